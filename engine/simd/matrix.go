@@ -1,0 +1,78 @@
+package simd
+
+// Matrix is a dense row-major matrix: Data has exactly Rows*Cols elements.
+type Matrix struct {
+	Rows, Cols int
+	Data       []float32
+}
+
+// Row returns row i, sharing its storage.
+func (m Matrix) Row(i int) []float32 { return m.Data[i*m.Cols : (i+1)*m.Cols] }
+
+// Slice returns rows from up to to, sharing their storage.
+func (m Matrix) Slice(from, to int) Matrix {
+	return Matrix{to - from, m.Cols, m.Data[from*m.Cols : to*m.Cols]}
+}
+
+// product describes c = base + a*b. Strides count elements, and a stride of 0 repeats.
+type product struct {
+	c, b       Matrix
+	base       []float32
+	baseRow    int
+	a          []float32
+	aRow, aCol int
+}
+
+var one = []float32{1}
+
+// Affine sets c = a*b, plus bias in every row.
+func Affine(c, a, b Matrix, bias []float32) {
+	mustFit(a.Rows == c.Rows && a.Cols == b.Rows && len(bias) == c.Cols)
+	if a.Cols == 0 {
+		for i := range c.Rows {
+			copy(c.Row(i), bias)
+		}
+	}
+	multiply(product{c: c, b: b, base: bias, a: a.Data[:a.Rows*a.Cols], aRow: a.Cols, aCol: 1})
+}
+
+// AddProduct adds a*b to c.
+func AddProduct(c, a, b Matrix) {
+	mustFit(a.Rows == c.Rows && a.Cols == b.Rows)
+	multiply(product{c: c, b: b, base: c.Data, baseRow: c.Cols, a: a.Data[:a.Rows*a.Cols], aRow: a.Cols, aCol: 1})
+}
+
+// AddTransposedProduct adds aᵀ*b to c.
+func AddTransposedProduct(c, a, b Matrix) {
+	mustFit(a.Cols == c.Rows && a.Rows == b.Rows)
+	multiply(product{c: c, b: b, base: c.Data, baseRow: c.Cols, a: a.Data[:a.Rows*a.Cols], aRow: 1, aCol: a.Cols})
+}
+
+// AddRows adds every row of m to sum.
+func AddRows(sum []float32, m Matrix) {
+	multiply(product{c: Matrix{1, len(sum), sum}, b: m, base: sum, a: one})
+}
+
+// Transpose sets dst = srcᵀ.
+func Transpose(dst, src Matrix) {
+	mustFit(dst.Rows == src.Cols && dst.Cols == src.Rows)
+	for i := range src.Rows {
+		for j, v := range src.Row(i) {
+			dst.Data[j*dst.Cols+i] = v
+		}
+	}
+}
+
+func multiply(p product) {
+	mustFit(p.b.Cols == p.c.Cols && len(p.b.Data) == p.b.Rows*p.b.Cols && len(p.c.Data) == p.c.Rows*p.c.Cols)
+	if len(p.b.Data) > 0 && len(p.c.Data) > 0 {
+		active.multiply(p)
+	}
+}
+
+// mustFit stands in for the bounds checks that assembly lacks.
+func mustFit(fits bool) {
+	if !fits {
+		panic("simd: matrix shapes do not fit")
+	}
+}

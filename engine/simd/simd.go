@@ -1,0 +1,75 @@
+// Package simd holds the float32 vector and matrix kernels.
+//
+// Elementwise functions overwrite dst and read len(dst) elements of each input; dst may be
+// one of the inputs. Activations keep NaN, so that divergence stays visible. Each result
+// depends on its own inputs only, never on its position in a slice or matrix.
+package simd
+
+//go:generate go run ./asm -out kernels_amd64.s -stubs kernels_amd64.go -pkg simd
+
+// kernels is one implementation of every operation.
+type kernels struct {
+	name string
+
+	add, sub, mul func(dst, x, y []float32)
+	mulAdd        func(dst, x, y, z []float32)
+	scale         func(dst, x []float32, a float32)
+	addScaled     func(dst, x, y []float32, a float32)
+	clamp         func(dst, x []float32, low, high float32)
+
+	relu, sigmoid, tanh, softplus, uniformToNormal func(dst, x []float32)
+	reluBackward, sigmoidBackward, tanhBackward    func(dst, dy, y []float32)
+
+	multiply func(product)
+}
+
+// active is the fastest implementation that this processor runs.
+var active = fastest()
+
+// Path names the implementation in use. Results differ between paths in their last bits.
+func Path() string { return active.name }
+
+// Add sets dst = x + y.
+func Add(dst, x, y []float32) { active.add(dst, x[:len(dst)], y[:len(dst)]) }
+
+// Sub sets dst = x - y.
+func Sub(dst, x, y []float32) { active.sub(dst, x[:len(dst)], y[:len(dst)]) }
+
+// Mul sets dst = x * y.
+func Mul(dst, x, y []float32) { active.mul(dst, x[:len(dst)], y[:len(dst)]) }
+
+// MulAdd sets dst = x * y + z.
+func MulAdd(dst, x, y, z []float32) { active.mulAdd(dst, x[:len(dst)], y[:len(dst)], z[:len(dst)]) }
+
+// Scale sets dst = x * a.
+func Scale(dst, x []float32, a float32) { active.scale(dst, x[:len(dst)], a) }
+
+// AddScaled sets dst = x + y * a.
+func AddScaled(dst, x, y []float32, a float32) { active.addScaled(dst, x[:len(dst)], y[:len(dst)], a) }
+
+// Clamp sets dst = min(max(x, low), high).
+func Clamp(dst, x []float32, low, high float32) { active.clamp(dst, x[:len(dst)], low, high) }
+
+// ReLU sets dst = max(x, 0).
+func ReLU(dst, x []float32) { active.relu(dst, x[:len(dst)]) }
+
+// Sigmoid sets dst = 1 / (1 + exp(-x)).
+func Sigmoid(dst, x []float32) { active.sigmoid(dst, x[:len(dst)]) }
+
+// Tanh sets dst = tanh(x), to an absolute error under 1e-6.
+func Tanh(dst, x []float32) { active.tanh(dst, x[:len(dst)]) }
+
+// Softplus sets dst = log(1 + exp(x)). Its derivative is Sigmoid.
+func Softplus(dst, x []float32) { active.softplus(dst, x[:len(dst)]) }
+
+// ReLUBackward sets dst to the gradient at the input, given the output y and its gradient dy.
+func ReLUBackward(dst, dy, y []float32) { active.reluBackward(dst, dy[:len(dst)], y[:len(dst)]) }
+
+// SigmoidBackward is to Sigmoid what ReLUBackward is to ReLU.
+func SigmoidBackward(dst, dy, y []float32) { active.sigmoidBackward(dst, dy[:len(dst)], y[:len(dst)]) }
+
+// TanhBackward is to Tanh what ReLUBackward is to ReLU.
+func TanhBackward(dst, dy, y []float32) { active.tanhBackward(dst, dy[:len(dst)], y[:len(dst)]) }
+
+// UniformToNormal maps values uniform on the open interval (-1, 1) to standard normal ones.
+func UniformToNormal(dst, x []float32) { active.uniformToNormal(dst, x[:len(dst)]) }
