@@ -1,0 +1,123 @@
+package model
+
+import (
+	"github.com/prequel/prequel/engine/nn"
+	"github.com/prequel/prequel/engine/simd"
+)
+
+// GRUSize sets the widths of a generative GRU.
+type GRUSize struct {
+	Hidden, Head int
+	Latent       int  // noise values that enter the head
+	Point        bool // forecast one point, with no noise at all
+}
+
+// gru reads the window once. One ReLU layer, shared by the leads, joins its last state with the
+// other features and the latent noise, and gives a location and the scale of the added noise.
+// Where the origin has features, the linear path adds to the location.
+type gru struct {
+	GRUSize
+	shape  Shape
+	layout nn.Layout
+
+	reader                           nn.GRU
+	fromState                        nn.Dense
+	fromOrigin, fromLead, fromLatent nn.Weights
+	location, scale                  nn.Dense
+	direct                           *linearPath
+
+	pass            nn.GRUPass
+	layer, rawScale simd.Matrix
+}
+
+// NewGRU returns a generative GRU.
+func NewGRU(shape Shape, size GRUSize) Forecaster {
+	if size.Point {
+		size.Latent = 0
+	}
+	g := &gru{GRUSize: size, shape: shape}
+	l, units, targets := &g.layout, nn.Count(size.Head), shape.Targets.Brief()
+	inSD, outSD := nn.FanInSD(size.Hidden+shape.originWidth()+len(shape.Lead)+size.Latent), nn.FanInSD(size.Head)
+
+	g.reader = nn.NewGRU(l, "gru", shape.Step, size.Hidden)
+	g.fromState = nn.NewDense(l, "head", nn.Count(size.Hidden), units, inSD, nn.BiasSD)
+	g.fromLead = l.Add("head.lead", inSD, nn.Axes{shape.Lead}, nn.Axes{units})
+	g.fromLatent = l.Add("head.noise", 0.3*inSD, nn.Axes{nn.Count(size.Latent)}, nn.Axes{units})
+	g.location = nn.NewDense(l, "location", units, targets, outSD, nn.BiasSD)
+	if shape.Origin != nil {
+		g.fromOrigin = l.Add("head.origin", inSD, shape.Origin, nn.Axes{units})
+		g.direct = newLinearPath(l, shape)
+	}
+	if !size.Point {
+		g.scale = nn.NewDense(l, "scale", units, targets, 0.5*outSD, 1)
+	}
+	return g
+}
+
+func (g *gru) Layout() *nn.Layout { return &g.layout }
+
+func (g *gru) Latent() int { return g.GRUSize.Latent }
+
+func (g *gru) Footprint(draws int) int {
+	perDraw := 2*g.Head + g.Latent() + 6*len(g.shape.Targets)
+	return g.shape.Window*(5*g.Hidden+len(g.shape.Step)) + g.shape.Horizon*(draws*perDraw+len(g.shape.Lead))
+}
+
+func (g *gru) Forward(s *nn.Scratch, theta []float32, b *Batch, z Noise) simd.Matrix {
+	g.pass = g.reader.Forward(s, theta, b.Sequence, b.Size)
+	atOrigin := g.fromState.Forward(s, theta, g.pass.State)
+	if g.direct != nil {
+		g.fromOrigin.AddProduct(atOrigin, b.Origin, theta)
+	}
+	shared := nn.Repeat(s, atOrigin, g.shape.Horizon)
+	g.fromLead.AddProduct(shared, b.Lead, theta)
+	g.layer = nn.Tile(s, shared, z.Draws)
+	g.fromLatent.AddProduct(g.layer, z.Latent, theta)
+	simd.ReLU(g.layer.Data, g.layer.Data)
+
+	draws := g.location.Forward(s, theta, g.layer)
+	if g.direct != nil {
+		simd.Add(draws.Data, draws.Data, nn.Tile(s, g.direct.forward(s, theta, b), z.Draws).Data)
+	}
+	if !g.Point {
+		// The offset starts the noise at about a third of the data's spread.
+		bias := s.Vector(draws.Cols)
+		for k, v := range g.scale.Bias.In(theta).Data {
+			bias[k] = v - 1
+		}
+		g.rawScale = s.Matrix(draws.Rows, draws.Cols)
+		simd.Affine(g.rawScale, g.layer, g.scale.In(theta), bias)
+		scale := s.Vector(len(draws.Data))
+		simd.Softplus(scale, g.rawScale.Data)
+		simd.MulAdd(draws.Data, scale, z.Added.Data, draws.Data)
+	}
+	return draws
+}
+
+func (g *gru) Backward(s *nn.Scratch, theta, grad []float32, b *Batch, z Noise, dDraws simd.Matrix) {
+	dLayer := s.Zeros(g.layer.Rows, g.layer.Cols)
+	g.location.Backward(grad, g.layer, dDraws)
+	g.location.AddInputGradient(s, dLayer, dDraws, theta)
+	if !g.Point {
+		dRaw := g.rawScale
+		simd.Sigmoid(dRaw.Data, dRaw.Data)
+		simd.Mul(dRaw.Data, dRaw.Data, z.Added.Data)
+		simd.Mul(dRaw.Data, dRaw.Data, dDraws.Data)
+		g.scale.Backward(grad, g.layer, dRaw)
+		g.scale.AddInputGradient(s, dLayer, dRaw, theta)
+	}
+	simd.ReLUBackward(dLayer.Data, dLayer.Data, g.layer.Data)
+	g.fromLatent.Backward(grad, z.Latent, dLayer)
+
+	dShared := nn.SumTiles(s, dLayer, z.Draws)
+	g.fromLead.Backward(grad, b.Lead, dShared)
+	dAtOrigin := nn.SumRepeats(s, dShared, g.shape.Horizon)
+	if g.direct != nil {
+		g.fromOrigin.Backward(grad, b.Origin, dAtOrigin)
+		g.direct.backward(s, grad, b, nn.SumTiles(s, dDraws, z.Draws))
+	}
+	g.fromState.Backward(grad, g.pass.State, dAtOrigin)
+	dState := s.Zeros(b.Size, g.Hidden)
+	g.fromState.AddInputGradient(s, dState, dAtOrigin, theta)
+	g.reader.Backward(s, theta, grad, &g.pass, dState)
+}

@@ -1,0 +1,121 @@
+// Package model holds the generative forecasters, and scores and samples them on examples.
+//
+// An example is one forecast origin: what was known then, and a block of leads by targets to
+// forecast. A forecaster turns the known part and some noise into a draw of that block.
+package model
+
+import (
+	"math"
+
+	"github.com/prequel/prequel/engine/nn"
+	"github.com/prequel/prequel/engine/random"
+	"github.com/prequel/prequel/engine/simd"
+)
+
+// Shape names what a forecaster reads and what it forecasts.
+type Shape struct {
+	Window, Horizon int
+	Targets         nn.Axis
+	Step            nn.Axis // the features of each step in the window, for a recurrent layer
+	Origin          nn.Axes // the features of the origin, for the linear path; may be nil
+	Lead            nn.Axis // the features of each lead
+	// Smooth says that the features are scaled so that one coefficient means much the same at every lead.
+	Smooth bool
+}
+
+func (s Shape) originWidth() int {
+	if s.Origin == nil {
+		return 0
+	}
+	return s.Origin.Size()
+}
+
+// Batch holds some examples. Rows that belong to a lead are in the order example*Horizon+lead.
+type Batch struct {
+	Size     int
+	Sequence simd.Matrix // row step*Size+example, oldest step first
+	Origin   simd.Matrix
+	Lead     simd.Matrix
+	Observed simd.Matrix // one column for each target, NaN where missing
+}
+
+// Examples is a numbered set of examples, safe for concurrent use.
+type Examples interface {
+	Shape() Shape
+	// Fill writes the numbered example to place i of the batch.
+	Fill(b *Batch, i, example int)
+}
+
+func (b *Batch) load(s *nn.Scratch, from Examples, shape Shape, examples []int) {
+	n := len(examples)
+	*b = Batch{
+		Size:     n,
+		Sequence: s.Matrix(shape.Window*n, len(shape.Step)),
+		Origin:   s.Matrix(n, shape.originWidth()),
+		Lead:     s.Matrix(n*shape.Horizon, len(shape.Lead)),
+		Observed: s.Matrix(n*shape.Horizon, len(shape.Targets)),
+	}
+	for i, example := range examples {
+		from.Fill(b, i, example)
+	}
+}
+
+// Noise is the randomness behind some draws of a batch. Its rows, like those of the draws,
+// are in the order (draw*Size+example)*Horizon+lead.
+type Noise struct {
+	Draws  int
+	Latent simd.Matrix // standard normal, and the same at every lead
+	Added  simd.Matrix // for each target, a random walk over leads, rescaled to variance 1
+}
+
+// newNoise gives each example a stream of its own, so that its draws do not depend on its batch.
+func newNoise(s *nn.Scratch, key random.Key, examples []int, shape Shape, latent, draws int) Noise {
+	n, d, horizon := len(examples), len(shape.Targets), shape.Horizon
+	normals := s.Matrix(n*draws, latent+horizon*d)
+	for i, example := range examples {
+		stream := key.At(example).Stream()
+		stream.Uniforms(normals.Slice(i*draws, (i+1)*draws).Data)
+	}
+	simd.UniformToNormal(normals.Data, normals.Data)
+
+	codes, walks := s.Matrix(draws*n, latent), s.Matrix(draws*n, horizon*d)
+	for i := range n {
+		for draw := range draws {
+			z := normals.Row(i*draws + draw)
+			copy(codes.Row(draw*n+i), z)
+			copy(walks.Row(draw*n+i), z[latent:])
+		}
+	}
+	if horizon > 1 {
+		accumulate(s, walks, d)
+	}
+	return Noise{draws, nn.Repeat(s, codes, horizon), simd.Matrix{Rows: draws * n * horizon, Cols: d, Data: walks.Data}}
+}
+
+// accumulate turns each row of independent steps, d to a lead, into cumsum(z) / sqrt(lead).
+func accumulate(s *nn.Scratch, walks simd.Matrix, d int) {
+	shrink := s.Vector(walks.Cols)
+	for k := range shrink {
+		shrink[k] = float32(1 / math.Sqrt(float64(k/d+1)))
+	}
+	for i := range walks.Rows {
+		walk := walks.Row(i)
+		for k := d; k < len(walk); k++ {
+			walk[k] += walk[k-d]
+		}
+		simd.Mul(walk, walk, shrink)
+	}
+}
+
+// Forecaster is a generative network. It remembers its last forward pass, so each thread has its own.
+type Forecaster interface {
+	Layout() *nn.Layout
+	// Latent is the number of columns of Noise.Latent.
+	Latent() int
+	// Footprint is roughly how many floats of scratch one example takes.
+	Footprint(draws int) int
+	// Forward returns the draws, with one column for each target. The caller may overwrite them.
+	Forward(s *nn.Scratch, theta []float32, b *Batch, z Noise) simd.Matrix
+	// Backward adds to grad the weights' gradient, given that of the last draws.
+	Backward(s *nn.Scratch, theta, grad []float32, b *Batch, z Noise, dDraws simd.Matrix)
+}

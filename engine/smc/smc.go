@@ -1,0 +1,193 @@
+// Package smc is waste-free tempered sequential Monte Carlo on independent islands.
+//
+// It samples exp(-U), where U(theta) = -log prior(theta) + sum_t w_t loss_t(theta), and carries
+// its particles from one set of weights w to the next. It knows nothing else of the model.
+package smc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/prequel/prequel/engine/parallel"
+	"github.com/prequel/prequel/engine/random"
+)
+
+// Island is the state of one independent sampler.
+type Island struct {
+	Particles [][]float32
+	// LogWeights are normalised. They are equal, except after an exact kernel has skipped its move.
+	LogWeights []float64
+	// LogEvidence estimates the log of the prior's mean of exp(-sum w loss).
+	LogEvidence float64
+	Tuning      Tuning
+}
+
+// Tuning is what a kernel learns in one stage for the next.
+type Tuning struct {
+	GradientSquares []float32 // preconditioned: the mean of f^2 / (sum w)^2
+	LeapfrogStep    float64   // hmc
+}
+
+// Draws returns n particles of equal weight. They share storage with the island.
+func (is Island) Draws(n int, key random.Key) [][]float32 {
+	stream := key.Stream()
+	draws := make([][]float32, n)
+	for i, pick := range systematic(normalised(is.LogWeights), n, stream.Float64()) {
+		draws[i] = is.Particles[pick]
+	}
+	return draws
+}
+
+// Stage reports one step in temperature on one island.
+type Stage struct {
+	Island      int     `json:"island"`
+	Stage       int     `json:"stage"`
+	Temperature float64 `json:"temperature"`
+	ESS         float64 `json:"ess"`
+	// Forced says that the step was longer than the ESS target allows, to keep within MaxStages.
+	Forced      bool    `json:"forced"`
+	Moved       bool    `json:"moved"`
+	LogEvidence float64 `json:"log_evidence"`
+	Health
+}
+
+// Health is a kernel's report on its move. Each kernel fills in its own part.
+type Health struct {
+	Kinetic    float64 `json:"kinetic_temperature,omitempty"` // the mean squared momentum; 1 is right
+	Retries    int     `json:"retries,omitempty"`             // moves that diverged and were redone with a smaller step
+	Acceptance float64 `json:"acceptance,omitempty"`
+}
+
+// Kernel moves particles while keeping the target of one stage.
+type Kernel interface {
+	// exact says that the kernel is Metropolis-adjusted, on all the data and on fixed noise.
+	exact() bool
+	// move returns ChainLength particles for each ancestor, and the tuning for the next stage.
+	move(ctx context.Context, m move) ([][]float32, Tuning, Health, error)
+}
+
+// move is the work of one stage.
+type move struct {
+	*Sampler
+	blocks      []Block
+	temperature float64
+	island      Island // reweighted, not yet resampled
+	ancestors   [][]float32
+	key         random.Key
+}
+
+// Sampler holds what stays the same from one episode to the next.
+type Sampler struct {
+	Prior  Prior
+	Loss   Loss
+	Kernel Kernel
+	Pool   *parallel.Pool
+	// An island has Chains*ChainLength particles, and kept states are Thin kernel steps apart.
+	Chains, ChainLength, Thin int
+	// ESSTarget is the fraction of the particles to which each step lowers the ESS.
+	ESSTarget float64
+	// FixedNoise names the draws of every loss under an exact kernel.
+	FixedNoise random.Key
+}
+
+// ErrDiverged means that no particle is left with a finite loss.
+var ErrDiverged = errors.New("no particle has a finite loss")
+
+// stageLimit ends an episode whose temperature would take for ever to reach 1.
+const stageLimit = 5000
+
+// Start returns islands of draws from the prior.
+func (s *Sampler) Start(islands int, key random.Key) []Island {
+	all := make([]Island, islands)
+	for i := range all {
+		stream := key.At(i).Stream()
+		for range s.Chains * s.ChainLength {
+			theta := make([]float32, len(s.Prior.scale))
+			s.Prior.draw(&stream, theta)
+			all[i].Particles = append(all[i].Particles, theta)
+		}
+		all[i].LogWeights = equalLogWeights(len(all[i].Particles))
+	}
+	return all
+}
+
+func equalLogWeights(n int) []float64 { return slices.Repeat([]float64{-math.Log(float64(n))}, n) }
+
+// Temper carries the islands from the blocks' Start weights to their End weights, leaving its
+// arguments unchanged. Unless maxStages is 0 or the kernel is exact, it takes at most that many
+// stages. Each island calls report from its own goroutine.
+func (s *Sampler) Temper(ctx context.Context, islands []Island, blocks []Block, maxStages int, key random.Key, report func(Stage)) ([]Island, error) {
+	if s.Kernel.exact() {
+		maxStages = 0
+	}
+	change := listExamples(blocks, func(b Block) float64 { return b.End - b.Start })
+	next := slices.Clone(islands)
+	err := parallel.Concurrently(ctx, len(islands), func(ctx context.Context, i int) error {
+		stage := Stage{Island: i + 1}
+		for stage.Temperature < 1 {
+			if stage.Stage == stageLimit {
+				return fmt.Errorf("the temperature is still %.3g after %d stages", stage.Temperature, stageLimit)
+			}
+			var err error
+			if stage, err = s.advance(ctx, &next[i], stage, blocks, change, maxStages, key.At(i).At(stage.Stage)); err != nil {
+				return err
+			}
+			report(stage)
+		}
+		return nil
+	})
+	return next, err
+}
+
+// advance takes one stage: reweight, resample, move.
+func (s *Sampler) advance(ctx context.Context, island *Island, last Stage, blocks []Block, change weighted, maxStages int, key random.Key) (Stage, error) {
+	stream := key.Stream()
+	// All particles meet the same noise, or else the weights would measure noise.
+	noise := stream.Key()
+	if s.Kernel.exact() {
+		noise = s.FixedNoise
+	}
+	losses := make([]float64, len(island.Particles))
+	err := s.Pool.Each(ctx, len(losses), func(slot, i int) error {
+		losses[i] = s.Loss(slot, island.Particles[i], change.examples, change.weights, noise, nil)
+		return nil
+	})
+	if err != nil {
+		return Stage{}, err
+	}
+	survivors := reweighted(island.LogWeights, losses, 0)
+	if math.IsInf(floats.Max(survivors), -1) {
+		return Stage{}, ErrDiverged
+	}
+
+	left := 1 - last.Temperature
+	target := s.ESSTarget * float64(floats.Count(finite, survivors))
+	step := largestStep(island.LogWeights, losses, left, target)
+	stage := Stage{Island: last.Island, Stage: last.Stage + 1, Temperature: 1}
+	if least := left / float64(maxStages-last.Stage); maxStages > 0 && step < least {
+		step, stage.Forced = least, true
+	}
+	if step < left {
+		stage.Temperature = last.Temperature + step
+	}
+	island.LogWeights = reweighted(island.LogWeights, losses, step)
+	gain := floats.LogSumExp(island.LogWeights)
+	floats.AddConst(-gain, island.LogWeights)
+	island.LogEvidence += gain
+	stage.ESS, stage.LogEvidence = effectiveSize(island.LogWeights), island.LogEvidence
+
+	// A move on all the data is dear, so an exact kernel carries the weights while they serve.
+	if len(change.examples) == 0 || s.Kernel.exact() && stage.Temperature == 1 {
+		return stage, nil
+	}
+	stage.Moved = true
+	m := move{s, blocks, stage.Temperature, *island, island.Draws(s.Chains, stream.Key()), stream.Key()}
+	island.Particles, island.Tuning, stage.Health, err = s.Kernel.move(ctx, m)
+	island.LogWeights = equalLogWeights(len(losses))
+	return stage, err
+}

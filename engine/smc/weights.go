@@ -1,0 +1,73 @@
+package smc
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// reweighted returns logWeights - step*losses. A loss that is not finite gives weight zero.
+func reweighted(logWeights, losses []float64, step float64) []float64 {
+	next := make([]float64, len(losses))
+	for i, loss := range losses {
+		next[i] = math.Inf(-1)
+		if finite(loss) {
+			next[i] = logWeights[i] - step*loss
+		}
+	}
+	return next
+}
+
+// normalised returns weights that sum to 1.
+func normalised(logWeights []float64) []float64 {
+	top := floats.Max(logWeights)
+	weights := make([]float64, len(logWeights))
+	for i, w := range logWeights {
+		weights[i] = math.Exp(w - top)
+	}
+	floats.Scale(1/floats.Sum(weights), weights)
+	return weights
+}
+
+// effectiveSize is the ESS, 1 / sum w^2 of the normalised weights.
+func effectiveSize(logWeights []float64) float64 {
+	w := normalised(logWeights)
+	return 1 / floats.Dot(w, w)
+}
+
+// largestStep returns the step in temperature, at most limit, at which the ESS falls to target.
+func largestStep(logWeights, losses []float64, limit, target float64) float64 {
+	reaches := func(step float64) bool { return effectiveSize(reweighted(logWeights, losses, step)) >= target }
+	if reaches(limit) {
+		return limit
+	}
+	// Steps span many orders of magnitude, so bisect their logarithm.
+	low, high := math.Log(limit)-200, math.Log(limit)
+	for range 50 {
+		if middle := (low + high) / 2; reaches(math.Exp(middle)) {
+			low = middle
+		} else {
+			high = middle
+		}
+	}
+	return math.Exp(low)
+}
+
+// systematic picks n indices, each within 1 of n*weights[i] times. The offset is uniform on [0, 1).
+func systematic(weights []float64, n int, offset float64) []int {
+	picks := make([]int, 0, n)
+	var reach float64
+	last := 0
+	for i, w := range weights {
+		if w > 0 {
+			last = i
+		}
+		for reach += w * float64(n); float64(len(picks))+offset < reach && len(picks) < n; {
+			picks = append(picks, i)
+		}
+	}
+	if len(picks) < n { // Rounding left the sum short of 1.
+		picks = append(picks, last)
+	}
+	return picks
+}
