@@ -1,0 +1,107 @@
+package dataset
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/prequel/prequel/engine/fault"
+)
+
+func mustRead(t *testing.T, text string, options Options) *Table {
+	t.Helper()
+	table, err := Read([]byte(text), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return table
+}
+
+func TestWaysOfSavingOneTableReadTheSame(t *testing.T) {
+	const clean = "date,débit\n2024-01-12,1.5\n2024-01-13,\n2024-01-15,-20\n"
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	for name, text := range map[string]string{
+		"clean":        clean,
+		"windows":      "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"old mac":      strings.ReplaceAll(clean, "\n", "\r"),
+		"utf-16":       utf16,
+		"windows-1252": strings.ReplaceAll(clean, "é", "\xe9"),
+		"continental":  "date;débit\n12.01.2024;1,5\n13.01.2024;\n15.01.2024;-20\n;\n",
+		"american":     "date\tdébit\n1/12/2024\t1.5\n1/13/2024\tNA\n1/15/2024\t-20",
+		"newest first": "\"date\", \"débit\"\n2024-01-15, -20\n\n2024-01-13, -999\n2024-01-12, 1.5\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			table := mustRead(t, text, Options{})
+			got := fmt.Sprint(table.Columns, *table.Summary.Time, table.Summary.Rows, table.Summary.Columns[0].Missing, *table.Summary.Columns[0].Mean)
+			if want := "[{débit [1.5 NaN NaN -20]}] {[date] 2024-01-12T00:00:00 2024-01-15T00:00:00 P1D} 3 1 -9.25"; got != want {
+				t.Errorf("got  %s\nwant %s", got, want)
+			}
+		})
+	}
+}
+
+func TestTimelinesGoOnPastTheData(t *testing.T) {
+	for name, c := range map[string]struct{ times, step, next string }{
+		"counter":    {"10 20 40", "10", "50"},
+		"fractions":  {"0 0.2 0.4 0.6", "0.2", "0.8"},
+		"minutes":    {"2024-01-01T22:30 2024-01-02T00:00", "PT1H30M", "2024-01-02T01:30:00"},
+		"weeks":      {"2024-01-01 2024-01-08 2024-01-22", "P7D", "2024-01-29T00:00:00"},
+		"months":     {"2023-11 2023-12", "P1M", "2024-01-01T00:00:00"},
+		"month ends": {"2023-11-30 2023-12-31 2024-01-31", "P1M", "2024-02-29T00:00:00"},
+		"quarters":   {"2023-06-30 2023-09-30", "P3M", "2023-12-31T00:00:00"},
+		"years":      {"1966-07-01 1967-07-01", "P1Y", "1968-07-01T00:00:00"},
+		"weekdays":   {"1969-12-15 1969-12-16 1969-12-17 1969-12-18 1969-12-19 1970-01-02", "P1D", "1970-01-05T00:00:00"},
+		"a clock change": {
+			"2024-10-27T01:00+02:00 2024-10-27T02:00+02:00 2024-10-27T02:00+01:00", "PT1H", "2024-10-27T03:00:00+01:00",
+		},
+		"days across a clock change": {"2024-10-27T00:00+02:00 2024-10-28T00:00+01:00", "P1D", "2024-10-29T00:00:00+01:00"},
+	} {
+		table := mustRead(t, "time,y\n"+strings.ReplaceAll(c.times, " ", ",1\n")+",1\n", Options{})
+		if step, next := table.Timeline.Step(), table.Timeline.Label(table.Steps); step != c.step || next != c.next {
+			t.Errorf("%s: steps of %s, and then %s", name, step, next)
+		}
+	}
+}
+
+func TestColumnsThatAreNotNumbersAreSetAside(t *testing.T) {
+	table := mustRead(t, "y,remark,spare\n3,fine,\n1,so so,\n2,,\n", Options{})
+	if !slices.Equal(table.Names(), []string{"y"}) || table.Summary.Time != nil || len(table.Summary.Notes) != 3 {
+		t.Errorf("read %+v", table.Summary)
+	}
+	if _, err := table.Column("remark"); err == nil || !strings.Contains(err.Error(), "holds no numbers") {
+		t.Errorf("asking for the text column: %v", err)
+	}
+}
+
+func TestBadFilesNameThePlaceAndTheCure(t *testing.T) {
+	for _, c := range []struct {
+		text string
+		says []string
+		cure *Options
+	}{
+		{"", []string{"empty"}, nil},
+		{"date,y\n", []string{"no rows"}, nil},
+		{"\x00\x01\x02", []string{"not text"}, nil},
+		{"1,2\n3,4\n", []string{"line 1", "header"}, nil},
+		{"t,y,y\n1,2,3\n", []string{"line 1", `"y"`, "rename"}, nil},
+		{"t,y\n1,2\n\n2,3,4\n", []string{"line 4", "3 fields"}, nil},
+		{"t,y\n1,2\n2,1O\n3,4\n", []string{"line 3", `"y"`, `"1O"`, "missing="}, &Options{Missing: []string{"1O"}}},
+		{"t;y\n1;1,250\n2;3\n", []string{"line 2", "decimal=comma"}, &Options{Decimal: "comma"}},
+		{"d,y\n01/02/2024,1\n02/02/2024,2\n", []string{"date_order=dmy"}, &Options{DateOrder: "dmy"}},
+		{"d,y\n2024-01-01,1\n2024-02-30,2\n", []string{"line 3", `"2024-02-30"`}, nil},
+		{"d,y\n2024-01-01,1\n2024-01-02,2\n2024-01-01,3\n", []string{"lines 2 and 4", "time=none"}, &Options{Time: "none"}},
+		{"d,y\n2024-01-01,1\n2024-01-02,2\n2204-01-03,3\n", []string{"not evenly spaced", "2204-01-03"}, nil},
+		{"a,b\nx,y\n", []string{"no column holds numbers"}, nil},
+	} {
+		_, err := Read([]byte(c.text), Options{})
+		if fault.KindOf(err) != fault.Invalid || slices.ContainsFunc(c.says, func(part string) bool { return !strings.Contains(err.Error(), part) }) {
+			t.Errorf("%q: got %v, want it to say %q", c.text, err, c.says)
+		}
+		if c.cure != nil {
+			mustRead(t, c.text, *c.cure)
+		}
+	}
+}

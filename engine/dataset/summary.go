@@ -1,0 +1,62 @@
+package dataset
+
+import (
+	"fmt"
+	"math"
+)
+
+// Summary says how a file was read. It counts rows as they stand in the file, before gaps are filled.
+type Summary struct {
+	Rows    int             `json:"rows"`
+	Steps   int             `json:"steps" doc:"Time steps from the first row to the last, gaps included."`
+	Time    *TimeSummary    `json:"time,omitempty"`
+	Columns []ColumnSummary `json:"columns"`
+	Notes   []string        `json:"notes" doc:"Every decision that was taken in reading the file."`
+}
+
+// TimeSummary describes the timeline.
+type TimeSummary struct {
+	Columns []string `json:"columns"`
+	First   string   `json:"first"`
+	Last    string   `json:"last"`
+	Step    string   `json:"step" doc:"An ISO 8601 duration, or a number for a column that counts steps."`
+}
+
+// ColumnSummary describes a column other than time.
+type ColumnSummary struct {
+	Name    string   `json:"name"`
+	Type    string   `json:"type" enum:"number,text,empty"`
+	Missing int      `json:"missing"`
+	Min     *float64 `json:"min,omitempty"`
+	Mean    *float64 `json:"mean,omitempty"`
+	Max     *float64 `json:"max,omitempty"`
+}
+
+func summarise(name string, values []float64) ColumnSummary {
+	s := ColumnSummary{Name: name, Type: "empty"}
+	low, high, sum := math.Inf(1), math.Inf(-1), 0.0
+	for _, v := range values {
+		if math.IsNaN(v) {
+			s.Missing++
+			continue
+		}
+		low, high, sum = min(low, v), max(high, v), sum+v
+	}
+	if n := len(values) - s.Missing; n > 0 {
+		s.Type, s.Min, s.Mean, s.Max = "number", &low, new(sum/float64(n)), &high
+	}
+	return s
+}
+
+// notes collects the decisions taken in reading a file.
+type notes []string
+
+func (n *notes) add(format string, args ...any) { *n = append(*n, fmt.Sprintf(format, args...)) }
+
+// count writes "1 row" or "2 rows".
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,236 @@
+package dataset
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A tick is a microsecond, or a millionth of one in a column that counts steps.
+const (
+	second int64 = 1_000_000
+	day          = 86400 * second
+)
+
+// unit is what a timeline's steps are whole numbers of.
+type unit int
+
+const (
+	ticks unit = iota
+	weekdays
+	months
+)
+
+// Timeline gives the time of every step, from 0, and goes on past the data.
+type Timeline struct {
+	calendar      bool
+	unit          unit
+	first, stride int64 // in units
+
+	timeOfDay  int64 // for weekdays and months
+	dayOfMonth int   // for months; a shorter month takes its last day
+
+	zone zone // nil where the file does not say
+	// elapsed says that steps are equal in UTC. Otherwise they are equal on the clock.
+	elapsed bool
+}
+
+// zone gives the offset from UTC, in ticks, at an instant.
+type zone func(utc int64) int64
+
+// IsCalendar reports whether steps have dates. Otherwise they are only numbered.
+func (t Timeline) IsCalendar() bool { return t.calendar }
+
+// clock returns what the clock shows at a step, and its offset from UTC.
+func (t Timeline) clock(step int) (shown, offset int64) {
+	n := t.first + int64(step)*t.stride
+	switch t.unit {
+	case weekdays:
+		n = (floorDiv(n, 5)*7+floorMod(n, 5)-mondayBeforeEpoch)*day + t.timeOfDay
+	case months:
+		end := time.Date(0, time.Month(n+2), 0, 0, 0, 0, 0, time.UTC)
+		n = end.AddDate(0, 0, min(t.dayOfMonth-end.Day(), 0)).UnixMicro() + t.timeOfDay
+	}
+	switch {
+	case t.zone == nil:
+		return n, 0
+	case t.elapsed:
+		return n + t.zone(n), t.zone(n)
+	default:
+		return n, t.zone(n - t.zone(n))
+	}
+}
+
+// Clock returns the date and time that a calendar's clock shows at a step, as if it were UTC.
+func (t Timeline) Clock(step int) time.Time {
+	shown, _ := t.clock(step)
+	return time.UnixMicro(shown).UTC()
+}
+
+// Position places a step on a chart's axis: its number, or its clock time in Unix seconds.
+// Positions rise with the step, so a clock that changes is read as it stood at the start.
+func (t Timeline) Position(step int) float64 {
+	shown, offset := t.clock(step)
+	if t.elapsed {
+		_, atStart := t.clock(0)
+		shown += atStart - offset
+	}
+	return float64(shown) / float64(second)
+}
+
+// Label writes a step's time in RFC 3339, with an offset only where the zone is known, or its number.
+func (t Timeline) Label(step int) string {
+	shown, offset := t.clock(step)
+	switch {
+	case !t.calendar:
+		return formatTicks(shown)
+	case t.zone == nil:
+		return t.Clock(step).Format("2006-01-02T15:04:05.999999")
+	default:
+		return time.UnixMicro(shown - offset).In(time.FixedZone("", int(offset/second))).Format(time.RFC3339Nano)
+	}
+}
+
+func formatTicks(n int64) string { return strconv.FormatFloat(float64(n)/float64(second), 'f', -1, 64) }
+
+// Step writes the distance between steps as an ISO 8601 duration, or as a number.
+func (t Timeline) Step() string {
+	switch {
+	case !t.calendar:
+		return formatTicks(t.stride)
+	case t.unit == months && t.stride%12 == 0:
+		return fmt.Sprintf("P%dY", t.stride/12)
+	case t.unit == months:
+		return fmt.Sprintf("P%dM", t.stride)
+	case t.unit == weekdays:
+		return "P1D"
+	case t.stride%day == 0:
+		return fmt.Sprintf("P%dD", t.stride/day)
+	}
+	var b strings.Builder
+	b.WriteString("PT")
+	if hours := t.stride / (3600 * second); hours > 0 {
+		fmt.Fprintf(&b, "%dH", hours)
+	}
+	if minutes := t.stride / (60 * second) % 60; minutes > 0 {
+		fmt.Fprintf(&b, "%dM", minutes)
+	}
+	if rest := t.stride % (60 * second); rest > 0 {
+		b.WriteString(formatTicks(rest) + "S")
+	}
+	return b.String()
+}
+
+// stamps are the times of a file's rows.
+type stamps struct {
+	calendar bool
+	shown    []int64 // the clock time, or the step's number, in ticks
+	offsets  []int64 // from UTC; nil where the file does not say
+}
+
+// fitTimeline finds the coarsest timeline that has a step at every stamp, and each stamp's step.
+func fitTimeline(s stamps) (Timeline, []int64) {
+	t := Timeline{calendar: s.calendar}
+	units := slices.Clone(s.shown)
+	if s.calendar {
+		t.timeOfDay = floorMod(s.shown[0], day)
+		daily := !slices.ContainsFunc(s.shown, func(n int64) bool { return floorMod(n, day) != t.timeOfDay })
+		if s.offsets != nil {
+			t.zone, t.elapsed = observedZone(s), !daily
+		}
+		switch {
+		case t.elapsed:
+			for i, offset := range s.offsets {
+				units[i] -= offset
+			}
+		case daily && t.fitMonths(units):
+		case daily:
+			t.fitWeekdays(units)
+		}
+	}
+	t.first = slices.Min(units)
+	for _, n := range units {
+		t.stride = gcd(t.stride, n-t.first)
+	}
+	if t.stride == 0 { // A single time.
+		t.stride = map[bool]int64{false: second, true: day}[s.calendar]
+	}
+	for i := range units {
+		units[i] = (units[i] - t.first) / t.stride
+	}
+	return t, units
+}
+
+// fitMonths rewrites times as months since year 0, if all are the same day of their months.
+func (t *Timeline) fitMonths(times []int64) bool {
+	latest, allEnds := 0, true
+	for _, n := range times {
+		date := time.UnixMicro(n).UTC()
+		latest, allEnds = max(latest, date.Day()), allEnds && date.AddDate(0, 0, 1).Day() == 1
+	}
+	if allEnds {
+		latest = 31
+	}
+	for _, n := range times {
+		if date := time.UnixMicro(n).UTC(); date.Day() != latest && date.AddDate(0, 0, 1).Day() != 1 {
+			return false
+		}
+	}
+	if slices.Min(times) == slices.Max(times) {
+		return false
+	}
+	t.unit, t.dayOfMonth = months, latest
+	for i, n := range times {
+		date := time.UnixMicro(n).UTC()
+		times[i] = int64(date.Year()*12 + int(date.Month()) - 1)
+	}
+	return true
+}
+
+// mondayBeforeEpoch is how many days before 1970-01-01 that week began.
+const mondayBeforeEpoch = 3
+
+// fitWeekdays rewrites times as a count of weekdays, if they are daily and skip two weekends or more.
+func (t *Timeline) fitWeekdays(times []int64) {
+	var seen [7]bool
+	for _, n := range times {
+		seen[floorMod(floorDiv(n, day)+mondayBeforeEpoch, 7)] = true
+	}
+	if seen != [7]bool{true, true, true, true, true, false, false} || slices.Max(times)-slices.Min(times) < 14*day {
+		return
+	}
+	t.unit = weekdays
+	for i, n := range times {
+		days := floorDiv(n, day) + mondayBeforeEpoch
+		times[i] = floorDiv(days, 7)*5 + floorMod(days, 7)
+	}
+}
+
+// observedZone holds each offset in the file until the next one appears.
+func observedZone(s stamps) zone {
+	type change struct{ utc, offset int64 }
+	changes := make([]change, len(s.shown))
+	for i, shown := range s.shown {
+		changes[i] = change{shown - s.offsets[i], s.offsets[i]}
+	}
+	sort.Slice(changes, func(i, j int) bool { return changes[i].utc < changes[j].utc })
+	changes = slices.Clone(slices.CompactFunc(changes, func(a, b change) bool { return a.offset == b.offset }))
+	return func(utc int64) int64 {
+		later := sort.Search(len(changes), func(i int) bool { return changes[i].utc > utc })
+		return changes[max(later-1, 0)].offset
+	}
+}
+
+func floorMod(a, b int64) int64 { return (a%b + b) % b }
+
+func floorDiv(a, b int64) int64 { return (a - floorMod(a, b)) / b }
+
+func gcd(a, b int64) int64 {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}

@@ -1,0 +1,110 @@
+// Package metric judges forecasts, given as sorted draws, against what was then observed.
+package metric
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+)
+
+// Outcome is one forecast of one number, set against its observation.
+type Outcome struct {
+	Observed, Mean, CRPS float64
+	// Level is that of the narrowest central interval that covers the observation.
+	Level float64
+}
+
+// Judge scores an observation against two or more sorted draws.
+func Judge(sorted []float64, observed float64) Outcome {
+	n := float64(len(sorted))
+	var sum, miss, spread, below, upTo float64
+	for i, x := range sorted {
+		x -= observed
+		sum += x
+		miss += math.Abs(x)
+		spread += (2*float64(i) - n + 1) * x
+		if x < 0 {
+			below++
+		}
+		if x <= 0 {
+			upTo++
+		}
+	}
+	// An observation that ties with some draws may take any rank among them.
+	rank := min(max(n/2, below), upTo)
+	return Outcome{
+		Observed: observed,
+		Mean:     observed + sum/n,
+		CRPS:     max(miss/n-spread/(n*(n-1)), 0),
+		Level:    math.Abs(2*(rank+0.5)/(n+1) - 1),
+	}
+}
+
+// Quantile returns the value below which a further draw falls with probability p.
+func Quantile(sorted []float64, p float64) float64 {
+	place := min(max(p*float64(len(sorted)+1)-1, 0), float64(len(sorted)-1))
+	i := min(int(place), len(sorted)-2)
+	return min(sorted[i]+(place-float64(i))*(sorted[i+1]-sorted[i]), sorted[i+1])
+}
+
+// Scores summarise many outcomes. NRMSE and R2 are NaN where the observations do not vary.
+type Scores struct {
+	CRPS             float64
+	CalibrationError float64 // the median over levels 0.01, ..., 1 of |level - coverage|
+	NRMSE            float64 // the mean's RMSE over the observations' range
+	R2               float64
+	Coverage90       float64
+}
+
+// Summarise scores each target's outcomes and averages over targets. It reports false if there are none.
+func Summarise(byTarget [][]Outcome) (Scores, bool) {
+	var all []Scores
+	for _, outcomes := range byTarget {
+		if len(outcomes) > 0 {
+			all = append(all, summariseOne(outcomes))
+		}
+	}
+	mean := func(of func(Scores) float64) float64 {
+		var sum, n float64
+		for _, s := range all {
+			if v := of(s); !math.IsNaN(v) {
+				sum, n = sum+v, n+1
+			}
+		}
+		return sum / n
+	}
+	return Scores{
+		CRPS:             mean(func(s Scores) float64 { return s.CRPS }),
+		CalibrationError: mean(func(s Scores) float64 { return s.CalibrationError }),
+		NRMSE:            mean(func(s Scores) float64 { return s.NRMSE }),
+		R2:               mean(func(s Scores) float64 { return s.R2 }),
+		Coverage90:       mean(func(s Scores) float64 { return s.Coverage90 }),
+	}, all != nil
+}
+
+func summariseOne(outcomes []Outcome) Scores {
+	n := float64(len(outcomes))
+	observed, levels := make([]float64, len(outcomes)), make([]float64, len(outcomes))
+	var crps, mse float64
+	for i, o := range outcomes {
+		observed[i], levels[i] = o.Observed, o.Level
+		crps += o.CRPS / n
+		mse += (o.Mean - o.Observed) * (o.Mean - o.Observed) / n
+	}
+	slices.Sort(levels)
+	coverage := func(level float64) float64 { return stat.CDF(level, stat.Empirical, levels, nil) }
+	gaps := make([]float64, 100)
+	for i := range gaps {
+		level := float64(i+1) / 100
+		gaps[i] = math.Abs(level - coverage(level))
+	}
+	slices.Sort(gaps)
+
+	s := Scores{CRPS: crps, CalibrationError: (gaps[49] + gaps[50]) / 2, NRMSE: math.NaN(), R2: math.NaN(), Coverage90: coverage(0.9)}
+	if span := floats.Max(observed) - floats.Min(observed); span > 0 {
+		s.NRMSE, s.R2 = math.Sqrt(mse)/span, 1-mse/stat.PopVariance(observed, nil)
+	}
+	return s
+}

@@ -1,0 +1,82 @@
+package metric
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+func sortedNormals(r *rand.Rand, n int, mean, sd float64) []float64 {
+	draws := make([]float64, n)
+	for i := range draws {
+		draws[i] = mean + sd*r.NormFloat64()
+	}
+	slices.Sort(draws)
+	return draws
+}
+
+// The truth is mean + N(0, 1) with mean ~ N(0, 9), and the forecast is N(mean, sd^2).
+func TestScoresOfNormalForecastsMatchClosedForms(t *testing.T) {
+	const n, draws = 20000, 200
+	for _, sd := range []float64{1, 0.5} {
+		r := rand.New(rand.NewPCG(1, 2))
+		outcomes := make([]Outcome, n)
+		for i := range outcomes {
+			mean := 7e9 + 3*r.NormFloat64()
+			outcomes[i] = Judge(sortedNormals(r, draws, mean, sd), mean+r.NormFloat64())
+		}
+		coverage := func(level float64) float64 {
+			return 2*distuv.UnitNormal.CDF(sd*distuv.UnitNormal.Quantile(0.5+level/2)) - 1
+		}
+		var gaps []float64
+		for i := 1.0; i <= 100; i++ {
+			gaps = append(gaps, math.Abs(i/100-coverage(i/100)))
+		}
+		slices.Sort(gaps)
+
+		got, _ := Summarise([][]Outcome{outcomes, nil})
+		for name, c := range map[string]struct{ got, want, sd float64 }{
+			"crps":              {got.CRPS, math.Sqrt(2/math.Pi*(1+sd*sd)) - sd/math.SqrtPi, 0.6},
+			"coverage":          {got.Coverage90, coverage(0.9), 0.5},
+			"calibration error": {got.CalibrationError, gaps[50], 0.5},
+			"r2":                {got.R2, 1 - (1+sd*sd/draws)/10, 0.2},
+		} {
+			if math.Abs(c.got-c.want) > 4*c.sd/math.Sqrt(n) {
+				t.Errorf("sd %g: %s is %.4f, want %.4f", sd, name, c.got, c.want)
+			}
+		}
+	}
+}
+
+func TestNRMSEDividesByTheRange(t *testing.T) {
+	varied := []Outcome{{Observed: 0, Mean: 1}, {Observed: 10, Mean: 9}}
+	constant := []Outcome{{Observed: 3, Mean: 4}}
+	if s, _ := Summarise([][]Outcome{varied, constant}); math.Abs(s.NRMSE-0.1) > 1e-12 {
+		t.Errorf("NRMSE %g", s.NRMSE)
+	}
+	if _, ok := Summarise([][]Outcome{nil}); ok {
+		t.Error("no outcomes gave scores")
+	}
+}
+
+func TestAnObservationInAPointMassIsCovered(t *testing.T) {
+	if o := Judge(append(make([]float64, 90), 1, 2, 3), 0); o.Level > 0.02 {
+		t.Errorf("level %g", o.Level)
+	}
+}
+
+func TestQuantilesCoverAtTheirLevelEvenFromFewDraws(t *testing.T) {
+	const n = 40000
+	r, below := rand.New(rand.NewPCG(1, 2)), 0.0
+	for range n {
+		if r.NormFloat64() < Quantile(sortedNormals(r, 19, 0, 1), 0.05) {
+			below++
+		}
+	}
+	if math.Abs(below/n-0.05) > 4*math.Sqrt(0.05*0.95/n) {
+		t.Errorf("%g of observations fell below the 5%% quantile", below/n)
+	}
+}
