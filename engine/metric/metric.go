@@ -2,6 +2,7 @@
 package metric
 
 import (
+	"encoding/json"
 	"math"
 	"slices"
 
@@ -49,13 +50,24 @@ func Quantile(sorted []float64, p float64) float64 {
 	return min(sorted[i]+(place-float64(i))*(sorted[i+1]-sorted[i]), sorted[i+1])
 }
 
+// Value is a score that may be NaN, which JSON writes as null.
+type Value float64
+
+// MarshalJSON implements json.Marshaler.
+func (v Value) MarshalJSON() ([]byte, error) {
+	if math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(v))
+}
+
 // Scores summarise many outcomes. NRMSE and R2 are NaN where the observations do not vary.
 type Scores struct {
-	CRPS             float64
-	CalibrationError float64 // the median over levels 0.01, ..., 1 of |level - coverage|
-	NRMSE            float64 // the mean's RMSE over the observations' range
-	R2               float64
-	Coverage90       float64
+	CRPS             Value `json:"crps"`
+	CalibrationError Value `json:"calibration_error"` // the median over levels 0.01, ..., 1 of |level - coverage|
+	NRMSE            Value `json:"nrmse"`             // the mean's RMSE over the observations' range
+	R2               Value `json:"r2"`
+	Coverage90       Value `json:"coverage90"`
 }
 
 // Summarise scores each target's outcomes and averages over targets. It reports false if there are none.
@@ -66,21 +78,21 @@ func Summarise(byTarget [][]Outcome) (Scores, bool) {
 			all = append(all, summariseOne(outcomes))
 		}
 	}
-	mean := func(of func(Scores) float64) float64 {
-		var sum, n float64
+	mean := func(of func(Scores) Value) Value {
+		var sum, n Value
 		for _, s := range all {
-			if v := of(s); !math.IsNaN(v) {
+			if v := of(s); !math.IsNaN(float64(v)) {
 				sum, n = sum+v, n+1
 			}
 		}
 		return sum / n
 	}
 	return Scores{
-		CRPS:             mean(func(s Scores) float64 { return s.CRPS }),
-		CalibrationError: mean(func(s Scores) float64 { return s.CalibrationError }),
-		NRMSE:            mean(func(s Scores) float64 { return s.NRMSE }),
-		R2:               mean(func(s Scores) float64 { return s.R2 }),
-		Coverage90:       mean(func(s Scores) float64 { return s.Coverage90 }),
+		CRPS:             mean(func(s Scores) Value { return s.CRPS }),
+		CalibrationError: mean(func(s Scores) Value { return s.CalibrationError }),
+		NRMSE:            mean(func(s Scores) Value { return s.NRMSE }),
+		R2:               mean(func(s Scores) Value { return s.R2 }),
+		Coverage90:       mean(func(s Scores) Value { return s.Coverage90 }),
 	}, all != nil
 }
 
@@ -102,9 +114,9 @@ func summariseOne(outcomes []Outcome) Scores {
 	}
 	slices.Sort(gaps)
 
-	s := Scores{CRPS: crps, CalibrationError: (gaps[49] + gaps[50]) / 2, NRMSE: math.NaN(), R2: math.NaN(), Coverage90: coverage(0.9)}
+	nrmse, r2 := math.NaN(), math.NaN()
 	if span := floats.Max(observed) - floats.Min(observed); span > 0 {
-		s.NRMSE, s.R2 = math.Sqrt(mse)/span, 1-mse/stat.PopVariance(observed, nil)
+		nrmse, r2 = math.Sqrt(mse)/span, 1-mse/stat.PopVariance(observed, nil)
 	}
-	return s
+	return Scores{Value(crps), Value(gaps[49]+gaps[50]) / 2, Value(nrmse), Value(r2), Value(coverage(0.9))}
 }

@@ -38,13 +38,16 @@ func TestScoresOfNormalForecastsMatchClosedForms(t *testing.T) {
 		slices.Sort(gaps)
 
 		got, _ := Summarise([][]Outcome{outcomes, nil})
-		for name, c := range map[string]struct{ got, want, sd float64 }{
+		for name, c := range map[string]struct {
+			got      Value
+			want, sd float64
+		}{
 			"crps":              {got.CRPS, math.Sqrt(2/math.Pi*(1+sd*sd)) - sd/math.SqrtPi, 0.6},
 			"coverage":          {got.Coverage90, coverage(0.9), 0.5},
 			"calibration error": {got.CalibrationError, gaps[50], 0.5},
 			"r2":                {got.R2, 1 - (1+sd*sd/draws)/10, 0.2},
 		} {
-			if math.Abs(c.got-c.want) > 4*c.sd/math.Sqrt(n) {
+			if math.Abs(float64(c.got)-c.want) > 4*c.sd/math.Sqrt(n) {
 				t.Errorf("sd %g: %s is %.4f, want %.4f", sd, name, c.got, c.want)
 			}
 		}
@@ -54,7 +57,7 @@ func TestScoresOfNormalForecastsMatchClosedForms(t *testing.T) {
 func TestNRMSEDividesByTheRange(t *testing.T) {
 	varied := []Outcome{{Observed: 0, Mean: 1}, {Observed: 10, Mean: 9}}
 	constant := []Outcome{{Observed: 3, Mean: 4}}
-	if s, _ := Summarise([][]Outcome{varied, constant}); math.Abs(s.NRMSE-0.1) > 1e-12 {
+	if s, _ := Summarise([][]Outcome{varied, constant}); math.Abs(float64(s.NRMSE)-0.1) > 1e-12 {
 		t.Errorf("NRMSE %g", s.NRMSE)
 	}
 	if _, ok := Summarise([][]Outcome{nil}); ok {

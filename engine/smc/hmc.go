@@ -130,7 +130,9 @@ func newCovarianceRoot(island Island, prior Prior) covarianceRoot {
 func (r covarianceRoot) times(dst, v []float32) []float32 { return r.rowTimes(dst, v, r.upper) }
 
 // transposeTimes sets dst = Lᵀ v and returns dst.
-func (r covarianceRoot) transposeTimes(dst, v []float32) []float32 { return r.rowTimes(dst, v, r.lower) }
+func (r covarianceRoot) transposeTimes(dst, v []float32) []float32 {
+	return r.rowTimes(dst, v, r.lower)
+}
 
 func (r covarianceRoot) rowTimes(dst, v []float32, m simd.Matrix) []float32 {
 	if m.Rows == 0 {

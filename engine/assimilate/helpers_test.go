@@ -1,0 +1,76 @@
+package assimilate
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/parallel"
+	"github.com/prequel/prequel/engine/settings"
+	"github.com/prequel/prequel/engine/smc"
+)
+
+// makeTable numbers the steps in a column t. NaN values are missing.
+func makeTable(t testing.TB, steps int, names string, value func(step, column int) float64) *dataset.Table {
+	t.Helper()
+	file := []byte("t," + names)
+	for step := range steps {
+		file = fmt.Appendf(file, "\n%d", step)
+		for column := range strings.Count(names, ",") + 1 {
+			file = fmt.Appendf(file, ",%v", value(step, column))
+		}
+	}
+	table, err := dataset.Read(file, dataset.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return table
+}
+
+func tableOf(t testing.TB, y []float64) *dataset.Table {
+	return makeTable(t, len(y), "y", func(step, _ int) float64 { return y[step] })
+}
+
+// autoregression is y = 1 + 0.8 y[t-1] + N(0, sd^2).
+func autoregression(steps int, sd float64) []float64 {
+	r, y := rand.New(rand.NewPCG(1, 2)), []float64{5}
+	for len(y) < steps {
+		y = append(y, 1+0.8*y[len(y)-1]+sd*r.NormFloat64())
+	}
+	return y
+}
+
+func tryJob(table *dataset.Table, threads int, text string) (*Job, error) {
+	values, err := settings.Parse([]byte(text))
+	if err != nil {
+		return nil, err
+	}
+	s, err := settings.Decode[Settings](values)
+	if err != nil {
+		return nil, err
+	}
+	return New(s, 1, table, parallel.NewPool(threads))
+}
+
+func makeJob(t testing.TB, table *dataset.Table, threads int, text string) *Job {
+	t.Helper()
+	job, err := tryJob(table, threads, text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return job
+}
+
+func runJob(t testing.TB, job *Job) (outcomes []Outcome, last State) {
+	t.Helper()
+	for range job.Episodes() {
+		out, err := job.Step(t.Context(), last, func(smc.Stage) {})
+		if err != nil {
+			t.Fatal(err)
+		}
+		outcomes, last = append(outcomes, out), out.State
+	}
+	return outcomes, last
+}

@@ -1,0 +1,49 @@
+package assimilate
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/prequel/prequel/engine/features"
+)
+
+// InputHashes returns, for each episode in turn, a hash of all the data that its state and results
+// depend on. Under the same settings, a checkpoint whose hash still matches need not be redone.
+func (j *Job) InputHashes() []string {
+	var buffer []byte
+	add := func(column []float64, from, to int) {
+		for step := from; step < to; step++ {
+			buffer = binary.LittleEndian.AppendUint64(buffer, math.Float64bits(features.At(column, step)))
+		}
+	}
+	addSteps := func(from, to int) {
+		buffer = fmt.Appendf(buffer, "%s %s", j.Timeline.Label(from), j.Timeline.Label(to-1))
+		for i, until := range j.knownUntil() {
+			for _, column := range slices.Concat(j.series[i].Targets, j.series[i].Past) {
+				add(column, from, to)
+			}
+			// Forecasts from these steps read the known covariates beyond them.
+			ahead := to + j.Settings.Horizon - 1
+			for _, column := range j.series[i].Known {
+				add(column, from, ahead)
+			}
+			buffer = binary.AppendVarint(buffer, int64(min(until, ahead)))
+		}
+	}
+	constants := j.examples.Constants()
+	add(constants, 0, len(constants))
+	if j.Settings.Holdout > 0 {
+		addSteps(0, j.length)
+	}
+	hashes := make([]string, j.Episodes())
+	for i := range hashes {
+		addSteps(j.StepsOf(i + 1))
+		sum := sha256.Sum256(buffer)
+		hashes[i], buffer = hex.EncodeToString(sum[:16]), append(buffer[:0], sum[:]...)
+	}
+	return hashes
+}

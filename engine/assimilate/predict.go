@@ -1,0 +1,158 @@
+package assimilate
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/prequel/prequel/engine/features"
+	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/model"
+	"github.com/prequel/prequel/engine/random"
+)
+
+// QuantileCount is the number of quantiles in a forecast: those at 0.05, 0.1, ..., 0.95.
+const QuantileCount = 19
+
+// QuantileLevel is the probability of quantile i.
+func QuantileLevel(i int) float64 { return float64(i+1) / (QuantileCount + 1) }
+
+// Forecast summarises the predictive distribution of one target at one step, in the data's units.
+type Forecast struct {
+	Series, Origin int
+	Lead           int // from 1
+	Target         int
+	Mean           float64
+	Quantiles      [QuantileCount]float64
+}
+
+// Step is the step that is forecast.
+func (f Forecast) Step() int { return f.Origin + f.Lead - 1 }
+
+// members is how many particles a forecast mixes. More would cost time and add nothing visible.
+func (j *Job) members() int {
+	s := j.Settings
+	return s.Islands * min(s.Chains*s.ChainLength, max(1, 128/s.Islands))
+}
+
+func (j *Job) mixture(s State) (mix model.Mixture) {
+	for i, island := range s.Islands {
+		mix.Members = append(mix.Members, island.Draws(j.members()/len(s.Islands), j.seed.At(memberStream).At(s.Episode).At(i))...)
+	}
+	if j.Settings.Score == "squared" {
+		mix.ExtraNoise = float32(1 / math.Sqrt(j.stepGamma(s)))
+	}
+	return mix
+}
+
+// paths holds draws from one origin, in the data's units. Draw k of every cell is one joint path.
+type paths struct {
+	targets, draws int
+	values         []float64
+}
+
+func (p paths) cell(lead, target int) []float64 {
+	return p.values[(lead*p.targets+target)*p.draws:][:p.draws]
+}
+
+var errForecastDiverged = errors.New("a forecast is not finite; if the values are very large, use features that scale them")
+
+// sample calls visit, concurrently, with at least that many draws from each origin. They are visit's to reorder.
+func (j *Job) sample(ctx context.Context, s State, origins []features.Origin, draws int, key random.Key, visit func(i int, p paths)) error {
+	const chunkValues, mostOrigins = 1 << 18, 32
+	mix, from := j.mixture(s), &features.Examples{Encoder: j.examples.Encoder, Origins: origins}
+	each := (draws + len(mix.Members) - 1) / len(mix.Members)
+	targets := len(j.Settings.Targets)
+	cells := j.Settings.Horizon * targets
+	chunk := min(max(1, chunkValues/(cells*draws)), mostOrigins)
+	return j.pool.Each(ctx, (len(origins)+chunk-1)/chunk, func(slot, c int) error {
+		var examples []int
+		for i := c * chunk; i < min((c+1)*chunk, len(origins)); i++ {
+			examples = append(examples, i)
+		}
+		outputs := j.runners[slot].Sample(mix, from, examples, each, key)
+		p := paths{targets, outputs.Cols, make([]float64, cells*outputs.Cols)}
+		for place, i := range examples {
+			for cell := range cells {
+				units, values := from.Units(origins[i], cell/targets, cell%targets), p.cell(cell/targets, cell%targets)
+				for k, x := range outputs.Row(place*cells + cell) {
+					if x-x != 0 { // NaN or infinite
+						return errForecastDiverged
+					}
+					values[k] = max(units.Centre+units.Scale*float64(x), units.Floor)
+				}
+			}
+			visit(i, p)
+		}
+		return nil
+	})
+}
+
+// knownUntil is, for each series, the first step past the end of one of its known covariates.
+func (j *Job) knownUntil() []int {
+	until := slices.Repeat([]int{math.MaxInt}, len(j.series))
+	for i, series := range j.series {
+		for _, column := range series.Known {
+			_, end := features.Span(column)
+			until[i] = min(until[i], end)
+		}
+	}
+	return until
+}
+
+// forecasts summarises the first leads from each origin, as far as the known covariates reach.
+func (j *Job) forecasts(ctx context.Context, s State, origins []features.Origin, leads int, key random.Key) ([]Forecast, error) {
+	byOrigin, until := make([][]Forecast, len(origins)), j.knownUntil()
+	err := j.sample(ctx, s, origins, j.Settings.ForecastDraws, key, func(i int, p paths) {
+		at := origins[i]
+		for lead := range min(leads, until[at.Series]-at.Step) {
+			for target := range p.targets {
+				draws := p.cell(lead, target)
+				slices.Sort(draws)
+				f := Forecast{Series: at.Series, Origin: at.Step, Lead: lead + 1, Target: target, Mean: stat.Mean(draws, nil)}
+				for q := range f.Quantiles {
+					f.Quantiles[q] = metric.Quantile(draws, QuantileLevel(q))
+				}
+				byOrigin[i] = append(byOrigin[i], f)
+			}
+		}
+	})
+	return slices.Concat(byOrigin...), err
+}
+
+// addMetric scores every forecast that is both made and observed within the steps [from, to).
+func (j *Job) addMetric(ctx context.Context, record *Record, split string, s State, from, to int, key random.Key) error {
+	type judged struct {
+		target int
+		metric.Outcome
+	}
+	origins := j.origins(from, to, 1)
+	byOrigin := make([][]judged, len(origins))
+	err := j.sample(ctx, s, origins, j.Settings.ForecastDraws/4, key, func(i int, p paths) {
+		at := origins[i]
+		for lead := range min(j.Settings.Horizon, to-at.Step) {
+			for target := range p.targets {
+				if y := j.Observation(at.Series, target, at.Step+lead); features.Observed(y) {
+					draws := p.cell(lead, target)
+					slices.Sort(draws)
+					byOrigin[i] = append(byOrigin[i], judged{target, metric.Judge(draws, y)})
+				}
+			}
+		}
+	})
+	targets := len(j.Settings.Targets)
+	groups := make([][]metric.Outcome, len(j.series)*targets)
+	for i, all := range byOrigin {
+		for _, one := range all {
+			group := origins[i].Series*targets + one.target
+			groups[group] = append(groups[group], one.Outcome)
+		}
+	}
+	if scores, ok := metric.Summarise(groups); ok {
+		record.Metrics = append(record.Metrics, Metric{"posterior", split, scores})
+	}
+	return err
+}

@@ -1,0 +1,79 @@
+// Package features decides what a forecaster sees of a series, and in what units it answers.
+package features
+
+import (
+	"math"
+	"slices"
+
+	"github.com/prequel/prequel/engine/model"
+)
+
+// Series is one series' columns by role. Missing values are NaN.
+type Series struct {
+	Targets, Known, Past [][]float64
+}
+
+// Config is what all encoders need to know.
+type Config struct {
+	Window, Horizon, Episode int
+	// Recurrent says that the forecaster reads the window step by step.
+	Recurrent bool
+	// The names of the columns in each role.
+	Targets, Known, Past []string
+}
+
+// Origin is a point from which to forecast: Step steps of the series are known.
+type Origin struct{ Series, Step int }
+
+// Units turn a forecaster's output x into the data's units: max(Centre + Scale*x, Floor).
+type Units struct{ Centre, Scale, Floor float64 }
+
+// Encoder turns origins into examples. What it writes as input depends on nothing after the origin
+// but the known covariates and its Constants. It is safe for concurrent use.
+type Encoder interface {
+	Shape() model.Shape
+	// Encode writes an example to place i of a batch.
+	Encode(b *model.Batch, i int, at Origin)
+	// Units are those of one lead, from 0, and target.
+	Units(at Origin, lead, target int) Units
+	// Trains reports whether the example at an origin may be learned from.
+	Trains(at Origin) bool
+	// Constants are the statistics, if any, that it takes from beyond the first episode.
+	Constants() []float64
+}
+
+// Examples numbers some origins.
+type Examples struct {
+	Encoder
+	Origins []Origin
+}
+
+// Fill implements model.Examples.
+func (e *Examples) Fill(b *model.Batch, i, example int) { e.Encode(b, i, e.Origins[example]) }
+
+// Observed reports whether v is a value, not a gap.
+func Observed(v float64) bool { return !math.IsNaN(v) }
+
+// At returns the value at a step, or NaN beyond the column's end.
+func At(column []float64, step int) float64 {
+	if step >= len(column) {
+		return math.NaN()
+	}
+	return column[step]
+}
+
+// Span returns the first step at which any of the columns is observed, and the one after the last.
+// With no observation at all, both are 0.
+func Span(columns ...[]float64) (first, end int) {
+	first = math.MaxInt
+	for _, column := range columns {
+		if i := slices.IndexFunc(column, Observed); i >= 0 {
+			last := len(column) - 1
+			for !Observed(column[last]) {
+				last--
+			}
+			first, end = min(first, i), max(end, last+1)
+		}
+	}
+	return min(first, end), end
+}
