@@ -6,6 +6,7 @@
 package settings
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -180,4 +181,10 @@ func (k Key) Allowed() string {
 		words += `, or "auto"`
 	}
 	return words
+}
+
+// DefaultInWords says what applies when the key is not given.
+func (k Key) DefaultInWords() string {
+	zero := map[string]string{"integer": "0", "number": "0", "boolean": "false"}[k.Type]
+	return cmp.Or(k.Default, k.Auto, zero, "none")
 }

@@ -3,6 +3,7 @@ package simulate
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"strconv"
@@ -26,7 +27,7 @@ type System struct {
 var Systems = map[string]System{"lorenz96": lorenz96, "lorenz63": lorenz63}
 
 // WriteCSV writes a series that starts from a random state. Column t counts the records from 0.
-func (s System) WriteCSV(w io.Writer, rows int, seed random.Key) error {
+func (s System) WriteCSV(ctx context.Context, w io.Writer, rows int, seed random.Key) error {
 	out := bufio.NewWriter(w)
 	line := []byte("t")
 	for _, name := range s.observed {
@@ -40,6 +41,9 @@ func (s System) WriteCSV(w io.Writer, rows int, seed random.Key) error {
 		x[i] = stream.Float64() - 0.5
 	}
 	for t := -s.burnIn; t < rows; t++ {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		solver.advance(x, s.every)
 		if t < 0 {
 			continue

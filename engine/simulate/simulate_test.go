@@ -40,7 +40,7 @@ func TestLorenz96BalancesItsEnergy(t *testing.T) {
 func TestLorenz96HasItsKnownClimate(t *testing.T) {
 	const rows = 1000
 	var file bytes.Buffer
-	if err := Systems["lorenz96"].WriteCSV(&file, rows, 1); err != nil {
+	if err := Systems["lorenz96"].WriteCSV(t.Context(), &file, rows, 1); err != nil {
 		t.Fatal(err)
 	}
 	table, err := dataset.Read(file.Bytes(), dataset.Options{})

@@ -1,0 +1,103 @@
+// Package cli holds the flags and wiring of each command.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/settings"
+)
+
+type commands struct {
+	Run      runCommand      `cmd:"" help:"Run one job with no server, and write its result files."`
+	Inspect  inspectCommand  `cmd:"" help:"Print how a file is read."`
+	Settings settingsCommand `cmd:"" help:"List every setting, with its default and meaning."`
+	Simulate simulateCommand `cmd:"" help:"Print a simulated series as CSV."`
+}
+
+// console is where a command writes: results to out, and all else to err.
+type console struct{ out, err io.Writer }
+
+func (c console) sayf(format string, args ...any) { _, _ = fmt.Fprintf(c.err, format+"\n", args...) }
+
+// Main runs a command and returns its exit status: 0 done, 2 bad input or settings, 1 anything else.
+func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	c, helped := console{stdout, stderr}, false
+	parser := kong.Must(&commands{},
+		kong.Name("prequel"), kong.Description("Keeps a probabilistic forecaster up to date as observations arrive."),
+		kong.DefaultEnvars("PREQUEL"), kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true }),
+		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(c),
+	)
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if helped {
+		return 0
+	} else if err != nil {
+		c.sayf("prequel: %v; see prequel --help", err)
+		return 2
+	}
+	switch err := command.Run(); {
+	case err == nil:
+		return 0
+	case errors.Is(err, context.Canceled):
+		c.sayf("prequel: interrupted")
+		return 1
+	case fault.KindOf(err) == fault.Internal:
+		c.sayf("prequel: %v", err)
+		return 1
+	default:
+		c.sayf("prequel: %v", err)
+		return 2
+	}
+}
+
+// assignments are the --set flags.
+type assignments []string
+
+func (a assignments) values() (settings.Values, error) {
+	values := settings.Values{}
+	for _, assignment := range a {
+		key, value, ok := strings.Cut(assignment, "=")
+		if !ok {
+			return nil, fault.Invalidf("--set takes KEY=VALUE, not %s", fault.Quote(assignment))
+		}
+		values[key] = settings.Literal(value)
+	}
+	return values, nil
+}
+
+// readInput reads a file that the user named, up to just past the size limit.
+func readInput(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, fault.Invalidf("%v", err)
+	}
+	defer func() { _ = f.Close() }()
+	data, err := io.ReadAll(io.LimitReader(f, dataset.MaxBytes+1))
+	if err != nil {
+		return nil, fault.Invalidf("%v", err)
+	}
+	return data, nil
+}
+
+func readTable(path string, options dataset.Options) (*dataset.Table, error) {
+	file, err := readInput(path)
+	if err != nil {
+		return nil, err
+	}
+	table, err := dataset.Read(file, options)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return table, nil
+}

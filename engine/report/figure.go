@@ -1,0 +1,173 @@
+package report
+
+import (
+	"context"
+	"image/color"
+	"io"
+	"math"
+	"slices"
+	"time"
+
+	"codeberg.org/go-pdf/fpdf"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgimg"
+	"gonum.org/v1/plot/vg/vgpdf"
+	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/prequel/prequel/engine/metric"
+)
+
+func init() {
+	plot.DefaultFont.Variant = "Sans"
+	// A figure's bytes must not depend on when it was drawn.
+	fpdf.SetDefaultCreationDate(time.Unix(0, 0).UTC())
+	fpdf.SetDefaultModificationDate(time.Unix(0, 0).UTC())
+	fpdf.SetDefaultCatalogSort(true)
+}
+
+const figureWidth, figureHeight, legendWidth, margin = 8 * vg.Inch, 4 * vg.Inch, 1.3 * vg.Inch, vg.Inch / 8
+
+// paletteColour gives colours that stay distinct under the common kinds of colour blindness.
+func paletteColour(i int) color.NRGBA {
+	palette := []color.NRGBA{{37, 99, 235, 255}, {217, 119, 6, 255}, {13, 148, 136, 255}, {192, 38, 211, 255}, {100, 116, 139, 255}}
+	return palette[i%len(palette)]
+}
+
+// figure is a plot in the house style.
+type figure struct{ *plot.Plot }
+
+func newFigure(title string) *figure {
+	f := &figure{plot.New()}
+	f.Title.Text, f.Title.Padding, f.Title.TextStyle.Font.Size = title, 8, 13
+	f.Legend.Top, f.Legend.Left, f.Legend.TextStyle.Font.Size, f.Legend.Padding = true, true, 9, 3
+	f.Legend.ThumbnailWidth, f.Legend.YOffs = 14, -24
+	for _, axis := range []*plot.Axis{&f.X, &f.Y} {
+		axis.Label.TextStyle.Font.Size, axis.Tick.Label.Font.Size, axis.Label.Padding = 10, 9, 4
+	}
+	grid := plotter.NewGrid()
+	grid.Vertical.Color, grid.Horizontal.Color = nil, color.Gray{Y: 232}
+	f.Add(grid)
+	return f
+}
+
+func (r Results) figureWriter(chart Chart, format string) func(context.Context, io.Writer, Selection) error {
+	return func(ctx context.Context, w io.Writer, s Selection) error {
+		f := newFigure(chart.Title)
+		if err := chart.draw(ctx, r, s, f); err != nil {
+			return err
+		}
+		return f.write(w, format)
+	}
+}
+
+func (f *figure) write(w io.Writer, format string) error {
+	var canvas vg.CanvasWriterTo
+	switch format {
+	case "png":
+		canvas = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(figureWidth, figureHeight), vgimg.UseDPI(200))}
+	case "pdf":
+		canvas = vgpdf.New(figureWidth, figureHeight)
+	default:
+		canvas = vgsvg.New(figureWidth, figureHeight)
+	}
+	page := draw.New(canvas)
+	page.SetColor(color.White)
+	page.Fill(page.Rectangle.Path())
+
+	// The legend goes beside the axes, where it hides no data.
+	legend := f.Legend
+	f.Legend = plot.NewLegend()
+	f.Draw(draw.Crop(page, margin, -legendWidth-margin, margin, -margin))
+	legend.Draw(draw.Crop(page, figureWidth-legendWidth, 0, margin, -margin))
+	_, err := canvas.WriteTo(w)
+	return err
+}
+
+func (f *figure) legend(label string, marks ...plot.Thumbnailer) {
+	if len(marks) > 0 {
+		f.Legend.Add(label, marks...)
+	}
+}
+
+func (f *figure) line(points plotter.XYs, colour color.Color, width vg.Length) plot.Thumbnailer {
+	line := &plotter.Line{XYs: points, LineStyle: draw.LineStyle{Color: colour, Width: width}}
+	f.Add(line)
+	return line
+}
+
+func (f *figure) dots(points plotter.XYs, colour color.Color, radius vg.Length) plot.Thumbnailer {
+	dots := &plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: colour, Radius: radius, Shape: draw.CircleGlyph{}}}
+	f.Add(dots)
+	return dots
+}
+
+// guide draws a dashed horizontal line.
+func (f *figure) guide(y float64) plot.Thumbnailer {
+	guide := plotter.NewFunction(func(float64) float64 { return y })
+	guide.Samples, guide.Color, guide.Dashes = 2, color.Gray{Y: 90}, []vg.Length{4, 3}
+	f.Y.Min, f.Y.Max = min(f.Y.Min, y), max(f.Y.Max, y)
+	f.Add(guide)
+	return guide
+}
+
+// band fills the space between two lines that have the same gaps.
+func (f *figure) band(x []float64, low, high []metric.Value, opacity uint8) (marks []plot.Thumbnailer) {
+	colour, highs := paletteColour(0), runs(x, high)
+	colour.A = opacity
+	for i, lows := range runs(x, low) {
+		slices.Reverse(highs[i])
+		polygon := &plotter.Polygon{XYs: []plotter.XYs{append(lows, highs[i]...)}, Color: colour}
+		if len(lows) == 1 { // A lone step has no width to fill.
+			polygon.LineStyle = draw.LineStyle{Color: colour, Width: 5}
+		}
+		f.Add(polygon)
+		marks = []plot.Thumbnailer{&plotter.Polygon{Color: colour}}
+	}
+	return marks
+}
+
+func (f *figure) fan(fan Fan) {
+	f.legend("90% interval", f.band(fan.X, fan.Low90, fan.High90, 45)...)
+	f.legend("50% interval", f.band(fan.X, fan.Low50, fan.High50, 90)...)
+	var median []plot.Thumbnailer
+	for _, run := range runs(fan.X, fan.Median) {
+		median = []plot.Thumbnailer{f.line(run, paletteColour(0), 1.2)}
+	}
+	f.legend("Median", median...)
+	f.legend("Observed", f.dots(slices.Concat(runs(fan.X, fan.Observed)...), color.Gray{Y: 20}, 1.4))
+	f.Y.Label.Text, f.X.Label.Text = fan.Target, "Time step"
+	if fan.Calendar {
+		layout := time.DateOnly
+		if fan.X[len(fan.X)-1]-fan.X[0] < (10 * 24 * time.Hour).Seconds() {
+			layout = "2006-01-02 15:04"
+		}
+		f.X.Label.Text, f.X.Tick.Marker = "", plot.TimeTicks{Ticker: stepTicks(fan.X), Format: layout}
+	}
+}
+
+// stepTicks puts a few ticks on the steps themselves.
+type stepTicks []float64
+
+func (x stepTicks) Ticks(_, _ float64) (ticks []plot.Tick) {
+	for i := len(x) / 10; i < len(x); i += (len(x) + 4) / 5 {
+		ticks = append(ticks, plot.Tick{Value: x[i], Label: "time"})
+	}
+	return ticks
+}
+
+// runs splits a line at its gaps.
+func runs(x []float64, y []metric.Value) (all []plotter.XYs) {
+	var run plotter.XYs
+	for i, v := range y {
+		if !math.IsNaN(float64(v)) {
+			run = append(run, plotter.XY{X: x[i], Y: float64(v)})
+		}
+		if run != nil && (math.IsNaN(float64(v)) || i == len(y)-1) {
+			all, run = append(all, run), nil
+		}
+	}
+	return all
+}
