@@ -21,10 +21,10 @@ func (m *Memory) Advance(ctx context.Context, job *Job, emit func(Event)) error 
 func (m *Memory) Episode() int { return len(m.results) }
 
 // Checkpoint implements report.Archive.
-func (m *Memory) Checkpoint(context.Context) ([]byte, error) { return m.checkpoint, nil }
+func (m *Memory) Checkpoint() ([]byte, error) { return m.checkpoint, nil }
 
 // Results implements report.Archive.
-func (m *Memory) Results(_ context.Context, part string, first, last int, visit func([]byte) error) error {
+func (m *Memory) Results(part string, first, last int, visit func([]byte) error) error {
 	for episode := max(first, 1); episode <= min(last, m.Episode()); episode++ {
 		if err := visit(m.results[episode-1][part]); err != nil {
 			return err

@@ -77,18 +77,32 @@ func (j *Job) sample(ctx context.Context, s State, origins []features.Origin, dr
 		p := paths{targets, outputs.Cols, make([]float64, cells*outputs.Cols)}
 		for place, i := range examples {
 			for cell := range cells {
-				units, values := from.Units(origins[i], cell/targets, cell%targets), p.cell(cell/targets, cell%targets)
-				for k, x := range outputs.Row(place*cells + cell) {
-					if x-x != 0 { // NaN or infinite
-						return errForecastDiverged
-					}
-					values[k] = max(units.Centre+units.Scale*float64(x), units.Floor)
+				lead, target := cell/targets, cell%targets
+				if err := decode(p.cell(lead, target), outputs.Row(place*cells+cell), from.Units(origins[i], lead, target), j.spread(s)); err != nil {
+					return err
 				}
 			}
 			visit(i, p)
 		}
 		return nil
 	})
+}
+
+// decode writes a forecaster's draws of one cell in the data's units.
+func decode(values []float64, outputs []float32, units features.Units, spread float64) error {
+	var mean float64
+	for _, x := range outputs {
+		mean += float64(x)
+	}
+	if mean /= float64(len(outputs)); math.IsNaN(mean) || math.IsInf(mean, 0) {
+		return errForecastDiverged
+	}
+	for k, x := range outputs {
+		if values[k] = units.Centre + units.Scale*(mean+spread*(float64(x)-mean)); values[k] < units.Floor {
+			values[k] = units.Floor
+		}
+	}
+	return nil
 }
 
 // knownUntil is, for each series, the first step past the end of one of its known covariates.
@@ -123,8 +137,9 @@ func (j *Job) forecasts(ctx context.Context, s State, origins []features.Origin,
 	return slices.Concat(byOrigin...), err
 }
 
-// addMetric scores every forecast that is both made and observed within the steps [from, to).
-func (j *Job) addMetric(ctx context.Context, record *Record, split string, s State, from, to int, key random.Key) error {
+// judge scores every forecast that is both made and observed within the steps [from, to).
+// It groups them by series and target.
+func (j *Job) judge(ctx context.Context, s State, from, to int, key random.Key) ([][]metric.Outcome, error) {
 	type judged struct {
 		target int
 		metric.Outcome
@@ -151,8 +166,5 @@ func (j *Job) addMetric(ctx context.Context, record *Record, split string, s Sta
 			groups[group] = append(groups[group], one.Outcome)
 		}
 	}
-	if scores, ok := metric.Summarise(groups); ok {
-		record.Metrics = append(record.Metrics, Metric{"posterior", split, scores})
-	}
-	return err
+	return groups, err
 }

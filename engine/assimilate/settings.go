@@ -23,13 +23,14 @@ type Settings struct {
 	Head     int    `json:"head" min:"1" max:"1024" default:"16" doc:"Units in the layer after the GRU."`
 	Noise    int    `json:"noise" min:"0" max:"256" default:"4" doc:"Noise values that enter that layer."`
 
-	Episode       int `json:"episode" min:"1" max:"1000000" auto:"100, less for short series" doc:"Time steps that are assimilated together."`
-	Holdout       int `json:"holdout" min:"0" max:"5000000" doc:"Final time steps that are kept out, and scored after every episode."`
-	BacktestEvery int `json:"backtest_every" min:"1" max:"1000000" auto:"the horizon" doc:"Time steps between the origins in backtest.csv."`
-	ForecastDraws int `json:"forecast_draws" min:"64" max:"65536" default:"1024" doc:"Draws behind each written forecast. Metrics use a quarter as many."`
+	Episode       int   `json:"episode" min:"1" max:"1000000" auto:"100, less for short series" doc:"Time steps that are assimilated together."`
+	Holdout       int   `json:"holdout" min:"0" max:"5000000" doc:"Final time steps that are kept out, and scored after every episode."`
+	BacktestEvery int   `json:"backtest_every" min:"1" max:"1000000" auto:"the horizon" doc:"Time steps between the origins in backtest.csv."`
+	ForecastDraws int   `json:"forecast_draws" min:"64" max:"65536" default:"1024" doc:"Draws behind each written forecast. Metrics use a quarter as many."`
+	Spread        Tuned `json:"spread" min:"0.1" max:"10" auto:"learned from earlier episodes where islands of an approximate kernel are pooled, else 1" doc:"Multiplies the spread of every forecast about its mean."`
 
 	Score        string  `json:"score" enum:"energy,squared" default:"energy" doc:"The loss: the energy score, or half the squared error of a point forecast."`
-	Gamma        Gamma   `json:"gamma" above:"0" max:"1e12" auto:"set for each episode from the losses on earlier ones" doc:"The weight of the loss against the prior."`
+	Gamma        Tuned   `json:"gamma" above:"0" max:"1e12" auto:"set for each episode from the losses on earlier ones" doc:"The weight of the loss against the prior."`
 	Prior        string  `json:"prior" enum:"normal,student" default:"normal" doc:"The prior of each weight."`
 	PriorScale   float64 `json:"prior_scale" min:"0.000001" max:"1000000" default:"1" doc:"Multiplies the prior's scale."`
 	PriorFreedom int     `json:"prior_freedom" min:"1" max:"100" default:"4" doc:"Degrees of freedom of the student prior."`
@@ -49,15 +50,15 @@ type Settings struct {
 	Leapfrogs     int     `json:"leapfrogs" min:"1" max:"1000" default:"3" doc:"Leapfrog steps in one hmc proposal."`
 }
 
-// Gamma is the loss's weight, or 0 for automatic.
-type Gamma float64
+// Tuned is a positive number, or 0 where the job sets it for each episode.
+type Tuned float64
 
 // MarshalJSON writes 0 as "auto".
-func (g Gamma) MarshalJSON() ([]byte, error) {
-	if g == 0 {
+func (t Tuned) MarshalJSON() ([]byte, error) {
+	if t == 0 {
 		return json.Marshal("auto")
 	}
-	return json.Marshal(float64(g))
+	return json.Marshal(float64(t))
 }
 
 // chooseTargets fills in the targets, and checks that every named column exists and has one role.
@@ -115,6 +116,9 @@ func (s *Settings) fitSampler(parameters int) error {
 		if s.Model == "linear" && parameters <= 64 {
 			s.Kernel = "hmc"
 		}
+	}
+	if s.Kernel == "hmc" || s.Islands == 1 {
+		s.Spread = cmp.Or(s.Spread, 1)
 	}
 	chains, length, thin := 4, 8, 6
 	if s.Kernel == "hmc" {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"sync"
 
@@ -20,12 +19,14 @@ type State struct {
 	Gammas  []float64 // of each episode so far
 	// TypicalLoss is the running mean that the automatic gamma rests on; 0 until there is one.
 	TypicalLoss float64
+	LogSpread   float64 // of the automatic spread
 }
 
 // Record is what is kept of an episode once its particles are gone.
 type Record struct {
 	Episode int         `json:"episode"`
 	Gamma   float64     `json:"gamma"`
+	Spread  float64     `json:"spread"`
 	Metrics []Metric    `json:"metrics"`
 	Stages  []smc.Stage `json:"-"`
 }
@@ -36,6 +37,12 @@ type Metric struct {
 	// Split is "next" for the episode before it was assimilated, and "holdout" for the held-out steps after.
 	Split string `json:"split"`
 	metric.Scores
+}
+
+func (r *Record) addMetric(split string, outcomes [][]metric.Outcome) {
+	if scores, ok := metric.Summarise(outcomes); ok {
+		r.Metrics = append(r.Metrics, Metric{"posterior", split, scores})
+	}
 }
 
 // Outcome is what one step yields.
@@ -52,8 +59,9 @@ func (j *Job) Step(ctx context.Context, before State, report func(smc.Stage)) (O
 	if e == 1 {
 		before.Islands = j.sampler.Start(j.Settings.Islands, j.seed.At(priorStream))
 	}
-	out := Outcome{Record: Record{Episode: e, Gamma: j.gamma(before), Metrics: []Metric{}}}
-	out.State = State{Episode: e, Gammas: append(slices.Clone(before.Gammas), out.Record.Gamma), TypicalLoss: before.TypicalLoss}
+	out := Outcome{Record: Record{Episode: e, Gamma: j.gamma(before), Spread: j.spread(before), Metrics: []Metric{}}}
+	out.State = before
+	out.State.Episode, out.State.Gammas = e, append(slices.Clone(before.Gammas), out.Record.Gamma)
 
 	// Until some example has been assimilated, forecasts and losses would be the prior's.
 	maxStages := 0
@@ -80,18 +88,25 @@ func (j *Job) Step(ctx context.Context, before State, report func(smc.Stage)) (O
 	slices.SortFunc(out.Record.Stages, func(a, b smc.Stage) int { return cmp.Or(a.Island-b.Island, a.Stage-b.Stage) })
 
 	if j.Settings.Holdout > 0 {
-		err = j.addMetric(ctx, &out.Record, "holdout", out.State, j.length-j.Settings.Holdout, j.length, j.seed.At(holdoutStream))
+		outcomes, err := j.judge(ctx, out.State, j.length-j.Settings.Holdout, j.length, j.seed.At(holdoutStream))
+		if err != nil {
+			return out, err
+		}
+		out.Record.addMetric("holdout", outcomes)
 	}
-	return out, err
+	return out, nil
 }
 
 // forecastEpisode records how the posterior fares on an episode that it has not seen.
-func (j *Job) forecastEpisode(ctx context.Context, before State, out *Outcome) (err error) {
+func (j *Job) forecastEpisode(ctx context.Context, before State, out *Outcome) error {
 	e := out.Record.Episode
 	from, to := j.StepsOf(e)
-	if err = j.addMetric(ctx, &out.Record, "next", before, from, to, j.seed.At(nextStream).At(e)); err != nil {
+	outcomes, err := j.judge(ctx, before, from, to, j.seed.At(nextStream).At(e))
+	if err != nil {
 		return err
 	}
+	out.Record.addMetric("next", outcomes)
+	out.State.LogSpread = updateLogSpread(before, outcomes)
 	out.Backtest, err = j.forecasts(ctx, before, j.origins(from, to, j.Settings.BacktestEvery), j.Settings.Horizon, j.seed.At(backtestStream).At(e))
 	if err != nil || j.Settings.Gamma != 0 {
 		return err
@@ -108,56 +123,4 @@ func (j *Job) blocks(gammas []float64) []smc.Block {
 	}
 	blocks[len(blocks)-1].Start = 0
 	return blocks
-}
-
-// gamma is the weight of the next episode's losses.
-func (j *Job) gamma(s State) float64 {
-	if j.Settings.Gamma == 0 && j.Settings.Horizon > 1 {
-		// A path says more than one of its steps does, but far less than that many independent ones.
-		return 2 * j.stepGamma(s)
-	}
-	return j.stepGamma(s)
-}
-
-// stepGamma is the weight at which one step's loss says as much as a normal likelihood would.
-func (j *Job) stepGamma(s State) float64 {
-	d := float64(len(j.Settings.Targets))
-	// The floors keep gamma finite on a series that is forecast exactly.
-	switch squared := j.Settings.Score == "squared"; {
-	case j.Settings.Gamma != 0:
-		return float64(j.Settings.Gamma)
-	case squared && s.TypicalLoss == 0:
-		return 1
-	case squared:
-		return d / (2 * max(s.TypicalLoss, 1e-6))
-	case s.TypicalLoss == 0:
-		return math.Sqrt(d / 2)
-	default:
-		return d / max(s.TypicalLoss, 1e-3)
-	}
-}
-
-// updateTypicalLoss blends in the particles' mean loss on the next episode.
-func (j *Job) updateTypicalLoss(ctx context.Context, s State) (float64, error) {
-	const decay = 0.8
-	var examples []int
-	var observed float64
-	for example := j.episodeEnds[s.Episode]; example < j.episodeEnds[s.Episode+1]; example++ {
-		examples = append(examples, example)
-		observed += float64(j.observedLeads(j.examples.Origins[example])) / float64(j.Settings.Horizon)
-	}
-	members, weights := j.mixture(s).Members, slices.Repeat([]float32{1}, len(examples))
-	losses := make([]float64, len(members))
-	err := j.pool.Each(ctx, len(members), func(slot, i int) error {
-		losses[i] = j.sampler.Loss(slot, members[i], examples, weights, j.seed.At(gammaStream).At(s.Episode).At(i), nil)
-		return nil
-	})
-	var mean float64
-	for _, loss := range losses {
-		mean += loss / observed / float64(len(losses))
-	}
-	if math.IsNaN(mean) || math.IsInf(mean, 0) {
-		return s.TypicalLoss, err
-	}
-	return decay*cmp.Or(s.TypicalLoss, mean) + (1-decay)*mean, err
 }

@@ -15,6 +15,14 @@ type Outcome struct {
 	Observed, Mean, CRPS float64
 	// Level is that of the narrowest central interval that covers the observation.
 	Level float64
+	// The observation's rank among the draws, as a probability, lies between these. Ties widen the range.
+	RankFrom, RankTo float64
+}
+
+// MeanLevel is the mean of |2u - 1| over the range of ranks u. For calibrated forecasts it averages 1/2.
+func (o Outcome) MeanLevel() float64 {
+	integral := func(u float64) float64 { return (2*u - 1) * math.Abs(2*u-1) / 4 }
+	return (integral(o.RankTo) - integral(o.RankFrom)) / (o.RankTo - o.RankFrom)
 }
 
 // Judge scores an observation against two or more sorted draws.
@@ -40,6 +48,8 @@ func Judge(sorted []float64, observed float64) Outcome {
 		Mean:     observed + sum/n,
 		CRPS:     max(miss/n-spread/(n*(n-1)), 0),
 		Level:    math.Abs(2*(rank+0.5)/(n+1) - 1),
+		RankFrom: below / (n + 1),
+		RankTo:   (upTo + 1) / (n + 1),
 	}
 }
 

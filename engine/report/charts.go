@@ -55,15 +55,15 @@ var Charts = []Chart{
 	},
 }
 
-func drawBacktest(ctx context.Context, r Results, s Selection, f *figure) error {
-	fan, err := r.Backtest(ctx, s)
+func drawBacktest(_ context.Context, r Results, s Selection, f *figure) error {
+	fan, err := r.Backtest(s)
 	f.Title.Text += fmt.Sprintf(", episode %d", fan.Episode)
 	f.fan(fan)
 	return err
 }
 
-func drawESS(ctx context.Context, r Results, _ Selection, f *figure) error {
-	records, err := r.records(ctx)
+func drawESS(_ context.Context, r Results, _ Selection, f *figure) error {
+	records, err := r.records()
 	settings := r.Job.Settings
 	islands, before := make([]plotter.XYs, settings.Islands), 0
 	for _, record := range records {
@@ -83,12 +83,12 @@ func drawESS(ctx context.Context, r Results, _ Selection, f *figure) error {
 	return err
 }
 
-func drawTempering(ctx context.Context, r Results, s Selection, f *figure) error {
+func drawTempering(_ context.Context, r Results, s Selection, f *figure) error {
 	const earlier = 30
 	s = r.resolve(s)
 	f.Title.Text += fmt.Sprintf(", episode %d", s.Episode)
 	f.X.Label.Text, f.Y.Label.Text = "Stage", "Temperature"
-	return each(ctx, r, RecordPart, s.Episode-earlier, s.Episode, func(record assimilate.Record) error {
+	return each(r, RecordPart, s.Episode-earlier, s.Episode, func(record assimilate.Record) error {
 		islands := make([]plotter.XYs, r.Job.Settings.Islands)
 		for _, stage := range record.Stages {
 			islands[stage.Island-1] = append(islands[stage.Island-1], plotter.XY{X: float64(stage.Stage), Y: stage.Temperature})
@@ -106,8 +106,8 @@ func drawTempering(ctx context.Context, r Results, s Selection, f *figure) error
 }
 
 func metricChart(label string, ideal float64, pick func(metric.Scores) metric.Value) func(context.Context, Results, Selection, *figure) error {
-	return func(ctx context.Context, r Results, _ Selection, f *figure) error {
-		records, err := r.records(ctx)
+	return func(_ context.Context, r Results, _ Selection, f *figure) error {
+		records, err := r.records()
 		for i, split := range []struct{ name, label string }{{"next", "Next episode"}, {"holdout", "Held-out steps"}} {
 			var x []float64
 			var y []metric.Value

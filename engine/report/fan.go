@@ -1,7 +1,6 @@
 package report
 
 import (
-	"context"
 	"math"
 
 	"github.com/prequel/prequel/engine/assimilate"
@@ -55,14 +54,14 @@ func (r Results) resolve(s Selection) Selection {
 }
 
 // Backtest shows the forecasts that were made of an episode, and of enough before it to fill a chart.
-func (r Results) Backtest(ctx context.Context, s Selection) (Fan, error) {
+func (r Results) Backtest(s Selection) (Fan, error) {
 	const fewestSteps = 100
 	s = r.resolve(s)
 	length := r.Job.Settings.Episode
 	from, to := r.Job.StepsOf(max(s.Episode, 1))
 	from = max(0, min(from, to-max(fewestSteps, 4*r.Job.Settings.Horizon)))
 	var forecasts []assimilate.Forecast
-	err := each(ctx, r, BacktestPart, (from-r.Job.Settings.Horizon)/length+1, s.Episode, func(more []assimilate.Forecast) error {
+	err := each(r, BacktestPart, (from-r.Job.Settings.Horizon)/length+1, s.Episode, func(more []assimilate.Forecast) error {
 		forecasts = append(forecasts, more...)
 		return nil
 	})

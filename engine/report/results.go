@@ -23,9 +23,9 @@ const (
 type Archive interface {
 	// Episode is the newest finished episode, or 0.
 	Episode() int
-	Checkpoint(ctx context.Context) ([]byte, error)
+	Checkpoint() ([]byte, error)
 	// Results visits one part of the episodes from first to last, in order.
-	Results(ctx context.Context, part string, first, last int, visit func([]byte) error) error
+	Results(part string, first, last int, visit func([]byte) error) error
 }
 
 // Results are a job's results as of its newest checkpoint.
@@ -39,6 +39,15 @@ type Results struct {
 type Selection struct {
 	Target  int
 	Episode int
+}
+
+// Select finds a target by its name; empty means the first.
+func (r Results) Select(target string, episode int) (Selection, error) {
+	targets := r.Job.Settings.Targets
+	if target != "" && !slices.Contains(targets, target) {
+		return Selection{}, fault.Invalidf("target: %s is not among the job's targets, %s", fault.Quote(target), fault.List(targets))
+	}
+	return Selection{max(0, slices.Index(targets, target)), episode}, nil
 }
 
 // File describes a result file.
@@ -126,8 +135,8 @@ func jsonWriter(value any) func(context.Context, io.Writer, Selection) error {
 	}
 }
 
-func (r Results) state(ctx context.Context) (assimilate.State, error) {
-	data, err := r.Archive.Checkpoint(ctx)
+func (r Results) state() (assimilate.State, error) {
+	data, err := r.Archive.Checkpoint()
 	if err != nil {
 		return assimilate.State{}, err
 	}
@@ -135,8 +144,8 @@ func (r Results) state(ctx context.Context) (assimilate.State, error) {
 }
 
 // each decodes and visits one part of some episodes' results.
-func each[T any](ctx context.Context, r Results, part string, first, last int, visit func(T) error) error {
-	return r.Archive.Results(ctx, part, first, last, func(data []byte) error {
+func each[T any](r Results, part string, first, last int, visit func(T) error) error {
+	return r.Archive.Results(part, first, last, func(data []byte) error {
 		value, err := blob.Decode[T](data)
 		if err != nil {
 			return err
@@ -145,8 +154,8 @@ func each[T any](ctx context.Context, r Results, part string, first, last int, v
 	})
 }
 
-func (r Results) records(ctx context.Context) (all []assimilate.Record, err error) {
-	err = each(ctx, r, RecordPart, 1, r.Archive.Episode(), func(record assimilate.Record) error {
+func (r Results) records() (all []assimilate.Record, err error) {
+	err = each(r, RecordPart, 1, r.Archive.Episode(), func(record assimilate.Record) error {
 		all = append(all, record)
 		return nil
 	})

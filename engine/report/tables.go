@@ -10,8 +10,8 @@ import (
 	"github.com/prequel/prequel/engine/assimilate"
 )
 
-func (r Results) writePosterior(ctx context.Context, w io.Writer, _ Selection) error {
-	state, err := r.state(ctx)
+func (r Results) writePosterior(_ context.Context, w io.Writer, _ Selection) error {
+	state, err := r.state()
 	if err != nil {
 		return err
 	}
@@ -28,8 +28,8 @@ func (r Results) writePosterior(ctx context.Context, w io.Writer, _ Selection) e
 	return s.close()
 }
 
-func (r Results) writeMetrics(ctx context.Context, w io.Writer, _ Selection) error {
-	records, err := r.records(ctx)
+func (r Results) writeMetrics(_ context.Context, w io.Writer, _ Selection) error {
+	records, err := r.records()
 	if err != nil {
 		return err
 	}
@@ -43,8 +43,8 @@ func (r Results) writeMetrics(ctx context.Context, w io.Writer, _ Selection) err
 	return s.close()
 }
 
-func (r Results) writeStages(ctx context.Context, w io.Writer, _ Selection) error {
-	records, err := r.records(ctx)
+func (r Results) writeStages(_ context.Context, w io.Writer, _ Selection) error {
+	records, err := r.records()
 	if err != nil {
 		return err
 	}
@@ -80,9 +80,9 @@ func (r Results) addForecasts(s *sheet, forecasts []assimilate.Forecast) {
 	}
 }
 
-func (r Results) writeBacktest(ctx context.Context, w io.Writer, _ Selection) error {
+func (r Results) writeBacktest(_ context.Context, w io.Writer, _ Selection) error {
 	s := newForecastSheet(w)
-	err := each(ctx, r, BacktestPart, 1, r.Archive.Episode(), func(forecasts []assimilate.Forecast) error {
+	err := each(r, BacktestPart, 1, r.Archive.Episode(), func(forecasts []assimilate.Forecast) error {
 		r.addForecasts(s, forecasts)
 		return s.out.Error()
 	})
@@ -101,7 +101,7 @@ func (r Results) writeHoldout(ctx context.Context, w io.Writer, _ Selection) err
 }
 
 func (r Results) writeFromState(ctx context.Context, w io.Writer, forecast func(context.Context, assimilate.State) ([]assimilate.Forecast, error)) error {
-	state, err := r.state(ctx)
+	state, err := r.state()
 	if err != nil {
 		return err
 	}

@@ -30,6 +30,13 @@ func Parse(data []byte) (Values, error) {
 	return values, nil
 }
 
+// Encode is the inverse of Decode.
+func Encode(settings any) (values Values) {
+	data, _ := json.Marshal(settings) // Every type that a setting can have is encodable.
+	_ = json.Unmarshal(data, &values)
+	return values
+}
+
 // Literal reads a value from a command line or a query: JSON if it parses as JSON, else a string.
 func Literal(text string) json.RawMessage {
 	if json.Valid([]byte(text)) {

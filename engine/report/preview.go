@@ -1,0 +1,38 @@
+package report
+
+import (
+	"math"
+	"slices"
+
+	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/metric"
+)
+
+// Preview is a column thinned to what a chart can show. Missing values are null.
+type Preview struct {
+	Calendar bool           `json:"calendar" doc:"Whether x is clock time in Unix seconds. Otherwise it numbers the steps."`
+	X        []float64      `json:"x"`
+	Y        []metric.Value `json:"y"`
+}
+
+// NewPreview keeps the lowest and the highest value of each stretch of steps, so that no spike is lost.
+func NewPreview(timeline dataset.Timeline, values []float64) Preview {
+	const stretches = 5000
+	p := Preview{Calendar: timeline.IsCalendar()}
+	length := (len(values) + stretches - 1) / stretches
+	for from := 0; from < len(values); from += length {
+		low, high := from, from
+		for step := from; step < min(from+length, len(values)); step++ {
+			if values[step] < values[low] || math.IsNaN(values[low]) {
+				low = step
+			}
+			if values[step] > values[high] || math.IsNaN(values[high]) {
+				high = step
+			}
+		}
+		for _, step := range slices.Compact([]int{min(low, high), max(low, high)}) {
+			p.X, p.Y = append(p.X, timeline.Position(step)), append(p.Y, metric.Value(values[step]))
+		}
+	}
+	return p
+}

@@ -1,0 +1,95 @@
+package handlers
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humachi"
+	"github.com/go-chi/chi/v5"
+
+	"github.com/prequel/prequel/engine"
+)
+
+// APIPrefix is the path under which the REST API is mounted.
+const APIPrefix = "/api/v1"
+
+// MountAPI adds the REST API and its OpenAPI document to a router for APIPrefix.
+func (h *Handlers) MountAPI(router chi.Router) {
+	config := huma.DefaultConfig("Prequel", engine.Version())
+	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil // huma's docs page loads from a CDN.
+	config.Servers = []*huma.Server{{URL: APIPrefix}}
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
+	config.Security = []map[string][]string{{"token": {}}}
+	a := api{humachi.New(router, config), h}
+
+	takesFile(route(a, "POST", "/datasets", 201, "Upload a dataset", h.createDataset))
+	route(a, "GET", "/datasets", 200, "List datasets", h.listDatasets)
+	route(a, "GET", "/datasets/{id}", 200, "Get a dataset", h.getDataset)
+	route(a, "DELETE", "/datasets/{id}", 204, "Delete a dataset", h.deleteDataset)
+	route(a, "GET", "/datasets/{id}/preview", 200, "Preview a column", h.previewDataset)
+
+	takesSettings(route(a, "POST", "/jobs", 202, "Start a job", h.createJob))
+	route(a, "GET", "/jobs", 200, "List jobs", h.listJobs)
+	route(a, "GET", "/jobs/{id}", 200, "Get a job", h.getJob)
+	route(a, "DELETE", "/jobs/{id}", 204, "Delete a job", h.deleteJob)
+	route(a, "POST", "/jobs/{id}/cancel", 200, "Cancel a job", h.cancelJob)
+	route(a, "POST", "/jobs/{id}/resume", 200, "Resume a job", h.resumeJob)
+	route(a, "GET", "/jobs/{id}/events", 200, "List events", h.listEvents)
+	route(a, "GET", "/jobs/{id}/files", 200, "List result files", h.listFiles)
+	route(a, "GET", "/jobs/{id}/files/{name}", 200, "Download a result file", h.getFile)
+	route(a, "GET", "/jobs/{id}/backtest", 200, "Chart the backtest", h.getBacktest)
+	describeStream(a.OpenAPI())
+}
+
+type api struct {
+	huma.API
+	*Handlers
+}
+
+// route registers an operation, and returns its entry in the OpenAPI document.
+func route[In, Out any](a api, method, path string, status int, summary string, handle func(context.Context, *In) (*Out, error)) *huma.PathItem {
+	operation := huma.Operation{Method: method, Path: path, DefaultStatus: status, Summary: summary, OperationID: strings.ToLower(strings.ReplaceAll(summary, " ", "-"))}
+	huma.Register(a, operation, func(ctx context.Context, in *In) (*Out, error) {
+		out, err := handle(ctx, in)
+		if err != nil {
+			return nil, huma.NewError(a.explain(err))
+		}
+		return out, nil
+	})
+	return a.OpenAPI().Paths[path]
+}
+
+// reply is a JSON response.
+type reply[T any] struct{ Body T }
+
+func answer[T any](body T, err error) (*reply[T], error) { return &reply[T]{body}, err }
+
+// ByID is the input of a route that names one item.
+type ByID struct {
+	ID string `path:"id"`
+}
+
+// Paging is the input of a list, which runs from newest to oldest.
+type Paging struct {
+	Before string `query:"before" doc:"The value of next in the page before."`
+	Limit  int    `query:"limit" minimum:"1" maximum:"500" default:"50"`
+}
+
+// Raw gives a route its request, for a body that huma is not to read.
+type Raw struct{ request *http.Request }
+
+// Resolve implements huma.Resolver.
+func (raw *Raw) Resolve(ctx huma.Context) []error {
+	raw.request, _ = humachi.Unwrap(ctx)
+	return nil
+}
+
+// WriteProblem answers with an RFC 9457 problem.
+func WriteProblem(w http.ResponseWriter, status int, detail string) {
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(huma.NewError(status, detail)) // The client may have gone.
+}

@@ -1,0 +1,7 @@
+package handlers
+
+import "context"
+
+func (h *Handlers) deleteDataset(ctx context.Context, in *ByID) (*struct{}, error) {
+	return nil, h.Store.DeleteDataset(ctx, in.ID)
+}

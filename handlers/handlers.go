@@ -1,0 +1,47 @@
+// Package handlers serves the pages and the REST API. A route's file is named noun_verb.go.
+package handlers
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+
+	"github.com/prequel/prequel/catalog"
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/store"
+)
+
+// Handlers holds what every route needs.
+type Handlers struct {
+	Store   *store.Store
+	Catalog *catalog.Catalog
+	Log     *slog.Logger
+}
+
+// explain gives the status of an error, and a message fit for the user.
+func (h *Handlers) explain(err error) (int, string) {
+	switch fault.KindOf(err) {
+	case fault.Invalid:
+		return http.StatusUnprocessableEntity, err.Error()
+	case fault.TooLarge:
+		return http.StatusRequestEntityTooLarge, err.Error()
+	case fault.NotFound:
+		return http.StatusNotFound, err.Error()
+	case fault.Conflict:
+		return http.StatusConflict, err.Error()
+	}
+	if !errors.Is(err, context.Canceled) {
+		h.Log.Error("a request failed", "error", err)
+	}
+	return http.StatusInternalServerError, "something went wrong in the server; its log has the cause"
+}
+
+// paged fetches one page of a list, and returns the id that selects the next, if there is one.
+func paged[T any](page store.Page, fetch func(store.Page) ([]T, error), id func(T) string) (items []T, next string, err error) {
+	items, err = fetch(store.Page{Before: page.Before, Limit: page.Limit + 1})
+	if len(items) > page.Limit {
+		items, next = items[:page.Limit], id(items[page.Limit-1])
+	}
+	return items, next, err
+}

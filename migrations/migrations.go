@@ -1,0 +1,10 @@
+// Package migrations embeds the database's schema. Migrations only go forward, and a released
+// one is never edited. Their SQL is what SQLite and PostgreSQL have in common.
+package migrations
+
+import "embed"
+
+// Files are goose migrations.
+//
+//go:embed *.sql
+var Files embed.FS

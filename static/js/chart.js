@@ -1,0 +1,163 @@
+import { element } from "./dom.js";
+import { clockTime, number } from "./format.js";
+
+/**
+ * @typedef {object} Mark One series of a chart.
+ * @property {string} [label] Its name in the key and the tooltip.
+ * @property {"line" | "dot" | "dash" | "band"} style A band runs from values down to low.
+ * @property {string} colour A CSS variable's name.
+ * @property {number} [opacity]
+ * @property {(number | null)[]} values
+ * @property {(number | null)[]} [low]
+ *
+ * @typedef {object} Picture
+ * @property {number[]} x
+ * @property {Mark[]} marks
+ * @property {string} [xLabel]
+ * @property {boolean} [calendar] Whether x is clock time in Unix seconds.
+ * @property {(low: number, high: number) => number[]} [yRange]
+ * @property {(i: number) => string} [heading] The tooltip's first line.
+ */
+
+export const seriesColour = (i) => `series-${i % 5}`;
+
+function resolve(colour, opacity = 1) {
+  const hex = getComputedStyle(document.documentElement).getPropertyValue(`--${colour}`).trim();
+  return hex + Math.round(255 * opacity).toString(16).padStart(2, "0");
+}
+
+const font = "12px Inter, system-ui, sans-serif";
+const keyHeight = 22;
+
+// For each tick spacing in seconds: the label, and what is added when the year or the day turns.
+const timeLabels = [
+  [86400 * 365, "{YYYY}", null, null, null, null, null, null, 1],
+  [86400 * 28, "{MMM}", "\n{YYYY}", null, null, null, null, null, 1],
+  [86400, "{D} {MMM}", "\n{YYYY}", null, null, null, null, null, 1],
+  [60, "{HH}:{mm}", "\n{D} {MMM} {YYYY}", null, "\n{D} {MMM}", null, null, null, 1],
+  [0.001, "{HH}:{mm}:{ss}", "\n{D} {MMM} {YYYY}", null, "\n{D} {MMM}", null, null, null, 1],
+];
+
+/** A uPlot chart that follows its box's size and the theme. */
+export class Chart {
+  #box;
+  #plot;
+  #picture;
+  #form = "";
+  #tip = element("div", { className: "chart-tip", hidden: true });
+
+  constructor(box) {
+    this.#box = box;
+    new ResizeObserver(() => this.#plot?.setSize(this.#size())).observe(box);
+    addEventListener("themechange", () => this.#plot && this.#build());
+  }
+
+  /** Says why there is nothing to draw. */
+  showEmpty(message) {
+    this.#plot?.destroy();
+    this.#plot = undefined;
+    this.#box.replaceChildren(element("p", { className: "chart-empty" }, message));
+  }
+
+  /** @param {Picture} picture */
+  show(picture) {
+    const form = JSON.stringify([picture.calendar, picture.marks.map((m) => [m.label, m.style, m.colour])]);
+    this.#picture = picture;
+    if (this.#plot && form === this.#form) this.#plot.setData(this.#data());
+    else this.#build();
+    this.#form = form;
+  }
+
+  #size() {
+    return { width: this.#box.clientWidth, height: this.#box.clientHeight - keyHeight };
+  }
+
+  #data() {
+    return [this.#picture.x, ...this.#picture.marks.flatMap((m) => (m.low ? [m.values, m.low] : [m.values]))];
+  }
+
+  #build() {
+    const { marks, calendar, xLabel } = this.#picture;
+    const series = [{}];
+    const bands = [];
+    for (const mark of marks) {
+      if (mark.style === "band") bands.push({ series: [series.length, series.length + 1], fill: resolve(mark.colour, mark.opacity) });
+      series.push(...seriesOf(mark));
+    }
+    const axis = { stroke: resolve("muted"), font, labelFont: font, ticks: { show: false }, gap: 6 };
+    const ticks = (_, values, _axis, _space, step) => values.map((v) => number(v, step / 10));
+    const wholeSteps = Array.from({ length: 39 }, (_, i) => [1, 2, 5][i % 3] * 10 ** Math.floor(i / 3));
+    const options = {
+      ...this.#size(),
+      series,
+      bands,
+      legend: { show: false },
+      padding: [8, 18, 0, 0],
+      cursor: { y: false, points: { show: false } },
+      tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),
+      scales: {
+        x: { time: Boolean(calendar), range: (_, low, high) => (low === high ? [low - 1, high + 1] : [low, high]) },
+        y: { range: (_, low, high) => (this.#picture.yRange ?? padded)(low ?? 0, high ?? 1) },
+      },
+      axes: [
+        calendar
+          ? { ...axis, grid: { show: false }, size: 42, space: 70, values: timeLabels }
+          : { ...axis, grid: { show: false }, size: 24, space: 60, label: xLabel, labelSize: 18, values: ticks, incrs: xLabel && wholeSteps },
+        { ...axis, grid: { stroke: resolve("grid"), width: 1 }, space: 34, values: ticks, size: (_, values) => 16 + 7 * Math.max(3, ...(values ?? []).map((v) => v.length)) },
+      ],
+      hooks: { setCursor: [(plot) => this.#showTip(plot)] },
+    };
+    if (!options.axes[0].incrs) delete options.axes[0].incrs;
+    this.#plot?.destroy();
+    this.#box.replaceChildren(keyOf(marks));
+    this.#plot = new uPlot(options, this.#data(), this.#box);
+    this.#plot.over.append(this.#tip);
+  }
+
+  #showTip({ cursor: { idx: i, left }, over, scales }) {
+    const { x, marks, calendar, xLabel = "Step", heading } = this.#picture;
+    this.#tip.hidden = i == null || x[i] === undefined;
+    if (this.#tip.hidden) return;
+    const write = (value) => number(value, (scales.y.max - scales.y.min) / 1000);
+    const lines = marks
+      .filter((m) => m.label && m.style !== "dash" && m.values[i] != null)
+      .map((m) => `${m.label}: ${m.low ? `${write(m.low[i])} to ` : ""}${write(m.values[i])}`);
+    this.#tip.textContent = [heading?.(i) ?? (calendar ? clockTime(x[i]) : `${xLabel} ${x[i]}`), ...lines].join("\n");
+    const fits = left + this.#tip.offsetWidth + 12 < over.clientWidth;
+    this.#tip.style.left = `${fits ? left + 12 : Math.max(0, left - this.#tip.offsetWidth - 12)}px`;
+  }
+}
+
+/** A range with a little room on both sides. */
+export function padded(low, high) {
+  const room = (high - low) * 0.06 || Math.abs(high) * 0.05 || 1;
+  return [low - room, high + room];
+}
+
+// A value between two gaps draws no line, so it gets a dot.
+const loneValues = (plot, s) => plot.data[s].flatMap((v, i, all) => (v != null && all[i - 1] == null && all[i + 1] == null ? [i] : []));
+
+/** @param {Mark} mark */
+function seriesOf({ style, colour, opacity }) {
+  const stroke = resolve(colour, opacity);
+  const points = { show: true, size: 4.5, width: 0, fill: stroke };
+  switch (style) {
+    case "band":
+      return [0, 1].map(() => ({ stroke: "transparent", points: { ...points, filter: loneValues } }));
+    case "dot":
+      return [{ stroke, paths: () => null, points }];
+    case "dash":
+      return [{ stroke, width: 1, dash: [5, 4], points: { show: false } }];
+    default:
+      return [{ stroke, width: 1.7, points: { ...points, filter: loneValues } }];
+  }
+}
+
+function keyOf(marks) {
+  const entries = marks.filter((m) => m.label).map((mark) => {
+    const sign = element("i", { className: mark.style });
+    sign.style.color = resolve(mark.colour, mark.opacity);
+    return element("span", {}, sign, mark.label);
+  });
+  return element("div", { className: "chart-key" }, ...entries);
+}

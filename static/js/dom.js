@@ -1,0 +1,61 @@
+/** @param {string} selector */
+export const find = (selector) => document.querySelector(selector);
+
+/** Makes an element. Strings among the children stay text. */
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+/** Shows a message in an alert, or hides the alert if there is none. */
+export function show(alert, message) {
+  alert.hidden = !message;
+  alert.textContent = message ? message[0].toUpperCase() + message.slice(1) : "";
+}
+
+/** Runs what a control asks for, one at a time, and shows any failure in the alert. */
+export async function act(control, alert, work) {
+  if (control.ariaDisabled === "true") return;
+  control.ariaDisabled = "true";
+  show(alert, "");
+  try {
+    await work();
+  } catch (error) {
+    show(alert, error.message);
+    alert.focus();
+  }
+  control.ariaDisabled = null;
+}
+
+/** Reads the settings that a form's fields give. Empty fields keep their defaults. */
+export function settingsOf(form) {
+  const settings = {};
+  for (const { name, value, dataset } of form.querySelectorAll("[data-type]")) {
+    const text = value.trim();
+    if (text === "") continue;
+    if (dataset.type === "array") settings[name] = text.split(",").map((item) => item.trim());
+    else if (dataset.type === "boolean") settings[name] = text === "true";
+    // What is not a number goes as it is, for the server to explain.
+    else settings[name] = dataset.type !== "string" && Number.isFinite(Number(text)) ? Number(text) : text;
+  }
+  return settings;
+}
+
+/** Returns a function that runs work soon: never twice at once, and with a pause between runs. */
+export function throttled(pause, work) {
+  let running = false;
+  let wanted = false;
+  return async () => {
+    wanted = true;
+    if (running) return;
+    running = true;
+    while (wanted) {
+      wanted = false;
+      // A failed refresh leaves the page as it was, and the next one catches up.
+      await Promise.resolve().then(work).catch(console.warn);
+      await new Promise((resume) => setTimeout(resume, pause));
+    }
+    running = false;
+  };
+}

@@ -1,0 +1,18 @@
+/** Rounds to a few digits, but keeps enough of them to show a change the size of resolution. */
+export function number(value, resolution = Math.abs(value) / 100) {
+  if (value == null) return "–";
+  if (value !== 0 && (Math.abs(value) < 1e-5 || Math.abs(value) >= 1e15)) return value.toExponential(2);
+  const decimals = resolution > 0 ? Math.ceil(-Math.log10(resolution) - 1e-9) : 0;
+  return value.toLocaleString("en", { maximumFractionDigits: Math.min(Math.max(decimals, 0), 12), useGrouping: Math.abs(value) >= 1e4 });
+}
+
+export const percent = (share) => (share == null ? "–" : `${Math.round(100 * share)}%`);
+
+export function duration(seconds) {
+  if (seconds < 55) return `${Math.max(5, 5 * Math.round(seconds / 5))} s`;
+  if (seconds < 5400) return `${Math.round(seconds / 60)} min`;
+  return `${(seconds / 3600).toFixed(1)} h`;
+}
+
+/** Writes a clock time that is given in Unix seconds, as if it were UTC. */
+export const clockTime = (seconds) => new Date(seconds * 1000).toISOString().slice(0, 19).replace("T", " ").replace(/( 00:00)?:00$/, "");

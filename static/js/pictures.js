@@ -1,0 +1,69 @@
+// What each chart on a job's page shows. A function returns nothing while there is nothing to show.
+import { padded, seriesColour } from "./chart.js";
+
+const guide = (label, x, value) => ({ label, style: "dash", colour: "muted", values: x.map(() => value) });
+const counting = (n, from) => Array.from({ length: n }, (_, i) => from + i);
+
+export function fanPicture(fan) {
+  return {
+    x: fan.x,
+    calendar: fan.calendar,
+    marks: [
+      { label: "90%", style: "band", colour: "series-0", opacity: 0.18, values: fan.high90, low: fan.low90 },
+      { label: "50%", style: "band", colour: "series-0", opacity: 0.3, values: fan.high50, low: fan.low50 },
+      { label: "Median", style: "line", colour: "series-0", values: fan.median },
+      { label: "Observed", style: "dot", colour: "text", values: fan.observed },
+    ],
+  };
+}
+
+/** @param {import("./history.js").History} history */
+export function essPicture(history, settings) {
+  const islands = counting(settings.islands, 0).map(() => []);
+  const headings = [];
+  history.stages.forEach((byIsland, episode) => {
+    for (let stage = 0; byIsland.some((stages) => stage < stages.length); stage++) {
+      islands.forEach((values, i) => values.push(byIsland[i]?.[stage]?.ess ?? null));
+      headings.push(`Episode ${episode}, stage ${stage + 1}`);
+    }
+  });
+  if (headings.length === 0) return;
+  const x = counting(headings.length, 1);
+  const particles = settings.chains * settings.chain_length;
+  return {
+    x,
+    xLabel: "Stage, counted over all episodes",
+    heading: (i) => headings[i],
+    yRange: () => [0, particles * 1.05],
+    marks: [
+      ...islands.map((values, i) => ({ label: `Island ${i + 1}`, style: "dot", colour: seriesColour(i), opacity: 0.7, values })),
+      guide("Target", x, settings.ess_target * particles),
+    ],
+  };
+}
+
+/** @param {import("./history.js").History} history */
+export function temperingPicture(history, settings, episode) {
+  const earlierEpisodes = 12;
+  if (!history.stages[episode]) return;
+  const schedule = (e, island) => [0, ...(history.stages[e]?.[island] ?? []).map((s) => s.temperature)];
+  const marks = [
+    ...counting(earlierEpisodes, episode - earlierEpisodes).map((e) => ({ style: "line", colour: "faint", values: schedule(e, 0) })),
+    ...counting(settings.islands, 0).map((i) => ({ label: `Island ${i + 1}`, style: "line", colour: seriesColour(i), values: schedule(episode, i) })),
+  ];
+  const x = counting(Math.max(...marks.map((m) => m.values.length)), 0);
+  for (const mark of marks) mark.values = x.map((stage) => mark.values[stage] ?? null);
+  return { x, xLabel: "Stage", heading: (i) => `Episode ${episode}, stage ${i}`, yRange: () => [0, 1.04], marks };
+}
+
+/** @param {import("./history.js").History} history */
+export function metricPicture(history, name) {
+  const x = counting(Math.max(history.episodes.length - 1, 0), 1);
+  const marks = Object.entries({ next: "Next episode", holdout: "Held-out steps" })
+    .map(([split, label], i) => ({ label, style: "line", colour: seriesColour(i), values: x.map((e) => history.scores(e, split)?.[name] ?? null) }))
+    .filter((mark) => mark.values.some((v) => v != null));
+  if (marks.length === 0) return;
+  // One dreadful episode must not flatten the rest of the R² curve.
+  const yRange = name === "r2" ? (low) => padded(Math.max(low, -1), 1) : (_, high) => [0, padded(0, high)[1]];
+  return { x, xLabel: "Episode", yRange, marks: [...marks, guide("Best possible", x, name === "r2" ? 1 : 0)] };
+}

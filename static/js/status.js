@@ -1,0 +1,48 @@
+// The top of a job's page: its state, progress and headline scores.
+import { element, find, show } from "./dom.js";
+import { duration, number, percent } from "./format.js";
+
+export const isActive = (state) => state === "queued" || state === "running";
+
+export function showBadge(badge, state) {
+  if (badge.dataset.state !== state) badge.textContent = badge.dataset.state = state;
+}
+
+export function showJob({ state, progress, error, notes }) {
+  showBadge(find(".title .badge"), state);
+  find("#cancel").hidden = !isActive(state);
+  find("#resume").hidden = state !== "cancelled" && state !== "failed";
+  find("#delete").hidden = isActive(state);
+  show(find("#job-error"), error && `The job failed: ${error}. Its finished episodes are kept.`);
+  find("#notes").replaceChildren(...notes.map((note) => element("p", { className: "notice" }, note)));
+  Object.assign(find("#progress"), { max: progress.episodes, value: progress.episode });
+  find("#episode-count").textContent = `${progress.episode} of ${progress.episodes} episodes`;
+  find("#time-left").textContent = progress.seconds_left ? `about ${duration(progress.seconds_left)} left` : "";
+}
+
+/** @param {import("./history.js").History} history */
+export function showActivity({ state, settings }, { latest }) {
+  let text = `Each episode is ${settings.episode} time steps.`;
+  if (state === "queued") text = "Waiting for a worker.";
+  if (state === "running" && latest) {
+    text = `Episode ${latest.episode}, stage ${latest.stage}: temperature ${number(latest.temperature)}`;
+    if (latest.retries) text += ". A move diverged and was redone with a smaller step.";
+  }
+  find("#activity").textContent = text;
+}
+
+/** @param {import("./history.js").History} history */
+export function showScores(history) {
+  const recent = 10;
+  const newest = history.episodes.length - 1;
+  const holdout = history.scores(newest, "holdout");
+  const basis = holdout ? [holdout] : Array.from({ length: recent }, (_, i) => history.scores(newest - i, "next")).filter(Boolean);
+  for (const tile of document.querySelectorAll("[data-score]")) {
+    const values = basis.map((scores) => scores[tile.dataset.score]).filter((v) => v != null);
+    const mean = values.length ? values.reduce((a, b) => a + b) / values.length : null;
+    tile.textContent = tile.dataset.score === "coverage90" ? percent(mean) : number(mean);
+  }
+  let text = basis.length > 1 ? `Over the last ${basis.length} episodes, each forecast before it was seen.` : "On the last episode, forecast before it was seen.";
+  if (holdout) text = "On the held-out steps.";
+  find("#score-basis").textContent = basis.length ? text : "Scores come once there is an episode to forecast.";
+}

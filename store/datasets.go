@@ -1,0 +1,98 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/fault"
+)
+
+// Dataset is a user's uploads, which are never altered, and how they are read.
+type Dataset struct {
+	ID        string          `json:"id"`
+	Name      string          `json:"name"`
+	Version   int             `json:"version"`
+	Options   dataset.Options `json:"options"`
+	CreatedAt time.Time       `json:"created_at"`
+	dataset.Summary
+}
+
+const selectDatasets = `SELECT id, name, version, options, summary, created_at FROM datasets `
+
+func scanDataset(row scanner) (d Dataset, err error) {
+	var options, summary []byte
+	var created int64
+	if err := row.Scan(&d.ID, &d.Name, &d.Version, &options, &summary, &created); err != nil {
+		return d, err
+	}
+	d.CreatedAt = time.UnixMilli(created).UTC()
+	err = errors.Join(json.Unmarshal(options, &d.Options), json.Unmarshal(summary, &d.Summary))
+	return d, err
+}
+
+func (s session) dataset(id string) (Dataset, error) {
+	d, err := scanDataset(s.row(selectDatasets+`WHERE id = $1`, id))
+	return d, orNotFound(err, "dataset", id)
+}
+
+// jsonText encodes a value that is known to be encodable.
+func jsonText(value any) string {
+	text, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
+}
+
+// AddDataset stores a first upload.
+func (s *Store) AddDataset(ctx context.Context, name string, file []byte, options dataset.Options, summary dataset.Summary) (d Dataset, err error) {
+	id := newID()
+	err = s.write(ctx, func(tx session) error {
+		if _, err := tx.exec(`INSERT INTO datasets (id, name, options, version, summary, created_at) VALUES ($1, $2, $3, 1, $4, $5)`,
+			id, name, jsonText(options), jsonText(summary), now()); err != nil {
+			return err
+		}
+		if _, err := tx.exec(`INSERT INTO uploads (dataset_id, version, created_at, content) VALUES ($1, 1, $2, $3)`, id, now(), file); err != nil {
+			return err
+		}
+		d, err = tx.dataset(id)
+		return err
+	})
+	return d, err
+}
+
+// Dataset finds a dataset.
+func (s *Store) Dataset(ctx context.Context, id string) (Dataset, error) {
+	return s.read(ctx).dataset(id)
+}
+
+// Datasets lists datasets, newest first.
+func (s *Store) Datasets(ctx context.Context, page Page) ([]Dataset, error) {
+	return list(s.read(ctx), scanDataset, selectDatasets+`WHERE $1 = '' OR id < $1 ORDER BY id DESC LIMIT $2`, page.Before, page.Limit)
+}
+
+// Upload returns the bytes that made one version of a dataset.
+func (s *Store) Upload(ctx context.Context, id string, version int) ([]byte, error) {
+	file, err := single[[]byte](s.read(ctx).row(`SELECT content FROM uploads WHERE dataset_id = $1 AND version = $2`, id, version))
+	return file, orNotFound(err, "dataset", id)
+}
+
+// DeleteDataset deletes a dataset that no job uses.
+func (s *Store) DeleteDataset(ctx context.Context, id string) error {
+	return s.write(ctx, func(tx session) error {
+		if _, err := tx.dataset(id); err != nil {
+			return err
+		}
+		jobs, err := list(tx, single[string], `SELECT id FROM jobs WHERE dataset_id = $1 ORDER BY id`, id)
+		if err != nil {
+			return err
+		} else if len(jobs) > 0 {
+			return fault.New(fault.Conflict, "jobs use this dataset; delete them first: %s", fault.List(jobs))
+		}
+		_, err = tx.exec(`DELETE FROM datasets WHERE id = $1`, id)
+		return err
+	})
+}

@@ -1,0 +1,204 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/prequel/prequel/engine/fault"
+)
+
+// State is where a job stands.
+type State string
+
+// The states of a job. docs/architecture.md draws the moves between them.
+const (
+	Queued    State = "queued"
+	Running   State = "running"
+	Succeeded State = "succeeded"
+	Failed    State = "failed"
+	Cancelled State = "cancelled"
+)
+
+// Active reports whether work on the job is under way or to come.
+func (s State) Active() bool { return s == Queued || s == Running }
+
+// Job is a job's record.
+type Job struct {
+	ID             string          `json:"id"`
+	Name           string          `json:"name" doc:"The name in its settings, or else that of its dataset."`
+	State          State           `json:"state" enum:"queued,running,succeeded,failed,cancelled"`
+	Error          string          `json:"error,omitempty"`
+	Progress       Progress        `json:"progress"`
+	Dataset        string          `json:"dataset"`
+	DatasetVersion int             `json:"dataset_version"`
+	Settings       json.RawMessage `json:"settings" doc:"Every setting, with automatic values filled in."`
+	Notes          []string        `json:"notes"`
+	CreatedAt      time.Time       `json:"created_at"`
+}
+
+// Progress counts finished episodes.
+type Progress struct {
+	Episode     int     `json:"episode"`
+	Episodes    int     `json:"episodes"`
+	SecondsLeft float64 `json:"seconds_left,omitempty" doc:"An estimate, while the job runs."`
+}
+
+const selectJobs = `SELECT j.id, d.name, j.state, j.error, j.episode, j.episodes, j.episode_millis,
+	j.dataset_id, j.dataset_version, j.settings, j.notes, j.created_at
+	FROM jobs j JOIN datasets d ON d.id = j.dataset_id `
+
+func scanJob(row scanner) (j Job, err error) {
+	var settings, notes []byte
+	var pace, created int64
+	if err := row.Scan(&j.ID, &j.Name, &j.State, &j.Error, &j.Progress.Episode, &j.Progress.Episodes, &pace,
+		&j.Dataset, &j.DatasetVersion, &settings, &notes, &created); err != nil {
+		return j, err
+	}
+	if j.State == Running {
+		j.Progress.SecondsLeft = float64(pace*int64(j.Progress.Episodes-j.Progress.Episode)) / 1000
+	}
+	var named struct{ Name string }
+	err = errors.Join(json.Unmarshal(settings, &named), json.Unmarshal(notes, &j.Notes))
+	j.Name, j.Settings, j.CreatedAt = cmp.Or(named.Name, j.Name), settings, time.UnixMilli(created).UTC()
+	return j, err
+}
+
+func (s session) job(id string) (Job, error) {
+	j, err := scanJob(s.row(selectJobs+`WHERE j.id = $1`, id))
+	return j, orNotFound(err, "job", id)
+}
+
+// Job finds a job.
+func (s *Store) Job(ctx context.Context, id string) (Job, error) { return s.read(ctx).job(id) }
+
+// Jobs lists jobs, newest first: those of one dataset, or all if dataset is empty.
+func (s *Store) Jobs(ctx context.Context, dataset string, page Page) ([]Job, error) {
+	return list(s.read(ctx), scanJob, selectJobs+`WHERE ($1 = '' OR j.dataset_id = $1) AND ($2 = '' OR j.id < $2) ORDER BY j.id DESC LIMIT $3`,
+		dataset, page.Before, page.Limit)
+}
+
+// Request identifies a submission, so that repeating it makes no second job.
+type Request struct {
+	IdempotencyKey string // may be empty
+	Hash           string
+}
+
+// NewJob is what AddJob stores.
+type NewJob struct {
+	Request
+	Dataset        string
+	DatasetVersion int
+	Settings       any
+	Notes          []string
+	Episodes       int
+}
+
+// JobOf returns the job that a request has already made, if there is one.
+func (s *Store) JobOf(ctx context.Context, r Request) (job Job, found bool, err error) {
+	return s.read(ctx).jobOf(r)
+}
+
+func (s session) jobOf(r Request) (job Job, found bool, err error) {
+	var id, hash string
+	err = s.row(`SELECT id, request_hash FROM jobs WHERE idempotency_key = $1`, r.IdempotencyKey).Scan(&id, &hash)
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		return job, false, nil
+	case err != nil:
+		return job, false, err
+	case hash != r.Hash:
+		return job, false, fault.New(fault.Conflict, "this Idempotency-Key made job %s from other settings; use a new key", id)
+	}
+	job, err = s.job(id)
+	return job, true, err
+}
+
+// AddJob stores and queues a job, unless its request has already made one.
+func (s *Store) AddJob(ctx context.Context, n NewJob) (job Job, err error) {
+	err = s.write(ctx, func(tx session) (err error) {
+		var found bool
+		if job, found, err = tx.jobOf(n.Request); found || err != nil {
+			return err
+		}
+		if _, err := tx.dataset(n.Dataset); err != nil {
+			return err
+		}
+		id := newID()
+		if _, err := tx.exec(`INSERT INTO jobs (id, dataset_id, dataset_version, settings, notes, state, episodes, idempotency_key, request_hash, created_at)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, NULLIF($8, ''), $9, $10)`,
+			id, n.Dataset, n.DatasetVersion, jsonText(n.Settings), jsonText(n.Notes), Queued, n.Episodes, n.IdempotencyKey, n.Hash, now()); err != nil {
+			return err
+		}
+		if err := s.enqueue(tx, id); err != nil {
+			return err
+		}
+		job, err = tx.job(id)
+		return err
+	})
+	return job, err
+}
+
+// setState records a change of state and its event. It ends any lease.
+func (s session) setState(id string, state State, problem string) error {
+	if _, err := s.exec(`UPDATE jobs SET state = $2, error = $3, fence = fence + 1, lease_until = 0 WHERE id = $1`, id, state, problem); err != nil {
+		return err
+	}
+	return s.addEvents(id, Event{Type: "state", Data: struct {
+		State State  `json:"state"`
+		Error string `json:"error,omitempty"`
+	}{state, problem}})
+}
+
+// changeJob applies a change that depends on the job's state, and returns the job as it then is.
+func (s *Store) changeJob(ctx context.Context, id string, change func(tx session, state State) error) (job Job, err error) {
+	err = s.write(ctx, func(tx session) (err error) {
+		if job, err = tx.job(id); err != nil {
+			return err
+		}
+		if err := change(tx, job.State); err != nil {
+			return err
+		}
+		job, err = tx.job(id)
+		return err
+	})
+	return job, err
+}
+
+// Cancel stops a job and keeps its finished episodes. Cancelling twice is harmless.
+func (s *Store) Cancel(ctx context.Context, id string) (Job, error) {
+	return s.changeJob(ctx, id, func(tx session, state State) error {
+		if state.Active() {
+			return tx.setState(id, Cancelled, "")
+		} else if state == Cancelled {
+			return nil
+		}
+		return fault.New(fault.Conflict, "the job has already %s", state)
+	})
+}
+
+// Resume queues a cancelled or failed job, to go on from its last checkpoint.
+func (s *Store) Resume(ctx context.Context, id string) (Job, error) {
+	return s.changeJob(ctx, id, func(tx session, state State) error {
+		if state.Active() {
+			return nil
+		} else if state == Succeeded {
+			return fault.New(fault.Conflict, "the job has already %s", state)
+		}
+		return s.enqueue(tx, id)
+	})
+}
+
+// DeleteJob deletes a job with its events and results, and stops it if it runs.
+func (s *Store) DeleteJob(ctx context.Context, id string) error {
+	return s.write(ctx, func(tx session) error {
+		if _, err := tx.job(id); err != nil {
+			return err
+		}
+		_, err := tx.exec(`DELETE FROM jobs WHERE id = $1`, id)
+		return err
+	})
+}

@@ -1,0 +1,135 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// ErrLeaseLost means that the job has been cancelled, deleted or given to another worker.
+var ErrLeaseLost = errors.New("the job is no longer this worker's")
+
+// Lease is the sole right to write a job's progress. Every write renews it.
+type Lease struct {
+	Job Job // as it was when leased
+
+	store *Store
+	fence int64
+	term  time.Duration
+}
+
+// Lease takes a job for the worker that drew its ticket. A worker that then writes nothing for
+// the term is taken for dead.
+func (s *Store) Lease(ctx context.Context, job string, ticket int64, term time.Duration) (*Lease, error) {
+	l := &Lease{store: s, term: term}
+	err := s.write(ctx, func(tx session) error {
+		states, err := list(tx, single[State], `SELECT state FROM jobs WHERE id = $1 AND ticket = $2`, job, ticket)
+		if err != nil {
+			return err
+		} else if len(states) == 0 || !states[0].Active() {
+			return ErrLeaseLost
+		}
+		if states[0] == Queued {
+			if err := tx.setState(job, Running, ""); err != nil {
+				return err
+			}
+		}
+		if l.fence, err = single[int64](tx.row(`UPDATE jobs SET fence = fence + 1, lease_until = $2 WHERE id = $1 RETURNING fence`, job, l.expiry())); err != nil {
+			return err
+		}
+		l.Job, err = tx.job(job)
+		return err
+	})
+	return l, err
+}
+
+func (l *Lease) expiry() int64 { return now() + l.term.Milliseconds() }
+
+func (l *Lease) write(ctx context.Context, work func(tx session) error) error {
+	return l.store.write(ctx, func(tx session) error {
+		if held, err := tx.exec(`UPDATE jobs SET lease_until = $3 WHERE id = $1 AND fence = $2`, l.Job.ID, l.fence, l.expiry()); err != nil {
+			return err
+		} else if held == 0 {
+			return ErrLeaseLost
+		}
+		return work(tx)
+	})
+}
+
+// AddEvents stores events. With none, it only renews the lease.
+func (l *Lease) AddEvents(ctx context.Context, events ...Event) error {
+	return l.write(ctx, func(tx session) error { return tx.addEvents(l.Job.ID, events...) })
+}
+
+// Step is a finished episode.
+type Step struct {
+	Episode    int
+	InputHash  string
+	Checkpoint []byte
+	Results    map[string][]byte // by part
+	Events     []Event
+	Took       time.Duration
+}
+
+// SaveStep commits an episode's checkpoint, results and events together, in place of any that
+// the job had from that episode on. It keeps the last three checkpoints and those at powers of two.
+func (l *Lease) SaveStep(ctx context.Context, step Step) error {
+	id := l.Job.ID
+	return l.write(ctx, func(tx session) (err error) {
+		exec := func(query string, args ...any) {
+			if err == nil {
+				_, err = tx.exec(query, append([]any{id, step.Episode}, args...)...)
+			}
+		}
+		exec(`DELETE FROM checkpoints WHERE job_id = $1 AND (episode >= $2 OR episode <= $2 - 3 AND (episode & (episode - 1)) <> 0)`)
+		exec(`INSERT INTO checkpoints (job_id, episode, input_hash, content) VALUES ($1, $2, $3, $4)`, step.InputHash, step.Checkpoint)
+		for part, content := range step.Results {
+			exec(`DELETE FROM results WHERE job_id = $1 AND part = $3 AND episode >= $2`, part)
+			exec(`INSERT INTO results (job_id, episode, part, content) VALUES ($1, $2, $3, $4)`, part, content)
+		}
+		// The first episode is slower than the rest, so the mean starts afresh at the second.
+		exec(`UPDATE jobs SET episode = $2, episode_millis = CASE WHEN $2 <= 2 THEN $3 ELSE (4 * episode_millis + $3) / 5 END WHERE id = $1`,
+			step.Took.Milliseconds())
+		if err != nil {
+			return err
+		}
+		return tx.addEvents(id, step.Events...)
+	})
+}
+
+// Release lets the job wait for its next turn.
+func (l *Lease) Release(ctx context.Context) error {
+	return l.write(ctx, func(tx session) error {
+		_, err := tx.exec(`UPDATE jobs SET fence = fence + 1, lease_until = 0 WHERE id = $1`, l.Job.ID)
+		return err
+	})
+}
+
+// Succeed ends the job.
+func (l *Lease) Succeed(ctx context.Context) error {
+	return l.write(ctx, func(tx session) error { return tx.setState(l.Job.ID, Succeeded, "") })
+}
+
+// Fail ends the job and keeps its finished episodes.
+func (l *Lease) Fail(ctx context.Context, cause error) error {
+	return l.write(ctx, func(tx session) error { return tx.setState(l.Job.ID, Failed, cause.Error()) })
+}
+
+// NewestCheckpoint returns the newest checkpoint whose input hash is still the one wanted, or episode 0.
+func (l *Lease) NewestCheckpoint(ctx context.Context, wanted func(episode int) string) (episode int, content []byte, err error) {
+	db := l.store.read(ctx)
+	err = db.each(func(row scanner) error {
+		var e int
+		var hash string
+		err := row.Scan(&e, &hash)
+		if err == nil && hash == wanted(e) {
+			episode = max(episode, e)
+		}
+		return err
+	}, `SELECT episode, input_hash FROM checkpoints WHERE job_id = $1`, l.Job.ID)
+	if err != nil || episode == 0 {
+		return 0, nil, err
+	}
+	content, err = db.checkpoint(l.Job.ID, episode)
+	return episode, content, err
+}

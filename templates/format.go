@@ -1,0 +1,86 @@
+// Package templates holds the dashboard's pages, as templ components.
+package templates
+
+//go:generate go tool templ generate -log-level warn
+
+import (
+	"encoding/json"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/settings"
+)
+
+// whole groups the digits of a count.
+func whole(n int) string {
+	digits := strconv.Itoa(n)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+// brief rounds a value to five digits or to a whole number, whichever keeps more.
+func brief(v *float64) string {
+	switch {
+	case v == nil:
+		return ""
+	case math.Abs(*v) >= 1e4 && math.Abs(*v) < 1e15:
+		return strconv.FormatFloat(*v, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(*v, 'g', 5, 64)
+}
+
+// moment shortens a time from a dataset's summary.
+func moment(label string) string {
+	if date, clock, ok := strings.Cut(label, "T"); ok && clock != "00:00:00" {
+		return date + " " + strings.TrimSuffix(clock, ":00")
+	}
+	return strings.TrimSuffix(label, "T00:00:00")
+}
+
+var stepWords = map[string]string{
+	"PT1S": "every second", "PT1M": "every minute", "PT1H": "hourly", "P1D": "daily", "P7D": "weekly",
+	"P1M": "monthly", "P3M": "quarterly", "P1Y": "yearly",
+}
+
+// span says what time a dataset covers.
+func span(s dataset.Summary) string {
+	if s.Time == nil {
+		return "in file order"
+	}
+	step, ok := stepWords[s.Time.Step]
+	if !ok {
+		step = "in steps of " + strings.ToLower(strings.TrimLeft(s.Time.Step, "PT"))
+	}
+	return moment(s.Time.First) + " to " + moment(s.Time.Last) + ", " + step
+}
+
+// advancedKeys are the settings that the form to start a job does not ask for in its own words.
+func advancedKeys() []settings.Key {
+	elsewhere := []string{"kind", "preset", "name", "dataset", "targets", "known", "past", "horizon"}
+	for _, key := range settings.Keys[dataset.Options]() {
+		elsewhere = append(elsewhere, key.Name)
+	}
+	return slices.DeleteFunc(settings.Keys[engine.Settings](), func(key settings.Key) bool { return slices.Contains(elsewhere, key.Name) })
+}
+
+// recorded lists a job's settings as names and values.
+func recorded(s engine.Settings) (pairs [][2]string) {
+	values := settings.Encode(s)
+	for _, key := range settings.Keys[engine.Settings]() {
+		var list []string
+		text, ok := string(values[key.Name]), values[key.Name] != nil
+		if json.Unmarshal(values[key.Name], &text) != nil && json.Unmarshal(values[key.Name], &list) == nil {
+			text = strings.Join(list, ", ")
+		}
+		if ok {
+			pairs = append(pairs, [2]string{key.Name, text})
+		}
+	}
+	return pairs
+}

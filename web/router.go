@@ -1,0 +1,62 @@
+// Package web is the HTTP front: the router, the guards before it, and the websocket hub.
+package web
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
+
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/handlers"
+	"github.com/prequel/prequel/static"
+)
+
+// Config says who may use the server.
+type Config struct {
+	Token string
+	// Hosts are the names that it answers to besides localhost and its own addresses.
+	Hosts []string
+	// Origins are the sites besides its own whose pages may change things and open websockets.
+	Origins []string
+}
+
+// NewRouter returns the server's handler.
+func NewRouter(config Config, h *handlers.Handlers, hub *Hub) (chi.Router, error) {
+	sameOrigin, err := newOriginGuard(config.Origins)
+	if err != nil {
+		return nil, err
+	}
+	access := newAccess(config.Token)
+
+	router := chi.NewRouter()
+	router.Use(recoverPanics(h), securityHeaders, knownHost(config.Hosts), sameOrigin)
+	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
+		h.Fail(w, r, fault.New(fault.NotFound, "there is nothing at %s", fault.Quote(r.URL.Path)))
+	})
+	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
+		handlers.Refuse(w, r, http.StatusMethodNotAllowed, "this path does not take that method")
+	})
+
+	router.Get("/healthz", func(w http.ResponseWriter, r *http.Request) {
+		if err := h.Store.Ping(r.Context()); err != nil {
+			handlers.WriteProblem(w, http.StatusServiceUnavailable, "the database does not answer")
+			return
+		}
+		_, _ = fmt.Fprintln(w, "ok")
+	})
+	router.With(middleware.Compress(5)).Get("/static/*", http.StripPrefix("/static", http.FileServerFS(static.Files)).ServeHTTP)
+	router.Get("/login", access.login)
+	router.Post("/login", access.login)
+
+	router.Group(func(private chi.Router) {
+		private.Use(access.require)
+		h.MountPages(private)
+		private.Route(handlers.APIPrefix, func(api chi.Router) {
+			h.MountAPI(api)
+			api.Get("/jobs/{id}/stream", hub.stream(h))
+		})
+	})
+	return router, nil
+}
