@@ -1,6 +1,8 @@
 // Prequel keeps a probabilistic forecaster up to date as observations arrive.
 package main
 
+//go:generate go run ./internal/settingsdoc docs/settings.md
+
 import (
 	"context"
 	"os"

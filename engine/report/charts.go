@@ -24,7 +24,7 @@ type Chart struct {
 var Charts = []Chart{
 	{
 		"backtest", "Forecasts against observations",
-		"Each forecast was made before its observation was seen. Nine dots in ten should fall in the pale band, and half in the dark one.",
+		"Each forecast was made before its observation was seen. Nine dots in ten should fall in the outer band, and half in the inner one.",
 		drawBacktest,
 	},
 	{

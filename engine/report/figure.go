@@ -75,7 +75,7 @@ func (f *figure) write(w io.Writer, format string) error {
 	}
 	page := draw.New(canvas)
 	page.SetColor(color.White)
-	page.Fill(page.Rectangle.Path())
+	page.Fill(page.Path())
 
 	// The legend goes beside the axes, where it hides no data.
 	legend := f.Legend

@@ -1,0 +1,9 @@
+version: "2"
+linters:
+  default: standard
+  enable: [bodyclose, errorlint, gocritic, nilerr, noctx, rowserrcheck, unconvert, unparam]
+  settings:
+    staticcheck:
+      dot-import-whitelist: [github.com/prequel/prequel/internal/fixture]
+formatters:
+  enable: [gofmt]

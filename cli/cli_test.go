@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/prequel/prequel/engine/dataset"
+	. "github.com/prequel/prequel/internal/fixture"
+)
+
+// workspace moves into a folder that holds data.csv and quick.json.
+func workspace(t *testing.T) {
+	t.Chdir(t.TempDir())
+	Check(os.WriteFile("data.csv", Catchment(0, 230), 0o600))
+	Check(os.WriteFile("quick.json", Must(json.Marshal(Quick())), 0o600))
+}
+
+func prequel(t *testing.T, want int, command string) (stdout, stderr string) {
+	t.Helper()
+	var out, err bytes.Buffer
+	if status := Main(t.Context(), strings.Fields(command), &out, &err); status != want {
+		t.Fatalf("prequel %s exited %d, want %d: %s", command, status, want, &err)
+	}
+	return out.String(), err.String()
+}
+
+func rowsOf(path string) [][]string {
+	return Must(csv.NewReader(bytes.NewReader(Must(os.ReadFile(path)))).ReadAll())
+}
+
+func TestRunWritesItsTables(t *testing.T) {
+	workspace(t)
+	prequel(t, 0, "run data.csv --settings quick.json --set targets=flow --set holdout=30 --set backtest_every=10 --out out")
+	for name, want := range map[string]struct {
+		rows          int
+		header, first string
+	}{
+		"posterior.csv": {64, ".chain,.iteration,.draw,gru.reset.weight[", "1,1,1,"},
+		"metrics.csv":   {4 + 3, "episode,method,split,crps,calibration_error,nrmse,r2,coverage90", "1,posterior,holdout,"},
+		"backtest.csv":  {15 * 2, "series,origin,horizon,time,target,mean,q0.05,q0.1,q0.15,", ",50,1,2020-02-20T00:00:00,flow,"},
+		"holdout.csv":   {30, "series,origin,", ",200,1,2020-07-19T00:00:00,flow,"},
+		"forecast.csv":  {2, "series,origin,", ",230,1,2020-08-18T00:00:00,flow,"},
+	} {
+		rows := rowsOf(filepath.Join("out", name))
+		if len(rows)-1 != want.rows || !strings.HasPrefix(strings.Join(rows[0], ","), want.header) || !strings.HasPrefix(strings.Join(rows[1], ","), want.first) {
+			t.Errorf("%s has %d rows, and starts %.9q", name, len(rows)-1, rows[:2])
+		}
+	}
+}
+
+func TestRecordedSettingsGiveTheSameBytesAgain(t *testing.T) {
+	workspace(t)
+	prequel(t, 0, "run data.csv --settings quick.json --set seed=5 --threads 3 --out first")
+	t.Setenv("PREQUEL_THREADS", "1")
+	prequel(t, 0, "run data.csv --settings first/settings.json --out second")
+	for _, file := range Must(os.ReadDir("first")) {
+		if !bytes.Equal(Must(os.ReadFile("first/"+file.Name())), Must(os.ReadFile("second/"+file.Name()))) {
+			t.Errorf("%s differs", file.Name())
+		}
+	}
+}
+
+func TestRunLeavesNoStaleResultAndSparesItsInput(t *testing.T) {
+	workspace(t)
+	prequel(t, 0, "run data.csv --settings quick.json --out .")
+	_, said := prequel(t, 0, "run data.csv --settings quick.json --set known=rain --out .")
+	if _, err := os.Stat("forecast.csv"); err == nil || !strings.Contains(said, `"rain"`) {
+		t.Errorf("forecast.csv is still there, or the lacking column is not named: %s", said)
+	}
+	Check(os.Rename("data.csv", "backtest.csv"))
+	prequel(t, 2, "run backtest.csv --settings quick.json --out .")
+	if !bytes.Equal(Must(os.ReadFile("backtest.csv")), Catchment(0, 230)) {
+		t.Error("the input was changed")
+	}
+}
+
+func TestBadInputExitsWith2AndSaysWhy(t *testing.T) {
+	workspace(t)
+	Check(os.WriteFile("ragged.csv", []byte("t,y\n1,2,3\n"), 0o600))
+	for command, want := range map[string]string{
+		"run absent.csv --out out":                  "absent.csv",
+		"run ragged.csv --out out":                  "ragged.csv: line 2",
+		"run data.csv --set episodee=5 --out out":   `did you mean "episode"`,
+		"run data.csv --set episode --out out":      "KEY=VALUE",
+		"run data.csv --settings data.csv --out o":  "JSON object",
+		"run data.csv --out data.csv/below":         "--out",
+		"run data.csv":                              "--out",
+		"run --out out":                             "there is no data",
+		"inspect data.csv --set time=when":          `no column "when"`,
+		"simulate lorenz96 --rows 0":                "--rows",
+		"serve --addr 127.0.0.1:0 --allow-origin x": "--allow-origin",
+	} {
+		if _, said := prequel(t, 2, command); !strings.Contains(said, want) {
+			t.Errorf("prequel %s said %s", command, said)
+		}
+	}
+	if _, err := os.Stat("out"); err == nil {
+		t.Error("a refused run made its folder")
+	}
+}
+
+func TestInspectReadsWhatSimulateWrites(t *testing.T) {
+	workspace(t)
+	series, _ := prequel(t, 0, "simulate lorenz63 --rows 40 --seed 2")
+	Check(os.WriteFile("series.csv", []byte(series), 0o600))
+	printed, _ := prequel(t, 0, "inspect series.csv")
+	var summary dataset.Summary
+	if Check(json.Unmarshal([]byte(printed), &summary)); summary.Rows != 40 || len(summary.Columns) != 3 || !slices.Equal(summary.Time.Columns, []string{"t"}) {
+		t.Errorf("printed %s", printed)
+	}
+	if listed, _ := prequel(t, 0, "settings"); !strings.Contains(listed, "ess_target\n") || !strings.Contains(listed, "Default: 0.5.") {
+		t.Errorf("settings printed %s", listed)
+	}
+}

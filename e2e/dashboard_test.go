@@ -1,0 +1,78 @@
+package e2e
+
+import (
+	"bytes"
+	"encoding/csv"
+	"image/png"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	. "github.com/prequel/prequel/internal/fixture"
+)
+
+func TestAFileGoesFromUploadToADownloadedPosterior(t *testing.T) {
+	s := newSession(t)
+	s.upload("catchment.csv", Catchment(0, 500))
+	s.awaitText("main", "500 rows, 2020-01-01 to 2021-05-14, daily")
+	s.await(everyChartIsDrawn)
+	s.set(`[data-column="rain"]`, "past")
+	s.do(chromedp.SendKeys(chromedp.CSS(`[name="horizon"]`), "3"+kb.Enter))
+
+	s.awaitText(".title .badge", "Succeeded")
+	s.awaitText("#episode-count", "5 of 5 episodes")
+	s.await(everyChartIsDrawn)
+	posterior := Must(csv.NewReader(bytes.NewReader(s.download(`[data-file="posterior.csv"]`, "posterior.csv"))).ReadAll())
+	if len(posterior) != 1+64 || posterior[0][0] != ".chain" {
+		t.Errorf("the posterior has %d rows, and starts %q", len(posterior), posterior[0][:4])
+	}
+	Must(png.Decode(bytes.NewReader(s.download(`[data-file="ess.png"]`, "ess.png"))))
+
+	s.do(chromedp.Focus(chromedp.CSS("#episode")), chromedp.KeyEvent(kb.ArrowLeft))
+	s.awaitText("#episode-shown", "4")
+	if figure := s.download(`[data-file="backtest.svg"]`, "backtest.svg"); !bytes.Contains(figure, []byte("episode 4")) {
+		t.Error("the figure is not of the episode on show")
+	}
+
+	s.click("#theme")
+	s.do(chromedp.EmulateViewport(360, 740), chromedp.Reload())
+	s.await(`document.documentElement.dataset.theme === "dark" && ` + everyChartIsDrawn)
+	s.expectNoSidewaysScrolling()
+	for _, link := range []string{`.title p a`, `nav [href="/datasets"]`, `nav [href="/jobs"]`} {
+		s.await(`document.body.dataset.left = "yes"`)
+		s.click(link)
+		s.await(`!document.body.dataset.left`)
+		s.awaitText("main", "catchment.csv")
+		s.expectNoSidewaysScrolling()
+	}
+}
+
+func TestBadInputIsExplainedAndCanBeCured(t *testing.T) {
+	s := newSession(t)
+	s.upload("gauge.csv", []byte("d,y\n01/02/2024,1\n02/02/2024,2\n"))
+	s.awaitText("#upload-error", "day or its month first")
+	s.set(`[name="date_order"]`, "dmy")
+	s.click("#reading button")
+	s.awaitText("main", "2024-02-01 to 2024-02-02")
+	s.click("#start .primary")
+	s.awaitText("#start-error", "Too few rows")
+}
+
+func TestTheDemoSurvivesACrashAndCanBeCancelled(t *testing.T) {
+	s := newSession(t, "--demo")
+	s.awaitText(".title .badge", "Running")
+	s.await(everyChartIsDrawn)
+
+	Check(s.server.Process.Kill())
+	s.awaitText("#offline", "connection dropped")
+	s.await(`!document.querySelector("#offline").hidden`)
+	s.await(`window.reached = document.querySelector("#progress").value`)
+	s.serve(s.link.Host)
+	s.await(`document.querySelector("#offline").hidden && document.querySelector("#progress").value > reached + 1`)
+
+	s.click("#cancel")
+	s.awaitText(".title .badge", "Cancelled")
+	s.click("#resume")
+	s.awaitText(".title .badge", "Running")
+}

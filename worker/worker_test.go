@@ -1,0 +1,154 @@
+package worker
+
+import (
+	"bytes"
+	"context"
+	"log/slog"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/prequel/prequel/catalog"
+	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/parallel"
+	"github.com/prequel/prequel/engine/report"
+	. "github.com/prequel/prequel/internal/fixture"
+	"github.com/prequel/prequel/store"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+type rig struct {
+	*testing.T
+	store   *store.Store
+	catalog *catalog.Catalog
+}
+
+func newRig(t *testing.T) rig {
+	s := Must(store.Open(t.Context(), filepath.Join(t.TempDir(), "test.db")))
+	t.Cleanup(func() { Check(s.Close()) })
+	return rig{t, s, catalog.New(s, parallel.NewPool(2))}
+}
+
+// start runs a worker that takes one job at a time, until stop is called or the test ends.
+func (r rig) start() (stop func()) {
+	ctx, cancel := context.WithCancel(r.Context())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		Check(Run(ctx, r.store, r.catalog, Config{Jobs: 1, LeaseTerm: 3 * time.Second}, slog.New(slog.DiscardHandler)))
+	}()
+	stop = func() { cancel(); <-done }
+	r.Cleanup(stop)
+	return stop
+}
+
+func (r rig) submit(file []byte, overrides ...string) store.Job {
+	d := Must(r.catalog.AddDataset(r.Context(), "", file, dataset.Options{}))
+	return Must(r.catalog.Submit(r.Context(), Quick(append(overrides, "dataset="+d.ID)...), ""))
+}
+
+func (r rig) await(job store.Job, reached func(store.Job) bool) store.Job {
+	Eventually("job "+job.ID, func() bool {
+		job = Must(r.store.Job(r.Context(), job.ID))
+		return reached(job) || !job.State.Active()
+	})
+	return job
+}
+
+func ended(store.Job) bool { return false }
+
+func pastEpisode(n int) func(store.Job) bool {
+	return func(job store.Job) bool { return job.Progress.Episode > n }
+}
+
+// expectSameAsOneRun compares a job's tables with those of an uninterrupted run on a file.
+func (r rig) expectSameAsOneRun(job store.Job, file []byte) {
+	r.Helper()
+	tables := func(results report.Results) map[string]string {
+		all := map[string]string{}
+		for _, f := range results.Files() {
+			if strings.HasSuffix(f.Name, ".csv") {
+				var content bytes.Buffer
+				Check(f.Write(r.Context(), &content, report.Selection{}))
+				all[f.Name] = content.String()
+			}
+		}
+		return all
+	}
+	s := Must(catalog.Settings(job))
+	direct, memory := Must(engine.NewJob(s, Must(dataset.Read(file, s.Options)), parallel.NewPool(1))), new(engine.Memory)
+	for range direct.Episodes() {
+		Check(memory.Advance(r.Context(), direct, func(engine.Event) {}))
+	}
+	Check(r.catalog.ReadResults(r.Context(), job.ID, func(results report.Results) error {
+		stored := tables(results)
+		for name, want := range tables(direct.Results(memory)) {
+			if stored[name] != want {
+				r.Errorf("%s differs", name)
+			}
+		}
+		return nil
+	}))
+}
+
+func TestInterruptionsChangeNoResult(t *testing.T) {
+	r, file := newRig(t), Catchment(0, 1000)
+	job := r.submit(file)
+	stop := r.start()
+	r.await(job, pastEpisode(1))
+	stop()
+	Must(r.store.Cancel(t.Context(), job.ID))
+	Must(r.store.Resume(t.Context(), job.ID))
+	r.start()
+	if job = r.await(job, ended); job.State != store.Succeeded {
+		t.Fatalf("%+v", job)
+	}
+	r.expectSameAsOneRun(job, file)
+
+	var episodes, stages int
+	for _, event := range Must(r.store.Events(t.Context(), job.ID, 0, 10000)) {
+		episodes += bytes.Count(event, []byte(`"type":"episode"`))
+		stages += bytes.Count(event, []byte(`"island":1,"stage":1,`))
+	}
+	if episodes != 20 || stages != 20 {
+		t.Errorf("%d episode events and %d first stages, want 20 of each", episodes, stages)
+	}
+}
+
+func TestAShortJobPassesALongOneWhichCanThenBeCancelled(t *testing.T) {
+	r := newRig(t)
+	long := r.submit(Catchment(0, 90000))
+	r.start()
+	r.await(long, pastEpisode(0))
+	if short := r.await(r.submit(Catchment(0, 150)), ended); short.State != store.Succeeded {
+		t.Fatalf("%+v", short)
+	}
+	if job := Must(r.store.Cancel(t.Context(), long.ID)); job.State != store.Cancelled {
+		t.Errorf("%+v", job)
+	}
+}
+
+func TestCancellingFreesTheWorkerInTheMiddleOfAStage(t *testing.T) {
+	r := newRig(t)
+	endless := r.submit(Catchment(0, 150), "thin=10000", "chain_length=1000")
+	r.start()
+	r.await(endless, func(job store.Job) bool { return job.State == store.Running })
+	Must(r.store.Cancel(t.Context(), endless.ID))
+	if next := r.await(r.submit(Catchment(0, 150)), ended); next.State != store.Succeeded {
+		t.Errorf("%+v", next)
+	}
+}
+
+func TestAFailedJobSaysWhyAndKeepsItsEpisodes(t *testing.T) {
+	r := newRig(t)
+	job := r.submit(append(Catchment(0, 119), "2020-04-29,1e60,0\n"...), "features=none")
+	r.start()
+	if job = r.await(job, ended); job.State != store.Failed || job.Progress.Episode != 2 || !strings.Contains(job.Error, "episode 3") {
+		t.Errorf("%+v", job)
+	}
+}
