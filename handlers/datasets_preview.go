@@ -20,5 +20,5 @@ func (h *Handlers) previewDataset(ctx context.Context, in *struct {
 		return nil, err
 	}
 	column, err := table.Column(in.Column)
-	return answer(report.NewPreview(table.Timeline, column.Values), err)
+	return answer(report.NewPreview(table.Timeline, column.Values[0]), err)
 }

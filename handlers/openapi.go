@@ -37,7 +37,8 @@ func schemaOf(key settings.Key) *huma.Schema {
 		schema.Enum = append(schema.Enum, choice)
 	}
 	if key.Type == "array" {
-		schema.Items = &huma.Schema{Type: "string"}
+		schema.Type = key.Items
+		schema = &huma.Schema{Type: "array", Items: schema}
 	}
 	if key.Default != "" {
 		_ = json.Unmarshal(settings.Literal(key.Default), &schema.Default) // A literal is always JSON.

@@ -22,16 +22,16 @@ func (j *Job) InputHashes() []string {
 	}
 	addSteps := func(from, to int) {
 		buffer = fmt.Appendf(buffer, "%s %s", j.Timeline.Label(from), j.Timeline.Label(to-1))
-		for i, until := range j.knownUntil() {
-			for _, column := range slices.Concat(j.series[i].Targets, j.series[i].Past) {
+		for _, series := range j.series {
+			for _, column := range slices.Concat(series.Targets, series.Past) {
 				add(column, from, to)
 			}
 			// Forecasts from these steps read the known covariates beyond them.
 			ahead := to + j.Settings.Horizon - 1
-			for _, column := range j.series[i].Known {
+			for _, column := range series.Known {
 				add(column, from, ahead)
 			}
-			buffer = binary.AppendVarint(buffer, int64(min(until, ahead)))
+			buffer = binary.AppendVarint(buffer, int64(min(series.knownUntil, ahead)))
 		}
 	}
 	constants := j.examples.Constants()

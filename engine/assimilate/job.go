@@ -2,8 +2,6 @@
 package assimilate
 
 import (
-	"slices"
-
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/features"
@@ -36,8 +34,10 @@ type Job struct {
 	// Settings have every automatic value filled in.
 	Settings Settings
 	Timeline dataset.Timeline
+	// Series are the names of the series.
+	Series []string
 
-	series []features.Series
+	series []series
 	length int // steps up to the newest observation of a target
 	seed   random.Key
 	pool   *parallel.Pool
@@ -56,12 +56,14 @@ func New(s Settings, seed random.Key, table *dataset.Table, pool *parallel.Pool)
 	if err := s.chooseTargets(table); err != nil {
 		return nil, err
 	}
-	j := &Job{Settings: s, Timeline: table.Timeline, series: seriesOf(table, s), seed: seed, pool: pool}
+	j := &Job{Settings: s, Timeline: table.Timeline, Series: table.Series, series: seriesOf(table, s), seed: seed, pool: pool}
 	for _, series := range j.series {
-		_, end := features.Span(series.Targets...)
-		j.length = max(j.length, end)
+		j.length = max(j.length, series.end)
 	}
-	if err := j.Settings.fitLength(j.length); err != nil {
+	if err := j.Settings.fitLength(j.Timeline, j.length, len(j.series)); err != nil {
+		return nil, err
+	}
+	if err := j.Settings.fitPeriods(j.Timeline, j.length-s.Holdout, j.series[0].Targets[0]); err != nil {
 		return nil, err
 	}
 	if err := j.listExamples(j.newEncoder()); err != nil {
@@ -74,80 +76,11 @@ func New(s Settings, seed random.Key, table *dataset.Table, pool *parallel.Pool)
 	return j, nil
 }
 
-func seriesOf(table *dataset.Table, s Settings) []features.Series {
-	columns := func(names []string) (all [][]float64) {
-		for _, name := range names {
-			column, _ := table.Column(name) // chooseTargets has checked the names.
-			all = append(all, column.Values)
-		}
-		return all
-	}
-	return []features.Series{{Targets: columns(s.Targets), Known: columns(s.Known), Past: columns(s.Past)}}
-}
-
-func (j *Job) newEncoder() features.Encoder {
-	s := j.Settings
-	config := features.Config{
-		Window: s.Window, Horizon: s.Horizon, Episode: s.Episode, Recurrent: s.Model == "gru",
-		Targets: s.Targets, Known: s.Known, Past: s.Past,
-	}
-	if s.Features == "none" {
-		return features.NewRaw(config, j.series)
-	}
-	return features.NewLevels(config, j.series)
-}
-
-// listExamples lists every origin with something observed on both sides of it.
-func (j *Job) listExamples(encoder features.Encoder) error {
-	j.examples, j.episodeEnds = &features.Examples{Encoder: encoder}, []int{0}
-	horizon := j.Settings.Horizon
-	for e := 1; e <= j.Episodes(); e++ {
-		from, to := j.StepsOf(e)
-		for _, at := range j.origins(from+1-horizon, to+1-horizon, 1) {
-			if encoder.Trains(at) && j.observedLeads(at) > 0 {
-				j.examples.Origins = append(j.examples.Origins, at)
-			}
-		}
-		j.episodeEnds = append(j.episodeEnds, len(j.examples.Origins))
-	}
-	if n := len(j.examples.Origins); n < fewestSteps/2 {
-		return fault.Invalidf("too few rows: only %d forecasts of %s can be learned from, and at least %d are needed; add rows, or lower window or holdout",
-			n, fault.List(j.Settings.Targets), fewestSteps/2)
-	}
-	return nil
-}
-
-// origins lists the multiples of every in [from, to) at which a series has begun.
-func (j *Job) origins(from, to, every int) (all []features.Origin) {
-	firsts := make([]int, len(j.series))
-	for i, series := range j.series {
-		firsts[i], _ = features.Span(series.Targets...)
-	}
-	for step := (max(from, 1) + every - 1) / every * every; step < to; step += every {
-		for i, first := range firsts {
-			if step > first {
-				all = append(all, features.Origin{Series: i, Step: step})
-			}
-		}
-	}
-	return all
-}
-
-// observedLeads counts the leads of an origin at which some target is observed.
-func (j *Job) observedLeads(at features.Origin) (n int) {
-	for step := at.Step; step < at.Step+j.Settings.Horizon; step++ {
-		if slices.ContainsFunc(j.series[at.Series].Targets, func(column []float64) bool { return features.Observed(features.At(column, step)) }) {
-			n++
-		}
-	}
-	return n
-}
-
 func (j *Job) prepareModel() error {
 	s, shape := j.Settings, j.examples.Shape()
-	point, rule, draws := false, score.Energy, s.Draws
-	if s.Score == "squared" {
-		point, rule, draws = true, score.Squared, 1
+	point, scoring := s.Score == "squared", model.Scoring{Rule: score.Energy, Draws: s.Draws, TotalWeight: float32(s.TotalWeight)}
+	if point {
+		scoring = model.Scoring{Rule: score.Squared, Draws: 1}
 	}
 	var forecaster model.Forecaster
 	for range j.pool.Size() {
@@ -156,13 +89,13 @@ func (j *Job) prepareModel() error {
 		} else {
 			forecaster = model.NewGRU(shape, model.GRUSize{Hidden: s.Hidden, Head: s.Head, Latent: s.Noise, Point: point})
 		}
-		j.runners = append(j.runners, model.NewRunner(forecaster, rule, draws))
+		j.runners = append(j.runners, model.NewRunner(forecaster, scoring))
 	}
 	j.layout = forecaster.Layout()
 	if err := j.Settings.fitSampler(j.layout.Size()); err != nil {
 		return err
 	}
-	if max(forecaster.Footprint(max(draws, s.ForecastDraws/j.members())), s.Horizon*len(s.Targets)*s.ForecastDraws) > maxValues {
+	if max(forecaster.Footprint(max(scoring.Draws, s.ForecastDraws/j.members())), s.Horizon*len(s.Targets)*s.ForecastDraws) > maxValues {
 		return fault.Invalidf("one forecast would take more than the limit of %d values; lower horizon, window, draws or forecast_draws, or name fewer targets", maxValues)
 	}
 	return nil

@@ -105,24 +105,12 @@ func decode(values []float64, outputs []float32, units features.Units, spread fl
 	return nil
 }
 
-// knownUntil is, for each series, the first step past the end of one of its known covariates.
-func (j *Job) knownUntil() []int {
-	until := slices.Repeat([]int{math.MaxInt}, len(j.series))
-	for i, series := range j.series {
-		for _, column := range series.Known {
-			_, end := features.Span(column)
-			until[i] = min(until[i], end)
-		}
-	}
-	return until
-}
-
 // forecasts summarises the first leads from each origin, as far as the known covariates reach.
 func (j *Job) forecasts(ctx context.Context, s State, origins []features.Origin, leads int, key random.Key) ([]Forecast, error) {
-	byOrigin, until := make([][]Forecast, len(origins)), j.knownUntil()
+	byOrigin := make([][]Forecast, len(origins))
 	err := j.sample(ctx, s, origins, j.Settings.ForecastDraws, key, func(i int, p paths) {
 		at := origins[i]
-		for lead := range min(leads, until[at.Series]-at.Step) {
+		for lead := range min(leads, j.series[at.Series].knownUntil-at.Step) {
 			for target := range p.targets {
 				draws := p.cell(lead, target)
 				slices.Sort(draws)

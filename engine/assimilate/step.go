@@ -115,12 +115,17 @@ func (j *Job) forecastEpisode(ctx context.Context, before State, out *Outcome) e
 	return err
 }
 
-// blocks weighs every episode so far, and tempers the newest in.
+// blocks weighs the episodes that are remembered. It tempers the newest in, and one beyond the memory out.
 func (j *Job) blocks(gammas []float64) []smc.Block {
 	blocks := make([]smc.Block, len(gammas))
 	for i, gamma := range gammas {
 		blocks[i] = smc.Block{From: j.episodeEnds[i], To: j.episodeEnds[i+1], Start: gamma, End: gamma}
 	}
-	blocks[len(blocks)-1].Start = 0
+	newest := len(blocks) - 1
+	blocks[newest].Start = 0
+	if oldest := newest - j.Settings.Memory; j.Settings.Memory > 0 && oldest >= 0 {
+		blocks[oldest].End = 0
+		return blocks[oldest:]
+	}
 	return blocks
 }

@@ -60,7 +60,8 @@ func (j *Job) updateTypicalLoss(ctx context.Context, s State) (float64, error) {
 	if math.IsNaN(mean) || math.IsInf(mean, 0) {
 		return s.TypicalLoss, err
 	}
-	return decay*cmp.Or(s.TypicalLoss, mean) + (1-decay)*mean, err
+	// The bound forgets at once a loss from before the model had found the data's scale.
+	return min(decay*cmp.Or(s.TypicalLoss, mean)+(1-decay)*mean, 4*mean), err
 }
 
 // spread multiplies every forecast's distance from its mean.
@@ -74,11 +75,9 @@ func (j *Job) spread(s State) float64 {
 // also adds the islands' disagreement to the spread, so the plain mixture is too wide.
 func updateLogSpread(s State, groups [][]metric.Outcome) float64 {
 	const doubt = 30 // outcomes' worth of belief that the spread is right as it is
-	levels, n := doubt*0.5, float64(doubt)
+	surprise, n := float64(doubt), float64(doubt)
 	for _, o := range slices.Concat(groups...) {
-		levels, n = levels+o.MeanLevel(), n+1
+		surprise, n = surprise+o.Surprise(), n+1
 	}
-	// Where normal errors are r times as wide as forecast, the mean level is atan(r) * 2/pi.
-	r := math.Tan(levels / n * math.Pi / 2)
-	return min(max(s.LogSpread+(1-decay)*math.Log(r), math.Log(0.5)), math.Log(1.5))
+	return min(max(s.LogSpread+(1-decay)*math.Log(surprise/n)/2, math.Log(0.5)), math.Log(1.5))
 }

@@ -36,7 +36,7 @@ func TestWaysOfSavingOneTableReadTheSame(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			table := mustRead(t, text, Options{})
 			got := fmt.Sprint(table.Columns, *table.Summary.Time, table.Summary.Rows, table.Summary.Columns[0].Missing, *table.Summary.Columns[0].Mean)
-			if want := "[{débit [1.5 NaN NaN -20]}] {[date] 2024-01-12T00:00:00 2024-01-15T00:00:00 P1D} 3 1 -9.25"; got != want {
+			if want := "[{débit [[1.5 NaN NaN -20]]}] {[date] 2024-01-12T00:00:00 2024-01-15T00:00:00 P1D} 3 1 -9.25"; got != want {
 				t.Errorf("got  %s\nwant %s", got, want)
 			}
 		})

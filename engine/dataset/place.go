@@ -23,13 +23,13 @@ func place(r *rows) (*Table, error) {
 		lineAt[step] = r.lines[row]
 	}
 
-	table := &Table{Timeline: timeline, Steps: int(steps)}
+	table := &Table{Timeline: timeline, Steps: int(steps), Series: []string{""}}
 	for _, c := range r.columns {
 		values := slices.Repeat([]float64{math.NaN()}, table.Steps)
 		for row, step := range stepOf {
-			values[step] = c.Values[row]
+			values[step] = c.values[row]
 		}
-		table.Columns = append(table.Columns, Column{c.Name, values})
+		table.Columns = append(table.Columns, Column{c.name, [][]float64{values}})
 	}
 	if !slices.IsSorted(stepOf) {
 		r.notes.add("Sorted the rows by time.")

@@ -7,9 +7,14 @@ type rows struct {
 	lines       []int
 	timeColumns []string
 	stamps      stamps
-	columns     []Column // the numeric ones
+	columns     []numbers // the numeric ones
 	summaries   []ColumnSummary
 	notes       notes
+}
+
+type numbers struct {
+	name   string
+	values []float64
 }
 
 func typeRows(g *grid, options Options) (*rows, error) {
@@ -33,7 +38,7 @@ func typeRows(g *grid, options Options) (*rows, error) {
 			summary = summarise(name, values)
 		}
 		if r.summaries = append(r.summaries, summary); summary.Type == "number" {
-			r.columns = append(r.columns, Column{name, values})
+			r.columns = append(r.columns, numbers{name, values})
 		} else {
 			g.notes.add("Set aside %s, which holds no numbers.", fault.Quote(name))
 		}

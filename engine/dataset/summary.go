@@ -10,6 +10,7 @@ type Summary struct {
 	Rows    int             `json:"rows"`
 	Steps   int             `json:"steps" doc:"Time steps from the first row to the last, gaps included."`
 	Time    *TimeSummary    `json:"time,omitempty"`
+	Series  *SeriesSummary  `json:"series,omitempty"`
 	Columns []ColumnSummary `json:"columns"`
 	Notes   []string        `json:"notes" doc:"Every decision that was taken in reading the file."`
 }
@@ -20,6 +21,12 @@ type TimeSummary struct {
 	First   string   `json:"first"`
 	Last    string   `json:"last"`
 	Step    string   `json:"step" doc:"An ISO 8601 duration, or a number for a column that counts steps."`
+}
+
+// SeriesSummary describes the series of a long file.
+type SeriesSummary struct {
+	Column string   `json:"column"`
+	Names  []string `json:"names"`
 }
 
 // ColumnSummary describes a column other than time.

@@ -14,12 +14,13 @@ const (
 	MaxBytes   = 256 << 20
 	MaxRows    = 5_000_000
 	MaxColumns = 2000
-	MaxCells   = 50_000_000 // time steps by numeric columns, once gaps are filled
+	MaxCells   = 50_000_000 // time steps by series by numeric columns, once gaps are filled
 )
 
 // Options answer what a file leaves open. Their zero values mean "work it out".
 type Options struct {
 	Time      string   `json:"time,omitempty" doc:"The time column, or \"none\" to take the rows in order." auto:"the first column of dates, or one that counts steps"`
+	Series    string   `json:"series,omitempty" doc:"In a long file, the column that says which series a row belongs to." auto:"the column that makes repeated times unique"`
 	Delimiter string   `json:"delimiter,omitempty" doc:"What separates fields: one character, or \"tab\"." auto:"comma, semicolon, tab or bar, whichever fits"`
 	Decimal   string   `json:"decimal,omitempty" enum:"point,comma" doc:"The decimal mark." auto:"whichever fits"`
 	DateOrder string   `json:"date_order,omitempty" enum:"dmy,mdy" doc:"Whether 01/02/2024 has its day or its month first." auto:"whichever fits the whole column"`
@@ -30,6 +31,7 @@ type Options struct {
 type Table struct {
 	Timeline Timeline
 	Steps    int
+	Series   []string // in the order of their first rows; a file of one series has one empty name
 	Columns  []Column
 	Summary  Summary
 	SHA256   string // of the file
@@ -38,7 +40,7 @@ type Table struct {
 // Column is one variable over time.
 type Column struct {
 	Name   string
-	Values []float64
+	Values [][]float64 // by series and step
 }
 
 // Read parses a file. An error names the place and the cure.

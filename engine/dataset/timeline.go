@@ -81,6 +81,28 @@ func (t Timeline) Position(step int) float64 {
 	return float64(shown) / float64(second)
 }
 
+// ClockStep counts steps as the clock does: it gains on the step when the clock is put forward.
+func (t Timeline) ClockStep(step int) float64 {
+	if !t.elapsed {
+		return float64(step)
+	}
+	first, _ := t.clock(0)
+	shown, _ := t.clock(step)
+	return float64(shown-first) / float64(t.stride)
+}
+
+// Cycles are the lengths, in steps, of the hour, day, week and year, where those span several steps.
+func (t Timeline) Cycles() (cycles []float64) {
+	const year = 365.25 * float64(day)
+	lengths := map[unit][]float64{ticks: {float64(day / 24), float64(day), float64(7 * day), year}, weekdays: {5, 365.25 * 5 / 7}, months: {12}}
+	for _, length := range lengths[t.unit] {
+		if steps := length / float64(t.stride); t.calendar && steps >= 2 {
+			cycles = append(cycles, steps)
+		}
+	}
+	return cycles
+}
+
 // Label writes a step's time in RFC 3339, with an offset only where the zone is known, or its number.
 func (t Timeline) Label(step int) string {
 	shown, offset := t.clock(step)

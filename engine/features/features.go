@@ -20,6 +20,11 @@ type Config struct {
 	Recurrent bool
 	// The names of the columns in each role.
 	Targets, Known, Past []string
+
+	// The rest is for the auto encoder alone.
+	Periods       []float64              // of cycles, in steps
+	ClockStep     func(step int) float64 // counts steps as the clock does, which may be put forward or back
+	AllowNegative bool
 }
 
 // Origin is a point from which to forecast: Step steps of the series are known.
@@ -62,18 +67,14 @@ func At(column []float64, step int) float64 {
 	return column[step]
 }
 
-// Span returns the first step at which any of the columns is observed, and the one after the last.
-// With no observation at all, both are 0.
-func Span(columns ...[]float64) (first, end int) {
-	first = math.MaxInt
-	for _, column := range columns {
-		if i := slices.IndexFunc(column, Observed); i >= 0 {
-			last := len(column) - 1
-			for !Observed(column[last]) {
-				last--
-			}
-			first, end = min(first, i), max(end, last+1)
-		}
+// Span returns a column's first observed step, and the one after its last. With no observation,
+// it returns a step beyond all others, and 0.
+func Span(column []float64) (first, end int) {
+	if first = slices.IndexFunc(column, Observed); first < 0 {
+		return math.MaxInt, 0
 	}
-	return min(first, end), end
+	for end = len(column); !Observed(column[end-1]); {
+		end--
+	}
+	return first, end
 }

@@ -8,21 +8,33 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // Outcome is one forecast of one number, set against its observation.
 type Outcome struct {
 	Observed, Mean, CRPS float64
-	// Level is that of the narrowest central interval that covers the observation.
-	Level float64
+	Covered90            bool
 	// The observation's rank among the draws, as a probability, lies between these. Ties widen the range.
 	RankFrom, RankTo float64
 }
 
-// MeanLevel is the mean of |2u - 1| over the range of ranks u. For calibrated forecasts it averages 1/2.
-func (o Outcome) MeanLevel() float64 {
-	integral := func(u float64) float64 { return (2*u - 1) * math.Abs(2*u-1) / 4 }
+// Surprise is the mean of z^2 over the range of ranks, where z is the rank's standard normal
+// quantile. It averages 1 for calibrated forecasts, and r^2 where normal errors are r times as wide as forecast.
+func (o Outcome) Surprise() float64 {
+	integral := func(u float64) float64 {
+		if u <= 0 || u >= 1 {
+			return u
+		}
+		z := distuv.UnitNormal.Quantile(u)
+		return u - z*distuv.UnitNormal.Prob(z)
+	}
 	return (integral(o.RankTo) - integral(o.RankFrom)) / (o.RankTo - o.RankFrom)
+}
+
+// shareWithin is the part of the range of ranks that lies in the central interval of a level.
+func (o Outcome) shareWithin(level float64) float64 {
+	return max(0, min(o.RankTo, (1+level)/2)-max(o.RankFrom, (1-level)/2)) / (o.RankTo - o.RankFrom)
 }
 
 // Judge scores an observation against two or more sorted draws.
@@ -41,15 +53,13 @@ func Judge(sorted []float64, observed float64) Outcome {
 			upTo++
 		}
 	}
-	// An observation that ties with some draws may take any rank among them.
-	rank := min(max(n/2, below), upTo)
 	return Outcome{
-		Observed: observed,
-		Mean:     observed + sum/n,
-		CRPS:     max(miss/n-spread/(n*(n-1)), 0),
-		Level:    math.Abs(2*(rank+0.5)/(n+1) - 1),
-		RankFrom: below / (n + 1),
-		RankTo:   (upTo + 1) / (n + 1),
+		Observed:  observed,
+		Mean:      observed + sum/n,
+		CRPS:      max(miss/n-spread/(n*(n-1)), 0),
+		Covered90: Quantile(sorted, 0.05) <= observed && observed <= Quantile(sorted, 0.95),
+		RankFrom:  below / (n + 1),
+		RankTo:    (upTo + 1) / (n + 1),
 	}
 }
 
@@ -108,19 +118,24 @@ func Summarise(byTarget [][]Outcome) (Scores, bool) {
 
 func summariseOne(outcomes []Outcome) Scores {
 	n := float64(len(outcomes))
-	observed, levels := make([]float64, len(outcomes)), make([]float64, len(outcomes))
-	var crps, mse float64
+	observed := make([]float64, len(outcomes))
+	var crps, mse, covered float64
 	for i, o := range outcomes {
-		observed[i], levels[i] = o.Observed, o.Level
+		observed[i] = o.Observed
+		if o.Covered90 {
+			covered++
+		}
 		crps += o.CRPS / n
 		mse += (o.Mean - o.Observed) * (o.Mean - o.Observed) / n
 	}
-	slices.Sort(levels)
-	coverage := func(level float64) float64 { return stat.CDF(level, stat.Empirical, levels, nil) }
 	gaps := make([]float64, 100)
 	for i := range gaps {
 		level := float64(i+1) / 100
-		gaps[i] = math.Abs(level - coverage(level))
+		var coverage float64
+		for _, o := range outcomes {
+			coverage += o.shareWithin(level)
+		}
+		gaps[i] = math.Abs(level - coverage/n)
 	}
 	slices.Sort(gaps)
 
@@ -128,5 +143,5 @@ func summariseOne(outcomes []Outcome) Scores {
 	if span := floats.Max(observed) - floats.Min(observed); span > 0 {
 		nrmse, r2 = math.Sqrt(mse)/span, 1-mse/stat.PopVariance(observed, nil)
 	}
-	return Scores{Value(crps), Value(gaps[49]+gaps[50]) / 2, Value(nrmse), Value(r2), Value(coverage(0.9))}
+	return Scores{Value(crps), Value(gaps[49]+gaps[50]) / 2, Value(nrmse), Value(r2), Value(covered / n)}
 }

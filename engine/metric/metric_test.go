@@ -65,9 +65,21 @@ func TestNRMSEDividesByTheRange(t *testing.T) {
 	}
 }
 
-func TestAnObservationInAPointMassIsCovered(t *testing.T) {
-	if o := Judge(append(make([]float64, 90), 1, 2, 3), 0); o.Level > 0.02 {
-		t.Errorf("level %g", o.Level)
+func TestAPointMassThatComesTrueIsCalibrated(t *testing.T) {
+	o := Judge(make([]float64, 100), 0)
+	if s, _ := Summarise([][]Outcome{{o}}); s.CalibrationError > 1e-9 || s.Coverage90 != 1 || math.Abs(o.Surprise()-1) > 1e-9 {
+		t.Errorf("%+v, with surprise %g", s, o.Surprise())
+	}
+}
+
+func TestSurpriseMeasuresHowMuchWiderErrorsAreThanForecast(t *testing.T) {
+	const n, ratio = 10000, 0.7
+	r, mean := rand.New(rand.NewPCG(1, 2)), 0.0
+	for range n {
+		mean += Judge(sortedNormals(r, 400, 0, 1), ratio*r.NormFloat64()).Surprise() / n
+	}
+	if math.Abs(mean/(ratio*ratio)-1) > 4*math.Sqrt(2.0/n) {
+		t.Errorf("mean surprise %g", mean)
 	}
 }
 

@@ -23,11 +23,13 @@ type gru struct {
 	reader                           nn.GRU
 	fromState                        nn.Dense
 	fromOrigin, fromLead, fromLatent nn.Weights
-	location, scale                  nn.Dense
+	location                         nn.Dense
+	scales                           []nn.Dense // of the added noises
 	direct                           *linearPath
 
-	pass            nn.GRUPass
-	layer, rawScale simd.Matrix
+	pass      nn.GRUPass
+	layer     simd.Matrix
+	rawScales [2]simd.Matrix
 }
 
 // NewGRU returns a generative GRU.
@@ -48,8 +50,8 @@ func NewGRU(shape Shape, size GRUSize) Forecaster {
 		g.fromOrigin = l.Add("head.origin", inSD, shape.Origin, nn.Axes{units})
 		g.direct = newLinearPath(l, shape)
 	}
-	if !size.Point {
-		g.scale = nn.NewDense(l, "scale", units, targets, 0.5*outSD, 1)
+	for _, name := range noiseNames(shape, size.Point) {
+		g.scales = append(g.scales, nn.NewDense(l, name, units, targets, 0.5*outSD, 1))
 	}
 	return g
 }
@@ -59,7 +61,7 @@ func (g *gru) Layout() *nn.Layout { return &g.layout }
 func (g *gru) Latent() int { return g.GRUSize.Latent }
 
 func (g *gru) Footprint(draws int) int {
-	perDraw := 2*g.Head + g.Latent() + 6*len(g.shape.Targets)
+	perDraw := 2*g.Head + g.Latent() + 9*len(g.shape.Targets)
 	return g.shape.Window*(5*g.Hidden+len(g.shape.Step)) + g.shape.Horizon*(draws*perDraw+len(g.shape.Lead))
 }
 
@@ -79,17 +81,17 @@ func (g *gru) Forward(s *nn.Scratch, theta []float32, b *Batch, z Noise) simd.Ma
 	if g.direct != nil {
 		simd.Add(draws.Data, draws.Data, nn.Tile(s, g.direct.forward(s, theta, b), z.Draws).Data)
 	}
-	if !g.Point {
+	for i, layer := range g.scales {
 		// The offset starts the noise at about a third of the data's spread.
 		bias := s.Vector(draws.Cols)
-		for k, v := range g.scale.Bias.In(theta).Data {
+		for k, v := range layer.Bias.In(theta).Data {
 			bias[k] = v - 1
 		}
-		g.rawScale = s.Matrix(draws.Rows, draws.Cols)
-		simd.Affine(g.rawScale, g.layer, g.scale.In(theta), bias)
+		g.rawScales[i] = s.Matrix(draws.Rows, draws.Cols)
+		simd.Affine(g.rawScales[i], g.layer, layer.In(theta), bias)
 		scale := s.Vector(len(draws.Data))
-		simd.Softplus(scale, g.rawScale.Data)
-		simd.MulAdd(draws.Data, scale, z.Added.Data, draws.Data)
+		simd.Softplus(scale, g.rawScales[i].Data)
+		simd.MulAdd(draws.Data, scale, z.Added[i].Data, draws.Data)
 	}
 	return draws
 }
@@ -98,13 +100,13 @@ func (g *gru) Backward(s *nn.Scratch, theta, grad []float32, b *Batch, z Noise, 
 	dLayer := s.Zeros(g.layer.Rows, g.layer.Cols)
 	g.location.Backward(grad, g.layer, dDraws)
 	g.location.AddInputGradient(s, dLayer, dDraws, theta)
-	if !g.Point {
-		dRaw := g.rawScale
+	for i, layer := range g.scales {
+		dRaw := g.rawScales[i]
 		simd.Sigmoid(dRaw.Data, dRaw.Data)
-		simd.Mul(dRaw.Data, dRaw.Data, z.Added.Data)
+		simd.Mul(dRaw.Data, dRaw.Data, z.Added[i].Data)
 		simd.Mul(dRaw.Data, dRaw.Data, dDraws.Data)
-		g.scale.Backward(grad, g.layer, dRaw)
-		g.scale.AddInputGradient(s, dLayer, dRaw, theta)
+		layer.Backward(grad, g.layer, dRaw)
+		layer.AddInputGradient(s, dLayer, dRaw, theta)
 	}
 	simd.ReLUBackward(dLayer.Data, dLayer.Data, g.layer.Data)
 	g.fromLatent.Backward(grad, z.Latent, dLayer)

@@ -47,8 +47,20 @@ func newLinearPath(l *nn.Layout, shape Shape) *linearPath {
 	outputs := nn.Axes{p.names, shape.Targets.Brief()}
 	p.fromOrigin.Bias = l.Add("intercept", interceptSD, nil, outputs)
 	p.fromOrigin.Weights = l.Add(originName, originSD, shape.Origin, outputs)
+	l.VaryPrior(favourOwn(shape.OriginOwners, p.targets))
 	p.fromLead = l.Add("lead", leadSD, nn.Axes{shape.Lead}, outputs)
+	l.VaryPrior(favourOwn(shape.LeadOwners, p.targets))
 	return p
+}
+
+// favourOwn expects a target to depend less on all the others together than on its own past.
+func favourOwn(owners []int, targets int) func(feature, output int) float64 {
+	return func(feature, output int) float64 {
+		if owners == nil || owners[feature] == Shared || owners[feature] == output%targets {
+			return 1
+		}
+		return 0.5 / math.Sqrt(float64(targets))
+	}
 }
 
 // forward returns one row for each example and lead.
@@ -89,21 +101,20 @@ func (p *linearPath) backward(s *nn.Scratch, grad []float32, b *Batch, dy simd.M
 
 // linear is the linear path alone, plus normal noise whose scale is learned.
 type linear struct {
-	shape    Shape
-	point    bool
-	layout   nn.Layout
-	path     *linearPath
-	logNoise nn.Weights
+	shape     Shape
+	layout    nn.Layout
+	path      *linearPath
+	logScales []nn.Weights // of the added noises
 
-	noise simd.Matrix // what the last pass added
+	noises [2]simd.Matrix // what the last pass added
 }
 
 // NewLinear returns a linear forecaster. With point set it has no noise.
 func NewLinear(shape Shape, point bool) Forecaster {
-	m := &linear{shape: shape, point: point}
+	m := &linear{shape: shape}
 	m.path = newLinearPath(&m.layout, shape)
-	if !point {
-		m.logNoise = m.layout.Add("log_noise", 2, nn.Axes{m.path.names}, nn.Axes{shape.Targets.Brief()})
+	for _, name := range noiseNames(shape, point) {
+		m.logScales = append(m.logScales, m.layout.Add("log_"+name, 2, nn.Axes{m.path.names}, nn.Axes{shape.Targets.Brief()}))
 	}
 	return m
 }
@@ -113,30 +124,29 @@ func (m *linear) Layout() *nn.Layout { return &m.layout }
 func (m *linear) Latent() int { return 0 }
 
 func (m *linear) Footprint(draws int) int {
-	perLead := len(m.shape.Lead) + 2*m.path.fromLead.Cols + 6*draws*len(m.shape.Targets)
+	perLead := len(m.shape.Lead) + 2*m.path.fromLead.Cols + 9*draws*len(m.shape.Targets)
 	return m.shape.originWidth() + m.shape.Horizon*perLead
 }
 
 func (m *linear) Forward(s *nn.Scratch, theta []float32, b *Batch, z Noise) simd.Matrix {
 	draws := nn.Tile(s, m.path.forward(s, theta, b), z.Draws)
-	if m.point {
-		return draws
+	for i, logScale := range m.logScales {
+		scale := s.Zeros(m.shape.Horizon, draws.Cols)
+		logScale.AddProduct(scale, m.path.values, theta)
+		for k, v := range scale.Data {
+			scale.Data[k] = float32(math.Exp(float64(v)))
+		}
+		m.noises[i] = nn.Tile(s, scale, z.Draws*b.Size)
+		simd.Mul(m.noises[i].Data, m.noises[i].Data, z.Added[i].Data)
+		simd.Add(draws.Data, draws.Data, m.noises[i].Data)
 	}
-	scale := s.Zeros(m.shape.Horizon, draws.Cols)
-	m.logNoise.AddProduct(scale, m.path.values, theta)
-	for k, v := range scale.Data {
-		scale.Data[k] = float32(math.Exp(float64(v)))
-	}
-	m.noise = nn.Tile(s, scale, z.Draws*b.Size)
-	simd.Mul(m.noise.Data, m.noise.Data, z.Added.Data)
-	simd.Add(draws.Data, draws.Data, m.noise.Data)
 	return draws
 }
 
 func (m *linear) Backward(s *nn.Scratch, _, grad []float32, b *Batch, z Noise, dDraws simd.Matrix) {
 	m.path.backward(s, grad, b, nn.SumTiles(s, dDraws, z.Draws))
-	if !m.point {
-		simd.Mul(m.noise.Data, m.noise.Data, dDraws.Data)
-		m.logNoise.Backward(grad, m.path.values, nn.SumTiles(s, m.noise, z.Draws*b.Size))
+	for i, logScale := range m.logScales {
+		simd.Mul(m.noises[i].Data, m.noises[i].Data, dDraws.Data)
+		logScale.Backward(grad, m.path.values, nn.SumTiles(s, m.noises[i], z.Draws*b.Size))
 	}
 }

@@ -21,7 +21,12 @@ type Shape struct {
 	Lead            nn.Axis // the features of each lead
 	// Smooth says that the features are scaled so that one coefficient means much the same at every lead.
 	Smooth bool
+	// A smooth shape says which target each feature of the origin and of a lead describes.
+	OriginOwners, LeadOwners []int
 }
+
+// Shared is the owner of a feature that describes no one target.
+const Shared = -1
 
 func (s Shape) originWidth() int {
 	if s.Origin == nil {
@@ -65,7 +70,9 @@ func (b *Batch) load(s *nn.Scratch, from Examples, shape Shape, examples []int) 
 type Noise struct {
 	Draws  int
 	Latent simd.Matrix // standard normal, and the same at every lead
-	Added  simd.Matrix // for each target, a random walk over leads, rescaled to variance 1
+	// Added has a column for each target. The first matrix is a random walk over leads, rescaled
+	// to variance 1, and the second is that walk's independent steps. With one lead they are the same.
+	Added [2]simd.Matrix
 }
 
 // newNoise gives each example a stream of its own, so that its draws do not depend on its batch.
@@ -78,26 +85,29 @@ func newNoise(s *nn.Scratch, key random.Key, examples []int, shape Shape, latent
 	}
 	simd.UniformToNormal(normals.Data, normals.Data)
 
-	codes, walks := s.Matrix(draws*n, latent), s.Matrix(draws*n, horizon*d)
+	codes, steps := s.Matrix(draws*n, latent), s.Matrix(draws*n, horizon*d)
 	for i := range n {
 		for draw := range draws {
 			z := normals.Row(i*draws + draw)
 			copy(codes.Row(draw*n+i), z)
-			copy(walks.Row(draw*n+i), z[latent:])
+			copy(steps.Row(draw*n+i), z[latent:])
 		}
 	}
+	white := simd.Matrix{Rows: draws * n * horizon, Cols: d, Data: steps.Data}
+	walk := white
 	if horizon > 1 {
-		accumulate(s, walks, d)
+		walk.Data = accumulate(s, steps, d)
 	}
-	return Noise{draws, nn.Repeat(s, codes, horizon), simd.Matrix{Rows: draws * n * horizon, Cols: d, Data: walks.Data}}
+	return Noise{draws, nn.Repeat(s, codes, horizon), [2]simd.Matrix{walk, white}}
 }
 
 // accumulate turns each row of independent steps, d to a lead, into cumsum(z) / sqrt(lead).
-func accumulate(s *nn.Scratch, walks simd.Matrix, d int) {
-	shrink := s.Vector(walks.Cols)
+func accumulate(s *nn.Scratch, steps simd.Matrix, d int) []float32 {
+	shrink, walks := s.Vector(steps.Cols), s.Matrix(steps.Rows, steps.Cols)
 	for k := range shrink {
 		shrink[k] = float32(1 / math.Sqrt(float64(k/d+1)))
 	}
+	copy(walks.Data, steps.Data)
 	for i := range walks.Rows {
 		walk := walks.Row(i)
 		for k := d; k < len(walk); k++ {
@@ -105,6 +115,15 @@ func accumulate(s *nn.Scratch, walks simd.Matrix, d int) {
 		}
 		simd.Mul(walk, walk, shrink)
 	}
+	return walks.Data
+}
+
+// noiseNames names the scales of the added noises that a forecaster has.
+func noiseNames(shape Shape, point bool) []string {
+	if point {
+		return nil
+	}
+	return []string{"noise", "white_noise"}[:min(shape.Horizon, 2)]
 }
 
 // Forecaster is a generative network. It remembers its last forward pass, so each thread has its own.

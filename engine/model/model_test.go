@@ -54,12 +54,12 @@ func TestLossGradients(t *testing.T) {
 		shape  Shape
 		runner *Runner
 	}{
-		"gru, one step":   {oneStep, NewRunner(NewGRU(oneStep, small), score.Energy, 3)},
-		"gru, paths":      {paths, NewRunner(NewGRU(paths, small), score.Energy, 3)},
-		"gru, squared":    {paths, NewRunner(NewGRU(paths, point), score.Squared, 1)},
-		"linear, lags":    {lags, NewRunner(NewLinear(lags, false), score.Energy, 3)},
-		"linear, paths":   {paths, NewRunner(NewLinear(paths, false), score.Energy, 2)},
-		"linear, squared": {lags, NewRunner(NewLinear(lags, true), score.Squared, 1)},
+		"gru, one step":   {oneStep, NewRunner(NewGRU(oneStep, small), Scoring{score.Energy, 3, 0.7})},
+		"gru, paths":      {paths, NewRunner(NewGRU(paths, small), Scoring{score.Energy, 3, 0.7})},
+		"gru, squared":    {paths, NewRunner(NewGRU(paths, point), Scoring{score.Squared, 1, 0.7})},
+		"linear, lags":    {lags, NewRunner(NewLinear(lags, false), Scoring{score.Energy, 3, 0.7})},
+		"linear, paths":   {paths, NewRunner(NewLinear(paths, false), Scoring{score.Energy, 2, 0.7})},
+		"linear, squared": {lags, NewRunner(NewLinear(lags, true), Scoring{score.Squared, 1, 0.7})},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var from Examples = noiseExamples{c.shape}
@@ -76,7 +76,7 @@ func TestLossGradients(t *testing.T) {
 }
 
 func TestAnExamplesLossDoesNotDependOnItsBatch(t *testing.T) {
-	runner, from := NewRunner(NewGRU(paths, small), score.Energy, 8), noiseExamples{paths}
+	runner, from := NewRunner(NewGRU(paths, small), Scoring{score.Energy, 8, 0.7}), noiseExamples{paths}
 	theta := priorDraw(runner.forecaster)
 	examples := make([]int, 2*chunkFloats/runner.forecaster.Footprint(8)+5)
 	var separately float64
@@ -94,8 +94,10 @@ func TestAnExamplesLossDoesNotDependOnItsBatch(t *testing.T) {
 func TestSampledPathsAreRandomWalks(t *testing.T) {
 	const draws = 20000
 	f := NewLinear(paths, false)
-	mix := Mixture{Members: [][]float32{make([]float32, f.Layout().Size()), make([]float32, f.Layout().Size())}}
-	all := NewRunner(f, score.Energy, 2).Sample(mix, noiseExamples{paths}, []int{4}, draws/2, 1)
+	theta := make([]float32, f.Layout().Size())
+	theta[slices.Index(f.Layout().Names(), "log_white_noise[flat]")] = -50
+	mix := Mixture{Members: [][]float32{theta, theta}}
+	all := NewRunner(f, Scoring{score.Energy, 2, 0.7}).Sample(mix, noiseExamples{paths}, []int{4}, draws/2, 1)
 	lead := func(h int) (values []float64) {
 		for _, v := range all.Row(h - 1) {
 			values = append(values, float64(v))

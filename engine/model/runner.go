@@ -1,6 +1,8 @@
 package model
 
 import (
+	"math"
+
 	"github.com/prequel/prequel/engine/nn"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/score"
@@ -10,48 +12,77 @@ import (
 // chunkFloats bounds the working memory of one pass, so that it stays in the processor's cache.
 const chunkFloats = 200_000
 
+// Scoring says how an example's loss is taken: the mean of its leads' scores, plus TotalWeight
+// times the score of the path's mean. Only the second term trains how leads depend on each other.
+type Scoring struct {
+	Rule        score.Rule
+	Draws       int
+	TotalWeight float32
+}
+
 // Runner scores and samples one forecaster on one thread.
 type Runner struct {
+	Scoring
 	forecaster Forecaster
-	rule       score.Rule
-	draws      int
 	scratch    nn.Scratch
 	batch      Batch
 }
 
-// NewRunner returns a runner that estimates the score from that many draws.
-func NewRunner(f Forecaster, rule score.Rule, draws int) *Runner {
-	return &Runner{forecaster: f, rule: rule, draws: draws}
+// NewRunner returns a runner.
+func NewRunner(f Forecaster, scoring Scoring) *Runner {
+	return &Runner{Scoring: scoring, forecaster: f}
 }
 
-// Loss returns the weighted sum of the examples' losses; an example's loss is its mean score
-// over leads. Unless grad is nil, it is overwritten with the gradient, the noise held fixed.
+// Loss returns the weighted sum of the examples' losses. Unless grad is nil, it is overwritten
+// with the gradient, the noise held fixed.
 func (r *Runner) Loss(theta []float32, from Examples, examples []int, weights []float32, noise random.Key, grad []float32) float64 {
 	clear(grad)
 	s, shape := &r.scratch, from.Shape()
-	chunk := max(1, chunkFloats/r.forecaster.Footprint(r.draws))
+	chunk := max(1, chunkFloats/r.forecaster.Footprint(r.Draws))
 	var total float64
 	for start := 0; start < len(examples); start += chunk {
 		part := examples[start:min(start+chunk, len(examples))]
 		s.Release(0)
 		r.batch.load(s, from, shape, part)
-		z := newNoise(s, noise, part, shape, r.forecaster.Latent(), r.draws)
+		z := newNoise(s, noise, part, shape, r.forecaster.Latent(), r.Draws)
 		draws := r.forecaster.Forward(s, theta, &r.batch, z)
 
-		leadWeights := s.Vector(len(part) * shape.Horizon)
-		for i, weight := range weights[start:][:len(part)] {
-			for h := range shape.Horizon {
-				leadWeights[i*shape.Horizon+h] = weight / float32(shape.Horizon)
-			}
+		var dDraws simd.Matrix
+		if grad != nil {
+			dDraws = s.Matrix(draws.Rows, draws.Cols)
 		}
-		if grad == nil {
-			total += r.rule(draws, r.batch.Observed, leadWeights, nil)
-			continue
+		shares := s.Matrix(len(part), 1)
+		simd.Scale(shares.Data, weights[start:], 1/float32(shape.Horizon))
+		total += r.Rule(draws, r.batch.Observed, nn.Repeat(s, shares, shape.Horizon).Data, dDraws.Data)
+		if shape.Horizon > 1 && r.TotalWeight > 0 {
+			simd.Scale(shares.Data, weights[start:], r.TotalWeight)
+			total += r.scorePathMeans(draws, shares.Data, dDraws.Data)
 		}
-		dDraws := s.Matrix(draws.Rows, draws.Cols)
-		total += r.rule(draws, r.batch.Observed, leadWeights, dDraws.Data)
-		r.forecaster.Backward(s, theta, grad, &r.batch, z, dDraws)
+		if grad != nil {
+			r.forecaster.Backward(s, theta, grad, &r.batch, z, dDraws)
+		}
 	}
+	return total
+}
+
+// scorePathMeans scores each path's mean error, and adds the gradient to dErrors unless that is nil.
+func (r *Runner) scorePathMeans(errors simd.Matrix, weights, dErrors []float32) float64 {
+	s, observed := &r.scratch, r.batch.Observed
+	horizon := observed.Rows / r.batch.Size
+	means := nn.SumRepeats(s, errors, horizon)
+	simd.Scale(means.Data, means.Data, 1/float32(horizon))
+	if dErrors == nil {
+		return r.Rule(means, s.Zeros(r.batch.Size, means.Cols), weights, nil)
+	}
+	dMeans := s.Matrix(means.Rows, means.Cols)
+	total := r.Rule(means, s.Zeros(r.batch.Size, means.Cols), weights, dMeans.Data)
+	shares := s.Matrix(observed.Rows, observed.Cols)
+	for k, y := range observed.Data {
+		if shares.Data[k] = 1 / float32(horizon); math.IsNaN(float64(y)) { // An unobserved lead has no error.
+			shares.Data[k] = 0
+		}
+	}
+	simd.MulAdd(dErrors, nn.Repeat(s, dMeans, horizon).Data, nn.Tile(s, shares, r.Draws).Data, dErrors)
 	return total
 }
 
@@ -76,7 +107,7 @@ func (r *Runner) Sample(mix Mixture, from Examples, examples []int, drawsEach in
 		s.Release(mark)
 		z := newNoise(s, noise.At(member), examples, shape, r.forecaster.Latent(), drawsEach)
 		draws := r.forecaster.Forward(s, theta, &r.batch, z).Data
-		simd.AddScaled(draws, draws, z.Added.Data, mix.ExtraNoise)
+		simd.AddScaled(draws, draws, z.Added[0].Data, mix.ExtraNoise)
 		for cell := range cells {
 			row := all.Row(cell)[member*drawsEach:][:drawsEach]
 			for draw := range row {

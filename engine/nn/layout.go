@@ -5,6 +5,7 @@
 package nn
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -53,14 +54,21 @@ type block struct {
 	name    string
 	axes    Axes
 	priorSD float64
+	factor  func(row, col int) float64 // of priorSD; may be nil
+	Weights
 }
 
 // Add appends a matrix of weights.
 func (l *Layout) Add(name string, priorSD float64, rows, cols Axes) Weights {
 	w := Weights{offset: l.size, Rows: rows.Size(), Cols: cols.Size()}
-	l.blocks = append(l.blocks, block{name, append(rows[:len(rows):len(rows)], cols...), priorSD})
+	l.blocks = append(l.blocks, block{name, slices.Concat(rows, cols), priorSD, nil, w})
 	l.size += w.Rows * w.Cols
 	return w
+}
+
+// VaryPrior multiplies the prior scale of each weight in the matrix that was added last.
+func (l *Layout) VaryPrior(factor func(row, col int) float64) {
+	l.blocks[len(l.blocks)-1].factor = factor
 }
 
 // Size is the length of the weight vector.
@@ -70,8 +78,12 @@ func (l *Layout) Size() int { return l.size }
 func (l *Layout) PriorSD() []float32 {
 	sd := make([]float32, 0, l.size)
 	for _, b := range l.blocks {
-		for range b.axes.Size() {
-			sd = append(sd, float32(b.priorSD))
+		for i := range b.axes.Size() {
+			factor := 1.0
+			if b.factor != nil {
+				factor = b.factor(i/b.Cols, i%b.Cols)
+			}
+			sd = append(sd, float32(factor*b.priorSD))
 		}
 	}
 	return sd

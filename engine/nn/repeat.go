@@ -30,8 +30,12 @@ func Repeat(s *Scratch, x simd.Matrix, n int) simd.Matrix {
 		return x
 	}
 	y := s.Matrix(n*x.Rows, x.Cols)
-	for i := range y.Rows {
-		copy(y.Row(i), x.Row(i/n))
+	for i := range x.Rows {
+		// Doubling takes a few long copies where the rows would take many short ones.
+		run := y.Slice(i*n, (i+1)*n).Data
+		for done := copy(run, x.Row(i)); done < len(run); {
+			done += copy(run[done:], run[:done])
+		}
 	}
 	return y
 }

@@ -8,8 +8,8 @@ import (
 )
 
 // Rule returns the weighted sum, over the rows of observed, of the score of that row's draws.
-// Row i*observed.Rows+r of draws is draw i for row r, and draws is overwritten. Components
-// observed as NaN are left out. Unless grad is nil, the rule writes the gradient of draws there.
+// Row i*observed.Rows+r of draws is draw i for row r, and is overwritten with its error. Components
+// observed as NaN are left out, with an error of zero. Unless grad is nil, the rule writes the gradient of draws there.
 type Rule func(draws, observed simd.Matrix, weights, grad []float32) float64
 
 // Squared is half the squared error, summed over components, of a single draw.

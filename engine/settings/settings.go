@@ -58,7 +58,8 @@ func Merge(layers ...Values) Values {
 // Key describes one setting.
 type Key struct {
 	Name, Doc       string
-	Type            string // integer, number, boolean, string or array (of strings)
+	Type            string // integer, number, boolean, string or array
+	Items           string // of an array: string or number
 	Default, Auto   string
 	Enum            []string
 	Min, Above, Max *float64
@@ -90,6 +91,9 @@ func Keys[T any]() []Key {
 			Min:  bound("min"), Above: bound("above"), Max: bound("max"),
 			index: field.Index,
 		})
+		if field.Type.Kind() == reflect.Slice {
+			keys[len(keys)-1].Items = types[field.Type.Elem().Kind()]
+		}
 	}
 	return keys
 }
@@ -133,7 +137,7 @@ func text(value json.RawMessage) string {
 
 // set reports whether the value is allowed.
 func (k Key) set(field reflect.Value, value json.RawMessage) bool {
-	freeText := k.Type == "array" || k.Type == "string" && len(k.Enum) == 0
+	freeText := k.Items == "string" || k.Type == "string" && len(k.Enum) == 0
 	if k.Auto != "" && !freeText && text(value) == "auto" {
 		return true
 	}
@@ -148,12 +152,14 @@ func (k Key) set(field reflect.Value, value json.RawMessage) bool {
 		if json.Unmarshal(value, &items) != nil {
 			items = []json.RawMessage{value}
 		}
-		list := make([]string, len(items))
+		field.Set(reflect.MakeSlice(field.Type(), len(items), len(items)))
+		k.Type, k.Auto = k.Items, ""
 		for i, item := range items {
-			list[i] = text(item)
+			if !k.set(field.Index(i), item) {
+				return false
+			}
 		}
-		field.Set(reflect.ValueOf(list))
-		return !slices.ContainsFunc(items, composite)
+		return true
 	}
 	var v float64
 	if json.Unmarshal(value, &v) != nil || k.Min != nil && v < *k.Min || k.Above != nil && v <= *k.Above || k.Max != nil && v > *k.Max {
@@ -175,8 +181,9 @@ func (k Key) Allowed() string {
 		return "one of " + strings.Join(k.Enum, ", ")
 	}
 	words := map[string]string{
-		"integer": "a whole number", "number": "a number", "boolean": "true or false", "string": "text", "array": "a list of names",
-	}[k.Type]
+		"integer": "a whole number", "number": "a number", "boolean": "true or false", "string": "text",
+		"array string": "a list of names", "array number": "a list of numbers",
+	}[strings.TrimSpace(k.Type+" "+k.Items)]
 	plain := func(v *float64) string { return strconv.FormatFloat(*v, 'f', -1, 64) }
 	switch {
 	case k.Above != nil:

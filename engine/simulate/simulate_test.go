@@ -49,7 +49,7 @@ func TestLorenz96HasItsKnownClimate(t *testing.T) {
 	}
 	var all []float64
 	for _, c := range table.Columns {
-		all = append(all, c.Values...)
+		all = append(all, c.Values[0]...)
 	}
 	// No fewer than one value in four counts as independent.
 	if mean, sd := stat.MeanStdDev(all, nil); math.Hypot(mean-3.79, sd-5.08) > 3*5.08/math.Sqrt(8*rows/4) {

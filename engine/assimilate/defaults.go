@@ -1,0 +1,139 @@
+package assimilate
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/features"
+)
+
+// chooseTargets fills in the targets, and checks that every named column exists and has one role.
+func (s *Settings) chooseTargets(table *dataset.Table) error {
+	if len(s.Targets) == 0 {
+		s.Targets = slices.DeleteFunc(table.Names(), func(name string) bool {
+			return slices.Contains(s.Known, name) || slices.Contains(s.Past, name)
+		})
+	}
+	roles := map[string]string{}
+	for i, names := range [][]string{s.Targets, s.Known, s.Past} {
+		role := []string{"targets", "known", "past"}[i]
+		for _, name := range names {
+			if _, err := table.Column(name); err != nil {
+				return fault.Invalidf("%s: %v", role, err)
+			}
+			if other, taken := roles[name]; taken {
+				return fault.Invalidf("column %s is in %s and again in %s; give it one role", fault.Quote(name), other, role)
+			}
+			roles[name] = role
+		}
+	}
+	if len(s.Targets) == 0 {
+		return fault.Invalidf("targets: every numeric column is a covariate; leave one to forecast")
+	}
+	return nil
+}
+
+// fewestSteps is the length below which nothing useful can be learned.
+const fewestSteps = 20
+
+// fitLength fills in what follows from the number of time steps, and checks that there are enough.
+func (s *Settings) fitLength(timeline dataset.Timeline, steps, series int) error {
+	if steps < fewestSteps {
+		return fault.Invalidf("too few rows: the targets span %d time steps, and at least %d are needed", steps, fewestSteps)
+	}
+	training := steps - s.Holdout
+	if training < fewestSteps {
+		return fault.Invalidf("holdout is %d of %d time steps, which leaves too few rows to learn from; lower it to %d or less", s.Holdout, steps, steps-fewestSteps)
+	}
+	s.Window = cmp.Or(s.Window, min(16, training/5))
+	s.Episode = cmp.Or(s.Episode, min(100, max(10, training/5)))
+	s.Horizon = cmp.Or(s.Horizon, DefaultHorizon(timeline.Cycles(), training))
+	s.BacktestEvery = cmp.Or(s.BacktestEvery, backtestSpacing(training*series*len(s.Targets), s.Horizon))
+	if s.Horizon > 1 {
+		s.Draws = cmp.Or(s.Draws, 4)
+	}
+	s.Draws = cmp.Or(s.Draws, 8)
+	if needed := s.Window + s.Horizon + fewestSteps/2; training < needed {
+		return fault.Invalidf("too few rows: window %d and horizon %d need %d time steps, and there are %d; lower window or horizon, or add rows",
+			s.Window, s.Horizon, needed, training)
+	}
+	return nil
+}
+
+// DefaultHorizon is the shortest calendar cycle, or a quarter of a long one, within a tenth of the data.
+func DefaultHorizon(cycles []float64, steps int) int {
+	horizon := 10
+	if i := slices.IndexFunc(cycles, func(cycle float64) bool { return cycle > 4 }); i >= 0 && cycles[i] <= 48 {
+		horizon = int(math.Round(cycles[i]))
+	} else if i >= 0 {
+		horizon = min(24, int(math.Round(cycles[i]/4)))
+	} else if len(cycles) > 0 {
+		horizon = int(math.Round(cycles[0]))
+	}
+	return max(1, min(horizon, steps/10))
+}
+
+// backtestSpacing keeps the backtest near 50,000 rows, but leaves no step without a forecast. A
+// prime spacing lets origins fall at every point of the calendar's cycles.
+func backtestSpacing(values, horizon int) int {
+	for _, spacing := range []int{1, 5, 11, 23, 47, 97, 199, 499} {
+		if spacing <= horizon && values*horizon/spacing <= 50_000 {
+			return spacing
+		}
+	}
+	return horizon
+}
+
+// fitPeriods fills in the seasonal cycles. To find one without a calendar it looks only at the
+// start of the first target, so that most of the backtest owes nothing to hindsight.
+func (s *Settings) fitPeriods(timeline dataset.Timeline, steps int, first []float64) error {
+	const mostPeriods = 8
+	if len(s.Periods) > mostPeriods {
+		return fault.Invalidf("periods takes up to %d numbers", mostPeriods)
+	} else if s.Periods != nil {
+		return nil
+	}
+	s.Periods = []float64{}
+	if s.Features != "auto" {
+		return nil
+	}
+	cycles := timeline.Cycles()
+	if !timeline.IsCalendar() {
+		cycles = []float64{features.FindPeriod(first[:min(steps, max(100, steps/3), 3000)])}
+	}
+	for _, cycle := range cycles {
+		if cycle >= 2 && 2*cycle <= float64(steps) && cycle <= 1e6 {
+			s.Periods = append(s.Periods, cycle)
+		}
+	}
+	return nil
+}
+
+// fitSampler fills in what follows from the number of parameters, and checks that the particles fit in memory.
+func (s *Settings) fitSampler(parameters int) error {
+	if s.Kernel == "" {
+		s.Kernel = "preconditioned"
+		if s.Model == "linear" && parameters <= 64 {
+			s.Kernel = "hmc"
+		}
+	}
+	if s.Kernel == "hmc" || s.Islands == 1 {
+		s.Spread = cmp.Or(s.Spread, 1)
+	}
+	chains, length, thin := 4, 8, 6
+	if s.Kernel == "hmc" {
+		chains, length, thin = 16, 32, 1
+	}
+	s.Chains, s.ChainLength, s.Thin = cmp.Or(s.Chains, chains), cmp.Or(s.ChainLength, length), cmp.Or(s.Thin, thin)
+	if particles := s.Islands * s.Chains * s.ChainLength; float64(particles)*float64(parameters) > maxValues {
+		return fault.Invalidf("%d particles of %d parameters are more than the limit of %d values; lower islands, chains, chain_length, hidden or head",
+			particles, parameters, maxValues)
+	}
+	return nil
+}
+
+// maxValues bounds the floats in the particles, and in the work on any one example.
+const maxValues = 50_000_000

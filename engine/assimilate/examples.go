@@ -1,0 +1,108 @@
+package assimilate
+
+import (
+	"math"
+	"slices"
+
+	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/features"
+)
+
+// series is one series' columns by role, and how far they reach.
+type series struct {
+	features.Series
+	first, end int   // the targets are observed within the steps [first, end)
+	firsts     []int // each target's first observed step
+	knownUntil int   // the first step past the end of some known covariate
+}
+
+func seriesOf(table *dataset.Table, s Settings) []series {
+	all := make([]series, len(table.Series))
+	add := func(names []string, role func(*series) *[][]float64) {
+		for _, name := range names {
+			column, _ := table.Column(name) // chooseTargets has checked the names.
+			for i := range all {
+				*role(&all[i]) = append(*role(&all[i]), column.Values[i])
+			}
+		}
+	}
+	add(s.Targets, func(s *series) *[][]float64 { return &s.Targets })
+	add(s.Known, func(s *series) *[][]float64 { return &s.Known })
+	add(s.Past, func(s *series) *[][]float64 { return &s.Past })
+	for i := range all {
+		s := &all[i]
+		s.first, s.end, s.knownUntil = math.MaxInt, 0, math.MaxInt
+		for _, column := range s.Targets {
+			first, end := features.Span(column)
+			s.first, s.end, s.firsts = min(s.first, first), max(s.end, end), append(s.firsts, first)
+		}
+		for _, column := range s.Known {
+			_, end := features.Span(column)
+			s.knownUntil = min(s.knownUntil, end)
+		}
+	}
+	return all
+}
+
+func (j *Job) newEncoder() features.Encoder {
+	s := j.Settings
+	config := features.Config{
+		Window: s.Window, Horizon: s.Horizon, Episode: s.Episode, Recurrent: s.Model == "gru",
+		Targets: s.Targets, Known: s.Known, Past: s.Past,
+		Periods: s.Periods, ClockStep: j.Timeline.ClockStep, AllowNegative: s.AllowNegative,
+	}
+	columns := make([]features.Series, len(j.series))
+	for i, series := range j.series {
+		columns[i] = series.Series
+	}
+	newEncoder := map[string]func(features.Config, []features.Series) features.Encoder{
+		"auto": features.NewAuto, "levels": features.NewLevels, "none": features.NewRaw,
+	}[s.Features]
+	return newEncoder(config, columns)
+}
+
+// listExamples lists every origin with something observed on both sides of it.
+func (j *Job) listExamples(encoder features.Encoder) error {
+	j.examples, j.episodeEnds = &features.Examples{Encoder: encoder}, []int{0}
+	horizon, observed := j.Settings.Horizon, 0
+	for e := 1; e <= j.Episodes(); e++ {
+		from, to := j.StepsOf(e)
+		for _, at := range j.origins(from+1-horizon, to+1-horizon, 1) {
+			if j.observedLeads(at) == 0 {
+				continue
+			}
+			if observed++; encoder.Trains(at) {
+				j.examples.Origins = append(j.examples.Origins, at)
+			}
+		}
+		j.episodeEnds = append(j.episodeEnds, len(j.examples.Origins))
+	}
+	if observed < fewestSteps/2 {
+		return fault.Invalidf("too few rows: only %d forecasts of %s can be checked against observations, and at least %d are needed; add rows, or lower horizon or holdout",
+			observed, fault.List(j.Settings.Targets), fewestSteps/2)
+	}
+	return nil
+}
+
+// origins lists the multiples of every in [from, to) at which a series has begun.
+func (j *Job) origins(from, to, every int) (all []features.Origin) {
+	for step := (max(from, 1) + every - 1) / every * every; step < to; step += every {
+		for i := range j.series {
+			if step > j.series[i].first {
+				all = append(all, features.Origin{Series: i, Step: step})
+			}
+		}
+	}
+	return all
+}
+
+// observedLeads counts the leads of an origin at which some target is observed.
+func (j *Job) observedLeads(at features.Origin) (n int) {
+	for step := at.Step; step < at.Step+j.Settings.Horizon; step++ {
+		if slices.ContainsFunc(j.series[at.Series].Targets, func(column []float64) bool { return features.Observed(features.At(column, step)) }) {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,262 @@
+package features
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/prequel/prequel/engine/model"
+	"github.com/prequel/prequel/engine/nn"
+	"github.com/prequel/prequel/engine/simd"
+)
+
+// auto is the encoder for real series. Its forecaster predicts the change from the newest value,
+// in units of the usual change over that lead, so trends extrapolate and series of any size can
+// share one model.
+type auto struct {
+	Config
+	shape    model.Shape
+	series   []autoSeries
+	calendar simd.Matrix // two harmonics of each period, at every step that can be forecast
+	// backs[p][lead] is the least whole number of cycles of period p, in steps, that spans the lead.
+	backs [][]int
+}
+
+type autoSeries struct {
+	targets     []targetTrack
+	past, known []track
+	steps       simd.Matrix // what the recurrent layer reads
+}
+
+const (
+	covariateLags = 3
+	// wildest bounds a scaled observation. The energy score's gradient does not feel the bound.
+	wildest = 100
+)
+
+// NewAuto returns the encoder of "features: auto".
+func NewAuto(c Config, all []Series) Encoder {
+	a := &auto{Config: c}
+	a.nameFeatures()
+	steps := len(all[0].Targets[0])
+	a.calendar = simd.Matrix{Rows: steps + c.Horizon, Cols: 4 * len(c.Periods)}
+	for step := range a.calendar.Rows {
+		for _, period := range c.Periods {
+			sin, cos := math.Sincos(2 * math.Pi * c.ClockStep(step) / period)
+			a.calendar.Data = append(a.calendar.Data, float32(sin), float32(cos), float32(2*sin*cos), float32(cos*cos-sin*sin))
+		}
+	}
+	for _, period := range c.Periods {
+		backs := make([]int, c.Horizon)
+		for lead := range backs {
+			backs[lead] = int(math.Round(math.Ceil(float64(lead+1)/period) * period))
+		}
+		a.backs = append(a.backs, backs)
+	}
+	for _, series := range all {
+		a.series = append(a.series, a.newSeries(series, steps))
+	}
+	return a
+}
+
+// nameFeatures lists the features in the order in which newSeries and Encode write them.
+func (a *auto) nameFeatures() {
+	var step, origin, lead, calendar nn.Axis
+	var originOwners, leadOwners []int
+	add := func(axis *nn.Axis, column string, features ...string) {
+		for _, feature := range features {
+			*axis = append(*axis, column+":"+feature)
+		}
+	}
+	own := func(target int) {
+		for len(originOwners) < len(origin) {
+			originOwners = append(originOwners, target)
+		}
+		for len(leadOwners) < len(lead) {
+			leadOwners = append(leadOwners, target)
+		}
+	}
+	for j, name := range a.Targets {
+		add(&step, name, "level", "change")
+		add(&origin, name, "level", "volatility")
+		for lag := range a.Window {
+			add(&origin, name, fmt.Sprint("change", lag+1))
+		}
+		add(&lead, name, "to_mean", "to_recent")
+		for _, period := range a.Periods {
+			add(&lead, fmt.Sprintf("%s:cycle%.4g", name, period), "to_last", "as_last", "to_usual", "as_usual")
+		}
+		own(j)
+	}
+	for _, name := range append(a.Past[:len(a.Past):len(a.Past)], a.Known...) {
+		step = append(step, name)
+		for lag := range covariateLags {
+			add(&origin, name, fmt.Sprint("lag", lag+1))
+		}
+	}
+	for _, name := range a.Known {
+		add(&lead, name, "value", "previous", "change", "sum", "recent")
+		if len(a.Periods) > 0 {
+			add(&lead, name, "cycle_change")
+		}
+	}
+	for _, period := range a.Periods {
+		add(&calendar, fmt.Sprintf("cycle%.4g", period), "sin", "cos", "sin2", "cos2")
+	}
+	step, origin, lead = append(step, calendar...), append(origin, calendar...), append(lead, calendar...)
+	if a.Recurrent && a.Horizon > 1 {
+		lead = append(lead, "ramp", "decay")
+	}
+	own(model.Shared)
+	a.shape = model.Shape{
+		Horizon: a.Horizon, Targets: a.Targets, Origin: nn.Axes{origin}, Lead: lead,
+		Smooth: true, OriginOwners: originOwners, LeadOwners: leadOwners,
+	}
+	if a.Recurrent {
+		a.shape.Window, a.shape.Step = a.Window, step
+	}
+}
+
+func (a *auto) newSeries(series Series, steps int) (s autoSeries) {
+	for _, column := range series.Targets {
+		s.targets = append(s.targets, newTargetTrack(column, a.Config))
+	}
+	for _, column := range series.Past {
+		s.past = append(s.past, newTrack(column, a.Episode, true))
+	}
+	for _, column := range series.Known {
+		s.known = append(s.known, newTrack(column, a.Episode, false))
+	}
+	s.steps = simd.Matrix{Rows: steps, Cols: len(a.shape.Step)}
+	for step := 0; step < steps && a.Recurrent; step++ {
+		for _, t := range s.targets {
+			s.steps.Data = append(s.steps.Data, t.level[step], t.change[step])
+		}
+		for _, tracks := range [][]track{s.past, s.known} {
+			for _, t := range tracks {
+				s.steps.Data = append(s.steps.Data, t.level[step])
+			}
+		}
+		s.steps.Data = append(s.steps.Data, a.calendar.Row(step)...)
+	}
+	return s
+}
+
+func (a *auto) Shape() model.Shape { return a.shape }
+
+// near returns the value at a step, or at the nearest that there is.
+func near(values []float32, step int) float32 { return values[min(max(step, 0), len(values)-1)] }
+
+func (a *auto) Encode(b *model.Batch, i int, at Origin) {
+	s, now := &a.series[at.Series], at.Step-1
+	for lag := range a.shape.Window {
+		copy(b.Sequence.Row((a.Window-1-lag)*b.Size+i), s.steps.Row(max(now-lag, 0)))
+	}
+
+	origin := b.Origin.Row(i)[:0]
+	for j := range s.targets {
+		t := &s.targets[j]
+		origin = append(origin, t.level[now], t.volatility[now])
+		for lag := range a.Window {
+			origin = append(origin, near(t.change, now-lag))
+		}
+	}
+	for _, tracks := range [...][]track{s.past, s.known} {
+		for j := range tracks {
+			for lag := range covariateLags {
+				origin = append(origin, near(tracks[j].level, now-lag))
+			}
+		}
+	}
+	copy(b.Origin.Row(i)[len(origin):], a.calendar.Row(now))
+
+	leads, observed, column := b.Lead.Slice(i*a.Horizon, (i+1)*a.Horizon), b.Observed.Slice(i*a.Horizon, (i+1)*a.Horizon), 0
+	for j := range s.targets {
+		column += a.encodeTarget(leads, column, observed, j, &s.targets[j], now)
+	}
+	for j := range s.known {
+		column += a.encodeKnown(leads, column, s.known[j].level, now)
+	}
+	for lead := range a.Horizon {
+		row := leads.Row(lead)[column:]
+		if n := copy(row, a.calendar.Row(at.Step+lead)); n < len(row) {
+			row[n], row[n+1] = position(lead, a.Horizon)
+		}
+	}
+}
+
+// encodeTarget writes a target's observations, and for each lead some simple forecasts of it for
+// the forecaster to combine. It returns how many columns of leads it filled.
+func (a *auto) encodeTarget(leads simd.Matrix, column int, observed simd.Matrix, j int, t *targetTrack, now int) int {
+	width, newest := 2+4*len(a.Periods), t.filled[now]
+	for lead := range a.Horizon {
+		row, scale := leads.Row(lead)[column:][:width], t.scale(now, lead)
+		clear(row)
+		if observed.Row(lead)[j] = float32(math.NaN()); scale == 0 || now < t.first {
+			continue
+		}
+		inverse, then := 1/scale, now+1+lead
+		observed.Row(lead)[j] = float32(min(max((At(t.raw, then)-newest)*inverse, -wildest), wildest))
+		row[0], row[1] = limit((t.mean[now]-newest)*inverse/2), limit((t.recent[now]-newest)*inverse)
+		for p, usual := range t.seasons {
+			back, row := a.backs[p][lead], row[2+4*p:]
+			// A forecast after a gap starts from the last step that was observed.
+			if from := now - int(t.age[now]) - back; from >= t.first {
+				last := t.filled[then-back]
+				row[0], row[1] = limit((last-newest)*inverse), limit((last-t.filled[from])*inverse)
+				row[2], row[3] = limit((usual[then-back]-newest)*inverse), limit((usual[then-back]-usual[from])*inverse)
+			}
+		}
+	}
+	return width
+}
+
+// limit is a cheap soften: x itself up to a knee, and then a curve that levels off. NaN gives 0.
+func limit(x float64) float32 {
+	const knee = 6
+	switch {
+	case x > knee:
+		return float32(2*knee - knee*knee/x)
+	case x >= -knee:
+		return float32(x)
+	case x < -knee:
+		return float32(-2*knee - knee*knee/x)
+	}
+	return 0
+}
+
+// encodeKnown writes a known covariate at each lead, and returns how many columns it filled.
+func (a *auto) encodeKnown(leads simd.Matrix, column int, level []float32, now int) (width int) {
+	var sum, recent float32
+	for lead := range a.Horizon {
+		then := now + 1 + lead
+		value := near(level, then)
+		sum, recent = sum+value, 0.7*recent+0.5*value
+		row := append(leads.Row(lead)[column:column], value, near(level, then-1), value-level[now], sum/float32(math.Sqrt(float64(lead+1))), recent)
+		if len(a.backs) > 0 {
+			row = append(row, value-near(level, then-a.backs[0][lead]))
+		}
+		width = len(row)
+	}
+	return width
+}
+
+func (a *auto) Units(at Origin, lead, target int) Units {
+	t, now := &a.series[at.Series].targets[target], at.Step-1
+	u := Units{Centre: t.filled[now], Scale: t.scale(now, lead), Floor: math.Inf(-1)}
+	if now < t.firstNegative && !a.AllowNegative {
+		u.Floor = 0
+	}
+	return u
+}
+
+// Trains wants a target that has been seen to change.
+func (a *auto) Trains(at Origin) bool {
+	for j := range a.series[at.Series].targets {
+		if t := &a.series[at.Series].targets[j]; at.Step > t.first+2 && t.scalesAt(at.Step - 1)[0] > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (a *auto) Constants() []float64 { return nil }
