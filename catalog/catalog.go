@@ -60,11 +60,11 @@ func (c *Catalog) AddDataset(ctx context.Context, name string, file []byte, opti
 // Table reads one version of a dataset.
 func (c *Catalog) Table(ctx context.Context, id string, version int, options dataset.Options) (*dataset.Table, error) {
 	return cached(c.tables, fmt.Sprintf("%s %d %#v", id, version, options), func() (*dataset.Table, error) {
-		file, err := c.store.Upload(ctx, id, version)
+		uploads, err := c.store.Uploads(ctx, id, version)
 		if err != nil {
 			return nil, err
 		}
-		return dataset.Read(file, options)
+		return dataset.ReadAll(uploads, options)
 	})
 }
 
@@ -102,9 +102,12 @@ func (c *Catalog) Submit(ctx context.Context, values settings.Values, idempotenc
 	if err != nil {
 		return store.Job{}, err
 	}
-	return c.store.AddJob(ctx, store.NewJob{
-		Request: request, Dataset: d.ID, DatasetVersion: d.Version, Settings: job.Settings, Notes: job.Notes(), Episodes: job.Episodes(),
-	})
+	return c.store.AddJob(ctx, store.NewJob{Request: request, Plan: PlanOf(job, d.Version), Dataset: d.ID, Settings: job.Settings, Follow: s.Follow})
+}
+
+// PlanOf describes a job that was prepared on a version of its dataset.
+func PlanOf(job *engine.Job, version int) store.Plan {
+	return store.Plan{DatasetVersion: version, Episodes: job.Episodes(), Notes: job.Notes()}
 }
 
 // presetDataset generates and stores a preset's data, once the settings are known to suit it.
@@ -140,21 +143,21 @@ func Settings(job store.Job) (engine.Settings, error) {
 	return engine.ParseSettings(values)
 }
 
-// Open prepares a stored job on the version of the dataset that it has pinned.
-func (c *Catalog) Open(ctx context.Context, job store.Job) (*engine.Job, error) {
-	return cached(c.jobs, fmt.Sprint(job.ID, " ", job.DatasetVersion), func() (*engine.Job, error) {
+// Open prepares a stored job on one version of its dataset.
+func (c *Catalog) Open(ctx context.Context, job store.Job, version int) (*engine.Job, error) {
+	return cached(c.jobs, fmt.Sprint(job.ID, " ", version), func() (*engine.Job, error) {
 		s, err := Settings(job)
 		if err != nil {
 			return nil, err
 		}
-		return c.prepare(ctx, s, job.DatasetVersion)
+		return c.prepare(ctx, s, version)
 	})
 }
 
 // ReadResults calls use with a job's results as of its newest checkpoint.
 func (c *Catalog) ReadResults(ctx context.Context, id string, use func(report.Results) error) error {
 	return c.store.ReadArchive(ctx, id, func(archive store.Archive) error {
-		job, err := c.Open(ctx, archive.Job)
+		job, err := c.Open(ctx, archive.Job, archive.Job.DatasetVersion)
 		if err != nil {
 			return err
 		}

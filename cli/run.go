@@ -61,7 +61,10 @@ func (cmd runCommand) Run(ctx context.Context, c console) error {
 	if err := cmd.writeFiles(ctx, results); err != nil {
 		return err
 	}
-	c.sayf("Assimilated %d episodes. The results are in %s", job.Episodes(), cmd.Out)
+	if err := sayVerdict(c, results); err != nil {
+		return err
+	}
+	c.sayf("The results are in %s", cmd.Out)
 	return nil
 }
 
@@ -87,7 +90,7 @@ func (cmd runCommand) settings() (engine.Settings, error) {
 	if err == nil && cmd.File == "" && s.Dataset != "" {
 		err = fault.Invalidf("dataset names data on a server; give its file as FILE")
 	}
-	s.Dataset = ""
+	s.Dataset, s.Follow = "", false
 	return s, err
 }
 
@@ -136,6 +139,23 @@ func (cmd runCommand) writeFiles(ctx context.Context, results report.Results) er
 			return fmt.Errorf("writing %s: %w", file.Name, err)
 		}
 	}
+	return nil
+}
+
+// sayVerdict says how the first few targets' forecasts have fared.
+func sayVerdict(c console, results report.Results) error {
+	const most = 3
+	var trust report.Trust
+	for target := range min(most, len(results.Job.Settings.Targets)) {
+		var err error
+		if trust, err = results.Trust(report.Selection{Target: target}); err != nil {
+			return err
+		}
+		for _, finding := range trust.Findings {
+			c.sayf("%s: %s", fault.Quote(trust.Target), finding.Text)
+		}
+	}
+	c.sayf("%s", trust.Basis)
 	return nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/blob"
 	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/report"
@@ -27,19 +28,23 @@ type Job struct {
 	// Settings have every automatic value filled in.
 	Settings Settings
 
-	work     *assimilate.Job
-	dataHash string
-	hashes   func() []string
+	work   *assimilate.Job
+	table  *dataset.Table
+	pool   *parallel.Pool
+	hashes func() []string
 }
 
 // NewJob checks settings against the data and prepares a job.
 func NewJob(s Settings, table *dataset.Table, pool *parallel.Pool) (*Job, error) {
+	if s.Follow && s.Holdout > 0 {
+		return nil, fault.Invalidf("holdout keeps the newest rows out, and follow takes them in; set holdout to 0, or follow to false")
+	}
 	work, err := assimilate.New(s.Settings, random.Key(s.Seed), table, pool)
 	if err != nil {
 		return nil, err
 	}
 	s.Settings = work.Settings
-	return &Job{s, work, table.SHA256, sync.OnceValue(work.InputHashes)}, nil
+	return &Job{s, work, table, pool, sync.OnceValue(work.InputHashes)}, nil
 }
 
 // Episodes is the number of steps that the job takes.
@@ -54,12 +59,7 @@ func (j *Job) InputHash(episode int) string {
 }
 
 // Notes are what a user should know about the results.
-func (j *Job) Notes() []string {
-	if obstacle := j.work.ForecastObstacle(); obstacle != "" {
-		return []string{obstacle}
-	}
-	return []string{}
-}
+func (j *Job) Notes() []string { return j.work.Notes() }
 
 // Event is news of a step in progress. A repeated step repeats its events under the same keys.
 type Event struct {
@@ -109,10 +109,22 @@ func (j *Job) Step(ctx context.Context, checkpoint []byte, emit func(Event)) (st
 	return step, err
 }
 
+// Issue returns the forecast from the newest observation, for report.Archive's Issues, or nil if there can be none.
+func (j *Job) Issue(ctx context.Context, checkpoint []byte) ([]byte, error) {
+	if j.work.Forecastable() == nil {
+		return nil, nil
+	}
+	answers, err := j.Results(&Memory{episode: j.Episodes(), checkpoint: checkpoint}).Answer(ctx, report.Question{})
+	if err != nil {
+		return nil, err
+	}
+	return report.Issue(answers)
+}
+
 // Results gives access to the files that can be built from an archive of this job's steps.
 func (j *Job) Results(archive report.Archive) report.Results {
-	return report.Results{Job: j.work, Archive: archive, Settings: j.Settings, Provenance: map[string]string{
-		"data_sha256": j.dataHash,
+	return report.Results{Job: j.work, Archive: archive, Follows: j.Settings.Follow, Settings: j.Settings, Provenance: map[string]string{
+		"data_sha256": j.table.SHA256,
 		"version":     Version(),
 		"code_path":   runtime.GOARCH + "/" + simd.Path(),
 	}}

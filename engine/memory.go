@@ -1,10 +1,14 @@
 package engine
 
-import "context"
+import (
+	"context"
+	"fmt"
+)
 
 // Memory is a report.Archive that keeps a job's steps in memory. The zero value is empty.
 type Memory struct {
-	checkpoint []byte
+	episode    int
+	checkpoint []byte // only the newest is kept
 	results    []map[string][]byte
 }
 
@@ -12,16 +16,27 @@ type Memory struct {
 func (m *Memory) Advance(ctx context.Context, job *Job, emit func(Event)) error {
 	step, err := job.Step(ctx, m.checkpoint, emit)
 	if err == nil {
-		m.checkpoint, m.results = step.Checkpoint, append(m.results, step.Results)
+		m.episode, m.checkpoint, m.results = step.Episode, step.Checkpoint, append(m.results, step.Results)
 	}
 	return err
 }
 
 // Episode implements report.Archive.
-func (m *Memory) Episode() int { return len(m.results) }
+func (m *Memory) Episode() int { return m.episode }
+
+// Kept implements report.Archive.
+func (m *Memory) Kept() ([]int, error) { return []int{m.episode}, nil }
 
 // Checkpoint implements report.Archive.
-func (m *Memory) Checkpoint() ([]byte, error) { return m.checkpoint, nil }
+func (m *Memory) Checkpoint(episode int) ([]byte, error) {
+	if episode != m.episode {
+		return nil, fmt.Errorf("the checkpoint of episode %d is not kept", episode)
+	}
+	return m.checkpoint, nil
+}
+
+// Issues implements report.Archive. A job with no server issues nothing.
+func (m *Memory) Issues(func(int, []byte) error) error { return nil }
 
 // Results implements report.Archive.
 func (m *Memory) Results(part string, first, last int, visit func([]byte) error) error {

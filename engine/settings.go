@@ -21,6 +21,7 @@ type Settings struct {
 	Name    string `json:"name,omitempty" doc:"A name to show in lists."`
 	Seed    int    `json:"seed" min:"0" max:"9007199254740991" default:"1" doc:"The root of every random stream."`
 	Dataset string `json:"dataset,omitempty" doc:"The id of a dataset on the server. In prequel run, FILE stands for it."`
+	Follow  bool   `json:"follow" doc:"Carry on whenever rows are appended to the dataset, and keep each forecast to be scored. Not with holdout."`
 	assimilate.Settings
 	dataset.Options
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/report"
 )
 
 // APIPrefix is the path under which the REST API is mounted.
@@ -18,8 +19,18 @@ const APIPrefix = "/api/v1"
 
 // MountAPI adds the REST API and its OpenAPI document to a router for APIPrefix.
 func (h *Handlers) MountAPI(router chi.Router) {
+	// Clients such as curl -d label JSON as something else. Only an upload can be anything else.
+	router.Use(func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if !strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
+				r.Header.Set("Content-Type", "application/json")
+			}
+			next.ServeHTTP(w, r)
+		})
+	})
 	config := huma.DefaultConfig("Prequel", engine.Version())
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil // huma's docs page loads from a CDN.
+	config.Transformers = []huma.Transformer{spellOutProblem}
 	config.Servers = []*huma.Server{{URL: APIPrefix}}
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}
@@ -29,6 +40,7 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "GET", "/datasets", 200, "List datasets", h.listDatasets)
 	route(a, "GET", "/datasets/{id}", 200, "Get a dataset", h.getDataset)
 	route(a, "DELETE", "/datasets/{id}", 204, "Delete a dataset", h.deleteDataset)
+	takesFile(route(a, "POST", "/datasets/{id}/rows", 200, "Append rows", h.appendRows))
 	route(a, "GET", "/datasets/{id}/preview", 200, "Preview a column", h.previewDataset)
 
 	takesSettings(route(a, "POST", "/jobs", 202, "Start a job", h.createJob))
@@ -40,8 +52,20 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "GET", "/jobs/{id}/events", 200, "List events", h.listEvents)
 	route(a, "GET", "/jobs/{id}/files", 200, "List result files", h.listFiles)
 	route(a, "GET", "/jobs/{id}/files/{name}", 200, "Download a result file", h.getFile)
-	route(a, "GET", "/jobs/{id}/backtest", 200, "Chart the backtest", h.getBacktest)
+	route(a, "POST", "/jobs/{id}/forecast", 200, "Ask for a forecast", h.forecast)
+	route(a, "GET", "/jobs/{id}/future", 200, "Get the known future", h.getFuture)
+	route(a, "GET", "/jobs/{id}/backtest", 200, "Chart the backtest", view(h, report.Results.Backtest))
+	route(a, "GET", "/jobs/{id}/skill", 200, "Get the verdict", view(h, report.Results.Trust))
+	route(a, "GET", "/jobs/{id}/coefficients", 200, "Chart the coefficients", view(h, report.Results.ClearestCoefficients))
 	describeStream(a.OpenAPI())
+}
+
+// spellOutProblem puts what huma's own validation has found where every other problem has its cause.
+func spellOutProblem(_ huma.Context, _ string, body any) (any, error) {
+	if problem, ok := body.(*huma.ErrorModel); ok && len(problem.Errors) > 0 {
+		problem.Detail = problem.Errors[0].Location + ": " + problem.Errors[0].Message
+	}
+	return body, nil
 }
 
 type api struct {

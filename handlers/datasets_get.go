@@ -19,6 +19,10 @@ func (h *Handlers) datasetPage(r *http.Request) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
+	table, err := h.Catalog.Table(r.Context(), d.ID, d.Version, d.Options)
+	if err != nil {
+		return nil, err
+	}
 	jobs, err := h.Store.Jobs(r.Context(), d.ID, store.Page{Limit: pageLength})
-	return templates.Dataset(d, jobs), err
+	return templates.Dataset(d, table, jobs), err
 }

@@ -1,14 +1,18 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
+	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/report"
 )
 
 func (h *Handlers) previewDataset(ctx context.Context, in *struct {
 	ByID
 	Column string `query:"column" required:"true"`
+	Series string `query:"series" doc:"Default: the first."`
 },
 ) (*reply[report.Preview], error) {
 	d, err := h.Store.Dataset(ctx, in.ID)
@@ -20,5 +24,12 @@ func (h *Handlers) previewDataset(ctx context.Context, in *struct {
 		return nil, err
 	}
 	column, err := table.Column(in.Column)
-	return answer(report.NewPreview(table.Timeline, column.Values[0]), err)
+	if err != nil {
+		return nil, err
+	}
+	series := slices.Index(table.Series, cmp.Or(in.Series, table.Series[0]))
+	if series < 0 {
+		return nil, fault.Invalidf("the dataset has no series %s", fault.Quote(in.Series))
+	}
+	return answer(report.NewPreview(table.Timeline, column.Values[series]), nil)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -12,20 +13,17 @@ import (
 	"github.com/prequel/prequel/engine/report"
 )
 
-// Selecting is the input that chooses what a chart shows.
-type Selecting struct {
-	Target  string `query:"target" doc:"For a chart: the target to show. Default: the first."`
-	Episode int    `query:"episode" minimum:"0" doc:"For a chart: the episode to show. Default: the newest."`
-}
-
 // getFile builds the whole file before sending any of it, so that a failure gets its proper
 // status and a slow client holds no transaction open.
 func (h *Handlers) getFile(ctx context.Context, in *struct {
-	ByID
 	Selecting
+	Waiting
 	Name string `path:"name"`
 },
 ) (*huma.StreamResponse, error) {
+	if err := h.awaitIfStale(ctx, in.ID, in.Name, in.Waiting); err != nil {
+		return nil, err
+	}
 	spool, err := os.CreateTemp("", "prequel-download")
 	if err != nil {
 		return nil, err
@@ -35,11 +33,7 @@ func (h *Handlers) getFile(ctx context.Context, in *struct {
 		_ = os.Remove(spool.Name())
 	})
 	var file report.File
-	err = h.Catalog.ReadResults(ctx, in.ID, func(results report.Results) (err error) {
-		selection, err := results.Select(in.Target, in.Episode)
-		if err != nil {
-			return err
-		}
+	err = h.readSelected(ctx, in.Selecting, func(results report.Results, selection report.Selection) (err error) {
 		if file, err = results.File(in.Name); err != nil {
 			return err
 		}
@@ -52,4 +46,16 @@ func (h *Handlers) getFile(ctx context.Context, in *struct {
 		r.Header.Del("Range") // The file changes while the job runs, so parts of it may not fit together.
 		http.ServeContent(w, r, "", time.Time{}, spool)
 	}}, err
+}
+
+// awaitIfStale keeps a script that appends rows and then downloads the forecast from getting the one before.
+func (h *Handlers) awaitIfStale(ctx context.Context, id, name string, w Waiting) error {
+	if !strings.HasPrefix(name, "forecast.") && name != "paths.csv" {
+		return nil
+	}
+	job, err := h.Store.Job(ctx, id)
+	if err != nil || !job.Follow || job.NewestVersion == 1 {
+		return err
+	}
+	return h.Catalog.Await(ctx, id, w.patience())
 }

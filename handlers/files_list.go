@@ -8,13 +8,15 @@ import (
 
 type fileList struct {
 	Files []report.File `json:"files"`
+	Kept  []int         `json:"kept_episodes" doc:"The episodes whose posterior can be downloaded."`
 }
 
 func (h *Handlers) listFiles(ctx context.Context, in *ByID) (*reply[fileList], error) {
 	var list fileList
-	err := h.Catalog.ReadResults(ctx, in.ID, func(results report.Results) error {
+	err := h.Catalog.ReadResults(ctx, in.ID, func(results report.Results) (err error) {
 		list.Files = results.Files()
-		return nil
+		list.Kept, err = results.Archive.Kept()
+		return err
 	})
 	return answer(list, err)
 }

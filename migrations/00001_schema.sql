@@ -18,6 +18,7 @@ CREATE TABLE datasets (
 CREATE TABLE uploads (
     dataset_id TEXT NOT NULL REFERENCES datasets ON DELETE CASCADE,
     version    BIGINT NOT NULL,
+    options    TEXT NOT NULL, -- JSON reading options for this upload alone
     created_at BIGINT NOT NULL,
     content    BYTEA NOT NULL,
     PRIMARY KEY (dataset_id, version)
@@ -29,6 +30,7 @@ CREATE TABLE jobs (
     dataset_version BIGINT NOT NULL,
     settings        TEXT NOT NULL, -- JSON, with every automatic value filled in
     notes           TEXT NOT NULL, -- a JSON list
+    follow          BOOLEAN NOT NULL,
     state           TEXT NOT NULL,
     error           TEXT NOT NULL DEFAULT '',
     episode         BIGINT NOT NULL DEFAULT 0,
@@ -68,4 +70,13 @@ CREATE TABLE results (
     episode BIGINT NOT NULL,
     content BYTEA NOT NULL,
     PRIMARY KEY (job_id, part, episode)
+);
+
+-- The forecasts that a following job has issued. Unlike results, they are never redone.
+CREATE TABLE issues (
+    job_id          TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE,
+    seq             BIGINT NOT NULL,
+    dataset_version BIGINT NOT NULL,
+    content         BYTEA NOT NULL,
+    PRIMARY KEY (job_id, seq)
 );

@@ -1,6 +1,13 @@
 package store
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+
+	"github.com/prequel/prequel/engine/fault"
+)
 
 // Archive is a job and its stored results as of one moment. It implements report.Archive.
 type Archive struct {
@@ -22,8 +29,20 @@ func (s *Store) ReadArchive(ctx context.Context, job string, use func(Archive) e
 // Episode is the newest finished episode.
 func (a Archive) Episode() int { return a.Job.Progress.Episode }
 
-// Checkpoint is that episode's.
-func (a Archive) Checkpoint() ([]byte, error) { return a.tx.checkpoint(a.Job.ID, a.Episode()) }
+// Kept lists the episodes whose checkpoints are kept.
+func (a Archive) Kept() ([]int, error) {
+	return list(a.tx, single[int], `SELECT episode FROM checkpoints WHERE job_id = $1 ORDER BY episode`, a.Job.ID)
+}
+
+// Checkpoint is the state after an episode.
+func (a Archive) Checkpoint(episode int) ([]byte, error) {
+	content, err := a.tx.checkpoint(a.Job.ID, episode)
+	if errors.Is(err, sql.ErrNoRows) {
+		kept, err := a.Kept()
+		return nil, cmp.Or(err, fault.New(fault.NotFound, "the posterior after episode %d is not kept; those kept are %v", episode, kept))
+	}
+	return content, err
+}
 
 func (s session) checkpoint(job string, episode int) ([]byte, error) {
 	return single[[]byte](s.row(`SELECT content FROM checkpoints WHERE job_id = $1 AND episode = $2`, job, episode))
@@ -38,4 +57,27 @@ func (a Archive) Results(part string, first, last int, visit func([]byte) error)
 		}
 		return visit(content)
 	}, `SELECT content FROM results WHERE job_id = $1 AND part = $2 AND episode BETWEEN $3 AND $4 ORDER BY episode`, a.Job.ID, part, first, last)
+}
+
+// Issues visits the forecasts that the job has issued, oldest first.
+func (a Archive) Issues(visit func(version int, forecasts []byte) error) error {
+	return a.tx.each(func(row scanner) error {
+		var version int
+		var content []byte
+		if err := row.Scan(&version, &content); err != nil {
+			return err
+		}
+		return visit(version, content)
+	}, `SELECT dataset_version, content FROM issues WHERE job_id = $1 ORDER BY seq`, a.Job.ID)
+}
+
+// AddIssue keeps a forecast that a job has issued from a version of its dataset.
+func (s *Store) AddIssue(ctx context.Context, job string, version int, forecasts []byte) error {
+	return s.write(ctx, func(tx session) error { return tx.addIssue(job, version, forecasts) })
+}
+
+func (s session) addIssue(job string, version int, forecasts []byte) error {
+	_, err := s.exec(`INSERT INTO issues (job_id, seq, dataset_version, content)
+		VALUES ($1, (SELECT coalesce(max(seq), 0) + 1 FROM issues WHERE job_id = $1), $2, $3)`, job, version, forecasts)
+	return err
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"errors"
 	"time"
@@ -55,7 +56,7 @@ func (s *Store) AddDataset(ctx context.Context, name string, file []byte, option
 			id, name, jsonText(options), jsonText(summary), now()); err != nil {
 			return err
 		}
-		if _, err := tx.exec(`INSERT INTO uploads (dataset_id, version, created_at, content) VALUES ($1, 1, $2, $3)`, id, now(), file); err != nil {
+		if err := tx.addUpload(id, 1, dataset.Upload{File: file}); err != nil {
 			return err
 		}
 		d, err = tx.dataset(id)
@@ -74,10 +75,52 @@ func (s *Store) Datasets(ctx context.Context, page Page) ([]Dataset, error) {
 	return list(s.read(ctx), scanDataset, selectDatasets+`WHERE $1 = '' OR id < $1 ORDER BY id DESC LIMIT $2`, page.Before, page.Limit)
 }
 
-// Upload returns the bytes that made one version of a dataset.
-func (s *Store) Upload(ctx context.Context, id string, version int) ([]byte, error) {
-	file, err := single[[]byte](s.read(ctx).row(`SELECT content FROM uploads WHERE dataset_id = $1 AND version = $2`, id, version))
-	return file, orNotFound(err, "dataset", id)
+func (s session) addUpload(id string, version int, upload dataset.Upload) error {
+	_, err := s.exec(`INSERT INTO uploads (dataset_id, version, options, created_at, content) VALUES ($1, $2, $3, $4, $5)`,
+		id, version, jsonText(upload.Options), now(), upload.File)
+	return err
+}
+
+// ErrOvertaken means that another upload has taken the version.
+var ErrOvertaken = errors.New("the dataset has changed meanwhile")
+
+// AddUpload makes a dataset's next version, and queues the following jobs that had caught up.
+func (s *Store) AddUpload(ctx context.Context, id string, version int, upload dataset.Upload, summary dataset.Summary) (d Dataset, err error) {
+	err = s.write(ctx, func(tx session) error {
+		if n, err := tx.exec(`UPDATE datasets SET version = $2, summary = $3 WHERE id = $1 AND version = $2 - 1`, id, version, jsonText(summary)); err != nil {
+			return err
+		} else if n == 0 {
+			return ErrOvertaken
+		}
+		if err := tx.addUpload(id, version, upload); err != nil {
+			return err
+		}
+		jobs, err := list(tx, single[string], `SELECT id FROM jobs WHERE dataset_id = $1 AND follow AND state = $2 ORDER BY id`, id, Succeeded)
+		for i := 0; i < len(jobs) && err == nil; i++ {
+			err = s.enqueue(tx, jobs[i])
+		}
+		if err == nil {
+			d, err = tx.dataset(id)
+		}
+		return err
+	})
+	return d, err
+}
+
+// Uploads returns the files that make up one version of a dataset.
+func (s *Store) Uploads(ctx context.Context, id string, version int) ([]dataset.Upload, error) {
+	scan := func(row scanner) (u dataset.Upload, err error) {
+		var options []byte
+		if err = row.Scan(&u.File, &options); err == nil {
+			err = json.Unmarshal(options, &u.Options)
+		}
+		return u, err
+	}
+	uploads, err := list(s.read(ctx), scan, `SELECT content, options FROM uploads WHERE dataset_id = $1 AND version <= $2 ORDER BY version`, id, version)
+	if err == nil && len(uploads) == 0 {
+		err = sql.ErrNoRows
+	}
+	return uploads, orNotFound(err, "dataset", id)
 }
 
 // DeleteDataset deletes a dataset that no job uses.
@@ -86,11 +129,15 @@ func (s *Store) DeleteDataset(ctx context.Context, id string) error {
 		if _, err := tx.dataset(id); err != nil {
 			return err
 		}
-		jobs, err := list(tx, single[string], `SELECT id FROM jobs WHERE dataset_id = $1 ORDER BY id`, id)
+		name := func(row scanner) (string, error) {
+			job, err := scanJob(row)
+			return job.Name, err
+		}
+		jobs, err := list(tx, name, selectJobs+`WHERE j.dataset_id = $1 ORDER BY j.id`, id)
 		if err != nil {
 			return err
 		} else if len(jobs) > 0 {
-			return fault.New(fault.Conflict, "jobs use this dataset; delete them first: %s", fault.List(jobs))
+			return fault.New(fault.Conflict, "delete this dataset's jobs first: %s", fault.List(jobs))
 		}
 		_, err = tx.exec(`DELETE FROM datasets WHERE id = $1`, id)
 		return err

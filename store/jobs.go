@@ -34,7 +34,9 @@ type Job struct {
 	Error          string          `json:"error,omitempty"`
 	Progress       Progress        `json:"progress"`
 	Dataset        string          `json:"dataset"`
-	DatasetVersion int             `json:"dataset_version"`
+	DatasetVersion int             `json:"dataset_version" doc:"The version that its results are of."`
+	NewestVersion  int             `json:"newest_dataset_version"`
+	Follow         bool            `json:"-"`
 	Settings       json.RawMessage `json:"settings" doc:"Every setting, with automatic values filled in."`
 	Notes          []string        `json:"notes"`
 	CreatedAt      time.Time       `json:"created_at"`
@@ -48,14 +50,14 @@ type Progress struct {
 }
 
 const selectJobs = `SELECT j.id, d.name, j.state, j.error, j.episode, j.episodes, j.episode_millis,
-	j.dataset_id, j.dataset_version, j.settings, j.notes, j.created_at
+	j.dataset_id, j.dataset_version, d.version, j.follow, j.settings, j.notes, j.created_at
 	FROM jobs j JOIN datasets d ON d.id = j.dataset_id `
 
 func scanJob(row scanner) (j Job, err error) {
 	var settings, notes []byte
 	var pace, created int64
 	if err := row.Scan(&j.ID, &j.Name, &j.State, &j.Error, &j.Progress.Episode, &j.Progress.Episodes, &pace,
-		&j.Dataset, &j.DatasetVersion, &settings, &notes, &created); err != nil {
+		&j.Dataset, &j.DatasetVersion, &j.NewestVersion, &j.Follow, &settings, &notes, &created); err != nil {
 		return j, err
 	}
 	if j.State == Running {
@@ -90,11 +92,25 @@ type Request struct {
 // NewJob is what AddJob stores.
 type NewJob struct {
 	Request
-	Dataset        string
+	Plan
+	Dataset  string
+	Settings any
+	Follow   bool
+}
+
+// Plan is what a job is to do on one version of its dataset.
+type Plan struct {
 	DatasetVersion int
-	Settings       any
-	Notes          []string
 	Episodes       int
+	Notes          []string
+}
+
+// WantedVersion is the version of the dataset that the job's next step should read.
+func (j Job) WantedVersion() int {
+	if j.Follow {
+		return j.NewestVersion
+	}
+	return j.DatasetVersion
 }
 
 // JobOf returns the job that a request has already made, if there is one.
@@ -128,9 +144,9 @@ func (s *Store) AddJob(ctx context.Context, n NewJob) (job Job, err error) {
 			return err
 		}
 		id := newID()
-		if _, err := tx.exec(`INSERT INTO jobs (id, dataset_id, dataset_version, settings, notes, state, episodes, idempotency_key, request_hash, created_at)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, NULLIF($8, ''), $9, $10)`,
-			id, n.Dataset, n.DatasetVersion, jsonText(n.Settings), jsonText(n.Notes), Queued, n.Episodes, n.IdempotencyKey, n.Hash, now()); err != nil {
+		if _, err := tx.exec(`INSERT INTO jobs (id, dataset_id, dataset_version, settings, notes, state, episodes, idempotency_key, request_hash, created_at, follow)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, NULLIF($8, ''), $9, $10, $11)`,
+			id, n.Dataset, n.DatasetVersion, jsonText(n.Settings), jsonText(n.Notes), Queued, n.Episodes, n.IdempotencyKey, n.Hash, now(), n.Follow); err != nil {
 			return err
 		}
 		if err := s.enqueue(tx, id); err != nil {

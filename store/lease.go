@@ -63,6 +63,7 @@ func (l *Lease) AddEvents(ctx context.Context, events ...Event) error {
 
 // Step is a finished episode.
 type Step struct {
+	Plan
 	Episode    int
 	InputHash  string
 	Checkpoint []byte
@@ -93,8 +94,16 @@ func (l *Lease) SaveStep(ctx context.Context, step Step) error {
 		if err != nil {
 			return err
 		}
+		if err := tx.setPlan(id, step.Plan); err != nil {
+			return err
+		}
 		return tx.addEvents(id, step.Events...)
 	})
+}
+
+func (s session) setPlan(job string, p Plan) error {
+	_, err := s.exec(`UPDATE jobs SET dataset_version = $2, episodes = $3, notes = $4 WHERE id = $1`, job, p.DatasetVersion, p.Episodes, jsonText(p.Notes))
+	return err
 }
 
 // Release lets the job wait for its next turn.
@@ -105,9 +114,28 @@ func (l *Lease) Release(ctx context.Context) error {
 	})
 }
 
-// Succeed ends the job.
-func (l *Lease) Succeed(ctx context.Context) error {
-	return l.write(ctx, func(tx session) error { return tx.setState(l.Job.ID, Succeeded, "") })
+// ErrBehind means that rows were appended while a following job was at work.
+var ErrBehind = errors.New("the dataset has grown")
+
+// Succeed ends a job that has carried out its plan, and keeps the forecast that it issues, unless that is nil.
+func (l *Lease) Succeed(ctx context.Context, plan Plan, issue []byte) error {
+	id := l.Job.ID
+	return l.write(ctx, func(tx session) error {
+		if job, err := tx.job(id); err != nil {
+			return err
+		} else if job.WantedVersion() != plan.DatasetVersion {
+			return ErrBehind
+		}
+		if err := tx.setPlan(id, plan); err != nil {
+			return err
+		}
+		if issue != nil {
+			if err := tx.addIssue(id, plan.DatasetVersion, issue); err != nil {
+				return err
+			}
+		}
+		return tx.setState(id, Succeeded, "")
+	})
 }
 
 // Fail ends the job and keeps its finished episodes.

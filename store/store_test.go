@@ -22,9 +22,11 @@ func open(t *testing.T) *Store {
 	return s
 }
 
+var plan = Plan{DatasetVersion: 1, Episodes: 20, Notes: []string{}}
+
 func newJob(t *testing.T, s *Store) NewJob {
 	d := Must(s.AddDataset(t.Context(), "data", []byte("file"), dataset.Options{}, dataset.Summary{}))
-	return NewJob{Dataset: d.ID, DatasetVersion: 1, Settings: map[string]int{}, Notes: []string{}, Episodes: 20}
+	return NewJob{Dataset: d.ID, Plan: plan, Settings: map[string]int{}}
 }
 
 func ticketOf(t *testing.T, s *Store, job string) int64 {
@@ -38,7 +40,7 @@ func leaseOf(t *testing.T, s *Store, job string, term time.Duration) *Lease {
 func stepOf(episode int, hash string) Step {
 	content := fmt.Appendf(nil, "%s%d", hash, episode)
 	return Step{
-		Episode: episode, InputHash: hash, Checkpoint: content, Results: map[string][]byte{"part": content},
+		Plan: plan, Episode: episode, InputHash: hash, Checkpoint: content, Results: map[string][]byte{"part": content},
 		Events: []Event{{"episode", string(content), map[string]int{"episode": episode}}},
 	}
 }
@@ -75,7 +77,7 @@ func TestOnlyTheNewestLeaseWrites(t *testing.T) {
 	}
 	Check(current.SaveStep(ctx, stepOf(1, "a")))
 	Must(s.Cancel(ctx, job.ID))
-	if err := current.Succeed(ctx); !errors.Is(err, ErrLeaseLost) {
+	if err := current.Succeed(ctx, plan, nil); !errors.Is(err, ErrLeaseLost) {
 		t.Errorf("a cancelled job succeeded: %v", err)
 	}
 	old := ticketOf(t, s, job.ID)
@@ -124,7 +126,7 @@ func TestCheckpointsThinOutAndARedoneEpisodeReplacesWhatFollowed(t *testing.T) {
 	Check(s.ReadArchive(ctx, job.ID, func(before Archive) error {
 		Check(lease.SaveStep(ctx, stepOf(3, "a")))
 		Check(lease.SaveStep(ctx, stepOf(4, "b")))
-		if checkpoint := Must(before.Checkpoint()); string(checkpoint) != "a13" {
+		if checkpoint := Must(before.Checkpoint(before.Episode())); string(checkpoint) != "a13" {
 			t.Errorf("an open archive changed to %q", checkpoint)
 		}
 		return nil
@@ -169,7 +171,7 @@ func TestADatasetOutlivesItsJobs(t *testing.T) {
 	s, ctx := open(t), t.Context()
 	job := Must(s.AddJob(ctx, newJob(t, s)))
 	Check(leaseOf(t, s, job.ID, time.Hour).SaveStep(ctx, stepOf(1, "a")))
-	if err := s.DeleteDataset(ctx, job.Dataset); fault.KindOf(err) != fault.Conflict || !strings.Contains(err.Error(), job.ID) {
+	if err := s.DeleteDataset(ctx, job.Dataset); fault.KindOf(err) != fault.Conflict || !strings.Contains(err.Error(), job.Name) {
 		t.Errorf("deleting a dataset in use gave %v", err)
 	}
 	Check(s.DeleteJob(ctx, job.ID))

@@ -4,6 +4,7 @@ package templates
 //go:generate go tool templ generate -log-level warn
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 	"slices"
@@ -43,9 +44,25 @@ func moment(label string) string {
 	return strings.TrimSuffix(label, "T00:00:00")
 }
 
-var stepWords = map[string]string{
-	"PT1S": "every second", "PT1M": "every minute", "PT1H": "hourly", "P1D": "daily", "P7D": "weekly",
-	"P1M": "monthly", "P3M": "quarterly", "P1Y": "yearly",
+// stepWords gives common time steps as a frequency and as a noun.
+var stepWords = map[string][2]string{
+	"PT1S": {"every second", "second"}, "PT1M": {"every minute", "minute"}, "PT1H": {"hourly", "hour"}, "P1D": {"daily", "day"},
+	"P7D": {"weekly", "week"}, "P1M": {"monthly", "month"}, "P3M": {"quarterly", "quarter"}, "P1Y": {"yearly", "year"},
+}
+
+func stepNoun(s dataset.Summary) string {
+	if s.Time == nil {
+		return "step"
+	}
+	return cmp.Or(stepWords[s.Time.Step][1], "step")
+}
+
+// steps writes a number of a dataset's time steps, such as "7 days".
+func steps(n int, s dataset.Summary) string {
+	if n == 1 {
+		return "1 " + stepNoun(s)
+	}
+	return whole(n) + " " + stepNoun(s) + "s"
 }
 
 // span says what time a dataset covers.
@@ -53,16 +70,24 @@ func span(s dataset.Summary) string {
 	if s.Time == nil {
 		return "in file order"
 	}
-	step, ok := stepWords[s.Time.Step]
-	if !ok {
-		step = "in steps of " + strings.ToLower(strings.TrimLeft(s.Time.Step, "PT"))
-	}
+	step := cmp.Or(stepWords[s.Time.Step][0], "in steps of "+strings.ToLower(strings.TrimLeft(s.Time.Step, "PT")))
 	return moment(s.Time.First) + " to " + moment(s.Time.Last) + ", " + step
+}
+
+// likelyUse is the role that the form first offers for a column.
+func likelyUse(table *dataset.Table, name string) string {
+	switch {
+	case table.RunsAhead(name):
+		return "known"
+	case table.Summary.IsConstant(name) && len(table.Columns) > 1:
+		return ""
+	}
+	return "targets"
 }
 
 // advancedKeys are the settings that the form to start a job does not ask for in its own words.
 func advancedKeys() []settings.Key {
-	elsewhere := []string{"kind", "preset", "name", "dataset", "targets", "known", "past", "horizon"}
+	elsewhere := []string{"kind", "preset", "name", "dataset", "targets", "known", "past", "horizon", "follow"}
 	for _, key := range settings.Keys[dataset.Options]() {
 		elsewhere = append(elsewhere, key.Name)
 	}

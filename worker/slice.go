@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/store"
@@ -13,7 +14,7 @@ import (
 
 var errMakeWay = errors.New("another job is waiting")
 
-// runSlice steps a job, and returns nil once it has no episode left.
+// runSlice steps a job, and returns nil once it has succeeded.
 func (w *worker) runSlice(ctx context.Context, lease *store.Lease) error {
 	j, finished := &journal{lease: lease}, make(chan struct{})
 	return parallel.Concurrently(ctx, 2, func(ctx context.Context, task int) error {
@@ -27,10 +28,12 @@ func (w *worker) runSlice(ctx context.Context, lease *store.Lease) error {
 
 func (w *worker) step(ctx context.Context, j *journal) error {
 	began := time.Now()
-	job, err := w.catalog.Open(ctx, j.lease.Job)
+	version := j.lease.Job.WantedVersion()
+	job, err := w.catalog.Open(ctx, j.lease.Job, version)
 	if err != nil {
 		return err
 	}
+	plan := catalog.PlanOf(job, version)
 	episode, checkpoint, err := j.lease.NewestCheckpoint(ctx, job.InputHash)
 	if err != nil {
 		return err
@@ -41,7 +44,7 @@ func (w *worker) step(ctx context.Context, j *journal) error {
 		if err != nil {
 			return err
 		}
-		if err := j.save(ctx, step, time.Since(start)); err != nil {
+		if err := j.save(ctx, plan, step, time.Since(start)); err != nil {
 			return err
 		}
 		if episode, checkpoint = step.Episode, step.Checkpoint; episode < job.Episodes() && time.Since(began) >= w.Slice {
@@ -52,7 +55,13 @@ func (w *worker) step(ctx context.Context, j *journal) error {
 			}
 		}
 	}
-	return nil
+	var issue []byte
+	if job.Settings.Follow {
+		if issue, err = job.Issue(ctx, checkpoint); err != nil {
+			return err
+		}
+	}
+	return j.lease.Succeed(ctx, plan, issue)
 }
 
 // journal writes a job's events in batches, so that the sampler never waits for the disk.
@@ -81,10 +90,10 @@ func (j *journal) flush(write func([]store.Event) error) error {
 	return write(events)
 }
 
-func (j *journal) save(ctx context.Context, step engine.Step, took time.Duration) error {
+func (j *journal) save(ctx context.Context, plan store.Plan, step engine.Step, took time.Duration) error {
 	return j.flush(func(events []store.Event) error {
 		return j.lease.SaveStep(ctx, store.Step{
-			Episode: step.Episode, InputHash: step.InputHash, Checkpoint: step.Checkpoint, Results: step.Results,
+			Plan: plan, Episode: step.Episode, InputHash: step.InputHash, Checkpoint: step.Checkpoint, Results: step.Results,
 			Events: append(events, store.Event(step.Event)), Took: took,
 		})
 	})

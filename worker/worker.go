@@ -87,11 +87,9 @@ func (w *worker) settle(ctx context.Context, lease *store.Lease, ending error) e
 	stopping := ctx.Err() != nil
 	ctx = context.WithoutCancel(ctx)
 	switch {
-	case ending == nil:
-		return lease.Succeed(ctx)
-	case errors.Is(ending, store.ErrLeaseLost):
+	case ending == nil || errors.Is(ending, store.ErrLeaseLost):
 		return ending
-	case stopping || errors.Is(ending, errMakeWay):
+	case stopping || errors.Is(ending, errMakeWay) || errors.Is(ending, store.ErrBehind):
 		if err := lease.Release(ctx); err != nil {
 			return err
 		}

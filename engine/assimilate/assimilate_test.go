@@ -23,7 +23,7 @@ func TestLinearPosteriorMatchesItsClosedFormWithGapsMasked(t *testing.T) {
 		y[step] = math.NaN()
 	}
 	job := makeJob(t, tableOf(t, y), 2, `{"model": "linear", "features": "none", "score": "squared", "gamma": 4, "prior_scale": 0.5, "window": 2, "horizon": 1, "episode": 100}`)
-	if names := job.Parameters(); !slices.Equal(names, []string{"intercept", "lag[1]", "lag[2]"}) {
+	if names := job.Layout().Names(); !slices.Equal(names, []string{"intercept", "lag[1]", "lag[2]"}) {
 		t.Fatalf("parameters %q", names)
 	}
 
@@ -113,17 +113,17 @@ func TestKnownCovariatesAreReadAtEachLead(t *testing.T) {
 	for _, name := range []string{"gru", "linear"} {
 		job := makeJob(t, table, 2, fmt.Sprintf(`{"model": %q, "features": "levels", "known": "x", "horizon": 3, "window": 1, "chain_length": 8}`, name))
 		_, last := runJob(t, job)
-		forecasts, err := job.Forecast(t.Context(), last)
-		if err != nil || len(forecasts) != 3 || job.ForecastObstacle() != "" {
-			t.Fatal(forecasts, err)
+		outlook, err := job.Outlook(t.Context(), last, 0)
+		if err != nil || len(outlook.Forecasts) != 1+3 {
+			t.Fatal(outlook.Forecasts, err)
 		}
-		for _, f := range forecasts {
+		for _, f := range outlook.Forecasts[1:] {
 			if want := 3 * table.Columns[0].Values[0][f.Step()]; math.Abs(f.Mean-want) > 0.3 {
 				t.Errorf("%s, lead %d: mean %.2f, want %.2f", name, f.Lead, f.Mean, want)
 			}
 		}
 	}
-	if obstacle := makeJob(t, table, 1, `{"known": "x", "horizon": 4}`).ForecastObstacle(); !strings.Contains(obstacle, `"x"`) {
+	if obstacle := makeJob(t, table, 1, `{"known": "x", "horizon": 4}`).Obstacle(0); obstacle == nil || !strings.Contains(obstacle.Error(), `"x"`) {
 		t.Errorf("with a future value lacking: %q", obstacle)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
@@ -16,12 +17,18 @@ func (s *Settings) chooseTargets(table *dataset.Table) error {
 		s.Targets = slices.DeleteFunc(table.Names(), func(name string) bool {
 			return slices.Contains(s.Known, name) || slices.Contains(s.Past, name)
 		})
+		if varying := slices.DeleteFunc(slices.Clone(s.Targets), table.Summary.IsConstant); len(varying) > 0 {
+			s.Targets = varying
+		}
 	}
 	roles := map[string]string{}
 	for i, names := range [][]string{s.Targets, s.Known, s.Past} {
 		role := []string{"targets", "known", "past"}[i]
 		for _, name := range names {
 			if _, err := table.Column(name); err != nil {
+				if strings.Contains(name, ",") {
+					return fault.Invalidf(`%s: %v. To name several, write a JSON list: ["a","b"]`, role, err)
+				}
 				return fault.Invalidf("%s: %v", role, err)
 			}
 			if other, taken := roles[name]; taken {
@@ -36,17 +43,17 @@ func (s *Settings) chooseTargets(table *dataset.Table) error {
 	return nil
 }
 
-// fewestSteps is the length below which nothing useful can be learned.
-const fewestSteps = 20
+// FewestSteps is the length below which nothing useful can be learned.
+const FewestSteps = 20
 
 // fitLength fills in what follows from the number of time steps, and checks that there are enough.
 func (s *Settings) fitLength(timeline dataset.Timeline, steps, series int) error {
-	if steps < fewestSteps {
-		return fault.Invalidf("too few rows: the targets span %d time steps, and at least %d are needed", steps, fewestSteps)
+	if steps < FewestSteps {
+		return fault.Invalidf("too few rows: the targets span %d time steps, and at least %d are needed", steps, FewestSteps)
 	}
 	training := steps - s.Holdout
-	if training < fewestSteps {
-		return fault.Invalidf("holdout is %d of %d time steps, which leaves too few rows to learn from; lower it to %d or less", s.Holdout, steps, steps-fewestSteps)
+	if training < FewestSteps {
+		return fault.Invalidf("holdout is %d of %d time steps, which leaves too few rows to learn from; lower it to %d or less", s.Holdout, steps, steps-FewestSteps)
 	}
 	s.Window = cmp.Or(s.Window, min(16, training/5))
 	s.Episode = cmp.Or(s.Episode, min(100, max(10, training/5)))
@@ -56,7 +63,7 @@ func (s *Settings) fitLength(timeline dataset.Timeline, steps, series int) error
 		s.Draws = cmp.Or(s.Draws, 4)
 	}
 	s.Draws = cmp.Or(s.Draws, 8)
-	if needed := s.Window + s.Horizon + fewestSteps/2; training < needed {
+	if needed := s.Window + s.Horizon + FewestSteps/2; training < needed {
 		return fault.Invalidf("too few rows: window %d and horizon %d need %d time steps, and there are %d; lower window or horizon, or add rows",
 			s.Window, s.Horizon, needed, training)
 	}

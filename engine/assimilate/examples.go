@@ -14,6 +14,7 @@ type series struct {
 	features.Series
 	first, end int   // the targets are observed within the steps [first, end)
 	firsts     []int // each target's first observed step
+	begins     int   // the first step with a value in any role
 	knownUntil int   // the first step past the end of some known covariate
 }
 
@@ -37,6 +38,11 @@ func seriesOf(table *dataset.Table, s Settings) []series {
 			first, end := features.Span(column)
 			s.first, s.end, s.firsts = min(s.first, first), max(s.end, end), append(s.firsts, first)
 		}
+		s.begins = s.first
+		for _, column := range slices.Concat(s.Known, s.Past) {
+			first, _ := features.Span(column)
+			s.begins = min(s.begins, first)
+		}
 		for _, column := range s.Known {
 			_, end := features.Span(column)
 			s.knownUntil = min(s.knownUntil, end)
@@ -48,7 +54,7 @@ func seriesOf(table *dataset.Table, s Settings) []series {
 func (j *Job) newEncoder() features.Encoder {
 	s := j.Settings
 	config := features.Config{
-		Window: s.Window, Horizon: s.Horizon, Episode: s.Episode, Recurrent: s.Model == "gru",
+		Window: s.Window, Horizon: s.Horizon, FirstEpisode: min(s.Episode, j.length-s.Holdout), Recurrent: s.Model == "gru",
 		Targets: s.Targets, Known: s.Known, Past: s.Past,
 		Periods: s.Periods, ClockStep: j.Timeline.ClockStep, AllowNegative: s.AllowNegative,
 	}
@@ -78,9 +84,9 @@ func (j *Job) listExamples(encoder features.Encoder) error {
 		}
 		j.episodeEnds = append(j.episodeEnds, len(j.examples.Origins))
 	}
-	if observed < fewestSteps/2 {
+	if observed < FewestSteps/2 {
 		return fault.Invalidf("too few rows: only %d forecasts of %s can be checked against observations, and at least %d are needed; add rows, or lower horizon or holdout",
-			observed, fault.List(j.Settings.Targets), fewestSteps/2)
+			observed, fault.List(j.Settings.Targets), FewestSteps/2)
 	}
 	return nil
 }

@@ -22,12 +22,16 @@ func (j *Job) InputHashes() []string {
 	}
 	addSteps := func(from, to int) {
 		buffer = fmt.Appendf(buffer, "%s %s", j.Timeline.Label(from), j.Timeline.Label(to-1))
-		for _, series := range j.series {
+		// Forecasts from these steps read the known covariates beyond them.
+		ahead := to + j.Settings.Horizon - 1
+		for i, series := range j.series {
+			if series.begins >= ahead { // A series that joins later leaves these episodes as they are.
+				continue
+			}
+			buffer = binary.AppendVarint(buffer, int64(i))
 			for _, column := range slices.Concat(series.Targets, series.Past) {
 				add(column, from, to)
 			}
-			// Forecasts from these steps read the known covariates beyond them.
-			ahead := to + j.Settings.Horizon - 1
 			for _, column := range series.Known {
 				add(column, from, ahead)
 			}

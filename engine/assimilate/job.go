@@ -137,5 +137,14 @@ func (j *Job) Observation(series, target, step int) float64 {
 	return features.At(j.series[series].Targets[target], step)
 }
 
-// Parameters names the weights, in the order of a particle.
-func (j *Job) Parameters() []string { return j.layout.Names() }
+// Layout names the weights of a particle.
+func (j *Job) Layout() *nn.Layout { return j.layout }
+
+// Posterior returns draws of equal weight from each island.
+func (j *Job) Posterior(s State) [][][]float32 {
+	draws := make([][][]float32, len(s.Islands))
+	for i, island := range s.Islands {
+		draws[i] = island.Draws(len(island.Particles), j.seed.At(exportStream).At(s.Episode).At(i))
+	}
+	return draws
+}

@@ -4,7 +4,7 @@ import "encoding/json"
 
 // Settings configure a job. See package settings for the tags.
 type Settings struct {
-	Targets       []string `json:"targets" auto:"every numeric column with no other role" doc:"The columns to forecast."`
+	Targets       []string `json:"targets" auto:"every numeric column that varies and has no other role" doc:"The columns to forecast."`
 	Known         []string `json:"known,omitempty" doc:"Covariates whose values are known in advance."`
 	Past          []string `json:"past,omitempty" doc:"Covariates whose values are known up to now."`
 	Horizon       int      `json:"horizon" min:"1" max:"1000" auto:"a natural stretch for the time step, such as 24 hours, 7 days or 12 months; less for short series" doc:"Time steps to forecast."`
@@ -22,6 +22,7 @@ type Settings struct {
 	Memory        int   `json:"memory" min:"0" max:"1000000" doc:"Episodes that the posterior remembers, for a process that drifts; 0 is all."`
 	Holdout       int   `json:"holdout" min:"0" max:"5000000" doc:"Final time steps that are kept out, and scored after every episode."`
 	BacktestEvery int   `json:"backtest_every" min:"1" max:"1000000" auto:"1, or up to the horizon where the file would be large" doc:"Time steps between the origins in backtest.csv."`
+	Paths         int   `json:"paths" min:"1" max:"65536" default:"100" doc:"Joint sample paths in paths.csv, at most forecast_draws."`
 	ForecastDraws int   `json:"forecast_draws" min:"64" max:"65536" default:"1024" doc:"Draws behind each written forecast. Metrics use a quarter as many."`
 	Spread        Tuned `json:"spread" min:"0.1" max:"10" auto:"learned from earlier episodes where islands of an approximate kernel are pooled, else 1" doc:"Multiplies the spread of every forecast about its mean."`
 

@@ -63,10 +63,11 @@ func (j *Job) Step(ctx context.Context, before State, report func(smc.Stage)) (O
 	out.State = before
 	out.State.Episode, out.State.Gammas = e, append(slices.Clone(before.Gammas), out.Record.Gamma)
 
-	// Until some example has been assimilated, forecasts and losses would be the prior's.
-	maxStages := 0
-	if j.episodeEnds[e-1] > 0 {
+	maxStages := 0 // The step away from the prior may take as long as it needs.
+	if j.hasLearned(before) {
 		maxStages = j.Settings.MaxStages
+	}
+	if e > 1 {
 		if err := j.forecastEpisode(ctx, before, &out); err != nil {
 			return out, err
 		}
@@ -106,14 +107,18 @@ func (j *Job) forecastEpisode(ctx context.Context, before State, out *Outcome) e
 		return err
 	}
 	out.Record.addMetric("next", outcomes)
-	out.State.LogSpread = updateLogSpread(before, outcomes)
 	out.Backtest, err = j.forecasts(ctx, before, j.origins(from, to, j.Settings.BacktestEvery), j.Settings.Horizon, j.seed.At(backtestStream).At(e))
-	if err != nil || j.Settings.Gamma != 0 {
+	if err != nil || !j.hasLearned(before) { // The prior's errors say nothing of the posterior's.
 		return err
 	}
-	out.State.TypicalLoss, err = j.updateTypicalLoss(ctx, before)
+	out.State.LogSpread = updateLogSpread(before, outcomes)
+	if j.Settings.Gamma == 0 {
+		out.State.TypicalLoss, err = j.updateTypicalLoss(ctx, before)
+	}
 	return err
 }
+
+func (j *Job) hasLearned(s State) bool { return j.episodeEnds[s.Episode] > 0 }
 
 // blocks weighs the episodes that are remembered. It tempers the newest in, and one beyond the memory out.
 func (j *Job) blocks(gammas []float64) []smc.Block {

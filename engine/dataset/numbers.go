@@ -29,15 +29,15 @@ func parseNumber(cell string, decimalComma bool) (float64, bool) {
 	return v, err == nil && math.Abs(v) <= largest && !strings.ContainsAny(cell, "_xX")
 }
 
-// readNumbers returns a column's values, or nil if it is mostly text.
-func readNumbers(g *grid, column int, options Options) ([]float64, error) {
+// readNumbers adds a column to the rows, unless it is mostly text.
+func (r *rows) readNumbers(g *grid, column int, options Options) error {
 	cells, name := g.cells[column], fault.Quote(g.names[column])
-	decimalComma, err := hasDecimalComma(g, column, options)
+	decimalComma, err := r.hasDecimalComma(g, column, options)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	values, words := make([]float64, len(cells)), map[string]int{}
-	numbers, texts, firstText := 0, 0, -1
+	parsed, texts, firstText := 0, 0, -1
 	for row, cell := range cells {
 		v, ok := parseNumber(cell, decimalComma)
 		values[row] = math.NaN()
@@ -47,36 +47,42 @@ func readNumbers(g *grid, column int, options Options) ([]float64, error) {
 			words[cell]++
 		case ok:
 			values[row] = v
-			numbers++
+			parsed++
 		default:
 			if texts++; texts == 1 {
 				firstText = row
 			}
 		}
 	}
-	if texts > numbers {
-		return nil, nil
+	if texts > parsed && !r.form.settled() {
+		return nil
 	}
 	if texts > 0 {
-		return nil, fault.Invalidf("line %d, column %s: %s is not a number; correct it, or set missing=%[3]s if it stands for a missing value",
+		return fault.Invalidf("line %d, column %s: %s is not a number; correct it, or set missing=%[3]s if it stands for a missing value",
 			g.lines[firstText], name, fault.Quote(cells[firstText]))
 	}
-	dropSentinels(values, words)
+	seen, known := r.form.ranges[g.names[column]]
+	if !known {
+		seen = extent{math.Inf(1), math.Inf(-1)}
+	}
+	r.form.ranges[g.names[column]] = dropSentinels(values, seen, words)
 	for _, word := range slices.Sorted(maps.Keys(words)) {
 		g.notes.add("Read %s as missing in %s (%s).", fault.Quote(word), name, count(words[word], "row"))
 	}
-	return values, nil
+	r.columns = append(r.columns, numbers{g.names[column], values})
+	return nil
 }
 
 // hasDecimalComma refuses a column in which every comma could also separate thousands.
-func hasDecimalComma(g *grid, column int, options Options) (bool, error) {
+func (r *rows) hasDecimalComma(g *grid, column int, options Options) (bool, error) {
 	if options.Decimal != "" {
 		return options.Decimal == "comma", nil
 	}
 	unsure := -1
 	for row, cell := range g.cells[column] {
 		if _, fraction, found := strings.Cut(cell, ","); found {
-			if _, ok := parseNumber(cell, true); ok && len(fraction) != 3 {
+			if _, ok := parseNumber(cell, true); ok && (len(fraction) != 3 || r.form.decimal == "comma") {
+				r.form.decimal = "comma"
 				return true, nil
 			} else if ok && unsure < 0 {
 				unsure = row
@@ -91,8 +97,9 @@ func hasDecimalComma(g *grid, column int, options Options) (bool, error) {
 }
 
 // dropSentinels makes a customary code for "missing" NaN where it lies far below every other value.
-func dropSentinels(values []float64, dropped map[string]int) {
-	low, high := math.Inf(1), math.Inf(-1)
+// It returns the extent of the others, and of those seen before.
+func dropSentinels(values []float64, seen extent, dropped map[string]int) extent {
+	low, high := seen.low, seen.high
 	for _, v := range values {
 		if !math.IsNaN(v) && !slices.Contains(sentinels, v) {
 			low, high = min(low, v), max(high, v)
@@ -104,4 +111,5 @@ func dropSentinels(values []float64, dropped map[string]int) {
 			values[i] = math.NaN()
 		}
 	}
+	return extent{low, high}
 }

@@ -3,6 +3,7 @@ package dataset
 import (
 	"fmt"
 	"math"
+	"slices"
 )
 
 // Summary says how a file was read. It counts rows as they stand in the file, before gaps are filled.
@@ -39,17 +40,31 @@ type ColumnSummary struct {
 	Max     *float64 `json:"max,omitempty"`
 }
 
-func summarise(name string, values []float64) ColumnSummary {
-	s := ColumnSummary{Name: name, Type: "empty"}
-	low, high, sum := math.Inf(1), math.Inf(-1), 0.0
-	for _, v := range values {
-		if math.IsNaN(v) {
-			s.Missing++
-			continue
-		}
-		low, high, sum = min(low, v), max(high, v), sum+v
+// column returns the zero value if there is none of that name.
+func (s Summary) column(name string) ColumnSummary {
+	if i := slices.IndexFunc(s.Columns, func(c ColumnSummary) bool { return c.Name == name }); i >= 0 {
+		return s.Columns[i]
 	}
-	if n := len(values) - s.Missing; n > 0 {
+	return ColumnSummary{}
+}
+
+// IsConstant reports whether a numeric column has one value throughout.
+func (s Summary) IsConstant(name string) bool {
+	c := s.column(name)
+	return c.Type == "number" && *c.Min == *c.Max
+}
+
+func summarise(c Column, rows int) ColumnSummary {
+	s := ColumnSummary{Name: c.Name, Type: "empty", Missing: rows}
+	low, high, sum := math.Inf(1), math.Inf(-1), 0.0
+	for _, values := range c.Values {
+		for _, v := range values {
+			if !math.IsNaN(v) {
+				low, high, sum, s.Missing = min(low, v), max(high, v), sum+v, s.Missing-1
+			}
+		}
+	}
+	if n := rows - s.Missing; n > 0 {
 		s.Type, s.Min, s.Mean, s.Max = "number", &low, new(sum/float64(n)), &high
 	}
 	return s

@@ -4,9 +4,11 @@ package dataset
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"math"
 	"slices"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/settings"
 )
 
 // The limits on what is read.
@@ -34,7 +36,7 @@ type Table struct {
 	Series   []string // in the order of their first rows; a file of one series has one empty name
 	Columns  []Column
 	Summary  Summary
-	SHA256   string // of the file
+	SHA256   string // of the uploads, one after another
 }
 
 // Column is one variable over time.
@@ -43,26 +45,51 @@ type Column struct {
 	Values [][]float64 // by series and step
 }
 
+// Upload is a file, and the options that were given with it.
+type Upload struct {
+	File    []byte
+	Options Options
+}
+
 // Read parses a file. An error names the place and the cure.
 func Read(file []byte, options Options) (*Table, error) {
-	if len(file) > MaxBytes {
-		return nil, ErrTooManyBytes
+	return ReadAll([]Upload{{File: file}}, options)
+}
+
+// ReadAll parses a file and the rows appended to it, in order. An upload's own options add to the common ones.
+func ReadAll(uploads []Upload, common Options) (*Table, error) {
+	var all []*rows
+	var earlier form
+	hash := sha256.New()
+	for _, upload := range uploads {
+		if len(upload.File) > MaxBytes {
+			return nil, ErrTooManyBytes
+		}
+		options := upload.Options.over(common)
+		cells, err := readGrid(upload.File, options)
+		if err != nil {
+			return nil, err
+		}
+		r, err := typeRows(cells, options, earlier)
+		if err != nil {
+			return nil, err
+		}
+		all, earlier = append(all, r), r.form
+		hash.Write(upload.File)
 	}
-	cells, err := readGrid(file, options)
+	table, err := place(all)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := typeRows(cells, options)
-	if err != nil {
-		return nil, err
-	}
-	table, err := place(rows)
-	if err != nil {
-		return nil, err
-	}
-	sum := sha256.Sum256(file)
-	table.SHA256 = hex.EncodeToString(sum[:])
+	table.SHA256 = hex.EncodeToString(hash.Sum(nil))
 	return table, nil
+}
+
+func (o Options) over(common Options) Options {
+	missing := slices.Concat(common.Missing, o.Missing)
+	options, _ := settings.Decode[Options](settings.Merge(settings.Encode(common), settings.Encode(o))) // Both are valid.
+	options.Missing = missing
+	return options
 }
 
 // ErrTooManyBytes refuses a file beyond MaxBytes.
@@ -86,8 +113,26 @@ func (t *Table) Column(name string) (Column, error) {
 	problem := "there is no column " + fault.Quote(name) + fault.Suggest(name, names)
 	if t.Summary.Time != nil && slices.Contains(t.Summary.Time.Columns, name) {
 		problem = fault.Quote(name) + " is the time column"
-	} else if slices.ContainsFunc(t.Summary.Columns, func(c ColumnSummary) bool { return c.Name == name }) {
+	} else if t.Summary.Series != nil && t.Summary.Series.Column == name {
+		problem = fault.Quote(name) + " names the series"
+	} else if t.Summary.column(name).Name != "" {
 		problem = "column " + fault.Quote(name) + " holds no numbers"
 	}
 	return Column{}, fault.Invalidf("%s; the numeric columns are %s", problem, fault.List(names))
 }
+
+// Extended returns a copy of the table with missing values up to that many steps.
+func (t *Table) Extended(steps int) *Table {
+	longer := *t
+	longer.Steps, longer.Columns = steps, nil
+	for _, c := range t.Columns {
+		values := make([][]float64, len(c.Values))
+		for i, known := range c.Values {
+			values[i] = slices.Concat(known, missing(steps-t.Steps))
+		}
+		longer.Columns = append(longer.Columns, Column{c.Name, values})
+	}
+	return &longer
+}
+
+func missing(n int) []float64 { return slices.Repeat([]float64{math.NaN()}, n) }

@@ -153,6 +153,14 @@ type stamps struct {
 	offsets  []int64 // from UTC; nil where the file does not say
 }
 
+// instant is a row's time in UTC, or on the clock where the zone is not known.
+func (s stamps) instant(row int) int64 {
+	if s.offsets == nil {
+		return s.shown[row]
+	}
+	return s.shown[row] - s.offsets[row]
+}
+
 // fitTimeline finds the coarsest timeline that has a step at every stamp, and each stamp's step.
 func fitTimeline(s stamps) (Timeline, []int64) {
 	t := Timeline{calendar: s.calendar}
@@ -165,8 +173,8 @@ func fitTimeline(s stamps) (Timeline, []int64) {
 		}
 		switch {
 		case t.elapsed:
-			for i, offset := range s.offsets {
-				units[i] -= offset
+			for i := range units {
+				units[i] = s.instant(i)
 			}
 		case daily && t.fitMonths(units):
 		case daily:
@@ -235,8 +243,8 @@ func (t *Timeline) fitWeekdays(times []int64) {
 func observedZone(s stamps) zone {
 	type change struct{ utc, offset int64 }
 	changes := make([]change, len(s.shown))
-	for i, shown := range s.shown {
-		changes[i] = change{shown - s.offsets[i], s.offsets[i]}
+	for i := range changes {
+		changes[i] = change{s.instant(i), s.offsets[i]}
 	}
 	sort.Slice(changes, func(i, j int) bool { return changes[i].utc < changes[j].utc })
 	changes = slices.Clone(slices.CompactFunc(changes, func(a, b change) bool { return a.offset == b.offset }))

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -9,41 +10,51 @@ import (
 	"github.com/prequel/prequel/engine/fault"
 )
 
-var counterNames = []string{"t", "time", "step", "index", "day", "week", "month", "year", "period", "column 1"}
+var counterNames = []string{"t", "time", "step", "index", "day", "week", "month", "year", "period", "ds", "column 1"}
 
-// readTime finds the time column and parses it. With none, the column is -1 and rows count from 1.
-func readTime(g *grid, options Options) (int, stamps, error) {
-	if options.Time != "" && options.Time != "none" {
-		column := slices.Index(g.names, options.Time)
-		if column < 0 {
-			return 0, stamps{}, fault.Invalidf("time: there is no column %s%s; the columns are %s",
-				fault.Quote(options.Time), fault.Suggest(options.Time, g.names), fault.List(g.names))
-		}
-		if s, ok := readCounter(g.cells[column]); ok {
-			return column, s, nil
-		}
-		s, err := readDates(g, column, options)
-		return column, s, err
+// readTime finds the time column and parses it. With none, it leaves the rows to be numbered.
+func (r *rows) readTime(g *grid, options Options) (err error) {
+	name := options.Time
+	if r.form.settled() {
+		name = append(slices.Clone(r.form.time), "none")[0]
+	} else if name == "" {
+		name = findTime(g)
 	}
-	if options.Time == "" {
-		for column, cells := range g.cells {
-			if len(layoutsOf(cells[0], "")) > 0 {
-				s, err := readDates(g, column, options)
-				return column, s, err
-			}
-		}
-		for column, name := range g.names {
-			if s, ok := readCounter(g.cells[column]); ok && countsSteps(s.shown, slices.Contains(counterNames, strings.ToLower(name)), column == 0) {
-				return column, s, nil
-			}
-		}
-		g.notes.add("Found no time column, so the rows are taken in order.")
+	if name == "none" {
+		return nil
 	}
-	s := stamps{shown: make([]int64, len(g.lines))}
-	for row := range s.shown {
-		s.shown[row] = int64(row+1) * second
+	column, err := g.column("time", name)
+	if err != nil {
+		return err
 	}
-	return -1, s, nil
+	var counts bool
+	if r.stamps, counts = readCounter(g.cells[column]); !counts {
+		if r.stamps, err = r.readDates(g, column, cmp.Or(options.DateOrder, r.form.dateOrder)); err != nil {
+			return err
+		}
+	}
+	if zoned := r.stamps.offsets != nil; !r.form.settled() {
+		r.form.time, r.form.calendar, r.form.zoned = []string{name}, r.stamps.calendar, zoned
+	} else if r.form.calendar != r.stamps.calendar || r.form.zoned != zoned {
+		return fault.Invalidf("line %d, column %s: write %s the way the dataset's times are written, with a time zone only if they have one",
+			g.lines[0], fault.Quote(name), fault.Quote(g.cells[column][0]))
+	}
+	return nil
+}
+
+func findTime(g *grid) string {
+	for column, cells := range g.cells {
+		if len(layoutsOf(cells[0], "")) > 0 {
+			return g.names[column]
+		}
+	}
+	for column, name := range g.names {
+		if s, ok := readCounter(g.cells[column]); ok && countsSteps(s.shown, slices.Contains(counterNames, strings.ToLower(name)), column == 0) {
+			return name
+		}
+	}
+	g.notes.add("Found no time column, so the rows are taken in order.")
+	return "none"
 }
 
 func readCounter(cells []string) (stamps, bool) {
@@ -58,12 +69,11 @@ func readCounter(cells []string) (stamps, bool) {
 	return s, true
 }
 
-// countsSteps wants distinct values from a column named like time, and equal steps from any other first column.
+// countsSteps wants few gaps in a column named like time, and equal steps from any other first column.
 func countsSteps(values []int64, named, first bool) bool {
 	if named {
-		timeline, steps := fitTimeline(stamps{shown: values})
-		slices.Sort(steps)
-		return timeline.stride > 0 && steps[len(steps)-1] < 2*int64(len(steps)) && len(slices.Compact(steps)) == len(values)
+		_, steps := fitTimeline(stamps{shown: values})
+		return slices.Max(steps) < 2*int64(len(steps))
 	}
 	for i := 1; i < len(values); i++ {
 		if values[i]-values[i-1] != second {
@@ -103,14 +113,17 @@ func parseDate(cell, layout string) (t time.Time, zoned, ok bool) {
 }
 
 // readDates decides the form of the dates from the whole column.
-func readDates(g *grid, column int, options Options) (stamps, error) {
+func (r *rows) readDates(g *grid, column int, order string) (stamps, error) {
 	cells, name := g.cells[column], fault.Quote(g.names[column])
 	var readings []stamps
 	furthest := 0
-	for _, layout := range layoutsOf(cells[0], options.DateOrder) {
+	for _, layout := range layoutsOf(cells[0], order) {
 		s, stop := parseDates(cells, layout)
 		if furthest = max(furthest, stop); stop == len(cells) {
 			readings = append(readings, s)
+			if !strings.HasPrefix(layout, "2006") {
+				r.form.dateOrder = map[byte]string{'2': "dmy", '1': "mdy"}[layout[0]]
+			}
 		}
 	}
 	switch {

@@ -121,10 +121,10 @@ func (a *auto) newSeries(series Series, steps int) (s autoSeries) {
 		s.targets = append(s.targets, newTargetTrack(column, a.Config))
 	}
 	for _, column := range series.Past {
-		s.past = append(s.past, newTrack(column, a.Episode, true))
+		s.past = append(s.past, newTrack(column, a.FirstEpisode, true))
 	}
 	for _, column := range series.Known {
-		s.known = append(s.known, newTrack(column, a.Episode, false))
+		s.known = append(s.known, newTrack(column, a.FirstEpisode, false))
 	}
 	s.steps = simd.Matrix{Rows: steps, Cols: len(a.shape.Step)}
 	for step := 0; step < steps && a.Recurrent; step++ {

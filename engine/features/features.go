@@ -15,7 +15,8 @@ type Series struct {
 
 // Config is what all encoders need to know.
 type Config struct {
-	Window, Horizon, Episode int
+	Window, Horizon int
+	FirstEpisode    int // its length
 	// Recurrent says that the forecaster reads the window step by step.
 	Recurrent bool
 	// The names of the columns in each role.

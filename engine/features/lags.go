@@ -31,24 +31,29 @@ func NewRaw(c Config, series []Series) Encoder {
 
 // NewLevels returns the encoder of "features: levels": lags standardised by the first episode.
 func NewLevels(c Config, series []Series) Encoder {
-	return newLags(c, series, func(column []float64) Units { return firstEpisodeUnits(column, c.Episode) })
+	return newLags(c, series, func(column []float64) Units { return firstEpisodeUnits(column, c.FirstEpisode) })
 }
 
-// firstEpisodeUnits takes in further episodes only until the column has shown some variation.
+// firstEpisodeUnits takes in further episodes only until the column has shown enough values that vary.
 func firstEpisodeUnits(column []float64, episode int) Units {
+	const fewest = 20
 	var seen []float64
+	var varies bool
 	for values := range slices.Chunk(column, episode) {
 		from := len(seen)
 		seen = append(seen, slices.DeleteFunc(slices.Clone(values), math.IsNaN)...)
-		if slices.ContainsFunc(seen[from:], func(v float64) bool { return v != seen[0] }) {
-			mean, sd := stat.PopMeanStdDev(seen, nil)
-			return Units{mean, sd, math.Inf(-1)}
+		varies = varies || slices.ContainsFunc(seen[from:], func(v float64) bool { return v != seen[0] })
+		if varies && len(seen) >= fewest {
+			break
 		}
 	}
-	if seen == nil {
-		return Units{0, 0, math.Inf(-1)}
+	u := Units{Floor: math.Inf(-1)}
+	if varies {
+		u.Centre, u.Scale = stat.PopMeanStdDev(seen, nil)
+	} else if len(seen) > 0 {
+		u.Centre = seen[0]
 	}
-	return Units{seen[0], 0, math.Inf(-1)}
+	return u
 }
 
 // encode is the inverse of the units. A constant column is all zeros.

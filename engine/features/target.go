@@ -25,7 +25,7 @@ type targetTrack struct {
 func newTargetTrack(column []float64, c Config) targetTrack {
 	n := len(column)
 	t := targetTrack{
-		track: newTrack(column, c.Episode, true), raw: column, firstNegative: n, stride: max(1, c.Horizon/8), firstEpisode: c.Episode,
+		track: newTrack(column, c.FirstEpisode, true), raw: column, firstNegative: n, stride: max(1, c.Horizon/8), firstEpisode: c.FirstEpisode,
 		change: make([]float32, n), volatility: make([]float32, n), recent: make([]float64, n),
 	}
 	if i := slices.IndexFunc(column, func(v float64) bool { return v < 0 }); i >= 0 {
@@ -76,7 +76,7 @@ func (t *targetTrack) measureScales(horizon int) {
 
 // scalesAt are all zero while the series has never changed.
 func (t *targetTrack) scalesAt(step int) []float64 {
-	return t.scales[statsStep(step, t.firstEpisode, len(t.filled))/t.stride]
+	return t.scales[max(step, t.firstEpisode-1)/t.stride]
 }
 
 // scale is the unit of a forecast made after a step. It widens if the newest value is old.

@@ -47,16 +47,13 @@ func newTrack(column []float64, firstEpisode int, sceptical bool) track {
 		t.mean[step], t.sd[step] = mean.value, math.Sqrt(max(variance.value, 0))
 	}
 	for step := t.first; step < n; step++ {
-		if asOf := statsStep(step, firstEpisode, n); t.sd[asOf] > 0 {
+		if asOf := max(step, firstEpisode-1); t.sd[asOf] > 0 {
 			t.mean[step], t.sd[step] = t.mean[asOf], t.sd[asOf]
 			t.level[step] = soften((t.filled[step] - t.mean[step]) / t.sd[step])
 		}
 	}
 	return t
 }
-
-// statsStep is the step whose running statistics serve a given one.
-func statsStep(step, firstEpisode, steps int) int { return max(step, min(firstEpisode, steps)-1) }
 
 // soften is close to x for small values, and grows only as the logarithm of large ones.
 func soften(x float64) float32 { return float32(3 * math.Asinh(x/3)) }
@@ -66,7 +63,7 @@ func soften(x float64) float32 { return float32(3 * math.Asinh(x/3)) }
 func withoutOutliers(column []float64, firstEpisode int) []float64 {
 	const wild = 10
 	clean := slices.Clone(column)
-	accepted, largest := typicalStart(column[:min(firstEpisode, len(column))])
+	accepted, largest := typicalStart(column[:firstEpisode])
 	previous, seen := math.NaN(), 0
 	for step, v := range column {
 		if !Observed(v) {

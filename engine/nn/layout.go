@@ -100,6 +100,23 @@ func (l *Layout) Names() []string {
 	return names
 }
 
+// Array is a block seen as an array. Its shape leaves out the axes that have no labels.
+type Array struct {
+	Name string
+	Axes Axes
+	Weights
+}
+
+// Arrays lists the blocks that hold any weights.
+func (l *Layout) Arrays() (all []Array) {
+	for _, b := range l.blocks {
+		if b.axes.Size() > 0 {
+			all = append(all, Array{b.name, slices.DeleteFunc(slices.Clone(b.axes), func(a Axis) bool { return a[0] == "" }), b.Weights})
+		}
+	}
+	return all
+}
+
 func (b block) nameOf(i int) string {
 	var labels []string
 	stride := b.axes.Size()

@@ -65,3 +65,11 @@ func (s *sheet) close() error {
 	s.out.Flush()
 	return s.out.Error()
 }
+
+// closeAfter closes the sheet, unless filling it has failed.
+func (s *sheet) closeAfter(err error) error {
+	if err != nil {
+		return err
+	}
+	return s.close()
+}

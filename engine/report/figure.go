@@ -30,11 +30,12 @@ func init() {
 
 const figureWidth, figureHeight, legendWidth, margin = 8 * vg.Inch, 4 * vg.Inch, 1.3 * vg.Inch, vg.Inch / 8
 
-// paletteColour gives colours that stay distinct under the common kinds of colour blindness.
-func paletteColour(i int) color.NRGBA {
-	palette := []color.NRGBA{{37, 99, 235, 255}, {217, 119, 6, 255}, {13, 148, 136, 255}, {192, 38, 211, 255}, {100, 116, 139, 255}}
-	return palette[i%len(palette)]
-}
+// palette has colours that stay distinct under the common kinds of colour blindness.
+var palette = []color.NRGBA{{37, 99, 235, 255}, {217, 119, 6, 255}, {13, 148, 136, 255}, {192, 38, 211, 255}, {100, 116, 139, 255}}
+
+var faint = color.Gray{Y: 215}
+
+func paletteColour(i int) color.NRGBA { return palette[i%len(palette)] }
 
 // figure is a plot in the house style.
 type figure struct{ *plot.Plot }
@@ -46,6 +47,7 @@ func newFigure(title string) *figure {
 	f.Legend.ThumbnailWidth, f.Legend.YOffs = 14, -24
 	for _, axis := range []*plot.Axis{&f.X, &f.Y} {
 		axis.Label.TextStyle.Font.Size, axis.Tick.Label.Font.Size, axis.Label.Padding = 10, 9, 4
+		axis.Tick.Marker = roundTicks{}
 	}
 	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = nil, color.Gray{Y: 232}
@@ -77,6 +79,14 @@ func (f *figure) write(w io.Writer, format string) error {
 	page.SetColor(color.White)
 	page.Fill(page.Path())
 
+	if f.X.Min > f.X.Max { // Nothing has been drawn.
+		f = newFigure(f.Title.Text + "\n\nThere is nothing to show.")
+		f.HideAxes()
+	} else {
+		room := (f.Y.Max - f.Y.Min) / 30
+		f.Y.Min, f.Y.Max = f.Y.Min-room, f.Y.Max+room
+	}
+
 	// The legend goes beside the axes, where it hides no data.
 	legend := f.Legend
 	f.Legend = plot.NewLegend()
@@ -104,6 +114,26 @@ func (f *figure) dots(points plotter.XYs, colour color.Color, radius vg.Length) 
 	return dots
 }
 
+// curve draws a line with its points marked, and names it in the legend.
+func (f *figure) curve(label string, x []float64, y []metric.Value, colour color.Color) {
+	var marks []plot.Thumbnailer
+	for _, run := range runs(x, y) {
+		marks = []plot.Thumbnailer{f.line(run, colour, 1.4), f.dots(run, colour, 1.5)}
+	}
+	f.legend(label, marks...)
+}
+
+func (f *figure) fill(outline plotter.XYs, opacity uint8) plot.Thumbnailer {
+	colour := paletteColour(0)
+	colour.A = opacity
+	polygon := &plotter.Polygon{XYs: []plotter.XYs{outline}, Color: colour}
+	if len(outline) == 2 { // A lone step has no width to fill.
+		polygon.LineStyle = draw.LineStyle{Color: colour, Width: 5}
+	}
+	f.Add(polygon)
+	return &plotter.Polygon{Color: colour}
+}
+
 // guide draws a dashed horizontal line.
 func (f *figure) guide(y float64) plot.Thumbnailer {
 	guide := plotter.NewFunction(func(float64) float64 { return y })
@@ -115,16 +145,10 @@ func (f *figure) guide(y float64) plot.Thumbnailer {
 
 // band fills the space between two lines that have the same gaps.
 func (f *figure) band(x []float64, low, high []metric.Value, opacity uint8) (marks []plot.Thumbnailer) {
-	colour, highs := paletteColour(0), runs(x, high)
-	colour.A = opacity
+	highs := runs(x, high)
 	for i, lows := range runs(x, low) {
 		slices.Reverse(highs[i])
-		polygon := &plotter.Polygon{XYs: []plotter.XYs{append(lows, highs[i]...)}, Color: colour}
-		if len(lows) == 1 { // A lone step has no width to fill.
-			polygon.LineStyle = draw.LineStyle{Color: colour, Width: 5}
-		}
-		f.Add(polygon)
-		marks = []plot.Thumbnailer{&plotter.Polygon{Color: colour}}
+		marks = []plot.Thumbnailer{f.fill(append(lows, highs[i]...), opacity)}
 	}
 	return marks
 }
@@ -140,22 +164,8 @@ func (f *figure) fan(fan Fan) {
 	f.legend("Observed", f.dots(slices.Concat(runs(fan.X, fan.Observed)...), color.Gray{Y: 20}, 1.4))
 	f.Y.Label.Text, f.X.Label.Text = fan.Target, "Time step"
 	if fan.Calendar {
-		layout := time.DateOnly
-		if fan.X[len(fan.X)-1]-fan.X[0] < (10 * 24 * time.Hour).Seconds() {
-			layout = "2006-01-02 15:04"
-		}
-		f.X.Label.Text, f.X.Tick.Marker = "", plot.TimeTicks{Ticker: stepTicks(fan.X), Format: layout}
+		f.X.Label.Text, f.X.Tick.Marker = "", dateTicks{}
 	}
-}
-
-// stepTicks puts a few ticks on the steps themselves.
-type stepTicks []float64
-
-func (x stepTicks) Ticks(_, _ float64) (ticks []plot.Tick) {
-	for i := len(x) / 10; i < len(x); i += (len(x) + 4) / 5 {
-		ticks = append(ticks, plot.Tick{Value: x[i], Label: "time"})
-	}
-	return ticks
 }
 
 // runs splits a line at its gaps.

@@ -2,6 +2,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -23,7 +24,12 @@ const (
 type Archive interface {
 	// Episode is the newest finished episode, or 0.
 	Episode() int
-	Checkpoint() ([]byte, error)
+	// Kept lists the episodes that have a checkpoint.
+	Kept() ([]int, error)
+	// Checkpoint is the state after an episode, if that has been kept.
+	Checkpoint(episode int) ([]byte, error)
+	// Issues visits the forecasts that the job has issued, oldest first, with the dataset's version then.
+	Issues(visit func(version int, forecasts []byte) error) error
 	// Results visits one part of the episodes from first to last, in order.
 	Results(part string, first, last int, visit func([]byte) error) error
 }
@@ -33,21 +39,31 @@ type Results struct {
 	Job                  *assimilate.Job
 	Archive              Archive
 	Settings, Provenance any
+	// Follows says that the job issues a forecast whenever its dataset grows.
+	Follows bool
 }
 
-// Selection chooses what a figure shows. The zero value is the first target in the newest episode.
+// Selection chooses what a figure shows, or which posterior a file holds. The zero value is the
+// first series and target in the newest episode.
 type Selection struct {
-	Target  int
-	Episode int
+	Series, Target int
+	Episode        int
+	Issued         bool // score the issued forecasts, not the backtest
 }
 
-// Select finds a target by its name; empty means the first.
-func (r Results) Select(target string, episode int) (Selection, error) {
-	targets := r.Job.Settings.Targets
-	if target != "" && !slices.Contains(targets, target) {
-		return Selection{}, fault.Invalidf("target: %s is not among the job's targets, %s", fault.Quote(target), fault.List(targets))
+// Select finds a series and a target by their names; empty means the first.
+func (r Results) Select(series, target string, episode int) (s Selection, err error) {
+	find := func(role, name string, names []string) int {
+		if name != "" && !slices.Contains(names, name) {
+			err = fault.Invalidf("the job has no %s %s%s", role, fault.Quote(name), fault.Suggest(name, names))
+		}
+		return max(0, slices.Index(names, name))
 	}
-	return Selection{max(0, slices.Index(targets, target)), episode}, nil
+	s = Selection{Series: find("series", series, r.Job.Series), Target: find("target", target, r.Job.Settings.Targets), Episode: episode}
+	if episode > r.Archive.Episode() {
+		err = fault.Invalidf("episode %d has not finished; the newest is %d", episode, r.Archive.Episode())
+	}
+	return s, err
 }
 
 // File describes a result file.
@@ -61,32 +77,48 @@ type File struct {
 }
 
 var contentTypes = map[string]string{
-	".csv": "text/csv; charset=utf-8", ".json": "application/json",
+	".csv": "text/csv; charset=utf-8", ".json": "application/json", ".npz": "application/zip", ".nc": "application/x-netcdf",
 	".svg": "image/svg+xml", ".png": "image/png", ".pdf": "application/pdf",
 }
 
 // catalogue lists every file that a job can have.
 func (r Results) catalogue() []File {
-	var noHoldout string
+	var noForecast, noHoldout, noIssues, noCoefficients string
+	if r.Job.Forecastable() == nil {
+		noForecast = r.Job.Obstacle(0).Error()
+	}
 	if r.Job.Settings.Holdout == 0 {
-		noHoldout = "This job holds nothing out; set holdout."
+		noHoldout = "this job holds nothing out; set holdout"
+	}
+	if !r.Follows {
+		noIssues = "this job does not follow its dataset; set follow"
+	}
+	if r.Job.Settings.Model != "linear" {
+		noCoefficients = "only the linear model has coefficients to read"
 	}
 	files := []File{
-		{Name: "forecast.csv", Description: "The forecast from the newest observation", write: r.writeForecast, absent: r.Job.ForecastObstacle()},
-		{Name: "posterior.csv", Description: "Posterior samples of every weight", write: r.writePosterior},
-		{Name: "backtest.csv", Description: "Forecasts as they would have been made at the time", write: r.writeBacktest},
+		{Name: "forecast.csv", Description: "The forecast from the newest observation", write: r.writeForecast, absent: noForecast},
+		{Name: "paths.csv", Description: "Joint sample paths of that forecast", write: r.writePaths, absent: noForecast},
+		{Name: "issued.csv", Description: "Every forecast issued, and what then happened", write: r.writeIssued, absent: noIssues},
+		{Name: "backtest.csv", Description: "Forecasts as they would have been made", write: r.writeBacktest},
 		{Name: "holdout.csv", Description: "One-step forecasts of the held-out steps", write: r.writeHoldout, absent: noHoldout},
+		{Name: "skill.csv", Description: "Scores by lead, beside a naive forecast", write: r.writeSkill},
+		{Name: "posterior.csv", Description: "Posterior samples of every weight", write: r.writePosterior},
+		{Name: "posterior.npz", Description: "The same for NumPy", write: r.writeNPZ},
+		{Name: "posterior.nc", Description: "The same for ArviZ and xarray", write: r.writeNetCDF},
+		{Name: "coefficients.csv", Description: "Each coefficient's mean and interval", write: r.writeCoefficients, absent: noCoefficients},
 		{Name: "metrics.csv", Description: "Scores by episode", write: r.writeMetrics},
 		{Name: "stages.csv", Description: "Every tempering stage", write: r.writeStages},
 	}
 	for _, chart := range Charts {
+		absent := map[string]string{"forecast": noForecast, "coefficients": noCoefficients}[chart.Name]
 		for _, format := range []string{"svg", "png", "pdf"} {
-			files = append(files, File{Name: chart.Name + "." + format, Description: chart.Title, write: r.figureWriter(chart, format)})
+			files = append(files, File{Name: chart.Name + "." + format, Description: chart.Title, write: r.figureWriter(chart, format), absent: absent})
 		}
 	}
 	if r.Archive.Episode() == 0 {
 		for i := range files {
-			files[i].absent = "No episode has finished yet."
+			files[i].absent = errNothingYet.Error()
 		}
 	}
 	files = append(files,
@@ -135,8 +167,14 @@ func jsonWriter(value any) func(context.Context, io.Writer, Selection) error {
 	}
 }
 
-func (r Results) state() (assimilate.State, error) {
-	data, err := r.Archive.Checkpoint()
+var errNothingYet = fault.New(fault.Conflict, "no episode has finished yet")
+
+// State is that after an episode whose checkpoint has been kept; 0 means the newest.
+func (r Results) State(episode int) (assimilate.State, error) {
+	if r.Archive.Episode() == 0 {
+		return assimilate.State{}, errNothingYet
+	}
+	data, err := r.Archive.Checkpoint(cmp.Or(episode, r.Archive.Episode()))
 	if err != nil {
 		return assimilate.State{}, err
 	}

@@ -1,10 +1,10 @@
-import { element } from "./dom.js";
+import { element, sentence } from "./dom.js";
 import { clockTime, number } from "./format.js";
 
 /**
  * @typedef {object} Mark One series of a chart.
  * @property {string} [label] Its name in the key and the tooltip.
- * @property {"line" | "dot" | "dash" | "band"} style A band runs from values down to low.
+ * @property {"line" | "dot" | "dash" | "band" | "bar"} style A band runs from values down to low.
  * @property {string} colour A CSS variable's name.
  * @property {number} [opacity]
  * @property {(number | null)[]} values
@@ -16,6 +16,7 @@ import { clockTime, number } from "./format.js";
  * @property {string} [xLabel]
  * @property {boolean} [calendar] Whether x is clock time in Unix seconds.
  * @property {(low: number, high: number) => number[]} [yRange]
+ * @property {number[]} [xRange]
  * @property {(i: number) => string} [heading] The tooltip's first line.
  */
 
@@ -56,7 +57,7 @@ export class Chart {
   showEmpty(message) {
     this.#plot?.destroy();
     this.#plot = undefined;
-    this.#box.replaceChildren(element("p", { className: "chart-empty" }, message));
+    this.#box.replaceChildren(element("p", { className: "chart-empty" }, sentence(message)));
   }
 
   /** @param {Picture} picture */
@@ -96,7 +97,7 @@ export class Chart {
       cursor: { y: false, points: { show: false } },
       tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),
       scales: {
-        x: { time: Boolean(calendar), range: (_, low, high) => (low === high ? [low - 1, high + 1] : [low, high]) },
+        x: { time: Boolean(calendar), range: (_, low, high) => this.#picture.xRange ?? (low === high ? [low - 1, high + 1] : [low, high]) },
         y: { range: (_, low, high) => (this.#picture.yRange ?? padded)(low ?? 0, high ?? 1) },
       },
       axes: [
@@ -146,6 +147,8 @@ function seriesOf({ style, colour, opacity }) {
       return [0, 1].map(() => ({ stroke: "transparent", points: { ...points, filter: loneValues } }));
     case "dot":
       return [{ stroke, paths: () => null, points }];
+    case "bar":
+      return [{ stroke, fill: stroke, width: 0, paths: uPlot.paths.bars({ size: [0.9, Infinity] }), points: { show: false } }];
     case "dash":
       return [{ stroke, width: 1, dash: [5, 4], points: { show: false } }];
     default:

@@ -1,7 +1,8 @@
 import { api } from "./api.js";
 import { Chart } from "./chart.js";
-import { act, find, settingsOf, throttled } from "./dom.js";
+import { act, find, settingsOf, show, throttled } from "./dom.js";
 import "./lists.js";
+import { acceptUploads } from "./upload.js";
 
 const { id } = find("#dataset").dataset;
 const chart = new Chart(find("#preview"));
@@ -9,19 +10,20 @@ const chart = new Chart(find("#preview"));
 const plot = throttled(0, async () => {
   const column = find("#plotted").value;
   try {
-    const { x, y, calendar } = await api("GET", `/datasets/${id}/preview?${new URLSearchParams({ column })}`);
+    const { x, y, calendar } = await api("GET", `/datasets/${id}/preview?${new URLSearchParams({ column, series: find("#series")?.value ?? "" })}`);
     chart.show({ x, calendar, marks: [{ label: column, style: "line", colour: "series-0", values: y }] });
   } catch (error) {
     chart.showEmpty(error.message);
   }
 });
-find("#plotted").onchange = plot;
+for (const chooser of document.querySelectorAll("#plotted, #series")) chooser.onchange = plot;
 plot();
 
 find("#start").onsubmit = (event) => {
   event.preventDefault();
   act(event.target.querySelector("button"), find("#start-error"), async () => {
     const settings = { dataset: id, targets: [], known: [], past: [], ...settingsOf(event.target) };
+    settings.follow = find("#follow").checked && !settings.holdout;
     for (const use of document.querySelectorAll("[data-column]")) settings[use.value]?.push(use.dataset.column);
     if (settings.targets.length === 0) throw new Error("Choose “Forecast it” for at least one column.");
     location.assign(`/jobs/${(await api("POST", "/jobs", settings)).id}`);
@@ -34,3 +36,19 @@ find("#delete").onclick = ({ target }) =>
     await api("DELETE", `/datasets/${id}`);
     location.assign("/datasets");
   });
+
+acceptUploads(async (file, options) => {
+  options.set("revise", find("#revise").checked);
+  const { change } = await api("POST", `/datasets/${id}/rows?${options}`, file).catch((error) => {
+    throw new Error(error.message.replace("send them with revise=true", "tick the box below and read the file again"));
+  });
+  const parts = Object.entries({ rows: "new rows", filled: "new values", replaced: "future values replaced", revised: "past values corrected" })
+    .filter(([key]) => change[key])
+    .map(([key, words]) => `${words}: ${change[key]}`);
+  // The whole page has changed, so the news is carried over a reload.
+  sessionStorage.setItem("appended", parts.length ? `Added. ${parts.join("; ").replace(/^./, (c) => c.toUpperCase())}.` : "The dataset already had all of those rows.");
+  location.reload();
+});
+show(find("#appended"), sessionStorage.getItem("appended"));
+if (sessionStorage.getItem("appended")) find("#appended").focus();
+sessionStorage.removeItem("appended");

@@ -8,10 +8,12 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+export const sentence = (text) => text[0].toUpperCase() + text.slice(1);
+
 /** Shows a message in an alert, or hides the alert if there is none. */
 export function show(alert, message) {
   alert.hidden = !message;
-  alert.textContent = message ? message[0].toUpperCase() + message.slice(1) : "";
+  alert.textContent = message ? sentence(message) : "";
 }
 
 /** Runs what a control asks for, one at a time, and shows any failure in the alert. */
@@ -34,7 +36,7 @@ export function settingsOf(form) {
   for (const { name, value, dataset } of form.querySelectorAll("[data-type]")) {
     const text = value.trim();
     if (text === "") continue;
-    if (dataset.type === "array") settings[name] = text.split(",").map((item) => item.trim());
+    if (dataset.type === "array") settings[name] = text.split(",").map((item) => (String(Number(item)) === item.trim() ? Number(item) : item.trim()));
     else if (dataset.type === "boolean") settings[name] = text === "true";
     // What is not a number goes as it is, for the server to explain.
     else settings[name] = dataset.type !== "string" && Number.isFinite(Number(text)) ? Number(text) : text;

@@ -16,3 +16,6 @@ export function duration(seconds) {
 
 /** Writes a clock time that is given in Unix seconds, as if it were UTC. */
 export const clockTime = (seconds) => new Date(seconds * 1000).toISOString().slice(0, 19).replace("T", " ").replace(/( 00:00)?:00$/, "");
+
+/** Shortens a time as the API writes it. */
+export const moment = (label) => label.replace(/T00:00:00.*/, "").replace(/T(\d\d:\d\d):00/, "T$1").replace("T", " ");

@@ -1,10 +1,13 @@
-import { api, apiPrefix } from "./api.js";
+import { api } from "./api.js";
 import { Chart } from "./chart.js";
-import { act, element, find, throttled } from "./dom.js";
+import { act, find, throttled } from "./dom.js";
+import { linkFigures, listFiles } from "./downloads.js";
 import { History } from "./history.js";
-import { essPicture, fanPicture, metricPicture, temperingPicture } from "./pictures.js";
+import { connectOutlook } from "./outlook.js";
+import { essPicture, fanPicture, leadPicture, metricPicture, pitPicture, temperingPicture } from "./pictures.js";
 import { isActive, showActivity, showJob, showScores } from "./status.js";
 import { follow } from "./stream.js";
+import { showCoefficients, showVerdict } from "./trust.js";
 
 let job = JSON.parse(find("#job").textContent);
 const path = `/jobs/${job.id}`;
@@ -12,52 +15,58 @@ const history = new History();
 const slider = find("#episode");
 /** The episode that the user has gone back to. Without one, the charts follow the newest. */
 let chosenEpisode;
+const chosen = () => ({ series: find("#series")?.value ?? "", target: find("#target").value, source: find("#source").value });
 
 const charts = {};
 for (const card of document.querySelectorAll("[data-chart]")) charts[card.dataset.chart] = new Chart(card.querySelector(".chart"));
 
 function draw(name, picture) {
   if (picture) charts[name].show(picture);
-  else charts[name].showEmpty(isActive(job.state) ? "This fills in as episodes are assimilated." : "Nothing to show for this job.");
+  else charts[name].showEmpty(isActive(job.state) ? "This fills in as episodes are assimilated." : "No forecast has been checked against an observation yet.");
 }
 
-const view = () => new URLSearchParams({ target: find("#target").value, episode: chosenEpisode ?? 0 });
-
-const redraw = throttled(150, async () => {
+const drawEvents = throttled(150, async () => {
   await new Promise(requestAnimationFrame); // A hidden tab draws nothing.
   showActivity(job, history);
-  showScores(history);
+  showScores(job, history);
   draw("ess", essPicture(history, job.settings));
   draw("tempering", temperingPicture(history, job.settings, chosenEpisode ?? history.latest?.episode));
   for (const name of ["crps", "calibration_error", "nrmse", "r2"]) draw(name, metricPicture(history, name));
 });
 
-const refreshView = throttled(100, async () => {
+const refreshBacktest = throttled(100, async () => {
+  const episode = chosenEpisode ?? 0;
   slider.max = job.progress.episode;
   slider.disabled = job.progress.episode < 2;
   find("#episode-shown").value = slider.value = chosenEpisode ?? job.progress.episode;
-  for (const link of job.progress.episode > 0 ? document.querySelectorAll("a[data-file]") : []) {
-    link.href = `${apiPrefix}${path}/files/${link.dataset.file}${link.closest("[data-chart]") ? `?${view()}` : ""}`;
-    link.ariaDisabled = null;
-  }
-  draw("backtest", fanPicture(await api("GET", `${path}/backtest?${view()}`)));
+  if (job.progress.episode > 0) linkFigures(path, chosen(), episode);
+  draw("backtest", fanPicture(await api("GET", `${path}/backtest?${new URLSearchParams({ ...chosen(), episode })}`)));
 });
 
-let listed;
-async function listFiles() {
-  const files = (await api("GET", `${path}/files`)).files.filter((f) => !/^image\/|pdf$/.test(f.content_type));
-  if (listed === (listed = JSON.stringify(files))) return; // Rebuilding the list would drop the focus.
-  const item = ({ name, description }) =>
-    element("li", {}, element("a", { href: `${apiPrefix}${path}/files/${name}` }, name), element("span", { className: "caption" }, description));
-  find("#files").replaceChildren(...files.map(item));
+const refreshTrust = throttled(1000, async () => {
+  const trust = await api("GET", `${path}/skill?${new URLSearchParams(chosen())}`);
+  showVerdict(trust);
+  draw("lead_crps", leadPicture(trust, "crps"));
+  draw("lead_coverage", leadPicture(trust, "coverage90"));
+  draw("pit", pitPicture(trust));
+  if (find("#coefficients") && job.progress.episode > 0) showCoefficients(await api("GET", `${path}/coefficients`));
+});
+
+const refreshOutlook = connectOutlook(path, charts.forecast, chosen);
+
+function refreshResults() {
+  refreshBacktest();
+  refreshTrust();
+  if (job.progress.episode > 0) refreshOutlook();
+  else draw("forecast");
 }
 
 const refreshJob = throttled(400, async () => {
   job = await api("GET", path);
   showJob(job);
-  redraw();
-  refreshView();
-  await listFiles();
+  drawEvents();
+  refreshResults();
+  await listFiles(path);
 });
 
 for (const verb of ["cancel", "resume"]) {
@@ -73,20 +82,20 @@ find("#delete").onclick = ({ target }) =>
     await api("DELETE", path);
     location.assign("/jobs");
   });
-find("#target").onchange = refreshView;
+for (const chooser of document.querySelectorAll("#series, #target, #source")) chooser.onchange = refreshResults;
 slider.oninput = () => {
   chosenEpisode = slider.value === slider.max ? undefined : slider.valueAsNumber;
-  redraw();
-  refreshView();
+  drawEvents();
+  refreshBacktest();
 };
 
 showJob(job);
-redraw();
+drawEvents();
 follow(
   job.id,
   (event) => {
     history.add(event);
-    if (event.type === "stage") redraw();
+    if (event.type === "stage") drawEvents();
     else refreshJob();
   },
   (connected) => {

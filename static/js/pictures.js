@@ -4,7 +4,10 @@ import { padded, seriesColour } from "./chart.js";
 const guide = (label, x, value) => ({ label, style: "dash", colour: "muted", values: x.map(() => value) });
 const counting = (n, from) => Array.from({ length: n }, (_, i) => from + i);
 
-export function fanPicture(fan) {
+// Beyond five, islands share colours.
+const islandLabel = (i, settings) => (settings.islands <= 5 ? `Island ${i + 1}` : undefined);
+
+export function fanPicture(fan, threshold) {
   return {
     x: fan.x,
     calendar: fan.calendar,
@@ -13,6 +16,7 @@ export function fanPicture(fan) {
       { label: "50%", style: "band", colour: "series-0", opacity: 0.3, values: fan.high50, low: fan.low50 },
       { label: "Median", style: "line", colour: "series-0", values: fan.median },
       { label: "Observed", style: "dot", colour: "text", values: fan.observed },
+      ...(threshold === undefined ? [] : [{ ...guide("Threshold", fan.x, threshold), colour: "series-1" }]),
     ],
   };
 }
@@ -36,7 +40,7 @@ export function essPicture(history, settings) {
     heading: (i) => headings[i],
     yRange: () => [0, particles * 1.05],
     marks: [
-      ...islands.map((values, i) => ({ label: `Island ${i + 1}`, style: "dot", colour: seriesColour(i), opacity: 0.7, values })),
+      ...islands.map((values, i) => ({ label: islandLabel(i, settings), style: "dot", colour: seriesColour(i), opacity: 0.7, values })),
       guide("Target", x, settings.ess_target * particles),
     ],
   };
@@ -49,7 +53,7 @@ export function temperingPicture(history, settings, episode) {
   const schedule = (e, island) => [0, ...(history.stages[e]?.[island] ?? []).map((s) => s.temperature)];
   const marks = [
     ...counting(earlierEpisodes, episode - earlierEpisodes).map((e) => ({ style: "line", colour: "faint", values: schedule(e, 0) })),
-    ...counting(settings.islands, 0).map((i) => ({ label: `Island ${i + 1}`, style: "line", colour: seriesColour(i), values: schedule(episode, i) })),
+    ...counting(settings.islands, 0).map((i) => ({ label: islandLabel(i, settings), style: "line", colour: seriesColour(i), values: schedule(episode, i) })),
   ];
   const x = counting(Math.max(...marks.map((m) => m.values.length)), 0);
   for (const mark of marks) mark.values = x.map((stage) => mark.values[stage] ?? null);
@@ -66,4 +70,30 @@ export function metricPicture(history, name) {
   // One dreadful episode must not flatten the rest of the R² curve.
   const yRange = name === "r2" ? (low) => padded(Math.max(low, -1), 1) : (_, high) => [0, padded(0, high)[1]];
   return { x, xLabel: "Episode", yRange, marks: [...marks, guide("Best possible", x, name === "r2" ? 1 : 0)] };
+}
+
+export function leadPicture({ leads, all }, score) {
+  if (all.cases === 0) return;
+  const x = counting(leads.length, 1);
+  const marks = ["Model", "Naive"].map((label, i) => ({ label, style: "line", colour: seriesColour(i), values: leads.map((c) => c[label.toLowerCase()][score]) }));
+  const picture = { x, xLabel: "Time steps ahead", heading: (i) => `${i + 1} ahead`, marks };
+  if (score === "crps") return { ...picture, yRange: (_, high) => [0, padded(0, high)[1]] };
+  return { ...picture, yRange: (low) => [Math.min(0.7, low - 0.03), 1.01], marks: [...marks, guide("Ideal", x, 0.9)] };
+}
+
+export function pitPicture({ pit, naive_pit: naive, all }) {
+  if (all.cases === 0) return;
+  const x = pit.map((_, i) => 10 * i + 5);
+  return {
+    x,
+    xLabel: "Percentile of the forecast",
+    xRange: [0, 100],
+    heading: (i) => `${10 * i} to ${10 * i + 10}`,
+    yRange: (_, high) => [0, Math.max(0.2, high * 1.05)],
+    marks: [
+      { label: "Model", style: "bar", colour: "series-0", opacity: 0.6, values: pit },
+      { label: "Naive", style: "dot", colour: "series-1", values: naive },
+      guide("Ideal", x, 0.1),
+    ],
+  };
 }

@@ -16,7 +16,7 @@ export function showJob({ state, progress, error, notes }) {
   show(find("#job-error"), error && `The job failed: ${error}. Its finished episodes are kept.`);
   find("#notes").replaceChildren(...notes.map((note) => element("p", { className: "notice" }, note)));
   Object.assign(find("#progress"), { max: progress.episodes, value: progress.episode });
-  find("#episode-count").textContent = `${progress.episode} of ${progress.episodes} episodes`;
+  find("#episode-count").textContent = `${progress.episode} of ${progress.episodes} episode${progress.episodes > 1 ? "s" : ""}`;
   find("#time-left").textContent = progress.seconds_left ? `about ${duration(progress.seconds_left)} left` : "";
 }
 
@@ -32,7 +32,7 @@ export function showActivity({ state, settings }, { latest }) {
 }
 
 /** @param {import("./history.js").History} history */
-export function showScores(history) {
+export function showScores({ settings, state }, history) {
   const recent = 10;
   const newest = history.episodes.length - 1;
   const holdout = history.scores(newest, "holdout");
@@ -44,5 +44,6 @@ export function showScores(history) {
   }
   let text = basis.length > 1 ? `Over the last ${basis.length} episodes, each forecast before it was seen.` : "On the last episode, forecast before it was seen.";
   if (holdout) text = "On the held-out steps.";
-  find("#score-basis").textContent = basis.length ? text : "Scores come once there is an episode to forecast.";
+  if (settings.targets.length > 1 || find("#series")) text += ` Averaged over all ${find("#series") ? "series and " : ""}targets, as in the charts by episode.`;
+  find("#score-basis").textContent = basis.length ? text : isActive(state) ? "Scores come once there is an episode to forecast." : "";
 }

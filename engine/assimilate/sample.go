@@ -4,33 +4,11 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
-
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/prequel/prequel/engine/features"
-	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/model"
 	"github.com/prequel/prequel/engine/random"
 )
-
-// QuantileCount is the number of quantiles in a forecast: those at 0.05, 0.1, ..., 0.95.
-const QuantileCount = 19
-
-// QuantileLevel is the probability of quantile i.
-func QuantileLevel(i int) float64 { return float64(i+1) / (QuantileCount + 1) }
-
-// Forecast summarises the predictive distribution of one target at one step, in the data's units.
-type Forecast struct {
-	Series, Origin int
-	Lead           int // from 1
-	Target         int
-	Mean           float64
-	Quantiles      [QuantileCount]float64
-}
-
-// Step is the step that is forecast.
-func (f Forecast) Step() int { return f.Origin + f.Lead - 1 }
 
 // members is how many particles a forecast mixes. More would cost time and add nothing visible.
 func (j *Job) members() int {
@@ -53,6 +31,8 @@ type paths struct {
 	targets, draws int
 	values         []float64
 }
+
+func (p paths) leads() int { return len(p.values) / (p.targets * p.draws) }
 
 func (p paths) cell(lead, target int) []float64 {
 	return p.values[(lead*p.targets+target)*p.draws:][:p.draws]
@@ -103,56 +83,4 @@ func decode(values []float64, outputs []float32, units features.Units, spread fl
 		}
 	}
 	return nil
-}
-
-// forecasts summarises the first leads from each origin, as far as the known covariates reach.
-func (j *Job) forecasts(ctx context.Context, s State, origins []features.Origin, leads int, key random.Key) ([]Forecast, error) {
-	byOrigin := make([][]Forecast, len(origins))
-	err := j.sample(ctx, s, origins, j.Settings.ForecastDraws, key, func(i int, p paths) {
-		at := origins[i]
-		for lead := range min(leads, j.series[at.Series].knownUntil-at.Step) {
-			for target := range p.targets {
-				draws := p.cell(lead, target)
-				slices.Sort(draws)
-				f := Forecast{Series: at.Series, Origin: at.Step, Lead: lead + 1, Target: target, Mean: stat.Mean(draws, nil)}
-				for q := range f.Quantiles {
-					f.Quantiles[q] = metric.Quantile(draws, QuantileLevel(q))
-				}
-				byOrigin[i] = append(byOrigin[i], f)
-			}
-		}
-	})
-	return slices.Concat(byOrigin...), err
-}
-
-// judge scores every forecast that is both made and observed within the steps [from, to).
-// It groups them by series and target.
-func (j *Job) judge(ctx context.Context, s State, from, to int, key random.Key) ([][]metric.Outcome, error) {
-	type judged struct {
-		target int
-		metric.Outcome
-	}
-	origins := j.origins(from, to, 1)
-	byOrigin := make([][]judged, len(origins))
-	err := j.sample(ctx, s, origins, j.Settings.ForecastDraws/4, key, func(i int, p paths) {
-		at := origins[i]
-		for lead := range min(j.Settings.Horizon, to-at.Step) {
-			for target := range p.targets {
-				if y := j.Observation(at.Series, target, at.Step+lead); features.Observed(y) {
-					draws := p.cell(lead, target)
-					slices.Sort(draws)
-					byOrigin[i] = append(byOrigin[i], judged{target, metric.Judge(draws, y)})
-				}
-			}
-		}
-	})
-	targets := len(j.Settings.Targets)
-	groups := make([][]metric.Outcome, len(j.series)*targets)
-	for i, all := range byOrigin {
-		for _, one := range all {
-			group := origins[i].Series*targets + one.target
-			groups[group] = append(groups[group], one.Outcome)
-		}
-	}
-	return groups, err
 }

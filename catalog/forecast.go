@@ -1,0 +1,97 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/store"
+)
+
+// ForecastRequest asks a job for a forecast from its dataset's newest version.
+type ForecastRequest struct {
+	report.Question
+	Future  map[string][]float64 `json:"future,omitempty" doc:"For some known covariates, a value for each time step ahead. They stand in for the dataset's, for this answer only."`
+	Keep    bool                 `json:"keep,omitempty" doc:"Record the answer as an issued forecast, to be scored when the truth arrives. For a following job."`
+	Partial bool                 `json:"partial,omitempty" doc:"Do not wait: use the posterior as far as the job has got."`
+}
+
+// Forecast is the answer to a ForecastRequest.
+type Forecast struct {
+	DatasetVersion int             `json:"dataset_version" doc:"The version whose newest observation the forecast starts from: always the newest."`
+	UpToDate       bool            `json:"up_to_date" doc:"Whether the posterior has taken in all of that version."`
+	Notes          []string        `json:"notes"`
+	Forecasts      []report.Answer `json:"forecasts" doc:"One for each series and target."`
+}
+
+// Await waits until a job has ended and has no appended rows left to take in.
+func (c *Catalog) Await(ctx context.Context, id string, patience time.Duration) error {
+	for deadline := time.Now().Add(patience); ; {
+		job, err := c.store.Job(ctx, id)
+		switch {
+		case err != nil || job.State == store.Succeeded:
+			return err
+		case !job.State.Active():
+			return fault.New(fault.Conflict, "the job has not taken in all the data, and its state is %s; resume it", job.State)
+		case time.Now().After(deadline):
+			return fault.New(fault.Conflict, "the job is still taking in the data (episode %d of %d); ask again, or with a longer wait",
+				job.Progress.Episode, job.Progress.Episodes)
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+}
+
+// ReadNewest calls use with a job's newest posterior, applied to its dataset's newest version.
+func (c *Catalog) ReadNewest(ctx context.Context, id string, request ForecastRequest, use func(store.Job, report.Results) error) error {
+	return c.store.ReadArchive(ctx, id, func(archive store.Archive) error {
+		job, err := c.Open(ctx, archive.Job, archive.Job.NewestVersion)
+		if err != nil {
+			return err
+		}
+		if job, err = job.WithFuture(request.Series, request.Future); err != nil {
+			return err
+		}
+		return use(archive.Job, job.Results(archive))
+	})
+}
+
+// Forecast answers a request once the job has caught up, or at once if the request says so.
+func (c *Catalog) Forecast(ctx context.Context, id string, request ForecastRequest, patience time.Duration) (f Forecast, err error) {
+	if !request.Partial {
+		if err := c.Await(ctx, id, patience); err != nil {
+			return f, err
+		}
+	}
+	err = c.ReadNewest(ctx, id, request, func(job store.Job, results report.Results) (err error) {
+		if request.Keep && !results.Follows {
+			return fault.Invalidf("keep is for a job that follows its dataset; start one with follow set")
+		}
+		f.DatasetVersion, f.UpToDate = job.NewestVersion, job.State == store.Succeeded && job.DatasetVersion == job.NewestVersion
+		if f.Notes = results.Job.Notes(); !f.UpToDate {
+			f.Notes = append(f.Notes, staleNote(job))
+		}
+		f.Forecasts, err = results.Answer(ctx, request.Question)
+		return err
+	})
+	if err != nil || !request.Keep {
+		return f, err
+	}
+	issue, err := report.Issue(f.Forecasts)
+	if err != nil {
+		return f, err
+	}
+	return f, c.store.AddIssue(ctx, id, f.DatasetVersion, issue)
+}
+
+func staleNote(job store.Job) string {
+	if job.State == store.Succeeded {
+		return fmt.Sprintf("The forecast starts from the newest row, but the model has learned only from version %d of the dataset, because the job does not follow it.", job.DatasetVersion)
+	}
+	return fmt.Sprintf("The forecast starts from the newest row, but the model has taken in only %d episodes so far.", job.Progress.Episode)
+}

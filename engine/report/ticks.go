@@ -1,0 +1,52 @@
+package report
+
+import (
+	"math"
+	"strconv"
+	"time"
+
+	"gonum.org/v1/plot"
+)
+
+// roundTicks puts about six ticks at multiples of 1, 2 or 5 times a power of ten.
+type roundTicks struct{ whole bool }
+
+func (t roundTicks) Ticks(low, high float64) (ticks []plot.Tick) {
+	power := math.Floor(math.Log10((high - low) / 7))
+	step := math.Pow(10, power)
+	for _, factor := range []float64{2, 2.5, 2} {
+		if (high-low)/step > 7 {
+			step *= factor
+		}
+	}
+	if t.whole {
+		step = max(step, 1)
+	}
+	decimals := max(0, int(math.Ceil(-math.Log10(step)-1e-9)))
+	for i := range 9 {
+		if v := (math.Ceil(low/step) + float64(i)) * step; v <= high {
+			ticks = append(ticks, plot.Tick{Value: v, Label: strconv.FormatFloat(v+0, 'f', decimals, 64)})
+		}
+	}
+	return ticks
+}
+
+// dateTicks puts a few ticks at whole days, hours or minutes on an axis of Unix seconds.
+type dateTicks struct{}
+
+func (dateTicks) Ticks(low, high float64) (ticks []plot.Tick) {
+	unit, layout := 24*time.Hour, time.DateOnly
+	switch span := high - low; {
+	case span < (4 * time.Minute).Seconds():
+		unit, layout = time.Second, "2006-01-02\n15:04:05"
+	case span < (4 * time.Hour).Seconds():
+		unit, layout = time.Minute, "2006-01-02\n15:04"
+	case span < (4 * 24 * time.Hour).Seconds():
+		unit, layout = time.Hour, "2006-01-02\n15:04"
+	}
+	for _, tick := range (roundTicks{whole: true}).Ticks(low/unit.Seconds(), high/unit.Seconds()) {
+		seconds := tick.Value * unit.Seconds()
+		ticks = append(ticks, plot.Tick{Value: seconds, Label: time.Unix(int64(seconds), 0).UTC().Format(layout)})
+	}
+	return ticks
+}

@@ -1,0 +1,128 @@
+// Package skill scores recorded forecasts against what has since been observed, lead by lead and
+// beside a naive forecast, and says in words whether they can be trusted.
+package skill
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/features"
+	"github.com/prequel/prequel/engine/metric"
+)
+
+// PITBins is the number of bars in a PIT histogram.
+const PITBins = 10
+
+// Scores are those of one forecaster on some cases.
+type Scores struct {
+	CRPS       metric.Value `json:"crps" doc:"Twice the mean pinball loss over the 19 quantiles."`
+	Coverage90 metric.Value `json:"coverage90"`
+}
+
+// Comparison sets the model beside the naive forecast, on the same cases.
+type Comparison struct {
+	Cases int    `json:"cases"`
+	Model Scores `json:"model"`
+	Naive Scores `json:"naive"`
+}
+
+// Report is the skill of one target's forecasts, over all series.
+type Report struct {
+	Target string       `json:"target"`
+	Leads  []Comparison `json:"leads"`
+	All    Comparison   `json:"all" doc:"Over all leads."`
+	Total  Comparison   `json:"total" doc:"Of the total over the horizon."`
+	// The share of observations in each tenth of the forecast distribution.
+	PIT      [PITBins]float64 `json:"pit"`
+	NaivePIT [PITBins]float64 `json:"naive_pit"`
+	Findings []Finding        `json:"findings"`
+}
+
+// tally sums over cases.
+type tally struct {
+	cases        float64
+	model, naive sums
+	disagreement float64
+}
+
+type sums struct {
+	crps, covered float64
+	// inside is like covered, but an observation that ties with a quantile counts only by its share.
+	inside float64
+	pit    [PITBins]float64
+}
+
+func (s *sums) add(q quantiles, y float64) {
+	below, upTo := 0, 0
+	for i, v := range q {
+		level := assimilate.QuantileLevel(i)
+		s.crps += 2 * max(level*(y-v), (level-1)*(y-v)) / float64(len(q))
+		if v < y {
+			below++
+		}
+		if v <= y {
+			upTo++
+		}
+	}
+	if upTo > 0 && below < len(q) {
+		s.covered++
+	}
+	for gap, share := below, 1/float64(upTo-below+1); gap <= upTo; gap++ {
+		s.pit[gap*PITBins/(len(q)+1)] += share
+		if gap > 0 && gap < len(q) {
+			s.inside += share
+		}
+	}
+}
+
+func (t *tally) comparison() Comparison {
+	scores := func(s sums) Scores { return Scores{metric.Value(s.crps / t.cases), metric.Value(s.covered / t.cases)} }
+	return Comparison{int(t.cases), scores(t.model), scores(t.naive)}
+}
+
+// Assess scores those forecasts of a target whose outcomes are known by now.
+func Assess(job *assimilate.Job, forecasts []assimilate.Forecast, target int) Report {
+	horizon := job.Settings.Horizon
+	baseline, byLead := naive{job, map[naiveKey]*quantiles{}}, make([]tally, horizon+1)
+	var all tally
+	// Forecasts that overlap in time are far from independent, so chance is judged between stretches.
+	stretches := map[int]*tally{}
+	for _, f := range forecasts {
+		y := outcome(job, f)
+		if f.Target != target || !features.Observed(y) {
+			continue
+		}
+		simple, ok := baseline.forecast(f)
+		if !ok {
+			continue
+		}
+		tallies := []*tally{&byLead[f.Lead]}
+		if f.Lead != assimilate.Total {
+			if stretches[f.Origin/horizon] == nil {
+				stretches[f.Origin/horizon] = &tally{}
+			}
+			tallies = append(tallies, &all, stretches[f.Origin/horizon])
+		}
+		for _, t := range tallies {
+			t.cases++
+			t.disagreement += f.Disagreement
+			t.model.add(f.Quantiles, y)
+			t.naive.add(simple, y)
+		}
+	}
+
+	r := Report{Target: job.Settings.Targets[target], All: all.comparison(), Total: byLead[assimilate.Total].comparison()}
+	for lead := range horizon {
+		r.Leads = append(r.Leads, byLead[lead+1].comparison())
+	}
+	for bin := range PITBins {
+		r.PIT[bin], r.NaivePIT[bin] = all.model.pit[bin]/max(all.cases, 1), all.naive.pit[bin]/max(all.cases, 1)
+	}
+	var inOrder []*tally
+	for _, key := range slices.Sorted(maps.Keys(stretches)) {
+		inOrder = append(inOrder, stretches[key])
+	}
+	r.Findings = judge(&all, &byLead[assimilate.Total], inOrder)
+	return r
+}

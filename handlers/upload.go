@@ -1,0 +1,65 @@
+package handlers
+
+import (
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"strings"
+
+	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/settings"
+)
+
+// readUpload returns a request's file, with its name if it has one. The query gives reading
+// options, apart from one parameter that is the route's own.
+func readUpload(r *http.Request, own string) (upload dataset.Upload, name string, err error) {
+	query := r.URL.Query()
+	query.Del(own)
+	values := settings.Encode(query) // A repeated parameter is a list.
+	for key, texts := range query {
+		if len(texts) == 1 {
+			values[key] = settings.Literal(texts[0])
+		}
+	}
+	if upload.Options, err = settings.Decode[dataset.Options](values); err != nil {
+		return upload, "", err
+	}
+
+	const framing = 1 << 20
+	if r.ContentLength > dataset.MaxBytes+framing {
+		return upload, "", dataset.ErrTooManyBytes
+	}
+	r.Body = http.MaxBytesReader(nil, r.Body, dataset.MaxBytes+framing)
+	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind == "multipart/form-data" {
+		upload.File, name, err = readMultipart(r)
+	} else {
+		upload.File, err = io.ReadAll(r.Body)
+	}
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		err = dataset.ErrTooManyBytes
+	} else if err != nil {
+		err = fault.Invalidf(`the upload could not be read (%v); send the file as the body, or as the one multipart field "file", and any options in the query`, err)
+	}
+	return upload, name, err
+}
+
+func readMultipart(r *http.Request) (file []byte, name string, err error) {
+	parts, err := r.MultipartReader()
+	for err == nil {
+		part, err := parts.NextPart()
+		if errors.Is(err, io.EOF) && file != nil {
+			return file, strings.ToValidUTF8(name[:min(len(name), 200)], ""), nil
+		} else if err != nil {
+			return nil, "", err
+		} else if part.FormName() != "file" || file != nil {
+			return nil, "", errors.New("it has a further field " + fault.Quote(part.FormName()))
+		}
+		if file, err = io.ReadAll(part); err != nil {
+			return nil, "", err
+		}
+		name = part.FileName()
+	}
+	return nil, "", err
+}
