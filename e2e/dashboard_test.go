@@ -76,3 +76,33 @@ func TestTheDemoSurvivesACrashAndCanBeCancelled(t *testing.T) {
 	s.click("#resume")
 	s.awaitText(".title .badge", "Running")
 }
+
+func TestAForecastAnswersWhatIfAndFollowsNewRows(t *testing.T) {
+	s := newSession(t)
+	s.upload("catchment.csv", Catchment(0, 300))
+	s.awaitText("main", "How many days ahead?")
+	s.await(everyChartIsDrawn)
+	s.set(`[data-column="rain"]`, "known")
+	s.do(chromedp.SendKeys(chromedp.CSS(`[name="horizon"]`), "2"+kb.Enter))
+	s.awaitText(".title .badge", "Succeeded")
+	s.awaitText(".outlook", "needs future inputs")
+	s.awaitText("#findings", "beats a naive forecast")
+	s.awaitText("#basis", "as forecast perfectly")
+
+	s.do(chromedp.SendKeys(chromedp.CSS("#threshold"), "1000"), chromedp.SendKeys(chromedp.CSS("[data-known]"), "8"+kb.Enter))
+	s.awaitText("#chance", "under 1%")
+	s.awaitText("#forecast-state", "What if")
+	if file := s.download("#save-forecast", "what-if.csv"); !bytes.Contains(file, []byte("\n2,"+Day(301))) {
+		t.Errorf("the what-if file is %s", file)
+	}
+
+	job := Must(chromedp.Run(s.tab, chromedp.Location()))
+	s.click(`[href$="#append"]`)
+	s.upload("more.csv", append(Catchment(298, 310), Day(310)+",,0\n"+Day(311)+",,0\n"...))
+	s.awaitText("#appended", "New rows: 12")
+	s.do(chromedp.Navigate(job))
+	s.awaitText("#episode-count", "6 of 6")
+	if file := s.download("#save-forecast", "forecast.csv"); !bytes.Contains(file, []byte(",310,2,"+Day(311))) {
+		t.Errorf("the forecast is %s", file)
+	}
+}

@@ -3,6 +3,7 @@ package worker
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"log/slog"
 	"path/filepath"
 	"strings"
@@ -72,7 +73,8 @@ func (r rig) expectSameAsOneRun(job store.Job, file []byte) {
 	tables := func(results report.Results) map[string]string {
 		all := map[string]string{}
 		for _, f := range results.Files() {
-			if strings.HasSuffix(f.Name, ".csv") {
+			// What was issued on the way is the one thing that depends on how the rows arrived.
+			if strings.HasSuffix(f.Name, ".csv") && f.Name != "issued.csv" && f.Name != "skill.csv" {
 				var content bytes.Buffer
 				Check(f.Write(r.Context(), &content, report.Selection{}))
 				all[f.Name] = content.String()
@@ -151,4 +153,34 @@ func TestAFailedJobSaysWhyAndKeepsItsEpisodes(t *testing.T) {
 	if job = r.await(job, ended); job.State != store.Failed || job.Progress.Episode != 2 || !strings.Contains(job.Error, "episode 3") {
 		t.Errorf("%+v", job)
 	}
+}
+
+func TestAFollowingJobGivesTheBytesOfOneWholeUpload(t *testing.T) {
+	r := newRig(t)
+	// The last rows give the rain that is expected, which later rows replace.
+	upTo := func(from, to int) []byte {
+		file := Catchment(from, to)
+		for day := to; day < to+2; day++ {
+			file = fmt.Appendf(file, "%s,,1.5\n", Day(day))
+		}
+		return file
+	}
+	job := r.submit(upTo(0, 149), "follow=true", "known=rain")
+	add := func(file []byte, revise bool) {
+		_, _, err := r.catalog.Append(t.Context(), job.Dataset, dataset.Upload{File: file}, revise)
+		Check(err)
+	}
+	r.start()
+	r.await(job, ended)
+	add(upTo(149, 150), false)
+	r.await(job, ended)
+	add(upTo(140, 420), false)
+	r.await(job, pastEpisode(4))
+	add(upTo(420, 433), false) // while the job is still at work, if it is slow enough
+	r.expectSameAsOneRun(r.await(job, ended), upTo(0, 433))
+
+	was := bytes.Fields(Catchment(270, 271))[1]
+	corrected := []byte(Day(270) + ",99,0")
+	add(append([]byte(Header), corrected...), true)
+	r.expectSameAsOneRun(r.await(job, ended), bytes.Replace(upTo(0, 433), was, corrected, 1))
 }

@@ -97,9 +97,8 @@ func backtestSpacing(values, horizon int) int {
 // fitPeriods fills in the seasonal cycles. To find one without a calendar it looks only at the
 // start of the first target, so that most of the backtest owes nothing to hindsight.
 func (s *Settings) fitPeriods(timeline dataset.Timeline, steps int, first []float64) error {
-	const mostPeriods = 8
-	if len(s.Periods) > mostPeriods {
-		return fault.Invalidf("periods takes up to %d numbers", mostPeriods)
+	if len(s.Periods) > features.MostPeriods {
+		return fault.Invalidf("periods takes up to %d numbers", features.MostPeriods)
 	} else if s.Periods != nil {
 		return nil
 	}

@@ -38,7 +38,7 @@ func (j *Job) doubtedReadings(series []int) (notes []string) {
 		at := features.Origin{Series: i, Step: j.Origin(i)}
 		for target, name := range j.Settings.Targets {
 			newest := j.Observation(i, target, at.Step-1)
-			if j.Settings.Features == "auto" && features.Observed(newest) && j.examples.Units(at, 0, target).Centre != newest {
+			if j.examples.Doubts(at, target) {
 				notes = append(notes, fmt.Sprintf("The newest %s, %g at %s, jumps far beyond any change before it. The forecast passes over it until another reading confirms it.",
 					fault.Quote(name), newest, j.Timeline.Label(at.Step-1)))
 			}

@@ -9,16 +9,15 @@ import (
 	"github.com/prequel/prequel/engine/simd"
 )
 
-// auto is the encoder for real series. Its forecaster predicts the change from the newest value,
-// in units of the usual change over that lead, so trends extrapolate and series of any size can
+// auto is the encoder for real series. Its forecaster predicts the error of a blend of simple
+// rules, in units of that blend's usual error, so trends extrapolate and series of any size can
 // share one model.
 type auto struct {
 	Config
 	shape    model.Shape
 	series   []autoSeries
+	fading   []float32   // of older changes, whose prior this tightens
 	calendar simd.Matrix // two harmonics of each period, at every step that can be forecast
-	// backs[p][lead] is the least whole number of cycles of period p, in steps, that spans the lead.
-	backs [][]int
 }
 
 type autoSeries struct {
@@ -29,6 +28,7 @@ type autoSeries struct {
 
 const (
 	covariateLags = 3
+	harmonics     = 4 // calendar columns for each period
 	// wildest bounds a scaled observation. The energy score's gradient does not feel the bound.
 	wildest = 100
 )
@@ -37,20 +37,16 @@ const (
 func NewAuto(c Config, all []Series) Encoder {
 	a := &auto{Config: c}
 	a.nameFeatures()
+	for lag := range c.Window {
+		a.fading = append(a.fading, float32(1/math.Sqrt(float64(lag+1))))
+	}
 	steps := len(all[0].Targets[0])
-	a.calendar = simd.Matrix{Rows: steps + c.Horizon, Cols: 4 * len(c.Periods)}
+	a.calendar = simd.Matrix{Rows: steps + c.Horizon, Cols: harmonics * len(c.Periods)}
 	for step := range a.calendar.Rows {
 		for _, period := range c.Periods {
 			sin, cos := math.Sincos(2 * math.Pi * c.ClockStep(step) / period)
 			a.calendar.Data = append(a.calendar.Data, float32(sin), float32(cos), float32(2*sin*cos), float32(cos*cos-sin*sin))
 		}
-	}
-	for _, period := range c.Periods {
-		backs := make([]int, c.Horizon)
-		for lead := range backs {
-			backs[lead] = int(math.Round(math.Ceil(float64(lead+1)/period) * period))
-		}
-		a.backs = append(a.backs, backs)
 	}
 	for _, series := range all {
 		a.series = append(a.series, a.newSeries(series, steps))
@@ -81,10 +77,7 @@ func (a *auto) nameFeatures() {
 		for lag := range a.Window {
 			add(&origin, name, fmt.Sprint("change", lag+1))
 		}
-		add(&lead, name, "to_mean", "to_recent")
-		for _, period := range a.Periods {
-			add(&lead, fmt.Sprintf("%s:cycle%.4g", name, period), "to_last", "as_last", "to_usual", "as_usual")
-		}
+		add(&lead, name, ruleNames(a.Periods)...)
 		own(j)
 	}
 	for _, name := range append(a.Past[:len(a.Past):len(a.Past)], a.Known...) {
@@ -118,7 +111,7 @@ func (a *auto) nameFeatures() {
 
 func (a *auto) newSeries(series Series, steps int) (s autoSeries) {
 	for _, column := range series.Targets {
-		s.targets = append(s.targets, newTargetTrack(column, a.Config))
+		s.targets = append(s.targets, newTargetTrack(column, a.Config, a.calendar))
 	}
 	for _, column := range series.Past {
 		s.past = append(s.past, newTrack(column, a.FirstEpisode, true))
@@ -157,7 +150,7 @@ func (a *auto) Encode(b *model.Batch, i int, at Origin) {
 		t := &s.targets[j]
 		origin = append(origin, t.level[now], t.volatility[now])
 		for lag := range a.Window {
-			origin = append(origin, near(t.change, now-lag))
+			origin = append(origin, near(t.change, now-lag)*a.fading[lag])
 		}
 	}
 	for _, tracks := range [...][]track{s.past, s.known} {
@@ -174,7 +167,7 @@ func (a *auto) Encode(b *model.Batch, i int, at Origin) {
 		column += a.encodeTarget(leads, column, observed, j, &s.targets[j], now)
 	}
 	for j := range s.known {
-		column += a.encodeKnown(leads, column, s.known[j].level, now)
+		column += a.encodeKnown(leads, column, s.known[j].level, s.targets[0].backs, now)
 	}
 	for lead := range a.Horizon {
 		row := leads.Row(lead)[column:]
@@ -184,27 +177,23 @@ func (a *auto) Encode(b *model.Batch, i int, at Origin) {
 	}
 }
 
-// encodeTarget writes a target's observations, and for each lead some simple forecasts of it for
-// the forecaster to combine. It returns how many columns of leads it filled.
+// encodeTarget writes a target's observations, and for each lead how far every rule is from
+// the blend. It returns how many columns of leads it filled.
 func (a *auto) encodeTarget(leads simd.Matrix, column int, observed simd.Matrix, j int, t *targetTrack, now int) int {
-	width, newest := 2+4*len(a.Periods), t.filled[now]
+	var buffer ruleChanges
+	width := plainRules + seasonalRules*len(a.Periods)
 	for lead := range a.Horizon {
-		row, scale := leads.Row(lead)[column:][:width], t.scale(now, lead)
-		clear(row)
-		if observed.Row(lead)[j] = float32(math.NaN()); scale == 0 || now < t.first {
+		row, b := leads.Row(lead)[column:][:width], t.blendAt(now, lead)
+		if b.scale == 0 || now < t.first {
+			clear(row)
+			observed.Row(lead)[j] = float32(math.NaN())
 			continue
 		}
-		inverse, then := 1/scale, now+1+lead
-		observed.Row(lead)[j] = float32(min(max((At(t.raw, then)-newest)*inverse, -wildest), wildest))
-		row[0], row[1] = limit((t.mean[now]-newest)*inverse/2), limit((t.recent[now]-newest)*inverse)
-		for p, usual := range t.seasons {
-			back, row := a.backs[p][lead], row[2+4*p:]
-			// A forecast after a gap starts from the last step that was observed.
-			if from := now - int(t.age[now]) - back; from >= t.first {
-				last := t.filled[then-back]
-				row[0], row[1] = limit((last-newest)*inverse), limit((last-t.filled[from])*inverse)
-				row[2], row[3] = limit((usual[then-back]-newest)*inverse), limit((usual[then-back]-usual[from])*inverse)
-			}
+		changes, then, inverse := t.applyRules(&buffer, now, lead), now+1+lead, 1/b.scale
+		centre := b.apply(changes)
+		observed.Row(lead)[j] = float32(min(max((At(t.raw, then)-t.filled[now]-centre)*inverse, -wildest), wildest))
+		for k, change := range changes {
+			row[k] = limit((change - centre) * inverse)
 		}
 	}
 	return width
@@ -212,7 +201,7 @@ func (a *auto) encodeTarget(leads simd.Matrix, column int, observed simd.Matrix,
 
 // limit is a cheap soften: x itself up to a knee, and then a curve that levels off. NaN gives 0.
 func limit(x float64) float32 {
-	const knee = 6
+	const knee = 4
 	switch {
 	case x > knee:
 		return float32(2*knee - knee*knee/x)
@@ -225,15 +214,15 @@ func limit(x float64) float32 {
 }
 
 // encodeKnown writes a known covariate at each lead, and returns how many columns it filled.
-func (a *auto) encodeKnown(leads simd.Matrix, column int, level []float32, now int) (width int) {
+func (a *auto) encodeKnown(leads simd.Matrix, column int, level []float32, backs [][]int, now int) (width int) {
 	var sum, recent float32
 	for lead := range a.Horizon {
 		then := now + 1 + lead
 		value := near(level, then)
 		sum, recent = sum+value, 0.7*recent+0.5*value
 		row := append(leads.Row(lead)[column:column], value, near(level, then-1), value-level[now], sum/float32(math.Sqrt(float64(lead+1))), recent)
-		if len(a.backs) > 0 {
-			row = append(row, value-near(level, then-a.backs[0][lead]))
+		if len(backs) > 0 {
+			row = append(row, value-near(level, then-backs[0][lead]))
 		}
 		width = len(row)
 	}
@@ -242,7 +231,8 @@ func (a *auto) encodeKnown(leads simd.Matrix, column int, level []float32, now i
 
 func (a *auto) Units(at Origin, lead, target int) Units {
 	t, now := &a.series[at.Series].targets[target], at.Step-1
-	u := Units{Centre: t.filled[now], Scale: t.scale(now, lead), Floor: math.Inf(-1)}
+	b := t.blendAt(now, lead)
+	u := Units{Centre: t.filled[now] + b.apply(t.applyRules(new(ruleChanges), now, lead)), Scale: b.scale, Floor: math.Inf(-1)}
 	if now < t.firstNegative && !a.AllowNegative {
 		u.Floor = 0
 	}
@@ -252,11 +242,16 @@ func (a *auto) Units(at Origin, lead, target int) Units {
 // Trains wants a target that has been seen to change.
 func (a *auto) Trains(at Origin) bool {
 	for j := range a.series[at.Series].targets {
-		if t := &a.series[at.Series].targets[j]; at.Step > t.first+2 && t.scalesAt(at.Step - 1)[0] > 0 {
+		if t := &a.series[at.Series].targets[j]; at.Step > t.first+2 && t.blendAt(at.Step-1, 0).scale > 0 {
 			return true
 		}
 	}
 	return false
+}
+
+func (a *auto) Doubts(at Origin, target int) bool {
+	t := &a.series[at.Series].targets[target]
+	return Observed(t.raw[at.Step-1]) && t.age[at.Step-1] > 0
 }
 
 func (a *auto) Constants() []float64 { return nil }

@@ -44,6 +44,8 @@ type Encoder interface {
 	Units(at Origin, lead, target int) Units
 	// Trains reports whether the example at an origin may be learned from.
 	Trains(at Origin) bool
+	// Doubts reports whether the newest reading before an origin is passed over as an outlier.
+	Doubts(at Origin, target int) bool
 	// Constants are the statistics, if any, that it takes from beyond the first episode.
 	Constants() []float64
 }

@@ -128,6 +128,8 @@ func (l *lags) Units(at Origin, _, target int) Units { return l.series[at.Series
 
 func (l *lags) Trains(at Origin) bool { return at.Step >= l.Window }
 
+func (l *lags) Doubts(Origin, int) bool { return false }
+
 func (l *lags) Constants() (all []float64) {
 	for _, s := range l.series {
 		for _, u := range s.units {

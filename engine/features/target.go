@@ -3,6 +3,8 @@ package features
 import (
 	"math"
 	"slices"
+
+	"github.com/prequel/prequel/engine/simd"
 )
 
 // targetTrack adds to a track what is needed to forecast it.
@@ -11,81 +13,72 @@ type targetTrack struct {
 	raw           []float64
 	firstNegative int
 
-	// scales holds the mean absolute change over each lead, as of every stride-th step.
-	scales       [][]float64
-	stride       int
-	firstEpisode int
+	change     []float32 // from the step before, over its usual size
+	volatility []float32 // the log of recent changes over their usual size
 
-	change     []float32   // from the step before, over its usual size
-	volatility []float32   // the log of recent changes over their usual size
-	recent     []float64   // the mean of the last few values
-	seasons    [][]float64 // for each period, the mean of the values at this point of the last few cycles
+	// What the simple rules rest on.
+	recent   []float64   // the mean of the last few values
+	drift    []float64   // the mean change in a step
+	seasons  [][]float64 // for each period, the mean of the values at this point of the last few cycles
+	waves    simd.Matrix // at each step, the weights of the calendar's columns that fit the series so far
+	calendar simd.Matrix
+	backs    [][]int // for each period and lead, the steps in the fewest whole cycles that span it
+
+	blends               [][]blend // by lead, from the end of the first episode on
+	stride, firstEpisode int
 }
 
-func newTargetTrack(column []float64, c Config) targetTrack {
+func newTargetTrack(column []float64, c Config, calendar simd.Matrix) targetTrack {
 	n := len(column)
 	t := targetTrack{
-		track: newTrack(column, c.FirstEpisode, true), raw: column, firstNegative: n, stride: max(1, c.Horizon/8), firstEpisode: c.FirstEpisode,
-		change: make([]float32, n), volatility: make([]float32, n), recent: make([]float64, n),
+		track: newTrack(column, c.FirstEpisode, true), raw: column, firstNegative: n,
+		change: make([]float32, n), volatility: make([]float32, n), recent: make([]float64, n), drift: make([]float64, n),
+		stride: max(1, c.Horizon/4), firstEpisode: c.FirstEpisode,
 	}
 	if i := slices.IndexFunc(column, func(v float64) bool { return v < 0 }); i >= 0 {
 		t.firstNegative = i
 	}
-	t.measureScales(c.Horizon)
-
-	recentChange := runningMean{1, 1}
-	var recent runningMean
-	for step := t.first; step < n; step++ {
-		if t.age[step] == 0 {
-			recent.add(t.filled[step], 8)
-			if scale := t.scalesAt(step)[0]; scale > 0 && step > t.first {
-				change := (t.filled[step] - t.filled[step-1]) / scale / math.Sqrt(float64(t.age[step-1]+1))
-				t.change[step] = soften(change)
-				recentChange.add(math.Abs(float64(t.change[step])), 25)
-			}
-		}
-		t.recent[step], t.volatility[step] = recent.value, float32(math.Log(0.1+recentChange.value))
-	}
+	t.followChanges()
 	for _, period := range c.Periods {
-		t.seasons = append(t.seasons, t.seasonalMean(period))
+		t.seasons, t.backs = append(t.seasons, t.seasonalMean(period)), append(t.backs, cyclesBack(period, c.Horizon))
 	}
+	t.calendar = calendar
+	t.fitWaves(c.Periods)
+	t.learnBlends(c.Horizon)
 	return t
 }
 
-func (t *targetTrack) measureScales(horizon int) {
-	changes := make([]runningMean, horizon)
-	for step, v := range t.filled {
-		for h := 0; h < min(horizon, step-t.first) && t.age[step] == 0; h++ {
-			changes[h].add(math.Abs(v-t.filled[step-h-1]), statsMemory)
-		}
-		if step%t.stride != 0 {
-			continue
-		}
-		scales := make([]float64, horizon)
-		scales[0] = changes[0].value
-		for h := 1; h < horizon; h++ {
-			// A lead that has seldom been seen leans on a random walk from the one before. The
-			// floor is for a series that repeats exactly.
-			const doubt = 2
-			walk := scales[h-1] * math.Sqrt(float64(h+1)/float64(h))
-			scales[h] = max((changes[h].count*changes[h].value+doubt*walk)/(changes[h].count+doubt), scales[0]/4)
-		}
-		t.scales = append(t.scales, scales)
+func cyclesBack(period float64, horizon int) []int {
+	backs := make([]int, horizon)
+	for lead := range backs {
+		backs[lead] = int(math.Round(math.Ceil(float64(lead+1)/period) * period))
 	}
+	return backs
 }
 
-// scalesAt are all zero while the series has never changed.
-func (t *targetTrack) scalesAt(step int) []float64 {
-	return t.scales[max(step, t.firstEpisode-1)/t.stride]
-}
-
-// scale is the unit of a forecast made after a step. It widens if the newest value is old.
-func (t *targetTrack) scale(step, lead int) float64 {
-	scale := t.scalesAt(step)[lead]
-	if age := t.age[step]; age > 0 {
-		return min(scale*math.Sqrt(1+float64(age)/float64(lead+1)), max(scale, t.sd[step]))
+func (t *targetTrack) followChanges() {
+	changes, usualChange := make([]float64, len(t.filled)), make([]float64, len(t.filled))
+	var recent, drift, usual runningMean
+	for step := t.first; step < len(t.filled); step++ {
+		if t.age[step] == 0 {
+			recent.add(t.filled[step], 8)
+		}
+		if t.age[step] == 0 && step > t.first {
+			change, gap := t.filled[step]-t.filled[step-1], float64(t.age[step-1]+1)
+			changes[step] = change / math.Sqrt(gap)
+			drift.add(change/gap, statsMemory)
+			usual.add(math.Abs(changes[step]), statsMemory)
+		}
+		t.recent[step], t.drift[step], usualChange[step] = recent.value, drift.value, usual.value
 	}
-	return scale
+	lately := runningMean{1, 1}
+	for step := t.first; step < len(t.filled); step++ {
+		if unit := usualChange[max(step, t.firstEpisode-1)]; unit > 0 && t.age[step] == 0 {
+			t.change[step] = soften(changes[step] / unit)
+			lately.add(math.Abs(float64(t.change[step])), 25)
+		}
+		t.volatility[step] = float32(math.Log(0.1 + lately.value))
+	}
 }
 
 // seasonalMean is NaN at a point of the cycle that has not been observed yet.
@@ -104,4 +97,30 @@ func (t *targetTrack) seasonalMean(period float64) []float64 {
 		means[step] += (t.filled[step] - means[step]) / min(cycles, 1+math.Floor(float64(step-t.first)/period))
 	}
 	return means
+}
+
+// fitWaves regresses changes, less the drift, on each harmonic's changes. Over whole cycles the
+// harmonics are orthogonal, so each can be fitted by itself.
+func (t *targetTrack) fitWaves(periods []float64) {
+	t.waves = simd.Matrix{Rows: len(t.filled), Cols: t.calendar.Cols, Data: make([]float32, len(t.filled)*t.calendar.Cols)}
+	for k := range t.calendar.Cols {
+		var product, square runningMean
+		memory := max(statsMemory, 10*periods[k/harmonics])
+		for step := t.first + 1; step < len(t.filled); step++ {
+			if gap := int(t.age[step-1]) + 1; t.age[step] == 0 {
+				x := float64(t.calendar.Row(step)[k] - t.calendar.Row(step - gap)[k])
+				product.add(x*(t.filled[step]-t.filled[step-1]-float64(gap)*t.drift[step]), memory)
+				square.add(x*x, memory)
+			}
+			if square.value > 1e-12 { // A harmonic that the steps cannot resolve never moves.
+				t.waves.Row(step)[k] = float32(product.value / square.value)
+			}
+		}
+	}
+}
+
+// wave is a period's smooth wave at a step, as fitted up to now.
+func (t *targetTrack) wave(period, now, step int) float64 {
+	w, x := t.waves.Row(now)[harmonics*period:][:harmonics], t.calendar.Row(step)[harmonics*period:][:harmonics]
+	return float64(w[0]*x[0] + w[1]*x[1] + w[2]*x[2] + w[3]*x[3])
 }

@@ -48,8 +48,8 @@ func newTrack(column []float64, firstEpisode int, sceptical bool) track {
 	}
 	for step := t.first; step < n; step++ {
 		if asOf := max(step, firstEpisode-1); t.sd[asOf] > 0 {
-			t.mean[step], t.sd[step] = t.mean[asOf], t.sd[asOf]
-			t.level[step] = soften((t.filled[step] - t.mean[step]) / t.sd[step])
+			t.sd[step] = t.sd[asOf]
+			t.level[step] = soften((t.filled[step] - t.mean[asOf]) / t.sd[asOf])
 		}
 	}
 	return t

@@ -42,7 +42,7 @@ func newLinearPath(l *nn.Layout, shape Shape) *linearPath {
 	p := &linearPath{profiles: newProfiles(shape), targets: len(shape.Targets)}
 	originName, interceptSD, originSD, leadSD := "lag", 1.0, 1.0, 1.0
 	if shape.Smooth {
-		originName, interceptSD, originSD, leadSD = "origin", 0.15, 0.15, 0.4
+		originName, interceptSD, originSD, leadSD = "origin", 0.15, 0.1, 0.12
 	}
 	outputs := nn.Axes{p.names, shape.Targets.Brief()}
 	p.fromOrigin.Bias = l.Add("intercept", interceptSD, nil, outputs)

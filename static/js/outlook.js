@@ -2,7 +2,7 @@
 import { api, apiPrefix } from "./api.js";
 import { act, element, find, show, throttled } from "./dom.js";
 import { moment, number, percent } from "./format.js";
-import { fanPicture } from "./pictures.js";
+import { forecastPicture } from "./pictures.js";
 
 /** Never says 0% or 100%: a finite sample cannot know that. */
 const chance = (p) => (p < 0.005 ? "under 1%" : p > 0.995 ? "over 99%" : percent(p));
@@ -19,7 +19,7 @@ function showChances({ thresholds, times }) {
   const peak = each.indexOf(Math.max(...each));
   find("#chance").textContent = thresholds ? chance(thresholds[0][`${direction}_any`]) : "–";
   find("#chance-detail").textContent =
-    each.length > 1 ? `at one time or more.${each[peak] >= 0.005 ? ` Likeliest at ${moment(times[peak])}: ${chance(each[peak])}.` : ""}` : "";
+    each.length > 1 ? `at one time or more.${each[peak] >= 0.005 ? ` Likeliest at ${moment(times[peak]).replaceAll("-", "\u2011")}: ${chance(each[peak])}.` : ""}` : "";
   const bars = each.map((p, lead) => {
     const bar = element("i", { title: `${moment(times[lead])}: ${chance(p)}` });
     bar.style.setProperty("--share", percent(p));
@@ -95,7 +95,7 @@ export function connectOutlook(path, chart, chosen) {
       const reply = await api("POST", `${path}/forecast`, { series, target, thresholds, future: whatIf, chart: true, partial: true });
       const [answer] = reply.forecasts;
       if (!answer) throw new Error("This series has no observation of this target.");
-      chart.show(fanPicture(answer.chart, thresholds[0]));
+      chart.show(forecastPicture(answer.chart, thresholds[0]));
       showTotal(answer);
       showChances(answer);
       show(find("#forecast-warning"), reply.up_to_date && answer.warning);

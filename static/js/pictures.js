@@ -7,7 +7,7 @@ const counting = (n, from) => Array.from({ length: n }, (_, i) => from + i);
 // Beyond five, islands share colours.
 const islandLabel = (i, settings) => (settings.islands <= 5 ? `Island ${i + 1}` : undefined);
 
-export function fanPicture(fan, threshold) {
+export function fanPicture(fan) {
   return {
     x: fan.x,
     calendar: fan.calendar,
@@ -16,9 +16,15 @@ export function fanPicture(fan, threshold) {
       { label: "50%", style: "band", colour: "series-0", opacity: 0.3, values: fan.high50, low: fan.low50 },
       { label: "Median", style: "line", colour: "series-0", values: fan.median },
       { label: "Observed", style: "dot", colour: "text", values: fan.observed },
-      ...(threshold === undefined ? [] : [{ ...guide("Threshold", fan.x, threshold), colour: "series-1" }]),
     ],
   };
+}
+
+export function forecastPicture(fan, threshold) {
+  const picture = fanPicture(fan);
+  picture.marks.push({ style: "line", colour: "text", opacity: 0.35, values: fan.observed });
+  if (threshold !== undefined) picture.marks.push({ ...guide("Threshold", fan.x, threshold), colour: "series-1" });
+  return picture;
 }
 
 /** @param {import("./history.js").History} history */
