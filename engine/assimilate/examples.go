@@ -14,6 +14,7 @@ type series struct {
 	features.Series
 	first, end int   // the targets are observed within the steps [first, end)
 	firsts     []int // each target's first observed step
+	negatives  []int // each target's first negative step, or -1
 	begins     int   // the first step with a value in any role
 	knownUntil int   // the first step past the end of some known covariate
 }
@@ -37,6 +38,7 @@ func seriesOf(table *dataset.Table, s Settings) []series {
 		for _, column := range s.Targets {
 			first, end := features.Span(column)
 			s.first, s.end, s.firsts = min(s.first, first), max(s.end, end), append(s.firsts, first)
+			s.negatives = append(s.negatives, slices.IndexFunc(column, func(v float64) bool { return v < 0 }))
 		}
 		s.begins = s.first
 		for _, column := range slices.Concat(s.Known, s.Past) {
@@ -56,7 +58,7 @@ func (j *Job) newEncoder() features.Encoder {
 	config := features.Config{
 		Window: s.Window, Horizon: s.Horizon, FirstEpisode: min(s.Episode, j.length-s.Holdout), Recurrent: s.Model == "gru",
 		Targets: s.Targets, Known: s.Known, Past: s.Past,
-		Periods: s.Periods, ClockStep: j.Timeline.ClockStep, AllowNegative: s.AllowNegative,
+		Periods: s.Periods, ClockStep: j.Timeline.ClockStep,
 	}
 	columns := make([]features.Series, len(j.series))
 	for i, series := range j.series {

@@ -2,6 +2,7 @@ package assimilate
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -35,9 +36,12 @@ const Total = 0
 // Step is the step that is forecast.
 func (f Forecast) Step() int { return f.Origin + f.Lead - 1 }
 
-// Floor is the least value that a forecast from the same origin could have been given.
-func (j *Job) Floor(f Forecast) float64 {
-	return j.examples.Units(features.Origin{Series: f.Series, Step: f.Origin}, 0, f.Target).Floor
+// Floor is the least that a forecast of a target may be: 0 until it has been seen to be negative.
+func (j *Job) Floor(series, target, origin int) float64 {
+	if first := j.series[series].negatives[target]; j.Settings.AllowNegative || first >= 0 && first < origin {
+		return math.Inf(-1)
+	}
+	return 0
 }
 
 // forecasts summarises the first leads from each origin, as far as the known covariates reach.

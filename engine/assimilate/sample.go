@@ -58,7 +58,8 @@ func (j *Job) sample(ctx context.Context, s State, origins []features.Origin, dr
 		for place, i := range examples {
 			for cell := range cells {
 				lead, target := cell/targets, cell%targets
-				if err := decode(p.cell(lead, target), outputs.Row(place*cells+cell), from.Units(origins[i], lead, target), j.spread(s)); err != nil {
+				units, floor := from.Units(origins[i], lead, target), j.Floor(origins[i].Series, target, origins[i].Step)
+				if err := decode(p.cell(lead, target), outputs.Row(place*cells+cell), units, j.spread(s), floor); err != nil {
 					return err
 				}
 			}
@@ -69,7 +70,7 @@ func (j *Job) sample(ctx context.Context, s State, origins []features.Origin, dr
 }
 
 // decode writes a forecaster's draws of one cell in the data's units.
-func decode(values []float64, outputs []float32, units features.Units, spread float64) error {
+func decode(values []float64, outputs []float32, units features.Units, spread, floor float64) error {
 	var mean float64
 	for _, x := range outputs {
 		mean += float64(x)
@@ -78,8 +79,8 @@ func decode(values []float64, outputs []float32, units features.Units, spread fl
 		return errForecastDiverged
 	}
 	for k, x := range outputs {
-		if values[k] = units.Centre + units.Scale*(mean+spread*(float64(x)-mean)); values[k] < units.Floor {
-			values[k] = units.Floor
+		if values[k] = units.Centre + units.Scale*(mean+spread*(float64(x)-mean)); values[k] < floor {
+			values[k] = floor
 		}
 	}
 	return nil

@@ -8,7 +8,7 @@ type Settings struct {
 	Known         []string `json:"known,omitempty" doc:"Covariates whose values are known in advance."`
 	Past          []string `json:"past,omitempty" doc:"Covariates whose values are known up to now."`
 	Horizon       int      `json:"horizon" min:"1" max:"1000" auto:"a natural stretch for the time step, such as 24 hours, 7 days or 12 months; less for short series" doc:"Time steps to forecast."`
-	AllowNegative bool     `json:"allow_negative" doc:"Let a series that has never been negative get negative forecasts, under auto features."`
+	AllowNegative bool     `json:"allow_negative" doc:"Let a series that has never been negative get negative forecasts."`
 
 	Model    string    `json:"model" enum:"gru,linear" default:"gru" doc:"The forecaster: a generative recurrent network, or a linear one whose coefficients can be read."`
 	Features string    `json:"features" enum:"auto,levels,none" default:"auto" doc:"What the forecaster sees: scaled changes, seasons and the calendar; lags standardised by the first episode; or lags as they are."`

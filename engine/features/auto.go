@@ -232,11 +232,7 @@ func (a *auto) encodeKnown(leads simd.Matrix, column int, level []float32, backs
 func (a *auto) Units(at Origin, lead, target int) Units {
 	t, now := &a.series[at.Series].targets[target], at.Step-1
 	b := t.blendAt(now, lead)
-	u := Units{Centre: t.filled[now] + b.apply(t.applyRules(new(ruleChanges), now, lead)), Scale: b.scale, Floor: math.Inf(-1)}
-	if now < t.firstNegative && !a.AllowNegative {
-		u.Floor = 0
-	}
-	return u
+	return Units{t.filled[now] + b.apply(t.applyRules(new(ruleChanges), now, lead)), b.scale}
 }
 
 // Trains wants a target that has been seen to change.

@@ -23,16 +23,15 @@ type Config struct {
 	Targets, Known, Past []string
 
 	// The rest is for the auto encoder alone.
-	Periods       []float64              // of cycles, in steps
-	ClockStep     func(step int) float64 // counts steps as the clock does, which may be put forward or back
-	AllowNegative bool
+	Periods   []float64              // of cycles, in steps
+	ClockStep func(step int) float64 // counts steps as the clock does, which may be put forward or back
 }
 
 // Origin is a point from which to forecast: Step steps of the series are known.
 type Origin struct{ Series, Step int }
 
-// Units turn a forecaster's output x into the data's units: max(Centre + Scale*x, Floor).
-type Units struct{ Centre, Scale, Floor float64 }
+// Units turn a forecaster's output x into the data's units: Centre + Scale*x.
+type Units struct{ Centre, Scale float64 }
 
 // Encoder turns origins into examples. What it writes as input depends on nothing after the origin
 // but the known covariates and its Constants. It is safe for concurrent use.

@@ -26,7 +26,7 @@ type lagSeries struct {
 
 // NewRaw returns the encoder of "features: none": lags as they are.
 func NewRaw(c Config, series []Series) Encoder {
-	return newLags(c, series, func([]float64) Units { return Units{0, 1, math.Inf(-1)} })
+	return newLags(c, series, func([]float64) Units { return Units{0, 1} })
 }
 
 // NewLevels returns the encoder of "features: levels": lags standardised by the first episode.
@@ -47,7 +47,7 @@ func firstEpisodeUnits(column []float64, episode int) Units {
 			break
 		}
 	}
-	u := Units{Floor: math.Inf(-1)}
+	var u Units
 	if varies {
 		u.Centre, u.Scale = stat.PopMeanStdDev(seen, nil)
 	} else if len(seen) > 0 {

@@ -10,8 +10,7 @@ import (
 // targetTrack adds to a track what is needed to forecast it.
 type targetTrack struct {
 	track
-	raw           []float64
-	firstNegative int
+	raw []float64
 
 	change     []float32 // from the step before, over its usual size
 	volatility []float32 // the log of recent changes over their usual size
@@ -31,12 +30,9 @@ type targetTrack struct {
 func newTargetTrack(column []float64, c Config, calendar simd.Matrix) targetTrack {
 	n := len(column)
 	t := targetTrack{
-		track: newTrack(column, c.FirstEpisode, true), raw: column, firstNegative: n,
+		track: newTrack(column, c.FirstEpisode, true), raw: column,
 		change: make([]float32, n), volatility: make([]float32, n), recent: make([]float64, n), drift: make([]float64, n),
 		stride: max(1, c.Horizon/4), firstEpisode: c.FirstEpisode,
-	}
-	if i := slices.IndexFunc(column, func(v float64) bool { return v < 0 }); i >= 0 {
-		t.firstNegative = i
 	}
 	t.followChanges()
 	for _, period := range c.Periods {

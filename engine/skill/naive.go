@@ -55,7 +55,7 @@ func (n naive) forecast(f assimilate.Forecast) (q quantiles, ok bool) {
 	}
 	base := n.unchanged(f)
 	for i, change := range changes {
-		q[i] = max(base+change, n.job.Floor(f))
+		q[i] = max(base+change, n.job.Floor(f.Series, f.Target, f.Origin))
 	}
 	return q, true
 }
