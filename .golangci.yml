@@ -3,6 +3,10 @@ linters:
   default: standard
   enable: [bodyclose, errorlint, gocritic, nilerr, noctx, rowserrcheck, unconvert, unparam]
   settings:
+    gocritic:
+      settings:
+        ifElseChain:
+          minThreshold: 3
     staticcheck:
       dot-import-whitelist: [github.com/prequel/prequel/internal/fixture]
 formatters:

@@ -49,11 +49,12 @@ func readMultipart(r *http.Request) (file []byte, name string, err error) {
 	parts, err := r.MultipartReader()
 	for err == nil {
 		part, err := parts.NextPart()
-		if errors.Is(err, io.EOF) && file != nil {
+		switch {
+		case errors.Is(err, io.EOF) && file != nil:
 			return file, strings.ToValidUTF8(name[:min(len(name), 200)], ""), nil
-		} else if err != nil {
+		case err != nil:
 			return nil, "", err
-		} else if part.FormName() != "file" || file != nil {
+		case part.FormName() != "file" || file != nil:
 			return nil, "", errors.New("it has a further field " + fault.Quote(part.FormName()))
 		}
 		if file, err = io.ReadAll(part); err != nil {

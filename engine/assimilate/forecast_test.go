@@ -26,7 +26,7 @@ func TestIntervalsForTheTotalCover(t *testing.T) {
 			// The true sd of the total, and so the true coverage of each interval, are known.
 			var variance, coverage, n float64
 			for lead := 1.0; lead <= horizon; lead++ {
-				variance += math.Pow(1+persistence*(lead-1), 2)
+				variance += (1 + persistence*(lead-1)) * (1 + persistence*(lead-1))
 			}
 			for _, out := range outcomes[len(outcomes)/2:] {
 				for _, f := range out.Backtest {

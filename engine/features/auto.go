@@ -220,7 +220,8 @@ func (a *auto) encodeKnown(leads simd.Matrix, column int, level []float32, backs
 		then := now + 1 + lead
 		value := near(level, then)
 		sum, recent = sum+value, 0.7*recent+0.5*value
-		row := append(leads.Row(lead)[column:column], value, near(level, then-1), value-level[now], sum/float32(math.Sqrt(float64(lead+1))), recent)
+		row := leads.Row(lead)[column:column]
+		row = append(row, value, near(level, then-1), value-level[now], sum/float32(math.Sqrt(float64(lead+1))), recent)
 		if len(backs) > 0 {
 			row = append(row, value-near(level, then-backs[0][lead]))
 		}
