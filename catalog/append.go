@@ -28,7 +28,7 @@ func (c *Catalog) tryAppend(ctx context.Context, id string, upload dataset.Uploa
 	if err != nil {
 		return d, growth, err
 	}
-	uploads, err := c.store.Uploads(ctx, id, d.Version)
+	uploads, _, err := c.store.Uploads(ctx, id, d.Version)
 	if err != nil {
 		return d, growth, err
 	}
@@ -40,15 +40,38 @@ func (c *Catalog) tryAppend(ctx context.Context, id string, upload dataset.Uploa
 	if err != nil {
 		return d, growth, err
 	}
-	switch growth, err = dataset.Compare(old, grown, targets); {
+	switch growth, err = dataset.Compare(old, grown, targets, upload.Options.Gaps != ""); {
 	case err != nil || growth == dataset.Growth{}:
 		return d, growth, err
 	case growth.Revised > 0 && !revise:
 		return d, growth, fault.New(fault.Conflict, "the rows would change %d of the past values, such as %s; if they are corrections, send them with revise=true",
 			growth.Revised, growth.FirstRevision)
 	}
-	d, err = c.store.AddUpload(ctx, id, d.Version+1, upload, grown.Summary)
+	d, err = c.store.AddVersion(ctx, id, d.Version+1, d.Version, upload, grown.Summary)
 	return d, growth, err
+}
+
+// RollBack makes a new version with the rows of an earlier one, and sets the following jobs going.
+// Version 0 stands for the one before the newest upload that is still in force.
+func (c *Catalog) RollBack(ctx context.Context, id string, version int) (store.Dataset, error) {
+	d, err := c.store.Dataset(ctx, id)
+	if err != nil {
+		return d, err
+	}
+	if version == 0 {
+		_, versions, err := c.store.Uploads(ctx, id, d.Version)
+		if err != nil {
+			return d, err
+		} else if len(versions) == 1 {
+			return d, fault.New(fault.Conflict, "the dataset has only its first upload, so there is nothing to undo")
+		}
+		version = versions[len(versions)-2]
+	}
+	table, err := c.Table(ctx, id, version, d.Options)
+	if err != nil {
+		return d, err
+	}
+	return c.store.AddVersion(ctx, id, d.Version+1, version, dataset.Upload{}, table.Summary)
 }
 
 // targetsOf lists the columns that a dataset's jobs forecast.

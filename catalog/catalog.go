@@ -60,7 +60,7 @@ func (c *Catalog) AddDataset(ctx context.Context, name string, file []byte, opti
 // Table reads one version of a dataset.
 func (c *Catalog) Table(ctx context.Context, id string, version int, options dataset.Options) (*dataset.Table, error) {
 	return cached(c.tables, fmt.Sprintf("%s %d %#v", id, version, options), func() (*dataset.Table, error) {
-		uploads, err := c.store.Uploads(ctx, id, version)
+		uploads, _, err := c.store.Uploads(ctx, id, version)
 		if err != nil {
 			return nil, err
 		}

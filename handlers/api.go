@@ -41,6 +41,7 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "GET", "/datasets/{id}", 200, "Get a dataset", h.getDataset)
 	route(a, "DELETE", "/datasets/{id}", 204, "Delete a dataset", h.deleteDataset)
 	takesFile(route(a, "POST", "/datasets/{id}/rows", 200, "Append rows", h.appendRows))
+	route(a, "POST", "/datasets/{id}/rollback", 200, "Undo appended rows", h.rollBack)
 	route(a, "GET", "/datasets/{id}/preview", 200, "Preview a column", h.previewDataset)
 
 	takesSettings(route(a, "POST", "/jobs", 202, "Start a job", h.createJob))

@@ -18,10 +18,11 @@ import (
 func (h *Handlers) getFile(ctx context.Context, in *struct {
 	Selecting
 	Waiting
-	Name string `path:"name"`
+	Name    string `path:"name"`
+	Partial bool   `query:"partial" doc:"Do not wait for a following job to catch up."`
 },
 ) (*huma.StreamResponse, error) {
-	if err := h.awaitIfStale(ctx, in.ID, in.Name, in.Waiting); err != nil {
+	if err := h.awaitIfStale(ctx, in.ID, in.Name, in.Waiting, in.Partial); err != nil {
 		return nil, err
 	}
 	spool, err := os.CreateTemp("", "prequel-download")
@@ -49,12 +50,12 @@ func (h *Handlers) getFile(ctx context.Context, in *struct {
 }
 
 // awaitIfStale keeps a script that appends rows and then downloads the forecast from getting the one before.
-func (h *Handlers) awaitIfStale(ctx context.Context, id, name string, w Waiting) error {
-	if !strings.HasPrefix(name, "forecast.") && name != "paths.csv" {
+func (h *Handlers) awaitIfStale(ctx context.Context, id, name string, w Waiting, partial bool) error {
+	if partial || !strings.HasPrefix(name, "forecast.") && name != "paths.csv" {
 		return nil
 	}
 	job, err := h.Store.Job(ctx, id)
-	if err != nil || !job.Follow || job.NewestVersion == 1 {
+	if err != nil || !job.Follow {
 		return err
 	}
 	return h.Catalog.Await(ctx, id, w.patience())

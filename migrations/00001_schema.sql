@@ -15,9 +15,11 @@ CREATE TABLE datasets (
     created_at BIGINT NOT NULL
 );
 
+-- A version is its parent's rows and then its own. One with no content only rolls back to its parent.
 CREATE TABLE uploads (
     dataset_id TEXT NOT NULL REFERENCES datasets ON DELETE CASCADE,
     version    BIGINT NOT NULL,
+    parent     BIGINT NOT NULL, -- 0 for the first
     options    TEXT NOT NULL, -- JSON reading options for this upload alone
     created_at BIGINT NOT NULL,
     content    BYTEA NOT NULL,

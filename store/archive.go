@@ -59,7 +59,7 @@ func (a Archive) Results(part string, first, last int, visit func([]byte) error)
 	}, `SELECT content FROM results WHERE job_id = $1 AND part = $2 AND episode BETWEEN $3 AND $4 ORDER BY episode`, a.Job.ID, part, first, last)
 }
 
-// Issues visits the forecasts that the job has issued, oldest first.
+// Issues visits the forecasts that the job has issued, oldest first, but for those from versions that were rolled back.
 func (a Archive) Issues(visit func(version int, forecasts []byte) error) error {
 	return a.tx.each(func(row scanner) error {
 		var version int
@@ -68,7 +68,8 @@ func (a Archive) Issues(visit func(version int, forecasts []byte) error) error {
 			return err
 		}
 		return visit(version, content)
-	}, `SELECT dataset_version, content FROM issues WHERE job_id = $1 ORDER BY seq`, a.Job.ID)
+	}, lineage+`SELECT dataset_version, content FROM issues
+		WHERE job_id = $3 AND dataset_version IN (SELECT version FROM lineage) ORDER BY seq`, a.Job.Dataset, a.Job.DatasetVersion, a.Job.ID)
 }
 
 // AddIssue keeps a forecast that a job has issued from a version of its dataset.

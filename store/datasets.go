@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"time"
@@ -56,7 +55,7 @@ func (s *Store) AddDataset(ctx context.Context, name string, file []byte, option
 			id, name, jsonText(options), jsonText(summary), now()); err != nil {
 			return err
 		}
-		if err := tx.addUpload(id, 1, dataset.Upload{File: file}); err != nil {
+		if err := tx.addUpload(id, 1, 0, dataset.Upload{File: file}); err != nil {
 			return err
 		}
 		d, err = tx.dataset(id)
@@ -75,24 +74,25 @@ func (s *Store) Datasets(ctx context.Context, page Page) ([]Dataset, error) {
 	return list(s.read(ctx), scanDataset, selectDatasets+`WHERE $1 = '' OR id < $1 ORDER BY id DESC LIMIT $2`, page.Before, page.Limit)
 }
 
-func (s session) addUpload(id string, version int, upload dataset.Upload) error {
-	_, err := s.exec(`INSERT INTO uploads (dataset_id, version, options, created_at, content) VALUES ($1, $2, $3, $4, $5)`,
-		id, version, jsonText(upload.Options), now(), upload.File)
+func (s session) addUpload(id string, version, parent int, upload dataset.Upload) error {
+	_, err := s.exec(`INSERT INTO uploads (dataset_id, version, parent, options, created_at, content) VALUES ($1, $2, $3, $4, $5, $6)`,
+		id, version, parent, jsonText(upload.Options), now(), append([]byte{}, upload.File...))
 	return err
 }
 
 // ErrOvertaken means that another upload has taken the version.
-var ErrOvertaken = errors.New("the dataset has changed meanwhile")
+var ErrOvertaken = fault.New(fault.Conflict, "the dataset has changed meanwhile; try again")
 
-// AddUpload makes a dataset's next version, and queues the following jobs that had caught up.
-func (s *Store) AddUpload(ctx context.Context, id string, version int, upload dataset.Upload, summary dataset.Summary) (d Dataset, err error) {
+// AddVersion makes a dataset's next version from an earlier one and an upload, which may be empty. It
+// queues the following jobs that had caught up.
+func (s *Store) AddVersion(ctx context.Context, id string, version, parent int, upload dataset.Upload, summary dataset.Summary) (d Dataset, err error) {
 	err = s.write(ctx, func(tx session) error {
 		if n, err := tx.exec(`UPDATE datasets SET version = $2, summary = $3 WHERE id = $1 AND version = $2 - 1`, id, version, jsonText(summary)); err != nil {
 			return err
 		} else if n == 0 {
 			return ErrOvertaken
 		}
-		if err := tx.addUpload(id, version, upload); err != nil {
+		if err := tx.addUpload(id, version, parent, upload); err != nil {
 			return err
 		}
 		jobs, err := list(tx, single[string], `SELECT id FROM jobs WHERE dataset_id = $1 AND follow AND state = $2 ORDER BY id`, id, Succeeded)
@@ -107,20 +107,29 @@ func (s *Store) AddUpload(ctx context.Context, id string, version int, upload da
 	return d, err
 }
 
-// Uploads returns the files that make up one version of a dataset.
-func (s *Store) Uploads(ctx context.Context, id string, version int) ([]dataset.Upload, error) {
-	scan := func(row scanner) (u dataset.Upload, err error) {
+// lineage is the versions that one is made of, itself included. $1 is the dataset, and $2 the version.
+const lineage = `WITH RECURSIVE lineage (version, parent) AS (
+		SELECT version, parent FROM uploads WHERE dataset_id = $1 AND version = $2
+		UNION ALL SELECT u.version, u.parent FROM uploads u JOIN lineage l ON u.dataset_id = $1 AND u.version = l.parent) `
+
+// Uploads returns the files that make up one version of a dataset, and the version that each made.
+func (s *Store) Uploads(ctx context.Context, id string, version int) (uploads []dataset.Upload, versions []int, err error) {
+	err = s.read(ctx).each(func(row scanner) error {
+		var u dataset.Upload
+		var made int
 		var options []byte
-		if err = row.Scan(&u.File, &options); err == nil {
-			err = json.Unmarshal(options, &u.Options)
+		if err := row.Scan(&made, &u.File, &options); err != nil {
+			return err
 		}
-		return u, err
+		err := json.Unmarshal(options, &u.Options)
+		uploads, versions = append(uploads, u), append(versions, made)
+		return err
+	}, lineage+`SELECT version, content, options FROM uploads
+		WHERE dataset_id = $1 AND version IN (SELECT version FROM lineage) AND length(content) > 0 ORDER BY version`, id, version)
+	if err == nil && uploads == nil {
+		err = fault.New(fault.NotFound, "there is no version %d of dataset %s", version, fault.Quote(id))
 	}
-	uploads, err := list(s.read(ctx), scan, `SELECT content, options FROM uploads WHERE dataset_id = $1 AND version <= $2 ORDER BY version`, id, version)
-	if err == nil && len(uploads) == 0 {
-		err = sql.ErrNoRows
-	}
-	return uploads, orNotFound(err, "dataset", id)
+	return uploads, versions, err
 }
 
 // DeleteDataset deletes a dataset that no job uses.

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/prequel/prequel/engine/fault"
@@ -65,6 +66,9 @@ func scanJob(row scanner) (j Job, err error) {
 	}
 	var named struct{ Name string }
 	err = errors.Join(json.Unmarshal(settings, &named), json.Unmarshal(notes, &j.Notes))
+	if j.WantedVersion() != j.NewestVersion {
+		j.Notes = append(j.Notes, fmt.Sprintf("The dataset has changed since this job was made, and its files are still of version %d. A job with follow set keeps up.", j.DatasetVersion))
+	}
 	j.Name, j.Settings, j.CreatedAt = cmp.Or(named.Name, j.Name), settings, time.UnixMilli(created).UTC()
 	return j, err
 }

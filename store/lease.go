@@ -129,6 +129,14 @@ func (l *Lease) Succeed(ctx context.Context, plan Plan, issue []byte) error {
 		if err := tx.setPlan(id, plan); err != nil {
 			return err
 		}
+		// A rollback may have left fewer episodes than the job had done.
+		for _, query := range []string{
+			`DELETE FROM checkpoints WHERE job_id = $1 AND episode > $2`, `DELETE FROM results WHERE job_id = $1 AND episode > $2`, `UPDATE jobs SET episode = $2 WHERE id = $1`,
+		} {
+			if _, err := tx.exec(query, id, plan.Episodes); err != nil {
+				return err
+			}
+		}
 		if issue != nil {
 			if err := tx.addIssue(id, plan.DatasetVersion, issue); err != nil {
 				return err

@@ -150,7 +150,7 @@ func Job(job store.Job, s engine.Settings, d store.Dataset) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, " particles</p></div><div class=\"actions\"><button id=\"cancel\" type=\"button\" hidden>Cancel</button> <button id=\"resume\" type=\"button\" hidden>Resume</button> <button id=\"delete\" class=\"danger\" type=\"button\" hidden>Delete</button> ")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, " particles</p></div><div class=\"actions\"><button id=\"cancel\" type=\"button\" hidden>Cancel</button> <button id=\"resume\" type=\"button\" hidden>Resume</button> ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -162,7 +162,7 @@ func Job(job store.Job, s engine.Settings, d store.Dataset) templ.Component {
 				var templ_7745c5c3_Var10 string
 				templ_7745c5c3_Var10, templ_7745c5c3_Err = templruntime.NewAttributeExpression("/datasets/" + d.ID + "#append").ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `job.templ`, Line: 33, Col: 61}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `job.templ`, Line: 32, Col: 61}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var10)
 				if templ_7745c5c3_Err != nil {
@@ -173,7 +173,7 @@ func Job(job store.Job, s engine.Settings, d store.Dataset) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<a class=\"button\" data-file=\"posterior.csv\" aria-disabled=\"true\">Download posterior</a></div></header>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<a class=\"button\" data-file=\"posterior.csv\" aria-disabled=\"true\">Download posterior</a> <button id=\"delete\" class=\"danger\" type=\"button\" hidden>Delete</button></div></header>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

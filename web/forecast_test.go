@@ -47,6 +47,14 @@ func TestAScriptThatAppendsAndAsksNeverGetsYesterdaysForecast(t *testing.T) {
 	correction := []byte(Header + Day(7) + ",1,\n")
 	s.expect(s.send("POST", "/api/v1"+rows, correction), 409, "flow", "2020-01-08", "revise=true")
 	s.expect(s.send("POST", "/api/v1"+rows+"?revise=true", correction), 200, `"revised":1`)
+
+	s.expect(s.send("POST", "/api/v1"+rows, []byte(Header+Day(207+366)+",1,0\n")), 422, "mistyped")
+	call[store.Dataset](s, "POST", rows, []byte(Header+Day(240)+",1,0\n"))
+	s.finish(job)
+	call[store.Dataset](s, "POST", "/datasets/"+job.Dataset+"/rollback", nil)
+	if file := s.table(job, "forecast.csv"); file[1][1] != "207" || strings.Contains(fmt.Sprint(s.table(job, "issued.csv")), Day(241)) {
+		t.Errorf("after the undo the forecast starts %q, or the mistaken one is still issued", file[1][:4])
+	}
 }
 
 func TestAForecastThatIsNotUpToDateSaysSo(t *testing.T) {

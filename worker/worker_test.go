@@ -183,4 +183,9 @@ func TestAFollowingJobGivesTheBytesOfOneWholeUpload(t *testing.T) {
 	corrected := []byte(Day(270) + ",99,0")
 	add(append([]byte(Header), corrected...), true)
 	r.expectSameAsOneRun(r.await(job, ended), bytes.Replace(upTo(0, 433), was, corrected, 1))
+
+	for version, want := range []int{0, 2} { // Undo the correction, and then all but the first append.
+		Must(r.catalog.RollBack(t.Context(), job.Dataset, want))
+		r.expectSameAsOneRun(r.await(job, ended), upTo(0, []int{433, 150}[version]))
+	}
 }

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/prequel/prequel/engine/dataset"
 )
 
@@ -73,30 +75,90 @@ func TestAwkwardSeriesGetSensibleForecastsUnderDefaults(t *testing.T) {
 }
 
 func TestALastingJumpIsFollowed(t *testing.T) {
-	y := autoregression(300, 1)
-	for step := 297; step < 300; step++ {
-		y[step] += 1000
-	}
-	if _, forecasts, _ := finalForecast(t, tableOf(t, y), `{}`); math.Abs(forecasts[1].Quantiles[9]-y[299]) > 250 {
-		t.Errorf("after a jump to %.0f the median is %.0f", y[299], forecasts[1].Quantiles[9])
+	for _, c := range []struct {
+		to    float64
+		since int
+	}{{300, 2}, {300, 10}, {70, 3}} {
+		t.Run(fmt.Sprint(c), func(t *testing.T) {
+			t.Parallel()
+			r, y := rand.New(rand.NewPCG(1, 2)), make([]float64, 330)
+			for step := range y {
+				if y[step] = 100 + 2*r.NormFloat64(); step >= len(y)-c.since {
+					y[step] += c.to - 100
+				}
+			}
+			_, forecasts, _ := finalForecast(t, tableOf(t, y), `{"horizon": 7}`)
+			for _, f := range forecasts[1:] {
+				if q := f.Quantiles; c.to < q[0] || c.to > q[18] || math.Abs(q[9]-c.to) > math.Abs(c.to-100)/3 {
+					t.Errorf("lead %d: %.0f in %.0f to %.0f", f.Lead, q[9], q[0], q[18])
+				}
+			}
+		})
 	}
 }
 
-func TestNearlyAllZerosGetNoNegativeForecastUnlessAllowed(t *testing.T) {
-	r, y := rand.New(rand.NewPCG(1, 2)), make([]float64, 500)
-	for step := 120; step < 490; step++ {
-		if r.Float64() < 0.03 {
-			y[step] = 10 * r.ExpFloat64()
+func TestAnUnconfirmedJumpGetsSomeChanceOrAllIfTrusted(t *testing.T) {
+	y := autoregression(300, 0.1)
+	y[299] = 30
+	for trusted, want := range map[bool][2]float64{false: {0.05, 0.4}, true: {0.6, 1}} {
+		job := makeJob(t, tableOf(t, y), 2, fmt.Sprintf(`{"horizon": 1, "trust_outliers": %t}`, trusted))
+		_, last := runJob(t, job)
+		outlook, err := job.Outlook(t.Context(), last, 0)
+		if _, chance := outlook.Chance(0, func(v float64) bool { return v > 10 }); err != nil || chance < want[0] || chance > want[1] {
+			t.Errorf("trusted is %t: a chance of %g of staying high, %v", trusted, chance, err)
 		}
 	}
-	for _, allowed := range []bool{false, true} {
-		_, forecasts, outcomes := finalForecast(t, tableOf(t, y), fmt.Sprintf(`{"allow_negative": %t, "max_stages": 6}`, allowed))
-		if q := forecasts[1].Quantiles; q[9] > 0.2 || q[18] > 5 {
-			t.Errorf("quantiles %v", q)
+}
+
+func TestNearlyAllZerosGetTheRightChanceOfAnEvent(t *testing.T) {
+	r, y, events := rand.New(rand.NewPCG(1, 2)), make([]float64, 600), 0.0
+	for step := range 590 {
+		if r.Float64() < 0.04 {
+			y[step], events = 5+10*r.ExpFloat64(), events+1
 		}
-		negative := slices.ContainsFunc(append(outcomes[4].Backtest, forecasts...), func(f Forecast) bool { return f.Quantiles[0] < 0 })
-		if negative != allowed {
+	}
+	job := makeJob(t, tableOf(t, y), 2, `{}`)
+	_, last := runJob(t, job)
+	outlook, err := job.Outlook(t.Context(), last, 0)
+	each, _ := outlook.Chance(0, func(v float64) bool { return v > 1 })
+	// Two dozen events fix their rate to about a fifth; the features let it vary by as much again.
+	if ratio := stat.Mean(each, nil) / (events / 600); err != nil || ratio < 0.4 || ratio > 2.5 || outlook.Forecasts[1].Quantiles[14] != 0 {
+		t.Errorf("chances %.3f against a rate of %.3f, quantiles %v, %v", each, events/600, outlook.Forecasts[1].Quantiles, err)
+	}
+}
+
+func TestASeriesNeverNegativeGetsNoNegativeForecastUnlessAllowed(t *testing.T) {
+	r, y := rand.New(rand.NewPCG(1, 2)), make([]float64, 200)
+	for step := range y {
+		y[step] = r.ExpFloat64()
+	}
+	for _, allowed := range []bool{false, true} {
+		_, _, outcomes := finalForecast(t, tableOf(t, y), fmt.Sprintf(`{"allow_negative": %t, "max_stages": 3}`, allowed))
+		if negative := slices.ContainsFunc(outcomes[3].Backtest, func(f Forecast) bool { return f.Quantiles[0] < 0 }); negative != allowed {
 			t.Errorf("allowed is %t, and negative is %t", allowed, negative)
+		}
+	}
+}
+
+func TestADailyCycleFollowsTheClockWhenItChanges(t *testing.T) {
+	r, file := rand.New(rand.NewPCG(1, 2)), []byte("time,load\n")
+	load := func(at time.Time) float64 {
+		return map[bool]float64{false: 100, true: 150}[at.Hour() >= 8 && at.Hour() < 18]
+	}
+	change := time.Date(2024, 3, 31, 1, 0, 0, 0, time.UTC)
+	summer := time.FixedZone("", 7200)
+	for hour := -300; hour < 3; hour++ {
+		at := change.Add(time.Duration(hour) * time.Hour).In(map[bool]*time.Location{false: time.FixedZone("", 3600), true: summer}[hour >= 0])
+		file = fmt.Appendf(file, "%s,%f\n", at.Format(time.RFC3339), load(at)+2*r.NormFloat64())
+	}
+	table, err := dataset.Read(file, dataset.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, forecasts, _ := finalForecast(t, table, `{"horizon": 14, "max_stages": 6}`)
+	for _, f := range forecasts[1:] {
+		if at := change.Add(time.Duration(2+f.Lead) * time.Hour).In(summer); math.Abs(f.Mean-load(at)) > 12 {
+			t.Errorf("%s: %.0f", at, f.Mean)
 		}
 	}
 }

@@ -58,7 +58,7 @@ func (j *Job) newEncoder() features.Encoder {
 	config := features.Config{
 		Window: s.Window, Horizon: s.Horizon, FirstEpisode: min(s.Episode, j.length-s.Holdout), Recurrent: s.Model == "gru",
 		Targets: s.Targets, Known: s.Known, Past: s.Past,
-		Periods: s.Periods, ClockStep: j.Timeline.ClockStep,
+		Periods: s.Periods, TrustOutliers: s.TrustOutliers, ClockStep: j.Timeline.ClockStep,
 	}
 	columns := make([]features.Series, len(j.series))
 	for i, series := range j.series {

@@ -89,12 +89,15 @@ func TestSeriesOfAnySizeShareOneModel(t *testing.T) {
 			}
 		}
 	}
-	table, err := dataset.Read(file, dataset.Options{})
+	table, err := dataset.Read(append(file, "299,new,900,0\n300,new,,0\n301,new,,0\n"...), dataset.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	job := makeJob(t, table, 2, `{"known": "offer", "horizon": 2}`)
 	_, last := runJob(t, job)
+	if outlook, err := job.Outlook(t.Context(), last, 3); err != nil || outlook.Forecasts[1].Quantiles[18]-outlook.Forecasts[1].Quantiles[0] < 50 {
+		t.Errorf("one reading gave the confident forecast %v, %v", outlook.Forecasts, err)
+	}
 	for shop, size := range sizes {
 		outlook, err := job.Outlook(t.Context(), last, shop)
 		if err != nil {

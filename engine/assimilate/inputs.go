@@ -21,7 +21,7 @@ func (j *Job) InputHashes() []string {
 		}
 	}
 	addSteps := func(from, to int) {
-		buffer = fmt.Appendf(buffer, "%s %s", j.Timeline.Label(from), j.Timeline.Label(to-1))
+		buffer = fmt.Appendf(buffer, "%s %s %s", j.Timeline.Label(from), j.Timeline.Label(to-1), j.Timeline.Label(to+j.Settings.Horizon-1))
 		// Forecasts from these steps read the known covariates beyond them.
 		ahead := to + j.Settings.Horizon - 1
 		for i, series := range j.series {

@@ -2,6 +2,7 @@ package assimilate
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/prequel/prequel/engine/fault"
@@ -21,7 +22,7 @@ func (j *Job) Notes() []string {
 			break
 		}
 	}
-	notes = append(notes, j.doubtedReadings(able)...)
+	notes = append(notes, j.seriesNotes(able)...)
 	if j.Episodes() == 1 && j.Settings.Holdout == 0 {
 		notes = append(notes, "All the data fits in one episode, so no forecast can be checked against a later one. Lower episode to get scores.")
 	}
@@ -31,18 +32,43 @@ func (j *Job) Notes() []string {
 	return notes
 }
 
-// doubtedReadings names the first few newest readings that the features pass over as outliers.
-func (j *Job) doubtedReadings(series []int) (notes []string) {
-	const most = 3
-	for _, i := range series {
-		at := features.Origin{Series: i, Step: j.Origin(i)}
+// seriesNotes are the first few things that make some series' forecast doubtful.
+func (j *Job) seriesNotes(able []int) (notes []string) {
+	const most = 4
+	for _, series := range able {
+		at, of := features.Origin{Series: series, Step: j.Origin(series)}, j.ofSeries(series)
+		newest := j.Timeline.Label(at.Step - 1)
+		if at.Step+j.Settings.Horizon <= j.length {
+			notes = append(notes, fmt.Sprintf("The newest observation%s is at %s, so its forecast is of times that other series have already passed.", of, newest))
+		}
 		for target, name := range j.Settings.Targets {
-			newest := j.Observation(i, target, at.Step-1)
-			if j.examples.Doubts(at, target) {
-				notes = append(notes, fmt.Sprintf("The newest %s, %g at %s, jumps far beyond any change before it. The forecast passes over it until another reading confirms it.",
-					fault.Quote(name), newest, j.Timeline.Label(at.Step-1)))
+			if _, chance := j.examples.Doubt(at, target); chance > 0 {
+				notes = append(notes, fmt.Sprintf("The newest %s%s, %g at %s, jumps far beyond any change before it. Until another reading confirms it, "+
+					"the forecast passes over it with a chance of %.0f%%; set trust_outliers if such jumps are real.",
+					fault.Quote(name), of, j.Observation(series, target, at.Step-1), newest, 100*(1-chance)))
 			}
 		}
+		for k, name := range j.Settings.Known {
+			column := j.series[series].Known[k]
+			seen, future := slices.DeleteFunc(slices.Clone(column[:at.Step]), math.IsNaN), column[at.Step:][:j.Settings.Horizon]
+			if len(seen) == 0 {
+				continue
+			}
+			low, high := slices.Min(seen), slices.Max(seen)
+			if margin := (high - low) / 10; slices.Min(future) < low-margin || slices.Max(future) > high+margin {
+				notes = append(notes, fmt.Sprintf("Future values of %s%s lie outside the %g to %g that the model has seen, and it may well understate their effect.", fault.Quote(name), of, low, high))
+			}
+		}
+		if len(notes) >= most {
+			return notes[:most]
+		}
 	}
-	return slices.Clip(notes[:min(len(notes), most)])
+	return notes
+}
+
+func (j *Job) ofSeries(series int) string {
+	if len(j.Series) == 1 {
+		return ""
+	}
+	return " for " + fault.Quote(j.Series[series])
 }

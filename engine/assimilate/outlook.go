@@ -24,12 +24,15 @@ func (j *Job) Known(series, covariate, step int) float64 {
 	return features.At(j.series[series].Known[covariate], step)
 }
 
+// Doubts reports whether a target's newest reading is passed over as an outlier.
+func (j *Job) Doubts(series, target int) bool {
+	_, chance := j.examples.Doubt(features.Origin{Series: series, Step: j.Origin(series)}, target)
+	return chance > 0
+}
+
 // Obstacle says why a series cannot be forecast from its newest observation, or is nil.
 func (j *Job) Obstacle(series int) error {
-	var of string
-	if len(j.Series) > 1 {
-		of = " for " + fault.Quote(j.Series[series])
-	}
+	of := j.ofSeries(series)
 	first, last := j.Origin(series), j.Origin(series)+j.Settings.Horizon-1
 	if first == 0 {
 		return fault.Invalidf("no target has been observed%s", of)

@@ -62,6 +62,8 @@ func (j *Job) sample(ctx context.Context, s State, origins []features.Origin, dr
 				if err := decode(p.cell(lead, target), outputs.Row(place*cells+cell), units, j.spread(s), floor); err != nil {
 					return err
 				}
+				jump, chance := from.Doubt(origins[i], target)
+				followJump(p.cell(lead, target), jump, chance, floor)
 			}
 			visit(i, p)
 		}
@@ -84,4 +86,14 @@ func decode(values []float64, outputs []float32, units features.Units, spread, f
 		}
 	}
 	return nil
+}
+
+// followJump moves a share of the draws to about where a doubted reading lies. They are the same draws at every lead.
+func followJump(values []float64, jump, chance, floor float64) {
+	n := int(chance * float64(len(values)))
+	for i := range n {
+		// Steps of the golden ratio spread them evenly over half to one and a half times the jump.
+		k := i * len(values) / n
+		values[k] = max(values[k]+jump*(0.5+math.Mod(float64(i)*math.Phi, 1)), floor)
+	}
 }

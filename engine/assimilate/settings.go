@@ -10,13 +10,14 @@ type Settings struct {
 	Horizon       int      `json:"horizon" min:"1" max:"1000" auto:"a natural stretch for the time step, such as 24 hours, 7 days or 12 months; less for short series" doc:"Time steps to forecast."`
 	AllowNegative bool     `json:"allow_negative" doc:"Let a series that has never been negative get negative forecasts."`
 
-	Model    string    `json:"model" enum:"gru,linear" default:"gru" doc:"The forecaster: a generative recurrent network, or a linear one whose coefficients can be read."`
-	Features string    `json:"features" enum:"auto,levels,none" default:"auto" doc:"What the forecaster sees: scaled changes, seasons and the calendar; lags standardised by the first episode; or lags as they are."`
-	Periods  []float64 `json:"periods" min:"2" max:"1000000" auto:"the calendar's cycles that fit twice in the data, or without dates one clear cycle if there is any" doc:"The lengths of seasonal cycles, in time steps, for auto features."`
-	Window   int       `json:"window" min:"1" max:"2000" auto:"16, less for short series" doc:"Time steps that the forecaster reads."`
-	Hidden   int       `json:"hidden" min:"1" max:"1024" default:"16" doc:"Units in the GRU."`
-	Head     int       `json:"head" min:"1" max:"1024" default:"16" doc:"Units in the layer after the GRU."`
-	Noise    int       `json:"noise" min:"0" max:"256" default:"4" doc:"Noise values that enter that layer."`
+	Model         string    `json:"model" enum:"gru,linear" default:"gru" doc:"The forecaster: a generative recurrent network, or a linear one whose coefficients can be read."`
+	Features      string    `json:"features" enum:"auto,levels,none" default:"auto" doc:"What the forecaster sees: scaled changes, seasons and the calendar; lags standardised by the first episode; or lags as they are."`
+	Periods       []float64 `json:"periods" min:"2" max:"1000000" auto:"the calendar's cycles that fit twice in the data, or without dates one clear cycle if there is any" doc:"The lengths of seasonal cycles, in time steps, for auto features."`
+	TrustOutliers bool      `json:"trust_outliers" doc:"Under auto features, believe at once a reading that jumps ten times further than any before it."`
+	Window        int       `json:"window" min:"1" max:"2000" auto:"16, less for short series" doc:"Time steps that the forecaster reads."`
+	Hidden        int       `json:"hidden" min:"1" max:"1024" default:"16" doc:"Units in the GRU."`
+	Head          int       `json:"head" min:"1" max:"1024" default:"16" doc:"Units in the layer after the GRU."`
+	Noise         int       `json:"noise" min:"0" max:"256" default:"4" doc:"Noise values that enter that layer."`
 
 	Episode       int   `json:"episode" min:"1" max:"1000000" auto:"100, less for short series" doc:"Time steps that are assimilated together."`
 	Memory        int   `json:"memory" min:"0" max:"1000000" doc:"Episodes that the posterior remembers, for a process that drifts; 0 is all."`

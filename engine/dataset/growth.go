@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/prequel/prequel/engine/fault"
 )
@@ -21,7 +22,8 @@ type Growth struct {
 
 // Compare says how a table has grown into another. Values after the newest observation of the
 // targets are expectations, which may change; with no targets, the column that ends first stands in.
-func Compare(old, grown *Table, targets []string) (Growth, error) {
+// Unless gapsMeant is set, rows that start most of a year after the last are taken for a slip.
+func Compare(old, grown *Table, targets []string, gapsMeant bool) (Growth, error) {
 	g := Growth{Rows: grown.Summary.Rows - old.Summary.Rows}
 	// A few rows may not have shown the time step yet.
 	const settledSteps = 20
@@ -29,7 +31,11 @@ func Compare(old, grown *Table, targets []string) (Growth, error) {
 	if was.Label(0) != is.Label(0) {
 		return g, fault.Invalidf("the dataset starts at %s, and rows before that cannot be added to it; upload the whole history as a new dataset", was.Label(0))
 	} else if old.Steps >= settledSteps && (was.unit != is.unit || was.stride != is.stride) {
-		return g, fault.Invalidf("some row's time falls between the dataset's time steps, which go on %s, %s and so on", was.Label(old.Steps), was.Label(old.Steps+1))
+		return g, fault.Invalidf("some row's time falls between the dataset's time steps, which go on %s, %s and so on%s; remove that row",
+			was.Label(old.Steps), was.Label(old.Steps+1), map[unit]string{weekdays: ", on weekdays only"}[was.unit])
+	}
+	if from, to := grown.longestSilence(old.Steps); is.calendar && !gapsMeant && to-from > 10 && is.Clock(to).Sub(is.Clock(from)) > 300*24*time.Hour {
+		return g, fault.Invalidf("the rows jump from %s to %s; correct the date if it is mistyped, or else send them with gaps=missing", is.Label(from), is.Label(to))
 	}
 	steps := grown.stepsOf(old)
 	for series := range grown.Series {
@@ -57,6 +63,22 @@ func Compare(old, grown *Table, targets []string) (Growth, error) {
 		}
 	}
 	return g, nil
+}
+
+// longestSilence returns the two steps with values, the later no earlier than start, that are furthest apart with none between.
+func (t *Table) longestSilence(start int) (from, to int) {
+	last := start - 1
+	for step := start; step < t.Steps; step++ {
+		if slices.ContainsFunc(t.Columns, func(c Column) bool {
+			return slices.ContainsFunc(c.Values, func(values []float64) bool { return !math.IsNaN(values[step]) })
+		}) {
+			if step-last > to-from {
+				from, to = last, step
+			}
+			last = step
+		}
+	}
+	return from, to
 }
 
 // stepsOf returns, for each step of a table that this one has grown from, the step that it has become.

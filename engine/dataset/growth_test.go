@@ -16,7 +16,7 @@ func grow(first, more string, targets ...string) (*Table, Growth, error) {
 	if err != nil {
 		return nil, Growth{}, err
 	}
-	growth, err := Compare(old, grown, targets)
+	growth, err := Compare(old, grown, targets, false)
 	growth.FirstRevision = ""
 	return grown, growth, err
 }

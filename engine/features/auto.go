@@ -16,7 +16,8 @@ type auto struct {
 	Config
 	shape    model.Shape
 	series   []autoSeries
-	fading   []float32   // of older changes, whose prior this tightens
+	fading   []float32 // of older changes, whose prior this tightens
+	clock    clock
 	calendar simd.Matrix // two harmonics of each period, at every step that can be forecast
 }
 
@@ -43,6 +44,7 @@ func NewAuto(c Config, all []Series) Encoder {
 	steps := len(all[0].Targets[0])
 	a.calendar = simd.Matrix{Rows: steps + c.Horizon, Cols: harmonics * len(c.Periods)}
 	for step := range a.calendar.Rows {
+		a.clock = append(a.clock, int8(math.Round(c.ClockStep(step))-float64(step)))
 		for _, period := range c.Periods {
 			sin, cos := math.Sincos(2 * math.Pi * c.ClockStep(step) / period)
 			a.calendar.Data = append(a.calendar.Data, float32(sin), float32(cos), float32(2*sin*cos), float32(cos*cos-sin*sin))
@@ -111,10 +113,10 @@ func (a *auto) nameFeatures() {
 
 func (a *auto) newSeries(series Series, steps int) (s autoSeries) {
 	for _, column := range series.Targets {
-		s.targets = append(s.targets, newTargetTrack(column, a.Config, a.calendar))
+		s.targets = append(s.targets, newTargetTrack(column, a.Config, a.calendar, a.clock))
 	}
 	for _, column := range series.Past {
-		s.past = append(s.past, newTrack(column, a.FirstEpisode, true))
+		s.past = append(s.past, newTrack(column, a.FirstEpisode, !a.TrustOutliers))
 	}
 	for _, column := range series.Known {
 		s.known = append(s.known, newTrack(column, a.FirstEpisode, false))
@@ -162,9 +164,9 @@ func (a *auto) Encode(b *model.Batch, i int, at Origin) {
 	}
 	copy(b.Origin.Row(i)[len(origin):], a.calendar.Row(now))
 
-	leads, observed, column := b.Lead.Slice(i*a.Horizon, (i+1)*a.Horizon), b.Observed.Slice(i*a.Horizon, (i+1)*a.Horizon), 0
+	leads, column := b.Lead.Slice(i*a.Horizon, (i+1)*a.Horizon), 0
 	for j := range s.targets {
-		column += a.encodeTarget(leads, column, observed, j, &s.targets[j], now)
+		column += a.encodeTarget(b, i, column, j, &s.targets[j], now)
 	}
 	for j := range s.known {
 		column += a.encodeKnown(leads, column, s.known[j].level, s.targets[0].backs, now)
@@ -179,19 +181,24 @@ func (a *auto) Encode(b *model.Batch, i int, at Origin) {
 
 // encodeTarget writes a target's observations, and for each lead how far every rule is from
 // the blend. It returns how many columns of leads it filled.
-func (a *auto) encodeTarget(leads simd.Matrix, column int, observed simd.Matrix, j int, t *targetTrack, now int) int {
+func (a *auto) encodeTarget(b *model.Batch, i, column, j int, t *targetTrack, now int) int {
 	var buffer ruleChanges
 	width := plainRules + seasonalRules*len(a.Periods)
 	for lead := range a.Horizon {
-		row, b := leads.Row(lead)[column:][:width], t.blendAt(now, lead)
-		if b.scale == 0 || now < t.first {
+		r, changes := i*a.Horizon+lead, t.applyRules(&buffer, now, lead)
+		row := b.Lead.Row(r)[column:][:width]
+		u, censored := t.units(now, lead, changes)
+		if u.Scale == 0 || now < t.first {
 			clear(row)
-			observed.Row(lead)[j] = float32(math.NaN())
+			b.Observed.Row(r)[j] = float32(math.NaN())
 			continue
 		}
-		changes, then, inverse := t.applyRules(&buffer, now, lead), now+1+lead, 1/b.scale
-		centre := b.apply(changes)
-		observed.Row(lead)[j] = float32(min(max((At(t.raw, then)-t.filled[now]-centre)*inverse, -wildest), wildest))
+		inverse, centre := 1/u.Scale, u.Centre-t.filled[now]
+		b.Observed.Row(r)[j] = float32(min(max((At(t.raw, now+1+lead)-u.Centre)*inverse, -wildest), wildest))
+		if censored {
+			b.Censor(r, j, float32(-u.Centre*inverse))
+			centre = t.mean[now] - t.filled[now]
+		}
 		for k, change := range changes {
 			row[k] = limit((change - centre) * inverse)
 		}
@@ -201,7 +208,7 @@ func (a *auto) encodeTarget(leads simd.Matrix, column int, observed simd.Matrix,
 
 // limit is a cheap soften: x itself up to a knee, and then a curve that levels off. NaN gives 0.
 func limit(x float64) float32 {
-	const knee = 4
+	const knee = 3
 	switch {
 	case x > knee:
 		return float32(2*knee - knee*knee/x)
@@ -223,7 +230,7 @@ func (a *auto) encodeKnown(leads simd.Matrix, column int, level []float32, backs
 		row := leads.Row(lead)[column:column]
 		row = append(row, value, near(level, then-1), value-level[now], sum/float32(math.Sqrt(float64(lead+1))), recent)
 		if len(backs) > 0 {
-			row = append(row, value-near(level, then-backs[0][lead]))
+			row = append(row, value-near(level, a.clock.back(then, backs[0][lead])))
 		}
 		width = len(row)
 	}
@@ -232,8 +239,8 @@ func (a *auto) encodeKnown(leads simd.Matrix, column int, level []float32, backs
 
 func (a *auto) Units(at Origin, lead, target int) Units {
 	t, now := &a.series[at.Series].targets[target], at.Step-1
-	b := t.blendAt(now, lead)
-	return Units{t.filled[now] + b.apply(t.applyRules(new(ruleChanges), now, lead)), b.scale}
+	u, _ := t.units(now, lead, t.applyRules(new(ruleChanges), now, lead))
+	return u
 }
 
 // Trains wants a target that has been seen to change.
@@ -246,9 +253,12 @@ func (a *auto) Trains(at Origin) bool {
 	return false
 }
 
-func (a *auto) Doubts(at Origin, target int) bool {
-	t := &a.series[at.Series].targets[target]
-	return Observed(t.raw[at.Step-1]) && t.age[at.Step-1] > 0
+func (a *auto) Doubt(at Origin, target int) (jump, chance float64) {
+	t, now := &a.series[at.Series].targets[target], at.Step-1
+	if chance = t.doubted[now]; chance > 0 {
+		jump = t.raw[now] - t.filled[now]
+	}
+	return jump, chance
 }
 
 func (a *auto) Constants() []float64 { return nil }

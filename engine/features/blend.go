@@ -13,6 +13,9 @@ import (
 // MostPeriods bounds Config.Periods.
 const MostPeriods = 8
 
+// A surprise widens forecasts once it is over surpriseRatio times the usual error, and fades at each step.
+const surpriseRatio, fading = 3, 0.75
+
 // blendMemory is shorter than statsMemory, because the blend improves as it learns.
 const blendMemory = 200
 
@@ -38,7 +41,7 @@ func (t *targetTrack) applyRules(out *ruleChanges, now, lead int) []float64 {
 	out[0], out[1], out[2], out[3] = 0, t.drift[now]*float64(lead+1+age), t.mean[now]-newest, t.recent[now]-newest
 	for p, usual := range t.seasons {
 		back, rules := t.backs[p][lead], out[plainRules+seasonalRules*p:][:seasonalRules]
-		if from, to := now-age-back, now+1+lead-back; from >= t.first {
+		if from, to := t.clock.back(now-age, back), min(t.clock.back(now+1+lead, back), now); from >= t.first {
 			rules[0], rules[1], rules[2], rules[3] = t.filled[to]-newest, t.filled[to]-t.filled[from], usual[to]-newest, usual[to]-usual[from]
 			wave := t.wave(p, now, now+1+lead)
 			rules[4], rules[5] = out[2]+wave, out[1]+wave-t.wave(p, now, now-age)
@@ -53,16 +56,32 @@ func (t *targetTrack) applyRules(out *ruleChanges, now, lead int) []float64 {
 
 // blend is how one lead is forecast before the model corrects it.
 type blend struct {
-	weights []float32 // of the rules
-	scale   float64   // the blend's mean absolute error; 0 while the series has never changed
+	rules []weighing
+	scale float64 // the blend's mean absolute error; 0 while the series has never changed
+	// censored has units of its own, unless its Scale is 0.
+	censored Units
 }
 
-func (b blend) apply(changes []float64) float64 {
+type weighing struct {
+	weight float32
+	reach  float32 // a change beyond this is outside the rule's record, and counts for ever less
+}
+
+// sharpness gives a rule that is a tenth worse half the weight.
+const sharpness = 8
+
+func (b *blend) apply(changes []float64) float64 {
 	var sum, total float64
 	for k, change := range changes {
-		if Observed(change) {
-			sum, total = sum+float64(b.weights[k])*change, total+float64(b.weights[k])
+		if !Observed(change) {
+			continue
 		}
+		weight := float64(b.rules[k].weight)
+		if reach := float64(b.rules[k].reach); math.Abs(change) > reach {
+			square := reach * reach / (change * change)
+			weight *= square * square * square * square
+		}
+		sum, total = sum+weight*change, total+weight
 	}
 	if total == 0 {
 		return 0
@@ -79,17 +98,17 @@ type record struct {
 // newBlend leans on a prior error for whatever has seldom been tried.
 func (r *record) newBlend(prior float64) blend {
 	const doubt = 2
-	const sharpness = 8 // A rule that is a tenth worse gets half the weight.
 	shrunk := func(m runningMean, prior float64) float64 { return (m.count*m.value + doubt*prior) / (m.count + doubt) }
 	naive := shrunk(r.rules[0], prior)
-	b := blend{weights: make([]float32, len(r.rules))}
+	b := blend{rules: make([]weighing, len(r.rules))}
 	if naive == 0 {
 		return b
 	}
 	// The floor is for a series that repeats exactly.
 	floor := naive / 50
 	for k, m := range r.rules {
-		b.weights[k] = float32(math.Pow(naive/max(shrunk(m, naive), floor), sharpness))
+		miss := max(shrunk(m, naive), floor)
+		b.rules[k] = weighing{float32(math.Pow(naive/miss, sharpness)), float32(3 * (naive + miss))}
 	}
 	b.scale = max(shrunk(r.blend, naive), floor)
 	return b
@@ -101,22 +120,37 @@ func (t *targetTrack) learnBlends(horizon int) {
 	for lead := range records {
 		records[lead].rules = make([]runningMean, plainRules+seasonalRules*len(t.seasons))
 	}
-	newBlends := func() []blend {
-		blends, prior := make([]blend, horizon), records[0].rules[0].value
+	var zeros events
+	newBlends := func(level float64) []blend {
+		blends, first := make([]blend, horizon), records[0].rules[0]
+		prior := first.value
+		if first.count < 10 { // So few changes say little, so the size of the values stands in.
+			prior = max(prior, 0.2*cmp.Or(math.Abs(level), 1)/(1+first.count))
+		}
 		for lead := range blends {
 			blends[lead] = records[lead].newBlend(prior)
+			blends[lead].censored = zeros.censored(blends[lead].scale)
 			// A lead that has seldom been seen leans on a random walk from the one before.
-			prior = max(cmp.Or(records[lead].rules[0].value, prior)*math.Sqrt(float64(lead+2)/float64(lead+1)), records[0].rules[0].value)
+			prior = max(cmp.Or(records[lead].rules[0].value, prior)*math.Sqrt(float64(lead+2)/float64(lead+1)), first.value)
 		}
 		return blends
 	}
 	var buffer ruleChanges
-	blends := newBlends()
+	blends := newBlends(0)
 	for step, v := range t.filled {
+		if step >= t.first && t.age[step] == 0 {
+			zeros.add(v)
+		}
+		if step > 0 {
+			t.surprise[step] = fading * t.surprise[step-1]
+		}
 		for lead := 0; lead < min(horizon, step-t.first) && t.age[step] == 0; lead++ {
 			now, r := step-lead-1, &records[lead]
 			actual, changes := v-t.filled[now], t.applyRules(&buffer, now, lead)
-			r.blend.add(math.Abs(actual-blends[lead].apply(changes)), blendMemory)
+			miss := math.Abs(actual - blends[lead].apply(changes))
+			if r.blend.add(miss, blendMemory); lead == 0 {
+				t.surprise[step] = max(t.surprise[step], miss)
+			}
 			for k, change := range changes {
 				if Observed(change) {
 					r.rules[k].add(math.Abs(actual-change), statsMemory)
@@ -124,18 +158,28 @@ func (t *targetTrack) learnBlends(horizon int) {
 			}
 		}
 		if since := step + 1 - t.firstEpisode; since%t.stride == 0 {
-			if blends = newBlends(); since >= 0 {
+			if blends = newBlends(v); since >= 0 {
 				t.blends = append(t.blends, blends)
 			}
 		}
 	}
 }
 
-// blendAt is for forecasts made after a step. Its scale widens if the newest value is old.
-func (t *targetTrack) blendAt(step, lead int) blend {
-	b := t.blends[max(step+1-t.firstEpisode, 0)/t.stride][lead]
-	if age := t.age[step]; age > 0 {
-		b.scale = min(b.scale*math.Sqrt(1+float64(age)/float64(lead+1)), max(b.scale, t.sd[step]))
+// blendAt is for forecasts made after a step.
+func (t *targetTrack) blendAt(step, lead int) *blend {
+	return &t.blends[max(step+1-t.firstEpisode, 0)/t.stride][lead]
+}
+
+// units are those of a forecast made after a step, from its rules' changes. They widen if the
+// newest value is old, or was a surprise.
+func (t *targetTrack) units(now, lead int, changes []float64) (u Units, censored bool) {
+	b := t.blendAt(now, lead)
+	if b.censored.Scale > 0 {
+		return b.censored, true
 	}
-	return b
+	u = Units{Centre: t.filled[now] + b.apply(changes), Scale: max(b.scale, t.surprise[now]/surpriseRatio)}
+	if age := t.age[now]; age > 0 {
+		u.Scale = min(u.Scale*math.Sqrt(1+float64(age)/float64(lead+1)), max(u.Scale, t.sd[now]))
+	}
+	return u, false
 }

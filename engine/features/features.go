@@ -23,8 +23,9 @@ type Config struct {
 	Targets, Known, Past []string
 
 	// The rest is for the auto encoder alone.
-	Periods   []float64              // of cycles, in steps
-	ClockStep func(step int) float64 // counts steps as the clock does, which may be put forward or back
+	TrustOutliers bool
+	Periods       []float64              // of cycles, in steps
+	ClockStep     func(step int) float64 // counts steps as the clock does, which may be put forward or back
 }
 
 // Origin is a point from which to forecast: Step steps of the series are known.
@@ -43,8 +44,9 @@ type Encoder interface {
 	Units(at Origin, lead, target int) Units
 	// Trains reports whether the example at an origin may be learned from.
 	Trains(at Origin) bool
-	// Doubts reports whether the newest reading before an origin is passed over as an outlier.
-	Doubts(at Origin, target int) bool
+	// Doubt is for a newest reading that is passed over as an outlier. It gives how far that jumped,
+	// and the chance, otherwise 0, that the series has really gone there.
+	Doubt(at Origin, target int) (jump, chance float64)
 	// Constants are the statistics, if any, that it takes from beyond the first episode.
 	Constants() []float64
 }

@@ -128,7 +128,7 @@ func (l *lags) Units(at Origin, _, target int) Units { return l.series[at.Series
 
 func (l *lags) Trains(at Origin) bool { return at.Step >= l.Window }
 
-func (l *lags) Doubts(Origin, int) bool { return false }
+func (l *lags) Doubt(Origin, int) (jump, chance float64) { return 0, 0 }
 
 func (l *lags) Constants() (all []float64) {
 	for _, s := range l.series {

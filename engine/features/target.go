@@ -15,30 +15,33 @@ type targetTrack struct {
 	change     []float32 // from the step before, over its usual size
 	volatility []float32 // the log of recent changes over their usual size
 
+	surprise []float64 // the largest recent error of the blend, one step ahead
+
 	// What the simple rules rest on.
 	recent   []float64   // the mean of the last few values
 	drift    []float64   // the mean change in a step
 	seasons  [][]float64 // for each period, the mean of the values at this point of the last few cycles
 	waves    simd.Matrix // at each step, the weights of the calendar's columns that fit the series so far
 	calendar simd.Matrix
+	clock    clock
 	backs    [][]int // for each period and lead, the steps in the fewest whole cycles that span it
 
 	blends               [][]blend // by lead, from the end of the first episode on
 	stride, firstEpisode int
 }
 
-func newTargetTrack(column []float64, c Config, calendar simd.Matrix) targetTrack {
+func newTargetTrack(column []float64, c Config, calendar simd.Matrix, clock clock) targetTrack {
 	n := len(column)
 	t := targetTrack{
-		track: newTrack(column, c.FirstEpisode, true), raw: column,
+		track: newTrack(column, c.FirstEpisode, !c.TrustOutliers), raw: column,
 		change: make([]float32, n), volatility: make([]float32, n), recent: make([]float64, n), drift: make([]float64, n),
+		surprise: make([]float64, n), calendar: calendar, clock: clock,
 		stride: max(1, c.Horizon/4), firstEpisode: c.FirstEpisode,
 	}
 	t.followChanges()
 	for _, period := range c.Periods {
 		t.seasons, t.backs = append(t.seasons, t.seasonalMean(period)), append(t.backs, cyclesBack(period, c.Horizon))
 	}
-	t.calendar = calendar
 	t.fitWaves(c.Periods)
 	t.learnBlends(c.Horizon)
 	return t
@@ -67,12 +70,15 @@ func (t *targetTrack) followChanges() {
 		}
 		t.recent[step], t.drift[step], usualChange[step] = recent.value, drift.value, usual.value
 	}
-	lately := runningMean{1, 1}
+	lately, largest := runningMean{1, 1}, 0.0
 	for step := t.first; step < len(t.filled); step++ {
 		if unit := usualChange[max(step, t.firstEpisode-1)]; unit > 0 && t.age[step] == 0 {
-			t.change[step] = soften(changes[step] / unit)
-			lately.add(math.Abs(float64(t.change[step])), 25)
+			// Bounded inputs keep the forecaster on ground that it knows, however far the series jumps.
+			largest = max(fading*largest, math.Abs(changes[step]))
+			t.change[step] = float32(changes[step] / max(unit, largest/surpriseRatio))
+			lately.add(math.Abs(float64(soften(changes[step]/unit))), 25)
 		}
+		t.level[step] = min(max(t.level[step], -3), 3)
 		t.volatility[step] = float32(math.Log(0.1 + lately.value))
 	}
 }
@@ -82,7 +88,7 @@ func (t *targetTrack) seasonalMean(period float64) []float64 {
 	const cycles = 4
 	means := slices.Repeat([]float64{math.NaN()}, len(t.filled))
 	for step := t.first; step < len(means); step++ {
-		if before := step - int(math.Round(period)); before >= 0 {
+		if before := t.clock.back(step, int(math.Round(period))); before >= 0 {
 			means[step] = means[before]
 		}
 		if t.age[step] > 0 {
@@ -119,4 +125,15 @@ func (t *targetTrack) fitWaves(periods []float64) {
 func (t *targetTrack) wave(period, now, step int) float64 {
 	w, x := t.waves.Row(now)[harmonics*period:][:harmonics], t.calendar.Row(step)[harmonics*period:][:harmonics]
 	return float64(w[0]*x[0] + w[1]*x[1] + w[2]*x[2] + w[3]*x[3])
+}
+
+// clock says, for each step, by how many steps the clock has been put forward since the first.
+type clock []int8
+
+// back is the step at which the clock stood that many steps earlier.
+func (c clock) back(step, steps int) int {
+	if step < steps {
+		return step - steps
+	}
+	return min(step-steps+int(c[step]-c[step-steps]), step-1)
 }

@@ -24,7 +24,8 @@ type track struct {
 	filled   []float64 // the newest accepted value
 	age      []int32   // steps since that value
 	mean, sd []float64
-	level    []float32 // filled, standardised and softened
+	doubted  map[int]float64 // for each step passed over, the chance that its jump is real
+	level    []float32       // filled, standardised and softened
 }
 
 // newTrack with sceptical set passes over wild outliers.
@@ -32,7 +33,7 @@ func newTrack(column []float64, firstEpisode int, sceptical bool) track {
 	n := len(column)
 	t := track{first: n, filled: make([]float64, n), age: make([]int32, n), mean: make([]float64, n), sd: make([]float64, n), level: make([]float32, n)}
 	if sceptical {
-		column = withoutOutliers(column, firstEpisode)
+		column, t.doubted = withoutOutliers(column, firstEpisode)
 	}
 	var mean, variance runningMean
 	for step, v := range column {
@@ -60,9 +61,9 @@ func soften(x float64) float32 { return float32(3 * math.Asinh(x/3)) }
 
 // withoutOutliers blanks each reading that jumps ten times further than any change before it.
 // A jump that lasts is accepted from its second reading on.
-func withoutOutliers(column []float64, firstEpisode int) []float64 {
+func withoutOutliers(column []float64, firstEpisode int) (clean []float64, doubted map[int]float64) {
 	const wild = 10
-	clean := slices.Clone(column)
+	clean, doubted = slices.Clone(column), map[int]float64{}
 	accepted, largest := typicalStart(column[:firstEpisode])
 	previous, seen := math.NaN(), 0
 	for step, v := range column {
@@ -72,7 +73,7 @@ func withoutOutliers(column []float64, firstEpisode int) []float64 {
 		jump := math.Abs(v - accepted)
 		judged := largest > 0 && (step < firstEpisode || seen >= 10)
 		if confirmed := math.Abs(v-previous) < jump/2; judged && jump > wild*largest && !confirmed {
-			clean[step] = math.NaN()
+			clean[step], doubted[step] = math.NaN(), min(0.4, wild*largest/jump)
 			largest *= 1.5 // If such jumps recur, they belong to the series.
 		} else {
 			if accepted = v; jump > largest {
@@ -81,7 +82,7 @@ func withoutOutliers(column []float64, firstEpisode int) []float64 {
 		}
 		previous, seen = v, seen+1
 	}
-	return clean
+	return clean, doubted
 }
 
 // typicalStart returns a starting value and a large change that no single outlier can set.

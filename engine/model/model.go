@@ -42,6 +42,31 @@ type Batch struct {
 	Origin   simd.Matrix
 	Lead     simd.Matrix
 	Observed simd.Matrix // one column for each target, NaN where missing
+
+	floors []floor
+}
+
+// floor is the least that the draws of one element of Observed can be.
+type floor struct {
+	cell  int
+	value float32
+}
+
+// Censor says that the draws of a target in a row of Observed are to be cut off below a value when they are scored.
+func (b *Batch) Censor(row, target int, value float32) {
+	b.floors = append(b.floors, floor{row*b.Observed.Cols + target, value})
+}
+
+// cutOff applies the floors, and appends the draws that it changed to cut.
+func (b *Batch) cutOff(draws []float32, cut []int) []int {
+	for _, f := range b.floors {
+		for k := f.cell; k < len(draws); k += len(b.Observed.Data) {
+			if draws[k] < f.value {
+				draws[k], cut = f.value, append(cut, k)
+			}
+		}
+	}
+	return cut
 }
 
 // Examples is a numbered set of examples, safe for concurrent use.
@@ -55,6 +80,7 @@ func (b *Batch) load(s *nn.Scratch, from Examples, shape Shape, examples []int) 
 	n := len(examples)
 	*b = Batch{
 		Size:     n,
+		floors:   b.floors[:0],
 		Sequence: s.Matrix(shape.Window*n, len(shape.Step)),
 		Origin:   s.Matrix(n, shape.originWidth()),
 		Lead:     s.Matrix(n*shape.Horizon, len(shape.Lead)),

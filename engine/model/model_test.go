@@ -14,7 +14,7 @@ import (
 	"github.com/prequel/prequel/engine/simd"
 )
 
-// noiseExamples are made of standard normal values. Every third lacks its first observation.
+// noiseExamples are made of standard normal values. Every third lacks its first observation, and one is censored.
 type noiseExamples struct{ shape Shape }
 
 func (e noiseExamples) Shape() Shape { return e.shape }
@@ -27,6 +27,9 @@ func (e noiseExamples) Fill(b *Batch, i, example int) {
 	stream.Normals(b.Origin.Row(i))
 	stream.Normals(b.Lead.Slice(i*h, (i+1)*h).Data)
 	stream.Normals(b.Observed.Slice(i*h, (i+1)*h).Data)
+	if example == 7 {
+		b.Censor(i*h, 0, 0.3)
+	}
 	if example%3 == 0 {
 		b.Observed.Row(i * h)[0] = float32(math.NaN())
 	}

@@ -26,6 +26,7 @@ type Runner struct {
 	forecaster Forecaster
 	scratch    nn.Scratch
 	batch      Batch
+	cut        []int
 }
 
 // NewRunner returns a runner.
@@ -46,6 +47,7 @@ func (r *Runner) Loss(theta []float32, from Examples, examples []int, weights []
 		r.batch.load(s, from, shape, part)
 		z := newNoise(s, noise, part, shape, r.forecaster.Latent(), r.Draws)
 		draws := r.forecaster.Forward(s, theta, &r.batch, z)
+		r.cut = r.batch.cutOff(draws.Data, r.cut[:0])
 
 		var dDraws simd.Matrix
 		if grad != nil {
@@ -59,6 +61,9 @@ func (r *Runner) Loss(theta []float32, from Examples, examples []int, weights []
 			total += r.scorePathMeans(draws, shares.Data, dDraws.Data)
 		}
 		if grad != nil {
+			for _, k := range r.cut {
+				dDraws.Data[k] = 0
+			}
 			r.forecaster.Backward(s, theta, grad, &r.batch, z, dDraws)
 		}
 	}

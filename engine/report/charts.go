@@ -32,7 +32,7 @@ var Charts = []Chart{
 		drawForecast,
 	},
 	{
-		"lead_crps", "Error by lead time", "CRPS, in the data's units. The model earns its keep where it is below the naive forecast of no change.",
+		"lead_crps", "Error by lead time", "CRPS, in the data's units. The model earns its keep where it is below the naive forecast: the last value, plus its usual changes.",
 		leadChart("CRPS", 0, func(s skill.Scores) metric.Value { return s.CRPS }),
 	},
 	{
@@ -44,7 +44,7 @@ var Charts = []Chart{
 		drawPIT,
 	},
 	{
-		"coefficients", "Coefficients", "Posterior means with 90% intervals, for the 20 clearest. One whose interval spans zero may have no effect.",
+		"coefficients", "Coefficients", "Posterior means with 90% intervals, for the 20 furthest from zero, in the features' own scaled units. The manual's Method page explains the names.",
 		drawCoefficients,
 	},
 	{

@@ -53,8 +53,9 @@ func (r Results) newFan(s Selection, from, to int, byStep map[int]*assimilate.Fo
 func (r Results) forecastFan(forecasts []assimilate.Forecast) Fan {
 	first, horizon := forecasts[0], r.Job.Settings.Horizon
 	newest := r.Job.Observation(first.Series, first.Target, first.Origin-1)
-	byStep := map[int]*assimilate.Forecast{
-		first.Origin - 1: {Origin: first.Origin, Quantiles: [assimilate.QuantileCount]float64(slices.Repeat([]float64{newest}, assimilate.QuantileCount))},
+	byStep := map[int]*assimilate.Forecast{}
+	if !r.Job.Doubts(first.Series, first.Target) {
+		byStep[first.Origin-1] = &assimilate.Forecast{Origin: first.Origin, Quantiles: [assimilate.QuantileCount]float64(slices.Repeat([]float64{newest}, assimilate.QuantileCount))}
 	}
 	for i, f := range forecasts {
 		if f.Lead != assimilate.Total {

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/plot"
@@ -77,6 +78,7 @@ func (r Results) coefficients(s Selection) ([]Coefficient, error) {
 func (r Results) ClearestCoefficients(s Selection) ([]Coefficient, error) {
 	const most = 20
 	all, err := r.coefficients(s)
+	all = slices.DeleteFunc(all, func(c Coefficient) bool { return strings.HasPrefix(c.Name, "log_") }) // The noise is on another scale.
 	if len(all) <= most {
 		return all, err
 	}

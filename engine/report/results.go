@@ -48,6 +48,7 @@ type Results struct {
 type Selection struct {
 	Series, Target int
 	Episode        int
+	OneSeries      bool // score only that series
 	Issued         bool // score the issued forecasts, not the backtest
 }
 
@@ -59,7 +60,7 @@ func (r Results) Select(series, target string, episode int) (s Selection, err er
 		}
 		return max(0, slices.Index(names, name))
 	}
-	s = Selection{Series: find("series", series, r.Job.Series), Target: find("target", target, r.Job.Settings.Targets), Episode: episode}
+	s = Selection{Series: find("series", series, r.Job.Series), Target: find("target", target, r.Job.Settings.Targets), Episode: episode, OneSeries: series != ""}
 	if episode > r.Archive.Episode() {
 		err = fault.Invalidf("episode %d has not finished; the newest is %d", episode, r.Archive.Episode())
 	}

@@ -26,6 +26,11 @@ type Trust struct {
 // Trust scores the recent backtest or, if the selection says so, the forecasts that the job has issued.
 func (r Results) Trust(s Selection) (Trust, error) {
 	forecasts, basis, err := r.recorded(s.Issued)
+	if s.OneSeries {
+		forecasts = slices.DeleteFunc(forecasts, func(f assimilate.Forecast) bool { return f.Series != s.Series })
+	} else if len(r.Job.Series) > 1 {
+		basis += fmt.Sprintf(" It pools all %d series, so the largest weigh most in the error.", len(r.Job.Series))
+	}
 	return Trust{basis, skill.Assess(r.Job, forecasts, s.Target)}, err
 }
 

@@ -19,8 +19,8 @@ import (
 const steps, horizon = 6000, 2
 
 // assess scores normal forecasts of y = persistence * y[t-1] + N(0, 1). They have the right
-// mean, and an sd of width times the right one.
-func assess(persistence, width, disagreement float64, origins int) Report {
+// mean plus a shift, and an sd of width times the right one.
+func assess(persistence, width, shift, disagreement float64, origins int) Report {
 	r, y, file := rand.New(rand.NewPCG(1, 2)), []float64{0}, []byte("t,y\n")
 	for step := range steps {
 		file, y = fmt.Appendf(file, "%d,%v\n", step, y[step]), append(y, persistence*y[step]+r.NormFloat64())
@@ -31,7 +31,7 @@ func assess(persistence, width, disagreement float64, origins int) Report {
 	for origin := steps - origins; origin < steps; origin++ {
 		for lead := 1; lead <= horizon; lead++ {
 			f := assimilate.Forecast{Origin: origin, Lead: lead, Disagreement: disagreement}
-			normal := distuv.Normal{Mu: math.Pow(persistence, float64(lead)) * y[origin-1], Sigma: width * math.Sqrt(1+float64(lead-1)*persistence*persistence)}
+			normal := distuv.Normal{Mu: math.Pow(persistence, float64(lead))*y[origin-1] + shift, Sigma: width * math.Sqrt(1+float64(lead-1)*persistence*persistence)}
 			for i := range f.Quantiles {
 				f.Quantiles[i] = normal.Quantile(assimilate.QuantileLevel(i))
 			}
@@ -48,7 +48,7 @@ func TestScoresMatchTheirClosedForms(t *testing.T) {
 	for i := range assimilate.QuantileCount {
 		unit += 2 * distuv.UnitNormal.Prob(distuv.UnitNormal.Quantile(assimilate.QuantileLevel(i))) / assimilate.QuantileCount
 	}
-	r := assess(0, 1, 0, n)
+	r := assess(0, 1, 0, 0, n)
 	if r.Leads[0].Cases != n || r.Leads[1].Cases != n-1 {
 		t.Errorf("%d and %d cases", r.Leads[0].Cases, r.Leads[1].Cases)
 	}
@@ -71,12 +71,13 @@ func TestTheVerdictSaysWhatIsWrong(t *testing.T) {
 		report     Report
 		says, only string // a phrase, and the topics that warn
 	}{
-		"right":            {assess(0, 1, 0, 2000), "beats a naive forecast", ""},
-		"a random walk":    {assess(1, 1, 0, 2000), "does not beat", "accuracy"},
-		"overconfident":    {assess(0, 0.7, 0, 2000), "too narrow", "intervals"},
-		"too cautious":     {assess(0, 1.4, 0, 2000), "wider than", "intervals"},
-		"islands disagree": {assess(0, 1, 0.5, 2000), "islands disagree", "islands"},
-		"too soon":         {assess(0, 1, 0, 6), "Too few", ""},
+		"right":            {assess(0, 1, 0, 0, 2000), "beats a naive forecast", ""},
+		"a random walk":    {assess(1, 1, 0, 0, 2000), "does not beat", "accuracy"},
+		"overconfident":    {assess(0, 0.7, 0, 0, 2000), "too narrow", "intervals"},
+		"too cautious":     {assess(0, 1.4, 0, 0, 2000), "wider than", "intervals"},
+		"islands disagree": {assess(0, 1, 0, 0.5, 2000), "islands disagree", "islands"},
+		"biased":           {assess(0, 1.1, 0.5, 0, 2000), "run high", "bias"},
+		"too soon":         {assess(0, 1, 0, 0, 6), "Too few", ""},
 	} {
 		var text, warned string
 		for _, finding := range c.report.Findings {

@@ -3,11 +3,13 @@ package skill
 import (
 	"fmt"
 	"math"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // Finding is one sentence of the verdict.
 type Finding struct {
-	Topic string `json:"topic" enum:"evidence,accuracy,intervals,total,islands"`
+	Topic string `json:"topic" enum:"evidence,accuracy,bias,intervals,total,islands"`
 	Tone  string `json:"tone" enum:"good,warn,unknown"`
 	Text  string `json:"text"`
 }
@@ -23,6 +25,12 @@ func judge(all, total *tally, stretches []*tally) []Finding {
 		return []Finding{{"evidence", "unknown", "Too few forecasts have been checked against observations to say how good they are."}}
 	}
 	findings := []Finding{judgeAccuracy(all, stretches)}
+
+	below := func(t *tally) float64 { return floats.Sum(t.model.pit[:PITBins/2]) }
+	if share := below(all) / all.cases; math.Abs(share-0.5) > max(0.15, 2*standardError(stretches, all.cases, below), 1/math.Sqrt(all.cases)) {
+		words := map[bool][2]string{true: {"high", "below"}, false: {"low", "above"}}[share > 0.5]
+		findings = append(findings, Finding{"bias", "warn", fmt.Sprintf("Its forecasts run %s: %.0f%% of the observations fell %s the median.", words[0], 100*max(share, 1-share), words[1])})
+	}
 
 	// Few stretches may all be covered, and so show no variation; a coin's then sets the floor.
 	doubt := standardError(stretches, all.cases, func(t *tally) float64 { return t.model.inside })
@@ -50,13 +58,13 @@ func judgeAccuracy(all *tally, stretches []*tally) Finding {
 	case all.naive.crps == 0:
 		return Finding{"accuracy", "warn", "The model does not beat a naive forecast: the series has not changed, so assuming no change is exact."}
 	case percent >= 1 && gain > 2*doubt:
-		return Finding{"accuracy", "good", fmt.Sprintf("The model beats a naive forecast of no change: its error (CRPS) is %.0f%% lower.", percent)}
+		return Finding{"accuracy", "good", fmt.Sprintf("The model beats a naive forecast from the last value: its error (CRPS) is %.0f%% lower.", percent)}
 	case percent >= 1:
-		return Finding{"accuracy", "warn", fmt.Sprintf("The model does not clearly beat a naive forecast of no change: its error (CRPS) is %.0f%% lower, which could be chance.", percent)}
+		return Finding{"accuracy", "warn", fmt.Sprintf("The model does not clearly beat a naive forecast from the last value: its error (CRPS) is %.0f%% lower, which could be chance.", percent)}
 	case percent > -1:
-		return Finding{"accuracy", "warn", "The model does not beat a naive forecast of no change: their errors (CRPS) are about the same."}
+		return Finding{"accuracy", "warn", "The model does not beat a naive forecast from the last value: their errors (CRPS) are about the same."}
 	}
-	return Finding{"accuracy", "warn", fmt.Sprintf("The model does not beat a naive forecast of no change: its error (CRPS) is %.0f%% higher.", -percent)}
+	return Finding{"accuracy", "warn", fmt.Sprintf("The model does not beat a naive forecast from the last value: its error (CRPS) is %.0f%% higher.", -percent)}
 }
 
 // judgeCoverage finds a fault only where it is both beyond chance and large enough to matter.

@@ -93,7 +93,7 @@ export class Chart {
       series,
       bands,
       legend: { show: false },
-      padding: [8, 18, 0, 0],
+      padding: [8, 24, 0, 0],
       cursor: { y: false, points: { show: false } },
       tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),
       scales: {

@@ -37,6 +37,14 @@ find("#delete").onclick = ({ target }) =>
     location.assign("/datasets");
   });
 
+find("#undo")?.addEventListener("click", ({ target }) =>
+  act(target, find("#page-error"), async () => {
+    if (!confirm("Take out the rows that were added last?")) return;
+    await api("POST", `/datasets/${id}/rollback`);
+    location.reload();
+  }),
+);
+
 acceptUploads(async (file, options) => {
   options.set("revise", find("#revise").checked);
   const { change } = await api("POST", `/datasets/${id}/rows?${options}`, file).catch((error) => {

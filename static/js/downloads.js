@@ -11,7 +11,7 @@ export async function listFiles(path) {
   // Rebuilding the list would drop the focus.
   if (listed !== (listed = JSON.stringify(tables))) {
     const item = ({ name, description }) => {
-      const link = element("a", { href: `${apiPrefix}${path}/files/${name}` }, name);
+      const link = element("a", { href: `${apiPrefix}${path}/files/${name}?partial=true` }, name);
       if (/^(posterior|coefficients)\./.test(name)) link.dataset.kept = name;
       return element("li", {}, link, element("span", { className: "caption" }, description));
     };
@@ -28,7 +28,7 @@ export async function listFiles(path) {
 /** Points each figure's links at what its chart shows. */
 export function linkFigures(path, chosen, episode) {
   for (const link of document.querySelectorAll("a[data-file]")) {
-    const query = new URLSearchParams({ ...chosen, ...(/^(backtest|tempering)\./.test(link.dataset.file) && { episode }) });
+    const query = new URLSearchParams({ ...chosen, partial: true, ...(/^(backtest|tempering)\./.test(link.dataset.file) && { episode }) });
     link.href = `${apiPrefix}${path}/files/${link.dataset.file}?${query}`;
     link.ariaDisabled = null;
   }

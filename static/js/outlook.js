@@ -76,7 +76,7 @@ export function connectOutlook(path, chart, chosen) {
     save.ariaDisabled = answer ? null : "true";
     if (!answer) save.removeAttribute("href");
     else if (whatIf) Object.assign(save, { href: whatIfFile(answer), download: "what-if.csv" });
-    else Object.assign(save, { href: `${apiPrefix}${path}/files/forecast.csv`, download: "" });
+    else Object.assign(save, { href: `${apiPrefix}${path}/files/forecast.csv?partial=true`, download: "" });
     find('[data-chart="forecast"] .save').hidden = !answer || Boolean(whatIf);
   };
 
@@ -96,9 +96,10 @@ export function connectOutlook(path, chart, chosen) {
       const [answer] = reply.forecasts;
       if (!answer) throw new Error("This series has no observation of this target.");
       chart.show(forecastPicture(answer.chart, thresholds[0]));
+      find('[data-chart="forecast"] h2').textContent = `Forecast of ${answer.target}`;
       showTotal(answer);
       showChances(answer);
-      show(find("#forecast-warning"), reply.up_to_date && answer.warning);
+      show(find("#forecast-warning"), [reply.up_to_date && answer.warning, ...(whatIf ? reply.notes.filter((note) => note.startsWith("Future values")) : [])].filter(Boolean).join(" "));
       show(find("#forecast-state"), [whatIf && "what if", !reply.up_to_date && "model not up to date"].filter(Boolean).join(", "));
       offer(answer);
     } catch (error) {

@@ -12,7 +12,7 @@ export function fanPicture(fan) {
     x: fan.x,
     calendar: fan.calendar,
     marks: [
-      { label: "90%", style: "band", colour: "series-0", opacity: 0.18, values: fan.high90, low: fan.low90 },
+      { label: "90%", style: "band", colour: "series-0", opacity: 0.22, values: fan.high90, low: fan.low90 },
       { label: "50%", style: "band", colour: "series-0", opacity: 0.3, values: fan.high50, low: fan.low50 },
       { label: "Median", style: "line", colour: "series-0", values: fan.median },
       { label: "Observed", style: "dot", colour: "text", values: fan.observed },
