@@ -289,7 +289,7 @@ func startForm(d store.Dataset, table *dataset.Table) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		for _, column := range d.Columns {
-			if column.Type == "number" {
+			if column.Mean != nil {
 				templ_7745c5c3_Err = columnRow(column, likelyUse(table, column.Name)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -77,10 +77,10 @@ func span(s dataset.Summary) string {
 // likelyUse is the role that the form first offers for a column.
 func likelyUse(table *dataset.Table, name string) string {
 	switch {
+	case !table.Summary.Varies(name) && slices.ContainsFunc(table.Names(), table.Summary.Varies):
+		return ""
 	case table.RunsAhead(name):
 		return "known"
-	case table.Summary.IsConstant(name) && len(table.Columns) > 1:
-		return ""
 	}
 	return "targets"
 }

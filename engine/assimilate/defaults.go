@@ -15,9 +15,9 @@ import (
 func (s *Settings) chooseTargets(table *dataset.Table) error {
 	if len(s.Targets) == 0 {
 		s.Targets = slices.DeleteFunc(table.Names(), func(name string) bool {
-			return slices.Contains(s.Known, name) || slices.Contains(s.Past, name)
+			return slices.Contains(s.Known, name) || slices.Contains(s.Past, name) || !table.Summary.IsMeasured(name)
 		})
-		if varying := slices.DeleteFunc(slices.Clone(s.Targets), table.Summary.IsConstant); len(varying) > 0 {
+		if varying := slices.DeleteFunc(slices.Clone(s.Targets), func(name string) bool { return !table.Summary.Varies(name) }); len(varying) > 0 {
 			s.Targets = varying
 		}
 	}

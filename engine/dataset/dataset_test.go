@@ -92,7 +92,7 @@ func TestBadFilesNameThePlaceAndTheCure(t *testing.T) {
 		{"t;y\n1;1,250\n2;3\n", []string{"line 2", "decimal=comma"}, &Options{Decimal: "comma"}},
 		{"d,y\n01/02/2024,1\n02/02/2024,2\n", []string{"date_order=dmy"}, &Options{DateOrder: "dmy"}},
 		{"d,y\n2024-01-01,1\n2024-02-30,2\n", []string{"line 3", `"2024-02-30"`}, nil},
-		{"d,y\n2024-01-01,1\n2024-01-02,2\n2024-01-01,3\n", []string{"lines 2 and 4", "time=none"}, &Options{Time: "none"}},
+		{"d,y\n2024-01-01,1\n2024-01-02,2\n2024-01-01,3\n", []string{"lines 2 and 4", "time=none"}, &Options{Time: []string{"none"}}},
 		{"d,y\n2024-01-01,1\n2024-01-02,2\n2204-01-03,3\n", []string{"not evenly spaced", "2204-01-03"}, nil},
 		{"a,b\nx,y\n", []string{"no column holds numbers"}, nil},
 	} {

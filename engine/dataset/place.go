@@ -3,21 +3,26 @@ package dataset
 import (
 	"math"
 	"slices"
+	"strings"
 
+	"github.com/prequel/prequel/engine/dataset/sheet"
 	"github.com/prequel/prequel/engine/fault"
 )
 
 // place puts the rows of some uploads in time order on a regular timeline, with NaN in the gaps.
 // Where uploads overlap, a later value replaces an earlier one, and a blank replaces nothing.
-func place(uploads []*rows) (*Table, error) {
+func place(uploads []*rows, gaps string) (*Table, error) {
 	first, newest := uploads[0], uploads[len(uploads)-1]
-	all := stamps{calendar: first.stamps.calendar}
+	all := stamps{calendar: first.stamps.calendar, zone: first.stamps.zone}
 	for _, r := range uploads {
 		all.shown, all.offsets = append(all.shown, r.stamps.shown...), append(all.offsets, r.stamps.offsets...)
 	}
+	if all.offsets != nil && len(all.offsets) != len(all.shown) {
+		return nil, fault.Invalidf("the rows' times must have a time zone if the dataset's do, and not otherwise; leave out timezone")
+	}
 	timeline, stepOf := fitTimeline(all)
 	table := &Table{Timeline: timeline, Steps: int(slices.Max(stepOf) + 1), Series: newest.form.series}
-	if err := checkSpacing(table, len(stepOf), len(first.columns)); err != nil {
+	if err := checkSpacing(table, stepOf, len(first.columns), gaps); err != nil {
 		return nil, err
 	}
 	for _, c := range first.columns {
@@ -28,30 +33,25 @@ func place(uploads []*rows) (*Table, error) {
 		table.Columns = append(table.Columns, column)
 	}
 
-	// owners says which row, counted over all uploads from 1, last filled each step of each series.
-	owners, before := make([]int32, len(table.Series)*table.Steps), 0
+	occupied, before := make([]bool, len(table.Series)*table.Steps), 0 // by series and step
 	for _, r := range uploads {
-		if err := r.fill(table, stepOf[before:], owners, before); err != nil {
+		if err := r.fill(table, stepOf[before:], occupied); err != nil {
 			return nil, err
 		}
 		before += len(r.lines)
 	}
-	table.describe(first, owners, slices.IsSorted(stepOf[:len(first.lines)]))
-	table.Columns = slices.DeleteFunc(table.Columns, func(c Column) bool { return table.Summary.column(c.Name).Type != "number" })
-	if len(table.Columns) == 0 {
-		return nil, fault.Invalidf("no column holds numbers to forecast; the columns are %s. If they are split wrongly, set delimiter", fault.List(first.form.names))
+	table.describe(uploads, occupied, stepOf[:len(first.lines)])
+	table.Columns = slices.DeleteFunc(table.Columns, func(c Column) bool { return table.Summary.column(c.Name).Type == "empty" })
+	table.fillGaps(occupied, gaps)
+	if !slices.ContainsFunc(table.Names(), table.Summary.IsMeasured) {
+		return nil, fault.Invalidf("no column holds numbers to forecast; the columns are %s. %s", fault.List(first.form.names), strings.Join(table.Summary.Notes[:min(5, len(table.Summary.Notes))], " "))
 	}
 	return table, nil
 }
 
-func (r *rows) fill(table *Table, stepOf []int64, owners []int32, before int) error {
-	for row, line := range r.lines {
-		owner := &owners[r.series[row]*table.Steps+int(stepOf[row])]
-		if other := int(*owner) - 1 - before; other >= 0 {
-			return fault.Invalidf("lines %d and %d have the same time, %s; keep one row for each time, set series to the column that tells them apart, or set time=none to take the rows in order",
-				r.lines[other], line, table.Timeline.Label(int(stepOf[row])))
-		}
-		*owner = int32(before + row + 1)
+func (r *rows) fill(table *Table, stepOf []int64, occupied []bool) error {
+	for row := range r.lines {
+		occupied[r.series[row]*table.Steps+int(stepOf[row])] = true
 	}
 	for _, c := range r.columns {
 		column, err := table.Column(c.name)
@@ -67,62 +67,39 @@ func (r *rows) fill(table *Table, stepOf []int64, owners []int32, before int) er
 	return nil
 }
 
-// describe writes the summary.
-func (t *Table) describe(first *rows, owners []int32, sorted bool) {
-	notes, occupied, gaps := slices.Clone(first.notes), 0, 0
-	for series := range slices.Chunk(owners, t.Steps) {
-		last := -1
-		for step, owner := range series {
-			if owner != 0 && last >= 0 {
-				gaps += step - last - 1
-			}
-			if owner != 0 {
-				occupied, last = occupied+1, step
-			}
+// describe writes the summary. It takes the steps of the first upload's rows.
+func (t *Table) describe(uploads []*rows, occupied []bool, steps []int64) {
+	first, notes := uploads[0], sheet.Notes{}
+	t.Summary = Summary{Rows: first.count, Steps: t.Steps, Columns: slices.Clone(first.summaries)}
+	if len(uploads) > 1 { // Overlapping rows count once.
+		t.Summary.Rows = len(slices.DeleteFunc(slices.Clone(occupied), func(is bool) bool { return !is }))
+		for _, c := range t.Columns {
+			i := slices.IndexFunc(t.Summary.Columns, func(s ColumnSummary) bool { return s.Name == c.Name })
+			t.Summary.Columns[i] = summarise(c.Name, first.form.columns[c.Name].kind, t.Summary.Rows, c.Values...)
 		}
 	}
-	t.Summary = Summary{Rows: occupied, Steps: t.Steps, Columns: []ColumnSummary{}}
-	for _, name := range first.form.names {
-		if slices.Contains(first.form.time, name) || name == first.form.seriesColumn {
-			continue
-		}
-		summary := ColumnSummary{Name: name, Type: "text"}
-		if i := slices.Index(t.Names(), name); i >= 0 {
-			summary = summarise(t.Columns[i], occupied)
-		}
-		if t.Summary.Columns = append(t.Summary.Columns, summary); summary.Type != "number" {
-			notes.add("Set aside %s, which holds no numbers.", fault.Quote(name))
+	notes = append(notes, first.notes...)
+	for _, c := range t.Summary.Columns {
+		if c.Type == "empty" {
+			notes.Add("Set aside %s, which is empty.", fault.Quote(c.Name))
 		}
 	}
-	if !sorted && len(t.Series) == 1 {
-		notes.add("Sorted the rows by time.")
+	if !slices.IsSorted(steps) && len(t.Series) == 1 {
+		notes.Add("Sorted the rows by time.")
 	}
 	if t.Timeline.unit == weekdays {
-		notes.add("The rows are weekdays only, so weekends are not counted as gaps.")
+		notes.Add("The rows are weekdays only, so weekends are not counted as gaps.")
 	}
-	if gaps > 0 {
-		notes.add("Treated %s with no row as missing.", count(gaps, "time step"))
+	if newest := uploads[len(uploads)-1]; newest != first {
+		for _, note := range newest.notes {
+			notes.Add("In the newest upload: %s", note)
+		}
 	}
-	t.Summary.Notes = append([]string{}, notes...)
+	t.Summary.Notes = notes
 	if first.form.time != nil {
-		t.Summary.Time = &TimeSummary{first.form.time, t.Timeline.Label(0), t.Timeline.Label(t.Steps - 1), t.Timeline.Step()}
+		t.Summary.Time = &TimeSummary{first.form.timeNames(), t.Timeline.Label(0), t.Timeline.Label(t.Steps - 1), t.Timeline.Step()}
 	}
-	if first.form.seriesColumn != "" {
-		t.Summary.Series = &SeriesSummary{first.form.seriesColumn, t.Series}
+	if first.form.seriesColumns != nil {
+		t.Summary.Series = &SeriesSummary{first.form.seriesColumns, t.Series}
 	}
-}
-
-// checkSpacing refuses a timeline that would be nearly all gaps, or too large to hold.
-func checkSpacing(t *Table, rows, columns int) error {
-	const sparsest = 10 // steps for each row
-	if t.Steps > sparsest*rows {
-		return fault.Invalidf("the times are not evenly spaced: %s would need %d steps of %s between %s and %s; "+
-			"correct any mistyped time, round the times to a regular step, or set time=none to take the rows in order",
-			count(rows, "row"), t.Steps, t.Timeline.Step(), t.Timeline.Label(0), t.Timeline.Label(t.Steps-1))
-	}
-	if float64(t.Steps)*float64(len(t.Series))*float64(max(columns, 1)) > MaxCells {
-		return fault.New(fault.TooLarge, "%d time steps of %d series and %s are more than the limit of %d values; keep fewer rows, series or columns",
-			t.Steps, len(t.Series), count(columns, "column"), MaxCells)
-	}
-	return nil
 }

@@ -4,17 +4,21 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/prequel/prequel/engine/dataset/sheet"
 	"github.com/prequel/prequel/engine/fault"
 )
 
-// rows is a file's table as times and numbers, in the file's order.
+// rows is one upload as times and numbers, in the file's order.
 type rows struct {
 	lines   []int
 	stamps  stamps
 	series  []int     // each row's place in form.series
 	columns []numbers // those that are not text
-	notes   notes
-	form    form
+	// summaries describe every column but time and series, as the file has it.
+	summaries []ColumnSummary
+	count     int // of the file's rows, before any are combined
+	notes     sheet.Notes
+	form      form
 }
 
 type numbers struct {
@@ -25,71 +29,89 @@ type numbers struct {
 // form is what a dataset's uploads so far have settled, so that a few appended rows, which could
 // not settle it by themselves, are read the same way. The zero value comes before the first upload.
 type form struct {
-	names        []string
-	time         []string // nil where rows are taken in order
-	calendar     bool
-	zoned        bool
-	dateOrder    string
-	decimal      string
-	seriesColumn string
-	series       []string
-	counts       []int             // of each series' rows, which numbers them where there is no time
-	ranges       map[string]extent // of each column that is not text
-}
+	names []string
 
-type extent struct{ low, high float64 }
+	time            []timeColumn // nil where rows are taken in order
+	calendar, zoned bool
+	dateOrder       string
+	sundayWeeks     bool
+	rounding        rounding
+
+	seriesColumns []string
+	series        []string
+	counts        []int // of each series' rows, which numbers them where there is no time
+
+	columns map[string]columnForm // those that are not text
+}
 
 func (f form) settled() bool { return f.names != nil }
 
-func typeRows(g *grid, options Options, earlier form) (*rows, error) {
-	r := &rows{lines: g.lines, form: earlier}
-	r.form.series, r.form.counts, r.form.ranges = slices.Clone(earlier.series), slices.Clone(earlier.counts), map[string]extent{}
-	maps.Copy(r.form.ranges, earlier.ranges)
-	if err := checkColumns(g, earlier); err != nil {
+func (f form) timeNames() (names []string) {
+	for _, c := range f.time {
+		names = append(names, c.name)
+	}
+	return names
+}
+
+// places lists the columns that say where a row belongs.
+func (f form) places() []string { return slices.Concat(f.timeNames(), f.seriesColumns) }
+
+// reader turns one sheet into rows.
+type reader struct {
+	*sheet.Sheet
+	rows
+	options Options
+}
+
+func readRows(upload Upload, common Options, earlier form) (*rows, error) {
+	options := upload.Options.Over(common)
+	s, err := sheet.Read(upload.File, sheet.Options{Encoding: options.Encoding, Delimiter: options.Delimiter, Sheet: options.Sheet})
+	if err != nil {
 		return nil, err
 	}
-	if err := r.readTime(g, options); err != nil {
-		return nil, err
+	r := &reader{Sheet: s, options: options, rows: rows{count: s.Rows(), form: earlier}}
+	r.form.series, r.form.counts, r.form.columns = slices.Clone(earlier.series), slices.Clone(earlier.counts), map[string]columnForm{}
+	maps.Copy(r.form.columns, earlier.columns)
+	for row := range s.Rows() {
+		r.lines = append(r.lines, s.Line(row))
 	}
-	if err := r.readSeries(g, options); err != nil {
-		return nil, err
-	}
-	for i, name := range g.names {
-		_, numeric := earlier.ranges[name]
-		if slices.Contains(r.form.time, name) || name == r.form.seriesColumn || earlier.settled() && !numeric {
-			continue
-		}
-		if err := r.readNumbers(g, i, options); err != nil {
+	for _, step := range []func() error{r.checkColumns, r.readTime, r.readSeries, r.applyZone, r.roundTimes, r.readNumbers, r.combineDuplicates} {
+		if err := step(); err != nil {
 			return nil, err
 		}
 	}
 	if !earlier.settled() {
-		r.form.names = g.names
+		r.form.names = s.Names
 	}
-	r.notes = g.notes
-	return r, nil
+	typed := r.rows // A copy, so that the sheet's text can be freed.
+	typed.notes = s.Notes
+	return &typed, nil
 }
 
 // checkColumns lets appended rows leave out any column but those that place them.
-func checkColumns(g *grid, earlier form) error {
-	for _, name := range g.names {
-		if earlier.settled() && !slices.Contains(earlier.names, name) {
+func (r *reader) checkColumns() error {
+	for _, name := range r.Names {
+		if r.form.settled() && !slices.Contains(r.form.names, name) {
 			return fault.Invalidf("the dataset has no column %s%s; start the rows with a header that names its columns: %s",
-				fault.Quote(name), fault.Suggest(name, earlier.names), fault.List(earlier.names))
+				fault.Quote(name), fault.Suggest(name, r.form.names), fault.List(r.form.names))
 		}
 	}
-	for _, name := range append(slices.Clone(earlier.time), earlier.seriesColumn) {
-		if name != "" && !slices.Contains(g.names, name) {
+	for _, name := range r.form.places() {
+		if !slices.Contains(r.Names, name) {
 			return fault.Invalidf("the rows need the column %s, to say where they belong", fault.Quote(name))
 		}
 	}
 	return nil
 }
 
-// column finds the column that an option names.
-func (g *grid) column(option, name string) (int, error) {
-	if i := slices.Index(g.names, name); i >= 0 {
-		return i, nil
+func (r *reader) column(name string) int { return slices.Index(r.Names, name) }
+
+// all reports whether every cell of a column meets a test.
+func (r *reader) all(column int, meets func(string) bool) bool {
+	for row := range r.Rows() {
+		if !meets(r.Cell(row, column)) {
+			return false
+		}
 	}
-	return 0, fault.Invalidf("%s: there is no column %s%s; the columns are %s", option, fault.Quote(name), fault.Suggest(name, g.names), fault.List(g.names))
+	return true
 }

@@ -1,35 +1,47 @@
 package dataset
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/prequel/prequel/engine/dataset/cell"
 	"github.com/prequel/prequel/engine/fault"
 )
 
+// idName matches the names of columns whose numbers identify something and measure nothing.
+var idName = regexp.MustCompile(`(?i:(^|[^\pL])(id|nr|code|zip|sku|stn|uuid|wban|fips)$|[^\pL](no|number)\.?$|^id[^\pL]|^(no\.?|#|station|site|store|shop|item|product|sensor|meter|series|index|row|column 1|unnamed: 0|__index_level_0__)$)|\p{Ll}I[Dd]$`)
+
 // readSeries says which series each row belongs to, and numbers the rows of each if they have no times.
-func (r *rows) readSeries(g *grid, options Options) error {
+func (r *reader) readSeries() error {
 	if !r.form.settled() {
-		if r.form.seriesColumn = options.Series; options.Series == "" && r.form.time != nil {
-			r.form.seriesColumn = r.proposeSeries(g)
-		}
-	}
-	names := make([]string, len(r.lines))
-	if r.form.seriesColumn != "" {
-		column, err := g.column("series", r.form.seriesColumn)
+		columns, err := namedColumns(r.Sheet, "series", r.options.Series)
 		if err != nil {
 			return err
+		} else if len(r.options.Series) == 0 && r.form.time != nil {
+			columns = r.proposeSeries()
 		}
-		if names = g.cells[column]; slices.Contains(names, "") {
-			return fault.Invalidf("line %d, column %s: the row names no series; fill it in", r.lines[slices.Index(names, "")], fault.Quote(r.form.seriesColumn))
+		for _, column := range columns {
+			if slices.Contains(r.form.timeNames(), r.Names[column]) {
+				return fault.Invalidf("series: %s is the time column; name another, or set time", fault.Quote(r.Names[column]))
+			}
+			r.form.seriesColumns = append(r.form.seriesColumns, r.Names[column])
 		}
+	}
+	var columns []int
+	for _, name := range r.form.seriesColumns {
+		columns = append(columns, r.column(name))
 	}
 	places := map[string]int{}
 	for i, name := range r.form.series {
 		places[name] = i
 	}
-	r.series = make([]int, len(r.lines))
-	for row, name := range names {
+	r.series = make([]int, r.Rows())
+	for row := range r.series {
+		name := r.seriesName(row, columns)
+		if name == "" && columns != nil {
+			return fault.Invalidf("%s: the row names no series; fill it in", r.Place(row, columns[0]))
+		}
 		place, seen := places[name]
 		if !seen {
 			place, places[name] = len(places), len(places)
@@ -43,44 +55,77 @@ func (r *rows) readSeries(g *grid, options Options) error {
 	return nil
 }
 
-// proposeSeries finds the column with the fewest values that tells apart rows of the same time,
-// where such rows are the rule.
-func (r *rows) proposeSeries(g *grid) (name string) {
-	times := make([]int64, len(r.lines))
-	for row := range times {
-		times[row] = r.stamps.instant(row)
-	}
-	if slices.Sort(times); 10*len(slices.Compact(times)) > 9*len(r.lines) {
-		return ""
-	}
-	fewest := len(r.lines)/3 + 1
-	for column, cells := range g.cells {
-		if n := r.seriesIn(cells, fewest); n > 0 && !slices.Contains(r.form.time, g.names[column]) {
-			name, fewest = g.names[column], n
+func (r *reader) seriesName(row int, columns []int) (name string) {
+	for i, column := range columns {
+		if name != "" && i > 0 {
+			name += " / "
 		}
-	}
-	if name != "" {
-		g.notes.add("Times repeat, so each value of %s is taken as a series of its own (%d of them).", fault.Quote(name), fewest)
+		name += r.Cell(row, column)
 	}
 	return name
 }
 
-// seriesIn counts a column's values, if they are fewer than a bound and each has no time twice; else it gives 0.
-func (r *rows) seriesIn(cells []string, bound int) int {
-	type key struct {
-		series int
-		time   int64
-	}
-	places, seen := map[string]int{}, map[key]bool{}
-	for row, cell := range cells {
-		if _, known := places[cell]; !known {
-			places[cell] = len(places)
+// labelColumns are the first few that could name a series: of text, or of ids, that recur.
+func (r *reader) labelColumns() (columns []int) {
+	const most = 6
+	for column, name := range r.Names {
+		cells := r.Sample(column)
+		isText := mostly(cells, func(text string) bool { return !cell.IsNumber(text) && !cell.IsTime(text) && !cell.MeansMissing(text) })
+		isID := (idName.MatchString(name) || column == 0) && every(cells, wholeWithin(0, 1<<60))
+		if len(columns) < most && (isText || isID) && !slices.Contains(r.form.timeNames(), name) && r.countSeries([]int{column}, nil) > 1 {
+			columns = append(columns, column)
 		}
-		k := key{places[cell], r.stamps.instant(row)}
-		if seen[k] || len(places) >= bound || cell == "" {
+	}
+	return columns
+}
+
+// proposeSeries finds the column, or else the pair, that tells apart rows of the same time with
+// the fewest series, where such rows are the rule.
+func (r *reader) proposeSeries() (best []int) {
+	instants := r.stamps.instants()
+	if 10*len(slices.Compact(slices.Sorted(slices.Values(instants)))) > 9*len(instants) {
+		return nil
+	}
+	labels, fewest := r.labelColumns(), r.Rows()+1
+	try := func(columns ...int) {
+		if n := r.countSeries(columns, instants); n > 1 && n < fewest {
+			best, fewest = columns, n
+		}
+	}
+	for _, column := range labels {
+		try(column)
+	}
+	for i := 0; i < len(labels) && len(best) != 1; i++ {
+		for _, other := range labels[i+1:] {
+			try(labels[i], other)
+		}
+	}
+	if best != nil {
+		names := []string{r.Names[best[0]], r.Names[best[len(best)-1]]}
+		r.Notes.Add("Times repeat, so each value of %s is taken as a series of its own (%d of them).", fault.List(names[:len(best)]), fewest)
+	}
+	return best
+}
+
+// countSeries counts the series that some columns name. It gives 0 if they average under two rows,
+// or if, given the instants, more than a few of their times repeat, as a clock change makes some do.
+func (r *reader) countSeries(columns []int, instants []int64) int {
+	places, seen, repeats := map[string]int64{}, map[[2]int64]bool{}, 0
+	for row := range r.Rows() {
+		name := r.seriesName(row, columns)
+		if _, known := places[name]; !known {
+			places[name] = int64(len(places))
+		}
+		if instants != nil {
+			key := [2]int64{places[name], instants[row]}
+			if seen[key] {
+				repeats++
+			}
+			seen[key] = true
+		}
+		if name == "" || 2*len(places) > r.Rows() || 50*repeats > r.Rows() {
 			return 0
 		}
-		seen[k] = true
 	}
 	return len(places)
 }

@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"fmt"
 	"math"
 	"slices"
 )
@@ -26,14 +25,14 @@ type TimeSummary struct {
 
 // SeriesSummary describes the series of a long file.
 type SeriesSummary struct {
-	Column string   `json:"column"`
-	Names  []string `json:"names"`
+	Columns []string `json:"columns"`
+	Names   []string `json:"names"`
 }
 
 // ColumnSummary describes a column other than time.
 type ColumnSummary struct {
 	Name    string   `json:"name"`
-	Type    string   `json:"type" enum:"number,text,empty"`
+	Type    string   `json:"type" enum:"number,id,time,text,empty" doc:"Columns of type id and time hold numbers too, but are used only if given a role."`
 	Missing int      `json:"missing"`
 	Min     *float64 `json:"min,omitempty"`
 	Mean    *float64 `json:"mean,omitempty"`
@@ -48,16 +47,20 @@ func (s Summary) column(name string) ColumnSummary {
 	return ColumnSummary{}
 }
 
-// IsConstant reports whether a numeric column has one value throughout.
-func (s Summary) IsConstant(name string) bool {
+// IsMeasured reports whether a column holds numbers that measure something.
+func (s Summary) IsMeasured(name string) bool { return s.column(name).Type == "number" }
+
+// Varies reports whether a column is measured, and has more than one value.
+func (s Summary) Varies(name string) bool {
 	c := s.column(name)
-	return c.Type == "number" && *c.Min == *c.Max
+	return s.IsMeasured(name) && *c.Min < *c.Max
 }
 
-func summarise(c Column, rows int) ColumnSummary {
-	s := ColumnSummary{Name: c.Name, Type: "empty", Missing: rows}
+// summarise takes a column's values in one slice or several.
+func summarise(name, kind string, rows int, parts ...[]float64) ColumnSummary {
+	s := ColumnSummary{Name: name, Type: "empty", Missing: rows}
 	low, high, sum := math.Inf(1), math.Inf(-1), 0.0
-	for _, values := range c.Values {
+	for _, values := range parts {
 		for _, v := range values {
 			if !math.IsNaN(v) {
 				low, high, sum, s.Missing = min(low, v), max(high, v), sum+v, s.Missing-1
@@ -65,20 +68,7 @@ func summarise(c Column, rows int) ColumnSummary {
 		}
 	}
 	if n := rows - s.Missing; n > 0 {
-		s.Type, s.Min, s.Mean, s.Max = "number", &low, new(sum/float64(n)), &high
+		s.Type, s.Min, s.Mean, s.Max = kind, &low, new(min(max(sum/float64(n), low), high)), &high
 	}
 	return s
-}
-
-// notes collects the decisions taken in reading a file.
-type notes []string
-
-func (n *notes) add(format string, args ...any) { *n = append(*n, fmt.Sprintf(format, args...)) }
-
-// count writes "1 row" or "2 rows".
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -2,32 +2,25 @@
 package dataset
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"math"
 	"slices"
 
+	"github.com/prequel/prequel/engine/dataset/sheet"
 	"github.com/prequel/prequel/engine/fault"
-	"github.com/prequel/prequel/engine/settings"
 )
 
-// The limits on what is read.
+// The limits on what is read. MaxCells also bounds time steps by series by columns, once gaps are filled.
 const (
-	MaxBytes   = 256 << 20
-	MaxRows    = 5_000_000
-	MaxColumns = 2000
-	MaxCells   = 50_000_000 // time steps by series by numeric columns, once gaps are filled
+	MaxBytes = sheet.MaxBytes
+	MaxRows  = sheet.MaxRows
+	MaxCells = sheet.MaxCells
 )
 
-// Options answer what a file leaves open. Their zero values mean "work it out".
-type Options struct {
-	Time      string   `json:"time,omitempty" doc:"The time column, or \"none\" to take the rows in order." auto:"the first column of dates, or one that counts steps"`
-	Series    string   `json:"series,omitempty" doc:"In a long file, the column that says which series a row belongs to." auto:"the column that makes repeated times unique"`
-	Delimiter string   `json:"delimiter,omitempty" doc:"What separates fields: one character, or \"tab\"." auto:"comma, semicolon, tab or bar, whichever fits"`
-	Decimal   string   `json:"decimal,omitempty" enum:"point,comma" doc:"The decimal mark." auto:"whichever fits"`
-	DateOrder string   `json:"date_order,omitempty" enum:"dmy,mdy" doc:"Whether 01/02/2024 has its day or its month first." auto:"whichever fits the whole column"`
-	Missing   []string `json:"missing,omitempty" doc:"More words or numbers that stand for a missing value."`
-}
+// ErrTooManyBytes refuses a file beyond MaxBytes.
+var ErrTooManyBytes = sheet.ErrTooManyBytes
 
 // Table holds a file's numeric columns. Every column has a value, perhaps NaN, at every step.
 type Table struct {
@@ -60,24 +53,17 @@ func Read(file []byte, options Options) (*Table, error) {
 func ReadAll(uploads []Upload, common Options) (*Table, error) {
 	var all []*rows
 	var earlier form
-	hash := sha256.New()
+	hash, gaps := sha256.New(), common.Gaps
 	for _, upload := range uploads {
-		if len(upload.File) > MaxBytes {
-			return nil, ErrTooManyBytes
-		}
-		options := upload.Options.over(common)
-		cells, err := readGrid(upload.File, options)
-		if err != nil {
-			return nil, err
-		}
-		r, err := typeRows(cells, options, earlier)
+		r, err := readRows(upload, common, earlier)
 		if err != nil {
 			return nil, err
 		}
 		all, earlier = append(all, r), r.form
 		hash.Write(upload.File)
+		gaps = cmp.Or(gaps, upload.Options.Gaps)
 	}
-	table, err := place(all)
+	table, err := place(all, gaps)
 	if err != nil {
 		return nil, err
 	}
@@ -85,17 +71,7 @@ func ReadAll(uploads []Upload, common Options) (*Table, error) {
 	return table, nil
 }
 
-func (o Options) over(common Options) Options {
-	missing := slices.Concat(common.Missing, o.Missing)
-	options, _ := settings.Decode[Options](settings.Merge(settings.Encode(common), settings.Encode(o))) // Both are valid.
-	options.Missing = missing
-	return options
-}
-
-// ErrTooManyBytes refuses a file beyond MaxBytes.
-var ErrTooManyBytes = fault.New(fault.TooLarge, "the file is larger than the limit of %d MiB; keep fewer rows or columns", MaxBytes>>20)
-
-// Names lists the numeric columns.
+// Names lists the columns that hold numbers, ids and parts of dates among them.
 func (t *Table) Names() []string {
 	names := make([]string, len(t.Columns))
 	for i, c := range t.Columns {
@@ -113,10 +89,10 @@ func (t *Table) Column(name string) (Column, error) {
 	problem := "there is no column " + fault.Quote(name) + fault.Suggest(name, names)
 	if t.Summary.Time != nil && slices.Contains(t.Summary.Time.Columns, name) {
 		problem = fault.Quote(name) + " is the time column"
-	} else if t.Summary.Series != nil && t.Summary.Series.Column == name {
+	} else if t.Summary.Series != nil && slices.Contains(t.Summary.Series.Columns, name) {
 		problem = fault.Quote(name) + " names the series"
 	} else if t.Summary.column(name).Name != "" {
-		problem = "column " + fault.Quote(name) + " holds no numbers"
+		problem = "column " + fault.Quote(name) + " holds text or nothing, as the notes of `prequel inspect` show"
 	}
 	return Column{}, fault.Invalidf("%s; the numeric columns are %s", problem, fault.List(names))
 }

@@ -151,6 +151,7 @@ type stamps struct {
 	calendar bool
 	shown    []int64 // the clock time, or the step's number, in ticks
 	offsets  []int64 // from UTC; nil where the file does not say
+	zone     zone    // where the user has named it
 }
 
 // instant is a row's time in UTC, or on the clock where the zone is not known.
@@ -161,6 +162,14 @@ func (s stamps) instant(row int) int64 {
 	return s.shown[row] - s.offsets[row]
 }
 
+func (s stamps) instants() []int64 {
+	all := make([]int64, len(s.shown))
+	for row := range all {
+		all[row] = s.instant(row)
+	}
+	return all
+}
+
 // fitTimeline finds the coarsest timeline that has a step at every stamp, and each stamp's step.
 func fitTimeline(s stamps) (Timeline, []int64) {
 	t := Timeline{calendar: s.calendar}
@@ -169,13 +178,13 @@ func fitTimeline(s stamps) (Timeline, []int64) {
 		t.timeOfDay = floorMod(s.shown[0], day)
 		daily := !slices.ContainsFunc(s.shown, func(n int64) bool { return floorMod(n, day) != t.timeOfDay })
 		if s.offsets != nil {
-			t.zone, t.elapsed = observedZone(s), !daily
+			if t.zone, t.elapsed = s.zone, !daily; t.zone == nil {
+				t.zone = observedZone(s)
+			}
 		}
 		switch {
 		case t.elapsed:
-			for i := range units {
-				units[i] = s.instant(i)
-			}
+			units = s.instants()
 		case daily && t.fitMonths(units):
 		case daily:
 			t.fitWeekdays(units)

@@ -1,154 +1,234 @@
 package dataset
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/prequel/prequel/engine/dataset/cell"
 	"github.com/prequel/prequel/engine/fault"
 )
 
-var counterNames = []string{"t", "time", "step", "index", "day", "week", "month", "year", "period", "ds", "column 1"}
-
-// readTime finds the time column and parses it. With none, it leaves the rows to be numbered.
-func (r *rows) readTime(g *grid, options Options) (err error) {
-	name := options.Time
-	if r.form.settled() {
-		name = append(slices.Clone(r.form.time), "none")[0]
-	} else if name == "" {
-		name = findTime(g)
-	}
-	if name == "none" {
-		return nil
-	}
-	column, err := g.column("time", name)
-	if err != nil {
-		return err
-	}
-	var counts bool
-	if r.stamps, counts = readCounter(g.cells[column]); !counts {
-		if r.stamps, err = r.readDates(g, column, cmp.Or(options.DateOrder, r.form.dateOrder)); err != nil {
+// readTime gives every row its stamp. With no time column, it leaves the rows to be numbered.
+func (r *reader) readTime() (err error) {
+	switch {
+	case r.form.settled():
+	case len(r.options.Time) > 0:
+		if r.form.time, err = r.chosenTime(); err != nil {
 			return err
 		}
+	default:
+		r.form.time = r.findTime()
+	}
+	if r.form.time == nil {
+		return nil
+	}
+	columns := map[role]int{}
+	for _, c := range r.form.time {
+		columns[c.role] = r.column(c.name)
+	}
+	if r.stamps, err = r.readDays(columns); err != nil {
+		return err
+	}
+	if err := r.addTimeOfDay(columns); err != nil {
+		return err
 	}
 	if zoned := r.stamps.offsets != nil; !r.form.settled() {
-		r.form.time, r.form.calendar, r.form.zoned = []string{name}, r.stamps.calendar, zoned
-	} else if r.form.calendar != r.stamps.calendar || r.form.zoned != zoned {
-		return fault.Invalidf("line %d, column %s: write %s the way the dataset's times are written, with a time zone only if they have one",
-			g.lines[0], fault.Quote(name), fault.Quote(g.cells[column][0]))
+		r.form.calendar, r.form.zoned = r.stamps.calendar, zoned
+	} else if r.form.zoned != zoned && r.options.Timezone == "" {
+		return r.badTime(0, r.column(r.form.time[0].name), "a time like the dataset's, with a time zone only if they have one")
 	}
 	return nil
 }
 
-func findTime(g *grid) string {
-	for column, cells := range g.cells {
-		if len(layoutsOf(cells[0], "")) > 0 {
-			return g.names[column]
-		}
+func (r *reader) badTime(row, column int, wanted string) error {
+	if r.Cell(row, column) == "" {
+		return fault.Invalidf("%s: the row has no time; fill it in, or delete the row", r.Place(row, column))
 	}
-	for column, name := range g.names {
-		if s, ok := readCounter(g.cells[column]); ok && countsSteps(s.shown, slices.Contains(counterNames, strings.ToLower(name)), column == 0) {
-			return name
-		}
-	}
-	g.notes.add("Found no time column, so the rows are taken in order.")
-	return "none"
+	return fault.Invalidf("%s: %s is not %s; correct it, or set time to another column or to none", r.Place(row, column), fault.Quote(r.Cell(row, column)), wanted)
 }
 
-func readCounter(cells []string) (stamps, bool) {
-	s := stamps{shown: make([]int64, len(cells))}
-	for row, cell := range cells {
-		v, ok := parseNumber(cell, strings.Contains(cell, ","))
-		if !ok || math.Abs(v) > 4e12 {
-			return s, false
+// readDays reads whichever columns give the day, or the step.
+func (r *reader) readDays(columns map[role]int) (stamps, error) {
+	for _, c := range r.form.time {
+		switch column := columns[c.role]; c.role {
+		case dateRole:
+			return r.readDates(column)
+		case countRole:
+			s, bad := r.readCounts(column)
+			if bad >= 0 {
+				return s, r.badTime(bad, column, "a number")
+			}
+			return s, nil
+		case serialRole, epochRole, decimalYearRole:
+			return r.readNumericDates(column, c.role)
+		}
+	}
+	return r.readParts(columns)
+}
+
+// readCounts returns the first row that is no count, or -1.
+func (r *reader) readCounts(column int) (s stamps, bad int) {
+	s.shown = make([]int64, r.Rows())
+	for row := range s.shown {
+		v := plainNumber(r.Cell(row, column))
+		if !(math.Abs(v) <= 4e12) {
+			return s, row
 		}
 		s.shown[row] = int64(math.Round(v * float64(second)))
 	}
-	return s, true
+	return s, -1
 }
 
-// countsSteps wants few gaps in a column named like time, and equal steps from any other first column.
-func countsSteps(values []int64, named, first bool) bool {
-	if named {
-		_, steps := fitTimeline(stamps{shown: values})
-		return slices.Max(steps) < 2*int64(len(steps))
+func (r *reader) readNumericDates(column int, role role) (stamps, error) {
+	s := stamps{calendar: true, shown: make([]int64, r.Rows())}
+	if role == epochRole {
+		s.offsets = make([]int64, r.Rows())
 	}
-	for i := 1; i < len(values); i++ {
-		if values[i]-values[i-1] != second {
-			return false
+	for row := range s.shown {
+		switch v := plainNumber(r.Cell(row, column)); {
+		case role == epochRole && math.Abs(v) < 9e18:
+			// Seconds, milliseconds and so on differ so much that the size tells them apart.
+			unit := math.Pow(1000, max(0, math.Ceil(math.Log(math.Abs(v)/2e10)/math.Log(1000))))
+			s.shown[row] = int64(math.Round(v/unit*1000)) * (second / 1000)
+		case role == serialRole && v > 60 && v < 1e6:
+			const unixEpoch = 25569
+			s.shown[row] = int64(math.Round((v-unixEpoch)*86400)) * second
+		case role == decimalYearRole && v >= 1 && v < 9999:
+			start := time.Date(int(v), 1, 1, 0, 0, 0, 0, time.UTC)
+			s.shown[row] = start.AddDate(0, 0, int((v-math.Floor(v))*start.AddDate(1, 0, 0).Sub(start).Hours()/24+1e-3)).UnixMicro()
+		default:
+			return s, r.badTime(row, column, "a time like the others")
 		}
 	}
-	return first && len(values) > 2
+	if role == decimalYearRole {
+		r.twelfthsAsMonths(column, s.shown)
+	}
+	return s, nil
 }
 
-// layoutsOf lists the layouts that fit a cell, among those of a date order.
-func layoutsOf(cell, order string) (fitting []string) {
-	dates := []string{"2006-1-2", "2006/1/2", "2006-01"}
-	for _, mark := range []string{"/", ".", "-"} {
-		if order != "mdy" {
-			dates = append(dates, "2"+mark+"1"+mark+"2006")
-		}
-		if order != "dmy" {
-			dates = append(dates, "1"+mark+"2"+mark+"2006")
-		}
+// twelfthsAsMonths takes decimal years that all lie at the start or the middle of a twelfth for months.
+func (r *reader) twelfthsAsMonths(column int, shown []int64) {
+	if !r.all(column, func(text string) bool { return math.Abs(math.Remainder(24*plainNumber(text), 1)) < 0.15 }) {
+		return
 	}
-	for _, date := range dates {
-		if _, _, ok := parseDate(cell, date); ok {
-			fitting = append(fitting, date)
-		}
+	for row := range shown {
+		shown[row] = time.Date(0, time.Month(1+int(12*plainNumber(r.Cell(row, column))+0.25)), 1, 0, 0, 0, 0, time.UTC).UnixMicro()
 	}
-	return fitting
 }
 
-func parseDate(cell, layout string) (t time.Time, zoned, ok bool) {
-	cell = strings.Replace(cell, "T", " ", 1)
-	for _, clock := range []string{"", " 15:04:05", " 15:04", " 15:04:05Z07:00", " 15:04Z07:00"} {
-		if t, err := time.Parse(layout+clock, cell); err == nil {
-			return t, strings.Contains(clock, "Z"), true
+// wholeNumbers reads one part of a date, or gives a default for every row if there is no column for it.
+func (r *reader) wholeNumbers(columns map[role]int, role role, absent int) ([]int, error) {
+	column, present := columns[role]
+	values := slices.Repeat([]int{absent}, r.Rows())
+	for row := 0; row < len(values) && present; row++ {
+		text, ok := r.Cell(row, column), false
+		if values[row], ok = cell.Integer(strings.TrimLeft(text, "QW")); !ok && role == "month" {
+			values[row], ok = cell.Month(text)
+		}
+		for _, part := range parts {
+			ok = ok && (part.role != role || values[row] >= part.low && values[row] <= part.high)
+		}
+		if !ok {
+			return nil, r.badTime(row, column, "a valid "+string(role))
 		}
 	}
-	return time.Time{}, false, false
+	return values, nil
 }
 
-// readDates decides the form of the dates from the whole column.
-func (r *rows) readDates(g *grid, column int, order string) (stamps, error) {
-	cells, name := g.cells[column], fault.Quote(g.names[column])
-	var readings []stamps
-	furthest := 0
-	for _, layout := range layoutsOf(cells[0], order) {
-		s, stop := parseDates(cells, layout)
-		if furthest = max(furthest, stop); stop == len(cells) {
-			readings = append(readings, s)
-			if !strings.HasPrefix(layout, "2006") {
-				r.form.dateOrder = map[byte]string{'2': "dmy", '1': "mdy"}[layout[0]]
+// readParts puts a day together from a year and whichever smaller parts there are.
+func (r *reader) readParts(columns map[role]int) (stamps, error) {
+	s, values := stamps{calendar: true}, map[role][]int{}
+	for _, role := range []role{"year", "quarter", "month", "week", "day", "day of year"} {
+		var err error
+		if values[role], err = r.wholeNumbers(columns, role, 1); err != nil {
+			return s, err
+		}
+	}
+	years := values["year"]
+	if slices.Max(years) < 100 && slices.Min(years) > 1 || slices.Max(years) < 100 && len(columns) > 1 {
+		widenYears(years)
+	} else if slices.Max(years) < 1000 && len(columns) == 1 { // Years since some start are a count.
+		counts, _ := r.readCounts(columns["year"])
+		return counts, nil
+	}
+	if column, weekly := columns["week"]; weekly {
+		return r.readWeeks(column, years, values["week"])
+	}
+	quarters, months, days, ordinals := values["quarter"], values["month"], values["day"], values["day of year"]
+	for row, year := range years {
+		date, ok := cell.Civil(year, months[row]+3*(quarters[row]-1), days[row])
+		if !ok {
+			return s, r.badTime(row, r.column(r.form.time[min(2, len(r.form.time)-1)].name), "a day of its month and year")
+		}
+		s.shown = append(s.shown, date.AddDate(0, 0, ordinals[row]-1).UnixMicro())
+	}
+	return s, nil
+}
+
+// readWeeks chooses between ISO weeks and those of health statistics, which start on Sunday.
+// They differ in which years have a week 53.
+func (r *reader) readWeeks(column int, years, weeks []int) (stamps, error) {
+	read := func(first time.Weekday) (s stamps, bad int) {
+		s.calendar = true
+		for row, year := range years {
+			start, ok := cell.WeekStart(year, weeks[row], first)
+			if !ok {
+				return s, row
 			}
+			s.shown = append(s.shown, start.UnixMicro())
 		}
+		return s, -1
 	}
-	switch {
-	case readings == nil:
-		return stamps{}, fault.Invalidf("line %d, column %s: %s is not a date like the others; write it as 2024-01-31 or 2024-01-31 15:04, or set time to another column",
-			g.lines[furthest], name, fault.Quote(cells[furthest]))
-	case len(readings) > 1:
-		return stamps{}, fault.Invalidf("column %s: does %s have its day or its month first? Set date_order=dmy or date_order=mdy", name, fault.Quote(cells[len(cells)-1]))
+	iso, badISO := read(time.Monday)
+	sunday, badSunday := read(time.Sunday)
+	if !r.form.settled() {
+		span := func(s stamps) int64 { return slices.Max(s.shown) - slices.Min(s.shown) }
+		r.form.sundayWeeks = badSunday < 0 && (badISO >= 0 || span(sunday) < span(iso))
+		r.Notes.Add("Took each week to start on %s.", map[bool]string{false: "Monday, as ISO weeks do", true: "Sunday, which fits where the file has week 53"}[r.form.sundayWeeks])
 	}
-	return readings[0], nil
+	s, bad := iso, badISO
+	if r.form.sundayWeeks {
+		s, bad = sunday, badSunday
+	}
+	if bad >= 0 {
+		return s, r.badTime(bad, column, "a week of its year")
+	}
+	return s, nil
 }
 
-// parseDates stops at the first cell that does not fit, and returns its row.
-func parseDates(cells []string, layout string) (stamps, int) {
-	s := stamps{calendar: true}
-	for row, cell := range cells {
-		t, zoned, ok := parseDate(cell, layout)
-		if !ok || row > 0 && zoned != (s.offsets != nil) {
-			return s, row
+// addTimeOfDay adds a column of clock times, or of hours, minutes and seconds.
+func (r *reader) addTimeOfDay(columns map[role]int) error {
+	for _, part := range []struct {
+		role role
+		unit int64
+	}{{"hour", 3600 * second}, {"minute", 60 * second}, {"second", second}} {
+		values, err := r.wholeNumbers(columns, part.role, 0)
+		if err != nil {
+			return err
 		}
-		_, offset := t.Zone()
-		s.shown = append(s.shown, t.UnixMicro()+int64(offset)*second)
-		if zoned {
-			s.offsets = append(s.offsets, int64(offset)*second)
+		for row, v := range values {
+			r.stamps.shown[row] += int64(v) * part.unit
 		}
 	}
-	return s, len(cells)
+	column, present := columns[clockRole]
+	for row := 0; row < r.Rows() && present; row++ {
+		clock, ok := cell.ParseClock(r.Cell(row, column))
+		if !ok || !r.stamps.setClock(row, clock) {
+			return r.badTime(row, column, "a time of day like the others")
+		}
+	}
+	return nil
+}
+
+// setClock adds a time of day to a row's stamp. It fails if some rows have a zone and others do not.
+func (s *stamps) setClock(row int, c cell.Clock) bool {
+	if row == 0 && c.Zoned {
+		s.offsets = make([]int64, len(s.shown))
+	}
+	if s.shown[row] += c.Since.Microseconds(); c.Zoned && s.offsets != nil {
+		s.offsets[row] = c.Offset.Microseconds()
+	}
+	return c.Zoned == (s.offsets != nil)
 }

@@ -1,0 +1,209 @@
+package cell
+
+import (
+	"strings"
+	"time"
+	"unicode"
+)
+
+// Date is a date as it is written, perhaps with a time of day.
+type Date struct {
+	// Numbers are the year, month and day, unless Open is set; then they are in the cell's order.
+	Numbers   [3]int
+	Open      bool
+	ShortYear bool // of two digits
+	Clock
+}
+
+// In returns the year, month and day under an order: "dmy", "mdy" or "ymd". It checks only that
+// the order can apply, not that the day exists.
+func (d Date) In(order string) (year, month, day int, ok bool) {
+	n := d.Numbers
+	switch {
+	case !d.Open:
+		return n[0], n[1], n[2], true
+	case order == "dmy":
+		return n[2], n[1], n[0], true
+	case order == "mdy":
+		return n[2], n[0], n[1], true
+	}
+	return n[0], n[1], n[2], d.ShortYear
+}
+
+// Civil returns midnight of a day, and whether there is such a day.
+func Civil(year, month, day int) (time.Time, bool) {
+	t := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
+	return t, year >= 1 && year <= 9999 && month >= 1 && month <= 12 && day >= 1 && t.Day() == day && day <= 31
+}
+
+// WeekStart returns the first day of a year's week, and whether the year has that week. Week 1
+// is the first with four days in the year, and weeks start on the given day.
+func WeekStart(year, week int, first time.Weekday) (time.Time, bool) {
+	fourth := time.Date(year, 1, 4, 0, 0, 0, 0, time.UTC)
+	start := fourth.AddDate(0, 0, 7*(week-1)-int(fourth.Weekday()-first+7)%7)
+	return start, week >= 1 && start.AddDate(0, 0, 3).Year() == year
+}
+
+// ParseDate reads a date that is more than a bare run of digits, which could as well be a number.
+func ParseDate(text string) (d Date, ok bool) {
+	if colon := strings.IndexByte(text, ':'); colon >= 0 {
+		// A colon after a compact date only joins it to a compact time.
+		if start := len(strings.TrimRight(text[:colon], "0123456789")); colon-start <= 2 {
+			if d.Clock, ok = ParseClock(text[start:]); !ok {
+				return d, false
+			}
+			text = text[:start]
+		}
+	}
+	var t tokens
+	if len(text) > 60 || !t.read(text) {
+		return d, false
+	}
+	ok = t.date(&d, text)
+	return d, ok
+}
+
+// ParseCompact reads a date, and perhaps a time, from 6, 8, 10, 12 or 14 digits.
+func ParseCompact(text string) (d Date, ok bool) {
+	n, ok := Integer(text)
+	digits, _, _ := strings.Cut(text, ".")
+	if !ok || len(digits) < 6 || len(digits) > 14 || len(digits)%2 == 1 {
+		return d, false
+	}
+	if len(digits) == 6 {
+		n = n*100 + 1
+	}
+	if extra := len(digits) - 8; extra > 0 {
+		unit := []int{100, 10000, 1000000}[extra/2-1]
+		if d.Clock, ok = compactClock(number{n % unit, extra}); !ok {
+			return d, false
+		}
+		n /= unit
+	}
+	d.Numbers = [3]int{n / 10000, n / 100 % 100, n % 100}
+	_, ok = Civil(n/10000, n/100%100, n%100)
+	return d, ok && d.Numbers[0] >= 1600 && d.Numbers[0] <= 2300
+}
+
+type number struct{ value, digits int }
+
+// tokens are the parts of a date.
+type tokens struct {
+	numbers       [4]number
+	count         int
+	month         int // by name
+	monthAt       int // how many numbers come before that name
+	quarter, week bool
+	utc           bool
+	halfDay       string
+}
+
+func (t *tokens) read(text string) bool {
+	for text != "" {
+		switch end := strings.IndexFunc(text, func(r rune) bool { return !unicode.IsLetter(r) }); {
+		case isDigit(text[0]):
+			var n number
+			for ; n.digits < len(text) && isDigit(text[n.digits]); n.digits++ {
+				n.value = 10*n.value + int(text[n.digits]-'0')
+			}
+			if t.count == len(t.numbers) || n.digits > 8 {
+				return false
+			}
+			t.numbers[t.count], t.count, text = n, t.count+1, text[n.digits:]
+		case end != 0:
+			if end < 0 {
+				end = len(text)
+			}
+			if !t.readWord(strings.ToLower(text[:end])) {
+				return false
+			}
+			text = text[end:]
+		case strings.IndexByte("-/., _:'", text[0]) >= 0:
+			text = text[1:]
+		default:
+			rest := strings.TrimLeftFunc(text, unicode.IsSpace)
+			if rest == text {
+				return false
+			}
+			text = rest
+		}
+	}
+	return true
+}
+
+func (t *tokens) readWord(word string) bool {
+	switch {
+	case months[word] > 0 && t.month == 0:
+		t.month, t.monthAt = months[word], t.count
+	case word == "q" || word == "w":
+		t.quarter, t.week = word == "q", word == "w"
+	case word == "z" || word == "utc":
+		t.utc = true
+	case word == "am" || word == "pm":
+		t.halfDay = word
+	default:
+		return fillers[word] > 0
+	}
+	return true
+}
+
+// date puts the tokens together.
+func (t *tokens) date(d *Date, text string) (ok bool) {
+	n := t.numbers[:t.count]
+	// A number left over after the day is a time of day with no colon.
+	if wanted := t.wanted(); len(n) == wanted+1 && !d.Given {
+		if d.Clock, ok = compactClock(n[wanted]); !ok || !d.setHalfDay(t.halfDay) {
+			return false
+		}
+		n, d.Zoned = n[:wanted], t.utc
+	}
+	isYear := func(i int) bool { return n[i].digits == 4 }
+	isShort := func(i int) bool { return n[i].digits <= 2 }
+	if len(n) == 2 && isShort(0) && isYear(1) {
+		n[0], n[1] = n[1], n[0]
+	}
+	switch {
+	case t.month > 0:
+		return t.namedMonth(d, n, text)
+	case len(n) == 1:
+		d.Numbers = [3]int{n[0].value / 10000, n[0].value / 100 % 100, n[0].value % 100}
+		return n[0].digits == 8 && d.Given
+	case len(n) == 2 && isYear(0) && isShort(1) && t.week:
+		monday, ok := WeekStart(n[0].value, n[1].value, time.Monday)
+		d.Numbers = [3]int{monday.Year(), int(monday.Month()), monday.Day()}
+		return ok
+	case len(n) == 2 && isYear(0) && isShort(1):
+		if d.Numbers = [3]int{n[0].value, n[1].value, 1}; t.quarter {
+			d.Numbers[1] = 3*n[1].value - 2
+		}
+		return d.Numbers[1] <= 12 && !IsNumber(text) && !strings.Contains(text, ",")
+	case len(n) == 3 && isShort(1) && !t.week && !t.quarter && !strings.Contains(strings.TrimRight(text, ", "), ","):
+		d.Numbers, d.Open, d.ShortYear = [3]int{n[0].value, n[1].value, n[2].value}, !isYear(0), isShort(0) && isShort(2)
+		return isYear(0) && isShort(2) || isShort(0) && (isYear(2) || n[2].digits == 2)
+	}
+	return false
+}
+
+// wanted is how many numbers a whole date has.
+func (t *tokens) wanted() int {
+	if t.numbers[0].digits == 8 {
+		return 1
+	} else if t.month > 0 {
+		return 2
+	}
+	return 3
+}
+
+func (t *tokens) namedMonth(d *Date, n []number, text string) bool {
+	year, day := number{}, number{1, 1}
+	switch {
+	case len(n) == 2 && n[0].digits == 4:
+		year, day = n[0], n[1]
+	case len(n) == 2:
+		day, year = n[0], n[1]
+	case len(n) == 1 && (n[0].digits == 4 || t.monthAt == 0 && strings.ContainsAny(text, "-/'")): // "Jan 24" could be a day.
+		year = n[0]
+	}
+	d.Numbers, d.ShortYear = [3]int{year.value, t.month, day.value}, year.digits == 2
+	return day.digits <= 2 && (year.digits == 2 || year.digits == 4)
+}

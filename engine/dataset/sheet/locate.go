@@ -1,0 +1,87 @@
+package sheet
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/prequel/prequel/engine/fault"
+)
+
+// locate takes the table out of a file's records: its header and its rows, without titles,
+// comments, units, totals and footers.
+func (s *Sheet) locate(records []record) error {
+	l, found := newLayout(records)
+	switch {
+	case len(records) == 0:
+		return fault.Invalidf("the file is empty; it needs a header row and rows of numbers")
+	case !found && len(records) == 1:
+		return fault.Invalidf("the file has a header but no rows of data under it")
+	case !found:
+		return fault.Invalidf("no column holds numbers to forecast; line %d reads %s. If its fields are split wrongly, set delimiter",
+			records[1].line, fault.List(records[1].fields))
+	}
+	first, last := l.body(records)
+	if first < last && namesPeriods(records[first].fields) && !namesPeriods(records[first+1].fields) {
+		first++ // A header of years passes for a row.
+	}
+	header := l.findHeader(records[:first])
+	above, below := records[:first], records[last+1:]
+	if header >= 0 {
+		s.Names, above = headerNames(records[header]), records[:header]
+		s.noteSkipped("between the header and the data", records[header+1:first])
+	}
+	s.noteSkipped("above the table", above)
+	s.noteSkipped("below the table", below)
+
+	var skipped []record
+	s.records = slices.DeleteFunc(records[first:last+1], func(r record) bool {
+		skip := isComment(r) || isRule(r) || isTotal(r) && !l.mayBeTotalsOwnSeries(r) || header >= 0 && slices.ContainsFunc(records[header:first], r.equals)
+		if skip {
+			skipped = append(skipped, r)
+		}
+		return skip
+	})
+	s.noteSkipped("among the rows", skipped)
+	if len(s.records) == 0 {
+		return fault.Invalidf("the file has no rows of data")
+	}
+	return s.fitNames(l)
+}
+
+// mayBeTotalsOwnSeries spares a row of a long file whose series is called "Total".
+func (l layout) mayBeTotalsOwnSeries(r record) bool {
+	_, _, texts := l.agreement(r)
+	return texts == 0 && !slices.Contains(l.kinds, timeKind) && !slices.Contains(r.fields, "")
+}
+
+func (s *Sheet) noteSkipped(where string, records []record) {
+	others := slices.DeleteFunc(slices.Clone(records), isComment)
+	if comments := len(records) - len(others); comments > 0 {
+		s.Notes.Add("Skipped %s.", fault.Count(comments, "comment line"))
+	}
+	if len(others) > 0 {
+		text := strings.Join(slices.DeleteFunc(slices.Clone(others[0].fields), func(f string) bool { return f == "" }), " ")
+		s.Notes.Add("Skipped %s %s, starting with line %d: %s.", fault.Count(len(others), "line"), where, others[0].line, fault.Quote(text))
+	}
+}
+
+// checkWidths refuses a row that has more fields than there are columns, or lacks one where
+// others have a number. Either way its values may stand in the wrong columns.
+func (s *Sheet) checkWidths() error {
+	needed := 0
+	for _, r := range s.records {
+		for column := len(r.fields) - 1; column >= needed && column < len(s.Names); column-- {
+			if k := kindOf(r.fields[column]); k >= numberKind {
+				needed = column + 1
+			}
+		}
+	}
+	for _, r := range s.records {
+		long := len(r.fields) > len(s.Names) && strings.Join(r.fields[len(s.Names):], "") != ""
+		if short := len(r.fields) < needed && s.Delimiter != 0; long || short {
+			return fault.Invalidf("line %d has %s where the table has %d; give every row one field for each column, and quote any field that holds the delimiter",
+				r.line, fault.Count(len(r.fields), "field"), len(s.Names))
+		}
+	}
+	return nil
+}
