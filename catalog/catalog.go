@@ -3,7 +3,6 @@
 package catalog
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -46,26 +45,6 @@ func cached[T any](cache *lru.Cache[string, T], key string, build func() (T, err
 		cache.Add(key, value)
 	}
 	return value, err
-}
-
-// AddDataset stores a file, if it can be read.
-func (c *Catalog) AddDataset(ctx context.Context, name string, file []byte, options dataset.Options) (store.Dataset, error) {
-	table, err := dataset.Read(file, options)
-	if err != nil {
-		return store.Dataset{}, err
-	}
-	return c.store.AddDataset(ctx, cmp.Or(name, table.Names()[0]), file, options, table.Summary)
-}
-
-// Table reads one version of a dataset.
-func (c *Catalog) Table(ctx context.Context, id string, version int, options dataset.Options) (*dataset.Table, error) {
-	return cached(c.tables, fmt.Sprintf("%s %d %#v", id, version, options), func() (*dataset.Table, error) {
-		uploads, _, err := c.store.Uploads(ctx, id, version)
-		if err != nil {
-			return nil, err
-		}
-		return dataset.ReadAll(uploads, options)
-	})
 }
 
 // Submit checks settings against their dataset, and queues a job. A request that repeats an
@@ -123,7 +102,7 @@ func (c *Catalog) presetDataset(ctx context.Context, s engine.Settings) (store.D
 	if _, err := engine.NewJob(s, table, c.pool); err != nil {
 		return store.Dataset{}, err
 	}
-	return c.store.AddDataset(ctx, s.Preset, file, s.Options, table.Summary)
+	return c.store.AddDataset(ctx, s.Preset, file, s.Options, store.Reading{Summary: table.Summary})
 }
 
 func (c *Catalog) prepare(ctx context.Context, s engine.Settings, version int) (*engine.Job, error) {

@@ -50,11 +50,18 @@ func TestAFileGoesFromUploadToADownloadedPosterior(t *testing.T) {
 
 func TestBadInputIsExplainedAndCanBeCured(t *testing.T) {
 	s := newSession(t)
-	s.upload("gauge.csv", []byte("d,y\n01/02/2024,1\n02/02/2024,2\n"))
-	s.awaitText("#upload-error", "day or its month first")
-	s.set(`[name="date_order"]`, "dmy")
-	s.click("#reading button")
-	s.awaitText("main", "2024-02-01 to 2024-02-02")
+	s.upload("gauge.csv", []byte("d,y\n2024-01-01,1\n2024-01-02,2,3\n2024-01-03,4\n"))
+	s.awaitText("#upload-error", "Line 3 has 3 fields")
+	s.upload("gauge.csv", []byte("d,y\n01/02/2024,1\n03/02/2024,-999\n"))
+	s.awaitText("#choices", "3 February 2024")
+	s.click("#choices button")
+	s.awaitText("main", "2024-02-01 to 2024-02-03")
+	s.awaitText(".notes", `"-999" as missing`)
+	s.await(`document.querySelector(".uplot")`)
+	s.click("summary:has(+ #options)")
+	s.do(chromedp.SendKeys(chromedp.CSS(`#options [name="keep"]`), "-999"+kb.Enter))
+	s.awaitText("#start", "-999")
+	s.await(`document.querySelector(".uplot")`)
 	s.click("#start .primary")
 	s.awaitText("#start-error", "Too few rows")
 }

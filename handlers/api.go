@@ -11,6 +11,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/report"
 )
 
@@ -42,9 +43,11 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "DELETE", "/datasets/{id}", 204, "Delete a dataset", h.deleteDataset)
 	takesFile(route(a, "POST", "/datasets/{id}/rows", 200, "Append rows", h.appendRows))
 	route(a, "POST", "/datasets/{id}/rollback", 200, "Undo appended rows", h.rollBack)
+	takesSettings[dataset.Options](route(a, "PUT", "/datasets/{id}/options", 200, "Read a dataset differently", h.rereadDataset).Put)
+	route(a, "GET", "/datasets/{id}/uploads/{version}", 200, "Download an upload", h.getUpload)
 	route(a, "GET", "/datasets/{id}/preview", 200, "Preview a column", h.previewDataset)
 
-	takesSettings(route(a, "POST", "/jobs", 202, "Start a job", h.createJob))
+	takesSettings[engine.Settings](route(a, "POST", "/jobs", 202, "Start a job", h.createJob).Post)
 	route(a, "GET", "/jobs", 200, "List jobs", h.listJobs)
 	route(a, "GET", "/jobs/{id}", 200, "Get a job", h.getJob)
 	route(a, "DELETE", "/jobs/{id}", 204, "Delete a job", h.deleteJob)

@@ -9,12 +9,13 @@ import (
 
 func (h *Handlers) createDataset(ctx context.Context, in *struct {
 	Raw
-	Name string `query:"name" maxLength:"200" doc:"A name to show in lists. Default: the file's name, or that of its first column."`
+	Name  string `query:"name" maxLength:"200" doc:"A name to show in lists. Default: the file's name, or that of its first column."`
+	Draft bool   `query:"draft" doc:"Store an ambiguous file too, with its question, to be answered by setting its options."`
 },
 ) (*reply[store.Dataset], error) {
-	upload, name, err := readUpload(in.request, "name")
+	upload, name, err := readUpload(in.request, "name", "draft")
 	if err != nil {
 		return nil, err
 	}
-	return answer(h.Catalog.AddDataset(ctx, cmp.Or(in.Name, name), upload.File, upload.Options))
+	return answer(h.Catalog.AddDataset(ctx, cmp.Or(in.Name, name), upload, in.Draft))
 }

@@ -19,6 +19,9 @@ func (h *Handlers) datasetPage(r *http.Request) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
+	if d.Question != nil {
+		return templates.DraftDataset(d), nil
+	}
 	table, err := h.Catalog.Table(r.Context(), d.ID, d.Version, d.Options)
 	if err != nil {
 		return nil, err

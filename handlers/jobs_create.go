@@ -2,11 +2,7 @@ package handlers
 
 import (
 	"context"
-	"io"
-	"net/http"
 
-	"github.com/prequel/prequel/engine/fault"
-	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/store"
 )
 
@@ -15,12 +11,7 @@ func (h *Handlers) createJob(ctx context.Context, in *struct {
 	IdempotencyKey string `header:"Idempotency-Key" maxLength:"200" doc:"Repeating a request with the same key makes no second job."`
 },
 ) (*reply[store.Job], error) {
-	const mostBytes = 1 << 20
-	body, err := io.ReadAll(http.MaxBytesReader(nil, in.request.Body, mostBytes))
-	if err != nil {
-		return nil, fault.Invalidf("the settings could not be read (%v); they may take up to %d bytes", err, mostBytes)
-	}
-	values, err := settings.Parse(body)
+	values, err := readSettings(in.request)
 	if err != nil {
 		return nil, err
 	}

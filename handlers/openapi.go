@@ -5,7 +5,6 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/settings"
 )
@@ -23,12 +22,12 @@ func takesFile(path *huma.PathItem) {
 	}
 }
 
-func takesSettings(path *huma.PathItem) {
+func takesSettings[T any](operation *huma.Operation) {
 	schema := &huma.Schema{Type: "object", AdditionalProperties: false, Properties: map[string]*huma.Schema{}}
-	for _, key := range settings.Keys[engine.Settings]() {
+	for _, key := range settings.Keys[T]() {
 		schema.Properties[key.Name] = schemaOf(key)
 	}
-	path.Post.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}}
+	operation.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}}
 }
 
 func schemaOf(key settings.Key) *huma.Schema {

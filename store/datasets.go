@@ -17,7 +17,13 @@ type Dataset struct {
 	Version   int             `json:"version"`
 	Options   dataset.Options `json:"options"`
 	CreatedAt time.Time       `json:"created_at"`
+	Reading
+}
+
+// Reading is how a dataset's newest version was read, or the question that stops it from being read.
+type Reading struct {
 	dataset.Summary
+	Question *fault.Question `json:"question,omitempty" doc:"What must be answered before a draft can be read."`
 }
 
 const selectDatasets = `SELECT id, name, version, options, summary, created_at FROM datasets `
@@ -29,7 +35,7 @@ func scanDataset(row scanner) (d Dataset, err error) {
 		return d, err
 	}
 	d.CreatedAt = time.UnixMilli(created).UTC()
-	err = errors.Join(json.Unmarshal(options, &d.Options), json.Unmarshal(summary, &d.Summary))
+	err = errors.Join(json.Unmarshal(options, &d.Options), json.Unmarshal(summary, &d.Reading))
 	return d, err
 }
 
@@ -48,11 +54,11 @@ func jsonText(value any) string {
 }
 
 // AddDataset stores a first upload.
-func (s *Store) AddDataset(ctx context.Context, name string, file []byte, options dataset.Options, summary dataset.Summary) (d Dataset, err error) {
+func (s *Store) AddDataset(ctx context.Context, name string, file []byte, options dataset.Options, reading Reading) (d Dataset, err error) {
 	id := newID()
 	err = s.write(ctx, func(tx session) error {
 		if _, err := tx.exec(`INSERT INTO datasets (id, name, options, version, summary, created_at) VALUES ($1, $2, $3, 1, $4, $5)`,
-			id, name, jsonText(options), jsonText(summary), now()); err != nil {
+			id, name, jsonText(options), jsonText(reading), now()); err != nil {
 			return err
 		}
 		if err := tx.addUpload(id, 1, 0, dataset.Upload{File: file}); err != nil {
@@ -105,6 +111,32 @@ func (s *Store) AddVersion(ctx context.Context, id string, version, parent int, 
 		return err
 	})
 	return d, err
+}
+
+// SetOptions changes how one version of a dataset is read, unless a job follows the dataset.
+// Other jobs keep the options that they were made with.
+func (s *Store) SetOptions(ctx context.Context, id string, version int, options dataset.Options, reading Reading) (d Dataset, err error) {
+	err = s.write(ctx, func(tx session) error {
+		if followed, err := single[bool](tx.row(`SELECT EXISTS (SELECT 1 FROM jobs WHERE dataset_id = $1 AND follow)`, id)); err != nil {
+			return err
+		} else if followed {
+			return fault.New(fault.Conflict, "a job follows this dataset as it is read now; delete that job, or upload the file again as a new dataset")
+		}
+		if n, err := tx.exec(`UPDATE datasets SET options = $3, summary = $4 WHERE id = $1 AND version = $2`, id, version, jsonText(options), jsonText(reading)); err != nil {
+			return err
+		} else if n == 0 {
+			return ErrOvertaken
+		}
+		d, err = tx.dataset(id)
+		return err
+	})
+	return d, err
+}
+
+// Upload returns the bytes that made a version, as they came.
+func (s *Store) Upload(ctx context.Context, id string, version int) ([]byte, error) {
+	file, err := single[[]byte](s.read(ctx).row(`SELECT content FROM uploads WHERE dataset_id = $1 AND version = $2 AND length(content) > 0`, id, version))
+	return file, orNotFound(err, "such upload to dataset", id)
 }
 
 // lineage is the versions that one is made of, itself included. $1 is the dataset, and $2 the version.

@@ -25,7 +25,7 @@ func open(t *testing.T) *Store {
 var plan = Plan{DatasetVersion: 1, Episodes: 20, Notes: []string{}}
 
 func newJob(t *testing.T, s *Store) NewJob {
-	d := Must(s.AddDataset(t.Context(), "data", []byte("file"), dataset.Options{}, dataset.Summary{}))
+	d := Must(s.AddDataset(t.Context(), "data", []byte("file"), dataset.Options{}, Reading{}))
 	return NewJob{Dataset: d.ID, Plan: plan, Settings: map[string]int{}}
 }
 

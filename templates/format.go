@@ -14,6 +14,7 @@ import (
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/settings"
+	"github.com/prequel/prequel/store"
 )
 
 // whole groups the digits of a count.
@@ -72,6 +73,18 @@ func span(s dataset.Summary) string {
 	}
 	step := cmp.Or(stepWords[s.Time.Step][0], "in steps of "+strings.ToLower(strings.TrimLeft(s.Time.Step, "PT")))
 	return moment(s.Time.First) + " to " + moment(s.Time.Last) + ", " + step
+}
+
+// extent sums up a dataset in a line.
+func extent(d store.Dataset) string {
+	if d.Question != nil {
+		return "Not read yet"
+	}
+	text := whole(d.Rows) + " rows, " + span(d.Summary)
+	if d.Series != nil {
+		text += " · " + whole(len(d.Series.Names)) + " series"
+	}
+	return text
 }
 
 // likelyUse is the role that the form first offers for a column.

@@ -143,3 +143,23 @@ func TestTheOpenAPIDocumentDescribesSettingsAndTheStream(t *testing.T) {
 	s := newServer(t)
 	s.expect(s.send("GET", "/api/v1/openapi.json", nil), 200, `"openapi":"3.1`, `"chain_length"`, `"/jobs/{id}/stream"`, `"multipart/form-data"`)
 }
+
+func TestADraftKeepsItsBytesUntilItsQuestionIsAnswered(t *testing.T) {
+	s := newServer(t)
+	file := bytes.ReplaceAll(append(Catchment(0, 60), Catchment(50, 60)...), []byte(Day(55)), []byte(Day(54)))
+	s.expect(s.send("POST", "/api/v1/datasets", file), 422, "duplicates=sum")
+	d := call[store.Dataset](s, "POST", "/datasets?draft=true", file)
+	s.expect(s.send("POST", "/api/v1/jobs", Quick("dataset="+d.ID)), 422, "duplicates=sum")
+	s.expect(s.send("GET", "/datasets", nil), 200, "Has a question")
+	s.expect(s.send("PUT", "/api/v1/datasets/"+d.ID+"/options", object{"time": "when"}), 422, "no column")
+	if d = call[store.Dataset](s, "PUT", "/datasets/"+d.ID+"/options", d.Question.Choices[1].Options); d.Question != nil || d.Rows != 70 || d.Options.Duplicates != "mean" {
+		t.Errorf("%+v", d)
+	}
+	if s.send("GET", "/api/v1/datasets/"+d.ID+"/uploads/1", nil).body != string(file) {
+		t.Error("the original has changed")
+	}
+	// The answer holds for appended rows too.
+	s.expect(s.send("POST", "/api/v1/datasets/"+d.ID+"/rows", []byte(Header+Day(60)+",1000,0\n"+Day(60)+",3000,0\n")), 200, `"max":2000`)
+	call[store.Job](s, "POST", "/jobs", Quick("dataset="+d.ID, "follow=true"))
+	s.expect(s.send("PUT", "/api/v1/datasets/"+d.ID+"/options", object{"duplicates": "sum"}), 409, "follows")
+}

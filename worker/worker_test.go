@@ -49,7 +49,7 @@ func (r rig) start() (stop func()) {
 }
 
 func (r rig) submit(file []byte, overrides ...string) store.Job {
-	d := Must(r.catalog.AddDataset(r.Context(), "", file, dataset.Options{}))
+	d := Must(r.catalog.AddDataset(r.Context(), "", dataset.Upload{File: file}, false))
 	return Must(r.catalog.Submit(r.Context(), Quick(append(overrides, "dataset="+d.ID)...), ""))
 }
 

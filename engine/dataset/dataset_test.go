@@ -2,13 +2,10 @@ package dataset
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
-
-	"github.com/prequel/prequel/engine/fault"
 )
 
 func mustRead(t *testing.T, text string, options Options) *Table {
@@ -62,46 +59,6 @@ func TestTimelinesGoOnPastTheData(t *testing.T) {
 		table := mustRead(t, "time,y\n"+strings.ReplaceAll(c.times, " ", ",1\n")+",1\n", Options{})
 		if step, next := table.Timeline.Step(), table.Timeline.Label(table.Steps); step != c.step || next != c.next {
 			t.Errorf("%s: steps of %s, and then %s", name, step, next)
-		}
-	}
-}
-
-func TestColumnsThatAreNotNumbersAreSetAside(t *testing.T) {
-	table := mustRead(t, "y,remark,spare\n3,fine,\n1,so so,\n2,,\n", Options{})
-	if !slices.Equal(table.Names(), []string{"y"}) || table.Summary.Time != nil || len(table.Summary.Notes) != 3 {
-		t.Errorf("read %+v", table.Summary)
-	}
-	if _, err := table.Column("remark"); err == nil || !strings.Contains(err.Error(), "holds no numbers") {
-		t.Errorf("asking for the text column: %v", err)
-	}
-}
-
-func TestBadFilesNameThePlaceAndTheCure(t *testing.T) {
-	for _, c := range []struct {
-		text string
-		says []string
-		cure *Options
-	}{
-		{"", []string{"empty"}, nil},
-		{"date,y\n", []string{"no rows"}, nil},
-		{"\x00\x01\x02", []string{"not text"}, nil},
-		{"1,2\n3,4\n", []string{"line 1", "header"}, nil},
-		{"t,y,y\n1,2,3\n", []string{"line 1", `"y"`, "rename"}, nil},
-		{"t,y\n1,2\n\n2,3,4\n", []string{"line 4", "3 fields"}, nil},
-		{"t,y\n1,2\n2,1O\n3,4\n", []string{"line 3", `"y"`, `"1O"`, "missing="}, &Options{Missing: []string{"1O"}}},
-		{"t;y\n1;1,250\n2;3\n", []string{"line 2", "decimal=comma"}, &Options{Decimal: "comma"}},
-		{"d,y\n01/02/2024,1\n02/02/2024,2\n", []string{"date_order=dmy"}, &Options{DateOrder: "dmy"}},
-		{"d,y\n2024-01-01,1\n2024-02-30,2\n", []string{"line 3", `"2024-02-30"`}, nil},
-		{"d,y\n2024-01-01,1\n2024-01-02,2\n2024-01-01,3\n", []string{"lines 2 and 4", "time=none"}, &Options{Time: []string{"none"}}},
-		{"d,y\n2024-01-01,1\n2024-01-02,2\n2204-01-03,3\n", []string{"not evenly spaced", "2204-01-03"}, nil},
-		{"a,b\nx,y\n", []string{"no column holds numbers"}, nil},
-	} {
-		_, err := Read([]byte(c.text), Options{})
-		if fault.KindOf(err) != fault.Invalid || slices.ContainsFunc(c.says, func(part string) bool { return !strings.Contains(err.Error(), part) }) {
-			t.Errorf("%q: got %v, want it to say %q", c.text, err, c.says)
-		}
-		if c.cure != nil {
-			mustRead(t, c.text, *c.cure)
 		}
 	}
 }

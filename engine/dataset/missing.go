@@ -53,7 +53,9 @@ func (r *reader) markMissing(s *survey, values []float64) error {
 	}
 	s.extent = r.dropSentinels(values, s.extent, counts)
 	for _, word := range slices.Sorted(maps.Keys(counts)) {
-		r.Notes.Add("Read %s as missing in %s (%s).", fault.Quote(word), fault.Quote(r.Names[s.column]), fault.Count(counts[word], "row"))
+		if counts[word] < len(values) {
+			r.Notes.Add("Read %s as missing in %s (%s).", fault.Quote(word), fault.Quote(r.Names[s.column]), fault.Count(counts[word], "row"))
+		}
 	}
 	return nil
 }
@@ -122,4 +124,31 @@ func standsApart(v float64, count int, others extent) bool {
 		return count > 1 && span >= 0 && v-others.high > 2*span && v > 2*others.high
 	}
 	return span >= 0 && v-others.high > 1.5*span && v > 2*others.high
+}
+
+// findEmptyColumns takes a column that holds one word only for one of numbers, all missing,
+// if that word stands for a missing value elsewhere.
+func (r *reader) findEmptyColumns(surveys []*survey) {
+	for _, s := range surveys {
+		for word := range s.others {
+			usedElsewhere := func(o *survey) bool { return o.numbers > 0 && o.kind != "text" && o.others[word] != nil }
+			if s.numbers == 0 && len(s.others) == 1 && slices.ContainsFunc(surveys, usedElsewhere) {
+				s.kind = "number"
+			}
+		}
+	}
+}
+
+// noteMixedText says why a column that has some numbers is taken for text.
+func (r *reader) noteMixedText(s *survey) {
+	example := r.Rows()
+	for text, rows := range s.others {
+		if !cell.MeansMissing(text) {
+			example = min(example, rows[0])
+		}
+	}
+	if s.numbers > 0 && example < r.Rows() {
+		r.Notes.Add("%s has numbers but also much text, such as %s on line %d; if that stands for missing values, set missing.",
+			fault.Quote(r.Names[s.column]), fault.Quote(r.Cell(example, s.column)), r.Line(example))
+	}
 }

@@ -79,9 +79,18 @@ func (t *Table) describe(uploads []*rows, occupied []bool, steps []int64) {
 		}
 	}
 	notes = append(notes, first.notes...)
-	for _, c := range t.Summary.Columns {
-		if c.Type == "empty" {
-			notes.Add("Set aside %s, which is empty.", fault.Quote(c.Name))
+	for _, aside := range [][2]string{
+		{"text", "as text"}, {"empty", "as empty"},
+		{"id", "as ids, unless given a role"}, {"time", "as other ways to give the time, unless given a role"},
+	} {
+		var names []string
+		for _, c := range t.Summary.Columns {
+			if c.Type == aside[0] {
+				names = append(names, c.Name)
+			}
+		}
+		if names != nil {
+			notes.Add("Set aside %s: %s.", aside[1], fault.List(names))
 		}
 	}
 	if !slices.IsSorted(steps) && len(t.Series) == 1 {

@@ -70,7 +70,7 @@ func (r *reader) labelColumns() (columns []int) {
 	const most = 6
 	for column, name := range r.Names {
 		cells := r.Sample(column)
-		isText := mostly(cells, func(text string) bool { return !cell.IsNumber(text) && !cell.IsTime(text) && !cell.MeansMissing(text) })
+		isText := mostly(cells, func(text string) bool { return !cell.IsNumber(text) && !cell.IsTime(text) }) && !every(cells, cell.MeansMissing)
 		isID := (idName.MatchString(name) || column == 0) && every(cells, wholeWithin(0, 1<<60))
 		if len(columns) < most && (isText || isID) && !slices.Contains(r.form.timeNames(), name) && r.countSeries([]int{column}, nil) > 1 {
 			columns = append(columns, column)

@@ -92,7 +92,7 @@ func (t *Table) Column(name string) (Column, error) {
 	} else if t.Summary.Series != nil && slices.Contains(t.Summary.Series.Columns, name) {
 		problem = fault.Quote(name) + " names the series"
 	} else if t.Summary.column(name).Name != "" {
-		problem = "column " + fault.Quote(name) + " holds text or nothing, as the notes of `prequel inspect` show"
+		problem = "column " + fault.Quote(name) + " holds no numbers, or too much text among them"
 	}
 	return Column{}, fault.Invalidf("%s; the numeric columns are %s", problem, fault.List(names))
 }

@@ -2,9 +2,10 @@ import { api } from "./api.js";
 import { Chart } from "./chart.js";
 import { act, find, settingsOf, show, throttled } from "./dom.js";
 import "./lists.js";
+import "./reading.js";
 import { acceptUploads } from "./upload.js";
 
-const { id } = find("#dataset").dataset;
+const { id } = JSON.parse(find("#dataset").textContent);
 const chart = new Chart(find("#preview"));
 
 const plot = throttled(0, async () => {
@@ -29,13 +30,6 @@ find("#start").onsubmit = (event) => {
     location.assign(`/jobs/${(await api("POST", "/jobs", settings)).id}`);
   });
 };
-
-find("#delete").onclick = ({ target }) =>
-  act(target, find("#page-error"), async () => {
-    if (!confirm("Delete this dataset?")) return;
-    await api("DELETE", `/datasets/${id}`);
-    location.assign("/datasets");
-  });
 
 find("#undo")?.addEventListener("click", ({ target }) =>
   act(target, find("#page-error"), async () => {

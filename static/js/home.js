@@ -5,6 +5,7 @@ import { acceptUploads } from "./upload.js";
 
 acceptUploads(async (file, options) => {
   options.set("name", file.name.slice(0, 200));
+  options.set("draft", true);
   location.assign(`/datasets/${(await api("POST", `/datasets?${options}`, file)).id}`);
 });
 

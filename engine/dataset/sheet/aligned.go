@@ -43,7 +43,8 @@ func realign(records []record, text string) []record {
 		header = first
 	}
 	table := records[header : last+1]
-	if !slices.ContainsFunc(table, uneven) {
+	// A date with its time of day can make up for a name of two words, and so hide both.
+	if !slices.ContainsFunc(table, uneven) && l.clockColumn() < 0 {
 		return records
 	}
 	// Without the line above, which may be a title, the rows alone may still line up.
@@ -53,10 +54,18 @@ func realign(records []record, text string) []record {
 	return records
 }
 
+// clockColumn is the second of two columns of times, or -1.
+func (l layout) clockColumn() int {
+	if date := slices.Index(l.kinds, timeKind); date >= 0 && date+1 < l.width && l.kinds[date+1] == timeKind {
+		return date + 1
+	}
+	return -1
+}
+
 // joinClocks mends a header that has one name for a date and the time of day after it.
 func joinClocks(table []record, l layout) bool {
-	date := slices.Index(l.kinds, timeKind)
-	if date < 0 || date+1 >= l.width || l.kinds[date+1] != timeKind || len(table[0].fields) != l.width-1 {
+	date := l.clockColumn() - 1
+	if date < 0 || len(table[0].fields) != l.width-1 {
 		return false
 	}
 	for i, r := range table[1:] {
@@ -68,7 +77,7 @@ func joinClocks(table []record, l layout) bool {
 }
 
 // cutAtGutters splits some records afresh, at the positions that are blank in all of their lines.
-// It fails if that would leave two numbers in one cell.
+// It fails if that would leave a number in a cell with something else.
 func cutAtGutters(table []record, lines []string) bool {
 	var inked []bool
 	for _, r := range table {
@@ -93,7 +102,8 @@ func cutAtGutters(table []record, lines []string) bool {
 		cut[i] = make([]string, len(starts)-1)
 		for c := range cut[i] {
 			cut[i][c] = strings.TrimSpace(string(line[min(starts[c], len(line)):min(starts[c+1], len(line))]))
-			if words := strings.Fields(cut[i][c]); len(words) > 1 && slices.ContainsFunc(words, cell.IsNumber) && !isValue(cut[i][c]) && i > 0 {
+			words := strings.Fields(cut[i][c])
+			if namedDate := cell.IsTime(cut[i][c]) && slices.ContainsFunc(words, isMonth); i > 0 && len(words) > 1 && slices.ContainsFunc(words, cell.IsNumber) && !namedDate {
 				return false
 			}
 		}
@@ -110,7 +120,7 @@ func columnStarts(inked []bool, header []rune, rows []record, lines []string) (s
 	has := func(line []rune, from, to int) bool {
 		return strings.TrimSpace(string(line[min(from, len(line)):min(to, len(line))])) != ""
 	}
-	sample, previousEnd, previousWhole := spread(rows), 0, true
+	sample, previousEnd, previousWhole := slices.DeleteFunc(spread(rows), func(r record) bool { return isComment(r) || isRule(r) }), 0, true
 	for from := 0; from < len(inked); from++ {
 		if !inked[from] {
 			continue
@@ -126,3 +136,5 @@ func columnStarts(inked []bool, header []rune, rows []record, lines []string) (s
 	}
 	return append(starts, len(inked))
 }
+
+func isMonth(text string) bool { _, ok := cell.Month(text); return ok }

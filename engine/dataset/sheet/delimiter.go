@@ -28,29 +28,62 @@ func chooseDelimiter(text, option string) (rune, error) {
 type fit struct {
 	width  int     // the commonest number of fields among lines that hold a value
 	lines  int     // that have that width
-	values float64 // the share of values among their fields, summed over those lines
-	headed bool    // some line of that width holds no value
+	valued int     // lines of any width that hold a value
+	values float64 // the share of values among their fields, summed over the lines of that width
+	above  int     // the fields in the line above the first of them, which may be the header
 }
 
+func (f fit) headed() bool { return f.above == f.width }
+
 func fitOf(sample string, delimiter rune) (f fit) {
-	records, _ := split(sample, delimiter) // What comes before a fault still tells.
+	records, err := split(sample, delimiter)
+	if err != nil { // A stray quote must not hide the delimiter.
+		records, _ = split(strings.ReplaceAll(sample, `"`, ""), delimiter)
+	}
+	counts := isValue
+	if delimiter == noDelimiter {
+		counts = cell.IsNumber // A whole row can pass for a date with a time of day.
+	}
 	f.width = commonestWidth(records)
 	for _, r := range spread(records) {
 		var values, filled float64
 		for _, field := range r.fields {
-			if field != "" {
+			if field != "" && !cell.MeansMissing(field) {
 				filled++
 			}
-			if isValue(field) {
+			if counts(field) {
 				values++
 			}
 		}
-		if len(r.fields) == f.width && values > 0 {
-			f.lines, f.values = f.lines+1, f.values+values/filled
+		if values > 0 && !isComment(r) {
+			f.valued++
+			if len(r.fields) == f.width {
+				f.lines, f.values = f.lines+1, f.values+values/filled
+			}
 		}
-		f.headed = f.headed || len(r.fields) == f.width && values == 0
+	}
+	isRow := func(i int) bool {
+		return i >= len(records) || len(records[i].fields) == f.width && holdsValue(records[i])
+	}
+	for i := 1; i < len(records); i++ {
+		// A header may hold a value too, such as a year, but it holds fewer than the rows.
+		if isRow(i) && isRow(i+1) && (!isRow(i-1) || i == 1 && countValues(records[0]) < countValues(records[1])) {
+			if !isComment(records[i-1]) && !holdsValue(records[i-1]) || len(records[i-1].fields) == f.width {
+				f.above = len(records[i-1].fields)
+			}
+			break
+		}
 	}
 	return f
+}
+
+func countValues(r record) (n int) {
+	for _, field := range r.fields {
+		if isValue(field) {
+			n++
+		}
+	}
+	return n
 }
 
 // guessDelimiter trusts tabs, semicolons and bars wherever they make rows. Commas and spaces also
@@ -68,16 +101,16 @@ func guessDelimiter(text string) rune {
 		}
 	}
 	for _, delimiter := range "\t;|" {
-		if f := fits[delimiter]; f.lines > 0 && (2*f.lines > most || f.headed && 5*f.lines > most) {
+		if f := fits[delimiter]; f.lines > 0 && (2*f.lines > most || f.headed() && !fits[','].headed() && 5*f.lines > most) {
 			return delimiter
 		}
 	}
 	switch comma, blanks, none := fits[','], fits[' '], fits[noDelimiter]; {
-	case comma.lines > 0 && comma.headed && 3*comma.lines > most:
+	case comma.lines > 0 && comma.headed() && 3*comma.lines > most:
 		return ','
-	case none.lines > 0 && none.values >= max(comma.values, blanks.values) && (none.headed || comma.lines < none.lines):
+	case none.lines > 0 && none.lines >= comma.valued-none.lines/20 && none.values >= blanks.values && (none.headed() && comma.above <= 1 || comma.lines < none.lines):
 		return noDelimiter
-	case blanks.values > comma.values:
+	case blanks.values > comma.values, comma.above == 1 && blanks.above > 1 && 2*blanks.values > comma.values:
 		return ' '
 	}
 	return ','

@@ -44,7 +44,7 @@ func commonestWidth(records []record) (width int) {
 	for _, r := range spread(records) {
 		if holdsValue(r) {
 			// Prose may hold a number too, but a row holds more.
-			if counts[len(r.fields)] += min(3, len(slices.DeleteFunc(slices.Clone(r.fields), func(f string) bool { return !isValue(f) }))); counts[len(r.fields)] >= counts[width] {
+			if counts[len(r.fields)] += min(3, countValues(r)); counts[len(r.fields)] >= counts[width] {
 				width = len(r.fields)
 			}
 		}
@@ -118,7 +118,7 @@ func (l layout) mayBeRow(r record) bool {
 		text := r.at(time)
 		return numbers > 0 && (text == "" || isDigits(text[:1]))
 	}
-	return len(r.fields) == l.width && (texts == 0 && l.kinds[0] != textKind || numbers > 0 && cell.IsNumber(r.fields[0]))
+	return len(r.fields) == l.width && texts == 0 && l.kinds[0] != textKind || numbers > 0 && l.kinds[0] == numberKind && cell.IsNumber(r.fields[0])
 }
 
 func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
@@ -136,10 +136,15 @@ func (l layout) body(records []record) (first, last int) {
 		}
 		first++
 	}
-	for first > 0 && l.mayBeRow(records[first-1]) && (first > 1 || records[0].at(0) != "") {
+	// A time with nothing after it is a row if it touches the others, and else the date of a title or footer.
+	continues := func(r, neighbour record) bool {
+		times, _, texts := l.agreement(r)
+		return l.mayBeRow(r) || times > 0 && texts == 0 && (r.line == neighbour.line+1 || r.line == neighbour.line-1)
+	}
+	for first > 0 && continues(records[first-1], records[first]) && (first > 1 || records[0].at(0) != "") {
 		first--
 	}
-	for last+1 < len(records) && l.mayBeRow(records[last+1]) {
+	for last+1 < len(records) && continues(records[last+1], records[last]) {
 		last++
 	}
 	return first, last

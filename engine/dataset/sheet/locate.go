@@ -55,6 +55,7 @@ func (l layout) mayBeTotalsOwnSeries(r record) bool {
 }
 
 func (s *Sheet) noteSkipped(where string, records []record) {
+	records = slices.DeleteFunc(slices.Clone(records), isRule)
 	others := slices.DeleteFunc(slices.Clone(records), isComment)
 	if comments := len(records) - len(others); comments > 0 {
 		s.Notes.Add("Skipped %s.", fault.Count(comments, "comment line"))

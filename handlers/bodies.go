@@ -13,10 +13,12 @@ import (
 )
 
 // readUpload returns a request's file, with its name if it has one. The query gives reading
-// options, apart from one parameter that is the route's own.
-func readUpload(r *http.Request, own string) (upload dataset.Upload, name string, err error) {
+// options, apart from the parameters that are the route's own.
+func readUpload(r *http.Request, own ...string) (upload dataset.Upload, name string, err error) {
 	query := r.URL.Query()
-	query.Del(own)
+	for _, key := range own {
+		query.Del(key)
+	}
 	values := settings.Encode(query) // A repeated parameter is a list.
 	for key, texts := range query {
 		if len(texts) == 1 {
@@ -63,4 +65,13 @@ func readMultipart(r *http.Request) (file []byte, name string, err error) {
 		name = part.FileName()
 	}
 	return nil, "", err
+}
+
+func readSettings(r *http.Request) (settings.Values, error) {
+	const mostBytes = 1 << 20
+	body, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, mostBytes))
+	if err != nil {
+		return nil, fault.Invalidf("the settings could not be read (%v); they may take up to %d bytes", err, mostBytes)
+	}
+	return settings.Parse(body)
 }

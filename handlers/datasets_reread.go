@@ -1,0 +1,25 @@
+package handlers
+
+import (
+	"context"
+
+	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/settings"
+	"github.com/prequel/prequel/store"
+)
+
+func (h *Handlers) rereadDataset(ctx context.Context, in *struct {
+	Raw
+	ByID
+},
+) (*reply[store.Dataset], error) {
+	values, err := readSettings(in.request)
+	if err != nil {
+		return nil, err
+	}
+	options, err := settings.Decode[dataset.Options](values)
+	if err != nil {
+		return nil, err
+	}
+	return answer(h.Catalog.Reread(ctx, in.ID, options))
+}

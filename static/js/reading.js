@@ -1,0 +1,39 @@
+// A dataset's reading options: the answers to its question, and the form that overrules a decision.
+import { api } from "./api.js";
+import { act, element, find, settingsOf } from "./dom.js";
+
+const dataset = JSON.parse(find("#dataset").textContent);
+const form = find("#options");
+
+const reread = (control, options) =>
+  act(control, find("#reading-error"), async () => {
+    await api("PUT", `/datasets/${dataset.id}/options`, options);
+    location.reload();
+  });
+
+for (const [name, value] of Object.entries(dataset.options)) form.elements[name].value = [value].flat().join(", ");
+form.onsubmit = (event) => {
+  event.preventDefault();
+  // A field that is untouched keeps its list whole, even if an item has a comma in it.
+  const untouched = Object.entries(dataset.options).filter(([name, value]) => form.elements[name].value === [value].flat().join(", "));
+  reread(form.querySelector("button"), { ...settingsOf(form), ...Object.fromEntries(untouched) });
+};
+
+if (dataset.question) {
+  const choices = [...dataset.question.choices];
+  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  if (dataset.question.text.includes("set timezone") && timeZone.includes("/")) choices.unshift({ label: `The clock is that of ${timeZone}`, options: { timezone: timeZone } });
+  const button = ({ label, options }) => {
+    const answered = { ...dataset.options, ...options };
+    if (options.missing) answered.missing = [...(dataset.options.missing ?? []), ...options.missing];
+    return element("button", { type: "button", onclick: ({ target }) => reread(target, answered) }, label);
+  };
+  find("#choices").replaceChildren(...choices.map(button));
+}
+
+find("#delete").onclick = ({ target }) =>
+  act(target, find("#page-error"), async () => {
+    if (!confirm("Delete this dataset?")) return;
+    await api("DELETE", `/datasets/${dataset.id}`);
+    location.assign("/datasets");
+  });
