@@ -40,6 +40,15 @@ func TestWaysOfSavingOneTableReadTheSame(t *testing.T) {
 	}
 }
 
+func TestUTF8IsKnownWhereverItsCharactersFall(t *testing.T) {
+	for padding := range 3 {
+		text := "é" + strings.Repeat("x", padding) + ",y\n" + strings.Repeat("€€€,1\n", 200)
+		if name := mustRead(t, text, Options{}).Summary.Columns[0].Name; !strings.HasPrefix(name, "é") {
+			t.Errorf("read %q", name)
+		}
+	}
+}
+
 func TestTimelinesGoOnPastTheData(t *testing.T) {
 	for name, c := range map[string]struct{ times, step, next string }{
 		"counter":    {"10 20 40", "10", "50"},

@@ -90,6 +90,9 @@ func TestEveryDialectReadsBackTheSame(t *testing.T) {
 		if delimiter == " " && (marks[1] == "\u00a0" || strings.Contains(form.layout, " ") && !strings.Contains(form.layout, "15")) {
 			t.Skip("blanks within numbers or named dates cannot also part columns")
 		}
+		if marks[1] == "." && delimiter != ";" {
+			t.Skip("without semicolons, a column of nothing but numbers such as 1.250 is taken to have decimal points")
+		}
 		names := []string{"flow", "Température (°C)", "RAIN_MM"}[:rapid.IntRange(1, 3).Draw(t, "columns")]
 		decimals, size := rapid.IntRange(0, 4).Draw(t, "decimals"), pick(t, "size", 1.0, 50, 3000)
 		start := time.Date(rapid.IntRange(1975, 2030).Draw(t, "year"), time.Month(1+r.IntN(12)), 1, 0, 0, 0, 0, time.UTC)

@@ -79,6 +79,7 @@ var samples = map[string][3]string{
 	"years":                  {"year,y|1990,1|1991,2", "", "1990-01-01 P1Y y=1 2"},
 	"decimal years":          {"time,y|1949.917,1|1950,2|1950.083,3", "", "1949-12-01 P1M y=1 2 3"},
 	"serial days":            {"Date,y|45292,1|45293,2", "", "2024-01-01 P1D y=1 2"},
+	"serial hours":           {"time,y|45292,1|45292.041667,2", "", "2024-01-01 PT1H y=1 2"},
 	"epoch milliseconds":     {"ts,y|1704067200000,1|1704070800000,2", "", "2024-01-01T00:00:00Z PT1H y=1 2"},
 	"across the century":     {"d,y|Dec-99,1|Jan-00,2", "", "1999-12-01 P1M y=1 2"},
 	"monthly, not daily":     {"d,y|01/11/2023,1|01/12/2023,2|01/01/2024,3", "", "2023-11-01 P1M y=1 2 3"},
@@ -93,7 +94,7 @@ var samples = map[string][3]string{
 	"two ids":          {"store,item,date,y|1,x,2024-01-01,1|1,z,2024-01-01,2|2,x,2024-01-01,3|1,x,2024-01-02,4|1,z,2024-01-02,5|2,x,2024-01-02,6", "", "2024-01-01 P1D [1 / x 1 / z 2 / x] y=1 4] [2 5] [3 6"},
 	"years across":     {"country,2018,2019,2020,2021,2022,2023|A,1,2,3,4,5,6|B,7,8,9,,11,12", "", "2018-01-01 P1Y [A B] value=1 2 3 4 5 6] [7 8 9 NaN 11 12"},
 	"months across":    {"Year,Jul,Aug,Sep,Oct,Nov,Dec,Annual|2023,1,2,3,4,5,6,21", "", "2023-07-01 P1M value=1 2 3 4 5 6"},
-	"a sales sheet":    {"Date,Product,Units|2024-01-05,tea,1|2024-01-05,tea,2|2024-01-05,jam,4|2024-01-07,tea,8|2024-01-08,tea,1", "series=Product duplicates=sum gaps=zero", "2024-01-05 P1D [tea jam] Units=3 0 8 1] [4 0 0 0"},
+	"a sales sheet":    {"Date,Product,Units|2024-01-05,tea,1|2024-01-05,tea,2|2024-01-05,jam,4|2024-01-07,Tea,8|2024-01-08,tea,1", "series=Product duplicates=sum gaps=zero", "2024-01-05 P1D [tea jam] Units=3 0 8 1] [4 0 0 0"},
 	"sales by the day": {"when,y|2024-01-05 09:13,1|2024-01-05 17:40,2|2024-01-06 11:02,4", "step=P1D duplicates=sum", "2024-01-05 P1D y=3 4"},
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/prequel/prequel/engine/dataset/cell"
 	"github.com/prequel/prequel/engine/fault"
 )
@@ -34,7 +36,7 @@ func (r *reader) readSeries() error {
 	}
 	places := map[string]int{}
 	for i, name := range r.form.series {
-		places[name] = i
+		places[seriesKey(name)] = i
 	}
 	r.series = make([]int, r.Rows())
 	for row := range r.series {
@@ -42,9 +44,10 @@ func (r *reader) readSeries() error {
 		if name == "" && columns != nil {
 			return fault.Invalidf("%s: the row names no series; fill it in", r.Place(row, columns[0]))
 		}
-		place, seen := places[name]
+		key := seriesKey(name)
+		place, seen := places[key]
 		if !seen {
-			place, places[name] = len(places), len(places)
+			place, places[key] = len(places), len(places)
 			r.form.series, r.form.counts = append(r.form.series, strings.Clone(name)), append(r.form.counts, 0)
 		}
 		r.series[row] = place
@@ -53,6 +56,15 @@ func (r *reader) readSeries() error {
 		}
 	}
 	return nil
+}
+
+// seriesKey is the same for names that differ only in how their accents are encoded or, unless they
+// are codes with digits, in case.
+func seriesKey(name string) string {
+	if cell.HasDigit(name) || len(name) < 3 {
+		return norm.NFC.String(name)
+	}
+	return strings.ToLower(norm.NFC.String(name))
 }
 
 func (r *reader) seriesName(row int, columns []int) (name string) {

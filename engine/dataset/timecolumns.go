@@ -106,7 +106,7 @@ func (r *reader) roleOf(column int, taken map[role]int, chosen bool) role {
 	switch {
 	case every(cells, within(1e8, 5e18)) && (named && !strings.Contains(word, "year") || column == 0 && r.risesEvenly(column, 60)):
 		return epochRole
-	case every(cells, within(10000, 80000)) && dateWord.MatchString(name):
+	case every(cells, within(10000, 80000)) && (dateWord.MatchString(name) || named && len(name) > 1 && !every(cells, wholeWithin(0, 80000))):
 		return serialRole
 	case every(cells, within(1600, 2300)) && named && !every(cells, wholeWithin(0, 2300)) && !strings.EqualFold(name, "t"):
 		return decimalYearRole

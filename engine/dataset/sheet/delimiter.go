@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -30,6 +31,7 @@ type fit struct {
 	lines  int     // that have that width
 	valued int     // lines of any width that hold a value
 	values float64 // the share of values among their fields, summed over the lines of that width
+	glued  int     // lines in which a field holds two values with blanks between
 	above  int     // the fields in the line above the first of them, which may be the header
 }
 
@@ -56,7 +58,9 @@ func fitOf(sample string, delimiter rune) (f fit) {
 			}
 		}
 		if values > 0 && !isComment(r) {
-			f.valued++
+			if f.valued++; slices.ContainsFunc(r.fields, isGlued) {
+				f.glued++
+			}
 			if len(r.fields) == f.width {
 				f.lines, f.values = f.lines+1, f.values+values/filled
 			}
@@ -68,13 +72,18 @@ func fitOf(sample string, delimiter rune) (f fit) {
 	for i := 1; i < len(records); i++ {
 		// A header may hold a value too, such as a year, but it holds fewer than the rows.
 		if isRow(i) && isRow(i+1) && (!isRow(i-1) || i == 1 && countValues(records[0]) < countValues(records[1])) {
-			if !isComment(records[i-1]) && !holdsValue(records[i-1]) || len(records[i-1].fields) == f.width {
+			if above := records[i-1]; !slices.ContainsFunc(above.fields, isGlued) && (len(above.fields) == f.width || !isComment(above) && !holdsValue(above)) {
 				f.above = len(records[i-1].fields)
 			}
 			break
 		}
 	}
 	return f
+}
+
+func isGlued(field string) bool {
+	words := strings.Fields(field)
+	return len(words) > 1 && cell.IsNumber(words[len(words)-1]) && isValue(words[len(words)-2])
 }
 
 func countValues(r record) (n int) {
@@ -110,7 +119,7 @@ func guessDelimiter(text string) rune {
 		return ','
 	case none.lines > 0 && none.lines >= comma.valued-none.lines/20 && none.values >= blanks.values && (none.headed() && comma.above <= 1 || comma.lines < none.lines):
 		return noDelimiter
-	case blanks.values > comma.values, comma.above == 1 && blanks.above > 1 && 2*blanks.values > comma.values:
+	case blanks.values > comma.values, 2*comma.glued > comma.valued, comma.above == 1 && blanks.above > 1 && 2*blanks.values > comma.values:
 		return ' '
 	}
 	return ','

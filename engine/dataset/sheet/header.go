@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/prequel/prequel/engine/fault"
 )
 
@@ -17,8 +19,8 @@ func headerNames(r record) []string {
 		names[0] = strings.TrimSpace(strings.TrimLeft(names[0], "#/"))
 	}
 	for i, name := range names {
-		if strings.ContainsAny(name, "\n\t") {
-			names[i] = strings.Join(strings.Fields(name), " ")
+		if names[i] = norm.NFC.String(name); strings.ContainsAny(name, "\n\t") {
+			names[i] = strings.Join(strings.Fields(names[i]), " ")
 		}
 	}
 	return names

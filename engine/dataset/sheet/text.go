@@ -42,7 +42,8 @@ func decode(file []byte, name string) (string, error) {
 	encoding, _ := charset.Lookup(name)
 	if name == "" {
 		telling := max(0, slices.IndexFunc(file, func(b byte) bool { return b >= utf8.RuneSelf }))
-		encoding, _, _ = charset.DetermineEncoding(append(bytes.Clone(file[telling:min(len(file), telling+1000)]), '\n'), "text/plain")
+		// The library judges by 1,024 bytes, and drops a last character that is not ASCII in case it is cut short.
+		encoding, _, _ = charset.DetermineEncoding(append(bytes.Clone(file[telling:min(len(file), telling+1024)]), '\n'), "text/plain")
 	} else if encoding == nil {
 		return "", fault.Invalidf("encoding: %s is not known; try utf-8, utf-16le, windows-1250, windows-1251, shift_jis or gbk", fault.Quote(name))
 	}
