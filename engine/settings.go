@@ -1,17 +1,13 @@
 package engine
 
 import (
-	"bytes"
-	"context"
 	"encoding/json"
-	"maps"
 	"slices"
 
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/settings"
-	"github.com/prequel/prequel/engine/simulate"
 )
 
 // Settings are everything that a user can set on a job, as one flat JSON object.
@@ -37,36 +33,17 @@ func ParseSettings(layers ...settings.Values) (Settings, error) {
 	if err != nil || s.Preset == "" {
 		return s, err
 	}
-	preset, ok := presets[s.Preset]
-	if !ok {
-		names := slices.Sorted(maps.Keys(presets))
-		return s, fault.Invalidf("unknown preset %s%s; the presets are %s", fault.Quote(s.Preset), fault.Suggest(s.Preset, names), fault.List(names))
+	preset, err := FindPreset(s.Preset)
+	if err != nil {
+		return s, err
 	}
 	var base settings.Values
 	if err := json.Unmarshal([]byte(preset.settings), &base); err != nil {
 		return s, err
 	}
-	return settings.Decode[Settings](settings.Merge(append([]settings.Values{base}, layers...)...))
-}
-
-type preset struct {
-	system   string
-	rows     int
-	settings string
-}
-
-var presets = map[string]preset{
-	"lorenz96": {"lorenz96", 12000, `{"features": "levels", "horizon": 1, "window": 10, "hidden": 32, "head": 64, "draws": 8, "episode": 100, "holdout": 2000}`},
-}
-
-// PresetData generates the file that a preset runs on when it is given none.
-// It is the same under every seed, so that seeds can be compared.
-func PresetData(ctx context.Context, name string) ([]byte, error) {
-	preset, ok := presets[name]
-	if !ok {
-		return nil, fault.Invalidf("there is no data: give a file or a dataset, or a preset that generates its own, such as lorenz96")
+	s, err = settings.Decode[Settings](settings.Merge(append([]settings.Values{base}, layers...)...))
+	if _, given := settings.Merge(layers...)["baselines"]; !given && s.Holdout == 0 { // A preset's offline baseline goes with its holdout.
+		s.Baselines = slices.DeleteFunc(s.Baselines, func(name string) bool { return name == "offline" })
 	}
-	var file bytes.Buffer
-	err := simulate.Systems[preset.system].WriteCSV(ctx, &file, preset.rows, 1)
-	return file.Bytes(), err
+	return s, err
 }

@@ -63,6 +63,9 @@ func (s *Settings) fitLength(timeline dataset.Timeline, steps, series int) error
 		s.Draws = cmp.Or(s.Draws, 4)
 	}
 	s.Draws = cmp.Or(s.Draws, 8)
+	s.Bandwidth = cmp.Or(s.Bandwidth, math.Sqrt(float64(len(s.Targets))))
+	s.FrozenAfter = cmp.Or(s.FrozenAfter, max(1, training/s.Episode/10))
+	s.Baselines = append([]string{}, s.Baselines...) // Recorded as [], it overrides a preset's.
 	if needed := s.Window + s.Horizon + FewestSteps/2; training < needed {
 		return fault.Invalidf("too few rows: window %d and horizon %d need %d time steps, and there are %d; lower window or horizon, or add rows",
 			s.Window, s.Horizon, needed, training)
@@ -125,6 +128,9 @@ func (s *Settings) fitSampler(parameters int) error {
 		if s.Model == "linear" && parameters <= 64 {
 			s.Kernel = "hmc"
 		}
+	}
+	if s.Asymptotics && (s.Kernel != "hmc" || parameters < 2 || parameters > 200) {
+		return fault.Invalidf("asymptotics needs an exact posterior of 2 to 200 parameters; use model=linear with kernel=hmc, or turn it off")
 	}
 	if s.Kernel == "hmc" || s.Islands == 1 {
 		s.Spread = cmp.Or(s.Spread, 1)

@@ -47,7 +47,7 @@ func (j *Job) Floor(series, target, origin int) float64 {
 // forecasts summarises the first leads from each origin, as far as the known covariates reach.
 func (j *Job) forecasts(ctx context.Context, s State, origins []features.Origin, leads int, key random.Key) ([]Forecast, error) {
 	byOrigin := make([][]Forecast, len(origins))
-	err := j.sample(ctx, s, origins, j.Settings.ForecastDraws, key, func(i int, p paths) {
+	err := j.sample(ctx, j.predictive(s), origins, j.Settings.ForecastDraws, key, func(i int, p paths) {
 		at := origins[i]
 		byOrigin[i] = j.summarise(at, p, min(leads, j.series[at.Series].knownUntil-at.Step))
 	})
@@ -103,7 +103,7 @@ func (j *Job) HoldoutForecasts(ctx context.Context, s State) ([]Forecast, error)
 
 // judge scores every forecast that is both made and observed within the steps [from, to).
 // It groups them by series and target.
-func (j *Job) judge(ctx context.Context, s State, from, to int, key random.Key) ([][]metric.Outcome, error) {
+func (j *Job) judge(ctx context.Context, sample sampler, from, to int, key random.Key) ([][]metric.Outcome, error) {
 	type judged struct {
 		target int
 		metric.Outcome
@@ -116,7 +116,7 @@ func (j *Job) judge(ctx context.Context, s State, from, to int, key random.Key) 
 		origins = slices.DeleteFunc(origins, func(features.Origin) bool { return stream.Float64()*float64(len(origins)) > float64(keep) })
 	}
 	byOrigin := make([][]judged, len(origins))
-	err := j.sample(ctx, s, origins, j.Settings.ForecastDraws/4, key, func(i int, p paths) {
+	err := sample(ctx, origins, j.Settings.ForecastDraws/4, key, func(i int, p paths) {
 		at := origins[i]
 		for lead := range min(j.Settings.Horizon, to-at.Step) {
 			for target := range p.targets {

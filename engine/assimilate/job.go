@@ -2,6 +2,8 @@
 package assimilate
 
 import (
+	"math"
+
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/features"
@@ -26,6 +28,8 @@ const (
 	holdoutStream
 	forecastStream
 	exportStream
+	baselineStream
+	filterStream
 )
 
 // Job is some settings applied to one version of a dataset. It holds no progress, and is safe
@@ -73,21 +77,43 @@ func New(s Settings, seed random.Key, table *dataset.Table, pool *parallel.Pool)
 		return nil, err
 	}
 	j.prepareSampler()
-	return j, nil
+	return j, j.checkBaselines()
+}
+
+// scoring also says how many added noises the forecaster has under that score.
+func (s Settings) scoring() (_ model.Scoring, noises int, err error) {
+	sampled := model.Scoring{Rule: score.EnergyPower(s.Beta), Draws: s.Draws, TotalWeight: float32(s.TotalWeight)}
+	switch s.Score {
+	case "squared":
+		return model.Scoring{Rule: score.Squared, Draws: 1}, 0, nil
+	case "log":
+		if s.Model != "linear" {
+			err = fault.Invalidf("score: log needs a density, which only model=linear has")
+		}
+		return model.Scoring{Rule: score.Log, Draws: 2, Moments: true}, 1, err
+	case "kernel":
+		sampled.Rule = score.Kernel(s.Bandwidth)
+	case "variogram":
+		if len(s.Targets) < 2 {
+			err = fault.Invalidf("score: variogram compares targets with each other, so it needs two or more")
+		}
+		sampled.Rule = score.Variogram(float32(s.EnergyWeight))
+	}
+	return sampled, 2, err
 }
 
 func (j *Job) prepareModel() error {
 	s, shape := j.Settings, j.examples.Shape()
-	point, scoring := s.Score == "squared", model.Scoring{Rule: score.Energy, Draws: s.Draws, TotalWeight: float32(s.TotalWeight)}
-	if point {
-		scoring = model.Scoring{Rule: score.Squared, Draws: 1}
+	scoring, noises, err := s.scoring()
+	if err != nil {
+		return err
 	}
 	var forecaster model.Forecaster
 	for range j.pool.Size() {
 		if s.Model == "linear" {
-			forecaster = model.NewLinear(shape, point)
+			forecaster = model.NewLinear(shape, noises)
 		} else {
-			forecaster = model.NewGRU(shape, model.GRUSize{Hidden: s.Hidden, Head: s.Head, Latent: s.Noise, Point: point})
+			forecaster = model.NewGRU(shape, model.GRUSize{Hidden: s.Hidden, Head: s.Head, Latent: s.Noise, Noises: noises})
 		}
 		j.runners = append(j.runners, model.NewRunner(forecaster, scoring))
 	}
@@ -111,6 +137,8 @@ func (j *Job) prepareSampler() {
 	var kernel smc.Kernel = smc.Preconditioned{Batch: s.Batch, Friction: s.Friction, StepScale: s.StepScale, StepCurvature: s.StepCurvature}
 	if s.Kernel == "hmc" {
 		kernel = smc.HMC{Leapfrogs: s.Leapfrogs}
+	} else if s.Kernel == "santa" {
+		kernel = smc.Santa{Batch: s.Batch, Rate: s.SantaRate}
 	}
 	j.sampler = &smc.Sampler{
 		Prior: smc.NewPrior(scale, freedom), Kernel: kernel, Pool: j.pool,
@@ -135,6 +163,16 @@ func (j *Job) StepsOf(episode int) (from, to int) {
 // Observation returns a target's value at a step, or NaN.
 func (j *Job) Observation(series, target, step int) float64 {
 	return features.At(j.series[series].Targets[target], step)
+}
+
+// Newest returns a target's newest value before an origin, or NaN.
+func (j *Job) Newest(series, target, origin int) float64 {
+	for step := origin - 1; step >= j.series[series].firsts[target]; step-- {
+		if v := j.Observation(series, target, step); features.Observed(v) {
+			return v
+		}
+	}
+	return math.NaN()
 }
 
 // Layout names the weights of a particle.

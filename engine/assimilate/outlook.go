@@ -73,7 +73,7 @@ func (j *Job) Outlook(ctx context.Context, s State, series int) (o Outlook, err 
 		return o, err
 	}
 	at := features.Origin{Series: series, Step: j.Origin(series)}
-	err = j.sample(ctx, s, []features.Origin{at}, j.Settings.ForecastDraws, j.seed.At(forecastStream).At(series), func(_ int, p paths) {
+	err = j.sample(ctx, j.predictive(s), []features.Origin{at}, j.Settings.ForecastDraws, j.seed.At(forecastStream).At(series), func(_ int, p paths) {
 		o.paths = p
 		o.paths.values = slices.Clone(p.values)
 		o.Forecasts = j.summarise(at, p, j.Settings.Horizon)

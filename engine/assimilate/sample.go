@@ -16,7 +16,14 @@ func (j *Job) members() int {
 	return s.Islands * min(s.Chains*s.ChainLength, max(1, 128/s.Islands))
 }
 
-func (j *Job) mixture(s State) (mix model.Mixture) {
+// Predictive is a predictive distribution, whose spread about its mean is multiplied by Spread.
+type Predictive struct {
+	model.Mixture
+	Spread float64
+}
+
+func (j *Job) predictive(s State) Predictive {
+	mix := Predictive{Spread: j.spread(s)}
 	for i, island := range s.Islands {
 		mix.Members = append(mix.Members, island.Draws(j.members()/len(s.Islands), j.seed.At(memberStream).At(s.Episode).At(i))...)
 	}
@@ -40,10 +47,18 @@ func (p paths) cell(lead, target int) []float64 {
 
 var errForecastDiverged = errors.New("a forecast is not finite; if the values are very large, use features that scale them")
 
-// sample calls visit, concurrently, with at least that many draws from each origin. They are visit's to reorder.
-func (j *Job) sample(ctx context.Context, s State, origins []features.Origin, draws int, key random.Key, visit func(i int, p paths)) error {
+// sampler calls visit, concurrently, with at least that many draws from each origin. They are visit's to reorder.
+type sampler func(ctx context.Context, origins []features.Origin, draws int, key random.Key, visit func(i int, p paths)) error
+
+func (j *Job) sampling(mix Predictive) sampler {
+	return func(ctx context.Context, origins []features.Origin, draws int, key random.Key, visit func(int, paths)) error {
+		return j.sample(ctx, mix, origins, draws, key, visit)
+	}
+}
+
+func (j *Job) sample(ctx context.Context, mix Predictive, origins []features.Origin, draws int, key random.Key, visit func(i int, p paths)) error {
 	const chunkValues, mostOrigins = 1 << 18, 32
-	mix, from := j.mixture(s), &features.Examples{Encoder: j.examples.Encoder, Origins: origins}
+	from := &features.Examples{Encoder: j.examples.Encoder, Origins: origins}
 	each := (draws + len(mix.Members) - 1) / len(mix.Members)
 	targets := len(j.Settings.Targets)
 	cells := j.Settings.Horizon * targets
@@ -53,13 +68,13 @@ func (j *Job) sample(ctx context.Context, s State, origins []features.Origin, dr
 		for i := c * chunk; i < min((c+1)*chunk, len(origins)); i++ {
 			examples = append(examples, i)
 		}
-		outputs := j.runners[slot].Sample(mix, from, examples, each, key)
+		outputs := j.runners[slot].Sample(mix.Mixture, from, examples, each, key)
 		p := paths{targets, outputs.Cols, make([]float64, cells*outputs.Cols)}
 		for place, i := range examples {
 			for cell := range cells {
 				lead, target := cell/targets, cell%targets
 				units, floor := from.Units(origins[i], lead, target), j.Floor(origins[i].Series, target, origins[i].Step)
-				if err := decode(p.cell(lead, target), outputs.Row(place*cells+cell), units, j.spread(s), floor); err != nil {
+				if err := decode(p.cell(lead, target), outputs.Row(place*cells+cell), units, mix.Spread, floor); err != nil {
 					return err
 				}
 				jump, chance := from.Doubt(origins[i], target)

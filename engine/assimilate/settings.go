@@ -27,14 +27,17 @@ type Settings struct {
 	ForecastDraws int   `json:"forecast_draws" min:"64" max:"65536" default:"1024" doc:"Draws behind each written forecast. Metrics use a quarter as many."`
 	Spread        Tuned `json:"spread" min:"0.1" max:"10" auto:"learned from earlier episodes where islands of an approximate kernel are pooled, else 1" doc:"Multiplies the spread of every forecast about its mean."`
 
-	Score        string  `json:"score" enum:"energy,squared" default:"energy" doc:"The loss: the energy score, or half the squared error of a point forecast."`
+	Score        string  `json:"score" enum:"energy,kernel,variogram,squared,log" default:"energy" doc:"The loss. squared makes a point forecaster, and log is for the linear model."`
+	Beta         float64 `json:"beta" min:"0.1" max:"1.9" default:"1" doc:"The power of the distances in the energy score."`
+	Bandwidth    float64 `json:"bandwidth" above:"0" max:"1e12" auto:"the square root of the number of targets" doc:"The width of the kernel score's Gaussian, in the features' units."`
+	EnergyWeight float64 `json:"energy_weight" min:"0" max:"1000" default:"1" doc:"The weight of the energy score that is added to the variogram score, which alone cannot place a forecast."`
 	TotalWeight  float64 `json:"total_weight" min:"0" max:"100" default:"0.5" doc:"The weight of the score of a path's mean, which trains how its leads depend on each other."`
 	Gamma        Tuned   `json:"gamma" above:"0" max:"1e12" auto:"set for each episode from the losses on earlier ones" doc:"The weight of the loss against the prior."`
 	Prior        string  `json:"prior" enum:"normal,student" default:"normal" doc:"The prior of each weight."`
 	PriorScale   float64 `json:"prior_scale" min:"0.000001" max:"1000000" default:"1" doc:"Multiplies the prior's scale."`
 	PriorFreedom int     `json:"prior_freedom" min:"1" max:"100" default:"4" doc:"Degrees of freedom of the student prior."`
 
-	Kernel        string  `json:"kernel" enum:"preconditioned,hmc" auto:"hmc for a linear model of up to 64 parameters, else preconditioned" doc:"How particles move."`
+	Kernel        string  `json:"kernel" enum:"preconditioned,hmc,santa" auto:"hmc for a linear model of up to 64 parameters, else preconditioned" doc:"How particles move."`
 	Islands       int     `json:"islands" min:"1" max:"64" default:"2" doc:"Independent samplers, pooled with equal weight."`
 	Chains        int     `json:"chains" min:"1" max:"4096" auto:"4, or 16 for hmc" doc:"Ancestors resampled at each stage (M)."`
 	ChainLength   int     `json:"chain_length" min:"2" max:"4096" auto:"8, or 32 for hmc" doc:"States kept from each chain (P). An island has M × P particles."`
@@ -47,6 +50,15 @@ type Settings struct {
 	StepScale     float64 `json:"step_scale" above:"0" max:"10" default:"0.005" doc:"Its squared step, as a fraction of a weight's estimated posterior variance."`
 	StepCurvature float64 `json:"step_curvature" above:"0" max:"4" default:"0.25" doc:"Its bound on the squared step times the top curvature."`
 	Leapfrogs     int     `json:"leapfrogs" min:"1" max:"1000" default:"3" doc:"Leapfrog steps in one hmc proposal."`
+	SantaRate     float64 `json:"santa_rate" above:"0" max:"1" default:"1e-7" doc:"The santa kernel's learning rate, eta."`
+
+	Baselines     []string `json:"baselines" enum:"naive,frozen,finetuned,offline,enkf,enkf-inflated,wolf" doc:"Other methods to score beside the posterior."`
+	FrozenAfter   int      `json:"frozen_after" min:"1" max:"1000000" auto:"a tenth of the episodes" doc:"The episode after which the frozen baseline stops learning."`
+	AdamSteps     int      `json:"adam_steps" min:"1" max:"1000000" default:"500" doc:"Steps of the finetuned baseline in each episode. offline takes as many for each episode, up to 100, at once."`
+	AdamRate      float64  `json:"adam_rate" above:"0" max:"1" default:"0.003" doc:"Their learning rate, which falls to zero along a cosine."`
+	AdamDecay     float64  `json:"adam_decay" min:"0" max:"10" default:"0.03" doc:"Their weight decay."`
+	FilterMembers int      `json:"filter_members" min:"10" max:"2000" default:"100" doc:"Members of the Kalman baselines' ensembles."`
+	Asymptotics   bool     `json:"asymptotics" doc:"After each episode, set the posterior beside its Bernstein-von Mises limit; for the hmc kernel."`
 }
 
 // Tuned is a positive number, or 0 where the job sets it for each episode.

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/smc"
 )
 
@@ -20,6 +21,7 @@ type State struct {
 	// TypicalLoss is the running mean that the automatic gamma rests on; 0 until there is one.
 	TypicalLoss float64
 	LogSpread   float64 // of the automatic spread
+	Baselines   Baselines
 }
 
 // Record is what is kept of an episode once its particles are gone.
@@ -29,6 +31,9 @@ type Record struct {
 	Spread  float64     `json:"spread"`
 	Metrics []Metric    `json:"metrics"`
 	Stages  []smc.Stage `json:"-"`
+	// Disagreement is the mean of that of the episode's backtest forecasts.
+	Disagreement float64      `json:"disagreement"`
+	Asymptotics  *Asymptotics `json:"-"`
 }
 
 // Metric scores one method on one part of the data.
@@ -39,9 +44,9 @@ type Metric struct {
 	metric.Scores
 }
 
-func (r *Record) addMetric(split string, outcomes [][]metric.Outcome) {
+func (r *Record) addMetric(method, split string, outcomes [][]metric.Outcome) {
 	if scores, ok := metric.Summarise(outcomes); ok {
-		r.Metrics = append(r.Metrics, Metric{"posterior", split, scores})
+		r.Metrics = append(r.Metrics, Metric{method, split, scores})
 	}
 }
 
@@ -88,26 +93,51 @@ func (j *Job) Step(ctx context.Context, before State, report func(smc.Stage)) (O
 	}
 	slices.SortFunc(out.Record.Stages, func(a, b smc.Stage) int { return cmp.Or(a.Island-b.Island, a.Stage-b.Stage) })
 
-	if j.Settings.Holdout > 0 {
-		outcomes, err := j.judge(ctx, out.State, j.length-j.Settings.Holdout, j.length, j.seed.At(holdoutStream))
-		if err != nil {
-			return out, err
-		}
-		out.Record.addMetric("holdout", outcomes)
+	err = j.review(ctx, &out)
+	return out, err
+}
+
+// review does all that comes after an episode is assimilated.
+func (j *Job) review(ctx context.Context, out *Outcome) (err error) {
+	if err := j.runFilters(ctx, &out.State, &out.Record); err != nil {
+		return err
 	}
-	return out, nil
+	if err := j.trainBaselines(ctx, &out.State); err != nil {
+		return err
+	}
+	if j.Settings.Holdout > 0 {
+		if _, err := j.score(ctx, out.State, &out.Record, "holdout", j.length-j.Settings.Holdout, j.length, j.seed.At(holdoutStream)); err != nil {
+			return err
+		}
+	}
+	if j.Settings.Asymptotics && j.hasLearned(out.State) {
+		out.Record.Asymptotics, err = j.asymptotics(ctx, out.State)
+	}
+	return err
+}
+
+// score records the metrics of the posterior and the baselines on some steps, and returns the posterior's outcomes.
+func (j *Job) score(ctx context.Context, s State, record *Record, split string, from, to int, key random.Key) ([][]metric.Outcome, error) {
+	outcomes, err := j.judge(ctx, j.sampling(j.predictive(s)), from, to, key)
+	if err != nil {
+		return nil, err
+	}
+	record.addMetric("posterior", split, outcomes)
+	return outcomes, j.scoreBaselines(ctx, s.Baselines, record, split, from, to, key)
 }
 
 // forecastEpisode records how the posterior fares on an episode that it has not seen.
 func (j *Job) forecastEpisode(ctx context.Context, before State, out *Outcome) error {
 	e := out.Record.Episode
 	from, to := j.StepsOf(e)
-	outcomes, err := j.judge(ctx, before, from, to, j.seed.At(nextStream).At(e))
+	outcomes, err := j.score(ctx, before, &out.Record, "next", from, to, j.seed.At(nextStream).At(e))
 	if err != nil {
 		return err
 	}
-	out.Record.addMetric("next", outcomes)
 	out.Backtest, err = j.forecasts(ctx, before, j.origins(from, to, j.Settings.BacktestEvery), j.Settings.Horizon, j.seed.At(backtestStream).At(e))
+	for _, f := range out.Backtest {
+		out.Record.Disagreement += f.Disagreement / float64(len(out.Backtest))
+	}
 	if err != nil || !j.hasLearned(before) { // The prior's errors say nothing of the posterior's.
 		return err
 	}

@@ -28,12 +28,14 @@ func (j *Job) stepGamma(s State) float64 {
 	switch squared := j.Settings.Score == "squared"; {
 	case j.Settings.Gamma != 0:
 		return float64(j.Settings.Gamma)
-	case squared && s.TypicalLoss == 0:
+	case j.Settings.Score == "log", squared && s.TypicalLoss == 0:
 		return 1
 	case squared:
 		return d / (2 * max(s.TypicalLoss, 1e-6))
 	case s.TypicalLoss == 0:
 		return math.Sqrt(d / 2)
+	case j.Settings.Score == "energy":
+		return d / (j.Settings.Beta * max(s.TypicalLoss, 1e-3))
 	default:
 		return d / max(s.TypicalLoss, 1e-3)
 	}
@@ -47,7 +49,7 @@ func (j *Job) updateTypicalLoss(ctx context.Context, s State) (float64, error) {
 		examples = append(examples, example)
 		observed += float64(j.observedLeads(j.examples.Origins[example])) / float64(j.Settings.Horizon)
 	}
-	members, weights := j.mixture(s).Members, slices.Repeat([]float32{1}, len(examples))
+	members, weights := j.predictive(s).Members, slices.Repeat([]float32{1}, len(examples))
 	losses := make([]float64, len(members))
 	err := j.pool.Each(ctx, len(members), func(slot, i int) error {
 		losses[i] = j.sampler.Loss(slot, members[i], examples, weights, j.seed.At(gammaStream).At(s.Episode).At(i), nil)

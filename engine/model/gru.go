@@ -8,8 +8,8 @@ import (
 // GRUSize sets the widths of a generative GRU.
 type GRUSize struct {
 	Hidden, Head int
-	Latent       int  // noise values that enter the head
-	Point        bool // forecast one point, with no noise at all
+	Latent       int // noise values that enter the head
+	Noises       int // added to the output, up to 2; with none it forecasts one point
 }
 
 // gru reads the window once. One ReLU layer, shared by the leads, joins its last state with the
@@ -34,7 +34,7 @@ type gru struct {
 
 // NewGRU returns a generative GRU.
 func NewGRU(shape Shape, size GRUSize) Forecaster {
-	if size.Point {
+	if size.Noises == 0 {
 		size.Latent = 0
 	}
 	g := &gru{GRUSize: size, shape: shape}
@@ -50,7 +50,7 @@ func NewGRU(shape Shape, size GRUSize) Forecaster {
 		g.fromOrigin = l.Add("head.origin", inSD, shape.Origin, nn.Axes{units})
 		g.direct = newLinearPath(l, shape)
 	}
-	for _, name := range noiseNames(shape, size.Point) {
+	for _, name := range noiseNames(shape, size.Noises) {
 		g.scales = append(g.scales, nn.NewDense(l, name, units, targets, 0.5*outSD, 1))
 	}
 	return g

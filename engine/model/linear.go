@@ -109,11 +109,11 @@ type linear struct {
 	noises [2]simd.Matrix // what the last pass added
 }
 
-// NewLinear returns a linear forecaster. With point set it has no noise.
-func NewLinear(shape Shape, point bool) Forecaster {
+// NewLinear returns a linear forecaster. It has up to that many added noises: 0 makes a point forecaster.
+func NewLinear(shape Shape, noises int) Forecaster {
 	m := &linear{shape: shape}
 	m.path = newLinearPath(&m.layout, shape)
-	for _, name := range noiseNames(shape, point) {
+	for _, name := range noiseNames(shape, noises) {
 		m.logScales = append(m.logScales, m.layout.Add("log_"+name, 2, nn.Axes{m.path.names}, nn.Axes{shape.Targets.Brief()}))
 	}
 	return m

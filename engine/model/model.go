@@ -127,6 +127,14 @@ func newNoise(s *nn.Scratch, key random.Key, examples []int, shape Shape, latent
 	return Noise{draws, nn.Repeat(s, codes, horizon), [2]simd.Matrix{walk, white}}
 }
 
+// setToMoments makes the added noise 0 in the first of two draws and 1 in the second.
+func (z Noise) setToMoments() {
+	values := z.Added[0].Data
+	for k := range values {
+		values[k] = float32(2 * k / len(values))
+	}
+}
+
 // accumulate turns each row of independent steps, d to a lead, into cumsum(z) / sqrt(lead).
 func accumulate(s *nn.Scratch, steps simd.Matrix, d int) []float32 {
 	shrink, walks := s.Vector(steps.Cols), s.Matrix(steps.Rows, steps.Cols)
@@ -145,11 +153,8 @@ func accumulate(s *nn.Scratch, steps simd.Matrix, d int) []float32 {
 }
 
 // noiseNames names the scales of the added noises that a forecaster has.
-func noiseNames(shape Shape, point bool) []string {
-	if point {
-		return nil
-	}
-	return []string{"noise", "white_noise"}[:min(shape.Horizon, 2)]
+func noiseNames(shape Shape, noises int) []string {
+	return []string{"noise", "white_noise"}[:min(shape.Horizon, noises)]
 }
 
 // Forecaster is a generative network. It remembers its last forward pass, so each thread has its own.

@@ -47,22 +47,23 @@ var (
 	oneStep = Shape{Window: 3, Horizon: 1, Targets: nn.Count(3), Step: nn.Count(3)}
 	lags    = Shape{Horizon: 2, Targets: nn.Count(2), Origin: nn.Axes{nn.Count(3)}, Lead: nn.Count(1)}
 	paths   = Shape{Window: 3, Horizon: 5, Targets: nn.Count(1), Step: nn.Count(2), Origin: nn.Axes{nn.Count(3)}, Lead: nn.Count(2), Smooth: true}
-	small   = GRUSize{Hidden: 4, Head: 9, Latent: 2}
+	small   = GRUSize{Hidden: 4, Head: 9, Latent: 2, Noises: 2}
 )
 
 func TestLossGradients(t *testing.T) {
 	point := small
-	point.Point = true
+	point.Noises = 0
 	for name, c := range map[string]struct {
 		shape  Shape
 		runner *Runner
 	}{
-		"gru, one step":   {oneStep, NewRunner(NewGRU(oneStep, small), Scoring{score.Energy, 3, 0.7})},
-		"gru, paths":      {paths, NewRunner(NewGRU(paths, small), Scoring{score.Energy, 3, 0.7})},
-		"gru, squared":    {paths, NewRunner(NewGRU(paths, point), Scoring{score.Squared, 1, 0.7})},
-		"linear, lags":    {lags, NewRunner(NewLinear(lags, false), Scoring{score.Energy, 3, 0.7})},
-		"linear, paths":   {paths, NewRunner(NewLinear(paths, false), Scoring{score.Energy, 2, 0.7})},
-		"linear, squared": {lags, NewRunner(NewLinear(lags, true), Scoring{score.Squared, 1, 0.7})},
+		"gru, one step":   {oneStep, NewRunner(NewGRU(oneStep, small), Scoring{score.Energy, 3, 0.7, false})},
+		"gru, paths":      {paths, NewRunner(NewGRU(paths, small), Scoring{score.Energy, 3, 0.7, false})},
+		"gru, squared":    {paths, NewRunner(NewGRU(paths, point), Scoring{score.Squared, 1, 0.7, false})},
+		"linear, lags":    {lags, NewRunner(NewLinear(lags, 2), Scoring{score.Energy, 3, 0.7, false})},
+		"linear, paths":   {paths, NewRunner(NewLinear(paths, 2), Scoring{score.Energy, 2, 0.7, false})},
+		"linear, log":     {lags, NewRunner(NewLinear(lags, 1), Scoring{score.Log, 2, 0, true})},
+		"linear, squared": {lags, NewRunner(NewLinear(lags, 0), Scoring{score.Squared, 1, 0.7, false})},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var from Examples = noiseExamples{c.shape}
@@ -79,7 +80,7 @@ func TestLossGradients(t *testing.T) {
 }
 
 func TestAnExamplesLossDoesNotDependOnItsBatch(t *testing.T) {
-	runner, from := NewRunner(NewGRU(paths, small), Scoring{score.Energy, 8, 0.7}), noiseExamples{paths}
+	runner, from := NewRunner(NewGRU(paths, small), Scoring{score.Energy, 8, 0.7, false}), noiseExamples{paths}
 	theta := priorDraw(runner.forecaster)
 	examples := make([]int, 2*chunkFloats/runner.forecaster.Footprint(8)+5)
 	var separately float64
@@ -96,11 +97,11 @@ func TestAnExamplesLossDoesNotDependOnItsBatch(t *testing.T) {
 // With zero coefficients a path is a rescaled random walk: variance 1, and correlation sqrt(1/h) with lead 1.
 func TestSampledPathsAreRandomWalks(t *testing.T) {
 	const draws = 20000
-	f := NewLinear(paths, false)
+	f := NewLinear(paths, 2)
 	theta := make([]float32, f.Layout().Size())
 	theta[slices.Index(f.Layout().Names(), "log_white_noise[flat]")] = -50
 	mix := Mixture{Members: [][]float32{theta, theta}}
-	all := NewRunner(f, Scoring{score.Energy, 2, 0.7}).Sample(mix, noiseExamples{paths}, []int{4}, draws/2, 1)
+	all := NewRunner(f, Scoring{score.Energy, 2, 0.7, false}).Sample(mix, noiseExamples{paths}, []int{4}, draws/2, 1)
 	lead := func(h int) (values []float64) {
 		for _, v := range all.Row(h - 1) {
 			values = append(values, float64(v))

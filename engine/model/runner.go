@@ -18,6 +18,8 @@ type Scoring struct {
 	Rule        score.Rule
 	Draws       int
 	TotalWeight float32
+	// Moments gives the rule the mean and the mean plus one sd, as its two draws.
+	Moments bool
 }
 
 // Runner scores and samples one forecaster on one thread.
@@ -46,6 +48,10 @@ func (r *Runner) Loss(theta []float32, from Examples, examples []int, weights []
 		s.Release(0)
 		r.batch.load(s, from, shape, part)
 		z := newNoise(s, noise, part, shape, r.forecaster.Latent(), r.Draws)
+		if r.Moments {
+			z.setToMoments()
+			r.batch.floors = r.batch.floors[:0]
+		}
 		draws := r.forecaster.Forward(s, theta, &r.batch, z)
 		r.cut = r.batch.cutOff(draws.Data, r.cut[:0])
 

@@ -177,7 +177,9 @@ func composite(value json.RawMessage) bool { return value[0] == '[' || value[0] 
 
 // Allowed says in words what values the key takes.
 func (k Key) Allowed() string {
-	if len(k.Enum) > 0 {
+	if len(k.Enum) > 0 && k.Type == "array" {
+		return "a list of any of " + strings.Join(k.Enum, ", ")
+	} else if len(k.Enum) > 0 {
 		return "one of " + strings.Join(k.Enum, ", ")
 	}
 	words := map[string]string{

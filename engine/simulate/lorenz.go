@@ -1,5 +1,7 @@
 package simulate
 
+import "github.com/prequel/prequel/engine/random"
+
 // The two-scale Lorenz-96 system: 8 slow variables, each coupled to 32 of the fast ones,
 // which form one ring.
 const (
@@ -36,4 +38,21 @@ var lorenz63 = System{
 		x, y, z := state[0], state[1], state[2]
 		d[0], d[1], d[2] = 10*(y-x), x*(28-z)-y, x*y-8.0/3*z
 	},
+}
+
+// OneScale moves a ring of slow variables on by one record of Lorenz-96, with no fast ones and
+// with each one's forcing drawn from N(20, 1). It is the misspecified model of the Kalman baselines.
+func OneScale(y []float64, stream *random.Stream) {
+	n, noise := len(y), make([]float32, len(y))
+	stream.Normals(noise)
+	newRK4(System{size: n, step: 0.02, derivative: func(d, y []float64) {
+		twoBack, back := y[n-2], y[n-1]
+		for k, next := 0, 1; k < n; k, next = k+1, next+1 {
+			if next == n {
+				next = 0
+			}
+			d[k] = forcing + float64(noise[k]) - back*(twoBack-y[next]) - y[k]
+			twoBack, back = back, y[k]
+		}
+	}}).advance(y, 10)
 }

@@ -32,14 +32,10 @@ func outcome(job *assimilate.Job, f assimilate.Forecast) (total float64) {
 
 // unchanged is that outcome if the newest value were to last, or NaN if there is none.
 func (n naive) unchanged(f assimilate.Forecast) float64 {
-	step := f.Origin - 1
-	for step > 0 && !features.Observed(n.job.Observation(f.Series, f.Target, step)) {
-		step--
-	}
 	if f.Lead == assimilate.Total {
-		return float64(n.job.Settings.Horizon) * n.job.Observation(f.Series, f.Target, step)
+		return float64(n.job.Settings.Horizon) * n.job.Newest(f.Series, f.Target, f.Origin)
 	}
-	return n.job.Observation(f.Series, f.Target, step)
+	return n.job.Newest(f.Series, f.Target, f.Origin)
 }
 
 // forecast stands in for f, unless there is too little history.

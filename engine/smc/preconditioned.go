@@ -39,9 +39,9 @@ type miniBatch struct {
 	noise random.Key
 }
 
-func (k Preconditioned) newBatch(m move, u *urn) miniBatch {
-	weights := slices.Repeat([]float32{float32(u.total / float64(k.Batch))}, k.Batch)
-	return miniBatch{weighted: weighted{make([]int, k.Batch), weights}, loss: m.Loss, urn: u}
+func newMiniBatch(loss Loss, u *urn, size int) miniBatch {
+	weights := slices.Repeat([]float32{float32(u.total / float64(size))}, size)
+	return miniBatch{weighted: weighted{make([]int, size), weights}, loss: loss, urn: u}
 }
 
 func (b *miniBatch) redraw(stream *random.Stream) {
@@ -61,7 +61,7 @@ func (k Preconditioned) move(ctx context.Context, m move) ([][]float32, Tuning, 
 	squares := m.island.Tuning.GradientSquares
 	var step []float32
 	err := m.Pool.Each(ctx, 1, func(slot, _ int) error {
-		batch, stream := k.newBatch(m, &u), m.key.At(0).Stream()
+		batch, stream := newMiniBatch(m.Loss, &u, k.Batch), m.key.At(0).Stream()
 		if squares == nil {
 			squares = gradientSquares(slot, m.ancestors, &batch, &stream)
 		}
@@ -80,7 +80,7 @@ func (k Preconditioned) move(ctx context.Context, m move) ([][]float32, Tuning, 
 		chains := make([]langevinChain, len(m.ancestors))
 		err := m.Pool.Each(ctx, len(chains), func(slot, i int) (err error) {
 			stream := m.key.At(1 + retries).At(i).Stream()
-			chains[i], err = k.run(ctx, slot, m, m.ancestors[i], step, injected, k.newBatch(m, &u), &stream)
+			chains[i], err = k.run(ctx, slot, m, m.ancestors[i], step, injected, newMiniBatch(m.Loss, &u, k.Batch), &stream)
 			return err
 		})
 		if errors.Is(err, errChainDiverged) {

@@ -316,3 +316,31 @@ func TestPriors(t *testing.T) {
 		gradcheck.Compare(t, func() float64 { return prior.energy(theta[:3]) }, theta[:3], grad)
 	}
 }
+
+// On a constant gradient, the first step can be worked out by hand from the printed algorithm.
+func TestSantaTakesItsFirstStepAsPrinted(t *testing.T) {
+	const eta, examples, slope = 1e-4, 10, 3.0
+	loss := func(_ int, _ []float32, _ []int, weights []float32, _ random.Key, grad []float32) float64 {
+		grad[0] = slope * weights[0]
+		return 0
+	}
+	s := newSampler(loss, 1, Santa{Batch: 1, Rate: eta}, 1, 2, 1)
+	moved, _, _, err := s.Kernel.move(t.Context(), move{s, []Block{{0, examples, 1, 1}}, 1, Island{}, [][]float32{{0}}, 5})
+	if err != nil {
+		t.Fatal(err)
+	}
+	stream, start, zeta := random.Key(5).At(0).Stream(), make([]float32, 1), make([]float32, 1)
+	stream.Normals(start)
+	stream.Float64() // the batch's block,
+	stream.Float64() // its example,
+	stream.Key()     // and its noise
+	stream.Normals(zeta)
+
+	f, u0 := slope*examples, math.Sqrt(eta)*float64(start[0])
+	g := 1 / math.Sqrt(1e-6+math.Sqrt(0.01*f*f/(examples*examples)))
+	damping := math.Exp(-(math.Sqrt(eta) + (u0*u0-eta)/2) / 2)
+	u1 := damping * (damping*u0 - eta*g*f + math.Sqrt(2*1000*math.Pow(eta, 1.5))*float64(zeta[0]))
+	if got, want := float64(moved[1][0]), g*(u0+u1)/2; math.Abs(got/want-1) > 1e-5 {
+		t.Errorf("moved to %g, want %g", got, want)
+	}
+}

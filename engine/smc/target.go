@@ -39,11 +39,18 @@ func listExamples(blocks []Block, weight func(Block) float64) (w weighted) {
 	return w
 }
 
+// Examples lists the examples that have weight at temperature 1, with those weights.
+func Examples(blocks []Block) ([]int, []float32) {
+	w := listExamples(blocks, func(b Block) float64 { return b.End })
+	return w.examples, w.weights
+}
+
 // urn draws examples in proportion to their weights at one temperature.
 type urn struct {
 	blocks     []Block
 	cumulative []float64
 	total      float64 // the sum of weights
+	count      float64 // of examples
 	effective  float64 // (sum w)^2 / sum w^2
 }
 
@@ -52,6 +59,7 @@ func newUrn(blocks []Block, temperature float64) (u urn) {
 	for _, b := range blocks {
 		if w, n := b.weightAt(temperature), float64(b.To-b.From); w*n > 0 {
 			u.total += w * n
+			u.count += n
 			squares += w * w * n
 			u.blocks, u.cumulative = append(u.blocks, b), append(u.cumulative, u.total)
 		}

@@ -1,0 +1,119 @@
+package assimilate
+
+import (
+	"context"
+	"slices"
+
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/features"
+	"github.com/prequel/prequel/engine/model"
+	"github.com/prequel/prequel/engine/optimize"
+	"github.com/prequel/prequel/engine/random"
+)
+
+// Baselines is the state of the methods that the posterior is compared with.
+type Baselines struct {
+	Frozen, Finetuned Predictive
+	OfflineMetrics    []Metric // which never change
+	Filters           map[string][]Candidate
+}
+
+func (j *Job) has(baseline string) bool { return slices.Contains(j.Settings.Baselines, baseline) }
+
+func (j *Job) checkBaselines() error {
+	s := j.Settings
+	if j.has("offline") && s.Holdout == 0 {
+		return fault.Invalidf("baselines: offline is fitted to all the training rows, so only held-out ones can score it; set holdout, or leave it out")
+	}
+	for name := range filterBanks {
+		if j.has(name) && (len(s.Targets) < 4 || len(s.Targets) > 200 || len(j.series) > 1 || s.Horizon > 1) {
+			return fault.Invalidf("baselines: %s models the targets as a Lorenz-96 ring, so it needs one series of 4 to 200 targets and horizon 1", name)
+		}
+	}
+	return nil
+}
+
+// scoreBaselines adds their metrics on the steps [from, to), with the noise that the posterior had.
+func (j *Job) scoreBaselines(ctx context.Context, b Baselines, record *Record, split string, from, to int, key random.Key) error {
+	samplers := map[string]sampler{"naive": j.naive(from), "frozen": j.sampling(b.Frozen), "finetuned": j.sampling(b.Finetuned)}
+	for _, name := range []string{"naive", "frozen", "finetuned"} {
+		if j.has(name) {
+			outcomes, err := j.judge(ctx, samplers[name], from, to, key)
+			if err != nil {
+				return err
+			}
+			record.addMetric(name, split, outcomes)
+		}
+	}
+	if split == "holdout" {
+		record.Metrics = append(record.Metrics, b.OfflineMetrics...)
+	}
+	return nil
+}
+
+// trainBaselines brings those that use the forecaster up to the end of an episode.
+func (j *Job) trainBaselines(ctx context.Context, s *State) (err error) {
+	b, settings, key := &s.Baselines, j.Settings, j.seed.At(baselineStream).At(s.Episode)
+	if j.has("frozen") && s.Episode <= settings.FrozenAfter {
+		b.Frozen = j.predictive(*s)
+	}
+	fit := func(start Predictive, examples, steps int, key random.Key) (Predictive, error) {
+		if start.Members == nil {
+			start.Members = j.sampler.Start(1, j.seed.At(priorStream))[0].Particles[:1]
+		}
+		first := 0
+		if settings.Memory > 0 && s.Episode > settings.Memory {
+			first = j.episodeEnds[s.Episode-settings.Memory]
+		}
+		theta, err := j.minimise(ctx, optimize.Adam{Steps: steps, Rate: settings.AdamRate, Decay: settings.AdamDecay}, start.Members[0], first, examples, key)
+		return Predictive{model.Mixture{Members: [][]float32{theta}, ExtraNoise: j.predictive(*s).ExtraNoise}, 1}, err
+	}
+	if j.has("finetuned") {
+		if b.Finetuned, err = fit(b.Finetuned, j.episodeEnds[s.Episode], settings.AdamSteps, key.At(0)); err != nil {
+			return err
+		}
+	}
+	if !j.has("offline") || s.Episode > 1 {
+		return nil
+	}
+	offline, err := fit(Predictive{}, len(j.examples.Origins), settings.AdamSteps*min(j.Episodes(), 100), key.At(1))
+	if err != nil {
+		return err
+	}
+	var record Record
+	if settings.Score == "squared" {
+		if offline.ExtraNoise, err = j.residualSD(ctx, offline.Members[0]); err != nil {
+			return err
+		}
+	}
+	outcomes, err := j.judge(ctx, j.sampling(offline), j.length-settings.Holdout, j.length, j.seed.At(holdoutStream))
+	record.addMetric("offline", "holdout", outcomes)
+	b.OfflineMetrics = record.Metrics
+	return err
+}
+
+// naive forecasts each target's last value, plus the changes that followed some recent origin before a step.
+func (j *Job) naive(before int) sampler {
+	const history = 500
+	horizon, targets := j.Settings.Horizon, len(j.Settings.Targets)
+	return func(ctx context.Context, origins []features.Origin, draws int, key random.Key, visit func(int, paths)) error {
+		return j.pool.Each(ctx, len(origins), func(_, i int) error {
+			at, stream, p := origins[i], key.At(i).Stream(), paths{targets, draws, make([]float64, horizon*targets*draws)}
+			for draw := range draws {
+				past := before - horizon - int(stream.Float64()*float64(min(history, max(before-horizon, 0))))
+				for target := range targets {
+					base, then, floor := j.Newest(at.Series, target, at.Step), j.Newest(at.Series, target, past), j.Floor(at.Series, target, at.Step)
+					for lead := range horizon {
+						value := base
+						if change := j.Newest(at.Series, target, past+lead+1) - then; features.Observed(change) {
+							value += change
+						}
+						p.cell(lead, target)[draw] = max(value, floor)
+					}
+				}
+			}
+			visit(i, p)
+			return nil
+		})
+	}
+}
