@@ -51,7 +51,7 @@ func (c *Catalog) Reread(ctx context.Context, id string, options dataset.Options
 
 // Table reads one version of a dataset.
 func (c *Catalog) Table(ctx context.Context, id string, version int, options dataset.Options) (*dataset.Table, error) {
-	return cached(c.tables, fmt.Sprintf("%s %d %q", id, version, options), func() (*dataset.Table, error) {
+	return cached(c.tables, fmt.Sprintf("%s %d %#v", id, version, options), func() (*dataset.Table, error) {
 		uploads, _, err := c.store.Uploads(ctx, id, version)
 		if err != nil {
 			return nil, err

@@ -79,5 +79,5 @@ func updateLogSpread(s State, groups [][]metric.Outcome) float64 {
 	for _, o := range slices.Concat(groups...) {
 		surprise, n = surprise+o.Surprise(), n+1
 	}
-	return min(max(s.LogSpread+(1-decay)*math.Log(surprise/n)/2, math.Log(0.5)), math.Log(1.5))
+	return min(max(s.LogSpread+(1-decay)*math.Log(surprise/n), math.Log(0.5)), math.Log(1.5))
 }

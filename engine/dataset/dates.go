@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +21,9 @@ type reading struct {
 
 // readDates decides the order of day, month and year from the whole column.
 func (r *reader) readDates(column int) (stamps, error) {
+	if s, ok := r.readSpannedYears(column); ok {
+		return s, nil
+	}
 	dates, open := make([]cell.Date, r.Rows()), -1
 	for row := range dates {
 		var ok bool
@@ -31,6 +35,12 @@ func (r *reader) readDates(column int) (stamps, error) {
 		} else if dates[row].Open {
 			open = row
 		}
+	}
+	// A spreadsheet that expects the other order converts the dates that it can, wrongly, and leaves the rest as text.
+	converted, left := func(d cell.Date) bool { return !d.Open }, func(d cell.Date) bool { return d.Open && max(d.Numbers[0], d.Numbers[1]) > 12 }
+	if first := slices.IndexFunc(dates, converted); open >= 0 && first >= 0 && !slices.ContainsFunc(dates, func(d cell.Date) bool { return !left(d) && (d.Open || d.Numbers[2] > 12) }) {
+		return stamps{}, fault.Invalidf("%s: the column mixes dates such as %s with %s, so a spreadsheet has probably swapped day and month in some; export them again in one form",
+			r.Place(first, column), fault.Quote(r.Cell(first, column)), fault.Quote(r.Cell(open, column)))
 	}
 	orders := []string{"dmy", "mdy", "ymd"}
 	if given := cmp.Or(r.options.DateOrder, r.form.dateOrder); given != "" || open < 0 {
@@ -53,10 +63,32 @@ func (r *reader) readDates(column int) (stamps, error) {
 		return stamps{}, r.askOrder(open, column, fitting)
 	}
 	if open >= 0 && len(fitting) == 1 {
+		r.dottedDates = strings.Count(r.Cell(open, column), ".") >= 2
 		r.form.dateOrder = fitting[0].order
 		r.Notes.Add("Read dates such as %s %s.", fault.Quote(r.Cell(open, column)), orderWords[fitting[0].order])
 	}
 	return fitting[0].stamps, nil
+}
+
+var spannedYear = regexp.MustCompile(`^(\d{4}) ?[-/–] ?(\d\d|\d{4})$`)
+
+func isSpannedYear(text string) bool {
+	match := spannedYear.FindStringSubmatch(text)
+	return match != nil && int(plainNumber(match[1])+1-plainNumber(match[2]))%100 == 0
+}
+
+// readSpannedYears takes financial years or seasons, such as 2023/24, by their first year.
+func (r *reader) readSpannedYears(column int) (s stamps, ok bool) {
+	if !r.form.spannedYears && (r.form.settled() || r.Rows() < 2) || !r.all(column, isSpannedYear) {
+		return s, false
+	}
+	r.form.spannedYears, s.calendar = true, true
+	for row := range r.Rows() {
+		start, _ := cell.Civil(int(plainNumber(r.Cell(row, column)[:4])), 1, 1)
+		s.shown = append(s.shown, start.UnixMicro())
+	}
+	r.Notes.Add("Took %s as a year, dated at the start of its first calendar year.", fault.Quote(r.Cell(0, column)))
+	return s, true
 }
 
 func readIn(order string, dates []cell.Date) reading {

@@ -55,7 +55,7 @@ func (r *reader) customaryMark(s *survey) string {
 	}
 	text := r.Cell(s.either, s.column)
 	switch hasComma := strings.Contains(text, ","); {
-	case r.Delimiter == ';':
+	case r.Delimiter == ';' || r.dottedDates:
 		return ""
 	case hasComma && (trailingZero && unmarked || strings.ContainsAny(text, "$£")), !hasComma && !unmarked:
 		return "point"

@@ -53,7 +53,7 @@ func (r *reader) markMissing(s *survey, values []float64) error {
 	}
 	s.extent = r.dropSentinels(values, s.extent, counts)
 	for _, word := range slices.Sorted(maps.Keys(counts)) {
-		if counts[word] < len(values) {
+		if counts[word] < len(values) || r.form.settled() {
 			r.Notes.Add("Read %s as missing in %s (%s).", fault.Quote(word), fault.Quote(r.Names[s.column]), fault.Count(counts[word], "row"))
 		}
 	}
@@ -80,7 +80,7 @@ func isSentinel(v float64) bool {
 	}
 	digits := strings.Replace(formatNumber(size), ".", "", 1)
 	nines := strings.Trim(digits, "9") == "" && v != 99.99 && v != 999.99
-	return nines || v <= -888 && (strings.Trim(digits, "8") == "" || strings.Trim(digits, "7") == "")
+	return nines || v <= -1999 && len(digits) == 4 && strings.HasSuffix(digits, "999") || v <= -888 && (strings.Trim(digits, "8") == "" || strings.Trim(digits, "7") == "")
 }
 
 // dropSentinels blanks the values that the options call missing, and each sentinel that stands
@@ -121,7 +121,7 @@ func standsApart(v float64, count int, others extent) bool {
 	case v < 0:
 		return others.low >= 0 || others.low-v > span && v < 2*others.low
 	case v < 100: // One 99 may well be a peak.
-		return count > 1 && span >= 0 && v-others.high > 2*span && v > 2*others.high
+		return (count > 1 || v > 5*others.high) && span >= 0 && v-others.high > 2*span && v > 2*others.high
 	}
 	return span >= 0 && v-others.high > 1.5*span && v > 2*others.high
 }

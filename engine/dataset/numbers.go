@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -10,9 +11,16 @@ import (
 	"github.com/prequel/prequel/engine/fault"
 )
 
+var (
+	unitForm = regexp.MustCompile(`^ ?[^-.].{0,6}$`)
+	// A flag marks a value as estimated, provisional or the like.
+	flagForm = regexp.MustCompile(`([*#†]+| [(\[]?[a-zA-Z][)\]]?)$`)
+)
+
 // columnForm is how a column of numbers is written.
 type columnForm struct {
 	kind    string // as in ColumnSummary.Type
+	ticked  bool   // with an x for 1, and a blank for 0
 	yesNo   bool
 	unit    string // that follows each number
 	decimal string // empty until some cell has shown it
@@ -28,6 +36,7 @@ type survey struct {
 	// The first row that fits only a point, only a comma, and both but with different values; or -1.
 	onlyPoint, onlyComma, either int
 	numbers                      int
+	flagged                      []int
 	others                       map[string][]int // the rows of each cell that is no number
 }
 
@@ -69,14 +78,23 @@ func (r *reader) readNumbers() error {
 		if err := r.markMissing(s, values); err != nil {
 			return err
 		}
+		if s.flagged != nil {
+			r.Notes.Add("Dropped the flags from %s of %s, such as %s.", fault.Count(len(s.flagged), "value"), fault.Quote(name), fault.Quote(r.Cell(s.flagged[0], s.column)))
+		}
 		r.form.columns[name] = s.columnForm
 		r.columns, r.summaries = append(r.columns, numbers{name, values}), append(r.summaries, summarise(name, s.kind, len(values), values))
 	}
 	return nil
 }
 
+func isTick(text string) bool { return text == "x" || text == "X" || text == "✓" }
+
 func (r *reader) newColumnForm(column int) columnForm {
 	name, f := r.Names[column], columnForm{kind: "number", extent: extent{math.Inf(1), math.Inf(-1)}}
+	if f.ticked = every(r.Sample(column), isTick) && !r.all(column, isTick); f.ticked {
+		r.Notes.Add("Read the ticks in %s as 1, and its blanks as 0.", fault.Quote(name))
+		return f
+	}
 	cells := slices.DeleteFunc(r.Sample(column), cell.MeansMissing)
 	if f.yesNo = every(cells, func(text string) bool { _, ok := cell.Truth(text); return ok }); f.yesNo {
 		r.Notes.Add("Read yes and no in %s as 1 and 0.", fault.Quote(name))
@@ -84,8 +102,9 @@ func (r *reader) newColumnForm(column int) columnForm {
 	}
 	if len(cells) > 0 {
 		number := strings.TrimRightFunc(cells[0], func(c rune) bool { return !unicode.IsDigit(c) })
-		if unit := cells[0][len(number):]; !cell.IsNumber(cells[0]) && len(unit) < 8 && every(cells, func(text string) bool { return strings.HasSuffix(text, unit) }) {
+		if unit := cells[0][len(number):]; !cell.IsNumber(cells[0]) && cell.IsNumber(number) && unitForm.MatchString(unit) && every(cells, func(text string) bool { return strings.HasSuffix(text, unit) }) {
 			f.unit = unit
+			r.Notes.Add("Dropped the unit %s from %s.", fault.Quote(strings.TrimSpace(unit)), fault.Quote(name))
 		}
 	}
 	switch role := r.roleOf(column, nil, false); {
@@ -107,10 +126,17 @@ func (r *reader) survey(column int, f columnForm) *survey {
 	}
 	for row := range r.Rows() {
 		text := r.Cell(row, column)
-		if text == "" {
+		if f.ticked && (text == "" || isTick(text)) {
+			text = map[bool]string{true: "0", false: "1"}[text == ""]
+		} else if text == "" {
 			continue
 		}
 		point, comma := cell.Number(strings.TrimSuffix(text, f.unit))
+		if math.IsNaN(point) && math.IsNaN(comma) && s.numbers > 0 && !slices.Contains(r.options.Missing, text) {
+			if point, comma = cell.Number(flagForm.ReplaceAllString(text, "")); !math.IsNaN(point) || !math.IsNaN(comma) {
+				s.flagged = append(s.flagged, row)
+			}
+		}
 		if truth, ok := 0.0, false; f.yesNo {
 			if truth, ok = cell.Truth(text); ok {
 				point, comma = truth, truth

@@ -14,6 +14,7 @@ type Options struct {
 	Time       []string `json:"time,omitempty" doc:"The time column, several such as year and month, or \"none\" to take the rows in order." auto:"dates, their parts, or a column that counts steps"`
 	Series     []string `json:"series,omitempty" doc:"In a long file, the columns that say which series a row belongs to, or \"none\"." auto:"those that make repeated times unique"`
 	Sheet      string   `json:"sheet,omitempty" doc:"The sheet of a workbook." auto:"the one with the most rows"`
+	Header     int      `json:"header,omitempty" min:"1" max:"100000" doc:"The line that names the columns." auto:"the likeliest just above the rows"`
 	Delimiter  string   `json:"delimiter,omitempty" doc:"What separates fields: one character, \"tab\" or \"space\"." auto:"whichever makes rows of values"`
 	Encoding   string   `json:"encoding,omitempty" doc:"The text's encoding, such as windows-1251." auto:"UTF-8, UTF-16 or Windows-1252"`
 	Decimal    string   `json:"decimal,omitempty" enum:"point,comma" doc:"The decimal mark. The other one then separates thousands." auto:"whichever fits"`

@@ -22,7 +22,7 @@ type rounding struct {
 func (g rounding) apply(t int64) int64 {
 	switch {
 	case g.months > 0:
-		date := time.UnixMicro(t).UTC()
+		date := time.UnixMicro(t + g.phase).UTC()
 		month := time.Month(1 + int64(date.Month()-1)/g.months*g.months)
 		if g.monthEnds {
 			return time.Date(date.Year(), month+1, 0, 0, 0, 0, 0, time.UTC).UnixMicro()
@@ -109,7 +109,11 @@ func (r *reader) findRounding() (rounding, error) {
 		return true
 	}
 	ends := !slices.ContainsFunc(times, func(t int64) bool { return time.UnixMicro(t).UTC().Day() < 24 })
-	if g := (rounding{months: 1, monthEnds: ends}); median >= 27*day && keepsApart(g, 31*day) {
+	months := rounding{months: 1, monthEnds: ends}
+	if r.stamps.offsets != nil && !slices.ContainsFunc(times, func(t int64) bool { return time.UnixMicro(t+day/2).UTC().Day() != 1 }) {
+		months = rounding{months: 1, phase: day / 2} // Midnight on the first, as another zone's clock shows it.
+	}
+	if g := months; median >= 27*day && keepsApart(g, 31*day) {
 		return g, nil
 	}
 	stride := second * slices.MinFunc(usualSteps, func(a, b int64) int {
@@ -135,6 +139,7 @@ func (r *reader) findRounding() (rounding, error) {
 
 func (r *reader) askStep(usual, exact string) error {
 	choices := []fault.Choice{fault.Answer("Round them down to steps of "+usual, "step", usual)}
+	choices = append(choices, fault.Choice{Label: "They are single events: add them up for each day", Options: map[string]any{"step": "P1D", "duplicates": "sum", "gaps": "zero"}})
 	if usual != "P1D" {
 		choices = append(choices, fault.Answer("Keep only their dates", "step", "P1D"))
 	}

@@ -34,6 +34,7 @@ type form struct {
 	time            []timeColumn // nil where rows are taken in order
 	calendar, zoned bool
 	dateOrder       string
+	spannedYears    bool
 	sundayWeeks     bool
 	rounding        rounding
 
@@ -60,16 +61,21 @@ func (f form) places() []string { return slices.Concat(f.timeNames(), f.seriesCo
 type reader struct {
 	*sheet.Sheet
 	rows
-	options Options
+	options     Options
+	labels      map[int][]string
+	dottedDates bool // which suggest that dots separate thousands too
 }
 
 func readRows(upload Upload, common Options, earlier form) (*rows, error) {
+	if earlier.settled() {
+		common.Header = 0 // Appended rows seldom come under the same title.
+	}
 	options := upload.Options.Over(common)
-	s, err := sheet.Read(upload.File, sheet.Options{Encoding: options.Encoding, Delimiter: options.Delimiter, Sheet: options.Sheet})
+	s, err := sheet.Read(upload.File, sheet.Options{Encoding: options.Encoding, Delimiter: options.Delimiter, Sheet: options.Sheet, Header: options.Header})
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{Sheet: s, options: options, rows: rows{count: s.Rows(), form: earlier}}
+	r := &reader{Sheet: s, options: options, labels: map[int][]string{}, rows: rows{count: s.Rows(), form: earlier}}
 	r.form.series, r.form.counts, r.form.columns = slices.Clone(earlier.series), slices.Clone(earlier.counts), map[string]columnForm{}
 	maps.Copy(r.form.columns, earlier.columns)
 	for row := range s.Rows() {

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,7 +13,7 @@ import (
 )
 
 // idName matches the names of columns whose numbers identify something and measure nothing.
-var idName = regexp.MustCompile(`(?i:(^|[^\pL])(id|nr|code|zip|sku|stn|uuid|wban|fips)$|[^\pL](no|number)\.?$|^id[^\pL]|^(no\.?|#|station|site|store|shop|item|product|sensor|meter|series|index|row|column 1|unnamed: 0|__index_level_0__)$)|\p{Ll}I[Dd]$`)
+var idName = regexp.MustCompile(`(?i:(^|[^\pL])(id|nr|code|zip|sku|stn|uuid|wban|fips)$|[^\pL](no|number)\.?$|^id[^\pL]|^(no\.?|#|invoice|order|receipt|transaction|ticket|record|phone|customer|account|station|site|store|shop|item|product|sensor|meter|series|index|row|column 1|unnamed: 0|__index_level_0__)$)|\p{Ll}I[Dd]$`)
 
 // readSeries says which series each row belongs to, and numbers the rows of each if they have no times.
 func (r *reader) readSeries() error {
@@ -26,6 +27,9 @@ func (r *reader) readSeries() error {
 		for _, column := range columns {
 			if slices.Contains(r.form.timeNames(), r.Names[column]) {
 				return fault.Invalidf("series: %s is the time column; name another, or set time", fault.Quote(r.Names[column]))
+			}
+			if !r.all(column, func(text string) bool { return text != "" }) {
+				r.Notes.Add("Gave each row with an empty %s the one above it.", fault.Quote(r.Names[column]))
 			}
 			r.form.seriesColumns = append(r.form.seriesColumns, r.Names[column])
 		}
@@ -72,9 +76,21 @@ func (r *reader) seriesName(row int, columns []int) (name string) {
 		if name != "" && i > 0 {
 			name += " / "
 		}
-		name += r.Cell(row, column)
+		name += r.label(row, column)
 	}
 	return name
+}
+
+// label is a cell or, if that is empty, the one above it, since a group's label is often written once.
+func (r *reader) label(row, column int) string {
+	if r.labels[column] == nil {
+		r.labels[column] = make([]string, r.Rows())
+		for i, last := 0, ""; i < r.Rows(); i++ {
+			last = cmp.Or(r.Cell(i, column), last)
+			r.labels[column][i] = last
+		}
+	}
+	return r.labels[column][row]
 }
 
 // labelColumns are the first few that could name a series: of text, or of ids, that recur.

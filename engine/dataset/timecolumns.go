@@ -20,6 +20,7 @@ const (
 	epochRole       role = "epoch"        // seconds or a fraction of them since 1970
 	decimalYearRole role = "decimal year" // 2024.5
 	countRole       role = "count"
+	hhmmRole        role = "time of day" // 0130
 	clockRole       role = "clock"
 )
 
@@ -46,11 +47,12 @@ type timeColumn struct {
 }
 
 var (
-	timeWord    = regexp.MustCompile(`(?i)dat[eu]|time|zeit|epoch|unix|fecha|period|month|year|yyyy|^(t|ts|ds|dt|day)$|_at$`)
-	dateWord    = regexp.MustCompile(`(?i)dat[eu]|fecha`)
-	counterName = regexp.MustCompile(`(?i)^(t|ds|time|time ?step|time_?(step|idx|index|stamp)|step|index|day|week|month|period|hour|minute|second)s?( ?[(\[].*)?$`)
-	cyclicName  = regexp.MustCompile(`(?i)^(day|week|month|hour|minute|second)`)
-	nonLetters  = regexp.MustCompile(`[(\[].*|[^\pL]`)
+	timeWord      = regexp.MustCompile(`(?i)dat[eu]|time|zeit|epoch|unix|fecha|period|month|year|yyyy|^(t|ts|ds|dt|day)$|_at$`)
+	dateWord      = regexp.MustCompile(`(?i)dat[eu]|fecha`)
+	counterName   = regexp.MustCompile(`(?i)^(t|ds|time|time ?step|time_?(step|idx|index|stamp)|step|index|day|week|month|period|hour|minute|second)s?( ?[(\[].*)?$`)
+	cyclicName    = regexp.MustCompile(`(?i)^(day|week|month|hour|minute|second)`)
+	numberedMonth = regexp.MustCompile(`^M[01]\d$`)
+	nonLetters    = regexp.MustCompile(`[(\[].*|[^\pL]`)
 )
 
 // mostly reports whether over half of some cells meet a test.
@@ -90,7 +92,7 @@ func (r *reader) roleOf(column int, taken map[role]int, chosen bool) role {
 	name, cells := r.Names[column], r.Sample(column)
 	named := chosen || timeWord.MatchString(name)
 	switch {
-	case mostly(cells, isDate) || r.holdsCompactDates(column, cells, named):
+	case mostly(cells, isDate) || every(cells, isSpannedYear) || r.holdsCompactDates(column, cells, named):
 		return dateRole
 	case mostly(cells, isClock):
 		return clockRole
@@ -104,6 +106,11 @@ func (r *reader) roleOf(column int, taken map[role]int, chosen bool) role {
 		}
 	}
 	switch {
+	case every(cells, numberedMonth.MatchString):
+		return "month"
+	case slices.Contains([]string{"hour", "time", "hhmm", "hrmn"}, word) && every(cells, func(text string) bool { return wholeWithin(0, 2400)(text) && int(plainNumber(text))%100 < 60 }) &&
+		slices.ContainsFunc(cells, wholeWithin(100, 2400)):
+		return hhmmRole
 	case every(cells, within(1e8, 5e18)) && (named && !strings.Contains(word, "year") || column == 0 && r.risesEvenly(column, 60)):
 		return epochRole
 	case every(cells, within(10000, 80000)) && (dateWord.MatchString(name) || named && len(name) > 1 && !every(cells, wholeWithin(0, 80000))):
@@ -193,7 +200,7 @@ func (r *reader) findTime() []timeColumn {
 	takeClock := func(date int) {
 		if clock, ok := found[clockRole]; ok && (clock == date+1 || timeWord.MatchString(r.Names[clock])) {
 			take(clockRole)
-		} else if take("hour") && take("minute") {
+		} else if !take(hhmmRole) && take("hour") && take("minute") {
 			take("second")
 		}
 	}
@@ -227,7 +234,7 @@ func hasTimeOfDay(text string) bool {
 
 // findUnnamedParts knows a year and the parts after it by their values, where the file has no header.
 func (r *reader) findUnnamedParts(found map[role]int) {
-	if !r.Unnamed || len(r.Names) < 2 || !r.all(0, wholeWithin(1600, 2300)) {
+	if r.Names[0] != "column 1" || len(r.Names) < 2 || !r.all(0, wholeWithin(1600, 2300)) {
 		return
 	}
 	found["year"] = 0
@@ -241,7 +248,7 @@ func (r *reader) findUnnamedParts(found map[role]int) {
 			}
 			seen[key] = true
 		}
-		if limit := []int{12, 31, 24, 59}[i]; len(seen) == r.Rows() || column >= len(r.Names)-1 || !r.all(column, wholeWithin(0, limit)) {
+		if limit := []int{12, 31, 24, 59}[i]; len(seen) == r.Rows() || column >= len(r.Names)-1 || !r.all(column, func(text string) bool { return wholeWithin(0, limit)(text) || i == 0 && isMonth(text) }) {
 			return
 		}
 		found[role] = column
@@ -259,13 +266,29 @@ func (r *reader) findCounter() []timeColumn {
 			// A day of the week or the like goes round, and is not the time.
 			distinct := len(slices.Compact(slices.Sorted(slices.Values(steps))))
 			goesRound := cyclicName.MatchString(name) && distinct <= 60 && distinct < len(steps)
-			if slices.Max(steps) < 2*int64(len(steps)) && !goesRound {
+			if slices.Max(steps) < 2*int64(len(steps)) && !goesRound && !(cyclicName.MatchString(name) && s.shown[0] > 1e5*second) {
 				return []timeColumn{{name, countRole}}
 			}
 		}
 	}
 	if len(r.Names) > 1 && r.risesEvenly(0, 1) && plainNumber(r.Cell(1, 0))-plainNumber(r.Cell(0, 0)) == 1 {
 		return []timeColumn{{r.Names[0], countRole}}
+	}
+	return nil
+}
+
+// doubtNoTime asks before rows are taken in order, if a column looks like time that cannot be read.
+// The file might run backwards, or have gaps.
+func (r *reader) doubtNoTime() error {
+	for column, name := range r.Names {
+		cells := r.Sample(column)
+		yearless := mostly(cells, func(text string) bool { return !cell.IsNumber(text) && isDate(text+" 2000") })
+		unread := timeWord.MatchString(name) && mostly(cells, func(text string) bool { return cell.HasDigit(text) && !cell.IsNumber(text) && !isClock(text) })
+		if yearless || unread || cyclicName.MatchString(name) && every(cells, wholeWithin(160000, 230000)) {
+			return fault.Ask([]fault.Choice{fault.Answer("Take the rows in order, oldest first", "time", "none")},
+				"column %s looks like the time, but %s is not a date that can be read for sure; write the dates in full, such as 2024-01-31, or set time=none if the rows run from oldest to newest without gaps",
+				fault.Quote(name), fault.Quote(cells[0]))
+		}
 	}
 	r.Notes.Add("Found no time column, so the rows are taken in order.")
 	return nil

@@ -19,7 +19,9 @@ func (r *reader) readTime() (err error) {
 			return err
 		}
 	default:
-		r.form.time = r.findTime()
+		if r.form.time = r.findTime(); r.form.time == nil {
+			return r.doubtNoTime()
+		}
 	}
 	if r.form.time == nil {
 		return nil
@@ -124,8 +126,10 @@ func (r *reader) wholeNumbers(columns map[role]int, role role, absent int) ([]in
 	values := slices.Repeat([]int{absent}, r.Rows())
 	for row := 0; row < len(values) && present; row++ {
 		text, ok := r.Cell(row, column), false
-		if values[row], ok = cell.Integer(strings.TrimLeft(text, "QW")); !ok && role == "month" {
+		if values[row], ok = cell.Integer(strings.TrimLeft(text, "QWM")); !ok && role == "month" {
 			values[row], ok = cell.Month(text)
+		} else if text == "" && row > 0 && role == "year" && len(columns) > 1 { // It is written once for all its months.
+			values[row], ok = values[row-1], true
 		}
 		for _, part := range parts {
 			ok = ok && (part.role != role || values[row] >= part.low && values[row] <= part.high)
@@ -211,6 +215,13 @@ func (r *reader) addTimeOfDay(columns map[role]int) error {
 		for row, v := range values {
 			r.stamps.shown[row] += int64(v) * part.unit
 		}
+	}
+	hhmm, err := r.wholeNumbers(columns, hhmmRole, 0)
+	if err != nil {
+		return err
+	}
+	for row, v := range hhmm {
+		r.stamps.shown[row] += int64(v/100*60+v%100) * 60 * second
 	}
 	column, present := columns[clockRole]
 	for row := 0; row < r.Rows() && present; row++ {

@@ -19,15 +19,11 @@ type Outcome struct {
 	RankFrom, RankTo float64
 }
 
-// Surprise is the mean of z^2 over the range of ranks, where z is the rank's standard normal
-// quantile. It averages 1 for calibrated forecasts, and r^2 where normal errors are r times as wide as forecast.
+// Surprise is the mean of |z| over the range of ranks, where z is the rank's standard normal
+// quantile, over its mean for calibrated forecasts. Where normal errors are r times as wide as forecast, it averages r.
 func (o Outcome) Surprise() float64 {
-	integral := func(u float64) float64 {
-		if u <= 0 || u >= 1 {
-			return u
-		}
-		z := distuv.UnitNormal.Quantile(u)
-		return u - z*distuv.UnitNormal.Prob(z)
+	integral := func(u float64) float64 { // from 1/2
+		return math.Copysign(1-distuv.UnitNormal.Prob(distuv.UnitNormal.Quantile(u))/distuv.UnitNormal.Prob(0), u-0.5) / 2
 	}
 	return (integral(o.RankTo) - integral(o.RankFrom)) / (o.RankTo - o.RankFrom)
 }

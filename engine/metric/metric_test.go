@@ -78,7 +78,7 @@ func TestSurpriseMeasuresHowMuchWiderErrorsAreThanForecast(t *testing.T) {
 	for range n {
 		mean += Judge(sortedNormals(r, 400, 0, 1), ratio*r.NormFloat64()).Surprise() / n
 	}
-	if math.Abs(mean/(ratio*ratio)-1) > 4*math.Sqrt(2.0/n) {
+	if math.Abs(mean/ratio-1) > 4*0.76/math.Sqrt(n) {
 		t.Errorf("mean surprise %g", mean)
 	}
 }

@@ -5,7 +5,7 @@ import "./lists.js";
 import "./reading.js";
 import { acceptUploads } from "./upload.js";
 
-const { id } = JSON.parse(find("#dataset").textContent);
+const { id, columns } = JSON.parse(find("#dataset").textContent);
 const chart = new Chart(find("#preview"));
 
 const plot = throttled(0, async () => {
@@ -18,6 +18,7 @@ const plot = throttled(0, async () => {
   }
 });
 for (const chooser of document.querySelectorAll("#plotted, #series")) chooser.onchange = plot;
+find("#plotted").value = columns.find((c) => c.type === "number").name;
 plot();
 
 find("#start").onsubmit = (event) => {
@@ -40,6 +41,7 @@ find("#undo")?.addEventListener("click", ({ target }) =>
 );
 
 acceptUploads(async (file, options) => {
+  show(find("#appended"), "");
   options.set("revise", find("#revise").checked);
   const { change } = await api("POST", `/datasets/${id}/rows?${options}`, file).catch((error) => {
     throw new Error(error.message.replace("send them with revise=true", "tick the box below and read the file again"));

@@ -46,6 +46,9 @@ func WeekStart(year, week int, first time.Weekday) (time.Time, bool) {
 
 // ParseDate reads a date that is more than a bare run of digits, which could as well be a number.
 func ParseDate(text string) (d Date, ok bool) {
+	if start, end, isRange := strings.Cut(text, " - "); isRange && len(start) >= 8 && HasDigit(end) {
+		text = start // A period goes by its start.
+	}
 	if colon := strings.IndexByte(text, ':'); colon >= 0 {
 		// A colon after a compact date only joins it to a compact time.
 		if start := len(strings.TrimRight(text[:colon], "0123456789")); colon-start <= 2 {

@@ -18,6 +18,12 @@ func Number(text string) (point, comma float64) {
 	if !isPlain(text) {
 		body, sign = undress(text)
 	}
+	if body == "" && sign < 0 && strings.ContainsFunc(text, func(r rune) bool { return unicode.Is(unicode.Sc, r) }) {
+		return 0, 0 // Accountants write zero as "$ -".
+	}
+	if n := len(body) - 1; n > 0 && isDigit(body[n-1]) && strings.IndexByte("kKMB", body[n]) >= 0 {
+		body = body[:n] + map[byte]string{'k': "e3", 'K': "e3", 'M': "e6", 'B': "e9"}[body[n]]
+	}
 	if body == "" || !isDigit(body[0]) && body[0] != '.' && body[0] != ',' {
 		return math.NaN(), math.NaN()
 	}

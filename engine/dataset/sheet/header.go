@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -28,7 +29,7 @@ func headerNames(r record) []string {
 
 var (
 	timeName = regexp.MustCompile(`(?i)dat[eu]|time|day|month|year|zeit|fecha|^(t|ds)$`)
-	unitName = regexp.MustCompile(`^[(\[].*[)\]]$|^(?i:[kcmµ]?[mgslw]|[kmg]wh?|[hk]?pa|[ckf]|mbar|deg.?|units?|usd|eur|cfs|ppm|ft|in|mph|kts?|count|float|int|string|-|\S{1,4}/\S{1,4}|(yy|dd|mm|hh)[-/.:ymdhs ]*)$|^[°%]`)
+	unitName = regexp.MustCompile(`^[(\[].*[)\]]$|^(?i:[kcmµ]?[mgslw]|[kmg]wh?|[hk]?pa|[ckf]|mbar|sec|yr|mo|dy|hr|mn|nmi|days|hours|deg.?|units?|usd|eur|cfs|ppm|ft|in|mph|kts?|count|float|int|string|-|\S{1,4}/\S{1,4}|(yy|dd|mm|hh)[ymdh]*[-/.:][-/.:ymdhs ]*)$|^[°%]`)
 )
 
 // findHeader returns which of the records just above the rows best names their columns, or -1.
@@ -68,7 +69,8 @@ func (l layout) headerScore(r record) (score int) {
 			named++
 		}
 	}
-	prose := isComment(r) && (len(names) != l.width || slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, ":") || strings.HasSuffix(name, ".") }))
+	prose := isComment(r) && (len(names) != l.width || slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, ":") || strings.HasSuffix(name, ".") })) ||
+		len(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !slices.Contains([]string{"a", "is", "the", "with", "by", "are"}, name) })) > 1
 	if prose || isRule(r) || 2*named < columns || named == 1 && columns == 2 && len(names) == 1 && !r.mayLackRowNames() {
 		return 0
 	}
@@ -153,4 +155,28 @@ func (s *Sheet) keep(columns []int) {
 			s.records[i].fields = pick(r)
 		}
 	}
+}
+
+// joinedNames adds to a header's names those of a row next to it, if it takes both to tell the
+// columns apart. A name in the upper row holds until the next, as over merged cells.
+func joinedNames(above []record, header int) []string {
+	repeats := func(names []string) bool {
+		filled := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" })
+		return len(slices.Compact(slices.Sorted(slices.Values(filled)))) < len(filled)
+	}
+	names := headerNames(above[header])
+	for _, upper := range []int{header - 1, header} {
+		if !repeats(names) || upper < 0 || upper+1 >= len(above) {
+			continue
+		}
+		joined, group := make([]string, len(names)), ""
+		for column := range joined {
+			group = cmp.Or(above[upper].at(column), group)
+			joined[column] = strings.TrimSpace(group + " " + above[upper+1].at(column))
+		}
+		if !repeats(joined) {
+			return joined
+		}
+	}
+	return names
 }

@@ -116,7 +116,7 @@ func (l layout) mayBeRow(r record) bool {
 	_, numbers, texts := l.agreement(r)
 	if time := slices.Index(l.kinds, timeKind); time >= 0 {
 		text := r.at(time)
-		return numbers > 0 && (text == "" || isDigits(text[:1]))
+		return numbers > 0 && (text == "" || cell.HasDigit(text) && len(r.fields) == l.width)
 	}
 	return len(r.fields) == l.width && texts == 0 && l.kinds[0] != textKind || numbers > 0 && l.kinds[0] == numberKind && cell.IsNumber(r.fields[0])
 }

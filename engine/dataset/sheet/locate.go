@@ -9,25 +9,36 @@ import (
 
 // locate takes the table out of a file's records: its header and its rows, without titles,
 // comments, units, totals and footers.
-func (s *Sheet) locate(records []record) error {
-	l, found := newLayout(records)
+// The header is on the given line, unless that is 0.
+func (s *Sheet) locate(records []record, headerLine int) error {
+	given := slices.IndexFunc(records, func(r record) bool { return r.line == headerLine })
+	if headerLine > 0 && given < 0 {
+		return fault.Invalidf("header: line %d is empty, or beyond the end of the file", headerLine)
+	}
+	l, found := newLayout(records[given+1:])
 	switch {
 	case len(records) == 0:
 		return fault.Invalidf("the file is empty; it needs a header row and rows of numbers")
-	case !found && len(records) == 1:
+	case !found && (len(records) == 1 || given == len(records)-1):
 		return fault.Invalidf("the file has a header but no rows of data under it")
 	case !found:
 		return fault.Invalidf("no column holds numbers to forecast; line %d reads %s. If its fields are split wrongly, set delimiter",
 			records[1].line, fault.List(records[1].fields))
 	}
-	first, last := l.body(records)
-	if first < last && namesPeriods(records[first].fields) && !namesPeriods(records[first+1].fields) {
-		first++ // A header of years passes for a row.
+	first, last := l.body(records[given+1:])
+	first, last = first+given+1, last+given+1
+	header := given
+	if given < 0 && first < last && namesPeriods(records[first].fields, records[first+1].fields) {
+		header, first = first, first+1 // A header of years passes for a row.
+	} else if given < 0 {
+		header = l.findHeader(records[:first])
 	}
-	header := l.findHeader(records[:first])
+	if time := slices.Index(l.kinds, timeKind); time >= 0 && last > first+1 && records[last].at(time) == "" {
+		last-- // A last row with no time is a total.
+	}
 	above, below := records[:first], records[last+1:]
 	if header >= 0 {
-		s.Names, above = headerNames(records[header]), records[:header]
+		s.Names, above = joinedNames(records[:first], header), records[:header]
 		s.noteSkipped("between the header and the data", records[header+1:first])
 	}
 	s.noteSkipped("above the table", above)

@@ -29,15 +29,18 @@ func periodColumns(names []string) (columns []int) {
 	return columns
 }
 
-func namesPeriods(names []string) bool {
+// namesPeriods reports whether most names are periods, and not values like those in the row below.
+// Few will do where the rows are months.
+func namesPeriods(names, below []string) bool {
 	periods := len(periodColumns(names))
-	return periods >= fewestPeriods && 2*periods > len(names)
+	enough := periods >= fewestPeriods && 2*periods > len(names) || periods >= 2 && isMonth(below[0]) && !isMonth(names[0])
+	return enough && 2*len(periodColumns(below[1:])) < periods
 }
 
 // meltPeriods turns a table with time across the top into one with a row for each time. The
 // columns before the first period are kept, and those after the last, such as totals, are dropped.
 func (s *Sheet) meltPeriods() {
-	if !namesPeriods(s.Names) {
+	if !namesPeriods(s.Names, append(slices.Clone(s.records[0].fields), "")) {
 		return
 	}
 	periods := periodColumns(s.Names)

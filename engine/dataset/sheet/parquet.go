@@ -2,9 +2,12 @@ package sheet
 
 import (
 	"bytes"
+	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"io"
 	"math/big"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -34,13 +37,14 @@ func readParquet(file []byte) (s *Sheet, err error) {
 	}
 
 	s = &Sheet{}
+	zone, periods := arrowZone(f), pandasPeriods(f)
 	var writers []func(parquet.Value) string
 	for _, path := range paths {
 		leaf, _ := f.Schema().Lookup(path...)
 		if leaf.MaxRepetitionLevel > 0 {
 			return nil, fault.Invalidf("column %s holds lists; save the table with one value in each cell", fault.Quote(path[0]))
 		}
-		s.Names, writers = append(s.Names, strings.TrimSpace(strings.Join(path, "."))), append(writers, writerOf(leaf.Node.Type()))
+		s.Names, writers = append(s.Names, strings.TrimSpace(strings.Join(path, "."))), append(writers, writerOf(leaf.Node.Type(), zone, periods[path[0]]))
 	}
 	for _, group := range f.RowGroups() {
 		if err := s.addRowGroup(group, writers); err != nil {
@@ -79,8 +83,45 @@ func (s *Sheet) addRowGroup(group parquet.RowGroup, writers []func(parquet.Value
 	}
 }
 
-func writerOf(t parquet.Type) func(parquet.Value) string {
+var zoneName = regexp.MustCompile(`[A-Z][a-z]+(/[A-Z][A-Za-z_-]+)+`)
+
+// arrowZone is the zone that the file's timestamps are meant in. Parquet itself knows only UTC,
+// and writers keep the zone's name in a binary copy of their own schema.
+func arrowZone(f *parquet.File) *time.Location {
+	encoded, _ := f.Lookup("ARROW:schema")
+	schema, _ := base64.StdEncoding.DecodeString(encoded)
+	for _, name := range zoneName.FindAll(schema, 20) {
+		if zone, err := time.LoadLocation(string(name)); err == nil {
+			return zone
+		}
+	}
+	return time.UTC
+}
+
+// pandasPeriods gives, for each column that counts periods from 1970, a period's months and days.
+func pandasPeriods(f *parquet.File) map[string][2]int {
+	var described struct {
+		Columns []struct {
+			Name string `json:"field_name"`
+			Type string `json:"numpy_type"`
+		}
+	}
+	text, _ := f.Lookup("pandas")
+	_ = json.Unmarshal([]byte(text), &described) // Other writers leave none.
+	periods := map[string][2]int{}
+	for _, c := range described.Columns {
+		periods[c.Name] = map[string][2]int{"period[D]": {0, 1}, "period[M]": {1, 0}, "period[Q-DEC]": {3, 0}, "period[Y-DEC]": {12, 0}, "period[A-DEC]": {12, 0}}[c.Type]
+	}
+	return periods
+}
+
+func writerOf(t parquet.Type, zone *time.Location, period [2]int) func(parquet.Value) string {
 	const naive = "2006-01-02 15:04:05.999999"
+	if period != [2]int{} {
+		return func(v parquet.Value) string {
+			return time.Unix(0, 0).UTC().AddDate(0, period[0]*int(v.Int64()), period[1]*int(v.Int64())).Format(time.DateOnly)
+		}
+	}
 	var meaning format.LogicalTypeValue
 	if t.LogicalType() != nil {
 		meaning = t.LogicalType().Value
@@ -92,10 +133,16 @@ func writerOf(t parquet.Type) func(parquet.Value) string {
 		layout, unit := naive, logical.Unit.Value.Duration()
 		perSecond := int64(time.Second / unit)
 		if logical.IsAdjustedToUTC {
-			layout += "Z"
+			layout += "Z07:00"
+		} else {
+			zone = time.UTC
 		}
 		return func(v parquet.Value) string {
-			return time.Unix(v.Int64()/perSecond, v.Int64()%perSecond*int64(unit)).UTC().Format(layout)
+			return time.Unix(v.Int64()/perSecond, v.Int64()%perSecond*int64(unit)).In(zone).Format(layout)
+		}
+	case *format.IntType:
+		if !logical.IsSigned {
+			return func(v parquet.Value) string { return strconv.FormatUint(v.Uint64()&(1<<logical.BitWidth-1), 10) }
 		}
 	case *format.DecimalType:
 		return func(v parquet.Value) string { return unscaled(v).String() + "e" + strconv.Itoa(-int(logical.Scale)) }

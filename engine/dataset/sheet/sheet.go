@@ -34,7 +34,10 @@ func checkSize(rows, columns, cells int64) error {
 }
 
 // Options are the reading options that this package takes. Empty means "work it out".
-type Options struct{ Encoding, Delimiter, Sheet string }
+type Options struct {
+	Encoding, Delimiter, Sheet string
+	Header                     int // its line
+}
 
 // Sheet is a table of trimmed text.
 type Sheet struct {
@@ -109,7 +112,7 @@ func Read(file []byte, options Options) (*Sheet, error) {
 	var s *Sheet
 	switch {
 	case bytes.HasPrefix(file, []byte(zipMagic)):
-		s, err = readWorkbook(file, options.Sheet)
+		s, err = readWorkbook(file, options)
 	case bytes.HasPrefix(file, []byte("PAR1")) && bytes.HasSuffix(file, []byte("PAR1")):
 		s, err = readParquet(file)
 	case bytes.HasPrefix(file, []byte("\xd0\xcf\x11\xe0")):

@@ -34,7 +34,10 @@ func readText(file []byte, options Options) (*Sheet, error) {
 		records = realign(records, text)
 	}
 	s := &Sheet{Delimiter: delimiter}
-	return s, s.locate(records)
+	if options.Encoding == "" && !utf8.Valid(file) && !bytes.ContainsRune(file, 0) {
+		s.Notes.Add("Read the text as Windows-1252; if names look garbled, set encoding.")
+	}
+	return s, s.locate(records, options.Header)
 }
 
 // decode returns the file as text with plain line ends.

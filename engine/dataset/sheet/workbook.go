@@ -25,7 +25,8 @@ func survive(format string, err *error) {
 }
 
 // readWorkbook reads the named sheet, or else the visible one with the longest table.
-func readWorkbook(file []byte, wanted string) (best *Sheet, err error) {
+func readWorkbook(file []byte, options Options) (best *Sheet, err error) {
+	wanted := options.Sheet
 	defer survive("xlsx", &err)
 	// A sheet's XML takes many times the bytes of the same table as CSV.
 	book, err := excelize.OpenReader(bytes.NewReader(file), excelize.Options{UnzipSizeLimit: 4 * MaxBytes})
@@ -52,7 +53,7 @@ func readWorkbook(file []byte, wanted string) (best *Sheet, err error) {
 		}
 		if n := len(slices.DeleteFunc(slices.Clone(records), func(r record) bool { return !holdsValue(r) })); n > most {
 			best, chosen, most = &Sheet{}, name, n
-			faultiest = best.locate(records)
+			faultiest = best.locate(records, options.Header)
 		}
 	}
 	if best == nil {
