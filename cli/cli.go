@@ -19,6 +19,7 @@ import (
 type commands struct {
 	Serve    serveCommand    `cmd:"" help:"Start the dashboard, the REST API and the workers."`
 	Run      runCommand      `cmd:"" help:"Run one job with no server, and write its result files."`
+	Rerun    rerunCommand    `cmd:"" help:"Run the job in a bundle.zip again, and compare the results."`
 	Inspect  inspectCommand  `cmd:"" help:"Print how a file is read."`
 	Settings settingsCommand `cmd:"" help:"List every setting, with its default and meaning."`
 	Simulate simulateCommand `cmd:"" help:"Print a simulated series as CSV."`

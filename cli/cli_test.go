@@ -1,12 +1,17 @@
 package cli
 
 import (
+	"archive/zip"
 	"bytes"
 	"encoding/csv"
 	"encoding/json"
+	"errors"
+	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -117,4 +122,53 @@ func TestInspectReadsWhatSimulateWrites(t *testing.T) {
 	if listed, _ := prequel(t, 0, "settings"); !strings.Contains(listed, "ess_target\n") || !strings.Contains(listed, "Default: 0.5.") {
 		t.Errorf("settings printed %s", listed)
 	}
+}
+
+func TestAnExperimentGivesEachRunAFolderAndComparesThem(t *testing.T) {
+	workspace(t)
+	Check(os.WriteFile("grid.json", []byte(`{"settings": {"targets": "flow", "baselines": ["naive"]}, "grid": {"model": ["gru", "linear"]}, "seeds": [1, 2]}`), 0o600))
+	prequel(t, 0, "run data.csv --experiment grid.json --settings quick.json --set kernel=preconditioned --out out")
+	rows := rowsOf("out/comparison.csv")
+	if len(rows) != 1+2*2 || !slices.Equal(rows[3][:5], []string{"linear", "posterior", "next", "2", "5"}) {
+		t.Fatalf("%q", rows)
+	}
+	last := func(run string) float64 {
+		metrics := rowsOf("out/" + run + "/metrics.csv")
+		return Must(strconv.ParseFloat(metrics[len(metrics)-2][3], 64))
+	}
+	if got, want := Must(strconv.ParseFloat(rows[3][5], 64)), (last("run-003")+last("run-004"))/2; math.Abs(got-want) > 1e-12 {
+		t.Errorf("the linear model's CRPS is %g, and its runs average %g", got, want)
+	}
+
+	Check(os.WriteFile("grid.json", []byte(`{"grid": {"window": [3, 500]}}`), 0o600))
+	if _, said := prequel(t, 2, "run data.csv --experiment grid.json --out other"); !strings.Contains(said, "window=500: too few rows") {
+		t.Errorf("said %s", said)
+	} else if _, err := os.Stat("other"); err == nil {
+		t.Error("a run began before all were checked")
+	}
+}
+
+func TestABundleRerunsToTheSameBytesOrSaysWhatDiffers(t *testing.T) {
+	workspace(t)
+	prequel(t, 0, "run data.csv --settings quick.json --out first")
+	if _, said := prequel(t, 0, "rerun first/bundle.zip --out second"); !strings.Contains(said, "byte for byte") || strings.Contains(said, "differs") {
+		t.Errorf("said %s", said)
+	}
+
+	var altered bytes.Buffer
+	original, archive := Must(zip.OpenReader("first/bundle.zip")), zip.NewWriter(&altered)
+	for _, f := range original.File {
+		content := Must(fs.ReadFile(original, f.Name))
+		if f.Name == "provenance.json" {
+			content = bytes.Replace(content, []byte(`"code_path": "`), []byte(`"code_path": "other `), 1)
+		} else if f.Name == "results/stages.csv" {
+			content = append(content, '1')
+		}
+		Must(Must(archive.Create(f.Name)).Write(content))
+	}
+	Check(errors.Join(archive.Close(), original.Close(), os.WriteFile("altered.zip", altered.Bytes(), 0o600)))
+	if _, said := prequel(t, 1, "rerun altered.zip --out third"); !strings.Contains(said, "code path differs") || !strings.HasSuffix(said, "bundle's: stages.csv\n") {
+		t.Errorf("said %s", said)
+	}
+	prequel(t, 2, "rerun data.csv --out fourth")
 }

@@ -113,3 +113,30 @@ func TestAForecastAnswersWhatIfAndFollowsNewRows(t *testing.T) {
 		t.Errorf("the forecast is %s", file)
 	}
 }
+
+func TestAnExperimentIsComparedAndOneOfItsJobsCloned(t *testing.T) {
+	s := newSession(t)
+	s.upload("catchment.csv", Catchment(0, 150))
+	s.await(everyChartIsDrawn)
+	s.click(`nav [href="/experiments"]`)
+	s.await(`document.querySelector("#experiment").onsubmit`)
+	s.await(`document.querySelector("#data").selectedIndex = document.querySelector("#data").length - 1`)
+	s.set("#seeds", "2")
+	s.set("#grid", "hidden = 2, 10\nthin = 1\ntargets = [\"flow\"]")
+	s.click("#experiment button")
+	s.await(`document.querySelectorAll('.badge[data-state="succeeded"]').length === 4 && document.querySelector("#cancel").hidden && ` + everyChartIsDrawn)
+	for range 2 {
+		s.do(chromedp.Evaluate[chromedp.Void](`document.querySelector("#scores th:nth-child(2) button").click()`))
+	}
+	s.awaitText("#scores tbody td:nth-child(2)", "10")
+	if table := s.download(`[data-file="comparison.csv"]`, "comparison.csv"); !bytes.HasPrefix(table, []byte("hidden,method,")) {
+		t.Errorf("the table is %s", table)
+	}
+
+	s.click("[data-job] a")
+	s.click(`[href*="clone="]`)
+	s.await(`document.querySelector('[name="hidden"]').value === "2" && document.querySelector('[data-column="rain"]').value === ""`)
+	s.set(`[name="head"]`, "5")
+	s.click("#start .primary")
+	s.await(`JSON.parse(document.querySelector("#job").textContent).settings.head === 5 && JSON.parse(document.querySelector("#job").textContent).settings.thin === 1`)
+}

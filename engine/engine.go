@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"sync"
 
 	"github.com/prequel/prequel/engine/assimilate"
@@ -123,12 +124,23 @@ func (j *Job) Issue(ctx context.Context, checkpoint []byte) ([]byte, error) {
 
 // Results gives access to the files that can be built from an archive of this job's steps.
 func (j *Job) Results(archive report.Archive) report.Results {
-	return report.Results{Job: j.work, Archive: archive, Follows: j.Settings.Follow, Settings: j.Settings, Provenance: map[string]string{
-		"data_sha256": j.table.SHA256,
-		"version":     Version(),
-		"code_path":   runtime.GOARCH + "/" + simd.Path(),
-	}}
+	return report.Results{Job: j.work, Archive: archive, Follows: j.Settings.Follow, Settings: j.Settings, Provenance: j.Provenance(), WriteBundle: j.writeBundle}
 }
+
+// Provenance is what, besides the settings, decides a job's bytes.
+type Provenance struct {
+	DataSHA256 string `json:"data_sha256"`
+	Version    string `json:"version"`
+	CodePath   string `json:"code_path"`
+}
+
+// Provenance describes the data, and the program that is running.
+func (j *Job) Provenance() Provenance {
+	return Provenance{j.table.SHA256, Version(), runtime.GOARCH + "/" + simd.Path()}
+}
+
+// ReadingNotes say how the data was read.
+func (j *Job) ReadingNotes() []string { return slices.Clone(j.table.Summary.Notes) }
 
 // Version is the program's version, as Go recorded it in the build.
 func Version() string {

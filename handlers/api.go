@@ -61,6 +61,15 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "GET", "/jobs/{id}/backtest", 200, "Chart the backtest", view(h, report.Results.Backtest))
 	route(a, "GET", "/jobs/{id}/skill", 200, "Get the verdict", view(h, report.Results.Trust))
 	route(a, "GET", "/jobs/{id}/coefficients", 200, "Chart the coefficients", view(h, report.Results.ClearestCoefficients))
+	route(a, "GET", "/jobs/{id}/charts", 200, "Chart the episodes", view(h, report.Results.EpisodeCharts))
+
+	route(a, "POST", "/experiments", 202, "Start an experiment", h.createExperiment)
+	route(a, "GET", "/experiments", 200, "List experiments", h.listExperiments)
+	route(a, "GET", "/experiments/{id}", 200, "Get an experiment", h.getExperiment)
+	route(a, "DELETE", "/experiments/{id}", 204, "Delete an experiment", h.deleteExperiment)
+	route(a, "POST", "/experiments/{id}/cancel", 200, "Cancel an experiment", h.cancelExperiment)
+	route(a, "GET", "/comparison", 200, "Compare jobs", h.getComparison)
+	route(a, "GET", "/comparison/files/{name}", 200, "Download a comparison", h.getComparisonFile)
 	describeStream(a.OpenAPI())
 }
 
@@ -94,6 +103,18 @@ func route[In, Out any](a api, method, path string, status int, summary string, 
 type reply[T any] struct{ Body T }
 
 func answer[T any](body T, err error) (*reply[T], error) { return &reply[T]{body}, err }
+
+// attachment is a file to save.
+type attachment struct {
+	Type        string `header:"Content-Type"`
+	Disposition string `header:"Content-Disposition"`
+	Body        []byte
+}
+
+// attach takes a name that the server has made.
+func attach(name, contentType string, content []byte) *attachment {
+	return &attachment{contentType, `attachment; filename="` + name + `"`, content}
+}
 
 // ByID is the input of a route that names one item.
 type ByID struct {

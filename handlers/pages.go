@@ -20,6 +20,9 @@ func (h *Handlers) MountPages(router chi.Router) {
 	router.Get("/datasets/{id}", h.page(h.datasetPage))
 	router.Get("/jobs", h.page(h.jobsPage))
 	router.Get("/jobs/{id}", h.page(h.jobPage))
+	router.Get("/experiments", h.page(h.experimentsPage))
+	router.Get("/experiments/{id}", h.page(h.experimentPage))
+	router.Get("/comparison", h.page(h.comparisonPage))
 }
 
 func (h *Handlers) page(build func(*http.Request) (templ.Component, error)) http.HandlerFunc {

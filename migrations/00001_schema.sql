@@ -82,3 +82,17 @@ CREATE TABLE issues (
     content         BYTEA NOT NULL,
     PRIMARY KEY (job_id, seq)
 );
+
+CREATE TABLE experiments (
+    id         TEXT PRIMARY KEY,
+    name       TEXT NOT NULL,
+    spec       TEXT NOT NULL, -- JSON
+    created_at BIGINT NOT NULL
+);
+
+CREATE TABLE experiment_jobs (
+    job_id        TEXT PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+    experiment_id TEXT NOT NULL REFERENCES experiments,
+    place         BIGINT NOT NULL
+);
+CREATE INDEX experiment_jobs_in_order ON experiment_jobs (experiment_id, place);

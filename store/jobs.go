@@ -144,22 +144,26 @@ func (s *Store) AddJob(ctx context.Context, n NewJob) (job Job, err error) {
 		if job, found, err = tx.jobOf(n.Request); found || err != nil {
 			return err
 		}
-		if _, err := tx.dataset(n.Dataset); err != nil {
-			return err
-		}
-		id := newID()
-		if _, err := tx.exec(`INSERT INTO jobs (id, dataset_id, dataset_version, settings, notes, state, episodes, idempotency_key, request_hash, created_at, follow)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, NULLIF($8, ''), $9, $10, $11)`,
-			id, n.Dataset, n.DatasetVersion, jsonText(n.Settings), jsonText(n.Notes), Queued, n.Episodes, n.IdempotencyKey, n.Hash, now(), n.Follow); err != nil {
-			return err
-		}
-		if err := s.enqueue(tx, id); err != nil {
-			return err
-		}
-		job, err = tx.job(id)
+		job, err = s.addJob(tx, n)
 		return err
 	})
 	return job, err
+}
+
+func (s *Store) addJob(tx session, n NewJob) (job Job, err error) {
+	if _, err := tx.dataset(n.Dataset); err != nil {
+		return job, err
+	}
+	id := newID()
+	if _, err := tx.exec(`INSERT INTO jobs (id, dataset_id, dataset_version, settings, notes, state, episodes, idempotency_key, request_hash, created_at, follow)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, NULLIF($8, ''), $9, $10, $11)`,
+		id, n.Dataset, n.DatasetVersion, jsonText(n.Settings), jsonText(n.Notes), Queued, n.Episodes, n.IdempotencyKey, n.Hash, now(), n.Follow); err != nil {
+		return job, err
+	}
+	if err := s.enqueue(tx, id); err != nil {
+		return job, err
+	}
+	return tx.job(id)
 }
 
 // setState records a change of state and its event. It ends any lease.

@@ -29,6 +29,7 @@ type Table struct {
 	Series   []string // in the order of their first rows; a file of one series has one empty name
 	Columns  []Column
 	Summary  Summary
+	Uploads  []Upload
 	SHA256   string // of the uploads, one after another
 }
 
@@ -67,7 +68,7 @@ func ReadAll(uploads []Upload, common Options) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	table.SHA256 = hex.EncodeToString(hash.Sum(nil))
+	table.Uploads, table.SHA256 = uploads, hex.EncodeToString(hash.Sum(nil))
 	return table, nil
 }
 

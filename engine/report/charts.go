@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -16,7 +17,9 @@ import (
 
 // Chart is one of a job's charts, live on its page and as a figure to download.
 type Chart struct {
-	Name, Title string
+	Name  string
+	Data  string // the file that has its numbers
+	Title string
 	// Caption says in a line how to read it.
 	Caption string
 	draw    drawing
@@ -24,59 +27,59 @@ type Chart struct {
 
 type drawing func(ctx context.Context, r Results, s Selection, f *figure) error
 
-// Charts are all that a job can have.
+// FindChart returns the description of any chart that a job can have.
+func FindChart(name string) Chart {
+	all := slices.Concat(Charts, EpisodeCharts(), Triptychs)
+	return all[slices.IndexFunc(all, func(c Chart) bool { return c.Name == name })]
+}
+
+// Charts are those that are not Lines.
 var Charts = []Chart{
 	{
-		"forecast", "Forecast",
+		"forecast", "forecast.csv", "Forecast",
 		"Half of the time the outcome should fall in the inner band, and nine times in ten in the outer one.",
 		drawForecast,
 	},
 	{
-		"lead_crps", "Error by lead time", "CRPS, in the data's units. The model earns its keep where it is below the naive forecast: the last value, plus its usual changes.",
+		"lead_crps", "skill.csv", "Error by lead time", "CRPS, in the data's units. The model earns its keep where it is below the naive forecast: the last value, plus its usual changes.",
 		leadChart("CRPS", 0, func(s skill.Scores) metric.Value { return s.CRPS }),
 	},
 	{
-		"lead_coverage", "Coverage by lead time", "The share of observations inside the 90% interval. Below the dashed line, the intervals are too narrow.",
+		"lead_coverage", "skill.csv", "Coverage by lead time", "The share of observations inside the 90% interval. Below the dashed line, the intervals are too narrow.",
 		leadChart("Coverage of the 90% interval", 0.9, func(s skill.Scores) metric.Value { return s.Coverage90 }),
 	},
 	{
-		"pit", "PIT histogram", "Where observations fell within their forecasts. Flat is honest, a U is overconfident, a hump is too cautious, and a slope is bias.",
+		"pit", "pit.csv", "PIT histogram", "Where observations fell within their forecasts. Flat is honest, a U is overconfident, a hump is too cautious, and a slope is bias.",
 		drawPIT,
 	},
 	{
-		"coefficients", "Coefficients", "Posterior means with 90% intervals, for the 20 furthest from zero, in the features' own scaled units. The manual's Method page explains the names.",
+		"coefficients", "coefficients.csv", "Coefficients", "Posterior means with 90% intervals, for the 20 furthest from zero, in the features' own scaled units. The manual's Method page explains the names.",
 		drawCoefficients,
 	},
 	{
-		"backtest", "Forecasts against observations",
+		"backtest", "backtest.csv", "Forecasts against observations",
 		"Each stretch of band is one forecast, made at its left end. Nine dots in ten should fall in the outer band, and half in the inner one.",
 		drawBacktest,
 	},
 	{
-		"ess", "Effective sample size",
+		"ess", "stages.csv", "Effective sample size",
 		"One dot for each tempering stage. On the dashed target is healthy; far below it, a stage was forced to hurry.",
 		drawESS,
 	},
 	{
-		"tempering", "Tempering schedule",
+		"tempering", "stages.csv", "Tempering schedule",
 		"An episode is in once its temperature reaches 1. The more it surprises the model, the more stages that takes. Earlier episodes are faint.",
 		drawTempering,
 	},
 	{
-		"crps", "CRPS", "The error of the whole forecast distribution, in the data's units. Lower is better.",
-		metricChart("CRPS", 0, func(s metric.Scores) metric.Value { return s.CRPS }),
+		"concentration", "asymptotics.csv", "Concentration on the loss minimizer",
+		"Each weight's root mean squared distance from the minimizer. It falls as 1/√T, and meets the dashed sd of the Bernstein-von Mises limit.",
+		drawConcentration,
 	},
 	{
-		"calibration_error", "Calibration error", "How far intervals' coverage is from what they promise. Near 0 is honest.",
-		metricChart("Calibration error", 0, func(s metric.Scores) metric.Value { return s.CalibrationError }),
-	},
-	{
-		"nrmse", "NRMSE", "The error of the mean forecast, as a share of the observed range. Lower is better.",
-		metricChart("NRMSE", 0, func(s metric.Scores) metric.Value { return s.NRMSE }),
-	},
-	{
-		"r2", "R²", "The share of variance that the mean forecast explains. 1 is perfect, and 0 is no better than a constant.",
-		metricChart("R²", 1, func(s metric.Scores) metric.Value { return s.R2 }),
+		"normality", "posterior.csv", "The posterior and its normal limit",
+		"The ellipses hold 50%, 90% and 99% of the Bernstein-von Mises limit. Early on, the particles are skewed and off its centre; later they fill it.",
+		drawNormality,
 	},
 }
 
@@ -112,7 +115,7 @@ func (f *figure) islandLegend(island, islands int, marks ...plot.Thumbnailer) {
 }
 
 func drawESS(_ context.Context, r Results, _ Selection, f *figure) error {
-	records, err := r.records()
+	records, err := Records(r.Archive)
 	settings := r.Job.Settings
 	islands, before := make([]plotter.XYs, settings.Islands), 0
 	for _, record := range records {
@@ -138,7 +141,7 @@ func drawTempering(_ context.Context, r Results, s Selection, f *figure) error {
 	s.Episode = cmp.Or(s.Episode, r.Archive.Episode())
 	f.Title.Text += fmt.Sprintf(", episode %d", s.Episode)
 	f.X.Label.Text, f.X.Tick.Marker, f.Y.Label.Text = "Stage", roundTicks{whole: true}, "Temperature"
-	return each(r, RecordPart, s.Episode-earlier, s.Episode, func(record assimilate.Record) error {
+	return each(r.Archive, RecordPart, s.Episode-earlier, s.Episode, func(record assimilate.Record) error {
 		islands := make([]plotter.XYs, r.Job.Settings.Islands)
 		for _, stage := range record.Stages {
 			islands[stage.Island-1] = append(islands[stage.Island-1], plotter.XY{X: float64(stage.Stage), Y: stage.Temperature})
@@ -153,28 +156,4 @@ func drawTempering(_ context.Context, r Results, s Selection, f *figure) error {
 		}
 		return nil
 	})
-}
-
-func metricChart(label string, ideal float64, pick func(metric.Scores) metric.Value) drawing {
-	return func(_ context.Context, r Results, _ Selection, f *figure) error {
-		records, err := r.records()
-		for i, split := range []struct{ name, label string }{{"next", "Next episode"}, {"holdout", "Held-out steps"}} {
-			var x []float64
-			var y []metric.Value
-			for _, record := range records {
-				for _, m := range record.Metrics {
-					if m.Split == split.name {
-						x, y = append(x, float64(record.Episode)), append(y, pick(m.Scores))
-					}
-				}
-			}
-			f.curve(split.label, x, y, paletteColour(i))
-		}
-		f.legend("Best possible", f.guide(ideal))
-		f.X.Label.Text, f.X.Tick.Marker, f.Y.Label.Text = "Episode", roundTicks{whole: true}, label
-		if len(r.Job.Settings.Targets)*len(r.Job.Series) > 1 {
-			f.Y.Label.Text += ", mean over all targets and series"
-		}
-		return err
-	}
 }

@@ -73,3 +73,18 @@ func (s *sheet) closeAfter(err error) error {
 	}
 	return s.close()
 }
+
+// weight adds a value in no more digits than a float32 has.
+func (s *sheet) weight(v float32) *sheet {
+	return s.plain(strconv.FormatFloat(float64(v), 'g', -1, 32))
+}
+
+// WriteTable writes a CSV file whose rows are some texts and then some numbers.
+func WriteTable(w io.Writer, header []string, rows int, row func(i int) ([]string, []float64)) error {
+	s := newSheet(w, header...)
+	for i := range rows {
+		texts, numbers := row(i)
+		s.text(texts...).numbers(numbers...).endRow()
+	}
+	return s.close()
+}

@@ -74,7 +74,7 @@ func (r Results) Backtest(s Selection) (Fan, error) {
 	from = max(0, min(from, to-max(fewestSteps, 4*settings.Horizon)))
 	spacing := max(1, settings.Horizon/settings.BacktestEvery) * settings.BacktestEvery
 	byStep := map[int]*assimilate.Forecast{}
-	err := each(r, BacktestPart, (from-settings.Horizon)/settings.Episode+1, episode, func(forecasts []assimilate.Forecast) error {
+	err := each(r.Archive, BacktestPart, (from-settings.Horizon)/settings.Episode+1, episode, func(forecasts []assimilate.Forecast) error {
 		for i, f := range forecasts {
 			if f.Series == s.Series && f.Target == s.Target && f.Lead != assimilate.Total && f.Origin%spacing == 0 {
 				byStep[f.Step()] = &forecasts[i]

@@ -28,10 +28,12 @@ func init() {
 	fpdf.SetDefaultCatalogSort(true)
 }
 
-const figureWidth, figureHeight, legendWidth, margin = 8 * vg.Inch, 4 * vg.Inch, 1.3 * vg.Inch, vg.Inch / 8
+// Formats are those of figures.
+var Formats = []string{"svg", "png", "pdf"}
 
-// palette has colours that stay distinct under the common kinds of colour blindness.
-var palette = []color.NRGBA{{37, 99, 235, 255}, {217, 119, 6, 255}, {13, 148, 136, 255}, {192, 38, 211, 255}, {100, 116, 139, 255}}
+// palette starts with colours that stay distinct under the common kinds of colour blindness.
+var palette = []color.NRGBA{{37, 99, 235, 255}, {217, 119, 6, 255}, {13, 148, 136, 255}, {192, 38, 211, 255}, {100, 116, 139, 255},
+	{220, 38, 38, 255}, {101, 163, 13, 255}, {109, 40, 217, 255}}
 
 var faint = color.Gray{Y: 215}
 
@@ -61,48 +63,59 @@ func (r Results) figureWriter(chart Chart, format string) func(context.Context, 
 		if err := chart.draw(ctx, r, s, f); err != nil {
 			return err
 		}
-		return f.write(w, format)
+		return writePanels(w, format, f)
 	}
 }
 
-func (f *figure) write(w io.Writer, format string) error {
+// writePanels draws figures side by side. The first one's legend goes beside them, where it hides no data.
+func writePanels(w io.Writer, format string, panels ...*figure) error {
+	const margin = vg.Inch / 8
+	each, height := 6.7*vg.Inch, 4*vg.Inch
+	if len(panels) > 1 {
+		each, height = 3.3*vg.Inch, 3*vg.Inch
+	}
+	legend := panels[0].Legend
+	plots := each * vg.Length(len(panels))
+	width := plots + max(1.3*vg.Inch, legend.Rectangle(draw.Canvas{}).Size().X+margin)
 	var canvas vg.CanvasWriterTo
 	switch format {
 	case "png":
-		canvas = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(figureWidth, figureHeight), vgimg.UseDPI(200))}
+		canvas = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(200))}
 	case "pdf":
-		canvas = vgpdf.New(figureWidth, figureHeight)
+		canvas = vgpdf.New(width, height)
 	default:
-		canvas = vgsvg.New(figureWidth, figureHeight)
+		canvas = vgsvg.New(width, height)
 	}
 	page := draw.New(canvas)
 	page.SetColor(color.White)
 	page.Fill(page.Path())
-
-	if f.X.Min > f.X.Max { // Nothing has been drawn.
-		f = newFigure(f.Title.Text + "\n\nThere is nothing to show.")
-		f.HideAxes()
-	} else {
-		room := (f.Y.Max - f.Y.Min) / 30
-		f.Y.Min, f.Y.Max = f.Y.Min-room, f.Y.Max+room
+	for i, f := range panels {
+		if _, linear := f.Y.Scale.(plot.LinearScale); f.X.Min > f.X.Max { // Nothing has been drawn.
+			f = newFigure(f.Title.Text + "\n\nThere is nothing to show.")
+			f.HideAxes()
+		} else if room := (f.Y.Max - f.Y.Min) / 30; linear {
+			f.Y.Min, f.Y.Max = f.Y.Min-room, f.Y.Max+room
+		}
+		f.Legend = plot.NewLegend()
+		left := each * vg.Length(i)
+		f.Draw(draw.Crop(page, left+margin, left+each-margin-width, margin, -margin))
 	}
-
-	// The legend goes beside the axes, where it hides no data.
-	legend := f.Legend
-	f.Legend = plot.NewLegend()
-	f.Draw(draw.Crop(page, margin, -legendWidth-margin, margin, -margin))
-	legend.Draw(draw.Crop(page, figureWidth-legendWidth, 0, margin, -margin))
+	legend.Draw(draw.Crop(page, plots, 0, margin, -margin))
 	_, err := canvas.WriteTo(w)
 	return err
 }
 
 func (f *figure) legend(label string, marks ...plot.Thumbnailer) {
 	if len(marks) > 0 {
+		const longest = 50
+		if runes := []rune(label); len(runes) > longest {
+			label = string(runes[:longest]) + "…"
+		}
 		f.Legend.Add(label, marks...)
 	}
 }
 
-func (f *figure) line(points plotter.XYs, colour color.Color, width vg.Length) plot.Thumbnailer {
+func (f *figure) line(points plotter.XYs, colour color.Color, width vg.Length) *plotter.Line {
 	line := &plotter.Line{XYs: points, LineStyle: draw.LineStyle{Color: colour, Width: width}}
 	f.Add(line)
 	return line
@@ -123,9 +136,12 @@ func (f *figure) curve(label string, x []float64, y []metric.Value, colour color
 	f.legend(label, marks...)
 }
 
-func (f *figure) fill(outline plotter.XYs, opacity uint8) plot.Thumbnailer {
-	colour := paletteColour(0)
+func translucent(colour color.NRGBA, opacity uint8) color.Color {
 	colour.A = opacity
+	return colour
+}
+
+func (f *figure) fill(outline plotter.XYs, colour color.Color) plot.Thumbnailer {
 	polygon := &plotter.Polygon{XYs: []plotter.XYs{outline}, Color: colour}
 	if len(outline) == 2 { // A lone step has no width to fill.
 		polygon.LineStyle = draw.LineStyle{Color: colour, Width: 5}
@@ -144,18 +160,18 @@ func (f *figure) guide(y float64) plot.Thumbnailer {
 }
 
 // band fills the space between two lines that have the same gaps.
-func (f *figure) band(x []float64, low, high []metric.Value, opacity uint8) (marks []plot.Thumbnailer) {
+func (f *figure) band(x []float64, low, high []metric.Value, colour color.NRGBA, opacity uint8) (marks []plot.Thumbnailer) {
 	highs := runs(x, high)
 	for i, lows := range runs(x, low) {
 		slices.Reverse(highs[i])
-		marks = []plot.Thumbnailer{f.fill(append(lows, highs[i]...), opacity)}
+		marks = []plot.Thumbnailer{f.fill(append(lows, highs[i]...), translucent(colour, opacity))}
 	}
 	return marks
 }
 
 func (f *figure) fan(fan Fan) {
-	f.legend("90% interval", f.band(fan.X, fan.Low90, fan.High90, 45)...)
-	f.legend("50% interval", f.band(fan.X, fan.Low50, fan.High50, 90)...)
+	f.legend("90% interval", f.band(fan.X, fan.Low90, fan.High90, paletteColour(0), 45)...)
+	f.legend("50% interval", f.band(fan.X, fan.Low50, fan.High50, paletteColour(0), 90)...)
 	var median []plot.Thumbnailer
 	for _, run := range runs(fan.X, fan.Median) {
 		median = []plot.Thumbnailer{f.line(run, paletteColour(0), 1.2)}

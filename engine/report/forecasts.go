@@ -35,7 +35,7 @@ func (r Results) addForecasts(s *sheet, forecasts []assimilate.Forecast) error {
 
 func (r Results) writeBacktest(_ context.Context, w io.Writer, _ Selection) error {
 	s := newForecastSheet(w)
-	return s.closeAfter(each(r, BacktestPart, 1, r.Archive.Episode(), func(forecasts []assimilate.Forecast) error {
+	return s.closeAfter(each(r.Archive, BacktestPart, 1, r.Archive.Episode(), func(forecasts []assimilate.Forecast) error {
 		return r.addForecasts(s, forecasts)
 	}))
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"gonum.org/v1/gonum/stat"
@@ -36,7 +35,7 @@ func (r Results) writePosterior(_ context.Context, w io.Writer, selection Select
 		for i, theta := range draws {
 			s.integers(island+1, i+1, island*len(draws)+i+1)
 			for _, v := range theta {
-				s.plain(strconv.FormatFloat(float64(v), 'g', -1, 32))
+				s.weight(v)
 			}
 			s.endRow()
 		}

@@ -41,6 +41,8 @@ type Results struct {
 	Settings, Provenance any
 	// Follows says that the job issues a forecast whenever its dataset grows.
 	Follows bool
+	// WriteBundle writes bundle.zip.
+	WriteBundle func(context.Context, io.Writer, Results) error
 }
 
 // Selection chooses what a figure shows, or which posterior a file holds. The zero value is the
@@ -72,19 +74,26 @@ type File struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
 	ContentType string `json:"content_type"`
+	Figure      bool   `json:"figure" doc:"Whether it is a figure, or the data of one alone."`
 
 	absent string // why this job lacks it
 	write  func(ctx context.Context, w io.Writer, s Selection) error
 }
 
 var contentTypes = map[string]string{
-	".csv": "text/csv; charset=utf-8", ".json": "application/json", ".npz": "application/zip", ".nc": "application/x-netcdf",
+	".csv": "text/csv; charset=utf-8", ".json": "application/json", ".zip": "application/zip", ".npz": "application/zip", ".nc": "application/x-netcdf",
 	".svg": "image/svg+xml", ".png": "image/png", ".pdf": "application/pdf",
 }
 
+// ContentType is that of a result file.
+func ContentType(name string) string { return contentTypes[path.Ext(name)] }
+
 // catalogue lists every file that a job can have.
 func (r Results) catalogue() []File {
-	var noForecast, noHoldout, noIssues, noCoefficients string
+	var noForecast, noHoldout, noIssues, noCoefficients, noAsymptotics string
+	if !r.Job.Settings.Asymptotics {
+		noAsymptotics = "this job does not compare the posterior with its limit; set asymptotics"
+	}
 	if r.Job.Forecastable() == nil {
 		noForecast = r.Job.Obstacle(0).Error()
 	}
@@ -108,15 +117,20 @@ func (r Results) catalogue() []File {
 		{Name: "posterior.npz", Description: "The same for NumPy", write: r.writeNPZ},
 		{Name: "posterior.nc", Description: "The same for ArviZ and xarray", write: r.writeNetCDF},
 		{Name: "coefficients.csv", Description: "Each coefficient's mean and interval", write: r.writeCoefficients, absent: noCoefficients},
+		{Name: "minimizer.csv", Description: "The weights that minimise the loss", write: r.writeMinimizer},
+		{Name: "asymptotics.csv", Description: "The posterior beside its normal limit", write: r.writeAsymptotics, absent: noAsymptotics},
+		{Name: "pit.csv", Description: "PIT histogram", Figure: true, write: r.writePIT},
+		{Name: "bundle.zip", Description: "Data, settings and results, to rerun it exactly", write: func(ctx context.Context, w io.Writer, _ Selection) error { return r.WriteBundle(ctx, w, r) }},
 		{Name: "metrics.csv", Description: "Scores by episode", write: r.writeMetrics},
 		{Name: "stages.csv", Description: "Every tempering stage", write: r.writeStages},
 	}
 	for _, chart := range Charts {
-		absent := map[string]string{"forecast": noForecast, "coefficients": noCoefficients}[chart.Name]
-		for _, format := range []string{"svg", "png", "pdf"} {
-			files = append(files, File{Name: chart.Name + "." + format, Description: chart.Title, write: r.figureWriter(chart, format), absent: absent})
+		absent := map[string]string{"forecast": noForecast, "coefficients": noCoefficients, "concentration": noAsymptotics, "normality": noAsymptotics}[chart.Name]
+		for _, format := range Formats {
+			files = append(files, File{Name: chart.Name + "." + format, Description: chart.Title, Figure: true, write: r.figureWriter(chart, format), absent: absent})
 		}
 	}
+	files = append(files, r.episodeFiles(noHoldout)...)
 	if r.Archive.Episode() == 0 {
 		for i := range files {
 			files[i].absent = errNothingYet.Error()
@@ -127,7 +141,7 @@ func (r Results) catalogue() []File {
 		File{Name: "provenance.json", Description: "The data's hash, the version and the code path", write: jsonWriter(r.Provenance)},
 	)
 	for i := range files {
-		files[i].ContentType = contentTypes[path.Ext(files[i].Name)]
+		files[i].ContentType = ContentType(files[i].Name)
 	}
 	return files
 }
@@ -161,11 +175,14 @@ func (r Results) File(name string) (File, error) {
 func (f File) Write(ctx context.Context, w io.Writer, s Selection) error { return f.write(ctx, w, s) }
 
 func jsonWriter(value any) func(context.Context, io.Writer, Selection) error {
-	return func(_ context.Context, w io.Writer, _ Selection) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(value)
-	}
+	return func(_ context.Context, w io.Writer, _ Selection) error { return WriteJSON(w, value) }
+}
+
+// WriteJSON writes a value for people to read too.
+func WriteJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
 }
 
 var errNothingYet = fault.New(fault.Conflict, "no episode has finished yet")
@@ -183,8 +200,8 @@ func (r Results) State(episode int) (assimilate.State, error) {
 }
 
 // each decodes and visits one part of some episodes' results.
-func each[T any](r Results, part string, first, last int, visit func(T) error) error {
-	return r.Archive.Results(part, first, last, func(data []byte) error {
+func each[T any](archive Archive, part string, first, last int, visit func(T) error) error {
+	return archive.Results(part, first, last, func(data []byte) error {
 		value, err := blob.Decode[T](data)
 		if err != nil {
 			return err
@@ -193,8 +210,9 @@ func each[T any](r Results, part string, first, last int, visit func(T) error) e
 	})
 }
 
-func (r Results) records() (all []assimilate.Record, err error) {
-	err = each(r, RecordPart, 1, r.Archive.Episode(), func(record assimilate.Record) error {
+// Records returns what is kept of every finished episode.
+func Records(archive Archive) (all []assimilate.Record, err error) {
+	err = each(archive, RecordPart, 1, archive.Episode(), func(record assimilate.Record) error {
 		all = append(all, record)
 		return nil
 	})

@@ -8,7 +8,7 @@ import (
 )
 
 func (r Results) writeMetrics(_ context.Context, w io.Writer, _ Selection) error {
-	records, err := r.records()
+	records, err := Records(r.Archive)
 	if err != nil {
 		return err
 	}
@@ -23,7 +23,7 @@ func (r Results) writeMetrics(_ context.Context, w io.Writer, _ Selection) error
 }
 
 func (r Results) writeStages(_ context.Context, w io.Writer, _ Selection) error {
-	records, err := r.records()
+	records, err := Records(r.Archive)
 	if err != nil {
 		return err
 	}

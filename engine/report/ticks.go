@@ -50,3 +50,17 @@ func (dateTicks) Ticks(low, high float64) (ticks []plot.Tick) {
 	}
 	return ticks
 }
+
+// logTicks puts ticks at 1, 2 and 5 times the powers of ten.
+type logTicks struct{}
+
+func (logTicks) Ticks(low, high float64) (ticks []plot.Tick) {
+	for power := math.Floor(math.Log10(low)); power <= math.Log10(high); power++ {
+		for _, factor := range []float64{1, 2, 5} {
+			if v := factor * math.Pow(10, power); v >= low && v <= high {
+				ticks = append(ticks, plot.Tick{Value: v, Label: strconv.FormatFloat(v, 'f', max(0, int(-power)), 64)})
+			}
+		}
+	}
+	return ticks
+}

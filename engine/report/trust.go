@@ -43,7 +43,7 @@ func (r Results) recorded(issued bool) (forecasts []assimilate.Forecast, basis s
 	const mostEpisodes = 30
 	last := r.Archive.Episode()
 	first := max(2, last/2+1, last-mostEpisodes+1)
-	err = each(r, BacktestPart, first, last, func(more []assimilate.Forecast) error {
+	err = each(r.Archive, BacktestPart, first, last, func(more []assimilate.Forecast) error {
 		forecasts = append(forecasts, more...)
 		return nil
 	})
@@ -125,6 +125,15 @@ func leadChart(label string, guide float64, pick func(skill.Scores) metric.Value
 	}
 }
 
+func (r Results) writePIT(_ context.Context, w io.Writer, selection Selection) error {
+	trust, err := r.Trust(selection)
+	s := newSheet(w, "target", "from", "to", "share", "naive_share")
+	for i, share := range trust.PIT {
+		s.text(trust.Target).numbers(float64(i)/skill.PITBins, float64(i+1)/skill.PITBins, share, trust.NaivePIT[i]).endRow()
+	}
+	return s.closeAfter(err)
+}
+
 func drawPIT(_ context.Context, r Results, s Selection, f *figure) error {
 	trust, err := r.Trust(s)
 	if f.Title.Text += ": " + trust.Target; trust.All.Cases == 0 {
@@ -136,7 +145,7 @@ func drawPIT(_ context.Context, r Results, s Selection, f *figure) error {
 	var naive []metric.Value
 	for i, share := range trust.PIT {
 		left, right := (float64(i)+0.05)*width, (float64(i)+0.95)*width
-		bar = f.fill(plotter.XYs{{X: left}, {X: left, Y: share}, {X: right, Y: share}, {X: right}}, 150)
+		bar = f.fill(plotter.XYs{{X: left}, {X: left, Y: share}, {X: right, Y: share}, {X: right}}, translucent(paletteColour(0), 150))
 		centres, naive = append(centres, (left+right)/2), append(naive, metric.Value(trust.NaivePIT[i]))
 	}
 	f.legend("Model", bar)

@@ -120,14 +120,14 @@ func Decode[T any](values Values) (T, error) {
 			value = Literal(key.Default)
 		}
 		if !key.set(reflect.ValueOf(&result).Elem().FieldByIndex(key.index), value) {
-			return result, fault.Invalidf("%s must be %s, not %s", key.Name, key.Allowed(), fault.Quote(text(value)))
+			return result, fault.Invalidf("%s must be %s, not %s", key.Name, key.Allowed(), fault.Quote(Text(value)))
 		}
 	}
 	return result, nil
 }
 
-// text returns a JSON string's content, and any other value as it is written.
-func text(value json.RawMessage) string {
+// Text returns a JSON string's content, and any other value as it is written.
+func Text(value json.RawMessage) string {
 	var s string
 	if json.Unmarshal(value, &s) != nil {
 		return string(value)
@@ -138,15 +138,15 @@ func text(value json.RawMessage) string {
 // set reports whether the value is allowed.
 func (k Key) set(field reflect.Value, value json.RawMessage) bool {
 	freeText := k.Items == "string" || k.Type == "string" && len(k.Enum) == 0
-	if k.Auto != "" && !freeText && text(value) == "auto" {
+	if k.Auto != "" && !freeText && Text(value) == "auto" {
 		return true
 	}
 	switch k.Type {
 	case "boolean":
 		return json.Unmarshal(value, field.Addr().Interface()) == nil
 	case "string":
-		field.SetString(text(value))
-		return !composite(value) && (len(k.Enum) == 0 || slices.Contains(k.Enum, text(value)))
+		field.SetString(Text(value))
+		return !composite(value) && (len(k.Enum) == 0 || slices.Contains(k.Enum, Text(value)))
 	case "array":
 		var items []json.RawMessage
 		if json.Unmarshal(value, &items) != nil {

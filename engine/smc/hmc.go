@@ -18,7 +18,8 @@ type HMC struct {
 	Leapfrogs int
 }
 
-const wantedAcceptance = 0.8
+// WantedAcceptance is what HMC tunes its step to.
+const WantedAcceptance = 0.8
 
 func (HMC) exact() bool { return true }
 
@@ -41,7 +42,7 @@ func (k HMC) move(ctx context.Context, m move) ([][]float32, Tuning, Health, err
 	})
 	mean := stat.Mean(acceptance, nil)
 	// A trajectory of half a period would only mirror the particle, so the step stays short of that.
-	step = min(step*math.Exp(1.5*(mean-wantedAcceptance)), 2/float64(k.Leapfrogs))
+	step = min(step*math.Exp(1.5*(mean-WantedAcceptance)), 2/float64(k.Leapfrogs))
 	return slices.Concat(kept...), Tuning{LeapfrogStep: step}, Health{Acceptance: mean}, err
 }
 

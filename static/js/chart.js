@@ -20,7 +20,7 @@ import { clockTime, number } from "./format.js";
  * @property {(i: number) => string} [heading] The tooltip's first line.
  */
 
-export const seriesColour = (i) => `series-${i % 5}`;
+export const seriesColour = (i) => `series-${i % 8}`;
 
 function resolve(colour, opacity = 1) {
   const hex = getComputedStyle(document.documentElement).getPropertyValue(`--${colour}`).trim();
@@ -28,7 +28,6 @@ function resolve(colour, opacity = 1) {
 }
 
 const font = "12px Inter, system-ui, sans-serif";
-const keyHeight = 22;
 
 // For each tick spacing in seconds: the label, and what is added when the year or the day turns.
 const timeLabels = [
@@ -70,7 +69,7 @@ export class Chart {
   }
 
   #size() {
-    return { width: this.#box.clientWidth, height: this.#box.clientHeight - keyHeight };
+    return { width: this.#box.clientWidth, height: this.#box.clientHeight - this.#box.firstChild.offsetHeight - 4 };
   }
 
   #data() {
@@ -88,6 +87,8 @@ export class Chart {
     const axis = { stroke: resolve("muted"), font, labelFont: font, ticks: { show: false }, gap: 6 };
     const ticks = (_, values, _axis, _space, step) => values.map((v) => number(v, step / 10));
     const wholeSteps = Array.from({ length: 39 }, (_, i) => [1, 2, 5][i % 3] * 10 ** Math.floor(i / 3));
+    this.#plot?.destroy();
+    this.#box.replaceChildren(keyOf(marks));
     const options = {
       ...this.#size(),
       series,
@@ -109,8 +110,6 @@ export class Chart {
       hooks: { setCursor: [(plot) => this.#showTip(plot)] },
     };
     if (!options.axes[0].incrs) delete options.axes[0].incrs;
-    this.#plot?.destroy();
-    this.#box.replaceChildren(keyOf(marks));
     this.#plot = new uPlot(options, this.#data(), this.#box);
     this.#plot.over.append(this.#tip);
   }
@@ -121,7 +120,7 @@ export class Chart {
     if (this.#tip.hidden) return;
     const write = (value) => number(value, (scales.y.max - scales.y.min) / 1000);
     const lines = marks
-      .filter((m) => m.label && m.style !== "dash" && m.values[i] != null)
+      .filter((m) => m.label && m.colour !== "muted" && m.values[i] != null)
       .map((m) => `${m.label}: ${m.low ? `${write(m.low[i])} to ` : ""}${write(m.values[i])}`);
     this.#tip.textContent = [heading?.(i) ?? (calendar ? clockTime(x[i]) : `${xLabel} ${x[i]}`), ...lines].join("\n");
     const fits = left + this.#tip.offsetWidth + 12 < over.clientWidth;
@@ -150,7 +149,7 @@ function seriesOf({ style, colour, opacity }) {
     case "bar":
       return [{ stroke, fill: stroke, width: 0, paths: uPlot.paths.bars({ size: [0.9, Infinity] }), points: { show: false } }];
     case "dash":
-      return [{ stroke, width: 1, dash: [5, 4], points: { show: false } }];
+      return [{ stroke, width: 1.3, dash: [5, 4], points: { show: false } }];
     default:
       return [{ stroke, width: 1.7, points: { ...points, filter: loneValues } }];
   }

@@ -21,10 +21,30 @@ for (const chooser of document.querySelectorAll("#plotted, #series")) chooser.on
 find("#plotted").value = columns.find((c) => c.type === "number").name;
 plot();
 
+/** The settings of a job that is being cloned, for those that the form has no field for. */
+let inherited = {};
+
+async function fillFrom(job) {
+  const { settings } = await api("GET", `/jobs/${encodeURIComponent(job)}`);
+  for (const field of find("#start").querySelectorAll("[data-type]")) {
+    const value = settings[field.name];
+    field.value = value === "auto" && field.tagName !== "SELECT" ? "" : [value ?? []].flat().join(", ");
+    if (field.selectedIndex < 0) field.selectedIndex = 0; // It is the default.
+    if (Array.isArray(value)) settings[field.name] = []; // An emptied list stays empty.
+    else delete settings[field.name];
+  }
+  for (const use of document.querySelectorAll("[data-column]")) use.value = ["targets", "known", "past"].find((role) => settings[role]?.includes(use.dataset.column)) ?? "";
+  find("#follow").checked = settings.follow;
+  find("#start details").open = true;
+  inherited = settings;
+}
+const cloned = new URLSearchParams(location.search).get("clone");
+if (cloned) act(find("#start button"), find("#start-error"), () => fillFrom(cloned));
+
 find("#start").onsubmit = (event) => {
   event.preventDefault();
   act(event.target.querySelector("button"), find("#start-error"), async () => {
-    const settings = { dataset: id, targets: [], known: [], past: [], ...settingsOf(event.target) };
+    const settings = { ...inherited, dataset: id, targets: [], known: [], past: [], ...settingsOf(event.target) };
     settings.follow = find("#follow").checked && !settings.holdout;
     for (const use of document.querySelectorAll("[data-column]")) settings[use.value]?.push(use.dataset.column);
     if (settings.targets.length === 0) throw new Error("Choose “Forecast it” for at least one column.");

@@ -9,9 +9,10 @@ acceptUploads(async (file, options) => {
   location.assign(`/datasets/${(await api("POST", `/datasets?${options}`, file)).id}`);
 });
 
-find("#demo").onclick = ({ target }) =>
-  act(target, find("#upload-error"), async () => {
-    find("#upload-status").textContent = "Simulating the Lorenz-96 system…";
-    const job = await api("POST", "/jobs", { preset: "lorenz96", name: "Lorenz-96 demo" }).finally(() => (find("#upload-status").textContent = ""));
-    location.assign(`/jobs/${job.id}`);
-  });
+for (const button of document.querySelectorAll("[data-preset]")) {
+  button.onclick = () =>
+    act(button, find("#preset-error"), async () => {
+      const { preset, title: name } = button.dataset;
+      location.assign(`/jobs/${(await api("POST", "/jobs", { preset, name })).id}`);
+    });
+}

@@ -4,7 +4,7 @@ import { act, find, throttled } from "./dom.js";
 import { linkFigures, listFiles } from "./downloads.js";
 import { History } from "./history.js";
 import { connectOutlook } from "./outlook.js";
-import { essPicture, fanPicture, leadPicture, metricPicture, pitPicture, temperingPicture } from "./pictures.js";
+import { essPicture, fanPicture, leadPicture, linesPicture, pitPicture, temperingPicture } from "./pictures.js";
 import { isActive, showActivity, showJob, showScores } from "./status.js";
 import { follow } from "./stream.js";
 import { showCoefficients, showVerdict } from "./trust.js";
@@ -22,7 +22,7 @@ for (const card of document.querySelectorAll("[data-chart]")) charts[card.datase
 
 function draw(name, picture) {
   if (picture) charts[name].show(picture);
-  else charts[name].showEmpty(isActive(job.state) ? "This fills in as episodes are assimilated." : "No forecast has been checked against an observation yet.");
+  else charts[name].showEmpty(isActive(job.state) ? "This fills in as episodes are assimilated." : "This job has nothing to show here.");
 }
 
 const drawEvents = throttled(150, async () => {
@@ -31,7 +31,10 @@ const drawEvents = throttled(150, async () => {
   showScores(job, history);
   draw("ess", essPicture(history, job.settings));
   draw("tempering", temperingPicture(history, job.settings, chosenEpisode ?? history.latest?.episode));
-  for (const name of ["crps", "calibration_error", "nrmse", "r2"]) draw(name, metricPicture(history, name));
+});
+
+const refreshEpisodes = throttled(700, async () => {
+  for (const [name, lines] of Object.entries(await api("GET", `${path}/charts`))) draw(name, linesPicture(lines));
 });
 
 const refreshBacktest = throttled(100, async () => {
@@ -66,7 +69,8 @@ const refreshJob = throttled(400, async () => {
   showJob(job);
   drawEvents();
   refreshResults();
-  await listFiles(path);
+  refreshEpisodes();
+  await listFiles(path, job.progress.episode);
 });
 
 for (const verb of ["cancel", "resume"]) {

@@ -4,8 +4,8 @@ import { padded, seriesColour } from "./chart.js";
 const guide = (label, x, value) => ({ label, style: "dash", colour: "muted", values: x.map(() => value) });
 const counting = (n, from) => Array.from({ length: n }, (_, i) => from + i);
 
-// Beyond five, islands share colours.
-const islandLabel = (i, settings) => (settings.islands <= 5 ? `Island ${i + 1}` : undefined);
+// Beyond eight, islands share colours.
+const islandLabel = (i, settings) => (settings.islands <= 8 ? `Island ${i + 1}` : undefined);
 
 export function fanPicture(fan) {
   return {
@@ -66,16 +66,14 @@ export function temperingPicture(history, settings, episode) {
   return { x, xLabel: "Stage", heading: (i) => `Episode ${episode}, stage ${i}`, yRange: () => [0, 1.04], marks };
 }
 
-/** @param {import("./history.js").History} history */
-export function metricPicture(history, name) {
-  const x = counting(Math.max(history.episodes.length - 1, 0), 1);
-  const marks = Object.entries({ next: "Next episode", holdout: "Held-out steps" })
-    .map(([split, label], i) => ({ label, style: "line", colour: seriesColour(i), values: x.map((e) => history.scores(e, split)?.[name] ?? null) }))
-    .filter((mark) => mark.values.some((v) => v != null));
-  if (marks.length === 0) return;
-  // One dreadful episode must not flatten the rest of the R² curve.
-  const yRange = name === "r2" ? (low) => padded(Math.max(low, -1), 1) : (_, high) => [0, padded(0, high)[1]];
-  return { x, xLabel: "Episode", yRange, marks: [...marks, guide("Best possible", x, name === "r2" ? 1 : 0)] };
+/** Takes a chart by episode, as the API gives it. */
+export function linesPicture({ x, curves, floor }) {
+  if (curves.length === 0) return;
+  const marks = curves.flatMap(({ label, y, low, high, reference, ideal }, i) => [
+    ...(low ? [{ style: "band", colour: seriesColour(i), opacity: 0.2, values: high, low }] : []),
+    { label, style: reference || ideal ? "dash" : "line", colour: ideal ? "muted" : seriesColour(i), values: y },
+  ]);
+  return { x, xLabel: "Episode", marks, yRange: (low, high) => padded(floor != null && high > floor ? Math.max(low, floor) : low, high) };
 }
 
 export function leadPicture({ leads, all }, score) {

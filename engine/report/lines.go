@@ -1,0 +1,139 @@
+package report
+
+import (
+	"context"
+	"image/color"
+	"io"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+
+	"github.com/prequel/prequel/engine/metric"
+)
+
+// Lines is a chart of some curves by episode, in one form for the dashboard, the figure and its CSV.
+type Lines struct {
+	YLabel string    `json:"y_label"`
+	X      []float64 `json:"x"`
+	Curves []Curve   `json:"curves"`
+	// Floor, unless null, is where the axis stops, so that one dreadful episode does not flatten the rest.
+	Floor *float64 `json:"floor,omitempty"`
+}
+
+// Curve has a value, perhaps null, for each x.
+type Curve struct {
+	Label string         `json:"label"`
+	Y     []metric.Value `json:"y"`
+	// Low and High, if given, bound a band.
+	Low  []metric.Value `json:"low,omitempty"`
+	High []metric.Value `json:"high,omitempty"`
+	// A reference is dashed, and an ideal is dashed and grey.
+	Reference bool `json:"reference,omitempty"`
+	Ideal     bool `json:"ideal,omitempty"`
+}
+
+// NewLines returns a chart of the episodes 1 to n.
+func NewLines(label string, n int) Lines {
+	l := Lines{YLabel: label, X: make([]float64, n), Curves: []Curve{}}
+	for i := range l.X {
+		l.X[i] = float64(i + 1)
+	}
+	return l
+}
+
+// Add adds a curve through each episode's values, which are counted from 0: their mean, and where
+// there are several, their range. It adds none if there are no values.
+func (l *Lines) Add(c Curve, values func(i int) []float64) {
+	most := 0
+	for i := range l.X {
+		seen := slices.DeleteFunc(values(i), math.IsNaN)
+		mean, low, high := math.NaN(), math.NaN(), math.NaN()
+		if most = max(most, len(seen)); len(seen) > 0 {
+			mean, low, high = stat.Mean(seen, nil), slices.Min(seen), slices.Max(seen)
+		}
+		c.Y, c.Low, c.High = append(c.Y, metric.Value(mean)), append(c.Low, metric.Value(low)), append(c.High, metric.Value(high))
+	}
+	if most == 1 {
+		c.Low, c.High = nil, nil
+	}
+	if most > 0 {
+		l.Curves = append(l.Curves, c)
+	}
+}
+
+// AddIdeal adds a level line, unless the chart is empty.
+func (l *Lines) AddIdeal(label string, y float64) {
+	if len(l.Curves) > 0 {
+		l.Add(Curve{Label: label, Ideal: true}, func(int) []float64 { return []float64{y} })
+	}
+}
+
+// WriteCSV writes one row for each curve and episode.
+func (l Lines) WriteCSV(w io.Writer) error {
+	s := newSheet(w, "curve", "episode", "value", "low", "high")
+	for _, c := range l.Curves {
+		for i, y := range c.Y {
+			low, high := y, y
+			if c.Low != nil {
+				low, high = c.Low[i], c.High[i]
+			}
+			if !c.Ideal && !math.IsNaN(float64(y)) {
+				s.text(c.Label).numbers(l.X[i], float64(y), float64(low), float64(high)).endRow()
+			}
+		}
+	}
+	return s.close()
+}
+
+func (f *figure) lines(l Lines) {
+	for i, c := range l.Curves {
+		var colour color.Color = paletteColour(i)
+		if c.Ideal {
+			colour = color.Gray{Y: 90}
+		}
+		f.band(l.X, c.Low, c.High, paletteColour(i), 50)
+		var marks []plot.Thumbnailer
+		for _, run := range runs(l.X, c.Y) {
+			line := f.line(run, colour, 1.3)
+			if marks = []plot.Thumbnailer{line}; c.Reference || c.Ideal {
+				line.Dashes = []vg.Length{4, 3}
+			} else if len(run) == 1 {
+				f.dots(run, colour, 1.5)
+			}
+		}
+		f.legend(c.Label, marks...)
+	}
+	f.X.Label.Text, f.X.Tick.Marker, f.Y.Label.Text = "Episode", roundTicks{whole: true}, l.YLabel
+	if l.Floor != nil && f.Y.Max > *l.Floor {
+		f.Y.Min = max(f.Y.Min, *l.Floor)
+	}
+}
+
+// WriteFigure draws some charts side by side, in a format: svg, png or pdf.
+func WriteFigure(w io.Writer, format, title string, charts ...Lines) error {
+	var panels []*figure
+	for _, l := range charts {
+		f := newFigure(title)
+		if f.lines(l); len(charts) > 1 {
+			f.Title.Text = ""
+		}
+		panels = append(panels, f)
+	}
+	return writePanels(w, format, panels...)
+}
+
+func linesFiles(name, title string, build func() ([]Lines, error)) (files []File) {
+	for _, format := range Formats {
+		files = append(files, File{Name: name + "." + format, Description: title, Figure: true, write: func(_ context.Context, w io.Writer, _ Selection) error {
+			charts, err := build()
+			if err != nil {
+				return err
+			}
+			return WriteFigure(w, format, title, charts...)
+		}})
+	}
+	return files
+}

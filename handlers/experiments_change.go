@@ -1,0 +1,15 @@
+package handlers
+
+import (
+	"context"
+
+	"github.com/prequel/prequel/store"
+)
+
+func (h *Handlers) cancelExperiment(ctx context.Context, in *ByID) (*reply[store.Experiment], error) {
+	return answer(h.Store.CancelExperiment(ctx, in.ID))
+}
+
+func (h *Handlers) deleteExperiment(ctx context.Context, in *ByID) (*struct{}, error) {
+	return nil, h.Store.DeleteExperiment(ctx, in.ID)
+}
