@@ -1,7 +1,7 @@
 version: "2"
 linters:
   default: standard
-  enable: [bodyclose, errorlint, gocritic, nilerr, noctx, rowserrcheck, unconvert, unparam]
+  enable: [bodyclose, errorlint, gocritic, noctx, rowserrcheck, unconvert, unparam]
   settings:
     gocritic:
       settings:

@@ -8,9 +8,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-func mustRead(t *testing.T, text string, options Options) *Table {
+func mustRead(t *testing.T, text string) *Table {
 	t.Helper()
-	table, err := Read([]byte(text), options)
+	table, err := Read([]byte(text), Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,7 +31,7 @@ func TestWaysOfSavingOneTableReadTheSame(t *testing.T) {
 		"newest first": "\"date\", \"débit\"\n2024-01-15, -20\n\n2024-01-13, -999\n2024-01-12, 1.5\n",
 	} {
 		t.Run(name, func(t *testing.T) {
-			table := mustRead(t, text, Options{})
+			table := mustRead(t, text)
 			got := fmt.Sprint(table.Columns, *table.Summary.Time, table.Summary.Rows, table.Summary.Columns[0].Missing, *table.Summary.Columns[0].Mean)
 			if want := "[{débit [[1.5 NaN NaN -20]]}] {[date] 2024-01-12T00:00:00 2024-01-15T00:00:00 P1D} 3 1 -9.25"; got != want {
 				t.Errorf("got  %s\nwant %s", got, want)
@@ -43,7 +43,7 @@ func TestWaysOfSavingOneTableReadTheSame(t *testing.T) {
 func TestUTF8IsKnownWhereverItsCharactersFall(t *testing.T) {
 	for padding := range 3 {
 		text := "é" + strings.Repeat("x", padding) + ",y\n" + strings.Repeat("€€€,1\n", 200)
-		if name := mustRead(t, text, Options{}).Summary.Columns[0].Name; !strings.HasPrefix(name, "é") {
+		if name := mustRead(t, text).Summary.Columns[0].Name; !strings.HasPrefix(name, "é") {
 			t.Errorf("read %q", name)
 		}
 	}
@@ -65,7 +65,7 @@ func TestTimelinesGoOnPastTheData(t *testing.T) {
 		},
 		"days across a clock change": {"2024-10-27T00:00+02:00 2024-10-28T00:00+01:00", "P1D", "2024-10-29T00:00:00+01:00"},
 	} {
-		table := mustRead(t, "time,y\n"+strings.ReplaceAll(c.times, " ", ",1\n")+",1\n", Options{})
+		table := mustRead(t, "time,y\n"+strings.ReplaceAll(c.times, " ", ",1\n")+",1\n")
 		if step, next := table.Timeline.Step(), table.Timeline.Label(table.Steps); step != c.step || next != c.next {
 			t.Errorf("%s: steps of %s, and then %s", name, step, next)
 		}

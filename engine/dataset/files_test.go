@@ -121,7 +121,7 @@ func TestFilesAsPeopleKeepThem(t *testing.T) {
 
 func TestWeeksStartOnTheDayThatFitsWeek53(t *testing.T) {
 	for rows, want := range map[string]string{"2015,53,1\n2016,1,2": "2015-12-28 P7D y=1 2", "2015,52,1\n2016,1,2": "2015-12-27 P7D y=1 2"} {
-		if got := content(mustRead(t, "year,week,y\n"+rows, Options{})); got != want {
+		if got := content(mustRead(t, "year,week,y\n"+rows)); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

@@ -266,7 +266,8 @@ func (r *reader) findCounter() []timeColumn {
 			// A day of the week or the like goes round, and is not the time.
 			distinct := len(slices.Compact(slices.Sorted(slices.Values(steps))))
 			goesRound := cyclicName.MatchString(name) && distinct <= 60 && distinct < len(steps)
-			if slices.Max(steps) < 2*int64(len(steps)) && !goesRound && !(cyclicName.MatchString(name) && s.shown[0] > 1e5*second) {
+			withYear := cyclicName.MatchString(name) && s.shown[0] > 1e5*second // such as week 202336
+			if slices.Max(steps) < 2*int64(len(steps)) && !goesRound && !withYear {
 				return []timeColumn{{name, countRole}}
 			}
 		}

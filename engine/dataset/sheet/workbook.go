@@ -117,7 +117,7 @@ func sheetRecords(book *excelize.File, name string) (records []record, err error
 		}
 	}
 	for i, r := range records { // A workbook leaves out a row's last empty cells.
-		records[i].fields = append(r.fields, make([]string, width-len(r.fields))...)
+		records[i].fields = slices.Concat(r.fields, make([]string, width-len(r.fields)))
 	}
 	return records, raw.Error()
 }
