@@ -91,7 +91,7 @@ func (r rig) expectSameAsOneRun(job store.Job, file []byte) {
 		stored := tables(results)
 		for name, want := range tables(direct.Results(memory)) {
 			if stored[name] != want {
-				r.Errorf("%s differs", name)
+				r.Errorf("%s differs on version %d", name, job.DatasetVersion)
 			}
 		}
 		return nil
@@ -148,7 +148,7 @@ func TestCancellingFreesTheWorkerInTheMiddleOfAStage(t *testing.T) {
 
 func TestAFailedJobSaysWhyAndKeepsItsEpisodes(t *testing.T) {
 	r := newRig(t)
-	job := r.submit(append(Catchment(0, 119), "2020-04-29,1e60,0\n"...), "features=none")
+	job := r.submit(append(Catchment(0, 119), "2020-04-29,1e60,0\n"...), "features=none", "keep=1e60")
 	r.start()
 	if job = r.await(job, ended); job.State != store.Failed || job.Progress.Episode != 2 || !strings.Contains(job.Error, "episode 3") {
 		t.Errorf("%+v", job)
@@ -180,7 +180,7 @@ func TestAFollowingJobGivesTheBytesOfOneWholeUpload(t *testing.T) {
 	r.expectSameAsOneRun(r.await(job, ended), upTo(0, 433))
 
 	was := bytes.Fields(Catchment(270, 271))[1]
-	corrected := []byte(Day(270) + ",99,0")
+	corrected := []byte(Day(270) + ",77,0")
 	add(append([]byte(Header), corrected...), true)
 	r.expectSameAsOneRun(r.await(job, ended), bytes.Replace(upTo(0, 433), was, corrected, 1))
 

@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -11,6 +12,9 @@ import (
 
 // noDelimiter splits nothing, for a file of one column.
 const noDelimiter = '\x1f'
+
+// commaInHeader tells "t,y" from a lone name such as "level, m".
+var commaInHeader = regexp.MustCompile(`^[^\n\d]*,[^\s\d]`)
 
 func chooseDelimiter(text, option string) (rune, error) {
 	named := map[string]rune{"tab": '\t', `\t`: '\t', "space": ' ', "comma": ',', "semicolon": ';'}
@@ -117,7 +121,7 @@ func guessDelimiter(text string) rune {
 	switch comma, blanks, none := fits[','], fits[' '], fits[noDelimiter]; {
 	case comma.lines > 0 && comma.headed() && 3*comma.lines > most:
 		return ','
-	case none.lines > 0 && none.lines >= comma.valued-none.lines/20 && none.values >= blanks.values && (none.headed() && comma.above <= 1 || comma.lines < none.lines):
+	case !commaInHeader.MatchString(sample) && none.lines > 0 && none.lines >= comma.valued-none.lines/20 && none.values >= blanks.values && (none.headed() && comma.above <= 1 || comma.lines < none.lines):
 		return noDelimiter
 	case blanks.values > comma.values, 2*comma.glued > comma.valued, comma.above == 1 && blanks.above > 1 && 2*blanks.values > comma.values:
 		return ' '

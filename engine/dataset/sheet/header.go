@@ -95,8 +95,8 @@ func (s *Sheet) fitNames(l layout) error {
 	if s.Unnamed = s.Names == nil; s.Unnamed {
 		s.Names = make([]string, l.width)
 		s.Notes.Add("Found no header, so the columns are numbered.")
-	} else if len(s.Names) == l.width-1 && s.numbersRows() {
-		s.Names = slices.Insert(s.Names, 0, "") // R leaves out the name of its row numbers.
+	} else if len(s.Names) == l.width-1 && s.Delimiter != ',' && s.numbersRows() {
+		s.Names = slices.Insert(s.Names, 0, "") // R leaves out the name of its row numbers, except with commas.
 	}
 	if s.Delimiter == 0 {
 		for _, r := range s.records {
