@@ -39,10 +39,11 @@ func brief(v *float64) string {
 
 // moment shortens a time from a dataset's summary.
 func moment(label string) string {
-	if date, clock, ok := strings.Cut(label, "T"); ok && clock != "00:00:00" {
-		return date + " " + strings.TrimSuffix(clock, ":00")
+	date, clock, _ := strings.Cut(label, "T")
+	if clock == "" || strings.HasPrefix(clock, "00:00:00") {
+		return date
 	}
-	return strings.TrimSuffix(label, "T00:00:00")
+	return date + " " + strings.TrimSuffix(clock[:8], ":00")
 }
 
 // stepWords gives common time steps as a frequency and as a noun.
