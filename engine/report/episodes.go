@@ -2,9 +2,12 @@ package report
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/metric"
@@ -80,7 +83,7 @@ func scoreLines(s Score, records []assimilate.Record, baselines []string, split 
 // Health are the charts of the sampler's health, by name.
 var Health = []Chart{
 	{Name: "stages_per_episode", Title: "Stages in each episode", Caption: "The cost of each episode. Forced stages took a longer step than the ESS target allows, to keep within max_stages."},
-	{Name: "moves", Title: "Health of the moves", Caption: "Near the dashed line, the kernel is keeping its target. A kinetic temperature well above 1 means that the particles run hot."},
+	{Name: "moves", Title: "Health of the moves", Caption: "A kinetic temperature well above the dashed line means that the particles run hot. Acceptance should be at or above it."},
 	{Name: "agreement", Title: "Disagreement between islands", Caption: "The share of the forecasts' variance that lies between the islands. Below the dashed line, they tell much the same story."},
 	{Name: "evidence", Title: "Log normalising constant", Caption: "The mean over islands, and their range. Trust it only where that range is within a unit or two, as it is under hmc."},
 }
@@ -99,7 +102,12 @@ func healthLines(records []assimilate.Record, s assimilate.Settings) map[string]
 	stages.Add(Curve{Label: "Forced"}, byIsland(func(all []smc.Stage) float64 {
 		return float64(len(slices.DeleteFunc(all, func(stage smc.Stage) bool { return !stage.Forced })))
 	}))
-	evidence.Add(Curve{Label: "Islands"}, byIsland(func(all []smc.Stage) float64 { return all[len(all)-1].LogEvidence }))
+	constants, summary := byIsland(func(all []smc.Stage) float64 { return all[len(all)-1].LogEvidence }), ""
+	if len(records) > 0 { // Beside the constant itself, the range is too thin to see.
+		newest := constants(len(records) - 1)
+		summary = fmt.Sprintf("Now %.1f, range %.1f", stat.Mean(newest, nil), slices.Max(newest)-slices.Min(newest))
+	}
+	evidence.Add(Curve{Label: summary}, constants)
 	agreement.Add(Curve{Label: "Backtest forecasts"}, func(i int) []float64 {
 		if i == 0 || s.Islands == 1 {
 			return nil

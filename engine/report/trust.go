@@ -91,7 +91,7 @@ func (r Results) writeSkill(_ context.Context, w io.Writer, _ Selection) error {
 			return err
 		}
 		for target, name := range r.Job.Settings.Targets {
-			add := func(horizon string, c skill.Comparison) {
+			add := func(horizon string, c skill.Contest) {
 				if c.Cases > 0 {
 					s.text(source, name, horizon).integers(c.Cases)
 					s.numbers(float64(c.Model.CRPS), float64(c.Naive.CRPS), float64(c.Model.Coverage90), float64(c.Naive.Coverage90)).endRow()

@@ -20,8 +20,8 @@ type Scores struct {
 	Coverage90 metric.Value `json:"coverage90"`
 }
 
-// Comparison sets the model beside the naive forecast, on the same cases.
-type Comparison struct {
+// Contest sets the model beside the naive forecast, on the same cases.
+type Contest struct {
 	Cases int    `json:"cases"`
 	Model Scores `json:"model"`
 	Naive Scores `json:"naive"`
@@ -29,10 +29,10 @@ type Comparison struct {
 
 // Report is the skill of one target's forecasts, over all series.
 type Report struct {
-	Target string       `json:"target"`
-	Leads  []Comparison `json:"leads"`
-	All    Comparison   `json:"all" doc:"Over all leads."`
-	Total  Comparison   `json:"total" doc:"Of the total over the horizon."`
+	Target string    `json:"target"`
+	Leads  []Contest `json:"leads"`
+	All    Contest   `json:"all" doc:"Over all leads."`
+	Total  Contest   `json:"total" doc:"Of the total over the horizon."`
 	// The share of observations in each tenth of the forecast distribution.
 	PIT      [PITBins]float64 `json:"pit"`
 	NaivePIT [PITBins]float64 `json:"naive_pit"`
@@ -76,9 +76,9 @@ func (s *sums) add(q quantiles, y float64) {
 	}
 }
 
-func (t *tally) comparison() Comparison {
+func (t *tally) contest() Contest {
 	scores := func(s sums) Scores { return Scores{metric.Value(s.crps / t.cases), metric.Value(s.covered / t.cases)} }
-	return Comparison{int(t.cases), scores(t.model), scores(t.naive)}
+	return Contest{int(t.cases), scores(t.model), scores(t.naive)}
 }
 
 // Assess scores those forecasts of a target whose outcomes are known by now.
@@ -112,9 +112,9 @@ func Assess(job *assimilate.Job, forecasts []assimilate.Forecast, target int) Re
 		}
 	}
 
-	r := Report{Target: job.Settings.Targets[target], All: all.comparison(), Total: byLead[assimilate.Total].comparison()}
+	r := Report{Target: job.Settings.Targets[target], All: all.contest(), Total: byLead[assimilate.Total].contest()}
 	for lead := range horizon {
-		r.Leads = append(r.Leads, byLead[lead+1].comparison())
+		r.Leads = append(r.Leads, byLead[lead+1].contest())
 	}
 	for bin := range PITBins {
 		r.PIT[bin], r.NaivePIT[bin] = all.model.pit[bin]/max(all.cases, 1), all.naive.pit[bin]/max(all.cases, 1)
