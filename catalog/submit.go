@@ -11,7 +11,6 @@ import (
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/experiment"
 	"github.com/prequel/prequel/engine/fault"
-	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/store"
 )
@@ -111,22 +110,4 @@ func (c *Catalog) presetDataset(ctx context.Context, preset string, runs []exper
 		return d, err
 	}
 	return c.store.AddDataset(ctx, preset, file, dataset.Options{}, store.Reading{Summary: table.Summary})
-}
-
-// Compare sets jobs side by side, as far as each has got.
-func (c *Catalog) Compare(ctx context.Context, jobs []store.Job) (experiment.Comparison, error) {
-	results := make([]experiment.Result, len(jobs))
-	for i, job := range jobs {
-		err := c.store.ReadArchive(ctx, job.ID, func(archive store.Archive) (err error) {
-			results[i].ID = job.ID
-			if results[i].Settings, err = settings.Parse(job.Settings); err == nil {
-				results[i].Records, err = report.Records(archive)
-			}
-			return err
-		})
-		if err != nil {
-			return experiment.Comparison{}, err
-		}
-	}
-	return experiment.Compare(results), nil
 }

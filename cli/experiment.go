@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 
 	"github.com/prequel/prequel/engine"
@@ -52,12 +53,26 @@ func (cmd runCommand) runExperiment(ctx context.Context, c console) error {
 		}
 		all, jobs[i] = append(all, experiment.Result{ID: name, Settings: settings.Encode(job.Settings), Records: records}), nil
 	}
-	comparison := experiment.Compare(all)
-	for _, name := range experiment.Files() {
-		if err := (folder{path: cmd.Out}).write(name, func(w io.Writer) error { return comparison.Write(w, name) }); err != nil {
+	usual := experiment.Compare(all, "")
+	for _, split := range usual.Splits {
+		out := folder{path: cmd.Out}
+		if split != usual.Split {
+			out.path = filepath.Join(cmd.Out, split)
+		}
+		if err := out.writeComparison(experiment.Compare(all, split)); err != nil {
 			return err
 		}
 	}
 	c.sayf("The comparison is in %s", filepath.Join(cmd.Out, "comparison.csv"))
 	return nil
+}
+
+func (f folder) writeComparison(comparison experiment.Comparison) error {
+	err := os.MkdirAll(f.path, 0o777)
+	for _, name := range experiment.Files() {
+		if err == nil {
+			err = f.write(name, func(w io.Writer) error { return comparison.Write(w, name) })
+		}
+	}
+	return err
 }

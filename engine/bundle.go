@@ -119,7 +119,17 @@ func OpenBundle(data []byte) (*Bundle, error) {
 
 // Differing lists the tables of a new run that are not the bundle's, byte for byte.
 func (b *Bundle) Differing(ctx context.Context, results report.Results) (names []string, err error) {
-	for _, file := range reproducible(results) {
+	files := reproducible(results)
+	bundled, err := fs.ReadDir(b.files, "results")
+	if err != nil {
+		return nil, fault.Invalidf("the bundle has no results to compare")
+	}
+	for _, entry := range bundled {
+		if !slices.ContainsFunc(files, func(f report.File) bool { return f.Name == entry.Name() }) {
+			names = append(names, entry.Name())
+		}
+	}
+	for _, file := range files {
 		var again bytes.Buffer
 		if err := file.Write(ctx, &again, report.Selection{}); err != nil {
 			return nil, err

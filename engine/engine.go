@@ -8,7 +8,6 @@ import (
 	"context"
 	"fmt"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -141,11 +140,3 @@ func (j *Job) Provenance() Provenance {
 
 // ReadingNotes say how the data was read.
 func (j *Job) ReadingNotes() []string { return slices.Clone(j.table.Summary.Notes) }
-
-// Version is the program's version, as Go recorded it in the build.
-func Version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return info.Main.Version
-	}
-	return "(unknown)"
-}

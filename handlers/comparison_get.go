@@ -18,6 +18,7 @@ import (
 type Comparing struct {
 	Experiment string   `query:"experiment" doc:"Compare this experiment's jobs."`
 	Jobs       []string `query:"job,explode" doc:"Or these jobs; repeat it for each."`
+	Split      string   `query:"split" enum:"holdout,next" doc:"Default: the one on which most methods are scored."`
 }
 
 func (h *Handlers) jobsToCompare(ctx context.Context, in Comparing) (jobs []store.Job, err error) {
@@ -39,7 +40,7 @@ func (h *Handlers) getComparison(ctx context.Context, in *Comparing) (*reply[exp
 	if err != nil {
 		return nil, err
 	}
-	return answer(h.Catalog.Compare(ctx, jobs))
+	return answer(h.Catalog.Compare(ctx, jobs, in.Split))
 }
 
 func (h *Handlers) getComparisonFile(ctx context.Context, in *struct {

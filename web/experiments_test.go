@@ -33,6 +33,12 @@ func TestAnExperimentMakesAJobForEachValueAndSeed(t *testing.T) {
 	for _, page := range []string{"/experiments", "/experiments/" + e.ID, "/comparison" + picked} {
 		s.expect(s.send("GET", page, nil), 200, "&lt;b&gt;Widths")
 	}
+	again := call[store.Job](s, "POST", "/jobs", Quick("hidden=2", "dataset="+call[store.Dataset](s, "POST", "/datasets", Catchment(0, 150)).ID))
+	s.finish(again)
+	if c := call[experiment.Comparison](s, "GET", "/comparison?job="+e.Jobs[0].ID+"&job="+again.ID, nil); len(c.Rows) != 1 {
+		t.Errorf("two uploads of one file differ in %v", c.Keys)
+	}
+	s.expect(s.send("DELETE", "/api/v1/jobs/"+again.ID, nil), 204)
 	s.expect(s.send("DELETE", "/api/v1/experiments/"+e.ID, nil), 204)
 	s.expect(s.send("GET", "/api/v1/jobs", nil), 200, `"jobs":[]`)
 }

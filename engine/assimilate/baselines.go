@@ -2,6 +2,7 @@ package assimilate
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/prequel/prequel/engine/fault"
@@ -9,6 +10,7 @@ import (
 	"github.com/prequel/prequel/engine/model"
 	"github.com/prequel/prequel/engine/optimize"
 	"github.com/prequel/prequel/engine/random"
+	"github.com/prequel/prequel/engine/smc"
 )
 
 // Baselines is the state of the methods that the posterior is compared with.
@@ -66,7 +68,11 @@ func (j *Job) trainBaselines(ctx context.Context, s *State) (err error) {
 			first = j.episodeEnds[s.Episode-settings.Memory]
 		}
 		theta, err := j.minimise(ctx, optimize.Adam{Steps: steps, Rate: settings.AdamRate, Decay: settings.AdamDecay}, start.Members[0], first, examples, key)
-		return Predictive{model.Mixture{Members: [][]float32{theta}, ExtraNoise: j.predictive(*s).ExtraNoise}, 1}, err
+		fitted := Predictive{model.Mixture{Members: [][]float32{theta}}, 1}
+		if err == nil && settings.Score == "squared" {
+			fitted.ExtraNoise, err = j.residualSD(ctx, theta, first, examples)
+		}
+		return fitted, err
 	}
 	if j.has("finetuned") {
 		if b.Finetuned, err = fit(b.Finetuned, j.episodeEnds[s.Episode], settings.AdamSteps, key.At(0)); err != nil {
@@ -81,15 +87,40 @@ func (j *Job) trainBaselines(ctx context.Context, s *State) (err error) {
 		return err
 	}
 	var record Record
-	if settings.Score == "squared" {
-		if offline.ExtraNoise, err = j.residualSD(ctx, offline.Members[0]); err != nil {
-			return err
-		}
-	}
 	outcomes, err := j.judge(ctx, j.sampling(offline), j.length-settings.Holdout, j.length, j.seed.At(holdoutStream))
 	record.addMetric("offline", "holdout", outcomes)
 	b.OfflineMetrics = record.Metrics
 	return err
+}
+
+// minimise runs Adam on mini-batches of the examples [first, end).
+func (j *Job) minimise(ctx context.Context, adam optimize.Adam, start []float32, first, end int, key random.Key) (theta []float32, err error) {
+	if first >= end {
+		return start, nil
+	}
+	stream, batch := key.Stream(), make([]int, j.Settings.Batch)
+	weights := slices.Repeat([]float32{1 / float32(len(batch))}, len(batch))
+	err = j.pool.Each(ctx, 1, func(slot, _ int) (err error) {
+		theta, err = adam.Minimise(ctx, start, func(theta, grad []float32) {
+			for i := range batch {
+				batch[i] = first + int(stream.Float64()*float64(end-first))
+			}
+			j.sampler.Loss(slot, theta, batch, weights, stream.Key(), grad)
+		})
+		return err
+	})
+	return theta, err
+}
+
+// residualSD is the root mean squared error of a point forecaster on the examples [first, end).
+func (j *Job) residualSD(ctx context.Context, theta []float32, first, end int) (sd float32, err error) {
+	examples, weights := smc.Examples([]smc.Block{{From: first, To: end, Start: 1, End: 1}})
+	err = j.pool.Each(ctx, 1, func(slot, _ int) error {
+		loss := j.sampler.Loss(slot, theta, examples, weights, j.sampler.FixedNoise, nil)
+		sd = float32(math.Sqrt(2 * loss / float64(max(1, len(examples)*len(j.Settings.Targets)))))
+		return nil
+	})
+	return sd, err
 }
 
 // naive forecasts each target's last value, plus the changes that followed some recent origin before a step.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/prequel/prequel/engine/dataset"
@@ -65,6 +66,21 @@ func TestTheMinimizerAndTheLimitMatchLeastSquares(t *testing.T) {
 	for i, want := range []float64{intercept, slope, math.Log(sd)} {
 		if math.Abs(a.Minimizer[i]-want) > 0.05*wantSD[i] || math.Abs(math.Sqrt(a.Covariance[i][i])/wantSD[i]-1) > 0.03 || math.Abs(a.SD[i]/wantSD[i]-1) > 4/math.Sqrt(2*400) {
 			t.Errorf("weight %d: minimizer %.4f, limit sd %.4f and posterior sd %.4f, want %.4f and %.4f", i, a.Minimizer[i], math.Sqrt(a.Covariance[i][i]), a.SD[i], want, wantSD[i])
+		}
+	}
+}
+
+// Far from zero, the intercept and the slope are almost one weight; a tight prior holds the posterior far from the minimizer.
+func TestTheMinimizerIsFoundFarFromThePosterior(t *testing.T) {
+	for _, c := range []struct{ shift, prior float64 }{{50, 1}, {0, 0.01}} {
+		y := autoregression(200, 1)
+		floats.AddConst(c.shift, y)
+		job := makeJob(t, tableOf(t, y), 2, fmt.Sprintf(`{"model": "linear", "features": "none", "score": "squared", "gamma": 1, "window": 1, "horizon": 1, "prior_scale": %g}`, c.prior))
+		_, last := runJob(t, job)
+		theta, err := job.Minimizer(t.Context(), last)
+		intercept, slope := stat.LinearRegression(y[:199], y[1:], nil, false)
+		if slopeSD := 1 / math.Sqrt(199*stat.Variance(y, nil)); err != nil || math.Abs(float64(theta[1])-slope) > 0.05*slopeSD {
+			t.Errorf("%+v: got %v and %v, want %.4f and %.4f", c, theta, err, intercept, slope)
 		}
 	}
 }

@@ -141,7 +141,7 @@ func (j *Job) forecastEpisode(ctx context.Context, before State, out *Outcome) e
 	if err != nil || !j.hasLearned(before) { // The prior's errors say nothing of the posterior's.
 		return err
 	}
-	out.State.LogSpread = updateLogSpread(before, outcomes)
+	out.State.LogSpread = updateLogSpread(before.LogSpread, outcomes)
 	if j.Settings.Gamma == 0 {
 		out.State.TypicalLoss, err = j.updateTypicalLoss(ctx, before)
 	}

@@ -75,11 +75,11 @@ func (j *Job) spread(s State) float64 {
 //
 // Each island learns noise as wide as its own errors. Pooling cancels part of those errors and
 // also adds the islands' disagreement to the spread, so the plain mixture is too wide.
-func updateLogSpread(s State, groups [][]metric.Outcome) float64 {
+func updateLogSpread(logSpread float64, groups [][]metric.Outcome) float64 {
 	const doubt = 30 // outcomes' worth of belief that the spread is right as it is
 	surprise, n := float64(doubt), float64(doubt)
 	for _, o := range slices.Concat(groups...) {
 		surprise, n = surprise+o.Surprise(), n+1
 	}
-	return min(max(s.LogSpread+(1-decay)*math.Log(surprise/n), math.Log(0.5)), math.Log(1.5))
+	return min(max(logSpread+(1-decay)*math.Log(surprise/n), math.Log(0.5)), math.Log(1.5))
 }

@@ -27,9 +27,9 @@ type Result struct {
 
 // Comparison sets jobs side by side. Those that differ only in their seeds make one group.
 type Comparison struct {
-	Keys []string `json:"keys" doc:"The settings that differ between groups."`
-	// Split is "holdout" if every job has one, and otherwise "next".
-	Split  string                  `json:"split"`
+	Keys   []string                `json:"keys" doc:"The settings that differ between groups."`
+	Split  string                  `json:"split" doc:"What the scores are of."`
+	Splits []string                `json:"splits" doc:"What they can be of: the next episode, and the holdout if every job has one."`
 	Rows   []Row                   `json:"rows"`
 	Charts map[string]report.Lines `json:"charts" doc:"Each score by episode: the mean over seeds, with their range."`
 }
@@ -39,7 +39,7 @@ type Row struct {
 	Label    string            `json:"label"`
 	Values   []string          `json:"values" doc:"Of the keys."`
 	Method   string            `json:"method"`
-	Jobs     []string          `json:"jobs"`
+	Jobs     []string          `json:"jobs" doc:"Those that have finished an episode, if any has."`
 	Episodes int               `json:"episodes" doc:"The fewest that any of its jobs has finished."`
 	Scores   map[string]Spread `json:"scores" doc:"On the holdout after that episode, or else over the last tenth of those episodes."`
 }
@@ -50,18 +50,23 @@ type Spread struct {
 	SD   metric.Value `json:"sd"`
 }
 
-// Compare takes results in the order in which their groups are to appear.
-func Compare(results []Result) Comparison {
-	c := Comparison{Keys: differing(results), Split: "holdout", Rows: []Row{}, Charts: map[string]report.Lines{}}
+// Compare takes results in the order in which their groups are to appear. A split that they lack, or
+// none, gives the one on which most methods are scored, and the holdout in a tie.
+func Compare(results []Result, split string) Comparison {
+	c := Comparison{Keys: differing(results), Split: split, Splits: []string{"next"}, Rows: []Row{}, Charts: map[string]report.Lines{}}
 	groups, order, longest := map[string][]Result{}, []string{}, 0
 	for _, r := range results {
 		key := strings.Join(c.valuesOf(r), "\x00")
 		if groups[key] == nil {
 			order = append(order, key)
 		}
-		if groups[key], longest = append(groups[key], r), max(longest, len(r.Records)); string(r.Settings["holdout"]) == "0" {
-			c.Split = "next"
-		}
+		groups[key], longest = append(groups[key], r), max(longest, len(r.Records))
+	}
+	if !slices.ContainsFunc(results, func(r Result) bool { return string(r.Settings["holdout"]) == "0" }) {
+		c.Splits = []string{"holdout", "next"}
+	}
+	if !slices.Contains(c.Splits, split) {
+		c.Split = slices.MaxFunc(c.Splits, func(a, b string) int { return len(methodsOf(results, a)) - len(methodsOf(results, b)) })
 	}
 	for _, score := range report.Scores {
 		c.Charts[score.Name] = score.Lines(longest)
@@ -121,6 +126,9 @@ func (c *Comparison) add(group []Result, method string, several bool) {
 		parts = append([]string{report.MethodLabel(method)}, parts...)
 	}
 	row.Label = strings.Join(parts, ", ")
+	if begun := slices.DeleteFunc(slices.Clone(group), func(r Result) bool { return len(r.Records) == 0 }); len(begun) > 0 {
+		group = begun
+	}
 	for _, r := range group {
 		row.Jobs, row.Episodes = append(row.Jobs, r.ID), min(row.Episodes, len(r.Records))
 	}

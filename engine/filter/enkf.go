@@ -14,8 +14,10 @@ import (
 // Dynamics moves a state on by one time step, with whatever noise the model has.
 type Dynamics func(state []float64, stream *random.Stream)
 
-// EnKF is the stochastic ensemble Kalman filter, for a state that is observed whole with unit noise.
+// EnKF is the stochastic ensemble Kalman filter, for a state that is observed whole.
 type EnKF struct {
+	// Noise is the sd that it takes an observation's error to have.
+	Noise float64
 	// Inflation multiplies the forecast members' distances from their mean.
 	Inflation float64
 	// Tolerance, unless 0, makes it the weighted-likelihood filter WoLF, which multiplies the noise's
@@ -47,7 +49,7 @@ func Perturbed(values []float64, sd float64, stream *random.Stream) []float64 {
 // Start draws the members around an observation, if it is whole.
 func (f *EnKF) Start(observed []float64, members int, stream *random.Stream) {
 	for f.Members = nil; len(f.Members) < members && !floats.HasNaN(observed); {
-		f.Members = append(f.Members, Perturbed(observed, 1, stream))
+		f.Members = append(f.Members, Perturbed(observed, f.Noise, stream))
 	}
 }
 
@@ -72,6 +74,19 @@ func (f *EnKF) Predict(dynamics Dynamics, stream *random.Stream) bool {
 	return floats.Norm(mean, 2) < 1e50 && !floats.HasNaN(mean)
 }
 
+// Forecast draws one component's next observation from each member, with their spread about their mean multiplied.
+func (f *EnKF) Forecast(component int, spread float64, stream *random.Stream) []float64 {
+	draws := make([]float64, len(f.Members))
+	for i, member := range f.Members {
+		draws[i] = member[component]
+	}
+	draws = Perturbed(draws, f.Noise, stream)
+	mean := floats.Sum(draws) / float64(len(draws))
+	floats.Scale(spread, draws)
+	floats.AddConst((1-spread)*mean, draws)
+	return draws
+}
+
 // Update takes in an observation. Components that are NaN are left out.
 func (f *EnKF) Update(observed []float64, stream *random.Stream) {
 	n, mean := len(f.Members), f.mean()
@@ -85,9 +100,9 @@ func (f *EnKF) Update(observed []float64, stream *random.Stream) {
 	if seen == nil {
 		return
 	}
-	noise := 1.0
+	noise := f.Noise * f.Noise
 	if f.Tolerance > 0 {
-		noise += innovation / (f.Tolerance * f.Tolerance)
+		noise *= 1 + innovation/(f.Tolerance*f.Tolerance)
 	}
 	// With the members' anomalies A and their seen part S, the gain is AᵀS (SᵀS + (n-1) R)⁻¹.
 	anomalies, seenPart, misses := mat.NewDense(n, len(mean), nil), mat.NewDense(n, len(seen), nil), mat.NewDense(len(seen), n, nil)

@@ -10,7 +10,7 @@ import (
 	"github.com/prequel/prequel/engine/random"
 )
 
-// The model is x' = A x + N(0, I/4), observed with unit noise. The exact filter takes one component
+// The model is x' = A x + N(0, I/4), observed with noise. The exact filter takes one component
 // at a time, which is the same as all at once and so checks the ensemble's matrix algebra.
 func TestEnKFAgreesWithTheExactKalmanFilter(t *testing.T) {
 	const members = 20000
@@ -18,10 +18,10 @@ func TestEnKFAgreesWithTheExactKalmanFilter(t *testing.T) {
 	dynamics := func(x []float64, stream *random.Stream) {
 		copy(x, Perturbed([]float64{0.9*x[0] + 0.4*x[1], -0.2*x[0] + 0.7*x[1]}, 0.5, stream))
 	}
-	for _, f := range []EnKF{{Inflation: 1}, {Inflation: 1.3}, {Inflation: 1, Tolerance: 2}} {
+	for _, f := range []EnKF{{Noise: 1, Inflation: 1}, {Noise: 0.7, Inflation: 1.3}, {Noise: 1.2, Inflation: 1, Tolerance: 2}} {
 		stream := random.Key(1).Stream()
 		f.Start([]float64{1, -1}, members, &stream)
-		mean, p := mat.NewVecDense(2, []float64{1, -1}), mat.NewDense(2, 2, []float64{1, 0, 0, 1})
+		mean, p := mat.NewVecDense(2, []float64{1, -1}), mat.NewDense(2, 2, []float64{f.Noise * f.Noise, 0, 0, f.Noise * f.Noise})
 		for _, y := range [][]float64{{2, 0}, {math.NaN(), -1.5}, {6, 1}, {math.NaN(), math.NaN()}, {0.5, -2}} {
 			f.Predict(dynamics, &stream)
 			f.Update(y, &stream)
@@ -30,10 +30,10 @@ func TestEnKFAgreesWithTheExactKalmanFilter(t *testing.T) {
 			p.Product(a, mat.DenseCopyOf(p), a.T())
 			p.Add(p, mat.NewDiagDense(2, []float64{0.25, 0.25}))
 			p.Scale(f.Inflation*f.Inflation, p)
-			noise := 1.0
+			noise := f.Noise * f.Noise
 			for k := range y {
 				if miss := y[k] - mean.AtVec(k); f.Tolerance > 0 && !math.IsNaN(miss) {
-					noise += miss * miss / (f.Tolerance * f.Tolerance)
+					noise += f.Noise * f.Noise * miss * miss / (f.Tolerance * f.Tolerance)
 				}
 			}
 			for k := range y {

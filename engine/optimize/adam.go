@@ -11,18 +11,13 @@ import (
 type Adam struct {
 	Steps       int
 	Rate, Decay float64
-	// Scales, unless nil, multiplies each coordinate's rate.
-	Scales []float32
 }
 
 // Minimise returns where the steps end. gradient overwrites grad with an estimate at theta.
 func (a Adam) Minimise(ctx context.Context, start []float32, gradient func(theta, grad []float32)) ([]float32, error) {
 	const beta1, beta2 = 0.9, 0.999
 	theta, grad := slices.Clone(start), make([]float32, len(start))
-	first, second, scales := make([]float32, len(start)), make([]float32, len(start)), a.Scales
-	if scales == nil {
-		scales = slices.Repeat([]float32{1}, len(start))
-	}
+	first, second := make([]float32, len(start)), make([]float32, len(start))
 	for step := 1.0; step <= float64(a.Steps); step++ {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -32,7 +27,7 @@ func (a Adam) Minimise(ctx context.Context, start []float32, gradient func(theta
 		unbiased, shrink := float32(rate*math.Sqrt(1-math.Pow(beta2, step))/(1-math.Pow(beta1, step))), float32(1-rate*a.Decay)
 		for i, g := range grad {
 			first[i], second[i] = beta1*first[i]+(1-beta1)*g, beta2*second[i]+(1-beta2)*g*g
-			theta[i] = shrink*theta[i] - unbiased*scales[i]*first[i]/(float32(math.Sqrt(float64(second[i])))+1e-8)
+			theta[i] = shrink*theta[i] - unbiased*first[i]/(float32(math.Sqrt(float64(second[i])))+1e-8)
 		}
 	}
 	return theta, nil

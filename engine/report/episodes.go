@@ -148,7 +148,7 @@ func (r Results) EpisodeCharts(Selection) (map[string]Lines, error) {
 
 // Triptychs set three scores side by side, as the talk's figures do.
 var Triptychs = []Chart{
-	{Name: "holdout_scores", Title: "Scores on the held-out steps", Data: "metrics.csv", Caption: "After each episode. The dashed line is the same forecaster fitted offline to all the training rows."},
+	{Name: "holdout_scores", Title: "Scores on the held-out steps", Data: "metrics.csv", Caption: "After each episode. The offline baseline, where there is one, is the same forecaster fitted to all the training rows at once."},
 	{Name: "next_scores", Title: "Scores on the next episode", Data: "metrics.csv", Caption: "Each episode is forecast before any method has learned from it."},
 }
 

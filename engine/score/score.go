@@ -140,7 +140,7 @@ func absolute(x, y, dx, dy, weights []float32, factor float32) float64 {
 	return float64(factor) * total
 }
 
-// Log is minus the log density of a normal forecast, less a constant. It takes two draws that are
+// Log is minus the log density of a normal forecast. It takes two draws that are
 // not random: the mean, and the mean plus one standard deviation.
 func Log(draws, observed simd.Matrix, weights, grad []float32) (total float64) {
 	toErrors(draws, observed)
@@ -151,7 +151,7 @@ func Log(draws, observed simd.Matrix, weights, grad []float32) (total float64) {
 		}
 		weight, sd := float64(weights[k/observed.Cols]), float64(draws.Data[len(observed.Data)+k]-draws.Data[k])
 		z := float64(draws.Data[k]) / sd
-		if total += weight * (math.Log(sd) + z*z/2); grad != nil {
+		if total += weight * (math.Log(sd*math.Sqrt2*math.SqrtPi) + z*z/2); grad != nil {
 			dSD := weight * (1 - z*z) / sd
 			grad[k], grad[len(observed.Data)+k] = float32(weight*z/sd-dSD), float32(dSD)
 		}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/prequel/prequel/engine/internal/gradcheck"
@@ -83,7 +85,7 @@ func TestDivergedDrawsGiveNoFiniteScore(t *testing.T) {
 func TestLogScoreAndItsGradient(t *testing.T) {
 	draws, observed, weights := []float32{1, 5, 3, 6}, matrix(2, 2, nan), []float32{3}
 	grad := make([]float32, 4)
-	if got, want := Log(matrix(2, draws...), observed, weights, grad), 3*(math.Log(2)+0.125); math.Abs(got-want) > 1e-6 {
+	if got, want := Log(matrix(2, draws...), observed, weights, grad), -3*(distuv.Normal{Mu: 1, Sigma: 2}).LogProb(2); math.Abs(got-want) > 1e-6 {
 		t.Errorf("%g, want %g", got, want)
 	}
 	gradcheck.Compare(t, func() float64 { return Log(matrix(2, draws...), observed, weights, nil) }, draws, grad)

@@ -7,16 +7,11 @@ import { linesPicture } from "./pictures.js";
 import { isActive } from "./status.js";
 
 const { experiment } = find("#comparison").dataset;
-const query = experiment ? `?experiment=${experiment}` : location.search;
+const query = new URLSearchParams(experiment ? { experiment } : location.search);
 const scoreTitles = { crps: "CRPS", calibration_error: "Calibration error", nrmse: "NRMSE", r2: "R²" };
 const charts = Object.fromEntries(Object.keys(scoreTitles).map((name) => [name, new Chart(find(`[data-chart="${name}"] .chart`))]));
 let comparison;
 let sorting = { column: -1, sign: 1 };
-
-for (const link of document.querySelectorAll("a[data-file]")) {
-  link.href = `${apiPrefix}/comparison/files/${link.dataset.file}${query}`;
-  link.ariaDisabled = null;
-}
 
 /** Each column has a title, a value to sort by, and perhaps another way to write it. */
 const columnsOf = ({ keys }) => [
@@ -58,11 +53,16 @@ function showTable() {
 }
 
 async function refresh() {
-  // The badges are read first, so that the last refresh comes after the last job has ended.
-  const active = [...document.querySelectorAll("[data-job] .badge")].some((badge) => isActive(badge.dataset.state));
-  if (experiment) find("#cancel").hidden = !active;
-  if (active) setTimeout(refresh, 1500);
-  comparison = await api("GET", `/comparison${query}`);
+  const asked = String(query);
+  const answer = await api("GET", `/comparison?${asked}`);
+  if (asked !== String(query)) return;
+  comparison = answer;
+  find("#split").value = comparison.split;
+  find("#splits").hidden = comparison.splits.length < 2;
+  for (const link of document.querySelectorAll("a[data-file]")) {
+    link.href = `${apiPrefix}/comparison/files/${link.dataset.file}?${asked}`;
+    link.ariaDisabled = null;
+  }
   const where = comparison.split === "holdout" ? "On the held-out steps" : "On each next episode; the table averages the last tenth of them";
   find("#basis").textContent = `${where}. A band is the range over seeds.`;
   showTable();
@@ -72,7 +72,20 @@ async function refresh() {
     else chart.showEmpty("This fills in as episodes are assimilated.");
   }
 }
-refresh();
+
+async function follow() {
+  // The badges are read first, so that the last refresh comes after the last job has ended.
+  const active = [...document.querySelectorAll("[data-job] .badge")].some((badge) => isActive(badge.dataset.state));
+  if (experiment) find("#cancel").hidden = !active;
+  await act({}, find("#page-error"), refresh);
+  if (active) setTimeout(follow, 1500);
+}
+follow();
+
+find("#split").addEventListener("change", ({ target }) => {
+  query.set("split", target.value);
+  act({}, find("#page-error"), refresh);
+});
 
 find("#cancel")?.addEventListener("click", ({ target }) => act(target, find("#page-error"), () => api("POST", `/experiments/${experiment}/cancel`)));
 find("#delete")?.addEventListener("click", ({ target }) =>
