@@ -18,15 +18,18 @@ import (
 
 // Catalog is safe for concurrent use.
 type Catalog struct {
-	store  *store.Store
-	pool   *parallel.Pool
-	tables *lru.Cache[string, *dataset.Table]
-	jobs   *lru.Cache[string, *engine.Job]
+	store   *store.Store
+	pool    *parallel.Pool
+	limits  engine.Limits
+	presets *lru.Cache[string, []byte]
+	tables  *lru.Cache[string, *dataset.Table]
+	jobs    *lru.Cache[string, *engine.Job]
 }
 
-// New returns a catalog whose jobs share a pool of threads.
-func New(s *store.Store, pool *parallel.Pool) *Catalog {
-	c := &Catalog{store: s, pool: pool}
+// New returns a catalog whose jobs share a pool of threads. It takes no new job beyond the limits.
+func New(s *store.Store, pool *parallel.Pool, limits engine.Limits) *Catalog {
+	c := &Catalog{store: s, pool: pool, limits: limits}
+	c.presets, _ = lru.New[string, []byte](8)
 	c.tables, _ = lru.New[string, *dataset.Table](4) // Only a size below 1 fails.
 	c.jobs, _ = lru.New[string, *engine.Job](8)
 	return c
@@ -49,14 +52,6 @@ func PlanOf(job *engine.Job, version int) store.Plan {
 	return store.Plan{DatasetVersion: version, Episodes: job.Episodes(), Notes: job.Notes()}
 }
 
-func (c *Catalog) prepare(ctx context.Context, s engine.Settings, version int) (*engine.Job, error) {
-	table, err := c.Table(ctx, s.Dataset, version, s.Options)
-	if err != nil {
-		return nil, err
-	}
-	return engine.NewJob(s, table, c.pool)
-}
-
 // Settings returns what a stored job recorded.
 func Settings(job store.Job) (engine.Settings, error) {
 	values, err := settings.Parse(job.Settings)
@@ -73,7 +68,11 @@ func (c *Catalog) Open(ctx context.Context, job store.Job, version int) (*engine
 		if err != nil {
 			return nil, err
 		}
-		return c.prepare(ctx, s, version)
+		table, err := c.Table(ctx, s.Dataset, version, s.Options)
+		if err != nil {
+			return nil, err
+		}
+		return engine.NewJob(s, table, c.pool)
 	})
 }
 

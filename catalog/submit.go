@@ -47,6 +47,86 @@ func (c *Catalog) SubmitExperiment(ctx context.Context, spec experiment.Spec) (s
 	return c.store.AddExperiment(ctx, cmp.Or(spec.Name, d.Name), spec, jobs)
 }
 
+// Estimate is what some runs would take together.
+type Estimate struct {
+	engine.Estimate
+	Summary string `json:"summary" doc:"The same in words, for this server's threads."`
+}
+
+// Estimate checks runs as if they were submitted, and stores nothing.
+func (c *Catalog) Estimate(ctx context.Context, runs []experiment.Run) (e Estimate, err error) {
+	_, err = c.check(ctx, runs, func(job *engine.Job) { e.Estimate = e.Then(job.Estimate()) })
+	e.Summary = e.InWords(c.pool.Size())
+	return e, err
+}
+
+// plan prepares runs to be stored. If they are on a preset's data, it stores that.
+func (c *Catalog) plan(ctx context.Context, runs []experiment.Run) (jobs []store.NewJob, d store.Dataset, err error) {
+	var recorded []engine.Settings
+	from, err := c.check(ctx, runs, func(job *engine.Job) {
+		jobs, recorded = append(jobs, store.NewJob{Plan: PlanOf(job, 0), Follow: job.Settings.Follow, CoreSeconds: job.Estimate().CoreSeconds}), append(recorded, job.Settings)
+	})
+	if d = from.Dataset; err == nil && from.generated != nil {
+		d, err = c.AddDataset(ctx, d.Name, dataset.Upload{File: from.generated}, false)
+	}
+	for i, s := range recorded {
+		s.Dataset = d.ID
+		jobs[i].Dataset, jobs[i].DatasetVersion, jobs[i].Settings = d.ID, d.Version, s
+	}
+	return jobs, d, err
+}
+
+// source is a stored dataset, or a preset's data that is not yet stored.
+type source struct {
+	store.Dataset
+	generated []byte
+}
+
+func (c *Catalog) sourceOf(ctx context.Context, s engine.Settings) (from source, err error) {
+	if s.Dataset == "" {
+		from.Name = s.Preset
+		from.generated, err = cached(c.presets, s.Preset, func() ([]byte, error) { return engine.PresetData(ctx, s.Preset) })
+	} else if from.Dataset, err = c.store.Dataset(ctx, s.Dataset); fault.KindOf(err) == fault.NotFound {
+		err = fault.Invalidf("dataset: %v", err)
+	}
+	return from, err
+}
+
+func (c *Catalog) tableOf(ctx context.Context, from source, options dataset.Options) (*dataset.Table, error) {
+	if from.generated == nil {
+		return c.Table(ctx, from.ID, from.Version, options)
+	}
+	return cached(c.tables, fmt.Sprintf("%s %#v", from.Name, options), func() (*dataset.Table, error) { return dataset.Read(from.generated, options) })
+}
+
+// check visits the job of each run that is sound and within the limits. The runs share a dataset or a preset.
+func (c *Catalog) check(ctx context.Context, runs []experiment.Run, visit func(*engine.Job)) (from source, err error) {
+	var shared engine.Settings
+	if err := eachRun(runs, func(values settings.Values) (err error) { shared, err = engine.ParseSettings(values); return err }); err != nil {
+		return from, err
+	}
+	if from, err = c.sourceOf(ctx, shared); err != nil {
+		return from, err
+	}
+	return from, eachRun(runs, func(values settings.Values) error {
+		// The dataset's reading options hold wherever the request gives none.
+		s, err := engine.ParseSettings(settings.Encode(from.Options), values)
+		if err != nil {
+			return err
+		}
+		table, err := c.tableOf(ctx, from, s.Options)
+		if err != nil {
+			return err
+		}
+		job, err := engine.NewJob(s, table, c.pool)
+		if err != nil {
+			return err
+		}
+		visit(job)
+		return c.limits.Check(job.Estimate())
+	})
+}
+
 // eachRun says which run an error belongs to.
 func eachRun(runs []experiment.Run, try func(settings.Values) error) error {
 	for _, run := range runs {
@@ -57,57 +137,4 @@ func eachRun(runs []experiment.Run, try func(settings.Values) error) error {
 		}
 	}
 	return nil
-}
-
-// plan prepares runs that share a dataset or a preset.
-func (c *Catalog) plan(ctx context.Context, runs []experiment.Run) (jobs []store.NewJob, d store.Dataset, err error) {
-	var shared engine.Settings
-	if err := eachRun(runs, func(values settings.Values) (err error) { shared, err = engine.ParseSettings(values); return err }); err != nil {
-		return nil, d, err
-	}
-	if shared.Dataset == "" {
-		d, err = c.presetDataset(ctx, shared.Preset, runs)
-	} else if d, err = c.store.Dataset(ctx, shared.Dataset); fault.KindOf(err) == fault.NotFound {
-		err = fault.Invalidf("dataset: %v", err)
-	}
-	if err != nil {
-		return nil, d, err
-	}
-	err = eachRun(runs, func(values settings.Values) error {
-		// The dataset's reading options hold wherever the request gives none.
-		s, err := engine.ParseSettings(settings.Encode(d.Options), values)
-		if err != nil {
-			return err
-		}
-		s.Dataset = d.ID
-		job, err := c.prepare(ctx, s, d.Version)
-		if err == nil {
-			jobs = append(jobs, store.NewJob{Plan: PlanOf(job, d.Version), Dataset: d.ID, Settings: job.Settings, Follow: s.Follow})
-		}
-		return err
-	})
-	return jobs, d, err
-}
-
-// presetDataset generates and stores a preset's data, once the runs are known to suit it.
-func (c *Catalog) presetDataset(ctx context.Context, preset string, runs []experiment.Run) (d store.Dataset, err error) {
-	file, err := engine.PresetData(ctx, preset)
-	if err != nil {
-		return d, err
-	}
-	table, err := dataset.Read(file, dataset.Options{})
-	if err != nil {
-		return d, err
-	}
-	err = eachRun(runs, func(values settings.Values) error {
-		s, err := engine.ParseSettings(values)
-		if err == nil {
-			_, err = engine.NewJob(s, table, c.pool)
-		}
-		return err
-	})
-	if err != nil {
-		return d, err
-	}
-	return c.store.AddDataset(ctx, preset, file, dataset.Options{}, store.Reading{Summary: table.Summary})
 }

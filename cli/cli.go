@@ -18,11 +18,15 @@ import (
 
 type commands struct {
 	Serve    serveCommand    `cmd:"" help:"Start the dashboard, the REST API and the workers."`
+	Worker   workerCommand   `cmd:"" help:"Take jobs from a PostgreSQL database that a server shares."`
 	Run      runCommand      `cmd:"" help:"Run one job with no server, and write its result files."`
 	Rerun    rerunCommand    `cmd:"" help:"Run the job in a bundle.zip again, and compare the results."`
 	Inspect  inspectCommand  `cmd:"" help:"Print how a file is read."`
 	Settings settingsCommand `cmd:"" help:"List every setting, with its default and meaning."`
 	Simulate simulateCommand `cmd:"" help:"Print a simulated series as CSV."`
+	Backup   backupCommand   `cmd:"" help:"Copy a database to a new SQLite file, also while it is in use."`
+	Restore  restoreCommand  `cmd:"" help:"Copy a backup into an empty database."`
+	Version  versionCommand  `cmd:"" help:"Print the version and the processor's code path."`
 }
 
 // console is where a command writes: results to out, and all else to err.
@@ -54,7 +58,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case errors.Is(err, context.Canceled):
 		c.sayf("prequel: interrupted")
 		return 1
-	case fault.KindOf(err) == fault.Internal:
+	case fault.KindOf(err) == fault.Internal, fault.KindOf(err) == fault.NoSpace:
 		c.sayf("prequel: %v", err)
 		return 1
 	default:

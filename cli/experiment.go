@@ -33,12 +33,14 @@ func (cmd runCommand) runExperiment(ctx context.Context, c console) error {
 		return err
 	}
 	pool, tables := parallel.NewPool(int(cmd.Threads)), map[string]*dataset.Table{}
-	jobs := make([]*engine.Job, len(runs))
+	jobs, estimate := make([]*engine.Job, len(runs)), engine.Estimate{}
 	for i, run := range runs {
 		if jobs[i], err = cmd.prepare(ctx, run.Values, pool, tables); err != nil {
 			return fmt.Errorf("%s: %w", run.Label, err)
 		}
+		estimate = estimate.Then(jobs[i].Estimate())
 	}
+	c.sayf("This should take %s.", estimate.InWords(pool.Size()))
 	var all []experiment.Result
 	for i, job := range jobs {
 		name := fmt.Sprintf("run-%03d", i+1)

@@ -15,6 +15,7 @@ type rerunCommand struct {
 	Bundle  string `arg:"" help:"A job's bundle.zip."`
 	Threads uint16 `placeholder:"N" help:"Threads to use (default: one for each core)."`
 	Out     string `required:"" placeholder:"DIR" help:"The folder for the result files."`
+	limitFlags
 }
 
 func (cmd rerunCommand) Run(ctx context.Context, c console) error {
@@ -28,6 +29,9 @@ func (cmd rerunCommand) Run(ctx context.Context, c console) error {
 	}
 	job, err := engine.NewJob(bundle.Settings, bundle.Table, parallel.NewPool(int(cmd.Threads)))
 	if err != nil {
+		return err
+	}
+	if err := cmd.limits().Check(job.Estimate()); err != nil {
 		return err
 	}
 	theirs, ours := bundle.Provenance, job.Provenance()

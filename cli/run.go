@@ -20,6 +20,7 @@ type runCommand struct {
 	Set        assignments `sep:"none" placeholder:"KEY=VALUE" help:"A setting, which overrides the file's; may be repeated."`
 	Threads    uint16      `placeholder:"N" help:"Threads to use (default: one for each core)."`
 	Out        string      `required:"" placeholder:"DIR" help:"The folder for the result files."`
+	limitFlags
 }
 
 func (cmd runCommand) Run(ctx context.Context, c console) error {
@@ -30,10 +31,12 @@ func (cmd runCommand) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
-	job, err := cmd.prepare(ctx, values, parallel.NewPool(int(cmd.Threads)), map[string]*dataset.Table{})
+	pool := parallel.NewPool(int(cmd.Threads))
+	job, err := cmd.prepare(ctx, values, pool, map[string]*dataset.Table{})
 	if err != nil {
 		return err
 	}
+	c.sayf("This should take %s.", job.Estimate().InWords(pool.Size()))
 	results, err := folder{cmd.Out, cmd.File}.run(ctx, c, job, job.Episodes())
 	if err != nil {
 		return err
@@ -79,7 +82,11 @@ func (cmd runCommand) prepare(ctx context.Context, values settings.Values, pool 
 			return nil, err
 		}
 	}
-	return engine.NewJob(s, tables[key], pool)
+	job, err := engine.NewJob(s, tables[key], pool)
+	if err != nil {
+		return nil, err
+	}
+	return job, cmd.limits().Check(job.Estimate())
 }
 
 func (cmd runCommand) table(ctx context.Context, s engine.Settings) (*dataset.Table, error) {

@@ -8,13 +8,14 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/url"
 	"strconv"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/prequel/prequel/catalog"
-	"github.com/prequel/prequel/engine/parallel"
+	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/handlers"
 	"github.com/prequel/prequel/store"
@@ -24,12 +25,25 @@ import (
 
 type serveCommand struct {
 	Addr        string   `default:"127.0.0.1:8080" help:"The address to listen on."`
-	Database    string   `default:"prequel.db" help:"The SQLite file, which is made if it is not there."`
+	Database    string   `default:"prequel.db" help:"A SQLite file, which is made if it is not there, or a postgres:// URL."`
 	Token       string   `help:"The access token (default: one that is made once and kept in the database)."`
-	Threads     uint16   `placeholder:"N" help:"Threads for jobs (default: one for each core)."`
+	NoJobs      bool     `help:"Leave all jobs to prequel worker; for PostgreSQL."`
+	PublicURL   *url.URL `placeholder:"URL" help:"Where browsers reach the server through a proxy, such as https://forecasts.example.org."`
 	Demo        bool     `help:"Start the Lorenz-96 demonstration, and print a link to it."`
 	AllowHost   []string `placeholder:"NAME" help:"Host names to answer to, besides localhost."`
 	AllowOrigin []string `placeholder:"URL" help:"Other sites whose pages may make changes, such as https://example.org."`
+	limitFlags
+	serviceFlags
+}
+
+// Validate is called by the flag parser.
+func (cmd serveCommand) Validate() error {
+	if u := cmd.PublicURL; u != nil && (u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || len(u.Path) > 1) {
+		return errors.New("--public-url must be a scheme and a host with no path, such as https://forecasts.example.org")
+	} else if cmd.NoJobs && !store.IsShared(cmd.Database) {
+		return errors.New("--no-jobs needs a postgres:// database, since no worker can share a SQLite file")
+	}
+	return nil
 }
 
 func (cmd serveCommand) Run(ctx context.Context, c console) (err error) {
@@ -49,22 +63,21 @@ func (cmd serveCommand) Run(ctx context.Context, c console) (err error) {
 		}
 	}
 
-	log, pool, hub := slog.New(slog.NewTextHandler(c.err, nil)), parallel.NewPool(int(cmd.Threads)), web.NewHub(db)
-	jobs := catalog.New(db, pool)
+	log, pool := cmd.logger(c), cmd.pool()
+	jobs := catalog.New(db, pool, cmd.limits())
 	address := browsableAddress(cmd.Addr, listener)
-	router, err := web.NewRouter(web.Config{Token: cmd.Token, Hosts: append(cmd.AllowHost, address), Origins: cmd.AllowOrigin},
-		&handlers.Handlers{Store: db, Catalog: jobs, Log: log}, hub)
+	router, err := web.NewRouter(web.Config{Token: cmd.Token, Hosts: append(cmd.AllowHost, address), Origins: cmd.AllowOrigin, Public: cmd.PublicURL},
+		&handlers.Handlers{Store: db, Catalog: jobs, Log: log})
 	if err != nil {
 		return err
 	}
 
 	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error { return serveHTTP(running, listener, router, log) })
-	group.Go(func() error { return worker.Run(running, db, jobs, worker.DefaultConfig(pool.Size()), log) })
-	group.Go(func() error {
-		hub.Run(running)
-		return nil
-	})
+	if !cmd.NoJobs {
+		group.Go(func() error { return worker.Run(running, db, jobs, cmd.turns(pool), log) })
+	}
+	log.Info("the server has started", "address", listener.Addr().String(), "version", engine.Version(), "code_path", engine.CodePath(), "threads", pool.Size())
 	group.Go(func() (err error) {
 		var page string
 		if cmd.Demo {
@@ -72,7 +85,8 @@ func (cmd serveCommand) Run(ctx context.Context, c console) (err error) {
 				return err
 			}
 		}
-		_, err = fmt.Fprintf(c.out, "Prequel is running. Open this link to sign in:\n\n    %s\n\n", web.LoginURL(address, cmd.Token, page))
+		site := cmp.Or(cmd.PublicURL, &url.URL{Scheme: "http", Host: address})
+		_, err = fmt.Fprintf(c.out, "Prequel is running. Open this link to sign in:\n\n    %s\n\n", web.LoginURL(site, cmd.Token, page))
 		return err
 	})
 	return group.Wait()

@@ -7,7 +7,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync"
 
@@ -18,7 +17,6 @@ import (
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/report"
-	"github.com/prequel/prequel/engine/simd"
 	"github.com/prequel/prequel/engine/smc"
 )
 
@@ -135,7 +133,7 @@ type Provenance struct {
 
 // Provenance describes the data, and the program that is running.
 func (j *Job) Provenance() Provenance {
-	return Provenance{j.table.SHA256, Version(), runtime.GOARCH + "/" + simd.Path()}
+	return Provenance{j.table.SHA256, Version(), CodePath()}
 }
 
 // ReadingNotes say how the data was read.

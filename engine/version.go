@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"sync"
+
+	"github.com/prequel/prequel/engine/simd"
 )
 
 // Version is the program's version, as Go recorded it in the build. Where that names no commit,
@@ -30,3 +33,6 @@ var Version = sync.OnceValue(func() string {
 	_, _ = io.Copy(hash, executable)
 	return fmt.Sprintf("%s build %.6x", version, hash.Sum(nil))
 })
+
+// CodePath names the processor's kernels in use. Results differ between paths in their last bits.
+func CodePath() string { return runtime.GOARCH + "/" + simd.Path() }

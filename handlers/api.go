@@ -48,6 +48,7 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "GET", "/datasets/{id}/preview", 200, "Preview a column", h.previewDataset)
 
 	takesSettings[engine.Settings](route(a, "POST", "/jobs", 202, "Start a job", h.createJob).Post)
+	takesSettings[engine.Settings](route(a, "POST", "/jobs/estimate", 200, "Estimate a job", h.estimateJob).Post)
 	route(a, "GET", "/jobs", 200, "List jobs", h.listJobs)
 	route(a, "GET", "/jobs/{id}", 200, "Get a job", h.getJob)
 	route(a, "DELETE", "/jobs/{id}", 204, "Delete a job", h.deleteJob)
@@ -64,6 +65,7 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "GET", "/jobs/{id}/charts", 200, "Chart the episodes", view(h, report.Results.EpisodeCharts))
 
 	route(a, "POST", "/experiments", 202, "Start an experiment", h.createExperiment)
+	route(a, "POST", "/experiments/estimate", 200, "Estimate an experiment", h.estimateExperiment)
 	route(a, "GET", "/experiments", 200, "List experiments", h.listExperiments)
 	route(a, "GET", "/experiments/{id}", 200, "Get an experiment", h.getExperiment)
 	route(a, "DELETE", "/experiments/{id}", 204, "Delete an experiment", h.deleteExperiment)

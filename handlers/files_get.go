@@ -29,6 +29,7 @@ func (h *Handlers) getFile(ctx context.Context, in *struct {
 	if err != nil {
 		return nil, err
 	}
+	_ = os.Remove(spool.Name())     // Where an open file can be removed, not even a crash leaves it behind.
 	context.AfterFunc(ctx, func() { // The request's context ends when it has been answered.
 		_ = spool.Close()
 		_ = os.Remove(spool.Name())

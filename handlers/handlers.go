@@ -30,9 +30,14 @@ func (h *Handlers) explain(err error) (int, string) {
 		return http.StatusNotFound, err.Error()
 	case fault.Conflict:
 		return http.StatusConflict, err.Error()
+	case fault.NoSpace:
+		return http.StatusInsufficientStorage, err.Error()
 	}
 	if !errors.Is(err, context.Canceled) {
 		h.Log.Error("a request failed", "error", err)
+	}
+	if store.IsOutage(err) {
+		return http.StatusServiceUnavailable, "the database does not answer; try again in a moment"
 	}
 	return http.StatusInternalServerError, "something went wrong in the server; its log has the cause"
 }

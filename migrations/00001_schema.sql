@@ -42,6 +42,8 @@ CREATE TABLE jobs (
     ticket          BIGINT NOT NULL DEFAULT 0, -- the one row of river_job that may run it
     fence           BIGINT NOT NULL DEFAULT 0, -- rises with each lease; only the newest may write
     lease_until     BIGINT NOT NULL DEFAULT 0,
+    attempts        BIGINT NOT NULL DEFAULT 0, -- begun since it last got further or was let go in good order
+    episode_cost    BIGINT NOT NULL, -- estimated, in milliseconds of one core
     idempotency_key TEXT UNIQUE,
     request_hash    TEXT NOT NULL,
     created_at      BIGINT NOT NULL

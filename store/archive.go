@@ -17,7 +17,7 @@ type Archive struct {
 
 // ReadArchive calls use with an archive that is valid until use returns.
 func (s *Store) ReadArchive(ctx context.Context, job string, use func(Archive) error) error {
-	return transact(ctx, s.reader, func(tx session) error {
+	return s.snapshot(ctx, func(tx session) error {
 		j, err := tx.job(job)
 		if err != nil {
 			return err
@@ -74,7 +74,12 @@ func (a Archive) Issues(visit func(version int, forecasts []byte) error) error {
 
 // AddIssue keeps a forecast that a job has issued from a version of its dataset.
 func (s *Store) AddIssue(ctx context.Context, job string, version int, forecasts []byte) error {
-	return s.write(ctx, func(tx session) error { return tx.addIssue(job, version, forecasts) })
+	return s.write(ctx, func(tx session) error {
+		if _, err := tx.lockedJob(job); err != nil {
+			return err
+		}
+		return tx.addIssue(job, version, forecasts)
+	})
 }
 
 func (s session) addIssue(job string, version int, forecasts []byte) error {

@@ -101,7 +101,7 @@ func (s *Store) AddVersion(ctx context.Context, id string, version, parent int, 
 		if err := tx.addUpload(id, version, parent, upload); err != nil {
 			return err
 		}
-		jobs, err := list(tx, single[string], `SELECT id FROM jobs WHERE dataset_id = $1 AND follow AND state = $2 ORDER BY id`, id, Succeeded)
+		jobs, err := list(tx, single[string], `SELECT id FROM jobs WHERE dataset_id = $1 AND follow AND state = $2 ORDER BY id`+forUpdate, id, Succeeded)
 		for i := 0; i < len(jobs) && err == nil; i++ {
 			err = s.enqueue(tx, jobs[i])
 		}
@@ -117,6 +117,9 @@ func (s *Store) AddVersion(ctx context.Context, id string, version, parent int, 
 // Other jobs keep the options that they were made with.
 func (s *Store) SetOptions(ctx context.Context, id string, version int, options dataset.Options, reading Reading) (d Dataset, err error) {
 	err = s.write(ctx, func(tx session) error {
+		if err := tx.lock("datasets", id, forUpdate); err != nil {
+			return err
+		}
 		if followed, err := single[bool](tx.row(`SELECT EXISTS (SELECT 1 FROM jobs WHERE dataset_id = $1 AND follow)`, id)); err != nil {
 			return err
 		} else if followed {
@@ -166,7 +169,10 @@ func (s *Store) Uploads(ctx context.Context, id string, version int) (uploads []
 
 // DeleteDataset deletes a dataset that no job uses.
 func (s *Store) DeleteDataset(ctx context.Context, id string) error {
-	return s.write(ctx, func(tx session) error {
+	return s.remove(ctx, func(tx session) error {
+		if err := tx.lock("datasets", id, forUpdate); err != nil {
+			return err
+		}
 		if _, err := tx.dataset(id); err != nil {
 			return err
 		}

@@ -15,8 +15,11 @@ type Event struct {
 	Data any // marshals to a JSON object with at least one member
 }
 
-// addEvents numbers events without gaps.
+// addEvents numbers events without gaps. The transaction holds the job's row.
 func (s session) addEvents(job string, events ...Event) error {
+	if len(events) == 0 {
+		return nil
+	}
 	seq, err := single[int64](s.row(`SELECT last_seq FROM jobs WHERE id = $1`, job))
 	if err != nil {
 		return err
@@ -34,7 +37,8 @@ func (s session) addEvents(job string, events ...Event) error {
 		}
 		seq += added
 	}
-	_, err = s.exec(`UPDATE jobs SET last_seq = $2 WHERE id = $1`, job, seq)
+	// A new event shows that the job has got further, so only the present attempt still counts.
+	_, err = s.exec(`UPDATE jobs SET last_seq = $2, attempts = CASE WHEN attempts > 1 THEN 1 ELSE attempts END WHERE id = $1 AND last_seq < $2`, job, seq)
 	return err
 }
 

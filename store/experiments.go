@@ -33,7 +33,7 @@ func (s *Store) Experiment(ctx context.Context, id string) (Experiment, error) {
 
 // Experiments lists experiments, newest first.
 func (s *Store) Experiments(ctx context.Context, page Page) (all []Experiment, err error) {
-	err = transact(ctx, s.reader, func(tx session) error {
+	err = s.snapshot(ctx, func(tx session) error {
 		ids, err := list(tx, single[string], `SELECT id FROM experiments WHERE $1 = '' OR id < $1 ORDER BY id DESC LIMIT $2`, page.Before, page.Limit)
 		all = make([]Experiment, len(ids))
 		for i := 0; i < len(ids) && err == nil; i++ {
@@ -52,11 +52,14 @@ func (s *Store) AddExperiment(ctx context.Context, name string, spec any, jobs [
 			return err
 		}
 		for place, n := range jobs {
-			job, err := s.addJob(tx, n)
+			job, err := tx.addJob(n)
 			if err != nil {
 				return err
 			}
-			if _, err := tx.exec(`INSERT INTO experiment_jobs (job_id, experiment_id, place) VALUES ($1, $2, $3)`, job.ID, id, place); err != nil {
+			if _, err := tx.exec(`INSERT INTO experiment_jobs (job_id, experiment_id, place) VALUES ($1, $2, $3)`, job, id, place); err != nil {
+				return err
+			}
+			if err := s.enqueue(tx, job); err != nil {
 				return err
 			}
 		}
@@ -68,10 +71,10 @@ func (s *Store) AddExperiment(ctx context.Context, name string, spec any, jobs [
 
 // CancelExperiment cancels those of its jobs that have not ended.
 func (s *Store) CancelExperiment(ctx context.Context, id string) (e Experiment, err error) {
-	err = s.write(ctx, func(tx session) (err error) {
+	err = s.urgently(ctx, func(tx session) (err error) {
 		e, err = tx.experiment(id)
 		for i := 0; i < len(e.Jobs) && err == nil; i++ {
-			if e.Jobs[i].State.Active() {
+			if e.Jobs[i], err = tx.lockedJob(e.Jobs[i].ID); err == nil && e.Jobs[i].State.Active() {
 				e.Jobs[i].State, err = Cancelled, tx.setState(e.Jobs[i].ID, Cancelled, "")
 			}
 		}
@@ -82,7 +85,7 @@ func (s *Store) CancelExperiment(ctx context.Context, id string) (e Experiment, 
 
 // DeleteExperiment deletes an experiment and its jobs.
 func (s *Store) DeleteExperiment(ctx context.Context, id string) error {
-	return s.write(ctx, func(tx session) error {
+	return s.remove(ctx, func(tx session) error {
 		if _, err := tx.experiment(id); err != nil {
 			return err
 		}

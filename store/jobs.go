@@ -78,6 +78,14 @@ func (s session) job(id string) (Job, error) {
 	return j, orNotFound(err, "job", id)
 }
 
+// lockedJob is job for a transaction that goes on to change it.
+func (s session) lockedJob(id string) (Job, error) {
+	if err := s.lock("jobs", id, forUpdate); err != nil {
+		return Job{}, err
+	}
+	return s.job(id)
+}
+
 // Job finds a job.
 func (s *Store) Job(ctx context.Context, id string) (Job, error) { return s.read(ctx).job(id) }
 
@@ -97,9 +105,10 @@ type Request struct {
 type NewJob struct {
 	Request
 	Plan
-	Dataset  string
-	Settings any
-	Follow   bool
+	Dataset     string
+	Settings    any
+	Follow      bool
+	CoreSeconds float64 // estimated
 }
 
 // Plan is what a job is to do on one version of its dataset.
@@ -144,31 +153,39 @@ func (s *Store) AddJob(ctx context.Context, n NewJob) (job Job, err error) {
 		if job, found, err = tx.jobOf(n.Request); found || err != nil {
 			return err
 		}
-		job, err = s.addJob(tx, n)
+		id, err := tx.addJob(n)
+		if err != nil {
+			return err
+		}
+		if err := s.enqueue(tx, id); err != nil {
+			return err
+		}
+		job, err = tx.job(id)
 		return err
 	})
 	return job, err
 }
 
-func (s *Store) addJob(tx session, n NewJob) (job Job, err error) {
-	if _, err := tx.dataset(n.Dataset); err != nil {
-		return job, err
+func (s session) addJob(n NewJob) (id string, err error) {
+	if err := s.lock("datasets", n.Dataset, forShare); err != nil {
+		return "", err
 	}
-	id := newID()
-	if _, err := tx.exec(`INSERT INTO jobs (id, dataset_id, dataset_version, settings, notes, state, episodes, idempotency_key, request_hash, created_at, follow)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, NULLIF($8, ''), $9, $10, $11)`,
-		id, n.Dataset, n.DatasetVersion, jsonText(n.Settings), jsonText(n.Notes), Queued, n.Episodes, n.IdempotencyKey, n.Hash, now(), n.Follow); err != nil {
-		return job, err
+	if _, err := s.dataset(n.Dataset); err != nil {
+		return "", err
 	}
-	if err := s.enqueue(tx, id); err != nil {
-		return job, err
-	}
-	return tx.job(id)
+	id = newID()
+	_, err = s.exec(`INSERT INTO jobs (id, dataset_id, dataset_version, settings, notes, state, episodes, idempotency_key, request_hash, created_at, follow, episode_cost)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, NULLIF($8, ''), $9, $10, $11, $12)`,
+		id, n.Dataset, n.DatasetVersion, jsonText(n.Settings), jsonText(n.Notes), Queued, n.Episodes, n.IdempotencyKey, n.Hash, now(), n.Follow,
+		int64(min(1000*n.CoreSeconds/float64(n.Episodes), 1e12)))
+	return id, err
 }
 
-// setState records a change of state and its event. It ends any lease.
+// setState records a change of state and its event. It ends any lease. A job that has ended forgets
+// its ticket, whose number SQLite may give out again.
 func (s session) setState(id string, state State, problem string) error {
-	if _, err := s.exec(`UPDATE jobs SET state = $2, error = $3, fence = fence + 1, lease_until = 0 WHERE id = $1`, id, state, problem); err != nil {
+	if _, err := s.exec(`UPDATE jobs SET state = $2, error = $3, fence = fence + 1, lease_until = 0, attempts = 0,
+		ticket = CASE WHEN $4 THEN ticket ELSE 0 END WHERE id = $1`, id, state, problem, state.Active()); err != nil {
 		return err
 	}
 	return s.addEvents(id, Event{Type: "state", Data: struct {
@@ -179,8 +196,8 @@ func (s session) setState(id string, state State, problem string) error {
 
 // changeJob applies a change that depends on the job's state, and returns the job as it then is.
 func (s *Store) changeJob(ctx context.Context, id string, change func(tx session, state State) error) (job Job, err error) {
-	err = s.write(ctx, func(tx session) (err error) {
-		if job, err = tx.job(id); err != nil {
+	err = s.urgently(ctx, func(tx session) (err error) {
+		if job, err = tx.lockedJob(id); err != nil {
 			return err
 		}
 		if err := change(tx, job.State); err != nil {
@@ -218,7 +235,7 @@ func (s *Store) Resume(ctx context.Context, id string) (Job, error) {
 
 // DeleteJob deletes a job with its events and results, and stops it if it runs.
 func (s *Store) DeleteJob(ctx context.Context, id string) error {
-	return s.write(ctx, func(tx session) error {
+	return s.remove(ctx, func(tx session) error {
 		if _, err := tx.job(id); err != nil {
 			return err
 		}

@@ -12,6 +12,8 @@ var ErrLeaseLost = errors.New("the job is no longer this worker's")
 // Lease is the sole right to write a job's progress. Every write renews it.
 type Lease struct {
 	Job Job // as it was when leased
+	// Deaths counts the workers that have died in a row on this job, without getting it any further.
+	Deaths int
 
 	store *Store
 	fence int64
@@ -23,7 +25,7 @@ type Lease struct {
 func (s *Store) Lease(ctx context.Context, job string, ticket int64, term time.Duration) (*Lease, error) {
 	l := &Lease{store: s, term: term}
 	err := s.write(ctx, func(tx session) error {
-		states, err := list(tx, single[State], `SELECT state FROM jobs WHERE id = $1 AND ticket = $2`, job, ticket)
+		states, err := list(tx, single[State], `SELECT state FROM jobs WHERE id = $1 AND ticket = $2`+forUpdate, job, ticket)
 		if err != nil {
 			return err
 		} else if len(states) == 0 || !states[0].Active() {
@@ -34,7 +36,8 @@ func (s *Store) Lease(ctx context.Context, job string, ticket int64, term time.D
 				return err
 			}
 		}
-		if l.fence, err = single[int64](tx.row(`UPDATE jobs SET fence = fence + 1, lease_until = $2 WHERE id = $1 RETURNING fence`, job, l.expiry())); err != nil {
+		taken := tx.row(`UPDATE jobs SET fence = fence + 1, lease_until = NOW + $2 WHERE id = $1 RETURNING fence, attempts`, job, term.Milliseconds())
+		if err := taken.Scan(&l.fence, &l.Deaths); err != nil {
 			return err
 		}
 		l.Job, err = tx.job(job)
@@ -43,16 +46,27 @@ func (s *Store) Lease(ctx context.Context, job string, ticket int64, term time.D
 	return l, err
 }
 
-func (l *Lease) expiry() int64 { return now() + l.term.Milliseconds() }
-
 func (l *Lease) write(ctx context.Context, work func(tx session) error) error {
-	return l.store.write(ctx, func(tx session) error {
-		if held, err := tx.exec(`UPDATE jobs SET lease_until = $3 WHERE id = $1 AND fence = $2`, l.Job.ID, l.fence, l.expiry()); err != nil {
+	return l.store.write(ctx, l.fenced(work))
+}
+
+// fenced does work only if the lease still holds, and then with the job's row locked.
+func (l *Lease) fenced(work func(tx session) error) func(tx session) error {
+	return func(tx session) error {
+		if held, err := tx.exec(`UPDATE jobs SET lease_until = NOW + $3 WHERE id = $1 AND fence = $2`, l.Job.ID, l.fence, l.term.Milliseconds()); err != nil {
 			return err
 		} else if held == 0 {
 			return ErrLeaseLost
 		}
 		return work(tx)
+	}
+}
+
+// Begin comes before any work on the job. If the worker then dies, the next lease counts that.
+func (l *Lease) Begin(ctx context.Context) error {
+	return l.write(ctx, func(tx session) error {
+		_, err := tx.exec(`UPDATE jobs SET attempts = attempts + 1 WHERE id = $1`, l.Job.ID)
+		return err
 	})
 }
 
@@ -89,7 +103,7 @@ func (l *Lease) SaveStep(ctx context.Context, step Step) error {
 			exec(`INSERT INTO results (job_id, episode, part, content) VALUES ($1, $2, $3, $4)`, part, content)
 		}
 		// The first episode is slower than the rest, so the mean starts afresh at the second.
-		exec(`UPDATE jobs SET episode = $2, episode_millis = CASE WHEN $2 <= 2 THEN $3 ELSE (4 * episode_millis + $3) / 5 END WHERE id = $1`,
+		exec(`UPDATE jobs SET episode = $2, episode_millis = CASE WHEN $2 <= CAST(2 AS BIGINT) THEN $3 ELSE (4 * episode_millis + $3) / 5 END WHERE id = $1`,
 			step.Took.Milliseconds())
 		if err != nil {
 			return err
@@ -106,11 +120,13 @@ func (s session) setPlan(job string, p Plan) error {
 	return err
 }
 
-// Release lets the job wait for its next turn.
+// Release sends the job to the back of its lane.
 func (l *Lease) Release(ctx context.Context) error {
 	return l.write(ctx, func(tx session) error {
-		_, err := tx.exec(`UPDATE jobs SET fence = fence + 1, lease_until = 0 WHERE id = $1`, l.Job.ID)
-		return err
+		if _, err := tx.exec(`UPDATE jobs SET fence = fence + 1, lease_until = 0, attempts = 0 WHERE id = $1`, l.Job.ID); err != nil {
+			return err
+		}
+		return l.store.issueTicket(tx, l.Job.ID)
 	})
 }
 
@@ -120,7 +136,7 @@ var ErrBehind = errors.New("the dataset has grown")
 // Succeed ends a job that has carried out its plan, and keeps the forecast that it issues, unless that is nil.
 func (l *Lease) Succeed(ctx context.Context, plan Plan, issue []byte) error {
 	id := l.Job.ID
-	return l.write(ctx, func(tx session) error {
+	succeed := l.fenced(func(tx session) error {
 		if job, err := tx.job(id); err != nil {
 			return err
 		} else if job.WantedVersion() != plan.DatasetVersion {
@@ -144,11 +160,18 @@ func (l *Lease) Succeed(ctx context.Context, plan Plan, issue []byte) error {
 		}
 		return tx.setState(id, Succeeded, "")
 	})
+	return l.store.write(ctx, func(tx session) error {
+		// An append comes either before this, and is seen, or after it, and queues the job again.
+		if err := tx.lock("datasets", l.Job.Dataset, forShare); err != nil {
+			return err
+		}
+		return succeed(tx)
+	})
 }
 
 // Fail ends the job and keeps its finished episodes.
-func (l *Lease) Fail(ctx context.Context, cause error) error {
-	return l.write(ctx, func(tx session) error { return tx.setState(l.Job.ID, Failed, cause.Error()) })
+func (l *Lease) Fail(ctx context.Context, reason string) error {
+	return l.store.urgently(ctx, l.fenced(func(tx session) error { return tx.setState(l.Job.ID, Failed, reason) }))
 }
 
 // NewestCheckpoint returns the newest checkpoint whose input hash is still the one wanted, or episode 0.

@@ -3,10 +3,8 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
+	"fmt"
 	"strings"
-
-	"github.com/prequel/prequel/engine/fault"
 )
 
 // session runs queries for one call, in a transaction or on the read pool.
@@ -17,33 +15,86 @@ type session struct {
 		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
 		QueryRowContext(context.Context, string, ...any) *sql.Row
 	}
+	backend backend
 }
 
-func (s *Store) read(ctx context.Context) session { return session{ctx, s.reader} }
+// Clauses that lock the rows of a query until the transaction ends.
+const (
+	forShare   = " FOR SHARE"
+	forUpdate  = " FOR UPDATE"
+	skipLocked = " SKIP LOCKED"
+)
 
-// write commits what work does, unless it fails.
-func (s *Store) write(ctx context.Context, work func(tx session) error) error {
-	return transact(ctx, s.writer, work)
+func (s *Store) read(ctx context.Context) session { return session{ctx, s.reader, s.backend} }
+
+// snapshot lets work read the database as of one moment.
+func (s *Store) snapshot(ctx context.Context, work func(tx session) error) error {
+	return transact(ctx, s.snapshots, s.backend, work)
 }
 
-func transact(ctx context.Context, db *sql.DB, work func(tx session) error) error {
+// write commits what work does, unless it fails. It may run work again.
+func (s *Store) write(ctx context.Context, work func(tx session) error) (err error) {
+	for range 5 {
+		if err = transact(ctx, s.writer, s.backend, work); !lostRace(err) {
+			break
+		}
+	}
+	if isFull(err) {
+		return fmt.Errorf("%w (%w)", ErrDiskFull, err)
+	}
+	return err
+}
+
+// urgently is write for what must work on a full disk too: ending a job, and deleting.
+func (s *Store) urgently(ctx context.Context, work func(tx session) error) error {
+	return s.withReserve(func() error { return s.write(ctx, work) })
+}
+
+// remove is write for a deletion.
+func (s *Store) remove(ctx context.Context, work func(tx session) error) error {
+	if err := s.urgently(ctx, work); err != nil {
+		return err
+	}
+	// The rows are gone whatever comes of this, and their space is used again.
+	_ = s.withReserve(func() error {
+		if isFull(s.shrink(context.WithoutCancel(ctx))) {
+			return ErrDiskFull
+		}
+		return nil
+	})
+	return nil
+}
+
+func transact(ctx context.Context, db *sql.DB, b backend, work func(tx session) error) error {
 	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }()
-	if err := work(session{ctx, tx}); err != nil {
+	if err := work(session{ctx, tx, b}); err != nil {
 		return err
 	}
 	return tx.Commit()
 }
 
-// numbered rewrites $2 as ?2. SQLite numbers $ parameters by where they first appear.
-func numbered(query string) string { return strings.ReplaceAll(query, "$", "?") }
+// lock holds a row, if it is there, until the transaction ends.
+func (s session) lock(table, id, clause string) error {
+	return s.each(func(scanner) error { return nil }, `SELECT 1 FROM `+table+` WHERE id = $1`+clause, id)
+}
+
+// storable replaces what PostgreSQL refuses in text.
+func storable(args []any) []any {
+	for i, arg := range args {
+		if text, ok := arg.(string); ok {
+			args[i] = strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
+		}
+	}
+	return args
+}
 
 // exec returns the number of rows changed.
 func (s session) exec(query string, args ...any) (int64, error) {
-	result, err := s.db.ExecContext(s.ctx, numbered(query), args...)
+	result, err := s.db.ExecContext(s.ctx, s.backend.translate(query), storable(args)...)
 	if err != nil {
 		return 0, err
 	}
@@ -53,11 +104,11 @@ func (s session) exec(query string, args ...any) (int64, error) {
 type scanner interface{ Scan(...any) error }
 
 func (s session) row(query string, args ...any) scanner {
-	return s.db.QueryRowContext(s.ctx, numbered(query), args...)
+	return s.db.QueryRowContext(s.ctx, s.backend.translate(query), storable(args)...)
 }
 
 func (s session) each(visit func(scanner) error, query string, args ...any) error {
-	rows, err := s.db.QueryContext(s.ctx, numbered(query), args...)
+	rows, err := s.db.QueryContext(s.ctx, s.backend.translate(query), storable(args)...)
 	if err != nil {
 		return err
 	}
@@ -84,12 +135,4 @@ func list[T any](s session, scan func(scanner) (T, error), query string, args ..
 func single[T any](row scanner) (value T, err error) {
 	err = row.Scan(&value)
 	return value, err
-}
-
-// orNotFound names what a query without rows was looking for.
-func orNotFound(err error, noun, id string) error {
-	if errors.Is(err, sql.ErrNoRows) {
-		return fault.New(fault.NotFound, "there is no %s %s", noun, fault.Quote(id))
-	}
-	return err
 }

@@ -8,17 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
-	_ "github.com/mattn/go-sqlite3" // the "sqlite3" driver
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver/riversqlite"
+	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/rivermigrate"
 
 	"github.com/prequel/prequel/migrations"
@@ -26,40 +22,71 @@ import (
 
 // Store is an open database. It is safe for concurrent use.
 type Store struct {
-	// The writer is one connection: inside a transaction, use only that transaction.
-	writer, reader *sql.DB
-	queue          *river.Client[*sql.Tx] // only inserts
+	backend
+	pools
+	queue *river.Client[*sql.Tx] // only inserts
 }
 
-// Open opens the SQLite file at path, and creates or migrates it as needed.
-func Open(ctx context.Context, path string) (*Store, error) {
-	path, err := filepath.Abs(path)
+// pools are bounded, so no call may wait for a pool that it already holds a connection of.
+// Inside a write, use only its transaction; inside a snapshot, single reads may be made too.
+type pools struct{ writer, reader, snapshots *sql.DB }
+
+func (p pools) close() error {
+	return errors.Join(p.snapshots.Close(), p.reader.Close(), p.writer.Close())
+}
+
+// backend is all that differs between SQLite and PostgreSQL.
+type backend interface {
+	// translate turns the SQL of this package into the database's own. It takes parameters $1, $2 and
+	// so on, NOW for the database's clock in Unix milliseconds, and a last clause that locks rows.
+	translate(query string) string
+	dialect() goose.Dialect
+	riverDriver() riverdriver.Driver[*sql.Tx]
+	// alone runs a migration while no other process does.
+	alone(ctx context.Context, work func() error) error
+	// withReserve runs a small write that should succeed on a full disk too.
+	withReserve(write func() error) error
+	// shrink gives the space of deleted rows back.
+	shrink(ctx context.Context) error
+	size(ctx context.Context) (bytes int64, err error)
+	release() error
+}
+
+// IsShared reports whether an address names PostgreSQL, which many processes can use at once.
+func IsShared(address string) bool {
+	return strings.HasPrefix(address, "postgres://") || strings.HasPrefix(address, "postgresql://")
+}
+
+// Open opens a SQLite file or a PostgreSQL URL, and creates or migrates its tables as needed.
+func Open(ctx context.Context, address string) (s *Store, err error) {
+	open := openSQLite
+	if IsShared(address) {
+		open = openPostgres
+	}
+	if s, err = open(address); err != nil {
+		return nil, err
+	}
+	if err = s.alone(ctx, func() error { return s.migrate(ctx) }); err == nil && !IsShared(address) {
+		// No other process can have the file, so whoever holds a lease is dead.
+		_, err = s.writer.ExecContext(ctx, `UPDATE jobs SET lease_until = 0 WHERE lease_until <> 0`)
+	}
+	if err == nil {
+		s.queue, err = s.NewQueueClient(&river.Config{Logger: quiet})
+	}
 	if err != nil {
-		return nil, err
-	}
-	// The file holds the token, so only its owner may read it.
-	f, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err := f.Close(); err != nil {
-		return nil, err
-	}
-	dsn := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?_busy_timeout=10000&"
-	s := &Store{}
-	// sql.Open fails only on an unknown driver.
-	s.writer, _ = sql.Open("sqlite3", dsn+"_auto_vacuum=incremental&_journal_mode=WAL&_synchronous=FULL&_foreign_keys=on&_txlock=immediate")
-	s.reader, _ = sql.Open("sqlite3", dsn+"_query_only=on")
-	s.writer.SetMaxOpenConns(1)
-	s.reader.SetMaxIdleConns(8)
-	if err := s.prepare(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), s.Close())
+		return nil, errors.Join(fmt.Errorf("opening the database: %w", err), s.Close())
 	}
 	return s, nil
 }
 
-func (s *Store) prepare(ctx context.Context) error {
-	schema, err := goose.NewProvider(goose.DialectSQLite3, s.writer, migrations.Files)
+var quiet = slog.New(slog.DiscardHandler)
+
+func (s *Store) schema() (*goose.Provider, error) {
+	return goose.NewProvider(s.dialect(), s.writer, migrations.Files)
+}
+
+func (s *Store) migrate(ctx context.Context) error {
+	schema, err := s.schema()
 	if err != nil {
 		return err
 	}
@@ -71,20 +98,15 @@ func (s *Store) prepare(ctx context.Context) error {
 	} else if stored > known {
 		return fmt.Errorf("a newer Prequel made it (schema %d, and this one knows %d); upgrade", stored, known)
 	}
-	quiet := slog.New(slog.DiscardHandler)
-	queueSchema, err := rivermigrate.New(riversqlite.New(s.writer), &rivermigrate.Config{Logger: quiet})
-	if err != nil {
-		return err
+	queueSchema, err := rivermigrate.New(s.riverDriver(), &rivermigrate.Config{Logger: quiet})
+	if err == nil {
+		_, err = queueSchema.Migrate(ctx, rivermigrate.DirectionUp, nil)
 	}
-	if _, err := queueSchema.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
-		return err
-	}
-	s.queue, err = s.NewQueueClient(&river.Config{Logger: quiet})
 	return err
 }
 
 // Close closes the database.
-func (s *Store) Close() error { return errors.Join(s.reader.Close(), s.writer.Close()) }
+func (s *Store) Close() error { return errors.Join(s.close(), s.release()) }
 
 // Ping reports whether the database answers.
 func (s *Store) Ping(ctx context.Context) error {

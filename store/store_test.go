@@ -16,8 +16,10 @@ import (
 	. "github.com/prequel/prequel/internal/fixture"
 )
 
-func open(t *testing.T) *Store {
-	s := Must(Open(t.Context(), filepath.Join(t.TempDir(), "test.db")))
+func open(t *testing.T) *Store { return openAt(t, Database(t)) }
+
+func openAt(t *testing.T, address string) *Store {
+	s := Must(Open(t.Context(), address))
 	t.Cleanup(func() { Check(s.Close()) })
 	return s
 }
@@ -59,7 +61,7 @@ func TestReopeningKeepsTheTokenInAPrivateFile(t *testing.T) {
 }
 
 func TestADatabaseFromANewerVersionIsRefused(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "test.db")
+	path := Database(t)
 	s := Must(Open(t.Context(), path))
 	Must(s.writer.ExecContext(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`))
 	Check(s.Close())
@@ -76,11 +78,11 @@ func TestOnlyTheNewestLeaseWrites(t *testing.T) {
 		t.Errorf("the older lease saved a step: %v", err)
 	}
 	Check(current.SaveStep(ctx, stepOf(1, "a")))
+	old := ticketOf(t, s, job.ID)
 	Must(s.Cancel(ctx, job.ID))
 	if err := current.Succeed(ctx, plan, nil); !errors.Is(err, ErrLeaseLost) {
 		t.Errorf("a cancelled job succeeded: %v", err)
 	}
-	old := ticketOf(t, s, job.ID)
 	if job = Must(s.Resume(ctx, job.ID)); job.State != Queued || job.Progress.Episode != 1 {
 		t.Errorf("resumed as %+v", job)
 	}
@@ -97,11 +99,16 @@ func TestOnlyAJobWhoseLeaseRanOutIsRequeued(t *testing.T) {
 	}{{0, false}, {time.Hour, false}, {-time.Second, true}} {
 		job := Must(s.AddJob(ctx, newJob(t, s)))
 		ticket := ticketOf(t, s, job.ID)
+		var lease *Lease
 		if c.term != 0 {
 			Must(s.writer.ExecContext(ctx, `UPDATE river_job SET state = 'running' WHERE id = $1`, ticket))
-			leaseOf(t, s, job.ID, c.term)
+			lease = leaseOf(t, s, job.ID, c.term)
 		}
-		Check(s.RequeueAbandoned(ctx))
+		for _, claim := range Must(s.Abandoned(ctx)) {
+			if !Must(s.Requeue(ctx, claim)) || Must(s.Requeue(ctx, claim)) || !errors.Is(lease.AddEvents(ctx), ErrLeaseLost) {
+				t.Error("a claim must be good once, and shut the old worker out")
+			}
+		}
 		if requeued := ticketOf(t, s, job.ID) != ticket; requeued != c.requeued {
 			t.Errorf("term %v: requeued is %t", c.term, requeued)
 		}
@@ -180,5 +187,44 @@ func TestADatasetOutlivesItsJobs(t *testing.T) {
 		if n := Must(single[int](s.read(ctx).row(`SELECT count(*) FROM ` + table))); n > 0 {
 			t.Errorf("%d rows are left in %s", n, table)
 		}
+	}
+}
+
+func TestDeathsCountOnlyWhileTheJobGetsNoFurther(t *testing.T) {
+	s, ctx := open(t), t.Context()
+	job := Must(s.AddJob(ctx, newJob(t, s)))
+	stage := Event{"stage", "first", map[string]int{"stage": 1}}
+	for _, want := range []int{0, 1, 2, 3} {
+		lease := leaseOf(t, s, job.ID, time.Hour)
+		Check(errors.Join(lease.Begin(ctx), lease.AddEvents(ctx, stage)))
+		if lease.Deaths != want {
+			t.Errorf("%d deaths, want %d", lease.Deaths, want)
+		}
+	}
+	Check(leaseOf(t, s, job.ID, time.Hour).SaveStep(ctx, stepOf(1, "a")))
+	further := leaseOf(t, s, job.ID, time.Hour)
+	Check(further.Release(ctx))
+	if released := leaseOf(t, s, job.ID, time.Hour); further.Deaths != 1 || released.Deaths != 0 {
+		t.Errorf("%d deaths after a step, and %d after a release", further.Deaths, released.Deaths)
+	}
+}
+
+func TestAnExperimentOfShortJobsIsLong(t *testing.T) {
+	s, ctx := open(t), t.Context()
+	n := newJob(t, s)
+	n.CoreSeconds = 40
+	alone, e := Must(s.AddJob(ctx, n)), Must(s.AddExperiment(ctx, "", nil, []NewJob{n, n}))
+	if short, long := Must(s.read(ctx).laneOf(alone.ID)), Must(s.read(ctx).laneOf(e.Jobs[0].ID)); short != ShortLane || long != LongLane {
+		t.Errorf("the lanes are %s and %s", short, long)
+	}
+}
+
+func TestTextThatPostgreSQLRefusesIsStillText(t *testing.T) {
+	s := open(t)
+	if d := Must(s.AddDataset(t.Context(), "a\x00\xff", []byte{0}, dataset.Options{}, Reading{})); d.Name != "a\uFFFD\uFFFD" {
+		t.Errorf("named %q", d.Name)
+	}
+	if _, err := s.Job(t.Context(), "\x00"); fault.KindOf(err) != fault.NotFound {
+		t.Error(err)
 	}
 }

@@ -21,14 +21,16 @@ type access struct {
 	token string
 	// Cookies ignore ports, so the name keeps two servers on one host apart.
 	cookieName, cookieValue string
+	behindTLS               bool
 }
 
-func newAccess(token string) access {
+func newAccess(config Config) access {
+	token := config.Token
 	derive := func(purpose string) string {
 		sum := sha256.Sum256([]byte(purpose + token))
 		return hex.EncodeToString(sum[:])
 	}
-	return access{token, "prequel_" + derive("name ")[:8], derive("cookie ")}
+	return access{token, "prequel_" + derive("name ")[:8], derive("cookie "), config.Public != nil && config.Public.Scheme == "https"}
 }
 
 func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
@@ -76,14 +78,14 @@ func (a access) login(w http.ResponseWriter, r *http.Request) {
 	}
 	http.SetCookie(w, &http.Cookie{
 		Name: a.cookieName, Value: a.cookieValue, Path: "/", MaxAge: int((30 * 24 * time.Hour).Seconds()),
-		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: r.Header.Get("X-Forwarded-Proto") == "https",
+		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: a.behindTLS || r.Header.Get("X-Forwarded-Proto") == "https",
 	})
 	http.Redirect(w, r, next, http.StatusSeeOther)
 }
 
 // LoginURL signs a browser in and takes it to a page, or to the front page if that is empty.
-func LoginURL(address, token, page string) string {
-	link := "http://" + address + "/login?token=" + url.QueryEscape(token)
+func LoginURL(site *url.URL, token, page string) string {
+	link := site.Scheme + "://" + site.Host + "/login?token=" + url.QueryEscape(token)
 	if page != "" {
 		link += "&next=" + page
 	}

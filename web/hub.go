@@ -2,66 +2,45 @@ package web
 
 import (
 	"context"
-	"maps"
-	"sync"
+	"encoding/json"
+	"fmt"
 	"time"
+
+	"golang.org/x/sync/singleflight"
 
 	"github.com/prequel/prequel/store"
 )
 
-// Hub tails the events table and wakes the websockets that follow a job. It passes on no events
-// itself: each connection reads what has committed at its own pace, so a slow one delays no other.
-type Hub struct {
+// hub tails the events table, so it sees what has committed on any machine. Connections that have
+// come equally far share one poll; a slow one polls for itself, and delays no other.
+type hub struct {
 	store *store.Store
-
-	mu      sync.Mutex
-	waiting map[string]*watch // by job
+	polls singleflight.Group
 }
 
-// watch is closed once its job has an event after seen.
-type watch struct {
-	seen    int64
-	changed chan struct{}
-}
-
-// NewHub returns a hub, which does nothing until Run.
-func NewHub(s *store.Store) *Hub { return &Hub{store: s, waiting: map[string]*watch{}} }
-
-// changed returns a channel that is closed when the job may have an event after seen.
-func (h *Hub) changed(job string, seen int64) <-chan struct{} {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	w := h.waiting[job]
-	if w == nil {
-		w = &watch{seen, make(chan struct{})}
-		h.waiting[job] = w
+// next returns a job's events after one, or none if none comes for a while. They are not to be changed.
+func (h *hub) next(ctx context.Context, job string, after int64) ([]json.RawMessage, error) {
+	shared := h.polls.DoChan(fmt.Sprint(job, " ", after), func() (any, error) { return h.poll(context.WithoutCancel(ctx), job, after) })
+	select {
+	case result := <-shared:
+		return result.Val.([]json.RawMessage), result.Err
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
-	w.seen = min(w.seen, seen)
-	return w.changed
 }
 
-// Run polls until ctx ends.
-func (h *Hub) Run(ctx context.Context) {
-	// Now and then every watch is ended, which forgets those whose connections have gone.
-	const interval, sweepEvery = 50 * time.Millisecond, 200
-	tick := time.Tick(interval)
-	for round := 1; ; round++ {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
+// poll slows down while the job is quiet.
+func (h *hub) poll(ctx context.Context, job string, after int64) ([]json.RawMessage, error) {
+	const page, polls, quickPolls = 500, 50, 20
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	for i := range polls {
+		if last, err := h.store.LastEvent(ctx, job); err != nil {
+			return nil, err
+		} else if last > after {
+			return h.store.Events(ctx, job, after, page)
 		}
-		h.mu.Lock()
-		waiting := maps.Clone(h.waiting)
-		h.mu.Unlock()
-		for job, w := range waiting {
-			last, err := h.store.LastEvent(ctx, job)
-			h.mu.Lock()
-			if err != nil || last > w.seen || round%sweepEvery == 0 {
-				close(w.changed)
-				delete(h.waiting, job)
-			}
-			h.mu.Unlock()
-		}
+		time.Sleep(time.Duration(1+i/quickPolls) * 50 * time.Millisecond)
 	}
+	return nil, nil
 }

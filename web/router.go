@@ -4,6 +4,7 @@ package web
 import (
 	"fmt"
 	"net/http"
+	"net/url"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
@@ -20,18 +21,24 @@ type Config struct {
 	Hosts []string
 	// Origins are the sites besides its own whose pages may change things and open websockets.
 	Origins []string
+	// Public is where browsers reach it through a proxy, or nil.
+	Public *url.URL
 }
 
 // NewRouter returns the server's handler.
-func NewRouter(config Config, h *handlers.Handlers, hub *Hub) (chi.Router, error) {
-	sameOrigin, err := newOriginGuard(config.Origins)
+func NewRouter(config Config, h *handlers.Handlers) (chi.Router, error) {
+	hosts, origins := config.Hosts, config.Origins
+	if config.Public != nil {
+		hosts, origins = append(hosts, config.Public.Host), append(origins, config.Public.Scheme+"://"+config.Public.Host)
+	}
+	sameOrigin, err := newOriginGuard(origins)
 	if err != nil {
 		return nil, err
 	}
-	access := newAccess(config.Token)
+	access, monitor, hub := newAccess(config), newMonitor(h), &hub{store: h.Store}
 
 	router := chi.NewRouter()
-	router.Use(recoverPanics(h), securityHeaders, knownHost(config.Hosts), sameOrigin)
+	router.Use(monitor.observe, recoverPanics(h), securityHeaders, knownHost(hosts), sameOrigin)
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
 		h.Fail(w, r, fault.New(fault.NotFound, "there is nothing at %s", fault.Quote(r.URL.Path)))
 	})
@@ -52,6 +59,7 @@ func NewRouter(config Config, h *handlers.Handlers, hub *Hub) (chi.Router, error
 
 	router.Group(func(private chi.Router) {
 		private.Use(access.require)
+		private.Get("/metrics", monitor.metrics)
 		h.MountPages(private)
 		private.Route(handlers.APIPrefix, func(api chi.Router) {
 			h.MountAPI(api)

@@ -8,7 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
-	"path/filepath"
+	"net/url"
 	"strings"
 	"sync"
 	"testing"
@@ -18,6 +18,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/prequel/prequel/catalog"
+	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/handlers"
 	. "github.com/prequel/prequel/internal/fixture"
@@ -37,16 +38,15 @@ type server struct {
 }
 
 func newServer(t *testing.T) server {
-	db, log := Must(store.Open(t.Context(), filepath.Join(t.TempDir(), "test.db"))), slog.New(slog.NewTextHandler(t.Output(), nil))
-	jobs, hub := catalog.New(db, parallel.NewPool(2)), NewHub(db)
-	config := Config{Token: token, Hosts: []string{"Forecasts.example:443"}, Origins: []string{"https://friend.example"}}
-	router := Must(NewRouter(config, &handlers.Handlers{Store: db, Catalog: jobs, Log: log}, hub))
+	db, log := Must(store.Open(t.Context(), Database(t))), slog.New(slog.NewTextHandler(t.Output(), nil))
+	jobs := catalog.New(db, parallel.NewPool(2), engine.Limits{MemoryBytes: 1 << 30, CoreHours: 100})
+	config := Config{Token: token, Hosts: []string{"Forecasts.example:443"}, Origins: []string{"https://friend.example"}, Public: Must(url.Parse("https://public.example:8443"))}
+	router := Must(NewRouter(config, &handlers.Handlers{Store: db, Catalog: jobs, Log: log}))
 	s := server{t, httptest.NewServer(router), router}
 	s.Client().CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 	ctx, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { hub.Run(ctx) })
 	running.Go(func() { Check(worker.Run(ctx, db, jobs, worker.DefaultConfig(2), log)) })
 	t.Cleanup(func() {
 		s.Close()

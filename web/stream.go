@@ -26,7 +26,7 @@ var upgrader = websocket.Upgrader{
 }
 
 // stream sends a job's stored events and then its new ones, until the client leaves.
-func (h *Hub) stream(pages *handlers.Handlers) http.HandlerFunc {
+func (h *hub) stream(pages *handlers.Handlers) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		job := r.PathValue("id")
 		after, err := strconv.ParseInt(cmp.Or(r.URL.Query().Get("after"), "0"), 10, 64)
@@ -69,7 +69,7 @@ func readUntilClosed(conn *websocket.Conn) {
 	}
 }
 
-func (h *Hub) send(ctx context.Context, conn *websocket.Conn, job string, after int64) error {
+func (h *hub) send(ctx context.Context, conn *websocket.Conn, job string, after int64) error {
 	write := func(kind int, data []byte) error {
 		if err := conn.SetWriteDeadline(time.Now().Add(writeWait)); err != nil {
 			return err
@@ -77,22 +77,19 @@ func (h *Hub) send(ctx context.Context, conn *websocket.Conn, job string, after 
 		return conn.WriteMessage(kind, data)
 	}
 	for ping := time.Tick(pingInterval); ; {
-		events, err := h.store.Events(ctx, job, after, 500)
+		events, err := h.next(ctx, job, after)
 		for i := 0; i < len(events) && err == nil; i++ {
 			err = write(websocket.TextMessage, events[i])
 		}
-		if after += int64(len(events)); err == nil && len(events) == 0 {
-			select {
-			case <-ctx.Done():
-				err = ctx.Err()
-			case <-ping:
-				err = write(websocket.PingMessage, nil)
-			case <-h.changed(job, after):
-				_, err = h.store.LastEvent(ctx, job)
-			}
-		}
-		if err != nil {
+		if after += int64(len(events)); err != nil {
 			return err
+		}
+		select {
+		case <-ping:
+			if err := write(websocket.PingMessage, nil); err != nil {
+				return err
+			}
+		default:
 		}
 	}
 }

@@ -3,30 +3,68 @@ package worker
 import (
 	"context"
 	"errors"
-	"sync"
+	"fmt"
 	"time"
 
 	"github.com/prequel/prequel/catalog"
-	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/store"
 )
 
 var errMakeWay = errors.New("another job is waiting")
 
+// A job runs alone after a few deaths, and fails after many. Each may have been someone else's doing.
+const (
+	suspectDeaths = 2
+	mostDeaths    = 6
+	wholeRoom     = 1 << 20
+)
+
 // runSlice steps a job, and returns nil once it has succeeded.
-func (w *worker) runSlice(ctx context.Context, lease *store.Lease) error {
+func (w *worker) runSlice(ctx context.Context, lease *store.Lease, lane string) error {
+	if lease.Deaths >= mostDeaths {
+		return fmt.Errorf("its worker died %d times running without getting any further, perhaps for lack of memory; resume the job to try again, or clone it with fewer particles", lease.Deaths)
+	}
 	j, finished := &journal{lease: lease}, make(chan struct{})
 	return parallel.Concurrently(ctx, 2, func(ctx context.Context, task int) error {
 		if task == 0 {
-			return j.keepFlushing(ctx, w.LeaseTerm/6, finished)
+			return j.keepFlushing(ctx, w.heartbeat(), finished)
 		}
 		defer close(finished)
-		return w.step(ctx, j)
+		leave, err := w.enter(ctx, lease.Deaths >= suspectDeaths)
+		if err != nil {
+			return err
+		}
+		defer leave()
+		if err := lease.Begin(ctx); err != nil {
+			return err
+		}
+		return w.step(ctx, j, lane)
 	})
 }
 
-func (w *worker) step(ctx context.Context, j *journal) error {
+// enter waits for room to run a job.
+func (w *worker) enter(ctx context.Context, suspect bool) (leave func(), err error) {
+	share := int64(1)
+	if suspect {
+		share = wholeRoom
+		w.suspects.Add(1)
+		defer w.suspects.Add(-1)
+	}
+	return func() { w.room.Release(share) }, w.room.Acquire(ctx, share)
+}
+
+// shouldMakeWay is asked between episodes. A suspect that has finished one is cleared by making way.
+func (w *worker) shouldMakeWay(ctx context.Context, lease *store.Lease, lane string, began time.Time) (bool, error) {
+	if lease.Deaths >= suspectDeaths || w.suspects.Load() > 0 {
+		return true, nil
+	} else if time.Since(began) < w.Slice {
+		return false, nil
+	}
+	return w.store.AnyWaiting(ctx, lane)
+}
+
+func (w *worker) step(ctx context.Context, j *journal, lane string) error {
 	began := time.Now()
 	version := j.lease.Job.WantedVersion()
 	job, err := w.catalog.Open(ctx, j.lease.Job, version)
@@ -47,8 +85,8 @@ func (w *worker) step(ctx context.Context, j *journal) error {
 		if err := j.save(ctx, plan, step, time.Since(start)); err != nil {
 			return err
 		}
-		if episode, checkpoint = step.Episode, step.Checkpoint; episode < job.Episodes() && time.Since(began) >= w.Slice {
-			if waiting, err := w.store.AnyWaiting(ctx); err != nil {
+		if episode, checkpoint = step.Episode, step.Checkpoint; episode < job.Episodes() {
+			if waiting, err := w.shouldMakeWay(ctx, j.lease, lane, began); err != nil {
 				return err
 			} else if waiting {
 				return errMakeWay
@@ -62,61 +100,4 @@ func (w *worker) step(ctx context.Context, j *journal) error {
 		}
 	}
 	return j.lease.Succeed(ctx, plan, issue)
-}
-
-// journal writes a job's events in batches, so that the sampler never waits for the disk.
-type journal struct {
-	lease *store.Lease
-
-	writing sync.Mutex // keeps batches in order
-	adding  sync.Mutex
-	pending []store.Event
-}
-
-func (j *journal) add(e engine.Event) {
-	j.adding.Lock()
-	defer j.adding.Unlock()
-	j.pending = append(j.pending, store.Event(e))
-}
-
-// flush hands the pending events to write.
-func (j *journal) flush(write func([]store.Event) error) error {
-	j.writing.Lock()
-	defer j.writing.Unlock()
-	j.adding.Lock()
-	events := j.pending
-	j.pending = nil
-	j.adding.Unlock()
-	return write(events)
-}
-
-func (j *journal) save(ctx context.Context, plan store.Plan, step engine.Step, took time.Duration) error {
-	return j.flush(func(events []store.Event) error {
-		return j.lease.SaveStep(ctx, store.Step{
-			Plan: plan, Episode: step.Episode, InputHash: step.InputHash, Checkpoint: step.Checkpoint, Results: step.Results,
-			Events: append(events, store.Event(step.Event)), Took: took,
-		})
-	})
-}
-
-// keepFlushing also renews the lease at each heartbeat, and so learns when the job is cancelled.
-func (j *journal) keepFlushing(ctx context.Context, heartbeat time.Duration, finished <-chan struct{}) error {
-	renewed := time.Now()
-	for tick := time.Tick(min(100*time.Millisecond, heartbeat)); ; {
-		select {
-		case <-finished:
-			return nil
-		case <-tick:
-		}
-		err := j.flush(func(events []store.Event) error {
-			if len(events) == 0 && time.Since(renewed) < heartbeat {
-				return nil
-			}
-			renewed = time.Now()
-			return j.lease.AddEvents(ctx, events...)
-		})
-		if err != nil {
-			return err
-		}
-	}
 }

@@ -4,10 +4,15 @@ package worker
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"slices"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/riverqueue/river"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/store"
@@ -15,9 +20,9 @@ import (
 
 // Config sets how jobs take turns.
 type Config struct {
-	// Jobs is how many run at once. They share the catalog's threads, so more only spreads them thinner.
-	Jobs int
-	// Slice is how long a job runs before it makes way, at the end of an episode, for one that waits.
+	// LongJobs and ShortJobs are how many run at once. They share the catalog's threads, so more only spreads them thinner.
+	LongJobs, ShortJobs int
+	// Slice is how long a job runs before it makes way, at the end of an episode, for one that waits in its lane.
 	Slice time.Duration
 	// LeaseTerm is how long a silent worker keeps its job. A shorter one recovers sooner from a
 	// crash, but takes a stalled worker for dead and repeats its episode.
@@ -26,8 +31,11 @@ type Config struct {
 
 // DefaultConfig suits a machine with that many threads.
 func DefaultConfig(threads int) Config {
-	return Config{Jobs: max(2, threads/4), Slice: 2 * time.Second, LeaseTerm: 6 * time.Second}
+	return Config{LongJobs: max(2, threads/4), ShortJobs: max(1, threads/4), Slice: 2 * time.Second, LeaseTerm: 10 * time.Second}
 }
+
+// heartbeat is the time between renewals of a lease, and so how soon a cancelled job stops.
+func (c Config) heartbeat() time.Duration { return c.LeaseTerm / 10 }
 
 type worker struct {
 	river.WorkerDefaults[store.Ticket]
@@ -35,14 +43,19 @@ type worker struct {
 	store   *store.Store
 	catalog *catalog.Catalog
 	log     *slog.Logger
+
+	// A job that is suspected of killing workers takes all the room, so that it drags no other down.
+	room     *semaphore.Weighted
+	suspects atomic.Int32 // that wait for it
 }
 
 // Run works until ctx ends, and then leaves its jobs ready to go on.
 func Run(ctx context.Context, s *store.Store, c *catalog.Catalog, config Config, log *slog.Logger) error {
-	workers := river.NewWorkers()
-	river.AddWorker(workers, &worker{Config: config, store: s, catalog: c, log: log})
+	w, workers := &worker{Config: config, store: s, catalog: c, log: log, room: semaphore.NewWeighted(wholeRoom)}, river.NewWorkers()
+	river.AddWorker(workers, w)
 	queue, err := s.NewQueueClient(&river.Config{
-		Workers: workers, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: config.Jobs}},
+		Workers:       workers,
+		Queues:        map[string]river.QueueConfig{store.LongLane: {MaxWorkers: config.LongJobs}, store.ShortLane: {MaxWorkers: config.ShortJobs}},
 		JobTimeout:    -1, // Leases find dead workers instead.
 		FetchCooldown: 10 * time.Millisecond, FetchPollInterval: 250 * time.Millisecond,
 		Logger: slog.New(warnings{log.Handler()}),
@@ -53,14 +66,36 @@ func Run(ctx context.Context, s *store.Store, c *catalog.Catalog, config Config,
 	if err := queue.Start(context.WithoutCancel(ctx)); err != nil {
 		return err
 	}
-	for tick := time.Tick(config.LeaseTerm / 6); ; {
-		if err := s.RequeueAbandoned(ctx); err != nil && ctx.Err() == nil {
-			log.Error("looking for abandoned jobs", "error", err)
+	w.rescue(ctx)
+	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+	defer cancel()
+	if queue.StopAndCancel(patience) != nil {
+		log.Warn("stopping before all jobs were handed back; they will go on when their leases end")
+	}
+	return nil
+}
+
+// rescue requeues the jobs that are found abandoned twice running, until ctx ends.
+func (w *worker) rescue(ctx context.Context) {
+	var before []store.Claim
+	for tick := time.Tick(w.heartbeat()); ; {
+		claims, err := w.store.Abandoned(ctx)
+		for _, claim := range claims {
+			var requeued bool
+			if err == nil && slices.Contains(before, claim) {
+				requeued, err = w.store.Requeue(ctx, claim)
+			}
+			if requeued {
+				w.log.Warn("a job has lost its worker, and is queued again", "job", claim.Job)
+			}
+		}
+		if before = claims; err != nil && ctx.Err() == nil {
+			w.log.Error("looking for abandoned jobs", "error", err)
 		}
 		select {
 		case <-tick:
 		case <-ctx.Done():
-			return queue.StopAndCancel(context.WithoutCancel(ctx))
+			return
 		}
 	}
 }
@@ -70,32 +105,40 @@ type warnings struct{ slog.Handler }
 
 func (warnings) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
 
-// Work runs one slice of a job.
+// Work runs one slice of a job. Whatever happens, the ticket is spent: a job that is to go on gets a
+// new one, from its lease or else from rescue.
 func (w *worker) Work(ctx context.Context, ticket *river.Job[store.Ticket]) error {
+	log := w.log.With("job", ticket.Args.Job)
 	lease, err := w.store.Lease(ctx, ticket.Args.Job, ticket.ID, w.LeaseTerm)
 	if err == nil {
-		err = w.settle(ctx, lease, w.runSlice(ctx, lease))
+		log.Debug("working on a job", "episode", lease.Job.Progress.Episode, "lane", ticket.Queue)
+		err = settle(ctx, lease, w.runSlice(ctx, lease, ticket.Queue), log)
 	}
 	if errors.Is(err, store.ErrLeaseLost) {
-		return nil
+		log.Info("a job was cancelled, deleted or given to another worker")
+	} else if err != nil && ctx.Err() == nil {
+		log.Warn("a job will go on when the database can be written", "error", err)
 	}
-	return err
+	return nil
 }
 
 // settle records how a slice ended.
-func (w *worker) settle(ctx context.Context, lease *store.Lease, ending error) error {
-	stopping := ctx.Err() != nil
-	ctx = context.WithoutCancel(ctx)
+func settle(ctx context.Context, lease *store.Lease, ending error, log *slog.Logger) error {
 	switch {
-	case ending == nil || errors.Is(ending, store.ErrLeaseLost):
+	case ending == nil:
+		log.Info("a job succeeded")
+		return nil
+	case errors.Is(ending, store.ErrLeaseLost), store.IsOutage(ending) && ctx.Err() == nil:
 		return ending
-	case stopping || errors.Is(ending, errMakeWay) || errors.Is(ending, store.ErrBehind):
-		if err := lease.Release(ctx); err != nil {
-			return err
-		}
-		return river.JobSnooze(0)
-	default:
-		w.log.Error("a job failed", "job", lease.Job.ID, "error", ending)
-		return lease.Fail(ctx, ending)
+	case ctx.Err() != nil, errors.Is(ending, errMakeWay), errors.Is(ending, store.ErrBehind):
+		return lease.Release(context.WithoutCancel(ctx))
 	}
+	log.Error("a job failed", "error", ending)
+	reason, _, _ := strings.Cut(ending.Error(), "\n")
+	if errors.Is(ending, store.ErrDiskFull) {
+		reason = "the database's disk is full, or cannot be written; every finished episode is kept, so free some space and resume the job"
+	} else if strings.Contains(reason, "panic: ") {
+		reason = fmt.Sprintf("a bug in Prequel stopped the job (%s); the worker's log has the details, and every finished episode is kept", reason)
+	}
+	return lease.Fail(ctx, reason)
 }

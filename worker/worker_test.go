@@ -5,12 +5,14 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
 	"go.uber.org/goleak"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine"
@@ -29,19 +31,21 @@ type rig struct {
 	catalog *catalog.Catalog
 }
 
-func newRig(t *testing.T) rig {
-	s := Must(store.Open(t.Context(), filepath.Join(t.TempDir(), "test.db")))
+func newRig(t *testing.T) rig { return rigAt(t, Database(t)) }
+
+func rigAt(t *testing.T, address string) rig {
+	s := Must(store.Open(t.Context(), address))
 	t.Cleanup(func() { Check(s.Close()) })
-	return rig{t, s, catalog.New(s, parallel.NewPool(2))}
+	return rig{t, s, catalog.New(s, parallel.NewPool(2), engine.Limits{})}
 }
 
-// start runs a worker that takes one job at a time, until stop is called or the test ends.
+// start runs a worker that takes one job at a time in each lane, until stop is called or the test ends.
 func (r rig) start() (stop func()) {
 	ctx, cancel := context.WithCancel(r.Context())
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		Check(Run(ctx, r.store, r.catalog, Config{Jobs: 1, LeaseTerm: 3 * time.Second}, slog.New(slog.DiscardHandler)))
+		Check(Run(ctx, r.store, r.catalog, Config{LongJobs: 1, ShortJobs: 1, LeaseTerm: 3 * time.Second}, slog.New(slog.DiscardHandler)))
 	}()
 	stop = func() { cancel(); <-done }
 	r.Cleanup(stop)
@@ -122,27 +126,58 @@ func TestInterruptionsChangeNoResult(t *testing.T) {
 	}
 }
 
-func TestAShortJobPassesALongOneWhichCanThenBeCancelled(t *testing.T) {
+func TestJobsTakeTurnsInALane(t *testing.T) {
 	r := newRig(t)
-	long := r.submit(Catchment(0, 90000))
+	first, second := r.submit(Catchment(0, 90000), "thin=20"), r.submit(Catchment(0, 90000), "thin=20")
 	r.start()
-	r.await(long, pastEpisode(0))
-	if short := r.await(r.submit(Catchment(0, 150)), ended); short.State != store.Succeeded {
-		t.Fatalf("%+v", short)
-	}
-	if job := Must(r.store.Cancel(t.Context(), long.ID)); job.State != store.Cancelled {
-		t.Errorf("%+v", job)
+	r.await(second, pastEpisode(2))
+	if first = r.await(first, pastEpisode(2)); first.State != store.Running {
+		t.Errorf("%+v", first)
 	}
 }
 
-func TestCancellingFreesTheWorkerInTheMiddleOfAStage(t *testing.T) {
+func TestAShortJobPassesAnEndlessStageWhichCanThenBeCancelled(t *testing.T) {
 	r := newRig(t)
-	endless := r.submit(Catchment(0, 150), "thin=10000", "chain_length=1000")
+	endless, next := r.submit(Catchment(0, 150), "thin=10000", "chain_length=4000"), r.submit(Catchment(0, 90000), "thin=20")
 	r.start()
 	r.await(endless, func(job store.Job) bool { return job.State == store.Running })
+	if short := r.await(r.submit(Catchment(0, 150)), ended); short.State != store.Succeeded {
+		t.Errorf("%+v", short)
+	}
 	Must(r.store.Cancel(t.Context(), endless.ID))
-	if next := r.await(r.submit(Catchment(0, 150)), ended); next.State != store.Succeeded {
-		t.Errorf("%+v", next)
+	r.await(next, pastEpisode(0))
+}
+
+// die leaves a job as that many workers would that died at its very start.
+func (r rig) die(job store.Job, ticket int64, times int) {
+	for range times {
+		Check(Must(r.store.Lease(r.Context(), job.ID, ticket, -time.Second)).Begin(r.Context()))
+	}
+}
+
+func TestAJobThatKeepsKillingWorkersFailsUntilItIsResumed(t *testing.T) {
+	r, file := newRig(t), Catchment(0, 150)
+	killer, bystander := r.submit(file), r.submit(file)
+	r.die(killer, 1, mostDeaths)
+	r.die(bystander, 2, suspectDeaths)
+	r.start()
+	if killer, bystander = r.await(killer, ended), r.await(bystander, ended); !strings.Contains(killer.Error, "died 6 times") || bystander.State != store.Succeeded {
+		t.Fatalf("%+v\n%+v", killer, bystander)
+	}
+	r.expectSameAsOneRun(r.await(Must(r.store.Resume(t.Context(), killer.ID)), ended), file)
+}
+
+func TestAPanicFailsOneJobInPlainWords(t *testing.T) {
+	r := newRig(t)
+	job := r.submit(Catchment(0, 150))
+	w := &worker{Config: DefaultConfig(1), room: semaphore.NewWeighted(wholeRoom), store: r.store, log: slog.New(slog.DiscardHandler)} // It lacks a catalog.
+	Check(w.Work(t.Context(), &river.Job[store.Ticket]{JobRow: &rivertype.JobRow{ID: 1}, Args: store.Ticket{Job: job.ID}}))
+	if job = Must(r.store.Job(t.Context(), job.ID)); !strings.HasPrefix(job.Error, "a bug in Prequel") || strings.Contains(job.Error, "goroutine") {
+		t.Errorf("%+v", job)
+	}
+	r.start()
+	if job = r.await(Must(r.store.Resume(t.Context(), job.ID)), ended); job.State != store.Succeeded {
+		t.Errorf("%+v", job)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/prequel/prequel/engine/features"
 	"github.com/prequel/prequel/engine/model"
 	"github.com/prequel/prequel/engine/optimize"
+	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/smc"
 )
@@ -100,12 +101,17 @@ func (j *Job) minimise(ctx context.Context, adam optimize.Adam, start []float32,
 	}
 	stream, batch := key.Stream(), make([]int, j.Settings.Batch)
 	weights := slices.Repeat([]float32{1 / float32(len(batch))}, len(batch))
-	err = j.pool.Each(ctx, 1, func(slot, _ int) (err error) {
-		theta, err = adam.Minimise(ctx, start, func(theta, grad []float32) {
+	err = j.pool.InTurns(ctx, 1, func(turn *parallel.Turn, _ int) (err error) {
+		var steps int
+		theta, err = adam.Minimise(start, func(theta, grad []float32) error {
 			for i := range batch {
 				batch[i] = first + int(stream.Float64()*float64(end-first))
 			}
-			j.sampler.Loss(slot, theta, batch, weights, stream.Key(), grad)
+			j.sampler.Loss(turn.Slot, theta, batch, weights, stream.Key(), grad)
+			if steps++; steps%64 == 0 {
+				return turn.Pass(ctx)
+			}
+			return ctx.Err()
 		})
 		return err
 	})

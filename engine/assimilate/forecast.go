@@ -101,6 +101,9 @@ func (j *Job) HoldoutForecasts(ctx context.Context, s State) ([]Forecast, error)
 	return j.forecasts(ctx, s, j.origins(j.length-j.Settings.Holdout, j.length, 1), 1, j.seed.At(holdoutStream))
 }
 
+// mostJudged bounds the origins that are scored at once. A sample of a large panel gives the same averages for far less work.
+func (j *Job) mostJudged() int { return max(1, 30_000/(j.Settings.Horizon*len(j.Settings.Targets))) }
+
 // judge scores every forecast that is both made and observed within the steps [from, to).
 // It groups them by series and target.
 func (j *Job) judge(ctx context.Context, sample sampler, from, to int, key random.Key) ([][]metric.Outcome, error) {
@@ -108,10 +111,8 @@ func (j *Job) judge(ctx context.Context, sample sampler, from, to int, key rando
 		target int
 		metric.Outcome
 	}
-	// A large panel is judged on a sample, which gives the same averages for far less work.
-	const mostCells = 30_000
 	origins := j.origins(from, to, 1)
-	if keep := max(1, mostCells/(j.Settings.Horizon*len(j.Settings.Targets))); len(origins) > keep {
+	if keep := j.mostJudged(); len(origins) > keep {
 		stream := key.At(-1).Stream()
 		origins = slices.DeleteFunc(origins, func(features.Origin) bool { return stream.Float64()*float64(len(origins)) > float64(keep) })
 	}

@@ -50,9 +50,10 @@ type Job struct {
 	examples    *features.Examples
 	episodeEnds []int
 
-	layout  *nn.Layout
-	runners []*model.Runner // one for each slot of the pool
-	sampler *smc.Sampler
+	forecaster model.Forecaster // for its sizes alone
+	layout     *nn.Layout
+	runners    []*model.Runner // one for each slot of the pool
+	sampler    *smc.Sampler
 }
 
 // New checks settings against the data and prepares a job.
@@ -108,20 +109,19 @@ func (j *Job) prepareModel() error {
 	if err != nil {
 		return err
 	}
-	var forecaster model.Forecaster
 	for range j.pool.Size() {
 		if s.Model == "linear" {
-			forecaster = model.NewLinear(shape, noises)
+			j.forecaster = model.NewLinear(shape, noises)
 		} else {
-			forecaster = model.NewGRU(shape, model.GRUSize{Hidden: s.Hidden, Head: s.Head, Latent: s.Noise, Noises: noises})
+			j.forecaster = model.NewGRU(shape, model.GRUSize{Hidden: s.Hidden, Head: s.Head, Latent: s.Noise, Noises: noises})
 		}
-		j.runners = append(j.runners, model.NewRunner(forecaster, scoring))
+		j.runners = append(j.runners, model.NewRunner(j.forecaster, scoring))
 	}
-	j.layout = forecaster.Layout()
+	j.layout = j.forecaster.Layout()
 	if err := j.Settings.fitSampler(j.layout.Size()); err != nil {
 		return err
 	}
-	if max(forecaster.Footprint(max(scoring.Draws, s.ForecastDraws/j.members())), s.Horizon*len(s.Targets)*s.ForecastDraws) > maxValues {
+	if max(j.forecaster.Footprint(max(scoring.Draws, s.ForecastDraws/j.members())), s.Horizon*len(s.Targets)*s.ForecastDraws) > maxValues {
 		return fault.Invalidf("one forecast would take more than the limit of %d values; lower horizon, window, draws or forecast_draws, or name fewer targets", maxValues)
 	}
 	return nil

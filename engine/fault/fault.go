@@ -16,6 +16,7 @@ const (
 	TooLarge             // input beyond a stated limit
 	NotFound             // no such dataset, job or file
 	Conflict             // a request that the present state rules out
+	NoSpace              // a full disk
 )
 
 type marked struct {

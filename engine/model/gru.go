@@ -65,6 +65,16 @@ func (g *gru) Footprint(draws int) int {
 	return g.shape.Window*(5*g.Hidden+len(g.shape.Step)) + g.shape.Horizon*(draws*perDraw+len(g.shape.Lead))
 }
 
+func (g *gru) Products(draws int) int {
+	s := g.shape
+	perLead := len(s.Lead) + draws*(g.Latent()+3*len(s.Targets))
+	products := s.Window*3*g.Hidden*(g.Hidden+len(s.Step)) + g.Head*(g.Hidden+s.originWidth()+s.Horizon*perLead)
+	if g.direct != nil {
+		products += g.direct.products(s)
+	}
+	return products
+}
+
 func (g *gru) Forward(s *nn.Scratch, theta []float32, b *Batch, z Noise) simd.Matrix {
 	g.pass = g.reader.Forward(s, theta, b.Sequence, b.Size)
 	atOrigin := g.fromState.Forward(s, theta, g.pass.State)

@@ -63,6 +63,10 @@ func favourOwn(owners []int, targets int) func(feature, output int) float64 {
 	}
 }
 
+func (p *linearPath) products(s Shape) int {
+	return p.fromLead.Cols * (s.originWidth() + s.Horizon*len(s.Lead))
+}
+
 // forward returns one row for each example and lead.
 func (p *linearPath) forward(s *nn.Scratch, theta []float32, b *Batch) simd.Matrix {
 	terms := nn.Repeat(s, p.fromOrigin.Forward(s, theta, b.Origin), p.values.Rows)
@@ -127,6 +131,8 @@ func (m *linear) Footprint(draws int) int {
 	perLead := len(m.shape.Lead) + 2*m.path.fromLead.Cols + 9*draws*len(m.shape.Targets)
 	return m.shape.originWidth() + m.shape.Horizon*perLead
 }
+
+func (m *linear) Products(int) int { return m.path.products(m.shape) }
 
 func (m *linear) Forward(s *nn.Scratch, theta []float32, b *Batch, z Noise) simd.Matrix {
 	draws := nn.Tile(s, m.path.forward(s, theta, b), z.Draws)

@@ -164,6 +164,8 @@ type Forecaster interface {
 	Latent() int
 	// Footprint is roughly how many floats of scratch one example takes.
 	Footprint(draws int) int
+	// Products is roughly how many multiplications one example's forward pass takes.
+	Products(draws int) int
 	// Forward returns the draws, with one column for each target. The caller may overwrite them.
 	Forward(s *nn.Scratch, theta []float32, b *Batch, z Noise) simd.Matrix
 	// Backward adds to grad the weights' gradient, given that of the last draws.

@@ -2,7 +2,6 @@
 package optimize
 
 import (
-	"context"
 	"math"
 	"slices"
 )
@@ -14,15 +13,14 @@ type Adam struct {
 }
 
 // Minimise returns where the steps end. gradient overwrites grad with an estimate at theta.
-func (a Adam) Minimise(ctx context.Context, start []float32, gradient func(theta, grad []float32)) ([]float32, error) {
+func (a Adam) Minimise(start []float32, gradient func(theta, grad []float32) error) ([]float32, error) {
 	const beta1, beta2 = 0.9, 0.999
 	theta, grad := slices.Clone(start), make([]float32, len(start))
 	first, second := make([]float32, len(start)), make([]float32, len(start))
 	for step := 1.0; step <= float64(a.Steps); step++ {
-		if err := ctx.Err(); err != nil {
+		if err := gradient(theta, grad); err != nil {
 			return nil, err
 		}
-		gradient(theta, grad)
 		rate := a.Rate * (1 + math.Cos(math.Pi*(step-1)/float64(a.Steps))) / 2
 		unbiased, shrink := float32(rate*math.Sqrt(1-math.Pow(beta2, step))/(1-math.Pow(beta1, step))), float32(1-rate*a.Decay)
 		for i, g := range grad {

@@ -14,10 +14,13 @@ import (
 // Pool bounds how many tasks run at once, across all of its callers.
 type Pool struct{ slots chan int }
 
+// cores is read before anything can change it. It respects a container's limit.
+var cores = runtime.GOMAXPROCS(0)
+
 // NewPool returns a pool of the given size; 0 means one thread for each core.
 func NewPool(threads int) *Pool {
 	if threads <= 0 {
-		threads = runtime.GOMAXPROCS(0)
+		threads = cores
 	}
 	p := &Pool{make(chan int, threads)}
 	for slot := range threads {
@@ -32,28 +35,48 @@ func (p *Pool) Size() int { return cap(p.slots) }
 // Each runs task for every i below n, and stops at the first error. No two running tasks
 // share a slot, so a slot can index working memory. A task must not call Each.
 func (p *Pool) Each(ctx context.Context, n int, task func(slot, i int) error) error {
+	return p.InTurns(ctx, n, func(t *Turn, i int) error { return task(t.Slot, i) })
+}
+
+// InTurns is Each for tasks that may be long, and so should let others have their slot now and then.
+func (p *Pool) InTurns(ctx context.Context, n int, task func(t *Turn, i int) error) error {
 	var next atomic.Int64
-	return Concurrently(ctx, min(n, p.Size()), func(ctx context.Context, _ int) error {
-		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-			if err := p.run(ctx, i, task); err != nil {
-				return err
+	return Concurrently(ctx, min(n, p.Size()), func(ctx context.Context, _ int) (err error) {
+		t := &Turn{Slot: -1, pool: p}
+		defer t.end()
+		for i := int(next.Add(1)) - 1; i < n && err == nil; i = int(next.Add(1)) - 1 {
+			if err = t.Pass(ctx); err == nil {
+				err = task(t, i)
 			}
 		}
-		return nil
+		return err
 	})
 }
 
-func (p *Pool) run(ctx context.Context, i int, task func(slot, i int) error) error {
-	if err := ctx.Err(); err != nil {
-		return err
+// Turn is a task's hold on a slot.
+type Turn struct {
+	Slot int
+	pool *Pool
+}
+
+// Pass lets the tasks that wait go first, and may change the slot. After an error the task must return.
+func (t *Turn) Pass(ctx context.Context) error {
+	if t.end(); ctx.Err() != nil {
+		return ctx.Err()
 	}
 	select {
-	case slot := <-p.slots:
-		defer func() { p.slots <- slot }()
-		return task(slot, i)
+	case t.Slot = <-t.pool.slots:
+		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+func (t *Turn) end() {
+	if t.Slot >= 0 {
+		t.pool.slots <- t.Slot
+	}
+	t.Slot = -1
 }
 
 // Concurrently runs n tasks at once and returns the first error, which cancels the others.

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/simd"
 )
@@ -31,13 +32,13 @@ func (k HMC) move(ctx context.Context, m move) ([][]float32, Tuning, Health, err
 	data := listExamples(m.blocks, func(b Block) float64 { return b.weightAt(m.temperature) })
 	root := newCovarianceRoot(m.island, m.Prior)
 	kept, acceptance := make([][][]float32, len(m.ancestors)), make([]float64, len(m.ancestors))
-	err := m.Pool.Each(ctx, len(kept), func(slot, i int) (err error) {
+	err := m.Pool.InTurns(ctx, len(kept), func(turn *parallel.Turn, i int) (err error) {
 		energy := func(theta, grad []float32) float64 {
-			loss := m.Loss(slot, theta, data.examples, data.weights, m.FixedNoise, grad)
+			loss := m.Loss(turn.Slot, theta, data.examples, data.weights, m.FixedNoise, grad)
 			m.Prior.addGradient(grad, theta)
 			return loss + m.Prior.energy(theta)
 		}
-		kept[i], acceptance[i], err = k.run(ctx, m, m.ancestors[i], energy, root, step, m.key.At(i))
+		kept[i], acceptance[i], err = k.run(ctx, turn, m, m.ancestors[i], energy, root, step, m.key.At(i))
 		return err
 	})
 	mean := stat.Mean(acceptance, nil)
@@ -47,7 +48,7 @@ func (k HMC) move(ctx context.Context, m move) ([][]float32, Tuning, Health, err
 }
 
 // run returns a chain's kept states and its mean chance of acceptance.
-func (k HMC) run(ctx context.Context, m move, start []float32, energy func(theta, grad []float32) float64, root covarianceRoot, step float64, key random.Key) ([][]float32, float64, error) {
+func (k HMC) run(ctx context.Context, turn *parallel.Turn, m move, start []float32, energy func(theta, grad []float32) float64, root covarianceRoot, step float64, key random.Key) ([][]float32, float64, error) {
 	vector := func() []float32 { return make([]float32, len(start)) }
 	theta, grad, proposal, proposalGrad, momentum, work := slices.Clone(start), vector(), vector(), vector(), vector(), vector()
 	stream, current := key.Stream(), energy(theta, grad)
@@ -55,7 +56,7 @@ func (k HMC) run(ctx context.Context, m move, start []float32, energy func(theta
 	var accepted float64
 	for range m.ChainLength - 1 {
 		for range m.Thin {
-			if err := ctx.Err(); err != nil {
+			if err := turn.Pass(ctx); err != nil {
 				return nil, 0, err
 			}
 			stream.Normals(momentum)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/simd"
 )
@@ -37,6 +38,7 @@ type miniBatch struct {
 	loss  Loss
 	urn   *urn
 	noise random.Key
+	work  int // examples since the last turn began
 }
 
 func newMiniBatch(loss Loss, u *urn, size int) miniBatch {
@@ -47,6 +49,16 @@ func newMiniBatch(loss Loss, u *urn, size int) miniBatch {
 func (b *miniBatch) redraw(stream *random.Stream) {
 	b.urn.draw(stream, b.examples)
 	b.noise = stream.Key()
+}
+
+// pace comes before each step of a chain. It keeps a long one from holding up other jobs.
+func (b *miniBatch) pace(ctx context.Context, turn *parallel.Turn) error {
+	const examplesInATurn = 2048
+	if b.work += len(b.examples); b.work <= examplesInATurn {
+		return ctx.Err()
+	}
+	b.work = 0
+	return turn.Pass(ctx)
 }
 
 func (b *miniBatch) gradient(slot int, theta, grad []float32) {
@@ -78,9 +90,9 @@ func (k Preconditioned) move(ctx context.Context, m move) ([][]float32, Tuning, 
 	for retries := range maxRetries + 1 {
 		injected := k.injectedNoise(step, squares, &u)
 		chains := make([]langevinChain, len(m.ancestors))
-		err := m.Pool.Each(ctx, len(chains), func(slot, i int) (err error) {
+		err := m.Pool.InTurns(ctx, len(chains), func(turn *parallel.Turn, i int) (err error) {
 			stream := m.key.At(1 + retries).At(i).Stream()
-			chains[i], err = k.run(ctx, slot, m, m.ancestors[i], step, injected, newMiniBatch(m.Loss, &u, k.Batch), &stream)
+			chains[i], err = k.run(ctx, turn, m, m.ancestors[i], step, injected, newMiniBatch(m.Loss, &u, k.Batch), &stream)
 			return err
 		})
 		if errors.Is(err, errChainDiverged) {
@@ -169,7 +181,7 @@ type langevinChain struct {
 	kinetic float64
 }
 
-func (k Preconditioned) run(ctx context.Context, slot int, m move, start, step, injected []float32, batch miniBatch, stream *random.Stream) (langevinChain, error) {
+func (k Preconditioned) run(ctx context.Context, turn *parallel.Turn, m move, start, step, injected []float32, batch miniBatch, stream *random.Stream) (langevinChain, error) {
 	vector := func() []float32 { return make([]float32, len(start)) }
 	theta, momentum, force, work, halfStep := slices.Clone(start), vector(), vector(), vector(), vector()
 	chain := langevinChain{kept: [][]float32{start}, squares: vector()}
@@ -179,12 +191,12 @@ func (k Preconditioned) run(ctx context.Context, slot int, m move, start, step, 
 
 	for range m.ChainLength - 1 {
 		for range m.Thin {
-			if err := ctx.Err(); err != nil {
+			if err := batch.pace(ctx, turn); err != nil {
 				return chain, err
 			}
 			simd.MulAdd(theta, halfStep, momentum, theta)
 			batch.redraw(stream)
-			batch.gradient(slot, theta, force)
+			batch.gradient(turn.Slot, theta, force)
 			simd.Scale(work, force, float32(1/batch.urn.total))
 			simd.MulAdd(chain.squares, work, work, chain.squares)
 

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
 )
 
@@ -30,15 +31,15 @@ func (k Santa) move(ctx context.Context, m move) ([][]float32, Tuning, Health, e
 		return m.Start(1, m.key)[0].Particles, Tuning{}, Health{}, nil
 	}
 	kept, kinetic := make([][][]float32, len(m.ancestors)), make([]float64, len(m.ancestors))
-	err := m.Pool.Each(ctx, len(kept), func(slot, i int) (err error) {
+	err := m.Pool.InTurns(ctx, len(kept), func(turn *parallel.Turn, i int) (err error) {
 		stream := m.key.At(i).Stream()
-		kept[i], kinetic[i], err = k.run(ctx, slot, m, m.ancestors[i], newMiniBatch(m.Loss, &u, k.Batch), &stream)
+		kept[i], kinetic[i], err = k.run(ctx, turn, m, m.ancestors[i], newMiniBatch(m.Loss, &u, k.Batch), &stream)
 		return err
 	})
 	return slices.Concat(kept...), Tuning{}, Health{Kinetic: stat.Mean(kinetic, nil)}, err
 }
 
-func (k Santa) run(ctx context.Context, slot int, m move, start []float32, batch miniBatch, stream *random.Stream) (kept [][]float32, kinetic float64, err error) {
+func (k Santa) run(ctx context.Context, turn *parallel.Turn, m move, start []float32, batch miniBatch, stream *random.Stream) (kept [][]float32, kinetic float64, err error) {
 	eta, n := k.Rate, len(start)
 	theta, f, zeta := slices.Clone(start), make([]float32, n), make([]float32, n)
 	u, v := make([]float64, n), make([]float64, n)
@@ -49,11 +50,11 @@ func (k Santa) run(ctx context.Context, slot int, m move, start []float32, batch
 	}
 	kept, perSquare := [][]float32{start}, (1-santaMemory)/(batch.urn.count*batch.urn.count)
 	for step := 1; step <= (m.ChainLength-1)*m.Thin; step++ {
-		if err := ctx.Err(); err != nil {
+		if err := batch.pace(ctx, turn); err != nil {
 			return nil, 0, err
 		}
 		batch.redraw(stream)
-		batch.gradient(slot, theta, f)
+		batch.gradient(turn.Slot, theta, f)
 		m.Prior.addGradient(f, theta)
 		stream.Normals(zeta)
 		for i, previousG := range g {

@@ -1,6 +1,7 @@
 import { api } from "./api.js";
 import { Chart } from "./chart.js";
 import { act, find, settingsOf, show, throttled } from "./dom.js";
+import { showEstimate } from "./estimate.js";
 import "./lists.js";
 import "./reading.js";
 import { acceptUploads } from "./upload.js";
@@ -38,18 +39,22 @@ async function fillFrom(job) {
   find("#start details").open = true;
   inherited = settings;
 }
+
+function request() {
+  const settings = { ...inherited, dataset: id, targets: [], known: [], past: [], ...settingsOf(find("#start")) };
+  settings.follow = find("#follow").checked && !settings.holdout;
+  for (const use of document.querySelectorAll("[data-column]")) settings[use.value]?.push(use.dataset.column);
+  if (settings.targets.length === 0) throw new Error("Choose “Forecast it” for at least one column.");
+  return settings;
+}
+
+const refreshEstimate = showEstimate(find("#start"), "/jobs", request);
 const cloned = new URLSearchParams(location.search).get("clone");
-if (cloned) act(find("#start button"), find("#start-error"), () => fillFrom(cloned));
+if (cloned) act(find("#start button"), find("#start-error"), () => fillFrom(cloned).then(refreshEstimate));
 
 find("#start").onsubmit = (event) => {
   event.preventDefault();
-  act(event.target.querySelector("button"), find("#start-error"), async () => {
-    const settings = { ...inherited, dataset: id, targets: [], known: [], past: [], ...settingsOf(event.target) };
-    settings.follow = find("#follow").checked && !settings.holdout;
-    for (const use of document.querySelectorAll("[data-column]")) settings[use.value]?.push(use.dataset.column);
-    if (settings.targets.length === 0) throw new Error("Choose “Forecast it” for at least one column.");
-    location.assign(`/jobs/${(await api("POST", "/jobs", settings)).id}`);
-  });
+  act(event.target.querySelector("button"), find("#start-error"), async () => location.assign(`/jobs/${(await api("POST", "/jobs", request())).id}`));
 };
 
 find("#undo")?.addEventListener("click", ({ target }) =>

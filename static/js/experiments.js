@@ -1,5 +1,6 @@
 import { api } from "./api.js";
 import { act, find } from "./dom.js";
+import { showEstimate } from "./estimate.js";
 import "./lists.js";
 
 function literal(text) {
@@ -20,16 +21,19 @@ function parseGrid(text) {
   });
 }
 
+function request() {
+  const [data] = find("#data").selectedOptions;
+  const spec = { name: find("#name").value, settings: { [data.dataset.key]: data.value }, grid: {} };
+  for (const [key, values] of parseGrid(find("#grid").value)) {
+    if (values.length > 1) spec.grid[key] = values;
+    else spec.settings[key] = values[0];
+  }
+  spec.seeds = Array.from({ length: find("#seeds").valueAsNumber }, (_, i) => i + 1);
+  return spec;
+}
+
+showEstimate(find("#experiment"), "/experiments", request);
 find("#experiment").onsubmit = (event) => {
   event.preventDefault();
-  act(event.target.querySelector("button"), find("#experiment-error"), async () => {
-    const [data] = find("#data").selectedOptions;
-    const spec = { name: find("#name").value, settings: { [data.dataset.key]: data.value }, grid: {} };
-    for (const [key, values] of parseGrid(find("#grid").value)) {
-      if (values.length > 1) spec.grid[key] = values;
-      else spec.settings[key] = values[0];
-    }
-    spec.seeds = Array.from({ length: find("#seeds").valueAsNumber }, (_, i) => i + 1);
-    location.assign(`/experiments/${(await api("POST", "/experiments", spec)).id}`);
-  });
+  act(event.target.querySelector("button"), find("#experiment-error"), async () => location.assign(`/experiments/${(await api("POST", "/experiments", request())).id}`));
 };

@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"log/slog"
+	"runtime"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/parallel"
+	"github.com/prequel/prequel/worker"
+)
+
+// byteCount is a size such as 4GiB.
+type byteCount int64
+
+func (b *byteCount) UnmarshalText(text []byte) error {
+	n, err := humanize.ParseBytes(string(text))
+	*b = byteCount(min(n, 1<<62))
+	return err
+}
+
+type limitFlags struct {
+	MaxMemory    byteCount `default:"4GiB" placeholder:"SIZE" help:"Refuse a job that is estimated to take more memory (default: ${default}; 0 is no limit)."`
+	MaxCoreHours float64   `default:"48" placeholder:"N" help:"Refuse a job that is estimated to take longer on one core (default: ${default}; 0 is no limit)."`
+}
+
+func (f limitFlags) limits() engine.Limits {
+	return engine.Limits{MemoryBytes: int64(f.MaxMemory), CoreHours: f.MaxCoreHours}
+}
+
+// serviceFlags are those of the commands that keep running.
+type serviceFlags struct {
+	Threads   uint16        `placeholder:"N" help:"Threads for jobs (default: one for each core)."`
+	Lease     time.Duration `default:"10s" help:"How long a silent worker keeps its job."`
+	LogFormat string        `enum:"text,json" default:"text" help:"The form of the log on standard error: text or json."`
+	LogLevel  slog.Level    `default:"info" help:"The least that is logged: debug, info, warn or error."`
+}
+
+func (f serviceFlags) logger(c console) *slog.Logger {
+	options := &slog.HandlerOptions{Level: f.LogLevel}
+	if f.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(c.err, options))
+	}
+	return slog.New(slog.NewTextHandler(c.err, options))
+}
+
+func (f serviceFlags) turns(pool *parallel.Pool) worker.Config {
+	config := worker.DefaultConfig(pool.Size())
+	config.LeaseTerm = max(f.Lease, time.Second)
+	return config
+}
+
+// pool leaves Go some processors that no job can fill, or every request would queue behind the sampler.
+func (f serviceFlags) pool() *parallel.Pool {
+	pool := parallel.NewPool(int(f.Threads))
+	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), pool.Size()+2))
+	return pool
+}

@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/prequel/prequel/catalog"
+	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/store"
+	"github.com/prequel/prequel/worker"
+)
+
+type workerCommand struct {
+	Database string `required:"" placeholder:"postgres://..." help:"The database that the servers use."`
+	serviceFlags
+}
+
+func (cmd workerCommand) Run(ctx context.Context, c console) error {
+	if !store.IsShared(cmd.Database) {
+		return fault.Invalidf("--database must be a postgres:// URL; a SQLite file has one process, prequel serve, which runs its jobs itself")
+	}
+	db, err := store.Open(ctx, cmd.Database)
+	if err != nil {
+		return err
+	}
+	log, pool := cmd.logger(c), cmd.pool()
+	log.Info("the worker has started", "version", engine.Version(), "code_path", engine.CodePath(), "threads", pool.Size())
+	return errors.Join(worker.Run(ctx, db, catalog.New(db, pool, engine.Limits{}), cmd.turns(pool), log), db.Close())
+}

@@ -1,0 +1,99 @@
+//go:build unix
+
+package e2e
+
+import (
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+
+	. "github.com/prequel/prequel/internal/fixture"
+	"github.com/prequel/prequel/store"
+)
+
+func TestThirtyKillsLoseNothing(t *testing.T) {
+	c, moments := newCluster(t, Database(t)), rand.New(rand.NewPCG(1, 2))
+	server := c.serve("--lease=1s")
+	request := Quick(c.upload(Catchment(0, 3000)))
+	submit := func() store.Job { return call[store.Job](c, "POST", "/jobs", request) }
+	want, jobs := c.results(submit().ID), []store.Job{submit()}
+	for kills := 0; kills < 30; {
+		job := &jobs[len(jobs)-1]
+		*job = c.await(job.ID, c.job(job.ID).Progress.Episode+1)
+		time.Sleep(time.Duration(moments.Float64() * float64(60*time.Millisecond)))
+		if *job = c.job(job.ID); !job.State.Active() {
+			jobs = append(jobs, submit())
+			continue
+		}
+		kill(server)
+		if kills++; kills%3 == 0 { // Also while it starts.
+			server = c.launchServer()
+			time.Sleep(time.Duration(moments.Float64() * float64(80*time.Millisecond)))
+			kill(server)
+		}
+		if server = c.serve("--lease=1s"); c.job(job.ID).Progress.Episode < job.Progress.Episode {
+			t.Fatalf("episode %d was lost", job.Progress.Episode)
+		}
+	}
+	for _, job := range jobs {
+		if c.results(job.ID) != want {
+			t.Errorf("job %s differs from one that ran undisturbed", job.ID)
+		}
+	}
+}
+
+func TestCtrlCHandsAJobBackInTheMiddleOfAStage(t *testing.T) {
+	c := newCluster(t, Database(t))
+	server := c.serve("--lease=1h")
+	job := call[store.Job](c, "POST", "/jobs", Quick(c.upload(Catchment(0, 150)), "thin=10000", "chain_length=400"))
+	Eventually("the job to start", func() bool { return c.job(job.ID).State == store.Running })
+	Check(server.Process.Signal(os.Interrupt))
+	Check(server.Wait())
+	db := Must(store.Open(t.Context(), c.database))
+	defer func() { Check(db.Close()) }()
+	if census := Must(db.Census(t.Context())); census.Leased != 0 || !Must(db.AnyWaiting(t.Context(), store.LongLane)) {
+		t.Errorf("%+v", census)
+	}
+}
+
+func TestWorkersFinishASweepThoughOneDiesAndOneFreezes(t *testing.T) {
+	sweep := func(c cluster) []store.Job {
+		return call[store.Experiment](c, "POST", "/experiments", map[string]any{
+			"settings": Quick(c.upload(Catchment(0, 3000))), "grid": map[string]any{"hidden": []int{3, 4}}, "seeds": []int{1, 2},
+		}).Jobs
+	}
+	shared, single := newCluster(t, Postgres(t)), newCluster(t, SQLite(t))
+	shared.serve("--no-jobs")
+	jobs := sweep(shared)
+	// Each worker is alone when it is struck, so it surely holds a job.
+	startWorker := func() *exec.Cmd {
+		progress := func() (episodes int) {
+			for _, job := range jobs {
+				episodes += shared.job(job.ID).Progress.Episode
+			}
+			return episodes
+		}
+		before, worker := progress(), shared.start("worker", "--threads=1", "--lease=2s")
+		Eventually("the worker to get on", func() bool { return progress() > before+3 })
+		return worker
+	}
+	frozen := startWorker()
+	Check(frozen.Process.Signal(syscall.SIGSTOP))
+	held := slices.IndexFunc(jobs, func(job store.Job) bool { return shared.job(job.ID).State == store.Running })
+	reached := shared.job(jobs[held].ID).Progress.Episode
+	kill(startWorker())
+	startWorker()
+	shared.await(jobs[held].ID, reached+3)
+	Check(frozen.Process.Signal(syscall.SIGCONT))
+
+	single.serve()
+	for i, job := range sweep(single) {
+		if shared.results(jobs[i].ID) != single.results(job.ID) {
+			t.Errorf("%s differs between the databases", job.Name)
+		}
+	}
+}
