@@ -63,7 +63,7 @@ func TestCtrlCHandsAJobBackInTheMiddleOfAStage(t *testing.T) {
 func TestWorkersFinishASweepThoughOneDiesAndOneFreezes(t *testing.T) {
 	sweep := func(c cluster) []store.Job {
 		return call[store.Experiment](c, "POST", "/experiments", map[string]any{
-			"settings": Quick(c.upload(Catchment(0, 3000))), "grid": map[string]any{"hidden": []int{3, 4}}, "seeds": []int{1, 2},
+			"settings": Quick(c.upload(Catchment(0, 1500))), "grid": map[string]any{"hidden": []int{3, 4}}, "seeds": []int{1, 2},
 		}).Jobs
 	}
 	shared, single := newCluster(t, Postgres(t)), newCluster(t, SQLite(t))
