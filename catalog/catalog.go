@@ -9,6 +9,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/blob"
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/report"
@@ -68,21 +69,36 @@ func (c *Catalog) Open(ctx context.Context, job store.Job, version int) (*engine
 		if err != nil {
 			return nil, err
 		}
-		table, err := c.Table(ctx, s.Dataset, version, s.Options)
+		var attachment engine.Attachment
+		stored, err := c.store.Attachment(ctx, job.ID)
+		if stored != nil {
+			attachment, err = blob.Decode[engine.Attachment](stored)
+		}
 		if err != nil {
 			return nil, err
 		}
-		return engine.NewJob(s, table, c.pool)
+		return c.prepare(ctx, s, source{Dataset: store.Dataset{ID: job.Dataset, Version: version}, attachment: attachment})
 	})
 }
 
-// ReadResults calls use with a job's results as of its newest checkpoint.
-func (c *Catalog) ReadResults(ctx context.Context, id string, use func(report.Results) error) error {
+// Read calls use with a job, and what it has stored as of its newest checkpoint.
+func (c *Catalog) Read(ctx context.Context, id string, use func(*engine.Job, store.Archive) error) error {
 	return c.store.ReadArchive(ctx, id, func(archive store.Archive) error {
 		job, err := c.Open(ctx, archive.Job, archive.Job.DatasetVersion)
 		if err != nil {
 			return err
 		}
-		return use(job.Results(archive))
+		return use(job, archive)
+	})
+}
+
+// ReadInference is Read for an amortize or an infer job.
+func (c *Catalog) ReadInference(ctx context.Context, id string, use func(report.Inference) error) error {
+	return c.Read(ctx, id, func(job *engine.Job, archive store.Archive) error {
+		inference, err := job.Inference(archive)
+		if err != nil {
+			return err
+		}
+		return use(inference)
 	})
 }

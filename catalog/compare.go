@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/prequel/prequel/engine/experiment"
-	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/store"
 )
@@ -18,10 +18,13 @@ func (c *Catalog) Compare(ctx context.Context, jobs []store.Job, split string) (
 		return j.Dataset != jobs[0].Dataset || j.DatasetVersion != jobs[0].DatasetVersion
 	})
 	for i, job := range jobs {
+		if job.Kind != jobs[0].Kind {
+			return experiment.Comparison{}, fault.Invalidf("jobs of different kinds cannot be compared: these are %s and %s", jobs[0].Kind, job.Kind)
+		}
 		err := c.store.ReadArchive(ctx, job.ID, func(archive store.Archive) (err error) {
-			results[i].ID = job.ID
-			if results[i].Settings, err = settings.Parse(job.Settings); err == nil {
-				results[i].Records, err = report.Records(archive)
+			values, err := settings.Parse(job.Settings)
+			if err == nil {
+				results[i], err = experiment.ResultOf(job.ID, values, archive)
 			}
 			return err
 		})

@@ -49,9 +49,13 @@ func (c *Catalog) Reread(ctx context.Context, id string, options dataset.Options
 	return c.store.SetOptions(ctx, id, d.Version, options, reading)
 }
 
+func tableKey(id string, version int, options dataset.Options) string {
+	return fmt.Sprintf("%s %d %#v", id, version, options)
+}
+
 // Table reads one version of a dataset.
 func (c *Catalog) Table(ctx context.Context, id string, version int, options dataset.Options) (*dataset.Table, error) {
-	return cached(c.tables, fmt.Sprintf("%s %d %#v", id, version, options), func() (*dataset.Table, error) {
+	return cached(c.tables, tableKey(id, version, options), func() (*dataset.Table, error) {
 		uploads, _, err := c.store.Uploads(ctx, id, version)
 		if err != nil {
 			return nil, err

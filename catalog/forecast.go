@@ -57,7 +57,11 @@ func (c *Catalog) ReadNewest(ctx context.Context, id string, request ForecastReq
 		if job, err = job.WithFuture(request.Series, request.Future); err != nil {
 			return err
 		}
-		return use(archive.Job, job.Results(archive))
+		results, err := job.Results(archive)
+		if err != nil {
+			return err
+		}
+		return use(archive.Job, results)
 	})
 }
 

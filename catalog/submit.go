@@ -8,9 +8,9 @@ import (
 	"fmt"
 
 	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/blob"
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/experiment"
-	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/store"
 )
@@ -67,36 +67,17 @@ func (c *Catalog) plan(ctx context.Context, runs []experiment.Run) (jobs []store
 		jobs, recorded = append(jobs, store.NewJob{Plan: PlanOf(job, 0), Follow: job.Settings.Follow, CoreSeconds: job.Estimate().CoreSeconds}), append(recorded, job.Settings)
 	})
 	if d = from.Dataset; err == nil && from.generated != nil {
-		d, err = c.AddDataset(ctx, d.Name, dataset.Upload{File: from.generated}, false)
+		d, err = c.AddDataset(ctx, d.Name, dataset.Upload{File: from.generated, Options: from.Options}, false)
+	}
+	var attachment []byte
+	if a := from.attachment; err == nil && (a.Simulations != nil || a.Trained != nil) {
+		attachment, err = blob.Encode(a)
 	}
 	for i, s := range recorded {
 		s.Dataset = d.ID
-		jobs[i].Dataset, jobs[i].DatasetVersion, jobs[i].Settings = d.ID, d.Version, s
+		jobs[i].Dataset, jobs[i].DatasetVersion, jobs[i].Settings, jobs[i].Attachment = d.ID, d.Version, s, attachment
 	}
 	return jobs, d, err
-}
-
-// source is a stored dataset, or a preset's data that is not yet stored.
-type source struct {
-	store.Dataset
-	generated []byte
-}
-
-func (c *Catalog) sourceOf(ctx context.Context, s engine.Settings) (from source, err error) {
-	if s.Dataset == "" {
-		from.Name = s.Preset
-		from.generated, err = cached(c.presets, s.Preset, func() ([]byte, error) { return engine.PresetData(ctx, s.Preset) })
-	} else if from.Dataset, err = c.store.Dataset(ctx, s.Dataset); fault.KindOf(err) == fault.NotFound {
-		err = fault.Invalidf("dataset: %v", err)
-	}
-	return from, err
-}
-
-func (c *Catalog) tableOf(ctx context.Context, from source, options dataset.Options) (*dataset.Table, error) {
-	if from.generated == nil {
-		return c.Table(ctx, from.ID, from.Version, options)
-	}
-	return cached(c.tables, fmt.Sprintf("%s %#v", from.Name, options), func() (*dataset.Table, error) { return dataset.Read(from.generated, options) })
 }
 
 // check visits the job of each run that is sound and within the limits. The runs share a dataset or a preset.
@@ -114,11 +95,7 @@ func (c *Catalog) check(ctx context.Context, runs []experiment.Run, visit func(*
 		if err != nil {
 			return err
 		}
-		table, err := c.tableOf(ctx, from, s.Options)
-		if err != nil {
-			return err
-		}
-		job, err := engine.NewJob(s, table, c.pool)
+		job, err := c.prepare(ctx, s, from)
 		if err != nil {
 			return err
 		}

@@ -11,7 +11,6 @@ import (
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/experiment"
 	"github.com/prequel/prequel/engine/parallel"
-	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
 )
 
@@ -45,15 +44,15 @@ func (cmd runCommand) runExperiment(ctx context.Context, c console) error {
 	for i, job := range jobs {
 		name := fmt.Sprintf("run-%03d", i+1)
 		c.sayf("%s of %d: %s", name, len(jobs), runs[i].Label)
-		results, err := folder{filepath.Join(cmd.Out, name), cmd.File}.run(ctx, c, job, job.Episodes())
+		results, err := folder{filepath.Join(cmd.Out, name), cmd.inputs()}.run(ctx, c, job, job.Episodes())
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
-		records, err := report.Records(results.Archive)
+		result, err := experiment.ResultOf(name, settings.Encode(job.Settings), results)
 		if err != nil {
 			return err
 		}
-		all, jobs[i] = append(all, experiment.Result{ID: name, Settings: settings.Encode(job.Settings), Records: records}), nil
+		all, jobs[i] = append(all, result), nil
 	}
 	usual := experiment.Compare(all, "")
 	for _, split := range usual.Splits {
@@ -71,7 +70,7 @@ func (cmd runCommand) runExperiment(ctx context.Context, c console) error {
 
 func (f folder) writeComparison(comparison experiment.Comparison) error {
 	err := os.MkdirAll(f.path, 0o777)
-	for _, name := range experiment.Files() {
+	for _, name := range comparison.Files() {
 		if err == nil {
 			err = f.write(name, func(w io.Writer) error { return comparison.Write(w, name) })
 		}

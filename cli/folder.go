@@ -17,15 +17,17 @@ import (
 	"github.com/prequel/prequel/engine/report"
 )
 
-// folder is where a job's files go. They must not replace its input.
-type folder struct{ path, input string }
+// folder is where a job's files go. They must not replace its inputs.
+type folder struct {
+	path   string
+	inputs []string
+}
 
 // run takes a job through some episodes and writes its files.
-func (f folder) run(ctx context.Context, c console, job *engine.Job, episodes int) (report.Results, error) {
-	var archive engine.Memory
-	results := job.Results(&archive)
-	if err := f.prepare(results); err != nil {
-		return results, err
+func (f folder) run(ctx context.Context, c console, job *engine.Job, episodes int) (*engine.Memory, error) {
+	archive := new(engine.Memory)
+	if err := f.prepare(job.Files(archive)); err != nil {
+		return nil, err
 	}
 	for _, note := range append(job.ReadingNotes(), job.Notes()...) {
 		c.sayf("%s", note)
@@ -34,22 +36,24 @@ func (f folder) run(ctx context.Context, c console, job *engine.Job, episodes in
 	for archive.Episode() < episodes {
 		if err := archive.Advance(ctx, job, func(engine.Event) {}); err != nil {
 			_ = bar.Exit()
-			return results, err
+			return nil, err
 		}
 		_ = bar.Add(1)
 	}
-	return results, f.writeFiles(ctx, results)
+	return archive, f.writeFiles(ctx, job.Files(archive))
 }
 
 // prepare finds out before the work, not after it, whether the results can be written.
-func (f folder) prepare(results report.Results) error {
+func (f folder) prepare(files report.Catalogue) error {
 	if err := os.MkdirAll(f.path, 0o777); err != nil {
 		return fault.Invalidf("--out: %v", err)
 	}
-	input, _ := os.Stat(f.input)
-	for _, name := range results.Names() {
-		if output, err := os.Stat(filepath.Join(f.path, name)); err == nil && os.SameFile(input, output) {
-			return fault.Invalidf("the result %s would overwrite %s; choose another --out", name, f.input)
+	for _, path := range f.inputs {
+		input, _ := os.Stat(path)
+		for _, name := range files.Names() {
+			if output, err := os.Stat(filepath.Join(f.path, name)); err == nil && os.SameFile(input, output) {
+				return fault.Invalidf("the result %s would overwrite %s; choose another --out", name, path)
+			}
 		}
 	}
 	probe, err := os.CreateTemp(f.path, ".prequel")
@@ -60,13 +64,13 @@ func (f folder) prepare(results report.Results) error {
 }
 
 // writeFiles also removes the results of an earlier run that this one lacks, lest they pass for its own.
-func (f folder) writeFiles(ctx context.Context, results report.Results) error {
-	for _, name := range results.Names() {
+func (f folder) writeFiles(ctx context.Context, files report.Catalogue) error {
+	for _, name := range files.Names() {
 		if err := os.Remove(filepath.Join(f.path, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
-	for _, file := range results.Files() {
+	for _, file := range files.Present() {
 		if err := f.write(file.Name, func(w io.Writer) error { return file.Write(ctx, w, report.Selection{}) }); err != nil {
 			return err
 		}
@@ -90,7 +94,7 @@ func newProgressBar(c console, episodes int) *progressbar.ProgressBar {
 	f, isFile := c.err.(*os.File)
 	return progressbar.NewOptions(episodes,
 		progressbar.OptionSetVisibility(isFile && term.IsTerminal(int(f.Fd()))),
-		progressbar.OptionSetWriter(c.err), progressbar.OptionSetDescription("Episodes"),
+		progressbar.OptionSetWriter(c.err), progressbar.OptionSetDescription("Steps"),
 		progressbar.OptionShowCount(), progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish(),
 	)
 }

@@ -27,7 +27,7 @@ func (cmd rerunCommand) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", cmd.Bundle, err)
 	}
-	job, err := engine.NewJob(bundle.Settings, bundle.Table, parallel.NewPool(int(cmd.Threads)))
+	job, err := engine.NewJob(bundle.Settings, bundle.Inputs, parallel.NewPool(int(cmd.Threads)))
 	if err != nil {
 		return err
 	}
@@ -40,11 +40,11 @@ func (cmd rerunCommand) Run(ctx context.Context, c console) error {
 			c.sayf("The %s differs: it was %s, and here it is %s. The results may then differ too.", pair[0], fault.Quote(pair[1]), fault.Quote(pair[2]))
 		}
 	}
-	results, err := folder{cmd.Out, cmd.Bundle}.run(ctx, c, job, min(bundle.Episode, job.Episodes()))
+	results, err := folder{cmd.Out, []string{cmd.Bundle}}.run(ctx, c, job, min(bundle.Episode, job.Episodes()))
 	if err != nil {
 		return err
 	}
-	differing, err := bundle.Differing(ctx, results)
+	differing, err := bundle.Differing(ctx, job, results)
 	if err != nil {
 		return err
 	} else if differing != nil {

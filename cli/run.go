@@ -1,10 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"path/filepath"
+	"strings"
 
 	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/amortize"
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/parallel"
@@ -13,13 +18,16 @@ import (
 )
 
 type runCommand struct {
-	File       string      `arg:"" optional:"" help:"A file of observations. Without one, the preset generates its data."`
-	Preset     string      `placeholder:"NAME" help:"Start from a preset's settings."`
-	Experiment string      `placeholder:"FILE.json" help:"Run a grid of settings and seeds, and compare them."`
-	Settings   string      `placeholder:"FILE.json" help:"A file of settings, which override the preset's."`
-	Set        assignments `sep:"none" placeholder:"KEY=VALUE" help:"A setting, which overrides the file's; may be repeated."`
-	Threads    uint16      `placeholder:"N" help:"Threads to use (default: one for each core)."`
-	Out        string      `required:"" placeholder:"DIR" help:"The folder for the result files."`
+	File        string      `arg:"" optional:"" help:"A file of observations. Without one, the preset generates its data."`
+	Preset      string      `placeholder:"NAME" help:"Start from a preset's settings."`
+	Experiment  string      `placeholder:"FILE.json" help:"Run a grid of settings and seeds, and compare them."`
+	Settings    string      `placeholder:"FILE.json" help:"A file of settings, which override the preset's."`
+	Set         assignments `sep:"none" placeholder:"KEY=VALUE" help:"A setting, which overrides the file's; may be repeated."`
+	Formula     string      `placeholder:"FILE" xor:"formula" help:"A model to infer the parameters of, or the priors of your simulations."`
+	Simulations string      `placeholder:"FILE" xor:"simulations" help:"Your own simulations, to train on."`
+	From        string      `placeholder:"DIR" xor:"formula,simulations" help:"The results of a trained job, to answer the data sets in FILE with."`
+	Threads     uint16      `placeholder:"N" help:"Threads to use (default: one for each core)."`
+	Out         string      `required:"" placeholder:"DIR" help:"The folder for the result files."`
 	limitFlags
 }
 
@@ -37,11 +45,11 @@ func (cmd runCommand) Run(ctx context.Context, c console) error {
 		return err
 	}
 	c.sayf("This should take %s.", job.Estimate().InWords(pool.Size()))
-	results, err := folder{cmd.Out, cmd.File}.run(ctx, c, job, job.Episodes())
+	results, err := folder{cmd.Out, cmd.inputs()}.run(ctx, c, job, job.Episodes())
 	if err != nil {
 		return err
 	}
-	if err := sayVerdict(c, results); err != nil {
+	if err := sayVerdict(c, job, results); err != nil {
 		return err
 	}
 	c.sayf("The results are in %s", cmd.Out)
@@ -50,10 +58,21 @@ func (cmd runCommand) Run(ctx context.Context, c console) error {
 
 // values lays the flags' settings over a base.
 func (cmd runCommand) values(base settings.Values) (settings.Values, error) {
-	var preset, file settings.Values
-	if cmd.Preset != "" {
-		preset = settings.Values{"preset": settings.Literal(cmd.Preset)}
+	var file settings.Values
+	flags := map[string]string{"preset": cmd.Preset}
+	if cmd.Simulations != "" {
+		flags["kind"] = engine.Amortize
+	} else if cmd.From != "" {
+		flags["kind"] = engine.Infer
 	}
+	if cmd.Formula != "" {
+		data, err := readInput(cmd.Formula)
+		if err != nil {
+			return nil, err
+		}
+		flags["formula"] = strings.TrimPrefix(string(data), "\uFEFF")
+	}
+	maps.DeleteFunc(flags, func(_, value string) bool { return value == "" })
 	if cmd.Settings != "" {
 		data, err := readInput(cmd.Settings)
 		if err != nil {
@@ -64,55 +83,77 @@ func (cmd runCommand) values(base settings.Values) (settings.Values, error) {
 		}
 	}
 	set, err := cmd.Set.values()
-	return settings.Merge(base, preset, file, set), err
+	return settings.Merge(base, file, settings.Encode(flags), set), err
 }
 
-// prepare reads the data once for each set of reading options, and keeps it in tables.
+// prepare reads the data once for each way of reading it, and keeps it in tables.
 func (cmd runCommand) prepare(ctx context.Context, values settings.Values, pool *parallel.Pool, tables map[string]*dataset.Table) (*engine.Job, error) {
 	s, err := engine.ParseSettings(values)
 	if err != nil {
 		return nil, err
 	} else if cmd.File == "" && s.Dataset != "" {
 		return nil, fault.Invalidf("dataset names data on a server; give its file as FILE")
+	} else if cmd.Simulations == "" && s.Amortized.SimulationData != "" {
+		return nil, fault.Invalidf("simulation_data names data on a server; give its file with --simulations")
 	}
-	s.Dataset, s.Follow = "", false
-	key := fmt.Sprintf("%#v", s.Options)
+	s.Dataset, s.Follow, s.FromJob, s.Amortized.SimulationData = "", false, "", ""
+	attachment, err := cmd.attachment()
+	if err != nil {
+		return nil, err
+	}
+	key := fmt.Sprintf("%#v %q %q", s.Options, s.Amortized.Formula, s.Amortized.Simulator)
 	if tables[key] == nil {
-		if tables[key], err = cmd.table(ctx, s); err != nil {
+		if tables[key], err = cmd.table(ctx, s, attachment); err != nil {
 			return nil, err
 		}
 	}
-	job, err := engine.NewJob(s, tables[key], pool)
+	job, err := engine.NewJob(s, engine.Inputs{Table: tables[key], Attachment: attachment}, pool)
 	if err != nil {
 		return nil, err
 	}
 	return job, cmd.limits().Check(job.Estimate())
 }
 
-func (cmd runCommand) table(ctx context.Context, s engine.Settings) (*dataset.Table, error) {
-	if cmd.File != "" {
-		return readTable(cmd.File, s.Options)
+// inputs are the paths of the data that the job reads.
+func (cmd runCommand) inputs() []string {
+	if cmd.From != "" {
+		return []string{cmd.File, cmd.networkPath()}
 	}
-	file, err := engine.PresetData(ctx, s.Preset)
+	return []string{cmd.File, cmd.Simulations}
+}
+
+func (cmd runCommand) networkPath() string {
+	if filepath.Ext(cmd.From) == ".json" {
+		return cmd.From
+	}
+	return filepath.Join(cmd.From, report.NetworkFile)
+}
+
+func (cmd runCommand) attachment() (a engine.Attachment, err error) {
+	var file []byte
+	if cmd.Simulations != "" {
+		file, err = readInput(cmd.Simulations)
+		a.Simulations = []dataset.Upload{{File: file}}
+	} else if cmd.From != "" {
+		if file, err = readInput(cmd.networkPath()); err == nil {
+			a.Trained, err = amortize.ReadTrained(file)
+		}
+	}
+	return a, err
+}
+
+func (cmd runCommand) table(ctx context.Context, s engine.Settings, a engine.Attachment) (table *dataset.Table, err error) {
+	var file []byte
+	if cmd.File != "" {
+		file, err = readInput(cmd.File)
+	} else {
+		file, err = engine.OwnData(ctx, s, a)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return dataset.Read(file, s.Options)
-}
-
-// sayVerdict says how the first few targets' forecasts have fared.
-func sayVerdict(c console, results report.Results) error {
-	const most = 3
-	var trust report.Trust
-	for target := range min(most, len(results.Job.Settings.Targets)) {
-		var err error
-		if trust, err = results.Trust(report.Selection{Target: target}); err != nil {
-			return err
-		}
-		for _, finding := range trust.Findings {
-			c.sayf("%s: %s", fault.Quote(trust.Target), finding.Text)
-		}
+	if table, err = engine.ReadTable(s, a, []dataset.Upload{{File: file}}); err != nil {
+		return nil, fmt.Errorf("%s: %w", cmp.Or(cmd.File, "the generated data"), err)
 	}
-	c.sayf("%s", trust.Basis)
-	return nil
+	return table, nil
 }

@@ -16,7 +16,7 @@ import (
 // One operation is the sixth episode of the lorenz96 preset, with all its scoring, on every core.
 func BenchmarkLorenzEpisode(b *testing.B) {
 	s := Must(ParseSettings(settings.Values{"preset": settings.Literal("lorenz96")}))
-	job := Must(NewJob(s, Must(dataset.Read(Must(PresetData(b.Context(), s.Preset)), s.Options)), parallel.NewPool(0)))
+	job := Must(NewJob(s, Inputs{Table: Must(dataset.Read(Must(OwnData(b.Context(), s, Attachment{})), s.Options))}, parallel.NewPool(0)))
 	var archive Memory
 	for range 5 {
 		Check(archive.Advance(b.Context(), job, func(Event) {}))
@@ -38,7 +38,7 @@ func hourlyJob(rows int) *Job {
 		file = fmt.Appendf(file, "%s,%s,%f\n", time.Unix(int64(3600*hour), 0).UTC().Format(time.DateTime), load, weather)
 	}
 	s := Must(ParseSettings(settings.Values{"known": settings.Literal("temperature")}))
-	return Must(NewJob(s, Must(dataset.Read(file, s.Options)), parallel.NewPool(0)))
+	return Must(NewJob(s, Inputs{Table: Must(dataset.Read(file, s.Options))}, parallel.NewPool(0)))
 }
 
 // Hourly rows with a known covariate and a horizon of 24, under default settings. An append is all

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/prequel/prequel/engine/amortize"
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/report"
@@ -29,17 +30,19 @@ data/ holds the files as they were uploaded, and results/ the tables as of the e
 type manifest struct {
 	Episode int               `json:"episode"`
 	Uploads []dataset.Options `json:"uploads"` // each one's own reading options
+	// The same for an amortize job's simulations. An infer job has network.json.
+	Simulations []dataset.Options `json:"simulations,omitempty"`
 }
 
 // reproducible leaves out figures, and the tables that tell what a server issued along the way.
-func reproducible(results report.Results) []report.File {
-	return slices.DeleteFunc(results.Files(), func(f report.File) bool {
+func (j *Job) reproducible(archive report.Archive) []report.File {
+	return slices.DeleteFunc(j.catalogue(archive).Present(), func(f report.File) bool {
 		return f.Figure || path.Ext(f.Name) != ".csv" || f.Name == "issued.csv" || f.Name == "skill.csv"
 	})
 }
 
 // writeBundle writes all that it takes to run the job again, and what that should give.
-func (j *Job) writeBundle(ctx context.Context, w io.Writer, results report.Results) (err error) {
+func (j *Job) writeBundle(ctx context.Context, w io.Writer, results report.Archive) (err error) {
 	archive := zip.NewWriter(w)
 	add := func(name string, write func(io.Writer) error) {
 		if err == nil {
@@ -52,17 +55,24 @@ func (j *Job) writeBundle(ctx context.Context, w io.Writer, results report.Resul
 	addBytes := func(name string, data []byte) {
 		add(name, func(w io.Writer) error { _, err := w.Write(data); return err })
 	}
-	standalone, m := j.Settings, manifest{Episode: results.Archive.Episode()}
-	standalone.Dataset, standalone.Follow = "", false
+	standalone, m := j.Settings, manifest{Episode: results.Episode()}
+	standalone.Dataset, standalone.Follow, standalone.FromJob, standalone.Amortized.SimulationData = "", false, "", ""
 	addBytes("README.txt", []byte(bundleReadme))
-	for i, upload := range j.table.Uploads {
+	for i, upload := range j.inputs.Uploads {
 		addBytes(fmt.Sprint("data/", i+1), upload.File)
 		m.Uploads = append(m.Uploads, upload.Options)
+	}
+	for i, upload := range j.inputs.Simulations {
+		addBytes(fmt.Sprint("simulations/", i+1), upload.File)
+		m.Simulations = append(m.Simulations, upload.Options)
+	}
+	if j.inputs.Trained != nil {
+		add(report.NetworkFile, j.inputs.Trained.Write)
 	}
 	for i, value := range []any{m, standalone, j.Provenance()} {
 		add([]string{"bundle.json", "settings.json", "provenance.json"}[i], func(w io.Writer) error { return report.WriteJSON(w, value) })
 	}
-	for _, file := range reproducible(results) {
+	for _, file := range j.reproducible(results) {
 		add("results/"+file.Name, func(w io.Writer) error { return file.Write(ctx, w, report.Selection{}) })
 	}
 	if err != nil {
@@ -74,7 +84,7 @@ func (j *Job) writeBundle(ctx context.Context, w io.Writer, results report.Resul
 // Bundle is a job as someone has run it.
 type Bundle struct {
 	Settings   Settings
-	Table      *dataset.Table
+	Inputs     Inputs
 	Provenance Provenance
 	Episode    int // that its results are as of
 
@@ -106,6 +116,14 @@ func OpenBundle(data []byte) (*Bundle, error) {
 	for i, options := range m.Uploads {
 		uploads = append(uploads, dataset.Upload{File: read(fmt.Sprint("data/", i+1)), Options: options})
 	}
+	for i, options := range m.Simulations {
+		b.Inputs.Simulations = append(b.Inputs.Simulations, dataset.Upload{File: read(fmt.Sprint("simulations/", i+1)), Options: options})
+	}
+	if settings.Text(values["kind"]) == Infer {
+		if network := read(report.NetworkFile); err == nil {
+			b.Inputs.Trained, err = amortize.ReadTrained(network)
+		}
+	}
 	if err != nil || uploads == nil {
 		return nil, fault.Invalidf("this is not a job's bundle.zip, or it is damaged: %v", err)
 	}
@@ -113,13 +131,13 @@ func OpenBundle(data []byte) (*Bundle, error) {
 		return nil, err
 	}
 	b.Episode = m.Episode
-	b.Table, err = dataset.ReadAll(uploads, b.Settings.Options)
+	b.Inputs.Table, err = ReadTable(b.Settings, b.Inputs.Attachment, uploads)
 	return b, err
 }
 
 // Differing lists the tables of a new run that are not the bundle's, byte for byte.
-func (b *Bundle) Differing(ctx context.Context, results report.Results) (names []string, err error) {
-	files := reproducible(results)
+func (b *Bundle) Differing(ctx context.Context, job *Job, results report.Archive) (names []string, err error) {
+	files := job.reproducible(results)
 	bundled, err := fs.ReadDir(b.files, "results")
 	if err != nil {
 		return nil, fault.Invalidf("the bundle has no results to compare")

@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 
@@ -18,11 +19,12 @@ type Estimate struct {
 // Estimate does no work of the job's.
 func (j *Job) Estimate() Estimate {
 	const program = 100 << 20
-	table := 16 * j.table.Steps * len(j.table.Series) * len(j.table.Columns)
-	for _, upload := range j.table.Uploads {
+	table := 16 * j.inputs.Steps * len(j.inputs.Series) * len(j.inputs.Columns)
+	for _, upload := range slices.Concat(j.inputs.Uploads, j.inputs.Simulations) {
 		table += 2 * len(upload.File)
 	}
-	return Estimate{int64(float64(program+table) + j.work.Bytes()), math.Ceil(j.work.CoreSeconds())}
+	seconds, bytes := j.cost()
+	return Estimate{int64(min(float64(program+table)+bytes, 1e18)), math.Ceil(seconds)}
 }
 
 // Then is the estimate of one job after another.
@@ -63,11 +65,11 @@ type Limits struct {
 // Check refuses an estimate beyond the limits.
 func (l Limits) Check(e Estimate) error {
 	if l.MemoryBytes > 0 && e.MemoryBytes > l.MemoryBytes {
-		return fault.Invalidf("the job would take about %s of memory, and the limit is %s; lower islands, chains, chain_length, hidden or head, use less data, or raise --max-memory",
+		return fault.Invalidf("the job would take about %s of memory, and the limit is %s; use fewer particles, a smaller network or less data, or raise --max-memory",
 			humanize.IBytes(uint64(e.MemoryBytes)), humanize.IBytes(uint64(l.MemoryBytes)))
 	}
 	if l.CoreHours > 0 && e.CoreSeconds > 3600*l.CoreHours {
-		return fault.Invalidf("the job would take about %s of one core, and the limit is %s; lower chains, chain_length, thin, batch or hidden, lengthen episode, or raise --max-core-hours",
+		return fault.Invalidf("the job would take about %s of one core, and the limit is %s; use fewer particles, steps or epochs, or a smaller network, or raise --max-core-hours",
 			roughly(e.CoreSeconds), roughly(3600*l.CoreHours))
 	}
 	return nil

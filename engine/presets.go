@@ -8,20 +8,46 @@ import (
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/random"
+	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/engine/simulate"
 )
 
 // Preset is a named set of settings, with the data that it runs on when it is given none.
 type Preset struct {
 	Name, Title, Summary string
-	// Departures are where it differs from the talk on prequential posteriors, or fills in what that leaves open.
+	// Departures are where it differs from its talk or benchmark, or fills in what that leaves open.
 	Departures []string
 	// Figure is the chart that it is run for.
 	Figure string
 
-	generate func(ctx context.Context, w io.Writer, rows int, seed random.Key) error
-	rows     int
-	settings string
+	// Experiment, if any, names the file in package examples that makes its talk's comparison.
+	Experiment string
+
+	data              func(context.Context) ([]byte, error) // nil where the model simulates some
+	settings, formula string
+}
+
+// Values are its settings.
+func (p Preset) Values() settings.Values {
+	values, err := settings.Parse([]byte(p.settings))
+	if err != nil {
+		panic(err)
+	}
+	if p.formula != "" {
+		values["formula"] = settings.Literal(p.formula)
+	}
+	return values
+}
+
+// Kind is that of its job.
+func (p Preset) Kind() string { return kindOf(p.Values()) }
+
+func generated(write func(context.Context, io.Writer, int, random.Key) error, rows int) func(context.Context) ([]byte, error) {
+	return func(ctx context.Context) ([]byte, error) {
+		var file bytes.Buffer
+		err := write(ctx, &file, rows, 1)
+		return file.Bytes(), err
+	}
 }
 
 const lorenzNetwork = `"features": "levels", "horizon": 1, "window": 10, "hidden": 32, "head": 64, "draws": 8, "episode": 100`
@@ -33,32 +59,34 @@ var lorenzDepartures = []string{
 }
 
 // Presets are in the order of the gallery.
-var Presets = []Preset{
+var Presets = slices.Concat(forecastPresets, inferencePresets)
+
+var forecastPresets = []Preset{
 	{
 		Name: "lorenz96", Title: "Lorenz-96: learning from episodes", Figure: "holdout_scores",
 		Summary:    "The talk's Figure 10. Scores on 2,000 held-out rows after each episode, against the same network fitted offline.",
 		Departures: append(slices.Clone(lorenzDepartures), "The dashed line, the talk's \"maximum achievable\", is the same network fitted by AdamW to all training rows."),
-		generate:   simulate.Systems["lorenz96"].WriteCSV, rows: 12000, settings: `{` + lorenzNetwork + `, "holdout": 2000, "baselines": ["offline"]}`,
+		data:       generated(simulate.Systems["lorenz96"].WriteCSV, 12000), settings: `{` + lorenzNetwork + `, "holdout": 2000, "baselines": ["offline"]}`,
 	},
 	{
 		Name: "lorenz96-enkf", Title: "Lorenz-96: against Kalman filters", Figure: "next_scores",
 		Summary:    "The talk's Figure 11. Scores on the next episode, against a misspecified ensemble Kalman filter and two fairer ones.",
 		Departures: append(slices.Clone(lorenzDepartures), "The filters have 100 members and redraw the forcing at every step. The inflated filter and WoLF are not in the talk."),
-		generate:   simulate.Systems["lorenz96"].WriteCSV, rows: 10000, settings: `{` + lorenzNetwork + `, "baselines": ["enkf", "enkf-inflated", "wolf"]}`,
+		data:       generated(simulate.Systems["lorenz96"].WriteCSV, 10000), settings: `{` + lorenzNetwork + `, "baselines": ["enkf", "enkf-inflated", "wolf"]}`,
 	},
 	{
 		Name: "lorenz63", Title: "Lorenz-63", Figure: "holdout_scores",
 		Summary:    "The three-variable butterfly, against a network that stops learning and one that is fine-tuned by Adam.",
 		Departures: []string{"The talk does not use this system."},
-		generate:   simulate.Systems["lorenz63"].WriteCSV, rows: 4000,
-		settings: `{"features": "levels", "horizon": 1, "window": 5, "head": 32, "episode": 100, "holdout": 1000, "baselines": ["frozen", "finetuned", "offline"]}`,
+		data:       generated(simulate.Systems["lorenz63"].WriteCSV, 4000),
+		settings:   `{"features": "levels", "horizon": 1, "window": 5, "head": 32, "episode": 100, "holdout": 1000, "baselines": ["frozen", "finetuned", "offline"]}`,
 	},
 	{
 		Name: "concentration", Title: "The theorem, visibly", Figure: "concentration",
 		Summary:    "A straight line fitted to a bent, skewed series. Its posterior closes in on the loss minimizer at rate 1/√T and turns normal.",
 		Departures: []string{"The talk states the theorem and shows no such experiment.", "The limit is drawn at the minimizer and Hessian of the loss so far, since those of the expected loss are unknown."},
-		generate:   simulate.WriteThresholdCSV, rows: 3200,
-		settings: `{"model": "linear", "features": "none", "horizon": 1, "window": 1, "gamma": 1, "draws": 4, "episode": 25, "allow_negative": true, "asymptotics": true}`,
+		data:       generated(simulate.WriteThresholdCSV, 3200),
+		settings:   `{"model": "linear", "features": "none", "horizon": 1, "window": 1, "gamma": 1, "draws": 4, "episode": 25, "allow_negative": true, "asymptotics": true}`,
 	},
 }
 
@@ -71,16 +99,4 @@ func FindPreset(name string) (Preset, error) {
 		}
 	}
 	return Preset{}, fault.Invalidf("unknown preset %s%s; the presets are %s", fault.Quote(name), fault.Suggest(name, names), fault.List(names))
-}
-
-// PresetData generates the file that a preset runs on when it is given none.
-// It is the same under every seed, so that seeds can be compared.
-func PresetData(ctx context.Context, name string) ([]byte, error) {
-	preset, err := FindPreset(name)
-	if err != nil {
-		return nil, fault.Invalidf("there is no data: give a file or a dataset, or a preset that generates its own, such as lorenz96")
-	}
-	var file bytes.Buffer
-	err = preset.generate(ctx, &file, preset.rows, 1)
-	return file.Bytes(), err
 }

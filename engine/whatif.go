@@ -11,14 +11,15 @@ import (
 // WithFuture returns the job as it would be if the known covariates took the given values, one for
 // each lead, after the newest observation of a series, or of every series if the name is empty.
 func (j *Job) WithFuture(series string, future map[string][]float64) (*Job, error) {
-	if len(future) == 0 {
-		return j, nil
+	a, err := j.assimilation()
+	if err != nil || len(future) == 0 {
+		return j, err
 	}
-	horizon, steps := j.Settings.Horizon, j.table.Steps
-	for i := range j.table.Series {
-		steps = max(steps, j.work.Origin(i)+horizon)
+	horizon, steps := j.Settings.Horizon, j.inputs.Steps
+	for i := range j.inputs.Series {
+		steps = max(steps, a.Origin(i)+horizon)
 	}
-	table := j.table.Extended(steps)
+	table := j.inputs.Extended(steps)
 	for _, name := range slices.Sorted(maps.Keys(future)) {
 		if !slices.Contains(j.Settings.Known, name) {
 			return nil, fault.Invalidf("future: %s is not among the job's known covariates, which are: %s", fault.Quote(name), fault.List(j.Settings.Known))
@@ -29,9 +30,9 @@ func (j *Job) WithFuture(series string, future map[string][]float64) (*Job, erro
 		column, _ := table.Column(name) // A known covariate is a column.
 		for i, id := range table.Series {
 			if series == "" || series == id {
-				copy(column.Values[i][j.work.Origin(i):], future[name])
+				copy(column.Values[i][a.Origin(i):], future[name])
 			}
 		}
 	}
-	return NewJob(j.Settings, table, j.pool)
+	return NewJob(j.Settings, Inputs{Table: table}, j.pool)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/settings"
 )
 
 // APIPrefix is the path under which the REST API is mounted.
@@ -43,12 +44,12 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "DELETE", "/datasets/{id}", 204, "Delete a dataset", h.deleteDataset)
 	takesFile(route(a, "POST", "/datasets/{id}/rows", 200, "Append rows", h.appendRows))
 	route(a, "POST", "/datasets/{id}/rollback", 200, "Undo appended rows", h.rollBack)
-	takesSettings[dataset.Options](route(a, "PUT", "/datasets/{id}/options", 200, "Read a dataset differently", h.rereadDataset).Put)
+	takesSettings(route(a, "PUT", "/datasets/{id}/options", 200, "Read a dataset differently", h.rereadDataset).Put, settingsSchema(settings.Keys[dataset.Options]()))
 	route(a, "GET", "/datasets/{id}/uploads/{version}", 200, "Download an upload", h.getUpload)
 	route(a, "GET", "/datasets/{id}/preview", 200, "Preview a column", h.previewDataset)
 
-	takesSettings[engine.Settings](route(a, "POST", "/jobs", 202, "Start a job", h.createJob).Post)
-	takesSettings[engine.Settings](route(a, "POST", "/jobs/estimate", 200, "Estimate a job", h.estimateJob).Post)
+	takesSettings(route(a, "POST", "/jobs", 202, "Start a job", h.createJob).Post, jobSchema())
+	takesSettings(route(a, "POST", "/jobs/estimate", 200, "Estimate a job", h.estimateJob).Post, jobSchema())
 	route(a, "GET", "/jobs", 200, "List jobs", h.listJobs)
 	route(a, "GET", "/jobs/{id}", 200, "Get a job", h.getJob)
 	route(a, "DELETE", "/jobs/{id}", 204, "Delete a job", h.deleteJob)
@@ -62,6 +63,7 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "GET", "/jobs/{id}/backtest", 200, "Chart the backtest", view(h, report.Results.Backtest))
 	route(a, "GET", "/jobs/{id}/skill", 200, "Get the verdict", view(h, report.Results.Trust))
 	route(a, "GET", "/jobs/{id}/coefficients", 200, "Chart the coefficients", view(h, report.Results.ClearestCoefficients))
+	route(a, "GET", "/jobs/{id}/inference", 200, "Get the verdicts and diagnostics", h.getInference)
 	route(a, "GET", "/jobs/{id}/charts", 200, "Chart the episodes", view(h, report.Results.EpisodeCharts))
 
 	route(a, "POST", "/experiments", 202, "Start an experiment", h.createExperiment)

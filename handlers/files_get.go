@@ -10,7 +10,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 
+	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/store"
 )
 
 // getFile builds the whole file before sending any of it, so that a failure gets its proper
@@ -35,8 +37,12 @@ func (h *Handlers) getFile(ctx context.Context, in *struct {
 		_ = os.Remove(spool.Name())
 	})
 	var file report.File
-	err = h.readSelected(ctx, in.Selecting, func(results report.Results, selection report.Selection) (err error) {
-		if file, err = results.File(in.Name); err != nil {
+	err = h.Catalog.Read(ctx, in.ID, func(job *engine.Job, archive store.Archive) error {
+		selection, err := in.selection(job, archive)
+		if err != nil {
+			return err
+		}
+		if file, err = job.Files(archive).Find(in.Name); err != nil {
 			return err
 		}
 		return file.Write(ctx, spool, selection)

@@ -3,7 +3,9 @@ package handlers
 import (
 	"context"
 
+	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/store"
 )
 
 type fileList struct {
@@ -13,9 +15,9 @@ type fileList struct {
 
 func (h *Handlers) listFiles(ctx context.Context, in *ByID) (*reply[fileList], error) {
 	var list fileList
-	err := h.Catalog.ReadResults(ctx, in.ID, func(results report.Results) (err error) {
-		list.Files = results.Files()
-		list.Kept, err = results.Archive.Kept()
+	err := h.Catalog.Read(ctx, in.ID, func(job *engine.Job, archive store.Archive) (err error) {
+		list.Files = job.Files(archive).Present()
+		list.Kept, err = archive.Kept()
 		return err
 	})
 	return answer(list, err)

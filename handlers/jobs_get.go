@@ -7,6 +7,8 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/prequel/prequel/catalog"
+	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/store"
 	"github.com/prequel/prequel/templates"
 )
@@ -25,5 +27,13 @@ func (h *Handlers) jobPage(r *http.Request) (templ.Component, error) {
 		return nil, err
 	}
 	settings, err := catalog.Settings(job)
-	return templates.Job(job, settings, d), err
+	if err != nil || job.Kind == engine.Assimilate {
+		return templates.Job(job, settings, d), err
+	}
+	var page templ.Component
+	err = h.Catalog.ReadInference(r.Context(), job.ID, func(inference report.Inference) error {
+		page = templates.InferenceJob(job, settings, d, inference.Job)
+		return nil
+	})
+	return page, err
 }

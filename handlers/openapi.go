@@ -5,6 +5,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/settings"
 )
@@ -22,11 +23,24 @@ func takesFile(path *huma.PathItem) {
 	}
 }
 
-func takesSettings[T any](operation *huma.Operation) {
+func settingsSchema(keys []settings.Key) *huma.Schema {
 	schema := &huma.Schema{Type: "object", AdditionalProperties: false, Properties: map[string]*huma.Schema{}}
-	for _, key := range settings.Keys[T]() {
+	for _, key := range keys {
 		schema.Properties[key.Name] = schemaOf(key)
 	}
+	return schema
+}
+
+func jobSchema() *huma.Schema {
+	var kinds []*huma.Schema
+	for _, kind := range engine.Kinds {
+		schema := settingsSchema(engine.Keys(kind))
+		schema.Title, kinds = kind, append(kinds, schema)
+	}
+	return &huma.Schema{AnyOf: kinds}
+}
+
+func takesSettings(operation *huma.Operation, schema *huma.Schema) {
 	operation.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}}
 }
 

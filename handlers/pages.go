@@ -18,6 +18,7 @@ func (h *Handlers) MountPages(router chi.Router) {
 	router.Get("/", h.page(h.homePage))
 	router.Get("/datasets", h.page(h.datasetsPage))
 	router.Get("/datasets/{id}", h.page(h.datasetPage))
+	router.Get("/inference", h.page(h.inferencePage))
 	router.Get("/jobs", h.page(h.jobsPage))
 	router.Get("/jobs/{id}", h.page(h.jobPage))
 	router.Get("/experiments", h.page(h.experimentsPage))

@@ -3,7 +3,9 @@ package handlers
 import (
 	"context"
 
+	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/store"
 )
 
 // Selecting is the input that chooses a job, and what to show of it.
@@ -13,27 +15,42 @@ type Selecting struct {
 	Target  string `query:"target" doc:"For a chart: the target to show. Default: the first."`
 	Episode int    `query:"episode" minimum:"0" doc:"For a chart or the posterior: the episode. Default: the newest."`
 	Source  string `query:"source" enum:"backtest,issued" default:"backtest" doc:"For scores by lead: which forecasts to score."`
+	Set     int    `query:"set" minimum:"1" default:"1" doc:"For a figure of amortized inference: the data set, by its place in the file."`
 }
 
-func (h *Handlers) readSelected(ctx context.Context, in Selecting, use func(report.Results, report.Selection) error) error {
-	return h.Catalog.ReadResults(ctx, in.ID, func(results report.Results) error {
-		selection, err := results.Select(in.Series, in.Target, in.Episode)
-		if err != nil {
-			return err
-		}
-		selection.Issued = in.Source == "issued"
-		return use(results, selection)
-	})
+// selection finds what the request names in a job of any kind.
+func (in Selecting) selection(job *engine.Job, archive store.Archive) (s report.Selection, err error) {
+	if results, wrongKind := job.Results(archive); wrongKind == nil {
+		s, err = results.Select(in.Series, in.Target, in.Episode)
+	}
+	s.Issued, s.Set = in.Source == "issued", in.Set-1
+	return s, err
 }
 
-// view makes a route that answers with one view of a job's results.
+// view makes a route that answers with one view of a forecasting job's results.
 func view[T any](h *Handlers, build func(report.Results, report.Selection) (T, error)) func(context.Context, *Selecting) (*reply[T], error) {
 	return func(ctx context.Context, in *Selecting) (*reply[T], error) {
 		var body T
-		err := h.readSelected(ctx, *in, func(results report.Results, selection report.Selection) (err error) {
-			body, err = build(results, selection)
+		err := h.Catalog.Read(ctx, in.ID, func(job *engine.Job, archive store.Archive) error {
+			results, err := job.Results(archive)
+			if err != nil {
+				return err
+			}
+			selection, err := in.selection(job, archive)
+			if err == nil {
+				body, err = build(results, selection)
+			}
 			return err
 		})
 		return answer(body, err)
 	}
+}
+
+func (h *Handlers) getInference(ctx context.Context, in *ByID) (*reply[report.InferenceView], error) {
+	var view report.InferenceView
+	err := h.Catalog.ReadInference(ctx, in.ID, func(r report.Inference) (err error) {
+		view, err = r.View()
+		return err
+	})
+	return answer(view, err)
 }

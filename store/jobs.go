@@ -30,6 +30,7 @@ func (s State) Active() bool { return s == Queued || s == Running }
 // Job is a job's record.
 type Job struct {
 	ID             string          `json:"id"`
+	Kind           string          `json:"kind"`
 	Name           string          `json:"name" doc:"The name in its settings, or else that of its dataset."`
 	State          State           `json:"state" enum:"queued,running,succeeded,failed,cancelled"`
 	Error          string          `json:"error,omitempty"`
@@ -64,12 +65,12 @@ func scanJob(row scanner) (j Job, err error) {
 	if j.State == Running {
 		j.Progress.SecondsLeft = float64(pace*int64(j.Progress.Episodes-j.Progress.Episode)) / 1000
 	}
-	var named struct{ Name string }
+	var named struct{ Name, Kind string }
 	err = errors.Join(json.Unmarshal(settings, &named), json.Unmarshal(notes, &j.Notes))
-	if j.WantedVersion() != j.NewestVersion {
+	if j.WantedVersion() != j.NewestVersion && named.Kind == "assimilate" {
 		j.Notes = append(j.Notes, fmt.Sprintf("The dataset has changed since this job was made, and its files are still of version %d. A job with follow set keeps up.", j.DatasetVersion))
 	}
-	j.Name, j.Settings, j.CreatedAt = cmp.Or(named.Name, j.Name), settings, time.UnixMilli(created).UTC()
+	j.Kind, j.Name, j.Settings, j.CreatedAt = named.Kind, cmp.Or(named.Name, j.Name), settings, time.UnixMilli(created).UTC()
 	return j, err
 }
 
@@ -109,6 +110,7 @@ type NewJob struct {
 	Settings    any
 	Follow      bool
 	CoreSeconds float64 // estimated
+	Attachment  []byte  // may be nil
 }
 
 // Plan is what a job is to do on one version of its dataset.
@@ -178,7 +180,19 @@ func (s session) addJob(n NewJob) (id string, err error) {
 		VALUES ($1, $2, $3, $4, $5, $6, $7, NULLIF($8, ''), $9, $10, $11, $12)`,
 		id, n.Dataset, n.DatasetVersion, jsonText(n.Settings), jsonText(n.Notes), Queued, n.Episodes, n.IdempotencyKey, n.Hash, now(), n.Follow,
 		int64(min(1000*n.CoreSeconds/float64(n.Episodes), 1e12)))
+	if err == nil && n.Attachment != nil {
+		_, err = s.exec(`INSERT INTO attachments (job_id, content) VALUES ($1, $2)`, id, n.Attachment)
+	}
 	return id, err
+}
+
+// Attachment returns nil for a job that has none.
+func (s *Store) Attachment(ctx context.Context, job string) ([]byte, error) {
+	content, err := single[[]byte](s.read(ctx).row(`SELECT content FROM attachments WHERE job_id = $1`, job))
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
+	return content, err
 }
 
 // setState records a change of state and its event. It ends any lease. A job that has ended forgets

@@ -54,7 +54,7 @@ func forecastSection(s engine.Settings, d store.Dataset) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = chartCard("forecast").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = chartCard(report.FindChart("forecast")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -135,15 +135,15 @@ func trustSection(s engine.Settings) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = chartCard("lead_crps").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = chartCard(report.FindChart("lead_crps")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = chartCard("lead_coverage").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = chartCard(report.FindChart("lead_coverage")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = chartCard("pit").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = chartCard(report.FindChart("pit")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/amortize"
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/store"
@@ -99,19 +100,16 @@ func likelyUse(table *dataset.Table, name string) string {
 	return "targets"
 }
 
-// advancedKeys are the settings that the form to start a job does not ask for in its own words.
-func advancedKeys() []settings.Key {
-	elsewhere := []string{"kind", "preset", "name", "dataset", "targets", "known", "past", "horizon", "follow"}
-	for _, key := range settings.Keys[dataset.Options]() {
-		elsewhere = append(elsewhere, key.Name)
-	}
-	return slices.DeleteFunc(settings.Keys[engine.Settings](), func(key settings.Key) bool { return slices.Contains(elsewhere, key.Name) })
+// advancedKeys are the settings that the form to start a kind of job does not ask for in its own words.
+func advancedKeys(kind string) []settings.Key {
+	elsewhere := []string{"kind", "preset", "name", "dataset", "targets", "known", "past", "horizon", "follow", "formula", "simulator", "simulation_data"}
+	return settings.Without(engine.Keys(kind), append(elsewhere, settings.Names(settings.Keys[dataset.Options]())...)...)
 }
 
 // recorded lists a job's settings as names and values.
 func recorded(s engine.Settings) (pairs [][2]string) {
 	values := settings.Encode(s)
-	for _, key := range settings.Keys[engine.Settings]() {
+	for _, key := range settings.Without(engine.Keys(s.Kind), "formula") {
 		var list []string
 		text, ok := string(values[key.Name]), values[key.Name] != nil
 		if json.Unmarshal(values[key.Name], &text) != nil && json.Unmarshal(values[key.Name], &list) == nil {
@@ -122,4 +120,23 @@ func recorded(s engine.Settings) (pairs [][2]string) {
 		}
 	}
 	return pairs
+}
+
+func kindOf(jobs []store.Job) string {
+	if len(jobs) == 0 {
+		return engine.Assimilate
+	}
+	return jobs[0].Kind
+}
+
+// methodOf sums up an amortized job in a few words.
+func methodOf(s engine.Settings) string {
+	switch a := s.Amortized; {
+	case s.Kind == engine.Infer:
+		return "with a trained job"
+	case a.Method == "smc":
+		return "SMC on the likelihood"
+	default:
+		return amortize.MethodName(a.Method, a.SelfConsistency > 0) + " on " + whole(a.Simulations) + " simulations"
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/report"
 	. "github.com/prequel/prequel/internal/fixture"
@@ -56,8 +57,8 @@ func TestStoredDatabasesOpenAndTheirJobsGoOn(t *testing.T) {
 // files builds all of a job's files but its figures.
 func (r rig) files(job store.Job) map[string][]byte {
 	all := map[string][]byte{}
-	Check(r.catalog.ReadResults(r.Context(), job.ID, func(results report.Results) error {
-		for _, f := range results.Files() {
+	Check(r.catalog.Read(r.Context(), job.ID, func(opened *engine.Job, archive store.Archive) error {
+		for _, f := range opened.Files(archive).Present() {
 			if !f.Figure {
 				var content bytes.Buffer
 				Check(f.Write(r.Context(), &content, report.Selection{}))

@@ -74,9 +74,9 @@ func pastEpisode(n int) func(store.Job) bool {
 // expectSameAsOneRun compares a job's tables with those of an uninterrupted run on a file.
 func (r rig) expectSameAsOneRun(job store.Job, file []byte) {
 	r.Helper()
-	tables := func(results report.Results) map[string]string {
+	tables := func(files report.Catalogue) map[string]string {
 		all := map[string]string{}
-		for _, f := range results.Files() {
+		for _, f := range files.Present() {
 			// What was issued on the way is the one thing that depends on how the rows arrived.
 			if strings.HasSuffix(f.Name, ".csv") && f.Name != "issued.csv" && f.Name != "skill.csv" {
 				var content bytes.Buffer
@@ -87,13 +87,13 @@ func (r rig) expectSameAsOneRun(job store.Job, file []byte) {
 		return all
 	}
 	s := Must(catalog.Settings(job))
-	direct, memory := Must(engine.NewJob(s, Must(dataset.Read(file, s.Options)), parallel.NewPool(1))), new(engine.Memory)
+	direct, memory := Must(engine.NewJob(s, engine.Inputs{Table: Must(engine.ReadTable(s, engine.Attachment{}, []dataset.Upload{{File: file}}))}, parallel.NewPool(1))), new(engine.Memory)
 	for range direct.Episodes() {
 		Check(memory.Advance(r.Context(), direct, func(engine.Event) {}))
 	}
-	Check(r.catalog.ReadResults(r.Context(), job.ID, func(results report.Results) error {
-		stored := tables(results)
-		for name, want := range tables(direct.Results(memory)) {
+	Check(r.catalog.Read(r.Context(), job.ID, func(opened *engine.Job, archive store.Archive) error {
+		stored := tables(opened.Files(archive))
+		for name, want := range tables(direct.Files(memory)) {
 			if stored[name] != want {
 				r.Errorf("%s differs on version %d", name, job.DatasetVersion)
 			}

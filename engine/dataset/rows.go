@@ -71,7 +71,7 @@ func readRows(upload Upload, common Options, earlier form) (*rows, error) {
 		common.Header = 0 // Appended rows seldom come under the same title.
 	}
 	options := upload.Options.Over(common)
-	s, err := sheet.Read(upload.File, sheet.Options{Encoding: options.Encoding, Delimiter: options.Delimiter, Sheet: options.Sheet, Header: options.Header})
+	s, err := sheet.Read(upload.File, sheet.Options{Encoding: options.Encoding, Delimiter: options.Delimiter, Sheet: options.Sheet, Header: options.Header, Timeless: slices.Equal(options.Time, []string{"none"})})
 	if err != nil {
 		return nil, err
 	}

@@ -2,17 +2,15 @@ package experiment
 
 import (
 	"bytes"
-	"io"
 	"maps"
 	"math"
-	"path"
 	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/prequel/prequel/engine/amortize"
 	"github.com/prequel/prequel/engine/assimilate"
-	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
@@ -22,7 +20,30 @@ import (
 type Result struct {
 	ID       string
 	Settings settings.Values // as recorded
-	Records  []assimilate.Record
+	Episodes int             // finished
+	// One of these, by its kind.
+	Records     []assimilate.Record
+	Diagnostics *amortize.Diagnostics
+}
+
+func forecasts(values settings.Values) bool { return settings.Text(values["kind"]) == "assimilate" }
+
+// ResultOf reads a job's result.
+func ResultOf(id string, values settings.Values, archive report.Archive) (r Result, err error) {
+	if r = (Result{ID: id, Settings: values, Episodes: archive.Episode()}); forecasts(values) {
+		r.Records, err = report.Records(archive)
+	} else {
+		r.Diagnostics, err = report.DiagnosticsOf(archive)
+	}
+	return r, err
+}
+
+// ScoresOf lists what jobs of a kind are compared by. The last three make the main figure.
+func ScoresOf(kind string) []report.Chart {
+	if kind == "assimilate" {
+		return report.EpisodeCharts()[:len(report.Scores)]
+	}
+	return budgetScores
 }
 
 // Comparison sets jobs side by side. Those that differ only in their seeds make one group.
@@ -30,6 +51,8 @@ type Comparison struct {
 	Keys   []string                `json:"keys" doc:"The settings that differ between groups."`
 	Split  string                  `json:"split" doc:"What the scores are of."`
 	Splits []string                `json:"splits" doc:"What they can be of: the next episode, and the holdout if every job has one."`
+	Basis  string                  `json:"basis" doc:"What the scores are of, in words."`
+	Scores []report.Chart          `json:"-"`
 	Rows   []Row                   `json:"rows"`
 	Charts map[string]report.Lines `json:"charts" doc:"Each score by episode: the mean over seeds, with their range."`
 }
@@ -53,15 +76,17 @@ type Spread struct {
 // Compare takes results in the order in which their groups are to appear. A split that they lack, or
 // none, gives the one on which most methods are scored, and the holdout in a tie.
 func Compare(results []Result, split string) Comparison {
-	c := Comparison{Keys: differing(results), Split: split, Splits: []string{"next"}, Rows: []Row{}, Charts: map[string]report.Lines{}}
-	groups, order, longest := map[string][]Result{}, []string{}, 0
-	for _, r := range results {
-		key := strings.Join(c.valuesOf(r), "\x00")
-		if groups[key] == nil {
-			order = append(order, key)
-		}
-		groups[key], longest = append(groups[key], r), max(longest, len(r.Records))
+	if len(results) == 0 { // All of an experiment's jobs may have been deleted.
+		return Comparison{Keys: []string{}, Splits: []string{}, Rows: []Row{}, Charts: map[string]report.Lines{}}
 	}
+	c := Comparison{Keys: differing(results), Scores: ScoresOf(settings.Text(results[0].Settings["kind"])), Rows: []Row{}, Charts: map[string]report.Lines{}}
+	groups := groupBy(results, c.Keys)
+	if !forecasts(results[0].Settings) {
+		c.addBudgets(results, groups)
+		return c
+	}
+	c.Split, c.Splits = split, []string{"next"}
+	longest := slices.MaxFunc(results, func(a, b Result) int { return len(a.Records) - len(b.Records) })
 	if !slices.ContainsFunc(results, func(r Result) bool { return string(r.Settings["holdout"]) == "0" }) {
 		c.Splits = []string{"holdout", "next"}
 	}
@@ -69,14 +94,27 @@ func Compare(results []Result, split string) Comparison {
 		c.Split = slices.MaxFunc(c.Splits, func(a, b string) int { return len(methodsOf(results, a)) - len(methodsOf(results, b)) })
 	}
 	for _, score := range report.Scores {
-		c.Charts[score.Name] = score.Lines(longest)
+		c.Charts[score.Name] = score.Lines(len(longest.Records))
 	}
-	for _, key := range order {
-		for _, method := range methodsOf(groups[key], c.Split) {
-			c.add(groups[key], method, len(order) > 1)
+	for _, group := range groups {
+		for _, method := range methodsOf(group, c.Split) {
+			c.add(group, method, len(groups) > 1)
 		}
 	}
+	c.Basis = map[string]string{"holdout": "On the held-out steps.", "next": "On each next episode; the table averages the last tenth of them."}[c.Split]
 	return c
+}
+
+// groupBy joins the results that agree in some settings, in the order of their first members.
+func groupBy(results []Result, keys []string) (groups [][]Result) {
+	for _, r := range results {
+		i := slices.IndexFunc(groups, func(group []Result) bool { return slices.Equal(group[0].values(keys), r.values(keys)) })
+		if i < 0 {
+			i, groups = len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], r)
+	}
+	return groups
 }
 
 // differing leaves out what names a job or varies within a group.
@@ -94,9 +132,9 @@ func differing(results []Result) []string {
 	return append([]string{}, slices.Sorted(maps.Keys(keys))...)
 }
 
-func (c *Comparison) valuesOf(r Result) []string {
-	values := make([]string, len(c.Keys))
-	for i, key := range c.Keys {
+func (r Result) values(keys []string) []string {
+	values := make([]string, len(keys))
+	for i, key := range keys {
 		values[i] = settings.Text(r.Settings[key])
 	}
 	return values
@@ -117,7 +155,7 @@ func methodsOf(group []Result, split string) []string {
 }
 
 func (c *Comparison) add(group []Result, method string, several bool) {
-	row := Row{Values: c.valuesOf(group[0]), Method: method, Episodes: math.MaxInt, Scores: map[string]Spread{}}
+	row := Row{Values: group[0].values(c.Keys), Method: method, Episodes: math.MaxInt, Scores: map[string]Spread{}}
 	var parts []string
 	for i := 0; several && i < len(c.Keys); i++ {
 		parts = append(parts, c.Keys[i]+"="+row.Values[i])
@@ -160,47 +198,4 @@ func (c *Comparison) add(group []Result, method string, several bool) {
 		c.Charts[score.Name] = chart
 	}
 	c.Rows = append(c.Rows, row)
-}
-
-// Files lists what Write can write.
-func Files() []string {
-	names := []string{"comparison.csv"}
-	for _, format := range report.Formats {
-		names = append(names, "comparison."+format)
-	}
-	for _, score := range report.Scores {
-		for _, format := range append([]string{"csv"}, report.Formats...) {
-			names = append(names, score.Name+"."+format)
-		}
-	}
-	return names
-}
-
-// Write writes the table, a score's chart or its data, or three charts side by side.
-func (c Comparison) Write(w io.Writer, name string) error {
-	if !slices.Contains(Files(), name) {
-		return fault.New(fault.NotFound, "there is no file %s; the files are %s", fault.Quote(name), strings.Join(Files(), ", "))
-	}
-	format := path.Ext(name)[1:]
-	chart, single := c.Charts[strings.TrimSuffix(name, "."+format)]
-	switch {
-	case single && format == "csv":
-		return chart.WriteCSV(w)
-	case single:
-		return report.WriteFigure(w, format, chart.YLabel+map[string]string{"holdout": " on the held-out steps", "next": " on the next episode"}[c.Split], chart)
-	case format != "csv":
-		return report.WriteFigure(w, format, "", c.Charts["calibration_error"], c.Charts["nrmse"], c.Charts["r2"])
-	}
-	header := append(slices.Clone(c.Keys), "method", "split", "seeds", "episodes")
-	for _, score := range report.Scores {
-		header = append(header, score.Name, score.Name+"_sd")
-	}
-	return report.WriteTable(w, header, len(c.Rows), func(i int) (texts []string, numbers []float64) {
-		row := c.Rows[i]
-		numbers = []float64{float64(len(row.Jobs)), float64(row.Episodes)}
-		for _, score := range report.Scores {
-			numbers = append(numbers, float64(row.Scores[score.Name].Mean), float64(row.Scores[score.Name].SD))
-		}
-		return append(slices.Clone(row.Values), row.Method, c.Split), numbers
-	})
 }

@@ -10,7 +10,7 @@ import (
 
 func TestNoMethodIsHiddenByTheSplitOrByASeedThatHasNotBegun(t *testing.T) {
 	seed := func(crps ...metric.Value) Result {
-		r := Result{Settings: settings.Values{"holdout": settings.Literal("10")}}
+		r := Result{Settings: settings.Values{"kind": settings.Literal("assimilate"), "holdout": settings.Literal("10")}}
 		for _, value := range crps {
 			scores := metric.Scores{CRPS: value}
 			r.Records = append(r.Records, assimilate.Record{Metrics: []assimilate.Metric{

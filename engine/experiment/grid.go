@@ -45,7 +45,7 @@ type Run struct {
 func (s Spec) Runs() ([]Run, error) {
 	grid, keys := maps.Clone(s.Grid), slices.Sorted(maps.Keys(s.Grid))
 	for _, key := range keys {
-		if slices.Contains([]string{"dataset", "preset", "name", "seed", "kind"}, key) {
+		if slices.Contains([]string{"dataset", "preset", "name", "seed", "kind", "from_job", "simulation_data"}, key) {
 			return nil, fault.Invalidf("grid: %s cannot vary within an experiment; give seeds as seeds, and compare other jobs by picking them", key)
 		}
 	}

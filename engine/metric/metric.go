@@ -77,6 +77,12 @@ func (v Value) MarshalJSON() ([]byte, error) {
 	return json.Marshal(float64(v))
 }
 
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Value) UnmarshalJSON(data []byte) error {
+	*v = Value(math.NaN())
+	return json.Unmarshal(data, (*float64)(v))
+}
+
 // Scores summarise many outcomes. NRMSE and R2 are NaN where the observations do not vary.
 type Scores struct {
 	CRPS             Value `json:"crps"`

@@ -56,3 +56,6 @@ func (s *Stream) Normals(dst []float32) {
 	s.Uniforms(dst)
 	simd.UniformToNormal(dst, dst)
 }
+
+// Uint64 makes a stream a source for math/rand and gonum.
+func (s *Stream) Uint64() uint64 { return s.source.Uint64() }

@@ -6,6 +6,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/prequel/prequel/engine/metric"
 )
 
 // sheet writes a CSV file cell by cell. Its first error stays until close returns it.
@@ -52,6 +54,13 @@ func (s *sheet) numbers(values ...float64) *sheet {
 		} else {
 			s.plain(strconv.FormatFloat(v, 'g', -1, 64))
 		}
+	}
+	return s
+}
+
+func (s *sheet) values(values ...metric.Value) *sheet {
+	for _, v := range values {
+		s.numbers(float64(v))
 	}
 	return s
 }

@@ -67,6 +67,45 @@ func (r Results) figureWriter(chart Chart, format string) func(context.Context, 
 	}
 }
 
+func newPage(format string, width, height vg.Length) (canvas vg.CanvasWriterTo, page draw.Canvas) {
+	switch format {
+	case "png":
+		canvas = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(200))}
+	case "pdf":
+		canvas = vgpdf.New(width, height)
+	default:
+		canvas = vgsvg.New(width, height)
+	}
+	page = draw.New(canvas)
+	page.SetColor(color.White)
+	page.Fill(page.Path())
+	return canvas, page
+}
+
+// writeGrid draws small figures in rows, with their axes in line. A nil one leaves its place empty.
+func writeGrid(w io.Writer, format string, columns int, width, height vg.Length, panels []*figure) error {
+	const gap = vg.Inch / 10
+	var grid [][]*plot.Plot
+	for row := range slices.Chunk(panels, columns) {
+		grid = append(grid, make([]*plot.Plot, columns))
+		for i, f := range row {
+			if f != nil {
+				grid[len(grid)-1][i], f.Title.TextStyle.Font.Size, f.Title.Padding = f.Plot, 10, 4
+				f.Y.Max += (f.Y.Max - f.Y.Min) / 30
+			}
+		}
+	}
+	canvas, page := newPage(format, width*vg.Length(columns), height*vg.Length(len(grid)))
+	places := plot.Align(grid, draw.Tiles{Rows: len(grid), Cols: columns, PadX: gap, PadY: gap, PadTop: gap, PadBottom: gap, PadLeft: gap, PadRight: gap}, page)
+	for i, f := range panels {
+		if f != nil {
+			f.Draw(places[i/columns][i%columns])
+		}
+	}
+	_, err := canvas.WriteTo(w)
+	return err
+}
+
 // writePanels draws figures side by side. The first one's legend goes beside them, where it hides no data.
 func writePanels(w io.Writer, format string, panels ...*figure) error {
 	const margin = vg.Inch / 8
@@ -77,18 +116,7 @@ func writePanels(w io.Writer, format string, panels ...*figure) error {
 	legend := panels[0].Legend
 	plots := each * vg.Length(len(panels))
 	width := plots + max(1.3*vg.Inch, legend.Rectangle(draw.Canvas{}).Size().X+margin)
-	var canvas vg.CanvasWriterTo
-	switch format {
-	case "png":
-		canvas = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(200))}
-	case "pdf":
-		canvas = vgpdf.New(width, height)
-	default:
-		canvas = vgsvg.New(width, height)
-	}
-	page := draw.New(canvas)
-	page.SetColor(color.White)
-	page.Fill(page.Path())
+	canvas, page := newPage(format, width, height)
 	for i, f := range panels {
 		if _, linear := f.Y.Scale.(plot.LinearScale); f.X.Min > f.X.Max { // Nothing has been drawn.
 			f = newFigure(f.Title.Text + "\n\nThere is nothing to show.")

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/plot"
@@ -16,6 +17,7 @@ import (
 
 // Lines is a chart of some curves by episode, in one form for the dashboard, the figure and its CSV.
 type Lines struct {
+	XLabel string    `json:"x_label"`
 	YLabel string    `json:"y_label"`
 	X      []float64 `json:"x"`
 	Curves []Curve   `json:"curves"`
@@ -37,7 +39,7 @@ type Curve struct {
 
 // NewLines returns a chart of the episodes 1 to n.
 func NewLines(label string, n int) Lines {
-	l := Lines{YLabel: label, X: make([]float64, n), Curves: []Curve{}}
+	l := Lines{XLabel: "Episode", YLabel: label, X: make([]float64, n), Curves: []Curve{}}
 	for i := range l.X {
 		l.X[i] = float64(i + 1)
 	}
@@ -73,7 +75,7 @@ func (l *Lines) AddIdeal(label string, y float64) {
 
 // WriteCSV writes one row for each curve and episode.
 func (l Lines) WriteCSV(w io.Writer) error {
-	s := newSheet(w, "curve", "episode", "value", "low", "high")
+	s := newSheet(w, "curve", strings.ToLower(l.XLabel), "value", "low", "high")
 	for _, c := range l.Curves {
 		for i, y := range c.Y {
 			low, high := y, y
@@ -106,7 +108,7 @@ func (f *figure) lines(l Lines) {
 		}
 		f.legend(c.Label, marks...)
 	}
-	f.X.Label.Text, f.X.Tick.Marker, f.Y.Label.Text = "Episode", roundTicks{whole: true}, l.YLabel
+	f.X.Label.Text, f.X.Tick.Marker, f.Y.Label.Text = l.XLabel, roundTicks{whole: true}, l.YLabel
 	if l.Floor != nil && f.Y.Max > *l.Floor {
 		f.Y.Min = max(f.Y.Min, *l.Floor)
 	}

@@ -3,10 +3,6 @@ package report
 
 import (
 	"cmp"
-	"context"
-	"encoding/json"
-	"io"
-	"path"
 	"slices"
 
 	"github.com/prequel/prequel/engine/assimilate"
@@ -34,15 +30,12 @@ type Archive interface {
 	Results(part string, first, last int, visit func([]byte) error) error
 }
 
-// Results are a job's results as of its newest checkpoint.
+// Results are a forecasting job's results as of its newest checkpoint.
 type Results struct {
-	Job                  *assimilate.Job
-	Archive              Archive
-	Settings, Provenance any
+	Job     *assimilate.Job
+	Archive Archive
 	// Follows says that the job issues a forecast whenever its dataset grows.
 	Follows bool
-	// WriteBundle writes bundle.zip.
-	WriteBundle func(context.Context, io.Writer, Results) error
 }
 
 // Selection chooses what a figure shows, or which posterior a file holds. The zero value is the
@@ -52,6 +45,7 @@ type Selection struct {
 	Episode        int
 	OneSeries      bool // score only that series
 	Issued         bool // score the issued forecasts, not the backtest
+	Set            int  // of amortized inference: the data set, from 0
 }
 
 // Select finds a series and a target by their names; empty means the first.
@@ -69,27 +63,8 @@ func (r Results) Select(series, target string, episode int) (s Selection, err er
 	return s, err
 }
 
-// File describes a result file.
-type File struct {
-	Name        string `json:"name"`
-	Description string `json:"description"`
-	ContentType string `json:"content_type"`
-	Figure      bool   `json:"figure" doc:"Whether it is a figure, or the data of one alone."`
-
-	absent string // why this job lacks it
-	write  func(ctx context.Context, w io.Writer, s Selection) error
-}
-
-var contentTypes = map[string]string{
-	".csv": "text/csv; charset=utf-8", ".json": "application/json", ".zip": "application/zip", ".npz": "application/zip", ".nc": "application/x-netcdf",
-	".svg": "image/svg+xml", ".png": "image/png", ".pdf": "application/pdf",
-}
-
-// ContentType is that of a result file.
-func ContentType(name string) string { return contentTypes[path.Ext(name)] }
-
-// catalogue lists every file that a job can have.
-func (r Results) catalogue() []File {
+// Catalogue lists the files of this kind of job.
+func (r Results) Catalogue() Catalogue {
 	var noForecast, noHoldout, noIssues, noCoefficients, noAsymptotics string
 	if !r.Job.Settings.Asymptotics {
 		noAsymptotics = "this job does not compare the posterior with its limit; set asymptotics"
@@ -120,7 +95,6 @@ func (r Results) catalogue() []File {
 		{Name: "minimizer.csv", Description: "The weights that minimise the loss", write: r.writeMinimizer},
 		{Name: "asymptotics.csv", Description: "The posterior beside its normal limit", write: r.writeAsymptotics, absent: noAsymptotics},
 		{Name: "pit.csv", Description: "PIT histogram", Figure: true, write: r.writePIT},
-		{Name: "bundle.zip", Description: "Data, settings and results, to rerun it exactly", write: func(ctx context.Context, w io.Writer, _ Selection) error { return r.WriteBundle(ctx, w, r) }},
 		{Name: "metrics.csv", Description: "Scores by episode", write: r.writeMetrics},
 		{Name: "stages.csv", Description: "Every tempering stage", write: r.writeStages},
 	}
@@ -130,59 +104,7 @@ func (r Results) catalogue() []File {
 			files = append(files, File{Name: chart.Name + "." + format, Description: chart.Title, Figure: true, write: r.figureWriter(chart, format), absent: absent})
 		}
 	}
-	files = append(files, r.episodeFiles(noHoldout)...)
-	if r.Archive.Episode() == 0 {
-		for i := range files {
-			files[i].absent = errNothingYet.Error()
-		}
-	}
-	files = append(files,
-		File{Name: "settings.json", Description: "Every setting, to run the job again", write: jsonWriter(r.Settings)},
-		File{Name: "provenance.json", Description: "The data's hash, the version and the code path", write: jsonWriter(r.Provenance)},
-	)
-	for i := range files {
-		files[i].ContentType = ContentType(files[i].Name)
-	}
-	return files
-}
-
-// Files lists the files that the job has.
-func (r Results) Files() []File {
-	return slices.DeleteFunc(r.catalogue(), func(f File) bool { return f.absent != "" })
-}
-
-// Names lists every file that a job of this kind can have.
-func (r Results) Names() (names []string) {
-	for _, f := range r.catalogue() {
-		names = append(names, f.Name)
-	}
-	return names
-}
-
-// File finds a file, or says why the job lacks it.
-func (r Results) File(name string) (File, error) {
-	for _, f := range r.catalogue() {
-		if f.Name == name && f.absent != "" {
-			return f, fault.New(fault.NotFound, "%s", f.absent)
-		} else if f.Name == name {
-			return f, nil
-		}
-	}
-	return File{}, fault.New(fault.NotFound, "there is no file %s%s", fault.Quote(name), fault.Suggest(name, r.Names()))
-}
-
-// Write builds the file.
-func (f File) Write(ctx context.Context, w io.Writer, s Selection) error { return f.write(ctx, w, s) }
-
-func jsonWriter(value any) func(context.Context, io.Writer, Selection) error {
-	return func(_ context.Context, w io.Writer, _ Selection) error { return WriteJSON(w, value) }
-}
-
-// WriteJSON writes a value for people to read too.
-func WriteJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	return append(files, r.episodeFiles(noHoldout)...)
 }
 
 var errNothingYet = fault.New(fault.Conflict, "no episode has finished yet")

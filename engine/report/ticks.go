@@ -8,14 +8,18 @@ import (
 	"gonum.org/v1/plot"
 )
 
-// roundTicks puts about six ticks at multiples of 1, 2 or 5 times a power of ten.
-type roundTicks struct{ whole bool }
+// roundTicks puts about six ticks, or a few, at multiples of 1, 2 or 5 times a power of ten.
+type roundTicks struct{ whole, few bool }
 
 func (t roundTicks) Ticks(low, high float64) (ticks []plot.Tick) {
-	power := math.Floor(math.Log10((high - low) / 7))
+	most := 7.0
+	if t.few {
+		most = 4.5
+	}
+	power := math.Floor(math.Log10((high - low) / most))
 	step := math.Pow(10, power)
 	for _, factor := range []float64{2, 2.5, 2} {
-		if (high-low)/step > 7 {
+		if (high-low)/step > most {
 			step *= factor
 		}
 	}

@@ -74,7 +74,7 @@ func Keys[T any]() []Key {
 	}
 	var keys []Key
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
-		if field.Anonymous {
+		if field.Anonymous || field.Tag.Get("json") == "-" {
 			continue
 		}
 		bound := func(tag string) *float64 {
@@ -98,17 +98,27 @@ func Keys[T any]() []Key {
 	return keys
 }
 
+// Names are those of some keys.
+func Names(keys []Key) (names []string) {
+	for _, key := range keys {
+		names = append(names, key.Name)
+	}
+	return names
+}
+
+// Without leaves some keys out.
+func Without(keys []Key, names ...string) []Key {
+	return slices.DeleteFunc(slices.Clone(keys), func(key Key) bool { return slices.Contains(names, key.Name) })
+}
+
 // Decode returns the defaults, overridden by values. Null stands for the default.
 func Decode[T any](values Values) (T, error) {
 	var result T
 	keys := Keys[T]()
-	names := make([]string, len(keys))
-	for i, key := range keys {
-		names[i] = key.Name
-	}
+	names := Names(keys)
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if !slices.Contains(names, name) {
-			return result, fault.Invalidf("unknown setting %s%s; `prequel settings` lists them all", fault.Quote(name), fault.Suggest(name, names))
+			return result, fault.Invalidf("unknown setting %s%s; `prequel settings KIND` lists those of a kind of job", fault.Quote(name), fault.Suggest(name, names))
 		}
 	}
 	for _, key := range keys {

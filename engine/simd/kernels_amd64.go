@@ -45,6 +45,15 @@ func tanhAVX2(dst []float32, x []float32)
 func softplusAVX2(dst []float32, x []float32)
 
 //go:noescape
+func expAVX2(dst []float32, x []float32)
+
+//go:noescape
+func siluAVX2(dst []float32, x []float32)
+
+//go:noescape
+func siluBackwardAVX2(dst []float32, dy []float32, x []float32)
+
+//go:noescape
 func reluBackwardAVX2(dst []float32, dy []float32, y []float32)
 
 //go:noescape

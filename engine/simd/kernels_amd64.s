@@ -1350,6 +1350,252 @@ DATA x3f2aaaab<>+16(SB)/8, $0x3f2aaaab3f2aaaab
 DATA x3f2aaaab<>+24(SB)/8, $0x3f2aaaab3f2aaaab
 GLOBL x3f2aaaab<>(SB), RODATA|NOPTR, $32
 
+// func expAVX2(dst []float32, x []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·expAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ x_base+24(FP), DX
+	XORQ BX, BX
+
+loop:
+	CMPQ        CX, $0x00000008
+	JL          tail
+	VMOVUPS     (DX)(BX*4), Y0
+	VMOVUPS     xc2200000<>+0(SB), Y1
+	VMAXPS      Y0, Y1, Y0
+	VMOVUPS     x42200000<>+0(SB), Y1
+	VMINPS      Y0, Y1, Y0
+	VMULPS      x3fb8aa3b<>+0(SB), Y0, Y1
+	VROUNDPS    $0x00, Y1, Y1
+	VMOVUPS     xbf317218<>+0(SB), Y2
+	VMOVAPS     Y1, Y3
+	VFMADD213PS Y0, Y2, Y3
+	VCVTPS2DQ   Y1, Y0
+	VPADDD      x0000007f<>+0(SB), Y0, Y0
+	VPSLLD      $0x17, Y0, Y0
+	VMOVUPS     x3ab60b61<>+0(SB), Y1
+	VFMADD213PS x3c088889<>+0(SB), Y3, Y1
+	VFMADD213PS x3d2aaaab<>+0(SB), Y3, Y1
+	VFMADD213PS x3e2aaaab<>+0(SB), Y3, Y1
+	VFMADD213PS x3f000000<>+0(SB), Y3, Y1
+	VFMADD213PS x3f800000<>+0(SB), Y3, Y1
+	VFMADD213PS x3f800000<>+0(SB), Y3, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     Y0, (AX)(BX*4)
+	ADDQ        $0x00000008, BX
+	SUBQ        $0x00000008, CX
+	JMP         loop
+
+tail:
+	TESTQ       CX, CX
+	JZ          done
+	LEAQ        maskTable<>+0(SB), SI
+	MOVQ        $0x00000008, DI
+	SUBQ        CX, DI
+	VMOVDQU     (SI)(DI*4), Y0
+	VMASKMOVPS  (DX)(BX*4), Y0, Y1
+	VMOVUPS     xc2200000<>+0(SB), Y2
+	VMAXPS      Y1, Y2, Y1
+	VMOVUPS     x42200000<>+0(SB), Y2
+	VMINPS      Y1, Y2, Y1
+	VMULPS      x3fb8aa3b<>+0(SB), Y1, Y2
+	VROUNDPS    $0x00, Y2, Y2
+	VMOVUPS     xbf317218<>+0(SB), Y3
+	VMOVAPS     Y2, Y4
+	VFMADD213PS Y1, Y3, Y4
+	VCVTPS2DQ   Y2, Y1
+	VPADDD      x0000007f<>+0(SB), Y1, Y1
+	VPSLLD      $0x17, Y1, Y1
+	VMOVUPS     x3ab60b61<>+0(SB), Y2
+	VFMADD213PS x3c088889<>+0(SB), Y4, Y2
+	VFMADD213PS x3d2aaaab<>+0(SB), Y4, Y2
+	VFMADD213PS x3e2aaaab<>+0(SB), Y4, Y2
+	VFMADD213PS x3f000000<>+0(SB), Y4, Y2
+	VFMADD213PS x3f800000<>+0(SB), Y4, Y2
+	VFMADD213PS x3f800000<>+0(SB), Y4, Y2
+	VMULPS      Y1, Y2, Y1
+	VMASKMOVPS  Y1, Y0, (AX)(BX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func siluAVX2(dst []float32, x []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·siluAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ x_base+24(FP), DX
+	XORQ BX, BX
+
+loop:
+	CMPQ        CX, $0x00000008
+	JL          tail
+	VMOVUPS     (DX)(BX*4), Y0
+	VMOVUPS     x3f800000<>+0(SB), Y1
+	VMULPS      xbf800000<>+0(SB), Y0, Y2
+	VMOVUPS     xc2200000<>+0(SB), Y3
+	VMAXPS      Y2, Y3, Y2
+	VMOVUPS     x42200000<>+0(SB), Y3
+	VMINPS      Y2, Y3, Y2
+	VMULPS      x3fb8aa3b<>+0(SB), Y2, Y3
+	VROUNDPS    $0x00, Y3, Y3
+	VMOVUPS     xbf317218<>+0(SB), Y4
+	VMOVAPS     Y3, Y5
+	VFMADD213PS Y2, Y4, Y5
+	VCVTPS2DQ   Y3, Y2
+	VPADDD      x0000007f<>+0(SB), Y2, Y2
+	VPSLLD      $0x17, Y2, Y2
+	VMOVUPS     x3ab60b61<>+0(SB), Y3
+	VFMADD213PS x3c088889<>+0(SB), Y5, Y3
+	VFMADD213PS x3d2aaaab<>+0(SB), Y5, Y3
+	VFMADD213PS x3e2aaaab<>+0(SB), Y5, Y3
+	VFMADD213PS x3f000000<>+0(SB), Y5, Y3
+	VFMADD213PS x3f800000<>+0(SB), Y5, Y3
+	VFMADD213PS x3f800000<>+0(SB), Y5, Y3
+	VMULPS      Y2, Y3, Y2
+	VADDPS      x3f800000<>+0(SB), Y2, Y2
+	VDIVPS      Y2, Y1, Y1
+	VMULPS      Y1, Y0, Y0
+	VMOVUPS     Y0, (AX)(BX*4)
+	ADDQ        $0x00000008, BX
+	SUBQ        $0x00000008, CX
+	JMP         loop
+
+tail:
+	TESTQ       CX, CX
+	JZ          done
+	LEAQ        maskTable<>+0(SB), SI
+	MOVQ        $0x00000008, DI
+	SUBQ        CX, DI
+	VMOVDQU     (SI)(DI*4), Y0
+	VMASKMOVPS  (DX)(BX*4), Y0, Y1
+	VMOVUPS     x3f800000<>+0(SB), Y2
+	VMULPS      xbf800000<>+0(SB), Y1, Y3
+	VMOVUPS     xc2200000<>+0(SB), Y4
+	VMAXPS      Y3, Y4, Y3
+	VMOVUPS     x42200000<>+0(SB), Y4
+	VMINPS      Y3, Y4, Y3
+	VMULPS      x3fb8aa3b<>+0(SB), Y3, Y4
+	VROUNDPS    $0x00, Y4, Y4
+	VMOVUPS     xbf317218<>+0(SB), Y5
+	VMOVAPS     Y4, Y6
+	VFMADD213PS Y3, Y5, Y6
+	VCVTPS2DQ   Y4, Y3
+	VPADDD      x0000007f<>+0(SB), Y3, Y3
+	VPSLLD      $0x17, Y3, Y3
+	VMOVUPS     x3ab60b61<>+0(SB), Y4
+	VFMADD213PS x3c088889<>+0(SB), Y6, Y4
+	VFMADD213PS x3d2aaaab<>+0(SB), Y6, Y4
+	VFMADD213PS x3e2aaaab<>+0(SB), Y6, Y4
+	VFMADD213PS x3f000000<>+0(SB), Y6, Y4
+	VFMADD213PS x3f800000<>+0(SB), Y6, Y4
+	VFMADD213PS x3f800000<>+0(SB), Y6, Y4
+	VMULPS      Y3, Y4, Y3
+	VADDPS      x3f800000<>+0(SB), Y3, Y3
+	VDIVPS      Y3, Y2, Y2
+	VMULPS      Y2, Y1, Y1
+	VMASKMOVPS  Y1, Y0, (AX)(BX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func siluBackwardAVX2(dst []float32, dy []float32, x []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·siluBackwardAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ dy_base+24(FP), DX
+	MOVQ x_base+48(FP), BX
+	XORQ SI, SI
+
+loop:
+	CMPQ        CX, $0x00000008
+	JL          tail
+	VMOVUPS     (DX)(SI*4), Y0
+	VMOVUPS     (BX)(SI*4), Y1
+	VMOVUPS     x3f800000<>+0(SB), Y2
+	VMULPS      xbf800000<>+0(SB), Y1, Y3
+	VMOVUPS     xc2200000<>+0(SB), Y4
+	VMAXPS      Y3, Y4, Y3
+	VMOVUPS     x42200000<>+0(SB), Y4
+	VMINPS      Y3, Y4, Y3
+	VMULPS      x3fb8aa3b<>+0(SB), Y3, Y4
+	VROUNDPS    $0x00, Y4, Y4
+	VMOVUPS     xbf317218<>+0(SB), Y5
+	VMOVAPS     Y4, Y6
+	VFMADD213PS Y3, Y5, Y6
+	VCVTPS2DQ   Y4, Y3
+	VPADDD      x0000007f<>+0(SB), Y3, Y3
+	VPSLLD      $0x17, Y3, Y3
+	VMOVUPS     x3ab60b61<>+0(SB), Y4
+	VFMADD213PS x3c088889<>+0(SB), Y6, Y4
+	VFMADD213PS x3d2aaaab<>+0(SB), Y6, Y4
+	VFMADD213PS x3e2aaaab<>+0(SB), Y6, Y4
+	VFMADD213PS x3f000000<>+0(SB), Y6, Y4
+	VFMADD213PS x3f800000<>+0(SB), Y6, Y4
+	VFMADD213PS x3f800000<>+0(SB), Y6, Y4
+	VMULPS      Y3, Y4, Y3
+	VADDPS      x3f800000<>+0(SB), Y3, Y3
+	VDIVPS      Y3, Y2, Y2
+	VMULPS      Y2, Y0, Y0
+	VMOVUPS     x3f800000<>+0(SB), Y3
+	VSUBPS      Y2, Y3, Y2
+	VMOVAPS     Y1, Y1
+	VFMADD213PS x3f800000<>+0(SB), Y2, Y1
+	VMULPS      Y1, Y0, Y0
+	VMOVUPS     Y0, (AX)(SI*4)
+	ADDQ        $0x00000008, SI
+	SUBQ        $0x00000008, CX
+	JMP         loop
+
+tail:
+	TESTQ       CX, CX
+	JZ          done
+	LEAQ        maskTable<>+0(SB), DI
+	MOVQ        $0x00000008, R8
+	SUBQ        CX, R8
+	VMOVDQU     (DI)(R8*4), Y0
+	VMASKMOVPS  (DX)(SI*4), Y0, Y1
+	VMASKMOVPS  (BX)(SI*4), Y0, Y2
+	VMOVUPS     x3f800000<>+0(SB), Y3
+	VMULPS      xbf800000<>+0(SB), Y2, Y4
+	VMOVUPS     xc2200000<>+0(SB), Y5
+	VMAXPS      Y4, Y5, Y4
+	VMOVUPS     x42200000<>+0(SB), Y5
+	VMINPS      Y4, Y5, Y4
+	VMULPS      x3fb8aa3b<>+0(SB), Y4, Y5
+	VROUNDPS    $0x00, Y5, Y5
+	VMOVUPS     xbf317218<>+0(SB), Y6
+	VMOVAPS     Y5, Y7
+	VFMADD213PS Y4, Y6, Y7
+	VCVTPS2DQ   Y5, Y4
+	VPADDD      x0000007f<>+0(SB), Y4, Y4
+	VPSLLD      $0x17, Y4, Y4
+	VMOVUPS     x3ab60b61<>+0(SB), Y5
+	VFMADD213PS x3c088889<>+0(SB), Y7, Y5
+	VFMADD213PS x3d2aaaab<>+0(SB), Y7, Y5
+	VFMADD213PS x3e2aaaab<>+0(SB), Y7, Y5
+	VFMADD213PS x3f000000<>+0(SB), Y7, Y5
+	VFMADD213PS x3f800000<>+0(SB), Y7, Y5
+	VFMADD213PS x3f800000<>+0(SB), Y7, Y5
+	VMULPS      Y4, Y5, Y4
+	VADDPS      x3f800000<>+0(SB), Y4, Y4
+	VDIVPS      Y4, Y3, Y3
+	VMULPS      Y3, Y1, Y1
+	VMOVUPS     x3f800000<>+0(SB), Y4
+	VSUBPS      Y3, Y4, Y3
+	VMOVAPS     Y2, Y2
+	VFMADD213PS x3f800000<>+0(SB), Y3, Y2
+	VMULPS      Y2, Y1, Y1
+	VMASKMOVPS  Y1, Y0, (AX)(SI*4)
+
+done:
+	VZEROUPPER
+	RET
+
 // func reluBackwardAVX2(dst []float32, dy []float32, y []float32)
 // Requires: AVX
 TEXT ·reluBackwardAVX2(SB), NOSPLIT, $0-72

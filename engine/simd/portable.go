@@ -49,6 +49,14 @@ var portable = kernels{
 	tanh:            inFloat64(math.Tanh),
 	softplus:        inFloat64(func(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }),
 	uniformToNormal: inFloat64(func(x float64) float64 { return math.Sqrt2 * math.Erfinv(x) }),
+	exp:             inFloat64(func(x float64) float64 { return math.Exp(min(max(x, -40), 40)) }),
+	silu:            inFloat64(func(x float64) float64 { return x / (1 + math.Exp(-x)) }),
+	siluBackward: func(dst, dy, x []float32) {
+		for i := range dst {
+			gate := float32(1 / (1 + math.Exp(-float64(x[i]))))
+			dst[i] = dy[i] * gate * (1 + x[i]*(1-gate))
+		}
+	},
 	reluBackward: func(dst, dy, y []float32) {
 		for i := range dst {
 			if y[i] > 0 {

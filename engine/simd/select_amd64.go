@@ -12,6 +12,7 @@ func fastest() kernels {
 		scale: scaleAVX2, addScaled: addScaledAVX2, clamp: clampAVX2,
 		relu: reluAVX2, sigmoid: sigmoidAVX2, tanh: tanhAVX2, softplus: softplusAVX2,
 		reluBackward: reluBackwardAVX2, sigmoidBackward: sigmoidBackwardAVX2, tanhBackward: tanhBackwardAVX2,
+		exp: expAVX2, silu: siluAVX2, siluBackward: siluBackwardAVX2,
 		uniformToNormal: uniformToNormalAVX2,
 		multiply:        multiplyAVX2,
 	}

@@ -18,7 +18,10 @@ type kernels struct {
 	clamp         func(dst, x []float32, low, high float32)
 
 	relu, sigmoid, tanh, softplus, uniformToNormal func(dst, x []float32)
+	exp, silu                                      func(dst, x []float32)
 	reluBackward, sigmoidBackward, tanhBackward    func(dst, dy, y []float32)
+
+	siluBackward func(dst, dy, x []float32)
 
 	multiply func(product)
 }
@@ -61,6 +64,15 @@ func Tanh(dst, x []float32) { active.tanh(dst, x[:len(dst)]) }
 
 // Softplus sets dst = log(1 + exp(x)). Its derivative is Sigmoid.
 func Softplus(dst, x []float32) { active.softplus(dst, x[:len(dst)]) }
+
+// Exp sets dst = exp(x), with x held within ±40.
+func Exp(dst, x []float32) { active.exp(dst, x[:len(dst)]) }
+
+// SiLU sets dst = x * sigmoid(x).
+func SiLU(dst, x []float32) { active.silu(dst, x[:len(dst)]) }
+
+// SiLUBackward sets dst to the gradient at the input, given that input and the output's gradient dy.
+func SiLUBackward(dst, dy, x []float32) { active.siluBackward(dst, dy[:len(dst)], x[:len(dst)]) }
 
 // ReLUBackward sets dst to the gradient at the input, given the output y and its gradient dy.
 func ReLUBackward(dst, dy, y []float32) { active.reluBackward(dst, dy[:len(dst)], y[:len(dst)]) }

@@ -9,7 +9,7 @@ import (
 
 // Finding is one sentence of the verdict.
 type Finding struct {
-	Topic string `json:"topic" enum:"evidence,accuracy,bias,intervals,total,islands"`
+	Topic string `json:"topic" enum:"evidence,accuracy,bias,intervals,total,islands,simulations,calibration,verdicts"`
 	Tone  string `json:"tone" enum:"good,warn,unknown"`
 	Text  string `json:"text"`
 }

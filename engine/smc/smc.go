@@ -31,6 +31,7 @@ type Island struct {
 type Tuning struct {
 	GradientSquares []float32 // preconditioned: the mean of f^2 / (sum w)^2
 	LeapfrogStep    float64   // hmc
+	EvolutionStep   float64
 }
 
 // Draws returns n particles of equal weight. They share storage with the island.
@@ -98,6 +99,9 @@ type Sampler struct {
 // ErrDiverged means that no particle is left with a finite loss.
 var ErrDiverged = errors.New("no particle has a finite loss")
 
+// ErrStalled means that the loss is too steep to be tempered in.
+var ErrStalled = errors.New("the temperature hardly rises")
+
 // stageLimit ends an episode whose temperature would take for ever to reach 1.
 const stageLimit = 5000
 
@@ -131,7 +135,7 @@ func (s *Sampler) Temper(ctx context.Context, islands []Island, blocks []Block, 
 		stage := Stage{Island: i + 1}
 		for stage.Temperature < 1 {
 			if stage.Stage == stageLimit {
-				return fmt.Errorf("the temperature is still %.3g after %d stages", stage.Temperature, stageLimit)
+				return fmt.Errorf("%w: it is still %.3g after %d stages", ErrStalled, stage.Temperature, stageLimit)
 			}
 			var err error
 			if stage, err = s.advance(ctx, &next[i], stage, blocks, change, maxStages, key.At(i).At(stage.Stage)); err != nil {

@@ -10,10 +10,16 @@ export function element(tag, properties = {}, ...children) {
 
 export const sentence = (text) => text[0].toUpperCase() + text.slice(1);
 
+/** Sets an element's text. Text of several lines points at a place in a formula, and so keeps its columns. */
+export function write(target, text) {
+  target.textContent = text;
+  target.classList.toggle("code", text.includes("\n"));
+}
+
 /** Shows a message in an alert, or hides the alert if there is none. */
 export function show(alert, message) {
   alert.hidden = !message;
-  alert.textContent = message ? sentence(message) : "";
+  write(alert, message ? sentence(message) : "");
 }
 
 /** Runs what a control asks for, one at a time, and shows any failure in the alert. */

@@ -1,5 +1,5 @@
 import { api } from "./api.js";
-import { find, throttled } from "./dom.js";
+import { find, throttled, write } from "./dom.js";
 
 /**
  * Keeps the line beside a form's Start button true to its fields, and returns a function that refreshes it.
@@ -9,11 +9,13 @@ import { find, throttled } from "./dom.js";
  */
 export function showEstimate(form, path, request) {
   const refresh = throttled(300, async () => {
+    let text;
     try {
-      find("#estimate").textContent = `This should take ${(await api("POST", `${path}/estimate`, request())).summary}.`;
+      text = `This should take ${(await api("POST", `${path}/estimate`, request())).summary}.`;
     } catch (error) {
-      find("#estimate").textContent = `Cannot start: ${error.message}`;
+      text = `Cannot start: ${error.message}`;
     }
+    write(find("#estimate"), text);
   });
   form.addEventListener("change", refresh);
   refresh();

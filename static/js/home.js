@@ -1,5 +1,5 @@
 import { api } from "./api.js";
-import { act, find } from "./dom.js";
+import "./gallery.js";
 import "./lists.js";
 import { acceptUploads } from "./upload.js";
 
@@ -8,11 +8,3 @@ acceptUploads(async (file, options) => {
   options.set("draft", true);
   location.assign(`/datasets/${(await api("POST", `/datasets?${options}`, file)).id}`);
 });
-
-for (const button of document.querySelectorAll("[data-preset]")) {
-  button.onclick = () =>
-    act(button, find("#preset-error"), async () => {
-      const { preset, title: name } = button.dataset;
-      location.assign(`/jobs/${(await api("POST", "/jobs", { preset, name })).id}`);
-    });
-}

@@ -1,6 +1,7 @@
 import { api } from "./api.js";
 import { Chart } from "./chart.js";
-import { act, find, throttled } from "./dom.js";
+import { connectControls } from "./controls.js";
+import { find, throttled } from "./dom.js";
 import { linkFigures, listFiles } from "./downloads.js";
 import { History } from "./history.js";
 import { connectOutlook } from "./outlook.js";
@@ -73,19 +74,7 @@ const refreshJob = throttled(400, async () => {
   await listFiles(path, job.progress.episode);
 });
 
-for (const verb of ["cancel", "resume"]) {
-  find(`#${verb}`).onclick = ({ target }) =>
-    act(target, find("#page-error"), async () => {
-      showJob((job = await api("POST", `${path}/${verb}`)));
-      find(isActive(job.state) ? "#cancel" : "#resume").focus();
-    });
-}
-find("#delete").onclick = ({ target }) =>
-  act(target, find("#page-error"), async () => {
-    if (!confirm(`Delete the job “${job.name}” and its results?`)) return;
-    await api("DELETE", path);
-    location.assign("/jobs");
-  });
+connectControls(job, (changed) => (job = changed));
 for (const chooser of document.querySelectorAll("#series, #target, #source")) chooser.onchange = refreshResults;
 slider.oninput = () => {
   chosenEpisode = slider.value === slider.max ? undefined : slider.valueAsNumber;

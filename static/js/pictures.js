@@ -67,13 +67,13 @@ export function temperingPicture(history, settings, episode) {
 }
 
 /** Takes a chart by episode, as the API gives it. */
-export function linesPicture({ x, curves, floor }) {
+export function linesPicture({ x, x_label: xLabel, curves, floor }) {
   if (curves.length === 0) return;
   const marks = curves.flatMap(({ label, y, low, high, reference, ideal }, i) => [
     ...(low ? [{ style: "band", colour: seriesColour(i), opacity: 0.2, values: high, low }] : []),
     { label, style: reference || ideal ? "dash" : "line", colour: ideal ? "muted" : seriesColour(i), values: y },
   ]);
-  return { x, xLabel: "Episode", marks, yRange: (low, high) => padded(floor != null && high > floor ? Math.max(low, floor) : low, high) };
+  return { x, xLabel, marks, yRange: (low, high) => padded(floor != null && high > floor ? Math.max(low, floor) : low, high) };
 }
 
 export function leadPicture({ leads, all }, score) {

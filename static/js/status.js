@@ -8,15 +8,15 @@ export function showBadge(badge, state) {
   if (badge.dataset.state !== state) badge.textContent = badge.dataset.state = state;
 }
 
-export function showJob({ state, progress, error, notes }) {
+export function showJob({ kind, state, progress, error, notes }) {
   showBadge(find(".title .badge"), state);
   find("#cancel").hidden = !isActive(state);
   find("#resume").hidden = state !== "cancelled" && state !== "failed";
   find("#delete").hidden = isActive(state);
-  show(find("#job-error"), error && `The job failed: ${error}. Its finished episodes are kept.`);
+  show(find("#job-error"), error && `The job failed: ${error}.${error.includes("is kept") ? "" : " What it had finished is kept."}`);
   find("#notes").replaceChildren(...notes.map((note) => element("p", { className: "notice" }, note)));
   Object.assign(find("#progress"), { max: progress.episodes, value: progress.episode });
-  find("#episode-count").textContent = `${progress.episode} of ${progress.episodes} episode${progress.episodes > 1 ? "s" : ""}`;
+  find("#episode-count").textContent = `${progress.episode} of ${progress.episodes} ${kind === "assimilate" ? "episode" : "step"}${progress.episodes > 1 ? "s" : ""}`;
   find("#time-left").textContent = progress.seconds_left ? `about ${duration(progress.seconds_left)} left` : "";
 }
 

@@ -2,8 +2,12 @@
 import { element, find } from "./dom.js";
 import { number } from "./format.js";
 
-export function showVerdict({ findings, basis }) {
+export function showFindings(findings) {
   find("#findings").replaceChildren(...findings.map(({ tone, text }) => element("li", { className: tone }, text)));
+}
+
+export function showVerdict({ findings, basis }) {
+  showFindings(findings);
   find("#basis").textContent = basis;
 }
 

@@ -1,4 +1,11 @@
+import { api } from "./api.js";
 import { act, find, settingsOf } from "./dom.js";
+
+/** Stores a file whose rows are no series in time. */
+export function uploadSets(file, options = new URLSearchParams()) {
+  for (const [key, value] of [["name", file.name.slice(0, 200)], ["time", "none"], ["series", "none"]]) if (!options.has(key)) options.set(key, value);
+  return api("POST", `/datasets?${options}`, file);
+}
 
 /**
  * Brings the page's upload form to life. A file that is refused is kept, so that it can be sent

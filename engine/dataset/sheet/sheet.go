@@ -37,6 +37,8 @@ func checkSize(rows, columns, cells int64) error {
 type Options struct {
 	Encoding, Delimiter, Sheet string
 	Header                     int // its line
+	// Timeless leaves dates across the top as the names of columns.
+	Timeless bool
 }
 
 // Sheet is a table of trimmed text.
@@ -123,7 +125,9 @@ func Read(file []byte, options Options) (*Sheet, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.meltPeriods()
+	if !options.Timeless {
+		s.meltPeriods()
+	}
 	return s, nil
 }
 

@@ -26,6 +26,12 @@ func elementwiseKernels() {
 		minusAbs := binary(b.VORPS, v[0], bitPattern(1<<31))
 		return add(atLeast(v[0], number(0)), log(add(exp(minusAbs), constant(1))))
 	})
+	elementwise("exp", "x", "", func(v []vec) vec { return exp(v[0]) })
+	elementwise("silu", "x", "", func(v []vec) vec { return mul(v[0], sigmoidOfScaled(v[0], 1)) })
+	elementwise("siluBackward", "dy x", "", func(v []vec) vec {
+		gate := sigmoidOfScaled(v[1], 1)
+		return mul(mul(v[0], gate), mulAdd(v[1], sub(number(1), gate), constant(1)))
+	})
 	elementwise("reluBackward", "dy y", "", func(v []vec) vec { return binary(b.VANDPS, v[0], less(number(0), v[1])) })
 	elementwise("sigmoidBackward", "dy y", "", func(v []vec) vec { return mul(v[0], mul(v[1], sub(number(1), v[1]))) })
 	elementwise("tanhBackward", "dy y", "", func(v []vec) vec { return mul(v[0], sub(number(1), mul(v[1], v[1]))) })

@@ -1,0 +1,222 @@
+package amortize
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/prequel/prequel/engine/formula"
+	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/random"
+	"github.com/prequel/prequel/engine/smc"
+)
+
+// The verdicts say where a data set's draws came from.
+const (
+	Amortized  = "amortized"
+	Reweighted = "reweighted"
+	Sampled    = "smc"
+	Unreliable = "unreliable"
+)
+
+// Answer is what has been found for one data set. A figure that does not apply is NaN.
+type Answer struct {
+	Dataset string `json:"dataset"`
+	Verdict string `json:"verdict" enum:"amortized,reweighted,smc,unreliable"`
+	Reason  string `json:"reason"`
+
+	LogEvidence metric.Value `json:"log_evidence"`
+	Error       metric.Value `json:"standard_error" doc:"Of the log evidence, by Monte Carlo."`
+	Low         metric.Value `json:"low95" doc:"Of the log evidence as each of the network's draws gives it."`
+	High        metric.Value `json:"high95"`
+	ParetoK     metric.Value `json:"pareto_k"`
+	ESS         metric.Value `json:"ess"`
+	Typicality  metric.Value `json:"typicality" doc:"The share of simulations that lie as far out."`
+
+	Parameters []Marginal `json:"parameters" doc:"Empty if there are no draws."`
+}
+
+// Marginal sums up one parameter's draws.
+type Marginal struct {
+	Mean      metric.Value                      `json:"mean"`
+	SD        metric.Value                      `json:"sd"`
+	Quantiles [len(QuantileLevels)]metric.Value `json:"quantiles" doc:"At 0.025, 0.05, 0.25, 0.5, 0.75, 0.95 and 0.975."`
+}
+
+// QuantileLevels are those of a Marginal.
+var QuantileLevels = [...]float64{0.025, 0.05, 0.25, 0.5, 0.75, 0.95, 0.975}
+
+// Draws are one data set's, each with a value of every parameter.
+type Draws [][]float64
+
+const worstK = 0.7
+
+// infer answers some data sets: first all at once by the network, and then in turn those that need SMC.
+func (j *Job) infer(ctx context.Context, n *Network, from, to int) ([]Answer, []Draws, error) {
+	answers, z := make([]Answer, to-from), make([][][]float32, to-from)
+	key := func(i int) random.Key { return j.seed.At(inferenceStream).At(from + i) }
+	err := j.pool.Each(ctx, len(answers), func(slot, i int) error {
+		answers[i], z[i] = j.askNetwork(slot, n, j.Sets[from+i], key(i).At(0))
+		return nil
+	})
+	for i := 0; i < len(answers) && err == nil; i++ {
+		if answers[i].Verdict == Sampled {
+			z[i], err = j.askSampler(ctx, &answers[i], j.Sets[from+i], key(i).At(1))
+		}
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	draws := make([]Draws, len(answers))
+	err = j.pool.Each(ctx, len(answers), func(_, i int) error {
+		for _, one := range z[i] {
+			draws[i] = append(draws[i], j.Model.FromNormal(one))
+		}
+		answers[i].Parameters, answers[i].Reason = marginals(draws[i]), strings.TrimSpace(answers[i].Reason)
+		return nil
+	})
+	return answers, draws, err
+}
+
+func (j *Job) refines() bool { return j.Settings.Refine && j.Model.LogLikelihood != nil }
+
+// proposalCount leaves enough for the draws that are resampled to be mostly different.
+func (j *Job) proposalCount() int {
+	if j.refines() {
+		return 4 * max(j.Settings.Samples, 1000)
+	}
+	return max(j.Settings.Samples, 1000)
+}
+
+// askNetwork gives the verdict smc, and no draws, to a data set that the network cannot answer.
+func (j *Job) askNetwork(slot int, n *Network, d formula.Data, key random.Key) (Answer, [][]float32) {
+	none, samples := metric.Value(math.NaN()), j.Settings.Samples
+	a := Answer{Dataset: d.ID, Verdict: Sampled, LogEvidence: none, Error: none, Low: none, High: none, ParetoK: none, ESS: none, Typicality: none}
+	switch {
+	case !slices.ContainsFunc(d.Values, func(v float64) bool { return !math.IsNaN(v) }):
+		a.Verdict, a.Reason = Unreliable, "It has no observed value."
+		return a, nil
+	case j.networks == nil:
+		return a, nil
+	case !j.Model.FitsDesign(d) && j.Model.LogLikelihood == nil:
+		a.Verdict, a.Reason = Unreliable, "It has missing values, or other rows or times than the simulations, and there is no likelihood to fall back on."
+		return a, nil
+	case !j.Model.FitsDesign(d):
+		a.Reason = "It has missing values, or other rows or inputs than the simulations."
+		return a, nil
+	}
+
+	stream := key.Stream()
+	p := j.workspaces[slot].draw(n, d, j.proposalCount(), &stream)
+	learned := p.ratios(p.learned)
+	f := learned
+	if j.Model.LogLikelihood != nil && (j.refines() || f == nil) {
+		f = p.ratios(p.exact(j.Model, d))
+	}
+	var weights metric.Importance
+	if f != nil {
+		weights = metric.Smooth(f)
+		low, high := central95(f)
+		if learned != nil { // The interval is of the networks alone.
+			low, high = central95(learned)
+		}
+		a.LogEvidence, a.Error, a.Low, a.High = metric.Value(weights.LogMean), metric.Value(weights.Error), metric.Value(low), metric.Value(high)
+		a.ParetoK, a.ESS = metric.Value(weights.K), metric.Value(weights.ESS)
+	}
+	share, typical := n.Atlas.typicality(place(n.Scales, d.Values))
+	if a.Typicality = metric.Value(share); !typical {
+		a.Reason = "It lies outside the simulations, so the model may not suit it. "
+	}
+	heavy := !(weights.K <= worstK)
+	if heavy {
+		a.Reason += fmt.Sprintf("The network's draws miss part of the posterior (Pareto k is above %g).", worstK)
+	}
+
+	switch {
+	case !j.refines() && (heavy || !typical):
+		a.Verdict = Unreliable
+	case !j.refines():
+		a.Verdict = Amortized
+	case heavy || !typical: // Far from its training, the network may miss a whole mode, which no weight would show.
+		return a, nil
+	case weights.ESS < float64(len(f))/10:
+		a.Reason = "Too few of the network's draws carry weight."
+		return a, nil
+	default:
+		a.Verdict = Reweighted
+		island := smc.Island{Particles: p.z}
+		for _, weight := range weights.Weights {
+			island.LogWeights = append(island.LogWeights, math.Log(weight))
+		}
+		p.z = island.Draws(samples, stream.Key())
+		shuffle(p.z, &stream)
+	}
+	return a, p.z[:samples]
+}
+
+func (j *Job) askSampler(ctx context.Context, a *Answer, d formula.Data, key random.Key) ([][]float32, error) {
+	s, err := j.sample(ctx, d, j.Settings.Samples, key)
+	if errors.Is(err, smc.ErrDiverged) || errors.Is(err, smc.ErrStalled) {
+		a.Verdict, a.Reason = Unreliable, "No parameters that were tried can give this data; look for a value that the model rules out, such as 0 under lognormal or a fraction under poisson."
+		a.LogEvidence, a.Error = metric.Value(math.NaN()), metric.Value(math.NaN())
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	a.LogEvidence, a.Error = metric.Value(s.logEvidence), metric.Value(s.error)
+	for k, name := range j.Model.Parameters {
+		if z := stat.Mean(column(s.z, k), nil); math.Abs(z) > 4 {
+			a.Reason += fmt.Sprintf(" The data pulls %s far into the tail of its prior.", name)
+		}
+	}
+	if !s.agreed {
+		a.Verdict, a.Reason = Unreliable, a.Reason+" Independent runs of SMC disagree; raise thin."
+	}
+	return s.z, nil
+}
+
+func marginals(draws Draws) []Marginal {
+	all := []Marginal{}
+	for k := 0; len(draws) > 0 && k < len(draws[0]); k++ {
+		values := column(draws, k)
+		slices.Sort(values)
+		mean, sd := stat.MeanStdDev(values, nil)
+		m := Marginal{Mean: metric.Value(mean), SD: metric.Value(sd)}
+		for q, level := range QuantileLevels {
+			m.Quantiles[q] = metric.Value(metric.Quantile(values, level))
+		}
+		all = append(all, m)
+	}
+	return all
+}
+
+// Predictions are data sets like d, one for each of some draws. There are none without a simulator or a learned likelihood.
+func (j *Job) Predictions(ctx context.Context, n *Network, d formula.Data, draws Draws) (all [][]float64, err error) {
+	const most = 400
+	stream := j.seed.At(predictionStream).Stream()
+	err = j.pool.Each(ctx, 1, func(slot, _ int) error {
+		for _, theta := range draws[:min(len(draws), most)] {
+			again := j.Model.Blank(d)
+			if j.Model.Simulate != nil && j.Model.Simulate(theta, again, &stream) == nil {
+				all = append(all, again.Values)
+			} else if j.Model.Simulate == nil && j.CanPredict() {
+				w := j.workspaces[slot].use(n)
+				y, _ := w.likelihood.Sample(&w.scratch, n.Weights, w.condition(w.parameters([]example{{z: j.Model.ToNormal(theta)}})), &stream, &w.likelihoodPass)
+				for k, v := range y.Data {
+					again.Values[k] = n.Scales[k%w.width].undo(float64(v))
+				}
+				all = append(all, again.Values)
+			}
+		}
+		return nil
+	})
+	return all, err
+}
+
+// CanPredict reports whether there can be Predictions.
+func (j *Job) CanPredict() bool { return j.Model.Simulate != nil || j.Settings.Method == "nple" }

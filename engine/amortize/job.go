@@ -1,0 +1,237 @@
+// Package amortize trains networks that give a model's posterior for any data set at once, and
+// says for each observed data set how far that can be trusted.
+//
+// It works on parameters as standard normal scores, which formula.Model maps to and from their priors.
+package amortize
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/formula"
+	"github.com/prequel/prequel/engine/parallel"
+	"github.com/prequel/prequel/engine/random"
+)
+
+// The children of a job's root key. Stored jobs resume to the same results only while these stay.
+const (
+	trainingStream = iota
+	validationStream
+	weightStream
+	epochStream
+	diagnosticStream
+	inferenceStream
+	predictionStream
+)
+
+// Job is some settings applied to some data sets. It holds no progress, and is safe for concurrent use.
+type Job struct {
+	// Settings have every automatic value filled in.
+	Settings Settings
+	Model    *formula.Model
+	Sets     []formula.Data
+	Notes    []string
+
+	seed       random.Key
+	pool       *parallel.Pool
+	shape      *Shape        // nil unless the simulations are the user's
+	networks   *architecture // nil under smc
+	workspaces []*workspace  // one for each slot of the pool
+	given      *Trained      // nil unless another job has done the training
+	made       lazyCorpus
+}
+
+// New checks settings against the data and prepares a job that trains. Simulations may be nil.
+func New(s Settings, seed random.Key, observed, simulations *dataset.Table, pool *parallel.Pool) (j *Job, err error) {
+	if j, err = prepare(s, seed, simulations, pool); err != nil {
+		return nil, err
+	} else if err := j.readSets(observed); err != nil {
+		return nil, err
+	} else if err := j.chooseMethod(); err != nil {
+		return nil, err
+	}
+	if j.Settings.Method != "smc" && simulations == nil { // A model that cannot be simulated is found out now.
+		if _, err := j.simulate(context.Background(), 20, testKey); err != nil {
+			return nil, err
+		}
+	}
+	return j, j.buildNetworks()
+}
+
+func prepare(s Settings, seed random.Key, simulations *dataset.Table, pool *parallel.Pool) (j *Job, err error) {
+	j = &Job{Settings: s, Notes: []string{}, seed: seed, pool: pool}
+	if j.Model, err = s.Model(); err != nil {
+		return nil, err
+	}
+	switch complete := j.Model.Simulate != nil; {
+	case complete && simulations != nil:
+		err = fault.Invalidf("the model can simulate for itself; with simulations of your own, the formula gives only their priors")
+	case !complete && simulations == nil:
+		err = fault.Invalidf("formula: it has only priors; add a line such as `observe y ~ normal(a, 1)`, or bring simulations")
+	case !complete:
+		err = j.readSimulations(simulations)
+	}
+	j.Settings.fillIn(len(j.Model.Parameters))
+	return j, err
+}
+
+// Apply prepares a job that answers data sets with what another has trained.
+func Apply(t *Trained, inference Inference, seed random.Key, observed *dataset.Table, pool *parallel.Pool) (j *Job, err error) {
+	j = &Job{Settings: t.Settings, Notes: []string{}, seed: seed, pool: pool, shape: t.Shape, given: t}
+	if j.Model, err = t.Settings.Model(); err != nil {
+		return nil, err
+	} else if t.Shape != nil {
+		j.Model = t.Shape.applyTo(j.Model)
+	}
+	j.Settings.Inference = inference
+	j.Settings.fillIn(len(j.Model.Parameters))
+	if err := j.buildNetworks(); err != nil {
+		return nil, err
+	} else if n := t.Network; j.networks != nil && (len(n.Weights) != j.networks.layout.Size() || len(n.Scales) != j.networks.width) {
+		return nil, fault.Invalidf("the trained network does not fit its own settings; it may be damaged")
+	}
+	return j, j.readSets(observed)
+}
+
+func (j *Job) readSets(observed *dataset.Table) (err error) {
+	r := newSetReader(j.Model, observed)
+	if j.Sets, err = r.read(); err != nil {
+		return err
+	} else if len(j.Sets) == 0 {
+		return fault.Invalidf("the file has no data set")
+	} else if j.Model.LogLikelihood == nil && !slices.ContainsFunc(j.Sets, j.Model.FitsDesign) {
+		return fault.Invalidf("the data has the wrong shape: a data set must have the %s and the times of a simulation, with nothing missing, and %s has %d",
+			fault.Count(j.Model.Design.Rows, "row"), fault.Quote(j.Sets[0].ID), j.Sets[0].Rows)
+	}
+	j.Notes = append(j.Notes, r.notes...)
+	return nil
+}
+
+func (j *Job) chooseMethod() error {
+	s, m := &j.Settings, j.Model
+	if s.Method == "" {
+		if s.Method = "npe"; !slices.ContainsFunc(j.Sets, m.FitsDesign) {
+			s.Method = "smc"
+		}
+	}
+	switch {
+	case m.LogLikelihood == nil && (s.Method == "smc" || s.References > 0):
+		return fault.Invalidf("method smc and references need a likelihood, which simulations alone do not give; write the model as a formula")
+	case m.Design.Rows == 0 && s.Method != "smc":
+		return fault.Invalidf("method %s simulates, so every input needs values in the formula, as in `input t = seq(1, 10, 1)`; or set method to smc", s.Method)
+	case m.LogLikelihood == nil && s.Method == "npe":
+		s.SelfConsistency = 0
+		j.Notes = append(j.Notes, "There is no likelihood, so there is no self-consistency term and no evidence. Method nple learns one.")
+	}
+	return nil
+}
+
+// mostWeights keeps a checkpoint within what a database takes as one value.
+const mostWeights = 20_000_000
+
+func (j *Job) buildNetworks() error {
+	if j.Settings.Method == "smc" {
+		return nil
+	}
+	j.networks = newArchitecture(j.Model, j.Settings)
+	if n := j.networks.layout.Size(); n > mostWeights {
+		return fault.Invalidf("the networks would have %d weights, and the limit is %d; lower hidden, layers or bins", n, mostWeights)
+	}
+	for range j.pool.Size() {
+		j.workspaces = append(j.workspaces, &workspace{architecture: j.networks})
+	}
+	return nil
+}
+
+// Trains reports whether the job has epochs to run.
+func (j *Job) Trains() bool { return j.networks != nil && j.given == nil }
+
+// TrainingSteps are those up to the trained network: some for the epochs, and one for the diagnostics.
+func (j *Job) TrainingSteps() int {
+	if !j.Trains() {
+		return 0
+	}
+	return min(j.Settings.Epochs, 40) + 1
+}
+
+// SetsInAStep is how many data sets each further step answers.
+func (j *Job) SetsInAStep() int {
+	if j.networks == nil {
+		return 1 + len(j.Sets)/1000
+	}
+	return min(max(len(j.Sets)/100, 4), max(1, 1_000_000/j.Settings.Samples))
+}
+
+// Steps is the number of steps that the job takes.
+func (j *Job) Steps() int { return j.TrainingSteps() + (len(j.Sets)+j.SetsInAStep()-1)/j.SetsInAStep() }
+
+// State is all that the next step needs of the earlier ones. The zero value comes before the first.
+type State struct {
+	Step     int
+	Network  Network
+	Training Training
+}
+
+// Record is what is kept of a step: one of its fields.
+type Record struct {
+	Epochs      []Epoch
+	Diagnostics *Diagnostics
+	Answers     []Answer
+}
+
+// Step advances a state. It also returns the draws of the data sets that it has answered.
+func (j *Job) Step(ctx context.Context, state *State) (record Record, draws []Draws, err error) {
+	step, training := state.Step, j.TrainingSteps()
+	switch {
+	case step < training-1:
+		record.Epochs, err = j.train(ctx, state, step*j.Settings.Epochs/(training-1), (step+1)*j.Settings.Epochs/(training-1))
+	case step < training:
+		record.Diagnostics, err = j.diagnose(ctx, &state.Network)
+	default:
+		from := (step - training) * j.SetsInAStep()
+		record.Answers, draws, err = j.infer(ctx, j.NetworkOf(state), from, min(from+j.SetsInAStep(), len(j.Sets)))
+	}
+	state.Step++
+	return record, draws, err
+}
+
+// Activity says in words what the step after some finished ones does.
+func (j *Job) Activity(finished int) string {
+	switch training := j.TrainingSteps(); {
+	case finished < training-1:
+		return fmt.Sprintf("Training: %d of %d epochs are done.", finished*j.Settings.Epochs/(training-1), j.Settings.Epochs)
+	case finished < training:
+		return "Checking the network on held-out simulations."
+	default:
+		return fmt.Sprintf("%d of %s answered.", min((finished-training)*j.SetsInAStep(), len(j.Sets)), fault.Count(len(j.Sets), "data set"))
+	}
+}
+
+// NetworkOf returns the network that answers data sets in a state.
+func (j *Job) NetworkOf(state *State) *Network {
+	if j.given != nil {
+		return &j.given.Network
+	}
+	return &state.Network
+}
+
+// Trained takes a state after TrainingSteps, and the diagnostics that they gave.
+func (j *Job) Trained(state *State, d *Diagnostics) *Trained {
+	if j.given != nil {
+		return j.given
+	}
+	t := &Trained{trainedFormat, j.Settings, j.shape, state.Network, d}
+	t.Settings.SimulationData = ""
+	return t
+}
+
+// GivenDiagnostics are those of the job that did the training, if another did.
+func (j *Job) GivenDiagnostics() *Diagnostics {
+	if j.given == nil {
+		return nil
+	}
+	return j.given.Diagnostics
+}

@@ -1,0 +1,129 @@
+package amortize
+
+import (
+	"math"
+
+	"github.com/prequel/prequel/engine/formula"
+	"github.com/prequel/prequel/engine/nn"
+	"github.com/prequel/prequel/engine/random"
+	"github.com/prequel/prequel/engine/simd"
+)
+
+// Losses are the terms of the training loss, for one simulation on average. A term that is off is NaN.
+type Losses struct {
+	// Posterior is minus the log of how much denser it is than the prior at the true parameters.
+	Posterior float64
+	// Likelihood is minus the learned log likelihood, in the data's units.
+	Likelihood  float64
+	Consistency float64
+}
+
+func (l *Losses) add(other Losses, share float64) {
+	l.Posterior, l.Likelihood, l.Consistency = l.Posterior+share*other.Posterior, l.Likelihood+share*other.Likelihood, l.Consistency+share*other.Consistency
+}
+
+// fit returns the sums of the maximum-likelihood terms. Unless grad is nil, it adds weight times their gradient.
+func (w *workspace) fit(examples []example, dropout nn.Dropout, weight float32, grad []float32) (posterior, likelihood float64) {
+	y, z, dLog := w.scaled(examples), w.parameters(examples), w.scratch.Vector(len(examples))
+	for i, log := range w.posterior.LogDensity(&w.scratch, w.Weights, z, w.context(y), dropout, &w.posteriorPass) {
+		posterior, dLog[i] = posterior+logStandardNormal(z.Row(i))-float64(log), -weight
+	}
+	if grad != nil {
+		w.posteriorBackward(grad, dLog, 1)
+	}
+	if w.likelihood == nil {
+		return posterior, math.NaN()
+	}
+	for i, e := range examples {
+		for k, v := range e.Values {
+			// Spread over its unit interval, a count has a density that equals its probability.
+			scale := w.Scales[k%w.width]
+			if scale.Whole {
+				v += dropout.Stream.Float64() - 0.5
+				y.Row(i)[k] = float32(scale.apply(v))
+			}
+			likelihood -= scale.logSlope(v)
+		}
+	}
+	for _, log := range w.learnedLogLikelihood(y, z, dropout) {
+		likelihood -= float64(log)
+	}
+	if grad != nil {
+		w.likelihoodBackward(grad, dLog)
+	}
+	return posterior, likelihood
+}
+
+// propose returns k parameter values for each example: its true one, if it has that, and draws from the posterior.
+func (w *workspace) propose(examples []example, k int, stream *random.Stream) simd.Matrix {
+	z, _ := w.posterior.Sample(&w.scratch, w.Weights, nn.Repeat(&w.scratch, w.context(w.scaled(examples)), k), stream, &w.posteriorPass)
+	for i, e := range examples {
+		copy(z.Row(i*k), e.z)
+	}
+	return z
+}
+
+// logRatio is f, the log of prior times likelihood over posterior. For the exact posterior it is the log evidence at any z.
+func logRatio(z []float32, logLikelihood, logPosterior float64) float64 {
+	if f := logStandardNormal(z) + logLikelihood - logPosterior; !math.IsNaN(f) && !math.IsInf(f, 1) {
+		return f
+	}
+	return math.Inf(-1)
+}
+
+func exactLogLikelihood(m *formula.Model, z []float32, d formula.Data) float64 {
+	return m.LogLikelihood(m.FromNormal(z), d)
+}
+
+// consistency returns the sum over the examples of the variance of f over their rows of z. Unless
+// grad is nil, it adds weight times the gradient, z held fixed.
+func (w *workspace) consistency(examples []example, z simd.Matrix, weight float32, grad []float32) (sum float64) {
+	k, y := z.Rows/len(examples), w.scaled(examples)
+	logPosterior := w.posterior.LogDensity(&w.scratch, w.Weights, z, nn.Repeat(&w.scratch, w.context(y), k), nn.Dropout{}, &w.posteriorPass)
+	var learned []float32
+	if w.likelihood != nil {
+		learned = w.learnedLogLikelihood(nn.Repeat(&w.scratch, y, k), z, nn.Dropout{})
+	}
+	f, dF := make([]float64, k), w.scratch.Vector(z.Rows)
+	for i, e := range examples {
+		for draw := range f {
+			if row := i*k + draw; learned != nil {
+				f[draw] = logRatio(z.Row(row), float64(learned[row]), float64(logPosterior[row]))
+			} else {
+				f[draw] = logRatio(z.Row(row), exactLogLikelihood(w.model, z.Row(row), e.Data), float64(logPosterior[row]))
+			}
+		}
+		sum += variance(f, dF[i*k:][:k])
+	}
+	if simd.Scale(dF, dF, weight); grad != nil {
+		if learned != nil {
+			w.likelihoodBackward(grad, dF)
+		}
+		simd.Scale(dF, dF, -1)
+		w.posteriorBackward(grad, dF, k)
+	}
+	return sum
+}
+
+// depth bounds how far a value of f counts as lying below the highest. Under a sharp likelihood one
+// stray draw would otherwise drown the whole batch, and an impossible one would have no variance at all.
+const depth = 10
+
+// variance overwrites dF with the gradient, in which a value below the depth is still pushed up.
+func variance(f []float64, dF []float32) (v float64) {
+	top, mean, n := math.Inf(-1), 0.0, float64(len(f))
+	for _, value := range f {
+		top = max(top, value)
+	}
+	if clear(dF); math.IsInf(top, -1) {
+		return 0
+	}
+	for _, value := range f {
+		mean += max(value, top-depth) / n
+	}
+	for i, value := range f {
+		gap := max(value, top-depth) - mean
+		v, dF[i] = v+gap*gap/(n-1), float32(2*gap/(n-1))
+	}
+	return v
+}

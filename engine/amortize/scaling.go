@@ -1,0 +1,94 @@
+package amortize
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/prequel/prequel/engine/metric"
+)
+
+// Scale brings one column of the data to about a standard normal.
+type Scale struct {
+	// Unless Bend is 0, a value first becomes asinh((value - Centre) / Bend), which draws heavy tails in.
+	Centre, Bend float64
+	Mean, SD     float64
+	Whole        bool // the column has only whole numbers
+}
+
+func fitScale(values []float64) (s Scale) {
+	slices.Sort(values)
+	s.Whole = !slices.ContainsFunc(values, func(v float64) bool { return v != math.Floor(v) })
+	if kurtosis := stat.ExKurtosis(values, nil); values[0] < values[len(values)-1] && !(kurtosis < 2) {
+		s.Centre = metric.Quantile(values, 0.5)
+		for tail := 0.25; s.Bend == 0; tail /= 2 {
+			s.Bend = (metric.Quantile(values, 1-tail) - metric.Quantile(values, tail)) / 2
+		}
+	}
+	s.SD = 1
+	for i, v := range values {
+		values[i] = s.apply(v)
+	}
+	if s.Mean, s.SD = stat.MeanStdDev(values, nil); !(s.SD > 1e-14*math.Abs(s.Mean)) {
+		s.SD = 1
+	}
+	return s
+}
+
+func (s Scale) apply(v float64) float64 {
+	if s.Bend > 0 {
+		v = math.Asinh((v - s.Centre) / s.Bend)
+	}
+	return min(max((v-s.Mean)/s.SD, -1e4), 1e4)
+}
+
+func (s Scale) undo(scaled float64) float64 {
+	v := s.Mean + s.SD*scaled
+	if s.Bend > 0 {
+		v = s.Centre + s.Bend*math.Sinh(v)
+	}
+	if s.Whole {
+		return math.Round(v)
+	}
+	return v
+}
+
+// logSlope is the log of apply's derivative.
+func (s Scale) logSlope(v float64) float64 {
+	if s.Bend > 0 {
+		return -math.Log(s.SD * math.Hypot(v-s.Centre, s.Bend))
+	}
+	return -math.Log(s.SD)
+}
+
+// Scales has one for each value of a data set or, where its rows are exchangeable, of a row.
+type Scales []Scale
+
+func fitScales(examples []example, width int) Scales {
+	columns := make([][]float64, width)
+	for _, e := range examples {
+		for k, v := range e.Values {
+			columns[k%width] = append(columns[k%width], v)
+		}
+	}
+	scales := make(Scales, width)
+	for k, column := range columns {
+		scales[k] = fitScale(column)
+	}
+	return scales
+}
+
+func (all Scales) apply(to []float32, values []float64) {
+	for k, v := range values {
+		to[k] = float32(all[k%len(all)].apply(v))
+	}
+}
+
+// logSlope turns a log density of scaled values into one in the data's units.
+func (all Scales) logSlope(values []float64) (sum float64) {
+	for k, v := range values {
+		sum += all[k%len(all)].logSlope(v)
+	}
+	return sum
+}

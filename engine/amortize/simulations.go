@@ -1,0 +1,204 @@
+package amortize
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/formula"
+	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/random"
+)
+
+// example is a data set with the parameters that made it, as standard normals. An observed one has none.
+type example struct {
+	z []float32
+	formula.Data
+}
+
+// corpus is the simulations of a job. Only the first part is trained on.
+type corpus struct {
+	training, validation, test []example
+	failed                     int
+}
+
+// The simulations that are made besides the budget, for the loss curves and the diagnostics.
+const validationSize, testSize = 256, 1000
+
+// testKey is the same under every seed, so that jobs on one model are judged on the same data sets.
+const testKey = random.Key(0x7e57)
+
+// lazyCorpus is made on first use, since most uses of a job have no need of it.
+type lazyCorpus struct {
+	sync.Mutex
+	*corpus
+}
+
+func (j *Job) corpus(ctx context.Context) (*corpus, error) {
+	j.made.Lock()
+	defer j.made.Unlock()
+	if j.made.corpus != nil {
+		return j.made.corpus, nil
+	}
+	c := new(corpus)
+	var err error
+	if c.training, err = j.simulate(ctx, j.Settings.Simulations, j.seed.At(trainingStream)); err != nil {
+		return nil, err
+	}
+	if c.validation, err = j.simulate(ctx, validationSize, j.seed.At(validationStream)); err != nil {
+		return nil, err
+	}
+	if c.test, err = j.simulate(ctx, testSize, testKey); err != nil {
+		return nil, err
+	}
+	c.failed, j.made.corpus = j.Settings.Simulations-len(c.training), c
+	return c, nil
+}
+
+func simulateOne(m *formula.Model, key random.Key) (example, error) {
+	e, stream := example{make([]float32, len(m.Parameters)), m.Blank(m.Design)}, key.Stream()
+	stream.Normals(e.z)
+	return e, m.Simulate(m.FromNormal(e.z), e.Data, &stream)
+}
+
+// simulate drops the simulations that fail, unless nearly all do.
+func (j *Job) simulate(ctx context.Context, n int, key random.Key) ([]example, error) {
+	all, failures := make([]example, n), make([]error, n)
+	err := j.pool.Each(ctx, n, func(_, i int) error {
+		if all[i], failures[i] = simulateOne(j.Model, key.At(i)); failures[i] != nil {
+			all[i] = example{}
+		}
+		return nil
+	})
+	if all = slices.DeleteFunc(all, func(e example) bool { return e.z == nil }); err == nil && len(all) < n/5 {
+		first := failures[slices.IndexFunc(failures, func(err error) bool { return err != nil })]
+		err = fault.Invalidf("formula: %d of %d simulations failed; narrow the priors, or mend the model. The first failure was: %v", n-len(all), n, first)
+	}
+	return all, err
+}
+
+// Shape is what a user's own simulations have settled of the model.
+type Shape struct {
+	Inputs, Observed []string
+	Design           formula.Data
+}
+
+func (s Shape) applyTo(m *formula.Model) *formula.Model {
+	shaped := *m
+	shaped.Inputs, shaped.Observed, shaped.Design = s.Inputs, s.Observed, s.Design
+	shaped.Defaults = slices.Repeat([]float64{math.NaN()}, len(s.Inputs))
+	return &shaped
+}
+
+// readSimulations takes a column for each parameter, and the others for the data. Where a simulation
+// has several rows they are exchangeable, unless they have times.
+func (j *Job) readSimulations(table *dataset.Table) (err error) {
+	r := newSetReader(j.Model, table)
+	parameters, found := r.findAll(j.Model.Parameters)
+	if r.names = r.without(parameters); found < len(parameters) || len(r.names) == 0 {
+		return fault.Invalidf("simulations: they need a column for each of %s, and one or more of data; the numeric columns are %s", fault.List(j.Model.Parameters), fault.List(table.Names()))
+	}
+	groups := r.rows(slices.Concat(parameters, r.names))
+	if table.Summary.Series == nil {
+		groups = slices.Collect(slices.Chunk(groups[0], 1))
+	}
+	counts := map[int]int{}
+	shape := Shape{Observed: r.names}
+	for _, rows := range groups {
+		if counts[len(rows)]++; counts[len(rows)] > counts[shape.Design.Rows] {
+			shape.Design.Rows = len(rows)
+		}
+	}
+	if when := r.timeColumn(); when != "" && shape.Design.Rows > 1 {
+		if !slices.Contains(r.names, when) {
+			return fault.Invalidf("simulations: the times in %s must be numbers", fault.Quote(when))
+		}
+		shape.Inputs, shape.Observed = []string{formula.Time}, r.without([]string{when})
+		groups = r.rows(slices.Concat(parameters, []string{when}, shape.Observed))
+	}
+
+	c := new(corpus)
+	for i, rows := range groups {
+		e, err := j.exampleOf(rows, &shape)
+		if err != nil {
+			return fault.Invalidf("simulations: number %d %v", i+1, err)
+		} else if e.z == nil {
+			c.failed++
+		} else {
+			c.training = append(c.training, e)
+		}
+	}
+	j.shape, j.Model, j.made.corpus = &shape, shape.applyTo(j.Model), c
+	return j.splitSimulations(c)
+}
+
+// exampleOf returns the zero value for a simulation that has failed, and so has blanks or too few rows.
+func (j *Job) exampleOf(rows [][]float64, shape *Shape) (e example, err error) {
+	d, n := len(j.Model.Parameters), len(shape.Inputs)
+	if len(rows) > shape.Design.Rows {
+		return e, fault.Invalidf("has %d rows, and most have %d; all need the same", len(rows), shape.Design.Rows)
+	} else if len(rows) < shape.Design.Rows || slices.ContainsFunc(slices.Concat(rows...), func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) {
+		return e, nil
+	}
+	if n > 0 {
+		slices.SortStableFunc(rows, func(a, b []float64) int { return cmp.Compare(a[d], b[d]) })
+	}
+	e.z, e.Rows = j.Model.ToNormal(rows[0][:d]), len(rows)
+	for _, row := range rows {
+		if e.Inputs, e.Values = append(e.Inputs, row[d:d+n]...), append(e.Values, row[d+n:]...); !slices.Equal(row[:d], rows[0][:d]) {
+			return e, fault.Invalidf("has rows with different parameters; its id must be its own")
+		}
+	}
+	if i := slices.IndexFunc(e.z, func(z float32) bool { return math.IsNaN(float64(z)) }); i >= 0 {
+		return e, fault.Invalidf("has %s = %g, which lies outside its prior", j.Model.Parameters[i], rows[0][i])
+	}
+	if shape.Design.Inputs == nil {
+		shape.Design.Inputs = e.Inputs
+	} else if !slices.Equal(e.Inputs, shape.Design.Inputs) {
+		return e, fault.Invalidf("has other times than the first; all need the same")
+	}
+	return e, nil
+}
+
+// splitSimulations holds a tenth out, and checks that the parameters were drawn from the declared priors.
+func (j *Job) splitSimulations(c *corpus) error {
+	const fewest = 100
+	all := c.training
+	if len(all) < fewest {
+		return fault.Invalidf("simulations: %d are whole and %d have blanks, and at least %d are needed", len(all), c.failed, fewest)
+	}
+	for i, name := range j.Model.Parameters {
+		var ranks []float64
+		for _, e := range all {
+			ranks = append(ranks, distuv.UnitNormal.CDF(float64(e.z[i])))
+		}
+		gaps := metric.CheckRanks(ranks).Gaps
+		if max(slices.Max(gaps), -slices.Min(gaps)) > 0.01+3/math.Sqrt(float64(len(all)))+float64(c.failed)/float64(len(all)) {
+			return fault.Invalidf("simulations: the values of %s do not follow its prior in the formula; declare the distribution that they were drawn from", fault.Quote(name))
+		}
+	}
+	stream := j.seed.At(validationStream).Stream()
+	shuffle(all, &stream)
+	held := min(len(all)/10, testSize)
+	c.test, c.validation, c.training = all[:held], all[:held], all[held:]
+	if asked := j.Settings.Simulations; asked > len(c.training) {
+		return fault.Invalidf("simulations is %d, and only %d of yours are left to train on when %d are held out", asked, len(c.training), held)
+	} else if asked > 0 {
+		c.training = c.training[:asked]
+	}
+	j.Settings.Simulations = len(c.training)
+	return nil
+}
+
+func shuffle[T any](items []T, stream *random.Stream) {
+	for i := len(items) - 1; i > 0; i-- {
+		k := int(stream.Float64() * float64(i+1))
+		items[i], items[k] = items[k], items[i]
+	}
+}

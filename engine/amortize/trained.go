@@ -1,0 +1,35 @@
+package amortize
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/settings"
+)
+
+const trainedFormat = 1
+
+// Trained is all that it takes to answer new data sets. Under method smc it is the model alone.
+type Trained struct {
+	Format      int
+	Settings    Settings
+	Shape       *Shape
+	Network     Network
+	Diagnostics *Diagnostics
+}
+
+// Write writes it as JSON, which ReadTrained gives back exactly but for the diagnostics' arrays.
+func (t *Trained) Write(w io.Writer) error { return json.NewEncoder(w).Encode(t) }
+
+// ReadTrained checks what it reads, since a user may have edited it.
+func ReadTrained(data []byte) (*Trained, error) {
+	t := new(Trained)
+	if err := json.Unmarshal(data, t); err != nil {
+		return nil, fault.Invalidf("this is not a trained job's network.json, or it is damaged: %v", err)
+	} else if t.Format != trainedFormat {
+		return nil, fault.Invalidf("the network has format %d, and this version of Prequel reads format %d", t.Format, trainedFormat)
+	}
+	_, err := settings.Decode[Settings](settings.Encode(t.Settings))
+	return t, err
+}

@@ -1,0 +1,94 @@
+package experiment
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/prequel/prequel/engine/amortize"
+	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/settings"
+)
+
+var budgetScores = []report.Chart{
+	{Name: "heldout_log_likelihood", Title: "Held-out log likelihood", Caption: "Of the learned likelihood. Higher is better."},
+	{Name: "mmd", Title: "MMD to the exact posterior", Caption: "Lower is better. It needs the setting references."},
+	{Name: "evidence_width95", Title: "Width of the log evidence", Caption: "Of its central 95% over the draws. It is 0 for exact networks, but also for one that keeps only one mode."},
+	{Name: "calibration_error", Title: "Calibration error", Caption: "How far intervals' coverage is from what they promise. Near 0 is honest."},
+}
+
+// scores are in the order of budgetScores.
+func (r Result) scores() []metric.Value {
+	d := r.Diagnostics
+	return []metric.Value{d.HeldOutLogLikelihood, d.MMD, d.EvidenceWidth95, d.CalibrationError}
+}
+
+func (r Result) budget() float64 {
+	n, _ := strconv.ParseFloat(settings.Text(r.Settings["simulations"]), 64) // An infer job has none.
+	return n
+}
+
+func scoresOf(group []Result, score int) (values []float64) {
+	for _, r := range group {
+		if r.Diagnostics != nil {
+			values = append(values, float64(r.scores()[score]))
+		}
+	}
+	return values
+}
+
+func methodOf(r Result) string {
+	return cmp.Or(amortize.MethodName(settings.Text(r.Settings["method"]), r.budget() > 0 && string(r.Settings["self_consistency"]) != "0"), "Trained elsewhere")
+}
+
+// addBudgets compares amortized jobs. A curve runs over the budgets of those that differ in nothing
+// else, or only in what follows from the budget.
+func (c *Comparison) addBudgets(results []Result, groups [][]Result) {
+	c.Split, c.Splits, c.Basis = "simulations", []string{"simulations"}, "On held-out simulations, with no correction."
+	var budgets []float64
+	for _, group := range groupBy(results, []string{"simulations"}) {
+		budgets = append(budgets, group[0].budget())
+	}
+	slices.Sort(budgets)
+	keys := slices.DeleteFunc(slices.Clone(c.Keys), func(key string) bool { return len(groupBy(results, []string{"simulations", key})) == len(budgets) })
+	curves := groupBy(results, keys)
+	label := func(r Result) string {
+		parts := []string{methodOf(r)}
+		for i := 0; i < len(keys) && slices.ContainsFunc(curves, func(curve []Result) bool {
+			return methodOf(curve[0]) == parts[0] && !slices.Equal(curve[0].values(keys), r.values(keys))
+		}); i++ {
+			parts = append(parts, keys[i]+"="+r.values(keys)[i])
+		}
+		return strings.Join(parts, ", ")
+	}
+	for k, score := range budgetScores {
+		chart := report.Lines{XLabel: "Simulations", YLabel: score.Title, X: budgets, Curves: []report.Curve{}}
+		for _, curve := range curves {
+			chart.Add(report.Curve{Label: label(curve[0])}, func(i int) []float64 {
+				return scoresOf(slices.DeleteFunc(slices.Clone(curve), func(r Result) bool { return r.budget() != budgets[i] }), k)
+			})
+		}
+		c.Charts[score.Name] = chart
+	}
+	for _, group := range groups {
+		row := Row{Label: label(group[0]), Values: group[0].values(c.Keys), Method: methodOf(group[0]), Jobs: []string{}, Episodes: math.MaxInt, Scores: map[string]Spread{}}
+		for _, r := range group {
+			if row.Episodes = min(row.Episodes, r.Episodes); r.Diagnostics != nil {
+				row.Jobs = append(row.Jobs, r.ID)
+			}
+		}
+		for k, score := range budgetScores {
+			mean, sd := stat.MeanStdDev(scoresOf(group, k), nil)
+			if len(row.Jobs) < 2 {
+				sd = math.NaN()
+			}
+			row.Scores[score.Name] = Spread{metric.Value(mean), metric.Value(sd)}
+		}
+		c.Rows = append(c.Rows, row)
+	}
+}

@@ -1,0 +1,184 @@
+package formula
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/prequel/prequel/engine/random"
+)
+
+// distribution is a family. Its functions take only arguments that it allows.
+type distribution struct {
+	arguments  []string
+	needs      string // what allowed asks, in words
+	allowed    func(a []float64) bool
+	logDensity func(a []float64, x float64) float64
+	draw       func(a []float64, s *random.Stream) float64
+	// These match quantiles with the standard normal's. They are nil for counts.
+	fromNormal, toNormal func(a []float64, v float64) float64
+}
+
+func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
+
+func (d *distribution) allows(a []float64) bool {
+	return !slices.ContainsFunc(a, func(x float64) bool { return !finite(x) }) && d.allowed(a)
+}
+
+type continuous interface {
+	LogProb(float64) float64
+	CDF(float64) float64
+	Quantile(float64) float64
+}
+
+// inside keeps a probability where its quantiles are finite.
+func inside(p float64) float64 { return min(max(p, 1e-15), 1-1e-15) }
+
+func family(needs string, allowed func([]float64) bool, of func([]float64) continuous, arguments ...string) *distribution {
+	return &distribution{
+		arguments: arguments, needs: needs, allowed: allowed,
+		logDensity: func(a []float64, x float64) float64 { return of(a).LogProb(x) },
+		draw:       func(a []float64, s *random.Stream) float64 { return of(a).Quantile(inside(s.Float64())) },
+		fromNormal: func(a []float64, z float64) float64 { return of(a).Quantile(inside(distuv.UnitNormal.CDF(z))) },
+		toNormal:   func(a []float64, x float64) float64 { return distuv.UnitNormal.Quantile(inside(of(a).CDF(x))) },
+	}
+}
+
+// normalAfter is the family that is normal after a transform, however far out in its tails.
+func normalAfter(transform, inverse, logSlope func(float64) float64, arguments ...string) *distribution {
+	d := &distribution{
+		arguments: arguments, needs: arguments[1] + " above 0", allowed: func(a []float64) bool { return a[1] > 0 },
+		fromNormal: func(a []float64, z float64) float64 { return inverse(a[0] + a[1]*z) },
+		toNormal:   func(a []float64, x float64) float64 { return (transform(x) - a[0]) / a[1] },
+	}
+	d.draw = func(a []float64, s *random.Stream) float64 {
+		return inverse(distuv.Normal{Mu: a[0], Sigma: a[1], Src: s}.Rand())
+	}
+	d.logDensity = func(a []float64, x float64) float64 {
+		return distuv.Normal{Mu: a[0], Sigma: a[1]}.LogProb(transform(x)) + logSlope(x)
+	}
+	return d
+}
+
+type halfNormal struct{ distuv.Normal }
+
+func (h halfNormal) CDF(x float64) float64      { return max(0, 2*h.Normal.CDF(x)-1) }
+func (h halfNormal) Quantile(p float64) float64 { return h.Normal.Quantile((1 + p) / 2) }
+func (h halfNormal) LogProb(x float64) float64 {
+	if x < 0 {
+		return math.Inf(-1)
+	}
+	return math.Ln2 + h.Normal.LogProb(x)
+}
+
+// timesLog is n log(p), and 0 for no n whatever p is.
+func timesLog(n, p float64) float64 {
+	if n == 0 {
+		return 0
+	}
+	return n * math.Log(p)
+}
+
+func logGamma(x float64) float64 {
+	log, _ := math.Lgamma(x)
+	return log
+}
+
+func isCount(x float64) bool { return x >= 0 && x == math.Floor(x) }
+
+// counts gives no density to a value that is not a count.
+func counts(d distribution) *distribution {
+	logMass := d.logDensity
+	d.logDensity = func(a []float64, k float64) float64 {
+		if !isCount(k) {
+			return math.Inf(-1)
+		}
+		return logMass(a, k)
+	}
+	return &d
+}
+
+// slack lets a mean or a probability pass its bounds by the error of a solver.
+const slack = 1e-6
+
+func poisson(mean float64, s *random.Stream) float64 {
+	if mean <= 0 {
+		return 0
+	}
+	return distuv.Poisson{Lambda: min(mean, 1e15), Src: s}.Rand()
+}
+
+func binomial(n, p, k float64) float64 {
+	if p = min(max(p, 0), 1); k > n {
+		return math.Inf(-1)
+	}
+	return logGamma(n+1) - logGamma(k+1) - logGamma(n-k+1) + timesLog(k, p) + timesLog(n-k, 1-p)
+}
+
+func isChance(p float64) bool { return p >= -slack && p <= 1+slack }
+
+func positive(a []float64) bool { return slices.Min(a) > 0 }
+
+// shapes beyond these bounds are of no use, and defeat the quantile functions.
+func shapely(shapes ...float64) bool { return slices.Min(shapes) >= 1e-3 && slices.Max(shapes) <= 1e8 }
+
+func same(x float64) float64 { return x }
+
+var distributions = map[string]*distribution{
+	"normal":    normalAfter(same, same, func(float64) float64 { return 0 }, "mean", "sd"),
+	"lognormal": normalAfter(math.Log, math.Exp, func(x float64) float64 { return -math.Log(x) }, "log_median", "log_sd"),
+	"uniform": family("low below high", func(a []float64) bool { return a[0] < a[1] },
+		func(a []float64) continuous { return distuv.Uniform{Min: a[0], Max: a[1]} }, "low", "high"),
+	"gamma": family("shape from 0.001 to 1e8, and rate above 0", func(a []float64) bool { return shapely(a[0]) && a[1] > 0 },
+		func(a []float64) continuous { return distuv.Gamma{Alpha: a[0], Beta: a[1]} }, "shape", "rate"),
+	"beta": family("a and b from 0.001 to 1e8", func(a []float64) bool { return shapely(a...) },
+		func(a []float64) continuous { return distuv.Beta{Alpha: a[0], Beta: a[1]} }, "a", "b"),
+	"exponential": family("rate above 0", positive, func(a []float64) continuous { return distuv.Exponential{Rate: a[0]} }, "rate"),
+	"halfnormal":  family("scale above 0", positive, func(a []float64) continuous { return halfNormal{distuv.Normal{Sigma: a[0]}} }, "scale"),
+	"student": family("freedom from 0.001 to 1e8, and scale above 0", func(a []float64) bool { return shapely(a[0]) && a[2] > 0 },
+		func(a []float64) continuous { return distuv.StudentsT{Nu: a[0], Mu: a[1], Sigma: a[2]} }, "freedom", "centre", "scale"),
+
+	"poisson": counts(distribution{
+		arguments: []string{"mean"}, needs: "a mean of 0 or more", allowed: func(a []float64) bool { return a[0] >= -slack },
+		logDensity: func(a []float64, k float64) float64 { return timesLog(k, max(a[0], 0)) - max(a[0], 0) - logGamma(k+1) },
+		draw:       func(a []float64, s *random.Stream) float64 { return poisson(a[0], s) },
+	}),
+	"negbinomial": counts(distribution{
+		arguments: []string{"mean", "size"}, needs: "a mean of 0 or more, and size above 0", allowed: func(a []float64) bool { return a[0] >= -slack && a[1] > 0 },
+		logDensity: func(a []float64, k float64) float64 {
+			mean, size := max(a[0], 0), a[1]
+			return logGamma(k+size) - logGamma(size) - logGamma(k+1) - size*math.Log1p(mean/size) + timesLog(k, mean/(mean+size))
+		},
+		draw: func(a []float64, s *random.Stream) float64 {
+			return poisson(a[0]*distuv.Gamma{Alpha: a[1], Beta: a[1], Src: s}.Rand(), s)
+		},
+	}),
+	"binomial": counts(distribution{
+		arguments: []string{"trials", "chance"}, needs: "a whole number of trials, and a chance from 0 to 1",
+		allowed:    func(a []float64) bool { return isCount(a[0]) && a[0] < 1e15 && isChance(a[1]) },
+		logDensity: func(a []float64, k float64) float64 { return binomial(a[0], a[1], k) },
+		draw: func(a []float64, s *random.Stream) float64 {
+			if a[1] <= 0 || a[1] >= 1 {
+				return a[0] * math.Round(max(a[1], 0))
+			}
+			return distuv.Binomial{N: a[0], P: a[1], Src: s}.Rand()
+		},
+	}),
+	"bernoulli": counts(distribution{
+		arguments: []string{"chance"}, needs: "a chance from 0 to 1", allowed: func(a []float64) bool { return isChance(a[0]) },
+		logDensity: func(a []float64, k float64) float64 { return binomial(1, a[0], k) },
+		draw:       func(a []float64, s *random.Stream) float64 { return truth(s.Float64() < a[0]) },
+	}),
+}
+
+// Distributions lists how each is written.
+func Distributions() string {
+	var all []string
+	for _, name := range slices.Sorted(maps.Keys(distributions)) {
+		all = append(all, name+"("+strings.Join(distributions[name].arguments, ", ")+")")
+	}
+	return strings.Join(all, ", ")
+}

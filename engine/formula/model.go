@@ -1,0 +1,104 @@
+// Package formula reads statistical models from a short text, and gives their priors, simulator
+// and likelihood. A text can only do arithmetic, and every evaluation of it ends.
+package formula
+
+import (
+	"math"
+	"slices"
+
+	"github.com/prequel/prequel/engine/random"
+)
+
+// Data is one data set. Each row has a value of every input and of every observed variable, or NaN.
+type Data struct {
+	ID             string
+	Rows           int
+	Inputs, Values []float64
+}
+
+// Model is a prior and, unless only that was declared, a distribution of data. It is safe for concurrent use.
+type Model struct {
+	Parameters []string
+	// Inputs are what the experimenter chose, such as times and doses. Observed are what was measured.
+	Inputs, Observed []string
+	// Design has the rows and inputs of the data sets that are simulated. It has no rows if an input has no values.
+	Design Data
+	// Defaults has each input's value if it is one number for all rows, and otherwise NaN.
+	Defaults []float64
+	// Simulate overwrites those of d.Values that are not missing. It is nil in a model of priors alone.
+	Simulate func(theta []float64, d Data, stream *random.Stream) error
+	// LogLikelihood passes over missing values, and is minus infinity where the model fails. It may be nil.
+	LogLikelihood func(theta []float64, d Data) float64
+
+	program *program
+}
+
+// Time is the name of the input that differential equations run along.
+const Time = "t"
+
+// Exchangeable reports whether a design has several rows, and nothing tells them apart.
+func (m *Model) Exchangeable() bool {
+	return m.Design.Rows > 1 && !slices.Contains(m.Inputs, Time) && !slices.ContainsFunc(m.Defaults, math.IsNaN)
+}
+
+// FitsDesign reports whether a data set is like those that are simulated, with nothing missing.
+func (m *Model) FitsDesign(d Data) bool {
+	same := func(a, b float64) bool { return math.Abs(a-b) <= 1e-9*math.Abs(b) || math.IsNaN(a) && math.IsNaN(b) }
+	return d.Rows == m.Design.Rows && slices.EqualFunc(d.Inputs, m.Design.Inputs, same) && !slices.ContainsFunc(d.Values, math.IsNaN)
+}
+
+// Blank returns a data set with the rows and inputs of d, and its missing values, to be filled in.
+func (m *Model) Blank(d Data) Data {
+	blank := Data{Rows: d.Rows, Inputs: d.Inputs, Values: make([]float64, d.Rows*len(m.Observed))}
+	copy(blank.Values, d.Values)
+	return blank
+}
+
+// FromNormal returns the parameters at the same quantiles of their priors as z is of standard normals.
+// So the prior of z is standard normal, and no z lies outside the priors.
+func (m *Model) FromNormal(z []float32) []float64 {
+	theta := make([]float64, len(z))
+	m.program.walkPriors(func(i int, d *distribution, args []float64) float64 {
+		if theta[i] = math.NaN(); d.allows(args) && !math.IsNaN(float64(z[i])) {
+			theta[i] = d.fromNormal(args, float64(z[i]))
+		}
+		return theta[i]
+	})
+	return theta
+}
+
+// ToNormal is the inverse of FromNormal. A parameter that lies outside its prior gives NaN.
+func (m *Model) ToNormal(theta []float64) []float32 {
+	z := make([]float32, len(theta))
+	m.program.walkPriors(func(i int, d *distribution, args []float64) float64 {
+		if z[i] = float32(math.NaN()); d.allows(args) && d.logDensity(args, theta[i]) > math.Inf(-1) {
+			z[i] = float32(d.toNormal(args, theta[i]))
+		}
+		return theta[i]
+	})
+	return z
+}
+
+// Flat reports whether a parameter's prior is uniform.
+func (m *Model) Flat(parameter int) bool { return m.program.priors[parameter].name == "uniform" }
+
+// Operations is roughly how much arithmetic a simulation or a likelihood of a data set takes.
+func (m *Model) Operations(d Data) int {
+	const perValue = 20
+	run := m.program.start(m.FromNormal(make([]float32, len(m.Parameters))))
+	_ = run.eachRow(d, func(int) error { return nil }) // A run that fails has still done its work.
+	return (run.slopes+d.Rows)*m.program.nodes + perValue*(len(m.Parameters)+d.Rows*len(m.Observed))
+}
+
+// Lacks says what is wrong with the values of an input that some rows give, or returns "".
+func (m *Model) Lacks(input int, given []float64, rows int) string {
+	switch solved := m.program.states != nil; {
+	case len(given) == 0:
+		return "has no value"
+	case len(given) < rows && (m.Inputs[input] == Time || !solved && slices.Min(given) < slices.Max(given)):
+		return "is blank in some rows; fill it in, or remove them"
+	case solved && m.Inputs[input] == Time && given[0] < 0:
+		return "is below 0, where the equations start"
+	}
+	return ""
+}

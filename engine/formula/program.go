@@ -1,0 +1,163 @@
+package formula
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/prequel/prequel/engine/random"
+)
+
+// program is a compiled formula. Every name has a slot in one vector of values.
+type program struct {
+	slots, nodes  int
+	priors        []draw
+	fixed, moving []definition // those that depend on parameters alone, and the rest
+	inputs        []int        // their slots
+	time          int          // its place among the inputs, or -1
+	states        []state
+	observations  []draw
+}
+
+type definition struct {
+	slot int
+	expression
+}
+
+type state struct {
+	slot                 int
+	initial, slope, jump expression // jump may be nil
+}
+
+// draw is a distribution with its arguments.
+type draw struct {
+	*distribution
+	name        string
+	line        int
+	expressions []expression
+	slot, after int // of a parameter: its place, and how many fixed definitions come before it
+}
+
+func (d *draw) argumentsAt(values, buffer []float64) []float64 {
+	buffer = buffer[:0]
+	for _, e := range d.expressions {
+		buffer = append(buffer, e(values))
+	}
+	return buffer
+}
+
+func define(definitions []definition, values []float64) {
+	for _, d := range definitions {
+		values[d.slot] = d.expression(values)
+	}
+}
+
+// walkPriors sets each parameter to what choose returns, and returns all the values that follow from them.
+func (p *program) walkPriors(choose func(i int, d *distribution, args []float64) float64) []float64 {
+	values, defined := make([]float64, p.slots, p.slots+3), 0
+	for i := range p.priors {
+		prior := &p.priors[i]
+		define(p.fixed[defined:prior.after], values)
+		values[prior.slot], defined = choose(i, prior.distribution, prior.argumentsAt(values, values[p.slots:])), prior.after
+	}
+	define(p.fixed[defined:], values)
+	return values
+}
+
+// run is one evaluation of a program.
+type run struct {
+	*program
+	values, buffer []float64
+	slopes         int // evaluations of the equations so far
+}
+
+func (p *program) start(theta []float64) *run {
+	values := p.walkPriors(func(i int, _ *distribution, _ []float64) float64 { return theta[i] })
+	return &run{program: p, values: values, buffer: values[p.slots:]}
+}
+
+func (r *run) setInputs(inputs []float64) {
+	for i, slot := range r.inputs {
+		r.values[slot] = inputs[i]
+	}
+}
+
+// eachRow brings the values to each row in turn. Rows are in the order of time. An input holds from
+// its row until the next that gives it, and before its first row too.
+func (r *run) eachRow(d Data, visit func(row int) error) error {
+	n := len(r.inputs)
+	held := make([]float64, n)
+	hold := func(row int) {
+		for i, v := range d.Inputs[row*n:][:n] {
+			if !math.IsNaN(v) {
+				held[i] = v
+			}
+		}
+		r.setInputs(held)
+	}
+	for row := d.Rows - 1; row >= 0 && n > 0; row-- {
+		hold(row)
+	}
+	var s *solver
+	if r.states != nil {
+		s = r.newSolver()
+	}
+	for row := range d.Rows {
+		if s != nil {
+			if err := s.advance(d.Inputs[row*n+r.time]); err != nil {
+				return err
+			}
+			s.jump(d.Inputs[row*n:][:n])
+		}
+		hold(row)
+		define(r.moving, r.values)
+		if err := visit(row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *program) simulate(theta []float64, d Data, stream *random.Stream) error {
+	r := p.start(theta)
+	return r.eachRow(d, func(row int) error {
+		for i := range p.observations {
+			o, value := &p.observations[i], &d.Values[row*len(p.observations)+i]
+			if math.IsNaN(*value) {
+				continue
+			}
+			args := o.argumentsAt(r.values, r.buffer)
+			if !o.allows(args) {
+				return fmt.Errorf("line %d: %s needs finite arguments and %s, and got %.4g", o.line, o.name, o.needs, slices.Clone(args))
+			} else if *value = o.draw(args, stream); !finite(*value) {
+				return fmt.Errorf("line %d: the value is not finite", o.line)
+			}
+		}
+		return nil
+	})
+}
+
+var errImpossible = errors.New("the data cannot come from these parameters")
+
+func (p *program) logLikelihood(theta []float64, d Data) (sum float64) {
+	r := p.start(theta)
+	err := r.eachRow(d, func(row int) error {
+		for i := range p.observations {
+			o, value := &p.observations[i], d.Values[row*len(p.observations)+i]
+			if math.IsNaN(value) {
+				continue
+			}
+			args := o.argumentsAt(r.values, r.buffer)
+			if !o.allows(args) {
+				return errImpossible
+			}
+			sum += o.logDensity(args, value)
+		}
+		return nil
+	})
+	if err != nil || !finite(sum) {
+		return math.Inf(-1)
+	}
+	return sum
+}

@@ -1,0 +1,81 @@
+package formula
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/prequel/prequel/engine/fault"
+)
+
+type kind int
+
+const (
+	rowsLine kind = iota
+	inputLine
+	observeLine
+	slopeLine
+	initialLine
+	jumpLine
+	priorLine
+	definitionLine
+)
+
+// forms has a pattern for each kind, which captures a name and a right side.
+var forms = func() (all []*regexp.Regexp) {
+	for _, form := range []string{
+		`()rows\s*=?\s*(\d+)`, `input\s+NAME(?:\s*=\s*(.+))?`, `observe\s+NAME\s*~\s*(.+)`, `(?:NAME'|dNAME\s*/\s*dt)\s*=\s*(.+)`,
+		`NAME\s*\(\s*0\s*\)\s*=\s*(.+)`, `NAME\s*\+=\s*(.+)`, `NAME\s*~\s*(.+)`, `NAME\s*=\s*(.+)`,
+	} {
+		all = append(all, regexp.MustCompile(`^\s*`+strings.ReplaceAll(form, "NAME", `([\pL_][\pL\d_]*)`)+`$`))
+	}
+	return all
+}()
+
+// statement is one line of a formula.
+type statement struct {
+	kind        kind
+	name, right string
+	text        string
+	line        int
+	start       int // of the right side, in characters from 0
+}
+
+// errorAt points at a character of the line, from 0.
+func (s statement) errorAt(column int, format string, args ...any) error {
+	return fault.Invalidf("formula, line %d, column %d: %s\n    %s\n    %s^", s.line, column+1, fmt.Sprintf(format, args...), s.text, strings.Repeat(" ", column))
+}
+
+// errorf points at the line's first word.
+func (s statement) errorf(format string, args ...any) error {
+	return s.errorAt(len(s.text)-len(strings.TrimLeft(s.text, " ")), format, args...)
+}
+
+// plain undoes what word processors and papers do to a formula, one character for one.
+var plain = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\t", " ", "\u00a0", " ", "’", "'", "′", "'", "−", "-", "∼", "~", "×", "*", "·", "*")
+
+func splitStatements(text string) (all []statement, err error) {
+	for i, line := range strings.Split(plain.Replace(text), "\n") {
+		line, _, _ = strings.Cut(line, "#")
+		if s := (statement{text: strings.TrimRight(line, " ;"), line: i + 1}); s.text != "" {
+			if !s.match() {
+				return nil, s.errorf("a line must be a prior (a ~ normal(0, 1)), a definition (b = 2*a), an equation (x' = -a*x), a start (x(0) = 1), " +
+					"a jump (x += dose), or begin with input, rows or observe")
+			}
+			all = append(all, s)
+		}
+	}
+	return all, nil
+}
+
+func (s *statement) match() bool {
+	for k, form := range forms {
+		if parts := form.FindStringSubmatch(s.text); parts != nil {
+			s.kind, s.name, s.right = kind(k), strings.Join(parts[1:len(parts)-1], ""), parts[len(parts)-1]
+			s.start = utf8.RuneCountInString(strings.TrimSuffix(s.text, s.right))
+			return true
+		}
+	}
+	return false
+}

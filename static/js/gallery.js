@@ -1,0 +1,9 @@
+// Starts a preset's job or experiment.
+import { api } from "./api.js";
+import { act, find } from "./dom.js";
+
+for (const button of document.querySelectorAll(".gallery button")) {
+  const { preset, title: name, experiment } = button.dataset;
+  const [path, request] = experiment ? ["/experiments", JSON.parse(experiment)] : ["/jobs", { preset, name }];
+  button.onclick = () => act(button, find("#preset-error"), async () => location.assign(`${path}/${(await api("POST", path, request)).id}`));
+}
