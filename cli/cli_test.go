@@ -172,3 +172,29 @@ func TestABundleRerunsToTheSameBytesOrSaysWhatDiffers(t *testing.T) {
 	}
 	prequel(t, 2, "rerun data.csv --out fourth")
 }
+
+func TestATrainedFolderAnswersNewDataSetsAndBothRerun(t *testing.T) {
+	workspace(t)
+	Check(os.WriteFile("line.model", []byte("\uFEFF"+strings.ReplaceAll(Line, "\n", "\r\n")), 0o600))
+	Check(os.WriteFile("sets.csv", []byte("a,b,c\n0.5,1.5,2.1\n-1,-2.5,-2.9\n"), 0o600))
+	prequel(t, 0, "run --formula line.model --set simulations=200 --set epochs=4 --set samples=100 --out trained")
+	if _, said := prequel(t, 0, "run sets.csv --from trained --set samples=300 --out applied"); !strings.Contains(said, "Of 2 data sets") {
+		t.Error(said)
+	}
+	if rows := rowsOf("applied/posterior.csv"); len(rows) != 601 || strings.Join(rows[0], ",") != ".dataset,.draw,slope,noise" || rows[600][0] != "2" {
+		t.Errorf("%d rows, from %q", len(rows), rows[0])
+	}
+	for _, folder := range []string{"trained", "applied"} {
+		prequel(t, 0, "rerun "+folder+"/bundle.zip --out again")
+	}
+	prequel(t, 2, "run sets.csv --from trained --out trained")
+	prequel(t, 2, "run data.csv --from trained --out other")
+}
+
+func TestJobsBeyondALimitAreRefusedUntilItIsRaised(t *testing.T) {
+	workspace(t)
+	if _, said := prequel(t, 2, "run data.csv --settings quick.json --max-memory 10MB --out out"); !strings.Contains(said, "--max-memory") {
+		t.Error(said)
+	}
+	prequel(t, 0, "run data.csv --settings quick.json --max-memory 1GiB --out out")
+}

@@ -29,7 +29,7 @@ func (f folder) run(ctx context.Context, c console, job *engine.Job, episodes in
 	if err := f.prepare(job.Files(archive)); err != nil {
 		return nil, err
 	}
-	for _, note := range append(job.ReadingNotes(), job.Notes()...) {
+	for _, note := range job.AllNotes() {
 		c.sayf("%s", note)
 	}
 	bar := newProgressBar(c, episodes)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"image/png"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -139,4 +140,29 @@ func TestAnExperimentIsComparedAndOneOfItsJobsCloned(t *testing.T) {
 	s.set(`[name="head"]`, "5")
 	s.click("#start .primary")
 	s.await(`JSON.parse(document.querySelector("#job").textContent).settings.head === 5 && JSON.parse(document.querySelector("#job").textContent).settings.thin === 1`)
+}
+
+func TestAModelIsMendedTrainedAndAppliedToMoreDataSets(t *testing.T) {
+	s := newSession(t)
+	s.click(`nav [href="/inference"]`)
+	s.awaitText("#estimate", "should take")
+	s.set("#formula", strings.Replace(Line, "slope*t", "slop*t", 1))
+	s.click("#start .primary")
+	s.awaitText("#start-error", `did you mean "slope"`)
+	s.set("#formula", Line)
+	s.click("#advanced summary")
+	s.set(`[name="simulations"]`, "300")
+	s.set(`[name="epochs"]`, "10")
+	s.click("#start .primary")
+	s.await(`document.querySelector('.badge[data-state="succeeded"]') && [...document.querySelectorAll(".drawn")].every((image) => image.naturalWidth) && ` + everyChartIsDrawn)
+	s.awaitText("#findings", "Of 8 data sets")
+
+	s.upload("more.csv", []byte("dataset,t,y\n<b>x,1.5,0.7\n<b>x,4,2.2\nz,1,-1\nz,2,-2\nz,3,-3\n"))
+	s.awaitText("#findings", "Of 2 data sets")
+	s.awaitText("#chosen", "<b>x")
+	s.click("#sets tbody tr:nth-child(2) button")
+	s.await(`document.querySelector('[data-figure="pairs"]').src.endsWith("set=2")`)
+	if file := s.download(`.title [data-file="posterior.csv"]`, "posterior.csv"); !bytes.Contains(file, []byte("\nz,1000,")) {
+		t.Errorf("the posterior ends %s", file[len(file)-100:])
+	}
 }

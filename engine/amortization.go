@@ -35,7 +35,7 @@ func newAmortization(s *Settings, in Inputs, pool *parallel.Pool) (*amortization
 	if err != nil {
 		return nil, err
 	}
-	s.Amortized, a.notes = a.job.Settings, slices.Clone(a.job.Notes)
+	s.Amortized, a.notes = a.job.Settings, slices.Concat(in.Summary.Notes, a.job.Notes)
 	if simulations != nil {
 		for _, note := range simulations.Summary.Notes {
 			a.notes = append(a.notes, "In the simulations: "+note)

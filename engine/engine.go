@@ -106,5 +106,8 @@ func (j *Job) Provenance() Provenance {
 	return Provenance{j.inputs.SHA256, Version(), CodePath()}
 }
 
-// ReadingNotes say how the data was read.
-func (j *Job) ReadingNotes() []string { return slices.Clone(j.inputs.Summary.Notes) }
+// AllNotes are the Notes, after those on how the data was read that they do not already hold.
+func (j *Job) AllNotes() []string {
+	notes := j.Notes()
+	return append(slices.DeleteFunc(slices.Clone(j.inputs.Summary.Notes), func(note string) bool { return slices.Contains(notes, note) }), notes...)
+}

@@ -126,6 +126,19 @@ func TestInterruptionsChangeNoResult(t *testing.T) {
 	}
 }
 
+func TestAnInterruptedTrainingGivesTheSameBytes(t *testing.T) {
+	r, file := newRig(t), []byte("a,b,c\n0.5,1.5,2.1\n")
+	d := Must(r.catalog.AddDataset(t.Context(), "", dataset.Upload{File: file}, false))
+	job := Must(r.catalog.Submit(t.Context(), QuickInference("dataset="+d.ID, "epochs=120", "warm_up=0.1"), ""))
+	for _, episode := range []int{2, 12} {
+		stop := r.start()
+		r.await(job, pastEpisode(episode))
+		stop()
+	}
+	r.start()
+	r.expectSameAsOneRun(r.await(job, ended), file)
+}
+
 func TestJobsTakeTurnsInALane(t *testing.T) {
 	r := newRig(t)
 	first, second := r.submit(Catchment(0, 90000), "thin=20"), r.submit(Catchment(0, 90000), "thin=20")

@@ -66,9 +66,12 @@ func (j *Job) Bytes() float64 {
 		return bytes
 	}
 	weights := float64(j.networks.layout.Size())
-	rows := max(drawsAtOnce, float64(validationSize+s.Batch)*float64(s.ConsistencyDraws)/16) * float64(j.networks.rows)
+	rows := max(drawsAtOnce, float64(validationSize+s.Batch)*float64(s.ConsistencyDraws)/16)
+	if j.networks.likelihood != nil {
+		rows *= float64(j.networks.rows)
+	}
 	if j.Trains() {
 		bytes += 150*weights + float64(s.Simulations)*(300+32*float64(j.networks.rows*j.networks.width))
 	}
-	return bytes + 12*weights + float64(j.pool.Size())*rows*80*weights/float64(s.Hidden)
+	return bytes + 12*weights + float64(j.pool.Size())*rows*40*weights/float64(s.Hidden)
 }

@@ -24,8 +24,8 @@ const (
 	Unreliable = "unreliable"
 )
 
-// Answer is what has been found for one data set. A figure that does not apply is NaN.
-type Answer struct {
+// Posterior is what has been found for one data set. A figure that does not apply is NaN.
+type Posterior struct {
 	Dataset string `json:"dataset"`
 	Verdict string `json:"verdict" enum:"amortized,reweighted,smc,unreliable"`
 	Reason  string `json:"reason"`
@@ -57,8 +57,8 @@ type Draws [][]float64
 const worstK = 0.7
 
 // infer answers some data sets: first all at once by the network, and then in turn those that need SMC.
-func (j *Job) infer(ctx context.Context, n *Network, from, to int) ([]Answer, []Draws, error) {
-	answers, z := make([]Answer, to-from), make([][][]float32, to-from)
+func (j *Job) infer(ctx context.Context, n *Network, from, to int) ([]Posterior, []Draws, error) {
+	answers, z := make([]Posterior, to-from), make([][][]float32, to-from)
 	key := func(i int) random.Key { return j.seed.At(inferenceStream).At(from + i) }
 	err := j.pool.Each(ctx, len(answers), func(slot, i int) error {
 		answers[i], z[i] = j.askNetwork(slot, n, j.Sets[from+i], key(i).At(0))
@@ -94,9 +94,9 @@ func (j *Job) proposalCount() int {
 }
 
 // askNetwork gives the verdict smc, and no draws, to a data set that the network cannot answer.
-func (j *Job) askNetwork(slot int, n *Network, d formula.Data, key random.Key) (Answer, [][]float32) {
+func (j *Job) askNetwork(slot int, n *Network, d formula.Data, key random.Key) (Posterior, [][]float32) {
 	none, samples := metric.Value(math.NaN()), j.Settings.Samples
-	a := Answer{Dataset: d.ID, Verdict: Sampled, LogEvidence: none, Error: none, Low: none, High: none, ParetoK: none, ESS: none, Typicality: none}
+	a := Posterior{Dataset: d.ID, Verdict: Sampled, LogEvidence: none, Error: none, Low: none, High: none, ParetoK: none, ESS: none, Typicality: none}
 	switch {
 	case !slices.ContainsFunc(d.Values, func(v float64) bool { return !math.IsNaN(v) }):
 		a.Verdict, a.Reason = Unreliable, "It has no observed value."
@@ -159,7 +159,7 @@ func (j *Job) askNetwork(slot int, n *Network, d formula.Data, key random.Key) (
 	return a, p.z[:samples]
 }
 
-func (j *Job) askSampler(ctx context.Context, a *Answer, d formula.Data, key random.Key) ([][]float32, error) {
+func (j *Job) askSampler(ctx context.Context, a *Posterior, d formula.Data, key random.Key) ([][]float32, error) {
 	s, err := j.sample(ctx, d, j.Settings.Samples, key)
 	if errors.Is(err, smc.ErrDiverged) || errors.Is(err, smc.ErrStalled) {
 		a.Verdict, a.Reason = Unreliable, "No parameters that were tried can give this data; look for a value that the model rules out, such as 0 under lognormal or a fraction under poisson."

@@ -179,7 +179,7 @@ type State struct {
 type Record struct {
 	Epochs      []Epoch
 	Diagnostics *Diagnostics
-	Answers     []Answer
+	Answers     []Posterior
 }
 
 // Step advances a state. It also returns the draws of the data sets that it has answered.

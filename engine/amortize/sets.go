@@ -224,9 +224,10 @@ func (r *setReader) readWide(inputs, values []string) (sets []formula.Data, err 
 		inputs[t] = "the header"
 		r.notef("Took the times from the names of the columns, %s.", fault.List(values))
 	}
+	first := 1 // the number of the first row
 	for series, rows := range groups {
 		for i, row := range rows {
-			d := formula.Data{ID: cmp.Or(r.table.Series[series], strconv.Itoa(i+1)), Rows: len(values) / len(m.Observed)}
+			d := formula.Data{ID: cmp.Or(r.table.Series[series], strconv.Itoa(i+first)), Rows: len(values) / len(m.Observed)}
 			if d.Inputs = slices.Repeat(row[:n], d.Rows); len(rows) > 1 && r.table.Summary.Series != nil {
 				d.ID += fmt.Sprintf(" (%d)", i+1)
 			}
@@ -237,8 +238,9 @@ func (r *setReader) readWide(inputs, values []string) (sets []formula.Data, err 
 			}
 			if err := r.supply(&d, inputs); err != nil {
 				return nil, err
-			} else if t >= 0 && n == 1 && slices.Equal(d.Values, d.Inputs) {
+			} else if t >= 0 && series+i == 0 && slices.Equal(d.Values, column(slices.Collect(slices.Chunk(d.Inputs, n)), t)) {
 				r.notef("Took the row of times for the header.")
+				first = 0
 				continue
 			}
 			sets = append(sets, d)

@@ -91,7 +91,7 @@ type InferenceView struct {
 	Activity    string                `json:"activity"`
 	Findings    []skill.Finding       `json:"findings"`
 	Parameters  []string              `json:"parameters"`
-	Answers     []amortize.Answer     `json:"answers" doc:"For the data sets so far, in the file's order."`
+	Answers     []amortize.Posterior  `json:"answers" doc:"For the data sets so far, in the file's order."`
 	Diagnostics *amortize.Diagnostics `json:"diagnostics,omitempty"`
 	Losses      map[string]Lines      `json:"losses"`
 
@@ -111,7 +111,7 @@ func (r Inference) LossCharts() []Chart {
 // View reads every step's record.
 func (r Inference) View() (InferenceView, error) {
 	v := InferenceView{
-		Activity: r.Job.Activity(r.Archive.Episode()), Parameters: r.Job.Model.Parameters, Answers: []amortize.Answer{},
+		Activity: r.Job.Activity(r.Archive.Episode()), Parameters: r.Job.Model.Parameters, Answers: []amortize.Posterior{},
 		Diagnostics: r.Job.GivenDiagnostics(), Losses: map[string]Lines{},
 	}
 	err := each(r.Archive, RecordPart, 1, r.Archive.Episode(), func(record amortize.Record) error {
