@@ -50,7 +50,7 @@ type Settings struct {
 	StepScale     float64 `json:"step_scale" above:"0" max:"10" default:"0.005" doc:"Its squared step, as a fraction of a weight's estimated posterior variance."`
 	StepCurvature float64 `json:"step_curvature" above:"0" max:"4" default:"0.25" doc:"Its bound on the squared step times the top curvature."`
 	Leapfrogs     int     `json:"leapfrogs" min:"1" max:"1000" default:"3" doc:"Leapfrog steps in one hmc proposal."`
-	SantaRate     float64 `json:"santa_rate" above:"0" max:"1" default:"1e-7" doc:"The santa kernel's learning rate, eta."`
+	SantaRate     float64 `json:"santa_rate" above:"0" max:"1" default:"1e-8" doc:"The santa kernel's learning rate, eta."`
 
 	Baselines     []string `json:"baselines" enum:"naive,frozen,finetuned,offline,enkf,enkf-inflated,wolf" doc:"Other methods to score beside the posterior."`
 	FrozenAfter   int      `json:"frozen_after" min:"1" max:"1000000" auto:"a tenth of the episodes" doc:"The episode after which the frozen baseline stops learning."`

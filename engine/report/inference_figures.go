@@ -90,11 +90,13 @@ func (r Inference) drawPairs(_ context.Context, w io.Writer, format string, s Se
 			}
 			if x == 0 && y > 0 {
 				f.Y.Label.Text = names[y]
+			} else {
+				f.Y.Tick.Marker = plot.ConstantTicks{}
 			}
-			if y == n-1 {
-				f.X.Label.Text = names[x]
+			if f.X.Tick.Marker = (plot.ConstantTicks{}); y == n-1 {
+				f.X.Label.Text, f.X.Tick.Marker = names[x], roundTicks{few: true}
 			}
-			f.X.Min, f.X.Max, f.X.Tick.Marker, panels[y*n+x] = low, high, roundTicks{few: true}, f
+			f.X.Min, f.X.Max, panels[y*n+x] = low, high, f
 		}
 	}
 	side := max(1.7*vg.Inch, 5*vg.Inch/vg.Length(n))
