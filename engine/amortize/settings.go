@@ -22,16 +22,16 @@ type Settings struct {
 	WarmUp           float64 `json:"warm_up" min:"0" max:"1" default:"0.5" doc:"The share of the epochs before the term starts."`
 	Unlabelled       int     `json:"unlabelled" min:"0" max:"1024" default:"4" doc:"How many of the observed data sets join each batch, in the term alone."`
 
-	Epochs        int     `json:"epochs" min:"1" max:"100000" auto:"enough for 8,000 batches, and from 20 to 200" doc:"Passes over the simulations."`
-	Batch         int     `json:"batch" min:"2" max:"4096" default:"64" doc:"Simulations in a step of Adam."`
-	Rate          float64 `json:"rate" above:"0" max:"1" default:"0.005" doc:"The learning rate, which falls to zero along a cosine."`
-	Dropout       float64 `json:"dropout" min:"0" max:"0.5" default:"0.03" doc:"The share of hidden units that are silenced in the maximum-likelihood terms."`
-	EarlyStopping bool    `json:"early_stopping" default:"true" doc:"Keep the weights that did best on held-out simulations, not the last."`
-	Layers        int     `json:"layers" min:"1" max:"32" default:"4" doc:"Coupling layers of a flow, each of which updates every coordinate."`
-	Hidden        int     `json:"hidden" min:"2" max:"1024" default:"32" doc:"Units in each of the two hidden layers of a conditioner."`
-	Bins          int     `json:"bins" min:"2" max:"64" default:"8" doc:"Bins of a spline."`
-	Summary       int     `json:"summary" min:"1" max:"256" default:"16" doc:"Values in the learned summary of exchangeable rows, or of a data set with more values than this."`
-	References    int     `json:"references" min:"0" max:"1000" doc:"Fresh data sets on which the draws are compared with the exact posterior, by MMD."`
+	Epochs        int      `json:"epochs" min:"1" max:"100000" auto:"enough for 8,000 batches, and from 20 to 200" doc:"Passes over the simulations."`
+	Batch         int      `json:"batch" min:"2" max:"4096" default:"64" doc:"Simulations in a step of Adam."`
+	Rate          float64  `json:"rate" above:"0" max:"1" default:"0.005" doc:"The learning rate, which falls to zero along a cosine."`
+	Dropout       *float64 `json:"dropout" min:"0" max:"0.5" auto:"0.03 up to 1,024 simulations, and less in proportion beyond" doc:"The share of hidden units that are silenced in the maximum-likelihood terms."`
+	EarlyStopping bool     `json:"early_stopping" default:"true" doc:"Keep the weights that did best on held-out simulations, not the last."`
+	Layers        int      `json:"layers" min:"1" max:"32" default:"4" doc:"Coupling layers of a flow, each of which updates every coordinate."`
+	Hidden        int      `json:"hidden" min:"2" max:"1024" default:"32" doc:"Units in each of the two hidden layers of a conditioner."`
+	Bins          int      `json:"bins" min:"2" max:"64" default:"8" doc:"Bins of a spline."`
+	Summary       int      `json:"summary" min:"1" max:"256" default:"16" doc:"Values in the learned summary of exchangeable rows, or of a data set with more values than this."`
+	References    int      `json:"references" min:"0" max:"1000" doc:"Fresh data sets on which the draws are compared with the exact posterior, by MMD."`
 	Inference
 }
 
@@ -58,6 +58,7 @@ func (s Settings) Model() (*formula.Model, error) {
 func (s *Settings) fillIn(parameters int) {
 	s.Simulations = cmp.Or(s.Simulations, 5000)
 	s.Epochs = cmp.Or(s.Epochs, min(max(8000*s.Batch/s.Simulations, 20), 200))
+	s.Dropout = cmp.Or(s.Dropout, new(0.03*min(1, 1024/float64(s.Simulations))))
 	s.Thin = cmp.Or(s.Thin, parameters/2+1)
 }
 

@@ -138,7 +138,7 @@ func (t *trainer) losses(ctx context.Context, batch, observed []example, consist
 		var own []float32
 		dropout := nn.Dropout{Stream: &stream}
 		if grad != nil {
-			own, dropout.Rate = t.grads[i], s.Dropout
+			own, dropout.Rate = t.grads[i], *s.Dropout
 			clear(own)
 		}
 		sums[i].Posterior, sums[i].Likelihood = w.use(&t.state.Network).fit(examples, dropout, share, own)

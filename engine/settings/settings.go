@@ -1,7 +1,8 @@
 // Package settings fills a struct from a flat JSON object, as the struct's tags describe it.
 //
 // The tags are json, doc, default, enum, min, max and above (an exclusive minimum). A field with
-// an auto tag, which says how its value is worked out, is zero until then and accepts "auto".
+// an auto tag, which says how its value is worked out, is zero until then and accepts "auto";
+// where 0 is a value too, it is a *float64.
 // Embedded structs lend their fields.
 package settings
 
@@ -71,6 +72,7 @@ type Key struct {
 func Keys[T any]() []Key {
 	types := map[reflect.Kind]string{
 		reflect.Int: "integer", reflect.Float64: "number", reflect.Bool: "boolean", reflect.String: "string", reflect.Slice: "array",
+		reflect.Pointer: "number",
 	}
 	var keys []Key
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
@@ -175,7 +177,10 @@ func (k Key) set(field reflect.Value, value json.RawMessage) bool {
 	if json.Unmarshal(value, &v) != nil || k.Min != nil && v < *k.Min || k.Above != nil && v <= *k.Above || k.Max != nil && v > *k.Max {
 		return false
 	}
-	if k.Type == "number" {
+	if field.Kind() == reflect.Pointer {
+		field.Set(reflect.ValueOf(&v))
+		return true
+	} else if k.Type == "number" {
 		field.SetFloat(v)
 		return true
 	}
