@@ -159,9 +159,10 @@ func TestABundleRerunsToTheSameBytesOrSaysWhatDiffers(t *testing.T) {
 	original, archive := Must(zip.OpenReader("first/bundle.zip")), zip.NewWriter(&altered)
 	for _, f := range original.File {
 		content := Must(fs.ReadFile(original, f.Name))
-		if f.Name == "provenance.json" {
+		switch f.Name {
+		case "provenance.json":
 			content = bytes.Replace(content, []byte(`"code_path": "`), []byte(`"code_path": "other `), 1)
-		} else if f.Name == "results/stages.csv" {
+		case "results/stages.csv":
 			content = append(content, '1')
 		}
 		Must(Must(archive.Create(f.Name)).Write(content))

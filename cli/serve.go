@@ -58,9 +58,12 @@ func (cmd serveCommand) Run(ctx context.Context, c console) (err error) {
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	if cmd.Token == "" {
-		if cmd.Token, err = db.Token(ctx); err != nil {
-			return err
-		}
+		cmd.Token, err = db.Token(ctx)
+	} else {
+		err = db.ForgetToken(ctx)
+	}
+	if err != nil {
+		return err
 	}
 
 	log, pool := cmd.logger(c), cmd.pool()

@@ -44,7 +44,9 @@ func Backup(ctx context.Context, address, out string) error {
 }
 
 func copySQLite(ctx context.Context, path, out string) error {
-	if _, err := os.Stat(path); err != nil {
+	if err := refuseURL(path); err != nil {
+		return err
+	} else if _, err := os.Stat(path); err != nil {
 		return fault.Invalidf("there is no database to copy: %v", err)
 	}
 	if err := createPrivate(out, 0); err != nil {

@@ -60,7 +60,7 @@ func TestAWriteWithNoRoomKeepsWhatCameBefore(t *testing.T) {
 
 func contents(t *testing.T, s *Store, job Job) string {
 	var all bytes.Buffer
-	add := func(content []byte) error { all.Write(content); return nil }
+	add := func(content []byte) error { _, err := all.Write(content); return err }
 	Check(s.ReadArchive(t.Context(), job.ID, func(a Archive) error {
 		return errors.Join(add([]byte(jsonText(a.Job))), add(Must(a.Checkpoint(1))), a.Results("part", 1, 9, add), a.Issues(func(_ int, content []byte) error { return add(content) }))
 	}))

@@ -51,9 +51,10 @@ func (postgres) dialect() goose.Dialect { return goose.DialectPostgres }
 
 func (b postgres) riverDriver() riverdriver.Driver[*sql.Tx] { return riverdatabasesql.New(b.writer) }
 
+// alone gives up its lock after a minute, lest a process that froze as it started hold up all others.
 func (b postgres) alone(ctx context.Context, work func() error) error {
 	return transact(ctx, b.reader, b, func(tx session) error {
-		if _, err := tx.exec(`SELECT pg_advisory_xact_lock(hashtext('prequel migrations'))`); err != nil {
+		if _, err := tx.exec(`SELECT set_config('idle_in_transaction_session_timeout', '60s', true), pg_advisory_xact_lock(hashtext('prequel migrations'))`); err != nil {
 			return err
 		}
 		return work()

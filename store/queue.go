@@ -96,7 +96,7 @@ func (s *Store) Requeue(ctx context.Context, c Claim) (requeued bool, err error)
 		}
 		return s.issueTicket(tx, c.Job)
 	})
-	return requeued, err
+	return requeued && err == nil, err
 }
 
 // AnyWaiting reports whether some ticket in a lane waits for a worker.

@@ -64,7 +64,7 @@ func TestProcessesThatStartTogetherShareOneSchemaAndToken(t *testing.T) {
 	address, tokens := Postgres(t), make(chan string, 3)
 	start := func() { tokens <- Must(openAt(t, address).Token(t.Context())) }
 	atOnce(start, start, start)
-	if first := <-tokens; first != <-tokens || first != <-tokens {
+	if first, second, third := <-tokens, <-tokens, <-tokens; first != second || first != third {
 		t.Error("the tokens differ")
 	}
 }

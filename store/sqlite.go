@@ -40,9 +40,17 @@ func createPrivate(path string, flag int) error {
 	return f.Close()
 }
 
-func openSQLite(path string) (*Store, error) {
+// refuseURL keeps a password out of the messages about a path.
+func refuseURL(path string) error {
 	if scheme, _, isURL := strings.Cut(path, "://"); isURL {
-		return nil, fault.Invalidf("the database must be a SQLite file or a postgres:// URL, not a %s URL", fault.Quote(scheme))
+		return fault.Invalidf("the database must be a SQLite file or a postgres:// URL, not a %s URL", fault.Quote(scheme))
+	}
+	return nil
+}
+
+func openSQLite(path string) (*Store, error) {
+	if err := refuseURL(path); err != nil {
+		return nil, err
 	}
 	// Closing any descriptor of a file drops SQLite's own locks on it, so one that exists is left alone.
 	if err := createPrivate(path, os.O_EXCL); err != nil && !errors.Is(err, os.ErrExist) {
@@ -71,7 +79,6 @@ func openSQLite(path string) (*Store, error) {
 		writer: pool(1, "_auto_vacuum=incremental&_journal_mode=WAL&_synchronous=FULL&_foreign_keys=on&_txlock=immediate"),
 		reader: pool(8, "_query_only=on"), snapshots: pool(16, "_query_only=on"),
 	}
-	b.fillReserve()
 	return &Store{backend: b, pools: b.pools}, nil
 }
 
@@ -84,12 +91,23 @@ func (*sqlite) dialect() goose.Dialect { return goose.DialectSQLite3 }
 
 func (b *sqlite) riverDriver() riverdriver.Driver[*sql.Tx] { return riversqlite.New(b.writer) }
 
-func (*sqlite) alone(_ context.Context, work func() error) error { return work() }
+// alone lends the reserve to the start. On a full disk it takes only half of it back, which lets the rest of the server start too.
+func (b *sqlite) alone(_ context.Context, work func() error) error {
+	_ = os.Truncate(b.reservePath(), 0)
+	err := work()
+	_ = os.WriteFile(b.reservePath(), make([]byte, 2*reserveBytes), 0o600)
+	if info, err := os.Stat(b.reservePath()); err == nil {
+		_ = os.Truncate(b.reservePath(), info.Size()/2)
+	}
+	return err
+}
+
+const reserveBytes = 4 << 20
 
 func (b *sqlite) reservePath() string { return b.path + "-reserve" }
 
 // fillReserve takes as much of the reserve as the disk allows.
-func (b *sqlite) fillReserve() { _ = os.WriteFile(b.reservePath(), make([]byte, 4<<20), 0o600) }
+func (b *sqlite) fillReserve() { _ = os.WriteFile(b.reservePath(), make([]byte, reserveBytes), 0o600) }
 
 func (b *sqlite) withReserve(write func() error) error {
 	b.reserving.Lock()
@@ -133,7 +151,4 @@ func (b *sqlite) size(context.Context) (bytes int64, _ error) {
 	return bytes, nil
 }
 
-func (b *sqlite) release() error {
-	_ = os.Remove(b.reservePath())
-	return b.lock.Unlock()
-}
+func (b *sqlite) release() error { return b.lock.Unlock() }

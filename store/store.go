@@ -110,6 +110,8 @@ func (s *Store) Close() error { return errors.Join(s.close(), s.release()) }
 
 // Ping reports whether the database answers.
 func (s *Store) Ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
 	var n int
 	return s.read(ctx).row(`SELECT count(*) FROM secrets`).Scan(&n)
 }
@@ -123,6 +125,14 @@ func (s *Store) Token(ctx context.Context) (token string, err error) {
 		return tx.row(`SELECT value FROM secrets WHERE name = 'token'`).Scan(&token)
 	})
 	return token, err
+}
+
+// ForgetToken keeps a token that has been replaced from coming back.
+func (s *Store) ForgetToken(ctx context.Context) error {
+	return s.urgently(ctx, func(tx session) error {
+		_, err := tx.exec(`DELETE FROM secrets WHERE name = 'token'`)
+		return err
+	})
 }
 
 // newID returns an id that sorts by the time of its making.

@@ -60,6 +60,14 @@ func TestReopeningKeepsTheTokenInAPrivateFile(t *testing.T) {
 	}
 }
 
+func TestAForgottenTokenDoesNotComeBack(t *testing.T) {
+	s := open(t)
+	old := Must(s.Token(t.Context()))
+	if Check(s.ForgetToken(t.Context())); Must(s.Token(t.Context())) == old {
+		t.Error("the token is the same")
+	}
+}
+
 func TestADatabaseFromANewerVersionIsRefused(t *testing.T) {
 	path := Database(t)
 	s := Must(Open(t.Context(), path))

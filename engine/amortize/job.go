@@ -97,8 +97,8 @@ func Apply(t *Trained, inference Inference, seed random.Key, observed *dataset.T
 }
 
 func (j *Job) readSets(observed *dataset.Table) (err error) {
-	r := newSetReader(j.Model, observed)
-	if j.Sets, err = r.read(); err != nil {
+	r := newColumns(j.Model, observed)
+	if j.Sets, err = r.readSets(); err != nil {
 		return err
 	} else if len(j.Sets) == 0 {
 		return fault.Invalidf("the file has no data set")

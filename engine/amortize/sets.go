@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/formula"
 )
@@ -17,107 +15,25 @@ import (
 // mostSets bounds the data sets of one job.
 const mostSets = 100_000
 
-// setReader turns a table into data sets of a model. Its layout is wide, with a data set in each
-// row, or long, with a model's row in each.
-type setReader struct {
-	model *formula.Model
-	table *dataset.Table
-	names []string // of the columns that are left to match
-	notes []string
-}
-
-func newSetReader(m *formula.Model, table *dataset.Table) *setReader {
-	r := &setReader{model: m, table: table}
-	for _, c := range table.Summary.Columns {
-		if c.Type == "number" || c.Type == "empty" && !strings.HasPrefix(c.Name, "column ") || c.Type != "text" && slices.Contains(slices.Concat(m.Parameters, m.Inputs, m.Observed), c.Name) {
-			r.names = append(r.names, c.Name)
-		}
-	}
-	return r
-}
-
-func (r *setReader) notef(format string, args ...any) {
-	r.notes = append(r.notes, fmt.Sprintf(format, args...))
-}
-
-// find returns the column of a name, in any case, or "".
-func (r *setReader) find(name string) string {
-	for _, matches := range []func(string) bool{
-		func(column string) bool { return column == name },
-		func(column string) bool { return strings.EqualFold(column, name) },
-		func(column string) bool { return name == formula.Time && dataset.TimeName.MatchString(column) },
-	} {
-		if i := slices.IndexFunc(r.names, matches); i >= 0 {
-			return r.names[i]
-		}
-	}
-	return ""
-}
-
-func (r *setReader) findAll(names []string) (columns []string, found int) {
-	for _, name := range names {
-		if columns = append(columns, r.find(name)); r.find(name) != "" {
-			found++
-		}
-	}
-	return columns, found
-}
-
-// without returns the columns that are left when some are taken.
-func (r *setReader) without(taken []string) []string {
-	return slices.DeleteFunc(slices.Clone(r.names), func(name string) bool { return slices.Contains(taken, name) })
-}
-
-// rows returns the values of some columns, by series and row. It leaves out rows that have none.
-func (r *setReader) rows(names []string) [][][]float64 {
-	columns := make([]dataset.Column, len(names))
-	for i, name := range names {
-		columns[i], _ = r.table.Column(name) // One that is absent or empty has no values.
-	}
-	all := make([][][]float64, len(r.table.Series))
-	for series := range all {
-		for step := range r.table.Steps {
-			row, filled := slices.Repeat([]float64{math.NaN()}, len(names)), false
-			for i, c := range columns {
-				if c.Values != nil && !math.IsNaN(c.Values[series][step]) {
-					row[i], filled = c.Values[series][step], true
-				}
-			}
-			if filled || r.table.Summary.Series == nil {
-				all[series] = append(all[series], row)
-			}
-		}
-	}
-	return all
-}
-
-// timeColumn is one that says when rows were measured, and that the model has no use for.
-func (r *setReader) timeColumn() string {
-	for _, c := range r.table.Summary.Columns {
-		if dataset.TimeName.MatchString(c.Name) && !slices.Contains(slices.Concat(r.model.Parameters, r.model.Inputs, r.model.Observed), c.Name) {
-			return c.Name
-		}
-	}
-	return ""
-}
-
-func (r *setReader) read() (sets []formula.Data, err error) {
+// readSets turns the table into data sets of the model. Its layout is long, with a model's row in
+// each row, or wide, with a data set in each. What could be read in two ways is refused.
+func (r *columns) readSets() (sets []formula.Data, err error) {
 	m := r.model
-	inputs, foundInputs := r.findAll(m.Inputs)
-	observed, foundObserved := r.findAll(m.Observed)
-	rest := r.without(append(slices.Clone(inputs), r.timeColumn()))
-	switch width := m.Design.Rows * len(m.Observed); {
-	case foundObserved == len(m.Observed):
+	found, err := r.findAll(slices.Concat(m.Inputs, m.Observed))
+	if err != nil {
+		return nil, err
+	}
+	inputs, observed := found[:len(m.Inputs):len(m.Inputs)], found[len(m.Inputs):]
+	switch rest := r.without(append(inputs, r.timeColumn())); {
+	case !slices.Contains(observed, ""):
 		sets, err = r.readLong(inputs, observed)
-	case foundObserved > 0:
+	case slices.Max(observed) != "":
 		err = r.wrongShape()
 	case len(rest) == len(m.Observed):
 		r.notef("Took the columns %s for %s.", fault.List(rest), fault.List(m.Observed))
 		sets, err = r.readLong(inputs, rest)
-	case len(rest) == width, foundInputs < len(m.Inputs) && r.headerTimes(rest) != nil:
-		sets, err = r.readWide(inputs, rest)
 	default:
-		err = r.wrongShape()
+		sets, err = r.readWide(inputs, rest)
 	}
 	if err == nil && len(sets) > mostSets {
 		err = fault.New(fault.TooLarge, "the file has %d data sets, and the limit is %d", len(sets), mostSets)
@@ -125,10 +41,13 @@ func (r *setReader) read() (sets []formula.Data, err error) {
 	for i := 0; i < len(sets) && err == nil; i++ {
 		err = r.complete(sets[i])
 	}
+	if by := r.table.Summary.Series; by != nil && by.Columns[0] != "dataset" {
+		r.notef("Took %s from %s.", fault.Count(len(sets), "data set"), fault.List(by.Columns))
+	}
 	return sets, err
 }
 
-func (r *setReader) wrongShape() error {
+func (r *columns) wrongShape() error {
 	m, wide := r.model, ""
 	if m.Design.Rows > 1 {
 		wide = fmt.Sprintf("a data set in each row, as %d numbers; or ", m.Design.Rows*len(m.Observed))
@@ -137,28 +56,49 @@ func (r *setReader) wrongShape() error {
 		len(r.names), fault.List(r.names), wide, fault.List(slices.Concat(m.Inputs, m.Observed)))
 }
 
-func (r *setReader) readLong(inputs, observed []string) (sets []formula.Data, err error) {
-	m, n := r.model, len(inputs)
-	groups, ids := r.rows(slices.Concat(inputs, observed)), r.table.Series
-	if ungrouped := r.table.Summary.Series == nil; ungrouped && m.Design.Rows == 1 && !slices.Contains(m.Inputs, formula.Time) {
-		groups, ids = slices.Collect(slices.Chunk(groups[0], 1)), nil
+// eventFlags are the columns that mark a row as having no observation, in NONMEM's layout.
+func (r *columns) eventFlags() (names []string) {
+	for _, name := range r.names {
+		if (strings.EqualFold(name, "MDV") || strings.EqualFold(name, "EVID")) && !r.inModel(name) {
+			names = append(names, name)
+			r.notef("Took the rows where %s is not 0 as having no observation.", name)
+		}
+	}
+	return names
+}
+
+func (r *columns) readLong(inputs, observed []string) (sets []formula.Data, err error) {
+	m, n, t := r.model, len(inputs), slices.Index(r.model.Inputs, formula.Time)
+	used := slices.Concat(inputs, observed, r.eventFlags())
+	groups, by, unused := r.rows(used), r.table.Summary.Series, r.unused(used)
+	if i, spare := slices.Index(inputs, ""), slices.DeleteFunc(r.without(used), unnamed); i >= 0 && len(spare) > 0 {
+		return nil, fault.Invalidf("the data has no column %s, and has no use for %s; rename the one that it is, or remove them to take the formula's values", fault.Quote(m.Inputs[i]), fault.List(spare))
+	} else if unused != nil {
+		r.notef("The model has no use for %s.", fault.List(unused))
+	}
+	if by == nil && m.Design.Rows == 1 && t < 0 {
+		groups = slices.Collect(slices.Chunk(groups[0], 1))
 		r.notef("Took each row for a data set. To join rows into one, give them a column `dataset`.")
-	} else if ungrouped {
-		ids = nil
 	}
 	for i, rows := range groups {
-		if when := r.timeColumn(); len(rows) > 1 && when != "" && !slices.Contains(m.Inputs, formula.Time) {
-			return nil, fault.Invalidf("the rows have times, in %s, and the model would pool them as exchangeable; declare `input t` and use it, or remove that column", fault.Quote(when))
+		d := formula.Data{ID: strconv.Itoa(i + 1), Rows: len(rows)}
+		if by != nil {
+			d.ID = r.table.Series[i]
 		}
-		if t := slices.Index(m.Inputs, formula.Time); t >= 0 {
+		if when := r.timeColumn(); len(rows) > 1 && when != "" && t < 0 {
+			return nil, fault.Invalidf("the rows have times, in %s, and the model would pool them as exchangeable; declare `input t` and use it, or remove that column", fault.Quote(when))
+		} else if unused != nil && (by == nil || len(by.Columns) == 1 && !strings.EqualFold(by.Columns[0], "dataset")) && r.seemsSeveral(rows, t) {
+			return nil, fault.Invalidf("the %d rows of data set %s may be several data sets, told apart by %s; name each row's in a column `dataset`, set series to all the columns that do, or remove those that do not",
+				len(rows), fault.Quote(d.ID), fault.List(unused))
+		} else if t >= 0 {
 			slices.SortStableFunc(rows, func(a, b []float64) int { return cmp.Compare(a[t], b[t]) })
 		}
-		d := formula.Data{ID: strconv.Itoa(i + 1), Rows: len(rows)}
-		if ids != nil {
-			d.ID = ids[i]
-		}
 		for _, row := range rows {
-			d.Inputs, d.Values = append(d.Inputs, row[:n]...), append(d.Values, row[n:]...)
+			values := row[n:][:len(observed)]
+			if slices.ContainsFunc(row[n+len(observed):], func(flag float64) bool { return flag > 0 }) {
+				values = slices.Repeat([]float64{math.NaN()}, len(observed))
+			}
+			d.Inputs, d.Values = append(d.Inputs, row[:n]...), append(d.Values, values...)
 		}
 		if err := r.supply(&d, inputs); err != nil {
 			return nil, err
@@ -168,10 +108,25 @@ func (r *setReader) readLong(inputs, observed []string) (sets []formula.Data, er
 	return sets, nil
 }
 
+// seemsSeveral is true of rows whose times start again or mostly repeat or, without times, of more unnamed rows than the design has.
+func (r *columns) seemsSeveral(rows [][]float64, t int) bool {
+	if t < 0 {
+		return r.table.Summary.Series == nil && len(rows) > max(r.model.Design.Rows, 1)
+	}
+	times := column(rows, t)
+	if len(times) > 0 && times[0] > times[len(times)-1] {
+		slices.Reverse(times)
+	}
+	return !slices.IsSorted(times) || len(times) > 3 && 2*len(slices.Compact(times)) <= len(rows)
+}
+
 // supply gives a data set the design's values of the inputs that have no column.
-func (r *setReader) supply(d *formula.Data, inputs []string) error {
+func (r *columns) supply(d *formula.Data, inputs []string) error {
 	m, n := r.model, len(inputs)
 	for i, column := range inputs {
+		if column == "" && d.ID == cmp.Or(r.table.Series[0], "1") {
+			r.notef("The data gives no %s, so the formula's values are taken.", fault.Quote(m.Inputs[i]))
+		}
 		for row := 0; column == "" && row < d.Rows; row++ {
 			switch {
 			case !math.IsNaN(m.Defaults[i]):
@@ -187,70 +142,8 @@ func (r *setReader) supply(d *formula.Data, inputs []string) error {
 	return nil
 }
 
-var lastNumber = regexp.MustCompile(`(\d+(?:\.\d+)?)\D*$`)
-
-// headerTimes reads times from names such as m30 and m60. Names that only count the columns give none.
-func (r *setReader) headerTimes(names []string) (times []float64) {
-	if len(r.model.Observed) > 1 || len(names) < 2 || !slices.Contains(r.model.Inputs, formula.Time) {
-		return nil
-	}
-	for _, name := range names {
-		parts := lastNumber.FindStringSubmatch(name)
-		if parts == nil {
-			return nil
-		}
-		t, _ := strconv.ParseFloat(parts[1], 64)
-		times = append(times, t)
-	}
-	if slices.Min(times) <= 1 && slices.Max(times)-slices.Min(times) == float64(len(times)-1) {
-		return nil
-	}
-	return times
-}
-
-func (r *setReader) readWide(inputs, values []string) (sets []formula.Data, err error) {
-	m, n, t, times := r.model, len(inputs), slices.Index(r.model.Inputs, formula.Time), r.headerTimes(values)
-	inputs = slices.Clone(inputs)
-	order := make([]int, len(values))
-	for i := range order {
-		order[i] = i
-	}
-	if t >= 0 {
-		inputs[t] = "" // One row's date is not the time of its values.
-	}
-	groups := r.rows(slices.Concat(inputs, values))
-	if times != nil {
-		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(times[a], times[b]) })
-		inputs[t] = "the header"
-		r.notef("Took the times from the names of the columns, %s.", fault.List(values))
-	}
-	first := 1 // the number of the first row
-	for series, rows := range groups {
-		for i, row := range rows {
-			d := formula.Data{ID: cmp.Or(r.table.Series[series], strconv.Itoa(i+first)), Rows: len(values) / len(m.Observed)}
-			if d.Inputs = slices.Repeat(row[:n], d.Rows); len(rows) > 1 && r.table.Summary.Series != nil {
-				d.ID += fmt.Sprintf(" (%d)", i+1)
-			}
-			for place, k := range order {
-				if d.Values = append(d.Values, row[n+k]); times != nil {
-					d.Inputs[place*n+t] = times[k]
-				}
-			}
-			if err := r.supply(&d, inputs); err != nil {
-				return nil, err
-			} else if t >= 0 && series+i == 0 && slices.Equal(d.Values, column(slices.Collect(slices.Chunk(d.Inputs, n)), t)) {
-				r.notef("Took the row of times for the header.")
-				first = 0
-				continue
-			}
-			sets = append(sets, d)
-		}
-	}
-	return sets, nil
-}
-
 // complete refuses a data set that lacks what the model cannot do without.
-func (r *setReader) complete(d formula.Data) error {
+func (r *columns) complete(d formula.Data) error {
 	n, present := len(r.model.Inputs), func(v float64) bool { return !math.IsNaN(v) }
 	for i, name := range r.model.Inputs {
 		var given []float64

@@ -18,7 +18,11 @@ func TestLayoutsOfOneDataSetReadAlike(t *testing.T) {
 		"10,20,30\n1.5,2.5,3.5\n",
 		"dataset;a;b;c\r\n1;1,5;2,5;3,5\r\n",
 		"y\n1.5\n2.5\n3.5\n",
-		"Time (h),Y,comment\n30,3.5,late\n10,1.5,fine\n20,2.5,fine\n",
+		"Time (h),Y,comment\n30,3.5,late\n20,2.5,fine\n10,1.5,fine\n",
+		"id,10,20,30\n1,1.5,2.5,3.5\n",
+		"0,1,2\n1.5,2.5,3.5\n",
+		"day_30_mm3,day_20_mm3,day_10_mm3\n3.5,2.5,1.5\n",
+		",t,Dose (mg),y\n0,10,5,1.5\n1,20,5,2.5\n2,30,5,3.5\n",
 		"Subject,t,dose,y,weight\n1,10,5,1.5,70\n1,20,5,2.5,70\n1,30,5,3.5,70\n",
 		"dataset,time,level\n1,10,1.5\n1,20,2.5\n1,30,3.5\n",
 	} {
@@ -32,9 +36,22 @@ func TestLayoutsOfOneDataSetReadAlike(t *testing.T) {
 }
 
 func TestDataSetsOfTheirOwnDesignGoStraightToSMC(t *testing.T) {
-	j := makeJob(curve, "", "id,t,dose,y\nb,0.25,2,1.5\na,10,5,1\nb,7.5,2,NA\na,20,5,\na,30,5,3\n")
-	if got := fmt.Sprint(j.Sets, j.Settings.Method); got != "[{b 2 [0.25 2 7.5 2] [1.5 NaN]} {a 3 [10 5 20 5 30 5] [1 NaN 3]}]smc" {
+	j := makeJob(curve, "", "id,t,dose,y\n1b,0.25,2,1.5\n1,10,5,1\n1b,7.5,2,NA\n1,20,5,\n1,30,5,3\n")
+	if got := fmt.Sprint(j.Sets, j.Settings.Method); got != "[{1b 2 [0.25 2 7.5 2] [1.5 NaN]} {1 3 [10 5 20 5 30 5] [1 NaN 3]}]smc" {
 		t.Error(got)
+	}
+}
+
+func TestIdsTimesAndDosingRowsAreReadAsTheyAreMeant(t *testing.T) {
+	for file, want := range map[string]string{
+		"\"\",mouse,t,y\n1,a,2,1.5\n2,b,2,2.5\n":           "[{a 1 [2 5] [1.5]} {b 1 [2 5] [2.5]}]",
+		"day0,day1,day2\n1.5,2.5,3.5\n":                    "[{1 3 [0 5 1 5 2 5] [1.5 2.5 3.5]}]",
+		"a,1.5,2.5,3.5\nb,4.5,5.5,6.5\n":                   "[{a 3 [10 5 20 5 30 5] [1.5 2.5 3.5]} {b 3 [10 5 20 5 30 5] [4.5 5.5 6.5]}]",
+		"ID,TIME,dose,y,MDV\n1,0,300,0,1\n1,2,300,2.5,0\n": "[{1 2 [0 300 2 300] [NaN 2.5]}]",
+	} {
+		if got := fmt.Sprint(makeJob(curve, "", file).Sets); got != want {
+			t.Errorf("%q gave %s", file, got)
+		}
 	}
 }
 
@@ -45,6 +62,12 @@ func TestDataOfTheWrongShapeIsRefused(t *testing.T) {
 		{curve, "t,y\n1,1.5\n,2.5\n", "blank in some rows"},
 		{conjugate, "dataset,day,y\n1,1,0.5\n1,2,1.5\n1,3,0.7\n1,4,1.1\n", "would pool them"},
 		{conjugate, "date,y\n2020-01-01,0.5\n2020-01-02,1.5\n2020-01-03,0.7\n2020-01-04,1.1\n", "would pool them"},
+		{curve, "id,when,y\na,2,1.5\na,4,2.5\na,6,3.5\n", `no use for "when"`},
+		{curve, "t,y\n0:30,1.5\n1:00,2.5\n1:30,3.5\n", "plain numbers"},
+		{curve, "id,time,T,y\na,2,37,1.5\na,4,37,2.5\n", "could be"},
+		{curve, "mouse,t,dose,y\n1,2,5,1.5\n1,4,5,2.5\n2,3,5,1.1\n2,5,5,2.1\n", "may be several"},
+		{curve, "30min,1h,2h\n1.5,2.5,3.5\n", "cannot be read"},
+		{curve, "t,a,b,c\n10,1.5,2.5,3.5\n20,1.5,2.5,3.5\n", "wrong shape"},
 		{conjugate + "\nobserve x ~ normal(mu, 1)", "y,w\n1.5,2.5\n", "wrong shape"},
 		{"a ~ normal(0, 1)\nx' = a\nx(0) = 0\nobserve x ~ normal(x, 1)", "t,x\n-1,1.5\n2,2.5\n", "below 0"},
 	} {

@@ -14,6 +14,7 @@ import (
 	"github.com/prequel/prequel/engine/formula"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/random"
+	"gonum.org/v1/gonum/stat"
 )
 
 // example is a data set with the parameters that made it, as standard normals. An observed one has none.
@@ -99,9 +100,11 @@ func (s Shape) applyTo(m *formula.Model) *formula.Model {
 // readSimulations takes a column for each parameter, and the others for the data. Where a simulation
 // has several rows they are exchangeable, unless they have times.
 func (j *Job) readSimulations(table *dataset.Table) (err error) {
-	r := newSetReader(j.Model, table)
-	parameters, found := r.findAll(j.Model.Parameters)
-	if r.names = r.without(parameters); found < len(parameters) || len(r.names) == 0 {
+	r := newColumns(j.Model, table)
+	parameters, err := r.findAll(j.Model.Parameters)
+	if err != nil {
+		return err
+	} else if r.names = r.without(parameters); slices.Contains(parameters, "") || len(r.names) == 0 {
 		return fault.Invalidf("simulations: they need a column for each of %s, and one or more of data; the numeric columns are %s", fault.List(j.Model.Parameters), fault.List(table.Names()))
 	}
 	groups := r.rows(slices.Concat(parameters, r.names))
@@ -135,7 +138,39 @@ func (j *Job) readSimulations(table *dataset.Table) (err error) {
 		}
 	}
 	j.shape, j.Model, j.made.corpus = &shape, shape.applyTo(j.Model), c
-	return j.splitSimulations(c)
+	if err := j.splitSimulations(c); err != nil {
+		return err
+	}
+	return j.checkPriors(groups)
+}
+
+// checkPriors looks at the failed simulations too. Under the declared priors, all scores are independent standard normals.
+func (j *Job) checkPriors(simulations [][][]float64) error {
+	var scores [][]float32
+	names := j.Model.Parameters
+	for _, rows := range simulations {
+		if len(rows) > 0 {
+			scores = append(scores, j.Model.ToNormal(rows[0][:len(names)]))
+		}
+	}
+	scores = slices.DeleteFunc(scores, func(z []float32) bool { return math.IsNaN(logStandardNormal(z)) })
+	chance := 1 / math.Sqrt(float64(len(scores)))
+	for k, name := range names {
+		ranks := column(scores, k)
+		for i, z := range ranks {
+			ranks[i] = distuv.UnitNormal.CDF(z)
+		}
+		if gaps := metric.CheckRanks(ranks).Gaps; max(slices.Max(gaps), -slices.Min(gaps)) > 0.005+2.5*chance {
+			return fault.Invalidf("simulations: the values of %s do not follow its prior in the formula; declare the distribution that they were drawn from, "+
+				"and keep those that failed, with blank data", fault.Quote(name))
+		}
+		for other := range k {
+			if r := stat.Correlation(column(scores, k), column(scores, other), nil); math.Abs(r) > 0.01+5*chance {
+				return fault.Invalidf("simulations: %s and %s are correlated (%.2f) beyond what the formula declares; let one's prior depend on the other", fault.Quote(names[other]), fault.Quote(name), r)
+			}
+		}
+	}
+	return nil
 }
 
 // exampleOf returns the zero value for a simulation that has failed, and so has blanks or too few rows.
@@ -166,22 +201,12 @@ func (j *Job) exampleOf(rows [][]float64, shape *Shape) (e example, err error) {
 	return e, nil
 }
 
-// splitSimulations holds a tenth out, and checks that the parameters were drawn from the declared priors.
+// splitSimulations holds a tenth out.
 func (j *Job) splitSimulations(c *corpus) error {
 	const fewest = 100
 	all := c.training
 	if len(all) < fewest {
 		return fault.Invalidf("simulations: %d are whole and %d have blanks, and at least %d are needed", len(all), c.failed, fewest)
-	}
-	for i, name := range j.Model.Parameters {
-		var ranks []float64
-		for _, e := range all {
-			ranks = append(ranks, distuv.UnitNormal.CDF(float64(e.z[i])))
-		}
-		gaps := metric.CheckRanks(ranks).Gaps
-		if max(slices.Max(gaps), -slices.Min(gaps)) > 0.01+3/math.Sqrt(float64(len(all)))+float64(c.failed)/float64(len(all)) {
-			return fault.Invalidf("simulations: the values of %s do not follow its prior in the formula; declare the distribution that they were drawn from", fault.Quote(name))
-		}
 	}
 	stream := j.seed.At(validationStream).Stream()
 	shuffle(all, &stream)

@@ -135,9 +135,10 @@ func (j *Job) prepareSampler() {
 		freedom = s.PriorFreedom
 	}
 	var kernel smc.Kernel = smc.Preconditioned{Batch: s.Batch, Friction: s.Friction, StepScale: s.StepScale, StepCurvature: s.StepCurvature}
-	if s.Kernel == "hmc" {
+	switch s.Kernel {
+	case "hmc":
 		kernel = smc.HMC{Leapfrogs: s.Leapfrogs}
-	} else if s.Kernel == "santa" {
+	case "santa":
 		kernel = smc.Santa{Batch: s.Batch, Rate: s.SantaRate}
 	}
 	j.sampler = &smc.Sampler{

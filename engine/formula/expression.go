@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/file"
@@ -30,6 +31,7 @@ const (
 type variable struct {
 	slot  int
 	level level
+	timed bool // it depends on time itself
 }
 
 func truth(holds bool) float64 {
@@ -62,6 +64,8 @@ type compiler struct {
 	most      level  // that it may depend on
 	role      string // what it is, for a message
 	level     level
+	timed     bool
+	breaks    []expression // the times that it compares t with
 	nodes     int
 	err       error
 }
@@ -137,7 +141,7 @@ func (c *compiler) name(n *ast.IdentifierNode) expression {
 	case named.level > c.most:
 		return c.fail(n, "%s cannot depend on %s", c.role, fault.Quote(n.Value))
 	}
-	c.level = max(c.level, named.level)
+	c.level, c.timed = max(c.level, named.level), c.timed || named.timed
 	return func(v []float64) float64 { return v[named.slot] }
 }
 
@@ -152,6 +156,11 @@ func (c *compiler) operator(n *ast.BinaryNode) expression {
 		return func(v []float64) float64 { return a(v) * b(v) }
 	case "/":
 		return func(v []float64) float64 { return a(v) / b(v) }
+	}
+	for i, side := range []ast.Node{n.Left, n.Right} {
+		if name, ok := side.(*ast.IdentifierNode); ok && name.Value == Time && strings.ContainsAny(n.Operator, "<>") {
+			c.breaks = append(c.breaks, []expression{b, a}[i])
+		}
 	}
 	if f := operators[n.Operator]; f != nil {
 		return func(v []float64) float64 { return f(a(v), b(v)) }

@@ -70,6 +70,15 @@ func TestRepeatedDosesAddUpAsTheClosedFormSays(t *testing.T) {
 	expectNear(t, got, []float64{0, one(100, 0.7), one(100, 12), one(100, 13.5) + one(50, 1.5), one(100, 90) + one(50, 78)}, 1e-4)
 }
 
+func TestABriefForcingIsNotSteppedOver(t *testing.T) {
+	for forcing, area := range map[string]float64{
+		"t >= 8 && t < 9": 1, "t > 8 && 8.001 > t": 0.001, "t % 12 > 11.5": 1, "exp(-(t - 8)^2 / 0.01)": 0.1 * math.Sqrt(math.Pi),
+	} {
+		text := "a ~ normal(0, 1)\npulse = " + forcing + "\nx' = a * pulse\nx(0) = 0\ninput t = 25\nobserve x ~ normal(x, 1e-14)"
+		expectNear(t, means(t, text, []float64{10}, Data{}), []float64{10 * area}, 1e-3)
+	}
+}
+
 func TestAnInputHoldsUntilItsNextValue(t *testing.T) {
 	d := Data{Rows: 4, Inputs: []float64{nan, 1, 2, 2, 5, 4, nan, 5}}
 	expectNear(t, means(t, "a ~ normal(0, 1)\ninput rate\ndx/dt = rate\nx(0) = rate\nobserve x ~ normal(x, 1e-12)", []float64{0}, d), []float64{4, 6, 10, 15}, 1e-9)

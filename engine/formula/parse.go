@@ -66,7 +66,7 @@ func (b *builder) declare(s statement, l level) (slot int, err error) {
 		return 0, s.errorf("%s is defined twice", fault.Quote(s.name))
 	}
 	slot = len(b.variables)
-	b.variables[s.name] = variable{slot, l}
+	b.variables[s.name] = variable{slot, l, s.name == Time && l == ofInputs}
 	return slot, nil
 }
 
@@ -115,7 +115,7 @@ func (b *builder) compile(s statement, role string, most level, use func(*compil
 	}
 	c := &compiler{statement: s, variables: b.variables, role: role, most: most}
 	use(c, node)
-	b.program.nodes += c.nodes
+	b.program.nodes, b.program.breaks = b.program.nodes+c.nodes, append(b.program.breaks, c.breaks...)
 	return c.err
 }
 
@@ -156,9 +156,11 @@ func (b *builder) addPrior(s statement) error {
 func (b *builder) addDefinition(s statement) error {
 	var d definition
 	var l level
-	err := b.compile(s, "", ofStates, func(c *compiler, node ast.Node) { d.expression = c.compile(node); l = c.level })
+	var timed bool
+	err := b.compile(s, "", ofStates, func(c *compiler, node ast.Node) { d.expression = c.compile(node); l, timed = c.level, c.timed })
 	if err == nil {
 		d.slot, err = b.declare(s, l)
+		b.variables[s.name] = variable{d.slot, l, timed}
 	}
 	if l <= ofParameters {
 		b.program.fixed = append(b.program.fixed, d)
@@ -180,7 +182,10 @@ func (b *builder) setEquation(s statement) error {
 	} else if s.kind == initialLine {
 		most = ofInputs
 	}
-	return b.compile(s, "a value at time 0", most, func(c *compiler, node ast.Node) { *field = c.compile(node) })
+	return b.compile(s, "a value at time 0", most, func(c *compiler, node ast.Node) {
+		*field = c.compile(node)
+		b.program.forced = b.program.forced || c.timed && s.kind == slopeLine
+	})
 }
 
 func (b *builder) addObservation(s statement) error {

@@ -18,6 +18,8 @@ type program struct {
 	time          int          // its place among the inputs, or -1
 	states        []state
 	observations  []draw
+	forced        bool         // some equation depends on time itself
+	breaks        []expression // the times at which one may switch
 }
 
 type definition struct {
@@ -100,8 +102,8 @@ func (r *run) eachRow(d Data, visit func(row int) error) error {
 		hold(row)
 	}
 	var s *solver
-	if r.states != nil {
-		s = r.newSolver()
+	if r.states != nil && d.Rows > 0 {
+		s = r.newSolver(d.Inputs[(d.Rows-1)*n+r.time])
 	}
 	for row := range d.Rows {
 		if s != nil {

@@ -8,9 +8,9 @@ import (
 // solver is the Dormand-Prince 5(4) method, with steps that keep each state's relative error near the tolerance.
 type solver struct {
 	*run
-	now, step       float64
-	x, trial, peaks []float64
-	stages          [7][]float64
+	now, step, longest float64
+	x, trial, peaks    []float64
+	stages             [7][]float64
 }
 
 const (
@@ -29,12 +29,17 @@ var (
 	errorWeights = [7]float64{71. / 57600, 0, -71. / 16695, 71. / 1920, -17253. / 339200, 22. / 525, -1. / 40}
 )
 
-func (r *run) newSolver() *solver {
+// newSolver takes the last time. Where nothing moves, steps grow until they could leap over a pulse in
+// the forcing, so they are bounded, and end at every time that an equation tests for.
+func (r *run) newSolver(end float64) *solver {
 	n := len(r.states)
 	memory := make([]float64, 10*n)
 	s := &solver{run: r, x: memory[:n], trial: memory[n : 2*n], peaks: memory[2*n : 3*n]}
 	for i := range s.stages {
 		s.stages[i] = memory[(3+i)*n:][:n]
+	}
+	if s.longest = end; r.forced {
+		s.longest = end / 300
 	}
 	s.moveTo(0, s.x)
 	for i, state := range r.states {
@@ -68,17 +73,27 @@ func (s *solver) advance(until float64) error {
 		s.slopesAt(s.now, s.x, s.stages[0])
 	}
 	for s.now < until {
-		h := min(s.step, until-s.now)
-		if s.slopes > mostSlopes || h < until-s.now && h < 1e-12*until {
+		stop := until
+		for _, at := range s.breaks {
+			if t := at(s.values); t > s.now && t < stop {
+				stop = t
+			}
+		}
+		h := min(s.step, s.longest, stop-s.now)
+		if s.slopes > mostSlopes || h < stop-s.now && h < 1e-14*until {
 			return errStiff
 		}
-		miss, reached := s.try(h), h == until-s.now
+		miss, reached := s.try(h), h == stop-s.now
+		// A slope that switches on from rest has a large relative error over any step, so a very short one is let through.
+		if s.forced && h < 1e-9*until && finite(miss) {
+			miss = min(miss, 0.01)
+		}
 		if !(miss <= 1) {
 			s.step = h * 0.25
 			continue
 		}
 		if s.now += h; reached {
-			s.now = until
+			s.now = stop
 		} else {
 			s.step = h * min(5, 0.9*math.Pow(miss, -0.2))
 		}
