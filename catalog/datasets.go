@@ -27,7 +27,7 @@ func (c *Catalog) AddDataset(ctx context.Context, name string, upload dataset.Up
 	if err != nil && !draft {
 		return store.Dataset{}, err
 	} else if err == nil {
-		name = cmp.Or(name, table.Names()[slices.IndexFunc(table.Names(), table.Summary.IsMeasured)])
+		name = cmp.Or(name, table.Variables()[slices.IndexFunc(table.Variables(), table.Summary.IsMeasured)])
 	}
 	reading, err := readingOf(table, err)
 	if err != nil {

@@ -29,7 +29,7 @@ func newAssimilation(s *Settings, table *dataset.Table, pool *parallel.Pool) (*a
 	if err != nil {
 		return nil, err
 	}
-	s.Settings = job.Settings
+	s.Settings = job.Recorded()
 	return &assimilation{job, s.Follow, sync.OnceValue(job.InputHashes)}, nil
 }
 

@@ -60,6 +60,8 @@ func OwnData(ctx context.Context, s Settings, a Attachment) ([]byte, error) {
 	switch {
 	case preset.data != nil && s.Kind != Infer && s.Amortized.Formula == preset.formula:
 		return preset.data(ctx)
+	case preset.Needs != "":
+		return nil, fault.Invalidf("the preset %s needs a file: %s", preset.Name, preset.Needs)
 	case s.Kind == Amortize:
 		simulations, err := a.simulations(s)
 		if err != nil {

@@ -20,6 +20,8 @@ type Preset struct {
 	// Figure is the chart that it is run for.
 	Figure string
 
+	// Needs says what data it must be given, if it can make none.
+	Needs string
 	// Experiment, if any, names the file in package examples that makes its talk's comparison.
 	Experiment string
 
@@ -80,6 +82,18 @@ var forecastPresets = []Preset{
 		Departures: []string{"The talk does not use this system."},
 		data:       generated(simulate.Systems["lorenz63"].WriteCSV, 4000),
 		settings:   `{"features": "levels", "horizon": 1, "window": 5, "head": 32, "episode": 100, "holdout": 1000, "baselines": ["frozen", "finetuned", "offline"]}`,
+	},
+	{
+		Name: "z500", Title: "Weather: 500 hPa geopotential", Figure: "maps",
+		Summary: "The talk's Figures 12 and 13. A generative U-net forecasts tomorrow's field from the last three, and learns a year at a time.",
+		Needs: "daily fields of 500 hPa geopotential as NetCDF. Get ERA5 on pressure levels from https://cds.climate.copernicus.eu (500 hPa, one time a day, " +
+			"an area and a grid of about 1.5°), or WeatherBench's geopotential_500 by way of https://github.com/pangeo-data/WeatherBench",
+		Departures: []string{
+			"The talk gives no U-net, prior, gamma or particle counts. Those here are this project's.",
+			"Particles move by the preconditioned kernel, and most stages are forced, with an effective sample size near 1.",
+			"The dashed line, the talk's \"maximum achievable\", is the same network fitted by AdamW. Persistence and climatology are not in the talk.",
+		},
+		settings: `{"model": "unet", "horizon": 1, "episode": 362, "holdout": 365, "baselines": ["naive", "climatology", "offline"], "adam_steps": 1000}`,
 	},
 	{
 		Name: "concentration", Title: "The theorem, visibly", Figure: "concentration",

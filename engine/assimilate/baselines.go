@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/prequel/prequel/engine/fault"
-	"github.com/prequel/prequel/engine/features"
 	"github.com/prequel/prequel/engine/model"
 	"github.com/prequel/prequel/engine/optimize"
 	"github.com/prequel/prequel/engine/parallel"
@@ -38,8 +37,8 @@ func (j *Job) checkBaselines() error {
 
 // scoreBaselines adds their metrics on the steps [from, to), with the noise that the posterior had.
 func (j *Job) scoreBaselines(ctx context.Context, b Baselines, record *Record, split string, from, to int, key random.Key) error {
-	samplers := map[string]sampler{"naive": j.naive(from), "frozen": j.sampling(b.Frozen), "finetuned": j.sampling(b.Finetuned)}
-	for _, name := range []string{"naive", "frozen", "finetuned"} {
+	samplers := map[string]sampler{"naive": j.naive(from), "climatology": j.climatology(from), "frozen": j.sampling(b.Frozen), "finetuned": j.sampling(b.Finetuned)}
+	for _, name := range []string{"naive", "climatology", "frozen", "finetuned"} {
 		if j.has(name) {
 			outcomes, err := j.judge(ctx, samplers[name], from, to, key)
 			if err != nil {
@@ -127,30 +126,4 @@ func (j *Job) residualSD(ctx context.Context, theta []float32, first, end int) (
 		return nil
 	})
 	return sd, err
-}
-
-// naive forecasts each target's last value, plus the changes that followed some recent origin before a step.
-func (j *Job) naive(before int) sampler {
-	const history = 500
-	horizon, targets := j.Settings.Horizon, len(j.Settings.Targets)
-	return func(ctx context.Context, origins []features.Origin, draws int, key random.Key, visit func(int, paths)) error {
-		return j.pool.Each(ctx, len(origins), func(_, i int) error {
-			at, stream, p := origins[i], key.At(i).Stream(), paths{targets, draws, make([]float64, horizon*targets*draws)}
-			for draw := range draws {
-				past := before - horizon - int(stream.Float64()*float64(min(history, max(before-horizon, 0))))
-				for target := range targets {
-					base, then, floor := j.Newest(at.Series, target, at.Step), j.Newest(at.Series, target, past), j.Floor(at.Series, target, at.Step)
-					for lead := range horizon {
-						value := base
-						if change := j.Newest(at.Series, target, past+lead+1) - then; features.Observed(change) {
-							value += change
-						}
-						p.cell(lead, target)[draw] = max(value, floor)
-					}
-				}
-			}
-			visit(i, p)
-			return nil
-		})
-	}
 }

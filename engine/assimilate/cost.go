@@ -43,12 +43,19 @@ func (j *Job) samplerSeconds() float64 {
 		return float64(s.Islands) * (steps*float64(s.Leapfrogs)*j.gradientSeconds(moved) + (episodes+8*stagesPerDoubling)*weighting)
 	}
 	stages := stagesPerDoubling + (episodes-1)*min(float64(s.MaxStages), 14)
+	if s.Model == "unet" {
+		stages = (episodes + 2) * float64(s.MaxStages)
+	}
 	return float64(s.Islands) * stages * (weighting + (steps+6)*j.gradientSeconds(float64(s.Batch)))
 }
 
 // originSeconds is the time of a forecast from one origin.
 func (j *Job) originSeconds(members, draws int) float64 {
-	return float64(members)*j.forwardSeconds(max(1, draws/members)) + drawSeconds*float64(draws*j.Settings.Horizon*len(j.Settings.Targets))
+	forward := float64(members) * j.forwardSeconds(max(1, draws/members))
+	if j.trainedLeads() < j.Settings.Horizon {
+		forward = float64(draws*j.Settings.Horizon) * j.forwardSeconds(1)
+	}
+	return forward + drawSeconds*float64(draws*j.Settings.Horizon*len(j.Settings.Targets))
 }
 
 // judgedOrigins counts those at which a method is scored, over all episodes.

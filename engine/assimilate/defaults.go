@@ -59,6 +59,7 @@ func (s *Settings) fitLength(timeline dataset.Timeline, steps, series int) error
 	s.Episode = cmp.Or(s.Episode, min(100, max(10, training/5)))
 	s.Horizon = cmp.Or(s.Horizon, DefaultHorizon(timeline.Cycles(), training))
 	s.BacktestEvery = cmp.Or(s.BacktestEvery, backtestSpacing(training*series*len(s.Targets), s.Horizon))
+	s.ForecastDraws, s.Batch, s.MaxStages = cmp.Or(s.ForecastDraws, 1024), cmp.Or(s.Batch, 32), cmp.Or(s.MaxStages, 16)
 	if s.Horizon > 1 {
 		s.Draws = cmp.Or(s.Draws, 4)
 	}

@@ -60,6 +60,9 @@ func (j *Job) newEncoder() features.Encoder {
 		Targets: s.Targets, Known: s.Known, Past: s.Past,
 		Periods: s.Periods, TrustOutliers: s.TrustOutliers, ClockStep: j.Timeline.ClockStep,
 	}
+	if s.Model == "unet" {
+		return features.NewField(config, j.series[0].Targets, len(j.Grid.Latitudes), len(j.Grid.Longitudes))
+	}
 	columns := make([]features.Series, len(j.series))
 	for i, series := range j.series {
 		columns[i] = series.Series
@@ -73,7 +76,7 @@ func (j *Job) newEncoder() features.Encoder {
 // listExamples lists every origin with something observed on both sides of it.
 func (j *Job) listExamples(encoder features.Encoder) error {
 	j.examples, j.episodeEnds = &features.Examples{Encoder: encoder}, []int{0}
-	horizon, observed := j.Settings.Horizon, 0
+	horizon, observed := j.trainedLeads(), 0
 	for e := 1; e <= j.Episodes(); e++ {
 		from, to := j.StepsOf(e)
 		for _, at := range j.origins(from+1-horizon, to+1-horizon, 1) {
@@ -107,7 +110,7 @@ func (j *Job) origins(from, to, every int) (all []features.Origin) {
 
 // observedLeads counts the leads of an origin at which some target is observed.
 func (j *Job) observedLeads(at features.Origin) (n int) {
-	for step := at.Step; step < at.Step+j.Settings.Horizon; step++ {
+	for step := at.Step; step < at.Step+j.trainedLeads(); step++ {
 		if slices.ContainsFunc(j.series[at.Series].Targets, func(column []float64) bool { return features.Observed(features.At(column, step)) }) {
 			n++
 		}

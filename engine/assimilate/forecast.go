@@ -102,7 +102,12 @@ func (j *Job) HoldoutForecasts(ctx context.Context, s State) ([]Forecast, error)
 }
 
 // mostJudged bounds the origins that are scored at once. A sample of a large panel gives the same averages for far less work.
-func (j *Job) mostJudged() int { return max(1, 30_000/(j.Settings.Horizon*len(j.Settings.Targets))) }
+func (j *Job) mostJudged() int {
+	if j.Grid != nil { // Its cells err together, so it takes many days however large it is.
+		return max(1, min(400, 2_000_000/len(j.Settings.Targets))/(j.Settings.Horizon*j.Settings.Horizon))
+	}
+	return max(1, 30_000/(j.Settings.Horizon*len(j.Settings.Targets)))
+}
 
 // judge scores every forecast that is both made and observed within the steps [from, to).
 // It groups them by series and target.

@@ -40,6 +40,8 @@ type Job struct {
 	Timeline dataset.Timeline
 	// Series are the names of the series.
 	Series []string
+	// Grid is nil unless the targets are all its cells.
+	Grid *dataset.Grid
 
 	series []series
 	length int // steps up to the newest observation of a target
@@ -58,12 +60,16 @@ type Job struct {
 
 // New checks settings against the data and prepares a job.
 func New(s Settings, seed random.Key, table *dataset.Table, pool *parallel.Pool) (*Job, error) {
-	if err := s.chooseTargets(table); err != nil {
+	grid, err := s.chooseModel(table)
+	if err != nil {
 		return nil, err
 	}
-	j := &Job{Settings: s, Timeline: table.Timeline, Series: table.Series, series: seriesOf(table, s), seed: seed, pool: pool}
+	j := &Job{Settings: s, Grid: grid, Timeline: table.Timeline, Series: table.Series, series: seriesOf(table, s), seed: seed, pool: pool}
 	for _, series := range j.series {
 		j.length = max(j.length, series.end)
+	}
+	if s.Model == "unet" {
+		j.Settings.fitField(j.Timeline, j.length)
 	}
 	if err := j.Settings.fitLength(j.Timeline, j.length, len(j.series)); err != nil {
 		return nil, err
@@ -109,10 +115,16 @@ func (j *Job) prepareModel() error {
 	if err != nil {
 		return err
 	}
+	if s.Patch > 0 {
+		scoring.Rule = score.Patched(len(j.Grid.Latitudes), len(j.Grid.Longitudes), s.Patch)
+	}
 	for range j.pool.Size() {
-		if s.Model == "linear" {
+		switch s.Model {
+		case "unet":
+			j.forecaster = model.NewUNet(shape, model.UNetSize{Channels: s.Hidden, Latent: s.Noise, Noises: noises})
+		case "linear":
 			j.forecaster = model.NewLinear(shape, noises)
-		} else {
+		default:
 			j.forecaster = model.NewGRU(shape, model.GRUSize{Hidden: s.Hidden, Head: s.Head, Latent: s.Noise, Noises: noises})
 		}
 		j.runners = append(j.runners, model.NewRunner(j.forecaster, scoring))

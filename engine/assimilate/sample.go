@@ -8,6 +8,7 @@ import (
 	"github.com/prequel/prequel/engine/features"
 	"github.com/prequel/prequel/engine/model"
 	"github.com/prequel/prequel/engine/random"
+	"github.com/prequel/prequel/engine/simd"
 )
 
 // members is how many particles a forecast mixes. More would cost time and add nothing visible.
@@ -63,12 +64,20 @@ func (j *Job) sample(ctx context.Context, mix Predictive, origins []features.Ori
 	targets := len(j.Settings.Targets)
 	cells := j.Settings.Horizon * targets
 	chunk := min(max(1, chunkValues/(cells*draws)), mostOrigins)
-	return j.pool.Each(ctx, (len(origins)+chunk-1)/chunk, func(slot, c int) error {
+	if j.Settings.Model == "unet" {
+		chunk = 1
+	}
+	return j.pool.Each(ctx, (len(origins)+chunk-1)/chunk, func(slot, c int) (err error) {
 		var examples []int
 		for i := c * chunk; i < min((c+1)*chunk, len(origins)); i++ {
 			examples = append(examples, i)
 		}
-		outputs := j.runners[slot].Sample(mix.Mixture, from, examples, each, key)
+		var outputs simd.Matrix
+		if j.trainedLeads() == j.Settings.Horizon {
+			outputs = j.runners[slot].Sample(mix.Mixture, from, examples, each, key)
+		} else if outputs, err = j.rollOut(ctx, j.runners[slot], mix.Mixture, origins[c], each, key.At(c)); err != nil {
+			return err
+		}
 		p := paths{targets, outputs.Cols, make([]float64, cells*outputs.Cols)}
 		for place, i := range examples {
 			for cell := range cells {

@@ -71,6 +71,8 @@ func (j *Job) Step(ctx context.Context, before State, report func(smc.Stage)) (O
 	maxStages := 0 // The step away from the prior may take as long as it needs.
 	if j.hasLearned(before) {
 		maxStages = j.Settings.MaxStages
+	} else if j.Settings.Model == "unet" { // There it would need thousands.
+		maxStages = 3 * j.Settings.MaxStages
 	}
 	if e > 1 {
 		if err := j.forecastEpisode(ctx, before, &out); err != nil {

@@ -14,8 +14,11 @@ const decay = 0.8
 
 // gamma is the weight of the next episode's losses.
 func (j *Job) gamma(s State) float64 {
-	if j.Settings.Gamma == 0 && j.Settings.Horizon > 1 {
-		// A path says more than one of its steps does, but far less than that many independent ones.
+	switch {
+	case j.Settings.Gamma != 0:
+	case j.Grid != nil: // Neighbouring cells are far from independent.
+		return j.stepGamma(s) / 4
+	case j.trainedLeads() > 1: // A path says more than one of its steps does, but far less than that many independent ones.
 		return 2 * j.stepGamma(s)
 	}
 	return j.stepGamma(s)
@@ -47,7 +50,7 @@ func (j *Job) updateTypicalLoss(ctx context.Context, s State) (float64, error) {
 	var observed float64
 	for example := j.episodeEnds[s.Episode]; example < j.episodeEnds[s.Episode+1]; example++ {
 		examples = append(examples, example)
-		observed += float64(j.observedLeads(j.examples.Origins[example])) / float64(j.Settings.Horizon)
+		observed += float64(j.observedLeads(j.examples.Origins[example])) / float64(j.trainedLeads())
 	}
 	members, weights := j.predictive(s).Members, slices.Repeat([]float32{1}, len(examples))
 	losses := make([]float64, len(members))

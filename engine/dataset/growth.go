@@ -104,13 +104,13 @@ func (t *Table) present(series int, targets []string) int {
 		for end > 0 && math.IsNaN(c.Values[series][end-1]) {
 			end--
 		}
-		if slices.Contains(targets, c.Name) {
+		if t.Grid != nil || slices.Contains(targets, c.Name) {
 			newestTarget = max(newestTarget, end)
 		} else if end > 0 {
 			earliest = min(earliest, end)
 		}
 	}
-	if len(targets) == 0 {
+	if t.Grid == nil && len(targets) == 0 {
 		return earliest
 	}
 	return newestTarget

@@ -25,6 +25,11 @@ type Options struct {
 	Gaps       string   `json:"gaps,omitempty" enum:"missing,zero" doc:"What a time step with no row means." auto:"missing, unless a time looks mistyped"`
 	Missing    []string `json:"missing,omitempty" doc:"More words or numbers that stand for a missing value."`
 	Keep       []string `json:"keep,omitempty" doc:"Numbers, such as -999, that are real although they look like codes for a missing value."`
+
+	Variable   string    `json:"variable,omitempty" doc:"Of a grid: the variable to read." auto:"the only one"`
+	Level      string    `json:"level,omitempty" doc:"Of a grid: the level to read, in the file's units." auto:"the only one"`
+	Latitudes  []float64 `json:"latitudes,omitempty" min:"-90" max:"90" doc:"Of a grid: the southern and northern edge of a box to cut out."`
+	Longitudes []float64 `json:"longitudes,omitempty" min:"-360" max:"360" doc:"Of a grid: the western and eastern edge of that box, such as -20 and 40."`
 }
 
 // Over returns the options, with those of a base wherever they give none. Lists of values add up.

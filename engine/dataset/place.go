@@ -21,7 +21,10 @@ func place(uploads []*rows, gaps string) (*Table, error) {
 		return nil, fault.Invalidf("the rows' times must have a time zone if the dataset's do, and not otherwise; leave out timezone")
 	}
 	timeline, stepOf := fitTimeline(all)
-	table := &Table{Timeline: timeline, Steps: int(slices.Max(stepOf) + 1), Series: newest.form.series}
+	table := &Table{Timeline: timeline, Steps: int(slices.Max(stepOf) + 1), Series: newest.form.series, Grid: first.form.grid}
+	if table.Grid != nil {
+		table.Series = []string{""}
+	}
 	if err := checkSpacing(table, stepOf, len(first.columns), gaps); err != nil {
 		return nil, err
 	}
@@ -41,9 +44,12 @@ func place(uploads []*rows, gaps string) (*Table, error) {
 		before += len(r.lines)
 	}
 	table.describe(uploads, occupied, stepOf[:len(first.lines)])
+	if table.Grid != nil {
+		table.describeField(occupied)
+	}
 	table.Columns = slices.DeleteFunc(table.Columns, func(c Column) bool { return table.Summary.column(c.Name).Type == "empty" })
 	table.fillGaps(occupied, gaps)
-	if !slices.ContainsFunc(table.Names(), table.Summary.IsMeasured) {
+	if !slices.ContainsFunc(table.Variables(), table.Summary.IsMeasured) {
 		return nil, fault.Invalidf("no column holds numbers to forecast; the columns are %s. %s", fault.List(first.form.names), strings.Join(table.Summary.Notes[:min(5, len(table.Summary.Notes))], " "))
 	}
 	return table, nil
@@ -73,9 +79,10 @@ func (t *Table) describe(uploads []*rows, occupied []bool, steps []int64) {
 	t.Summary = Summary{Rows: first.count, Steps: t.Steps, Columns: slices.Clone(first.summaries)}
 	if len(uploads) > 1 { // Overlapping rows count once.
 		t.Summary.Rows = len(slices.DeleteFunc(slices.Clone(occupied), func(is bool) bool { return !is }))
-		for _, c := range t.Columns {
-			i := slices.IndexFunc(t.Summary.Columns, func(s ColumnSummary) bool { return s.Name == c.Name })
-			t.Summary.Columns[i] = summarise(c.Name, first.form.columns[c.Name].kind, t.Summary.Rows, c.Values...)
+		for i, s := range t.Summary.Columns {
+			if c, err := t.Column(s.Name); err == nil {
+				t.Summary.Columns[i] = summarise(c.Name, first.form.columns[c.Name].kind, t.Summary.Rows, c.Values...)
+			}
 		}
 	}
 	notes = append(notes, first.notes...)

@@ -15,6 +15,7 @@ import (
 type rounding struct {
 	months        int64
 	monthEnds     bool
+	offset        int64 // from the first of the month
 	stride, phase int64
 	nearest       bool // and not down
 }
@@ -27,7 +28,7 @@ func (g rounding) apply(t int64) int64 {
 		if g.monthEnds {
 			return time.Date(date.Year(), month+1, 0, 0, 0, 0, 0, time.UTC).UnixMicro()
 		}
-		return time.Date(date.Year(), month, 1, 0, 0, 0, 0, time.UTC).UnixMicro()
+		return time.Date(date.Year(), month, 1, 0, 0, 0, 0, time.UTC).UnixMicro() + g.offset
 	case g.stride == 0:
 		return t
 	case g.nearest:
@@ -55,7 +56,7 @@ func parseStep(text string) (rounding, error) {
 // roundTimes applies the step option, or else evens out times that are only nearly regular.
 func (r *reader) roundTimes() (err error) {
 	switch {
-	case !r.stamps.calendar || r.form.settled():
+	case !r.stamps.calendar || r.form.settled() || r.form.rounding != rounding{}:
 	case r.options.Step != "":
 		if r.form.rounding, err = parseStep(r.options.Step); err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/prequel/prequel/engine/dataset/sheet"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/netcdf"
 )
 
 // rows is one upload as times and numbers, in the file's order.
@@ -43,6 +44,10 @@ type form struct {
 	counts        []int // of each series' rows, which numbers them where there is no time
 
 	columns map[string]columnForm // those that are not text
+
+	grid             *Grid // nil unless the columns are its cells
+	level            string
+	netCDF, longGrid bool
 }
 
 func (f form) settled() bool { return f.names != nil }
@@ -71,7 +76,16 @@ func readRows(upload Upload, common Options, earlier form) (*rows, error) {
 		common.Header = 0 // Appended rows seldom come under the same title.
 	}
 	options := upload.Options.Over(common)
-	s, err := sheet.Read(upload.File, sheet.Options{Encoding: options.Encoding, Delimiter: options.Delimiter, Sheet: options.Sheet, Header: options.Header, Timeless: slices.Equal(options.Time, []string{"none"})})
+	file, err := sheet.Decompress(upload.File)
+	if err != nil {
+		return nil, err
+	} else if netcdf.IsClassic(file) || netcdf.IsHDF5(file) {
+		r := &reader{Sheet: new(sheet.Sheet), options: options, rows: rows{form: earlier}}
+		return r.run(func() error { return r.readNetCDF(file) }, r.roundTimes, r.combineDuplicates)
+	} else if earlier.netCDF {
+		return nil, fault.Invalidf("the dataset was read from NetCDF, so further fields must be NetCDF too")
+	}
+	s, err := sheet.Read(file, sheet.Options{Encoding: options.Encoding, Delimiter: options.Delimiter, Sheet: options.Sheet, Header: options.Header, Timeless: slices.Equal(options.Time, []string{"none"})})
 	if err != nil {
 		return nil, err
 	}
@@ -81,16 +95,20 @@ func readRows(upload Upload, common Options, earlier form) (*rows, error) {
 	for row := range s.Rows() {
 		r.lines = append(r.lines, s.Line(row))
 	}
-	for _, step := range []func() error{r.checkColumns, r.readTime, r.readSeries, r.applyZone, r.roundTimes, r.readNumbers, r.combineDuplicates} {
+	return r.run(r.checkColumns, r.readTime, r.findGrid, r.readSeries, r.applyZone, r.roundTimes, r.readNumbers, r.combineDuplicates, r.pivot)
+}
+
+func (r *reader) run(steps ...func() error) (*rows, error) {
+	for _, step := range steps {
 		if err := step(); err != nil {
 			return nil, err
 		}
 	}
-	if !earlier.settled() {
-		r.form.names = s.Names
+	if !r.form.settled() {
+		r.form.names = append([]string{}, r.Names...)
 	}
 	typed := r.rows // A copy, so that the sheet's text can be freed.
-	typed.notes = s.Notes
+	typed.notes = r.Notes
 	return &typed, nil
 }
 

@@ -11,6 +11,7 @@ type Summary struct {
 	Steps   int             `json:"steps" doc:"Time steps from the first row to the last, gaps included."`
 	Time    *TimeSummary    `json:"time,omitempty"`
 	Series  *SeriesSummary  `json:"series,omitempty"`
+	Grid    *Grid           `json:"grid,omitempty"`
 	Columns []ColumnSummary `json:"columns"`
 	Notes   []string        `json:"notes" doc:"Every decision that was taken in reading the file."`
 }

@@ -28,6 +28,7 @@ type Table struct {
 	Steps    int
 	Series   []string // in the order of their first rows; a file of one series has one empty name
 	Columns  []Column
+	Grid     *Grid // nil unless the columns are its cells
 	Summary  Summary
 	Uploads  []Upload
 	SHA256   string // of the uploads, one after another
@@ -81,8 +82,22 @@ func (t *Table) Names() []string {
 	return names
 }
 
+// Variables are the Names, or for a grid the one name of all its cells.
+func (t *Table) Variables() []string {
+	if t.Grid != nil {
+		return []string{t.Grid.Variable}
+	}
+	return t.Names()
+}
+
 // Column returns the numeric column of that name.
 func (t *Table) Column(name string) (Column, error) {
+	if g := t.Grid; g != nil {
+		if cell := g.cellOf(name); cell >= 0 {
+			return t.Columns[cell], nil
+		}
+		return Column{}, fault.Invalidf("%s is no cell of the grid, which runs from %s to %s", fault.Quote(name), g.CellName(0), g.CellName(g.Cells()-1))
+	}
 	names := t.Names()
 	if i := slices.Index(names, name); i >= 0 {
 		return t.Columns[i], nil

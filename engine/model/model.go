@@ -19,6 +19,8 @@ type Shape struct {
 	Step            nn.Axis // the features of each step in the window, for a recurrent layer
 	Origin          nn.Axes // the features of the origin, for the linear path; may be nil
 	Lead            nn.Axis // the features of each lead
+	// Height and Width, unless 0, say that the targets are a grid, and that the window's steps are fields on it.
+	Height, Width int
 	// Smooth says that the features are scaled so that one coefficient means much the same at every lead.
 	Smooth bool
 	// A smooth shape says which target each feature of the origin and of a lead describes.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/prequel/prequel/engine/netcdf"
 	"github.com/prequel/prequel/engine/nn"
 )
 
@@ -68,15 +69,15 @@ func (r Results) writeNetCDF(_ context.Context, w io.Writer, s Selection) error 
 	if err != nil {
 		return err
 	}
-	var file netCDF
-	sampling := []int{file.numberedDimension("chain", arrays[0].shape[0]), file.numberedDimension("draw", arrays[0].shape[1])}
+	var file netcdf.Writer
+	sampling := []int{file.Numbered("chain", arrays[0].shape[0]), file.Numbered("draw", arrays[0].shape[1])}
 	for _, a := range arrays {
 		dimensions := sampling[:2:2]
 		for i, axis := range a.Axes {
-			dimensions = append(dimensions, file.labelledDimension(fmt.Sprintf("%s_dim_%d", a.Name, i), axis))
+			dimensions = append(dimensions, file.Labelled(fmt.Sprintf("%s_dim_%d", a.Name, i), axis))
 		}
-		file.variable(a.Name, ncFloat, dimensions, a.values)
+		file.Variable(a.Name, dimensions, a.values)
 	}
-	_, err = w.Write(file.bytes())
+	_, err = w.Write(file.Bytes())
 	return err
 }

@@ -50,7 +50,7 @@ func (s Score) At(r assimilate.Record, method, split string) float64 {
 // MethodLabel names a method in a legend.
 func MethodLabel(method string) string {
 	return map[string]string{
-		"posterior": "Posterior", "naive": "Naive", "frozen": "Frozen", "finetuned": "Fine-tuned", "offline": "Offline fit",
+		"posterior": "Posterior", "naive": "Persistence", "climatology": "Climatology", "frozen": "Frozen", "finetuned": "Fine-tuned", "offline": "Offline fit",
 		"enkf": "EnKF", "enkf-inflated": "EnKF, inflated", "wolf": "WoLF",
 	}[method]
 }

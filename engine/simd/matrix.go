@@ -48,6 +48,16 @@ func AddTransposedProduct(c, a, b Matrix) {
 	multiply(product{c: c, b: b, base: c.Data, baseRow: c.Cols, a: a.Data[:a.Rows*a.Cols], aRow: 1, aCol: a.Cols})
 }
 
+// AddStridedProduct adds a*b to c, where row i of a starts at a[i*stride]. Its rows may overlap, as a convolution's do.
+func AddStridedProduct(c Matrix, a []float32, stride int, b Matrix) {
+	multiply(product{c: c, b: b, base: c.Data, baseRow: c.Cols, a: a[:(c.Rows-1)*stride+b.Rows], aRow: stride, aCol: 1})
+}
+
+// AddStridedTransposedProduct adds aᵀ*b to c, for such an a.
+func AddStridedTransposedProduct(c Matrix, a []float32, stride int, b Matrix) {
+	multiply(product{c: c, b: b, base: c.Data, baseRow: c.Cols, a: a[:(b.Rows-1)*stride+c.Rows], aRow: 1, aCol: stride})
+}
+
 // AddRows adds every row of m to sum.
 func AddRows(sum []float32, m Matrix) {
 	multiply(product{c: Matrix{1, len(sum), sum}, b: m, base: sum, a: one})

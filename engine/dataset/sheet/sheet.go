@@ -107,7 +107,7 @@ func (n *Notes) Add(format string, args ...any) { *n = append(*n, fmt.Sprintf(fo
 
 // Read finds the table in a file. An error names the place and the cure.
 func Read(file []byte, options Options) (*Sheet, error) {
-	file, err := decompress(file)
+	file, err := Decompress(file)
 	if err != nil {
 		return nil, err
 	}
@@ -133,8 +133,8 @@ func Read(file []byte, options Options) (*Sheet, error) {
 
 const zipMagic = "PK\x03\x04"
 
-// decompress opens a gzip file, or a zip archive of one file. It leaves any other as it is.
-func decompress(file []byte) ([]byte, error) {
+// Decompress opens a gzip file, or a zip archive of one file. It leaves any other as it is.
+func Decompress(file []byte) ([]byte, error) {
 	var content io.Reader
 	var err error
 	switch {

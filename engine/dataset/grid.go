@@ -1,0 +1,209 @@
+package dataset
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/prequel/prequel/engine/fault"
+)
+
+// Grid says that a table's columns are the cells of one field, row after row.
+type Grid struct {
+	Variable   string    `json:"variable"`
+	Units      string    `json:"units,omitempty"`
+	Latitudes  []float64 `json:"latitudes" doc:"Of its rows."`
+	Longitudes []float64 `json:"longitudes" doc:"Of its columns. Across the meridian where the file's wrap round, the western ones are lower by 360."`
+}
+
+// MaxGridCells bounds one field.
+const MaxGridCells = 65_536
+
+// Cells is their number.
+func (g *Grid) Cells() int { return len(g.Latitudes) * len(g.Longitudes) }
+
+// CellName is like z[3,12], by row and column from 1.
+func (g *Grid) CellName(cell int) string {
+	return fmt.Sprintf("%s[%d,%d]", g.Variable, cell/len(g.Longitudes)+1, cell%len(g.Longitudes)+1)
+}
+
+// cellOf is the inverse of CellName, and -1 for any other name.
+func (g *Grid) cellOf(name string) int {
+	var row, column int
+	_, _ = fmt.Sscanf(strings.TrimPrefix(name, g.Variable), "[%d,%d]", &row, &column) // The name is checked next.
+	if cell := (row-1)*len(g.Longitudes) + column - 1; cell >= 0 && cell < g.Cells() && g.CellName(cell) == name {
+		return cell
+	}
+	return -1
+}
+
+// Field returns every cell's value at a step.
+func (t *Table) Field(step int) []float64 {
+	field := make([]float64, len(t.Columns))
+	for cell, c := range t.Columns {
+		field[cell] = c.Values[0][step]
+	}
+	return field
+}
+
+// field is a gridded variable as a file has it.
+type field struct {
+	Grid
+	times int
+	at    func(time, row, column int) float64
+}
+
+const sameDegrees = 1e-4
+
+// eastOf is how far one longitude lies to the east of another, from 0 up to 360.
+func eastOf(longitude, west float64) float64 {
+	return math.Mod(math.Mod(longitude-west+sameDegrees, 360)+360, 360) - sameDegrees
+}
+
+// cutOut lists the rows and columns within the options' box. Columns that wrap round are put west to east.
+func (f field) cutOut(o Options) (rows, columns []int, err error) {
+	if !slices.Contains([]int{0, 2}, len(o.Latitudes)) || !slices.Contains([]int{0, 2}, len(o.Longitudes)) {
+		return nil, nil, fault.Invalidf("latitudes and longitudes each take two numbers, such as [30, 70] and [-20, 40]")
+	}
+	for row, v := range f.Latitudes {
+		if len(o.Latitudes) == 0 || v >= slices.Min(o.Latitudes)-sameDegrees && v <= slices.Max(o.Latitudes)+sameDegrees {
+			rows = append(rows, row)
+		}
+	}
+	for column := range f.Longitudes {
+		columns = append(columns, column)
+	}
+	if len(o.Longitudes) == 2 {
+		east := func(column int) float64 { return eastOf(f.Longitudes[column], o.Longitudes[0]) }
+		width := max(eastOf(o.Longitudes[1], o.Longitudes[0]), o.Longitudes[1]-o.Longitudes[0])
+		columns = slices.DeleteFunc(columns, func(column int) bool { return east(column) > width+sameDegrees })
+		if len(columns) > 0 && columns[len(columns)-1]-columns[0] >= len(columns) || width >= 360 {
+			slices.SortStableFunc(columns, func(a, b int) int { return cmp.Compare(east(a), east(b)) })
+		}
+	}
+	if len(rows) == 0 || len(columns) == 0 {
+		return nil, nil, fault.Invalidf("the box holds no cell: the file has latitudes %g to %g and longitudes %g to %g",
+			slices.Min(f.Latitudes), slices.Max(f.Latitudes), slices.Min(f.Longitudes), slices.Max(f.Longitudes))
+	}
+	return rows, columns, nil
+}
+
+// gridOf describes some rows and columns.
+func (f field) gridOf(rows, columns []int) *Grid {
+	g := &Grid{Variable: f.Variable, Units: f.Units}
+	for _, row := range rows {
+		g.Latitudes = append(g.Latitudes, f.Latitudes[row])
+	}
+	for i, column := range columns {
+		if g.Longitudes = append(g.Longitudes, f.Longitudes[column]); i > 0 && g.Longitudes[i] < g.Longitudes[i-1]-180 {
+			for k := range i {
+				g.Longitudes[k] -= 360
+			}
+		}
+	}
+	return g
+}
+
+// find locates an earlier upload's grid, in whatever order this one has it.
+func (f field) find(g *Grid) (rows, columns []int, err error) {
+	locate := func(wanted, among []float64) (places []int) {
+		for _, v := range wanted {
+			places = append(places, slices.IndexFunc(among, func(other float64) bool { return eastOf(other, v) < sameDegrees }))
+		}
+		return places
+	}
+	if rows, columns = locate(g.Latitudes, f.Latitudes), locate(g.Longitudes, f.Longitudes); slices.Contains(rows, -1) || slices.Contains(columns, -1) {
+		return nil, nil, fault.Invalidf("the file lacks some of the dataset's latitudes or longitudes; appended fields must cover the same grid")
+	}
+	plain := strings.NewReplacer("*", "", "^", "", " ", "")
+	if plain.Replace(f.Units) != plain.Replace(g.Units) {
+		return nil, nil, fault.Invalidf("the file's units are %s, and the dataset's are %s; convert them", fault.Quote(f.Units), fault.Quote(g.Units))
+	}
+	return rows, columns, nil
+}
+
+// takeField makes a column of each cell.
+func (r *reader) takeField(f field) (err error) {
+	var rows, columns []int
+	if r.form.grid != nil {
+		rows, columns, err = f.find(r.form.grid)
+	} else if rows, columns, err = f.cutOut(r.options); err == nil {
+		r.form.grid = f.gridOf(rows, columns)
+	}
+	if err != nil {
+		return err
+	} else if cells := len(rows) * len(columns); cells > MaxGridCells || cells*f.times > MaxCells {
+		return fault.New(fault.TooLarge, "%d times of %d by %d cells are beyond the limit of %d cells or %d values; cut out a box with latitudes and longitudes",
+			f.times, len(rows), len(columns), MaxGridCells, MaxCells)
+	}
+	r.columns, r.count, r.series, r.lines = make([]numbers, r.form.grid.Cells()), f.times, make([]int, f.times), nil
+	for time := range f.times {
+		r.lines = append(r.lines, time+1)
+	}
+	for cell := range r.columns {
+		r.columns[cell] = numbers{r.form.grid.CellName(cell), make([]float64, f.times)}
+		for time := range f.times {
+			r.columns[cell].values[time] = f.at(time, rows[cell/len(columns)], columns[cell%len(columns)])
+		}
+	}
+	return nil
+}
+
+// choose picks what an option names, or the only choice, and otherwise asks.
+func choose(option, given string, choices []string, same func(choice string) bool) (int, error) {
+	if i := slices.IndexFunc(choices, same); i >= 0 {
+		return i, nil
+	} else if given != "" {
+		return 0, fault.Invalidf("%s: the file has no %s, only %s", option, fault.Quote(given), fault.List(choices))
+	} else if len(choices) == 1 {
+		return 0, nil
+	}
+	var answers []fault.Choice
+	for _, choice := range choices[:min(len(choices), 40)] {
+		answers = append(answers, fault.Answer(choice, option, choice))
+	}
+	return 0, fault.Ask(answers, "which %s is to be read? Set %[1]s to one of %s", option, fault.List(choices))
+}
+
+func (r *reader) chooseVariable(names []string) (int, error) {
+	given := r.options.Variable
+	if r.form.grid != nil {
+		given = cmp.Or(given, r.form.grid.Variable)
+	}
+	return choose("variable", given, names, func(name string) bool { return name == given })
+}
+
+// chooseLevel keeps an appended file to the dataset's level.
+func (r *reader) chooseLevel(name string, levels []float64) (int, error) {
+	var choices []string
+	for _, level := range levels {
+		choices = append(choices, strconv.FormatFloat(level, 'f', -1, 32))
+	}
+	given := cmp.Or(r.form.level, r.options.Level)
+	wanted, err := strconv.ParseFloat(given, 32)
+	i, err := choose("level", given, choices, func(choice string) bool { return err == nil && choice == strconv.FormatFloat(wanted, 'f', -1, 32) })
+	if err == nil {
+		r.form.level = choices[i]
+		r.Notes.Add("Took %s = %s.", fault.Quote(name), choices[i])
+	}
+	return i, err
+}
+
+// describeField sums up all of a grid's cells as one column.
+func (t *Table) describeField(occupied []bool) {
+	var cells [][]float64
+	masked := 0
+	for _, c := range t.Columns {
+		if cells = append(cells, c.Values[0]); !slices.ContainsFunc(c.Values[0], func(v float64) bool { return !math.IsNaN(v) }) {
+			masked++
+		}
+	}
+	times := len(slices.DeleteFunc(slices.Clone(occupied), func(is bool) bool { return !is }))
+	t.Summary.Grid, t.Summary.Series, t.Summary.Columns = t.Grid, nil, []ColumnSummary{summarise(t.Grid.Variable, "number", times*len(cells), cells...)}
+	if masked > 0 {
+		t.Summary.Notes = append(t.Summary.Notes, fmt.Sprintf("%d of the %d cells never have a value, and are not forecast.", masked, len(cells)))
+	}
+}

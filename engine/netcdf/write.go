@@ -1,0 +1,114 @@
+package netcdf
+
+import "encoding/binary"
+
+// Writer builds a file in the classic format, with no record dimension. The zero value is empty.
+type Writer struct {
+	dimensions []Dimension
+	variables  []written
+}
+
+type written struct {
+	name       string
+	kind       int
+	dimensions []int
+	data       []byte
+	attributes []string
+}
+
+// Dimension adds one, and returns its id.
+func (f *Writer) Dimension(name string, length int) int {
+	f.dimensions = append(f.dimensions, Dimension{name, length})
+	return len(f.dimensions) - 1
+}
+
+// Variable adds a []byte of characters, or an []int32, []float32 or []float64. Its attributes are names and texts in turn.
+func (f *Writer) Variable(name string, dimensions []int, values any, attributes ...string) {
+	kind := charType
+	switch values.(type) {
+	case []int32:
+		kind = intType
+	case []float32:
+		kind = floatType
+	case []float64:
+		kind = doubleType
+	}
+	data, _ := binary.Append(nil, binary.BigEndian, values) // Only an unsupported type fails.
+	f.variables = append(f.variables, written{name, kind, dimensions, padded(data), attributes})
+}
+
+// Coordinate adds a dimension with these values along it.
+func (f *Writer) Coordinate(name string, values []float64, attributes ...string) int {
+	id := f.Dimension(name, len(values))
+	f.Variable(name, []int{id}, values, attributes...)
+	return id
+}
+
+// Numbered adds a dimension with the coordinates 0, 1, 2, ...
+func (f *Writer) Numbered(name string, length int) int {
+	id, numbers := f.Dimension(name, length), make([]int32, length)
+	for i := range numbers {
+		numbers[i] = int32(i)
+	}
+	f.Variable(name, []int{id}, numbers)
+	return id
+}
+
+// Labelled adds a dimension with text coordinates, which the format keeps as rows of characters.
+func (f *Writer) Labelled(name string, labels []string) int {
+	id, width := f.Dimension(name, len(labels)), 1
+	for _, label := range labels {
+		width = max(width, len(label))
+	}
+	characters := make([]byte, len(labels)*width)
+	for i, label := range labels {
+		copy(characters[i*width:], label)
+	}
+	f.Variable(name, []int{id, f.Dimension(name+"_characters", width)}, characters, "_Encoding", "utf-8")
+	return id
+}
+
+func padded(data []byte) []byte { return append(data, make([]byte, -len(data)&3)...) }
+
+// Bytes returns the file.
+func (f *Writer) Bytes() []byte {
+	file := f.header(len(f.header(0)))
+	for _, v := range f.variables {
+		file = append(file, v.data...)
+	}
+	return file
+}
+
+// header places the variables' data one after another from an offset.
+func (f *Writer) header(offset int) []byte {
+	header := []byte("CDF\x01")
+	numbers := func(values ...int) {
+		for _, v := range values {
+			header = binary.BigEndian.AppendUint32(header, uint32(v))
+		}
+	}
+	text := func(s string) {
+		numbers(len(s))
+		header = padded(append(header, s...))
+	}
+	numbers(0, dimensionList, len(f.dimensions)) // no records
+	for _, d := range f.dimensions {
+		text(d.Name)
+		numbers(d.Length)
+	}
+	numbers(0, 0, variableList, len(f.variables)) // no global attributes
+	for _, v := range f.variables {
+		text(v.name)
+		numbers(len(v.dimensions))
+		numbers(v.dimensions...)
+		numbers(attributeList*min(1, len(v.attributes)), len(v.attributes)/2)
+		for a := v.attributes; len(a) > 0; a = a[2:] {
+			text(a[0])
+			numbers(charType)
+			text(a[1])
+		}
+		numbers(v.kind, len(v.data), offset)
+		offset += len(v.data)
+	}
+	return header
+}

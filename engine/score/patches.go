@@ -1,0 +1,71 @@
+package score
+
+import (
+	"math"
+
+	"github.com/prequel/prequel/engine/simd"
+)
+
+// Patched is the energy score of a field, summed over square patches that overlap by half. It sees
+// local structure, which the distance between whole fields hardly does. It is scaled to about the size of Energy.
+func Patched(height, width, side int) Rule {
+	var patches [][]int
+	var roots float64
+	for _, top := range patchStarts(height, side) {
+		for _, left := range patchStarts(width, side) {
+			var cells []int
+			for y := top; y < min(top+side, height); y++ {
+				for x := left; x < min(left+side, width); x++ {
+					cells = append(cells, y*width+x)
+				}
+			}
+			patches, roots = append(patches, cells), roots+math.Sqrt(float64(len(cells)))
+		}
+	}
+	scale, zeros := float32(math.Sqrt(float64(height*width))/roots), make([]float32, height*width)
+	return func(draws, observed simd.Matrix, weights, grad []float32) (total float64) {
+		toErrors(draws, observed)
+		clear(grad)
+		m, dDraws := draws.Rows/observed.Rows, simd.Matrix{Cols: draws.Cols, Data: grad}
+		// add scores the distances between two rows of draws; row -1 is the observation.
+		add := func(a, b int, factor float32) {
+			x, y := draws.Row(a), zeros
+			if b >= 0 {
+				y = draws.Row(b)
+			}
+			for _, cells := range patches {
+				var square float32
+				for _, k := range cells {
+					square += (x[k] - y[k]) * (x[k] - y[k])
+				}
+				length := float32(math.Sqrt(float64(square)))
+				if total += float64(factor * length); grad == nil {
+					continue
+				}
+				pull := factor / (length + tiny)
+				for _, k := range cells {
+					if dDraws.Row(a)[k] += pull * (x[k] - y[k]); b >= 0 {
+						dDraws.Row(b)[k] -= pull * (x[k] - y[k])
+					}
+				}
+			}
+		}
+		for r, weight := range weights {
+			for i := range m {
+				add(i*observed.Rows+r, -1, 2*scale*weight/float32(m))
+				for j := range i {
+					add(i*observed.Rows+r, j*observed.Rows+r, -2*scale*weight/float32(m*(m-1)))
+				}
+			}
+		}
+		return total
+	}
+}
+
+// patchStarts ends with a patch that touches the far edge.
+func patchStarts(length, side int) (starts []int) {
+	for start := 0; start < length-side; start += max(1, side/2) {
+		starts = append(starts, start)
+	}
+	return append(starts, max(0, length-side))
+}
