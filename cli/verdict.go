@@ -26,7 +26,7 @@ func sayVerdict(c console, job *engine.Job, archive report.Archive) error {
 func sayOfForecasts(c console, results report.Results) error {
 	const most = 3
 	var trust report.Trust
-	for target := range min(most, len(results.Job.Settings.Targets)) {
+	for target := range min(most, len(results.Job.Recorded().Targets)) {
 		var err error
 		if trust, err = results.Trust(report.Selection{Target: target}); err != nil {
 			return err

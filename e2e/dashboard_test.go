@@ -166,3 +166,20 @@ func TestAModelIsMendedTrainedAndAppliedToMoreDataSets(t *testing.T) {
 		t.Errorf("the posterior ends %s", file[len(file)-100:])
 	}
 }
+
+func TestAGridGetsMapsThatFollowTheSlider(t *testing.T) {
+	s := newSession(t)
+	s.upload("drift.csv", Drift(0, 60))
+	s.awaitText("main", "5 × 7 cells")
+	s.await(`document.querySelector(".map").naturalWidth > 0 && ` + everyChartIsDrawn)
+	s.click("#start button.primary")
+	s.awaitText(".title .badge", "Succeeded")
+	s.awaitText("#maps output", Day(60))
+	s.do(chromedp.Focus(chromedp.CSS("#maps input")), chromedp.KeyEvent(kb.ArrowLeft))
+	s.await(`document.querySelector("#maps img").src.includes("step=60") && ` + everyChartIsDrawn)
+	if figure := s.download(`[data-file="maps.svg"]`, "maps.svg"); !bytes.Contains(figure, []byte(Day(59)+", forecast from "+Day(58))) {
+		t.Error("the figure is not of the day on show")
+	}
+	s.do(chromedp.EmulateViewport(360, 740))
+	s.expectNoSidewaysScrolling()
+}

@@ -60,6 +60,20 @@ var lorenzDepartures = []string{
 	"Two islands are pooled and their spread is recalibrated; set islands=1 for one plain posterior predictive.",
 }
 
+// FieldPreset is the one for a grid.
+var FieldPreset = Preset{
+	Name: "z500", Title: "Weather: 500 hPa geopotential", Figure: "maps",
+	Summary: "The talk's Figures 12 and 13. A generative U-net forecasts tomorrow's field from the last three, and learns a year at a time.",
+	Needs: "daily fields of 500 hPa geopotential as NetCDF. Get ERA5 on pressure levels from https://cds.climate.copernicus.eu (500 hPa, one time a day, " +
+		"an area and a grid of about 1.5°), or WeatherBench's geopotential_500 by way of https://github.com/pangeo-data/WeatherBench",
+	Departures: []string{
+		"The talk gives no U-net, prior, gamma or particle counts. Those here are this project's.",
+		"Particles move by the preconditioned kernel, and most stages are forced, with an effective sample size near 1.",
+		"The dashed line, the talk's \"maximum achievable\", is the same network fitted by AdamW. Persistence and climatology are not in the talk.",
+	},
+	settings: `{"model": "unet", "horizon": 1, "episode": 362, "holdout": 365, "baselines": ["naive", "climatology", "offline"], "adam_steps": 1000}`,
+}
+
 // Presets are in the order of the gallery.
 var Presets = slices.Concat(forecastPresets, inferencePresets)
 
@@ -83,18 +97,7 @@ var forecastPresets = []Preset{
 		data:       generated(simulate.Systems["lorenz63"].WriteCSV, 4000),
 		settings:   `{"features": "levels", "horizon": 1, "window": 5, "head": 32, "episode": 100, "holdout": 1000, "baselines": ["frozen", "finetuned", "offline"]}`,
 	},
-	{
-		Name: "z500", Title: "Weather: 500 hPa geopotential", Figure: "maps",
-		Summary: "The talk's Figures 12 and 13. A generative U-net forecasts tomorrow's field from the last three, and learns a year at a time.",
-		Needs: "daily fields of 500 hPa geopotential as NetCDF. Get ERA5 on pressure levels from https://cds.climate.copernicus.eu (500 hPa, one time a day, " +
-			"an area and a grid of about 1.5°), or WeatherBench's geopotential_500 by way of https://github.com/pangeo-data/WeatherBench",
-		Departures: []string{
-			"The talk gives no U-net, prior, gamma or particle counts. Those here are this project's.",
-			"Particles move by the preconditioned kernel, and most stages are forced, with an effective sample size near 1.",
-			"The dashed line, the talk's \"maximum achievable\", is the same network fitted by AdamW. Persistence and climatology are not in the talk.",
-		},
-		settings: `{"model": "unet", "horizon": 1, "episode": 362, "holdout": 365, "baselines": ["naive", "climatology", "offline"], "adam_steps": 1000}`,
-	},
+	FieldPreset,
 	{
 		Name: "concentration", Title: "The theorem, visibly", Figure: "concentration",
 		Summary:    "A straight line fitted to a bent, skewed series. Its posterior closes in on the loss minimizer at rate 1/√T and turns normal.",

@@ -47,6 +47,7 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	takesSettings(route(a, "PUT", "/datasets/{id}/options", 200, "Read a dataset differently", h.rereadDataset).Put, settingsSchema(settings.Keys[dataset.Options]()))
 	route(a, "GET", "/datasets/{id}/uploads/{version}", 200, "Download an upload", h.getUpload)
 	route(a, "GET", "/datasets/{id}/preview", 200, "Preview a column", h.previewDataset)
+	route(a, "GET", "/datasets/{id}/map", 200, "Draw the newest field", h.mapDataset)
 
 	takesSettings(route(a, "POST", "/jobs", 202, "Start a job", h.createJob).Post, jobSchema())
 	takesSettings(route(a, "POST", "/jobs/estimate", 200, "Estimate a job", h.estimateJob).Post, jobSchema())
@@ -63,6 +64,7 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "GET", "/jobs/{id}/backtest", 200, "Chart the backtest", view(h, report.Results.Backtest))
 	route(a, "GET", "/jobs/{id}/skill", 200, "Get the verdict", view(h, report.Results.Trust))
 	route(a, "GET", "/jobs/{id}/coefficients", 200, "Chart the coefficients", view(h, report.Results.ClearestCoefficients))
+	route(a, "GET", "/jobs/{id}/maps", 200, "List the steps that have maps", view(h, report.Results.MapSteps))
 	route(a, "GET", "/jobs/{id}/inference", 200, "Get the verdicts and diagnostics", h.getInference)
 	route(a, "GET", "/jobs/{id}/charts", 200, "Chart the episodes", view(h, report.Results.EpisodeCharts))
 

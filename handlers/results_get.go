@@ -15,6 +15,7 @@ type Selecting struct {
 	Target  string `query:"target" doc:"For a chart: the target to show. Default: the first."`
 	Episode int    `query:"episode" minimum:"0" doc:"For a chart or the posterior: the episode. Default: the newest."`
 	Source  string `query:"source" enum:"backtest,issued" default:"backtest" doc:"For scores by lead: which forecasts to score."`
+	Step    int    `query:"step" minimum:"0" doc:"For a grid's maps: the time step, from 1. Default: the last held-out one, or else the first that is forecast."`
 	Set     int    `query:"set" minimum:"1" default:"1" doc:"For a figure of amortized inference: the data set, by its place in the file."`
 }
 
@@ -23,7 +24,7 @@ func (in Selecting) selection(job *engine.Job, archive store.Archive) (s report.
 	if results, wrongKind := job.Results(archive); wrongKind == nil {
 		s, err = results.Select(in.Series, in.Target, in.Episode)
 	}
-	s.Issued, s.Set = in.Source == "issued", in.Set-1
+	s.Issued, s.Set, s.Step = in.Source == "issued", in.Set-1, in.Step
 	return s, err
 }
 

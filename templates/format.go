@@ -6,6 +6,7 @@ package templates
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -83,7 +84,9 @@ func extent(d store.Dataset) string {
 		return "Not read yet"
 	}
 	text := whole(d.Rows) + " rows, " + span(d.Summary)
-	if d.Series != nil {
+	if d.Grid != nil {
+		return fmt.Sprintf("%d × %d cells, %s", len(d.Grid.Latitudes), len(d.Grid.Longitudes), span(d.Summary))
+	} else if d.Series != nil {
 		text += " · " + whole(len(d.Series.Names)) + " series"
 	}
 	return text
@@ -92,7 +95,7 @@ func extent(d store.Dataset) string {
 // likelyUse is the role that the form first offers for a column.
 func likelyUse(table *dataset.Table, name string) string {
 	switch {
-	case !table.Summary.Varies(name) && slices.ContainsFunc(table.Names(), table.Summary.Varies):
+	case !table.Summary.Varies(name) && slices.ContainsFunc(table.Variables(), table.Summary.Varies):
 		return ""
 	case table.RunsAhead(name):
 		return "known"
@@ -139,4 +142,9 @@ func methodOf(s engine.Settings) string {
 	default:
 		return amortize.MethodName(a.Method, a.SelfConsistency > 0) + " on " + whole(a.Simulations) + " simulations"
 	}
+}
+
+// isField is true of a job that forecasts a whole grid.
+func isField(s engine.Settings, d store.Dataset) bool {
+	return d.Grid != nil && slices.Equal(s.Targets, []string{d.Grid.Variable})
 }

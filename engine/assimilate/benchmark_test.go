@@ -5,7 +5,12 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/netcdf"
 	"github.com/prequel/prequel/engine/random"
+	. "github.com/prequel/prequel/internal/fixture"
 )
 
 // One operation is the energy score and its gradient, through the function that the kernels call:
@@ -14,9 +19,12 @@ import (
 func BenchmarkReferenceGradient(b *testing.B) {
 	r := rand.New(rand.NewPCG(1, 2))
 	table := makeTable(b, 1000, "a,b,c,d,e,f,g,h", func(int, int) float64 { return r.NormFloat64() })
-	job := makeJob(b, table, 1, `{"features": "levels", "horizon": 1, "window": 10, "hidden": 32, "head": 64, "noise": 8, "draws": 8}`)
-	theta := job.sampler.Start(1, 1)[0].Particles[0]
-	grad, examples, weights := make([]float32, len(theta)), make([]int, 32), slices.Repeat([]float32{1}, 32)
+	benchmarkGradient(b, makeJob(b, table, 1, `{"features": "levels", "horizon": 1, "window": 10, "hidden": 32, "head": 64, "noise": 8, "draws": 8, "batch": 32}`))
+}
+
+func benchmarkGradient(b *testing.B, job *Job) {
+	r, theta, batch := rand.New(rand.NewPCG(1, 2)), job.sampler.Start(1, 1)[0].Particles[0], job.Settings.Batch
+	grad, examples, weights := make([]float32, len(theta)), make([]int, batch), slices.Repeat([]float32{1}, batch)
 	b.ReportAllocs()
 	for b.Loop() {
 		for i := range examples {
@@ -24,4 +32,16 @@ func BenchmarkReferenceGradient(b *testing.B) {
 		}
 		job.sampler.Loss(0, theta, examples, weights, random.Key(r.Uint64()), grad)
 	}
+}
+
+// One operation is the energy score and its gradient for the default U-net: 8 days of 21 by 24 cells, and 2 draws of each.
+func BenchmarkFieldGradient(b *testing.B) {
+	var file netcdf.Writer
+	r, values := rand.New(rand.NewPCG(1, 2)), make([]float32, 400*21*24)
+	for i := range values {
+		values[i] = float32(r.NormFloat64())
+	}
+	count := func(n int) []float64 { return floats.Span(make([]float64, n), 1, float64(n)) }
+	file.Variable("z", []int{file.Coordinate("time", count(400), "units", "days since 2000-1-1"), file.Coordinate("lat", count(21)), file.Coordinate("lon", count(24))}, values)
+	benchmarkGradient(b, makeJob(b, Must(dataset.Read(file.Bytes(), dataset.Options{})), 1, `{}`))
 }

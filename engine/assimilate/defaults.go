@@ -47,7 +47,7 @@ func (s *Settings) chooseTargets(table *dataset.Table) error {
 const FewestSteps = 20
 
 // fitLength fills in what follows from the number of time steps, and checks that there are enough.
-func (s *Settings) fitLength(timeline dataset.Timeline, steps, series int) error {
+func (s *Settings) fitLength(table *dataset.Table, steps, series int) error {
 	if steps < FewestSteps {
 		return fault.Invalidf("too few rows: the targets span %d time steps, and at least %d are needed", steps, FewestSteps)
 	}
@@ -57,7 +57,7 @@ func (s *Settings) fitLength(timeline dataset.Timeline, steps, series int) error
 	}
 	s.Window = cmp.Or(s.Window, min(16, training/5))
 	s.Episode = cmp.Or(s.Episode, min(100, max(10, training/5)))
-	s.Horizon = cmp.Or(s.Horizon, DefaultHorizon(timeline.Cycles(), training))
+	s.Horizon = cmp.Or(s.Horizon, DefaultHorizon(table, training))
 	s.BacktestEvery = cmp.Or(s.BacktestEvery, backtestSpacing(training*series*len(s.Targets), s.Horizon))
 	s.ForecastDraws, s.Batch, s.MaxStages = cmp.Or(s.ForecastDraws, 1024), cmp.Or(s.Batch, 32), cmp.Or(s.MaxStages, 16)
 	if s.Horizon > 1 {
@@ -74,10 +74,12 @@ func (s *Settings) fitLength(timeline dataset.Timeline, steps, series int) error
 	return nil
 }
 
-// DefaultHorizon is the shortest calendar cycle, or a quarter of a long one, within a tenth of the data.
-func DefaultHorizon(cycles []float64, steps int) int {
-	horizon := 10
-	if i := slices.IndexFunc(cycles, func(cycle float64) bool { return cycle > 4 }); i >= 0 && cycles[i] <= 48 {
+// DefaultHorizon is the shortest calendar cycle, or a quarter of a long one, or 3 for a grid; within a tenth of the data.
+func DefaultHorizon(table *dataset.Table, steps int) int {
+	horizon, cycles := 10, table.Timeline.Cycles()
+	if table.Grid != nil {
+		horizon = 3
+	} else if i := slices.IndexFunc(cycles, func(cycle float64) bool { return cycle > 4 }); i >= 0 && cycles[i] <= 48 {
 		horizon = int(math.Round(cycles[i]))
 	} else if i >= 0 {
 		horizon = min(24, int(math.Round(cycles[i]/4)))

@@ -36,13 +36,13 @@ func (s *Settings) chooseModel(table *dataset.Table) (*dataset.Grid, error) {
 
 // fitField fills in the defaults that differ for a U-net. With so many weights one particle takes
 // nearly all the weight at each stage, so the work goes into one long chain and not into several.
-func (s *Settings) fitField(timeline dataset.Timeline, steps int) {
+func (s *Settings) fitField(table *dataset.Table, steps int) {
 	training := max(steps-s.Holdout, FewestSteps)
-	s.Window, s.Horizon, s.Episode = cmp.Or(s.Window, 3), cmp.Or(s.Horizon, 3), cmp.Or(s.Episode, min(365, max(10, training/5)))
+	s.Window, s.Horizon, s.Episode = cmp.Or(s.Window, 3), cmp.Or(s.Horizon, DefaultHorizon(table, training)), cmp.Or(s.Episode, min(365, max(10, training/5)))
 	s.Chains, s.Thin, s.Batch, s.Draws = cmp.Or(s.Chains, 1), cmp.Or(s.Thin, min(50, max(5, s.Episode/7))), cmp.Or(s.Batch, 8), cmp.Or(s.Draws, 2)
 	s.MaxStages, s.ForecastDraws = cmp.Or(s.MaxStages, 6), cmp.Or(s.ForecastDraws, 256)
-	s.BacktestEvery = cmp.Or(s.BacktestEvery, max(s.Horizon, training*len(s.Targets)*s.Horizon/50_000)|1)
-	if cycles := timeline.Cycles(); s.Periods == nil {
+	s.BacktestEvery = cmp.Or(s.BacktestEvery, max(s.Horizon, training*len(s.Targets)*s.Horizon/250_000)|1)
+	if cycles := table.Timeline.Cycles(); s.Periods == nil {
 		// Weather knows the year, and the day if the steps are shorter, but not the week.
 		s.Periods = slices.DeleteFunc(append([]float64{}, cycles...), func(cycle float64) bool {
 			days := 365.25 * cycle / cycles[len(cycles)-1]
@@ -92,22 +92,20 @@ func (j *Job) rollOut(ctx context.Context, runner *model.Runner, mix model.Mixtu
 	return all, nil
 }
 
-// Draws are some forecasts of every target at one step, by target and draw. They come from the
-// step before it, or from the newest observation where that is earlier.
-func (j *Job) Draws(ctx context.Context, s State, step int) (draws [][]float64, origin int, err error) {
+// Draws are forecasts of every target at one step, by target and draw; nil for a target not yet
+// observed. They come from the step before it, or from the newest observation where that is earlier.
+func (j *Job) Draws(ctx context.Context, s State, step int) (draws [][]float64, err error) {
 	at, key := features.Origin{Step: min(step, j.length)}, j.seed.At(forecastStream).At(0)
 	if step < j.length {
-		key = j.seed.At(holdoutStream).At(-step)
+		key = j.seed.At(holdoutStream).At(-1 - step)
 	}
+	draws = make([][]float64, len(j.Settings.Targets))
 	err = j.sample(ctx, j.predictive(s), []features.Origin{at}, j.Settings.ForecastDraws, key, func(_ int, p paths) {
-		for target := range p.targets {
-			draws = append(draws, slices.Clone(p.cell(step-at.Step, target)))
+		for target := range draws {
+			if at.Step > j.series[0].firsts[target] {
+				draws[target] = slices.Clone(p.cell(step-at.Step, target))
+			}
 		}
 	})
-	return draws, at.Step, err
-}
-
-// Unseen returns the steps [from, to) that no episode has learned from and that can be forecast: the held-out ones, and the horizon.
-func (j *Job) Unseen() (from, to int) {
-	return j.length - j.Settings.Holdout, j.length + j.Settings.Horizon
+	return draws, err
 }

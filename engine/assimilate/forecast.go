@@ -96,9 +96,20 @@ func meanAndDisagreement(draws []float64, islands int) (mean, share float64) {
 	return mean, share
 }
 
-// HoldoutForecasts are one step ahead, on every held-out step.
-func (j *Job) HoldoutForecasts(ctx context.Context, s State) ([]Forecast, error) {
-	return j.forecasts(ctx, s, j.origins(j.length-j.Settings.Holdout, j.length, 1), 1, j.seed.At(holdoutStream))
+// HoldoutForecasts visits those one step ahead of every held-out step, in order and some at a time.
+func (j *Job) HoldoutForecasts(ctx context.Context, s State, visit func([]Forecast) error) error {
+	const forecastsAtOnce = 100_000
+	key := j.seed.At(holdoutStream)
+	for origins := range slices.Chunk(j.origins(j.length-j.Settings.Holdout, j.length, 1), max(8, forecastsAtOnce/len(j.Settings.Targets))) {
+		forecasts, err := j.forecasts(ctx, s, origins, 1, key)
+		if err == nil {
+			key, err = key.At(-1), visit(forecasts)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // mostJudged bounds the origins that are scored at once. A sample of a large panel gives the same averages for far less work.

@@ -143,7 +143,7 @@ func TestDefaultHorizonsFollowTheTimeStep(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := DefaultHorizon(table.Timeline.Cycles(), 1000); got != want {
+		if got := DefaultHorizon(table, 1000); got != want {
 			t.Errorf("%s: horizon %d, want %d", times, got, want)
 		}
 	}

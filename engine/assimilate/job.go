@@ -69,9 +69,9 @@ func New(s Settings, seed random.Key, table *dataset.Table, pool *parallel.Pool)
 		j.length = max(j.length, series.end)
 	}
 	if s.Model == "unet" {
-		j.Settings.fitField(j.Timeline, j.length)
+		j.Settings.fitField(table, j.length)
 	}
-	if err := j.Settings.fitLength(j.Timeline, j.length, len(j.series)); err != nil {
+	if err := j.Settings.fitLength(table, j.length, len(j.series)); err != nil {
 		return nil, err
 	}
 	if err := j.Settings.fitPeriods(j.Timeline, j.length-s.Holdout, j.series[0].Targets[0]); err != nil {

@@ -7,7 +7,7 @@ type Settings struct {
 	Targets       []string `json:"targets" auto:"every numeric column that varies and has no other role" doc:"The columns to forecast."`
 	Known         []string `json:"known,omitempty" doc:"Covariates whose values are known in advance."`
 	Past          []string `json:"past,omitempty" doc:"Covariates whose values are known up to now."`
-	Horizon       int      `json:"horizon" min:"1" max:"1000" auto:"a natural stretch for the time step, such as 24 hours, 7 days or 12 months; less for short series; 3 for unet" doc:"Time steps to forecast."`
+	Horizon       int      `json:"horizon" min:"1" max:"1000" auto:"a natural stretch for the time step, such as 24 hours, 7 days or 12 months; 3 for a grid; less for short series" doc:"Time steps to forecast."`
 	AllowNegative bool     `json:"allow_negative" doc:"Let a series that has never been negative get negative forecasts."`
 
 	Model         string    `json:"model" enum:"gru,linear,unet" auto:"unet for a whole grid, else gru" doc:"The forecaster: a generative recurrent network, a linear one whose coefficients can be read, or a generative U-net for fields."`

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/prequel/prequel/engine/fault"
 )
 
@@ -47,6 +49,15 @@ func (t *Table) Field(step int) []float64 {
 		field[cell] = c.Values[0][step]
 	}
 	return field
+}
+
+// FieldMeans returns the mean of the cells that have a value, at every step.
+func (t *Table) FieldMeans() []float64 {
+	means := make([]float64, t.Steps)
+	for step := range means {
+		means[step] = stat.Mean(slices.DeleteFunc(t.Field(step), math.IsNaN), nil)
+	}
+	return means
 }
 
 // field is a gridded variable as a file has it.

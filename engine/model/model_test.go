@@ -47,6 +47,8 @@ var (
 	oneStep = Shape{Window: 3, Horizon: 1, Targets: nn.Count(3), Step: nn.Count(3)}
 	lags    = Shape{Horizon: 2, Targets: nn.Count(2), Origin: nn.Axes{nn.Count(3)}, Lead: nn.Count(1)}
 	paths   = Shape{Window: 3, Horizon: 5, Targets: nn.Count(1), Step: nn.Count(2), Origin: nn.Axes{nn.Count(3)}, Lead: nn.Count(2), Smooth: true}
+	field   = Shape{Window: 2, Horizon: 1, Targets: nn.Count(30), Step: nn.Count(30), Height: 5, Width: 6}
+	strip   = Shape{Window: 1, Horizon: 1, Targets: nn.Count(3), Step: nn.Count(3), Height: 1, Width: 3}
 	small   = GRUSize{Hidden: 4, Head: 9, Latent: 2, Noises: 2}
 )
 
@@ -60,6 +62,9 @@ func TestLossGradients(t *testing.T) {
 		"gru, one step":   {oneStep, NewRunner(NewGRU(oneStep, small), Scoring{score.Energy, 3, 0.7, false})},
 		"gru, paths":      {paths, NewRunner(NewGRU(paths, small), Scoring{score.Energy, 3, 0.7, false})},
 		"gru, squared":    {paths, NewRunner(NewGRU(paths, point), Scoring{score.Squared, 1, 0.7, false})},
+		"unet":            {field, NewRunner(NewUNet(field, UNetSize{3, 2, 2}), Scoring{score.Energy, 3, 0, false})},
+		"unet, patches":   {field, NewRunner(NewUNet(field, UNetSize{2, 1, 2}), Scoring{score.Patched(5, 6, 3), 2, 0, false})},
+		"unet, squared":   {strip, NewRunner(NewUNet(strip, UNetSize{2, 1, 0}), Scoring{score.Squared, 1, 0, false})},
 		"linear, lags":    {lags, NewRunner(NewLinear(lags, 2), Scoring{score.Energy, 3, 0.7, false})},
 		"linear, paths":   {paths, NewRunner(NewLinear(paths, 2), Scoring{score.Energy, 2, 0.7, false})},
 		"linear, log":     {lags, NewRunner(NewLinear(lags, 1), Scoring{score.Log, 2, 0, true})},

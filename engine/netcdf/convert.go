@@ -3,7 +3,6 @@ package netcdf
 import (
 	"bytes"
 	"context"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -38,7 +37,7 @@ func Convert(file []byte, mostBytes int) ([]byte, error) {
 	if err := os.WriteFile(filepath.Join(folder, "in.nc"), file, 0o600); err != nil {
 		return nil, err
 	}
-	outline, err := runTool(folder, "ncdump", "-h", "in.nc")
+	outline, err := runTool(folder, 1, "ncdump", "-h", "in.nc")
 	if err != nil {
 		return nil, err
 	}
@@ -58,22 +57,27 @@ func Convert(file []byte, mostBytes int) ([]byte, error) {
 	} else if len(names) == 0 {
 		return nil, fault.Invalidf("the file has no array of numbers outside its groups; %s", byHand)
 	}
-	if _, err := runTool(folder, "nccopy", "-k", "cdf5", "-V", strings.Join(names, ","), "in.nc", "out.nc"); err != nil {
+	if _, err := runTool(folder, 2, "nccopy", "-k", "cdf5", "-V", strings.Join(names, ","), "in.nc", "out.nc"); err != nil {
 		return nil, err
 	}
 	return os.ReadFile(filepath.Join(folder, "out.nc"))
 }
 
-func runTool(folder, name string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
-	defer cancel()
-	command := exec.CommandContext(ctx, name, args...)
-	command.Dir = folder
-	said, err := command.CombinedOutput()
-	if errors.Is(err, exec.ErrNotFound) {
+// runTool lets a tool have only so many files open. HDF5 can name other files to take its values
+// from, and an upload must not read the server's.
+func runTool(folder string, files int, name string, args ...string) (string, error) {
+	tool, err := exec.LookPath(name)
+	if err != nil {
 		return "", fault.Invalidf("this is NetCDF-4, which Prequel reads with Unidata's nccopy and ncdump. Install them where Prequel runs "+
 			"(apt install netcdf-bin, dnf install netcdf, brew install netcdf, or conda install -c conda-forge libnetcdf), or %s", byHand)
-	} else if err != nil {
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	defer cancel()
+	const streams = 3
+	command := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", `ulimit -n "$0" && exec "$@"`, strconv.Itoa(streams + files), tool}, args...)...)
+	command.Dir = folder
+	said, err := command.CombinedOutput()
+	if err != nil {
 		first, _, _ := strings.Cut(string(said), "\n")
 		return "", fault.Invalidf("%s could not read this NetCDF-4 file (%.200s); if it is not damaged, %s", name, first, byHand)
 	}

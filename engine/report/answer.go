@@ -3,7 +3,6 @@ package report
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/blob"
@@ -72,9 +71,12 @@ func (r Results) Answer(ctx context.Context, q Question) ([]Answer, error) {
 		if err != nil {
 			return nil, err
 		}
-		for target := range settings.Targets {
-			forecasts := slices.DeleteFunc(slices.Clone(outlook.Forecasts), func(f assimilate.Forecast) bool { return f.Target != target })
-			if len(forecasts) > 0 && (q.Target == "" || target == chosen.Target) {
+		byTarget := make([][]assimilate.Forecast, len(settings.Targets))
+		for _, f := range outlook.Forecasts {
+			byTarget[f.Target] = append(byTarget[f.Target], f)
+		}
+		for target, forecasts := range byTarget {
+			if len(forecasts) > 0 && (!chosen.OneTarget || target == chosen.Target) {
 				answers = append(answers, r.answer(q, outlook, forecasts))
 			}
 		}

@@ -29,7 +29,7 @@ type drawing func(ctx context.Context, r Results, s Selection, f *figure) error
 
 // FindChart returns the description of any chart that a job can have.
 func FindChart(name string) Chart {
-	all := slices.Concat(Charts, InferenceCharts, EpisodeCharts(), Triptychs)
+	all := slices.Concat(Charts, InferenceCharts, EpisodeCharts(), Triptychs, []Chart{mapsChart})
 	return all[slices.IndexFunc(all, func(c Chart) bool { return c.Name == name })]
 }
 

@@ -45,12 +45,8 @@ func (r Results) writeHoldout(ctx context.Context, w io.Writer, _ Selection) err
 	if err != nil {
 		return err
 	}
-	forecasts, err := r.Job.HoldoutForecasts(ctx, state)
-	if err != nil {
-		return err
-	}
 	s := newForecastSheet(w)
-	return s.closeAfter(r.addForecasts(s, forecasts))
+	return s.closeAfter(r.Job.HoldoutForecasts(ctx, state, func(forecasts []assimilate.Forecast) error { return r.addForecasts(s, forecasts) }))
 }
 
 func (r Results) writeIssued(_ context.Context, w io.Writer, _ Selection) error {

@@ -43,7 +43,9 @@ type Results struct {
 type Selection struct {
 	Series, Target int
 	Episode        int
+	Step           int  // of a grid's maps, from 1
 	OneSeries      bool // score only that series
+	OneTarget      bool // score only that cell of a grid
 	Issued         bool // score the issued forecasts, not the backtest
 	Set            int  // of amortized inference: the data set, from 0
 }
@@ -56,7 +58,10 @@ func (r Results) Select(series, target string, episode int) (s Selection, err er
 		}
 		return max(0, slices.Index(names, name))
 	}
-	s = Selection{Series: find("series", series, r.Job.Series), Target: find("target", target, r.Job.Settings.Targets), Episode: episode, OneSeries: series != ""}
+	if r.Job.Grid != nil && target == r.Job.Grid.Variable {
+		target = ""
+	}
+	s = Selection{Series: find("series", series, r.Job.Series), Target: find("target", target, r.Job.Settings.Targets), Episode: episode, OneSeries: series != "", OneTarget: target != ""}
 	if episode > r.Archive.Episode() {
 		err = fault.Invalidf("episode %d has not finished; the newest is %d", episode, r.Archive.Episode())
 	}
@@ -78,12 +83,17 @@ func (r Results) Catalogue() Catalogue {
 	if !r.Follows {
 		noIssues = "this job does not follow its dataset; set follow"
 	}
+	noPaths, noGrid := noForecast, "this job does not forecast a whole grid"
+	if r.Job.Grid != nil {
+		noPaths, noGrid = "a grid's paths are in forecast.nc", noForecast
+	}
 	if r.Job.Settings.Model != "linear" {
 		noCoefficients = "only the linear model has coefficients to read"
 	}
 	files := []File{
 		{Name: "forecast.csv", Description: "The forecast from the newest observation", write: r.writeForecast, absent: noForecast},
-		{Name: "paths.csv", Description: "Joint sample paths of that forecast", write: r.writePaths, absent: noForecast},
+		{Name: "forecast.nc", Description: "The same as fields, with joint draws, for xarray", write: r.writeFields, absent: noGrid},
+		{Name: "paths.csv", Description: "Joint sample paths of that forecast", write: r.writePaths, absent: noPaths},
 		{Name: "issued.csv", Description: "Every forecast issued, and what then happened", write: r.writeIssued, absent: noIssues},
 		{Name: "backtest.csv", Description: "Forecasts as they would have been made", write: r.writeBacktest},
 		{Name: "holdout.csv", Description: "One-step forecasts of the held-out steps", write: r.writeHoldout, absent: noHoldout},
@@ -104,7 +114,7 @@ func (r Results) Catalogue() Catalogue {
 			files = append(files, File{Name: chart.Name + "." + format, Description: chart.Title, Figure: true, write: r.figureWriter(chart, format), absent: absent})
 		}
 	}
-	return append(files, r.episodeFiles(noHoldout)...)
+	return slices.Concat(files, r.mapFiles(noGrid), r.episodeFiles(noHoldout))
 }
 
 var errNothingYet = fault.New(fault.Conflict, "no episode has finished yet")

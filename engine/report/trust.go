@@ -31,6 +31,9 @@ func (r Results) Trust(s Selection) (Trust, error) {
 	} else if len(r.Job.Series) > 1 {
 		basis += fmt.Sprintf(" It pools all %d series, so the largest weigh most in the error.", len(r.Job.Series))
 	}
+	if r.Job.Grid != nil && !s.OneTarget {
+		s.Target, basis = skill.WholeGrid, basis+" It pools all the cells."
+	}
 	return Trust{basis, skill.Assess(r.Job, forecasts, s.Target)}, err
 }
 
@@ -90,7 +93,10 @@ func (r Results) writeSkill(_ context.Context, w io.Writer, _ Selection) error {
 		if err != nil {
 			return err
 		}
-		for target, name := range r.Job.Settings.Targets {
+		for target, name := range r.Job.Recorded().Targets {
+			if r.Job.Grid != nil {
+				target = skill.WholeGrid
+			}
 			add := func(horizon string, c skill.Contest) {
 				if c.Cases > 0 {
 					s.text(source, name, horizon).integers(c.Cases)

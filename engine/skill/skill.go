@@ -81,6 +81,9 @@ func (t *tally) contest() Contest {
 	return Contest{int(t.cases), scores(t.model), scores(t.naive)}
 }
 
+// WholeGrid stands for a target, and pools all of a grid's cells.
+const WholeGrid = -1
+
 // Assess scores those forecasts of a target whose outcomes are known by now.
 func Assess(job *assimilate.Job, forecasts []assimilate.Forecast, target int) Report {
 	horizon := job.Settings.Horizon
@@ -90,7 +93,7 @@ func Assess(job *assimilate.Job, forecasts []assimilate.Forecast, target int) Re
 	stretches := map[int]*tally{}
 	for _, f := range forecasts {
 		y := outcome(job, f)
-		if f.Target != target || !features.Observed(y) {
+		if f.Target != target && target != WholeGrid || !features.Observed(y) {
 			continue
 		}
 		simple, ok := baseline.forecast(f)
@@ -112,7 +115,10 @@ func Assess(job *assimilate.Job, forecasts []assimilate.Forecast, target int) Re
 		}
 	}
 
-	r := Report{Target: job.Settings.Targets[target], All: all.contest(), Total: byLead[assimilate.Total].contest()}
+	r := Report{Target: job.Recorded().Targets[0], All: all.contest(), Total: byLead[assimilate.Total].contest()}
+	if target != WholeGrid {
+		r.Target = job.Settings.Targets[target]
+	}
 	for lead := range horizon {
 		r.Leads = append(r.Leads, byLead[lead+1].contest())
 	}

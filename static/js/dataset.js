@@ -2,6 +2,7 @@ import { api } from "./api.js";
 import { Chart } from "./chart.js";
 import { act, find, settingsOf, show, throttled } from "./dom.js";
 import { showEstimate } from "./estimate.js";
+import "./gallery.js";
 import "./lists.js";
 import "./reading.js";
 import { acceptUploads } from "./upload.js";

@@ -4,6 +4,7 @@ import { connectControls } from "./controls.js";
 import { find, throttled } from "./dom.js";
 import { linkFigures, listFiles } from "./downloads.js";
 import { History } from "./history.js";
+import { connectMaps } from "./maps.js";
 import { connectOutlook } from "./outlook.js";
 import { essPicture, fanPicture, leadPicture, linesPicture, pitPicture, temperingPicture } from "./pictures.js";
 import { isActive, showActivity, showJob, showScores } from "./status.js";
@@ -22,8 +23,8 @@ const charts = {};
 for (const card of document.querySelectorAll("[data-chart]")) charts[card.dataset.chart] = new Chart(card.querySelector(".chart"));
 
 function draw(name, picture) {
-  if (picture) charts[name].show(picture);
-  else charts[name].showEmpty(isActive(job.state) ? "This fills in as episodes are assimilated." : "This job has nothing to show here.");
+  if (picture) charts[name]?.show(picture);
+  else charts[name]?.showEmpty(isActive(job.state) ? "This fills in as episodes are assimilated." : "This job has nothing to show here.");
 }
 
 const drawEvents = throttled(150, async () => {
@@ -56,12 +57,12 @@ const refreshTrust = throttled(1000, async () => {
   if (find("#coefficients") && job.progress.episode > 0) showCoefficients(await api("GET", `${path}/coefficients`));
 });
 
-const refreshOutlook = connectOutlook(path, charts.forecast, chosen);
+const refreshForecast = find("#maps") ? connectMaps(path) : connectOutlook(path, charts.forecast, chosen);
 
 function refreshResults() {
   refreshBacktest();
   refreshTrust();
-  if (job.progress.episode > 0) refreshOutlook();
+  if (job.progress.episode > 0) refreshForecast(job.progress.episode);
   else draw("forecast");
 }
 

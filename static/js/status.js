@@ -44,6 +44,7 @@ export function showScores({ settings, state }, history) {
   }
   let text = basis.length > 1 ? `Over the last ${basis.length} episodes, each forecast before it was seen.` : "On the last episode, forecast before it was seen.";
   if (holdout) text = "On the held-out steps.";
-  if (settings.targets.length > 1 || find("#series")) text += ` Averaged over all ${find("#series") ? "series and " : ""}targets, as in the charts by episode.`;
+  if (find("#maps")) text += " Averaged over all cells.";
+  else if (settings.targets.length > 1 || find("#series")) text += ` Averaged over all ${find("#series") ? "series and " : ""}targets, as in the charts by episode.`;
   find("#score-basis").textContent = basis.length ? text : isActive(state) ? "Scores come once there is an episode to forecast." : "";
 }

@@ -1,0 +1,32 @@
+package nn
+
+import (
+	"math"
+	"testing"
+
+	"github.com/prequel/prequel/engine/random"
+)
+
+func TestAConvolutionIsTheSumOverNeighbours(t *testing.T) {
+	const count, height, width, inputs, outputs = 2, 4, 5, 3, 17
+	var s Scratch
+	var layout Layout
+	layer, stream, x := NewConvolution(&layout, "c", inputs, outputs, 1, 1), random.Key(1).Stream(), s.Images(count, height, width, inputs)
+	theta := make([]float32, layout.Size())
+	stream.Normals(theta)
+	stream.Normals(x.Data)
+	x.ClearEdges()
+	y := layer.Forward(&s, theta, x)
+	for i := range count * height * width * outputs {
+		image, row, column, output := i/outputs/width/height, i/outputs/width%height, i/outputs%width, i%outputs
+		want := layer.Bias.In(theta).Data[output]
+		for k := range 9 * inputs {
+			if r, c := row+k/inputs/3-1, column+k/inputs%3-1; r >= 0 && r < height && c >= 0 && c < width {
+				want += x.Line(image, r)[c*inputs+k%inputs] * layer.In(theta).Row(k)[output]
+			}
+		}
+		if got := y.Line(image, row)[column*outputs+output]; math.Abs(float64(got-want)) > 1e-4 {
+			t.Fatalf("output %d is %g, want %g", i, got, want)
+		}
+	}
+}

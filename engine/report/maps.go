@@ -1,0 +1,201 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"image"
+	"image/color"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/prequel/prequel/engine/dataset"
+)
+
+var mapsChart = Chart{Name: "maps", Title: "Forecast fields", Data: "maps.csv",
+	Caption: "Each draw is a whole field that could happen, and should look as real as the observed one. The error of the mean should be about as large as the spread."}
+
+func (r Results) mapFiles(absent string) []File {
+	files := []File{{Name: mapsChart.Data, Description: mapsChart.Title, Figure: true, write: r.writeMapData, absent: absent}}
+	for _, format := range Formats {
+		files = append(files, File{Name: mapsChart.Name + "." + format, Description: mapsChart.Title, Figure: true, absent: absent, write: func(ctx context.Context, w io.Writer, s Selection) error {
+			f, err := r.fieldForecast(ctx, s)
+			if err != nil {
+				return err
+			}
+			return r.writeMaps(w, format, f)
+		}})
+	}
+	return files
+}
+
+// Colours at even steps along a scale. Each ramp's lightness runs one way from its start, or from its middle.
+var (
+	levelRamp  = []color.NRGBA{{44, 28, 104, 255}, {44, 96, 168, 255}, {36, 156, 152, 255}, {136, 204, 96, 255}, {252, 232, 112, 255}}
+	spreadRamp = []color.NRGBA{{255, 250, 235, 255}, {240, 160, 70, 255}, {120, 36, 16, 255}}
+	errorRamp  = []color.NRGBA{{24, 72, 160, 255}, {130, 175, 225, 255}, {250, 250, 250, 255}, {235, 150, 125, 255}, {160, 24, 32, 255}}
+)
+
+// scale gives a range of values their colours.
+type scale struct {
+	label     string
+	ramp      []color.NRGBA
+	low, high float64
+}
+
+// newScale spans all the values of some fields.
+func newScale(label string, ramp []color.NRGBA, fields ...[]float64) scale {
+	s := scale{label: label, ramp: ramp}
+	if values := slices.DeleteFunc(slices.Concat(fields...), math.IsNaN); len(values) > 0 {
+		s.low, s.high = slices.Min(values), slices.Max(values)
+	}
+	if s.low == s.high {
+		s.high += max(1, math.Abs(s.high))
+	}
+	return s
+}
+
+func (s scale) colour(v float64) color.NRGBA {
+	if math.IsNaN(v) {
+		return color.NRGBA{200, 200, 200, 255}
+	}
+	place := min(max((v-s.low)/(s.high-s.low), 0), 1) * float64(len(s.ramp)-1)
+	i := min(int(place), len(s.ramp)-2)
+	mix := func(a, b uint8) uint8 {
+		return uint8(math.Round(float64(a) + (place-float64(i))*(float64(b)-float64(a))))
+	}
+	a, b := s.ramp[i], s.ramp[i+1]
+	return color.NRGBA{mix(a.R, b.R), mix(a.G, b.G), mix(a.B, b.B), 255}
+}
+
+// bar is the scale's key.
+func (s scale) bar() *figure {
+	const width = 256
+	picture, f := image.NewNRGBA(image.Rect(0, 0, width, 8)), newFigure("")
+	for i := range 8 * width {
+		picture.SetNRGBA(i%width, i/width, s.colour(s.low+(s.high-s.low)*(float64(i%width)+0.5)/width))
+	}
+	f.Add(plotter.NewImage(picture, s.low, 0, s.high, 1))
+	f.HideY()
+	f.X.Label.Text, f.X.Padding, f.X.Tick.Marker = s.label, 0, roundTicks{few: true}
+	return f
+}
+
+// pixelsAlong covers the cells at some degrees with even pixels, from low to high, and gives each one's nearest cell.
+func pixelsAlong(degrees []float64) (low, high float64, cells []int) {
+	low, high = slices.Min(degrees), slices.Max(degrees)
+	half := cmp.Or((high-low)/float64(max(1, len(degrees)-1)), 1) / 2
+	low, high, cells = low-half, high+half, make([]int, len(degrees)*max(1, 400/len(degrees)))
+	for pixel := range cells {
+		at := low + (high-low)*(float64(pixel)+0.5)/float64(len(cells))
+		for i, v := range degrees {
+			if math.Abs(v-at) < math.Abs(degrees[cells[pixel]]-at) {
+				cells[pixel] = i
+			}
+		}
+	}
+	return low, high, cells
+}
+
+// degreeTicks are labelled with their hemisphere.
+type degreeTicks struct{ negative, positive string }
+
+func (t degreeTicks) Ticks(low, high float64) []plot.Tick {
+	ticks := roundTicks{}.Ticks(low, high)
+	for i, tick := range ticks {
+		v, side := math.Remainder(math.Round(tick.Value*1e6)/1e6, 360), ""
+		if v < 0 {
+			side = t.negative
+		} else if v > 0 {
+			side = t.positive
+		}
+		ticks[i].Label = fmt.Sprintf("%.6g°%s", math.Abs(v), side)
+	}
+	return ticks
+}
+
+// mapOf has north at the top, whichever way the grid runs.
+func mapOf(title string, grid *dataset.Grid, field []float64, s scale) *figure {
+	south, north, rows := pixelsAlong(grid.Latitudes)
+	west, east, columns := pixelsAlong(grid.Longitudes)
+	picture, f := image.NewNRGBA(image.Rect(0, 0, len(columns), len(rows))), newFigure(title)
+	for y, row := range rows {
+		for x, column := range columns {
+			picture.SetNRGBA(x, len(rows)-1-y, s.colour(field[row*len(grid.Longitudes)+column]))
+		}
+	}
+	if !slices.ContainsFunc(field, func(v float64) bool { return !math.IsNaN(v) }) {
+		f.Title.Text += " (not yet known)"
+	}
+	f.Add(plotter.NewImage(picture, west, south, east, north))
+	f.Title.TextStyle.Font.Size, f.Title.Padding, f.X.Padding, f.Y.Padding = 11, 3, 0, 0
+	f.X.Tick.Marker, f.Y.Tick.Marker, f.X.Tick.Label.Font.Size, f.Y.Tick.Label.Font.Size = degreeTicks{"W", "E"}, degreeTicks{"S", "N"}, 7, 7
+	return f
+}
+
+// writeAtlas draws a heading, maps in rows, and the keys of their scales.
+func writeAtlas(w io.Writer, format, heading string, grid *dataset.Grid, columns int, maps []*figure, scales ...scale) error {
+	const gap, head, foot = vg.Inch / 8, vg.Inch / 3, 0.75 * vg.Inch
+	south, north, _ := pixelsAlong(grid.Latitudes)
+	west, east, _ := pixelsAlong(grid.Longitudes)
+	aspect := min(max((north-south)/((east-west)*math.Cos((north+south)*math.Pi/360)), 0.4), 1.3)
+	each, rows := max(2.7*vg.Inch, 4.5*vg.Inch/vg.Length(columns)), len(maps)/columns
+	height := head + foot + vg.Length(rows)*(vg.Length(aspect)*(each-vg.Inch/2)+vg.Inch/2+gap)
+	canvas, page := newPage(format, each*vg.Length(columns), height)
+	style := newFigure("").Title.TextStyle
+	page.FillText(style, vg.Point{X: page.Center().X, Y: height - gap/2}, heading)
+	tiles := draw.Tiles{Rows: rows, Cols: columns, PadX: gap, PadY: gap, PadTop: head, PadBottom: foot + gap, PadLeft: gap, PadRight: gap}
+	for i, f := range maps {
+		f.Draw(tiles.At(page, i%columns, i/columns))
+	}
+	tiles = draw.Tiles{Rows: 1, Cols: len(scales), PadX: 4 * gap, PadTop: height - foot, PadBottom: gap, PadLeft: 3 * gap, PadRight: 3 * gap}
+	for i, s := range scales {
+		s.bar().Draw(tiles.At(page, i, 0))
+	}
+	_, err := canvas.WriteTo(w)
+	return err
+}
+
+func inUnits(label string, grid *dataset.Grid) string {
+	if grid.Units == "" {
+		return label
+	}
+	return label + " (" + grid.Units + ")"
+}
+
+func shortTime(label string) string {
+	return strings.Replace(strings.TrimSuffix(label, "T00:00:00"), "T", " ", 1)
+}
+
+func (r Results) writeMaps(w io.Writer, format string, f fieldForecast) error {
+	grid, observed := r.Job.Grid, r.Job.Origin(0)
+	levels := newScale(inUnits(grid.Variable, grid), levelRamp, append(f.draws[:], f.observed, f.newest)...)
+	spread, miss := newScale(inUnits("Spread", grid), spreadRamp, f.spread, []float64{0}), newScale(inUnits("Error", grid), errorRamp, f.miss)
+	miss.high = max(miss.high, -miss.low)
+	miss.low = -miss.high
+	maps := []*figure{mapOf("Observed", grid, f.observed, levels)}
+	for i, field := range f.draws {
+		maps = append(maps, mapOf(fmt.Sprint("Draw ", i+1), grid, field, levels))
+	}
+	maps = append(maps, mapOf("Newest before the forecast", grid, f.newest, levels), mapOf("Mean", grid, f.mean, levels),
+		mapOf("Spread (sd)", grid, f.spread, spread), mapOf("Mean less observed", grid, f.miss, miss))
+	heading := shortTime(r.Job.Timeline.Label(f.step)) + ", forecast from " + shortTime(r.Job.Timeline.Label(min(f.step, observed)-1))
+	if _, learned := r.Job.StepsOf(r.Archive.Episode()); f.step < learned {
+		heading += ". The model has learned from it, so this flatters it"
+	}
+	return writeAtlas(w, format, heading, grid, 4, maps, levels, spread, miss)
+}
+
+// WriteNewestField draws a gridded table's last field as SVG.
+func WriteNewestField(w io.Writer, table *dataset.Table) error {
+	grid, field := table.Grid, table.Field(table.Steps-1)
+	levels := newScale(inUnits(grid.Variable, grid), levelRamp, field)
+	return writeAtlas(w, "svg", shortTime(table.Timeline.Label(table.Steps-1)), grid, 1, []*figure{mapOf("", grid, field, levels)}, levels)
+}

@@ -1,0 +1,43 @@
+package web
+
+import (
+	"bytes"
+	"encoding/csv"
+	"fmt"
+	"math"
+	"strconv"
+	"testing"
+
+	"github.com/prequel/prequel/engine/netcdf"
+	"github.com/prequel/prequel/engine/report"
+	. "github.com/prequel/prequel/internal/fixture"
+	"github.com/prequel/prequel/store"
+)
+
+func TestAGridIsForecastFollowedAndDownloadedAsFields(t *testing.T) {
+	s := newServer(t)
+	job := s.finish(s.submit(Drift(0, 100), "follow=true"))
+	call[struct{}](s, "POST", "/datasets/"+job.Dataset+"/rows", Drift(100, 102))
+	files := "/api/v1/jobs/" + job.ID + "/files/"
+	fields := map[string]*netcdf.Variable{}
+	for _, v := range Must(netcdf.Parse([]byte(s.send("GET", files+"forecast.nc?wait=60", nil).body))) {
+		fields[v.Name] = v
+	}
+	first, _ := Must(fields["time"].Moments())[0].Time()
+	if got := fmt.Sprint(first.Format("2006-01-02"), fields["lat"].Values(), fields["draws"].Dimensions, fields["expected"].At(0, 0, 0)); got != Day(102)+"[60 55 50 45 40] [{draw 64} {time 2} {lat 5} {lon 7}] NaN" {
+		t.Error(got)
+	}
+	rows := Must(csv.NewReader(bytes.NewBufferString(s.send("GET", files+"maps.csv?step=104", nil).body)).ReadAll())
+	if row := rows[1+2*7+3]; row[1] != "50" || row[2] != "5" || math.Abs(Must(strconv.ParseFloat(row[5], 64))-fields["expected"].At(1, 2, 3)) > 1e-4 {
+		t.Errorf("the map has %v where the forecast has %g", row, fields["expected"].At(1, 2, 3))
+	}
+	if steps := call[report.MapSteps](s, "GET", "/jobs/"+job.ID+"/maps", nil); steps.Default != 103 || steps.First+len(steps.Times) != 105 {
+		t.Errorf("%+v", steps)
+	}
+	s.expect(s.send("GET", files+"maps.svg?step=50", nil), 200, "10°W", "has learned from it")
+	s.expect(s.send("GET", files+"maps.svg?step=105", nil), 422, "2 to 104")
+	s.expect(s.send("GET", "/api/v1/jobs/"+job.ID+"/skill", nil), 200, "pools all the cells")
+	s.expect(s.send("GET", "/api/v1/datasets/"+job.Dataset+"/map", nil), 200, Day(101))
+	s.expect(s.send("POST", "/api/v1/jobs", map[string]string{"preset": "z500"}), 422, "cds.climate.copernicus.eu")
+	s.finish(call[store.Job](s, "POST", "/jobs", Quick("dataset="+job.Dataset, `targets=["h[2,3]"]`)))
+}
