@@ -71,7 +71,7 @@ var FieldPreset = Preset{
 		"Particles move by the preconditioned kernel, and most stages are forced, with an effective sample size near 1.",
 		"The dashed line, the talk's \"maximum achievable\", is the same network fitted by AdamW. Persistence and climatology are not in the talk.",
 	},
-	settings: `{"model": "unet", "horizon": 1, "episode": 362, "holdout": 365, "baselines": ["naive", "climatology", "offline"], "adam_steps": 1000}`,
+	settings: `{"model": "unet", "horizon": 1, "episode": 366, "holdout": 365, "baselines": ["naive", "climatology", "offline"], "adam_steps": 1000}`,
 }
 
 // Presets are in the order of the gallery.

@@ -127,7 +127,11 @@ func (j *Job) prepareModel() error {
 		default:
 			j.forecaster = model.NewGRU(shape, model.GRUSize{Hidden: s.Hidden, Head: s.Head, Latent: s.Noise, Noises: noises})
 		}
-		j.runners = append(j.runners, model.NewRunner(j.forecaster, scoring))
+		runner := model.NewRunner(j.forecaster, scoring)
+		if j.Grid != nil && s.Score == "energy" && s.Texture > 0 {
+			runner.Rule = score.Textured(runner.Rule, len(j.Grid.Longitudes), float32(s.Texture))
+		}
+		j.runners = append(j.runners, runner)
 	}
 	j.layout = j.forecaster.Layout()
 	if err := j.Settings.fitSampler(j.layout.Size()); err != nil {

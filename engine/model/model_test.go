@@ -63,7 +63,7 @@ func TestLossGradients(t *testing.T) {
 		"gru, paths":      {paths, NewRunner(NewGRU(paths, small), Scoring{score.Energy, 3, 0.7, false})},
 		"gru, squared":    {paths, NewRunner(NewGRU(paths, point), Scoring{score.Squared, 1, 0.7, false})},
 		"unet":            {field, NewRunner(NewUNet(field, UNetSize{3, 2, 2}), Scoring{score.Energy, 3, 0, false})},
-		"unet, patches":   {field, NewRunner(NewUNet(field, UNetSize{2, 1, 2}), Scoring{score.Patched(5, 6, 3), 2, 0, false})},
+		"unet, patches":   {field, NewRunner(NewUNet(field, UNetSize{2, 1, 2}), Scoring{score.Textured(score.Patched(5, 6, 3), 6, 1.5), 2, 0, false})},
 		"unet, squared":   {strip, NewRunner(NewUNet(strip, UNetSize{2, 1, 0}), Scoring{score.Squared, 1, 0, false})},
 		"linear, lags":    {lags, NewRunner(NewLinear(lags, 2), Scoring{score.Energy, 3, 0.7, false})},
 		"linear, paths":   {paths, NewRunner(NewLinear(paths, 2), Scoring{score.Energy, 2, 0.7, false})},

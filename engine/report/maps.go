@@ -185,7 +185,7 @@ func (r Results) writeMaps(w io.Writer, format string, f fieldForecast) error {
 		maps = append(maps, mapOf(fmt.Sprint("Draw ", i+1), grid, field, levels))
 	}
 	maps = append(maps, mapOf("Newest before the forecast", grid, f.newest, levels), mapOf("Mean", grid, f.mean, levels),
-		mapOf("Spread (sd)", grid, f.spread, spread), mapOf("Mean less observed", grid, f.miss, miss))
+		mapOf("Spread (sd)", grid, f.spread, spread), mapOf("Error of the mean", grid, f.miss, miss))
 	heading := shortTime(r.Job.Timeline.Label(f.step)) + ", forecast from " + shortTime(r.Job.Timeline.Label(min(f.step, observed)-1))
 	if _, learned := r.Job.StepsOf(r.Archive.Episode()); f.step < learned {
 		heading += ". The model has learned from it, so this flatters it"

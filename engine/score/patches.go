@@ -2,6 +2,7 @@ package score
 
 import (
 	"math"
+	"slices"
 
 	"github.com/prequel/prequel/engine/simd"
 )
@@ -68,4 +69,37 @@ func patchStarts(length, side int) (starts []int) {
 		starts = append(starts, start)
 	}
 	return append(starts, max(0, length-side))
+}
+
+// Textured adds to a field's rule the energy score of the differences between neighbouring cells.
+// Without it speckled draws score nearly as well as smooth ones. The result is for one thread.
+func Textured(rule Rule, width int, weight float32) Rule {
+	var memory []float32
+	return func(draws, observed simd.Matrix, weights, grad []float32) float64 {
+		total, n, cells := rule(draws, observed, weights, grad), len(draws.Data), draws.Cols
+		memory = slices.Grow(memory[:0], 3*n)[:3*n]
+		gaps, wanted, dGaps := draws, observed, memory[n:2*n]
+		gaps.Data, wanted.Data = memory[:n], memory[2*n:][:len(observed.Data)]
+		for axis, stride := range [2]int{1, width} {
+			clear(gaps.Data)
+			simd.Sub(gaps.Data[:n-stride], draws.Data[stride:], draws.Data) // The rule has left the errors there.
+			simd.Scale(gaps.Data, gaps.Data, weight)
+			for row := range observed.Rows {
+				y, zeros := observed.Row(row), wanted.Row(row)
+				simd.Sub(zeros[:cells-stride], y[stride:], y)
+				simd.Scale(zeros, zeros, 0) // NaN stays.
+				for k := range [2]int{cells / width, width}[axis] {
+					zeros[[2]int{k*width + width - 1, cells - width + k}[axis]] = float32(math.NaN()) // It has no neighbour that way.
+				}
+			}
+			if grad == nil {
+				total += Energy(gaps, wanted, weights, nil)
+				continue
+			}
+			total += Energy(gaps, wanted, weights, dGaps)
+			simd.AddScaled(grad[stride:], grad[stride:], dGaps, weight)
+			simd.AddScaled(grad, grad, dGaps, -weight)
+		}
+		return total
+	}
 }
