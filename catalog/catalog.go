@@ -10,6 +10,7 @@ import (
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/blob"
+	"github.com/prequel/prequel/engine/control"
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/report"
@@ -19,17 +20,18 @@ import (
 
 // Catalog is safe for concurrent use.
 type Catalog struct {
-	store   *store.Store
-	pool    *parallel.Pool
-	limits  engine.Limits
-	presets *lru.Cache[string, []byte]
-	tables  *lru.Cache[string, *dataset.Table]
-	jobs    *lru.Cache[string, *engine.Job]
+	store        *store.Store
+	pool         *parallel.Pool
+	limits       engine.Limits
+	environments control.Environments
+	presets      *lru.Cache[string, []byte]
+	tables       *lru.Cache[string, *dataset.Table]
+	jobs         *lru.Cache[string, *engine.Job]
 }
 
 // New returns a catalog whose jobs share a pool of threads. It takes no new job beyond the limits.
-func New(s *store.Store, pool *parallel.Pool, limits engine.Limits) *Catalog {
-	c := &Catalog{store: s, pool: pool, limits: limits}
+func New(s *store.Store, pool *parallel.Pool, limits engine.Limits, environments control.Environments) *Catalog {
+	c := &Catalog{store: s, pool: pool, limits: limits, environments: environments}
 	c.presets, _ = lru.New[string, []byte](8)
 	c.tables, _ = lru.New[string, *dataset.Table](4) // Only a size below 1 fails.
 	c.jobs, _ = lru.New[string, *engine.Job](8)

@@ -34,6 +34,9 @@ func (c *Catalog) sourceOf(ctx context.Context, s engine.Settings) (from source,
 	}
 	generate := func() ([]byte, error) { return engine.OwnData(ctx, s, from.attachment) }
 	switch {
+	case s.Kind == engine.Control:
+		from.Name = s.Controlled.Environment
+		return from, nil
 	case s.Dataset != "":
 		from.Dataset, err = c.store.Dataset(ctx, s.Dataset)
 		return from, ofSetting("dataset", err)
@@ -68,6 +71,9 @@ func (c *Catalog) attachmentOf(ctx context.Context, s engine.Settings) (a engine
 }
 
 func (c *Catalog) prepare(ctx context.Context, s engine.Settings, from source) (*engine.Job, error) {
+	if s.Kind == engine.Control {
+		return engine.NewJob(s, engine.Inputs{Environments: c.environments}, c.pool)
+	}
 	key := tableKey(from.ID, from.Version, s.Options)
 	if from.generated != nil || s.Kind != engine.Assimilate {
 		key += fmt.Sprintf(" %x %s %s %q", sha256.Sum256(from.generated), s.Kind, s.FromJob, s.Amortized.Formula)

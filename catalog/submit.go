@@ -100,7 +100,7 @@ func (c *Catalog) check(ctx context.Context, runs []experiment.Run, visit func(*
 			return err
 		}
 		visit(job)
-		return c.limits.Check(job.Estimate())
+		return cmp.Or(job.Startable(), c.limits.Check(job.Estimate()))
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/parallel"
+	"github.com/prequel/prequel/gym"
 	"github.com/prequel/prequel/worker"
 )
 
@@ -30,12 +31,23 @@ func (f limitFlags) limits() engine.Limits {
 	return engine.Limits{MemoryBytes: int64(f.MaxMemory), CoreHours: f.MaxCoreHours}
 }
 
+type environmentFlags struct {
+	Environment        []string      `sep:"none" placeholder:"ID|NAME=COMMAND" help:"Let control jobs use one of Gymnasium's environments, or a program of your own; may be repeated."`
+	Python             string        `default:"python3" placeholder:"PROGRAM" help:"The Python that has Gymnasium (default: ${default})."`
+	EnvironmentTimeout time.Duration `default:"1m" placeholder:"TIME" help:"How long an environment may take to answer (default: ${default})."`
+}
+
+func (f environmentFlags) environments(more ...string) gym.Registry {
+	return gym.NewRegistry(append(more, f.Environment...), f.Python, f.EnvironmentTimeout)
+}
+
 // serviceFlags are those of the commands that keep running.
 type serviceFlags struct {
 	Threads   uint16        `placeholder:"N" help:"Threads for jobs (default: one for each core)."`
 	Lease     time.Duration `default:"10s" help:"How long a silent worker keeps its job."`
 	LogFormat string        `enum:"text,json" default:"text" help:"The form of the log on standard error: text or json."`
 	LogLevel  slog.Level    `default:"info" help:"The least that is logged: debug, info, warn or error."`
+	environmentFlags
 }
 
 func (f serviceFlags) logger(c console) *slog.Logger {

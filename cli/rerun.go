@@ -16,6 +16,7 @@ type rerunCommand struct {
 	Threads uint16 `placeholder:"N" help:"Threads to use (default: one for each core)."`
 	Out     string `required:"" placeholder:"DIR" help:"The folder for the result files."`
 	limitFlags
+	environmentFlags
 }
 
 func (cmd rerunCommand) Run(ctx context.Context, c console) error {
@@ -27,6 +28,7 @@ func (cmd rerunCommand) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", cmd.Bundle, err)
 	}
+	bundle.Inputs.Environments = cmd.environments()
 	job, err := engine.NewJob(bundle.Settings, bundle.Inputs, parallel.NewPool(int(cmd.Threads)))
 	if err != nil {
 		return err

@@ -29,6 +29,7 @@ type runCommand struct {
 	Threads     uint16      `placeholder:"N" help:"Threads to use (default: one for each core)."`
 	Out         string      `required:"" placeholder:"DIR" help:"The folder for the result files."`
 	limitFlags
+	environmentFlags
 }
 
 func (cmd runCommand) Run(ctx context.Context, c console) error {
@@ -97,21 +98,32 @@ func (cmd runCommand) prepare(ctx context.Context, values settings.Values, pool 
 		return nil, fault.Invalidf("simulation_data names data on a server; give its file with --simulations")
 	}
 	s.Dataset, s.Follow, s.FromJob, s.Amortized.SimulationData = "", false, "", ""
-	attachment, err := cmd.attachment()
+	inputs, err := cmd.read(ctx, s, tables)
 	if err != nil {
 		return nil, err
+	}
+	job, err := engine.NewJob(s, inputs, pool)
+	if err != nil {
+		return nil, err
+	}
+	return job, cmp.Or(job.Startable(), cmd.limits().Check(job.Estimate()))
+}
+
+func (cmd runCommand) read(ctx context.Context, s engine.Settings, tables map[string]*dataset.Table) (in engine.Inputs, err error) {
+	if s.Kind == engine.Control {
+		if in.Environments = cmd.environments(engine.Hopper); cmd.File != "" { // Whoever runs a preset here is the operator.
+			err = fault.Invalidf("a control job gathers its own data, and takes no FILE")
+		}
+		return in, err
+	} else if in.Attachment, err = cmd.attachment(); err != nil {
+		return in, err
 	}
 	key := fmt.Sprintf("%#v %q %q", s.Options, s.Amortized.Formula, s.Amortized.Simulator)
 	if tables[key] == nil {
-		if tables[key], err = cmd.table(ctx, s, attachment); err != nil {
-			return nil, err
-		}
+		tables[key], err = cmd.table(ctx, s, in.Attachment)
 	}
-	job, err := engine.NewJob(s, engine.Inputs{Table: tables[key], Attachment: attachment}, pool)
-	if err != nil {
-		return nil, err
-	}
-	return job, cmd.limits().Check(job.Estimate())
+	in.Table = tables[key]
+	return in, err
 }
 
 // inputs are the paths of the data that the job reads.

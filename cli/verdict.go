@@ -2,6 +2,7 @@ package cli
 
 import (
 	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/control"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/report"
 )
@@ -10,6 +11,13 @@ import (
 func sayVerdict(c console, job *engine.Job, archive report.Archive) error {
 	if results, wrongKind := job.Results(archive); wrongKind == nil {
 		return sayOfForecasts(c, results)
+	} else if job.Settings.Kind == engine.Control {
+		records, err := report.RecordsOf[control.Record](archive)
+		for i := 0; err == nil && i < len(records[0].Results); i++ {
+			r := records[len(records)-1].Results[i]
+			c.sayf("%s: a return of %.4g after %d real steps.", r.Method, r.Return, r.RealSteps)
+		}
+		return err
 	}
 	inference, err := job.Inference(archive)
 	if err != nil {

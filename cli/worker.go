@@ -26,5 +26,5 @@ func (cmd workerCommand) Run(ctx context.Context, c console) error {
 	}
 	log, pool := cmd.logger(c), cmd.pool()
 	log.Info("the worker has started", "version", engine.Version(), "code_path", engine.CodePath(), "threads", pool.Size())
-	return errors.Join(worker.Run(ctx, db, catalog.New(db, pool, engine.Limits{}), cmd.turns(pool), log), db.Close())
+	return errors.Join(worker.Run(ctx, db, catalog.New(db, pool, engine.Limits{}, cmd.environments()), cmd.turns(pool), log), db.Close())
 }

@@ -183,3 +183,16 @@ func TestAGridGetsMapsThatFollowTheSlider(t *testing.T) {
 	s.do(chromedp.EmulateViewport(360, 740))
 	s.expectNoSidewaysScrolling()
 }
+
+func TestThePendulumIsReplayedAndCloned(t *testing.T) {
+	s := newSession(t)
+	s.click(`[data-preset="pendulum"]`)
+	s.awaitText("#episode-count", "20 of 20 episodes")
+	s.await(everyChartIsDrawn)
+	s.do(chromedp.Focus(chromedp.CSS("#episode")), chromedp.KeyEvent(kb.Home))
+	s.awaitText(`[data-pendulum="model-free"]`, "Fell after")
+	s.click(`[href="#again"]`)
+	s.set(`[name="episodes"]`, "2")
+	s.click("#again button")
+	s.awaitText("#episode-count", "2 of 2 episodes")
+}

@@ -80,5 +80,5 @@ func (j *Job) Inference(archive report.Archive) (report.Inference, error) {
 	if a, ok := j.work.(*amortization); ok {
 		return report.Inference{Job: a.job, Archive: archive}, nil
 	}
-	return report.Inference{}, fault.Invalidf("this is for an amortize or an infer job, and this one forecasts")
+	return report.Inference{}, fault.Invalidf("this is for an amortize or an infer job, and this one's kind is %s", j.Settings.Kind)
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"sync"
 
 	"github.com/prequel/prequel/engine/assimilate"
@@ -47,12 +46,7 @@ func (a *assimilation) Step(ctx context.Context, checkpoint []byte, emit func(Ev
 	}
 	episode := state.Episode + 1
 	hash := a.InputHash(episode)
-	out, err := a.Job.Step(ctx, state, func(stage smc.Stage) {
-		emit(Event{"stage", fmt.Sprintf("%s/%d/%d", hash, stage.Island, stage.Stage), struct {
-			Episode int `json:"episode"`
-			smc.Stage
-		}{episode, stage}})
-	})
+	out, err := a.Job.Step(ctx, state, func(stage smc.Stage) { emit(stageEvent(hash, episode, stage)) })
 	if err != nil {
 		return step, err
 	}

@@ -124,14 +124,15 @@ func OpenBundle(data []byte) (*Bundle, error) {
 			b.Inputs.Trained, err = amortize.ReadTrained(network)
 		}
 	}
-	if err != nil || uploads == nil {
+	if err != nil || uploads == nil && settings.Text(values["kind"]) != Control {
 		return nil, fault.Invalidf("this is not a job's bundle.zip, or it is damaged: %v", err)
 	}
 	if b.Settings, err = ParseSettings(values); err != nil {
 		return nil, err
 	}
-	b.Episode = m.Episode
-	b.Inputs.Table, err = ReadTable(b.Settings, b.Inputs.Attachment, uploads)
+	if b.Episode = m.Episode; b.Settings.Kind != Control {
+		b.Inputs.Table, err = ReadTable(b.Settings, b.Inputs.Attachment, uploads)
+	}
 	return b, err
 }
 

@@ -6,12 +6,15 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"slices"
 
 	"github.com/prequel/prequel/engine/blob"
+	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/smc"
 )
 
 // Job is some settings applied to one version of a dataset. It holds no progress, and is safe
@@ -44,9 +47,13 @@ type work interface {
 // NewJob checks settings against the data and prepares a job.
 func NewJob(s Settings, in Inputs, pool *parallel.Pool) (j *Job, err error) {
 	j = &Job{Settings: s, inputs: in, pool: pool}
-	if s.Kind == Assimilate {
+	switch s.Kind {
+	case Assimilate:
 		j.work, err = newAssimilation(&j.Settings, in.Table, pool)
-	} else {
+	case Control:
+		j.inputs.Table = new(dataset.Table)
+		j.work, err = newControlling(&j.Settings, in.Environments, pool)
+	default:
 		j.work, err = newAmortization(&j.Settings, in, pool)
 	}
 	if err != nil {
@@ -59,6 +66,13 @@ func NewJob(s Settings, in Inputs, pool *parallel.Pool) (j *Job, err error) {
 type Event struct {
 	Type, Key string
 	Data      any // marshals to a JSON object
+}
+
+func stageEvent(hash string, episode int, stage smc.Stage) Event {
+	return Event{"stage", fmt.Sprintf("%s/%d/%d", hash, stage.Island, stage.Stage), struct {
+		Episode int `json:"episode"`
+		smc.Stage
+	}{episode, stage}}
 }
 
 // Step is a finished episode, ready to store.
@@ -96,7 +110,7 @@ func (j *Job) Files(archive report.Archive) report.Catalogue {
 
 // Provenance is what, besides the settings, decides a job's bytes.
 type Provenance struct {
-	DataSHA256 string `json:"data_sha256"`
+	DataSHA256 string `json:"data_sha256,omitempty"`
 	Version    string `json:"version"`
 	CodePath   string `json:"code_path"`
 }

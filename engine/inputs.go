@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/prequel/prequel/engine/amortize"
+	"github.com/prequel/prequel/engine/control"
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
 )
@@ -19,6 +20,8 @@ type Attachment struct {
 type Inputs struct {
 	*dataset.Table
 	Attachment
+	// Environments are for a control job, which has no table.
+	Environments control.Environments
 }
 
 // modelNames are those that a column of data sets may have in the model. A model that cannot be read has none, and NewJob says why.

@@ -75,7 +75,7 @@ var FieldPreset = Preset{
 }
 
 // Presets are in the order of the gallery.
-var Presets = slices.Concat(forecastPresets, inferencePresets)
+var Presets = slices.Concat(forecastPresets, inferencePresets, controlPresets)
 
 var forecastPresets = []Preset{
 	{

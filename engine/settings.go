@@ -7,6 +7,7 @@ import (
 
 	"github.com/prequel/prequel/engine/amortize"
 	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/control"
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/settings"
@@ -17,14 +18,15 @@ const (
 	Assimilate = "assimilate"
 	Amortize   = "amortize"
 	Infer      = "infer"
+	Control    = "control"
 )
 
 // Kinds lists them.
-var Kinds = []string{Assimilate, Amortize, Infer}
+var Kinds = []string{Assimilate, Amortize, Infer, Control}
 
 // Common are the settings of every kind.
 type Common struct {
-	Kind    string `json:"kind" enum:"assimilate,amortize,infer" auto:"the preset's; amortize with a model; infer with from_job; else assimilate" doc:"The kind of job."`
+	Kind    string `json:"kind" enum:"assimilate,amortize,infer,control" auto:"the preset's; amortize with a model; infer with from_job; control with an environment; else assimilate" doc:"The kind of job."`
 	Preset  string `json:"preset,omitempty" doc:"A named set of settings, which the others override. With no data of your own, it generates some."`
 	Name    string `json:"name,omitempty" doc:"A name to show in lists."`
 	Seed    int    `json:"seed" min:"0" max:"9007199254740991" default:"1" doc:"The root of every random stream."`
@@ -39,8 +41,9 @@ type Settings struct {
 	dataset.Options
 
 	// Those of the other kinds. Of Amortized, an infer job has only the Inference.
-	Amortized amortize.Settings `json:"-"`
-	FromJob   string            `json:"-"`
+	Amortized  amortize.Settings `json:"-"`
+	FromJob    string            `json:"-"`
+	Controlled control.Settings  `json:"-"`
 }
 
 type assimilateSettings Settings
@@ -58,6 +61,11 @@ type inferSettings struct {
 	dataset.Options
 }
 
+type controlSettings struct {
+	Common
+	control.Settings
+}
+
 // MarshalJSON implements json.Marshaler.
 func (s Settings) MarshalJSON() ([]byte, error) {
 	switch s.Kind {
@@ -65,6 +73,8 @@ func (s Settings) MarshalJSON() ([]byte, error) {
 		return json.Marshal(amortizeSettings{s.Common, s.Amortized, s.Options})
 	case Infer:
 		return json.Marshal(inferSettings{s.Common, s.FromJob, s.Amortized.Inference, s.Options})
+	case Control:
+		return json.Marshal(controlSettings{s.Common, s.Controlled})
 	}
 	return json.Marshal(assimilateSettings(s))
 }
@@ -72,13 +82,13 @@ func (s Settings) MarshalJSON() ([]byte, error) {
 // Keys lists the settings of a kind.
 func Keys(kind string) []settings.Key {
 	return map[string]func() []settings.Key{
-		Assimilate: settings.Keys[Settings], Amortize: settings.Keys[amortizeSettings], Infer: settings.Keys[inferSettings],
+		Assimilate: settings.Keys[Settings], Amortize: settings.Keys[amortizeSettings], Infer: settings.Keys[inferSettings], Control: settings.Keys[controlSettings],
 	}[kind]()
 }
 
 // kindOf goes by the keys that only one kind has, unless the values name theirs.
 func kindOf(values settings.Values) string {
-	for _, clue := range [][2]string{{"from_job", Infer}, {"formula", Amortize}, {"simulator", Amortize}, {"simulation_data", Amortize}} {
+	for _, clue := range [][2]string{{"from_job", Infer}, {"formula", Amortize}, {"simulator", Amortize}, {"simulation_data", Amortize}, {"environment", Control}} {
 		if values[clue[0]] != nil {
 			return clue[1]
 		}
@@ -100,6 +110,12 @@ func decode(values settings.Values) (s Settings, err error) {
 		var i inferSettings
 		i, err = settings.Decode[inferSettings](values)
 		s = Settings{Common: i.Common, FromJob: i.FromJob, Amortized: amortize.Settings{Inference: i.Inference}, Options: i.Options}
+	case Control:
+		var c controlSettings
+		if c, err = settings.Decode[controlSettings](values); err == nil && c.Dataset != "" {
+			err = fault.Invalidf("dataset: a control job gathers its own data")
+		}
+		s = Settings{Common: c.Common, Controlled: c.Settings}
 	default:
 		s, err = settings.Decode[Settings](values)
 	}

@@ -66,7 +66,8 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "GET", "/jobs/{id}/coefficients", 200, "Chart the coefficients", view(h, report.Results.ClearestCoefficients))
 	route(a, "GET", "/jobs/{id}/maps", 200, "List the steps that have maps", view(h, report.Results.MapSteps))
 	route(a, "GET", "/jobs/{id}/inference", 200, "Get the verdicts and diagnostics", h.getInference)
-	route(a, "GET", "/jobs/{id}/charts", 200, "Chart the episodes", view(h, report.Results.EpisodeCharts))
+	route(a, "GET", "/jobs/{id}/charts", 200, "Chart the episodes", h.getCharts)
+	route(a, "GET", "/jobs/{id}/replay", 200, "Replay the pendulum", h.getReplay)
 
 	route(a, "POST", "/experiments", 202, "Start an experiment", h.createExperiment)
 	route(a, "POST", "/experiments/estimate", 200, "Estimate an experiment", h.estimateExperiment)

@@ -22,11 +22,11 @@ func (h *Handlers) jobPage(r *http.Request) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, err := h.Store.Dataset(r.Context(), job.Dataset)
-	if err != nil {
-		return nil, err
-	}
 	settings, err := catalog.Settings(job)
+	if err != nil || job.Kind == engine.Control {
+		return templates.ControlJob(job, settings), err
+	}
+	d, err := h.Store.Dataset(r.Context(), job.Dataset)
 	if err != nil || job.Kind == engine.Assimilate {
 		return templates.Job(job, settings, d), err
 	}

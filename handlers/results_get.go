@@ -55,3 +55,28 @@ func (h *Handlers) getInference(ctx context.Context, in *ByID) (*reply[report.In
 	})
 	return answer(view, err)
 }
+
+func (h *Handlers) getCharts(ctx context.Context, in *ByID) (*reply[map[string]report.Lines], error) {
+	var charts map[string]report.Lines
+	err := h.Catalog.Read(ctx, in.ID, func(job *engine.Job, archive store.Archive) (err error) {
+		charts, err = job.EpisodeCharts(archive)
+		return err
+	})
+	return answer(charts, err)
+}
+
+func (h *Handlers) getReplay(ctx context.Context, in *struct {
+	ByID
+	Episode int `query:"episode" minimum:"0" doc:"Default: the newest."`
+},
+) (*reply[report.Replay], error) {
+	var replay report.Replay
+	err := h.Catalog.Read(ctx, in.ID, func(job *engine.Job, archive store.Archive) error {
+		results, err := job.Control(archive)
+		if err == nil {
+			replay, err = results.Replay(report.Selection{Episode: in.Episode})
+		}
+		return err
+	})
+	return answer(replay, err)
+}

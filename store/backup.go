@@ -112,10 +112,10 @@ func Restore(ctx context.Context, path, address string) (err error) {
 func (s *Store) fillFrom(ctx context.Context, from *Store) error {
 	return from.snapshot(ctx, func(source session) error {
 		return s.write(ctx, func(tx session) error {
-			if used, err := single[bool](tx.row(`SELECT EXISTS (SELECT 1 FROM datasets)`)); err != nil {
+			if used, err := single[bool](tx.row(`SELECT EXISTS (SELECT 1 FROM datasets) OR EXISTS (SELECT 1 FROM jobs)`)); err != nil {
 				return err
 			} else if used {
-				return fault.Invalidf("the database already has datasets; restore into an empty one")
+				return fault.Invalidf("the database already has datasets or jobs; restore into an empty one")
 			}
 			_, err := tx.exec(`DELETE FROM secrets`)
 			for i := 0; i < len(tables) && err == nil; i++ {

@@ -31,11 +31,11 @@ func (s State) Active() bool { return s == Queued || s == Running }
 type Job struct {
 	ID             string          `json:"id"`
 	Kind           string          `json:"kind"`
-	Name           string          `json:"name" doc:"The name in its settings, or else that of its dataset."`
+	Name           string          `json:"name" doc:"The name in its settings, or else that of its dataset or environment."`
 	State          State           `json:"state" enum:"queued,running,succeeded,failed,cancelled"`
 	Error          string          `json:"error,omitempty"`
 	Progress       Progress        `json:"progress"`
-	Dataset        string          `json:"dataset"`
+	Dataset        string          `json:"dataset" doc:"Empty for a control job."`
 	DatasetVersion int             `json:"dataset_version" doc:"The version that its results are of."`
 	NewestVersion  int             `json:"newest_dataset_version"`
 	Follow         bool            `json:"-"`
@@ -51,9 +51,9 @@ type Progress struct {
 	SecondsLeft float64 `json:"seconds_left,omitempty" doc:"An estimate, while the job runs."`
 }
 
-const selectJobs = `SELECT j.id, d.name, j.state, j.error, j.episode, j.episodes, j.episode_millis,
-	j.dataset_id, j.dataset_version, d.version, j.follow, j.settings, j.notes, j.created_at
-	FROM jobs j JOIN datasets d ON d.id = j.dataset_id `
+const selectJobs = `SELECT j.id, coalesce(d.name, ''), j.state, j.error, j.episode, j.episodes, j.episode_millis,
+	coalesce(j.dataset_id, ''), j.dataset_version, coalesce(d.version, 0), j.follow, j.settings, j.notes, j.created_at
+	FROM jobs j LEFT JOIN datasets d ON d.id = j.dataset_id `
 
 func scanJob(row scanner) (j Job, err error) {
 	var settings, notes []byte
@@ -65,12 +65,12 @@ func scanJob(row scanner) (j Job, err error) {
 	if j.State == Running {
 		j.Progress.SecondsLeft = float64(pace*int64(j.Progress.Episodes-j.Progress.Episode)) / 1000
 	}
-	var named struct{ Name, Kind string }
+	var named struct{ Name, Kind, Environment string }
 	err = errors.Join(json.Unmarshal(settings, &named), json.Unmarshal(notes, &j.Notes))
 	if j.WantedVersion() != j.NewestVersion && named.Kind == "assimilate" {
 		j.Notes = append(j.Notes, fmt.Sprintf("The dataset has changed since this job was made, and its files are still of version %d. A job with follow set keeps up.", j.DatasetVersion))
 	}
-	j.Kind, j.Name, j.Settings, j.CreatedAt = named.Kind, cmp.Or(named.Name, j.Name), settings, time.UnixMilli(created).UTC()
+	j.Kind, j.Name, j.Settings, j.CreatedAt = named.Kind, cmp.Or(named.Name, j.Name, named.Environment), settings, time.UnixMilli(created).UTC()
 	return j, err
 }
 
@@ -172,12 +172,12 @@ func (s session) addJob(n NewJob) (id string, err error) {
 	if err := s.lock("datasets", n.Dataset, forShare); err != nil {
 		return "", err
 	}
-	if _, err := s.dataset(n.Dataset); err != nil {
+	if _, err := s.dataset(n.Dataset); err != nil && n.Dataset != "" {
 		return "", err
 	}
 	id = newID()
 	_, err = s.exec(`INSERT INTO jobs (id, dataset_id, dataset_version, settings, notes, state, episodes, idempotency_key, request_hash, created_at, follow, episode_cost)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, NULLIF($8, ''), $9, $10, $11, $12)`,
+		VALUES ($1, NULLIF($2, ''), $3, $4, $5, $6, $7, NULLIF($8, ''), $9, $10, $11, $12)`,
 		id, n.Dataset, n.DatasetVersion, jsonText(n.Settings), jsonText(n.Notes), Queued, n.Episodes, n.IdempotencyKey, n.Hash, now(), n.Follow,
 		int64(min(1000*n.CoreSeconds/float64(n.Episodes), 1e12)))
 	if err == nil && n.Attachment != nil {

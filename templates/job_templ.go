@@ -172,12 +172,16 @@ func Job(job store.Job, s engine.Settings, d store.Dataset) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			for _, chart := range report.Health {
-				templ_7745c5c3_Err = chartCard(chart).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = chartCard(report.FindChart(chart.Name)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "</div><section class=\"card\"><header class=\"card-head\"><h2>Downloads</h2><label class=\"inline\">Posterior after episode <select class=\"kept\"></select></label></header><ul id=\"files\" class=\"files\"></ul></section>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "</div>")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = downloads().Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

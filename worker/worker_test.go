@@ -19,6 +19,7 @@ import (
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/gym"
 	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
 )
@@ -36,7 +37,7 @@ func newRig(t *testing.T) rig { return rigAt(t, Database(t)) }
 func rigAt(t *testing.T, address string) rig {
 	s := Must(store.Open(t.Context(), address))
 	t.Cleanup(func() { Check(s.Close()) })
-	return rig{t, s, catalog.New(s, parallel.NewPool(2), engine.Limits{})}
+	return rig{t, s, catalog.New(s, parallel.NewPool(2), engine.Limits{}, gym.Registry{})}
 }
 
 // start runs a worker that takes one job at a time in each lane, until stop is called or the test ends.

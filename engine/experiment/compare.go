@@ -11,6 +11,7 @@ import (
 
 	"github.com/prequel/prequel/engine/amortize"
 	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/control"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
@@ -24,15 +25,19 @@ type Result struct {
 	// One of these, by its kind.
 	Records     []assimilate.Record
 	Diagnostics *amortize.Diagnostics
+	Returns     []control.Record
 }
 
-func forecasts(values settings.Values) bool { return settings.Text(values["kind"]) == "assimilate" }
+func kindOf(values settings.Values) string { return settings.Text(values["kind"]) }
 
 // ResultOf reads a job's result.
 func ResultOf(id string, values settings.Values, archive report.Archive) (r Result, err error) {
-	if r = (Result{ID: id, Settings: values, Episodes: archive.Episode()}); forecasts(values) {
+	switch r = (Result{ID: id, Settings: values, Episodes: archive.Episode()}); kindOf(values) {
+	case "assimilate":
 		r.Records, err = report.Records(archive)
-	} else {
+	case "control":
+		r.Returns, err = report.RecordsOf[control.Record](archive)
+	default:
 		r.Diagnostics, err = report.DiagnosticsOf(archive)
 	}
 	return r, err
@@ -40,8 +45,11 @@ func ResultOf(id string, values settings.Values, archive report.Archive) (r Resu
 
 // ScoresOf lists what jobs of a kind are compared by. The last three make the main figure.
 func ScoresOf(kind string) []report.Chart {
-	if kind == "assimilate" {
+	switch kind {
+	case "assimilate":
 		return report.EpisodeCharts()[:len(report.Scores)]
+	case "control":
+		return report.ReturnCharts
 	}
 	return budgetScores
 }
@@ -79,9 +87,12 @@ func Compare(results []Result, split string) Comparison {
 	if len(results) == 0 { // All of an experiment's jobs may have been deleted.
 		return Comparison{Keys: []string{}, Splits: []string{}, Rows: []Row{}, Charts: map[string]report.Lines{}}
 	}
-	c := Comparison{Keys: differing(results), Scores: ScoresOf(settings.Text(results[0].Settings["kind"])), Rows: []Row{}, Charts: map[string]report.Lines{}}
+	c := Comparison{Keys: differing(results), Scores: ScoresOf(kindOf(results[0].Settings)), Rows: []Row{}, Charts: map[string]report.Lines{}}
 	groups := groupBy(results, c.Keys)
-	if !forecasts(results[0].Settings) {
+	if kind := kindOf(results[0].Settings); kind == "control" {
+		c.addReturns(groups)
+		return c
+	} else if kind != "assimilate" {
 		c.addBudgets(results, groups)
 		return c
 	}

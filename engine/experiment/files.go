@@ -39,7 +39,8 @@ func (c Comparison) Write(w io.Writer, name string) error {
 	case single:
 		return report.WriteFigure(w, format, chart.YLabel+map[string]string{"holdout": " on the held-out steps", "next": " on the next episode"}[c.Split], chart)
 	case format != "csv":
-		return report.WriteFigure(w, format, "", c.Charts[c.Scores[1].Name], c.Charts[c.Scores[2].Name], c.Charts[c.Scores[3].Name])
+		main := c.Scores[len(c.Scores)-3:]
+		return report.WriteFigure(w, format, "", c.Charts[main[0].Name], c.Charts[main[1].Name], c.Charts[main[2].Name])
 	}
 	header := append(slices.Clone(c.Keys), "method", "split", "seeds", "episodes")
 	for _, score := range c.Scores {

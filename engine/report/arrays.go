@@ -19,13 +19,13 @@ type posteriorArray struct {
 	values []float32
 }
 
-func (r Results) posteriorArrays(s Selection) ([]posteriorArray, error) {
-	islands, err := r.posterior(s)
+func (p posterior) arrays(s Selection) ([]posteriorArray, error) {
+	islands, layout, err := p(s)
 	if err != nil {
 		return nil, err
 	}
 	var arrays []posteriorArray
-	for _, block := range r.Job.Layout().Arrays() {
+	for _, block := range layout.Arrays() {
 		a := posteriorArray{Array: block, shape: []int{len(islands), len(islands[0])}}
 		for _, axis := range block.Axes {
 			a.shape = append(a.shape, len(axis))
@@ -41,8 +41,8 @@ func (r Results) posteriorArrays(s Selection) ([]posteriorArray, error) {
 }
 
 // writeNPZ writes NumPy's archive: a zip of version 1.0 .npy files.
-func (r Results) writeNPZ(_ context.Context, w io.Writer, s Selection) error {
-	arrays, err := r.posteriorArrays(s)
+func (p posterior) writeNPZ(_ context.Context, w io.Writer, s Selection) error {
+	arrays, err := p.arrays(s)
 	if err != nil {
 		return err
 	}
@@ -64,8 +64,8 @@ func (r Results) writeNPZ(_ context.Context, w io.Writer, s Selection) error {
 	return archive.Close()
 }
 
-func (r Results) writeNetCDF(_ context.Context, w io.Writer, s Selection) error {
-	arrays, err := r.posteriorArrays(s)
+func (p posterior) writeNetCDF(_ context.Context, w io.Writer, s Selection) error {
+	arrays, err := p.arrays(s)
 	if err != nil {
 		return err
 	}

@@ -6,10 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/plotter"
-
-	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/skill"
@@ -29,7 +25,7 @@ type drawing func(ctx context.Context, r Results, s Selection, f *figure) error
 
 // FindChart returns the description of any chart that a job can have.
 func FindChart(name string) Chart {
-	all := slices.Concat(Charts, InferenceCharts, EpisodeCharts(), Triptychs, []Chart{mapsChart})
+	all := slices.Concat(Charts, InferenceCharts, EpisodeCharts(), Triptychs, stageCharts, ReturnCharts, []Chart{mapsChart})
 	return all[slices.IndexFunc(all, func(c Chart) bool { return c.Name == name })]
 }
 
@@ -60,16 +56,6 @@ var Charts = []Chart{
 		"backtest", "backtest.csv", "Forecasts against observations",
 		"Each stretch of band is one forecast, made at its left end. Nine dots in ten should fall in the outer band, and half in the inner one.",
 		drawBacktest,
-	},
-	{
-		"ess", "stages.csv", "Effective sample size",
-		"One dot for each tempering stage. On the dashed target is healthy; far below it, a stage was forced to hurry.",
-		drawESS,
-	},
-	{
-		"tempering", "stages.csv", "Tempering schedule",
-		"An episode is in once its temperature reaches 1. The more it surprises the model, the more stages that takes. Earlier episodes are faint.",
-		drawTempering,
 	},
 	{
 		"concentration", "asymptotics.csv", "Concentration on the loss minimizer",
@@ -105,55 +91,4 @@ func (f *figure) nameSeries(r Results, s Selection) {
 	if len(r.Job.Series) > 1 {
 		f.Title.Text += ": " + r.Job.Series[s.Series]
 	}
-}
-
-// islandLegend names the islands only while each has a colour of its own.
-func (f *figure) islandLegend(island, islands int, marks ...plot.Thumbnailer) {
-	if islands <= len(palette) {
-		f.legend(fmt.Sprintf("Island %d", island+1), marks...)
-	}
-}
-
-func drawESS(_ context.Context, r Results, _ Selection, f *figure) error {
-	records, err := Records(r.Archive)
-	settings := r.Job.Settings
-	islands, before := make([]plotter.XYs, settings.Islands), 0
-	for _, record := range records {
-		longest := 0
-		for _, stage := range record.Stages {
-			islands[stage.Island-1] = append(islands[stage.Island-1], plotter.XY{X: float64(before + stage.Stage), Y: stage.ESS})
-			longest = max(longest, stage.Stage)
-		}
-		before += longest
-	}
-	for i, points := range islands {
-		f.islandLegend(i, len(islands), f.dots(points, paletteColour(i), 1.2))
-	}
-	particles := float64(settings.Chains * settings.ChainLength)
-	f.legend("Target", f.guide(settings.ESSTarget*particles))
-	f.X.Tick.Marker = roundTicks{whole: true}
-	f.X.Label.Text, f.Y.Label.Text, f.Y.Min, f.Y.Max = "Stage, counted over all episodes", "ESS", 0, particles
-	return err
-}
-
-func drawTempering(_ context.Context, r Results, s Selection, f *figure) error {
-	const earlier = 30
-	s.Episode = cmp.Or(s.Episode, r.Archive.Episode())
-	f.Title.Text += fmt.Sprintf(", episode %d", s.Episode)
-	f.X.Label.Text, f.X.Tick.Marker, f.Y.Label.Text = "Stage", roundTicks{whole: true}, "Temperature"
-	return each(r.Archive, RecordPart, s.Episode-earlier, s.Episode, func(record assimilate.Record) error {
-		islands := make([]plotter.XYs, r.Job.Settings.Islands)
-		for _, stage := range record.Stages {
-			islands[stage.Island-1] = append(islands[stage.Island-1], plotter.XY{X: float64(stage.Stage), Y: stage.Temperature})
-		}
-		for i, points := range islands {
-			points = append(plotter.XYs{{}}, points...)
-			if record.Episode < s.Episode {
-				f.line(points, faint, 0.6)
-			} else {
-				f.islandLegend(i, len(islands), f.line(points, paletteColour(i), 1.6), f.dots(points, paletteColour(i), 2))
-			}
-		}
-		return nil
-	})
 }

@@ -2,17 +2,13 @@ package report
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/skill"
-	"github.com/prequel/prequel/engine/smc"
 )
 
 // Score is one of the metrics that are kept for each episode.
@@ -52,6 +48,7 @@ func MethodLabel(method string) string {
 	return map[string]string{
 		"posterior": "Posterior", "naive": "Persistence", "climatology": "Climatology", "frozen": "Frozen", "finetuned": "Fine-tuned", "offline": "Offline fit",
 		"enkf": "EnKF", "enkf-inflated": "EnKF, inflated", "wolf": "WoLF",
+		"ets": "Expected Thompson", "thompson": "Thompson", "model-free": "Model-free",
 	}[method]
 }
 
@@ -88,54 +85,26 @@ var Health = []Chart{
 	{Name: "evidence", Title: "Log normalising constant", Caption: "The mean over islands, and their range. Trust it only where that range is within a unit or two, as it is under hmc."},
 }
 
-func healthLines(records []assimilate.Record, s assimilate.Settings) map[string]Lines {
-	byIsland := func(of func([]smc.Stage) float64) func(int) []float64 {
-		return func(i int) (values []float64) {
-			for island := 1; island <= s.Islands; island++ {
-				values = append(values, of(slices.DeleteFunc(slices.Clone(records[i].Stages), func(stage smc.Stage) bool { return stage.Island != island })))
-			}
-			return values
-		}
-	}
-	stages, agreement, evidence := NewLines("Stages", len(records)), NewLines("Share of variance", len(records)), NewLines("Log normalising constant", len(records))
-	stages.Add(Curve{Label: "All"}, byIsland(func(all []smc.Stage) float64 { return float64(len(all)) }))
-	stages.Add(Curve{Label: "Forced"}, byIsland(func(all []smc.Stage) float64 {
-		return float64(len(slices.DeleteFunc(all, func(stage smc.Stage) bool { return !stage.Forced })))
-	}))
-	constants, summary := byIsland(func(all []smc.Stage) float64 { return all[len(all)-1].LogEvidence }), ""
-	if len(records) > 0 { // Beside the constant itself, the range is too thin to see.
-		newest := constants(len(records) - 1)
-		summary = fmt.Sprintf("Now %.1f, range %.1f", stat.Mean(newest, nil), slices.Max(newest)-slices.Min(newest))
-	}
-	evidence.Add(Curve{Label: summary}, constants)
+func agreementLines(records []assimilate.Record, islands int) Lines {
+	agreement := NewLines("Share of variance", len(records))
 	agreement.Add(Curve{Label: "Backtest forecasts"}, func(i int) []float64 {
-		if i == 0 || s.Islands == 1 {
+		if i == 0 || islands == 1 {
 			return nil
 		}
 		return []float64{records[i].Disagreement}
 	})
 	agreement.AddIdeal("Limit", skill.DisagreementLimit)
-
-	label, ideal := "Kinetic temperature", 1.0
-	if s.Kernel == "hmc" {
-		label, ideal = "Acceptance", smc.WantedAcceptance
-	}
-	moves := NewLines(label, len(records))
-	moves.Add(Curve{Label: label}, byIsland(func(all []smc.Stage) (mean float64) {
-		moved := slices.DeleteFunc(all, func(stage smc.Stage) bool { return !stage.Moved })
-		for _, stage := range moved {
-			mean += stage.Kinetic + stage.Acceptance // A kernel reports only one.
-		}
-		return mean / float64(len(moved))
-	}))
-	moves.AddIdeal("Ideal", ideal)
-	return map[string]Lines{"stages_per_episode": stages, "moves": moves, "agreement": agreement, "evidence": evidence}
+	return agreement
 }
 
 // EpisodeCharts are the charts of Scores and of Health, by name.
 func (r Results) EpisodeCharts(Selection) (map[string]Lines, error) {
+	charts, err := r.sampler().health()
+	if err != nil {
+		return nil, err
+	}
 	records, err := Records(r.Archive)
-	charts := healthLines(records, r.Job.Settings)
+	charts["agreement"] = agreementLines(records, r.Job.Settings.Islands)
 	for _, score := range Scores {
 		l := scoreLines(score, records, r.Job.Settings.Baselines, "")
 		if len(r.Job.Settings.Targets)*len(r.Job.Series) > 1 {
@@ -152,21 +121,27 @@ var Triptychs = []Chart{
 	{Name: "next_scores", Title: "Scores on the next episode", Data: "metrics.csv", Caption: "Each episode is forecast before any method has learned from it."},
 }
 
-func (r Results) episodeFiles(noHoldout string) (files []File) {
-	for _, chart := range EpisodeCharts() {
-		build := func() ([]Lines, error) {
-			charts, err := r.EpisodeCharts(Selection{})
-			return []Lines{charts[chart.Name]}, err
+// chartFiles offers some of the charts that build gives, as figures and as tables.
+func chartFiles(charts []Chart, build func(Selection) (map[string]Lines, error)) (files []File) {
+	for _, chart := range charts {
+		one := func() ([]Lines, error) {
+			all, err := build(Selection{})
+			return []Lines{all[chart.Name]}, err
 		}
-		files = append(files, linesFiles(chart.Name, chart.Title, build)...)
-		files = append(files, File{Name: chart.Data, Description: chart.Title, Figure: true, write: func(_ context.Context, w io.Writer, _ Selection) error {
-			charts, err := build()
+		files = append(files, linesFiles(chart.Name, chart.Title, one)...)
+		files = append(files, File{Name: chart.Name + ".csv", Description: chart.Title, Figure: true, write: func(_ context.Context, w io.Writer, _ Selection) error {
+			lines, err := one()
 			if err != nil {
 				return err
 			}
-			return charts[0].WriteCSV(w)
+			return lines[0].WriteCSV(w)
 		}})
 	}
+	return files
+}
+
+func (r Results) episodeFiles(noHoldout string) []File {
+	files := chartFiles(EpisodeCharts(), r.EpisodeCharts)
 	for i, split := range []string{"holdout", "next"} {
 		for _, file := range linesFiles(Triptychs[i].Name, Triptychs[i].Title, func() (charts []Lines, err error) {
 			records, err := Records(r.Archive)

@@ -57,14 +57,18 @@ func newFigure(title string) *figure {
 	return f
 }
 
-func (r Results) figureWriter(chart Chart, format string) func(context.Context, io.Writer, Selection) error {
-	return func(ctx context.Context, w io.Writer, s Selection) error {
-		f := newFigure(chart.Title)
-		if err := chart.draw(ctx, r, s, f); err != nil {
-			return err
-		}
-		return writePanels(w, format, f)
+// figureFiles offers a drawing in every format.
+func figureFiles(chart Chart, draw func(context.Context, Selection, *figure) error) (files []File) {
+	for _, format := range Formats {
+		files = append(files, File{Name: chart.Name + "." + format, Description: chart.Title, Figure: true, write: func(ctx context.Context, w io.Writer, s Selection) error {
+			f := newFigure(chart.Title)
+			if err := draw(ctx, s, f); err != nil {
+				return err
+			}
+			return writePanels(w, format, f)
+		}})
 	}
+	return files
 }
 
 func newPage(format string, width, height vg.Length) (canvas vg.CanvasWriterTo, page draw.Canvas) {

@@ -50,6 +50,14 @@ func (c Catalogue) Completed(archive Archive, settings, provenance any, bundle f
 	return c
 }
 
+// lacking marks some files as absent, unless there is no reason.
+func lacking(reason string, files []File) []File {
+	for i := range files {
+		files[i].absent = reason
+	}
+	return files
+}
+
 // Present lists the files that the job has.
 func (c Catalogue) Present() []File {
 	return slices.DeleteFunc(slices.Clone(c), func(f File) bool { return f.absent != "" })

@@ -75,7 +75,7 @@ func (l *Lines) AddIdeal(label string, y float64) {
 
 // WriteCSV writes one row for each curve and episode.
 func (l Lines) WriteCSV(w io.Writer) error {
-	s := newSheet(w, "curve", strings.ToLower(l.XLabel), "value", "low", "high")
+	s := newSheet(w, "curve", strings.ToLower(strings.ReplaceAll(l.XLabel, " ", "_")), "value", "low", "high")
 	for _, c := range l.Curves {
 		for i, y := range c.Y {
 			low, high := y, y

@@ -22,10 +22,10 @@ import (
 var mapsChart = Chart{Name: "maps", Title: "Forecast fields", Data: "maps.csv",
 	Caption: "Each draw is a whole field that could happen, and should look as real as the observed one. The error of the mean should be about as large as the spread."}
 
-func (r Results) mapFiles(absent string) []File {
-	files := []File{{Name: mapsChart.Data, Description: mapsChart.Title, Figure: true, write: r.writeMapData, absent: absent}}
+func (r Results) mapFiles() []File {
+	files := []File{{Name: mapsChart.Data, Description: mapsChart.Title, Figure: true, write: r.writeMapData}}
 	for _, format := range Formats {
-		files = append(files, File{Name: mapsChart.Name + "." + format, Description: mapsChart.Title, Figure: true, absent: absent, write: func(ctx context.Context, w io.Writer, s Selection) error {
+		files = append(files, File{Name: mapsChart.Name + "." + format, Description: mapsChart.Title, Figure: true, write: func(ctx context.Context, w io.Writer, s Selection) error {
 			f, err := r.fieldForecast(ctx, s)
 			if err != nil {
 				return err

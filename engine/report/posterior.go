@@ -14,23 +14,31 @@ import (
 	"gonum.org/v1/plot/plotter"
 
 	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/nn"
 )
 
-// posterior returns each island's draws after the selected episode.
-func (r Results) posterior(s Selection) ([][][]float32, error) {
+// posterior returns each island's draws after the selected episode, and their layout.
+type posterior func(Selection) ([][][]float32, *nn.Layout, error)
+
+func (r Results) posterior(s Selection) ([][][]float32, *nn.Layout, error) {
 	state, err := r.State(s.Episode)
-	if err != nil {
-		return nil, err
-	}
-	return r.Job.Posterior(state), nil
+	return r.Job.Posterior(state), r.Job.Layout(), err
 }
 
-func (r Results) writePosterior(_ context.Context, w io.Writer, selection Selection) error {
-	islands, err := r.posterior(selection)
+func (p posterior) files() []File {
+	return []File{
+		{Name: "posterior.csv", Description: "Posterior samples of every weight", write: p.writeCSV},
+		{Name: "posterior.npz", Description: "The same for NumPy", write: p.writeNPZ},
+		{Name: "posterior.nc", Description: "The same for ArviZ and xarray", write: p.writeNetCDF},
+	}
+}
+
+func (p posterior) writeCSV(_ context.Context, w io.Writer, selection Selection) error {
+	islands, layout, err := p(selection)
 	if err != nil {
 		return err
 	}
-	s := newSheet(w, append([]string{".chain", ".iteration", ".draw"}, r.Job.Layout().Names()...)...)
+	s := newSheet(w, append([]string{".chain", ".iteration", ".draw"}, layout.Names()...)...)
 	for island, draws := range islands {
 		for i, theta := range draws {
 			s.integers(island+1, i+1, island*len(draws)+i+1)
@@ -54,14 +62,14 @@ type Coefficient struct {
 }
 
 func (r Results) coefficients(s Selection) ([]Coefficient, error) {
-	islands, err := r.posterior(s)
+	islands, layout, err := r.posterior(s)
 	if err != nil {
 		return nil, err
 	}
 	draws := slices.Concat(islands...)
 	var all []Coefficient
 	values := make([]float64, len(draws))
-	for i, name := range r.Job.Layout().Names() {
+	for i, name := range layout.Names() {
 		for k, theta := range draws {
 			values[k] = float64(theta[i])
 		}

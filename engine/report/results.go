@@ -3,6 +3,7 @@ package report
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/prequel/prequel/engine/assimilate"
@@ -98,37 +99,38 @@ func (r Results) Catalogue() Catalogue {
 		{Name: "backtest.csv", Description: "Forecasts as they would have been made", write: r.writeBacktest},
 		{Name: "holdout.csv", Description: "One-step forecasts of the held-out steps", write: r.writeHoldout, absent: noHoldout},
 		{Name: "skill.csv", Description: "Scores by lead, beside a naive forecast", write: r.writeSkill},
-		{Name: "posterior.csv", Description: "Posterior samples of every weight", write: r.writePosterior},
-		{Name: "posterior.npz", Description: "The same for NumPy", write: r.writeNPZ},
-		{Name: "posterior.nc", Description: "The same for ArviZ and xarray", write: r.writeNetCDF},
+	}
+	files = append(files, posterior(r.posterior).files()...)
+	files = append(files, []File{
 		{Name: "coefficients.csv", Description: "Each coefficient's mean and interval", write: r.writeCoefficients, absent: noCoefficients},
 		{Name: "minimizer.csv", Description: "The weights that minimise the loss", write: r.writeMinimizer},
 		{Name: "asymptotics.csv", Description: "The posterior beside its normal limit", write: r.writeAsymptotics, absent: noAsymptotics},
 		{Name: "pit.csv", Description: "PIT histogram", Figure: true, write: r.writePIT},
 		{Name: "metrics.csv", Description: "Scores by episode", write: r.writeMetrics},
-		{Name: "stages.csv", Description: "Every tempering stage", write: r.writeStages},
-	}
+	}...)
 	for _, chart := range Charts {
 		absent := map[string]string{"forecast": noForecast, "coefficients": noCoefficients, "concentration": noAsymptotics, "normality": noAsymptotics}[chart.Name]
-		for _, format := range Formats {
-			files = append(files, File{Name: chart.Name + "." + format, Description: chart.Title, Figure: true, write: r.figureWriter(chart, format), absent: absent})
-		}
+		files = append(files, lacking(absent, figureFiles(chart, func(ctx context.Context, s Selection, f *figure) error { return chart.draw(ctx, r, s, f) }))...)
 	}
-	return slices.Concat(files, r.mapFiles(noGrid), r.episodeFiles(noHoldout))
+	return slices.Concat(files, r.sampler().files(), lacking(noGrid, r.mapFiles()), r.episodeFiles(noHoldout))
 }
 
 var errNothingYet = fault.New(fault.Conflict, "no episode has finished yet")
 
 // State is that after an episode whose checkpoint has been kept; 0 means the newest.
 func (r Results) State(episode int) (assimilate.State, error) {
-	if r.Archive.Episode() == 0 {
-		return assimilate.State{}, errNothingYet
+	return stateOf[assimilate.State](r.Archive, episode)
+}
+
+func stateOf[T any](archive Archive, episode int) (state T, err error) {
+	if archive.Episode() == 0 {
+		return state, errNothingYet
 	}
-	data, err := r.Archive.Checkpoint(cmp.Or(episode, r.Archive.Episode()))
+	data, err := archive.Checkpoint(cmp.Or(episode, archive.Episode()))
 	if err != nil {
-		return assimilate.State{}, err
+		return state, err
 	}
-	return blob.Decode[assimilate.State](data)
+	return blob.Decode[T](data)
 }
 
 // each decodes and visits one part of some episodes' results.
@@ -143,8 +145,13 @@ func each[T any](archive Archive, part string, first, last int, visit func(T) er
 }
 
 // Records returns what is kept of every finished episode.
-func Records(archive Archive) (all []assimilate.Record, err error) {
-	err = each(archive, RecordPart, 1, archive.Episode(), func(record assimilate.Record) error {
+func Records(archive Archive) ([]assimilate.Record, error) {
+	return RecordsOf[assimilate.Record](archive)
+}
+
+// RecordsOf is Records for any kind of job.
+func RecordsOf[T any](archive Archive) (all []T, err error) {
+	err = each(archive, RecordPart, 1, archive.Episode(), func(record T) error {
 		all = append(all, record)
 		return nil
 	})

@@ -15,7 +15,7 @@ const table = new SortedTable(find("#scores"));
 
 function chip({ charts }, { label }) {
   const made = element("i", { className: "chip" });
-  made.style.color = `var(--${seriesColour(charts.calibration_error.curves.findIndex((curve) => curve.label === label))})`;
+  made.style.color = `var(--${seriesColour((charts.calibration_error ?? charts.return_by_episode).curves.findIndex((curve) => curve.label === label))})`;
   return made;
 }
 

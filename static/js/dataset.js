@@ -1,6 +1,6 @@
 import { api } from "./api.js";
 import { Chart } from "./chart.js";
-import { act, find, settingsOf, show, throttled } from "./dom.js";
+import { act, fillSettings, find, settingsOf, show, throttled } from "./dom.js";
 import { showEstimate } from "./estimate.js";
 import "./gallery.js";
 import "./lists.js";
@@ -28,11 +28,9 @@ let inherited = {};
 
 async function fillFrom(job) {
   const { settings } = await api("GET", `/jobs/${encodeURIComponent(job)}`);
+  fillSettings(find("#start"), settings);
   for (const field of find("#start").querySelectorAll("[data-type]")) {
-    const value = settings[field.name];
-    field.value = value === "auto" && field.tagName !== "SELECT" ? "" : [value ?? []].flat().join(", ");
-    if (field.selectedIndex < 0) field.selectedIndex = 0; // It is the default.
-    if (Array.isArray(value)) settings[field.name] = []; // An emptied list stays empty.
+    if (Array.isArray(settings[field.name])) settings[field.name] = []; // An emptied list stays empty.
     else delete settings[field.name];
   }
   for (const use of document.querySelectorAll("[data-column]")) use.value = ["targets", "known", "past"].find((role) => settings[role]?.includes(use.dataset.column)) ?? "";

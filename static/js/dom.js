@@ -50,6 +50,15 @@ export function settingsOf(form) {
   return settings;
 }
 
+/** Puts a job's recorded settings into a form's fields. */
+export function fillSettings(form, settings) {
+  for (const field of form.querySelectorAll("[data-type]")) {
+    const value = settings[field.name];
+    field.value = value === "auto" && field.tagName !== "SELECT" ? "" : [value ?? []].flat().join(", ");
+    if (field.selectedIndex < 0) field.selectedIndex = 0; // It is the default.
+  }
+}
+
 /** Returns a function that runs work soon: never twice at once, and with a pause between runs. */
 export function throttled(pause, work) {
   let running = false;

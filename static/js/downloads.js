@@ -14,7 +14,7 @@ export async function listFiles(path, newest) {
   if (listed !== (listed = JSON.stringify(tables))) {
     const item = ({ name, description }) => {
       const link = element("a", { href: `${apiPrefix}${path}/files/${name}?partial=true` }, name);
-      if (/^(posterior|coefficients|minimizer)\./.test(name)) link.dataset.kept = name;
+      if (/^(posterior|coefficients|minimizer|policy)\./.test(name)) link.dataset.kept = name;
       return element("li", {}, link, element("span", { className: "caption" }, description));
     };
     find("#files").replaceChildren(...tables.map(item));

@@ -5,5 +5,5 @@ import { act, find } from "./dom.js";
 for (const button of document.querySelectorAll(".gallery button")) {
   const { preset, title: name, dataset, experiment } = button.dataset;
   const [path, request] = experiment ? ["/experiments", JSON.parse(experiment)] : ["/jobs", { preset, name, dataset: dataset || undefined }];
-  button.onclick = () => act(button, find("#preset-error"), async () => location.assign(`${path}/${(await api("POST", path, request)).id}`));
+  button.onclick = () => act(button, button.closest(".gallery").previousElementSibling, async () => location.assign(`${path}/${(await api("POST", path, request)).id}`));
 }

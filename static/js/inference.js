@@ -1,6 +1,6 @@
 // The form that starts an amortize job.
 import { api } from "./api.js";
-import { act, find, settingsOf } from "./dom.js";
+import { act, fillSettings, find, settingsOf } from "./dom.js";
 import { showEstimate } from "./estimate.js";
 import "./gallery.js";
 import { uploadSets } from "./upload.js";
@@ -39,10 +39,7 @@ for (const input of form.querySelectorAll("[data-for]")) {
 
 async function fillFrom(job) {
   const { settings } = await api("GET", `/jobs/${encodeURIComponent(job)}`);
-  for (const field of form.querySelectorAll("#advanced [data-type]")) {
-    field.value = settings[field.name] ?? "";
-    if (field.selectedIndex < 0) field.selectedIndex = 0; // It is the default.
-  }
+  fillSettings(find("#advanced"), settings);
   for (const key of ["dataset", "simulation_data"]) choose(key, settings[key] ?? "");
   template.selectedIndex = Math.max(0, [...template.options].findIndex((option) => settings.simulator && option.dataset.simulator === settings.simulator));
   template.onchange();

@@ -16,13 +16,13 @@ export function showJob({ kind, state, progress, error, notes }) {
   show(find("#job-error"), error && `The job failed: ${error}.${error.includes("is kept") ? "" : " What it had finished is kept."}`);
   find("#notes").replaceChildren(...notes.map((note) => element("p", { className: "notice" }, note)));
   Object.assign(find("#progress"), { max: progress.episodes, value: progress.episode });
-  find("#episode-count").textContent = `${progress.episode} of ${progress.episodes} ${kind === "assimilate" ? "episode" : "step"}${progress.episodes > 1 ? "s" : ""}`;
+  find("#episode-count").textContent = `${progress.episode} of ${progress.episodes} ${kind === "assimilate" || kind === "control" ? "episode" : "step"}${progress.episodes > 1 ? "s" : ""}`;
   find("#time-left").textContent = progress.seconds_left ? `about ${duration(progress.seconds_left)} left` : "";
 }
 
 /** @param {import("./history.js").History} history */
 export function showActivity({ state, settings }, { latest }) {
-  let text = `Each episode is ${settings.episode} time steps.`;
+  let text = settings.episode ? `Each episode is ${settings.episode} time steps.` : "";
   if (state === "queued") text = "Waiting for a worker.";
   if (state === "running" && latest) {
     text = `Episode ${latest.episode}, stage ${latest.stage}: temperature ${number(latest.temperature)}`;

@@ -1,0 +1,124 @@
+package control
+
+import (
+	"context"
+	"encoding/json"
+	"math"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/prequel/prequel/engine/blob"
+	"github.com/prequel/prequel/engine/internal/gradcheck"
+	"github.com/prequel/prequel/engine/nn"
+	"github.com/prequel/prequel/engine/parallel"
+	"github.com/prequel/prequel/engine/random"
+	"github.com/prequel/prequel/engine/settings"
+	"github.com/prequel/prequel/engine/smc"
+	. "github.com/prequel/prequel/internal/fixture"
+)
+
+// ledge is a point that an action moves. It is paid the more, the nearer it stays to 1, and falls off beyond 1.5 either way.
+type ledge struct {
+	at     float32
+	stream random.Stream
+}
+
+func (*ledge) Spec() Spec { return Spec{Observations: 1, Actions: 1, Steps: 50} }
+
+func (l *ledge) Reset(seed uint32) (Outcome, error) {
+	*l = ledge{stream: random.Key(seed).Stream()}
+	return Outcome{Observation: []float32{0}}, nil
+}
+
+func (l *ledge) Step(action []float32) (Outcome, error) {
+	l.at += 0.3*action[0] + 0.05*float32(2*l.stream.Float64()-1)
+	return Outcome{Observation: []float32{l.at}, Reward: 1 - (l.at-1)*(l.at-1)/4, Position: float64(l.at), Terminated: max(l.at, -l.at) > 1.5}, nil
+}
+
+func (*ledge) Close() {}
+
+func (*ledge) Check(string) error { return nil }
+
+func (*ledge) Open(context.Context, string) (Environment, error) { return new(ledge), nil }
+
+// run takes each step from the encoded state, as a worker does.
+func run(t *testing.T, threads int, text string) (records []Record, state State) {
+	job := Must(New(Must(settings.Decode[Settings](Must(settings.Parse([]byte(text))))), 1, new(ledge), parallel.NewPool(threads)))
+	for range job.Settings.Episodes {
+		records = append(records, Must(job.Step(t.Context(), &state, func(smc.Stage) {})))
+		state = Must(blob.Decode[State](Must(blob.Encode(state))))
+	}
+	return records, state
+}
+
+// With no force, the energy of a uniform rod on a free cart does not change.
+func TestThePendulumKeepsItsEnergy(t *testing.T) {
+	energy := func(angle, speed float64) float64 {
+		const mass, all, half = 2.0, 10.0, 0.5
+		cos := math.Cos(angle)
+		return mass*half*half*speed*speed*(4.0/3-mass*cos*cos/all)/2 + mass*9.8*half*cos
+	}
+	angle, speed := 0.3, 0.0
+	for range 100_000 {
+		speed += 1e-5 * angularAcceleration(angle, speed, 0)
+		angle += 1e-5 * speed
+	}
+	if angle < 2 || math.Abs(energy(angle, speed)-energy(0.3, 0)) > 0.002 {
+		t.Errorf("at angle %g the energy is %g, and it was %g", angle, energy(angle, speed), energy(0.3, 0))
+	}
+}
+
+func TestTheModelsGradient(t *testing.T) {
+	_, state := run(t, 1, `{"environment": "ledge", "methods": ["model-free"], "episodes": 4}`)
+	x, scratch, stream := &state.Agents[0].Experience, new(nn.Scratch), random.Key(1).Stream()
+	examples, weights := []int{0, 3, slices.Index(x.Terminated, true), 3}, []float32{1, 2, 0.5, 1}
+	for _, rules := range []rules{nil, pendulumRules} {
+		d := newDynamics(state.World, rules, 5)
+		theta, grad := make([]float32, d.layout.Size()), make([]float32, d.layout.Size())
+		stream.Uniforms(theta)
+		d.loss(scratch, x, theta, examples, weights, 7, grad)
+		gradcheck.Compare(t, func() float64 { return d.loss(scratch, x, theta, examples, weights, 7, nil) }, theta, grad)
+	}
+}
+
+func TestThePendulumBalancesLongBeforeTheModelFreeAgent(t *testing.T) {
+	records, _ := run(t, 2, `{"episodes": 5}`)
+	if r := records[4].Results; r[0].Return < 900 || r[2].Return > 300 || len(r[0].Angles) != 300 {
+		t.Errorf("ets balances %g steps, and model-free %g", r[0].Return, r[2].Return)
+	}
+}
+
+// The best policy reaches 1 in four steps and stays, for a return of 49.8. Standing still earns 37.5.
+func TestSearchFindsTheBestPolicyUnderALearnedRewardAndEnd(t *testing.T) {
+	records, _ := run(t, 2, `{"environment": "ledge", "methods": ["ets"], "episodes": 10, "hidden": 16, "thin": 20, "horizon": 30, "directions": 8}`)
+	if r := records[9].Results[0]; r.Return < 48.5 || math.Abs(float64(r.Distance)-1) > 0.3 {
+		t.Errorf("%+v", r)
+	}
+}
+
+func TestTheModelFreeSearchLearnsToo(t *testing.T) {
+	records, _ := run(t, 1, `{"environment": "ledge", "methods": ["model-free"], "episodes": 400}`)
+	if first, last := records[0].Results[0].Return, records[399].Results[0].Return; math.Abs(first-37.5) > 5 || last < 46 {
+		t.Errorf("the return went from %g to %g", first, last)
+	}
+}
+
+func TestRescalingLeavesAPolicyAsItWas(t *testing.T) {
+	p := Policy{Scaling{[]float32{1, -2}, []float32{2, 0.5}}, []float64{0.2, -0.1, 0.3}}
+	if got := p.rescaled(Scaling{[]float32{5, 3}, []float32{0.25, 4}}).Unscaled(); !floats.EqualApprox(got, []float64{0.1, -0.2, 0.3 - 0.1 - 0.4}, 1e-12) {
+		t.Error(got)
+	}
+}
+
+func TestResultsAreTheSameOnAnyThreadsAndBesideAnyMethods(t *testing.T) {
+	const quick = `{"environment": "ledge", "episodes": 6, "hidden": 4, "thin": 2, "search_steps": 2, "horizon": 10`
+	_, one := run(t, 1, quick+`}`)
+	_, three := run(t, 3, quick+`, "methods": ["ets", "thompson"]}`)
+	if string(Must(json.Marshal(one.Agents[:2]))) != string(Must(json.Marshal(three.Agents))) {
+		t.Error("they differ")
+	} else if slices.Equal(one.Agents[0].Policy.Weights, one.Agents[1].Policy.Weights) {
+		t.Error("thompson has the policy of ets")
+	}
+}

@@ -1,0 +1,167 @@
+package control
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/prequel/prequel/engine/nn"
+	"github.com/prequel/prequel/engine/parallel"
+	"github.com/prequel/prequel/engine/random"
+	"github.com/prequel/prequel/engine/simd"
+)
+
+// imagination simulates the worlds of some particles.
+type imagination struct {
+	*dynamics
+	particles [][]float32
+	real      *Experience
+	pool      *parallel.Pool
+	scratch   []nn.Scratch // by slot
+	bonus     float32      // taken off each learned reward
+
+	// Under learned rules a path is lost outside these bounds, and gets lostReward for each step that it has left.
+	low, high  []float32
+	lostReward float32
+}
+
+// bound keeps paths near what has been seen, where the model can be believed. It leaves room to
+// explore, except on a side that episodes have ended beyond.
+func (m *imagination) bound() {
+	const room, fewestEnds = 0.5, 2
+	x := m.real
+	for k := range m.Observations {
+		low, high := x.From[k], x.From[k]
+		for i := k; i < len(x.From); i += m.Observations {
+			low, high = min(low, x.From[i]), max(high, x.From[i])
+		}
+		var below, above int
+		for i, ended := range x.Terminated {
+			if v := x.To[i*m.Observations+k]; ended && v < low {
+				below++
+			} else if ended && v > high {
+				above++
+			}
+		}
+		margin := room * max(high-low, m.Targets.Scale[k])
+		if below < fewestEnds {
+			low -= margin
+		}
+		if above < fewestEnds {
+			high += margin
+		}
+		m.low, m.high = append(m.low, low), append(m.high, high)
+	}
+	m.lostReward = min(0, scalingOf(x.Steps(), 1, func(i, _ int) float32 { return x.Rewards[i] }).Centre[0]-m.bonus)
+}
+
+func (m *imagination) isLost(observation []float32) bool {
+	for k, v := range observation {
+		if !(v >= m.low[k] && v <= m.high[k]) {
+			return true
+		}
+	}
+	return false
+}
+
+// start is the first observation of some real episode or, if anywhere, any real observation.
+func (m *imagination) start(stream *random.Stream, anywhere bool) []float32 {
+	i := m.real.Starts[int(stream.Float64()*float64(len(m.real.Starts)))]
+	if anywhere {
+		i = int(stream.Float64() * float64(m.real.Steps()))
+	}
+	from, _, _ := m.real.At(i)
+	return from
+}
+
+// run returns the total reward of each actor from each start, in one particle's world, in that
+// order. All the actors meet the same noise. Unless x is nil, the transitions are added to it.
+func (m *imagination) run(s *nn.Scratch, theta []float32, actors []actor, starts [][]float32, steps int, stream *random.Stream, x *Experience) []float64 {
+	s.Release(0)
+	paths := len(actors) * len(starts)
+	totals, going := make([]float64, paths), make([]int, paths)
+	observations, actions, next := s.Matrix(paths, m.Observations), s.Zeros(paths, m.Actions), s.Vector(m.targets)
+	noise, chances := s.Matrix(len(starts), m.targets), make([]float32, len(starts))
+	for path := range going {
+		going[path] = path
+		copy(observations.Row(path), starts[path%len(starts)])
+	}
+	var pass nn.PerceptronPass
+	for step, mark := 0, s.Mark(); step < steps && len(going) > 0; step++ {
+		s.Release(mark)
+		inputs := s.Matrix(len(going), m.Observations+m.Actions)
+		for i, path := range going {
+			actors[path/len(starts)](observations.Row(path), actions.Row(path))
+			m.encode(inputs.Row(i), observations.Row(path), actions.Row(path))
+		}
+		outputs, scales := m.forward(s, theta, inputs, &pass)
+		simd.Softplus(scales.Data, scales.Data)
+		stream.Normals(noise.Data)
+		for i := 0; i < len(chances) && m.rules == nil; i++ {
+			chances[i] = float32(-math.Log(1/stream.Float64()-1)) - endOffset
+		}
+		still := going[:0]
+		for i, path := range going {
+			from, output, scale, z := observations.Row(path), outputs.Row(i), scales.Row(i), noise.Row(path%len(starts))
+			for k := range next {
+				next[k] = m.Targets.Centre[k] + m.Targets.Scale[k]*(output[k]+scale[k]*z[k])
+			}
+			to := next[:len(from)]
+			simd.Add(to, to, from)
+			var reward float32
+			var ended bool
+			if m.rules != nil {
+				reward, ended = m.rules(to)
+			} else if ended = output[2*m.targets] > chances[path%len(starts)]; !ended && m.isLost(to) {
+				reward, ended = m.lostReward*float32(steps-step), true
+			} else {
+				reward = next[len(from)] - m.bonus
+			}
+			if totals[path] += float64(reward); x != nil {
+				x.add(from, actions.Row(path), to, reward, ended)
+			}
+			if copy(from, to); !ended {
+				still = append(still, path)
+			}
+		}
+		going = still
+	}
+	return totals
+}
+
+// values are the actors' mean total rewards over all the worlds, from some starts in each. With
+// branch, every other start is from the middle of real experience.
+func (m *imagination) values(ctx context.Context, actors []actor, starts, steps int, branch bool, key random.Key) ([]float64, error) {
+	totals := make([][]float64, len(m.particles))
+	err := m.pool.Each(ctx, len(m.particles), func(slot, world int) error {
+		stream, from := key.At(world).Stream(), make([][]float32, starts)
+		for i := range from {
+			from[i] = m.start(&stream, branch && i%2 == 1)
+		}
+		totals[world] = m.run(&m.scratch[slot], m.particles[world], actors, from, steps, &stream, nil)
+		return nil
+	})
+	values := make([]float64, len(actors))
+	for i, total := range slices.Concat(totals...) {
+		values[i/starts%len(actors)] += total / float64(starts*len(totals))
+	}
+	return values, err
+}
+
+// wander gathers at least that many transitions, by random actions from the start, evenly over the worlds.
+func (m *imagination) wander(ctx context.Context, transitions int, key random.Key) (x *Experience, err error) {
+	const pathsAtOnce, longest = 16, 100
+	x = new(Experience)
+	return x, m.pool.Each(ctx, 1, func(slot, _ int) error {
+		stream, starts := key.Stream(), make([][]float32, pathsAtOnce)
+		for world, theta := range m.particles {
+			for x.Steps()*len(m.particles) < transitions*(world+1) {
+				for i := range starts {
+					starts[i] = m.start(&stream, false)
+				}
+				m.run(&m.scratch[slot], theta, []actor{m.randomly(stream.Key())}, starts, longest, &stream, x)
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,263 @@
+// Package control is model-based reinforcement learning by Expected Thompson Sampling. An agent
+// keeps a prequential posterior over its environment's dynamics, and learns a policy in its particles' worlds.
+package control
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/nn"
+	"github.com/prequel/prequel/engine/parallel"
+	"github.com/prequel/prequel/engine/random"
+	"github.com/prequel/prequel/engine/smc"
+)
+
+// The children of a job's root key. Stored jobs resume to the same results only while these stay.
+const (
+	resetStream = iota
+	actionStream
+	trialStream
+	evaluationStream
+	priorStream
+	temperStream
+	worldStream
+	planStream
+	exportStream
+)
+
+// Policy is a learner's weights. Those of a linear one apply to standardised observations.
+type Policy struct {
+	Scaling
+	Weights []float64
+}
+
+// learner is a way to find a policy, in imagined worlds or alone in the real one.
+type learner interface {
+	first(Spec) Policy
+	features(Spec) []string
+	actor(Policy) actor
+	plan(ctx context.Context, m *imagination, current Policy, key random.Key) (Policy, error)
+	// tryAlone is how the model-free agent plays its next episode, and learnAlone comes after it. Their key never changes.
+	tryAlone(a *Agent, spec Spec, key random.Key) actor
+	learnAlone(a *Agent, key random.Key)
+}
+
+// Agent is one method's progress.
+type Agent struct {
+	Experience Experience
+	Returns    []float64 // of the episodes that it learned from, less the survival bonus
+	Policy     Policy
+	Islands    []smc.Island
+}
+
+// State is all that the next episode needs of the earlier ones. The zero value comes before the first.
+type State struct {
+	Episode int
+	World   World
+	Agents  []Agent // in the order of the methods
+}
+
+// Record is what is kept of an episode.
+type Record struct {
+	Episode int         `json:"episode"`
+	Gamma   float64     `json:"gamma"`
+	Results []Result    `json:"results"`
+	Stages  []smc.Stage `json:"-"` // of the first method
+}
+
+// Result is how a method's policy does after an episode.
+type Result struct {
+	Method    string       `json:"method"`
+	RealSteps int          `json:"real_steps"`
+	Return    float64      `json:"return"`
+	Distance  metric.Value `json:"distance"`
+	// Angles are the pendulum's, over the start of one evaluation run.
+	Angles []float32 `json:"-"`
+}
+
+// Job holds no progress, and is safe for concurrent use.
+type Job struct {
+	// Settings have every automatic value filled in.
+	Settings Settings
+
+	seed         random.Key
+	environments Environments
+	pool         *parallel.Pool
+	scratch      []nn.Scratch // by slot
+}
+
+// New checks settings and prepares a job. It starts no environment.
+func New(s Settings, seed random.Key, environments Environments, pool *parallel.Pool) (*Job, error) {
+	err := s.fill()
+	return &Job{s, seed, environments, pool, make([]nn.Scratch, pool.Size())}, err
+}
+
+func (j *Job) open(ctx context.Context) (Environment, error) {
+	if j.Settings.Environment == Pendulum {
+		return new(pendulum), nil
+	}
+	return j.environments.Open(ctx, j.Settings.Environment)
+}
+
+func (j *Job) learner(spec Spec) learner {
+	if j.Settings.Environment == Pendulum {
+		return iteration{j.Settings}
+	}
+	return search{j.Settings, spec.Discrete}
+}
+
+func (j *Job) dynamics(w World) *dynamics {
+	if j.Settings.Environment == Pendulum {
+		return newDynamics(w, pendulumRules, j.Settings.Hidden)
+	}
+	return newDynamics(w, nil, j.Settings.Hidden)
+}
+
+// Features name what a policy's Unscaled weights multiply, for each value of an action.
+func (j *Job) Features(spec Spec) []string { return j.learner(spec).features(spec) }
+
+// Posterior returns draws of equal weight from each of the first agent's islands, and their layout.
+func (j *Job) Posterior(s State) (draws [][][]float32, layout *nn.Layout) {
+	for i, island := range s.Agents[0].Islands {
+		draws = append(draws, island.Draws(len(island.Particles), j.seed.At(exportStream).At(s.Episode).At(i)))
+	}
+	return draws, &j.dynamics(s.World).layout
+}
+
+// Step has every agent play an episode, learn from it and be evaluated. It reports each of the first
+// agent's tempering stages as it ends, one at a time. After an error the state is spoiled.
+func (j *Job) Step(ctx context.Context, s *State, report func(smc.Stage)) (record Record, err error) {
+	env, err := j.open(ctx)
+	if err != nil {
+		return record, err
+	}
+	defer env.Close()
+	if s.Episode++; s.Episode == 1 {
+		s.World.Spec, s.Agents = env.Spec(), make([]Agent, len(j.Settings.Methods))
+		for i := range s.Agents {
+			s.Agents[i].Policy = j.learner(env.Spec()).first(env.Spec())
+		}
+	} else if env.Spec() != s.World.Spec {
+		return record, fmt.Errorf("the environment has changed since the job began: it was %+v, and is %+v", s.World.Spec, env.Spec())
+	}
+	for i, method := range j.Settings.Methods {
+		a := &s.Agents[i]
+		total, _, err := play(ctx, env, j.behaviour(s, method, a), j.seed.At(resetStream).At(s.Episode), &a.Experience)
+		if err != nil {
+			return record, err
+		}
+		a.Returns = append(a.Returns, total-j.Settings.SurvivalBonus*float64(a.Experience.Steps()-a.Experience.Starts[s.Episode-1]))
+	}
+	if x := &s.Agents[0].Experience; s.Episode == j.Settings.RandomEpisodes {
+		s.World.Inputs, s.World.Targets = x.observationScaling(), scalingOf(x.Steps(), s.World.Observations+1, x.target)
+	}
+
+	record = Record{Episode: s.Episode, Gamma: j.Settings.Gamma, Results: make([]Result, len(s.Agents))}
+	var reporting, evaluating sync.Mutex
+	err = parallel.Concurrently(ctx, len(s.Agents), func(ctx context.Context, i int) (err error) {
+		err = j.learn(ctx, s, i, func(stage smc.Stage) {
+			reporting.Lock()
+			defer reporting.Unlock()
+			if i == 0 {
+				record.Stages = append(record.Stages, stage)
+				report(stage)
+			}
+		})
+		evaluating.Lock()
+		defer evaluating.Unlock()
+		if err == nil {
+			record.Results[i], err = j.evaluate(ctx, env, s, i)
+		}
+		return err
+	})
+	slices.SortFunc(record.Stages, func(a, b smc.Stage) int { return cmp.Or(a.Island-b.Island, a.Stage-b.Stage) })
+	return record, err
+}
+
+// behaviour is how an agent plays the episode that it will learn from. The random ones are the same for all.
+func (j *Job) behaviour(s *State, method string, a *Agent) actor {
+	spec, key := s.World.Spec, j.seed.At(actionStream).At(s.Episode)
+	switch {
+	case s.Episode <= j.Settings.RandomEpisodes:
+		return spec.randomly(key)
+	case method == ModelFree:
+		return j.learner(spec).tryAlone(a, spec, j.seed.At(trialStream))
+	}
+	return spec.exploring(j.learner(spec).actor(a.Policy), j.Settings.Exploration, key)
+}
+
+func (j *Job) learn(ctx context.Context, s *State, agent int, report func(smc.Stage)) (err error) {
+	a, method, learner := &s.Agents[agent], j.Settings.Methods[agent], j.learner(s.World.Spec)
+	if s.Episode < j.Settings.RandomEpisodes {
+		return nil
+	} else if method == ModelFree {
+		learner.learnAlone(a, j.seed.At(trialStream))
+		return nil
+	}
+	m := &imagination{dynamics: j.dynamics(s.World), real: &a.Experience, pool: j.pool, scratch: j.scratch, bonus: float32(j.Settings.SurvivalBonus)}
+	if a.Islands, err = j.assimilate(ctx, m.dynamics, a, report); err != nil {
+		return fmt.Errorf("episode %d: %w", s.Episode, err)
+	}
+	m.particles = j.worlds(a.Islands, method, j.seed.At(worldStream).At(s.Episode))
+	m.bound()
+	a.Policy, err = learner.plan(ctx, m, a.Policy, j.seed.At(planStream).At(s.Episode))
+	return err
+}
+
+// assimilate tempers in the transitions that the islands have not yet seen.
+func (j *Job) assimilate(ctx context.Context, d *dynamics, a *Agent, report func(smc.Stage)) ([]smc.Island, error) {
+	s, x := j.Settings, &a.Experience
+	sampler := &smc.Sampler{
+		Prior: smc.NewPrior(d.layout.PriorSD(), 0), Kernel: smc.Preconditioned{Batch: s.Batch, Friction: 0.1, StepScale: 0.02, StepCurvature: 0.5}, Pool: j.pool,
+		Chains: s.Chains, ChainLength: s.ChainLength, Thin: s.Thin, ESSTarget: s.ESSTarget,
+		Loss: func(slot int, theta []float32, examples []int, weights []float32, noise random.Key, grad []float32) float64 {
+			return d.loss(&j.scratch[slot], x, theta, examples, weights, noise, grad)
+		},
+	}
+	islands, seen, stages := a.Islands, x.Starts[len(x.Starts)-1], s.MaxStages
+	if islands == nil {
+		islands, seen, stages = sampler.Start(s.Islands, j.seed.At(priorStream)), 0, 4*stages
+	}
+	blocks := []smc.Block{{To: seen, Start: s.Gamma, End: s.Gamma}, {From: seen, To: x.Steps(), End: s.Gamma}}
+	return sampler.Temper(ctx, islands, blocks, stages, j.seed.At(temperStream).At(len(x.Starts)), report)
+}
+
+// worlds are spread evenly over the particles, from a random first one. Ordinary Thompson sampling keeps to that one.
+func (j *Job) worlds(islands []smc.Island, method string, key random.Key) (worlds [][]float32) {
+	var all [][]float32
+	for i, island := range islands {
+		all = append(all, island.Draws(len(island.Particles), key.At(i))...)
+	}
+	stream := key.Stream()
+	first := int(stream.Float64() * float64(len(all)))
+	for i := range j.Settings.Worlds {
+		if method == Thompson {
+			i = 0
+		}
+		worlds = append(worlds, all[(first+i*len(all)/j.Settings.Worlds)%len(all)])
+	}
+	return worlds
+}
+
+func (j *Job) evaluate(ctx context.Context, env Environment, s *State, agent int) (Result, error) {
+	const replayed = 300
+	a, runs := &s.Agents[agent], float64(j.Settings.Evaluations)
+	r := Result{Method: j.Settings.Methods[agent], RealSteps: a.Experience.Steps()}
+	for run := range j.Settings.Evaluations {
+		var x Experience
+		total, distance, err := play(ctx, env, j.learner(s.World.Spec).actor(a.Policy), j.seed.At(evaluationStream).At(s.Episode).At(run), &x)
+		if err != nil {
+			return r, err
+		}
+		r.Return, r.Distance = r.Return+total, r.Distance+metric.Value(distance)
+		for i := 0; i < min(x.Steps(), replayed) && run == 0 && j.Settings.Environment == Pendulum; i++ {
+			r.Angles = append(r.Angles, x.To[2*i])
+		}
+	}
+	r.Return, r.Distance = r.Return/runs, r.Distance/metric.Value(runs)
+	return r, nil
+}

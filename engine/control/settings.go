@@ -1,0 +1,63 @@
+package control
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/prequel/prequel/engine/fault"
+)
+
+// The methods.
+const (
+	ETS       = "ets"
+	Thompson  = "thompson"
+	ModelFree = "model-free"
+)
+
+// Settings configure a job. See package settings for the tags.
+type Settings struct {
+	Environment    string   `json:"environment" default:"pendulum" doc:"pendulum, or a name that the operator has registered with --environment."`
+	Methods        []string `json:"methods" enum:"ets,thompson,model-free" auto:"all three" doc:"The agents. The sampler's charts and the posterior are those of the first with a model."`
+	Episodes       int      `json:"episodes" min:"1" max:"5000" auto:"20 for the pendulum, else 60" doc:"Real episodes that each agent learns from."`
+	RandomEpisodes int      `json:"random_episodes" min:"1" max:"1000" auto:"1 for the pendulum, else 4" doc:"How many of those are random. They fix the model's scaling."`
+	Evaluations    int      `json:"evaluations" min:"1" max:"1000" auto:"10 for the pendulum, else 3" doc:"Runs that each reported return is the mean of. No agent learns from them."`
+	Exploration    float64  `json:"exploration" min:"0" max:"1" default:"0.1" doc:"Of agents with a model: the share of discrete actions that are random, or the sd of noise on continuous ones."`
+
+	Hidden      int     `json:"hidden" min:"1" max:"512" auto:"16 for the pendulum, else 64" doc:"Units in each of the model's two hidden layers."`
+	Gamma       float64 `json:"gamma" above:"0" max:"1e6" default:"10" doc:"The weight of the loss against the prior."`
+	Islands     int     `json:"islands" min:"1" max:"16" default:"2" doc:"Independent samplers, pooled with equal weight."`
+	Chains      int     `json:"chains" min:"1" max:"32" default:"2" doc:"Ancestors resampled at each stage."`
+	ChainLength int     `json:"chain_length" min:"2" max:"32" default:"4" doc:"States kept from each chain."`
+	Thin        int     `json:"thin" min:"1" max:"10000" auto:"20 for the pendulum, else 60" doc:"Kernel steps between kept states."`
+	Batch       int     `json:"batch" min:"1" max:"65536" default:"64" doc:"Transitions in a mini-batch."`
+	ESSTarget   float64 `json:"ess_target" min:"0.01" max:"0.99" default:"0.5" doc:"The fraction of an island's particles to which each stage lowers the effective sample size."`
+	MaxStages   int     `json:"max_stages" min:"1" max:"5000" default:"5" doc:"The most stages in an episode; the first has four times as many."`
+
+	Worlds  int `json:"worlds" min:"1" max:"256" default:"8" doc:"Particles over which ets averages a policy's value. thompson does the same work in one."`
+	Starts  int `json:"starts" min:"1" max:"64" default:"2" doc:"Paths by which a policy is judged in each world."`
+	Horizon int `json:"horizon" min:"1" max:"10000" default:"200" doc:"The most steps in such a path."`
+
+	SearchSteps    int     `json:"search_steps" min:"1" max:"10000" default:"20" doc:"Steps of policy search in the worlds, after each episode; not for the pendulum, nor are the rest."`
+	SurvivalBonus  float64 `json:"survival_bonus" min:"0" max:"1e6" doc:"Taken off each step's reward in every method's search, so that it does not settle for standing still. Reported returns keep it."`
+	Directions     int     `json:"directions" min:"1" max:"256" default:"32" doc:"Directions that each step tries, both ways."`
+	SearchNoise    float64 `json:"search_noise" above:"0" max:"10" default:"0.05" doc:"How far it tries each weight."`
+	SearchRate     float64 `json:"search_rate" above:"0" max:"10" default:"0.03" doc:"Its step size."`
+	RealDirections int     `json:"real_directions" min:"1" max:"256" default:"2" doc:"The same three for model-free, whose every trial takes a real episode: directions,"`
+	RealNoise      float64 `json:"real_noise" above:"0" max:"10" default:"0.05" doc:"how far it tries,"`
+	RealRate       float64 `json:"real_rate" above:"0" max:"10" default:"0.03" doc:"and its step size."`
+}
+
+func (s *Settings) fill() error {
+	fallback := Settings{Episodes: 60, RandomEpisodes: 4, Evaluations: 3, Hidden: 64, Thin: 60}
+	if s.Environment == Pendulum {
+		fallback = Settings{Episodes: 20, RandomEpisodes: 1, Evaluations: 10, Hidden: 16, Thin: 20}
+	}
+	s.Episodes, s.Evaluations = cmp.Or(s.Episodes, fallback.Episodes), cmp.Or(s.Evaluations, fallback.Evaluations)
+	s.RandomEpisodes, s.Hidden, s.Thin = cmp.Or(s.RandomEpisodes, min(s.Episodes, fallback.RandomEpisodes)), cmp.Or(s.Hidden, fallback.Hidden), cmp.Or(s.Thin, fallback.Thin)
+	given := s.Methods
+	s.Methods = slices.DeleteFunc([]string{ETS, Thompson, ModelFree}, func(method string) bool { return len(given) > 0 && !slices.Contains(given, method) })
+	if s.RandomEpisodes > s.Episodes {
+		return fault.Invalidf("random_episodes is %d, and there are only %d episodes", s.RandomEpisodes, s.Episodes)
+	}
+	return nil
+}
