@@ -118,6 +118,9 @@ func (j *Job) prepareModel() error {
 	if s.Patch > 0 {
 		scoring.Rule = score.Patched(len(j.Grid.Latitudes), len(j.Grid.Longitudes), s.Patch)
 	}
+	if j.Grid != nil && s.Score == "energy" && s.Texture > 0 {
+		scoring.Rule = score.Textured(scoring.Rule, len(j.Grid.Longitudes), float32(s.Texture))
+	}
 	for range j.pool.Size() {
 		switch s.Model {
 		case "unet":
@@ -127,11 +130,7 @@ func (j *Job) prepareModel() error {
 		default:
 			j.forecaster = model.NewGRU(shape, model.GRUSize{Hidden: s.Hidden, Head: s.Head, Latent: s.Noise, Noises: noises})
 		}
-		runner := model.NewRunner(j.forecaster, scoring)
-		if j.Grid != nil && s.Score == "energy" && s.Texture > 0 {
-			runner.Rule = score.Textured(runner.Rule, len(j.Grid.Longitudes), float32(s.Texture))
-		}
-		j.runners = append(j.runners, runner)
+		j.runners = append(j.runners, model.NewRunner(j.forecaster, scoring))
 	}
 	j.layout = j.forecaster.Layout()
 	if err := j.Settings.fitSampler(j.layout.Size()); err != nil {

@@ -159,7 +159,7 @@ func (d *dynamics) addLoss(s *nn.Scratch, x *Experience, theta []float32, exampl
 	if grad != nil {
 		dDrawn = s.Vector(draws * cells)
 	}
-	total, dOutputs := score.Energy(drawn, misses, shares, dDrawn), s.Matrix(n, outputs.Cols)
+	total, dOutputs := score.Energy(s, drawn, misses, shares, dDrawn), s.Matrix(n, outputs.Cols)
 	for i := 0; i < n && d.rules == nil; i++ {
 		sign := 1.0 // of the log odds against what happened
 		if x.Terminated[examples[i]] {

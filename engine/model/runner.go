@@ -61,7 +61,7 @@ func (r *Runner) Loss(theta []float32, from Examples, examples []int, weights []
 		}
 		shares := s.Matrix(len(part), 1)
 		simd.Scale(shares.Data, weights[start:], 1/float32(shape.Horizon))
-		total += r.Rule(draws, r.batch.Observed, nn.Repeat(s, shares, shape.Horizon).Data, dDraws.Data)
+		total += r.Rule(s, draws, r.batch.Observed, nn.Repeat(s, shares, shape.Horizon).Data, dDraws.Data)
 		if shape.Horizon > 1 && r.TotalWeight > 0 {
 			simd.Scale(shares.Data, weights[start:], r.TotalWeight)
 			total += r.scorePathMeans(draws, shares.Data, dDraws.Data)
@@ -83,10 +83,10 @@ func (r *Runner) scorePathMeans(errors simd.Matrix, weights, dErrors []float32) 
 	means := nn.SumRepeats(s, errors, horizon)
 	simd.Scale(means.Data, means.Data, 1/float32(horizon))
 	if dErrors == nil {
-		return r.Rule(means, s.Zeros(r.batch.Size, means.Cols), weights, nil)
+		return r.Rule(s, means, s.Zeros(r.batch.Size, means.Cols), weights, nil)
 	}
 	dMeans := s.Matrix(means.Rows, means.Cols)
-	total := r.Rule(means, s.Zeros(r.batch.Size, means.Cols), weights, dMeans.Data)
+	total := r.Rule(s, means, s.Zeros(r.batch.Size, means.Cols), weights, dMeans.Data)
 	shares := s.Matrix(observed.Rows, observed.Cols)
 	for k, y := range observed.Data {
 		if shares.Data[k] = 1 / float32(horizon); math.IsNaN(float64(y)) { // An unobserved lead has no error.

@@ -64,12 +64,7 @@ func (g GRU) Forward(s *Scratch, theta []float32, x simd.Matrix, batch int) GRUP
 			g.keep.state.AddProduct(k, h, theta)
 			g.candidate.state.AddProduct(recall, h, theta)
 		}
-		simd.Sigmoid(r.Data, r.Data)
-		simd.Sigmoid(k.Data, k.Data)
-		simd.MulAdd(c, r.Data, recall.Data, c)
-		simd.Tanh(c, c)
-		simd.Sub(next, h.Data, c)
-		simd.MulAdd(next, next, k.Data, c)
+		simd.GRUForward(next, r.Data, k.Data, c, recall.Data, h.Data)
 	}
 	p.State = p.at(p.before, steps)
 	return p
@@ -81,22 +76,9 @@ func (g GRU) Backward(s *Scratch, theta, grad []float32, p *GRUPass, dh simd.Mat
 	resetT := s.Transposed(g.reset.state.In(theta))
 	keepT := s.Transposed(g.keep.state.In(theta))
 	candidateT := s.Transposed(g.candidate.state.In(theta))
-	dc, dGate := s.Vector(len(dh.Data)), s.Vector(len(dh.Data))
 	for step := p.x.Rows/p.batch - 1; step >= 0; step-- {
 		r, k, c, recall := p.at(p.r, step), p.at(p.k, step), p.at(p.c, step).Data, p.at(p.recall, step)
-
-		simd.Sub(dGate, p.at(p.before, step).Data, c)
-		simd.Mul(dGate, dGate, dh.Data)
-		copy(dc, dh.Data)
-		simd.Mul(dh.Data, dh.Data, k.Data)
-		simd.Sub(dc, dc, dh.Data)
-		simd.SigmoidBackward(k.Data, dGate, k.Data)
-		simd.TanhBackward(c, dc, c)
-
-		simd.Mul(dGate, c, recall.Data)
-		simd.Mul(recall.Data, c, r.Data)
-		simd.SigmoidBackward(r.Data, dGate, r.Data)
-
+		simd.GRUBackward(dh.Data, r.Data, k.Data, c, recall.Data, p.at(p.before, step).Data)
 		if step > 0 {
 			simd.AddProduct(dh, r, resetT)
 			simd.AddProduct(dh, k, keepT)

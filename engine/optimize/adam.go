@@ -4,6 +4,8 @@ package optimize
 import (
 	"math"
 	"slices"
+
+	"github.com/prequel/prequel/engine/simd"
 )
 
 // Adam is AdamW with a learning rate that falls to zero along half a cosine.
@@ -33,16 +35,11 @@ type Moments struct {
 
 // Step moves theta.
 func (a Adam) Step(theta, grad []float32, m *Moments) {
-	const beta1, beta2 = 0.9, 0.999
 	if m.Steps++; m.First == nil {
 		m.First, m.Second = make([]float32, len(theta)), make([]float32, len(theta))
 	}
-	step, first, second := float64(m.Steps), m.First[:len(grad)], m.Second[:len(grad)]
+	step := float64(m.Steps)
 	rate := a.Rate * (1 + math.Cos(math.Pi*(step-1)/float64(a.Steps))) / 2
-	unbiased, shrink := float32(rate*math.Sqrt(1-math.Pow(beta2, step))/(1-math.Pow(beta1, step))), float32(1-rate*a.Decay)
-	for i, g := range grad {
-		// The tiny terms keep an idle weight's moments clear of slow subnormal numbers.
-		first[i], second[i] = beta1*first[i]+(1-beta1)*g+1e-30, beta2*second[i]+(1-beta2)*g*g+1e-30
-		theta[i] = shrink*theta[i] - unbiased*first[i]/(float32(math.Sqrt(float64(second[i])))+1e-8)
-	}
+	unbiased := rate * math.Sqrt(1-math.Pow(simd.AdamSecond, step)) / (1 - math.Pow(simd.AdamFirst, step))
+	simd.Adam(theta, m.First, m.Second, grad, float32(unbiased), float32(1-rate*a.Decay))
 }

@@ -40,16 +40,7 @@ func (s *Stream) Key() Key { return Key(s.source.Uint64()) }
 func (s *Stream) Float64() float64 { return float64(s.source.Uint64()>>11) * 0x1p-53 }
 
 // Uniforms fills dst with draws from the open interval (-1, 1), as simd.UniformToNormal takes them.
-func (s *Stream) Uniforms(dst []float32) {
-	centred := func(bits int32) float32 { return float32(bits>>8|1) * 0x1p-23 }
-	for ; len(dst) >= 2; dst = dst[2:] {
-		bits := s.source.Uint64()
-		dst[0], dst[1] = centred(int32(bits)), centred(int32(bits>>32))
-	}
-	if len(dst) == 1 {
-		dst[0] = centred(int32(s.source.Uint64()))
-	}
-}
+func (s *Stream) Uniforms(dst []float32) { simd.Uniforms(dst, s.source.Uint64()) }
 
 // Normals fills dst with standard normal draws.
 func (s *Stream) Normals(dst []float32) {

@@ -3,6 +3,7 @@ package score
 import (
 	"math"
 
+	"github.com/prequel/prequel/engine/nn"
 	"github.com/prequel/prequel/engine/simd"
 )
 
@@ -32,7 +33,7 @@ func Kernel(bandwidth float64) Rule {
 
 // ofDistance makes a rule like Energy from a function of the squared distance, which also gives its derivative.
 func ofDistance(f func(square float64) (value, slope float64)) Rule {
-	return func(draws, observed simd.Matrix, weights, grad []float32) (total float64) {
+	return func(_ *nn.Scratch, draws, observed simd.Matrix, weights, grad []float32) (total float64) {
 		toErrors(draws, observed)
 		clear(grad)
 		m, d := draws.Rows/observed.Rows, draws.Cols

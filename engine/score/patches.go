@@ -2,8 +2,8 @@ package score
 
 import (
 	"math"
-	"slices"
 
+	"github.com/prequel/prequel/engine/nn"
 	"github.com/prequel/prequel/engine/simd"
 )
 
@@ -24,7 +24,7 @@ func Patched(height, width, side int) Rule {
 		}
 	}
 	scale, zeros := float32(math.Sqrt(float64(height*width))/roots), make([]float32, height*width)
-	return func(draws, observed simd.Matrix, weights, grad []float32) (total float64) {
+	return func(_ *nn.Scratch, draws, observed simd.Matrix, weights, grad []float32) (total float64) {
 		toErrors(draws, observed)
 		clear(grad)
 		m, dDraws := draws.Rows/observed.Rows, simd.Matrix{Cols: draws.Cols, Data: grad}
@@ -72,14 +72,11 @@ func patchStarts(length, side int) (starts []int) {
 }
 
 // Textured adds to a field's rule the energy score of the differences between neighbouring cells.
-// Without it speckled draws score nearly as well as smooth ones. The result is for one thread.
+// Without it speckled draws score nearly as well as smooth ones.
 func Textured(rule Rule, width int, weight float32) Rule {
-	var memory []float32
-	return func(draws, observed simd.Matrix, weights, grad []float32) float64 {
-		total, n, cells := rule(draws, observed, weights, grad), len(draws.Data), draws.Cols
-		memory = slices.Grow(memory[:0], 3*n)[:3*n]
-		gaps, wanted, dGaps := draws, observed, memory[n:2*n]
-		gaps.Data, wanted.Data = memory[:n], memory[2*n:][:len(observed.Data)]
+	return func(s *nn.Scratch, draws, observed simd.Matrix, weights, grad []float32) float64 {
+		total, n, cells := rule(s, draws, observed, weights, grad), len(draws.Data), draws.Cols
+		gaps, wanted, dGaps := s.Matrix(draws.Rows, cells), s.Matrix(observed.Rows, cells), s.Vector(n)
 		for axis, stride := range [2]int{1, width} {
 			clear(gaps.Data)
 			simd.Sub(gaps.Data[:n-stride], draws.Data[stride:], draws.Data) // The rule has left the errors there.
@@ -93,10 +90,10 @@ func Textured(rule Rule, width int, weight float32) Rule {
 				}
 			}
 			if grad == nil {
-				total += Energy(gaps, wanted, weights, nil)
+				total += Energy(s, gaps, wanted, weights, nil)
 				continue
 			}
-			total += Energy(gaps, wanted, weights, dGaps)
+			total += Energy(s, gaps, wanted, weights, dGaps)
 			simd.AddScaled(grad[stride:], grad[stride:], dGaps, weight)
 			simd.AddScaled(grad, grad, dGaps, -weight)
 		}

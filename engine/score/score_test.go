@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/prequel/prequel/engine/internal/gradcheck"
+	"github.com/prequel/prequel/engine/nn"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/simd"
 )
@@ -33,6 +34,7 @@ func TestWorkedExamples(t *testing.T) {
 		want            float64
 	}{
 		"energy":                 {Energy, matrix(2, 3, 4, 0, 4), matrix(2, 0, 0), 5 + 4 - 3},
+		"energy, long rows":      {Energy, matrix(3, 3, 4, 1, 0, 4, 1), matrix(3, 0, 0, 1), 5 + 4 - 3},
 		"energy, one component":  {Energy, matrix(1, 1, 2, 6), matrix(1, 0), 2*9.0/3 - 2*10.0/6},
 		"energy, partly missing": {Energy, matrix(2, 3, 4, 1, 9), matrix(2, 0, nan), 3 + 1 - 2},
 		"energy, wholly missing": {Energy, matrix(2, 3, 4, 1, 9), matrix(2, nan, nan), 0},
@@ -44,7 +46,7 @@ func TestWorkedExamples(t *testing.T) {
 		"variogram":              {Variogram(0), matrix(2, 0, 4, 0, 9), matrix(2, 0, 1), (2 - 1) * (3 - 1)},
 		"squared":                {Squared, matrix(3, 3, 4, 7), matrix(3, 1, 0, nan), (4 + 16) / 2},
 	} {
-		if got := c.rule(c.draws, c.observed, []float32{2}, nil); math.Abs(got-2*c.want) > 1e-5 {
+		if got := c.rule(new(nn.Scratch), c.draws, c.observed, []float32{2}, nil); math.Abs(got-2*c.want) > 1e-5 {
 			t.Errorf("%s: %g, want %g", name, got, 2*c.want)
 		}
 	}
@@ -55,7 +57,7 @@ func TestEnergyIsUnbiased(t *testing.T) {
 	const rows = 40000
 	weights := slices.Repeat([]float32{1.0 / rows}, rows)
 	for _, m := range []int{2, 8} {
-		got := Energy(matrix(1, normals(1, m*rows)...), matrix(1, make([]float32, rows)...), weights, nil)
+		got := Energy(new(nn.Scratch), matrix(1, normals(1, m*rows)...), matrix(1, make([]float32, rows)...), weights, nil)
 		// One row's score has an sd under 0.7.
 		if want := 2*math.Sqrt(2/math.Pi) - 2/math.SqrtPi; math.Abs(got-want) > 4*0.7/math.Sqrt(rows) {
 			t.Errorf("%d draws: %g, want %g", m, got, want)
@@ -67,19 +69,19 @@ func TestGradients(t *testing.T) {
 	for _, c := range []struct {
 		rule Rule
 		m, d int
-	}{{Energy, 4, 1}, {Energy, 3, 3}, {Squared, 1, 2}, {EnergyPower(1.4), 3, 2}, {Kernel(1.5), 3, 2}, {Variogram(0.5), 3, 3}} {
+	}{{Energy, 4, 1}, {Energy, 3, 3}, {Energy, 3, 40}, {Squared, 1, 2}, {EnergyPower(1.4), 3, 2}, {Kernel(1.5), 3, 2}, {Variogram(0.5), 3, 3}} {
 		weights := []float32{1, 0.5, -2, 3}
 		draws, observed := normals(1, c.m*4*c.d), matrix(c.d, normals(2, 4*c.d)...)
 		observed.Data[1] = nan
 		grad := normals(3, len(draws))
-		c.rule(matrix(c.d, draws...), observed, weights, grad)
-		gradcheck.Compare(t, func() float64 { return c.rule(matrix(c.d, draws...), observed, weights, nil) }, draws, grad)
+		c.rule(new(nn.Scratch), matrix(c.d, draws...), observed, weights, grad)
+		gradcheck.Compare(t, func() float64 { return c.rule(new(nn.Scratch), matrix(c.d, draws...), observed, weights, nil) }, draws, grad)
 	}
 }
 
 func TestDivergedDrawsGiveNoFiniteScore(t *testing.T) {
 	for _, d := range []int{1, 2} {
-		if got := Energy(matrix(d, nan, 1, 2, 3), matrix(d, make([]float32, d)...), []float32{1}, nil); !math.IsNaN(got) {
+		if got := Energy(new(nn.Scratch), matrix(d, nan, 1, 2, 3), matrix(d, make([]float32, d)...), []float32{1}, nil); !math.IsNaN(got) {
 			t.Errorf("%d components: %g", d, got)
 		}
 	}
@@ -88,10 +90,10 @@ func TestDivergedDrawsGiveNoFiniteScore(t *testing.T) {
 func TestLogScoreAndItsGradient(t *testing.T) {
 	draws, observed, weights := []float32{1, 5, 3, 6}, matrix(2, 2, nan), []float32{3}
 	grad := make([]float32, 4)
-	if got, want := Log(matrix(2, draws...), observed, weights, grad), -3*(distuv.Normal{Mu: 1, Sigma: 2}).LogProb(2); math.Abs(got-want) > 1e-6 {
+	if got, want := Log(nil, matrix(2, draws...), observed, weights, grad), -3*(distuv.Normal{Mu: 1, Sigma: 2}).LogProb(2); math.Abs(got-want) > 1e-6 {
 		t.Errorf("%g, want %g", got, want)
 	}
-	gradcheck.Compare(t, func() float64 { return Log(matrix(2, draws...), observed, weights, nil) }, draws, grad)
+	gradcheck.Compare(t, func() float64 { return Log(nil, matrix(2, draws...), observed, weights, nil) }, draws, grad)
 }
 
 // The truth is a pair of unit normals with correlation 0.6. Every forecast is scored on the same
@@ -130,7 +132,7 @@ func TestEachScoreIsLowestForTheTrueDistribution(t *testing.T) {
 			for b := range losses {
 				key, weights := random.Key(b), slices.Repeat([]float32{1}, rows)
 				observed := sample(truth, key.At(0), rows)
-				losses[b] = c.rule(c.draws(wrong, key.At(1)), observed, weights, nil) - c.rule(c.draws(truth, key.At(1)), observed, weights, nil)
+				losses[b] = c.rule(new(nn.Scratch), c.draws(wrong, key.At(1)), observed, weights, nil) - c.rule(new(nn.Scratch), c.draws(truth, key.At(1)), observed, weights, nil)
 			}
 			if loss, sd := stat.MeanStdDev(losses, nil); !(loss > 3*sd/math.Sqrt(batches)) {
 				t.Errorf("%s: %+v scores %.1f ± %.1f more than the truth", name, wrong, loss, sd/math.Sqrt(batches))

@@ -3,6 +3,7 @@ package score
 import (
 	"math"
 
+	"github.com/prequel/prequel/engine/nn"
 	"github.com/prequel/prequel/engine/simd"
 )
 
@@ -10,8 +11,8 @@ import (
 // with p = 1/2, estimated without bias. It sees only differences between components, and so cannot
 // place a forecast by itself: energyWeight times the energy score is added.
 func Variogram(energyWeight float32) Rule {
-	return func(draws, observed simd.Matrix, weights, grad []float32) float64 {
-		total := float64(energyWeight) * Energy(draws, observed, weights, grad)
+	return func(s *nn.Scratch, draws, observed simd.Matrix, weights, grad []float32) float64 {
+		total := float64(energyWeight) * Energy(s, draws, observed, weights, grad)
 		simd.Scale(grad, grad, energyWeight)
 		pairs := draws.Cols * (draws.Cols - 1) / 2
 		for r, weight := range weights {

@@ -23,6 +23,13 @@ type product struct {
 	aRow, aCol int
 }
 
+// cover has a function in assembly compute some columns from j on, and returns the next.
+func (p *product) cover(panel func(c, base, a, b *float32, rows, depth, width, cRow, baseRow, aRow, aCol int), j, width int) int {
+	const bytes = 4
+	panel(&p.c.Data[j], &p.base[j], &p.a[0], &p.b.Data[j], p.c.Rows, p.b.Rows, width, bytes*p.c.Cols, bytes*p.baseRow, bytes*p.aRow, bytes*p.aCol)
+	return j + width
+}
+
 var one = []float32{1}
 
 // Affine sets c = a*b, plus bias in every row.
@@ -66,7 +73,15 @@ func AddRows(sum []float32, m Matrix) {
 // Transpose sets dst = srcᵀ.
 func Transpose(dst, src Matrix) {
 	mustFit(dst.Rows == src.Cols && dst.Cols == src.Rows)
-	for i := range src.Rows {
+	i := 0
+	for ; i+4 <= src.Rows; i += 4 {
+		a := src.Row(i)
+		b, c, d := src.Row(i + 1)[:len(a)], src.Row(i + 2)[:len(a)], src.Row(i + 3)[:len(a)]
+		for j, at := 0, i; j < len(a); j, at = j+1, at+dst.Cols {
+			*(*[4]float32)(dst.Data[at : at+4]) = [4]float32{a[j], b[j], c[j], d[j]}
+		}
+	}
+	for ; i < src.Rows; i++ {
 		for j, v := range src.Row(i) {
 			dst.Data[j*dst.Cols+i] = v
 		}

@@ -45,8 +45,7 @@ var portable = kernels{
 			dst[i] = max(x[i], 0)
 		}
 	},
-	sigmoid:         inFloat64(func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }),
-	tanh:            inFloat64(math.Tanh),
+	sigmoid:         sigmoidPortable,
 	softplus:        inFloat64(func(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }),
 	uniformToNormal: inFloat64(func(x float64) float64 { return math.Sqrt2 * math.Erfinv(x) }),
 	exp:             inFloat64(func(x float64) float64 { return math.Exp(min(max(x, -40), 40)) }),
@@ -66,18 +65,66 @@ var portable = kernels{
 			}
 		}
 	},
-	sigmoidBackward: func(dst, dy, y []float32) {
+	uniforms: func(dst []float32, low, high float32) {
+		scramble := func(x uint32) uint32 { // MurmurHash3's finalizer, but for its last shift, which only changes low bits
+			x = (x ^ x>>16) * 0x85ebca6b
+			return (x ^ x>>13) * 0xc2b2ae35
+		}
 		for i := range dst {
-			dst[i] = dy[i] * y[i] * (1 - y[i])
+			hash := scramble(scramble(uint32(i)+math.Float32bits(low)) ^ math.Float32bits(high))
+			dst[i] = float32(int32(hash)>>8|1) * 0x1p-23
 		}
 	},
-	tanhBackward: func(dst, dy, y []float32) {
-		for i := range dst {
-			dst[i] = dy[i] * (1 - y[i]*y[i])
+	gates: func(r, k []float32) {
+		sigmoidPortable(r, r)
+		sigmoidPortable(k, k)
+	},
+	blend: func(c, next, r, k, recall, h []float32) {
+		for i := range c {
+			c[i] = float32(math.Tanh(float64(c[i] + r[i]*recall[i])))
+			next[i] = c[i] + k[i]*(h[i]-c[i])
+		}
+	},
+	gruBackward: func(r, k, c, recall, dh, h []float32) {
+		for i := range r {
+			dc := dh[i] * (1 - k[i]) * (1 - c[i]*c[i])
+			r[i], k[i], c[i], recall[i], dh[i] = dc*recall[i]*r[i]*(1-r[i]), dh[i]*(h[i]-c[i])*k[i]*(1-k[i]), dc, dc*r[i], dh[i]*k[i]
+		}
+	},
+	addSquaredGap: func(sum, x, y []float32) {
+		for i := range sum {
+			sum[i] += (x[i] - y[i]) * (x[i] - y[i])
+		}
+	},
+	addWeightedGap: func(sum, x, y, weight []float32) {
+		for i := range sum {
+			sum[i] += (x[i] - y[i]) * weight[i]
+		}
+	},
+	addRoot: func(sum, square, weight []float32, a float32) {
+		for i := range sum {
+			root := float32(math.Sqrt(float64(square[i])))
+			sum[i], square[i] = sum[i]+a*weight[i]*root, a*weight[i]/(root+1e-20)
+		}
+	},
+	kick: func(theta, momentum, squares, force, pull, step, noise, sd []float32, unit, decay, limit float32) {
+		for i := range theta {
+			momentum[i] = decay * (decay*momentum[i] + sd[i]*noise[i] - min(max(step[i]*(force[i]+pull[i]), -limit), limit))
+			theta[i] += step[i] / 2 * momentum[i]
+			squares[i] += (unit * force[i]) * (unit * force[i])
+		}
+	},
+	adam: func(theta, first, second, grad []float32, rate, shrink float32) {
+		for i, g := range grad {
+			// The tiny terms keep an idle weight's moments clear of slow subnormal numbers.
+			first[i], second[i] = AdamFirst*first[i]+(1-AdamFirst)*g+1e-30, AdamSecond*second[i]+(1-AdamSecond)*g*g+1e-30
+			theta[i] = shrink*theta[i] - rate*first[i]/(float32(math.Sqrt(float64(second[i])))+1e-8)
 		}
 	},
 	multiply: multiplyPortable,
 }
+
+var sigmoidPortable = inFloat64(func(x float64) float64 { return 1 / (1 + math.Exp(-x)) })
 
 func inFloat64(f func(float64) float64) func(dst, x []float32) {
 	return func(dst, x []float32) {

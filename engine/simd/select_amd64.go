@@ -2,34 +2,45 @@ package simd
 
 import "golang.org/x/sys/cpu"
 
-func fastest() kernels {
-	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
-		return portable
+// available lists what this processor runs, fastest first.
+func available() (all []kernels) {
+	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
+		if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ {
+			all = append(all, avx512)
+		}
+		all = append(all, avx2)
 	}
-	return kernels{
-		name: "avx2+fma",
-		add:  addAVX2, sub: subAVX2, mul: mulAVX2, mulAdd: mulAddAVX2,
-		scale: scaleAVX2, addScaled: addScaledAVX2, clamp: clampAVX2,
-		relu: reluAVX2, sigmoid: sigmoidAVX2, tanh: tanhAVX2, softplus: softplusAVX2,
-		reluBackward: reluBackwardAVX2, sigmoidBackward: sigmoidBackwardAVX2, tanhBackward: tanhBackwardAVX2,
-		exp: expAVX2, silu: siluAVX2, siluBackward: siluBackwardAVX2,
-		uniformToNormal: uniformToNormalAVX2,
-		multiply:        multiplyAVX2,
+	return append(all, portable)
+}
+
+func multiplyAVX2(p product) {
+	for j := 0; j < p.c.Cols; {
+		j = p.narrowPanel(j)
 	}
 }
 
-// multiplyAVX2 covers the result with panels of 16 columns, then 8, then fewer.
-func multiplyAVX2(p product) {
-	const bytes = 4
+func (p *product) narrowPanel(j int) int {
+	switch left := p.c.Cols - j; {
+	case left >= 16:
+		return p.cover(panel16AVX2, j, 16)
+	case left >= 8:
+		return p.cover(panel8AVX2, j, 8)
+	default:
+		return p.cover(panelMaskedAVX2, j, left)
+	}
+}
+
+func multiplyAVX512(p product) {
 	for j := 0; j < p.c.Cols; {
-		panel, width := panelMasked, p.c.Cols-j
-		if width >= 16 {
-			panel, width = panel16, 16
-		} else if width >= 8 {
-			panel, width = panel8, 8
+		switch left := p.c.Cols - j; {
+		case left >= 64:
+			j = p.cover(panel64AVX512, j, 64)
+		case left >= 32:
+			j = p.cover(panel32AVX512, j, 32)
+		case left == 8:
+			j = p.narrowPanel(j)
+		default:
+			j = p.cover(panelMaskedAVX512, j, min(left, 16))
 		}
-		panel(&p.c.Data[j], &p.base[j], &p.a[0], &p.b.Data[j], p.c.Rows, p.b.Rows, width,
-			bytes*p.c.Cols, bytes*p.baseRow, bytes*p.aRow, bytes*p.aCol)
-		j += width
 	}
 }

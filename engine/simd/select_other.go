@@ -1,5 +1,5 @@
-//go:build !amd64
+//go:build !amd64 && !arm64
 
 package simd
 
-func fastest() kernels { return portable }
+func available() []kernels { return []kernels{portable} }

@@ -2,32 +2,36 @@
 //
 // Elementwise functions overwrite dst and read len(dst) elements of each input; dst may be
 // one of the inputs. Activations keep NaN, so that divergence stays visible. Each result
-// depends on its own inputs only, never on its position in a slice or matrix.
+// depends on its own inputs only, never on its position in a slice or matrix, except in Uniforms.
 package simd
 
-//go:generate go run ./asm -out kernels_amd64.s -stubs kernels_amd64.go -pkg simd
+import "math"
+
+//go:generate go run ./asm
 
 // kernels is one implementation of every operation.
 type kernels struct {
 	name string
 
-	add, sub, mul func(dst, x, y []float32)
-	mulAdd        func(dst, x, y, z []float32)
-	scale         func(dst, x []float32, a float32)
-	addScaled     func(dst, x, y []float32, a float32)
-	clamp         func(dst, x []float32, low, high float32)
+	add, sub, mul, addSquaredGap func(dst, x, y []float32)
+	mulAdd, addWeightedGap       func(dst, x, y, z []float32)
+	scale                        func(dst, x []float32, a float32)
+	addScaled, addRoot           func(dst, x, y []float32, a float32)
+	clamp                        func(dst, x []float32, low, high float32)
 
-	relu, sigmoid, tanh, softplus, uniformToNormal func(dst, x []float32)
-	exp, silu                                      func(dst, x []float32)
-	reluBackward, sigmoidBackward, tanhBackward    func(dst, dy, y []float32)
+	relu, sigmoid, softplus, exp, silu, uniformToNormal, gates func(dst, x []float32)
+	reluBackward, siluBackward                                 func(dst, dy, x []float32)
 
-	siluBackward func(dst, dy, x []float32)
+	uniforms           func(dst []float32, low, high float32)
+	blend, gruBackward func(a, b, c, d, e, f []float32)
+	kick               func(theta, momentum, squares, force, pull, step, noise, sd []float32, unit, decay, limit float32)
+	adam               func(theta, first, second, grad []float32, rate, shrink float32)
 
 	multiply func(product)
 }
 
 // active is the fastest implementation that this processor runs.
-var active = fastest()
+var active = available()[0]
 
 // Path names the implementation in use. Results differ between paths in their last bits.
 func Path() string { return active.name }
@@ -59,9 +63,6 @@ func ReLU(dst, x []float32) { active.relu(dst, x[:len(dst)]) }
 // Sigmoid sets dst = 1 / (1 + exp(-x)).
 func Sigmoid(dst, x []float32) { active.sigmoid(dst, x[:len(dst)]) }
 
-// Tanh sets dst = tanh(x), to an absolute error under 1e-6.
-func Tanh(dst, x []float32) { active.tanh(dst, x[:len(dst)]) }
-
 // Softplus sets dst = log(1 + exp(x)). Its derivative is Sigmoid.
 func Softplus(dst, x []float32) { active.softplus(dst, x[:len(dst)]) }
 
@@ -77,11 +78,10 @@ func SiLUBackward(dst, dy, x []float32) { active.siluBackward(dst, dy[:len(dst)]
 // ReLUBackward sets dst to the gradient at the input, given the output y and its gradient dy.
 func ReLUBackward(dst, dy, y []float32) { active.reluBackward(dst, dy[:len(dst)], y[:len(dst)]) }
 
-// SigmoidBackward is to Sigmoid what ReLUBackward is to ReLU.
-func SigmoidBackward(dst, dy, y []float32) { active.sigmoidBackward(dst, dy[:len(dst)], y[:len(dst)]) }
-
-// TanhBackward is to Tanh what ReLUBackward is to ReLU.
-func TanhBackward(dst, dy, y []float32) { active.tanhBackward(dst, dy[:len(dst)], y[:len(dst)]) }
-
 // UniformToNormal maps values uniform on the open interval (-1, 1) to standard normal ones.
 func UniformToNormal(dst, x []float32) { active.uniformToNormal(dst, x[:len(dst)]) }
+
+// Uniforms fills dst with draws from the open interval (-1, 1): a hash of each one's position, under the key.
+func Uniforms(dst []float32, key uint64) {
+	active.uniforms(dst, math.Float32frombits(uint32(key)), math.Float32frombits(uint32(key>>32)))
+}

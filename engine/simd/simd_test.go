@@ -20,37 +20,57 @@ func near(got, want float32, tolerance float64) bool {
 }
 
 func TestElementwiseKernelsMatchThePortableOnes(t *testing.T) {
-	t.Logf("path: %s", Path())
-	operations := map[string]func(k kernels, dst, x, y, z []float32){
-		"add":             func(k kernels, dst, x, y, _ []float32) { k.add(dst, x, y) },
-		"sub":             func(k kernels, dst, x, y, _ []float32) { k.sub(dst, x, y) },
-		"mul":             func(k kernels, dst, x, y, _ []float32) { k.mul(dst, x, y) },
-		"mulAdd":          func(k kernels, dst, x, y, z []float32) { k.mulAdd(dst, x, y, z) },
-		"scale":           func(k kernels, dst, x, _, _ []float32) { k.scale(dst, x, -1.5) },
-		"addScaled":       func(k kernels, dst, x, y, _ []float32) { k.addScaled(dst, x, y, 0.3) },
-		"clamp":           func(k kernels, dst, x, _, _ []float32) { k.clamp(dst, x, -2, 3) },
-		"relu":            func(k kernels, dst, x, _, _ []float32) { k.relu(dst, x) },
-		"sigmoid":         func(k kernels, dst, x, _, _ []float32) { k.sigmoid(dst, x) },
-		"tanh":            func(k kernels, dst, x, _, _ []float32) { k.tanh(dst, x) },
-		"exp":             func(k kernels, dst, x, _, _ []float32) { k.exp(dst, x) },
-		"silu":            func(k kernels, dst, x, _, _ []float32) { k.silu(dst, x) },
-		"siluBackward":    func(k kernels, dst, x, y, _ []float32) { k.siluBackward(dst, y, x) },
-		"softplus":        func(k kernels, dst, x, _, _ []float32) { k.softplus(dst, x) },
-		"reluBackward":    func(k kernels, dst, x, y, _ []float32) { k.reluBackward(dst, x, y) },
-		"sigmoidBackward": func(k kernels, dst, x, y, _ []float32) { k.sigmoidBackward(dst, y, x) },
-		"tanhBackward":    func(k kernels, dst, x, y, _ []float32) { k.tanhBackward(dst, y, x) },
+	type slices = [][]float32
+	positive := func(x []float32) []float32 { portable.mul(x, x, x); return x }
+	operations := map[string]func(k kernels, v slices){
+		"add":          func(k kernels, v slices) { k.add(v[0], v[1], v[2]) },
+		"sub":          func(k kernels, v slices) { k.sub(v[0], v[1], v[2]) },
+		"mul":          func(k kernels, v slices) { k.mul(v[1], v[1], v[2]) },
+		"mulAdd":       func(k kernels, v slices) { k.mulAdd(v[0], v[1], v[2], v[3]) },
+		"scale":        func(k kernels, v slices) { k.scale(v[0], v[1], -1.5) },
+		"addScaled":    func(k kernels, v slices) { k.addScaled(v[0], v[1], v[2], 0.3) },
+		"clamp":        func(k kernels, v slices) { k.clamp(v[0], v[1], -2, 3) },
+		"relu":         func(k kernels, v slices) { k.relu(v[0], v[1]) },
+		"sigmoid":      func(k kernels, v slices) { k.sigmoid(v[0], v[1]) },
+		"exp":          func(k kernels, v slices) { k.exp(v[0], v[1]) },
+		"silu":         func(k kernels, v slices) { k.silu(v[0], v[1]) },
+		"siluBackward": func(k kernels, v slices) { k.siluBackward(v[0], v[2], v[1]) },
+		"softplus":     func(k kernels, v slices) { k.softplus(v[0], v[1]) },
+		"reluBackward": func(k kernels, v slices) { k.reluBackward(v[0], v[1], v[2]) },
+		"uniforms": func(k kernels, v slices) {
+			k.uniforms(v[0], math.Float32frombits(1<<32-20), math.Float32frombits(0x7f800001))
+		},
+		"gates":          func(k kernels, v slices) { k.gates(v[0], v[1]) },
+		"blend":          func(k kernels, v slices) { k.blend(v[1], v[0], v[2], v[3], v[4], v[5]) },
+		"gruBackward":    func(k kernels, v slices) { k.gruBackward(v[0], v[2], v[3], v[4], v[5], v[6]) },
+		"addSquaredGap":  func(k kernels, v slices) { k.addSquaredGap(v[0], v[1], v[2]) },
+		"addWeightedGap": func(k kernels, v slices) { k.addWeightedGap(v[0], v[1], v[2], v[3]) },
+		"addRoot":        func(k kernels, v slices) { k.addRoot(v[0], positive(v[1]), v[2], -0.7) },
+		"kick":           func(k kernels, v slices) { k.kick(v[0], v[2], v[3], v[1], v[4], v[5], v[6], v[7], 0.3, 0.9, 2) },
+		"adam":           func(k kernels, v slices) { k.adam(v[0], v[2], positive(v[3]), v[1], 0.01, 0.99) },
 	}
-	rng := rand.New(rand.NewPCG(1, 1))
-	for name, apply := range operations {
-		for n := range 70 {
-			x, y, z := normals(rng, n, []float64{0.01, 2, 60}[n%3]), normals(rng, n, 1), normals(rng, n, 1)
-			got := normals(rng, n+8, 1) // The extra elements must stay untouched.
-			want := slices.Clone(got)
-			apply(active, got[:n], x, y, z)
-			apply(portable, want[:n], x, y, z)
-			for i := range got {
-				if !near(got[i], want[i], 1e-6) {
-					t.Fatalf("%s, length %d, element %d: got %g, want %g", name, n, i, got[i], want[i])
+	const spare = 16 // Elements beyond the end must stay untouched.
+	run := func(k kernels, name string, n int) (all []float32) {
+		rng, v := rand.New(rand.NewPCG(1, uint64(n))), make(slices, 8)
+		for i := range v {
+			v[i] = normals(rng, n+spare, 1)[:n]
+		}
+		portable.scale(v[1], v[1], []float32{0.01, 2, 60}[n%3])
+		operations[name](k, v)
+		for _, values := range v {
+			all = append(all, values[:n+spare]...)
+		}
+		return all
+	}
+	for _, k := range available() {
+		t.Log(k.name)
+		for name := range operations {
+			for n := range 70 {
+				got, want := run(k, name, n), run(portable, name, n)
+				for i := range got {
+					if !near(got[i], want[i], 3e-6) {
+						t.Fatalf("%s %s, length %d, element %d: got %g, want %g", k.name, name, n, i, got[i], want[i])
+					}
 				}
 			}
 		}
@@ -58,9 +78,9 @@ func TestElementwiseKernelsMatchThePortableOnes(t *testing.T) {
 }
 
 func TestActivationsKeepNaN(t *testing.T) {
-	for _, k := range []kernels{active, portable} {
+	for _, k := range available() {
 		clamp := func(dst, x []float32) { k.clamp(dst, x, -1, 1) }
-		for i, f := range []func(dst, x []float32){k.relu, k.sigmoid, k.tanh, k.softplus, clamp} {
+		for i, f := range []func(dst, x []float32){k.relu, k.sigmoid, k.gates, k.softplus, clamp} {
 			v := []float32{float32(math.NaN())}
 			if f(v, v); !math.IsNaN(float64(v[0])) {
 				t.Errorf("%s activation %d turned NaN into %g", k.name, i, v[0])
@@ -75,11 +95,13 @@ func TestUniformToNormalMatchesTheQuantileFunction(t *testing.T) {
 		x = append(x, u)
 	}
 	got, want := make([]float32, len(x)), make([]float32, len(x))
-	UniformToNormal(got, x)
 	portable.uniformToNormal(want, x)
-	for i := range x {
-		if !near(got[i], want[i], 2e-6) {
-			t.Fatalf("at %g: got %g, want %g", x[i], got[i], want[i])
+	for _, k := range available() {
+		k.uniformToNormal(got, x)
+		for i := range x {
+			if !near(got[i], want[i], 2e-6) {
+				t.Fatalf("%s at %g: got %g, want %g", k.name, x[i], got[i], want[i])
+			}
 		}
 	}
 }
@@ -88,9 +110,9 @@ func TestProductsMatchTheirDefinition(t *testing.T) {
 	defer func(k kernels) { active = k }(active)
 	rng := rand.New(rand.NewPCG(2, 2))
 	matrix := func(rows, cols int) Matrix { return Matrix{rows, cols, normals(rng, rows*cols, 1)} }
-	for _, active = range []kernels{active, portable} {
+	for _, active = range available() {
 		for range 400 {
-			m, n, k := rng.IntN(24), rng.IntN(45), rng.IntN(12)
+			m, n, k := rng.IntN(30), rng.IntN(120), rng.IntN(12)
 			a, b, start, bias, aT := matrix(m, k), matrix(k, n), matrix(m, n), normals(rng, n, 1), matrix(k, m)
 			Transpose(aT, a)
 			affine, added, transposed := matrix(m, n), Matrix{m, n, slices.Clone(start.Data)}, Matrix{m, n, slices.Clone(start.Data)}

@@ -183,7 +183,7 @@ type langevinChain struct {
 
 func (k Preconditioned) run(ctx context.Context, turn *parallel.Turn, m move, start, step, injected []float32, batch miniBatch, stream *random.Stream) (langevinChain, error) {
 	vector := func() []float32 { return make([]float32, len(start)) }
-	theta, momentum, force, work, halfStep := slices.Clone(start), vector(), vector(), vector(), vector()
+	theta, momentum, force, pull, noise, halfStep := slices.Clone(start), vector(), vector(), vector(), vector(), vector()
 	chain := langevinChain{kept: [][]float32{start}, squares: vector()}
 	decay := float32(math.Exp(-k.Friction / 2))
 	simd.Scale(halfStep, step, 0.5)
@@ -197,18 +197,10 @@ func (k Preconditioned) run(ctx context.Context, turn *parallel.Turn, m move, st
 			simd.MulAdd(theta, halfStep, momentum, theta)
 			batch.redraw(stream)
 			batch.gradient(turn.Slot, theta, force)
-			simd.Scale(work, force, float32(1/batch.urn.total))
-			simd.MulAdd(chain.squares, work, work, chain.squares)
-
-			m.Prior.addGradient(force, theta)
-			simd.Mul(force, force, step)
-			simd.Clamp(force, force, -kickLimit, kickLimit)
-			stream.Normals(work)
-			simd.Mul(work, work, injected)
-			simd.Sub(work, work, force)
-			simd.AddScaled(momentum, work, momentum, decay)
-			simd.Scale(momentum, momentum, decay)
-			simd.MulAdd(theta, halfStep, momentum, theta)
+			clear(pull)
+			m.Prior.addGradient(pull, theta)
+			stream.Normals(noise)
+			simd.Kick(theta, momentum, chain.squares, force, pull, step, noise, injected, float32(1/batch.urn.total), decay, kickLimit)
 		}
 		chain.kept = append(chain.kept, slices.Clone(theta))
 		chain.kinetic += dot(momentum, momentum) / float64(len(theta)*(m.ChainLength-1))

@@ -1,0 +1,18 @@
+package simd
+
+func available() []kernels { return []kernels{neon, portable} }
+
+func multiplyNEON(p product) {
+	for j := 0; j < p.c.Cols; {
+		switch left := p.c.Cols - j; {
+		case left >= 16:
+			j = p.cover(panel16NEON, j, 16)
+		case left >= 8:
+			j = p.cover(panel8NEON, j, 8)
+		case left >= 4:
+			j = p.cover(panel4NEON, j, 4)
+		default:
+			j = p.cover(panel1NEON, j, 1)
+		}
+	}
+}
