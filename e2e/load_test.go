@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"github.com/prequel/prequel/engine/simulate"
 	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
 )
@@ -77,4 +79,37 @@ func BenchmarkTwoHundredListeners(b *testing.B) {
 	b.ReportMetric(slices.Max(memory[:len(memory)/2]), "early-MiB")
 	b.ReportMetric(slices.Max(memory[len(memory)/2:]), "late-MiB")
 	b.ReportMetric(float64(received.Load()), "events")
+}
+
+// The lorenz96 preset on ten times its rows, through the server. Its first 100 episodes are the preset's own run.
+func BenchmarkLongSeries(b *testing.B) {
+	c := newCluster(b, Database(b))
+	c.serve()
+	var file bytes.Buffer
+	Check(simulate.Systems["lorenz96"].WriteCSV(b.Context(), &file, 120_000, 1))
+	d := call[store.Dataset](c, "POST", "/datasets", file.Bytes())
+	began, job := time.Now(), call[store.Job](c, "POST", "/jobs", map[string]any{"preset": "lorenz96", "dataset": d.ID})
+	ends, memory, events := []float64{0}, 0.0, 0
+	for conn := c.listen(job.ID); len(ends) <= job.Progress.Episodes; events++ {
+		var e struct{ Type string }
+		if Check(conn.ReadJSON(&e)); e.Type == "episode" {
+			ends, memory = append(ends, time.Since(began).Seconds()), max(memory, c.residentMiB())
+		}
+	}
+	last := len(ends) - 1
+	b.ReportMetric(ends[last]/ends[100], "times-the-preset")
+	b.ReportMetric((ends[last/2+100]-ends[last/2-100])/200, "middle-s/episode")
+	b.ReportMetric((ends[last]-ends[last-200])/200, "late-s/episode")
+	b.ReportMetric(memory, "MiB")
+	for name, path := range map[string]string{"page-ms": "/jobs/" + job.ID, "charts-ms": "/api/v1/jobs/" + job.ID + "/charts"} {
+		start := time.Now()
+		Must(c.try("GET", path, nil))
+		b.ReportMetric(time.Since(start).Seconds()*1000, name)
+	}
+	start := time.Now()
+	for conn := c.listen(job.ID); events > 0; events-- {
+		_, _, err := conn.ReadMessage()
+		Check(err)
+	}
+	b.ReportMetric(time.Since(start).Seconds()*1000, "replay-ms")
 }

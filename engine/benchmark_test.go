@@ -1,28 +1,69 @@
 package engine
 
 import (
+	"bytes"
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"testing"
 	"time"
 
+	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/blob"
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/parallel"
+	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
+	"github.com/prequel/prequel/engine/simulate"
 	. "github.com/prequel/prequel/internal/fixture"
 )
 
-// One operation is the sixth episode of the lorenz96 preset, with all its scoring, on every core.
-func BenchmarkLorenzEpisode(b *testing.B) {
-	s := Must(ParseSettings(settings.Values{"preset": settings.Literal("lorenz96")}))
-	job := Must(NewJob(s, Inputs{Table: Must(dataset.Read(Must(OwnData(b.Context(), s, Attachment{})), s.Options))}, parallel.NewPool(0)))
+func lorenzJob(b *testing.B, rows, threads int, overrides string) *Job {
+	s := Must(ParseSettings(settings.Values{"preset": settings.Literal("lorenz96")}, Must(settings.Parse([]byte(overrides)))))
+	file := Must(generated(simulate.Systems["lorenz96"].WriteCSV, rows)(b.Context()))
+	return Must(NewJob(s, Inputs{Table: Must(dataset.Read(file, s.Options))}, parallel.NewPool(threads)))
+}
+
+// The same episode on one thread and on two, in turn, so that both meet the same machine. Beside it
+// is how much two threads gain on separate copies of the work, which is the most that they could.
+func BenchmarkTwoThreads(b *testing.B) {
+	jobs := []*Job{lorenzJob(b, 3000, 1, `{"baselines": []}`), lorenzJob(b, 3000, 2, `{"baselines": []}`), lorenzJob(b, 3000, 1, `{"baselines": []}`)}
 	var archive Memory
-	for range 5 {
-		Check(archive.Advance(b.Context(), job, func(Event) {}))
+	for range 3 {
+		Check(archive.Advance(b.Context(), jobs[1], func(Event) {}))
 	}
+	var seconds [3]float64
 	for b.Loop() {
-		Must(job.Step(b.Context(), archive.checkpoint, func(Event) {}))
+		var checkpoints [3][]byte
+		for i, together := range [][]int{{0}, {1}, {0, 2}} {
+			start := time.Now()
+			Check(parallel.Concurrently(b.Context(), len(together), func(ctx context.Context, k int) error {
+				checkpoints[together[k]] = Must(jobs[together[k]].Step(ctx, archive.checkpoint, func(Event) {})).Checkpoint
+				return nil
+			}))
+			seconds[i] += time.Since(start).Seconds()
+		}
+		if !bytes.Equal(checkpoints[0], checkpoints[1]) {
+			b.Fatal("the results differ")
+		}
+	}
+	b.ReportMetric(seconds[0]/seconds[1], "speed-up")
+	b.ReportMetric(2*seconds[0]/seconds[2], "best-possible")
+}
+
+// The lorenz96 preset, from its first episode, with the offline fit.
+func BenchmarkLorenz(b *testing.B) {
+	job := lorenzJob(b, 12_000, 0, `{}`)
+	for b.Loop() {
+		var archive Memory
+		for start, reached := time.Now(), false; archive.Episode() < job.Episodes(); {
+			Check(archive.Advance(b.Context(), job, func(Event) {}))
+			if record := Must(blob.Decode[assimilate.Record](archive.results[archive.Episode()-1][report.RecordPart])); !reached && report.Scores[3].At(record, "posterior", "holdout") >= 0.98 {
+				reached = true
+				b.ReportMetric(time.Since(start).Seconds(), "s-to-0.98")
+			}
+		}
 	}
 }
 

@@ -2,6 +2,8 @@ package assimilate
 
 import (
 	"math"
+
+	"github.com/prequel/prequel/engine/model"
 )
 
 // Seconds of one core for each unit of work, fitted to the runs in docs/limits.md.
@@ -70,7 +72,7 @@ func (j *Job) backtestOrigins() float64 {
 
 func (j *Job) scoringSeconds() float64 {
 	draws := j.Settings.ForecastDraws
-	return j.judgedOrigins()*j.originSeconds(j.members(), draws/4) + j.backtestOrigins()*j.originSeconds(j.members(), draws)
+	return j.judgedOrigins()*j.originSeconds(j.holdoutMembers(), draws/4) + j.backtestOrigins()*j.originSeconds(j.members(), draws)
 }
 
 func (j *Job) baselineSeconds() (seconds float64) {
@@ -102,5 +104,5 @@ func (j *Job) Bytes() float64 {
 	columns := stepBytes * float64(j.length*len(j.series)) * float64(len(s.Targets)+len(s.Known)+len(s.Past))
 	cells := float64(s.Horizon * len(s.Targets))
 	scratch := float64(j.pool.Size()) * (16*float64(j.forecaster.Footprint(s.Draws)) + 32*cells*float64(s.ForecastDraws))
-	return particles + columns + scratch + forecastBytes*cells*j.backtestOrigins()/float64(j.Episodes())
+	return model.CacheBytes + particles + columns + scratch + forecastBytes*cells*j.backtestOrigins()/float64(j.Episodes())
 }

@@ -138,11 +138,9 @@ func (s *Settings) fitSampler(parameters int) error {
 	if s.Kernel == "hmc" || s.Islands == 1 {
 		s.Spread = cmp.Or(s.Spread, 1)
 	}
-	chains, length, thin := 4, 8, 6
-	if s.Kernel == "hmc" {
-		chains, length, thin = 16, 32, 1
-	}
-	s.Chains, s.ChainLength, s.Thin = cmp.Or(s.Chains, chains), cmp.Or(s.ChainLength, length), cmp.Or(s.Thin, thin)
+	// A network learns by the length of its chains, and hardly by their number.
+	usual := map[string][3]int{"preconditioned": {2, 16, 3}, "santa": {4, 8, 6}, "hmc": {16, 32, 1}}[s.Kernel]
+	s.Chains, s.ChainLength, s.Thin = cmp.Or(s.Chains, usual[0]), cmp.Or(s.ChainLength, usual[1]), cmp.Or(s.Thin, usual[2])
 	if particles := s.Islands * s.Chains * s.ChainLength; float64(particles)*float64(parameters) > maxValues {
 		return fault.Invalidf("%d particles of %d parameters are more than the limit of %d values; lower islands, chains, chain_length, hidden or head",
 			particles, parameters, maxValues)

@@ -1,6 +1,7 @@
 package assimilate
 
 import (
+	"math"
 	"reflect"
 	"testing"
 
@@ -31,8 +32,15 @@ func TestAUNetLearnsADriftAndFeedsItsDrawsBackIn(t *testing.T) {
 	if r := stat.Correlation(first[middleRow], third[middleRow+2], nil); r < 0.6 {
 		t.Errorf("what comes in on the first day has a correlation of only %g with where it lies on the third", r)
 	}
-	if unknown, known := stat.StdDev(third[middleRow+1], nil), stat.StdDev(third[middleRow+5], nil); unknown < 0.6 || unknown > 1.4 || known > 0.7*unknown {
-		t.Errorf("three days ahead, the sd is %g where nothing is known and %g where all is", unknown, known)
+	var miss, naive float64
+	for cell := 7; cell < 5*7; cell++ {
+		if cell%7 >= 3 {
+			truth := job.Observation(0, cell-3, 599)
+			miss, naive = miss+math.Abs(stat.Mean(third[cell], nil)-truth), naive+math.Abs(job.Observation(0, cell, 599)-truth)
+		}
+	}
+	if miss > naive/3 {
+		t.Errorf("three days ahead the mean misses by %g, and persistence by %g", miss, naive)
 	}
 }
 

@@ -62,7 +62,7 @@ func (j *Job) summarise(at features.Origin, p paths, leads int) (all []Forecast)
 		}
 		f := Forecast{Series: at.Series, Origin: at.Step, Lead: lead, Target: target}
 		f.Mean, f.Disagreement = meanAndDisagreement(draws, j.Settings.Islands)
-		slices.Sort(draws)
+		p.sorter.Sort(draws)
 		for q := range f.Quantiles {
 			f.Quantiles[q] = metric.Quantile(draws, QuantileLevel(q))
 		}
@@ -139,7 +139,7 @@ func (j *Job) judge(ctx context.Context, sample sampler, from, to int, key rando
 			for target := range p.targets {
 				if y := j.Observation(at.Series, target, at.Step+lead); features.Observed(y) && at.Step > j.series[at.Series].firsts[target] {
 					draws := p.cell(lead, target)
-					slices.Sort(draws)
+					p.sorter.Sort(draws)
 					byOrigin[i] = append(byOrigin[i], judged{target, metric.Judge(draws, y)})
 				}
 			}

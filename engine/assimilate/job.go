@@ -156,12 +156,16 @@ func (j *Job) prepareSampler() {
 	case "santa":
 		kernel = smc.Santa{Batch: s.Batch, Rate: s.SantaRate}
 	}
+	var from model.Examples = j.examples
+	if s.Features == "auto" && s.Model != "unet" { // Those take as long to work out as the network does.
+		from = model.Cached(from, len(j.examples.Origins))
+	}
 	j.sampler = &smc.Sampler{
 		Prior: smc.NewPrior(scale, freedom), Kernel: kernel, Pool: j.pool,
 		Chains: s.Chains, ChainLength: s.ChainLength, Thin: s.Thin, ESSTarget: s.ESSTarget,
 		FixedNoise: j.seed.At(fixedNoiseStream),
 		Loss: func(slot int, theta []float32, examples []int, weights []float32, noise random.Key, grad []float32) float64 {
-			return j.runners[slot].Loss(theta, j.examples, examples, weights, noise, grad)
+			return j.runners[slot].Loss(theta, from, examples, weights, noise, grad)
 		},
 	}
 }

@@ -15,7 +15,7 @@ func (j *Job) naive(before int) sampler {
 	horizon, targets := j.Settings.Horizon, len(j.Settings.Targets)
 	return func(ctx context.Context, origins []features.Origin, draws int, key random.Key, visit func(int, paths)) error {
 		return j.pool.Each(ctx, len(origins), func(_, i int) error {
-			at, stream, p := origins[i], key.At(i).Stream(), paths{targets, draws, make([]float64, horizon*targets*draws)}
+			at, stream, p := origins[i], key.At(i).Stream(), newPaths(horizon, targets, draws)
 			for draw := range draws {
 				past := before - horizon - int(stream.Float64()*float64(min(history, max(before-horizon, 0))))
 				for target := range targets {
@@ -41,7 +41,7 @@ func (j *Job) climatology(before int) sampler {
 	horizon, targets, period := j.Settings.Horizon, len(j.Settings.Targets), slices.Max(append([]float64{1}, j.Settings.Periods...))
 	return func(ctx context.Context, origins []features.Origin, draws int, key random.Key, visit func(int, paths)) error {
 		return j.pool.Each(ctx, len(origins), func(_, i int) error {
-			at, stream, p := origins[i], key.At(i).Stream(), paths{targets, draws, make([]float64, horizon*targets*draws)}
+			at, stream, p := origins[i], key.At(i).Stream(), newPaths(horizon, targets, draws)
 			var like, all []int
 			for past := range before - horizon + 1 {
 				if all = append(all, past); float64(before) >= period && math.Abs(math.Remainder(float64(at.Step-past), period)) <= max(period/24, 0.5) {

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/prequel/prequel/engine/features"
+	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/model"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/simd"
@@ -23,10 +24,17 @@ type Predictive struct {
 	Spread float64
 }
 
-func (j *Job) predictive(s State) Predictive {
+func (j *Job) predictive(s State) Predictive { return j.predictiveOf(s, j.members()) }
+
+// holdoutMembers are fewer, since every episode forecasts every held-out step, and each member reads each window.
+func (j *Job) holdoutMembers() int {
+	return min(j.members(), j.Settings.Islands*max(1, 16/j.Settings.Islands))
+}
+
+func (j *Job) predictiveOf(s State, members int) Predictive {
 	mix := Predictive{Spread: j.spread(s)}
 	for i, island := range s.Islands {
-		mix.Members = append(mix.Members, island.Draws(j.members()/len(s.Islands), j.seed.At(memberStream).At(s.Episode).At(i))...)
+		mix.Members = append(mix.Members, island.Draws(members/len(s.Islands), j.seed.At(memberStream).At(s.Episode).At(i))...)
 	}
 	if j.Settings.Score == "squared" {
 		mix.ExtraNoise = float32(1 / math.Sqrt(j.stepGamma(s)))
@@ -38,6 +46,11 @@ func (j *Job) predictive(s State) Predictive {
 type paths struct {
 	targets, draws int
 	values         []float64
+	sorter         *metric.Sorter
+}
+
+func newPaths(leads, targets, draws int) paths {
+	return paths{targets, draws, make([]float64, leads*targets*draws), new(metric.Sorter)}
 }
 
 func (p paths) leads() int { return len(p.values) / (p.targets * p.draws) }
@@ -78,7 +91,7 @@ func (j *Job) sample(ctx context.Context, mix Predictive, origins []features.Ori
 		} else if outputs, err = j.rollOut(ctx, j.runners[slot], mix.Mixture, origins[c], each, key.At(c)); err != nil {
 			return err
 		}
-		p := paths{targets, outputs.Cols, make([]float64, cells*outputs.Cols)}
+		p := newPaths(j.Settings.Horizon, targets, outputs.Cols)
 		for place, i := range examples {
 			for cell := range cells {
 				lead, target := cell/targets, cell%targets

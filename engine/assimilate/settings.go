@@ -41,9 +41,9 @@ type Settings struct {
 
 	Kernel        string  `json:"kernel" enum:"preconditioned,hmc,santa" auto:"hmc for a linear model of up to 64 parameters, else preconditioned" doc:"How particles move."`
 	Islands       int     `json:"islands" min:"1" max:"64" default:"2" doc:"Independent samplers, pooled with equal weight."`
-	Chains        int     `json:"chains" min:"1" max:"4096" auto:"4; 16 for hmc; 1 for unet" doc:"Ancestors resampled at each stage (M)."`
-	ChainLength   int     `json:"chain_length" min:"2" max:"4096" auto:"8, or 32 for hmc" doc:"States kept from each chain (P). An island has M × P particles."`
-	Thin          int     `json:"thin" min:"1" max:"10000" auto:"6; 1 for hmc; 50 for unet" doc:"Kernel steps between kept states."`
+	Chains        int     `json:"chains" min:"1" max:"4096" auto:"2; 4 for santa; 16 for hmc; 1 for unet" doc:"Ancestors resampled at each stage (M)."`
+	ChainLength   int     `json:"chain_length" min:"2" max:"4096" auto:"16; 8 for santa and unet; 32 for hmc" doc:"States kept from each chain (P). An island has M × P particles."`
+	Thin          int     `json:"thin" min:"1" max:"10000" auto:"3; 6 for santa; 1 for hmc; up to 50 for unet" doc:"Kernel steps between kept states."`
 	Batch         int     `json:"batch" min:"1" max:"65536" auto:"32, or 8 for unet" doc:"Examples in a mini-batch (B); not for hmc."`
 	Draws         int     `json:"draws" min:"2" max:"256" auto:"8, or 4 beyond horizon 1; 2 for unet" doc:"Draws that estimate the energy score (m)."`
 	ESSTarget     float64 `json:"ess_target" min:"0.01" max:"0.99" default:"0.5" doc:"The fraction of an island's particles to which each stage lowers the effective sample size."`

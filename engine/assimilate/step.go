@@ -120,7 +120,8 @@ func (j *Job) review(ctx context.Context, out *Outcome) (err error) {
 
 // score records the metrics of the posterior and the baselines on some steps, and returns the posterior's outcomes.
 func (j *Job) score(ctx context.Context, s State, record *Record, split string, from, to int, key random.Key) ([][]metric.Outcome, error) {
-	outcomes, err := j.judge(ctx, j.sampling(j.predictive(s)), from, to, key)
+	members := map[string]int{"next": j.members(), "holdout": j.holdoutMembers()}[split]
+	outcomes, err := j.judge(ctx, j.sampling(j.predictiveOf(s, members)), from, to, key)
 	if err != nil {
 		return nil, err
 	}

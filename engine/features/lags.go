@@ -98,13 +98,12 @@ func (l *lags) Shape() model.Shape { return l.shape }
 func (l *lags) Encode(b *model.Batch, i int, at Origin) {
 	s := &l.series[at.Series]
 	width := s.inputs.Cols
+	to, place, stride := b.Origin.Data, i*b.Origin.Cols, width
+	if l.Recurrent {
+		to, place, stride = b.Sequence.Data, ((l.Window-1)*b.Size+i)*width, -b.Size*width
+	}
 	for lag := range l.Window {
-		values := s.inputs.Row(max(at.Step-1-lag, 0))
-		if l.Recurrent {
-			copy(b.Sequence.Row((l.Window-1-lag)*b.Size+i), values)
-		} else {
-			copy(b.Origin.Row(i)[lag*width:], values)
-		}
+		copy(to[place+lag*stride:], s.inputs.Data[max(at.Step-1-lag, 0)*width:][:width])
 	}
 	for h := range l.Horizon {
 		lead := b.Lead.Row(i*l.Horizon + h)

@@ -123,10 +123,10 @@ func (f *Flow) couple(s *nn.Scratch, theta []float32, i int, x, context simd.Mat
 		for k, column := range c.bent {
 			at, value := row*len(c.bent)+k, &x.Data[row*f.dims+column]
 			var derivative float32
-			if inverse {
-				*value, derivative = pass.knots(at, 3*f.bins).inverse(&pass.bins[at], *value)
+			if spline := pass.knots(at, 3*f.bins); inverse {
+				*value, derivative = spline.inverse(&pass.bins[at], *value)
 			} else {
-				*value, derivative = pass.knots(at, 3*f.bins).forward(&pass.bins[at], *value)
+				*value, derivative = spline.forward(&pass.bins[at], *value)
 			}
 			p.stretches[row].times(float64(derivative))
 		}
@@ -202,7 +202,8 @@ func (f *Flow) Backward(s *nn.Scratch, theta, grad []float32, p *Pass, dLog []fl
 		for row := range rows {
 			for k, column := range c.bent {
 				at, d := row*len(c.bent)+k, &dx.Data[row*f.dims+column]
-				*d = pass.knots(at, values).backward(&pass.bins[at], *d, dLog[row], dRaw.Data[at*values:][:values])
+				spline := pass.knots(at, values)
+				*d = spline.backward(&pass.bins[at], *d, dLog[row], dRaw.Data[at*values:][:values])
 			}
 		}
 		dInput := c.conditioner.Backward(s, theta, grad, &pass.conditioner, dRaw)

@@ -31,13 +31,13 @@ func slope(raw float32) float32 {
 	return (raw + root) / 2
 }
 
-func (k knots) bins() int { return len(k.raw) / 3 }
+func (k *knots) bins() int { return len(k.raw) / 3 }
 
 // shared is the length that the softmax shares out.
-func (k knots) shared() float32 { return 2*reach - leastBin*float32(k.bins()) }
+func (k *knots) shared() float32 { return 2*reach - leastBin*float32(k.bins()) }
 
 // find locates a point on the input's axis or, if inverse, on the output's.
-func (k knots) find(b *bin, at float32, inverse bool) (inside bool) {
+func (k *knots) find(b *bin, at float32, inverse bool) (inside bool) {
 	if b.index = -1; !(at > -reach && at < reach) {
 		return false
 	}
@@ -74,7 +74,7 @@ func (b *bin) terms() (mean, above, below, blend float32) {
 }
 
 // forward returns the spline at x, and its derivative.
-func (k knots) forward(b *bin, x float32) (y, derivative float32) {
+func (k *knots) forward(b *bin, x float32) (y, derivative float32) {
 	if !k.find(b, x, false) {
 		return x, 1
 	}
@@ -84,7 +84,7 @@ func (k knots) forward(b *bin, x float32) (y, derivative float32) {
 }
 
 // inverse returns the x at which the spline is y, and its derivative there.
-func (k knots) inverse(b *bin, y float32) (x, derivative float32) {
+func (k *knots) inverse(b *bin, y float32) (x, derivative float32) {
 	if !k.find(b, y, true) {
 		return y, 1
 	}
@@ -98,7 +98,7 @@ func (k knots) inverse(b *bin, y float32) (x, derivative float32) {
 
 // backward takes the gradients of forward's y and of the log of its derivative. It overwrites dRaw
 // with that of the raw knots, and returns that of x.
-func (k knots) backward(b *bin, dy, dLog float32, dRaw []float32) (dx float32) {
+func (k *knots) backward(b *bin, dy, dLog float32, dRaw []float32) (dx float32) {
 	if clear(dRaw); b.index < 0 {
 		return dy
 	}
@@ -122,7 +122,7 @@ func (k knots) backward(b *bin, dy, dLog float32, dRaw []float32) (dx float32) {
 }
 
 // softmaxBackward takes the gradients of where one bin starts, and of its length.
-func (k knots) softmaxBackward(dRaw, exp []float32, per float32, index int, dStart, dLength float32) {
+func (k *knots) softmaxBackward(dRaw, exp []float32, per float32, index int, dStart, dLength float32) {
 	var before float32
 	for _, e := range exp[:index] {
 		before += e

@@ -33,6 +33,19 @@ func (o Outcome) shareWithin(level float64) float64 {
 	return max(0, min(o.RankTo, (1+level)/2)-max(o.RankFrom, (1-level)/2)) / (o.RankTo - o.RankFrom)
 }
 
+// coverageGains is how much more of the outcomes each of some even levels, up to 1, covers than the one before.
+func coverageGains(outcomes []Outcome, levels int) []float64 {
+	gains := make([]float64, levels)
+	for _, o := range outcomes {
+		nearest, before := max(0, o.RankFrom-0.5, 0.5-o.RankTo), 0.0
+		for i := int(2 * nearest * float64(levels)); i < levels && before < 1; i++ {
+			share := o.shareWithin(float64(i+1) / float64(levels))
+			gains[i], before = gains[i]+share-before, share
+		}
+	}
+	return gains
+}
+
 // Judge scores an observation against two or more sorted draws.
 func Judge(sorted []float64, observed float64) Outcome {
 	n := float64(len(sorted))
@@ -130,14 +143,10 @@ func summariseOne(outcomes []Outcome) Scores {
 		crps += o.CRPS / n
 		mse += (o.Mean - o.Observed) * (o.Mean - o.Observed) / n
 	}
-	gaps := make([]float64, 100)
-	for i := range gaps {
-		level := float64(i+1) / 100
-		var coverage float64
-		for _, o := range outcomes {
-			coverage += o.shareWithin(level)
-		}
-		gaps[i] = math.Abs(level - coverage/n)
+	gaps, covering := make([]float64, 100), 0.0
+	for i, gained := range coverageGains(outcomes, len(gaps)) {
+		covering += gained
+		gaps[i] = math.Abs(float64(i+1)/100 - covering/n)
 	}
 	slices.Sort(gaps)
 

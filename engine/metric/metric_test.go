@@ -95,3 +95,18 @@ func TestQuantilesCoverAtTheirLevelEvenFromFewDraws(t *testing.T) {
 		t.Errorf("%g of observations fell below the 5%% quantile", below/n)
 	}
 }
+
+func TestSorterAgreesWithTheLibrary(t *testing.T) {
+	r, sorter := rand.New(rand.NewPCG(1, 2)), new(Sorter)
+	for n := 1; n < 400; n++ {
+		x := make([]float64, n)
+		for i := range x {
+			z := r.NormFloat64()
+			x[i] = []float64{z, max(z, 0), math.Exp(9 * z), 7, z * 1e-320, math.Tanh(z) * 1.7e308}[n%6]
+		}
+		want := slices.Sorted(slices.Values(x))
+		if sorter.Sort(x); !slices.Equal(x, want) {
+			t.Fatalf("%d values gave %v", n, x)
+		}
+	}
+}

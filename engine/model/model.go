@@ -116,9 +116,9 @@ func newNoise(s *nn.Scratch, key random.Key, examples []int, shape Shape, latent
 	codes, steps := s.Matrix(draws*n, latent), s.Matrix(draws*n, horizon*d)
 	for i := range n {
 		for draw := range draws {
-			z := normals.Row(i*draws + draw)
-			copy(codes.Row(draw*n+i), z)
-			copy(steps.Row(draw*n+i), z[latent:])
+			z, row := normals.Data[(i*draws+draw)*normals.Cols:], draw*n+i
+			copy(codes.Data[row*latent:][:latent], z)
+			copy(steps.Data[row*steps.Cols:][:steps.Cols], z[latent:])
 		}
 	}
 	white := simd.Matrix{Rows: draws * n * horizon, Cols: d, Data: steps.Data}

@@ -84,6 +84,14 @@ func TestLossGradients(t *testing.T) {
 	}
 }
 
+func TestCachedExamplesGiveTheSameLoss(t *testing.T) {
+	runner, examples, weights := NewRunner(NewGRU(paths, small), Scoring{score.Energy, 3, 0.7, false}), []int{3, 7, 1, 7}, []float32{1, 2, 3, 4}
+	theta := priorDraw(runner.forecaster)
+	if got, want := runner.Loss(theta, Cached(noiseExamples{paths}, 8), examples, weights, 9, nil), runner.Loss(theta, noiseExamples{paths}, examples, weights, 9, nil); got != want {
+		t.Errorf("got %g, want %g", got, want)
+	}
+}
+
 func TestAnExamplesLossDoesNotDependOnItsBatch(t *testing.T) {
 	runner, from := NewRunner(NewGRU(paths, small), Scoring{score.Energy, 8, 0.7, false}), noiseExamples{paths}
 	theta := priorDraw(runner.forecaster)

@@ -112,19 +112,15 @@ func (r *Runner) Sample(mix Mixture, from Examples, examples []int, drawsEach in
 	s.Release(0)
 	r.batch.load(s, from, shape, examples)
 	cells := len(r.batch.Observed.Data)
-	all := s.Matrix(cells, len(mix.Members)*drawsEach)
+	byDraw := s.Matrix(len(mix.Members)*drawsEach, cells)
 	mark := s.Mark()
 	for member, theta := range mix.Members {
 		s.Release(mark)
 		z := newNoise(s, noise.At(member), examples, shape, r.forecaster.Latent(), drawsEach)
 		draws := r.forecaster.Forward(s, theta, &r.batch, z).Data
 		simd.AddScaled(draws, draws, z.Added[0].Data, mix.ExtraNoise)
-		for cell := range cells {
-			row := all.Row(cell)[member*drawsEach:][:drawsEach]
-			for draw := range row {
-				row[draw] = draws[draw*cells+cell]
-			}
-		}
+		copy(byDraw.Data[member*len(draws):], draws)
 	}
-	return all
+	s.Release(mark)
+	return s.Transposed(byDraw)
 }

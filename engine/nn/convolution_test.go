@@ -22,7 +22,7 @@ func TestAConvolutionIsTheSumOverNeighbours(t *testing.T) {
 		want := layer.Bias.In(theta).Data[output]
 		for k := range 9 * inputs {
 			if r, c := row+k/inputs/3-1, column+k/inputs%3-1; r >= 0 && r < height && c >= 0 && c < width {
-				want += x.Line(image, r)[c*inputs+k%inputs] * layer.In(theta).Row(k)[output]
+				want += x.Line(image, r)[c*inputs+k%inputs] * layer.In(theta).Data[k*outputs+output]
 			}
 		}
 		if got := y.Line(image, row)[column*outputs+output]; math.Abs(float64(got-want)) > 1e-4 {

@@ -9,6 +9,13 @@ type Scratch struct {
 	used   int
 }
 
+const cacheLine = 16
+
+// NewScratch returns one with just the room for that many values, in that many parts.
+func NewScratch(values, parts int) *Scratch {
+	return &Scratch{memory: make([]float32, values+parts*cacheLine)}
+}
+
 // Mark returns the present position, for Release.
 func (s *Scratch) Mark() int { return s.used }
 
@@ -17,7 +24,6 @@ func (s *Scratch) Release(mark int) { s.used = mark }
 
 // Vector returns n values of unspecified content.
 func (s *Scratch) Vector(n int) []float32 {
-	const cacheLine = 16
 	start := s.used
 	s.used += (n + cacheLine - 1) / cacheLine * cacheLine
 	if s.used > len(s.memory) {

@@ -6,8 +6,8 @@ type Matrix struct {
 	Data       []float32
 }
 
-// Row returns row i, sharing its storage.
-func (m Matrix) Row(i int) []float32 { return m.Data[i*m.Cols : (i+1)*m.Cols] }
+// Row returns row i, sharing its storage. Its receiver is a pointer because copying one shows in profiles.
+func (m *Matrix) Row(i int) []float32 { return m.Data[i*m.Cols : (i+1)*m.Cols] }
 
 // Slice returns rows from up to to, sharing their storage.
 func (m Matrix) Slice(from, to int) Matrix {

@@ -19,12 +19,14 @@ var lorenz96 = System{
 	derivative: func(d, state []float64) {
 		y, dy := (*[slow]float64)(state), (*[slow]float64)(d)
 		x, dx := (*[fast]float64)(state[slow:]), (*[fast]float64)(d[slow:])
+		back, here, next := x[fast-1], x[0], x[1]
 		for k := range uint(slow) {
 			var sum float64
 			drive := coupling * y[k]
 			for j := k * fastEach; j < (k+1)*fastEach; j++ {
-				dx[j%fast] = drive - timeRatio*(sizeRatio*x[(j+1)%fast]*(x[(j+2)%fast]-x[(j+fast-1)%fast])+x[j%fast])
-				sum += x[j%fast]
+				after := x[(j+2)%fast]
+				dx[j%fast] = drive - timeRatio*(sizeRatio*next*(after-back)+here)
+				sum, back, here, next = sum+here, here, next, after
 			}
 			dy[k] = forcing - y[(k+slow-1)%slow]*(y[(k+slow-2)%slow]-y[(k+1)%slow]) - y[k] - coupling*sum
 		}

@@ -1,0 +1,55 @@
+package metric
+
+import "slices"
+
+// Sorter sorts draws, which are spread fairly evenly, several times faster than comparisons can.
+// The zero value is ready for one thread.
+type Sorter struct {
+	ends  []int32
+	dealt []float64
+}
+
+// Sort deals finite values into even buckets, and then orders each.
+func (s *Sorter) Sort(x []float64) {
+	const crowded = 24
+	low, high := x[0], x[0]
+	for _, v := range x {
+		if v < low {
+			low = v
+		} else if v > high {
+			high = v
+		}
+	}
+	buckets := 2 * len(x)
+	perUnit := float64(buckets-1) / (high - low)
+	if len(x) < crowded || !(perUnit > 0 && perUnit < 1e300) {
+		slices.Sort(x)
+		return
+	}
+	s.ends, s.dealt = slices.Grow(s.ends[:0], buckets), append(s.dealt[:0], x...)
+	ends := s.ends[:buckets]
+	clear(ends)
+	for _, v := range x {
+		ends[int((v-low)*perUnit)]++
+	}
+	var end, most int32
+	for i, count := range ends {
+		ends[i], end, most = end, end+count, max(most, count)
+	}
+	for _, v := range s.dealt {
+		place := &ends[int((v-low)*perUnit)]
+		x[*place] = v
+		*place++
+	}
+	for i, start := 0, int32(0); i < buckets && most > crowded; i, start = i+1, ends[i] {
+		if ends[i]-start > crowded {
+			slices.Sort(x[start:ends[i]])
+		}
+	}
+	for i, v := range x {
+		for ; i > 0 && x[i-1] > v; i-- {
+			x[i] = x[i-1]
+		}
+		x[i] = v
+	}
+}
