@@ -125,14 +125,28 @@ func (s *session) awaitText(selector, text string) {
 	s.await(fmt.Sprintf(`document.readyState === "complete" && document.querySelector(%q).innerText.includes(%q)`, selector, text))
 }
 
+// on acts on an element once its page has loaded. Just after a navigation, Chromium may have
+// forgotten the node that was found, and then nothing has been done.
+func (s *session) on(selector string, action chromedp.Action[chromedp.Void]) {
+	s.Helper()
+	Eventually("an action on "+selector, func() bool {
+		s.await(fmt.Sprintf(`document.readyState === "complete" && document.querySelector(%q)`, selector))
+		err := chromedp.Do(s.tab, action)
+		if err != nil && !strings.Contains(err.Error(), "(-32000)") {
+			s.Fatal(err)
+		}
+		return err == nil
+	})
+}
+
 func (s *session) click(selector string) {
 	s.Helper()
-	s.do(chromedp.Click(chromedp.CSS(selector)))
+	s.on(selector, chromedp.Click(chromedp.CSS(selector)))
 }
 
 func (s *session) set(selector, value string) {
 	s.Helper()
-	s.do(chromedp.SetValue(chromedp.CSS(selector), value))
+	s.on(selector, chromedp.SetValue(chromedp.CSS(selector), value))
 }
 
 func (s *session) upload(name string, content []byte) {
