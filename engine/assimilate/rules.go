@@ -42,14 +42,11 @@ func (j *Job) climatology(before int) sampler {
 	return func(ctx context.Context, origins []features.Origin, draws int, key random.Key, visit func(int, paths)) error {
 		return j.pool.Each(ctx, len(origins), func(_, i int) error {
 			at, stream, p := origins[i], key.At(i).Stream(), newPaths(horizon, targets, draws)
-			var like, all []int
-			for past := range before - horizon + 1 {
-				if all = append(all, past); float64(before) >= period && math.Abs(math.Remainder(float64(at.Step-past), period)) <= max(period/24, 0.5) {
+			var like []int
+			for past := range max(before-horizon+1, 1) {
+				if float64(before-horizon) < period || math.Abs(math.Remainder(float64(at.Step-past), period)) <= max(period/24, 0.5) {
 					like = append(like, past)
 				}
-			}
-			if like == nil {
-				like = append(all, 0)
 			}
 			for draw := range draws {
 				past := like[int(stream.Float64()*float64(len(like)))]
