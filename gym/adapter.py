@@ -18,7 +18,7 @@ def serve(name: str) -> None:
     import gymnasium
     from gymnasium import spaces
 
-    env = gymnasium.wrappers.FlattenObservation(gymnasium.make(name))
+    env: gymnasium.Env[Any, Any] = gymnasium.wrappers.FlattenObservation(gymnasium.make(name))
     space = env.action_space
     sizes = {"observations": spaces.flatdim(env.observation_space), "steps": env.spec and env.spec.max_episode_steps}
     if isinstance(space, spaces.Discrete):
