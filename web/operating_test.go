@@ -19,7 +19,7 @@ func TestAJobIsEstimatedAndRefusedBeyondTheLimits(t *testing.T) {
 		t.Errorf("%+v, %+v and %+v", small, large, sweep)
 	}
 	for _, path := range []string{"/api/v1/jobs", "/api/v1/jobs/estimate"} {
-		s.expect(s.send("POST", path, Quick(data, "hidden=128", "chains=40")), 422, "--max-memory")
+		s.expect(s.send("POST", path, Quick(data, "hidden=128", "chains=20")), 422, "--max-memory")
 		s.expect(s.send("POST", path, Quick(data, "thin=10000", "batch=60000")), 422, "--max-core-hours")
 	}
 	s.expect(s.send("GET", "/api/v1/jobs", nil), 200, `"jobs":[]`)

@@ -132,7 +132,8 @@ func (j *Job) askNetwork(slot int, n *Network, d formula.Data, key random.Key) (
 	if a.Typicality = metric.Value(share); !typical {
 		a.Reason = "It lies outside the simulations, so the model may not suit it. "
 	}
-	heavy := !(weights.K <= worstK)
+	// Among weights that are all but equal, any slight excess makes a large k, and does no harm.
+	heavy := !(weights.K <= worstK) && weights.ESS < 0.9*float64(j.proposalCount())
 	if heavy {
 		a.Reason += fmt.Sprintf("The network's draws miss part of the posterior (Pareto k is above %g).", worstK)
 	}

@@ -17,7 +17,7 @@ import (
 
 func TestEachDataSetGetsTheRightVerdictAndTheExactPosterior(t *testing.T) {
 	const file = "dataset,y\nusual,0.5\nusual,1.5\nusual,-0.3\nusual,2.1\nshort,1\nshort,2\nfar,9\nfar,-9\nnone,NA\nfar,8\nfar,-3\n"
-	o := run(t, makeJob(conjugate, `"simulations": 2000, "epochs": 20, "samples": 2000`, file))
+	o := run(t, makeJob(conjugate, `"simulations": 6000, "epochs": 20, "samples": 2000`, file))
 	expectNormal(t, o.Answers[0], Reweighted, 3.8/5, math.Sqrt(1.0/5), 1500)
 	expectNormal(t, o.Answers[1], Sampled, 1, math.Sqrt(1.0/3), 500)
 	expectNormal(t, o.Answers[2], Sampled, 1, math.Sqrt(1.0/5), 500)

@@ -57,7 +57,7 @@ func (j *Job) scoreBaselines(ctx context.Context, b Baselines, record *Record, s
 func (j *Job) trainBaselines(ctx context.Context, s *State) (err error) {
 	b, settings, key := &s.Baselines, j.Settings, j.seed.At(baselineStream).At(s.Episode)
 	if j.has("frozen") && s.Episode <= settings.FrozenAfter {
-		b.Frozen = j.predictive(*s)
+		b.Frozen = j.predictiveOf(*s, j.holdoutMembers())
 	}
 	fit := func(start Predictive, examples, steps int, key random.Key) (Predictive, error) {
 		if start.Members == nil {

@@ -38,7 +38,7 @@ func (s *Settings) chooseModel(table *dataset.Table) (*dataset.Grid, error) {
 // nearly all the weight at each stage, so the work goes into one long chain and not into several.
 func (s *Settings) fitField(table *dataset.Table, steps int) {
 	training := max(steps-s.Holdout, FewestSteps)
-	s.Window, s.Horizon, s.Episode = cmp.Or(s.Window, 3), cmp.Or(s.Horizon, DefaultHorizon(table, training)), cmp.Or(s.Episode, min(365, max(10, training/5)))
+	s.Window, s.Horizon, s.Episode = cmp.Or(s.Window, 3), cmp.Or(s.Horizon, DefaultHorizon(table, training)), cmp.Or(s.Episode, min(365, max(10, (training+4)/5)))
 	s.Chains, s.Thin, s.Batch, s.Draws = cmp.Or(s.Chains, 1), cmp.Or(s.Thin, min(50, max(5, s.Episode/7))), cmp.Or(s.Batch, 8), cmp.Or(s.Draws, 2)
 	s.ChainLength, s.MaxStages, s.ForecastDraws = cmp.Or(s.ChainLength, 8), cmp.Or(s.MaxStages, 6), cmp.Or(s.ForecastDraws, 256)
 	s.BacktestEvery = cmp.Or(s.BacktestEvery, max(s.Horizon, training*len(s.Targets)*s.Horizon/250_000)|1)

@@ -146,7 +146,7 @@ func writeAtlas(w io.Writer, format, heading string, grid *dataset.Grid, columns
 	south, north, _ := pixelsAlong(grid.Latitudes)
 	west, east, _ := pixelsAlong(grid.Longitudes)
 	aspect := min(max((north-south)/((east-west)*math.Cos((north+south)*math.Pi/360)), 0.4), 1.3)
-	each, rows := max(2.7*vg.Inch, 4.5*vg.Inch/vg.Length(columns)), len(maps)/columns
+	each, rows := 2.7*vg.Inch, len(maps)/columns
 	height := head + foot + vg.Length(rows)*(vg.Length(aspect)*(each-vg.Inch/2)+vg.Inch/2+gap)
 	canvas, page := newPage(format, each*vg.Length(columns), height)
 	style := newFigure("").Title.TextStyle

@@ -8,14 +8,13 @@ import { fanPicture, leadPicture, pitPicture } from "./pictures.js";
 import { showScores } from "./status.js";
 import { showCoefficients, showVerdict } from "./trust.js";
 
-const live = connectLive({ onEvents: showScores, onResults: refreshResults, onSlide: () => refreshBacktest() });
+const live = connectLive({ onEvents: showScores, onResults: refreshResults, onSlide: showEpisode });
 const { path, draw } = live;
 const chosen = () => ({ series: find("#series")?.value ?? "", target: find("#target").value, source: find("#source").value });
 const finished = () => live.job().progress.episode;
 
 const refreshBacktest = throttled(100, async () => {
   const episode = live.episode();
-  if (finished() > 0) linkFigures(path, chosen(), episode);
   if (live.charts.backtest) draw("backtest", fanPicture(await api("GET", `${path}/backtest?${new URLSearchParams({ ...chosen(), episode })}`)));
 });
 
@@ -30,8 +29,13 @@ const refreshTrust = throttled(1000, async () => {
 
 const refreshForecast = find("#maps") ? connectMaps(path) : connectOutlook(path, live.charts.forecast, chosen);
 
-function refreshResults() {
+function showEpisode() {
+  if (finished() > 0) linkFigures(path, chosen(), live.episode());
   refreshBacktest();
+}
+
+function refreshResults() {
+  showEpisode();
   refreshTrust();
   if (finished() > 0) refreshForecast(finished());
   else draw("forecast");
