@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/store"
@@ -31,7 +32,7 @@ func (c *Catalog) Await(ctx context.Context, id string, patience time.Duration) 
 	for deadline := time.Now().Add(patience); ; {
 		job, err := c.store.Job(ctx, id)
 		switch {
-		case err != nil || job.State == store.Succeeded:
+		case err != nil || job.State == store.Succeeded || job.Kind != engine.Assimilate:
 			return err
 		case !job.State.Active():
 			return fault.New(fault.Conflict, "the job has not taken in all the data, and its state is %s; resume it", job.State)

@@ -96,11 +96,14 @@ func (c *Catalog) check(ctx context.Context, runs []experiment.Run, visit func(*
 			return err
 		}
 		job, err := c.prepare(ctx, s, from)
+		if err == nil {
+			err = job.Survey(ctx)
+		}
 		if err != nil {
 			return err
 		}
 		visit(job)
-		return cmp.Or(job.Startable(), c.limits.Check(job.Estimate()))
+		return c.limits.Check(job.Estimate())
 	})
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"log/slog"
 	"runtime"
 	"time"
@@ -29,6 +30,13 @@ type limitFlags struct {
 
 func (f limitFlags) limits() engine.Limits {
 	return engine.Limits{MemoryBytes: int64(f.MaxMemory), CoreHours: f.MaxCoreHours}
+}
+
+func (f limitFlags) admit(ctx context.Context, job *engine.Job) error {
+	if err := job.Survey(ctx); err != nil {
+		return err
+	}
+	return f.limits().Check(job.Estimate())
 }
 
 type environmentFlags struct {

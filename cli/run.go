@@ -61,6 +61,9 @@ func (cmd runCommand) Run(ctx context.Context, c console) error {
 func (cmd runCommand) values(base settings.Values) (settings.Values, error) {
 	var file settings.Values
 	flags := map[string]string{"preset": cmd.Preset}
+	if len(cmd.Environment) == 1 && cmd.Preset+cmd.Settings+cmd.Experiment+cmd.File+cmd.Formula == "" {
+		flags["environment"], _, _ = strings.Cut(cmd.Environment[0], "=")
+	}
 	if cmd.Simulations != "" {
 		flags["kind"] = engine.Amortize
 	} else if cmd.From != "" {
@@ -106,7 +109,7 @@ func (cmd runCommand) prepare(ctx context.Context, values settings.Values, pool 
 	if err != nil {
 		return nil, err
 	}
-	return job, cmp.Or(job.Startable(), cmd.limits().Check(job.Estimate()))
+	return job, cmd.admit(ctx, job)
 }
 
 func (cmd runCommand) read(ctx context.Context, s engine.Settings, tables map[string]*dataset.Table) (in engine.Inputs, err error) {

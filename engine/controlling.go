@@ -13,26 +13,29 @@ import (
 )
 
 // controlling is the work of a control job, which reads no dataset.
-type controlling struct{ job *control.Job }
-
-func newControlling(s *Settings, environments control.Environments, pool *parallel.Pool) (controlling, error) {
-	job, err := control.New(s.Controlled, random.Key(s.Seed), environments, pool)
-	s.Controlled = job.Settings
-	return controlling{job}, err
+type controlling struct {
+	job  *control.Job
+	spec control.Spec // known once the job has been surveyed
 }
 
-func (c controlling) Episodes() int { return c.job.Settings.Episodes }
+func newControlling(s *Settings, environments control.Environments, pool *parallel.Pool) (*controlling, error) {
+	job, err := control.New(s.Controlled, random.Key(s.Seed), environments, pool)
+	s.Controlled = job.Settings
+	return &controlling{job: job}, err
+}
 
-func (c controlling) InputHash(episode int) string {
+func (c *controlling) Episodes() int { return c.job.Settings.Episodes }
+
+func (c *controlling) InputHash(episode int) string {
 	if episode > c.Episodes() {
 		return ""
 	}
 	return fmt.Sprint("episode ", episode)
 }
 
-func (controlling) Notes() []string { return []string{} }
+func (*controlling) Notes() []string { return []string{} }
 
-func (c controlling) Step(ctx context.Context, checkpoint []byte, emit func(Event)) (Step, error) {
+func (c *controlling) Step(ctx context.Context, checkpoint []byte, emit func(Event)) (Step, error) {
 	state, err := stateOf[control.State](checkpoint)
 	if err != nil {
 		return Step{}, err
@@ -49,15 +52,15 @@ func (c controlling) Step(ctx context.Context, checkpoint []byte, emit func(Even
 	}{record, c.Episodes()}}}.with(state, map[string]any{report.RecordPart: record})
 }
 
-func (c controlling) cost() (coreSeconds, bytes float64) { return c.job.Cost() }
+func (c *controlling) cost() (coreSeconds, bytes float64) { return c.job.Cost(c.spec) }
 
-func (c controlling) catalogue(archive report.Archive) report.Catalogue {
+func (c *controlling) catalogue(archive report.Archive) report.Catalogue {
 	return report.Control{Job: c.job, Archive: archive}.Catalogue()
 }
 
 // Control gives access to the returns and policies in an archive of this job's steps.
 func (j *Job) Control(archive report.Archive) (report.Control, error) {
-	if c, ok := j.work.(controlling); ok {
+	if c, ok := j.work.(*controlling); ok {
 		return report.Control{Job: c.job, Archive: archive}, nil
 	}
 	return report.Control{}, fault.Invalidf("this is for a control job, and this one's kind is %s", j.Settings.Kind)
@@ -75,10 +78,11 @@ func (j *Job) EpisodeCharts(archive report.Archive) (map[string]report.Lines, er
 	return results.EpisodeCharts(report.Selection{})
 }
 
-// Startable says why a new job could not take a step here. A stored one is opened regardless, for its results.
-func (j *Job) Startable() error {
-	if name := j.Settings.Controlled.Environment; j.Settings.Kind == Control && name != control.Pendulum {
-		return j.inputs.Environments.Check(name)
+// Survey comes before a new job's Estimate. It finds out the size of a control job's environment, or
+// why that cannot be used here. A stored job is opened without it, for its results.
+func (j *Job) Survey(ctx context.Context) (err error) {
+	if c, ok := j.work.(*controlling); ok {
+		c.spec, err = c.job.Spec(ctx)
 	}
-	return nil
+	return err
 }

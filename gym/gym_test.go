@@ -34,7 +34,7 @@ func TestActionsAreScaledAndSecretsKeptBack(t *testing.T) {
 // Each environment starts a grandchild that holds a named pipe open, so the pipe's end shows that it is gone.
 func TestABadEnvironmentFailsClearlyAndLeavesNoProcess(t *testing.T) {
 	for command, want := range map[string]string{
-		`echo it broke >&2; kill $!; exit 3`:                            `exit status 3); its last words were "it broke"`,
+		`echo it broke >&2; kill $!; exit 3`:                            `its last words were "it broke"`,
 		`echo it broke >&2; exit 3`:                                     "it broke",
 		`echo hello; wait`:                                              `sent "hello"`,
 		`echo '{"observations": 1, "low": [1], "high": [1]}'; wait`:     "a low and a higher high",

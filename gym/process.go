@@ -2,12 +2,10 @@ package gym
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -118,7 +116,11 @@ func (p *process) exchange(request, reply any) (err error) {
 	case errors.Is(p.replies.Err(), bufio.ErrTooLong):
 		return p.nonsense("a line of under 1 MiB")
 	default:
-		return fault.Invalidf("the environment %s stopped (%v); its last words were %.400q", fault.Quote(p.name), cmp.Or(ended, io.EOF), p.complaints.lastLine())
+		how := ""
+		if ended != nil && exited(ended) { // A signal may be this program's own.
+			how = " (" + ended.Error() + ")"
+		}
+		return fault.Invalidf("the environment %s stopped%s; its last words were %.400q", fault.Quote(p.name), how, p.complaints.lastLine())
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/prequel/prequel/engine/control"
@@ -21,16 +22,17 @@ var adapter string
 const install = "install Python with Gymnasium and MuJoCo (pip install 'gymnasium[mujoco]', or conda install -c conda-forge gymnasium mujoco-python imageio), " +
 	"and give its program with --python unless that is python3"
 
-// Registry implements control.Environments. The zero value has none.
+// Registry implements control.Environments.
 type Registry struct {
 	commands map[string]string // empty for one of Gymnasium's
 	python   string
 	patience time.Duration
+	specs    *sync.Map
 }
 
 // NewRegistry takes entries that are a Gymnasium id, or NAME=COMMAND for the shell. An environment has patience for each reply.
 func NewRegistry(entries []string, python string, patience time.Duration) Registry {
-	r := Registry{map[string]string{}, python, patience}
+	r := Registry{map[string]string{}, python, patience, new(sync.Map)}
 	for _, entry := range entries {
 		name, command, _ := strings.Cut(entry, "=")
 		r.commands[name] = command
@@ -38,24 +40,25 @@ func NewRegistry(entries []string, python string, patience time.Duration) Regist
 	return r
 }
 
-// Names lists what a job can ask for.
-func (r Registry) Names() []string {
-	return append([]string{control.Pendulum}, slices.Sorted(maps.Keys(r.commands))...)
-}
-
-// Check implements control.Environments.
-func (r Registry) Check(name string) error {
-	if slices.Contains(r.Names(), name) {
-		return nil
+// Describe implements control.Environments.
+func (r Registry) Describe(ctx context.Context, name string) (control.Spec, error) {
+	if spec, known := r.specs.Load(name); known {
+		return spec.(control.Spec), nil
 	}
-	return fault.Invalidf("environment: %s is not registered here%s. For one of Gymnasium's, %s; then start Prequel with --environment and its id. The registered ones are %s",
-		fault.Quote(name), fault.Suggest(name, r.Names()), install, fault.List(r.Names()))
+	env, err := r.Open(ctx, name)
+	if err != nil {
+		return control.Spec{}, err
+	}
+	defer env.Close()
+	r.specs.Store(name, env.Spec())
+	return env.Spec(), nil
 }
 
 // Open implements control.Environments.
 func (r Registry) Open(ctx context.Context, name string) (control.Environment, error) {
-	if err := r.Check(name); err != nil {
-		return nil, err
+	if names := append([]string{control.Pendulum}, slices.Sorted(maps.Keys(r.commands))...); !slices.Contains(names[1:], name) {
+		return nil, fault.Invalidf("environment: %s is not registered here%s; the registered ones are %s. Start Prequel with --environment NAME=COMMAND for your own. "+
+			"For one of Gymnasium's give --environment its id, and %s", fault.Quote(name), fault.Suggest(name, names), fault.List(names), install)
 	} else if command := r.commands[name]; command != "" {
 		return start(ctx, name, r.patience, "/bin/sh", "-c", command)
 	} else if _, err := exec.LookPath(r.python); err != nil {

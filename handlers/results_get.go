@@ -23,6 +23,8 @@ type Selecting struct {
 func (in Selecting) selection(job *engine.Job, archive store.Archive) (s report.Selection, err error) {
 	if results, wrongKind := job.Results(archive); wrongKind == nil {
 		s, err = results.Select(in.Series, in.Target, in.Episode)
+	} else {
+		s.Episode, err = in.Episode, report.CheckFinished(archive, in.Episode)
 	}
 	s.Issued, s.Set, s.Step = in.Source == "issued", in.Set-1, in.Step
 	return s, err

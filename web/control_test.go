@@ -19,6 +19,9 @@ func TestControlJobsNeedNoDatasetAndAreComparedOverSeeds(t *testing.T) {
 	for _, file := range call[struct{ Files []report.File }](s, "GET", job+"/files", nil).Files {
 		s.expect(s.send("GET", "/api/v1"+job+"/files/"+file.Name, nil), 200)
 	}
+	if s.send("GET", "/api/v1"+job+"/files/posterior.csv?episode=2", nil).body == s.send("GET", "/api/v1"+job+"/files/posterior.csv", nil).body {
+		t.Error("an earlier episode has the newest posterior")
+	}
 	if replay := call[report.Replay](s, "GET", job+"/replay?episode=2", nil); len(replay) != 3 {
 		t.Errorf("the replay is %v", replay)
 	}

@@ -38,6 +38,7 @@ func TestAGridIsForecastFollowedAndDownloadedAsFields(t *testing.T) {
 	s.expect(s.send("GET", files+"maps.svg?step=105", nil), 422, "2 to 104")
 	s.expect(s.send("GET", "/api/v1/jobs/"+job.ID+"/skill", nil), 200, "pools all the cells")
 	s.expect(s.send("GET", "/api/v1/datasets/"+job.Dataset+"/map", nil), 200, Day(101))
+	s.expect(s.send("POST", "/api/v1/datasets?longitudes=-5&longitudes=5", Drift(0, 3)), 201, `"longitudes":[-5,0,5]`)
 	s.expect(s.send("POST", "/api/v1/jobs", map[string]string{"preset": "z500"}), 422, "cds.climate.copernicus.eu")
 	s.finish(call[store.Job](s, "POST", "/jobs", Quick("dataset="+job.Dataset, `targets=["h[2,3]"]`)))
 }

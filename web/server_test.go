@@ -40,7 +40,7 @@ type server struct {
 
 func newServer(t *testing.T) server {
 	db, log := Must(store.Open(t.Context(), Database(t))), slog.New(slog.NewTextHandler(t.Output(), nil))
-	jobs := catalog.New(db, parallel.NewPool(2), engine.Limits{MemoryBytes: 1 << 30, CoreHours: 100}, gym.Registry{})
+	jobs := catalog.New(db, parallel.NewPool(2), engine.Limits{MemoryBytes: 1 << 30, CoreHours: 100}, gym.NewRegistry(nil, "", 0))
 	config := Config{Token: token, Hosts: []string{"Forecasts.example:443"}, Origins: []string{"https://friend.example"}, Public: Must(url.Parse("https://public.example:8443"))}
 	router := Must(NewRouter(config, &handlers.Handlers{Store: db, Catalog: jobs, Log: log}))
 	s := server{t, httptest.NewServer(router), router}

@@ -37,7 +37,7 @@ func newRig(t *testing.T) rig { return rigAt(t, Database(t)) }
 func rigAt(t *testing.T, address string) rig {
 	s := Must(store.Open(t.Context(), address))
 	t.Cleanup(func() { Check(s.Close()) })
-	return rig{t, s, catalog.New(s, parallel.NewPool(2), engine.Limits{}, gym.Registry{})}
+	return rig{t, s, catalog.New(s, parallel.NewPool(2), engine.Limits{}, gym.NewRegistry(nil, "", 0))}
 }
 
 // start runs a worker that takes one job at a time in each lane, until stop is called or the test ends.

@@ -39,7 +39,7 @@ func (l *ledge) Step(action []float32) (Outcome, error) {
 
 func (*ledge) Close() {}
 
-func (*ledge) Check(string) error { return nil }
+func (l *ledge) Describe(context.Context, string) (Spec, error) { return l.Spec(), nil }
 
 func (*ledge) Open(context.Context, string) (Environment, error) { return new(ledge), nil }
 

@@ -1,21 +1,35 @@
 package control
 
-import "slices"
+import (
+	"context"
+	"slices"
+)
 
-// Cost estimates the job's core-seconds and bytes. Another environment is not started for this, and is taken to be Hopper's size.
-func (j *Job) Cost() (seconds, bytes float64) {
-	s, spec, realStep := j.Settings, Spec{Observations: 11, Actions: 3, Steps: 1000}, 2e-4
-	imagined, startUp := float64(s.SearchSteps*2*s.Directions), 1.0
+// Spec is that of the job's environment.
+func (j *Job) Spec(ctx context.Context) (Spec, error) {
+	if j.Settings.Environment == Pendulum {
+		return new(pendulum).Spec(), nil
+	}
+	return j.environments.Describe(ctx, j.Settings.Environment)
+}
+
+// Cost estimates the job's core-seconds and bytes, if episodes last half as long as they can.
+func (j *Job) Cost(spec Spec) (seconds, bytes float64) {
+	s, policy := j.Settings, float64(spec.Actions*(spec.Observations+1))
+	realStep, imagined, startUp := 2e-4+2e-6*float64(spec.Observations), float64(s.SearchSteps*2*s.Directions), 1.0
 	if s.Environment == Pendulum {
-		spec, realStep, imagined, startUp = new(pendulum).Spec(), 2e-7, 30, 0
+		realStep, imagined, startUp = 2e-7, 30, 0
 	}
 	weights, steps := float64(j.dynamics(World{Spec: spec}).layout.Size()), float64(spec.Steps)/2
 	forward, particles := 2e-7+weights*4e-11, float64(s.Islands*s.Chains*s.ChainLength)
 	sampling := float64(s.MaxStages) * particles * (steps*forward + float64(s.Thin)*(3*float64(s.Batch)*forward+weights*2.5e-9))
-	planning := imagined * float64(s.Worlds*s.Starts*s.Horizon) * forward * 0.7
+	planning := imagined * float64(s.Worlds*s.Starts*s.Horizon) * (forward + policy*1e-9) * 0.7
 	modelled := float64(len(slices.DeleteFunc(slices.Clone(s.Methods), func(method string) bool { return method == ModelFree })))
 	playing := float64(len(s.Methods)) * steps
-	const copies = 8 // the state, its checkpoints and their encodings
+
+	const copies = 10 // the state, its checkpoints, their encodings and garbage
+	state := 4 * (modelled*particles*weights + float64(s.Episodes)*playing*float64(2*spec.Observations+spec.Actions+2))
+	paths := float64(j.pool.Size()*2*s.Directions*s.Starts) * 16 * float64(4*s.Hidden+6*spec.Observations+2*spec.Actions)
 	return float64(s.Episodes) * (startUp + playing*float64(1+s.Evaluations)*realStep + modelled*(sampling+planning)),
-		4 * copies * (modelled*particles*weights + float64(s.Episodes)*playing*float64(2*spec.Observations+spec.Actions+2))
+		copies*state + paths + modelled*float64(2*s.Directions)*policy*32
 }

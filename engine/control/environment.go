@@ -37,8 +37,8 @@ type Environment interface {
 
 // Environments are those that the operator has registered.
 type Environments interface {
-	// Check says why a name cannot be opened, without opening it.
-	Check(name string) error
+	// Describe may start one to find out, and says why if it cannot be used.
+	Describe(ctx context.Context, name string) (Spec, error)
 	// Open starts one, which stops when it is closed or the context ends.
 	Open(ctx context.Context, name string) (Environment, error)
 }

@@ -76,19 +76,27 @@ func (m *imagination) start(stream *random.Stream, anywhere bool) []float32 {
 
 // run returns the total reward of each actor from each start, in one particle's world, in that
 // order. All the actors meet the same noise. Unless x is nil, the transitions are added to it.
-func (m *imagination) run(s *nn.Scratch, theta []float32, actors []actor, starts [][]float32, steps int, stream *random.Stream, x *Experience) []float64 {
-	s.Release(0)
+func (m *imagination) run(ctx context.Context, turn *parallel.Turn, theta []float32, actors []actor, starts [][]float32, steps int, stream *random.Stream, x *Experience) ([]float64, error) {
+	const workInATurn = 1e9
+	own := new(nn.Scratch) // A slot's memory does not last beyond a turn.
 	paths := len(actors) * len(starts)
 	totals, going := make([]float64, paths), make([]int, paths)
-	observations, actions, next := s.Matrix(paths, m.Observations), s.Zeros(paths, m.Actions), s.Vector(m.targets)
-	noise, chances := s.Matrix(len(starts), m.targets), make([]float32, len(starts))
+	observations, actions, next := own.Matrix(paths, m.Observations), own.Zeros(paths, m.Actions), own.Vector(m.targets)
+	noise, chances := own.Matrix(len(starts), m.targets), make([]float32, len(starts))
 	for path := range going {
 		going[path] = path
 		copy(observations.Row(path), starts[path%len(starts)])
 	}
 	var pass nn.PerceptronPass
-	for step, mark := 0, s.Mark(); step < steps && len(going) > 0; step++ {
-		s.Release(mark)
+	for step, work := 0, 0; step < steps && len(going) > 0; step++ {
+		if work += len(going) * len(theta); work > workInATurn {
+			if err := turn.Pass(ctx); err != nil {
+				return nil, err
+			}
+			work = 0
+		}
+		s := &m.scratch[turn.Slot]
+		s.Release(0)
 		inputs := s.Matrix(len(going), m.Observations+m.Actions)
 		for i, path := range going {
 			actors[path/len(starts)](observations.Row(path), actions.Row(path))
@@ -126,20 +134,20 @@ func (m *imagination) run(s *nn.Scratch, theta []float32, actors []actor, starts
 		}
 		going = still
 	}
-	return totals
+	return totals, nil
 }
 
 // values are the actors' mean total rewards over all the worlds, from some starts in each. With
 // branch, every other start is from the middle of real experience.
 func (m *imagination) values(ctx context.Context, actors []actor, starts, steps int, branch bool, key random.Key) ([]float64, error) {
 	totals := make([][]float64, len(m.particles))
-	err := m.pool.Each(ctx, len(m.particles), func(slot, world int) error {
+	err := m.pool.InTurns(ctx, len(m.particles), func(turn *parallel.Turn, world int) (err error) {
 		stream, from := key.At(world).Stream(), make([][]float32, starts)
 		for i := range from {
 			from[i] = m.start(&stream, branch && i%2 == 1)
 		}
-		totals[world] = m.run(&m.scratch[slot], m.particles[world], actors, from, steps, &stream, nil)
-		return nil
+		totals[world], err = m.run(ctx, turn, m.particles[world], actors, from, steps, &stream, nil)
+		return err
 	})
 	values := make([]float64, len(actors))
 	for i, total := range slices.Concat(totals...) {
@@ -152,14 +160,16 @@ func (m *imagination) values(ctx context.Context, actors []actor, starts, steps 
 func (m *imagination) wander(ctx context.Context, transitions int, key random.Key) (x *Experience, err error) {
 	const pathsAtOnce, longest = 16, 100
 	x = new(Experience)
-	return x, m.pool.Each(ctx, 1, func(slot, _ int) error {
+	return x, m.pool.InTurns(ctx, 1, func(turn *parallel.Turn, _ int) error {
 		stream, starts := key.Stream(), make([][]float32, pathsAtOnce)
 		for world, theta := range m.particles {
 			for x.Steps()*len(m.particles) < transitions*(world+1) {
 				for i := range starts {
 					starts[i] = m.start(&stream, false)
 				}
-				m.run(&m.scratch[slot], theta, []actor{m.randomly(stream.Key())}, starts, longest, &stream, x)
+				if _, err := m.run(ctx, turn, theta, []actor{m.randomly(stream.Key())}, starts, longest, &stream, x); err != nil {
+					return err
+				}
 			}
 		}
 		return nil

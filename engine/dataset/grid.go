@@ -18,7 +18,8 @@ type Grid struct {
 	Variable   string    `json:"variable"`
 	Units      string    `json:"units,omitempty"`
 	Latitudes  []float64 `json:"latitudes" doc:"Of its rows."`
-	Longitudes []float64 `json:"longitudes" doc:"Of its columns. Across the meridian where the file's wrap round, the western ones are lower by 360."`
+	Longitudes []float64 `json:"longitudes" doc:"Of its columns. Where the file's wrap round, some are moved by 360 to keep them in order."`
+	Calendar   string    `json:"calendar,omitempty" doc:"Given if it has days that ours lacks. Times are then its days since the year 0."`
 }
 
 // MaxGridCells bounds one field.
@@ -93,6 +94,12 @@ func (f field) cutOut(o Options) (rows, columns []int, err error) {
 		columns = slices.DeleteFunc(columns, func(column int) bool { return east(column) > width+sameDegrees })
 		if len(columns) > 0 && columns[len(columns)-1]-columns[0] >= len(columns) || width >= 360 {
 			slices.SortStableFunc(columns, func(a, b int) int { return cmp.Compare(east(a), east(b)) })
+			columns = slices.CompactFunc(columns, func(a, b int) bool { return math.Abs(east(a)-east(b)) < sameDegrees })
+			for i := 1; i < len(columns) && len(f.Longitudes) > 1; i++ {
+				if east(columns[i])-east(columns[i-1]) > 1.5*math.Abs(math.Remainder(f.Longitudes[1]-f.Longitudes[0], 360)) {
+					return nil, nil, fault.Invalidf("longitudes run eastwards from the first to the second, and that way the file has a gap after %g; are they swapped?", f.Longitudes[columns[i-1]])
+				}
+			}
 		}
 	}
 	if len(rows) == 0 || len(columns) == 0 {
@@ -104,16 +111,19 @@ func (f field) cutOut(o Options) (rows, columns []int, err error) {
 
 // gridOf describes some rows and columns.
 func (f field) gridOf(rows, columns []int) *Grid {
-	g := &Grid{Variable: f.Variable, Units: f.Units}
+	g := &Grid{Variable: f.Variable, Units: f.Units, Calendar: f.Calendar}
 	for _, row := range rows {
 		g.Latitudes = append(g.Latitudes, f.Latitudes[row])
 	}
+	turned := 0.0
 	for i, column := range columns {
-		if g.Longitudes = append(g.Longitudes, f.Longitudes[column]); i > 0 && g.Longitudes[i] < g.Longitudes[i-1]-180 {
-			for k := range i {
-				g.Longitudes[k] -= 360
-			}
+		if i > 0 && f.Longitudes[column]+turned < g.Longitudes[i-1]-180 {
+			turned = 360
 		}
+		g.Longitudes = append(g.Longitudes, f.Longitudes[column]+turned)
+	}
+	for i := 0; i < len(columns) && turned > 0 && g.Longitudes[len(columns)-1] >= 360; i++ {
+		g.Longitudes[i] -= 360
 	}
 	return g
 }
@@ -164,11 +174,11 @@ func (r *reader) takeField(f field) (err error) {
 }
 
 // choose picks what an option names, or the only choice, and otherwise asks.
-func choose(option, given string, choices []string, same func(choice string) bool) (int, error) {
+func choose(option, of, given string, choices []string, same func(choice string) bool) (int, error) {
 	if i := slices.IndexFunc(choices, same); i >= 0 {
 		return i, nil
 	} else if given != "" {
-		return 0, fault.Invalidf("%s: the file has no %s, only %s", option, fault.Quote(given), fault.List(choices))
+		return 0, fault.Invalidf("%s: the file has no %s%s, only %s", option, fault.Quote(given), of, fault.List(choices))
 	} else if len(choices) == 1 {
 		return 0, nil
 	}
@@ -176,7 +186,7 @@ func choose(option, given string, choices []string, same func(choice string) boo
 	for _, choice := range choices[:min(len(choices), 40)] {
 		answers = append(answers, fault.Answer(choice, option, choice))
 	}
-	return 0, fault.Ask(answers, "which %s is to be read? Set %[1]s to one of %s", option, fault.List(choices))
+	return 0, fault.Ask(answers, "which %s%s is to be read? Set %[1]s to one of %[3]s", option, of, fault.List(choices))
 }
 
 func (r *reader) chooseVariable(names []string) (int, error) {
@@ -184,10 +194,10 @@ func (r *reader) chooseVariable(names []string) (int, error) {
 	if r.form.grid != nil {
 		given = cmp.Or(given, r.form.grid.Variable)
 	}
-	return choose("variable", given, names, func(name string) bool { return name == given })
+	return choose("variable", "", given, names, func(name string) bool { return name == given })
 }
 
-// chooseLevel keeps an appended file to the dataset's level.
+// chooseLevel keeps an appended file to the dataset's level. The name is as a message gives it.
 func (r *reader) chooseLevel(name string, levels []float64) (int, error) {
 	var choices []string
 	for _, level := range levels {
@@ -195,10 +205,10 @@ func (r *reader) chooseLevel(name string, levels []float64) (int, error) {
 	}
 	given := cmp.Or(r.form.level, r.options.Level)
 	wanted, err := strconv.ParseFloat(given, 32)
-	i, err := choose("level", given, choices, func(choice string) bool { return err == nil && choice == strconv.FormatFloat(wanted, 'f', -1, 32) })
+	i, err := choose("level", " along "+name, given, choices, func(choice string) bool { return err == nil && choice == strconv.FormatFloat(wanted, 'f', -1, 32) })
 	if err == nil {
 		r.form.level = choices[i]
-		r.Notes.Add("Took %s = %s.", fault.Quote(name), choices[i])
+		r.Notes.Add("Took %s along %s.", choices[i], name)
 	}
 	return i, err
 }

@@ -79,7 +79,9 @@ func (r *reader) pivot() error {
 		return nil
 	}
 	var names []string
-	measured := slices.DeleteFunc(r.columns, func(c numbers) bool { return r.form.columns[c.name].kind != "number" })
+	measured := slices.DeleteFunc(r.columns, func(c numbers) bool {
+		return r.form.columns[c.name].kind != "number" || c.name == "number" || c.name == versionName
+	})
 	for _, c := range measured {
 		names = append(names, c.name)
 	}
@@ -99,7 +101,7 @@ func (r *reader) pivot() error {
 	}
 	level := 0
 	if values[2] != nil {
-		if level, err = r.chooseLevel(r.form.seriesColumns[2], values[2]); err != nil {
+		if level, err = r.chooseLevel(fault.Quote(r.form.seriesColumns[2]), values[2]); err != nil {
 			return err
 		}
 	}

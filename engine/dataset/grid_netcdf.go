@@ -1,6 +1,8 @@
 package dataset
 
 import (
+	"cmp"
+	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -20,13 +22,20 @@ var (
 // axes places a variable's time, latitude and longitude among its dimensions, or has -1.
 type axes struct{ time, latitude, longitude int }
 
-// coordinates are the variables that give the values along a dimension, by its name.
+// coordinates are the variables that give the values along a dimension, or one value, by their names.
 type coordinates map[string]*netcdf.Variable
+
+func (all coordinates) along(d netcdf.Dimension) bool {
+	return all[d.Name] != nil && slices.Equal(all[d.Name].Dimensions, []netcdf.Dimension{d})
+}
+
+// versionName is the dimension along which ERA5 keeps its final and its provisional values, each where the other has none.
+const versionName = "expver"
 
 func (all coordinates) axesOf(v *netcdf.Variable) axes {
 	place := func(is func(c *netcdf.Variable) bool) int {
 		return slices.IndexFunc(v.Dimensions, func(d netcdf.Dimension) bool {
-			return all[d.Name] != nil && all[d.Name].Dimensions[0] == d && is(all[d.Name])
+			return all.along(d) && is(all[d.Name])
 		})
 	}
 	named := func(form *regexp.Regexp) func(*netcdf.Variable) bool {
@@ -56,7 +65,7 @@ func (r *reader) readNetCDF(file []byte) (err error) {
 	}
 	all, names := coordinates{}, []string{}
 	for _, v := range variables {
-		if v.Numeric() && len(v.Dimensions) == 1 && v.Dimensions[0].Name == v.Name {
+		if v.Numeric() && (len(v.Dimensions) == 0 || len(v.Dimensions) == 1 && v.Dimensions[0].Name == v.Name) {
 			all[v.Name] = v
 		}
 	}
@@ -80,10 +89,17 @@ func (r *reader) readNetCDF(file []byte) (err error) {
 		return err
 	}
 	along := func(axis int) *netcdf.Variable { return all[v.Dimensions[axis].Name] }
-	f := field{Grid{v.Name, v.Texts["units"], degrees(along(a.latitude)), degrees(along(a.longitude))}, v.Dimensions[a.time].Length, func(time, row, column int) float64 {
+	versions := slices.IndexFunc(v.Dimensions, func(d netcdf.Dimension) bool { return d.Name == versionName })
+	f := field{Grid{Variable: v.Name, Units: v.Texts["units"], Latitudes: degrees(along(a.latitude)), Longitudes: degrees(along(a.longitude))}, v.Dimensions[a.time].Length, nil}
+	f.at = func(time, row, column int) float64 {
 		index[a.time], index[a.latitude], index[a.longitude] = time, row, column
+		for i := 0; versions >= 0 && i < min(2, v.Dimensions[versions].Length); i++ {
+			if index[versions] = i; !math.IsNaN(v.At(index...)) {
+				break
+			}
+		}
 		return v.At(index...)
-	}}
+	}
 	if slices.ContainsFunc(slices.Concat(f.Latitudes, f.Longitudes), func(v float64) bool { return !(math.Abs(v) <= 720) }) {
 		return fault.Invalidf("some latitude or longitude is missing, or is not in degrees")
 	} else if f.times > MaxRows {
@@ -92,8 +108,40 @@ func (r *reader) readNetCDF(file []byte) (err error) {
 	r.form.netCDF, r.form.time, r.form.series = true, []timeColumn{{name: along(a.time).Name}}, []string{""}
 	if err := r.readMoments(along(a.time)); err != nil {
 		return err
+	} else if !r.form.calendar {
+		f.Calendar = strings.ToLower(along(a.time).Texts["calendar"])
 	}
-	return r.takeField(f)
+	if err := r.takeField(f); err != nil {
+		return err
+	}
+	r.blankInvalid(v)
+	return nil
+}
+
+// blankInvalid takes values outside the variable's valid range as missing, if they are one or two
+// codes. More than that show a range that has gone stale, as it does when units are converted.
+func (r *reader) blankInvalid(v *netcdf.Variable) {
+	var codes []float64
+	for _, c := range r.columns {
+		for _, value := range c.values {
+			if !v.Valid(value) && !slices.Contains(codes, value) {
+				if codes = append(codes, value); len(codes) > 2 {
+					r.Notes.Add("Many values lie outside the range that the file declares as valid. They are kept.")
+					return
+				}
+			}
+		}
+	}
+	for _, code := range codes {
+		r.Notes.Add("Took %g, which lies outside the valid range, as missing.", code)
+		for _, c := range r.columns {
+			for i := range c.values {
+				if c.values[i] == code {
+					c.values[i] = math.NaN()
+				}
+			}
+		}
+	}
 }
 
 // degrees are in no more digits than a float32 has, as most files store them.
@@ -115,7 +163,7 @@ func (r *reader) placeOtherDimensions(v *netcdf.Variable, a axes, all coordinate
 	index, level := make([]int, len(v.Dimensions)), -1
 	for i, d := range v.Dimensions {
 		switch long := level >= 0 && v.Dimensions[level].Length > 1; {
-		case i == a.time || i == a.latitude || i == a.longitude:
+		case i == a.time || i == a.latitude || i == a.longitude || d.Name == versionName:
 		case d.Length > 1 && long:
 			return nil, fault.Invalidf("%s varies along both %s and %s; keep one value of either", fault.Quote(v.Name), fault.Quote(v.Dimensions[level].Name), fault.Quote(d.Name))
 		case d.Length > 1 || !long && levelName.MatchString(d.Name):
@@ -123,17 +171,38 @@ func (r *reader) placeOtherDimensions(v *netcdf.Variable, a axes, all coordinate
 		}
 	}
 	if level < 0 {
-		return index, nil
+		return index, r.checkOnlyLevel(all)
 	}
 	d := v.Dimensions[level]
 	levels := make([]float64, min(d.Length, 10_000))
 	for i := range levels {
-		if levels[i] = float64(i + 1); all[d.Name] != nil && all[d.Name].Dimensions[0] == d {
+		if levels[i] = float64(i + 1); all.along(d) {
 			levels[i] = all[d.Name].At(i)
 		}
 	}
-	index[level], err = r.chooseLevel(d.Name, levels)
+	index[level], err = r.chooseLevel(all.describe(d.Name), levels)
 	return index, err
+}
+
+// checkOnlyLevel is for a variable with no dimension of levels. Its file may give the one that it is at.
+func (r *reader) checkOnlyLevel(all coordinates) (err error) {
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if len(all[name].Dimensions) == 0 && levelName.MatchString(name) {
+			_, err = r.chooseLevel(all.describe(name), []float64{all[name].At()})
+			return err
+		}
+	}
+	if level := cmp.Or(r.form.level, r.options.Level); level != "" {
+		r.Notes.Add("The file does not say what level it is at, so it is taken to be %s.", level)
+	}
+	return nil
+}
+
+func (all coordinates) describe(name string) string {
+	if c := all[name]; c != nil && c.Texts["units"] != "" {
+		return fault.Quote(name) + " in " + fault.Quote(c.Texts["units"])
+	}
+	return fault.Quote(name)
 }
 
 // readMoments gives dates, unless the calendar has days that ours lacks and the steps are shorter than months.

@@ -81,6 +81,30 @@ func TestWhatAGridLeavesOpenIsAskedOrRefused(t *testing.T) {
 	}
 }
 
+func TestLongitudesStayInOrderAndNeighbours(t *testing.T) {
+	for want, c := range map[string][2][]float64{
+		"[90 180 270]": {{-180, -90, 0, 90}, {80, -80}}, "[-90 0 90]": {{0, 90, 180, 270, 360}, {-100, 100}}, "swapped": {{0, 5, 10, 15}, {15, 5}},
+	} {
+		if got := describeGrid(Read(globe(0, northwards, c[0]), Options{Level: "500", Longitudes: c[1]})); !strings.Contains(got, want) {
+			t.Errorf("%v gave %s", c, got)
+		}
+	}
+}
+
+func TestALoneLevelVersionsAndCodesAreUnderstood(t *testing.T) {
+	for _, kind := range []string{"nc3", "nc4"} {
+		file := fixture.NetCDF(t, kind, `dimensions: time = 2; expver = 2; lat = 1; lon = 2;
+			variables: int time(time), level; time:units = "days since 2020-1-1"; float lat(lat), lon(lon), z(time, expver, lat, lon); z:valid_range = 0., 10.;
+			data: time = 0, 1; level = 850; lat = 30; lon = 0, 5; z = 1, 2, _, _, _, _, 3, -9999;`)
+		if got := describeGrid(Read(file, Options{})); !strings.HasSuffix(got, "[3.000 NaN]") {
+			t.Error(got)
+		}
+		if got := describeGrid(Read(file, Options{Level: "500"})); !strings.Contains(got, `only "850"`) {
+			t.Error(got)
+		}
+	}
+}
+
 func FuzzNetCDF(f *testing.F) {
 	f.Add(globe(0, northwards, eastwards, "calendar", "noleap"))
 	for _, kind := range []string{"nc3", "nc5"} {

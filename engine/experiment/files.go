@@ -43,6 +43,11 @@ func (c Comparison) Write(w io.Writer, name string) error {
 		return report.WriteFigure(w, format, "", c.Charts[main[0].Name], c.Charts[main[1].Name], c.Charts[main[2].Name])
 	}
 	header := append(slices.Clone(c.Keys), "method", "split", "seeds", "episodes")
+	for i, key := range c.Keys {
+		if slices.Contains(header[len(c.Keys):], key) {
+			header[i] = key + "_setting"
+		}
+	}
 	for _, score := range c.Scores {
 		header = append(header, score.Name, score.Name+"_sd")
 	}

@@ -40,9 +40,10 @@ func (c *Comparison) addReturns(groups [][]Result) {
 			curves, c.Rows = append(curves, curve), append(c.Rows, row)
 		}
 	}
-	c.Split, c.Splits, c.Charts = "evaluation", []string{"evaluation"}, report.ReturnLines(curves)
+	c.Split, c.Charts = fmt.Sprintf("%.0f real steps", common), report.ReturnLines(curves)
+	c.Splits = []string{c.Split}
 	if c.Basis = "In evaluation runs."; curves != nil {
-		c.Basis += fmt.Sprintf(" The table's return and distance are at %.0f real steps, which every run has had, and its return by episode is after the last.", common)
+		c.Basis += fmt.Sprintf(" The table's return and distance are at %.0f real steps, where the shortest run ends; one whose first episode took longer has none. Its return by episode is after the last.", common)
 	}
 	for i, curve := range curves {
 		spread := func(of func(run []control.Result) float64) Spread {

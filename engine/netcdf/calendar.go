@@ -84,7 +84,7 @@ var standard = calendar{
 }
 
 var calendars = map[string]calendar{
-	"": standard, "standard": standard, "gregorian": standard, "proleptic_gregorian": gregorian, "julian": {julian.number, gregorian.date},
+	"": standard, "standard": standard, "gregorian": standard, "proleptic_gregorian": gregorian, "julian": julian,
 	"noleap": cyclic(0, yearsOf(28)...), "365_day": cyclic(0, yearsOf(28)...), "all_leap": cyclic(0, yearsOf(29)...), "366_day": cyclic(0, yearsOf(29)...),
 	"360_day": cyclic(0, 30, 30, 30, 30, 30, 30, 30, 30, 30, 30, 30, 30),
 }
@@ -100,7 +100,6 @@ func (v *Variable) IsTime() bool {
 }
 
 // Moments decodes a time coordinate by the CF conventions, to the nearest second in UTC.
-// Days of the Julian calendar are given their Gregorian dates.
 func (v *Variable) Moments() ([]Moment, error) {
 	parts := timeUnits.FindStringSubmatch(strings.ToLower(v.Texts["units"]))
 	field := func(i int) float64 {

@@ -22,11 +22,11 @@ const byHand = "convert it yourself, in Python: xarray.open_dataset('in.nc').to_
 // These match lines of `ncdump -h`.
 var (
 	dimensionLine = regexp.MustCompile(`(?m)^\t(\S+) = (?:UNLIMITED ; // \()?(\d+)`)
-	variableLine  = regexp.MustCompile(`(?m)^\t(u?byte|u?short|u?int|u?int64|float|double) (\w+)\(([^)]*)\) ;`)
+	variableLine  = regexp.MustCompile(`(?m)^\t(u?byte|u?short|u?int|u?int64|float|double) (\w+)(?:\(([^)]*)\))? ;`)
 	typeSizes     = map[string]float64{"byte": 1, "short": 2, "int": 4, "float": 4, "int64": 8, "double": 8}
 )
 
-// Convert turns NetCDF-4 into a file that Parse reads, with its arrays of numbers alone. It
+// Convert turns NetCDF-4 into a file that Parse reads, with its numbers alone. It
 // refuses, before any work, one that would come to more than mostBytes.
 func Convert(file []byte, mostBytes int) ([]byte, error) {
 	folder, err := os.MkdirTemp("", "prequel-netcdf")
@@ -47,7 +47,7 @@ func Convert(file []byte, mostBytes int) ([]byte, error) {
 	}
 	for _, line := range variableLine.FindAllStringSubmatch(outline, -1) {
 		size := typeSizes[strings.TrimPrefix(line[1], "u")]
-		for dimension := range strings.SplitSeq(line[3], ", ") {
+		for dimension := range strings.FieldsSeq(strings.ReplaceAll(line[3], ",", "")) {
 			size *= lengths[dimension]
 		}
 		total, names = total+size, append(names, line[2])

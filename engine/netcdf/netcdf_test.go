@@ -78,6 +78,7 @@ func TestCalendars(t *testing.T) {
 		{"days since 1-1-1", "proleptic_gregorian", 711142.5, "1948-1-17 12h0m0s"},
 		{"days since 2000-01-01", "noleap", 424, "2001-3-1 0s"},
 		{"days since 2000-01-01", "360_day", 419, "2001-2-30 0s"},
+		{"days since 2000-01-01", "julian", 60, "2000-3-1 0s"},
 		{"days since 2001-01-01", "all_leap", 59, "2001-2-29 0s"},
 		{"seconds since 1970-01-01T00:00:00Z", "standard", -1, "1969-12-31 23h59m59s"},
 		{"minutes since 2020-03-01 00:30 +01:00", "standard", 0, "2020-2-29 23h30m0s"},

@@ -72,7 +72,7 @@ type Variable struct {
 	data          []byte
 	strides       []int // in bytes
 	scale, offset float64
-	fills         []float64
+	fills, valid  []float64
 	wrap          float64 // added to a negative value that stands for an unsigned one
 }
 
@@ -97,6 +97,13 @@ func (v *Variable) At(index ...int) float64 {
 	return math.NaN()
 }
 
+// Valid reports whether an unpacked value lies within any range that the variable declares. Centres
+// give that in packed units or in real ones, so either will do.
+func (v *Variable) Valid(value float64) bool {
+	within := func(x float64) bool { return !(x < v.valid[0] || x > v.valid[1]) }
+	return within(value) || within((value-v.offset)/v.scale)
+}
+
 // Values returns all of a variable of one dimension.
 func (v *Variable) Values() []float64 {
 	values := make([]float64, v.Dimensions[0].Length)
@@ -110,6 +117,9 @@ func (v *Variable) Values() []float64 {
 func (v *Variable) prepare() {
 	const neverWritten = 9.969209968386869e36
 	v.scale, v.offset = append(v.Numbers["scale_factor"], 1)[0], append(v.Numbers["add_offset"], 0)[0]
+	if v.valid = v.Numbers["valid_range"]; len(v.valid) != 2 {
+		v.valid = []float64{append(v.Numbers["valid_min"], math.Inf(-1))[0], append(v.Numbers["valid_max"], math.Inf(1))[0]}
+	}
 	v.fills = slices.Concat(v.Numbers["_FillValue"], v.Numbers["missing_value"], []float64{neverWritten})
 	for i := 0; i < len(v.fills) && v.kind == floatType; i++ { // The attribute may be in double precision.
 		v.fills[i] = float64(float32(v.fills[i]))

@@ -212,6 +212,9 @@ type Replay map[string][]float32
 // Replay is that after the selected episode. It is empty for other environments.
 func (c Control) Replay(s Selection) (Replay, error) {
 	replay, episode := Replay{}, cmp.Or(s.Episode, c.Archive.Episode())
+	if err := CheckFinished(c.Archive, episode); err != nil {
+		return nil, err
+	}
 	return replay, each(c.Archive, RecordPart, episode, episode, func(record control.Record) error {
 		for _, r := range record.Results {
 			if r.Angles != nil {

@@ -123,6 +123,8 @@ func (r Results) writeFields(ctx context.Context, w io.Writer, _ Selection) erro
 		var clock, units []string
 		if r.Job.Timeline.IsCalendar() {
 			clock = []string{"units", "seconds since 1970-01-01", "calendar", "proleptic_gregorian"}
+		} else if grid.Calendar != "" {
+			clock = []string{"units", "days since 0000-01-01", "calendar", grid.Calendar}
 		}
 		if grid.Units != "" {
 			units = []string{"units", grid.Units}

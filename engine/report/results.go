@@ -63,10 +63,15 @@ func (r Results) Select(series, target string, episode int) (s Selection, err er
 		target = ""
 	}
 	s = Selection{Series: find("series", series, r.Job.Series), Target: find("target", target, r.Job.Settings.Targets), Episode: episode, OneSeries: series != "", OneTarget: target != ""}
-	if episode > r.Archive.Episode() {
-		err = fault.Invalidf("episode %d has not finished; the newest is %d", episode, r.Archive.Episode())
+	return s, cmp.Or(CheckFinished(r.Archive, episode), err)
+}
+
+// CheckFinished refuses an episode that an archive does not have yet.
+func CheckFinished(archive Archive, episode int) error {
+	if episode > archive.Episode() {
+		return fault.Invalidf("episode %d has not finished; the newest is %d", episode, archive.Episode())
 	}
-	return s, err
+	return nil
 }
 
 // Catalogue lists the files of this kind of job.
