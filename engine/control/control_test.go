@@ -99,7 +99,7 @@ func TestSearchFindsTheBestPolicyUnderALearnedRewardAndEnd(t *testing.T) {
 }
 
 func TestTheModelFreeSearchLearnsToo(t *testing.T) {
-	records, _ := run(t, 1, `{"environment": "ledge", "methods": ["model-free"], "episodes": 400}`)
+	records, _ := run(t, 1, `{"environment": "ledge", "methods": ["model-free"], "episodes": 400, "real_noise": 0.05, "real_rate": 0.03}`)
 	if first, last := records[0].Results[0].Return, records[399].Results[0].Return; math.Abs(first-37.5) > 5 || last < 46 {
 		t.Errorf("the return went from %g to %g", first, last)
 	}

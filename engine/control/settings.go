@@ -18,7 +18,7 @@ const (
 type Settings struct {
 	Environment    string   `json:"environment" default:"pendulum" doc:"pendulum, or a name that the operator has registered with --environment."`
 	Methods        []string `json:"methods" enum:"ets,thompson,model-free" auto:"all three" doc:"The agents. The sampler's charts and the posterior are those of the first with a model."`
-	Episodes       int      `json:"episodes" min:"1" max:"5000" auto:"20 for the pendulum, else 60" doc:"Real episodes that each agent learns from."`
+	Episodes       int      `json:"episodes" min:"1" max:"5000" auto:"20 for the pendulum, else 30" doc:"Real episodes that each agent learns from."`
 	RandomEpisodes int      `json:"random_episodes" min:"1" max:"1000" auto:"1 for the pendulum, else 4" doc:"How many of those are random. They fix the model's scaling."`
 	Evaluations    int      `json:"evaluations" min:"1" max:"1000" auto:"10 for the pendulum, else 3" doc:"Runs that each reported return is the mean of. No agent learns from them."`
 	Exploration    float64  `json:"exploration" min:"0" max:"1" default:"0.1" doc:"Of agents with a model: the share of discrete actions that are random, or the sd of noise on continuous ones."`
@@ -42,13 +42,13 @@ type Settings struct {
 	Directions     int     `json:"directions" min:"1" max:"256" default:"32" doc:"Directions that each step tries, both ways."`
 	SearchNoise    float64 `json:"search_noise" above:"0" max:"10" default:"0.05" doc:"How far it tries each weight."`
 	SearchRate     float64 `json:"search_rate" above:"0" max:"10" default:"0.03" doc:"Its step size."`
-	RealDirections int     `json:"real_directions" min:"1" max:"256" default:"2" doc:"The same three for model-free, whose every trial takes a real episode: directions,"`
-	RealNoise      float64 `json:"real_noise" above:"0" max:"10" default:"0.05" doc:"how far it tries,"`
-	RealRate       float64 `json:"real_rate" above:"0" max:"10" default:"0.03" doc:"and its step size."`
+	RealDirections int     `json:"real_directions" min:"1" max:"256" default:"2" doc:"The directions of model-free, whose every trial takes a real episode."`
+	RealNoise      float64 `json:"real_noise" above:"0" max:"10" default:"0.02" doc:"Its search_noise."`
+	RealRate       float64 `json:"real_rate" above:"0" max:"10" default:"0.02" doc:"Its search_rate."`
 }
 
 func (s *Settings) fill() error {
-	fallback := Settings{Episodes: 60, RandomEpisodes: 4, Evaluations: 3, Hidden: 64, Thin: 60}
+	fallback := Settings{Episodes: 30, RandomEpisodes: 4, Evaluations: 3, Hidden: 64, Thin: 60}
 	if s.Environment == Pendulum {
 		fallback = Settings{Episodes: 20, RandomEpisodes: 1, Evaluations: 10, Hidden: 16, Thin: 20}
 	}
