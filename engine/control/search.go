@@ -120,7 +120,7 @@ func (l search) plan(ctx context.Context, m *imagination, p Policy, key random.K
 		for i := range actors {
 			actors[i] = l.actor(p.trial(i, l.SearchNoise, directions))
 		}
-		values, err := m.values(ctx, actors, l.Starts, l.Horizon, true, key.At(step).At(1))
+		values, err := m.values(ctx, actors, l.Starts, min(l.Horizon, m.Steps), true, key.At(step).At(1))
 		if err != nil {
 			return p, err
 		}

@@ -35,7 +35,7 @@ type Settings struct {
 
 	Worlds  int `json:"worlds" min:"1" max:"256" default:"8" doc:"Particles over which ets averages a policy's value. thompson does the same work in one."`
 	Starts  int `json:"starts" min:"1" max:"64" default:"2" doc:"Paths by which a policy is judged in each world."`
-	Horizon int `json:"horizon" min:"1" max:"10000" default:"200" doc:"The most steps in such a path."`
+	Horizon int `json:"horizon" min:"1" max:"10000" auto:"200 for the pendulum, else 500" doc:"The most steps in such a path. Too few can make an early end look cheap."`
 
 	SearchSteps    int     `json:"search_steps" min:"1" max:"10000" default:"20" doc:"Steps of policy search in the worlds, after each episode; not for the pendulum, nor are the rest."`
 	SurvivalBonus  float64 `json:"survival_bonus" min:"0" max:"1e6" doc:"Taken off each step's reward in every method's search, so that it does not settle for standing still. Reported returns keep it."`
@@ -48,12 +48,13 @@ type Settings struct {
 }
 
 func (s *Settings) fill() error {
-	fallback := Settings{Episodes: 30, RandomEpisodes: 4, Evaluations: 3, Hidden: 64, Thin: 60}
+	fallback := Settings{Episodes: 30, RandomEpisodes: 4, Evaluations: 3, Hidden: 64, Thin: 60, Horizon: 500}
 	if s.Environment == Pendulum {
-		fallback = Settings{Episodes: 20, RandomEpisodes: 1, Evaluations: 10, Hidden: 16, Thin: 20}
+		fallback = Settings{Episodes: 20, RandomEpisodes: 1, Evaluations: 10, Hidden: 16, Thin: 20, Horizon: 200}
 	}
 	s.Episodes, s.Evaluations = cmp.Or(s.Episodes, fallback.Episodes), cmp.Or(s.Evaluations, fallback.Evaluations)
 	s.RandomEpisodes, s.Hidden, s.Thin = cmp.Or(s.RandomEpisodes, min(s.Episodes, fallback.RandomEpisodes)), cmp.Or(s.Hidden, fallback.Hidden), cmp.Or(s.Thin, fallback.Thin)
+	s.Horizon = cmp.Or(s.Horizon, fallback.Horizon)
 	given := s.Methods
 	s.Methods = slices.DeleteFunc([]string{ETS, Thompson, ModelFree}, func(method string) bool { return len(given) > 0 && !slices.Contains(given, method) })
 	if s.RandomEpisodes > s.Episodes {
