@@ -13,7 +13,7 @@ import (
 // Estimate is what a job is expected to take, from its settings and the size of its data.
 type Estimate struct {
 	MemoryBytes int64   `json:"memory_bytes"`
-	CoreSeconds float64 `json:"core_seconds" doc:"Its time on one core with AVX2, to within a factor of about three."`
+	CoreSeconds float64 `json:"core_seconds" doc:"Its time on one core, usually to within a factor of two."`
 }
 
 // Estimate does no work of the job's.
