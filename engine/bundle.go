@@ -43,6 +43,7 @@ func (j *Job) reproducible(archive report.Archive) []report.File {
 
 // writeBundle writes all that it takes to run the job again, and what that should give.
 func (j *Job) writeBundle(ctx context.Context, w io.Writer, results report.Archive) (err error) {
+	provenance, err := j.provenanceOf(results)
 	archive := zip.NewWriter(w)
 	add := func(name string, write func(io.Writer) error) {
 		if err == nil {
@@ -69,7 +70,7 @@ func (j *Job) writeBundle(ctx context.Context, w io.Writer, results report.Archi
 	if j.inputs.Trained != nil {
 		add(report.NetworkFile, j.inputs.Trained.Write)
 	}
-	for i, value := range []any{m, standalone, j.Provenance()} {
+	for i, value := range []any{m, standalone, provenance} {
 		add([]string{"bundle.json", "settings.json", "provenance.json"}[i], func(w io.Writer) error { return report.WriteJSON(w, value) })
 	}
 	for _, file := range j.reproducible(results) {

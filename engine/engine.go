@@ -36,8 +36,6 @@ type work interface {
 	InputHash(episode int) string
 	// Notes are what a user should know about the results.
 	Notes() []string
-	// Step takes the episode that follows a checkpoint; nil comes before the first. It calls emit
-	// for one event at a time.
 	Step(ctx context.Context, checkpoint []byte, emit func(Event)) (Step, error)
 
 	cost() (coreSeconds, bytes float64)
@@ -105,19 +103,8 @@ func stateOf[T any](checkpoint []byte) (state T, err error) {
 
 // Files are those that can be built from an archive of this job's steps.
 func (j *Job) Files(archive report.Archive) report.Catalogue {
-	return j.catalogue(archive).Completed(archive, j.Settings, j.Provenance(), func(ctx context.Context, w io.Writer) error { return j.writeBundle(ctx, w, archive) })
-}
-
-// Provenance is what, besides the settings, decides a job's bytes.
-type Provenance struct {
-	DataSHA256 string `json:"data_sha256,omitempty"`
-	Version    string `json:"version"`
-	CodePath   string `json:"code_path"`
-}
-
-// Provenance describes the data, and the program that is running.
-func (j *Job) Provenance() Provenance {
-	return Provenance{j.inputs.SHA256, Version(), CodePath()}
+	provenance := func() (any, error) { return j.provenanceOf(archive) }
+	return j.catalogue(archive).Completed(archive, j.Settings, provenance, func(ctx context.Context, w io.Writer) error { return j.writeBundle(ctx, w, archive) })
 }
 
 // AllNotes are the Notes, after those on how the data was read that they do not already hold.

@@ -9,20 +9,17 @@ type Sorter struct {
 	dealt []float64
 }
 
-// Sort deals finite values into even buckets, and then orders each.
+// Sort deals the values into even buckets, and then orders each.
 func (s *Sorter) Sort(x []float64) {
 	const crowded = 24
-	low, high := x[0], x[0]
-	for _, v := range x {
-		if v < low {
-			low = v
-		} else if v > high {
-			high = v
-		}
+	if len(x) < crowded {
+		slices.Sort(x)
+		return
 	}
+	low, high := slices.Min(x), slices.Max(x)
 	buckets := 2 * len(x)
 	perUnit := float64(buckets-1) / (high - low)
-	if len(x) < crowded || !(perUnit > 0 && perUnit < 1e300) {
+	if !(perUnit > 0 && perUnit < 1e300) {
 		slices.Sort(x)
 		return
 	}

@@ -35,14 +35,20 @@ func ContentType(name string) string { return contentTypes[path.Ext(name)] }
 type Catalogue []File
 
 // Completed adds the files that every kind of job has. Before the first step it has only two of them.
-func (c Catalogue) Completed(archive Archive, settings, provenance any, bundle func(context.Context, io.Writer) error) Catalogue {
+func (c Catalogue) Completed(archive Archive, settings any, provenance func() (any, error), bundle func(context.Context, io.Writer) error) Catalogue {
 	c = append(c, File{Name: "bundle.zip", Description: "Data, settings and results, to rerun it exactly", write: func(ctx context.Context, w io.Writer, _ Selection) error { return bundle(ctx, w) }})
 	for i := 0; i < len(c) && archive.Episode() == 0; i++ {
 		c[i].absent = errNothingYet.Error()
 	}
 	c = append(c,
 		File{Name: "settings.json", Description: "Every setting, to run the job again", write: jsonWriter(settings)},
-		File{Name: "provenance.json", Description: "The data's hash, the version and the code path", write: jsonWriter(provenance)},
+		File{Name: "provenance.json", Description: "The data's hash, the version and the code path", write: func(_ context.Context, w io.Writer, _ Selection) error {
+			value, err := provenance()
+			if err != nil {
+				return err
+			}
+			return WriteJSON(w, value)
+		}},
 	)
 	for i := range c {
 		c[i].ContentType = ContentType(c[i].Name)

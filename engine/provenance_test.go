@@ -1,0 +1,22 @@
+package engine
+
+import (
+	"testing"
+
+	"github.com/prequel/prequel/engine/parallel"
+	. "github.com/prequel/prequel/internal/fixture"
+)
+
+func TestProvenanceNamesEveryProgramThatTookAStep(t *testing.T) {
+	job, archive := Must(NewJob(Must(ParseSettings(controlPresets[0].Values())), Inputs{}, parallel.NewPool(1))), new(Memory)
+	for range 2 {
+		Check(archive.Advance(t.Context(), job, func(Event) {}))
+	}
+	if got := Must(job.provenanceOf(archive)); got != job.Provenance() {
+		t.Errorf("%+v", got)
+	}
+	archive.results[0][programPart] = []byte(`{"version": "~old", "code_path": "` + CodePath() + `"}`)
+	if got := Must(job.provenanceOf(archive)); got.Version != Version()+" and ~old" || got.CodePath != CodePath() {
+		t.Errorf("%+v", got)
+	}
+}
