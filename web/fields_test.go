@@ -34,7 +34,7 @@ func TestAGridIsForecastFollowedAndDownloadedAsFields(t *testing.T) {
 	if steps := call[report.MapSteps](s, "GET", "/jobs/"+job.ID+"/maps", nil); steps.Default != 103 || steps.First+len(steps.Times) != 105 {
 		t.Errorf("%+v", steps)
 	}
-	s.expect(s.send("GET", files+"maps.svg?step=50", nil), 200, "10°W", "has learned from it")
+	s.expect(s.send("GET", files+"maps.svg?step=50", nil), 200, "10°W", "has learned from it", `<image preserveAspectRatio="none"`)
 	s.expect(s.send("GET", files+"maps.svg?step=105", nil), 422, "2 to 104")
 	s.expect(s.send("GET", "/api/v1/jobs/"+job.ID+"/skill", nil), 200, "pools all the cells")
 	s.expect(s.send("GET", "/api/v1/datasets/"+job.Dataset+"/map", nil), 200, Day(101))

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -159,7 +160,15 @@ func writeAtlas(w io.Writer, format, heading string, grid *dataset.Grid, columns
 	for i, s := range scales {
 		s.bar().Draw(tiles.At(page, i, 0))
 	}
-	_, err := canvas.WriteTo(w)
+	var file bytes.Buffer
+	_, err := canvas.WriteTo(&file)
+	content := file.Bytes()
+	if format == "svg" { // A picture would otherwise keep its own shape, and part from its axes.
+		content = bytes.ReplaceAll(content, []byte("<image "), []byte(`<image preserveAspectRatio="none" `))
+	}
+	if err == nil {
+		_, err = w.Write(content)
+	}
 	return err
 }
 

@@ -3,7 +3,7 @@ export function number(value, resolution = Math.abs(value) / 100) {
   if (value == null) return "–";
   if (value !== 0 && (Math.abs(value) < 1e-5 || Math.abs(value) >= 1e15)) return value.toExponential(2);
   const decimals = resolution > 0 ? Math.ceil(-Math.log10(resolution) - 1e-9) : 0;
-  return value.toLocaleString("en", { maximumFractionDigits: Math.min(Math.max(decimals, 0), 12), useGrouping: Math.abs(value) >= 1e4 });
+  return value.toLocaleString("en", { maximumFractionDigits: Math.min(Math.max(decimals, 0), 12), useGrouping: Math.abs(value) >= 1e4, signDisplay: "negative" });
 }
 
 export const percent = (share) => (share == null ? "–" : `${Math.round(100 * share)}%`);
