@@ -17,8 +17,6 @@ type Preset struct {
 	Name, Title, Summary string
 	// Departures are where it differs from its talk or benchmark, or fills in what that leaves open.
 	Departures []string
-	// Figure is the chart that it is run for.
-	Figure string
 
 	// Needs says what data it must be given, if it can make none.
 	Needs string
@@ -62,7 +60,7 @@ var lorenzDepartures = []string{
 
 // FieldPreset is the one for a grid.
 var FieldPreset = Preset{
-	Name: "z500", Title: "Weather: 500 hPa geopotential", Figure: "maps",
+	Name: "z500", Title: "Weather: 500 hPa geopotential",
 	Summary: "The talk's Figures 12 and 13. A generative U-net forecasts tomorrow's field from the last three, and learns a year at a time.",
 	Needs: "daily fields of 500 hPa geopotential as NetCDF. Get ERA5 on pressure levels from https://cds.climate.copernicus.eu (500 hPa, one time a day, " +
 		"an area and a grid of about 1.5°), or WeatherBench's geopotential_500 by way of https://github.com/pangeo-data/WeatherBench",
@@ -79,19 +77,19 @@ var Presets = slices.Concat(forecastPresets, inferencePresets, controlPresets)
 
 var forecastPresets = []Preset{
 	{
-		Name: "lorenz96", Title: "Lorenz-96: learning from episodes", Figure: "holdout_scores",
+		Name: "lorenz96", Title: "Lorenz-96: learning from episodes",
 		Summary:    "The talk's Figure 10. Scores on 2,000 held-out rows after each episode, against the same network fitted offline.",
 		Departures: append(slices.Clone(lorenzDepartures), "The dashed line, the talk's \"maximum achievable\", is the same network fitted by AdamW to all training rows."),
 		data:       generated(simulate.Systems["lorenz96"].WriteCSV, 12000), settings: `{` + lorenzNetwork + `, "holdout": 2000, "baselines": ["offline"]}`,
 	},
 	{
-		Name: "lorenz96-enkf", Title: "Lorenz-96: against Kalman filters", Figure: "next_scores",
+		Name: "lorenz96-enkf", Title: "Lorenz-96: against Kalman filters",
 		Summary:    "The talk's Figure 11. Scores on the next episode, against a misspecified ensemble Kalman filter and two fairer ones.",
 		Departures: append(slices.Clone(lorenzDepartures), "The filters have 100 members and redraw the forcing at every step. The inflated filter and WoLF are not in the talk."),
 		data:       generated(simulate.Systems["lorenz96"].WriteCSV, 10000), settings: `{` + lorenzNetwork + `, "baselines": ["enkf", "enkf-inflated", "wolf"]}`,
 	},
 	{
-		Name: "lorenz63", Title: "Lorenz-63", Figure: "holdout_scores",
+		Name: "lorenz63", Title: "Lorenz-63",
 		Summary:    "The three-variable butterfly, against a network that stops learning and one that is fine-tuned by Adam.",
 		Departures: []string{"The talk does not use this system."},
 		data:       generated(simulate.Systems["lorenz63"].WriteCSV, 4000),
@@ -99,7 +97,7 @@ var forecastPresets = []Preset{
 	},
 	FieldPreset,
 	{
-		Name: "concentration", Title: "The theorem, visibly", Figure: "concentration",
+		Name: "concentration", Title: "The theorem, visibly",
 		Summary:    "A straight line fitted to a bent, skewed series. Its posterior closes in on the loss minimizer at rate 1/√T and turns normal.",
 		Departures: []string{"The talk states the theorem and shows no such experiment.", "The limit is drawn at the minimizer and Hessian of the loss so far, since those of the expected loss are unknown."},
 		data:       generated(simulate.WriteThresholdCSV, 3200),

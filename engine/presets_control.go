@@ -7,13 +7,13 @@ const noSettingsGiven = "The talk gives no settings. The model, the sampler's se
 
 var controlPresets = []Preset{
 	{
-		Name: "pendulum", Title: "Balancing a pendulum", Figure: "return_by_steps",
+		Name: "pendulum", Title: "Balancing a pendulum",
 		Summary:    "The talk's Figures 14 and 15. An agent learns to balance from a handful of falls, beside ordinary Thompson sampling and a model-free learner.",
 		Departures: []string{noSettingsGiven, "The pendulum is that of Lagoudakis and Parr (2003), taken in Euler steps."},
 		settings:   `{"environment": "pendulum"}`,
 	},
 	{
-		Name: "hopper", Title: "Hopper", Figure: "return_by_steps",
+		Name: "hopper", Title: "Hopper",
 		Summary:    "The same on a one-legged robot in MuJoCo. It needs Python with Gymnasium, and a server started with --environment Hopper-v5.",
 		Departures: []string{noSettingsGiven, "The policy is linear, and is found by an evolution strategy."},
 		settings:   `{"environment": "` + Hopper + `"}`,

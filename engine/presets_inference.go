@@ -17,19 +17,19 @@ var sbibmDepartures = []string{"The flows and their training are this project's,
 
 var inferencePresets = []Preset{
 	{
-		Name: "gaussian-mixture", Title: "Gaussian mixture", Figure: "pairs", Experiment: "gaussian-mixture.json",
+		Name: "gaussian-mixture", Title: "Gaussian mixture", Experiment: "gaussian-mixture.json",
 		Summary:    "The talk's first experiment: a posterior with two modes from ten exchangeable points, by SC-NPE.",
 		Departures: []string{smallerFlows, "The talk gives no training settings. Each component's covariance is I/2, as the talk has it; its authors' code has I/4."},
 		settings:   `{"simulator": "gaussian-mixture", "method": "npe", "simulations": 1024, "epochs": 100, "batch": 32, "references": 30, ` + published + `}`,
 	},
 	{
-		Name: "two-moons", Title: "Two moons", Figure: "pairs", Experiment: "two-moons.json",
+		Name: "two-moons", Title: "Two moons", Experiment: "two-moons.json",
 		Summary:    "The second experiment: posterior and likelihood learned together, by SC-NPLE, and the log evidence that they give.",
 		Departures: []string{smallerFlows, "The term's weight is 2.", "The observed data sets are corrected with the exact likelihood; the diagnostics are of the networks alone."},
 		settings:   `{"simulator": "two-moons", "method": "nple", "simulations": 1024, "epochs": 200, "batch": 32, "layers": 6, "self_consistency": 2, "references": 20, ` + published + `}`,
 	},
 	{
-		Name: "hes1", Title: "Hes1 gene expression", Figure: "predictive", Experiment: "hes1.json",
+		Name: "hes1", Title: "Hes1 gene expression", Experiment: "hes1.json",
 		Summary:    "The third experiment: four rates of an oscillating gene from eight measurements (Silk et al. 2011), by SC-NPLE on 512 simulations.",
 		Departures: []string{smallerFlows, "The term is a variance over 20 values, not 100.", "The measured data's posterior is corrected with the exact likelihood; the diagnostics are of the networks alone."},
 		formula:    examples.Text("hes1.model"),
@@ -39,17 +39,17 @@ var inferencePresets = []Preset{
 		},
 	},
 	{
-		Name: "sbibm-two-moons", Title: "sbibm: two moons", Figure: "pairs", Departures: sbibmDepartures,
+		Name: "sbibm-two-moons", Title: "sbibm: two moons", Departures: sbibmDepartures,
 		Summary:  "A benchmark task (Lueckmann et al. 2021) with a crescent-shaped posterior, by plain NPE.",
 		settings: `{"simulator": "sbibm-two-moons", "epochs": 100, "layers": 6, "dropout": 0, ` + sbibm + `}`,
 	},
 	{
-		Name: "sbibm-sir", Title: "sbibm: SIR", Figure: "predictive", Departures: sbibmDepartures,
+		Name: "sbibm-sir", Title: "sbibm: SIR", Departures: sbibmDepartures,
 		Summary: "A benchmark task: two rates of an epidemic from ten counts, by plain NPE. It is written as a formula.",
 		formula: examples.Text("sir.model"), settings: `{"epochs": 100, "dropout": 0, ` + sbibm + `}`,
 	},
 	{
-		Name: "sbibm-slcp", Title: "sbibm: SLCP", Figure: "pairs", Departures: append([]string{"The four points are summarised as a set, whatever their order."}, sbibmDepartures...),
+		Name: "sbibm-slcp", Title: "sbibm: SLCP", Departures: append([]string{"The four points are summarised as a set, whatever their order."}, sbibmDepartures...),
 		Summary:  "A benchmark task with a simple likelihood and a posterior of four modes in five dimensions, by plain NPE.",
 		settings: `{"simulator": "slcp", "epochs": 60, "dropout": 0.05, ` + sbibm + `}`,
 	},

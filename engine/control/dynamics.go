@@ -140,13 +140,8 @@ func (d *dynamics) addLoss(s *nn.Scratch, x *Experience, theta []float32, exampl
 	var pass nn.PerceptronPass
 	outputs, scales := d.forward(s, theta, inputs, &pass)
 	for i, example := range examples {
-		from, _, to := x.At(example)
 		for k, location := range outputs.Row(i)[:d.targets] {
-			target := x.Rewards[example]
-			if k < len(from) {
-				target = to[k] - from[k]
-			}
-			misses.Data[i*d.targets+k], shares[i*d.targets+k] = (target-d.Targets.Centre[k])/d.Targets.Scale[k]-location, weights[i]
+			misses.Data[i*d.targets+k], shares[i*d.targets+k] = (x.target(example, k)-d.Targets.Centre[k])/d.Targets.Scale[k]-location, weights[i]
 		}
 	}
 	// The draws are taken about their location, and each target is scored as a row of its own.
