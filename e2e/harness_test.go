@@ -37,16 +37,7 @@ var binary = sync.OnceValue(func() string {
 })
 
 func findChromium(t *testing.T) string {
-	for _, name := range []string{os.Getenv("CHROMIUM"), "chromium", "chromium-browser", "google-chrome"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	if os.Getenv("REQUIRE_CHROMIUM") != "" {
-		t.Fatal("Chromium is not installed")
-	}
-	t.Skip("Chromium is not installed: put it on PATH, or name it in CHROMIUM")
-	return ""
+	return Program(t, os.Getenv("CHROMIUM"), "chromium", "chromium-browser", "google-chrome")
 }
 
 // session is a server in an empty folder, and a browser that has opened the link that it printed.

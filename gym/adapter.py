@@ -11,7 +11,15 @@ os.dup2(2, 1)
 
 
 def reply(**fields: Any) -> None:
-    print(json.dumps(fields), file=replies, flush=True)
+    """NumPy's numbers and arrays go as plain ones."""
+    print(json.dumps(fields, default=lambda value: value.tolist()), file=replies, flush=True)
+
+
+def position_in(info: dict[str, Any]) -> float | None:
+    import numpy
+
+    position = numpy.asarray(info.get("x_position"), dtype=float)
+    return float(position.item()) if position.size == 1 and numpy.isfinite(position).all() else None
 
 
 def serve(name: str) -> None:
@@ -32,13 +40,13 @@ def serve(name: str) -> None:
         request = json.loads(line)
         if "reset" in request:
             observation, info = env.reset(seed=request["reset"])
-            reply(observation=observation.tolist(), position=info.get("x_position"))
+            reply(observation=observation, position=position_in(info))
             continue
         step = request["step"]
         action = int(space.start) + step if isinstance(space, spaces.Discrete) else spaces.unflatten(space, step)
         observation, reward, terminated, truncated, info = env.step(action)
         ends = {"terminated": bool(terminated), "truncated": bool(truncated)}
-        reply(observation=observation.tolist(), reward=float(reward), position=info.get("x_position"), **ends)
+        reply(observation=observation, reward=float(reward), position=position_in(info), **ends)
 
 
 serve(sys.argv[1])

@@ -84,10 +84,7 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 }
 
 func TestTheAdapterServesGymnasium(t *testing.T) {
-	python := os.Getenv("TEST_PYTHON")
-	if python == "" {
-		t.Skip("TEST_PYTHON names no Python with Gymnasium")
-	}
+	python := pythonWithGymnasium(t)
 	for name, action := range map[string][]float32{"CartPole-v1": {0, 1}, "Pendulum-v1": {0.5}} {
 		env := Must(NewRegistry([]string{name}, python, time.Minute).Open(t.Context(), name))
 		Must(env.Reset(3))
@@ -98,4 +95,37 @@ func TestTheAdapterServesGymnasium(t *testing.T) {
 			t.Errorf("%s gave %v, want %s", name, got, want)
 		}
 	}
+}
+
+func TestTheAdapterTakesNumPysOwnNumbers(t *testing.T) {
+	const module = `
+import gymnasium, numpy
+
+class Walker(gymnasium.Env):
+    observation_space = action_space = gymnasium.spaces.Box(-1, 1, (1,))
+
+    def reset(self, seed=None, options=None):
+        return numpy.zeros(1, numpy.float32), {"x_position": numpy.float32("nan")}
+
+    def step(self, action):
+        return action, numpy.float32(2), numpy.False_, numpy.True_, {"x_position": numpy.float32(1.5)}
+
+gymnasium.register("Walker-v0", Walker, max_episode_steps=9)
+`
+	folder := t.TempDir()
+	Check(os.WriteFile(filepath.Join(folder, "own.py"), []byte(module), 0o600))
+	t.Setenv("PYTHONPATH", folder)
+	env := Must(NewRegistry([]string{"own:Walker-v0"}, pythonWithGymnasium(t), time.Minute).Open(t.Context(), "own:Walker-v0"))
+	defer env.Close()
+	if got := fmt.Sprint(Must(env.Reset(1)), Must(env.Step([]float32{0.5}))); got != "{[0] 0 NaN false false} {[0.5] 2 1.5 false true}" {
+		t.Error(got)
+	}
+}
+
+func pythonWithGymnasium(t *testing.T) string {
+	python := os.Getenv("TEST_PYTHON")
+	if python == "" {
+		t.Skip("TEST_PYTHON names no Python with Gymnasium")
+	}
+	return python
 }
