@@ -3,9 +3,11 @@
 package e2e
 
 import (
+	"errors"
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"syscall"
 	"testing"
@@ -94,6 +96,37 @@ func TestWorkersFinishASweepThoughOneDiesAndOneFreezes(t *testing.T) {
 	for i, job := range sweep(single) {
 		if shared.results(jobs[i].ID) != single.results(job.ID) {
 			t.Errorf("%s differs between the databases", job.Name)
+		}
+	}
+}
+
+// Root may write anywhere, so it restores as nobody.
+func TestABackupRestoresFromAReadOnlyFolder(t *testing.T) {
+	database, folder := Database(t), Must(os.MkdirTemp("", "prequel-backup"))
+	backups, writable := filepath.Join(folder, "backups"), filepath.Join(folder, "writable")
+	Check(errors.Join(os.Mkdir(backups, 0o700), os.Mkdir(writable, 0o700)))
+	t.Cleanup(func() { Check(errors.Join(os.Chmod(backups, 0o700), os.RemoveAll(folder))) })
+	// A stopped server's own file is in WAL mode, as earlier backups of PostgreSQL are.
+	for _, address := range []string{database, filepath.Join(backups, "server.db")} {
+		Check(Must(store.Open(t.Context(), address)).Close())
+	}
+	Check(store.Backup(t.Context(), database, filepath.Join(backups, "backup.db")))
+	if header := Must(os.ReadFile(filepath.Join(backups, "backup.db"))); header[18] != 1 || header[19] != 1 {
+		t.Error("the backup is in WAL mode")
+	}
+
+	program := filepath.Join(folder, "prequel")
+	Check(os.WriteFile(program, Must(os.ReadFile(binary())), 0o700))
+	Check(errors.Join(os.Chmod(program, 0o755), os.Chmod(folder, 0o755), os.Chmod(writable, 0o777), os.Chmod(backups, 0o555)))
+	for _, name := range []string{"backup.db", "server.db"} {
+		Check(os.Chmod(filepath.Join(backups, name), 0o444))
+		restore := exec.CommandContext(t.Context(), program, "restore", filepath.Join(backups, name), "--database", name)
+		restore.Dir = writable
+		if os.Geteuid() == 0 {
+			restore.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
+		}
+		if said, err := restore.CombinedOutput(); err != nil {
+			t.Errorf("%s: %s", name, said)
 		}
 	}
 }

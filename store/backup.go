@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -26,11 +27,13 @@ func Backup(ctx context.Context, address, out string) error {
 		return fault.Invalidf("%v", err)
 	}
 	defer func() { _ = os.RemoveAll(folder) }()
-	partial, copyTo := filepath.Join(folder, "partial.db"), copySQLite
+	partial := filepath.Join(folder, "partial.db")
 	if IsShared(address) {
-		copyTo = copyPostgres
+		err = cmp.Or(copyPostgres(ctx, address, partial), leaveWAL(ctx, partial))
+	} else {
+		err = copySQLite(ctx, address, "mode=ro", partial)
 	}
-	if err := copyTo(ctx, address, partial); err != nil {
+	if err != nil {
 		return err
 	}
 	file, err := os.OpenFile(partial, os.O_RDWR, 0)
@@ -43,7 +46,14 @@ func Backup(ctx context.Context, address, out string) error {
 	return os.Rename(partial, out)
 }
 
-func copySQLite(ctx context.Context, path, out string) error {
+// leaveWAL makes a file stand alone. In WAL mode even a reader has to make files beside it.
+func leaveWAL(ctx context.Context, path string) error {
+	db, _ := sql.Open("sqlite3", sqliteAddress(path, "_journal_mode=DELETE")) // It fails only on an unknown driver.
+	return errors.Join(db.PingContext(ctx), db.Close())
+}
+
+// copySQLite opens the source with some options.
+func copySQLite(ctx context.Context, path, options, out string) error {
 	if err := refuseURL(path); err != nil {
 		return err
 	} else if _, err := os.Stat(path); err != nil {
@@ -52,7 +62,7 @@ func copySQLite(ctx context.Context, path, out string) error {
 	if err := createPrivate(out, 0); err != nil {
 		return err
 	}
-	db, _ := sql.Open("sqlite3", sqliteAddress(path, "mode=ro"))
+	db, _ := sql.Open("sqlite3", sqliteAddress(path, options))
 	defer func() { _ = db.Close() }()
 	if _, err := single[int](db.QueryRowContext(ctx, `SELECT count(*) FROM secrets`)); err != nil {
 		return fault.Invalidf("%s cannot be read as a Prequel database: %v", path, err)
@@ -93,7 +103,11 @@ func Restore(ctx context.Context, path, address string) (err error) {
 	}
 	defer func() { _ = os.RemoveAll(folder) }()
 	migrated := filepath.Join(folder, "migrated.db")
-	if err := copySQLite(ctx, path, migrated); err != nil {
+	options := "mode=ro"
+	if _, err := os.Stat(path + "-wal"); err != nil { // With no log, even a file in WAL mode is whole, and needs no writing.
+		options += "&immutable=1"
+	}
+	if err := copySQLite(ctx, path, options, migrated); err != nil {
 		return err
 	}
 	from, err := Open(ctx, migrated)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"maps"
 	"strings"
 	"time"
 
@@ -26,20 +25,20 @@ func openPostgres(address string) (*Store, error) {
 		return nil, fault.Invalidf("the database's URL must be like postgres://user:password@host:5432/name?sslmode=require, with any special characters percent-encoded")
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 10*time.Second)
-	pool := func(connections int, parameters map[string]string) *sql.DB {
-		own := config.Copy()
-		maps.Copy(own.RuntimeParams, parameters)
-		db := stdlib.OpenDB(*own)
+	pool := func(connections int, options ...stdlib.OptionOpenDB) *sql.DB {
+		db := stdlib.OpenDB(*config, options...)
 		db.SetMaxOpenConns(connections)
 		db.SetMaxIdleConns(connections)
 		db.SetConnMaxIdleTime(time.Minute)
 		return db
 	}
-	b := postgres{pools{
-		// A worker that freezes within a write must not keep its locks.
-		writer: pool(4, map[string]string{"idle_in_transaction_session_timeout": "20s"}),
-		reader: pool(4, nil), snapshots: pool(8, map[string]string{"default_transaction_isolation": "repeatable read"}),
-	}}
+	// A worker that freezes within a write must not keep its locks. This is a statement, since
+	// poolers refuse parameters at startup.
+	limitIdling := stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, `SET idle_in_transaction_session_timeout = '20s'`)
+		return err
+	})
+	b := postgres{pools{writer: pool(4, limitIdling), reader: pool(4), snapshots: pool(8)}}
 	return &Store{backend: b, pools: b.pools}, nil
 }
 
@@ -53,7 +52,7 @@ func (b postgres) riverDriver() riverdriver.Driver[*sql.Tx] { return riverdataba
 
 // alone gives up its lock after a minute, lest a process that froze as it started hold up all others.
 func (b postgres) alone(ctx context.Context, work func() error) error {
-	return transact(ctx, b.reader, b, func(tx session) error {
+	return transact(ctx, b.reader, b, nil, func(tx session) error {
 		if _, err := tx.exec(`SELECT set_config('idle_in_transaction_session_timeout', '60s', true), pg_advisory_xact_lock(hashtext('prequel migrations'))`); err != nil {
 			return err
 		}
