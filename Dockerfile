@@ -7,7 +7,7 @@ RUN go build -trimpath -o /prequel .
 
 FROM debian:bookworm-slim
 RUN apt-get update \
- && apt-get install -y --no-install-recommends ca-certificates curl netcdf-bin \
+ && apt-get install -y --no-install-recommends ca-certificates curl fonts-droid-fallback netcdf-bin \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 10001 --no-create-home prequel \
  && install -d -o prequel -g prequel /data

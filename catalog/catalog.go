@@ -79,6 +79,9 @@ func (c *Catalog) Open(ctx context.Context, job store.Job, version int) (*engine
 		if err != nil {
 			return nil, err
 		}
+		if attachment.Trained != nil {
+			attachment.Trained.Upgrade()
+		}
 		return c.prepare(ctx, s, source{Dataset: store.Dataset{ID: job.Dataset, Version: version}, attachment: attachment})
 	})
 }

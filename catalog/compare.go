@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/experiment"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/settings"
@@ -13,31 +15,58 @@ import (
 
 // Compare sets jobs side by side on a split, as far as each has got.
 func (c *Catalog) Compare(ctx context.Context, jobs []store.Job, split string) (experiment.Comparison, error) {
-	results, labels := make([]experiment.Result, len(jobs)), map[string]string{}
-	mixed := slices.ContainsFunc(jobs, func(j store.Job) bool {
-		return j.Dataset != jobs[0].Dataset || j.DatasetVersion != jobs[0].DatasetVersion
-	})
-	for i, job := range jobs {
-		if job.Kind != jobs[0].Kind {
-			return experiment.Comparison{}, fault.Invalidf("jobs of different kinds cannot be compared: these are %s and %s", jobs[0].Kind, job.Kind)
-		}
-		err := c.store.ReadArchive(ctx, job.ID, func(archive store.Archive) (err error) {
-			values, err := settings.Parse(job.Settings)
-			if err == nil {
-				results[i], err = experiment.ResultOf(job.ID, values, archive)
-			}
-			return err
-		})
-		if err == nil && mixed {
-			var label string
-			label, err = c.dataLabel(ctx, job, labels)
-			results[i].Settings["dataset"] = settings.Literal(label)
-		}
+	results, err := c.resultsOf(ctx, jobs)
+	if err != nil {
+		return experiment.Comparison{}, err
+	}
+	experiment.Align(results)
+	for _, result := range results {
+		err := c.store.ReadArchive(ctx, result.ID, func(archive store.Archive) error { return result.Read(archive) })
 		if err != nil {
 			return experiment.Comparison{}, err
 		}
 	}
 	return experiment.Compare(results, split), nil
+}
+
+func (c *Catalog) resultsOf(ctx context.Context, jobs []store.Job) (results []*experiment.Result, err error) {
+	labels := map[string]string{}
+	mixed := slices.ContainsFunc(jobs, func(j store.Job) bool {
+		return j.Dataset != jobs[0].Dataset || j.DatasetVersion != jobs[0].DatasetVersion
+	})
+	for _, job := range jobs {
+		if job.Kind != jobs[0].Kind {
+			return nil, fault.Invalidf("jobs of different kinds cannot be compared: these are %s and %s", jobs[0].Kind, job.Kind)
+		}
+		result := &experiment.Result{ID: job.ID, Episodes: job.Progress.Episode}
+		result.Settings, err = settings.Parse(job.Settings)
+		if err == nil && job.Kind == engine.Assimilate {
+			result.Task, err = c.taskOf(ctx, job)
+		}
+		if err == nil && mixed {
+			var label string
+			label, err = c.dataLabel(ctx, job, labels)
+			result.Settings["dataset"] = settings.Literal(label)
+		}
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, result)
+	}
+	return results, nil
+}
+
+func (c *Catalog) taskOf(ctx context.Context, job store.Job) (*assimilate.Task, error) {
+	s, err := Settings(job)
+	if err != nil {
+		return nil, err
+	}
+	table, err := c.Table(ctx, job.Dataset, job.DatasetVersion, s.Options)
+	if err != nil {
+		return nil, err
+	}
+	task, err := assimilate.NewTask(s.Settings, table)
+	return &task, err
 }
 
 // dataLabel names the bytes that a job reads, so that two uploads of one file count as the same data.

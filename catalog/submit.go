@@ -50,21 +50,23 @@ func (c *Catalog) SubmitExperiment(ctx context.Context, spec experiment.Spec) (s
 // Estimate is what some runs would take together.
 type Estimate struct {
 	engine.Estimate
+	Jobs    int    `json:"jobs"`
 	Summary string `json:"summary" doc:"The same in words, for this server's threads."`
 }
 
 // Estimate checks runs as if they were submitted, and stores nothing.
 func (c *Catalog) Estimate(ctx context.Context, runs []experiment.Run) (e Estimate, err error) {
-	_, err = c.check(ctx, runs, func(job *engine.Job) { e.Estimate = e.Then(job.Estimate()) })
-	e.Summary = e.InWords(c.pool.Size())
+	_, err = c.check(ctx, runs, func(job *engine.Job, _ engine.Settings) { e.Estimate = e.Then(job.Estimate()) })
+	e.Jobs, e.Summary = len(runs), e.InWords(c.pool.Size())
 	return e, err
 }
 
 // plan prepares runs to be stored. If they are on a preset's data, it stores that.
 func (c *Catalog) plan(ctx context.Context, runs []experiment.Run) (jobs []store.NewJob, d store.Dataset, err error) {
-	var recorded []engine.Settings
-	from, err := c.check(ctx, runs, func(job *engine.Job) {
-		jobs, recorded = append(jobs, store.NewJob{Plan: PlanOf(job, 0), Follow: job.Settings.Follow, CoreSeconds: job.Estimate().CoreSeconds}), append(recorded, job.Settings)
+	var recorded, requested []engine.Settings
+	from, err := c.check(ctx, runs, func(job *engine.Job, given engine.Settings) {
+		jobs = append(jobs, store.NewJob{Plan: PlanOf(job, 0), Follow: job.Settings.Follow, CoreSeconds: job.Estimate().CoreSeconds})
+		recorded, requested = append(recorded, job.Settings), append(requested, given)
 	})
 	if d = from.Dataset; err == nil && from.generated != nil {
 		d, err = c.AddDataset(ctx, d.Name, dataset.Upload{File: from.generated, Options: from.Options}, false)
@@ -74,14 +76,18 @@ func (c *Catalog) plan(ctx context.Context, runs []experiment.Run) (jobs []store
 		attachment, err = blob.Encode(a)
 	}
 	for i, s := range recorded {
-		s.Dataset = d.ID
+		s.Dataset, requested[i].Dataset = d.ID, d.ID
+		jobs[i].Requested = requested[i].Requested()
 		jobs[i].Dataset, jobs[i].DatasetVersion, jobs[i].Settings, jobs[i].Attachment = d.ID, d.Version, s, attachment
 	}
 	return jobs, d, err
 }
 
-// check visits the job of each run that is sound and within the limits. The runs share a dataset or a preset.
-func (c *Catalog) check(ctx context.Context, runs []experiment.Run, visit func(*engine.Job)) (from source, err error) {
+// check visits the job of each run that is sound and within the limits, with the settings that it was
+// made from. The runs share a dataset or a preset.
+func (c *Catalog) check(
+	ctx context.Context, runs []experiment.Run, visit func(*engine.Job, engine.Settings),
+) (from source, err error) {
 	var shared engine.Settings
 	if err := eachRun(runs, func(values settings.Values) (err error) { shared, err = engine.ParseSettings(values); return err }); err != nil {
 		return from, err
@@ -102,7 +108,7 @@ func (c *Catalog) check(ctx context.Context, runs []experiment.Run, visit func(*
 		if err != nil {
 			return err
 		}
-		visit(job)
+		visit(job, s)
 		return c.limits.Check(job.Estimate())
 	})
 }

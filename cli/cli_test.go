@@ -6,6 +6,7 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"math"
 	"os"
@@ -127,17 +128,13 @@ func TestInspectReadsWhatSimulateWrites(t *testing.T) {
 func TestAnExperimentGivesEachRunAFolderAndComparesThem(t *testing.T) {
 	workspace(t)
 	Check(os.WriteFile("grid.json", []byte(`{"settings": {"targets": "flow", "baselines": ["naive"]}, "grid": {"model": ["gru", "linear"]}, "seeds": [1, 2]}`), 0o600))
-	prequel(t, 0, "run data.csv --experiment grid.json --settings quick.json --set kernel=preconditioned --out out")
+	_, said := prequel(t, 0, "run data.csv --experiment grid.json --settings quick.json --set kernel=preconditioned --out out")
 	rows := rowsOf("out/comparison.csv")
 	if len(rows) != 1+2*2 || !slices.Equal(rows[3][:5], []string{"linear", "posterior", "next", "2", "5"}) {
 		t.Fatalf("%q", rows)
 	}
-	last := func(run string) float64 {
-		metrics := rowsOf("out/" + run + "/metrics.csv")
-		return Must(strconv.ParseFloat(metrics[len(metrics)-2][3], 64))
-	}
-	if got, want := Must(strconv.ParseFloat(rows[3][5], 64)), (last("run-003")+last("run-004"))/2; math.Abs(got-want) > 1e-12 {
-		t.Errorf("the linear model's CRPS is %g, and its runs average %g", got, want)
+	if !strings.Contains(said, "4 jobs.") || !strings.Contains(said, "100 time steps from "+Day(130)) || rows[3][slices.Index(rows[0], "standing")] == "" {
+		t.Errorf("said %s, and wrote %q", said, rows)
 	}
 
 	Check(os.WriteFile("grid.json", []byte(`{"grid": {"window": [3, 500]}}`), 0o600))
@@ -198,4 +195,31 @@ func TestJobsBeyondALimitAreRefusedUntilItIsRaised(t *testing.T) {
 		t.Error(said)
 	}
 	prequel(t, 0, "run data.csv --settings quick.json --max-memory 1GiB --out out")
+}
+
+func TestTrailingRowsAreKnownInAdvanceAndNeverTakenAsObserved(t *testing.T) {
+	workspace(t)
+	Check(os.WriteFile("data.csv", append(Catchment(0, 230), Day(230)+",,1\n"+Day(231)+",,0\n"...), 0o600))
+	_, said := prequel(t, 0, "run data.csv --settings quick.json --out out")
+	var recorded struct{ Targets, Known []string }
+	Check(json.Unmarshal(Must(os.ReadFile("out/settings.json")), &recorded))
+	if fmt.Sprint(recorded) != "{[flow] [rain]}" || !strings.Contains(said, `"rain" as known in advance`) {
+		t.Errorf("the roles are %v; it said %s", recorded, said)
+	}
+	if first := rowsOf("out/forecast.csv")[1]; first[3] != Day(230)+"T00:00:00" {
+		t.Errorf("the forecast starts %q", first[:5])
+	}
+}
+
+func TestBlankRowsArePredicted(t *testing.T) {
+	workspace(t)
+	const formula = "rate ~ lognormal(0, 1)\ninput t\nobserve y ~ lognormal(log(rate * t), 0.01)"
+	Check(os.WriteFile("growth.model", []byte(formula), 0o600))
+	Check(os.WriteFile("sets.csv", []byte("dataset,t,y\na,0,\na,1,2\na,2,4\na,5,\n"), 0o600))
+	prequel(t, 0, "run sets.csv --formula growth.model --out out")
+	rows := rowsOf("out/predictive.csv")
+	// At time 0 the model can give no value. Later its median is 2t, to the noise of 400 draws.
+	if len(rows) != 5 || rows[1][6] != "" || rows[4][3] != "" || math.Abs(Must(strconv.ParseFloat(rows[4][6], 64))-10) > 0.05 {
+		t.Errorf("%q", rows)
+	}
 }

@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/experiment"
+	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/settings"
 )
@@ -39,41 +41,80 @@ func (cmd runCommand) runExperiment(ctx context.Context, c console) error {
 		}
 		estimate = estimate.Then(jobs[i].Estimate())
 	}
-	c.sayf("This should take %s.", estimate.InWords(pool.Size()))
-	var all []experiment.Result
-	for i, job := range jobs {
-		name := fmt.Sprintf("run-%03d", i+1)
-		c.sayf("%s of %d: %s", name, len(jobs), runs[i].Label)
-		results, err := folder{filepath.Join(cmd.Out, name), cmd.inputs()}.run(ctx, c, job, job.Episodes())
-		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-		result, err := experiment.ResultOf(name, settings.Encode(job.Settings), results)
-		if err != nil {
-			return err
-		}
-		all, jobs[i] = append(all, result), nil
+	kind := jobs[0].Settings.Kind
+	folders, err := cmd.experimentFolders(jobs)
+	if err != nil {
+		return err
 	}
-	usual := experiment.Compare(all, "")
-	for _, split := range usual.Splits {
-		out := folder{path: cmd.Out}
-		if split != usual.Split {
-			out.path = filepath.Join(cmd.Out, split)
+	c.sayf("%s. This should take %s.", fault.Count(len(jobs), "job"), estimate.InWords(pool.Size()))
+
+	results := make([]*experiment.Result, len(jobs))
+	for i, job := range jobs {
+		results[i] = &experiment.Result{
+			ID: runName(i), Settings: settings.Encode(job.Settings), Episodes: job.Episodes(), Task: job.Task(),
 		}
-		if err := out.writeComparison(experiment.Compare(all, split)); err != nil {
+	}
+	experiment.Align(results)
+	for i, job := range jobs {
+		c.sayf("%s of %d: %s", runName(i), len(jobs), runs[i].Label)
+		archive, err := runJob(ctx, c, job, job.Episodes(), folders[i])
+		if err == nil {
+			err = results[i].Read(archive)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", runName(i), err)
+		}
+		jobs[i] = nil // to free its memory
+	}
+	return cmd.writeComparisons(c, results, kind)
+}
+
+func runName(i int) string { return fmt.Sprintf("run-%03d", i+1) }
+
+// experimentFolders returns each job's, once it has checked those and the comparisons'.
+func (cmd runCommand) experimentFolders(jobs []*engine.Job) (folders []folder, err error) {
+	for i, job := range jobs {
+		folders = append(folders, folderFor(job, job.Episodes(), filepath.Join(cmd.Out, runName(i)), cmd.inputs()))
+	}
+	subfolders := []string{""}
+	if jobs[0].Settings.Holdout > 0 {
+		subfolders = append(subfolders, "holdout", "next")
+	}
+	all := slices.Clone(folders)
+	for _, subfolder := range subfolders {
+		all = append(all, cmd.comparisonFolder(subfolder, jobs[0].Settings.Kind))
+	}
+	for _, f := range all {
+		if err := f.check(); err != nil {
+			return nil, err
+		}
+	}
+	return folders, nil
+}
+
+func (cmd runCommand) comparisonFolder(subfolder, kind string) folder {
+	return folder{path: filepath.Join(cmd.Out, subfolder), inputs: cmd.inputs(), written: experiment.Files(kind)}
+}
+
+// writeComparisons puts that on the usual split beside the jobs' folders, and any other in a subfolder.
+func (cmd runCommand) writeComparisons(c console, results []*experiment.Result, kind string) error {
+	usual := experiment.Compare(results, "")
+	for _, split := range usual.Splits {
+		comparison, subfolder := usual, ""
+		if split != usual.Split {
+			comparison, subfolder = experiment.Compare(results, split), split
+		}
+		write := func(name string, w io.Writer) error { return comparison.Write(w, name) }
+		if err := cmd.comparisonFolder(subfolder, kind).fill(write); err != nil {
 			return err
 		}
+	}
+	for _, note := range usual.Notes {
+		c.sayf("%s", note)
+	}
+	for _, ranking := range usual.Rankings {
+		c.sayf("%s", strings.TrimSpace(ranking.Basis+" "+ranking.Verdict))
 	}
 	c.sayf("The comparison is in %s", filepath.Join(cmd.Out, "comparison.csv"))
 	return nil
-}
-
-func (f folder) writeComparison(comparison experiment.Comparison) error {
-	err := os.MkdirAll(f.path, 0o777)
-	for _, name := range comparison.Files() {
-		if err == nil {
-			err = f.write(name, func(w io.Writer) error { return comparison.Write(w, name) })
-		}
-	}
-	return err
 }

@@ -1,100 +1,189 @@
 package cli
 
 import (
-	"context"
+	"bufio"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
-	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
-
-	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/fault"
-	"github.com/prequel/prequel/engine/report"
 )
 
-// folder is where a job's files go. They must not replace its inputs.
+// ledgerName is the file in which a folder lists what Prequel wrote there, in the form of sha256sum.
+const ledgerName = ".prequel-files"
+
+// entry is one line of a ledger. A file is Prequel's own only while it has both the name and the hash.
+type entry struct{ hash, name string }
+
+// folder is where results go. Prequel replaces or removes only its own files there, and none that it is reading.
 type folder struct {
 	path   string
 	inputs []string
+	// written are the files that this run writes. obsolete are those that it lacks, and that an earlier
+	// run may have left; they go, lest they pass for this one's.
+	written, obsolete []string
 }
 
-// run takes a job through some episodes and writes its files.
-func (f folder) run(ctx context.Context, c console, job *engine.Job, episodes int) (*engine.Memory, error) {
-	archive := new(engine.Memory)
-	if err := f.prepare(job.Files(archive)); err != nil {
-		return nil, err
+func (f folder) at(name string) string { return filepath.Join(f.path, name) }
+
+func (f folder) ledger() (entries []entry, err error) {
+	content, err := os.ReadFile(f.at(ledgerName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
 	}
-	for _, note := range job.AllNotes() {
-		c.sayf("%s", note)
+	for line := range strings.Lines(string(content)) {
+		hash, name, _ := strings.Cut(strings.TrimSpace(line), "  ")
+		entries = append(entries, entry{hash, name})
 	}
-	bar := newProgressBar(c, episodes)
-	for archive.Episode() < episodes {
-		if err := archive.Advance(ctx, job, func(engine.Event) {}); err != nil {
-			_ = bar.Exit()
-			return nil, err
+	return entries, err
+}
+
+func (f folder) isOwn(name string, ledger []entry) bool {
+	info, err := os.Lstat(f.at(name))
+	if err != nil || !info.Mode().IsRegular() || !slices.ContainsFunc(ledger, func(e entry) bool { return e.name == name }) {
+		return false
+	}
+	file, err := os.Open(f.at(name))
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return err == nil && slices.Contains(ledger, entry{hex.EncodeToString(hash.Sum(nil)), name})
+}
+
+func (f folder) isInput(name string) bool {
+	file, _ := os.Stat(f.at(name))
+	return slices.ContainsFunc(f.inputs, func(path string) bool {
+		input, _ := os.Stat(path)
+		return os.SameFile(file, input)
+	})
+}
+
+// check refuses a folder in which the results would take the place of anything else. It changes nothing.
+func (f folder) check() error {
+	ledger, err := f.ledger()
+	if err != nil {
+		return fault.Invalidf("--out: %v", err)
+	}
+	var foreign []string
+	for _, name := range f.written {
+		if _, err := os.Lstat(f.at(name)); err != nil {
+			continue
 		}
-		_ = bar.Add(1)
+		if f.isInput(name) {
+			return fault.Invalidf("the results would overwrite their own input, %s; choose another --out", f.at(name))
+		}
+		if !f.isOwn(name, ledger) {
+			foreign = append(foreign, name)
+		}
 	}
-	return archive, f.writeFiles(ctx, job.Files(archive))
+	if foreign != nil {
+		return fault.Invalidf("the results would overwrite files in %s that Prequel did not write, or that have been "+
+			"changed since: %s; choose another --out, or move those away", f.path, fault.List(foreign))
+	}
+	return nil
+}
+
+// newStaging makes a folder within this one, for files that are not yet in their place.
+func (f folder) newStaging() (string, error) {
+	if err := os.MkdirAll(f.path, 0o777); err != nil {
+		return "", fault.Invalidf("--out: %v", err)
+	}
+	staging, err := os.MkdirTemp(f.path, "prequel-new")
+	if err != nil {
+		return "", fault.Invalidf("--out: %v", err)
+	}
+	return staging, nil
 }
 
 // prepare finds out before the work, not after it, whether the results can be written.
-func (f folder) prepare(files report.Catalogue) error {
-	if err := os.MkdirAll(f.path, 0o777); err != nil {
-		return fault.Invalidf("--out: %v", err)
+func (f folder) prepare() error {
+	if err := f.check(); err != nil {
+		return err
 	}
-	for _, path := range f.inputs {
-		input, _ := os.Stat(path)
-		for _, name := range files.Names() {
-			if output, err := os.Stat(filepath.Join(f.path, name)); err == nil && os.SameFile(input, output) {
-				return fault.Invalidf("the result %s would overwrite %s; choose another --out", name, path)
-			}
-		}
-	}
-	probe, err := os.CreateTemp(f.path, ".prequel")
-	if err != nil {
-		return fault.Invalidf("--out: %v", err)
-	}
-	return errors.Join(probe.Close(), os.Remove(probe.Name()))
-}
-
-// writeFiles also removes the results of an earlier run that this one lacks, lest they pass for its own.
-func (f folder) writeFiles(ctx context.Context, files report.Catalogue) error {
-	for _, name := range files.Names() {
-		if err := os.Remove(filepath.Join(f.path, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	for _, file := range files.Present() {
-		if err := f.write(file.Name, func(w io.Writer) error { return file.Write(ctx, w, report.Selection{}) }); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (f folder) write(name string, content func(io.Writer) error) error {
-	file, err := os.Create(filepath.Join(f.path, name))
+	staging, err := f.newStaging()
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(content(file), file.Close()); err != nil {
-		return fmt.Errorf("writing %s: %w", name, err)
-	}
-	return nil
+	return os.Remove(staging)
 }
 
-// newProgressBar draws only on a terminal.
-func newProgressBar(c console, episodes int) *progressbar.ProgressBar {
-	f, isFile := c.err.(*os.File)
-	return progressbar.NewOptions(episodes,
-		progressbar.OptionSetVisibility(isFile && term.IsTerminal(int(f.Fd()))),
-		progressbar.OptionSetWriter(c.err), progressbar.OptionSetDescription("Steps"),
-		progressbar.OptionShowCount(), progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish(),
-	)
+// fill builds all the files before it replaces any.
+func (f folder) fill(content func(name string, w io.Writer) error) error {
+	staging, err := f.newStaging()
+	if err != nil {
+		return err
+	}
+	var built []entry
+	for _, name := range f.written {
+		hash, err := writeFile(filepath.Join(staging, name), func(w io.Writer) error { return content(name, w) })
+		if err != nil {
+			return errors.Join(fmt.Errorf("writing %s: %w", name, err), os.RemoveAll(staging))
+		}
+		built = append(built, entry{hash, name})
+	}
+	if err := f.check(); err != nil { // A file may have come while the job ran.
+		return fmt.Errorf("%w. This run's results are in %s", err, staging)
+	}
+	return errors.Join(f.install(staging, built), os.RemoveAll(staging))
+}
+
+// install lists both the old files and the new in the ledger while it swaps them, so it may be stopped at any point.
+func (f folder) install(staging string, built []entry) error {
+	old, err := f.ledger()
+	if err != nil {
+		return err
+	}
+	if err := f.writeLedger(staging, slices.Concat(old, built)); err != nil {
+		return err
+	}
+	replaced := slices.Clone(f.written)
+	for _, name := range f.obsolete {
+		if f.isInput(name) || !f.isOwn(name, old) {
+			continue
+		}
+		if err := os.Remove(f.at(name)); err != nil {
+			return err
+		}
+		replaced = append(replaced, name)
+	}
+	for _, name := range f.written {
+		if err := os.Rename(filepath.Join(staging, name), f.at(name)); err != nil {
+			return err
+		}
+	}
+	kept := slices.DeleteFunc(old, func(e entry) bool { return slices.Contains(replaced, e.name) })
+	return f.writeLedger(staging, append(kept, built...))
+}
+
+func (f folder) writeLedger(staging string, entries []entry) error {
+	var lines []byte
+	for _, e := range entries {
+		lines = fmt.Appendf(lines, "%s  %s\n", e.hash, e.name)
+	}
+	draft := filepath.Join(staging, ledgerName)
+	if err := os.WriteFile(draft, lines, 0o666); err != nil {
+		return err
+	}
+	return os.Rename(draft, f.at(ledgerName))
+}
+
+func writeFile(path string, content func(io.Writer) error) (hash string, err error) {
+	file, err := os.Create(path)
+	if err != nil {
+		return "", err
+	}
+	sum := sha256.New()
+	buffered := bufio.NewWriter(io.MultiWriter(file, sum))
+	err = errors.Join(content(buffered), buffered.Flush(), file.Close())
+	return hex.EncodeToString(sum.Sum(nil)), err
 }

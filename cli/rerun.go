@@ -42,7 +42,8 @@ func (cmd rerunCommand) Run(ctx context.Context, c console) error {
 			c.sayf("The %s differs: it was %s, and here it is %s. The results may then differ too.", pair[0], fault.Quote(pair[1]), fault.Quote(pair[2]))
 		}
 	}
-	results, err := folder{cmd.Out, []string{cmd.Bundle}}.run(ctx, c, job, min(bundle.Episode, job.Episodes()))
+	episodes := min(bundle.Episode, job.Episodes())
+	results, err := runJob(ctx, c, job, episodes, folderFor(job, episodes, cmd.Out, []string{cmd.Bundle}))
 	if err != nil {
 		return err
 	}

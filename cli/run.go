@@ -45,8 +45,16 @@ func (cmd runCommand) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
+	out := folderFor(job, job.Episodes(), cmd.Out, cmd.inputs())
+	if err := out.check(); err != nil {
+		return err
+	}
 	c.sayf("This should take %s.", job.Estimate().InWords(pool.Size()))
-	results, err := folder{cmd.Out, cmd.inputs()}.run(ctx, c, job, job.Episodes())
+	if known := job.Settings.Known; known != nil && values["known"] == nil {
+		c.sayf("Took %s as known in advance, since the last rows give only their values. To overrule that, set targets.",
+			fault.List(known))
+	}
+	results, err := runJob(ctx, c, job, job.Episodes(), out)
 	if err != nil {
 		return err
 	}

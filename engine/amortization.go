@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/prequel/prequel/engine/amortize"
+	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
@@ -14,9 +16,9 @@ import (
 
 // amortization is the work of an amortize or an infer job.
 type amortization struct {
-	job      *amortize.Job
-	dataHash string
-	notes    []string
+	job                   *amortize.Job
+	observed, simulations *dataset.Table // the second may be nil
+	notes                 []string
 }
 
 func newAmortization(s *Settings, in Inputs, pool *parallel.Pool) (*amortization, error) {
@@ -24,7 +26,8 @@ func newAmortization(s *Settings, in Inputs, pool *parallel.Pool) (*amortization
 	if err != nil {
 		return nil, err
 	}
-	a := &amortization{dataHash: in.SHA256}
+	simulations = cmp.Or(simulations, in.simulationTable)
+	a := &amortization{observed: in.Table, simulations: simulations}
 	if s.Kind == Amortize {
 		a.job, err = amortize.New(s.Amortized, random.Key(s.Seed), in.Table, simulations, pool)
 	} else if in.Trained == nil {
@@ -50,7 +53,7 @@ func (a *amortization) InputHash(episode int) string {
 	if episode > a.Episodes() {
 		return ""
 	}
-	return fmt.Sprintf("%.32s/%d", a.dataHash, episode)
+	return fmt.Sprintf("%.32s/%d", a.observed.SHA256, episode)
 }
 
 func (a *amortization) Notes() []string { return append([]string{}, a.notes...) }
@@ -73,6 +76,14 @@ func (a *amortization) cost() (coreSeconds, bytes float64) { return a.job.CoreSe
 
 func (a *amortization) catalogue(archive report.Archive) report.Catalogue {
 	return report.Inference{Job: a.job, Archive: archive}.Catalogue()
+}
+
+func (a *amortization) excerpts() []excerpt {
+	all := []excerpt{{dataMember, a.observed, a.job.Columns}}
+	if a.simulations != nil {
+		all = append(all, excerpt{simulationsMember, a.simulations, a.job.SimulationColumns})
+	}
+	return all
 }
 
 // Inference gives access to the posteriors in an archive of this job's steps.

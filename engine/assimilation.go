@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/prequel/prequel/engine/assimilate"
@@ -16,6 +17,7 @@ import (
 // assimilation is the work of a job that forecasts.
 type assimilation struct {
 	*assimilate.Job
+	table   *dataset.Table
 	follows bool
 	hashes  func() []string
 }
@@ -29,7 +31,7 @@ func newAssimilation(s *Settings, table *dataset.Table, pool *parallel.Pool) (*a
 		return nil, err
 	}
 	s.Settings = job.Recorded()
-	return &assimilation{job, s.Follow, sync.OnceValue(job.InputHashes)}, nil
+	return &assimilation{job, table, s.Follow, sync.OnceValue(job.InputHashes)}, nil
 }
 
 func (a *assimilation) InputHash(episode int) string {
@@ -54,7 +56,11 @@ func (a *assimilation) Step(ctx context.Context, checkpoint []byte, emit func(Ev
 		assimilate.Record
 		Episodes int `json:"episodes"`
 	}{out.Record, a.Episodes()}}}
-	return step.with(out.State, map[string]any{report.RecordPart: out.Record, report.BacktestPart: out.Backtest})
+	parts := map[string]any{report.RecordPart: out.Record, report.BacktestPart: out.Backtest}
+	if out.BaselineBacktests != nil {
+		parts[report.BaselinesPart] = out.BaselineBacktests
+	}
+	return step.with(out.State, parts)
 }
 
 func (a *assimilation) cost() (coreSeconds, bytes float64) { return a.CoreSeconds(), a.Bytes() }
@@ -67,11 +73,25 @@ func (a *assimilation) catalogue(archive report.Archive) report.Catalogue {
 	return a.results(archive).Catalogue()
 }
 
+func (a *assimilation) excerpts() []excerpt {
+	s := a.Recorded()
+	return []excerpt{{dataMember, a.table, slices.Concat(s.Targets, s.Known, s.Past)}}
+}
+
 func (j *Job) assimilation() (*assimilation, error) {
 	if a, ok := j.work.(*assimilation); ok {
 		return a, nil
 	}
 	return nil, fault.Invalidf("this is for a job that forecasts, and this one's kind is %s", j.Settings.Kind)
+}
+
+// Task is what the job forecasts, or nil for another kind. It does not keep the job in memory.
+func (j *Job) Task() *assimilate.Task {
+	a, wrongKind := j.assimilation()
+	if wrongKind != nil {
+		return nil
+	}
+	return new(a.Task)
 }
 
 // Results gives access to the forecasts in an archive of this job's steps.

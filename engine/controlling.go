@@ -58,6 +58,8 @@ func (c *controlling) catalogue(archive report.Archive) report.Catalogue {
 	return report.Control{Job: c.job, Archive: archive}.Catalogue()
 }
 
+func (*controlling) excerpts() []excerpt { return nil }
+
 // Control gives access to the returns and policies in an archive of this job's steps.
 func (j *Job) Control(archive report.Archive) (report.Control, error) {
 	if c, ok := j.work.(*controlling); ok {

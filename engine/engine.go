@@ -40,6 +40,7 @@ type work interface {
 
 	cost() (coreSeconds, bytes float64)
 	catalogue(report.Archive) report.Catalogue
+	excerpts() []excerpt
 }
 
 // NewJob checks settings against the data and prepares a job.
@@ -106,6 +107,9 @@ func (j *Job) Files(archive report.Archive) report.Catalogue {
 	provenance := func() (any, error) { return j.provenanceOf(archive) }
 	return j.catalogue(archive).Completed(archive, j.Settings, provenance, func(ctx context.Context, w io.Writer) error { return j.writeBundle(ctx, w, archive) })
 }
+
+// FilesAfter are those that there will be after some episodes, for their names alone.
+func (j *Job) FilesAfter(episodes int) report.Catalogue { return j.Files(&Memory{episode: episodes}) }
 
 // AllNotes are the Notes, after those on how the data was read that they do not already hold.
 func (j *Job) AllNotes() []string {

@@ -22,6 +22,8 @@ type Inputs struct {
 	Attachment
 	// Environments are for a control job, which has no table.
 	Environments control.Environments
+
+	simulationTable *dataset.Table // a bundle's, which stands for Simulations
 }
 
 // modelNames are those that a column of data sets may have in the model. A model that cannot be read has none, and NewJob says why.

@@ -41,7 +41,11 @@ func (m *Memory) Issues(func(int, []byte) error) error { return nil }
 // Results implements report.Archive.
 func (m *Memory) Results(part string, first, last int, visit func([]byte) error) error {
 	for episode := max(first, 1); episode <= min(last, m.Episode()); episode++ {
-		if err := visit(m.results[episode-1][part]); err != nil {
+		content, stored := m.results[episode-1][part]
+		if !stored {
+			continue
+		}
+		if err := visit(content); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -77,6 +78,17 @@ func (s Settings) MarshalJSON() ([]byte, error) {
 		return json.Marshal(controlSettings{s.Common, s.Controlled})
 	}
 	return json.Marshal(assimilateSettings(s))
+}
+
+// Requested are the settings that are not left to be worked out. It is for those that no job has filled in yet.
+func (s Settings) Requested() settings.Values {
+	values, unset := settings.Encode(s), settings.Encode(Settings{Common: Common{Kind: s.Kind}})
+	for _, key := range settings.Without(Keys(s.Kind), "kind") {
+		if key.Auto != "" && bytes.Equal(values[key.Name], unset[key.Name]) {
+			delete(values, key.Name)
+		}
+	}
+	return values
 }
 
 // Keys lists the settings of a kind.

@@ -47,6 +47,7 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	takesSettings(route(a, "PUT", "/datasets/{id}/options", 200, "Read a dataset differently", h.rereadDataset).Put, settingsSchema(settings.Keys[dataset.Options]()))
 	route(a, "GET", "/datasets/{id}/uploads/{version}", 200, "Download an upload", h.getUpload)
 	route(a, "GET", "/datasets/{id}/preview", 200, "Preview a column", h.previewDataset)
+	route(a, "GET", "/datasets/{id}/roles", 200, "Get the default roles of the columns", h.getRoles)
 	route(a, "GET", "/datasets/{id}/map", 200, "Draw the newest field", h.mapDataset)
 
 	takesSettings(route(a, "POST", "/jobs", 202, "Start a job", h.createJob).Post, jobSchema())
@@ -62,9 +63,10 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "POST", "/jobs/{id}/forecast", 200, "Ask for a forecast", h.forecast)
 	route(a, "GET", "/jobs/{id}/future", 200, "Get the known future", h.getFuture)
 	route(a, "GET", "/jobs/{id}/backtest", 200, "Chart the backtest", view(h, report.Results.Backtest))
+	route(a, "GET", "/jobs/{id}/scores", 200, "Get the headline scores", view(h, report.Results.Headline))
 	route(a, "GET", "/jobs/{id}/skill", 200, "Get the verdict", view(h, report.Results.Trust))
 	route(a, "GET", "/jobs/{id}/coefficients", 200, "Chart the coefficients", view(h, report.Results.ClearestCoefficients))
-	route(a, "GET", "/jobs/{id}/maps", 200, "List the steps that have maps", view(h, report.Results.MapSteps))
+	route(a, "GET", "/jobs/{id}/maps", 200, "List the steps that have maps", h.getMapSteps)
 	route(a, "GET", "/jobs/{id}/inference", 200, "Get the verdicts and diagnostics", h.getInference)
 	route(a, "GET", "/jobs/{id}/charts", 200, "Chart the episodes", h.getCharts)
 	route(a, "GET", "/jobs/{id}/replay", 200, "Replay the pendulum", h.getReplay)
@@ -75,6 +77,7 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "GET", "/experiments/{id}", 200, "Get an experiment", h.getExperiment)
 	route(a, "DELETE", "/experiments/{id}", 204, "Delete an experiment", h.deleteExperiment)
 	route(a, "POST", "/experiments/{id}/cancel", 200, "Cancel an experiment", h.cancelExperiment)
+	route(a, "POST", "/experiments/{id}/resume", 200, "Resume an experiment", h.resumeExperiment)
 	route(a, "GET", "/comparison", 200, "Compare jobs", h.getComparison)
 	route(a, "GET", "/comparison/files/{name}", 200, "Download a comparison", h.getComparisonFile)
 	describeStream(a.OpenAPI())
@@ -99,7 +102,7 @@ func route[In, Out any](a api, method, path string, status int, summary string, 
 	huma.Register(a, operation, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handle(ctx, in)
 		if err != nil {
-			return nil, huma.NewError(a.explain(err))
+			return nil, huma.NewError(a.explain(ctx, err))
 		}
 		return out, nil
 	})

@@ -5,7 +5,6 @@ import (
 	"io"
 	"mime"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/prequel/prequel/engine/dataset"
@@ -24,8 +23,6 @@ func readUpload(r *http.Request, own ...string) (upload dataset.Upload, name str
 	for key, texts := range query {
 		if len(texts) == 1 {
 			values[key] = settings.Literal(texts[0])
-		} else if slices.ContainsFunc(settings.Keys[dataset.Options](), func(k settings.Key) bool { return k.Name == key && k.Items == "number" }) {
-			values[key] = settings.Literal("[" + strings.Join(texts, ",") + "]")
 		}
 	}
 	if upload.Options, err = settings.Decode[dataset.Options](values); err != nil {

@@ -10,6 +10,10 @@ func (h *Handlers) cancelExperiment(ctx context.Context, in *ByID) (*reply[store
 	return answer(h.Store.CancelExperiment(ctx, in.ID))
 }
 
+func (h *Handlers) resumeExperiment(ctx context.Context, in *ByID) (*reply[store.Experiment], error) {
+	return answer(h.Store.ResumeExperiment(ctx, in.ID))
+}
+
 func (h *Handlers) deleteExperiment(ctx context.Context, in *ByID) (*struct{}, error) {
 	return nil, h.Store.DeleteExperiment(ctx, in.ID)
 }

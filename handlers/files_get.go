@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -22,43 +21,43 @@ func (h *Handlers) getFile(ctx context.Context, in *struct {
 	Waiting
 	Name    string `path:"name"`
 	Partial bool   `query:"partial" doc:"Do not wait for a following job to catch up."`
+	Version int    `query:"version" minimum:"0" doc:"For a forecast: the dataset's version to start from, which may be the job's own. Default: the newest."`
 },
 ) (*huma.StreamResponse, error) {
-	if err := h.awaitIfStale(ctx, in.ID, in.Name, in.Waiting, in.Partial); err != nil {
+	if err := h.awaitIfStale(ctx, in.ID, in.Name, in.Waiting, in.Partial || in.Version != 0); err != nil {
 		return nil, err
 	}
 	spool, err := os.CreateTemp("", "prequel-download")
 	if err != nil {
 		return nil, err
 	}
-	_ = os.Remove(spool.Name())     // Where an open file can be removed, not even a crash leaves it behind.
-	context.AfterFunc(ctx, func() { // The request's context ends when it has been answered.
-		_ = spool.Close()
-		_ = os.Remove(spool.Name())
-	})
+	_ = os.Remove(spool.Name()) // The open file stays, and not even a crash leaves it behind.
 	var file report.File
-	err = h.Catalog.Read(ctx, in.ID, func(job *engine.Job, archive store.Archive) error {
+	err = h.Catalog.ReadFile(ctx, in.ID, in.Name, in.Version, func(job *engine.Job, archive store.Archive, found report.File) error {
 		selection, err := in.selection(job, archive)
 		if err != nil {
 			return err
 		}
-		if file, err = job.Files(archive).Find(in.Name); err != nil {
-			return err
-		}
+		file = found
 		return file.Write(ctx, spool, selection)
 	})
+	if err != nil {
+		_ = spool.Close()
+		return nil, err
+	}
 	return &huma.StreamResponse{Body: func(ctx huma.Context) {
+		defer func() { _ = spool.Close() }()
 		r, w := humachi.Unwrap(ctx)
 		w.Header().Set("Content-Type", file.ContentType)
 		w.Header().Set("Content-Disposition", `attachment; filename="`+file.Name+`"`)
 		r.Header.Del("Range") // The file changes while the job runs, so parts of it may not fit together.
 		http.ServeContent(w, r, "", time.Time{}, spool)
-	}}, err
+	}}, nil
 }
 
 // awaitIfStale keeps a script that appends rows and then downloads the forecast from getting the one before.
 func (h *Handlers) awaitIfStale(ctx context.Context, id, name string, w Waiting, partial bool) error {
-	if partial || !strings.HasPrefix(name, "forecast.") && name != "paths.csv" {
+	if partial || !report.IsForecast(name) {
 		return nil
 	}
 	job, err := h.Store.Job(ctx, id)

@@ -3,9 +3,7 @@ package handlers
 import (
 	"context"
 
-	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/report"
-	"github.com/prequel/prequel/store"
 )
 
 type fileList struct {
@@ -14,11 +12,6 @@ type fileList struct {
 }
 
 func (h *Handlers) listFiles(ctx context.Context, in *ByID) (*reply[fileList], error) {
-	var list fileList
-	err := h.Catalog.Read(ctx, in.ID, func(job *engine.Job, archive store.Archive) (err error) {
-		list.Files = job.Files(archive).Present()
-		list.Kept, err = archive.Kept()
-		return err
-	})
-	return answer(list, err)
+	files, kept, err := h.Catalog.Files(ctx, in.ID)
+	return answer(fileList{files, kept}, err)
 }

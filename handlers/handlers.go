@@ -3,7 +3,6 @@ package handlers
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"net/http"
 
@@ -19,8 +18,11 @@ type Handlers struct {
 	Log     *slog.Logger
 }
 
+// statusClientLeft is for the log and the metrics, as nginx has it.
+const statusClientLeft = 499
+
 // explain gives the status of an error, and a message fit for the user.
-func (h *Handlers) explain(err error) (int, string) {
+func (h *Handlers) explain(ctx context.Context, err error) (int, string) {
 	switch fault.KindOf(err) {
 	case fault.Invalid:
 		return http.StatusUnprocessableEntity, err.Error()
@@ -33,9 +35,10 @@ func (h *Handlers) explain(err error) (int, string) {
 	case fault.NoSpace:
 		return http.StatusInsufficientStorage, err.Error()
 	}
-	if !errors.Is(err, context.Canceled) {
-		h.Log.Error("a request failed", "error", err)
+	if ctx.Err() != nil { // A client that leaves makes its request fail in many ways, and none is a fault.
+		return statusClientLeft, "the request was abandoned"
 	}
+	h.Log.Error("a request failed", "error", err)
 	if store.IsOutage(err) {
 		return http.StatusServiceUnavailable, "the database does not answer; try again in a moment"
 	}

@@ -41,3 +41,12 @@ func (h *Handlers) getFuture(ctx context.Context, in *struct {
 	})
 	return answer(future, err)
 }
+
+func (h *Handlers) getMapSteps(ctx context.Context, in *ByID) (*reply[report.MapSteps], error) {
+	var steps report.MapSteps
+	err := h.Catalog.ReadNewest(ctx, in.ID, catalog.ForecastRequest{}, func(_ store.Job, results report.Results) (err error) {
+		steps, err = results.MapSteps(report.Selection{})
+		return err
+	})
+	return answer(steps, err)
+}

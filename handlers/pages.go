@@ -48,7 +48,7 @@ func pagingOf(r *http.Request) Paging {
 
 // Fail answers a request that ended in an error.
 func (h *Handlers) Fail(w http.ResponseWriter, r *http.Request, err error) {
-	status, message := h.explain(err)
+	status, message := h.explain(r.Context(), err)
 	Refuse(w, r, status, message)
 }
 

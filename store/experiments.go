@@ -69,18 +69,46 @@ func (s *Store) AddExperiment(ctx context.Context, name string, spec any, jobs [
 	return e, err
 }
 
-// CancelExperiment cancels those of its jobs that have not ended.
-func (s *Store) CancelExperiment(ctx context.Context, id string) (e Experiment, err error) {
+// changeExperiment applies a change to each of its jobs, and returns the experiment as it then is.
+func (s *Store) changeExperiment(ctx context.Context, id string, change func(session, Job) error) (e Experiment, err error) {
 	err = s.urgently(ctx, func(tx session) (err error) {
 		e, err = tx.experiment(id)
-		for i := 0; i < len(e.Jobs) && err == nil; i++ {
-			if e.Jobs[i], err = tx.lockedJob(e.Jobs[i].ID); err == nil && e.Jobs[i].State.Active() {
-				e.Jobs[i].State, err = Cancelled, tx.setState(e.Jobs[i].ID, Cancelled, "")
+		if err != nil {
+			return err
+		}
+		for _, listed := range e.Jobs {
+			job, err := tx.lockedJob(listed.ID)
+			if err == nil {
+				err = change(tx, job)
+			}
+			if err != nil {
+				return err
 			}
 		}
+		e, err = tx.experiment(id)
 		return err
 	})
 	return e, err
+}
+
+// CancelExperiment cancels those of its jobs that have not ended.
+func (s *Store) CancelExperiment(ctx context.Context, id string) (Experiment, error) {
+	return s.changeExperiment(ctx, id, func(tx session, job Job) error {
+		if !job.State.Active() {
+			return nil
+		}
+		return tx.setState(job.ID, Cancelled, "")
+	})
+}
+
+// ResumeExperiment queues those of its jobs that were cancelled or have failed.
+func (s *Store) ResumeExperiment(ctx context.Context, id string) (Experiment, error) {
+	return s.changeExperiment(ctx, id, func(tx session, job Job) error {
+		if job.State != Cancelled && job.State != Failed {
+			return nil
+		}
+		return s.enqueue(tx, job.ID)
+	})
 }
 
 // DeleteExperiment deletes an experiment and its jobs.

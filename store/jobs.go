@@ -40,6 +40,7 @@ type Job struct {
 	NewestVersion  int             `json:"newest_dataset_version"`
 	Follow         bool            `json:"-"`
 	Settings       json.RawMessage `json:"settings" doc:"Every setting, with automatic values filled in."`
+	Requested      json.RawMessage `json:"requested" doc:"The same without the automatic values, to start a similar job from."`
 	Notes          []string        `json:"notes"`
 	CreatedAt      time.Time       `json:"created_at"`
 }
@@ -52,14 +53,14 @@ type Progress struct {
 }
 
 const selectJobs = `SELECT j.id, coalesce(d.name, ''), j.state, j.error, j.episode, j.episodes, j.episode_millis,
-	coalesce(j.dataset_id, ''), j.dataset_version, coalesce(d.version, 0), j.follow, j.settings, j.notes, j.created_at
+	coalesce(j.dataset_id, ''), j.dataset_version, coalesce(d.version, 0), j.follow, j.settings, j.requested, j.notes, j.created_at
 	FROM jobs j LEFT JOIN datasets d ON d.id = j.dataset_id `
 
 func scanJob(row scanner) (j Job, err error) {
-	var settings, notes []byte
+	var settings, requested, notes []byte
 	var pace, created int64
 	if err := row.Scan(&j.ID, &j.Name, &j.State, &j.Error, &j.Progress.Episode, &j.Progress.Episodes, &pace,
-		&j.Dataset, &j.DatasetVersion, &j.NewestVersion, &j.Follow, &settings, &notes, &created); err != nil {
+		&j.Dataset, &j.DatasetVersion, &j.NewestVersion, &j.Follow, &settings, &requested, &notes, &created); err != nil {
 		return j, err
 	}
 	if j.State == Running {
@@ -68,8 +69,10 @@ func scanJob(row scanner) (j Job, err error) {
 	var named struct{ Name, Kind, Environment string }
 	err = errors.Join(json.Unmarshal(settings, &named), json.Unmarshal(notes, &j.Notes))
 	if j.WantedVersion() != j.NewestVersion && named.Kind == "assimilate" {
-		j.Notes = append(j.Notes, fmt.Sprintf("The dataset has changed since this job was made, and its files are still of version %d. A job with follow set keeps up.", j.DatasetVersion))
+		j.Notes = append(j.Notes, fmt.Sprintf("The dataset has changed since this job was made. Its forecast starts from "+
+			"the newest row, but its model and its other files are still of version %d. A job with follow set keeps up.", j.DatasetVersion))
 	}
+	j.Requested = requested
 	j.Kind, j.Name, j.Settings, j.CreatedAt = named.Kind, cmp.Or(named.Name, j.Name, named.Environment), settings, time.UnixMilli(created).UTC()
 	return j, err
 }
@@ -108,6 +111,7 @@ type NewJob struct {
 	Plan
 	Dataset     string
 	Settings    any
+	Requested   any
 	Follow      bool
 	CoreSeconds float64 // estimated
 	Attachment  []byte  // may be nil
@@ -176,10 +180,10 @@ func (s session) addJob(n NewJob) (id string, err error) {
 		return "", err
 	}
 	id = newID()
-	_, err = s.exec(`INSERT INTO jobs (id, dataset_id, dataset_version, settings, notes, state, episodes, idempotency_key, request_hash, created_at, follow, episode_cost)
-		VALUES ($1, NULLIF($2, ''), $3, $4, $5, $6, $7, NULLIF($8, ''), $9, $10, $11, $12)`,
+	_, err = s.exec(`INSERT INTO jobs (id, dataset_id, dataset_version, settings, notes, state, episodes, idempotency_key, request_hash, created_at, follow, episode_cost, requested)
+		VALUES ($1, NULLIF($2, ''), $3, $4, $5, $6, $7, NULLIF($8, ''), $9, $10, $11, $12, $13)`,
 		id, n.Dataset, n.DatasetVersion, jsonText(n.Settings), jsonText(n.Notes), Queued, n.Episodes, n.IdempotencyKey, n.Hash, now(), n.Follow,
-		int64(min(1000*n.CoreSeconds/float64(n.Episodes), 1e12)))
+		int64(min(1000*n.CoreSeconds/float64(n.Episodes), 1e12)), jsonText(n.Requested))
 	if err == nil && n.Attachment != nil {
 		_, err = s.exec(`INSERT INTO attachments (job_id, content) VALUES ($1, $2)`, id, n.Attachment)
 	}

@@ -29,13 +29,13 @@ func (s *Store) read(ctx context.Context) session { return session{ctx, s.reader
 
 // snapshot lets work read the database as of one moment.
 func (s *Store) snapshot(ctx context.Context, work func(tx session) error) error {
-	return transact(ctx, s.snapshots, s.backend, work)
+	return transact(ctx, s.snapshots, s.backend, &sql.TxOptions{Isolation: sql.LevelRepeatableRead}, work)
 }
 
 // write commits what work does, unless it fails. It may run work again.
 func (s *Store) write(ctx context.Context, work func(tx session) error) (err error) {
 	for range 5 {
-		if err = transact(ctx, s.writer, s.backend, work); !lostRace(err) {
+		if err = transact(ctx, s.writer, s.backend, nil, work); !lostRace(err) {
 			break
 		}
 	}
@@ -65,8 +65,8 @@ func (s *Store) remove(ctx context.Context, work func(tx session) error) error {
 	return nil
 }
 
-func transact(ctx context.Context, db *sql.DB, b backend, work func(tx session) error) error {
-	tx, err := db.BeginTx(ctx, nil)
+func transact(ctx context.Context, db *sql.DB, b backend, options *sql.TxOptions, work func(tx session) error) error {
+	tx, err := db.BeginTx(ctx, options)
 	if err != nil {
 		return err
 	}

@@ -82,7 +82,7 @@ func Open(ctx context.Context, address string) (s *Store, err error) {
 var quiet = slog.New(slog.DiscardHandler)
 
 func (s *Store) schema() (*goose.Provider, error) {
-	return goose.NewProvider(s.dialect(), s.writer, migrations.Files)
+	return goose.NewProvider(s.dialect(), s.writer, migrations.Files, goose.WithGoMigrations(s.goMigrations()...))
 }
 
 func (s *Store) migrate(ctx context.Context) error {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/amortize"
+	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/store"
@@ -92,21 +93,35 @@ func extent(d store.Dataset) string {
 	return text
 }
 
-// likelyUse is the role that the form first offers for a column.
-func likelyUse(table *dataset.Table, name string) string {
-	switch {
-	case !table.Summary.Varies(name) && slices.ContainsFunc(table.Variables(), table.Summary.Varies):
-		return ""
-	case table.RunsAhead(name):
-		return "known"
+// defaultRoles are those that the form first offers, by column. They are what a job that names none gets.
+func defaultRoles(table *dataset.Table) map[string]string {
+	roles := map[string]string{}
+	targets, known := assimilate.DefaultRoles(table, nil)
+	for role, names := range map[string][]string{"targets": targets, "known": known} {
+		for _, name := range names {
+			roles[name] = role
+		}
 	}
-	return "targets"
+	return roles
 }
 
 // advancedKeys are the settings that the form to start a kind of job does not ask for in its own words.
 func advancedKeys(kind string) []settings.Key {
 	elsewhere := []string{"kind", "preset", "name", "dataset", "targets", "known", "past", "horizon", "follow", "formula", "simulator", "simulation_data"}
 	return settings.Without(engine.Keys(kind), append(elsewhere, settings.Names(settings.Keys[dataset.Options]())...)...)
+}
+
+// listKeys names the settings that take a list, with spaces between them.
+func listKeys() string {
+	var names []string
+	for _, kind := range engine.Kinds {
+		for _, key := range engine.Keys(kind) {
+			if key.Type == "array" {
+				names = append(names, key.Name)
+			}
+		}
+	}
+	return strings.Join(names, " ")
 }
 
 // recorded lists a job's settings as names and values.
@@ -147,4 +162,19 @@ func methodOf(s engine.Settings) string {
 // isField is true of a job that forecasts a whole grid.
 func isField(s engine.Settings, d store.Dataset) bool {
 	return d.Grid != nil && slices.Equal(s.Targets, []string{d.Grid.Variable})
+}
+
+// tally counts the jobs that have succeeded, and those that were stopped, as in "2 of 6, 4 cancelled".
+func tally(jobs []store.Job) string {
+	counts := map[store.State]int{}
+	for _, job := range jobs {
+		counts[job.State]++
+	}
+	text := fmt.Sprintf("%d of %d", counts[store.Succeeded], len(jobs))
+	for _, state := range []store.State{store.Cancelled, store.Failed} {
+		if counts[state] > 0 {
+			text += fmt.Sprintf(", %d %s", counts[state], state)
+		}
+	}
+	return text
 }

@@ -69,6 +69,9 @@ var ownPage = regexp.MustCompile(`^(/[a-z0-9]+)+$`)
 func (a access) login(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, 1<<16)
 	token, next := strings.TrimSpace(r.FormValue("token")), r.FormValue("next")
+	if link, err := url.Parse(token); err == nil && !same(token, a.token) && link.Query().Has("token") {
+		token = link.Query().Get("token") // The whole printed link was pasted.
+	}
 	if !ownPage.MatchString(next) {
 		next = "/"
 	}
@@ -76,11 +79,22 @@ func (a access) login(w http.ResponseWriter, r *http.Request) {
 		signIn(w, r, next, token != "")
 		return
 	}
+	a.setCookie(w, r, a.cookieValue, 30*24*time.Hour)
+	http.Redirect(w, r, next, http.StatusSeeOther)
+}
+
+// logout also has the browser forget what was typed into forms.
+func (a access) logout(w http.ResponseWriter, r *http.Request) {
+	a.setCookie(w, r, "", -time.Hour)
+	w.Header().Set("Clear-Site-Data", `"storage"`)
+	http.Redirect(w, r, "/", http.StatusSeeOther)
+}
+
+func (a access) setCookie(w http.ResponseWriter, r *http.Request, value string, life time.Duration) {
 	http.SetCookie(w, &http.Cookie{
-		Name: a.cookieName, Value: a.cookieValue, Path: "/", MaxAge: int((30 * 24 * time.Hour).Seconds()),
+		Name: a.cookieName, Value: value, Path: "/", MaxAge: int(life.Seconds()),
 		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: a.behindTLS || r.Header.Get("X-Forwarded-Proto") == "https",
 	})
-	http.Redirect(w, r, next, http.StatusSeeOther)
 }
 
 // LoginURL signs a browser in and takes it to a page, or to the front page if that is empty.

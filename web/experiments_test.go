@@ -42,3 +42,17 @@ func TestAnExperimentMakesAJobForEachValueAndSeed(t *testing.T) {
 	s.expect(s.send("DELETE", "/api/v1/experiments/"+e.ID, nil), 204)
 	s.expect(s.send("GET", "/api/v1/jobs", nil), 200, `"jobs":[]`)
 }
+
+func TestACancelledExperimentResumes(t *testing.T) {
+	s := newServer(t)
+	shared := Quick("dataset="+call[store.Dataset](s, "POST", "/datasets", Catchment(0, 400)).ID, "thin=10")
+	spec := object{"settings": shared, "seeds": []int{1, 2, 3}}
+	s.expect(s.send("POST", "/api/v1/experiments/estimate", spec), 200, `"jobs":3`)
+	e := call[store.Experiment](s, "POST", "/experiments", spec)
+	call[store.Experiment](s, "POST", "/experiments/"+e.ID+"/cancel", nil)
+	s.expect(s.send("GET", "/experiments", nil), 200, " cancelled")
+	for _, job := range call[store.Experiment](s, "POST", "/experiments/"+e.ID+"/resume", nil).Jobs {
+		s.finish(job)
+	}
+	s.expect(s.send("GET", "/experiments", nil), 200, "3 of 3")
+}

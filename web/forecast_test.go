@@ -1,11 +1,15 @@
 package web
 
 import (
+	"context"
 	"encoding/csv"
 	"fmt"
+	"net/http"
+	"os"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine/report"
@@ -103,4 +107,49 @@ func TestThePosteriorOfAKeptEpisodeCanBeDownloaded(t *testing.T) {
 	s.expect(s.send("GET", "/api/v1/jobs/"+job.ID+"/files/posterior.npz?episode=3", nil), 404, "[1 2 4 6 7 8]")
 	s.expect(s.send("GET", "/api/v1/jobs/"+job.ID+"/files/backtest.svg?episode=9", nil), 422, "newest is 8")
 	s.expect(s.send("GET", "/api/v1/jobs/"+job.ID+"/files/coefficients.svg", nil), 200, "flow:")
+}
+
+func TestADownloadAfterAnAppendStartsFromTheNewestRow(t *testing.T) {
+	s := newServer(t)
+	job := s.finish(s.submit(Catchment(0, 150), "targets=flow"))
+	before := s.table(job, "forecast.csv")
+	call[store.Dataset](s, "POST", "/datasets/"+job.Dataset+"/rows", Catchment(150, 160))
+	shown := call[catalog.Forecast](s, "POST", "/jobs/"+job.ID+"/forecast", nil).Forecasts[0]
+	for _, name := range []string{"forecast.csv", "forecast.csv?partial=true"} {
+		if first := s.table(job, name)[1]; first[3] != shown.Times[0] || first[5] != fmt.Sprint(shown.Mean[0]) {
+			t.Errorf("%s starts %q, and the page shows %s", name, first[:6], shown.Times[0])
+		}
+	}
+	if first := s.table(job, "paths.csv")[1]; first[2] != shown.Times[0] {
+		t.Errorf("the paths start %q", first)
+	}
+	if fmt.Sprint(s.table(job, "forecast.csv?version=1")) != fmt.Sprint(before) {
+		t.Error("the old version's forecast has changed")
+	}
+	s.expect(s.send("GET", "/api/v1/jobs/"+job.ID+"/files/forecast.csv?version=3", nil), 422, "version must be 1")
+
+	ahead := s.finish(s.submit(append(Catchment(0, 150), Day(150)+",,0\n"+Day(151)+",,0\n"...)))
+	call[store.Dataset](s, "POST", "/datasets/"+ahead.Dataset+"/rows", Catchment(150, 160))
+	s.expect(s.send("GET", "/api/v1/jobs/"+ahead.ID+"/files/forecast.csv", nil), 409, "rain", "?version=1")
+	if list := s.send("GET", "/api/v1/jobs/"+ahead.ID+"/files", nil).body; strings.Contains(list, "forecast.csv") {
+		t.Error("a forecast that cannot be had is listed")
+	}
+}
+
+func TestAnAbandonedDownloadIsNoErrorInTheLog(t *testing.T) {
+	s := newServer(t)
+	job := s.finish(s.submit(Catchment(0, 400), "paths=4000", "forecast_draws=4000", "horizon=10", "backtest_every=100"))
+	for wait := time.Millisecond; wait < 100*time.Millisecond; wait *= 2 {
+		ctx, cancel := context.WithTimeout(t.Context(), wait)
+		request := Must(http.NewRequestWithContext(ctx, "GET", s.URL+"/api/v1/jobs/"+job.ID+"/files/paths.csv", nil))
+		request.Header = headersOf(nil)
+		if reply, err := s.Client().Do(request); err == nil {
+			Check(reply.Body.Close())
+		}
+		cancel()
+	}
+	s.Close() // It waits for the requests to end.
+	if log := string(Must(os.ReadFile(s.logPath))); strings.Contains(log, "level=ERROR") || strings.Contains(log, "status=500") {
+		t.Error(log)
+	}
 }

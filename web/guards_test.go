@@ -15,7 +15,7 @@ import (
 func TestEveryRouteButAFewNeedsTheToken(t *testing.T) {
 	s, routes := newServer(t), 0
 	Check(chi.Walk(s.router, func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
-		if !slices.Contains([]string{"/healthz", "/static/*", "/login"}, route) {
+		if !slices.Contains([]string{"/healthz", "/static/*", "/login", "/logout"}, route) {
 			routes++
 			for _, credential := range []string{"", "Bearer ", "Bearer wrong", "Basic " + token} {
 				s.expect(s.send(method, route, nil, "Authorization", credential), 401)

@@ -2,11 +2,13 @@ package web
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/prequel/prequel/engine/experiment"
 	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/settings"
 	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
 )
@@ -68,4 +70,22 @@ func TestAnExperimentSetsTheTermAgainstBudgets(t *testing.T) {
 	s.expect(s.send("GET", "/api/v1/comparison/files/comparison.svg?experiment="+e.ID, nil), 200, "SC-NPE")
 	s.expect(s.send("GET", "/experiments/"+e.ID, nil), 200, "MMD")
 	s.expect(s.send("GET", "/api/v1/comparison?job="+e.Jobs[0].ID+"&job="+s.submit(Catchment(0, 100)).ID, nil), 422, "different kinds")
+}
+
+func TestRequestedSettingsLeaveOutWhatWasAutomatic(t *testing.T) {
+	s := newServer(t)
+	for _, c := range []struct {
+		request          settings.Values
+		given, automatic []string
+	}{
+		{Quick("preset=lorenz63", "periods=[]"), []string{"hidden", "periods", "holdout"}, []string{"targets", "chains", "gamma"}},
+		{QuickInference("dropout=0"), []string{"kind", "simulations", "dropout"}, []string{"method", "thin"}},
+	} {
+		requested := Must(settings.Parse(call[store.Job](s, "POST", "/jobs", c.request).Requested))
+		for _, key := range slices.Concat(c.given, c.automatic) {
+			if _, kept := requested[key]; kept != slices.Contains(c.given, key) {
+				t.Errorf("%s is %s", key, requested[key])
+			}
+		}
+	}
 }

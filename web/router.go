@@ -56,6 +56,7 @@ func NewRouter(config Config, h *handlers.Handlers) (chi.Router, error) {
 	router.With(middleware.Compress(5)).Get("/static/*", http.StripPrefix("/static", http.FileServerFS(static.Files)).ServeHTTP)
 	router.Get("/login", access.login)
 	router.Post("/login", access.login)
+	router.Post("/logout", access.logout)
 
 	router.Group(func(private chi.Router) {
 		private.Use(access.require)

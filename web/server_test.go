@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -35,15 +37,17 @@ const token = "the-token"
 type server struct {
 	*testing.T
 	*httptest.Server
-	router chi.Router
+	router  chi.Router
+	logPath string
 }
 
 func newServer(t *testing.T) server {
-	db, log := Must(store.Open(t.Context(), Database(t))), slog.New(slog.NewTextHandler(t.Output(), nil))
+	logFile := Must(os.Create(filepath.Join(t.TempDir(), "log")))
+	db, log := Must(store.Open(t.Context(), Database(t))), slog.New(slog.NewTextHandler(io.MultiWriter(t.Output(), logFile), nil))
 	jobs := catalog.New(db, parallel.NewPool(2), engine.Limits{MemoryBytes: 1 << 30, CoreHours: 100}, gym.NewRegistry(nil, "", 0))
 	config := Config{Token: token, Hosts: []string{"Forecasts.example:443"}, Origins: []string{"https://friend.example"}, Public: Must(url.Parse("https://public.example:8443"))}
 	router := Must(NewRouter(config, &handlers.Handlers{Store: db, Catalog: jobs, Log: log}))
-	s := server{t, httptest.NewServer(router), router}
+	s := server{t, httptest.NewServer(router), router, logFile.Name()}
 	s.Client().CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 	ctx, stop := context.WithCancel(context.Background())
@@ -54,6 +58,7 @@ func newServer(t *testing.T) server {
 		stop()
 		running.Wait()
 		Check(db.Close())
+		Check(logFile.Close())
 	})
 	return s
 }

@@ -7,7 +7,9 @@ import (
 	"testing"
 
 	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/amortize"
 	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/report"
 	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
@@ -21,13 +23,7 @@ func TestStoredDatabasesOpenAndTheirJobsGoOn(t *testing.T) {
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(filepath.Dir(path)), func(t *testing.T) {
-			address := Database(t)
-			if store.IsShared(address) {
-				Check(store.Restore(t.Context(), path, address))
-			} else {
-				Check(os.WriteFile(address, Must(os.ReadFile(path)), 0o600))
-			}
-			r := rigAt(t, address)
+			r := rigFrom(t, path)
 			jobs := Must(r.store.Jobs(t.Context(), "", store.Page{Limit: 99}))
 			for _, job := range jobs {
 				for name, content := range r.files(job) {
@@ -44,6 +40,8 @@ func TestStoredDatabasesOpenAndTheirJobsGoOn(t *testing.T) {
 					Check(err)
 				} else if job.State == store.Cancelled {
 					Must(r.store.Resume(t.Context(), job.ID))
+				} else if job.State == store.Succeeded {
+					continue
 				}
 				job = r.await(job, ended)
 				if after := r.files(job)["metrics.csv"]; job.State != store.Succeeded || len(after) <= len(before) || !bytes.HasPrefix(after, before) {
@@ -51,6 +49,54 @@ func TestStoredDatabasesOpenAndTheirJobsGoOn(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// rigFrom opens a copy of a stored database.
+func rigFrom(t *testing.T, path string) rig {
+	address := Database(t)
+	if store.IsShared(address) {
+		Check(store.Restore(t.Context(), path, address))
+	} else {
+		Check(os.WriteFile(address, Must(os.ReadFile(path)), 0o600))
+	}
+	return rigAt(t, address)
+}
+
+func TestAStoredExperimentIsStillComparedWithItsBaselines(t *testing.T) {
+	r := rigFrom(t, "testdata/schema3/prequel.sqlite")
+	jobs := Must(r.store.Experiments(t.Context(), store.Page{Limit: 1}))[0].Jobs
+	for _, split := range []string{"next", "holdout"} {
+		rows := Must(r.catalog.Compare(t.Context(), jobs, split)).Rows
+		for _, row := range rows {
+			if len(rows) != 4 || !(row.Scores["crps"].Mean > 0) {
+				t.Errorf("%s has %d rows, and one is %+v", split, len(rows), row)
+			}
+		}
+	}
+}
+
+func TestStoredBundlesAndNetworksStillRun(t *testing.T) {
+	run := func(s engine.Settings, inputs engine.Inputs) report.Catalogue {
+		job, archive := Must(engine.NewJob(s, inputs, parallel.NewPool(2))), new(engine.Memory)
+		for archive.Episode() < job.Episodes() {
+			Check(archive.Advance(t.Context(), job, func(engine.Event) {}))
+		}
+		return job.Files(archive)
+	}
+	for name, table := range map[string]string{
+		"following": "metrics.csv", "trained": "summary.csv", "applied": "summary.csv", "seeded": "summary.csv",
+	} {
+		bundle := Must(engine.OpenBundle(Must(os.ReadFile("testdata/schema3/" + name + ".zip"))))
+		if name == "applied" {
+			bundle.Inputs.Trained = Must(amortize.ReadTrained(Must(os.ReadFile("testdata/schema3/network.json"))))
+		}
+		var again bytes.Buffer
+		Check(Must(run(bundle.Settings, bundle.Inputs).Find(table)).Write(t.Context(), &again, report.Selection{}))
+		was := Must(os.ReadFile("testdata/schema3/" + name + "-" + table))
+		if bytes.Count(again.Bytes(), []byte("\n")) != bytes.Count(was, []byte("\n")) {
+			t.Errorf("%s gave\n%s\nand now gives\n%s", name, was, &again)
+		}
 	}
 }
 

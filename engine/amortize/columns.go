@@ -17,11 +17,14 @@ type columns struct {
 	model *formula.Model
 	table *dataset.Table
 	names []string // of the numeric ones that are left to match
+	read  []string // of those whose values have been taken
 	notes []string
+	// trusted takes columns by their position, however much like labels they look.
+	trusted bool
 }
 
-func newColumns(m *formula.Model, table *dataset.Table) *columns {
-	r := &columns{model: m, table: table}
+func newColumns(m *formula.Model, table *dataset.Table, trusted bool) *columns {
+	r := &columns{model: m, table: table, trusted: trusted}
 	for _, c := range table.Summary.Columns {
 		if c.Type == "number" || c.Type == "empty" && !unnamed(c.Name) || c.Type != "text" && r.inModel(c.Name) {
 			r.names = append(r.names, c.Name)
@@ -99,6 +102,7 @@ func (r *columns) without(taken []string) []string {
 
 // rows returns the values of some columns, by series and row. It leaves out rows that have none.
 func (r *columns) rows(names []string) [][][]float64 {
+	r.read = append(r.read, names...)
 	columns := make([]dataset.Column, len(names))
 	for i, name := range names {
 		columns[i], _ = r.table.Column(name) // One that is absent or empty has no values.

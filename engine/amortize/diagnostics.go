@@ -74,9 +74,9 @@ func (j *Job) try(w *workspace, n *Network, e example, key random.Key) trial {
 	p := w.draw(n, e.Data, j.trialDraws(), &stream)
 	f := p.ratios(p.learned)
 
-	truth, draws := m.FromNormal(e.z), make(Draws, rankDraws)
+	truth, draws := m.FromNormal(convert[float64](e.z)), make(Draws, rankDraws)
 	for i := range draws {
-		draws[i] = m.FromNormal(p.z[i])
+		draws[i] = m.FromNormal(convert[float64](p.z[i]))
 	}
 	for k := range truth {
 		values := column(draws, k)
@@ -168,7 +168,7 @@ func (j *Job) discrepancy(ctx context.Context, n *Network, examples []example, q
 	for k := range units {
 		units[k] = stat.StdDev(quantities[k].Truths, nil)
 	}
-	standardised := func(z [][]float32) (points [][]float64) {
+	standardised := func(z [][]float64) (points [][]float64) {
 		for _, one := range z {
 			theta := j.Model.FromNormal(one)
 			points = append(points, floats.DivTo(theta, theta, units))
@@ -183,7 +183,8 @@ func (j *Job) discrepancy(ctx context.Context, n *Network, examples []example, q
 		} else if err == nil {
 			err = j.pool.Each(ctx, 1, func(slot, _ int) error {
 				stream := j.seed.At(diagnosticStream).At(-1).At(i).Stream()
-				squares = append(squares, metric.SquaredMMD(standardised(exact.z[:draws]), standardised(j.workspaces[slot].draw(n, e.Data, draws, &stream).z)))
+				amortized := widened(j.workspaces[slot].draw(n, e.Data, draws, &stream).z)
+				squares = append(squares, metric.SquaredMMD(standardised(exact.z[:draws]), standardised(amortized)))
 				return nil
 			})
 		}

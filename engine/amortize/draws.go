@@ -1,17 +1,13 @@
 package amortize
 
 import (
-	"context"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/prequel/prequel/engine/formula"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/nn"
 	"github.com/prequel/prequel/engine/random"
-	"github.com/prequel/prequel/engine/smc"
 )
 
 // proposals are draws from the network's posterior of one data set.
@@ -66,67 +62,27 @@ func central95(f []float64) (low, high float64) {
 	return low, metric.Quantile(sorted, 0.975)
 }
 
-// sampled is what SMC has found for one data set.
-type sampled struct {
-	z                  [][]float32
-	logEvidence, error float64
-	agreed             bool
-}
-
-const islands, chains = 4, 16
-
-// particlesFor is how many each island has.
-func particlesFor(samples int) int { return chains * max(32, 2*samples/(islands*chains)) }
-
-// sample runs SMC on the model's likelihood, and again with more work if its islands disagree.
-func (j *Job) sample(ctx context.Context, d formula.Data, samples int, key random.Key) (s sampled, err error) {
-	for _, effort := range []int{1, 5} {
-		sampler := smc.Sampler{
-			Prior: smc.NewPrior(slices.Repeat([]float32{1}, len(j.Model.Parameters)), 0), Kernel: smc.Evolution{}, Pool: j.pool,
-			Chains: chains * effort, ChainLength: particlesFor(samples) / chains, Thin: j.Settings.Thin * min(effort, 2), ESSTarget: 0.5,
-			Loss: func(_ int, z []float32, _ []int, weights []float32, _ random.Key, _ []float32) float64 {
-				if len(weights) == 0 {
-					return 0
-				}
-				return -float64(weights[0]) * exactLogLikelihood(j.Model, z, d)
-			},
-		}
-		key := key.At(effort)
-		all, err := sampler.Temper(ctx, sampler.Start(islands, key.At(0)), []smc.Block{{From: 0, To: 1, End: 1}}, 0, key.At(1), func(smc.Stage) {})
-		if err != nil {
-			return s, err
-		}
-		if s = pool(all, samples, key.At(2)); s.agreed {
-			break
-		}
-	}
-	return s, nil
-}
-
-// pool takes equal shares from the islands. They agree if their evidence does, and their means lie close for the posterior's width.
-func pool(all []smc.Island, samples int, key random.Key) (s sampled) {
-	var evidence []float64
-	for i, island := range all {
-		s.z, evidence = append(s.z, island.Draws((samples+i)/islands, key.At(i))...), append(evidence, island.LogEvidence)
-	}
-	mean, variance := stat.MeanVariance(evidence, nil)
-	s.logEvidence, s.error, s.agreed = mean+min(variance/2, 0.5), math.Sqrt(variance/islands), variance < 1
-	for k := range s.z[0] {
-		values, means := column(s.z, k), make([]float64, islands)
-		for i := range means {
-			means[i] = stat.Mean(part(values, i, islands), nil)
-		}
-		s.agreed = s.agreed && stat.Variance(means, nil) < 0.1*stat.Variance(values, nil)
-	}
-	stream := key.At(-1).Stream()
-	shuffle(s.z, &stream)
-	return s
-}
-
 func column[T float32 | float64](rows [][]T, k int) []float64 {
 	values := make([]float64, len(rows))
 	for i, row := range rows {
 		values[i] = float64(row[k])
 	}
 	return values
+}
+
+// convert changes the precision of some scores. The networks work in float32, and all else in float64.
+func convert[To, From float32 | float64](z []From) []To {
+	converted := make([]To, len(z))
+	for k, v := range z {
+		converted[k] = To(v)
+	}
+	return converted
+}
+
+func widened(rows [][]float32) [][]float64 {
+	wide := make([][]float64, len(rows))
+	for i, z := range rows {
+		wide[i] = convert[float64](z)
+	}
+	return wide
 }

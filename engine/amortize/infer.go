@@ -58,7 +58,7 @@ const worstK = 0.7
 
 // infer answers some data sets: first all at once by the network, and then in turn those that need SMC.
 func (j *Job) infer(ctx context.Context, n *Network, from, to int) ([]Posterior, []Draws, error) {
-	answers, z := make([]Posterior, to-from), make([][][]float32, to-from)
+	answers, z := make([]Posterior, to-from), make([][][]float64, to-from)
 	key := func(i int) random.Key { return j.seed.At(inferenceStream).At(from + i) }
 	err := j.pool.Each(ctx, len(answers), func(slot, i int) error {
 		answers[i], z[i] = j.askNetwork(slot, n, j.Sets[from+i], key(i).At(0))
@@ -94,7 +94,7 @@ func (j *Job) proposalCount() int {
 }
 
 // askNetwork gives the verdict smc, and no draws, to a data set that the network cannot answer.
-func (j *Job) askNetwork(slot int, n *Network, d formula.Data, key random.Key) (Posterior, [][]float32) {
+func (j *Job) askNetwork(slot int, n *Network, d formula.Data, key random.Key) (Posterior, [][]float64) {
 	none, samples := metric.Value(math.NaN()), j.Settings.Samples
 	a := Posterior{Dataset: d.ID, Verdict: Sampled, LogEvidence: none, Error: none, Low: none, High: none, ParetoK: none, ESS: none, Typicality: none}
 	switch {
@@ -150,17 +150,17 @@ func (j *Job) askNetwork(slot int, n *Network, d formula.Data, key random.Key) (
 		return a, nil
 	default:
 		a.Verdict = Reweighted
-		island := smc.Island{Particles: p.z}
+		var logWeights []float64
 		for _, weight := range weights.Weights {
-			island.LogWeights = append(island.LogWeights, math.Log(weight))
+			logWeights = append(logWeights, math.Log(weight))
 		}
-		p.z = island.Draws(samples, stream.Key())
+		p.z = smc.Resample(p.z, logWeights, samples, stream.Key())
 		shuffle(p.z, &stream)
 	}
-	return a, p.z[:samples]
+	return a, widened(p.z[:samples])
 }
 
-func (j *Job) askSampler(ctx context.Context, a *Posterior, d formula.Data, key random.Key) ([][]float32, error) {
+func (j *Job) askSampler(ctx context.Context, a *Posterior, d formula.Data, key random.Key) ([][]float64, error) {
 	s, err := j.sample(ctx, d, j.Settings.Samples, key)
 	if errors.Is(err, smc.ErrDiverged) || errors.Is(err, smc.ErrStalled) {
 		a.Verdict, a.Reason = Unreliable, "No parameters that were tried can give this data; look for a value that the model rules out, such as 0 under lognormal or a fraction under poisson."
@@ -175,7 +175,10 @@ func (j *Job) askSampler(ctx context.Context, a *Posterior, d formula.Data, key 
 			a.Reason += fmt.Sprintf(" The data pulls %s far into the tail of its prior.", name)
 		}
 	}
-	if !s.agreed {
+	if s.collapsed {
+		a.Verdict = Unreliable
+		a.Reason += " The draws take only a few values: the data is too sharp for so wide a prior. Narrow the prior."
+	} else if !s.agreed {
 		a.Verdict, a.Reason = Unreliable, a.Reason+" Independent runs of SMC disagree; raise thin."
 	}
 	return s.z, nil
@@ -207,7 +210,8 @@ func (j *Job) Predictions(ctx context.Context, n *Network, d formula.Data, draws
 				all = append(all, again.Values)
 			} else if j.Model.Simulate == nil && j.CanPredict() {
 				w := j.workspaces[slot].use(n)
-				y, _ := w.likelihood.Sample(&w.scratch, n.Weights, w.condition(w.parameters([]example{{z: j.Model.ToNormal(theta)}})), &stream, &w.likelihoodPass)
+				z := w.parameters([]example{{z: convert[float32](j.Model.ToNormal(theta))}})
+				y, _ := w.likelihood.Sample(&w.scratch, n.Weights, w.condition(z), &stream, &w.likelihoodPass)
 				for k, v := range y.Data {
 					again.Values[k] = n.Scales[k%w.width].undo(float64(v))
 				}

@@ -34,6 +34,8 @@ type Job struct {
 	Model    *formula.Model
 	Sets     []formula.Data
 	Notes    []string
+	// Columns and SimulationColumns are those of its two tables that the job reads.
+	Columns, SimulationColumns []string
 
 	seed       random.Key
 	pool       *parallel.Pool
@@ -97,7 +99,7 @@ func Apply(t *Trained, inference Inference, seed random.Key, observed *dataset.T
 }
 
 func (j *Job) readSets(observed *dataset.Table) (err error) {
-	r := newColumns(j.Model, observed)
+	r := newColumns(j.Model, observed, j.Settings.TrustColumns)
 	if j.Sets, err = r.readSets(); err != nil {
 		return err
 	} else if len(j.Sets) == 0 {
@@ -106,7 +108,7 @@ func (j *Job) readSets(observed *dataset.Table) (err error) {
 		return fault.Invalidf("the data has the wrong shape: a data set must have the %s and the times of a simulation, with nothing missing, and %s has %d",
 			fault.Count(j.Model.Design.Rows, "row"), fault.Quote(j.Sets[0].ID), j.Sets[0].Rows)
 	}
-	j.Notes = append(j.Notes, r.notes...)
+	j.Columns, j.Notes = r.read, append(j.Notes, r.notes...)
 	return nil
 }
 

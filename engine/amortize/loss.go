@@ -72,7 +72,7 @@ func logRatio(z []float32, logLikelihood, logPosterior float64) float64 {
 }
 
 func exactLogLikelihood(m *formula.Model, z []float32, d formula.Data) float64 {
-	return m.LogLikelihood(m.FromNormal(z), d)
+	return m.LogLikelihood(m.FromNormal(convert[float64](z)), d)
 }
 
 // consistency returns the sum over the examples of the variance of f over their rows of z. Unless

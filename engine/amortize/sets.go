@@ -24,7 +24,11 @@ func (r *columns) readSets() (sets []formula.Data, err error) {
 		return nil, err
 	}
 	inputs, observed := found[:len(m.Inputs):len(m.Inputs)], found[len(m.Inputs):]
-	switch rest := r.without(append(inputs, r.timeColumn())); {
+	rest := r.without(append(inputs, r.timeColumn()))
+	if !r.trusted {
+		rest = slices.DeleteFunc(rest, r.isIndex)
+	}
+	switch {
 	case !slices.Contains(observed, ""):
 		sets, err = r.readLong(inputs, observed)
 	case slices.Max(observed) != "":
@@ -35,11 +39,20 @@ func (r *columns) readSets() (sets []formula.Data, err error) {
 	default:
 		sets, err = r.readWide(inputs, rest)
 	}
+	if err == nil && slices.Max(observed) == "" {
+		err = r.checkPositions(rest)
+	}
+	if err == nil {
+		r.nameRows(sets)
+	}
 	if err == nil && len(sets) > mostSets {
 		err = fault.New(fault.TooLarge, "the file has %d data sets, and the limit is %d", len(sets), mostSets)
 	}
 	for i := 0; i < len(sets) && err == nil; i++ {
 		err = r.complete(sets[i])
+	}
+	if unused := r.unused(r.read); unused != nil {
+		r.notef("The model has no use for %s.", fault.List(unused))
 	}
 	if by := r.table.Summary.Series; by != nil && by.Columns[0] != "dataset" {
 		r.notef("Took %s from %s.", fault.Count(len(sets), "data set"), fault.List(by.Columns))
@@ -52,8 +65,18 @@ func (r *columns) wrongShape() error {
 	if m.Design.Rows > 1 {
 		wide = fmt.Sprintf("a data set in each row, as %d numbers; or ", m.Design.Rows*len(m.Observed))
 	}
-	return fault.Invalidf("the data has the wrong shape: its %d numeric columns are %s. The model needs %sthe columns %s, with a column `dataset` where a data set has several rows",
-		len(r.names), fault.List(r.names), wide, fault.List(slices.Concat(m.Inputs, m.Observed)))
+	needed := fault.List(slices.Concat(m.Inputs, m.Observed))
+	if m.Simulate == nil {
+		return fault.Invalidf("the data and the simulations differ: the data's numeric columns are %s, and the simulations "+
+			"have %s besides their parameters. Remove from the simulations what was not observed, or give the data "+
+			"%sthe same columns", fault.List(r.names), needed, wide)
+	}
+	var cure string
+	if label, found := r.doubtful(r.without(slices.Concat(m.Inputs, m.Observed))); found {
+		cure = fmt.Sprintf("; if %s names the data sets, set series=%[1]s", fault.Quote(label))
+	}
+	return fault.Invalidf("the data has the wrong shape: its %d numeric columns are %s. The model needs %sthe columns %s, "+
+		"with a column `dataset` where a data set has several rows%s", len(r.names), fault.List(r.names), wide, needed, cure)
 }
 
 // eventFlags are the columns that mark a row as having no observation, in NONMEM's layout.
@@ -73,12 +96,12 @@ func (r *columns) readLong(inputs, observed []string) (sets []formula.Data, err 
 	groups, by, unused := r.rows(used), r.table.Summary.Series, r.unused(used)
 	if i, spare := slices.Index(inputs, ""), slices.DeleteFunc(r.without(used), unnamed); i >= 0 && len(spare) > 0 {
 		return nil, fault.Invalidf("the data has no column %s, and has no use for %s; rename the one that it is, or remove them to take the formula's values", fault.Quote(m.Inputs[i]), fault.List(spare))
-	} else if unused != nil {
-		r.notef("The model has no use for %s.", fault.List(unused))
 	}
 	if by == nil && m.Design.Rows == 1 && t < 0 {
 		groups = slices.Collect(slices.Chunk(groups[0], 1))
 		r.notef("Took each row for a data set. To join rows into one, give them a column `dataset`.")
+	} else if err := r.checkIndex(); err != nil {
+		return nil, err
 	}
 	for i, rows := range groups {
 		d := formula.Data{ID: strconv.Itoa(i + 1), Rows: len(rows)}

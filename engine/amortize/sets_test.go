@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/prequel/prequel/engine/fault"
+	. "github.com/prequel/prequel/internal/fixture"
 )
 
 const curve = "a ~ normal(0, 1)\ninput t = [10, 20, 30]\ninput dose = 5\nobserve y ~ normal(a*t*dose, 1)"
@@ -74,5 +75,64 @@ func TestDataOfTheWrongShapeIsRefused(t *testing.T) {
 		if _, err := tryJob(c[0], "", c[1], "", 1); fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%q gave %v, want %s", c[1], err, c[2])
 		}
+	}
+}
+
+func idsOf(j *Job) (ids []string) {
+	for _, set := range j.Sets {
+		ids = append(ids, set.ID)
+	}
+	return ids
+}
+
+func TestDataSetsInRowsKeepTheirOwnIds(t *testing.T) {
+	const oneValue = "a ~ normal(0, 1)\nobserve y ~ normal(a, 1)"
+	for _, c := range [][3]string{
+		{oneValue, ",y\n0,1.5\n1,2.5\n2,0.5\n3,1.1\n", "[0 1 2 3]"},
+		{oneValue, ",level\n0,1.5\n1,2.5\n2,0.5\n3,1.1\n", "[0 1 2 3]"},
+		{oneValue, "plate,y\n17,1.5\n23,2.5\n", "[17 23]"},
+		{oneValue, "y\n1.5\n2.5\n", "[1 2]"},
+		{curve, ",y10,y20,y30\n0,1.5,2.5,3.5\n1,1.6,2.6,3.6\n2,1.7,2.7,3.7\n3,1.8,2.8,3.8\n", "[0 1 2 3]"},
+		{curve, ",y10,y20,y30\n4,1.5,2.5,3.5\n9,1.6,2.6,3.6\n7,1.7,2.7,3.7\n", "[4 9 7]"},
+		{curve, "Unnamed: 0,y10,y20,y30\n0,1.5,2.5,3.5\n1,1.6,2.6,3.6\n", "[0 1]"},
+		{curve, ",sample_id,y10,y20,y30\n0,101,1.5,2.5,3.5\n1,105,1.6,2.6,3.6\n", "[101 105]"},
+	} {
+		j, err := tryJob(c[0], "", c[1], "", 1)
+		if err != nil {
+			t.Errorf("%q: %v", c[1], err)
+		} else if got := fmt.Sprint(idsOf(j)); got != c[2] {
+			t.Errorf("%q gave the ids %s", c[1], got)
+		}
+	}
+}
+
+func TestALabelIsNoObservationThoughTheCountOfColumnsFits(t *testing.T) {
+	const pair = "a ~ normal(0, 1)\nobserve x ~ normal(a, 1)\nobserve y ~ normal(a, 1)"
+	for _, c := range [][3]string{
+		{curve, "plate,od1,od2\n7,1.5,2.5\n9,1.6,2.6\n", `"plate" looks like a label`},
+		{curve, "od1,od2,temperature\n1.5,2.5,36.6\n1.6,2.6,37.2\n", `"temperature" looks like a label`},
+		{curve, "rack,early,late\n17,1.5,2.5\n23,1.6,2.6\n", `"rack" looks like a label`},
+		{pair, "weight,batch\n1.5,4\n2.5,9\n", `"batch" looks like a label`},
+		{pair, "count,tray\n15,1\n25,1\n12,2\n31,2\n", `"tray" looks like a label`},
+		{conjugate, ",y\n0,1.5\n0,2.5\n1,0.5\n1,0.7\n", "as if they named data sets"},
+	} {
+		if _, err := tryJob(c[0], "", c[1], "", 1); fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), c[2]) {
+			t.Errorf("%q gave %v, want %s", c[1], err, c[2])
+		}
+		if _, err := tryJob(c[0], `"trust_columns": true`, c[1], "", 1); err != nil {
+			t.Errorf("%q is refused though it is trusted: %v", c[1], err)
+		}
+	}
+}
+
+func TestOwnSimulationsLoseTheirSeedAndAnswerForTheirOtherColumns(t *testing.T) {
+	const prior, observed = "mu ~ normal(0, 1)", "dataset,y\n1,0.5\n1,1.5\n1,-0.3\n1,2.1\n"
+	seeded := simulationsOf(200, 1, "sim,mu,y,seed\n", "%d,%.6f,%.6[4]f,77%[1]d3\n")
+	if j := Must(tryJob(prior, "", observed, seeded, 1)); fmt.Sprint(j.Model.Observed) != "[y]" {
+		t.Errorf("the data is %q", j.Model.Observed)
+	}
+	timed := simulationsOf(200, 1, "sim,mu,y,elapsed\n", "%d,%.6f,%.6[4]f,0.%[1]d3\n")
+	if _, err := tryJob(prior, "", observed, timed, 1); err == nil || !strings.Contains(err.Error(), `simulations have "y", "elapsed"`) {
+		t.Error(err)
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/formula"
+	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/engine/simulate"
 )
 
@@ -40,6 +41,8 @@ type Inference struct {
 	Samples int  `json:"samples" min:"100" max:"100000" default:"1000" doc:"Posterior draws for each data set."`
 	Refine  bool `json:"refine" default:"true" doc:"Where the model has a likelihood, correct the draws by importance sampling, or else by SMC."`
 	Thin    int  `json:"thin" min:"1" max:"1000" auto:"half the parameters, plus 1" doc:"Metropolis steps between the particles of SMC."`
+
+	TrustColumns bool `json:"trust_columns" doc:"Take numeric columns for observations even where they look like labels, such as a plate's number or a seed."`
 }
 
 // Model returns the priors and, unless the user brings simulations, all the rest.
@@ -68,6 +71,19 @@ func (s Settings) firstConsistentEpoch() int {
 		return s.Epochs
 	}
 	return int(s.WarmUp * float64(s.Epochs))
+}
+
+// UpgradeFormat1 returns the changes that keep a job of format 1, which took columns on trust and //
+// for a comment, reading its inputs as it did. There are none for other kinds of job.
+func UpgradeFormat1(stored settings.Values) settings.Values {
+	changes := map[string]any{}
+	if kind := settings.Text(stored["kind"]); kind == "amortize" || kind == "infer" {
+		changes["trust_columns"] = true
+	}
+	if text := settings.Text(stored["formula"]); text != "" {
+		changes["formula"] = formula.FromFormat1(text)
+	}
+	return settings.Encode(changes)
 }
 
 // MethodName is as the talk writes it, such as SC-NPE.

@@ -3,18 +3,20 @@ package amortize
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/formula"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/random"
-	"gonum.org/v1/gonum/stat"
 )
 
 // example is a data set with the parameters that made it, as standard normals. An observed one has none.
@@ -65,7 +67,7 @@ func (j *Job) corpus(ctx context.Context) (*corpus, error) {
 func simulateOne(m *formula.Model, key random.Key) (example, error) {
 	e, stream := example{make([]float32, len(m.Parameters)), m.Blank(m.Design)}, key.Stream()
 	stream.Normals(e.z)
-	return e, m.Simulate(m.FromNormal(e.z), e.Data, &stream)
+	return e, m.Simulate(m.FromNormal(convert[float64](e.z)), e.Data, &stream)
 }
 
 // simulate drops the simulations that fail, unless nearly all do.
@@ -100,11 +102,17 @@ func (s Shape) applyTo(m *formula.Model) *formula.Model {
 // readSimulations takes a column for each parameter, and the others for the data. Where a simulation
 // has several rows they are exchangeable, unless they have times.
 func (j *Job) readSimulations(table *dataset.Table) (err error) {
-	r := newColumns(j.Model, table)
+	r := newColumns(j.Model, table, j.Settings.TrustColumns)
 	parameters, err := r.findAll(j.Model.Parameters)
 	if err != nil {
 		return err
-	} else if r.names = r.without(parameters); slices.Contains(parameters, "") || len(r.names) == 0 {
+	}
+	r.names = r.without(parameters)
+	if labels := r.labels(); labels != nil {
+		r.names = r.without(labels)
+		j.Notes = append(j.Notes, fmt.Sprintf("In the simulations: Set aside as labels: %s.", fault.List(labels)))
+	}
+	if slices.Contains(parameters, "") || len(r.names) == 0 {
 		return fault.Invalidf("simulations: they need a column for each of %s, and one or more of data; the numeric columns are %s", fault.List(j.Model.Parameters), fault.List(table.Names()))
 	}
 	groups := r.rows(slices.Concat(parameters, r.names))
@@ -137,6 +145,7 @@ func (j *Job) readSimulations(table *dataset.Table) (err error) {
 			c.training = append(c.training, e)
 		}
 	}
+	j.SimulationColumns = r.read
 	j.shape, j.Model, j.made.corpus = &shape, shape.applyTo(j.Model), c
 	if err := j.splitSimulations(c); err != nil {
 		return err
@@ -150,7 +159,7 @@ func (j *Job) checkPriors(simulations [][][]float64) error {
 	names := j.Model.Parameters
 	for _, rows := range simulations {
 		if len(rows) > 0 {
-			scores = append(scores, j.Model.ToNormal(rows[0][:len(names)]))
+			scores = append(scores, convert[float32](j.Model.ToNormal(rows[0][:len(names)])))
 		}
 	}
 	scores = slices.DeleteFunc(scores, func(z []float32) bool { return math.IsNaN(logStandardNormal(z)) })
@@ -184,7 +193,7 @@ func (j *Job) exampleOf(rows [][]float64, shape *Shape) (e example, err error) {
 	if n > 0 {
 		slices.SortStableFunc(rows, func(a, b []float64) int { return cmp.Compare(a[d], b[d]) })
 	}
-	e.z, e.Rows = j.Model.ToNormal(rows[0][:d]), len(rows)
+	e.z, e.Rows = convert[float32](j.Model.ToNormal(rows[0][:d])), len(rows)
 	for _, row := range rows {
 		if e.Inputs, e.Values = append(e.Inputs, row[d:d+n]...), append(e.Values, row[d+n:]...); !slices.Equal(row[:d], rows[0][:d]) {
 			return e, fault.Invalidf("has rows with different parameters; its id must be its own")

@@ -5,10 +5,11 @@ import (
 	"io"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/formula"
 	"github.com/prequel/prequel/engine/settings"
 )
 
-const trainedFormat = 1
+const trainedFormat = 2
 
 // Trained is all that it takes to answer new data sets. Under method smc it is the model alone.
 type Trained struct {
@@ -22,13 +23,22 @@ type Trained struct {
 // Write writes it as JSON, which ReadTrained gives back exactly but for the diagnostics' arrays.
 func (t *Trained) Write(w io.Writer) error { return json.NewEncoder(w).Encode(t) }
 
+// Upgrade brings one that was stored in format 1 up to date.
+func (t *Trained) Upgrade() {
+	if t.Format == 1 {
+		t.Format, t.Settings.Formula = trainedFormat, formula.FromFormat1(t.Settings.Formula)
+	}
+}
+
 // ReadTrained checks what it reads, since a user may have edited it.
 func ReadTrained(data []byte) (*Trained, error) {
 	t := new(Trained)
 	if err := json.Unmarshal(data, t); err != nil {
 		return nil, fault.Invalidf("this is not a trained job's network.json, or it is damaged: %v", err)
-	} else if t.Format != trainedFormat {
-		return nil, fault.Invalidf("the network has format %d, and this version of Prequel reads format %d", t.Format, trainedFormat)
+	}
+	t.Upgrade()
+	if t.Format != trainedFormat {
+		return nil, fault.Invalidf("the network has format %d, and this version of Prequel reads formats 1 to %d", t.Format, trainedFormat)
 	}
 	_, err := settings.Decode[Settings](settings.Encode(t.Settings))
 	return t, err

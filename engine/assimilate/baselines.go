@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/features"
 	"github.com/prequel/prequel/engine/model"
 	"github.com/prequel/prequel/engine/optimize"
 	"github.com/prequel/prequel/engine/parallel"
@@ -35,22 +36,52 @@ func (j *Job) checkBaselines() error {
 	return nil
 }
 
-// scoreBaselines adds their metrics on the steps [from, to), with the noise that the posterior had.
-func (j *Job) scoreBaselines(ctx context.Context, b Baselines, record *Record, split string, from, to int, key random.Key) error {
-	samplers := map[string]sampler{"naive": j.naive(from), "climatology": j.climatology(from), "frozen": j.sampling(b.Frozen), "finetuned": j.sampling(b.Finetuned)}
+// BaselineBacktest is a baseline's forecasts of one episode, from the origins that the posterior's backtest has.
+type BaselineBacktest struct {
+	Method    string
+	Forecasts []Forecast
+}
+
+// eachBaseline visits those of the job's that can forecast from any origin, with what they know before a step.
+func (j *Job) eachBaseline(b Baselines, before int, visit func(name string, sample sampler) error) error {
+	samplers := map[string]sampler{
+		"naive": j.naive(before), "climatology": j.climatology(before),
+		"frozen": j.sampling(b.Frozen), "finetuned": j.sampling(b.Finetuned),
+	}
 	for _, name := range []string{"naive", "climatology", "frozen", "finetuned"} {
-		if j.has(name) {
-			outcomes, err := j.judge(ctx, samplers[name], from, to, key)
-			if err != nil {
-				return err
-			}
-			record.addMetric(name, split, outcomes)
+		if !j.has(name) {
+			continue
+		}
+		if err := visit(name, samplers[name]); err != nil {
+			return err
 		}
 	}
+	return nil
+}
+
+// backtestBaselines forecasts from some origins at a step or later, with the noise that the posterior has.
+func (j *Job) backtestBaselines(
+	ctx context.Context, b Baselines, from int, origins []features.Origin, key random.Key,
+) (backtests []BaselineBacktest, err error) {
+	err = j.eachBaseline(b, from, func(name string, sample sampler) error {
+		forecasts, err := j.forecasts(ctx, sample, origins, j.Settings.Horizon, key)
+		backtests = append(backtests, BaselineBacktest{name, forecasts})
+		return err
+	})
+	return backtests, err
+}
+
+// scoreBaselines adds their metrics on the steps [from, to), with the noise that the posterior had.
+func (j *Job) scoreBaselines(ctx context.Context, b Baselines, record *Record, split string, from, to int, key random.Key) error {
+	err := j.eachBaseline(b, from, func(name string, sample sampler) error {
+		outcomes, err := j.judge(ctx, sample, from, to, key)
+		j.addMetric(record, name, split, outcomes)
+		return err
+	})
 	if split == "holdout" {
 		record.Metrics = append(record.Metrics, b.OfflineMetrics...)
 	}
-	return nil
+	return err
 }
 
 // trainBaselines brings those that use the forecaster up to the end of an episode.
@@ -88,7 +119,7 @@ func (j *Job) trainBaselines(ctx context.Context, s *State) (err error) {
 	}
 	var record Record
 	outcomes, err := j.judge(ctx, j.sampling(offline), j.length-settings.Holdout, j.length, j.seed.At(holdoutStream))
-	record.addMetric("offline", "holdout", outcomes)
+	j.addMetric(&record, "offline", "holdout", outcomes)
 	b.OfflineMetrics = record.Metrics
 	return err
 }

@@ -87,6 +87,7 @@ func (j *Job) baselineSeconds() (seconds float64) {
 		}
 		if name != "offline" {
 			seconds += j.judgedOrigins() * j.originSeconds(1, s.ForecastDraws/4)
+			seconds += j.backtestOrigins() * j.originSeconds(1, s.ForecastDraws)
 		}
 	}
 	return seconds
@@ -104,5 +105,6 @@ func (j *Job) Bytes() float64 {
 	columns := stepBytes * float64(j.length*len(j.series)) * float64(len(s.Targets)+len(s.Known)+len(s.Past))
 	cells := float64(s.Horizon * len(s.Targets))
 	scratch := float64(j.pool.Size()) * (16*float64(j.forecaster.Footprint(s.Draws)) + 32*cells*float64(s.ForecastDraws))
-	return model.CacheBytes + particles + columns + scratch + forecastBytes*cells*j.backtestOrigins()/float64(j.Episodes())
+	backtests := forecastBytes * cells * float64(1+len(s.Baselines)) * j.backtestOrigins() / float64(j.Episodes())
+	return model.CacheBytes + particles + columns + scratch + backtests
 }

@@ -4,44 +4,11 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/features"
 )
-
-// chooseTargets fills in the targets, and checks that every named column exists and has one role.
-func (s *Settings) chooseTargets(table *dataset.Table) error {
-	if len(s.Targets) == 0 {
-		s.Targets = slices.DeleteFunc(table.Names(), func(name string) bool {
-			return slices.Contains(s.Known, name) || slices.Contains(s.Past, name) || !table.Summary.IsMeasured(name)
-		})
-		if varying := slices.DeleteFunc(slices.Clone(s.Targets), func(name string) bool { return !table.Summary.Varies(name) }); len(varying) > 0 {
-			s.Targets = varying
-		}
-	}
-	roles := map[string]string{}
-	for i, names := range [][]string{s.Targets, s.Known, s.Past} {
-		role := []string{"targets", "known", "past"}[i]
-		for _, name := range names {
-			if _, err := table.Column(name); err != nil {
-				if strings.Contains(name, ",") {
-					return fault.Invalidf(`%s: %v. To name several, write a JSON list: ["a","b"]`, role, err)
-				}
-				return fault.Invalidf("%s: %v", role, err)
-			}
-			if other, taken := roles[name]; taken {
-				return fault.Invalidf("column %s is in %s and again in %s; give it one role", fault.Quote(name), other, role)
-			}
-			roles[name] = role
-		}
-	}
-	if len(s.Targets) == 0 {
-		return fault.Invalidf("targets: every numeric column is a covariate; leave one to forecast")
-	}
-	return nil
-}
 
 // FewestSteps is the length below which nothing useful can be learned.
 const FewestSteps = 20

@@ -23,7 +23,7 @@ func seriesOf(table *dataset.Table, s Settings) []series {
 	all := make([]series, len(table.Series))
 	add := func(names []string, role func(*series) *[][]float64) {
 		for _, name := range names {
-			column, _ := table.Column(name) // chooseTargets has checked the names.
+			column, _ := table.Column(name) // chooseRoles has checked the names.
 			for i := range all {
 				*role(&all[i]) = append(*role(&all[i]), column.Values[i])
 			}

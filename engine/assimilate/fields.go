@@ -20,7 +20,7 @@ func (s *Settings) chooseModel(table *dataset.Table) (*dataset.Grid, error) {
 		if s.Model = cmp.Or(s.Model, "gru"); s.Model == "unet" || s.Patch > 0 {
 			return nil, fault.Invalidf("model unet and patch are for a whole grid: a NetCDF file, or a table with columns time, lat, lon and a value")
 		}
-		return nil, s.chooseTargets(table)
+		return nil, s.chooseRoles(table)
 	}
 	s.Targets, s.Model = table.Names(), cmp.Or(s.Model, "unet")
 	switch {
@@ -49,15 +49,6 @@ func (s *Settings) fitField(table *dataset.Table, steps int) {
 			return days < 0.9 || days > 1.1 && days < 365 || cycle > float64(training)
 		})
 	}
-}
-
-// Recorded are the settings as a user would give them, with a whole grid under its one name.
-func (j *Job) Recorded() Settings {
-	s := j.Settings
-	if j.Grid != nil {
-		s.Targets = []string{j.Grid.Variable}
-	}
-	return s
 }
 
 // trainedLeads is how far the forecaster sees by itself. A U-net gets further by feeding its draws back in.

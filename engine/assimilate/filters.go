@@ -39,7 +39,8 @@ func newBank(name string) (bank []Candidate) {
 }
 
 // runFilters takes the Kalman baselines through an episode, and scores their forecasts of it.
-func (j *Job) runFilters(ctx context.Context, s *State, record *Record) error {
+func (j *Job) runFilters(ctx context.Context, out *Outcome) error {
+	s := &out.State
 	before := s.Baselines.Filters
 	s.Baselines.Filters = map[string][]Candidate{}
 	for _, name := range slices.DeleteFunc(slices.Sorted(maps.Keys(filterBanks)), func(name string) bool { return !j.has(name) }) {
@@ -49,9 +50,10 @@ func (j *Job) runFilters(ctx context.Context, s *State, record *Record) error {
 		}
 		slices.SortStableFunc(bank, func(a, b Candidate) int { return cmp.Compare(a.PastCRPS, b.PastCRPS) })
 		outcomes := make([][][]metric.Outcome, len(bank))
+		forecasts := make([][]Forecast, len(bank))
 		err := j.pool.Each(ctx, len(bank), func(_, i int) error {
 			bank[i].EnKF = bank[i].Clone()
-			outcomes[i] = j.runFilter(&bank[i], s.Episode, j.seed.At(filterStream).At(s.Episode))
+			outcomes[i], forecasts[i] = j.runFilter(&bank[i], s.Episode, j.seed.At(filterStream).At(s.Episode))
 			if len(bank) > 1 { // The tuned ones are recalibrated as the posterior is.
 				bank[i].LogSpread = updateLogSpread(bank[i].LogSpread, outcomes[i])
 			}
@@ -61,15 +63,16 @@ func (j *Job) runFilters(ctx context.Context, s *State, record *Record) error {
 			return err
 		}
 		if s.Baselines.Filters[name] = bank; s.Episode > 1 {
-			record.addMetric(name, "next", outcomes[0])
+			j.addMetric(&out.Record, name, "next", outcomes[0])
+			out.BaselineBacktests = append(out.BaselineBacktests, BaselineBacktest{name, forecasts[0]})
 		}
 	}
 	return nil
 }
 
-func (j *Job) runFilter(c *Candidate, episode int, key random.Key) [][]metric.Outcome {
+func (j *Job) runFilter(c *Candidate, episode int, key random.Key) (outcomes [][]metric.Outcome, forecasts []Forecast) {
 	stream, targets := key.Stream(), len(j.Settings.Targets)
-	outcomes := make([][]metric.Outcome, targets)
+	outcomes = make([][]metric.Outcome, targets)
 	for step, end := j.StepsOf(episode); step < end; step++ {
 		observed, newest := make([]float64, targets), make([]float64, targets)
 		for target := range observed {
@@ -86,9 +89,12 @@ func (j *Job) runFilter(c *Candidate, episode int, key random.Key) [][]metric.Ou
 				slices.Sort(draws)
 				outcome := metric.Judge(draws, y)
 				outcomes[target], c.PastCRPS = append(outcomes[target], outcome), c.PastCRPS+outcome.CRPS
+				forecasts = append(forecasts, Forecast{
+					Origin: step, Lead: 1, Target: target, Mean: outcome.Mean, Quantiles: quantilesOf(draws),
+				})
 			}
 		}
 		c.Update(observed, &stream)
 	}
-	return outcomes
+	return outcomes, forecasts
 }

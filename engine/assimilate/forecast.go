@@ -45,9 +45,9 @@ func (j *Job) Floor(series, target, origin int) float64 {
 }
 
 // forecasts summarises the first leads from each origin, as far as the known covariates reach.
-func (j *Job) forecasts(ctx context.Context, s State, origins []features.Origin, leads int, key random.Key) ([]Forecast, error) {
+func (j *Job) forecasts(ctx context.Context, sample sampler, origins []features.Origin, leads int, key random.Key) ([]Forecast, error) {
 	byOrigin := make([][]Forecast, len(origins))
-	err := j.sample(ctx, j.predictive(s), origins, j.Settings.ForecastDraws, key, func(i int, p paths) {
+	err := sample(ctx, origins, j.Settings.ForecastDraws, key, func(i int, p paths) {
 		at := origins[i]
 		byOrigin[i] = j.summarise(at, p, min(leads, j.series[at.Series].knownUntil-at.Step))
 	})
@@ -63,9 +63,7 @@ func (j *Job) summarise(at features.Origin, p paths, leads int) (all []Forecast)
 		f := Forecast{Series: at.Series, Origin: at.Step, Lead: lead, Target: target}
 		f.Mean, f.Disagreement = meanAndDisagreement(draws, j.Settings.Islands)
 		p.sorter.Sort(draws)
-		for q := range f.Quantiles {
-			f.Quantiles[q] = metric.Quantile(draws, QuantileLevel(q))
-		}
+		f.Quantiles = quantilesOf(draws)
 		all = append(all, f)
 	}
 	for target := 0; target < p.targets && leads > 1 && leads == p.leads(); target++ {
@@ -81,6 +79,13 @@ func (j *Job) summarise(at features.Origin, p paths, leads int) (all []Forecast)
 		}
 	}
 	return all
+}
+
+func quantilesOf(sorted []float64) (quantiles [QuantileCount]float64) {
+	for i := range quantiles {
+		quantiles[i] = metric.Quantile(sorted, QuantileLevel(i))
+	}
+	return quantiles
 }
 
 // meanAndDisagreement takes draws that are in the order of their islands.
@@ -101,7 +106,7 @@ func (j *Job) HoldoutForecasts(ctx context.Context, s State, visit func([]Foreca
 	const forecastsAtOnce = 100_000
 	key := j.seed.At(holdoutStream)
 	for origins := range slices.Chunk(j.origins(j.length-j.Settings.Holdout, j.length, 1), max(8, forecastsAtOnce/len(j.Settings.Targets))) {
-		forecasts, err := j.forecasts(ctx, s, origins, 1, key)
+		forecasts, err := j.forecasts(ctx, j.sampling(j.predictive(s)), origins, 1, key)
 		if err == nil {
 			key, err = key.At(-1), visit(forecasts)
 		}
@@ -140,7 +145,9 @@ func (j *Job) judge(ctx context.Context, sample sampler, from, to int, key rando
 				if y := j.Observation(at.Series, target, at.Step+lead); features.Observed(y) && at.Step > j.series[at.Series].firsts[target] {
 					draws := p.cell(lead, target)
 					p.sorter.Sort(draws)
-					byOrigin[i] = append(byOrigin[i], judged{target, metric.Judge(draws, y)})
+					outcome := metric.Judge(draws, y)
+					outcome.Origin = at.Step
+					byOrigin[i] = append(byOrigin[i], judged{target, outcome})
 				}
 			}
 		}

@@ -2,8 +2,6 @@
 package assimilate
 
 import (
-	"math"
-
 	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/features"
@@ -35,18 +33,10 @@ const (
 // Job is some settings applied to one version of a dataset. It holds no progress, and is safe
 // for concurrent use.
 type Job struct {
-	// Settings have every automatic value filled in.
-	Settings Settings
-	Timeline dataset.Timeline
-	// Series are the names of the series.
-	Series []string
-	// Grid is nil unless the targets are all its cells.
-	Grid *dataset.Grid
+	Task
 
-	series []series
-	length int // steps up to the newest observation of a target
-	seed   random.Key
-	pool   *parallel.Pool
+	seed random.Key
+	pool *parallel.Pool
 
 	// Examples are in the order of their last lead; those of episode e end at episodeEnds[e].
 	examples    *features.Examples
@@ -60,23 +50,11 @@ type Job struct {
 
 // New checks settings against the data and prepares a job.
 func New(s Settings, seed random.Key, table *dataset.Table, pool *parallel.Pool) (*Job, error) {
-	grid, err := s.chooseModel(table)
+	task, err := NewTask(s, table)
 	if err != nil {
 		return nil, err
 	}
-	j := &Job{Settings: s, Grid: grid, Timeline: table.Timeline, Series: table.Series, series: seriesOf(table, s), seed: seed, pool: pool}
-	for _, series := range j.series {
-		j.length = max(j.length, series.end)
-	}
-	if s.Model == "unet" {
-		j.Settings.fitField(table, j.length)
-	}
-	if err := j.Settings.fitLength(table, j.length, len(j.series)); err != nil {
-		return nil, err
-	}
-	if err := j.Settings.fitPeriods(j.Timeline, j.length-s.Holdout, j.series[0].Targets[0]); err != nil {
-		return nil, err
-	}
+	j := &Job{Task: task, seed: seed, pool: pool}
 	if err := j.listExamples(j.newEncoder()); err != nil {
 		return nil, err
 	}
@@ -168,31 +146,6 @@ func (j *Job) prepareSampler() {
 			return j.runners[slot].Loss(theta, from, examples, weights, noise, grad)
 		},
 	}
-}
-
-// Episodes is the number of episodes, an incomplete last one included.
-func (j *Job) Episodes() int {
-	return (j.length - j.Settings.Holdout + j.Settings.Episode - 1) / j.Settings.Episode
-}
-
-// StepsOf returns the steps [from, to) of an episode. Episodes count from 1, and steps from 0.
-func (j *Job) StepsOf(episode int) (from, to int) {
-	return (episode - 1) * j.Settings.Episode, min(episode*j.Settings.Episode, j.length-j.Settings.Holdout)
-}
-
-// Observation returns a target's value at a step, or NaN.
-func (j *Job) Observation(series, target, step int) float64 {
-	return features.At(j.series[series].Targets[target], step)
-}
-
-// Newest returns a target's newest value before an origin, or NaN.
-func (j *Job) Newest(series, target, origin int) float64 {
-	for step := origin - 1; step >= j.series[series].firsts[target]; step-- {
-		if v := j.Observation(series, target, step); features.Observed(v) {
-			return v
-		}
-	}
-	return math.NaN()
 }
 
 // Layout names the weights of a particle.

@@ -4,8 +4,8 @@ import "encoding/json"
 
 // Settings configure a job. See package settings for the tags.
 type Settings struct {
-	Targets       []string `json:"targets" auto:"every numeric column that varies and has no other role" doc:"The columns to forecast."`
-	Known         []string `json:"known,omitempty" doc:"Covariates whose values are known in advance."`
+	Targets       []string `json:"targets" auto:"every numeric column that varies, has no other role and does not run ahead of the others" doc:"The columns to forecast."`
+	Known         []string `json:"known,omitempty" auto:"none if targets are given, else the columns that run ahead of the others in trailing rows" doc:"Covariates whose values are known in advance."`
 	Past          []string `json:"past,omitempty" doc:"Covariates whose values are known up to now."`
 	Horizon       int      `json:"horizon" min:"1" max:"1000" auto:"a natural stretch for the time step, such as 24 hours, 7 days or 12 months; 3 for a grid; less for short series" doc:"Time steps to forecast."`
 	AllowNegative bool     `json:"allow_negative" doc:"Let a series that has never been negative get negative forecasts."`

@@ -42,19 +42,39 @@ type Metric struct {
 	// Split is "next" for the episode before it was assimilated, and "holdout" for the held-out steps after.
 	Split string `json:"split"`
 	metric.Scores
+	// Blocks let two methods' CRPS be paired. Of the episodes' metrics only the holdout's have them.
+	Blocks []metric.Block `json:"-"`
 }
 
-func (r *Record) addMetric(method, split string, outcomes [][]metric.Outcome) {
-	if scores, ok := metric.Summarise(outcomes); ok {
-		r.Metrics = append(r.Metrics, Metric{method, split, scores})
+// Metric finds one. Its scores are NaN if there is none.
+func (r Record) Metric(method, split string) Metric {
+	for _, m := range r.Metrics {
+		if m.Method == method && m.Split == split {
+			return m
+		}
 	}
+	return Metric{Method: method, Split: split, Scores: metric.NoScores()}
+}
+
+func (j *Job) addMetric(r *Record, method, split string, outcomes [][]metric.Outcome) {
+	scores, scored := metric.Summarise(outcomes)
+	if !scored {
+		return
+	}
+	m := Metric{Method: method, Split: split, Scores: scores}
+	if split == "holdout" {
+		from, to := j.HeldOut()
+		m.Blocks = metric.Blocks(outcomes, from, to, 2*j.Settings.Horizon)
+	}
+	r.Metrics = append(r.Metrics, m)
 }
 
 // Outcome is what one step yields.
 type Outcome struct {
-	State    State
-	Record   Record
-	Backtest []Forecast
+	State             State
+	Record            Record
+	Backtest          []Forecast
+	BaselineBacktests []BaselineBacktest
 }
 
 // Step forecasts the next episode and then assimilates it. It reports each tempering stage as it
@@ -101,7 +121,7 @@ func (j *Job) Step(ctx context.Context, before State, report func(smc.Stage)) (O
 
 // review does all that comes after an episode is assimilated.
 func (j *Job) review(ctx context.Context, out *Outcome) (err error) {
-	if err := j.runFilters(ctx, &out.State, &out.Record); err != nil {
+	if err := j.runFilters(ctx, out); err != nil {
 		return err
 	}
 	if err := j.trainBaselines(ctx, &out.State); err != nil {
@@ -125,7 +145,7 @@ func (j *Job) score(ctx context.Context, s State, record *Record, split string, 
 	if err != nil {
 		return nil, err
 	}
-	record.addMetric("posterior", split, outcomes)
+	j.addMetric(record, "posterior", split, outcomes)
 	return outcomes, j.scoreBaselines(ctx, s.Baselines, record, split, from, to, key)
 }
 
@@ -137,7 +157,12 @@ func (j *Job) forecastEpisode(ctx context.Context, before State, out *Outcome) e
 	if err != nil {
 		return err
 	}
-	out.Backtest, err = j.forecasts(ctx, before, j.origins(from, to, j.Settings.BacktestEvery), j.Settings.Horizon, j.seed.At(backtestStream).At(e))
+	origins, key := j.origins(from, to, j.Settings.BacktestEvery), j.seed.At(backtestStream).At(e)
+	out.BaselineBacktests, err = j.backtestBaselines(ctx, before.Baselines, from, origins, key)
+	if err != nil {
+		return err
+	}
+	out.Backtest, err = j.forecasts(ctx, j.sampling(j.predictive(before)), origins, j.Settings.Horizon, key)
 	for _, f := range out.Backtest {
 		out.Record.Disagreement += f.Disagreement / float64(len(out.Backtest))
 	}

@@ -116,11 +116,34 @@ func (t *Table) present(series int, targets []string) int {
 	return newestTarget
 }
 
-// RunsAhead reports whether a column goes on for a few steps after another has ended, as a
-// covariate that is known in advance does.
-func (t *Table) RunsAhead(name string) bool {
-	ahead := t.present(0, []string{name}) - t.present(0, nil)
-	return ahead > 0 && ahead <= t.Steps/10
+// RunningAhead picks those of some columns that, in most series, go on for a few steps after another
+// of them has ended, as a covariate that is known in advance does.
+func (t *Table) RunningAhead(names []string) (ahead []string) {
+	if len(names) < 2 {
+		return nil
+	}
+	votes := make([]int, len(names))
+	ends := make([]int, len(names))
+	for series := range t.Series {
+		earliest := t.Steps
+		for i, name := range names {
+			ends[i] = t.present(series, []string{name})
+			if ends[i] > 0 {
+				earliest = min(earliest, ends[i])
+			}
+		}
+		for i, end := range ends {
+			if end > earliest && end-earliest <= t.Steps/10 {
+				votes[i]++
+			}
+		}
+	}
+	for i, name := range names {
+		if 2*votes[i] > len(t.Series) {
+			ahead = append(ahead, name)
+		}
+	}
+	return ahead
 }
 
 func (t *Table) ofSeries(series int) string {

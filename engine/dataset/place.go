@@ -113,7 +113,7 @@ func (t *Table) describe(uploads []*rows, occupied []bool, steps []int64) {
 	}
 	t.Summary.Notes = notes
 	if first.form.time != nil {
-		t.Summary.Time = &TimeSummary{first.form.timeNames(), t.Timeline.Label(0), t.Timeline.Label(t.Steps - 1), t.Timeline.Step()}
+		t.Summary.Time = t.timeSummary(first.form.timeNames())
 	}
 	if first.form.seriesColumns != nil {
 		t.Summary.Series = &SeriesSummary{first.form.seriesColumns, t.Series}

@@ -19,6 +19,9 @@ var (
 	TimeName = regexp.MustCompile(`(?i)^(t|times?|timestamp|date|datetime|years?|months?|weeks?|days?|hours?|hrs?|minutes?|seconds)($|[ _.(\[])`)
 )
 
+// IsSetName is true of the names of columns that say which data set a row belongs to.
+func IsSetName(name string) bool { return setName.MatchString(name) }
+
 // ReadSets reads a file of separate data sets as one series for each, in the file's order. Their
 // times, if they have any, stay a column like any other. A column that names them is looked for
 // unless the options give one, and is none of the reserved names.

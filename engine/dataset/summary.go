@@ -24,6 +24,10 @@ type TimeSummary struct {
 	Step    string   `json:"step" doc:"An ISO 8601 duration, or a number for a column that counts steps."`
 }
 
+func (t *Table) timeSummary(columns []string) *TimeSummary {
+	return &TimeSummary{columns, t.Timeline.Label(0), t.Timeline.Label(t.Steps - 1), t.Timeline.Step()}
+}
+
 // SeriesSummary describes the series of a long file.
 type SeriesSummary struct {
 	Columns []string `json:"columns"`

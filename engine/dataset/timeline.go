@@ -3,7 +3,6 @@ package dataset
 import (
 	"fmt"
 	"slices"
-	"sort"
 	"strconv"
 	"strings"
 	"time"
@@ -33,13 +32,10 @@ type Timeline struct {
 	timeOfDay  int64 // for weekdays and months
 	dayOfMonth int   // for months; a shorter month takes its last day
 
-	zone zone // nil where the file does not say
+	zone *zone // nil where the file does not say
 	// elapsed says that steps are equal in UTC. Otherwise they are equal on the clock.
 	elapsed bool
 }
-
-// zone gives the offset from UTC, in ticks, at an instant.
-type zone func(utc int64) int64
 
 // IsCalendar reports whether steps have dates. Otherwise they are only numbered.
 func (t Timeline) IsCalendar() bool { return t.calendar }
@@ -58,9 +54,9 @@ func (t Timeline) clock(step int) (shown, offset int64) {
 	case t.zone == nil:
 		return n, 0
 	case t.elapsed:
-		return n + t.zone(n), t.zone(n)
+		return n + t.zone.offset(n), t.zone.offset(n)
 	default:
-		return n, t.zone(n - t.zone(n))
+		return n, t.zone.offset(n - t.zone.offset(n))
 	}
 }
 
@@ -151,7 +147,7 @@ type stamps struct {
 	calendar bool
 	shown    []int64 // the clock time, or the step's number, in ticks
 	offsets  []int64 // from UTC; nil where the file does not say
-	zone     zone    // where the user has named it
+	zone     *zone   // where the user has named it
 }
 
 // instant is a row's time in UTC, or on the clock where the zone is not known.
@@ -245,21 +241,6 @@ func (t *Timeline) fitWeekdays(times []int64) {
 	for i, n := range times {
 		days := floorDiv(n, day) + mondayBeforeEpoch
 		times[i] = floorDiv(days, 7)*5 + floorMod(days, 7)
-	}
-}
-
-// observedZone holds each offset in the file until the next one appears.
-func observedZone(s stamps) zone {
-	type change struct{ utc, offset int64 }
-	changes := make([]change, len(s.shown))
-	for i := range changes {
-		changes[i] = change{s.instant(i), s.offsets[i]}
-	}
-	sort.Slice(changes, func(i, j int) bool { return changes[i].utc < changes[j].utc })
-	changes = slices.Clone(slices.CompactFunc(changes, func(a, b change) bool { return a.offset == b.offset }))
-	return func(utc int64) int64 {
-		later := sort.Search(len(changes), func(i int) bool { return changes[i].utc > utc })
-		return changes[max(later-1, 0)].offset
 	}
 }
 

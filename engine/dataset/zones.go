@@ -2,11 +2,45 @@ package dataset
 
 import (
 	"slices"
+	"sort"
 	"time"
 	_ "time/tzdata" // so that zones are known on every machine
 
 	"github.com/prequel/prequel/engine/fault"
 )
+
+// zone is one that the user has named, or else the offsets that a file shows.
+type zone struct {
+	location *time.Location
+	changes  []offsetChange // in order
+}
+
+// offsetChange is in ticks.
+type offsetChange struct {
+	UTC    int64 `json:"utc"`
+	Offset int64 `json:"offset"`
+}
+
+// offset is that from UTC, in ticks, at an instant.
+func (z *zone) offset(utc int64) int64 {
+	if z.location != nil {
+		_, seconds := time.UnixMicro(utc).In(z.location).Zone()
+		return int64(seconds) * second
+	}
+	later := sort.Search(len(z.changes), func(i int) bool { return z.changes[i].UTC > utc })
+	return z.changes[max(later-1, 0)].Offset
+}
+
+// observedZone holds each offset in the file until the next one appears.
+func observedZone(s stamps) *zone {
+	changes := make([]offsetChange, len(s.shown))
+	for i := range changes {
+		changes[i] = offsetChange{s.instant(i), s.offsets[i]}
+	}
+	sort.Slice(changes, func(i, j int) bool { return changes[i].UTC < changes[j].UTC })
+	changes = slices.CompactFunc(changes, func(a, b offsetChange) bool { return a.Offset == b.Offset })
+	return &zone{changes: slices.Clone(changes)}
+}
 
 // applyZone sets the stamps in the zone that the timezone option names.
 func (r *reader) applyZone() error {
@@ -17,10 +51,7 @@ func (r *reader) applyZone() error {
 	if err != nil || r.options.Timezone == "Local" {
 		return fault.Invalidf("timezone: %s is not known; name one such as Europe/Berlin, America/New_York or UTC", fault.Quote(r.options.Timezone))
 	}
-	r.stamps.zone = func(utc int64) int64 {
-		_, offset := time.UnixMicro(utc).In(location).Zone()
-		return int64(offset) * second
-	}
+	r.stamps.zone = &zone{location: location}
 	instants := r.stamps.instants()
 	if r.stamps.offsets == nil {
 		var bad int
@@ -36,7 +67,7 @@ func (r *reader) applyZone() error {
 	}
 	r.stamps.offsets = make([]int64, len(instants))
 	for row, instant := range instants {
-		r.stamps.offsets[row] = r.stamps.zone(instant)
+		r.stamps.offsets[row] = r.stamps.zone.offset(instant)
 		r.stamps.shown[row] = instant + r.stamps.offsets[row]
 	}
 	return nil
@@ -46,7 +77,7 @@ func (r *reader) applyZone() error {
 // time twice, a series' rows take the two in the order of the file. It returns the first row that
 // has no instant left, or -1.
 func (r *reader) localise(lag int64) (instants []int64, bad int) {
-	shown, zone := r.stamps.shown, r.stamps.zone
+	shown, zone := r.stamps.shown, r.stamps.zone.offset
 	newestFirst := len(shown) > 1 && slices.IsSortedFunc(shown[:min(len(shown), 3)], func(a, b int64) int { return int(b - a) }) && shown[0] > shown[1]
 	daily := !slices.ContainsFunc(shown, func(t int64) bool { return floorMod(t, day) != floorMod(shown[0], day) })
 	used := map[[2]int64]bool{}

@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/prequel/prequel/engine/amortize"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/report"
@@ -23,32 +21,32 @@ var budgetScores = []report.Chart{
 }
 
 // scores are in the order of budgetScores.
-func (r Result) scores() []metric.Value {
-	d := r.Diagnostics
+func (r *Result) scores() []metric.Value {
+	d := r.diagnostics
 	return []metric.Value{d.HeldOutLogLikelihood, d.MMD, d.EvidenceWidth95, d.CalibrationError}
 }
 
-func (r Result) budget() float64 {
+func (r *Result) budget() float64 {
 	n, _ := strconv.ParseFloat(settings.Text(r.Settings["simulations"]), 64) // An infer job has none.
 	return n
 }
 
-func scoresOf(group []Result, score int) (values []float64) {
+func scoresOf(group []*Result, score int) (values []float64) {
 	for _, r := range group {
-		if r.Diagnostics != nil {
+		if r.diagnostics != nil {
 			values = append(values, float64(r.scores()[score]))
 		}
 	}
 	return values
 }
 
-func methodOf(r Result) string {
+func methodOf(r *Result) string {
 	return cmp.Or(amortize.MethodName(settings.Text(r.Settings["method"]), r.budget() > 0 && string(r.Settings["self_consistency"]) != "0"), "Trained elsewhere")
 }
 
 // addBudgets compares amortized jobs. A curve runs over the budgets of those that differ in nothing
 // else, or only in what follows from the budget.
-func (c *Comparison) addBudgets(results []Result, groups [][]Result) {
+func (c *Comparison) addBudgets(results []*Result, groups [][]*Result) {
 	c.Split, c.Splits, c.Basis = "simulations", []string{"simulations"}, "On held-out simulations, with no correction."
 	var budgets []float64
 	for _, group := range groupBy(results, []string{"simulations"}) {
@@ -57,9 +55,9 @@ func (c *Comparison) addBudgets(results []Result, groups [][]Result) {
 	slices.Sort(budgets)
 	keys := slices.DeleteFunc(slices.Clone(c.Keys), func(key string) bool { return len(groupBy(results, []string{"simulations", key})) == len(budgets) })
 	curves := groupBy(results, keys)
-	label := func(r Result) string {
+	label := func(r *Result) string {
 		parts := []string{methodOf(r)}
-		for i := 0; i < len(keys) && slices.ContainsFunc(curves, func(curve []Result) bool {
+		for i := 0; i < len(keys) && slices.ContainsFunc(curves, func(curve []*Result) bool {
 			return methodOf(curve[0]) == parts[0] && !slices.Equal(curve[0].values(keys), r.values(keys))
 		}); i++ {
 			parts = append(parts, keys[i]+"="+r.values(keys)[i])
@@ -70,7 +68,7 @@ func (c *Comparison) addBudgets(results []Result, groups [][]Result) {
 		chart := report.Lines{XLabel: "Simulations", YLabel: score.Title, X: budgets, Curves: []report.Curve{}}
 		for _, curve := range curves {
 			chart.Add(report.Curve{Label: label(curve[0])}, func(i int) []float64 {
-				return scoresOf(slices.DeleteFunc(slices.Clone(curve), func(r Result) bool { return r.budget() != budgets[i] }), k)
+				return scoresOf(slices.DeleteFunc(slices.Clone(curve), func(r *Result) bool { return r.budget() != budgets[i] }), k)
 			})
 		}
 		c.Charts[score.Name] = chart
@@ -78,16 +76,12 @@ func (c *Comparison) addBudgets(results []Result, groups [][]Result) {
 	for _, group := range groups {
 		row := Row{Label: label(group[0]), Values: group[0].values(c.Keys), Method: methodOf(group[0]), Jobs: []string{}, Episodes: math.MaxInt, Scores: map[string]Spread{}}
 		for _, r := range group {
-			if row.Episodes = min(row.Episodes, r.Episodes); r.Diagnostics != nil {
+			if row.Episodes = min(row.Episodes, r.Episodes); r.diagnostics != nil {
 				row.Jobs = append(row.Jobs, r.ID)
 			}
 		}
 		for k, score := range budgetScores {
-			mean, sd := stat.MeanStdDev(scoresOf(group, k), nil)
-			if len(row.Jobs) < 2 {
-				sd = math.NaN()
-			}
-			row.Scores[score.Name] = Spread{metric.Value(mean), metric.Value(sd)}
+			row.Scores[score.Name] = spreadOf(scoresOf(group, k))
 		}
 		c.Rows = append(c.Rows, row)
 	}

@@ -10,13 +10,15 @@ import (
 	"github.com/prequel/prequel/engine/report"
 )
 
-// Files lists what Write can write.
-func (c Comparison) Files() []string {
+// Files lists what Write can write of jobs of a kind.
+func Files(kind string) []string { return filesOf(ScoresOf(kind)) }
+
+func filesOf(scores []report.Chart) []string {
 	names := []string{"comparison.csv"}
 	for _, format := range report.Formats {
 		names = append(names, "comparison."+format)
 	}
-	for _, score := range c.Scores {
+	for _, score := range scores {
 		for _, format := range append([]string{"csv"}, report.Formats...) {
 			names = append(names, score.Name+"."+format)
 		}
@@ -28,8 +30,8 @@ func (c Comparison) Files() []string {
 func (c Comparison) Write(w io.Writer, name string) error {
 	if len(c.Rows) == 0 {
 		return fault.New(fault.NotFound, "there is no job to compare")
-	} else if !slices.Contains(c.Files(), name) {
-		return fault.New(fault.NotFound, "there is no file %s; the files are %s", fault.Quote(name), strings.Join(c.Files(), ", "))
+	} else if !slices.Contains(filesOf(c.Scores), name) {
+		return fault.New(fault.NotFound, "there is no file %s; the files are %s", fault.Quote(name), strings.Join(filesOf(c.Scores), ", "))
 	}
 	format := path.Ext(name)[1:]
 	chart, single := c.Charts[strings.TrimSuffix(name, "."+format)]
@@ -42,21 +44,41 @@ func (c Comparison) Write(w io.Writer, name string) error {
 		main := c.Scores[len(c.Scores)-3:]
 		return report.WriteFigure(w, format, "", c.Charts[main[0].Name], c.Charts[main[1].Name], c.Charts[main[2].Name])
 	}
+	return c.writeTable(w)
+}
+
+var rankingColumns = []string{"ranking", "from", "to", "steps", "standing", "difference", "difference_low95", "difference_high95"}
+
+func (c Comparison) writeTable(w io.Writer) error {
 	header := append(slices.Clone(c.Keys), "method", "split", "seeds", "episodes")
+	for _, score := range c.Scores {
+		header = append(header, score.Name, score.Name+"_sd")
+	}
+	if len(c.Rankings) > 0 {
+		header = append(header, rankingColumns...)
+	}
 	for i, key := range c.Keys {
 		if slices.Contains(header[len(c.Keys):], key) {
 			header[i] = key + "_setting"
 		}
 	}
-	for _, score := range c.Scores {
-		header = append(header, score.Name, score.Name+"_sd")
-	}
-	return report.WriteTable(w, header, len(c.Rows), func(i int) (texts []string, numbers []float64) {
+	return report.WriteTable(w, header, len(c.Rows), func(i int) (cells []any) {
 		row := c.Rows[i]
-		numbers = []float64{float64(len(row.Jobs)), float64(row.Episodes)}
-		for _, score := range c.Scores {
-			numbers = append(numbers, float64(row.Scores[score.Name].Mean), float64(row.Scores[score.Name].SD))
+		for _, value := range row.Values {
+			cells = append(cells, value)
 		}
-		return append(slices.Clone(row.Values), row.Method, c.Split), numbers
+		cells = append(cells, row.Method, c.Split, len(row.Jobs), row.Episodes)
+		for _, score := range c.Scores {
+			cells = append(cells, row.Scores[score.Name].Mean, row.Scores[score.Name].SD)
+		}
+		if len(c.Rankings) == 0 {
+			return cells
+		}
+		ranking := c.Rankings[row.Ranking]
+		cells = append(cells, row.Ranking+1, ranking.From, ranking.To, ranking.Steps, row.Standing)
+		if d := row.Difference; d != nil {
+			return append(cells, d.Mean, d.Low, d.High)
+		}
+		return append(cells, "", "", "")
 	})
 }

@@ -5,23 +5,20 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/prequel/prequel/engine/control"
-	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/report"
 )
 
 // addReturns compares control jobs. The table has returns and distances at the most real steps that every run has had.
-func (c *Comparison) addReturns(groups [][]Result) {
+func (c *Comparison) addReturns(groups [][]*Result) {
 	var curves []report.Learning
 	common := math.Inf(1)
 	for _, group := range groups {
 		var jobs [][]control.Record
 		row := Row{Values: group[0].values(c.Keys), Jobs: []string{}}
 		for _, r := range group {
-			if len(r.Returns) > 0 {
-				jobs, row.Jobs = append(jobs, r.Returns), append(row.Jobs, r.ID)
+			if len(r.returns) > 0 {
+				jobs, row.Jobs = append(jobs, r.returns), append(row.Jobs, r.ID)
 			}
 		}
 		if jobs == nil {
@@ -51,8 +48,7 @@ func (c *Comparison) addReturns(groups [][]Result) {
 			for _, run := range curve.Runs {
 				values = append(values, of(run))
 			}
-			mean, sd := stat.MeanStdDev(values, nil)
-			return Spread{metric.Value(mean), metric.Value(sd)}
+			return spreadOf(values)
 		}
 		c.Rows[i].Scores = map[string]Spread{
 			"return_by_steps":   spread(func(run []control.Result) float64 { return report.AtSteps(run, common, report.ReturnOf) }),

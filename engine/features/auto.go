@@ -44,7 +44,7 @@ func NewAuto(c Config, all []Series) Encoder {
 	steps := len(all[0].Targets[0])
 	a.calendar = simd.Matrix{Rows: steps + c.Horizon, Cols: harmonics * len(c.Periods)}
 	for step := range a.calendar.Rows {
-		a.clock = append(a.clock, int8(math.Round(c.ClockStep(step))-float64(step)))
+		a.clock = append(a.clock, int(math.Round(c.ClockStep(step)))-step)
 		for _, period := range c.Periods {
 			sin, cos := math.Sincos(2 * math.Pi * c.ClockStep(step) / period)
 			a.calendar.Data = append(a.calendar.Data, float32(sin), float32(cos), float32(2*sin*cos), float32(cos*cos-sin*sin))

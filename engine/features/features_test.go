@@ -89,3 +89,16 @@ func TestFindPeriod(t *testing.T) {
 		}
 	}
 }
+
+func TestADayEarlierIsFoundOnTheClockWhateverTheStep(t *testing.T) {
+	const inAnHour = 360 // steps of ten seconds
+	const inADay, change, steps = 24 * inAnHour, 30 * inAnHour, 40 * inAnHour
+	for _, shift := range []int{inAnHour, -inAnHour} {
+		c := Config{Window: 1, Horizon: 1, FirstEpisode: 30, Targets: []string{"a"}, Periods: []float64{inADay}}
+		c.ClockStep = func(step int) float64 { return float64(step + shift*min(1, step/change)) }
+		encoder := NewAuto(c, []Series{{Targets: [][]float64{column(1, steps, seasonal)}}}).(*auto)
+		if got, want := encoder.clock.back(change+5, inADay), change+5+shift-inADay; got != want {
+			t.Errorf("after a change of %d steps, a day earlier is step %d, want %d", shift, got, want)
+		}
+	}
+}

@@ -128,12 +128,12 @@ func (t *targetTrack) wave(period, now, step int) float64 {
 }
 
 // clock says, for each step, by how many steps the clock has been put forward since the first.
-type clock []int8
+type clock []int
 
 // back is the step at which the clock stood that many steps earlier.
 func (c clock) back(step, steps int) int {
 	if step < steps {
 		return step - steps
 	}
-	return min(step-steps+int(c[step]-c[step-steps]), step-1)
+	return min(step-steps+c[step]-c[step-steps], step-1)
 }

@@ -28,12 +28,6 @@ func (d *distribution) allows(a []float64) bool {
 	return !slices.ContainsFunc(a, func(x float64) bool { return !finite(x) }) && d.allowed(a)
 }
 
-type continuous interface {
-	LogProb(float64) float64
-	CDF(float64) float64
-	Quantile(float64) float64
-}
-
 // inside keeps a probability where its quantiles are finite.
 func inside(p float64) float64 { return min(max(p, 1e-15), 1-1e-15) }
 
@@ -41,9 +35,11 @@ func family(needs string, allowed func([]float64) bool, of func([]float64) conti
 	return &distribution{
 		arguments: arguments, needs: needs, allowed: allowed,
 		logDensity: func(a []float64, x float64) float64 { return of(a).LogProb(x) },
-		draw:       func(a []float64, s *random.Stream) float64 { return of(a).Quantile(inside(s.Float64())) },
-		fromNormal: func(a []float64, z float64) float64 { return of(a).Quantile(inside(distuv.UnitNormal.CDF(z))) },
-		toNormal:   func(a []float64, x float64) float64 { return distuv.UnitNormal.Quantile(inside(of(a).CDF(x))) },
+		fromNormal: func(a []float64, z float64) float64 { return of(a).fromNormal(z) },
+		toNormal:   func(a []float64, x float64) float64 { return of(a).toNormal(x) },
+		draw: func(a []float64, s *random.Stream) float64 {
+			return of(a).fromNormal(distuv.UnitNormal.Quantile(inside(s.Float64())))
+		},
 	}
 }
 
@@ -61,17 +57,6 @@ func normalAfter(transform, inverse, logSlope func(float64) float64, arguments .
 		return distuv.Normal{Mu: a[0], Sigma: a[1]}.LogProb(transform(x)) + logSlope(x)
 	}
 	return d
-}
-
-type halfNormal struct{ distuv.Normal }
-
-func (h halfNormal) CDF(x float64) float64      { return max(0, 2*h.Normal.CDF(x)-1) }
-func (h halfNormal) Quantile(p float64) float64 { return h.Normal.Quantile((1 + p) / 2) }
-func (h halfNormal) LogProb(x float64) float64 {
-	if x < 0 {
-		return math.Inf(-1)
-	}
-	return math.Ln2 + h.Normal.LogProb(x)
 }
 
 // timesLog is n log(p), and 0 for no n whatever p is.
@@ -131,15 +116,17 @@ var distributions = map[string]*distribution{
 	"normal":    normalAfter(same, same, func(float64) float64 { return 0 }, "mean", "sd"),
 	"lognormal": normalAfter(math.Log, math.Exp, func(x float64) float64 { return -math.Log(x) }, "log_median", "log_sd"),
 	"uniform": family("low below high", func(a []float64) bool { return a[0] < a[1] },
-		func(a []float64) continuous { return distuv.Uniform{Min: a[0], Max: a[1]} }, "low", "high"),
+		func(a []float64) continuous { return uniform{distuv.Uniform{Min: a[0], Max: a[1]}} }, "low", "high"),
 	"gamma": family("shape from 0.001 to 1e8, and rate above 0", func(a []float64) bool { return shapely(a[0]) && a[1] > 0 },
-		func(a []float64) continuous { return distuv.Gamma{Alpha: a[0], Beta: a[1]} }, "shape", "rate"),
+		func(a []float64) continuous { return gamma{distuv.Gamma{Alpha: a[0], Beta: a[1]}} }, "shape", "rate"),
 	"beta": family("a and b from 0.001 to 1e8", func(a []float64) bool { return shapely(a...) },
-		func(a []float64) continuous { return distuv.Beta{Alpha: a[0], Beta: a[1]} }, "a", "b"),
-	"exponential": family("rate above 0", positive, func(a []float64) continuous { return distuv.Exponential{Rate: a[0]} }, "rate"),
-	"halfnormal":  family("scale above 0", positive, func(a []float64) continuous { return halfNormal{distuv.Normal{Sigma: a[0]}} }, "scale"),
+		func(a []float64) continuous { return beta{distuv.Beta{Alpha: a[0], Beta: a[1]}} }, "a", "b"),
+	"exponential": family("rate above 0", positive,
+		func(a []float64) continuous { return exponential{distuv.Exponential{Rate: a[0]}} }, "rate"),
+	"halfnormal": family("scale above 0", positive, func(a []float64) continuous { return halfNormal{a[0]} }, "scale"),
 	"student": family("freedom from 0.001 to 1e8, and scale above 0", func(a []float64) bool { return shapely(a[0]) && a[2] > 0 },
-		func(a []float64) continuous { return distuv.StudentsT{Nu: a[0], Mu: a[1], Sigma: a[2]} }, "freedom", "centre", "scale"),
+		func(a []float64) continuous { return student{distuv.StudentsT{Nu: a[0], Mu: a[1], Sigma: a[2]}} },
+		"freedom", "centre", "scale"),
 
 	"poisson": counts(distribution{
 		arguments: []string{"mean"}, needs: "a mean of 0 or more", allowed: func(a []float64) bool { return a[0] >= -slack },

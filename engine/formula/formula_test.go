@@ -49,6 +49,7 @@ func expectNear(t *testing.T, got, want []float64, relative float64) {
 func TestArithmeticFollowsTheUsualRules(t *testing.T) {
 	for text, want := range map[string]float64{
 		"-a^2": -9, "2^a^2": 512, "1/2*a": 1.5, "2^-1": 0.5, "a > 2 && a != 4 ? min(a, 1e1) : 0": 3, "abs(cos(pi)) − .5": 0.5, "7 % a": 1, "logistic(logit(0.2))": 0.2,
+		"010 + a": 13, "1 < a < 2": 0, "a /* half */ / 2": 1.5,
 	} {
 		expectNear(t, means(t, "a ~ Normal(0, 1)\r\nobserve y ~ normal("+text+", 1e-12); # note", []float64{3}, Data{}), []float64{want}, 1e-9)
 	}
@@ -103,12 +104,12 @@ func TestEveryDistributionAgreesWithItsDraws(t *testing.T) {
 		if m.program.observations[0].fromNormal != nil {
 			step, offset = 1.0/512, 1.0/1024
 			prior := parse(t, "a ~ "+text)
-			for _, z := range []float32{-2, 0.3} {
-				theta, below := prior.FromNormal([]float32{z}), 0.0
+			for _, z := range []float64{-2, 0.3} {
+				theta, below := prior.FromNormal([]float64{z}), 0.0
 				for _, draw := range draws {
 					below += truth(draw < theta[0]) / n
 				}
-				if math.Abs(below-(1+math.Erf(float64(z)/math.Sqrt2))/2) > 2/math.Sqrt(n) || math.Abs(float64(prior.ToNormal(theta)[0]-z)) > 1e-5 {
+				if math.Abs(below-(1+math.Erf(z/math.Sqrt2))/2) > 2/math.Sqrt(n) || math.Abs(prior.ToNormal(theta)[0]-z) > 1e-5 {
 					t.Errorf("%s: %g maps to %g, above %g of the draws", text, z, theta, below)
 				}
 			}
@@ -125,8 +126,8 @@ func TestEveryDistributionAgreesWithItsDraws(t *testing.T) {
 
 func TestAPriorMayDependOnEarlierParameters(t *testing.T) {
 	m := parse(t, "a ~ normal(1, 2)\nwidth = exp(a)\nb ~ uniform(0, width)")
-	expectNear(t, m.FromNormal([]float32{1, 0}), []float64{3, math.Exp(3) / 2}, 1e-9)
-	if z := m.ToNormal([]float64{0, 2}); !math.IsNaN(float64(z[1])) {
+	expectNear(t, m.FromNormal([]float64{1, 0}), []float64{3, math.Exp(3) / 2}, 1e-9)
+	if z := m.ToNormal([]float64{0, 2}); !math.IsNaN(z[1]) {
 		t.Errorf("a value outside its prior gives %v", z)
 	}
 }
@@ -157,11 +158,20 @@ func TestErrorsPointAtTheirPlace(t *testing.T) {
 		`b = repeat("a", 9)`:                    `no function "repeat"`,
 		"b = map(1..9, 1)":                      `no function "map"`,
 		"b = rate.Method":                       "only numbers",
+		"b = α // 2":                            "column 7: // divides",
+		"b ~ normal(0, 1) // a remark":          "# before a comment",
 		"print rate":                            "a line must be",
 	} {
 		if _, err := Parse("rate ~ normal(0, 1)\nα = 1\n" + text); fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want %s", text, err, want)
 		}
+	}
+}
+
+func TestAStoredFormulaKeepsTheMeaningOfItsSlashes(t *testing.T) {
+	got := FromFormat1("a = 2 // two // 2\r\n# see https://example.org\nb = a / 2 //")
+	if want := "a = 2 # two // 2\r\n# see https://example.org\nb = a / 2 #"; got != want {
+		t.Errorf("got %q", got)
 	}
 }
 
@@ -176,7 +186,7 @@ func FuzzParse(f *testing.F) {
 		} else if err != nil || m.Simulate == nil {
 			return
 		}
-		theta, d, stream := m.FromNormal(make([]float32, len(m.Parameters))), m.Blank(m.Design), random.Key(1).Stream()
+		theta, d, stream := m.FromNormal(make([]float64, len(m.Parameters))), m.Blank(m.Design), random.Key(1).Stream()
 		if m.Simulate(theta, d, &stream) == nil && math.IsNaN(m.LogLikelihood(theta, d)) {
 			t.Error("the likelihood is NaN")
 		}

@@ -25,7 +25,8 @@ type Model struct {
 	Design Data
 	// Defaults has each input's value if it is one number for all rows, and otherwise NaN.
 	Defaults []float64
-	// Simulate overwrites those of d.Values that are not missing. It is nil in a model of priors alone.
+	// Simulate overwrites d.Values. One that is missing stays so if the model cannot give it, as at a
+	// dose before any drug is absorbed. It is nil in a model of priors alone.
 	Simulate func(theta []float64, d Data, stream *random.Stream) error
 	// LogLikelihood passes over missing values, and is minus infinity where the model fails. It may be nil.
 	LogLikelihood func(theta []float64, d Data) float64
@@ -56,28 +57,37 @@ func (m *Model) Blank(d Data) Data {
 
 // FromNormal returns the parameters at the same quantiles of their priors as z is of standard normals.
 // So the prior of z is standard normal, and no z lies outside the priors.
-func (m *Model) FromNormal(z []float32) []float64 {
+func (m *Model) FromNormal(z []float64) []float64 {
 	theta := make([]float64, len(z))
 	m.program.walkPriors(func(i int, d *distribution, args []float64) float64 {
-		if theta[i] = math.NaN(); d.allows(args) && !math.IsNaN(float64(z[i])) {
-			theta[i] = d.fromNormal(args, float64(z[i]))
+		theta[i] = math.NaN()
+		if d.allows(args) && finite(z[i]) {
+			theta[i] = d.fromNormal(args, z[i])
 		}
 		return theta[i]
 	})
 	return theta
 }
 
-// ToNormal is the inverse of FromNormal. A parameter that lies outside its prior gives NaN.
-func (m *Model) ToNormal(theta []float64) []float32 {
-	z := make([]float32, len(theta))
+// ToNormal is the inverse of FromNormal. A parameter that lies outside its prior gives NaN, and one
+// at its very edge, where rounding may have put it, gives edgeScore.
+func (m *Model) ToNormal(theta []float64) []float64 {
+	z := make([]float64, len(theta))
 	m.program.walkPriors(func(i int, d *distribution, args []float64) float64 {
-		if z[i] = float32(math.NaN()); d.allows(args) && d.logDensity(args, theta[i]) > math.Inf(-1) {
-			z[i] = float32(d.toNormal(args, theta[i]))
+		z[i] = math.NaN()
+		if d.allows(args) && d.logDensity(args, theta[i]) > math.Inf(-1) {
+			z[i] = d.toNormal(args, theta[i])
+		}
+		if math.IsInf(z[i], 0) {
+			z[i] = math.Copysign(edgeScore, z[i])
 		}
 		return theta[i]
 	})
 	return z
 }
+
+// edgeScore is about where a probability rounds to 1.
+const edgeScore = 8
 
 // Flat reports whether a parameter's prior is uniform.
 func (m *Model) Flat(parameter int) bool { return m.program.priors[parameter].name == "uniform" }
@@ -85,7 +95,7 @@ func (m *Model) Flat(parameter int) bool { return m.program.priors[parameter].na
 // Operations is roughly how much arithmetic a simulation or a likelihood of a data set takes.
 func (m *Model) Operations(d Data) int {
 	const perValue = 20
-	run := m.program.start(m.FromNormal(make([]float32, len(m.Parameters))))
+	run := m.program.start(m.FromNormal(make([]float64, len(m.Parameters))))
 	_ = run.eachRow(d, func(int) error { return nil }) // A run that fails has still done its work.
 	return (run.slopes+d.Rows)*m.program.nodes + perValue*(len(m.Parameters)+d.Rows*len(m.Observed))
 }

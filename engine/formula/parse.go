@@ -147,7 +147,7 @@ func (b *builder) addPrior(s statement) error {
 	}
 	prior.after = len(b.program.fixed)
 	b.Parameters, b.program.priors, b.program.slots = append(b.Parameters, s.name), append(b.program.priors, prior), len(b.variables)
-	if medians := b.FromNormal(make([]float32, len(b.Parameters))); math.IsNaN(medians[len(medians)-1]) {
+	if medians := b.FromNormal(make([]float64, len(b.Parameters))); math.IsNaN(medians[len(medians)-1]) {
 		return s.errorAt(s.start, "%s needs %s", prior.name, prior.needs)
 	}
 	return nil

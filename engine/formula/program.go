@@ -125,19 +125,29 @@ func (p *program) simulate(theta []float64, d Data, stream *random.Stream) error
 	r := p.start(theta)
 	return r.eachRow(d, func(row int) error {
 		for i := range p.observations {
-			o, value := &p.observations[i], &d.Values[row*len(p.observations)+i]
-			if math.IsNaN(*value) {
-				continue
-			}
-			args := o.argumentsAt(r.values, r.buffer)
-			if !o.allows(args) {
-				return fmt.Errorf("line %d: %s needs finite arguments and %s, and got %.4g", o.line, o.name, o.needs, slices.Clone(args))
-			} else if *value = o.draw(args, stream); !finite(*value) {
-				return fmt.Errorf("line %d: the value is not finite", o.line)
+			value := &d.Values[row*len(p.observations)+i]
+			drawn, err := r.observe(&p.observations[i], stream)
+			if err == nil {
+				*value = drawn
+			} else if !math.IsNaN(*value) {
+				return err
 			}
 		}
 		return nil
 	})
+}
+
+func (r *run) observe(o *draw, stream *random.Stream) (float64, error) {
+	args := o.argumentsAt(r.values, r.buffer)
+	if !o.allows(args) {
+		return 0, fmt.Errorf("line %d: %s needs finite arguments and %s, and got %.4g",
+			o.line, o.name, o.needs, slices.Clone(args))
+	}
+	value := o.draw(args, stream)
+	if !finite(value) {
+		return 0, fmt.Errorf("line %d: the value is not finite", o.line)
+	}
+	return value, nil
 }
 
 var errImpossible = errors.New("the data cannot come from these parameters")

@@ -59,6 +59,10 @@ func splitStatements(text string) (all []statement, err error) {
 	for i, line := range strings.Split(plain.Replace(text), "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		if s := (statement{text: strings.TrimRight(line, " ;"), line: i + 1}); s.text != "" {
+			if before, _, found := strings.Cut(s.text, "//"); found {
+				return nil, s.errorAt(utf8.RuneCountInString(before),
+					"// divides in some languages and starts a comment in others; write floor(a / b) to divide, or # before a comment")
+			}
 			if !s.match() {
 				return nil, s.errorf("a line must be a prior (a ~ normal(0, 1)), a definition (b = 2*a), an equation (x' = -a*x), a start (x(0) = 1), " +
 					"a jump (x += dose), or begin with input, rows or observe")
@@ -79,3 +83,8 @@ func (s *statement) match() bool {
 	}
 	return false
 }
+
+// FromFormat1 rewrites a formula that was stored in format 1, in which // started a comment, to mean what it meant.
+func FromFormat1(text string) string { return slashedComment.ReplaceAllString(text, "$1#") }
+
+var slashedComment = regexp.MustCompile(`((?:^|[\r\n])[^#\r\n]*?)//`)

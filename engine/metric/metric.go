@@ -13,6 +13,7 @@ import (
 
 // Outcome is one forecast of one number, set against its observation.
 type Outcome struct {
+	Origin               int // the step that the forecast was made from, where that matters
 	Observed, Mean, CRPS float64
 	Covered90            bool
 	// The observation's rank among the draws, as a probability, lies between these. Ties widen the range.
@@ -122,13 +123,23 @@ func Summarise(byTarget [][]Outcome) (Scores, bool) {
 		}
 		return sum / n
 	}
+	return MeanScores(mean), all != nil
+}
+
+// MeanScores takes each score from a mean of that score.
+func MeanScores(mean func(of func(Scores) Value) Value) Scores {
 	return Scores{
 		CRPS:             mean(func(s Scores) Value { return s.CRPS }),
 		CalibrationError: mean(func(s Scores) Value { return s.CalibrationError }),
 		NRMSE:            mean(func(s Scores) Value { return s.NRMSE }),
 		R2:               mean(func(s Scores) Value { return s.R2 }),
 		Coverage90:       mean(func(s Scores) Value { return s.Coverage90 }),
-	}, all != nil
+	}
+}
+
+// NoScores are all NaN.
+func NoScores() Scores {
+	return MeanScores(func(func(Scores) Value) Value { return Value(math.NaN()) })
 }
 
 func summariseOne(outcomes []Outcome) Scores {

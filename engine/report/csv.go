@@ -88,12 +88,23 @@ func (s *sheet) weight(v float32) *sheet {
 	return s.plain(strconv.FormatFloat(float64(v), 'g', -1, 32))
 }
 
-// WriteTable writes a CSV file whose rows are some texts and then some numbers.
-func WriteTable(w io.Writer, header []string, rows int, row func(i int) ([]string, []float64)) error {
+// WriteTable writes a CSV file. A cell is a string, an int, a float64 or a metric.Value.
+func WriteTable(w io.Writer, header []string, rows int, row func(i int) []any) error {
 	s := newSheet(w, header...)
 	for i := range rows {
-		texts, numbers := row(i)
-		s.text(texts...).numbers(numbers...).endRow()
+		for _, cell := range row(i) {
+			switch cell := cell.(type) {
+			case string:
+				s.text(cell)
+			case int:
+				s.integers(cell)
+			case metric.Value:
+				s.values(cell)
+			default:
+				s.numbers(cell.(float64))
+			}
+		}
+		s.endRow()
 	}
 	return s.close()
 }

@@ -3,7 +3,6 @@ package report
 import (
 	"context"
 	"io"
-	"math"
 	"slices"
 
 	"github.com/prequel/prequel/engine/assimilate"
@@ -37,10 +36,7 @@ func (s Score) Lines(episodes int) Lines {
 
 // At returns a method's score in an episode, or NaN.
 func (s Score) At(r assimilate.Record, method, split string) float64 {
-	if i := slices.IndexFunc(r.Metrics, func(m assimilate.Metric) bool { return m.Method == method && m.Split == split }); i >= 0 {
-		return float64(s.Of(r.Metrics[i].Scores))
-	}
-	return math.NaN()
+	return float64(s.Of(r.Metric(method, split).Scores))
 }
 
 // MethodLabel names a method in a legend.

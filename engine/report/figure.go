@@ -6,26 +6,21 @@ import (
 	"io"
 	"math"
 	"slices"
-	"time"
 
-	"codeberg.org/go-pdf/fpdf"
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgimg"
-	"gonum.org/v1/plot/vg/vgpdf"
-	"gonum.org/v1/plot/vg/vgsvg"
 
+	"github.com/prequel/prequel/engine/internal/page"
 	"github.com/prequel/prequel/engine/metric"
 )
 
 func init() {
 	plot.DefaultFont.Variant = "Sans"
-	// A figure's bytes must not depend on when it was drawn.
-	fpdf.SetDefaultCreationDate(time.Unix(0, 0).UTC())
-	fpdf.SetDefaultModificationDate(time.Unix(0, 0).UTC())
-	fpdf.SetDefaultCatalogSort(true)
+	plot.DefaultTextHandler = page.Text{Plain: text.Plain{Fonts: font.DefaultCache}}
 }
 
 // Formats are those of figures.
@@ -71,21 +66,6 @@ func figureFiles(chart Chart, draw func(context.Context, Selection, *figure) err
 	return files
 }
 
-func newPage(format string, width, height vg.Length) (canvas vg.CanvasWriterTo, page draw.Canvas) {
-	switch format {
-	case "png":
-		canvas = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(200))}
-	case "pdf":
-		canvas = vgpdf.New(width, height)
-	default:
-		canvas = vgsvg.New(width, height)
-	}
-	page = draw.New(canvas)
-	page.SetColor(color.White)
-	page.Fill(page.Path())
-	return canvas, page
-}
-
 // writeGrid draws small figures in rows, with their axes in line. A nil one leaves its place empty.
 func writeGrid(w io.Writer, format string, columns int, width, height vg.Length, panels []*figure) error {
 	const gap = vg.Inch / 10
@@ -99,8 +79,8 @@ func writeGrid(w io.Writer, format string, columns int, width, height vg.Length,
 			}
 		}
 	}
-	canvas, page := newPage(format, width*vg.Length(columns), height*vg.Length(len(grid)))
-	places := plot.Align(grid, draw.Tiles{Rows: len(grid), Cols: columns, PadX: gap, PadY: gap, PadTop: gap, PadBottom: gap, PadLeft: gap, PadRight: gap}, page)
+	canvas, area := page.New(format, width*vg.Length(columns), height*vg.Length(len(grid)))
+	places := plot.Align(grid, draw.Tiles{Rows: len(grid), Cols: columns, PadX: gap, PadY: gap, PadTop: gap, PadBottom: gap, PadLeft: gap, PadRight: gap}, area)
 	for i, f := range panels {
 		if f != nil {
 			f.Draw(places[i/columns][i%columns])
@@ -120,7 +100,7 @@ func writePanels(w io.Writer, format string, panels ...*figure) error {
 	legend := panels[0].Legend
 	plots := each * vg.Length(len(panels))
 	width := plots + max(1.3*vg.Inch, legend.Rectangle(draw.Canvas{}).Size().X+margin)
-	canvas, page := newPage(format, width, height)
+	canvas, area := page.New(format, width, height)
 	for i, f := range panels {
 		if _, linear := f.Y.Scale.(plot.LinearScale); f.X.Min > f.X.Max { // Nothing has been drawn.
 			f = newFigure(f.Title.Text + "\n\nThere is nothing to show.")
@@ -130,9 +110,9 @@ func writePanels(w io.Writer, format string, panels ...*figure) error {
 		}
 		f.Legend = plot.NewLegend()
 		left := each * vg.Length(i)
-		f.Draw(draw.Crop(page, left+margin, left+each-margin-width, margin, -margin))
+		f.Draw(draw.Crop(area, left+margin, left+each-margin-width, margin, -margin))
 	}
-	legend.Draw(draw.Crop(page, plots, 0, margin, -margin))
+	legend.Draw(draw.Crop(area, plots, 0, margin, -margin))
 	_, err := canvas.WriteTo(w)
 	return err
 }

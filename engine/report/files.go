@@ -6,6 +6,7 @@ import (
 	"io"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/prequel/prequel/engine/fault"
 )
@@ -30,6 +31,11 @@ var contentTypes = map[string]string{
 
 // ContentType is that of a result file.
 func ContentType(name string) string { return contentTypes[path.Ext(name)] }
+
+// IsForecast is true of the files that hold the forecast from the newest observation.
+func IsForecast(name string) bool {
+	return slices.Contains([]string{"forecast", "paths", "maps"}, strings.TrimSuffix(name, path.Ext(name)))
+}
 
 // Catalogue lists every file that a job can have, and why it lacks some.
 type Catalogue []File

@@ -120,6 +120,9 @@ func (r Inference) View() (InferenceView, error) {
 		}
 		return nil
 	})
+	for i, answer := range v.Answers { // A stored list that was empty comes back as nil.
+		v.Answers[i].Parameters = append([]amortize.Marginal{}, answer.Parameters...)
+	}
 	for i, chart := range InferenceCharts[:3] {
 		if l := NewLines("Loss", len(v.epochs)); r.hasLoss(chart.Name) {
 			l.XLabel = "Epoch"
@@ -178,14 +181,18 @@ func (r Inference) drawsOf(set int) (draws amortize.Draws, err error) {
 }
 
 func (r Inference) writePosterior(_ context.Context, w io.Writer, _ Selection) error {
-	s, sets := newSheet(w, slices.Concat([]string{".dataset", ".draw"}, r.Job.Model.Parameters)...), r.Job.Sets
+	view, err := r.View()
+	if err != nil {
+		return err
+	}
+	s, answers := newSheet(w, slices.Concat([]string{".dataset", ".draw"}, r.Job.Model.Parameters)...), view.Answers
 	return s.closeAfter(each(r.Archive, DrawsPart, 1, r.Archive.Episode(), func(all []amortize.Draws) error {
 		for set, draws := range all {
 			for i, theta := range draws {
-				s.text(sets[set].ID).integers(i + 1).numbers(theta...).endRow()
+				s.text(answers[set].Dataset).integers(i + 1).numbers(theta...).endRow()
 			}
 		}
-		sets = sets[len(all):]
+		answers = answers[len(all):]
 		return nil
 	}))
 }

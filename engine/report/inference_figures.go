@@ -135,7 +135,8 @@ func (r Inference) checks(ctx context.Context, set int) (all []check, err error)
 	for k, name := range names {
 		c, cells := check{name: name, xLabel: label}, []int{}
 		for cell := k; cell < len(d.Values); cell += len(names) {
-			if !math.IsNaN(d.Values[cell]) {
+			// A blank has a prediction to show wherever it has a place of its own.
+			if !math.IsNaN(d.Values[cell]) || along >= 0 || d.Rows == 1 {
 				cells = append(cells, cell)
 			}
 		}
@@ -164,9 +165,13 @@ func (r Inference) checks(ctx context.Context, set int) (all []check, err error)
 			} else if d.Rows > 1 {
 				c.x[i] = float64(i + 1)
 			}
-			slices.Sort(values)
+			values = slices.Sorted(slices.Values(slices.DeleteFunc(values, math.IsNaN)))
 			for q, level := range []float64{0.05, 0.25, 0.5, 0.75, 0.95} {
-				c.bands[q] = append(c.bands[q], metric.Value(metric.Quantile(values, level)))
+				quantile := math.NaN()
+				if len(values) > 1 {
+					quantile = metric.Quantile(values, level)
+				}
+				c.bands[q] = append(c.bands[q], metric.Value(quantile))
 			}
 		}
 		if c.observed = pick(d.Values); len(cells) > 0 {
@@ -191,11 +196,15 @@ func varyingInput(m *formula.Model, d formula.Data) int {
 }
 
 func (r Inference) writePredictive(ctx context.Context, w io.Writer, selection Selection) error {
+	view, err := r.View()
+	if err != nil {
+		return err
+	}
 	checks, err := r.checks(ctx, selection.Set)
 	s := newSheet(w, ".dataset", "variable", "x", "observed", "q0.05", "q0.25", "q0.5", "q0.75", "q0.95")
 	for _, c := range checks {
 		for i, x := range c.x {
-			s.text(r.Job.Sets[selection.Set].ID, c.name).numbers(x, c.observed[i])
+			s.text(view.Answers[selection.Set].Dataset, c.name).numbers(x, c.observed[i])
 			for _, band := range c.bands {
 				s.values(band[i])
 			}

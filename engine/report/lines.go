@@ -6,7 +6,9 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/plot"
@@ -15,12 +17,14 @@ import (
 	"github.com/prequel/prequel/engine/metric"
 )
 
-// Lines is a chart of some curves by episode, in one form for the dashboard, the figure and its CSV.
+// Lines is a chart of some curves, in one form for the dashboard, the figure and its CSV.
 type Lines struct {
 	XLabel string    `json:"x_label"`
 	YLabel string    `json:"y_label"`
 	X      []float64 `json:"x"`
 	Curves []Curve   `json:"curves"`
+	// Calendar says that X is clock time in Unix seconds.
+	Calendar bool `json:"calendar,omitempty"`
 	// Floor, unless null, is where the axis stops, so that one dreadful episode does not flatten the rest.
 	Floor *float64 `json:"floor,omitempty"`
 }
@@ -35,6 +39,8 @@ type Curve struct {
 	// A reference is dashed, and an ideal is dashed and grey.
 	Reference bool `json:"reference,omitempty"`
 	Ideal     bool `json:"ideal,omitempty"`
+	// Beneath counts the later curves that run along it. It is drawn that much wider, to show on both sides of them.
+	Beneath int `json:"beneath,omitempty"`
 }
 
 // NewLines returns a chart of the episodes 1 to n.
@@ -61,9 +67,36 @@ func (l *Lines) Add(c Curve, values func(i int) []float64) {
 	if most == 1 {
 		c.Low, c.High = nil, nil
 	}
-	if most > 0 {
-		l.Curves = append(l.Curves, c)
+	if most == 0 {
+		return
 	}
+	const mostBeneath = 3
+	for i, earlier := range l.Curves {
+		if !c.Ideal && !c.Reference && c.runsAlong(earlier) {
+			l.Curves[i].Beneath = min(earlier.Beneath+1, mostBeneath)
+		}
+	}
+	l.Curves = append(l.Curves, c)
+}
+
+// runsAlong is true if two curves are too close to tell apart over a tenth of the earlier one, or more.
+func (c Curve) runsAlong(earlier Curve) bool {
+	low, high := math.Inf(1), math.Inf(-1)
+	for _, y := range slices.Concat(c.Y, earlier.Y) {
+		if !math.IsNaN(float64(y)) {
+			low, high = min(low, float64(y)), max(high, float64(y))
+		}
+	}
+	var points, shared int
+	for i, y := range earlier.Y {
+		if !math.IsNaN(float64(y)) {
+			points++
+		}
+		if math.Abs(float64(y-c.Y[i])) <= 1e-4*(high-low) {
+			shared++
+		}
+	}
+	return shared >= min(2, points) && 10*shared >= points
 }
 
 // AddIdeal adds a level line, unless the chart is empty.
@@ -73,7 +106,7 @@ func (l *Lines) AddIdeal(label string, y float64) {
 	}
 }
 
-// WriteCSV writes one row for each curve and episode.
+// WriteCSV writes one row for each curve and x.
 func (l Lines) WriteCSV(w io.Writer) error {
 	s := newSheet(w, "curve", strings.ToLower(strings.ReplaceAll(l.XLabel, " ", "_")), "value", "low", "high")
 	for _, c := range l.Curves {
@@ -83,11 +116,18 @@ func (l Lines) WriteCSV(w io.Writer) error {
 				low, high = c.Low[i], c.High[i]
 			}
 			if !c.Ideal && !math.IsNaN(float64(y)) {
-				s.text(c.Label).numbers(l.X[i], float64(y), float64(low), float64(high)).endRow()
+				s.text(c.Label).plain(l.labelOf(i)).values(y, low, high).endRow()
 			}
 		}
 	}
 	return s.close()
+}
+
+func (l Lines) labelOf(i int) string {
+	if l.Calendar {
+		return time.UnixMicro(int64(math.Round(l.X[i] * 1e6))).UTC().Format("2006-01-02T15:04:05.999999")
+	}
+	return strconv.FormatFloat(l.X[i], 'f', -1, 64)
 }
 
 func (f *figure) lines(l Lines) {
@@ -99,11 +139,11 @@ func (f *figure) lines(l Lines) {
 		f.band(l.X, c.Low, c.High, paletteColour(i), 50)
 		var marks []plot.Thumbnailer
 		for _, run := range runs(l.X, c.Y) {
-			line := f.line(run, colour, 1.3)
+			line := f.line(run, colour, 1.3+2.2*vg.Length(c.Beneath))
 			if marks = []plot.Thumbnailer{line}; c.Reference || c.Ideal {
 				line.Dashes = []vg.Length{4, 3}
 			} else if len(run) == 1 {
-				f.dots(run, colour, 1.5)
+				f.dots(run, colour, 1.5+1.1*vg.Length(c.Beneath))
 			}
 		}
 		f.legend(c.Label, marks...)
@@ -119,8 +159,12 @@ func WriteFigure(w io.Writer, format, title string, charts ...Lines) error {
 	var panels []*figure
 	for _, l := range charts {
 		f := newFigure(title)
-		if f.lines(l); len(charts) > 1 {
+		f.lines(l)
+		if len(charts) > 1 {
 			f.Title.Text = ""
+		}
+		if l.Calendar {
+			f.X.Label.Text, f.X.Tick.Marker = "", dateTicks{few: len(charts) > 1}
 		}
 		panels = append(panels, f)
 	}

@@ -18,6 +18,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/internal/page"
 )
 
 var mapsChart = Chart{Name: "maps", Title: "Forecast fields", Data: "maps.csv",
@@ -149,16 +150,16 @@ func writeAtlas(w io.Writer, format, heading string, grid *dataset.Grid, columns
 	aspect := min(max((north-south)/((east-west)*math.Cos((north+south)*math.Pi/360)), 0.4), 1.3)
 	each, rows := 2.7*vg.Inch, len(maps)/columns
 	height := head + foot + vg.Length(rows)*(vg.Length(aspect)*(each-vg.Inch/2)+vg.Inch/2+gap)
-	canvas, page := newPage(format, each*vg.Length(columns), height)
+	canvas, area := page.New(format, each*vg.Length(columns), height)
 	style := newFigure("").Title.TextStyle
-	page.FillText(style, vg.Point{X: page.Center().X, Y: height - gap/2}, heading)
+	area.FillText(style, vg.Point{X: area.Center().X, Y: height - gap/2}, heading)
 	tiles := draw.Tiles{Rows: rows, Cols: columns, PadX: gap, PadY: gap, PadTop: head, PadBottom: foot + gap, PadLeft: gap, PadRight: gap}
 	for i, f := range maps {
-		f.Draw(tiles.At(page, i%columns, i/columns))
+		f.Draw(tiles.At(area, i%columns, i/columns))
 	}
 	tiles = draw.Tiles{Rows: 1, Cols: len(scales), PadX: 4 * gap, PadTop: height - foot, PadBottom: gap, PadLeft: 3 * gap, PadRight: 3 * gap}
 	for i, s := range scales {
-		s.bar().Draw(tiles.At(page, i, 0))
+		s.bar().Draw(tiles.At(area, i, 0))
 	}
 	var file bytes.Buffer
 	_, err := canvas.WriteTo(&file)

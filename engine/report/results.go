@@ -13,8 +13,9 @@ import (
 
 // The parts of an episode's results, which are stored apart because the backtest is large.
 const (
-	RecordPart   = "record"   // an assimilate.Record
-	BacktestPart = "backtest" // a []assimilate.Forecast
+	RecordPart    = "record"    // an assimilate.Record
+	BacktestPart  = "backtest"  // a []assimilate.Forecast
+	BaselinesPart = "baselines" // a []assimilate.BaselineBacktest, where there are any
 )
 
 // Archive gives the blobs that a job has stored, as of one moment.

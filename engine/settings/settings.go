@@ -160,10 +160,7 @@ func (k Key) set(field reflect.Value, value json.RawMessage) bool {
 		field.SetString(Text(value))
 		return !composite(value) && (len(k.Enum) == 0 || slices.Contains(k.Enum, Text(value)))
 	case "array":
-		var items []json.RawMessage
-		if json.Unmarshal(value, &items) != nil {
-			items = []json.RawMessage{value}
-		}
+		items := k.itemsOf(value)
 		field.Set(reflect.MakeSlice(field.Type(), len(items), len(items)))
 		k.Type, k.Auto = k.Items, ""
 		for i, item := range items {
@@ -186,6 +183,28 @@ func (k Key) set(field reflect.Value, value json.RawMessage) bool {
 	}
 	field.SetInt(int64(v))
 	return float64(field.Int()) == v
+}
+
+// itemsOf takes one value for a list of one. Numbers may also come as text, the way people type them:
+// "32.50, 50.0", with or without brackets.
+func (k Key) itemsOf(value json.RawMessage) (items []json.RawMessage) {
+	if json.Unmarshal(value, &items) != nil {
+		items = []json.RawMessage{value}
+	}
+	if k.Items != "number" {
+		return items
+	}
+	var numbers []json.RawMessage
+	for _, item := range items {
+		text := strings.Trim(strings.ReplaceAll(Text(item), "−", "-"), "[]() ")
+		for word := range strings.SplitSeq(text, ",") {
+			if v, err := strconv.ParseFloat(strings.TrimSpace(word), 64); err == nil {
+				word = strconv.FormatFloat(v, 'g', -1, 64)
+			}
+			numbers = append(numbers, Literal(word))
+		}
+	}
+	return numbers
 }
 
 func composite(value json.RawMessage) bool { return value[0] == '[' || value[0] == '{' }

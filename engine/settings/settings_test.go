@@ -2,6 +2,7 @@ package settings
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -58,6 +59,22 @@ func TestRefusalsNameTheKeyAndWhatItTakes(t *testing.T) {
 	} {
 		if _, err := decode(text); fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v", text, err)
+		}
+	}
+}
+
+func TestAListOfNumbersMayBeTypedInAnyUsualWay(t *testing.T) {
+	type box struct {
+		Edges []float64 `json:"edges"`
+	}
+	for _, text := range []string{`[-32.5, 50]`, `-32.50, 50.0`, `"[-32.5, 50]"`, `(−32.5,+50)`, `["-32.50", "50.0"]`} {
+		if got, err := Decode[box](Values{"edges": Literal(text)}); err != nil || !slices.Equal(got.Edges, []float64{-32.5, 50}) {
+			t.Errorf("%s gave %v, %v", text, got, err)
+		}
+	}
+	for _, text := range []string{`30, north`, `30,`, `NaN, 1`, `[true]`} {
+		if got, err := Decode[box](Values{"edges": Literal(text)}); err == nil {
+			t.Errorf("%s gave %v", text, got)
 		}
 	}
 }

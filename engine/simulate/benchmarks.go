@@ -27,9 +27,7 @@ func pointModel(priors string, draw func(theta []float64, s *random.Stream) (y1,
 	m.Observed = []string{"y1", "y2"}
 	m.Simulate = func(theta []float64, d formula.Data, s *random.Stream) error {
 		for y := d.Values; len(y) > 0; y = y[2:] {
-			if !math.IsNaN(y[0] + y[1]) {
-				y[0], y[1] = draw(theta, s)
-			}
+			y[0], y[1] = draw(theta, s)
 		}
 		return nil
 	}

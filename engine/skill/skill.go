@@ -53,11 +53,19 @@ type sums struct {
 	pit    [PITBins]float64
 }
 
-func (s *sums) add(q quantiles, y float64) {
-	below, upTo := 0, 0
+// quantileCRPS is twice the mean pinball loss.
+func quantileCRPS(q quantiles, y float64) (crps float64) {
 	for i, v := range q {
 		level := assimilate.QuantileLevel(i)
-		s.crps += 2 * max(level*(y-v), (level-1)*(y-v)) / float64(len(q))
+		crps += 2 * max(level*(y-v), (level-1)*(y-v)) / float64(len(q))
+	}
+	return crps
+}
+
+func (s *sums) add(q quantiles, y float64) {
+	s.crps += quantileCRPS(q, y)
+	below, upTo := 0, 0
+	for _, v := range q {
 		if v < y {
 			below++
 		}

@@ -31,17 +31,11 @@ type Island struct {
 type Tuning struct {
 	GradientSquares []float32 // preconditioned: the mean of f^2 / (sum w)^2
 	LeapfrogStep    float64   // hmc
-	EvolutionStep   float64
 }
 
 // Draws returns n particles of equal weight. They share storage with the island.
 func (is Island) Draws(n int, key random.Key) [][]float32 {
-	stream := key.Stream()
-	draws := make([][]float32, n)
-	for i, pick := range systematic(normalised(is.LogWeights), n, stream.Float64()) {
-		draws[i] = is.Particles[pick]
-	}
-	return draws
+	return Resample(is.Particles, is.LogWeights, n, key)
 }
 
 // Stage reports one step in temperature on one island.
@@ -132,11 +126,8 @@ func (s *Sampler) Temper(ctx context.Context, islands []Island, blocks []Block, 
 	change := listExamples(blocks, func(b Block) float64 { return b.End - b.Start })
 	next := slices.Clone(islands)
 	err := parallel.Concurrently(ctx, len(islands), func(ctx context.Context, i int) error {
-		stage := Stage{Island: i + 1}
+		stage := Stage{Island: i + 1, LogEvidence: islands[i].LogEvidence}
 		for stage.Temperature < 1 {
-			if stage.Stage == stageLimit {
-				return fmt.Errorf("%w: it is still %.3g after %d stages", ErrStalled, stage.Temperature, stageLimit)
-			}
 			var err error
 			if stage, err = s.advance(ctx, &next[i], stage, blocks, change, maxStages, key.At(i).At(stage.Stage)); err != nil {
 				return err
@@ -164,26 +155,11 @@ func (s *Sampler) advance(ctx context.Context, island *Island, last Stage, block
 	if err != nil {
 		return Stage{}, err
 	}
-	survivors := reweighted(island.LogWeights, losses, 0)
-	if math.IsInf(floats.Max(survivors), -1) {
-		return Stage{}, ErrDiverged
+	stage, logWeights, err := heat(last, island.LogWeights, losses, s.ESSTarget, maxStages)
+	if err != nil {
+		return Stage{}, err
 	}
-
-	left := 1 - last.Temperature
-	target := s.ESSTarget * float64(floats.Count(finite, survivors))
-	step := largestStep(island.LogWeights, losses, left, target)
-	stage := Stage{Island: last.Island, Stage: last.Stage + 1, Temperature: 1}
-	if least := left / float64(maxStages-last.Stage); maxStages > 0 && step < least {
-		step, stage.Forced = least, true
-	}
-	if step < left {
-		stage.Temperature = last.Temperature + step
-	}
-	island.LogWeights = reweighted(island.LogWeights, losses, step)
-	gain := floats.LogSumExp(island.LogWeights)
-	floats.AddConst(-gain, island.LogWeights)
-	island.LogEvidence += gain
-	stage.ESS, stage.LogEvidence = effectiveSize(island.LogWeights), island.LogEvidence
+	island.LogWeights, island.LogEvidence = logWeights, stage.LogEvidence
 
 	// A move on all the data is dear, so an exact kernel carries the weights while they serve.
 	if len(change.examples) == 0 || s.Kernel.exact() && stage.Temperature == 1 {
@@ -194,4 +170,33 @@ func (s *Sampler) advance(ctx context.Context, island *Island, last Stage, block
 	island.Particles, island.Tuning, stage.Health, err = s.Kernel.move(ctx, m)
 	island.LogWeights = equalLogWeights(len(losses))
 	return stage, err
+}
+
+// heat raises the temperature until the ESS falls to its target share, or further where maxStages
+// would be passed otherwise. It returns the stage that this makes, and the particles' new weights.
+func heat(last Stage, logWeights, losses []float64, essTarget float64, maxStages int) (Stage, []float64, error) {
+	if last.Stage == stageLimit {
+		return Stage{}, nil, fmt.Errorf("%w: it is still %.3g after %d stages", ErrStalled, last.Temperature, stageLimit)
+	}
+	survivors := reweighted(logWeights, losses, 0)
+	if math.IsInf(floats.Max(survivors), -1) {
+		return Stage{}, nil, ErrDiverged
+	}
+
+	left := 1 - last.Temperature
+	target := essTarget * float64(floats.Count(finite, survivors))
+	step := largestStep(logWeights, losses, left, target)
+	stage := Stage{Island: last.Island, Stage: last.Stage + 1, Temperature: 1}
+	if least := left / float64(maxStages-last.Stage); maxStages > 0 && step < least {
+		step, stage.Forced = least, true
+	}
+	if step < left {
+		stage.Temperature = last.Temperature + step
+	}
+	logWeights = reweighted(logWeights, losses, step)
+	gain := floats.LogSumExp(logWeights)
+	floats.AddConst(-gain, logWeights)
+	stage.ESS = effectiveSize(logWeights)
+	stage.LogEvidence = last.LogEvidence + gain
+	return stage, logWeights, nil
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/prequel/prequel/engine/random"
 )
 
 // reweighted returns logWeights - step*losses. A loss that is not finite gives weight zero.
@@ -51,6 +53,16 @@ func largestStep(logWeights, losses []float64, limit, target float64) float64 {
 		}
 	}
 	return math.Exp(low)
+}
+
+// Resample returns n of the particles, each about as often as its weight says.
+func Resample[P any](particles []P, logWeights []float64, n int, key random.Key) []P {
+	stream := key.Stream()
+	draws := make([]P, n)
+	for i, pick := range systematic(normalised(logWeights), n, stream.Float64()) {
+		draws[i] = particles[pick]
+	}
+	return draws
 }
 
 // systematic picks n indices, each within 1 of n*weights[i] times. The offset is uniform on [0, 1).

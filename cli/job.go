@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/report"
+)
+
+// folderFor is the folder of a job's files as they will be after some episodes.
+func folderFor(job *engine.Job, episodes int, path string, inputs []string) folder {
+	files := job.FilesAfter(episodes)
+	f := folder{path: path, inputs: inputs, written: report.Catalogue(files.Present()).Names()}
+	f.obsolete = slices.DeleteFunc(files.Names(), func(name string) bool { return slices.Contains(f.written, name) })
+	return f
+}
+
+// runJob takes a job through some episodes and writes its files.
+func runJob(ctx context.Context, c console, job *engine.Job, episodes int, out folder) (*engine.Memory, error) {
+	if err := out.prepare(); err != nil {
+		return nil, err
+	}
+	for _, note := range job.AllNotes() {
+		c.sayf("%s", note)
+	}
+	archive := new(engine.Memory)
+	bar := newProgressBar(c, episodes)
+	for archive.Episode() < episodes {
+		if err := archive.Advance(ctx, job, func(engine.Event) {}); err != nil {
+			_ = bar.Exit()
+			return nil, err
+		}
+		_ = bar.Add(1)
+	}
+	files := job.Files(archive)
+	return archive, out.fill(func(name string, w io.Writer) error {
+		file, err := files.Find(name)
+		if err != nil {
+			return err
+		}
+		return file.Write(ctx, w, report.Selection{})
+	})
+}
+
+// newProgressBar draws only on a terminal.
+func newProgressBar(c console, episodes int) *progressbar.ProgressBar {
+	f, isFile := c.err.(*os.File)
+	return progressbar.NewOptions(episodes,
+		progressbar.OptionSetVisibility(isFile && term.IsTerminal(int(f.Fd()))),
+		progressbar.OptionSetWriter(c.err), progressbar.OptionSetDescription("Steps"),
+		progressbar.OptionShowCount(), progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish(),
+	)
+}

@@ -1,0 +1,88 @@
+package amortize
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/stat"
+)
+
+// sharpReading is the exact posterior's mean and sd, by quadrature, after one reading with normal noise.
+func sharpReading(logPrior func(float64) float64, y, noise float64) (mean, sd float64) {
+	var values, weights []float64
+	for gap := -12.0; gap <= 12; gap += 0.01 {
+		value := y + gap*noise
+		values = append(values, value)
+		weights = append(weights, math.Exp(logPrior(value)-logPrior(y)-gap*gap/2))
+	}
+	return stat.PopMeanStdDev(values, weights)
+}
+
+func TestDataFarInTheTailsOfEveryPriorGetsTheExactPosterior(t *testing.T) {
+	flat := func(float64) float64 { return 0 }
+	for _, c := range []struct {
+		prior    string
+		logPrior func(x float64) float64
+		readings [][2]float64 // each with the sd of its noise
+	}{
+		{"normal(0, 1)", func(x float64) float64 { return -x * x / 2 }, [][2]float64{{-25, 0.1}, {25, 0.1}}},
+		{"normal(0, 1e6)", flat, [][2]float64{{-3e6, 1e-4}, {250000.123, 0.001}}},
+		{
+			"lognormal(0, 1)", func(x float64) float64 { return -math.Log(x) * (1 + math.Log(x)/2) },
+			[][2]float64{{1e-6, 1e-8}, {1e6, 1e4}},
+		},
+		{"uniform(0, 1)", flat, [][2]float64{{1e-20, 1e-22}, {1 - 1e-10, 1e-12}}},
+		{"exponential(5)", func(x float64) float64 { return -5 * x }, [][2]float64{{1e-20, 1e-22}, {12.8, 0.2}}},
+		{"halfnormal(1)", func(x float64) float64 { return -x * x / 2 }, [][2]float64{{1e-20, 1e-22}, {15, 0.1}}},
+		{"gamma(9, 2)", func(x float64) float64 { return 8*math.Log(x) - 2*x }, [][2]float64{{1e-4, 1e-6}, {80, 0.5}}},
+		{
+			"beta(50, 50)", func(x float64) float64 { return 49 * math.Log(x*(1-x)) },
+			[][2]float64{{0.02, 0.001}, {0.98, 0.001}},
+		},
+		{
+			"student(30, 0, 1)", func(x float64) float64 { return -15.5 * math.Log1p(x*x/30) },
+			[][2]float64{{-100, 1}, {100, 1}},
+		},
+	} {
+		for _, reading := range c.readings {
+			y, noise := reading[0], reading[1]
+			t.Run(fmt.Sprint(c.prior, " at ", y), func(t *testing.T) {
+				formula := fmt.Sprintf("a ~ %s\nobserve y ~ normal(a, %g)", c.prior, noise)
+				answer := run(t, makeJob(formula, `"method": "smc", "samples": 1000`, fmt.Sprintf("y\n%g\n", y))).Answers[0]
+				mean, sd := sharpReading(c.logPrior, y, noise)
+				expectNormal(t, answer, Sampled, mean, sd, 200)
+			})
+		}
+	}
+}
+
+func TestCountsThatContradictABetaPriorGetTheConjugatePosterior(t *testing.T) {
+	const formula = "p ~ beta(1, 100)\nobserve k ~ binomial(1000, p)"
+	mean := 201.0 / 1101
+	for _, members := range []string{`"method": "smc"`, `"simulations": 300`} {
+		answer := run(t, makeJob(formula, members+`, "samples": 1000`, "k\n200\n")).Answers[0]
+		expectNormal(t, answer, Sampled, mean, math.Sqrt(mean*(1-mean)/1102), 200)
+	}
+}
+
+func TestDataThatOnlyAPriorsFarTailCanGiveIsAnswered(t *testing.T) {
+	const formula = "top ~ exponential(1)\nobserve y ~ uniform(0, top)"
+	answer := run(t, makeJob(formula, `"method": "smc", "samples": 1000`, "y\n100\n")).Answers[0]
+	// Beyond 100 the density is exp(-top)/top, all but an exponential of rate 1.01.
+	if answer.Verdict != Sampled || math.Abs(float64(answer.Parameters[0].Mean)-100.99) > 4/math.Sqrt(200) {
+		t.Errorf("%+v", answer)
+	}
+	if want := -100 - math.Log(101); math.Abs(float64(answer.LogEvidence)-want) > 4*float64(answer.Error)+0.02 {
+		t.Errorf("log evidence %g ± %g, want %g", answer.LogEvidence, answer.Error, want)
+	}
+}
+
+func TestAPosteriorTooSharpForAFloatIsUnreliable(t *testing.T) {
+	const formula = "m ~ normal(0, 1e15)\nobserve y ~ normal(m, 0.1)"
+	answer := run(t, makeJob(formula, `"method": "smc", "samples": 1000`, "y\n2.5e14\n")).Answers[0]
+	if answer.Verdict != Unreliable || !strings.Contains(answer.Reason, "Narrow the prior") {
+		t.Errorf("%+v", answer)
+	}
+}

@@ -1,0 +1,180 @@
+package engine
+
+import (
+	"archive/zip"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+
+	"github.com/prequel/prequel/engine/amortize"
+	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/settings"
+)
+
+// Bundle is a job as someone has run it.
+type Bundle struct {
+	Settings   Settings
+	Inputs     Inputs
+	Provenance Provenance
+	Episode    int // that its results are as of
+
+	files fs.FS
+	// budget is how many more bytes may be unpacked into memory.
+	budget int64
+}
+
+func damaged(err error) error {
+	return fault.Invalidf("this is not a job's bundle.zip, or it is damaged: %v", err)
+}
+
+// OpenBundle reads a bundle.zip.
+func OpenBundle(data []byte) (*Bundle, error) {
+	files, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		return nil, damaged(err)
+	}
+	b := &Bundle{files: files, budget: 4 * dataset.MaxBytes}
+	var m manifest
+	var values settings.Values
+	err = cmp.Or(b.decode("bundle.json", &m), b.decode("settings.json", &values), b.decode("provenance.json", &b.Provenance))
+	if err != nil {
+		return nil, damaged(err)
+	}
+	if m.Format > bundleFormat {
+		return nil, fault.Invalidf("a newer Prequel made this bundle (format %d); upgrade", m.Format)
+	}
+	if m.Format == 0 {
+		values = settings.Merge(values, amortize.UpgradeFormat1(values))
+	}
+	b.Episode = m.Episode
+	b.Settings, err = ParseSettings(values)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.readInputs(m); err != nil {
+		return nil, damaged(err)
+	}
+	return b, nil
+}
+
+func (b *Bundle) read(name string) ([]byte, error) {
+	file, err := b.files.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	content, err := io.ReadAll(io.LimitReader(file, min(b.budget, dataset.MaxBytes+1)))
+	b.budget -= int64(len(content))
+	return content, err
+}
+
+func (b *Bundle) decode(name string, into any) error {
+	content, err := b.read(name)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(content, into)
+}
+
+func (b *Bundle) readInputs(m manifest) error {
+	if b.Settings.Kind == Control {
+		return nil
+	}
+	if b.Settings.Kind == Infer {
+		network, err := b.read(report.NetworkFile)
+		if err != nil {
+			return err
+		}
+		b.Inputs.Trained, err = amortize.ReadTrained(network)
+		if err != nil {
+			return err
+		}
+	}
+	if len(m.Uploads) > 0 {
+		return b.readUploads(m)
+	}
+	return b.readTables(m)
+}
+
+func (b *Bundle) readTables(m manifest) (err error) {
+	read := func(name string) (*dataset.Table, error) {
+		file, err := b.files.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		table, err := readValues(file, m.Tables[name].Layout)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		return table, nil
+	}
+	b.Inputs.Table, err = read(dataMember)
+	if err != nil {
+		return err
+	}
+	if b.Inputs.SHA256 == m.Tables[dataMember].SHA256 { // Unaltered, it stands for the files that it came from.
+		b.Inputs.SHA256 = b.Provenance.DataSHA256
+	}
+	if _, simulated := m.Tables[simulationsMember]; simulated {
+		b.Inputs.simulationTable, err = read(simulationsMember)
+	}
+	return err
+}
+
+// readUploads is for format 1.
+func (b *Bundle) readUploads(m manifest) error {
+	read := func(folder string, options []dataset.Options) (uploads []dataset.Upload, err error) {
+		for i, own := range options {
+			file, err := b.read(fmt.Sprint(folder, "/", i+1))
+			if err != nil {
+				return nil, err
+			}
+			uploads = append(uploads, dataset.Upload{File: file, Options: own})
+		}
+		return uploads, nil
+	}
+	uploads, err := read("data", m.Uploads)
+	if err != nil {
+		return err
+	}
+	b.Inputs.Simulations, err = read("simulations", m.Simulations)
+	if err != nil {
+		return err
+	}
+	b.Inputs.Table, err = ReadTable(b.Settings, b.Inputs.Attachment, uploads)
+	return err
+}
+
+// Differing lists the tables of a new run that are not the bundle's, byte for byte.
+func (b *Bundle) Differing(ctx context.Context, job *Job, results report.Archive) (names []string, err error) {
+	files := job.reproducible(results)
+	bundled, err := fs.ReadDir(b.files, "results")
+	if err != nil {
+		return nil, fault.Invalidf("the bundle has no results to compare")
+	}
+	for _, entry := range bundled {
+		if !slices.ContainsFunc(files, func(f report.File) bool { return f.Name == entry.Name() }) {
+			names = append(names, entry.Name())
+		}
+	}
+	for _, file := range files {
+		var again bytes.Buffer
+		if err := file.Write(ctx, &again, report.Selection{}); err != nil {
+			return nil, err
+		}
+		var stored []byte
+		if f, err := b.files.Open("results/" + file.Name); err == nil {
+			stored, _ = io.ReadAll(io.LimitReader(f, int64(again.Len())+1)) // A damaged member differs.
+		}
+		if !bytes.Equal(stored, again.Bytes()) {
+			names = append(names, file.Name)
+		}
+	}
+	return names, nil
+}

@@ -1,0 +1,110 @@
+package skill
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/features"
+	"github.com/prequel/prequel/engine/metric"
+)
+
+// Progress is a task and how many of its episodes are finished.
+type Progress struct {
+	*assimilate.Task
+	Episodes int
+}
+
+// Stretch is some forecasts that several backtests all have: those from every multiple of Every in
+// the steps [From, To). The zero value has none.
+type Stretch struct {
+	From, To, Every int
+
+	reach []int // of each series
+}
+
+// CommonStretch is the later half of what all of some jobs, with no Difference between them, have
+// backtested. It is longer where that would be too short to judge by, and shorter where it would be huge.
+func CommonStretch(jobs ...Progress) Stretch {
+	const fewestSteps, fewestHorizons, mostSteps, mostCases = 100, 20, 2000, 100_000
+	task := jobs[0].Task
+	s := Stretch{To: math.MaxInt, Every: 1, reach: slices.Repeat([]int{math.MaxInt}, len(task.Series))}
+	for _, job := range jobs {
+		_, to := job.StepsOf(job.Episodes)
+		s.From = max(s.From, job.Settings.Episode) // The first episode has no backtest.
+		s.To = min(s.To, to)
+		s.Every = leastCommonMultiple(s.Every, job.Settings.BacktestEvery)
+		for series := range s.reach {
+			s.reach[series] = min(s.reach[series], job.Reach(series))
+		}
+		if s.From >= s.To || s.Every >= s.To {
+			return Stretch{}
+		}
+	}
+	casesInAnOrigin := len(task.Series) * len(task.Settings.Targets) * task.Settings.Horizon
+	length := min((s.To-s.From)/2, mostSteps, mostCases*s.Every/casesInAnOrigin)
+	length = max(length, fewestSteps, fewestHorizons*max(task.Settings.Horizon, s.Every))
+	s.From = max(s.From, s.To-length)
+	return s
+}
+
+func leastCommonMultiple(a, b int) int {
+	multiple := a
+	for multiple%b != 0 {
+		multiple += a
+	}
+	return multiple
+}
+
+// Steps is its length.
+func (s Stretch) Steps() int { return s.To - s.From }
+
+// InWords is like "the 365 time steps from 2024-01-02 to 2024-12-31".
+func (s Stretch) InWords(task *assimilate.Task) string {
+	short := func(step int) string {
+		return strings.Replace(strings.Replace(task.Timeline.Label(step), "T00:00:00", " ", 1), "T", " ", 1)
+	}
+	words := fmt.Sprintf("the %d time steps from %s to %s", s.Steps(), short(s.From), short(s.To-1))
+	return strings.Join(strings.Fields(words), " ")
+}
+
+// Scorer gathers one method's forecasts over a stretch.
+type Scorer struct {
+	task    *assimilate.Task
+	stretch Stretch
+	groups  [][]metric.Outcome // by series and target
+}
+
+// NewScorer starts with no forecasts.
+func NewScorer(task *assimilate.Task, stretch Stretch) *Scorer {
+	return &Scorer{task, stretch, make([][]metric.Outcome, len(task.Series)*len(task.Settings.Targets))}
+}
+
+// Add takes those forecasts that belong to the stretch, and whose outcome is known.
+func (s *Scorer) Add(forecasts []assimilate.Forecast) {
+	for _, f := range forecasts {
+		inStretch := f.Origin >= s.stretch.From && f.Origin < s.stretch.To && f.Origin%s.stretch.Every == 0
+		if !inStretch || f.Lead == assimilate.Total || f.Series >= len(s.task.Series) {
+			continue
+		}
+		observed := s.task.Observation(f.Series, f.Target, f.Step())
+		if !features.Observed(observed) || f.Step() >= s.stretch.reach[f.Series] {
+			continue
+		}
+		outcome := metric.Judge(f.Quantiles[:], observed)
+		outcome.Origin, outcome.Mean, outcome.CRPS = f.Origin, f.Mean, quantileCRPS(f.Quantiles, observed)
+		group := f.Series*len(s.task.Settings.Targets) + f.Target
+		s.groups[group] = append(s.groups[group], outcome)
+	}
+}
+
+// Scores weigh every forecast alike in CRPS. The others are taken over the whole stretch for each
+// target of each series, and then averaged. They are NaN if there is no forecast.
+func (s *Scorer) Scores() (metric.Scores, []metric.Block) {
+	scores, _ := metric.Summarise(s.groups)
+	blocks := metric.Blocks(s.groups, s.stretch.From, s.stretch.To, 2*max(s.task.Settings.Horizon, s.stretch.Every))
+	scores.CRPS = metric.Value(metric.Sum(blocks).Mean())
+	return scores, blocks
+}

@@ -1,0 +1,22 @@
+package handlers
+
+import (
+	"context"
+
+	"github.com/prequel/prequel/engine/assimilate"
+)
+
+type roles struct {
+	Columns []string `json:"columns" doc:"All that can have a role."`
+	Targets []string `json:"targets" doc:"Those that a job forecasts if it names none."`
+	Known   []string `json:"known" doc:"Those that it then takes as known in advance."`
+}
+
+func (h *Handlers) getRoles(ctx context.Context, in *ByID) (*reply[roles], error) {
+	table, err := h.newestTable(ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	targets, known := assimilate.DefaultRoles(table, nil)
+	return answer(roles{table.Variables(), targets, append([]string{}, known...)}, nil)
+}
