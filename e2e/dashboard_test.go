@@ -51,6 +51,7 @@ func TestAFileGoesFromUploadToADownloadedPosterior(t *testing.T) {
 
 func TestBadInputIsExplainedAndCanBeCured(t *testing.T) {
 	s := newSession(t)
+	s.expectInConsole("/api/v1/datasets?", "/api/v1/jobs")
 	s.upload("gauge.csv", []byte("d,y\n2024-01-01,1\n2024-01-02,2,3\n2024-01-03,4\n"))
 	s.awaitText("#upload-error", "Line 3 has 3 fields")
 	s.upload("gauge.csv", []byte("d,y\n01/02/2024,1\n03/02/2024,-999\n"))
@@ -72,7 +73,7 @@ func TestTheDemoSurvivesACrashAndCanBeCancelled(t *testing.T) {
 	s.awaitText(".title .badge", "Running")
 	s.await(everyChartIsDrawn)
 
-	Check(s.server.Process.Kill())
+	s.crash()
 	s.awaitText("#offline", "connection dropped")
 	s.await(`!document.querySelector("#offline").hidden`)
 	s.await(`window.reached = document.querySelector("#progress").value`)
@@ -87,6 +88,7 @@ func TestTheDemoSurvivesACrashAndCanBeCancelled(t *testing.T) {
 
 func TestAForecastAnswersWhatIfAndFollowsNewRows(t *testing.T) {
 	s := newSession(t)
+	s.expectInConsole("/forecast") // It lacks future inputs at first.
 	s.upload("catchment.csv", Catchment(0, 300))
 	s.awaitText("main", "How many days ahead?")
 	s.await(everyChartIsDrawn)
@@ -121,9 +123,11 @@ func TestAnExperimentIsComparedAndOneOfItsJobsCloned(t *testing.T) {
 	s.await(everyChartIsDrawn)
 	s.click(`nav [href="/experiments"]`)
 	s.await(`document.querySelector("#experiment").onsubmit`)
-	s.await(`document.querySelector("#data").selectedIndex = document.querySelector("#data").length - 1`)
+	s.pick("#data", "catchment.csv")
+	s.await(`!document.querySelector("#roles").hidden`)
+	s.pick(`[data-column="rain"]`, "Leave it out")
 	s.set("#seeds", "2")
-	s.set("#grid", "hidden = 2, 10\nthin = 1\ntargets = [\"flow\"]")
+	s.set("#grid", "hidden = 2, 10\nthin = 1")
 	s.click("#experiment button")
 	s.await(`document.querySelectorAll('.badge[data-state="succeeded"]').length === 4 && document.querySelector("#cancel").hidden && ` + everyChartIsDrawn)
 	for range 2 {
@@ -144,6 +148,7 @@ func TestAnExperimentIsComparedAndOneOfItsJobsCloned(t *testing.T) {
 
 func TestAModelIsMendedTrainedAndAppliedToMoreDataSets(t *testing.T) {
 	s := newSession(t)
+	s.expectInConsole("/api/v1/jobs")
 	s.click(`nav [href="/inference"]`)
 	s.awaitText("#estimate", "should take")
 	s.set("#formula", strings.Replace(Line, "slope*t", "slop*t", 1))
@@ -161,7 +166,7 @@ func TestAModelIsMendedTrainedAndAppliedToMoreDataSets(t *testing.T) {
 	s.awaitText("#findings", "Of 2 data sets")
 	s.awaitText("#chosen", "<b>x")
 	s.click("#sets tbody tr:nth-child(2) button")
-	s.await(`document.querySelector('[data-figure="pairs"]').src.endsWith("set=2")`)
+	s.await(`document.querySelector('[data-figure="pairs"]').src.includes("set=2")`)
 	if file := s.download(`.title [data-file="posterior.csv"]`, "posterior.csv"); !bytes.Contains(file, []byte("\nz,1000,")) {
 		t.Errorf("the posterior ends %s", file[len(file)-100:])
 	}

@@ -5,10 +5,12 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"math"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -17,8 +19,12 @@ import (
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 
+	"github.com/prequel/prequel/engine/settings"
 	. "github.com/prequel/prequel/internal/fixture"
+	"github.com/prequel/prequel/store"
 )
+
+const patience = 2 * time.Minute
 
 var buildFolder string
 
@@ -47,6 +53,10 @@ type session struct {
 	folder string
 	link   *url.URL
 	server *exec.Cmd
+	client cluster // of its API
+
+	mutex    sync.Mutex
+	expected []string // parts of the console messages that the test means to cause
 }
 
 func newSession(t *testing.T, flags ...string) *session {
@@ -56,6 +66,7 @@ func newSession(t *testing.T, flags ...string) *session {
 		options = append(options, chromedp.NoSandbox) // Chromium will not start as root without it.
 	}
 	s := &session{T: t, folder: t.TempDir()}
+	s.expectInConsole("willReadFrequently") // The tests read the charts' pixels.
 	s.serve("127.0.0.1:0", flags...)
 
 	limited, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
@@ -67,8 +78,7 @@ func newSession(t *testing.T, flags ...string) *session {
 	var watching sync.WaitGroup
 	watching.Go(func() {
 		for message, err := range messages {
-			// Refused requests and dropped connections are errors too, but tests mean to cause them.
-			if text := fmt.Sprint(message); err == nil && !strings.HasPrefix(text, "warning") && !strings.Contains(text, "Failed to load resource") && !strings.Contains(text, "WebSocket connection") {
+			if text := message.String() + " at " + message.URL; err == nil && !s.isExpected(text) {
 				t.Errorf("the browser's console says %s", text)
 			}
 		}
@@ -82,8 +92,28 @@ func newSession(t *testing.T, flags ...string) *session {
 	return s
 }
 
+// expectInConsole allows the messages that hold any of some texts. Every other one fails the test:
+// a script's error, a warning, or a request that was refused.
+func (s *session) expectInConsole(texts ...string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.expected = append(s.expected, texts...)
+}
+
+func (s *session) isExpected(message string) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return slices.ContainsFunc(s.expected, func(text string) bool { return strings.Contains(message, text) })
+}
+
+// crash kills the server. s.serve(s.link.Host) starts it again.
+func (s *session) crash() {
+	s.expectInConsole("net::ERR_", "WebSocket connection")
+	kill(s.server)
+}
+
 func (s *session) serve(address string, flags ...string) {
-	server := exec.CommandContext(s.Context(), binary(), append([]string{"serve", "--addr", address}, flags...)...)
+	server := exec.CommandContext(s.Context(), binary(), append([]string{"serve", "--addr", address, "--token", "secret", "--log-level", "warn"}, flags...)...)
 	server.Dir, server.Stderr = s.folder, s.Output()
 	lines := bufio.NewScanner(Must(server.StdoutPipe()))
 	Check(server.Start())
@@ -91,6 +121,7 @@ func (s *session) serve(address string, flags ...string) {
 	for lines.Scan() {
 		if strings.Contains(lines.Text(), "/login") {
 			s.server, s.link = server, Must(url.Parse(strings.TrimSpace(lines.Text())))
+			s.client = cluster{TB: s.T, address: s.link.Host}
 			return
 		}
 	}
@@ -104,15 +135,53 @@ func (s *session) do(steps ...chromedp.Action[chromedp.Void]) {
 	}
 }
 
+func (s *session) open(path string) {
+	s.Helper()
+	s.do(chromedp.Navigate("http://" + s.link.Host + path))
+}
+
+// start submits a job, and returns its id.
+func (s *session) start(values settings.Values) string {
+	return call[store.Job](s.client, "POST", "/jobs", values).ID
+}
+
+// finish waits for a job to succeed, and returns its id.
+func (s *session) finish(id string) string {
+	s.Helper()
+	if job := s.client.await(id, math.MaxInt); job.State != store.Succeeded {
+		s.Fatalf("%+v", job)
+	}
+	return id
+}
+
+// evaluate returns the value of a JavaScript expression, or of the promise that it gives.
+func evaluate[T any](s *session, expression string) T {
+	return Must(chromedp.Run(s.tab, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise)))
+}
+
+func (s *session) text(selector string) string {
+	return evaluate[string](s, fmt.Sprintf("document.querySelector(%q).innerText", selector))
+}
+
 // await waits, across page loads, until a JavaScript expression is true.
 func (s *session) await(expression string) {
-	Eventually(expression, func() bool {
+	s.Helper()
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
 		holds, _ := chromedp.Run(s.tab, chromedp.Evaluate[bool]("Boolean("+expression+")"))
-		return holds
-	})
+		if holds {
+			return
+		}
+	}
+	s.Fatalf("gave up waiting for %s\nThe page says: %s", expression, s.text("body"))
+}
+
+func (s *session) awaitValue(selector, value string) {
+	s.Helper()
+	s.await(fmt.Sprintf(`document.readyState === "complete" && document.querySelector(%q).value === %q`, selector, value))
 }
 
 func (s *session) awaitText(selector, text string) {
+	s.Helper()
 	s.await(fmt.Sprintf(`document.readyState === "complete" && document.querySelector(%q).innerText.includes(%q)`, selector, text))
 }
 
@@ -140,6 +209,21 @@ func (s *session) set(selector, value string) {
 	s.on(selector, chromedp.SetValue(chromedp.CSS(selector), value))
 }
 
+// typeIn presses keys at the end of a field.
+func (s *session) typeIn(selector, keys string) {
+	s.Helper()
+	s.on(selector, chromedp.SendKeys(chromedp.CSS(selector), keys))
+}
+
+// pick chooses the option of a list that has some text.
+func (s *session) pick(selector, text string) {
+	s.Helper()
+	s.await(fmt.Sprintf(`document.readyState === "complete" && ((list) => {
+		[...list.options].find((option) => option.text === %q).selected = true;
+		return list.dispatchEvent(new Event("change", { bubbles: true }));
+	})(document.querySelector(%q))`, text, selector))
+}
+
 func (s *session) upload(name string, content []byte) {
 	s.Helper()
 	path := filepath.Join(s.TempDir(), name)
@@ -156,6 +240,7 @@ func (s *session) download(selector, name string) (content []byte) {
 		content, _ = os.ReadFile(filepath.Join(s.folder, name))
 		return len(content) > 0
 	})
+	Check(os.Remove(filepath.Join(s.folder, name)))
 	return content
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/store"
 	"github.com/prequel/prequel/templates"
@@ -30,9 +31,13 @@ func (h *Handlers) jobPage(r *http.Request) (templ.Component, error) {
 	if err != nil || job.Kind == engine.Assimilate {
 		return templates.Job(job, settings, d), err
 	}
+	trainer, err := h.Store.Job(r.Context(), settings.FromJob)
+	if err != nil && fault.KindOf(err) != fault.NotFound {
+		return nil, err
+	}
 	var page templ.Component
 	err = h.Catalog.ReadInference(r.Context(), job.ID, func(inference report.Inference) error {
-		page = templates.InferenceJob(job, settings, d, inference.Job)
+		page = templates.InferenceJob(job, settings, d, inference.Job, trainer.ID)
 		return nil
 	})
 	return page, err

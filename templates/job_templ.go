@@ -95,6 +95,10 @@ func Job(job store.Job, s engine.Settings, d store.Dataset) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
+				templ_7745c5c3_Err = keptLink("posterior.csv", "Download posterior").Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
 				return nil
 			})
 			templ_7745c5c3_Err = jobTitle(job, d, fmt.Sprintf("%s ahead · %s model · %d × %d particles", steps(s.Horizon, d.Summary), s.Model, s.Islands, s.Chains*s.ChainLength)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
@@ -181,7 +185,7 @@ func Job(job store.Job, s engine.Settings, d store.Dataset) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = downloads().Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = downloads("Posterior").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -1,5 +1,8 @@
 export const apiPrefix = "/api/v1";
 
+/** Its status is 0 if the server did not answer, and `passing` says that the same request may succeed later. */
+const failure = (status, message) => Object.assign(new Error(message), { status, passing: [0, 502, 503, 504].includes(status) });
+
 /**
  * Calls the REST API, and throws the server's own explanation if it refuses.
  * @param {string} method
@@ -7,14 +10,29 @@ export const apiPrefix = "/api/v1";
  * @param {Blob | object} [body]
  */
 export async function api(method, path, body) {
-  let response;
+  let response, text;
   try {
     response = await fetch(apiPrefix + path, { method, body: body instanceof Blob ? body : JSON.stringify(body) });
+    text = await response.text();
   } catch {
-    throw new Error("The server does not answer. Check that it is still running.");
+    throw failure(0, "The server does not answer. Check that it is still running.");
   }
-  if (response.status === 401) location.reload(); // to the sign-in page
-  const reply = await response.json().catch(() => ({}));
-  if (!response.ok) throw new Error(reply.detail ?? response.statusText);
-  return reply;
+  if (response.status === 401) await leave(); // for the sign-in page
+  if (response.ok) return JSON.parse(text || "{}");
+  const explained = response.headers.get("Content-Type")?.includes("json") && JSON.parse(text).detail;
+  throw failure(response.status, explained || `The server answered with the status ${response.status}.`);
 }
+
+/**
+ * Goes to another page, or loads this one again. It ends only if the browser comes back to this page as it
+ * was, so the control that asked for it stays disabled meanwhile.
+ * @param {string} [address]
+ */
+export function leave(address) {
+  if (address) location.assign(address);
+  else location.reload();
+  return new Promise((resolve) => addEventListener("pageshow", resolve, { once: true }));
+}
+
+/** Starts a job or an experiment, and goes to its page. */
+export const start = async (path, request) => leave(`${path}/${(await api("POST", path, request)).id}`);

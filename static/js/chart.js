@@ -7,6 +7,7 @@ import { clockTime, number } from "./format.js";
  * @property {"line" | "dot" | "dash" | "band" | "bar"} style A band runs from values down to low.
  * @property {string} colour A CSS variable's name.
  * @property {number} [opacity]
+ * @property {number} [beneath] How many later lines run along it. It is drawn wider, to show on both sides of them.
  * @property {(number | null)[]} values
  * @property {(number | null)[]} [low]
  *
@@ -44,12 +45,16 @@ export class Chart {
   #plot;
   #picture;
   #form = "";
+  /** The range of x that the reader has dragged over. It outlasts new data. */
+  #zoom;
   #tip = element("div", { className: "chart-tip", hidden: true });
 
   constructor(box) {
     this.#box = box;
     new ResizeObserver(() => this.#plot?.setSize(this.#size())).observe(box);
     addEventListener("themechange", () => this.#plot && this.#build());
+    box.addEventListener("dblclick", () => (this.#zoom = undefined), { capture: true });
+    this.showEmpty("Loading…");
   }
 
   /** Says why there is nothing to draw. */
@@ -61,8 +66,9 @@ export class Chart {
 
   /** @param {Picture} picture */
   show(picture) {
-    const form = JSON.stringify([picture.calendar, picture.marks.map((m) => [m.label, m.style, m.colour])]);
+    const form = JSON.stringify([picture.calendar, picture.marks.map((m) => [m.label, m.style, m.colour, m.beneath])]);
     this.#picture = picture;
+    if (this.#zoom && !picture.x.some((x) => x >= this.#zoom[0] && x <= this.#zoom[1])) this.#zoom = undefined;
     if (this.#plot && form === this.#form) this.#plot.setData(this.#data());
     else this.#build();
     this.#form = form;
@@ -98,7 +104,7 @@ export class Chart {
       cursor: { y: false, points: { show: false } },
       tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),
       scales: {
-        x: { time: Boolean(calendar), range: (_, low, high) => this.#picture.xRange ?? (low === high ? [low - 1, high + 1] : [low, high]) },
+        x: { time: Boolean(calendar), range: (_, low, high) => this.#picture.xRange ?? this.#zoom ?? (low === high ? [low - 1, high + 1] : [low, high]) },
         y: { range: (_, low, high) => (this.#picture.yRange ?? padded)(low ?? 0, high ?? 1) },
       },
       axes: [
@@ -107,11 +113,16 @@ export class Chart {
           : { ...axis, grid: { show: false }, size: 24, space: 60, label: xLabel, labelSize: 18, values: ticks, incrs: xLabel && wholeSteps },
         { ...axis, grid: { stroke: resolve("grid"), width: 1 }, space: 34, values: ticks, size: (_, values) => 16 + 7 * Math.max(3, ...(values ?? []).map((v) => v.length)) },
       ],
-      hooks: { setCursor: [(plot) => this.#showTip(plot)] },
+      hooks: { setCursor: [(plot) => this.#showTip(plot)], setSelect: [(plot) => this.#keepZoom(plot)] },
     };
     if (!options.axes[0].incrs) delete options.axes[0].incrs;
     this.#plot = new uPlot(options, this.#data(), this.#box);
     this.#plot.over.append(this.#tip);
+  }
+
+  #keepZoom(plot) {
+    const { left, width } = plot.select;
+    if (width > 0) this.#zoom = [left, left + width].map((position) => plot.posToVal(position, "x"));
   }
 
   #showTip({ cursor: { idx: i, left }, over, scales }) {
@@ -138,9 +149,9 @@ export function padded(low, high) {
 const loneValues = (plot, s) => plot.data[s].flatMap((v, i, all) => (v != null && all[i - 1] == null && all[i + 1] == null ? [i] : []));
 
 /** @param {Mark} mark */
-function seriesOf({ style, colour, opacity }) {
+function seriesOf({ style, colour, opacity, beneath = 0 }) {
   const stroke = resolve(colour, opacity);
-  const points = { show: true, size: 4.5, width: 0, fill: stroke };
+  const points = { show: true, size: 4.5 + 3 * beneath, width: 0, fill: stroke };
   switch (style) {
     case "band":
       return [0, 1].map(() => ({ stroke: "transparent", points: { ...points, filter: loneValues } }));
@@ -151,7 +162,7 @@ function seriesOf({ style, colour, opacity }) {
     case "dash":
       return [{ stroke, width: 1.3, dash: [5, 4], points: { show: false } }];
     default:
-      return [{ stroke, width: 1.7, points: { ...points, filter: loneValues } }];
+      return [{ stroke, width: 1.7 + 3 * beneath, points: { ...points, filter: loneValues } }];
   }
 }
 

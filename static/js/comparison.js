@@ -1,8 +1,8 @@
-import { api, apiPrefix } from "./api.js";
+import { api, apiPrefix, leave } from "./api.js";
 import { Chart, seriesColour } from "./chart.js";
-import { act, element, find } from "./dom.js";
+import { act, element, find, throttled } from "./dom.js";
 import { number } from "./format.js";
-import "./lists.js";
+import { showRow } from "./lists.js";
 import { linesPicture } from "./pictures.js";
 import { isActive } from "./status.js";
 import { SortedTable } from "./table.js";
@@ -11,11 +11,12 @@ const { experiment } = find("#comparison").dataset;
 const query = new URLSearchParams(experiment ? { experiment } : location.search);
 const cards = [...document.querySelectorAll("[data-chart]")];
 const charts = Object.fromEntries(cards.map((card) => [card.dataset.chart, new Chart(card.querySelector(".chart"))]));
-const table = new SortedTable(find("#scores"));
+/** One for each set of rows that are ranked against each other. */
+const tables = [];
 
 function chip({ charts }, { label }) {
   const made = element("i", { className: "chip" });
-  made.style.color = `var(--${seriesColour((charts.calibration_error ?? charts.return_by_episode).curves.findIndex((curve) => curve.label === label))})`;
+  made.style.color = `var(--${seriesColour((charts.crps ?? charts.calibration_error ?? charts.return_by_episode).curves.findIndex((curve) => curve.label === label))})`;
   return made;
 }
 
@@ -26,13 +27,42 @@ const scoreColumn = ({ dataset: { chart: name } }, i) => ({
   write: ({ scores: { [name]: { mean, sd } } }) => (sd == null ? number(mean) : `${number(mean, Math.min(sd || 1, Math.abs(mean) / 100))} ± ${number(sd, sd / 5)}`),
 });
 
-const columnsOf = (comparison) => [
+function gap({ difference }) {
+  if (!difference) return "–";
+  const write = (value) => number(value, (difference.high95 - difference.low95) / 20 || undefined);
+  return [`+${write(difference.mean)} `, element("span", { className: "muted" }, `(${write(difference.low95)} to ${write(difference.high95)})`)];
+}
+
+const rankColumns = [
+  { title: "Standing", value: (row) => row.standing, write: ({ standing }) => (standing ? element("span", { className: `badge ${standing}` }, standing) : "–") },
+  { title: "CRPS above the lowest (95% interval)", numeric: true, value: (row) => row.standing && (row.difference?.mean ?? 0), write: gap },
+];
+
+const columnsOf = (comparison, rows) => [
   { title: "Method", value: (row) => row.method, write: (row) => [chip(comparison, row), row.method] },
   ...comparison.keys.map((key, i) => ({ title: key, value: (row) => row.values[i] })),
   { title: "Seeds", value: (row) => row.jobs.length, numeric: true },
   ...(comparison.split === "simulations" ? [] : [{ title: "Episodes", value: (row) => row.episodes, numeric: true }]),
+  ...(rows.some((row) => row.standing) ? rankColumns : []),
   ...cards.map(scoreColumn),
 ];
+
+function showTables(comparison) {
+  const rankings = comparison.rankings.length > 0 ? comparison.rankings : [{}];
+  const parts = find("#scores").children;
+  rankings.forEach(({ verdict = "", basis = "" }, i) => {
+    if (!parts[i]) {
+      find("#scores").append(find("#ranking").content.cloneNode(true));
+      tables[i] = new SortedTable(parts[i].querySelector("table"));
+    }
+    const rows = comparison.rows.filter((row) => row.ranking === i);
+    parts[i].querySelector(".verdict").textContent = verdict;
+    parts[i].querySelector(".caption").textContent = basis;
+    tables[i].show(columnsOf(comparison, rows), rows);
+  });
+  while (parts.length > rankings.length) parts[rankings.length].remove();
+  find("#notes").replaceChildren(...comparison.notes.map((note) => element("p", { className: "notice" }, note)));
+}
 
 async function refresh() {
   const asked = String(query);
@@ -45,7 +75,7 @@ async function refresh() {
     link.ariaDisabled = null;
   }
   find("#basis").textContent = `${comparison.basis} A band is the range over seeds.`;
-  table.show(columnsOf(comparison), comparison.rows);
+  showTables(comparison);
   for (const [name, chart] of Object.entries(charts)) {
     const picture = comparison.charts[name] && linesPicture(comparison.charts[name]);
     if (picture) chart.show(picture);
@@ -53,25 +83,42 @@ async function refresh() {
   }
 }
 
-async function follow() {
-  // The badges are read first, so that the last refresh comes after the last job has ended.
-  const active = [...document.querySelectorAll("[data-job] .badge")].some((badge) => isActive(badge.dataset.state));
-  if (experiment) find("#cancel").hidden = !active;
-  await act({}, find("#page-error"), refresh);
-  if (active) setTimeout(follow, 1500);
+function clear(message) {
+  find("#scores").replaceChildren();
+  for (const chart of Object.values(charts)) chart.showEmpty(message);
 }
+
+const follow = throttled(0, async () => {
+  // The badges are read first, so that the last refresh comes after the last job has ended.
+  const states = [...document.querySelectorAll("[data-job] .badge")].map((badge) => badge.dataset.state);
+  const active = states.some(isActive);
+  if (experiment) find("#cancel").hidden = !active;
+  if (experiment) find("#resume").hidden = !states.includes("cancelled") && !states.includes("failed");
+  await refresh();
+  clearTimeout(timer);
+  if (active) timer = setTimeout(follow, 1500);
+});
+let timer;
 follow();
 
 find("#split").addEventListener("change", ({ target }) => {
   query.set("split", target.value);
-  act({}, find("#page-error"), refresh);
+  clear("Loading…");
+  follow();
 });
 
-find("#cancel")?.addEventListener("click", ({ target }) => act(target, find("#page-error"), () => api("POST", `/experiments/${experiment}/cancel`)));
+for (const verb of ["cancel", "resume"]) {
+  find(`#${verb}`)?.addEventListener("click", ({ target }) =>
+    act(target, find("#page-error"), async () => {
+      (await api("POST", `/experiments/${experiment}/${verb}`)).jobs.forEach(showRow);
+      follow();
+    }),
+  );
+}
 find("#delete")?.addEventListener("click", ({ target }) =>
   act(target, find("#page-error"), async () => {
     if (!confirm("Delete this experiment and all its jobs?")) return;
     await api("DELETE", `/experiments/${experiment}`);
-    location.assign("/experiments");
+    await leave("/experiments");
   }),
 );

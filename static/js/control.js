@@ -1,10 +1,11 @@
-import { api } from "./api.js";
+import { api, start } from "./api.js";
 import { act, fillSettings, find, settingsOf, throttled } from "./dom.js";
 import { linkFigures } from "./downloads.js";
 import { showEstimate } from "./estimate.js";
 import { number } from "./format.js";
 import { connectLive } from "./live.js";
 import { connectReplay } from "./replay.js";
+import { keepFields } from "./visit.js";
 
 const live = connectLive({
   onEvents: (_, history) => {
@@ -18,17 +19,20 @@ let replayed;
 const refreshEpisode = throttled(100, async () => {
   const episode = live.episode();
   if (episode === 0) return;
-  linkFigures(live.path, {}, episode);
-  if (showReplay && replayed !== (replayed = episode)) showReplay(await api("GET", `${live.path}/replay?episode=${episode}`));
+  linkFigures({}, episode);
+  if (!showReplay || replayed === episode) return;
+  showReplay(await api("GET", `${live.path}/replay?episode=${episode}`));
+  replayed = episode;
 });
 
 const form = find("#again");
 const { kind, preset } = live.job().settings;
 const request = () => ({ kind, preset, ...settingsOf(form) });
-fillSettings(form, live.job().settings);
+fillSettings(form, live.job().requested);
+keepFields("#again [data-type]");
 showEstimate(form, "/jobs", request);
 find('[href="#again"]').onclick = () => (form.querySelector("details").open = true);
 form.onsubmit = (event) => {
   event.preventDefault();
-  act(form.querySelector("button"), find("#start-error"), async () => location.assign(`/jobs/${(await api("POST", "/jobs", request())).id}`));
+  act(form.querySelector("button"), find("#start-error"), () => start("/jobs", request()));
 };

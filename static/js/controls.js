@@ -1,5 +1,5 @@
 // The buttons that cancel, resume and delete a job.
-import { api } from "./api.js";
+import { api, leave } from "./api.js";
 import { act, find } from "./dom.js";
 import { isActive, showJob } from "./status.js";
 
@@ -18,6 +18,6 @@ export function connectControls({ id, name }, onChange) {
     act(target, find("#page-error"), async () => {
       if (!confirm(`Delete the job “${name}” and its results?`)) return;
       await api("DELETE", `/jobs/${id}`);
-      location.assign("/jobs");
+      await leave("/jobs#deleted");
     });
 }

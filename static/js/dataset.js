@@ -1,11 +1,14 @@
-import { api } from "./api.js";
+import { api, leave, start } from "./api.js";
 import { Chart } from "./chart.js";
 import { act, fillSettings, find, settingsOf, show, throttled } from "./dom.js";
 import { showEstimate } from "./estimate.js";
+import { explain } from "./failures.js";
 import "./gallery.js";
 import "./lists.js";
 import "./reading.js";
+import { chosenRoles, requireTarget, showRoles } from "./roles.js";
 import { acceptUploads } from "./upload.js";
+import { keepFields } from "./visit.js";
 
 const { id, columns } = JSON.parse(find("#dataset").textContent);
 const chart = new Chart(find("#preview"));
@@ -16,7 +19,7 @@ const plot = throttled(0, async () => {
     const { x, y, calendar } = await api("GET", `/datasets/${id}/preview?${new URLSearchParams({ column, series: find("#series")?.value ?? "" })}`);
     chart.show({ x, calendar, marks: [{ label: column, style: "line", colour: "series-0", values: y }] });
   } catch (error) {
-    chart.showEmpty(error.message);
+    chart.showEmpty(explain(error));
   }
 });
 for (const chooser of document.querySelectorAll("#plotted, #series")) chooser.onchange = plot;
@@ -27,40 +30,43 @@ plot();
 let inherited = {};
 
 async function fillFrom(job) {
-  const { settings } = await api("GET", `/jobs/${encodeURIComponent(job)}`);
+  const { requested: settings, settings: recorded } = await api("GET", `/jobs/${encodeURIComponent(job)}`);
   fillSettings(find("#start"), settings);
   for (const field of find("#start").querySelectorAll("[data-type]")) {
     if (Array.isArray(settings[field.name])) settings[field.name] = []; // An emptied list stays empty.
     else delete settings[field.name];
   }
-  for (const use of document.querySelectorAll("[data-column]")) use.value = ["targets", "known", "past"].find((role) => settings[role]?.includes(use.dataset.column)) ?? "";
+  showRoles(recorded);
   find("#follow").checked = settings.follow;
   find("#start details").open = true;
   inherited = settings;
 }
 
 function request() {
-  const settings = { ...inherited, dataset: id, targets: [], known: [], past: [], ...settingsOf(find("#start")) };
+  const settings = { ...inherited, dataset: id, ...chosenRoles(), ...settingsOf(find("#start")) };
   settings.follow = find("#follow").checked && !settings.holdout;
-  for (const use of document.querySelectorAll("[data-column]")) settings[use.value]?.push(use.dataset.column);
-  if (settings.targets.length === 0) throw new Error("Choose “Forecast it” for at least one column.");
+  requireTarget(settings.targets);
   return settings;
 }
 
 const refreshEstimate = showEstimate(find("#start"), "/jobs", request);
 const cloned = new URLSearchParams(location.search).get("clone");
-if (cloned) act(find("#start button"), find("#start-error"), () => fillFrom(cloned).then(refreshEstimate));
+act(find("#start button"), find("#start-error"), async () => {
+  if (cloned) await fillFrom(cloned);
+  keepFields("#start :is(input, select)");
+  refreshEstimate();
+});
 
 find("#start").onsubmit = (event) => {
   event.preventDefault();
-  act(event.target.querySelector("button"), find("#start-error"), async () => location.assign(`/jobs/${(await api("POST", "/jobs", request())).id}`));
+  act(event.target.querySelector("button"), find("#start-error"), () => start("/jobs", request()));
 };
 
 find("#undo")?.addEventListener("click", ({ target }) =>
   act(target, find("#page-error"), async () => {
     if (!confirm("Take out the rows that were added last?")) return;
     await api("POST", `/datasets/${id}/rollback`);
-    location.reload();
+    await leave();
   }),
 );
 
@@ -75,7 +81,7 @@ acceptUploads(async (file, options) => {
     .map(([key, words]) => `${words}: ${change[key]}`);
   // The whole page has changed, so the news is carried over a reload.
   sessionStorage.setItem("appended", parts.length ? `Added. ${parts.join("; ").replace(/^./, (c) => c.toUpperCase())}.` : "The dataset already had all of those rows.");
-  location.reload();
+  await leave();
 });
 show(find("#appended"), sessionStorage.getItem("appended"));
 if (sessionStorage.getItem("appended")) find("#appended").focus();

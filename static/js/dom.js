@@ -1,3 +1,6 @@
+import { explain, showFailure } from "./failures.js";
+import { listOf } from "./parse.js";
+
 /** @param {string} selector */
 export const find = (selector) => document.querySelector(selector);
 
@@ -30,7 +33,7 @@ export async function act(control, alert, work) {
   try {
     await work();
   } catch (error) {
-    show(alert, error.message);
+    show(alert, explain(error));
     alert.focus();
   }
   control.ariaDisabled = null;
@@ -42,7 +45,7 @@ export function settingsOf(form) {
   for (const { name, value, dataset } of form.querySelectorAll("[data-type]")) {
     const text = value.trim();
     if (text === "") continue;
-    if (dataset.type === "array") settings[name] = text.split(",").map((item) => (String(Number(item)) === item.trim() ? Number(item) : item.trim()));
+    if (dataset.type === "array") settings[name] = listOf(text);
     else if (dataset.type === "boolean") settings[name] = text === "true";
     // What is not a number goes as it is, for the server to explain.
     else settings[name] = dataset.type !== "string" && Number.isFinite(Number(text)) ? Number(text) : text;
@@ -50,7 +53,7 @@ export function settingsOf(form) {
   return settings;
 }
 
-/** Puts a job's recorded settings into a form's fields. */
+/** Puts a job's settings into a form's fields. */
 export function fillSettings(form, settings) {
   for (const field of form.querySelectorAll("[data-type]")) {
     const value = settings[field.name];
@@ -59,8 +62,13 @@ export function fillSettings(form, settings) {
   }
 }
 
-/** Returns a function that runs work soon: never twice at once, and with a pause between runs. */
-export function throttled(pause, work) {
+/**
+ * Returns a function that runs work soon: never twice at once, and with a pause between runs.
+ * A failure is shown until a later run succeeds, and one that may pass is tried again.
+ * @param {(message: string) => void} [onFailure] Takes down what the work has left out of date.
+ */
+export function throttled(pause, work, onFailure) {
+  const retryPause = 2000;
   let running = false;
   let wanted = false;
   return async () => {
@@ -69,9 +77,17 @@ export function throttled(pause, work) {
     running = true;
     while (wanted) {
       wanted = false;
-      // A failed refresh leaves the page as it was, and the next one catches up.
-      await Promise.resolve().then(work).catch(console.warn);
-      await new Promise((resume) => setTimeout(resume, pause));
+      let wait = pause;
+      try {
+        await work();
+        showFailure(work);
+      } catch (error) {
+        const message = sentence(explain(error));
+        showFailure(work, message);
+        onFailure?.(message);
+        if (error.passing) [wanted, wait] = [true, retryPause];
+      }
+      await new Promise((resume) => setTimeout(resume, wait));
     }
     running = false;
   };

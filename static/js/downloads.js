@@ -1,20 +1,39 @@
-// The links to a job's result files.
+// The links to a job's result files. A link works only while the job has its file.
 import { api, apiPrefix } from "./api.js";
 import { element, find } from "./dom.js";
 
+const folder = `${apiPrefix}/jobs/${JSON.parse(find("#job").textContent).id}/files`;
 let listed;
 /** The episode whose posterior the user has chosen; 0 is the newest. */
 let keptEpisode = 0;
+let present = new Set();
+/** What each link asks of its file. */
+const queries = new Map();
+
+export const addressOf = (name, query = {}) => `${folder}/${name}?${new URLSearchParams({ ...query, partial: true })}`;
+
+/** Points a link at the file that it names, or with a query of null disables it. */
+export function pointLink(link, query = {}) {
+  queries.set(link, query);
+  const works = query && present.has(link.dataset.file);
+  if (works) link.href = addressOf(link.dataset.file, query);
+  else link.removeAttribute("href");
+  link.ariaDisabled = works ? null : "true";
+}
 
 /** Lists the files other than figures, which their charts offer. */
-export async function listFiles(path, newest) {
-  const { files, kept_episodes: kept } = await api("GET", `${path}/files`);
+export async function listFiles({ id, settings, progress }) {
+  const { files, kept_episodes: kept } = await api("GET", `/jobs/${id}/files`);
+  present = new Set(files.map((f) => f.name));
+  for (const [link, query] of queries) pointLink(link, query);
   const tables = files.filter((f) => !f.figure);
   // Rebuilding the list would drop the focus.
   if (listed !== (listed = JSON.stringify(tables))) {
     const item = ({ name, description }) => {
-      const link = element("a", { href: `${apiPrefix}${path}/files/${name}?partial=true` }, name);
-      if (/^(posterior|coefficients|minimizer|policy)\./.test(name)) link.dataset.kept = name;
+      const link = element("a", {}, name);
+      link.dataset.file = name;
+      link.toggleAttribute("data-kept", /^(posterior|coefficients|minimizer|policy)\./.test(name));
+      pointLink(link);
       return element("li", {}, link, element("span", { className: "caption" }, description));
     };
     find("#files").replaceChildren(...tables.map(item));
@@ -29,29 +48,28 @@ export async function listFiles(path, newest) {
       };
     }
     const episode = kept.includes(keptEpisode) ? keptEpisode : 0;
-    for (const link of document.querySelectorAll("[data-kept]")) link.href = `${apiPrefix}${path}/files/${link.dataset.kept}?episode=${episode}`;
-    for (const image of newest > 0 ? document.querySelectorAll("[data-figure]") : []) {
+    const beforeAnyModel = episode > 0 && episode < settings.random_episodes;
+    for (const link of document.querySelectorAll("[data-kept]")) pointLink(link, beforeAnyModel && link.dataset.file !== "policy.csv" ? null : { episode });
+    for (const label of document.querySelectorAll("[data-kept] span")) label.textContent = episode ? `\u00a0after episode ${episode}` : "";
+    for (const image of document.querySelectorAll("[data-figure]:not(#answered *, #diagnosed *)")) {
+      if (!present.has(`${image.dataset.figure}.svg`)) continue;
       // The episode in the address makes the browser fetch each new figure.
-      const query = `episode=${(image.dataset.figure === "normality" && episode) || newest}`;
-      if (image.complete && !image.src.endsWith(query)) image.src = `${apiPrefix}${path}/files/${image.dataset.figure}.svg?${query}`;
+      const query = { episode: (image.dataset.figure === "normality" && episode) || progress.episode };
+      const address = addressOf(`${image.dataset.figure}.svg`, query);
+      if (image.complete && !image.src.endsWith(address)) image.src = address;
       image.onload = () => {
         image.hidden = false;
         point(); // A newer one may be due by now.
       };
-      for (const link of image.parentElement.querySelectorAll("a[data-file]")) {
-        link.href = `${apiPrefix}${path}/files/${link.dataset.file}?${query}`;
-        link.ariaDisabled = null;
-      }
+      for (const link of image.parentElement.querySelectorAll("a[data-file]")) pointLink(link, query);
     }
   };
   point();
 }
 
-/** Points each figure's links at what its chart shows. */
-export function linkFigures(path, chosen, episode) {
-  for (const link of document.querySelectorAll("a[data-file]:not(figure:has(img) a)")) {
-    const query = new URLSearchParams({ ...chosen, partial: true, ...(/^(backtest|tempering)\./.test(link.dataset.file) && { episode }) });
-    link.href = `${apiPrefix}${path}/files/${link.dataset.file}?${query}`;
-    link.ariaDisabled = null;
+/** Points each chart's links at what it shows. */
+export function linkFigures(chosen, episode) {
+  for (const link of document.querySelectorAll("figure:not(:has(img)) a[data-file]")) {
+    pointLink(link, { ...chosen, ...(/^(backtest|tempering)\./.test(link.dataset.file) && { episode }) });
   }
 }

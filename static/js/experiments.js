@@ -1,30 +1,26 @@
-import { api } from "./api.js";
-import { act, find } from "./dom.js";
+import { api, start } from "./api.js";
+import { act, element, find, throttled } from "./dom.js";
 import { showEstimate } from "./estimate.js";
 import "./lists.js";
+import { parseGrid } from "./parse.js";
+import { chosenRoles, requireTarget, roleKeys, showRoles } from "./roles.js";
+import { keepFields } from "./visit.js";
 
-function literal(text) {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
-}
-
-/** Reads lines of "key = value, value". Commas within brackets or quotes do not part values. */
-function parseGrid(text) {
-  const lines = text.split("\n").filter((line) => line.trim());
-  return lines.map((line) => {
-    const [, key, values] = line.match(/^\s*(\w+)\s*[=:]\s*(\S.*)$/) ?? [];
-    if (!key) throw new Error(`Write “${line}” as key = value.`);
-    return [key, values.match(/(\[[^\]]*\]|"[^"]*"|[^,])+/g).map((value) => literal(value.trim()))];
-  });
-}
+const chosenData = () => find("#data").selectedOptions[0];
+/** The dataset or preset whose columns are listed. */
+let listed;
 
 function request() {
-  const [data] = find("#data").selectedOptions;
+  const data = chosenData();
+  if (data !== listed) throw new Error("The dataset's columns have not been loaded yet.");
+  const typed = parseGrid(find("#grid").value, find("#grid").dataset.lists.split(" "));
   const spec = { name: find("#name").value, settings: { [data.dataset.key]: data.value }, grid: {} };
-  for (const [key, values] of parseGrid(find("#grid").value)) {
+  if (data.dataset.key === "dataset") {
+    const roles = chosenRoles(roleKeys.flatMap((key) => typed.get(key) ?? []).flat());
+    if (!typed.has("targets")) requireTarget(roles.targets);
+    Object.assign(spec.settings, roles);
+  }
+  for (const [key, values] of typed) {
     if (values.length > 1) spec.grid[key] = values;
     else spec.settings[key] = values[0];
   }
@@ -32,8 +28,31 @@ function request() {
   return spec;
 }
 
-showEstimate(find("#experiment"), "/experiments", request);
+function roleField(column) {
+  const list = find("#role").content.firstElementChild.cloneNode(true);
+  Object.assign(list, { name: chosenData().value, ariaLabel: `Use of ${column}` });
+  list.dataset.column = column;
+  return element("label", { className: "field" }, column, list);
+}
+
+const listColumns = throttled(0, async () => {
+  const data = chosenData();
+  find("#roles").hidden = true;
+  const roles = data.dataset.key === "dataset" ? await api("GET", `/datasets/${data.value}/roles`) : { columns: [] };
+  if (data !== chosenData()) return;
+  find("#roles .fields").replaceChildren(...roles.columns.map(roleField));
+  find("#roles").hidden = roles.columns.length === 0;
+  showRoles(roles);
+  keepFields("[data-column]");
+  listed = data;
+  refreshEstimate();
+});
+
+keepFields("#data, #seeds, #name, #grid");
+const refreshEstimate = showEstimate(find("#experiment"), "/experiments", request);
+find("#data").onchange = listColumns;
+listColumns();
 find("#experiment").onsubmit = (event) => {
   event.preventDefault();
-  act(event.target.querySelector("button"), find("#experiment-error"), async () => location.assign(`/experiments/${(await api("POST", "/experiments", request())).id}`));
+  act(event.target.querySelector("button"), find("#experiment-error"), () => start("/experiments", request()));
 };

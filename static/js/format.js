@@ -1,8 +1,12 @@
 /** Rounds to a few digits, but keeps enough of them to show a change the size of resolution. */
 export function number(value, resolution = Math.abs(value) / 100) {
   if (value == null) return "–";
-  if (value !== 0 && (Math.abs(value) < 1e-5 || Math.abs(value) >= 1e15)) return value.toExponential(2);
   const decimals = resolution > 0 ? Math.ceil(-Math.log10(resolution) - 1e-9) : 0;
+  if (Math.abs(value) < resolution / 1e6) return "0"; // It is a rounding error.
+  if (value !== 0 && (Math.abs(value) < 1e-5 || Math.abs(value) >= 1e15)) {
+    const digits = resolution > 0 ? Math.floor(Math.log10(Math.abs(value))) + decimals : 2;
+    return Number(value.toExponential(Math.min(Math.max(digits, 1), 12))).toExponential();
+  }
   return value.toLocaleString("en", { maximumFractionDigits: Math.min(Math.max(decimals, 0), 12), useGrouping: Math.abs(value) >= 1e4, signDisplay: "negative" });
 }
 

@@ -1,4 +1,4 @@
-import { api } from "./api.js";
+import { api, leave } from "./api.js";
 import "./gallery.js";
 import "./lists.js";
 import { acceptUploads } from "./upload.js";
@@ -6,5 +6,5 @@ import { acceptUploads } from "./upload.js";
 acceptUploads(async (file, options) => {
   options.set("name", file.name.slice(0, 200));
   options.set("draft", true);
-  location.assign(`/datasets/${(await api("POST", `/datasets?${options}`, file)).id}`);
+  await leave(`/datasets/${(await api("POST", `/datasets?${options}`, file)).id}`);
 });

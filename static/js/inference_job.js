@@ -1,9 +1,9 @@
 // The page of an amortize or an infer job.
-import { api, apiPrefix } from "./api.js";
+import { api, start } from "./api.js";
 import { Chart } from "./chart.js";
 import { connectControls } from "./controls.js";
 import { element, find, throttled } from "./dom.js";
-import { listFiles } from "./downloads.js";
+import { addressOf, listFiles, pointLink } from "./downloads.js";
 import { number } from "./format.js";
 import { linesPicture } from "./pictures.js";
 import { isActive, showJob } from "./status.js";
@@ -22,14 +22,14 @@ let view;
 let chosen = 0;
 
 /** Shows a part of the page, with its figures and links. */
-function reveal(part, query = "") {
-  const address = (name) => `${apiPrefix}${path}/files/${name}${query}`;
+function reveal(part, query) {
+  const address = (name) => addressOf(name, query);
   part.hidden = false;
   for (const image of part.querySelectorAll("[data-figure]")) {
     if (!image.src.endsWith(address(`${image.dataset.figure}.svg`))) image.src = address(`${image.dataset.figure}.svg`);
     image.hidden = false;
   }
-  for (const link of part.querySelectorAll("a[data-file]")) Object.assign(link, { href: address(link.dataset.file), ariaDisabled: null });
+  for (const link of part.querySelectorAll("a[data-file]")) pointLink(link, query);
 }
 
 function showSets() {
@@ -57,7 +57,7 @@ function showSets() {
   find("#sets-caption").textContent = `Posterior mean ± sd. Choose a data set to see it, or a heading to sort by it.${rows.length > mostRows ? ` The first ${mostRows} of ${rows.length} are listed.` : ""}`;
   const answer = view.answers[chosen];
   find("#chosen").replaceChildren(element("strong", {}, `Data set ${answer.dataset} `), verdict(answer), ` ${answer.reason}`);
-  reveal(find("#answered"), `?set=${chosen + 1}`);
+  reveal(find("#answered"), { set: chosen + 1 });
 }
 
 function showDiagnostics(diagnostics) {
@@ -87,18 +87,17 @@ const refresh = throttled(500, async () => {
   if (view.diagnostics && find("#diagnosed")) showDiagnostics(view.diagnostics);
   if (view.answers.length > 0) {
     showSets();
-    reveal(find(".title"));
     find("#further").hidden = false;
   }
-  await listFiles(path, 0);
+  await listFiles(job);
 });
 
 find("#search").oninput = showSets;
 connectControls(job, refresh);
 acceptUploads(async (file, options) => {
   const { id } = await uploadSets(file, options);
-  const { samples, refine, thin } = job.settings;
-  location.assign(`/jobs/${(await api("POST", "/jobs", { from_job: job.id, dataset: id, samples, refine, thin })).id}`);
+  const { samples, refine, thin } = job.requested;
+  await start("/jobs", { from_job: job.id, dataset: id, samples, refine, thin });
 });
 showJob(job);
 follow(job.id, refresh, (connected) => {

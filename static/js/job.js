@@ -7,17 +7,26 @@ import { connectOutlook } from "./outlook.js";
 import { fanPicture, leadPicture, pitPicture } from "./pictures.js";
 import { showScores } from "./status.js";
 import { showCoefficients, showVerdict } from "./trust.js";
+import { keepFields } from "./visit.js";
 
-const live = connectLive({ onEvents: showScores, onResults: refreshResults, onSlide: showEpisode });
+keepFields("#series, #target, #source, #threshold, #direction");
+const live = connectLive({ onResults: refreshResults, onSlide: showEpisode });
 const { path, draw } = live;
 const chosen = () => ({ series: find("#series")?.value ?? "", target: find("#target").value, source: find("#source").value });
 const finished = () => live.job().progress.episode;
 
+const refreshScores = throttled(1000, async () => showScores(live.job(), await api("GET", `${path}/scores`)));
+
+const clearBacktest = (message) => live.charts.backtest?.showEmpty(message);
 const refreshBacktest = throttled(100, async () => {
   const episode = live.episode();
   if (live.charts.backtest) draw("backtest", fanPicture(await api("GET", `${path}/backtest?${new URLSearchParams({ ...chosen(), episode })}`)));
-});
+}, clearBacktest);
 
+function clearTrust(message) {
+  showVerdict({ findings: [], basis: message });
+  for (const name of ["lead_crps", "lead_coverage", "pit"]) live.charts[name].showEmpty(message);
+}
 const refreshTrust = throttled(1000, async () => {
   const trust = await api("GET", `${path}/skill?${new URLSearchParams(chosen())}`);
   showVerdict(trust);
@@ -25,19 +34,28 @@ const refreshTrust = throttled(1000, async () => {
   draw("lead_coverage", leadPicture(trust, "coverage90"));
   draw("pit", pitPicture(trust));
   if (find("#coefficients") && finished() > 0) showCoefficients(await api("GET", `${path}/coefficients`));
-});
+}, clearTrust);
 
-const refreshForecast = find("#maps") ? connectMaps(path) : connectOutlook(path, live.charts.forecast, chosen);
+const refreshForecast = find("#maps") ? connectMaps(path) : connectOutlook(path, live.charts.forecast, chosen, () => finished() > 0);
 
 function showEpisode() {
-  if (finished() > 0) linkFigures(path, chosen(), live.episode());
+  linkFigures(chosen(), live.episode());
   refreshBacktest();
 }
 
 function refreshResults() {
+  refreshScores();
   showEpisode();
   refreshTrust();
   if (finished() > 0) refreshForecast(finished());
   else draw("forecast");
 }
-for (const chooser of document.querySelectorAll("#series, #target, #source")) chooser.onchange = refreshResults;
+
+// What is on show must never pass for the answer to a newer choice.
+for (const chooser of document.querySelectorAll("#series, #target, #source")) {
+  chooser.onchange = () => {
+    clearTrust("Loading…");
+    if (chooser.id !== "source") clearBacktest("Loading…");
+    refreshResults();
+  };
+}

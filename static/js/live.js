@@ -30,7 +30,8 @@ export function connectLive({ onEvents, onResults, onSlide = onResults }) {
   const drawEvents = throttled(150, async () => {
     await new Promise(requestAnimationFrame); // A hidden tab draws nothing.
     showActivity(job, history);
-    onEvents(job, history);
+    onEvents?.(job, history);
+    if (!history.latest && history.episodes.length <= job.progress.episode && job.progress.episode > 0) return; // They are on their way.
     draw("ess", essPicture(history, job.settings));
     draw("tempering", temperingPicture(history, job.settings, chosenEpisode ?? history.latest?.episode));
   });
@@ -51,7 +52,7 @@ export function connectLive({ onEvents, onResults, onSlide = onResults }) {
     drawEvents();
     onResults();
     refreshEpisodes();
-    await listFiles(path, job.progress.episode);
+    await listFiles(job);
   });
 
   connectControls(job, (changed) => (job = changed));

@@ -1,6 +1,7 @@
 // A grid's maps, with the slider that chooses their time step.
-import { api, apiPrefix } from "./api.js";
+import { api } from "./api.js";
 import { find, throttled } from "./dom.js";
+import { addressOf, pointLink } from "./downloads.js";
 
 /** Returns the function to call when the job has come to another episode. */
 export function connectMaps(path) {
@@ -9,12 +10,13 @@ export function connectMaps(path) {
 
   const redraw = throttled(0, async () => {
     // The episode in the address makes the browser fetch each new figure.
-    const address = (name) => `${apiPrefix}${path}/files/${name}?step=${slider.value}&episode=${episode}&of=${slider.max}`;
-    for (const link of document.querySelectorAll("#maps a[data-file]")) Object.assign(link, { href: address(link.dataset.file), ariaDisabled: null });
-    const next = Object.assign(new Image(), { src: address("maps.svg") });
-    await next.decode(); // The old maps stay until the new ones are ready.
+    const query = { step: slider.value, episode, of: slider.max };
+    for (const link of document.querySelectorAll("#maps a[data-file]")) pointLink(link, query);
+    const next = Object.assign(new Image(), { src: addressOf("maps.svg", query) });
+    // The old maps stay until the new ones are ready.
+    await next.decode().catch(() => Promise.reject(new Error(`The maps of ${shown.value} could not be loaded.`)));
     Object.assign(image, { src: next.src, hidden: false });
-  });
+  }, () => (image.hidden = true));
 
   function choose() {
     slider.ariaValueText = shown.value = steps.times[slider.valueAsNumber - steps.first].replace("T00:00:00", "").replace("T", " ");
@@ -25,10 +27,16 @@ export function connectMaps(path) {
     choose();
   };
 
-  return async (newest) => {
-    [steps, episode] = [await api("GET", `${path}/maps`), newest];
+  const refresh = throttled(0, async () => {
+    steps = await api("GET", `${path}/maps`);
     Object.assign(slider, { min: steps.first, max: steps.first + steps.times.length - 1, disabled: false });
     if (!moved) slider.value = steps.default;
     choose();
+  });
+
+  pointLink(find('[data-file="forecast.nc"]'));
+  return (newest) => {
+    episode = newest;
+    refresh();
   };
 }

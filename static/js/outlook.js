@@ -1,16 +1,18 @@
-// The forecast on a job's page: its fan, its total, a threshold's chance, and what-if inputs.
-import { api, apiPrefix } from "./api.js";
+// The forecast on a job's page: its fan, its total, and a threshold's chance.
+import { api } from "./api.js";
 import { act, element, find, show, throttled } from "./dom.js";
+import { addressOf } from "./downloads.js";
 import { moment, number, percent } from "./format.js";
 import { forecastPicture } from "./pictures.js";
+import { WhatIf, whatIfFile } from "./whatif.js";
 
 /** Never says 0% or 100%: a finite sample cannot know that. */
 const chance = (p) => (p < 0.005 ? "under 1%" : p > 0.995 ? "over 99%" : percent(p));
 
 function showTotal({ total }) {
   const write = (value) => number(value, (total["q0.95"] - total["q0.05"]) / 50 || undefined);
-  find("#total").textContent = write(total["q0.5"]);
-  find("#total-range").textContent = `90% likely between ${write(total["q0.05"])} and ${write(total["q0.95"])}`;
+  find("#total").textContent = total ? write(total["q0.5"]) : "–";
+  find("#total-range").textContent = total ? `This is the median, and the mean is ${write(total.mean)}. 90% likely between ${write(total["q0.05"])} and ${write(total["q0.95"])}.` : "";
 }
 
 function showChances({ thresholds, times }) {
@@ -26,103 +28,101 @@ function showChances({ thresholds, times }) {
     return bar;
   });
   find("#chance-by-lead").replaceChildren(...(each.length > 1 ? bars : []));
-}
-
-function showFuture({ times, known }) {
-  const names = Object.keys(known);
-  const cell = (name, lead) => {
-    const input = element("input", { type: "number", step: "any", defaultValue: known[name][lead] ?? "", ariaLabel: `${name} at ${moment(times[lead])}` });
-    input.dataset.known = name;
-    return element("td", {}, input);
-  };
-  find("#future table").replaceChildren(
-    element("thead", {}, element("tr", {}, ...["Time", ...names].map((name) => element("th", {}, name)))),
-    element("tbody", {}, ...times.map((time, lead) => element("tr", {}, element("th", { scope: "row" }, moment(time)), ...names.map((name) => cell(name, lead))))),
-  );
-  find("#future").open ||= Object.values(known).flat().includes(null);
-}
-
-function typedFuture() {
-  const future = new Map();
-  for (const { dataset, value, valueAsNumber } of document.querySelectorAll("[data-known]")) {
-    const values = future.get(dataset.known) ?? [];
-    if (value === "" && values.length === 0) throw new Error(`Give the first value of “${dataset.known}”.`);
-    future.set(dataset.known, [...values, value === "" ? values.at(-1) : valueAsNumber]);
-  }
-  return Object.fromEntries(future);
-}
-
-/** A what-if exists only on this page, so its file is made here. It holds numbers and times only. */
-function whatIfFile({ times, mean, quantiles }) {
-  const levels = Object.keys(quantiles).sort((a, b) => a.slice(1) - b.slice(1));
-  const rows = times.map((time, i) => [i + 1, time, mean[i], ...levels.map((level) => quantiles[level][i])]);
-  return URL.createObjectURL(new Blob([[["horizon", "time", "mean", ...levels], ...rows].map((row) => `${row}\n`).join("")], { type: "text/csv" }));
+  const rows = each.map((p, lead) => element("tr", {}, element("th", { scope: "row" }, moment(times[lead])), element("td", { className: "number" }, chance(p))));
+  find("#chances tbody").replaceChildren(...rows);
+  find("#chances").hidden = each.length < 2;
 }
 
 /**
  * @param {string} path The job's, in the API.
  * @param {import("./chart.js").Chart} chart
  * @param {() => {series: string, target: string}} chosen
+ * @param {() => boolean} canForecast
  * @returns {() => void} Refreshes the forecast.
  */
-export function connectOutlook(path, chart, chosen) {
+export function connectOutlook(path, chart, chosen, canForecast) {
   const form = find("#future form");
   const save = find("#save-forecast");
-  let whatIf;
-  let futureShown;
+  const whatIf = form && new WhatIf(find("#future"));
+  /** Counts the reader's changes, so that the answer to an earlier question is never shown. */
+  let questions = 0;
 
-  const offer = (answer) => {
+  const offer = (answer, inputs) => {
     URL.revokeObjectURL(save.href);
     save.ariaDisabled = answer ? null : "true";
     if (!answer) save.removeAttribute("href");
-    else if (whatIf) Object.assign(save, { href: whatIfFile(answer), download: "what-if.csv" });
-    else Object.assign(save, { href: `${apiPrefix}${path}/files/forecast.csv?partial=true`, download: "" });
-    find('[data-chart="forecast"] .save').hidden = !answer || Boolean(whatIf);
+    else if (inputs) Object.assign(save, { href: URL.createObjectURL(whatIfFile(answer, inputs)), download: "what-if.csv" });
+    else Object.assign(save, { href: addressOf("forecast.csv"), download: "" });
+    find('[data-chart="forecast"] .save').hidden = !answer || Boolean(inputs);
   };
 
-  const refresh = throttled(300, async () => {
+  function clear(message) {
+    chart.showEmpty(message);
+    showTotal({});
+    showChances({});
+    for (const note of ["#forecast-warning", "#forecast-state"]) show(find(note), "");
+    offer();
+  }
+
+  function showRefusal(message) {
+    clear(message);
+    if (whatIf?.inputs) show(find("#future-error"), `There is no forecast with these values. ${message}`);
+  }
+
+  async function forecast() {
+    const asked = questions;
     const { series, target } = chosen();
-    if (form) {
-      const future = await api("GET", `${path}/future?${new URLSearchParams({ series })}`);
-      if (futureShown !== (futureShown = JSON.stringify([series, future]))) {
-        whatIf = undefined;
-        showFuture(future);
-      }
-    }
+    whatIf?.show(series, await api("GET", `${path}/future?${new URLSearchParams({ series })}`));
+    const inputs = whatIf?.inputs;
     const threshold = find("#threshold").valueAsNumber;
     const thresholds = Number.isFinite(threshold) ? [threshold] : [];
-    try {
-      const reply = await api("POST", `${path}/forecast`, { series, target, thresholds, future: whatIf, chart: true, partial: true });
-      const [answer] = reply.forecasts;
-      if (!answer) throw new Error("This series has no observation of this target.");
-      chart.show(forecastPicture(answer.chart, thresholds[0]));
-      find('[data-chart="forecast"] h2').textContent = `Forecast of ${answer.target}`;
-      showTotal(answer);
-      showChances(answer);
-      show(find("#forecast-warning"), [reply.up_to_date && answer.warning, ...(whatIf ? reply.notes.filter((note) => note.startsWith("Future values")) : [])].filter(Boolean).join(" "));
-      show(find("#forecast-state"), [whatIf && "what if", !reply.up_to_date && "model not up to date"].filter(Boolean).join(", "));
-      offer(answer);
-    } catch (error) {
-      chart.showEmpty(/are lacking/.test(error.message) ? "The forecast needs future inputs. Enter them below, or add rows that give them." : error.message);
-      find("#total").textContent = "–";
-      find("#total-range").textContent = "";
-      showChances({});
-      offer();
-    }
-  });
+    const reply = await api("POST", `${path}/forecast`, { series, target, thresholds, future: inputs, chart: true, partial: true });
+    const [answer] = reply.forecasts;
+    if (asked !== questions) return;
+    if (!answer) return clear("This series has no observation of this target.");
+    chart.show(forecastPicture(answer.chart, thresholds[0]));
+    find('[data-chart="forecast"] h2').textContent = `Forecast of ${answer.target}`;
+    showTotal(answer);
+    showChances(answer);
+    const notes = inputs ? reply.notes.filter((note) => note.startsWith("Future values")) : [];
+    if (whatIf?.lapsed) notes.push("The dataset's future has changed since your what-if, so this forecast is from the dataset's own inputs.");
+    show(find("#forecast-warning"), [reply.up_to_date && answer.warning, ...notes].filter(Boolean).join(" "));
+    show(find("#forecast-state"), [inputs && "what if", !reply.up_to_date && "model not up to date"].filter(Boolean).join(", "));
+    if (inputs) show(find("#future-error"), "");
+    offer(answer, inputs);
+  }
 
-  find("#threshold").oninput = find("#direction").onchange = refresh;
+  // A refusal is this card's answer. Any other failure is the whole page's.
+  const refresh = throttled(300, () => canForecast() && forecast().catch((error) => {
+    if (!(error.status >= 400 && error.status < 500)) throw error;
+    showRefusal(/are lacking/.test(error.message) ? "The forecast needs future inputs. Enter them below, or add rows that give them." : error.message);
+  }), showRefusal);
+
+  function askAgain() {
+    questions++;
+    showChances({});
+    refresh();
+  }
+
+  function startAgain() {
+    if (canForecast()) clear("Loading…");
+    askAgain();
+  }
+
+  find("#threshold").oninput = find("#direction").onchange = askAgain;
+  for (const chooser of document.querySelectorAll("#series, #target")) chooser.addEventListener("change", startAgain);
   form?.addEventListener("submit", (event) => {
     event.preventDefault();
-    act(form.querySelector("button"), find("#future-error"), async () => {
-      whatIf = typedFuture();
-      await refresh();
+    act(form.querySelector("button"), find("#future-error"), () => {
+      whatIf.take();
+      startAgain();
       find(".outlook").scrollIntoView({ block: "nearest" });
     });
   });
   form?.addEventListener("reset", () => {
-    whatIf = undefined;
-    refresh();
+    whatIf.drop();
+    show(find("#future-error"), "");
+    startAgain();
   });
   return refresh;
 }

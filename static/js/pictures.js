@@ -66,14 +66,14 @@ export function temperingPicture(history, settings, episode) {
   return { x, xLabel: "Stage", heading: (i) => `Episode ${episode}, stage ${i}`, yRange: () => [0, 1.04], marks };
 }
 
-/** Takes a chart by episode, as the API gives it. */
-export function linesPicture({ x, x_label: xLabel, curves, floor }) {
+/** Takes a chart of curves, as the API gives it. */
+export function linesPicture({ x, x_label: xLabel, calendar, curves, floor }) {
   if (curves.length === 0) return;
-  const marks = curves.flatMap(({ label, y, low, high, reference, ideal }, i) => [
+  const marks = curves.flatMap(({ label, y, low, high, reference, ideal, beneath }, i) => [
     ...(low ? [{ style: "band", colour: seriesColour(i), opacity: 0.2, values: high, low }] : []),
-    { label, style: reference || ideal ? "dash" : "line", colour: ideal ? "muted" : seriesColour(i), values: y },
+    { label, style: reference || ideal ? "dash" : "line", colour: ideal ? "muted" : seriesColour(i), beneath, values: y },
   ]);
-  return { x, xLabel, marks, yRange: (low, high) => padded(floor != null && high > floor ? Math.max(low, floor) : low, high) };
+  return { x, xLabel, calendar, marks, yRange: (low, high) => padded(floor != null && high > floor ? Math.max(low, floor) : low, high) };
 }
 
 export function leadPicture({ leads, all }, score) {

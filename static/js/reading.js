@@ -1,5 +1,5 @@
 // A dataset's reading options: the answers to its question, and the form that overrules a decision.
-import { api } from "./api.js";
+import { api, leave } from "./api.js";
 import { act, element, find, settingsOf } from "./dom.js";
 
 const dataset = JSON.parse(find("#dataset").textContent);
@@ -8,7 +8,7 @@ const form = find("#options");
 const reread = (control, options) =>
   act(control, find("#reading-error"), async () => {
     await api("PUT", `/datasets/${dataset.id}/options`, options);
-    location.reload();
+    await leave();
   });
 
 for (const [name, value] of Object.entries(dataset.options)) form.elements[name].value = [value].flat().join(", ");
@@ -35,5 +35,5 @@ find("#delete").onclick = ({ target }) =>
   act(target, find("#page-error"), async () => {
     if (!confirm("Delete this dataset?")) return;
     await api("DELETE", `/datasets/${dataset.id}`);
-    location.assign("/datasets");
+    await leave("/datasets");
   });

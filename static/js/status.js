@@ -31,20 +31,10 @@ export function showActivity({ state, settings }, { latest }) {
   find("#activity").textContent = text;
 }
 
-/** @param {import("./history.js").History} history */
-export function showScores({ settings, state }, history) {
-  const recent = 10;
-  const newest = history.episodes.length - 1;
-  const holdout = history.scores(newest, "holdout");
-  const basis = holdout ? [holdout] : Array.from({ length: recent }, (_, i) => history.scores(newest - i, "next")).filter(Boolean);
+export function showScores({ state }, scores) {
   for (const tile of document.querySelectorAll("[data-score]")) {
-    const values = basis.map((scores) => scores[tile.dataset.score]).filter((v) => v != null);
-    const mean = values.length ? values.reduce((a, b) => a + b) / values.length : null;
-    tile.textContent = tile.dataset.score === "coverage90" ? percent(mean) : number(mean);
+    const value = scores[tile.dataset.score];
+    tile.textContent = tile.dataset.score === "coverage90" ? percent(value) : number(value);
   }
-  let text = basis.length > 1 ? `Over the last ${basis.length} episodes, each forecast before it was seen.` : "On the last episode, forecast before it was seen.";
-  if (holdout) text = "On the held-out steps.";
-  if (find("#maps")) text += " Averaged over all cells.";
-  else if (settings.targets.length > 1 || find("#series")) text += ` Averaged over all ${find("#series") ? "series and " : ""}targets, as in the charts by episode.`;
-  find("#score-basis").textContent = basis.length ? text : isActive(state) ? "Scores come once there is an episode to forecast." : "";
+  find("#score-basis").textContent = scores.basis || (isActive(state) ? "Scores come once there is an episode to forecast." : "");
 }

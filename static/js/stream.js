@@ -1,4 +1,6 @@
-import { apiPrefix } from "./api.js";
+import { api, apiPrefix } from "./api.js";
+
+const isDeleted = (job) => api("GET", `/jobs/${job}`).then(() => false, (error) => error.status === 404);
 
 /**
  * Delivers every event of a job once and in order, across any number of dropped connections.
@@ -20,9 +22,10 @@ export function follow(job, onEvent, onConnection) {
       after = event.seq;
       onEvent(event);
     };
-    socket.onclose = ({ code }) => {
-      if (code === 1000) return location.assign("/jobs"); // The job was deleted.
-      onConnection(false);
+    socket.onclose = async ({ code }) => {
+      if (code !== 1000) onConnection(false);
+      // A browser does not tell why a socket was refused, so the job may have gone while this one was closed.
+      if (code === 1000 || (await isDeleted(job))) return location.replace("/jobs#deleted");
       setTimeout(connect, (pause = Math.min(2 * pause, 4000)));
     };
   };

@@ -1,0 +1,133 @@
+package e2e
+
+import (
+	"bytes"
+	"encoding/csv"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	. "github.com/prequel/prequel/internal/fixture"
+)
+
+// openRiver shows a finished job that forecasts two days of flow from the rain, and returns its dataset.
+func (s *session) openRiver(overrides ...string) string {
+	data := s.client.upload(append(Catchment(0, 300), Day(300)+",,0\n"+Day(301)+",,0\n"...))
+	s.open("/jobs/" + s.finish(s.start(Quick(append(overrides, data)...))))
+	s.await(everyChartIsDrawn)
+	return strings.TrimPrefix(data, "dataset=")
+}
+
+func TestNoOldAnswerStandsForANewQuestion(t *testing.T) {
+	s := newSession(t)
+	s.openRiver()
+	s.awaitText("#total-range", "This is the median, and the mean is")
+	s.typeIn("#threshold", "-1")
+	s.awaitText("#chance", "over 99%")
+	s.click("#chances summary")
+	s.awaitText("#chances", Day(301)+"\tover 99%")
+
+	s.crash()
+	s.set("#threshold", "1000")
+	s.awaitText("#page-failure", "does not answer")
+	if chance := s.text("#chance"); chance != "–" {
+		t.Errorf("with the server away, the chance is %s", chance)
+	}
+	s.click("#future summary")
+	s.typeIn("[data-known]", "9"+kb.Enter)
+	s.awaitText("#future-error", "There is no forecast with these values")
+
+	s.serve(s.link.Host)
+	s.awaitText("#chance", "under 1%")
+	s.awaitText("#forecast-state", "What if")
+	s.await(`document.querySelector("#future-error").hidden && document.querySelector("#page-failure").hidden`)
+}
+
+func TestAWhatIfOutlastsAReloadAndItsFileHasItsInputs(t *testing.T) {
+	s := newSession(t)
+	data := s.openRiver()
+	s.click("#future summary")
+	s.set("[data-known]", "8.5")
+	s.typeIn("#threshold", "7")
+	s.click("#future .primary")
+	s.awaitText("#forecast-state", "What if")
+	total := s.text("#total")
+
+	s.do(chromedp.Reload())
+	s.awaitText("#forecast-state", "What if")
+	s.awaitText("#total", total)
+	s.awaitValue("#threshold", "7")
+	s.awaitValue("[data-known]", "8.5")
+	rows := Must(csv.NewReader(bytes.NewReader(s.download("#save-forecast", "what-if.csv"))).ReadAll())
+	if rain := slices.Index(rows[0], "rain"); rain < 0 || rows[1][rain] != "8.5" || rows[2][rain] != "0" {
+		t.Errorf("the file is %q", rows)
+	}
+
+	call[any](s.client, "POST", "/datasets/"+data+"/rows", []byte(Header+Day(300)+",3,0\n"+Day(302)+",,1\n"))
+	s.do(chromedp.Reload())
+	s.awaitText("#forecast-warning", "has changed since your what-if")
+	if file := s.download("#save-forecast", "forecast.csv"); !bytes.Contains(file, []byte(Day(302))) {
+		t.Errorf("the page shows a forecast up to %s, and its file is %s", Day(302), file)
+	}
+}
+
+func TestAZoomOutlastsNewResults(t *testing.T) {
+	s := newSession(t)
+	data := s.openRiver("follow=true")
+	const chart = `[data-chart="ess"] `
+	var box struct{ X, Y, Width float64 }
+	locate := func() {
+		box = evaluate[struct{ X, Y, Width float64 }](s, fmt.Sprintf(`{
+			const plot = document.querySelector(%q);
+			plot.scrollIntoView({ block: "center" });
+			plot.getBoundingClientRect().toJSON();
+		}`, chart+".u-over"))
+	}
+	// newest reads the episode at the chart's right edge off its tooltip.
+	newest := func() (episode int) {
+		locate()
+		for _, inset := range []float64{4, 2} {
+			s.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, box.X+box.Width-inset, box.Y+50))
+		}
+		s.awaitText(chart+".chart-tip", "Episode")
+		Must(fmt.Sscanf(s.text(chart+".chart-tip"), "Episode %d", &episode))
+		return episode
+	}
+	locate()
+	s.do(chromedp.DragAndDropXY(box.X+5, box.Y+50, box.X+box.Width/2, box.Y+50))
+	zoomed := newest()
+
+	call[any](s.client, "POST", "/datasets/"+data+"/rows", append(Catchment(300, 500), Day(500)+",,0\n"+Day(501)+",,0\n"...))
+	s.awaitText("#episode-count", "10 of 10")
+	s.awaitText("#score-basis", Day(499))
+	if after := newest(); after != zoomed || zoomed > 4 {
+		t.Errorf("the zoom ended at episode %d, and now at %d", zoomed, after)
+	}
+	s.do(chromedp.MouseClickXY(box.X+50, box.Y+50, chromedp.ClickCount(2)))
+	if whole := newest(); whole != 10 {
+		t.Errorf("after a double click, the chart ends at episode %d", whole)
+	}
+}
+
+func TestTheHeadlineWeighsEveryStepAlike(t *testing.T) {
+	s := newSession(t)
+	job := s.finish(s.start(Quick(s.client.upload(Catchment(0, 303)), "targets=flow")))
+	s.open("/jobs/" + job)
+	s.awaitText("#score-basis", Day(302))
+	scores := call[struct{ Coverage90 float64 }](s.client, "GET", "/jobs/"+job+"/scores", nil)
+	s.awaitText(`[data-score="coverage90"]`, fmt.Sprintf("%.0f%%", 100*scores.Coverage90))
+}
+
+func TestNumbersKeepTheDigitsThatTellThemApart(t *testing.T) {
+	s := newSession(t)
+	got := evaluate[[]string](s, `import("/static/js/format.js").then(({ number }) =>
+		[number(3.0012e-7, 1e-11), number(3e-7, 1e-8), number(1.23456e-9), number(4e-17, 0.01), number(250000.1234, 1e-4)])`)
+	if want := []string{"3.0012e-7", "3e-7", "1.23e-9", "0", "250,000.1234"}; !slices.Equal(got, want) {
+		t.Errorf("they are %q", got)
+	}
+}

@@ -1,0 +1,120 @@
+// @ts-check
+// The table of future inputs on a job's page, in which a reader tries other values.
+import { element } from "./dom.js";
+import { moment } from "./format.js";
+import { recall, remember } from "./visit.js";
+
+/**
+ * @typedef {Record<string, number[]>} Inputs For each known column, a value for each time step ahead.
+ * @typedef {{times: string[], known: Record<string, (number | null)[]>}} Future The dataset's own inputs.
+ * @typedef {{series: string, target: string, times: string[], mean: number[], quantiles: Inputs}} Answer
+ */
+
+/** Each series has a what-if of its own. It lasts until the dataset's future changes. */
+export class WhatIf {
+  #box;
+  #series = "";
+  #future = "";
+
+  /** @param {HTMLDetailsElement} box */
+  constructor(box) {
+    this.#box = box;
+  }
+
+  /** @returns {Inputs | undefined} The values to forecast with, unless they are the dataset's. */
+  get inputs() {
+    const kept = recall(`what if ${this.#series}`);
+    return kept?.future === this.#future ? kept.inputs : undefined;
+  }
+
+  /** Whether there was a what-if for other times or inputs than the dataset now has. */
+  get lapsed() {
+    return recall(`what if ${this.#series}`) !== null && !this.inputs;
+  }
+
+  /**
+   * @param {string} series
+   * @param {Future} future
+   */
+  show(series, future) {
+    if (series === this.#series && JSON.stringify(future) === this.#future) {
+      return; // Rebuilding the table would drop what is being typed.
+    }
+    this.#series = series;
+    this.#future = JSON.stringify(future);
+    const inputs = this.inputs;
+    this.#box.querySelector("table")?.replaceChildren(...tableOf(future, inputs));
+    this.#box.open ||= Boolean(inputs) || Object.values(future.known).flat().includes(null);
+  }
+
+  /** Takes the values in the table. An empty cell repeats the one above. */
+  take() {
+    /** @type {Map<string, number[]>} */
+    const typed = new Map();
+    for (const cell of this.#box.querySelectorAll("input")) {
+      const name = cell.dataset.known ?? "";
+      const above = typed.get(name) ?? [];
+      if (cell.value === "" && above.length === 0) {
+        throw new Error(`Give the first value of “${name}”.`);
+      }
+      typed.set(name, [...above, cell.value === "" ? above[above.length - 1] : cell.valueAsNumber]);
+    }
+    remember(`what if ${this.#series}`, { future: this.#future, inputs: Object.fromEntries(typed) });
+  }
+
+  /** Goes back to the dataset's values. */
+  drop() {
+    remember(`what if ${this.#series}`, null);
+  }
+}
+
+/**
+ * @param {Future} future
+ * @param {Inputs} [inputs]
+ * @returns {HTMLTableSectionElement[]}
+ */
+function tableOf({ times, known }, inputs) {
+  const names = Object.keys(known);
+  const rows = times.map((time, lead) => {
+    const cells = names.map((name) => {
+      const input = element("input", { type: "number", step: "any", ariaLabel: `${name} at ${moment(time)}` });
+      input.dataset.known = name;
+      input.defaultValue = known[name][lead] ?? "";
+      input.value = inputs?.[name][lead] ?? input.defaultValue;
+      return element("td", {}, input);
+    });
+    return element("tr", {}, element("th", { scope: "row" }, moment(time)), ...cells);
+  });
+  const headings = ["Time", ...names].map((name) => element("th", {}, name));
+  return [element("thead", {}, element("tr", {}, ...headings)), element("tbody", {}, ...rows)];
+}
+
+/**
+ * Writes a name as a CSV cell that a spreadsheet will not take for a formula.
+ * @param {string} name
+ */
+function textCell(name) {
+  const text = /^[=+\-@\t\r]/.test(name) ? `'${name}` : name;
+  return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+/**
+ * Makes the file of a what-if, which exists only on this page.
+ * @param {Answer} answer
+ * @param {Inputs} inputs
+ */
+export function whatIfFile({ series, target, times, mean, quantiles }, inputs) {
+  const levels = Object.keys(quantiles).sort((a, b) => Number(a.slice(1)) - Number(b.slice(1)));
+  const header = ["horizon", "time", "mean", ...levels, "series", "target", ...Object.keys(inputs).map(textCell)];
+  const rows = times.map((time, lead) => [
+    lead + 1,
+    time,
+    mean[lead],
+    ...levels.map((level) => quantiles[level][lead]),
+    textCell(series),
+    textCell(target),
+    ...Object.values(inputs).map((values) => values[lead]),
+  ]);
+  const lines = [header, ...rows].map((cells) => `${cells.join(",")}\n`);
+  return new Blob(lines, { type: "text/csv" });
+}
