@@ -79,7 +79,7 @@ func (r *Result) readForecasts(archive report.Archive) error {
 		return err
 	}
 	baselines, err := report.ScoreBaselines(r.Task, archive, r.stretch)
-	r.backtests = append(baselines, posterior)
+	r.backtests = append([]assimilate.Metric{posterior}, baselines...)
 	return err
 }
 

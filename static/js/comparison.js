@@ -20,11 +20,17 @@ function chip({ charts }, { label }) {
   return made;
 }
 
+function spread({ mean, sd }) {
+  if (sd == null) return number(mean);
+  const resolution = Math.max(Math.min(sd / 5, Math.abs(mean) / 100), Math.abs(mean) / 1000);
+  return `${number(mean, resolution)} ± ${number(sd, resolution)}`;
+}
+
 const scoreColumn = ({ dataset: { chart: name } }, i) => ({
   title: cards[i].querySelector("h2").textContent,
   numeric: true,
   value: (row) => row.scores[name]?.mean,
-  write: ({ scores: { [name]: { mean, sd } } }) => (sd == null ? number(mean) : `${number(mean, Math.min(sd || 1, Math.abs(mean) / 100))} ± ${number(sd, sd / 5)}`),
+  write: (row) => spread(row.scores[name]),
 });
 
 function gap({ difference }) {
@@ -35,7 +41,7 @@ function gap({ difference }) {
 
 const rankColumns = [
   { title: "Standing", value: (row) => row.standing, write: ({ standing }) => (standing ? element("span", { className: `badge ${standing}` }, standing) : "–") },
-  { title: "CRPS above the lowest (95% interval)", numeric: true, value: (row) => row.standing && (row.difference?.mean ?? 0), write: gap },
+  { title: "Gap in CRPS", numeric: true, value: (row) => row.standing && (row.difference?.mean ?? 0), write: gap },
 ];
 
 const columnsOf = (comparison, rows) => [
@@ -57,7 +63,7 @@ function showTables(comparison) {
     }
     const rows = comparison.rows.filter((row) => row.ranking === i);
     parts[i].querySelector(".verdict").textContent = verdict;
-    parts[i].querySelector(".caption").textContent = basis;
+    parts[i].querySelector(".caption").textContent = verdict ? `${basis} A gap is to the lowest CRPS, with its 95% interval.` : basis;
     tables[i].show(columnsOf(comparison, rows), rows);
   });
   while (parts.length > rankings.length) parts[rankings.length].remove();
