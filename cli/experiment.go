@@ -99,15 +99,21 @@ func (cmd runCommand) comparisonFolder(subfolder, kind string) folder {
 // writeComparisons puts that on the usual split beside the jobs' folders, and any other in a subfolder.
 func (cmd runCommand) writeComparisons(c console, results []*experiment.Result, kind string) error {
 	usual := experiment.Compare(results, "")
+	top := cmd.comparisonFolder("", kind)
+	for i := range results {
+		top.subfolders = append(top.subfolders, runName(i))
+	}
 	for _, split := range usual.Splits {
-		comparison, subfolder := usual, ""
-		if split != usual.Split {
-			comparison, subfolder = experiment.Compare(results, split), split
+		if split == usual.Split {
+			continue
 		}
-		write := func(name string, w io.Writer) error { return comparison.Write(w, name) }
-		if err := cmd.comparisonFolder(subfolder, kind).fill(write); err != nil {
+		top.subfolders = append(top.subfolders, split)
+		if err := writeComparison(cmd.comparisonFolder(split, kind), experiment.Compare(results, split)); err != nil {
 			return err
 		}
+	}
+	if err := writeComparison(top, usual); err != nil {
+		return err
 	}
 	for _, note := range usual.Notes {
 		c.sayf("%s", note)
@@ -117,4 +123,8 @@ func (cmd runCommand) writeComparisons(c console, results []*experiment.Result, 
 	}
 	c.sayf("The comparison is in %s", filepath.Join(cmd.Out, "comparison.csv"))
 	return nil
+}
+
+func writeComparison(out folder, comparison experiment.Comparison) error {
+	return out.fill(func(name string, w io.Writer) error { return comparison.Write(w, name) })
 }

@@ -26,9 +26,10 @@ type entry struct{ hash, name string }
 type folder struct {
 	path   string
 	inputs []string
-	// written are the files that this run writes. obsolete are those that it lacks, and that an earlier
-	// run may have left; they go, lest they pass for this one's.
-	written, obsolete []string
+	// written are the files that this run writes. Others that an earlier run left go, lest they pass for this one's.
+	written []string
+	// subfolders are those that this run has filled. The ledger lists their ledgers.
+	subfolders []string
 }
 
 func (f folder) at(name string) string { return filepath.Join(f.path, name) }
@@ -40,7 +41,9 @@ func (f folder) ledger() (entries []entry, err error) {
 	}
 	for line := range strings.Lines(string(content)) {
 		hash, name, _ := strings.Cut(strings.TrimSpace(line), "  ")
-		entries = append(entries, entry{hash, name})
+		if filepath.IsLocal(name) {
+			entries = append(entries, entry{hash, name})
+		}
 	}
 	return entries, err
 }
@@ -50,14 +53,19 @@ func (f folder) isOwn(name string, ledger []entry) bool {
 	if err != nil || !info.Mode().IsRegular() || !slices.ContainsFunc(ledger, func(e entry) bool { return e.name == name }) {
 		return false
 	}
+	found, err := f.entryOf(name)
+	return err == nil && slices.Contains(ledger, found)
+}
+
+func (f folder) entryOf(name string) (entry, error) {
 	file, err := os.Open(f.at(name))
 	if err != nil {
-		return false
+		return entry{}, err
 	}
 	defer func() { _ = file.Close() }()
 	hash := sha256.New()
 	_, err = io.Copy(hash, file)
-	return err == nil && slices.Contains(ledger, entry{hex.EncodeToString(hash.Sum(nil)), name})
+	return entry{hex.EncodeToString(hash.Sum(nil)), name}, err
 }
 
 func (f folder) isInput(name string) bool {
@@ -143,26 +151,63 @@ func (f folder) install(staging string, built []entry) error {
 	if err != nil {
 		return err
 	}
+	for _, subfolder := range f.subfolders {
+		ledger, err := f.entryOf(filepath.Join(subfolder, ledgerName))
+		if err != nil {
+			return err
+		}
+		built = append(built, ledger)
+	}
 	if err := f.writeLedger(staging, slices.Concat(old, built)); err != nil {
 		return err
 	}
-	replaced := slices.Clone(f.written)
-	for _, name := range f.obsolete {
-		if f.isInput(name) || !f.isOwn(name, old) {
-			continue
-		}
-		if err := os.Remove(f.at(name)); err != nil {
-			return err
-		}
-		replaced = append(replaced, name)
+	obsolete := slices.DeleteFunc(old, func(earlier entry) bool {
+		return slices.ContainsFunc(built, func(e entry) bool { return e.name == earlier.name })
+	})
+	spared, err := f.remove(obsolete)
+	if err != nil {
+		return err
 	}
 	for _, name := range f.written {
 		if err := os.Rename(filepath.Join(staging, name), f.at(name)); err != nil {
 			return err
 		}
 	}
-	kept := slices.DeleteFunc(old, func(e entry) bool { return slices.Contains(replaced, e.name) })
-	return f.writeLedger(staging, append(kept, built...))
+	return f.writeLedger(staging, append(spared, built...))
+}
+
+// remove takes away those of some files that are still Prequel's own. It returns those that it spares as inputs.
+func (f folder) remove(entries []entry) (spared []entry, err error) {
+	for _, e := range entries {
+		switch {
+		case !f.isOwn(e.name, entries):
+		case f.isInput(e.name):
+			spared = append(spared, e)
+		case filepath.Base(e.name) == ledgerName:
+			err = folder{path: f.at(filepath.Dir(e.name)), inputs: f.inputs}.empty()
+		default:
+			err = os.Remove(f.at(e.name))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return spared, nil
+}
+
+// empty removes Prequel's own files, and then the folder unless it has others.
+func (f folder) empty() error {
+	entries, err := f.ledger()
+	if err != nil {
+		return err
+	}
+	spared, err := f.remove(entries)
+	if err != nil || spared != nil {
+		return err
+	}
+	err = os.Remove(f.at(ledgerName))
+	_ = os.Remove(f.path) // That fails where there are others.
+	return err
 }
 
 func (f folder) writeLedger(staging string, entries []entry) error {

@@ -72,6 +72,24 @@ func TestAnExperimentChecksAllItsFoldersFirst(t *testing.T) {
 	}
 }
 
+func TestNothingOfAnEarlierExperimentPassesForTheNewRuns(t *testing.T) {
+	workspace(t)
+	Check(os.WriteFile("grid.json", []byte(`{"seeds": [1, 2]}`), 0o600))
+	prequel(t, 0, "run data.csv --experiment grid.json --settings quick.json --set holdout=30 --out out")
+	plant("out/run-002/notes.txt")
+	prequel(t, 0, "run data.csv --settings quick.json --out out/mine")
+	prequel(t, 0, "run data.csv --settings quick.json --out out")
+	expectUntouched(t, "out/run-002/notes.txt")
+	for path, stays := range map[string]bool{
+		"out/comparison.csv": false, "out/run-001": false, "out/next": false, "out/run-002/metrics.csv": false,
+		"out/mine/metrics.csv": true,
+	} {
+		if _, err := os.Stat(path); (err == nil) != stays {
+			t.Errorf("%s is there: %t", path, !stays)
+		}
+	}
+}
+
 func TestAFileThatComesDuringARunIsKeptAndSoAreTheResults(t *testing.T) {
 	out := folder{path: t.TempDir(), written: []string{"metrics.csv"}}
 	Check(out.prepare())

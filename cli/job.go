@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
@@ -15,10 +14,8 @@ import (
 
 // folderFor is the folder of a job's files as they will be after some episodes.
 func folderFor(job *engine.Job, episodes int, path string, inputs []string) folder {
-	files := job.FilesAfter(episodes)
-	f := folder{path: path, inputs: inputs, written: report.Catalogue(files.Present()).Names()}
-	f.obsolete = slices.DeleteFunc(files.Names(), func(name string) bool { return slices.Contains(f.written, name) })
-	return f
+	files := report.Catalogue(job.FilesAfter(episodes).Present())
+	return folder{path: path, inputs: inputs, written: files.Names()}
 }
 
 // runJob takes a job through some episodes and writes its files.

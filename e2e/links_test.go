@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"github.com/prequel/prequel/engine/settings"
 	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
@@ -31,6 +33,7 @@ func TestTheMainDownloadIsOfTheChosenEpisode(t *testing.T) {
 	job := s.finish(s.start(Quick(s.client.upload(Catchment(0, 300)), "baselines=naive")))
 	s.open("/jobs/" + job)
 	s.pick(".kept", "2")
+	s.do(chromedp.Reload())
 	const button = `.title [data-file="posterior.csv"]`
 	s.awaitText(button, "after episode 2")
 	earlier := Must(s.client.try("GET", "/api/v1/jobs/"+job+"/files/posterior.csv?episode=2", nil))

@@ -53,6 +53,8 @@ func TestAWhatIfOutlastsAReloadAndItsFileHasItsInputs(t *testing.T) {
 	data := s.openRiver()
 	s.click("#future summary")
 	s.set("[data-known]", "8.5")
+	s.do(chromedp.Reload())
+	s.awaitValue("[data-known]", "8.5")
 	s.typeIn("#threshold", "7")
 	s.click("#future .primary")
 	s.awaitText("#forecast-state", "What if")
@@ -69,7 +71,6 @@ func TestAWhatIfOutlastsAReloadAndItsFileHasItsInputs(t *testing.T) {
 	}
 
 	call[any](s.client, "POST", "/datasets/"+data+"/rows", []byte(Header+Day(300)+",3,0\n"+Day(302)+",,1\n"))
-	s.do(chromedp.Reload())
 	s.awaitText("#forecast-warning", "has changed since your what-if")
 	if file := s.download("#save-forecast", "forecast.csv"); !bytes.Contains(file, []byte(Day(302))) {
 		t.Errorf("the page shows a forecast up to %s, and its file is %s", Day(302), file)

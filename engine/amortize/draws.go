@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/prequel/prequel/engine/formula"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/nn"
@@ -51,6 +53,28 @@ func (p proposals) exact(m *formula.Model, d formula.Data) (logLikelihoods []flo
 		logLikelihoods = append(logLikelihoods, exactLogLikelihood(m, z, d))
 	}
 	return logLikelihoods
+}
+
+// stopShort is true if the posterior is still dense just beyond the furthest proposal along some axis.
+// No weight can show that, since no proposal lies there. It takes the proposals' exact log ratios.
+func (p proposals) stopShort(f []float64, exact exactPosterior) bool {
+	const leastFall = 2.5 // of the log density, which for a normal is at 2.2 sds
+	densest := floats.MaxIdx(floats.AddTo(make([]float64, len(f)), f, p.logPosterior))
+	centre := convert[float64](p.z[densest])
+	lowest := exact.energy(centre)
+	for k := range centre {
+		values := column(p.z, k)
+		low, high := floats.Min(values), floats.Max(values)
+		margin := (high - low) / 100
+		for _, edge := range []float64{low - margin, high + margin} {
+			beyond := slices.Clone(centre)
+			beyond[k] = edge
+			if exact.energy(beyond) < lowest+leastFall {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // central95 is the central interval of f. A draw with no likelihood at all counts as infinitely low.

@@ -148,6 +148,9 @@ func (j *Job) askNetwork(slot int, n *Network, d formula.Data, key random.Key) (
 	case weights.ESS < float64(len(f))/10:
 		a.Reason = "Too few of the network's draws carry weight."
 		return a, nil
+	case p.stopShort(f, exactPosterior{j, d}):
+		a.Reason = "The network's draws stop short of the posterior's edge."
+		return a, nil
 	default:
 		a.Verdict = Reweighted
 		var logWeights []float64

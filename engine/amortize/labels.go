@@ -1,6 +1,7 @@
 package amortize
 
 import (
+	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -15,6 +16,7 @@ import (
 
 // labelName matches what labs and simulators call their labels, beyond what reading takes for an id.
 var labelName = regexp.MustCompile(`(?i)^(plate|batch|group|block|lot|cage|tank|plot|sample|specimen|trial|rep|` +
+	`mouse|rat|site|station|school|clinic|` +
 	`cohort|lab|draw|iter(ation)?|chain|job|task|worker|(random|rng)?[ _.]?seed|random_state)([ _.]?(id|no|number))?$`)
 
 // isIndex is true of the first column of a data frame that was saved with its index.
@@ -74,8 +76,9 @@ func (r *columns) doubtful(names []string) (name string, found bool) {
 			continue
 		}
 		restAreFamily := largest > 1 && largest == len(names)-1
-		leadsFractions := i == 0 && !fractional(name) && slices.ContainsFunc(names, fractional)
-		if r.seemsLabel(name) || restAreFamily || leadsFractions {
+		amongFractions := !fractional(name) && slices.ContainsFunc(names, fractional)
+		isCount := r.model.IsCount(i % len(r.model.Observed))
+		if r.seemsLabel(name) || restAreFamily || amongFractions && !isCount {
 			return name, true
 		}
 	}
@@ -107,15 +110,16 @@ func (r *columns) checkIndex() error {
 		"If they do, call it dataset or set series=%s; if all rows are one data set, set trust_columns=true", fault.Quote(name))
 }
 
-// idColumn finds a label that tells all rows apart, or returns "". One with a name says more than an index.
+// idColumn finds a label that has no value twice, or returns "". One with a name says more than an index.
 func (r *columns) idColumn() (found string) {
 	for _, c := range r.table.Summary.Columns {
 		isLabel := c.Type == "id" || r.isIndex(c.Name) || labelName.MatchString(c.Name)
 		if !isLabel || slices.Contains(r.read, c.Name) {
 			continue
 		}
-		distinct := slices.Compact(slices.Sorted(slices.Values(r.valuesOf(c.Name))))
-		if len(distinct) == r.table.Steps && (found == "" || r.isIndex(found)) {
+		values := r.valuesOf(c.Name)
+		distinct := slices.Compact(slices.Sorted(slices.Values(values)))
+		if len(values) > 0 && len(distinct) == len(values) && (found == "" || r.isIndex(found)) {
 			found = c.Name
 		}
 	}
@@ -128,8 +132,12 @@ func (r *columns) nameRows(sets []formula.Data) {
 	if name == "" || r.table.Summary.Series != nil || len(sets) != r.table.Steps {
 		return
 	}
-	for row, id := range r.valuesOf(name) {
+	ids, _ := r.table.Column(name) // It has values.
+	for row, id := range ids.Values[0] {
 		sets[row].ID = strconv.FormatFloat(id, 'f', -1, 64)
+		if math.IsNaN(id) {
+			sets[row].ID = fmt.Sprint("row ", row+1)
+		}
 	}
 	r.read = append(r.read, name)
 	r.notef("Named the data sets by %s.", fault.Quote(name))

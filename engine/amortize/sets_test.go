@@ -91,6 +91,7 @@ func TestDataSetsInRowsKeepTheirOwnIds(t *testing.T) {
 		{oneValue, ",y\n0,1.5\n1,2.5\n2,0.5\n3,1.1\n", "[0 1 2 3]"},
 		{oneValue, ",level\n0,1.5\n1,2.5\n2,0.5\n3,1.1\n", "[0 1 2 3]"},
 		{oneValue, "plate,y\n17,1.5\n23,2.5\n", "[17 23]"},
+		{oneValue, "plate,y\n3,1.5\n,2.5\n1,0.5\n", "[3 row 2 1]"},
 		{oneValue, "y\n1.5\n2.5\n", "[1 2]"},
 		{curve, ",y10,y20,y30\n0,1.5,2.5,3.5\n1,1.6,2.6,3.6\n2,1.7,2.7,3.7\n3,1.8,2.8,3.8\n", "[0 1 2 3]"},
 		{curve, ",y10,y20,y30\n4,1.5,2.5,3.5\n9,1.6,2.6,3.6\n7,1.7,2.7,3.7\n", "[4 9 7]"},
@@ -113,6 +114,7 @@ func TestALabelIsNoObservationThoughTheCountOfColumnsFits(t *testing.T) {
 		{curve, "od1,od2,temperature\n1.5,2.5,36.6\n1.6,2.6,37.2\n", `"temperature" looks like a label`},
 		{curve, "rack,early,late\n17,1.5,2.5\n23,1.6,2.6\n", `"rack" looks like a label`},
 		{pair, "weight,batch\n1.5,4\n2.5,9\n", `"batch" looks like a label`},
+		{pair, "left,pen\n1.5,101\n2.5,205\n", `"pen" looks like a label`},
 		{pair, "count,tray\n15,1\n25,1\n12,2\n31,2\n", `"tray" looks like a label`},
 		{conjugate, ",y\n0,1.5\n0,2.5\n1,0.5\n1,0.7\n", "as if they named data sets"},
 	} {

@@ -86,3 +86,21 @@ func TestAPosteriorTooSharpForAFloatIsUnreliable(t *testing.T) {
 		t.Errorf("%+v", answer)
 	}
 }
+
+func TestProposalsThatStopShortOfThePosteriorAreFoundOut(t *testing.T) {
+	j := makeJob("a ~ normal(0, 1)\nobserve y ~ normal(a, 1)", `"method": "smc"`, "y\n0\n")
+	exact := exactPosterior{j, j.Sets[0]} // It is normal with a variance of 1/2.
+	for reach, want := range map[float64]bool{1: true, 3.5: false} {
+		var p proposals
+		var f []float64
+		for sds := -4.0; sds <= reach; sds += 0.01 {
+			z := sds / math.Sqrt2
+			p.z = append(p.z, []float32{float32(z)})
+			p.logPosterior = append(p.logPosterior, -z*z)
+			f = append(f, 0) // The weights are perfect.
+		}
+		if p.stopShort(f, exact) != want {
+			t.Errorf("proposals that end at %g sds stop short: %t", reach, !want)
+		}
+	}
+}

@@ -193,6 +193,18 @@ func TestACloneIsNoSecondSeedAndNorIsAJobThatHasNotBegun(t *testing.T) {
 	}
 }
 
+func TestAComparisonSaysHowLittleItHasScored(t *testing.T) {
+	file := Catchment(0, 400)
+	c := compare("", runOn(t, file, toTheEnd, "backtest_every=7"), runOn(t, file, toTheEnd, "backtest_every=10", "holdout=40"),
+		runOn(t, file, toTheEnd, "episode=400"))
+	if basis := c.Rankings[0].Basis; !strings.HasSuffix(basis, "made at 5 of them, 70 steps apart.") {
+		t.Errorf("the basis is: %s", basis)
+	}
+	if !strings.Contains(fmt.Sprint(c.Notes), "fits in one episode") {
+		t.Errorf("the notes are %q", c.Notes)
+	}
+}
+
 func TestNoMethodIsHiddenByTheSplit(t *testing.T) {
 	var file bytes.Buffer
 	Check(simulate.Systems["lorenz96"].WriteCSV(t.Context(), &file, 170, 1))

@@ -146,7 +146,8 @@ type scoring func(r *Result, method string) assimilate.Metric
 
 func rankingOver(task *assimilate.Task, stretch skill.Stretch) Ranking {
 	if stretch.Steps() == 0 {
-		return Ranking{Basis: "There is no time step yet that all these jobs have forecast."}
+		return Ranking{Basis: "There is no time step that all these jobs have forecast so far. " +
+			"A job's backtest starts after its first episode, and ends before its held-out steps."}
 	}
 	return Ranking{
 		From: task.Timeline.Label(stretch.From), To: task.Timeline.Label(stretch.To - 1), Steps: stretch.Steps(),
@@ -157,7 +158,16 @@ func rankingOver(task *assimilate.Task, stretch skill.Stretch) Ranking {
 func (c *Comparison) backtestRanking(rivals []*Result) (Ranking, scoring) {
 	stretch := slices.MaxFunc(rivals, func(a, b *Result) int { return a.stretch.Steps() - b.stretch.Steps() }).stretch
 	ranking := rankingOver(rivals[0].Task, stretch)
-	if _, end := rivals[0].Task.StepsOf(rivals[0].Task.Episodes()); stretch.Steps() > 0 && stretch.To < end {
+	end := math.MaxInt
+	for _, r := range rivals {
+		if r.Task.Episodes() == 1 {
+			c.notef("A job whose data all fits in one episode has no backtest, and so no scores. Lower its episode.")
+			continue
+		}
+		heldOut, _ := r.Task.HeldOut()
+		end = min(end, heldOut)
+	}
+	if stretch.Steps() > 0 && stretch.To < end {
 		ranking.Basis += " That is as far as all of them have got."
 	}
 	return ranking, func(r *Result, method string) assimilate.Metric {

@@ -11,7 +11,7 @@ import (
 	"github.com/prequel/prequel/engine/random"
 )
 
-// distribution is a family. Its functions take only arguments that it allows.
+// distribution is a family. Its functions take only arguments that it allows. A chance is followed by its complement.
 type distribution struct {
 	arguments  []string
 	needs      string // what allowed asks, in words
@@ -96,11 +96,12 @@ func poisson(mean float64, s *random.Stream) float64 {
 	return distuv.Poisson{Lambda: min(mean, 1e15), Src: s}.Rand()
 }
 
-func binomial(n, p, k float64) float64 {
-	if p = min(max(p, 0), 1); k > n {
+func binomial(n, success, failure, k float64) float64 {
+	if k > n {
 		return math.Inf(-1)
 	}
-	return logGamma(n+1) - logGamma(k+1) - logGamma(n-k+1) + timesLog(k, p) + timesLog(n-k, 1-p)
+	success, failure = min(max(success, 0), 1), min(max(failure, 0), 1)
+	return logGamma(n+1) - logGamma(k+1) - logGamma(n-k+1) + timesLog(k, success) + timesLog(n-k, failure)
 }
 
 func isChance(p float64) bool { return p >= -slack && p <= 1+slack }
@@ -146,7 +147,7 @@ var distributions = map[string]*distribution{
 	"binomial": counts(distribution{
 		arguments: []string{"trials", "chance"}, needs: "a whole number of trials, and a chance from 0 to 1",
 		allowed:    func(a []float64) bool { return isCount(a[0]) && a[0] < 1e15 && isChance(a[1]) },
-		logDensity: func(a []float64, k float64) float64 { return binomial(a[0], a[1], k) },
+		logDensity: func(a []float64, k float64) float64 { return binomial(a[0], a[1], a[2], k) },
 		draw: func(a []float64, s *random.Stream) float64 {
 			if a[1] <= 0 || a[1] >= 1 {
 				return a[0] * math.Round(max(a[1], 0))
@@ -156,7 +157,7 @@ var distributions = map[string]*distribution{
 	}),
 	"bernoulli": counts(distribution{
 		arguments: []string{"chance"}, needs: "a chance from 0 to 1", allowed: func(a []float64) bool { return isChance(a[0]) },
-		logDensity: func(a []float64, k float64) float64 { return binomial(1, a[0], k) },
+		logDensity: func(a []float64, k float64) float64 { return binomial(1, a[0], a[1], k) },
 		draw:       func(a []float64, s *random.Stream) float64 { return truth(s.Float64() < a[0]) },
 	}),
 }

@@ -29,9 +29,10 @@ const (
 
 // variable is a name with a place among the values.
 type variable struct {
-	slot  int
-	level level
-	timed bool // it depends on time itself
+	slot       int
+	level      level
+	timed      bool // it depends on time itself
+	complement complement
 }
 
 func truth(holds bool) float64 {
@@ -41,16 +42,25 @@ func truth(holds bool) float64 {
 	return 0
 }
 
+// modulo has the sign of b, as in Python and R, so that a phase stays within its cycle.
+func modulo(a, b float64) float64 {
+	remainder := math.Mod(a, b)
+	if remainder != 0 && (remainder < 0) != (b < 0) {
+		return remainder + b
+	}
+	return remainder
+}
+
 var unary = map[string]func(float64) float64{
 	"exp": math.Exp, "log": math.Log, "log10": math.Log10, "log1p": math.Log1p, "sqrt": math.Sqrt, "abs": math.Abs, "floor": math.Floor, "round": math.Round,
 	"sin": math.Sin, "cos": math.Cos, "tan": math.Tan, "atan": math.Atan, "tanh": math.Tanh, "erf": math.Erf,
-	"logistic": func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }, "logit": func(p float64) float64 { return math.Log(p / (1 - p)) },
+	"logistic": logistic, "logit": func(p float64) float64 { return math.Log(p / (1 - p)) },
 }
 
 var binary = map[string]func(a, b float64) float64{"min": math.Min, "max": math.Max, "pow": math.Pow}
 
 var operators = map[string]func(a, b float64) float64{
-	"^": math.Pow, "**": math.Pow, "%": math.Mod,
+	"^": math.Pow, "**": math.Pow, "%": modulo,
 	"<": func(a, b float64) float64 { return truth(a < b) }, "<=": func(a, b float64) float64 { return truth(a <= b) },
 	">": func(a, b float64) float64 { return truth(a > b) }, ">=": func(a, b float64) float64 { return truth(a >= b) },
 	"==": func(a, b float64) float64 { return truth(a == b) }, "!=": func(a, b float64) float64 { return truth(a != b) },
@@ -67,6 +77,7 @@ type compiler struct {
 	timed     bool
 	breaks    []expression // the times that it compares t with
 	nodes     int
+	compiled  map[ast.Node]compiled
 	err       error
 }
 
@@ -101,7 +112,14 @@ func callOf(node ast.Node) (string, []ast.Node) {
 }
 
 func (c *compiler) compile(node ast.Node) expression {
+	before := c.nodes
 	c.nodes++
+	value := c.valueOf(node)
+	c.compiled[node] = compiled{value, c.nodes - before, c.complementOf(node)}
+	return value
+}
+
+func (c *compiler) valueOf(node ast.Node) expression {
 	switch n := node.(type) {
 	case *ast.IntegerNode:
 		return func([]float64) float64 { return float64(n.Value) }
@@ -151,6 +169,9 @@ func (c *compiler) operator(n *ast.BinaryNode) expression {
 	case "+":
 		return func(v []float64) float64 { return a(v) + b(v) }
 	case "-":
+		if isOne(n.Left) {
+			return c.oneMinus(n.Right)
+		}
 		return func(v []float64) float64 { return a(v) - b(v) }
 	case "*":
 		return func(v []float64) float64 { return a(v) * b(v) }

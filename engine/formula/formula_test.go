@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -48,10 +49,34 @@ func expectNear(t *testing.T, got, want []float64, relative float64) {
 
 func TestArithmeticFollowsTheUsualRules(t *testing.T) {
 	for text, want := range map[string]float64{
-		"-a^2": -9, "2^a^2": 512, "1/2*a": 1.5, "2^-1": 0.5, "a > 2 && a != 4 ? min(a, 1e1) : 0": 3, "abs(cos(pi)) − .5": 0.5, "7 % a": 1, "logistic(logit(0.2))": 0.2,
+		"-a^2": -9, "2^a^2": 512, "1/2*a": 1.5, "2^-1": 0.5, "a > 2 && a != 4 ? min(a, 1e1) : 0": 3, "abs(cos(pi)) − .5": 0.5, "7 % a": 1, "(0 - 7) % a": 2, "logistic(logit(0.2))": 0.2,
 		"010 + a": 13, "1 < a < 2": 0, "a /* half */ / 2": 1.5,
 	} {
 		expectNear(t, means(t, "a ~ Normal(0, 1)\r\nobserve y ~ normal("+text+", 1e-12); # note", []float64{3}, Data{}), []float64{want}, 1e-9)
+	}
+}
+
+func TestAChanceThatRoundsToOneCanStillFail(t *testing.T) {
+	failure := Data{Rows: 1, Values: []float64{0}}
+	for _, chance := range []string{
+		"logistic(a)", "p", "1 / (1 + exp(-a))", "exp(a) / (exp(a) + 1)", "1 - logistic(-a)", "1 - (1.0 - p)",
+		"1 - exp(-a)", "exp(-exp(-a))",
+	} {
+		for _, distribution := range []string{"bernoulli(", "binomial(1, "} {
+			m := parse(t, "a ~ normal(0, 1)\np = logistic(a)\nobserve y ~ "+distribution+chance+")")
+			expectNear(t, []float64{m.LogLikelihood([]float64{50}, failure)}, []float64{-50}, 1e-9)
+		}
+	}
+}
+
+func TestComplementsOfComplementsTakeBoundedWork(t *testing.T) {
+	text := "p0 ~ normal(0, 1)\n"
+	for i := range 100 {
+		text += fmt.Sprintf("p%d = logistic((1 - p%d) * (1 - p%[2]d))\n", i+1, i)
+	}
+	m := parse(t, text+"observe y ~ bernoulli(p100)")
+	if operations := m.Operations(Data{Rows: 1, Values: []float64{0}}); operations > 100*3*mostComplementNodes {
+		t.Errorf("a likelihood takes %d operations", operations)
 	}
 }
 

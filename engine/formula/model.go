@@ -92,6 +92,11 @@ const edgeScore = 8
 // Flat reports whether a parameter's prior is uniform.
 func (m *Model) Flat(parameter int) bool { return m.program.priors[parameter].name == "uniform" }
 
+// IsCount reports whether an observed variable is declared to be a whole number.
+func (m *Model) IsCount(observed int) bool {
+	return observed < len(m.program.observations) && m.program.observations[observed].fromNormal == nil
+}
+
 // Operations is roughly how much arithmetic a simulation or a likelihood of a data set takes.
 func (m *Model) Operations(d Data) int {
 	const perValue = 20

@@ -66,7 +66,7 @@ func (b *builder) declare(s statement, l level) (slot int, err error) {
 		return 0, s.errorf("%s is defined twice", fault.Quote(s.name))
 	}
 	slot = len(b.variables)
-	b.variables[s.name] = variable{slot, l, s.name == Time && l == ofInputs}
+	b.variables[s.name] = variable{slot: slot, level: l, timed: s.name == Time && l == ofInputs}
 	return slot, nil
 }
 
@@ -113,7 +113,7 @@ func (b *builder) compile(s statement, role string, most level, use func(*compil
 	if err != nil {
 		return err
 	}
-	c := &compiler{statement: s, variables: b.variables, role: role, most: most}
+	c := &compiler{statement: s, variables: b.variables, role: role, most: most, compiled: map[ast.Node]compiled{}}
 	use(c, node)
 	b.program.nodes, b.program.breaks = b.program.nodes+c.nodes, append(b.program.breaks, c.breaks...)
 	return c.err
@@ -130,6 +130,9 @@ func (c *compiler) draw(node ast.Node) draw {
 	}
 	for _, argument := range arguments {
 		d.expressions = append(d.expressions, c.compile(argument))
+	}
+	if c.err == nil && d.arguments[len(arguments)-1] == "chance" {
+		d.expressions = append(d.expressions, c.oneMinus(arguments[len(arguments)-1]))
 	}
 	return d
 }
@@ -155,14 +158,17 @@ func (b *builder) addPrior(s statement) error {
 
 func (b *builder) addDefinition(s statement) error {
 	var d definition
-	var l level
-	var timed bool
-	err := b.compile(s, "", ofStates, func(c *compiler, node ast.Node) { d.expression = c.compile(node); l, timed = c.level, c.timed })
+	var named variable
+	err := b.compile(s, "", ofStates, func(c *compiler, node ast.Node) {
+		d.expression = c.compile(node)
+		named = variable{level: c.level, timed: c.timed, complement: c.compiled[node].complement}
+	})
 	if err == nil {
-		d.slot, err = b.declare(s, l)
-		b.variables[s.name] = variable{d.slot, l, timed}
+		d.slot, err = b.declare(s, named.level)
+		named.slot = d.slot
+		b.variables[s.name] = named
 	}
-	if l <= ofParameters {
+	if named.level <= ofParameters {
 		b.program.fixed = append(b.program.fixed, d)
 	} else {
 		b.program.moving = append(b.program.moving, d)

@@ -141,7 +141,7 @@ func (r *run) observe(o *draw, stream *random.Stream) (float64, error) {
 	args := o.argumentsAt(r.values, r.buffer)
 	if !o.allows(args) {
 		return 0, fmt.Errorf("line %d: %s needs finite arguments and %s, and got %.4g",
-			o.line, o.name, o.needs, slices.Clone(args))
+			o.line, o.name, o.needs, slices.Clone(args[:len(o.arguments)]))
 	}
 	value := o.draw(args, stream)
 	if !finite(value) {

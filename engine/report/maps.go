@@ -18,6 +18,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/features"
 	"github.com/prequel/prequel/engine/internal/page"
 )
 
@@ -188,6 +189,9 @@ func (r Results) writeMaps(w io.Writer, format string, f fieldForecast) error {
 	grid, observed := r.Job.Grid, r.Job.Origin(0)
 	levels := newScale(inUnits(grid.Variable, grid), levelRamp, append(f.draws[:], f.observed, f.newest)...)
 	spread, miss := newScale(inUnits("Spread", grid), spreadRamp, f.spread, []float64{0}), newScale(inUnits("Error", grid), errorRamp, f.miss)
+	if !slices.ContainsFunc(f.miss, features.Observed) {
+		miss.high = spread.high
+	}
 	miss.high = max(miss.high, -miss.low)
 	miss.low = -miss.high
 	maps := []*figure{mapOf("Observed", grid, f.observed, levels)}

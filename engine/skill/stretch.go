@@ -67,6 +67,10 @@ func (s Stretch) InWords(task *assimilate.Task) string {
 		return strings.Replace(strings.Replace(task.Timeline.Label(step), "T00:00:00", " ", 1), "T", " ", 1)
 	}
 	words := fmt.Sprintf("the %d time steps from %s to %s", s.Steps(), short(s.From), short(s.To-1))
+	if s.Every > 1 {
+		origins := (s.To+s.Every-1)/s.Every - (s.From+s.Every-1)/s.Every
+		words += fmt.Sprintf(", by the forecasts made at %d of them, %d steps apart", origins, s.Every)
+	}
 	return strings.Join(strings.Fields(words), " ")
 }
 

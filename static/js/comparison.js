@@ -6,9 +6,11 @@ import { showRow } from "./lists.js";
 import { linesPicture } from "./pictures.js";
 import { isActive } from "./status.js";
 import { SortedTable } from "./table.js";
+import { recall, remember } from "./visit.js";
 
 const { experiment } = find("#comparison").dataset;
 const query = new URLSearchParams(experiment ? { experiment } : location.search);
+if (recall("split")) query.set("split", recall("split"));
 const cards = [...document.querySelectorAll("[data-chart]")];
 const charts = Object.fromEntries(cards.map((card) => [card.dataset.chart, new Chart(card.querySelector(".chart"))]));
 /** One for each set of rows that are ranked against each other. */
@@ -109,6 +111,7 @@ follow();
 
 find("#split").addEventListener("change", ({ target }) => {
   query.set("split", target.value);
+  remember("split", target.value);
   clear("Loading…");
   follow();
 });

@@ -1,11 +1,12 @@
 // The links to a job's result files. A link works only while the job has its file.
 import { api, apiPrefix } from "./api.js";
 import { element, find } from "./dom.js";
+import { recall, remember } from "./visit.js";
 
 const folder = `${apiPrefix}/jobs/${JSON.parse(find("#job").textContent).id}/files`;
 let listed;
 /** The episode whose posterior the user has chosen; 0 is the newest. */
-let keptEpisode = 0;
+let keptEpisode = recall("kept episode") ?? 0;
 let present = new Set();
 /** What each link asks of its file. */
 const queries = new Map();
@@ -44,6 +45,7 @@ export async function listFiles({ id, settings, progress }) {
       if (select !== document.activeElement) select.replaceChildren(...options);
       select.onchange = () => {
         keptEpisode = Number(select.value);
+        remember("kept episode", keptEpisode);
         point();
       };
     }

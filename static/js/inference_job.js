@@ -11,6 +11,7 @@ import { follow } from "./stream.js";
 import { SortedTable } from "./table.js";
 import { showFindings } from "./trust.js";
 import { acceptUploads, uploadSets } from "./upload.js";
+import { recall, remember } from "./visit.js";
 
 let job = JSON.parse(find("#job").textContent);
 const path = `/jobs/${job.id}`;
@@ -19,7 +20,7 @@ const table = new SortedTable(find("#sets"), mostRows);
 const charts = [...document.querySelectorAll("[data-chart]")].map((card) => [card.dataset.chart, new Chart(card.querySelector(".chart"))]);
 let view;
 /** The place in the file of the data set whose figures are shown, from 0. */
-let chosen = 0;
+let chosen = recall("data set") ?? 0;
 
 /** Shows a part of the page, with its figures and links. */
 function reveal(part, query) {
@@ -36,6 +37,7 @@ function showSets() {
   const choose = ({ place, dataset }) => {
     const onclick = () => {
       chosen = place;
+      remember("data set", place);
       showSets();
     };
     return element("button", { className: "sort link", ariaCurrent: place === chosen || null, onclick }, dataset);

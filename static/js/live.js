@@ -55,6 +55,14 @@ export function connectLive({ onEvents, onResults, onSlide = onResults }) {
     await listFiles(job);
   });
 
+  // No event tells a job that does not follow of new rows, and yet its forecast starts from them.
+  const checkDataset = throttled(0, async () => {
+    if (document.hidden || job.kind !== "assimilate" || job.settings.follow) return;
+    if ((await api("GET", path)).newest_dataset_version !== job.newest_dataset_version) refreshJob();
+  });
+  setInterval(checkDataset, 2000);
+  document.addEventListener("visibilitychange", checkDataset);
+
   connectControls(job, (changed) => (job = changed));
   slider?.addEventListener("input", () => {
     chosenEpisode = slider.value === slider.max ? undefined : slider.valueAsNumber;

@@ -52,7 +52,7 @@ export function parseGrid(text, listKeys) {
     }
     const items = itemsOf(typed);
     if (!listKeys.includes(key)) {
-      grid.set(key, items.map(literal));
+      grid.set(key, [...new Set(items)].map(literal));
     } else if (items.length > 1 && !items.some((item) => item.startsWith("["))) {
       grid.set(key, [listOf(typed)]);
     } else {

@@ -19,6 +19,10 @@ export class WhatIf {
   /** @param {HTMLDetailsElement} box */
   constructor(box) {
     this.#box = box;
+    box.addEventListener("input", () => {
+      const texts = [...box.querySelectorAll("input")].map((cell) => cell.value);
+      remember(`typed ${this.#series}`, { future: this.#future, texts });
+    });
   }
 
   /** @returns {Inputs | undefined} The values to forecast with, unless they are the dataset's. */
@@ -42,9 +46,15 @@ export class WhatIf {
     }
     this.#series = series;
     this.#future = JSON.stringify(future);
-    const inputs = this.inputs;
-    this.#box.querySelector("table")?.replaceChildren(...tableOf(future, inputs));
-    this.#box.open ||= Boolean(inputs) || Object.values(future.known).flat().includes(null);
+    this.#box.querySelector("table")?.replaceChildren(...tableOf(future));
+    this.#box.open ||= Object.values(future.known).flat().includes(null);
+    const typed = recall(`typed ${series}`);
+    if (typed?.future === this.#future) {
+      this.#box.open = true;
+      this.#box.querySelectorAll("input").forEach((cell, i) => {
+        cell.value = typed.texts[i];
+      });
+    }
   }
 
   /** Takes the values in the table. An empty cell repeats the one above. */
@@ -65,22 +75,21 @@ export class WhatIf {
   /** Goes back to the dataset's values. */
   drop() {
     remember(`what if ${this.#series}`, null);
+    remember(`typed ${this.#series}`, null);
   }
 }
 
 /**
  * @param {Future} future
- * @param {Inputs} [inputs]
  * @returns {HTMLTableSectionElement[]}
  */
-function tableOf({ times, known }, inputs) {
+function tableOf({ times, known }) {
   const names = Object.keys(known);
   const rows = times.map((time, lead) => {
     const cells = names.map((name) => {
       const input = element("input", { type: "number", step: "any", ariaLabel: `${name} at ${moment(time)}` });
       input.dataset.known = name;
       input.defaultValue = known[name][lead] ?? "";
-      input.value = inputs?.[name][lead] ?? input.defaultValue;
       return element("td", {}, input);
     });
     return element("tr", {}, element("th", { scope: "row" }, moment(time)), ...cells);
