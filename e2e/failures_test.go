@@ -97,7 +97,7 @@ func TestThePageOfADeletedJobStopsTrying(t *testing.T) {
 
 func TestSigningOutAndInWithThePrintedLink(t *testing.T) {
 	s := newSession(t)
-	s.expectInConsole("status of 401", "Clear-Site-Data")
+	s.expectInConsole("status of 401", "Clear-Site-Data", "[DOM] Password forms")
 	s.open("/inference")
 	s.awaitText("#estimate", "should take")
 	s.typeIn("#formula", "# private")
