@@ -2,6 +2,7 @@ package worker
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -34,21 +35,40 @@ func TestStoredDatabasesOpenAndTheirJobsGoOn(t *testing.T) {
 			}
 			r.start()
 			for _, job := range jobs {
-				before := r.files(job)["metrics.csv"]
-				if job.Follow {
-					_, _, err := r.catalog.Append(t.Context(), job.Dataset, dataset.Upload{File: Catchment(200, 260)}, false)
-					Check(err)
-				} else if job.State == store.Cancelled {
-					Must(r.store.Resume(t.Context(), job.ID))
-				} else if job.State == store.Succeeded {
-					continue
-				}
-				job = r.await(job, ended)
-				if after := r.files(job)["metrics.csv"]; job.State != store.Succeeded || len(after) <= len(before) || !bytes.HasPrefix(after, before) {
-					t.Errorf("%+v\nhad\n%s\nand has\n%s", job, before, after)
+				if job.Follow || job.State != store.Succeeded {
+					r.expectToGoOn(job, filepath.Dir(path))
 				}
 			}
 		})
+	}
+}
+
+// expectToGoOn gives a stored job more to do. It must keep the rows that it had, and add more.
+func (r rig) expectToGoOn(job store.Job, folder string) {
+	growing := map[string]string{"assimilate": "metrics.csv", "control": "returns.csv", "amortize": "losses.csv"}[job.Kind]
+	before := r.files(job)[growing]
+	provisional := []byte("none")
+	if job.Follow {
+		more, err := os.ReadFile(filepath.Join(folder, job.Name+"-more.csv"))
+		if err != nil {
+			more = Catchment(200, 260)
+		} else {
+			provisional = fmt.Append(nil, job.Progress.Episode, ",")
+		}
+		_, _, err = r.catalog.Append(r.Context(), job.Dataset, dataset.Upload{File: more}, false)
+		Check(err)
+	} else if job.State == store.Cancelled {
+		Must(r.store.Resume(r.Context(), job.ID))
+	}
+	job = r.await(job, ended)
+	after := r.files(job)[growing]
+	if job.State != store.Succeeded || len(after) <= len(before) {
+		r.Errorf("%+v\nhad\n%s\nand has\n%s", job, before, after)
+	}
+	for line := range bytes.Lines(before) {
+		if !bytes.HasPrefix(line, provisional) && !bytes.Contains(after, line) {
+			r.Errorf("%s has lost the row %s", job.Name, line)
+		}
 	}
 }
 
