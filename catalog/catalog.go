@@ -4,14 +4,9 @@ package catalog
 
 import (
 	"context"
-	"fmt"
-
-	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/prequel/prequel/engine"
-	"github.com/prequel/prequel/engine/blob"
 	"github.com/prequel/prequel/engine/control"
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
@@ -24,30 +19,12 @@ type Catalog struct {
 	pool         *parallel.Pool
 	limits       engine.Limits
 	environments control.Environments
-	presets      *lru.Cache[string, []byte]
-	tables       *lru.Cache[string, *dataset.Table]
-	jobs         *lru.Cache[string, *engine.Job]
+	cache        *cache
 }
 
 // New returns a catalog whose jobs share a pool of threads. It takes no new job beyond the limits.
 func New(s *store.Store, pool *parallel.Pool, limits engine.Limits, environments control.Environments) *Catalog {
-	c := &Catalog{store: s, pool: pool, limits: limits, environments: environments}
-	c.presets, _ = lru.New[string, []byte](8)
-	c.tables, _ = lru.New[string, *dataset.Table](4) // Only a size below 1 fails.
-	c.jobs, _ = lru.New[string, *engine.Job](8)
-	return c
-}
-
-func cached[T any](cache *lru.Cache[string, T], key string, build func() (T, error)) (T, error) {
-	value, ok := cache.Get(key)
-	if ok {
-		return value, nil
-	}
-	value, err := build()
-	if err == nil {
-		cache.Add(key, value)
-	}
-	return value, err
+	return &Catalog{store: s, pool: pool, limits: limits, environments: environments, cache: newCache(cacheBytes)}
 }
 
 // PlanOf describes a job that was prepared on a version of its dataset.
@@ -66,23 +43,26 @@ func Settings(job store.Job) (engine.Settings, error) {
 
 // Open prepares a stored job on one version of its dataset.
 func (c *Catalog) Open(ctx context.Context, job store.Job, version int) (*engine.Job, error) {
-	return cached(c.jobs, fmt.Sprint(job.ID, " ", version), func() (*engine.Job, error) {
+	key := "job " + job.ID
+	if version != job.WantedVersion() && !job.Follow { // Its page asks for two versions in turn.
+		key += " on newer rows"
+	}
+	return cached(c.cache, key, version, func() (*engine.Job, error) {
+		ctx := context.WithoutCancel(ctx)
 		s, err := Settings(job)
 		if err != nil {
 			return nil, err
 		}
-		var attachment engine.Attachment
 		stored, err := c.store.Attachment(ctx, job.ID)
-		if stored != nil {
-			attachment, err = blob.Decode[engine.Attachment](stored)
-		}
 		if err != nil {
 			return nil, err
 		}
-		if attachment.Trained != nil {
-			attachment.Trained.Upgrade()
+		from := source{Dataset: store.Dataset{ID: job.Dataset, Version: version}}
+		from.attachment, err = engine.DecodeAttachment(stored)
+		if err != nil {
+			return nil, err
 		}
-		return c.prepare(ctx, s, source{Dataset: store.Dataset{ID: job.Dataset, Version: version}, attachment: attachment})
+		return c.prepare(ctx, s, from)
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/experiment"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/store"
 )
@@ -61,11 +62,11 @@ func (c *Catalog) taskOf(ctx context.Context, job store.Job) (*assimilate.Task, 
 	if err != nil {
 		return nil, err
 	}
-	table, err := c.Table(ctx, job.Dataset, job.DatasetVersion, s.Options)
+	data, err := c.read(ctx, reading{id: job.Dataset, version: job.DatasetVersion, way: ingest.Way{Options: s.Options}})
 	if err != nil {
 		return nil, err
 	}
-	task, err := assimilate.NewTask(s.Settings, table)
+	task, err := assimilate.NewTask(s.Settings, data.Table)
 	return &task, err
 }
 

@@ -2,11 +2,11 @@ package catalog
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/store"
 )
@@ -21,10 +21,10 @@ type ForecastRequest struct {
 
 // Forecast is the answer to a ForecastRequest.
 type Forecast struct {
-	DatasetVersion int             `json:"dataset_version" doc:"The version whose newest observation the forecast starts from: always the newest."`
-	UpToDate       bool            `json:"up_to_date" doc:"Whether the posterior has taken in all of that version."`
-	Notes          []string        `json:"notes"`
-	Forecasts      []report.Answer `json:"forecasts" doc:"One for each series and target."`
+	DatasetVersion int  `json:"dataset_version" doc:"The version whose newest observation the forecast starts from: always the newest."`
+	UpToDate       bool `json:"up_to_date" doc:"Whether the posterior has taken in all of that version."`
+	note.Published
+	Forecasts []report.Answer `json:"forecasts" doc:"One for each series and target."`
 }
 
 // Await waits until a job has ended and has no appended rows left to take in.
@@ -78,9 +78,11 @@ func (c *Catalog) Forecast(ctx context.Context, id string, request ForecastReque
 			return fault.Invalidf("keep is for a job that follows its dataset; start one with follow set")
 		}
 		f.DatasetVersion, f.UpToDate = job.NewestVersion, job.State == store.Succeeded && job.DatasetVersion == job.NewestVersion
-		if f.Notes = results.Job.Notes(); !f.UpToDate {
-			f.Notes = append(f.Notes, staleNote(job))
+		notes := results.Job.Notes()
+		if !f.UpToDate {
+			notes = append(notes, staleNote(job))
 		}
+		f.Published = notes.Publish()
 		f.Forecasts, err = results.Answer(ctx, request.Question)
 		return err
 	})
@@ -94,9 +96,9 @@ func (c *Catalog) Forecast(ctx context.Context, id string, request ForecastReque
 	return f, c.store.AddIssue(ctx, id, f.DatasetVersion, issue)
 }
 
-func staleNote(job store.Job) string {
+func staleNote(job store.Job) note.Note {
 	if job.State == store.Succeeded {
-		return fmt.Sprintf("The forecast starts from the newest row, but the model has learned only from version %d of the dataset, because the job does not follow it.", job.DatasetVersion)
+		return note.New("not_following", "The forecast starts from the newest row, but the model has learned only from version %d of the dataset, because the job does not follow it.", job.DatasetVersion)
 	}
-	return fmt.Sprintf("The forecast starts from the newest row, but the model has taken in only %d episodes so far.", job.Progress.Episode)
+	return note.New("catching_up", "The forecast starts from the newest row, but the model has taken in only %d episodes so far.", job.Progress.Episode)
 }

@@ -7,8 +7,8 @@ import (
 	"fmt"
 
 	"github.com/prequel/prequel/engine"
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/store"
 )
@@ -16,9 +16,14 @@ import (
 // source is what a job reads: a stored dataset, or generated data that is not yet stored, and perhaps more.
 type source struct {
 	store.Dataset
-	generated  []byte
+	generated  generatedFile
 	attachment engine.Attachment
+	trial      bool // The job is only being checked.
 }
+
+type generatedFile []byte
+
+func (f generatedFile) Bytes() int64 { return int64(len(f)) }
 
 // ofSetting makes the fault in an id that of the setting which gave it.
 func ofSetting(key string, err error) error {
@@ -32,7 +37,7 @@ func (c *Catalog) sourceOf(ctx context.Context, s engine.Settings) (from source,
 	if from.attachment, err = c.attachmentOf(ctx, s); err != nil {
 		return from, err
 	}
-	generate := func() ([]byte, error) { return engine.OwnData(ctx, s, from.attachment) }
+	generate := func() (generatedFile, error) { return engine.OwnData(context.WithoutCancel(ctx), s, from.attachment) }
 	switch {
 	case s.Kind == engine.Control:
 		from.Name = s.Controlled.Environment
@@ -41,10 +46,10 @@ func (c *Catalog) sourceOf(ctx context.Context, s engine.Settings) (from source,
 		from.Dataset, err = c.store.Dataset(ctx, s.Dataset)
 		return from, ofSetting("dataset", err)
 	case s.Kind == engine.Assimilate:
-		from.generated, err = cached(c.presets, s.Preset, generate)
+		from.generated, err = cached(c.cache, "preset "+s.Preset, 0, generate)
 	default:
 		from.generated, err = generate()
-		from.Options = dataset.Options{Time: []string{"none"}, Series: []string{"none"}}
+		from.Options = ingest.Options{Time: []string{"none"}, Series: []string{"none"}}
 	}
 	from.Name = cmp.Or(s.Preset, "Simulated data sets")
 	return from, err
@@ -62,7 +67,7 @@ func (c *Catalog) attachmentOf(ctx context.Context, s engine.Settings) (a engine
 	}
 	d, err := c.store.Dataset(ctx, s.Amortized.SimulationData)
 	if err == nil {
-		a.Simulations, _, err = c.store.Uploads(ctx, d.ID, d.Version)
+		a.Simulations, err = c.store.Uploads(ctx, d.ID, d.Version)
 	}
 	for i, upload := range a.Simulations {
 		a.Simulations[i].Options = upload.Options.Over(d.Options)
@@ -74,21 +79,21 @@ func (c *Catalog) prepare(ctx context.Context, s engine.Settings, from source) (
 	if s.Kind == engine.Control {
 		return engine.NewJob(s, engine.Inputs{Environments: c.environments}, c.pool)
 	}
-	key := tableKey(from.ID, from.Version, s.Options)
-	if from.generated != nil || s.Kind != engine.Assimilate {
-		key += fmt.Sprintf(" %x %s %s %q", sha256.Sum256(from.generated), s.Kind, s.FromJob, s.Amortized.Formula)
-	}
-	table, err := cached(c.tables, key, func() (_ *dataset.Table, err error) {
-		uploads := []dataset.Upload{{File: from.generated}}
-		if from.generated == nil {
-			if uploads, _, err = c.store.Uploads(ctx, from.ID, from.Version); err != nil {
-				return nil, err
-			}
-		}
-		return engine.ReadTable(s, from.attachment, uploads)
-	})
+	data, err := c.readSource(ctx, from, engine.WayOf(s, from.attachment))
 	if err != nil {
 		return nil, err
 	}
-	return engine.NewJob(s, engine.Inputs{Table: table, Attachment: from.attachment}, c.pool)
+	return engine.NewJob(s, engine.Inputs{Table: data.Table, Attachment: from.attachment}, c.pool)
+}
+
+func (c *Catalog) readSource(ctx context.Context, from source, way ingest.Way) (*ingest.Dataset, error) {
+	r := reading{id: from.ID, version: from.Version, way: way}
+	if from.generated == nil {
+		r.trial = from.trial && r.wayKey() != ownReading(from.Dataset).wayKey()
+		return c.read(ctx, r)
+	}
+	r.id = fmt.Sprintf("%x", sha256.Sum256(from.generated))
+	return cached(c.cache, r.cacheKey(), 0, func() (*ingest.Dataset, error) {
+		return way.Open(ingest.Upload{File: from.generated})
+	})
 }

@@ -8,9 +8,8 @@ import (
 	"fmt"
 
 	"github.com/prequel/prequel/engine"
-	"github.com/prequel/prequel/engine/blob"
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/experiment"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/store"
 )
@@ -69,11 +68,11 @@ func (c *Catalog) plan(ctx context.Context, runs []experiment.Run) (jobs []store
 		recorded, requested = append(recorded, job.Settings), append(requested, given)
 	})
 	if d = from.Dataset; err == nil && from.generated != nil {
-		d, err = c.AddDataset(ctx, d.Name, dataset.Upload{File: from.generated, Options: from.Options}, false)
+		d, err = c.AddDataset(ctx, d.Name, ingest.Upload{File: from.generated, Options: from.Options}, false)
 	}
 	var attachment []byte
-	if a := from.attachment; err == nil && (a.Simulations != nil || a.Trained != nil) {
-		attachment, err = blob.Encode(a)
+	if err == nil {
+		attachment, err = from.attachment.Encode()
 	}
 	for i, s := range recorded {
 		s.Dataset, requested[i].Dataset = d.ID, d.ID
@@ -95,6 +94,7 @@ func (c *Catalog) check(
 	if from, err = c.sourceOf(ctx, shared); err != nil {
 		return from, err
 	}
+	from.trial = true
 	return from, eachRun(runs, func(values settings.Values) error {
 		// The dataset's reading options hold wherever the request gives none.
 		s, err := engine.ParseSettings(settings.Encode(from.Options), values)

@@ -11,9 +11,10 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/settings"
+	"github.com/prequel/prequel/engine/table"
 )
 
 type commands struct {
@@ -89,21 +90,21 @@ func readInput(path string) ([]byte, error) {
 		return nil, fault.Invalidf("%v", err)
 	}
 	defer func() { _ = f.Close() }()
-	data, err := io.ReadAll(io.LimitReader(f, dataset.MaxBytes+1))
+	data, err := io.ReadAll(io.LimitReader(f, ingest.MaxBytes+1))
 	if err != nil {
 		return nil, fault.Invalidf("%v", err)
 	}
 	return data, nil
 }
 
-func readTable(path string, options dataset.Options) (*dataset.Table, error) {
+func readTable(path string, options ingest.Options) (*table.Table, error) {
 	file, err := readInput(path)
 	if err != nil {
 		return nil, err
 	}
-	table, err := dataset.Read(file, options)
+	data, err := ingest.Read(file, options)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return table, nil
+	return data, nil
 }

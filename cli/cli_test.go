@@ -16,7 +16,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/table"
 	. "github.com/prequel/prequel/internal/fixture"
 )
 
@@ -116,7 +116,7 @@ func TestInspectReadsWhatSimulateWrites(t *testing.T) {
 	series, _ := prequel(t, 0, "simulate lorenz63 --rows 40 --seed 2")
 	Check(os.WriteFile("series.csv", []byte(series), 0o600))
 	printed, _ := prequel(t, 0, "inspect series.csv")
-	var summary dataset.Summary
+	var summary table.Summary
 	if Check(json.Unmarshal([]byte(printed), &summary)); summary.Rows != 40 || len(summary.Columns) != 3 || !slices.Equal(summary.Time.Columns, []string{"t"}) {
 		t.Errorf("printed %s", printed)
 	}

@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/prequel/prequel/engine"
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/experiment"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/settings"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // runExperiment checks every job before it runs any. Each gets a folder of its own.
@@ -33,7 +33,7 @@ func (cmd runCommand) runExperiment(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
-	pool, tables := parallel.NewPool(int(cmd.Threads)), map[string]*dataset.Table{}
+	pool, tables := parallel.NewPool(int(cmd.Threads)), map[string]*table.Table{}
 	jobs, estimate := make([]*engine.Job, len(runs)), engine.Estimate{}
 	for i, run := range runs {
 		if jobs[i], err = cmd.prepare(ctx, run.Values, pool, tables); err != nil {

@@ -24,7 +24,7 @@ func runJob(ctx context.Context, c console, job *engine.Job, episodes int, out f
 		return nil, err
 	}
 	for _, note := range job.AllNotes() {
-		c.sayf("%s", note)
+		c.sayf("%s", note.Text)
 	}
 	archive := new(engine.Memory)
 	bar := newProgressBar(c, episodes)

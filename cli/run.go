@@ -10,11 +10,12 @@ import (
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/amortize"
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
+	"github.com/prequel/prequel/engine/table"
 )
 
 type runCommand struct {
@@ -41,7 +42,7 @@ func (cmd runCommand) Run(ctx context.Context, c console) error {
 		return err
 	}
 	pool := parallel.NewPool(int(cmd.Threads))
-	job, err := cmd.prepare(ctx, values, pool, map[string]*dataset.Table{})
+	job, err := cmd.prepare(ctx, values, pool, map[string]*table.Table{})
 	if err != nil {
 		return err
 	}
@@ -99,7 +100,7 @@ func (cmd runCommand) values(base settings.Values) (settings.Values, error) {
 }
 
 // prepare reads the data once for each way of reading it, and keeps it in tables.
-func (cmd runCommand) prepare(ctx context.Context, values settings.Values, pool *parallel.Pool, tables map[string]*dataset.Table) (*engine.Job, error) {
+func (cmd runCommand) prepare(ctx context.Context, values settings.Values, pool *parallel.Pool, tables map[string]*table.Table) (*engine.Job, error) {
 	s, err := engine.ParseSettings(values)
 	if err != nil {
 		return nil, err
@@ -120,7 +121,7 @@ func (cmd runCommand) prepare(ctx context.Context, values settings.Values, pool 
 	return job, cmd.admit(ctx, job)
 }
 
-func (cmd runCommand) read(ctx context.Context, s engine.Settings, tables map[string]*dataset.Table) (in engine.Inputs, err error) {
+func (cmd runCommand) read(ctx context.Context, s engine.Settings, tables map[string]*table.Table) (in engine.Inputs, err error) {
 	if s.Kind == engine.Control {
 		if in.Environments = cmd.environments(engine.Hopper); cmd.File != "" { // Whoever runs a preset here is the operator.
 			err = fault.Invalidf("a control job gathers its own data, and takes no FILE")
@@ -156,7 +157,7 @@ func (cmd runCommand) attachment() (a engine.Attachment, err error) {
 	var file []byte
 	if cmd.Simulations != "" {
 		file, err = readInput(cmd.Simulations)
-		a.Simulations = []dataset.Upload{{File: file}}
+		a.Simulations = []ingest.Upload{{File: file}}
 	} else if cmd.From != "" {
 		if file, err = readInput(cmd.networkPath()); err == nil {
 			a.Trained, err = amortize.ReadTrained(file)
@@ -165,7 +166,7 @@ func (cmd runCommand) attachment() (a engine.Attachment, err error) {
 	return a, err
 }
 
-func (cmd runCommand) table(ctx context.Context, s engine.Settings, a engine.Attachment) (table *dataset.Table, err error) {
+func (cmd runCommand) table(ctx context.Context, s engine.Settings, a engine.Attachment) (data *table.Table, err error) {
 	var file []byte
 	if cmd.File != "" {
 		file, err = readInput(cmd.File)
@@ -175,8 +176,8 @@ func (cmd runCommand) table(ctx context.Context, s engine.Settings, a engine.Att
 	if err != nil {
 		return nil, err
 	}
-	if table, err = engine.ReadTable(s, a, []dataset.Upload{{File: file}}); err != nil {
+	if data, err = engine.WayOf(s, a).Read(ingest.Upload{File: file}); err != nil {
 		return nil, fmt.Errorf("%s: %w", cmp.Or(cmd.File, "the generated data"), err)
 	}
-	return table, nil
+	return data, nil
 }

@@ -3,8 +3,8 @@ package cli
 import (
 	"context"
 
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/simulate"
 )
@@ -16,8 +16,8 @@ type simulateCommand struct {
 }
 
 func (cmd simulateCommand) Run(ctx context.Context, c console) error {
-	if cmd.Rows < 1 || cmd.Rows > dataset.MaxRows {
-		return fault.Invalidf("--rows must be from 1 to %d", dataset.MaxRows)
+	if cmd.Rows < 1 || cmd.Rows > ingest.MaxRows {
+		return fault.Invalidf("--rows must be from 1 to %d", ingest.MaxRows)
 	}
 	return simulate.Systems[cmd.System].WriteCSV(ctx, c.out, cmd.Rows, random.Key(cmd.Seed))
 }

@@ -7,18 +7,19 @@ import (
 	"slices"
 
 	"github.com/prequel/prequel/engine/amortize"
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // amortization is the work of an amortize or an infer job.
 type amortization struct {
 	job                   *amortize.Job
-	observed, simulations *dataset.Table // the second may be nil
-	notes                 []string
+	observed, simulations *table.Table // the second may be nil
+	notes                 note.Notes
 }
 
 func newAmortization(s *Settings, in Inputs, pool *parallel.Pool) (*amortization, error) {
@@ -40,9 +41,7 @@ func newAmortization(s *Settings, in Inputs, pool *parallel.Pool) (*amortization
 	}
 	s.Amortized, a.notes = a.job.Settings, slices.Concat(in.Summary.Notes, a.job.Notes)
 	if simulations != nil {
-		for _, note := range simulations.Summary.Notes {
-			a.notes = append(a.notes, "In the simulations: "+note)
-		}
+		a.notes = append(a.notes, simulations.Summary.Notes.Within("In the simulations")...)
 	}
 	return a, nil
 }
@@ -56,7 +55,7 @@ func (a *amortization) InputHash(episode int) string {
 	return fmt.Sprintf("%.32s/%d", a.observed.SHA256, episode)
 }
 
-func (a *amortization) Notes() []string { return append([]string{}, a.notes...) }
+func (a *amortization) Notes() note.Notes { return slices.Clone(a.notes) }
 
 func (a *amortization) Step(ctx context.Context, checkpoint []byte, _ func(Event)) (Step, error) {
 	state, err := stateOf[amortize.State](checkpoint)

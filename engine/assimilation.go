@@ -6,32 +6,32 @@ import (
 	"sync"
 
 	"github.com/prequel/prequel/engine/assimilate"
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/smc"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // assimilation is the work of a job that forecasts.
 type assimilation struct {
 	*assimilate.Job
-	table   *dataset.Table
+	data    *table.Table
 	follows bool
 	hashes  func() []string
 }
 
-func newAssimilation(s *Settings, table *dataset.Table, pool *parallel.Pool) (*assimilation, error) {
+func newAssimilation(s *Settings, data *table.Table, pool *parallel.Pool) (*assimilation, error) {
 	if s.Follow && s.Holdout > 0 {
 		return nil, fault.Invalidf("holdout keeps the newest rows out, and follow takes them in; set holdout to 0, or follow to false")
 	}
-	job, err := assimilate.New(s.Settings, random.Key(s.Seed), table, pool)
+	job, err := assimilate.New(s.Settings, random.Key(s.Seed), data, pool)
 	if err != nil {
 		return nil, err
 	}
 	s.Settings = job.Recorded()
-	return &assimilation{job, table, s.Follow, sync.OnceValue(job.InputHashes)}, nil
+	return &assimilation{job, data, s.Follow, sync.OnceValue(job.InputHashes)}, nil
 }
 
 func (a *assimilation) InputHash(episode int) string {
@@ -75,7 +75,7 @@ func (a *assimilation) catalogue(archive report.Archive) report.Catalogue {
 
 func (a *assimilation) excerpts() []excerpt {
 	s := a.Recorded()
-	return []excerpt{{dataMember, a.table, slices.Concat(s.Targets, s.Known, s.Past)}}
+	return []excerpt{{dataMember, a.data, slices.Concat(s.Targets, s.Known, s.Past)}}
 }
 
 func (j *Job) assimilation() (*assimilation, error) {

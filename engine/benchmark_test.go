@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/prequel/prequel/engine/assimilate"
-	"github.com/prequel/prequel/engine/blob"
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/engine/internal/blob"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
@@ -22,7 +22,7 @@ import (
 func lorenzJob(b *testing.B, rows, threads int, overrides string) *Job {
 	s := Must(ParseSettings(settings.Values{"preset": settings.Literal("lorenz96")}, Must(settings.Parse([]byte(overrides)))))
 	file := Must(generated(simulate.Systems["lorenz96"].WriteCSV, rows)(b.Context()))
-	return Must(NewJob(s, Inputs{Table: Must(dataset.Read(file, s.Options))}, parallel.NewPool(threads)))
+	return Must(NewJob(s, Inputs{Table: Must(ingest.Read(file, s.Options))}, parallel.NewPool(threads)))
 }
 
 // The same episode on one thread and on two, in turn, so that both meet the same machine. Beside it
@@ -79,7 +79,7 @@ func hourlyJob(rows int) *Job {
 		file = fmt.Appendf(file, "%s,%s,%f\n", time.Unix(int64(3600*hour), 0).UTC().Format(time.DateTime), load, weather)
 	}
 	s := Must(ParseSettings(settings.Values{"known": settings.Literal("temperature")}))
-	return Must(NewJob(s, Inputs{Table: Must(dataset.Read(file, s.Options))}, parallel.NewPool(0)))
+	return Must(NewJob(s, Inputs{Table: Must(ingest.Read(file, s.Options))}, parallel.NewPool(0)))
 }
 
 // Hourly rows with a known covariate and a horizon of 24, under default settings. An append is all

@@ -10,8 +10,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/table"
 )
 
 const bundleReadme = `To run this job again and compare the results, byte for byte:
@@ -38,19 +39,19 @@ type manifest struct {
 	Tables map[string]bundledTable `json:"tables"`
 
 	// Format 1 has whole uploads in place of tables. These are each one's own reading options.
-	Uploads     []dataset.Options `json:"uploads,omitempty"`
-	Simulations []dataset.Options `json:"simulations,omitempty"`
+	Uploads     []ingest.Options `json:"uploads,omitempty"`
+	Simulations []ingest.Options `json:"simulations,omitempty"`
 }
 
 type bundledTable struct {
 	SHA256 string `json:"sha256"` // of its member
-	dataset.Layout
+	table.Layout
 }
 
 // excerpt is the part of a table that a job reads.
 type excerpt struct {
 	member  string
-	table   *dataset.Table
+	table   *table.Table
 	columns []string
 }
 

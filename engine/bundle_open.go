@@ -12,10 +12,11 @@ import (
 	"slices"
 
 	"github.com/prequel/prequel/engine/amortize"
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // Bundle is a job as someone has run it.
@@ -40,7 +41,7 @@ func OpenBundle(data []byte) (*Bundle, error) {
 	if err != nil {
 		return nil, damaged(err)
 	}
-	b := &Bundle{files: files, budget: 4 * dataset.MaxBytes}
+	b := &Bundle{files: files, budget: 4 * ingest.MaxBytes}
 	var m manifest
 	var values settings.Values
 	err = cmp.Or(b.decode("bundle.json", &m), b.decode("settings.json", &values), b.decode("provenance.json", &b.Provenance))
@@ -69,7 +70,7 @@ func (b *Bundle) read(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	content, err := io.ReadAll(io.LimitReader(file, min(b.budget, dataset.MaxBytes+1)))
+	content, err := io.ReadAll(io.LimitReader(file, min(b.budget, ingest.MaxBytes+1)))
 	b.budget -= int64(len(content))
 	return content, err
 }
@@ -103,16 +104,16 @@ func (b *Bundle) readInputs(m manifest) error {
 }
 
 func (b *Bundle) readTables(m manifest) (err error) {
-	read := func(name string) (*dataset.Table, error) {
+	read := func(name string) (*table.Table, error) {
 		file, err := b.files.Open(name)
 		if err != nil {
 			return nil, err
 		}
-		table, err := readValues(file, m.Tables[name].Layout)
+		data, err := readValues(file, m.Tables[name].Layout)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		return table, nil
+		return data, nil
 	}
 	b.Inputs.Table, err = read(dataMember)
 	if err != nil {
@@ -129,13 +130,13 @@ func (b *Bundle) readTables(m manifest) (err error) {
 
 // readUploads is for format 1.
 func (b *Bundle) readUploads(m manifest) error {
-	read := func(folder string, options []dataset.Options) (uploads []dataset.Upload, err error) {
+	read := func(folder string, options []ingest.Options) (uploads []ingest.Upload, err error) {
 		for i, own := range options {
 			file, err := b.read(fmt.Sprint(folder, "/", i+1))
 			if err != nil {
 				return nil, err
 			}
-			uploads = append(uploads, dataset.Upload{File: file, Options: own})
+			uploads = append(uploads, ingest.Upload{File: file, Options: own})
 		}
 		return uploads, nil
 	}
@@ -147,7 +148,7 @@ func (b *Bundle) readUploads(m manifest) error {
 	if err != nil {
 		return err
 	}
-	b.Inputs.Table, err = ReadTable(b.Settings, b.Inputs.Attachment, uploads)
+	b.Inputs.Table, err = WayOf(b.Settings, b.Inputs.Attachment).Read(uploads...)
 	return err
 }
 

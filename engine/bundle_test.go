@@ -14,7 +14,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/prequel/prequel/engine"
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
@@ -35,11 +35,11 @@ func finish(t *testing.T, s engine.Settings, inputs engine.Inputs) (*engine.Job,
 // expectSafeBundle runs a job on some uploads, looks for secrets in its bundle, and runs that again.
 func expectSafeBundle(t *testing.T, values settings.Values, attachment engine.Attachment, files ...[]byte) {
 	s := Must(engine.ParseSettings(values))
-	var uploads []dataset.Upload
+	var uploads []ingest.Upload
 	for _, file := range files {
-		uploads = append(uploads, dataset.Upload{File: file})
+		uploads = append(uploads, ingest.Upload{File: file})
 	}
-	job, archive := finish(t, s, engine.Inputs{Table: Must(engine.ReadTable(s, attachment, uploads)), Attachment: attachment})
+	job, archive := finish(t, s, engine.Inputs{Table: Must(engine.WayOf(s, attachment).Read(uploads...)), Attachment: attachment})
 	var file bytes.Buffer
 	Check(Must(job.Files(archive).Find("bundle.zip")).Write(t.Context(), &file, report.Selection{}))
 
@@ -140,7 +140,7 @@ func TestABundleOfDataSetsHoldsOnlyWhatWasReadAndReruns(t *testing.T) {
 			a := distuv.UnitNormal.Quantile((float64(row) + 0.5) / 300)
 			return fmt.Sprintf("%v,%v,%s,%s", a, a+wave(row)/20, secretNumber, secretWord)
 		})
-		attachment := engine.Attachment{Simulations: []dataset.Upload{{File: simulations}}}
+		attachment := engine.Attachment{Simulations: []ingest.Upload{{File: simulations}}}
 		expectSafeBundle(t, QuickInference("formula=a ~ normal(0, 1)"), attachment, []byte("y\n1.5\n0.2\n"))
 	})
 }

@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // A bundle's table is a CSV file with one line for every step of every series, in order. Its header and its
@@ -20,21 +20,27 @@ import (
 
 var oneLine = strings.NewReplacer("\r", " ", "\n", " ")
 
-func writeValues(w io.Writer, table *dataset.Table, names []string) error {
+func writeValues(w io.Writer, data *table.Table, names []string) error {
 	header := []string{"series", "time"}
-	columns := make([]dataset.Column, len(names))
+	columns := make([]int, len(names))
 	for i, name := range names {
 		header = append(header, oneLine.Replace(name))
-		columns[i], _ = table.Column(name) // One that is empty has no values.
+		columns[i], _ = data.Column(name) // One that is empty is at -1.
 	}
-	return report.WriteTable(w, header, len(table.Series)*table.Steps, func(row int) []any {
-		series, step := row/table.Steps, row%table.Steps
-		cells := []any{oneLine.Replace(table.Series[series]), table.Timeline.Label(step)}
+	var rows [][2]int
+	for i, series := range data.Series {
+		for step := series.Start; step < series.End(); step++ {
+			rows = append(rows, [2]int{i, step})
+		}
+	}
+	return report.WriteTable(w, header, len(rows), func(row int) []any {
+		series, step := &data.Series[rows[row][0]], rows[row][1]
+		cells := []any{oneLine.Replace(series.Name()), data.Timeline.Label(step)}
 		for _, column := range columns {
-			if column.Values == nil {
+			if column < 0 {
 				cells = append(cells, "")
 			} else {
-				cells = append(cells, column.Values[series][step])
+				cells = append(cells, series.Values(column).At(step))
 			}
 		}
 		return cells
@@ -42,13 +48,13 @@ func writeValues(w io.Writer, table *dataset.Table, names []string) error {
 }
 
 // readValues gives the table the hash of the file.
-func readValues(file io.Reader, layout dataset.Layout) (*dataset.Table, error) {
+func readValues(file io.Reader, layout table.Layout) (*table.Table, error) {
 	const longestLine = 16 << 20
 	hash := sha256.New()
 	lines := bufio.NewScanner(io.TeeReader(file, hash))
 	lines.Buffer(nil, longestLine)
 	lines.Scan() // the header
-	table, err := layout.Table(func(row []float64) error {
+	data, err := layout.Table(func(row []float64) error {
 		if !lines.Scan() {
 			return cmp.Or(lines.Err(), errors.New("it has too few lines"))
 		}
@@ -60,8 +66,8 @@ func readValues(file io.Reader, layout dataset.Layout) (*dataset.Table, error) {
 	if lines.Scan() {
 		return nil, errors.New("it has too many lines")
 	}
-	table.SHA256 = hex.EncodeToString(hash.Sum(nil))
-	return table, lines.Err()
+	data.SHA256 = hex.EncodeToString(hash.Sum(nil))
+	return data, lines.Err()
 }
 
 // parseValues fills a row from the end of a line.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/prequel/prequel/engine/control"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/report"
@@ -33,7 +34,7 @@ func (c *controlling) InputHash(episode int) string {
 	return fmt.Sprint("episode ", episode)
 }
 
-func (*controlling) Notes() []string { return []string{} }
+func (*controlling) Notes() note.Notes { return nil }
 
 func (c *controlling) Step(ctx context.Context, checkpoint []byte, emit func(Event)) (Step, error) {
 	state, err := stateOf[control.State](checkpoint)

@@ -10,11 +10,12 @@ import (
 	"io"
 	"slices"
 
-	"github.com/prequel/prequel/engine/blob"
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/internal/blob"
+	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/smc"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // Job is some settings applied to one version of a dataset. It holds no progress, and is safe
@@ -35,7 +36,7 @@ type work interface {
 	// InputHash identifies the data that an episode and all before it read. It is empty past the last.
 	InputHash(episode int) string
 	// Notes are what a user should know about the results.
-	Notes() []string
+	Notes() note.Notes
 	Step(ctx context.Context, checkpoint []byte, emit func(Event)) (Step, error)
 
 	cost() (coreSeconds, bytes float64)
@@ -50,7 +51,7 @@ func NewJob(s Settings, in Inputs, pool *parallel.Pool) (j *Job, err error) {
 	case Assimilate:
 		j.work, err = newAssimilation(&j.Settings, in.Table, pool)
 	case Control:
-		j.inputs.Table = new(dataset.Table)
+		j.inputs.Table = new(table.Table)
 		j.work, err = newControlling(&j.Settings, in.Environments, pool)
 	default:
 		j.work, err = newAmortization(&j.Settings, in, pool)
@@ -112,7 +113,10 @@ func (j *Job) Files(archive report.Archive) report.Catalogue {
 func (j *Job) FilesAfter(episodes int) report.Catalogue { return j.Files(&Memory{episode: episodes}) }
 
 // AllNotes are the Notes, after those on how the data was read that they do not already hold.
-func (j *Job) AllNotes() []string {
+func (j *Job) AllNotes() note.Notes {
 	notes := j.Notes()
-	return append(slices.DeleteFunc(slices.Clone(j.inputs.Summary.Notes), func(note string) bool { return slices.Contains(notes, note) }), notes...)
+	isHeld := func(reading note.Note) bool {
+		return slices.ContainsFunc(notes, func(n note.Note) bool { return n.Text == reading.Text })
+	}
+	return append(slices.DeleteFunc(slices.Clone(j.inputs.Summary.Notes), isHeld), notes...)
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/dustin/go-humanize"
 
@@ -19,13 +18,13 @@ type Estimate struct {
 // Estimate does no work of the job's.
 func (j *Job) Estimate() Estimate {
 	const program = 100 << 20
-	table := 16 * j.inputs.Steps * len(j.inputs.Series) * len(j.inputs.Columns)
-	for _, upload := range slices.Concat(j.inputs.Uploads, j.inputs.Simulations) {
-		table += 2 * len(upload.File)
-	}
+	table := j.inputs.Table.Bytes()
 	seconds, bytes := j.cost()
 	return Estimate{int64(min(float64(program+table)+bytes, 1e18)), math.Ceil(seconds)}
 }
+
+// Bytes is about how much memory the job holds while it does nothing.
+func (j *Job) Bytes() int64 { return j.Estimate().MemoryBytes - 100<<20 }
 
 // Then is the estimate of one job after another.
 func (e Estimate) Then(next Estimate) Estimate {

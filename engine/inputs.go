@@ -6,24 +6,46 @@ import (
 
 	"github.com/prequel/prequel/engine/amortize"
 	"github.com/prequel/prequel/engine/control"
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/engine/internal/blob"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // Attachment is what a job reads besides its dataset. It is fixed when the job is made.
 type Attachment struct {
-	Simulations []dataset.Upload
+	Simulations []ingest.Upload
 	Trained     *amortize.Trained
+}
+
+// Encode returns the attachment as it is stored, or nil if it is empty.
+func (a Attachment) Encode() ([]byte, error) {
+	if a.Simulations == nil && a.Trained == nil {
+		return nil, nil
+	}
+	return blob.Encode(a)
+}
+
+// DecodeAttachment is the inverse of Encode.
+func DecodeAttachment(data []byte) (a Attachment, err error) {
+	if data == nil {
+		return a, nil
+	}
+	a, err = blob.Decode[Attachment](data)
+	if a.Trained != nil {
+		a.Trained.Upgrade()
+	}
+	return a, err
 }
 
 // Inputs are all that a job reads.
 type Inputs struct {
-	*dataset.Table
+	*table.Table
 	Attachment
 	// Environments are for a control job, which has no table.
 	Environments control.Environments
 
-	simulationTable *dataset.Table // a bundle's, which stands for Simulations
+	simulationTable *table.Table // a bundle's, which stands for Simulations
 }
 
 // modelNames are those that a column of data sets may have in the model. A model that cannot be read has none, and NewJob says why.
@@ -38,24 +60,24 @@ func modelNames(s Settings, a Attachment) []string {
 	return slices.Concat(m.Parameters, m.Inputs, m.Observed)
 }
 
-// ReadTable reads a dataset as a kind of job takes it: as series in time, or as separate data sets.
-func ReadTable(s Settings, a Attachment, uploads []dataset.Upload) (*dataset.Table, error) {
+// WayOf is how a kind of job reads its dataset: as series in time, or as separate data sets.
+func WayOf(s Settings, a Attachment) ingest.Way {
 	if s.Kind == Assimilate {
-		return dataset.ReadAll(uploads, s.Options)
+		return ingest.Way{Options: s.Options}
 	}
-	return dataset.ReadSets(uploads, s.Options, modelNames(s, a))
+	return ingest.Way{Options: s.Options, Sets: true, Reserved: modelNames(s, a)}
 }
 
 // simulations returns nil if there are none.
-func (a Attachment) simulations(s Settings) (*dataset.Table, error) {
+func (a Attachment) simulations(s Settings) (*table.Table, error) {
 	if a.Simulations == nil {
 		return nil, nil
 	}
-	table, err := dataset.ReadSets(a.Simulations, dataset.Options{}, modelNames(s, a))
+	data, err := ingest.Way{Sets: true, Reserved: modelNames(s, a)}.Read(a.Simulations...)
 	if err != nil {
 		return nil, fault.Invalidf("simulations: %v", err)
 	}
-	return table, nil
+	return data, nil
 }
 
 // OwnData generates the file that a job runs on when it is given none.

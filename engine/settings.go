@@ -9,8 +9,8 @@ import (
 	"github.com/prequel/prequel/engine/amortize"
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/control"
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/settings"
 )
 
@@ -39,7 +39,7 @@ type Settings struct {
 	Common
 	Follow bool `json:"follow" doc:"Carry on whenever rows are appended to the dataset, and keep each forecast to be scored. Not with holdout."`
 	assimilate.Settings
-	dataset.Options
+	ingest.Options
 
 	// Those of the other kinds. Of Amortized, an infer job has only the Inference.
 	Amortized  amortize.Settings `json:"-"`
@@ -52,14 +52,14 @@ type assimilateSettings Settings
 type amortizeSettings struct {
 	Common
 	amortize.Settings
-	dataset.Options
+	ingest.Options
 }
 
 type inferSettings struct {
 	Common
 	FromJob string `json:"from_job,omitempty" doc:"The id of the amortize job whose model and network are used. In prequel run, --from stands for it."`
 	amortize.Inference
-	dataset.Options
+	ingest.Options
 }
 
 type controlSettings struct {

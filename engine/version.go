@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/prequel/prequel/engine/simd"
+	"github.com/prequel/prequel/engine/internal/simd"
 )
 
 // Version is the program's version, as Go recorded it in the build. Where that names no commit,

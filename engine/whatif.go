@@ -2,10 +2,11 @@ package engine
 
 import (
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/prequel/prequel/engine/fault"
-	"github.com/prequel/prequel/engine/features"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // WithFuture returns the job as it would be if the known covariates took the given values, one for
@@ -15,24 +16,21 @@ func (j *Job) WithFuture(series string, future map[string][]float64) (*Job, erro
 	if err != nil || len(future) == 0 {
 		return j, err
 	}
-	horizon, steps := j.Settings.Horizon, j.inputs.Steps
-	for i := range j.inputs.Series {
-		steps = max(steps, a.Origin(i)+horizon)
-	}
-	table := j.inputs.Extended(steps)
+	var changes []table.Change
+	horizon := j.Settings.Horizon
 	for _, name := range slices.Sorted(maps.Keys(future)) {
 		if !slices.Contains(j.Settings.Known, name) {
 			return nil, fault.Invalidf("future: %s is not among the job's known covariates, which are: %s", fault.Quote(name), fault.List(j.Settings.Known))
 		}
-		if len(future[name]) != horizon || slices.ContainsFunc(future[name], func(v float64) bool { return !features.Observed(v) }) {
+		if len(future[name]) != horizon || slices.ContainsFunc(future[name], math.IsNaN) {
 			return nil, fault.Invalidf("future: %s needs %d numbers, one for each time step ahead", fault.Quote(name), horizon)
 		}
-		column, _ := table.Column(name) // A known covariate is a column.
-		for i, id := range table.Series {
+		column, _ := j.inputs.Column(name) // A known covariate is a column.
+		for i, id := range j.inputs.SeriesNames() {
 			if series == "" || series == id {
-				copy(column.Values[i][a.Origin(i):], future[name])
+				changes = append(changes, table.Change{Series: i, Column: column, Values: table.Values{Start: a.Origin(i), Data: future[name]}})
 			}
 		}
 	}
-	return NewJob(j.Settings, Inputs{Table: table}, j.pool)
+	return NewJob(j.Settings, Inputs{Table: j.inputs.With(changes...)}, j.pool)
 }

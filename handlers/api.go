@@ -11,7 +11,8 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/prequel/prequel/engine"
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
 )
@@ -44,7 +45,7 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "DELETE", "/datasets/{id}", 204, "Delete a dataset", h.deleteDataset)
 	takesFile(route(a, "POST", "/datasets/{id}/rows", 200, "Append rows", h.appendRows))
 	route(a, "POST", "/datasets/{id}/rollback", 200, "Undo appended rows", h.rollBack)
-	takesSettings(route(a, "PUT", "/datasets/{id}/options", 200, "Read a dataset differently", h.rereadDataset).Put, settingsSchema(settings.Keys[dataset.Options]()))
+	takesSettings(route(a, "PUT", "/datasets/{id}/options", 200, "Read a dataset differently", h.rereadDataset).Put, settingsSchema(settings.Keys[ingest.Options]()))
 	route(a, "GET", "/datasets/{id}/uploads/{version}", 200, "Download an upload", h.getUpload)
 	route(a, "GET", "/datasets/{id}/preview", 200, "Preview a column", h.previewDataset)
 	route(a, "GET", "/datasets/{id}/roles", 200, "Get the default roles of the columns", h.getRoles)
@@ -91,6 +92,15 @@ func spellOutProblem(_ huma.Context, _ string, body any) (any, error) {
 	return body, nil
 }
 
+// newProblem gives an error's code as the problem's type.
+func newProblem(status int, detail, code string) *huma.ErrorModel {
+	problem := &huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: detail}
+	if code != "" {
+		problem.Type = "urn:prequel:" + code
+	}
+	return problem
+}
+
 type api struct {
 	huma.API
 	*Handlers
@@ -102,7 +112,8 @@ func route[In, Out any](a api, method, path string, status int, summary string, 
 	huma.Register(a, operation, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handle(ctx, in)
 		if err != nil {
-			return nil, huma.NewError(a.explain(ctx, err))
+			status, detail := a.explain(ctx, err)
+			return nil, newProblem(status, detail, fault.CodeOf(err))
 		}
 		return out, nil
 	})

@@ -7,14 +7,14 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/settings"
 )
 
 // readUpload returns a request's file, with its name if it has one. The query gives reading
 // options, apart from the parameters that are the route's own.
-func readUpload(r *http.Request, own ...string) (upload dataset.Upload, name string, err error) {
+func readUpload(r *http.Request, own ...string) (upload ingest.Upload, name string, err error) {
 	query := r.URL.Query()
 	for _, key := range own {
 		query.Del(key)
@@ -25,22 +25,22 @@ func readUpload(r *http.Request, own ...string) (upload dataset.Upload, name str
 			values[key] = settings.Literal(texts[0])
 		}
 	}
-	if upload.Options, err = settings.Decode[dataset.Options](values); err != nil {
+	if upload.Options, err = settings.Decode[ingest.Options](values); err != nil {
 		return upload, "", err
 	}
 
 	const framing = 1 << 20
-	if r.ContentLength > dataset.MaxBytes+framing {
-		return upload, "", dataset.ErrTooManyBytes
+	if r.ContentLength > ingest.MaxBytes+framing {
+		return upload, "", ingest.ErrTooManyBytes
 	}
-	r.Body = http.MaxBytesReader(nil, r.Body, dataset.MaxBytes+framing)
+	r.Body = http.MaxBytesReader(nil, r.Body, ingest.MaxBytes+framing)
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind == "multipart/form-data" {
 		upload.File, name, err = readMultipart(r)
 	} else {
 		upload.File, err = io.ReadAll(r.Body)
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		err = dataset.ErrTooManyBytes
+		err = ingest.ErrTooManyBytes
 	} else if err != nil {
 		err = fault.Invalidf(`the upload could not be read (%v); send the file as the body, or as the one multipart field "file", and any options in the query`, err)
 	}

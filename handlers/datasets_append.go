@@ -3,13 +3,13 @@ package handlers
 import (
 	"context"
 
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/store"
 )
 
 type appended struct {
 	store.Dataset
-	Change dataset.Growth `json:"change"`
+	Change ingest.Growth `json:"change"`
 }
 
 func (h *Handlers) appendRows(ctx context.Context, in *struct {

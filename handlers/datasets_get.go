@@ -22,7 +22,7 @@ func (h *Handlers) datasetPage(r *http.Request) (templ.Component, error) {
 	if d.Question != nil {
 		return templates.DraftDataset(d), nil
 	}
-	table, err := h.Catalog.Table(r.Context(), d.ID, d.Version, d.Options)
+	table, err := h.Catalog.Table(r.Context(), d)
 	if err != nil {
 		return nil, err
 	}

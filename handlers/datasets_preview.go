@@ -6,9 +6,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/table"
 )
 
 func (h *Handlers) previewDataset(ctx context.Context, in *struct {
@@ -17,39 +17,40 @@ func (h *Handlers) previewDataset(ctx context.Context, in *struct {
 	Series string `query:"series" doc:"Default: the first."`
 },
 ) (*reply[report.Preview], error) {
-	table, err := h.newestTable(ctx, in.ID)
+	data, err := h.newestTable(ctx, in.ID)
 	if err != nil {
 		return nil, err
-	} else if table.Grid != nil && in.Column == table.Grid.Variable {
-		return answer(report.NewPreview(table.Timeline, table.FieldMeans()), nil)
+	} else if data.Grid != nil && in.Column == data.Grid.Variable {
+		return answer(report.NewPreview(data.Timeline, data.FieldMeans()), nil)
 	}
-	column, err := table.Column(in.Column)
+	column, err := data.Column(in.Column)
 	if err != nil {
 		return nil, err
 	}
-	series := slices.Index(table.Series, cmp.Or(in.Series, table.Series[0]))
+	series := slices.Index(data.SeriesNames(), cmp.Or(in.Series, data.Series[0].Name()))
 	if series < 0 {
 		return nil, fault.Invalidf("the dataset has no series %s", fault.Quote(in.Series))
 	}
-	return answer(report.NewPreview(table.Timeline, column.Values[series]), nil)
+	values := data.Series[series].Values(column).Between(0, data.Steps)
+	return answer(report.NewPreview(data.Timeline, values), nil)
 }
 
 func (h *Handlers) mapDataset(ctx context.Context, in *ByID) (*attachment, error) {
-	table, err := h.newestTable(ctx, in.ID)
+	data, err := h.newestTable(ctx, in.ID)
 	if err != nil {
 		return nil, err
-	} else if table.Grid == nil {
+	} else if data.Grid == nil {
 		return nil, fault.Invalidf("this dataset is not a grid")
 	}
 	var figure bytes.Buffer
-	err = report.WriteNewestField(&figure, table)
+	err = report.WriteNewestField(&figure, data)
 	return attach("map.svg", report.ContentType(".svg"), figure.Bytes()), err
 }
 
-func (h *Handlers) newestTable(ctx context.Context, id string) (*dataset.Table, error) {
+func (h *Handlers) newestTable(ctx context.Context, id string) (*table.Table, error) {
 	d, err := h.Store.Dataset(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	return h.Catalog.Table(ctx, d.ID, d.Version, d.Options)
+	return h.Catalog.Table(ctx, d)
 }

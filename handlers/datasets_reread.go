@@ -3,7 +3,7 @@ package handlers
 import (
 	"context"
 
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/store"
 )
@@ -17,7 +17,7 @@ func (h *Handlers) rereadDataset(ctx context.Context, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	options, err := settings.Decode[dataset.Options](values)
+	options, err := settings.Decode[ingest.Options](values)
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/prequel/prequel/engine"
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/settings"
 )
 
@@ -18,7 +18,7 @@ func takesFile(path *huma.PathItem) {
 		"text/csv":            {Schema: file},
 		"multipart/form-data": {Schema: &huma.Schema{Type: "object", Required: []string{"file"}, Properties: map[string]*huma.Schema{"file": file}}},
 	}}
-	for _, key := range settings.Keys[dataset.Options]() {
+	for _, key := range settings.Keys[ingest.Options]() {
 		path.Post.Parameters = append(path.Post.Parameters, &huma.Param{Name: key.Name, In: "query", Schema: schemaOf(key)})
 	}
 }

@@ -10,6 +10,6 @@ func (h *Handlers) getUpload(ctx context.Context, in *struct {
 	Version int `path:"version"`
 },
 ) (*attachment, error) {
-	file, err := h.Store.Upload(ctx, in.ID, in.Version)
-	return attach(fmt.Sprint("upload-", in.Version), "application/octet-stream", file), err
+	upload, err := h.Store.Upload(ctx, in.ID, in.Version)
+	return attach(fmt.Sprint("upload-", in.Version), "application/octet-stream", upload.File), err
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // tables come after those that they refer to. River's are left out: jobs get new tickets by themselves.
-var tables = []string{"secrets", "datasets", "uploads", "jobs", "attachments", "events", "checkpoints", "results", "issues", "experiments", "experiment_jobs"}
+var tables = []string{"secrets", "datasets", "uploads", "parts", "jobs", "attachments", "events", "checkpoints", "results", "issues", "experiments", "experiment_jobs"}
 
 // Backup copies a database, as of one moment, to a new SQLite file. The database may be in use, and
 // is not changed. The file appears only once it is whole.

@@ -6,23 +6,24 @@ import (
 	"errors"
 	"time"
 
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // Dataset is a user's uploads, which are never altered, and how they are read.
 type Dataset struct {
-	ID        string          `json:"id"`
-	Name      string          `json:"name"`
-	Version   int             `json:"version"`
-	Options   dataset.Options `json:"options"`
-	CreatedAt time.Time       `json:"created_at"`
+	ID        string         `json:"id"`
+	Name      string         `json:"name"`
+	Version   int            `json:"version"`
+	Options   ingest.Options `json:"options"`
+	CreatedAt time.Time      `json:"created_at"`
 	Reading
 }
 
 // Reading is how a dataset's newest version was read, or the question that stops it from being read.
 type Reading struct {
-	dataset.Summary
+	table.Summary
 	Question *fault.Question `json:"question,omitempty" doc:"What must be answered before a draft can be read."`
 }
 
@@ -54,14 +55,14 @@ func jsonText(value any) string {
 }
 
 // AddDataset stores a first upload.
-func (s *Store) AddDataset(ctx context.Context, name string, file []byte, options dataset.Options, reading Reading) (d Dataset, err error) {
+func (s *Store) AddDataset(ctx context.Context, name string, file []byte, options ingest.Options, reading Reading) (d Dataset, err error) {
 	id := newID()
 	err = s.write(ctx, func(tx session) error {
 		if _, err := tx.exec(`INSERT INTO datasets (id, name, options, version, summary, created_at) VALUES ($1, $2, $3, 1, $4, $5)`,
 			id, name, jsonText(options), jsonText(reading), now()); err != nil {
 			return err
 		}
-		if err := tx.addUpload(id, 1, 0, dataset.Upload{File: file}); err != nil {
+		if err := tx.addUpload(id, 1, 0, ingest.Upload{File: file}); err != nil {
 			return err
 		}
 		d, err = tx.dataset(id)
@@ -80,7 +81,7 @@ func (s *Store) Datasets(ctx context.Context, page Page) ([]Dataset, error) {
 	return list(s.read(ctx), scanDataset, selectDatasets+`WHERE $1 = '' OR id < $1 ORDER BY id DESC LIMIT $2`, page.Before, page.Limit)
 }
 
-func (s session) addUpload(id string, version, parent int, upload dataset.Upload) error {
+func (s session) addUpload(id string, version, parent int, upload ingest.Upload) error {
 	_, err := s.exec(`INSERT INTO uploads (dataset_id, version, parent, options, created_at, content) VALUES ($1, $2, $3, $4, $5, $6)`,
 		id, version, parent, jsonText(upload.Options), now(), append([]byte{}, upload.File...))
 	return err
@@ -91,7 +92,7 @@ var ErrOvertaken = fault.New(fault.Conflict, "the dataset has changed meanwhile;
 
 // AddVersion makes a dataset's next version from an earlier one and an upload, which may be empty. It
 // queues the following jobs that had caught up.
-func (s *Store) AddVersion(ctx context.Context, id string, version, parent int, upload dataset.Upload, summary dataset.Summary) (d Dataset, err error) {
+func (s *Store) AddVersion(ctx context.Context, id string, version, parent int, upload ingest.Upload, summary table.Summary, parts ...Part) (d Dataset, err error) {
 	err = s.write(ctx, func(tx session) error {
 		if n, err := tx.exec(`UPDATE datasets SET version = $2, summary = $3 WHERE id = $1 AND version = $2 - 1`, id, version, jsonText(summary)); err != nil {
 			return err
@@ -99,6 +100,9 @@ func (s *Store) AddVersion(ctx context.Context, id string, version, parent int, 
 			return ErrOvertaken
 		}
 		if err := tx.addUpload(id, version, parent, upload); err != nil {
+			return err
+		}
+		if err := tx.addParts(id, parts); err != nil {
 			return err
 		}
 		jobs, err := list(tx, single[string], `SELECT id FROM jobs WHERE dataset_id = $1 AND follow AND state = $2 ORDER BY id`+forUpdate, id, Succeeded)
@@ -115,7 +119,7 @@ func (s *Store) AddVersion(ctx context.Context, id string, version, parent int, 
 
 // SetOptions changes how one version of a dataset is read, unless a job follows the dataset.
 // Other jobs keep the options that they were made with.
-func (s *Store) SetOptions(ctx context.Context, id string, version int, options dataset.Options, reading Reading) (d Dataset, err error) {
+func (s *Store) SetOptions(ctx context.Context, id string, version int, options ingest.Options, reading Reading) (d Dataset, err error) {
 	err = s.write(ctx, func(tx session) error {
 		if err := tx.lock("datasets", id, forUpdate); err != nil {
 			return err
@@ -136,10 +140,16 @@ func (s *Store) SetOptions(ctx context.Context, id string, version int, options 
 	return d, err
 }
 
-// Upload returns the bytes that made a version, as they came.
-func (s *Store) Upload(ctx context.Context, id string, version int) ([]byte, error) {
-	file, err := single[[]byte](s.read(ctx).row(`SELECT content FROM uploads WHERE dataset_id = $1 AND version = $2 AND length(content) > 0`, id, version))
-	return file, orNotFound(err, "such upload to dataset", id)
+// Upload returns the one that made a version, as it came.
+func (s *Store) Upload(ctx context.Context, id string, version int) (upload ingest.Upload, err error) {
+	var options []byte
+	err = s.read(ctx).row(`SELECT content, options FROM uploads
+		WHERE dataset_id = $1 AND version = $2 AND length(content) > 0`, id, version).Scan(&upload.File, &options)
+	if err != nil {
+		return upload, orNotFound(err, "such upload to dataset", id)
+	}
+	err = json.Unmarshal(options, &upload.Options)
+	return upload, err
 }
 
 // lineage is the versions that one is made of, itself included. $1 is the dataset, and $2 the version.
@@ -147,24 +157,27 @@ const lineage = `WITH RECURSIVE lineage (version, parent) AS (
 		SELECT version, parent FROM uploads WHERE dataset_id = $1 AND version = $2
 		UNION ALL SELECT u.version, u.parent FROM uploads u JOIN lineage l ON u.dataset_id = $1 AND u.version = l.parent) `
 
-// Uploads returns the files that make up one version of a dataset, and the version that each made.
-func (s *Store) Uploads(ctx context.Context, id string, version int) (uploads []dataset.Upload, versions []int, err error) {
+// Uploads returns the files that make up one version of a dataset.
+func (s *Store) Uploads(ctx context.Context, id string, version int) (uploads []ingest.Upload, err error) {
 	err = s.read(ctx).each(func(row scanner) error {
-		var u dataset.Upload
-		var made int
+		var u ingest.Upload
 		var options []byte
-		if err := row.Scan(&made, &u.File, &options); err != nil {
+		if err := row.Scan(&u.File, &options); err != nil {
 			return err
 		}
 		err := json.Unmarshal(options, &u.Options)
-		uploads, versions = append(uploads, u), append(versions, made)
+		uploads = append(uploads, u)
 		return err
-	}, lineage+`SELECT version, content, options FROM uploads
+	}, lineage+`SELECT content, options FROM uploads
 		WHERE dataset_id = $1 AND version IN (SELECT version FROM lineage) AND length(content) > 0 ORDER BY version`, id, version)
 	if err == nil && uploads == nil {
-		err = fault.New(fault.NotFound, "there is no version %d of dataset %s", version, fault.Quote(id))
+		err = noSuchVersion(id, version)
 	}
-	return uploads, versions, err
+	return uploads, err
+}
+
+func noSuchVersion(id string, version int) error {
+	return fault.New(fault.NotFound, "there is no version %d of dataset %s", version, fault.Quote(id))
 }
 
 // DeleteDataset deletes a dataset that no job uses.

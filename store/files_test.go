@@ -10,8 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/engine/table"
 	. "github.com/prequel/prequel/internal/fixture"
 )
 
@@ -64,7 +65,7 @@ func contents(t *testing.T, s *Store, job Job) string {
 	Check(s.ReadArchive(t.Context(), job.ID, func(a Archive) error {
 		return errors.Join(add([]byte(jsonText(a.Job))), add(Must(a.Checkpoint(1))), a.Results("part", 1, 9, add), a.Issues(func(_ int, content []byte) error { return add(content) }))
 	}))
-	uploads, _, err := s.Uploads(t.Context(), job.Dataset, 2)
+	uploads, err := s.Uploads(t.Context(), job.Dataset, 2)
 	return fmt.Sprint(all.String(), uploads, err, Must(s.Token(t.Context())), Must(s.Events(t.Context(), job.ID, 0, 99)), jsonText(Must(s.Experiments(t.Context(), Page{Limit: 9}))))
 }
 
@@ -74,7 +75,7 @@ func TestABackupOfADatabaseInUseRestoresWhole(t *testing.T) {
 	job := Must(s.AddExperiment(ctx, "sweep", nil, []NewJob{newJob(t, s)})).Jobs[0]
 	lease := leaseOf(t, s, job.ID, time.Hour)
 	Check(errors.Join(lease.SaveStep(ctx, stepOf(1, "a")), s.AddIssue(ctx, job.ID, 1, []byte{0, 255})))
-	Must(s.AddVersion(ctx, job.Dataset, 2, 1, dataset.Upload{}, dataset.Summary{}))
+	Must(s.AddVersion(ctx, job.Dataset, 2, 1, ingest.Upload{}, table.Summary{}))
 	want := contents(t, s, job)
 
 	Check(Backup(ctx, address, backup))

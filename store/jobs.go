@@ -6,10 +6,10 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/note"
 )
 
 // State is where a job stands.
@@ -41,8 +41,8 @@ type Job struct {
 	Follow         bool            `json:"-"`
 	Settings       json.RawMessage `json:"settings" doc:"Every setting, with automatic values filled in."`
 	Requested      json.RawMessage `json:"requested" doc:"The same without the automatic values, to start a similar job from."`
-	Notes          []string        `json:"notes"`
-	CreatedAt      time.Time       `json:"created_at"`
+	note.Published
+	CreatedAt time.Time `json:"created_at"`
 }
 
 // Progress counts finished episodes.
@@ -69,9 +69,10 @@ func scanJob(row scanner) (j Job, err error) {
 	var named struct{ Name, Kind, Environment string }
 	err = errors.Join(json.Unmarshal(settings, &named), json.Unmarshal(notes, &j.Notes))
 	if j.WantedVersion() != j.NewestVersion && named.Kind == "assimilate" {
-		j.Notes = append(j.Notes, fmt.Sprintf("The dataset has changed since this job was made. Its forecast starts from "+
-			"the newest row, but its model and its other files are still of version %d. A job with follow set keeps up.", j.DatasetVersion))
+		j.Notes.Add("dataset_changed", "The dataset has changed since this job was made. Its forecast starts from "+
+			"the newest row, but its model and its other files are still of version %d. A job with follow set keeps up.", j.DatasetVersion)
 	}
+	j.Published = j.Notes.Publish()
 	j.Requested = requested
 	j.Kind, j.Name, j.Settings, j.CreatedAt = named.Kind, cmp.Or(named.Name, j.Name, named.Environment), settings, time.UnixMilli(created).UTC()
 	return j, err
@@ -121,7 +122,7 @@ type NewJob struct {
 type Plan struct {
 	DatasetVersion int
 	Episodes       int
-	Notes          []string
+	Notes          note.Notes
 }
 
 // WantedVersion is the version of the dataset that the job's next step should read.

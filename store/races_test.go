@@ -6,7 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/engine/table"
 	. "github.com/prequel/prequel/internal/fixture"
 )
 
@@ -27,7 +28,7 @@ func TestAnAppendIsNotMissedByAJobThatIsJustEnding(t *testing.T) {
 		lease := leaseOf(t, s, job.ID, time.Hour)
 		atOnce(
 			func() {
-				Must(s.AddVersion(ctx, job.Dataset, 2, 1, dataset.Upload{File: []byte("more")}, dataset.Summary{}))
+				Must(s.AddVersion(ctx, job.Dataset, 2, 1, ingest.Upload{File: []byte("more")}, table.Summary{}))
 			},
 			func() {
 				if err := lease.Succeed(ctx, plan, nil); !errors.Is(err, ErrBehind) {

@@ -11,8 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/engine/note"
 	. "github.com/prequel/prequel/internal/fixture"
 )
 
@@ -24,10 +25,10 @@ func openAt(t *testing.T, address string) *Store {
 	return s
 }
 
-var plan = Plan{DatasetVersion: 1, Episodes: 20, Notes: []string{}}
+var plan = Plan{DatasetVersion: 1, Episodes: 20, Notes: note.Notes{}}
 
 func newJob(t *testing.T, s *Store) NewJob {
-	d := Must(s.AddDataset(t.Context(), "data", []byte("file"), dataset.Options{}, Reading{}))
+	d := Must(s.AddDataset(t.Context(), "data", []byte("file"), ingest.Options{}, Reading{}))
 	return NewJob{Dataset: d.ID, Plan: plan, Settings: map[string]int{}}
 }
 
@@ -229,7 +230,7 @@ func TestAnExperimentOfShortJobsIsLong(t *testing.T) {
 
 func TestTextThatPostgreSQLRefusesIsStillText(t *testing.T) {
 	s := open(t)
-	if d := Must(s.AddDataset(t.Context(), "a\x00\xff", []byte{0}, dataset.Options{}, Reading{})); d.Name != "a\uFFFD\uFFFD" {
+	if d := Must(s.AddDataset(t.Context(), "a\x00\xff", []byte{0}, ingest.Options{}, Reading{})); d.Name != "a\uFFFD\uFFFD" {
 		t.Errorf("named %q", d.Name)
 	}
 	if _, err := s.Job(t.Context(), "\x00"); fault.KindOf(err) != fault.NotFound {

@@ -3,10 +3,12 @@ package store
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 
 	"github.com/pressly/goose/v3"
 
 	"github.com/prequel/prequel/engine/amortize"
+	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/settings"
 )
 
@@ -15,40 +17,77 @@ func (s *Store) goMigrations() []*goose.Migration {
 	inSession := func(migrate func(session) error) *goose.GoFunc {
 		return &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error { return migrate(session{ctx, tx, s.backend}) }}
 	}
-	return []*goose.Migration{goose.NewGoMigration(5, inSession(upgradeInferenceSettings), nil)}
+	return []*goose.Migration{
+		goose.NewGoMigration(5, inSession(upgradeInferenceSettings), nil),
+		goose.NewGoMigration(7, inSession(codeNotes), nil),
+	}
 }
 
-// upgradeInferenceSettings keeps stored jobs reading their formulas and their columns as they did.
-func upgradeInferenceSettings(tx session) error {
-	type job struct {
-		id       string
-		settings []byte
+// rewrite calls change with the id of every row of a table, and the JSON in one of its columns.
+func rewrite[T any](tx session, table, column string, change func(id string, value T) error) error {
+	type row struct {
+		id    string
+		value []byte
 	}
-	scan := func(row scanner) (j job, err error) {
-		err = row.Scan(&j.id, &j.settings)
-		return j, err
+	scan := func(s scanner) (r row, err error) {
+		err = s.Scan(&r.id, &r.value)
+		return r, err
 	}
-	jobs, err := list(tx, scan, `SELECT id, settings FROM jobs`)
+	rows, err := list(tx, scan, `SELECT id, `+column+` FROM `+table)
 	if err != nil {
 		return err
 	}
-	for _, j := range jobs {
-		stored, err := settings.Parse(j.settings)
-		if err != nil {
+	for _, r := range rows {
+		var value T
+		if err := json.Unmarshal(r.value, &value); err != nil {
 			return err
 		}
-		changes := amortize.UpgradeFormat1(stored)
-		if len(changes) == 0 {
-			continue
-		}
-		upgraded := settings.Merge(stored, changes)
-		requested := settings.Merge(upgraded)
-		delete(requested, "trust_columns") // A clone is a new job, and has its columns checked.
-		_, err = tx.exec(`UPDATE jobs SET settings = $2, requested = $3 WHERE id = $1`,
-			j.id, jsonText(upgraded), jsonText(requested))
-		if err != nil {
+		if err := change(r.id, value); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// upgradeInferenceSettings keeps stored jobs reading their formulas and their columns as they did.
+func upgradeInferenceSettings(tx session) error {
+	return rewrite(tx, "jobs", "settings", func(id string, stored settings.Values) error {
+		changes := amortize.UpgradeFormat1(stored)
+		if len(changes) == 0 {
+			return nil
+		}
+		upgraded := settings.Merge(stored, changes)
+		requested := settings.Merge(upgraded)
+		delete(requested, "trust_columns") // A clone is a new job, and has its columns checked.
+		_, err := tx.exec(`UPDATE jobs SET settings = $2, requested = $3 WHERE id = $1`,
+			id, jsonText(upgraded), jsonText(requested))
+		return err
+	})
+}
+
+// codeNotes turns the sentences that jobs and datasets had into notes.
+func codeNotes(tx session) error {
+	coded := func(sentences []string) note.Notes {
+		notes := note.Notes{}
+		for _, sentence := range sentences {
+			notes.Add(note.Uncoded, "%s", sentence)
+		}
+		return notes
+	}
+	err := rewrite(tx, "jobs", "notes", func(id string, sentences []string) error {
+		_, err := tx.exec(`UPDATE jobs SET notes = $2 WHERE id = $1`, id, jsonText(coded(sentences)))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return rewrite(tx, "datasets", "summary", func(id string, summary map[string]json.RawMessage) error {
+		var sentences []string
+		if err := json.Unmarshal(summary["notes"], &sentences); err != nil {
+			return err
+		}
+		summary["coded_notes"] = json.RawMessage(jsonText(coded(sentences)))
+		_, err := tx.exec(`UPDATE datasets SET summary = $2 WHERE id = $1`, id, jsonText(summary))
+		return err
+	})
 }

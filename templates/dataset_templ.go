@@ -14,12 +14,12 @@ import (
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/assimilate"
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/table"
 	"github.com/prequel/prequel/store"
 )
 
 // Dataset shows how a file was read, and starts a job on it.
-func Dataset(d store.Dataset, table *dataset.Table, jobs []store.Job) templ.Component {
+func Dataset(d store.Dataset, data *table.Table, jobs []store.Job) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -134,7 +134,7 @@ func Dataset(d store.Dataset, table *dataset.Table, jobs []store.Job) templ.Comp
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = chooser("plotted", "Column", table.Variables()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = chooser("plotted", "Column", data.Variables()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -146,7 +146,7 @@ func Dataset(d store.Dataset, table *dataset.Table, jobs []store.Job) templ.Comp
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = startForm(d, table).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = startForm(d, data).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -235,7 +235,7 @@ func Dataset(d store.Dataset, table *dataset.Table, jobs []store.Job) templ.Comp
 	})
 }
 
-func startForm(d store.Dataset, table *dataset.Table) templ.Component {
+func startForm(d store.Dataset, data *table.Table) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -292,7 +292,7 @@ func startForm(d store.Dataset, table *dataset.Table) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		roles := defaultRoles(table)
+		roles := defaultRoles(data)
 		for _, column := range d.Columns {
 			if column.Mean != nil {
 				templ_7745c5c3_Err = columnRow(column, roles[column.Name]).Render(ctx, templ_7745c5c3_Buffer)
@@ -327,9 +327,9 @@ func startForm(d store.Dataset, table *dataset.Table) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var12 string
-		templ_7745c5c3_Var12, templ_7745c5c3_Err = templruntime.NewAttributeExpression(assimilate.DefaultHorizon(table, d.Steps)).Resolve(ctx)
+		templ_7745c5c3_Var12, templ_7745c5c3_Err = templruntime.NewAttributeExpression(assimilate.DefaultHorizon(data, d.Steps)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `dataset.templ`, Line: 93, Col: 123}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `dataset.templ`, Line: 93, Col: 122}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var12)
 		if templ_7745c5c3_Err != nil {
@@ -376,7 +376,7 @@ func startForm(d store.Dataset, table *dataset.Table) templ.Component {
 	})
 }
 
-func columnRow(column dataset.ColumnSummary, use string) templ.Component {
+func columnRow(column table.ColumnSummary, use string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -15,8 +15,9 @@ import (
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/amortize"
 	"github.com/prequel/prequel/engine/assimilate"
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/settings"
+	"github.com/prequel/prequel/engine/table"
 	"github.com/prequel/prequel/store"
 )
 
@@ -55,7 +56,7 @@ var stepWords = map[string][2]string{
 	"P7D": {"weekly", "week"}, "P1M": {"monthly", "month"}, "P3M": {"quarterly", "quarter"}, "P1Y": {"yearly", "year"},
 }
 
-func stepNoun(s dataset.Summary) string {
+func stepNoun(s table.Summary) string {
 	if s.Time == nil {
 		return "step"
 	}
@@ -63,7 +64,7 @@ func stepNoun(s dataset.Summary) string {
 }
 
 // steps writes a number of a dataset's time steps, such as "7 days".
-func steps(n int, s dataset.Summary) string {
+func steps(n int, s table.Summary) string {
 	if n == 1 {
 		return "1 " + stepNoun(s)
 	}
@@ -71,7 +72,7 @@ func steps(n int, s dataset.Summary) string {
 }
 
 // span says what time a dataset covers.
-func span(s dataset.Summary) string {
+func span(s table.Summary) string {
 	if s.Time == nil {
 		return "in file order"
 	}
@@ -94,9 +95,9 @@ func extent(d store.Dataset) string {
 }
 
 // defaultRoles are those that the form first offers, by column. They are what a job that names none gets.
-func defaultRoles(table *dataset.Table) map[string]string {
+func defaultRoles(data *table.Table) map[string]string {
 	roles := map[string]string{}
-	targets, known := assimilate.DefaultRoles(table, nil)
+	targets, known := assimilate.DefaultRoles(data, nil)
 	for role, names := range map[string][]string{"targets": targets, "known": known} {
 		for _, name := range names {
 			roles[name] = role
@@ -108,7 +109,7 @@ func defaultRoles(table *dataset.Table) map[string]string {
 // advancedKeys are the settings that the form to start a kind of job does not ask for in its own words.
 func advancedKeys(kind string) []settings.Key {
 	elsewhere := []string{"kind", "preset", "name", "dataset", "targets", "known", "past", "horizon", "follow", "formula", "simulator", "simulation_data"}
-	return settings.Without(engine.Keys(kind), append(elsewhere, settings.Names(settings.Keys[dataset.Options]())...)...)
+	return settings.Without(engine.Keys(kind), append(elsewhere, settings.Names(settings.Keys[ingest.Options]())...)...)
 }
 
 // listKeys names the settings that take a list, with spaces between them.

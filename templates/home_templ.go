@@ -11,7 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"github.com/prequel/prequel/engine"
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/store"
 )
@@ -194,7 +194,7 @@ func uploadForm(class string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = settingFields(settings.Keys[dataset.Options]()).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = settingFields(settings.Keys[ingest.Options]()).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

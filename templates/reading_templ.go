@@ -10,8 +10,8 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/store"
 )
@@ -194,7 +194,7 @@ func readingCard(d store.Dataset) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		for _, note := range d.Notes {
+		for _, note := range d.Sentences {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<li>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -263,7 +263,7 @@ func readingOptions(d store.Dataset, summary string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = settingFields(settings.Keys[dataset.Options]()).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = settingFields(settings.Keys[ingest.Options]()).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/amortize"
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/report"
 	. "github.com/prequel/prequel/internal/fixture"
@@ -55,7 +55,7 @@ func (r rig) expectToGoOn(job store.Job, folder string) {
 		} else {
 			provisional = fmt.Append(nil, job.Progress.Episode, ",")
 		}
-		_, _, err = r.catalog.Append(r.Context(), job.Dataset, dataset.Upload{File: more}, false)
+		_, _, err = r.catalog.Append(r.Context(), job.Dataset, ingest.Upload{File: more}, false)
 		Check(err)
 	} else if job.State == store.Cancelled {
 		Must(r.store.Resume(r.Context(), job.ID))

@@ -136,9 +136,9 @@ func settle(ctx context.Context, lease *store.Lease, ending error, log *slog.Log
 	log.Error("a job failed", "error", ending)
 	reason, _, _ := strings.Cut(ending.Error(), "\n")
 	if errors.Is(ending, store.ErrDiskFull) {
-		reason = "the database's disk is full, or cannot be written; every finished episode is kept, so free some space and resume the job"
+		reason = "the database's disk is full, or cannot be written; free some space and resume the job"
 	} else if strings.Contains(reason, "panic: ") {
-		reason = fmt.Sprintf("a bug in Prequel stopped the job (%s); the worker's log has the details, and every finished episode is kept", reason)
+		reason = fmt.Sprintf("a bug in Prequel stopped the job (%s); the worker's log has the details", reason)
 	}
 	return lease.Fail(ctx, reason)
 }

@@ -16,7 +16,7 @@ import (
 
 	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine"
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/gym"
@@ -54,7 +54,7 @@ func (r rig) start() (stop func()) {
 }
 
 func (r rig) submit(file []byte, overrides ...string) store.Job {
-	d := Must(r.catalog.AddDataset(r.Context(), "", dataset.Upload{File: file}, false))
+	d := Must(r.catalog.AddDataset(r.Context(), "", ingest.Upload{File: file}, false))
 	return Must(r.catalog.Submit(r.Context(), Quick(append(overrides, "dataset="+d.ID)...), ""))
 }
 
@@ -88,7 +88,7 @@ func (r rig) expectSameAsOneRun(job store.Job, file []byte) {
 		return all
 	}
 	s := Must(catalog.Settings(job))
-	direct, memory := Must(engine.NewJob(s, engine.Inputs{Table: Must(engine.ReadTable(s, engine.Attachment{}, []dataset.Upload{{File: file}}))}, parallel.NewPool(1))), new(engine.Memory)
+	direct, memory := Must(engine.NewJob(s, engine.Inputs{Table: Must(engine.WayOf(s, engine.Attachment{}).Read(ingest.Upload{File: file}))}, parallel.NewPool(1))), new(engine.Memory)
 	for range direct.Episodes() {
 		Check(memory.Advance(r.Context(), direct, func(engine.Event) {}))
 	}
@@ -129,7 +129,7 @@ func TestInterruptionsChangeNoResult(t *testing.T) {
 
 func TestAnInterruptedTrainingGivesTheSameBytes(t *testing.T) {
 	r, file := newRig(t), []byte("a,b,c\n0.5,1.5,2.1\n")
-	d := Must(r.catalog.AddDataset(t.Context(), "", dataset.Upload{File: file}, false))
+	d := Must(r.catalog.AddDataset(t.Context(), "", ingest.Upload{File: file}, false))
 	job := Must(r.catalog.Submit(t.Context(), QuickInference("dataset="+d.ID, "epochs=120", "warm_up=0.1"), ""))
 	for _, episode := range []int{2, 12} {
 		stop := r.start()
@@ -216,7 +216,7 @@ func TestAFollowingJobGivesTheBytesOfOneWholeUpload(t *testing.T) {
 	}
 	job := r.submit(upTo(0, 149), "follow=true", "known=rain")
 	add := func(file []byte, revise bool) {
-		_, _, err := r.catalog.Append(t.Context(), job.Dataset, dataset.Upload{File: file}, revise)
+		_, _, err := r.catalog.Append(t.Context(), job.Dataset, ingest.Upload{File: file}, revise)
 		Check(err)
 	}
 	r.start()

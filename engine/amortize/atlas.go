@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/prequel/prequel/engine/simd"
+	"github.com/prequel/prequel/engine/internal/simd"
 )
 
 // Atlas says where the simulations lie, without the help of the network, whose summary could hide what is odd.

@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/prequel/prequel/engine/internal/nn"
 	"github.com/prequel/prequel/engine/metric"
-	"github.com/prequel/prequel/engine/nn"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/smc"
 )

@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/prequel/prequel/engine/formula"
+	"github.com/prequel/prequel/engine/internal/nn"
 	"github.com/prequel/prequel/engine/metric"
-	"github.com/prequel/prequel/engine/nn"
 	"github.com/prequel/prequel/engine/random"
 )
 

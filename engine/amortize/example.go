@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/parallel"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // ExampleData returns a file of a few held-out simulations, for a job that is given no observations.
 // It also shows the shape that those should have.
-func ExampleData(s Settings, simulations *dataset.Table) ([]byte, error) {
+func ExampleData(s Settings, simulations *table.Table) ([]byte, error) {
 	const sets = 8
 	j, err := prepare(s, 0, simulations, parallel.NewPool(1))
 	if err != nil {

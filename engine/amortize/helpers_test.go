@@ -5,9 +5,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/settings"
+	"github.com/prequel/prequel/engine/table"
 	. "github.com/prequel/prequel/internal/fixture"
 )
 
@@ -24,12 +25,13 @@ func conjugateEvidence(y ...float64) float64 {
 	return -(n*math.Log(2*math.Pi) + math.Log(n+1) + squares - sum*sum/(n+1)) / 2
 }
 
-func setsIn(file string, s Settings) *dataset.Table {
+func setsIn(file string, s Settings) *table.Table {
 	if file == "" {
 		return nil
 	}
 	m := Must(s.Model())
-	return Must(dataset.ReadSets([]dataset.Upload{{File: []byte(file)}}, dataset.Options{}, slices.Concat(m.Parameters, m.Inputs, m.Observed)))
+	way := ingest.Way{Sets: true, Reserved: slices.Concat(m.Parameters, m.Inputs, m.Observed)}
+	return Must(way.Read(ingest.Upload{File: []byte(file)}))
 }
 
 // tryJob makes a small job, with some settings as JSON members.

@@ -9,11 +9,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/formula"
+	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // The children of a job's root key. Stored jobs resume to the same results only while these stay.
@@ -33,7 +34,7 @@ type Job struct {
 	Settings Settings
 	Model    *formula.Model
 	Sets     []formula.Data
-	Notes    []string
+	Notes    note.Notes
 	// Columns and SimulationColumns are those of its two tables that the job reads.
 	Columns, SimulationColumns []string
 
@@ -47,7 +48,7 @@ type Job struct {
 }
 
 // New checks settings against the data and prepares a job that trains. Simulations may be nil.
-func New(s Settings, seed random.Key, observed, simulations *dataset.Table, pool *parallel.Pool) (j *Job, err error) {
+func New(s Settings, seed random.Key, observed, simulations *table.Table, pool *parallel.Pool) (j *Job, err error) {
 	if j, err = prepare(s, seed, simulations, pool); err != nil {
 		return nil, err
 	} else if err := j.readSets(observed); err != nil {
@@ -63,8 +64,8 @@ func New(s Settings, seed random.Key, observed, simulations *dataset.Table, pool
 	return j, j.buildNetworks()
 }
 
-func prepare(s Settings, seed random.Key, simulations *dataset.Table, pool *parallel.Pool) (j *Job, err error) {
-	j = &Job{Settings: s, Notes: []string{}, seed: seed, pool: pool}
+func prepare(s Settings, seed random.Key, simulations *table.Table, pool *parallel.Pool) (j *Job, err error) {
+	j = &Job{Settings: s, seed: seed, pool: pool}
 	if j.Model, err = s.Model(); err != nil {
 		return nil, err
 	}
@@ -81,8 +82,8 @@ func prepare(s Settings, seed random.Key, simulations *dataset.Table, pool *para
 }
 
 // Apply prepares a job that answers data sets with what another has trained.
-func Apply(t *Trained, inference Inference, seed random.Key, observed *dataset.Table, pool *parallel.Pool) (j *Job, err error) {
-	j = &Job{Settings: t.Settings, Notes: []string{}, seed: seed, pool: pool, shape: t.Shape, given: t}
+func Apply(t *Trained, inference Inference, seed random.Key, observed *table.Table, pool *parallel.Pool) (j *Job, err error) {
+	j = &Job{Settings: t.Settings, seed: seed, pool: pool, shape: t.Shape, given: t}
 	if j.Model, err = t.Settings.Model(); err != nil {
 		return nil, err
 	} else if t.Shape != nil {
@@ -98,7 +99,7 @@ func Apply(t *Trained, inference Inference, seed random.Key, observed *dataset.T
 	return j, j.readSets(observed)
 }
 
-func (j *Job) readSets(observed *dataset.Table) (err error) {
+func (j *Job) readSets(observed *table.Table) (err error) {
 	r := newColumns(j.Model, observed, j.Settings.TrustColumns)
 	if j.Sets, err = r.readSets(); err != nil {
 		return err
@@ -126,7 +127,7 @@ func (j *Job) chooseMethod() error {
 		return fault.Invalidf("method %s simulates, so every input needs values in the formula, as in `input t = seq(1, 10, 1)`; or set method to smc", s.Method)
 	case m.LogLikelihood == nil && s.Method == "npe":
 		s.SelfConsistency = 0
-		j.Notes = append(j.Notes, "There is no likelihood, so there is no self-consistency term and no evidence. Method nple learns one.")
+		j.Notes.Add("no_likelihood", "There is no likelihood, so there is no self-consistency term and no evidence. Method nple learns one.")
 	}
 	return nil
 }

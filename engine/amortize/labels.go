@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/formula"
+	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/engine/note"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // A label is a column of numbers that say which thing a row is of, and measure nothing.
@@ -21,18 +23,21 @@ var labelName = regexp.MustCompile(`(?i)^(plate|batch|group|block|lot|cage|tank|
 
 // isIndex is true of the first column of a data frame that was saved with its index.
 func (r *columns) isIndex(name string) bool {
-	all := r.table.Summary.Columns
+	all := r.data.Summary.Columns
 	if name != all[0].Name || !unnamed(name) || r.inModel(name) {
 		return false
 	}
-	hasHeader := slices.ContainsFunc(all[1:], func(c dataset.ColumnSummary) bool { return !unnamed(c.Name) })
+	hasHeader := slices.ContainsFunc(all[1:], func(c table.ColumnSummary) bool { return !unnamed(c.Name) })
 	return hasHeader || all[0].Type == "id"
 }
 
 // valuesOf returns those that a column has, series after series.
 func (r *columns) valuesOf(name string) []float64 {
-	column, _ := r.table.Column(name) // One that is absent or empty has no values.
-	return slices.DeleteFunc(slices.Concat(column.Values...), math.IsNaN)
+	column, err := r.data.Column(name)
+	if err != nil { // It is absent or empty.
+		return nil
+	}
+	return slices.DeleteFunc(slices.Concat(r.data.Numbers(column)...), math.IsNaN)
 }
 
 func allWhole(values []float64) bool {
@@ -51,7 +56,7 @@ func countsUp(values []float64) bool {
 
 // seemsLabel goes by a column's own name and values.
 func (r *columns) seemsLabel(name string) bool {
-	return labelName.MatchString(name) || dataset.IsSetName(name) || r.isIndex(name) || countsUp(r.valuesOf(name))
+	return labelName.MatchString(name) || ingest.IsSetName(name) || r.isIndex(name) || countsUp(r.valuesOf(name))
 }
 
 // stem is what names such as y1, y2 and y10, or a, b and c, have in common.
@@ -98,8 +103,8 @@ func (r *columns) checkPositions(names []string) error {
 
 // checkIndex refuses to pool rows whose index repeats as the ids of several data sets do.
 func (r *columns) checkIndex() error {
-	name := r.table.Summary.Columns[0].Name
-	if r.trusted || r.table.Summary.Series != nil || !r.isIndex(name) {
+	name := r.data.Summary.Columns[0].Name
+	if r.trusted || r.data.Summary.Series != nil || !r.isIndex(name) {
 		return nil
 	}
 	values := r.valuesOf(name)
@@ -112,7 +117,7 @@ func (r *columns) checkIndex() error {
 
 // idColumn finds a label that has no value twice, or returns "". One with a name says more than an index.
 func (r *columns) idColumn() (found string) {
-	for _, c := range r.table.Summary.Columns {
+	for _, c := range r.data.Summary.Columns {
 		isLabel := c.Type == "id" || r.isIndex(c.Name) || labelName.MatchString(c.Name)
 		if !isLabel || slices.Contains(r.read, c.Name) {
 			continue
@@ -129,18 +134,18 @@ func (r *columns) idColumn() (found string) {
 // nameRows gives its own ids to the data sets of a file that has one in each row, if it has any.
 func (r *columns) nameRows(sets []formula.Data) {
 	name := r.idColumn()
-	if name == "" || r.table.Summary.Series != nil || len(sets) != r.table.Steps {
+	if name == "" || r.data.Summary.Series != nil || len(sets) != r.data.Steps {
 		return
 	}
-	ids, _ := r.table.Column(name) // It has values.
-	for row, id := range ids.Values[0] {
+	column, _ := r.data.Column(name) // It has values.
+	for row, id := range r.data.Series[0].Numbers[column] {
 		sets[row].ID = strconv.FormatFloat(id, 'f', -1, 64)
 		if math.IsNaN(id) {
 			sets[row].ID = fmt.Sprint("row ", row+1)
 		}
 	}
 	r.read = append(r.read, name)
-	r.notef("Named the data sets by %s.", fault.Quote(name))
+	r.notes.Add("sets_named", "Named the data sets by %s.", note.Quote(name))
 }
 
 // labels lists the columns left to match that seem to be labels, such as a simulation's seed.

@@ -4,9 +4,9 @@ import (
 	"math"
 
 	"github.com/prequel/prequel/engine/formula"
-	"github.com/prequel/prequel/engine/nn"
+	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/random"
-	"github.com/prequel/prequel/engine/simd"
 )
 
 // Losses are the terms of the training loss, for one simulation on average. A term that is off is NaN.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/prequel/prequel/engine/formula"
 	"github.com/prequel/prequel/engine/internal/gradcheck"
-	"github.com/prequel/prequel/engine/nn"
+	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/random"
-	"github.com/prequel/prequel/engine/simd"
 	. "github.com/prequel/prequel/internal/fixture"
 )
 

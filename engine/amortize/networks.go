@@ -3,11 +3,11 @@ package amortize
 import (
 	"math"
 
-	"github.com/prequel/prequel/engine/flow"
 	"github.com/prequel/prequel/engine/formula"
-	"github.com/prequel/prequel/engine/nn"
+	"github.com/prequel/prequel/engine/internal/flow"
+	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/random"
-	"github.com/prequel/prequel/engine/simd"
 )
 
 // architecture lays out a job's networks. A data set is some exchangeable rows of one width: if its

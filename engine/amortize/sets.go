@@ -10,6 +10,7 @@ import (
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/formula"
+	"github.com/prequel/prequel/engine/note"
 )
 
 // mostSets bounds the data sets of one job.
@@ -34,7 +35,7 @@ func (r *columns) readSets() (sets []formula.Data, err error) {
 	case slices.Max(observed) != "":
 		err = r.wrongShape()
 	case len(rest) == len(m.Observed):
-		r.notef("Took the columns %s for %s.", fault.List(rest), fault.List(m.Observed))
+		r.notes.Add("columns_by_position", "Took the columns %s for %s.", note.List(rest), note.List(m.Observed))
 		sets, err = r.readLong(inputs, rest)
 	default:
 		sets, err = r.readWide(inputs, rest)
@@ -52,10 +53,10 @@ func (r *columns) readSets() (sets []formula.Data, err error) {
 		err = r.complete(sets[i])
 	}
 	if unused := r.unused(r.read); unused != nil {
-		r.notef("The model has no use for %s.", fault.List(unused))
+		r.notes.Add("columns_unused", "The model has no use for %s.", note.List(unused))
 	}
-	if by := r.table.Summary.Series; by != nil && by.Columns[0] != "dataset" {
-		r.notef("Took %s from %s.", fault.Count(len(sets), "data set"), fault.List(by.Columns))
+	if by := r.data.Summary.Series; by != nil && by.Columns[0] != "dataset" {
+		r.notes.Add("sets_found", "Took %s from %s.", note.Count(len(sets), "data set"), note.List(by.Columns))
 	}
 	return sets, err
 }
@@ -84,7 +85,7 @@ func (r *columns) eventFlags() (names []string) {
 	for _, name := range r.names {
 		if (strings.EqualFold(name, "MDV") || strings.EqualFold(name, "EVID")) && !r.inModel(name) {
 			names = append(names, name)
-			r.notef("Took the rows where %s is not 0 as having no observation.", name)
+			r.notes.Add("event_flags", "Took the rows where %s is not 0 as having no observation.", name)
 		}
 	}
 	return names
@@ -93,20 +94,20 @@ func (r *columns) eventFlags() (names []string) {
 func (r *columns) readLong(inputs, observed []string) (sets []formula.Data, err error) {
 	m, n, t := r.model, len(inputs), slices.Index(r.model.Inputs, formula.Time)
 	used := slices.Concat(inputs, observed, r.eventFlags())
-	groups, by, unused := r.rows(used), r.table.Summary.Series, r.unused(used)
+	groups, by, unused := r.rows(used), r.data.Summary.Series, r.unused(used)
 	if i, spare := slices.Index(inputs, ""), slices.DeleteFunc(r.without(used), unnamed); i >= 0 && len(spare) > 0 {
 		return nil, fault.Invalidf("the data has no column %s, and has no use for %s; rename the one that it is, or remove them to take the formula's values", fault.Quote(m.Inputs[i]), fault.List(spare))
 	}
 	if by == nil && m.Design.Rows == 1 && t < 0 {
 		groups = slices.Collect(slices.Chunk(groups[0], 1))
-		r.notef("Took each row for a data set. To join rows into one, give them a column `dataset`.")
+		r.notes.Add("rows_are_sets", "Took each row for a data set. To join rows into one, give them a column `dataset`.")
 	} else if err := r.checkIndex(); err != nil {
 		return nil, err
 	}
 	for i, rows := range groups {
 		d := formula.Data{ID: strconv.Itoa(i + 1), Rows: len(rows)}
 		if by != nil {
-			d.ID = r.table.Series[i]
+			d.ID = r.data.Series[i].Name()
 		}
 		if when := r.timeColumn(); len(rows) > 1 && when != "" && t < 0 {
 			return nil, fault.Invalidf("the rows have times, in %s, and the model would pool them as exchangeable; declare `input t` and use it, or remove that column", fault.Quote(when))
@@ -134,7 +135,7 @@ func (r *columns) readLong(inputs, observed []string) (sets []formula.Data, err 
 // seemsSeveral is true of rows whose times start again or mostly repeat or, without times, of more unnamed rows than the design has.
 func (r *columns) seemsSeveral(rows [][]float64, t int) bool {
 	if t < 0 {
-		return r.table.Summary.Series == nil && len(rows) > max(r.model.Design.Rows, 1)
+		return r.data.Summary.Series == nil && len(rows) > max(r.model.Design.Rows, 1)
 	}
 	times := column(rows, t)
 	if len(times) > 0 && times[0] > times[len(times)-1] {
@@ -147,8 +148,8 @@ func (r *columns) seemsSeveral(rows [][]float64, t int) bool {
 func (r *columns) supply(d *formula.Data, inputs []string) error {
 	m, n := r.model, len(inputs)
 	for i, column := range inputs {
-		if column == "" && d.ID == cmp.Or(r.table.Series[0], "1") {
-			r.notef("The data gives no %s, so the formula's values are taken.", fault.Quote(m.Inputs[i]))
+		if column == "" && d.ID == cmp.Or(r.data.Series[0].Name(), "1") {
+			r.notes.Add("design_inputs", "The data gives no %s, so the formula's values are taken.", note.Quote(m.Inputs[i]))
 		}
 		for row := 0; column == "" && row < d.Rows; row++ {
 			switch {

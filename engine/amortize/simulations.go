@@ -3,7 +3,6 @@ package amortize
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -12,11 +11,12 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/formula"
 	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/random"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // example is a data set with the parameters that made it, as standard normals. An observed one has none.
@@ -101,8 +101,8 @@ func (s Shape) applyTo(m *formula.Model) *formula.Model {
 
 // readSimulations takes a column for each parameter, and the others for the data. Where a simulation
 // has several rows they are exchangeable, unless they have times.
-func (j *Job) readSimulations(table *dataset.Table) (err error) {
-	r := newColumns(j.Model, table, j.Settings.TrustColumns)
+func (j *Job) readSimulations(data *table.Table) (err error) {
+	r := newColumns(j.Model, data, j.Settings.TrustColumns)
 	parameters, err := r.findAll(j.Model.Parameters)
 	if err != nil {
 		return err
@@ -110,13 +110,13 @@ func (j *Job) readSimulations(table *dataset.Table) (err error) {
 	r.names = r.without(parameters)
 	if labels := r.labels(); labels != nil {
 		r.names = r.without(labels)
-		j.Notes = append(j.Notes, fmt.Sprintf("In the simulations: Set aside as labels: %s.", fault.List(labels)))
+		j.Notes.Add("labels_set_aside", "In the simulations: Set aside as labels: %s.", note.List(labels))
 	}
 	if slices.Contains(parameters, "") || len(r.names) == 0 {
-		return fault.Invalidf("simulations: they need a column for each of %s, and one or more of data; the numeric columns are %s", fault.List(j.Model.Parameters), fault.List(table.Names()))
+		return fault.Invalidf("simulations: they need a column for each of %s, and one or more of data; the numeric columns are %s", fault.List(j.Model.Parameters), fault.List(data.Columns))
 	}
 	groups := r.rows(slices.Concat(parameters, r.names))
-	if table.Summary.Series == nil {
+	if data.Summary.Series == nil {
 		groups = slices.Collect(slices.Chunk(groups[0], 1))
 	}
 	counts := map[int]int{}

@@ -6,10 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/prequel/prequel/engine/nn"
+	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/optimize"
 	"github.com/prequel/prequel/engine/random"
-	"github.com/prequel/prequel/engine/simd"
 )
 
 // Epoch is the losses in one pass over the simulations, and on the held-out ones after it.

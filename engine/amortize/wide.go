@@ -8,9 +8,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/formula"
+	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/engine/note"
 )
 
 var numeral = regexp.MustCompile(`\d+(\.\d+)?`)
@@ -49,14 +50,14 @@ func (r *columns) header(names []string) (ordered []string, times []float64, err
 	slices.SortStableFunc(ordered, func(a, b string) int {
 		return cmp.Compare(numbers[slices.Index(names, a)], numbers[slices.Index(names, b)])
 	})
-	counting := len(names) == r.model.Design.Rows && !dataset.TimeName.MatchString(prefix)
+	counting := len(names) == r.model.Design.Rows && !ingest.TimeName.MatchString(prefix)
 	for i, t := range times {
 		counting = counting && t == float64(i)+min(times[0], 1)
 	}
 	if counting {
 		return ordered, nil, nil
 	}
-	r.notef("Took the times from the names of the columns, %s.", fault.List(ordered))
+	r.notes.Add("times_from_names", "Took the times from the names of the columns, %s.", note.List(ordered))
 	return ordered, times, nil
 }
 
@@ -76,8 +77,8 @@ func (r *columns) readWide(inputs, values []string) (sets []formula.Data, err er
 	first := 1 // the number of the first row
 	for series, rows := range groups {
 		for i, row := range rows {
-			d := formula.Data{ID: cmp.Or(r.table.Series[series], strconv.Itoa(i+first)), Rows: len(values) / len(m.Observed), Values: row[n:]}
-			if d.Inputs = slices.Repeat(row[:n], d.Rows); len(rows) > 1 && r.table.Summary.Series != nil {
+			d := formula.Data{ID: cmp.Or(r.data.Series[series].Name(), strconv.Itoa(i+first)), Rows: len(values) / len(m.Observed), Values: row[n:]}
+			if d.Inputs = slices.Repeat(row[:n], d.Rows); len(rows) > 1 && r.data.Summary.Series != nil {
 				d.ID += fmt.Sprintf(" (%d)", i+1)
 			}
 			for place, time := range times {
@@ -86,7 +87,7 @@ func (r *columns) readWide(inputs, values []string) (sets []formula.Data, err er
 			if err := r.supply(&d, inputs); err != nil {
 				return nil, err
 			} else if t >= 0 && series+i == 0 && slices.Equal(d.Values, column(slices.Collect(slices.Chunk(d.Inputs, n)), t)) {
-				r.notef("Took the row of times for the header.")
+				r.notes.Add("times_as_header", "Took the row of times for the header.")
 				first = 0
 				continue
 			}

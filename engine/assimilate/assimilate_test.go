@@ -118,7 +118,7 @@ func TestKnownCovariatesAreReadAtEachLead(t *testing.T) {
 			t.Fatal(outlook.Forecasts, err)
 		}
 		for _, f := range outlook.Forecasts[1:] {
-			if want := 3 * table.Columns[0].Values[0][f.Step()]; math.Abs(f.Mean-want) > 0.3 {
+			if want := 3 * table.Series[0].Numbers[0][f.Step()]; math.Abs(f.Mean-want) > 0.3 {
 				t.Errorf("%s, lead %d: mean %.2f, want %.2f", name, f.Lead, f.Mean, want)
 			}
 		}

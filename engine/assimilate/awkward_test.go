@@ -11,13 +11,14 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // finalForecast runs a job, and returns the first series' total and then its leads.
-func finalForecast(t *testing.T, table *dataset.Table, settings string) (*Job, []Forecast, []Outcome) {
+func finalForecast(t *testing.T, data *table.Table, settings string) (*Job, []Forecast, []Outcome) {
 	t.Helper()
-	job := makeJob(t, table, 2, settings)
+	job := makeJob(t, data, 2, settings)
 	outcomes, last := runJob(t, job)
 	outlook, err := job.Outlook(t.Context(), last, 0)
 	if err != nil {
@@ -67,8 +68,8 @@ func TestAwkwardSeriesGetSensibleForecastsUnderDefaults(t *testing.T) {
 			if q := forecasts[1].Quantiles; !(math.Abs(q[9]-c.median) <= c.width/2 && q[18]-q[0] >= c.width/2 && q[18]-q[0] <= 2*c.width) {
 				t.Errorf("median %f in %f to %f", q[9], q[0], q[18])
 			}
-			if said := strings.Contains(strings.Join(job.Notes(), ""), "passes over"); said != (name == "an outlier comes last") {
-				t.Errorf("notes %q", job.Notes())
+			if said := strings.Contains(fmt.Sprint(job.Notes()), "outlier_doubted"); said != (name == "an outlier comes last") {
+				t.Errorf("notes %v", job.Notes())
 			}
 		})
 	}
@@ -151,11 +152,11 @@ func TestADailyCycleFollowsTheClockWhenItChanges(t *testing.T) {
 		at := change.Add(time.Duration(hour) * time.Hour).In(map[bool]*time.Location{false: time.FixedZone("", 3600), true: summer}[hour >= 0])
 		file = fmt.Appendf(file, "%s,%f\n", at.Format(time.RFC3339), load(at)+2*r.NormFloat64())
 	}
-	table, err := dataset.Read(file, dataset.Options{})
+	data, err := ingest.Read(file, ingest.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, forecasts, _ := finalForecast(t, table, `{"horizon": 14, "max_stages": 6}`)
+	_, forecasts, _ := finalForecast(t, data, `{"horizon": 14, "max_stages": 6}`)
 	for _, f := range forecasts[1:] {
 		if at := change.Add(time.Duration(2+f.Lead) * time.Hour).In(summer); math.Abs(f.Mean-load(at)) > 12 {
 			t.Errorf("%s: %.0f", at, f.Mean)
@@ -169,11 +170,11 @@ func TestSixtyMonthsShowTheirTrendAndSeason(t *testing.T) {
 	for month := range 60 {
 		file = fmt.Appendf(file, "%s,%f\n", time.Date(2019, time.Month(month+2), 0, 0, 0, 0, 0, time.UTC).Format(time.DateOnly), truth(month)+2*r.NormFloat64())
 	}
-	table, err := dataset.Read(file, dataset.Options{})
+	data, err := ingest.Read(file, ingest.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	job, forecasts, _ := finalForecast(t, table, `{}`)
+	job, forecasts, _ := finalForecast(t, data, `{}`)
 	if len(forecasts) != 1+6 || job.Timeline.Label(forecasts[2].Step()) != "2024-02-29T00:00:00" {
 		t.Fatalf("%d forecasts, the second for %s", len(forecasts)-1, job.Timeline.Label(forecasts[2].Step()))
 	}

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/simulate"
 )
 
@@ -42,7 +42,7 @@ func TestTuningHelpsTheMisspecifiedFilter(t *testing.T) {
 	if err := simulate.Systems["lorenz96"].WriteCSV(t.Context(), &file, 200, 1); err != nil {
 		t.Fatal(err)
 	}
-	table, err := dataset.Read(file.Bytes(), dataset.Options{})
+	table, err := ingest.Read(file.Bytes(), ingest.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/netcdf"
 	"github.com/prequel/prequel/engine/random"
 	. "github.com/prequel/prequel/internal/fixture"
@@ -43,5 +43,5 @@ func BenchmarkFieldGradient(b *testing.B) {
 	}
 	count := func(n int) []float64 { return floats.Span(make([]float64, n), 1, float64(n)) }
 	file.Variable("z", []int{file.Coordinate("time", count(400), "units", "days since 2000-1-1"), file.Coordinate("lat", count(21)), file.Coordinate("lon", count(24))}, values)
-	benchmarkGradient(b, makeJob(b, Must(dataset.Read(file.Bytes(), dataset.Options{})), 1, `{}`))
+	benchmarkGradient(b, makeJob(b, Must(ingest.Read(file.Bytes(), ingest.Options{})), 1, `{}`))
 }

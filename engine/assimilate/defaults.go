@@ -5,16 +5,16 @@ import (
 	"math"
 	"slices"
 
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/features"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // FewestSteps is the length below which nothing useful can be learned.
 const FewestSteps = 20
 
 // fitLength fills in what follows from the number of time steps, and checks that there are enough.
-func (s *Settings) fitLength(table *dataset.Table, steps, series int) error {
+func (s *Settings) fitLength(data *table.Table, steps, series int) error {
 	if steps < FewestSteps {
 		return fault.Invalidf("too few rows: the targets span %d time steps, and at least %d are needed", steps, FewestSteps)
 	}
@@ -24,7 +24,7 @@ func (s *Settings) fitLength(table *dataset.Table, steps, series int) error {
 	}
 	s.Window = cmp.Or(s.Window, min(16, training/5))
 	s.Episode = cmp.Or(s.Episode, min(100, max(10, training/5)))
-	s.Horizon = cmp.Or(s.Horizon, DefaultHorizon(table, training))
+	s.Horizon = cmp.Or(s.Horizon, DefaultHorizon(data, training))
 	s.BacktestEvery = cmp.Or(s.BacktestEvery, backtestSpacing(training*series*len(s.Targets), s.Horizon))
 	s.ForecastDraws, s.Batch, s.MaxStages = cmp.Or(s.ForecastDraws, 1024), cmp.Or(s.Batch, 32), cmp.Or(s.MaxStages, 16)
 	if s.Horizon > 1 {
@@ -42,9 +42,9 @@ func (s *Settings) fitLength(table *dataset.Table, steps, series int) error {
 }
 
 // DefaultHorizon is the shortest calendar cycle, or a quarter of a long one, or 3 for a grid; within a tenth of the data.
-func DefaultHorizon(table *dataset.Table, steps int) int {
-	horizon, cycles := 10, table.Timeline.Cycles()
-	if table.Grid != nil {
+func DefaultHorizon(data *table.Table, steps int) int {
+	horizon, cycles := 10, data.Timeline.Cycles()
+	if data.Grid != nil {
 		horizon = 3
 	} else if i := slices.IndexFunc(cycles, func(cycle float64) bool { return cycle > 4 }); i >= 0 && cycles[i] <= 48 {
 		horizon = int(math.Round(cycles[i]))
@@ -69,7 +69,7 @@ func backtestSpacing(values, horizon int) int {
 
 // fitPeriods fills in the seasonal cycles. To find one without a calendar it looks only at the
 // start of the first target, so that most of the backtest owes nothing to hindsight.
-func (s *Settings) fitPeriods(timeline dataset.Timeline, steps int, first []float64) error {
+func (s *Settings) fitPeriods(timeline table.Timeline, steps int, first []float64) error {
 	if len(s.Periods) > features.MostPeriods {
 		return fault.Invalidf("periods takes up to %d numbers", features.MostPeriods)
 	} else if s.Periods != nil {

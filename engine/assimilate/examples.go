@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/features"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // series is one series' columns by role, and how far they reach.
@@ -19,13 +19,13 @@ type series struct {
 	knownUntil int   // the first step past the end of some known covariate
 }
 
-func seriesOf(table *dataset.Table, s Settings) []series {
-	all := make([]series, len(table.Series))
+func seriesOf(data *table.Table, s Settings) []series {
+	all := make([]series, len(data.Series))
 	add := func(names []string, role func(*series) *[][]float64) {
 		for _, name := range names {
-			column, _ := table.Column(name) // chooseRoles has checked the names.
+			column, _ := data.Column(name) // chooseRoles has checked the names.
 			for i := range all {
-				*role(&all[i]) = append(*role(&all[i]), column.Values[i])
+				*role(&all[i]) = append(*role(&all[i]), data.Series[i].Values(column).Between(0, data.Steps))
 			}
 		}
 	}

@@ -5,24 +5,24 @@ import (
 	"context"
 	"slices"
 
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/features"
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/model"
 	"github.com/prequel/prequel/engine/random"
-	"github.com/prequel/prequel/engine/simd"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // chooseModel returns the table's grid if all of it is to be forecast, and then makes every cell a target.
-func (s *Settings) chooseModel(table *dataset.Table) (*dataset.Grid, error) {
-	grid := table.Grid
+func (s *Settings) chooseModel(data *table.Table) (*table.Grid, error) {
+	grid := data.Grid
 	if grid == nil || len(s.Targets) > 0 && !slices.Equal(s.Targets, []string{grid.Variable}) {
 		if s.Model = cmp.Or(s.Model, "gru"); s.Model == "unet" || s.Patch > 0 {
 			return nil, fault.Invalidf("model unet and patch are for a whole grid: a NetCDF file, or a table with columns time, lat, lon and a value")
 		}
-		return nil, s.chooseRoles(table)
+		return nil, s.chooseRoles(data)
 	}
-	s.Targets, s.Model = table.Names(), cmp.Or(s.Model, "unet")
+	s.Targets, s.Model = data.Columns, cmp.Or(s.Model, "unet")
 	switch {
 	case len(s.Known)+len(s.Past) > 0:
 		return nil, fault.Invalidf("known and past: a grid has no covariates")
@@ -36,13 +36,13 @@ func (s *Settings) chooseModel(table *dataset.Table) (*dataset.Grid, error) {
 
 // fitField fills in the defaults that differ for a U-net. With so many weights one particle takes
 // nearly all the weight at each stage, so the work goes into one long chain and not into several.
-func (s *Settings) fitField(table *dataset.Table, steps int) {
+func (s *Settings) fitField(data *table.Table, steps int) {
 	training := max(steps-s.Holdout, FewestSteps)
-	s.Window, s.Horizon, s.Episode = cmp.Or(s.Window, 3), cmp.Or(s.Horizon, DefaultHorizon(table, training)), cmp.Or(s.Episode, min(365, max(10, (training+4)/5)))
+	s.Window, s.Horizon, s.Episode = cmp.Or(s.Window, 3), cmp.Or(s.Horizon, DefaultHorizon(data, training)), cmp.Or(s.Episode, min(365, max(10, (training+4)/5)))
 	s.Chains, s.Thin, s.Batch, s.Draws = cmp.Or(s.Chains, 1), cmp.Or(s.Thin, min(50, max(5, s.Episode/7))), cmp.Or(s.Batch, 8), cmp.Or(s.Draws, 2)
 	s.ChainLength, s.MaxStages, s.ForecastDraws = cmp.Or(s.ChainLength, 8), cmp.Or(s.MaxStages, 6), cmp.Or(s.ForecastDraws, 256)
 	s.BacktestEvery = cmp.Or(s.BacktestEvery, max(s.Horizon, training*len(s.Targets)*s.Horizon/250_000)|1)
-	if cycles := table.Timeline.Cycles(); s.Periods == nil {
+	if cycles := data.Timeline.Cycles(); s.Periods == nil {
 		// Weather knows the year, and the day if the steps are shorter, but not the week.
 		s.Periods = slices.DeleteFunc(append([]float64{}, cycles...), func(cycle float64) bool {
 			days := 365.25 * cycle / cycles[len(cycles)-1]

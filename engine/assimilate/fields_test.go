@@ -7,13 +7,13 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/ingest"
 	. "github.com/prequel/prequel/internal/fixture"
 )
 
 // A cell of the drifting field is known for as many days ahead as it has cells to its west. Beyond that its sd is 1.
 func TestAUNetLearnsADriftAndFeedsItsDrawsBackIn(t *testing.T) {
-	table := Must(dataset.Read(Drift(0, 600), dataset.Options{}))
+	table := Must(ingest.Read(Drift(0, 600), ingest.Options{}))
 	job := makeJob(t, table, 2, `{"hidden": 8, "episode": 200, "thin": 15, "periods": [], "baselines": ["naive", "climatology"]}`)
 	outcomes, state := runJob(t, job)
 	crps := map[string]float64{}
@@ -45,7 +45,7 @@ func TestAUNetLearnsADriftAndFeedsItsDrawsBackIn(t *testing.T) {
 }
 
 func TestAFieldGivesTheSameBytesOnAnyThreads(t *testing.T) {
-	table := Must(dataset.Read(Drift(0, 60), dataset.Options{}))
+	table := Must(ingest.Read(Drift(0, 60), ingest.Options{}))
 	const quick = `{"hidden": 2, "episode": 30, "thin": 1, "max_stages": 2, "forecast_draws": 64, "patch": 3}`
 	one, _ := runJob(t, makeJob(t, table, 1, quick))
 	three, _ := runJob(t, makeJob(t, table, 3, quick))

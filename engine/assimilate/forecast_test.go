@@ -9,7 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/ingest"
 )
 
 // Lead by lead, independent noise and a random walk can look alike. Their totals do not.
@@ -89,7 +89,7 @@ func TestSeriesOfAnySizeShareOneModel(t *testing.T) {
 			}
 		}
 	}
-	table, err := dataset.Read(append(file, "299,new,900,0\n300,new,,0\n301,new,,0\n"...), dataset.Options{})
+	table, err := ingest.Read(append(file, "299,new,900,0\n300,new,,0\n301,new,,0\n"...), ingest.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -139,7 +139,7 @@ func TestDefaultHorizonsFollowTheTimeStep(t *testing.T) {
 	} {
 		var first, second string
 		_, _ = fmt.Sscan(times, &first, &second)
-		table, err := dataset.Read(fmt.Appendf(nil, "time,y\n%s,1\n%s,2\n", first, second), dataset.Options{})
+		table, err := ingest.Read(fmt.Appendf(nil, "time,y\n%s,1\n%s,2\n", first, second), ingest.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}

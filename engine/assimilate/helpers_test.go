@@ -6,14 +6,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/engine/smc"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // makeTable numbers the steps in a column t. NaN values are missing.
-func makeTable(t testing.TB, steps int, names string, value func(step, column int) float64) *dataset.Table {
+func makeTable(t testing.TB, steps int, names string, value func(step, column int) float64) *table.Table {
 	t.Helper()
 	file := []byte("t," + names)
 	for step := range steps {
@@ -22,14 +23,14 @@ func makeTable(t testing.TB, steps int, names string, value func(step, column in
 			file = fmt.Appendf(file, ",%v", value(step, column))
 		}
 	}
-	table, err := dataset.Read(file, dataset.Options{})
+	data, err := ingest.Read(file, ingest.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return table
+	return data
 }
 
-func tableOf(t testing.TB, y []float64) *dataset.Table {
+func tableOf(t testing.TB, y []float64) *table.Table {
 	return makeTable(t, len(y), "y", func(step, _ int) float64 { return y[step] })
 }
 
@@ -42,7 +43,7 @@ func autoregression(steps int, sd float64) []float64 {
 	return y
 }
 
-func tryJob(table *dataset.Table, threads int, text string) (*Job, error) {
+func tryJob(data *table.Table, threads int, text string) (*Job, error) {
 	values, err := settings.Parse([]byte(text))
 	if err != nil {
 		return nil, err
@@ -51,12 +52,12 @@ func tryJob(table *dataset.Table, threads int, text string) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	return New(s, 1, table, parallel.NewPool(threads))
+	return New(s, 1, data, parallel.NewPool(threads))
 }
 
-func makeJob(t testing.TB, table *dataset.Table, threads int, text string) *Job {
+func makeJob(t testing.TB, data *table.Table, threads int, text string) *Job {
 	t.Helper()
-	job, err := tryJob(table, threads, text)
+	job, err := tryJob(data, threads, text)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,16 +2,16 @@
 package assimilate
 
 import (
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/features"
+	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/model"
-	"github.com/prequel/prequel/engine/nn"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/score"
-	"github.com/prequel/prequel/engine/simd"
 	"github.com/prequel/prequel/engine/smc"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // The children of a job's root key. Stored jobs resume to the same results only while these stay.
@@ -49,8 +49,8 @@ type Job struct {
 }
 
 // New checks settings against the data and prepares a job.
-func New(s Settings, seed random.Key, table *dataset.Table, pool *parallel.Pool) (*Job, error) {
-	task, err := NewTask(s, table)
+func New(s Settings, seed random.Key, data *table.Table, pool *parallel.Pool) (*Job, error) {
+	task, err := NewTask(s, data)
 	if err != nil {
 		return nil, err
 	}

@@ -53,8 +53,8 @@ func (j *Job) Obstacle(series int) error {
 	if last > first {
 		when = fmt.Sprintf("from %s to %s", j.Timeline.Label(first), j.Timeline.Label(last))
 	}
-	return fault.Invalidf("future values of %s are lacking%s %s; add rows that give them and leave the targets empty, or send them with a forecast request",
-		fault.List(lacking), of, when)
+	return fault.Coded("future_lacking", fault.Invalidf("future values of %s are lacking%s %s; add rows that give them and leave the targets empty, or send them with a forecast request",
+		fault.List(lacking), of, when))
 }
 
 // Forecastable lists the series that have no Obstacle.

@@ -4,28 +4,28 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // DefaultRoles says what a table's columns are for, but for those that have a role already. The ones that
 // run ahead of the others, in trailing rows, are known in advance, and the rest of those that vary are targets.
-func DefaultRoles(table *dataset.Table, taken []string) (targets, known []string) {
-	free := slices.DeleteFunc(table.Variables(), func(name string) bool {
-		return slices.Contains(taken, name) || !table.Summary.IsMeasured(name)
+func DefaultRoles(data *table.Table, taken []string) (targets, known []string) {
+	free := slices.DeleteFunc(data.Variables(), func(name string) bool {
+		return slices.Contains(taken, name) || !data.Summary.IsMeasured(name)
 	})
-	if slices.ContainsFunc(free, table.Summary.Varies) {
-		free = slices.DeleteFunc(free, func(name string) bool { return !table.Summary.Varies(name) })
+	if slices.ContainsFunc(free, data.Summary.Varies) {
+		free = slices.DeleteFunc(free, func(name string) bool { return !data.Summary.Varies(name) })
 	}
-	known = table.RunningAhead(free)
+	known = data.RunningAhead(free)
 	targets = slices.DeleteFunc(free, func(name string) bool { return slices.Contains(known, name) })
 	return targets, known
 }
 
 // chooseRoles fills in those that were left open, and checks that every named column exists and has one role.
-func (s *Settings) chooseRoles(table *dataset.Table) error {
+func (s *Settings) chooseRoles(data *table.Table) error {
 	if len(s.Targets) == 0 {
-		targets, known := DefaultRoles(table, slices.Concat(s.Known, s.Past))
+		targets, known := DefaultRoles(data, slices.Concat(s.Known, s.Past))
 		s.Targets = targets
 		if s.Known == nil {
 			s.Known = known
@@ -35,7 +35,7 @@ func (s *Settings) chooseRoles(table *dataset.Table) error {
 	for i, names := range [][]string{s.Targets, s.Known, s.Past} {
 		role := []string{"targets", "known", "past"}[i]
 		for _, name := range names {
-			if _, err := table.Column(name); err != nil {
+			if _, err := data.Column(name); err != nil {
 				if strings.Contains(name, ",") {
 					return fault.Invalidf(`%s: %v. To name several, write a JSON list: ["a","b"]`, role, err)
 				}

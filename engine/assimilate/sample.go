@@ -6,10 +6,10 @@ import (
 	"math"
 
 	"github.com/prequel/prequel/engine/features"
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/model"
 	"github.com/prequel/prequel/engine/random"
-	"github.com/prequel/prequel/engine/simd"
 )
 
 // members is how many particles a forecast mixes. More would cost time and add nothing visible.

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/features"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // Task is what a job forecasts, and in which episodes. Unlike a Job it has no features and no
@@ -13,30 +13,30 @@ import (
 type Task struct {
 	// Settings have every automatic value filled in that follows from the data.
 	Settings Settings
-	Timeline dataset.Timeline
+	Timeline table.Timeline
 	// Series are the names of the series.
 	Series []string
 	// Grid is nil unless the targets are all its cells.
-	Grid *dataset.Grid
+	Grid *table.Grid
 
 	series []series
 	length int // steps up to the newest observation of a target
 }
 
 // NewTask checks settings against the data.
-func NewTask(s Settings, table *dataset.Table) (Task, error) {
-	grid, err := s.chooseModel(table)
+func NewTask(s Settings, data *table.Table) (Task, error) {
+	grid, err := s.chooseModel(data)
 	if err != nil {
 		return Task{}, err
 	}
-	t := Task{Settings: s, Grid: grid, Timeline: table.Timeline, Series: table.Series, series: seriesOf(table, s)}
+	t := Task{Settings: s, Grid: grid, Timeline: data.Timeline, Series: data.SeriesNames(), series: seriesOf(data, s)}
 	for _, series := range t.series {
 		t.length = max(t.length, series.end)
 	}
 	if s.Model == "unet" {
-		t.Settings.fitField(table, t.length)
+		t.Settings.fitField(data, t.length)
 	}
-	if err := t.Settings.fitLength(table, t.length, len(t.series)); err != nil {
+	if err := t.Settings.fitLength(data, t.length, len(t.series)); err != nil {
 		return Task{}, err
 	}
 	err = t.Settings.fitPeriods(t.Timeline, t.length-s.Holdout, t.series[0].Targets[0])

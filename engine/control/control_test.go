@@ -9,9 +9,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/prequel/prequel/engine/blob"
+	"github.com/prequel/prequel/engine/internal/blob"
 	"github.com/prequel/prequel/engine/internal/gradcheck"
-	"github.com/prequel/prequel/engine/nn"
+	"github.com/prequel/prequel/engine/internal/nn"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/settings"

@@ -3,10 +3,10 @@ package control
 import (
 	"math"
 
-	"github.com/prequel/prequel/engine/nn"
+	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/score"
-	"github.com/prequel/prequel/engine/simd"
 )
 
 // Scaling standardises some values.

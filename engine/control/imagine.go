@@ -5,10 +5,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/prequel/prequel/engine/nn"
+	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
-	"github.com/prequel/prequel/engine/simd"
 )
 
 // imagination simulates the worlds of some particles.

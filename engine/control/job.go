@@ -9,8 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/prequel/prequel/engine/internal/nn"
 	"github.com/prequel/prequel/engine/metric"
-	"github.com/prequel/prequel/engine/nn"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/smc"

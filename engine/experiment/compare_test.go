@@ -12,7 +12,7 @@ import (
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/assimilate"
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/report"
@@ -31,7 +31,7 @@ const toTheEnd = math.MaxInt
 
 func runOn(t *testing.T, file []byte, episodes int, overrides ...string) run {
 	s := Must(engine.ParseSettings(Quick(append([]string{"targets=flow"}, overrides...)...)))
-	inputs := engine.Inputs{Table: Must(dataset.Read(file, s.Options))}
+	inputs := engine.Inputs{Table: Must(ingest.Read(file, s.Options))}
 	r := run{Must(engine.NewJob(s, inputs, parallel.NewPool(2))), new(engine.Memory)}
 	for r.archive.Episode() < min(episodes, r.job.Episodes()) {
 		Check(r.archive.Advance(t.Context(), r.job, func(engine.Event) {}))

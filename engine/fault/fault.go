@@ -41,3 +41,24 @@ func KindOf(err error) Kind {
 	}
 	return Internal
 }
+
+type coded struct {
+	error
+	code string
+}
+
+func (c coded) Unwrap() error { return c.error }
+
+// Coded gives an error a code, by which a program can tell it from others without reading its message.
+func Coded(code string, err error) error { return coded{err, code} }
+
+// CodeOf returns the code of err or of an error that it wraps, or "".
+func CodeOf(err error) string {
+	if c, ok := errors.AsType[coded](err); ok {
+		return c.code
+	}
+	if question := QuestionOf(err); question != nil {
+		return question.Code
+	}
+	return ""
+}

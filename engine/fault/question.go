@@ -7,6 +7,7 @@ import (
 
 // Question is an Invalid error that one of a few settings would cure.
 type Question struct {
+	Code    string   `json:"code" doc:"clock_change where naming a time zone may cure it, and otherwise question."`
 	Text    string   `json:"text"`
 	Choices []Choice `json:"choices"`
 }
@@ -24,7 +25,7 @@ func Answer(label, option string, value any) Choice {
 
 // Ask returns a Question. Its text names the options too, for those who see no choices.
 func Ask(choices []Choice, format string, args ...any) error {
-	return &Question{fmt.Sprintf(format, args...), choices}
+	return &Question{Code: "question", Text: fmt.Sprintf(format, args...), Choices: choices}
 }
 
 func (q *Question) Error() string { return q.Text }

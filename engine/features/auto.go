@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/model"
-	"github.com/prequel/prequel/engine/nn"
-	"github.com/prequel/prequel/engine/simd"
 )
 
 // auto is the encoder for real series. Its forecaster predicts the error of a blend of simple

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/model"
-	"github.com/prequel/prequel/engine/simd"
 )
 
 func column(seed uint64, steps int, value func(step, noise float64) float64) []float64 {

@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/model"
-	"github.com/prequel/prequel/engine/simd"
 )
 
 // Field shows a forecaster a grid's newest field and its last changes, where each cell lies, which

@@ -6,9 +6,9 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/model"
-	"github.com/prequel/prequel/engine/nn"
-	"github.com/prequel/prequel/engine/simd"
 )
 
 // lags shows a forecaster the last values of every column, each in units that never change.

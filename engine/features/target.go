@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/prequel/prequel/engine/simd"
+	"github.com/prequel/prequel/engine/internal/simd"
 )
 
 // targetTrack adds to a track what is needed to forecast it.

@@ -3,7 +3,7 @@ package model
 import (
 	"sync/atomic"
 
-	"github.com/prequel/prequel/engine/nn"
+	"github.com/prequel/prequel/engine/internal/nn"
 )
 
 // CacheBytes bounds what Cached keeps.

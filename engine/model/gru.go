@@ -1,8 +1,8 @@
 package model
 
 import (
-	"github.com/prequel/prequel/engine/nn"
-	"github.com/prequel/prequel/engine/simd"
+	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/internal/simd"
 )
 
 // GRUSize sets the widths of a generative GRU.

@@ -3,8 +3,8 @@ package model
 import (
 	"math"
 
-	"github.com/prequel/prequel/engine/nn"
-	"github.com/prequel/prequel/engine/simd"
+	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/internal/simd"
 )
 
 // profiles are the curves over leads that a coefficient is a sum of.

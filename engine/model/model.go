@@ -7,9 +7,9 @@ package model
 import (
 	"math"
 
-	"github.com/prequel/prequel/engine/nn"
+	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/random"
-	"github.com/prequel/prequel/engine/simd"
 )
 
 // Shape names what a forecaster reads and what it forecasts.

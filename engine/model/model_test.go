@@ -8,10 +8,10 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/prequel/prequel/engine/internal/gradcheck"
-	"github.com/prequel/prequel/engine/nn"
+	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/score"
-	"github.com/prequel/prequel/engine/simd"
 )
 
 // noiseExamples are made of standard normal values. Every third lacks its first observation, and one is censored.

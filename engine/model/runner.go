@@ -3,10 +3,10 @@ package model
 import (
 	"math"
 
-	"github.com/prequel/prequel/engine/nn"
+	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/score"
-	"github.com/prequel/prequel/engine/simd"
 )
 
 // chunkFloats bounds the working memory of one pass, so that it stays in the processor's cache.

@@ -3,8 +3,8 @@ package model
 import (
 	"strconv"
 
-	"github.com/prequel/prequel/engine/nn"
-	"github.com/prequel/prequel/engine/simd"
+	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/internal/simd"
 )
 
 // UNetSize sets the widths of a generative U-net.

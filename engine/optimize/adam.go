@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/prequel/prequel/engine/simd"
+	"github.com/prequel/prequel/engine/internal/simd"
 )
 
 // Adam is AdamW with a learning rate that falls to zero along half a cosine.

@@ -4,7 +4,7 @@ package random
 import (
 	"math/rand/v2"
 
-	"github.com/prequel/prequel/engine/simd"
+	"github.com/prequel/prequel/engine/internal/simd"
 )
 
 // Key names a random stream. A job's seed is its root key.

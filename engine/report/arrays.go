@@ -8,8 +8,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/prequel/prequel/engine/internal/nn"
 	"github.com/prequel/prequel/engine/netcdf"
-	"github.com/prequel/prequel/engine/nn"
 )
 
 // posteriorArray is one block of weights, indexed by chain, draw and then its own axes.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/prequel/prequel/engine/control"
 	"github.com/prequel/prequel/engine/fault"
-	"github.com/prequel/prequel/engine/nn"
+	"github.com/prequel/prequel/engine/internal/nn"
 )
 
 // Control is a control job's results as of its newest checkpoint.

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/prequel/prequel/engine/amortize"
-	"github.com/prequel/prequel/engine/blob"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/internal/blob"
 	"github.com/prequel/prequel/engine/skill"
 )
 

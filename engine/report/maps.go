@@ -17,9 +17,9 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/features"
 	"github.com/prequel/prequel/engine/internal/page"
+	"github.com/prequel/prequel/engine/table"
 )
 
 var mapsChart = Chart{Name: "maps", Title: "Forecast fields", Data: "maps.csv",
@@ -125,7 +125,7 @@ func (t degreeTicks) Ticks(low, high float64) []plot.Tick {
 }
 
 // mapOf has north at the top, whichever way the grid runs.
-func mapOf(title string, grid *dataset.Grid, field []float64, s scale) *figure {
+func mapOf(title string, grid *table.Grid, field []float64, s scale) *figure {
 	south, north, rows := pixelsAlong(grid.Latitudes)
 	west, east, columns := pixelsAlong(grid.Longitudes)
 	picture, f := image.NewNRGBA(image.Rect(0, 0, len(columns), len(rows))), newFigure(title)
@@ -144,7 +144,7 @@ func mapOf(title string, grid *dataset.Grid, field []float64, s scale) *figure {
 }
 
 // writeAtlas draws a heading, maps in rows, and the keys of their scales.
-func writeAtlas(w io.Writer, format, heading string, grid *dataset.Grid, columns int, maps []*figure, scales ...scale) error {
+func writeAtlas(w io.Writer, format, heading string, grid *table.Grid, columns int, maps []*figure, scales ...scale) error {
 	const gap, head, foot = vg.Inch / 8, vg.Inch / 3, 0.75 * vg.Inch
 	south, north, _ := pixelsAlong(grid.Latitudes)
 	west, east, _ := pixelsAlong(grid.Longitudes)
@@ -174,7 +174,7 @@ func writeAtlas(w io.Writer, format, heading string, grid *dataset.Grid, columns
 	return err
 }
 
-func inUnits(label string, grid *dataset.Grid) string {
+func inUnits(label string, grid *table.Grid) string {
 	if grid.Units == "" {
 		return label
 	}
@@ -208,8 +208,8 @@ func (r Results) writeMaps(w io.Writer, format string, f fieldForecast) error {
 }
 
 // WriteNewestField draws a gridded table's last field as SVG.
-func WriteNewestField(w io.Writer, table *dataset.Table) error {
-	grid, field := table.Grid, table.Field(table.Steps-1)
+func WriteNewestField(w io.Writer, data *table.Table) error {
+	grid, field := data.Grid, data.Field(data.Steps-1)
 	levels := newScale(inUnits(grid.Variable, grid), levelRamp, field)
-	return writeAtlas(w, "svg", shortTime(table.Timeline.Label(table.Steps-1)), grid, 1, []*figure{mapOf("", grid, field, levels)}, levels)
+	return writeAtlas(w, "svg", shortTime(data.Timeline.Label(data.Steps-1)), grid, 1, []*figure{mapOf("", grid, field, levels)}, levels)
 }

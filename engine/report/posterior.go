@@ -13,8 +13,8 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 
+	"github.com/prequel/prequel/engine/internal/nn"
 	"github.com/prequel/prequel/engine/metric"
-	"github.com/prequel/prequel/engine/nn"
 )
 
 // posterior returns each island's draws after the selected episode, and their layout.

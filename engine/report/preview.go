@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/prequel/prequel/engine/dataset"
 	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // Preview is a column thinned to what a chart can show. Missing values are null.
@@ -16,7 +16,7 @@ type Preview struct {
 }
 
 // NewPreview keeps the lowest and the highest value of each stretch of steps, so that no spike is lost.
-func NewPreview(timeline dataset.Timeline, values []float64) Preview {
+func NewPreview(timeline table.Timeline, values []float64) Preview {
 	const stretches = 5000
 	p := Preview{Calendar: timeline.IsCalendar()}
 	length := (len(values) + stretches - 1) / stretches

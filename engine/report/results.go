@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/prequel/prequel/engine/assimilate"
-	"github.com/prequel/prequel/engine/blob"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/internal/blob"
 )
 
 // The parts of an episode's results, which are stored apart because the backtest is large.

@@ -11,8 +11,8 @@ import (
 	"gonum.org/v1/plot/plotter"
 
 	"github.com/prequel/prequel/engine/assimilate"
-	"github.com/prequel/prequel/engine/blob"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/internal/blob"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/skill"
 )

@@ -3,8 +3,8 @@ package score
 import (
 	"math"
 
-	"github.com/prequel/prequel/engine/nn"
-	"github.com/prequel/prequel/engine/simd"
+	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/internal/simd"
 )
 
 // Energy is the unbiased estimate of the energy score from m >= 2 draws:

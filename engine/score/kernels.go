@@ -3,8 +3,8 @@ package score
 import (
 	"math"
 
-	"github.com/prequel/prequel/engine/nn"
-	"github.com/prequel/prequel/engine/simd"
+	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/internal/simd"
 )
 
 // EnergyPower is the energy score with each distance raised to beta, for 0 < beta < 2.

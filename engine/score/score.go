@@ -4,8 +4,8 @@ package score
 import (
 	"math"
 
-	"github.com/prequel/prequel/engine/nn"
-	"github.com/prequel/prequel/engine/simd"
+	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/internal/simd"
 )
 
 // Rule returns the weighted sum, over the rows of observed, of the score of that row's draws.

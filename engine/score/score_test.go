@@ -10,9 +10,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/prequel/prequel/engine/internal/gradcheck"
-	"github.com/prequel/prequel/engine/nn"
+	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/random"
-	"github.com/prequel/prequel/engine/simd"
 )
 
 var nan = float32(math.NaN())

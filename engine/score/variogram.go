@@ -3,8 +3,8 @@ package score
 import (
 	"math"
 
-	"github.com/prequel/prequel/engine/nn"
-	"github.com/prequel/prequel/engine/simd"
+	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/internal/simd"
 )
 
 // Variogram is the mean, over pairs of observed components, of (|y_a - y_b|^p - E |x_a - x_b|^p)^2

@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/ingest"
 )
 
 func TestRK4IsFourthOrder(t *testing.T) {
@@ -43,14 +44,11 @@ func TestLorenz96HasItsKnownClimate(t *testing.T) {
 	if err := Systems["lorenz96"].WriteCSV(t.Context(), &file, rows, 1); err != nil {
 		t.Fatal(err)
 	}
-	table, err := dataset.Read(file.Bytes(), dataset.Options{})
+	table, err := ingest.Read(file.Bytes(), ingest.Options{})
 	if err != nil || table.Steps != rows || len(table.Columns) != 8 {
 		t.Fatal(table, err)
 	}
-	var all []float64
-	for _, c := range table.Columns {
-		all = append(all, c.Values[0]...)
-	}
+	all := slices.Concat(table.Series[0].Numbers...)
 	// No fewer than one value in four counts as independent.
 	if mean, sd := stat.MeanStdDev(all, nil); math.Hypot(mean-3.79, sd-5.08) > 3*5.08/math.Sqrt(8*rows/4) {
 		t.Errorf("mean %.2f and sd %.2f", mean, sd)

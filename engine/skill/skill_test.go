@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/prequel/prequel/engine/assimilate"
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/settings"
 	. "github.com/prequel/prequel/internal/fixture"
@@ -26,7 +26,7 @@ func assess(persistence, width, shift, disagreement float64, origins int) Report
 		file, y = fmt.Appendf(file, "%d,%v\n", step, y[step]), append(y, persistence*y[step]+r.NormFloat64())
 	}
 	s := Must(settings.Decode[assimilate.Settings](Quick("allow_negative=true")))
-	job := Must(assimilate.New(s, 1, Must(dataset.Read(file, dataset.Options{})), parallel.NewPool(1)))
+	job := Must(assimilate.New(s, 1, Must(ingest.Read(file, ingest.Options{})), parallel.NewPool(1)))
 	var forecasts []assimilate.Forecast
 	for origin := steps - origins; origin < steps; origin++ {
 		for lead := 1; lead <= horizon; lead++ {

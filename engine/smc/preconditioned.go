@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
-	"github.com/prequel/prequel/engine/simd"
 )
 
 // Preconditioned is underdamped Langevin dynamics on mini-batch gradients, with a step for each

@@ -4,8 +4,8 @@ import (
 	"math"
 	"sort"
 
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/random"
-	"github.com/prequel/prequel/engine/simd"
 )
 
 // Loss returns the weighted sum of some examples' losses at theta, with the draws that the

@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"github.com/prequel/prequel/engine"
-	"github.com/prequel/prequel/engine/dataset"
+	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/settings"
 )
 
@@ -20,7 +20,7 @@ The job records the values that it really used in ` + "`settings.json`, and `pre
 
 func main() {
 	page := []byte(head)
-	shared := append(settings.Keys[engine.Common](), settings.Keys[dataset.Options]()...)
+	shared := append(settings.Keys[engine.Common](), settings.Keys[ingest.Options]()...)
 	section := func(title string, keys []settings.Key) {
 		page = fmt.Appendf(page, "\n## %s\n\n| Key | Meaning | Takes | Default |\n|---|---|---|---|\n", title)
 		for _, key := range keys {

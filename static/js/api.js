@@ -1,7 +1,7 @@
 export const apiPrefix = "/api/v1";
 
 /** Its status is 0 if the server did not answer, and `passing` says that the same request may succeed later. */
-const failure = (status, message) => Object.assign(new Error(message), { status, passing: [0, 502, 503, 504].includes(status) });
+const failure = (status, message, code) => Object.assign(new Error(message), { status, code, passing: [0, 502, 503, 504].includes(status) });
 
 /**
  * Calls the REST API, and throws the server's own explanation if it refuses.
@@ -19,8 +19,8 @@ export async function api(method, path, body) {
   }
   if (response.status === 401) await leave(); // for the sign-in page
   if (response.ok) return JSON.parse(text || "{}");
-  const explained = response.headers.get("Content-Type")?.includes("json") && JSON.parse(text).detail;
-  throw failure(response.status, explained || `The server answered with the status ${response.status}.`);
+  const { detail, type } = response.headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : {};
+  throw failure(response.status, detail || `The server answered with the status ${response.status}.`, type?.replace("urn:prequel:", ""));
 }
 
 /**

@@ -74,7 +74,8 @@ acceptUploads(async (file, options) => {
   show(find("#appended"), "");
   options.set("revise", find("#revise").checked);
   const { change } = await api("POST", `/datasets/${id}/rows?${options}`, file).catch((error) => {
-    throw new Error(error.message.replace("send them with revise=true", "tick the box below and read the file again"));
+    if (error.code === "revises_past") error.message += ". On this page, that is the box below: tick it, and read the file again.";
+    throw error;
   });
   const parts = Object.entries({ rows: "new rows", filled: "new values", replaced: "future values replaced", revised: "past values corrected" })
     .filter(([key]) => change[key])

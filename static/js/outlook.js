@@ -84,7 +84,7 @@ export function connectOutlook(path, chart, chosen, canForecast) {
     find('[data-chart="forecast"] h2').textContent = `Forecast of ${answer.target}`;
     showTotal(answer);
     showChances(answer);
-    const notes = inputs ? reply.notes.filter((note) => note.startsWith("Future values")) : [];
+    const notes = inputs ? reply.coded_notes.filter((note) => note.code === "future_outside").map((note) => note.text) : [];
     if (whatIf?.lapsed) notes.push("The dataset's future has changed since your what-if, so this forecast is from the dataset's own inputs.");
     show(find("#forecast-warning"), [reply.up_to_date && answer.warning, ...notes].filter(Boolean).join(" "));
     show(find("#forecast-state"), [inputs && "what if", !reply.up_to_date && "model not up to date"].filter(Boolean).join(", "));
@@ -95,7 +95,7 @@ export function connectOutlook(path, chart, chosen, canForecast) {
   // A refusal is this card's answer. Any other failure is the whole page's.
   const refresh = throttled(300, () => canForecast() && forecast().catch((error) => {
     if (!(error.status >= 400 && error.status < 500)) throw error;
-    showRefusal(/are lacking/.test(error.message) ? "The forecast needs future inputs. Enter them below, or add rows that give them." : error.message);
+    showRefusal(error.code === "future_lacking" ? "The forecast needs future inputs. Enter them below, or add rows that give them." : error.message);
   }), showRefusal);
 
   function askAgain() {

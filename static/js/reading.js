@@ -22,7 +22,7 @@ form.onsubmit = (event) => {
 if (dataset.question) {
   const choices = [...dataset.question.choices];
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
-  if (dataset.question.text.includes("set timezone") && timeZone.includes("/")) choices.unshift({ label: `The clock is that of ${timeZone}`, options: { timezone: timeZone } });
+  if (dataset.question.code === "clock_change" && timeZone.includes("/")) choices.unshift({ label: `The clock is that of ${timeZone}`, options: { timezone: timeZone } });
   const button = ({ label, options }) => {
     const answered = { ...dataset.options, ...options };
     if (options.missing) answered.missing = [...(dataset.options.missing ?? []), ...options.missing];

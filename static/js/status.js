@@ -13,7 +13,7 @@ export function showJob({ kind, state, progress, error, notes }) {
   find("#cancel").hidden = !isActive(state);
   find("#resume").hidden = state !== "cancelled" && state !== "failed";
   find("#delete").hidden = isActive(state);
-  show(find("#job-error"), error && `The job failed: ${error}.${error.includes("is kept") ? "" : " What it had finished is kept."}`);
+  show(find("#job-error"), error && `The job failed: ${error}. What it had finished is kept.`);
   find("#notes").replaceChildren(...notes.map((note) => element("p", { className: "notice" }, note)));
   Object.assign(find("#progress"), { max: progress.episodes, value: progress.episode });
   find("#episode-count").textContent = `${progress.episode} of ${progress.episodes} ${kind === "assimilate" || kind === "control" ? "episode" : "step"}${progress.episodes > 1 ? "s" : ""}`;

@@ -25,7 +25,7 @@ export function acceptUploads(send) {
       } catch (error) {
         status.textContent = file.name;
         reading.hidden = false;
-        reading.open ||= /\bset \w+/i.test(error.message);
+        reading.open ||= ["question", "clock_change"].includes(error.code);
         throw error;
       }
     });

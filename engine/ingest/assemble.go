@@ -1,0 +1,140 @@
+package ingest
+
+import (
+	"cmp"
+	"encoding/hex"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/note"
+	"github.com/prequel/prequel/engine/table"
+)
+
+// assembly is a dataset that is being put together.
+type assembly struct {
+	*Dataset
+	steps [][]int64 // of each part's times
+	notes note.Notes
+}
+
+// Assemble puts the rows of some parts in time order on a regular timeline, with NaN in the gaps.
+// Where parts overlap, a later value replaces an earlier one, and a blank replaces nothing.
+func (w Way) Assemble(parts []*Part) (*Dataset, error) {
+	gaps := w.Options.Gaps
+	for _, part := range parts {
+		gaps = cmp.Or(gaps, part.gaps)
+	}
+	a := &assembly{Dataset: &Dataset{Table: new(table.Table), way: w, parts: parts}}
+	steps := a.layOut()
+	if err := checkSpacing(a.Table, steps, gaps); err != nil {
+		return nil, err
+	}
+	a.allocate()
+	a.placeNumbers()
+	a.summarise()
+	a.dropEmptyColumns()
+	a.fillGaps(gaps)
+	a.Summary.Published = a.notes.Publish()
+	if !slices.ContainsFunc(a.Variables(), a.Summary.IsMeasured) {
+		firstNotes := a.Summary.Sentences[:min(5, len(a.notes))]
+		return nil, fault.Invalidf("no column holds numbers to forecast; the columns are %s. %s",
+			fault.List(parts[0].form.names), strings.Join(firstNotes, " "))
+	}
+	a.placeCategories()
+	sum, err := hashOf(parts)
+	a.SHA256 = hex.EncodeToString(sum.Sum(nil))
+	return a.Dataset, err
+}
+
+func timesOf(parts []*Part) table.Times {
+	all := table.Times{Calendar: parts[0].times.Calendar, Zone: parts[0].times.Zone}
+	for _, part := range parts {
+		all.Shown = append(all.Shown, part.times.Shown...)
+		all.Offsets = append(all.Offsets, part.times.Offsets...)
+	}
+	return all
+}
+
+// layOut finds the table's timeline, series and columns. It returns the steps of all the parts' times.
+func (a *assembly) layOut() []int64 {
+	timeline, steps := timesOf(a.parts).Fit()
+	a.Timeline = timeline
+	a.Steps = int(slices.Max(steps) + 1)
+	rest := steps
+	for _, part := range a.parts {
+		a.steps = append(a.steps, rest[:len(part.times.Shown)])
+		rest = rest[len(part.times.Shown):]
+	}
+
+	first := a.parts[0]
+	for _, c := range first.columns {
+		a.Columns = append(a.Columns, c.name)
+	}
+	a.Grid = first.form.grid
+	if a.Grid != nil {
+		a.Series = make([]table.Series, 1)
+		return steps
+	}
+	a.Keys = first.form.seriesColumns
+	for _, key := range keysOf(a.parts) {
+		a.Series = append(a.Series, table.Series{Key: key})
+	}
+	return steps
+}
+
+// allocate gives each series the steps from its first row to its last.
+func (a *assembly) allocate() {
+	starts := slices.Repeat([]int{math.MaxInt}, len(a.Series))
+	ends := make([]int, len(a.Series))
+	for p, part := range a.parts {
+		for row, series := range part.seriesOf {
+			step := int(a.steps[p][part.timeOf[row]])
+			starts[series] = min(starts[series], step)
+			ends[series] = max(ends[series], step+1)
+		}
+	}
+	for i := range a.Series {
+		length := ends[i] - starts[i]
+		a.Series[i].Start = starts[i]
+		a.Series[i].Numbers = slices.Collect(slices.Chunk(table.Gaps(length*len(a.Columns)), length))
+		a.occupied = append(a.occupied, make([]bool, length))
+	}
+}
+
+// locate returns the series of a part's row, and the row's place in that series' lists.
+func (a *assembly) locate(p, row int) (series, place int) {
+	part := a.parts[p]
+	series = int(part.seriesOf[row])
+	return series, int(a.steps[p][part.timeOf[row]]) - a.Series[series].Start
+}
+
+func (a *assembly) placeNumbers() {
+	for p, part := range a.parts {
+		for row := range part.seriesOf {
+			series, place := a.locate(p, row)
+			a.occupied[series][place] = true
+		}
+		for i, column := range placesIn(a.Table, part.columns) {
+			for row, v := range part.columns[i].values {
+				if table.Observed(v) {
+					series, place := a.locate(p, row)
+					a.Series[series].Numbers[column][place] = v
+				}
+			}
+		}
+	}
+}
+
+func (a *assembly) dropEmptyColumns() {
+	for column := len(a.Columns) - 1; column >= 0; column-- {
+		if a.Summary.Column(a.Columns[column]).Type != table.Empty {
+			continue
+		}
+		a.Columns = slices.Delete(a.Columns, column, column+1)
+		for i, s := range a.Series {
+			a.Series[i].Numbers = slices.Delete(s.Numbers, column, column+1)
+		}
+	}
+}

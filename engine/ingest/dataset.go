@@ -1,0 +1,144 @@
+// Package ingest reads the files that people have into tables: text in any dialect, workbooks, Parquet and NetCDF.
+//
+// A dataset is a first file and any that were appended to it. Each is read once, into a Part, and what was
+// decided in reading one binds those after it. The table is put together from the parts alone.
+package ingest
+
+import (
+	"crypto/sha256"
+	"encoding"
+	"hash"
+	"slices"
+
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest/sheet"
+	"github.com/prequel/prequel/engine/table"
+)
+
+// The limits on what is read.
+const (
+	MaxBytes = sheet.MaxBytes
+	MaxRows  = sheet.MaxRows
+)
+
+// ErrTooManyBytes refuses a file beyond MaxBytes.
+var ErrTooManyBytes = sheet.ErrTooManyBytes
+
+// Upload is a file, and the options that were given with it.
+type Upload struct {
+	File    []byte
+	Options Options
+}
+
+// Way is how all of a dataset's files are read.
+type Way struct {
+	// Options hold wherever an upload gives none of its own.
+	Options Options `json:"options"`
+	// Sets takes the rows as separate data sets, each of which becomes a series. Their times, if they have
+	// any, stay a column like any other.
+	Sets bool `json:"sets,omitempty"`
+	// Reserved are the names that a column cannot have if it is to name the data sets.
+	Reserved []string `json:"reserved,omitempty"`
+}
+
+// Dataset is a table, with all that it takes to append to it. Nothing changes it.
+type Dataset struct {
+	*table.Table
+
+	way   Way
+	parts []*Part
+	// occupied says, by series and from its Start, which steps some file had a row for.
+	occupied [][]bool
+	gathered map[string]gatheredCategory
+}
+
+// Read returns the table in one file. An error names the place and the cure.
+func Read(file []byte, options Options) (*table.Table, error) {
+	return Way{Options: options}.Read(Upload{File: file})
+}
+
+// Read returns the table in a file and those appended to it.
+func (w Way) Read(uploads ...Upload) (*table.Table, error) {
+	d, err := w.Open(uploads...)
+	if err != nil {
+		return nil, err
+	}
+	return d.Table, nil
+}
+
+// Open is Read for a table that may be appended to.
+func (w Way) Open(uploads ...Upload) (*Dataset, error) {
+	var parts []*Part
+	for _, upload := range uploads {
+		part, err := w.Next(parts, upload)
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, part)
+	}
+	return w.Assemble(parts)
+}
+
+// Next reads the upload that comes after some parts.
+func (w Way) Next(earlier []*Part, upload Upload) (*Part, error) {
+	var err error
+	if w.Sets {
+		upload.Options, err = w.setOptions(upload, earlier)
+		if err != nil {
+			return nil, err
+		}
+	}
+	before := formAfter(earlier)
+	read, err := readRows(upload, w.Options, before)
+	if err != nil {
+		return nil, err
+	}
+	if len(earlier) > 0 && (read.stamps.Offsets != nil) != (earlier[0].times.Offsets != nil) {
+		return nil, fault.Invalidf(
+			"the rows' times must have a time zone if the dataset's do, and not otherwise; leave out timezone")
+	}
+	part := newPart(read, len(before.keys))
+	part.gaps = upload.Options.Gaps
+	part.hashState, err = hashAfter(earlier, upload.File)
+	return part, err
+}
+
+// hashOf returns the hash of the files behind some parts, which can take in more.
+func hashOf(parts []*Part) (hash.Hash, error) {
+	sum := sha256.New()
+	if len(parts) == 0 {
+		return sum, nil
+	}
+	return sum, sum.(encoding.BinaryUnmarshaler).UnmarshalBinary(parts[len(parts)-1].hashState)
+}
+
+func hashAfter(earlier []*Part, file []byte) (state []byte, err error) {
+	sum, err := hashOf(earlier)
+	if err != nil {
+		return nil, err
+	}
+	sum.Write(file)
+	return sum.(encoding.BinaryMarshaler).MarshalBinary()
+}
+
+// Append reads one more file, and no earlier one. Its part keeps only the rows that change something.
+func (d *Dataset) Append(upload Upload) (*Dataset, error) {
+	part, err := d.way.Next(d.parts, upload)
+	if err != nil {
+		return nil, err
+	}
+	part.keepRows(d.changedBy(part))
+	return d.way.Assemble(append(slices.Clone(d.parts), part))
+}
+
+// Parts are those that it was assembled from.
+func (d *Dataset) Parts() []*Part { return d.parts }
+
+// Bytes is about how much memory it holds.
+func (d *Dataset) Bytes() int64 {
+	bytes := d.Table.Bytes()
+	for _, part := range d.parts {
+		bytes += part.bytes()
+	}
+	return bytes
+}

@@ -1,0 +1,113 @@
+package ingest
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/note"
+	"github.com/prequel/prequel/engine/table"
+)
+
+// combineDuplicates leaves one row for each time of each series.
+func (r *reader) combineDuplicates() error {
+	firstOf, repeats := r.findRepeats()
+	if len(repeats) == 0 {
+		return nil
+	}
+	differs := func(row int) bool {
+		return slices.ContainsFunc(r.columns, func(c numbers) bool {
+			a, b := c.values[row], c.values[firstOf[row]]
+			return a != b && !math.IsNaN(a) && !math.IsNaN(b)
+		})
+	}
+	rule := r.options.Duplicates
+	if rule == "" {
+		// A few copies are a slip in pasting, but many may be sales of the same size.
+		if i := slices.IndexFunc(repeats, differs); i >= 0 || 4*len(repeats) > len(r.lines) {
+			return r.askDuplicates(firstOf[repeats[max(i, 0)]], repeats[max(i, 0)], len(repeats))
+		}
+		rule = "first"
+		r.Notes.Add("copies_dropped", "Dropped %s that only repeated an earlier one, starting with line %d.", note.Count(len(repeats), "row"), r.lines[repeats[0]])
+	} else {
+		r.Notes.Add("duplicates_combined", "Took the %s of the rows that share a time, which leaves %s fewer.", rule, note.Count(len(repeats), "row"))
+	}
+	for i, c := range r.columns {
+		combine(c.values, firstOf, repeats, rule)
+		r.columns[i].values = firsts(c.values, firstOf)
+	}
+	for i, c := range r.categories {
+		r.categories[i].codes = firsts(c.codes, firstOf)
+	}
+	r.lines = firsts(r.lines, firstOf)
+	r.series = firsts(r.series, firstOf)
+	r.stamps.Shown = firsts(r.stamps.Shown, firstOf)
+	r.stamps.Offsets = firsts(r.stamps.Offsets, firstOf)
+	return nil
+}
+
+// findRepeats gives each row the first with its series and time, and lists those that are not that first.
+func (r *reader) findRepeats() (firstOf, repeats []int) {
+	seen := make(map[[2]int64]int, len(r.lines))
+	for row, instant := range r.stamps.Instants() {
+		key := [2]int64{int64(r.series[row]), instant}
+		first, repeated := seen[key]
+		if repeated {
+			repeats = append(repeats, row)
+		} else {
+			first, seen[key] = row, row
+		}
+		firstOf = append(firstOf, first)
+	}
+	return firstOf, repeats
+}
+
+// combine folds each repeat's value into the first row's. Missing values take no part.
+func combine(values []float64, firstOf, repeats []int, rule string) {
+	others := map[int]float64{}
+	for _, row := range repeats {
+		switch v, into := values[row], &values[firstOf[row]]; {
+		case math.IsNaN(v):
+		case math.IsNaN(*into) || rule == "last":
+			*into = v
+		case rule == "sum":
+			*into += v
+		case rule == "mean":
+			others[firstOf[row]]++
+			*into += (v - *into) / (others[firstOf[row]] + 1)
+		}
+	}
+}
+
+func firsts[T any](all []T, firstOf []int) (kept []T) {
+	for row, v := range all {
+		if firstOf[row] == row {
+			kept = append(kept, v)
+		}
+	}
+	return kept
+}
+
+func (r *reader) askDuplicates(first, again, repeats int) error {
+	choices := []fault.Choice{
+		fault.Answer("Add them up", "duplicates", "sum"), fault.Answer("Take their mean", "duplicates", "mean"), fault.Answer("Keep the last", "duplicates", "last"),
+	}
+	when, _ := table.Times{Calendar: r.stamps.Calendar, Shown: r.stamps.Shown[first:][:1]}.Fit()
+	var cure string
+	if clock := when.Clock(0); r.stamps.Calendar && r.stamps.Offsets == nil && 100*repeats < len(r.lines) && clock.Weekday() == time.Sunday && clock.Hour() >= 1 && clock.Hour() <= 3 {
+		cure = "That looks like a clock being put back: if so, set timezone to the file's zone, such as Europe/Berlin or America/New_York. "
+	}
+	if r.form.seriesColumns == nil && !r.form.settled() {
+		for _, column := range r.labelColumns() {
+			choices = append(choices, fault.Choice{Label: "Add them up for each " + r.Names[column], Options: map[string]any{"series": []string{r.Names[column]}, "duplicates": "sum"}})
+		}
+	}
+	question := fault.Ask(choices, "lines %d and %d have the same time, %s, and %s in all repeat one. %sTo combine such rows, set duplicates=sum, mean, first or last; "+
+		"to keep them apart, set series to the column that names each one's series, or time=none to take the rows in order",
+		r.lines[first], r.lines[again], when.Label(0), fault.Count(repeats, "row"), cure)
+	if cure != "" {
+		fault.QuestionOf(question).Code = "clock_change"
+	}
+	return question
+}

@@ -1,0 +1,245 @@
+package ingest
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/netcdf"
+	"github.com/prequel/prequel/engine/table"
+)
+
+var (
+	latitudeName  = regexp.MustCompile(`(?i)^(lat|latitude|degrees?_?n(orth)?)$`)
+	longitudeName = regexp.MustCompile(`(?i)^(lon|long|lng|longitude|degrees?_?e(ast)?)$`)
+)
+
+// axes places a variable's time, latitude and longitude among its dimensions, or has -1.
+type axes struct{ time, latitude, longitude int }
+
+// coordinates are the variables that give the values along a dimension, or one value, by their names.
+type coordinates map[string]*netcdf.Variable
+
+func (all coordinates) along(d netcdf.Dimension) bool {
+	return all[d.Name] != nil && slices.Equal(all[d.Name].Dimensions, []netcdf.Dimension{d})
+}
+
+// versionName is the dimension along which ERA5 keeps its final and its provisional values, each where the other has none.
+const versionName = "expver"
+
+func (all coordinates) axesOf(v *netcdf.Variable) axes {
+	place := func(is func(c *netcdf.Variable) bool) int {
+		return slices.IndexFunc(v.Dimensions, func(d netcdf.Dimension) bool {
+			return all.along(d) && is(all[d.Name])
+		})
+	}
+	named := func(form *regexp.Regexp) func(*netcdf.Variable) bool {
+		return func(c *netcdf.Variable) bool {
+			return slices.ContainsFunc([]string{c.Name, c.Texts["units"], c.Texts["standard_name"]}, form.MatchString)
+		}
+	}
+	return axes{place((*netcdf.Variable).IsTime), place(named(latitudeName)), place(named(longitudeName))}
+}
+
+func (a axes) complete() bool {
+	return min(a.time, a.latitude, a.longitude) >= 0 && a.time != a.latitude && a.time != a.longitude && a.latitude != a.longitude
+}
+
+// readNetCDF reads one variable at one level.
+func (r *reader) readNetCDF(file []byte) (err error) {
+	if r.form.settled() && !r.form.netCDF {
+		return fault.Invalidf("the dataset was read from a table, so its further rows must be a table too, not NetCDF")
+	} else if netcdf.IsHDF5(file) {
+		if file, err = netcdf.Convert(file, MaxBytes); err != nil {
+			return err
+		}
+	}
+	variables, err := netcdf.Parse(file)
+	if err != nil {
+		return err
+	}
+	all, names := coordinates{}, []string{}
+	for _, v := range variables {
+		if v.Numeric() && (len(v.Dimensions) == 0 || len(v.Dimensions) == 1 && v.Dimensions[0].Name == v.Name) {
+			all[v.Name] = v
+		}
+	}
+	variables = slices.DeleteFunc(variables, func(v *netcdf.Variable) bool {
+		return !v.Numeric() || !all.axesOf(v).complete() || slices.ContainsFunc(v.Dimensions, func(d netcdf.Dimension) bool { return d.Length == 0 })
+	})
+	for _, v := range variables {
+		names = append(names, v.Name)
+	}
+	if len(names) == 0 {
+		return fault.Invalidf("no variable in the NetCDF file has values along a time with CF units, a latitude and a longitude; a projected or curvilinear grid must be regridded first")
+	}
+	chosen, err := r.chooseVariable(names)
+	if err != nil {
+		return err
+	}
+	v := variables[chosen]
+	a := all.axesOf(v)
+	index, err := r.placeOtherDimensions(v, a, all)
+	if err != nil {
+		return err
+	}
+	along := func(axis int) *netcdf.Variable { return all[v.Dimensions[axis].Name] }
+	versions := slices.IndexFunc(v.Dimensions, func(d netcdf.Dimension) bool { return d.Name == versionName })
+	f := field{table.Grid{Variable: v.Name, Units: v.Texts["units"], Latitudes: degrees(along(a.latitude)), Longitudes: degrees(along(a.longitude))}, v.Dimensions[a.time].Length, nil}
+	f.at = func(time, row, column int) float64 {
+		index[a.time], index[a.latitude], index[a.longitude] = time, row, column
+		for i := 0; versions >= 0 && i < min(2, v.Dimensions[versions].Length); i++ {
+			if index[versions] = i; !math.IsNaN(v.At(index...)) {
+				break
+			}
+		}
+		return v.At(index...)
+	}
+	if slices.ContainsFunc(slices.Concat(f.Latitudes, f.Longitudes), func(v float64) bool { return !(math.Abs(v) <= 720) }) {
+		return fault.Invalidf("some latitude or longitude is missing, or is not in degrees")
+	} else if f.times > MaxRows {
+		return fault.New(fault.TooLarge, "the file is beyond the limit of %d times", MaxRows)
+	}
+	r.form.netCDF = true
+	r.form.time = []timeColumn{{name: along(a.time).Name}}
+	if err := r.readMoments(along(a.time)); err != nil {
+		return err
+	} else if !r.form.calendar {
+		f.Calendar = strings.ToLower(along(a.time).Texts["calendar"])
+	}
+	if err := r.takeField(f); err != nil {
+		return err
+	}
+	r.blankInvalid(v)
+	return nil
+}
+
+// blankInvalid takes values outside the variable's valid range as missing, if they are one or two
+// codes. More than that show a range that has gone stale, as it does when units are converted.
+func (r *reader) blankInvalid(v *netcdf.Variable) {
+	var codes []float64
+	for _, c := range r.columns {
+		for _, value := range c.values {
+			if !v.Valid(value) && !slices.Contains(codes, value) {
+				if codes = append(codes, value); len(codes) > 2 {
+					r.Notes.Add("invalid_kept", "Many values lie outside the range that the file declares as valid. They are kept.")
+					return
+				}
+			}
+		}
+	}
+	for _, code := range codes {
+		r.Notes.Add("invalid_missing", "Took %g, which lies outside the valid range, as missing.", code)
+		for _, c := range r.columns {
+			for i := range c.values {
+				if c.values[i] == code {
+					c.values[i] = math.NaN()
+				}
+			}
+		}
+	}
+}
+
+// degrees are in no more digits than a float32 has, as most files store them.
+func degrees(v *netcdf.Variable) []float64 {
+	values := v.Values()
+	for i, value := range values {
+		if value == float64(float32(value)) {
+			values[i], _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', -1, 32), 64)
+		}
+	}
+	return values
+}
+
+var levelName = regexp.MustCompile(`(?i)lev|pressure|isobaric|height|depth`)
+
+// placeOtherDimensions returns an index with the level filled in. That is the one further dimension
+// which is longer than 1, or else one that is named like a level.
+func (r *reader) placeOtherDimensions(v *netcdf.Variable, a axes, all coordinates) (index []int, err error) {
+	index, level := make([]int, len(v.Dimensions)), -1
+	for i, d := range v.Dimensions {
+		switch long := level >= 0 && v.Dimensions[level].Length > 1; {
+		case i == a.time || i == a.latitude || i == a.longitude || d.Name == versionName:
+		case d.Length > 1 && long:
+			return nil, fault.Invalidf("%s varies along both %s and %s; keep one value of either", fault.Quote(v.Name), fault.Quote(v.Dimensions[level].Name), fault.Quote(d.Name))
+		case d.Length > 1 || !long && levelName.MatchString(d.Name):
+			level = i
+		}
+	}
+	if level < 0 {
+		return index, r.checkOnlyLevel(all)
+	}
+	d := v.Dimensions[level]
+	levels := make([]float64, min(d.Length, 10_000))
+	for i := range levels {
+		if levels[i] = float64(i + 1); all.along(d) {
+			levels[i] = all[d.Name].At(i)
+		}
+	}
+	index[level], err = r.chooseLevel(all.describe(d.Name), levels)
+	return index, err
+}
+
+// checkOnlyLevel is for a variable with no dimension of levels. Its file may give the one that it is at.
+func (r *reader) checkOnlyLevel(all coordinates) (err error) {
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if len(all[name].Dimensions) == 0 && levelName.MatchString(name) {
+			_, err = r.chooseLevel(all.describe(name), []float64{all[name].At()})
+			return err
+		}
+	}
+	if level := cmp.Or(r.form.level, r.options.Level); level != "" {
+		r.Notes.Add("level_assumed", "The file does not say what level it is at, so it is taken to be %s.", level)
+	}
+	return nil
+}
+
+func (all coordinates) describe(name string) string {
+	if c := all[name]; c != nil && c.Texts["units"] != "" {
+		return fault.Quote(name) + " in " + fault.Quote(c.Texts["units"])
+	}
+	return fault.Quote(name)
+}
+
+// readMoments gives dates, unless the calendar has days that ours lacks and the steps are shorter than months.
+func (r *reader) readMoments(v *netcdf.Variable) error {
+	moments, err := v.Moments()
+	if err != nil {
+		return err
+	}
+	first, calendar := moments[0], strings.ToLower(v.Texts["calendar"])
+	monthly, sameDay := len(moments) > 1, first.Day <= 28
+	for i, m := range moments[1:] {
+		monthly, sameDay = monthly && math.Abs(m.Days-moments[i].Days) >= 27, sameDay && m.Day == first.Day
+	}
+	if !r.form.settled() {
+		r.form.calendar = monthly || !slices.Contains([]string{"360_day", "all_leap", "366_day"}, calendar)
+		if monthly && sameDay && r.options.Step == "" { // The middles of months fall at noon or at midnight.
+			r.form.rounding = rounding{months: 1, offset: int64(first.Day-1)*day + first.Clock.Microseconds()}
+		}
+	}
+	r.stamps.Calendar = r.form.calendar
+	for _, m := range moments {
+		if !r.form.calendar {
+			r.stamps.Shown = append(r.stamps.Shown, int64(math.Round(m.Days*float64(second))))
+			continue
+		}
+		t, exists := m.Time()
+		if !exists {
+			t = time.Date(m.Year, time.Month(m.Month), 28, 0, 0, 0, 0, time.UTC)
+		}
+		r.stamps.Shown = append(r.stamps.Shown, t.UnixMicro())
+	}
+	if !r.form.calendar {
+		r.Notes.Add("calendar_numbered", "The calendar is %s, so times are given as days since the year 0. For seasons, set periods.", calendar)
+	} else if (calendar == "noleap" || calendar == "365_day") && !monthly {
+		r.Notes.Add("no_leap_days", "The calendar has no leap days, so each 29 February counts as missing.")
+	}
+	return nil
+}

@@ -1,0 +1,155 @@
+package ingest
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest/cell"
+	"github.com/prequel/prequel/engine/note"
+)
+
+// mostWords bounds the different cells that are no numbers in a column of few numbers.
+const mostWords = 200
+
+// meansMissing takes a word for a code if it recurs, and for a slip if it stands alone.
+func (r *reader) meansMissing(s *survey, text string) bool {
+	isCode := !cell.HasDigit(text) && (len(s.others[text]) > 1 || len(text) <= 2 && strings.ToUpper(text) == text)
+	return cell.MeansMissing(text) || isCode || slices.Contains(r.options.Missing, text) || slices.Contains(s.words, text)
+}
+
+// isText tells a column of text from one of numbers with codes for missing values, or with a few slips.
+func (r *reader) isText(s *survey) bool {
+	var codes, coded, slips int
+	for text, rows := range s.others {
+		switch {
+		case cell.MeansMissing(text) || slices.Contains(r.options.Missing, text):
+		case r.meansMissing(s, text):
+			codes, coded = codes+1, coded+len(rows)
+		default:
+			slips += len(rows)
+		}
+	}
+	return slips > 0 && (s.numbers == 0 || slips > max(1, s.numbers/4)) || coded > s.numbers && (codes > 2 || s.numbers == 0)
+}
+
+// markMissing reports the words that stand for missing values, refuses any other text, and blanks sentinels.
+func (r *reader) markMissing(s *survey, values []float64) error {
+	counts := map[string]int{}
+	for _, text := range slices.SortedFunc(maps.Keys(s.others), func(a, b string) int { return s.others[a][0] - s.others[b][0] }) {
+		if !r.meansMissing(s, text) {
+			return fault.Ask([]fault.Choice{fault.Answer("It stands for a missing value", "missing", []string{text})},
+				"%s: %s is not a number; correct it, or set missing=%[2]s if it stands for a missing value", r.Place(s.others[text][0], s.column), fault.Quote(text))
+		}
+		label := text
+		if cell.HasDigit(text) && strings.ContainsAny(text[:1], "<>") {
+			label = text[:1] + "…" // Bounds may be many.
+		} else if !slices.Contains(s.words, text) {
+			s.words = append(slices.Clone(s.words), strings.Clone(text))
+		}
+		counts[label] += len(s.others[text])
+	}
+	s.extent = r.dropSentinels(values, s.extent, counts)
+	for _, word := range slices.Sorted(maps.Keys(counts)) {
+		if counts[word] < len(values) || r.form.settled() {
+			r.Notes.Add("missing_code", "Read %s as missing in %s (%s).", note.Quote(word), note.Quote(r.Names[s.column]), note.Count(counts[word], "row"))
+		}
+	}
+	return nil
+}
+
+type extent struct{ low, high float64 }
+
+func formatNumber(v float64) string {
+	if math.Abs(v) >= 1e15 {
+		return strconv.FormatFloat(v, 'g', -1, 64)
+	}
+	return strconv.FormatFloat(v, 'f', -1, 64)
+}
+
+// isSentinel reports whether a value is a customary code: a run of nines or eights, the end of an
+// integer type, or a huge fill value. 99.99 and 999.99 are more often prices.
+func isSentinel(v float64) bool {
+	size := math.Abs(v)
+	if size < 99 || size < 1e19 && math.Mod(math.Floor(size), 10) < 5 {
+		return false
+	} else if size >= 1e19 || slices.Contains([]float64{32767, 32768, 65535, 2147483647, 2147483648}, size) {
+		return true
+	}
+	digits := strings.Replace(formatNumber(size), ".", "", 1)
+	nines := strings.Trim(digits, "9") == "" && v != 99.99 && v != 999.99
+	return nines || v <= -1999 && len(digits) == 4 && strings.HasSuffix(digits, "999") || v <= -888 && (strings.Trim(digits, "8") == "" || strings.Trim(digits, "7") == "")
+}
+
+// dropSentinels blanks the values that the options call missing, and each sentinel that stands
+// far outside the column's other values. It returns their extent, with that of those seen before.
+func (r *reader) dropSentinels(values []float64, seen extent, dropped map[string]int) extent {
+	asNumbers := func(texts []string) (all []float64) {
+		for _, text := range texts {
+			all = append(all, plainNumber(text))
+		}
+		return all
+	}
+	named, kept, suspects := asNumbers(r.options.Missing), asNumbers(r.options.Keep), map[float64]int{}
+	for _, v := range values {
+		if slices.Contains(named, v) || isSentinel(v) && !slices.Contains(kept, v) {
+			suspects[v]++
+		} else if !math.IsNaN(v) {
+			seen = extent{min(seen.low, v), max(seen.high, v)}
+		}
+	}
+	for v, n := range suspects {
+		if !slices.Contains(named, v) && !standsApart(v, n, seen) {
+			delete(suspects, v)
+		} else {
+			dropped[formatNumber(v)] = n
+		}
+	}
+	for i := 0; i < len(values) && len(suspects) > 0; i++ {
+		if suspects[values[i]] > 0 {
+			values[i] = math.NaN()
+		}
+	}
+	return seen
+}
+
+func standsApart(v float64, count int, others extent) bool {
+	span := others.high - others.low
+	switch {
+	case v < 0:
+		return others.low >= 0 || others.low-v > span && v < 2*others.low
+	case v < 100: // One 99 may well be a peak.
+		return (count > 1 || v > 5*others.high) && span >= 0 && v-others.high > 2*span && v > 2*others.high
+	}
+	return span >= 0 && v-others.high > 1.5*span && v > 2*others.high
+}
+
+// findEmptyColumns takes a column that holds one word only for one of numbers, all missing,
+// if that word stands for a missing value elsewhere.
+func (r *reader) findEmptyColumns(surveys []*survey) {
+	for _, s := range surveys {
+		for word := range s.others {
+			usedElsewhere := func(o *survey) bool { return o.numbers > 0 && o.kind != "text" && o.others[word] != nil }
+			if s.numbers == 0 && len(s.others) == 1 && slices.ContainsFunc(surveys, usedElsewhere) {
+				s.kind = "number"
+			}
+		}
+	}
+}
+
+// noteMixedText says why a column that has some numbers is taken for text.
+func (r *reader) noteMixedText(s *survey) {
+	example := r.Rows()
+	for text, rows := range s.others {
+		if !cell.MeansMissing(text) {
+			example = min(example, rows[0])
+		}
+	}
+	if s.numbers > 0 && example < r.Rows() {
+		r.Notes.Add("mixed_text", "%s has numbers but also much text, such as %s on line %d; if that stands for missing values, set missing.",
+			note.Quote(r.Names[s.column]), note.Quote(r.Cell(example, s.column)), r.Line(example))
+	}
+}

@@ -1,0 +1,170 @@
+package ingest
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/prequel/prequel/engine/ingest/cell"
+	"github.com/prequel/prequel/engine/note"
+	"github.com/prequel/prequel/engine/table"
+)
+
+var (
+	unitForm = regexp.MustCompile(`^ ?[^-.].{0,6}$`)
+	// A flag marks a value as estimated, provisional or the like.
+	flagForm = regexp.MustCompile(`([*#†]+| [(\[]?[a-zA-Z][)\]]?)$`)
+)
+
+// columnForm is how a column of numbers is written.
+type columnForm struct {
+	kind    string // as in ColumnSummary.Type
+	ticked  bool   // with an x for 1, and a blank for 0
+	yesNo   bool
+	unit    string // that follows each number
+	decimal string // empty until some cell has shown it
+	words   []string
+	extent
+}
+
+// survey is what a column's cells look like.
+type survey struct {
+	columnForm
+	column       int
+	point, comma []float64 // the values under each decimal mark
+	// The first row that fits only a point, only a comma, and both but with different values; or -1.
+	onlyPoint, onlyComma, either int
+	numbers                      int
+	flagged                      []int
+	others                       map[string][]int // the rows of each cell that is no number
+}
+
+// readNumbers reads every column that is not time, series or text.
+func (r *reader) readNumbers() error {
+	var surveys []*survey
+	marks := map[string]bool{}
+	for column, name := range r.Names {
+		earlier, numeric := r.form.columns[name]
+		if slices.Contains(r.form.places(), name) || r.form.settled() && !numeric {
+			continue
+		}
+		if !numeric {
+			earlier = r.newColumnForm(column)
+		}
+		s := r.survey(column, earlier)
+		if s.kind != "text" {
+			marks["point"], marks["comma"] = marks["point"] || s.onlyPoint >= 0, marks["comma"] || s.onlyComma >= 0
+			marks[s.decimal] = true
+		}
+		surveys = append(surveys, s)
+	}
+	var shown string // by the file as a whole
+	if marks["point"] != marks["comma"] {
+		shown = map[bool]string{true: "point", false: "comma"}[marks["point"]]
+	}
+	r.findEmptyColumns(surveys)
+	for _, s := range surveys {
+		name := r.Names[s.column]
+		if s.kind == "text" {
+			r.noteMixedText(s)
+			r.summaries = append(r.summaries, table.ColumnSummary{Name: name, Type: "text"})
+			continue
+		}
+		values, err := r.chooseMark(s, shown)
+		if err != nil {
+			return err
+		}
+		if err := r.markMissing(s, values); err != nil {
+			return err
+		}
+		if s.flagged != nil {
+			r.Notes.Add("flags_dropped", "Dropped the flags from %s of %s, such as %s.", note.Count(len(s.flagged), "value"), note.Quote(name), note.Quote(r.Cell(s.flagged[0], s.column)))
+		}
+		r.form.columns[name] = s.columnForm
+		r.columns, r.summaries = append(r.columns, numbers{name, values}), append(r.summaries, table.Summarise(name, s.kind, len(values), values))
+	}
+	return nil
+}
+
+func isTick(text string) bool { return text == "x" || text == "X" || text == "✓" }
+
+func (r *reader) newColumnForm(column int) columnForm {
+	name, f := r.Names[column], columnForm{kind: "number", extent: extent{math.Inf(1), math.Inf(-1)}}
+	if f.ticked = every(r.Sample(column), isTick) && !r.all(column, isTick); f.ticked {
+		r.Notes.Add("ticks", "Read the ticks in %s as 1, and its blanks as 0.", note.Quote(name))
+		return f
+	}
+	cells := slices.DeleteFunc(r.Sample(column), cell.MeansMissing)
+	if f.yesNo = every(cells, func(text string) bool { _, ok := cell.Truth(text); return ok }); f.yesNo {
+		r.Notes.Add("yes_no", "Read yes and no in %s as 1 and 0.", note.Quote(name))
+		return f
+	}
+	if len(cells) > 0 {
+		number := strings.TrimRightFunc(cells[0], func(c rune) bool { return !unicode.IsDigit(c) })
+		if unit := cells[0][len(number):]; !cell.IsNumber(cells[0]) && cell.IsNumber(number) && unitForm.MatchString(unit) && every(cells, func(text string) bool { return strings.HasSuffix(text, unit) }) {
+			f.unit = unit
+			r.Notes.Add("unit_dropped", "Dropped the unit %s from %s.", note.Quote(strings.TrimSpace(unit)), note.Quote(name))
+		}
+	}
+	switch role := r.roleOf(column, nil, false); {
+	case r.form.calendar && (wholeDate(role) || role != "" && len(name) > 2 && !strings.EqualFold(name, "min")):
+		f.kind = "time"
+	case idName.MatchString(name) && len(r.Names) > 2 && every(cells, wholeWithin(0, math.MaxInt)) && (name != "column 1" || r.risesEvenly(column, 1)):
+		f.kind = "id"
+	}
+	return f
+}
+
+func (r *reader) survey(column int, f columnForm) *survey {
+	s := &survey{columnForm: f, column: column, onlyPoint: -1, onlyComma: -1, either: -1, others: map[string][]int{}, point: table.Gaps(r.Rows())}
+	s.comma = s.point // until they differ
+	first := func(place *int, row int) {
+		if *place < 0 {
+			*place = row
+		}
+	}
+	for row := range r.Rows() {
+		text := r.Cell(row, column)
+		if f.ticked && (text == "" || isTick(text)) {
+			text = map[bool]string{true: "0", false: "1"}[text == ""]
+		} else if text == "" {
+			continue
+		}
+		point, comma := cell.Number(strings.TrimSuffix(text, f.unit))
+		if math.IsNaN(point) && math.IsNaN(comma) && s.numbers > 0 && !slices.Contains(r.options.Missing, text) {
+			if point, comma = cell.Number(flagForm.ReplaceAllString(text, "")); !math.IsNaN(point) || !math.IsNaN(comma) {
+				s.flagged = append(s.flagged, row)
+			}
+		}
+		if truth, ok := 0.0, false; f.yesNo {
+			if truth, ok = cell.Truth(text); ok {
+				point, comma = truth, truth
+			}
+		}
+		switch {
+		case math.IsNaN(point) && math.IsNaN(comma) || slices.Contains(r.options.Missing, text):
+			if s.others[text] = append(s.others[text], row); len(s.others) > mostWords && 2*len(s.others) > s.numbers && !r.form.settled() {
+				s.kind = "text"
+				return s
+			}
+			continue
+		case math.IsNaN(comma):
+			first(&s.onlyPoint, row)
+		case math.IsNaN(point):
+			first(&s.onlyComma, row)
+		case point != comma:
+			first(&s.either, row)
+		}
+		if point != comma && !math.IsNaN(comma) && &s.comma[0] == &s.point[0] {
+			s.comma = slices.Clone(s.point)
+		}
+		s.comma[row], s.point[row] = comma, point
+		s.numbers++
+	}
+	if !r.form.settled() && r.isText(s) {
+		s.kind = "text"
+	}
+	return s
+}

@@ -1,0 +1,59 @@
+package ingest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest/sheet"
+	"github.com/prequel/prequel/engine/settings"
+)
+
+// Options answer what a file leaves open. Their zero values mean "work it out".
+type Options struct {
+	Time       []string `json:"time,omitempty" doc:"The time column, several such as year and month, or \"none\" to take the rows in order." auto:"dates, their parts, or a column that counts steps"`
+	Series     []string `json:"series,omitempty" doc:"In a long file, the columns that say which series a row belongs to, or \"none\"." auto:"those that make repeated times unique"`
+	Sheet      string   `json:"sheet,omitempty" doc:"The sheet of a workbook." auto:"the one with the most rows"`
+	Header     int      `json:"header,omitempty" min:"1" max:"100000" doc:"The line that names the columns." auto:"the likeliest just above the rows"`
+	Delimiter  string   `json:"delimiter,omitempty" doc:"What separates fields: one character, \"tab\" or \"space\"." auto:"whichever makes rows of values"`
+	Encoding   string   `json:"encoding,omitempty" doc:"The text's encoding, such as windows-1251." auto:"UTF-8, UTF-16 or Windows-1252"`
+	Decimal    string   `json:"decimal,omitempty" enum:"point,comma" doc:"The decimal mark. The other one then separates thousands." auto:"whichever fits"`
+	DateOrder  string   `json:"date_order,omitempty" enum:"dmy,mdy,ymd" doc:"Whether 01/02/03 has its day, month or year first." auto:"whichever fits the whole column"`
+	Timezone   string   `json:"timezone,omitempty" doc:"The zone of the file's clock, such as Europe/Berlin, so that its clock changes are understood."`
+	Step       string   `json:"step,omitempty" doc:"Round times down to this ISO 8601 duration, such as PT1H, P1D, P7D or P1M." auto:"the step that the times have"`
+	Duplicates string   `json:"duplicates,omitempty" enum:"sum,mean,first,last" doc:"What to make of rows with the same time." auto:"drop a few exact copies, and otherwise ask"`
+	Gaps       string   `json:"gaps,omitempty" enum:"missing,zero" doc:"What a time step with no row means." auto:"missing, unless a time looks mistyped"`
+	Missing    []string `json:"missing,omitempty" doc:"More words or numbers that stand for a missing value."`
+	Keep       []string `json:"keep,omitempty" doc:"Numbers, such as -999, that are real although they look like codes for a missing value."`
+
+	Variable   string    `json:"variable,omitempty" doc:"Of a grid: the variable to read." auto:"the only one"`
+	Level      string    `json:"level,omitempty" doc:"Of a grid: the level to read, in the file's units." auto:"the only one"`
+	Latitudes  []float64 `json:"latitudes,omitempty" min:"-90" max:"90" doc:"Of a grid: the southern and northern edge of a box to cut out."`
+	Longitudes []float64 `json:"longitudes,omitempty" min:"-360" max:"360" doc:"Of a grid: the western and eastern edge of that box, such as -20 and 40."`
+}
+
+// Over returns the options, with those of a base wherever they give none. Lists of values add up.
+func (o Options) Over(base Options) Options {
+	options, _ := settings.Decode[Options](settings.Merge(settings.Encode(base), settings.Encode(o))) // Both are valid.
+	options.Missing, options.Keep = slices.Concat(base.Missing, o.Missing), slices.Concat(base.Keep, o.Keep)
+	return options
+}
+
+// namedColumns finds the columns that an option names. "none" names none, and a name that is no
+// column may be several, separated by commas.
+func namedColumns(s *sheet.Sheet, option string, names []string) (columns []int, err error) {
+	if len(names) == 1 && !slices.Contains(s.Names, names[0]) {
+		if names[0] == "none" {
+			return nil, nil
+		}
+		names = strings.Split(names[0], ",")
+	}
+	for _, name := range names {
+		column := slices.Index(s.Names, strings.TrimSpace(name))
+		if column < 0 {
+			return nil, fault.Invalidf("%s: there is no column %s%s; the columns are %s", option, fault.Quote(name), fault.Suggest(name, s.Names), fault.List(s.Names))
+		}
+		columns = append(columns, column)
+	}
+	return columns, nil
+}

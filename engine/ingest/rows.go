@@ -1,0 +1,154 @@
+package ingest
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest/sheet"
+	"github.com/prequel/prequel/engine/netcdf"
+	"github.com/prequel/prequel/engine/note"
+	"github.com/prequel/prequel/engine/table"
+)
+
+// These are lengths of time, in ticks.
+const (
+	second = table.Second
+	day    = table.Day
+)
+
+// rows is one upload as times and numbers, in the file's order.
+type rows struct {
+	lines      []int
+	stamps     table.Times
+	series     []int     // each row's place in form.keys
+	columns    []numbers // those that are not text
+	categories []category
+	// summaries describe every column but time and series, as the file has it.
+	summaries []table.ColumnSummary
+	count     int // of the file's rows, before any are combined
+	notes     note.Notes
+	form      form
+}
+
+type numbers struct {
+	name   string
+	values []float64
+}
+
+// form is what a dataset's uploads so far have settled, so that a few appended rows, which could
+// not settle it by themselves, are read the same way. The zero value comes before the first upload.
+type form struct {
+	names []string
+
+	time            []timeColumn // nil where rows are taken in order
+	calendar, zoned bool
+	dateOrder       string
+	spannedYears    bool
+	sundayWeeks     bool
+	rounding        rounding
+
+	seriesColumns []string
+	keys          [][]string // of the series
+	counts        []int      // of each series' rows, which numbers them where there is no time
+
+	columns    map[string]columnForm // those that are not text
+	categories []string
+
+	grid             *table.Grid // nil unless the columns are its cells
+	level            string
+	netCDF, longGrid bool
+}
+
+func (f form) settled() bool { return f.names != nil }
+
+func (f form) timeNames() (names []string) {
+	for _, c := range f.time {
+		names = append(names, c.name)
+	}
+	return names
+}
+
+// places lists the columns that say where a row belongs.
+func (f form) places() []string { return slices.Concat(f.timeNames(), f.seriesColumns) }
+
+// reader turns one sheet into rows.
+type reader struct {
+	*sheet.Sheet
+	rows
+	options     Options
+	labels      map[int][]string
+	dottedDates bool // which suggest that dots separate thousands too
+}
+
+func readRows(upload Upload, common Options, earlier form) (*rows, error) {
+	if earlier.settled() {
+		common.Header = 0 // Appended rows seldom come under the same title.
+	}
+	options := upload.Options.Over(common)
+	file, err := sheet.Decompress(upload.File)
+	if err != nil {
+		return nil, err
+	} else if netcdf.IsClassic(file) || netcdf.IsHDF5(file) {
+		r := &reader{Sheet: new(sheet.Sheet), options: options, rows: rows{form: earlier}}
+		return r.run(func() error { return r.readNetCDF(file) }, r.roundTimes, r.combineDuplicates)
+	} else if earlier.netCDF {
+		return nil, fault.Invalidf("the dataset was read from NetCDF, so further fields must be NetCDF too")
+	}
+	s, err := sheet.Read(file, sheet.Options{Encoding: options.Encoding, Delimiter: options.Delimiter, Sheet: options.Sheet, Header: options.Header, Timeless: slices.Equal(options.Time, []string{"none"})})
+	if err != nil {
+		return nil, err
+	}
+	r := &reader{Sheet: s, options: options, labels: map[int][]string{}, rows: rows{count: s.Rows(), form: earlier}}
+	r.form.columns = map[string]columnForm{}
+	maps.Copy(r.form.columns, earlier.columns)
+	for row := range s.Rows() {
+		r.lines = append(r.lines, s.Line(row))
+	}
+	return r.run(
+		r.checkColumns, r.readTime, r.findGrid, r.readSeries, r.applyZone, r.roundTimes,
+		r.readNumbers, r.readCategories, r.combineDuplicates, r.pivot,
+	)
+}
+
+func (r *reader) run(steps ...func() error) (*rows, error) {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	if !r.form.settled() {
+		r.form.names = append([]string{}, r.Names...)
+	}
+	typed := r.rows // A copy, so that the sheet's text can be freed.
+	typed.notes = r.Notes
+	return &typed, nil
+}
+
+// checkColumns lets appended rows leave out any column but those that place them.
+func (r *reader) checkColumns() error {
+	for _, name := range r.Names {
+		if r.form.settled() && !slices.Contains(r.form.names, name) {
+			return fault.Invalidf("the dataset has no column %s%s; start the rows with a header that names its columns: %s",
+				fault.Quote(name), fault.Suggest(name, r.form.names), fault.List(r.form.names))
+		}
+	}
+	for _, name := range r.form.places() {
+		if !slices.Contains(r.Names, name) {
+			return fault.Invalidf("the rows need the column %s, to say where they belong", fault.Quote(name))
+		}
+	}
+	return nil
+}
+
+func (r *reader) column(name string) int { return slices.Index(r.Names, name) }
+
+// all reports whether every cell of a column meets a test.
+func (r *reader) all(column int, meets func(string) bool) bool {
+	for row := range r.Rows() {
+		if !meets(r.Cell(row, column)) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,140 @@
+package sheet
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/prequel/prequel/engine/ingest/cell"
+)
+
+func splitAtBlanks(text string) (records []record, err error) {
+	number, cells := 0, 0
+	for line := range strings.Lines(text) {
+		var fields []string
+		for field := range strings.FieldsSeq(line) {
+			if fields = append(fields, strings.Trim(field, `"`)); len(fields) > MaxColumns {
+				return nil, checkSize(0, int64(len(fields)), 0)
+			}
+		}
+		number, cells = number+1, cells+len(fields)
+		if records, err = addRecord(records, number, fields); err != nil {
+			return nil, err
+		} else if err := checkSize(0, 0, int64(cells)); err != nil {
+			return nil, err
+		}
+	}
+	return records, nil
+}
+
+// realign mends what splitting at blanks gets wrong where columns are aligned: names or cells
+// with a space in them, and cells that are empty. It changes nothing that it cannot improve.
+func realign(records []record, text string) []record {
+	l, found := newLayout(records)
+	if !found {
+		return records
+	}
+	first, last := l.body(records)
+	header := first - 1
+	for header > 0 && isRule(records[header]) {
+		header--
+	}
+	uneven := func(r record) bool { return len(r.fields) != l.width && !isComment(r) && !isRule(r) }
+	if header < 0 || isComment(records[header]) {
+		header = first
+	}
+	table := records[header : last+1]
+	// A date with its time of day can make up for a name of two words, and so hide both.
+	if !slices.ContainsFunc(table, uneven) && l.clockColumn() < 0 {
+		return records
+	}
+	// Without the line above, which may be a title, the rows alone may still line up.
+	if !cutAtGutters(table, strings.Split(text, "\n")) && !joinClocks(table, l) && slices.ContainsFunc(records[first:last+1], uneven) {
+		cutAtGutters(records[first:last+1], strings.Split(text, "\n"))
+	}
+	return records
+}
+
+// clockColumn is the second of two columns of times, or -1.
+func (l layout) clockColumn() int {
+	if date := slices.Index(l.kinds, timeKind); date >= 0 && date+1 < l.width && l.kinds[date+1] == timeKind {
+		return date + 1
+	}
+	return -1
+}
+
+// joinClocks mends a header that has one name for a date and the time of day after it.
+func joinClocks(table []record, l layout) bool {
+	date := l.clockColumn() - 1
+	if date < 0 || len(table[0].fields) != l.width-1 {
+		return false
+	}
+	for i, r := range table[1:] {
+		if len(r.fields) > date+1 {
+			table[i+1].fields = slices.Replace(r.fields, date, date+2, r.fields[date]+" "+r.fields[date+1])
+		}
+	}
+	return true
+}
+
+// cutAtGutters splits some records afresh, at the positions that are blank in all of their lines.
+// It fails if that would leave a number in a cell with something else.
+func cutAtGutters(table []record, lines []string) bool {
+	var inked []bool
+	for _, r := range table {
+		if isComment(r) || isRule(r) {
+			continue
+		}
+		for i, character := range []rune(lines[r.line-1]) {
+			inked = append(inked, make([]bool, max(0, i+1-len(inked)))...)
+			inked[i] = inked[i] || character != ' '
+		}
+	}
+	starts := columnStarts(inked, []rune(lines[table[0].line-1]), table[1:], lines)
+	if checkSize(0, int64(len(starts)), int64(len(starts)*len(table))) != nil {
+		return false
+	}
+	cut := make([][]string, len(table))
+	for i, r := range table {
+		if cut[i] = r.fields; isComment(r) || isRule(r) {
+			continue
+		}
+		line := []rune(lines[r.line-1])
+		cut[i] = make([]string, len(starts)-1)
+		for c := range cut[i] {
+			cut[i][c] = strings.TrimSpace(string(line[min(starts[c], len(line)):min(starts[c+1], len(line))]))
+			words := strings.Fields(cut[i][c])
+			if namedDate := cell.IsTime(cut[i][c]) && slices.ContainsFunc(words, isMonth); i > 0 && len(words) > 1 && slices.ContainsFunc(words, cell.IsNumber) && !namedDate {
+				return false
+			}
+		}
+	}
+	for i := range table {
+		table[i].fields = cut[i]
+	}
+	return true
+}
+
+// columnStarts lists where columns start, and then where the last ends. One blank does not part a
+// column from a stretch that has only a name or only cells: the space is within a name or a cell.
+func columnStarts(inked []bool, header []rune, rows []record, lines []string) (starts []int) {
+	has := func(line []rune, from, to int) bool {
+		return strings.TrimSpace(string(line[min(from, len(line)):min(to, len(line))])) != ""
+	}
+	sample, previousEnd, previousWhole := slices.DeleteFunc(spread(rows), func(r record) bool { return isComment(r) || isRule(r) }), 0, true
+	for from := 0; from < len(inked); from++ {
+		if !inked[from] {
+			continue
+		}
+		to := from + slices.Index(append(inked[from:len(inked):len(inked)], false), false)
+		whole := has(header, from, to) && slices.ContainsFunc(sample, func(r record) bool { return has([]rune(lines[r.line-1]), from, to) })
+		if joined := len(starts) > 0 && from-previousEnd == 1 && (!whole || !previousWhole); !joined {
+			starts, previousWhole = append(starts, from), whole
+		} else {
+			previousWhole = true
+		}
+		from, previousEnd = to, to
+	}
+	return append(starts, len(inked))
+}
+
+func isMonth(text string) bool { _, ok := cell.Month(text); return ok }

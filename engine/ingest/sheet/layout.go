@@ -1,0 +1,191 @@
+package sheet
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/prequel/prequel/engine/ingest/cell"
+)
+
+type kind int
+
+const (
+	emptyKind kind = iota
+	textKind
+	numberKind
+	timeKind
+)
+
+func kindOf(text string) kind {
+	switch {
+	case text == "" || cell.MeansMissing(text):
+		return emptyKind
+	case cell.IsNumber(text):
+		return numberKind
+	case cell.IsTime(text):
+		return timeKind
+	}
+	return textKind
+}
+
+// layout is what the rows of a file's table look like.
+type layout struct {
+	width int
+	kinds []kind
+}
+
+func holdsValue(r record) bool { return !isComment(r) && slices.ContainsFunc(r.fields, isValue) }
+
+// commonestWidth is over the records that hold a value. Of equally common ones it takes the last
+// to appear, since titles come before the table.
+func commonestWidth(records []record) (width int) {
+	counts := map[int]int{}
+	for _, r := range spread(records) {
+		if holdsValue(r) {
+			// Prose may hold a number too, but a row holds more.
+			if counts[len(r.fields)] += min(3, countValues(r)); counts[len(r.fields)] >= counts[width] {
+				width = len(r.fields)
+			}
+		}
+	}
+	return width
+}
+
+func newLayout(records []record) (l layout, found bool) {
+	l.width = commonestWidth(records)
+	counts := make([]map[kind]int, l.width)
+	for _, r := range spread(records) {
+		for column := 0; column < l.width && len(r.fields) == l.width; column++ {
+			if column == 0 && !holdsValue(r) {
+				break
+			}
+			if counts[column] == nil {
+				counts[column] = map[kind]int{}
+			}
+			counts[column][kindOf(r.fields[column])]++
+		}
+	}
+	for _, c := range counts {
+		delete(c, emptyKind)
+		commonest := emptyKind
+		for _, k := range slices.Sorted(maps.Keys(c)) {
+			if c[k] >= c[commonest] {
+				commonest = k
+			}
+		}
+		l.kinds = append(l.kinds, commonest)
+	}
+	return l, l.width > 0
+}
+
+// agreement counts a record's cells that are values where the table has them, and that are text there.
+func (l layout) agreement(r record) (times, numbers, texts int) {
+	for column, want := range l.kinds {
+		switch got := kindOf(r.at(column)); {
+		case want < numberKind || got == emptyKind:
+		case got == timeKind && want == timeKind:
+			times++
+		case got == numberKind && want == numberKind:
+			numbers++
+		default:
+			texts++
+		}
+	}
+	return times, numbers, texts
+}
+
+// isRow reports whether a record is surely a row of the table.
+func (l layout) isRow(r record) bool {
+	if isComment(r) || isTotal(r) || 2*len(r.fields) < l.width || len(r.fields) == 1 && l.width > 1 {
+		return false
+	}
+	times, numbers, texts := l.agreement(r)
+	if slices.Contains(l.kinds, timeKind) {
+		return times > 0
+	}
+	return numbers > texts
+}
+
+// mayBeRow also admits a row that is damaged or has no values, so that a fault at the table's edge
+// is reported and not dropped as a title or a footer.
+func (l layout) mayBeRow(r record) bool {
+	if l.isRow(r) || isComment(r) || isTotal(r) || isRule(r) {
+		return l.isRow(r)
+	}
+	_, numbers, texts := l.agreement(r)
+	if time := slices.Index(l.kinds, timeKind); time >= 0 {
+		text := r.at(time)
+		return numbers > 0 && (text == "" || cell.HasDigit(text) && len(r.fields) == l.width)
+	}
+	return len(r.fields) == l.width && texts == 0 && l.kinds[0] != textKind || numbers > 0 && l.kinds[0] == numberKind && cell.IsNumber(r.fields[0])
+}
+
+func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
+
+// body returns the first and the last record of the table's rows.
+func (l layout) body(records []record) (first, last int) {
+	for last = len(records) - 1; last > 0 && !l.isRow(records[last]); {
+		last--
+	}
+	// A line in a title may pass for a row, but the header comes soon after it.
+	for first < last {
+		ahead := records[first:min(first+6, last+1)]
+		if l.isRow(records[first]) && !slices.ContainsFunc(ahead, func(r record) bool { return l.isHeader(r) && !slices.ContainsFunc(records[:first], r.equals) }) {
+			break
+		}
+		first++
+	}
+	// A time with nothing after it is a row if it touches the others, and else the date of a title or footer.
+	continues := func(r, neighbour record) bool {
+		times, _, texts := l.agreement(r)
+		return l.mayBeRow(r) || times > 0 && texts == 0 && (r.line == neighbour.line+1 || r.line == neighbour.line-1)
+	}
+	for first > 0 && continues(records[first-1], records[first]) && (first > 1 || records[0].at(0) != "") {
+		first--
+	}
+	for last+1 < len(records) && continues(records[last+1], records[last]) {
+		last++
+	}
+	return first, last
+}
+
+func (r record) equals(other record) bool { return slices.Equal(r.fields, other.fields) }
+
+// isHeader reports whether a record has text over every column of values.
+func (l layout) isHeader(r record) bool {
+	times, numbers, texts := l.agreement(r)
+	wanted := len(slices.DeleteFunc(slices.Clone(l.kinds), func(k kind) bool { return k < numberKind }))
+	return !isComment(r) && !isTotal(r) && !isRule(r) && times+numbers == 0 && texts > 1 && 2*texts > wanted
+}
+
+func isComment(r record) bool {
+	first := r.at(0)
+	return (strings.HasPrefix(first, "#") || strings.HasPrefix(first, "//")) && (first == "#" || !cell.MeansMissing(first) || len(r.fields) == 1) && !isNumbered(r)
+}
+
+// isNumbered tells a row that starts "#12" from a comment.
+func isNumbered(r record) bool {
+	return len(r.fields) > 1 && len(r.fields[0]) > 1 && isDigits(r.fields[0][1:])
+}
+
+// isRule reports whether a record is a line drawn with dashes or the like.
+func isRule(r record) bool {
+	return strings.Trim(r.at(0), "-=+_:") == "" && len(r.at(0)) > 1 && strings.Trim(strings.Join(r.fields, ""), "-=+_: |") == ""
+}
+
+var totalWords = []string{
+	"total", "totals", "subtotal", "sub-total", "grand total", "sum", "mean", "average", "avg", "min", "max", "minimum", "maximum", "median", "count",
+	"summe", "gesamt", "mittelwert", "somme", "moyenne", "totale", "totaal", "suma", "promedio", "合计", "合計",
+}
+
+// isTotal reports whether a record starts with a label such as "Total", and holds no time.
+func isTotal(r record) bool {
+	i := slices.IndexFunc(r.fields, func(field string) bool { return field != "" })
+	if i < 0 || isDigits(r.fields[i][:1]) {
+		return false
+	}
+	label := strings.ToLower(strings.TrimRight(r.fields[i], ":. "))
+	return (slices.Contains(totalWords, label) || strings.HasPrefix(label, "total ") || strings.HasSuffix(label, " total")) &&
+		slices.ContainsFunc(r.fields, cell.IsNumber) && !slices.ContainsFunc(r.fields, cell.IsTime)
+}

@@ -1,0 +1,100 @@
+package sheet
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/note"
+)
+
+// locate takes the table out of a file's records: its header and its rows, without titles,
+// comments, units, totals and footers.
+// The header is on the given line, unless that is 0.
+func (s *Sheet) locate(records []record, headerLine int) error {
+	given := slices.IndexFunc(records, func(r record) bool { return r.line == headerLine })
+	if headerLine > 0 && given < 0 {
+		return fault.Invalidf("header: line %d is empty, or beyond the end of the file", headerLine)
+	}
+	l, found := newLayout(records[given+1:])
+	switch {
+	case len(records) == 0:
+		return fault.Invalidf("the file is empty; it needs a header row and rows of numbers")
+	case !found && (len(records) == 1 || given == len(records)-1):
+		return fault.Invalidf("the file has a header but no rows of data under it")
+	case !found:
+		return fault.Invalidf("no column holds numbers to forecast; line %d reads %s. If its fields are split wrongly, set delimiter",
+			records[1].line, fault.List(records[1].fields))
+	}
+	first, last := l.body(records[given+1:])
+	first, last = first+given+1, last+given+1
+	header := given
+	if given < 0 && first < last && namesPeriods(records[first].fields, records[first+1].fields) {
+		header, first = first, first+1 // A header of years passes for a row.
+	} else if given < 0 {
+		header = l.findHeader(records[:first])
+	}
+	if time := slices.Index(l.kinds, timeKind); time >= 0 && last > first+1 && records[last].at(time) == "" {
+		last-- // A last row with no time is a total.
+	}
+	above, below := records[:first], records[last+1:]
+	if header >= 0 {
+		s.Names, above = joinedNames(records[:first], header), records[:header]
+		s.noteSkipped("between the header and the data", records[header+1:first])
+	}
+	s.noteSkipped("above the table", above)
+	s.noteSkipped("below the table", below)
+
+	var skipped []record
+	s.records = slices.DeleteFunc(records[first:last+1], func(r record) bool {
+		skip := isComment(r) || isRule(r) || isTotal(r) && !l.mayBeTotalsOwnSeries(r) || header >= 0 && slices.ContainsFunc(records[header:first], r.equals)
+		if skip {
+			skipped = append(skipped, r)
+		}
+		return skip
+	})
+	s.noteSkipped("among the rows", skipped)
+	if len(s.records) == 0 {
+		return fault.Invalidf("the file has no rows of data")
+	}
+	return s.fitNames(l)
+}
+
+// mayBeTotalsOwnSeries spares a row of a long file whose series is called "Total".
+func (l layout) mayBeTotalsOwnSeries(r record) bool {
+	_, _, texts := l.agreement(r)
+	return texts == 0 && !slices.Contains(l.kinds, timeKind) && !slices.Contains(r.fields, "")
+}
+
+func (s *Sheet) noteSkipped(where string, records []record) {
+	records = slices.DeleteFunc(slices.Clone(records), isRule)
+	others := slices.DeleteFunc(slices.Clone(records), isComment)
+	if comments := len(records) - len(others); comments > 0 {
+		s.Notes.Add("comments_skipped", "Skipped %s.", note.Count(comments, "comment line"))
+	}
+	if len(others) > 0 {
+		text := strings.Join(slices.DeleteFunc(slices.Clone(others[0].fields), func(f string) bool { return f == "" }), " ")
+		s.Notes.Add("lines_skipped", "Skipped %s %s, starting with line %d: %s.", note.Count(len(others), "line"), where, others[0].line, note.Quote(text))
+	}
+}
+
+// checkWidths refuses a row that has more fields than there are columns, or lacks one where
+// others have a number. Either way its values may stand in the wrong columns.
+func (s *Sheet) checkWidths() error {
+	needed := 0
+	for _, r := range s.records {
+		for column := len(r.fields) - 1; column >= needed && column < len(s.Names); column-- {
+			if k := kindOf(r.fields[column]); k >= numberKind {
+				needed = column + 1
+			}
+		}
+	}
+	for _, r := range s.records {
+		long := len(r.fields) > len(s.Names) && strings.Join(r.fields[len(s.Names):], "") != ""
+		if short := len(r.fields) < needed && s.Delimiter != 0; long || short {
+			return fault.Invalidf("line %d has %s where the table has %d; give every row one field for each column, and quote any field that holds the delimiter",
+				r.line, fault.Count(len(r.fields), "field"), len(s.Names))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,70 @@
+package ingest
+
+import (
+	"slices"
+	"time"
+
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/table"
+)
+
+// applyZone sets the stamps in the zone that the timezone option names.
+func (r *reader) applyZone() error {
+	if r.options.Timezone == "" || !r.stamps.Calendar {
+		return nil
+	}
+	zone, err := table.LoadZone(r.options.Timezone)
+	if err != nil || r.options.Timezone == "Local" {
+		return fault.Invalidf("timezone: %s is not known; name one such as Europe/Berlin, America/New_York or UTC", fault.Quote(r.options.Timezone))
+	}
+	r.stamps.Zone = zone
+	instants := r.stamps.Instants()
+	if r.stamps.Offsets == nil {
+		var bad int
+		if instants, bad = r.localise(0); bad >= 0 {
+			// A file that stamps each period with its end changes its clock one step later.
+			var stillBad int
+			if instants, stillBad = r.localise(1); stillBad >= 0 {
+				return fault.Invalidf("line %d: clocks in %s never showed %s; correct the time, or leave timezone out if the file ignores clock changes",
+					r.lines[bad], r.options.Timezone, time.UnixMicro(r.stamps.Shown[bad]).UTC().Format("2006-01-02 15:04"))
+			}
+			r.Notes.Add("period_ends", "Took each time to be the end of its period, as the clock changes show.")
+		}
+	}
+	r.stamps.Offsets = make([]int64, len(instants))
+	for row, instant := range instants {
+		r.stamps.Offsets[row] = r.stamps.Zone.Offset(instant)
+		r.stamps.Shown[row] = instant + r.stamps.Offsets[row]
+	}
+	return nil
+}
+
+// localise finds the instant of each clock time, judged lag ticks earlier. Where the clock shows a
+// time twice, a series' rows take the two in the order of the file. It returns the first row that
+// has no instant left, or -1.
+func (r *reader) localise(lag int64) (instants []int64, bad int) {
+	shown, zone := r.stamps.Shown, r.stamps.Zone.Offset
+	newestFirst := len(shown) > 1 && slices.IsSortedFunc(shown[:min(len(shown), 3)], func(a, b int64) int { return int(b - a) }) && shown[0] > shown[1]
+	daily := !slices.ContainsFunc(shown, func(t int64) bool { return floorMod(t, day) != floorMod(shown[0], day) })
+	used := map[[2]int64]bool{}
+	instants, bad = make([]int64, len(shown)), -1
+	for row, t := range shown {
+		candidates := slices.Compact([]int64{t - zone(t-day), t - zone(t+day)})
+		instants[row] = candidates[0]
+		if len(candidates) == 1 || daily {
+			instants[row] = t - zone(t-zone(t))
+			continue
+		}
+		candidates = slices.DeleteFunc(candidates, func(instant int64) bool { return zone(instant-lag) != t-instant })
+		if newestFirst {
+			slices.Reverse(candidates)
+		}
+		free := slices.IndexFunc(candidates, func(instant int64) bool { return !used[[2]int64{int64(r.series[row]), instant}] })
+		if free < 0 && (len(candidates) == 0 || r.options.Duplicates == "") {
+			return instants, row
+		}
+		instants[row] = candidates[max(free, 0)]
+		used[[2]int64{int64(r.series[row]), instants[row]}] = true
+	}
+	return instants, bad
+}

@@ -1,0 +1,60 @@
+package nn
+
+import "github.com/prequel/prequel/engine/internal/simd"
+
+// Convolution is a 3 by 3 layer, with zeros beyond the edges. Its weights' rows run over the
+// kernel's rows, its columns and the input channels.
+type Convolution struct {
+	Weights
+	Bias Weights
+}
+
+// NewConvolution adds one to a layout.
+func NewConvolution(l *Layout, name string, inputs, outputs int, gain, biasSD float64) Convolution {
+	return Convolution{
+		l.Add(name+".weight", gain*FanInSD(9*inputs), Axes{Count(3), Count(3), Count(inputs)}, Axes{Count(outputs)}),
+		l.Add(name+".bias", biasSD, nil, Axes{Count(outputs)}),
+	}
+}
+
+// correlate adds to y. The three pixels under a row of the kernel are next to each other in memory,
+// so each such row takes one matrix product, with nothing copied.
+func correlate(y, x Images, kernel simd.Matrix) {
+	for row := range 3 {
+		simd.AddStridedProduct(y.Matrix, x.neighbours(row), x.Cols, kernel.Slice(3*row*x.Cols, 3*(row+1)*x.Cols))
+	}
+	y.ClearEdges()
+}
+
+// Forward returns the layer's output.
+func (c Convolution) Forward(s *Scratch, theta []float32, x Images) Images {
+	y := s.Images(x.Count, x.Height, x.Width, c.Cols)
+	for done := copy(y.Data, c.Bias.In(theta).Data); done < len(y.Data); {
+		done += copy(y.Data[done:], y.Data[:done])
+	}
+	correlate(y, x, c.In(theta))
+	return y
+}
+
+// Backward adds to grad the gradients of the weights and the bias, given that of the output, whose edges must be clear.
+func (c Convolution) Backward(grad []float32, x, dy Images) {
+	const pixelsAtOnce = 256 // which stay in the fastest cache
+	for from := 0; from < dy.Rows; from += pixelsAtOnce {
+		part := dy.Slice(from, min(from+pixelsAtOnce, dy.Rows))
+		for row := range 3 {
+			simd.AddStridedTransposedProduct(c.In(grad).Slice(3*row*x.Cols, 3*(row+1)*x.Cols), x.neighbours(row)[from*x.Cols:], x.Cols, part)
+		}
+	}
+	simd.AddRows(c.Bias.In(grad).Data, dy.Matrix)
+}
+
+// InputGradient returns that of the input, given that of the output.
+func (c Convolution) InputGradient(s *Scratch, theta []float32, dy Images) Images {
+	inputs := c.Rows / 9
+	dx, mirrored := s.Blank(dy.Count, dy.Height, dy.Width, inputs), s.Matrix(9*c.Cols, inputs)
+	for tap := range 9 {
+		simd.Transpose(mirrored.Slice((8-tap)*c.Cols, (9-tap)*c.Cols), c.In(theta).Slice(tap*inputs, (tap+1)*inputs))
+	}
+	correlate(dx, dy, mirrored)
+	return dx
+}

@@ -1,0 +1,43 @@
+package store
+
+import "context"
+
+// Part is what the upload that made a version adds to its dataset, when that is read in one way.
+type Part struct {
+	Way     string
+	Version int
+	Content []byte // nil if it is not stored
+}
+
+// Parts returns one for each upload that a version is made of, in order.
+func (s *Store) Parts(ctx context.Context, id string, version int, way string) ([]Part, error) {
+	scan := func(row scanner) (Part, error) {
+		part := Part{Way: way}
+		err := row.Scan(&part.Version, &part.Content)
+		return part, err
+	}
+	parts, err := list(s.read(ctx), scan, lineage+`SELECT u.version, p.content FROM uploads u
+		LEFT JOIN parts p ON p.dataset_id = u.dataset_id AND p.way = $3 AND p.version = u.version
+		WHERE u.dataset_id = $1 AND u.version IN (SELECT version FROM lineage) AND length(u.content) > 0
+		ORDER BY u.version`, id, version, way)
+	if err == nil && len(parts) == 0 {
+		err = noSuchVersion(id, version)
+	}
+	return parts, err
+}
+
+// AddParts stores those that are not stored yet.
+func (s *Store) AddParts(ctx context.Context, id string, parts ...Part) error {
+	return s.write(ctx, func(tx session) error { return tx.addParts(id, parts) })
+}
+
+func (s session) addParts(id string, parts []Part) error {
+	for _, part := range parts {
+		_, err := s.exec(`INSERT INTO parts (dataset_id, way, version, content) VALUES ($1, $2, $3, $4)
+			ON CONFLICT DO NOTHING`, id, part.Way, part.Version, part.Content)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
