@@ -105,7 +105,7 @@ func (c *Catalog) targetsOf(ctx context.Context, id string) (targets []string, e
 		if err != nil {
 			return nil, err
 		}
-		targets = append(targets, s.Targets...)
+		targets = append(targets, s.Links().Targets...)
 	}
 	return targets, nil
 }

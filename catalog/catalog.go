@@ -6,9 +6,10 @@ import (
 	"context"
 
 	"github.com/prequel/prequel/engine"
-	"github.com/prequel/prequel/engine/control"
+	"github.com/prequel/prequel/engine/amortize"
+	"github.com/prequel/prequel/engine/environment"
+	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/parallel"
-	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/store"
 )
@@ -18,14 +19,17 @@ type Catalog struct {
 	store        *store.Store
 	pool         *parallel.Pool
 	limits       engine.Limits
-	environments control.Environments
+	environments environment.Registry
 	cache        *cache
 }
 
 // New returns a catalog whose jobs share a pool of threads. It takes no new job beyond the limits.
-func New(s *store.Store, pool *parallel.Pool, limits engine.Limits, environments control.Environments) *Catalog {
+func New(s *store.Store, pool *parallel.Pool, limits engine.Limits, environments environment.Registry) *Catalog {
 	return &Catalog{store: s, pool: pool, limits: limits, environments: environments, cache: newCache(cacheBytes)}
 }
+
+// Limits are those on every job.
+func (c *Catalog) Limits() engine.Limits { return c.limits }
 
 // PlanOf describes a job that was prepared on a version of its dataset.
 func PlanOf(job *engine.Job, version int) store.Plan {
@@ -38,7 +42,7 @@ func Settings(job store.Job) (engine.Settings, error) {
 	if err != nil {
 		return engine.Settings{}, err
 	}
-	return engine.ParseSettings(values)
+	return engine.StoredSettings(values)
 }
 
 // Open prepares a stored job on one version of its dataset.
@@ -53,17 +57,21 @@ func (c *Catalog) Open(ctx context.Context, job store.Job, version int) (*engine
 		if err != nil {
 			return nil, err
 		}
-		stored, err := c.store.Attachment(ctx, job.ID)
-		if err != nil {
-			return nil, err
-		}
 		from := source{Dataset: store.Dataset{ID: job.Dataset, Version: version}}
-		from.attachment, err = engine.DecodeAttachment(stored)
+		from.attachment, err = c.storedAttachment(ctx, job)
 		if err != nil {
 			return nil, err
 		}
 		return c.prepare(ctx, s, from)
 	})
+}
+
+func (c *Catalog) storedAttachment(ctx context.Context, job store.Job) (kind.Attachment, error) {
+	stored, err := c.store.Attachment(ctx, job.ID)
+	if err != nil {
+		return kind.Attachment{}, err
+	}
+	return kind.DecodeAttachment(stored)
 }
 
 // Read calls use with a job, and what it has stored as of its newest checkpoint.
@@ -78,12 +86,12 @@ func (c *Catalog) Read(ctx context.Context, id string, use func(*engine.Job, sto
 }
 
 // ReadInference is Read for an amortize or an infer job.
-func (c *Catalog) ReadInference(ctx context.Context, id string, use func(report.Inference) error) error {
+func (c *Catalog) ReadInference(ctx context.Context, id string, use func(amortize.Results) error) error {
 	return c.Read(ctx, id, func(job *engine.Job, archive store.Archive) error {
-		inference, err := job.Inference(archive)
+		inference, err := job.Inference()
 		if err != nil {
 			return err
 		}
-		return use(inference)
+		return use(inference.Results(archive))
 	})
 }

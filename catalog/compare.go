@@ -6,28 +6,33 @@ import (
 	"slices"
 
 	"github.com/prequel/prequel/engine"
-	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/experiment"
 	"github.com/prequel/prequel/engine/fault"
-	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/settings"
+	"github.com/prequel/prequel/engine/table"
 	"github.com/prequel/prequel/store"
 )
 
 // Compare sets jobs side by side on a split, as far as each has got.
 func (c *Catalog) Compare(ctx context.Context, jobs []store.Job, split string) (experiment.Comparison, error) {
+	if len(jobs) == 0 { // All of an experiment's jobs may have been deleted.
+		return experiment.NoComparison(), nil
+	}
 	results, err := c.resultsOf(ctx, jobs)
 	if err != nil {
 		return experiment.Comparison{}, err
 	}
-	experiment.Align(results)
-	for _, result := range results {
-		err := c.store.ReadArchive(ctx, result.ID, func(archive store.Archive) error { return result.Read(archive) })
+	contest, err := engine.NewContest(jobs[0].Kind, results)
+	if err != nil {
+		return experiment.Comparison{}, err
+	}
+	for i, result := range contest.Results {
+		err := c.store.ReadArchive(ctx, result.ID, func(archive store.Archive) error { return contest.Read(i, archive) })
 		if err != nil {
 			return experiment.Comparison{}, err
 		}
 	}
-	return experiment.Compare(results, split), nil
+	return contest.Compare(split), nil
 }
 
 func (c *Catalog) resultsOf(ctx context.Context, jobs []store.Job) (results []*experiment.Result, err error) {
@@ -41,9 +46,7 @@ func (c *Catalog) resultsOf(ctx context.Context, jobs []store.Job) (results []*e
 		}
 		result := &experiment.Result{ID: job.ID, Episodes: job.Progress.Episode}
 		result.Settings, err = settings.Parse(job.Settings)
-		if err == nil && job.Kind == engine.Assimilate {
-			result.Task, err = c.taskOf(ctx, job)
-		}
+		result.Table = func() (*table.Table, error) { return c.tableOf(ctx, job) }
 		if err == nil && mixed {
 			var label string
 			label, err = c.dataLabel(ctx, job, labels)
@@ -57,17 +60,21 @@ func (c *Catalog) resultsOf(ctx context.Context, jobs []store.Job) (results []*e
 	return results, nil
 }
 
-func (c *Catalog) taskOf(ctx context.Context, job store.Job) (*assimilate.Task, error) {
+// tableOf is what a job's results are of.
+func (c *Catalog) tableOf(ctx context.Context, job store.Job) (*table.Table, error) {
 	s, err := Settings(job)
 	if err != nil {
 		return nil, err
 	}
-	data, err := c.read(ctx, reading{id: job.Dataset, version: job.DatasetVersion, way: ingest.Way{Options: s.Options}})
+	attachment, err := c.storedAttachment(ctx, job)
 	if err != nil {
 		return nil, err
 	}
-	task, err := assimilate.NewTask(s.Settings, data.Table)
-	return &task, err
+	data, err := c.read(ctx, reading{id: job.Dataset, version: job.DatasetVersion, way: s.Way(attachment)})
+	if err != nil {
+		return nil, err
+	}
+	return data.Table, nil
 }
 
 // dataLabel names the bytes that a job reads, so that two uploads of one file count as the same data.

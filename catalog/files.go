@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/store"
@@ -12,7 +13,7 @@ import (
 
 // isBehind is true of a job that forecasts, and has not learned from its dataset's newest version.
 func isBehind(job store.Job) bool {
-	return job.Kind == engine.Assimilate && job.DatasetVersion != job.NewestVersion
+	return engine.KindNamed(job.Kind).Forecasts && job.DatasetVersion != job.NewestVersion
 }
 
 // ReadFile calls use with one of a job's files. A forecast starts from the dataset's newest row, unless
@@ -26,7 +27,7 @@ func (c *Catalog) ReadFile(
 			return fault.Invalidf("version must be %d, which the job has learned from, or %d, the dataset's newest",
 				stored.DatasetVersion, stored.NewestVersion)
 		}
-		fromNewest := report.IsForecast(name) && isBehind(stored) && version != stored.DatasetVersion
+		fromNewest := assimilate.IsForecast(name) && isBehind(stored) && version != stored.DatasetVersion
 		version = stored.DatasetVersion
 		if fromNewest {
 			version = stored.NewestVersion
@@ -54,14 +55,14 @@ func (c *Catalog) Files(ctx context.Context, id string) (files []report.File, ke
 		if err != nil || !isBehind(archive.Job) {
 			return err
 		}
-		files = slices.DeleteFunc(files, func(f report.File) bool { return report.IsForecast(f.Name) })
+		files = slices.DeleteFunc(files, func(f report.File) bool { return assimilate.IsForecast(f.Name) })
 		newest, err := c.Open(ctx, archive.Job, archive.Job.NewestVersion)
 		if err != nil && fault.KindOf(err) != fault.Internal { // The newest version gives no forecast.
 			return nil
 		} else if err != nil {
 			return err
 		}
-		forecasts := slices.DeleteFunc(newest.Files(archive).Present(), func(f report.File) bool { return !report.IsForecast(f.Name) })
+		forecasts := slices.DeleteFunc(newest.Files(archive).Present(), func(f report.File) bool { return !assimilate.IsForecast(f.Name) })
 		files = append(forecasts, files...)
 		return nil
 	})

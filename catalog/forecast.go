@@ -5,15 +5,15 @@ import (
 	"time"
 
 	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/note"
-	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/store"
 )
 
 // ForecastRequest asks a job for a forecast from its dataset's newest version.
 type ForecastRequest struct {
-	report.Question
+	assimilate.Question
 	Future  map[string][]float64 `json:"future,omitempty" doc:"For some known covariates, a value for each time step ahead. They stand in for the dataset's, for this answer only."`
 	Keep    bool                 `json:"keep,omitempty" doc:"Record the answer as an issued forecast, to be scored when the truth arrives. For a following job."`
 	Partial bool                 `json:"partial,omitempty" doc:"Do not wait: use the posterior as far as the job has got."`
@@ -24,7 +24,7 @@ type Forecast struct {
 	DatasetVersion int  `json:"dataset_version" doc:"The version whose newest observation the forecast starts from: always the newest."`
 	UpToDate       bool `json:"up_to_date" doc:"Whether the posterior has taken in all of that version."`
 	note.Published
-	Forecasts []report.Answer `json:"forecasts" doc:"One for each series and target."`
+	Forecasts []assimilate.Answer `json:"forecasts" doc:"One for each series and target."`
 }
 
 // Await waits until a job has ended and has no appended rows left to take in.
@@ -32,7 +32,7 @@ func (c *Catalog) Await(ctx context.Context, id string, patience time.Duration) 
 	for deadline := time.Now().Add(patience); ; {
 		job, err := c.store.Job(ctx, id)
 		switch {
-		case err != nil || job.State == store.Succeeded || job.Kind != engine.Assimilate:
+		case err != nil || job.State == store.Succeeded || !engine.KindNamed(job.Kind).Forecasts:
 			return err
 		case !job.State.Active():
 			return fault.New(fault.Conflict, "the job has not taken in all the data, and its state is %s; resume it", job.State)
@@ -49,20 +49,21 @@ func (c *Catalog) Await(ctx context.Context, id string, patience time.Duration) 
 }
 
 // ReadNewest calls use with a job's newest posterior, applied to its dataset's newest version.
-func (c *Catalog) ReadNewest(ctx context.Context, id string, request ForecastRequest, use func(store.Job, report.Results) error) error {
+func (c *Catalog) ReadNewest(ctx context.Context, id string, request ForecastRequest, use func(store.Job, assimilate.Results) error) error {
 	return c.store.ReadArchive(ctx, id, func(archive store.Archive) error {
 		job, err := c.Open(ctx, archive.Job, archive.Job.NewestVersion)
 		if err != nil {
 			return err
 		}
-		if job, err = job.WithFuture(request.Series, request.Future); err != nil {
-			return err
-		}
-		results, err := job.Results(archive)
+		work, err := job.Forecasts()
 		if err != nil {
 			return err
 		}
-		return use(archive.Job, results)
+		supposed, err := work.WithFuture(request.Series, request.Future)
+		if err != nil {
+			return err
+		}
+		return use(archive.Job, assimilate.Results{Job: supposed, Archive: archive})
 	})
 }
 
@@ -73,8 +74,8 @@ func (c *Catalog) Forecast(ctx context.Context, id string, request ForecastReque
 			return f, err
 		}
 	}
-	err = c.ReadNewest(ctx, id, request, func(job store.Job, results report.Results) (err error) {
-		if request.Keep && !results.Follows {
+	err = c.ReadNewest(ctx, id, request, func(job store.Job, results assimilate.Results) (err error) {
+		if request.Keep && !results.Job.Settings.Follow {
 			return fault.Invalidf("keep is for a job that follows its dataset; start one with follow set")
 		}
 		f.DatasetVersion, f.UpToDate = job.NewestVersion, job.State == store.Succeeded && job.DatasetVersion == job.NewestVersion
@@ -89,7 +90,7 @@ func (c *Catalog) Forecast(ctx context.Context, id string, request ForecastReque
 	if err != nil || !request.Keep {
 		return f, err
 	}
-	issue, err := report.Issue(f.Forecasts)
+	issue, err := assimilate.Issue(f.Forecasts)
 	if err != nil {
 		return f, err
 	}

@@ -7,23 +7,20 @@ import (
 	"fmt"
 
 	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/amortize"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/ingest"
-	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/store"
 )
 
 // source is what a job reads: a stored dataset, or generated data that is not yet stored, and perhaps more.
 type source struct {
 	store.Dataset
-	generated  generatedFile
-	attachment engine.Attachment
+	generated  []byte
+	attachment kind.Attachment
 	trial      bool // The job is only being checked.
 }
-
-type generatedFile []byte
-
-func (f generatedFile) Bytes() int64 { return int64(len(f)) }
 
 // ofSetting makes the fault in an id that of the setting which gave it.
 func ofSetting(key string, err error) error {
@@ -34,38 +31,36 @@ func ofSetting(key string, err error) error {
 }
 
 func (c *Catalog) sourceOf(ctx context.Context, s engine.Settings) (from source, err error) {
-	if from.attachment, err = c.attachmentOf(ctx, s); err != nil {
-		return from, err
-	}
-	generate := func() (generatedFile, error) { return engine.OwnData(context.WithoutCancel(ctx), s, from.attachment) }
+	from.attachment, err = c.attachmentOf(ctx, s.Links())
 	switch {
-	case s.Kind == engine.Control:
-		from.Name = s.Controlled.Environment
+	case err != nil:
+		return from, err
+	case !s.ReadsData():
+		from.Name = s.Links().Environment
 		return from, nil
 	case s.Dataset != "":
 		from.Dataset, err = c.store.Dataset(ctx, s.Dataset)
 		return from, ofSetting("dataset", err)
-	case s.Kind == engine.Assimilate:
-		from.generated, err = cached(c.cache, "preset "+s.Preset, 0, generate)
-	default:
-		from.generated, err = generate()
-		from.Options = ingest.Options{Time: []string{"none"}, Series: []string{"none"}}
 	}
+	example, err := s.Example(context.WithoutCancel(ctx), from.attachment)
+	from.generated = example.File
+	from.Options = example.Options
 	from.Name = cmp.Or(s.Preset, "Simulated data sets")
 	return from, err
 }
 
-func (c *Catalog) attachmentOf(ctx context.Context, s engine.Settings) (a engine.Attachment, err error) {
-	if s.FromJob != "" {
-		err = c.ReadInference(ctx, s.FromJob, func(r report.Inference) (err error) {
-			a.Trained, err = r.Trained()
+func (c *Catalog) attachmentOf(ctx context.Context, links engine.Links) (a kind.Attachment, err error) {
+	if links.FromJob != "" {
+		err = c.ReadInference(ctx, links.FromJob, func(r amortize.Results) (err error) {
+			a.Network, err = r.Network()
 			return err
 		})
 		return a, ofSetting("from_job", err)
-	} else if s.Amortized.SimulationData == "" {
+	}
+	if links.SimulationData == "" {
 		return a, nil
 	}
-	d, err := c.store.Dataset(ctx, s.Amortized.SimulationData)
+	d, err := c.store.Dataset(ctx, links.SimulationData)
 	if err == nil {
 		a.Simulations, err = c.store.Uploads(ctx, d.ID, d.Version)
 	}
@@ -76,14 +71,15 @@ func (c *Catalog) attachmentOf(ctx context.Context, s engine.Settings) (a engine
 }
 
 func (c *Catalog) prepare(ctx context.Context, s engine.Settings, from source) (*engine.Job, error) {
-	if s.Kind == engine.Control {
-		return engine.NewJob(s, engine.Inputs{Environments: c.environments}, c.pool)
+	in := kind.Inputs{Attachment: from.attachment, Environments: c.environments}
+	if s.ReadsData() {
+		data, err := c.readSource(ctx, from, s.Way(from.attachment))
+		if err != nil {
+			return nil, err
+		}
+		in.Table = data.Table
 	}
-	data, err := c.readSource(ctx, from, engine.WayOf(s, from.attachment))
-	if err != nil {
-		return nil, err
-	}
-	return engine.NewJob(s, engine.Inputs{Table: data.Table, Attachment: from.attachment}, c.pool)
+	return engine.NewJob(s, in, c.pool)
 }
 
 func (c *Catalog) readSource(ctx context.Context, from source, way ingest.Way) (*ingest.Dataset, error) {

@@ -55,43 +55,61 @@ type Estimate struct {
 
 // Estimate checks runs as if they were submitted, and stores nothing.
 func (c *Catalog) Estimate(ctx context.Context, runs []experiment.Run) (e Estimate, err error) {
-	_, err = c.check(ctx, runs, func(job *engine.Job, _ engine.Settings) { e.Estimate = e.Then(job.Estimate()) })
-	e.Jobs, e.Summary = len(runs), e.InWords(c.pool.Size())
+	_, err = c.check(ctx, runs, func(run checkedRun) { e.Estimate = e.Then(run.estimate) })
+	e.Jobs = len(runs)
+	e.Summary = e.InWords(c.pool.Size())
 	return e, err
 }
 
 // plan prepares runs to be stored. If they are on a preset's data, it stores that.
 func (c *Catalog) plan(ctx context.Context, runs []experiment.Run) (jobs []store.NewJob, d store.Dataset, err error) {
 	var recorded, requested []engine.Settings
-	from, err := c.check(ctx, runs, func(job *engine.Job, given engine.Settings) {
-		jobs = append(jobs, store.NewJob{Plan: PlanOf(job, 0), Follow: job.Settings.Follow, CoreSeconds: job.Estimate().CoreSeconds})
-		recorded, requested = append(recorded, job.Settings), append(requested, given)
+	from, err := c.check(ctx, runs, func(run checkedRun) {
+		jobs = append(jobs, store.NewJob{
+			Plan: PlanOf(run.job, 0), Follow: run.job.Settings.Links().Follow, CoreSeconds: run.estimate.CoreSeconds,
+		})
+		recorded = append(recorded, run.job.Settings)
+		requested = append(requested, run.requested)
 	})
-	if d = from.Dataset; err == nil && from.generated != nil {
+	if err != nil {
+		return nil, d, err
+	}
+	attachment, err := from.attachment.Encode()
+	d = from.Dataset
+	if err == nil && from.generated != nil {
 		d, err = c.AddDataset(ctx, d.Name, ingest.Upload{File: from.generated, Options: from.Options}, false)
 	}
-	var attachment []byte
-	if err == nil {
-		attachment, err = from.attachment.Encode()
-	}
-	for i, s := range recorded {
-		s.Dataset, requested[i].Dataset = d.ID, d.ID
-		jobs[i].Requested = requested[i].Requested()
-		jobs[i].Dataset, jobs[i].DatasetVersion, jobs[i].Settings, jobs[i].Attachment = d.ID, d.Version, s, attachment
+	for i := range jobs {
+		recorded[i].Dataset = d.ID
+		requested[i].Dataset = d.ID
+		jobs[i].Dataset = d.ID
+		jobs[i].DatasetVersion = d.Version
+		jobs[i].Settings = recorded[i]
+		jobs[i].Requested = requested[i]
+		jobs[i].Attachment = attachment
 	}
 	return jobs, d, err
 }
 
-// check visits the job of each run that is sound and within the limits, with the settings that it was
-// made from. The runs share a dataset or a preset.
-func (c *Catalog) check(
-	ctx context.Context, runs []experiment.Run, visit func(*engine.Job, engine.Settings),
-) (from source, err error) {
+// checkedRun is sound, and within the limits.
+type checkedRun struct {
+	job       *engine.Job
+	requested engine.Settings
+	estimate  engine.Estimate
+}
+
+// check visits each of some runs, which share a dataset or a preset. It refuses one before any of its work is done.
+func (c *Catalog) check(ctx context.Context, runs []experiment.Run, visit func(checkedRun)) (from source, err error) {
 	var shared engine.Settings
-	if err := eachRun(runs, func(values settings.Values) (err error) { shared, err = engine.ParseSettings(values); return err }); err != nil {
+	err = eachRun(runs, func(values settings.Values) (err error) {
+		shared, err = engine.ParseSettings(values)
+		return err
+	})
+	if err != nil {
 		return from, err
 	}
-	if from, err = c.sourceOf(ctx, shared); err != nil {
+	from, err = c.sourceOf(ctx, shared)
+	if err != nil {
 		return from, err
 	}
 	from.trial = true
@@ -102,14 +120,14 @@ func (c *Catalog) check(
 			return err
 		}
 		job, err := c.prepare(ctx, s, from)
-		if err == nil {
-			err = job.Survey(ctx)
-		}
 		if err != nil {
 			return err
 		}
-		visit(job, s)
-		return c.limits.Check(job.Estimate())
+		estimate, err := c.limits.Admit(ctx, job)
+		if err == nil {
+			visit(checkedRun{job, s, estimate})
+		}
+		return err
 	})
 }
 

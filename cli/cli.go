@@ -11,6 +11,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/settings"
@@ -42,6 +43,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		kong.Name("prequel"), kong.Description("Keeps a probabilistic forecaster up to date as observations arrive."),
 		kong.DefaultEnvars("PREQUEL"), kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true }),
 		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(c),
+		kong.Vars{"kinds": strings.Join(engine.KindNames(), ","), "first_kind": engine.KindNames()[0]},
 	)
 	if len(args) == 0 {
 		args = []string{"--help"}

@@ -12,7 +12,6 @@ import (
 	"github.com/prequel/prequel/engine/experiment"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/parallel"
-	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/engine/table"
 )
 
@@ -33,56 +32,54 @@ func (cmd runCommand) runExperiment(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
-	pool, tables := parallel.NewPool(int(cmd.Threads)), map[string]*table.Table{}
-	jobs, estimate := make([]*engine.Job, len(runs)), engine.Estimate{}
+	pool := parallel.NewPool(int(cmd.Threads))
+	tables := map[string]*table.Table{}
+	jobs := make([]*engine.Job, len(runs))
+	results := make([]*experiment.Result, len(runs))
+	var total engine.Estimate
 	for i, run := range runs {
-		if jobs[i], err = cmd.prepare(ctx, run.Values, pool, tables); err != nil {
+		job, estimate, err := cmd.prepare(ctx, run.Values, pool, tables)
+		if err != nil {
 			return fmt.Errorf("%s: %w", run.Label, err)
 		}
-		estimate = estimate.Then(jobs[i].Estimate())
+		jobs[i] = job
+		results[i] = job.Result(runName(i), job.Episodes())
+		total = total.Then(estimate)
 	}
-	kind := jobs[0].Settings.Kind
-	folders, err := cmd.experimentFolders(jobs)
+	contest, err := engine.NewContest(jobs[0].Settings.Kind, results)
 	if err != nil {
 		return err
 	}
-	c.sayf("%s. This should take %s.", fault.Count(len(jobs), "job"), estimate.InWords(pool.Size()))
-
-	results := make([]*experiment.Result, len(jobs))
-	for i, job := range jobs {
-		results[i] = &experiment.Result{
-			ID: runName(i), Settings: settings.Encode(job.Settings), Episodes: job.Episodes(), Task: job.Task(),
-		}
+	folders, err := cmd.experimentFolders(jobs, contest)
+	if err != nil {
+		return err
 	}
-	experiment.Align(results)
+	c.sayf("%s. This should take %s.", fault.Count(len(jobs), "job"), total.InWords(pool.Size()))
+
 	for i, job := range jobs {
 		c.sayf("%s of %d: %s", runName(i), len(jobs), runs[i].Label)
 		archive, err := runJob(ctx, c, job, job.Episodes(), folders[i])
-		if err == nil {
-			err = results[i].Read(archive)
+		if place := slices.Index(contest.Results, results[i]); err == nil && place >= 0 {
+			err = contest.Read(place, archive)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", runName(i), err)
 		}
 		jobs[i] = nil // to free its memory
 	}
-	return cmd.writeComparisons(c, results, kind)
+	return cmd.writeComparisons(c, contest, len(runs))
 }
 
 func runName(i int) string { return fmt.Sprintf("run-%03d", i+1) }
 
 // experimentFolders returns each job's, once it has checked those and the comparisons'.
-func (cmd runCommand) experimentFolders(jobs []*engine.Job) (folders []folder, err error) {
+func (cmd runCommand) experimentFolders(jobs []*engine.Job, contest *experiment.Contest) (folders []folder, err error) {
 	for i, job := range jobs {
 		folders = append(folders, folderFor(job, job.Episodes(), filepath.Join(cmd.Out, runName(i)), cmd.inputs()))
 	}
-	subfolders := []string{""}
-	if jobs[0].Settings.Holdout > 0 {
-		subfolders = append(subfolders, "holdout", "next")
-	}
 	all := slices.Clone(folders)
-	for _, subfolder := range subfolders {
-		all = append(all, cmd.comparisonFolder(subfolder, jobs[0].Settings.Kind))
+	for _, subfolder := range append(contest.Splits(), "") {
+		all = append(all, cmd.comparisonFolder(subfolder, contest))
 	}
 	for _, f := range all {
 		if err := f.check(); err != nil {
@@ -92,15 +89,15 @@ func (cmd runCommand) experimentFolders(jobs []*engine.Job) (folders []folder, e
 	return folders, nil
 }
 
-func (cmd runCommand) comparisonFolder(subfolder, kind string) folder {
-	return folder{path: filepath.Join(cmd.Out, subfolder), inputs: cmd.inputs(), written: experiment.Files(kind)}
+func (cmd runCommand) comparisonFolder(subfolder string, contest *experiment.Contest) folder {
+	return folder{path: filepath.Join(cmd.Out, subfolder), inputs: cmd.inputs(), written: contest.Files()}
 }
 
 // writeComparisons puts that on the usual split beside the jobs' folders, and any other in a subfolder.
-func (cmd runCommand) writeComparisons(c console, results []*experiment.Result, kind string) error {
-	usual := experiment.Compare(results, "")
-	top := cmd.comparisonFolder("", kind)
-	for i := range results {
+func (cmd runCommand) writeComparisons(c console, contest *experiment.Contest, runs int) error {
+	usual := contest.Compare("")
+	top := cmd.comparisonFolder("", contest)
+	for i := range runs {
 		top.subfolders = append(top.subfolders, runName(i))
 	}
 	for _, split := range usual.Splits {
@@ -108,7 +105,7 @@ func (cmd runCommand) writeComparisons(c console, results []*experiment.Result, 
 			continue
 		}
 		top.subfolders = append(top.subfolders, split)
-		if err := writeComparison(cmd.comparisonFolder(split, kind), experiment.Compare(results, split)); err != nil {
+		if err := writeComparison(cmd.comparisonFolder(split, contest), contest.Compare(split)); err != nil {
 			return err
 		}
 	}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"log/slog"
 	"runtime"
 	"time"
@@ -23,20 +22,17 @@ func (b *byteCount) UnmarshalText(text []byte) error {
 	return err
 }
 
+type memoryFlag struct {
+	MaxMemory byteCount `default:"4GiB" placeholder:"SIZE" help:"The memory that the jobs running at once may take, by their estimates. A job that needs more is refused (default: ${default}; 0 is no limit)."`
+}
+
 type limitFlags struct {
-	MaxMemory    byteCount `default:"4GiB" placeholder:"SIZE" help:"Refuse a job that is estimated to take more memory (default: ${default}; 0 is no limit)."`
-	MaxCoreHours float64   `default:"48" placeholder:"N" help:"Refuse a job that is estimated to take longer on one core (default: ${default}; 0 is no limit)."`
+	memoryFlag
+	MaxCoreHours float64 `default:"48" placeholder:"N" help:"Refuse a job that is estimated to take longer on one core (default: ${default}; 0 is no limit)."`
 }
 
 func (f limitFlags) limits() engine.Limits {
 	return engine.Limits{MemoryBytes: int64(f.MaxMemory), CoreHours: f.MaxCoreHours}
-}
-
-func (f limitFlags) admit(ctx context.Context, job *engine.Job) error {
-	if err := job.Survey(ctx); err != nil {
-		return err
-	}
-	return f.limits().Check(job.Estimate())
 }
 
 type environmentFlags struct {

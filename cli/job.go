@@ -9,13 +9,13 @@ import (
 	"golang.org/x/term"
 
 	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/report"
 )
 
 // folderFor is the folder of a job's files as they will be after some episodes.
 func folderFor(job *engine.Job, episodes int, path string, inputs []string) folder {
-	files := report.Catalogue(job.FilesAfter(episodes).Present())
-	return folder{path: path, inputs: inputs, written: files.Names()}
+	return folder{path: path, inputs: inputs, written: job.FilesAfter(episodes).Present().Names()}
 }
 
 // runJob takes a job through some episodes and writes its files.
@@ -29,7 +29,7 @@ func runJob(ctx context.Context, c console, job *engine.Job, episodes int, out f
 	archive := new(engine.Memory)
 	bar := newProgressBar(c, episodes)
 	for archive.Episode() < episodes {
-		if err := archive.Advance(ctx, job, func(engine.Event) {}); err != nil {
+		if err := archive.Advance(ctx, job, func(kind.Event) {}); err != nil {
 			_ = bar.Exit()
 			return nil, err
 		}

@@ -33,7 +33,7 @@ func (cmd rerunCommand) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
-	if err := cmd.admit(ctx, job); err != nil {
+	if _, err := cmd.limits().Admit(ctx, job); err != nil {
 		return err
 	}
 	theirs, ours := bundle.Provenance, job.Provenance()

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -10,10 +11,11 @@ import (
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/amortize"
+	"github.com/prequel/prequel/engine/control"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/parallel"
-	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/engine/table"
 )
@@ -42,7 +44,7 @@ func (cmd runCommand) Run(ctx context.Context, c console) error {
 		return err
 	}
 	pool := parallel.NewPool(int(cmd.Threads))
-	job, err := cmd.prepare(ctx, values, pool, map[string]*table.Table{})
+	job, estimate, err := cmd.prepare(ctx, values, pool, map[string]*table.Table{})
 	if err != nil {
 		return err
 	}
@@ -50,8 +52,8 @@ func (cmd runCommand) Run(ctx context.Context, c console) error {
 	if err := out.check(); err != nil {
 		return err
 	}
-	c.sayf("This should take %s.", job.Estimate().InWords(pool.Size()))
-	if known := job.Settings.Known; known != nil && values["known"] == nil {
+	c.sayf("This should take %s.", estimate.InWords(pool.Size()))
+	if known := job.Settings.Links().Known; known != nil && values["known"] == nil {
 		c.sayf("Took %s as known in advance, since the last rows give only their values. To overrule that, set targets.",
 			fault.List(known))
 	}
@@ -59,8 +61,12 @@ func (cmd runCommand) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
-	if err := sayVerdict(c, job, results); err != nil {
+	verdict, err := job.Verdict(results)
+	if err != nil {
 		return err
+	}
+	for _, sentence := range verdict {
+		c.sayf("%s", sentence)
 	}
 	c.sayf("The results are in %s", cmd.Out)
 	return nil
@@ -74,9 +80,9 @@ func (cmd runCommand) values(base settings.Values) (settings.Values, error) {
 		flags["environment"], _, _ = strings.Cut(cmd.Environment[0], "=")
 	}
 	if cmd.Simulations != "" {
-		flags["kind"] = engine.Amortize
+		flags["kind"] = amortize.Kind.Name
 	} else if cmd.From != "" {
-		flags["kind"] = engine.Infer
+		flags["kind"] = amortize.InferKind.Name
 	}
 	if cmd.Formula != "" {
 		data, err := readInput(cmd.Formula)
@@ -100,42 +106,80 @@ func (cmd runCommand) values(base settings.Values) (settings.Values, error) {
 }
 
 // prepare reads the data once for each way of reading it, and keeps it in tables.
-func (cmd runCommand) prepare(ctx context.Context, values settings.Values, pool *parallel.Pool, tables map[string]*table.Table) (*engine.Job, error) {
-	s, err := engine.ParseSettings(values)
+func (cmd runCommand) prepare(
+	ctx context.Context, values settings.Values, pool *parallel.Pool, tables map[string]*table.Table,
+) (job *engine.Job, estimate engine.Estimate, err error) {
+	s, err := cmd.parse(values)
 	if err != nil {
-		return nil, err
-	} else if cmd.File == "" && s.Dataset != "" {
-		return nil, fault.Invalidf("dataset names data on a server; give its file as FILE")
-	} else if cmd.Simulations == "" && s.Amortized.SimulationData != "" {
-		return nil, fault.Invalidf("simulation_data names data on a server; give its file with --simulations")
+		return nil, estimate, err
 	}
-	s.Dataset, s.Follow, s.FromJob, s.Amortized.SimulationData = "", false, "", ""
 	inputs, err := cmd.read(ctx, s, tables)
 	if err != nil {
-		return nil, err
+		return nil, estimate, err
 	}
-	job, err := engine.NewJob(s, inputs, pool)
+	job, err = engine.NewJob(s, inputs, pool)
 	if err != nil {
-		return nil, err
+		return nil, estimate, err
 	}
-	return job, cmd.admit(ctx, job)
+	estimate, err = cmd.limits().Admit(ctx, job)
+	return job, estimate, err
 }
 
-func (cmd runCommand) read(ctx context.Context, s engine.Settings, tables map[string]*table.Table) (in engine.Inputs, err error) {
-	if s.Kind == engine.Control {
-		if in.Environments = cmd.environments(engine.Hopper); cmd.File != "" { // Whoever runs a preset here is the operator.
-			err = fault.Invalidf("a control job gathers its own data, and takes no FILE")
-		}
-		return in, err
-	} else if in.Attachment, err = cmd.attachment(); err != nil {
+func (cmd runCommand) parse(values settings.Values) (engine.Settings, error) {
+	s, err := engine.ParseSettings(values)
+	switch {
+	case err != nil:
+		return s, err
+	case cmd.File == "" && s.Dataset != "":
+		return s, fault.Invalidf("dataset names data on a server; give its file as FILE")
+	case cmd.Simulations == "" && s.Links().SimulationData != "":
+		return s, fault.Invalidf("simulation_data names data on a server; give its file with --simulations")
+	case cmd.File != "" && !s.ReadsData():
+		return s, fault.Invalidf("a %s job gathers its own data, and takes no FILE", s.Kind)
+	}
+	return s.Standalone(), nil
+}
+
+func (cmd runCommand) read(
+	ctx context.Context, s engine.Settings, tables map[string]*table.Table,
+) (in kind.Inputs, err error) {
+	in.Environments = cmd.environments(control.Hopper) // Whoever runs a preset here is the operator.
+	if !s.ReadsData() {
+		return in, nil
+	}
+	in.Attachment, err = cmd.attachment()
+	if err != nil {
 		return in, err
 	}
-	key := fmt.Sprintf("%#v %q %q", s.Options, s.Amortized.Formula, s.Amortized.Simulator)
+	var example ingest.Upload
+	if cmd.File == "" {
+		example, err = s.Example(ctx, in.Attachment)
+		if err != nil {
+			return in, err
+		}
+	}
+	way := s.Way(in.Attachment)
+	key := fmt.Sprintf("%#v %x", way, sha256.Sum256(example.File))
 	if tables[key] == nil {
-		tables[key], err = cmd.table(ctx, s, in.Attachment)
+		tables[key], err = cmd.table(way, example.File)
 	}
 	in.Table = tables[key]
 	return in, err
+}
+
+// table reads FILE or, without one, a generated file.
+func (cmd runCommand) table(way ingest.Way, file []byte) (data *table.Table, err error) {
+	if cmd.File != "" {
+		file, err = readInput(cmd.File)
+		if err != nil {
+			return nil, err
+		}
+	}
+	data, err = way.Read(ingest.Upload{File: file})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", cmp.Or(cmd.File, "the generated data"), err)
+	}
+	return data, nil
 }
 
 // inputs are the paths of the data that the job reads.
@@ -150,34 +194,16 @@ func (cmd runCommand) networkPath() string {
 	if filepath.Ext(cmd.From) == ".json" {
 		return cmd.From
 	}
-	return filepath.Join(cmd.From, report.NetworkFile)
+	return filepath.Join(cmd.From, kind.NetworkFile)
 }
 
-func (cmd runCommand) attachment() (a engine.Attachment, err error) {
-	var file []byte
+func (cmd runCommand) attachment() (a kind.Attachment, err error) {
 	if cmd.Simulations != "" {
-		file, err = readInput(cmd.Simulations)
-		a.Simulations = []ingest.Upload{{File: file}}
-	} else if cmd.From != "" {
-		if file, err = readInput(cmd.networkPath()); err == nil {
-			a.Trained, err = amortize.ReadTrained(file)
-		}
+		a.Simulations = make([]ingest.Upload, 1)
+		a.Simulations[0].File, err = readInput(cmd.Simulations)
+	}
+	if cmd.From != "" {
+		a.Network, err = readInput(cmd.networkPath())
 	}
 	return a, err
-}
-
-func (cmd runCommand) table(ctx context.Context, s engine.Settings, a engine.Attachment) (data *table.Table, err error) {
-	var file []byte
-	if cmd.File != "" {
-		file, err = readInput(cmd.File)
-	} else {
-		file, err = engine.OwnData(ctx, s, a)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if data, err = engine.WayOf(s, a).Read(ingest.Upload{File: file}); err != nil {
-		return nil, fmt.Errorf("%s: %w", cmp.Or(cmd.File, "the generated data"), err)
-	}
-	return data, nil
 }

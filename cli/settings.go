@@ -7,7 +7,7 @@ import (
 )
 
 type settingsCommand struct {
-	Kind string `arg:"" optional:"" enum:"assimilate,amortize,infer,control" default:"assimilate" help:"The kind of job."`
+	Kind string `arg:"" optional:"" enum:"${kinds}" default:"${first_kind}" help:"The kind of job."`
 }
 
 func (cmd settingsCommand) Run(c console) error {

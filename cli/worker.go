@@ -13,6 +13,7 @@ import (
 
 type workerCommand struct {
 	Database string `required:"" placeholder:"postgres://..." help:"The database that the servers use."`
+	memoryFlag
 	serviceFlags
 }
 
@@ -26,5 +27,6 @@ func (cmd workerCommand) Run(ctx context.Context, c console) error {
 	}
 	log, pool := cmd.logger(c), cmd.pool()
 	log.Info("the worker has started", "version", engine.Version(), "code_path", engine.CodePath(), "threads", pool.Size())
-	return errors.Join(worker.Run(ctx, db, catalog.New(db, pool, engine.Limits{}, cmd.environments()), cmd.turns(pool), log), db.Close())
+	jobs := catalog.New(db, pool, engine.Limits{MemoryBytes: int64(cmd.MaxMemory)}, cmd.environments())
+	return errors.Join(worker.Run(ctx, db, jobs, cmd.turns(pool), log), db.Close())
 }

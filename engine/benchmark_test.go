@@ -9,9 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/ingest"
-	"github.com/prequel/prequel/engine/internal/blob"
+	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
@@ -21,8 +20,9 @@ import (
 
 func lorenzJob(b *testing.B, rows, threads int, overrides string) *Job {
 	s := Must(ParseSettings(settings.Values{"preset": settings.Literal("lorenz96")}, Must(settings.Parse([]byte(overrides)))))
-	file := Must(generated(simulate.Systems["lorenz96"].WriteCSV, rows)(b.Context()))
-	return Must(NewJob(s, Inputs{Table: Must(ingest.Read(file, s.Options))}, parallel.NewPool(threads)))
+	var file bytes.Buffer
+	Check(simulate.Systems["lorenz96"].WriteCSV(b.Context(), &file, rows, 1))
+	return Must(NewJob(s, kind.Inputs{Table: Must(ingest.Read(file.Bytes(), s.Options))}, parallel.NewPool(threads)))
 }
 
 // The same episode on one thread and on two, in turn, so that both meet the same machine. Beside it
@@ -31,7 +31,7 @@ func BenchmarkTwoThreads(b *testing.B) {
 	jobs := []*Job{lorenzJob(b, 3000, 1, `{"baselines": []}`), lorenzJob(b, 3000, 2, `{"baselines": []}`), lorenzJob(b, 3000, 1, `{"baselines": []}`)}
 	var archive Memory
 	for range 3 {
-		Check(archive.Advance(b.Context(), jobs[1], func(Event) {}))
+		Check(archive.Advance(b.Context(), jobs[1], func(kind.Event) {}))
 	}
 	var seconds [3]float64
 	for b.Loop() {
@@ -39,7 +39,7 @@ func BenchmarkTwoThreads(b *testing.B) {
 		for i, together := range [][]int{{0}, {1}, {0, 2}} {
 			start := time.Now()
 			Check(parallel.Concurrently(b.Context(), len(together), func(ctx context.Context, k int) error {
-				checkpoints[together[k]] = Must(jobs[together[k]].Step(ctx, archive.checkpoint, func(Event) {})).Checkpoint
+				checkpoints[together[k]] = Must(jobs[together[k]].Step(ctx, archive.checkpoint, func(kind.Event) {})).Checkpoint
 				return nil
 			}))
 			seconds[i] += time.Since(start).Seconds()
@@ -58,8 +58,8 @@ func BenchmarkLorenz(b *testing.B) {
 	for b.Loop() {
 		var archive Memory
 		for start, reached := time.Now(), false; archive.Episode() < job.Episodes(); {
-			Check(archive.Advance(b.Context(), job, func(Event) {}))
-			if record := Must(blob.Decode[assimilate.Record](archive.results[archive.Episode()-1][report.RecordPart])); !reached && report.Scores[3].At(record, "posterior", "holdout") >= 0.98 {
+			Check(archive.Advance(b.Context(), job, func(kind.Event) {}))
+			if !reached && Must(Must(job.Forecasts()).Results(&archive).Headline(report.Selection{})).R2 >= 0.98 {
 				reached = true
 				b.ReportMetric(time.Since(start).Seconds(), "s-to-0.98")
 			}
@@ -78,8 +78,8 @@ func hourlyJob(rows int) *Job {
 		}
 		file = fmt.Appendf(file, "%s,%s,%f\n", time.Unix(int64(3600*hour), 0).UTC().Format(time.DateTime), load, weather)
 	}
-	s := Must(ParseSettings(settings.Values{"known": settings.Literal("temperature")}))
-	return Must(NewJob(s, Inputs{Table: Must(ingest.Read(file, s.Options))}, parallel.NewPool(0)))
+	s := Must(ParseSettings(kind.MustParse(`{"known": "temperature", "follow": true}`)))
+	return Must(NewJob(s, kind.Inputs{Table: Must(ingest.Read(file, s.Options))}, parallel.NewPool(0)))
 }
 
 // Hourly rows with a known covariate and a horizon of 24, under default settings. An append is all
@@ -90,7 +90,7 @@ func BenchmarkHourly(b *testing.B) {
 		for b.Loop() {
 			archive = Memory{}
 			for job := hourlyJob(6000); archive.Episode() < job.Episodes(); {
-				Check(archive.Advance(b.Context(), job, func(Event) {}))
+				Check(archive.Advance(b.Context(), job, func(kind.Event) {}))
 			}
 		}
 	})
@@ -98,7 +98,7 @@ func BenchmarkHourly(b *testing.B) {
 		b.Run(fmt.Sprint("append row ", rows), func(b *testing.B) {
 			for b.Loop() {
 				job := hourlyJob(rows)
-				Must(job.Issue(b.Context(), Must(job.Step(b.Context(), archive.checkpoint, func(Event) {})).Checkpoint))
+				Must(job.Issue(b.Context(), Must(job.Step(b.Context(), archive.checkpoint, func(kind.Event) {})).Checkpoint))
 			}
 		})
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/table"
 )
@@ -48,17 +49,10 @@ type bundledTable struct {
 	table.Layout
 }
 
-// excerpt is the part of a table that a job reads.
-type excerpt struct {
-	member  string
-	table   *table.Table
-	columns []string
-}
-
 // reproducible leaves out figures, and the tables that tell what a server issued along the way.
 func (j *Job) reproducible(archive report.Archive) []report.File {
-	return slices.DeleteFunc(j.catalogue(archive).Present(), func(f report.File) bool {
-		return f.Figure || path.Ext(f.Name) != ".csv" || f.Name == "issued.csv" || f.Name == "skill.csv"
+	return slices.DeleteFunc(j.Work.Files(archive).Present(), func(f report.File) bool {
+		return f.Figure || f.Served || path.Ext(f.Name) != ".csv"
 	})
 }
 
@@ -79,23 +73,26 @@ func (j *Job) writeBundle(ctx context.Context, w io.Writer, results report.Archi
 		add(name, func(w io.Writer) error { return report.WriteJSON(w, value) })
 	}
 
-	add("README.txt", func(w io.Writer) error {
-		_, err := io.WriteString(w, bundleReadme)
-		return err
-	})
+	addBytes := func(name string, content []byte) {
+		add(name, func(w io.Writer) error {
+			_, err := w.Write(content)
+			return err
+		})
+	}
+
+	addBytes("README.txt", []byte(bundleReadme))
 	m := manifest{Format: bundleFormat, Episode: results.Episode(), Tables: map[string]bundledTable{}}
-	for _, e := range j.excerpts() {
-		layout, hash := e.table.Layout(e.columns), sha256.New()
-		add(e.member, func(w io.Writer) error { return writeValues(io.MultiWriter(w, hash), e.table, layout.Names()) })
-		m.Tables[e.member] = bundledTable{hex.EncodeToString(hash.Sum(nil)), layout}
+	for i, e := range j.Excerpts() {
+		member := []string{dataMember, simulationsMember}[i]
+		layout, hash := e.Table.Layout(e.Columns), sha256.New()
+		add(member, func(w io.Writer) error { return writeValues(io.MultiWriter(w, hash), e.Table, layout.Names()) })
+		m.Tables[member] = bundledTable{hex.EncodeToString(hash.Sum(nil)), layout}
 	}
-	if j.inputs.Trained != nil {
-		add(report.NetworkFile, j.inputs.Trained.Write)
+	if j.inputs.Network != nil {
+		addBytes(kind.NetworkFile, j.inputs.Network)
 	}
-	standalone := j.Settings
-	standalone.Dataset, standalone.Follow, standalone.FromJob, standalone.Amortized.SimulationData = "", false, "", ""
 	addJSON("bundle.json", m)
-	addJSON("settings.json", standalone)
+	addJSON("settings.json", j.Settings.Standalone())
 	addJSON("provenance.json", provenance)
 	for _, file := range j.reproducible(results) {
 		add("results/"+file.Name, func(w io.Writer) error { return file.Write(ctx, w, report.Selection{}) })

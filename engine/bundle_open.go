@@ -6,14 +6,15 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"slices"
 
-	"github.com/prequel/prequel/engine/amortize"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/engine/table"
@@ -22,7 +23,7 @@ import (
 // Bundle is a job as someone has run it.
 type Bundle struct {
 	Settings   Settings
-	Inputs     Inputs
+	Inputs     kind.Inputs
 	Provenance Provenance
 	Episode    int // that its results are as of
 
@@ -51,11 +52,12 @@ func OpenBundle(data []byte) (*Bundle, error) {
 	if m.Format > bundleFormat {
 		return nil, fault.Invalidf("a newer Prequel made this bundle (format %d); upgrade", m.Format)
 	}
-	if m.Format == 0 {
-		values = settings.Merge(values, amortize.UpgradeFormat1(values))
+	k := KindNamed(settings.Text(values["kind"]))
+	if m.Format == 0 && k.UpgradeFormat1 != nil {
+		values = settings.Merge(values, k.UpgradeFormat1(values))
 	}
 	b.Episode = m.Episode
-	b.Settings, err = ParseSettings(values)
+	b.Settings, err = StoredSettings(settings.WithDefaults(values, Keys(k.Name))) // Someone may have taken a key out.
 	if err != nil {
 		return nil, err
 	}
@@ -84,18 +86,13 @@ func (b *Bundle) decode(name string, into any) error {
 }
 
 func (b *Bundle) readInputs(m manifest) error {
-	if b.Settings.Kind == Control {
+	if !b.Settings.ReadsData() {
 		return nil
 	}
-	if b.Settings.Kind == Infer {
-		network, err := b.read(report.NetworkFile)
-		if err != nil {
-			return err
-		}
-		b.Inputs.Trained, err = amortize.ReadTrained(network)
-		if err != nil {
-			return err
-		}
+	var err error
+	b.Inputs.Network, err = b.read(kind.NetworkFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
 	if len(m.Uploads) > 0 {
 		return b.readUploads(m)
@@ -119,11 +116,11 @@ func (b *Bundle) readTables(m manifest) (err error) {
 	if err != nil {
 		return err
 	}
-	if b.Inputs.SHA256 == m.Tables[dataMember].SHA256 { // Unaltered, it stands for the files that it came from.
-		b.Inputs.SHA256 = b.Provenance.DataSHA256
+	if b.Inputs.Table.SHA256 == m.Tables[dataMember].SHA256 { // Unaltered, it stands for the files that it came from.
+		b.Inputs.Table.SHA256 = b.Provenance.DataSHA256
 	}
 	if _, simulated := m.Tables[simulationsMember]; simulated {
-		b.Inputs.simulationTable, err = read(simulationsMember)
+		b.Inputs.SimulationTable, err = read(simulationsMember)
 	}
 	return err
 }
@@ -148,7 +145,7 @@ func (b *Bundle) readUploads(m manifest) error {
 	if err != nil {
 		return err
 	}
-	b.Inputs.Table, err = WayOf(b.Settings, b.Inputs.Attachment).Read(uploads...)
+	b.Inputs.Table, err = b.Settings.Way(b.Inputs.Attachment).Read(uploads...)
 	return err
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
@@ -24,22 +25,22 @@ import (
 // Each stands only in what no job below reads.
 const secretWord, secretNumber = "confidential", "4711.0815"
 
-func finish(t *testing.T, s engine.Settings, inputs engine.Inputs) (*engine.Job, *engine.Memory) {
+func finish(t *testing.T, s engine.Settings, inputs kind.Inputs) (*engine.Job, *engine.Memory) {
 	job, archive := Must(engine.NewJob(s, inputs, parallel.NewPool(2))), new(engine.Memory)
 	for archive.Episode() < job.Episodes() {
-		Check(archive.Advance(t.Context(), job, func(engine.Event) {}))
+		Check(archive.Advance(t.Context(), job, func(kind.Event) {}))
 	}
 	return job, archive
 }
 
 // expectSafeBundle runs a job on some uploads, looks for secrets in its bundle, and runs that again.
-func expectSafeBundle(t *testing.T, values settings.Values, attachment engine.Attachment, files ...[]byte) {
+func expectSafeBundle(t *testing.T, values settings.Values, attachment kind.Attachment, files ...[]byte) {
 	s := Must(engine.ParseSettings(values))
 	var uploads []ingest.Upload
 	for _, file := range files {
 		uploads = append(uploads, ingest.Upload{File: file})
 	}
-	job, archive := finish(t, s, engine.Inputs{Table: Must(engine.WayOf(s, attachment).Read(uploads...)), Attachment: attachment})
+	job, archive := finish(t, s, kind.Inputs{Table: Must(s.Way(attachment).Read(uploads...)), Attachment: attachment})
 	var file bytes.Buffer
 	Check(Must(job.Files(archive).Find("bundle.zip")).Write(t.Context(), &file, report.Selection{}))
 
@@ -119,7 +120,7 @@ func TestABundleOfSeriesHoldsOnlyWhatWasReadAndReruns(t *testing.T) {
 		"a few cells": {[]string{`targets=["h[2,3]","h[1,2]"]`, "past=h[2,2]"}, [][]byte{Drift(0, 60)}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			expectSafeBundle(t, Quick(append([]string{"targets=y"}, c.settings...)...), engine.Attachment{}, c.files...)
+			expectSafeBundle(t, Quick(append([]string{"targets=y"}, c.settings...)...), kind.Attachment{}, c.files...)
 		})
 	}
 }
@@ -129,18 +130,18 @@ func TestABundleOfDataSetsHoldsOnlyWhatWasReadAndReruns(t *testing.T) {
 		file := lines("subject,t,y,"+secretWord, 6, func(row int) string {
 			return fmt.Sprintf("s%d,%d,%v,%s", row/3, row%3+1, wave(row)/20, secretNumber)
 		})
-		expectSafeBundle(t, QuickInference(), engine.Attachment{}, file)
+		expectSafeBundle(t, QuickInference(), kind.Attachment{}, file)
 	})
 	t.Run("wide", func(t *testing.T) {
 		file := lines(",y1,y2,y3,note", 3, func(row int) string { return fmt.Sprintf("%d,0.5,1.%[1]d,,%s", row, secretWord) })
-		expectSafeBundle(t, QuickInference(), engine.Attachment{}, file)
+		expectSafeBundle(t, QuickInference(), kind.Attachment{}, file)
 	})
 	t.Run("own simulations", func(t *testing.T) {
 		simulations := lines("a,y,seed,note", 300, func(row int) string {
 			a := distuv.UnitNormal.Quantile((float64(row) + 0.5) / 300)
 			return fmt.Sprintf("%v,%v,%s,%s", a, a+wave(row)/20, secretNumber, secretWord)
 		})
-		attachment := engine.Attachment{Simulations: []ingest.Upload{{File: simulations}}}
+		attachment := kind.Attachment{Simulations: []ingest.Upload{{File: simulations}}}
 		expectSafeBundle(t, QuickInference("formula=a ~ normal(0, 1)"), attachment, []byte("y\n1.5\n0.2\n"))
 	})
 }

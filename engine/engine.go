@@ -5,108 +5,49 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"slices"
 
-	"github.com/prequel/prequel/engine/internal/blob"
+	"github.com/prequel/prequel/engine/experiment"
+	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/parallel"
+	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/report"
-	"github.com/prequel/prequel/engine/smc"
 	"github.com/prequel/prequel/engine/table"
 )
 
-// Job is some settings applied to one version of a dataset. It holds no progress, and is safe
-// for concurrent use.
+// Job is some settings applied to one version of a dataset. It holds no progress, and is safe for concurrent use.
 type Job struct {
 	// Settings have every automatic value filled in.
 	Settings Settings
 
-	work
-	inputs Inputs
-	pool   *parallel.Pool
+	kind.Work
+	own    ownViews
+	inputs kind.Inputs
 }
 
-// work is what each kind of job does in its own way. All of them call a step an episode.
-type work interface {
-	// Episodes is the number of steps that the job takes.
-	Episodes() int
-	// InputHash identifies the data that an episode and all before it read. It is empty past the last.
-	InputHash(episode int) string
-	// Notes are what a user should know about the results.
-	Notes() note.Notes
-	Step(ctx context.Context, checkpoint []byte, emit func(Event)) (Step, error)
-
-	cost() (coreSeconds, bytes float64)
-	catalogue(report.Archive) report.Catalogue
-	excerpts() []excerpt
-}
-
-// NewJob checks settings against the data and prepares a job.
-func NewJob(s Settings, in Inputs, pool *parallel.Pool) (j *Job, err error) {
-	j = &Job{Settings: s, inputs: in, pool: pool}
-	switch s.Kind {
-	case Assimilate:
-		j.work, err = newAssimilation(&j.Settings, in.Table, pool)
-	case Control:
-		j.inputs.Table = new(table.Table)
-		j.work, err = newControlling(&j.Settings, in.Environments, pool)
-	default:
-		j.work, err = newAmortization(&j.Settings, in, pool)
-	}
+// NewJob checks settings against the data and prepares a job. That takes next to no memory.
+func NewJob(s Settings, in kind.Inputs, pool *parallel.Pool) (*Job, error) {
+	in.Table = cmp.Or(in.Table, new(table.Table))
+	j := &Job{Settings: s, inputs: in}
+	request := kind.Request{Values: s.Own, Inputs: in, Seed: random.Key(s.Seed), Pool: pool}
+	work, err := entryNamed(s.Kind).open(request, &j.own)
 	if err != nil {
 		return nil, err
 	}
+	j.Work = work
+	j.Settings.Own = work.Recorded()
 	return j, nil
-}
-
-// Event is news of a step in progress. A repeated step repeats its events under the same keys.
-type Event struct {
-	Type, Key string
-	Data      any // marshals to a JSON object
-}
-
-func stageEvent(hash string, episode int, stage smc.Stage) Event {
-	return Event{"stage", fmt.Sprintf("%s/%d/%d", hash, stage.Island, stage.Stage), struct {
-		Episode int `json:"episode"`
-		smc.Stage
-	}{episode, stage}}
-}
-
-// Step is a finished episode, ready to store.
-type Step struct {
-	Episode    int
-	InputHash  string
-	Checkpoint []byte
-	Results    map[string][]byte // by part
-	Event      Event
-}
-
-// with encodes a state and some results into the step.
-func (s Step) with(state any, results map[string]any) (_ Step, err error) {
-	s.Results = map[string][]byte{}
-	for part, value := range results {
-		if s.Results[part], err = blob.Encode(value); err != nil {
-			return s, err
-		}
-	}
-	s.Checkpoint, err = blob.Encode(state)
-	return s, err
-}
-
-func stateOf[T any](checkpoint []byte) (state T, err error) {
-	if checkpoint == nil {
-		return state, nil
-	}
-	return blob.Decode[T](checkpoint)
 }
 
 // Files are those that can be built from an archive of this job's steps.
 func (j *Job) Files(archive report.Archive) report.Catalogue {
 	provenance := func() (any, error) { return j.provenanceOf(archive) }
-	return j.catalogue(archive).Completed(archive, j.Settings, provenance, func(ctx context.Context, w io.Writer) error { return j.writeBundle(ctx, w, archive) })
+	bundle := func(ctx context.Context, w io.Writer) error { return j.writeBundle(ctx, w, archive) }
+	return j.Work.Files(archive).Completed(archive, j.Settings, provenance, bundle)
 }
 
 // FilesAfter are those that there will be after some episodes, for their names alone.
@@ -118,5 +59,19 @@ func (j *Job) AllNotes() note.Notes {
 	isHeld := func(reading note.Note) bool {
 		return slices.ContainsFunc(notes, func(n note.Note) bool { return n.Text == reading.Text })
 	}
-	return append(slices.DeleteFunc(slices.Clone(j.inputs.Summary.Notes), isHeld), notes...)
+	return append(slices.DeleteFunc(slices.Clone(j.inputs.Table.Summary.Notes), isHeld), notes...)
+}
+
+// Result is the job in a comparison, after some episodes. It keeps the table in memory, and no more.
+func (j *Job) Result(id string, episodes int) *experiment.Result {
+	data := j.inputs.Table
+	return &experiment.Result{
+		ID: id, Settings: j.Settings.Values(), Episodes: episodes, Table: func() (*table.Table, error) { return data, nil },
+	}
+}
+
+// NewContest starts a comparison of one result or more, of one kind.
+func NewContest(kindName string, results []*experiment.Result) (*experiment.Contest, error) {
+	k := KindNamed(kindName)
+	return experiment.NewContest(results, k.Scores, k.NewJudge)
 }

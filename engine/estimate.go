@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 	"math"
 
@@ -15,16 +16,18 @@ type Estimate struct {
 	CoreSeconds float64 `json:"core_seconds" doc:"Its time on one core, usually to within a factor of two."`
 }
 
-// Estimate does no work of the job's.
-func (j *Job) Estimate() Estimate {
-	const program = 100 << 20
-	table := j.inputs.Table.Bytes()
-	seconds, bytes := j.cost()
-	return Estimate{int64(min(float64(program+table)+bytes, 1e18)), math.Ceil(seconds)}
+// ProgramBytes is the memory that the program takes with no job.
+const ProgramBytes = 100 << 20
+
+// Estimate does no work of the job's. It fails if the job cannot run here, as for lack of its environment.
+func (j *Job) Estimate(ctx context.Context) (Estimate, error) {
+	cost, err := j.Cost(ctx)
+	bytes := ProgramBytes + float64(j.Bytes()) + cost.WorkingBytes
+	return Estimate{int64(min(bytes, 1e18)), math.Ceil(cost.CoreSeconds)}, err
 }
 
-// Bytes is about how much memory the job holds while it does nothing.
-func (j *Job) Bytes() int64 { return j.Estimate().MemoryBytes - 100<<20 }
+// Bytes is about the most memory that the job holds between episodes.
+func (j *Job) Bytes() int64 { return j.inputs.Table.Bytes() + int64(min(j.HeldBytes(), 1e18)) }
 
 // Then is the estimate of one job after another.
 func (e Estimate) Then(next Estimate) Estimate {
@@ -59,6 +62,15 @@ func plural(count float64, unit string) string {
 type Limits struct {
 	MemoryBytes int64
 	CoreHours   float64
+}
+
+// Admit returns a job's estimate, unless that is beyond the limits.
+func (l Limits) Admit(ctx context.Context, job *Job) (Estimate, error) {
+	e, err := job.Estimate(ctx)
+	if err != nil {
+		return e, err
+	}
+	return e, l.Check(e)
 }
 
 // Check refuses an estimate beyond the limits.

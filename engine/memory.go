@@ -3,6 +3,8 @@ package engine
 import (
 	"context"
 	"fmt"
+
+	"github.com/prequel/prequel/engine/kind"
 )
 
 // Memory is a report.Archive that keeps a job's steps in memory. The zero value is empty.
@@ -13,7 +15,7 @@ type Memory struct {
 }
 
 // Advance takes the job's next step and keeps it.
-func (m *Memory) Advance(ctx context.Context, job *Job, emit func(Event)) error {
+func (m *Memory) Advance(ctx context.Context, job *Job, emit func(kind.Event)) error {
 	step, err := job.Step(ctx, m.checkpoint, emit)
 	if err == nil {
 		m.episode, m.checkpoint, m.results = step.Episode, step.Checkpoint, append(m.results, step.Results)

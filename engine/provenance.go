@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/report"
 )
 
@@ -17,14 +18,16 @@ type Provenance struct {
 }
 
 // Provenance describes the data, and the program that is running.
-func (j *Job) Provenance() Provenance { return Provenance{j.inputs.SHA256, Version(), CodePath()} }
+func (j *Job) Provenance() Provenance {
+	return Provenance{j.inputs.Table.SHA256, Version(), CodePath()}
+}
 
 // programPart is the part of an episode's results that says which program took it.
 const programPart = "program"
 
 // Step takes the episode that follows a checkpoint; nil comes before the first. It calls emit for one event at a time.
-func (j *Job) Step(ctx context.Context, checkpoint []byte, emit func(Event)) (step Step, err error) {
-	if step, err = j.work.Step(ctx, checkpoint, emit); err == nil {
+func (j *Job) Step(ctx context.Context, checkpoint []byte, emit func(kind.Event)) (step kind.Step, err error) {
+	if step, err = j.Work.Step(ctx, checkpoint, emit); err == nil {
 		step.Results[programPart], err = json.Marshal(Provenance{Version: Version(), CodePath: CodePath()})
 	}
 	return step, err
@@ -42,5 +45,5 @@ func (j *Job) provenanceOf(archive report.Archive) (Provenance, error) {
 	distinct := func(names []string) string {
 		return strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), " and ")
 	}
-	return Provenance{j.inputs.SHA256, distinct(append(versions, Version())), distinct(append(paths, CodePath()))}, err
+	return Provenance{j.inputs.Table.SHA256, distinct(append(versions, Version())), distinct(append(paths, CodePath()))}, err
 }

@@ -3,14 +3,15 @@ package engine
 import (
 	"testing"
 
+	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/parallel"
 	. "github.com/prequel/prequel/internal/fixture"
 )
 
 func TestProvenanceNamesEveryProgramThatTookAStep(t *testing.T) {
-	job, archive := Must(NewJob(Must(ParseSettings(controlPresets[0].Values())), Inputs{}, parallel.NewPool(1))), new(Memory)
+	job, archive := Must(NewJob(Must(ParseSettings(kind.MustParse(`{"preset": "pendulum"}`))), kind.Inputs{}, parallel.NewPool(1))), new(Memory)
 	for range 2 {
-		Check(archive.Advance(t.Context(), job, func(Event) {}))
+		Check(archive.Advance(t.Context(), job, func(kind.Event) {}))
 	}
 	if got := Must(job.provenanceOf(archive)); got != job.Provenance() {
 		t.Errorf("%+v", got)

@@ -1,165 +1,156 @@
 package engine
 
 import (
-	"bytes"
-	"encoding/json"
-	"maps"
+	"context"
 	"slices"
 
-	"github.com/prequel/prequel/engine/amortize"
-	"github.com/prequel/prequel/engine/assimilate"
-	"github.com/prequel/prequel/engine/control"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/settings"
 )
 
-// The kinds of job.
-const (
-	Assimilate = "assimilate"
-	Amortize   = "amortize"
-	Infer      = "infer"
-	Control    = "control"
-)
-
-// Kinds lists them.
-var Kinds = []string{Assimilate, Amortize, Infer, Control}
-
 // Common are the settings of every kind.
 type Common struct {
-	Kind    string `json:"kind" enum:"assimilate,amortize,infer,control" auto:"the preset's; amortize with a model; infer with from_job; control with an environment; else assimilate" doc:"The kind of job."`
+	Kind    string `json:"kind" auto:"the preset's; amortize with a model; infer with from_job; control with an environment; else assimilate" doc:"The kind of job."`
 	Preset  string `json:"preset,omitempty" doc:"A named set of settings, which the others override. With no data of your own, it generates some."`
 	Name    string `json:"name,omitempty" doc:"A name to show in lists."`
 	Seed    int    `json:"seed" min:"0" max:"9007199254740991" default:"1" doc:"The root of every random stream."`
 	Dataset string `json:"dataset,omitempty" doc:"The id of a dataset on the server. In prequel run, FILE stands for it."`
 }
 
-// Settings are everything that a user can set on a job. As JSON they are one flat object, with the keys of its kind.
+// AmendKeys implements settings.Amender.
+func (Common) AmendKeys(keys map[string]*settings.Key) { keys["kind"].Enum = KindNames() }
+
+// Settings are everything that a user can set on a job. As JSON they are one flat object, with the Keys of its kind.
 type Settings struct {
 	Common
-	Follow bool `json:"follow" doc:"Carry on whenever rows are appended to the dataset, and keep each forecast to be scored. Not with holdout."`
-	assimilate.Settings
-	ingest.Options
-
-	// Those of the other kinds. Of Amortized, an infer job has only the Inference.
-	Amortized  amortize.Settings `json:"-"`
-	FromJob    string            `json:"-"`
-	Controlled control.Settings  `json:"-"`
+	Options ingest.Options
+	// Own are the kind's. Those that are still to be worked out are absent.
+	Own settings.Values
 }
 
-type assimilateSettings Settings
-
-type amortizeSettings struct {
-	Common
-	amortize.Settings
-	ingest.Options
+// Keys lists the settings of a kind.
+func Keys(kindName string) []settings.Key {
+	k := KindNamed(kindName)
+	keys := slices.Concat(settings.Keys[Common](), k.Keys)
+	if k.Way != nil {
+		keys = append(keys, settings.Keys[ingest.Options]()...)
+	}
+	return keys
 }
 
-type inferSettings struct {
-	Common
-	FromJob string `json:"from_job,omitempty" doc:"The id of the amortize job whose model and network are used. In prequel run, --from stands for it."`
-	amortize.Inference
-	ingest.Options
-}
-
-type controlSettings struct {
-	Common
-	control.Settings
+// Values are all of them.
+func (s Settings) Values() settings.Values {
+	return settings.Merge(settings.Encode(s.Common), s.Own, settings.Encode(s.Options))
 }
 
 // MarshalJSON implements json.Marshaler.
 func (s Settings) MarshalJSON() ([]byte, error) {
-	switch s.Kind {
-	case Amortize:
-		return json.Marshal(amortizeSettings{s.Common, s.Amortized, s.Options})
-	case Infer:
-		return json.Marshal(inferSettings{s.Common, s.FromJob, s.Amortized.Inference, s.Options})
-	case Control:
-		return json.Marshal(controlSettings{s.Common, s.Controlled})
-	}
-	return json.Marshal(assimilateSettings(s))
+	return settings.Marshal(s.Values(), Keys(s.Kind)), nil
 }
 
-// Requested are the settings that are not left to be worked out. It is for those that no job has filled in yet.
-func (s Settings) Requested() settings.Values {
-	values, unset := settings.Encode(s), settings.Encode(Settings{Common: Common{Kind: s.Kind}})
-	for _, key := range settings.Without(Keys(s.Kind), "kind") {
-		if key.Auto != "" && bytes.Equal(values[key.Name], unset[key.Name]) {
-			delete(values, key.Name)
-		}
-	}
-	return values
+// Links are those of a kind's own settings that the program around it acts on. A kind may have any of them.
+type Links struct {
+	Follow         bool     `json:"follow"`
+	Targets        []string `json:"targets"`
+	Known          []string `json:"known"`
+	FromJob        string   `json:"from_job"`
+	SimulationData string   `json:"simulation_data"`
+	Environment    string   `json:"environment"`
 }
 
-// Keys lists the settings of a kind.
-func Keys(kind string) []settings.Key {
-	return map[string]func() []settings.Key{
-		Assimilate: settings.Keys[Settings], Amortize: settings.Keys[amortizeSettings], Infer: settings.Keys[inferSettings], Control: settings.Keys[controlSettings],
-	}[kind]()
+// Links returns them.
+func (s Settings) Links() Links {
+	links, _ := settings.Pick[Links](s.Own) // The kind has checked them.
+	return links
 }
 
-// kindOf goes by the keys that only one kind has, unless the values name theirs.
-func kindOf(values settings.Values) string {
-	for _, clue := range [][2]string{{"from_job", Infer}, {"formula", Amortize}, {"simulator", Amortize}, {"simulation_data", Amortize}, {"environment", Control}} {
-		if values[clue[0]] != nil {
-			return clue[1]
-		}
+// Standalone returns the settings without those that only mean something on a server.
+func (s Settings) Standalone() Settings {
+	s.Dataset = ""
+	s.Own = settings.Merge(s.Own)
+	delete(s.Own, "from_job")
+	delete(s.Own, "simulation_data")
+	if s.Own.Has("follow") {
+		s.Own["follow"] = settings.Literal("false")
 	}
-	return Assimilate
+	return s
 }
-
-func decode(values settings.Values) (s Settings, err error) {
-	kind := settings.Text(values["kind"])
-	if kind == "" || kind == "auto" {
-		kind = kindOf(values)
-	}
-	switch kind {
-	case Amortize:
-		var a amortizeSettings
-		a, err = settings.Decode[amortizeSettings](values)
-		s = Settings{Common: a.Common, Amortized: a.Settings, Options: a.Options}
-	case Infer:
-		var i inferSettings
-		i, err = settings.Decode[inferSettings](values)
-		s = Settings{Common: i.Common, FromJob: i.FromJob, Amortized: amortize.Settings{Inference: i.Inference}, Options: i.Options}
-	case Control:
-		var c controlSettings
-		if c, err = settings.Decode[controlSettings](values); err == nil && c.Dataset != "" {
-			err = fault.Invalidf("dataset: a control job gathers its own data")
-		}
-		s = Settings{Common: c.Common, Controlled: c.Settings}
-	default:
-		s, err = settings.Decode[Settings](values)
-	}
-	s.Kind = kind
-	return s, err
-}
-
-const longestName = 200
 
 // ParseSettings applies layers of values, in which later ones win, over their preset and the defaults.
 func ParseSettings(layers ...settings.Values) (Settings, error) {
-	given, base := settings.Merge(layers...), settings.Values{}
+	given := settings.Merge(layers...)
+	var preset kind.Preset
+	k := kinds[0].Kind
 	if name := settings.Text(given["preset"]); name != "" {
-		preset, err := FindPreset(name)
+		var err error
+		preset, k, err = FindPreset(name)
 		if err != nil {
 			return Settings{}, err
 		}
-		base = preset.Values()
 	}
-	values := settings.Merge(base, given)
-	if given["formula"] != nil && given["simulator"] == nil { // The user's model takes the place of a preset's.
-		delete(values, "simulator")
+	k = kindOf(given, k)
+	values := settings.Merge(preset.Values, given)
+	if k.OverPreset != nil {
+		values = k.OverPreset(preset.Values, given)
 	}
-	if settings.Text(given["kind"]) == Infer || given["from_job"] != nil { // The trained job has the rest of a preset.
-		maps.DeleteFunc(values, func(key string, _ json.RawMessage) bool { return given[key] == nil })
+	return decode(k, settings.WithDefaults(values, Keys(k.Name)))
+}
+
+// StoredSettings reads those that a job has recorded. They are complete, so no preset or default touches them.
+func StoredSettings(values settings.Values) (Settings, error) {
+	return decode(KindNamed(settings.Text(values["kind"])), values)
+}
+
+// kindOf goes by the keys that only one kind has, unless the values name theirs.
+func kindOf(values settings.Values, otherwise *kind.Kind) *kind.Kind {
+	if name := settings.Text(values["kind"]); slices.Contains(KindNames(), name) {
+		return KindNamed(name)
 	}
-	s, err := decode(values)
-	if len([]rune(s.Name)) > longestName {
+	for _, k := range kinds {
+		if slices.ContainsFunc(k.Clues, values.Has) {
+			return k.Kind
+		}
+	}
+	return otherwise
+}
+
+func decode(k *kind.Kind, values settings.Values) (s Settings, err error) {
+	const longestName = 200
+	s.Common, err = settings.Pick[Common](values)
+	s.Kind = k.Name
+	switch {
+	case err != nil:
+		return s, err
+	case len([]rune(s.Name)) > longestName:
 		return s, fault.Invalidf("name must be at most %d characters", longestName)
+	case s.Dataset != "" && k.Way == nil:
+		return s, fault.Invalidf("dataset: a %s job gathers its own data", k.Name)
 	}
-	if given["baselines"] == nil && s.Holdout == 0 { // A preset's offline baseline goes with its holdout.
-		s.Baselines = slices.DeleteFunc(s.Baselines, func(name string) bool { return name == "offline" })
+	if err := settings.CheckNames(values, Keys(k.Name)); err != nil {
+		return s, err
 	}
+	s.Own, err = settings.Normalise(values, k.Keys)
+	if err != nil {
+		return s, err
+	}
+	s.Options, err = settings.Pick[ingest.Options](values)
 	return s, err
+}
+
+// ReadsData is false of a job that gathers its own.
+func (s Settings) ReadsData() bool { return KindNamed(s.Kind).Way != nil }
+
+// Way is how a job that ReadsData reads its dataset.
+func (s Settings) Way(a kind.Attachment) ingest.Way {
+	way := KindNamed(s.Kind).Way(s.Own, a)
+	way.Options = s.Options
+	return way
+}
+
+// Example generates the file that a job that ReadsData runs on when it is given none.
+func (s Settings) Example(ctx context.Context, a kind.Attachment) (ingest.Upload, error) {
+	preset, _, _ := FindPreset(s.Preset) // With none, it is the zero value.
+	return KindNamed(s.Kind).Example(ctx, s.Own, preset, a)
 }

@@ -12,13 +12,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prequel/prequel/engine/control"
+	"github.com/prequel/prequel/engine/environment"
 	. "github.com/prequel/prequel/internal/fixture"
 )
 
 const greet = `echo '{"observations": 1, "low": [0], "high": [4], "steps": 9}'; `
 
-func open(ctx context.Context, command string, patience time.Duration) (control.Environment, error) {
+func open(ctx context.Context, command string, patience time.Duration) (environment.Environment, error) {
 	return NewRegistry([]string{"own=" + command}, "", patience).Open(ctx, "own")
 }
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/prequel/prequel/engine/control"
+	"github.com/prequel/prequel/engine/environment"
 )
 
 // The limits on what an environment declares.
@@ -17,8 +17,8 @@ const (
 	mostSteps        = 100_000
 )
 
-// environment speaks the protocol of docs/environments.md.
-type environment struct {
+// child speaks the protocol of docs/environments.md.
+type child struct {
 	*process
 	greeting
 }
@@ -28,12 +28,12 @@ type greeting struct {
 	Low, High                    []float64
 }
 
-func start(ctx context.Context, name string, patience time.Duration, program string, args ...string) (control.Environment, error) {
+func start(ctx context.Context, name string, patience time.Duration, program string, args ...string) (environment.Environment, error) {
 	p, err := spawn(ctx, name, patience, program, args...)
 	if err != nil {
 		return nil, err
 	}
-	e := &environment{process: p}
+	e := &child{process: p}
 	if err = p.exchange(nil, &e.greeting); err == nil && !e.isSound() {
 		err = p.nonsense("1 to %d observations, up to %d steps, and either 2 to %d choices or a low and a higher high for each of up to %[3]d values", mostObservations, mostSteps, mostActions)
 	}
@@ -49,19 +49,19 @@ func (g greeting) isSound() bool {
 	return actions && g.Choices+len(g.Low) <= mostActions && g.Observations >= 1 && g.Observations <= mostObservations && g.Steps >= 0 && g.Steps <= mostSteps
 }
 
-func (e *environment) Spec() control.Spec {
-	return control.Spec{Observations: e.Observations, Actions: e.Choices + len(e.Low), Discrete: e.Choices > 0, Steps: cmp.Or(e.Steps, 1000)}
+func (e *child) Spec() environment.Spec {
+	return environment.Spec{Observations: e.Observations, Actions: e.Choices + len(e.Low), Discrete: e.Choices > 0, Steps: cmp.Or(e.Steps, 1000)}
 }
 
-func (e *environment) Reset(seed uint32) (control.Outcome, error) {
+func (e *child) Reset(seed uint32) (environment.Outcome, error) {
 	o, err := e.ask(map[string]uint32{"reset": seed}, new(float32))
 	o.Terminated, o.Truncated = false, false
 	return o, err
 }
 
-func (e *environment) Step(action []float32) (control.Outcome, error) {
+func (e *child) Step(action []float32) (environment.Outcome, error) {
 	if e.Choices > 0 {
-		return e.ask(map[string]int{"step": control.Choice(action)}, nil)
+		return e.ask(map[string]int{"step": environment.Choice(action)}, nil)
 	}
 	values := make([]float64, len(action))
 	for i, v := range action {
@@ -71,7 +71,7 @@ func (e *environment) Step(action []float32) (control.Outcome, error) {
 }
 
 // ask takes the reward that stands if the reply has none; with nil it must have one.
-func (e *environment) ask(request any, reward *float32) (o control.Outcome, err error) {
+func (e *child) ask(request any, reward *float32) (o environment.Outcome, err error) {
 	reply := struct {
 		Observation           []*float32
 		Reward                *float32
@@ -83,7 +83,7 @@ func (e *environment) ask(request any, reward *float32) (o control.Outcome, err 
 	} else if len(reply.Observation) != e.Observations || slices.Contains(reply.Observation, nil) || reply.Reward == nil {
 		return o, e.nonsense("an observation of %d numbers and, after a step, a reward", e.Observations)
 	}
-	o = control.Outcome{Reward: *reply.Reward, Position: reply.Position, Terminated: reply.Terminated, Truncated: reply.Truncated}
+	o = environment.Outcome{Reward: *reply.Reward, Position: reply.Position, Terminated: reply.Terminated, Truncated: reply.Truncated}
 	for _, v := range reply.Observation {
 		o.Observation = append(o.Observation, *v)
 	}

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prequel/prequel/engine/control"
+	"github.com/prequel/prequel/engine/environment"
 	"github.com/prequel/prequel/engine/fault"
 )
 
@@ -22,7 +22,7 @@ var adapter string
 const install = "install Python with Gymnasium and MuJoCo (pip install 'gymnasium[mujoco]', or conda install -c conda-forge gymnasium mujoco-python imageio), " +
 	"and give its program with --python unless that is python3"
 
-// Registry implements control.Environments.
+// Registry implements environment.Registry.
 type Registry struct {
 	commands map[string]string // empty for one of Gymnasium's
 	python   string
@@ -40,23 +40,23 @@ func NewRegistry(entries []string, python string, patience time.Duration) Regist
 	return r
 }
 
-// Describe implements control.Environments.
-func (r Registry) Describe(ctx context.Context, name string) (control.Spec, error) {
+// Describe implements environment.Registry.
+func (r Registry) Describe(ctx context.Context, name string) (environment.Spec, error) {
 	if spec, known := r.specs.Load(name); known {
-		return spec.(control.Spec), nil
+		return spec.(environment.Spec), nil
 	}
 	env, err := r.Open(ctx, name)
 	if err != nil {
-		return control.Spec{}, err
+		return environment.Spec{}, err
 	}
 	defer env.Close()
 	r.specs.Store(name, env.Spec())
 	return env.Spec(), nil
 }
 
-// Open implements control.Environments.
-func (r Registry) Open(ctx context.Context, name string) (control.Environment, error) {
-	if names := append([]string{control.Pendulum}, slices.Sorted(maps.Keys(r.commands))...); !slices.Contains(names[1:], name) {
+// Open implements environment.Registry.
+func (r Registry) Open(ctx context.Context, name string) (environment.Environment, error) {
+	if names := append([]string{environment.Pendulum}, slices.Sorted(maps.Keys(r.commands))...); !slices.Contains(names[1:], name) {
 		return nil, fault.Invalidf("environment: %s is not registered here%s; the registered ones are %s. Start Prequel with --environment NAME=COMMAND for your own. "+
 			"For one of Gymnasium's give --environment its id, and %s", fault.Quote(name), fault.Suggest(name, names), fault.List(names), install)
 	} else if command := r.commands[name]; command != "" {

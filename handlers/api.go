@@ -11,9 +11,9 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/ingest"
-	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
 )
 
@@ -63,10 +63,10 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "GET", "/jobs/{id}/files/{name}", 200, "Download a result file", h.getFile)
 	route(a, "POST", "/jobs/{id}/forecast", 200, "Ask for a forecast", h.forecast)
 	route(a, "GET", "/jobs/{id}/future", 200, "Get the known future", h.getFuture)
-	route(a, "GET", "/jobs/{id}/backtest", 200, "Chart the backtest", view(h, report.Results.Backtest))
-	route(a, "GET", "/jobs/{id}/scores", 200, "Get the headline scores", view(h, report.Results.Headline))
-	route(a, "GET", "/jobs/{id}/skill", 200, "Get the verdict", view(h, report.Results.Trust))
-	route(a, "GET", "/jobs/{id}/coefficients", 200, "Chart the coefficients", view(h, report.Results.ClearestCoefficients))
+	route(a, "GET", "/jobs/{id}/backtest", 200, "Chart the backtest", view(h, assimilate.Results.Backtest))
+	route(a, "GET", "/jobs/{id}/scores", 200, "Get the headline scores", view(h, assimilate.Results.Headline))
+	route(a, "GET", "/jobs/{id}/skill", 200, "Get the verdict", view(h, assimilate.Results.Trust))
+	route(a, "GET", "/jobs/{id}/coefficients", 200, "Chart the coefficients", view(h, assimilate.Results.ClearestCoefficients))
 	route(a, "GET", "/jobs/{id}/maps", 200, "List the steps that have maps", h.getMapSteps)
 	route(a, "GET", "/jobs/{id}/inference", 200, "Get the verdicts and diagnostics", h.getInference)
 	route(a, "GET", "/jobs/{id}/charts", 200, "Chart the episodes", h.getCharts)

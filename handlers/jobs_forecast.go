@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/prequel/prequel/catalog"
+	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/store"
 )
@@ -32,19 +33,19 @@ func (h *Handlers) getFuture(ctx context.Context, in *struct {
 	ByID
 	Series string `query:"series" doc:"Default: the first."`
 },
-) (*reply[report.Future], error) {
-	var future report.Future
-	err := h.Catalog.ReadNewest(ctx, in.ID, catalog.ForecastRequest{}, func(_ store.Job, results report.Results) error {
-		selection, err := results.Select(in.Series, "", 0)
+) (*reply[assimilate.Future], error) {
+	var future assimilate.Future
+	err := h.Catalog.ReadNewest(ctx, in.ID, catalog.ForecastRequest{}, func(_ store.Job, results assimilate.Results) error {
+		selection, err := results.Job.Select(in.Series, "")
 		future = results.Future(selection)
 		return err
 	})
 	return answer(future, err)
 }
 
-func (h *Handlers) getMapSteps(ctx context.Context, in *ByID) (*reply[report.MapSteps], error) {
-	var steps report.MapSteps
-	err := h.Catalog.ReadNewest(ctx, in.ID, catalog.ForecastRequest{}, func(_ store.Job, results report.Results) (err error) {
+func (h *Handlers) getMapSteps(ctx context.Context, in *ByID) (*reply[assimilate.MapSteps], error) {
+	var steps assimilate.MapSteps
+	err := h.Catalog.ReadNewest(ctx, in.ID, catalog.ForecastRequest{}, func(_ store.Job, results assimilate.Results) (err error) {
 		steps, err = results.MapSteps(report.Selection{})
 		return err
 	})

@@ -6,10 +6,11 @@ import (
 
 	"github.com/a-h/templ"
 
-	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/amortize"
+	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/control"
 	"github.com/prequel/prequel/engine/fault"
-	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/store"
 	"github.com/prequel/prequel/templates"
 )
@@ -18,27 +19,46 @@ func (h *Handlers) getJob(ctx context.Context, in *ByID) (*reply[store.Job], err
 	return answer(h.Store.Job(ctx, in.ID))
 }
 
+// jobPages has each kind's.
+var jobPages = map[string]func(templates.JobPage, *engine.Job) (templ.Component, error){
+	assimilate.Kind.Name: func(page templates.JobPage, job *engine.Job) (templ.Component, error) {
+		work, err := job.Forecasts()
+		return templates.ForecastJob(page, work), err
+	},
+	amortize.Kind.Name:      inferenceJobPage,
+	amortize.InferKind.Name: inferenceJobPage,
+	control.Kind.Name: func(page templates.JobPage, job *engine.Job) (templ.Component, error) {
+		work, err := job.Control()
+		return templates.ControlJob(page, work), err
+	},
+}
+
+func inferenceJobPage(page templates.JobPage, job *engine.Job) (templ.Component, error) {
+	work, err := job.Inference()
+	return templates.InferenceJob(page, work), err
+}
+
 func (h *Handlers) jobPage(r *http.Request) (templ.Component, error) {
-	job, err := h.Store.Job(r.Context(), r.PathValue("id"))
+	ctx := r.Context()
+	stored, err := h.Store.Job(ctx, r.PathValue("id"))
 	if err != nil {
 		return nil, err
 	}
-	settings, err := catalog.Settings(job)
-	if err != nil || job.Kind == engine.Control {
-		return templates.ControlJob(job, settings), err
+	job, err := h.Catalog.Open(ctx, stored, stored.DatasetVersion)
+	if err != nil {
+		return nil, err
 	}
-	d, err := h.Store.Dataset(r.Context(), job.Dataset)
-	if err != nil || job.Kind == engine.Assimilate {
-		return templates.Job(job, settings, d), err
+	page := templates.JobPage{Job: stored, Settings: job.Settings}
+	if stored.Dataset != "" {
+		page.Dataset, err = h.Store.Dataset(ctx, stored.Dataset)
+		if err != nil {
+			return nil, err
+		}
 	}
-	trainer, err := h.Store.Job(r.Context(), settings.FromJob)
+	trainer, err := h.Store.Job(ctx, job.Settings.Links().FromJob)
 	if err != nil && fault.KindOf(err) != fault.NotFound {
 		return nil, err
 	}
-	var page templ.Component
-	err = h.Catalog.ReadInference(r.Context(), job.ID, func(inference report.Inference) error {
-		page = templates.InferenceJob(job, settings, d, inference.Job, trainer.ID)
-		return nil
-	})
-	return page, err
+	page.Trainer = trainer.ID
+	return jobPages[stored.Kind](page, job)
 }

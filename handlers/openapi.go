@@ -33,7 +33,7 @@ func settingsSchema(keys []settings.Key) *huma.Schema {
 
 func jobSchema() *huma.Schema {
 	var kinds []*huma.Schema
-	for _, kind := range engine.Kinds {
+	for _, kind := range engine.KindNames() {
 		schema := settingsSchema(engine.Keys(kind))
 		schema.Title, kinds = kind, append(kinds, schema)
 	}

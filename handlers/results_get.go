@@ -1,9 +1,13 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/amortize"
+	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/control"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/store"
 )
@@ -20,28 +24,27 @@ type Selecting struct {
 }
 
 // selection finds what the request names in a job of any kind.
-func (in Selecting) selection(job *engine.Job, archive store.Archive) (s report.Selection, err error) {
-	if results, wrongKind := job.Results(archive); wrongKind == nil {
-		s, err = results.Select(in.Series, in.Target, in.Episode)
-	} else {
-		s.Episode, err = in.Episode, report.CheckFinished(archive, in.Episode)
-	}
-	s.Issued, s.Set, s.Step = in.Source == "issued", in.Set-1, in.Step
-	return s, err
+func (in Selecting) selection(job *engine.Job, archive store.Archive) (report.Selection, error) {
+	s, err := job.Select(in.Series, in.Target)
+	s.Episode = in.Episode
+	s.Issued = in.Source == "issued"
+	s.Set = in.Set - 1
+	s.Step = in.Step
+	return s, cmp.Or(report.CheckFinished(archive, in.Episode), err)
 }
 
 // view makes a route that answers with one view of a forecasting job's results.
-func view[T any](h *Handlers, build func(report.Results, report.Selection) (T, error)) func(context.Context, *Selecting) (*reply[T], error) {
+func view[T any](h *Handlers, build func(assimilate.Results, report.Selection) (T, error)) func(context.Context, *Selecting) (*reply[T], error) {
 	return func(ctx context.Context, in *Selecting) (*reply[T], error) {
 		var body T
 		err := h.Catalog.Read(ctx, in.ID, func(job *engine.Job, archive store.Archive) error {
-			results, err := job.Results(archive)
+			work, err := job.Forecasts()
 			if err != nil {
 				return err
 			}
 			selection, err := in.selection(job, archive)
 			if err == nil {
-				body, err = build(results, selection)
+				body, err = build(work.Results(archive), selection)
 			}
 			return err
 		})
@@ -49,9 +52,9 @@ func view[T any](h *Handlers, build func(report.Results, report.Selection) (T, e
 	}
 }
 
-func (h *Handlers) getInference(ctx context.Context, in *ByID) (*reply[report.InferenceView], error) {
-	var view report.InferenceView
-	err := h.Catalog.ReadInference(ctx, in.ID, func(r report.Inference) (err error) {
+func (h *Handlers) getInference(ctx context.Context, in *ByID) (*reply[amortize.InferenceView], error) {
+	var view amortize.InferenceView
+	err := h.Catalog.ReadInference(ctx, in.ID, func(r amortize.Results) (err error) {
 		view, err = r.View()
 		return err
 	})
@@ -71,12 +74,12 @@ func (h *Handlers) getReplay(ctx context.Context, in *struct {
 	ByID
 	Episode int `query:"episode" minimum:"0" doc:"Default: the newest."`
 },
-) (*reply[report.Replay], error) {
-	var replay report.Replay
+) (*reply[control.Replay], error) {
+	var replay control.Replay
 	err := h.Catalog.Read(ctx, in.ID, func(job *engine.Job, archive store.Archive) error {
-		results, err := job.Control(archive)
+		work, err := job.Control()
 		if err == nil {
-			replay, err = results.Replay(report.Selection{Episode: in.Episode})
+			replay, err = work.Results(archive).Replay(report.Selection{Episode: in.Episode})
 		}
 		return err
 	})

@@ -66,9 +66,12 @@ func scanJob(row scanner) (j Job, err error) {
 	if j.State == Running {
 		j.Progress.SecondsLeft = float64(pace*int64(j.Progress.Episodes-j.Progress.Episode)) / 1000
 	}
-	var named struct{ Name, Kind, Environment string }
+	var named struct {
+		Name, Kind, Environment string
+		Targets                 []string
+	}
 	err = errors.Join(json.Unmarshal(settings, &named), json.Unmarshal(notes, &j.Notes))
-	if j.WantedVersion() != j.NewestVersion && named.Kind == "assimilate" {
+	if j.WantedVersion() != j.NewestVersion && named.Targets != nil {
 		j.Notes.Add("dataset_changed", "The dataset has changed since this job was made. Its forecast starts from "+
 			"the newest row, but its model and its other files are still of version %d. A job with follow set keeps up.", j.DatasetVersion)
 	}

@@ -20,6 +20,8 @@ func (s *Store) goMigrations() []*goose.Migration {
 	return []*goose.Migration{
 		goose.NewGoMigration(5, inSession(upgradeInferenceSettings), nil),
 		goose.NewGoMigration(7, inSession(codeNotes), nil),
+		goose.NewGoMigration(8, inSession(upgradeAttachments), nil),
+		goose.NewGoMigration(9, inSession(completeSettings("assimilate", map[string]any{"texture": 1})), nil),
 	}
 }
 
@@ -90,4 +92,40 @@ func codeNotes(tx session) error {
 		_, err := tx.exec(`UPDATE datasets SET summary = $2 WHERE id = $1`, id, jsonText(summary))
 		return err
 	})
+}
+
+// upgradeAttachments gives them a stored type of their own. It reads one at a time, since they may be large.
+func upgradeAttachments(tx session) error {
+	jobs, err := list(tx, single[string], `SELECT job_id FROM attachments`)
+	if err != nil {
+		return err
+	}
+	for _, job := range jobs {
+		old, err := single[[]byte](tx.row(`SELECT content FROM attachments WHERE job_id = $1`, job))
+		if err != nil {
+			return err
+		}
+		upgraded, err := amortize.UpgradeAttachment(old)
+		if err != nil {
+			return err
+		}
+		if _, err := tx.exec(`UPDATE attachments SET content = $2 WHERE job_id = $1`, job, upgraded); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// completeSettings gives the jobs of a kind that were stored before some keys existed the values that they ran with.
+func completeSettings(kind string, values map[string]any) func(session) error {
+	return func(tx session) error {
+		return rewrite(tx, "jobs", "settings", func(id string, stored settings.Values) error {
+			complete := settings.Merge(settings.Encode(values), stored)
+			if settings.Text(stored["kind"]) != kind || len(complete) == len(stored) {
+				return nil
+			}
+			_, err := tx.exec(`UPDATE jobs SET settings = $2 WHERE id = $1`, id, jsonText(complete))
+			return err
+		})
+	}
 }

@@ -14,13 +14,12 @@ import (
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/control"
-	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/environment"
 	"github.com/prequel/prequel/engine/settings"
-	"github.com/prequel/prequel/store"
 )
 
 // ControlJob is a control job's live page, which control.js fills.
-func ControlJob(job store.Job, s engine.Settings) templ.Component {
+func ControlJob(page JobPage, work *control.Work) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -37,7 +36,8 @@ func ControlJob(job store.Job, s engine.Settings) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		c := s.Controlled
+		job := page.Job
+		c := work.Settings
 		hasModel := c.Methods[0] != control.ModelFree
 		templ_7745c5c3_Var2 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -79,7 +79,7 @@ func ControlJob(job store.Job, s engine.Settings) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = jobTitle(job, store.Dataset{}, fmt.Sprintf("%s · %d × %d particles", c.Environment, c.Islands, c.Chains*c.ChainLength)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = jobTitle(page, fmt.Sprintf("%s · %d × %d particles", c.Environment, c.Islands, c.Particles())).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -101,9 +101,9 @@ func ControlJob(job store.Job, s engine.Settings) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var4 string
-				templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(report.MethodLabel(method))
+				templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(control.MethodLabel(method))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `control.templ`, Line: 30, Col: 43}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `control.templ`, Line: 30, Col: 44}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 				if templ_7745c5c3_Err != nil {
@@ -116,7 +116,7 @@ func ControlJob(job store.Job, s engine.Settings) templ.Component {
 				var templ_7745c5c3_Var5 string
 				templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(method).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `control.templ`, Line: 30, Col: 74}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `control.templ`, Line: 30, Col: 75}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 				if templ_7745c5c3_Err != nil {
@@ -131,7 +131,7 @@ func ControlJob(job store.Job, s engine.Settings) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = departures(s.Preset).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = departures(page.Settings.Preset).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -139,28 +139,28 @@ func ControlJob(job store.Job, s engine.Settings) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = chartCard(report.FindChart("return_by_steps")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = chartCard(engine.FindChart("return_by_steps")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if c.Environment == control.Pendulum {
+			if c.Environment == environment.Pendulum {
 				templ_7745c5c3_Err = replayCard(c.Methods).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = chartCard(report.FindChart("distance")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = chartCard(engine.FindChart("distance")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = chartCard(report.FindChart("return_by_episode")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = chartCard(engine.FindChart("return_by_episode")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			if hasModel {
 				for _, name := range []string{"ess", "tempering", "stages_per_episode", "moves"} {
-					templ_7745c5c3_Err = chartCard(report.FindChart(name)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = chartCard(engine.FindChart(name)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -185,7 +185,7 @@ func ControlJob(job store.Job, s engine.Settings) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = settingFields(settings.Without(engine.Keys(engine.Control), "kind", "preset", "dataset")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = settingFields(settings.Without(engine.Keys(control.Kind.Name), "kind", "preset", "dataset")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -259,9 +259,9 @@ func replayCard(methods []string) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var8 string
-			templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression("The pendulum of " + report.MethodLabel(method)).Resolve(ctx)
+			templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression("The pendulum of " + control.MethodLabel(method)).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `control.templ`, Line: 77, Col: 106}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `control.templ`, Line: 77, Col: 107}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var8)
 			if templ_7745c5c3_Err != nil {
@@ -272,9 +272,9 @@ func replayCard(methods []string) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var9 string
-			templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(report.MethodLabel(method))
+			templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(control.MethodLabel(method))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `control.templ`, Line: 82, Col: 41}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `control.templ`, Line: 82, Col: 42}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 			if templ_7745c5c3_Err != nil {

@@ -11,11 +11,11 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"github.com/prequel/prequel/engine"
-	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/store"
 )
 
-func forecastSection(s engine.Settings, d store.Dataset) templ.Component {
+func forecastSection(s assimilate.Settings, d store.Dataset) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -54,7 +54,7 @@ func forecastSection(s engine.Settings, d store.Dataset) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = chartCard(report.FindChart("forecast")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = chartCard(engine.FindChart("forecast")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -117,7 +117,7 @@ func forecastSection(s engine.Settings, d store.Dataset) templ.Component {
 	})
 }
 
-func trustSection(s engine.Settings) templ.Component {
+func trustSection(s assimilate.Settings) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -148,15 +148,15 @@ func trustSection(s engine.Settings) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = chartCard(report.FindChart("lead_crps")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = chartCard(engine.FindChart("lead_crps")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = chartCard(report.FindChart("lead_coverage")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = chartCard(engine.FindChart("lead_coverage")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = chartCard(report.FindChart("pit")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = chartCard(engine.FindChart("pit")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -185,7 +185,7 @@ func coefficientSection() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		chart := report.FindChart("coefficients")
+		chart := engine.FindChart("coefficients")
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<figure class=\"card\"><header class=\"card-head\"><h2>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
@@ -245,7 +245,7 @@ func mapSection(d store.Dataset) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		chart := report.FindChart("maps")
+		chart := engine.FindChart("maps")
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, "<figure id=\"maps\" class=\"card\"><header class=\"card-head\"><h2>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -16,6 +15,8 @@ import (
 	"github.com/prequel/prequel/engine/amortize"
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/engine/kind"
+	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/engine/table"
 	"github.com/prequel/prequel/store"
@@ -107,16 +108,16 @@ func defaultRoles(data *table.Table) map[string]string {
 }
 
 // advancedKeys are the settings that the form to start a kind of job does not ask for in its own words.
-func advancedKeys(kind string) []settings.Key {
+func advancedKeys(k *kind.Kind) []settings.Key {
 	elsewhere := []string{"kind", "preset", "name", "dataset", "targets", "known", "past", "horizon", "follow", "formula", "simulator", "simulation_data"}
-	return settings.Without(engine.Keys(kind), append(elsewhere, settings.Names(settings.Keys[ingest.Options]())...)...)
+	return settings.Without(engine.Keys(k.Name), append(elsewhere, settings.Names(settings.Keys[ingest.Options]())...)...)
 }
 
 // listKeys names the settings that take a list, with spaces between them.
 func listKeys() string {
 	var names []string
-	for _, kind := range engine.Kinds {
-		for _, key := range engine.Keys(kind) {
+	for _, name := range engine.KindNames() {
+		for _, key := range engine.Keys(name) {
 			if key.Type == "array" {
 				names = append(names, key.Name)
 			}
@@ -127,7 +128,7 @@ func listKeys() string {
 
 // recorded lists a job's settings as names and values.
 func recorded(s engine.Settings) (pairs [][2]string) {
-	values := settings.Encode(s)
+	values := s.Values()
 	for _, key := range settings.Without(engine.Keys(s.Kind), "formula") {
 		var list []string
 		text, ok := string(values[key.Name]), values[key.Name] != nil
@@ -141,28 +142,24 @@ func recorded(s engine.Settings) (pairs [][2]string) {
 	return pairs
 }
 
-func kindOf(jobs []store.Job) string {
+// scoresOf are what some jobs, of one kind, are compared by.
+func scoresOf(jobs []store.Job) []report.Chart {
 	if len(jobs) == 0 {
-		return engine.Assimilate
+		return nil
 	}
-	return jobs[0].Kind
+	return engine.KindNamed(jobs[0].Kind).Scores
 }
 
 // methodOf sums up an amortized job in a few words.
-func methodOf(s engine.Settings) string {
-	switch a := s.Amortized; {
-	case s.Kind == engine.Infer:
+func methodOf(work *amortize.Work) string {
+	s := work.Settings
+	switch {
+	case work.IsTrainedElsewhere():
 		return "with a trained job"
-	case a.Method == "smc":
+	case s.Method == "smc":
 		return "SMC on the likelihood"
-	default:
-		return amortize.MethodName(a.Method, a.SelfConsistency > 0) + " on " + whole(a.Simulations) + " simulations"
 	}
-}
-
-// isField is true of a job that forecasts a whole grid.
-func isField(s engine.Settings, d store.Dataset) bool {
-	return d.Grid != nil && slices.Equal(s.Targets, []string{d.Grid.Variable})
+	return amortize.MethodName(s.Method, s.SelfConsistency > 0) + " on " + whole(s.Simulations) + " simulations"
 }
 
 // tally counts the jobs that have succeeded, and those that were stopped, as in "2 of 6, 4 cancelled".

@@ -13,12 +13,12 @@ import (
 	"fmt"
 
 	"github.com/prequel/prequel/engine"
-	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/store"
 )
 
-// Job is a job's live page. job.js fills it from the job's events and results.
-func Job(job store.Job, s engine.Settings, d store.Dataset) templ.Component {
+// ForecastJob is the live page of a job that forecasts. job.js fills it from the job's events and results.
+func ForecastJob(page JobPage, work *assimilate.Work) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -35,6 +35,8 @@ func Job(job store.Job, s engine.Settings, d store.Dataset) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
+		job, d, s := page.Job, page.Dataset, work.Settings
+		preset, isField := page.Settings.Preset, work.Grid != nil
 		templ_7745c5c3_Var2 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -67,7 +69,7 @@ func Job(job store.Job, s engine.Settings, d store.Dataset) templ.Component {
 					var templ_7745c5c3_Var4 string
 					templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression("/datasets/" + d.ID + "#append").ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `job.templ`, Line: 16, Col: 60}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `job.templ`, Line: 18, Col: 60}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 					if templ_7745c5c3_Err != nil {
@@ -85,7 +87,7 @@ func Job(job store.Job, s engine.Settings, d store.Dataset) templ.Component {
 				var templ_7745c5c3_Var5 string
 				templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression("/datasets/" + d.ID + "?clone=" + job.ID + "#start").ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `job.templ`, Line: 18, Col: 79}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `job.templ`, Line: 20, Col: 79}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 				if templ_7745c5c3_Err != nil {
@@ -101,7 +103,7 @@ func Job(job store.Job, s engine.Settings, d store.Dataset) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = jobTitle(job, d, fmt.Sprintf("%s ahead · %s model · %d × %d particles", steps(s.Horizon, d.Summary), s.Model, s.Islands, s.Chains*s.ChainLength)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = jobTitle(page, fmt.Sprintf("%s ahead · %s model · %d × %d particles", steps(s.Horizon, d.Summary), s.Model, s.Islands, s.Particles())).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -109,7 +111,7 @@ func Job(job store.Job, s engine.Settings, d store.Dataset) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if isField(s, d) {
+			if isField {
 				templ_7745c5c3_Err = mapSection(d).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -119,12 +121,12 @@ func Job(job store.Job, s engine.Settings, d store.Dataset) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if s.Preset != "" {
-				templ_7745c5c3_Err = presetSection(s).Render(ctx, templ_7745c5c3_Buffer)
+			if preset != "" {
+				templ_7745c5c3_Err = presetSection(preset, s).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = samplerSection(isField(s, d)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = samplerSection(isField).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -133,7 +135,7 @@ func Job(job store.Job, s engine.Settings, d store.Dataset) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if !isField(s, d) {
+			if !isField {
 				templ_7745c5c3_Err = forecastSection(s, d).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -147,7 +149,7 @@ func Job(job store.Job, s engine.Settings, d store.Dataset) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if s.Model == "linear" {
+			if work.Forecaster.Traits().Readable {
 				templ_7745c5c3_Err = coefficientSection().Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -157,16 +159,16 @@ func Job(job store.Job, s engine.Settings, d store.Dataset) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if s.Preset == "" {
+			if preset == "" {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<h2 class=\"section\">How it learned</h2>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = samplerSection(isField(s, d)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = samplerSection(isField).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = presetSection(s).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = presetSection(preset, s).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -175,8 +177,8 @@ func Job(job store.Job, s engine.Settings, d store.Dataset) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for _, chart := range report.Health {
-				templ_7745c5c3_Err = chartCard(report.FindChart(chart.Name)).Render(ctx, templ_7745c5c3_Buffer)
+			for _, chart := range assimilate.Health {
+				templ_7745c5c3_Err = chartCard(chart).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -189,7 +191,7 @@ func Job(job store.Job, s engine.Settings, d store.Dataset) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = recordedSettings(s).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = recordedSettings(page.Settings).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -203,7 +205,7 @@ func Job(job store.Job, s engine.Settings, d store.Dataset) templ.Component {
 	})
 }
 
-func overview(job store.Job, s engine.Settings, d store.Dataset) templ.Component {
+func overview(job store.Job, s assimilate.Settings, d store.Dataset) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -298,12 +300,12 @@ func samplerSection(field bool) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = chartCard(report.FindChart("backtest")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = chartCard(engine.FindChart("backtest")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = chartCard(report.FindChart("ess")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = chartCard(engine.FindChart("ess")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -327,12 +329,12 @@ func samplerSection(field bool) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = chartCard(report.FindChart("tempering")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = chartCard(engine.FindChart("tempering")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, score := range report.Scores {
-			templ_7745c5c3_Err = chartCard(report.FindChart(score.Name)).Render(ctx, templ_7745c5c3_Buffer)
+		for _, score := range assimilate.ScoreCharts {
+			templ_7745c5c3_Err = chartCard(score).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -3,6 +3,7 @@ package web
 import (
 	"testing"
 
+	"github.com/prequel/prequel/engine/control"
 	"github.com/prequel/prequel/engine/experiment"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/store"
@@ -22,7 +23,7 @@ func TestControlJobsNeedNoDatasetAndAreComparedOverSeeds(t *testing.T) {
 	if s.send("GET", "/api/v1"+job+"/files/posterior.csv?episode=2", nil).body == s.send("GET", "/api/v1"+job+"/files/posterior.csv", nil).body {
 		t.Error("an earlier episode has the newest posterior")
 	}
-	if replay := call[report.Replay](s, "GET", job+"/replay?episode=2", nil); len(replay) != 3 {
+	if replay := call[control.Replay](s, "GET", job+"/replay?episode=2", nil); len(replay) != 3 {
 		t.Errorf("the replay is %v", replay)
 	}
 	c := call[experiment.Comparison](s, "GET", "/comparison?experiment="+e.ID, nil)

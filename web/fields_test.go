@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/netcdf"
-	"github.com/prequel/prequel/engine/report"
 	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
 )
@@ -31,7 +31,7 @@ func TestAGridIsForecastFollowedAndDownloadedAsFields(t *testing.T) {
 	if row := rows[1+2*7+3]; row[1] != "50" || row[2] != "5" || math.Abs(Must(strconv.ParseFloat(row[5], 64))-fields["expected"].At(1, 2, 3)) > 1e-4 {
 		t.Errorf("the map has %v where the forecast has %g", row, fields["expected"].At(1, 2, 3))
 	}
-	if steps := call[report.MapSteps](s, "GET", "/jobs/"+job.ID+"/maps", nil); steps.Default != 103 || steps.First+len(steps.Times) != 105 {
+	if steps := call[assimilate.MapSteps](s, "GET", "/jobs/"+job.ID+"/maps", nil); steps.Default != 103 || steps.First+len(steps.Times) != 105 {
 		t.Errorf("%+v", steps)
 	}
 	s.expect(s.send("GET", files+"maps.svg?step=50", nil), 200, "10°W", "has learned from it", `<image preserveAspectRatio="none"`)

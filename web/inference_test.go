@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/prequel/prequel/engine/amortize"
 	"github.com/prequel/prequel/engine/experiment"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
@@ -52,7 +53,7 @@ func TestOwnSimulationsAreKeptWithTheJob(t *testing.T) {
 	simulations := call[store.Dataset](s, "POST", "/datasets", file)
 	job := call[store.Job](s, "POST", "/jobs", QuickInference("formula=a ~ uniform(0, 1)", "simulation_data="+simulations.ID))
 	s.expect(s.send("DELETE", "/api/v1/datasets/"+simulations.ID, nil), 204)
-	if view := call[report.InferenceView](s, "GET", "/jobs/"+s.finish(job).ID+"/inference", nil); len(view.Answers) != 8 || view.Diagnostics.HeldOut != 30 {
+	if view := call[amortize.InferenceView](s, "GET", "/jobs/"+s.finish(job).ID+"/inference", nil); len(view.Answers) != 8 || view.Diagnostics.HeldOut != 30 {
 		t.Errorf("%+v", view)
 	}
 }

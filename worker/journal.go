@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/store"
 )
 
@@ -18,7 +18,7 @@ type journal struct {
 	pending []store.Event
 }
 
-func (j *journal) add(e engine.Event) {
+func (j *journal) add(e kind.Event) {
 	j.adding.Lock()
 	defer j.adding.Unlock()
 	j.pending = append(j.pending, store.Event(e))
@@ -35,11 +35,11 @@ func (j *journal) flush(write func([]store.Event) error) error {
 	return write(events)
 }
 
-func (j *journal) save(ctx context.Context, plan store.Plan, step engine.Step, took time.Duration) error {
+func (j *journal) save(ctx context.Context, plan store.Plan, step kind.Step, took time.Duration) error {
 	return j.flush(func(events []store.Event) error {
 		return j.lease.SaveStep(ctx, store.Step{
 			Plan: plan, Episode: step.Episode, InputHash: step.InputHash, Checkpoint: step.Checkpoint, Results: step.Results,
-			Events: append(events, store.Event(step.Event)), Took: took,
+			Events: append(events, store.Event(step.Event())), Took: took,
 		})
 	})
 }

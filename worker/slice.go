@@ -4,9 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/prequel/prequel/catalog"
+	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/kind"
+	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/store"
 )
@@ -54,50 +58,86 @@ func (w *worker) enter(ctx context.Context, suspect bool) (leave func(), err err
 	return func() { w.room.Release(share) }, w.room.Acquire(ctx, share)
 }
 
-// shouldMakeWay is asked between episodes. A suspect that has finished one is cleared by making way.
-func (w *worker) shouldMakeWay(ctx context.Context, lease *store.Lease, lane string, began time.Time) (bool, error) {
-	if lease.Deaths >= suspectDeaths || w.suspects.Load() > 0 {
-		return true, nil
-	} else if time.Since(began) < w.Slice {
-		return false, nil
-	}
-	return w.store.AnyWaiting(ctx, lane)
-}
-
+// step takes a job as far as its slice goes, once there is memory for it.
 func (w *worker) step(ctx context.Context, j *journal, lane string) error {
-	began := time.Now()
-	version := j.lease.Job.WantedVersion()
-	job, err := w.catalog.Open(ctx, j.lease.Job, version)
+	stored := j.lease.Job
+	job, err := w.catalog.Open(ctx, stored, stored.WantedVersion())
 	if err != nil {
 		return err
 	}
-	plan := catalog.PlanOf(job, version)
+	release, err := w.reserveMemory(ctx, stored, job)
+	if err != nil {
+		return err
+	}
+	defer release()
+
+	s := slice{worker: w, journal: j, lane: lane, began: time.Now(), job: job}
+	s.plan = catalog.PlanOf(job, stored.WantedVersion())
 	episode, checkpoint, err := j.lease.NewestCheckpoint(ctx, job.InputHash)
 	if err != nil {
 		return err
 	}
-	for episode < job.Episodes() {
+	if slices.ContainsFunc(stored.Notes, func(n note.Note) bool { return n.Code == refitted.Code }) {
+		s.plan.Notes = append(s.plan.Notes, refitted)
+	}
+	err = s.run(ctx, episode, checkpoint)
+	if errors.Is(err, kind.ErrOtherForecaster) {
+		s.plan.Notes = append(job.Notes(), refitted)
+		err = s.run(ctx, 0, nil)
+	}
+	return err
+}
+
+var refitted = note.New("refitted", "An upgrade changed this job's forecaster, so it has learned again from the "+
+	"first episode. The forecasts that it had issued are kept as they were.")
+
+// slice is one turn of a job.
+type slice struct {
+	*worker
+	journal *journal
+	lane    string
+	began   time.Time
+	job     *engine.Job
+	plan    store.Plan
+}
+
+// run goes on from the checkpoint after an episode.
+func (s slice) run(ctx context.Context, episode int, checkpoint []byte) error {
+	for first := true; episode < s.job.Episodes(); first = false {
+		if !first {
+			if err := s.makeWayIfDue(ctx); err != nil {
+				return err
+			}
+		}
 		start := time.Now()
-		step, err := job.Step(ctx, checkpoint, j.add)
+		step, err := s.job.Step(ctx, checkpoint, s.journal.add)
 		if err != nil {
 			return err
 		}
-		if err := j.save(ctx, plan, step, time.Since(start)); err != nil {
+		if err := s.journal.save(ctx, s.plan, step, time.Since(start)); err != nil {
 			return err
 		}
-		if episode, checkpoint = step.Episode, step.Checkpoint; episode < job.Episodes() {
-			if waiting, err := w.shouldMakeWay(ctx, j.lease, lane, began); err != nil {
-				return err
-			} else if waiting {
-				return errMakeWay
-			}
-		}
+		episode = step.Episode
+		checkpoint = step.Checkpoint
 	}
-	var issue []byte
-	if job.Settings.Follow {
-		if issue, err = job.Issue(ctx, checkpoint); err != nil {
-			return err
-		}
+	issue, err := s.job.Issue(ctx, checkpoint)
+	if err != nil {
+		return err
 	}
-	return j.lease.Succeed(ctx, plan, issue)
+	return s.journal.lease.Succeed(ctx, s.plan, issue)
+}
+
+// makeWayIfDue is asked between episodes. A suspect that has finished one is cleared by making way.
+func (s slice) makeWayIfDue(ctx context.Context) error {
+	if s.journal.lease.Deaths >= suspectDeaths || s.suspects.Load() > 0 {
+		return errMakeWay
+	}
+	if time.Since(s.began) < s.Slice {
+		return nil
+	}
+	waiting, err := s.store.AnyWaiting(ctx, s.lane)
+	if err == nil && (waiting || s.memory.isWanted()) {
+		return errMakeWay
+	}
+	return err
 }

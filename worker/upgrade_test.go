@@ -2,16 +2,20 @@ package worker
 
 import (
 	"bytes"
+	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/prequel/prequel/engine"
-	"github.com/prequel/prequel/engine/amortize"
 	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/settings"
 	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
 )
@@ -97,10 +101,10 @@ func TestAStoredExperimentIsStillComparedWithItsBaselines(t *testing.T) {
 }
 
 func TestStoredBundlesAndNetworksStillRun(t *testing.T) {
-	run := func(s engine.Settings, inputs engine.Inputs) report.Catalogue {
+	run := func(s engine.Settings, inputs kind.Inputs) report.Catalogue {
 		job, archive := Must(engine.NewJob(s, inputs, parallel.NewPool(2))), new(engine.Memory)
 		for archive.Episode() < job.Episodes() {
-			Check(archive.Advance(t.Context(), job, func(engine.Event) {}))
+			Check(archive.Advance(t.Context(), job, func(kind.Event) {}))
 		}
 		return job.Files(archive)
 	}
@@ -109,7 +113,7 @@ func TestStoredBundlesAndNetworksStillRun(t *testing.T) {
 	} {
 		bundle := Must(engine.OpenBundle(Must(os.ReadFile("testdata/schema3/" + name + ".zip"))))
 		if name == "applied" {
-			bundle.Inputs.Trained = Must(amortize.ReadTrained(Must(os.ReadFile("testdata/schema3/network.json"))))
+			bundle.Inputs.Network = Must(os.ReadFile("testdata/schema3/network.json"))
 		}
 		var again bytes.Buffer
 		Check(Must(run(bundle.Settings, bundle.Inputs).Find(table)).Write(t.Context(), &again, report.Selection{}))
@@ -134,4 +138,64 @@ func (r rig) files(job store.Job) map[string][]byte {
 		return nil
 	}))
 	return all
+}
+
+// A key that gains a default needs a migration that gives stored jobs a value for it.
+func TestStoredSettingsAreComplete(t *testing.T) {
+	for _, path := range Must(filepath.Glob("testdata/*/prequel.sqlite")) {
+		r := rigFrom(t, path)
+		for _, job := range Must(r.store.Jobs(t.Context(), "", store.Page{Limit: 99})) {
+			stored := Must(settings.Parse(job.Settings))
+			for _, key := range engine.Keys(job.Kind) {
+				if key.Default != "" && !stored.Has(key.Name) {
+					t.Errorf("%s in %s lacks %s", job.Name, path, key.Name)
+				}
+			}
+		}
+	}
+}
+
+// The job's stored settings are changed behind its back, which gives it another forecaster as an upgrade might.
+func TestAJobWhoseForecasterHasChangedKeepsItsResultsAndRefitsOnNewRows(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "prequel.sqlite")
+	r := rigAt(t, path)
+	job := r.submit(Catchment(0, 200), "follow=true")
+	stop := r.start()
+	was := r.files(r.await(job, ended))
+	stop()
+	Check(r.store.Close())
+	db := Must(sql.Open("sqlite3", path))
+	Must(db.ExecContext(t.Context(), `UPDATE jobs SET settings = replace(settings, '"hidden":4', '"hidden":5')`))
+	Check(db.Close())
+
+	r = rigAt(t, path)
+	read := func(name string) (string, error) {
+		var content strings.Builder
+		err := r.catalog.ReadFile(t.Context(), job.ID, name, 0, func(_ *engine.Job, _ store.Archive, f report.File) error {
+			return f.Write(t.Context(), &content, report.Selection{})
+		})
+		return content.String(), err
+	}
+	for _, name := range []string{"issued.csv", "backtest.csv", "metrics.csv"} {
+		if Must(read(name)) != string(was[name]) {
+			t.Errorf("%s has changed", name)
+		}
+	}
+	if _, err := read("forecast.csv"); !errors.Is(err, kind.ErrOtherForecaster) {
+		t.Errorf("the old weights gave a forecast, or %v", err)
+	}
+
+	r.start()
+	for _, rows := range []int{200, 210} {
+		_, _, err := r.catalog.Append(t.Context(), job.Dataset, ingest.Upload{File: Catchment(rows, rows+10)}, false)
+		Check(err)
+		job = r.await(job, ended)
+		if job.State != store.Succeeded || len(job.Notes) != 1 || job.Notes[0].Code != "refitted" {
+			t.Fatalf("%+v", job)
+		}
+	}
+	r.expectSameAsOneRun(job, Catchment(0, 220))
+	if rows := strings.Count(Must(read("issued.csv")), "\n") - 1; rows != 3*2*2 {
+		t.Errorf("three issues of two targets and two leads have %d rows", rows)
+	}
 }

@@ -47,11 +47,16 @@ type worker struct {
 	// A job that is suspected of killing workers takes all the room, so that it drags no other down.
 	room     *semaphore.Weighted
 	suspects atomic.Int32 // that wait for it
+	memory   *memory
 }
 
 // Run works until ctx ends, and then leaves its jobs ready to go on.
 func Run(ctx context.Context, s *store.Store, c *catalog.Catalog, config Config, log *slog.Logger) error {
-	w, workers := &worker{Config: config, store: s, catalog: c, log: log, room: semaphore.NewWeighted(wholeRoom)}, river.NewWorkers()
+	w := &worker{
+		Config: config, store: s, catalog: c, log: log,
+		room: semaphore.NewWeighted(wholeRoom), memory: newMemory(c.Limits().MemoryBytes),
+	}
+	workers := river.NewWorkers()
 	river.AddWorker(workers, w)
 	queue, err := s.NewQueueClient(&river.Config{
 		Workers:       workers,

@@ -17,6 +17,7 @@ import (
 	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/gym"
@@ -88,9 +89,9 @@ func (r rig) expectSameAsOneRun(job store.Job, file []byte) {
 		return all
 	}
 	s := Must(catalog.Settings(job))
-	direct, memory := Must(engine.NewJob(s, engine.Inputs{Table: Must(engine.WayOf(s, engine.Attachment{}).Read(ingest.Upload{File: file}))}, parallel.NewPool(1))), new(engine.Memory)
+	direct, memory := Must(engine.NewJob(s, kind.Inputs{Table: Must(s.Way(kind.Attachment{}).Read(ingest.Upload{File: file}))}, parallel.NewPool(1))), new(engine.Memory)
 	for range direct.Episodes() {
-		Check(memory.Advance(r.Context(), direct, func(engine.Event) {}))
+		Check(memory.Advance(r.Context(), direct, func(kind.Event) {}))
 	}
 	Check(r.catalog.Read(r.Context(), job.ID, func(opened *engine.Job, archive store.Archive) error {
 		stored := tables(opened.Files(archive))

@@ -32,8 +32,8 @@ func (j *Job) samplerSeconds(model float64, samples int) float64 {
 	return (model + 3e-7) * float64(smcStages*islands*particlesFor(samples)*(j.Settings.Thin+1))
 }
 
-// CoreSeconds estimates the whole job's work, if a tenth of the data sets that the network could answer need SMC.
-func (j *Job) CoreSeconds() (seconds float64) {
+// coreSeconds estimates the whole job's work, if a tenth of the data sets that the network could answer need SMC.
+func (j *Job) coreSeconds() (seconds float64) {
 	s, model := j.Settings, j.modelSeconds(j.Sets[0])
 	for _, d := range j.Sets {
 		sampler := j.samplerSeconds(model*float64(d.Rows)/float64(max(1, j.Sets[0].Rows)), s.Samples)
@@ -58,13 +58,17 @@ func (j *Job) CoreSeconds() (seconds float64) {
 	return seconds + simulations*model + float64(s.Epochs)*epoch + term + diagnostics
 }
 
-// Bytes estimates the most memory that the job holds at once, besides its tables.
-func (j *Job) Bytes() float64 {
-	s, parameters := j.Settings, float64(len(j.Model.Parameters))
-	bytes := (100 + 40*parameters) * float64(s.Samples) * float64(j.SetsInAStep()+20)
+// drawBytes estimates the memory of the draws in one step.
+func (j *Job) drawBytes() float64 {
+	return float64(100+40*len(j.Model.Parameters)) * float64(j.Settings.Samples) * float64(j.SetsInAStep()+20)
+}
+
+// HeldBytes estimates the memory of the networks, their workspaces and the simulations.
+func (j *Job) HeldBytes() (bytes float64) {
 	if j.networks == nil {
-		return bytes
+		return 0
 	}
+	s := j.Settings
 	weights := float64(j.networks.layout.Size())
 	rows := max(drawsAtOnce, float64(validationSize+s.Batch)*float64(s.ConsistencyDraws)/16)
 	if j.networks.likelihood != nil {

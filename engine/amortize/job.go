@@ -149,6 +149,9 @@ func (j *Job) buildNetworks() error {
 	return nil
 }
 
+// IsTrainedElsewhere reports whether it applies what another job has trained.
+func (j *Job) IsTrainedElsewhere() bool { return j.given != nil }
+
 // Trains reports whether the job has epochs to run.
 func (j *Job) Trains() bool { return j.networks != nil && j.given == nil }
 

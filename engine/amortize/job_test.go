@@ -1,7 +1,6 @@
 package amortize
 
 import (
-	"bytes"
 	"fmt"
 	"math"
 	"strings"
@@ -109,9 +108,8 @@ func TestOwnSimulationsTrainANetworkThatOutlivesThem(t *testing.T) {
 		t.Errorf("%d failed; %+v", o.Diagnostics.Failed, o.Answers)
 	}
 
-	var file bytes.Buffer
-	Check(j.Trained(&o.State, o.Diagnostics).Write(&file))
-	again := run(t, Must(Apply(Must(ReadTrained(file.Bytes())), j.Settings.Inference, 1, setsIn(observed, j.Settings), parallel.NewPool(1))))
+	file := Must(j.Trained(&o.State, o.Diagnostics).Encode())
+	again := run(t, Must(Apply(Must(ReadTrained(file)), j.Settings.Inference, 1, setsIn(observed, j.Settings), parallel.NewPool(1))))
 	if fmt.Sprint(again.draws, again.Answers) != fmt.Sprint(o.draws, o.Answers) {
 		t.Error("the stored network answers differently")
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/formula"
-	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/engine/simulate"
 )
 
@@ -71,19 +70,6 @@ func (s Settings) firstConsistentEpoch() int {
 		return s.Epochs
 	}
 	return int(s.WarmUp * float64(s.Epochs))
-}
-
-// UpgradeFormat1 returns the changes that keep a job of format 1, which took columns on trust and //
-// for a comment, reading its inputs as it did. There are none for other kinds of job.
-func UpgradeFormat1(stored settings.Values) settings.Values {
-	changes := map[string]any{}
-	if kind := settings.Text(stored["kind"]); kind == "amortize" || kind == "infer" {
-		changes["trust_columns"] = true
-	}
-	if text := settings.Text(stored["formula"]); text != "" {
-		changes["formula"] = formula.FromFormat1(text)
-	}
-	return settings.Encode(changes)
 }
 
 // MethodName is as the talk writes it, such as SC-NPE.

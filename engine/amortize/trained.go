@@ -2,7 +2,6 @@ package amortize
 
 import (
 	"encoding/json"
-	"io"
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/formula"
@@ -20,11 +19,14 @@ type Trained struct {
 	Diagnostics *Diagnostics
 }
 
-// Write writes it as JSON, which ReadTrained gives back exactly but for the diagnostics' arrays.
-func (t *Trained) Write(w io.Writer) error { return json.NewEncoder(w).Encode(t) }
+// Encode returns it as JSON, which ReadTrained gives back exactly but for the diagnostics' arrays.
+func (t *Trained) Encode() ([]byte, error) {
+	data, err := json.Marshal(t)
+	return append(data, '\n'), err
+}
 
-// Upgrade brings one that was stored in format 1 up to date.
-func (t *Trained) Upgrade() {
+// upgrade brings one that was stored in format 1 up to date.
+func (t *Trained) upgrade() {
 	if t.Format == 1 {
 		t.Format, t.Settings.Formula = trainedFormat, formula.FromFormat1(t.Settings.Formula)
 	}
@@ -36,7 +38,7 @@ func ReadTrained(data []byte) (*Trained, error) {
 	if err := json.Unmarshal(data, t); err != nil {
 		return nil, fault.Invalidf("this is not a trained job's network.json, or it is damaged: %v", err)
 	}
-	t.Upgrade()
+	t.upgrade()
 	if t.Format != trainedFormat {
 		return nil, fault.Invalidf("the network has format %d, and this version of Prequel reads formats 1 to %d", t.Format, trainedFormat)
 	}

@@ -23,7 +23,7 @@ func TestLinearPosteriorMatchesItsClosedFormWithGapsMasked(t *testing.T) {
 		y[step] = math.NaN()
 	}
 	job := makeJob(t, tableOf(t, y), 2, `{"model": "linear", "features": "none", "score": "squared", "gamma": 4, "prior_scale": 0.5, "window": 2, "horizon": 1, "episode": 100}`)
-	if names := job.Layout().Names(); !slices.Equal(names, []string{"intercept", "lag[1]", "lag[2]"}) {
+	if names := job.Forecaster.Layout().Names(); !slices.Equal(names, []string{"intercept", "lag[1]", "lag[2]"}) {
 		t.Fatalf("parameters %q", names)
 	}
 

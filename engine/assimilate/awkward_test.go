@@ -11,12 +11,13 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/table"
 )
 
 // finalForecast runs a job, and returns the first series' total and then its leads.
-func finalForecast(t *testing.T, data *table.Table, settings string) (*Job, []Forecast, []Outcome) {
+func finalForecast(t *testing.T, data *table.Table, settings string) (*Job, []forecast.Summary, []Outcome) {
 	t.Helper()
 	job := makeJob(t, data, 2, settings)
 	outcomes, last := runJob(t, job)
@@ -135,7 +136,7 @@ func TestASeriesNeverNegativeGetsNoNegativeForecastUnlessAllowed(t *testing.T) {
 	}
 	for _, allowed := range []bool{false, true} {
 		_, _, outcomes := finalForecast(t, tableOf(t, y), fmt.Sprintf(`{"allow_negative": %t, "max_stages": 3}`, allowed))
-		if negative := slices.ContainsFunc(outcomes[3].Backtest, func(f Forecast) bool { return f.Quantiles[0] < 0 }); negative != allowed {
+		if negative := slices.ContainsFunc(outcomes[3].Backtest, func(f forecast.Summary) bool { return f.Quantiles[0] < 0 }); negative != allowed {
 			t.Errorf("allowed is %t, and negative is %t", allowed, negative)
 		}
 	}

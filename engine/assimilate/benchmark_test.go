@@ -23,14 +23,14 @@ func BenchmarkReferenceGradient(b *testing.B) {
 }
 
 func benchmarkGradient(b *testing.B, job *Job) {
-	r, theta, batch := rand.New(rand.NewPCG(1, 2)), job.sampler.Start(1, 1)[0].Particles[0], job.Settings.Batch
+	r, theta, batch := rand.New(rand.NewPCG(1, 2)), job.learning().Start(1)[0].Particles[0], job.Settings.Batch
 	grad, examples, weights := make([]float32, len(theta)), make([]int, batch), slices.Repeat([]float32{1}, batch)
 	b.ReportAllocs()
 	for b.Loop() {
 		for i := range examples {
-			examples[i] = r.IntN(len(job.examples.Origins))
+			examples[i] = r.IntN(len(job.learning().examples))
 		}
-		job.sampler.Loss(0, theta, examples, weights, random.Key(r.Uint64()), grad)
+		job.learning().Loss(0, theta, examples, weights, random.Key(r.Uint64()), grad)
 	}
 }
 

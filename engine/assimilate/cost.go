@@ -3,108 +3,153 @@ package assimilate
 import (
 	"math"
 
-	"github.com/prequel/prequel/engine/model"
+	"github.com/prequel/prequel/engine/baseline"
+	"github.com/prequel/prequel/engine/forecast"
 )
 
 // Seconds of one core for each unit of work, fitted to the runs in docs/limits.md.
 const (
-	productSeconds = 18e-12  // a multiplication and its addition
-	floatSeconds   = 0.22e-9 // all else that a forward pass does to one float of its footprint
-	exampleSeconds = 60e-9
-	weightSeconds  = 2.5e-9 // one weight in one step of a kernel
-	drawSeconds    = 70e-9  // decoding, sorting and scoring one draw of one value
-	filterSeconds  = 5e-6   // one member of a Kalman baseline over one step
-	backwardFactor = 2.7    // a gradient against a forward pass
+	weightSeconds = 2.5e-9  // one weight in one step of a kernel
+	drawSeconds   = 70e-9   // decoding, sorting and scoring one draw of one value
+	filterSeconds = 0.6e-6  // one variable of one member of a Kalman baseline, over one step
+	rowSeconds    = 5e-6    // storing and writing one row of a table of forecasts
+	figureSeconds = 1.0     // drawing all the figures
+	numberSeconds = 0.15e-6 // writing one weight of one particle
 )
 
-// forwardSeconds is the time of one example's forward pass.
-func (j *Job) forwardSeconds(draws int) float64 {
-	return exampleSeconds + productSeconds*float64(j.forecaster.Products(draws)) + floatSeconds*float64(j.forecaster.Footprint(draws))
+// costing estimates a job from the shapes of its data and its forecaster. It allocates nothing large.
+type costing struct {
+	Plan
+	forecast.Cost
+	traits     forecast.Traits
+	parameters float64
 }
 
-// CoreSeconds estimates the whole job's work.
+func (j *Job) costing() costing {
+	return costing{j.Plan, j.Forecaster.Cost(), j.Forecaster.Traits(), float64(j.Forecaster.Layout().Size())}
+}
+
+// CoreSeconds estimates the whole job's work, with that of writing its files.
 func (j *Job) CoreSeconds() float64 {
-	return j.samplerSeconds() + j.scoringSeconds() + j.baselineSeconds()
+	c := j.costing()
+	return c.Features + c.samplerSeconds() + c.scoringSeconds() + c.baselineSeconds() + c.fileSeconds()
 }
 
-func (j *Job) gradientSeconds(examples float64) float64 {
-	return examples*backwardFactor*j.forwardSeconds(j.runners[0].Draws) + weightSeconds*float64(j.layout.Size())
+func (c costing) gradientSeconds(examples float64) float64 {
+	return examples*c.Gradient + weightSeconds*c.parameters
 }
 
-func (j *Job) samplerSeconds() float64 {
-	s, episodes, examples := j.Settings, float64(j.Episodes()), float64(len(j.examples.Origins))
-	steps := float64(s.Chains) * float64(s.ChainLength-1) * float64(s.Thin)
-	weighting := float64(s.Chains*s.ChainLength) * examples / episodes * j.forwardSeconds(j.runners[0].Draws)
+func (c costing) samplerSeconds() float64 {
+	s := c.Settings
+	episodes, examples := float64(c.Episodes()), float64(c.Observations())
+	kernelSteps := float64(s.Chains) * float64(s.ChainLength-1) * float64(s.Thin)
+	weighing := float64(s.Particles()) * examples / episodes * c.Loss
 	// A stage can add to the precision a share that falls with the root of the dimension.
-	stagesPerDoubling := math.Sqrt(float64(j.layout.Size()) / -math.Log2(s.ESSTarget))
-	if s.Kernel == "hmc" {
+	stagesPerDoubling := math.Sqrt(c.parameters / -math.Log2(s.ESSTarget))
+
+	kernel := s.NewKernel()
+	if kernel.Exact() {
 		moved := stagesPerDoubling * (examples + 4*examples/episodes)
 		if s.Memory > 0 {
 			moved = stagesPerDoubling * examples * math.Sqrt(min(float64(s.Memory), episodes))
 		}
-		return float64(s.Islands) * (steps*float64(s.Leapfrogs)*j.gradientSeconds(moved) + (episodes+8*stagesPerDoubling)*weighting)
+		stepSeconds := moved * c.Loss
+		if kernel.NeedsGradient() {
+			stepSeconds = float64(s.Leapfrogs) * c.gradientSeconds(moved)
+		}
+		return float64(s.Islands) * (kernelSteps*stepSeconds + (episodes+8*stagesPerDoubling)*weighing)
 	}
 	stages := stagesPerDoubling + (episodes-1)*min(float64(s.MaxStages), 14)
-	if s.Model == "unet" {
-		stages = (episodes + 2) * float64(s.MaxStages)
+	if c.traits.Steep {
+		stages = (steepStages + episodes - 1) * float64(s.MaxStages)
 	}
-	return float64(s.Islands) * stages * (weighting + (steps+6)*j.gradientSeconds(float64(s.Batch)))
+	const tuningSteps = 6
+	return float64(s.Islands) * stages * (weighing + (kernelSteps+tuningSteps)*c.gradientSeconds(float64(s.Batch)))
 }
+
+func (c costing) cells() float64 { return float64(c.Horizon * len(c.Targets)) }
 
 // originSeconds is the time of a forecast from one origin.
-func (j *Job) originSeconds(members, draws int) float64 {
-	forward := float64(members) * j.forwardSeconds(max(1, draws/members))
-	if j.trainedLeads() < j.Settings.Horizon {
-		forward = float64(draws*j.Settings.Horizon) * j.forwardSeconds(1)
+func (c costing) originSeconds(members, draws int) float64 {
+	return c.Origin(members, draws) + drawSeconds*float64(draws)*c.cells()
+}
+
+// judged counts the origins at which a method is scored on some steps after each episode.
+func (c costing) judged(steps int) float64 {
+	return float64(c.Episodes() * min(c.mostJudged(), steps*len(c.Series)))
+}
+
+// backtested counts the origins in the backtest.
+func (c costing) backtested() float64 {
+	return float64(c.Observations()) * (1 - 1/float64(c.Episodes())) / float64(c.Settings.BacktestEvery)
+}
+
+// methodSeconds is the time of scoring and backtesting a mixture.
+func (c costing) methodSeconds(members, holdoutMembers int) float64 {
+	draws := c.Settings.ForecastDraws
+	return c.judged(c.Episode)*c.originSeconds(members, draws/4) +
+		c.judged(c.Holdout)*c.originSeconds(holdoutMembers, draws/4) +
+		c.backtested()*c.originSeconds(members, draws)
+}
+
+func (c costing) scoringSeconds() float64 {
+	seconds := c.methodSeconds(c.members(), c.holdoutMembers())
+	if c.Settings.Gamma == 0 {
+		seconds += float64(c.members()*c.Observations()) * c.Loss
 	}
-	return forward + drawSeconds*float64(draws*j.Settings.Horizon*len(j.Settings.Targets))
+	return seconds
 }
 
-// judgedOrigins counts those at which a method is scored, over all episodes.
-func (j *Job) judgedOrigins() float64 {
-	most := j.mostJudged()
-	return float64(j.Episodes() * (min(most, j.Settings.Episode*len(j.series)) + min(most, j.Settings.Holdout*len(j.series))))
-}
-
-func (j *Job) backtestOrigins() float64 {
-	return float64(j.length*len(j.series)) / float64(j.Settings.BacktestEvery)
-}
-
-func (j *Job) scoringSeconds() float64 {
-	draws := j.Settings.ForecastDraws
-	return j.judgedOrigins()*j.originSeconds(j.holdoutMembers(), draws/4) + j.backtestOrigins()*j.originSeconds(j.members(), draws)
-}
-
-func (j *Job) baselineSeconds() (seconds float64) {
-	s := j.Settings
+func (c costing) baselineSeconds() (seconds float64) {
+	s := c.Settings
+	training := float64(s.AdamSteps) * c.gradientSeconds(float64(s.Batch))
 	for _, name := range s.Baselines {
-		if _, isFilter := filterBanks[name]; isFilter {
-			seconds += filterSeconds * float64(len(newBank(name))*s.FilterMembers*j.length*len(s.Targets)) / 8
-			continue
-		}
-		if name == "finetuned" || name == "offline" {
-			seconds += float64(j.Episodes()*s.AdamSteps) * j.gradientSeconds(float64(s.Batch))
-		}
-		if name != "offline" {
-			seconds += j.judgedOrigins() * j.originSeconds(1, s.ForecastDraws/4)
-			seconds += j.backtestOrigins() * j.originSeconds(1, s.ForecastDraws)
+		switch name {
+		case "offline":
+			seconds += float64(min(c.Episodes(), mostOfflineEpisodes)) * training
+		case "finetuned":
+			seconds += float64(c.Episodes())*training + c.methodSeconds(1, 1)
+		case "naive", "climatology", "frozen":
+			seconds += c.methodSeconds(1, 1)
+		default:
+			seconds += filterSeconds * float64(len(baseline.NewBank(name))*s.FilterMembers*c.Length*len(c.Targets))
 		}
 	}
 	return seconds
 }
 
-// Bytes estimates the most memory that the job holds at once, besides its table.
-func (j *Job) Bytes() float64 {
+func (c costing) fileSeconds() float64 {
+	const copies = 2 // Each table is in the bundle too.
+	s, series := c.Settings, float64(len(c.Series))
+	origins := 2*series + float64(c.Holdout)*series
+	rows := c.backtested()*c.cells() + float64(c.Holdout*len(c.Targets))*series
+	if c.Grid == nil {
+		rows += series * c.cells() * float64(s.Paths) / 8 // Those of paths are short.
+	}
+	tables := origins*c.originSeconds(c.members(), s.ForecastDraws) + rows*rowSeconds +
+		float64(s.Islands*s.Particles())*c.parameters*numberSeconds +
+		float64(2*s.AdamSteps)*c.gradientSeconds(float64(s.Batch))
+	return figureSeconds + copies*tables
+}
+
+// HeldBytes estimates the memory that the job keeps once it has learned or forecast, besides its table.
+func (j *Job) HeldBytes() float64 {
+	const exampleBytes = 16
+	c := j.costing()
+	scratch := float64(j.pool.Size()) * c.ScratchBytes(j.Settings.Draws)
+	return c.HeldBytes + exampleBytes*float64(j.Observations()) + scratch
+}
+
+// WorkingBytes estimates the most that an episode or a file takes besides.
+func (j *Job) WorkingBytes() float64 {
 	const (
-		particleCopies = 14  // before and after a stage, the checkpoint's encodings, and garbage
-		stepBytes      = 100 // the features and the example of one column at one step
-		forecastBytes  = 600 // a row of the backtest, in memory and encoded
+		particleCopies = 7   // before and after a stage, and the checkpoint's encodings
+		summaryBytes   = 600 // a row of the backtest, in memory and encoded
+		pathBytes      = 32  // a draw of one value, in a thread's working memory
 	)
-	s := j.Settings
-	particles := 4 * particleCopies * float64(s.Islands*s.Chains*s.ChainLength) * float64(j.layout.Size())
-	columns := stepBytes * float64(j.length*len(j.series)) * float64(len(s.Targets)+len(s.Known)+len(s.Past))
-	cells := float64(s.Horizon * len(s.Targets))
-	scratch := float64(j.pool.Size()) * (16*float64(j.forecaster.Footprint(s.Draws)) + 32*cells*float64(s.ForecastDraws))
-	backtests := forecastBytes * cells * float64(1+len(s.Baselines)) * j.backtestOrigins() / float64(j.Episodes())
-	return model.CacheBytes + particles + columns + scratch + backtests
+	c, s := j.costing(), j.Settings
+	particles := 4 * particleCopies * float64(s.Islands*s.Particles()) * c.parameters
+	paths := float64(j.pool.Size()) * pathBytes * c.cells() * float64(s.ForecastDraws)
+	backtests := summaryBytes * (c.cells() + 1) * float64(1+len(s.Baselines)) * c.backtested()
+	return particles + paths + backtests/float64(max(1, j.Episodes()-1))
 }

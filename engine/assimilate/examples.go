@@ -1,119 +1,97 @@
 package assimilate
 
 import (
-	"math"
+	"context"
 	"slices"
 
 	"github.com/prequel/prequel/engine/fault"
-	"github.com/prequel/prequel/engine/features"
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/smc"
 	"github.com/prequel/prequel/engine/table"
 )
 
-// series is one series' columns by role, and how far they reach.
-type series struct {
-	features.Series
-	first, end int   // the targets are observed within the steps [first, end)
-	firsts     []int // each target's first observed step
-	negatives  []int // each target's first negative step, or -1
-	begins     int   // the first step with a value in any role
-	knownUntil int   // the first step past the end of some known covariate
+// learning is a job's examples, and the sampler of their loss.
+type learning struct {
+	*smc.Sampler
+	// examples are in the order of their last lead. Those of episode e end at episodeEnds[e].
+	examples    []forecast.Origin
+	episodeEnds []int
 }
 
-func seriesOf(data *table.Table, s Settings) []series {
-	all := make([]series, len(data.Series))
-	add := func(names []string, role func(*series) *[][]float64) {
-		for _, name := range names {
-			column, _ := data.Column(name) // chooseRoles has checked the names.
-			for i := range all {
-				*role(&all[i]) = append(*role(&all[i]), data.Series[i].Values(column).Between(0, data.Steps))
+func (j *Job) newLearning() *learning {
+	l := &learning{episodeEnds: []int{0}, examples: make([]forecast.Origin, 0, j.Observations())}
+	for episode := 1; episode <= j.Episodes(); episode++ {
+		for _, at := range j.observedOrigins(episode) {
+			if j.Forecaster.Trains(at) {
+				l.examples = append(l.examples, at)
 			}
 		}
+		l.episodeEnds = append(l.episodeEnds, len(l.examples))
 	}
-	add(s.Targets, func(s *series) *[][]float64 { return &s.Targets })
-	add(s.Known, func(s *series) *[][]float64 { return &s.Known })
-	add(s.Past, func(s *series) *[][]float64 { return &s.Past })
-	for i := range all {
-		s := &all[i]
-		s.first, s.end, s.knownUntil = math.MaxInt, 0, math.MaxInt
-		for _, column := range s.Targets {
-			first, end := features.Span(column)
-			s.first, s.end, s.firsts = min(s.first, first), max(s.end, end), append(s.firsts, first)
-			s.negatives = append(s.negatives, slices.IndexFunc(column, func(v float64) bool { return v < 0 }))
-		}
-		s.begins = s.first
-		for _, column := range slices.Concat(s.Known, s.Past) {
-			first, _ := features.Span(column)
-			s.begins = min(s.begins, first)
-		}
-		for _, column := range s.Known {
-			_, end := features.Span(column)
-			s.knownUntil = min(s.knownUntil, end)
-		}
+	l.Sampler = &smc.Sampler{
+		Prior: j.prior(), Loss: j.Forecaster.Loss(l.examples), Kernel: j.Settings.NewKernel(), Size: j.Settings.Size,
+		Pool: j.pool, FixedNoise: j.seed.At(fixedNoiseStream),
 	}
-	return all
+	return l
 }
 
-func (j *Job) newEncoder() features.Encoder {
-	s := j.Settings
-	config := features.Config{
-		Window: s.Window, Horizon: s.Horizon, FirstEpisode: min(s.Episode, j.length-s.Holdout), Recurrent: s.Model == "gru",
-		Targets: s.Targets, Known: s.Known, Past: s.Past,
-		Periods: s.Periods, TrustOutliers: s.TrustOutliers, ClockStep: j.Timeline.ClockStep,
-	}
-	if s.Model == "unet" {
-		return features.NewField(config, j.series[0].Targets, len(j.Grid.Latitudes), len(j.Grid.Longitudes))
-	}
-	columns := make([]features.Series, len(j.series))
-	for i, series := range j.series {
-		columns[i] = series.Series
-	}
-	newEncoder := map[string]func(features.Config, []features.Series) features.Encoder{
-		"auto": features.NewAuto, "levels": features.NewLevels, "none": features.NewRaw,
-	}[s.Features]
-	return newEncoder(config, columns)
+// warmUp has the forecaster work out every series' features on all the threads, and not one by one when asked.
+func (j *Job) warmUp(ctx context.Context) error {
+	return j.pool.Each(ctx, len(j.Series), func(_, series int) error {
+		if j.Series[series].End > 0 {
+			j.Forecaster.Trains(j.NewestOrigin(series))
+		}
+		return nil
+	})
 }
 
-// listExamples lists every origin with something observed on both sides of it.
-func (j *Job) listExamples(encoder features.Encoder) error {
-	j.examples, j.episodeEnds = &features.Examples{Encoder: encoder}, []int{0}
-	horizon, observed := j.trainedLeads(), 0
-	for e := 1; e <= j.Episodes(); e++ {
-		from, to := j.StepsOf(e)
-		for _, at := range j.origins(from+1-horizon, to+1-horizon, 1) {
-			if j.observedLeads(at) == 0 {
-				continue
-			}
-			if observed++; encoder.Trains(at) {
-				j.examples.Origins = append(j.examples.Origins, at)
-			}
+// observedOrigins lists those whose last lead is in an episode, and that have something observed on both sides.
+func (j *Job) observedOrigins(episode int) []forecast.Origin {
+	from, to := j.StepsOf(episode)
+	leads := j.Forecaster.Traits().Leads
+	origins := j.Origins(from+1-leads, to+1-leads, 1)
+	return slices.DeleteFunc(origins, func(at forecast.Origin) bool { return j.observedLeads(at, leads) == 0 })
+}
+
+// observedLeads counts those of an origin's first leads at which some target is observed.
+func (p Plan) observedLeads(at forecast.Origin, leads int) (count int) {
+	for step := at.Step; step < at.Step+leads; step++ {
+		isObserved := func(target table.Values) bool { return table.Observed(target.At(step)) }
+		if slices.ContainsFunc(p.Series[at.Series].Targets, isObserved) {
+			count++
 		}
-		j.episodeEnds = append(j.episodeEnds, len(j.examples.Origins))
 	}
-	if observed < FewestSteps/2 {
-		return fault.Invalidf("too few rows: only %d forecasts of %s can be checked against observations, and at least %d are needed; add rows, or lower horizon or holdout",
-			observed, fault.List(j.Settings.Targets), FewestSteps/2)
+	return count
+}
+
+func (j *Job) checkExamples() error {
+	const fewest = FewestSteps / 2
+	var count int
+	for episode := 1; episode <= j.Episodes() && count < fewest; episode++ {
+		count += len(j.observedOrigins(episode))
+	}
+	if count < fewest {
+		return fault.Invalidf("too few rows: only %d forecasts of %s can be checked against observations, and at least "+
+			"%d are needed; add rows, or lower horizon or holdout", count, fault.List(j.Targets), fewest)
 	}
 	return nil
 }
 
-// origins lists the multiples of every in [from, to) at which a series has begun.
-func (j *Job) origins(from, to, every int) (all []features.Origin) {
-	for step := (max(from, 1) + every - 1) / every * every; step < to; step += every {
-		for i := range j.series {
-			if step > j.series[i].first {
-				all = append(all, features.Origin{Series: i, Step: step})
-			}
-		}
-	}
-	return all
-}
+// hasLearned is false until some episode has had an example.
+func (l *learning) hasLearned(s State) bool { return l.episodeEnds[s.Episode] > 0 }
 
-// observedLeads counts the leads of an origin at which some target is observed.
-func (j *Job) observedLeads(at features.Origin) (n int) {
-	for step := at.Step; step < at.Step+j.trainedLeads(); step++ {
-		if slices.ContainsFunc(j.series[at.Series].Targets, func(column []float64) bool { return features.Observed(features.At(column, step)) }) {
-			n++
-		}
+// blocks weighs the episodes that are remembered. It tempers the newest in, and one beyond the memory out.
+func (l *learning) blocks(gammas []float64, memory int) []smc.Block {
+	blocks := make([]smc.Block, len(gammas))
+	for i, gamma := range gammas {
+		blocks[i] = smc.Block{From: l.episodeEnds[i], To: l.episodeEnds[i+1], Start: gamma, End: gamma}
 	}
-	return n
+	newest := len(blocks) - 1
+	blocks[newest].Start = 0
+	oldest := newest - memory
+	if memory == 0 || oldest < 0 {
+		return blocks
+	}
+	blocks[oldest].End = 0
+	return blocks[oldest:]
 }

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/ingest"
 )
 
@@ -30,7 +31,7 @@ func TestIntervalsForTheTotalCover(t *testing.T) {
 			}
 			for _, out := range outcomes[len(outcomes)/2:] {
 				for _, f := range out.Backtest {
-					if f.Lead == Total {
+					if f.Lead == forecast.Total {
 						total := distuv.Normal{Mu: persistence * horizon * y[f.Origin-1], Sigma: math.Sqrt(variance)}
 						coverage, n = coverage+total.CDF(f.Quantiles[18])-total.CDF(f.Quantiles[0]), n+1
 					}
@@ -105,7 +106,7 @@ func TestSeriesOfAnySizeShareOneModel(t *testing.T) {
 		}
 		for _, f := range outlook.Forecasts[1:] {
 			if want := 10 + 4*float64(f.Lead-1); f.Origin != ends[shop] || math.Abs(f.Mean/size-want) > 1 {
-				t.Errorf("%s from %d, lead %d: %.1f times its size, want %g", job.Series[shop], f.Origin, f.Lead, f.Mean/size, want)
+				t.Errorf("%s from %d, lead %d: %.1f times its size, want %g", job.Series[shop].Name, f.Origin, f.Lead, f.Mean/size, want)
 			}
 		}
 	}
@@ -127,7 +128,7 @@ func TestChancesAndPathsAgreeWithTheQuantiles(t *testing.T) {
 	for _, path := range outlook.Paths(0, 5000) {
 		mean += (path[0] + path[1] + path[2] + path[3]) / 1024
 	}
-	if total := outlook.Forecasts[0]; total.Lead != Total || math.Abs(mean-total.Mean) > 1e-9 {
+	if total := outlook.Forecasts[0]; total.Lead != forecast.Total || math.Abs(mean-total.Mean) > 1e-9 {
 		t.Errorf("the paths' totals average %g, and the forecast says %g", mean, total.Mean)
 	}
 }
@@ -145,6 +146,43 @@ func TestDefaultHorizonsFollowTheTimeStep(t *testing.T) {
 		}
 		if got := DefaultHorizon(table, 1000); got != want {
 			t.Errorf("%s: horizon %d, want %d", times, got, want)
+		}
+	}
+}
+
+func TestFindPeriod(t *testing.T) {
+	var walk float64
+	for want, value := range map[float64]func(step, noise float64) float64{
+		7:  func(step, noise float64) float64 { return step/10 + 5*math.Sin(2*math.Pi*step/7) + noise },
+		24: func(step, noise float64) float64 { return 10*math.Cos(2*math.Pi*step/24) + noise/2 },
+		0: func(_, noise float64) float64 {
+			walk += noise
+			return walk
+		},
+	} {
+		source, values := rand.New(rand.NewPCG(1, 2)), make([]float64, 600)
+		for step := range values {
+			values[step] = value(float64(step), source.NormFloat64())
+			if source.Float64() < 0.05 {
+				values[step] = math.NaN()
+			}
+		}
+		if got := findPeriod(values); got != want {
+			t.Errorf("found %g, want %g", got, want)
+		}
+	}
+}
+
+func TestSpreadMultipliesDistancesFromTheMean(t *testing.T) {
+	data := tableOf(t, autoregression(200, 1))
+	const quickly = `{"allow_negative": true, "gamma": 1, ` + quick + `, "spread": `
+	_, plain, _ := finalForecast(t, data, quickly+`1}`)
+	_, wide, _ := finalForecast(t, data, quickly+`2.5}`)
+	for i, f := range plain {
+		for k, q := range f.Quantiles {
+			if want := f.Mean + 2.5*(q-f.Mean); math.Abs(wide[i].Quantiles[k]-want) > 1e-6 {
+				t.Fatalf("lead %d, quantile %d: %g, want %g", f.Lead, k, wide[i].Quantiles[k], want)
+			}
 		}
 	}
 }

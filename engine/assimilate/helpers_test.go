@@ -48,7 +48,7 @@ func tryJob(data *table.Table, threads int, text string) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := settings.Decode[Settings](values)
+	s, err := Decode(settings.WithDefaults(values, Kind.Keys))
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func makeJob(t testing.TB, data *table.Table, threads int, text string) *Job {
 func runJob(t testing.TB, job *Job) (outcomes []Outcome, last State) {
 	t.Helper()
 	for range job.Episodes() {
-		out, err := job.Step(t.Context(), last, func(smc.Stage) {})
+		out, err := job.Assimilate(t.Context(), last, func(smc.Stage) {})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,15 +1,16 @@
-// Package assimilate keeps the prequential posterior of a forecaster up to date, an episode at a time.
+// Package assimilate is the kind of job that keeps the prequential posterior of a forecaster up to date,
+// an episode at a time.
 package assimilate
 
 import (
+	"sync"
+
 	"github.com/prequel/prequel/engine/fault"
-	"github.com/prequel/prequel/engine/features"
-	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/internal/simd"
-	"github.com/prequel/prequel/engine/model"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
-	"github.com/prequel/prequel/engine/score"
+	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/engine/smc"
 	"github.com/prequel/prequel/engine/table"
 )
@@ -30,132 +31,109 @@ const (
 	filterStream
 )
 
-// Job is some settings applied to one version of a dataset. It holds no progress, and is safe
-// for concurrent use.
+// Plan is what a job forecasts, and how. It holds no features, so it can be kept when the job is not.
+type Plan struct {
+	*forecast.Task
+	// Settings have every automatic value filled in. Their Targets have a whole grid under its one name.
+	Settings Settings
+}
+
+// Job is some settings applied to one version of a dataset. It holds no progress, and is safe for concurrent
+// use. It takes next to no memory until it first learns or forecasts.
 type Job struct {
-	Task
+	Plan
+	Forecaster forecast.Forecaster
 
-	seed random.Key
-	pool *parallel.Pool
-
-	// Examples are in the order of their last lead; those of episode e end at episodeEnds[e].
-	examples    *features.Examples
-	episodeEnds []int
-
-	forecaster model.Forecaster // for its sizes alone
-	layout     *nn.Layout
-	runners    []*model.Runner // one for each slot of the pool
-	sampler    *smc.Sampler
+	seed        random.Key
+	pool        *parallel.Pool
+	learning    func() *learning
+	fingerprint func() forecast.Fingerprint
 }
 
 // New checks settings against the data and prepares a job.
 func New(s Settings, seed random.Key, data *table.Table, pool *parallel.Pool) (*Job, error) {
-	task, err := NewTask(s, data)
+	task, err := s.newTask(data)
 	if err != nil {
 		return nil, err
 	}
-	j := &Job{Task: task, seed: seed, pool: pool}
-	if err := j.listExamples(j.newEncoder()); err != nil {
-		return nil, err
-	}
-	if err := j.prepareModel(); err != nil {
-		return nil, err
-	}
-	j.prepareSampler()
-	return j, j.checkBaselines()
-}
-
-// scoring also says how many added noises the forecaster has under that score.
-func (s Settings) scoring() (_ model.Scoring, noises int, err error) {
-	sampled := model.Scoring{Rule: score.EnergyPower(s.Beta), Draws: s.Draws, TotalWeight: float32(s.TotalWeight)}
-	switch s.Score {
-	case "squared":
-		return model.Scoring{Rule: score.Squared, Draws: 1}, 0, nil
-	case "log":
-		if s.Model != "linear" {
-			err = fault.Invalidf("score: log needs a density, which only model=linear has")
-		}
-		return model.Scoring{Rule: score.Log, Draws: 2, Moments: true}, 1, err
-	case "kernel":
-		sampled.Rule = score.Kernel(s.Bandwidth)
-	case "variogram":
-		if len(s.Targets) < 2 {
-			err = fault.Invalidf("score: variogram compares targets with each other, so it needs two or more")
-		}
-		sampled.Rule = score.Variogram(float32(s.EnergyWeight))
-	}
-	return sampled, 2, err
-}
-
-func (j *Job) prepareModel() error {
-	s, shape := j.Settings, j.examples.Shape()
-	scoring, noises, err := s.scoring()
+	model, err := s.chooseModel(task)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if s.Patch > 0 {
-		scoring.Rule = score.Patched(len(j.Grid.Latitudes), len(j.Grid.Longitudes), s.Patch)
+	if err := s.checkLength(task.Length); err != nil {
+		return nil, err
 	}
-	if j.Grid != nil && s.Score == "energy" && s.Texture > 0 {
-		scoring.Rule = score.Textured(scoring.Rule, len(j.Grid.Longitudes), float32(s.Texture))
+	s.complete(task, data, model)
+	forecaster, err := model.New(task, pool.Size())
+	if err != nil {
+		return nil, err
 	}
-	for range j.pool.Size() {
-		switch s.Model {
-		case "unet":
-			j.forecaster = model.NewUNet(shape, model.UNetSize{Channels: s.Hidden, Latent: s.Noise, Noises: noises})
-		case "linear":
-			j.forecaster = model.NewLinear(shape, noises)
-		default:
-			j.forecaster = model.NewGRU(shape, model.GRUSize{Hidden: s.Hidden, Head: s.Head, Latent: s.Noise, Noises: noises})
+	if s.OwnModel == nil {
+		s.ModelValues = settings.Merge(s.ModelValues, settings.Encode(model))
+	}
+	if err := s.fitSampler(forecaster); err != nil {
+		return nil, err
+	}
+
+	j := &Job{Plan: Plan{task, s}, Forecaster: forecaster, seed: seed, pool: pool}
+	j.learning = sync.OnceValue(j.newLearning)
+	j.fingerprint = sync.OnceValue(func() forecast.Fingerprint { return forecast.FingerprintOf(forecaster) })
+	for _, check := range []func() error{j.checkExamples, j.checkForecastSize, rivals{j}.check} {
+		if err := check(); err != nil {
+			return nil, err
 		}
-		j.runners = append(j.runners, model.NewRunner(j.forecaster, scoring))
 	}
-	j.layout = j.forecaster.Layout()
-	if err := j.Settings.fitSampler(j.layout.Size()); err != nil {
-		return err
-	}
-	if max(j.forecaster.Footprint(max(scoring.Draws, s.ForecastDraws/j.members())), s.Horizon*len(s.Targets)*s.ForecastDraws) > maxValues {
-		return fault.Invalidf("one forecast would take more than the limit of %d values; lower horizon, window, draws or forecast_draws, or name fewer targets", maxValues)
+	return j, nil
+}
+
+func (j *Job) checkForecastSize() error {
+	s := j.Settings
+	scratch := j.Forecaster.Cost().ScratchBytes(max(s.Draws, s.ForecastDraws/j.members())) / 4
+	if max(scratch, float64(j.Horizon*len(j.Targets)*s.ForecastDraws)) > maxValues {
+		return fault.Invalidf("one forecast would take more than the limit of %d values; "+
+			"lower horizon, window, draws or forecast_draws, or name fewer targets", maxValues)
 	}
 	return nil
 }
 
-func (j *Job) prepareSampler() {
-	s := j.Settings
-	scale, freedom := j.layout.PriorSD(), 0
-	simd.Scale(scale, scale, float32(s.PriorScale))
-	if s.Prior == "student" {
-		freedom = s.PriorFreedom
+func (j *Job) prior() smc.Prior {
+	scale := j.Forecaster.Layout().PriorSD()
+	simd.Scale(scale, scale, float32(j.Settings.PriorScale))
+	if j.Settings.Prior == "student" {
+		return smc.NewPrior(scale, j.Settings.PriorFreedom)
 	}
-	var kernel smc.Kernel = smc.Preconditioned{Batch: s.Batch, Friction: s.Friction, StepScale: s.StepScale, StepCurvature: s.StepCurvature}
-	switch s.Kernel {
-	case "hmc":
-		kernel = smc.HMC{Leapfrogs: s.Leapfrogs}
-	case "santa":
-		kernel = smc.Santa{Batch: s.Batch, Rate: s.SantaRate}
-	}
-	var from model.Examples = j.examples
-	if s.Features == "auto" && s.Model != "unet" { // Those take as long to work out as the network does.
-		from = model.Cached(from, len(j.examples.Origins))
-	}
-	j.sampler = &smc.Sampler{
-		Prior: smc.NewPrior(scale, freedom), Kernel: kernel, Pool: j.pool,
-		Chains: s.Chains, ChainLength: s.ChainLength, Thin: s.Thin, ESSTarget: s.ESSTarget,
-		FixedNoise: j.seed.At(fixedNoiseStream),
-		Loss: func(slot int, theta []float32, examples []int, weights []float32, noise random.Key, grad []float32) float64 {
-			return j.runners[slot].Loss(theta, from, examples, weights, noise, grad)
-		},
-	}
+	return smc.NewPrior(scale, 0)
 }
-
-// Layout names the weights of a particle.
-func (j *Job) Layout() *nn.Layout { return j.layout }
 
 // Posterior returns draws of equal weight from each island.
 func (j *Job) Posterior(s State) [][][]float32 {
-	draws := make([][][]float32, len(s.Islands))
-	for i, island := range s.Islands {
-		draws[i] = island.Draws(len(island.Particles), j.seed.At(exportStream).At(s.Episode).At(i))
-	}
-	return draws
+	return smc.EqualDraws(s.Islands, j.seed.At(exportStream).At(s.Episode))
 }
+
+// members is how many particles a forecast mixes. More would cost time and add nothing visible.
+func (p Plan) members() int {
+	s := p.Settings
+	return s.Islands * min(s.Particles(), max(1, 128/s.Islands))
+}
+
+// holdoutMembers are fewer, since every episode forecasts every held-out step, and each member reads each window.
+func (p Plan) holdoutMembers() int {
+	return min(p.members(), p.Settings.Islands*max(1, 16/p.Settings.Islands))
+}
+
+// mixture is the predictive distribution of some members of the posterior, as many from each island.
+func (j *Job) mixture(s State, members int) forecast.Mixture {
+	mix := forecast.Mixture{Spread: j.spread(s), Noise: j.pointNoise(s)}
+	for i, island := range s.Islands {
+		key := j.seed.At(memberStream).At(s.Episode).At(i)
+		mix.Members = append(mix.Members, island.Draws(members/len(s.Islands), key)...)
+	}
+	return mix
+}
+
+func (j *Job) source(mix forecast.Mixture) forecast.Source {
+	return forecast.SourceOf(j.Task, j.Forecaster, mix, j.pool)
+}
+
+// predictive is what the job forecasts by, in a state.
+func (j *Job) predictive(s State) forecast.Source { return j.source(j.mixture(s, j.members())) }

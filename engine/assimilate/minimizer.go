@@ -8,18 +8,50 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/prequel/prequel/engine/optimize"
+	"github.com/prequel/prequel/engine/parallel"
+	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/smc"
 )
 
 // mostWhitened is the largest model whose posterior covariance is worth factorising.
 const mostWhitened = 256
 
-// wholeLoss is the data's term of the posterior after an episode, on the noise that hmc fixes.
+// minimise runs Adam on mini-batches of a block's examples.
+func (l *learning) minimise(
+	ctx context.Context, adam optimize.Adam, start []float32, on smc.Block, key random.Key,
+) (theta []float32, err error) {
+	const stepsInATurn = 64
+	if on.From >= on.To {
+		return start, nil
+	}
+	stream := key.Stream()
+	batch := make([]int, l.Batch)
+	weights := slices.Repeat([]float32{1 / float32(len(batch))}, len(batch))
+	err = l.Pool.InTurns(ctx, 1, func(turn *parallel.Turn, _ int) (err error) {
+		var steps int
+		theta, err = adam.Minimise(start, func(theta, grad []float32) error {
+			for i := range batch {
+				batch[i] = on.From + int(stream.Float64()*float64(on.To-on.From))
+			}
+			l.Loss(turn.Slot, theta, batch, weights, stream.Key(), grad)
+			steps++
+			if steps%stepsInATurn == 0 {
+				return turn.Pass(ctx)
+			}
+			return ctx.Err()
+		})
+		return err
+	})
+	return theta, err
+}
+
+// wholeLoss is the data's term of the posterior after an episode, on the noise that an exact kernel fixes.
 func (j *Job) wholeLoss(s State) (loss optimize.Loss, examples []int) {
-	examples, weights := smc.Examples(j.blocks(s.Gammas))
+	l := j.learning()
+	examples, weights := smc.Examples(l.blocks(s.Gammas, j.Settings.Memory))
 	return func(ctx context.Context, theta, grad []float32) (value float64, err error) {
 		err = j.pool.Each(ctx, 1, func(slot, _ int) error {
-			value = j.sampler.Loss(slot, theta, examples, weights, j.sampler.FixedNoise, grad)
+			value = l.Loss(slot, theta, examples, weights, l.FixedNoise, grad)
 			return nil
 		})
 		return value, err
@@ -29,23 +61,25 @@ func (j *Job) wholeLoss(s State) (loss optimize.Loss, examples []int) {
 // draws has a row for each draw from the posterior.
 func (j *Job) draws(s State) *mat.Dense {
 	particles := slices.Concat(j.Posterior(s)...)
-	draws := mat.NewDense(len(particles), j.layout.Size(), nil)
+	draws := mat.NewDense(len(particles), len(particles[0]), nil)
 	draws.Apply(func(row, column int, _ float64) float64 { return float64(particles[row][column]) }, draws)
 	return draws
 }
 
 // Minimizer is the point estimate: the weights that minimise the prequential loss, with no prior.
-// For a network it is a local minimum near one of the particles, found roughly.
+// For a network it is a local minimum near one of the particles, found roughly. It needs a gradient.
 func (j *Job) Minimizer(ctx context.Context, s State) ([]float32, error) {
 	loss, examples := j.wholeLoss(s)
 	start := j.Posterior(s)[0][0]
 	if len(examples) == 0 {
 		return start, nil
-	} else if j.Settings.Kernel == "hmc" && len(start) <= mostWhitened {
+	}
+	if j.Settings.NewKernel().Exact() && len(start) <= mostWhitened {
 		return optimize.Whiten(loss, j.draws(s)).Minimise(ctx)
 	}
 	adam := optimize.Adam{Steps: 2 * j.Settings.AdamSteps, Rate: j.Settings.AdamRate / 3}
-	return j.minimise(ctx, adam, start, examples[0], examples[len(examples)-1]+1, j.seed.At(baselineStream).At(0))
+	remembered := smc.Block{From: examples[0], To: examples[len(examples)-1] + 1}
+	return j.learning().minimise(ctx, adam, start, remembered, j.seed.At(baselineStream).At(0))
 }
 
 // Asymptotics set the posterior beside its Bernstein-von Mises limit: the normal at the loss
@@ -67,7 +101,9 @@ func (j *Job) asymptotics(ctx context.Context, s State) (*Asymptotics, error) {
 	}
 	for i, v := range theta {
 		column := mat.Col(nil, i, draws)
-		a.Mean, a.SD, a.Skewness = append(a.Mean, stat.Mean(column, nil)), append(a.SD, stat.StdDev(column, nil)), append(a.Skewness, stat.Skew(column, nil))
+		a.Mean = append(a.Mean, stat.Mean(column, nil))
+		a.SD = append(a.SD, stat.StdDev(column, nil))
+		a.Skewness = append(a.Skewness, stat.Skew(column, nil))
 		a.Minimizer = append(a.Minimizer, float64(v))
 	}
 	a.Covariance, err = whitened.InverseHessian(ctx, theta)

@@ -6,88 +6,116 @@ import (
 	"slices"
 
 	"github.com/prequel/prequel/engine/fault"
-	"github.com/prequel/prequel/engine/features"
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/random"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // Outlook is the forecast of one series from its newest observation.
 type Outlook struct {
 	// Forecasts has every lead and the total, for every target that has been observed.
-	Forecasts []Forecast
-	paths     paths
-}
-
-// Origin is the number of steps up to a series' newest observation.
-func (j *Job) Origin(series int) int { return j.series[series].end }
-
-// Known returns a known covariate's value at a step, or NaN.
-func (j *Job) Known(series, covariate, step int) float64 {
-	return features.At(j.series[series].Known[covariate], step)
-}
-
-// Doubts reports whether a target's newest reading is passed over as an outlier.
-func (j *Job) Doubts(series, target int) bool {
-	_, chance := j.examples.Doubt(features.Origin{Series: series, Step: j.Origin(series)}, target)
-	return chance > 0
+	Forecasts []forecast.Summary
+	paths     forecast.Paths
 }
 
 // Obstacle says why a series cannot be forecast from its newest observation, or is nil.
-func (j *Job) Obstacle(series int) error {
-	of := j.ofSeries(series)
-	first, last := j.Origin(series), j.Origin(series)+j.Settings.Horizon-1
+func (p Plan) Obstacle(series int) error {
+	first := p.Series[series].End
+	last := first + p.Horizon - 1
 	if first == 0 {
-		return fault.Invalidf("no target has been observed%s", of)
+		return fault.Invalidf("no target has been observed%s", p.forSeries(series))
 	}
 	var lacking []string
-	for k, name := range j.Settings.Known {
-		for step := first; step <= last; step++ {
-			if !features.Observed(j.Known(series, k, step)) {
-				lacking = append(lacking, name)
-				break
-			}
+	for k, name := range p.Known {
+		future := p.Series[series].Known[k].Between(first, last+1)
+		if slices.ContainsFunc(future, func(v float64) bool { return !table.Observed(v) }) {
+			lacking = append(lacking, name)
 		}
 	}
 	if lacking == nil {
 		return nil
 	}
-	when := "at " + j.Timeline.Label(first)
+	when := "at " + p.Timeline.Label(first)
 	if last > first {
-		when = fmt.Sprintf("from %s to %s", j.Timeline.Label(first), j.Timeline.Label(last))
+		when = fmt.Sprintf("from %s to %s", p.Timeline.Label(first), p.Timeline.Label(last))
 	}
-	return fault.Coded("future_lacking", fault.Invalidf("future values of %s are lacking%s %s; add rows that give them and leave the targets empty, or send them with a forecast request",
-		fault.List(lacking), of, when))
+	return fault.Coded("future_lacking", fault.Invalidf("future values of %s are lacking%s %s; add rows that give "+
+		"them and leave the targets empty, or send them with a forecast request",
+		fault.List(lacking), p.forSeries(series), when))
+}
+
+// forSeries names one in a sentence, unless it is the only one.
+func (p Plan) forSeries(series int) string {
+	if len(p.Series) == 1 {
+		return ""
+	}
+	return " for " + fault.Quote(p.Series[series].Name)
 }
 
 // Forecastable lists the series that have no Obstacle.
-func (j *Job) Forecastable() (all []int) {
-	for series := range j.series {
-		if j.Obstacle(series) == nil {
+func (p Plan) Forecastable() (all []int) {
+	for series := range p.Series {
+		if p.Obstacle(series) == nil {
 			all = append(all, series)
 		}
 	}
 	return all
 }
 
-// Outlook forecasts a series from its newest observation.
-func (j *Job) Outlook(ctx context.Context, s State, series int) (o Outlook, err error) {
-	if err := j.Obstacle(series); err != nil {
-		return o, err
-	}
-	at := features.Origin{Series: series, Step: j.Origin(series)}
-	err = j.sample(ctx, j.predictive(s), []features.Origin{at}, j.Settings.ForecastDraws, j.seed.At(forecastStream).At(series), func(_ int, p paths) {
-		o.paths = p
-		o.paths.values = slices.Clone(p.values)
-		o.Forecasts = j.summarise(at, p, j.Settings.Horizon)
+// pathsFrom returns paths that are the caller's to keep.
+func (j *Job) pathsFrom(ctx context.Context, s State, at forecast.Origin, key random.Key) (forecast.Paths, error) {
+	var kept forecast.Paths
+	err := j.predictive(s)(ctx, []forecast.Origin{at}, j.Settings.ForecastDraws, key, func(_ int, paths forecast.Paths) {
+		kept = clonePaths(paths)
 	})
-	return o, err
+	return kept, err
+}
+
+func clonePaths(paths forecast.Paths) forecast.Paths {
+	paths.Values = slices.Clone(paths.Values)
+	return paths
+}
+
+// Outlook forecasts a series from its newest observation.
+func (j *Job) Outlook(ctx context.Context, s State, series int) (Outlook, error) {
+	if err := j.Obstacle(series); err != nil {
+		return Outlook{}, err
+	}
+	at := j.NewestOrigin(series)
+	paths, err := j.pathsFrom(ctx, s, at, j.seed.At(forecastStream).At(series))
+	if err != nil {
+		return Outlook{}, err
+	}
+	return Outlook{Forecasts: j.summarise(at, clonePaths(paths), j.Horizon), paths: paths}, nil
+}
+
+// Draws are forecasts of every target of the first series at one step, by target and draw; nil for a target
+// not yet observed. They come from the step before it, or from the newest observation where that is earlier.
+func (j *Job) Draws(ctx context.Context, s State, step int) ([][]float64, error) {
+	at, key := forecast.Origin{Step: min(step, j.Length)}, j.seed.At(forecastStream).At(0)
+	if step < j.Length {
+		key = j.seed.At(holdoutStream).At(-1 - step)
+	}
+	paths, err := j.pathsFrom(ctx, s, at, key)
+	if err != nil {
+		return nil, err
+	}
+	draws := make([][]float64, paths.Targets)
+	for target := range draws {
+		if j.HasBegun(at, target) {
+			draws[target] = paths.Cell(step-at.Step, target)
+		}
+	}
+	return draws, nil
 }
 
 // Paths returns up to n joint paths of a target, spread evenly over the particles. Path i of
 // every target belongs to the same draw.
 func (o Outlook) Paths(target, n int) [][]float64 {
-	all := make([][]float64, min(n, o.paths.draws))
+	all := make([][]float64, min(n, o.paths.Draws))
 	for i := range all {
-		for lead := range o.paths.leads() {
-			all[i] = append(all[i], o.paths.cell(lead, target)[i*o.paths.draws/len(all)])
+		for lead := range o.paths.Leads {
+			all[i] = append(all[i], o.paths.Cell(lead, target)[i*o.paths.Draws/len(all)])
 		}
 	}
 	return all
@@ -95,19 +123,19 @@ func (o Outlook) Paths(target, n int) [][]float64 {
 
 // Chance returns the probability that a target's value meets a condition at each lead, and at any.
 func (o Outlook) Chance(target int, meets func(float64) bool) (each []float64, ever float64) {
-	counts, paths, n := make([]int, o.paths.leads()), 0, float64(o.paths.draws)
-	for _, path := range o.Paths(target, o.paths.draws) {
+	each = make([]float64, o.paths.Leads)
+	for _, path := range o.Paths(target, o.paths.Draws) {
 		for lead, v := range path {
 			if meets(v) {
-				counts[lead]++
+				each[lead]++
 			}
 		}
 		if slices.ContainsFunc(path, meets) {
-			paths++
+			ever++
 		}
 	}
-	for _, count := range counts {
-		each = append(each, float64(count)/n)
+	for lead := range each {
+		each[lead] /= float64(o.paths.Draws)
 	}
-	return each, float64(paths) / n
+	return each, ever / float64(o.paths.Draws)
 }

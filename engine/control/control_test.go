@@ -9,7 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/prequel/prequel/engine/internal/blob"
+	"github.com/prequel/prequel/engine/environment"
 	"github.com/prequel/prequel/engine/internal/gradcheck"
 	"github.com/prequel/prequel/engine/internal/nn"
 	"github.com/prequel/prequel/engine/parallel"
@@ -25,30 +25,32 @@ type ledge struct {
 	stream random.Stream
 }
 
-func (*ledge) Spec() Spec { return Spec{Observations: 1, Actions: 1, Steps: 50} }
-
-func (l *ledge) Reset(seed uint32) (Outcome, error) {
-	*l = ledge{stream: random.Key(seed).Stream()}
-	return Outcome{Observation: []float32{0}}, nil
+func (*ledge) Spec() environment.Spec {
+	return environment.Spec{Observations: 1, Actions: 1, Steps: 50}
 }
 
-func (l *ledge) Step(action []float32) (Outcome, error) {
+func (l *ledge) Reset(seed uint32) (environment.Outcome, error) {
+	*l = ledge{stream: random.Key(seed).Stream()}
+	return environment.Outcome{Observation: []float32{0}}, nil
+}
+
+func (l *ledge) Step(action []float32) (environment.Outcome, error) {
 	l.at += 0.3*action[0] + 0.05*float32(2*l.stream.Float64()-1)
-	return Outcome{Observation: []float32{l.at}, Reward: 1 - (l.at-1)*(l.at-1)/4, Position: float64(l.at), Terminated: max(l.at, -l.at) > 1.5}, nil
+	return environment.Outcome{Observation: []float32{l.at}, Reward: 1 - (l.at-1)*(l.at-1)/4, Position: float64(l.at), Terminated: max(l.at, -l.at) > 1.5}, nil
 }
 
 func (*ledge) Close() {}
 
-func (l *ledge) Describe(context.Context, string) (Spec, error) { return l.Spec(), nil }
+func (l *ledge) Describe(context.Context, string) (environment.Spec, error) { return l.Spec(), nil }
 
-func (*ledge) Open(context.Context, string) (Environment, error) { return new(ledge), nil }
+func (*ledge) Open(context.Context, string) (environment.Environment, error) { return new(ledge), nil }
 
 // run takes each step from the encoded state, as a worker does.
 func run(t *testing.T, threads int, text string) (records []Record, state State) {
 	job := Must(New(Must(settings.Decode[Settings](Must(settings.Parse([]byte(text))))), 1, new(ledge), parallel.NewPool(threads)))
 	for range job.Settings.Episodes {
-		records = append(records, Must(job.Step(t.Context(), &state, func(smc.Stage) {})))
-		state = Must(blob.Decode[State](Must(blob.Encode(state))))
+		records = append(records, Must(job.Play(t.Context(), &state, func(smc.Stage) {})))
+		state = Must(decodeState(Must(encodeState(state))))
 	}
 	return records, state
 }
@@ -120,5 +122,36 @@ func TestResultsAreTheSameOnAnyThreadsAndBesideAnyMethods(t *testing.T) {
 		t.Error("they differ")
 	} else if slices.Equal(one.Agents[0].Policy.Weights, one.Agents[1].Policy.Weights) {
 		t.Error("thompson has the policy of ets")
+	}
+}
+
+// On a plane, the mean step of the strategy lies along the gradient. Near a bowl's floor it must get there.
+func TestTheEvolutionStrategyClimbs(t *testing.T) {
+	const directions, rounds = 16, 400
+	step := func(p Policy, value func([]float64) float64, rate float64, key random.Key) Policy {
+		values := make([]float64, 2*directions)
+		for i := range values {
+			values[i] = value(p.trial(i, 0.05, key).Weights)
+		}
+		return p.improved(values, rate, key)
+	}
+	gradient, top := []float64{3, -4, 0}, []float64{0.5, -1, 2}
+	plane := func(w []float64) float64 { return floats.Dot(w, gradient) }
+	bowl := func(w []float64) float64 { return -math.Pow(floats.Distance(w, top, 2), 2) }
+	onPlane, inBowl := Policy{Weights: make([]float64, 3)}, Policy{Weights: make([]float64, 3)}
+	for round := range rounds {
+		onPlane = step(onPlane, plane, 0.01, random.Key(round))
+		inBowl = step(inBowl, bowl, 0.01, random.Key(round))
+	}
+	// Each of the two directions across the gradient gets noise of 1/sqrt(steps taken) of the progress, at most.
+	cosine := floats.Dot(onPlane.Weights, gradient) / floats.Norm(onPlane.Weights, 2) / floats.Norm(gradient, 2)
+	if angle := math.Acos(cosine); angle > 4/math.Sqrt(rounds*directions/2) {
+		t.Errorf("it went %.3f radians off the gradient", angle)
+	}
+	if miss := floats.Distance(inBowl.Weights, top, 2); miss > 0.05 {
+		t.Errorf("it ended at %.3f", inBowl.Weights)
+	}
+	if flat := step(inBowl, func([]float64) float64 { return 1 }, 1, 1); !slices.Equal(flat.Weights, inBowl.Weights) {
+		t.Error("it moved where all trials were equal")
 	}
 }

@@ -3,21 +3,23 @@ package control
 import (
 	"context"
 	"slices"
+
+	"github.com/prequel/prequel/engine/environment"
 )
 
-// Spec is that of the job's environment.
-func (j *Job) Spec(ctx context.Context) (Spec, error) {
-	if j.Settings.Environment == Pendulum {
+// spec is that of the job's environment.
+func (j *Job) spec(ctx context.Context) (environment.Spec, error) {
+	if j.Settings.Environment == environment.Pendulum {
 		return new(pendulum).Spec(), nil
 	}
 	return j.environments.Describe(ctx, j.Settings.Environment)
 }
 
-// Cost estimates the job's core-seconds and bytes, if episodes last half as long as they can.
-func (j *Job) Cost(spec Spec) (seconds, bytes float64) {
+// cost estimates the job's core-seconds and bytes, if episodes last half as long as they can.
+func (j *Job) cost(spec environment.Spec) (seconds, bytes float64) {
 	s, policy := j.Settings, float64(spec.Actions*(spec.Observations+1))
 	realStep, imagined, startUp := 2e-4+2e-6*float64(spec.Observations), float64(s.SearchSteps*2*s.Directions), 1.0
-	if s.Environment == Pendulum {
+	if s.Environment == environment.Pendulum {
 		realStep, imagined, startUp = 2e-7, 30, 0
 	}
 	weights, steps := float64(j.dynamics(World{Spec: spec}).layout.Size()), float64(spec.Steps)/2

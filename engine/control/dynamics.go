@@ -3,6 +3,7 @@ package control
 import (
 	"math"
 
+	"github.com/prequel/prequel/engine/environment"
 	"github.com/prequel/prequel/engine/internal/nn"
 	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/random"
@@ -48,7 +49,7 @@ func (x *Experience) target(i, column int) float32 {
 
 // World is what is fixed about an environment once its random episodes have been played.
 type World struct {
-	Spec
+	environment.Spec
 	Inputs, Targets Scaling
 }
 

@@ -167,7 +167,7 @@ func (m *imagination) wander(ctx context.Context, transitions int, key random.Ke
 				for i := range starts {
 					starts[i] = m.start(&stream, false)
 				}
-				if _, err := m.run(ctx, turn, theta, []actor{m.randomly(stream.Key())}, starts, longest, &stream, x); err != nil {
+				if _, err := m.run(ctx, turn, theta, []actor{randomly(m.Spec, stream.Key())}, starts, longest, &stream, x); err != nil {
 					return err
 				}
 			}

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/prequel/prequel/engine/environment"
 	"github.com/prequel/prequel/engine/random"
 )
 
@@ -43,9 +44,11 @@ func greedy(weights []float64, f *[bumps]float64) (best int) {
 	return best
 }
 
-func (iteration) first(Spec) Policy { return Policy{Weights: make([]float64, forces*bumps)} }
+func (iteration) first(environment.Spec) Policy {
+	return Policy{Weights: make([]float64, forces*bumps)}
+}
 
-func (iteration) features(Spec) []string {
+func (iteration) features(environment.Spec) []string {
 	names := []string{"constant"}
 	for i := range 9 {
 		names = append(names, fmt.Sprintf("bump[%d,%d]", i/3-1, i%3-1))
@@ -75,7 +78,7 @@ func (l iteration) iterates(x *Experience) (all []Policy) {
 		}
 		for i := range before {
 			_, action, _ := x.At(i)
-			taken, next := Choice(action)*bumps, greedy(weights, &after[i])*bumps
+			taken, next := environment.Choice(action)*bumps, greedy(weights, &after[i])*bumps
 			for k, f := range before[i] {
 				row := a.RawRowView(taken + k)
 				if floats.AddScaled(row[taken:][:bumps], f, before[i][:]); x.Terminated[i] {
@@ -112,9 +115,9 @@ func (l iteration) plan(ctx context.Context, m *imagination, current Policy, key
 	return policies[floats.MaxIdx(values)], err
 }
 
-func (l iteration) tryAlone(a *Agent, spec Spec, key random.Key) actor {
+func (l iteration) tryAlone(a *Agent, spec environment.Spec, key random.Key) actor {
 	const randomShare = 0.2
-	return spec.exploring(l.actor(a.Policy), randomShare, key.At(len(a.Experience.Starts)))
+	return exploring(spec, l.actor(a.Policy), randomShare, key.At(len(a.Experience.Starts)))
 }
 
 func (l iteration) learnAlone(a *Agent, _ random.Key) {

@@ -3,12 +3,12 @@
 package control
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"sync"
 
+	"github.com/prequel/prequel/engine/environment"
 	"github.com/prequel/prequel/engine/internal/nn"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/parallel"
@@ -37,12 +37,12 @@ type Policy struct {
 
 // learner is a way to find a policy, in imagined worlds or alone in the real one.
 type learner interface {
-	first(Spec) Policy
-	features(Spec) []string
+	first(environment.Spec) Policy
+	features(environment.Spec) []string
 	actor(Policy) actor
 	plan(ctx context.Context, m *imagination, current Policy, key random.Key) (Policy, error)
 	// tryAlone is how the model-free agent plays its next episode, and learnAlone comes after it. Their key never changes.
-	tryAlone(a *Agent, spec Spec, key random.Key) actor
+	tryAlone(a *Agent, spec environment.Spec, key random.Key) actor
 	learnAlone(a *Agent, key random.Key)
 }
 
@@ -85,52 +85,50 @@ type Job struct {
 	Settings Settings
 
 	seed         random.Key
-	environments Environments
+	environments environment.Registry
 	pool         *parallel.Pool
 	scratch      []nn.Scratch // by slot
 }
 
 // New checks settings and prepares a job. It starts no environment.
-func New(s Settings, seed random.Key, environments Environments, pool *parallel.Pool) (*Job, error) {
+func New(s Settings, seed random.Key, environments environment.Registry, pool *parallel.Pool) (*Job, error) {
 	err := s.fill()
 	return &Job{s, seed, environments, pool, make([]nn.Scratch, pool.Size())}, err
 }
 
-func (j *Job) open(ctx context.Context) (Environment, error) {
-	if j.Settings.Environment == Pendulum {
+func (j *Job) open(ctx context.Context) (environment.Environment, error) {
+	if j.Settings.Environment == environment.Pendulum {
 		return new(pendulum), nil
 	}
 	return j.environments.Open(ctx, j.Settings.Environment)
 }
 
-func (j *Job) learner(spec Spec) learner {
-	if j.Settings.Environment == Pendulum {
+func (j *Job) learner(spec environment.Spec) learner {
+	if j.Settings.Environment == environment.Pendulum {
 		return iteration{j.Settings}
 	}
 	return search{j.Settings, spec.Discrete}
 }
 
 func (j *Job) dynamics(w World) *dynamics {
-	if j.Settings.Environment == Pendulum {
+	if j.Settings.Environment == environment.Pendulum {
 		return newDynamics(w, pendulumRules, j.Settings.Hidden)
 	}
 	return newDynamics(w, nil, j.Settings.Hidden)
 }
 
 // Features name what a policy's Unscaled weights multiply, for each value of an action.
-func (j *Job) Features(spec Spec) []string { return j.learner(spec).features(spec) }
+func (j *Job) Features(spec environment.Spec) []string { return j.learner(spec).features(spec) }
 
 // Posterior returns draws of equal weight from each of the first agent's islands, and their layout.
 func (j *Job) Posterior(s State) (draws [][][]float32, layout *nn.Layout) {
-	for i, island := range s.Agents[0].Islands {
-		draws = append(draws, island.Draws(len(island.Particles), j.seed.At(exportStream).At(s.Episode).At(i)))
-	}
+	draws = smc.EqualDraws(s.Agents[0].Islands, j.seed.At(exportStream).At(s.Episode))
 	return draws, &j.dynamics(s.World).layout
 }
 
-// Step has every agent play an episode, learn from it and be evaluated. It reports each of the first
+// Play has every agent play an episode, learn from it and be evaluated. It reports each of the first
 // agent's tempering stages as it ends, one at a time. After an error the state is spoiled.
-func (j *Job) Step(ctx context.Context, s *State, report func(smc.Stage)) (record Record, err error) {
+func (j *Job) Play(ctx context.Context, s *State, onStage func(smc.Stage)) (record Record, err error) {
 	env, err := j.open(ctx)
 	if err != nil {
 		return record, err
@@ -156,25 +154,28 @@ func (j *Job) Step(ctx context.Context, s *State, report func(smc.Stage)) (recor
 		s.World.Inputs, s.World.Targets = x.observationScaling(), scalingOf(x.Steps(), s.World.Observations+1, x.target)
 	}
 
-	record = Record{Episode: s.Episode, Gamma: j.Settings.Gamma, Results: make([]Result, len(s.Agents))}
-	var reporting, evaluating sync.Mutex
-	err = parallel.Concurrently(ctx, len(s.Agents), func(ctx context.Context, i int) (err error) {
-		err = j.learn(ctx, s, i, func(stage smc.Stage) {
-			reporting.Lock()
-			defer reporting.Unlock()
-			if i == 0 {
-				record.Stages = append(record.Stages, stage)
-				report(stage)
-			}
-		})
+	return j.learnAndEvaluate(ctx, env, s, onStage)
+}
+
+func (j *Job) learnAndEvaluate(
+	ctx context.Context, env environment.Environment, s *State, onStage func(smc.Stage),
+) (Record, error) {
+	record := Record{Episode: s.Episode, Gamma: j.Settings.Gamma, Results: make([]Result, len(s.Agents))}
+	var evaluating sync.Mutex
+	err := parallel.Concurrently(ctx, len(s.Agents), func(ctx context.Context, agent int) (err error) {
+		if agent == 0 {
+			record.Stages, err = j.learn(ctx, s, agent, onStage)
+		} else {
+			_, err = j.learn(ctx, s, agent, nil)
+		}
+		if err != nil {
+			return err
+		}
 		evaluating.Lock()
 		defer evaluating.Unlock()
-		if err == nil {
-			record.Results[i], err = j.evaluate(ctx, env, s, i)
-		}
+		record.Results[agent], err = j.evaluate(ctx, env, s, agent)
 		return err
 	})
-	slices.SortFunc(record.Stages, func(a, b smc.Stage) int { return cmp.Or(a.Island-b.Island, a.Stage-b.Stage) })
 	return record, err
 }
 
@@ -183,55 +184,63 @@ func (j *Job) behaviour(s *State, method string, a *Agent) actor {
 	spec, key := s.World.Spec, j.seed.At(actionStream).At(s.Episode)
 	switch {
 	case s.Episode <= j.Settings.RandomEpisodes:
-		return spec.randomly(key)
+		return randomly(spec, key)
 	case method == ModelFree:
 		return j.learner(spec).tryAlone(a, spec, j.seed.At(trialStream))
 	}
-	return spec.exploring(j.learner(spec).actor(a.Policy), j.Settings.Exploration, key)
+	return exploring(spec, j.learner(spec).actor(a.Policy), j.Settings.Exploration, key)
 }
 
-func (j *Job) learn(ctx context.Context, s *State, agent int, report func(smc.Stage)) (err error) {
+func (j *Job) learn(ctx context.Context, s *State, agent int, onStage func(smc.Stage)) ([]smc.Stage, error) {
 	a, method, learner := &s.Agents[agent], j.Settings.Methods[agent], j.learner(s.World.Spec)
 	if s.Episode < j.Settings.RandomEpisodes {
-		return nil
-	} else if method == ModelFree {
-		learner.learnAlone(a, j.seed.At(trialStream))
-		return nil
+		return nil, nil
 	}
-	m := &imagination{dynamics: j.dynamics(s.World), real: &a.Experience, pool: j.pool, scratch: j.scratch, bonus: float32(j.Settings.SurvivalBonus)}
-	if a.Islands, err = j.assimilate(ctx, m.dynamics, a, report); err != nil {
-		return fmt.Errorf("episode %d: %w", s.Episode, err)
+	if method == ModelFree {
+		learner.learnAlone(a, j.seed.At(trialStream))
+		return nil, nil
+	}
+	m := &imagination{
+		dynamics: j.dynamics(s.World), real: &a.Experience, pool: j.pool, scratch: j.scratch,
+		bonus: float32(j.Settings.SurvivalBonus),
+	}
+	stages, err := j.assimilate(ctx, m.dynamics, a, onStage)
+	if err != nil {
+		return nil, fmt.Errorf("episode %d: %w", s.Episode, err)
 	}
 	m.particles = j.worlds(a.Islands, method, j.seed.At(worldStream).At(s.Episode))
 	m.bound()
 	a.Policy, err = learner.plan(ctx, m, a.Policy, j.seed.At(planStream).At(s.Episode))
-	return err
+	return stages, err
 }
 
-// assimilate tempers in the transitions that the islands have not yet seen.
-func (j *Job) assimilate(ctx context.Context, d *dynamics, a *Agent, report func(smc.Stage)) ([]smc.Island, error) {
+// assimilate tempers in the transitions that the agent's islands have not yet seen.
+func (j *Job) assimilate(
+	ctx context.Context, d *dynamics, a *Agent, onStage func(smc.Stage),
+) (stages []smc.Stage, err error) {
 	s, x := j.Settings, &a.Experience
 	sampler := &smc.Sampler{
-		Prior: smc.NewPrior(d.layout.PriorSD(), 0), Kernel: smc.Preconditioned{Batch: s.Batch, Friction: 0.1, StepScale: 0.02, StepCurvature: 0.5}, Pool: j.pool,
-		Chains: s.Chains, ChainLength: s.ChainLength, Thin: s.Thin, ESSTarget: s.ESSTarget,
+		Prior: smc.NewPrior(d.layout.PriorSD(), 0), Size: s.Size, Pool: j.pool,
+		Kernel: smc.Preconditioned{Friction: 0.1, StepScale: 0.02, StepCurvature: 0.5},
 		Loss: func(slot int, theta []float32, examples []int, weights []float32, noise random.Key, grad []float32) float64 {
 			return d.loss(&j.scratch[slot], x, theta, examples, weights, noise, grad)
 		},
 	}
-	islands, seen, stages := a.Islands, x.Starts[len(x.Starts)-1], s.MaxStages
-	if islands == nil {
-		islands, seen, stages = sampler.Start(s.Islands, j.seed.At(priorStream)), 0, 4*stages
+	plan := smc.Plan{MaxStages: s.MaxStages, Key: j.seed.At(temperStream).At(len(x.Starts))}
+	seen := x.Starts[len(x.Starts)-1]
+	if a.Islands == nil {
+		a.Islands = sampler.Start(j.seed.At(priorStream))
+		seen = 0
+		plan.MaxStages *= 4
 	}
-	blocks := []smc.Block{{To: seen, Start: s.Gamma, End: s.Gamma}, {From: seen, To: x.Steps(), End: s.Gamma}}
-	return sampler.Temper(ctx, islands, blocks, stages, j.seed.At(temperStream).At(len(x.Starts)), report)
+	plan.Blocks = []smc.Block{{To: seen, Start: s.Gamma, End: s.Gamma}, {From: seen, To: x.Steps(), End: s.Gamma}}
+	a.Islands, stages, err = sampler.Temper(ctx, plan, a.Islands, onStage)
+	return stages, err
 }
 
 // worlds are spread evenly over the particles, from a random first one. Ordinary Thompson sampling keeps to that one.
 func (j *Job) worlds(islands []smc.Island, method string, key random.Key) (worlds [][]float32) {
-	var all [][]float32
-	for i, island := range islands {
-		all = append(all, island.Draws(len(island.Particles), key.At(i))...)
-	}
+	all := slices.Concat(smc.EqualDraws(islands, key)...)
 	stream := key.Stream()
 	first := int(stream.Float64() * float64(len(all)))
 	for i := range j.Settings.Worlds {
@@ -243,7 +252,7 @@ func (j *Job) worlds(islands []smc.Island, method string, key random.Key) (world
 	return worlds
 }
 
-func (j *Job) evaluate(ctx context.Context, env Environment, s *State, agent int) (Result, error) {
+func (j *Job) evaluate(ctx context.Context, env environment.Environment, s *State, agent int) (Result, error) {
 	const replayed = 300
 	a, runs := &s.Agents[agent], float64(j.Settings.Evaluations)
 	r := Result{Method: j.Settings.Methods[agent], RealSteps: a.Experience.Steps()}
@@ -254,7 +263,7 @@ func (j *Job) evaluate(ctx context.Context, env Environment, s *State, agent int
 			return r, err
 		}
 		r.Return, r.Distance = r.Return+total, r.Distance+metric.Value(distance)
-		for i := 0; i < min(x.Steps(), replayed) && run == 0 && j.Settings.Environment == Pendulum; i++ {
+		for i := 0; i < min(x.Steps(), replayed) && run == 0 && j.Settings.Environment == environment.Pendulum; i++ {
 			r.Angles = append(r.Angles, x.To[2*i])
 		}
 	}

@@ -3,11 +3,9 @@ package control
 import (
 	"math"
 
+	"github.com/prequel/prequel/engine/environment"
 	"github.com/prequel/prequel/engine/random"
 )
-
-// Pendulum names the built-in environment.
-const Pendulum = "pendulum"
 
 // pendulum is the inverted one on a cart of Lagoudakis and Parr (2003). It shows its angle and angular velocity.
 type pendulum struct {
@@ -15,7 +13,9 @@ type pendulum struct {
 	stream       random.Stream
 }
 
-func (*pendulum) Spec() Spec { return Spec{Observations: 2, Actions: 3, Discrete: true, Steps: 1000} }
+func (*pendulum) Spec() environment.Spec {
+	return environment.Spec{Observations: 2, Actions: 3, Discrete: true, Steps: 1000}
+}
 
 // pendulumRules give 1 for each step that leaves it above the horizontal.
 func pendulumRules(observation []float32) (reward float32, terminated bool) {
@@ -25,13 +25,13 @@ func pendulumRules(observation []float32) (reward float32, terminated bool) {
 	return 0, true
 }
 
-func (p *pendulum) outcome() Outcome {
-	o := Outcome{Observation: []float32{float32(p.angle), float32(p.speed)}, Position: math.NaN()}
+func (p *pendulum) outcome() environment.Outcome {
+	o := environment.Outcome{Observation: []float32{float32(p.angle), float32(p.speed)}, Position: math.NaN()}
 	o.Reward, o.Terminated = pendulumRules(o.Observation)
 	return o
 }
 
-func (p *pendulum) Reset(seed uint32) (Outcome, error) {
+func (p *pendulum) Reset(seed uint32) (environment.Outcome, error) {
 	p.stream = random.Key(seed).Stream()
 	p.angle, p.speed = (2*p.stream.Float64()-1)*5*math.Pi/180, 0
 	return p.outcome(), nil
@@ -45,9 +45,9 @@ func angularAcceleration(angle, speed, force float64) float64 {
 	return (gravity*sin - a*mass*length*speed*speed*sin*cos - a*cos*force) / (4*length/3 - a*mass*length*cos*cos)
 }
 
-func (p *pendulum) Step(action []float32) (Outcome, error) {
+func (p *pendulum) Step(action []float32) (environment.Outcome, error) {
 	const dt = 0.1
-	force := 50*float64(Choice(action)-1) + 20*p.stream.Float64() - 10
+	force := 50*float64(environment.Choice(action)-1) + 20*p.stream.Float64() - 10
 	p.angle, p.speed = p.angle+dt*p.speed, p.speed+dt*angularAcceleration(p.angle, p.speed, force)
 	return p.outcome(), nil
 }

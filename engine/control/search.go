@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/prequel/prequel/engine/environment"
 	"github.com/prequel/prequel/engine/random"
 )
 
@@ -19,11 +20,11 @@ type search struct {
 	discrete bool
 }
 
-func (search) first(s Spec) Policy {
+func (search) first(s environment.Spec) Policy {
 	return Policy{Scaling{make([]float32, s.Observations), slices.Repeat([]float32{1}, s.Observations)}, make([]float64, s.Actions*(s.Observations+1))}
 }
 
-func (search) features(s Spec) (names []string) {
+func (search) features(s environment.Spec) (names []string) {
 	for i := range s.Observations {
 		names = append(names, fmt.Sprint("observation", i+1))
 	}
@@ -74,7 +75,7 @@ func (l search) actor(p Policy) actor {
 			}
 		}
 		if l.discrete {
-			choose(action, Choice(action))
+			choose(action, environment.Choice(action))
 		}
 	}
 }
@@ -135,7 +136,7 @@ func (l search) realTrials(episode int, key random.Key) (random.Key, int) {
 	return key.At(n / (2 * l.RealDirections)), n % (2 * l.RealDirections)
 }
 
-func (l search) tryAlone(a *Agent, _ Spec, key random.Key) actor {
+func (l search) tryAlone(a *Agent, _ environment.Spec, key random.Key) actor {
 	directions, i := l.realTrials(len(a.Experience.Starts), key)
 	return l.actor(a.Policy.trial(i, l.RealNoise, directions))
 }

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/prequel/prequel/engine/environment"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/settings"
+	"github.com/prequel/prequel/engine/smc"
 )
 
 // The methods.
@@ -23,15 +26,9 @@ type Settings struct {
 	Evaluations    int      `json:"evaluations" min:"1" max:"1000" auto:"10 for the pendulum, else 3" doc:"Runs that each reported return is the mean of. No agent learns from them."`
 	Exploration    float64  `json:"exploration" min:"0" max:"1" default:"0.1" doc:"Of agents with a model: the share of discrete actions that are random, or the sd of noise on continuous ones."`
 
-	Hidden      int     `json:"hidden" min:"1" max:"512" auto:"16 for the pendulum, else 64" doc:"Units in each of the model's two hidden layers."`
-	Gamma       float64 `json:"gamma" above:"0" max:"1e6" default:"10" doc:"The weight of the loss against the prior."`
-	Islands     int     `json:"islands" min:"1" max:"16" default:"2" doc:"Independent samplers, pooled with equal weight."`
-	Chains      int     `json:"chains" min:"1" max:"32" default:"2" doc:"Ancestors resampled at each stage."`
-	ChainLength int     `json:"chain_length" min:"2" max:"32" default:"4" doc:"States kept from each chain."`
-	Thin        int     `json:"thin" min:"1" max:"10000" auto:"20 for the pendulum, else 60" doc:"Kernel steps between kept states."`
-	Batch       int     `json:"batch" min:"1" max:"65536" default:"64" doc:"Transitions in a mini-batch."`
-	ESSTarget   float64 `json:"ess_target" min:"0.01" max:"0.99" default:"0.5" doc:"The fraction of an island's particles to which each stage lowers the effective sample size."`
-	MaxStages   int     `json:"max_stages" min:"1" max:"5000" default:"5" doc:"The most stages in an episode; the first has four times as many."`
+	Hidden int     `json:"hidden" min:"1" max:"512" auto:"16 for the pendulum, else 64" doc:"Units in each of the model's two hidden layers."`
+	Gamma  float64 `json:"gamma" above:"0" max:"1e6" default:"10" doc:"The weight of the loss against the prior."`
+	smc.Size
 
 	Worlds  int `json:"worlds" min:"1" max:"256" default:"8" doc:"Particles over which ets averages a policy's value. thompson does the same work in one."`
 	Starts  int `json:"starts" min:"1" max:"64" default:"2" doc:"Paths by which a policy is judged in each world."`
@@ -47,13 +44,29 @@ type Settings struct {
 	RealRate       float64 `json:"real_rate" above:"0" max:"10" default:"0.02" doc:"Its search_rate."`
 }
 
+// AmendKeys implements settings.Amender. The sampler is much smaller than a forecaster's, since every agent has one.
+func (Settings) AmendKeys(keys map[string]*settings.Key) {
+	for name, value := range map[string]string{"chains": "2", "chain_length": "4", "batch": "64", "max_stages": "5"} {
+		keys[name].Default = value
+		keys[name].Auto = ""
+	}
+	for name, most := range map[string]float64{"islands": 16, "chains": 32, "chain_length": 32} {
+		keys[name].Max = &most
+	}
+	keys["thin"].Auto = "20 for the pendulum, else 60"
+	keys["batch"].Doc = "Transitions in a mini-batch."
+	keys["max_stages"].Doc = "The most stages in an episode; the first has four times as many."
+}
+
 func (s *Settings) fill() error {
-	fallback := Settings{Episodes: 30, RandomEpisodes: 4, Evaluations: 3, Hidden: 64, Thin: 60, Horizon: 500}
-	if s.Environment == Pendulum {
-		fallback = Settings{Episodes: 20, RandomEpisodes: 1, Evaluations: 10, Hidden: 16, Thin: 20, Horizon: 200}
+	fallback := Settings{Episodes: 30, RandomEpisodes: 4, Evaluations: 3, Hidden: 64, Horizon: 500}
+	thin := 60
+	if s.Environment == environment.Pendulum {
+		fallback = Settings{Episodes: 20, RandomEpisodes: 1, Evaluations: 10, Hidden: 16, Horizon: 200}
+		thin = 20
 	}
 	s.Episodes, s.Evaluations = cmp.Or(s.Episodes, fallback.Episodes), cmp.Or(s.Evaluations, fallback.Evaluations)
-	s.RandomEpisodes, s.Hidden, s.Thin = cmp.Or(s.RandomEpisodes, min(s.Episodes, fallback.RandomEpisodes)), cmp.Or(s.Hidden, fallback.Hidden), cmp.Or(s.Thin, fallback.Thin)
+	s.RandomEpisodes, s.Hidden, s.Thin = cmp.Or(s.RandomEpisodes, min(s.Episodes, fallback.RandomEpisodes)), cmp.Or(s.Hidden, fallback.Hidden), cmp.Or(s.Thin, thin)
 	s.Horizon = cmp.Or(s.Horizon, fallback.Horizon)
 	given := s.Methods
 	s.Methods = slices.DeleteFunc([]string{ETS, Thompson, ModelFree}, func(method string) bool { return len(given) > 0 && !slices.Contains(given, method) })

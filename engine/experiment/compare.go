@@ -1,29 +1,15 @@
 package experiment
 
 import (
-	"bytes"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/report"
 )
-
-// ScoresOf lists what jobs of a kind are compared by. The last three make the main figure.
-func ScoresOf(kind string) []report.Chart {
-	switch kind {
-	case "assimilate":
-		return report.EpisodeCharts()[:len(report.Scores)]
-	case "control":
-		return report.ReturnCharts
-	}
-	return budgetScores
-}
 
 // Comparison sets jobs side by side. Those that differ only in their seeds make one group.
 type Comparison struct {
@@ -58,7 +44,8 @@ type Spread struct {
 	SD   metric.Value `json:"sd"`
 }
 
-func spreadOf(values []float64) Spread {
+// SpreadOf takes one value for each seed.
+func SpreadOf(values []float64) Spread {
 	mean, sd := stat.MeanStdDev(values, nil)
 	if len(values) < 2 {
 		sd = math.NaN()
@@ -66,54 +53,25 @@ func spreadOf(values []float64) Spread {
 	return Spread{metric.Value(mean), metric.Value(sd)}
 }
 
-// Compare takes results in the order in which their groups are to appear. A split that they lack, or
-// none, gives the one on which most methods are scored, and the holdout in a tie.
-func Compare(all []*Result, split string) Comparison {
-	c := Comparison{
-		Keys: differing(all), Splits: []string{}, Notes: []string{}, Rankings: []Ranking{},
-		Rows: []Row{}, Charts: map[string]report.Lines{},
-	}
-	results := slices.DeleteFunc(slices.Clone(all), func(r *Result) bool { return r.repeats })
-	if len(results) == 0 { // All of an experiment's jobs may have been deleted.
-		return c
-	}
-	if repeats := len(all) - len(results); repeats > 0 {
-		c.notef("Left out %s with the same settings and seed as another. Only a different seed gives a different result.",
-			fault.Count(repeats, "job"))
-	}
-	kind := kindOf(results[0].Settings)
-	c.Scores = ScoresOf(kind)
-	switch kind {
-	case "assimilate":
-		c.addForecasts(results, split)
-	case "control":
-		c.addReturns(groupBy(results, c.Keys))
-	default:
-		c.addBudgets(results, groupBy(results, c.Keys))
-	}
-	return c
+// Ranking is some rows that forecast the same observations equally far ahead, and are scored on the same steps.
+type Ranking struct {
+	From    string `json:"from" doc:"The first time from which forecasts are scored. Empty while there are none."`
+	To      string `json:"to" doc:"The last."`
+	Steps   int    `json:"steps"`
+	Basis   string `json:"basis" doc:"The same in words."`
+	Verdict string `json:"verdict" doc:"Who is ahead, or that it is a tie. Empty where there is nothing to rank."`
 }
 
-func (c *Comparison) notef(format string, args ...any) {
+// Difference is between two rows' CRPS on the same forecasts, with its 95% interval.
+type Difference struct {
+	Mean metric.Value `json:"mean"`
+	Low  metric.Value `json:"low95"`
+	High metric.Value `json:"high95"`
+}
+
+// Notef adds a note, unless the comparison has it.
+func (c *Comparison) Notef(format string, args ...any) {
 	if note := fmt.Sprintf(format, args...); !slices.Contains(c.Notes, note) {
 		c.Notes = append(c.Notes, note)
 	}
-}
-
-// differing leaves out what names a job or varies within a group, and what changes no result.
-func differing(results []*Result) []string {
-	keys := map[string]bool{}
-	for _, r := range results {
-		for _, a := range []*Result{r, results[0]} {
-			for key := range a.Settings {
-				if !bytes.Equal(r.Settings[key], results[0].Settings[key]) {
-					keys[key] = true
-				}
-			}
-		}
-	}
-	for _, key := range []string{"seed", "name", "follow", "preset", "paths", "trust_columns"} {
-		delete(keys, key)
-	}
-	return append([]string{}, slices.Sorted(maps.Keys(keys))...)
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/prequel/prequel/engine/report"
 )
 
-// Files lists what Write can write of jobs of a kind.
-func Files(kind string) []string { return filesOf(ScoresOf(kind)) }
+// Files lists what Write can write of its comparisons.
+func (t *Contest) Files() []string { return filesOf(t.scores) }
 
 func filesOf(scores []report.Chart) []string {
 	names := []string{"comparison.csv"}

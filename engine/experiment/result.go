@@ -1,89 +1,25 @@
 package experiment
 
 import (
+	"bytes"
+	"maps"
 	"slices"
 
-	"github.com/prequel/prequel/engine/amortize"
-	"github.com/prequel/prequel/engine/assimilate"
-	"github.com/prequel/prequel/engine/control"
-	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
-	"github.com/prequel/prequel/engine/skill"
+	"github.com/prequel/prequel/engine/table"
 )
 
-// Result is a job as far as it has got. To compare some, Align them, Read each, and then Compare them.
+// Result is a job as far as it has got.
 type Result struct {
 	ID       string
-	Settings settings.Values  // as recorded
-	Episodes int              // finished
-	Task     *assimilate.Task // nil unless it forecasts
-
-	repeats bool          // another job has the same settings and seed, and has got at least as far
-	stretch skill.Stretch // that it shares with all that it can be ranked against
-
-	// Read fills in those of its kind.
-	records     []assimilate.Record
-	backtests   []assimilate.Metric // over the stretch
-	diagnostics *amortize.Diagnostics
-	returns     []control.Record
+	Settings settings.Values // as recorded
+	Episodes int             // finished
+	// Table returns what it reads. Only some kinds ask.
+	Table func() (*table.Table, error)
 }
 
-func kindOf(values settings.Values) string { return settings.Text(values["kind"]) }
-
-// Align settles what each result is to be scored on.
-func Align(results []*Result) {
-	var distinct []*Result
-	for _, same := range groupBy(results, append(differing(results), "seed")) {
-		furthest := slices.MaxFunc(same, func(a, b *Result) int { return a.Episodes - b.Episodes })
-		for _, r := range same {
-			r.repeats = r != furthest
-		}
-		if furthest.Task != nil && furthest.Episodes > 1 {
-			distinct = append(distinct, furthest)
-		}
-	}
-	for _, rivals := range byTask(distinct) {
-		var progress []skill.Progress
-		for _, r := range rivals {
-			progress = append(progress, skill.Progress{Task: r.Task, Episodes: r.Episodes})
-		}
-		stretch := skill.CommonStretch(progress...)
-		for _, r := range rivals {
-			r.stretch = stretch
-		}
-	}
-}
-
-// Read takes what a comparison needs from the job's archive.
-func (r *Result) Read(archive report.Archive) (err error) {
-	switch kindOf(r.Settings) {
-	case "assimilate":
-		err = r.readForecasts(archive)
-	case "control":
-		r.returns, err = report.RecordsOf[control.Record](archive)
-	default:
-		r.diagnostics, err = report.DiagnosticsOf(archive)
-	}
-	return err
-}
-
-func (r *Result) readForecasts(archive report.Archive) error {
-	records, err := report.Records(archive)
-	r.Episodes = min(r.Episodes, len(records)) // The job may have moved on since it was aligned.
-	r.records = records[:r.Episodes]
-	if err != nil || r.stretch.Steps() == 0 {
-		return err
-	}
-	posterior, err := report.ScorePosterior(r.Task, archive, r.stretch)
-	if err != nil {
-		return err
-	}
-	baselines, err := report.ScoreBaselines(r.Task, archive, r.stretch)
-	r.backtests = append([]assimilate.Metric{posterior}, baselines...)
-	return err
-}
-
-func (r *Result) values(keys []string) []string {
+// Values are those of some of its settings, as text.
+func (r *Result) Values(keys []string) []string {
 	values := make([]string, len(keys))
 	for i, key := range keys {
 		values[i] = settings.Text(r.Settings[key])
@@ -91,24 +27,47 @@ func (r *Result) values(keys []string) []string {
 	return values
 }
 
-// partition joins the results that are alike, in the order of their first members.
-func partition(results []*Result, alike func(a, b *Result) bool) (parts [][]*Result) {
-	for _, r := range results {
-		i := slices.IndexFunc(parts, func(part []*Result) bool { return alike(part[0], r) })
+// Partition joins the items that are alike, in the order of their first members.
+func Partition[T any](items []T, alike func(a, b T) bool) (parts [][]T) {
+	for _, item := range items {
+		i := slices.IndexFunc(parts, func(part []T) bool { return alike(part[0], item) })
 		if i < 0 {
-			i, parts = len(parts), append(parts, nil)
+			i = len(parts)
+			parts = append(parts, nil)
 		}
-		parts[i] = append(parts[i], r)
+		parts[i] = append(parts[i], item)
 	}
 	return parts
 }
 
-// groupBy joins the results that agree in some settings.
-func groupBy(results []*Result, keys []string) [][]*Result {
-	return partition(results, func(a, b *Result) bool { return slices.Equal(a.values(keys), b.values(keys)) })
+// GroupBy joins the results that agree in some settings. They may be of any type that embeds a Result.
+func GroupBy[T interface{ Values([]string) []string }](results []T, keys []string) [][]T {
+	return Partition(results, func(a, b T) bool { return slices.Equal(a.Values(keys), b.Values(keys)) })
 }
 
-// byTask joins the results that can be ranked against each other.
-func byTask(results []*Result) [][]*Result {
-	return partition(results, func(a, b *Result) bool { return a.Task.Difference(b.Task) == "" })
+// differing leaves out what names a job or varies within a group, and what changes no result.
+func differing(results []*Result) []string {
+	keys := map[string]bool{}
+	for _, r := range results {
+		for _, a := range []*Result{r, results[0]} {
+			for key := range a.Settings {
+				if !bytes.Equal(r.Settings[key], results[0].Settings[key]) {
+					keys[key] = true
+				}
+			}
+		}
+	}
+	for _, key := range []string{"seed", "name", "follow", "preset", "paths", "trust_columns"} {
+		delete(keys, key)
+	}
+	return append([]string{}, slices.Sorted(maps.Keys(keys))...)
+}
+
+// withoutRepeats keeps, of those with the same settings and seed, the one that has got furthest.
+func withoutRepeats(results []*Result) []*Result {
+	var furthest []*Result
+	for _, same := range GroupBy(results, append(differing(results), "seed")) {
+		furthest = append(furthest, slices.MaxFunc(same, func(a, b *Result) int { return a.Episodes - b.Episodes }))
+	}
+	return slices.DeleteFunc(slices.Clone(results), func(r *Result) bool { return !slices.Contains(furthest, r) })
 }

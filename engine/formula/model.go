@@ -1,5 +1,3 @@
-// Package formula reads statistical models from a short text, and gives their priors, simulator
-// and likelihood. A text can only do arithmetic, and every evaluation of it ends.
 package formula
 
 import (

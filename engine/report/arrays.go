@@ -19,7 +19,7 @@ type posteriorArray struct {
 	values []float32
 }
 
-func (p posterior) arrays(s Selection) ([]posteriorArray, error) {
+func (p Posterior) arrays(s Selection) ([]posteriorArray, error) {
 	islands, layout, err := p(s)
 	if err != nil {
 		return nil, err
@@ -41,7 +41,7 @@ func (p posterior) arrays(s Selection) ([]posteriorArray, error) {
 }
 
 // writeNPZ writes NumPy's archive: a zip of version 1.0 .npy files.
-func (p posterior) writeNPZ(_ context.Context, w io.Writer, s Selection) error {
+func (p Posterior) writeNPZ(_ context.Context, w io.Writer, s Selection) error {
 	arrays, err := p.arrays(s)
 	if err != nil {
 		return err
@@ -64,7 +64,7 @@ func (p posterior) writeNPZ(_ context.Context, w io.Writer, s Selection) error {
 	return archive.Close()
 }
 
-func (p posterior) writeNetCDF(_ context.Context, w io.Writer, s Selection) error {
+func (p Posterior) writeNetCDF(_ context.Context, w io.Writer, s Selection) error {
 	arrays, err := p.arrays(s)
 	if err != nil {
 		return err

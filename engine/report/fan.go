@@ -1,11 +1,14 @@
 package report
 
 import (
-	"cmp"
+	"image/color"
 	"math"
 	"slices"
 
-	"github.com/prequel/prequel/engine/assimilate"
+	"gonum.org/v1/plot"
+
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/internal/figure"
 	"github.com/prequel/prequel/engine/metric"
 )
 
@@ -23,8 +26,8 @@ type Fan struct {
 	High90   []metric.Value `json:"high90"`
 }
 
-// add appends a point. The forecast may be nil.
-func (fan *Fan) add(x, observed float64, f *assimilate.Forecast) {
+// Add appends a point. The forecast may be nil.
+func (fan *Fan) Add(x, observed float64, f *forecast.Summary) {
 	fan.X, fan.Observed = append(fan.X, x), append(fan.Observed, metric.Value(observed))
 	for quantile, line := range map[int]*[]metric.Value{0: &fan.Low90, 4: &fan.Low50, 9: &fan.Median, 14: &fan.High50, 18: &fan.High90} {
 		value := math.NaN()
@@ -35,52 +38,18 @@ func (fan *Fan) add(x, observed float64, f *assimilate.Forecast) {
 	}
 }
 
-// newFan covers the steps [from, to), with at most one forecast for each.
-func (r Results) newFan(s Selection, from, to int, byStep map[int]*assimilate.Forecast) Fan {
-	timeline := r.Job.Timeline
-	fan := Fan{Target: r.Job.Settings.Targets[s.Target], Calendar: timeline.IsCalendar()}
-	for step := from; step < to; step++ {
-		f, before := byStep[step], byStep[step-1]
-		if f != nil && before != nil && f.Origin != before.Origin && before.Lead > 1 && step > from {
-			fan.add((timeline.Position(step-1)+timeline.Position(step))/2, math.NaN(), nil)
-		}
-		fan.add(timeline.Position(step), r.Job.Observation(s.Series, s.Target, step), f)
+// Draw adds the fan to a figure.
+func (fan Fan) Draw(f *figure.Figure) {
+	f.AddToLegend("90% interval", f.Band(fan.X, fan.Low90, fan.High90, figure.Colour(0), 45)...)
+	f.AddToLegend("50% interval", f.Band(fan.X, fan.Low50, fan.High50, figure.Colour(0), 90)...)
+	var median []plot.Thumbnailer
+	for _, run := range figure.Runs(fan.X, fan.Median) {
+		median = []plot.Thumbnailer{f.Line(run, figure.Colour(0), 1.2)}
 	}
-	return fan
-}
-
-// forecastFan shows the latest observations of one target, and then its forecasts spreading out from the last.
-func (r Results) forecastFan(forecasts []assimilate.Forecast) Fan {
-	first, horizon := forecasts[0], r.Job.Settings.Horizon
-	newest := r.Job.Observation(first.Series, first.Target, first.Origin-1)
-	byStep := map[int]*assimilate.Forecast{}
-	if !r.Job.Doubts(first.Series, first.Target) {
-		byStep[first.Origin-1] = &assimilate.Forecast{Origin: first.Origin, Quantiles: [assimilate.QuantileCount]float64(slices.Repeat([]float64{newest}, assimilate.QuantileCount))}
+	f.AddToLegend("Median", median...)
+	f.AddToLegend("Observed", f.Dots(slices.Concat(figure.Runs(fan.X, fan.Observed)...), color.Gray{Y: 20}, 1.4))
+	f.Y.Label.Text, f.X.Label.Text = fan.Target, "Time step"
+	if fan.Calendar {
+		f.X.Label.Text, f.X.Tick.Marker = "", figure.DateTicks{}
 	}
-	for i, f := range forecasts {
-		if f.Lead != assimilate.Total {
-			byStep[f.Step()] = &forecasts[i]
-		}
-	}
-	return r.newFan(Selection{Series: first.Series, Target: first.Target}, max(0, first.Origin-max(24, 3*horizon)), first.Origin+horizon, byStep)
-}
-
-// Backtest shows the forecasts that were made of an episode, and of enough before it to fill a
-// chart. Each is shown to its end before a later one takes over.
-func (r Results) Backtest(s Selection) (Fan, error) {
-	const fewestSteps = 100
-	settings, episode := r.Job.Settings, cmp.Or(s.Episode, r.Archive.Episode())
-	from, to := r.Job.StepsOf(max(episode, 1))
-	from = max(0, min(from, to-max(fewestSteps, 4*settings.Horizon)))
-	spacing := max(1, settings.Horizon/settings.BacktestEvery) * settings.BacktestEvery
-	byStep := map[int]*assimilate.Forecast{}
-	err := each(r.Archive, BacktestPart, (from-settings.Horizon)/settings.Episode+1, episode, func(forecasts []assimilate.Forecast) error {
-		for i, f := range forecasts {
-			if f.Series == s.Series && f.Target == s.Target && f.Lead != assimilate.Total && f.Origin%spacing == 0 {
-				byStep[f.Step()] = &forecasts[i]
-			}
-		}
-		return nil
-	})
-	return r.newFan(s, from, to, byStep), err
 }

@@ -9,11 +9,9 @@ import (
 	"io"
 	"math"
 	"os/exec"
-	"strconv"
 	"testing"
 
-	"gonum.org/v1/plot/vg"
-
+	"github.com/prequel/prequel/engine/internal/figure"
 	. "github.com/prequel/prequel/internal/fixture"
 )
 
@@ -67,7 +65,7 @@ func TestAPDFKeepsItsCharactersAndItsColours(t *testing.T) {
 	if text := through(t, figureOf("pdf", chart), "pdftotext", "-", "-"); !bytes.Contains(text, []byte(label)) {
 		t.Errorf("it reads %q", text)
 	}
-	blue := paletteColour(0)
+	blue := figure.Colour(0)
 	onWhite := func(shade uint8) float64 { return 255 - (255-float64(shade))*50/255 }
 	for _, format := range []string{"png", "pdf"} {
 		if band := pixels(pictureOf(t, format, chart), onWhite(blue.R), onWhite(blue.G), onWhite(blue.B)); band < 500_000 {
@@ -104,31 +102,11 @@ func TestAnyNameLeavesAFigureWellFormed(t *testing.T) {
 	pictureOf(t, "pdf", chart)
 }
 
-func TestAColourBarsLabelsAreTrueAndDoNotOverprint(t *testing.T) {
-	const length = 2 * vg.Inch // of the shortest bar
-	for _, span := range [][2]float64{
-		{0, 3e-7}, {-3.3e-7, 3.3e-7}, {2.9e-7, 3.1e-7}, {-4e-3, 4e-3}, {0, 1}, {5100, 5900}, {-8e14, 8e14}, {250000.12, 250000.126},
-	} {
-		bar := newScale("", levelRamp, span[:]).bar()
-		ticks := bar.X.Tick.Marker.Ticks(span[0], span[1])
-		if len(ticks) < 2 {
-			t.Fatalf("%v has the ticks %v", span, ticks)
-		}
-		apart := length * vg.Length((ticks[1].Value-ticks[0].Value)/(span[1]-span[0]))
-		for _, tick := range ticks {
-			wrong := math.Abs(Must(strconv.ParseFloat(tick.Label, 64))-tick.Value) > 1e-6*(span[1]-span[0])
-			if wrong || bar.X.Tick.Label.Width(tick.Label) > apart {
-				t.Errorf("%v has the ticks %v", span, ticks)
-			}
-		}
-	}
-}
-
 func TestCurvesThatCoincideAllShow(t *testing.T) {
 	chart := chartOf("Return", []float64{1000}, []float64{1000}, []float64{1000}, []float64{20})
 	picture := pictureOf(t, "png", chart)
 	for i := range chart.Curves {
-		colour := paletteColour(i)
+		colour := figure.Colour(i)
 		if shown := pixels(picture, float64(colour.R), float64(colour.G), float64(colour.B)); shown < 1000 {
 			t.Errorf("curve %d shows in %d pixels", i, shown)
 		}

@@ -6,7 +6,6 @@ import (
 	"io"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/prequel/prequel/engine/fault"
 )
@@ -18,11 +17,13 @@ type File struct {
 	ContentType string `json:"content_type"`
 	Figure      bool   `json:"figure" doc:"Whether it is a figure, or the data of one alone."`
 
-	absent string // why this job lacks it
-	write  writer
+	// Absent says why this job lacks it.
+	Absent string `json:"-"`
+	// Served says that it tells what a server did along the way, so that a rerun cannot give it again.
+	Served bool `json:"-"`
+	// Write builds it.
+	Write func(ctx context.Context, w io.Writer, s Selection) error `json:"-"`
 }
-
-type writer = func(ctx context.Context, w io.Writer, s Selection) error
 
 var contentTypes = map[string]string{
 	".csv": "text/csv; charset=utf-8", ".json": "application/json", ".zip": "application/zip", ".npz": "application/zip", ".nc": "application/x-netcdf",
@@ -32,29 +33,23 @@ var contentTypes = map[string]string{
 // ContentType is that of a result file.
 func ContentType(name string) string { return contentTypes[path.Ext(name)] }
 
-// IsForecast is true of the files that hold the forecast from the newest observation.
-func IsForecast(name string) bool {
-	return slices.Contains([]string{"forecast", "paths", "maps"}, strings.TrimSuffix(name, path.Ext(name)))
-}
-
 // Catalogue lists every file that a job can have, and why it lacks some.
 type Catalogue []File
 
 // Completed adds the files that every kind of job has. Before the first step it has only two of them.
-func (c Catalogue) Completed(archive Archive, settings any, provenance func() (any, error), bundle func(context.Context, io.Writer) error) Catalogue {
-	c = append(c, File{Name: "bundle.zip", Description: "Data, settings and results, to rerun it exactly", write: func(ctx context.Context, w io.Writer, _ Selection) error { return bundle(ctx, w) }})
-	for i := 0; i < len(c) && archive.Episode() == 0; i++ {
-		c[i].absent = errNothingYet.Error()
+func (c Catalogue) Completed(
+	archive Archive, settings any, provenance func() (any, error), bundle func(context.Context, io.Writer) error,
+) Catalogue {
+	c = append(c, File{
+		Name: "bundle.zip", Description: "Data, settings and results, to rerun it exactly",
+		Write: func(ctx context.Context, w io.Writer, _ Selection) error { return bundle(ctx, w) },
+	})
+	if archive.Episode() == 0 {
+		MarkAbsent(errNothingYet.Error(), c)
 	}
 	c = append(c,
-		File{Name: "settings.json", Description: "Every setting, to run the job again", write: jsonWriter(settings)},
-		File{Name: "provenance.json", Description: "The data's hash, the version and the code path", write: func(_ context.Context, w io.Writer, _ Selection) error {
-			value, err := provenance()
-			if err != nil {
-				return err
-			}
-			return WriteJSON(w, value)
-		}},
+		JSONFile("settings.json", "Every setting, to run the job again", func() (any, error) { return settings, nil }),
+		JSONFile("provenance.json", "The data's hash, the version and the code path", provenance),
 	)
 	for i := range c {
 		c[i].ContentType = ContentType(c[i].Name)
@@ -62,17 +57,17 @@ func (c Catalogue) Completed(archive Archive, settings any, provenance func() (a
 	return c
 }
 
-// lacking marks some files as absent, unless there is no reason.
-func lacking(reason string, files []File) []File {
+// MarkAbsent marks some files as absent, unless there is no reason.
+func MarkAbsent(reason string, files []File) []File {
 	for i := range files {
-		files[i].absent = reason
+		files[i].Absent = reason
 	}
 	return files
 }
 
 // Present lists the files that the job has.
-func (c Catalogue) Present() []File {
-	return slices.DeleteFunc(slices.Clone(c), func(f File) bool { return f.absent != "" })
+func (c Catalogue) Present() Catalogue {
+	return slices.DeleteFunc(slices.Clone(c), func(f File) bool { return f.Absent != "" })
 }
 
 // Names lists them all.
@@ -88,17 +83,21 @@ func (c Catalogue) Find(name string) (File, error) {
 	i := slices.Index(c.Names(), name)
 	if i < 0 {
 		return File{}, fault.New(fault.NotFound, "there is no file %s%s", fault.Quote(name), fault.Suggest(name, c.Names()))
-	} else if c[i].absent != "" {
-		return c[i], fault.New(fault.NotFound, "%s", c[i].absent)
+	} else if c[i].Absent != "" {
+		return c[i], fault.New(fault.NotFound, "%s", c[i].Absent)
 	}
 	return c[i], nil
 }
 
-// Write builds the file.
-func (f File) Write(ctx context.Context, w io.Writer, s Selection) error { return f.write(ctx, w, s) }
-
-func jsonWriter(value any) writer {
-	return func(_ context.Context, w io.Writer, _ Selection) error { return WriteJSON(w, value) }
+// JSONFile offers the value that build gives.
+func JSONFile(name, description string, build func() (any, error)) File {
+	return File{Name: name, Description: description, Write: func(_ context.Context, w io.Writer, _ Selection) error {
+		value, err := build()
+		if err != nil {
+			return err
+		}
+		return WriteJSON(w, value)
+	}}
 }
 
 // WriteJSON writes a value for people to read too.

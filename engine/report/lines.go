@@ -1,7 +1,6 @@
 package report
 
 import (
-	"context"
 	"image/color"
 	"io"
 	"math"
@@ -14,6 +13,8 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 
+	"github.com/prequel/prequel/engine/internal/csv"
+	"github.com/prequel/prequel/engine/internal/figure"
 	"github.com/prequel/prequel/engine/metric"
 )
 
@@ -108,7 +109,7 @@ func (l *Lines) AddIdeal(label string, y float64) {
 
 // WriteCSV writes one row for each curve and x.
 func (l Lines) WriteCSV(w io.Writer) error {
-	s := newSheet(w, "curve", strings.ToLower(strings.ReplaceAll(l.XLabel, " ", "_")), "value", "low", "high")
+	out := csv.NewWriter(w, "curve", strings.ToLower(strings.ReplaceAll(l.XLabel, " ", "_")), "value", "low", "high")
 	for _, c := range l.Curves {
 		for i, y := range c.Y {
 			low, high := y, y
@@ -116,11 +117,11 @@ func (l Lines) WriteCSV(w io.Writer) error {
 				low, high = c.Low[i], c.High[i]
 			}
 			if !c.Ideal && !math.IsNaN(float64(y)) {
-				s.text(c.Label).plain(l.labelOf(i)).values(y, low, high).endRow()
+				out.Text(c.Label).Plain(l.labelOf(i)).Values(y, low, high).EndRow()
 			}
 		}
 	}
-	return s.close()
+	return out.Close()
 }
 
 func (l Lines) labelOf(i int) string {
@@ -130,25 +131,25 @@ func (l Lines) labelOf(i int) string {
 	return strconv.FormatFloat(l.X[i], 'f', -1, 64)
 }
 
-func (f *figure) lines(l Lines) {
+func (l Lines) draw(f *figure.Figure) {
 	for i, c := range l.Curves {
-		var colour color.Color = paletteColour(i)
+		var colour color.Color = figure.Colour(i)
 		if c.Ideal {
 			colour = color.Gray{Y: 90}
 		}
-		f.band(l.X, c.Low, c.High, paletteColour(i), 50)
+		f.Band(l.X, c.Low, c.High, figure.Colour(i), 50)
 		var marks []plot.Thumbnailer
-		for _, run := range runs(l.X, c.Y) {
-			line := f.line(run, colour, 1.3+2.2*vg.Length(c.Beneath))
+		for _, run := range figure.Runs(l.X, c.Y) {
+			line := f.Line(run, colour, 1.3+2.2*vg.Length(c.Beneath))
 			if marks = []plot.Thumbnailer{line}; c.Reference || c.Ideal {
 				line.Dashes = []vg.Length{4, 3}
 			} else if len(run) == 1 {
-				f.dots(run, colour, 1.5+1.1*vg.Length(c.Beneath))
+				f.Dots(run, colour, 1.5+1.1*vg.Length(c.Beneath))
 			}
 		}
-		f.legend(c.Label, marks...)
+		f.AddToLegend(c.Label, marks...)
 	}
-	f.X.Label.Text, f.X.Tick.Marker, f.Y.Label.Text = l.XLabel, roundTicks{whole: true}, l.YLabel
+	f.X.Label.Text, f.X.Tick.Marker, f.Y.Label.Text = l.XLabel, figure.RoundTicks{Whole: true}, l.YLabel
 	if l.Floor != nil && f.Y.Max > *l.Floor {
 		f.Y.Min = max(f.Y.Min, *l.Floor)
 	}
@@ -156,30 +157,17 @@ func (f *figure) lines(l Lines) {
 
 // WriteFigure draws some charts side by side, in a format: svg, png or pdf.
 func WriteFigure(w io.Writer, format, title string, charts ...Lines) error {
-	var panels []*figure
+	var panels []*figure.Figure
 	for _, l := range charts {
-		f := newFigure(title)
-		f.lines(l)
+		f := figure.New(title)
+		l.draw(f)
 		if len(charts) > 1 {
 			f.Title.Text = ""
 		}
 		if l.Calendar {
-			f.X.Label.Text, f.X.Tick.Marker = "", dateTicks{few: len(charts) > 1}
+			f.X.Label.Text, f.X.Tick.Marker = "", figure.DateTicks{Few: len(charts) > 1}
 		}
 		panels = append(panels, f)
 	}
-	return writePanels(w, format, panels...)
-}
-
-func linesFiles(name, title string, build func() ([]Lines, error)) (files []File) {
-	for _, format := range Formats {
-		files = append(files, File{Name: name + "." + format, Description: title, Figure: true, write: func(_ context.Context, w io.Writer, _ Selection) error {
-			charts, err := build()
-			if err != nil {
-				return err
-			}
-			return WriteFigure(w, format, title, charts...)
-		}})
-	}
-	return files
+	return figure.WritePanels(w, format, panels...)
 }

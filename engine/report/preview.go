@@ -1,9 +1,11 @@
 package report
 
 import (
+	"io"
 	"math"
 	"slices"
 
+	"github.com/prequel/prequel/engine/internal/figure"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/table"
 )
@@ -35,4 +37,11 @@ func NewPreview(timeline table.Timeline, values []float64) Preview {
 		}
 	}
 	return p
+}
+
+// WriteNewestField draws a gridded table's last field as SVG.
+func WriteNewestField(w io.Writer, data *table.Table) error {
+	grid, field := data.Grid, data.Field(data.Steps-1)
+	levels := figure.NewScale(figure.InUnits(grid.Variable, grid), figure.LevelRamp, field)
+	return figure.WriteMaps(w, "svg", figure.ShortTime(data.Timeline.Label(data.Steps-1)), grid, 1, []*figure.Figure{figure.Map("", grid, field, levels)}, levels)
 }

@@ -13,63 +13,59 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 
+	"github.com/prequel/prequel/engine/internal/csv"
+	"github.com/prequel/prequel/engine/internal/figure"
 	"github.com/prequel/prequel/engine/smc"
 )
 
-// sampler reports on the tempering stages in an archive of any kind of job that has them.
-type sampler struct {
-	archive            Archive
-	islands, particles int
-	essTarget          float64
-	exact              bool
+// Sampler reports on the tempering stages in an archive of any kind of job that has them.
+type Sampler struct {
+	Archive Archive
+	Stages  Part[Staged]
+	smc.Size
+	// Exact says that the kernel is Metropolis-adjusted.
+	Exact bool
 }
 
-// staged is the part that those kinds' records have in common.
-type staged struct {
+// Staged is what those kinds' records have in common.
+type Staged struct {
 	Episode int
 	Gamma   float64
 	Stages  []smc.Stage
 }
 
-func (r Results) sampler() sampler {
-	s := r.Job.Settings
-	return sampler{r.Archive, s.Islands, s.Chains * s.ChainLength, s.ESSTarget, s.Kernel == "hmc"}
-}
-
-func (m sampler) records() ([]staged, error) { return RecordsOf[staged](m.archive) }
-
-func (m sampler) writeStages(_ context.Context, w io.Writer, _ Selection) error {
-	records, err := m.records()
+func (m Sampler) writeStages(_ context.Context, w io.Writer, _ Selection) error {
+	records, err := m.Stages.All(m.Archive)
 	if err != nil {
 		return err
 	}
-	s := newSheet(w, "episode", "island", "stage", "temperature", "ess", "forced", "moved", "gamma", "log_evidence", "kinetic_temperature", "retries", "acceptance")
+	out := csv.NewWriter(w, "episode", "island", "stage", "temperature", "ess", "forced", "moved", "gamma", "log_evidence", "kinetic_temperature", "retries", "acceptance")
 	for _, record := range records {
 		for _, stage := range record.Stages {
 			kinetic, acceptance := math.NaN(), math.NaN()
-			if stage.Moved && m.exact {
+			if stage.Moved && m.Exact {
 				acceptance = stage.Acceptance
 			} else if stage.Moved {
 				kinetic = stage.Kinetic
 			}
-			s.integers(record.Episode, stage.Island, stage.Stage).numbers(stage.Temperature, stage.ESS)
-			s.plain(strconv.FormatBool(stage.Forced)).plain(strconv.FormatBool(stage.Moved))
-			s.numbers(record.Gamma, stage.LogEvidence, kinetic).integers(stage.Retries).numbers(acceptance).endRow()
+			out.Integers(record.Episode, stage.Island, stage.Stage).Numbers(stage.Temperature, stage.ESS)
+			out.Plain(strconv.FormatBool(stage.Forced)).Plain(strconv.FormatBool(stage.Moved))
+			out.Numbers(record.Gamma, stage.LogEvidence, kinetic).Integers(stage.Retries).Numbers(acceptance).EndRow()
 		}
 	}
-	return s.close()
+	return out.Close()
 }
 
-// islandLegend names the islands only while each has a colour of its own.
-func (f *figure) islandLegend(island, islands int, marks ...plot.Thumbnailer) {
-	if islands <= len(palette) {
-		f.legend(fmt.Sprintf("Island %d", island+1), marks...)
+// nameIsland names the islands only while each has a colour of its own.
+func nameIsland(f *figure.Figure, island, islands int, marks ...plot.Thumbnailer) {
+	if islands <= figure.Colours() {
+		f.AddToLegend(fmt.Sprintf("Island %d", island+1), marks...)
 	}
 }
 
-func (m sampler) drawESS(_ Selection, f *figure) error {
-	records, err := m.records()
-	islands, before := make([]plotter.XYs, m.islands), 0
+func (m Sampler) drawESS(_ context.Context, _ Selection, f *figure.Figure) error {
+	records, err := m.Stages.All(m.Archive)
+	islands, before := make([]plotter.XYs, m.Islands), 0
 	for _, record := range records {
 		longest := 0
 		for _, stage := range record.Stages {
@@ -79,43 +75,43 @@ func (m sampler) drawESS(_ Selection, f *figure) error {
 		before += longest
 	}
 	for i, points := range islands {
-		f.islandLegend(i, len(islands), f.dots(points, paletteColour(i), 1.2))
+		nameIsland(f, i, len(islands), f.Dots(points, figure.Colour(i), 1.2))
 	}
-	particles := float64(m.particles)
-	f.legend("Target", f.guide(m.essTarget*particles))
-	f.X.Tick.Marker = roundTicks{whole: true}
+	particles := float64(m.Particles())
+	f.AddToLegend("Target", f.Guide(m.ESSTarget*particles))
+	f.X.Tick.Marker = figure.RoundTicks{Whole: true}
 	f.X.Label.Text, f.Y.Label.Text, f.Y.Min, f.Y.Max = "Stage, counted over all episodes", "ESS", 0, particles
 	return err
 }
 
-func (m sampler) drawTempering(s Selection, f *figure) error {
+func (m Sampler) drawTempering(_ context.Context, s Selection, f *figure.Figure) error {
 	const earlier = 30
-	s.Episode = cmp.Or(s.Episode, m.archive.Episode())
+	s.Episode = cmp.Or(s.Episode, m.Archive.Episode())
 	f.Title.Text += fmt.Sprintf(", episode %d", s.Episode)
-	f.X.Label.Text, f.X.Tick.Marker, f.Y.Label.Text = "Stage", roundTicks{whole: true}, "Temperature"
-	return each(m.archive, RecordPart, s.Episode-earlier, s.Episode, func(record staged) error {
-		islands := make([]plotter.XYs, m.islands)
+	f.X.Label.Text, f.X.Tick.Marker, f.Y.Label.Text = "Stage", figure.RoundTicks{Whole: true}, "Temperature"
+	return m.Stages.Each(m.Archive, s.Episode-earlier, s.Episode, func(record Staged) error {
+		islands := make([]plotter.XYs, m.Islands)
 		for _, stage := range record.Stages {
 			islands[stage.Island-1] = append(islands[stage.Island-1], plotter.XY{X: float64(stage.Stage), Y: stage.Temperature})
 		}
 		for i, points := range islands {
 			points = append(plotter.XYs{{}}, points...)
 			if record.Episode < s.Episode {
-				f.line(points, faint, 0.6)
+				f.Line(points, figure.Faint, 0.6)
 			} else {
-				f.islandLegend(i, len(islands), f.line(points, paletteColour(i), 1.6), f.dots(points, paletteColour(i), 2))
+				nameIsland(f, i, len(islands), f.Line(points, figure.Colour(i), 1.6), f.Dots(points, figure.Colour(i), 2))
 			}
 		}
 		return nil
 	})
 }
 
-// health has those charts of Health that need nothing but the stages.
-func (m sampler) health() (map[string]Lines, error) {
-	records, err := m.records()
+// Health has the lines of StagesChart, MovesChart and EvidenceChart, by name.
+func (m Sampler) Health() (map[string]Lines, error) {
+	records, err := m.Stages.All(m.Archive)
 	byIsland := func(of func([]smc.Stage) float64) func(int) []float64 {
 		return func(i int) (values []float64) {
-			for island := 1; island <= m.islands && len(records[i].Stages) > 0; island++ {
+			for island := 1; island <= m.Islands && len(records[i].Stages) > 0; island++ {
 				values = append(values, of(slices.DeleteFunc(slices.Clone(records[i].Stages), func(stage smc.Stage) bool { return stage.Island != island })))
 			}
 			return values
@@ -134,7 +130,7 @@ func (m sampler) health() (map[string]Lines, error) {
 	evidence.Add(Curve{Label: summary}, constants)
 
 	label, ideal := "Kinetic temperature", 1.0
-	if m.exact {
+	if m.Exact {
 		label, ideal = "Acceptance", smc.WantedAcceptance
 	}
 	moves := NewLines(label, len(records))
@@ -149,17 +145,35 @@ func (m sampler) health() (map[string]Lines, error) {
 	return map[string]Lines{"stages_per_episode": stages, "moves": moves, "evidence": evidence}, err
 }
 
-// files are the table of stages, and their two figures.
-func (m sampler) files() []File {
-	files := []File{{Name: "stages.csv", Description: "Every tempering stage", write: m.writeStages}}
-	for i, draw := range []func(Selection, *figure) error{m.drawESS, m.drawTempering} {
-		files = append(files, figureFiles(stageCharts[i], func(_ context.Context, s Selection, f *figure) error { return draw(s, f) })...)
-	}
-	return files
+// Files are the table of stages, and their two figures.
+func (m Sampler) Files() []File {
+	return slices.Concat(
+		[]File{{Name: "stages.csv", Description: "Every tempering stage", Write: m.writeStages}},
+		FigureFiles(ESSChart, m.drawESS),
+		FigureFiles(TemperingChart, m.drawTempering),
+	)
 }
 
-var stageCharts = []Chart{
-	{Name: "ess", Data: "stages.csv", Title: "Effective sample size", Caption: "One dot for each tempering stage. On the dashed target is healthy; far below it, a stage was forced to hurry."},
-	{Name: "tempering", Data: "stages.csv", Title: "Tempering schedule",
-		Caption: "An episode is in once its temperature reaches 1. The more it surprises the model, the more stages that takes. Earlier episodes are faint."},
-}
+// The charts of a sampler.
+var (
+	ESSChart = Chart{
+		Name: "ess", Data: "stages.csv", Title: "Effective sample size",
+		Caption: "One dot for each tempering stage. On the dashed target is healthy; far below it, a stage was forced to hurry.",
+	}
+	TemperingChart = Chart{
+		Name: "tempering", Data: "stages.csv", Title: "Tempering schedule",
+		Caption: "An episode is in once its temperature reaches 1. The more it surprises the model, the more stages that takes. Earlier episodes are faint.",
+	}
+	StagesChart = Chart{
+		Name: "stages_per_episode", Data: "stages_per_episode.csv", Title: "Stages in each episode",
+		Caption: "The cost of each episode. Forced stages took a longer step than the ESS target allows, to keep within max_stages.",
+	}
+	MovesChart = Chart{
+		Name: "moves", Data: "moves.csv", Title: "Health of the moves",
+		Caption: "A kinetic temperature well above the dashed line means that the particles run hot. Acceptance should be at or above it.",
+	}
+	EvidenceChart = Chart{
+		Name: "evidence", Data: "evidence.csv", Title: "Log normalising constant",
+		Caption: "The mean over islands, and their range. Trust it only where that range is within a unit or two, as it is under hmc.",
+	}
+)

@@ -1,21 +1,29 @@
 package report
 
 import (
-	"context"
 	"io"
+
+	"github.com/prequel/prequel/engine/internal/csv"
+	"github.com/prequel/prequel/engine/metric"
 )
 
-func (r Results) writeMetrics(_ context.Context, w io.Writer, _ Selection) error {
-	records, err := Records(r.Archive)
-	if err != nil {
-		return err
-	}
-	s := newSheet(w, "episode", "method", "split", "crps", "calibration_error", "nrmse", "r2", "coverage90")
-	for _, record := range records {
-		for _, m := range record.Metrics {
-			s.integers(record.Episode).text(m.Method, m.Split)
-			s.numbers(float64(m.CRPS), float64(m.CalibrationError), float64(m.NRMSE), float64(m.R2), float64(m.Coverage90)).endRow()
+// WriteTable writes a CSV file. A cell is a string, an int, a float64 or a metric.Value.
+func WriteTable(w io.Writer, header []string, rows int, row func(i int) []any) error {
+	out := csv.NewWriter(w, header...)
+	for i := range rows {
+		for _, cell := range row(i) {
+			switch cell := cell.(type) {
+			case string:
+				out.Text(cell)
+			case int:
+				out.Integers(cell)
+			case metric.Value:
+				out.Values(cell)
+			default:
+				out.Numbers(cell.(float64))
+			}
 		}
+		out.EndRow()
 	}
-	return s.close()
+	return out.Close()
 }

@@ -7,6 +7,7 @@
 package settings
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -38,6 +39,17 @@ func Encode(settings any) (values Values) {
 	return values
 }
 
+// Marshal writes the values of some keys as a JSON object, in the keys' order.
+func Marshal(values Values, keys []Key) []byte {
+	var members [][]byte
+	for _, key := range keys {
+		if value, given := values[key.Name]; given {
+			members = append(members, fmt.Appendf(nil, "%q:%s", key.Name, value))
+		}
+	}
+	return fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(",")))
+}
+
 // Literal reads a value from a command line or a query: JSON if it parses as JSON, else a string.
 func Literal(text string) json.RawMessage {
 	if json.Valid([]byte(text)) {
@@ -65,7 +77,7 @@ type Key struct {
 	Enum            []string
 	Min, Above, Max *float64
 
-	index []int
+	field reflect.StructField
 }
 
 // Keys lists the settings of a struct, in its order.
@@ -91,13 +103,25 @@ func Keys[T any]() []Key {
 			Default: field.Tag.Get("default"), Auto: field.Tag.Get("auto"),
 			Enum: strings.FieldsFunc(field.Tag.Get("enum"), func(r rune) bool { return r == ',' }),
 			Min:  bound("min"), Above: bound("above"), Max: bound("max"),
-			index: field.Index,
+			field: field,
 		})
 		if field.Type.Kind() == reflect.Slice {
 			keys[len(keys)-1].Items = types[field.Type.Elem().Kind()]
 		}
 	}
+	if amender, amends := any(*new(T)).(Amender); amends {
+		byName := map[string]*Key{}
+		for i := range keys {
+			byName[keys[i].Name] = &keys[i]
+		}
+		amender.AmendKeys(byName)
+	}
 	return keys
+}
+
+// Amender is a struct of settings that has more to say of its keys than their tags do.
+type Amender interface {
+	AmendKeys(keys map[string]*Key)
 }
 
 // Names are those of some keys.
@@ -113,29 +137,73 @@ func Without(keys []Key, names ...string) []Key {
 	return slices.DeleteFunc(slices.Clone(keys), func(key Key) bool { return slices.Contains(names, key.Name) })
 }
 
-// Decode returns the defaults, overridden by values. Null stands for the default.
-func Decode[T any](values Values) (T, error) {
-	var result T
-	keys := Keys[T]()
+// CheckNames refuses a value that belongs to none of some keys.
+func CheckNames(values Values, keys []Key) error {
 	names := Names(keys)
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if !slices.Contains(names, name) {
-			return result, fault.Invalidf("unknown setting %s%s; `prequel settings KIND` lists those of a kind of job", fault.Quote(name), fault.Suggest(name, names))
+			return fault.Invalidf("unknown setting %s%s; `prequel settings KIND` lists those of a kind of job",
+				fault.Quote(name), fault.Suggest(name, names))
 		}
 	}
+	return nil
+}
+
+// Decode returns the defaults, overridden by values. Null stands for the default.
+func Decode[T any](values Values) (T, error) {
+	if err := CheckNames(values, Keys[T]()); err != nil {
+		return *new(T), err
+	}
+	return Pick[T](WithDefaults(values, Keys[T]()))
+}
+
+// WithDefaults adds those of some keys to the values that are absent or null.
+func WithDefaults(values Values, keys []Key) Values {
+	complete := Merge(values)
 	for _, key := range keys {
-		value, given := values[key.Name]
-		if !given || string(value) == "null" {
-			if key.Default == "" {
-				continue
-			}
-			value = Literal(key.Default)
+		if key.Default != "" && !values.Has(key.Name) {
+			complete[key.Name] = Literal(key.Default)
 		}
-		if !key.set(reflect.ValueOf(&result).Elem().FieldByIndex(key.index), value) {
-			return result, fault.Invalidf("%s must be %s, not %s", key.Name, key.Allowed(), fault.Quote(Text(value)))
+	}
+	return complete
+}
+
+// Has reports whether a key is given, and not as null.
+func (v Values) Has(name string) bool { return v[name] != nil && string(v[name]) != "null" }
+
+// Pick fills a struct from values among which may be those of others. It applies no default.
+func Pick[T any](values Values) (T, error) {
+	var result T
+	for _, key := range Keys[T]() {
+		if err := key.fill(reflect.ValueOf(&result).Elem().FieldByIndex(key.field.Index), values); err != nil {
+			return result, err
 		}
 	}
 	return result, nil
+}
+
+// Normalise checks the values of some keys, and writes each as Encode would. It leaves out those that are
+// still to be worked out, and all others.
+func Normalise(values Values, keys []Key) (Values, error) {
+	normal := Values{}
+	for _, key := range keys {
+		field := reflect.New(key.field.Type).Elem()
+		if err := key.fill(field, values); err != nil {
+			return nil, err
+		}
+		optional := key.Auto != "" || strings.HasSuffix(key.field.Tag.Get("json"), ",omitempty")
+		if !optional || !field.IsZero() {
+			normal[key.Name], _ = json.Marshal(field.Interface()) // Every type that a setting can have is encodable.
+		}
+	}
+	return normal, nil
+}
+
+func (k Key) fill(field reflect.Value, values Values) error {
+	if values.Has(k.Name) && !k.set(field, values[k.Name]) {
+		return fault.Invalidf("%s must be %s, not %s", k.Name, k.Allowed(), fault.Quote(Text(values[k.Name])))
+	}
+	return nil
 }
 
 // Text returns a JSON string's content, and any other value as it is written.

@@ -6,9 +6,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/prequel/prequel/engine/assimilate"
-	"github.com/prequel/prequel/engine/features"
+	"github.com/prequel/prequel/engine/baseline"
+	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // PITBins is the number of bars in a PIT histogram.
@@ -54,15 +55,15 @@ type sums struct {
 }
 
 // quantileCRPS is twice the mean pinball loss.
-func quantileCRPS(q quantiles, y float64) (crps float64) {
+func quantileCRPS(q forecast.Quantiles, y float64) (crps float64) {
 	for i, v := range q {
-		level := assimilate.QuantileLevel(i)
+		level := forecast.QuantileLevel(i)
 		crps += 2 * max(level*(y-v), (level-1)*(y-v)) / float64(len(q))
 	}
 	return crps
 }
 
-func (s *sums) add(q quantiles, y float64) {
+func (s *sums) add(q forecast.Quantiles, y float64) {
 	s.crps += quantileCRPS(q, y)
 	below, upTo := 0, 0
 	for _, v := range q {
@@ -93,23 +94,23 @@ func (t *tally) contest() Contest {
 const WholeGrid = -1
 
 // Assess scores those forecasts of a target whose outcomes are known by now.
-func Assess(job *assimilate.Job, forecasts []assimilate.Forecast, target int) Report {
-	horizon := job.Settings.Horizon
-	baseline, byLead := naive{job, map[naiveKey]*quantiles{}}, make([]tally, horizon+1)
+func Assess(task *forecast.Task, forecasts []forecast.Summary, target int) Report {
+	horizon := task.Horizon
+	naive, byLead := baseline.NewNaive(task), make([]tally, horizon+1)
 	var all tally
 	// Forecasts that overlap in time are far from independent, so chance is judged between stretches.
 	stretches := map[int]*tally{}
 	for _, f := range forecasts {
-		y := outcome(job, f)
-		if f.Target != target && target != WholeGrid || !features.Observed(y) {
+		y := task.Outcome(f)
+		if f.Target != target && target != WholeGrid || !table.Observed(y) {
 			continue
 		}
-		simple, ok := baseline.forecast(f)
+		simple, ok := naive.Quantiles(f)
 		if !ok {
 			continue
 		}
 		tallies := []*tally{&byLead[f.Lead]}
-		if f.Lead != assimilate.Total {
+		if f.Lead != forecast.Total {
 			if stretches[f.Origin/horizon] == nil {
 				stretches[f.Origin/horizon] = &tally{}
 			}
@@ -123,9 +124,9 @@ func Assess(job *assimilate.Job, forecasts []assimilate.Forecast, target int) Re
 		}
 	}
 
-	r := Report{Target: job.Recorded().Targets[0], All: all.contest(), Total: byLead[assimilate.Total].contest()}
+	r := Report{Target: task.Variables()[0], All: all.contest(), Total: byLead[forecast.Total].contest()}
 	if target != WholeGrid {
-		r.Target = job.Settings.Targets[target]
+		r.Target = task.Targets[target]
 	}
 	for lead := range horizon {
 		r.Leads = append(r.Leads, byLead[lead+1].contest())
@@ -137,6 +138,6 @@ func Assess(job *assimilate.Job, forecasts []assimilate.Forecast, target int) Re
 	for _, key := range slices.Sorted(maps.Keys(stretches)) {
 		inOrder = append(inOrder, stretches[key])
 	}
-	r.Findings = judge(&all, &byLead[assimilate.Total], inOrder)
+	r.Findings = judge(&all, &byLead[forecast.Total], inOrder)
 	return r
 }

@@ -1,7 +1,6 @@
 package skill
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"strings"
@@ -9,10 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/prequel/prequel/engine/assimilate"
-	"github.com/prequel/prequel/engine/ingest"
-	"github.com/prequel/prequel/engine/parallel"
-	"github.com/prequel/prequel/engine/settings"
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/table"
 	. "github.com/prequel/prequel/internal/fixture"
 )
 
@@ -21,32 +18,36 @@ const steps, horizon = 6000, 2
 // assess scores normal forecasts of y = persistence * y[t-1] + N(0, 1). They have the right
 // mean plus a shift, and an sd of width times the right one.
 func assess(persistence, width, shift, disagreement float64, origins int) Report {
-	r, y, file := rand.New(rand.NewPCG(1, 2)), []float64{0}, []byte("t,y\n")
+	r, y := rand.New(rand.NewPCG(1, 2)), []float64{0}
 	for step := range steps {
-		file, y = fmt.Appendf(file, "%d,%v\n", step, y[step]), append(y, persistence*y[step]+r.NormFloat64())
+		y = append(y, persistence*y[step]+r.NormFloat64())
 	}
-	s := Must(settings.Decode[assimilate.Settings](Quick("allow_negative=true")))
-	job := Must(assimilate.New(s, 1, Must(ingest.Read(file, ingest.Options{})), parallel.NewPool(1)))
-	var forecasts []assimilate.Forecast
+	roles := forecast.Roles{Targets: []string{"y"}}
+	data := Must(table.New(table.Numbered(), nil, roles.Targets, table.Series{Numbers: [][]float64{y[:steps]}}))
+	task := Must(forecast.NewTask(data, roles))
+	task.Horizon = horizon
+	task.Episode = 50
+	task.AllowNegative = true
+	var forecasts []forecast.Summary
 	for origin := steps - origins; origin < steps; origin++ {
 		for lead := 1; lead <= horizon; lead++ {
-			f := assimilate.Forecast{Origin: origin, Lead: lead, Disagreement: disagreement}
+			f := forecast.Summary{Origin: origin, Lead: lead, Disagreement: disagreement}
 			normal := distuv.Normal{Mu: math.Pow(persistence, float64(lead))*y[origin-1] + shift, Sigma: width * math.Sqrt(1+float64(lead-1)*persistence*persistence)}
 			for i := range f.Quantiles {
-				f.Quantiles[i] = normal.Quantile(assimilate.QuantileLevel(i))
+				f.Quantiles[i] = normal.Quantile(forecast.QuantileLevel(i))
 			}
 			forecasts = append(forecasts, f)
 		}
 	}
-	return Assess(job, forecasts, 0)
+	return Assess(task, forecasts, 0)
 }
 
 func TestScoresMatchTheirClosedForms(t *testing.T) {
 	const n = 5000
 	// The mean pinball loss of a normal's own quantile z is its density there, times its sd.
 	var unit float64
-	for i := range assimilate.QuantileCount {
-		unit += 2 * distuv.UnitNormal.Prob(distuv.UnitNormal.Quantile(assimilate.QuantileLevel(i))) / assimilate.QuantileCount
+	for i := range forecast.QuantileCount {
+		unit += 2 * distuv.UnitNormal.Prob(distuv.UnitNormal.Quantile(forecast.QuantileLevel(i))) / forecast.QuantileCount
 	}
 	r := assess(0, 1, 0, 0, n)
 	if r.Leads[0].Cases != n || r.Leads[1].Cases != n-1 {
@@ -93,7 +94,7 @@ func TestTheVerdictSaysWhatIsWrong(t *testing.T) {
 
 func TestAPointMassThatComesTrueFillsThePITEvenly(t *testing.T) {
 	var s sums
-	if s.add(quantiles{}, 0); s.covered != 1 || s.crps != 0 || math.Abs(s.inside-0.9) > 1e-9 || math.Abs(s.pit[3]-0.1) > 1e-9 {
+	if s.add(forecast.Quantiles{}, 0); s.covered != 1 || s.crps != 0 || math.Abs(s.inside-0.9) > 1e-9 || math.Abs(s.pit[3]-0.1) > 1e-9 {
 		t.Errorf("%+v", s)
 	}
 }

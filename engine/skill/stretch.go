@@ -6,15 +6,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prequel/prequel/engine/assimilate"
-	"github.com/prequel/prequel/engine/features"
+	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // Progress is a task and how many of its episodes are finished.
 type Progress struct {
-	*assimilate.Task
-	Episodes int
+	*forecast.Task
+	Finished int
+	// BacktestEvery is how many steps apart its backtest's origins are.
+	BacktestEvery int
 }
 
 // Stretch is some forecasts that several backtests all have: those from every multiple of Every in
@@ -32,20 +34,20 @@ func CommonStretch(jobs ...Progress) Stretch {
 	task := jobs[0].Task
 	s := Stretch{To: math.MaxInt, Every: 1, reach: slices.Repeat([]int{math.MaxInt}, len(task.Series))}
 	for _, job := range jobs {
-		_, to := job.StepsOf(job.Episodes)
-		s.From = max(s.From, job.Settings.Episode) // The first episode has no backtest.
+		_, to := job.StepsOf(job.Finished)
+		s.From = max(s.From, job.Episode) // The first episode has no backtest.
 		s.To = min(s.To, to)
-		s.Every = leastCommonMultiple(s.Every, job.Settings.BacktestEvery)
+		s.Every = leastCommonMultiple(s.Every, job.BacktestEvery)
 		for series := range s.reach {
-			s.reach[series] = min(s.reach[series], job.Reach(series))
+			s.reach[series] = min(s.reach[series], job.Series[series].Reach)
 		}
 		if s.From >= s.To || s.Every >= s.To {
 			return Stretch{}
 		}
 	}
-	casesInAnOrigin := len(task.Series) * len(task.Settings.Targets) * task.Settings.Horizon
+	casesInAnOrigin := len(task.Series) * len(task.Targets) * task.Horizon
 	length := min((s.To-s.From)/2, mostSteps, mostCases*s.Every/casesInAnOrigin)
-	length = max(length, fewestSteps, fewestHorizons*max(task.Settings.Horizon, s.Every))
+	length = max(length, fewestSteps, fewestHorizons*max(task.Horizon, s.Every))
 	s.From = max(s.From, s.To-length)
 	return s
 }
@@ -62,7 +64,7 @@ func leastCommonMultiple(a, b int) int {
 func (s Stretch) Steps() int { return s.To - s.From }
 
 // InWords is like "the 365 time steps from 2024-01-02 to 2024-12-31".
-func (s Stretch) InWords(task *assimilate.Task) string {
+func (s Stretch) InWords(task *forecast.Task) string {
 	short := func(step int) string {
 		return strings.Replace(strings.Replace(task.Timeline.Label(step), "T00:00:00", " ", 1), "T", " ", 1)
 	}
@@ -76,30 +78,30 @@ func (s Stretch) InWords(task *assimilate.Task) string {
 
 // Scorer gathers one method's forecasts over a stretch.
 type Scorer struct {
-	task    *assimilate.Task
+	task    *forecast.Task
 	stretch Stretch
 	groups  [][]metric.Outcome // by series and target
 }
 
 // NewScorer starts with no forecasts.
-func NewScorer(task *assimilate.Task, stretch Stretch) *Scorer {
-	return &Scorer{task, stretch, make([][]metric.Outcome, len(task.Series)*len(task.Settings.Targets))}
+func NewScorer(task *forecast.Task, stretch Stretch) *Scorer {
+	return &Scorer{task, stretch, make([][]metric.Outcome, len(task.Series)*len(task.Targets))}
 }
 
 // Add takes those forecasts that belong to the stretch, and whose outcome is known.
-func (s *Scorer) Add(forecasts []assimilate.Forecast) {
+func (s *Scorer) Add(forecasts []forecast.Summary) {
 	for _, f := range forecasts {
 		inStretch := f.Origin >= s.stretch.From && f.Origin < s.stretch.To && f.Origin%s.stretch.Every == 0
-		if !inStretch || f.Lead == assimilate.Total || f.Series >= len(s.task.Series) {
+		if !inStretch || f.Lead == forecast.Total || f.Series >= len(s.task.Series) {
 			continue
 		}
 		observed := s.task.Observation(f.Series, f.Target, f.Step())
-		if !features.Observed(observed) || f.Step() >= s.stretch.reach[f.Series] {
+		if !table.Observed(observed) || f.Step() >= s.stretch.reach[f.Series] {
 			continue
 		}
 		outcome := metric.Judge(f.Quantiles[:], observed)
 		outcome.Origin, outcome.Mean, outcome.CRPS = f.Origin, f.Mean, quantileCRPS(f.Quantiles, observed)
-		group := f.Series*len(s.task.Settings.Targets) + f.Target
+		group := f.Series*len(s.task.Targets) + f.Target
 		s.groups[group] = append(s.groups[group], outcome)
 	}
 }
@@ -108,7 +110,7 @@ func (s *Scorer) Add(forecasts []assimilate.Forecast) {
 // target of each series, and then averaged. They are NaN if there is no forecast.
 func (s *Scorer) Scores() (metric.Scores, []metric.Block) {
 	scores, _ := metric.Summarise(s.groups)
-	blocks := metric.Blocks(s.groups, s.stretch.From, s.stretch.To, 2*max(s.task.Settings.Horizon, s.stretch.Every))
+	blocks := metric.Blocks(s.groups, s.stretch.From, s.stretch.To, 2*max(s.task.Horizon, s.stretch.Every))
 	scores.CRPS = metric.Value(metric.Sum(blocks).Mean())
 	return scores, blocks
 }

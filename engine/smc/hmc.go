@@ -13,7 +13,7 @@ import (
 	"github.com/prequel/prequel/engine/random"
 )
 
-// HMC is Metropolis-adjusted Hamiltonian Monte Carlo on all the data. Its inverse mass is the
+// HMC is Metropolis-adjusted Hamiltonian Monte Carlo (Neal 2011) on all the data. Its inverse mass is the
 // particles' covariance, and its step is tuned between stages.
 type HMC struct {
 	Leapfrogs int
@@ -22,7 +22,11 @@ type HMC struct {
 // WantedAcceptance is what HMC tunes its step to.
 const WantedAcceptance = 0.8
 
-func (HMC) exact() bool { return true }
+// Exact implements Kernel.
+func (HMC) Exact() bool { return true }
+
+// NeedsGradient implements Kernel.
+func (HMC) NeedsGradient() bool { return true }
 
 func (k HMC) move(ctx context.Context, m move) ([][]float32, Tuning, Health, error) {
 	step := m.island.Tuning.LeapfrogStep

@@ -13,9 +13,9 @@ import (
 
 // Preconditioned is underdamped Langevin dynamics on mini-batch gradients, with a step for each
 // coordinate that is frozen during a stage. A step's cost does not grow with the data.
-// It is not Metropolis-adjusted, and so keeps its target only approximately.
+// It is stochastic-gradient HMC (Chen, Fox and Guestrin 2014), whose friction C is Friction, and whose
+// injected noise is less what the mini-batch brings. It is not Metropolis-adjusted, and so keeps its target only approximately.
 type Preconditioned struct {
-	Batch    int
 	Friction float64
 	// StepScale bounds a squared step, as a fraction of the coordinate's estimated posterior variance.
 	StepScale float64
@@ -30,7 +30,11 @@ const (
 
 var errChainDiverged = errors.New("the chains diverged even with much smaller steps")
 
-func (Preconditioned) exact() bool { return false }
+// Exact implements Kernel.
+func (Preconditioned) Exact() bool { return false }
+
+// NeedsGradient implements Kernel.
+func (Preconditioned) NeedsGradient() bool { return true }
 
 // miniBatch estimates the gradient of the data's term, on one thread.
 type miniBatch struct {
@@ -54,7 +58,8 @@ func (b *miniBatch) redraw(stream *random.Stream) {
 // pace comes before each step of a chain. It keeps a long one from holding up other jobs.
 func (b *miniBatch) pace(ctx context.Context, turn *parallel.Turn) error {
 	const examplesInATurn = 2048
-	if b.work += len(b.examples); b.work <= examplesInATurn {
+	b.work += len(b.examples)
+	if b.work <= examplesInATurn {
 		return ctx.Err()
 	}
 	b.work = 0
@@ -68,17 +73,18 @@ func (b *miniBatch) gradient(slot int, theta, grad []float32) {
 func (k Preconditioned) move(ctx context.Context, m move) ([][]float32, Tuning, Health, error) {
 	u := newUrn(m.blocks, m.temperature)
 	if u.total == 0 { // Nothing is left but the prior.
-		return m.Start(1, m.key)[0].Particles, m.island.Tuning, Health{}, nil
+		return m.Prior.Draws(m.Particles(), m.key.At(0)), m.island.Tuning, Health{}, nil
 	}
 	squares := m.island.Tuning.GradientSquares
 	var step []float32
 	err := m.Pool.Each(ctx, 1, func(slot, _ int) error {
-		batch, stream := newMiniBatch(m.Loss, &u, k.Batch), m.key.At(0).Stream()
+		batch, stream := newMiniBatch(m.Loss, &u, m.Batch), m.key.At(0).Stream()
 		if squares == nil {
 			squares = gradientSquares(slot, m.ancestors, &batch, &stream)
 		}
-		step = k.stepSizes(m.Prior, squares, &u)
-		if top := topCurvature(slot, m.Prior, m.ancestors[0], step, &batch, &stream); top > k.StepCurvature {
+		step = k.stepSizes(m, squares, &u)
+		top := topCurvature(slot, m.Prior, m.ancestors[0], step, &batch, &stream)
+		if top > k.StepCurvature {
 			simd.Scale(step, step, float32(math.Sqrt(k.StepCurvature/top)))
 		}
 		return nil
@@ -92,7 +98,7 @@ func (k Preconditioned) move(ctx context.Context, m move) ([][]float32, Tuning, 
 		chains := make([]langevinChain, len(m.ancestors))
 		err := m.Pool.InTurns(ctx, len(chains), func(turn *parallel.Turn, i int) (err error) {
 			stream := m.key.At(1 + retries).At(i).Stream()
-			chains[i], err = k.run(ctx, turn, m, m.ancestors[i], step, injected, newMiniBatch(m.Loss, &u, k.Batch), &stream)
+			chains[i], err = k.run(ctx, turn, m, m.ancestors[i], step, injected, newMiniBatch(m.Loss, &u, m.Batch), &stream)
 			return err
 		})
 		if errors.Is(err, errChainDiverged) {
@@ -134,11 +140,11 @@ func (u *urn) variance(square float32) float64 { return float64(square)*u.total*
 
 // stepSizes keeps the mini-batch's noise within what friction removes, and each step well
 // inside the posterior's width, which it judges by the Fisher information.
-func (k Preconditioned) stepSizes(prior Prior, squares []float32, u *urn) []float32 {
+func (k Preconditioned) stepSizes(m move, squares []float32, u *urn) []float32 {
 	step := make([]float32, len(squares))
 	for i, square := range squares {
 		v := u.variance(square)
-		precision := v*float64(k.Batch)/u.effective + float64(prior.precision[i])
+		precision := v*float64(m.Batch)/u.effective + float64(m.Prior.precision[i])
 		step[i] = float32(math.Sqrt(min(2*k.Friction/v, k.StepScale/precision)))
 	}
 	return step

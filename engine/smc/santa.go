@@ -14,26 +14,30 @@ import (
 )
 
 // Santa is the preconditioned forward kernel exactly as it was published: a stochastic-gradient
-// thermostat with an RMSprop preconditioner, all restarted for every chain. See docs/method.md.
+// thermostat with an RMSprop preconditioner (Santa, of Chen et al. 2016), all restarted for every chain.
+// See docs/method.md.
 type Santa struct {
-	Batch int
-	Rate  float64 // eta
+	Rate float64 // eta
 }
 
 // The constants sigma, lambda and C.
 const santaMemory, santaFloor, santaFriction = 0.99, 1e-6, 1.0
 
-func (Santa) exact() bool { return false }
+// Exact implements Kernel.
+func (Santa) Exact() bool { return false }
+
+// NeedsGradient implements Kernel.
+func (Santa) NeedsGradient() bool { return true }
 
 func (k Santa) move(ctx context.Context, m move) ([][]float32, Tuning, Health, error) {
 	u := newUrn(m.blocks, m.temperature)
 	if u.total == 0 { // Nothing is left but the prior.
-		return m.Start(1, m.key)[0].Particles, Tuning{}, Health{}, nil
+		return m.Prior.Draws(m.Particles(), m.key.At(0)), Tuning{}, Health{}, nil
 	}
 	kept, kinetic := make([][][]float32, len(m.ancestors)), make([]float64, len(m.ancestors))
 	err := m.Pool.InTurns(ctx, len(kept), func(turn *parallel.Turn, i int) (err error) {
 		stream := m.key.At(i).Stream()
-		kept[i], kinetic[i], err = k.run(ctx, turn, m, m.ancestors[i], newMiniBatch(m.Loss, &u, k.Batch), &stream)
+		kept[i], kinetic[i], err = k.run(ctx, turn, m, m.ancestors[i], newMiniBatch(m.Loss, &u, m.Batch), &stream)
 		return err
 	})
 	return slices.Concat(kept...), Tuning{}, Health{Kinetic: stat.Mean(kinetic, nil)}, err

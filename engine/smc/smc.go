@@ -1,7 +1,3 @@
-// Package smc is waste-free tempered sequential Monte Carlo on independent islands.
-//
-// It samples exp(-U), where U(theta) = -log prior(theta) + sum_t w_t loss_t(theta), and carries
-// its particles from one set of weights w to the next. It knows nothing else of the model.
 package smc
 
 import (
@@ -10,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -31,11 +28,21 @@ type Island struct {
 type Tuning struct {
 	GradientSquares []float32 // preconditioned: the mean of f^2 / (sum w)^2
 	LeapfrogStep    float64   // hmc
+	WalkStep        float64   // metropolis
 }
 
 // Draws returns n particles of equal weight. They share storage with the island.
 func (is Island) Draws(n int, key random.Key) [][]float32 {
 	return Resample(is.Particles, is.LogWeights, n, key)
+}
+
+// EqualDraws returns all of each island's particles, resampled to equal weight.
+func EqualDraws(islands []Island, key random.Key) [][][]float32 {
+	draws := make([][][]float32, len(islands))
+	for i, island := range islands {
+		draws[i] = island.Draws(len(island.Particles), key.At(i))
+	}
+	return draws
 }
 
 // Stage reports one step in temperature on one island.
@@ -60,8 +67,10 @@ type Health struct {
 
 // Kernel moves particles while keeping the target of one stage.
 type Kernel interface {
-	// exact says that the kernel is Metropolis-adjusted, on all the data and on fixed noise.
-	exact() bool
+	// Exact says that the kernel is Metropolis-adjusted, on all the data and on fixed noise.
+	Exact() bool
+	// NeedsGradient says that it asks the Loss for one.
+	NeedsGradient() bool
 	// move returns ChainLength particles for each ancestor, and the tuning for the next stage.
 	move(ctx context.Context, m move) ([][]float32, Tuning, Health, error)
 }
@@ -82,10 +91,7 @@ type Sampler struct {
 	Loss   Loss
 	Kernel Kernel
 	Pool   *parallel.Pool
-	// An island has Chains*ChainLength particles, and kept states are Thin kernel steps apart.
-	Chains, ChainLength, Thin int
-	// ESSTarget is the fraction of the particles to which each step lowers the ESS.
-	ESSTarget float64
+	Size
 	// FixedNoise names the draws of every loss under an exact kernel.
 	FixedNoise random.Key
 }
@@ -100,51 +106,74 @@ var ErrStalled = errors.New("the temperature hardly rises")
 const stageLimit = 5000
 
 // Start returns islands of draws from the prior.
-func (s *Sampler) Start(islands int, key random.Key) []Island {
-	all := make([]Island, islands)
-	for i := range all {
-		stream := key.At(i).Stream()
-		for range s.Chains * s.ChainLength {
-			theta := make([]float32, len(s.Prior.scale))
-			s.Prior.draw(&stream, theta)
-			all[i].Particles = append(all[i].Particles, theta)
-		}
-		all[i].LogWeights = equalLogWeights(len(all[i].Particles))
+func (s *Sampler) Start(key random.Key) []Island {
+	islands := make([]Island, s.Islands)
+	for i := range islands {
+		islands[i].Particles = s.Prior.Draws(s.Particles(), key.At(i))
+		islands[i].LogWeights = equalLogWeights(s.Particles())
 	}
-	return all
+	return islands
 }
 
 func equalLogWeights(n int) []float64 { return slices.Repeat([]float64{-math.Log(float64(n))}, n) }
 
-// Temper carries the islands from the blocks' Start weights to their End weights, leaving its
-// arguments unchanged. Unless maxStages is 0 or the kernel is exact, it takes at most that many
-// stages. Each island calls report from its own goroutine.
-func (s *Sampler) Temper(ctx context.Context, islands []Island, blocks []Block, maxStages int, key random.Key, report func(Stage)) ([]Island, error) {
-	if s.Kernel.exact() {
-		maxStages = 0
-	}
-	change := listExamples(blocks, func(b Block) float64 { return b.End - b.Start })
-	next := slices.Clone(islands)
-	err := parallel.Concurrently(ctx, len(islands), func(ctx context.Context, i int) error {
-		stage := Stage{Island: i + 1, LogEvidence: islands[i].LogEvidence}
-		for stage.Temperature < 1 {
-			var err error
-			if stage, err = s.advance(ctx, &next[i], stage, blocks, change, maxStages, key.At(i).At(stage.Stage)); err != nil {
-				return err
+// Plan is one episode's work. With its own particles, it is all that an island needs.
+type Plan struct {
+	Blocks []Block
+	// MaxStages, unless it is 0 or the kernel is exact, bounds the stages.
+	MaxStages int
+	Key       random.Key
+}
+
+// Temper carries the islands from the blocks' Start weights to their End weights, and leaves its arguments
+// as they are. It returns the stages too, island by island. Unless report is nil, it is called with each
+// stage as that ends, one at a time.
+func (s *Sampler) Temper(
+	ctx context.Context, plan Plan, islands []Island, report func(Stage),
+) ([]Island, []Stage, error) {
+	next := make([]Island, len(islands))
+	stages := make([][]Stage, len(islands))
+	var reporting sync.Mutex
+	err := parallel.Concurrently(ctx, len(islands), func(ctx context.Context, i int) (err error) {
+		next[i], err = s.TemperIsland(ctx, plan, i, islands[i], func(stage Stage) {
+			stages[i] = append(stages[i], stage)
+			if report != nil {
+				reporting.Lock()
+				defer reporting.Unlock()
+				report(stage)
 			}
-			report(stage)
-		}
-		return nil
+		})
+		return err
 	})
-	return next, err
+	return next, slices.Concat(stages...), err
+}
+
+// TemperIsland is Temper for the island at one place, from 0.
+func (s *Sampler) TemperIsland(
+	ctx context.Context, plan Plan, place int, island Island, report func(Stage),
+) (Island, error) {
+	if s.Kernel.Exact() {
+		plan.MaxStages = 0
+	}
+	change := listExamples(plan.Blocks, func(b Block) float64 { return b.End - b.Start })
+	stage := Stage{Island: place + 1, LogEvidence: island.LogEvidence}
+	for stage.Temperature < 1 {
+		var err error
+		stage, err = s.advance(ctx, plan, change, &island, stage)
+		if err != nil {
+			return island, err
+		}
+		report(stage)
+	}
+	return island, nil
 }
 
 // advance takes one stage: reweight, resample, move.
-func (s *Sampler) advance(ctx context.Context, island *Island, last Stage, blocks []Block, change weighted, maxStages int, key random.Key) (Stage, error) {
-	stream := key.Stream()
+func (s *Sampler) advance(ctx context.Context, plan Plan, change weighted, island *Island, last Stage) (Stage, error) {
+	stream := plan.Key.At(last.Island - 1).At(last.Stage).Stream()
 	// All particles meet the same noise, or else the weights would measure noise.
 	noise := stream.Key()
-	if s.Kernel.exact() {
+	if s.Kernel.Exact() {
 		noise = s.FixedNoise
 	}
 	losses := make([]float64, len(island.Particles))
@@ -155,18 +184,18 @@ func (s *Sampler) advance(ctx context.Context, island *Island, last Stage, block
 	if err != nil {
 		return Stage{}, err
 	}
-	stage, logWeights, err := heat(last, island.LogWeights, losses, s.ESSTarget, maxStages)
+	stage, logWeights, err := heat(last, island.LogWeights, losses, s.ESSTarget, plan.MaxStages)
 	if err != nil {
 		return Stage{}, err
 	}
 	island.LogWeights, island.LogEvidence = logWeights, stage.LogEvidence
 
 	// A move on all the data is dear, so an exact kernel carries the weights while they serve.
-	if len(change.examples) == 0 || s.Kernel.exact() && stage.Temperature == 1 {
+	if len(change.examples) == 0 || s.Kernel.Exact() && stage.Temperature == 1 {
 		return stage, nil
 	}
 	stage.Moved = true
-	m := move{s, blocks, stage.Temperature, *island, island.Draws(s.Chains, stream.Key()), stream.Key()}
+	m := move{s, plan.Blocks, stage.Temperature, *island, island.Draws(s.Chains, stream.Key()), stream.Key()}
 	island.Particles, island.Tuning, stage.Health, err = s.Kernel.move(ctx, m)
 	island.LogWeights = equalLogWeights(len(losses))
 	return stage, err
@@ -187,7 +216,8 @@ func heat(last Stage, logWeights, losses []float64, essTarget float64, maxStages
 	target := essTarget * float64(floats.Count(finite, survivors))
 	step := largestStep(logWeights, losses, left, target)
 	stage := Stage{Island: last.Island, Stage: last.Stage + 1, Temperature: 1}
-	if least := left / float64(maxStages-last.Stage); maxStages > 0 && step < least {
+	least := left / float64(maxStages-last.Stage)
+	if maxStages > 0 && step < least {
 		step, stage.Forced = least, true
 	}
 	if step < left {

@@ -6,7 +6,6 @@ import (
 	"math"
 	"reflect"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -16,11 +15,13 @@ import (
 	"github.com/prequel/prequel/engine/internal/gradcheck"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
+	"github.com/prequel/prequel/engine/settings"
 )
 
 var kernels = map[string]Kernel{
 	"hmc":            HMC{Leapfrogs: 3},
-	"preconditioned": Preconditioned{Batch: 32, Friction: 0.1, StepScale: 0.005, StepCurvature: 0.25},
+	"metropolis":     Metropolis{},
+	"preconditioned": Preconditioned{Friction: 0.1, StepScale: 0.005, StepCurvature: 0.25},
 }
 
 // means is the problem of estimating a mean from rows with unit variance, under a standard normal prior.
@@ -64,19 +65,13 @@ func (m means) posterior(j int) (mean, sd, logEvidence float64) {
 func newSampler(loss Loss, dim int, kernel Kernel, chains, length, threads int) *Sampler {
 	return &Sampler{
 		Prior: NewPrior(slices.Repeat([]float32{1}, dim), 0), Loss: loss, Kernel: kernel, Pool: parallel.NewPool(threads),
-		Chains: chains, ChainLength: length, Thin: 1, ESSTarget: 0.5,
+		Size: Size{Islands: 1, Chains: chains, ChainLength: length, Thin: 1, Batch: 32, ESSTarget: 0.5},
 	}
 }
 
 func temper(t *testing.T, s *Sampler, islands []Island, blocks []Block, maxStages int, key random.Key) ([]Island, []Stage) {
 	t.Helper()
-	var mu sync.Mutex
-	var stages []Stage
-	next, err := s.Temper(t.Context(), islands, blocks, maxStages, key, func(stage Stage) {
-		mu.Lock()
-		defer mu.Unlock()
-		stages = append(stages, stage)
-	})
+	next, stages, err := s.Temper(t.Context(), Plan{blocks, maxStages, key}, islands, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -101,11 +96,11 @@ func expectPosterior(t *testing.T, m means, particles [][]float32, independent f
 func TestEachKernelKeepsAGaussian(t *testing.T) {
 	const chains, dim = 1500, 3
 	problem := newMeans(400, dim)
-	for name, thin := range map[string]int{"hmc": 3, "preconditioned": 150} {
+	for name, thin := range map[string]int{"hmc": 3, "metropolis": 40, "preconditioned": 150} {
 		t.Run(name, func(t *testing.T) {
 			s := newSampler(problem.loss, dim, kernels[name], chains, 2, 2)
 			s.Thin = thin
-			island := s.Start(1, 1)[0]
+			island := s.Start(1)[0]
 			for _, theta := range island.Particles {
 				for j := range theta {
 					mean, sd, _ := problem.posterior(j)
@@ -137,7 +132,7 @@ func TestEpisodesEndAtTheExactPosteriorAndEvidence(t *testing.T) {
 	const dim = 3
 	problem := newMeans(600, dim)
 	s := newSampler(problem.loss, dim, kernels["hmc"], 32, 32, 2)
-	islands, skipped := s.Start(1, 1), 0
+	islands, skipped := s.Start(1), 0
 	var blocks []Block
 	for from := 0; from < len(problem); from += 50 {
 		var stages []Stage
@@ -162,13 +157,54 @@ func TestEpisodesEndAtTheExactPosteriorAndEvidence(t *testing.T) {
 	}
 }
 
+// The default chains are short, so one island's particles lie close together. Many islands together must
+// still cover the posterior.
+func TestTheKernelThatShipsEndsNearTheExactPosterior(t *testing.T) {
+	const dim, islands = 5, 64
+	problem := newMeans(1000, dim)
+	shipped, err := settings.Decode[Settings](settings.Encode(map[string]int{"islands": islands}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	shipped.Fill(true, false)
+	s := newSampler(problem.loss, dim, shipped.NewKernel(), 0, 0, 2)
+	s.Size = shipped.Size
+	all := s.Start(1)
+	for seen := 0; seen < len(problem); seen += 100 {
+		blocks := []Block{{0, seen, 1, 1}, {seen, seen + 100, 0, 1}}
+		all, _ = temper(t, s, all, blocks, min(seen, s.MaxStages), random.Key(seen))
+	}
+	var white []float64
+	for _, island := range all {
+		for j, v := range island.Draws(1, 1)[0] {
+			mean, sd, _ := problem.posterior(j)
+			white = append(white, (float64(v)-mean)/sd)
+		}
+	}
+	miss, variance := stat.MeanVariance(white, nil)
+	if n := float64(len(white)); math.Abs(miss) > 4/math.Sqrt(n) || math.Abs(variance-1) > 4*math.Sqrt(2/n) {
+		t.Errorf("the mean is off by %.3f sd and the variance by a factor %.3f", miss, variance)
+	}
+}
+
+func TestAnIslandNeedsOnlyThePlanAndItsOwnParticles(t *testing.T) {
+	s := newSampler(newMeans(50, 2).loss, 2, kernels["preconditioned"], 2, 8, 2)
+	s.Islands = 3
+	plan, start := Plan{Blocks: []Block{{0, 50, 0, 1}}, Key: 2}, s.Start(1)
+	together, _ := temper(t, s, start, plan.Blocks, 0, plan.Key)
+	alone, err := s.TemperIsland(t.Context(), plan, 2, start[2], func(Stage) {})
+	if err != nil || !reflect.DeepEqual(alone, together[2]) {
+		t.Errorf("the third island differs when it runs alone: %v", err)
+	}
+}
+
 func TestABlockCanBeTemperedOut(t *testing.T) {
 	problem := newMeans(200, 2)
 	for _, row := range problem[:100] {
 		row[0] += 3
 	}
 	s := newSampler(problem.loss, 2, kernels["hmc"], 32, 32, 2)
-	islands, _ := temper(t, s, s.Start(1, 1), []Block{{0, 100, 0, 1}}, 0, 2)
+	islands, _ := temper(t, s, s.Start(1), []Block{{0, 100, 0, 1}}, 0, 2)
 	islands, _ = temper(t, s, islands, []Block{{0, 100, 1, 0}, {100, 200, 0, 1}}, 0, 3)
 	expectPosterior(t, problem[100:], islands[0].Draws(1024, 1), 400)
 }
@@ -189,8 +225,8 @@ func TestESSMeetsItsTargetWhereverTheStepIsFree(t *testing.T) {
 		for _, maxStages := range []int{0, 2} {
 			s := newSampler(skewedLoss(1), 1, kernel, 16, 8, 2)
 			s.ESSTarget, s.Thin = 0.7, 10
-			_, stages := temper(t, s, s.Start(1, 1), []Block{{0, 1, 0, 500}}, maxStages, 2)
-			bounded := maxStages > 0 && name != "hmc"
+			_, stages := temper(t, s, s.Start(1), []Block{{0, 1, 0, 500}}, maxStages, 2)
+			bounded := maxStages > 0 && !kernel.Exact()
 			if last := stages[len(stages)-1]; last.Temperature != 1 || bounded != (len(stages) == 2) {
 				t.Errorf("%s, at most %d stages: ended with %+v", name, maxStages, last)
 			}
@@ -242,7 +278,8 @@ func TestResultsDoNotDependOnThreads(t *testing.T) {
 		var results [][]Island
 		for _, threads := range []int{1, 5} {
 			s := newSampler(problem.loss, 2, kernel, 4, 8, threads)
-			islands, _ := temper(t, s, s.Start(3, 1), []Block{{0, 50, 0, 1}}, 0, 2)
+			s.Islands = 3
+			islands, _ := temper(t, s, s.Start(1), []Block{{0, 50, 0, 1}}, 0, 2)
 			results = append(results, islands)
 		}
 		if !reflect.DeepEqual(results[0], results[1]) || reflect.DeepEqual(results[0][0], results[0][1]) {
@@ -260,14 +297,14 @@ func TestParticlesWithoutAFiniteLossGetNoWeight(t *testing.T) {
 		return 0
 	}
 	s, blocks := newSampler(loss, 1, kernels["hmc"], 8, 8, 2), []Block{{0, 1, 0, 1}}
-	islands, _ := temper(t, s, s.Start(1, 1), blocks, 0, 2)
+	islands, _ := temper(t, s, s.Start(1), blocks, 0, 2)
 	for _, theta := range islands[0].Draws(64, 1) {
 		if theta[0] < 0 {
 			t.Fatalf("drew %v", theta)
 		}
 	}
 	below = 100
-	if _, err := s.Temper(t.Context(), islands, blocks, 0, 3, func(Stage) {}); !errors.Is(err, ErrDiverged) {
+	if _, _, err := s.Temper(t.Context(), Plan{Blocks: blocks, Key: 3}, islands, nil); !errors.Is(err, ErrDiverged) {
 		t.Errorf("with no finite loss: %v", err)
 	}
 }
@@ -283,7 +320,7 @@ func TestADivergedMoveIsRedoneAndReported(t *testing.T) {
 		return sum
 	}
 	s := newSampler(loss, 1, kernels["preconditioned"], 4, 8, 1)
-	islands, stages := temper(t, s, s.Start(1, 1), []Block{{0, 10, 0, 1}}, 1, 2)
+	islands, stages := temper(t, s, s.Start(1), []Block{{0, 10, 0, 1}}, 1, 2)
 	if all := slices.Concat(islands[0].Particles...); stages[0].Retries != 1 || !finite(dot(all, all)) {
 		t.Errorf("stage %+v left %v", stages[0], all)
 	}
@@ -292,7 +329,9 @@ func TestADivergedMoveIsRedoneAndReported(t *testing.T) {
 func TestTemperStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	s := newSampler(skewedLoss(-1), 1, kernels["hmc"], 4, 8, 2)
-	if _, err := s.Temper(ctx, s.Start(2, 1), []Block{{0, 1, 0, 1e6}}, 0, 2, func(Stage) { cancel() }); !errors.Is(err, context.Canceled) {
+	s.Islands = 2
+	_, _, err := s.Temper(ctx, Plan{Blocks: []Block{{0, 1, 0, 1e6}}, Key: 2}, s.Start(1), func(Stage) { cancel() })
+	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -324,7 +363,8 @@ func TestSantaTakesItsFirstStepAsPrinted(t *testing.T) {
 		grad[0] = slope * weights[0]
 		return 0
 	}
-	s := newSampler(loss, 1, Santa{Batch: 1, Rate: eta}, 1, 2, 1)
+	s := newSampler(loss, 1, Santa{Rate: eta}, 1, 2, 1)
+	s.Batch = 1
 	moved, _, _, err := s.Kernel.move(t.Context(), move{s, []Block{{0, examples, 1, 1}}, 1, Island{}, [][]float32{{0}}, 5})
 	if err != nil {
 		t.Fatal(err)

@@ -9,7 +9,8 @@ import (
 )
 
 // Loss returns the weighted sum of some examples' losses at theta, with the draws that the
-// noise key names. Unless grad is nil, it overwrites grad with the gradient. Calls that run at
+// noise key names. Unless grad is nil, as it always is under a kernel that needs no gradient,
+// it overwrites grad with the gradient. Calls that run at
 // the same time have different slots.
 type Loss func(slot int, theta []float32, examples []int, weights []float32, noise random.Key, grad []float32) float64
 
@@ -57,7 +58,8 @@ type urn struct {
 func newUrn(blocks []Block, temperature float64) (u urn) {
 	var squares float64
 	for _, b := range blocks {
-		if w, n := b.weightAt(temperature), float64(b.To-b.From); w*n > 0 {
+		w, n := b.weightAt(temperature), float64(b.To-b.From)
+		if w*n > 0 {
 			u.total += w * n
 			u.count += n
 			squares += w * w * n
@@ -88,6 +90,17 @@ func NewPrior(scale []float32, freedom int) Prior {
 		p.precision[i] = 1 / (s * s)
 	}
 	return p
+}
+
+// Draws returns that many.
+func (p Prior) Draws(n int, key random.Key) [][]float32 {
+	stream := key.Stream()
+	draws := make([][]float32, n)
+	for i := range draws {
+		draws[i] = make([]float32, len(p.scale))
+		p.draw(&stream, draws[i])
+	}
+	return draws
 }
 
 func (p Prior) draw(stream *random.Stream, theta []float32) {

@@ -65,7 +65,8 @@ func Resample[P any](particles []P, logWeights []float64, n int, key random.Key)
 	return draws
 }
 
-// systematic picks n indices, each within 1 of n*weights[i] times. The offset is uniform on [0, 1).
+// systematic is Kitagawa's (1996) resampling.
+// It picks n indices, each within 1 of n*weights[i] times. The offset is uniform on [0, 1).
 func systematic(weights []float64, n int, offset float64) []int {
 	picks := make([]int, 0, n)
 	var reach float64
@@ -74,7 +75,8 @@ func systematic(weights []float64, n int, offset float64) []int {
 		if w > 0 {
 			last = i
 		}
-		for reach += w * float64(n); float64(len(picks))+offset < reach && len(picks) < n; {
+		reach += w * float64(n)
+		for float64(len(picks))+offset < reach && len(picks) < n {
 			picks = append(picks, i)
 		}
 	}

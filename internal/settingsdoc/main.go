@@ -28,7 +28,7 @@ func main() {
 		}
 	}
 	section("Every kind", shared)
-	for _, kind := range engine.Kinds {
+	for _, kind := range engine.KindNames() {
 		section(kind, settings.Without(engine.Keys(kind), settings.Names(shared)...))
 	}
 	if err := os.WriteFile(os.Args[1], page, 0o666); err != nil {

@@ -36,12 +36,14 @@ func (f Format[T]) Decode(data []byte) (value T, err error) {
 	return value, err
 }
 
-// Encode is that of version 1.
-func Encode(value any) ([]byte, error) {
-	buffer := bytes.NewBuffer([]byte{1})
-	err := gob.NewEncoder(buffer).Encode(value)
-	return buffer.Bytes(), err
+// Each converts every item of a list to its stored form, or back. It keeps nil as nil.
+func Each[From, To any](items []From, convert func(From) To) []To {
+	if items == nil {
+		return nil
+	}
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
 }
-
-// Decode is that of version 1.
-func Decode[T any](data []byte) (T, error) { return Format[T]{1}.Decode(data) }

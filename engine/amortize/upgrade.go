@@ -1,0 +1,45 @@
+package amortize
+
+import (
+	"cmp"
+
+	"github.com/prequel/prequel/engine/formula"
+	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/engine/internal/blob"
+	"github.com/prequel/prequel/engine/kind"
+	"github.com/prequel/prequel/engine/settings"
+)
+
+// UpgradeFormat1 returns the changes that keep a job of format 1, which took columns on trust and //
+// for a comment, reading its inputs as it did. There are none for other kinds of job.
+func UpgradeFormat1(stored settings.Values) settings.Values {
+	changes := map[string]any{}
+	if kind := settings.Text(stored["kind"]); kind == "amortize" || kind == "infer" {
+		changes["trust_columns"] = true
+	}
+	if text := settings.Text(stored["formula"]); text != "" {
+		changes["formula"] = formula.FromFormat1(text)
+	}
+	return settings.Encode(changes)
+}
+
+// UpgradeAttachment rewrites a stored one of format 1, which had the trained job's own types, as a kind.Attachment.
+func UpgradeAttachment(stored []byte) ([]byte, error) {
+	old, err := blob.Format[struct {
+		Simulations []ingest.Upload
+		Trained     *Trained
+	}]{Version: 1}.Decode(stored)
+	if err != nil {
+		return nil, err
+	}
+	a := kind.Attachment{Simulations: old.Simulations}
+	if old.Trained != nil {
+		old.Trained.upgrade()
+		old.Trained.Settings.Dropout = cmp.Or(old.Trained.Settings.Dropout, new(0.0)) // Gob drops a pointer to 0.
+		a.Network, err = old.Trained.Encode()
+		if err != nil {
+			return nil, err
+		}
+	}
+	return a.Encode()
+}

@@ -1,0 +1,149 @@
+package assimilate
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/skill"
+)
+
+// Question asks for a forecast from the newest observation.
+type Question struct {
+	Series     string    `json:"series,omitempty" doc:"The one series to forecast. Default: all."`
+	Target     string    `json:"target,omitempty" doc:"The one target to forecast. Default: all."`
+	Thresholds []float64 `json:"thresholds,omitempty" maxItems:"100" doc:"Values for which to give the chance of being above and below."`
+	Paths      int       `json:"paths,omitempty" minimum:"0" doc:"Joint sample paths to give, at most forecast_draws."`
+	Chart      bool      `json:"chart,omitempty" doc:"Add the forecast and the latest observations in a form for charts."`
+}
+
+// Answer is the forecast of one target of one series.
+type Answer struct {
+	Series     string               `json:"series"`
+	Target     string               `json:"target"`
+	Origin     int                  `json:"origin" doc:"The number of time steps up to the newest observation."`
+	Times      []string             `json:"times" doc:"One for each lead, as in every other list."`
+	Mean       []float64            `json:"mean"`
+	Quantiles  map[string][]float64 `json:"quantiles" doc:"q0.05, q0.1, ..., q0.95."`
+	Total      map[string]float64   `json:"total" doc:"The mean and the quantiles of the sum over the horizon."`
+	Thresholds []Chances            `json:"thresholds,omitempty"`
+	Paths      [][]float64          `json:"paths,omitempty"`
+	Chart      *report.Fan          `json:"chart,omitempty"`
+	Warning    string               `json:"warning,omitempty"`
+
+	forecasts []forecast.Summary
+}
+
+// Chances are the probabilities of being strictly above and strictly below a threshold.
+type Chances struct {
+	Threshold float64   `json:"threshold"`
+	Above     []float64 `json:"above"`
+	AboveAny  float64   `json:"above_any" doc:"At one lead or more."`
+	Below     []float64 `json:"below"`
+	BelowAny  float64   `json:"below_any" doc:"At one lead or more."`
+}
+
+// Answer forecasts from the newest observation, with the newest posterior.
+func (r Results) Answer(ctx context.Context, q Question) ([]Answer, error) {
+	chosen, err := r.Job.Select(q.Series, q.Target)
+	if err != nil {
+		return nil, err
+	}
+	wanted := r.Job.Forecastable()
+	if q.Series != "" || wanted == nil {
+		wanted = []int{chosen.Series}
+	}
+	const mostValues = 20_000_000
+	settings := r.Job.Settings
+	if len(wanted)*len(r.Job.Targets)*settings.Horizon*(min(q.Paths, settings.ForecastDraws)+2*len(q.Thresholds)) > mostValues {
+		return nil, fault.Invalidf("the answer would hold more than %d values; ask for fewer paths, or name one series", mostValues)
+	}
+	state, err := r.state(0)
+	if err != nil {
+		return nil, err
+	}
+	return r.answers(ctx, state, q, chosen, wanted)
+}
+
+func (r Results) answers(
+	ctx context.Context, state State, q Question, chosen report.Selection, wanted []int,
+) ([]Answer, error) {
+	answers := []Answer{}
+	for _, series := range wanted {
+		outlook, err := r.Job.Outlook(ctx, state, series)
+		if err != nil {
+			return nil, err
+		}
+		byTarget := make([][]forecast.Summary, len(r.Job.Targets))
+		for _, f := range outlook.Forecasts {
+			byTarget[f.Target] = append(byTarget[f.Target], f)
+		}
+		for target, forecasts := range byTarget {
+			if len(forecasts) > 0 && (!chosen.OneTarget || target == chosen.Target) {
+				answers = append(answers, r.answer(q, outlook, forecasts))
+			}
+		}
+	}
+	return answers, nil
+}
+
+// answer takes one target's forecasts. The first is the total, or the only lead, which is its own total.
+func (r Results) answer(q Question, outlook Outlook, forecasts []forecast.Summary) Answer {
+	total, horizon := forecasts[0], r.Job.Horizon
+	a := Answer{
+		Series: r.Job.Series[total.Series].Name, Target: r.Job.Targets[total.Target], Origin: total.Origin,
+		Quantiles: map[string][]float64{}, Total: map[string]float64{"mean": total.Mean},
+		Paths: outlook.Paths(total.Target, q.Paths), forecasts: forecasts,
+	}
+	var disagreement float64
+	for _, f := range forecasts[len(forecasts)-horizon:] {
+		a.Times, a.Mean = append(a.Times, r.Job.Timeline.Label(f.Step())), append(a.Mean, f.Mean)
+		disagreement += f.Disagreement / float64(horizon)
+		for i, v := range f.Quantiles {
+			a.Quantiles[quantileName(i)], a.Total[quantileName(i)] = append(a.Quantiles[quantileName(i)], v), total.Quantiles[i]
+		}
+	}
+	if disagreement > skill.DisagreementLimit {
+		a.Warning = fmt.Sprintf("The sampler's islands disagree about this forecast: that makes up %.0f%% of its variance. Treat its centre as uncertain.", 100*disagreement)
+	}
+	for _, threshold := range q.Thresholds {
+		c := Chances{Threshold: threshold}
+		c.Above, c.AboveAny = outlook.Chance(total.Target, func(v float64) bool { return v > threshold })
+		c.Below, c.BelowAny = outlook.Chance(total.Target, func(v float64) bool { return v < threshold })
+		a.Thresholds = append(a.Thresholds, c)
+	}
+	if q.Chart {
+		a.Chart = new(r.forecastFan(forecasts))
+	}
+	return a
+}
+
+// Issue encodes answers for an archive's Issues.
+func Issue(answers []Answer) ([]byte, error) {
+	var all []forecast.Summary
+	for _, a := range answers {
+		all = append(all, a.forecasts...)
+	}
+	return encodeSummaries(all)
+}
+
+// Future is what the dataset holds of the time steps that a forecast covers.
+type Future struct {
+	Times []string                  `json:"times"`
+	Known map[string][]metric.Value `json:"known" doc:"Each known covariate at those times; null where it is lacking."`
+}
+
+// Future describes the steps after a series' newest observation.
+func (r Results) Future(s report.Selection) Future {
+	future, origin := Future{Known: map[string][]metric.Value{}}, r.Job.Series[s.Series].End
+	for step := origin; step < origin+r.Job.Horizon; step++ {
+		future.Times = append(future.Times, r.Job.Timeline.Label(step))
+		for k, name := range r.Job.Known {
+			future.Known[name] = append(future.Known[name], metric.Value(r.Job.Series[s.Series].Known[k].At(step)))
+		}
+	}
+	return future
+}

@@ -1,0 +1,120 @@
+package assimilate
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+
+	"github.com/prequel/prequel/engine/internal/csv"
+	"github.com/prequel/prequel/engine/internal/figure"
+	"github.com/prequel/prequel/engine/report"
+)
+
+func (r Results) asymptotics() (all []Record, err error) {
+	all, err = recordPart.All(r.Archive)
+	return slices.DeleteFunc(all, func(record Record) bool { return record.Asymptotics == nil }), err
+}
+
+func limitSD(a *Asymptotics, i int) float64 {
+	if a.Covariance == nil {
+		return math.NaN()
+	}
+	return math.Sqrt(a.Covariance[i][i])
+}
+
+func (r Results) writeAsymptotics(_ context.Context, w io.Writer, _ report.Selection) error {
+	records, err := r.asymptotics()
+	out := csv.NewWriter(w, "episode", "examples", "name", "mean", "sd", "skewness", "minimizer", "limit_sd")
+	for _, record := range records {
+		for i, name := range r.Job.Forecaster.Layout().Names() {
+			a := record.Asymptotics
+			out.Integers(record.Episode, a.Examples).Text(name).Numbers(a.Mean[i], a.SD[i], a.Skewness[i], a.Minimizer[i], limitSD(a, i)).EndRow()
+		}
+	}
+	return out.CloseAfter(err)
+}
+
+func (r Results) writeMinimizer(ctx context.Context, w io.Writer, selection report.Selection) error {
+	state, err := r.state(selection.Episode)
+	if err != nil {
+		return err
+	}
+	theta, err := r.Job.Minimizer(ctx, state)
+	out, names := csv.NewWriter(w, "name", "value"), r.Job.Forecaster.Layout().Names()
+	for i, v := range theta {
+		out.Text(names[i]).Weight(v).EndRow()
+	}
+	return out.CloseAfter(err)
+}
+
+// drawConcentration sets the first few weights' root mean squared distance from the minimizer against the limit's sd.
+func (r Results) drawConcentration(_ context.Context, _ report.Selection, f *figure.Figure) error {
+	records, err := r.asymptotics()
+	names := r.Job.Forecaster.Layout().Names()
+	var dashed plot.Thumbnailer
+	for i, name := range names[:min(len(names), 4)] {
+		var distances, limits plotter.XYs
+		for _, record := range records {
+			a := record.Asymptotics
+			if distance := math.Hypot(a.SD[i], a.Mean[i]-a.Minimizer[i]); distance > 0 {
+				distances = append(distances, plotter.XY{X: float64(a.Examples), Y: distance})
+			}
+			if sd := limitSD(a, i); sd > 0 {
+				limits = append(limits, plotter.XY{X: float64(a.Examples), Y: sd})
+			}
+		}
+		line := f.Line(limits, figure.Colour(i), 1)
+		line.Dashes, dashed = []vg.Length{4, 3}, line
+		f.AddToLegend(name, f.Dots(distances, figure.Colour(i), 1.4))
+	}
+	if f.AddToLegend("Normal limit", dashed); f.X.Min < f.X.Max && f.Y.Min < f.Y.Max {
+		f.AddToLegend("Slope 1/√T", f.Line(plotter.XYs{{X: f.X.Min, Y: 1.5 * f.Y.Max}, {X: f.X.Max, Y: 1.5 * f.Y.Max * math.Sqrt(f.X.Min/f.X.Max)}}, figure.Faint, 2))
+		f.X.Scale, f.X.Tick.Marker, f.Y.Scale, f.Y.Tick.Marker = plot.LogScale{}, figure.LogTicks{}, plot.LogScale{}, figure.LogTicks{}
+	}
+	f.X.Label.Text, f.Y.Label.Text = "Observations, T", "Distance from the loss minimizer"
+	return err
+}
+
+// drawNormality draws the limit's ellipses over the particles, in the last two weights.
+func (r Results) drawNormality(_ context.Context, s report.Selection, f *figure.Figure) error {
+	state, err := r.state(s.Episode)
+	if err != nil {
+		return err
+	}
+	names := r.Job.Forecaster.Layout().Names()
+	x, y := len(names)-2, len(names)-1
+	var particles plotter.XYs
+	for _, theta := range slices.Concat(r.Job.Posterior(state)...) {
+		particles = append(particles, plotter.XY{X: float64(theta[x]), Y: float64(theta[y])})
+	}
+	f.AddToLegend("Posterior", f.Dots(particles, figure.Translucent(figure.Colour(0), 110), 1.2))
+	f.X.Label.Text, f.Y.Label.Text = names[x], names[y]
+	return recordPart.Each(r.Archive, state.Episode, state.Episode, func(record Record) error {
+		a := record.Asymptotics
+		if a == nil || a.Covariance == nil {
+			return nil
+		}
+		f.Title.Text += fmt.Sprintf(", T = %d", a.Examples)
+		sdX := limitSD(a, x)
+		along := a.Covariance[x][y] / sdX
+		across := math.Sqrt(max(0, a.Covariance[y][y]-along*along))
+		var outline plot.Thumbnailer
+		for _, mass := range []float64{0.5, 0.9, 0.99} {
+			var ellipse plotter.XYs
+			for degree, radius := 0.0, math.Sqrt(-2*math.Log(1-mass)); degree <= 360; degree += 4 {
+				sin, cos := math.Sincos(degree * math.Pi / 180)
+				ellipse = append(ellipse, plotter.XY{X: a.Minimizer[x] + radius*sdX*cos, Y: a.Minimizer[y] + radius*(along*cos+across*sin)})
+			}
+			outline = f.Line(ellipse, figure.Colour(1), 1.3)
+		}
+		f.AddToLegend("Normal limit", outline)
+		f.AddToLegend("Loss minimizer", f.Dots(plotter.XYs{{X: a.Minimizer[x], Y: a.Minimizer[y]}}, figure.Colour(1), 3))
+		return nil
+	})
+}

@@ -1,0 +1,58 @@
+package assimilate
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/prequel/prequel/engine/table"
+)
+
+// InputHashes returns, for each episode in turn, a hash of all the data that its state and results
+// depend on. Under the same settings, a checkpoint whose hash still matches need not be redone.
+func (j *Job) InputHashes() []string {
+	constants := j.Forecaster.Constants()
+	buffer := appendValues(nil, table.Values{Data: constants}, 0, len(constants))
+	if j.Holdout > 0 {
+		buffer = j.appendSteps(buffer, 0, j.Length)
+	}
+	hashes := make([]string, j.Episodes())
+	for i := range hashes {
+		from, to := j.StepsOf(i + 1)
+		buffer = j.appendSteps(buffer, from, to)
+		sum := sha256.Sum256(buffer)
+		hashes[i] = hex.EncodeToString(sum[:16])
+		buffer = append(buffer[:0], sum[:]...)
+	}
+	return hashes
+}
+
+// appendSteps appends all that the forecasts from the steps [from, to) read, or are scored on.
+func (p Plan) appendSteps(buffer []byte, from, to int) []byte {
+	ahead := to + p.Horizon - 1 // They read the known covariates this far.
+	buffer = fmt.Appendf(buffer, "%s %s %s", p.Timeline.Label(from), p.Timeline.Label(to-1), p.Timeline.Label(ahead))
+	for i, series := range p.Series {
+		if series.Begins >= ahead { // A series that joins later leaves these steps as they are.
+			continue
+		}
+		buffer = binary.AppendVarint(buffer, int64(i))
+		for _, values := range slices.Concat(series.Targets, series.Past) {
+			buffer = appendValues(buffer, values, from, to)
+		}
+		for _, values := range series.Known {
+			buffer = appendValues(buffer, values, from, ahead)
+		}
+		buffer = binary.AppendVarint(buffer, int64(min(series.Reach, ahead)))
+	}
+	return buffer
+}
+
+func appendValues(buffer []byte, values table.Values, from, to int) []byte {
+	for step := from; step < to; step++ {
+		buffer = binary.LittleEndian.AppendUint64(buffer, math.Float64bits(values.At(step)))
+	}
+	return buffer
+}

@@ -1,0 +1,89 @@
+package assimilate
+
+import (
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/skill"
+)
+
+// Headline is a job's scores at a glance.
+type Headline struct {
+	metric.Scores
+	Basis string `json:"basis" doc:"What they are of. It is empty, and they are null, until there is a forecast to score."`
+}
+
+// Headline scores the held-out steps or, without any, the stretch that a comparison of this job alone would.
+func (r Results) Headline(report.Selection) (h Headline, err error) {
+	episode := r.Archive.Episode()
+	stretch := skill.CommonStretch(r.Job.progress(episode))
+	h.Scores = metric.NoScores()
+	switch {
+	case r.Job.Holdout > 0 && episode > 0:
+		h.Basis = "On the held-out steps."
+		err = recordPart.Each(r.Archive, episode, episode, func(record Record) error {
+			h.Scores = record.Metric("posterior", "holdout").Scores
+			return nil
+		})
+	case stretch.Steps() > 0:
+		var scored Metric
+		scored, err = r.Job.scorePosterior(r.Archive, stretch)
+		h.Scores, h.Basis = scored.Scores, "On the backtest over "+stretch.InWords(r.Job.Task)+"."
+	default:
+		return h, nil
+	}
+	switch {
+	case r.Job.Grid != nil:
+		h.Basis += " Averaged over all cells."
+	case len(r.Job.Series) > 1:
+		h.Basis += " Averaged over all series and targets."
+	case len(r.Job.Targets) > 1:
+		h.Basis += " Averaged over all targets."
+	}
+	return h, err
+}
+
+func (p Plan) progress(finished int) skill.Progress {
+	return skill.Progress{Task: p.Task, Finished: finished, BacktestEvery: p.Settings.BacktestEvery}
+}
+
+// scorePosterior scores the posterior's backtest over a stretch.
+func (p Plan) scorePosterior(archive report.Archive, stretch skill.Stretch) (Metric, error) {
+	scorer := skill.NewScorer(p.Task, stretch)
+	first, last := p.episodesOf(stretch)
+	err := backtestPart.Each(archive, first, last, func(forecasts []forecast.Summary) error {
+		scorer.Add(forecasts)
+		return nil
+	})
+	return metricOf("posterior", scorer), err
+}
+
+// scoreBaselines does the same for the baselines that have a backtest.
+func (p Plan) scoreBaselines(archive report.Archive, stretch skill.Stretch) ([]Metric, error) {
+	scorers := map[string]*skill.Scorer{}
+	for _, method := range p.Settings.Baselines {
+		scorers[method] = skill.NewScorer(p.Task, stretch)
+	}
+	first, last := p.episodesOf(stretch)
+	err := baselinesPart.Each(archive, first, last, func(backtests []BaselineBacktest) error {
+		for _, backtest := range backtests {
+			scorers[backtest.Method].Add(backtest.Forecasts)
+		}
+		return nil
+	})
+	var metrics []Metric
+	for _, method := range p.Settings.Baselines {
+		metrics = append(metrics, metricOf(method, scorers[method]))
+	}
+	return metrics, err
+}
+
+func (p Plan) episodesOf(stretch skill.Stretch) (first, last int) {
+	return stretch.From/p.Episode + 1, (stretch.To + p.Episode - 1) / p.Episode
+}
+
+func metricOf(method string, scorer *skill.Scorer) Metric {
+	m := Metric{Method: method, Split: "next"}
+	m.Scores, m.Blocks = scorer.Scores()
+	return m
+}

@@ -1,0 +1,90 @@
+package assimilate
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/random"
+	"github.com/prequel/prequel/engine/table"
+)
+
+// split is the steps [from, to), on which all methods are scored with the same noise.
+type split struct {
+	name     string
+	from, to int
+	key      random.Key
+}
+
+// sorters keep their working memory from one origin to the next.
+var sorters = sync.Pool{New: func() any { return new(metric.Sorter) }}
+
+// mostJudged bounds the origins that are scored at once. A sample of a large panel gives the same averages
+// for far less work.
+func (p Plan) mostJudged() int {
+	if p.Grid != nil { // Its cells err together, so it takes many days however large it is.
+		return max(1, min(400, 2_000_000/len(p.Targets))/(p.Horizon*p.Horizon))
+	}
+	return max(1, 30_000/(p.Horizon*len(p.Targets)))
+}
+
+func (p Plan) judgedOrigins(on split) []forecast.Origin {
+	origins := p.Origins(on.from, on.to, 1)
+	count, most := float64(len(origins)), float64(p.mostJudged())
+	if count <= most {
+		return origins
+	}
+	stream := on.key.At(-1).Stream()
+	return slices.DeleteFunc(origins, func(forecast.Origin) bool { return stream.Float64()*count > most })
+}
+
+// judge scores every forecast that is both made and observed within a split. It groups them by series and target.
+func (p Plan) judge(ctx context.Context, source forecast.Source, on split) ([][]metric.Outcome, error) {
+	type judged struct {
+		target int
+		metric.Outcome
+	}
+	origins := p.judgedOrigins(on)
+	byOrigin := make([][]judged, len(origins))
+	err := source(ctx, origins, p.Settings.ForecastDraws/4, on.key, func(i int, paths forecast.Paths) {
+		sorter := sorters.Get().(*metric.Sorter)
+		defer sorters.Put(sorter)
+		at := origins[i]
+		for lead := range min(p.Horizon, on.to-at.Step) {
+			for target := range paths.Targets {
+				y := p.Observation(at.Series, target, at.Step+lead)
+				if !table.Observed(y) || !p.HasBegun(at, target) {
+					continue
+				}
+				draws := paths.Cell(lead, target)
+				sorter.Sort(draws)
+				outcome := metric.Judge(draws, y)
+				outcome.Origin = at.Step
+				byOrigin[i] = append(byOrigin[i], judged{target, outcome})
+			}
+		}
+	})
+	groups := make([][]metric.Outcome, len(p.Series)*len(p.Targets))
+	for i, all := range byOrigin {
+		for _, one := range all {
+			group := origins[i].Series*len(p.Targets) + one.target
+			groups[group] = append(groups[group], one.Outcome)
+		}
+	}
+	return groups, err
+}
+
+// metricsOf returns one, or none if there are no outcomes.
+func (p Plan) metricsOf(method string, on split, outcomes [][]metric.Outcome) []Metric {
+	scores, scored := metric.Summarise(outcomes)
+	if !scored {
+		return nil
+	}
+	m := Metric{Method: method, Split: on.name, Scores: scores}
+	if on.name == "holdout" {
+		m.Blocks = metric.Blocks(outcomes, on.from, on.to, 2*p.Horizon)
+	}
+	return []Metric{m}
+}

@@ -1,0 +1,85 @@
+package assimilate
+
+import (
+	"slices"
+
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/forecast/field"
+	"github.com/prequel/prequel/engine/forecast/linear"
+	"github.com/prequel/prequel/engine/forecast/neural"
+	"github.com/prequel/prequel/engine/settings"
+)
+
+// models are all that a job can name. One that names none gets the first that suits its task.
+var models = []namedModel{
+	named[field.Model]("unet"),
+	named[neural.Model]("gru"),
+	named[linear.Model]("linear"),
+}
+
+type namedModel struct {
+	name   string
+	keys   []settings.Key
+	decode func(settings.Values) (forecast.Model, error)
+}
+
+func named[M any, P interface {
+	*M
+	forecast.Model
+}](name string) namedModel {
+	decode := func(values settings.Values) (forecast.Model, error) {
+		model, err := settings.Pick[M](values)
+		return P(&model), err
+	}
+	return namedModel{name, settings.Keys[M](), decode}
+}
+
+func modelNames() (names []string) {
+	for _, m := range models {
+		names = append(names, m.name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// modelKeys lists each once. Where models share a key, the first by name gives its bounds, and all describe it.
+func modelKeys() (keys []settings.Key) {
+	for _, name := range modelNames() {
+		m := models[slices.IndexFunc(models, func(m namedModel) bool { return m.name == name })]
+		for _, key := range m.keys {
+			i := slices.Index(settings.Names(keys), key.Name)
+			if i < 0 {
+				keys = append(keys, key)
+				continue
+			}
+			if key.Doc != "" && key.Doc != keys[i].Doc {
+				keys[i].Doc += " " + key.Doc
+			}
+			if key.Auto != keys[i].Auto {
+				keys[i].Auto += "; " + key.Auto + " for " + name
+			}
+		}
+	}
+	return keys
+}
+
+// chooseModel fills in the model's name.
+func (s *Settings) chooseModel(task *forecast.Task) (model forecast.Model, err error) {
+	if s.OwnModel != nil {
+		return s.OwnModel, s.OwnModel.Suits(task)
+	}
+	for _, m := range models {
+		if s.Model != "" && s.Model != m.name {
+			continue
+		}
+		model, err = m.decode(s.ModelValues)
+		if err == nil {
+			err = model.Suits(task)
+		}
+		if err == nil {
+			s.Model = m.name
+			break
+		}
+	}
+	return model, err
+}

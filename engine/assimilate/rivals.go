@@ -1,0 +1,171 @@
+package assimilate
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/prequel/prequel/engine/baseline"
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/optimize"
+	"github.com/prequel/prequel/engine/random"
+	"github.com/prequel/prequel/engine/smc"
+)
+
+// rivals takes a job's baselines through its episodes.
+type rivals struct{ *Job }
+
+// mostOfflineEpisodes bounds those for which the offline baseline takes AdamSteps.
+const mostOfflineEpisodes = 100
+
+// banks names the job's Kalman baselines, in order.
+func (r rivals) banks() []string {
+	names := slices.Compact(slices.Sorted(slices.Values(r.Settings.Baselines)))
+	return slices.DeleteFunc(names, func(name string) bool { return baseline.NewBank(name) == nil })
+}
+
+func (r rivals) check() error {
+	if r.Settings.has("offline") && r.Holdout == 0 {
+		return fault.Invalidf("baselines: offline is fitted to all the training rows, so only held-out ones " +
+			"can score it; set holdout, or leave it out")
+	}
+	for _, name := range r.banks() {
+		if err := baseline.CheckBank(name, r.Task); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type namedSource struct {
+	name string
+	forecast.Source
+}
+
+// sources are those of the job's baselines that can forecast from any origin, with what they know before a step.
+func (r rivals) sources(b Baselines, known int) []namedSource {
+	all := []namedSource{
+		{"naive", baseline.NewNaive(r.Task).Source(known, r.pool)},
+		{"climatology", baseline.Climatology(r.Task, known, r.pool)},
+		{"frozen", r.source(b.Frozen)},
+		{"finetuned", r.source(b.Finetuned)},
+	}
+	return slices.DeleteFunc(all, func(s namedSource) bool { return !r.Settings.has(s.name) })
+}
+
+// backtest forecasts from some origins at a step or later, with the noise that the posterior has.
+func (r rivals) backtest(
+	ctx context.Context, b Baselines, from int, origins []forecast.Origin, key random.Key,
+) (backtests []BaselineBacktest, err error) {
+	for _, source := range r.sources(b, from) {
+		summaries, err := r.summaries(ctx, source.Source, origins, r.Horizon, key)
+		if err != nil {
+			return nil, err
+		}
+		backtests = append(backtests, BaselineBacktest{source.name, summaries})
+	}
+	return backtests, nil
+}
+
+func (r rivals) score(ctx context.Context, b Baselines, on split) (metrics []Metric, err error) {
+	for _, source := range r.sources(b, on.from) {
+		outcomes, err := r.judge(ctx, source.Source, on)
+		if err != nil {
+			return nil, err
+		}
+		metrics = append(metrics, r.metricsOf(source.name, on, outcomes)...)
+	}
+	if on.name == "holdout" {
+		metrics = append(metrics, b.OfflineMetrics...)
+	}
+	return metrics, nil
+}
+
+// learn brings them up to the end of an episode that the posterior has learned.
+func (r rivals) learn(ctx context.Context, out *Outcome) error {
+	s, b := r.Settings, &out.State.Baselines
+	episode := out.State.Episode
+	key := r.seed.At(baselineStream).At(episode)
+	if s.has("frozen") && episode <= s.FrozenAfter {
+		b.Frozen = r.mixture(out.State, r.holdoutMembers())
+	}
+	err := r.runBanks(ctx, out)
+	if err == nil && s.has("finetuned") {
+		ends := r.learning().episodeEnds
+		remembered := smc.Block{To: ends[episode]}
+		if s.Memory > 0 && episode > s.Memory {
+			remembered.From = ends[episode-s.Memory]
+		}
+		b.Finetuned, err = r.fit(ctx, b.Finetuned, remembered, s.AdamSteps, key.At(0))
+	}
+	if err == nil && s.has("offline") && episode == 1 {
+		b.OfflineMetrics, err = r.scoreOffline(ctx, key.At(1))
+	}
+	return err
+}
+
+// runBanks takes the Kalman baselines through an episode, and records their forecasts of it.
+func (r rivals) runBanks(ctx context.Context, out *Outcome) error {
+	number := out.State.Episode
+	episode := baseline.Episode{
+		Task: r.Task, Number: number, Members: r.Settings.FilterMembers, Key: r.seed.At(filterStream).At(number),
+	}
+	before := out.State.Baselines.Banks
+	out.State.Baselines.Banks = map[string]baseline.Bank{}
+	for _, name := range r.banks() {
+		bank := before[name]
+		if bank == nil {
+			bank = baseline.NewBank(name)
+		}
+		bank, trial, err := bank.Run(ctx, episode, r.pool)
+		if err != nil {
+			return err
+		}
+		out.State.Baselines.Banks[name] = bank
+		if number > 1 {
+			out.Record.Metrics = append(out.Record.Metrics, r.metricsOf(name, split{name: "next"}, trial.Outcomes)...)
+			out.BaselineBacktests = append(out.BaselineBacktests, BaselineBacktest{name, trial.Forecasts})
+		}
+	}
+	return nil
+}
+
+func (r rivals) scoreOffline(ctx context.Context, key random.Key) ([]Metric, error) {
+	steps := r.Settings.AdamSteps * min(r.Episodes(), mostOfflineEpisodes)
+	fitted, err := r.fit(ctx, forecast.Mixture{}, smc.Block{To: len(r.learning().examples)}, steps, key)
+	if err != nil {
+		return nil, err
+	}
+	outcomes, err := r.judge(ctx, r.source(fitted), r.holdoutSplit())
+	return r.metricsOf("offline", r.holdoutSplit(), outcomes), err
+}
+
+// fit takes one network further by Adam. With none to start from, it takes the prior's first particle.
+func (r rivals) fit(
+	ctx context.Context, start forecast.Mixture, examples smc.Block, steps int, key random.Key,
+) (forecast.Mixture, error) {
+	if start.Members == nil {
+		start.Members = r.learning().Prior.Draws(1, r.seed.At(priorStream).At(0))
+	}
+	adam := optimize.Adam{Steps: steps, Rate: r.Settings.AdamRate, Decay: r.Settings.AdamDecay}
+	theta, err := r.learning().minimise(ctx, adam, start.Members[0], examples, key)
+	fitted := forecast.Mixture{Members: [][]float32{theta}, Spread: 1}
+	if err == nil && r.Scoring.Score == "squared" {
+		fitted.Noise, err = r.residualSD(ctx, theta, examples)
+	}
+	return fitted, err
+}
+
+// residualSD is the root mean squared error of a point forecaster.
+func (r rivals) residualSD(ctx context.Context, theta []float32, on smc.Block) (sd float32, err error) {
+	l := r.learning()
+	on.End = 1
+	examples, weights := smc.Examples([]smc.Block{on})
+	err = r.pool.Each(ctx, 1, func(slot, _ int) error {
+		loss := l.Loss(slot, theta, examples, weights, l.FixedNoise, nil)
+		sd = float32(math.Sqrt(2 * loss / float64(max(1, len(examples)*len(r.Targets)))))
+		return nil
+	})
+	return sd, err
+}

@@ -1,0 +1,214 @@
+package assimilate
+
+import (
+	"github.com/prequel/prequel/engine/baseline"
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/internal/blob"
+	"github.com/prequel/prequel/engine/kind"
+	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/smc"
+)
+
+// The formats of what a job stores. See package blob for the rules.
+var (
+	stateFormat     = blob.Format[storedState]{Version: 1}
+	recordFormat    = blob.Format[storedRecord]{Version: 1}
+	summariesFormat = blob.Format[[]storedSummary]{Version: 1}
+	baselinesFormat = blob.Format[[]storedBacktest]{Version: 1}
+)
+
+type storedState struct {
+	// Revision and Digest are the forecaster's fingerprint. The first release stored revision 0, with no digest.
+	Revision int
+	Digest   string
+
+	Episode                int
+	Islands                []smc.StoredIsland
+	Gammas                 []float64
+	TypicalLoss, LogSpread float64
+	Baselines              struct {
+		Frozen, Finetuned storedMixture
+		OfflineMetrics    []storedMetric
+		Filters           map[string][]storedCandidate
+	}
+}
+
+type storedMixture struct {
+	Mixture struct {
+		Members    [][]float32
+		ExtraNoise float32
+	}
+	Spread float64
+}
+
+type storedCandidate struct {
+	EnKF struct {
+		Noise, Inflation, Tolerance float64
+		Members                     [][]float64
+	}
+	PastCRPS, LogSpread float64
+}
+
+type storedRecord struct {
+	Episode                     int
+	Gamma, Spread, Disagreement float64
+	Metrics                     []storedMetric
+	Stages                      []smc.StoredStage
+	Asymptotics                 *storedAsymptotics
+}
+
+type storedMetric struct {
+	Method, Split string
+	Scores        struct{ CRPS, CalibrationError, NRMSE, R2, Coverage90 metric.Value }
+	Blocks        []storedBlock
+}
+
+type storedBlock struct {
+	Cases int
+	CRPS  float64
+}
+
+type storedAsymptotics struct {
+	Examples           int
+	Mean, SD, Skewness []float64
+	Minimizer          []float64
+	Covariance         [][]float64
+}
+
+type storedSummary struct {
+	Series, Origin, Lead, Target int
+	Mean                         float64
+	Quantiles                    [19]float64
+	Disagreement                 float64
+}
+
+type storedBacktest struct {
+	Method    string
+	Forecasts []storedSummary
+}
+
+// EncodeState returns a checkpoint, which says what forecaster made it.
+func (j *Job) EncodeState(s State) ([]byte, error) {
+	stored := storedState{
+		Revision: j.fingerprint().Revision, Digest: j.fingerprint().Digest,
+		Episode: s.Episode, Islands: smc.StoreIslands(s.Islands), Gammas: s.Gammas,
+		TypicalLoss: s.TypicalLoss, LogSpread: s.LogSpread,
+	}
+	b := &stored.Baselines
+	b.Frozen = storeMixture(s.Baselines.Frozen)
+	b.Finetuned = storeMixture(s.Baselines.Finetuned)
+	b.OfflineMetrics = blob.Each(s.Baselines.OfflineMetrics, storeMetric)
+	b.Filters = map[string][]storedCandidate{}
+	for name, bank := range s.Baselines.Banks {
+		b.Filters[name] = blob.Each(bank, func(c baseline.Candidate) storedCandidate {
+			return storedCandidate{c.EnKF, c.PastCRPS, c.LogSpread}
+		})
+	}
+	return stateFormat.Encode(stored)
+}
+
+// DecodeState is the inverse of EncodeState. No checkpoint gives the state before the first episode.
+func (j *Job) DecodeState(checkpoint []byte) (State, error) {
+	if checkpoint == nil {
+		return State{}, nil
+	}
+	stored, err := stateFormat.Decode(checkpoint)
+	if err != nil {
+		return State{}, err
+	}
+	own := j.fingerprint()
+	if stored.Revision != own.Revision || stored.Digest != "" && stored.Digest != own.Digest {
+		return State{}, kind.ErrOtherForecaster
+	}
+	b := stored.Baselines
+	s := State{
+		Episode: stored.Episode, Islands: smc.RestoreIslands(stored.Islands), Gammas: stored.Gammas,
+		TypicalLoss: stored.TypicalLoss, LogSpread: stored.LogSpread,
+		Baselines: Baselines{
+			Frozen: b.Frozen.restored(), Finetuned: b.Finetuned.restored(),
+			OfflineMetrics: blob.Each(b.OfflineMetrics, storedMetric.restored), Banks: map[string]baseline.Bank{},
+		},
+	}
+	for name, bank := range b.Filters {
+		s.Baselines.Banks[name] = blob.Each(bank, func(c storedCandidate) baseline.Candidate {
+			return baseline.Candidate{EnKF: c.EnKF, PastCRPS: c.PastCRPS, LogSpread: c.LogSpread}
+		})
+	}
+	return s, nil
+}
+
+func storeMixture(mix forecast.Mixture) storedMixture {
+	stored := storedMixture{Spread: mix.Spread}
+	stored.Mixture.Members = mix.Members
+	stored.Mixture.ExtraNoise = mix.Noise
+	return stored
+}
+
+func (s storedMixture) restored() forecast.Mixture {
+	return forecast.Mixture{Members: s.Mixture.Members, Noise: s.Mixture.ExtraNoise, Spread: s.Spread}
+}
+
+func storeMetric(m Metric) storedMetric {
+	stored := storedMetric{Method: m.Method, Split: m.Split}
+	stored.Scores = struct{ CRPS, CalibrationError, NRMSE, R2, Coverage90 metric.Value }(m.Scores)
+	stored.Blocks = blob.Each(m.Blocks, func(b metric.Block) storedBlock { return storedBlock(b) })
+	return stored
+}
+
+func (s storedMetric) restored() Metric {
+	blocks := blob.Each(s.Blocks, func(b storedBlock) metric.Block { return metric.Block(b) })
+	return Metric{Method: s.Method, Split: s.Split, Scores: metric.Scores(s.Scores), Blocks: blocks}
+}
+
+// encodeRecord returns one as it is stored.
+func encodeRecord(r Record) ([]byte, error) {
+	return recordFormat.Encode(storedRecord{
+		Episode: r.Episode, Gamma: r.Gamma, Spread: r.Spread, Disagreement: r.Disagreement,
+		Metrics: blob.Each(r.Metrics, storeMetric), Stages: smc.StoreStages(r.Stages),
+		Asymptotics: (*storedAsymptotics)(r.Asymptotics),
+	})
+}
+
+// decodeRecord is the inverse of encodeRecord.
+func decodeRecord(data []byte) (Record, error) {
+	s, err := recordFormat.Decode(data)
+	return Record{
+		Episode: s.Episode, Gamma: s.Gamma, Spread: s.Spread, Disagreement: s.Disagreement,
+		Metrics: blob.Each(s.Metrics, storedMetric.restored), Stages: smc.RestoreStages(s.Stages),
+		Asymptotics: (*Asymptotics)(s.Asymptotics),
+	}, err
+}
+
+func storeSummaries(all []forecast.Summary) []storedSummary {
+	return blob.Each(all, func(s forecast.Summary) storedSummary { return storedSummary(s) })
+}
+
+func restoreSummaries(all []storedSummary) []forecast.Summary {
+	return blob.Each(all, func(s storedSummary) forecast.Summary { return forecast.Summary(s) })
+}
+
+// encodeSummaries returns an episode's backtest, or an issued forecast, as it is stored.
+func encodeSummaries(all []forecast.Summary) ([]byte, error) {
+	return summariesFormat.Encode(storeSummaries(all))
+}
+
+// decodeSummaries is the inverse of encodeSummaries.
+func decodeSummaries(data []byte) ([]forecast.Summary, error) {
+	stored, err := summariesFormat.Decode(data)
+	return restoreSummaries(stored), err
+}
+
+// encodeBaselines returns an episode's backtests of the baselines as they are stored.
+func encodeBaselines(all []BaselineBacktest) ([]byte, error) {
+	return baselinesFormat.Encode(blob.Each(all, func(b BaselineBacktest) storedBacktest {
+		return storedBacktest{b.Method, storeSummaries(b.Forecasts)}
+	}))
+}
+
+// decodeBaselines is the inverse of encodeBaselines.
+func decodeBaselines(data []byte) ([]BaselineBacktest, error) {
+	stored, err := baselinesFormat.Decode(data)
+	return blob.Each(stored, func(b storedBacktest) BaselineBacktest {
+		return BaselineBacktest{b.Method, restoreSummaries(b.Forecasts)}
+	}), err
+}

@@ -1,0 +1,89 @@
+package assimilate
+
+import (
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/random"
+)
+
+// summaries are those of the first leads from each origin, as far as the known covariates reach.
+func (p Plan) summaries(
+	ctx context.Context, source forecast.Source, origins []forecast.Origin, leads int, key random.Key,
+) ([]forecast.Summary, error) {
+	byOrigin := make([][]forecast.Summary, len(origins))
+	err := source(ctx, origins, p.Settings.ForecastDraws, key, func(i int, paths forecast.Paths) {
+		at := origins[i]
+		byOrigin[i] = p.summarise(at, paths, min(leads, p.Series[at.Series].Reach-at.Step))
+	})
+	return slices.Concat(byOrigin...), err
+}
+
+// summarise adds the totals where the leads make up a whole path. It reorders the draws.
+func (p Plan) summarise(at forecast.Origin, paths forecast.Paths, leads int) []forecast.Summary {
+	sorter := sorters.Get().(*metric.Sorter)
+	defer sorters.Put(sorter)
+	all := make([]forecast.Summary, 0, max(leads+1, 0)*paths.Targets)
+	add := func(lead, target int, draws []float64) {
+		if !p.HasBegun(at, target) {
+			return
+		}
+		s := forecast.Summary{Series: at.Series, Origin: at.Step, Lead: lead, Target: target}
+		s.Mean, s.Disagreement = meanAndDisagreement(draws, p.Settings.Islands)
+		sorter.Sort(draws)
+		s.Quantiles = forecast.QuantilesOf(draws)
+		all = append(all, s)
+	}
+	if leads > 1 && leads == paths.Leads {
+		totals := make([]float64, paths.Draws)
+		for target := range paths.Targets {
+			clear(totals)
+			for lead := range leads {
+				floats.Add(totals, paths.Cell(lead, target))
+			}
+			add(forecast.Total, target, totals)
+		}
+	}
+	for lead := range leads {
+		for target := range paths.Targets {
+			add(lead+1, target, paths.Cell(lead, target))
+		}
+	}
+	return all
+}
+
+// meanAndDisagreement takes draws that are in the order of their islands.
+func meanAndDisagreement(draws []float64, islands int) (mean, share float64) {
+	if floats.Min(draws) == floats.Max(draws) {
+		return draws[0], 0
+	}
+	mean, variance := stat.PopMeanVariance(draws, nil)
+	for part := range slices.Chunk(draws, len(draws)/islands) {
+		gap := stat.Mean(part, nil) - mean
+		share += gap * gap / variance / float64(islands)
+	}
+	return mean, share
+}
+
+// HoldoutForecasts visits those one step ahead of every held-out step, in order and some at a time.
+func (j *Job) HoldoutForecasts(ctx context.Context, s State, visit func([]forecast.Summary) error) error {
+	const forecastsAtOnce = 100_000
+	holdout := j.holdoutSplit()
+	key := holdout.key
+	for origins := range slices.Chunk(j.Origins(holdout.from, holdout.to, 1), max(8, forecastsAtOnce/len(j.Targets))) {
+		summaries, err := j.summaries(ctx, j.predictive(s), origins, 1, key)
+		if err != nil {
+			return err
+		}
+		if err := visit(summaries); err != nil {
+			return err
+		}
+		key = key.At(-1)
+	}
+	return nil
+}

@@ -1,0 +1,84 @@
+package control
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/prequel/prequel/engine/experiment"
+	"github.com/prequel/prequel/engine/report"
+)
+
+// contender is a job in a comparison.
+type contender struct {
+	*experiment.Result
+	returns []Record
+}
+
+// contenders are an experiment.Judge.
+type contenders []*contender
+
+func newJudge(results []*experiment.Result) (experiment.Judge, error) {
+	var all contenders
+	for _, r := range results {
+		all = append(all, &contender{Result: r})
+	}
+	return all, nil
+}
+
+func (contenders) Splits() []string { return nil }
+
+func (all contenders) Read(place int, archive report.Archive) (err error) {
+	all[place].returns, err = recordPart.All(archive)
+	return err
+}
+
+// Fill gives the table returns and distances at the most real steps that every run has had.
+func (all contenders) Fill(c *experiment.Comparison, _ string) {
+	groups := experiment.GroupBy(all, c.Keys)
+	var curves []learning
+	common := math.Inf(1)
+	for _, group := range groups {
+		var jobs [][]Record
+		row := experiment.Row{Values: group[0].Values(c.Keys), Jobs: []string{}}
+		for _, r := range group {
+			if len(r.returns) > 0 {
+				jobs, row.Jobs = append(jobs, r.returns), append(row.Jobs, r.ID)
+			}
+		}
+		if jobs == nil {
+			continue
+		}
+		row.Episodes = len(slices.MinFunc(jobs, func(a, b []Record) int { return len(a) - len(b) }))
+		for _, result := range jobs[0][0].Results {
+			curve := learningOf(result.Method, jobs...)
+			for i := 0; len(groups) > 1 && i < len(c.Keys); i++ {
+				curve.Label += ", " + c.Keys[i] + "=" + row.Values[i]
+			}
+			for _, run := range curve.Runs {
+				common = min(common, float64(run[len(run)-1].RealSteps))
+			}
+			row.Method, row.Label = result.Method, curve.Label
+			curves, c.Rows = append(curves, curve), append(c.Rows, row)
+		}
+	}
+	c.Split, c.Charts = fmt.Sprintf("%.0f real steps", common), returnLines(curves)
+	c.Splits = []string{c.Split}
+	if c.Basis = "In evaluation runs."; curves != nil {
+		c.Basis += fmt.Sprintf(" The table's return and distance are at %.0f real steps, where the shortest run ends; one whose first episode took longer has none. Its return by episode is after the last.", common)
+	}
+	for i, curve := range curves {
+		spread := func(of func(run []Result) float64) experiment.Spread {
+			var values []float64
+			for _, run := range curve.Runs {
+				values = append(values, of(run))
+			}
+			return experiment.SpreadOf(values)
+		}
+		c.Rows[i].Scores = map[string]experiment.Spread{
+			"return_by_steps":   spread(func(run []Result) float64 { return atSteps(run, common, returnOf) }),
+			"return_by_episode": spread(func(run []Result) float64 { return run[c.Rows[i].Episodes-1].Return }),
+			"distance":          spread(func(run []Result) float64 { return atSteps(run, common, distanceOf) }),
+		}
+	}
+}

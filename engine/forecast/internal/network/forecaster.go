@@ -1,0 +1,198 @@
+package network
+
+import (
+	"context"
+	"math"
+
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/internal/simd"
+	"github.com/prequel/prequel/engine/random"
+	"github.com/prequel/prequel/engine/score"
+	"github.com/prequel/prequel/engine/smc"
+)
+
+// Encoder turns origins into examples. What it writes as input depends on nothing after the origin but the
+// known covariates and its Constants. It works nothing out before it must, and is safe for concurrent use.
+type Encoder interface {
+	Shape() Shape
+	// Encode writes an example to place i of a batch.
+	Encode(b *Batch, i int, at forecast.Origin)
+	// Units are those of one lead, from 0, and target.
+	Units(at forecast.Origin, lead, target int) forecast.Units
+	// Jump is for a newest reading that is passed over as an outlier. It gives how far that jumped, and the
+	// chance, otherwise 0, that the series has really gone there.
+	Jump(at forecast.Origin, target int) (size, chance float64)
+	Cost() EncoderCost
+	// These are as in a forecast.Forecaster.
+	Trains(at forecast.Origin) bool
+	Constants() []float64
+}
+
+// EncoderCost is what an encoder takes. Times are in seconds of one core.
+type EncoderCost struct {
+	// Prepare is that of going through all the series once, and Bytes what that leaves in memory.
+	Prepare, Bytes float64
+	// Example is that of writing one. Unless it is 0, examples are kept once written, if they are few enough.
+	Example float64
+}
+
+// Design is all that sets one kind of network apart.
+type Design struct {
+	// Traits needs no HasGradient or Leads.
+	Traits  forecast.Traits
+	Encoder Encoder
+	// Build returns a network with up to that many added noises. With none it forecasts one point.
+	Build func(shape Shape, noises int) Network
+	// HasDensity says that its noise is normal, so that the log score can judge it.
+	HasDensity bool
+}
+
+// Forecaster is a forecast.Forecaster made of an encoder and a network.
+type Forecaster struct {
+	Encoder
+
+	task    *forecast.Task
+	traits  forecast.Traits
+	network Network   // for its sizes alone
+	runners []*Runner // by slot
+}
+
+// New returns a design's forecaster.
+func New(task *forecast.Task, d Design, threads int) (*Forecaster, error) {
+	scoring, noises, err := scoringOf(task, d.HasDensity)
+	if err != nil {
+		return nil, err
+	}
+	f := &Forecaster{Encoder: d.Encoder, task: task, traits: d.Traits}
+	f.traits.HasGradient = true
+	f.traits.Leads = d.Encoder.Shape().Horizon
+	for range threads {
+		f.network = d.Build(d.Encoder.Shape(), noises)
+		f.runners = append(f.runners, NewRunner(f.network, scoring))
+	}
+	return f, nil
+}
+
+// CheckWindow refuses a window that leaves too few examples.
+func CheckWindow(task *forecast.Task, window int) error {
+	const fewestExamples = 10
+	needed := window + task.Horizon + fewestExamples
+	if task.Training() < needed {
+		return fault.Invalidf("too few rows: window %d and horizon %d need %d time steps, and there are %d; "+
+			"lower window or horizon, or add rows", window, task.Horizon, needed, task.Training())
+	}
+	return nil
+}
+
+// scoringOf also says how many added noises a network has under the task's score.
+func scoringOf(task *forecast.Task, hasDensity bool) (scoring Scoring, noises int, err error) {
+	s := task.Scoring
+	scoring = Scoring{Rule: score.EnergyPower(s.Beta), Draws: s.Draws, TotalWeight: float32(s.TotalWeight)}
+	switch s.Score {
+	case "squared":
+		return Scoring{Rule: score.Squared, Draws: 1}, 0, nil
+	case "log":
+		if !hasDensity {
+			err = fault.Invalidf("score: log needs a density, which only model=linear has")
+		}
+		return Scoring{Rule: score.Log, Draws: 2, Moments: true}, 1, err
+	case "kernel":
+		scoring.Rule = score.Kernel(s.Bandwidth)
+	case "variogram":
+		if len(task.Targets) < 2 {
+			err = fault.Invalidf("score: variogram compares targets with each other, so it needs two or more")
+		}
+		scoring.Rule = score.Variogram(float32(s.EnergyWeight))
+	case "energy":
+		if s.Patch > 0 {
+			scoring.Rule = score.Patched(len(task.Grid.Latitudes), len(task.Grid.Longitudes), s.Patch)
+		}
+		if task.Grid != nil && s.Texture > 0 {
+			scoring.Rule = score.Textured(scoring.Rule, len(task.Grid.Longitudes), float32(s.Texture))
+		}
+	}
+	return scoring, 2, err
+}
+
+// Traits implements forecast.Forecaster.
+func (f *Forecaster) Traits() forecast.Traits { return f.traits }
+
+// Layout implements forecast.Forecaster.
+func (f *Forecaster) Layout() *forecast.Layout { return f.network.Layout() }
+
+// JumpChance implements forecast.Forecaster.
+func (f *Forecaster) JumpChance(at forecast.Origin, target int) float64 {
+	_, chance := f.Jump(at, target)
+	return chance
+}
+
+// Runner returns a slot's.
+func (f *Forecaster) Runner(slot int) *Runner { return f.runners[slot] }
+
+// numbered makes examples of some origins.
+type numbered struct {
+	Encoder
+	origins []forecast.Origin
+}
+
+func (n *numbered) Fill(b *Batch, i, example int) { n.Encode(b, i, n.origins[example]) }
+
+// Loss implements forecast.Forecaster.
+func (f *Forecaster) Loss(origins []forecast.Origin) smc.Loss {
+	var from Examples = &numbered{f.Encoder, origins}
+	if f.keepsExamples(len(origins)) {
+		from = Cached(from, len(origins))
+	}
+	return func(slot int, theta []float32, examples []int, weights []float32, noise random.Key, grad []float32) float64 {
+		return f.runners[slot].Loss(theta, from, examples, weights, noise, grad)
+	}
+}
+
+func (f *Forecaster) keepsExamples(count int) bool {
+	const mostBytes = 48 << 20
+	return f.Encoder.Cost().Example > 0 && count*f.Shape().cachedBytes() <= mostBytes
+}
+
+// Draw implements forecast.Forecaster, for a network that has as many leads as the task.
+func (f *Forecaster) Draw(_ context.Context, slot int, r forecast.Request, visit func(int, forecast.Paths)) error {
+	var examples []int
+	for i := r.From; i < r.To; i++ {
+		examples = append(examples, i)
+	}
+	outputs := f.runners[slot].Sample(r.Mixture, &numbered{f.Encoder, r.Origins}, examples, r.DrawsEach, r.Key)
+	paths := forecast.NewPaths(f.task.Horizon, len(f.task.Targets), outputs.Cols)
+	cells := paths.Leads * paths.Targets
+	for place, i := range examples {
+		if err := f.Decode(paths, outputs.Slice(place*cells, (place+1)*cells), r.Origins[i], r.Spread); err != nil {
+			return err
+		}
+		visit(i, paths)
+	}
+	return nil
+}
+
+// Decode fills paths from a network's outputs, which have a row for each lead and target.
+func (f *Forecaster) Decode(paths forecast.Paths, outputs simd.Matrix, at forecast.Origin, spread float64) error {
+	for row := range outputs.Rows {
+		lead, target := row/paths.Targets, row%paths.Targets
+		cell, floor := paths.Cell(lead, target), f.task.Floor(at, target)
+		if err := forecast.Decode(cell, outputs.Row(row), f.Units(at, lead, target), spread, floor); err != nil {
+			return err
+		}
+		size, chance := f.Jump(at, target)
+		followJump(cell, size, chance, floor)
+	}
+	return nil
+}
+
+// followJump moves a share of the draws to about where a reading that was passed over lies.
+// They are the same draws at every lead.
+func followJump(values []float64, size, chance, floor float64) {
+	n := int(chance * float64(len(values)))
+	for i := range n {
+		// Steps of the golden ratio spread them evenly over half to one and a half times the jump.
+		k := i * len(values) / n
+		values[k] = max(values[k]+size*(0.5+math.Mod(float64(i)*math.Phi, 1)), floor)
+	}
+}

@@ -1,0 +1,51 @@
+package forecast
+
+import "github.com/prequel/prequel/engine/metric"
+
+// QuantileCount is the number of a Summary's quantiles: those at 0.05, 0.1, ..., 0.95.
+const QuantileCount = 19
+
+// Quantiles are those of one Summary.
+type Quantiles = [QuantileCount]float64
+
+// QuantileLevel is the probability of quantile i.
+func QuantileLevel(i int) float64 { return float64(i+1) / (QuantileCount + 1) }
+
+// QuantilesOf takes draws that are sorted.
+func QuantilesOf(sorted []float64) (quantiles Quantiles) {
+	for i := range quantiles {
+		quantiles[i] = metric.Quantile(sorted, QuantileLevel(i))
+	}
+	return quantiles
+}
+
+// Summary is the predictive distribution of one target at one step, in the data's units.
+type Summary struct {
+	Series, Origin int
+	Lead           int // from 1, or Total
+	Target         int
+	Mean           float64
+	Quantiles      Quantiles
+	// Disagreement is the share of the variance that lies between the islands' means.
+	Disagreement float64
+}
+
+// Total is the Lead of a forecast of the sum over the whole horizon.
+const Total = 0
+
+// Step is the step that is forecast.
+func (s Summary) Step() int { return s.Origin + s.Lead - 1 }
+
+// At is the origin that it is forecast from.
+func (s Summary) At() Origin { return Origin{Series: s.Series, Step: s.Origin} }
+
+// Outcome is what a forecast is about: the value at its lead, or the total over the horizon. It may be NaN.
+func (t *Task) Outcome(s Summary) (total float64) {
+	if s.Lead != Total {
+		return t.Observation(s.Series, s.Target, s.Step())
+	}
+	for step := s.Origin; step < s.Origin+t.Horizon; step++ {
+		total += t.Observation(s.Series, s.Target, step)
+	}
+	return total
+}

@@ -1,0 +1,237 @@
+package forecast
+
+import (
+	"math"
+	"slices"
+
+	"github.com/prequel/prequel/engine/table"
+)
+
+// Roles say what a table's columns are for.
+type Roles struct {
+	Targets []string `json:"targets" auto:"every numeric column that varies, has no other role and does not run ahead of the others" doc:"The columns to forecast."`
+	Known   []string `json:"known,omitempty" auto:"none if targets are given, else the columns that run ahead of the others in trailing rows" doc:"Covariates whose values are known in advance."`
+	Past    []string `json:"past,omitempty" doc:"Covariates whose values are known up to now."`
+}
+
+// MostPeriods bounds a task's.
+const MostPeriods = 8
+
+// Task is what is to be forecast, and in which episodes it is learned. It shares its values with its table.
+type Task struct {
+	// Roles name the columns. For a whole grid, the Targets are its cells.
+	Roles
+	Timeline table.Timeline
+	// Grid is nil unless the targets are all its cells.
+	Grid   *table.Grid
+	Series []Series
+	// Steps is the table's. Length is the number up to the newest observation of a target.
+	Steps, Length int
+
+	// Horizon is how many steps ahead a forecast goes. Each of them is a lead.
+	Horizon int
+	// Episode is how many steps are learned together, and Holdout how many at the end never are.
+	Episode, Holdout int
+	// Periods are the lengths of the seasonal cycles, in steps.
+	Periods       []float64
+	AllowNegative bool
+	Scoring       Scoring
+}
+
+// Series is one series' columns by role, and how far they reach.
+type Series struct {
+	Name                 string
+	Targets, Known, Past []table.Values
+	// Its targets are observed within the steps [First, End). End is 0 if they never are.
+	First, End int
+	// Begins is the first step with a value in any role.
+	Begins int
+	// Reach is the first step that no forecast can cover, for lack of a known covariate.
+	Reach int
+
+	firsts, firstNegatives []int // by target
+}
+
+// Origin is a point from which to forecast: Step steps of a series are known.
+type Origin struct{ Series, Step int }
+
+// NewTask gives some of a table's columns their roles. The caller sets what comes after Length.
+func NewTask(data *table.Table, roles Roles) (*Task, error) {
+	t := &Task{Roles: roles, Timeline: data.Timeline, Steps: data.Steps}
+	var columns []int
+	for _, name := range slices.Concat(roles.Targets, roles.Known, roles.Past) {
+		column, err := data.Column(name)
+		if err != nil {
+			return nil, err
+		}
+		columns = append(columns, column)
+	}
+	for _, source := range data.Series {
+		values := make([]table.Values, len(columns))
+		for i, column := range columns {
+			values[i] = source.Values(column)
+		}
+		covariates := values[len(roles.Targets):]
+		s := Series{
+			Name:    source.Name(),
+			Targets: values[:len(roles.Targets):len(roles.Targets)],
+			Known:   covariates[:len(roles.Known):len(roles.Known)],
+			Past:    covariates[len(roles.Known):],
+		}
+		s.measure()
+		t.Series = append(t.Series, s)
+		t.Length = max(t.Length, s.End)
+	}
+	return t, nil
+}
+
+func (s *Series) measure() {
+	s.First = math.MaxInt
+	for _, target := range s.Targets {
+		first, end := target.Span()
+		s.First = min(s.First, first)
+		s.End = max(s.End, end)
+		s.firsts = append(s.firsts, first)
+		firstNegative := math.MaxInt
+		if i := slices.IndexFunc(target.Data, func(v float64) bool { return v < 0 }); i >= 0 {
+			firstNegative = target.Start + i
+		}
+		s.firstNegatives = append(s.firstNegatives, firstNegative)
+	}
+	s.Begins = s.First
+	for _, covariate := range slices.Concat(s.Known, s.Past) {
+		first, _ := covariate.Span()
+		s.Begins = min(s.Begins, first)
+	}
+	s.Reach = math.MaxInt
+	for _, covariate := range s.Known {
+		_, end := covariate.Span()
+		s.Reach = min(s.Reach, end)
+	}
+}
+
+// Variables are the Targets or, for a whole grid, its one name.
+func (t *Task) Variables() []string {
+	if t.Grid != nil {
+		return []string{t.Grid.Variable}
+	}
+	return t.Targets
+}
+
+// SeriesNames lists each series' Name.
+func (t *Task) SeriesNames() []string {
+	names := make([]string, len(t.Series))
+	for i, s := range t.Series {
+		names[i] = s.Name
+	}
+	return names
+}
+
+// Training is the number of steps that are learned from.
+func (t *Task) Training() int { return t.Length - t.Holdout }
+
+// Observations is about how many steps of all the series are learned from.
+func (t *Task) Observations() (count int) {
+	for _, s := range t.Series {
+		count += max(min(s.End, t.Training())-min(s.First, s.End), 0)
+	}
+	return count
+}
+
+// Episodes is their number, an incomplete last one included.
+func (t *Task) Episodes() int { return (t.Training() + t.Episode - 1) / t.Episode }
+
+// StepsOf returns the steps [from, to) of an episode. Episodes count from 1, and steps from 0.
+func (t *Task) StepsOf(episode int) (from, to int) {
+	return (episode - 1) * t.Episode, min(episode*t.Episode, t.Training())
+}
+
+// HeldOut returns the steps [from, to) that are held out.
+func (t *Task) HeldOut() (from, to int) { return t.Training(), t.Length }
+
+// Origins lists those at the multiples of every in [from, to), in each series that has begun by then.
+func (t *Task) Origins(from, to, every int) (origins []Origin) {
+	for step := (max(from, 1) + every - 1) / every * every; step < to; step += every {
+		for i := range t.Series {
+			if step > t.Series[i].First {
+				origins = append(origins, Origin{Series: i, Step: step})
+			}
+		}
+	}
+	return origins
+}
+
+// NewestOrigin is that just after a series' newest observation.
+func (t *Task) NewestOrigin(series int) Origin {
+	return Origin{Series: series, Step: t.Series[series].End}
+}
+
+// HasBegun reports whether a target has been observed before an origin.
+func (t *Task) HasBegun(at Origin, target int) bool {
+	return at.Step > t.Series[at.Series].firsts[target]
+}
+
+// Observation returns a target's value at a step, or NaN.
+func (t *Task) Observation(series, target, step int) float64 {
+	return t.Series[series].Targets[target].At(step)
+}
+
+// Newest returns a target's newest value before an origin, or NaN.
+func (t *Task) Newest(at Origin, target int) float64 {
+	for step := at.Step - 1; step >= t.Series[at.Series].firsts[target]; step-- {
+		if v := t.Observation(at.Series, target, step); table.Observed(v) {
+			return v
+		}
+	}
+	return math.NaN()
+}
+
+// Floor is the least that a forecast of a target may be: 0 until it has been seen to be negative.
+func (t *Task) Floor(at Origin, target int) float64 {
+	if t.AllowNegative || t.Series[at.Series].firstNegatives[target] < at.Step {
+		return math.Inf(-1)
+	}
+	return 0
+}
+
+// Difference names what keeps two tasks' scores from being compared: "targets", "data" or "horizon".
+// It is empty if both forecast the same observations equally far ahead.
+func (t *Task) Difference(other *Task) string {
+	sorted := func(t *Task) []string { return slices.Sorted(slices.Values(t.Variables())) }
+	switch {
+	case !slices.Equal(sorted(t), sorted(other)):
+		return "targets"
+	case !t.hasObservationsOf(other):
+		return "data"
+	case t.Horizon != other.Horizon:
+		return "horizon"
+	}
+	return ""
+}
+
+func (t *Task) hasObservationsOf(other *Task) bool {
+	sameShape := t.Length == other.Length && len(t.Targets) == len(other.Targets)
+	if !sameShape || !slices.Equal(t.SeriesNames(), other.SeriesNames()) {
+		return false
+	}
+	for _, step := range []int{0, t.Length - 1} {
+		if t.Timeline.Label(step) != other.Timeline.Label(step) {
+			return false
+		}
+	}
+	same := func(a, b float64) bool { return a == b || !table.Observed(a) && !table.Observed(b) }
+	for target, name := range t.Targets {
+		place := target // A grid's cells are too many to search.
+		if t.Grid == nil {
+			place = slices.Index(other.Targets, name)
+		}
+		for i := range t.Series {
+			ours := t.Series[i].Targets[target].Between(0, t.Length)
+			theirs := other.Series[i].Targets[place].Between(0, t.Length)
+			if &ours[0] != &theirs[0] && !slices.EqualFunc(ours, theirs, same) {
+				return false
+			}
+		}
+	}
+	return true
+}

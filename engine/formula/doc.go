@@ -1,0 +1,7 @@
+// Package formula reads statistical models from a short text, and gives their priors, simulator and likelihood.
+//
+// [Parse] returns a [Model]. Its parameters are a list in the order of their priors, and [Model.FromNormal] makes
+// such a list from standard normal values, so any sampler for a normal prior can serve it. A [Data] is one data set.
+//
+// A text can only do arithmetic, and every evaluation of it ends, so it is safe to take from anyone.
+package formula

@@ -1,0 +1,25 @@
+package engine
+
+import (
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/prequel/prequel/internal/fixture"
+)
+
+func TestTheLibraryPullsInNothingThatPlotsOrReadsFiles(t *testing.T) {
+	list := exec.CommandContext(t.Context(), "go", "list", "-deps", "./smc", "./forecast/...", "./formula", "./table")
+	dependencies := strings.Fields(string(Must(list.Output())))
+	if !slices.Contains(dependencies, "gonum.org/v1/gonum/floats") {
+		t.Fatalf("the list is %q", dependencies)
+	}
+	heavy := regexp.MustCompile(`gonum.org/v1/plot|excelize|parquet|engine/(ingest|report)|database/sql|net/http`)
+	for _, dependency := range dependencies {
+		if heavy.MatchString(dependency) {
+			t.Error("it imports", dependency)
+		}
+	}
+}

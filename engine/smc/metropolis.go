@@ -1,0 +1,153 @@
+package smc
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/prequel/prequel/engine/parallel"
+	"github.com/prequel/prequel/engine/random"
+)
+
+// Metropolis needs no gradient. It takes all the data, and makes differential-evolution proposals (ter Braak
+// 2006): along the difference of two of the island's particles, and now and then by all of it, from mode to
+// mode. The paper's gamma is tuned between stages. It suits up to some tens of parameters.
+type Metropolis struct{}
+
+// Exact implements Kernel.
+func (Metropolis) Exact() bool { return true }
+
+// NeedsGradient implements Kernel.
+func (Metropolis) NeedsGradient() bool { return false }
+
+func (Metropolis) move(ctx context.Context, m move) ([][]float32, Tuning, Health, error) {
+	data := listExamples(m.blocks, func(b Block) float64 { return b.weightAt(m.temperature) })
+	stepSize := cmp.Or(m.island.Tuning.WalkStep, firstWalkStep(len(m.Prior.scale)))
+	var guides [][]float64
+	for _, theta := range m.island.Draws(m.Particles(), m.key.At(-1)) {
+		guides = append(guides, converted[float64](theta))
+	}
+	w := walk{
+		pool: m.Pool, chainLength: m.ChainLength, thin: m.Thin, proposer: newProposer(guides, stepSize),
+		loss: func(slot int, z []float64) float64 {
+			return m.Loss(slot, converted[float32](z), data.examples, data.weights, m.FixedNoise, nil)
+		},
+		energy: func(p point) float64 { return p.loss + m.Prior.energy(converted[float32](p.z)) },
+	}
+	ancestors := make([]point, len(m.ancestors))
+	err := m.Pool.Each(ctx, len(ancestors), func(slot, i int) error {
+		z := converted[float64](m.ancestors[i])
+		ancestors[i] = point{z, w.loss(slot, z)}
+		return nil
+	})
+	if err != nil {
+		return nil, Tuning{}, Health{}, err
+	}
+	points, acceptance, err := w.run(ctx, ancestors, m.key)
+	var particles [][]float32
+	for _, p := range points {
+		particles = append(particles, converted[float32](p.z))
+	}
+	return particles, Tuning{WalkStep: nextWalkStep(stepSize, acceptance)}, Health{Acceptance: acceptance}, err
+}
+
+func converted[To, From float32 | float64](values []From) []To {
+	all := make([]To, len(values))
+	for i, v := range values {
+		all[i] = To(v)
+	}
+	return all
+}
+
+// firstWalkStep is the best for a normal target.
+func firstWalkStep(dimensions int) float64 { return 1.7 / math.Sqrt(float64(dimensions)) }
+
+func nextWalkStep(stepSize, acceptance float64) float64 {
+	const wanted = 0.3
+	return min(1, stepSize*math.Exp(3*(acceptance-wanted)))
+}
+
+// point is a particle with its loss.
+type point struct {
+	z    []float64
+	loss float64
+}
+
+// walk is the Metropolis chains of one stage.
+type walk struct {
+	pool              *parallel.Pool
+	chainLength, thin int
+	proposer          proposer
+	loss              func(slot int, z []float64) float64
+	energy            func(point) float64
+}
+
+// run returns the kept states of a chain from each ancestor, and the share of proposals that they took.
+func (w walk) run(ctx context.Context, ancestors []point, key random.Key) ([]point, float64, error) {
+	const stepsInATurn = 32
+	steps := (w.chainLength - 1) * w.thin
+	kept := make([][]point, len(ancestors))
+	acceptance := make([]float64, len(ancestors))
+	err := w.pool.InTurns(ctx, len(ancestors), func(turn *parallel.Turn, i int) error {
+		source := rand.New(new(key.At(i).Stream()))
+		current := ancestors[i]
+		kept[i] = []point{current}
+		for done := 1; done <= steps; done++ {
+			if done%stepsInATurn == 0 {
+				if err := turn.Pass(ctx); err != nil {
+					return err
+				}
+			}
+			z := w.proposer.from(current.z, source)
+			proposed := point{z, w.loss(turn.Slot, z)}
+			if source.Float64() < math.Exp(w.energy(current)-w.energy(proposed)) {
+				current = proposed
+				acceptance[i] += 1 / float64(steps)
+			}
+			if done%w.thin == 0 {
+				kept[i] = append(kept[i], current)
+			}
+		}
+		return nil
+	})
+	return slices.Concat(kept...), stat.Mean(acceptance, nil), err
+}
+
+// proposer makes the symmetric proposals of one stage.
+type proposer struct {
+	guides   [][]float64 // the particles whose differences it steps along
+	stepSize float64
+	// noise is the sd of what is added to each coordinate, to reach the directions that no difference has.
+	noise []float64
+}
+
+func newProposer(guides [][]float64, stepSize float64) proposer {
+	p := proposer{guides: guides, stepSize: stepSize}
+	values := make([]float64, len(guides))
+	for k := range guides[0] {
+		for i, guide := range guides {
+			values[i] = guide[k]
+		}
+		p.noise = append(p.noise, stat.StdDev(values, nil)*stepSize/200)
+	}
+	return p
+}
+
+func (p proposer) from(z []float64, source *rand.Rand) []float64 {
+	const leapShare = 0.15
+	length := p.stepSize * math.Exp(2*source.Float64()-1)
+	if source.Float64() < leapShare {
+		length = 1
+	}
+	head := p.guides[source.IntN(len(p.guides))]
+	tail := p.guides[source.IntN(len(p.guides))]
+	proposal := make([]float64, len(z))
+	for k, v := range z {
+		proposal[k] = v + length*(head[k]-tail[k]) + p.noise[k]*source.NormFloat64()
+	}
+	return proposal
+}

@@ -1,0 +1,75 @@
+package smc
+
+import "cmp"
+
+// Size says how many particles there are, and how much work moves them. See package settings for the tags.
+type Size struct {
+	Islands     int     `json:"islands" min:"1" max:"64" default:"2" doc:"Independent samplers, pooled with equal weight."`
+	Chains      int     `json:"chains" min:"1" max:"4096" auto:"2; 4 for santa; 16 for hmc and metropolis; 1 for unet" doc:"Ancestors resampled at each stage (M)."`
+	ChainLength int     `json:"chain_length" min:"2" max:"4096" auto:"16; 8 for santa and unet; 32 for hmc and metropolis" doc:"States kept from each chain (P). An island has M × P particles."`
+	Thin        int     `json:"thin" min:"1" max:"10000" auto:"3; 6 for santa; 1 for hmc; up to 50 for unet" doc:"Kernel steps between kept states."`
+	Batch       int     `json:"batch" min:"1" max:"65536" auto:"32, or 8 for unet" doc:"Examples in a mini-batch (B), for a kernel that takes them."`
+	ESSTarget   float64 `json:"ess_target" min:"0.01" max:"0.99" default:"0.5" doc:"The fraction of an island's particles to which each stage lowers the effective sample size."`
+	MaxStages   int     `json:"max_stages" min:"1" max:"5000" auto:"16, or 6 for unet" doc:"The most stages in an episode, for a kernel on mini-batches. The first episode may have more."`
+}
+
+// Particles is how many each island has.
+func (s Size) Particles() int { return s.Chains * s.ChainLength }
+
+// Or takes from another size whatever this one leaves at 0.
+func (s Size) Or(other Size) Size {
+	return Size{
+		Islands:     cmp.Or(s.Islands, other.Islands),
+		Chains:      cmp.Or(s.Chains, other.Chains),
+		ChainLength: cmp.Or(s.ChainLength, other.ChainLength),
+		Thin:        cmp.Or(s.Thin, other.Thin),
+		Batch:       cmp.Or(s.Batch, other.Batch),
+		ESSTarget:   cmp.Or(s.ESSTarget, other.ESSTarget),
+		MaxStages:   cmp.Or(s.MaxStages, other.MaxStages),
+	}
+}
+
+// Settings choose a kernel by its name, and give it a size.
+type Settings struct {
+	Kernel string `json:"kernel" enum:"preconditioned,hmc,santa,metropolis" auto:"hmc for a linear model of up to 64 parameters, metropolis for a forecaster with no gradient, else preconditioned" doc:"How particles move."`
+	Size
+	Friction      float64 `json:"friction" above:"0" max:"2" default:"0.1" doc:"The preconditioned kernel's friction in each step."`
+	StepScale     float64 `json:"step_scale" above:"0" max:"10" default:"0.005" doc:"Its squared step, as a fraction of a weight's estimated posterior variance."`
+	StepCurvature float64 `json:"step_curvature" above:"0" max:"4" default:"0.25" doc:"Its bound on the squared step times the top curvature."`
+	Leapfrogs     int     `json:"leapfrogs" min:"1" max:"1000" default:"3" doc:"Leapfrog steps in one hmc proposal."`
+	SantaRate     float64 `json:"santa_rate" above:"0" max:"1" default:"1e-8" doc:"The santa kernel's learning rate, eta."`
+}
+
+// Fill chooses what is left open. Where a loss has a gradient, exactness is only worth its cost if it is wanted.
+func (s *Settings) Fill(hasGradient, wantsExact bool) {
+	switch {
+	case s.Kernel != "":
+	case !hasGradient:
+		s.Kernel = "metropolis"
+	case wantsExact:
+		s.Kernel = "hmc"
+	default:
+		s.Kernel = "preconditioned"
+	}
+	// A network learns by the length of its chains, and hardly by their number.
+	usual := map[string]Size{
+		"preconditioned": {Chains: 2, ChainLength: 16, Thin: 3},
+		"santa":          {Chains: 4, ChainLength: 8, Thin: 6},
+		"hmc":            {Chains: 16, ChainLength: 32, Thin: 1},
+		"metropolis":     {Chains: 16, ChainLength: 32, Thin: 3},
+	}[s.Kernel]
+	s.Size = s.Size.Or(usual).Or(Size{Islands: 2, Batch: 32, ESSTarget: 0.5, MaxStages: 16})
+}
+
+// NewKernel returns the kernel that the settings name.
+func (s Settings) NewKernel() Kernel {
+	switch s.Kernel {
+	case "hmc":
+		return HMC{Leapfrogs: s.Leapfrogs}
+	case "metropolis":
+		return Metropolis{}
+	case "santa":
+		return Santa{Rate: s.SantaRate}
+	}
+	return Preconditioned{Friction: s.Friction, StepScale: s.StepScale, StepCurvature: s.StepCurvature}
+}

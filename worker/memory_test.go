@@ -1,0 +1,63 @@
+package worker
+
+import (
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+
+	"github.com/prequel/prequel/catalog"
+	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/engine/parallel"
+	. "github.com/prequel/prequel/internal/fixture"
+	"github.com/prequel/prequel/store"
+)
+
+func TestJobsThatDoNotFitTogetherTakeTurns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := newMemory(engine.ProgramBytes + 100)
+		reserve := func(bytes int64) func() {
+			return Must(m.reserve(t.Context(), engine.Estimate{MemoryBytes: engine.ProgramBytes + bytes}))
+		}
+		first, second := reserve(60), reserve(40)
+		var running atomic.Bool
+		go func() {
+			defer reserve(500)()
+			running.Store(true)
+		}()
+		for _, release := range []func(){first, second} {
+			synctest.Wait()
+			if running.Load() || !m.isWanted() {
+				t.Error("a large job runs beside another, or does not ask it to make way")
+			}
+			release()
+		}
+		synctest.Wait()
+		if !running.Load() {
+			t.Error("it does not run alone either")
+		}
+	})
+}
+
+func TestAFollowingJobStopsWhenItsDatasetOutgrowsTheLimit(t *testing.T) {
+	r := newRig(t)
+	job := r.submit(Catchment(0, 200), "follow=true")
+	estimate := Must(Must(r.catalog.Open(t.Context(), job, 1)).Estimate(t.Context()))
+	r.catalog = catalog.New(r.store, parallel.NewPool(2), engine.Limits{MemoryBytes: estimate.MemoryBytes + 1<<20}, nil)
+	r.start()
+	for _, c := range []struct {
+		from, to int
+		want     store.State
+	}{{200, 210, store.Succeeded}, {210, 30_000, store.Failed}} {
+		_, _, err := r.catalog.Append(t.Context(), job.Dataset, ingest.Upload{File: Catchment(c.from, c.to)}, false)
+		Check(err)
+		job = r.await(job, ended)
+		if job.State != c.want {
+			t.Fatalf("%+v", job)
+		}
+	}
+	if !strings.Contains(job.Error, "--max-memory") || job.DatasetVersion != 2 {
+		t.Errorf("%+v", job)
+	}
+}
