@@ -11,7 +11,9 @@ import (
 
 // Append adds rows to a dataset, and sets its following jobs going. Rows that change nothing make
 // no new version, and a change to a past value is refused unless revise is set.
-func (c *Catalog) Append(ctx context.Context, id string, upload ingest.Upload, revise bool) (store.Dataset, ingest.Growth, error) {
+func (c *Catalog) Append(
+	ctx context.Context, id string, upload ingest.Upload, revise bool,
+) (store.Dataset, ingest.Growth, error) {
 	for {
 		d, growth, err := c.tryAppend(ctx, id, upload, revise)
 		if !errors.Is(err, store.ErrOvertaken) {
@@ -45,7 +47,8 @@ func (c *Catalog) tryAppend(
 	}
 	if growth.Revised > 0 && !revise {
 		return d, growth, fault.Coded("revises_past", fault.New(fault.Conflict,
-			"the rows would change %d of the past values, such as %s; if they are corrections, send them with revise=true",
+			"the rows would change %d of the past values, such as %s; if they are corrections, send them "+
+				"with revise=true",
 			growth.Revised, growth.FirstRevision))
 	}
 	d, err = c.addVersion(ctx, d, upload, grown)

@@ -27,7 +27,8 @@ func (c *Catalog) Compare(ctx context.Context, jobs []store.Job, split string) (
 		return experiment.Comparison{}, err
 	}
 	for i, result := range contest.Results {
-		err := c.store.ReadArchive(ctx, result.ID, func(archive store.Archive) error { return contest.Read(i, archive) })
+		err := c.store.ReadArchive(ctx, result.ID,
+			func(archive store.Archive) error { return contest.Read(i, archive) })
 		if err != nil {
 			return experiment.Comparison{}, err
 		}
@@ -42,7 +43,8 @@ func (c *Catalog) resultsOf(ctx context.Context, jobs []store.Job) (results []*e
 	})
 	for _, job := range jobs {
 		if job.Kind != jobs[0].Kind {
-			return nil, fault.Invalidf("jobs of different kinds cannot be compared: these are %s and %s", jobs[0].Kind, job.Kind)
+			return nil, fault.Invalidf("jobs of different kinds cannot be compared: these are %s and %s",
+				jobs[0].Kind, job.Kind)
 		}
 		result := &experiment.Result{ID: job.ID, Episodes: job.Progress.Episode}
 		result.Settings, err = settings.Parse(job.Settings)

@@ -40,7 +40,8 @@ func (c *Catalog) ReadFile(
 		if err != nil && fromNewest && fault.KindOf(err) != fault.Internal {
 			return fault.New(fault.Conflict, "the dataset has changed, and there is no %s from its newest row: %v. "+
 				"For the old one, add ?version=%d", fault.Quote(name), err, stored.DatasetVersion)
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		return use(job, archive, file)
@@ -59,10 +60,12 @@ func (c *Catalog) Files(ctx context.Context, id string) (files []report.File, ke
 		newest, err := c.Open(ctx, archive.Job, archive.Job.NewestVersion)
 		if err != nil && fault.KindOf(err) != fault.Internal { // The newest version gives no forecast.
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
-		forecasts := slices.DeleteFunc(newest.Files(archive).Present(), func(f report.File) bool { return !assimilate.IsForecast(f.Name) })
+		forecasts := slices.DeleteFunc(newest.Files(archive).Present(),
+			func(f report.File) bool { return !assimilate.IsForecast(f.Name) })
 		files = append(forecasts, files...)
 		return nil
 	})

@@ -35,9 +35,11 @@ func (c *Catalog) Await(ctx context.Context, id string, patience time.Duration) 
 		case err != nil || job.State == store.Succeeded || !engine.KindNamed(job.Kind).Forecasts:
 			return err
 		case !job.State.Active():
-			return fault.New(fault.Conflict, "the job has not taken in all the data, and its state is %s; resume it", job.State)
+			return fault.New(fault.Conflict, "the job has not taken in all the data, and its state is "+
+				"%s; resume it", job.State)
 		case time.Now().After(deadline):
-			return fault.New(fault.Conflict, "the job is still taking in the data (episode %d of %d); ask again, or with a longer wait",
+			return fault.New(fault.Conflict, "the job is still taking in the data (episode %d of %d); "+
+				"ask again, or with a longer wait",
 				job.Progress.Episode, job.Progress.Episodes)
 		}
 		select {
@@ -49,7 +51,9 @@ func (c *Catalog) Await(ctx context.Context, id string, patience time.Duration) 
 }
 
 // ReadNewest calls use with a job's newest posterior, applied to its dataset's newest version.
-func (c *Catalog) ReadNewest(ctx context.Context, id string, request ForecastRequest, use func(store.Job, assimilate.Results) error) error {
+func (c *Catalog) ReadNewest(
+	ctx context.Context, id string, request ForecastRequest, use func(store.Job, assimilate.Results) error,
+) error {
 	return c.store.ReadArchive(ctx, id, func(archive store.Archive) error {
 		job, err := c.Open(ctx, archive.Job, archive.Job.NewestVersion)
 		if err != nil {
@@ -68,7 +72,9 @@ func (c *Catalog) ReadNewest(ctx context.Context, id string, request ForecastReq
 }
 
 // Forecast answers a request once the job has caught up, or at once if the request says so.
-func (c *Catalog) Forecast(ctx context.Context, id string, request ForecastRequest, patience time.Duration) (f Forecast, err error) {
+func (c *Catalog) Forecast(
+	ctx context.Context, id string, request ForecastRequest, patience time.Duration,
+) (f Forecast, err error) {
 	if !request.Partial {
 		if err := c.Await(ctx, id, patience); err != nil {
 			return f, err
@@ -78,7 +84,8 @@ func (c *Catalog) Forecast(ctx context.Context, id string, request ForecastReque
 		if request.Keep && !results.Job.Settings.Follow {
 			return fault.Invalidf("keep is for a job that follows its dataset; start one with follow set")
 		}
-		f.DatasetVersion, f.UpToDate = job.NewestVersion, job.State == store.Succeeded && job.DatasetVersion == job.NewestVersion
+		f.DatasetVersion = job.NewestVersion
+		f.UpToDate = job.State == store.Succeeded && job.DatasetVersion == job.NewestVersion
 		notes := results.Job.Notes()
 		if !f.UpToDate {
 			notes = append(notes, staleNote(job))
@@ -99,7 +106,9 @@ func (c *Catalog) Forecast(ctx context.Context, id string, request ForecastReque
 
 func staleNote(job store.Job) note.Note {
 	if job.State == store.Succeeded {
-		return note.New("not_following", "The forecast starts from the newest row, but the model has learned only from version %d of the dataset, because the job does not follow it.", job.DatasetVersion)
+		return note.New("not_following", "The forecast starts from the newest row, but the model has learned only "+
+			"from version %d of the dataset, because the job does not follow it.", job.DatasetVersion)
 	}
-	return note.New("catching_up", "The forecast starts from the newest row, but the model has taken in only %d episodes so far.", job.Progress.Episode)
+	return note.New("catching_up", "The forecast starts from the newest row, but the model has taken in only %d "+
+		"episodes so far.", job.Progress.Episode)
 }

@@ -92,7 +92,9 @@ func (c *Catalog) assemble(ctx context.Context, r reading) (*ingest.Dataset, err
 	return d, nil
 }
 
-func (c *Catalog) readUpload(ctx context.Context, r reading, version int, earlier []*ingest.Part) (*ingest.Part, error) {
+func (c *Catalog) readUpload(
+	ctx context.Context, r reading, version int, earlier []*ingest.Part,
+) (*ingest.Part, error) {
 	upload, err := c.store.Upload(ctx, r.id, version)
 	if err != nil {
 		return nil, err

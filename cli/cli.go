@@ -51,7 +51,8 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	command, err := parser.Parse(args)
 	if helped {
 		return 0
-	} else if err != nil {
+	}
+	if err != nil {
 		c.sayf("prequel: %v; see prequel --help", err)
 		return 2
 	}

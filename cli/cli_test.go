@@ -42,19 +42,25 @@ func rowsOf(path string) [][]string {
 
 func TestRunWritesItsTables(t *testing.T) {
 	workspace(t)
-	prequel(t, 0, "run data.csv --settings quick.json --set targets=flow --set holdout=30 --set backtest_every=10 --out out")
+	prequel(t, 0, "run data.csv --settings quick.json --set targets=flow --set holdout=30 --set "+
+		"backtest_every=10 --out out")
 	for name, want := range map[string]struct {
 		rows          int
 		header, first string
 	}{
 		"posterior.csv": {64, ".chain,.iteration,.draw,gru.reset.weight[", "1,1,1,"},
-		"metrics.csv":   {4 + 3, "episode,method,split,crps,calibration_error,nrmse,r2,coverage90", "1,posterior,holdout,"},
-		"backtest.csv":  {15 * 2, "series,origin,horizon,time,target,mean,q0.05,q0.1,q0.15,", ",50,1,2020-02-20T00:00:00,flow,"},
-		"holdout.csv":   {30, "series,origin,", ",200,1,2020-07-19T00:00:00,flow,"},
-		"forecast.csv":  {2, "series,origin,", ",230,1,2020-08-18T00:00:00,flow,"},
+		"metrics.csv": {
+			4 + 3, "episode,method,split,crps,calibration_error,nrmse,r2,coverage90", "1,posterior,holdout,",
+		},
+		"backtest.csv": {
+			15 * 2, "series,origin,horizon,time,target,mean,q0.05,q0.1,q0.15,", ",50,1,2020-02-20T00:00:00,flow,",
+		},
+		"holdout.csv":  {30, "series,origin,", ",200,1,2020-07-19T00:00:00,flow,"},
+		"forecast.csv": {2, "series,origin,", ",230,1,2020-08-18T00:00:00,flow,"},
 	} {
 		rows := rowsOf(filepath.Join("out", name))
-		if len(rows)-1 != want.rows || !strings.HasPrefix(strings.Join(rows[0], ","), want.header) || !strings.HasPrefix(strings.Join(rows[1], ","), want.first) {
+		if len(rows)-1 != want.rows || !strings.HasPrefix(strings.Join(rows[0], ","), want.header) ||
+			!strings.HasPrefix(strings.Join(rows[1], ","), want.first) {
 			t.Errorf("%s has %d rows, and starts %.9q", name, len(rows)-1, rows[:2])
 		}
 	}
@@ -117,28 +123,35 @@ func TestInspectReadsWhatSimulateWrites(t *testing.T) {
 	Check(os.WriteFile("series.csv", []byte(series), 0o600))
 	printed, _ := prequel(t, 0, "inspect series.csv")
 	var summary table.Summary
-	if Check(json.Unmarshal([]byte(printed), &summary)); summary.Rows != 40 || len(summary.Columns) != 3 || !slices.Equal(summary.Time.Columns, []string{"t"}) {
+	Check(json.Unmarshal([]byte(printed), &summary))
+	if summary.Rows != 40 || len(summary.Columns) != 3 || !slices.Equal(summary.Time.Columns, []string{"t"}) {
 		t.Errorf("printed %s", printed)
 	}
-	if listed, _ := prequel(t, 0, "settings"); !strings.Contains(listed, "ess_target\n") || !strings.Contains(listed, "Default: 0.5.") {
+	listed, _ := prequel(t, 0, "settings")
+	if !strings.Contains(listed, "ess_target\n") || !strings.Contains(listed, "Default: 0.5.") {
 		t.Errorf("settings printed %s", listed)
 	}
 }
 
 func TestAnExperimentGivesEachRunAFolderAndComparesThem(t *testing.T) {
 	workspace(t)
-	Check(os.WriteFile("grid.json", []byte(`{"settings": {"targets": "flow", "baselines": ["naive"]}, "grid": {"model": ["gru", "linear"]}, "seeds": [1, 2]}`), 0o600))
-	_, said := prequel(t, 0, "run data.csv --experiment grid.json --settings quick.json --set kernel=preconditioned --out out")
+	Check(os.WriteFile("grid.json",
+		[]byte(`{"settings": {"targets": "flow", "baselines": ["naive"]}, "grid": {"model": ["gru", "linear"]},
+			"seeds": [1, 2]}`), 0o600))
+	_, said := prequel(t, 0, "run data.csv --experiment grid.json --settings quick.json --set "+
+		"kernel=preconditioned --out out")
 	rows := rowsOf("out/comparison.csv")
 	if len(rows) != 1+2*2 || !slices.Equal(rows[3][:5], []string{"linear", "posterior", "next", "2", "5"}) {
 		t.Fatalf("%q", rows)
 	}
-	if !strings.Contains(said, "4 jobs.") || !strings.Contains(said, "100 time steps from "+Day(130)) || rows[3][slices.Index(rows[0], "standing")] == "" {
+	if !strings.Contains(said, "4 jobs.") || !strings.Contains(said, "100 time steps from "+Day(130)) ||
+		rows[3][slices.Index(rows[0], "standing")] == "" {
 		t.Errorf("said %s, and wrote %q", said, rows)
 	}
 
 	Check(os.WriteFile("grid.json", []byte(`{"grid": {"window": [3, 500]}}`), 0o600))
-	if _, said := prequel(t, 2, "run data.csv --experiment grid.json --out other"); !strings.Contains(said, "window=500: too few rows") {
+	_, said = prequel(t, 2, "run data.csv --experiment grid.json --out other")
+	if !strings.Contains(said, "window=500: too few rows") {
 		t.Errorf("said %s", said)
 	} else if _, err := os.Stat("other"); err == nil {
 		t.Error("a run began before all were checked")
@@ -148,7 +161,8 @@ func TestAnExperimentGivesEachRunAFolderAndComparesThem(t *testing.T) {
 func TestABundleRerunsToTheSameBytesOrSaysWhatDiffers(t *testing.T) {
 	workspace(t)
 	prequel(t, 0, "run data.csv --settings quick.json --out first")
-	if _, said := prequel(t, 0, "rerun first/bundle.zip --out second"); !strings.Contains(said, "byte for byte") || strings.Contains(said, "differs") {
+	_, said := prequel(t, 0, "rerun first/bundle.zip --out second")
+	if !strings.Contains(said, "byte for byte") || strings.Contains(said, "differs") {
 		t.Errorf("said %s", said)
 	}
 
@@ -165,7 +179,8 @@ func TestABundleRerunsToTheSameBytesOrSaysWhatDiffers(t *testing.T) {
 		Must(Must(archive.Create(f.Name)).Write(content))
 	}
 	Check(errors.Join(archive.Close(), original.Close(), os.WriteFile("altered.zip", altered.Bytes(), 0o600)))
-	if _, said := prequel(t, 1, "rerun altered.zip --out third"); !strings.Contains(said, "code path differs") || !strings.HasSuffix(said, "bundle's: stages.csv\n") {
+	_, said = prequel(t, 1, "rerun altered.zip --out third")
+	if !strings.Contains(said, "code path differs") || !strings.HasSuffix(said, "bundle's: stages.csv\n") {
 		t.Errorf("said %s", said)
 	}
 	prequel(t, 2, "rerun data.csv --out fourth")
@@ -176,10 +191,12 @@ func TestATrainedFolderAnswersNewDataSetsAndBothRerun(t *testing.T) {
 	Check(os.WriteFile("line.model", []byte("\uFEFF"+strings.ReplaceAll(Line, "\n", "\r\n")), 0o600))
 	Check(os.WriteFile("sets.csv", []byte("a,b,c\n0.5,1.5,2.1\n-1,-2.5,-2.9\n"), 0o600))
 	prequel(t, 0, "run --formula line.model --set simulations=200 --set epochs=4 --set samples=100 --out trained")
-	if _, said := prequel(t, 0, "run sets.csv --from trained --set samples=300 --out applied"); !strings.Contains(said, "Of 2 data sets") {
+	_, said := prequel(t, 0, "run sets.csv --from trained --set samples=300 --out applied")
+	if !strings.Contains(said, "Of 2 data sets") {
 		t.Error(said)
 	}
-	if rows := rowsOf("applied/posterior.csv"); len(rows) != 601 || strings.Join(rows[0], ",") != ".dataset,.draw,slope,noise" || rows[600][0] != "2" {
+	rows := rowsOf("applied/posterior.csv")
+	if len(rows) != 601 || strings.Join(rows[0], ",") != ".dataset,.draw,slope,noise" || rows[600][0] != "2" {
 		t.Errorf("%d rows, from %q", len(rows), rows[0])
 	}
 	for _, folder := range []string{"trained", "applied"} {
@@ -191,7 +208,8 @@ func TestATrainedFolderAnswersNewDataSetsAndBothRerun(t *testing.T) {
 
 func TestJobsBeyondALimitAreRefusedUntilItIsRaised(t *testing.T) {
 	workspace(t)
-	if _, said := prequel(t, 2, "run data.csv --settings quick.json --max-memory 10MB --out out"); !strings.Contains(said, "--max-memory") {
+	_, said := prequel(t, 2, "run data.csv --settings quick.json --max-memory 10MB --out out")
+	if !strings.Contains(said, "--max-memory") {
 		t.Error(said)
 	}
 	prequel(t, 0, "run data.csv --settings quick.json --max-memory 1GiB --out out")
@@ -219,7 +237,8 @@ func TestBlankRowsArePredicted(t *testing.T) {
 	prequel(t, 0, "run sets.csv --formula growth.model --out out")
 	rows := rowsOf("out/predictive.csv")
 	// At time 0 the model can give no value. Later its median is 2t, to the noise of 400 draws.
-	if len(rows) != 5 || rows[1][6] != "" || rows[4][3] != "" || math.Abs(Must(strconv.ParseFloat(rows[4][6], 64))-10) > 0.05 {
+	if len(rows) != 5 || rows[1][6] != "" || rows[4][3] != "" ||
+		math.Abs(Must(strconv.ParseFloat(rows[4][6], 64))-10) > 0.05 {
 		t.Errorf("%q", rows)
 	}
 }

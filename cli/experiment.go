@@ -25,7 +25,8 @@ func (cmd runCommand) runExperiment(ctx context.Context, c console) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", cmd.Experiment, err)
 	}
-	if spec.Settings, err = cmd.values(spec.Settings); err != nil {
+	spec.Settings, err = cmd.values(spec.Settings)
+	if err != nil {
 		return err
 	}
 	runs, err := spec.Runs()

@@ -50,7 +50,8 @@ func (f folder) ledger() (entries []entry, err error) {
 
 func (f folder) isOwn(name string, ledger []entry) bool {
 	info, err := os.Lstat(f.at(name))
-	if err != nil || !info.Mode().IsRegular() || !slices.ContainsFunc(ledger, func(e entry) bool { return e.name == name }) {
+	if err != nil || !info.Mode().IsRegular() ||
+		!slices.ContainsFunc(ledger, func(e entry) bool { return e.name == name }) {
 		return false
 	}
 	found, err := f.entryOf(name)

@@ -37,9 +37,13 @@ func (cmd rerunCommand) Run(ctx context.Context, c console) error {
 		return err
 	}
 	theirs, ours := bundle.Provenance, job.Provenance()
-	for _, pair := range [][3]string{{"data", theirs.DataSHA256, ours.DataSHA256}, {"version", theirs.Version, ours.Version}, {"processor's code path", theirs.CodePath, ours.CodePath}} {
+	for _, pair := range [][3]string{
+		{"data", theirs.DataSHA256, ours.DataSHA256}, {"version", theirs.Version, ours.Version},
+		{"processor's code path", theirs.CodePath, ours.CodePath},
+	} {
 		if pair[1] != pair[2] {
-			c.sayf("The %s differs: it was %s, and here it is %s. The results may then differ too.", pair[0], fault.Quote(pair[1]), fault.Quote(pair[2]))
+			c.sayf("The %s differs: it was %s, and here it is %s. The results may then differ too.",
+				pair[0], fault.Quote(pair[1]), fault.Quote(pair[2]))
 		}
 	}
 	episodes := min(bundle.Episode, job.Episodes())
@@ -50,7 +54,8 @@ func (cmd rerunCommand) Run(ctx context.Context, c console) error {
 	differing, err := bundle.Differing(ctx, job, results)
 	if err != nil {
 		return err
-	} else if differing != nil {
+	}
+	if differing != nil {
 		return fmt.Errorf("these tables differ from the bundle's: %s", strings.Join(differing, ", "))
 	}
 	c.sayf("Every table is the same as the bundle's, byte for byte.")

@@ -54,7 +54,8 @@ func (cmd runCommand) Run(ctx context.Context, c console) error {
 	}
 	c.sayf("This should take %s.", estimate.InWords(pool.Size()))
 	if known := job.Settings.Links().Known; known != nil && values["known"] == nil {
-		c.sayf("Took %s as known in advance, since the last rows give only their values. To overrule that, set targets.",
+		c.sayf("Took %s as known in advance, since the last rows give only their values. "+
+			"To overrule that, set targets.",
 			fault.List(known))
 	}
 	results, err := runJob(ctx, c, job, job.Episodes(), out)
@@ -97,7 +98,8 @@ func (cmd runCommand) values(base settings.Values) (settings.Values, error) {
 		if err != nil {
 			return nil, err
 		}
-		if file, err = settings.Parse(data); err != nil {
+		file, err = settings.Parse(data)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", cmd.Settings, err)
 		}
 	}

@@ -39,8 +39,10 @@ type serveCommand struct {
 // Validate is called by the flag parser.
 func (cmd serveCommand) Validate() error {
 	if u := cmd.PublicURL; u != nil && (u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || len(u.Path) > 1) {
-		return errors.New("--public-url must be a scheme and a host with no path, such as https://forecasts.example.org")
-	} else if cmd.NoJobs && !store.IsShared(cmd.Database) {
+		return errors.New("--public-url must be a scheme and a host with no path, such as " +
+			"https://forecasts.example.org")
+	}
+	if cmd.NoJobs && !store.IsShared(cmd.Database) {
 		return errors.New("--no-jobs needs a postgres:// database, since no worker can share a SQLite file")
 	}
 	return nil
@@ -69,7 +71,9 @@ func (cmd serveCommand) Run(ctx context.Context, c console) (err error) {
 	log, pool := cmd.logger(c), cmd.pool()
 	jobs := catalog.New(db, pool, cmd.limits(), cmd.environments())
 	address := browsableAddress(cmd.Addr, listener)
-	router, err := web.NewRouter(web.Config{Token: cmd.Token, Hosts: append(cmd.AllowHost, address), Origins: cmd.AllowOrigin, Public: cmd.PublicURL},
+	router, err := web.NewRouter(web.Config{
+		Token: cmd.Token, Hosts: append(cmd.AllowHost, address), Origins: cmd.AllowOrigin, Public: cmd.PublicURL,
+	},
 		&handlers.Handlers{Store: db, Catalog: jobs, Log: log})
 	if err != nil {
 		return err
@@ -80,16 +84,19 @@ func (cmd serveCommand) Run(ctx context.Context, c console) (err error) {
 	if !cmd.NoJobs {
 		group.Go(func() error { return worker.Run(running, db, jobs, cmd.turns(pool), log) })
 	}
-	log.Info("the server has started", "address", listener.Addr().String(), "version", engine.Version(), "code_path", engine.CodePath(), "threads", pool.Size())
+	log.Info("the server has started", "address", listener.Addr().String(), "version", engine.Version(), "code_path",
+		engine.CodePath(), "threads", pool.Size())
 	group.Go(func() (err error) {
 		var page string
 		if cmd.Demo {
-			if page, err = startDemo(running, db, jobs); err != nil {
+			page, err = startDemo(running, db, jobs)
+			if err != nil {
 				return err
 			}
 		}
 		site := cmp.Or(cmd.PublicURL, &url.URL{Scheme: "http", Host: address})
-		_, err = fmt.Fprintf(c.out, "Prequel is running. Open this link to sign in:\n\n    %s\n\n", web.LoginURL(site, cmd.Token, page))
+		_, err = fmt.Fprintf(c.out, "Prequel is running. Open this link to sign in:\n\n    %s\n\n",
+			web.LoginURL(site, cmd.Token, page))
 		return err
 	})
 	return group.Wait()
@@ -140,6 +147,8 @@ func startDemo(ctx context.Context, db *store.Store, jobs *catalog.Catalog) (str
 			return "/jobs/" + job.ID, nil
 		}
 	}
-	job, err := jobs.Submit(ctx, settings.Values{"preset": settings.Literal("lorenz96"), "name": settings.Literal(name)}, "")
+	job, err := jobs.Submit(ctx, settings.Values{
+		"preset": settings.Literal("lorenz96"), "name": settings.Literal(name),
+	}, "")
 	return "/jobs/" + job.ID, err
 }

@@ -12,7 +12,9 @@ type settingsCommand struct {
 
 func (cmd settingsCommand) Run(c console) error {
 	for _, key := range engine.Keys(cmd.Kind) {
-		if _, err := fmt.Fprintf(c.out, "%s\n    %s\n    Takes %s. Default: %s.\n", key.Name, key.Doc, key.Allowed(), key.DefaultInWords()); err != nil {
+		_, err := fmt.Fprintf(c.out, "%s\n    %s\n    Takes %s. Default: %s.\n",
+			key.Name, key.Doc, key.Allowed(), key.DefaultInWords())
+		if err != nil {
 			return err
 		}
 	}

@@ -19,14 +19,16 @@ type workerCommand struct {
 
 func (cmd workerCommand) Run(ctx context.Context, c console) error {
 	if !store.IsShared(cmd.Database) {
-		return fault.Invalidf("--database must be a postgres:// URL; a SQLite file has one process, prequel serve, which runs its jobs itself")
+		return fault.Invalidf("--database must be a postgres:// URL; a SQLite file has one process, prequel serve, " +
+			"which runs its jobs itself")
 	}
 	db, err := store.Open(ctx, cmd.Database)
 	if err != nil {
 		return err
 	}
 	log, pool := cmd.logger(c), cmd.pool()
-	log.Info("the worker has started", "version", engine.Version(), "code_path", engine.CodePath(), "threads", pool.Size())
+	log.Info("the worker has started", "version", engine.Version(), "code_path", engine.CodePath(),
+		"threads", pool.Size())
 	jobs := catalog.New(db, pool, engine.Limits{MemoryBytes: int64(cmd.MaxMemory)}, cmd.environments())
 	return errors.Join(worker.Run(ctx, db, jobs, cmd.turns(pool), log), db.Close())
 }

@@ -15,7 +15,8 @@ func TestAComparisonNamesItsStepsAndRanksOnlyLikeJobs(t *testing.T) {
 	data := s.client.upload(Catchment(0, 601))
 	address := "/comparison?"
 	for _, setting := range []string{"episode=50", "episode=200", "episode=200", "horizon=1"} {
-		address += "&job=" + s.finish(s.start(Quick(data, "targets=flow", "model=linear", "baselines=climatology", setting)))
+		address += "&job=" +
+			s.finish(s.start(Quick(data, "targets=flow", "model=linear", "baselines=climatology", setting)))
 	}
 	s.open(address)
 	s.await(everyChartIsDrawn)
@@ -24,7 +25,8 @@ func TestAComparisonNamesItsStepsAndRanksOnlyLikeJobs(t *testing.T) {
 	s.awaitText("#scores > :first-child .caption", Day(600))
 	s.awaitText("#scores > :first-child table", "Behind")
 	s.awaitText("#scores > :last-child .verdict", "is ahead")
-	if rows := evaluate[[]int](s, `[...document.querySelectorAll("#scores tbody")].map((body) => body.rows.length)`); len(rows) != 2 || rows[0] != 4 {
+	rows := evaluate[[]int](s, `[...document.querySelectorAll("#scores tbody")].map((body) => body.rows.length)`)
+	if len(rows) != 2 || rows[0] != 4 {
 		t.Errorf("the tables have %v rows", rows)
 	}
 }
@@ -62,7 +64,8 @@ func TestALineThatAnotherRunsAlongStillShows(t *testing.T) {
 	s.await(everyChartIsDrawn)
 	const blueAndOrange = `{
 		const canvas = document.querySelector('[data-chart="crps"] canvas');
-		const pixels = new Uint32Array(canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.buffer);
+		const pixels = new Uint32Array(canvas.getContext("2d").getImageData(0, 0, canvas.width,
+			canvas.height).data.buffer);
 		[0xffeb6325, 0xff0677d9].map((colour) => pixels.filter((pixel) => pixel === colour).length);
 	}`
 	if counts := evaluate[[]int](s, blueAndOrange); min(counts[0], counts[1]) < 100 {

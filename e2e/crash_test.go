@@ -27,17 +27,20 @@ func TestThirtyKillsLoseNothing(t *testing.T) {
 		job := &jobs[len(jobs)-1]
 		*job = c.await(job.ID, c.job(job.ID).Progress.Episode+1)
 		time.Sleep(time.Duration(moments.Float64() * float64(60*time.Millisecond)))
-		if *job = c.job(job.ID); !job.State.Active() {
+		*job = c.job(job.ID)
+		if !job.State.Active() {
 			jobs = append(jobs, submit())
 			continue
 		}
 		kill(server)
-		if kills++; kills%3 == 0 { // Also while it starts.
+		kills++
+		if kills%3 == 0 { // Also while it starts.
 			server = c.launchServer()
 			time.Sleep(time.Duration(moments.Float64() * float64(80*time.Millisecond)))
 			kill(server)
 		}
-		if server = c.serve("--lease=1s"); c.job(job.ID).Progress.Episode < job.Progress.Episode {
+		server = c.serve("--lease=1s")
+		if c.job(job.ID).Progress.Episode < job.Progress.Episode {
 			t.Fatalf("episode %d was lost", job.Progress.Episode)
 		}
 	}
@@ -65,7 +68,8 @@ func TestCtrlCHandsAJobBackInTheMiddleOfAStage(t *testing.T) {
 func TestWorkersFinishASweepThoughOneDiesAndOneFreezes(t *testing.T) {
 	sweep := func(c cluster) []store.Job {
 		return call[store.Experiment](c, "POST", "/experiments", map[string]any{
-			"settings": Quick(c.upload(Catchment(0, 1500))), "grid": map[string]any{"hidden": []int{3, 4}}, "seeds": []int{1, 2},
+			"settings": Quick(c.upload(Catchment(0, 1500))), "grid": map[string]any{"hidden": []int{3, 4}},
+			"seeds": []int{1, 2},
 		}).Jobs
 	}
 	shared, single := newCluster(t, Postgres(t)), newCluster(t, SQLite(t))
@@ -117,10 +121,12 @@ func TestABackupRestoresFromAReadOnlyFolder(t *testing.T) {
 
 	program := filepath.Join(folder, "prequel")
 	Check(os.WriteFile(program, Must(os.ReadFile(binary())), 0o700))
-	Check(errors.Join(os.Chmod(program, 0o755), os.Chmod(folder, 0o755), os.Chmod(writable, 0o777), os.Chmod(backups, 0o555)))
+	Check(errors.Join(os.Chmod(program, 0o755), os.Chmod(folder, 0o755), os.Chmod(writable, 0o777),
+		os.Chmod(backups, 0o555)))
 	for _, name := range []string{"backup.db", "server.db"} {
 		Check(os.Chmod(filepath.Join(backups, name), 0o444))
-		restore := exec.CommandContext(t.Context(), program, "restore", filepath.Join(backups, name), "--database", name)
+		restore := exec.CommandContext(t.Context(), program, "restore", filepath.Join(backups, name),
+			"--database", name)
 		restore.Dir = writable
 		if os.Geteuid() == 0 {
 			restore.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}

@@ -24,7 +24,8 @@ func TestAFileGoesFromUploadToADownloadedPosterior(t *testing.T) {
 	s.awaitText(".title .badge", "Succeeded")
 	s.awaitText("#episode-count", "5 of 5 episodes")
 	s.await(everyChartIsDrawn)
-	posterior := Must(csv.NewReader(bytes.NewReader(s.download(`[data-file="posterior.csv"]`, "posterior.csv"))).ReadAll())
+	posterior := Must(csv.NewReader(bytes.NewReader(s.download(`[data-file="posterior.csv"]`, "posterior.csv"))).
+		ReadAll())
 	if len(posterior) != 1+64 || posterior[0][0] != ".chain" {
 		t.Errorf("the posterior has %d rows, and starts %q", len(posterior), posterior[0][:4])
 	}
@@ -32,7 +33,8 @@ func TestAFileGoesFromUploadToADownloadedPosterior(t *testing.T) {
 
 	s.do(chromedp.Focus(chromedp.CSS("#episode")), chromedp.KeyEvent(kb.ArrowLeft))
 	s.awaitText("#episode-shown", "4")
-	if figure := s.download(`[data-file="backtest.svg"]`, "backtest.svg"); !bytes.Contains(figure, []byte("episode 4")) {
+	figure := s.download(`[data-file="backtest.svg"]`, "backtest.svg")
+	if !bytes.Contains(figure, []byte("episode 4")) {
 		t.Error("the figure is not of the episode on show")
 	}
 
@@ -99,7 +101,8 @@ func TestAForecastAnswersWhatIfAndFollowsNewRows(t *testing.T) {
 	s.awaitText("#findings", "beats a naive forecast")
 	s.awaitText("#basis", "as forecast perfectly")
 
-	s.do(chromedp.SendKeys(chromedp.CSS("#threshold"), "1000"), chromedp.SendKeys(chromedp.CSS("[data-known]"), "8"+kb.Enter))
+	s.do(chromedp.SendKeys(chromedp.CSS("#threshold"), "1000"),
+		chromedp.SendKeys(chromedp.CSS("[data-known]"), "8"+kb.Enter))
 	s.awaitText("#chance", "under 1%")
 	s.awaitText("#forecast-state", "What if")
 	if file := s.download("#save-forecast", "what-if.csv"); !bytes.Contains(file, []byte("\n2,"+Day(301))) {
@@ -129,21 +132,25 @@ func TestAnExperimentIsComparedAndOneOfItsJobsCloned(t *testing.T) {
 	s.set("#seeds", "2")
 	s.set("#grid", "hidden = 2, 10\nthin = 1")
 	s.click("#experiment button")
-	s.await(`document.querySelectorAll('.badge[data-state="succeeded"]').length === 4 && document.querySelector("#cancel").hidden && ` + everyChartIsDrawn)
+	s.await(`document.querySelectorAll('.badge[data-state="succeeded"]').length === 4 &&
+		document.querySelector("#cancel").hidden && ` + everyChartIsDrawn)
 	for range 2 {
 		s.do(chromedp.Evaluate[chromedp.Void](`document.querySelector("#scores th:nth-child(2) button").click()`))
 	}
 	s.awaitText("#scores tbody td:nth-child(2)", "10")
-	if table := s.download(`[data-file="comparison.csv"]`, "comparison.csv"); !bytes.HasPrefix(table, []byte("hidden,method,")) {
+	table := s.download(`[data-file="comparison.csv"]`, "comparison.csv")
+	if !bytes.HasPrefix(table, []byte("hidden,method,")) {
 		t.Errorf("the table is %s", table)
 	}
 
 	s.click("[data-job] a")
 	s.click(`[href*="clone="]`)
-	s.await(`document.querySelector('[name="hidden"]').value === "2" && document.querySelector('[data-column="rain"]').value === ""`)
+	s.await(`document.querySelector('[name="hidden"]').value === "2" &&
+		document.querySelector('[data-column="rain"]').value === ""`)
 	s.set(`[name="head"]`, "5")
 	s.click("#start .primary")
-	s.await(`JSON.parse(document.querySelector("#job").textContent).settings.head === 5 && JSON.parse(document.querySelector("#job").textContent).settings.thin === 1`)
+	s.await(`JSON.parse(document.querySelector("#job").textContent).settings.head === 5 &&
+		JSON.parse(document.querySelector("#job").textContent).settings.thin === 1`)
 }
 
 func TestAModelIsMendedTrainedAndAppliedToMoreDataSets(t *testing.T) {
@@ -159,7 +166,8 @@ func TestAModelIsMendedTrainedAndAppliedToMoreDataSets(t *testing.T) {
 	s.set(`[name="simulations"]`, "300")
 	s.set(`[name="epochs"]`, "10")
 	s.click("#start .primary")
-	s.await(`document.querySelector('.badge[data-state="succeeded"]') && [...document.querySelectorAll(".drawn")].every((image) => image.naturalWidth) && ` + everyChartIsDrawn)
+	s.await(`document.querySelector('.badge[data-state="succeeded"]') &&
+		[...document.querySelectorAll(".drawn")].every((image) => image.naturalWidth) && ` + everyChartIsDrawn)
 	s.awaitText("#findings", "Of 8 data sets")
 
 	s.upload("more.csv", []byte("dataset,t,y\n<b>x,1.5,0.7\n<b>x,4,2.2\nz,1,-1\nz,2,-2\nz,3,-3\n"))
@@ -167,7 +175,8 @@ func TestAModelIsMendedTrainedAndAppliedToMoreDataSets(t *testing.T) {
 	s.awaitText("#chosen", "<b>x")
 	s.click("#sets tbody tr:nth-child(2) button")
 	s.await(`document.querySelector('[data-figure="pairs"]').src.includes("set=2")`)
-	if file := s.download(`.title [data-file="posterior.csv"]`, "posterior.csv"); !bytes.Contains(file, []byte("\nz,1000,")) {
+	file := s.download(`.title [data-file="posterior.csv"]`, "posterior.csv")
+	if !bytes.Contains(file, []byte("\nz,1000,")) {
 		t.Errorf("the posterior ends %s", file[len(file)-100:])
 	}
 }
@@ -182,7 +191,8 @@ func TestAGridGetsMapsThatFollowTheSlider(t *testing.T) {
 	s.awaitText("#maps output", Day(60))
 	s.do(chromedp.Focus(chromedp.CSS("#maps input")), chromedp.KeyEvent(kb.ArrowLeft))
 	s.await(`document.querySelector("#maps img").src.includes("step=60") && ` + everyChartIsDrawn)
-	if figure := s.download(`[data-file="maps.svg"]`, "maps.svg"); !bytes.Contains(figure, []byte(Day(59)+", forecast from "+Day(58))) {
+	figure := s.download(`[data-file="maps.svg"]`, "maps.svg")
+	if !bytes.Contains(figure, []byte(Day(59)+", forecast from "+Day(58))) {
 		t.Error("the figure is not of the day on show")
 	}
 	s.do(chromedp.EmulateViewport(360, 740))

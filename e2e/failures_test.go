@@ -47,7 +47,8 @@ func TestAPageThatIsLoadingSaysSo(t *testing.T) {
 	job := s.finish(s.start(Quick(s.client.upload(Catchment(0, 300)))))
 	const watch = `window.said = ""; new MutationObserver(() => (said += document.body?.textContent ?? ""))
 		.observe(document, { childList: true, subtree: true })`
-	Must(chromedp.Call(s.tab, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: watch}))
+	Must(chromedp.Call(s.tab, page.AddScriptToEvaluateOnNewDocument,
+		page.AddScriptToEvaluateOnNewDocumentParams{Source: watch}))
 	s.open("/jobs/" + job)
 	s.await(everyChartIsDrawn)
 	if !evaluate[bool](s, `said.includes("Loading…") && !said.includes("nothing to show")`) {

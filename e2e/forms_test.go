@@ -69,7 +69,8 @@ func TestADoubleClickStartsOneJob(t *testing.T) {
 	// The clicks go on until the next page has come, so some fall after the server's answer.
 	const clicks = `setInterval(() => document.querySelector(%q).click(), 1)`
 	for before, form := range [][2]string{
-		{"/datasets/" + data.ID, "#start .primary"}, {"/inference", "#start .primary"}, {"/", `[data-preset="pendulum"]`},
+		{"/datasets/" + data.ID, "#start .primary"}, {"/inference", "#start .primary"},
+		{"/", `[data-preset="pendulum"]`},
 	} {
 		s.open(form[0])
 		evaluate[int](s, fmt.Sprintf(clicks, form[1]))

@@ -36,7 +36,8 @@ func TestMain(m *testing.M) {
 
 var binary = sync.OnceValue(func() string {
 	path := filepath.Join(buildFolder, "prequel")
-	if said, err := exec.CommandContext(context.Background(), "go", "build", "-o", path, "..").CombinedOutput(); err != nil {
+	said, err := exec.CommandContext(context.Background(), "go", "build", "-o", path, "..").CombinedOutput()
+	if err != nil {
 		panic(string(said))
 	}
 	return path
@@ -60,7 +61,8 @@ type session struct {
 }
 
 func newSession(t *testing.T, flags ...string) *session {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(t)), chromedp.WindowSize(1300, 900),
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(t)),
+		chromedp.WindowSize(1300, 900),
 		chromedp.Flag("disable-component-update", true), chromedp.WSURLReadTimeout(time.Minute))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox) // Chromium will not start as root without it.
@@ -73,7 +75,8 @@ func newSession(t *testing.T, flags ...string) *session {
 	allocator, closeBrowser := chromedp.NewExecAllocator(limited, options...)
 	s.tab, _ = chromedp.NewContext(allocator)
 	s.do()
-	Must(chromedp.CallBrowser(s.tab, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: s.folder}))
+	Must(chromedp.CallBrowser(s.tab, browser.SetDownloadBehavior,
+		browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: s.folder}))
 	messages := chromedp.Console(s.tab)
 	var watching sync.WaitGroup
 	watching.Go(func() {
@@ -113,7 +116,8 @@ func (s *session) crash() {
 }
 
 func (s *session) serve(address string, flags ...string) {
-	server := exec.CommandContext(s.Context(), binary(), append([]string{"serve", "--addr", address, "--token", "secret", "--log-level", "warn"}, flags...)...)
+	server := exec.CommandContext(s.Context(), binary(),
+		append([]string{"serve", "--addr", address, "--token", "secret", "--log-level", "warn"}, flags...)...)
 	server.Dir, server.Stderr = s.folder, s.Output()
 	lines := bufio.NewScanner(Must(server.StdoutPipe()))
 	Check(server.Start())
@@ -177,12 +181,14 @@ func (s *session) await(expression string) {
 
 func (s *session) awaitValue(selector, value string) {
 	s.Helper()
-	s.await(fmt.Sprintf(`document.readyState === "complete" && document.querySelector(%q).value === %q`, selector, value))
+	s.await(fmt.Sprintf(`document.readyState === "complete" && document.querySelector(%q).value === %q`,
+		selector, value))
 }
 
 func (s *session) awaitText(selector, text string) {
 	s.Helper()
-	s.await(fmt.Sprintf(`document.readyState === "complete" && document.querySelector(%q).innerText.includes(%q)`, selector, text))
+	s.await(fmt.Sprintf(`document.readyState === "complete" && document.querySelector(%q).innerText.includes(%q)`,
+		selector, text))
 }
 
 // on acts on an element once its page has loaded. Just after a navigation, Chromium may have
@@ -249,7 +255,8 @@ func (s *session) expectNoSidewaysScrolling() {
 }
 
 // everyChartIsDrawn holds once each chart's canvas has some strongly coloured pixels.
-const everyChartIsDrawn = `document.querySelector(".chart") && [...document.querySelectorAll(".chart")].every((chart) => {
+const everyChartIsDrawn = `document.querySelector(".chart") &&
+	[...document.querySelectorAll(".chart")].every((chart) => {
 	const canvas = chart.querySelector("canvas");
 	const pixels = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
 	return pixels.some((red, i) => i % 4 === 0 && pixels[i + 3] > 100 && Math.abs(pixels[i + 2] - red) > 100);

@@ -20,7 +20,8 @@ import (
 )
 
 func (c cluster) listen(job string) *websocket.Conn {
-	conn, reply, err := websocket.DefaultDialer.Dial(fmt.Sprintf("ws://%s/api/v1/jobs/%s/stream", c.address, job), http.Header{"Authorization": {"Bearer secret"}})
+	conn, reply, err := websocket.DefaultDialer.Dial(fmt.Sprintf("ws://%s/api/v1/jobs/%s/stream", c.address, job),
+		http.Header{"Authorization": {"Bearer secret"}})
 	Check(err)
 	Check(reply.Body.Close())
 	c.Cleanup(func() { _ = conn.Close() })
@@ -28,7 +29,8 @@ func (c cluster) listen(job string) *websocket.Conn {
 }
 
 func (c cluster) residentMiB() float64 {
-	value := regexp.MustCompile(`\nprocess_resident_memory_bytes (.*)`).FindSubmatch(Must(c.try("GET", "/metrics", nil)))[1]
+	value := regexp.MustCompile(`\nprocess_resident_memory_bytes (.*)`).
+		FindSubmatch(Must(c.try("GET", "/metrics", nil)))[1]
 	return Must(strconv.ParseFloat(string(value), 64)) / (1 << 20)
 }
 
@@ -38,7 +40,8 @@ func BenchmarkTwoHundredListeners(b *testing.B) {
 	c.serve()
 	var jobs [2]string
 	for i := range jobs {
-		jobs[i] = call[store.Job](c, "POST", "/jobs", map[string]any{"preset": "lorenz96", "seed": i, "baselines": []string{}}).ID
+		jobs[i] = call[store.Job](c, "POST", "/jobs",
+			map[string]any{"preset": "lorenz96", "seed": i, "baselines": []string{}}).ID
 	}
 	c.listen(jobs[0])
 	var listeners sync.WaitGroup
@@ -61,11 +64,15 @@ func BenchmarkTwoHundredListeners(b *testing.B) {
 	}
 
 	var waits, memory []float64
-	paths := []string{"/jobs", "/jobs/" + jobs[0], "/datasets", "/jobs/" + jobs[1] + "/events?after=100", "/jobs/" + jobs[0] + "/files"}
+	paths := []string{
+		"/jobs", "/jobs/" + jobs[0], "/datasets", "/jobs/" + jobs[1] + "/events?after=100",
+		"/jobs/" + jobs[0] + "/files",
+	}
 	for began := time.Now(); time.Since(began) < time.Minute; time.Sleep(20 * time.Millisecond) {
 		start := time.Now()
 		Must(c.try("GET", "/api/v1"+paths[len(waits)%len(paths)], nil))
-		if waits = append(waits, time.Since(start).Seconds()*1000); len(waits)%20 == 0 {
+		waits = append(waits, time.Since(start).Seconds()*1000)
+		if len(waits)%20 == 0 {
 			memory = append(memory, c.residentMiB())
 		}
 	}
@@ -88,11 +95,13 @@ func BenchmarkLongSeries(b *testing.B) {
 	var file bytes.Buffer
 	Check(simulate.Systems["lorenz96"].WriteCSV(b.Context(), &file, 120_000, 1))
 	d := call[store.Dataset](c, "POST", "/datasets", file.Bytes())
-	began, job := time.Now(), call[store.Job](c, "POST", "/jobs", map[string]any{"preset": "lorenz96", "dataset": d.ID})
+	began := time.Now()
+	job := call[store.Job](c, "POST", "/jobs", map[string]any{"preset": "lorenz96", "dataset": d.ID})
 	ends, memory, events := []float64{0}, 0.0, 0
 	for conn := c.listen(job.ID); len(ends) <= job.Progress.Episodes; events++ {
 		var e struct{ Type string }
-		if Check(conn.ReadJSON(&e)); e.Type == "episode" {
+		Check(conn.ReadJSON(&e))
+		if e.Type == "episode" {
 			ends, memory = append(ends, time.Since(began).Seconds()), max(memory, c.residentMiB())
 		}
 	}
@@ -101,7 +110,9 @@ func BenchmarkLongSeries(b *testing.B) {
 	b.ReportMetric((ends[last/2+100]-ends[last/2-100])/200, "middle-s/episode")
 	b.ReportMetric((ends[last]-ends[last-200])/200, "late-s/episode")
 	b.ReportMetric(memory, "MiB")
-	for name, path := range map[string]string{"page-ms": "/jobs/" + job.ID, "charts-ms": "/api/v1/jobs/" + job.ID + "/charts"} {
+	for name, path := range map[string]string{
+		"page-ms": "/jobs/" + job.ID, "charts-ms": "/api/v1/jobs/" + job.ID + "/charts",
+	} {
 		start := time.Now()
 		Must(c.try("GET", path, nil))
 		b.ReportMetric(time.Since(start).Seconds()*1000, name)

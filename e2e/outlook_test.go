@@ -103,7 +103,8 @@ func TestAZoomOutlastsNewResults(t *testing.T) {
 	s.do(chromedp.DragAndDropXY(box.X+5, box.Y+50, box.X+box.Width/2, box.Y+50))
 	zoomed := newest()
 
-	call[any](s.client, "POST", "/datasets/"+data+"/rows", append(Catchment(300, 500), Day(500)+",,0\n"+Day(501)+",,0\n"...))
+	call[any](s.client, "POST", "/datasets/"+data+"/rows",
+		append(Catchment(300, 500), Day(500)+",,0\n"+Day(501)+",,0\n"...))
 	s.awaitText("#episode-count", "10 of 10")
 	s.awaitText("#score-basis", Day(499))
 	if after := newest(); after != zoomed || zoomed > 4 {
@@ -127,7 +128,8 @@ func TestTheHeadlineWeighsEveryStepAlike(t *testing.T) {
 func TestNumbersKeepTheDigitsThatTellThemApart(t *testing.T) {
 	s := newSession(t)
 	got := evaluate[[]string](s, `import("/static/js/format.js").then(({ number }) =>
-		[number(3.0012e-7, 1e-11), number(3e-7, 1e-8), number(1.23456e-9), number(4e-17, 0.01), number(250000.1234, 1e-4)])`)
+		[number(3.0012e-7, 1e-11), number(3e-7, 1e-8), number(1.23456e-9), number(4e-17, 0.01), number(250000.1234,
+			1e-4)])`)
 	if want := []string{"3.0012e-7", "3e-7", "1.23e-9", "0", "250,000.1234"}; !slices.Equal(got, want) {
 		t.Errorf("they are %q", got)
 	}

@@ -28,7 +28,8 @@ func newCluster(t testing.TB, database string) cluster {
 }
 
 func (c cluster) start(args ...string) *exec.Cmd {
-	process := exec.CommandContext(c.Context(), binary(), append(args, "--database", c.database, "--log-level", "error")...)
+	process := exec.CommandContext(c.Context(), binary(),
+		append(args, "--database", c.database, "--log-level", "error")...)
 	process.Stderr = c.Output()
 	Check(process.Start())
 	c.Cleanup(func() { kill(process) })
@@ -55,7 +56,8 @@ func (c cluster) serve(flags ...string) *exec.Cmd {
 }
 
 func (c cluster) try(method, path string, body []byte) ([]byte, error) {
-	request := Must(http.NewRequestWithContext(context.Background(), method, "http://"+c.address+path, bytes.NewReader(body)))
+	request := Must(http.NewRequestWithContext(context.Background(), method, "http://"+c.address+path,
+		bytes.NewReader(body)))
 	request.Header.Set("Authorization", "Bearer secret")
 	reply, err := http.DefaultClient.Do(request)
 	if err != nil {
@@ -106,7 +108,8 @@ func (c cluster) results(id string) (tables string) {
 	for more := true; more; {
 		page := call[struct{ Events []event }](c, "GET", fmt.Sprintf("/jobs/%s/events?after=%d", id, seq), nil).Events
 		for _, e := range page {
-			if seq++; e.Seq != seq {
+			seq++
+			if e.Seq != seq {
 				c.Fatalf("event %d has the number %d", seq, e.Seq)
 			} else if e.Type == "episode" {
 				episodes++

@@ -19,7 +19,8 @@ import (
 )
 
 func lorenzJob(b *testing.B, rows, threads int, overrides string) *Job {
-	s := Must(ParseSettings(settings.Values{"preset": settings.Literal("lorenz96")}, Must(settings.Parse([]byte(overrides)))))
+	s := Must(ParseSettings(settings.Values{"preset": settings.Literal("lorenz96")},
+		Must(settings.Parse([]byte(overrides)))))
 	var file bytes.Buffer
 	Check(simulate.Systems["lorenz96"].WriteCSV(b.Context(), &file, rows, 1))
 	return Must(NewJob(s, kind.Inputs{Table: Must(ingest.Read(file.Bytes(), s.Options))}, parallel.NewPool(threads)))
@@ -28,7 +29,10 @@ func lorenzJob(b *testing.B, rows, threads int, overrides string) *Job {
 // The same episode on one thread and on two, in turn, so that both meet the same machine. Beside it
 // is how much two threads gain on separate copies of the work, which is the most that they could.
 func BenchmarkTwoThreads(b *testing.B) {
-	jobs := []*Job{lorenzJob(b, 3000, 1, `{"baselines": []}`), lorenzJob(b, 3000, 2, `{"baselines": []}`), lorenzJob(b, 3000, 1, `{"baselines": []}`)}
+	jobs := []*Job{
+		lorenzJob(b, 3000, 1, `{"baselines": []}`), lorenzJob(b, 3000, 2, `{"baselines": []}`),
+		lorenzJob(b, 3000, 1, `{"baselines": []}`),
+	}
 	var archive Memory
 	for range 3 {
 		Check(archive.Advance(b.Context(), jobs[1], func(kind.Event) {}))
@@ -39,7 +43,8 @@ func BenchmarkTwoThreads(b *testing.B) {
 		for i, together := range [][]int{{0}, {1}, {0, 2}} {
 			start := time.Now()
 			Check(parallel.Concurrently(b.Context(), len(together), func(ctx context.Context, k int) error {
-				checkpoints[together[k]] = Must(jobs[together[k]].Step(ctx, archive.checkpoint, func(kind.Event) {})).Checkpoint
+				checkpoints[together[k]] = Must(jobs[together[k]].Step(ctx, archive.checkpoint,
+					func(kind.Event) {})).Checkpoint
 				return nil
 			}))
 			seconds[i] += time.Since(start).Seconds()
@@ -76,7 +81,8 @@ func hourlyJob(rows int) *Job {
 		if hour < rows {
 			load = fmt.Sprint((100+2*weather)*(2+daily*float64(min(1+hour/24%7, 3))/3) + 8*r.NormFloat64())
 		}
-		file = fmt.Appendf(file, "%s,%s,%f\n", time.Unix(int64(3600*hour), 0).UTC().Format(time.DateTime), load, weather)
+		file = fmt.Appendf(file, "%s,%s,%f\n",
+			time.Unix(int64(3600*hour), 0).UTC().Format(time.DateTime), load, weather)
 	}
 	s := Must(ParseSettings(kind.MustParse(`{"known": "temperature", "follow": true}`)))
 	return Must(NewJob(s, kind.Inputs{Table: Must(ingest.Read(file, s.Options))}, parallel.NewPool(0)))
@@ -98,7 +104,8 @@ func BenchmarkHourly(b *testing.B) {
 		b.Run(fmt.Sprint("append row ", rows), func(b *testing.B) {
 			for b.Loop() {
 				job := hourlyJob(rows)
-				Must(job.Issue(b.Context(), Must(job.Step(b.Context(), archive.checkpoint, func(kind.Event) {})).Checkpoint))
+				Must(job.Issue(b.Context(),
+					Must(job.Step(b.Context(), archive.checkpoint, func(kind.Event) {})).Checkpoint))
 			}
 		})
 	}

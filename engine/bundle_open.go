@@ -45,7 +45,8 @@ func OpenBundle(data []byte) (*Bundle, error) {
 	b := &Bundle{files: files, budget: 4 * ingest.MaxBytes}
 	var m manifest
 	var values settings.Values
-	err = cmp.Or(b.decode("bundle.json", &m), b.decode("settings.json", &values), b.decode("provenance.json", &b.Provenance))
+	err = cmp.Or(b.decode("bundle.json", &m), b.decode("settings.json", &values),
+		b.decode("provenance.json", &b.Provenance))
 	if err != nil {
 		return nil, damaged(err)
 	}

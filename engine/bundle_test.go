@@ -47,7 +47,8 @@ func expectSafeBundle(t *testing.T, values settings.Values, attachment kind.Atta
 	members := Must(zip.NewReader(bytes.NewReader(file.Bytes()), int64(file.Len())))
 	for _, member := range members.File {
 		content := string(Must(fs.ReadFile(members, member.Name)))
-		if strings.Contains(content, secretWord) || strings.Contains(content, secretNumber) || strings.HasPrefix(content, "PK") {
+		if strings.Contains(content, secretWord) || strings.Contains(content, secretNumber) ||
+			strings.HasPrefix(content, "PK") {
 			t.Errorf("%s holds what the job did not read", member.Name)
 		}
 		if strings.Contains(content, "\n=") || strings.Contains(content, "\n\"=") {
@@ -103,10 +104,13 @@ func TestABundleOfSeriesHoldsOnlyWhatWasReadAndReruns(t *testing.T) {
 		settings []string
 		files    [][]byte
 	}{
-		"a workbook":   {nil, [][]byte{workbookWithAHiddenSheet()}},
-		"a panel":      {[]string{"past=price"}, [][]byte{panel}},
-		"offsets":      {nil, [][]byte{timed(func(row int) string { return hour(row).Format(time.RFC3339) })}},
-		"a named zone": {[]string{"timezone=Europe/Berlin"}, [][]byte{timed(func(row int) string { return hour(row - 22).Format(time.DateTime) })}},
+		"a workbook": {nil, [][]byte{workbookWithAHiddenSheet()}},
+		"a panel":    {[]string{"past=price"}, [][]byte{panel}},
+		"offsets":    {nil, [][]byte{timed(func(row int) string { return hour(row).Format(time.RFC3339) })}},
+		"a named zone": {
+			[]string{"timezone=Europe/Berlin"},
+			[][]byte{timed(func(row int) string { return hour(row - 22).Format(time.DateTime) })},
+		},
 		"month ends": {nil, [][]byte{timed(func(row int) string {
 			return time.Date(2000, time.Month(row), 0, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
 		})}},
@@ -133,7 +137,9 @@ func TestABundleOfDataSetsHoldsOnlyWhatWasReadAndReruns(t *testing.T) {
 		expectSafeBundle(t, QuickInference(), kind.Attachment{}, file)
 	})
 	t.Run("wide", func(t *testing.T) {
-		file := lines(",y1,y2,y3,note", 3, func(row int) string { return fmt.Sprintf("%d,0.5,1.%[1]d,,%s", row, secretWord) })
+		file := lines(",y1,y2,y3,note", 3, func(row int) string {
+			return fmt.Sprintf("%d,0.5,1.%[1]d,,%s", row, secretWord)
+		})
 		expectSafeBundle(t, QuickInference(), kind.Attachment{}, file)
 	})
 	t.Run("own simulations", func(t *testing.T) {

@@ -66,7 +66,8 @@ func (j *Job) AllNotes() note.Notes {
 func (j *Job) Result(id string, episodes int) *experiment.Result {
 	data := j.inputs.Table
 	return &experiment.Result{
-		ID: id, Settings: j.Settings.Values(), Episodes: episodes, Table: func() (*table.Table, error) { return data, nil },
+		ID: id, Settings: j.Settings.Values(), Episodes: episodes,
+		Table: func() (*table.Table, error) { return data, nil },
 	}
 }
 

@@ -36,7 +36,8 @@ func (e Estimate) Then(next Estimate) Estimate {
 
 // InWords gives the time on that many threads, and the memory.
 func (e Estimate) InWords(threads int) string {
-	return fmt.Sprintf("about %s on %s, and %s of memory", roughly(e.CoreSeconds/float64(threads)), plural(float64(threads), "thread"), humanize.IBytes(uint64(e.MemoryBytes)))
+	return fmt.Sprintf("about %s on %s, and %s of memory", roughly(e.CoreSeconds/float64(threads)),
+		plural(float64(threads), "thread"), humanize.IBytes(uint64(e.MemoryBytes)))
 }
 
 func roughly(seconds float64) string {
@@ -76,11 +77,13 @@ func (l Limits) Admit(ctx context.Context, job *Job) (Estimate, error) {
 // Check refuses an estimate beyond the limits.
 func (l Limits) Check(e Estimate) error {
 	if l.MemoryBytes > 0 && e.MemoryBytes > l.MemoryBytes {
-		return fault.Invalidf("the job would take about %s of memory, and the limit is %s; use fewer particles, a smaller network or less data, or raise --max-memory",
+		return fault.Invalidf("the job would take about %s of memory, and the limit is %s; "+
+			"use fewer particles, a smaller network or less data, or raise --max-memory",
 			humanize.IBytes(uint64(e.MemoryBytes)), humanize.IBytes(uint64(l.MemoryBytes)))
 	}
 	if l.CoreHours > 0 && e.CoreSeconds > 3600*l.CoreHours {
-		return fault.Invalidf("the job would take about %s of one core, and the limit is %s; use fewer particles, steps or epochs, or a smaller network, or raise --max-core-hours",
+		return fault.Invalidf("the job would take about %s of one core, and the limit is %s; "+
+			"use fewer particles, steps or epochs, or a smaller network, or raise --max-core-hours",
 			roughly(e.CoreSeconds), roughly(3600*l.CoreHours))
 	}
 	return nil

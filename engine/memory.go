@@ -18,7 +18,9 @@ type Memory struct {
 func (m *Memory) Advance(ctx context.Context, job *Job, emit func(kind.Event)) error {
 	step, err := job.Step(ctx, m.checkpoint, emit)
 	if err == nil {
-		m.episode, m.checkpoint, m.results = step.Episode, step.Checkpoint, append(m.results, step.Results)
+		m.episode = step.Episode
+		m.checkpoint = step.Checkpoint
+		m.results = append(m.results, step.Results)
 	}
 	return err
 }

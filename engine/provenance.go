@@ -27,7 +27,8 @@ const programPart = "program"
 
 // Step takes the episode that follows a checkpoint; nil comes before the first. It calls emit for one event at a time.
 func (j *Job) Step(ctx context.Context, checkpoint []byte, emit func(kind.Event)) (step kind.Step, err error) {
-	if step, err = j.Work.Step(ctx, checkpoint, emit); err == nil {
+	step, err = j.Work.Step(ctx, checkpoint, emit)
+	if err == nil {
 		step.Results[programPart], err = json.Marshal(Provenance{Version: Version(), CodePath: CodePath()})
 	}
 	return step, err
@@ -39,11 +40,14 @@ func (j *Job) provenanceOf(archive report.Archive) (Provenance, error) {
 	err := archive.Results(programPart, 1, archive.Episode(), func(data []byte) error {
 		var p Provenance
 		err := json.Unmarshal(data, &p)
-		versions, paths = append(versions, p.Version), append(paths, p.CodePath)
+		versions = append(versions, p.Version)
+		paths = append(paths, p.CodePath)
 		return err
 	})
 	distinct := func(names []string) string {
 		return strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), " and ")
 	}
-	return Provenance{j.inputs.Table.SHA256, distinct(append(versions, Version())), distinct(append(paths, CodePath()))}, err
+	return Provenance{
+		j.inputs.Table.SHA256, distinct(append(versions, Version())), distinct(append(paths, CodePath())),
+	}, err
 }

@@ -9,7 +9,9 @@ import (
 )
 
 func TestProvenanceNamesEveryProgramThatTookAStep(t *testing.T) {
-	job, archive := Must(NewJob(Must(ParseSettings(kind.MustParse(`{"preset": "pendulum"}`))), kind.Inputs{}, parallel.NewPool(1))), new(Memory)
+	job := Must(NewJob(Must(ParseSettings(kind.MustParse(`{"preset": "pendulum"}`))), kind.Inputs{},
+		parallel.NewPool(1)))
+	archive := new(Memory)
 	for range 2 {
 		Check(archive.Advance(t.Context(), job, func(kind.Event) {}))
 	}

@@ -24,7 +24,9 @@ func open(ctx context.Context, command string, patience time.Duration) (environm
 
 func TestActionsAreScaledAndSecretsKeptBack(t *testing.T) {
 	t.Setenv("PREQUEL_TOKEN", "7")
-	env := Must(open(t.Context(), greet+`while read -r line; do echo "{\"observation\": ${line#*:}" | sed "s/}/, \"reward\": 1$PREQUEL_TOKEN, \"truncated\": true}/"; done`, time.Minute))
+	env := Must(open(t.Context(),
+		greet+`while read -r line; do echo "{\"observation\": ${line#*:}" | sed "s/}/, \"reward\": `+
+			`1$PREQUEL_TOKEN, \"truncated\": true}/"; done`, time.Minute))
 	defer env.Close()
 	if got := fmt.Sprint(env.Spec(), Must(env.Step([]float32{0.5}))); got != "{1 1 false 9} {[3] 1 NaN false true}" {
 		t.Error(got)
@@ -67,7 +69,8 @@ func TestABadEnvironmentFailsClearlyAndLeavesNoProcess(t *testing.T) {
 				_, err = env.Step([]float32{0})
 				env.Close()
 			}
-			if <-gone; err == nil || !strings.Contains(err.Error(), want) {
+			<-gone
+			if err == nil || !strings.Contains(err.Error(), want) {
 				t.Error(err)
 			}
 		})
@@ -90,8 +93,11 @@ func TestTheAdapterServesGymnasium(t *testing.T) {
 		Must(env.Reset(3))
 		got := Must(env.Step(action))
 		env.Close()
-		direct := `import gymnasium as g, numpy as n; e = g.make("` + name + `"); e.reset(seed=3); o, r = e.step(n.ones(e.action_space.shape, e.action_space.dtype)[()])[:2]; print("%.5f %.5f" % (o[1], r), end="")`
-		if want := Must(exec.CommandContext(t.Context(), python, "-c", direct).Output()); fmt.Sprintf("%.5f %.5f", got.Observation[1], got.Reward) != string(want) {
+		direct := `import gymnasium as g, numpy as n; e = g.make("` + name +
+			`"); e.reset(seed=3); o, r = e.step(n.ones(e.action_space.shape, ` +
+			`e.action_space.dtype)[()])[:2]; print("%.5f %.5f" % (o[1], r), end="")`
+		want := Must(exec.CommandContext(t.Context(), python, "-c", direct).Output())
+		if fmt.Sprintf("%.5f %.5f", got.Observation[1], got.Reward) != string(want) {
 			t.Errorf("%s gave %v, want %s", name, got, want)
 		}
 	}
@@ -115,9 +121,11 @@ gymnasium.register("Walker-v0", Walker, max_episode_steps=9)
 	folder := t.TempDir()
 	Check(os.WriteFile(filepath.Join(folder, "own.py"), []byte(module), 0o600))
 	t.Setenv("PYTHONPATH", folder)
-	env := Must(NewRegistry([]string{"own:Walker-v0"}, pythonWithGymnasium(t), time.Minute).Open(t.Context(), "own:Walker-v0"))
+	env := Must(NewRegistry([]string{"own:Walker-v0"}, pythonWithGymnasium(t), time.Minute).
+		Open(t.Context(), "own:Walker-v0"))
 	defer env.Close()
-	if got := fmt.Sprint(Must(env.Reset(1)), Must(env.Step([]float32{0.5}))); got != "{[0] 0 NaN false false} {[0.5] 2 1.5 false true}" {
+	if got := fmt.Sprint(Must(env.Reset(1)), Must(env.Step([]float32{0.5}))); got != "{[0] 0 NaN false false} "+
+		"{[0.5] 2 1.5 false true}" {
 		t.Error(got)
 	}
 }

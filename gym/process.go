@@ -59,13 +59,17 @@ func spawn(ctx context.Context, name string, patience time.Duration, program str
 	lifeline, err := guard.StdinPipe()
 	if err != nil {
 		return nil, err
-	} else if err := guard.Start(); err != nil {
+	}
+	if err := guard.Start(); err != nil {
 		return nil, err
 	}
 
-	p, child := &process{name: name, patience: patience, ctx: ctx}, exec.CommandContext(context.WithoutCancel(ctx), program, args...)
+	p := &process{name: name, patience: patience, ctx: ctx}
+	child := exec.CommandContext(context.WithoutCancel(ctx), program, args...)
 	child.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.Process.Pid}
-	child.Env, child.Stderr, child.WaitDelay = slices.DeleteFunc(os.Environ(), isSecret), &p.complaints, time.Second
+	child.Env = slices.DeleteFunc(os.Environ(), isSecret)
+	child.Stderr = &p.complaints
+	child.WaitDelay = time.Second
 	p.stop = sync.OnceValue(func() error {
 		_ = lifeline.Close()
 		_ = guard.Wait() // It kills itself too.
@@ -80,7 +84,8 @@ func spawn(ctx context.Context, name string, patience time.Duration, program str
 		_ = p.stop()
 		return nil, err
 	}
-	p.requests, p.replies, p.forget = json.NewEncoder(in), bufio.NewScanner(out), context.AfterFunc(ctx, func() { _ = p.stop() })
+	p.requests, p.replies, p.forget = json.NewEncoder(in), bufio.NewScanner(out),
+		context.AfterFunc(ctx, func() { _ = p.stop() })
 	p.replies.Buffer(nil, 1<<20)
 	return p, nil
 }
@@ -112,7 +117,8 @@ func (p *process) exchange(request, reply any) (err error) {
 	case p.ctx.Err() != nil:
 		return p.ctx.Err()
 	case late.Load() && !exited(ended):
-		return fault.Invalidf("the environment %s gave no answer in %v, and was stopped; if it is only slow, raise --environment-timeout", fault.Quote(p.name), p.patience)
+		return fault.Invalidf("the environment %s gave no answer in %v, and was stopped; if it is only slow, raise "+
+			"--environment-timeout", fault.Quote(p.name), p.patience)
 	case errors.Is(p.replies.Err(), bufio.ErrTooLong):
 		return p.nonsense("a line of under 1 MiB")
 	default:
@@ -120,7 +126,8 @@ func (p *process) exchange(request, reply any) (err error) {
 		if ended != nil && exited(ended) { // A signal may be this program's own.
 			how = " (" + ended.Error() + ")"
 		}
-		return fault.Invalidf("the environment %s stopped%s; its last words were %.400q", fault.Quote(p.name), how, p.complaints.lastLine())
+		return fault.Invalidf("the environment %s stopped%s; its last words were %.400q",
+			fault.Quote(p.name), how, p.complaints.lastLine())
 	}
 }
 
@@ -131,5 +138,6 @@ func exited(ended error) bool {
 }
 
 func (p *process) nonsense(format string, args ...any) error {
-	return fault.Invalidf("the environment %s sent %.120q, and must send %s", fault.Quote(p.name), p.replies.Bytes(), fmt.Sprintf(format, args...))
+	return fault.Invalidf("the environment %s sent %.120q, and must send %s",
+		fault.Quote(p.name), p.replies.Bytes(), fmt.Sprintf(format, args...))
 }

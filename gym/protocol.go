@@ -28,14 +28,18 @@ type greeting struct {
 	Low, High                    []float64
 }
 
-func start(ctx context.Context, name string, patience time.Duration, program string, args ...string) (environment.Environment, error) {
+func start(
+	ctx context.Context, name string, patience time.Duration, program string, args ...string,
+) (environment.Environment, error) {
 	p, err := spawn(ctx, name, patience, program, args...)
 	if err != nil {
 		return nil, err
 	}
 	e := &child{process: p}
-	if err = p.exchange(nil, &e.greeting); err == nil && !e.isSound() {
-		err = p.nonsense("1 to %d observations, up to %d steps, and either 2 to %d choices or a low and a higher high for each of up to %[3]d values", mostObservations, mostSteps, mostActions)
+	err = p.exchange(nil, &e.greeting)
+	if err == nil && !e.isSound() {
+		err = p.nonsense("1 to %d observations, up to %d steps, and either 2 to %d choices or a low and a higher "+
+			"high for each of up to %[3]d values", mostObservations, mostSteps, mostActions)
 	}
 	if err != nil {
 		p.Close()
@@ -45,12 +49,17 @@ func start(ctx context.Context, name string, patience time.Duration, program str
 }
 
 func (g greeting) isSound() bool {
-	actions := g.Choices >= 2 && len(g.Low) == 0 || g.Choices == 0 && len(g.Low) > 0 && slices.EqualFunc(g.Low, g.High, func(low, high float64) bool { return low < high })
-	return actions && g.Choices+len(g.Low) <= mostActions && g.Observations >= 1 && g.Observations <= mostObservations && g.Steps >= 0 && g.Steps <= mostSteps
+	actions := g.Choices >= 2 && len(g.Low) == 0 || g.Choices == 0 && len(g.Low) > 0 &&
+		slices.EqualFunc(g.Low, g.High, func(low, high float64) bool { return low < high })
+	return actions && g.Choices+len(g.Low) <= mostActions && g.Observations >= 1 &&
+		g.Observations <= mostObservations && g.Steps >= 0 && g.Steps <= mostSteps
 }
 
 func (e *child) Spec() environment.Spec {
-	return environment.Spec{Observations: e.Observations, Actions: e.Choices + len(e.Low), Discrete: e.Choices > 0, Steps: cmp.Or(e.Steps, 1000)}
+	return environment.Spec{
+		Observations: e.Observations, Actions: e.Choices + len(e.Low), Discrete: e.Choices > 0,
+		Steps: cmp.Or(e.Steps, 1000),
+	}
 }
 
 func (e *child) Reset(seed uint32) (environment.Outcome, error) {
@@ -80,10 +89,13 @@ func (e *child) ask(request any, reward *float32) (o environment.Outcome, err er
 	}{Reward: reward, Position: math.NaN()}
 	if err := e.exchange(request, &reply); err != nil {
 		return o, err
-	} else if len(reply.Observation) != e.Observations || slices.Contains(reply.Observation, nil) || reply.Reward == nil {
+	}
+	if len(reply.Observation) != e.Observations || slices.Contains(reply.Observation, nil) || reply.Reward == nil {
 		return o, e.nonsense("an observation of %d numbers and, after a step, a reward", e.Observations)
 	}
-	o = environment.Outcome{Reward: *reply.Reward, Position: reply.Position, Terminated: reply.Terminated, Truncated: reply.Truncated}
+	o = environment.Outcome{
+		Reward: *reply.Reward, Position: reply.Position, Terminated: reply.Terminated, Truncated: reply.Truncated,
+	}
 	for _, v := range reply.Observation {
 		o.Observation = append(o.Observation, *v)
 	}

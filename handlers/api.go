@@ -32,7 +32,9 @@ func (h *Handlers) MountAPI(router chi.Router) {
 		})
 	})
 	config := huma.DefaultConfig("Prequel", engine.Version())
-	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil // huma's docs page loads from a CDN.
+	config.DocsPath = ""
+	config.SchemasPath = ""
+	config.CreateHooks = nil // huma's docs page loads from a CDN.
 	config.Transformers = []huma.Transformer{spellOutProblem}
 	config.Servers = []*huma.Server{{URL: APIPrefix}}
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
@@ -45,7 +47,8 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "DELETE", "/datasets/{id}", 204, "Delete a dataset", h.deleteDataset)
 	takesFile(route(a, "POST", "/datasets/{id}/rows", 200, "Append rows", h.appendRows))
 	route(a, "POST", "/datasets/{id}/rollback", 200, "Undo appended rows", h.rollBack)
-	takesSettings(route(a, "PUT", "/datasets/{id}/options", 200, "Read a dataset differently", h.rereadDataset).Put, settingsSchema(settings.Keys[ingest.Options]()))
+	takesSettings(route(a, "PUT", "/datasets/{id}/options", 200, "Read a dataset differently", h.rereadDataset).Put,
+		settingsSchema(settings.Keys[ingest.Options]()))
 	route(a, "GET", "/datasets/{id}/uploads/{version}", 200, "Download an upload", h.getUpload)
 	route(a, "GET", "/datasets/{id}/preview", 200, "Preview a column", h.previewDataset)
 	route(a, "GET", "/datasets/{id}/roles", 200, "Get the default roles of the columns", h.getRoles)
@@ -66,7 +69,8 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "GET", "/jobs/{id}/backtest", 200, "Chart the backtest", view(h, assimilate.Results.Backtest))
 	route(a, "GET", "/jobs/{id}/scores", 200, "Get the headline scores", view(h, assimilate.Results.Headline))
 	route(a, "GET", "/jobs/{id}/skill", 200, "Get the verdict", view(h, assimilate.Results.Trust))
-	route(a, "GET", "/jobs/{id}/coefficients", 200, "Chart the coefficients", view(h, assimilate.Results.ClearestCoefficients))
+	route(a, "GET", "/jobs/{id}/coefficients", 200, "Chart the coefficients",
+		view(h, assimilate.Results.ClearestCoefficients))
 	route(a, "GET", "/jobs/{id}/maps", 200, "List the steps that have maps", h.getMapSteps)
 	route(a, "GET", "/jobs/{id}/inference", 200, "Get the verdicts and diagnostics", h.getInference)
 	route(a, "GET", "/jobs/{id}/charts", 200, "Chart the episodes", h.getCharts)
@@ -107,8 +111,13 @@ type api struct {
 }
 
 // route registers an operation, and returns its entry in the OpenAPI document.
-func route[In, Out any](a api, method, path string, status int, summary string, handle func(context.Context, *In) (*Out, error)) *huma.PathItem {
-	operation := huma.Operation{Method: method, Path: path, DefaultStatus: status, Summary: summary, OperationID: strings.ToLower(strings.ReplaceAll(summary, " ", "-"))}
+func route[In, Out any](
+	a api, method, path string, status int, summary string, handle func(context.Context, *In) (*Out, error),
+) *huma.PathItem {
+	operation := huma.Operation{
+		Method: method, Path: path, DefaultStatus: status, Summary: summary,
+		OperationID: strings.ToLower(strings.ReplaceAll(summary, " ", "-")),
+	}
 	huma.Register(a, operation, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handle(ctx, in)
 		if err != nil {

@@ -25,7 +25,8 @@ func readUpload(r *http.Request, own ...string) (upload ingest.Upload, name stri
 			values[key] = settings.Literal(texts[0])
 		}
 	}
-	if upload.Options, err = settings.Decode[ingest.Options](values); err != nil {
+	upload.Options, err = settings.Decode[ingest.Options](values)
+	if err != nil {
 		return upload, "", err
 	}
 
@@ -42,7 +43,9 @@ func readUpload(r *http.Request, own ...string) (upload ingest.Upload, name stri
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		err = ingest.ErrTooManyBytes
 	} else if err != nil {
-		err = fault.Invalidf(`the upload could not be read (%v); send the file as the body, or as the one multipart field "file", and any options in the query`, err)
+		err = fault.Invalidf(
+			`the upload could not be read (%v); send the file as the body, or as the one multipart `+
+				`field "file", and any options in the query`, err)
 	}
 	return upload, name, err
 }
@@ -59,7 +62,8 @@ func readMultipart(r *http.Request) (file []byte, name string, err error) {
 		case part.FormName() != "file" || file != nil:
 			return nil, "", errors.New("it has a further field " + fault.Quote(part.FormName()))
 		}
-		if file, err = io.ReadAll(part); err != nil {
+		file, err = io.ReadAll(part)
+		if err != nil {
 			return nil, "", err
 		}
 		name = part.FileName()

@@ -25,7 +25,8 @@ func (h *Handlers) jobsToCompare(ctx context.Context, in Comparing) (jobs []stor
 	if in.Experiment != "" {
 		e, err := h.Store.Experiment(ctx, in.Experiment)
 		return e.Jobs, err
-	} else if len(in.Jobs) == 0 || len(in.Jobs) > experiment.MostRuns {
+	}
+	if len(in.Jobs) == 0 || len(in.Jobs) > experiment.MostRuns {
 		return nil, fault.Invalidf("pick from 1 to %d jobs to compare, or name an experiment", experiment.MostRuns)
 	}
 	jobs = make([]store.Job, len(in.Jobs))

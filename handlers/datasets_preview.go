@@ -20,7 +20,8 @@ func (h *Handlers) previewDataset(ctx context.Context, in *struct {
 	data, err := h.newestTable(ctx, in.ID)
 	if err != nil {
 		return nil, err
-	} else if data.Grid != nil && in.Column == data.Grid.Variable {
+	}
+	if data.Grid != nil && in.Column == data.Grid.Variable {
 		return answer(report.NewPreview(data.Timeline, data.FieldMeans()), nil)
 	}
 	column, err := data.Column(in.Column)
@@ -39,7 +40,8 @@ func (h *Handlers) mapDataset(ctx context.Context, in *ByID) (*attachment, error
 	data, err := h.newestTable(ctx, in.ID)
 	if err != nil {
 		return nil, err
-	} else if data.Grid == nil {
+	}
+	if data.Grid == nil {
 		return nil, fault.Invalidf("this dataset is not a grid")
 	}
 	var figure bytes.Buffer

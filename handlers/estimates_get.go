@@ -15,7 +15,9 @@ func (h *Handlers) estimateJob(ctx context.Context, in *struct{ Raw }) (*reply[c
 	return answer(h.Catalog.Estimate(ctx, []experiment.Run{{Values: values}}))
 }
 
-func (h *Handlers) estimateExperiment(ctx context.Context, in *struct{ Body experiment.Spec }) (*reply[catalog.Estimate], error) {
+func (h *Handlers) estimateExperiment(
+	ctx context.Context, in *struct{ Body experiment.Spec },
+) (*reply[catalog.Estimate], error) {
 	runs, err := in.Body.Runs()
 	if err != nil {
 		return nil, err

@@ -7,6 +7,8 @@ import (
 	"github.com/prequel/prequel/store"
 )
 
-func (h *Handlers) createExperiment(ctx context.Context, in *struct{ Body experiment.Spec }) (*reply[store.Experiment], error) {
+func (h *Handlers) createExperiment(
+	ctx context.Context, in *struct{ Body experiment.Spec },
+) (*reply[store.Experiment], error) {
 	return answer(h.Catalog.SubmitExperiment(ctx, in.Body))
 }

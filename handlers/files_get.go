@@ -34,14 +34,15 @@ func (h *Handlers) getFile(ctx context.Context, in *struct {
 	}
 	_ = os.Remove(spool.Name()) // The open file stays, and not even a crash leaves it behind.
 	var file report.File
-	err = h.Catalog.ReadFile(ctx, in.ID, in.Name, in.Version, func(job *engine.Job, archive store.Archive, found report.File) error {
-		selection, err := in.selection(job, archive)
-		if err != nil {
-			return err
-		}
-		file = found
-		return file.Write(ctx, spool, selection)
-	})
+	err = h.Catalog.ReadFile(ctx, in.ID, in.Name, in.Version,
+		func(job *engine.Job, archive store.Archive, found report.File) error {
+			selection, err := in.selection(job, archive)
+			if err != nil {
+				return err
+			}
+			file = found
+			return file.Write(ctx, spool, selection)
+		})
 	if err != nil {
 		_ = spool.Close()
 		return nil, err

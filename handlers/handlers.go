@@ -46,7 +46,9 @@ func (h *Handlers) explain(ctx context.Context, err error) (int, string) {
 }
 
 // paged fetches one page of a list, and returns the id that selects the next, if there is one.
-func paged[T any](page store.Page, fetch func(store.Page) ([]T, error), id func(T) string) (items []T, next string, err error) {
+func paged[T any](
+	page store.Page, fetch func(store.Page) ([]T, error), id func(T) string,
+) (items []T, next string, err error) {
 	items, err = fetch(store.Page{Before: page.Before, Limit: page.Limit + 1})
 	if len(items) > page.Limit {
 		items, next = items[:page.Limit], id(items[page.Limit-1])

@@ -35,19 +35,21 @@ func (h *Handlers) getFuture(ctx context.Context, in *struct {
 },
 ) (*reply[assimilate.Future], error) {
 	var future assimilate.Future
-	err := h.Catalog.ReadNewest(ctx, in.ID, catalog.ForecastRequest{}, func(_ store.Job, results assimilate.Results) error {
-		selection, err := results.Job.Select(in.Series, "")
-		future = results.Future(selection)
-		return err
-	})
+	err := h.Catalog.ReadNewest(ctx, in.ID, catalog.ForecastRequest{},
+		func(_ store.Job, results assimilate.Results) error {
+			selection, err := results.Job.Select(in.Series, "")
+			future = results.Future(selection)
+			return err
+		})
 	return answer(future, err)
 }
 
 func (h *Handlers) getMapSteps(ctx context.Context, in *ByID) (*reply[assimilate.MapSteps], error) {
 	var steps assimilate.MapSteps
-	err := h.Catalog.ReadNewest(ctx, in.ID, catalog.ForecastRequest{}, func(_ store.Job, results assimilate.Results) (err error) {
-		steps, err = results.MapSteps(report.Selection{})
-		return err
-	})
+	err := h.Catalog.ReadNewest(ctx, in.ID, catalog.ForecastRequest{},
+		func(_ store.Job, results assimilate.Results) (err error) {
+			steps, err = results.MapSteps(report.Selection{})
+			return err
+		})
 	return answer(steps, err)
 }

@@ -15,11 +15,16 @@ import (
 func takesFile(path *huma.PathItem) {
 	file := &huma.Schema{Type: "string", Format: "binary"}
 	path.Post.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
-		"text/csv":            {Schema: file},
-		"multipart/form-data": {Schema: &huma.Schema{Type: "object", Required: []string{"file"}, Properties: map[string]*huma.Schema{"file": file}}},
+		"text/csv": {Schema: file},
+		"multipart/form-data": {
+			Schema: &huma.Schema{
+				Type: "object", Required: []string{"file"}, Properties: map[string]*huma.Schema{"file": file},
+			},
+		},
 	}}
 	for _, key := range settings.Keys[ingest.Options]() {
-		path.Post.Parameters = append(path.Post.Parameters, &huma.Param{Name: key.Name, In: "query", Schema: schemaOf(key)})
+		path.Post.Parameters = append(path.Post.Parameters,
+			&huma.Param{Name: key.Name, In: "query", Schema: schemaOf(key)})
 	}
 }
 
@@ -41,7 +46,9 @@ func jobSchema() *huma.Schema {
 }
 
 func takesSettings(operation *huma.Operation, schema *huma.Schema) {
-	operation.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}}
+	operation.RequestBody = &huma.RequestBody{
+		Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: schema}},
+	}
 }
 
 func schemaOf(key settings.Key) *huma.Schema {

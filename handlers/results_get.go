@@ -34,7 +34,9 @@ func (in Selecting) selection(job *engine.Job, archive store.Archive) (report.Se
 }
 
 // view makes a route that answers with one view of a forecasting job's results.
-func view[T any](h *Handlers, build func(assimilate.Results, report.Selection) (T, error)) func(context.Context, *Selecting) (*reply[T], error) {
+func view[T any](
+	h *Handlers, build func(assimilate.Results, report.Selection) (T, error),
+) func(context.Context, *Selecting) (*reply[T], error) {
 	return func(ctx context.Context, in *Selecting) (*reply[T], error) {
 		var body T
 		err := h.Catalog.Read(ctx, in.ID, func(job *engine.Job, archive store.Archive) error {

@@ -39,7 +39,8 @@ func (a Archive) Checkpoint(episode int) ([]byte, error) {
 	content, err := a.tx.checkpoint(a.Job.ID, episode)
 	if errors.Is(err, sql.ErrNoRows) {
 		kept, err := a.Kept()
-		return nil, cmp.Or(err, fault.New(fault.NotFound, "the posterior after episode %d is not kept; those kept are %v", episode, kept))
+		return nil, cmp.Or(err, fault.New(fault.NotFound, "the posterior after episode %d is not kept; "+
+			"those kept are %v", episode, kept))
 	}
 	return content, err
 }
@@ -56,7 +57,8 @@ func (a Archive) Results(part string, first, last int, visit func([]byte) error)
 			return err
 		}
 		return visit(content)
-	}, `SELECT content FROM results WHERE job_id = $1 AND part = $2 AND episode BETWEEN $3 AND $4 ORDER BY episode`, a.Job.ID, part, first, last)
+	}, `SELECT content FROM results WHERE job_id = $1 AND part = $2 AND episode BETWEEN $3 AND $4 ORDER BY episode`,
+		a.Job.ID, part, first, last)
 }
 
 // Issues visits the forecasts that the job has issued, oldest first, but for those from versions that were rolled back.
@@ -69,7 +71,8 @@ func (a Archive) Issues(visit func(version int, forecasts []byte) error) error {
 		}
 		return visit(version, content)
 	}, lineage+`SELECT dataset_version, content FROM issues
-		WHERE job_id = $3 AND dataset_version IN (SELECT version FROM lineage) ORDER BY seq`, a.Job.Dataset, a.Job.DatasetVersion, a.Job.ID)
+		WHERE job_id = $3 AND dataset_version IN (SELECT version FROM lineage) ORDER BY seq`, a.Job.Dataset,
+		a.Job.DatasetVersion, a.Job.ID)
 }
 
 // AddIssue keeps a forecast that a job has issued from a version of its dataset.

@@ -14,7 +14,10 @@ import (
 )
 
 // tables come after those that they refer to. River's are left out: jobs get new tickets by themselves.
-var tables = []string{"secrets", "datasets", "uploads", "parts", "jobs", "attachments", "events", "checkpoints", "results", "issues", "experiments", "experiment_jobs"}
+var tables = []string{
+	"secrets", "datasets", "uploads", "parts", "jobs", "attachments", "events", "checkpoints", "results", "issues",
+	"experiments", "experiment_jobs",
+}
 
 // Backup copies a database, as of one moment, to a new SQLite file. The database may be in use, and
 // is not changed. The file appears only once it is whole.
@@ -56,7 +59,8 @@ func leaveWAL(ctx context.Context, path string) error {
 func copySQLite(ctx context.Context, path, options, out string) error {
 	if err := refuseURL(path); err != nil {
 		return err
-	} else if _, err := os.Stat(path); err != nil {
+	}
+	if _, err := os.Stat(path); err != nil {
 		return fault.Invalidf("there is no database to copy: %v", err)
 	}
 	if err := createPrivate(out, 0); err != nil {
@@ -90,7 +94,8 @@ func copyPostgres(ctx context.Context, address, out string) (err error) {
 	if ours, err := single[int](to.read(ctx).row(version)); err != nil {
 		return err
 	} else if ours != theirs {
-		return fmt.Errorf("the database has schema %d, and this Prequel has %d; back it up with the version that runs it", theirs, ours)
+		return fmt.Errorf("the database has schema %d, and this Prequel has %d; back it up with the version "+
+			"that runs it", theirs, ours)
 	}
 	return to.fillFrom(ctx, from)
 }
@@ -104,7 +109,8 @@ func Restore(ctx context.Context, path, address string) (err error) {
 	defer func() { _ = os.RemoveAll(folder) }()
 	migrated := filepath.Join(folder, "migrated.db")
 	options := "mode=ro"
-	if _, err := os.Stat(path + "-wal"); err != nil { // With no log, even a file in WAL mode is whole, and needs no writing.
+	// With no log, even a file in WAL mode is whole, and needs no writing.
+	if _, err := os.Stat(path + "-wal"); err != nil {
 		options += "&immutable=1"
 	}
 	if err := copySQLite(ctx, path, options, migrated); err != nil {
@@ -126,12 +132,13 @@ func Restore(ctx context.Context, path, address string) (err error) {
 func (s *Store) fillFrom(ctx context.Context, from *Store) error {
 	return from.snapshot(ctx, func(source session) error {
 		return s.write(ctx, func(tx session) error {
-			if used, err := single[bool](tx.row(`SELECT EXISTS (SELECT 1 FROM datasets) OR EXISTS (SELECT 1 FROM jobs)`)); err != nil {
+			used, err := single[bool](tx.row(`SELECT EXISTS (SELECT 1 FROM datasets) OR EXISTS (SELECT 1 FROM jobs)`))
+			if err != nil {
 				return err
 			} else if used {
 				return fault.Invalidf("the database already has datasets or jobs; restore into an empty one")
 			}
-			_, err := tx.exec(`DELETE FROM secrets`)
+			_, err = tx.exec(`DELETE FROM secrets`)
 			for i := 0; i < len(tables) && err == nil; i++ {
 				err = copyTable(tx, source, tables[i])
 			}
@@ -149,14 +156,18 @@ func copyTable(to, from session, table string) error {
 		if err != nil {
 			return err
 		}
-		values, pointers, places := make([]any, len(columns)), make([]any, len(columns)), make([]string, len(columns))
+		values := make([]any, len(columns))
+		pointers := make([]any, len(columns))
+		places := make([]string, len(columns))
 		for i := range columns {
-			pointers[i], places[i] = &values[i], fmt.Sprint("$", i+1)
+			pointers[i] = &values[i]
+			places[i] = fmt.Sprint("$", i+1)
 		}
 		if err := row.Scan(pointers...); err != nil {
 			return err
 		}
-		_, err = to.exec(fmt.Sprintf(`INSERT INTO %s (%s) VALUES (%s)`, table, strings.Join(columns, ", "), strings.Join(places, ", ")), values...)
+		_, err = to.exec(fmt.Sprintf(`INSERT INTO %s (%s) VALUES (%s)`,
+			table, strings.Join(columns, ", "), strings.Join(places, ", ")), values...)
 		return err
 	}, `SELECT * FROM `+table)
 }

@@ -17,7 +17,9 @@ func (s *Store) Census(ctx context.Context) (c Census, err error) {
 		var state State
 		var jobs, leased, episodes int
 		err := row.Scan(&state, &jobs, &leased, &episodes)
-		c.Jobs[state], c.Leased, c.Episodes = jobs, c.Leased+leased, c.Episodes+episodes
+		c.Jobs[state] = jobs
+		c.Leased += leased
+		c.Episodes += episodes
 		return err
 	}, `SELECT state, count(*), count(*) FILTER (WHERE lease_until > NOW), sum(episode) FROM jobs GROUP BY state`)
 	if err == nil {

@@ -55,10 +55,13 @@ func jsonText(value any) string {
 }
 
 // AddDataset stores a first upload.
-func (s *Store) AddDataset(ctx context.Context, name string, file []byte, options ingest.Options, reading Reading) (d Dataset, err error) {
+func (s *Store) AddDataset(
+	ctx context.Context, name string, file []byte, options ingest.Options, reading Reading,
+) (d Dataset, err error) {
 	id := newID()
 	err = s.write(ctx, func(tx session) error {
-		if _, err := tx.exec(`INSERT INTO datasets (id, name, options, version, summary, created_at) VALUES ($1, $2, $3, 1, $4, $5)`,
+		if _, err := tx.exec(
+			`INSERT INTO datasets (id, name, options, version, summary, created_at) VALUES ($1, $2, $3, 1, $4, $5)`,
 			id, name, jsonText(options), jsonText(reading), now()); err != nil {
 			return err
 		}
@@ -78,11 +81,13 @@ func (s *Store) Dataset(ctx context.Context, id string) (Dataset, error) {
 
 // Datasets lists datasets, newest first.
 func (s *Store) Datasets(ctx context.Context, page Page) ([]Dataset, error) {
-	return list(s.read(ctx), scanDataset, selectDatasets+`WHERE $1 = '' OR id < $1 ORDER BY id DESC LIMIT $2`, page.Before, page.Limit)
+	return list(s.read(ctx), scanDataset, selectDatasets+`WHERE $1 = '' OR id < $1 ORDER BY id DESC LIMIT $2`,
+		page.Before, page.Limit)
 }
 
 func (s session) addUpload(id string, version, parent int, upload ingest.Upload) error {
-	_, err := s.exec(`INSERT INTO uploads (dataset_id, version, parent, options, created_at, content) VALUES ($1, $2, $3, $4, $5, $6)`,
+	_, err := s.exec(`INSERT INTO uploads (dataset_id, version, parent, options, created_at, content)
+		VALUES ($1, $2, $3, $4, $5, $6)`,
 		id, version, parent, jsonText(upload.Options), now(), append([]byte{}, upload.File...))
 	return err
 }
@@ -92,9 +97,13 @@ var ErrOvertaken = fault.New(fault.Conflict, "the dataset has changed meanwhile;
 
 // AddVersion makes a dataset's next version from an earlier one and an upload, which may be empty. It
 // queues the following jobs that had caught up.
-func (s *Store) AddVersion(ctx context.Context, id string, version, parent int, upload ingest.Upload, summary table.Summary, parts ...Part) (d Dataset, err error) {
+func (s *Store) AddVersion(
+	ctx context.Context, id string, version, parent int, upload ingest.Upload, summary table.Summary, parts ...Part,
+) (d Dataset, err error) {
 	err = s.write(ctx, func(tx session) error {
-		if n, err := tx.exec(`UPDATE datasets SET version = $2, summary = $3 WHERE id = $1 AND version = $2 - 1`, id, version, jsonText(summary)); err != nil {
+		n, err := tx.exec(`UPDATE datasets SET version = $2, summary = $3 WHERE id = $1 AND version = $2 - 1`, id,
+			version, jsonText(summary))
+		if err != nil {
 			return err
 		} else if n == 0 {
 			return ErrOvertaken
@@ -105,7 +114,8 @@ func (s *Store) AddVersion(ctx context.Context, id string, version, parent int, 
 		if err := tx.addParts(id, parts); err != nil {
 			return err
 		}
-		jobs, err := list(tx, single[string], `SELECT id FROM jobs WHERE dataset_id = $1 AND follow AND state = $2 ORDER BY id`+forUpdate, id, Succeeded)
+		jobs, err := list(tx, single[string],
+			`SELECT id FROM jobs WHERE dataset_id = $1 AND follow AND state = $2 ORDER BY id`+forUpdate, id, Succeeded)
 		for i := 0; i < len(jobs) && err == nil; i++ {
 			err = s.enqueue(tx, jobs[i])
 		}
@@ -119,17 +129,23 @@ func (s *Store) AddVersion(ctx context.Context, id string, version, parent int, 
 
 // SetOptions changes how one version of a dataset is read, unless a job follows the dataset.
 // Other jobs keep the options that they were made with.
-func (s *Store) SetOptions(ctx context.Context, id string, version int, options ingest.Options, reading Reading) (d Dataset, err error) {
+func (s *Store) SetOptions(
+	ctx context.Context, id string, version int, options ingest.Options, reading Reading,
+) (d Dataset, err error) {
 	err = s.write(ctx, func(tx session) error {
 		if err := tx.lock("datasets", id, forUpdate); err != nil {
 			return err
 		}
-		if followed, err := single[bool](tx.row(`SELECT EXISTS (SELECT 1 FROM jobs WHERE dataset_id = $1 AND follow)`, id)); err != nil {
+		followed, err := single[bool](tx.row(`SELECT EXISTS (SELECT 1 FROM jobs WHERE dataset_id = $1 AND follow)`, id))
+		if err != nil {
 			return err
 		} else if followed {
-			return fault.New(fault.Conflict, "a job follows this dataset as it is read now; delete that job, or upload the file again as a new dataset")
+			return fault.New(fault.Conflict, "a job follows this dataset as it is read now; "+
+				"delete that job, or upload the file again as a new dataset")
 		}
-		if n, err := tx.exec(`UPDATE datasets SET options = $3, summary = $4 WHERE id = $1 AND version = $2`, id, version, jsonText(options), jsonText(reading)); err != nil {
+		n, err := tx.exec(`UPDATE datasets SET options = $3, summary = $4 WHERE id = $1 AND version = $2`, id, version,
+			jsonText(options), jsonText(reading))
+		if err != nil {
 			return err
 		} else if n == 0 {
 			return ErrOvertaken
@@ -155,7 +171,8 @@ func (s *Store) Upload(ctx context.Context, id string, version int) (upload inge
 // lineage is the versions that one is made of, itself included. $1 is the dataset, and $2 the version.
 const lineage = `WITH RECURSIVE lineage (version, parent) AS (
 		SELECT version, parent FROM uploads WHERE dataset_id = $1 AND version = $2
-		UNION ALL SELECT u.version, u.parent FROM uploads u JOIN lineage l ON u.dataset_id = $1 AND u.version = l.parent) `
+		UNION ALL SELECT u.version, u.parent FROM uploads u
+			JOIN lineage l ON u.dataset_id = $1 AND u.version = l.parent) `
 
 // Uploads returns the files that make up one version of a dataset.
 func (s *Store) Uploads(ctx context.Context, id string, version int) (uploads []ingest.Upload, err error) {
@@ -169,7 +186,8 @@ func (s *Store) Uploads(ctx context.Context, id string, version int) (uploads []
 		uploads = append(uploads, u)
 		return err
 	}, lineage+`SELECT content, options FROM uploads
-		WHERE dataset_id = $1 AND version IN (SELECT version FROM lineage) AND length(content) > 0 ORDER BY version`, id, version)
+		WHERE dataset_id = $1 AND version IN (SELECT version FROM lineage) AND length(content) > 0 ORDER BY version`,
+		id, version)
 	if err == nil && uploads == nil {
 		err = noSuchVersion(id, version)
 	}
@@ -196,7 +214,8 @@ func (s *Store) DeleteDataset(ctx context.Context, id string) error {
 		jobs, err := list(tx, name, selectJobs+`WHERE j.dataset_id = $1 ORDER BY j.id`, id)
 		if err != nil {
 			return err
-		} else if len(jobs) > 0 {
+		}
+		if len(jobs) > 0 {
 			return fault.New(fault.Conflict, "delete this dataset's jobs first: %s", fault.List(jobs))
 		}
 		_, err = tx.exec(`DELETE FROM datasets WHERE id = $1`, id)

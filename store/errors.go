@@ -15,7 +15,8 @@ import (
 )
 
 // ErrDiskFull is the error of a write that found no room. Nothing of that write is kept.
-var ErrDiskFull = fault.New(fault.NoSpace, "the database's disk is full, or cannot be written; free some space, for instance by deleting jobs, and try again")
+var ErrDiskFull = fault.New(fault.NoSpace, "the database's disk is full, or cannot be written; "+
+	"free some space, for instance by deleting jobs, and try again")
 
 // hasCode reports whether err is PostgreSQL's, with a code that starts with one of these.
 func hasCode(err error, prefixes ...string) bool {

@@ -29,7 +29,8 @@ func (s session) addEvents(job string, events ...Event) error {
 		if err != nil {
 			return err
 		}
-		body := fmt.Sprintf(`{"seq":%d,"type":%q,"time":%q,%s`, seq+1, e.Type, time.Now().UTC().Format("2006-01-02T15:04:05.000Z"), data[1:])
+		body := fmt.Sprintf(`{"seq":%d,"type":%q,"time":%q,%s`,
+			seq+1, e.Type, time.Now().UTC().Format("2006-01-02T15:04:05.000Z"), data[1:])
 		added, err := s.exec(`INSERT INTO events (job_id, seq, repeat_key, body) VALUES ($1, $2, NULLIF($3, ''), $4)
 			ON CONFLICT (job_id, repeat_key) DO NOTHING`, job, seq+1, e.Key, body)
 		if err != nil {
@@ -38,14 +39,16 @@ func (s session) addEvents(job string, events ...Event) error {
 		seq += added
 	}
 	// A new event shows that the job has got further, so only the present attempt still counts.
-	_, err = s.exec(`UPDATE jobs SET last_seq = $2, attempts = CASE WHEN attempts > 1 THEN 1 ELSE attempts END WHERE id = $1 AND last_seq < $2`, job, seq)
+	_, err = s.exec(`UPDATE jobs SET last_seq = $2, attempts =
+		CASE WHEN attempts > 1 THEN 1 ELSE attempts END WHERE id = $1 AND last_seq < $2`, job, seq)
 	return err
 }
 
 // Events returns up to limit of a job's events, as JSON objects numbered from after+1.
 func (s *Store) Events(ctx context.Context, job string, after int64, limit int) ([]json.RawMessage, error) {
 	scan := func(row scanner) (json.RawMessage, error) { return single[[]byte](row) }
-	return list(s.read(ctx), scan, `SELECT body FROM events WHERE job_id = $1 AND seq > $2 ORDER BY seq LIMIT $3`, job, after, limit)
+	return list(s.read(ctx), scan, `SELECT body FROM events WHERE job_id = $1 AND seq > $2 ORDER BY seq LIMIT $3`,
+		job, after, limit)
 }
 
 // LastEvent returns the number of a job's newest event.

@@ -18,11 +18,15 @@ type Experiment struct {
 func (s session) experiment(id string) (e Experiment, err error) {
 	var spec []byte
 	var created int64
-	if err := s.row(`SELECT id, name, spec, created_at FROM experiments WHERE id = $1`, id).Scan(&e.ID, &e.Name, &spec, &created); err != nil {
+	err = s.row(`SELECT id, name, spec, created_at FROM experiments WHERE id = $1`, id).
+		Scan(&e.ID, &e.Name, &spec, &created)
+	if err != nil {
 		return e, orNotFound(err, "experiment", id)
 	}
-	e.Spec, e.CreatedAt = spec, time.UnixMilli(created).UTC()
-	e.Jobs, err = list(s, scanJob, selectJobs+`JOIN experiment_jobs e ON e.job_id = j.id WHERE e.experiment_id = $1 ORDER BY e.place`, id)
+	e.Spec = spec
+	e.CreatedAt = time.UnixMilli(created).UTC()
+	e.Jobs, err = list(s, scanJob,
+		selectJobs+`JOIN experiment_jobs e ON e.job_id = j.id WHERE e.experiment_id = $1 ORDER BY e.place`, id)
 	return e, err
 }
 
@@ -34,7 +38,8 @@ func (s *Store) Experiment(ctx context.Context, id string) (Experiment, error) {
 // Experiments lists experiments, newest first.
 func (s *Store) Experiments(ctx context.Context, page Page) (all []Experiment, err error) {
 	err = s.snapshot(ctx, func(tx session) error {
-		ids, err := list(tx, single[string], `SELECT id FROM experiments WHERE $1 = '' OR id < $1 ORDER BY id DESC LIMIT $2`, page.Before, page.Limit)
+		ids, err := list(tx, single[string],
+			`SELECT id FROM experiments WHERE $1 = '' OR id < $1 ORDER BY id DESC LIMIT $2`, page.Before, page.Limit)
 		all = make([]Experiment, len(ids))
 		for i := 0; i < len(ids) && err == nil; i++ {
 			all[i], err = tx.experiment(ids[i])
@@ -48,7 +53,9 @@ func (s *Store) Experiments(ctx context.Context, page Page) (all []Experiment, e
 func (s *Store) AddExperiment(ctx context.Context, name string, spec any, jobs []NewJob) (e Experiment, err error) {
 	id := newID()
 	err = s.write(ctx, func(tx session) error {
-		if _, err := tx.exec(`INSERT INTO experiments (id, name, spec, created_at) VALUES ($1, $2, $3, $4)`, id, name, jsonText(spec), now()); err != nil {
+		_, err := tx.exec(`INSERT INTO experiments (id, name, spec, created_at) VALUES ($1, $2, $3, $4)`, id, name,
+			jsonText(spec), now())
+		if err != nil {
 			return err
 		}
 		for place, n := range jobs {
@@ -56,7 +63,9 @@ func (s *Store) AddExperiment(ctx context.Context, name string, spec any, jobs [
 			if err != nil {
 				return err
 			}
-			if _, err := tx.exec(`INSERT INTO experiment_jobs (job_id, experiment_id, place) VALUES ($1, $2, $3)`, job, id, place); err != nil {
+			_, err = tx.exec(`INSERT INTO experiment_jobs (job_id, experiment_id, place) VALUES ($1, $2, $3)`,
+				job, id, place)
+			if err != nil {
 				return err
 			}
 			if err := s.enqueue(tx, job); err != nil {
@@ -70,7 +79,9 @@ func (s *Store) AddExperiment(ctx context.Context, name string, spec any, jobs [
 }
 
 // changeExperiment applies a change to each of its jobs, and returns the experiment as it then is.
-func (s *Store) changeExperiment(ctx context.Context, id string, change func(session, Job) error) (e Experiment, err error) {
+func (s *Store) changeExperiment(
+	ctx context.Context, id string, change func(session, Job) error,
+) (e Experiment, err error) {
 	err = s.urgently(ctx, func(tx session) (err error) {
 		e, err = tx.experiment(id)
 		if err != nil {
@@ -117,10 +128,12 @@ func (s *Store) DeleteExperiment(ctx context.Context, id string) error {
 		if _, err := tx.experiment(id); err != nil {
 			return err
 		}
-		if _, err := tx.exec(`DELETE FROM jobs WHERE id IN (SELECT job_id FROM experiment_jobs WHERE experiment_id = $1)`, id); err != nil {
+		_, err := tx.exec(`DELETE FROM jobs WHERE id IN (SELECT job_id FROM experiment_jobs WHERE experiment_id = $1)`,
+			id)
+		if err != nil {
 			return err
 		}
-		_, err := tx.exec(`DELETE FROM experiments WHERE id = $1`, id)
+		_, err = tx.exec(`DELETE FROM experiments WHERE id = $1`, id)
 		return err
 	})
 }

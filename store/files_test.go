@@ -39,7 +39,8 @@ func TestDeletingShrinksTheFile(t *testing.T) {
 	lease := leaseOf(t, s, job.ID, time.Hour)
 	Check(errors.Join(lease.SaveStep(ctx, bulkyStep(1)), lease.SaveStep(ctx, bulkyStep(2))))
 	before := Must(s.size(ctx))
-	if Check(s.DeleteJob(ctx, job.ID)); before < 6<<20 || Must(s.size(ctx)) > 1<<19 {
+	Check(s.DeleteJob(ctx, job.ID))
+	if before < 6<<20 || Must(s.size(ctx)) > 1<<19 {
 		t.Errorf("from %d bytes to %d", before, Must(s.size(ctx)))
 	}
 }
@@ -54,7 +55,8 @@ func TestAWriteWithNoRoomKeepsWhatCameBefore(t *testing.T) {
 		t.Fatal(err)
 	}
 	Check(lease.Fail(ctx, "full"))
-	if episode, content, err := lease.NewestCheckpoint(ctx, func(int) string { return "a" }); episode != 1 || string(content) != "a1" {
+	episode, content, err := lease.NewestCheckpoint(ctx, func(int) string { return "a" })
+	if episode != 1 || string(content) != "a1" {
 		t.Errorf("goes on from %d, %q, %v", episode, content, err)
 	}
 }
@@ -63,10 +65,12 @@ func contents(t *testing.T, s *Store, job Job) string {
 	var all bytes.Buffer
 	add := func(content []byte) error { _, err := all.Write(content); return err }
 	Check(s.ReadArchive(t.Context(), job.ID, func(a Archive) error {
-		return errors.Join(add([]byte(jsonText(a.Job))), add(Must(a.Checkpoint(1))), a.Results("part", 1, 9, add), a.Issues(func(_ int, content []byte) error { return add(content) }))
+		return errors.Join(add([]byte(jsonText(a.Job))), add(Must(a.Checkpoint(1))), a.Results("part", 1, 9, add),
+			a.Issues(func(_ int, content []byte) error { return add(content) }))
 	}))
 	uploads, err := s.Uploads(t.Context(), job.Dataset, 2)
-	return fmt.Sprint(all.String(), uploads, err, Must(s.Token(t.Context())), Must(s.Events(t.Context(), job.ID, 0, 99)), jsonText(Must(s.Experiments(t.Context(), Page{Limit: 9}))))
+	return fmt.Sprint(all.String(), uploads, err, Must(s.Token(t.Context())),
+		Must(s.Events(t.Context(), job.ID, 0, 99)), jsonText(Must(s.Experiments(t.Context(), Page{Limit: 9}))))
 }
 
 func TestABackupOfADatabaseInUseRestoresWhole(t *testing.T) {
@@ -81,7 +85,9 @@ func TestABackupOfADatabaseInUseRestoresWhole(t *testing.T) {
 	Check(Backup(ctx, address, backup))
 	Check(lease.SaveStep(ctx, stepOf(2, "a")))
 	Check(Restore(ctx, backup, restored))
-	for what, err := range map[string]error{"a backup": Backup(ctx, address, backup), "a database": Restore(ctx, backup, restored)} {
+	for what, err := range map[string]error{
+		"a backup": Backup(ctx, address, backup), "a database": Restore(ctx, backup, restored),
+	} {
 		if fault.KindOf(err) != fault.Invalid {
 			t.Errorf("overwriting %s gave %v", what, err)
 		}

@@ -53,14 +53,16 @@ type Progress struct {
 }
 
 const selectJobs = `SELECT j.id, coalesce(d.name, ''), j.state, j.error, j.episode, j.episodes, j.episode_millis,
-	coalesce(j.dataset_id, ''), j.dataset_version, coalesce(d.version, 0), j.follow, j.settings, j.requested, j.notes, j.created_at
+	coalesce(j.dataset_id, ''), j.dataset_version, coalesce(d.version, 0), j.follow, j.settings, j.requested,
+		j.notes, j.created_at
 	FROM jobs j LEFT JOIN datasets d ON d.id = j.dataset_id `
 
 func scanJob(row scanner) (j Job, err error) {
 	var settings, requested, notes []byte
 	var pace, created int64
 	if err := row.Scan(&j.ID, &j.Name, &j.State, &j.Error, &j.Progress.Episode, &j.Progress.Episodes, &pace,
-		&j.Dataset, &j.DatasetVersion, &j.NewestVersion, &j.Follow, &settings, &requested, &notes, &created); err != nil {
+		&j.Dataset, &j.DatasetVersion, &j.NewestVersion, &j.Follow, &settings, &requested, &notes,
+		&created); err != nil {
 		return j, err
 	}
 	if j.State == Running {
@@ -73,11 +75,15 @@ func scanJob(row scanner) (j Job, err error) {
 	err = errors.Join(json.Unmarshal(settings, &named), json.Unmarshal(notes, &j.Notes))
 	if j.WantedVersion() != j.NewestVersion && named.Targets != nil {
 		j.Notes.Add("dataset_changed", "The dataset has changed since this job was made. Its forecast starts from "+
-			"the newest row, but its model and its other files are still of version %d. A job with follow set keeps up.", j.DatasetVersion)
+			"the newest row, but its model and its other files are still of version %d. "+
+			"A job with follow set keeps up.", j.DatasetVersion)
 	}
 	j.Published = j.Notes.Publish()
 	j.Requested = requested
-	j.Kind, j.Name, j.Settings, j.CreatedAt = named.Kind, cmp.Or(named.Name, j.Name, named.Environment), settings, time.UnixMilli(created).UTC()
+	j.Kind = named.Kind
+	j.Name = cmp.Or(named.Name, j.Name, named.Environment)
+	j.Settings = settings
+	j.CreatedAt = time.UnixMilli(created).UTC()
 	return j, err
 }
 
@@ -99,7 +105,8 @@ func (s *Store) Job(ctx context.Context, id string) (Job, error) { return s.read
 
 // Jobs lists jobs, newest first: those of one dataset, or all if dataset is empty.
 func (s *Store) Jobs(ctx context.Context, dataset string, page Page) ([]Job, error) {
-	return list(s.read(ctx), scanJob, selectJobs+`WHERE ($1 = '' OR j.dataset_id = $1) AND ($2 = '' OR j.id < $2) ORDER BY j.id DESC LIMIT $3`,
+	return list(s.read(ctx), scanJob,
+		selectJobs+`WHERE ($1 = '' OR j.dataset_id = $1) AND ($2 = '' OR j.id < $2) ORDER BY j.id DESC LIMIT $3`,
 		dataset, page.Before, page.Limit)
 }
 
@@ -150,7 +157,8 @@ func (s session) jobOf(r Request) (job Job, found bool, err error) {
 	case err != nil:
 		return job, false, err
 	case hash != r.Hash:
-		return job, false, fault.New(fault.Conflict, "this Idempotency-Key made job %s from other settings; use a new key", id)
+		return job, false, fault.New(fault.Conflict, "this Idempotency-Key made job %s from other settings; "+
+			"use a new key", id)
 	}
 	job, err = s.job(id)
 	return job, true, err
@@ -160,7 +168,8 @@ func (s session) jobOf(r Request) (job Job, found bool, err error) {
 func (s *Store) AddJob(ctx context.Context, n NewJob) (job Job, err error) {
 	err = s.write(ctx, func(tx session) (err error) {
 		var found bool
-		if job, found, err = tx.jobOf(n.Request); found || err != nil {
+		job, found, err = tx.jobOf(n.Request)
+		if found || err != nil {
 			return err
 		}
 		id, err := tx.addJob(n)
@@ -184,9 +193,11 @@ func (s session) addJob(n NewJob) (id string, err error) {
 		return "", err
 	}
 	id = newID()
-	_, err = s.exec(`INSERT INTO jobs (id, dataset_id, dataset_version, settings, notes, state, episodes, idempotency_key, request_hash, created_at, follow, episode_cost, requested)
+	_, err = s.exec(`INSERT INTO jobs (id, dataset_id, dataset_version, settings, notes, state, episodes,
+		idempotency_key, request_hash, created_at, follow, episode_cost, requested)
 		VALUES ($1, NULLIF($2, ''), $3, $4, $5, $6, $7, NULLIF($8, ''), $9, $10, $11, $12, $13)`,
-		id, n.Dataset, n.DatasetVersion, jsonText(n.Settings), jsonText(n.Notes), Queued, n.Episodes, n.IdempotencyKey, n.Hash, now(), n.Follow,
+		id, n.Dataset, n.DatasetVersion, jsonText(n.Settings), jsonText(n.Notes), Queued, n.Episodes, n.IdempotencyKey,
+		n.Hash, now(), n.Follow,
 		int64(min(1000*n.CoreSeconds/float64(n.Episodes), 1e12)), jsonText(n.Requested))
 	if err == nil && n.Attachment != nil {
 		_, err = s.exec(`INSERT INTO attachments (job_id, content) VALUES ($1, $2)`, id, n.Attachment)
@@ -217,9 +228,12 @@ func (s session) setState(id string, state State, problem string) error {
 }
 
 // changeJob applies a change that depends on the job's state, and returns the job as it then is.
-func (s *Store) changeJob(ctx context.Context, id string, change func(tx session, state State) error) (job Job, err error) {
+func (s *Store) changeJob(
+	ctx context.Context, id string, change func(tx session, state State) error,
+) (job Job, err error) {
 	err = s.urgently(ctx, func(tx session) (err error) {
-		if job, err = tx.lockedJob(id); err != nil {
+		job, err = tx.lockedJob(id)
+		if err != nil {
 			return err
 		}
 		if err := change(tx, job.State); err != nil {
@@ -236,7 +250,8 @@ func (s *Store) Cancel(ctx context.Context, id string) (Job, error) {
 	return s.changeJob(ctx, id, func(tx session, state State) error {
 		if state.Active() {
 			return tx.setState(id, Cancelled, "")
-		} else if state == Cancelled {
+		}
+		if state == Cancelled {
 			return nil
 		}
 		return fault.New(fault.Conflict, "the job has already %s", state)
@@ -248,7 +263,8 @@ func (s *Store) Resume(ctx context.Context, id string) (Job, error) {
 	return s.changeJob(ctx, id, func(tx session, state State) error {
 		if state.Active() {
 			return nil
-		} else if state == Succeeded {
+		}
+		if state == Succeeded {
 			return fault.New(fault.Conflict, "the job has already %s", state)
 		}
 		return s.enqueue(tx, id)

@@ -25,10 +25,12 @@ type Lease struct {
 func (s *Store) Lease(ctx context.Context, job string, ticket int64, term time.Duration) (*Lease, error) {
 	l := &Lease{store: s, term: term}
 	err := s.write(ctx, func(tx session) error {
-		states, err := list(tx, single[State], `SELECT state FROM jobs WHERE id = $1 AND ticket = $2`+forUpdate, job, ticket)
+		states, err := list(tx, single[State],
+			`SELECT state FROM jobs WHERE id = $1 AND ticket = $2`+forUpdate, job, ticket)
 		if err != nil {
 			return err
-		} else if len(states) == 0 || !states[0].Active() {
+		}
+		if len(states) == 0 || !states[0].Active() {
 			return ErrLeaseLost
 		}
 		if states[0] == Queued {
@@ -36,7 +38,8 @@ func (s *Store) Lease(ctx context.Context, job string, ticket int64, term time.D
 				return err
 			}
 		}
-		taken := tx.row(`UPDATE jobs SET fence = fence + 1, lease_until = NOW + $2 WHERE id = $1 RETURNING fence, attempts`, job, term.Milliseconds())
+		taken := tx.row(`UPDATE jobs SET fence = fence + 1, lease_until = NOW + $2 WHERE id = $1
+			RETURNING fence, attempts`, job, term.Milliseconds())
 		if err := taken.Scan(&l.fence, &l.Deaths); err != nil {
 			return err
 		}
@@ -53,7 +56,9 @@ func (l *Lease) write(ctx context.Context, work func(tx session) error) error {
 // fenced does work only if the lease still holds, and then with the job's row locked.
 func (l *Lease) fenced(work func(tx session) error) func(tx session) error {
 	return func(tx session) error {
-		if held, err := tx.exec(`UPDATE jobs SET lease_until = NOW + $3 WHERE id = $1 AND fence = $2`, l.Job.ID, l.fence, l.term.Milliseconds()); err != nil {
+		held, err := tx.exec(`UPDATE jobs SET lease_until = NOW + $3 WHERE id = $1 AND fence = $2`, l.Job.ID, l.fence,
+			l.term.Milliseconds())
+		if err != nil {
 			return err
 		} else if held == 0 {
 			return ErrLeaseLost
@@ -96,14 +101,17 @@ func (l *Lease) SaveStep(ctx context.Context, step Step) error {
 				_, err = tx.exec(query, append([]any{id, step.Episode}, args...)...)
 			}
 		}
-		exec(`DELETE FROM checkpoints WHERE job_id = $1 AND (episode >= $2 OR episode <= $2 - 3 AND (episode & (episode - 1)) <> 0)`)
-		exec(`INSERT INTO checkpoints (job_id, episode, input_hash, content) VALUES ($1, $2, $3, $4)`, step.InputHash, step.Checkpoint)
+		exec(`DELETE FROM checkpoints
+			WHERE job_id = $1 AND (episode >= $2 OR episode <= $2 - 3 AND (episode & (episode - 1)) <> 0)`)
+		exec(`INSERT INTO checkpoints (job_id, episode, input_hash, content) VALUES ($1, $2, $3, $4)`, step.InputHash,
+			step.Checkpoint)
 		for part, content := range step.Results {
 			exec(`DELETE FROM results WHERE job_id = $1 AND part = $3 AND episode >= $2`, part)
 			exec(`INSERT INTO results (job_id, episode, part, content) VALUES ($1, $2, $3, $4)`, part, content)
 		}
 		// The first episode is slower than the rest, so the mean starts afresh at the second.
-		exec(`UPDATE jobs SET episode = $2, episode_millis = CASE WHEN $2 <= CAST(2 AS BIGINT) THEN $3 ELSE (4 * episode_millis + $3) / 5 END WHERE id = $1`,
+		exec(`UPDATE jobs SET episode = $2, episode_millis =
+			CASE WHEN $2 <= CAST(2 AS BIGINT) THEN $3 ELSE (4 * episode_millis + $3) / 5 END WHERE id = $1`,
 			step.Took.Milliseconds())
 		if err != nil {
 			return err
@@ -116,14 +124,16 @@ func (l *Lease) SaveStep(ctx context.Context, step Step) error {
 }
 
 func (s session) setPlan(job string, p Plan) error {
-	_, err := s.exec(`UPDATE jobs SET dataset_version = $2, episodes = $3, notes = $4 WHERE id = $1`, job, p.DatasetVersion, p.Episodes, jsonText(p.Notes))
+	_, err := s.exec(`UPDATE jobs SET dataset_version = $2, episodes = $3, notes = $4 WHERE id = $1`, job,
+		p.DatasetVersion, p.Episodes, jsonText(p.Notes))
 	return err
 }
 
 // Release sends the job to the back of its lane.
 func (l *Lease) Release(ctx context.Context) error {
 	return l.write(ctx, func(tx session) error {
-		if _, err := tx.exec(`UPDATE jobs SET fence = fence + 1, lease_until = 0, attempts = 0 WHERE id = $1`, l.Job.ID); err != nil {
+		_, err := tx.exec(`UPDATE jobs SET fence = fence + 1, lease_until = 0, attempts = 0 WHERE id = $1`, l.Job.ID)
+		if err != nil {
 			return err
 		}
 		return l.store.issueTicket(tx, l.Job.ID)
@@ -147,7 +157,8 @@ func (l *Lease) Succeed(ctx context.Context, plan Plan, issue []byte) error {
 		}
 		// A rollback may have left fewer episodes than the job had done.
 		for _, query := range []string{
-			`DELETE FROM checkpoints WHERE job_id = $1 AND episode > $2`, `DELETE FROM results WHERE job_id = $1 AND episode > $2`, `UPDATE jobs SET episode = $2 WHERE id = $1`,
+			`DELETE FROM checkpoints WHERE job_id = $1 AND episode > $2`,
+			`DELETE FROM results WHERE job_id = $1 AND episode > $2`, `UPDATE jobs SET episode = $2 WHERE id = $1`,
 		} {
 			if _, err := tx.exec(query, id, plan.Episodes); err != nil {
 				return err
@@ -175,7 +186,9 @@ func (l *Lease) Fail(ctx context.Context, reason string) error {
 }
 
 // NewestCheckpoint returns the newest checkpoint whose input hash is still the one wanted, or episode 0.
-func (l *Lease) NewestCheckpoint(ctx context.Context, wanted func(episode int) string) (episode int, content []byte, err error) {
+func (l *Lease) NewestCheckpoint(
+	ctx context.Context, wanted func(episode int) string,
+) (episode int, content []byte, err error) {
 	db := l.store.read(ctx)
 	err = db.each(func(row scanner) error {
 		var e int

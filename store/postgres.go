@@ -22,7 +22,8 @@ type postgres struct{ pools }
 func openPostgres(address string) (*Store, error) {
 	config, err := pgx.ParseConfig(address)
 	if err != nil { // Its own message may quote the password.
-		return nil, fault.Invalidf("the database's URL must be like postgres://user:password@host:5432/name?sslmode=require, with any special characters percent-encoded")
+		return nil, fault.Invalidf("the database's URL must be like " +
+			"postgres://user:password@host:5432/name?sslmode=require, with any special characters percent-encoded")
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 10*time.Second)
 	pool := func(connections int, options ...stdlib.OptionOpenDB) *sql.DB {
@@ -53,7 +54,10 @@ func (b postgres) riverDriver() riverdriver.Driver[*sql.Tx] { return riverdataba
 // alone gives up its lock after a minute, lest a process that froze as it started hold up all others.
 func (b postgres) alone(ctx context.Context, work func() error) error {
 	return transact(ctx, b.reader, b, nil, func(tx session) error {
-		if _, err := tx.exec(`SELECT set_config('idle_in_transaction_session_timeout', '60s', true), pg_advisory_xact_lock(hashtext('prequel migrations'))`); err != nil {
+		_, err := tx.exec(
+			`SELECT set_config('idle_in_transaction_session_timeout', '60s', true),
+				pg_advisory_xact_lock(hashtext('prequel migrations'))`)
+		if err != nil {
 			return err
 		}
 		return work()

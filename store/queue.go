@@ -39,8 +39,10 @@ const shortCost = 60_000
 // laneOf counts all of an experiment's work against each of its jobs. Work that is done counts as
 // one episode, which is what an appended row takes.
 func (s session) laneOf(job string) (string, error) {
-	cost, err := single[float64](s.row(`SELECT sum(1.0 * episode_cost * (episodes - episode + 1)) FROM jobs WHERE id IN (SELECT CAST($1 AS TEXT) UNION
-		SELECT job_id FROM experiment_jobs WHERE experiment_id = (SELECT experiment_id FROM experiment_jobs WHERE job_id = $1))`, job))
+	cost, err := single[float64](s.row(
+		`SELECT sum(1.0 * episode_cost * (episodes - episode + 1)) FROM jobs WHERE id IN (SELECT CAST($1 AS TEXT) UNION
+		SELECT job_id FROM experiment_jobs WHERE experiment_id = (SELECT experiment_id FROM experiment_jobs
+			WHERE job_id = $1))`, job))
 	if cost > shortCost {
 		return LongLane, err
 	}
@@ -87,8 +89,10 @@ type Claim struct {
 // Requeue takes a job from its worker and gives it a new ticket, unless someone has got to it since.
 func (s *Store) Requeue(ctx context.Context, c Claim) (requeued bool, err error) {
 	err = s.write(ctx, func(tx session) error {
-		jobs, err := list(tx, single[string], `SELECT id FROM jobs WHERE id = $1 AND fence = $2 AND `+unleased+forUpdate+skipLocked, c.Job, c.Fence)
-		if requeued = len(jobs) > 0; err != nil || !requeued {
+		jobs, err := list(tx, single[string],
+			`SELECT id FROM jobs WHERE id = $1 AND fence = $2 AND `+unleased+forUpdate+skipLocked, c.Job, c.Fence)
+		requeued = len(jobs) > 0
+		if err != nil || !requeued {
 			return err
 		}
 		if _, err := tx.exec(`UPDATE jobs SET fence = fence + 1 WHERE id = $1`, c.Job); err != nil {
@@ -101,5 +105,6 @@ func (s *Store) Requeue(ctx context.Context, c Claim) (requeued bool, err error)
 
 // AnyWaiting reports whether some ticket in a lane waits for a worker.
 func (s *Store) AnyWaiting(ctx context.Context, lane string) (bool, error) {
-	return single[bool](s.read(ctx).row(`SELECT EXISTS (SELECT 1 FROM river_job WHERE state = 'available' AND queue = $1)`, lane))
+	return single[bool](s.read(ctx).
+		row(`SELECT EXISTS (SELECT 1 FROM river_job WHERE state = 'available' AND queue = $1)`, lane))
 }

@@ -36,7 +36,8 @@ func TestAnAppendIsNotMissedByAJobThatIsJustEnding(t *testing.T) {
 				}
 			},
 		)
-		if job = Must(s.Job(ctx, job.ID)); !job.State.Active() {
+		job = Must(s.Job(ctx, job.ID))
+		if !job.State.Active() {
 			t.Fatalf("%+v", job)
 		}
 	}
@@ -56,7 +57,8 @@ func TestRequestsAtOnceMakeOneJobAndNumberItsEvents(t *testing.T) {
 	}
 	atOnce(toggle, toggle, toggle, toggle)
 	jobs := Must(s.Jobs(ctx, "", Page{Limit: 10}))
-	if last, events := Must(s.LastEvent(ctx, jobs[0].ID)), Must(s.Events(ctx, jobs[0].ID, 0, 1000)); len(jobs) != 1 || int(last) != len(events) || last%2 == 0 {
+	last, events := Must(s.LastEvent(ctx, jobs[0].ID)), Must(s.Events(ctx, jobs[0].ID, 0, 1000))
+	if len(jobs) != 1 || int(last) != len(events) || last%2 == 0 {
 		t.Errorf("%d jobs, and %d events of which the last is number %d", len(jobs), len(events), last)
 	}
 }

@@ -35,7 +35,8 @@ func (s *Store) snapshot(ctx context.Context, work func(tx session) error) error
 // write commits what work does, unless it fails. It may run work again.
 func (s *Store) write(ctx context.Context, work func(tx session) error) (err error) {
 	for range 5 {
-		if err = transact(ctx, s.writer, s.backend, nil, work); !lostRace(err) {
+		err = transact(ctx, s.writer, s.backend, nil, work)
+		if !lostRace(err) {
 			break
 		}
 	}

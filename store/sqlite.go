@@ -43,7 +43,8 @@ func createPrivate(path string, flag int) error {
 // refuseURL keeps a password out of the messages about a path.
 func refuseURL(path string) error {
 	if scheme, _, isURL := strings.Cut(path, "://"); isURL {
-		return fault.Invalidf("the database must be a SQLite file or a postgres:// URL, not a %s URL", fault.Quote(scheme))
+		return fault.Invalidf("the database must be a SQLite file or a postgres:// URL, not a %s URL",
+			fault.Quote(scheme))
 	}
 	return nil
 }
@@ -60,14 +61,16 @@ func openSQLite(path string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if path, err = filepath.Abs(path); err != nil {
+	path, err = filepath.Abs(path)
+	if err != nil {
 		return nil, err
 	}
 	b := &sqlite{path: path, lock: flock.New(path + "-lock")}
 	if held, err := b.lock.TryLock(); err != nil {
 		return nil, err
 	} else if !held {
-		return nil, fmt.Errorf("another server is using %s; stop it, or choose another --database. Servers can share only PostgreSQL", path)
+		return nil, fmt.Errorf("another server is using %s; stop it, or choose another --database. "+
+			"Servers can share only PostgreSQL", path)
 	}
 	pool := func(connections int, options string) *sql.DB {
 		db, _ := sql.Open("sqlite3", sqliteAddress(path, options)) // It fails only on an unknown driver.
@@ -76,14 +79,16 @@ func openSQLite(path string) (*Store, error) {
 		return db
 	}
 	b.pools = pools{
-		writer: pool(1, "_auto_vacuum=incremental&_journal_mode=WAL&_synchronous=FULL&_foreign_keys=on&_txlock=immediate"),
+		writer: pool(1, "_auto_vacuum=incremental&_journal_mode=WAL&_synchronous=FULL"+
+			"&_foreign_keys=on&_txlock=immediate"),
 		reader: pool(8, "_query_only=on"), snapshots: pool(16, "_query_only=on"),
 	}
 	return &Store{backend: b, pools: b.pools}, nil
 }
 
 // SQLite would number $ parameters by where they first appear.
-var toSQLite = strings.NewReplacer("$", "?", "NOW", "CAST(unixepoch('subsec') * 1000 AS INTEGER)", forShare, "", forUpdate+skipLocked, "", forUpdate, "")
+var toSQLite = strings.NewReplacer("$", "?", "NOW", "CAST(unixepoch('subsec') * 1000 AS INTEGER)", forShare, "",
+	forUpdate+skipLocked, "", forUpdate, "")
 
 func (*sqlite) translate(query string) string { return toSQLite.Replace(query) }
 
@@ -91,7 +96,8 @@ func (*sqlite) dialect() goose.Dialect { return goose.DialectSQLite3 }
 
 func (b *sqlite) riverDriver() riverdriver.Driver[*sql.Tx] { return riversqlite.New(b.writer) }
 
-// alone lends the reserve to the start. On a full disk it takes only half of it back, which lets the rest of the server start too.
+// alone lends the reserve to the start. On a full disk it takes only half of it back, which lets the rest of the
+// server start too.
 func (b *sqlite) alone(_ context.Context, work func() error) error {
 	_ = os.Truncate(b.reservePath(), 0)
 	err := work()
@@ -134,7 +140,8 @@ func (b *sqlite) shrink(ctx context.Context) error {
 			break
 		}
 		var freed int // It yields a row for each page.
-		if err := db.each(func(scanner) error { freed++; return nil }, `PRAGMA incremental_vacuum(500)`); err != nil || freed == 0 {
+		err := db.each(func(scanner) error { freed++; return nil }, `PRAGMA incremental_vacuum(500)`)
+		if err != nil || freed == 0 {
 			return err
 		}
 	}

@@ -63,10 +63,12 @@ func Open(ctx context.Context, address string) (s *Store, err error) {
 	if IsShared(address) {
 		open = openPostgres
 	}
-	if s, err = open(address); err != nil {
+	s, err = open(address)
+	if err != nil {
 		return nil, err
 	}
-	if err = s.alone(ctx, func() error { return s.migrate(ctx) }); err == nil && !IsShared(address) {
+	err = s.alone(ctx, func() error { return s.migrate(ctx) })
+	if err == nil && !IsShared(address) {
 		// No other process can have the file, so whoever holds a lease is dead.
 		_, err = s.writer.ExecContext(ctx, `UPDATE jobs SET lease_until = 0 WHERE lease_until <> 0`)
 	}
@@ -119,7 +121,8 @@ func (s *Store) Ping(ctx context.Context) error {
 // Token returns the access token, which is made on first use and then kept.
 func (s *Store) Token(ctx context.Context) (token string, err error) {
 	err = s.write(ctx, func(tx session) error {
-		if _, err := tx.exec(`INSERT INTO secrets VALUES ('token', $1) ON CONFLICT DO NOTHING`, rand.Text()); err != nil {
+		_, err := tx.exec(`INSERT INTO secrets VALUES ('token', $1) ON CONFLICT DO NOTHING`, rand.Text())
+		if err != nil {
 			return err
 		}
 		return tx.row(`SELECT value FROM secrets WHERE name = 'token'`).Scan(&token)

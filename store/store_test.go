@@ -56,7 +56,8 @@ func TestReopeningKeepsTheTokenInAPrivateFile(t *testing.T) {
 		tokens = append(tokens, Must(s.Token(t.Context())))
 		Check(s.Close())
 	}
-	if info := Must(os.Stat(path)); tokens[0] != tokens[1] || len(tokens[0]) < 20 || info.Mode().Perm()&0o077 != 0 || info.Size() == 0 {
+	info := Must(os.Stat(path))
+	if tokens[0] != tokens[1] || len(tokens[0]) < 20 || info.Mode().Perm()&0o077 != 0 || info.Size() == 0 {
 		t.Errorf("tokens %q in a file of mode %v and %d bytes", tokens, info.Mode(), info.Size())
 	}
 }
@@ -64,7 +65,8 @@ func TestReopeningKeepsTheTokenInAPrivateFile(t *testing.T) {
 func TestAForgottenTokenDoesNotComeBack(t *testing.T) {
 	s := open(t)
 	old := Must(s.Token(t.Context()))
-	if Check(s.ForgetToken(t.Context())); Must(s.Token(t.Context())) == old {
+	Check(s.ForgetToken(t.Context()))
+	if Must(s.Token(t.Context())) == old {
 		t.Error("the token is the same")
 	}
 }
@@ -92,7 +94,8 @@ func TestOnlyTheNewestLeaseWrites(t *testing.T) {
 	if err := current.Succeed(ctx, plan, nil); !errors.Is(err, ErrLeaseLost) {
 		t.Errorf("a cancelled job succeeded: %v", err)
 	}
-	if job = Must(s.Resume(ctx, job.ID)); job.State != Queued || job.Progress.Episode != 1 {
+	job = Must(s.Resume(ctx, job.ID))
+	if job.State != Queued || job.Progress.Episode != 1 {
 		t.Errorf("resumed as %+v", job)
 	}
 	if _, err := s.Lease(ctx, job.ID, old, time.Hour); !errors.Is(err, ErrLeaseLost) {
@@ -114,7 +117,8 @@ func TestOnlyAJobWhoseLeaseRanOutIsRequeued(t *testing.T) {
 			lease = leaseOf(t, s, job.ID, c.term)
 		}
 		for _, claim := range Must(s.Abandoned(ctx)) {
-			if !Must(s.Requeue(ctx, claim)) || Must(s.Requeue(ctx, claim)) || !errors.Is(lease.AddEvents(ctx), ErrLeaseLost) {
+			if !Must(s.Requeue(ctx, claim)) || Must(s.Requeue(ctx, claim)) ||
+				!errors.Is(lease.AddEvents(ctx), ErrLeaseLost) {
 				t.Error("a claim must be good once, and shut the old worker out")
 			}
 		}
@@ -131,10 +135,13 @@ func TestCheckpointsThinOutAndARedoneEpisodeReplacesWhatFollowed(t *testing.T) {
 	for episode := 1; episode <= 13; episode++ {
 		Check(lease.SaveStep(ctx, stepOf(episode, "a")))
 	}
-	if kept := Must(list(s.read(ctx), single[int], `SELECT episode FROM checkpoints ORDER BY episode`)); !slices.Equal(kept, []int{1, 2, 4, 8, 11, 12, 13}) {
+	kept := Must(list(s.read(ctx), single[int], `SELECT episode FROM checkpoints ORDER BY episode`))
+	if !slices.Equal(kept, []int{1, 2, 4, 8, 11, 12, 13}) {
 		t.Errorf("kept %v", kept)
 	}
-	episode, content, err := lease.NewestCheckpoint(ctx, func(episode int) string { return map[bool]string{true: "a", false: "b"}[episode < 4] })
+	episode, content, err := lease.NewestCheckpoint(ctx, func(episode int) string {
+		return map[bool]string{true: "a", false: "b"}[episode < 4]
+	})
 	if episode != 2 || string(content) != "a2" || err != nil {
 		t.Errorf("goes on from %d, %q, %v", episode, content, err)
 	}
@@ -161,7 +168,8 @@ func TestCheckpointsThinOutAndARedoneEpisodeReplacesWhatFollowed(t *testing.T) {
 	}
 	for i, body := range events {
 		var event struct{ Seq int }
-		if Check(json.Unmarshal(body, &event)); event.Seq != i+2 {
+		Check(json.Unmarshal(body, &event))
+		if event.Seq != i+2 {
 			t.Errorf("event %d is %s", i+2, body)
 		}
 	}
@@ -187,7 +195,8 @@ func TestADatasetOutlivesItsJobs(t *testing.T) {
 	s, ctx := open(t), t.Context()
 	job := Must(s.AddJob(ctx, newJob(t, s)))
 	Check(leaseOf(t, s, job.ID, time.Hour).SaveStep(ctx, stepOf(1, "a")))
-	if err := s.DeleteDataset(ctx, job.Dataset); fault.KindOf(err) != fault.Conflict || !strings.Contains(err.Error(), job.Name) {
+	err := s.DeleteDataset(ctx, job.Dataset)
+	if fault.KindOf(err) != fault.Conflict || !strings.Contains(err.Error(), job.Name) {
 		t.Errorf("deleting a dataset in use gave %v", err)
 	}
 	Check(s.DeleteJob(ctx, job.ID))
@@ -223,14 +232,16 @@ func TestAnExperimentOfShortJobsIsLong(t *testing.T) {
 	n := newJob(t, s)
 	n.CoreSeconds = 40
 	alone, e := Must(s.AddJob(ctx, n)), Must(s.AddExperiment(ctx, "", nil, []NewJob{n, n}))
-	if short, long := Must(s.read(ctx).laneOf(alone.ID)), Must(s.read(ctx).laneOf(e.Jobs[0].ID)); short != ShortLane || long != LongLane {
+	short, long := Must(s.read(ctx).laneOf(alone.ID)), Must(s.read(ctx).laneOf(e.Jobs[0].ID))
+	if short != ShortLane || long != LongLane {
 		t.Errorf("the lanes are %s and %s", short, long)
 	}
 }
 
 func TestTextThatPostgreSQLRefusesIsStillText(t *testing.T) {
 	s := open(t)
-	if d := Must(s.AddDataset(t.Context(), "a\x00\xff", []byte{0}, ingest.Options{}, Reading{})); d.Name != "a\uFFFD\uFFFD" {
+	d := Must(s.AddDataset(t.Context(), "a\x00\xff", []byte{0}, ingest.Options{}, Reading{}))
+	if d.Name != "a\uFFFD\uFFFD" {
 		t.Errorf("named %q", d.Name)
 	}
 	if _, err := s.Job(t.Context(), "\x00"); fault.KindOf(err) != fault.NotFound {

@@ -15,7 +15,9 @@ import (
 // goMigrations are those that SQL cannot express. Their numbers fall among those of package migrations.
 func (s *Store) goMigrations() []*goose.Migration {
 	inSession := func(migrate func(session) error) *goose.GoFunc {
-		return &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error { return migrate(session{ctx, tx, s.backend}) }}
+		return &goose.GoFunc{
+			RunTx: func(ctx context.Context, tx *sql.Tx) error { return migrate(session{ctx, tx, s.backend}) },
+		}
 	}
 	return []*goose.Migration{
 		goose.NewGoMigration(5, inSession(upgradeInferenceSettings), nil),

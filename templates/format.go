@@ -53,7 +53,8 @@ func moment(label string) string {
 
 // stepWords gives common time steps as a frequency and as a noun.
 var stepWords = map[string][2]string{
-	"PT1S": {"every second", "second"}, "PT1M": {"every minute", "minute"}, "PT1H": {"hourly", "hour"}, "P1D": {"daily", "day"},
+	"PT1S": {"every second", "second"}, "PT1M": {"every minute", "minute"}, "PT1H": {"hourly", "hour"},
+	"P1D": {"daily", "day"},
 	"P7D": {"weekly", "week"}, "P1M": {"monthly", "month"}, "P3M": {"quarterly", "quarter"}, "P1Y": {"yearly", "year"},
 }
 
@@ -89,7 +90,8 @@ func extent(d store.Dataset) string {
 	text := whole(d.Rows) + " rows, " + span(d.Summary)
 	if d.Grid != nil {
 		return fmt.Sprintf("%d × %d cells, %s", len(d.Grid.Latitudes), len(d.Grid.Longitudes), span(d.Summary))
-	} else if d.Series != nil {
+	}
+	if d.Series != nil {
 		text += " · " + whole(len(d.Series.Names)) + " series"
 	}
 	return text
@@ -109,8 +111,12 @@ func defaultRoles(data *table.Table) map[string]string {
 
 // advancedKeys are the settings that the form to start a kind of job does not ask for in its own words.
 func advancedKeys(k *kind.Kind) []settings.Key {
-	elsewhere := []string{"kind", "preset", "name", "dataset", "targets", "known", "past", "horizon", "follow", "formula", "simulator", "simulation_data"}
-	return settings.Without(engine.Keys(k.Name), append(elsewhere, settings.Names(settings.Keys[ingest.Options]())...)...)
+	elsewhere := []string{
+		"kind", "preset", "name", "dataset", "targets", "known", "past", "horizon", "follow", "formula", "simulator",
+		"simulation_data",
+	}
+	return settings.Without(engine.Keys(k.Name),
+		append(elsewhere, settings.Names(settings.Keys[ingest.Options]())...)...)
 }
 
 // listKeys names the settings that take a list, with spaces between them.

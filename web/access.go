@@ -30,7 +30,10 @@ func newAccess(config Config) access {
 		sum := sha256.Sum256([]byte(purpose + token))
 		return hex.EncodeToString(sum[:])
 	}
-	return access{token, "prequel_" + derive("name ")[:8], derive("cookie "), config.Public != nil && config.Public.Scheme == "https"}
+	return access{
+		token, "prequel_" + derive("name ")[:8], derive("cookie "),
+		config.Public != nil && config.Public.Scheme == "https",
+	}
 }
 
 func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
@@ -52,7 +55,8 @@ func (a access) require(next http.Handler) http.Handler {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		if handlers.IsAPI(r) {
 			handlers.WriteProblem(w, http.StatusUnauthorized,
-				"send the header \"Authorization: Bearer TOKEN\", with the token that the server printed when it started or was given with --token")
+				"send the header \"Authorization: Bearer TOKEN\", with the token that the server printed when it "+
+					"started or was given with --token")
 			return
 		}
 		signIn(w, r, r.URL.Path, false)
@@ -68,7 +72,8 @@ var ownPage = regexp.MustCompile(`^(/[a-z0-9]+)+$`)
 
 func (a access) login(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, 1<<16)
-	token, next := strings.TrimSpace(r.FormValue("token")), r.FormValue("next")
+	token := strings.TrimSpace(r.FormValue("token"))
+	next := r.FormValue("next")
 	if link, err := url.Parse(token); err == nil && !same(token, a.token) && link.Query().Has("token") {
 		token = link.Query().Get("token") // The whole printed link was pasted.
 	}
@@ -93,7 +98,8 @@ func (a access) logout(w http.ResponseWriter, r *http.Request) {
 func (a access) setCookie(w http.ResponseWriter, r *http.Request, value string, life time.Duration) {
 	http.SetCookie(w, &http.Cookie{
 		Name: a.cookieName, Value: value, Path: "/", MaxAge: int(life.Seconds()),
-		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: a.behindTLS || r.Header.Get("X-Forwarded-Proto") == "https",
+		HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Secure: a.behindTLS || r.Header.Get("X-Forwarded-Proto") == "https",
 	})
 }
 

@@ -30,12 +30,14 @@ func TestTheStreamGivesStoredEventsAndThenLiveOnes(t *testing.T) {
 		for i := 0; i < 7 && !succeeded; i++ {
 			_, message, err := conn.ReadMessage()
 			Check(err)
-			streamed, succeeded = append(streamed, string(message)), bytes.Contains(message, []byte(`"succeeded"`))
+			streamed = append(streamed, string(message))
+			succeeded = bytes.Contains(message, []byte(`"succeeded"`))
 		}
 		Check(conn.Close())
 	}
 	stored := call[struct{ Events []json.RawMessage }](s, "GET", "/jobs/"+job.ID+"/events", nil).Events
-	if len(stored) < 8*3 || !slices.EqualFunc(stored, streamed, func(a json.RawMessage, b string) bool { return string(a) == b }) {
+	if len(stored) < 8*3 ||
+		!slices.EqualFunc(stored, streamed, func(a json.RawMessage, b string) bool { return string(a) == b }) {
 		t.Errorf("%d stored and %d streamed events differ", len(stored), len(streamed))
 	}
 
@@ -53,8 +55,10 @@ func TestBadInputIsRefusedBeforeAnythingIsQueued(t *testing.T) {
 	s := newServer(t)
 	s.expect(s.send("POST", "/api/v1/datasets", []byte("t,y\n1,2\n2\n")), 422, "line 3")
 	s.expect(s.send("POST", "/api/v1/datasets?delimeter=tab", Catchment(0, 30)), 422, "did you mean", "delimiter")
-	s.expect(s.send("POST", "/api/v1/datasets", []byte("x"), "Content-Type", "multipart/form-data; boundary=b"), 422, "multipart field")
-	id, short := call[store.Dataset](s, "POST", "/datasets", Catchment(0, 100)).ID, call[store.Dataset](s, "POST", "/datasets", Catchment(0, 9)).ID
+	s.expect(s.send("POST", "/api/v1/datasets", []byte("x"), "Content-Type", "multipart/form-data; boundary=b"), 422,
+		"multipart field")
+	id := call[store.Dataset](s, "POST", "/datasets", Catchment(0, 100)).ID
+	short := call[store.Dataset](s, "POST", "/datasets", Catchment(0, 9)).ID
 	for body, want := range map[string]string{
 		`{"dataset": "` + id + `", "targets": ["flwo"]}`: "flwo",
 		`{"dataset": "` + id + `", "windw": 3}`:          "window",
@@ -65,7 +69,8 @@ func TestBadInputIsRefusedBeforeAnythingIsQueued(t *testing.T) {
 		`{`:                                              "JSON",
 	} {
 		r := s.send("POST", "/api/v1/jobs", []byte(body))
-		if s.expect(r, 422, want); r.header.Get("Content-Type") != "application/problem+json" {
+		s.expect(r, 422, want)
+		if r.header.Get("Content-Type") != "application/problem+json" {
 			t.Errorf("%s: content type %q", body, r.header.Get("Content-Type"))
 		}
 	}
@@ -81,7 +86,8 @@ func TestReadingOptionsStayWithTheDataset(t *testing.T) {
 	form := multipart.NewWriter(&body)
 	Must(Must(form.CreateFormFile("file", "gauge.csv")).Write(append(Catchment(0, 60), "2020-03-01,Ice,Eqp\n"...)))
 	Check(form.Close())
-	d := call[store.Dataset](s, "POST", "/datasets?missing=Ice&missing=Eqp", body.Bytes(), "Content-Type", form.FormDataContentType())
+	d := call[store.Dataset](s, "POST", "/datasets?missing=Ice&missing=Eqp", body.Bytes(), "Content-Type",
+		form.FormDataContentType())
 	job := s.finish(call[store.Job](s, "POST", "/jobs", Quick("dataset="+d.ID)))
 	if d.Name != "gauge.csv" || d.Rows != 61 || !bytes.Contains(job.Settings, []byte(`"missing":["Ice","Eqp"]`)) {
 		t.Errorf("dataset %+v, settings %s", d, job.Settings)
@@ -104,7 +110,8 @@ func TestListsArePaged(t *testing.T) {
 		}
 		before = page.Next
 	}
-	if slices.Reverse(ids); len(slices.Compact(ids)) != 5 || !slices.IsSorted(ids) {
+	slices.Reverse(ids)
+	if len(slices.Compact(ids)) != 5 || !slices.IsSorted(ids) {
 		t.Errorf("listed %q", ids)
 	}
 }
@@ -114,7 +121,8 @@ func TestUsersTextStaysText(t *testing.T) {
 	s := newServer(t)
 	job := s.finish(s.submit(bytes.Replace(Catchment(0, 150), []byte("flow"), []byte(hostile), 1), "name="+hostile))
 	for _, page := range []string{"/", "/jobs", "/datasets", "/jobs/" + job.ID, "/datasets/" + job.Dataset} {
-		if r := s.send("GET", page, nil); r.status != 200 || strings.Contains(r.body, "1<script>") || !strings.Contains(r.body, "1&lt;script&gt;") {
+		r := s.send("GET", page, nil)
+		if r.status != 200 || strings.Contains(r.body, "1<script>") || !strings.Contains(r.body, "1&lt;script&gt;") {
 			t.Errorf("%s gave %d, or did not escape the name", page, r.status)
 		}
 	}
@@ -123,14 +131,16 @@ func TestUsersTextStaysText(t *testing.T) {
 		if r.status != 200 || r.header.Get("Content-Type") != file.ContentType || len(r.body) < 50 {
 			t.Errorf("%s gave %d, %v", file.Name, r.status, r.header)
 		}
-		if strings.HasSuffix(file.Name, ".csv") && slices.Contains(slices.Concat(Must(csv.NewReader(strings.NewReader(r.body)).ReadAll())...), hostile) {
+		if strings.HasSuffix(file.Name, ".csv") &&
+			slices.Contains(slices.Concat(Must(csv.NewReader(strings.NewReader(r.body)).ReadAll())...), hostile) {
 			t.Errorf("%s has a cell that a spreadsheet would run", file.Name)
 		}
 		for decoder := xml.NewDecoder(strings.NewReader(r.body)); strings.HasSuffix(file.Name, ".svg"); {
 			token, err := decoder.Token()
 			if errors.Is(err, io.EOF) {
 				break
-			} else if start, _ := token.(xml.StartElement); err != nil || start.Name.Local == "script" {
+			}
+			if start, _ := token.(xml.StartElement); err != nil || start.Name.Local == "script" {
 				t.Fatalf("%s: %v, %v", file.Name, token, err)
 			}
 		}
@@ -141,7 +151,8 @@ func TestUsersTextStaysText(t *testing.T) {
 
 func TestTheOpenAPIDocumentDescribesSettingsAndTheStream(t *testing.T) {
 	s := newServer(t)
-	s.expect(s.send("GET", "/api/v1/openapi.json", nil), 200, `"openapi":"3.1`, `"chain_length"`, `"/jobs/{id}/stream"`, `"multipart/form-data"`)
+	s.expect(s.send("GET", "/api/v1/openapi.json", nil), 200, `"openapi":"3.1`, `"chain_length"`,
+		`"/jobs/{id}/stream"`, `"multipart/form-data"`)
 }
 
 func TestADraftKeepsItsBytesUntilItsQuestionIsAnswered(t *testing.T) {
@@ -152,14 +163,16 @@ func TestADraftKeepsItsBytesUntilItsQuestionIsAnswered(t *testing.T) {
 	s.expect(s.send("POST", "/api/v1/jobs", Quick("dataset="+d.ID)), 422, "duplicates=sum")
 	s.expect(s.send("GET", "/datasets", nil), 200, "Has a question")
 	s.expect(s.send("PUT", "/api/v1/datasets/"+d.ID+"/options", object{"time": "when"}), 422, "no column")
-	if d = call[store.Dataset](s, "PUT", "/datasets/"+d.ID+"/options", d.Question.Choices[1].Options); d.Question != nil || d.Rows != 70 || d.Options.Duplicates != "mean" {
+	d = call[store.Dataset](s, "PUT", "/datasets/"+d.ID+"/options", d.Question.Choices[1].Options)
+	if d.Question != nil || d.Rows != 70 || d.Options.Duplicates != "mean" {
 		t.Errorf("%+v", d)
 	}
 	if s.send("GET", "/api/v1/datasets/"+d.ID+"/uploads/1", nil).body != string(file) {
 		t.Error("the original has changed")
 	}
 	// The answer holds for appended rows too.
-	s.expect(s.send("POST", "/api/v1/datasets/"+d.ID+"/rows", []byte(Header+Day(60)+",1000,0\n"+Day(60)+",3000,0\n")), 200, `"max":2000`)
+	s.expect(s.send("POST", "/api/v1/datasets/"+d.ID+"/rows", []byte(Header+Day(60)+",1000,0\n"+Day(60)+",3000,0\n")),
+		200, `"max":2000`)
 	call[store.Job](s, "POST", "/jobs", Quick("dataset="+d.ID, "follow=true"))
 	s.expect(s.send("PUT", "/api/v1/datasets/"+d.ID+"/options", object{"duplicates": "sum"}), 409, "follows")
 }

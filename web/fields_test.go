@@ -24,17 +24,23 @@ func TestAGridIsForecastFollowedAndDownloadedAsFields(t *testing.T) {
 		fields[v.Name] = v
 	}
 	first, _ := Must(fields["time"].Moments())[0].Time()
-	if got := fmt.Sprint(first.Format("2006-01-02"), fields["lat"].Values(), fields["draws"].Dimensions, fields["expected"].At(0, 0, 0)); got != Day(102)+"[60 55 50 45 40] [{draw 64} {time 2} {lat 5} {lon 7}] NaN" {
+	got := fmt.Sprint(first.Format("2006-01-02"), fields["lat"].Values(), fields["draws"].Dimensions,
+		fields["expected"].At(0, 0, 0))
+	if got != Day(102)+"[60 55 50 45 40] [{draw 64} {time 2} {lat 5} {lon 7}] NaN" {
 		t.Error(got)
 	}
 	rows := Must(csv.NewReader(bytes.NewBufferString(s.send("GET", files+"maps.csv?step=104", nil).body)).ReadAll())
-	if row := rows[1+2*7+3]; row[1] != "50" || row[2] != "5" || math.Abs(Must(strconv.ParseFloat(row[5], 64))-fields["expected"].At(1, 2, 3)) > 1e-4 {
+	row := rows[1+2*7+3]
+	if row[1] != "50" || row[2] != "5" ||
+		math.Abs(Must(strconv.ParseFloat(row[5], 64))-fields["expected"].At(1, 2, 3)) > 1e-4 {
 		t.Errorf("the map has %v where the forecast has %g", row, fields["expected"].At(1, 2, 3))
 	}
-	if steps := call[assimilate.MapSteps](s, "GET", "/jobs/"+job.ID+"/maps", nil); steps.Default != 103 || steps.First+len(steps.Times) != 105 {
+	steps := call[assimilate.MapSteps](s, "GET", "/jobs/"+job.ID+"/maps", nil)
+	if steps.Default != 103 || steps.First+len(steps.Times) != 105 {
 		t.Errorf("%+v", steps)
 	}
-	s.expect(s.send("GET", files+"maps.svg?step=50", nil), 200, "10°W", "has learned from it", `<image preserveAspectRatio="none"`)
+	s.expect(s.send("GET", files+"maps.svg?step=50", nil), 200, "10°W", "has learned from it",
+		`<image preserveAspectRatio="none"`)
 	s.expect(s.send("GET", files+"maps.svg?step=105", nil), 422, "2 to 104")
 	s.expect(s.send("GET", "/api/v1/jobs/"+job.ID+"/skill", nil), 200, "pools all the cells")
 	s.expect(s.send("GET", "/api/v1/datasets/"+job.Dataset+"/map", nil), 200, Day(101))

@@ -20,7 +20,8 @@ import (
 type object = map[string]any
 
 func (s server) table(job store.Job, name string) [][]string {
-	return Must(csv.NewReader(strings.NewReader(s.send("GET", "/api/v1/jobs/"+job.ID+"/files/"+name, nil).body)).ReadAll())
+	return Must(csv.NewReader(strings.NewReader(s.send("GET", "/api/v1/jobs/"+job.ID+"/files/"+name, nil).body)).
+		ReadAll())
 }
 
 func TestAScriptThatAppendsAndAsksNeverGetsYesterdaysForecast(t *testing.T) {
@@ -33,7 +34,9 @@ func TestAScriptThatAppendsAndAsksNeverGetsYesterdaysForecast(t *testing.T) {
 		}
 		file := s.table(job, "forecast.csv")
 		f := call[catalog.Forecast](s, "POST", "/jobs/"+job.ID+"/forecast", nil)
-		if a := f.Forecasts[0]; !f.UpToDate || a.Origin != day+1 || a.Times[0] != Day(day+1)+"T00:00:00" || Must(strconv.ParseFloat(file[1][5], 64)) != a.Mean[0] {
+		a := f.Forecasts[0]
+		if !f.UpToDate || a.Origin != day+1 || a.Times[0] != Day(day+1)+"T00:00:00" ||
+			Must(strconv.ParseFloat(file[1][5], 64)) != a.Mean[0] {
 			t.Fatalf("after day %d: %+v, and the file starts %q", day, f, file[1])
 		}
 	}
@@ -41,7 +44,8 @@ func TestAScriptThatAppendsAndAsksNeverGetsYesterdaysForecast(t *testing.T) {
 	if len(issued) != 1+13*2 || issued[1][len(issued[1])-1] == "" || issued[26][len(issued[1])-1] != "" {
 		t.Errorf("issued %d rows, from %q to %q", len(issued)-1, issued[1], issued[len(issued)-1])
 	}
-	if trust := call[assimilate.Trust](s, "GET", "/jobs/"+job.ID+"/skill?source=issued", nil); trust.Leads[0].Cases != 12 || trust.Leads[1].Cases != 11 {
+	trust := call[assimilate.Trust](s, "GET", "/jobs/"+job.ID+"/skill?source=issued", nil)
+	if trust.Leads[0].Cases != 12 || trust.Leads[1].Cases != 11 {
 		t.Errorf("scored %+v", trust.Leads)
 	}
 
@@ -56,7 +60,8 @@ func TestAScriptThatAppendsAndAsksNeverGetsYesterdaysForecast(t *testing.T) {
 	call[store.Dataset](s, "POST", rows, []byte(Header+Day(240)+",1,0\n"))
 	s.finish(job)
 	call[store.Dataset](s, "POST", "/datasets/"+job.Dataset+"/rollback", nil)
-	if file := s.table(job, "forecast.csv"); file[1][1] != "207" || strings.Contains(fmt.Sprint(s.table(job, "issued.csv")), Day(241)) {
+	file := s.table(job, "forecast.csv")
+	if file[1][1] != "207" || strings.Contains(fmt.Sprint(s.table(job, "issued.csv")), Day(241)) {
 		t.Errorf("after the undo the forecast starts %q, or the mistaken one is still issued", file[1][:4])
 	}
 }
@@ -65,14 +70,16 @@ func TestAForecastThatIsNotUpToDateSaysSo(t *testing.T) {
 	s := newServer(t)
 	job := s.finish(s.submit(Catchment(0, 150)))
 	call[store.Dataset](s, "POST", "/datasets/"+job.Dataset+"/rows", Catchment(150, 160))
-	if f := call[catalog.Forecast](s, "POST", "/jobs/"+job.ID+"/forecast", object{}); f.UpToDate || f.Forecasts[0].Origin != 160 || !strings.Contains(fmt.Sprint(f.Notes), "does not follow") {
+	f := call[catalog.Forecast](s, "POST", "/jobs/"+job.ID+"/forecast", object{})
+	if f.UpToDate || f.Forecasts[0].Origin != 160 || !strings.Contains(fmt.Sprint(f.Notes), "does not follow") {
 		t.Errorf("%+v", f)
 	}
 	slow := s.submit(Catchment(0, 150), "thin=10000")
 	s.expect(s.send("POST", "/api/v1/jobs/"+slow.ID+"/forecast?wait=0", nil), 409, "still taking in")
 	call[store.Job](s, "POST", "/jobs/"+slow.ID+"/cancel", nil)
 	s.expect(s.send("POST", "/api/v1/jobs/"+slow.ID+"/forecast", nil), 409, "resume")
-	s.expect(s.send("POST", "/api/v1/jobs", Quick("dataset="+job.Dataset, "follow=true", "holdout=10")), 422, "holdout", "follow")
+	s.expect(s.send("POST", "/api/v1/jobs", Quick("dataset="+job.Dataset, "follow=true", "holdout=10")), 422,
+		"holdout", "follow")
 }
 
 func TestWhatIfQuestionsNeedNoNewJob(t *testing.T) {
@@ -84,13 +91,17 @@ func TestWhatIfQuestionsNeedNoNewJob(t *testing.T) {
 	s.expect(s.send("POST", "/api/v1"+path, object{"future": object{"flow": []int{1, 1}}}), 422, "not among")
 	s.expect(s.send("POST", "/api/v1"+path, object{"treshold": 1}), 422, "treshold")
 
-	dry := call[catalog.Forecast](s, "POST", path, object{"future": object{"rain": []int{0, 0}}}, "Content-Type", "application/x-www-form-urlencoded").Forecasts[0]
-	wet := call[catalog.Forecast](s, "POST", path, object{"future": object{"rain": []int{0, 6}}, "thresholds": []float64{dry.Mean[0] + 1}, "paths": 3, "keep": true}).Forecasts[0]
+	dry := call[catalog.Forecast](s, "POST", path, object{"future": object{"rain": []int{0, 0}}}, "Content-Type",
+		"application/x-www-form-urlencoded").Forecasts[0]
+	wet := call[catalog.Forecast](s, "POST", path, object{
+		"future": object{"rain": []int{0, 6}}, "thresholds": []float64{dry.Mean[0] + 1}, "paths": 3, "keep": true,
+	}).Forecasts[0]
 	// Six more of rain bring three more of flow, on that day and not before.
 	if gain := wet.Mean[1] - dry.Mean[1]; wet.Mean[0] != dry.Mean[0] || gain < 2 || gain > 4 {
 		t.Errorf("dry %v, wet %v", dry.Mean, wet.Mean)
 	}
-	if c := wet.Thresholds[0]; len(wet.Paths) != 3 || c.Above[0] > 0.2 || c.AboveAny < 0.8 || c.Above[1]+c.Below[1] != 1 {
+	c := wet.Thresholds[0]
+	if len(wet.Paths) != 3 || c.Above[0] > 0.2 || c.AboveAny < 0.8 || c.Above[1]+c.Below[1] != 1 {
 		t.Errorf("%d paths, and chances %+v", len(wet.Paths), c)
 	}
 	if issued := s.table(job, "issued.csv"); len(issued) != 1+2 {
@@ -138,7 +149,8 @@ func TestADownloadAfterAnAppendStartsFromTheNewestRow(t *testing.T) {
 
 func TestAnAbandonedDownloadIsNoErrorInTheLog(t *testing.T) {
 	s := newServer(t)
-	job := s.finish(s.submit(Catchment(0, 400), "paths=4000", "forecast_draws=4000", "horizon=10", "backtest_every=100"))
+	job := s.finish(s.submit(Catchment(0, 400), "paths=4000", "forecast_draws=4000", "horizon=10",
+		"backtest_every=100"))
 	for wait := time.Millisecond; wait < 100*time.Millisecond; wait *= 2 {
 		ctx, cancel := context.WithTimeout(t.Context(), wait)
 		request := Must(http.NewRequestWithContext(ctx, "GET", s.URL+"/api/v1/jobs/"+job.ID+"/files/paths.csv", nil))
@@ -149,7 +161,8 @@ func TestAnAbandonedDownloadIsNoErrorInTheLog(t *testing.T) {
 		cancel()
 	}
 	s.Close() // It waits for the requests to end.
-	if log := string(Must(os.ReadFile(s.logPath))); strings.Contains(log, "level=ERROR") || strings.Contains(log, "status=500") {
+	log := string(Must(os.ReadFile(s.logPath)))
+	if strings.Contains(log, "level=ERROR") || strings.Contains(log, "status=500") {
 		t.Error(log)
 	}
 }

@@ -35,7 +35,8 @@ func securityHeaders(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
 		header.Set("Content-Security-Policy",
-			"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
+			"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "+
+				"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Referrer-Policy", "same-origin")
 		header.Set("Cache-Control", "no-store")
@@ -55,12 +56,14 @@ func knownHost(hosts []string) guard {
 			host := hostname(r.Host)
 			ip, err := netip.ParseAddr(host)
 			local, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
-			if slices.Contains(allowed, host) || err == nil && (ip.IsLoopback() || ip == local.AddrPort().Addr().Unmap()) {
+			if slices.Contains(allowed, host) ||
+				err == nil && (ip.IsLoopback() || ip == local.AddrPort().Addr().Unmap()) {
 				next.ServeHTTP(w, r)
 				return
 			}
 			handlers.WriteProblem(w, http.StatusForbidden,
-				fmt.Sprintf("this server does not answer to the host %s; to allow it, start the server with --allow-host", fault.Quote(host)))
+				fmt.Sprintf("this server does not answer to the host %s; to allow it, start the server with "+
+					"--allow-host", fault.Quote(host)))
 		})
 	}
 }
@@ -81,7 +84,8 @@ func newOriginGuard(origins []string) (guard, error) {
 			}
 			if protection.Check(&judged) != nil {
 				handlers.Refuse(w, r, http.StatusForbidden,
-					fmt.Sprintf("requests from the origin %s are refused; to allow them, start the server with --allow-origin", fault.Quote(r.Header.Get("Origin"))))
+					fmt.Sprintf("requests from the origin %s are refused; to allow them, start the server with "+
+						"--allow-origin", fault.Quote(r.Header.Get("Origin"))))
 				return
 			}
 			next.ServeHTTP(w, r)

@@ -33,10 +33,13 @@ func TestLoginSetsACookieAndStaysOnTheSite(t *testing.T) {
 	s := newServer(t)
 	s.expect(s.send("GET", "/login?token=wrong", nil), 401, "not this server")
 	var cookie *http.Cookie
-	for next, want := range map[string]string{"/jobs/abc": "/jobs/abc", "": "/", "//other.example": "/", `/\other.example`: "/", "https://other.example": "/"} {
+	for next, want := range map[string]string{
+		"/jobs/abc": "/jobs/abc", "": "/", "//other.example": "/", `/\other.example`: "/", "https://other.example": "/",
+	} {
 		r := s.send("GET", "/login?token="+token+"&next="+url.QueryEscape(next), nil)
 		cookie = Must(http.ParseSetCookie(r.header.Get("Set-Cookie")))
-		if r.header.Get("Location") != want || !cookie.HttpOnly || cookie.SameSite != http.SameSiteLaxMode || strings.Contains(cookie.Value, token) {
+		if r.header.Get("Location") != want || !cookie.HttpOnly || cookie.SameSite != http.SameSiteLaxMode ||
+			strings.Contains(cookie.Value, token) {
 			t.Errorf("next=%s gave %v", next, r.header)
 		}
 	}
@@ -61,10 +64,13 @@ func TestOnlyKnownHostsAreAnswered(t *testing.T) {
 func TestOtherSitesCannotActOrListen(t *testing.T) {
 	s := newServer(t)
 	job := s.submit(Catchment(0, 100))
-	for origin, allowed := range map[string]bool{s.URL: true, "https://friend.example": true, "https://other.example": false, "null": false} {
+	for origin, allowed := range map[string]bool{
+		s.URL: true, "https://friend.example": true, "https://other.example": false, "null": false,
+	} {
 		posted := s.send("POST", "/api/v1/datasets", Catchment(0, 30), "Origin", origin)
 		dialled, _ := s.dial("/jobs/"+job.ID+"/stream", "Origin", origin)
-		if allowed && (posted.status != 201 || dialled != 101) || !allowed && (posted.status != 403 || dialled != 403 || !strings.Contains(posted.body, "--allow-origin")) {
+		if allowed && (posted.status != 201 || dialled != 101) ||
+			!allowed && (posted.status != 403 || dialled != 403 || !strings.Contains(posted.body, "--allow-origin")) {
 			t.Errorf("from %s: a post gave %d and a websocket %d", origin, posted.status, dialled)
 		}
 	}

@@ -20,7 +20,9 @@ type hub struct {
 
 // next returns a job's events after one, or none if none comes for a while. They are not to be changed.
 func (h *hub) next(ctx context.Context, job string, after int64) ([]json.RawMessage, error) {
-	shared := h.polls.DoChan(fmt.Sprint(job, " ", after), func() (any, error) { return h.poll(context.WithoutCancel(ctx), job, after) })
+	shared := h.polls.DoChan(fmt.Sprint(job, " ", after), func() (any, error) {
+		return h.poll(context.WithoutCancel(ctx), job, after)
+	})
 	select {
 	case result := <-shared:
 		return result.Val.([]json.RawMessage), result.Err

@@ -37,12 +37,15 @@ func TestATrainedJobAnswersNewDataSetsEvenOnceItIsDeleted(t *testing.T) {
 	want := get(trained, "posterior.csv").body
 
 	s.expect(s.send("DELETE", "/api/v1/jobs/"+trained.ID, nil), 204)
-	if applied = s.finish(applied); get(applied, "posterior.csv").body != want || applied.Kind != "infer" {
+	applied = s.finish(applied)
+	if get(applied, "posterior.csv").body != want || applied.Kind != "infer" {
 		t.Error("the infer job's draws differ from those of the job that trained")
 	}
 	s.expect(s.send("POST", "/api/v1/jobs", object{"from_job": trained.ID, "dataset": d.ID}), 422, "from_job")
-	s.expect(s.send("POST", "/api/v1/jobs", object{"from_job": s.submit(Catchment(0, 100)).ID, "dataset": d.ID}), 422, "from_job")
-	s.expect(s.send("POST", "/api/v1/jobs", object{"formula": "a ~ normal(0, 1)\nobserve y ~ normal(b, 1)"}), 422, "line 2, column 20")
+	s.expect(s.send("POST", "/api/v1/jobs", object{"from_job": s.submit(Catchment(0, 100)).ID, "dataset": d.ID}),
+		422, "from_job")
+	s.expect(s.send("POST", "/api/v1/jobs", object{"formula": "a ~ normal(0, 1)\nobserve y ~ normal(b, 1)"}), 422,
+		"line 2, column 20")
 }
 
 func TestOwnSimulationsAreKeptWithTheJob(t *testing.T) {
@@ -51,26 +54,33 @@ func TestOwnSimulationsAreKeptWithTheJob(t *testing.T) {
 		file = fmt.Appendf(file, "%.4f,%.4f\n", (float64(i)+0.5)/300, float64(i+i*i%31)/100)
 	}
 	simulations := call[store.Dataset](s, "POST", "/datasets", file)
-	job := call[store.Job](s, "POST", "/jobs", QuickInference("formula=a ~ uniform(0, 1)", "simulation_data="+simulations.ID))
+	job := call[store.Job](s, "POST", "/jobs",
+		QuickInference("formula=a ~ uniform(0, 1)", "simulation_data="+simulations.ID))
 	s.expect(s.send("DELETE", "/api/v1/datasets/"+simulations.ID, nil), 204)
-	if view := call[amortize.InferenceView](s, "GET", "/jobs/"+s.finish(job).ID+"/inference", nil); len(view.Answers) != 8 || view.Diagnostics.HeldOut != 30 {
+	view := call[amortize.InferenceView](s, "GET", "/jobs/"+s.finish(job).ID+"/inference", nil)
+	if len(view.Answers) != 8 || view.Diagnostics.HeldOut != 30 {
 		t.Errorf("%+v", view)
 	}
 }
 
 func TestAnExperimentSetsTheTermAgainstBudgets(t *testing.T) {
 	s := newServer(t)
-	e := call[store.Experiment](s, "POST", "/experiments", object{"settings": QuickInference("references=1"), "grid": object{"simulations": []int{200, 100}, "self_consistency": []int{0, 1}}})
+	e := call[store.Experiment](s, "POST", "/experiments", object{
+		"settings": QuickInference("references=1"),
+		"grid":     object{"simulations": []int{200, 100}, "self_consistency": []int{0, 1}},
+	})
 	for _, job := range e.Jobs {
 		s.finish(job)
 	}
 	chart := call[experiment.Comparison](s, "GET", "/comparison?experiment="+e.ID, nil).Charts["mmd"]
-	if len(chart.Curves) != 2 || fmt.Sprint(chart.X, chart.Curves[0].Label, " ", chart.Curves[1].Label) != "[100 200]NPE SC-NPE" {
+	if len(chart.Curves) != 2 ||
+		fmt.Sprint(chart.X, chart.Curves[0].Label, " ", chart.Curves[1].Label) != "[100 200]NPE SC-NPE" {
 		t.Errorf("%+v", chart)
 	}
 	s.expect(s.send("GET", "/api/v1/comparison/files/comparison.svg?experiment="+e.ID, nil), 200, "SC-NPE")
 	s.expect(s.send("GET", "/experiments/"+e.ID, nil), 200, "MMD")
-	s.expect(s.send("GET", "/api/v1/comparison?job="+e.Jobs[0].ID+"&job="+s.submit(Catchment(0, 100)).ID, nil), 422, "different kinds")
+	s.expect(s.send("GET", "/api/v1/comparison?job="+e.Jobs[0].ID+"&job="+s.submit(Catchment(0, 100)).ID, nil), 422,
+		"different kinds")
 }
 
 func TestRequestedSettingsLeaveOutWhatWasAutomatic(t *testing.T) {
@@ -79,7 +89,10 @@ func TestRequestedSettingsLeaveOutWhatWasAutomatic(t *testing.T) {
 		request          settings.Values
 		given, automatic []string
 	}{
-		{Quick("preset=lorenz63", "periods=[]"), []string{"hidden", "periods", "holdout"}, []string{"targets", "chains", "gamma"}},
+		{
+			Quick("preset=lorenz63", "periods=[]"), []string{"hidden", "periods", "holdout"},
+			[]string{"targets", "chains", "gamma"},
+		},
 		{QuickInference("dropout=0"), []string{"kind", "simulations", "dropout"}, []string{"method", "thin"}},
 	} {
 		requested := Must(settings.Parse(call[store.Job](s, "POST", "/jobs", c.request).Requested))

@@ -31,36 +31,50 @@ type monitor struct {
 
 func newMonitor(h *handlers.Handlers) *monitor {
 	m := &monitor{Handlers: h, registry: prometheus.NewRegistry()}
-	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.registry.MustRegister(collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	add := promauto.With(prometheus.WrapRegistererWithPrefix("prequel_", m.registry))
 	gauge := func(name, help string) prometheus.Gauge {
 		return add.NewGauge(prometheus.GaugeOpts{Name: name, Help: help})
 	}
-	m.requests = add.NewHistogramVec(prometheus.HistogramOpts{Name: "http_request_duration_seconds", Help: "Requests to this server, but for websockets."}, []string{"route", "status"})
+	m.requests = add.NewHistogramVec(prometheus.HistogramOpts{
+		Name: "http_request_duration_seconds", Help: "Requests to this server, but for websockets.",
+	}, []string{"route", "status"})
 	m.jobs = add.NewGaugeVec(prometheus.GaugeOpts{Name: "jobs", Help: "Jobs in the database."}, []string{"state"})
 	m.streams, m.leased = gauge("websockets", "Open on this server."), gauge("jobs_leased", "Jobs that a worker is at.")
-	m.episodes, m.stored = gauge("episodes", "Finished episodes of the jobs in the database."), gauge("database_bytes", "The size of the database.")
-	add.NewGauge(prometheus.GaugeOpts{Name: "build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": engine.Version()}}).Set(1)
+	m.episodes, m.stored = gauge("episodes", "Finished episodes of the jobs in the database."),
+		gauge("database_bytes", "The size of the database.")
+	add.NewGauge(prometheus.GaugeOpts{
+		Name: "build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": engine.Version()},
+	}).Set(1)
 	return m
 }
 
 // observe logs no query, since that of a login holds the token. Reads that succeed are logged only for debugging.
 func (m *monitor) observe(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		start, recorder, streaming := time.Now(), middleware.NewWrapResponseWriter(w, r.ProtoMajor), websocket.IsWebSocketUpgrade(r)
+		start := time.Now()
+		recorder := middleware.NewWrapResponseWriter(w, r.ProtoMajor)
+		streaming := websocket.IsWebSocketUpgrade(r)
 		if streaming {
 			m.streams.Inc()
 			defer m.streams.Dec()
 		}
 		next.ServeHTTP(recorder, r)
-		status, took, level := recorder.Status(), time.Since(start), slog.LevelInfo
+		status := recorder.Status()
+		took := time.Since(start)
+		level := slog.LevelInfo
 		if streaming && status == 0 {
 			return
-		} else if status = cmp.Or(status, http.StatusOK); r.Method == http.MethodGet && status < 400 {
+		}
+		status = cmp.Or(status, http.StatusOK)
+		if r.Method == http.MethodGet && status < 400 {
 			level = slog.LevelDebug
 		}
-		m.requests.WithLabelValues(chi.RouteContext(r.Context()).RoutePattern(), strconv.Itoa(status)).Observe(took.Seconds())
-		m.Log.Log(r.Context(), level, "request", "method", r.Method, "path", r.URL.Path, "status", status, "seconds", took.Round(time.Millisecond).Seconds())
+		m.requests.WithLabelValues(chi.RouteContext(r.Context()).RoutePattern(), strconv.Itoa(status)).
+			Observe(took.Seconds())
+		m.Log.Log(r.Context(), level, "request", "method", r.Method, "path", r.URL.Path, "status", status, "seconds",
+			took.Round(time.Millisecond).Seconds())
 	})
 }
 

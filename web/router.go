@@ -29,13 +29,16 @@ type Config struct {
 func NewRouter(config Config, h *handlers.Handlers) (chi.Router, error) {
 	hosts, origins := config.Hosts, config.Origins
 	if config.Public != nil {
-		hosts, origins = append(hosts, config.Public.Host), append(origins, config.Public.Scheme+"://"+config.Public.Host)
+		hosts = append(hosts, config.Public.Host)
+		origins = append(origins, config.Public.Scheme+"://"+config.Public.Host)
 	}
 	sameOrigin, err := newOriginGuard(origins)
 	if err != nil {
 		return nil, err
 	}
-	access, monitor, hub := newAccess(config), newMonitor(h), &hub{store: h.Store}
+	access := newAccess(config)
+	monitor := newMonitor(h)
+	hub := &hub{store: h.Store}
 
 	router := chi.NewRouter()
 	router.Use(monitor.observe, recoverPanics(h), securityHeaders, knownHost(hosts), sameOrigin)
@@ -53,7 +56,8 @@ func NewRouter(config Config, h *handlers.Handlers) (chi.Router, error) {
 		}
 		_, _ = fmt.Fprintln(w, "ok")
 	})
-	router.With(middleware.Compress(5)).Get("/static/*", http.StripPrefix("/static", http.FileServerFS(static.Files)).ServeHTTP)
+	router.With(middleware.Compress(5)).
+		Get("/static/*", http.StripPrefix("/static", http.FileServerFS(static.Files)).ServeHTTP)
 	router.Get("/login", access.login)
 	router.Post("/login", access.login)
 	router.Post("/logout", access.logout)

@@ -43,9 +43,14 @@ type server struct {
 
 func newServer(t *testing.T) server {
 	logFile := Must(os.Create(filepath.Join(t.TempDir(), "log")))
-	db, log := Must(store.Open(t.Context(), Database(t))), slog.New(slog.NewTextHandler(io.MultiWriter(t.Output(), logFile), nil))
-	jobs := catalog.New(db, parallel.NewPool(2), engine.Limits{MemoryBytes: 1 << 30, CoreHours: 100}, gym.NewRegistry(nil, "", 0))
-	config := Config{Token: token, Hosts: []string{"Forecasts.example:443"}, Origins: []string{"https://friend.example"}, Public: Must(url.Parse("https://public.example:8443"))}
+	db := Must(store.Open(t.Context(), Database(t)))
+	log := slog.New(slog.NewTextHandler(io.MultiWriter(t.Output(), logFile), nil))
+	jobs := catalog.New(db, parallel.NewPool(2), engine.Limits{MemoryBytes: 1 << 30, CoreHours: 100},
+		gym.NewRegistry(nil, "", 0))
+	config := Config{
+		Token: token, Hosts: []string{"Forecasts.example:443"}, Origins: []string{"https://friend.example"},
+		Public: Must(url.Parse("https://public.example:8443")),
+	}
 	router := Must(NewRouter(config, &handlers.Handlers{Store: db, Catalog: jobs, Log: log}))
 	s := server{t, httptest.NewServer(router), router, logFile.Name()}
 	s.Client().CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
@@ -122,7 +127,8 @@ func (s server) finish(job store.Job) store.Job {
 
 // dial returns the status of a websocket's handshake, and the connection if it opened.
 func (s server) dial(path string, headers ...string) (int, *websocket.Conn) {
-	conn, reply, err := websocket.DefaultDialer.Dial("ws"+strings.TrimPrefix(s.URL, "http")+handlers.APIPrefix+path, headersOf(headers))
+	conn, reply, err := websocket.DefaultDialer.Dial("ws"+strings.TrimPrefix(s.URL, "http")+handlers.APIPrefix+path,
+		headersOf(headers))
 	if err == nil {
 		s.Cleanup(func() { _ = conn.Close() })
 	}

@@ -81,7 +81,8 @@ func (h *hub) send(ctx context.Context, conn *websocket.Conn, job string, after 
 		for i := 0; i < len(events) && err == nil; i++ {
 			err = write(websocket.TextMessage, events[i])
 		}
-		if after += int64(len(events)); err != nil {
+		after += int64(len(events))
+		if err != nil {
 			return err
 		}
 		select {

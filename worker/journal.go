@@ -38,8 +38,9 @@ func (j *journal) flush(write func([]store.Event) error) error {
 func (j *journal) save(ctx context.Context, plan store.Plan, step kind.Step, took time.Duration) error {
 	return j.flush(func(events []store.Event) error {
 		return j.lease.SaveStep(ctx, store.Step{
-			Plan: plan, Episode: step.Episode, InputHash: step.InputHash, Checkpoint: step.Checkpoint, Results: step.Results,
-			Events: append(events, store.Event(step.Event())), Took: took,
+			Plan: plan, Episode: step.Episode, InputHash: step.InputHash, Checkpoint: step.Checkpoint,
+			Results: step.Results,
+			Events:  append(events, store.Event(step.Event())), Took: took,
 		})
 	})
 }

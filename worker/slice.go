@@ -27,7 +27,8 @@ const (
 // runSlice steps a job, and returns nil once it has succeeded.
 func (w *worker) runSlice(ctx context.Context, lease *store.Lease, lane string) error {
 	if lease.Deaths >= mostDeaths {
-		return fmt.Errorf("its worker died %d times running without getting any further, perhaps for lack of memory; resume the job to try again, or clone it with fewer particles", lease.Deaths)
+		return fmt.Errorf("its worker died %d times running without getting any further, perhaps for lack of "+
+			"memory; resume the job to try again, or clone it with fewer particles", lease.Deaths)
 	}
 	j, finished := &journal{lease: lease}, make(chan struct{})
 	return parallel.Concurrently(ctx, 2, func(ctx context.Context, task int) error {

@@ -32,7 +32,8 @@ func TestStoredDatabasesOpenAndTheirJobsGoOn(t *testing.T) {
 			jobs := Must(r.store.Jobs(t.Context(), "", store.Page{Limit: 99}))
 			for _, job := range jobs {
 				for name, content := range r.files(job) {
-					if was, err := os.ReadFile(filepath.Join(filepath.Dir(path), job.Name+"-"+name)); err == nil && !bytes.Equal(was, content) {
+					was, err := os.ReadFile(filepath.Join(filepath.Dir(path), job.Name+"-"+name))
+					if err == nil && !bytes.Equal(was, content) {
 						t.Errorf("%s of %s has changed", name, job.Name)
 					}
 				}
@@ -49,7 +50,9 @@ func TestStoredDatabasesOpenAndTheirJobsGoOn(t *testing.T) {
 
 // expectToGoOn gives a stored job more to do. It must keep the rows that it had, and add more.
 func (r rig) expectToGoOn(job store.Job, folder string) {
-	growing := map[string]string{"assimilate": "metrics.csv", "control": "returns.csv", "amortize": "losses.csv"}[job.Kind]
+	growing := map[string]string{
+		"assimilate": "metrics.csv", "control": "returns.csv", "amortize": "losses.csv",
+	}[job.Kind]
 	before := r.files(job)[growing]
 	provisional := []byte("none")
 	if job.Follow {
@@ -171,9 +174,10 @@ func TestAJobWhoseForecasterHasChangedKeepsItsResultsAndRefitsOnNewRows(t *testi
 	r = rigAt(t, path)
 	read := func(name string) (string, error) {
 		var content strings.Builder
-		err := r.catalog.ReadFile(t.Context(), job.ID, name, 0, func(_ *engine.Job, _ store.Archive, f report.File) error {
-			return f.Write(t.Context(), &content, report.Selection{})
-		})
+		err := r.catalog.ReadFile(t.Context(), job.ID, name, 0,
+			func(_ *engine.Job, _ store.Archive, f report.File) error {
+				return f.Write(t.Context(), &content, report.Selection{})
+			})
 		return content.String(), err
 	}
 	for _, name := range []string{"issued.csv", "backtest.csv", "metrics.csv"} {

@@ -20,7 +20,8 @@ import (
 
 // Config sets how jobs take turns.
 type Config struct {
-	// LongJobs and ShortJobs are how many run at once. They share the catalog's threads, so more only spreads them thinner.
+	// LongJobs and ShortJobs are how many run at once. They share the catalog's threads, so more only spreads them
+	// thinner.
 	LongJobs, ShortJobs int
 	// Slice is how long a job runs before it makes way, at the end of an episode, for one that waits in its lane.
 	Slice time.Duration
@@ -31,7 +32,9 @@ type Config struct {
 
 // DefaultConfig suits a machine with that many threads.
 func DefaultConfig(threads int) Config {
-	return Config{LongJobs: max(2, threads/4), ShortJobs: max(1, threads/4), Slice: 2 * time.Second, LeaseTerm: 10 * time.Second}
+	return Config{
+		LongJobs: max(2, threads/4), ShortJobs: max(1, threads/4), Slice: 2 * time.Second, LeaseTerm: 10 * time.Second,
+	}
 }
 
 // heartbeat is the time between renewals of a lease, and so how soon a cancelled job stops.
@@ -59,8 +62,10 @@ func Run(ctx context.Context, s *store.Store, c *catalog.Catalog, config Config,
 	workers := river.NewWorkers()
 	river.AddWorker(workers, w)
 	queue, err := s.NewQueueClient(&river.Config{
-		Workers:       workers,
-		Queues:        map[string]river.QueueConfig{store.LongLane: {MaxWorkers: config.LongJobs}, store.ShortLane: {MaxWorkers: config.ShortJobs}},
+		Workers: workers,
+		Queues: map[string]river.QueueConfig{
+			store.LongLane: {MaxWorkers: config.LongJobs}, store.ShortLane: {MaxWorkers: config.ShortJobs},
+		},
 		JobTimeout:    -1, // Leases find dead workers instead.
 		FetchCooldown: 10 * time.Millisecond, FetchPollInterval: 250 * time.Millisecond,
 		Logger: slog.New(warnings{log.Handler()}),
@@ -94,7 +99,8 @@ func (w *worker) rescue(ctx context.Context) {
 				w.log.Warn("a job has lost its worker, and is queued again", "job", claim.Job)
 			}
 		}
-		if before = claims; err != nil && ctx.Err() == nil {
+		before = claims
+		if err != nil && ctx.Err() == nil {
 			w.log.Error("looking for abandoned jobs", "error", err)
 		}
 		select {

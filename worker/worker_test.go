@@ -47,7 +47,8 @@ func (r rig) start() (stop func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		Check(Run(ctx, r.store, r.catalog, Config{LongJobs: 1, ShortJobs: 1, LeaseTerm: 3 * time.Second}, slog.New(slog.DiscardHandler)))
+		Check(Run(ctx, r.store, r.catalog, Config{LongJobs: 1, ShortJobs: 1, LeaseTerm: 3 * time.Second},
+			slog.New(slog.DiscardHandler)))
 	}()
 	stop = func() { cancel(); <-done }
 	r.Cleanup(stop)
@@ -89,7 +90,9 @@ func (r rig) expectSameAsOneRun(job store.Job, file []byte) {
 		return all
 	}
 	s := Must(catalog.Settings(job))
-	direct, memory := Must(engine.NewJob(s, kind.Inputs{Table: Must(s.Way(kind.Attachment{}).Read(ingest.Upload{File: file}))}, parallel.NewPool(1))), new(engine.Memory)
+	direct := Must(engine.NewJob(s, kind.Inputs{Table: Must(s.Way(kind.Attachment{}).Read(ingest.Upload{File: file}))},
+		parallel.NewPool(1)))
+	memory := new(engine.Memory)
 	for range direct.Episodes() {
 		Check(memory.Advance(r.Context(), direct, func(kind.Event) {}))
 	}
@@ -113,7 +116,8 @@ func TestInterruptionsChangeNoResult(t *testing.T) {
 	Must(r.store.Cancel(t.Context(), job.ID))
 	Must(r.store.Resume(t.Context(), job.ID))
 	r.start()
-	if job = r.await(job, ended); job.State != store.Succeeded {
+	job = r.await(job, ended)
+	if job.State != store.Succeeded {
 		t.Fatalf("%+v", job)
 	}
 	r.expectSameAsOneRun(job, file)
@@ -143,17 +147,20 @@ func TestAnInterruptedTrainingGivesTheSameBytes(t *testing.T) {
 
 func TestJobsTakeTurnsInALane(t *testing.T) {
 	r := newRig(t)
-	first, second := r.submit(Catchment(0, 90000), "thin=20"), r.submit(Catchment(0, 90000), "thin=20")
+	first := r.submit(Catchment(0, 90000), "thin=20")
+	second := r.submit(Catchment(0, 90000), "thin=20")
 	r.start()
 	r.await(second, pastEpisode(2))
-	if first = r.await(first, pastEpisode(2)); first.State != store.Running {
+	first = r.await(first, pastEpisode(2))
+	if first.State != store.Running {
 		t.Errorf("%+v", first)
 	}
 }
 
 func TestAShortJobPassesAnEndlessStageWhichCanThenBeCancelled(t *testing.T) {
 	r := newRig(t)
-	endless, next := r.submit(Catchment(0, 150), "thin=10000", "chain_length=4000"), r.submit(Catchment(0, 90000), "thin=20")
+	endless := r.submit(Catchment(0, 150), "thin=10000", "chain_length=4000")
+	next := r.submit(Catchment(0, 90000), "thin=20")
 	r.start()
 	r.await(endless, func(job store.Job) bool { return job.State == store.Running })
 	if short := r.await(r.submit(Catchment(0, 150)), ended); short.State != store.Succeeded {
@@ -176,7 +183,8 @@ func TestAJobThatKeepsKillingWorkersFailsUntilItIsResumed(t *testing.T) {
 	r.die(killer, 1, mostDeaths)
 	r.die(bystander, 2, suspectDeaths)
 	r.start()
-	if killer, bystander = r.await(killer, ended), r.await(bystander, ended); !strings.Contains(killer.Error, "died 6 times") || bystander.State != store.Succeeded {
+	killer, bystander = r.await(killer, ended), r.await(bystander, ended)
+	if !strings.Contains(killer.Error, "died 6 times") || bystander.State != store.Succeeded {
 		t.Fatalf("%+v\n%+v", killer, bystander)
 	}
 	r.expectSameAsOneRun(r.await(Must(r.store.Resume(t.Context(), killer.ID)), ended), file)
@@ -185,13 +193,21 @@ func TestAJobThatKeepsKillingWorkersFailsUntilItIsResumed(t *testing.T) {
 func TestAPanicFailsOneJobInPlainWords(t *testing.T) {
 	r := newRig(t)
 	job := r.submit(Catchment(0, 150))
-	w := &worker{Config: DefaultConfig(1), room: semaphore.NewWeighted(wholeRoom), store: r.store, log: slog.New(slog.DiscardHandler)} // It lacks a catalog.
-	Check(w.Work(t.Context(), &river.Job[store.Ticket]{JobRow: &rivertype.JobRow{ID: 1}, Args: store.Ticket{Job: job.ID}}))
-	if job = Must(r.store.Job(t.Context(), job.ID)); !strings.HasPrefix(job.Error, "a bug in Prequel") || strings.Contains(job.Error, "goroutine") {
+	// It lacks a catalog.
+	w := &worker{
+		Config: DefaultConfig(1), room: semaphore.NewWeighted(wholeRoom), store: r.store,
+		log: slog.New(slog.DiscardHandler),
+	}
+	Check(w.Work(t.Context(), &river.Job[store.Ticket]{
+		JobRow: &rivertype.JobRow{ID: 1}, Args: store.Ticket{Job: job.ID},
+	}))
+	job = Must(r.store.Job(t.Context(), job.ID))
+	if !strings.HasPrefix(job.Error, "a bug in Prequel") || strings.Contains(job.Error, "goroutine") {
 		t.Errorf("%+v", job)
 	}
 	r.start()
-	if job = r.await(Must(r.store.Resume(t.Context(), job.ID)), ended); job.State != store.Succeeded {
+	job = r.await(Must(r.store.Resume(t.Context(), job.ID)), ended)
+	if job.State != store.Succeeded {
 		t.Errorf("%+v", job)
 	}
 }
@@ -200,7 +216,8 @@ func TestAFailedJobSaysWhyAndKeepsItsEpisodes(t *testing.T) {
 	r := newRig(t)
 	job := r.submit(append(Catchment(0, 119), "2020-04-29,1e60,0\n"...), "features=none", "keep=1e60")
 	r.start()
-	if job = r.await(job, ended); job.State != store.Failed || job.Progress.Episode != 2 || !strings.Contains(job.Error, "episode 3") {
+	job = r.await(job, ended)
+	if job.State != store.Failed || job.Progress.Episode != 2 || !strings.Contains(job.Error, "episode 3") {
 		t.Errorf("%+v", job)
 	}
 }

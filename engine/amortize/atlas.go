@@ -35,7 +35,8 @@ func place(scales Scales, values []float64) (at []float32) {
 
 func newAtlas(scales Scales, training []example) (a Atlas) {
 	for _, e := range training[:min(len(training), atlasSize)] {
-		a.Places, a.Parameters = append(a.Places, place(scales, e.Values)), append(a.Parameters, e.z)
+		a.Places = append(a.Places, place(scales, e.Values))
+		a.Parameters = append(a.Parameters, e.z)
 	}
 	return a
 }
@@ -52,7 +53,8 @@ func (a Atlas) locate(at []float32) (distance float64, guess []float32) {
 	for range neighbours {
 		nearest := floats.MinIdx(squares)
 		simd.AddScaled(guess, guess, a.Parameters[nearest], 1.0/neighbours)
-		distance, squares[nearest] = distance+math.Sqrt(squares[nearest])/neighbours, math.Inf(1)
+		distance += math.Sqrt(squares[nearest]) / neighbours
+		squares[nearest] = math.Inf(1)
 	}
 	return distance, guess
 }

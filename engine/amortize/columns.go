@@ -49,7 +49,9 @@ func (r *columns) find(name string) (string, error) {
 		if c.Name == name {
 			like = []string{name}
 			break
-		} else if !r.inModel(c.Name) && (strings.EqualFold(strings.TrimSpace(bare), name) || name == formula.Time && ingest.TimeName.MatchString(c.Name) && !r.isWideName(c.Name)) {
+		}
+		if !r.inModel(c.Name) && (strings.EqualFold(strings.TrimSpace(bare), name) ||
+			name == formula.Time && ingest.TimeName.MatchString(c.Name) && !r.isWideName(c.Name)) {
 			like = append(like, c.Name)
 		}
 	}
@@ -57,9 +59,11 @@ func (r *columns) find(name string) (string, error) {
 	case len(like) == 0:
 		return "", nil
 	case len(like) > 1:
-		return "", fault.Invalidf("any of the columns %s could be %s; call the right one that", fault.List(like), fault.Quote(name))
+		return "", fault.Invalidf("any of the columns %s could be %s; call the right one that",
+			fault.List(like), fault.Quote(name))
 	case !slices.Contains(r.names, like[0]):
-		return "", fault.Invalidf("the column %s must hold plain numbers, since it is the model's %s", fault.Quote(like[0]), fault.Quote(name))
+		return "", fault.Invalidf("the column %s must hold plain numbers, since it is the model's %s",
+			fault.Quote(like[0]), fault.Quote(name))
 	case like[0] != name:
 		r.notes.Add("column_matched", "Took the column %s for %s.", note.Quote(like[0]), note.Quote(name))
 	}

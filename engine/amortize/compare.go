@@ -14,10 +14,15 @@ import (
 )
 
 var budgetScores = []report.Chart{
-	{Name: "heldout_log_likelihood", Title: "Held-out log likelihood", Caption: "Of the learned likelihood. Higher is better."},
+	{
+		Name: "heldout_log_likelihood", Title: "Held-out log likelihood",
+		Caption: "Of the learned likelihood. Higher is better.",
+	},
 	{Name: "mmd", Title: "MMD to the exact posterior", Caption: "Lower is better. It needs the setting references."},
-	{Name: "evidence_width95", Title: "Width of the log evidence", Caption: "Of its central 95% over the draws. It is 0 for exact networks, but also for one that keeps only one mode."},
-	{Name: "calibration_error", Title: "Calibration error", Caption: "How far intervals' coverage is from what they promise. Near 0 is honest."},
+	{Name: "evidence_width95", Title: "Width of the log evidence", Caption: "Of its central 95% over the draws. " +
+		"It is 0 for exact networks, but also for one that keeps only one mode."},
+	{Name: "calibration_error", Title: "Calibration error", Caption: "How far intervals' coverage is from what they " +
+		"promise. Near 0 is honest."},
 }
 
 // contender is a job in a comparison.
@@ -65,13 +70,16 @@ func scoresOf(group []*contender, score int) (values []float64) {
 }
 
 func methodOf(r *contender) string {
-	return cmp.Or(MethodName(settings.Text(r.Settings["method"]), r.budget() > 0 && string(r.Settings["self_consistency"]) != "0"), "Trained elsewhere")
+	return cmp.Or(MethodName(settings.Text(r.Settings["method"]), r.budget() > 0 &&
+		string(r.Settings["self_consistency"]) != "0"), "Trained elsewhere")
 }
 
 // Fill has a curve run over the budgets of those that differ in nothing
 // else, or only in what follows from the budget.
 func (all contenders) Fill(c *experiment.Comparison, _ string) {
-	c.Split, c.Splits, c.Basis = "simulations", []string{"simulations"}, "On held-out simulations, with no correction."
+	c.Split = "simulations"
+	c.Splits = []string{"simulations"}
+	c.Basis = "On held-out simulations, with no correction."
 	var budgets []float64
 	for _, group := range experiment.GroupBy(all, []string{"simulations"}) {
 		budgets = append(budgets, group[0].budget())
@@ -94,15 +102,21 @@ func (all contenders) Fill(c *experiment.Comparison, _ string) {
 		chart := report.Lines{XLabel: "Simulations", YLabel: score.Title, X: budgets, Curves: []report.Curve{}}
 		for _, curve := range curves {
 			chart.Add(report.Curve{Label: label(curve[0])}, func(i int) []float64 {
-				return scoresOf(slices.DeleteFunc(slices.Clone(curve), func(r *contender) bool { return r.budget() != budgets[i] }), k)
+				return scoresOf(slices.DeleteFunc(slices.Clone(curve), func(r *contender) bool {
+					return r.budget() != budgets[i]
+				}), k)
 			})
 		}
 		c.Charts[score.Name] = chart
 	}
 	for _, group := range experiment.GroupBy(all, c.Keys) {
-		row := experiment.Row{Label: label(group[0]), Values: group[0].Values(c.Keys), Method: methodOf(group[0]), Jobs: []string{}, Episodes: math.MaxInt, Scores: map[string]experiment.Spread{}}
+		row := experiment.Row{
+			Label: label(group[0]), Values: group[0].Values(c.Keys), Method: methodOf(group[0]), Jobs: []string{},
+			Episodes: math.MaxInt, Scores: map[string]experiment.Spread{},
+		}
 		for _, r := range group {
-			if row.Episodes = min(row.Episodes, r.Episodes); r.diagnostics != nil {
+			row.Episodes = min(row.Episodes, r.Episodes)
+			if r.diagnostics != nil {
 				row.Jobs = append(row.Jobs, r.ID)
 			}
 		}

@@ -39,7 +39,10 @@ func (j *Job) coreSeconds() (seconds float64) {
 		sampler := j.samplerSeconds(model*float64(d.Rows)/float64(max(1, j.Sets[0].Rows)), s.Samples)
 		if j.networks == nil || !j.Model.FitsDesign(d) {
 			seconds += sampler
-		} else if seconds += float64(j.proposalCount()) * (j.forwardSeconds() + model); j.refines() {
+			continue
+		}
+		seconds += float64(j.proposalCount()) * (j.forwardSeconds() + model)
+		if j.refines() {
 			seconds += sampler / 10
 		}
 	}
@@ -54,7 +57,8 @@ func (j *Job) coreSeconds() (seconds float64) {
 	}
 	epoch := simulations * (3*forward + updateSeconds*float64(j.networks.layout.Size())/float64(s.Batch))
 	term := simulations * float64(s.ConsistencyDraws*(s.Epochs-s.firstConsistentEpoch())) * draw
-	diagnostics := testSize*(float64(j.trialDraws())*forward+rankDraws*model) + float64(s.References)*j.samplerSeconds(model, 2000)
+	diagnostics := testSize*(float64(j.trialDraws())*forward+rankDraws*model) +
+		float64(s.References)*j.samplerSeconds(model, 2000)
 	return seconds + simulations*model + float64(s.Epochs)*epoch + term + diagnostics
 }
 

@@ -68,20 +68,26 @@ func rank(truth float64, draws []float64, stream *random.Stream) float64 {
 }
 
 func (j *Job) try(w *workspace, n *Network, e example, key random.Key) trial {
-	m, stream, t := j.Model, key.Stream(), trial{width: math.NaN()}
+	m := j.Model
+	stream := key.Stream()
+	t := trial{width: math.NaN()}
 	posterior, likelihood := w.use(n).fit([]example{e}, nn.Dropout{Stream: &stream}, 0, nil)
 	t.gain, t.logLikelihood = -posterior, -likelihood
 	p := w.draw(n, e.Data, j.trialDraws(), &stream)
 	f := p.ratios(p.learned)
 
-	truth, draws := m.FromNormal(convert[float64](e.z)), make(Draws, rankDraws)
+	truth := m.FromNormal(convert[float64](e.z))
+	draws := make(Draws, rankDraws)
 	for i := range draws {
 		draws[i] = m.FromNormal(convert[float64](p.z[i]))
 	}
 	for k := range truth {
 		values := column(draws, k)
 		mean, sd := stat.MeanStdDev(values, nil)
-		t.ranks, t.truths, t.means, t.sds = append(t.ranks, rank(truth[k], values, &stream)), append(t.truths, truth[k]), append(t.means, mean), append(t.sds, sd)
+		t.ranks = append(t.ranks, rank(truth[k], values, &stream))
+		t.truths = append(t.truths, truth[k])
+		t.means = append(t.means, mean)
+		t.sds = append(t.sds, sd)
 	}
 
 	// The prior itself would rank every parameter uniformly, but not a quantity that involves the data.
@@ -100,7 +106,8 @@ func (j *Job) try(w *workspace, n *Network, e example, key random.Key) trial {
 	for i := range values {
 		values[i] = quantity(p.z[i], draws[i])
 	}
-	if t.ranks = append(t.ranks, rank(quantity(e.z, truth), values, &stream)); f == nil && m.LogLikelihood != nil {
+	t.ranks = append(t.ranks, rank(quantity(e.z, truth), values, &stream))
+	if f == nil && m.LogLikelihood != nil {
 		f = p.ratios(values)
 	}
 	if f != nil {
@@ -135,18 +142,33 @@ func (j *Job) diagnose(ctx context.Context, n *Network) (*Diagnostics, error) {
 	n.Atlas.Distances = slices.Sorted(slices.Values(all(func(t trial) float64 { return t.distance })))
 	d := &Diagnostics{
 		Simulations: len(c.training), Failed: c.failed, HeldOut: len(trials), Calibrated: true,
-		EvidenceWidth95: mean(func(t trial) float64 { return t.width }), InformationGain: mean(func(t trial) float64 { return t.gain }),
+		EvidenceWidth95:      mean(func(t trial) float64 { return t.width }),
+		InformationGain:      mean(func(t trial) float64 { return t.gain }),
 		HeldOutLogLikelihood: mean(func(t trial) float64 { return t.logLikelihood }),
 	}
-	names := append(slices.Clone(j.Model.Parameters), map[bool]string{true: "log likelihood", false: "closeness to similar simulations"}[j.Model.LogLikelihood != nil])
+	ofData := "closeness to similar simulations"
+	if j.Model.LogLikelihood != nil {
+		ofData = "log likelihood"
+	}
+	names := append(slices.Clone(j.Model.Parameters), ofData)
 	for k, name := range names {
-		q := Quantity{Name: name, Ranks: all(func(t trial) float64 { return t.ranks[k] }), R2: metric.Value(math.NaN()), Contraction: metric.Value(math.NaN())}
-		uniformity := metric.CheckRanks(q.Ranks)
-		if q.Error, q.WithinBand = metric.Value(uniformity.Error), uniformity.Inside; k < len(j.Model.Parameters) {
-			q.Truths, q.Means, q.SDs = all(func(t trial) float64 { return t.truths[k] }), all(func(t trial) float64 { return t.means[k] }), all(func(t trial) float64 { return t.sds[k] })
-			q.R2, q.Contraction = metric.Value(stat.RSquaredFrom(q.Means, q.Truths, nil)), metric.Value(metric.Quantile(slices.Sorted(slices.Values(q.Contractions())), 0.5))
+		q := Quantity{
+			Name: name, Ranks: all(func(t trial) float64 { return t.ranks[k] }), R2: metric.Value(math.NaN()),
+			Contraction: metric.Value(math.NaN()),
 		}
-		d.Calibration, d.Calibrated, d.CalibrationError = append(d.Calibration, q), d.Calibrated && q.WithinBand, d.CalibrationError+q.Error/metric.Value(len(names))
+		uniformity := metric.CheckRanks(q.Ranks)
+		q.Error = metric.Value(uniformity.Error)
+		q.WithinBand = uniformity.Inside
+		if k < len(j.Model.Parameters) {
+			q.Truths = all(func(t trial) float64 { return t.truths[k] })
+			q.Means = all(func(t trial) float64 { return t.means[k] })
+			q.SDs = all(func(t trial) float64 { return t.sds[k] })
+			q.R2 = metric.Value(stat.RSquaredFrom(q.Means, q.Truths, nil))
+			q.Contraction = metric.Value(metric.Quantile(slices.Sorted(slices.Values(q.Contractions())), 0.5))
+		}
+		d.Calibration = append(d.Calibration, q)
+		d.Calibrated = d.Calibrated && q.WithinBand
+		d.CalibrationError += q.Error / metric.Value(len(names))
 	}
 	d.MMD, err = j.discrepancy(ctx, n, c.test[:min(len(c.test), j.Settings.References)], d.Calibration)
 	return d, err
@@ -162,7 +184,9 @@ func (q Quantity) Contractions() (all []float64) {
 }
 
 // discrepancy is the root of the mean squared MMD between the network's draws and SMC's, in units of each prior's sd.
-func (j *Job) discrepancy(ctx context.Context, n *Network, examples []example, quantities []Quantity) (metric.Value, error) {
+func (j *Job) discrepancy(
+	ctx context.Context, n *Network, examples []example, quantities []Quantity,
+) (metric.Value, error) {
 	const draws = 500
 	units := make([]float64, len(j.Model.Parameters))
 	for k := range units {
@@ -180,7 +204,8 @@ func (j *Job) discrepancy(ctx context.Context, n *Network, examples []example, q
 		exact, err := j.sample(ctx, e.Data, 4*draws, testKey.At(-1).At(i))
 		if errors.Is(err, smc.ErrDiverged) || err == nil && !exact.agreed {
 			continue
-		} else if err == nil {
+		}
+		if err == nil {
 			err = j.pool.Each(ctx, 1, func(slot, _ int) error {
 				stream := j.seed.At(diagnosticStream).At(-1).At(i).Stream()
 				amortized := widened(j.workspaces[slot].draw(n, e.Data, draws, &stream).z)

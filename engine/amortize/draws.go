@@ -25,7 +25,8 @@ func (w *workspace) draw(n *Network, d formula.Data, count int, stream *random.S
 	for len(p.z) < count {
 		y := w.use(n).scaled([]example{{Data: d}})
 		rows := min(drawsAtOnce, count-len(p.z))
-		z, logs := w.posterior.Sample(&w.scratch, w.Weights, nn.Repeat(&w.scratch, w.context(y), rows), stream, &w.posteriorPass)
+		z, logs := w.posterior.Sample(&w.scratch, w.Weights, nn.Repeat(&w.scratch, w.context(y), rows), stream,
+			&w.posteriorPass)
 		p.z = slices.AppendSeq(p.z, slices.Chunk(slices.Clone(z.Data), z.Cols))
 		for _, log := range logs {
 			p.logPosterior = append(p.logPosterior, float64(log))
@@ -80,7 +81,8 @@ func (p proposals) stopShort(f []float64, exact exactPosterior) bool {
 // central95 is the central interval of f. A draw with no likelihood at all counts as infinitely low.
 func central95(f []float64) (low, high float64) {
 	sorted := slices.Sorted(slices.Values(f))
-	if low = metric.Quantile(sorted, 0.025); math.IsNaN(low) {
+	low = metric.Quantile(sorted, 0.025)
+	if math.IsNaN(low) {
 		low = math.Inf(-1)
 	}
 	return low, metric.Quantile(sorted, 0.975)

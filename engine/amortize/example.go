@@ -19,13 +19,18 @@ func ExampleData(s Settings, simulations *table.Table) ([]byte, error) {
 	j, err := prepare(s, 0, simulations, parallel.NewPool(1))
 	if err != nil {
 		return nil, err
-	} else if j.Model.Design.Rows == 0 {
-		return nil, fault.Invalidf("there is no data: give a file with the columns %s", fault.List(slices.Concat([]string{"dataset"}, j.Model.Inputs, j.Model.Observed)))
+	}
+	if j.Model.Design.Rows == 0 {
+		return nil, fault.Invalidf("there is no data: give a file with the columns %s",
+			fault.List(slices.Concat([]string{"dataset"}, j.Model.Inputs, j.Model.Observed)))
 	}
 	var examples []example
 	if simulations != nil {
 		examples = j.made.test
-	} else if examples, err = j.simulate(context.Background(), 5*sets, testKey); err != nil {
+	} else {
+		examples, err = j.simulate(context.Background(), 5*sets, testKey)
+	}
+	if err != nil {
 		return nil, err
 	}
 	rows := [][]string{slices.Concat([]string{"dataset"}, j.Model.Inputs, j.Model.Observed)}

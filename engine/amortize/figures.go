@@ -20,7 +20,8 @@ import (
 var (
 	posteriorLossChart = report.Chart{
 		Name: "posterior_loss", Title: "Loss of the posterior", Data: "losses.csv",
-		Caption: "0 is no better than the prior, and lower is better. A held-out curve that turns upwards means that the simulations are too few.",
+		Caption: "0 is no better than the prior, and lower is better. A held-out curve that turns upwards means " +
+			"that the simulations are too few.",
 	}
 	likelihoodLossChart = report.Chart{
 		Name: "likelihood_loss", Title: "Loss of the likelihood", Data: "losses.csv",
@@ -28,7 +29,8 @@ var (
 	}
 	consistencyLossChart = report.Chart{
 		Name: "consistency_loss", Title: "Self-consistency", Data: "losses.csv",
-		Caption: "The variance of the log evidence over parameter values, once the term has started. It is 0 for an exact posterior.",
+		Caption: "The variance of the log evidence over parameter values, once the term has started. " +
+			"It is 0 for an exact posterior.",
 	}
 	pairsChart = report.Chart{
 		Name: "pairs", Title: "Posterior", Data: "posterior.csv",
@@ -36,15 +38,18 @@ var (
 	}
 	predictiveChart = report.Chart{
 		Name: "predictive", Title: "Posterior predictive check", Data: "predictive.csv",
-		Caption: "The data (dots) against 50% and 90% of data sets simulated from the posterior. Many dots outside the bands mean that the model does not suit the data.",
+		Caption: "The data (dots) against 50% and 90% of data sets simulated from the posterior. " +
+			"Many dots outside the bands mean that the model does not suit the data.",
 	}
 	calibrationChart = report.Chart{
 		Name: "calibration", Title: "Simulation-based calibration", Data: "recovery.csv",
-		Caption: "Where the truth ranks among the network's draws, on held-out simulations. A calibrated network stays within the band. The last panel also fails a network that ignores its data.",
+		Caption: "Where the truth ranks among the network's draws, on held-out simulations. A calibrated network " +
+			"stays within the band. The last panel also fails a network that ignores its data.",
 	}
 	recoveryChart = report.Chart{
 		Name: "recovery", Title: "Recovery and contraction", Data: "recovery.csv",
-		Caption: "Above, estimates against the truth. Below, how far the posterior has narrowed from the prior, against its error in sds. A posterior with several modes can be right and still recover badly.",
+		Caption: "Above, estimates against the truth. Below, how far the posterior has narrowed from the prior, " +
+			"against its error in sds. A posterior with several modes can be right and still recover badly.",
 	}
 
 	// lossCharts are in the order of terms.
@@ -73,7 +78,8 @@ func valuesOf(numbers []float64, sign float64) (values []metric.Value) {
 // bulk is the range of some values, but for the furthest few.
 func bulk(values []float64) (low, high float64) {
 	sorted := slices.Sorted(slices.Values(values))
-	low, high = metric.Quantile(sorted, 0.002), metric.Quantile(sorted, 0.998)
+	low = metric.Quantile(sorted, 0.002)
+	high = metric.Quantile(sorted, 0.998)
 	room := max((high-low)/20, 1e-9*math.Abs(low), 1e-300)
 	return low - room, high + room
 }
@@ -86,12 +92,14 @@ func (r Results) drawPairs(_ context.Context, w io.Writer, format string, s repo
 	draws, err := r.drawsOf(s.Set)
 	if err != nil {
 		return err
-	} else if len(draws) == 0 {
+	}
+	if len(draws) == 0 {
 		return writeNothing(w, format, "Posterior")
 	}
 	names := r.Job.Model.Parameters[:min(len(r.Job.Model.Parameters), 8)]
 	n := len(names)
-	columns, panels := make([][]float64, n), make([]*figure.Figure, n*n)
+	columns := make([][]float64, n)
+	panels := make([]*figure.Figure, n*n)
 	for k := range columns {
 		for _, theta := range draws {
 			columns[k] = append(columns[k], theta[k])
@@ -104,7 +112,8 @@ func (r Results) drawPairs(_ context.Context, w io.Writer, format string, s repo
 			if x == y {
 				f.Histogram(columns[x], low, high)
 			} else {
-				f.Dots(pointsOf(columns[x], columns[y], max(400, 3000/n)), figure.Translucent(figure.Colour(0), 70), 1.1)
+				f.Dots(pointsOf(columns[x], columns[y], max(400, 3000/n)),
+					figure.Translucent(figure.Colour(0), 70), 1.1)
 				f.Y.Min, f.Y.Max = bulk(columns[y])
 			}
 			if x == 0 && y > 0 {
@@ -112,8 +121,10 @@ func (r Results) drawPairs(_ context.Context, w io.Writer, format string, s repo
 			} else {
 				f.Y.Tick.Marker = plot.ConstantTicks{}
 			}
-			if f.X.Tick.Marker = (plot.ConstantTicks{}); y == n-1 {
-				f.X.Label.Text, f.X.Tick.Marker = names[x], figure.RoundTicks{Few: true}
+			f.X.Tick.Marker = (plot.ConstantTicks{})
+			if y == n-1 {
+				f.X.Label.Text = names[x]
+				f.X.Tick.Marker = figure.RoundTicks{Few: true}
 			}
 			f.X.Min, f.X.Max, panels[y*n+x] = low, high, f
 		}
@@ -132,13 +143,18 @@ func (r Results) drawCalibration(_ context.Context, w io.Writer, format string, 
 	}
 	var panels []*figure.Figure
 	for i, q := range d.Calibration {
-		u, f, colour := metric.CheckRanks(q.Ranks), figure.New(q.Name), figure.Colour(0)
+		u := metric.CheckRanks(q.Ranks)
+		f := figure.New(q.Name)
+		colour := figure.Colour(0)
 		if !u.Inside {
-			f.Title.Text, colour = q.Name+" (outside)", figure.Colour(5)
+			f.Title.Text = q.Name + " (outside)"
+			colour = figure.Colour(5)
 		}
 		f.Band(u.Levels, valuesOf(u.Band, -1), valuesOf(u.Band, 1), figure.Colour(4), 50)
 		f.Line(pointsOf(u.Levels, u.Gaps, len(u.Levels)), colour, 1.4)
-		if f.X.Label.Text, f.X.Tick.Marker = "Rank", (figure.RoundTicks{Few: true}); i%panelsInARow(len(d.Calibration)) == 0 {
+		f.X.Label.Text = "Rank"
+		f.X.Tick.Marker = (figure.RoundTicks{Few: true})
+		if i%panelsInARow(len(d.Calibration)) == 0 {
 			f.Y.Label.Text = "Excess share below"
 		}
 		panels = append(panels, f)
@@ -156,19 +172,28 @@ func (r Results) drawRecovery(_ context.Context, w io.Writer, format string, _ r
 	columns := panelsInARow(len(parameters))
 	panels := make([]*figure.Figure, 2*columns*((len(parameters)+columns-1)/columns))
 	for i, q := range parameters {
-		above, below := figure.New(fmt.Sprintf("%s: R² %.2f", q.Name, q.R2)), figure.New(fmt.Sprintf("Contraction %.2f", q.Contraction))
-		truths, errors := q.Truths[:min(len(q.Truths), shown)], make([]float64, len(q.Truths))
-		above.Line(plotter.XYs{{X: slices.Min(truths), Y: slices.Min(truths)}, {X: slices.Max(truths), Y: slices.Max(truths)}}, color.Gray{Y: 150}, 1)
+		above := figure.New(fmt.Sprintf("%s: R² %.2f", q.Name, q.R2))
+		below := figure.New(fmt.Sprintf("Contraction %.2f", q.Contraction))
+		truths := q.Truths[:min(len(q.Truths), shown)]
+		errors := make([]float64, len(q.Truths))
+		above.Line(plotter.XYs{
+			{X: slices.Min(truths), Y: slices.Min(truths)}, {X: slices.Max(truths), Y: slices.Max(truths)},
+		}, color.Gray{Y: 150}, 1)
 		above.Dots(pointsOf(q.Truths, q.Means, shown), figure.Translucent(figure.Colour(0), 90), 1.3)
 		for k, truth := range q.Truths {
 			errors[k] = (q.Means[k] - truth) / q.SDs[k]
 		}
 		below.Dots(pointsOf(q.Contractions(), errors, shown), figure.Translucent(figure.Colour(0), 90), 1.3)
 		below.Guide(0)
-		below.X.Min, below.X.Max = min(0, max(below.X.Min, -1)), 1
-		above.X.Label.Text, below.X.Label.Text, above.X.Tick.Marker, below.X.Tick.Marker = "Truth", "Contraction", figure.RoundTicks{Few: true}, figure.RoundTicks{Few: true}
+		below.X.Min = min(0, max(below.X.Min, -1))
+		below.X.Max = 1
+		above.X.Label.Text = "Truth"
+		below.X.Label.Text = "Contraction"
+		above.X.Tick.Marker = figure.RoundTicks{Few: true}
+		below.X.Tick.Marker = figure.RoundTicks{Few: true}
 		if i%columns == 0 {
-			above.Y.Label.Text, below.Y.Label.Text = "Posterior mean", "Error in sds"
+			above.Y.Label.Text = "Posterior mean"
+			below.Y.Label.Text = "Error in sds"
 		}
 		at := i/columns*2*columns + i%columns
 		panels[at], panels[at+columns] = above, below

@@ -35,7 +35,9 @@ func (r Results) lacks() (no lacks) {
 
 func (r Results) files() report.Catalogue {
 	no := r.lacks()
-	table := func(name, description string, write func(context.Context, io.Writer, report.Selection) error, absent string) report.File {
+	table := func(
+		name, description string, write func(context.Context, io.Writer, report.Selection) error, absent string,
+	) report.File {
 		return report.File{Name: name, Description: description, Write: write, Absent: absent}
 	}
 	files := report.Catalogue{
@@ -82,7 +84,8 @@ func (r Results) writePosterior(_ context.Context, w io.Writer, _ report.Selecti
 	if err != nil {
 		return err
 	}
-	out, answers := csv.NewWriter(w, slices.Concat([]string{".dataset", ".draw"}, r.Job.Model.Parameters)...), view.Answers
+	out := csv.NewWriter(w, slices.Concat([]string{".dataset", ".draw"}, r.Job.Model.Parameters)...)
+	answers := view.Answers
 	return out.CloseAfter(drawsPart.Each(r.Archive, 1, r.Archive.Episode(), func(all []Draws) error {
 		for set, draws := range all {
 			for i, theta := range draws {
@@ -96,10 +99,12 @@ func (r Results) writePosterior(_ context.Context, w io.Writer, _ report.Selecti
 
 func (r Results) writeSummary(_ context.Context, w io.Writer, _ report.Selection) error {
 	view, err := r.View()
-	out := csv.NewWriter(w, ".dataset", "parameter", "mean", "sd", "q0.025", "q0.05", "q0.25", "q0.5", "q0.75", "q0.95", "q0.975", "verdict")
+	out := csv.NewWriter(w, ".dataset", "parameter", "mean", "sd", "q0.025", "q0.05", "q0.25", "q0.5", "q0.75",
+		"q0.95", "q0.975", "verdict")
 	for _, a := range view.Answers {
 		for k, m := range a.Parameters {
-			out.Text(a.Dataset, view.Parameters[k]).Values(m.Mean, m.SD).Values(m.Quantiles[:]...).Text(a.Verdict).EndRow()
+			out.Text(a.Dataset, view.Parameters[k]).Values(m.Mean, m.SD).Values(m.Quantiles[:]...).
+				Text(a.Verdict).EndRow()
 		}
 	}
 	return out.CloseAfter(err)
@@ -107,9 +112,11 @@ func (r Results) writeSummary(_ context.Context, w io.Writer, _ report.Selection
 
 func (r Results) writeEvidence(_ context.Context, w io.Writer, _ report.Selection) error {
 	view, err := r.View()
-	out := csv.NewWriter(w, ".dataset", "log_evidence", "width95", "pareto_k", "verdict", "low95", "high95", "standard_error", "ess", "typicality", "reason")
+	out := csv.NewWriter(w, ".dataset", "log_evidence", "width95", "pareto_k", "verdict", "low95", "high95",
+		"standard_error", "ess", "typicality", "reason")
 	for _, a := range view.Answers {
-		out.Text(a.Dataset).Values(a.LogEvidence, a.High-a.Low, a.ParetoK).Text(a.Verdict).Values(a.Low, a.High, a.Error, a.ESS, a.Typicality).Text(a.Reason).EndRow()
+		out.Text(a.Dataset).Values(a.LogEvidence, a.High-a.Low, a.ParetoK).Text(a.Verdict).
+			Values(a.Low, a.High, a.Error, a.ESS, a.Typicality).Text(a.Reason).EndRow()
 	}
 	return out.CloseAfter(err)
 }

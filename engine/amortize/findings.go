@@ -12,7 +12,11 @@ import (
 func findingsOf(v InferenceView) []skill.Finding {
 	findings := []skill.Finding{}
 	add := func(topic string, good bool, format string, args ...any) {
-		findings = append(findings, skill.Finding{Topic: topic, Tone: map[bool]string{true: "good", false: "warn"}[good], Text: fmt.Sprintf(format, args...)})
+		finding := skill.Finding{Topic: topic, Tone: "warn", Text: fmt.Sprintf(format, args...)}
+		if good {
+			finding.Tone = "good"
+		}
+		findings = append(findings, finding)
 	}
 	counts := map[string]int{}
 	for _, a := range v.Answers {
@@ -20,14 +24,16 @@ func findingsOf(v InferenceView) []skill.Finding {
 	}
 	var parts []string
 	for _, verdict := range [][2]string{
-		{Amortized, "answered by the network alone"}, {Reweighted, "corrected by importance sampling"}, {Sampled, "sampled by SMC"}, {Unreliable, "unreliable"},
+		{Amortized, "answered by the network alone"}, {Reweighted, "corrected by importance sampling"},
+		{Sampled, "sampled by SMC"}, {Unreliable, "unreliable"},
 	} {
 		if n := counts[verdict[0]]; n > 0 {
 			parts = append(parts, fmt.Sprint(n, " ", verdict[1]))
 		}
 	}
 	if parts != nil {
-		add("verdicts", counts[Unreliable] == 0, "Of %s: %s.", fault.Count(len(v.Answers), "data set"), strings.Join(parts, "; "))
+		add("verdicts", counts[Unreliable] == 0, "Of %s: %s.",
+			fault.Count(len(v.Answers), "data set"), strings.Join(parts, "; "))
 	}
 	d := v.Diagnostics
 	if d == nil {
@@ -42,12 +48,15 @@ func findingsOf(v InferenceView) []skill.Finding {
 	if outside == nil {
 		add("calibration", true, "The network is calibrated, as far as %d held-out simulations can tell.", d.HeldOut)
 	} else if len(v.Answers) > 0 && counts[Amortized] == 0 {
-		add("calibration", false, "The network alone is not calibrated in %s. Draws that were corrected, or sampled by SMC, do not rest on that.", fault.List(outside))
+		add("calibration", false, "The network alone is not calibrated in %s. Draws that were corrected, or sampled "+
+			"by SMC, do not rest on that.", fault.List(outside))
 	} else {
-		add("calibration", false, "The network is not calibrated in %s, so its posteriors are approximate. More simulations help most.", fault.List(outside))
+		add("calibration", false, "The network is not calibrated in %s, so its posteriors are approximate. "+
+			"More simulations help most.", fault.List(outside))
 	}
 	if d.Failed > 0 {
-		add("simulations", false, "%d of the simulations failed and were dropped, so the posteriors leave out the parameters at which that happens.", d.Failed)
+		add("simulations", false, "%d of the simulations failed and were dropped, so the posteriors leave out the "+
+			"parameters at which that happens.", d.Failed)
 	}
 	return findings
 }

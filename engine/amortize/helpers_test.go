@@ -37,7 +37,8 @@ func setsIn(file string, s Settings) *table.Table {
 // tryJob makes a small job, with some settings as JSON members.
 func tryJob(formula, members, observed, simulations string, threads int) (*Job, error) {
 	small := Must(settings.Parse([]byte(`{"epochs": 4, "layers": 1, "hidden": 8, "summary": 4, "samples": 100}`)))
-	s := Must(settings.Decode[Settings](settings.Merge(small, Must(settings.Parse([]byte("{"+members+"}"))), settings.Values{"formula": settings.Literal(formula)})))
+	s := Must(settings.Decode[Settings](settings.Merge(small, Must(settings.Parse([]byte("{"+members+"}"))),
+		settings.Values{"formula": settings.Literal(formula)})))
 	return New(s, 1, setsIn(observed, s), setsIn(simulations, s), parallel.NewPool(threads))
 }
 
@@ -55,7 +56,8 @@ func run(t testing.TB, j *Job) (o outcome) {
 	for range j.Steps() {
 		record, draws, err := j.Step(t.Context(), &o.State)
 		Check(err)
-		if o.Answers, o.draws = append(o.Answers, record.Answers...), append(o.draws, draws...); record.Diagnostics != nil {
+		o.Answers, o.draws = append(o.Answers, record.Answers...), append(o.draws, draws...)
+		if record.Diagnostics != nil {
 			o.Diagnostics = record.Diagnostics
 		}
 	}
@@ -65,7 +67,8 @@ func run(t testing.TB, j *Job) (o outcome) {
 // expectNormal allows the error of that many independent draws.
 func expectNormal(t *testing.T, a Posterior, verdict string, mean, sd, draws float64) {
 	t.Helper()
-	if a.Verdict != verdict || math.Abs(float64(a.Parameters[0].Mean)-mean) > 4*sd/math.Sqrt(draws) || math.Abs(float64(a.Parameters[0].SD)/sd-1) > 4/math.Sqrt(2*draws) {
+	if a.Verdict != verdict || math.Abs(float64(a.Parameters[0].Mean)-mean) > 4*sd/math.Sqrt(draws) ||
+		math.Abs(float64(a.Parameters[0].SD)/sd-1) > 4/math.Sqrt(2*draws) {
 		t.Errorf("%+v, want %s with mean %.3f and sd %.3f", a, verdict, mean, sd)
 	}
 }

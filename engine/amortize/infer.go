@@ -58,7 +58,8 @@ const worstK = 0.7
 
 // infer answers some data sets: first all at once by the network, and then in turn those that need SMC.
 func (j *Job) infer(ctx context.Context, n *Network, from, to int) ([]Posterior, []Draws, error) {
-	answers, z := make([]Posterior, to-from), make([][][]float64, to-from)
+	answers := make([]Posterior, to-from)
+	z := make([][][]float64, to-from)
 	key := func(i int) random.Key { return j.seed.At(inferenceStream).At(from + i) }
 	err := j.pool.Each(ctx, len(answers), func(slot, i int) error {
 		answers[i], z[i] = j.askNetwork(slot, n, j.Sets[from+i], key(i).At(0))
@@ -77,7 +78,8 @@ func (j *Job) infer(ctx context.Context, n *Network, from, to int) ([]Posterior,
 		for _, one := range z[i] {
 			draws[i] = append(draws[i], j.Model.FromNormal(one))
 		}
-		answers[i].Parameters, answers[i].Reason = marginals(draws[i]), strings.TrimSpace(answers[i].Reason)
+		answers[i].Parameters = marginals(draws[i])
+		answers[i].Reason = strings.TrimSpace(answers[i].Reason)
 		return nil
 	})
 	return answers, draws, err
@@ -96,7 +98,10 @@ func (j *Job) proposalCount() int {
 // askNetwork gives the verdict smc, and no draws, to a data set that the network cannot answer.
 func (j *Job) askNetwork(slot int, n *Network, d formula.Data, key random.Key) (Posterior, [][]float64) {
 	none, samples := metric.Value(math.NaN()), j.Settings.Samples
-	a := Posterior{Dataset: d.ID, Verdict: Sampled, LogEvidence: none, Error: none, Low: none, High: none, ParetoK: none, ESS: none, Typicality: none}
+	a := Posterior{
+		Dataset: d.ID, Verdict: Sampled, LogEvidence: none, Error: none, Low: none, High: none, ParetoK: none,
+		ESS: none, Typicality: none,
+	}
 	switch {
 	case !slices.ContainsFunc(d.Values, func(v float64) bool { return !math.IsNaN(v) }):
 		a.Verdict, a.Reason = Unreliable, "It has no observed value."
@@ -104,7 +109,9 @@ func (j *Job) askNetwork(slot int, n *Network, d formula.Data, key random.Key) (
 	case j.networks == nil:
 		return a, nil
 	case !j.Model.FitsDesign(d) && j.Model.LogLikelihood == nil:
-		a.Verdict, a.Reason = Unreliable, "It has missing values, or other rows or times than the simulations, and there is no likelihood to fall back on."
+		a.Verdict = Unreliable
+		a.Reason = "It has missing values, or other rows or times than the simulations, and there is no likelihood " +
+			"to fall back on."
 		return a, nil
 	case !j.Model.FitsDesign(d):
 		a.Reason = "It has missing values, or other rows or inputs than the simulations."
@@ -125,11 +132,15 @@ func (j *Job) askNetwork(slot int, n *Network, d formula.Data, key random.Key) (
 		if learned != nil { // The interval is of the networks alone.
 			low, high = central95(learned)
 		}
-		a.LogEvidence, a.Error, a.Low, a.High = metric.Value(weights.LogMean), metric.Value(weights.Error), metric.Value(low), metric.Value(high)
+		a.LogEvidence = metric.Value(weights.LogMean)
+		a.Error = metric.Value(weights.Error)
+		a.Low = metric.Value(low)
+		a.High = metric.Value(high)
 		a.ParetoK, a.ESS = metric.Value(weights.K), metric.Value(weights.ESS)
 	}
 	share, typical := n.Atlas.typicality(place(n.Scales, d.Values))
-	if a.Typicality = metric.Value(share); !typical {
+	a.Typicality = metric.Value(share)
+	if !typical {
 		a.Reason = "It lies outside the simulations, so the model may not suit it. "
 	}
 	// Among weights that are all but equal, any slight excess makes a large k, and does no harm.
@@ -166,10 +177,13 @@ func (j *Job) askNetwork(slot int, n *Network, d formula.Data, key random.Key) (
 func (j *Job) askSampler(ctx context.Context, a *Posterior, d formula.Data, key random.Key) ([][]float64, error) {
 	s, err := j.sample(ctx, d, j.Settings.Samples, key)
 	if errors.Is(err, smc.ErrDiverged) || errors.Is(err, smc.ErrStalled) {
-		a.Verdict, a.Reason = Unreliable, "No parameters that were tried can give this data; look for a value that the model rules out, such as 0 under lognormal or a fraction under poisson."
+		a.Verdict = Unreliable
+		a.Reason = "No parameters that were tried can give this data; look for a value that the model rules out, " +
+			"such as 0 under lognormal or a fraction under poisson."
 		a.LogEvidence, a.Error = metric.Value(math.NaN()), metric.Value(math.NaN())
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	a.LogEvidence, a.Error = metric.Value(s.logEvidence), metric.Value(s.error)
@@ -182,7 +196,8 @@ func (j *Job) askSampler(ctx context.Context, a *Posterior, d formula.Data, key 
 		a.Verdict = Unreliable
 		a.Reason += " The draws take only a few values: the data is too sharp for so wide a prior. Narrow the prior."
 	} else if !s.agreed {
-		a.Verdict, a.Reason = Unreliable, a.Reason+" Independent runs of SMC disagree; raise thin."
+		a.Verdict = Unreliable
+		a.Reason += " Independent runs of SMC disagree; raise thin."
 	}
 	return s.z, nil
 }
@@ -202,7 +217,8 @@ func marginals(draws Draws) []Marginal {
 	return all
 }
 
-// Predictions are data sets like d, one for each of some draws. There are none without a simulator or a learned likelihood.
+// Predictions are data sets like d, one for each of some draws. There are none without a simulator or a learned
+// likelihood.
 func (j *Job) Predictions(ctx context.Context, n *Network, d formula.Data, draws Draws) (all [][]float64, err error) {
 	const most = 400
 	stream := j.seed.At(predictionStream).Stream()

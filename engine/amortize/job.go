@@ -1,6 +1,9 @@
 // Package amortize trains networks that give a model's posterior for any data set at once, and
 // says for each observed data set how far that can be trusted.
 //
+// The posterior is a conditional flow (Papamakarios and Murray 2016), and its loss may have the self-consistency
+// term of Schmitt et al. (2024).
+//
 // It works on parameters as standard normal scores, which formula.Model maps to and from their priors.
 package amortize
 
@@ -49,11 +52,14 @@ type Job struct {
 
 // New checks settings against the data and prepares a job that trains. Simulations may be nil.
 func New(s Settings, seed random.Key, observed, simulations *table.Table, pool *parallel.Pool) (j *Job, err error) {
-	if j, err = prepare(s, seed, simulations, pool); err != nil {
+	j, err = prepare(s, seed, simulations, pool)
+	if err != nil {
 		return nil, err
-	} else if err := j.readSets(observed); err != nil {
+	}
+	if err := j.readSets(observed); err != nil {
 		return nil, err
-	} else if err := j.chooseMethod(); err != nil {
+	}
+	if err := j.chooseMethod(); err != nil {
 		return nil, err
 	}
 	if j.Settings.Method != "smc" && simulations == nil { // A model that cannot be simulated is found out now.
@@ -66,14 +72,17 @@ func New(s Settings, seed random.Key, observed, simulations *table.Table, pool *
 
 func prepare(s Settings, seed random.Key, simulations *table.Table, pool *parallel.Pool) (j *Job, err error) {
 	j = &Job{Settings: s, seed: seed, pool: pool}
-	if j.Model, err = s.Model(); err != nil {
+	j.Model, err = s.Model()
+	if err != nil {
 		return nil, err
 	}
 	switch complete := j.Model.Simulate != nil; {
 	case complete && simulations != nil:
-		err = fault.Invalidf("the model can simulate for itself; with simulations of your own, the formula gives only their priors")
+		err = fault.Invalidf("the model can simulate for itself; with simulations of your own, the formula gives " +
+			"only their priors")
 	case !complete && simulations == nil:
-		err = fault.Invalidf("formula: it has only priors; add a line such as `observe y ~ normal(a, 1)`, or bring simulations")
+		err = fault.Invalidf("formula: it has only priors; add a line such as `observe y ~ normal(a, 1)`, or " +
+			"bring simulations")
 	case !complete:
 		err = j.readSimulations(simulations)
 	}
@@ -82,18 +91,24 @@ func prepare(s Settings, seed random.Key, simulations *table.Table, pool *parall
 }
 
 // Apply prepares a job that answers data sets with what another has trained.
-func Apply(t *Trained, inference Inference, seed random.Key, observed *table.Table, pool *parallel.Pool) (j *Job, err error) {
+func Apply(
+	t *Trained, inference Inference, seed random.Key, observed *table.Table, pool *parallel.Pool,
+) (j *Job, err error) {
 	j = &Job{Settings: t.Settings, seed: seed, pool: pool, shape: t.Shape, given: t}
-	if j.Model, err = t.Settings.Model(); err != nil {
+	j.Model, err = t.Settings.Model()
+	if err != nil {
 		return nil, err
-	} else if t.Shape != nil {
+	}
+	if t.Shape != nil {
 		j.Model = t.Shape.applyTo(j.Model)
 	}
 	j.Settings.Inference = inference
 	j.Settings.fillIn(len(j.Model.Parameters))
 	if err := j.buildNetworks(); err != nil {
 		return nil, err
-	} else if n := t.Network; j.networks != nil && (len(n.Weights) != j.networks.layout.Size() || len(n.Scales) != j.networks.width) {
+	}
+	n := t.Network
+	if j.networks != nil && (len(n.Weights) != j.networks.layout.Size() || len(n.Scales) != j.networks.width) {
 		return nil, fault.Invalidf("the trained network does not fit its own settings; it may be damaged")
 	}
 	return j, j.readSets(observed)
@@ -101,33 +116,42 @@ func Apply(t *Trained, inference Inference, seed random.Key, observed *table.Tab
 
 func (j *Job) readSets(observed *table.Table) (err error) {
 	r := newColumns(j.Model, observed, j.Settings.TrustColumns)
-	if j.Sets, err = r.readSets(); err != nil {
+	j.Sets, err = r.readSets()
+	if err != nil {
 		return err
-	} else if len(j.Sets) == 0 {
+	}
+	if len(j.Sets) == 0 {
 		return fault.Invalidf("the file has no data set")
-	} else if j.Model.LogLikelihood == nil && !slices.ContainsFunc(j.Sets, j.Model.FitsDesign) {
-		return fault.Invalidf("the data has the wrong shape: a data set must have the %s and the times of a simulation, with nothing missing, and %s has %d",
+	}
+	if j.Model.LogLikelihood == nil && !slices.ContainsFunc(j.Sets, j.Model.FitsDesign) {
+		return fault.Invalidf("the data has the wrong shape: a data set must have the %s and the times of a "+
+			"simulation, with nothing missing, and %s has %d",
 			fault.Count(j.Model.Design.Rows, "row"), fault.Quote(j.Sets[0].ID), j.Sets[0].Rows)
 	}
-	j.Columns, j.Notes = r.read, append(j.Notes, r.notes...)
+	j.Columns = r.read
+	j.Notes = append(j.Notes, r.notes...)
 	return nil
 }
 
 func (j *Job) chooseMethod() error {
 	s, m := &j.Settings, j.Model
 	if s.Method == "" {
-		if s.Method = "npe"; !slices.ContainsFunc(j.Sets, m.FitsDesign) {
+		s.Method = "npe"
+		if !slices.ContainsFunc(j.Sets, m.FitsDesign) {
 			s.Method = "smc"
 		}
 	}
 	switch {
 	case m.LogLikelihood == nil && (s.Method == "smc" || s.References > 0):
-		return fault.Invalidf("method smc and references need a likelihood, which simulations alone do not give; write the model as a formula")
+		return fault.Invalidf("method smc and references need a likelihood, which simulations alone do not give; " +
+			"write the model as a formula")
 	case m.Design.Rows == 0 && s.Method != "smc":
-		return fault.Invalidf("method %s simulates, so every input needs values in the formula, as in `input t = seq(1, 10, 1)`; or set method to smc", s.Method)
+		return fault.Invalidf("method %s simulates, so every input needs values in the formula, as in `input t = "+
+			"seq(1, 10, 1)`; or set method to smc", s.Method)
 	case m.LogLikelihood == nil && s.Method == "npe":
 		s.SelfConsistency = 0
-		j.Notes.Add("no_likelihood", "There is no likelihood, so there is no self-consistency term and no evidence. Method nple learns one.")
+		j.Notes.Add("no_likelihood", "There is no likelihood, so there is no self-consistency term and no evidence. "+
+			"Method nple learns one.")
 	}
 	return nil
 }
@@ -141,7 +165,8 @@ func (j *Job) buildNetworks() error {
 	}
 	j.networks = newArchitecture(j.Model, j.Settings)
 	if n := j.networks.layout.Size(); n > mostWeights {
-		return fault.Invalidf("the networks would have %d weights, and the limit is %d; lower hidden, layers or bins", n, mostWeights)
+		return fault.Invalidf("the networks would have %d weights, and the limit is %d; "+
+			"lower hidden, layers or bins", n, mostWeights)
 	}
 	for range j.pool.Size() {
 		j.workspaces = append(j.workspaces, &workspace{architecture: j.networks})
@@ -193,7 +218,8 @@ func (j *Job) Step(ctx context.Context, state *State) (record Record, draws []Dr
 	step, training := state.Step, j.TrainingSteps()
 	switch {
 	case step < training-1:
-		record.Epochs, err = j.train(ctx, state, step*j.Settings.Epochs/(training-1), (step+1)*j.Settings.Epochs/(training-1))
+		record.Epochs, err = j.train(ctx, state, step*j.Settings.Epochs/(training-1),
+			(step+1)*j.Settings.Epochs/(training-1))
 	case step < training:
 		record.Diagnostics, err = j.diagnose(ctx, &state.Network)
 	default:
@@ -208,11 +234,13 @@ func (j *Job) Step(ctx context.Context, state *State) (record Record, draws []Dr
 func (j *Job) Activity(finished int) string {
 	switch training := j.TrainingSteps(); {
 	case finished < training-1:
-		return fmt.Sprintf("Training: %d of %d epochs are done.", finished*j.Settings.Epochs/(training-1), j.Settings.Epochs)
+		return fmt.Sprintf("Training: %d of %d epochs are done.",
+			finished*j.Settings.Epochs/(training-1), j.Settings.Epochs)
 	case finished < training:
 		return "Checking the network on held-out simulations."
 	default:
-		return fmt.Sprintf("%d of %s answered.", min((finished-training)*j.SetsInAStep(), len(j.Sets)), fault.Count(len(j.Sets), "data set"))
+		return fmt.Sprintf("%d of %s answered.",
+			min((finished-training)*j.SetsInAStep(), len(j.Sets)), fault.Count(len(j.Sets), "data set"))
 	}
 }
 

@@ -97,7 +97,8 @@ func (r *columns) checkPositions(names []string) error {
 		return nil
 	}
 	return fault.Invalidf("the columns %s would be taken for %s by their position, but %s looks like a label and not "+
-		"like an observation. If it names the data sets, set series=%[3]s; if it is an observation, set trust_columns=true",
+		"like an observation. If it names the data sets, set series=%[3]s; if it is an observation, set "+
+		"trust_columns=true",
 		fault.List(names), fault.List(r.model.Observed), fault.Quote(name))
 }
 
@@ -112,7 +113,8 @@ func (r *columns) checkIndex() error {
 		return nil
 	}
 	return fault.Invalidf("the first column has no name, and its values repeat as if they named data sets. "+
-		"If they do, call it dataset or set series=%s; if all rows are one data set, set trust_columns=true", fault.Quote(name))
+		"If they do, call it dataset or set series=%s; if all rows are one data set, set "+
+		"trust_columns=true", fault.Quote(name))
 }
 
 // idColumn finds a label that has no value twice, or returns "". One with a name says more than an index.

@@ -19,14 +19,21 @@ type Losses struct {
 }
 
 func (l *Losses) add(other Losses, share float64) {
-	l.Posterior, l.Likelihood, l.Consistency = l.Posterior+share*other.Posterior, l.Likelihood+share*other.Likelihood, l.Consistency+share*other.Consistency
+	l.Posterior += share * other.Posterior
+	l.Likelihood += share * other.Likelihood
+	l.Consistency += share * other.Consistency
 }
 
 // fit returns the sums of the maximum-likelihood terms. Unless grad is nil, it adds weight times their gradient.
-func (w *workspace) fit(examples []example, dropout nn.Dropout, weight float32, grad []float32) (posterior, likelihood float64) {
-	y, z, dLog := w.scaled(examples), w.parameters(examples), w.scratch.Vector(len(examples))
+func (w *workspace) fit(
+	examples []example, dropout nn.Dropout, weight float32, grad []float32,
+) (posterior, likelihood float64) {
+	y := w.scaled(examples)
+	z := w.parameters(examples)
+	dLog := w.scratch.Vector(len(examples))
 	for i, log := range w.posterior.LogDensity(&w.scratch, w.Weights, z, w.context(y), dropout, &w.posteriorPass) {
-		posterior, dLog[i] = posterior+logStandardNormal(z.Row(i))-float64(log), -weight
+		posterior = posterior + logStandardNormal(z.Row(i)) - float64(log)
+		dLog[i] = -weight
 	}
 	if grad != nil {
 		w.posteriorBackward(grad, dLog, 1)
@@ -56,14 +63,16 @@ func (w *workspace) fit(examples []example, dropout nn.Dropout, weight float32, 
 
 // propose returns k parameter values for each example: its true one, if it has that, and draws from the posterior.
 func (w *workspace) propose(examples []example, k int, stream *random.Stream) simd.Matrix {
-	z, _ := w.posterior.Sample(&w.scratch, w.Weights, nn.Repeat(&w.scratch, w.context(w.scaled(examples)), k), stream, &w.posteriorPass)
+	z, _ := w.posterior.Sample(&w.scratch, w.Weights, nn.Repeat(&w.scratch, w.context(w.scaled(examples)), k), stream,
+		&w.posteriorPass)
 	for i, e := range examples {
 		copy(z.Row(i*k), e.z)
 	}
 	return z
 }
 
-// logRatio is f, the log of prior times likelihood over posterior. For the exact posterior it is the log evidence at any z.
+// logRatio is f, the log of prior times likelihood over posterior. For the exact posterior it is the log evidence
+// at any z.
 func logRatio(z []float32, logLikelihood, logPosterior float64) float64 {
 	if f := logStandardNormal(z) + logLikelihood - logPosterior; !math.IsNaN(f) && !math.IsInf(f, 1) {
 		return f
@@ -79,7 +88,8 @@ func exactLogLikelihood(m *formula.Model, z []float32, d formula.Data) float64 {
 // grad is nil, it adds weight times the gradient, z held fixed.
 func (w *workspace) consistency(examples []example, z simd.Matrix, weight float32, grad []float32) (sum float64) {
 	k, y := z.Rows/len(examples), w.scaled(examples)
-	logPosterior := w.posterior.LogDensity(&w.scratch, w.Weights, z, nn.Repeat(&w.scratch, w.context(y), k), nn.Dropout{}, &w.posteriorPass)
+	logPosterior := w.posterior.LogDensity(&w.scratch, w.Weights, z, nn.Repeat(&w.scratch, w.context(y), k),
+		nn.Dropout{}, &w.posteriorPass)
 	var learned []float32
 	if w.likelihood != nil {
 		learned = w.learnedLogLikelihood(nn.Repeat(&w.scratch, y, k), z, nn.Dropout{})
@@ -90,12 +100,14 @@ func (w *workspace) consistency(examples []example, z simd.Matrix, weight float3
 			if row := i*k + draw; learned != nil {
 				f[draw] = logRatio(z.Row(row), float64(learned[row]), float64(logPosterior[row]))
 			} else {
-				f[draw] = logRatio(z.Row(row), exactLogLikelihood(w.model, z.Row(row), e.Data), float64(logPosterior[row]))
+				f[draw] = logRatio(z.Row(row), exactLogLikelihood(w.model, z.Row(row), e.Data),
+					float64(logPosterior[row]))
 			}
 		}
 		sum += variance(f, dF[i*k:][:k])
 	}
-	if simd.Scale(dF, dF, weight); grad != nil {
+	simd.Scale(dF, dF, weight)
+	if grad != nil {
 		if learned != nil {
 			w.likelihoodBackward(grad, dF)
 		}
@@ -111,11 +123,14 @@ const depth = 10
 
 // variance overwrites dF with the gradient, in which a value below the depth is still pushed up.
 func variance(f []float64, dF []float32) (v float64) {
-	top, mean, n := math.Inf(-1), 0.0, float64(len(f))
+	top := math.Inf(-1)
+	mean := 0.0
+	n := float64(len(f))
 	for _, value := range f {
 		top = max(top, value)
 	}
-	if clear(dF); math.IsInf(top, -1) {
+	clear(dF)
+	if math.IsInf(top, -1) {
 		return 0
 	}
 	for _, value := range f {

@@ -17,7 +17,8 @@ import (
 const oneSet = "a,b,c,d\n0.5,1.5,-0.3,2.1\n"
 
 func TestTheTermIsZeroForTheExactPosteriorAlone(t *testing.T) {
-	m, d := Must(formula.Parse(conjugate)), formula.Data{Rows: 4, Values: []float64{0.5, 1.5, -0.3, 2.1}}
+	m := Must(formula.Parse(conjugate))
+	d := formula.Data{Rows: 4, Values: []float64{0.5, 1.5, -0.3, 2.1}}
 	termOf := func(q distuv.Normal) (f []float64, term float64) {
 		for _, z := range []float32{-0.5, 0.25, 1, 2} {
 			f = append(f, logRatio([]float32{z}, exactLogLikelihood(m, []float32{z}, d), q.LogProb(float64(z))))
@@ -25,7 +26,8 @@ func TestTheTermIsZeroForTheExactPosteriorAlone(t *testing.T) {
 		return f, variance(f, make([]float32, len(f)))
 	}
 	f, exact := termOf(distuv.Normal{Mu: 3.8 / 5, Sigma: math.Sqrt(0.2)})
-	if _, narrow := termOf(distuv.Normal{Mu: 3.8 / 5, Sigma: 0.3}); exact > 1e-20 || math.Abs(f[0]-conjugateEvidence(d.Values...)) > 1e-9 || narrow < 1 {
+	_, narrow := termOf(distuv.Normal{Mu: 3.8 / 5, Sigma: 0.3})
+	if exact > 1e-20 || math.Abs(f[0]-conjugateEvidence(d.Values...)) > 1e-9 || narrow < 1 {
 		t.Errorf("the term is %g with f = %v, and %g for a narrow posterior", exact, f, narrow)
 	}
 }
@@ -57,11 +59,13 @@ func TestTheGradientOfTheWholeLossMatchesFiniteDifferences(t *testing.T) {
 func TestScalesInvertAndKnowTheirSlope(t *testing.T) {
 	var heavy, sparse []float64
 	for i := range 200 {
-		heavy, sparse = append(heavy, math.Tan(1.55*(float64(i)/100-1))), append(sparse, 500.5*float64(i/197))
+		heavy = append(heavy, math.Tan(1.55*(float64(i)/100-1)))
+		sparse = append(sparse, 500.5*float64(i/197))
 	}
 	for _, values := range [][]float64{heavy, sparse, {1.5, 2, 2.5, 3}, {7.5, 7.5, 7.5}} {
 		s := fitScale(values)
-		if slope := (s.apply(2.001) - s.apply(1.999)) / 0.002; !(math.Abs(s.undo(s.apply(2))-2) < 1e-9 && math.Abs(math.Log(slope)-s.logSlope(2)) < 1e-5) {
+		slope := (s.apply(2.001) - s.apply(1.999)) / 0.002
+		if !(math.Abs(s.undo(s.apply(2))-2) < 1e-9 && math.Abs(math.Log(slope)-s.logSlope(2)) < 1e-5) {
 			t.Errorf("%+v", s)
 		}
 	}

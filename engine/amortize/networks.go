@@ -26,9 +26,11 @@ func newArchitecture(m *formula.Model, s Settings) *architecture {
 	if m.Exchangeable() {
 		a.rows, a.width = m.Design.Rows, len(m.Observed)
 	}
-	size, context := flow.Size{Layers: s.Layers, Hidden: s.Hidden, Bins: s.Bins}, a.width
+	size := flow.Size{Layers: s.Layers, Hidden: s.Hidden, Bins: s.Bins}
+	context := a.width
 	if a.rows > 1 || a.width > s.Summary {
-		a.summary, context = nn.NewDeepSet(&a.layout, "summary", a.rows, a.width, 2*s.Hidden, s.Summary), s.Summary
+		a.summary = nn.NewDeepSet(&a.layout, "summary", a.rows, a.width, 2*s.Hidden, s.Summary)
+		context = s.Summary
 	}
 	a.posterior = flow.New(&a.layout, "posterior", len(m.Parameters), context, size)
 	if s.Method == "nple" {
@@ -38,7 +40,8 @@ func newArchitecture(m *formula.Model, s Settings) *architecture {
 }
 
 func (a *architecture) initialWeights(key random.Key) []float32 {
-	weights, stream := make([]float32, a.layout.Size()), key.Stream()
+	weights := make([]float32, a.layout.Size())
+	stream := key.Stream()
 	stream.Normals(weights)
 	simd.Mul(weights, weights, a.layout.PriorSD())
 	return weights
@@ -122,7 +125,8 @@ func (w *workspace) learnedLogLikelihood(y, z simd.Matrix, dropout nn.Dropout) [
 }
 
 func (w *workspace) likelihoodBackward(grad, dLog []float32) {
-	w.likelihood.Backward(&w.scratch, w.Weights, grad, &w.likelihoodPass, nn.Repeat(&w.scratch, simd.Matrix{Rows: len(dLog), Cols: 1, Data: dLog}, w.rows).Data)
+	w.likelihood.Backward(&w.scratch, w.Weights, grad, &w.likelihoodPass,
+		nn.Repeat(&w.scratch, simd.Matrix{Rows: len(dLog), Cols: 1, Data: dLog}, w.rows).Data)
 }
 
 func logStandardNormal(z []float32) (log float64) {

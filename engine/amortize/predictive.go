@@ -41,9 +41,12 @@ func (r Results) checks(ctx context.Context, set int) (all []check, err error) {
 	if len(predictions) == 0 {
 		return nil, err
 	}
-	names, along, label := m.Observed, varyingInput(m, d), "Rows, in order of size"
+	names := m.Observed
+	along := varyingInput(m, d)
+	label := "Rows, in order of size"
 	if d.Rows == 1 {
-		names, label = []string{"Value"}, "Column"
+		names = []string{"Value"}
+		label = "Column"
 	} else if along >= 0 {
 		label = m.Inputs[along]
 	}
@@ -75,7 +78,8 @@ func (r Results) checks(ctx context.Context, set int) (all []check, err error) {
 			}
 		}
 		for i, values := range byCell {
-			if c.x = append(c.x, float64(cells[i]/len(names)+1)); along >= 0 {
+			c.x = append(c.x, float64(cells[i]/len(names)+1))
+			if along >= 0 {
 				c.x[i] = xOf(cells[i])
 			} else if d.Rows > 1 {
 				c.x[i] = float64(i + 1)
@@ -89,7 +93,8 @@ func (r Results) checks(ctx context.Context, set int) (all []check, err error) {
 				c.bands[q] = append(c.bands[q], metric.Value(quantile))
 			}
 		}
-		if c.observed = pick(d.Values); len(cells) > 0 {
+		c.observed = pick(d.Values)
+		if len(cells) > 0 {
 			all = append(all, c)
 		}
 	}
@@ -133,19 +138,25 @@ func (r Results) drawPredictive(ctx context.Context, w io.Writer, format string,
 	checks, err := r.checks(ctx, s.Set)
 	if err != nil {
 		return err
-	} else if len(checks) == 0 {
+	}
+	if len(checks) == 0 {
 		return writeNothing(w, format, "Posterior predictive check")
 	}
 	var panels []*figure.Figure
 	for _, c := range checks[:min(len(checks), 12)] {
 		f := figure.New("")
-		fan := report.Fan{X: c.x, Low90: c.bands[0], Low50: c.bands[1], Median: c.bands[2], High50: c.bands[3], High90: c.bands[4]}
+		fan := report.Fan{
+			X: c.x, Low90: c.bands[0], Low50: c.bands[1], Median: c.bands[2], High50: c.bands[3], High90: c.bands[4],
+		}
 		fan.Draw(f)
 		f.Dots(pointsOf(c.x, c.observed, len(c.x)), color.Gray{Y: 20}, 2.2)
-		f.Legend, f.X.Label.Text, f.Y.Label.Text = plot.NewLegend(), c.xLabel, c.name
+		f.Legend = plot.NewLegend()
+		f.X.Label.Text = c.xLabel
+		f.Y.Label.Text = c.name
 		f.X.Tick.Marker = figure.RoundTicks{Whole: varyingInput(r.Job.Model, r.Job.Sets[s.Set]) < 0}
 		panels = append(panels, f)
 	}
 	columns := (len(panels) + 3) / 4
-	return figure.WriteGrid(w, format, columns, 5*vg.Inch/vg.Length(min(columns, 2)), max(panelSide, 4.2*vg.Inch/vg.Length(len(panels))), panels)
+	return figure.WriteGrid(w, format, columns, 5*vg.Inch/vg.Length(min(columns, 2)),
+		max(panelSide, 4.2*vg.Inch/vg.Length(len(panels))), panels)
 }

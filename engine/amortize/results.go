@@ -54,7 +54,9 @@ func (r Results) View() (InferenceView, error) {
 		Diagnostics: r.Job.GivenDiagnostics(), Losses: map[string]report.Lines{},
 	}
 	err := recordPart.Each(r.Archive, 1, r.Archive.Episode(), func(record Record) error {
-		if v.epochs, v.Answers = append(v.epochs, record.Epochs...), append(v.Answers, record.Answers...); record.Diagnostics != nil {
+		v.epochs = append(v.epochs, record.Epochs...)
+		v.Answers = append(v.Answers, record.Answers...)
+		if record.Diagnostics != nil {
 			v.Diagnostics = record.Diagnostics
 		}
 		return nil
@@ -88,7 +90,8 @@ func diagnosticsOf(archive report.Archive) (d *Diagnostics, err error) {
 func (r Results) Trained() (*Trained, error) {
 	if r.Archive.Episode() < r.Job.TrainingSteps() {
 		return nil, fault.New(fault.Conflict, "its training has not finished")
-	} else if !r.Job.Trains() {
+	}
+	if !r.Job.Trains() {
 		return r.Job.Trained(&State{}, nil), nil
 	}
 	state, err := report.State(r.Archive, 0, decodeState)
@@ -112,7 +115,8 @@ func (r Results) Network() ([]byte, error) {
 func (r Results) drawsOf(set int) (draws Draws, err error) {
 	step := r.Job.TrainingSteps() + 1 + set/r.Job.SetsInAStep()
 	if set >= len(r.Job.Sets) || step > r.Archive.Episode() {
-		return nil, fault.New(fault.NotFound, "data set %d has not been answered; the job has %d", set+1, len(r.Job.Sets))
+		return nil, fault.New(fault.NotFound, "data set %d has not been answered; the job has %d",
+			set+1, len(r.Job.Sets))
 	}
 	err = drawsPart.Each(r.Archive, step, step, func(all []Draws) error {
 		draws = all[set%r.Job.SetsInAStep()]

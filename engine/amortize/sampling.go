@@ -116,7 +116,8 @@ func (p exactPosterior) searchAxis(draws [][]float64, k int) (reach float64, mis
 				break
 			}
 			if energy < toBeat {
-				reach, missed = max(reach, math.Abs(z[k])), true
+				reach = max(reach, math.Abs(z[k]))
+				missed = true
 			}
 		}
 	}
@@ -132,9 +133,12 @@ func pool(all []smc.Sample, samples int, key random.Key) (s sampled) {
 		evidence = append(evidence, island.LogEvidence)
 	}
 	mean, variance := stat.MeanVariance(evidence, nil)
-	s.logEvidence, s.error, s.agreed = mean+min(variance/2, 0.5), math.Sqrt(variance/islands), variance < 1
+	s.logEvidence = mean + min(variance/2, 0.5)
+	s.error = math.Sqrt(variance / islands)
+	s.agreed = variance < 1
 	for k := range s.z[0] {
-		values, means := column(s.z, k), make([]float64, islands)
+		values := column(s.z, k)
+		means := make([]float64, islands)
 		for i := range means {
 			means[i] = stat.Mean(part(values, i, islands), nil)
 		}

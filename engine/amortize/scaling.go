@@ -30,7 +30,8 @@ func fitScale(values []float64) (s Scale) {
 	for i, v := range values {
 		values[i] = s.apply(v)
 	}
-	if s.Mean, s.SD = stat.MeanStdDev(values, nil); !(s.SD > 1e-14*math.Abs(s.Mean)) {
+	s.Mean, s.SD = stat.MeanStdDev(values, nil)
+	if !(s.SD > 1e-14*math.Abs(s.Mean)) {
 		s.SD = 1
 	}
 	return s

@@ -68,7 +68,8 @@ func (r *columns) wrongShape() error {
 	}
 	needed := fault.List(slices.Concat(m.Inputs, m.Observed))
 	if m.Simulate == nil {
-		return fault.Invalidf("the data and the simulations differ: the data's numeric columns are %s, and the simulations "+
+		return fault.Invalidf("the data and the simulations differ: the data's numeric columns are %s, and the "+
+			"simulations "+
 			"have %s besides their parameters. Remove from the simulations what was not observed, or give the data "+
 			"%sthe same columns", fault.List(r.names), needed, wide)
 	}
@@ -76,8 +77,10 @@ func (r *columns) wrongShape() error {
 	if label, found := r.doubtful(r.without(slices.Concat(m.Inputs, m.Observed))); found {
 		cure = fmt.Sprintf("; if %s names the data sets, set series=%[1]s", fault.Quote(label))
 	}
-	return fault.Invalidf("the data has the wrong shape: its %d numeric columns are %s. The model needs %sthe columns %s, "+
-		"with a column `dataset` where a data set has several rows%s", len(r.names), fault.List(r.names), wide, needed, cure)
+	return fault.Invalidf("the data has the wrong shape: its %d numeric columns are %s. "+
+		"The model needs %sthe columns %s, "+
+		"with a column `dataset` where a data set has several rows%s", len(r.names), fault.List(r.names),
+		wide, needed, cure)
 }
 
 // eventFlags are the columns that mark a row as having no observation, in NONMEM's layout.
@@ -92,15 +95,21 @@ func (r *columns) eventFlags() (names []string) {
 }
 
 func (r *columns) readLong(inputs, observed []string) (sets []formula.Data, err error) {
-	m, n, t := r.model, len(inputs), slices.Index(r.model.Inputs, formula.Time)
+	m := r.model
+	n := len(inputs)
+	t := slices.Index(r.model.Inputs, formula.Time)
 	used := slices.Concat(inputs, observed, r.eventFlags())
-	groups, by, unused := r.rows(used), r.data.Summary.Series, r.unused(used)
+	groups := r.rows(used)
+	by := r.data.Summary.Series
+	unused := r.unused(used)
 	if i, spare := slices.Index(inputs, ""), slices.DeleteFunc(r.without(used), unnamed); i >= 0 && len(spare) > 0 {
-		return nil, fault.Invalidf("the data has no column %s, and has no use for %s; rename the one that it is, or remove them to take the formula's values", fault.Quote(m.Inputs[i]), fault.List(spare))
+		return nil, fault.Invalidf("the data has no column %s, and has no use for %s; rename the one that it is, or "+
+			"remove them to take the formula's values", fault.Quote(m.Inputs[i]), fault.List(spare))
 	}
 	if by == nil && m.Design.Rows == 1 && t < 0 {
 		groups = slices.Collect(slices.Chunk(groups[0], 1))
-		r.notes.Add("rows_are_sets", "Took each row for a data set. To join rows into one, give them a column `dataset`.")
+		r.notes.Add("rows_are_sets", "Took each row for a data set. To join rows into one, give them a "+
+			"column `dataset`.")
 	} else if err := r.checkIndex(); err != nil {
 		return nil, err
 	}
@@ -110,11 +119,16 @@ func (r *columns) readLong(inputs, observed []string) (sets []formula.Data, err 
 			d.ID = r.data.Series[i].Name()
 		}
 		if when := r.timeColumn(); len(rows) > 1 && when != "" && t < 0 {
-			return nil, fault.Invalidf("the rows have times, in %s, and the model would pool them as exchangeable; declare `input t` and use it, or remove that column", fault.Quote(when))
-		} else if unused != nil && (by == nil || len(by.Columns) == 1 && !strings.EqualFold(by.Columns[0], "dataset")) && r.seemsSeveral(rows, t) {
-			return nil, fault.Invalidf("the %d rows of data set %s may be several data sets, told apart by %s; name each row's in a column `dataset`, set series to all the columns that do, or remove those that do not",
+			return nil, fault.Invalidf("the rows have times, in %s, and the model would pool them as exchangeable; "+
+				"declare `input t` and use it, or remove that column", fault.Quote(when))
+		}
+		if unused != nil && (by == nil || len(by.Columns) == 1 && !strings.EqualFold(by.Columns[0], "dataset")) &&
+			r.seemsSeveral(rows, t) {
+			return nil, fault.Invalidf("the %d rows of data set %s may be several data sets, told apart by %s; name "+
+				"each row's in a column `dataset`, set series to all the columns that do, or remove those that do not",
 				len(rows), fault.Quote(d.ID), fault.List(unused))
-		} else if t >= 0 {
+		}
+		if t >= 0 {
 			slices.SortStableFunc(rows, func(a, b []float64) int { return cmp.Compare(a[t], b[t]) })
 		}
 		for _, row := range rows {
@@ -122,7 +136,8 @@ func (r *columns) readLong(inputs, observed []string) (sets []formula.Data, err 
 			if slices.ContainsFunc(row[n+len(observed):], func(flag float64) bool { return flag > 0 }) {
 				values = slices.Repeat([]float64{math.NaN()}, len(observed))
 			}
-			d.Inputs, d.Values = append(d.Inputs, row[:n]...), append(d.Values, values...)
+			d.Inputs = append(d.Inputs, row[:n]...)
+			d.Values = append(d.Values, values...)
 		}
 		if err := r.supply(&d, inputs); err != nil {
 			return nil, err
@@ -132,7 +147,8 @@ func (r *columns) readLong(inputs, observed []string) (sets []formula.Data, err 
 	return sets, nil
 }
 
-// seemsSeveral is true of rows whose times start again or mostly repeat or, without times, of more unnamed rows than the design has.
+// seemsSeveral is true of rows whose times start again or mostly repeat or, without times, of more unnamed rows
+// than the design has.
 func (r *columns) seemsSeveral(rows [][]float64, t int) bool {
 	if t < 0 {
 		return r.data.Summary.Series == nil && len(rows) > max(r.model.Design.Rows, 1)
@@ -149,7 +165,8 @@ func (r *columns) supply(d *formula.Data, inputs []string) error {
 	m, n := r.model, len(inputs)
 	for i, column := range inputs {
 		if column == "" && d.ID == cmp.Or(r.data.Series[0].Name(), "1") {
-			r.notes.Add("design_inputs", "The data gives no %s, so the formula's values are taken.", note.Quote(m.Inputs[i]))
+			r.notes.Add("design_inputs", "The data gives no %s, so the formula's values are taken.",
+				note.Quote(m.Inputs[i]))
 		}
 		for row := 0; column == "" && row < d.Rows; row++ {
 			switch {
@@ -158,7 +175,8 @@ func (r *columns) supply(d *formula.Data, inputs []string) error {
 			case d.Rows == m.Design.Rows:
 				d.Inputs[row*n+i] = m.Design.Inputs[row*n+i]
 			default:
-				return fault.Invalidf("the data needs a column %s of numbers, which data set %s has %d rows of; the numeric columns are %s",
+				return fault.Invalidf("the data needs a column %s of numbers, which data set %s has %d rows of; "+
+					"the numeric columns are %s",
 					fault.Quote(m.Inputs[i]), fault.Quote(d.ID), d.Rows, fault.List(r.names))
 			}
 		}
@@ -168,7 +186,8 @@ func (r *columns) supply(d *formula.Data, inputs []string) error {
 
 // complete refuses a data set that lacks what the model cannot do without.
 func (r *columns) complete(d formula.Data) error {
-	n, present := len(r.model.Inputs), func(v float64) bool { return !math.IsNaN(v) }
+	n := len(r.model.Inputs)
+	present := func(v float64) bool { return !math.IsNaN(v) }
 	for i, name := range r.model.Inputs {
 		var given []float64
 		for row := range d.Rows {

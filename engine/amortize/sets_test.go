@@ -38,16 +38,18 @@ func TestLayoutsOfOneDataSetReadAlike(t *testing.T) {
 
 func TestDataSetsOfTheirOwnDesignGoStraightToSMC(t *testing.T) {
 	j := makeJob(curve, "", "id,t,dose,y\n1b,0.25,2,1.5\n1,10,5,1\n1b,7.5,2,NA\n1,20,5,\n1,30,5,3\n")
-	if got := fmt.Sprint(j.Sets, j.Settings.Method); got != "[{1b 2 [0.25 2 7.5 2] [1.5 NaN]} {1 3 [10 5 20 5 30 5] [1 NaN 3]}]smc" {
+	if got := fmt.Sprint(j.Sets, j.Settings.Method); got != "[{1b 2 [0.25 2 7.5 2] [1.5 NaN]} {1 3 [10 5 20 5 30 5] "+
+		"[1 NaN 3]}]smc" {
 		t.Error(got)
 	}
 }
 
 func TestIdsTimesAndDosingRowsAreReadAsTheyAreMeant(t *testing.T) {
 	for file, want := range map[string]string{
-		"\"\",mouse,t,y\n1,a,2,1.5\n2,b,2,2.5\n":           "[{a 1 [2 5] [1.5]} {b 1 [2 5] [2.5]}]",
-		"day0,day1,day2\n1.5,2.5,3.5\n":                    "[{1 3 [0 5 1 5 2 5] [1.5 2.5 3.5]}]",
-		"a,1.5,2.5,3.5\nb,4.5,5.5,6.5\n":                   "[{a 3 [10 5 20 5 30 5] [1.5 2.5 3.5]} {b 3 [10 5 20 5 30 5] [4.5 5.5 6.5]}]",
+		"\"\",mouse,t,y\n1,a,2,1.5\n2,b,2,2.5\n": "[{a 1 [2 5] [1.5]} {b 1 [2 5] [2.5]}]",
+		"day0,day1,day2\n1.5,2.5,3.5\n":          "[{1 3 [0 5 1 5 2 5] [1.5 2.5 3.5]}]",
+		"a,1.5,2.5,3.5\nb,4.5,5.5,6.5\n": "[{a 3 [10 5 20 5 30 5] [1.5 2.5 3.5]} {b 3 [10 5 20 5 " +
+			"30 5] [4.5 5.5 6.5]}]",
 		"ID,TIME,dose,y,MDV\n1,0,300,0,1\n1,2,300,2.5,0\n": "[{1 2 [0 300 2 300] [NaN 2.5]}]",
 	} {
 		if got := fmt.Sprint(makeJob(curve, "", file).Sets); got != want {
@@ -72,7 +74,8 @@ func TestDataOfTheWrongShapeIsRefused(t *testing.T) {
 		{conjugate + "\nobserve x ~ normal(mu, 1)", "y,w\n1.5,2.5\n", "wrong shape"},
 		{"a ~ normal(0, 1)\nx' = a\nx(0) = 0\nobserve x ~ normal(x, 1)", "t,x\n-1,1.5\n2,2.5\n", "below 0"},
 	} {
-		if _, err := tryJob(c[0], "", c[1], "", 1); fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), c[2]) {
+		_, err := tryJob(c[0], "", c[1], "", 1)
+		if fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%q gave %v, want %s", c[1], err, c[2])
 		}
 	}
@@ -118,7 +121,8 @@ func TestALabelIsNoObservationThoughTheCountOfColumnsFits(t *testing.T) {
 		{pair, "count,tray\n15,1\n25,1\n12,2\n31,2\n", `"tray" looks like a label`},
 		{conjugate, ",y\n0,1.5\n0,2.5\n1,0.5\n1,0.7\n", "as if they named data sets"},
 	} {
-		if _, err := tryJob(c[0], "", c[1], "", 1); fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), c[2]) {
+		_, err := tryJob(c[0], "", c[1], "", 1)
+		if fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%q gave %v, want %s", c[1], err, c[2])
 		}
 		if _, err := tryJob(c[0], `"trust_columns": true`, c[1], "", 1); err != nil {
@@ -134,7 +138,8 @@ func TestOwnSimulationsLoseTheirSeedAndAnswerForTheirOtherColumns(t *testing.T) 
 		t.Errorf("the data is %q", j.Model.Observed)
 	}
 	timed := simulationsOf(200, 1, "sim,mu,y,elapsed\n", "%d,%.6f,%.6[4]f,0.%[1]d3\n")
-	if _, err := tryJob(prior, "", observed, timed, 1); err == nil || !strings.Contains(err.Error(), `simulations have "y", "elapsed"`) {
+	_, err := tryJob(prior, "", observed, timed, 1)
+	if err == nil || !strings.Contains(err.Error(), `simulations have "y", "elapsed"`) {
 		t.Error(err)
 	}
 }

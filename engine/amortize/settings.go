@@ -52,7 +52,8 @@ func (s Settings) Model() (*formula.Model, error) {
 	case s.Simulator != "":
 		return simulate.Benchmarks[s.Simulator], nil
 	case s.Formula == "":
-		return nil, fault.Invalidf("formula: the job needs a model, or the priors of your simulations; or choose a preset, such as two-moons")
+		return nil, fault.Invalidf("formula: the job needs a model, or the priors of your simulations; " +
+			"or choose a preset, such as two-moons")
 	}
 	return formula.Parse(s.Formula)
 }

@@ -51,13 +51,16 @@ func (j *Job) corpus(ctx context.Context) (*corpus, error) {
 	}
 	c := new(corpus)
 	var err error
-	if c.training, err = j.simulate(ctx, j.Settings.Simulations, j.seed.At(trainingStream)); err != nil {
+	c.training, err = j.simulate(ctx, j.Settings.Simulations, j.seed.At(trainingStream))
+	if err != nil {
 		return nil, err
 	}
-	if c.validation, err = j.simulate(ctx, validationSize, j.seed.At(validationStream)); err != nil {
+	c.validation, err = j.simulate(ctx, validationSize, j.seed.At(validationStream))
+	if err != nil {
 		return nil, err
 	}
-	if c.test, err = j.simulate(ctx, testSize, testKey); err != nil {
+	c.test, err = j.simulate(ctx, testSize, testKey)
+	if err != nil {
 		return nil, err
 	}
 	c.failed, j.made.corpus = j.Settings.Simulations-len(c.training), c
@@ -65,7 +68,8 @@ func (j *Job) corpus(ctx context.Context) (*corpus, error) {
 }
 
 func simulateOne(m *formula.Model, key random.Key) (example, error) {
-	e, stream := example{make([]float32, len(m.Parameters)), m.Blank(m.Design)}, key.Stream()
+	e := example{make([]float32, len(m.Parameters)), m.Blank(m.Design)}
+	stream := key.Stream()
 	stream.Normals(e.z)
 	return e, m.Simulate(m.FromNormal(convert[float64](e.z)), e.Data, &stream)
 }
@@ -74,14 +78,17 @@ func simulateOne(m *formula.Model, key random.Key) (example, error) {
 func (j *Job) simulate(ctx context.Context, n int, key random.Key) ([]example, error) {
 	all, failures := make([]example, n), make([]error, n)
 	err := j.pool.Each(ctx, n, func(_, i int) error {
-		if all[i], failures[i] = simulateOne(j.Model, key.At(i)); failures[i] != nil {
+		all[i], failures[i] = simulateOne(j.Model, key.At(i))
+		if failures[i] != nil {
 			all[i] = example{}
 		}
 		return nil
 	})
-	if all = slices.DeleteFunc(all, func(e example) bool { return e.z == nil }); err == nil && len(all) < n/5 {
+	all = slices.DeleteFunc(all, func(e example) bool { return e.z == nil })
+	if err == nil && len(all) < n/5 {
 		first := failures[slices.IndexFunc(failures, func(err error) bool { return err != nil })]
-		err = fault.Invalidf("formula: %d of %d simulations failed; narrow the priors, or mend the model. The first failure was: %v", n-len(all), n, first)
+		err = fault.Invalidf("formula: %d of %d simulations failed; narrow the priors, or mend the model. "+
+			"The first failure was: %v", n-len(all), n, first)
 	}
 	return all, err
 }
@@ -113,7 +120,8 @@ func (j *Job) readSimulations(data *table.Table) (err error) {
 		j.Notes.Add("labels_set_aside", "In the simulations: Set aside as labels: %s.", note.List(labels))
 	}
 	if slices.Contains(parameters, "") || len(r.names) == 0 {
-		return fault.Invalidf("simulations: they need a column for each of %s, and one or more of data; the numeric columns are %s", fault.List(j.Model.Parameters), fault.List(data.Columns))
+		return fault.Invalidf("simulations: they need a column for each of %s, and one or more of data; "+
+			"the numeric columns are %s", fault.List(j.Model.Parameters), fault.List(data.Columns))
 	}
 	groups := r.rows(slices.Concat(parameters, r.names))
 	if data.Summary.Series == nil {
@@ -122,7 +130,8 @@ func (j *Job) readSimulations(data *table.Table) (err error) {
 	counts := map[int]int{}
 	shape := Shape{Observed: r.names}
 	for _, rows := range groups {
-		if counts[len(rows)]++; counts[len(rows)] > counts[shape.Design.Rows] {
+		counts[len(rows)]++
+		if counts[len(rows)] > counts[shape.Design.Rows] {
 			shape.Design.Rows = len(rows)
 		}
 	}
@@ -130,7 +139,8 @@ func (j *Job) readSimulations(data *table.Table) (err error) {
 		if !slices.Contains(r.names, when) {
 			return fault.Invalidf("simulations: the times in %s must be numbers", fault.Quote(when))
 		}
-		shape.Inputs, shape.Observed = []string{formula.Time}, r.without([]string{when})
+		shape.Inputs = []string{formula.Time}
+		shape.Observed = r.without([]string{when})
 		groups = r.rows(slices.Concat(parameters, []string{when}, shape.Observed))
 	}
 
@@ -139,21 +149,25 @@ func (j *Job) readSimulations(data *table.Table) (err error) {
 		e, err := j.exampleOf(rows, &shape)
 		if err != nil {
 			return fault.Invalidf("simulations: number %d %v", i+1, err)
-		} else if e.z == nil {
+		}
+		if e.z == nil {
 			c.failed++
 		} else {
 			c.training = append(c.training, e)
 		}
 	}
 	j.SimulationColumns = r.read
-	j.shape, j.Model, j.made.corpus = &shape, shape.applyTo(j.Model), c
+	j.shape = &shape
+	j.Model = shape.applyTo(j.Model)
+	j.made.corpus = c
 	if err := j.splitSimulations(c); err != nil {
 		return err
 	}
 	return j.checkPriors(groups)
 }
 
-// checkPriors looks at the failed simulations too. Under the declared priors, all scores are independent standard normals.
+// checkPriors looks at the failed simulations too. Under the declared priors, all scores are independent standard
+// normals.
 func (j *Job) checkPriors(simulations [][][]float64) error {
 	var scores [][]float32
 	names := j.Model.Parameters
@@ -170,12 +184,14 @@ func (j *Job) checkPriors(simulations [][][]float64) error {
 			ranks[i] = distuv.UnitNormal.CDF(z)
 		}
 		if gaps := metric.CheckRanks(ranks).Gaps; max(slices.Max(gaps), -slices.Min(gaps)) > 0.005+2.5*chance {
-			return fault.Invalidf("simulations: the values of %s do not follow its prior in the formula; declare the distribution that they were drawn from, "+
+			return fault.Invalidf("simulations: the values of %s do not follow its prior in the formula; "+
+				"declare the distribution that they were drawn from, "+
 				"and keep those that failed, with blank data", fault.Quote(name))
 		}
 		for other := range k {
 			if r := stat.Correlation(column(scores, k), column(scores, other), nil); math.Abs(r) > 0.01+5*chance {
-				return fault.Invalidf("simulations: %s and %s are correlated (%.2f) beyond what the formula declares; let one's prior depend on the other", fault.Quote(names[other]), fault.Quote(name), r)
+				return fault.Invalidf("simulations: %s and %s are correlated (%.2f) beyond what the formula "+
+					"declares; let one's prior depend on the other", fault.Quote(names[other]), fault.Quote(name), r)
 			}
 		}
 	}
@@ -187,15 +203,20 @@ func (j *Job) exampleOf(rows [][]float64, shape *Shape) (e example, err error) {
 	d, n := len(j.Model.Parameters), len(shape.Inputs)
 	if len(rows) > shape.Design.Rows {
 		return e, fault.Invalidf("has %d rows, and most have %d; all need the same", len(rows), shape.Design.Rows)
-	} else if len(rows) < shape.Design.Rows || slices.ContainsFunc(slices.Concat(rows...), func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) {
+	}
+	if len(rows) < shape.Design.Rows ||
+		slices.ContainsFunc(slices.Concat(rows...), func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) {
 		return e, nil
 	}
 	if n > 0 {
 		slices.SortStableFunc(rows, func(a, b []float64) int { return cmp.Compare(a[d], b[d]) })
 	}
-	e.z, e.Rows = convert[float32](j.Model.ToNormal(rows[0][:d])), len(rows)
+	e.z = convert[float32](j.Model.ToNormal(rows[0][:d]))
+	e.Rows = len(rows)
 	for _, row := range rows {
-		if e.Inputs, e.Values = append(e.Inputs, row[d:d+n]...), append(e.Values, row[d+n:]...); !slices.Equal(row[:d], rows[0][:d]) {
+		e.Inputs = append(e.Inputs, row[d:d+n]...)
+		e.Values = append(e.Values, row[d+n:]...)
+		if !slices.Equal(row[:d], rows[0][:d]) {
 			return e, fault.Invalidf("has rows with different parameters; its id must be its own")
 		}
 	}
@@ -215,14 +236,16 @@ func (j *Job) splitSimulations(c *corpus) error {
 	const fewest = 100
 	all := c.training
 	if len(all) < fewest {
-		return fault.Invalidf("simulations: %d are whole and %d have blanks, and at least %d are needed", len(all), c.failed, fewest)
+		return fault.Invalidf("simulations: %d are whole and %d have blanks, and at least %d are needed",
+			len(all), c.failed, fewest)
 	}
 	stream := j.seed.At(validationStream).Stream()
 	shuffle(all, &stream)
 	held := min(len(all)/10, testSize)
 	c.test, c.validation, c.training = all[:held], all[:held], all[held:]
 	if asked := j.Settings.Simulations; asked > len(c.training) {
-		return fault.Invalidf("simulations is %d, and only %d of yours are left to train on when %d are held out", asked, len(c.training), held)
+		return fault.Invalidf("simulations is %d, and only %d of yours are left to train on when %d "+
+			"are held out", asked, len(c.training), held)
 	} else if asked > 0 {
 		c.training = c.training[:asked]
 	}

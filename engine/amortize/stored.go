@@ -139,9 +139,11 @@ func storeAnswer(a Posterior) storedAnswer {
 
 func (a storedAnswer) restored() Posterior {
 	// A stored list that was empty comes back as nil.
-	marginals := blob.Each(append([]storedMarginal{}, a.Parameters...), func(m storedMarginal) Marginal { return Marginal(m) })
+	marginals := blob.Each(append([]storedMarginal{}, a.Parameters...),
+		func(m storedMarginal) Marginal { return Marginal(m) })
 	return Posterior{
-		a.Dataset, a.Verdict, a.Reason, a.LogEvidence, a.Error, a.Low, a.High, a.ParetoK, a.ESS, a.Typicality, marginals,
+		a.Dataset, a.Verdict, a.Reason, a.LogEvidence, a.Error, a.Low, a.High, a.ParetoK, a.ESS,
+		a.Typicality, marginals,
 	}
 }
 
@@ -154,7 +156,9 @@ func encodeRecord(r Record) ([]byte, error) {
 
 func decodeRecord(data []byte) (Record, error) {
 	stored, err := recordFormat.Decode(data)
-	epochs := blob.Each(stored.Epochs, func(e storedEpoch) Epoch { return Epoch{Losses(e.Training), Losses(e.HeldOut)} })
+	epochs := blob.Each(stored.Epochs, func(e storedEpoch) Epoch {
+		return Epoch{Losses(e.Training), Losses(e.HeldOut)}
+	})
 	return Record{epochs, stored.Diagnostics.restored(), blob.Each(stored.Answers, storedAnswer.restored)}, err
 }
 

@@ -50,7 +50,8 @@ func TestDataFarInTheTailsOfEveryPriorGetsTheExactPosterior(t *testing.T) {
 			y, noise := reading[0], reading[1]
 			t.Run(fmt.Sprint(c.prior, " at ", y), func(t *testing.T) {
 				formula := fmt.Sprintf("a ~ %s\nobserve y ~ normal(a, %g)", c.prior, noise)
-				answer := run(t, makeJob(formula, `"method": "smc", "samples": 1000`, fmt.Sprintf("y\n%g\n", y))).Answers[0]
+				answer := run(t, makeJob(formula, `"method": "smc", "samples": 1000`,
+					fmt.Sprintf("y\n%g\n", y))).Answers[0]
 				mean, sd := sharpReading(c.logPrior, y, noise)
 				expectNormal(t, answer, Sampled, mean, sd, 200)
 			})

@@ -34,7 +34,8 @@ type trainer struct {
 // train runs the epochs [from, to).
 func (j *Job) train(ctx context.Context, state *State, from, to int) (epochs []Epoch, err error) {
 	t := &trainer{Job: j, state: state}
-	if t.data, err = j.corpus(ctx); err != nil {
+	t.data, err = j.corpus(ctx)
+	if err != nil {
 		return nil, err
 	}
 	for _, d := range j.Sets {
@@ -43,15 +44,20 @@ func (j *Job) train(ctx context.Context, state *State, from, to int) (epochs []E
 		}
 	}
 	if from == 0 {
-		state.Network = Network{Weights: j.networks.initialWeights(j.seed.At(weightStream)), Scales: fitScales(t.data.training, j.networks.width)}
+		state.Network = Network{
+			Weights: j.networks.initialWeights(j.seed.At(weightStream)),
+			Scales:  fitScales(t.data.training, j.networks.width),
+		}
 	}
 	for e := from; e < to; e++ {
 		var epoch Epoch
 		consistent := e >= j.Settings.firstConsistentEpoch()
-		if epoch.Training, err = t.runEpoch(ctx, consistent, j.seed.At(epochStream).At(e)); err != nil {
+		epoch.Training, err = t.runEpoch(ctx, consistent, j.seed.At(epochStream).At(e))
+		if err != nil {
 			return nil, err
 		}
-		if epoch.HeldOut, err = t.losses(ctx, t.data.validation, nil, consistent, j.seed.At(validationStream).At(-1), nil); err != nil {
+		epoch.HeldOut, err = t.losses(ctx, t.data.validation, nil, consistent, j.seed.At(validationStream).At(-1), nil)
+		if err != nil {
 			return nil, err
 		}
 		t.keepIfBest(epoch.HeldOut, consistent)
@@ -73,16 +79,22 @@ func (t *trainer) keepIfBest(held Losses, consistent bool) {
 	if t.networks.likelihood != nil {
 		loss += held.Likelihood
 	}
-	if s.EarlyStopping && (consistent || s.firstConsistentEpoch() == s.Epochs) && (best.Best == nil || loss < best.BestLoss || math.IsNaN(best.BestLoss)) {
-		best.Best, best.BestLoss = slices.Clone(t.state.Network.Weights), loss
+	if s.EarlyStopping && (consistent || s.firstConsistentEpoch() == s.Epochs) &&
+		(best.Best == nil || loss < best.BestLoss || math.IsNaN(best.BestLoss)) {
+		best.Best = slices.Clone(t.state.Network.Weights)
+		best.BestLoss = loss
 	}
 }
 
 func (t *trainer) runEpoch(ctx context.Context, consistent bool, key random.Key) (mean Losses, err error) {
-	s, order, stream := t.Settings, slices.Clone(t.data.training), key.Stream()
+	s := t.Settings
+	order := slices.Clone(t.data.training)
+	stream := key.Stream()
 	shuffle(order, &stream)
 	batches, weights := (len(order)+s.Batch-1)/s.Batch, t.state.Network.Weights
-	adam, grad, skipped := optimize.Adam{Steps: s.Epochs * batches, Rate: s.Rate}, make([]float32, len(weights)), 0
+	adam := optimize.Adam{Steps: s.Epochs * batches, Rate: s.Rate}
+	grad := make([]float32, len(weights))
+	skipped := 0
 	for b := range batches {
 		var observed []example
 		for consistent && len(observed) < min(s.Unlabelled, len(t.observed)) {
@@ -122,7 +134,9 @@ func clip(grad []float32) bool {
 
 // losses overwrites grad, unless that is nil. How a batch is shared out depends on its size alone,
 // so that the result does not depend on the threads.
-func (t *trainer) losses(ctx context.Context, batch, observed []example, consistent bool, key random.Key, grad []float32) (mean Losses, err error) {
+func (t *trainer) losses(
+	ctx context.Context, batch, observed []example, consistent bool, key random.Key, grad []float32,
+) (mean Losses, err error) {
 	const rowsInAShard, mostShards = 192, 16
 	s, rows := t.Settings, len(batch)
 	if consistent {
@@ -134,7 +148,9 @@ func (t *trainer) losses(ctx context.Context, batch, observed []example, consist
 	}
 	sums, share := make([]Losses, shards), 1/float32(len(batch))
 	err = t.pool.Each(ctx, shards, func(slot, i int) error {
-		w, examples, stream := t.workspaces[slot], part(batch, i, shards), key.At(i).Stream()
+		w := t.workspaces[slot]
+		examples := part(batch, i, shards)
+		stream := key.At(i).Stream()
 		var own []float32
 		dropout := nn.Dropout{Stream: &stream}
 		if grad != nil {
@@ -142,7 +158,8 @@ func (t *trainer) losses(ctx context.Context, batch, observed []example, consist
 			clear(own)
 		}
 		sums[i].Posterior, sums[i].Likelihood = w.use(&t.state.Network).fit(examples, dropout, share, own)
-		if sums[i].Consistency = math.NaN(); consistent {
+		sums[i].Consistency = math.NaN()
+		if consistent {
 			examples = slices.Concat(examples, part(observed, i, shards))
 			z := w.use(&t.state.Network).propose(examples, s.ConsistencyDraws, &stream)
 			sums[i].Consistency = w.consistency(examples, z, share*float32(s.SelfConsistency), own)
@@ -151,7 +168,8 @@ func (t *trainer) losses(ctx context.Context, batch, observed []example, consist
 	})
 	clear(grad)
 	for i, sum := range sums {
-		if mean.add(sum, float64(share)); grad != nil {
+		mean.add(sum, float64(share))
+		if grad != nil {
 			simd.Add(grad, grad, t.grads[i])
 		}
 	}

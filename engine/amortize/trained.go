@@ -28,7 +28,8 @@ func (t *Trained) Encode() ([]byte, error) {
 // upgrade brings one that was stored in format 1 up to date.
 func (t *Trained) upgrade() {
 	if t.Format == 1 {
-		t.Format, t.Settings.Formula = trainedFormat, formula.FromFormat1(t.Settings.Formula)
+		t.Format = trainedFormat
+		t.Settings.Formula = formula.FromFormat1(t.Settings.Formula)
 	}
 }
 
@@ -40,7 +41,8 @@ func ReadTrained(data []byte) (*Trained, error) {
 	}
 	t.upgrade()
 	if t.Format != trainedFormat {
-		return nil, fault.Invalidf("the network has format %d, and this version of Prequel reads formats 1 to %d", t.Format, trainedFormat)
+		return nil, fault.Invalidf("the network has format %d, and this version of Prequel reads "+
+			"formats 1 to %d", t.Format, trainedFormat)
 	}
 	_, err := settings.Decode[Settings](settings.Encode(t.Settings))
 	return t, err

@@ -58,8 +58,10 @@ func (r Results) Answer(ctx context.Context, q Question) ([]Answer, error) {
 	}
 	const mostValues = 20_000_000
 	settings := r.Job.Settings
-	if len(wanted)*len(r.Job.Targets)*settings.Horizon*(min(q.Paths, settings.ForecastDraws)+2*len(q.Thresholds)) > mostValues {
-		return nil, fault.Invalidf("the answer would hold more than %d values; ask for fewer paths, or name one series", mostValues)
+	if len(wanted)*len(r.Job.Targets)*settings.Horizon*
+		(min(q.Paths, settings.ForecastDraws)+2*len(q.Thresholds)) > mostValues {
+		return nil, fault.Invalidf("the answer would hold more than %d values; "+
+			"ask for fewer paths, or name one series", mostValues)
 	}
 	state, err := r.state(0)
 	if err != nil {
@@ -100,14 +102,17 @@ func (r Results) answer(q Question, outlook Outlook, forecasts []forecast.Summar
 	}
 	var disagreement float64
 	for _, f := range forecasts[len(forecasts)-horizon:] {
-		a.Times, a.Mean = append(a.Times, r.Job.Timeline.Label(f.Step())), append(a.Mean, f.Mean)
+		a.Times = append(a.Times, r.Job.Timeline.Label(f.Step()))
+		a.Mean = append(a.Mean, f.Mean)
 		disagreement += f.Disagreement / float64(horizon)
 		for i, v := range f.Quantiles {
-			a.Quantiles[quantileName(i)], a.Total[quantileName(i)] = append(a.Quantiles[quantileName(i)], v), total.Quantiles[i]
+			a.Quantiles[quantileName(i)] = append(a.Quantiles[quantileName(i)], v)
+			a.Total[quantileName(i)] = total.Quantiles[i]
 		}
 	}
 	if disagreement > skill.DisagreementLimit {
-		a.Warning = fmt.Sprintf("The sampler's islands disagree about this forecast: that makes up %.0f%% of its variance. Treat its centre as uncertain.", 100*disagreement)
+		a.Warning = fmt.Sprintf("The sampler's islands disagree about this forecast: that makes up %.0f%% of its "+
+			"variance. Treat its centre as uncertain.", 100*disagreement)
 	}
 	for _, threshold := range q.Thresholds {
 		c := Chances{Threshold: threshold}
@@ -138,7 +143,8 @@ type Future struct {
 
 // Future describes the steps after a series' newest observation.
 func (r Results) Future(s report.Selection) Future {
-	future, origin := Future{Known: map[string][]metric.Value{}}, r.Job.Series[s.Series].End
+	future := Future{Known: map[string][]metric.Value{}}
+	origin := r.Job.Series[s.Series].End
 	for step := origin; step < origin+r.Job.Horizon; step++ {
 		future.Times = append(future.Times, r.Job.Timeline.Label(step))
 		for k, name := range r.Job.Known {

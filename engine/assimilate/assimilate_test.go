@@ -22,7 +22,9 @@ func TestLinearPosteriorMatchesItsClosedFormWithGapsMasked(t *testing.T) {
 	for step := 200; step < 320; step++ { // All of episode 3, and more.
 		y[step] = math.NaN()
 	}
-	job := makeJob(t, tableOf(t, y), 2, `{"model": "linear", "features": "none", "score": "squared", "gamma": 4, "prior_scale": 0.5, "window": 2, "horizon": 1, "episode": 100}`)
+	job := makeJob(t, tableOf(t, y), 2,
+		`{"model": "linear", "features": "none", "score": "squared", "gamma": 4, "prior_scale": 0.5, "window": 2,
+			"horizon": 1, "episode": 100}`)
 	if names := job.Forecaster.Layout().Names(); !slices.Equal(names, []string{"intercept", "lag[1]", "lag[2]"}) {
 		t.Fatalf("parameters %q", names)
 	}
@@ -58,7 +60,8 @@ func TestLinearPosteriorMatchesItsClosedFormWithGapsMasked(t *testing.T) {
 	}
 	const independent = 400 // of 1,024 draws, whose weights may have fallen to half their ESS
 	for i := range white {
-		if m, v := stat.MeanVariance(white[i], nil); math.Abs(m) > 4/math.Sqrt(independent) || math.Abs(v-1) > 4*math.Sqrt(2.0/independent) {
+		m, v := stat.MeanVariance(white[i], nil)
+		if math.Abs(m) > 4/math.Sqrt(independent) || math.Abs(v-1) > 4*math.Sqrt(2.0/independent) {
 			t.Errorf("direction %d: mean %.3f and variance %.3f, want 0 and 1", i, m, v)
 		}
 	}
@@ -72,12 +75,14 @@ func TestEveryModelAndScoreLearnsAnAutoregression(t *testing.T) {
 	unit := stat.PopStdDev(y[:100], nil)
 	for _, choice := range []string{
 		`"model": "gru"`, `"model": "gru", "score": "squared"`, `"model": "gru", "prior": "student"`,
-		`"model": "linear", "chain_length": 8`, `"model": "linear", "score": "squared"`, `"model": "linear", "kernel": "preconditioned"`,
+		`"model": "linear", "chain_length": 8`, `"model": "linear", "score": "squared"`,
+		`"model": "linear", "kernel": "preconditioned"`,
 	} {
 		t.Run(choice, func(t *testing.T) {
 			t.Parallel()
 			outcomes, _ := runJob(t, makeJob(t, tableOf(t, y), 2,
-				`{"features": "levels", "horizon": 1, "window": 3, "hidden": 8, "holdout": 1500, "forecast_draws": 256, `+choice+`}`))
+				`{"features": "levels", "horizon": 1, "window": 3, "hidden": 8, "holdout": 1500,
+					"forecast_draws": 256, `+choice+`}`))
 			last := outcomes[len(outcomes)-1].Record
 			scores, best := last.Metrics[1], sd/math.SqrtPi
 			// One step's CRPS has an sd of 0.75 of its mean; 4% more is allowed for what is left to learn.
@@ -105,13 +110,15 @@ func TestKnownCovariatesAreReadAtEachLead(t *testing.T) {
 		if column == 0 {
 			driver = r.NormFloat64()
 			return driver
-		} else if step >= 600 {
+		}
+		if step >= 600 {
 			return math.NaN()
 		}
 		return 3*driver + 0.3*r.NormFloat64()
 	})
 	for _, name := range []string{"gru", "linear"} {
-		job := makeJob(t, table, 2, fmt.Sprintf(`{"model": %q, "features": "levels", "known": "x", "horizon": 3, "window": 1, "chain_length": 8}`, name))
+		job := makeJob(t, table, 2, fmt.Sprintf(
+			`{"model": %q, "features": "levels", "known": "x", "horizon": 3, "window": 1, "chain_length": 8}`, name))
 		_, last := runJob(t, job)
 		outlook, err := job.Outlook(t.Context(), last, 0)
 		if err != nil || len(outlook.Forecasts) != 1+3 {
@@ -123,7 +130,8 @@ func TestKnownCovariatesAreReadAtEachLead(t *testing.T) {
 			}
 		}
 	}
-	if obstacle := makeJob(t, table, 1, `{"known": "x", "horizon": 4}`).Obstacle(0); obstacle == nil || !strings.Contains(obstacle.Error(), `"x"`) {
+	obstacle := makeJob(t, table, 1, `{"known": "x", "horizon": 4}`).Obstacle(0)
+	if obstacle == nil || !strings.Contains(obstacle.Error(), `"x"`) {
 		t.Errorf("with a future value lacking: %q", obstacle)
 	}
 }
@@ -138,7 +146,8 @@ func TestResultsDoNotDependOnThreads(t *testing.T) {
 }
 
 func TestAnEpisodeDependsOnlyOnWhatItsHashCovers(t *testing.T) {
-	y, text := autoregression(200, 1), `{"horizon": 3, "episode": 50, "backtest_every": 1, `+quick+`}`
+	y := autoregression(200, 1)
+	text := `{"horizon": 3, "episode": 50, "backtest_every": 1, ` + quick + `}`
 	whole := makeJob(t, tableOf(t, y), 2, text)
 	outcomes, _ := runJob(t, whole)
 
@@ -147,7 +156,8 @@ func TestAnEpisodeDependsOnlyOnWhatItsHashCovers(t *testing.T) {
 	other := makeJob(t, tableOf(t, altered), 2, text)
 	otherOutcomes, _ := runJob(t, other)
 	for i, hash := range other.InputHashes() {
-		sameHash, sameOutcome := hash == whole.InputHashes()[i], fmt.Sprint(outcomes[i]) == fmt.Sprint(otherOutcomes[i])
+		sameHash := hash == whole.InputHashes()[i]
+		sameOutcome := fmt.Sprint(outcomes[i]) == fmt.Sprint(otherOutcomes[i])
 		if sameHash != (i < 2) || sameOutcome != sameHash {
 			t.Errorf("episode %d: same hash %t, same outcome %t", i+1, sameHash, sameOutcome)
 		}
@@ -163,7 +173,9 @@ func TestAnEpisodeDependsOnlyOnWhatItsHashCovers(t *testing.T) {
 }
 
 func TestUnusableSettingsAreRefusedByName(t *testing.T) {
-	table := makeTable(t, 60, "flow,rain", func(step, column int) float64 { return float64(step * step % (7 + column)) })
+	table := makeTable(t, 60, "flow,rain", func(step, column int) float64 {
+		return float64(step * step % (7 + column))
+	})
 	for text, want := range map[string]string{
 		`{"targets": ["flwo"]}`:                  `targets: there is no column "flwo" (did you mean "flow"?)`,
 		`{"past": ["t"]}`:                        `past: "t" is the time column`,
@@ -173,11 +185,13 @@ func TestUnusableSettingsAreRefusedByName(t *testing.T) {
 		`{"window": 55}`:                         "lower window or horizon",
 		`{"chains": 4096, "chain_length": 4096}`: "lower islands, chains",
 	} {
-		if _, err := tryJob(table, 1, text); fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), want) {
+		_, err := tryJob(table, 1, text)
+		if fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v", text, err)
 		}
 	}
-	if _, err := tryJob(tableOf(t, autoregression(14, 1)), 1, `{}`); err == nil || !strings.Contains(err.Error(), "too few rows") {
+	_, err := tryJob(tableOf(t, autoregression(14, 1)), 1, `{}`)
+	if err == nil || !strings.Contains(err.Error(), "too few rows") {
 		t.Errorf("14 rows gave %v", err)
 	}
 }

@@ -45,8 +45,10 @@ func TestAwkwardSeriesGetSensibleForecastsUnderDefaults(t *testing.T) {
 		next          func(r *rand.Rand, step int, previous float64) float64
 		median, width float64 // a NaN median stands for the last value
 	}{
-		"a constant":             {func(*rand.Rand, int, float64) float64 { return 0.1 }, 0.1, 0},
-		"near 7e9, by units":     {func(r *rand.Rand, _ int, y float64) float64 { return y + r.NormFloat64() }, math.NaN(), width},
+		"a constant": {func(*rand.Rand, int, float64) float64 { return 0.1 }, 0.1, 0},
+		"near 7e9, by units": {
+			func(r *rand.Rand, _ int, y float64) float64 { return y + r.NormFloat64() }, math.NaN(), width,
+		},
 		"starts missing":         {except(0, 230, math.NaN()), 50, width},
 		"misses whole episodes":  {except(150, 420, math.NaN()), 50, width},
 		"a wild outlier":         {except(300, 301, 1e9), 50, width},
@@ -66,10 +68,12 @@ func TestAwkwardSeriesGetSensibleForecastsUnderDefaults(t *testing.T) {
 			if math.IsNaN(c.median) {
 				c.median = previous
 			}
-			if q := forecasts[1].Quantiles; !(math.Abs(q[9]-c.median) <= c.width/2 && q[18]-q[0] >= c.width/2 && q[18]-q[0] <= 2*c.width) {
+			q := forecasts[1].Quantiles
+			if !(math.Abs(q[9]-c.median) <= c.width/2 && q[18]-q[0] >= c.width/2 && q[18]-q[0] <= 2*c.width) {
 				t.Errorf("median %f in %f to %f", q[9], q[0], q[18])
 			}
-			if said := strings.Contains(fmt.Sprint(job.Notes()), "outlier_doubted"); said != (name == "an outlier comes last") {
+			said := strings.Contains(fmt.Sprint(job.Notes()), "outlier_doubted")
+			if said != (name == "an outlier comes last") {
 				t.Errorf("notes %v", job.Notes())
 			}
 		})
@@ -85,7 +89,8 @@ func TestALastingJumpIsFollowed(t *testing.T) {
 			t.Parallel()
 			r, y := rand.New(rand.NewPCG(1, 2)), make([]float64, 330)
 			for step := range y {
-				if y[step] = 100 + 2*r.NormFloat64(); step >= len(y)-c.since {
+				y[step] = 100 + 2*r.NormFloat64()
+				if step >= len(y)-c.since {
 					y[step] += c.to - 100
 				}
 			}
@@ -106,7 +111,8 @@ func TestAnUnconfirmedJumpGetsSomeChanceOrAllIfTrusted(t *testing.T) {
 		job := makeJob(t, tableOf(t, y), 2, fmt.Sprintf(`{"horizon": 1, "trust_outliers": %t}`, trusted))
 		_, last := runJob(t, job)
 		outlook, err := job.Outlook(t.Context(), last, 0)
-		if _, chance := outlook.Chance(0, func(v float64) bool { return v > 10 }); err != nil || chance < want[0] || chance > want[1] {
+		_, chance := outlook.Chance(0, func(v float64) bool { return v > 10 })
+		if err != nil || chance < want[0] || chance > want[1] {
 			t.Errorf("trusted is %t: a chance of %g of staying high, %v", trusted, chance, err)
 		}
 	}
@@ -124,8 +130,10 @@ func TestNearlyAllZerosGetTheRightChanceOfAnEvent(t *testing.T) {
 	outlook, err := job.Outlook(t.Context(), last, 0)
 	each, _ := outlook.Chance(0, func(v float64) bool { return v > 1 })
 	// Two dozen events fix their rate to about a fifth; the features let it vary by as much again.
-	if ratio := stat.Mean(each, nil) / (events / 600); err != nil || ratio < 0.4 || ratio > 2.5 || outlook.Forecasts[1].Quantiles[14] != 0 {
-		t.Errorf("chances %.3f against a rate of %.3f, quantiles %v, %v", each, events/600, outlook.Forecasts[1].Quantiles, err)
+	ratio := stat.Mean(each, nil) / (events / 600)
+	if err != nil || ratio < 0.4 || ratio > 2.5 || outlook.Forecasts[1].Quantiles[14] != 0 {
+		t.Errorf("chances %.3f against a rate of %.3f, quantiles %v, %v",
+			each, events/600, outlook.Forecasts[1].Quantiles, err)
 	}
 }
 
@@ -135,8 +143,11 @@ func TestASeriesNeverNegativeGetsNoNegativeForecastUnlessAllowed(t *testing.T) {
 		y[step] = r.ExpFloat64()
 	}
 	for _, allowed := range []bool{false, true} {
-		_, _, outcomes := finalForecast(t, tableOf(t, y), fmt.Sprintf(`{"allow_negative": %t, "max_stages": 3}`, allowed))
-		if negative := slices.ContainsFunc(outcomes[3].Backtest, func(f forecast.Summary) bool { return f.Quantiles[0] < 0 }); negative != allowed {
+		_, _, outcomes := finalForecast(t, tableOf(t, y),
+			fmt.Sprintf(`{"allow_negative": %t, "max_stages": 3}`, allowed))
+		negative := slices.ContainsFunc(outcomes[3].Backtest,
+			func(f forecast.Summary) bool { return f.Quantiles[0] < 0 })
+		if negative != allowed {
 			t.Errorf("allowed is %t, and negative is %t", allowed, negative)
 		}
 	}
@@ -150,7 +161,8 @@ func TestADailyCycleFollowsTheClockWhenItChanges(t *testing.T) {
 	change := time.Date(2024, 3, 31, 1, 0, 0, 0, time.UTC)
 	summer := time.FixedZone("", 7200)
 	for hour := -300; hour < 3; hour++ {
-		at := change.Add(time.Duration(hour) * time.Hour).In(map[bool]*time.Location{false: time.FixedZone("", 3600), true: summer}[hour >= 0])
+		at := change.Add(time.Duration(hour) * time.Hour).
+			In(map[bool]*time.Location{false: time.FixedZone("", 3600), true: summer}[hour >= 0])
 		file = fmt.Appendf(file, "%s,%f\n", at.Format(time.RFC3339), load(at)+2*r.NormFloat64())
 	}
 	data, err := ingest.Read(file, ingest.Options{})
@@ -169,7 +181,8 @@ func TestSixtyMonthsShowTheirTrendAndSeason(t *testing.T) {
 	truth := func(month int) float64 { return 100 + float64(month) + 20*math.Sin(2*math.Pi*float64(month)/12) }
 	r, file := rand.New(rand.NewPCG(1, 2)), []byte("month,sales\n")
 	for month := range 60 {
-		file = fmt.Appendf(file, "%s,%f\n", time.Date(2019, time.Month(month+2), 0, 0, 0, 0, 0, time.UTC).Format(time.DateOnly), truth(month)+2*r.NormFloat64())
+		file = fmt.Appendf(file, "%s,%f\n", time.Date(2019, time.Month(month+2), 0, 0, 0, 0, 0, time.UTC).
+			Format(time.DateOnly), truth(month)+2*r.NormFloat64())
 	}
 	data, err := ingest.Read(file, ingest.Options{})
 	if err != nil {

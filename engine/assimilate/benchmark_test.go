@@ -19,12 +19,19 @@ import (
 func BenchmarkReferenceGradient(b *testing.B) {
 	r := rand.New(rand.NewPCG(1, 2))
 	table := makeTable(b, 1000, "a,b,c,d,e,f,g,h", func(int, int) float64 { return r.NormFloat64() })
-	benchmarkGradient(b, makeJob(b, table, 1, `{"features": "levels", "horizon": 1, "window": 10, "hidden": 32, "head": 64, "noise": 8, "draws": 8, "batch": 32}`))
+	benchmarkGradient(b,
+		makeJob(b, table, 1,
+			`{"features": "levels", "horizon": 1, "window": 10, "hidden": 32, "head": 64, "noise": 8, "draws": 8,
+				"batch": 32}`))
 }
 
 func benchmarkGradient(b *testing.B, job *Job) {
-	r, theta, batch := rand.New(rand.NewPCG(1, 2)), job.learning().Start(1)[0].Particles[0], job.Settings.Batch
-	grad, examples, weights := make([]float32, len(theta)), make([]int, batch), slices.Repeat([]float32{1}, batch)
+	r := rand.New(rand.NewPCG(1, 2))
+	theta := job.learning().Start(1)[0].Particles[0]
+	batch := job.Settings.Batch
+	grad := make([]float32, len(theta))
+	examples := make([]int, batch)
+	weights := slices.Repeat([]float32{1}, batch)
 	b.ReportAllocs()
 	for b.Loop() {
 		for i := range examples {
@@ -34,7 +41,8 @@ func benchmarkGradient(b *testing.B, job *Job) {
 	}
 }
 
-// One operation is the energy score and its gradient for the default U-net: 8 days of 21 by 24 cells, and 2 draws of each.
+// One operation is the energy score and its gradient for the default U-net: 8 days of 21 by 24 cells, and 2 draws
+// of each.
 func BenchmarkFieldGradient(b *testing.B) {
 	var file netcdf.Writer
 	r, values := rand.New(rand.NewPCG(1, 2)), make([]float32, 400*21*24)
@@ -42,6 +50,9 @@ func BenchmarkFieldGradient(b *testing.B) {
 		values[i] = float32(r.NormFloat64())
 	}
 	count := func(n int) []float64 { return floats.Span(make([]float64, n), 1, float64(n)) }
-	file.Variable("z", []int{file.Coordinate("time", count(400), "units", "days since 2000-1-1"), file.Coordinate("lat", count(21)), file.Coordinate("lon", count(24))}, values)
+	file.Variable("z", []int{
+		file.Coordinate("time", count(400), "units", "days since 2000-1-1"), file.Coordinate("lat", count(21)),
+		file.Coordinate("lon", count(24)),
+	}, values)
 	benchmarkGradient(b, makeJob(b, Must(ingest.Read(file.Bytes(), ingest.Options{})), 1, `{}`))
 }

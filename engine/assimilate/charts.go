@@ -21,31 +21,38 @@ var (
 	}
 	leadErrorChart = report.Chart{
 		Name: "lead_crps", Data: "skill.csv", Title: "Error by lead time",
-		Caption: "CRPS, in the data's units. The model earns its keep where it is below the naive forecast: the last value, plus its usual changes.",
+		Caption: "CRPS, in the data's units. The model earns its keep where it is below the naive forecast: " +
+			"the last value, plus its usual changes.",
 	}
 	leadCoverageChart = report.Chart{
 		Name: "lead_coverage", Data: "skill.csv", Title: "Coverage by lead time",
-		Caption: "The share of observations inside the 90% interval. Below the dashed line, the intervals are too narrow.",
+		Caption: "The share of observations inside the 90% interval. Below the dashed line, the intervals " +
+			"are too narrow.",
 	}
 	pitChart = report.Chart{
 		Name: "pit", Data: "pit.csv", Title: "PIT histogram",
-		Caption: "Where observations fell within their forecasts. Flat is honest, a U is overconfident, a hump is too cautious, and a slope is bias.",
+		Caption: "Where observations fell within their forecasts. Flat is honest, a U is overconfident, a hump is " +
+			"too cautious, and a slope is bias.",
 	}
 	coefficientsChart = report.Chart{
 		Name: "coefficients", Data: "coefficients.csv", Title: "Coefficients",
-		Caption: "Posterior means with 90% intervals, for the 20 furthest from zero, in the features' own scaled units. The manual's Method page explains the names.",
+		Caption: "Posterior means with 90% intervals, for the 20 furthest from zero, in the features' own scaled " +
+			"units. The manual's Method page explains the names.",
 	}
 	backtestChart = report.Chart{
 		Name: "backtest", Data: "backtest.csv", Title: "Forecasts against observations",
-		Caption: "Each stretch of band is one forecast, made at its left end. Nine dots in ten should fall in the outer band, and half in the inner one.",
+		Caption: "Each stretch of band is one forecast, made at its left end. Nine dots in ten should fall in the " +
+			"outer band, and half in the inner one.",
 	}
 	concentrationChart = report.Chart{
 		Name: "concentration", Data: "asymptotics.csv", Title: "Concentration on the loss minimizer",
-		Caption: "Each weight's root mean squared distance from the minimizer. It falls as 1/√T, and meets the dashed sd of the Bernstein-von Mises limit.",
+		Caption: "Each weight's root mean squared distance from the minimizer. It falls as 1/√T, and meets the " +
+			"dashed sd of the Bernstein-von Mises limit.",
 	}
 	normalityChart = report.Chart{
 		Name: "normality", Data: "posterior.csv", Title: "The posterior and its normal limit",
-		Caption: "The ellipses hold 50%, 90% and 99% of the Bernstein-von Mises limit. Early on, the particles are skewed and off its centre; later they fill it.",
+		Caption: "The ellipses hold 50%, 90% and 99% of the Bernstein-von Mises limit. Early on, the particles are " +
+			"skewed and off its centre; later they fill it.",
 	}
 )
 
@@ -70,8 +77,11 @@ func (r Results) figureFiles(no lacks) []report.File {
 }
 
 func (r Results) drawForecast(ctx context.Context, s report.Selection, f *figure.Figure) error {
-	answers, err := r.Answer(ctx, Question{Series: r.Job.Series[s.Series].Name, Target: r.Job.Targets[s.Target], Chart: true})
-	if r.nameSeries(f, s); len(answers) > 0 {
+	answers, err := r.Answer(ctx, Question{
+		Series: r.Job.Series[s.Series].Name, Target: r.Job.Targets[s.Target], Chart: true,
+	})
+	r.nameSeries(f, s)
+	if len(answers) > 0 {
 		answers[0].Chart.Draw(f)
 	} else if fault.KindOf(err) == fault.Invalid { // Other series can be forecast, but not this one.
 		return nil

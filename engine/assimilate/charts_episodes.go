@@ -67,12 +67,14 @@ func methodLabel(method string) string {
 	}[method]
 }
 
-// scoreLines shows every method on one split or, if split is empty, the posterior on both and each baseline on the steadier one.
+// scoreLines shows every method on one split or, if split is empty, the posterior on both and each baseline on the
+// steadier one.
 func scoreLines(s score, records []Record, baselines []string, split string) report.Lines {
 	l := s.lines(len(records))
 	add := func(label, method, split string) bool {
 		before := len(l.Curves)
-		l.Add(report.Curve{Label: label, Reference: method == "offline"}, func(i int) []float64 { return []float64{s.at(records[i], method, split)} })
+		l.Add(report.Curve{Label: label, Reference: method == "offline"},
+			func(i int) []float64 { return []float64{s.at(records[i], method, split)} })
 		return len(l.Curves) > before
 	}
 	if split == "" {
@@ -98,7 +100,8 @@ var Health = []report.Chart{
 	report.MovesChart,
 	{
 		Name: "agreement", Data: "agreement.csv", Title: "Disagreement between islands",
-		Caption: "The share of the forecasts' variance that lies between the islands. Below the dashed line, they tell much the same story.",
+		Caption: "The share of the forecasts' variance that lies between the islands. Below the dashed line, they " +
+			"tell much the same story.",
 	},
 	report.EvidenceChart,
 }
@@ -137,7 +140,8 @@ func (r Results) episodeCharts() (map[string]report.Lines, error) {
 var (
 	holdoutScoresChart = report.Chart{
 		Name: "holdout_scores", Title: "Scores on the held-out steps", Data: "metrics.csv",
-		Caption: "After each episode. The offline baseline, where there is one, is the same forecaster fitted to all the training rows at once.",
+		Caption: "After each episode. The offline baseline, where there is one, is the same forecaster fitted to " +
+			"all the training rows at once.",
 	}
 	nextScoresChart = report.Chart{
 		Name: "next_scores", Title: "Scores on the next episode", Data: "metrics.csv",

@@ -29,32 +29,38 @@ func (r Results) forecastFan(forecasts []forecast.Summary) report.Fan {
 	newest := r.Job.Observation(first.Series, first.Target, first.Origin-1)
 	byStep := map[int]*forecast.Summary{}
 	if r.Job.Forecaster.JumpChance(first.At(), first.Target) == 0 {
-		byStep[first.Origin-1] = &forecast.Summary{Origin: first.Origin, Quantiles: forecast.Quantiles(slices.Repeat([]float64{newest}, forecast.QuantileCount))}
+		byStep[first.Origin-1] = &forecast.Summary{
+			Origin:    first.Origin,
+			Quantiles: forecast.Quantiles(slices.Repeat([]float64{newest}, forecast.QuantileCount)),
+		}
 	}
 	for i, f := range forecasts {
 		if f.Lead != forecast.Total {
 			byStep[f.Step()] = &forecasts[i]
 		}
 	}
-	return r.newFan(report.Selection{Series: first.Series, Target: first.Target}, max(0, first.Origin-max(24, 3*horizon)), first.Origin+horizon, byStep)
+	return r.newFan(report.Selection{Series: first.Series, Target: first.Target},
+		max(0, first.Origin-max(24, 3*horizon)), first.Origin+horizon, byStep)
 }
 
 // Backtest shows the forecasts that were made of an episode, and of enough before it to fill a
 // chart. Each is shown to its end before a later one takes over.
 func (r Results) Backtest(s report.Selection) (report.Fan, error) {
 	const fewestSteps = 100
-	settings, episode := r.Job.Settings, cmp.Or(s.Episode, r.Archive.Episode())
+	settings := r.Job.Settings
+	episode := cmp.Or(s.Episode, r.Archive.Episode())
 	from, to := r.Job.StepsOf(max(episode, 1))
 	from = max(0, min(from, to-max(fewestSteps, 4*settings.Horizon)))
 	spacing := max(1, settings.Horizon/settings.BacktestEvery) * settings.BacktestEvery
 	byStep := map[int]*forecast.Summary{}
-	err := backtestPart.Each(r.Archive, (from-settings.Horizon)/settings.Episode+1, episode, func(forecasts []forecast.Summary) error {
-		for i, f := range forecasts {
-			if f.Series == s.Series && f.Target == s.Target && f.Lead != forecast.Total && f.Origin%spacing == 0 {
-				byStep[f.Step()] = &forecasts[i]
+	err := backtestPart.Each(r.Archive, (from-settings.Horizon)/settings.Episode+1, episode,
+		func(forecasts []forecast.Summary) error {
+			for i, f := range forecasts {
+				if f.Series == s.Series && f.Target == s.Target && f.Lead != forecast.Total && f.Origin%spacing == 0 {
+					byStep[f.Step()] = &forecasts[i]
+				}
 			}
-		}
-		return nil
-	})
+			return nil
+		})
 	return r.newFan(s, from, to, byStep), err
 }

@@ -12,7 +12,8 @@ import (
 )
 
 var mapsChart = report.Chart{Name: "maps", Title: "Forecast fields", Data: "maps.csv",
-	Caption: "Each draw is a whole field that could happen, and should look as real as the observed one. The error of the mean should be about as large as the spread."}
+	Caption: "Each draw is a whole field that could happen, and should look as real as the observed one. " +
+		"The error of the mean should be about as large as the spread."}
 
 func (r Results) mapFiles() []report.File {
 	data := report.File{Name: mapsChart.Data, Description: mapsChart.Title, Figure: true, Write: r.writeMapData}
@@ -25,8 +26,10 @@ func (r Results) writeMaps(ctx context.Context, w io.Writer, format string, s re
 		return err
 	}
 	grid, observed := r.Job.Grid, r.Job.Length
-	levels := figure.NewScale(figure.InUnits(grid.Variable, grid), figure.LevelRamp, append(f.draws[:], f.observed, f.newest)...)
-	spread, miss := figure.NewScale(figure.InUnits("Spread", grid), figure.SpreadRamp, f.spread, []float64{0}), figure.NewScale(figure.InUnits("Error", grid), figure.ErrorRamp, f.miss)
+	levels := figure.NewScale(figure.InUnits(grid.Variable, grid), figure.LevelRamp,
+		append(f.draws[:], f.observed, f.newest)...)
+	spread := figure.NewScale(figure.InUnits("Spread", grid), figure.SpreadRamp, f.spread, []float64{0})
+	miss := figure.NewScale(figure.InUnits("Error", grid), figure.ErrorRamp, f.miss)
 	if !slices.ContainsFunc(f.miss, table.Observed) {
 		miss.High = spread.High
 	}
@@ -36,9 +39,11 @@ func (r Results) writeMaps(ctx context.Context, w io.Writer, format string, s re
 	for i, field := range f.draws {
 		maps = append(maps, figure.Map(fmt.Sprint("Draw ", i+1), grid, field, levels))
 	}
-	maps = append(maps, figure.Map("Newest before the forecast", grid, f.newest, levels), figure.Map("Mean", grid, f.mean, levels),
+	maps = append(maps, figure.Map("Newest before the forecast", grid, f.newest, levels),
+		figure.Map("Mean", grid, f.mean, levels),
 		figure.Map("Spread (sd)", grid, f.spread, spread), figure.Map("Error of the mean", grid, f.miss, miss))
-	heading := figure.ShortTime(r.Job.Timeline.Label(f.step)) + ", forecast from " + figure.ShortTime(r.Job.Timeline.Label(min(f.step, observed)-1))
+	heading := figure.ShortTime(r.Job.Timeline.Label(f.step)) + ", forecast from " +
+		figure.ShortTime(r.Job.Timeline.Label(min(f.step, observed)-1))
 	if _, learned := r.Job.StepsOf(r.Archive.Episode()); f.step < learned {
 		heading += ". The model has learned from it, so this flatters it"
 	}

@@ -43,7 +43,9 @@ func (r Results) coefficients(s report.Selection) ([]Coefficient, error) {
 		}
 		slices.Sort(values)
 		mean, sd := stat.MeanStdDev(values, nil)
-		all = append(all, Coefficient{name, mean, sd, metric.Quantile(values, 0.05), metric.Quantile(values, 0.5), metric.Quantile(values, 0.95)})
+		all = append(all, Coefficient{
+			name, mean, sd, metric.Quantile(values, 0.05), metric.Quantile(values, 0.5), metric.Quantile(values, 0.95),
+		})
 	}
 	return all, nil
 }
@@ -53,11 +55,14 @@ func (r Results) coefficients(s report.Selection) ([]Coefficient, error) {
 func (r Results) ClearestCoefficients(s report.Selection) ([]Coefficient, error) {
 	const most = 20
 	all, err := r.coefficients(s)
-	all = slices.DeleteFunc(all, func(c Coefficient) bool { return strings.HasPrefix(c.Name, "log_") }) // The noise is on another scale.
+	// The noise is on another scale.
+	all = slices.DeleteFunc(all, func(c Coefficient) bool { return strings.HasPrefix(c.Name, "log_") })
 	if len(all) <= most {
 		return all, err
 	}
-	ranked := slices.SortedFunc(slices.Values(all), func(a, b Coefficient) int { return cmp.Compare(math.Abs(b.Mean)/b.SD, math.Abs(a.Mean)/a.SD) })
+	ranked := slices.SortedFunc(slices.Values(all), func(a, b Coefficient) int {
+		return cmp.Compare(math.Abs(b.Mean)/b.SD, math.Abs(a.Mean)/a.SD)
+	})
 	return slices.DeleteFunc(all, func(c Coefficient) bool { return !slices.Contains(ranked[:most], c) }), nil
 }
 
@@ -86,7 +91,8 @@ func (r Results) drawCoefficients(_ context.Context, s report.Selection, f *figu
 	for i, c := range all {
 		y := -float64(i)
 		interval = f.Line(plotter.XYs{{X: c.Low, Y: y}, {X: c.High, Y: y}}, figure.Colour(0), 1.6)
-		names, means = append(names, plot.Tick{Value: y, Label: c.Name}), append(means, plotter.XY{X: c.Mean, Y: y})
+		names = append(names, plot.Tick{Value: y, Label: c.Name})
+		means = append(means, plotter.XY{X: c.Mean, Y: y})
 	}
 	f.AddToLegend("Mean", f.Dots(means, figure.Colour(0), 2.2))
 	f.AddToLegend("90% interval", interval)

@@ -107,7 +107,9 @@ func (all contenders) Fill(c *experiment.Comparison, split string) {
 	}
 	c.Split = split
 	if !slices.Contains(c.Splits, split) {
-		c.Split = slices.MaxFunc(c.Splits, func(a, b string) int { return len(methodsOf(all, a)) - len(methodsOf(all, b)) })
+		c.Split = slices.MaxFunc(c.Splits, func(a, b string) int {
+			return len(methodsOf(all, a)) - len(methodsOf(all, b))
+		})
 	}
 	comparison{c}.addRankings(all)
 }

@@ -55,7 +55,8 @@ func rank(rows []experiment.Row, seeds [][]Metric) string {
 	}
 	if len(tied) > 1 {
 		rows[leader].Standing = "tie"
-		return fmt.Sprintf("It is a tie between %s: their errors (CRPS) differ by no more than chance, or by under 1%%.%s",
+		return fmt.Sprintf("It is a tie between %s: their errors (CRPS) differ by no more than chance, or by "+
+			"under 1%%.%s",
 			inWords(tied), caveat)
 	}
 	rows[leader].Standing = "ahead"

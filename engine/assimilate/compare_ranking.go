@@ -27,7 +27,8 @@ func (c comparison) addRankings(results []*contender) {
 	rankings := byTask(results)
 	if len(rankings) > 1 {
 		c.Notef("These jobs differ in their %s. Scores of different tasks say nothing about which method is better, "+
-			"so only rows with the same data, targets and horizon are ranked against each other.", differences(rankings))
+			"so only rows with the same data, targets and horizon are ranked against each other.",
+			differences(rankings))
 	}
 	var all []entrant
 	for _, rivals := range rankings {
@@ -89,7 +90,8 @@ func (c comparison) addRanking(rivals []*contender, entrants []entrant) {
 		var scored []*contender
 		for _, r := range e.group {
 			if m := metricOf(r, e.method); !math.IsNaN(float64(m.CRPS)) {
-				scored, seeds[i] = append(scored, r), append(seeds[i], m)
+				scored = append(scored, r)
+				seeds[i] = append(seeds[i], m)
 			}
 		}
 		if scored != nil {
@@ -98,7 +100,8 @@ func (c comparison) addRanking(rivals []*contender, entrants []entrant) {
 		rows[i] = c.rowOf(e, seeds[i])
 	}
 	ranking.Verdict = rank(rows, seeds)
-	c.Rankings, c.Rows = append(c.Rankings, ranking), append(c.Rows, rows...)
+	c.Rankings = append(c.Rankings, ranking)
+	c.Rows = append(c.Rows, rows...)
 }
 
 func (c comparison) rowOf(e entrant, seeds []Metric) experiment.Row {
@@ -107,7 +110,8 @@ func (c comparison) rowOf(e entrant, seeds []Metric) experiment.Row {
 		Scores: map[string]experiment.Spread{}, Ranking: len(c.Rankings),
 	}
 	for _, r := range e.group {
-		row.Jobs, row.Episodes = append(row.Jobs, r.ID), min(row.Episodes, r.Episodes)
+		row.Jobs = append(row.Jobs, r.ID)
+		row.Episodes = min(row.Episodes, r.Episodes)
 	}
 	for _, score := range chartedScores {
 		var values []float64
@@ -134,7 +138,9 @@ func rankingOver(task *forecast.Task, stretch skill.Stretch) experiment.Ranking 
 }
 
 func (c comparison) backtestRanking(rivals []*contender) (experiment.Ranking, scoring) {
-	stretch := slices.MaxFunc(rivals, func(a, b *contender) int { return a.stretch.Steps() - b.stretch.Steps() }).stretch
+	stretch := slices.MaxFunc(rivals, func(a, b *contender) int {
+		return a.stretch.Steps() - b.stretch.Steps()
+	}).stretch
 	ranking := rankingOver(rivals[0].task, stretch)
 	end := math.MaxInt
 	for _, r := range rivals {
@@ -150,7 +156,8 @@ func (c comparison) backtestRanking(rivals []*contender) (experiment.Ranking, sc
 	}
 	return ranking, func(r *contender, method string) Metric {
 		backtests := Record{Metrics: r.backtests}
-		m, posterior := backtests.Metric(method, "next"), backtests.Metric("posterior", "next")
+		m := backtests.Metric(method, "next")
+		posterior := backtests.Metric("posterior", "next")
 		if metric.Sum(m.Blocks).Cases == metric.Sum(posterior.Blocks).Cases {
 			return m
 		}
@@ -188,7 +195,8 @@ func holdoutRanking(rivals []*contender) (experiment.Ranking, scoring) {
 	}
 	ranking := rankingOver(task, skill.Stretch{From: from, To: to})
 	if learned < from {
-		ranking.Basis += fmt.Sprintf(" Each has learned from at most %d earlier steps, which is as far as all have got.", learned)
+		ranking.Basis += fmt.Sprintf(" Each has learned from at most %d earlier steps, which is as far as "+
+			"all have got.", learned)
 	}
 	return ranking, func(r *contender, method string) Metric {
 		return r.recordAfter(learned).Metric(method, "holdout")

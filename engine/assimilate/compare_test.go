@@ -96,7 +96,8 @@ func TestRowsWithDifferentEpisodesAreScoredOnTheSameSteps(t *testing.T) {
 	expectRow(t, c.Rows[1], long, 301, 451)
 
 	chart := c.Charts["crps"]
-	if newest := time.Unix(int64(chart.X[len(chart.X)-1]), 0).UTC(); !chart.Calendar || newest.Format(time.DateOnly) != Day(449) {
+	newest := time.Unix(int64(chart.X[len(chart.X)-1]), 0).UTC()
+	if !chart.Calendar || newest.Format(time.DateOnly) != Day(449) {
 		t.Errorf("the chart ends at %v", newest)
 	}
 
@@ -117,7 +118,8 @@ func TestAClearWinnerIsAheadAndEqualRowsTie(t *testing.T) {
 	for _, split := range []string{"next", "holdout"} {
 		blind := runOn(t, file, toTheEnd, "holdout=100", "baselines=climatology")
 		c := compare(split, blind, runOn(t, file, toTheEnd, "holdout=100", "known=rain", "model=linear", "chains=2"))
-		if winner := c.Rows[2]; winner.Standing != "ahead" || !strings.HasPrefix(c.Rankings[0].Verdict, "“"+winner.Label+"” is ahead") {
+		winner := c.Rows[2]
+		if winner.Standing != "ahead" || !strings.HasPrefix(c.Rankings[0].Verdict, "“"+winner.Label+"” is ahead") {
 			t.Errorf("%s: %+v", split, c.Rankings)
 		}
 		for _, row := range c.Rows[:2] {
@@ -127,7 +129,8 @@ func TestAClearWinnerIsAheadAndEqualRowsTie(t *testing.T) {
 			}
 		}
 		same := runOn(t, file, toTheEnd, "holdout=100", "adam_steps=7") // which changes nothing here
-		if c := compare(split, blind, same); c.Rows[0].Standing != "tie" || !strings.Contains(c.Rankings[0].Verdict, "tie") {
+		c = compare(split, blind, same)
+		if c.Rows[0].Standing != "tie" || !strings.Contains(c.Rankings[0].Verdict, "tie") {
 			t.Errorf("%s: %+v", split, c.Rankings)
 		}
 	}
@@ -153,7 +156,8 @@ func TestACloneIsNoSecondSeedAndNorIsAJobThatHasNotBegun(t *testing.T) {
 	file := Catchment(0, 200)
 	first, second := runOn(t, file, toTheEnd), runOn(t, file, toTheEnd, "seed=2")
 	c := compare("", runOn(t, file, 2, "name=clone"), first)
-	if row := c.Rows[0]; fmt.Sprint(row.Jobs) != "[1]" || !math.IsNaN(float64(row.Scores["crps"].SD)) || len(c.Notes) != 1 {
+	row := c.Rows[0]
+	if fmt.Sprint(row.Jobs) != "[1]" || !math.IsNaN(float64(row.Scores["crps"].SD)) || len(c.Notes) != 1 {
 		t.Errorf("%+v, %q", row, c.Notes)
 	}
 	c = compare("", first, first, second, runOn(t, file, 0, "seed=3"))
@@ -164,7 +168,8 @@ func TestACloneIsNoSecondSeedAndNorIsAJobThatHasNotBegun(t *testing.T) {
 
 func TestAComparisonSaysHowLittleItHasScored(t *testing.T) {
 	file := Catchment(0, 400)
-	c := compare("", runOn(t, file, toTheEnd, "backtest_every=7"), runOn(t, file, toTheEnd, "backtest_every=10", "holdout=40"),
+	c := compare("", runOn(t, file, toTheEnd, "backtest_every=7"),
+		runOn(t, file, toTheEnd, "backtest_every=10", "holdout=40"),
 		runOn(t, file, toTheEnd, "episode=400"))
 	if basis := c.Rankings[0].Basis; !strings.HasSuffix(basis, "made at 5 of them, 70 steps apart.") {
 		t.Errorf("the basis is: %s", basis)

@@ -71,7 +71,8 @@ func (j *Job) checkExamples() error {
 		count += len(j.observedOrigins(episode))
 	}
 	if count < fewest {
-		return fault.Invalidf("too few rows: only %d forecasts of %s can be checked against observations, and at least "+
+		return fault.Invalidf("too few rows: only %d forecasts of %s can be checked against observations, "+
+			"and at least "+
 			"%d are needed; add rows, or lower horizon or holdout", count, fault.List(j.Targets), fewest)
 	}
 	return nil

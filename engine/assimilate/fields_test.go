@@ -14,18 +14,21 @@ import (
 // A cell of the drifting field is known for as many days ahead as it has cells to its west. Beyond that its sd is 1.
 func TestAUNetLearnsADriftAndFeedsItsDrawsBackIn(t *testing.T) {
 	table := Must(ingest.Read(Drift(0, 600), ingest.Options{}))
-	job := makeJob(t, table, 2, `{"hidden": 8, "episode": 200, "thin": 15, "periods": [], "baselines": ["naive", "climatology"]}`)
+	job := makeJob(t, table, 2,
+		`{"hidden": 8, "episode": 200, "thin": 15, "periods": [], "baselines": ["naive", "climatology"]}`)
 	outcomes, state := runJob(t, job)
 	crps := map[string]float64{}
 	for _, m := range outcomes[2].Record.Metrics {
 		crps[m.Method] = float64(m.CRPS)
 	}
 	// Of N(0, 1) the CRPS is 0.56, and an exact forecaster has that in two cells out of seven.
-	if crps["posterior"] > 0.35 || crps["climatology"] < 0.5 || crps["climatology"] > 0.62 || crps["naive"] < crps["climatology"] {
+	if crps["posterior"] > 0.35 || crps["climatology"] < 0.5 || crps["climatology"] > 0.62 ||
+		crps["naive"] < crps["climatology"] {
 		t.Errorf("the CRPS are %v", crps)
 	}
 	const middleRow = 2 * 7
-	first, third := Must(job.Draws(t.Context(), state, 600)), Must(job.Draws(t.Context(), state, 602))
+	first := Must(job.Draws(t.Context(), state, 600))
+	third := Must(job.Draws(t.Context(), state, 602))
 	if first[0] != nil {
 		t.Error("the masked cell is forecast")
 	}
@@ -36,7 +39,8 @@ func TestAUNetLearnsADriftAndFeedsItsDrawsBackIn(t *testing.T) {
 	for cell := 7; cell < 5*7; cell++ {
 		if cell%7 >= 3 {
 			truth := job.Observation(0, cell-3, 599)
-			miss, naive = miss+math.Abs(stat.Mean(third[cell], nil)-truth), naive+math.Abs(job.Observation(0, cell, 599)-truth)
+			miss += math.Abs(stat.Mean(third[cell], nil) - truth)
+			naive += math.Abs(job.Observation(0, cell, 599) - truth)
 		}
 	}
 	if miss > naive/3 {

@@ -34,7 +34,8 @@ func (r Results) writeAsymptotics(_ context.Context, w io.Writer, _ report.Selec
 	for _, record := range records {
 		for i, name := range r.Job.Forecaster.Layout().Names() {
 			a := record.Asymptotics
-			out.Integers(record.Episode, a.Examples).Text(name).Numbers(a.Mean[i], a.SD[i], a.Skewness[i], a.Minimizer[i], limitSD(a, i)).EndRow()
+			out.Integers(record.Episode, a.Examples).Text(name).Numbers(a.Mean[i], a.SD[i], a.Skewness[i],
+				a.Minimizer[i], limitSD(a, i)).EndRow()
 		}
 	}
 	return out.CloseAfter(err)
@@ -46,7 +47,8 @@ func (r Results) writeMinimizer(ctx context.Context, w io.Writer, selection repo
 		return err
 	}
 	theta, err := r.Job.Minimizer(ctx, state)
-	out, names := csv.NewWriter(w, "name", "value"), r.Job.Forecaster.Layout().Names()
+	out := csv.NewWriter(w, "name", "value")
+	names := r.Job.Forecaster.Layout().Names()
 	for i, v := range theta {
 		out.Text(names[i]).Weight(v).EndRow()
 	}
@@ -73,11 +75,18 @@ func (r Results) drawConcentration(_ context.Context, _ report.Selection, f *fig
 		line.Dashes, dashed = []vg.Length{4, 3}, line
 		f.AddToLegend(name, f.Dots(distances, figure.Colour(i), 1.4))
 	}
-	if f.AddToLegend("Normal limit", dashed); f.X.Min < f.X.Max && f.Y.Min < f.Y.Max {
-		f.AddToLegend("Slope 1/√T", f.Line(plotter.XYs{{X: f.X.Min, Y: 1.5 * f.Y.Max}, {X: f.X.Max, Y: 1.5 * f.Y.Max * math.Sqrt(f.X.Min/f.X.Max)}}, figure.Faint, 2))
-		f.X.Scale, f.X.Tick.Marker, f.Y.Scale, f.Y.Tick.Marker = plot.LogScale{}, figure.LogTicks{}, plot.LogScale{}, figure.LogTicks{}
+	f.AddToLegend("Normal limit", dashed)
+	if f.X.Min < f.X.Max && f.Y.Min < f.Y.Max {
+		f.AddToLegend("Slope 1/√T", f.Line(plotter.XYs{
+			{X: f.X.Min, Y: 1.5 * f.Y.Max}, {X: f.X.Max, Y: 1.5 * f.Y.Max * math.Sqrt(f.X.Min/f.X.Max)},
+		}, figure.Faint, 2))
+		f.X.Scale = plot.LogScale{}
+		f.X.Tick.Marker = figure.LogTicks{}
+		f.Y.Scale = plot.LogScale{}
+		f.Y.Tick.Marker = figure.LogTicks{}
 	}
-	f.X.Label.Text, f.Y.Label.Text = "Observations, T", "Distance from the loss minimizer"
+	f.X.Label.Text = "Observations, T"
+	f.Y.Label.Text = "Distance from the loss minimizer"
 	return err
 }
 
@@ -109,12 +118,15 @@ func (r Results) drawNormality(_ context.Context, s report.Selection, f *figure.
 			var ellipse plotter.XYs
 			for degree, radius := 0.0, math.Sqrt(-2*math.Log(1-mass)); degree <= 360; degree += 4 {
 				sin, cos := math.Sincos(degree * math.Pi / 180)
-				ellipse = append(ellipse, plotter.XY{X: a.Minimizer[x] + radius*sdX*cos, Y: a.Minimizer[y] + radius*(along*cos+across*sin)})
+				ellipse = append(ellipse, plotter.XY{
+					X: a.Minimizer[x] + radius*sdX*cos, Y: a.Minimizer[y] + radius*(along*cos+across*sin),
+				})
 			}
 			outline = f.Line(ellipse, figure.Colour(1), 1.3)
 		}
 		f.AddToLegend("Normal limit", outline)
-		f.AddToLegend("Loss minimizer", f.Dots(plotter.XYs{{X: a.Minimizer[x], Y: a.Minimizer[y]}}, figure.Colour(1), 3))
+		f.AddToLegend("Loss minimizer",
+			f.Dots(plotter.XYs{{X: a.Minimizer[x], Y: a.Minimizer[y]}}, figure.Colour(1), 3))
 		return nil
 	})
 }

@@ -51,9 +51,11 @@ type fieldForecast struct {
 
 func (r Results) fieldForecast(ctx context.Context, s report.Selection) (f fieldForecast, err error) {
 	steps, err := r.MapSteps(s)
-	if f.step = cmp.Or(s.Step, steps.Default) - 1; err != nil {
+	f.step = cmp.Or(s.Step, steps.Default) - 1
+	if err != nil {
 		return f, err
-	} else if last := steps.First + len(steps.Times) - 1; f.step < 1 || f.step >= last {
+	}
+	if last := steps.First + len(steps.Times) - 1; f.step < 1 || f.step >= last {
 		return f, fault.Invalidf("step must be from 2 to %d", last)
 	}
 	state, err := r.state(0)
@@ -66,8 +68,11 @@ func (r Results) fieldForecast(ctx context.Context, s report.Selection) (f field
 			draws = []float64{math.NaN()}
 		}
 		mean, sd := stat.PopMeanStdDev(draws, nil)
-		f.observed, f.newest = append(f.observed, r.Job.Observation(0, cell, f.step)), append(f.newest, r.Job.Newest(forecast.Origin{Step: f.step}, cell))
-		f.mean, f.spread, f.miss = append(f.mean, mean), append(f.spread, sd), append(f.miss, mean-f.observed[cell])
+		f.observed = append(f.observed, r.Job.Observation(0, cell, f.step))
+		f.newest = append(f.newest, r.Job.Newest(forecast.Origin{Step: f.step}, cell))
+		f.mean = append(f.mean, mean)
+		f.spread = append(f.spread, sd)
+		f.miss = append(f.miss, mean-f.observed[cell])
 		for i := range f.draws {
 			f.draws[i] = append(f.draws[i], draws[i*len(draws)/drawsShown])
 		}
@@ -77,9 +82,12 @@ func (r Results) fieldForecast(ctx context.Context, s report.Selection) (f field
 
 func (r Results) writeMapData(ctx context.Context, w io.Writer, selection report.Selection) error {
 	f, err := r.fieldForecast(ctx, selection)
-	out, grid := csv.NewWriter(w, "time", "lat", "lon", "observed", "newest", "mean", "spread", "error", "draw1", "draw2", "draw3"), r.Job.Grid
+	out := csv.NewWriter(w, "time", "lat", "lon", "observed", "newest", "mean", "spread", "error", "draw1",
+		"draw2", "draw3")
+	grid := r.Job.Grid
 	for cell := range f.mean {
-		out.Plain(r.Job.Timeline.Label(f.step)).Numbers(grid.Latitudes[cell/len(grid.Longitudes)], grid.Longitudes[cell%len(grid.Longitudes)])
+		out.Plain(r.Job.Timeline.Label(f.step)).Numbers(grid.Latitudes[cell/len(grid.Longitudes)],
+			grid.Longitudes[cell%len(grid.Longitudes)])
 		for _, field := range append([][]float64{f.observed, f.newest, f.mean, f.spread, f.miss}, f.draws[:]...) {
 			out.Numbers(field[cell])
 		}
@@ -92,10 +100,14 @@ func (r Results) writeMapData(ctx context.Context, w io.Writer, selection report
 func (r Results) writeFields(ctx context.Context, w io.Writer, _ report.Selection) error {
 	return r.eachOutlook(ctx, func(_ int, o Outlook) error {
 		var file netcdf.Writer
-		grid, leads, paths := r.Job.Grid, r.Job.Horizon, len(o.Paths(0, r.Job.Settings.Paths))
+		grid := r.Job.Grid
+		leads := r.Job.Horizon
+		paths := len(o.Paths(0, r.Job.Settings.Paths))
 		size := leads * grid.Cells()
 		blank := func(copies int) []float32 { return slices.Repeat([]float32{float32(math.NaN())}, copies*size) }
-		mean, quantiles, draws := blank(1), blank(forecast.QuantileCount), blank(paths)
+		mean := blank(1)
+		quantiles := blank(forecast.QuantileCount)
+		draws := blank(paths)
 		for _, f := range o.Forecasts {
 			if f.Lead == forecast.Total {
 				continue
@@ -131,10 +143,15 @@ func (r Results) writeFields(ctx context.Context, w io.Writer, _ report.Selectio
 		if grid.Units != "" {
 			units = []string{"units", grid.Units}
 		}
-		axes := []int{file.Coordinate("time", times, clock...), file.Coordinate("lat", grid.Latitudes, "units", "degrees_north"), file.Coordinate("lon", grid.Longitudes, "units", "degrees_east")}
+		axes := []int{
+			file.Coordinate("time", times, clock...), file.Coordinate("lat", grid.Latitudes, "units", "degrees_north"),
+			file.Coordinate("lon", grid.Longitudes, "units", "degrees_east"),
+		}
 		file.Variable("expected", axes, mean, append(units, "long_name", grid.Variable+", mean forecast")...)
-		file.Variable("quantiles", append([]int{file.Coordinate("quantile", levels)}, axes...), quantiles, append(units, "long_name", grid.Variable+", quantiles")...)
-		file.Variable("draws", append([]int{file.Numbered("draw", paths)}, axes...), draws, append(units, "long_name", grid.Variable+", joint draws")...)
+		file.Variable("quantiles", append([]int{file.Coordinate("quantile", levels)}, axes...), quantiles,
+			append(units, "long_name", grid.Variable+", quantiles")...)
+		file.Variable("draws", append([]int{file.Numbered("draw", paths)}, axes...), draws,
+			append(units, "long_name", grid.Variable+", joint draws")...)
 		_, err := w.Write(file.Bytes())
 		return err
 	})

@@ -22,7 +22,8 @@ func quantileName(i int) string { return fmt.Sprintf("q%g", forecast.QuantileLev
 
 // startRow writes the columns that every table of forecasts has.
 func (r Results) startRow(out *csv.Writer, f forecast.Summary) *csv.Writer {
-	out.Text(r.Job.Series[f.Series].Name).Integers(f.Origin, f.Lead).Plain(r.Job.Timeline.Label(f.Step())).Text(r.Job.Targets[f.Target])
+	out.Text(r.Job.Series[f.Series].Name).Integers(f.Origin, f.Lead).Plain(r.Job.Timeline.Label(f.Step())).
+		Text(r.Job.Targets[f.Target])
 	return out.Numbers(f.Mean).Numbers(f.Quantiles[:]...)
 }
 
@@ -37,9 +38,10 @@ func (r Results) addForecasts(out *csv.Writer, forecasts []forecast.Summary) err
 
 func (r Results) writeBacktest(_ context.Context, w io.Writer, _ report.Selection) error {
 	out := newForecastTable(w)
-	return out.CloseAfter(backtestPart.Each(r.Archive, 1, r.Archive.Episode(), func(forecasts []forecast.Summary) error {
-		return r.addForecasts(out, forecasts)
-	}))
+	return out.CloseAfter(backtestPart.Each(r.Archive, 1, r.Archive.Episode(),
+		func(forecasts []forecast.Summary) error {
+			return r.addForecasts(out, forecasts)
+		}))
 }
 
 func (r Results) writeHoldout(ctx context.Context, w io.Writer, _ report.Selection) error {
@@ -48,7 +50,9 @@ func (r Results) writeHoldout(ctx context.Context, w io.Writer, _ report.Selecti
 		return err
 	}
 	out := newForecastTable(w)
-	return out.CloseAfter(r.Job.HoldoutForecasts(ctx, state, func(forecasts []forecast.Summary) error { return r.addForecasts(out, forecasts) }))
+	return out.CloseAfter(r.Job.HoldoutForecasts(ctx, state, func(forecasts []forecast.Summary) error {
+		return r.addForecasts(out, forecasts)
+	}))
 }
 
 func (r Results) writeIssued(_ context.Context, w io.Writer, _ report.Selection) error {

@@ -23,7 +23,8 @@ func TestIntervalsForTheTotalCover(t *testing.T) {
 			for len(y) < steps {
 				y = append(y, persistence*y[len(y)-1]+r.NormFloat64())
 			}
-			_, _, outcomes := finalForecast(t, tableOf(t, y), `{"horizon": 8, "episode": 200, "backtest_every": 8, "window": 4, "forecast_draws": 256}`)
+			_, _, outcomes := finalForecast(t, tableOf(t, y),
+				`{"horizon": 8, "episode": 200, "backtest_every": 8, "window": 4, "forecast_draws": 256}`)
 			// The true sd of the total, and so the true coverage of each interval, are known.
 			var variance, coverage, n float64
 			for lead := 1.0; lead <= horizon; lead++ {
@@ -33,11 +34,13 @@ func TestIntervalsForTheTotalCover(t *testing.T) {
 				for _, f := range out.Backtest {
 					if f.Lead == forecast.Total {
 						total := distuv.Normal{Mu: persistence * horizon * y[f.Origin-1], Sigma: math.Sqrt(variance)}
-						coverage, n = coverage+total.CDF(f.Quantiles[18])-total.CDF(f.Quantiles[0]), n+1
+						coverage = coverage + total.CDF(f.Quantiles[18]) - total.CDF(f.Quantiles[0])
+						n++
 					}
 				}
 			}
-			// The model has seen some 200 independent totals, which fix their sd to about 5%, and so the coverage to about 0.02.
+			// The model has seen some 200 independent totals, which fix their sd to about 5%, and so the coverage
+			// to about 0.02.
 			if math.Abs(coverage/n-0.9) > 0.05 {
 				t.Errorf("90%% intervals cover %.3f", coverage/n)
 			}
@@ -54,13 +57,19 @@ func TestMemoryForgetsAnOldRegime(t *testing.T) {
 		}
 		y = append(y, slope*y[len(y)-1]+r.NormFloat64())
 	}
-	job := makeJob(t, tableOf(t, y), 2, `{"model": "linear", "features": "none", "score": "squared", "gamma": 1, "window": 1, "horizon": 1, "memory": 3}`)
+	job := makeJob(t, tableOf(t, y), 2,
+		`{"model": "linear", "features": "none", "score": "squared", "gamma": 1, "window": 1, "horizon": 1,
+			"memory": 3}`)
 	_, last := runJob(t, job)
 
 	// The closed form on the last three episodes alone, with the intercept integrated out.
 	var n, sx, sy, sxx, sxy, got float64
 	for step := 700; step < 1000; step++ {
-		n, sx, sy, sxx, sxy = n+1, sx+y[step-1], sy+y[step], sxx+y[step-1]*y[step-1], sxy+y[step-1]*y[step]
+		n++
+		sx += y[step-1]
+		sy += y[step]
+		sxx += y[step-1] * y[step-1]
+		sxy += y[step-1] * y[step]
 	}
 	precision := sxx + 1 - sx*sx/(n+1)
 	draws := slices.Concat(job.Posterior(last)...)
@@ -96,7 +105,8 @@ func TestSeriesOfAnySizeShareOneModel(t *testing.T) {
 	}
 	job := makeJob(t, table, 2, `{"known": "offer", "horizon": 2}`)
 	_, last := runJob(t, job)
-	if outlook, err := job.Outlook(t.Context(), last, 3); err != nil || outlook.Forecasts[1].Quantiles[18]-outlook.Forecasts[1].Quantiles[0] < 50 {
+	outlook, err := job.Outlook(t.Context(), last, 3)
+	if err != nil || outlook.Forecasts[1].Quantiles[18]-outlook.Forecasts[1].Quantiles[0] < 50 {
 		t.Errorf("one reading gave the confident forecast %v, %v", outlook.Forecasts, err)
 	}
 	for shop, size := range sizes {
@@ -106,7 +116,8 @@ func TestSeriesOfAnySizeShareOneModel(t *testing.T) {
 		}
 		for _, f := range outlook.Forecasts[1:] {
 			if want := 10 + 4*float64(f.Lead-1); f.Origin != ends[shop] || math.Abs(f.Mean/size-want) > 1 {
-				t.Errorf("%s from %d, lead %d: %.1f times its size, want %g", job.Series[shop].Name, f.Origin, f.Lead, f.Mean/size, want)
+				t.Errorf("%s from %d, lead %d: %.1f times its size, want %g",
+					job.Series[shop].Name, f.Origin, f.Lead, f.Mean/size, want)
 			}
 		}
 	}

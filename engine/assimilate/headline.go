@@ -28,7 +28,8 @@ func (r Results) Headline(report.Selection) (h Headline, err error) {
 	case stretch.Steps() > 0:
 		var scored Metric
 		scored, err = r.Job.scorePosterior(r.Archive, stretch)
-		h.Scores, h.Basis = scored.Scores, "On the backtest over "+stretch.InWords(r.Job.Task)+"."
+		h.Scores = scored.Scores
+		h.Basis = "On the backtest over " + stretch.InWords(r.Job.Task) + "."
 	default:
 		return h, nil
 	}

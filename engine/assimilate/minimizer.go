@@ -93,7 +93,8 @@ type Asymptotics struct {
 
 func (j *Job) asymptotics(ctx context.Context, s State) (*Asymptotics, error) {
 	loss, examples := j.wholeLoss(s)
-	a, draws := &Asymptotics{Examples: len(examples)}, j.draws(s)
+	a := &Asymptotics{Examples: len(examples)}
+	draws := j.draws(s)
 	whitened := optimize.Whiten(loss, draws)
 	theta, err := whitened.Minimise(ctx)
 	if err != nil {

@@ -17,7 +17,8 @@ func (j *Job) Notes() note.Notes {
 	}
 	notes := append(j.obstacleNotes(len(able)), ofSeries[:min(len(ofSeries), mostOfSeries)]...)
 	if j.Episodes() == 1 && j.Holdout == 0 {
-		notes.Add("one_episode", "All the data fits in one episode, so no forecast can be checked against a later one. "+
+		notes.Add("one_episode", "All the data fits in one episode, so no forecast can be checked against "+
+			"a later one. "+
 			"Lower episode to get scores.")
 	}
 	if j.Forecaster.Traits().Readable && !j.Settings.NewKernel().Exact() {

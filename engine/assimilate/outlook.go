@@ -65,9 +65,10 @@ func (p Plan) Forecastable() (all []int) {
 // pathsFrom returns paths that are the caller's to keep.
 func (j *Job) pathsFrom(ctx context.Context, s State, at forecast.Origin, key random.Key) (forecast.Paths, error) {
 	var kept forecast.Paths
-	err := j.predictive(s)(ctx, []forecast.Origin{at}, j.Settings.ForecastDraws, key, func(_ int, paths forecast.Paths) {
-		kept = clonePaths(paths)
-	})
+	err := j.predictive(s)(ctx, []forecast.Origin{at}, j.Settings.ForecastDraws, key,
+		func(_ int, paths forecast.Paths) {
+			kept = clonePaths(paths)
+		})
 	return kept, err
 }
 
@@ -92,7 +93,8 @@ func (j *Job) Outlook(ctx context.Context, s State, series int) (Outlook, error)
 // Draws are forecasts of every target of the first series at one step, by target and draw; nil for a target
 // not yet observed. They come from the step before it, or from the newest observation where that is earlier.
 func (j *Job) Draws(ctx context.Context, s State, step int) ([][]float64, error) {
-	at, key := forecast.Origin{Step: min(step, j.Length)}, j.seed.At(forecastStream).At(0)
+	at := forecast.Origin{Step: min(step, j.Length)}
+	key := j.seed.At(forecastStream).At(0)
 	if step < j.Length {
 		key = j.seed.At(holdoutStream).At(-1 - step)
 	}

@@ -45,7 +45,8 @@ func TestAForecasterWithNoGradientGetsAWholeJob(t *testing.T) {
 	if work.Settings.Kernel != "metropolis" || math.Abs(mean-want) > 2*wantSD || sd < wantSD/2 || sd > 2*wantSD {
 		t.Errorf("%s gives %.3f ± %.3f, and least squares %.3f ± %.3f", work.Settings.Kernel, mean, sd, want, wantSD)
 	}
-	if coverage := outcomes[1].Record.Metric("posterior", "next").Coverage90; math.Abs(float64(coverage)-0.9) > 4*0.3/math.Sqrt(200) {
+	coverage := outcomes[1].Record.Metric("posterior", "next").Coverage90
+	if math.Abs(float64(coverage)-0.9) > 4*0.3/math.Sqrt(200) {
 		t.Errorf("90%% intervals cover %.3f", coverage)
 	}
 	if _, err := work.Files(report.Archive(nil)).Find("minimizer.csv"); err == nil {

@@ -43,7 +43,9 @@ func findPeriod(column []float64) float64 {
 		return floats.Dot(changes[lag:], changes[:n-lag]) / floats.Dot(changes, changes)
 	}
 	// A cycle is a peak that comes after a trough, and stands well clear of chance.
-	best, height, dipped := 0, max(0.25, 4/math.Sqrt(float64(n))), false
+	best := 0
+	height := max(0.25, 4/math.Sqrt(float64(n)))
+	dipped := false
 	for lag := 1; lag <= min(longest, n/3); lag++ {
 		r := correlation(lag)
 		dipped = dipped || r < 0

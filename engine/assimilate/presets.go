@@ -14,7 +14,9 @@ import (
 )
 
 // generated simulates a preset's data once, since a form asks for an estimate at every change.
-func generated(write func(context.Context, io.Writer, int, random.Key) error, rows int) func(context.Context) ([]byte, error) {
+func generated(
+	write func(context.Context, io.Writer, int, random.Key) error, rows int,
+) func(context.Context) ([]byte, error) {
 	var kept atomic.Pointer[[]byte]
 	return func(ctx context.Context) ([]byte, error) {
 		if file := kept.Load(); file != nil {
@@ -40,7 +42,8 @@ func overPreset(preset, given settings.Values) settings.Values {
 	return values
 }
 
-const lorenzNetwork = `"features": "levels", "horizon": 1, "window": 10, "hidden": 32, "head": 64, "draws": 8, "episode": 100`
+const lorenzNetwork = `"features": "levels", "horizon": 1, "window": 10, "hidden": 32, "head": 64, "draws": 8,
+	"episode": 100`
 
 var lorenzDepartures = []string{
 	"Particles move by the preconditioned kernel, not Algorithm 1 as printed; set kernel=santa for that.",
@@ -51,45 +54,63 @@ var lorenzDepartures = []string{
 // FieldPreset is the one for a grid.
 var FieldPreset = kind.Preset{
 	Name: "z500", Title: "Weather: 500 hPa geopotential",
-	Summary: "The talk's Figures 12 and 13. A generative U-net forecasts tomorrow's field from the last three, and learns a year at a time.",
-	Needs: "daily fields of 500 hPa geopotential as NetCDF. Get ERA5 on pressure levels from https://cds.climate.copernicus.eu (500 hPa, one time a day, " +
-		"an area and a grid of about 1.5°), or WeatherBench's geopotential_500 by way of https://github.com/pangeo-data/WeatherBench",
+	Summary: "The talk's Figures 12 and 13. A generative U-net forecasts tomorrow's field from the last three, and " +
+		"learns a year at a time.",
+	Needs: "daily fields of 500 hPa geopotential as NetCDF. Get ERA5 on pressure levels from " +
+		"https://cds.climate.copernicus.eu (500 hPa, one time a day, " +
+		"an area and a grid of about 1.5°), or WeatherBench's geopotential_500 by way of " +
+		"https://github.com/pangeo-data/WeatherBench",
 	Departures: []string{
 		"The talk gives no U-net, prior, gamma or particle counts. Those here are this project's.",
-		"Particles move by the preconditioned kernel, and most stages are forced, with an effective sample size near 1.",
-		"The dashed line, the talk's \"maximum achievable\", is the same network fitted by AdamW. Persistence and climatology are not in the talk.",
+		"Particles move by the preconditioned kernel, and most stages are forced, with an effective sample " +
+			"size near 1.",
+		"The dashed line, the talk's \"maximum achievable\", is the same network fitted by AdamW. " +
+			"Persistence and climatology are not in the talk.",
 	},
-	Values: kind.MustParse(`{"model": "unet", "horizon": 1, "episode": 366, "holdout": 365, "baselines": ["naive", "climatology", "offline"], "adam_steps": 1000}`),
+	Values: kind.MustParse(
+		`{"model": "unet", "horizon": 1, "episode": 366, "holdout": 365, "baselines": ["naive", "climatology",
+			"offline"], "adam_steps": 1000}`),
 }
 
 var presets = []kind.Preset{
 	{
 		Name: "lorenz96", Title: "Lorenz-96: learning from episodes",
-		Summary:    "The talk's Figure 10. Scores on 2,000 held-out rows after each episode, against the same network fitted offline.",
-		Departures: append(slices.Clone(lorenzDepartures), "The dashed line, the talk's \"maximum achievable\", is the same network fitted by AdamW to all training rows."),
-		Data:       generated(simulate.Systems["lorenz96"].WriteCSV, 12000),
-		Values:     kind.MustParse(`{` + lorenzNetwork + `, "holdout": 2000, "baselines": ["offline"]}`),
+		Summary: "The talk's Figure 10. Scores on 2,000 held-out rows after each episode, against the same " +
+			"network fitted offline.",
+		Departures: append(slices.Clone(lorenzDepartures), "The dashed line, the talk's \"maximum achievable\", is "+
+			"the same network fitted by AdamW to all training rows."),
+		Data:   generated(simulate.Systems["lorenz96"].WriteCSV, 12000),
+		Values: kind.MustParse(`{` + lorenzNetwork + `, "holdout": 2000, "baselines": ["offline"]}`),
 	},
 	{
 		Name: "lorenz96-enkf", Title: "Lorenz-96: against Kalman filters",
-		Summary:    "The talk's Figure 11. Scores on the next episode, against a misspecified ensemble Kalman filter and two fairer ones.",
-		Departures: append(slices.Clone(lorenzDepartures), "The filters have 100 members and redraw the forcing at every step. The inflated filter and WoLF are not in the talk."),
-		Data:       generated(simulate.Systems["lorenz96"].WriteCSV, 10000),
-		Values:     kind.MustParse(`{` + lorenzNetwork + `, "baselines": ["enkf", "enkf-inflated", "wolf"]}`),
+		Summary: "The talk's Figure 11. Scores on the next episode, against a misspecified ensemble Kalman " +
+			"filter and two fairer ones.",
+		Departures: append(slices.Clone(lorenzDepartures), "The filters have 100 members and redraw the forcing at "+
+			"every step. The inflated filter and WoLF are not in the talk."),
+		Data:   generated(simulate.Systems["lorenz96"].WriteCSV, 10000),
+		Values: kind.MustParse(`{` + lorenzNetwork + `, "baselines": ["enkf", "enkf-inflated", "wolf"]}`),
 	},
 	{
 		Name: "lorenz63", Title: "Lorenz-63",
-		Summary:    "The three-variable butterfly, against a network that stops learning and one that is fine-tuned by Adam.",
+		Summary: "The three-variable butterfly, against a network that stops learning and one that is " +
+			"fine-tuned by Adam.",
 		Departures: []string{"The talk does not use this system."},
 		Data:       generated(simulate.Systems["lorenz63"].WriteCSV, 4000),
-		Values:     kind.MustParse(`{"features": "levels", "horizon": 1, "window": 5, "head": 32, "episode": 100, "holdout": 1000, "baselines": ["frozen", "finetuned", "offline"]}`),
+		Values: kind.MustParse(
+			`{"features": "levels", "horizon": 1, "window": 5, "head": 32, "episode": 100, "holdout": 1000,
+				"baselines": ["frozen", "finetuned", "offline"]}`),
 	},
 	FieldPreset,
 	{
 		Name: "concentration", Title: "The theorem, visibly",
-		Summary:    "A straight line fitted to a bent, skewed series. Its posterior closes in on the loss minimizer at rate 1/√T and turns normal.",
-		Departures: []string{"The talk states the theorem and shows no such experiment.", "The limit is drawn at the minimizer and Hessian of the loss so far, since those of the expected loss are unknown."},
-		Data:       generated(simulate.WriteThresholdCSV, 3200),
-		Values:     kind.MustParse(`{"model": "linear", "features": "none", "horizon": 1, "window": 1, "gamma": 1, "draws": 4, "episode": 25, "allow_negative": true, "asymptotics": true}`),
+		Summary: "A straight line fitted to a bent, skewed series. Its posterior closes in on the loss minimizer " +
+			"at rate 1/√T and turns normal.",
+		Departures: []string{"The talk states the theorem and shows no such experiment.", "The limit is drawn at " +
+			"the minimizer and Hessian of the loss so far, since those of the expected loss are unknown."},
+		Data: generated(simulate.WriteThresholdCSV, 3200),
+		Values: kind.MustParse(
+			`{"model": "linear", "features": "none", "horizon": 1, "window": 1, "gamma": 1, "draws": 4,
+				"episode": 25, "allow_negative": true, "asymptotics": true}`),
 	},
 }

@@ -87,7 +87,9 @@ func (j *Job) lacks() (no lacks) {
 
 func (r Results) files() report.Catalogue {
 	no := r.Job.lacks()
-	table := func(name, description string, write func(context.Context, io.Writer, report.Selection) error, absent string) report.File {
+	table := func(
+		name, description string, write func(context.Context, io.Writer, report.Selection) error, absent string,
+	) report.File {
 		return report.File{Name: name, Description: description, Write: write, Absent: absent}
 	}
 	served := func(file report.File) report.File {

@@ -42,7 +42,8 @@ func (s *Settings) chooseRoles(data *table.Table) error {
 				return fault.Invalidf("%s: %v", role, err)
 			}
 			if other, taken := roles[name]; taken {
-				return fault.Invalidf("column %s is in %s and again in %s; give it one role", fault.Quote(name), other, role)
+				return fault.Invalidf("column %s is in %s and again in %s; give it one role",
+					fault.Quote(name), other, role)
 			}
 			roles[name] = role
 		}

@@ -36,7 +36,8 @@ func (j *Job) Assimilate(ctx context.Context, before State, report func(smc.Stag
 	plan := j.planEpisode(before, out.State.Gammas)
 	out.State.Islands, out.Record.Stages, err = j.learning().Temper(ctx, plan, before.Islands, report)
 	if errors.Is(err, smc.ErrDiverged) {
-		return out, fmt.Errorf("episode %d: %w; if the values are very large, use features that scale them", episode, err)
+		return out, fmt.Errorf("episode %d: %w; if the values are very large, use features that scale them",
+			episode, err)
 	}
 	if err != nil {
 		return out, fmt.Errorf("episode %d: %w", episode, err)
@@ -69,7 +70,8 @@ func (j *Job) forecastEpisode(ctx context.Context, before State, out *Outcome) e
 	if err != nil {
 		return err
 	}
-	origins, key := j.Origins(from, to, j.Settings.BacktestEvery), j.seed.At(backtestStream).At(episode)
+	origins := j.Origins(from, to, j.Settings.BacktestEvery)
+	key := j.seed.At(backtestStream).At(episode)
 	out.BaselineBacktests, err = rivals{j}.backtest(ctx, before.Baselines, from, origins, key)
 	if err != nil {
 		return err

@@ -56,10 +56,12 @@ func (r Results) recorded(issued bool) (forecasts []forecast.Summary, basis stri
 	if first <= last {
 		from, _ := r.Job.StepsOf(first)
 		_, to := r.Job.StepsOf(last)
-		basis = fmt.Sprintf("From the backtest over the last %d time steps, each forecast made before its outcome was seen.", to-from)
+		basis = fmt.Sprintf("From the backtest over the last %d time steps, each forecast made before its "+
+			"outcome was seen.", to-from)
 	}
 	if known := r.Job.Known; len(known) > 0 {
-		basis += fmt.Sprintf(" It takes %s as forecast perfectly, so real forecasts that rest on estimates of them will do worse.", fault.List(known))
+		basis += fmt.Sprintf(" It takes %s as forecast perfectly, so real forecasts that rest on estimates of them "+
+			"will do worse.", fault.List(known))
 	}
 	return forecasts, basis, err
 }
@@ -81,7 +83,8 @@ func (r Results) newestIssues() (all []forecast.Summary, err error) {
 			if i, seen := places[key]; seen {
 				all[i] = f
 			} else {
-				places[key], all = len(all), append(all, f)
+				places[key] = len(all)
+				all = append(all, f)
 			}
 		}
 	})
@@ -89,7 +92,8 @@ func (r Results) newestIssues() (all []forecast.Summary, err error) {
 }
 
 func (r Results) writeSkill(_ context.Context, w io.Writer, _ report.Selection) error {
-	out := csv.NewWriter(w, "source", "target", "horizon", "cases", "crps", "naive_crps", "coverage90", "naive_coverage90")
+	out := csv.NewWriter(w, "source", "target", "horizon", "cases", "crps", "naive_crps", "coverage90",
+		"naive_coverage90")
 	for _, source := range []string{"backtest", "issued"} {
 		forecasts, _, err := r.recorded(source == "issued")
 		if err != nil {
@@ -102,7 +106,8 @@ func (r Results) writeSkill(_ context.Context, w io.Writer, _ report.Selection) 
 			add := func(horizon string, c skill.Contest) {
 				if c.Cases > 0 {
 					out.Text(source, name, horizon).Integers(c.Cases)
-					out.Numbers(float64(c.Model.CRPS), float64(c.Naive.CRPS), float64(c.Model.Coverage90), float64(c.Naive.Coverage90)).EndRow()
+					out.Numbers(float64(c.Model.CRPS), float64(c.Naive.CRPS), float64(c.Model.Coverage90),
+						float64(c.Naive.Coverage90)).EndRow()
 				}
 			}
 			report := skill.Assess(r.Job.Task, forecasts, target)
@@ -122,13 +127,17 @@ func (r Results) drawByLead(label string, guide float64, pick func(skill.Scores)
 		var leads []float64
 		var model, naive []metric.Value
 		for i, c := range trust.Leads {
-			leads, model, naive = append(leads, float64(i+1)), append(model, pick(c.Model)), append(naive, pick(c.Naive))
+			leads = append(leads, float64(i+1))
+			model = append(model, pick(c.Model))
+			naive = append(naive, pick(c.Naive))
 		}
 		f.Curve("Model", leads, model, figure.Colour(0))
 		f.Curve("Naive", leads, naive, figure.Colour(1))
 		f.AddToLegend("Ideal", f.Guide(guide))
 		f.Title.Text += ": " + trust.Target
-		f.X.Label.Text, f.X.Tick.Marker, f.Y.Label.Text = "Time steps ahead", figure.RoundTicks{Whole: true}, label
+		f.X.Label.Text = "Time steps ahead"
+		f.X.Tick.Marker = figure.RoundTicks{Whole: true}
+		f.Y.Label.Text = label
 		return err
 	}
 }
@@ -137,14 +146,16 @@ func (r Results) writePIT(_ context.Context, w io.Writer, selection report.Selec
 	trust, err := r.Trust(selection)
 	out := csv.NewWriter(w, "target", "from", "to", "share", "naive_share")
 	for i, share := range trust.PIT {
-		out.Text(trust.Target).Numbers(float64(i)/skill.PITBins, float64(i+1)/skill.PITBins, share, trust.NaivePIT[i]).EndRow()
+		out.Text(trust.Target).Numbers(float64(i)/skill.PITBins, float64(i+1)/skill.PITBins, share,
+			trust.NaivePIT[i]).EndRow()
 	}
 	return out.CloseAfter(err)
 }
 
 func (r Results) drawPIT(_ context.Context, s report.Selection, f *figure.Figure) error {
 	trust, err := r.Trust(s)
-	if f.Title.Text += ": " + trust.Target; trust.All.Cases == 0 {
+	f.Title.Text += ": " + trust.Target
+	if trust.All.Cases == 0 {
 		return err
 	}
 	const width = 1.0 / skill.PITBins
@@ -153,12 +164,15 @@ func (r Results) drawPIT(_ context.Context, s report.Selection, f *figure.Figure
 	var naive []metric.Value
 	for i, share := range trust.PIT {
 		left, right := (float64(i)+0.05)*width, (float64(i)+0.95)*width
-		bar = f.Fill(plotter.XYs{{X: left}, {X: left, Y: share}, {X: right, Y: share}, {X: right}}, figure.Translucent(figure.Colour(0), 150))
-		centres, naive = append(centres, (left+right)/2), append(naive, metric.Value(trust.NaivePIT[i]))
+		bar = f.Fill(plotter.XYs{{X: left}, {X: left, Y: share}, {X: right, Y: share}, {X: right}},
+			figure.Translucent(figure.Colour(0), 150))
+		centres = append(centres, (left+right)/2)
+		naive = append(naive, metric.Value(trust.NaivePIT[i]))
 	}
 	f.AddToLegend("Model", bar)
 	f.AddToLegend("Naive", f.Dots(slices.Concat(figure.Runs(centres, naive)...), figure.Colour(1), 2.5))
 	f.AddToLegend("Ideal", f.Guide(width))
-	f.X.Label.Text, f.Y.Label.Text = "Where the observation fell in the forecast distribution", "Share of observations"
+	f.X.Label.Text = "Where the observation fell in the forecast distribution"
+	f.Y.Label.Text = "Share of observations"
 	return err
 }

@@ -85,7 +85,8 @@ func (b Bank) Run(ctx context.Context, e Episode, pool *parallel.Pool) (Bank, Tr
 func (c *Candidate) run(e Episode) Trial {
 	stream, targets := e.Key.Stream(), len(e.Task.Targets)
 	trial := Trial{Outcomes: make([][]metric.Outcome, targets)}
-	observed, newest := make([]float64, targets), make([]float64, targets)
+	observed := make([]float64, targets)
+	newest := make([]float64, targets)
 	for step, end := e.Task.StepsOf(e.Number); step < end; step++ {
 		for target := range targets {
 			observed[target] = e.Task.Observation(0, target, step)

@@ -39,7 +39,8 @@ func (f EnKF) Clone() EnKF {
 
 // Perturbed returns the values plus normal noise of one sd.
 func Perturbed(values []float64, sd float64, stream *random.Stream) []float64 {
-	noise, sum := make([]float32, len(values)), slices.Clone(values)
+	noise := make([]float32, len(values))
+	sum := slices.Clone(values)
 	stream.Normals(noise)
 	for i, z := range noise {
 		sum[i] += sd * float64(z)
@@ -95,7 +96,8 @@ func (f *EnKF) Update(observed []float64, stream *random.Stream) {
 	var innovation float64
 	for k, y := range observed {
 		if !math.IsNaN(y) {
-			seen, innovation = append(seen, k), innovation+(y-mean[k])*(y-mean[k])
+			seen = append(seen, k)
+			innovation += (y - mean[k]) * (y - mean[k])
 		}
 	}
 	if seen == nil {
@@ -106,7 +108,9 @@ func (f *EnKF) Update(observed []float64, stream *random.Stream) {
 		noise *= 1 + innovation/(f.Tolerance*f.Tolerance)
 	}
 	// With the members' anomalies A and their seen part S, the gain is AᵀS (SᵀS + (n-1) R)⁻¹.
-	anomalies, seenPart, misses := mat.NewDense(n, len(mean), nil), mat.NewDense(n, len(seen), nil), mat.NewDense(len(seen), n, nil)
+	anomalies := mat.NewDense(n, len(mean), nil)
+	seenPart := mat.NewDense(n, len(seen), nil)
+	misses := mat.NewDense(len(seen), n, nil)
 	for i, member := range f.Members {
 		floats.SubTo(anomalies.RawRowView(i), member, mean)
 		perturbed := Perturbed(observed, math.Sqrt(noise), stream)

@@ -18,10 +18,13 @@ func TestEnKFAgreesWithTheExactKalmanFilter(t *testing.T) {
 	dynamics := func(x []float64, stream *random.Stream) {
 		copy(x, Perturbed([]float64{0.9*x[0] + 0.4*x[1], -0.2*x[0] + 0.7*x[1]}, 0.5, stream))
 	}
-	for _, f := range []EnKF{{Noise: 1, Inflation: 1}, {Noise: 0.7, Inflation: 1.3}, {Noise: 1.2, Inflation: 1, Tolerance: 2}} {
+	for _, f := range []EnKF{
+		{Noise: 1, Inflation: 1}, {Noise: 0.7, Inflation: 1.3}, {Noise: 1.2, Inflation: 1, Tolerance: 2},
+	} {
 		stream := random.Key(1).Stream()
 		f.Start([]float64{1, -1}, members, &stream)
-		mean, p := mat.NewVecDense(2, []float64{1, -1}), mat.NewDense(2, 2, []float64{f.Noise * f.Noise, 0, 0, f.Noise * f.Noise})
+		mean := mat.NewVecDense(2, []float64{1, -1})
+		p := mat.NewDense(2, 2, []float64{f.Noise * f.Noise, 0, 0, f.Noise * f.Noise})
 		for _, y := range [][]float64{{2, 0}, {math.NaN(), -1.5}, {6, 1}, {math.NaN(), math.NaN()}, {0.5, -2}} {
 			f.Predict(dynamics, &stream)
 			f.Update(y, &stream)
@@ -51,8 +54,10 @@ func TestEnKFAgreesWithTheExactKalmanFilter(t *testing.T) {
 			}
 			// The error in the gain about doubles that of plain sampling.
 			got, variance := stat.MeanVariance(values, nil)
-			if math.Abs(got-mean.AtVec(k)) > 8*math.Sqrt(p.At(k, k)/members) || math.Abs(variance/p.At(k, k)-1) > 8*math.Sqrt(2.0/members) {
-				t.Errorf("inflation %g, tolerance %g: component %d is %.3f with variance %.3f, want %.3f and %.3f", f.Inflation, f.Tolerance, k, got, variance, mean.AtVec(k), p.At(k, k))
+			if math.Abs(got-mean.AtVec(k)) > 8*math.Sqrt(p.At(k, k)/members) ||
+				math.Abs(variance/p.At(k, k)-1) > 8*math.Sqrt(2.0/members) {
+				t.Errorf("inflation %g, tolerance %g: component %d is %.3f with variance %.3f, want "+
+					"%.3f and %.3f", f.Inflation, f.Tolerance, k, got, variance, mean.AtVec(k), p.At(k, k))
 			}
 		}
 	}

@@ -45,7 +45,8 @@ func (n Naive) Quantiles(s forecast.Summary) (quantiles forecast.Quantiles, ok b
 	if changes == nil {
 		return quantiles, false
 	}
-	base, floor := n.unchanged(s), n.task.Floor(s.At(), s.Target)
+	base := n.unchanged(s)
+	floor := n.task.Floor(s.At(), s.Target)
 	for i, change := range changes {
 		quantiles[i] = max(base+change, floor)
 	}
@@ -80,7 +81,9 @@ func (n Naive) Source(known int, pool *parallel.Pool) forecast.Source {
 			past := at
 			past.Step = latest - int(stream.Float64()*float64(min(naiveHistory, max(latest, 0))))
 			for target := range paths.Targets {
-				base, then, floor := task.Newest(at, target), task.Newest(past, target), task.Floor(at, target)
+				base := task.Newest(at, target)
+				then := task.Newest(past, target)
+				floor := task.Floor(at, target)
 				for lead := range paths.Leads {
 					later := forecast.Origin{Series: at.Series, Step: past.Step + lead + 1}
 					value := base

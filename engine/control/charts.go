@@ -17,9 +17,20 @@ var healthCharts = []report.Chart{report.StagesChart, report.MovesChart}
 
 // returnCharts are those of how the agents do.
 var returnCharts = []report.Chart{
-	{Name: "return_by_steps", Data: "return_by_steps.csv", Title: "Return", Caption: "Of each agent's policy, in runs that it does not learn from, against the real steps that it has learned from."},
-	{Name: "return_by_episode", Data: "return_by_episode.csv", Title: "Return by episode", Caption: "Every agent has the same number of real episodes. Those that last longer give more steps."},
-	{Name: "distance", Data: "distance.csv", Title: "Forward distance", Caption: "In those same runs, where the environment tells it. A high return with no distance is standing still."},
+	{
+		Name: "return_by_steps", Data: "return_by_steps.csv", Title: "Return",
+		Caption: "Of each agent's policy, in runs that it does not learn from, " +
+			"against the real steps that it has learned from.",
+	},
+	{
+		Name: "return_by_episode", Data: "return_by_episode.csv", Title: "Return by episode",
+		Caption: "Every agent has the same number of real episodes. Those that last longer give more steps.",
+	},
+	{
+		Name: "distance", Data: "distance.csv", Title: "Forward distance",
+		Caption: "In those same runs, where the environment tells it. " +
+			"A high return with no distance is standing still.",
+	},
 }
 
 // learning is one method's results in some jobs, by job and episode.
@@ -46,11 +57,13 @@ func atSteps(run []Result, steps float64, score func(Result) float64) float64 {
 	i := sort.Search(len(run), func(i int) bool { return float64(run[i].RealSteps) >= steps })
 	if i < len(run) && float64(run[i].RealSteps) == steps {
 		return score(run[i])
-	} else if i == 0 || i == len(run) {
+	}
+	if i == 0 || i == len(run) {
 		return math.NaN()
 	}
 	before, after := run[i-1], run[i]
-	return score(before) + (score(after)-score(before))*(steps-float64(before.RealSteps))/float64(after.RealSteps-before.RealSteps)
+	return score(before) +
+		(score(after)-score(before))*(steps-float64(before.RealSteps))/float64(after.RealSteps-before.RealSteps)
 }
 
 // returnOf is a score for atSteps.
@@ -73,7 +86,8 @@ func returnLines(curves []learning) map[string]report.Lines {
 		}
 	}
 	slices.Sort(steps)
-	x, byEpisode := []float64{}, report.NewLines("Return", episodes)
+	x := []float64{}
+	byEpisode := report.NewLines("Return", episodes)
 	for part := range slices.Chunk(slices.Compact(steps), 1+len(steps)/mostPoints) {
 		x = append(x, part[0])
 	}
@@ -104,5 +118,8 @@ func returnLines(curves []learning) map[string]report.Lines {
 			return values
 		})
 	}
-	return map[string]report.Lines{"return_by_steps": bySteps("Return", returnOf), "return_by_episode": byEpisode, "distance": bySteps("Forward distance", distanceOf)}
+	return map[string]report.Lines{
+		"return_by_steps": bySteps("Return", returnOf), "return_by_episode": byEpisode,
+		"distance": bySteps("Forward distance", distanceOf),
+	}
 }

@@ -43,7 +43,8 @@ func (all contenders) Fill(c *experiment.Comparison, _ string) {
 		row := experiment.Row{Values: group[0].Values(c.Keys), Jobs: []string{}}
 		for _, r := range group {
 			if len(r.returns) > 0 {
-				jobs, row.Jobs = append(jobs, r.returns), append(row.Jobs, r.ID)
+				jobs = append(jobs, r.returns)
+				row.Jobs = append(row.Jobs, r.ID)
 			}
 		}
 		if jobs == nil {
@@ -59,13 +60,17 @@ func (all contenders) Fill(c *experiment.Comparison, _ string) {
 				common = min(common, float64(run[len(run)-1].RealSteps))
 			}
 			row.Method, row.Label = result.Method, curve.Label
-			curves, c.Rows = append(curves, curve), append(c.Rows, row)
+			curves = append(curves, curve)
+			c.Rows = append(c.Rows, row)
 		}
 	}
-	c.Split, c.Charts = fmt.Sprintf("%.0f real steps", common), returnLines(curves)
+	c.Split = fmt.Sprintf("%.0f real steps", common)
+	c.Charts = returnLines(curves)
 	c.Splits = []string{c.Split}
-	if c.Basis = "In evaluation runs."; curves != nil {
-		c.Basis += fmt.Sprintf(" The table's return and distance are at %.0f real steps, where the shortest run ends; one whose first episode took longer has none. Its return by episode is after the last.", common)
+	c.Basis = "In evaluation runs."
+	if curves != nil {
+		c.Basis += fmt.Sprintf(" The table's return and distance are at %.0f real steps, where the shortest run "+
+			"ends; one whose first episode took longer has none. Its return by episode is after the last.", common)
 	}
 	for i, curve := range curves {
 		spread := func(of func(run []Result) float64) experiment.Spread {

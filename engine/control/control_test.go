@@ -19,7 +19,8 @@ import (
 	. "github.com/prequel/prequel/internal/fixture"
 )
 
-// ledge is a point that an action moves. It is paid the more, the nearer it stays to 1, and falls off beyond 1.5 either way.
+// ledge is a point that an action moves. It is paid the more, the nearer it stays to 1, and falls off beyond 1.5
+// either way.
 type ledge struct {
 	at     float32
 	stream random.Stream
@@ -36,7 +37,10 @@ func (l *ledge) Reset(seed uint32) (environment.Outcome, error) {
 
 func (l *ledge) Step(action []float32) (environment.Outcome, error) {
 	l.at += 0.3*action[0] + 0.05*float32(2*l.stream.Float64()-1)
-	return environment.Outcome{Observation: []float32{l.at}, Reward: 1 - (l.at-1)*(l.at-1)/4, Position: float64(l.at), Terminated: max(l.at, -l.at) > 1.5}, nil
+	return environment.Outcome{
+		Observation: []float32{l.at}, Reward: 1 - (l.at-1)*(l.at-1)/4, Position: float64(l.at),
+		Terminated: max(l.at, -l.at) > 1.5,
+	}, nil
 }
 
 func (*ledge) Close() {}
@@ -47,7 +51,8 @@ func (*ledge) Open(context.Context, string) (environment.Environment, error) { r
 
 // run takes each step from the encoded state, as a worker does.
 func run(t *testing.T, threads int, text string) (records []Record, state State) {
-	job := Must(New(Must(settings.Decode[Settings](Must(settings.Parse([]byte(text))))), 1, new(ledge), parallel.NewPool(threads)))
+	job := Must(New(Must(settings.Decode[Settings](Must(settings.Parse([]byte(text))))), 1, new(ledge),
+		parallel.NewPool(threads)))
 	for range job.Settings.Episodes {
 		records = append(records, Must(job.Play(t.Context(), &state, func(smc.Stage) {})))
 		state = Must(decodeState(Must(encodeState(state))))
@@ -81,7 +86,9 @@ func TestTheModelsGradient(t *testing.T) {
 		theta, grad := make([]float32, d.layout.Size()), make([]float32, d.layout.Size())
 		stream.Uniforms(theta)
 		d.loss(scratch, x, theta, examples, weights, 7, grad)
-		gradcheck.Compare(t, func() float64 { return d.loss(scratch, x, theta, examples, weights, 7, nil) }, theta, grad)
+		gradcheck.Compare(t, func() float64 {
+			return d.loss(scratch, x, theta, examples, weights, 7, nil)
+		}, theta, grad)
 	}
 }
 
@@ -94,22 +101,27 @@ func TestThePendulumBalancesLongBeforeTheModelFreeAgent(t *testing.T) {
 
 // The best policy reaches 1 in four steps and stays, for a return of 49.8. Standing still earns 37.5.
 func TestSearchFindsTheBestPolicyUnderALearnedRewardAndEnd(t *testing.T) {
-	records, _ := run(t, 2, `{"environment": "ledge", "methods": ["ets"], "episodes": 10, "hidden": 16, "thin": 20, "horizon": 30, "directions": 8}`)
+	records, _ := run(t, 2,
+		`{"environment": "ledge", "methods": ["ets"], "episodes": 10, "hidden": 16, "thin": 20, "horizon": 30,
+			"directions": 8}`)
 	if r := records[9].Results[0]; r.Return < 48.5 || math.Abs(float64(r.Distance)-1) > 0.3 {
 		t.Errorf("%+v", r)
 	}
 }
 
 func TestTheModelFreeSearchLearnsToo(t *testing.T) {
-	records, _ := run(t, 1, `{"environment": "ledge", "methods": ["model-free"], "episodes": 400, "real_noise": 0.05, "real_rate": 0.03}`)
-	if first, last := records[0].Results[0].Return, records[399].Results[0].Return; math.Abs(first-37.5) > 5 || last < 46 {
+	records, _ := run(t, 1,
+		`{"environment": "ledge", "methods": ["model-free"], "episodes": 400, "real_noise": 0.05, "real_rate": 0.03}`)
+	first, last := records[0].Results[0].Return, records[399].Results[0].Return
+	if math.Abs(first-37.5) > 5 || last < 46 {
 		t.Errorf("the return went from %g to %g", first, last)
 	}
 }
 
 func TestRescalingLeavesAPolicyAsItWas(t *testing.T) {
 	p := Policy{Scaling{[]float32{1, -2}, []float32{2, 0.5}}, []float64{0.2, -0.1, 0.3}}
-	if got := p.rescaled(Scaling{[]float32{5, 3}, []float32{0.25, 4}}).Unscaled(); !floats.EqualApprox(got, []float64{0.1, -0.2, 0.3 - 0.1 - 0.4}, 1e-12) {
+	got := p.rescaled(Scaling{[]float32{5, 3}, []float32{0.25, 4}}).Unscaled()
+	if !floats.EqualApprox(got, []float64{0.1, -0.2, 0.3 - 0.1 - 0.4}, 1e-12) {
 		t.Error(got)
 	}
 }

@@ -18,20 +18,27 @@ func (j *Job) spec(ctx context.Context) (environment.Spec, error) {
 // cost estimates the job's core-seconds and bytes, if episodes last half as long as they can.
 func (j *Job) cost(spec environment.Spec) (seconds, bytes float64) {
 	s, policy := j.Settings, float64(spec.Actions*(spec.Observations+1))
-	realStep, imagined, startUp := 2e-4+2e-6*float64(spec.Observations), float64(s.SearchSteps*2*s.Directions), 1.0
+	realStep := 2e-4 + 2e-6*float64(spec.Observations)
+	imagined := float64(s.SearchSteps * 2 * s.Directions)
+	startUp := 1.0
 	if s.Environment == environment.Pendulum {
 		realStep, imagined, startUp = 2e-7, 30, 0
 	}
-	weights, steps := float64(j.dynamics(World{Spec: spec}).layout.Size()), float64(spec.Steps)/2
-	forward, particles := 2e-7+weights*4e-11, float64(s.Islands*s.Chains*s.ChainLength)
-	sampling := float64(s.MaxStages) * particles * (steps*forward + float64(s.Thin)*(3*float64(s.Batch)*forward+weights*2.5e-9))
+	weights := float64(j.dynamics(World{Spec: spec}).layout.Size())
+	steps := float64(spec.Steps) / 2
+	forward := 2e-7 + weights*4e-11
+	particles := float64(s.Islands * s.Chains * s.ChainLength)
+	sampling := float64(s.MaxStages) * particles *
+		(steps*forward + float64(s.Thin)*(3*float64(s.Batch)*forward+weights*2.5e-9))
 	planning := imagined * float64(s.Worlds*s.Starts*s.Horizon) * (forward + policy*1e-9) * 0.7
-	modelled := float64(len(slices.DeleteFunc(slices.Clone(s.Methods), func(method string) bool { return method == ModelFree })))
+	modelled := float64(
+		len(slices.DeleteFunc(slices.Clone(s.Methods), func(method string) bool { return method == ModelFree })))
 	playing := float64(len(s.Methods)) * steps
 
 	const copies = 10 // the state, its checkpoints, their encodings and garbage
 	state := 4 * (modelled*particles*weights + float64(s.Episodes)*playing*float64(2*spec.Observations+spec.Actions+2))
-	paths := float64(j.pool.Size()*2*s.Directions*s.Starts) * 16 * float64(4*s.Hidden+6*spec.Observations+2*spec.Actions)
+	paths := float64(j.pool.Size()*2*s.Directions*s.Starts) * 16 * float64(4*s.Hidden+6*spec.Observations+
+		2*spec.Actions)
 	return float64(s.Episodes) * (startUp + playing*float64(1+s.Evaluations)*realStep + modelled*(sampling+planning)),
 		copies*state + paths + modelled*float64(2*s.Directions)*policy*32
 }

@@ -29,7 +29,8 @@ func scalingOf(rows, width int, value func(row, column int) float32) (s Scaling)
 		if sd < 1e-6 {
 			sd = 1
 		}
-		s.Centre, s.Scale = append(s.Centre, float32(mean)), append(s.Scale, float32(sd))
+		s.Centre = append(s.Centre, float32(mean))
+		s.Scale = append(s.Scale, float32(sd))
 	}
 	return s
 }
@@ -103,8 +104,11 @@ func (d *dynamics) encode(row, observation, action []float32) {
 }
 
 // forward also returns the noise's scales before their softplus, a row for each row of x.
-func (d *dynamics) forward(s *nn.Scratch, theta []float32, x simd.Matrix, pass *nn.PerceptronPass) (outputs, rawScales simd.Matrix) {
-	outputs, rawScales = d.network.Forward(s, theta, x, nn.Dropout{}, pass), s.Matrix(x.Rows, d.targets)
+func (d *dynamics) forward(
+	s *nn.Scratch, theta []float32, x simd.Matrix, pass *nn.PerceptronPass,
+) (outputs, rawScales simd.Matrix) {
+	outputs = d.network.Forward(s, theta, x, nn.Dropout{}, pass)
+	rawScales = s.Matrix(x.Rows, d.targets)
 	d.linear.AddProduct(outputs, x, theta)
 	for i := range x.Rows {
 		for k, v := range outputs.Row(i)[d.targets : 2*d.targets] {
@@ -118,7 +122,9 @@ func (d *dynamics) forward(s *nn.Scratch, theta []float32, x simd.Matrix, pass *
 const endOffset = -4
 
 // loss is the weighted sum, over some transitions, of each target's energy score and the log score of the end.
-func (d *dynamics) loss(s *nn.Scratch, x *Experience, theta []float32, examples []int, weights []float32, noise random.Key, grad []float32) (total float64) {
+func (d *dynamics) loss(
+	s *nn.Scratch, x *Experience, theta []float32, examples []int, weights []float32, noise random.Key, grad []float32,
+) (total float64) {
 	const chunk = 128
 	clear(grad)
 	stream := noise.Stream()
@@ -130,10 +136,15 @@ func (d *dynamics) loss(s *nn.Scratch, x *Experience, theta []float32, examples 
 	return total
 }
 
-func (d *dynamics) addLoss(s *nn.Scratch, x *Experience, theta []float32, examples []int, weights []float32, stream *random.Stream, grad []float32) float64 {
+func (d *dynamics) addLoss(
+	s *nn.Scratch, x *Experience, theta []float32, examples []int, weights []float32, stream *random.Stream,
+	grad []float32,
+) float64 {
 	const draws = 4
 	n, cells := len(examples), len(examples)*d.targets
-	inputs, misses, shares := s.Matrix(n, d.Observations+d.Actions), s.Matrix(cells, 1), s.Vector(cells)
+	inputs := s.Matrix(n, d.Observations+d.Actions)
+	misses := s.Matrix(cells, 1)
+	shares := s.Vector(cells)
 	for i, example := range examples {
 		from, action, _ := x.At(example)
 		d.encode(inputs.Row(i), from, action)
@@ -142,11 +153,15 @@ func (d *dynamics) addLoss(s *nn.Scratch, x *Experience, theta []float32, exampl
 	outputs, scales := d.forward(s, theta, inputs, &pass)
 	for i, example := range examples {
 		for k, location := range outputs.Row(i)[:d.targets] {
-			misses.Data[i*d.targets+k], shares[i*d.targets+k] = (x.target(example, k)-d.Targets.Centre[k])/d.Targets.Scale[k]-location, weights[i]
+			misses.Data[i*d.targets+k] = (x.target(example, k)-d.Targets.Centre[k])/d.Targets.Scale[k] - location
+			shares[i*d.targets+k] = weights[i]
 		}
 	}
 	// The draws are taken about their location, and each target is scored as a row of its own.
-	z, sds, drawn, dDrawn := s.Vector(draws*cells), s.Vector(cells), s.Matrix(draws*cells, 1), []float32(nil)
+	z := s.Vector(draws * cells)
+	sds := s.Vector(cells)
+	drawn := s.Matrix(draws*cells, 1)
+	dDrawn := []float32(nil)
 	stream.Normals(z)
 	simd.Softplus(sds, scales.Data)
 	for draw := range draws {
@@ -155,7 +170,8 @@ func (d *dynamics) addLoss(s *nn.Scratch, x *Experience, theta []float32, exampl
 	if grad != nil {
 		dDrawn = s.Vector(draws * cells)
 	}
-	total, dOutputs := score.Energy(s, drawn, misses, shares, dDrawn), s.Matrix(n, outputs.Cols)
+	total := score.Energy(s, drawn, misses, shares, dDrawn)
+	dOutputs := s.Matrix(n, outputs.Cols)
 	for i := 0; i < n && d.rules == nil; i++ {
 		sign := 1.0 // of the log odds against what happened
 		if x.Terminated[examples[i]] {
@@ -168,7 +184,8 @@ func (d *dynamics) addLoss(s *nn.Scratch, x *Experience, theta []float32, exampl
 	if grad == nil {
 		return total
 	}
-	dLocations, dScales := s.Zeros(n, d.targets), s.Zeros(n, d.targets)
+	dLocations := s.Zeros(n, d.targets)
+	dScales := s.Zeros(n, d.targets)
 	simd.AddRows(dLocations.Data, simd.Matrix{Rows: draws, Cols: cells, Data: dDrawn})
 	simd.Mul(dDrawn, dDrawn, z)
 	simd.AddRows(dScales.Data, simd.Matrix{Rows: draws, Cols: cells, Data: dDrawn})

@@ -33,7 +33,8 @@ func (m *imagination) bound() {
 	for k := range m.Observations {
 		low, high := x.From[k], x.From[k]
 		for i := k; i < len(x.From); i += m.Observations {
-			low, high = min(low, x.From[i]), max(high, x.From[i])
+			low = min(low, x.From[i])
+			high = max(high, x.From[i])
 		}
 		var below, above int
 		for i, ended := range x.Terminated {
@@ -50,7 +51,8 @@ func (m *imagination) bound() {
 		if above < fewestEnds {
 			high += margin
 		}
-		m.low, m.high = append(m.low, low), append(m.high, high)
+		m.low = append(m.low, low)
+		m.high = append(m.high, high)
 	}
 	m.lostReward = min(0, scalingOf(x.Steps(), 1, func(i, _ int) float32 { return x.Rewards[i] }).Centre[0]-m.bonus)
 }
@@ -76,20 +78,27 @@ func (m *imagination) start(stream *random.Stream, anywhere bool) []float32 {
 
 // run returns the total reward of each actor from each start, in one particle's world, in that
 // order. All the actors meet the same noise. Unless x is nil, the transitions are added to it.
-func (m *imagination) run(ctx context.Context, turn *parallel.Turn, theta []float32, actors []actor, starts [][]float32, steps int, stream *random.Stream, x *Experience) ([]float64, error) {
+func (m *imagination) run(
+	ctx context.Context, turn *parallel.Turn, theta []float32, actors []actor, starts [][]float32, steps int,
+	stream *random.Stream, x *Experience,
+) ([]float64, error) {
 	const workInATurn = 1e9
 	own := new(nn.Scratch) // A slot's memory does not last beyond a turn.
 	paths := len(actors) * len(starts)
 	totals, going := make([]float64, paths), make([]int, paths)
-	observations, actions, next := own.Matrix(paths, m.Observations), own.Zeros(paths, m.Actions), own.Vector(m.targets)
-	noise, chances := own.Matrix(len(starts), m.targets), make([]float32, len(starts))
+	observations := own.Matrix(paths, m.Observations)
+	actions := own.Zeros(paths, m.Actions)
+	next := own.Vector(m.targets)
+	noise := own.Matrix(len(starts), m.targets)
+	chances := make([]float32, len(starts))
 	for path := range going {
 		going[path] = path
 		copy(observations.Row(path), starts[path%len(starts)])
 	}
 	var pass nn.PerceptronPass
 	for step, work := 0, 0; step < steps && len(going) > 0; step++ {
-		if work += len(going) * len(theta); work > workInATurn {
+		work += len(going) * len(theta)
+		if work > workInATurn {
 			if err := turn.Pass(ctx); err != nil {
 				return nil, err
 			}
@@ -110,25 +119,32 @@ func (m *imagination) run(ctx context.Context, turn *parallel.Turn, theta []floa
 		}
 		still := going[:0]
 		for i, path := range going {
-			from, output, scale, z := observations.Row(path), outputs.Row(i), scales.Row(i), noise.Row(path%len(starts))
+			from := observations.Row(path)
+			output := outputs.Row(i)
+			scale := scales.Row(i)
+			z := noise.Row(path % len(starts))
 			for k := range next {
 				next[k] = m.Targets.Centre[k] + m.Targets.Scale[k]*(output[k]+scale[k]*z[k])
 			}
 			to := next[:len(from)]
 			simd.Add(to, to, from)
 			var reward float32
-			var ended bool
-			if m.rules != nil {
+			ended := m.rules == nil && output[2*m.targets] > chances[path%len(starts)]
+			switch {
+			case m.rules != nil:
 				reward, ended = m.rules(to)
-			} else if ended = output[2*m.targets] > chances[path%len(starts)]; !ended && m.isLost(to) {
-				reward, ended = m.lostReward*float32(steps-step), true
-			} else {
+			case !ended && m.isLost(to):
+				reward = m.lostReward * float32(steps-step)
+				ended = true
+			default:
 				reward = next[len(from)] - m.bonus
 			}
-			if totals[path] += float64(reward); x != nil {
+			totals[path] += float64(reward)
+			if x != nil {
 				x.add(from, actions.Row(path), to, reward, ended)
 			}
-			if copy(from, to); !ended {
+			copy(from, to)
+			if !ended {
 				still = append(still, path)
 			}
 		}
@@ -139,10 +155,13 @@ func (m *imagination) run(ctx context.Context, turn *parallel.Turn, theta []floa
 
 // values are the actors' mean total rewards over all the worlds, from some starts in each. With
 // branch, every other start is from the middle of real experience.
-func (m *imagination) values(ctx context.Context, actors []actor, starts, steps int, branch bool, key random.Key) ([]float64, error) {
+func (m *imagination) values(
+	ctx context.Context, actors []actor, starts, steps int, branch bool, key random.Key,
+) ([]float64, error) {
 	totals := make([][]float64, len(m.particles))
 	err := m.pool.InTurns(ctx, len(m.particles), func(turn *parallel.Turn, world int) (err error) {
-		stream, from := key.At(world).Stream(), make([][]float32, starts)
+		stream := key.At(world).Stream()
+		from := make([][]float32, starts)
 		for i := range from {
 			from[i] = m.start(&stream, branch && i%2 == 1)
 		}
@@ -161,13 +180,15 @@ func (m *imagination) wander(ctx context.Context, transitions int, key random.Ke
 	const pathsAtOnce, longest = 16, 100
 	x = new(Experience)
 	return x, m.pool.InTurns(ctx, 1, func(turn *parallel.Turn, _ int) error {
-		stream, starts := key.Stream(), make([][]float32, pathsAtOnce)
+		stream := key.Stream()
+		starts := make([][]float32, pathsAtOnce)
 		for world, theta := range m.particles {
 			for x.Steps()*len(m.particles) < transitions*(world+1) {
 				for i := range starts {
 					starts[i] = m.start(&stream, false)
 				}
-				if _, err := m.run(ctx, turn, theta, []actor{randomly(m.Spec, stream.Key())}, starts, longest, &stream, x); err != nil {
+				_, err := m.run(ctx, turn, theta, []actor{randomly(m.Spec, stream.Key())}, starts, longest, &stream, x)
+				if err != nil {
 					return err
 				}
 			}

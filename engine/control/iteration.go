@@ -13,7 +13,8 @@ import (
 	"github.com/prequel/prequel/engine/random"
 )
 
-// iteration is least-squares policy iteration for the pendulum. A policy's weights give each action's value from the bumps.
+// iteration is least-squares policy iteration (Lagoudakis and Parr 2003) for the pendulum. A policy's weights give
+// each action's value from the bumps.
 type iteration struct{ Settings }
 
 const bumps, forces = 10, 3
@@ -66,22 +67,27 @@ func (iteration) actor(p Policy) actor {
 // iterates are the policies that follow from zero weights, until they settle. A fall costs 1, and nothing else counts.
 func (l iteration) iterates(x *Experience) (all []Policy) {
 	const most, discount, ridge, size = 10, 0.95, 0.001, forces * bumps
-	before, after := make([][bumps]float64, x.Steps()), make([][bumps]float64, x.Steps())
+	before := make([][bumps]float64, x.Steps())
+	after := make([][bumps]float64, x.Steps())
 	for i := range before {
 		from, _, to := x.At(i)
-		before[i], after[i] = bumpsAt(from), bumpsAt(to)
+		before[i] = bumpsAt(from)
+		after[i] = bumpsAt(to)
 	}
 	for weights := make([]float64, size); len(all) < most; {
-		a, b := mat.NewDense(size, size, nil), make([]float64, size)
+		a := mat.NewDense(size, size, nil)
+		b := make([]float64, size)
 		for i := range size {
 			a.Set(i, i, ridge)
 		}
 		for i := range before {
 			_, action, _ := x.At(i)
-			taken, next := environment.Choice(action)*bumps, greedy(weights, &after[i])*bumps
+			taken := environment.Choice(action) * bumps
+			next := greedy(weights, &after[i]) * bumps
 			for k, f := range before[i] {
 				row := a.RawRowView(taken + k)
-				if floats.AddScaled(row[taken:][:bumps], f, before[i][:]); x.Terminated[i] {
+				floats.AddScaled(row[taken:][:bumps], f, before[i][:])
+				if x.Terminated[i] {
 					b[taken+k] -= f
 				} else {
 					floats.AddScaled(row[next:][:bumps], -discount*f, after[i][:])
@@ -89,7 +95,8 @@ func (l iteration) iterates(x *Experience) (all []Policy) {
 			}
 		}
 		var solved mat.VecDense
-		if solved.SolveVec(a, mat.NewVecDense(size, b)) != nil || floats.EqualApprox(solved.RawVector().Data, weights, 1e-9) {
+		if solved.SolveVec(a, mat.NewVecDense(size, b)) != nil ||
+			floats.EqualApprox(solved.RawVector().Data, weights, 1e-9) {
 			break
 		}
 		weights = solved.RawVector().Data

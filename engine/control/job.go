@@ -41,7 +41,8 @@ type learner interface {
 	features(environment.Spec) []string
 	actor(Policy) actor
 	plan(ctx context.Context, m *imagination, current Policy, key random.Key) (Policy, error)
-	// tryAlone is how the model-free agent plays its next episode, and learnAlone comes after it. Their key never changes.
+	// tryAlone is how the model-free agent plays its next episode, and learnAlone comes after it. Their key never
+	// changes.
 	tryAlone(a *Agent, spec environment.Spec, key random.Key) actor
 	learnAlone(a *Agent, key random.Key)
 }
@@ -134,13 +135,16 @@ func (j *Job) Play(ctx context.Context, s *State, onStage func(smc.Stage)) (reco
 		return record, err
 	}
 	defer env.Close()
-	if s.Episode++; s.Episode == 1 {
-		s.World.Spec, s.Agents = env.Spec(), make([]Agent, len(j.Settings.Methods))
+	s.Episode++
+	if s.Episode == 1 {
+		s.World.Spec = env.Spec()
+		s.Agents = make([]Agent, len(j.Settings.Methods))
 		for i := range s.Agents {
 			s.Agents[i].Policy = j.learner(env.Spec()).first(env.Spec())
 		}
 	} else if env.Spec() != s.World.Spec {
-		return record, fmt.Errorf("the environment has changed since the job began: it was %+v, and is %+v", s.World.Spec, env.Spec())
+		return record, fmt.Errorf("the environment has changed since the job began: it was %+v, and is %+v",
+			s.World.Spec, env.Spec())
 	}
 	for i, method := range j.Settings.Methods {
 		a := &s.Agents[i]
@@ -148,10 +152,12 @@ func (j *Job) Play(ctx context.Context, s *State, onStage func(smc.Stage)) (reco
 		if err != nil {
 			return record, err
 		}
-		a.Returns = append(a.Returns, total-j.Settings.SurvivalBonus*float64(a.Experience.Steps()-a.Experience.Starts[s.Episode-1]))
+		a.Returns = append(a.Returns,
+			total-j.Settings.SurvivalBonus*float64(a.Experience.Steps()-a.Experience.Starts[s.Episode-1]))
 	}
 	if x := &s.Agents[0].Experience; s.Episode == j.Settings.RandomEpisodes {
-		s.World.Inputs, s.World.Targets = x.observationScaling(), scalingOf(x.Steps(), s.World.Observations+1, x.target)
+		s.World.Inputs = x.observationScaling()
+		s.World.Targets = scalingOf(x.Steps(), s.World.Observations+1, x.target)
 	}
 
 	return j.learnAndEvaluate(ctx, env, s, onStage)
@@ -181,7 +187,8 @@ func (j *Job) learnAndEvaluate(
 
 // behaviour is how an agent plays the episode that it will learn from. The random ones are the same for all.
 func (j *Job) behaviour(s *State, method string, a *Agent) actor {
-	spec, key := s.World.Spec, j.seed.At(actionStream).At(s.Episode)
+	spec := s.World.Spec
+	key := j.seed.At(actionStream).At(s.Episode)
 	switch {
 	case s.Episode <= j.Settings.RandomEpisodes:
 		return randomly(spec, key)
@@ -192,7 +199,9 @@ func (j *Job) behaviour(s *State, method string, a *Agent) actor {
 }
 
 func (j *Job) learn(ctx context.Context, s *State, agent int, onStage func(smc.Stage)) ([]smc.Stage, error) {
-	a, method, learner := &s.Agents[agent], j.Settings.Methods[agent], j.learner(s.World.Spec)
+	a := &s.Agents[agent]
+	method := j.Settings.Methods[agent]
+	learner := j.learner(s.World.Spec)
 	if s.Episode < j.Settings.RandomEpisodes {
 		return nil, nil
 	}
@@ -222,7 +231,9 @@ func (j *Job) assimilate(
 	sampler := &smc.Sampler{
 		Prior: smc.NewPrior(d.layout.PriorSD(), 0), Size: s.Size, Pool: j.pool,
 		Kernel: smc.Preconditioned{Friction: 0.1, StepScale: 0.02, StepCurvature: 0.5},
-		Loss: func(slot int, theta []float32, examples []int, weights []float32, noise random.Key, grad []float32) float64 {
+		Loss: func(
+			slot int, theta []float32, examples []int, weights []float32, noise random.Key, grad []float32,
+		) float64 {
 			return d.loss(&j.scratch[slot], x, theta, examples, weights, noise, grad)
 		},
 	}
@@ -258,7 +269,8 @@ func (j *Job) evaluate(ctx context.Context, env environment.Environment, s *Stat
 	r := Result{Method: j.Settings.Methods[agent], RealSteps: a.Experience.Steps()}
 	for run := range j.Settings.Evaluations {
 		var x Experience
-		total, distance, err := play(ctx, env, j.learner(s.World.Spec).actor(a.Policy), j.seed.At(evaluationStream).At(s.Episode).At(run), &x)
+		total, distance, err := play(ctx, env, j.learner(s.World.Spec).actor(a.Policy),
+			j.seed.At(evaluationStream).At(s.Episode).At(run), &x)
 		if err != nil {
 			return r, err
 		}

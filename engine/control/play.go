@@ -26,22 +26,28 @@ func (x *Experience) At(i int) (from, action, to []float32) {
 }
 
 func (x *Experience) add(from, action, to []float32, reward float32, terminated bool) {
-	x.From, x.Actions, x.To = append(x.From, from...), append(x.Actions, action...), append(x.To, to...)
-	x.Rewards, x.Terminated = append(x.Rewards, reward), append(x.Terminated, terminated)
+	x.From = append(x.From, from...)
+	x.Actions = append(x.Actions, action...)
+	x.To = append(x.To, to...)
+	x.Rewards = append(x.Rewards, reward)
+	x.Terminated = append(x.Terminated, terminated)
 }
 
 // actor writes an action. What is there already is the one before it.
 type actor func(observation, action []float32)
 
 // play adds one episode to some experience.
-func play(ctx context.Context, env environment.Environment, act actor, key random.Key, x *Experience) (total, distance float64, err error) {
+func play(
+	ctx context.Context, env environment.Environment, act actor, key random.Key, x *Experience,
+) (total, distance float64, err error) {
 	start, err := env.Reset(uint32(key) >> 1)
 	now, action := start, make([]float32, env.Spec().Actions)
 	x.Starts = append(x.Starts, x.Steps())
 	for step := 0; step < env.Spec().Steps && !now.Terminated && !now.Truncated && err == nil; step++ {
 		from := now.Observation
 		act(from, action)
-		if now, err = env.Step(action); err == nil {
+		now, err = env.Step(action)
+		if err == nil {
 			x.add(from, action, now.Observation, now.Reward, now.Terminated)
 			total, err = total+float64(now.Reward), ctx.Err()
 		}
@@ -68,9 +74,12 @@ func randomly(s environment.Spec, key random.Key) actor {
 
 // exploring makes that share of discrete actions random, or adds noise of that sd to continuous ones.
 func exploring(s environment.Spec, act actor, amount float64, key random.Key) actor {
-	stream, wild, noise := key.Stream(), randomly(s, key.At(0)), make([]float32, s.Actions)
+	stream := key.Stream()
+	wild := randomly(s, key.At(0))
+	noise := make([]float32, s.Actions)
 	return func(observation, action []float32) {
-		if act(observation, action); !s.Discrete {
+		act(observation, action)
+		if !s.Discrete {
 			stream.Normals(noise)
 			for i, z := range noise {
 				action[i] = min(max(action[i]+float32(amount)*z, -1), 1)

@@ -7,18 +7,22 @@ import (
 // Hopper is the environment of the preset hopper.
 const Hopper = "Hopper-v5"
 
-const noSettingsGiven = "The talk gives no settings. The model, the sampler's settings and the policy learner are this project's."
+const noSettingsGiven = "The talk gives no settings. The model, the sampler's settings and the policy learner are " +
+	"this project's."
 
 var presets = []kind.Preset{
 	{
 		Name: "pendulum", Title: "Balancing a pendulum",
-		Summary:    "The talk's Figures 14 and 15. An agent learns to balance from a handful of falls, beside ordinary Thompson sampling and a model-free learner.",
-		Departures: []string{noSettingsGiven, "The pendulum is that of Lagoudakis and Parr (2003), taken in Euler steps."},
-		Values:     kind.MustParse(`{"environment": "pendulum"}`),
+		Summary: "The talk's Figures 14 and 15. An agent learns to balance from a handful of falls, beside " +
+			"ordinary Thompson sampling and a model-free learner.",
+		Departures: []string{noSettingsGiven, "The pendulum is that of Lagoudakis and Parr (2003), taken in " +
+			"Euler steps."},
+		Values: kind.MustParse(`{"environment": "pendulum"}`),
 	},
 	{
 		Name: "hopper", Title: "Hopper",
-		Summary:    "The same on a one-legged robot in MuJoCo. It needs Python with Gymnasium, and a server started with --environment Hopper-v5.",
+		Summary: "The same on a one-legged robot in MuJoCo. It needs Python with Gymnasium, and a server started " +
+			"with --environment Hopper-v5.",
 		Departures: []string{noSettingsGiven, "The policy is linear, and is found by an evolution strategy."},
 		Values:     kind.MustParse(`{"environment": "` + Hopper + `"}`),
 	},

@@ -70,7 +70,8 @@ func (c Results) posterior(s report.Selection) ([][][]float32, *nn.Layout, error
 	state, err := report.State(c.Archive, s.Episode, decodeState)
 	if err != nil {
 		return nil, nil, err
-	} else if state.Episode < c.Job.Settings.RandomEpisodes {
+	}
+	if state.Episode < c.Job.Settings.RandomEpisodes {
 		return nil, nil, fault.Invalidf("episode %d is one of the random ones, before there is a model", state.Episode)
 	}
 	draws, layout := c.Job.Posterior(state)
@@ -93,7 +94,8 @@ func (c Results) writePolicy(_ context.Context, w io.Writer, selection report.Se
 	for agent, a := range state.Agents {
 		features := c.Job.Features(state.World.Spec)
 		for i, weight := range a.Policy.Unscaled() {
-			out.Text(c.Job.Settings.Methods[agent]).Integers(i/len(features) + 1).Text(features[i%len(features)]).Numbers(weight).EndRow()
+			out.Text(c.Job.Settings.Methods[agent]).Integers(i/len(features) + 1).Text(features[i%len(features)]).
+				Numbers(weight).EndRow()
 		}
 	}
 	return out.CloseAfter(err)
@@ -110,7 +112,8 @@ func (c Results) writeTransitions(_ context.Context, w io.Writer, _ report.Selec
 	out := csv.NewWriter(w, header...)
 	for agent, a := range state.Agents {
 		for i, x := 0, a.Experience; i < x.Steps(); i++ {
-			out.Text(c.Job.Settings.Methods[agent]).Integers(sort.SearchInts(x.Starts, i+1)).Weight(x.Rewards[i]).Plain(strconv.FormatBool(x.Terminated[i]))
+			out.Text(c.Job.Settings.Methods[agent]).Integers(sort.SearchInts(x.Starts, i+1)).Weight(x.Rewards[i]).
+				Plain(strconv.FormatBool(x.Terminated[i]))
 			for _, v := range slices.Concat(x.At(i)) {
 				out.Weight(v)
 			}
@@ -125,7 +128,8 @@ type Replay map[string][]float32
 
 // Replay is that after the selected episode. It is empty for other environments.
 func (c Results) Replay(s report.Selection) (Replay, error) {
-	replay, episode := Replay{}, cmp.Or(s.Episode, c.Archive.Episode())
+	replay := Replay{}
+	episode := cmp.Or(s.Episode, c.Archive.Episode())
 	if err := report.CheckFinished(c.Archive, episode); err != nil {
 		return nil, err
 	}

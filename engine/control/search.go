@@ -13,15 +13,18 @@ import (
 	"github.com/prequel/prequel/engine/random"
 )
 
-// search is an evolution strategy (augmented random search) on a linear policy. Its weights have a
-// row for each value of an action: one for each standardised observation, and then a constant.
+// search is an evolution strategy (the augmented random search of Mania, Guy and Recht 2018) on a linear policy.
+// Its weights have a row for each value of an action: one for each standardised observation, and then a constant.
 type search struct {
 	Settings
 	discrete bool
 }
 
 func (search) first(s environment.Spec) Policy {
-	return Policy{Scaling{make([]float32, s.Observations), slices.Repeat([]float32{1}, s.Observations)}, make([]float64, s.Actions*(s.Observations+1))}
+	return Policy{
+		Scaling{make([]float32, s.Observations), slices.Repeat([]float32{1}, s.Observations)},
+		make([]float64, s.Actions*(s.Observations+1)),
+	}
 }
 
 func (search) features(s environment.Spec) (names []string) {
@@ -70,7 +73,8 @@ func (l search) actor(p Policy) actor {
 			for k, v := range observation {
 				sum += row[k] * v
 			}
-			if action[i] = sum; !l.discrete {
+			action[i] = sum
+			if !l.discrete {
 				action[i] = min(max(sum, -1), 1)
 			}
 		}
@@ -82,7 +86,8 @@ func (l search) actor(p Policy) actor {
 
 // shifted moves a policy along the random direction that a key names.
 func (p Policy) shifted(direction random.Key, length float64) Policy {
-	stream, z := direction.Stream(), make([]float32, len(p.Weights))
+	stream := direction.Stream()
+	z := make([]float32, len(p.Weights))
 	stream.Normals(z)
 	p.Weights = slices.Clone(p.Weights)
 	for i, v := range z {
@@ -102,7 +107,9 @@ func (p Policy) improved(values []float64, step float64, key random.Key) Policy 
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(floats.Max(values[2*b:][:2]), floats.Max(values[2*a:][:2])) })
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Compare(floats.Max(values[2*b:][:2]), floats.Max(values[2*a:][:2]))
+	})
 	order = order[:(len(order)+1)/2]
 	for _, i := range order {
 		kept = append(kept, values[2*i], values[2*i+1])

@@ -65,11 +65,16 @@ func (s *Settings) fill() error {
 		fallback = Settings{Episodes: 20, RandomEpisodes: 1, Evaluations: 10, Hidden: 16, Horizon: 200}
 		thin = 20
 	}
-	s.Episodes, s.Evaluations = cmp.Or(s.Episodes, fallback.Episodes), cmp.Or(s.Evaluations, fallback.Evaluations)
-	s.RandomEpisodes, s.Hidden, s.Thin = cmp.Or(s.RandomEpisodes, min(s.Episodes, fallback.RandomEpisodes)), cmp.Or(s.Hidden, fallback.Hidden), cmp.Or(s.Thin, thin)
+	s.Episodes = cmp.Or(s.Episodes, fallback.Episodes)
+	s.Evaluations = cmp.Or(s.Evaluations, fallback.Evaluations)
+	s.RandomEpisodes = cmp.Or(s.RandomEpisodes, min(s.Episodes, fallback.RandomEpisodes))
+	s.Hidden = cmp.Or(s.Hidden, fallback.Hidden)
+	s.Thin = cmp.Or(s.Thin, thin)
 	s.Horizon = cmp.Or(s.Horizon, fallback.Horizon)
 	given := s.Methods
-	s.Methods = slices.DeleteFunc([]string{ETS, Thompson, ModelFree}, func(method string) bool { return len(given) > 0 && !slices.Contains(given, method) })
+	s.Methods = slices.DeleteFunc([]string{ETS, Thompson, ModelFree}, func(method string) bool {
+		return len(given) > 0 && !slices.Contains(given, method)
+	})
 	if s.RandomEpisodes > s.Episodes {
 		return fault.Invalidf("random_episodes is %d, and there are only %d episodes", s.RandomEpisodes, s.Episodes)
 	}

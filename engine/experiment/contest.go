@@ -48,7 +48,8 @@ func (t *Contest) Compare(split string) Comparison {
 	c.Keys = t.keys
 	c.Scores = t.scores
 	if t.repeats > 0 {
-		c.Notef("Left out %s with the same settings and seed as another. Only a different seed gives a different result.",
+		c.Notef("Left out %s with the same settings and seed as another. Only a different seed gives a "+
+			"different result.",
 			fault.Count(t.repeats, "job"))
 	}
 	t.Fill(&c, split)

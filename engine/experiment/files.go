@@ -30,8 +30,10 @@ func filesOf(scores []report.Chart) []string {
 func (c Comparison) Write(w io.Writer, name string) error {
 	if len(c.Rows) == 0 {
 		return fault.New(fault.NotFound, "there is no job to compare")
-	} else if !slices.Contains(filesOf(c.Scores), name) {
-		return fault.New(fault.NotFound, "there is no file %s; the files are %s", fault.Quote(name), strings.Join(filesOf(c.Scores), ", "))
+	}
+	if !slices.Contains(filesOf(c.Scores), name) {
+		return fault.New(fault.NotFound, "there is no file %s; the files are %s",
+			fault.Quote(name), strings.Join(filesOf(c.Scores), ", "))
 	}
 	format := path.Ext(name)[1:]
 	chart, single := c.Charts[strings.TrimSuffix(name, "."+format)]
@@ -39,7 +41,8 @@ func (c Comparison) Write(w io.Writer, name string) error {
 	case single && format == "csv":
 		return chart.WriteCSV(w)
 	case single:
-		return report.WriteFigure(w, format, chart.YLabel+map[string]string{"holdout": " on the held-out steps", "next": " on the next episode"}[c.Split], chart)
+		return report.WriteFigure(w, format, chart.YLabel+
+			map[string]string{"holdout": " on the held-out steps", "next": " on the next episode"}[c.Split], chart)
 	case format != "csv":
 		main := c.Scores[len(c.Scores)-3:]
 		return report.WriteFigure(w, format, "", c.Charts[main[0].Name], c.Charts[main[1].Name], c.Charts[main[2].Name])
@@ -47,7 +50,9 @@ func (c Comparison) Write(w io.Writer, name string) error {
 	return c.writeTable(w)
 }
 
-var rankingColumns = []string{"ranking", "from", "to", "steps", "standing", "difference", "difference_low95", "difference_high95"}
+var rankingColumns = []string{
+	"ranking", "from", "to", "steps", "standing", "difference", "difference_low95", "difference_high95",
+}
 
 func (c Comparison) writeTable(w io.Writer) error {
 	header := append(slices.Clone(c.Keys), "method", "split", "seeds", "episodes")

@@ -30,7 +30,9 @@ func Parse(data []byte) (s Spec, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&s); err != nil {
-		return s, fault.Invalidf(`an experiment is a JSON object such as {"settings": {"preset": "lorenz63"}, "grid": {"hidden": [8, 16]}, "seeds": [1, 2]}: %v`, err)
+		return s, fault.Invalidf(
+			`an experiment is a JSON object such as {"settings": {"preset": "lorenz63"}, "grid": `+
+				`{"hidden": [8, 16]}, "seeds": [1, 2]}: %v`, err)
 	}
 	return s, nil
 }
@@ -43,14 +45,17 @@ type Run struct {
 
 // Runs lists the jobs, with the seeds of one combination together.
 func (s Spec) Runs() ([]Run, error) {
-	grid, keys := maps.Clone(s.Grid), slices.Sorted(maps.Keys(s.Grid))
+	grid := maps.Clone(s.Grid)
+	keys := slices.Sorted(maps.Keys(s.Grid))
 	for _, key := range keys {
 		if slices.Contains([]string{"dataset", "preset", "name", "seed", "kind", "from_job", "simulation_data"}, key) {
-			return nil, fault.Invalidf("grid: %s cannot vary within an experiment; give seeds as seeds, and compare other jobs by picking them", key)
+			return nil, fault.Invalidf("grid: %s cannot vary within an experiment; give seeds as seeds, and compare "+
+				"other jobs by picking them", key)
 		}
 	}
 	if len(s.Seeds) > 0 {
-		grid, keys = map[string][]json.RawMessage{}, append(keys, "seed")
+		grid = map[string][]json.RawMessage{}
+		keys = append(keys, "seed")
 		maps.Copy(grid, s.Grid)
 		for _, seed := range s.Seeds {
 			grid["seed"] = append(grid["seed"], json.RawMessage(strconv.Itoa(seed)))
@@ -60,20 +65,27 @@ func (s Spec) Runs() ([]Run, error) {
 	for _, key := range keys {
 		if len(grid[key]) == 0 {
 			return nil, fault.Invalidf("grid: %s needs a list of one value or more", fault.Quote(key))
-		} else if len(runs)*len(grid[key]) > MostRuns {
+		}
+		if len(runs)*len(grid[key]) > MostRuns {
 			return nil, fault.Invalidf("the grid and seeds make more than the limit of %d jobs", MostRuns)
 		}
 		var longer []Run
 		for _, run := range runs {
 			for _, value := range grid[key] {
-				longer = append(longer, Run{fmt.Sprintf("%s %s=%s", run.Label, key, settings.Text(value)), settings.Merge(run.Values, settings.Values{key: value})})
+				longer = append(longer, Run{
+					fmt.Sprintf("%s %s=%s", run.Label, key, settings.Text(value)),
+					settings.Merge(run.Values, settings.Values{key: value}),
+				})
 			}
 		}
 		runs = longer
 	}
 	for i, run := range runs {
 		name := []rune(strings.TrimSpace(s.Name + run.Label))
-		runs[i] = Run{strings.TrimSpace(run.Label), settings.Merge(run.Values, settings.Encode(map[string]string{"name": string(name[:min(len(name), 200)])}))}
+		runs[i] = Run{
+			strings.TrimSpace(run.Label),
+			settings.Merge(run.Values, settings.Encode(map[string]string{"name": string(name[:min(len(name), 200)])})),
+		}
 	}
 	return runs, nil
 }

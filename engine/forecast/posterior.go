@@ -78,8 +78,10 @@ func (p *Posterior) Update(ctx context.Context, values ...float64) error {
 	}
 	gamma := cmp.Or(p.Gamma, 1)
 	plan := smc.Plan{
-		Blocks: []smc.Block{{To: p.examples, Start: gamma, End: gamma}, {From: p.examples, To: len(examples), End: gamma}},
-		Key:    p.Seed.At(temperStream).At(p.updates),
+		Blocks: []smc.Block{
+			{To: p.examples, Start: gamma, End: gamma}, {From: p.examples, To: len(examples), End: gamma},
+		},
+		Key: p.Seed.At(temperStream).At(p.updates),
 	}
 	islands, _, err = sampler.Temper(ctx, plan, islands, nil)
 	if err != nil {

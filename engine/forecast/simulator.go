@@ -99,7 +99,9 @@ func widened(theta []float32) []float64 {
 }
 
 func (f *simulated) Loss(origins []Origin) smc.Loss {
-	return func(_ int, theta []float32, examples []int, weights []float32, noise random.Key, _ []float32) (sum float64) {
+	return func(
+		_ int, theta []float32, examples []int, weights []float32, noise random.Key, _ []float32,
+	) (sum float64) {
 		wide := widened(theta)
 		draws := make([]float64, f.task.Scoring.Draws)
 		var stream random.Stream

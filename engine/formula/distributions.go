@@ -31,7 +31,9 @@ func (d *distribution) allows(a []float64) bool {
 // inside keeps a probability where its quantiles are finite.
 func inside(p float64) float64 { return min(max(p, 1e-15), 1-1e-15) }
 
-func family(needs string, allowed func([]float64) bool, of func([]float64) continuous, arguments ...string) *distribution {
+func family(
+	needs string, allowed func([]float64) bool, of func([]float64) continuous, arguments ...string,
+) *distribution {
 	return &distribution{
 		arguments: arguments, needs: needs, allowed: allowed,
 		logDensity: func(a []float64, x float64) float64 { return of(a).LogProb(x) },
@@ -100,7 +102,8 @@ func binomial(n, success, failure, k float64) float64 {
 	if k > n {
 		return math.Inf(-1)
 	}
-	success, failure = min(max(success, 0), 1), min(max(failure, 0), 1)
+	success = min(max(success, 0), 1)
+	failure = min(max(failure, 0), 1)
 	return logGamma(n+1) - logGamma(k+1) - logGamma(n-k+1) + timesLog(k, success) + timesLog(n-k, failure)
 }
 
@@ -114,31 +117,39 @@ func shapely(shapes ...float64) bool { return slices.Min(shapes) >= 1e-3 && slic
 func same(x float64) float64 { return x }
 
 var distributions = map[string]*distribution{
-	"normal":    normalAfter(same, same, func(float64) float64 { return 0 }, "mean", "sd"),
-	"lognormal": normalAfter(math.Log, math.Exp, func(x float64) float64 { return -math.Log(x) }, "log_median", "log_sd"),
+	"normal": normalAfter(same, same, func(float64) float64 { return 0 }, "mean", "sd"),
+	"lognormal": normalAfter(math.Log, math.Exp, func(x float64) float64 { return -math.Log(x) },
+		"log_median", "log_sd"),
 	"uniform": family("low below high", func(a []float64) bool { return a[0] < a[1] },
 		func(a []float64) continuous { return uniform{distuv.Uniform{Min: a[0], Max: a[1]}} }, "low", "high"),
-	"gamma": family("shape from 0.001 to 1e8, and rate above 0", func(a []float64) bool { return shapely(a[0]) && a[1] > 0 },
+	"gamma": family("shape from 0.001 to 1e8, and rate above 0",
+		func(a []float64) bool { return shapely(a[0]) && a[1] > 0 },
 		func(a []float64) continuous { return gamma{distuv.Gamma{Alpha: a[0], Beta: a[1]}} }, "shape", "rate"),
 	"beta": family("a and b from 0.001 to 1e8", func(a []float64) bool { return shapely(a...) },
 		func(a []float64) continuous { return beta{distuv.Beta{Alpha: a[0], Beta: a[1]}} }, "a", "b"),
 	"exponential": family("rate above 0", positive,
 		func(a []float64) continuous { return exponential{distuv.Exponential{Rate: a[0]}} }, "rate"),
 	"halfnormal": family("scale above 0", positive, func(a []float64) continuous { return halfNormal{a[0]} }, "scale"),
-	"student": family("freedom from 0.001 to 1e8, and scale above 0", func(a []float64) bool { return shapely(a[0]) && a[2] > 0 },
+	"student": family("freedom from 0.001 to 1e8, and scale above 0",
+		func(a []float64) bool { return shapely(a[0]) && a[2] > 0 },
 		func(a []float64) continuous { return student{distuv.StudentsT{Nu: a[0], Mu: a[1], Sigma: a[2]}} },
 		"freedom", "centre", "scale"),
 
 	"poisson": counts(distribution{
-		arguments: []string{"mean"}, needs: "a mean of 0 or more", allowed: func(a []float64) bool { return a[0] >= -slack },
-		logDensity: func(a []float64, k float64) float64 { return timesLog(k, max(a[0], 0)) - max(a[0], 0) - logGamma(k+1) },
-		draw:       func(a []float64, s *random.Stream) float64 { return poisson(a[0], s) },
+		arguments: []string{"mean"}, needs: "a mean of 0 or more",
+		allowed: func(a []float64) bool { return a[0] >= -slack },
+		logDensity: func(a []float64, k float64) float64 {
+			return timesLog(k, max(a[0], 0)) - max(a[0], 0) - logGamma(k+1)
+		},
+		draw: func(a []float64, s *random.Stream) float64 { return poisson(a[0], s) },
 	}),
 	"negbinomial": counts(distribution{
-		arguments: []string{"mean", "size"}, needs: "a mean of 0 or more, and size above 0", allowed: func(a []float64) bool { return a[0] >= -slack && a[1] > 0 },
+		arguments: []string{"mean", "size"}, needs: "a mean of 0 or more, and size above 0",
+		allowed: func(a []float64) bool { return a[0] >= -slack && a[1] > 0 },
 		logDensity: func(a []float64, k float64) float64 {
 			mean, size := max(a[0], 0), a[1]
-			return logGamma(k+size) - logGamma(size) - logGamma(k+1) - size*math.Log1p(mean/size) + timesLog(k, mean/(mean+size))
+			return logGamma(k+size) - logGamma(size) - logGamma(k+1) - size*math.Log1p(mean/size) +
+				timesLog(k, mean/(mean+size))
 		},
 		draw: func(a []float64, s *random.Stream) float64 {
 			return poisson(a[0]*distuv.Gamma{Alpha: a[1], Beta: a[1], Src: s}.Rand(), s)
@@ -156,7 +167,8 @@ var distributions = map[string]*distribution{
 		},
 	}),
 	"bernoulli": counts(distribution{
-		arguments: []string{"chance"}, needs: "a chance from 0 to 1", allowed: func(a []float64) bool { return isChance(a[0]) },
+		arguments: []string{"chance"}, needs: "a chance from 0 to 1",
+		allowed:    func(a []float64) bool { return isChance(a[0]) },
 		logDensity: func(a []float64, k float64) float64 { return binomial(1, a[0], a[1], k) },
 		draw:       func(a []float64, s *random.Stream) float64 { return truth(s.Float64() < a[0]) },
 	}),

@@ -52,7 +52,8 @@ func modulo(a, b float64) float64 {
 }
 
 var unary = map[string]func(float64) float64{
-	"exp": math.Exp, "log": math.Log, "log10": math.Log10, "log1p": math.Log1p, "sqrt": math.Sqrt, "abs": math.Abs, "floor": math.Floor, "round": math.Round,
+	"exp": math.Exp, "log": math.Log, "log10": math.Log10, "log1p": math.Log1p, "sqrt": math.Sqrt, "abs": math.Abs,
+	"floor": math.Floor, "round": math.Round,
 	"sin": math.Sin, "cos": math.Cos, "tan": math.Tan, "atan": math.Atan, "tanh": math.Tanh, "erf": math.Erf,
 	"logistic": logistic, "logit": func(p float64) float64 { return math.Log(p / (1 - p)) },
 }
@@ -63,8 +64,10 @@ var operators = map[string]func(a, b float64) float64{
 	"^": math.Pow, "**": math.Pow, "%": modulo,
 	"<": func(a, b float64) float64 { return truth(a < b) }, "<=": func(a, b float64) float64 { return truth(a <= b) },
 	">": func(a, b float64) float64 { return truth(a > b) }, ">=": func(a, b float64) float64 { return truth(a >= b) },
-	"==": func(a, b float64) float64 { return truth(a == b) }, "!=": func(a, b float64) float64 { return truth(a != b) },
-	"&&": func(a, b float64) float64 { return truth(a != 0 && b != 0) }, "||": func(a, b float64) float64 { return truth(a != 0 || b != 0) },
+	"==": func(a, b float64) float64 { return truth(a == b) },
+	"!=": func(a, b float64) float64 { return truth(a != b) },
+	"&&": func(a, b float64) float64 { return truth(a != 0 && b != 0) },
+	"||": func(a, b float64) float64 { return truth(a != 0 || b != 0) },
 }
 
 // compiler turns the right side of one statement into closures. Its first error stays.
@@ -92,7 +95,8 @@ func (s statement) parse() (ast.Node, error) {
 	tree, err := parser.Parse(s.right)
 	if problem, ok := errors.AsType[*file.Error](err); ok {
 		return nil, s.errorAt(s.start+problem.From, "%s", problem.Message)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, s.errorAt(s.start, "%v", err)
 	}
 	return tree.Node, nil
@@ -136,7 +140,9 @@ func (c *compiler) valueOf(node ast.Node) expression {
 	case *ast.BinaryNode:
 		return c.operator(n)
 	case *ast.ConditionalNode:
-		test, yes, no := c.compile(n.Cond), c.compile(n.Exp1), c.compile(n.Exp2)
+		test := c.compile(n.Cond)
+		yes := c.compile(n.Exp1)
+		no := c.compile(n.Exp2)
 		return func(v []float64) float64 {
 			if test(v) != 0 {
 				return yes(v)
@@ -155,11 +161,13 @@ func (c *compiler) name(n *ast.IdentifierNode) expression {
 	case !known && n.Value == "pi":
 		return func([]float64) float64 { return math.Pi }
 	case !known:
-		return c.fail(n, "%s is not defined above%s; a column of the data is declared as `input %s`", fault.Quote(n.Value), fault.Suggest(n.Value, slices.Sorted(maps.Keys(c.variables))), n.Value)
+		return c.fail(n, "%s is not defined above%s; a column of the data is declared as `input %s`",
+			fault.Quote(n.Value), fault.Suggest(n.Value, slices.Sorted(maps.Keys(c.variables))), n.Value)
 	case named.level > c.most:
 		return c.fail(n, "%s cannot depend on %s", c.role, fault.Quote(n.Value))
 	}
-	c.level, c.timed = max(c.level, named.level), c.timed || named.timed
+	c.level = max(c.level, named.level)
+	c.timed = c.timed || named.timed
 	return func(v []float64) float64 { return v[named.slot] }
 }
 

@@ -49,10 +49,12 @@ func expectNear(t *testing.T, got, want []float64, relative float64) {
 
 func TestArithmeticFollowsTheUsualRules(t *testing.T) {
 	for text, want := range map[string]float64{
-		"-a^2": -9, "2^a^2": 512, "1/2*a": 1.5, "2^-1": 0.5, "a > 2 && a != 4 ? min(a, 1e1) : 0": 3, "abs(cos(pi)) − .5": 0.5, "7 % a": 1, "(0 - 7) % a": 2, "logistic(logit(0.2))": 0.2,
+		"-a^2": -9, "2^a^2": 512, "1/2*a": 1.5, "2^-1": 0.5, "a > 2 && a != 4 ? min(a, 1e1) : 0": 3,
+		"abs(cos(pi)) − .5": 0.5, "7 % a": 1, "(0 - 7) % a": 2, "logistic(logit(0.2))": 0.2,
 		"010 + a": 13, "1 < a < 2": 0, "a /* half */ / 2": 1.5,
 	} {
-		expectNear(t, means(t, "a ~ Normal(0, 1)\r\nobserve y ~ normal("+text+", 1e-12); # note", []float64{3}, Data{}), []float64{want}, 1e-9)
+		expectNear(t, means(t, "a ~ Normal(0, 1)\r\nobserve y ~ normal("+text+", 1e-12); # note", []float64{3},
+			Data{}), []float64{want}, 1e-9)
 	}
 }
 
@@ -92,36 +94,46 @@ func TestRepeatedDosesAddUpAsTheClosedFormSays(t *testing.T) {
 		return dose / 30 * 1.5 / (1.5 - 0.1) * (math.Exp(-0.1*hours) - math.Exp(-1.5*hours))
 	}
 	d := Data{Rows: 5, Inputs: []float64{0, 100, 0.7, nan, 12, 50, 13.5, nan, 90, nan}}
-	got := means(t, strings.Replace(examples.Text("dosing.model"), "lognormal(log(body / volume)", "normal(body / volume", 1), []float64{1.5, 3, 30, 1e-14}, d)
-	expectNear(t, got, []float64{0, one(100, 0.7), one(100, 12), one(100, 13.5) + one(50, 1.5), one(100, 90) + one(50, 78)}, 1e-4)
+	got := means(t, strings.Replace(examples.Text("dosing.model"), "lognormal(log(body / volume)",
+		"normal(body / volume", 1), []float64{1.5, 3, 30, 1e-14}, d)
+	expectNear(t, got, []float64{
+		0, one(100, 0.7), one(100, 12), one(100, 13.5) + one(50, 1.5), one(100, 90) + one(50, 78),
+	}, 1e-4)
 }
 
 func TestABriefForcingIsNotSteppedOver(t *testing.T) {
 	for forcing, area := range map[string]float64{
-		"t >= 8 && t < 9": 1, "t > 8 && 8.001 > t": 0.001, "t % 12 > 11.5": 1, "exp(-(t - 8)^2 / 0.01)": 0.1 * math.Sqrt(math.Pi),
+		"t >= 8 && t < 9": 1, "t > 8 && 8.001 > t": 0.001, "t % 12 > 11.5": 1,
+		"exp(-(t - 8)^2 / 0.01)": 0.1 * math.Sqrt(math.Pi),
 	} {
-		text := "a ~ normal(0, 1)\npulse = " + forcing + "\nx' = a * pulse\nx(0) = 0\ninput t = 25\nobserve x ~ normal(x, 1e-14)"
+		text := "a ~ normal(0, 1)\npulse = " + forcing + "\nx' = a * pulse\nx(0) = 0\ninput t = 25\nobserve x ~ " +
+			"normal(x, 1e-14)"
 		expectNear(t, means(t, text, []float64{10}, Data{}), []float64{10 * area}, 1e-3)
 	}
 }
 
 func TestAnInputHoldsUntilItsNextValue(t *testing.T) {
 	d := Data{Rows: 4, Inputs: []float64{nan, 1, 2, 2, 5, 4, nan, 5}}
-	expectNear(t, means(t, "a ~ normal(0, 1)\ninput rate\ndx/dt = rate\nx(0) = rate\nobserve x ~ normal(x, 1e-12)", []float64{0}, d), []float64{4, 6, 10, 15}, 1e-9)
+	expectNear(t, means(t, "a ~ normal(0, 1)\ninput rate\ndx/dt = rate\nx(0) = rate\nobserve x ~ "+
+		"normal(x, 1e-12)", []float64{0}, d), []float64{4, 6, 10, 15}, 1e-9)
 }
 
 // Each density must have the mass and the mean of its own draws, and of the textbook.
 func TestEveryDistributionAgreesWithItsDraws(t *testing.T) {
 	const n = 20000
 	cases := map[string]float64{
-		"normal(1, 2)": 1, "lognormal(0, 0.5)": math.Exp(0.125), "uniform(-1, 4)": 1.5, "gamma(3, 2)": 1.5, "beta(2, 6)": 0.25, "exponential(2)": 0.5,
-		"halfnormal(2)": 2 * math.Sqrt(2/math.Pi), "student(6, 1, 0.5)": 1, "poisson(14)": 14, "negbinomial(4, 3)": 4, "binomial(40, 0.7)": 28, "bernoulli(0.3)": 0.3,
+		"normal(1, 2)": 1, "lognormal(0, 0.5)": math.Exp(0.125), "uniform(-1, 4)": 1.5, "gamma(3, 2)": 1.5,
+		"beta(2, 6)": 0.25, "exponential(2)": 0.5,
+		"halfnormal(2)": 2 * math.Sqrt(2/math.Pi), "student(6, 1, 0.5)": 1, "poisson(14)": 14, "negbinomial(4, 3)": 4,
+		"binomial(40, 0.7)": 28, "bernoulli(0.3)": 0.3,
 	}
 	if len(cases) != len(distributions) {
 		t.Error("a distribution has no case")
 	}
 	for text, want := range cases {
-		m, stream, draws := parse(t, "a ~ normal(0, 1)\nobserve y ~ "+text), random.Key(1).Stream(), make([]float64, n)
+		m := parse(t, "a ~ normal(0, 1)\nobserve y ~ "+text)
+		stream := random.Key(1).Stream()
+		draws := make([]float64, n)
 		for i := range draws {
 			_ = m.Simulate([]float64{0}, Data{Rows: 1, Values: draws[i : i+1]}, &stream)
 		}
@@ -134,7 +146,8 @@ func TestEveryDistributionAgreesWithItsDraws(t *testing.T) {
 				for _, draw := range draws {
 					below += truth(draw < theta[0]) / n
 				}
-				if math.Abs(below-(1+math.Erf(z/math.Sqrt2))/2) > 2/math.Sqrt(n) || math.Abs(prior.ToNormal(theta)[0]-z) > 1e-5 {
+				if math.Abs(below-(1+math.Erf(z/math.Sqrt2))/2) > 2/math.Sqrt(n) ||
+					math.Abs(prior.ToNormal(theta)[0]-z) > 1e-5 {
 					t.Errorf("%s: %g maps to %g, above %g of the draws", text, z, theta, below)
 				}
 			}
@@ -143,7 +156,8 @@ func TestEveryDistributionAgreesWithItsDraws(t *testing.T) {
 			p := step * math.Exp(m.LogLikelihood([]float64{0}, Data{Rows: 1, Values: []float64{y}}))
 			mass, mean = mass+p, mean+p*y
 		}
-		if drawn, sd := stat.MeanStdDev(draws, nil); !(math.Abs(mass-1) < 1e-4 && math.Abs(mean-want) < 1e-3 && math.Abs(drawn-want) < 4*sd/math.Sqrt(n)) {
+		drawn, sd := stat.MeanStdDev(draws, nil)
+		if !(math.Abs(mass-1) < 1e-4 && math.Abs(mean-want) < 1e-3 && math.Abs(drawn-want) < 4*sd/math.Sqrt(n)) {
 			t.Errorf("%s: mass %g, mean %g and %g in the draws, want %g", text, mass, mean, drawn, want)
 		}
 	}
@@ -158,10 +172,12 @@ func TestAPriorMayDependOnEarlierParameters(t *testing.T) {
 }
 
 func TestMissingValuesArePassedOverAndFailuresHaveNoLikelihood(t *testing.T) {
-	m, stream := parse(t, "a ~ normal(0, 1)\nx' = a*x^2\nx(0) = 1\ninput t = [1, 2]\nobserve y ~ normal(x, 1)"), random.Key(1).Stream()
+	m := parse(t, "a ~ normal(0, 1)\nx' = a*x^2\nx(0) = 1\ninput t = [1, 2]\nobserve y ~ normal(x, 1)")
+	stream := random.Key(1).Stream()
 	d := Data{Rows: 2, Inputs: m.Design.Inputs, Values: []float64{nan, 1}}
 	expectNear(t, []float64{m.LogLikelihood([]float64{-0.5}, d)}, []float64{-0.125 - math.Log(2*math.Pi)/2}, 1e-6)
-	if log, err := m.LogLikelihood([]float64{2}, d), m.Simulate([]float64{2}, m.Blank(d), &stream); !math.IsInf(log, -1) || err == nil {
+	log, err := m.LogLikelihood([]float64{2}, d), m.Simulate([]float64{2}, m.Blank(d), &stream)
+	if !math.IsInf(log, -1) || err == nil {
 		t.Errorf("a solution that blows up gives %g and %v", log, err)
 	}
 }
@@ -187,7 +203,8 @@ func TestErrorsPointAtTheirPlace(t *testing.T) {
 		"b ~ normal(0, 1) // a remark":          "# before a comment",
 		"print rate":                            "a line must be",
 	} {
-		if _, err := Parse("rate ~ normal(0, 1)\nα = 1\n" + text); fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), want) {
+		_, err := Parse("rate ~ normal(0, 1)\nα = 1\n" + text)
+		if fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want %s", text, err, want)
 		}
 	}
@@ -211,7 +228,9 @@ func FuzzParse(f *testing.F) {
 		} else if err != nil || m.Simulate == nil {
 			return
 		}
-		theta, d, stream := m.FromNormal(make([]float64, len(m.Parameters))), m.Blank(m.Design), random.Key(1).Stream()
+		theta := m.FromNormal(make([]float64, len(m.Parameters)))
+		d := m.Blank(m.Design)
+		stream := random.Key(1).Stream()
 		if m.Simulate(theta, d, &stream) == nil && math.IsNaN(m.LogLikelihood(theta, d)) {
 			t.Error("the likelihood is NaN")
 		}

@@ -43,7 +43,8 @@ func (m *Model) Exchangeable() bool {
 // FitsDesign reports whether a data set is like those that are simulated, with nothing missing.
 func (m *Model) FitsDesign(d Data) bool {
 	same := func(a, b float64) bool { return math.Abs(a-b) <= 1e-9*math.Abs(b) || math.IsNaN(a) && math.IsNaN(b) }
-	return d.Rows == m.Design.Rows && slices.EqualFunc(d.Inputs, m.Design.Inputs, same) && !slices.ContainsFunc(d.Values, math.IsNaN)
+	return d.Rows == m.Design.Rows && slices.EqualFunc(d.Inputs, m.Design.Inputs, same) &&
+		!slices.ContainsFunc(d.Values, math.IsNaN)
 }
 
 // Blank returns a data set with the rows and inputs of d, and its missing values, to be filled in.

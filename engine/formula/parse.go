@@ -34,13 +34,18 @@ func Parse(text string) (*Model, error) {
 		return nil, fault.Invalidf("formula: it is longer than the limit of %d bytes", MostBytes)
 	}
 	statements, err := splitStatements(text)
-	b := &builder{Model: &Model{program: &program{time: -1}}, variables: map[string]variable{}, states: map[string]int{}}
+	b := &builder{
+		Model: &Model{program: &program{time: -1}}, variables: map[string]variable{}, states: map[string]int{},
+	}
 	// States and inputs can be used above their own lines, and equations can use any definition.
 	for _, pass := range []map[kind]func(statement) error{
 		{inputLine: b.declareInput, slopeLine: b.declareState, rowsLine: b.setRows},
 		{slopeLine: b.needTime},
 		{priorLine: b.addPrior, definitionLine: b.addDefinition},
-		{inputLine: b.setInput, slopeLine: b.setEquation, initialLine: b.setEquation, jumpLine: b.setEquation, observeLine: b.addObservation},
+		{
+			inputLine: b.setInput, slopeLine: b.setEquation, initialLine: b.setEquation, jumpLine: b.setEquation,
+			observeLine: b.addObservation,
+		},
 		{slopeLine: b.needStart},
 	} {
 		for _, s := range statements {
@@ -51,10 +56,13 @@ func Parse(text string) (*Model, error) {
 	}
 	if err != nil {
 		return nil, err
-	} else if len(b.Parameters) == 0 || len(b.Parameters) > MostParameters {
-		return nil, fault.Invalidf("formula: it needs from 1 to %d parameters, each on a line such as `a ~ normal(0, 1)`", MostParameters)
 	}
-	if b.program.slots = len(b.variables); b.Observed != nil {
+	if len(b.Parameters) == 0 || len(b.Parameters) > MostParameters {
+		return nil, fault.Invalidf("formula: it needs from 1 to %d parameters, each on a line such as `a ~ "+
+			"normal(0, 1)`", MostParameters)
+	}
+	b.program.slots = len(b.variables)
+	if b.Observed != nil {
 		b.Simulate, b.LogLikelihood = b.program.simulate, b.program.logLikelihood
 	}
 	b.layOutDesign()
@@ -75,18 +83,22 @@ func (b *builder) declareInput(s statement) error {
 	if s.name == Time {
 		b.program.time = len(b.Inputs)
 	}
-	b.Inputs, b.program.inputs, b.values = append(b.Inputs, s.name), append(b.program.inputs, slot), append(b.values, nil)
+	b.Inputs = append(b.Inputs, s.name)
+	b.program.inputs = append(b.program.inputs, slot)
+	b.values = append(b.values, nil)
 	return err
 }
 
 func (b *builder) declareState(s statement) error {
 	slot, err := b.declare(s, ofStates)
-	b.states[s.name], b.program.states = len(b.program.states), append(b.program.states, state{slot: slot})
+	b.states[s.name] = len(b.program.states)
+	b.program.states = append(b.program.states, state{slot: slot})
 	return err
 }
 
 func (b *builder) needTime(s statement) error {
-	if s.name = Time; b.program.time < 0 {
+	s.name = Time
+	if b.program.time < 0 {
 		return b.declareInput(s)
 	}
 	return nil
@@ -100,7 +112,8 @@ func (b *builder) needStart(s statement) error {
 }
 
 func (b *builder) setRows(s statement) error {
-	if b.Design.Rows, _ = strconv.Atoi(s.right); b.Design.Rows < 1 || b.Design.Rows > MostRows {
+	b.Design.Rows, _ = strconv.Atoi(s.right)
+	if b.Design.Rows < 1 || b.Design.Rows > MostRows {
 		return s.errorAt(s.start, "rows must be from 1 to %d", MostRows)
 	}
 	b.rows = s
@@ -115,16 +128,19 @@ func (b *builder) compile(s statement, role string, most level, use func(*compil
 	}
 	c := &compiler{statement: s, variables: b.variables, role: role, most: most, compiled: map[ast.Node]compiled{}}
 	use(c, node)
-	b.program.nodes, b.program.breaks = b.program.nodes+c.nodes, append(b.program.breaks, c.breaks...)
+	b.program.nodes += c.nodes
+	b.program.breaks = append(b.program.breaks, c.breaks...)
 	return c.err
 }
 
 func (c *compiler) draw(node ast.Node) draw {
 	name, arguments := callOf(node)
 	d := draw{name: strings.ToLower(name), line: c.line}
-	if d.distribution = distributions[d.name]; d.distribution == nil {
+	d.distribution = distributions[d.name]
+	if d.distribution == nil {
 		names := slices.Sorted(maps.Keys(distributions))
-		c.fail(node, "there is no distribution %s%s; they are %s", fault.Quote(name), fault.Suggest(name, names), strings.Join(names, ", "))
+		c.fail(node, "there is no distribution %s%s; they are %s",
+			fault.Quote(name), fault.Suggest(name, names), strings.Join(names, ", "))
 	} else if len(arguments) != len(d.arguments) {
 		c.fail(node, "it is written %s(%s)", d.name, strings.Join(d.arguments, ", "))
 	}
@@ -139,17 +155,22 @@ func (c *compiler) draw(node ast.Node) draw {
 
 func (b *builder) addPrior(s statement) error {
 	var prior draw
-	err := b.compile(s, "a prior (for data, begin the line with `observe`)", ofParameters, func(c *compiler, node ast.Node) { prior = c.draw(node) })
+	err := b.compile(s, "a prior (for data, begin the line with `observe`)", ofParameters,
+		func(c *compiler, node ast.Node) { prior = c.draw(node) })
 	if err != nil {
 		return err
-	} else if prior.fromNormal == nil {
+	}
+	if prior.fromNormal == nil {
 		return s.errorAt(s.start, "a parameter cannot be a count; for data, begin the line with `observe`")
 	}
-	if prior.slot, err = b.declare(s, ofParameters); err != nil {
+	prior.slot, err = b.declare(s, ofParameters)
+	if err != nil {
 		return err
 	}
 	prior.after = len(b.program.fixed)
-	b.Parameters, b.program.priors, b.program.slots = append(b.Parameters, s.name), append(b.program.priors, prior), len(b.variables)
+	b.Parameters = append(b.Parameters, s.name)
+	b.program.priors = append(b.program.priors, prior)
+	b.program.slots = len(b.variables)
 	if medians := b.FromNormal(make([]float64, len(b.Parameters))); math.IsNaN(medians[len(medians)-1]) {
 		return s.errorAt(s.start, "%s needs %s", prior.name, prior.needs)
 	}
@@ -185,7 +206,8 @@ func (b *builder) setEquation(s statement) error {
 	field := map[kind]*expression{slopeLine: &state.slope, initialLine: &state.initial, jumpLine: &state.jump}[s.kind]
 	if *field != nil {
 		return s.errorf("%s has two such lines", fault.Quote(s.name))
-	} else if s.kind == initialLine {
+	}
+	if s.kind == initialLine {
 		most = ofInputs
 	}
 	return b.compile(s, "a value at time 0", most, func(c *compiler, node ast.Node) {
@@ -225,7 +247,8 @@ func (b *builder) setInput(s statement) error {
 		if name == "seq" {
 			values = sequence(values)
 		}
-		if len(values) == 0 || len(values) > MostRows || slices.ContainsFunc(values, func(v float64) bool { return !finite(v) }) {
+		if len(values) == 0 || len(values) > MostRows ||
+			slices.ContainsFunc(values, func(v float64) bool { return !finite(v) }) {
 			c.fail(node, "an input is a number, or up to %d of them as [1, 2, 5] or seq(from, to, by)", MostRows)
 		} else if s.name == Time && b.program.states != nil && (!slices.IsSorted(values) || values[0] < 0) {
 			c.fail(node, "times must rise from 0 or later")
@@ -233,7 +256,8 @@ func (b *builder) setInput(s statement) error {
 	})
 	if err == nil && len(values) > 1 {
 		if b.Design.Rows > 0 && len(values) != b.Design.Rows {
-			return s.errorAt(s.start, "these are %d values, and line %d makes it %d rows", len(values), b.rows.line, b.Design.Rows)
+			return s.errorAt(s.start, "these are %d values, and line %d makes it %d rows",
+				len(values), b.rows.line, b.Design.Rows)
 		}
 		b.Design.Rows, b.rows = len(values), s
 	}
@@ -251,11 +275,13 @@ func sequence(a []float64) (values []float64) {
 func (b *builder) layOutDesign() {
 	b.Defaults = make([]float64, len(b.Inputs))
 	for i, values := range b.values {
-		if b.Defaults[i] = math.NaN(); len(values) == 1 {
+		b.Defaults[i] = math.NaN()
+		if len(values) == 1 {
 			b.Defaults[i] = values[0]
 		}
 	}
-	if b.Design.Rows = max(b.Design.Rows, 1); slices.ContainsFunc(b.values, func(values []float64) bool { return values == nil }) {
+	b.Design.Rows = max(b.Design.Rows, 1)
+	if slices.ContainsFunc(b.values, func(values []float64) bool { return values == nil }) {
 		b.Design.Rows = 0
 	}
 	for row := range b.Design.Rows {

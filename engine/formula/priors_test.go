@@ -105,7 +105,8 @@ func TestEveryPriorMatchesItsClosedFormFarOutOnBothSides(t *testing.T) {
 				got, want := tail(theta[0]), logNormalTail(size)
 				back := m.ToNormal(theta)[0]
 				if !(math.Abs(got/want-1) < 1e-9) || !(math.Abs(back-z) < 1e-8*max(size, 1)) {
-					t.Errorf("%s: %g maps to %g and back to %g; its log tail is %g, want %g", c.prior, z, theta[0], back, got, want)
+					t.Errorf("%s: %g maps to %g and back to %g; its log tail is %g, want %g",
+						c.prior, z, theta[0], back, got, want)
 				}
 			}
 		}
@@ -135,7 +136,9 @@ func TestPriorsOfExtremeShapesRiseWithTheirScore(t *testing.T) {
 
 func TestAWidePriorKeepsItsDigitsInTheMiddle(t *testing.T) {
 	const z = 1e-15
-	for prior, density := range map[string]float64{"uniform(-1e12, 1e12)": 0.5e-12, "student(1, 0, 1e12)": 1e-12 / math.Pi} {
+	for prior, density := range map[string]float64{
+		"uniform(-1e12, 1e12)": 0.5e-12, "student(1, 0, 1e12)": 1e-12 / math.Pi,
+	} {
 		want := z * distuv.UnitNormal.Prob(0) / density
 		if got := parse(t, "a ~ "+prior).FromNormal([]float64{z})[0]; !(math.Abs(got/want-1) < 1e-9) {
 			t.Errorf("%s: got %g, want %g", prior, got, want)

@@ -61,7 +61,8 @@ func (p *program) walkPriors(choose func(i int, d *distribution, args []float64)
 	for i := range p.priors {
 		prior := &p.priors[i]
 		define(p.fixed[defined:prior.after], values)
-		values[prior.slot], defined = choose(i, prior.distribution, prior.argumentsAt(values, values[p.slots:])), prior.after
+		values[prior.slot] = choose(i, prior.distribution, prior.argumentsAt(values, values[p.slots:]))
+		defined = prior.after
 	}
 	define(p.fixed[defined:], values)
 	return values

@@ -5,7 +5,8 @@ import (
 	"math"
 )
 
-// solver is the Dormand-Prince 5(4) method, with steps that keep each state's relative error near the tolerance.
+// solver is the 5(4) method of Dormand and Prince (1980), with steps that keep each state's relative error near the
+// tolerance.
 type solver struct {
 	*run
 	now, step, longest float64
@@ -23,8 +24,10 @@ var errStiff = errors.New("the equations could not be solved: they blow up, give
 var (
 	stageTimes   = [7]float64{0, 1. / 5, 3. / 10, 4. / 5, 8. / 9, 1, 1}
 	stageWeights = [7][]float64{
-		{}, {1. / 5}, {3. / 40, 9. / 40}, {44. / 45, -56. / 15, 32. / 9}, {19372. / 6561, -25360. / 2187, 64448. / 6561, -212. / 729},
-		{9017. / 3168, -355. / 33, 46732. / 5247, 49. / 176, -5103. / 18656}, {35. / 384, 0, 500. / 1113, 125. / 192, -2187. / 6784, 11. / 84},
+		{}, {1. / 5}, {3. / 40, 9. / 40}, {44. / 45, -56. / 15, 32. / 9},
+		{19372. / 6561, -25360. / 2187, 64448. / 6561, -212. / 729},
+		{9017. / 3168, -355. / 33, 46732. / 5247, 49. / 176, -5103. / 18656},
+		{35. / 384, 0, 500. / 1113, 125. / 192, -2187. / 6784, 11. / 84},
 	}
 	errorWeights = [7]float64{71. / 57600, 0, -71. / 16695, 71. / 1920, -17253. / 339200, 22. / 525, -1. / 40}
 )
@@ -38,7 +41,8 @@ func (r *run) newSolver(end float64) *solver {
 	for i := range s.stages {
 		s.stages[i] = memory[(3+i)*n:][:n]
 	}
-	if s.longest = end; r.forced {
+	s.longest = end
+	if r.forced {
 		s.longest = end / 300
 	}
 	s.moveTo(0, s.x)
@@ -84,7 +88,8 @@ func (s *solver) advance(until float64) error {
 			return errStiff
 		}
 		miss, reached := s.try(h), h == stop-s.now
-		// A slope that switches on from rest has a large relative error over any step, so a very short one is let through.
+		// A slope that switches on from rest has a large relative error over any step, so a very short one is let
+		// through.
 		if s.forced && h < 1e-9*until && finite(miss) {
 			miss = min(miss, 0.01)
 		}
@@ -92,7 +97,8 @@ func (s *solver) advance(until float64) error {
 			s.step = h * 0.25
 			continue
 		}
-		if s.now += h; reached {
+		s.now += h
+		if reached {
 			s.now = stop
 		} else {
 			s.step = h * min(5, 0.9*math.Pow(miss, -0.2))

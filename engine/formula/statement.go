@@ -25,7 +25,8 @@ const (
 // forms has a pattern for each kind, which captures a name and a right side.
 var forms = func() (all []*regexp.Regexp) {
 	for _, form := range []string{
-		`()rows\s*=?\s*(\d+)`, `input\s+NAME(?:\s*=\s*(.+))?`, `observe\s+NAME\s*~\s*(.+)`, `(?:NAME'|dNAME\s*/\s*dt)\s*=\s*(.+)`,
+		`()rows\s*=?\s*(\d+)`, `input\s+NAME(?:\s*=\s*(.+))?`, `observe\s+NAME\s*~\s*(.+)`,
+		`(?:NAME'|dNAME\s*/\s*dt)\s*=\s*(.+)`,
 		`NAME\s*\(\s*0\s*\)\s*=\s*(.+)`, `NAME\s*\+=\s*(.+)`, `NAME\s*~\s*(.+)`, `NAME\s*=\s*(.+)`,
 	} {
 		all = append(all, regexp.MustCompile(`^\s*`+strings.ReplaceAll(form, "NAME", `([\pL_][\pL\d_]*)`)+`$`))
@@ -44,7 +45,8 @@ type statement struct {
 
 // errorAt points at a character of the line, from 0.
 func (s statement) errorAt(column int, format string, args ...any) error {
-	return fault.Invalidf("formula, line %d, column %d: %s\n    %s\n    %s^", s.line, column+1, fmt.Sprintf(format, args...), s.text, strings.Repeat(" ", column))
+	return fault.Invalidf("formula, line %d, column %d: %s\n    %s\n    %s^",
+		s.line, column+1, fmt.Sprintf(format, args...), s.text, strings.Repeat(" ", column))
 }
 
 // errorf points at the line's first word.
@@ -53,7 +55,8 @@ func (s statement) errorf(format string, args ...any) error {
 }
 
 // plain undoes what word processors and papers do to a formula, one character for one.
-var plain = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\t", " ", "\u00a0", " ", "’", "'", "′", "'", "−", "-", "∼", "~", "×", "*", "·", "*")
+var plain = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\t", " ", "\u00a0", " ", "’", "'", "′", "'", "−", "-", "∼",
+	"~", "×", "*", "·", "*")
 
 func splitStatements(text string) (all []statement, err error) {
 	for i, line := range strings.Split(plain.Replace(text), "\n") {
@@ -61,10 +64,12 @@ func splitStatements(text string) (all []statement, err error) {
 		if s := (statement{text: strings.TrimRight(line, " ;"), line: i + 1}); s.text != "" {
 			if before, _, found := strings.Cut(s.text, "//"); found {
 				return nil, s.errorAt(utf8.RuneCountInString(before),
-					"// divides in some languages and starts a comment in others; write floor(a / b) to divide, or # before a comment")
+					"// divides in some languages and starts a comment in others; write floor(a / b) to divide, or "+
+						"# before a comment")
 			}
 			if !s.match() {
-				return nil, s.errorf("a line must be a prior (a ~ normal(0, 1)), a definition (b = 2*a), an equation (x' = -a*x), a start (x(0) = 1), " +
+				return nil, s.errorf("a line must be a prior (a ~ normal(0, 1)), a definition (b = 2*a), an " +
+					"equation (x' = -a*x), a start (x(0) = 1), " +
 					"a jump (x += dose), or begin with input, rows or observe")
 			}
 			all = append(all, s)
@@ -76,7 +81,9 @@ func splitStatements(text string) (all []statement, err error) {
 func (s *statement) match() bool {
 	for k, form := range forms {
 		if parts := form.FindStringSubmatch(s.text); parts != nil {
-			s.kind, s.name, s.right = kind(k), strings.Join(parts[1:len(parts)-1], ""), parts[len(parts)-1]
+			s.kind = kind(k)
+			s.name = strings.Join(parts[1:len(parts)-1], "")
+			s.right = parts[len(parts)-1]
 			s.start = utf8.RuneCountInString(strings.TrimSuffix(s.text, s.right))
 			return true
 		}

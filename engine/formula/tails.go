@@ -103,7 +103,8 @@ func quantile(d logConcave, wanted tails, start float64) float64 {
 func continuedFraction(first float64, term func(n float64) (a, b float64)) float64 {
 	const tiny, mostTerms = 1e-300, 200_000
 	value := max(first, tiny)
-	numerators, denominators := value, 0.0 // each the ratio of one convergent's to the one before
+	numerators := value
+	denominators := 0.0 // each the ratio of one convergent's to the one before
 	for n := 1.0; n < mostTerms; n++ {
 		a, b := term(n)
 		numerators = b + a/numerators + tiny

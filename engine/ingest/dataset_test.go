@@ -50,8 +50,10 @@ func TestWaysOfSavingOneTableReadTheSame(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			read := mustRead(t, text)
-			got := fmt.Sprint(columnsOf(read), " ", *read.Summary.Time, read.Summary.Rows, read.Summary.Columns[0].Missing, *read.Summary.Columns[0].Mean)
-			if want := "[{débit [[1.5 NaN NaN -20]]}] {[date] 2024-01-12T00:00:00 2024-01-15T00:00:00 P1D} 3 1 -9.25"; got != want {
+			got := fmt.Sprint(columnsOf(read), " ", *read.Summary.Time, read.Summary.Rows,
+				read.Summary.Columns[0].Missing, *read.Summary.Columns[0].Mean)
+			if want := "[{débit [[1.5 NaN NaN -20]]}] {[date] 2024-01-12T00:00:00 2024-01-15T00:00:00 " +
+				"P1D} 3 1 -9.25"; got != want {
 				t.Errorf("got  %s\nwant %s", got, want)
 			}
 		})
@@ -77,11 +79,15 @@ func TestTimelinesGoOnPastTheData(t *testing.T) {
 		"month ends": {"2023-11-30 2023-12-31 2024-01-31", "P1M", "2024-02-29T00:00:00"},
 		"quarters":   {"2023-06-30 2023-09-30", "P3M", "2023-12-31T00:00:00"},
 		"years":      {"1966-07-01 1967-07-01", "P1Y", "1968-07-01T00:00:00"},
-		"weekdays":   {"1969-12-15 1969-12-16 1969-12-17 1969-12-18 1969-12-19 1970-01-02", "P1D", "1970-01-05T00:00:00"},
+		"weekdays": {
+			"1969-12-15 1969-12-16 1969-12-17 1969-12-18 1969-12-19 1970-01-02", "P1D", "1970-01-05T00:00:00",
+		},
 		"a clock change": {
 			"2024-10-27T01:00+02:00 2024-10-27T02:00+02:00 2024-10-27T02:00+01:00", "PT1H", "2024-10-27T03:00:00+01:00",
 		},
-		"days across a clock change": {"2024-10-27T00:00+02:00 2024-10-28T00:00+01:00", "P1D", "2024-10-29T00:00:00+01:00"},
+		"days across a clock change": {
+			"2024-10-27T00:00+02:00 2024-10-28T00:00+01:00", "P1D", "2024-10-29T00:00:00+01:00",
+		},
 	} {
 		read := mustRead(t, "time,y\n"+strings.ReplaceAll(c.times, " ", ",1\n")+",1\n")
 		if step, next := read.Timeline.Step(), read.Timeline.Label(read.Steps); step != c.step || next != c.next {

@@ -30,45 +30,57 @@ func (r *reader) readDates(column int) (table.Times, error) {
 	dates, open := make([]cell.Date, r.Rows()), -1
 	for row := range dates {
 		var ok bool
-		if dates[row], ok = cell.ParseDate(r.Cell(row, column)); !ok {
+		dates[row], ok = cell.ParseDate(r.Cell(row, column))
+		if !ok {
 			dates[row], ok = cell.ParseCompact(r.Cell(row, column))
 		}
 		if !ok {
 			return table.Times{}, r.badTime(row, column, "a date")
-		} else if dates[row].Open {
+		}
+		if dates[row].Open {
 			open = row
 		}
 	}
 	// A spreadsheet that expects the other order converts the dates that it can, wrongly, and leaves the rest as text.
-	converted, left := func(d cell.Date) bool { return !d.Open }, func(d cell.Date) bool { return d.Open && max(d.Numbers[0], d.Numbers[1]) > 12 }
-	if first := slices.IndexFunc(dates, converted); open >= 0 && first >= 0 && !slices.ContainsFunc(dates, func(d cell.Date) bool { return !left(d) && (d.Open || d.Numbers[2] > 12) }) {
-		return table.Times{}, fault.Invalidf("%s: the column mixes dates such as %s with %s, so a spreadsheet has probably swapped day and month in some; export them again in one form",
+	converted := func(d cell.Date) bool { return !d.Open }
+	left := func(d cell.Date) bool { return d.Open && max(d.Numbers[0], d.Numbers[1]) > 12 }
+	first := slices.IndexFunc(dates, converted)
+	if open >= 0 && first >= 0 &&
+		!slices.ContainsFunc(dates, func(d cell.Date) bool { return !left(d) && (d.Open || d.Numbers[2] > 12) }) {
+		return table.Times{}, fault.Invalidf("%s: the column mixes dates such as %s with %s, so a spreadsheet has "+
+			"probably swapped day and month in some; export them again in one form",
 			r.Place(first, column), fault.Quote(r.Cell(first, column)), fault.Quote(r.Cell(open, column)))
 	}
 	orders := []string{"dmy", "mdy", "ymd"}
 	if given := cmp.Or(r.options.DateOrder, r.form.dateOrder); given != "" || open < 0 {
 		orders = []string{given}
-	} else if strings.Count(r.Cell(open, column), ".") >= 2 && !dates[open].ShortYear && readIn("dmy", dates).stop == len(dates) {
+	} else if strings.Count(r.Cell(open, column), ".") >= 2 && !dates[open].ShortYear &&
+		readIn("dmy", dates).stop == len(dates) {
 		orders = orders[:1] // No country writes the month first with dots.
 	}
 	var fitting []reading
 	furthest := 0
 	for _, order := range orders {
 		next := readIn(order, dates)
-		if furthest = max(furthest, next.stop); next.stop == len(dates) {
+		furthest = max(furthest, next.stop)
+		if next.stop == len(dates) {
 			fitting = append(fitting, next)
 		}
 	}
 	if fitting == nil {
 		return table.Times{}, r.badTime(furthest, column, "a date like the others")
 	}
-	if fitting = mostRegular(fitting); len(fitting) > 1 && slices.ContainsFunc(fitting, func(o reading) bool { return !slices.Equal(o.stamps.Shown, fitting[0].stamps.Shown) }) {
+	fitting = mostRegular(fitting)
+	if len(fitting) > 1 && slices.ContainsFunc(fitting, func(o reading) bool {
+		return !slices.Equal(o.stamps.Shown, fitting[0].stamps.Shown)
+	}) {
 		return table.Times{}, r.askOrder(open, column, fitting)
 	}
 	if open >= 0 && len(fitting) == 1 {
 		r.dottedDates = strings.Count(r.Cell(open, column), ".") >= 2
 		r.form.dateOrder = fitting[0].order
-		r.Notes.Add("date_order", "Read dates such as %s %s.", note.Quote(r.Cell(open, column)), orderWords[fitting[0].order])
+		r.Notes.Add("date_order", "Read dates such as %s %s.",
+			note.Quote(r.Cell(open, column)), orderWords[fitting[0].order])
 	}
 	return fitting[0].stamps, nil
 }
@@ -90,7 +102,8 @@ func (r *reader) readSpannedYears(column int) (s table.Times, ok bool) {
 		start, _ := cell.Civil(int(plainNumber(r.Cell(row, column)[:4])), 1, 1)
 		s.Shown = append(s.Shown, start.UnixMicro())
 	}
-	r.Notes.Add("spanned_years", "Took %s as a year, dated at the start of its first calendar year.", note.Quote(r.Cell(0, column)))
+	r.Notes.Add("spanned_years", "Took %s as a year, dated at the start of its first calendar year.",
+		note.Quote(r.Cell(0, column)))
 	return s, true
 }
 
@@ -110,7 +123,8 @@ func readIn(order string, dates []cell.Date) reading {
 			year, shortYears = shortYears[0], shortYears[1:]
 		}
 		date, exists := cell.Civil(year, month, day)
-		if out.stamps.Shown[out.stop] = date.UnixMicro(); !possible || !exists || !setClock(&out.stamps, out.stop, d.Clock) {
+		out.stamps.Shown[out.stop] = date.UnixMicro()
+		if !possible || !exists || !setClock(&out.stamps, out.stop, d.Clock) {
 			break
 		}
 	}
@@ -123,7 +137,8 @@ func widenYears(years []int) {
 	if len(distinct) == 0 {
 		return
 	}
-	last, widest := distinct[len(distinct)-1], distinct[0]+100-distinct[len(distinct)-1]
+	last := distinct[len(distinct)-1]
+	widest := distinct[0] + 100 - distinct[len(distinct)-1]
 	for i, year := range distinct[:len(distinct)-1] {
 		if gap := distinct[i+1] - year; gap > widest {
 			last, widest = year, gap
@@ -162,7 +177,9 @@ func (r *reader) askOrder(row, column int, readings []reading) error {
 	var cures []string
 	for _, o := range readings {
 		label := time.UnixMicro(o.stamps.Shown[row]).UTC().Format("2 January 2006")
-		choices, cures = append(choices, fault.Answer(label, "date_order", o.order)), append(cures, "date_order="+o.order+" for "+label)
+		choices = append(choices, fault.Answer(label, "date_order", o.order))
+		cures = append(cures, "date_order="+o.order+" for "+label)
 	}
-	return fault.Ask(choices, "%s: which date is %s? Set %s", r.Place(row, column), fault.Quote(r.Cell(row, column)), strings.Join(cures, ", or "))
+	return fault.Ask(choices, "%s: which date is %s? Set %s",
+		r.Place(row, column), fault.Quote(r.Cell(row, column)), strings.Join(cures, ", or "))
 }

@@ -24,7 +24,8 @@ func (r *reader) chooseMark(s *survey, shown string) ([]float64, error) {
 	case s.either < 0:
 		return s.point, nil
 	default:
-		if mark = cmp.Or(s.decimal, shown, r.customaryMark(s)); mark == "" {
+		mark = cmp.Or(s.decimal, shown, r.customaryMark(s))
+		if mark == "" {
 			return nil, r.askMark(s)
 		}
 	}
@@ -33,10 +34,13 @@ func (r *reader) chooseMark(s *survey, shown string) ([]float64, error) {
 		values, misfit = s.comma, s.onlyPoint
 	}
 	if misfit >= 0 {
-		return nil, fault.Invalidf("%s: %s does not fit the decimal %s of the other numbers; correct it, or set decimal", r.Place(misfit, s.column), fault.Quote(r.Cell(misfit, s.column)), mark)
+		return nil, fault.Invalidf("%s: %s does not fit the decimal %s of the other numbers; "+
+			"correct it, or set decimal", r.Place(misfit, s.column), fault.Quote(r.Cell(misfit, s.column)), mark)
 	}
-	if s.decimal = mark; s.either >= 0 && math.Abs(values[s.either]) >= 1000 {
-		r.Notes.Add("decimal_mark", "Read %s in %s as %g.", note.Quote(r.Cell(s.either, s.column)), note.Quote(r.Names[s.column]), values[s.either])
+	s.decimal = mark
+	if s.either >= 0 && math.Abs(values[s.either]) >= 1000 {
+		r.Notes.Add("decimal_mark", "Read %s in %s as %g.",
+			note.Quote(r.Cell(s.either, s.column)), note.Quote(r.Names[s.column]), values[s.either])
 	}
 	return values, nil
 }
@@ -65,9 +69,14 @@ func (r *reader) customaryMark(s *survey) string {
 }
 
 func (r *reader) askMark(s *survey) error {
-	point, comma := formatNumber(s.point[s.either]), formatNumber(s.comma[s.either])
-	return fault.Ask([]fault.Choice{fault.Answer("It is "+describe(s.point[s.either]), "decimal", "point"), fault.Answer("It is "+describe(s.comma[s.either]), "decimal", "comma")},
-		"%s: is the mark in %s a decimal one, or does it separate thousands? Set decimal=point for %s, or decimal=comma for %s",
+	point := formatNumber(s.point[s.either])
+	comma := formatNumber(s.comma[s.either])
+	return fault.Ask([]fault.Choice{
+		fault.Answer("It is "+describe(s.point[s.either]), "decimal", "point"),
+		fault.Answer("It is "+describe(s.comma[s.either]), "decimal", "comma"),
+	},
+		"%s: is the mark in %s a decimal one, or does it separate thousands? Set decimal=point for %s, or "+
+			"decimal=comma for %s",
 		r.Place(s.either, s.column), fault.Quote(r.Cell(s.either, s.column)), point, comma)
 }
 

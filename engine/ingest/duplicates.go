@@ -29,9 +29,11 @@ func (r *reader) combineDuplicates() error {
 			return r.askDuplicates(firstOf[repeats[max(i, 0)]], repeats[max(i, 0)], len(repeats))
 		}
 		rule = "first"
-		r.Notes.Add("copies_dropped", "Dropped %s that only repeated an earlier one, starting with line %d.", note.Count(len(repeats), "row"), r.lines[repeats[0]])
+		r.Notes.Add("copies_dropped", "Dropped %s that only repeated an earlier one, starting with line %d.",
+			note.Count(len(repeats), "row"), r.lines[repeats[0]])
 	} else {
-		r.Notes.Add("duplicates_combined", "Took the %s of the rows that share a time, which leaves %s fewer.", rule, note.Count(len(repeats), "row"))
+		r.Notes.Add("duplicates_combined", "Took the %s of the rows that share a time, which leaves %s fewer.",
+			rule, note.Count(len(repeats), "row"))
 	}
 	for i, c := range r.columns {
 		combine(c.values, firstOf, repeats, rule)
@@ -91,20 +93,29 @@ func firsts[T any](all []T, firstOf []int) (kept []T) {
 
 func (r *reader) askDuplicates(first, again, repeats int) error {
 	choices := []fault.Choice{
-		fault.Answer("Add them up", "duplicates", "sum"), fault.Answer("Take their mean", "duplicates", "mean"), fault.Answer("Keep the last", "duplicates", "last"),
+		fault.Answer("Add them up", "duplicates", "sum"), fault.Answer("Take their mean", "duplicates", "mean"),
+		fault.Answer("Keep the last", "duplicates", "last"),
 	}
 	when, _ := table.Times{Calendar: r.stamps.Calendar, Shown: r.stamps.Shown[first:][:1]}.Fit()
 	var cure string
-	if clock := when.Clock(0); r.stamps.Calendar && r.stamps.Offsets == nil && 100*repeats < len(r.lines) && clock.Weekday() == time.Sunday && clock.Hour() >= 1 && clock.Hour() <= 3 {
-		cure = "That looks like a clock being put back: if so, set timezone to the file's zone, such as Europe/Berlin or America/New_York. "
+	clock := when.Clock(0)
+	if r.stamps.Calendar && r.stamps.Offsets == nil && 100*repeats < len(r.lines) && clock.Weekday() == time.Sunday &&
+		clock.Hour() >= 1 && clock.Hour() <= 3 {
+		cure = "That looks like a clock being put back: if so, set timezone to the file's zone, such as " +
+			"Europe/Berlin or America/New_York. "
 	}
 	if r.form.seriesColumns == nil && !r.form.settled() {
 		for _, column := range r.labelColumns() {
-			choices = append(choices, fault.Choice{Label: "Add them up for each " + r.Names[column], Options: map[string]any{"series": []string{r.Names[column]}, "duplicates": "sum"}})
+			choices = append(choices, fault.Choice{
+				Label:   "Add them up for each " + r.Names[column],
+				Options: map[string]any{"series": []string{r.Names[column]}, "duplicates": "sum"},
+			})
 		}
 	}
-	question := fault.Ask(choices, "lines %d and %d have the same time, %s, and %s in all repeat one. %sTo combine such rows, set duplicates=sum, mean, first or last; "+
-		"to keep them apart, set series to the column that names each one's series, or time=none to take the rows in order",
+	question := fault.Ask(choices, "lines %d and %d have the same time, %s, and %s in all repeat one. "+
+		"%sTo combine such rows, set duplicates=sum, mean, first or last; "+
+		"to keep them apart, set series to the column that names each one's series, or time=none to take the "+
+		"rows in order",
 		r.lines[first], r.lines[again], when.Label(0), fault.Count(repeats, "row"), cure)
 	if cure != "" {
 		fault.QuestionOf(question).Code = "clock_change"

@@ -45,68 +45,124 @@ func optionsOf(text string) Options {
 
 // samples are files with "|" for a line's end, the options to read them with, and their content.
 var samples = map[string][3]string{
-	"a title block":        {"Station,Elm|Exported,2024-03-01||date,y|2024-01-01,1|2024-01-02,2", "", "2024-01-01 P1D y=1 2"},
-	"a date as a title":    {"2024-03-01,,|date,y,z|2024-01-01,1,3|2024-01-02,2,4", "", "2024-01-01 P1D y=1 2 z=3 4"},
-	"units":                {"date,flow,rain|,m3/s,mm|2024-01-01,1,3|2024-01-02,2,4", "", "2024-01-01 P1D flow=1 2 rain=3 4"},
-	"units with no dates":  {"flow,rain|[m3/s],[mm]|5,3|2,4", "", "1 1 flow=5 2 rain=3 4"},
-	"totals and a footer":  {"date,y|2024-01-01,1|2024-01-02,2|Total,3||Source: our own gauge 7", "", "2024-01-01 P1D y=1 2"},
-	"a total, no dates":    {"a,b|5,1|3,2|Total,3", "", "1 1 a=5 3 b=1 2"},
-	"two exports joined":   {"date,y|2024-01-01,1|2024-01-02,2|date,y|2024-01-02,2|2024-01-03,3|2024-01-04,4", "", "2024-01-01 P1D y=1 2 3 4"},
-	"a commented header":   {"# Gauge 7|# date y|2024-01-01 1|# mended|2024-01-02 2", "", "2024-01-01 P1D y=1 2"},
-	"empty columns":        {",date,,y,|,2024-01-01,,1,|,,,,|,2024-01-02,,2,", "", "2024-01-01 P1D y=1 2"},
-	"numbers as names":     {"date,101,102|2024-01-01,1,3|2024-01-02,2,4", "", "2024-01-01 P1D 101=1 2 102=3 4"},
-	"R's row names":        {`"date" "y"|"1" 2024-01-01 5|"2" 2024-01-02 7|"3" 2024-01-03 6`, "", "2024-01-01 P1D y=5 7 6"},
-	"pandas' index":        {",date,y|0,2024-01-01,5|1,2024-01-02,7|2,2024-01-03,6", "", "2024-01-01 P1D y=5 7 6"},
-	"aligned, with a hole": {"date        Max temp  rain|----------  --------  ----|2024-01-01       1.5     3|2024-01-02               4|2024-01-03      12.5     5", "", "2024-01-01 P1D Max temp=1.5 NaN 12.5 rain=3 4 5"},
+	"a title block": {
+		"Station,Elm|Exported,2024-03-01||date,y|2024-01-01,1|2024-01-02,2", "", "2024-01-01 P1D y=1 2",
+	},
+	"a date as a title": {"2024-03-01,,|date,y,z|2024-01-01,1,3|2024-01-02,2,4", "", "2024-01-01 P1D y=1 2 z=3 4"},
+	"units": {
+		"date,flow,rain|,m3/s,mm|2024-01-01,1,3|2024-01-02,2,4", "", "2024-01-01 P1D flow=1 2 rain=3 4",
+	},
+	"units with no dates": {"flow,rain|[m3/s],[mm]|5,3|2,4", "", "1 1 flow=5 2 rain=3 4"},
+	"totals and a footer": {
+		"date,y|2024-01-01,1|2024-01-02,2|Total,3||Source: our own gauge 7", "", "2024-01-01 P1D y=1 2",
+	},
+	"a total, no dates": {"a,b|5,1|3,2|Total,3", "", "1 1 a=5 3 b=1 2"},
+	"two exports joined": {
+		"date,y|2024-01-01,1|2024-01-02,2|date,y|2024-01-02,2|2024-01-03,3|2024-01-04,4", "",
+		"2024-01-01 P1D y=1 2 3 4",
+	},
+	"a commented header": {"# Gauge 7|# date y|2024-01-01 1|# mended|2024-01-02 2", "", "2024-01-01 P1D y=1 2"},
+	"empty columns":      {",date,,y,|,2024-01-01,,1,|,,,,|,2024-01-02,,2,", "", "2024-01-01 P1D y=1 2"},
+	"numbers as names":   {"date,101,102|2024-01-01,1,3|2024-01-02,2,4", "", "2024-01-01 P1D 101=1 2 102=3 4"},
+	"R's row names": {
+		`"date" "y"|"1" 2024-01-01 5|"2" 2024-01-02 7|"3" 2024-01-03 6`, "", "2024-01-01 P1D y=5 7 6",
+	},
+	"pandas' index": {",date,y|0,2024-01-01,5|1,2024-01-02,7|2,2024-01-03,6", "", "2024-01-01 P1D y=5 7 6"},
+	"aligned, with a hole": {"date        Max temp  rain|----------  --------  ----|2024-01-01       1.5     " +
+		"3|2024-01-02               4|2024-01-03      12.5     5", "",
+		"2024-01-01 P1D Max temp=1.5 NaN 12.5 rain=3 4 5"},
 	"blanks, with a clock": {"time y|2024-01-01 00:00 1|2024-01-01 01:00 22", "", "2024-01-01 PT1H y=1 22"},
 	"one column, commas":   {"level|1,5|2,25|3", "", "1 1 level=1.5 2.25 3"},
 	"no header":            {"1990 11 5.5|1990 12 6.5|1991 1 7.5", "", "1990-11-01 P1M column 3=5.5 6.5 7.5"},
 
-	"two header rows":           {"Price,Close,Volume|Ticker,AB,AB|Date,,|2024-01-01,1,3|2024-01-02,2,4", "", "2024-01-01 P1D Close=1 2 Volume=3 4"},
-	"merged header cells":       {",north,,south,|date,t,p,t,p|2024-01-01,1,2,3,4|2024-01-02,5,6,7,8", "", "2024-01-01 P1D north t=1 5 north p=2 6 south t=3 7 south p=4 8"},
-	"a chosen header":           {"date,y|when,what|2024-01-01,1|2024-01-02,2", "header=2", "2024-01-01 P1D what=1 2"},
-	"an unnamed total":          {"date,y|2024-01-01,1|2024-01-02,2|2024-01-03,2|,5", "", "2024-01-01 P1D y=1 2 2"},
-	"months down, years across": {"Month,2023,2024,Total|Nov,1,,1|Dec,2,,2|Jan,,3,3", "gaps=missing", "2023-01-01 P1M value=NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN 1 2 3 NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN"},
-	"labels written once":       {"shop,t,y|a,1,1|,2,2|b,1,3|,2,4", "", "1 1 [a b] y=1 2] [3 4"},
-	"financial years":           {"year,y|2001/02,1|2002/03,2", "", "2001-01-01 P1Y y=1 2"},
-	"periods":                   {"MTU,y|01.03.2024 00:00 - 01.03.2024 01:00,1|01.03.2024 01:00 - 01.03.2024 02:00,2", "", "2024-03-01 PT1H y=1 2"},
-	"hours as HHMM":             {"Date,Hour (PST),y|2024-01-01,2400,1|2024-01-02,0100,2", "", "2024-01-02 PT1H y=1 2"},
-	"flags and suffixes":        {"t,y,z,promo|1,5,1.5K,x|2,6.5*,2M,|3,7 p,£ -,", "", "1 1 y=5 6.5 7 z=1500 2e+06 0 promo=1 0 0"},
-	"money":                     {`t,y|1,"$1,200"|2,($35.50)|3,−4|4,12%`, "", "1 1 y=1200 -35.5 -4 12"},
-	"thousands":                 {"t;y;z|1;1.200;0,5|2;1 000 000;1'000", "", "1 1 y=1200 1e+06 z=0.5 1000"},
-	"a unit":                    {"t,y|1,5 kg|2,7.5 kg", "", "1 1 y=5 7.5"},
-	"yes and no":                {"t,y,open|1,5,Yes|2,7,no", "", "1 1 y=5 7 open=1 0"},
-	"words":                     {"t,y|1,Ice|2,7|3,Ice|4,<0.5|5,#N/A|6,8|7,9", "", "1 1 y=NaN 7 NaN NaN NaN 8 9"},
-	"sentinels":                 {"t,a,b,c|1,-999,9999.9,-999|2,7,1013,-1200|3,8,1009,-950", "", "1 1 a=NaN 7 8 b=NaN 1013 1009 c=-999 -1200 -950"},
-	"overruled":                 {"t,a|1,-999|2,7|3,-1.0", "keep=-999 missing=-1", "1 1 a=-999 7 NaN"},
-	"ids and remarks":           {"date,order_id,y,remark|2024-01-01,77,1,fine|2024-01-02,31,2,", "", "2024-01-01 P1D y=1 2"},
+	"two header rows": {
+		"Price,Close,Volume|Ticker,AB,AB|Date,,|2024-01-01,1,3|2024-01-02,2,4", "",
+		"2024-01-01 P1D Close=1 2 Volume=3 4",
+	},
+	"merged header cells": {
+		",north,,south,|date,t,p,t,p|2024-01-01,1,2,3,4|2024-01-02,5,6,7,8", "",
+		"2024-01-01 P1D north t=1 5 north p=2 6 south t=3 7 south p=4 8",
+	},
+	"a chosen header":  {"date,y|when,what|2024-01-01,1|2024-01-02,2", "header=2", "2024-01-01 P1D what=1 2"},
+	"an unnamed total": {"date,y|2024-01-01,1|2024-01-02,2|2024-01-03,2|,5", "", "2024-01-01 P1D y=1 2 2"},
+	"months down, years across": {
+		"Month,2023,2024,Total|Nov,1,,1|Dec,2,,2|Jan,,3,3", "gaps=missing",
+		"2023-01-01 P1M value=NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN 1 2 3 NaN NaN NaN NaN NaN NaN NaN " +
+			"NaN NaN NaN NaN",
+	},
+	"labels written once": {"shop,t,y|a,1,1|,2,2|b,1,3|,2,4", "", "1 1 [a b] y=1 2] [3 4"},
+	"financial years":     {"year,y|2001/02,1|2002/03,2", "", "2001-01-01 P1Y y=1 2"},
+	"periods": {"MTU,y|01.03.2024 00:00 - 01.03.2024 01:00,1|01.03.2024 01:00 - " +
+		"01.03.2024 02:00,2", "", "2024-03-01 PT1H y=1 2"},
+	"hours as HHMM": {"Date,Hour (PST),y|2024-01-01,2400,1|2024-01-02,0100,2", "", "2024-01-02 PT1H y=1 2"},
+	"flags and suffixes": {
+		"t,y,z,promo|1,5,1.5K,x|2,6.5*,2M,|3,7 p,£ -,", "", "1 1 y=5 6.5 7 z=1500 2e+06 0 promo=1 0 0",
+	},
+	"money":      {`t,y|1,"$1,200"|2,($35.50)|3,−4|4,12%`, "", "1 1 y=1200 -35.5 -4 12"},
+	"thousands":  {"t;y;z|1;1.200;0,5|2;1 000 000;1'000", "", "1 1 y=1200 1e+06 z=0.5 1000"},
+	"a unit":     {"t,y|1,5 kg|2,7.5 kg", "", "1 1 y=5 7.5"},
+	"yes and no": {"t,y,open|1,5,Yes|2,7,no", "", "1 1 y=5 7 open=1 0"},
+	"words":      {"t,y|1,Ice|2,7|3,Ice|4,<0.5|5,#N/A|6,8|7,9", "", "1 1 y=NaN 7 NaN NaN NaN 8 9"},
+	"sentinels": {
+		"t,a,b,c|1,-999,9999.9,-999|2,7,1013,-1200|3,8,1009,-950", "",
+		"1 1 a=NaN 7 8 b=NaN 1013 1009 c=-999 -1200 -950",
+	},
+	"overruled":       {"t,a|1,-999|2,7|3,-1.0", "keep=-999 missing=-1", "1 1 a=-999 7 NaN"},
+	"ids and remarks": {"date,order_id,y,remark|2024-01-01,77,1,fine|2024-01-02,31,2,", "", "2024-01-01 P1D y=1 2"},
 
-	"date and hour":          {"date,hour,y|2024-01-01,23,1|2024-01-01,24,2|2024-01-02,1,3", "", "2024-01-01T23:00:00 PT1H y=1 2 3"},
-	"date and clock":         {"Datum;Zeit;y|31.01.2024;23:30;1|01.02.2024;00:00;2", "", "2024-01-31T23:30:00 PT30M y=1 2"},
-	"named parts":            {"Year,Month,y|2023,Dec,1|2024,Jan,2", "", "2023-12-01 P1M y=1 2"},
-	"chosen parts":           {"a,b,y|2023,12,1|2024,1,2", "time=a,b", "2023-12-01 P1M y=1 2"},
-	"day of the year":        {"year,doy,y|2024,366,1|2025,1,2", "", "2024-12-31 P1D y=1 2"},
-	"quarters":               {"period,y|2023Q4,1|2024-Q1,2", "", "2023-10-01 P3M y=1 2"},
-	"years":                  {"year,y|1990,1|1991,2", "", "1990-01-01 P1Y y=1 2"},
-	"decimal years":          {"time,y|1949.917,1|1950,2|1950.083,3", "", "1949-12-01 P1M y=1 2 3"},
-	"serial days":            {"Date,y|45292,1|45293,2", "", "2024-01-01 P1D y=1 2"},
-	"serial hours":           {"time,y|45292,1|45292.041667,2", "", "2024-01-01 PT1H y=1 2"},
-	"epoch milliseconds":     {"ts,y|1704067200000,1|1704070800000,2", "", "2024-01-01T00:00:00Z PT1H y=1 2"},
-	"across the century":     {"d,y|Dec-99,1|Jan-00,2", "", "1999-12-01 P1M y=1 2"},
-	"monthly, not daily":     {"d,y|01/11/2023,1|01/12/2023,2|01/01/2024,3", "", "2023-11-01 P1M y=1 2 3"},
-	"a weekday goes round":   {"day,y|1,5|2,6|1,7|2,8", "", "1 1 day=1 2 1 2 y=5 6 7 8"},
-	"a logger's jitter":      {"t,y|2024-01-01 10:00:02,1|2024-01-01 10:09:59,2|2024-01-01 10:20:03,3|2024-01-01 10:30:01,4|2024-01-01 10:50:04,5", "", "2024-01-01T10:00:00 PT10M y=1 2 3 4 NaN 5"},
-	"last working days":      {"d,y|2024-01-31,1|2024-02-29,2|2024-03-28,3|2024-04-30,4|2024-05-31,5", "", "2024-01-31 P1M y=1 2 3 4 5"},
-	"the clock goes back":    {"t,y|2024-10-27 01:00,1|2024-10-27 02:00,2|2024-10-27 02:00,3|2024-10-27 03:00,4", "timezone=Europe/Berlin", "2024-10-27T01:00:00+02:00 PT1H y=1 2 3 4"},
-	"the same, newest first": {"t,y|2024-10-27 03:00,4|2024-10-27 02:00,3|2024-10-27 02:00,2|2024-10-27 01:00,1", "timezone=Europe/Berlin", "2024-10-27T01:00:00+02:00 PT1H y=1 2 3 4"},
-	"hours by their ends":    {"t,y|2024-03-10 01:00,1|2024-03-10 02:00,2|2024-03-10 04:00,3", "timezone=America/New_York", "2024-03-10T01:00:00-05:00 PT1H y=1 2 3"},
+	"date and hour": {
+		"date,hour,y|2024-01-01,23,1|2024-01-01,24,2|2024-01-02,1,3", "", "2024-01-01T23:00:00 PT1H y=1 2 3",
+	},
+	"date and clock": {
+		"Datum;Zeit;y|31.01.2024;23:30;1|01.02.2024;00:00;2", "", "2024-01-31T23:30:00 PT30M y=1 2",
+	},
+	"named parts":          {"Year,Month,y|2023,Dec,1|2024,Jan,2", "", "2023-12-01 P1M y=1 2"},
+	"chosen parts":         {"a,b,y|2023,12,1|2024,1,2", "time=a,b", "2023-12-01 P1M y=1 2"},
+	"day of the year":      {"year,doy,y|2024,366,1|2025,1,2", "", "2024-12-31 P1D y=1 2"},
+	"quarters":             {"period,y|2023Q4,1|2024-Q1,2", "", "2023-10-01 P3M y=1 2"},
+	"years":                {"year,y|1990,1|1991,2", "", "1990-01-01 P1Y y=1 2"},
+	"decimal years":        {"time,y|1949.917,1|1950,2|1950.083,3", "", "1949-12-01 P1M y=1 2 3"},
+	"serial days":          {"Date,y|45292,1|45293,2", "", "2024-01-01 P1D y=1 2"},
+	"serial hours":         {"time,y|45292,1|45292.041667,2", "", "2024-01-01 PT1H y=1 2"},
+	"epoch milliseconds":   {"ts,y|1704067200000,1|1704070800000,2", "", "2024-01-01T00:00:00Z PT1H y=1 2"},
+	"across the century":   {"d,y|Dec-99,1|Jan-00,2", "", "1999-12-01 P1M y=1 2"},
+	"monthly, not daily":   {"d,y|01/11/2023,1|01/12/2023,2|01/01/2024,3", "", "2023-11-01 P1M y=1 2 3"},
+	"a weekday goes round": {"day,y|1,5|2,6|1,7|2,8", "", "1 1 day=1 2 1 2 y=5 6 7 8"},
+	"a logger's jitter": {"t,y|2024-01-01 10:00:02,1|2024-01-01 10:09:59,2|2024-01-01 10:20:03,3|2024-01-01 " +
+		"10:30:01,4|2024-01-01 10:50:04,5", "", "2024-01-01T10:00:00 PT10M y=1 2 3 4 NaN 5"},
+	"last working days": {
+		"d,y|2024-01-31,1|2024-02-29,2|2024-03-28,3|2024-04-30,4|2024-05-31,5", "", "2024-01-31 P1M y=1 2 3 4 5",
+	},
+	"the clock goes back": {"t,y|2024-10-27 01:00,1|2024-10-27 02:00,2|2024-10-27 " +
+		"02:00,3|2024-10-27 03:00,4", "timezone=Europe/Berlin", "2024-10-27T01:00:00+02:00 PT1H y=1 2 3 4"},
+	"the same, newest first": {"t,y|2024-10-27 03:00,4|2024-10-27 02:00,3|2024-10-27 " +
+		"02:00,2|2024-10-27 01:00,1", "timezone=Europe/Berlin", "2024-10-27T01:00:00+02:00 PT1H y=1 2 3 4"},
+	"hours by their ends": {
+		"t,y|2024-03-10 01:00,1|2024-03-10 02:00,2|2024-03-10 04:00,3", "timezone=America/New_York",
+		"2024-03-10T01:00:00-05:00 PT1H y=1 2 3",
+	},
 
-	"long":             {"unique_id,ds,y|a,1,1|a,2,2|b,1,3|b,2,4", "", "1 1 [a b] y=1 2] [3 4"},
-	"two ids":          {"store,item,date,y|1,x,2024-01-01,1|1,z,2024-01-01,2|2,x,2024-01-01,3|1,x,2024-01-02,4|1,z,2024-01-02,5|2,x,2024-01-02,6", "", "2024-01-01 P1D [1 / x 1 / z 2 / x] y=1 4] [2 5] [3 6"},
-	"years across":     {"country,2018,2019,2020,2021,2022,2023|A,1,2,3,4,5,6|B,7,8,9,,11,12", "", "2018-01-01 P1Y [A B] value=1 2 3 4 5 6] [7 8 9 NaN 11 12"},
-	"months across":    {"Year,Jul,Aug,Sep,Oct,Nov,Dec,Annual|2023,1,2,3,4,5,6,21", "", "2023-07-01 P1M value=1 2 3 4 5 6"},
-	"a sales sheet":    {"Date,Product,Units|2024-01-05,tea,1|2024-01-05,tea,2|2024-01-05,jam,4|2024-01-07,Tea,8|2024-01-08,tea,1", "series=Product duplicates=sum gaps=zero", "2024-01-05 P1D [tea jam] Units=3 0 8 1] [4 0 0 0"},
-	"sales by the day": {"when,y|2024-01-05 09:13,1|2024-01-05 17:40,2|2024-01-06 11:02,4", "step=P1D duplicates=sum", "2024-01-05 P1D y=3 4"},
+	"long": {"unique_id,ds,y|a,1,1|a,2,2|b,1,3|b,2,4", "", "1 1 [a b] y=1 2] [3 4"},
+	"two ids": {
+		"store,item,date,y|1,x,2024-01-01,1|1,z,2024-01-01,2|2,x,2024-01-01,3|" +
+			"1,x,2024-01-02,4|1,z,2024-01-02,5|2,x,2024-01-02,6",
+		"", "2024-01-01 P1D [1 / x 1 / z 2 / x] y=1 4] [2 5] [3 6",
+	},
+	"years across": {
+		"country,2018,2019,2020,2021,2022,2023|A,1,2,3,4,5,6|B,7,8,9,,11,12", "",
+		"2018-01-01 P1Y [A B] value=1 2 3 4 5 6] [7 8 9 NaN 11 12",
+	},
+	"months across": {
+		"Year,Jul,Aug,Sep,Oct,Nov,Dec,Annual|2023,1,2,3,4,5,6,21", "", "2023-07-01 P1M value=1 2 3 4 5 6",
+	},
+	"a sales sheet": {
+		"Date,Product,Units|2024-01-05,tea,1|2024-01-05,tea,2|2024-01-05,jam,4|2024-01-07,Tea,8|2024-01-08,tea,1",
+		"series=Product duplicates=sum gaps=zero", "2024-01-05 P1D [tea jam] Units=3 0 8 1] [4 0 0 0",
+	},
+	"sales by the day": {
+		"when,y|2024-01-05 09:13,1|2024-01-05 17:40,2|2024-01-06 11:02,4", "step=P1D duplicates=sum",
+		"2024-01-05 P1D y=3 4",
+	},
 }
 
 func TestFilesAsPeopleKeepThem(t *testing.T) {
@@ -121,7 +177,9 @@ func TestFilesAsPeopleKeepThem(t *testing.T) {
 }
 
 func TestWeeksStartOnTheDayThatFitsWeek53(t *testing.T) {
-	for rows, want := range map[string]string{"2015,53,1\n2016,1,2": "2015-12-28 P7D y=1 2", "2015,52,1\n2016,1,2": "2015-12-27 P7D y=1 2"} {
+	for rows, want := range map[string]string{
+		"2015,53,1\n2016,1,2": "2015-12-28 P7D y=1 2", "2015,52,1\n2016,1,2": "2015-12-27 P7D y=1 2",
+	} {
 		if got := content(mustRead(t, "year,week,y\n"+rows)); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
@@ -156,7 +214,8 @@ func TestBadFilesNameThePlaceAndQuestionsCanBeAnswered(t *testing.T) {
 		"d,y|01/02/2024,1|02/02/2024,2|03/02/2024,2": {"date_order=dmy for 3 February", true},
 		"d,y|2024-01-01,1|2024-01-02,2|2024-01-01,3": {"lines 2 and 4", true},
 		"d,y|2024-01-01,1|2024-01-02,2|2204-01-03,3": {"2204-01-03", true},
-		"d,y|2024-01-01 09:13,1|2024-01-02 11:47,2|2024-01-03 16:05,3|2024-01-04 08:01,4|2024-01-05 23:30,5": {"step=P1D", true},
+		"d,y|2024-01-01 09:13,1|2024-01-02 11:47,2|2024-01-03 16:05,3|2024-01-04 " +
+			"08:01,4|2024-01-05 23:30,5": {"step=P1D", true},
 	} {
 		file := []byte(strings.ReplaceAll(text, "|", "\n"))
 		_, err := Read(file, Options{})
@@ -166,7 +225,8 @@ func TestBadFilesNameThePlaceAndQuestionsCanBeAnswered(t *testing.T) {
 			continue
 		}
 		for i := 0; c.asks && i < len(question.Choices); i++ {
-			if _, err := Read(file, Must(settings.Decode[Options](settings.Encode(question.Choices[i].Options)))); err != nil {
+			_, err := Read(file, Must(settings.Decode[Options](settings.Encode(question.Choices[i].Options))))
+			if err != nil {
 				t.Errorf("%q, answered %q: %v", text, question.Choices[i].Label, err)
 			}
 		}
@@ -215,21 +275,28 @@ func parquetFile() []byte {
 	}
 	var buffer bytes.Buffer
 	day := int32(time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC).Unix() / 86400)
-	Check(parquet.Write(&buffer, []row{{day, new(float32(1.255)), new(true)}, {day + 1, nil, new(false)}, {day + 2, new(float32(3.125)), nil}}))
+	Check(parquet.Write(&buffer, []row{
+		{day, new(float32(1.255)), new(true)}, {day + 1, nil, new(false)}, {day + 2, new(float32(3.125)), nil},
+	}))
 	return buffer.Bytes()
 }
 
 func TestEveryFormatGivesTheSameTable(t *testing.T) {
 	text := []byte("day,y,z\n2024-01-01,1.255,1\n2024-01-02,,0\n2024-01-03,3.125,\n")
-	for name, file := range map[string][]byte{"gzip": gzipped(text), "zip": zipped(text, "a.csv", "__MACOSX/._a.csv"), "xlsx": workbook(), "parquet": parquetFile()} {
-		if read, err := Read(file, Options{}); err != nil || content(read) != "2024-01-01 P1D y=1.255 NaN 3.125 z=1 0 NaN" {
+	for name, file := range map[string][]byte{
+		"gzip": gzipped(text), "zip": zipped(text, "a.csv", "__MACOSX/._a.csv"), "xlsx": workbook(),
+		"parquet": parquetFile(),
+	} {
+		read, err := Read(file, Options{})
+		if err != nil || content(read) != "2024-01-01 P1D y=1.255 NaN 3.125 z=1 0 NaN" {
 			t.Errorf("%s: %+v, %v", name, read, err)
 		}
 		if _, err := Read(slices.Delete(file, 10, len(file)/2), Options{}); fault.KindOf(err) != fault.Invalid {
 			t.Errorf("damaged %s: %v", name, err)
 		}
 	}
-	if _, err := Read(workbook(), Options{Sheet: "data"}); err == nil || !strings.Contains(err.Error(), `did you mean "Data"`) {
+	_, err := Read(workbook(), Options{Sheet: "data"})
+	if err == nil || !strings.Contains(err.Error(), `did you mean "Data"`) {
 		t.Errorf("a misspelt sheet gave %v", err)
 	}
 }
@@ -242,9 +309,12 @@ func TestFilesBeyondTheLimitsAreRefused(t *testing.T) {
 		"expanding": {gzipped(slices.Repeat([][]byte{make([]byte, 1<<20)}, MaxBytes>>20+1)...), ""},
 		"columns":   {bytes.Repeat([]byte(strings.Repeat("1,", 6000)+"1\n"), 3), ""},
 		"cells":     {bytes.Repeat([]byte(strings.Repeat("1,", 999)+"1\n"), table.MaxValues/999+1), ""},
-		"steps":     {[]byte("t,y\n2024-01-01 00:00:00,1\n2024-01-01 00:00:01,1\n2025-01-01 00:00:00,1"), "gaps=missing"},
+		"steps": {
+			[]byte("t,y\n2024-01-01 00:00:00,1\n2024-01-01 00:00:01,1\n2025-01-01 00:00:00,1"), "gaps=missing",
+		},
 	} {
-		if _, err := Read(c.file, optionsOf(c.options)); fault.KindOf(err) != fault.TooLarge || !strings.Contains(err.Error(), "limit") {
+		_, err := Read(c.file, optionsOf(c.options))
+		if fault.KindOf(err) != fault.TooLarge || !strings.Contains(err.Error(), "limit") {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -288,7 +358,8 @@ func FuzzRead(f *testing.F) {
 func BenchmarkMillionRows(b *testing.B) {
 	file := []byte("time,a,b,c,d\n")
 	for i := range 1_000_000 {
-		file = fmt.Appendf(file, "%s,%.2f,%d,%.3f,%.1f\n", time.Unix(int64(600*i), 0).UTC().Format(time.DateTime), float64(i%977)/7, i%13, float64(i%31)/9, float64(i%101)-50)
+		file = fmt.Appendf(file, "%s,%.2f,%d,%.3f,%.1f\n", time.Unix(int64(600*i), 0).UTC().Format(time.DateTime),
+			float64(i%977)/7, i%13, float64(i%31)/9, float64(i%101)-50)
 	}
 	b.ReportAllocs()
 	for b.Loop() {

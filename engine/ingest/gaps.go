@@ -12,12 +12,16 @@ import (
 // are meant, it also doubts one that is nearly all gaps, or whose first or last time stands far apart.
 func checkSpacing(t *table.Table, stepOf []int64, gaps string) error {
 	columns := len(t.Columns)
-	meant := []fault.Choice{fault.Answer("The steps between are missing", "gaps", "missing"), fault.Answer("The steps between are zero", "gaps", "zero")}
+	meant := []fault.Choice{
+		fault.Answer("The steps between are missing", "gaps", "missing"),
+		fault.Answer("The steps between are zero", "gaps", "zero"),
+	}
 	steps := slices.Compact(slices.Sorted(slices.Values(stepOf)))
 	if n := len(steps); n > 2 && gaps == "" {
 		for _, end := range [][2]int64{{steps[n-1], steps[n-2]}, {steps[0], steps[1]}} {
 			if gap := max(end[0]-end[1], end[1]-end[0]); gap > 300 && 3*gap > steps[n-1] {
-				return fault.Ask(meant, "the time %s is %d steps from the nearest other, %s; correct it if it is mistyped, or else set gaps=missing",
+				return fault.Ask(meant, "the time %s is %d steps from the nearest other, %s; "+
+					"correct it if it is mistyped, or else set gaps=missing",
 					t.Timeline.Label(int(end[0])), gap, t.Timeline.Label(int(end[1])))
 			}
 		}
@@ -25,12 +29,15 @@ func checkSpacing(t *table.Table, stepOf []int64, gaps string) error {
 	const sparsest = 10 // steps for each time that has a row
 	if t.Steps > max(sparsest*len(steps), 400) && gaps == "" {
 		return fault.Ask(append(meant, fault.Answer("Ignore the times and take the rows in order", "time", "none")),
-			"the times are not evenly spaced: %d of them would need %d steps of %s between %s and %s; correct any mistyped time, set step to round them, "+
-				"set gaps=missing or gaps=zero if the steps between are meant, or set time=none to take the rows in order",
+			"the times are not evenly spaced: %d of them would need %d steps of %s between %s and %s; "+
+				"correct any mistyped time, set step to round them, "+
+				"set gaps=missing or gaps=zero if the steps between are meant, or set time=none to take the "+
+				"rows in order",
 			len(steps), t.Steps, t.Timeline.Step(), t.Timeline.Label(0), t.Timeline.Label(t.Steps-1))
 	}
 	if t.Steps > MaxRows || float64(t.Steps)*float64(len(t.Series))*float64(max(columns, 1)) > table.MaxValues {
-		return fault.New(fault.TooLarge, "%d time steps of %s, for %d series and %s, are beyond the limit of %d steps or %d values; set a longer step, or keep fewer rows, series or columns",
+		return fault.New(fault.TooLarge, "%d time steps of %s, for %d series and %s, are beyond the limit of %d "+
+			"steps or %d values; set a longer step, or keep fewer rows, series or columns",
 			t.Steps, t.Timeline.Step(), len(t.Series), fault.Count(columns, "column"), MaxRows, table.MaxValues)
 	}
 	return nil

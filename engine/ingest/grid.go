@@ -31,10 +31,12 @@ func eastOf(longitude, west float64) float64 {
 // cutOut lists the rows and columns within the options' box. Columns that wrap round are put west to east.
 func (f field) cutOut(o Options) (rows, columns []int, err error) {
 	if !slices.Contains([]int{0, 2}, len(o.Latitudes)) || !slices.Contains([]int{0, 2}, len(o.Longitudes)) {
-		return nil, nil, fault.Invalidf("latitudes and longitudes each take two numbers, such as [30, 70] and [-20, 40]")
+		return nil, nil, fault.Invalidf("latitudes and longitudes each take two numbers, such as [30, 70] " +
+			"and [-20, 40]")
 	}
 	for row, v := range f.Latitudes {
-		if len(o.Latitudes) == 0 || v >= slices.Min(o.Latitudes)-sameDegrees && v <= slices.Max(o.Latitudes)+sameDegrees {
+		if len(o.Latitudes) == 0 ||
+			v >= slices.Min(o.Latitudes)-sameDegrees && v <= slices.Max(o.Latitudes)+sameDegrees {
 			rows = append(rows, row)
 		}
 	}
@@ -47,16 +49,21 @@ func (f field) cutOut(o Options) (rows, columns []int, err error) {
 		columns = slices.DeleteFunc(columns, func(column int) bool { return east(column) > width+sameDegrees })
 		if len(columns) > 0 && columns[len(columns)-1]-columns[0] >= len(columns) || width >= 360 {
 			slices.SortStableFunc(columns, func(a, b int) int { return cmp.Compare(east(a), east(b)) })
-			columns = slices.CompactFunc(columns, func(a, b int) bool { return math.Abs(east(a)-east(b)) < sameDegrees })
+			columns = slices.CompactFunc(columns, func(a, b int) bool {
+				return math.Abs(east(a)-east(b)) < sameDegrees
+			})
 			for i := 1; i < len(columns) && len(f.Longitudes) > 1; i++ {
-				if east(columns[i])-east(columns[i-1]) > 1.5*math.Abs(math.Remainder(f.Longitudes[1]-f.Longitudes[0], 360)) {
-					return nil, nil, fault.Invalidf("longitudes run eastwards from the first to the second, and that way the file has a gap after %g; are they swapped?", f.Longitudes[columns[i-1]])
+				if east(columns[i])-
+					east(columns[i-1]) > 1.5*math.Abs(math.Remainder(f.Longitudes[1]-f.Longitudes[0], 360)) {
+					return nil, nil, fault.Invalidf("longitudes run eastwards from the first to the second, and "+
+						"that way the file has a gap after %g; are they swapped?", f.Longitudes[columns[i-1]])
 				}
 			}
 		}
 	}
 	if len(rows) == 0 || len(columns) == 0 {
-		return nil, nil, fault.Invalidf("the box holds no cell: the file has latitudes %g to %g and longitudes %g to %g",
+		return nil, nil, fault.Invalidf("the box holds no cell: the file has latitudes %g to %g and "+
+			"longitudes %g to %g",
 			slices.Min(f.Latitudes), slices.Max(f.Latitudes), slices.Min(f.Longitudes), slices.Max(f.Longitudes))
 	}
 	return rows, columns, nil
@@ -85,16 +92,20 @@ func (f field) gridOf(rows, columns []int) *table.Grid {
 func (f field) find(g *table.Grid) (rows, columns []int, err error) {
 	locate := func(wanted, among []float64) (places []int) {
 		for _, v := range wanted {
-			places = append(places, slices.IndexFunc(among, func(other float64) bool { return eastOf(other, v) < sameDegrees }))
+			places = append(places,
+				slices.IndexFunc(among, func(other float64) bool { return eastOf(other, v) < sameDegrees }))
 		}
 		return places
 	}
-	if rows, columns = locate(g.Latitudes, f.Latitudes), locate(g.Longitudes, f.Longitudes); slices.Contains(rows, -1) || slices.Contains(columns, -1) {
-		return nil, nil, fault.Invalidf("the file lacks some of the dataset's latitudes or longitudes; appended fields must cover the same grid")
+	rows, columns = locate(g.Latitudes, f.Latitudes), locate(g.Longitudes, f.Longitudes)
+	if slices.Contains(rows, -1) || slices.Contains(columns, -1) {
+		return nil, nil, fault.Invalidf("the file lacks some of the dataset's latitudes or longitudes; " +
+			"appended fields must cover the same grid")
 	}
 	plain := strings.NewReplacer("*", "", "^", "", " ", "")
 	if plain.Replace(f.Units) != plain.Replace(g.Units) {
-		return nil, nil, fault.Invalidf("the file's units are %s, and the dataset's are %s; convert them", fault.Quote(f.Units), fault.Quote(g.Units))
+		return nil, nil, fault.Invalidf("the file's units are %s, and the dataset's are %s; convert them",
+			fault.Quote(f.Units), fault.Quote(g.Units))
 	}
 	return rows, columns, nil
 }
@@ -104,16 +115,24 @@ func (r *reader) takeField(f field) (err error) {
 	var rows, columns []int
 	if r.form.grid != nil {
 		rows, columns, err = f.find(r.form.grid)
-	} else if rows, columns, err = f.cutOut(r.options); err == nil {
-		r.form.grid = f.gridOf(rows, columns)
+	} else {
+		rows, columns, err = f.cutOut(r.options)
 	}
 	if err != nil {
 		return err
-	} else if cells := len(rows) * len(columns); cells > MaxGridCells || cells*f.times > table.MaxValues {
-		return fault.New(fault.TooLarge, "%d times of %d by %d cells are beyond the limit of %d cells or %d values; cut out a box with latitudes and longitudes",
+	}
+	if r.form.grid == nil {
+		r.form.grid = f.gridOf(rows, columns)
+	}
+	if cells := len(rows) * len(columns); cells > MaxGridCells || cells*f.times > table.MaxValues {
+		return fault.New(fault.TooLarge, "%d times of %d by %d cells are beyond the limit of %d cells or %d values; "+
+			"cut out a box with latitudes and longitudes",
 			f.times, len(rows), len(columns), MaxGridCells, table.MaxValues)
 	}
-	r.columns, r.count, r.series, r.lines = make([]numbers, r.form.grid.Cells()), f.times, make([]int, f.times), nil
+	r.columns = make([]numbers, r.form.grid.Cells())
+	r.count = f.times
+	r.series = make([]int, f.times)
+	r.lines = nil
 	for time := range f.times {
 		r.lines = append(r.lines, time+1)
 	}
@@ -130,9 +149,12 @@ func (r *reader) takeField(f field) (err error) {
 func choose(option, of, given string, choices []string, same func(choice string) bool) (int, error) {
 	if i := slices.IndexFunc(choices, same); i >= 0 {
 		return i, nil
-	} else if given != "" {
-		return 0, fault.Invalidf("%s: the file has no %s%s, only %s", option, fault.Quote(given), of, fault.List(choices))
-	} else if len(choices) == 1 {
+	}
+	if given != "" {
+		return 0, fault.Invalidf("%s: the file has no %s%s, only %s",
+			option, fault.Quote(given), of, fault.List(choices))
+	}
+	if len(choices) == 1 {
 		return 0, nil
 	}
 	var answers []fault.Choice
@@ -158,7 +180,9 @@ func (r *reader) chooseLevel(name string, levels []float64) (int, error) {
 	}
 	given := cmp.Or(r.form.level, r.options.Level)
 	wanted, err := strconv.ParseFloat(given, 32)
-	i, err := choose("level", " along "+name, given, choices, func(choice string) bool { return err == nil && choice == strconv.FormatFloat(wanted, 'f', -1, 32) })
+	i, err := choose("level", " along "+name, given, choices, func(choice string) bool {
+		return err == nil && choice == strconv.FormatFloat(wanted, 'f', -1, 32)
+	})
 	if err == nil {
 		r.form.level = choices[i]
 		r.Notes.Add("level_chosen", "Took %s along %s.", choices[i], name)

@@ -15,17 +15,22 @@ var levelColumn = regexp.MustCompile(`(?i)^(level|lev|plev|pressure_level|isobar
 // findGrid takes latitude, longitude and any level for the series, where their values make a lattice
 // and the user has named no series. Scattered stations make none.
 func (r *reader) findGrid() error {
-	latitude, longitude := slices.IndexFunc(r.Names, latitudeName.MatchString), slices.IndexFunc(r.Names, longitudeName.MatchString)
+	latitude := slices.IndexFunc(r.Names, latitudeName.MatchString)
+	longitude := slices.IndexFunc(r.Names, longitudeName.MatchString)
 	if r.form.settled() || r.form.time == nil || len(r.options.Series) > 0 || latitude < 0 || longitude < 0 {
 		return nil
 	}
-	rows, columns, places := map[string]bool{}, map[string]bool{}, map[[2]string]bool{}
+	rows := map[string]bool{}
+	columns := map[string]bool{}
+	places := map[[2]string]bool{}
 	for row := range r.Rows() {
 		place := [2]string{r.Cell(row, latitude), r.Cell(row, longitude)}
 		rows[place[0]], columns[place[1]], places[place] = true, true, true
 	}
-	if n := len(places); len(rows) > 1 && len(columns) > 1 && 2*n >= 3*max(len(rows), len(columns)) && 10*n >= len(rows)*len(columns) {
-		r.form.longGrid, r.options.Series = true, []string{r.Names[latitude], r.Names[longitude]}
+	n := len(places)
+	if len(rows) > 1 && len(columns) > 1 && 2*n >= 3*max(len(rows), len(columns)) && 10*n >= len(rows)*len(columns) {
+		r.form.longGrid = true
+		r.options.Series = []string{r.Names[latitude], r.Names[longitude]}
 		if level := slices.IndexFunc(r.Names, levelColumn.MatchString); level >= 0 {
 			r.options.Series = append(r.options.Series, r.Names[level])
 		}
@@ -36,16 +41,22 @@ func (r *reader) findGrid() error {
 // axis reads one of the columns that place a row. It returns its values, in the direction of the
 // file's, and each row's place among them.
 func (r *reader) axis(name string) (values []float64, places []int, err error) {
-	column, parsed, first := r.column(name), make([]float64, r.Rows()), map[float64]int{}
+	column := r.column(name)
+	parsed := make([]float64, r.Rows())
+	first := map[float64]int{}
 	for row := range parsed {
 		point, comma := cell.Number(r.label(row, column))
-		if parsed[row] = point; math.IsNaN(point) || r.options.Decimal == "comma" || math.Abs(point) > 720 && math.Abs(comma) <= 720 {
+		parsed[row] = point
+		if math.IsNaN(point) || r.options.Decimal == "comma" || math.Abs(point) > 720 && math.Abs(comma) <= 720 {
 			parsed[row] = comma
 		}
 		if math.IsNaN(parsed[row]) {
-			return nil, nil, fault.Invalidf("%s: %s is not a number", r.Place(row, column), fault.Quote(r.Cell(row, column)))
-		} else if _, seen := first[parsed[row]]; !seen {
-			first[parsed[row]], values = row, append(values, parsed[row])
+			return nil, nil, fault.Invalidf("%s: %s is not a number",
+				r.Place(row, column), fault.Quote(r.Cell(row, column)))
+		}
+		if _, seen := first[parsed[row]]; !seen {
+			first[parsed[row]] = row
+			values = append(values, parsed[row])
 		}
 	}
 	slices.Sort(values)
@@ -96,41 +107,50 @@ func (r *reader) pivot() error {
 	var values [3][]float64
 	var places [3][]int
 	for i, name := range r.form.seriesColumns {
-		if values[i], places[i], err = r.axis(name); err != nil {
+		values[i], places[i], err = r.axis(name)
+		if err != nil {
 			return err
 		}
 	}
 	level := 0
 	if values[2] != nil {
-		if level, err = r.chooseLevel(fault.Quote(r.form.seriesColumns[2]), values[2]); err != nil {
+		level, err = r.chooseLevel(fault.Quote(r.form.seriesColumns[2]), values[2])
+		if err != nil {
 			return err
 		}
 	}
 
 	// Rows that shared a time and a place have been combined by now, so each is found by its line.
-	rowOf, times, byPlace, all := map[int]int{}, map[int64]int{}, map[[3]int32]float64{}, r.stamps
+	rowOf := map[int]int{}
+	times := map[int64]int{}
+	byPlace := map[[3]int32]float64{}
+	all := r.stamps
 	for row := range r.Rows() {
 		rowOf[r.Line(row)] = row
 	}
 	r.stamps.Shown, r.stamps.Offsets = nil, nil
 	for i, line := range r.lines {
 		if _, seen := times[all.Instant(i)]; !seen {
-			times[all.Instant(i)], r.stamps.Shown = len(times), append(r.stamps.Shown, all.Shown[i])
+			times[all.Instant(i)] = len(times)
+			r.stamps.Shown = append(r.stamps.Shown, all.Shown[i])
 			if all.Offsets != nil {
 				r.stamps.Offsets = append(r.stamps.Offsets, all.Offsets[i])
 			}
 		}
 		if row := rowOf[line]; values[2] == nil || places[2][row] == level {
-			byPlace[[3]int32{int32(times[all.Instant(i)]), int32(places[0][row]), int32(places[1][row])}] = measured[variable].values[i]
+			byPlace[[3]int32{
+				int32(times[all.Instant(i)]), int32(places[0][row]), int32(places[1][row]),
+			}] = measured[variable].values[i]
 		}
 	}
 	count := r.count
-	err = r.takeField(field{table.Grid{Variable: names[variable], Latitudes: values[0], Longitudes: values[1]}, len(times), func(time, row, column int) float64 {
-		if v, given := byPlace[[3]int32{int32(time), int32(row), int32(column)}]; given {
-			return v
-		}
-		return math.NaN()
-	}})
+	err = r.takeField(field{table.Grid{Variable: names[variable], Latitudes: values[0], Longitudes: values[1]},
+		len(times), func(time, row, column int) float64 {
+			if v, given := byPlace[[3]int32{int32(time), int32(row), int32(column)}]; given {
+				return v
+			}
+			return math.NaN()
+		}})
 	r.count = count
 	return err
 }

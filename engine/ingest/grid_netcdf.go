@@ -30,7 +30,8 @@ func (all coordinates) along(d netcdf.Dimension) bool {
 	return all[d.Name] != nil && slices.Equal(all[d.Name].Dimensions, []netcdf.Dimension{d})
 }
 
-// versionName is the dimension along which ERA5 keeps its final and its provisional values, each where the other has none.
+// versionName is the dimension along which ERA5 keeps its final and its provisional values, each where the other
+// has none.
 const versionName = "expver"
 
 func (all coordinates) axesOf(v *netcdf.Variable) axes {
@@ -48,15 +49,18 @@ func (all coordinates) axesOf(v *netcdf.Variable) axes {
 }
 
 func (a axes) complete() bool {
-	return min(a.time, a.latitude, a.longitude) >= 0 && a.time != a.latitude && a.time != a.longitude && a.latitude != a.longitude
+	return min(a.time, a.latitude, a.longitude) >= 0 && a.time != a.latitude && a.time != a.longitude &&
+		a.latitude != a.longitude
 }
 
 // readNetCDF reads one variable at one level.
 func (r *reader) readNetCDF(file []byte) (err error) {
 	if r.form.settled() && !r.form.netCDF {
 		return fault.Invalidf("the dataset was read from a table, so its further rows must be a table too, not NetCDF")
-	} else if netcdf.IsHDF5(file) {
-		if file, err = netcdf.Convert(file, MaxBytes); err != nil {
+	}
+	if netcdf.IsHDF5(file) {
+		file, err = netcdf.Convert(file, MaxBytes)
+		if err != nil {
 			return err
 		}
 	}
@@ -71,13 +75,15 @@ func (r *reader) readNetCDF(file []byte) (err error) {
 		}
 	}
 	variables = slices.DeleteFunc(variables, func(v *netcdf.Variable) bool {
-		return !v.Numeric() || !all.axesOf(v).complete() || slices.ContainsFunc(v.Dimensions, func(d netcdf.Dimension) bool { return d.Length == 0 })
+		return !v.Numeric() || !all.axesOf(v).complete() ||
+			slices.ContainsFunc(v.Dimensions, func(d netcdf.Dimension) bool { return d.Length == 0 })
 	})
 	for _, v := range variables {
 		names = append(names, v.Name)
 	}
 	if len(names) == 0 {
-		return fault.Invalidf("no variable in the NetCDF file has values along a time with CF units, a latitude and a longitude; a projected or curvilinear grid must be regridded first")
+		return fault.Invalidf("no variable in the NetCDF file has values along a time with CF units, a latitude and " +
+			"a longitude; a projected or curvilinear grid must be regridded first")
 	}
 	chosen, err := r.chooseVariable(names)
 	if err != nil {
@@ -91,26 +97,35 @@ func (r *reader) readNetCDF(file []byte) (err error) {
 	}
 	along := func(axis int) *netcdf.Variable { return all[v.Dimensions[axis].Name] }
 	versions := slices.IndexFunc(v.Dimensions, func(d netcdf.Dimension) bool { return d.Name == versionName })
-	f := field{table.Grid{Variable: v.Name, Units: v.Texts["units"], Latitudes: degrees(along(a.latitude)), Longitudes: degrees(along(a.longitude))}, v.Dimensions[a.time].Length, nil}
+	f := field{
+		table.Grid{
+			Variable: v.Name, Units: v.Texts["units"], Latitudes: degrees(along(a.latitude)),
+			Longitudes: degrees(along(a.longitude)),
+		}, v.Dimensions[a.time].Length, nil,
+	}
 	f.at = func(time, row, column int) float64 {
 		index[a.time], index[a.latitude], index[a.longitude] = time, row, column
 		for i := 0; versions >= 0 && i < min(2, v.Dimensions[versions].Length); i++ {
-			if index[versions] = i; !math.IsNaN(v.At(index...)) {
+			index[versions] = i
+			if !math.IsNaN(v.At(index...)) {
 				break
 			}
 		}
 		return v.At(index...)
 	}
-	if slices.ContainsFunc(slices.Concat(f.Latitudes, f.Longitudes), func(v float64) bool { return !(math.Abs(v) <= 720) }) {
+	if slices.ContainsFunc(slices.Concat(f.Latitudes, f.Longitudes),
+		func(v float64) bool { return !(math.Abs(v) <= 720) }) {
 		return fault.Invalidf("some latitude or longitude is missing, or is not in degrees")
-	} else if f.times > MaxRows {
+	}
+	if f.times > MaxRows {
 		return fault.New(fault.TooLarge, "the file is beyond the limit of %d times", MaxRows)
 	}
 	r.form.netCDF = true
 	r.form.time = []timeColumn{{name: along(a.time).Name}}
 	if err := r.readMoments(along(a.time)); err != nil {
 		return err
-	} else if !r.form.calendar {
+	}
+	if !r.form.calendar {
 		f.Calendar = strings.ToLower(along(a.time).Texts["calendar"])
 	}
 	if err := r.takeField(f); err != nil {
@@ -127,8 +142,10 @@ func (r *reader) blankInvalid(v *netcdf.Variable) {
 	for _, c := range r.columns {
 		for _, value := range c.values {
 			if !v.Valid(value) && !slices.Contains(codes, value) {
-				if codes = append(codes, value); len(codes) > 2 {
-					r.Notes.Add("invalid_kept", "Many values lie outside the range that the file declares as valid. They are kept.")
+				codes = append(codes, value)
+				if len(codes) > 2 {
+					r.Notes.Add("invalid_kept", "Many values lie outside the range that the file declares as valid. "+
+						"They are kept.")
 					return
 				}
 			}
@@ -167,7 +184,8 @@ func (r *reader) placeOtherDimensions(v *netcdf.Variable, a axes, all coordinate
 		switch long := level >= 0 && v.Dimensions[level].Length > 1; {
 		case i == a.time || i == a.latitude || i == a.longitude || d.Name == versionName:
 		case d.Length > 1 && long:
-			return nil, fault.Invalidf("%s varies along both %s and %s; keep one value of either", fault.Quote(v.Name), fault.Quote(v.Dimensions[level].Name), fault.Quote(d.Name))
+			return nil, fault.Invalidf("%s varies along both %s and %s; keep one value of either",
+				fault.Quote(v.Name), fault.Quote(v.Dimensions[level].Name), fault.Quote(d.Name))
 		case d.Length > 1 || !long && levelName.MatchString(d.Name):
 			level = i
 		}
@@ -178,7 +196,8 @@ func (r *reader) placeOtherDimensions(v *netcdf.Variable, a axes, all coordinate
 	d := v.Dimensions[level]
 	levels := make([]float64, min(d.Length, 10_000))
 	for i := range levels {
-		if levels[i] = float64(i + 1); all.along(d) {
+		levels[i] = float64(i + 1)
+		if all.along(d) {
 			levels[i] = all[d.Name].At(i)
 		}
 	}
@@ -213,10 +232,12 @@ func (r *reader) readMoments(v *netcdf.Variable) error {
 	if err != nil {
 		return err
 	}
-	first, calendar := moments[0], strings.ToLower(v.Texts["calendar"])
+	first := moments[0]
+	calendar := strings.ToLower(v.Texts["calendar"])
 	monthly, sameDay := len(moments) > 1, first.Day <= 28
 	for i, m := range moments[1:] {
-		monthly, sameDay = monthly && math.Abs(m.Days-moments[i].Days) >= 27, sameDay && m.Day == first.Day
+		monthly = monthly && math.Abs(m.Days-moments[i].Days) >= 27
+		sameDay = sameDay && m.Day == first.Day
 	}
 	if !r.form.settled() {
 		r.form.calendar = monthly || !slices.Contains([]string{"360_day", "all_leap", "366_day"}, calendar)
@@ -237,7 +258,8 @@ func (r *reader) readMoments(v *netcdf.Variable) error {
 		r.stamps.Shown = append(r.stamps.Shown, t.UnixMicro())
 	}
 	if !r.form.calendar {
-		r.Notes.Add("calendar_numbered", "The calendar is %s, so times are given as days since the year 0. For seasons, set periods.", calendar)
+		r.Notes.Add("calendar_numbered", "The calendar is %s, so times are given as days since the year 0. "+
+			"For seasons, set periods.", calendar)
 	} else if (calendar == "noleap" || calendar == "365_day") && !monthly {
 		r.Notes.Add("no_leap_days", "The calendar has no leap days, so each 29 February counts as missing.")
 	}

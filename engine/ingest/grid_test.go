@@ -11,11 +11,15 @@ import (
 	"github.com/prequel/prequel/internal/fixture"
 )
 
-// globe has two days and two levels. A value is 1000 times its day, plus its level, plus a hundredth of its latitude and a ten-thousandth of its longitude.
+// globe has two days and two levels. A value is 1000 times its day, plus its level, plus a hundredth of its
+// latitude and a ten-thousandth of its longitude.
 func globe(firstDay float64, latitudes, longitudes []float64, attributes ...string) []byte {
 	var f netcdf.Writer
 	days, levels := []float64{firstDay, firstDay + 1}, []float64{500, 850}
-	axes := []int{f.Coordinate("time", days, append([]string{"units", "days since 2020-01-01"}, attributes...)...), f.Coordinate("level", levels), f.Coordinate("lat", latitudes), f.Coordinate("lon", longitudes)}
+	axes := []int{
+		f.Coordinate("time", days, append([]string{"units", "days since 2020-01-01"}, attributes...)...),
+		f.Coordinate("level", levels), f.Coordinate("lat", latitudes), f.Coordinate("lon", longitudes),
+	}
 	var values []float64
 	for _, day := range days {
 		for _, level := range levels {
@@ -32,19 +36,23 @@ func globe(firstDay float64, latitudes, longitudes []float64, attributes ...stri
 
 var (
 	northwards, southwards, eastwards = []float64{0, 30, 60}, []float64{60, 30, 0}, []float64{0, 90, 180, 270}
-	europe                            = Options{Level: "500", Latitudes: []float64{20, 70}, Longitudes: []float64{-100, 10}}
+	europe                            = Options{
+		Level: "500", Latitudes: []float64{20, 70}, Longitudes: []float64{-100, 10},
+	}
 )
 
 func describeGrid(read *table.Table, err error) string {
 	if err != nil {
 		return err.Error()
 	}
-	return fmt.Sprintf("%v %v %s %.3f", read.Grid.Latitudes, read.Grid.Longitudes, read.Timeline.Label(read.Steps-1), read.Field(read.Steps-1))
+	return fmt.Sprintf("%v %v %s %.3f",
+		read.Grid.Latitudes, read.Grid.Longitudes, read.Timeline.Label(read.Steps-1), read.Field(read.Steps-1))
 }
 
 func TestABoxIsCutOutAcrossTheMeridianAndYearsAreAppendedInAnyOrderOfCells(t *testing.T) {
 	uploads := []Upload{{File: globe(0, southwards, eastwards)}, {File: globe(2, northwards, eastwards)}}
-	if got := describeGrid(Way{Options: europe}.Read(uploads...)); got != "[60 30] [-90 0] 2020-01-04T00:00:00 [3500.627 3500.600 3500.327 3500.300]" {
+	if got := describeGrid(Way{Options: europe}.Read(uploads...)); got != "[60 30] [-90 0] 2020-01-04T00:00:00 "+
+		"[3500.627 3500.600 3500.327 3500.300]" {
 		t.Error(got)
 	}
 	uploads[1].File = globe(2, northwards, []float64{0, 90})
@@ -57,12 +65,18 @@ func TestALongTableReadsAsItsNetCDFDoes(t *testing.T) {
 	long := "time,level,lat,lon,z\n"
 	for i := range 2 * 2 * 3 * 4 {
 		day, level, latitude, longitude := i/24, 500+350*(i/12%2), southwards[i/4%3], eastwards[i%4]
-		long += fmt.Sprintf("%s,%d,%g,%g,%.4f\n", fixture.Day(day), level, latitude, longitude, float64(1000*day+level)+latitude/100+longitude/10000)
+		long += fmt.Sprintf("%s,%d,%g,%g,%.4f\n",
+			fixture.Day(day), level, latitude, longitude, float64(1000*day+level)+latitude/100+longitude/10000)
 	}
-	if got, want := describeGrid(Read([]byte(long), europe)), describeGrid(Read(globe(0, southwards, eastwards), europe)); got != want {
+	got := describeGrid(Read([]byte(long), europe))
+	want := describeGrid(Read(globe(0, southwards, eastwards), europe))
+	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
-	if read, err := Read([]byte("date,lat,lon,rain\n2020-01-01,51.2,3.1,1\n2020-01-01,48.7,9.4,2\n2020-01-02,51.2,3.1,3\n2020-01-02,48.7,9.4,4\n"), Options{}); err == nil && read.Grid != nil {
+	read, err := Read(
+		[]byte("date,lat,lon,rain\n2020-01-01,51.2,3.1,1\n2020-01-01,48.7,9.4,2\n"+
+			"2020-01-02,51.2,3.1,3\n2020-01-02,48.7,9.4,4\n"), Options{})
+	if err == nil && read.Grid != nil {
 		t.Error("two stations were taken for a grid")
 	}
 }
@@ -71,22 +85,26 @@ func TestWhatAGridLeavesOpenIsAskedOrRefused(t *testing.T) {
 	file := globe(0, northwards, eastwards)
 	for want, options := range map[string]Options{
 		"which level": {}, `no "700"`: {Level: "700"}, `no "t"`: {Variable: "t"},
-		"holds no cell": {Level: "500", Latitudes: []float64{-50, -40}}, "two numbers": {Level: "500", Longitudes: []float64{10}},
+		"holds no cell": {Level: "500", Latitudes: []float64{-50, -40}},
+		"two numbers":   {Level: "500", Longitudes: []float64{10}},
 	} {
 		if _, err := Read(file, options); fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v gave %v", options, err)
 		}
 	}
-	if read, err := Read(globe(58, northwards, eastwards, "calendar", "360_day"), europe); err != nil || read.Steps != 2 || read.Timeline.IsCalendar() {
+	read, err := Read(globe(58, northwards, eastwards, "calendar", "360_day"), europe)
+	if err != nil || read.Steps != 2 || read.Timeline.IsCalendar() {
 		t.Errorf("29 and 30 February gave %v", err)
 	}
 }
 
 func TestLongitudesStayInOrderAndNeighbours(t *testing.T) {
 	for want, c := range map[string][2][]float64{
-		"[90 180 270]": {{-180, -90, 0, 90}, {80, -80}}, "[-90 0 90]": {{0, 90, 180, 270, 360}, {-100, 100}}, "swapped": {{0, 5, 10, 15}, {15, 5}},
+		"[90 180 270]": {{-180, -90, 0, 90}, {80, -80}}, "[-90 0 90]": {{0, 90, 180, 270, 360}, {-100, 100}},
+		"swapped": {{0, 5, 10, 15}, {15, 5}},
 	} {
-		if got := describeGrid(Read(globe(0, northwards, c[0]), Options{Level: "500", Longitudes: c[1]})); !strings.Contains(got, want) {
+		got := describeGrid(Read(globe(0, northwards, c[0]), Options{Level: "500", Longitudes: c[1]}))
+		if !strings.Contains(got, want) {
 			t.Errorf("%v gave %s", c, got)
 		}
 	}
@@ -95,7 +113,8 @@ func TestLongitudesStayInOrderAndNeighbours(t *testing.T) {
 func TestALoneLevelVersionsAndCodesAreUnderstood(t *testing.T) {
 	for _, kind := range []string{"nc3", "nc4"} {
 		file := fixture.NetCDF(t, kind, `dimensions: time = 2; expver = 2; lat = 1; lon = 2;
-			variables: int time(time), level; time:units = "days since 2020-1-1"; float lat(lat), lon(lon), z(time, expver, lat, lon); z:valid_range = 0., 10.;
+			variables: int time(time), level; time:units = "days since 2020-1-1";
+				float lat(lat), lon(lon), z(time, expver, lat, lon); z:valid_range = 0., 10.;
 			data: time = 0, 1; level = 850; lat = 30; lon = 0, 5; z = 1, 2, _, _, _, _, 3, -9999;`)
 		if got := describeGrid(Read(file, Options{})); !strings.HasSuffix(got, "[3.000 NaN]") {
 			t.Error(got)
@@ -110,7 +129,8 @@ func FuzzNetCDF(f *testing.F) {
 	f.Add(globe(0, northwards, eastwards, "calendar", "noleap"))
 	for _, kind := range []string{"nc3", "nc5"} {
 		f.Add(fixture.NetCDF(f, kind, `dimensions: time = UNLIMITED; lat = 1; lon = 2;
-			variables: int time(time); time:units = "months since 1-1-15"; float lat(lat), lon(lon); short z(time, lat, lon); z:scale_factor = 2.;
+			variables: int time(time); time:units = "months since 1-1-15"; float lat(lat), lon(lon);
+				short z(time, lat, lon); z:scale_factor = 2.;
 			data: time = 24000, 24001; lat = 30; lon = 0, 5; z = 1, 2, 3, 4;`))
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {

@@ -54,7 +54,8 @@ func checkTimes(old, grown *table.Table, gapsMeant bool) error {
 		if was.SkipsWeekends() {
 			weekdays = ", on weekdays only"
 		}
-		return fault.Invalidf("some row's time falls between the dataset's time steps, which go on %s, %s and so on%s; "+
+		return fault.Invalidf("some row's time falls between the dataset's time steps, which go on %s, %s "+
+			"and so on%s; "+
 			"remove that row", was.Label(old.Steps), was.Label(old.Steps+1), weekdays)
 	}
 	from, to := longestSilence(grown, old.Steps)

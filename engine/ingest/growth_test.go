@@ -30,13 +30,15 @@ func TestAppendedRowsFillReplaceAndRevise(t *testing.T) {
 	}{
 		first:                      {Growth{}, "[{flow [[5 NaN 7 NaN]]} {rain [[0 1 2 3]]}]"},
 		"t,flow,rain\n1,,\n2,6,\n": {Growth{Filled: 1}, "[{flow [[5 6 7 NaN]]} {rain [[0 1 2 3]]}]"},
-		"rain;t\n9;4\n8;5\n":       {Growth{Rows: 1, Filled: 1, Replaced: 1}, "[{flow [[5 NaN 7 NaN NaN]]} {rain [[0 1 2 9 8]]}]"},
-		"t,flow,rain\n4,8,4\n":     {Growth{Filled: 1, Replaced: 1}, "[{flow [[5 NaN 7 8]]} {rain [[0 1 2 4]]}]"},
-		"t,flow,rain\n3,7.5,9\n":   {Growth{Revised: 2}, "[{flow [[5 NaN 7.5 NaN]]} {rain [[0 1 9 3]]}]"},
-		"t,flow\n6,-999\n":         {Growth{Rows: 1}, "[{flow [[5 NaN 7 NaN NaN NaN]]} {rain [[0 1 2 3 NaN NaN]]}]"},
+		"rain;t\n9;4\n8;5\n": {Growth{Rows: 1, Filled: 1, Replaced: 1}, "[{flow [[5 NaN 7 NaN NaN]]} {rain " +
+			"[[0 1 2 9 8]]}]"},
+		"t,flow,rain\n4,8,4\n":   {Growth{Filled: 1, Replaced: 1}, "[{flow [[5 NaN 7 8]]} {rain [[0 1 2 4]]}]"},
+		"t,flow,rain\n3,7.5,9\n": {Growth{Revised: 2}, "[{flow [[5 NaN 7.5 NaN]]} {rain [[0 1 9 3]]}]"},
+		"t,flow\n6,-999\n":       {Growth{Rows: 1}, "[{flow [[5 NaN 7 NaN NaN NaN]]} {rain [[0 1 2 3 NaN NaN]]}]"},
 	} {
 		for _, targets := range [][]string{nil, {"flow"}} {
-			if read, growth, err := grow(first, more, targets...); err != nil || growth != want.growth || columnsOf(read) != want.columns {
+			read, growth, err := grow(first, more, targets...)
+			if err != nil || growth != want.growth || columnsOf(read) != want.columns {
 				t.Errorf("%q with targets %q gave %+v, %v", more, targets, growth, err)
 			}
 		}
@@ -48,14 +50,16 @@ func TestAppendedRowsAreReadAsTheFirstFileWas(t *testing.T) {
 	if err != nil || columnsOf(read) != "[{y [[1.5 2 1.25]]}]" || read.Summary.Time.Last != "2024-02-01T00:00:00" {
 		t.Errorf("got %+v, %v", read, err)
 	}
-	if read, _, err = grow("y\n5\n3\n", "y\n4\n"); err != nil || columnsOf(read) != "[{y [[5 3 4]]}]" {
+	read, _, err = grow("y\n5\n3\n", "y\n4\n")
+	if err != nil || columnsOf(read) != "[{y [[5 3 4]]}]" {
 		t.Errorf("with no time column: %+v, %v", read, err)
 	}
 }
 
 func TestALongFileHoldsManySeriesAndCanGainMore(t *testing.T) {
 	read, _, err := grow("id,t,y\nb,1,1\nb,2,2\nb,3,3\na,3,6\na,2,5\na,1,4\n", "id,t,y\nc,4,7\n")
-	if err != nil || fmt.Sprint(read.SeriesNames(), " ", columnsOf(read)) != "[b a c] [{y [[1 2 3 NaN] [4 5 6 NaN] [NaN NaN NaN 7]]}]" {
+	if err != nil || fmt.Sprint(read.SeriesNames(), " ", columnsOf(read)) != "[b a c] [{y [[1 2 3 NaN] [4 5 6 NaN] "+
+		"[NaN NaN NaN 7]]}]" {
 		t.Errorf("got %+v, %v", read, err)
 	}
 }

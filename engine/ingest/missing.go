@@ -18,7 +18,8 @@ const mostWords = 200
 // meansMissing takes a word for a code if it recurs, and for a slip if it stands alone.
 func (r *reader) meansMissing(s *survey, text string) bool {
 	isCode := !cell.HasDigit(text) && (len(s.others[text]) > 1 || len(text) <= 2 && strings.ToUpper(text) == text)
-	return cell.MeansMissing(text) || isCode || slices.Contains(r.options.Missing, text) || slices.Contains(s.words, text)
+	return cell.MeansMissing(text) || isCode || slices.Contains(r.options.Missing, text) ||
+		slices.Contains(s.words, text)
 }
 
 // isText tells a column of text from one of numbers with codes for missing values, or with a few slips.
@@ -33,16 +34,19 @@ func (r *reader) isText(s *survey) bool {
 			slips += len(rows)
 		}
 	}
-	return slips > 0 && (s.numbers == 0 || slips > max(1, s.numbers/4)) || coded > s.numbers && (codes > 2 || s.numbers == 0)
+	return slips > 0 && (s.numbers == 0 || slips > max(1, s.numbers/4)) ||
+		coded > s.numbers && (codes > 2 || s.numbers == 0)
 }
 
 // markMissing reports the words that stand for missing values, refuses any other text, and blanks sentinels.
 func (r *reader) markMissing(s *survey, values []float64) error {
 	counts := map[string]int{}
-	for _, text := range slices.SortedFunc(maps.Keys(s.others), func(a, b string) int { return s.others[a][0] - s.others[b][0] }) {
+	for _, text := range slices.SortedFunc(maps.Keys(s.others),
+		func(a, b string) int { return s.others[a][0] - s.others[b][0] }) {
 		if !r.meansMissing(s, text) {
 			return fault.Ask([]fault.Choice{fault.Answer("It stands for a missing value", "missing", []string{text})},
-				"%s: %s is not a number; correct it, or set missing=%[2]s if it stands for a missing value", r.Place(s.others[text][0], s.column), fault.Quote(text))
+				"%s: %s is not a number; correct it, or set missing=%[2]s if it stands for a "+
+					"missing value", r.Place(s.others[text][0], s.column), fault.Quote(text))
 		}
 		label := text
 		if cell.HasDigit(text) && strings.ContainsAny(text[:1], "<>") {
@@ -55,7 +59,8 @@ func (r *reader) markMissing(s *survey, values []float64) error {
 	s.extent = r.dropSentinels(values, s.extent, counts)
 	for _, word := range slices.Sorted(maps.Keys(counts)) {
 		if counts[word] < len(values) || r.form.settled() {
-			r.Notes.Add("missing_code", "Read %s as missing in %s (%s).", note.Quote(word), note.Quote(r.Names[s.column]), note.Count(counts[word], "row"))
+			r.Notes.Add("missing_code", "Read %s as missing in %s (%s).",
+				note.Quote(word), note.Quote(r.Names[s.column]), note.Count(counts[word], "row"))
 		}
 	}
 	return nil
@@ -76,12 +81,14 @@ func isSentinel(v float64) bool {
 	size := math.Abs(v)
 	if size < 99 || size < 1e19 && math.Mod(math.Floor(size), 10) < 5 {
 		return false
-	} else if size >= 1e19 || slices.Contains([]float64{32767, 32768, 65535, 2147483647, 2147483648}, size) {
+	}
+	if size >= 1e19 || slices.Contains([]float64{32767, 32768, 65535, 2147483647, 2147483648}, size) {
 		return true
 	}
 	digits := strings.Replace(formatNumber(size), ".", "", 1)
 	nines := strings.Trim(digits, "9") == "" && v != 99.99 && v != 999.99
-	return nines || v <= -1999 && len(digits) == 4 && strings.HasSuffix(digits, "999") || v <= -888 && (strings.Trim(digits, "8") == "" || strings.Trim(digits, "7") == "")
+	return nines || v <= -1999 && len(digits) == 4 && strings.HasSuffix(digits, "999") ||
+		v <= -888 && (strings.Trim(digits, "8") == "" || strings.Trim(digits, "7") == "")
 }
 
 // dropSentinels blanks the values that the options call missing, and each sentinel that stands
@@ -93,7 +100,9 @@ func (r *reader) dropSentinels(values []float64, seen extent, dropped map[string
 		}
 		return all
 	}
-	named, kept, suspects := asNumbers(r.options.Missing), asNumbers(r.options.Keep), map[float64]int{}
+	named := asNumbers(r.options.Missing)
+	kept := asNumbers(r.options.Keep)
+	suspects := map[float64]int{}
 	for _, v := range values {
 		if slices.Contains(named, v) || isSentinel(v) && !slices.Contains(kept, v) {
 			suspects[v]++
@@ -149,7 +158,8 @@ func (r *reader) noteMixedText(s *survey) {
 		}
 	}
 	if s.numbers > 0 && example < r.Rows() {
-		r.Notes.Add("mixed_text", "%s has numbers but also much text, such as %s on line %d; if that stands for missing values, set missing.",
+		r.Notes.Add("mixed_text", "%s has numbers but also much text, such as %s on line %d; "+
+			"if that stands for missing values, set missing.",
 			note.Quote(r.Names[s.column]), note.Quote(r.Cell(example, s.column)), r.Line(example))
 	}
 }

@@ -80,10 +80,12 @@ func (r *reader) readNumbers() error {
 			return err
 		}
 		if s.flagged != nil {
-			r.Notes.Add("flags_dropped", "Dropped the flags from %s of %s, such as %s.", note.Count(len(s.flagged), "value"), note.Quote(name), note.Quote(r.Cell(s.flagged[0], s.column)))
+			r.Notes.Add("flags_dropped", "Dropped the flags from %s of %s, such as %s.",
+				note.Count(len(s.flagged), "value"), note.Quote(name), note.Quote(r.Cell(s.flagged[0], s.column)))
 		}
 		r.form.columns[name] = s.columnForm
-		r.columns, r.summaries = append(r.columns, numbers{name, values}), append(r.summaries, table.Summarise(name, s.kind, len(values), values))
+		r.columns = append(r.columns, numbers{name, values})
+		r.summaries = append(r.summaries, table.Summarise(name, s.kind, len(values), values))
 	}
 	return nil
 }
@@ -91,34 +93,44 @@ func (r *reader) readNumbers() error {
 func isTick(text string) bool { return text == "x" || text == "X" || text == "✓" }
 
 func (r *reader) newColumnForm(column int) columnForm {
-	name, f := r.Names[column], columnForm{kind: "number", extent: extent{math.Inf(1), math.Inf(-1)}}
-	if f.ticked = every(r.Sample(column), isTick) && !r.all(column, isTick); f.ticked {
+	name := r.Names[column]
+	f := columnForm{kind: "number", extent: extent{math.Inf(1), math.Inf(-1)}}
+	f.ticked = every(r.Sample(column), isTick) && !r.all(column, isTick)
+	if f.ticked {
 		r.Notes.Add("ticks", "Read the ticks in %s as 1, and its blanks as 0.", note.Quote(name))
 		return f
 	}
 	cells := slices.DeleteFunc(r.Sample(column), cell.MeansMissing)
-	if f.yesNo = every(cells, func(text string) bool { _, ok := cell.Truth(text); return ok }); f.yesNo {
+	f.yesNo = every(cells, func(text string) bool { _, ok := cell.Truth(text); return ok })
+	if f.yesNo {
 		r.Notes.Add("yes_no", "Read yes and no in %s as 1 and 0.", note.Quote(name))
 		return f
 	}
 	if len(cells) > 0 {
 		number := strings.TrimRightFunc(cells[0], func(c rune) bool { return !unicode.IsDigit(c) })
-		if unit := cells[0][len(number):]; !cell.IsNumber(cells[0]) && cell.IsNumber(number) && unitForm.MatchString(unit) && every(cells, func(text string) bool { return strings.HasSuffix(text, unit) }) {
+		unit := cells[0][len(number):]
+		if !cell.IsNumber(cells[0]) && cell.IsNumber(number) && unitForm.MatchString(unit) &&
+			every(cells, func(text string) bool { return strings.HasSuffix(text, unit) }) {
 			f.unit = unit
-			r.Notes.Add("unit_dropped", "Dropped the unit %s from %s.", note.Quote(strings.TrimSpace(unit)), note.Quote(name))
+			r.Notes.Add("unit_dropped", "Dropped the unit %s from %s.",
+				note.Quote(strings.TrimSpace(unit)), note.Quote(name))
 		}
 	}
 	switch role := r.roleOf(column, nil, false); {
 	case r.form.calendar && (wholeDate(role) || role != "" && len(name) > 2 && !strings.EqualFold(name, "min")):
 		f.kind = "time"
-	case idName.MatchString(name) && len(r.Names) > 2 && every(cells, wholeWithin(0, math.MaxInt)) && (name != "column 1" || r.risesEvenly(column, 1)):
+	case idName.MatchString(name) && len(r.Names) > 2 && every(cells, wholeWithin(0, math.MaxInt)) &&
+		(name != "column 1" || r.risesEvenly(column, 1)):
 		f.kind = "id"
 	}
 	return f
 }
 
 func (r *reader) survey(column int, f columnForm) *survey {
-	s := &survey{columnForm: f, column: column, onlyPoint: -1, onlyComma: -1, either: -1, others: map[string][]int{}, point: table.Gaps(r.Rows())}
+	s := &survey{
+		columnForm: f, column: column, onlyPoint: -1, onlyComma: -1, either: -1, others: map[string][]int{},
+		point: table.Gaps(r.Rows()),
+	}
 	s.comma = s.point // until they differ
 	first := func(place *int, row int) {
 		if *place < 0 {
@@ -134,18 +146,21 @@ func (r *reader) survey(column int, f columnForm) *survey {
 		}
 		point, comma := cell.Number(strings.TrimSuffix(text, f.unit))
 		if math.IsNaN(point) && math.IsNaN(comma) && s.numbers > 0 && !slices.Contains(r.options.Missing, text) {
-			if point, comma = cell.Number(flagForm.ReplaceAllString(text, "")); !math.IsNaN(point) || !math.IsNaN(comma) {
+			point, comma = cell.Number(flagForm.ReplaceAllString(text, ""))
+			if !math.IsNaN(point) || !math.IsNaN(comma) {
 				s.flagged = append(s.flagged, row)
 			}
 		}
 		if truth, ok := 0.0, false; f.yesNo {
-			if truth, ok = cell.Truth(text); ok {
+			truth, ok = cell.Truth(text)
+			if ok {
 				point, comma = truth, truth
 			}
 		}
 		switch {
 		case math.IsNaN(point) && math.IsNaN(comma) || slices.Contains(r.options.Missing, text):
-			if s.others[text] = append(s.others[text], row); len(s.others) > mostWords && 2*len(s.others) > s.numbers && !r.form.settled() {
+			s.others[text] = append(s.others[text], row)
+			if len(s.others) > mostWords && 2*len(s.others) > s.numbers && !r.form.settled() {
 				s.kind = "text"
 				return s
 			}

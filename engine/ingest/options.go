@@ -35,7 +35,8 @@ type Options struct {
 // Over returns the options, with those of a base wherever they give none. Lists of values add up.
 func (o Options) Over(base Options) Options {
 	options, _ := settings.Decode[Options](settings.Merge(settings.Encode(base), settings.Encode(o))) // Both are valid.
-	options.Missing, options.Keep = slices.Concat(base.Missing, o.Missing), slices.Concat(base.Keep, o.Keep)
+	options.Missing = slices.Concat(base.Missing, o.Missing)
+	options.Keep = slices.Concat(base.Keep, o.Keep)
 	return options
 }
 
@@ -51,7 +52,8 @@ func namedColumns(s *sheet.Sheet, option string, names []string) (columns []int,
 	for _, name := range names {
 		column := slices.Index(s.Names, strings.TrimSpace(name))
 		if column < 0 {
-			return nil, fault.Invalidf("%s: there is no column %s%s; the columns are %s", option, fault.Quote(name), fault.Suggest(name, s.Names), fault.List(s.Names))
+			return nil, fault.Invalidf("%s: there is no column %s%s; the columns are %s",
+				option, fault.Quote(name), fault.Suggest(name, s.Names), fault.List(s.Names))
 		}
 		columns = append(columns, column)
 	}

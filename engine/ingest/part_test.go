@@ -17,7 +17,8 @@ import (
 // whole writes all that a table holds.
 func whole(t *table.Table) string {
 	summary := Must(json.Marshal(t.Summary))
-	return fmt.Sprint(t.Timeline.Label(t.Steps), t.Series, t.Keys, t.Columns, t.Categories, t.Attributes, t.SHA256, string(summary))
+	return fmt.Sprint(t.Timeline.Label(t.Steps), t.Series, t.Keys, t.Columns, t.Categories, t.Attributes, t.SHA256,
+		string(summary))
 }
 
 // restored takes a dataset through the form in which it is stored.
@@ -36,7 +37,8 @@ func TestAStoredPartReadsLikeItsFileAndBindsTheNext(t *testing.T) {
 		d := Must(way.Open(upload))
 		again := restored(d)
 		if whole(again.Table) != whole(d.Table) || fmt.Sprint(again.parts[0].form) != fmt.Sprint(d.parts[0].form) {
-			t.Errorf("%s was\n%s\n%+v\nand is\n%s\n%+v", name, whole(d.Table), d.parts[0].form, whole(again.Table), again.parts[0].form)
+			t.Errorf("%s was\n%s\n%+v\nand is\n%s\n%+v",
+				name, whole(d.Table), d.parts[0].form, whole(again.Table), again.parts[0].form)
 		}
 	}
 }
@@ -44,7 +46,8 @@ func TestAStoredPartReadsLikeItsFileAndBindsTheNext(t *testing.T) {
 func TestAppendingFileByFileGivesTheTableOfReadingThemAll(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		way := Way{Options: Options{
-			Series: []string{"shop"}, Duplicates: "last", Gaps: rapid.SampledFrom([]string{"missing", "zero"}).Draw(t, "gaps"),
+			Series: []string{"shop"}, Duplicates: "last",
+			Gaps: rapid.SampledFrom([]string{"missing", "zero"}).Draw(t, "gaps"),
 		}}
 		pick := func(cells ...string) string { return rapid.SampledFrom(cells).Draw(t, "cell") }
 		uploads := []Upload{{File: []byte("shop,date,sales,offer\na,2020-01-01,1,low\na,2020-01-02,2,high\n")}}
@@ -53,7 +56,8 @@ func TestAppendingFileByFileGivesTheTableOfReadingThemAll(t *testing.T) {
 			file := []byte("shop,date,sales,offer\n")
 			for range rapid.IntRange(1, 8).Draw(t, "rows") {
 				day := Day(rapid.IntRange(0, 5).Draw(t, "day"))
-				file = fmt.Appendf(file, "%s,%s,%s,%s\n", pick("a", "b", "c"), day, pick("", "0", "1"), pick("", "low", "high"))
+				file = fmt.Appendf(file, "%s,%s,%s,%s\n",
+					pick("a", "b", "c"), day, pick("", "0", "1"), pick("", "low", "high"))
 			}
 			uploads = append(uploads, Upload{File: file})
 			d = Must(restored(d).Append(Upload{File: file}))

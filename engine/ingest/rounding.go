@@ -51,11 +51,15 @@ func parseStep(text string) (rounding, error) {
 		if months := n * map[string]int64{"Y": 12, "M": 1}[unit]; months > 0 && 12%months == 0 {
 			return rounding{months: months}, nil
 		}
-		if stride := n * map[string]int64{"W": 7 * day, "D": day, "TH": 3600 * second, "TM": 60 * second, "TS": second}[unit]; stride > 0 {
+		stride := n * map[string]int64{
+			"W": 7 * day, "D": day, "TH": 3600 * second, "TM": 60 * second, "TS": second,
+		}[unit]
+		if stride > 0 {
 			return rounding{stride: stride, phase: firstMonday}, nil
 		}
 	}
-	return rounding{}, fault.Invalidf("step must be a duration such as PT15M, PT1H, P1D, P7D, P1M, P3M or P1Y, not %s", fault.Quote(text))
+	return rounding{}, fault.Invalidf("step must be a duration such as PT15M, PT1H, P1D, P7D, P1M, P3M "+
+		"or P1Y, not %s", fault.Quote(text))
 }
 
 // roundTimes applies the step option, or else evens out times that are only nearly regular.
@@ -63,17 +67,20 @@ func (r *reader) roundTimes() (err error) {
 	switch {
 	case !r.stamps.Calendar || r.form.settled() || r.form.rounding != rounding{}:
 	case r.options.Step != "":
-		if r.form.rounding, err = parseStep(r.options.Step); err != nil {
+		r.form.rounding, err = parseStep(r.options.Step)
+		if err != nil {
 			return err
 		}
 	default:
-		if r.form.rounding, err = r.findRounding(); err != nil {
+		r.form.rounding, err = r.findRounding()
+		if err != nil {
 			return err
 		}
 	}
 	g, moved := r.form.rounding, 0
 	for row, t := range r.stamps.Shown {
-		if r.stamps.Shown[row] = g.apply(t); r.stamps.Shown[row] != t {
+		r.stamps.Shown[row] = g.apply(t)
+		if r.stamps.Shown[row] != t {
 			moved++
 		}
 	}
@@ -82,13 +89,17 @@ func (r *reader) roundTimes() (err error) {
 	}
 	if moved > 0 {
 		timeline, _ := r.stamps.Fit()
-		r.Notes.Add("times_rounded", "Rounded the times of %s to steps of %s.", note.Count(moved, "row"), timeline.Step())
+		r.Notes.Add("times_rounded", "Rounded the times of %s to steps of %s.",
+			note.Count(moved, "row"), timeline.Step())
 	}
 	return nil
 }
 
 // usualSteps are those that instruments and reports keep, in seconds.
-var usualSteps = []int64{1, 2, 5, 10, 15, 20, 30, 60, 120, 180, 300, 360, 600, 900, 1200, 1800, 3600, 7200, 10800, 14400, 21600, 28800, 43200, 86400, 604800}
+var usualSteps = []int64{
+	1, 2, 5, 10, 15, 20, 30, 60, 120, 180, 300, 360, 600, 900, 1200, 1800, 3600, 7200, 10800, 14400, 21600, 28800,
+	43200, 86400, 604800,
+}
 
 // findRounding acts only where the exact times would leave a timeline finer than the usual step between them.
 func (r *reader) findRounding() (rounding, error) {
@@ -103,7 +114,8 @@ func (r *reader) findRounding() (rounding, error) {
 	}
 	slices.Sort(gaps)
 	median := gaps[len(gaps)/2]
-	if finest := gaps[len(gaps)/20]; finest <= timeline.Stride() && 5*timeline.Stride() >= median || median <= timeline.Stride() {
+	finest := gaps[len(gaps)/20]
+	if finest <= timeline.Stride() && 5*timeline.Stride() >= median || median <= timeline.Stride() {
 		return rounding{}, nil
 	}
 	keepsApart := func(g rounding, slack int64) bool {
@@ -116,7 +128,8 @@ func (r *reader) findRounding() (rounding, error) {
 	}
 	ends := !slices.ContainsFunc(times, func(t int64) bool { return time.UnixMicro(t).UTC().Day() < 24 })
 	months := rounding{months: 1, monthEnds: ends}
-	if r.stamps.Offsets != nil && !slices.ContainsFunc(times, func(t int64) bool { return time.UnixMicro(t+day/2).UTC().Day() != 1 }) {
+	if r.stamps.Offsets != nil &&
+		!slices.ContainsFunc(times, func(t int64) bool { return time.UnixMicro(t+day/2).UTC().Day() != 1 }) {
 		months = rounding{months: 1, phase: day / 2} // Midnight on the first, as another zone's clock shows it.
 	}
 	if g := months; median >= 27*day && keepsApart(g, 31*day) {
@@ -133,24 +146,30 @@ func (r *reader) findRounding() (rounding, error) {
 	slices.Sort(offsets)
 	for _, phase := range []int64{0, times[0] + offsets[len(offsets)/2]} {
 		// Weeks keep their weekday; shorter steps prefer to fall on the hour or at midnight.
-		if g := (rounding{stride: stride, phase: phase, nearest: true}); (phase != 0 || stride <= day) && keepsApart(g, 3*stride/10) {
+		g := (rounding{stride: stride, phase: phase, nearest: true})
+		if (phase != 0 || stride <= day) && keepsApart(g, 3*stride/10) {
 			return g, nil
 		}
 	}
 	if timeline.Stride() >= day && median < 10*day { // Days with no row are ordinary gaps.
 		return rounding{}, nil
 	}
-	return rounding{}, r.askStep(table.Every(time.Duration(stride)*time.Microsecond, time.Time{}).Step(), timeline.Step())
+	return rounding{}, r.askStep(table.Every(time.Duration(stride)*time.Microsecond, time.Time{}).Step(),
+		timeline.Step())
 }
 
 func (r *reader) askStep(usual, exact string) error {
 	choices := []fault.Choice{fault.Answer("Round them down to steps of "+usual, "step", usual)}
-	choices = append(choices, fault.Choice{Label: "They are single events: add them up for each day", Options: map[string]any{"step": "P1D", "duplicates": "sum", "gaps": "zero"}})
+	choices = append(choices, fault.Choice{
+		Label:   "They are single events: add them up for each day",
+		Options: map[string]any{"step": "P1D", "duplicates": "sum", "gaps": "zero"},
+	})
 	if usual != "P1D" {
 		choices = append(choices, fault.Answer("Keep only their dates", "step", "P1D"))
 	}
 	return fault.Ask(append(choices, fault.Answer("Ignore the times and take the rows in order", "time", "none")),
-		"the times in %s are not evenly spaced: they are about %s apart, but only steps of %s fit them all. Correct any mistyped time, set step=%[2]s to round them down, or set time=none to take the rows in order",
+		"the times in %s are not evenly spaced: they are about %s apart, but only steps of %s fit them all. Correct "+
+			"any mistyped time, set step=%[2]s to round them down, or set time=none to take the rows in order",
 		fault.List(r.form.timeNames()), usual, exact)
 }
 

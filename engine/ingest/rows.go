@@ -89,13 +89,18 @@ func readRows(upload Upload, common Options, earlier form) (*rows, error) {
 	file, err := sheet.Decompress(upload.File)
 	if err != nil {
 		return nil, err
-	} else if netcdf.IsClassic(file) || netcdf.IsHDF5(file) {
+	}
+	if netcdf.IsClassic(file) || netcdf.IsHDF5(file) {
 		r := &reader{Sheet: new(sheet.Sheet), options: options, rows: rows{form: earlier}}
 		return r.run(func() error { return r.readNetCDF(file) }, r.roundTimes, r.combineDuplicates)
-	} else if earlier.netCDF {
+	}
+	if earlier.netCDF {
 		return nil, fault.Invalidf("the dataset was read from NetCDF, so further fields must be NetCDF too")
 	}
-	s, err := sheet.Read(file, sheet.Options{Encoding: options.Encoding, Delimiter: options.Delimiter, Sheet: options.Sheet, Header: options.Header, Timeless: slices.Equal(options.Time, []string{"none"})})
+	s, err := sheet.Read(file, sheet.Options{
+		Encoding: options.Encoding, Delimiter: options.Delimiter, Sheet: options.Sheet, Header: options.Header,
+		Timeless: slices.Equal(options.Time, []string{"none"}),
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +134,8 @@ func (r *reader) run(steps ...func() error) (*rows, error) {
 func (r *reader) checkColumns() error {
 	for _, name := range r.Names {
 		if r.form.settled() && !slices.Contains(r.form.names, name) {
-			return fault.Invalidf("the dataset has no column %s%s; start the rows with a header that names its columns: %s",
+			return fault.Invalidf("the dataset has no column %s%s; start the rows with a header that names "+
+				"its columns: %s",
 				fault.Quote(name), fault.Suggest(name, r.form.names), fault.List(r.form.names))
 		}
 	}

@@ -15,7 +15,10 @@ import (
 )
 
 // idName matches the names of columns whose numbers identify something and measure nothing.
-var idName = regexp.MustCompile(`(?i:(^|[^\pL])(id|nr|code|zip|sku|stn|uuid|wban|fips)$|[^\pL](no|number)\.?$|^id[^\pL]|^(no\.?|#|invoice|order|receipt|transaction|ticket|record|phone|customer|account|station|site|store|shop|item|product|sensor|meter|series|index|row|column 1|unnamed: 0|__index_level_0__)$)|\p{Ll}I[Dd]$`)
+var idName = regexp.MustCompile(
+	`(?i:(^|[^\pL])(id|nr|code|zip|sku|stn|uuid|wban|fips)$|[^\pL](no|number)\.?$|^id[^\pL]|^(no\.?|#|invoice|` +
+		`order|receipt|transaction|ticket|record|phone|customer|account|station|site|store|shop|item|product|` +
+		`sensor|meter|series|index|row|column 1|unnamed: 0|__index_level_0__)$)|\p{Ll}I[Dd]$`)
 
 // readSeries says which series each row belongs to, and numbers the rows of each if they have no times.
 func (r *reader) readSeries() error {
@@ -23,15 +26,18 @@ func (r *reader) readSeries() error {
 		columns, err := namedColumns(r.Sheet, "series", r.options.Series)
 		if err != nil {
 			return err
-		} else if len(r.options.Series) == 0 && r.form.time != nil {
+		}
+		if len(r.options.Series) == 0 && r.form.time != nil {
 			columns = r.proposeSeries()
 		}
 		for _, column := range columns {
 			if slices.Contains(r.form.timeNames(), r.Names[column]) {
-				return fault.Invalidf("series: %s is the time column; name another, or set time", fault.Quote(r.Names[column]))
+				return fault.Invalidf("series: %s is the time column; name another, or set time",
+					fault.Quote(r.Names[column]))
 			}
 			if !r.all(column, func(text string) bool { return text != "" }) {
-				r.Notes.Add("labels_filled", "Gave each row with an empty %s the one above it.", note.Quote(r.Names[column]))
+				r.Notes.Add("labels_filled", "Gave each row with an empty %s the one above it.",
+					note.Quote(r.Names[column]))
 			}
 			r.form.seriesColumns = append(r.form.seriesColumns, r.Names[column])
 		}
@@ -111,9 +117,11 @@ func (r *reader) labelColumns() (columns []int) {
 	const most = 6
 	for column, name := range r.Names {
 		cells := r.Sample(column)
-		isText := mostly(cells, func(text string) bool { return !cell.IsNumber(text) && !cell.IsTime(text) }) && !every(cells, cell.MeansMissing)
+		isText := mostly(cells, func(text string) bool { return !cell.IsNumber(text) && !cell.IsTime(text) }) &&
+			!every(cells, cell.MeansMissing)
 		isID := (idName.MatchString(name) || column == 0) && every(cells, wholeWithin(0, 1<<60))
-		if len(columns) < most && (isText || isID) && !slices.Contains(r.form.timeNames(), name) && r.countSeries([]int{column}, nil) > 1 {
+		if len(columns) < most && (isText || isID) && !slices.Contains(r.form.timeNames(), name) &&
+			r.countSeries([]int{column}, nil) > 1 {
 			columns = append(columns, column)
 		}
 	}
@@ -143,7 +151,8 @@ func (r *reader) proposeSeries() (best []int) {
 	}
 	if best != nil {
 		names := []string{r.Names[best[0]], r.Names[best[len(best)-1]]}
-		r.Notes.Add("series_found", "Times repeat, so each value of %s is taken as a series of its own (%d of them).", note.List(names[:len(best)]), fewest)
+		r.Notes.Add("series_found", "Times repeat, so each value of %s is taken as a series of its own "+
+			"(%d of them).", note.List(names[:len(best)]), fewest)
 	}
 	return best
 }

@@ -14,9 +14,12 @@ import (
 
 var (
 	// setName matches the names of columns that say which data set a row belongs to.
-	setName = regexp.MustCompile(`(?i)^\.?(data[ _.]?set|set|id|subject|patient|participant|animal|unit|run|simulation|sim|experiment|replicate|well)([ _.]?(id|no|number))?$`)
+	setName = regexp.MustCompile(
+		`(?i)^\.?(data[ _.]?set|set|id|subject|patient|participant|animal|unit|run|simulation|sim|experiment|` +
+			`replicate|well)([ _.]?(id|no|number))?$`)
 	// TimeName matches the names of columns that say when a row was measured.
-	TimeName = regexp.MustCompile(`(?i)^(t|times?|timestamp|date|datetime|years?|months?|weeks?|days?|hours?|hrs?|minutes?|seconds)($|[ _.(\[])`)
+	TimeName = regexp.MustCompile(
+		`(?i)^(t|times?|timestamp|date|datetime|years?|months?|weeks?|days?|hours?|hrs?|minutes?|seconds)($|[ _.(\[])`)
 )
 
 // IsSetName is true of the names of columns that say which data set a row belongs to.
@@ -70,18 +73,22 @@ func findSetColumn(s *sheet.Sheet, names, reserved []string) ([]string, error) {
 	var choices []fault.Choice
 	for column, name := range names {
 		switch cells := slices.DeleteFunc(s.Sample(column), cell.MeansMissing); {
-		case slices.ContainsFunc(reserved, func(own string) bool { return strings.EqualFold(own, name) }) || TimeName.MatchString(name):
+		case slices.ContainsFunc(reserved, func(own string) bool { return strings.EqualFold(own, name) }) ||
+			TimeName.MatchString(name):
 		case strings.EqualFold(name, "dataset"):
 			return []string{name}, nil
 		case setName.MatchString(name):
-			named, choices = append(named, name), append(choices, fault.Answer("One for each "+name, "series", []string{name}))
-		case len(cells) > 0 && !slices.ContainsFunc(cells, cell.IsNumber) && (column == 0 || column == 1 && idName.MatchString(names[0])):
+			named = append(named, name)
+			choices = append(choices, fault.Answer("One for each "+name, "series", []string{name}))
+		case len(cells) > 0 && !slices.ContainsFunc(cells, cell.IsNumber) &&
+			(column == 0 || column == 1 && idName.MatchString(names[0])):
 			texts = append(texts, name)
 		}
 	}
 	if len(named) > 1 {
 		return nil, fault.Ask(append(choices, fault.Answer("One for each combination", "series", named)),
-			"which of %s says what data set a row belongs to? Set series to one of them or to several, or call that column dataset", fault.List(named))
+			"which of %s says what data set a row belongs to? Set series to one of them or to several, or call that "+
+				"column dataset", fault.List(named))
 	}
 	return slices.Concat(named, texts, []string{"none"})[:1], nil
 }

@@ -117,7 +117,9 @@ func DecodePart(data []byte) (*Part, error) {
 	for _, c := range s.Summaries {
 		summary := table.ColumnSummary{Name: c.Name, Type: c.Type, Missing: c.Missing}
 		if c.Extent != nil {
-			summary.Min, summary.Mean, summary.Max = &c.Extent[0], &c.Extent[1], &c.Extent[2]
+			summary.Min = &c.Extent[0]
+			summary.Mean = &c.Extent[1]
+			summary.Max = &c.Extent[2]
 		}
 		p.summaries = append(p.summaries, summary)
 	}

@@ -47,9 +47,12 @@ type timeColumn struct {
 }
 
 var (
-	timeWord      = regexp.MustCompile(`(?i)dat[eu]|time|zeit|epoch|unix|fecha|period|month|year|yyyy|^(t|ts|ds|dt|day)$|_at$`)
-	dateWord      = regexp.MustCompile(`(?i)dat[eu]|fecha`)
-	counterName   = regexp.MustCompile(`(?i)^(t|ds|time|time ?step|time_?(step|idx|index|stamp)|step|index|day|week|month|period|hour|minute|second)s?( ?[(\[].*)?$`)
+	timeWord = regexp.MustCompile(
+		`(?i)dat[eu]|time|zeit|epoch|unix|fecha|period|month|year|yyyy|^(t|ts|ds|dt|day)$|_at$`)
+	dateWord    = regexp.MustCompile(`(?i)dat[eu]|fecha`)
+	counterName = regexp.MustCompile(
+		`(?i)^(t|ds|time|time ?step|time_?(step|idx|index|stamp)|step|index|day|week|month|period|hour|minute|` +
+			`second)s?( ?[(\[].*)?$`)
 	cyclicName    = regexp.MustCompile(`(?i)^(day|week|month|hour|minute|second)`)
 	numberedMonth = regexp.MustCompile(`^M[01]\d$`)
 	nonLetters    = regexp.MustCompile(`[(\[].*|[^\pL]`)
@@ -75,7 +78,8 @@ func wholeWithin(low, high int) func(string) bool {
 // plainNumber reads a number in a time column, which has no separators of thousands.
 func plainNumber(text string) float64 {
 	point, comma := cell.Number(text)
-	if strings.Contains(text, ",") && (math.IsNaN(point) || comma < 1 || !strings.Contains(text, ".") && len(text)-strings.Index(text, ",") != 4) {
+	if strings.Contains(text, ",") &&
+		(math.IsNaN(point) || comma < 1 || !strings.Contains(text, ".") && len(text)-strings.Index(text, ",") != 4) {
 		return comma
 	}
 	return point
@@ -99,8 +103,11 @@ func (r *reader) roleOf(column int, taken map[role]int, chosen bool) role {
 	}
 	word := strings.ToLower(nonLetters.ReplaceAllString(name, ""))
 	for _, part := range parts {
-		fits := mostly(cells, wholeWithin(part.low, part.high)) && every(cells, func(text string) bool { return !cell.IsNumber(text) || wholeWithin(part.low, part.high)(text) })
-		fits = fits || part.role == "month" && mostly(cells, isMonth) || part.role == "quarter" && every(cells, func(text string) bool { return len(text) == 2 && text[0] == 'Q' })
+		fits := mostly(cells, wholeWithin(part.low, part.high)) && every(cells, func(text string) bool {
+			return !cell.IsNumber(text) || wholeWithin(part.low, part.high)(text)
+		})
+		fits = fits || part.role == "month" && mostly(cells, isMonth) ||
+			part.role == "quarter" && every(cells, func(text string) bool { return len(text) == 2 && text[0] == 'Q' })
 		if _, used := taken[part.role]; !used && fits && slices.Contains(strings.Fields(part.names), word) {
 			return part.role
 		}
@@ -108,14 +115,18 @@ func (r *reader) roleOf(column int, taken map[role]int, chosen bool) role {
 	switch {
 	case every(cells, numberedMonth.MatchString):
 		return "month"
-	case slices.Contains([]string{"hour", "time", "hhmm", "hrmn"}, word) && every(cells, func(text string) bool { return wholeWithin(0, 2400)(text) && int(plainNumber(text))%100 < 60 }) &&
+	case slices.Contains([]string{"hour", "time", "hhmm", "hrmn"}, word) &&
+		every(cells, func(text string) bool { return wholeWithin(0, 2400)(text) && int(plainNumber(text))%100 < 60 }) &&
 		slices.ContainsFunc(cells, wholeWithin(100, 2400)):
 		return hhmmRole
-	case every(cells, within(1e8, 5e18)) && (named && !strings.Contains(word, "year") || column == 0 && r.risesEvenly(column, 60)):
+	case every(cells, within(1e8, 5e18)) &&
+		(named && !strings.Contains(word, "year") || column == 0 && r.risesEvenly(column, 60)):
 		return epochRole
-	case every(cells, within(10000, 80000)) && (dateWord.MatchString(name) || named && len(name) > 1 && !every(cells, wholeWithin(0, 80000))):
+	case every(cells, within(10000, 80000)) &&
+		(dateWord.MatchString(name) || named && len(name) > 1 && !every(cells, wholeWithin(0, 80000))):
 		return serialRole
-	case every(cells, within(1600, 2300)) && named && !every(cells, wholeWithin(0, 2300)) && !strings.EqualFold(name, "t"):
+	case every(cells, within(1600, 2300)) && named && !every(cells, wholeWithin(0, 2300)) &&
+		!strings.EqualFold(name, "t"):
 		return decimalYearRole
 	case every(cells, wholeWithin(1600, 2300)) && dateWord.MatchString(name):
 		return "year"
@@ -130,7 +141,8 @@ func (r *reader) holdsCompactDates(column int, cells []string, named bool) bool 
 		return true // A mistyped date among them will be reported.
 	}
 	varies := slices.ContainsFunc(cells, func(text string) bool { return text != cells[0] })
-	return every(cells, isCompact) && (named || varies && len(cells) > 5 && (column == 0 || len(cells[0]) >= 8)) && r.all(column, isCompact)
+	return every(cells, isCompact) && (named || varies && len(cells) > 5 && (column == 0 || len(cells[0]) >= 8)) &&
+		r.all(column, isCompact)
 }
 
 // risesEvenly reports whether a column goes up by equal steps, which are a multiple of a unit.
@@ -151,7 +163,8 @@ func (r *reader) risesEvenly(column int, unit float64) bool {
 // chosenTime gives a role to each column that the time option names.
 func (r *reader) chosenTime() (time []timeColumn, err error) {
 	columns, err := namedColumns(r.Sheet, "time", r.options.Time)
-	taken, inOrder := map[role]int{}, []role{"year", "month", "day", "hour", "minute", "second"}
+	taken := map[role]int{}
+	inOrder := []role{"year", "month", "day", "hour", "minute", "second"}
 	for i, column := range columns {
 		role := r.roleOf(column, taken, true)
 		switch {
@@ -164,9 +177,11 @@ func (r *reader) chosenTime() (time []timeColumn, err error) {
 		case role == "" && i < len(inOrder):
 			role = inOrder[i]
 		}
-		taken[role], time = column, append(time, timeColumn{r.Names[column], role})
+		taken[role] = column
+		time = append(time, timeColumn{r.Names[column], role})
 	}
-	if _, hasYear := taken["year"]; len(time) > 1 && !hasYear && !slices.ContainsFunc(time, func(c timeColumn) bool { return wholeDate(c.role) }) {
+	_, hasYear := taken["year"]
+	if len(time) > 1 && !hasYear && !slices.ContainsFunc(time, func(c timeColumn) bool { return wholeDate(c.role) }) {
 		return nil, fault.Invalidf("time: the columns %s give neither a date nor a year", fault.List(r.options.Time))
 	}
 	return time, err
@@ -181,7 +196,8 @@ func (r *reader) findTime() []timeColumn {
 	found, distinct := map[role]int{}, map[role]int{}
 	for column := range r.Names {
 		// Of several dates, the one that tells most rows apart is the time; the end of a period comes after its start.
-		role, n := r.roleOf(column, found, false), len(slices.Compact(slices.Sorted(slices.Values(r.Sample(column)))))
+		role := r.roleOf(column, found, false)
+		n := len(slices.Compact(slices.Sorted(slices.Values(r.Sample(column)))))
 		if _, seen := found[role]; !seen || wholeDate(role) && 10*n > 11*distinct[role] {
 			found[role], distinct[role] = column, n
 		}
@@ -207,7 +223,8 @@ func (r *reader) findTime() []timeColumn {
 	_, hasMonth := found["month"]
 	switch {
 	case take(dateRole, serialRole, epochRole):
-		if date := found[time[0].role]; time[0].role != epochRole && !slices.ContainsFunc(r.Sample(date), hasTimeOfDay) {
+		date := found[time[0].role]
+		if time[0].role != epochRole && !slices.ContainsFunc(r.Sample(date), hasTimeOfDay) {
 			takeClock(date)
 		}
 	case !hasMonth && take(decimalYearRole):
@@ -248,7 +265,9 @@ func (r *reader) findUnnamedParts(found map[role]int) {
 			}
 			seen[key] = true
 		}
-		if limit := []int{12, 31, 24, 59}[i]; len(seen) == r.Rows() || column >= len(r.Names)-1 || !r.all(column, func(text string) bool { return wholeWithin(0, limit)(text) || i == 0 && isMonth(text) }) {
+		limit := []int{12, 31, 24, 59}[i]
+		if len(seen) == r.Rows() || column >= len(r.Names)-1 ||
+			!r.all(column, func(text string) bool { return wholeWithin(0, limit)(text) || i == 0 && isMonth(text) }) {
 			return
 		}
 		found[role] = column
@@ -284,10 +303,13 @@ func (r *reader) doubtNoTime() error {
 	for column, name := range r.Names {
 		cells := r.Sample(column)
 		yearless := mostly(cells, func(text string) bool { return !cell.IsNumber(text) && isDate(text+" 2000") })
-		unread := timeWord.MatchString(name) && mostly(cells, func(text string) bool { return cell.HasDigit(text) && !cell.IsNumber(text) && !isClock(text) })
+		unread := timeWord.MatchString(name) && mostly(cells, func(text string) bool {
+			return cell.HasDigit(text) && !cell.IsNumber(text) && !isClock(text)
+		})
 		if yearless || unread || cyclicName.MatchString(name) && every(cells, wholeWithin(160000, 230000)) {
 			return fault.Ask([]fault.Choice{fault.Answer("Take the rows in order, oldest first", "time", "none")},
-				"column %s looks like the time, but %s is not a date that can be read for sure; write the dates in full, such as 2024-01-31, or set time=none if the rows run from oldest to newest without gaps",
+				"column %s looks like the time, but %s is not a date that can be read for sure; write the dates in "+
+					"full, such as 2024-01-31, or set time=none if the rows run from oldest to newest without gaps",
 				fault.Quote(name), fault.Quote(cells[0]))
 		}
 	}

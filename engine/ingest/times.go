@@ -16,11 +16,13 @@ func (r *reader) readTime() (err error) {
 	switch {
 	case r.form.settled():
 	case len(r.options.Time) > 0:
-		if r.form.time, err = r.chosenTime(); err != nil {
+		r.form.time, err = r.chosenTime()
+		if err != nil {
 			return err
 		}
 	default:
-		if r.form.time = r.findTime(); r.form.time == nil {
+		r.form.time = r.findTime()
+		if r.form.time == nil {
 			return r.doubtNoTime()
 		}
 	}
@@ -31,7 +33,8 @@ func (r *reader) readTime() (err error) {
 	for _, c := range r.form.time {
 		columns[c.role] = r.column(c.name)
 	}
-	if r.stamps, err = r.readDays(columns); err != nil {
+	r.stamps, err = r.readDays(columns)
+	if err != nil {
 		return err
 	}
 	if err := r.addTimeOfDay(columns); err != nil {
@@ -40,7 +43,8 @@ func (r *reader) readTime() (err error) {
 	if zoned := r.stamps.Offsets != nil; !r.form.settled() {
 		r.form.calendar, r.form.zoned = r.stamps.Calendar, zoned
 	} else if r.form.zoned != zoned && r.options.Timezone == "" {
-		return r.badTime(0, r.column(r.form.time[0].name), "a time like the dataset's, with a time zone only if they have one")
+		return r.badTime(0, r.column(r.form.time[0].name), "a time like the dataset's, with a time zone only if "+
+			"they have one")
 	}
 	return nil
 }
@@ -49,7 +53,8 @@ func (r *reader) badTime(row, column int, wanted string) error {
 	if r.Cell(row, column) == "" {
 		return fault.Invalidf("%s: the row has no time; fill it in, or delete the row", r.Place(row, column))
 	}
-	return fault.Invalidf("%s: %s is not %s; correct it, or set time to another column or to none", r.Place(row, column), fault.Quote(r.Cell(row, column)), wanted)
+	return fault.Invalidf("%s: %s is not %s; correct it, or set time to another column or to none",
+		r.Place(row, column), fault.Quote(r.Cell(row, column)), wanted)
 }
 
 // readDays reads whichever columns give the day, or the step.
@@ -100,7 +105,8 @@ func (r *reader) readNumericDates(column int, role role) (table.Times, error) {
 			s.Shown[row] = int64(math.Round((v-unixEpoch)*86400)) * second
 		case role == decimalYearRole && v >= 1 && v < 9999:
 			start := time.Date(int(v), 1, 1, 0, 0, 0, 0, time.UTC)
-			s.Shown[row] = start.AddDate(0, 0, int((v-math.Floor(v))*start.AddDate(1, 0, 0).Sub(start).Hours()/24+1e-3)).UnixMicro()
+			s.Shown[row] = start.AddDate(0, 0,
+				int((v-math.Floor(v))*start.AddDate(1, 0, 0).Sub(start).Hours()/24+1e-3)).UnixMicro()
 		default:
 			return s, r.badTime(row, column, "a time like the others")
 		}
@@ -117,7 +123,8 @@ func (r *reader) twelfthsAsMonths(column int, shown []int64) {
 		return
 	}
 	for row := range shown {
-		shown[row] = time.Date(0, time.Month(1+int(12*plainNumber(r.Cell(row, column))+0.25)), 1, 0, 0, 0, 0, time.UTC).UnixMicro()
+		shown[row] = time.Date(0, time.Month(1+int(12*plainNumber(r.Cell(row, column))+0.25)), 1, 0, 0, 0, 0,
+			time.UTC).UnixMicro()
 	}
 }
 
@@ -127,9 +134,11 @@ func (r *reader) wholeNumbers(columns map[role]int, role role, absent int) ([]in
 	values := slices.Repeat([]int{absent}, r.Rows())
 	for row := 0; row < len(values) && present; row++ {
 		text, ok := r.Cell(row, column), false
-		if values[row], ok = cell.Integer(strings.TrimLeft(text, "QWM")); !ok && role == "month" {
+		values[row], ok = cell.Integer(strings.TrimLeft(text, "QWM"))
+		if !ok && role == "month" {
 			values[row], ok = cell.Month(text)
-		} else if text == "" && row > 0 && role == "year" && len(columns) > 1 { // It is written once for all its months.
+			// It is written once for all its months.
+		} else if text == "" && row > 0 && role == "year" && len(columns) > 1 {
 			values[row], ok = values[row-1], true
 		}
 		for _, part := range parts {
@@ -147,7 +156,8 @@ func (r *reader) readParts(columns map[role]int) (table.Times, error) {
 	s, values := table.Times{Calendar: true}, map[role][]int{}
 	for _, role := range []role{"year", "quarter", "month", "week", "day", "day of year"} {
 		var err error
-		if values[role], err = r.wholeNumbers(columns, role, 1); err != nil {
+		values[role], err = r.wholeNumbers(columns, role, 1)
+		if err != nil {
 			return s, err
 		}
 	}
@@ -161,11 +171,15 @@ func (r *reader) readParts(columns map[role]int) (table.Times, error) {
 	if column, weekly := columns["week"]; weekly {
 		return r.readWeeks(column, years, values["week"])
 	}
-	quarters, months, days, ordinals := values["quarter"], values["month"], values["day"], values["day of year"]
+	quarters := values["quarter"]
+	months := values["month"]
+	days := values["day"]
+	ordinals := values["day of year"]
 	for row, year := range years {
 		date, ok := cell.Civil(year, months[row]+3*(quarters[row]-1), days[row])
 		if !ok {
-			return s, r.badTime(row, r.column(r.form.time[min(2, len(r.form.time)-1)].name), "a day of its month and year")
+			return s, r.badTime(row, r.column(r.form.time[min(2, len(r.form.time)-1)].name),
+				"a day of its month and year")
 		}
 		s.Shown = append(s.Shown, date.AddDate(0, 0, ordinals[row]-1).UnixMicro())
 	}
@@ -191,7 +205,9 @@ func (r *reader) readWeeks(column int, years, weeks []int) (table.Times, error) 
 	if !r.form.settled() {
 		span := func(s table.Times) int64 { return slices.Max(s.Shown) - slices.Min(s.Shown) }
 		r.form.sundayWeeks = badSunday < 0 && (badISO >= 0 || span(sunday) < span(iso))
-		r.Notes.Add("week_start", "Took each week to start on %s.", map[bool]string{false: "Monday, as ISO weeks do", true: "Sunday, which fits where the file has week 53"}[r.form.sundayWeeks])
+		r.Notes.Add("week_start", "Took each week to start on %s.", map[bool]string{
+			false: "Monday, as ISO weeks do", true: "Sunday, which fits where the file has week 53",
+		}[r.form.sundayWeeks])
 	}
 	s, bad := iso, badISO
 	if r.form.sundayWeeks {
@@ -239,7 +255,8 @@ func setClock(s *table.Times, row int, c cell.Clock) bool {
 	if row == 0 && c.Zoned {
 		s.Offsets = make([]int64, len(s.Shown))
 	}
-	if s.Shown[row] += c.Since.Microseconds(); c.Zoned && s.Offsets != nil {
+	s.Shown[row] += c.Since.Microseconds()
+	if c.Zoned && s.Offsets != nil {
 		s.Offsets[row] = c.Offset.Microseconds()
 	}
 	return c.Zoned == (s.Offsets != nil)

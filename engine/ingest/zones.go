@@ -15,18 +15,23 @@ func (r *reader) applyZone() error {
 	}
 	zone, err := table.LoadZone(r.options.Timezone)
 	if err != nil || r.options.Timezone == "Local" {
-		return fault.Invalidf("timezone: %s is not known; name one such as Europe/Berlin, America/New_York or UTC", fault.Quote(r.options.Timezone))
+		return fault.Invalidf("timezone: %s is not known; name one such as Europe/Berlin, "+
+			"America/New_York or UTC", fault.Quote(r.options.Timezone))
 	}
 	r.stamps.Zone = zone
 	instants := r.stamps.Instants()
 	if r.stamps.Offsets == nil {
 		var bad int
-		if instants, bad = r.localise(0); bad >= 0 {
+		instants, bad = r.localise(0)
+		if bad >= 0 {
 			// A file that stamps each period with its end changes its clock one step later.
 			var stillBad int
-			if instants, stillBad = r.localise(1); stillBad >= 0 {
-				return fault.Invalidf("line %d: clocks in %s never showed %s; correct the time, or leave timezone out if the file ignores clock changes",
-					r.lines[bad], r.options.Timezone, time.UnixMicro(r.stamps.Shown[bad]).UTC().Format("2006-01-02 15:04"))
+			instants, stillBad = r.localise(1)
+			if stillBad >= 0 {
+				return fault.Invalidf("line %d: clocks in %s never showed %s; correct the time, or leave timezone "+
+					"out if the file ignores clock changes",
+					r.lines[bad], r.options.Timezone,
+					time.UnixMicro(r.stamps.Shown[bad]).UTC().Format("2006-01-02 15:04"))
 			}
 			r.Notes.Add("period_ends", "Took each time to be the end of its period, as the clock changes show.")
 		}
@@ -44,10 +49,12 @@ func (r *reader) applyZone() error {
 // has no instant left, or -1.
 func (r *reader) localise(lag int64) (instants []int64, bad int) {
 	shown, zone := r.stamps.Shown, r.stamps.Zone.Offset
-	newestFirst := len(shown) > 1 && slices.IsSortedFunc(shown[:min(len(shown), 3)], func(a, b int64) int { return int(b - a) }) && shown[0] > shown[1]
+	newestFirst := len(shown) > 1 && slices.IsSortedFunc(shown[:min(len(shown), 3)],
+		func(a, b int64) int { return int(b - a) }) && shown[0] > shown[1]
 	daily := !slices.ContainsFunc(shown, func(t int64) bool { return floorMod(t, day) != floorMod(shown[0], day) })
 	used := map[[2]int64]bool{}
-	instants, bad = make([]int64, len(shown)), -1
+	instants = make([]int64, len(shown))
+	bad = -1
 	for row, t := range shown {
 		candidates := slices.Compact([]int64{t - zone(t-day), t - zone(t+day)})
 		instants[row] = candidates[0]
@@ -59,7 +66,9 @@ func (r *reader) localise(lag int64) (instants []int64, bad int) {
 		if newestFirst {
 			slices.Reverse(candidates)
 		}
-		free := slices.IndexFunc(candidates, func(instant int64) bool { return !used[[2]int64{int64(r.series[row]), instant}] })
+		free := slices.IndexFunc(candidates, func(instant int64) bool {
+			return !used[[2]int64{int64(r.series[row]), instant}]
+		})
 		if free < 0 && (len(candidates) == 0 || r.options.Duplicates == "") {
 			return instants, row
 		}

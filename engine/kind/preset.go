@@ -41,5 +41,6 @@ func (p Preset) Example(ctx context.Context) (ingest.Upload, error) {
 	case p.Needs != "":
 		return ingest.Upload{}, fault.Invalidf("the preset %s needs a file: %s", p.Name, p.Needs)
 	}
-	return ingest.Upload{}, fault.Invalidf("there is no data: give a file or a dataset, or a preset that generates its own, such as lorenz96")
+	return ingest.Upload{}, fault.Invalidf("there is no data: give a file or a dataset, or a preset that generates " +
+		"its own, such as lorenz96")
 }

@@ -7,7 +7,8 @@ type Block struct {
 	CRPS  float64
 }
 
-// Blocks splits the origins [from, to) evenly into up to 12 blocks, none shorter than shortest unless it is the only one.
+// Blocks splits the origins [from, to) evenly into up to 12 blocks, none shorter than shortest unless it is the
+// only one.
 func Blocks(groups [][]Outcome, from, to, shortest int) []Block {
 	const most = 12
 	blocks := make([]Block, max(1, min(most, (to-from)/shortest)))

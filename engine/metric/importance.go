@@ -29,11 +29,14 @@ func Smooth(logRatios []float64) Importance {
 		sorted[i] = math.Exp(log - top)
 	}
 	mean, sd := stat.MeanStdDev(sorted, nil)
-	result := Importance{Weights: slices.Clone(sorted), LogMean: top + math.Log(mean), Error: sd / mean / math.Sqrt(float64(n))}
+	result := Importance{
+		Weights: slices.Clone(sorted), LogMean: top + math.Log(mean), Error: sd / mean / math.Sqrt(float64(n)),
+	}
 	floats.ArgsortStable(sorted, order)
 
 	start := n - int(min(float64(n)/5, 3*math.Sqrt(float64(n))))
-	cutoff, excesses := sorted[start-1], slices.Clone(sorted[start:])
+	cutoff := sorted[start-1]
+	excesses := slices.Clone(sorted[start:])
 	floats.AddConst(-cutoff, excesses)
 	switch {
 	case cutoff > 0.99: // The largest ratios are all but equal.
@@ -67,7 +70,8 @@ func fitPareto(x []float64) (shape, scale float64) {
 	for i := range candidates {
 		b := 1/x[len(x)-1] + (1-math.Sqrt(float64(len(candidates))/(float64(i)+0.5)))/(3*x[len(x)/4])
 		k := shapeAt(b)
-		candidates[i], logs[i] = b, n*(math.Log(-b/k)-k-1)
+		candidates[i] = b
+		logs[i] = n * (math.Log(-b/k) - k - 1)
 	}
 	var b float64
 	total := floats.LogSumExp(logs)

@@ -24,7 +24,8 @@ type Outcome struct {
 // quantile, over its mean for calibrated forecasts. Where normal errors are r times as wide as forecast, it averages r.
 func (o Outcome) Surprise() float64 {
 	integral := func(u float64) float64 { // from 1/2
-		return math.Copysign(1-distuv.UnitNormal.Prob(distuv.UnitNormal.Quantile(u))/distuv.UnitNormal.Prob(0), u-0.5) / 2
+		return math.Copysign(1-distuv.UnitNormal.Prob(distuv.UnitNormal.Quantile(u))/distuv.UnitNormal.Prob(0),
+			u-0.5) / 2
 	}
 	return (integral(o.RankTo) - integral(o.RankFrom)) / (o.RankTo - o.RankFrom)
 }
@@ -38,7 +39,8 @@ func (o Outcome) shareWithin(level float64) float64 {
 func coverageGains(outcomes []Outcome, levels int) []float64 {
 	gains := make([]float64, levels)
 	for _, o := range outcomes {
-		nearest, before := max(0, o.RankFrom-0.5, 0.5-o.RankTo), 0.0
+		nearest := max(0, o.RankFrom-0.5, 0.5-o.RankTo)
+		before := 0.0
 		for i := int(2 * nearest * float64(levels)); i < levels && before < 1; i++ {
 			share := o.shareWithin(float64(i+1) / float64(levels))
 			gains[i], before = gains[i]+share-before, share
@@ -163,7 +165,8 @@ func summariseOne(outcomes []Outcome) Scores {
 
 	nrmse, r2 := math.NaN(), math.NaN()
 	if span := floats.Max(observed) - floats.Min(observed); span > 0 {
-		nrmse, r2 = math.Sqrt(mse)/span, 1-mse/stat.PopVariance(observed, nil)
+		nrmse = math.Sqrt(mse) / span
+		r2 = 1 - mse/stat.PopVariance(observed, nil)
 	}
 	return Scores{Value(crps), Value(gaps[49]+gaps[50]) / 2, Value(nrmse), Value(r2), Value(covered / n)}
 }

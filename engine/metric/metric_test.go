@@ -67,7 +67,8 @@ func TestNRMSEDividesByTheRange(t *testing.T) {
 
 func TestAPointMassThatComesTrueIsCalibrated(t *testing.T) {
 	o := Judge(make([]float64, 100), 0)
-	if s, _ := Summarise([][]Outcome{{o}}); s.CalibrationError > 1e-9 || s.Coverage90 != 1 || math.Abs(o.Surprise()-1) > 1e-9 {
+	s, _ := Summarise([][]Outcome{{o}})
+	if s.CalibrationError > 1e-9 || s.Coverage90 != 1 || math.Abs(o.Surprise()-1) > 1e-9 {
 		t.Errorf("%+v, with surprise %g", s, o.Surprise())
 	}
 }
@@ -105,7 +106,8 @@ func TestSorterAgreesWithTheLibrary(t *testing.T) {
 			x[i] = []float64{z, max(z, 0), math.Exp(9 * z), 7, z * 1e-320, math.Tanh(z) * 1.7e308}[n%6]
 		}
 		want := slices.Sorted(slices.Values(x))
-		if sorter.Sort(x); !slices.Equal(x, want) {
+		sorter.Sort(x)
+		if !slices.Equal(x, want) {
 			t.Fatalf("%d values gave %v", n, x)
 		}
 	}

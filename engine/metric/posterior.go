@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// SquaredMMD is the unbiased estimate of the squared maximum mean discrepancy between two samples,
-// under the mean of inverse multiquadric kernels of five widths, from 0.03 to 2.43.
+// SquaredMMD is the unbiased estimate of the squared maximum mean discrepancy (Gretton et al. 2012) between two
+// samples, under the mean of inverse multiquadric kernels of five widths, from 0.03 to 2.43.
 func SquaredMMD(a, b [][]float64) float64 {
 	mean := func(x, y [][]float64, same bool) float64 {
 		var sum, pairs float64
@@ -43,11 +43,17 @@ type Uniformity struct {
 // CheckRanks gives a band that uniform ranks stay within, at all levels at once, about 99 times in 100.
 func CheckRanks(ranks []float64) Uniformity {
 	const levels, width = 50, 3.45
-	u, n, sorted := Uniformity{Inside: true}, float64(len(ranks)), slices.Sorted(slices.Values(ranks))
+	u := Uniformity{Inside: true}
+	n := float64(len(ranks))
+	sorted := slices.Sorted(slices.Values(ranks))
 	for _, level := range floats.Span(make([]float64, levels+1), 0, 1) {
 		below, _ := slices.BinarySearch(sorted, level+1e-12)
-		gap, band := float64(below)/n-level, width*math.Sqrt(level*(1-level)/n)+0.5/n
-		u.Levels, u.Gaps, u.Band, u.Inside = append(u.Levels, level), append(u.Gaps, gap), append(u.Band, band), u.Inside && math.Abs(gap) <= band
+		gap := float64(below)/n - level
+		band := width*math.Sqrt(level*(1-level)/n) + 0.5/n
+		u.Levels = append(u.Levels, level)
+		u.Gaps = append(u.Gaps, gap)
+		u.Band = append(u.Band, band)
+		u.Inside = u.Inside && math.Abs(gap) <= band
 	}
 	var misses []float64
 	for i := 1; i < levels/2; i++ {

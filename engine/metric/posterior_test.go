@@ -14,7 +14,8 @@ func TestSmoothingFindsTheTailsShapeAndTheMean(t *testing.T) {
 			logs[i] = 700 - k*math.Log(r.Float64())
 		}
 		got := Smooth(logs)
-		if math.Abs(got.K-k) > 4*(1+k)/math.Sqrt(600) || k < 0.5 && math.Abs(got.LogMean-700+math.Log(1-k)) > 4*got.Error+1e-9 {
+		if math.Abs(got.K-k) > 4*(1+k)/math.Sqrt(600) ||
+			k < 0.5 && math.Abs(got.LogMean-700+math.Log(1-k)) > 4*got.Error+1e-9 {
 			t.Errorf("shape %g: got %g, with log mean %g ± %g", k, got.K, got.LogMean, got.Error)
 		}
 	}
@@ -31,7 +32,8 @@ func TestMMDOfTwoPointsMatchesItsKernel(t *testing.T) {
 	for _, width := range []float64{0.03, 0.09, 0.27, 0.81, 2.43} {
 		want += 2 * 0.25 / (width*width + 0.25) / 5
 	}
-	if got := SquaredMMD([][]float64{{0, 0}, {0, 0}}, [][]float64{{0.3, 0.4}, {0.3, 0.4}, {0.3, 0.4}}); math.Abs(got-want) > 1e-12 {
+	got := SquaredMMD([][]float64{{0, 0}, {0, 0}}, [][]float64{{0.3, 0.4}, {0.3, 0.4}, {0.3, 0.4}})
+	if math.Abs(got-want) > 1e-12 {
 		t.Errorf("%g, want %g", got, want)
 	}
 }
@@ -50,7 +52,8 @@ func TestTheBandHoldsUniformRanksAndNoOthers(t *testing.T) {
 	for i := range ranks {
 		ranks[i] = 0.1 + 0.8*ranks[i]
 	}
-	if wide := CheckRanks(ranks); math.Abs(alarms/trials-0.01) > 4*math.Sqrt(0.01/trials) || wide.Inside || wide.Error < 0.05 {
+	wide := CheckRanks(ranks)
+	if math.Abs(alarms/trials-0.01) > 4*math.Sqrt(0.01/trials) || wide.Inside || wide.Error < 0.05 {
 		t.Errorf("%g alarms; a posterior that is too wide has error %g", alarms, wide.Error)
 	}
 }

@@ -23,7 +23,8 @@ func (s *Sorter) Sort(x []float64) {
 		slices.Sort(x)
 		return
 	}
-	s.ends, s.dealt = slices.Grow(s.ends[:0], buckets), append(s.dealt[:0], x...)
+	s.ends = slices.Grow(s.ends[:0], buckets)
+	s.dealt = append(s.dealt[:0], x...)
 	ends := s.ends[:buckets]
 	clear(ends)
 	for _, v := range x {
@@ -31,7 +32,9 @@ func (s *Sorter) Sort(x []float64) {
 	}
 	var end, most int32
 	for i, count := range ends {
-		ends[i], end, most = end, end+count, max(most, count)
+		ends[i] = end
+		end += count
+		most = max(most, count)
 	}
 	for _, v := range s.dealt {
 		place := &ends[int((v-low)*perUnit)]

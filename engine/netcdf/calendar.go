@@ -85,13 +85,19 @@ var standard = calendar{
 
 var calendars = map[string]calendar{
 	"": standard, "standard": standard, "gregorian": standard, "proleptic_gregorian": gregorian, "julian": julian,
-	"noleap": cyclic(0, yearsOf(28)...), "365_day": cyclic(0, yearsOf(28)...), "all_leap": cyclic(0, yearsOf(29)...), "366_day": cyclic(0, yearsOf(29)...),
+	"noleap": cyclic(0, yearsOf(28)...), "365_day": cyclic(0, yearsOf(28)...), "all_leap": cyclic(0, yearsOf(29)...),
+	"366_day": cyclic(0, yearsOf(29)...),
 	"360_day": cyclic(0, 30, 30, 30, 30, 30, 30, 30, 30, 30, 30, 30, 30),
 }
 
 var (
-	timeUnits   = regexp.MustCompile(`^\s*([a-z]+?)s?\s+since\s+(\d{1,4})-(\d\d?)-(\d\d?)(?:[ t]+(\d\d?)(?::(\d\d?)(?::(\d\d?(?:\.\d*)?))?)?)?\s*(?:z|utc|gmt|([-+]?)(\d\d?)(?::?(\d\d))?)?\s*$`)
-	unitSeconds = map[string]float64{"day": 86400, "d": 86400, "hour": 3600, "hr": 3600, "h": 3600, "minute": 60, "min": 60, "second": 1, "sec": 1, "s": 1, "millisecond": 1e-3, "microsecond": 1e-6, "nanosecond": 1e-9}
+	timeUnits = regexp.MustCompile(
+		`^\s*([a-z]+?)s?\s+since\s+(\d{1,4})-(\d\d?)-(\d\d?)(?:[ t]+(\d\d?)(?::(\d\d?)(?::(\d\d?` +
+			`(?:\.\d*)?))?)?)?\s*(?:z|utc|gmt|([-+]?)(\d\d?)(?::?(\d\d))?)?\s*$`)
+	unitSeconds = map[string]float64{
+		"day": 86400, "d": 86400, "hour": 3600, "hr": 3600, "h": 3600, "minute": 60, "min": 60, "second": 1, "sec": 1,
+		"s": 1, "millisecond": 1e-3, "microsecond": 1e-6, "nanosecond": 1e-9,
+	}
 )
 
 // IsTime reports whether a variable's units count from a date.
@@ -109,8 +115,10 @@ func (v *Variable) Moments() ([]Moment, error) {
 	c, known := calendars[strings.ToLower(v.Texts["calendar"])]
 	if !known {
 		return nil, fault.Invalidf("the calendar %s is not one of CF's", fault.Quote(v.Texts["calendar"]))
-	} else if parts == nil || unitSeconds[parts[1]] == 0 && parts[1] != "month" || field(3) < 1 || field(3) > 12 {
-		return nil, fault.Invalidf("the time's units are %s, and must be like \"hours since 1900-01-01 00:00\"", fault.Quote(v.Texts["units"]))
+	}
+	if parts == nil || unitSeconds[parts[1]] == 0 && parts[1] != "month" || field(3) < 1 || field(3) > 12 {
+		return nil, fault.Invalidf("the time's units are %s, and must be like \"hours since 1900-01-01 00:00\"",
+			fault.Quote(v.Texts["units"]))
 	}
 	zone := 3600*field(9) + 60*field(10)
 	if parts[8] == "-" {
@@ -118,12 +126,15 @@ func (v *Variable) Moments() ([]Moment, error) {
 	}
 	var moments []Moment
 	for _, value := range v.Values() {
-		month, seconds := field(3), 3600*field(5)+60*field(6)+field(7)-zone+value*unitSeconds[parts[1]]
+		month := field(3)
+		seconds := 3600*field(5) + 60*field(6) + field(7) - zone + value*unitSeconds[parts[1]]
 		if parts[1] == "month" {
 			month += math.Floor(value)
 		}
-		if month += 12 * field(2); !(math.Abs(seconds) < 3e11 && month >= 1 && month < 120_000) {
-			return nil, fault.Invalidf("a time is missing, or lies beyond the years 1 to 9999: %g %s", value, fault.Quote(v.Texts["units"]))
+		month += 12 * field(2)
+		if !(math.Abs(seconds) < 3e11 && month >= 1 && month < 120_000) {
+			return nil, fault.Invalidf("a time is missing, or lies beyond the years 1 to 9999: %g %s",
+				value, fault.Quote(v.Texts["units"]))
 		}
 		seconds = math.Round(seconds)
 		days := math.Floor(seconds / 86400)

@@ -17,7 +17,8 @@ import (
 // IsHDF5 reports whether a file starts as NetCDF-4 does.
 func IsHDF5(file []byte) bool { return bytes.HasPrefix(file, []byte("\x89HDF\r\n\x1a\n")) }
 
-const byHand = "convert it yourself, in Python: xarray.open_dataset('in.nc').to_netcdf('out.nc', format='NETCDF3_64BIT')"
+const byHand = "convert it yourself, in Python: xarray.open_dataset('in.nc').to_netcdf('out.nc', " +
+	"format='NETCDF3_64BIT')"
 
 // These match lines of `ncdump -h`.
 var (
@@ -50,14 +51,18 @@ func Convert(file []byte, mostBytes int) ([]byte, error) {
 		for dimension := range strings.FieldsSeq(strings.ReplaceAll(line[3], ",", "")) {
 			size *= lengths[dimension]
 		}
-		total, names = total+size, append(names, line[2])
+		total += size
+		names = append(names, line[2])
 	}
 	if !(total <= float64(mostBytes)) {
-		return nil, fault.New(fault.TooLarge, "the file expands to more than the limit of %d MiB; download fewer levels, variables or times, or a smaller area", mostBytes>>20)
-	} else if len(names) == 0 {
+		return nil, fault.New(fault.TooLarge, "the file expands to more than the limit of %d MiB; "+
+			"download fewer levels, variables or times, or a smaller area", mostBytes>>20)
+	}
+	if len(names) == 0 {
 		return nil, fault.Invalidf("the file has no array of numbers outside its groups; %s", byHand)
 	}
-	if _, err := runTool(folder, 2, "nccopy", "-k", "cdf5", "-V", strings.Join(names, ","), "in.nc", "out.nc"); err != nil {
+	_, err = runTool(folder, 2, "nccopy", "-k", "cdf5", "-V", strings.Join(names, ","), "in.nc", "out.nc")
+	if err != nil {
 		return nil, err
 	}
 	return os.ReadFile(filepath.Join(folder, "out.nc"))
@@ -68,18 +73,22 @@ func Convert(file []byte, mostBytes int) ([]byte, error) {
 func runTool(folder string, files int, name string, args ...string) (string, error) {
 	tool, err := exec.LookPath(name)
 	if err != nil {
-		return "", fault.Invalidf("this is NetCDF-4, which Prequel reads with Unidata's nccopy and ncdump. Install them where Prequel runs "+
-			"(apt install netcdf-bin, dnf install netcdf, brew install netcdf, or conda install -c conda-forge libnetcdf), or %s", byHand)
+		return "", fault.Invalidf("this is NetCDF-4, which Prequel reads with Unidata's nccopy and ncdump. "+
+			"Install them where Prequel runs "+
+			"(apt install netcdf-bin, dnf install netcdf, brew install netcdf, or conda install -c conda-forge "+
+			"libnetcdf), or %s", byHand)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	defer cancel()
 	const streams = 3
-	command := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", `ulimit -n "$0" && exec "$@"`, strconv.Itoa(streams + files), tool}, args...)...)
+	command := exec.CommandContext(ctx, "/bin/sh",
+		append([]string{"-c", `ulimit -n "$0" && exec "$@"`, strconv.Itoa(streams + files), tool}, args...)...)
 	command.Dir = folder
 	said, err := command.CombinedOutput()
 	if err != nil {
 		first, _, _ := strings.Cut(string(said), "\n")
-		return "", fault.Invalidf("%s could not read this NetCDF-4 file (%.200s); if it is not damaged, %s", name, first, byHand)
+		return "", fault.Invalidf("%s could not read this NetCDF-4 file (%.200s); if it is not damaged, %s",
+			name, first, byHand)
 	}
 	return string(said), nil
 }

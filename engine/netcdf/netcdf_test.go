@@ -38,7 +38,8 @@ func TestEveryFormatReadsAsUnidataWritesIt(t *testing.T) {
 			file = Must(Convert(file, 1000))
 		}
 		v := Must(Parse(file))
-		got := fmt.Sprint(v[0].At(0, 0), v[0].At(0, 1), v[0].At(0, 2), v[0].At(1, 2), v[1].Values(), v[2].Values(), v[3].Values())
+		got := fmt.Sprint(v[0].At(0, 0), v[0].At(0, 1), v[0].At(0, 2), v[0].At(1, 2), v[1].Values(), v[2].Values(),
+			v[3].Values())
 		if want := "100.5 99 NaN 103 [255 3] [NaN 2.5] [7 NaN 9]"; got != want {
 			t.Errorf("%s gave %s", kind, got)
 		}
@@ -57,10 +58,12 @@ func TestConversionSaysWhyItCannotGoOn(t *testing.T) {
 	}
 	file := NetCDF(t, "nc4", records)
 	expect(file[:200], "could not read")
-	expect(NetCDF(t, "nc4", `dimensions: x = 100000; variables: float v(x, x); v:_ChunkSizes = 10, 10;`), "expands to more")
+	expect(NetCDF(t, "nc4", `dimensions: x = 100000; variables: float v(x, x); v:_ChunkSizes = 10, 10;`),
+		"expands to more")
 	// Its variable z is stored outside it, in a file that it names: /dev/zero.
 	elsewhere := Must(os.ReadFile("testdata/external.nc"))
-	Check(exec.CommandContext(t.Context(), "nccopy", "-k", "cdf5", "testdata/external.nc", t.TempDir()+"/copy.nc").Run())
+	Check(exec.CommandContext(t.Context(), "nccopy", "-k", "cdf5", "testdata/external.nc",
+		t.TempDir()+"/copy.nc").Run())
 	expect(elsewhere, "could not read")
 	t.Setenv("PATH", t.TempDir())
 	expect(file, "apt install netcdf-bin")

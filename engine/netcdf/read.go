@@ -88,7 +88,8 @@ func (v *Variable) At(index ...int) float64 {
 	raw := number(v.kind, v.data[at:])
 	if slices.Contains(v.fills, raw) {
 		return math.NaN()
-	} else if raw < 0 {
+	}
+	if raw < 0 {
 		raw += v.wrap
 	}
 	if value := float64(raw*v.scale) + v.offset; !math.IsInf(value, 0) {
@@ -116,9 +117,13 @@ func (v *Variable) Values() []float64 {
 // prepare reads the attributes that say how values are packed.
 func (v *Variable) prepare() {
 	const neverWritten = 9.969209968386869e36
-	v.scale, v.offset = append(v.Numbers["scale_factor"], 1)[0], append(v.Numbers["add_offset"], 0)[0]
-	if v.valid = v.Numbers["valid_range"]; len(v.valid) != 2 {
-		v.valid = []float64{append(v.Numbers["valid_min"], math.Inf(-1))[0], append(v.Numbers["valid_max"], math.Inf(1))[0]}
+	v.scale = append(v.Numbers["scale_factor"], 1)[0]
+	v.offset = append(v.Numbers["add_offset"], 0)[0]
+	v.valid = v.Numbers["valid_range"]
+	if len(v.valid) != 2 {
+		v.valid = []float64{
+			append(v.Numbers["valid_min"], math.Inf(-1))[0], append(v.Numbers["valid_max"], math.Inf(1))[0],
+		}
 	}
 	v.fills = slices.Concat(v.Numbers["_FillValue"], v.Numbers["missing_value"], []float64{neverWritten})
 	for i := 0; i < len(v.fills) && v.kind == floatType; i++ { // The attribute may be in double precision.
@@ -143,7 +148,8 @@ type header struct {
 
 func (h *header) take(n int) []byte {
 	padded := n + -n&3
-	if h.damaged = h.damaged || n < 0 || padded > len(h.rest); h.damaged {
+	h.damaged = h.damaged || n < 0 || padded > len(h.rest)
+	if h.damaged {
 		return nil
 	}
 	taken := h.rest[:n]
@@ -165,7 +171,8 @@ func (h *header) name() string { return string(h.take(h.count())) }
 
 func (h *header) kind() int {
 	kind := h.integer(4)
-	if h.damaged = h.damaged || kind < byteType || kind > uint64Type; h.damaged {
+	h.damaged = h.damaged || kind < byteType || kind > uint64Type
+	if h.damaged {
 		return byteType
 	}
 	return kind
@@ -217,20 +224,29 @@ func Parse(file []byte) (variables []*Variable, err error) {
 		name, own := h.name(), []Dimension{}
 		for n := h.count(); n > 0 && !h.damaged; n-- {
 			id := h.count()
-			if h.damaged = h.damaged || id >= len(dimensions) || len(own) > 32 || len(own) > 0 && dimensions[id].Length == 0; !h.damaged {
+			h.damaged = h.damaged || id >= len(dimensions) || len(own) > 32 ||
+				len(own) > 0 && dimensions[id].Length == 0
+			if !h.damaged {
 				own = append(own, dimensions[id])
 			}
 		}
 		v := h.attributes()
-		v.Name, v.Dimensions, v.kind, v.strides = name, own, h.kind(), make([]int, len(own))
+		v.Name = name
+		v.Dimensions = own
+		v.kind = h.kind()
+		v.strides = make([]int, len(own))
 		h.count() // Its size, which may have overflowed.
 		v.data = file[min(h.integer(map[byte]int{1: 4, 2: 8, 5: 8}[file[3]]), len(file)):]
 		size := sizes[v.kind]
 		for d := len(own) - 1; d >= 0; d-- {
-			v.strides[d], size = size, int(min(float64(size)*float64(max(own[d].Length, 1)), 1<<40))
+			v.strides[d] = size
+			size = int(min(float64(size)*float64(max(own[d].Length, 1)), 1<<40))
 		}
-		if v.prepare(); len(own) > 0 && own[0].Length == 0 {
-			recordVariables, recordSize, lastSize = append(recordVariables, v), recordSize+size+-size&3, size
+		v.prepare()
+		if len(own) > 0 && own[0].Length == 0 {
+			recordVariables = append(recordVariables, v)
+			recordSize = recordSize + size + -size&3
+			lastSize = size
 		}
 		variables = append(variables, v)
 	})

@@ -22,7 +22,8 @@ func (f *Writer) Dimension(name string, length int) int {
 	return len(f.dimensions) - 1
 }
 
-// Variable adds a []byte of characters, or an []int32, []float32 or []float64. Its attributes are names and texts in turn.
+// Variable adds a []byte of characters, or an []int32, []float32 or []float64. Its attributes are names and texts
+// in turn.
 func (f *Writer) Variable(name string, dimensions []int, values any, attributes ...string) {
 	kind := charType
 	switch values.(type) {
@@ -46,7 +47,8 @@ func (f *Writer) Coordinate(name string, values []float64, attributes ...string)
 
 // Numbered adds a dimension with the coordinates 0, 1, 2, ...
 func (f *Writer) Numbered(name string, length int) int {
-	id, numbers := f.Dimension(name, length), make([]int32, length)
+	id := f.Dimension(name, length)
+	numbers := make([]int32, length)
 	for i := range numbers {
 		numbers[i] = int32(i)
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/prequel/prequel/engine/internal/simd"
 )
 
-// Adam is AdamW with a learning rate that falls to zero along half a cosine.
+// Adam is AdamW (Loshchilov and Hutter 2019), with a learning rate that falls to zero along half a cosine.
 type Adam struct {
 	Steps       int
 	Rate, Decay float64
@@ -16,7 +16,8 @@ type Adam struct {
 
 // Minimise returns where the steps end. gradient overwrites grad with an estimate at theta.
 func (a Adam) Minimise(start []float32, gradient func(theta, grad []float32) error) ([]float32, error) {
-	theta, grad := slices.Clone(start), make([]float32, len(start))
+	theta := slices.Clone(start)
+	grad := make([]float32, len(start))
 	var moments Moments
 	for range a.Steps {
 		if err := gradient(theta, grad); err != nil {
@@ -35,8 +36,10 @@ type Moments struct {
 
 // Step moves theta.
 func (a Adam) Step(theta, grad []float32, m *Moments) {
-	if m.Steps++; m.First == nil {
-		m.First, m.Second = make([]float32, len(theta)), make([]float32, len(theta))
+	m.Steps++
+	if m.First == nil {
+		m.First = make([]float32, len(theta))
+		m.Second = make([]float32, len(theta))
 	}
 	step := float64(m.Steps)
 	rate := a.Rate * (1 + math.Cos(math.Pi*(step-1)/float64(a.Steps))) / 2

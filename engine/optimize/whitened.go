@@ -50,7 +50,8 @@ func (w *Whitened) moved(origin []float32, z []float64) []float32 {
 
 // at returns the loss at z from an origin, and its gradient in z.
 func (w *Whitened) at(ctx context.Context, origin []float32, z []float64) (float64, []float64, error) {
-	grad, slopes := make([]float32, len(z)), make([]float64, len(z))
+	grad := make([]float32, len(z))
+	slopes := make([]float64, len(z))
 	value, err := w.loss(ctx, w.moved(origin, z), grad)
 	for i := range slopes {
 		for k := i; k < len(z); k++ {
@@ -77,10 +78,12 @@ func (w *Whitened) Minimise(ctx context.Context) ([]float32, error) {
 		Func:   evaluate,
 		Grad:   func(grad, z []float64) { evaluate(z); copy(grad, slopes) },
 		Status: func() (optimize.Status, error) { return optimize.NotTerminated, failure },
-	}, make([]float64, len(w.centre)), &optimize.Settings{GradientThreshold: 1e-3, FuncEvaluations: 100 + 20*len(w.centre)}, &optimize.BFGS{})
+	}, make([]float64, len(w.centre)),
+		&optimize.Settings{GradientThreshold: 1e-3, FuncEvaluations: 100 + 20*len(w.centre)}, &optimize.BFGS{})
 	if failure != nil {
 		return nil, failure
-	} else if result == nil {
+	}
+	if result == nil {
 		return nil, err
 	}
 	return w.moved(w.centre, result.X), nil

@@ -45,7 +45,8 @@ func (p *Pool) InTurns(ctx context.Context, n int, task func(t *Turn, i int) err
 		t := &Turn{Slot: -1, pool: p}
 		defer t.end()
 		for i := int(next.Add(1)) - 1; i < n && err == nil; i = int(next.Add(1)) - 1 {
-			if err = t.Pass(ctx); err == nil {
+			err = t.Pass(ctx)
+			if err == nil {
 				err = task(t, i)
 			}
 		}
@@ -61,7 +62,8 @@ type Turn struct {
 
 // Pass lets the tasks that wait go first, and may change the slot. After an error the task must return.
 func (t *Turn) Pass(ctx context.Context) error {
-	if t.end(); ctx.Err() != nil {
+	t.end()
+	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	select {

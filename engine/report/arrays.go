@@ -49,7 +49,8 @@ func (p Posterior) writeNPZ(_ context.Context, w io.Writer, s Selection) error {
 	archive := zip.NewWriter(w)
 	for _, a := range arrays {
 		const magic, alignment = "\x93NUMPY\x01\x00", 64
-		header := fmt.Sprintf("{'descr': '<f4', 'fortran_order': False, 'shape': (%s)}", strings.ReplaceAll(strings.Trim(fmt.Sprint(a.shape), "[]"), " ", ", "))
+		header := fmt.Sprintf("{'descr': '<f4', 'fortran_order': False, 'shape': (%s)}",
+			strings.ReplaceAll(strings.Trim(fmt.Sprint(a.shape), "[]"), " ", ", "))
 		header += strings.Repeat(" ", alignment-1-(len(magic)+2+len(header))%alignment) + "\n"
 		file := append(binary.LittleEndian.AppendUint16([]byte(magic), uint16(len(header))), header...)
 		file, _ = binary.Append(file, binary.LittleEndian, a.values) // Only an unsupported type fails.

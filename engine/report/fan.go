@@ -28,8 +28,11 @@ type Fan struct {
 
 // Add appends a point. The forecast may be nil.
 func (fan *Fan) Add(x, observed float64, f *forecast.Summary) {
-	fan.X, fan.Observed = append(fan.X, x), append(fan.Observed, metric.Value(observed))
-	for quantile, line := range map[int]*[]metric.Value{0: &fan.Low90, 4: &fan.Low50, 9: &fan.Median, 14: &fan.High50, 18: &fan.High90} {
+	fan.X = append(fan.X, x)
+	fan.Observed = append(fan.Observed, metric.Value(observed))
+	for quantile, line := range map[int]*[]metric.Value{
+		0: &fan.Low90, 4: &fan.Low50, 9: &fan.Median, 14: &fan.High50, 18: &fan.High90,
+	} {
 		value := math.NaN()
 		if f != nil {
 			value = f.Quantiles[quantile]

@@ -68,7 +68,8 @@ func TestAPDFKeepsItsCharactersAndItsColours(t *testing.T) {
 	blue := figure.Colour(0)
 	onWhite := func(shade uint8) float64 { return 255 - (255-float64(shade))*50/255 }
 	for _, format := range []string{"png", "pdf"} {
-		if band := pixels(pictureOf(t, format, chart), onWhite(blue.R), onWhite(blue.G), onWhite(blue.B)); band < 500_000 {
+		band := pixels(pictureOf(t, format, chart), onWhite(blue.R), onWhite(blue.G), onWhite(blue.B))
+		if band < 500_000 {
 			t.Errorf("%s: only %d pixels have the band's colour", format, band)
 		}
 	}
@@ -83,7 +84,8 @@ func TestTextThatTheBuiltInFontLacksComesFromTheSystems(t *testing.T) {
 	for _, format := range []string{"png", "pdf"} {
 		ink := func(label string) int { return pixels(pictureOf(t, format, chartOf(label, []float64{1})), 0, 0, 0) }
 		if none, simple, dense := ink(" "), ink("一一一一"), ink("圖圖圖圖"); simple <= none || dense-none < 2*(simple-none) {
-			t.Errorf("%s: no text has %d black pixels, single strokes %d and dense characters %d", format, none, simple, dense)
+			t.Errorf("%s: no text has %d black pixels, single strokes %d and dense characters %d",
+				format, none, simple, dense)
 		}
 	}
 }

@@ -26,7 +26,8 @@ type File struct {
 }
 
 var contentTypes = map[string]string{
-	".csv": "text/csv; charset=utf-8", ".json": "application/json", ".zip": "application/zip", ".npz": "application/zip", ".nc": "application/x-netcdf",
+	".csv": "text/csv; charset=utf-8", ".json": "application/json", ".zip": "application/zip",
+	".npz": "application/zip", ".nc": "application/x-netcdf",
 	".svg": "image/svg+xml", ".png": "image/png", ".pdf": "application/pdf",
 }
 
@@ -82,8 +83,10 @@ func (c Catalogue) Names() (names []string) {
 func (c Catalogue) Find(name string) (File, error) {
 	i := slices.Index(c.Names(), name)
 	if i < 0 {
-		return File{}, fault.New(fault.NotFound, "there is no file %s%s", fault.Quote(name), fault.Suggest(name, c.Names()))
-	} else if c[i].Absent != "" {
+		return File{}, fault.New(fault.NotFound, "there is no file %s%s",
+			fault.Quote(name), fault.Suggest(name, c.Names()))
+	}
+	if c[i].Absent != "" {
 		return c[i], fault.New(fault.NotFound, "%s", c[i].Absent)
 	}
 	return c[i], nil

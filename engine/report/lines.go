@@ -60,10 +60,15 @@ func (l *Lines) Add(c Curve, values func(i int) []float64) {
 	for i := range l.X {
 		seen := slices.DeleteFunc(values(i), math.IsNaN)
 		mean, low, high := math.NaN(), math.NaN(), math.NaN()
-		if most = max(most, len(seen)); len(seen) > 0 {
-			mean, low, high = stat.Mean(seen, nil), slices.Min(seen), slices.Max(seen)
+		most = max(most, len(seen))
+		if len(seen) > 0 {
+			mean = stat.Mean(seen, nil)
+			low = slices.Min(seen)
+			high = slices.Max(seen)
 		}
-		c.Y, c.Low, c.High = append(c.Y, metric.Value(mean)), append(c.Low, metric.Value(low)), append(c.High, metric.Value(high))
+		c.Y = append(c.Y, metric.Value(mean))
+		c.Low = append(c.Low, metric.Value(low))
+		c.High = append(c.High, metric.Value(high))
 	}
 	if most == 1 {
 		c.Low, c.High = nil, nil
@@ -85,7 +90,8 @@ func (c Curve) runsAlong(earlier Curve) bool {
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, y := range slices.Concat(c.Y, earlier.Y) {
 		if !math.IsNaN(float64(y)) {
-			low, high = min(low, float64(y)), max(high, float64(y))
+			low = min(low, float64(y))
+			high = max(high, float64(y))
 		}
 	}
 	var points, shared int
@@ -141,7 +147,8 @@ func (l Lines) draw(f *figure.Figure) {
 		var marks []plot.Thumbnailer
 		for _, run := range figure.Runs(l.X, c.Y) {
 			line := f.Line(run, colour, 1.3+2.2*vg.Length(c.Beneath))
-			if marks = []plot.Thumbnailer{line}; c.Reference || c.Ideal {
+			marks = []plot.Thumbnailer{line}
+			if c.Reference || c.Ideal {
 				line.Dashes = []vg.Length{4, 3}
 			} else if len(run) == 1 {
 				f.Dots(run, colour, 1.5+1.1*vg.Length(c.Beneath))
@@ -149,7 +156,9 @@ func (l Lines) draw(f *figure.Figure) {
 		}
 		f.AddToLegend(c.Label, marks...)
 	}
-	f.X.Label.Text, f.X.Tick.Marker, f.Y.Label.Text = l.XLabel, figure.RoundTicks{Whole: true}, l.YLabel
+	f.X.Label.Text = l.XLabel
+	f.X.Tick.Marker = figure.RoundTicks{Whole: true}
+	f.Y.Label.Text = l.YLabel
 	if l.Floor != nil && f.Y.Max > *l.Floor {
 		f.Y.Min = max(f.Y.Min, *l.Floor)
 	}
@@ -165,7 +174,8 @@ func WriteFigure(w io.Writer, format, title string, charts ...Lines) error {
 			f.Title.Text = ""
 		}
 		if l.Calendar {
-			f.X.Label.Text, f.X.Tick.Marker = "", figure.DateTicks{Few: len(charts) > 1}
+			f.X.Label.Text = ""
+			f.X.Tick.Marker = figure.DateTicks{Few: len(charts) > 1}
 		}
 		panels = append(panels, f)
 	}

@@ -33,7 +33,8 @@ func NewPreview(timeline table.Timeline, values []float64) Preview {
 			}
 		}
 		for _, step := range slices.Compact([]int{min(low, high), max(low, high)}) {
-			p.X, p.Y = append(p.X, timeline.Position(step)), append(p.Y, metric.Value(values[step]))
+			p.X = append(p.X, timeline.Position(step))
+			p.Y = append(p.Y, metric.Value(values[step]))
 		}
 	}
 	return p
@@ -43,5 +44,6 @@ func NewPreview(timeline table.Timeline, values []float64) Preview {
 func WriteNewestField(w io.Writer, data *table.Table) error {
 	grid, field := data.Grid, data.Field(data.Steps-1)
 	levels := figure.NewScale(figure.InUnits(grid.Variable, grid), figure.LevelRamp, field)
-	return figure.WriteMaps(w, "svg", figure.ShortTime(data.Timeline.Label(data.Steps-1)), grid, 1, []*figure.Figure{figure.Map("", grid, field, levels)}, levels)
+	return figure.WriteMaps(w, "svg", figure.ShortTime(data.Timeline.Label(data.Steps-1)), grid, 1,
+		[]*figure.Figure{figure.Map("", grid, field, levels)}, levels)
 }

@@ -39,7 +39,8 @@ func (m Sampler) writeStages(_ context.Context, w io.Writer, _ Selection) error 
 	if err != nil {
 		return err
 	}
-	out := csv.NewWriter(w, "episode", "island", "stage", "temperature", "ess", "forced", "moved", "gamma", "log_evidence", "kinetic_temperature", "retries", "acceptance")
+	out := csv.NewWriter(w, "episode", "island", "stage", "temperature", "ess", "forced", "moved", "gamma",
+		"log_evidence", "kinetic_temperature", "retries", "acceptance")
 	for _, record := range records {
 		for _, stage := range record.Stages {
 			kinetic, acceptance := math.NaN(), math.NaN()
@@ -69,7 +70,8 @@ func (m Sampler) drawESS(_ context.Context, _ Selection, f *figure.Figure) error
 	for _, record := range records {
 		longest := 0
 		for _, stage := range record.Stages {
-			islands[stage.Island-1] = append(islands[stage.Island-1], plotter.XY{X: float64(before + stage.Stage), Y: stage.ESS})
+			islands[stage.Island-1] = append(islands[stage.Island-1],
+				plotter.XY{X: float64(before + stage.Stage), Y: stage.ESS})
 			longest = max(longest, stage.Stage)
 		}
 		before += longest
@@ -80,7 +82,10 @@ func (m Sampler) drawESS(_ context.Context, _ Selection, f *figure.Figure) error
 	particles := float64(m.Particles())
 	f.AddToLegend("Target", f.Guide(m.ESSTarget*particles))
 	f.X.Tick.Marker = figure.RoundTicks{Whole: true}
-	f.X.Label.Text, f.Y.Label.Text, f.Y.Min, f.Y.Max = "Stage, counted over all episodes", "ESS", 0, particles
+	f.X.Label.Text = "Stage, counted over all episodes"
+	f.Y.Label.Text = "ESS"
+	f.Y.Min = 0
+	f.Y.Max = particles
 	return err
 }
 
@@ -88,18 +93,22 @@ func (m Sampler) drawTempering(_ context.Context, s Selection, f *figure.Figure)
 	const earlier = 30
 	s.Episode = cmp.Or(s.Episode, m.Archive.Episode())
 	f.Title.Text += fmt.Sprintf(", episode %d", s.Episode)
-	f.X.Label.Text, f.X.Tick.Marker, f.Y.Label.Text = "Stage", figure.RoundTicks{Whole: true}, "Temperature"
+	f.X.Label.Text = "Stage"
+	f.X.Tick.Marker = figure.RoundTicks{Whole: true}
+	f.Y.Label.Text = "Temperature"
 	return m.Stages.Each(m.Archive, s.Episode-earlier, s.Episode, func(record Staged) error {
 		islands := make([]plotter.XYs, m.Islands)
 		for _, stage := range record.Stages {
-			islands[stage.Island-1] = append(islands[stage.Island-1], plotter.XY{X: float64(stage.Stage), Y: stage.Temperature})
+			islands[stage.Island-1] = append(islands[stage.Island-1],
+				plotter.XY{X: float64(stage.Stage), Y: stage.Temperature})
 		}
 		for i, points := range islands {
 			points = append(plotter.XYs{{}}, points...)
 			if record.Episode < s.Episode {
 				f.Line(points, figure.Faint, 0.6)
 			} else {
-				nameIsland(f, i, len(islands), f.Line(points, figure.Colour(i), 1.6), f.Dots(points, figure.Colour(i), 2))
+				nameIsland(f, i, len(islands), f.Line(points, figure.Colour(i), 1.6),
+					f.Dots(points, figure.Colour(i), 2))
 			}
 		}
 		return nil
@@ -112,18 +121,22 @@ func (m Sampler) Health() (map[string]Lines, error) {
 	byIsland := func(of func([]smc.Stage) float64) func(int) []float64 {
 		return func(i int) (values []float64) {
 			for island := 1; island <= m.Islands && len(records[i].Stages) > 0; island++ {
-				values = append(values, of(slices.DeleteFunc(slices.Clone(records[i].Stages), func(stage smc.Stage) bool { return stage.Island != island })))
+				values = append(values, of(slices.DeleteFunc(slices.Clone(records[i].Stages),
+					func(stage smc.Stage) bool { return stage.Island != island })))
 			}
 			return values
 		}
 	}
-	stages, evidence := NewLines("Stages", len(records)), NewLines("Log normalising constant", len(records))
+	stages := NewLines("Stages", len(records))
+	evidence := NewLines("Log normalising constant", len(records))
 	stages.Add(Curve{Label: "All"}, byIsland(func(all []smc.Stage) float64 { return float64(len(all)) }))
 	stages.Add(Curve{Label: "Forced"}, byIsland(func(all []smc.Stage) float64 {
 		return float64(len(slices.DeleteFunc(all, func(stage smc.Stage) bool { return !stage.Forced })))
 	}))
-	constants, summary := byIsland(func(all []smc.Stage) float64 { return all[len(all)-1].LogEvidence }), ""
-	if n := len(records); n > 0 && len(records[n-1].Stages) > 0 { // Beside the constant itself, the range is too thin to see.
+	constants := byIsland(func(all []smc.Stage) float64 { return all[len(all)-1].LogEvidence })
+	summary := ""
+	// Beside the constant itself, the range is too thin to see.
+	if n := len(records); n > 0 && len(records[n-1].Stages) > 0 {
 		newest := constants(n - 1)
 		summary = fmt.Sprintf("Now %.1f, range %.1f", stat.Mean(newest, nil), slices.Max(newest)-slices.Min(newest))
 	}
@@ -158,22 +171,27 @@ func (m Sampler) Files() []File {
 var (
 	ESSChart = Chart{
 		Name: "ess", Data: "stages.csv", Title: "Effective sample size",
-		Caption: "One dot for each tempering stage. On the dashed target is healthy; far below it, a stage was forced to hurry.",
+		Caption: "One dot for each tempering stage. On the dashed target is healthy; far below it, a stage was " +
+			"forced to hurry.",
 	}
 	TemperingChart = Chart{
 		Name: "tempering", Data: "stages.csv", Title: "Tempering schedule",
-		Caption: "An episode is in once its temperature reaches 1. The more it surprises the model, the more stages that takes. Earlier episodes are faint.",
+		Caption: "An episode is in once its temperature reaches 1. The more it surprises the model, the more stages " +
+			"that takes. Earlier episodes are faint.",
 	}
 	StagesChart = Chart{
 		Name: "stages_per_episode", Data: "stages_per_episode.csv", Title: "Stages in each episode",
-		Caption: "The cost of each episode. Forced stages took a longer step than the ESS target allows, to keep within max_stages.",
+		Caption: "The cost of each episode. Forced stages took a longer step than the ESS target allows, to keep " +
+			"within max_stages.",
 	}
 	MovesChart = Chart{
 		Name: "moves", Data: "moves.csv", Title: "Health of the moves",
-		Caption: "A kinetic temperature well above the dashed line means that the particles run hot. Acceptance should be at or above it.",
+		Caption: "A kinetic temperature well above the dashed line means that the particles run hot. " +
+			"Acceptance should be at or above it.",
 	}
 	EvidenceChart = Chart{
 		Name: "evidence", Data: "evidence.csv", Title: "Log normalising constant",
-		Caption: "The mean over islands, and their range. Trust it only where that range is within a unit or two, as it is under hmc.",
+		Caption: "The mean over islands, and their range. Trust it only where that range is within a unit or two, " +
+			"as it is under hmc.",
 	}
 )

@@ -7,7 +7,7 @@ import (
 	"github.com/prequel/prequel/engine/internal/simd"
 )
 
-// Energy is the unbiased estimate of the energy score from m >= 2 draws:
+// Energy is the unbiased estimate of the energy score (Gneiting and Raftery 2007) from m >= 2 draws:
 //
 //	(2/m) sum_i |x_i - y|  -  1/(m(m-1)) sum_{i != j} |x_i - x_j|
 func Energy(s *nn.Scratch, draws, observed simd.Matrix, weights, grad []float32) float64 {
@@ -31,8 +31,12 @@ func factorOf(apart, m int) float32 {
 // apart are then two long stretches of one vector.
 func acrossRows(s *nn.Scratch, errors simd.Matrix, weights, grad []float32) (total float64) {
 	n, all := len(weights), errors.Rows
-	x, dx, zeros, sums := s.Transposed(errors), s.Zeros(errors.Cols, all), s.Zeros(1, all).Data, s.Zeros(1, all).Data
-	shares, lengths := nn.Tile(s, simd.Matrix{Rows: 1, Cols: n, Data: weights}, all/n).Data, s.Vector(all)
+	x := s.Transposed(errors)
+	dx := s.Zeros(errors.Cols, all)
+	zeros := s.Zeros(1, all).Data
+	sums := s.Zeros(1, all).Data
+	shares := nn.Tile(s, simd.Matrix{Rows: 1, Cols: n, Data: weights}, all/n).Data
+	lengths := s.Vector(all)
 	for apart := range all / n {
 		pulls := lengths[:all-apart*n]
 		pair := func(k int) (later, earlier []float32) {
@@ -49,7 +53,8 @@ func acrossRows(s *nn.Scratch, errors simd.Matrix, weights, grad []float32) (tot
 		simd.AddRoot(sums[:len(pulls)], pulls, shares, factorOf(apart, all/n))
 		for k := 0; k < x.Rows && grad != nil; k++ {
 			later, earlier := pair(k)
-			if simd.AddWeightedGap(dx.Row(k)[apart*n:], later, earlier, pulls); apart > 0 {
+			simd.AddWeightedGap(dx.Row(k)[apart*n:], later, earlier, pulls)
+			if apart > 0 {
 				simd.AddWeightedGap(dx.Row(k)[:len(pulls)], earlier, later, pulls)
 			}
 		}
@@ -69,21 +74,27 @@ const tiny = 1e-20
 // alongRows takes one pair of long rows at a time.
 func alongRows(s *nn.Scratch, errors simd.Matrix, weights, grad []float32) (total float64) {
 	clear(grad)
-	n, gap, dx := len(weights), s.Vector(errors.Cols), simd.Matrix{Cols: errors.Cols, Data: grad}
+	n := len(weights)
+	gap := s.Vector(errors.Cols)
+	dx := simd.Matrix{Cols: errors.Cols, Data: grad}
 	for later := range errors.Rows {
 		for earlier := later; earlier >= 0; earlier -= n {
-			if copy(gap, errors.Row(later)); earlier < later {
+			copy(gap, errors.Row(later))
+			if earlier < later {
 				simd.Sub(gap, gap, errors.Row(earlier))
 			}
 			var square float32
 			for _, v := range gap {
 				square += v * v
 			}
-			weight, length := weights[later%n]*factorOf((later-earlier)/n, errors.Rows/n), float32(math.Sqrt(float64(square)))
-			if total += float64(weight * length); grad == nil {
+			weight := weights[later%n] * factorOf((later-earlier)/n, errors.Rows/n)
+			length := float32(math.Sqrt(float64(square)))
+			total += float64(weight * length)
+			if grad == nil {
 				continue
 			}
-			if simd.AddScaled(dx.Row(later), dx.Row(later), gap, weight/(length+tiny)); earlier < later {
+			simd.AddScaled(dx.Row(later), dx.Row(later), gap, weight/(length+tiny))
+			if earlier < later {
 				simd.AddScaled(dx.Row(earlier), dx.Row(earlier), gap, -weight/(length+tiny))
 			}
 		}

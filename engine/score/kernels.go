@@ -53,7 +53,8 @@ func ofDistance(f func(square float64) (value, slope float64)) Rule {
 			total += factor * value
 			for k := 0; k < d && grad != nil; k++ {
 				g := float32(2*factor*slope) * gap(k)
-				if grad[a*d+k] += g; b >= 0 {
+				grad[a*d+k] += g
+				if b >= 0 {
 					grad[b*d+k] -= g
 				}
 			}

@@ -7,8 +7,9 @@ import (
 	"github.com/prequel/prequel/engine/internal/simd"
 )
 
-// Patched is the energy score of a field, summed over square patches that overlap by half. It sees
-// local structure, which the distance between whole fields hardly does. It is scaled to about the size of Energy.
+// Patched is the energy score of a field, summed over square patches that overlap by half (Pacchiardi et al. 2024).
+// It sees local structure, which the distance between whole fields hardly does. It is scaled to about the size of
+// Energy.
 func Patched(height, width, side int) Rule {
 	var patches [][]int
 	var roots float64
@@ -20,14 +21,17 @@ func Patched(height, width, side int) Rule {
 					cells = append(cells, y*width+x)
 				}
 			}
-			patches, roots = append(patches, cells), roots+math.Sqrt(float64(len(cells)))
+			patches = append(patches, cells)
+			roots += math.Sqrt(float64(len(cells)))
 		}
 	}
-	scale, zeros := float32(math.Sqrt(float64(height*width))/roots), make([]float32, height*width)
+	scale := float32(math.Sqrt(float64(height*width)) / roots)
+	zeros := make([]float32, height*width)
 	return func(_ *nn.Scratch, draws, observed simd.Matrix, weights, grad []float32) (total float64) {
 		toErrors(draws, observed)
 		clear(grad)
-		m, dDraws := draws.Rows/observed.Rows, simd.Matrix{Cols: draws.Cols, Data: grad}
+		m := draws.Rows / observed.Rows
+		dDraws := simd.Matrix{Cols: draws.Cols, Data: grad}
 		// add scores the distances between two rows of draws; row -1 is the observation.
 		add := func(a, b int, factor float32) {
 			x, y := draws.Row(a), zeros
@@ -40,12 +44,14 @@ func Patched(height, width, side int) Rule {
 					square += (x[k] - y[k]) * (x[k] - y[k])
 				}
 				length := float32(math.Sqrt(float64(square)))
-				if total += float64(factor * length); grad == nil {
+				total += float64(factor * length)
+				if grad == nil {
 					continue
 				}
 				pull := factor / (length + tiny)
 				for _, k := range cells {
-					if dDraws.Row(a)[k] += pull * (x[k] - y[k]); b >= 0 {
+					dDraws.Row(a)[k] += pull * (x[k] - y[k])
+					if b >= 0 {
 						dDraws.Row(b)[k] -= pull * (x[k] - y[k])
 					}
 				}
@@ -75,8 +81,12 @@ func patchStarts(length, side int) (starts []int) {
 // Without it speckled draws score nearly as well as smooth ones.
 func Textured(rule Rule, width int, weight float32) Rule {
 	return func(s *nn.Scratch, draws, observed simd.Matrix, weights, grad []float32) float64 {
-		total, n, cells := rule(s, draws, observed, weights, grad), len(draws.Data), draws.Cols
-		gaps, wanted, dGaps := s.Matrix(draws.Rows, cells), s.Matrix(observed.Rows, cells), s.Vector(n)
+		total := rule(s, draws, observed, weights, grad)
+		n := len(draws.Data)
+		cells := draws.Cols
+		gaps := s.Matrix(draws.Rows, cells)
+		wanted := s.Matrix(observed.Rows, cells)
+		dGaps := s.Vector(n)
 		for axis, stride := range [2]int{1, width} {
 			clear(gaps.Data)
 			simd.Sub(gaps.Data[:n-stride], draws.Data[stride:], draws.Data) // The rule has left the errors there.
@@ -86,7 +96,8 @@ func Textured(rule Rule, width int, weight float32) Rule {
 				simd.Sub(zeros[:cells-stride], y[stride:], y)
 				simd.Scale(zeros, zeros, 0) // NaN stays.
 				for k := range [2]int{cells / width, width}[axis] {
-					zeros[[2]int{k*width + width - 1, cells - width + k}[axis]] = float32(math.NaN()) // It has no neighbour that way.
+					// It has no neighbour that way.
+					zeros[[2]int{k*width + width - 1, cells - width + k}[axis]] = float32(math.NaN())
 				}
 			}
 			if grad == nil {

@@ -54,11 +54,14 @@ func Log(_ *nn.Scratch, draws, observed simd.Matrix, weights, grad []float32) (t
 		if math.IsNaN(float64(y)) {
 			continue
 		}
-		weight, sd := float64(weights[k/observed.Cols]), float64(draws.Data[len(observed.Data)+k]-draws.Data[k])
+		weight := float64(weights[k/observed.Cols])
+		sd := float64(draws.Data[len(observed.Data)+k] - draws.Data[k])
 		z := float64(draws.Data[k]) / sd
-		if total += weight * (math.Log(sd*math.Sqrt2*math.SqrtPi) + z*z/2); grad != nil {
+		total += weight * (math.Log(sd*math.Sqrt2*math.SqrtPi) + z*z/2)
+		if grad != nil {
 			dSD := weight * (1 - z*z) / sd
-			grad[k], grad[len(observed.Data)+k] = float32(weight*z/sd-dSD), float32(dSD)
+			grad[k] = float32(weight*z/sd - dSD)
+			grad[len(observed.Data)+k] = float32(dSD)
 		}
 	}
 	return total

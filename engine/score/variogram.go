@@ -7,7 +7,8 @@ import (
 	"github.com/prequel/prequel/engine/internal/simd"
 )
 
-// Variogram is the mean, over pairs of observed components, of (|y_a - y_b|^p - E |x_a - x_b|^p)^2
+// Variogram is the score of Scheuerer and Hamill (2015):
+// the mean, over pairs of observed components, of (|y_a - y_b|^p - E |x_a - x_b|^p)^2
 // with p = 1/2, estimated without bias. It sees only differences between components, and so cannot
 // place a forecast by itself: energyWeight times the energy score is added.
 func Variogram(energyWeight float32) Rule {
@@ -32,7 +33,8 @@ func variogramPair(errors, observed simd.Matrix, r, a, b int, weight float64, gr
 	if math.IsNaN(gap) {
 		return 0
 	}
-	m, want := errors.Rows/observed.Rows, math.Sqrt(math.Abs(gap))
+	m := errors.Rows / observed.Rows
+	want := math.Sqrt(math.Abs(gap))
 	drawn := func(i int) float64 { row := errors.Row(i*observed.Rows + r); return gap + float64(row[a]-row[b]) }
 	var sum, squares float64
 	for i := range m {

@@ -83,7 +83,8 @@ type Key struct {
 // Keys lists the settings of a struct, in its order.
 func Keys[T any]() []Key {
 	types := map[reflect.Kind]string{
-		reflect.Int: "integer", reflect.Float64: "number", reflect.Bool: "boolean", reflect.String: "string", reflect.Slice: "array",
+		reflect.Int: "integer", reflect.Float64: "number", reflect.Bool: "boolean", reflect.String: "string",
+		reflect.Slice:   "array",
 		reflect.Pointer: "number",
 	}
 	var keys []Key
@@ -239,13 +240,15 @@ func (k Key) set(field reflect.Value, value json.RawMessage) bool {
 		return true
 	}
 	var v float64
-	if json.Unmarshal(value, &v) != nil || k.Min != nil && v < *k.Min || k.Above != nil && v <= *k.Above || k.Max != nil && v > *k.Max {
+	if json.Unmarshal(value, &v) != nil || k.Min != nil && v < *k.Min || k.Above != nil && v <= *k.Above ||
+		k.Max != nil && v > *k.Max {
 		return false
 	}
 	if field.Kind() == reflect.Pointer {
 		field.Set(reflect.ValueOf(&v))
 		return true
-	} else if k.Type == "number" {
+	}
+	if k.Type == "number" {
 		field.SetFloat(v)
 		return true
 	}
@@ -281,7 +284,8 @@ func composite(value json.RawMessage) bool { return value[0] == '[' || value[0] 
 func (k Key) Allowed() string {
 	if len(k.Enum) > 0 && k.Type == "array" {
 		return "a list of any of " + strings.Join(k.Enum, ", ")
-	} else if len(k.Enum) > 0 {
+	}
+	if len(k.Enum) > 0 {
 		return "one of " + strings.Join(k.Enum, ", ")
 	}
 	words := map[string]string{

@@ -68,7 +68,8 @@ func TestAListOfNumbersMayBeTypedInAnyUsualWay(t *testing.T) {
 		Edges []float64 `json:"edges"`
 	}
 	for _, text := range []string{`[-32.5, 50]`, `-32.50, 50.0`, `"[-32.5, 50]"`, `(−32.5,+50)`, `["-32.50", "50.0"]`} {
-		if got, err := Decode[box](Values{"edges": Literal(text)}); err != nil || !slices.Equal(got.Edges, []float64{-32.5, 50}) {
+		got, err := Decode[box](Values{"edges": Literal(text)})
+		if err != nil || !slices.Equal(got.Edges, []float64{-32.5, 50}) {
 			t.Errorf("%s gave %v, %v", text, got, err)
 		}
 	}

@@ -14,12 +14,16 @@ var Benchmarks = map[string]*formula.Model{
 	"gaussian-mixture": pointModel("theta1 ~ normal(0, 1)\ntheta2 ~ normal(0, 1)\nrows 10", drawMixture, logMixture),
 	"two-moons":        pointModel("theta1 ~ uniform(-2, 2)\ntheta2 ~ uniform(-2, 2)", drawMoon, logMoon),
 	"sbibm-two-moons":  pointModel("theta1 ~ uniform(-1, 1)\ntheta2 ~ uniform(-1, 1)", drawMoon, logMoon),
-	"slcp": pointModel("theta1 ~ uniform(-3, 3)\ntheta2 ~ uniform(-3, 3)\ntheta3 ~ uniform(-3, 3)\ntheta4 ~ uniform(-3, 3)\ntheta5 ~ uniform(-3, 3)\nrows 4",
+	"slcp": pointModel("theta1 ~ uniform(-3, 3)\ntheta2 ~ uniform(-3, 3)\ntheta3 ~ uniform(-3, 3)\ntheta4 ~ "+
+		"uniform(-3, 3)\ntheta5 ~ uniform(-3, 3)\nrows 4",
 		drawSLCP, logSLCP),
 }
 
 // pointModel has independent rows, each a point in the plane. A point with a missing coordinate is passed over.
-func pointModel(priors string, draw func(theta []float64, s *random.Stream) (y1, y2 float64), logDensity func(theta []float64, y1, y2 float64) float64) *formula.Model {
+func pointModel(
+	priors string, draw func(theta []float64, s *random.Stream) (y1, y2 float64),
+	logDensity func(theta []float64, y1, y2 float64) float64,
+) *formula.Model {
 	m, err := formula.Parse(priors)
 	if err != nil {
 		panic(err)
@@ -52,7 +56,8 @@ func drawMixture(theta []float64, s *random.Stream) (y1, y2 float64) {
 
 func logMixture(theta []float64, y1, y2 float64) float64 {
 	along := 2 * math.Abs(theta[0]*y1+theta[1]*y2)
-	return along + math.Log1p(math.Exp(-2*along)) - y1*y1 - y2*y2 - theta[0]*theta[0] - theta[1]*theta[1] - math.Log(2*math.Pi)
+	return along + math.Log1p(math.Exp(-2*along)) - y1*y1 - y2*y2 - theta[0]*theta[0] - theta[1]*theta[1] -
+		math.Log(2*math.Pi)
 }
 
 var moonRadius = distuv.Normal{Mu: 0.1, Sigma: 0.01}

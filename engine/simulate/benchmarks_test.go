@@ -14,7 +14,9 @@ import (
 func TestBenchmarkLikelihoodsMatchTheirSimulators(t *testing.T) {
 	const n = 20000
 	for name, m := range Benchmarks {
-		theta, stream, logs := []float64{0.4, -0.7, 0.9, -1.1, 0.6}, random.Key(1).Stream(), make([]float64, n)
+		theta := []float64{0.4, -0.7, 0.9, -1.1, 0.6}
+		stream := random.Key(1).Stream()
+		logs := make([]float64, n)
 		point := formula.Data{Rows: 1, Values: make([]float64, 2)}
 		for i := range logs {
 			_ = m.Simulate(theta, point, &stream)
@@ -26,12 +28,14 @@ func TestBenchmarkLikelihoodsMatchTheirSimulators(t *testing.T) {
 		}
 		step := 2 * reach / float64(cells)
 		for i := range cells * cells {
-			point.Values[0], point.Values[1] = step*float64(i/cells)-reach, step*float64(i%cells)-reach
+			point.Values[0] = step*float64(i/cells) - reach
+			point.Values[1] = step*float64(i%cells) - reach
 			if log := m.LogLikelihood(theta, point); log > -50 {
 				mass, want = mass+step*step*math.Exp(log), want+step*step*math.Exp(log)*log
 			}
 		}
-		if got, sd := stat.MeanStdDev(logs, nil); math.Abs(mass-1) > 0.005 || math.Abs(got-want/mass) > 4*sd/math.Sqrt(n) {
+		got, sd := stat.MeanStdDev(logs, nil)
+		if math.Abs(mass-1) > 0.005 || math.Abs(got-want/mass) > 4*sd/math.Sqrt(n) {
 			t.Errorf("%s: mass %g, and a mean log density of %g against %g", name, mass, got, want/mass)
 		}
 	}

@@ -36,7 +36,9 @@ func (s System) WriteCSV(ctx context.Context, w io.Writer, rows int, seed random
 	if _, err := out.Write(append(line, '\n')); err != nil {
 		return err
 	}
-	x, stream, solver := make([]float64, s.size), seed.Stream(), newRK4(s)
+	x := make([]float64, s.size)
+	stream := seed.Stream()
+	solver := newRK4(s)
 	for i := range x {
 		x[i] = stream.Float64() - 0.5
 	}

@@ -16,7 +16,10 @@ import (
 func TestRK4IsFourthOrder(t *testing.T) {
 	miss := func(steps int) float64 {
 		x := []float64{1, 0}
-		newRK4(System{size: 2, step: 1 / float64(steps), derivative: func(d, x []float64) { d[0], d[1] = -x[1], x[0] }}).advance(x, steps)
+		newRK4(System{size: 2, step: 1 / float64(steps), derivative: func(d, x []float64) {
+			d[0] = -x[1]
+			d[1] = x[0]
+		}}).advance(x, steps)
 		return math.Hypot(x[0]-math.Cos(1), x[1]-math.Sin(1))
 	}
 	if order := math.Log2(miss(10) / miss(20)); math.Abs(order-4) > 0.05 {
@@ -33,7 +36,8 @@ func TestLorenz96BalancesItsEnergy(t *testing.T) {
 	}
 	lorenz96.derivative(d, state)
 	y, x := state[:8], state[8:]
-	if got, want := floats.Dot(state, d), 20*floats.Sum(y)-floats.Dot(y, y)-10*floats.Dot(x, x); math.Abs(got-want) > 1e-8 {
+	got, want := floats.Dot(state, d), 20*floats.Sum(y)-floats.Dot(y, y)-10*floats.Dot(x, x)
+	if math.Abs(got-want) > 1e-8 {
 		t.Errorf("energy changes at %g, want %g", got, want)
 	}
 }

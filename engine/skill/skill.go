@@ -96,7 +96,8 @@ const WholeGrid = -1
 // Assess scores those forecasts of a target whose outcomes are known by now.
 func Assess(task *forecast.Task, forecasts []forecast.Summary, target int) Report {
 	horizon := task.Horizon
-	naive, byLead := baseline.NewNaive(task), make([]tally, horizon+1)
+	naive := baseline.NewNaive(task)
+	byLead := make([]tally, horizon+1)
 	var all tally
 	// Forecasts that overlap in time are far from independent, so chance is judged between stretches.
 	stretches := map[int]*tally{}
@@ -132,7 +133,8 @@ func Assess(task *forecast.Task, forecasts []forecast.Summary, target int) Repor
 		r.Leads = append(r.Leads, byLead[lead+1].contest())
 	}
 	for bin := range PITBins {
-		r.PIT[bin], r.NaivePIT[bin] = all.model.pit[bin]/max(all.cases, 1), all.naive.pit[bin]/max(all.cases, 1)
+		r.PIT[bin] = all.model.pit[bin] / max(all.cases, 1)
+		r.NaivePIT[bin] = all.naive.pit[bin] / max(all.cases, 1)
 	}
 	var inOrder []*tally
 	for _, key := range slices.Sorted(maps.Keys(stretches)) {

@@ -32,7 +32,10 @@ func assess(persistence, width, shift, disagreement float64, origins int) Report
 	for origin := steps - origins; origin < steps; origin++ {
 		for lead := 1; lead <= horizon; lead++ {
 			f := forecast.Summary{Origin: origin, Lead: lead, Disagreement: disagreement}
-			normal := distuv.Normal{Mu: math.Pow(persistence, float64(lead))*y[origin-1] + shift, Sigma: width * math.Sqrt(1+float64(lead-1)*persistence*persistence)}
+			normal := distuv.Normal{
+				Mu:    math.Pow(persistence, float64(lead))*y[origin-1] + shift,
+				Sigma: width * math.Sqrt(1+float64(lead-1)*persistence*persistence),
+			}
 			for i := range f.Quantiles {
 				f.Quantiles[i] = normal.Quantile(forecast.QuantileLevel(i))
 			}
@@ -47,7 +50,8 @@ func TestScoresMatchTheirClosedForms(t *testing.T) {
 	// The mean pinball loss of a normal's own quantile z is its density there, times its sd.
 	var unit float64
 	for i := range forecast.QuantileCount {
-		unit += 2 * distuv.UnitNormal.Prob(distuv.UnitNormal.Quantile(forecast.QuantileLevel(i))) / forecast.QuantileCount
+		unit += 2 * distuv.UnitNormal.Prob(distuv.UnitNormal.Quantile(forecast.QuantileLevel(i))) /
+			forecast.QuantileCount
 	}
 	r := assess(0, 1, 0, 0, n)
 	if r.Leads[0].Cases != n || r.Leads[1].Cases != n-1 {
@@ -82,7 +86,8 @@ func TestTheVerdictSaysWhatIsWrong(t *testing.T) {
 	} {
 		var text, warned string
 		for _, finding := range c.report.Findings {
-			if text += finding.Text; finding.Tone == "warn" {
+			text += finding.Text
+			if finding.Tone == "warn" {
 				warned += finding.Topic
 			}
 		}
@@ -94,7 +99,8 @@ func TestTheVerdictSaysWhatIsWrong(t *testing.T) {
 
 func TestAPointMassThatComesTrueFillsThePITEvenly(t *testing.T) {
 	var s sums
-	if s.add(forecast.Quantiles{}, 0); s.covered != 1 || s.crps != 0 || math.Abs(s.inside-0.9) > 1e-9 || math.Abs(s.pit[3]-0.1) > 1e-9 {
+	s.add(forecast.Quantiles{}, 0)
+	if s.covered != 1 || s.crps != 0 || math.Abs(s.inside-0.9) > 1e-9 || math.Abs(s.pit[3]-0.1) > 1e-9 {
 		t.Errorf("%+v", s)
 	}
 }

@@ -100,7 +100,9 @@ func (s *Scorer) Add(forecasts []forecast.Summary) {
 			continue
 		}
 		outcome := metric.Judge(f.Quantiles[:], observed)
-		outcome.Origin, outcome.Mean, outcome.CRPS = f.Origin, f.Mean, quantileCRPS(f.Quantiles, observed)
+		outcome.Origin = f.Origin
+		outcome.Mean = f.Mean
+		outcome.CRPS = quantileCRPS(f.Quantiles, observed)
 		group := f.Series*len(s.task.Targets) + f.Target
 		s.groups[group] = append(s.groups[group], outcome)
 	}

@@ -35,7 +35,8 @@ func (k HMC) move(ctx context.Context, m move) ([][]float32, Tuning, Health, err
 	}
 	data := listExamples(m.blocks, func(b Block) float64 { return b.weightAt(m.temperature) })
 	root := newCovarianceRoot(m.island, m.Prior)
-	kept, acceptance := make([][][]float32, len(m.ancestors)), make([]float64, len(m.ancestors))
+	kept := make([][][]float32, len(m.ancestors))
+	acceptance := make([]float64, len(m.ancestors))
 	err := m.Pool.InTurns(ctx, len(kept), func(turn *parallel.Turn, i int) (err error) {
 		energy := func(theta, grad []float32) float64 {
 			loss := m.Loss(turn.Slot, theta, data.examples, data.weights, m.FixedNoise, grad)
@@ -52,9 +53,17 @@ func (k HMC) move(ctx context.Context, m move) ([][]float32, Tuning, Health, err
 }
 
 // run returns a chain's kept states and its mean chance of acceptance.
-func (k HMC) run(ctx context.Context, turn *parallel.Turn, m move, start []float32, energy func(theta, grad []float32) float64, root covarianceRoot, step float64, key random.Key) ([][]float32, float64, error) {
+func (k HMC) run(
+	ctx context.Context, turn *parallel.Turn, m move, start []float32, energy func(theta, grad []float32) float64,
+	root covarianceRoot, step float64, key random.Key,
+) ([][]float32, float64, error) {
 	vector := func() []float32 { return make([]float32, len(start)) }
-	theta, grad, proposal, proposalGrad, momentum, work := slices.Clone(start), vector(), vector(), vector(), vector(), vector()
+	theta := slices.Clone(start)
+	grad := vector()
+	proposal := vector()
+	proposalGrad := vector()
+	momentum := vector()
+	work := vector()
 	stream, current := key.Stream(), energy(theta, grad)
 	kept := [][]float32{start}
 	var accepted float64
@@ -81,7 +90,9 @@ func (k HMC) run(ctx context.Context, turn *parallel.Turn, m move, start []float
 			}
 			accepted += chance
 			if stream.Float64() < chance {
-				theta, proposal, grad, proposalGrad, current = proposal, theta, proposalGrad, grad, proposed
+				theta, proposal = proposal, theta
+				grad, proposalGrad = proposalGrad, grad
+				current = proposed
 			}
 		}
 		kept = append(kept, slices.Clone(theta))
@@ -97,7 +108,8 @@ type covarianceRoot struct {
 
 func newCovarianceRoot(island Island, prior Prior) covarianceRoot {
 	n, dim := len(island.Particles), len(prior.scale)
-	weights, points := normalised(island.LogWeights), mat.NewDense(n, dim, nil)
+	weights := normalised(island.LogWeights)
+	points := mat.NewDense(n, dim, nil)
 	root := covarianceRoot{diagonal: make([]float32, dim)}
 	for j := range dim {
 		var mean, variance float64

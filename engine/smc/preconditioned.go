@@ -14,7 +14,8 @@ import (
 // Preconditioned is underdamped Langevin dynamics on mini-batch gradients, with a step for each
 // coordinate that is frozen during a stage. A step's cost does not grow with the data.
 // It is stochastic-gradient HMC (Chen, Fox and Guestrin 2014), whose friction C is Friction, and whose
-// injected noise is less what the mini-batch brings. It is not Metropolis-adjusted, and so keeps its target only approximately.
+// injected noise is less what the mini-batch brings. It is not Metropolis-adjusted, and so keeps its target only
+// approximately.
 type Preconditioned struct {
 	Friction float64
 	// StepScale bounds a squared step, as a fraction of the coordinate's estimated posterior variance.
@@ -78,7 +79,8 @@ func (k Preconditioned) move(ctx context.Context, m move) ([][]float32, Tuning, 
 	squares := m.island.Tuning.GradientSquares
 	var step []float32
 	err := m.Pool.Each(ctx, 1, func(slot, _ int) error {
-		batch, stream := newMiniBatch(m.Loss, &u, m.Batch), m.key.At(0).Stream()
+		batch := newMiniBatch(m.Loss, &u, m.Batch)
+		stream := m.key.At(0).Stream()
 		if squares == nil {
 			squares = gradientSquares(slot, m.ancestors, &batch, &stream)
 		}
@@ -98,7 +100,8 @@ func (k Preconditioned) move(ctx context.Context, m move) ([][]float32, Tuning, 
 		chains := make([]langevinChain, len(m.ancestors))
 		err := m.Pool.InTurns(ctx, len(chains), func(turn *parallel.Turn, i int) (err error) {
 			stream := m.key.At(1 + retries).At(i).Stream()
-			chains[i], err = k.run(ctx, turn, m, m.ancestors[i], step, injected, newMiniBatch(m.Loss, &u, m.Batch), &stream)
+			chains[i], err = k.run(ctx, turn, m, m.ancestors[i], step, injected,
+				newMiniBatch(m.Loss, &u, m.Batch), &stream)
 			return err
 		})
 		if errors.Is(err, errChainDiverged) {
@@ -109,7 +112,8 @@ func (k Preconditioned) move(ctx context.Context, m move) ([][]float32, Tuning, 
 			return nil, Tuning{}, Health{}, err
 		}
 		var particles [][]float32
-		health, blended := Health{Retries: retries}, make([]float32, len(squares))
+		health := Health{Retries: retries}
+		blended := make([]float32, len(squares))
 		simd.Scale(blended, squares, 0.5)
 		for _, c := range chains {
 			particles = append(particles, c.kept...)
@@ -124,7 +128,8 @@ func (k Preconditioned) move(ctx context.Context, m move) ([][]float32, Tuning, 
 // gradientSquares is the first estimate of Tuning.GradientSquares, from a few batches at each particle.
 func gradientSquares(slot int, particles [][]float32, batch *miniBatch, stream *random.Stream) []float32 {
 	const batches = 4
-	squares, grad := make([]float32, len(particles[0])), make([]float32, len(particles[0]))
+	squares := make([]float32, len(particles[0]))
+	grad := make([]float32, len(particles[0]))
 	for i := range batches * len(particles) {
 		batch.redraw(stream)
 		batch.gradient(slot, particles[i/batches], grad)
@@ -163,7 +168,9 @@ func (k Preconditioned) injectedNoise(step, squares []float32, u *urn) []float32
 // differences of gradients over one batch.
 func topCurvature(slot int, prior Prior, theta, step []float32, batch *miniBatch, stream *random.Stream) float64 {
 	const iterations, reach = 5, 3
-	base, v, displaced := make([]float32, len(theta)), make([]float32, len(theta)), make([]float32, len(theta))
+	base := make([]float32, len(theta))
+	v := make([]float32, len(theta))
+	displaced := make([]float32, len(theta))
 	batch.redraw(stream)
 	batch.gradient(slot, theta, base)
 	prior.addGradient(base, theta)
@@ -187,9 +194,17 @@ type langevinChain struct {
 	kinetic float64
 }
 
-func (k Preconditioned) run(ctx context.Context, turn *parallel.Turn, m move, start, step, injected []float32, batch miniBatch, stream *random.Stream) (langevinChain, error) {
+func (k Preconditioned) run(
+	ctx context.Context, turn *parallel.Turn, m move, start, step, injected []float32, batch miniBatch,
+	stream *random.Stream,
+) (langevinChain, error) {
 	vector := func() []float32 { return make([]float32, len(start)) }
-	theta, momentum, force, pull, noise, halfStep := slices.Clone(start), vector(), vector(), vector(), vector(), vector()
+	theta := slices.Clone(start)
+	momentum := vector()
+	force := vector()
+	pull := vector()
+	noise := vector()
+	halfStep := vector()
 	chain := langevinChain{kept: [][]float32{start}, squares: vector()}
 	decay := float32(math.Exp(-k.Friction / 2))
 	simd.Scale(halfStep, step, 0.5)
@@ -206,7 +221,8 @@ func (k Preconditioned) run(ctx context.Context, turn *parallel.Turn, m move, st
 			clear(pull)
 			m.Prior.addGradient(pull, theta)
 			stream.Normals(noise)
-			simd.Kick(theta, momentum, chain.squares, force, pull, step, noise, injected, float32(1/batch.urn.total), decay, kickLimit)
+			simd.Kick(theta, momentum, chain.squares, force, pull, step, noise, injected, float32(1/batch.urn.total),
+				decay, kickLimit)
 		}
 		chain.kept = append(chain.kept, slices.Clone(theta))
 		chain.kinetic += dot(momentum, momentum) / float64(len(theta)*(m.ChainLength-1))

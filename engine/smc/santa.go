@@ -34,7 +34,8 @@ func (k Santa) move(ctx context.Context, m move) ([][]float32, Tuning, Health, e
 	if u.total == 0 { // Nothing is left but the prior.
 		return m.Prior.Draws(m.Particles(), m.key.At(0)), Tuning{}, Health{}, nil
 	}
-	kept, kinetic := make([][][]float32, len(m.ancestors)), make([]float64, len(m.ancestors))
+	kept := make([][][]float32, len(m.ancestors))
+	kinetic := make([]float64, len(m.ancestors))
 	err := m.Pool.InTurns(ctx, len(kept), func(turn *parallel.Turn, i int) (err error) {
 		stream := m.key.At(i).Stream()
 		kept[i], kinetic[i], err = k.run(ctx, turn, m, m.ancestors[i], newMiniBatch(m.Loss, &u, m.Batch), &stream)
@@ -43,16 +44,22 @@ func (k Santa) move(ctx context.Context, m move) ([][]float32, Tuning, Health, e
 	return slices.Concat(kept...), Tuning{}, Health{Kinetic: stat.Mean(kinetic, nil)}, err
 }
 
-func (k Santa) run(ctx context.Context, turn *parallel.Turn, m move, start []float32, batch miniBatch, stream *random.Stream) (kept [][]float32, kinetic float64, err error) {
+func (k Santa) run(
+	ctx context.Context, turn *parallel.Turn, m move, start []float32, batch miniBatch, stream *random.Stream,
+) (kept [][]float32, kinetic float64, err error) {
 	eta, n := k.Rate, len(start)
-	theta, f, zeta := slices.Clone(start), make([]float32, n), make([]float32, n)
+	theta := slices.Clone(start)
+	f := make([]float32, n)
+	zeta := make([]float32, n)
 	u, v := make([]float64, n), make([]float64, n)
-	alpha, g := slices.Repeat([]float64{math.Sqrt(eta) * santaFriction}, n), slices.Repeat([]float64{1 / math.Sqrt(santaFloor)}, n)
+	alpha := slices.Repeat([]float64{math.Sqrt(eta) * santaFriction}, n)
+	g := slices.Repeat([]float64{1 / math.Sqrt(santaFloor)}, n)
 	stream.Normals(zeta)
 	for i := range u {
 		u[i] = math.Sqrt(eta) * float64(zeta[i])
 	}
-	kept, perSquare := [][]float32{start}, (1-santaMemory)/(batch.urn.count*batch.urn.count)
+	kept = [][]float32{start}
+	perSquare := (1 - santaMemory) / (batch.urn.count * batch.urn.count)
 	for step := 1; step <= (m.ChainLength-1)*m.Thin; step++ {
 		if err := batch.pace(ctx, turn); err != nil {
 			return nil, 0, err
@@ -67,12 +74,14 @@ func (k Santa) run(ctx context.Context, turn *parallel.Turn, m move, start []flo
 			x := float64(theta[i]) + g[i]*u[i]/2
 			alpha[i] += (u[i]*u[i] - eta) / 2
 			damping := math.Exp(-alpha[i] / 2)
-			u[i] = damping * (damping*u[i] - eta*g[i]*float64(f[i]) + math.Sqrt(2*previousG*eta*math.Sqrt(eta))*float64(zeta[i]))
+			u[i] = damping * (damping*u[i] - eta*g[i]*float64(f[i]) +
+				math.Sqrt(2*previousG*eta*math.Sqrt(eta))*float64(zeta[i]))
 			alpha[i] += (u[i]*u[i] - eta) / 2
 			theta[i] = float32(x + g[i]*u[i]/2)
 		}
 		if step%m.Thin == 0 {
-			kept, kinetic = append(kept, slices.Clone(theta)), kinetic+floats.Dot(u, u)/eta/float64(n*(m.ChainLength-1))
+			kept = append(kept, slices.Clone(theta))
+			kinetic += floats.Dot(u, u) / eta / float64(n*(m.ChainLength-1))
 		}
 	}
 	if !finite(dot(theta, theta) + kinetic) {

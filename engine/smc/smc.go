@@ -205,7 +205,8 @@ func (s *Sampler) advance(ctx context.Context, plan Plan, change weighted, islan
 // would be passed otherwise. It returns the stage that this makes, and the particles' new weights.
 func heat(last Stage, logWeights, losses []float64, essTarget float64, maxStages int) (Stage, []float64, error) {
 	if last.Stage == stageLimit {
-		return Stage{}, nil, fmt.Errorf("%w: it is still %.3g after %d stages", ErrStalled, last.Temperature, stageLimit)
+		return Stage{}, nil, fmt.Errorf("%w: it is still %.3g after %d stages",
+			ErrStalled, last.Temperature, stageLimit)
 	}
 	survivors := reweighted(logWeights, losses, 0)
 	if math.IsInf(floats.Max(survivors), -1) {

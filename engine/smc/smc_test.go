@@ -39,7 +39,9 @@ func newMeans(rows, dim int) means {
 	return m
 }
 
-func (m means) loss(_ int, theta []float32, examples []int, weights []float32, _ random.Key, grad []float32) (sum float64) {
+func (m means) loss(
+	_ int, theta []float32, examples []int, weights []float32, _ random.Key, grad []float32,
+) (sum float64) {
 	clear(grad)
 	for i, example := range examples {
 		for j, y := range m[example] {
@@ -64,12 +66,15 @@ func (m means) posterior(j int) (mean, sd, logEvidence float64) {
 
 func newSampler(loss Loss, dim int, kernel Kernel, chains, length, threads int) *Sampler {
 	return &Sampler{
-		Prior: NewPrior(slices.Repeat([]float32{1}, dim), 0), Loss: loss, Kernel: kernel, Pool: parallel.NewPool(threads),
+		Prior: NewPrior(slices.Repeat([]float32{1}, dim), 0), Loss: loss, Kernel: kernel,
+		Pool: parallel.NewPool(threads),
 		Size: Size{Islands: 1, Chains: chains, ChainLength: length, Thin: 1, Batch: 32, ESSTarget: 0.5},
 	}
 }
 
-func temper(t *testing.T, s *Sampler, islands []Island, blocks []Block, maxStages int, key random.Key) ([]Island, []Stage) {
+func temper(
+	t *testing.T, s *Sampler, islands []Island, blocks []Block, maxStages int, key random.Key,
+) ([]Island, []Stage) {
 	t.Helper()
 	next, stages, err := s.Temper(t.Context(), Plan{blocks, maxStages, key}, islands, nil)
 	if err != nil {
@@ -87,7 +92,8 @@ func expectPosterior(t *testing.T, m means, particles [][]float32, independent f
 		for _, theta := range particles {
 			white = append(white, (float64(theta[j])-mean)/sd)
 		}
-		if miss, v := stat.MeanVariance(white, nil); math.Abs(miss) > 4/math.Sqrt(independent) || math.Abs(v-1) > 4*math.Sqrt(2/independent) {
+		miss, v := stat.MeanVariance(white, nil)
+		if math.Abs(miss) > 4/math.Sqrt(independent) || math.Abs(v-1) > 4*math.Sqrt(2/independent) {
 			t.Errorf("coordinate %d: the mean is off by %.3f sd and the variance by a factor %.3f", j, miss, v)
 		}
 	}
@@ -108,14 +114,17 @@ func TestEachKernelKeepsAGaussian(t *testing.T) {
 				}
 			}
 			blocks := []Block{{0, 100, 1, 1}, {100, 400, 0, 2}}
-			moved, _, health, err := s.Kernel.move(t.Context(), move{s, blocks, 0.5, island, island.Particles[:chains], 2})
+			moved, _, health, err := s.Kernel.move(t.Context(),
+				move{s, blocks, 0.5, island, island.Particles[:chains], 2})
 			if err != nil {
 				t.Fatal(err)
 			}
 			var ends [][]float32
 			var first, last []float64
 			for chain := range slices.Chunk(moved, 2) {
-				ends, first, last = append(ends, chain[1]), append(first, float64(chain[0][0])), append(last, float64(chain[1][0]))
+				ends = append(ends, chain[1])
+				first = append(first, float64(chain[0][0]))
+				last = append(last, float64(chain[1][0]))
 			}
 			expectPosterior(t, problem, ends, chains)
 			if c := stat.Correlation(first, last, nil); math.Abs(c) > 0.2 {
@@ -312,7 +321,9 @@ func TestParticlesWithoutAFiniteLossGetNoWeight(t *testing.T) {
 func TestADivergedMoveIsRedoneAndReported(t *testing.T) {
 	problem := newMeans(10, 1)
 	var gradients atomic.Int64
-	loss := func(slot int, theta []float32, examples []int, weights []float32, noise random.Key, grad []float32) float64 {
+	loss := func(
+		slot int, theta []float32, examples []int, weights []float32, noise random.Key, grad []float32,
+	) float64 {
 		sum := problem.loss(slot, theta, examples, weights, noise, grad)
 		if grad != nil && gradients.Add(1) == 30 {
 			grad[0] = float32(math.NaN())
@@ -365,7 +376,8 @@ func TestSantaTakesItsFirstStepAsPrinted(t *testing.T) {
 	}
 	s := newSampler(loss, 1, Santa{Rate: eta}, 1, 2, 1)
 	s.Batch = 1
-	moved, _, _, err := s.Kernel.move(t.Context(), move{s, []Block{{0, examples, 1, 1}}, 1, Island{}, [][]float32{{0}}, 5})
+	moved, _, _, err := s.Kernel.move(t.Context(),
+		move{s, []Block{{0, examples, 1, 1}}, 1, Island{}, [][]float32{{0}}, 5})
 	if err != nil {
 		t.Fatal(err)
 	}

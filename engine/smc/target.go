@@ -33,7 +33,8 @@ func listExamples(blocks []Block, weight func(Block) float64) (w weighted) {
 	for _, b := range blocks {
 		if value := float32(weight(b)); value != 0 {
 			for example := b.From; example < b.To; example++ {
-				w.examples, w.weights = append(w.examples, example), append(w.weights, value)
+				w.examples = append(w.examples, example)
+				w.weights = append(w.weights, value)
 			}
 		}
 	}
@@ -63,7 +64,8 @@ func newUrn(blocks []Block, temperature float64) (u urn) {
 			u.total += w * n
 			u.count += n
 			squares += w * w * n
-			u.blocks, u.cumulative = append(u.blocks, b), append(u.cumulative, u.total)
+			u.blocks = append(u.blocks, b)
+			u.cumulative = append(u.cumulative, u.total)
 		}
 	}
 	u.effective = u.total * u.total / squares

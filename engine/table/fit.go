@@ -57,7 +57,10 @@ func (s Times) Fit() (Timeline, []int64) {
 		t.stride = gcd(t.stride, n-t.first)
 	}
 	if t.stride == 0 { // A single time.
-		t.stride = map[bool]int64{false: Second, true: Day}[s.Calendar]
+		t.stride = Second
+		if s.Calendar {
+			t.stride = Day
+		}
 	}
 	for i := range units {
 		units[i] = (units[i] - t.first) / t.stride
@@ -70,7 +73,8 @@ func (t *Timeline) fitMonths(times []int64) bool {
 	latest, allEnds := 0, true
 	for _, n := range times {
 		date := time.UnixMicro(n).UTC()
-		latest, allEnds = max(latest, date.Day()), allEnds && date.AddDate(0, 0, 1).Day() == 1
+		latest = max(latest, date.Day())
+		allEnds = allEnds && date.AddDate(0, 0, 1).Day() == 1
 	}
 	if allEnds {
 		latest = 31

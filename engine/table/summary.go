@@ -81,7 +81,8 @@ func Summarise(name, columnType string, rows int, parts ...[]float64) ColumnSumm
 	for _, values := range parts {
 		for _, v := range values {
 			if Observed(v) {
-				low, high = min(low, v), max(high, v)
+				low = min(low, v)
+				high = max(high, v)
 				sum += v
 				count++
 			}

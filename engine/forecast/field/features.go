@@ -98,8 +98,10 @@ func (e *encoder) encode(b *network.Batch, i, origin, newest int, before func(la
 	}
 
 	height, width := len(e.Grid.Latitudes), len(e.Grid.Longitudes)
-	rows, columns := channel(e.window+rowChannel), channel(e.window+columnChannel)
-	present, cells := channel(e.window+presenceChannel), e.cells()
+	rows := channel(e.window + rowChannel)
+	columns := channel(e.window + columnChannel)
+	present := channel(e.window + presenceChannel)
+	cells := e.cells()
 	for y := range height {
 		for x := range width {
 			cell := y*width + x
@@ -114,7 +116,8 @@ func (e *encoder) encode(b *network.Batch, i, origin, newest int, before func(la
 
 	for k, period := range e.Periods {
 		sin, cos := math.Sincos(2 * math.Pi * float64(origin) / period)
-		sines, cosines := channel(e.window+placeChannels+2*k), channel(e.window+placeChannels+2*k+1)
+		sines := channel(e.window + placeChannels + 2*k)
+		cosines := channel(e.window + placeChannels + 2*k + 1)
 		for cell := range sines {
 			sines[cell] = float32(sin)
 			cosines[cell] = float32(cos)

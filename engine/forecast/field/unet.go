@@ -75,10 +75,12 @@ func newUNet(shape network.Shape, size widths) network.Network {
 	u, c := &unet{widths: size, shape: shape}, size.channels
 	layerWidths := [...]int{shape.Window, c, 2 * c, 2 * c, 2 * c, 2 * c, c, c}
 	for i := range u.layers {
-		u.layers[i].Convolution = nn.NewConvolution(&u.layout, "conv"+strconv.Itoa(i+1), layerWidths[i], layerWidths[i+1], 1.4, 0.1)
+		u.layers[i].Convolution = nn.NewConvolution(&u.layout, "conv"+strconv.Itoa(i+1), layerWidths[i],
+			layerWidths[i+1], 1.4, 0.1)
 	}
 	for i, name := range []string{"coarse.noise", "middle.noise"} {
-		u.fromLatent[i] = u.layout.Add(name, 0.3*nn.FanInSD(size.latent), nn.Axes{nn.Count(size.latent)}, nn.Axes{nn.Count(2 * c)})
+		u.fromLatent[i] = u.layout.Add(name, 0.3*nn.FanInSD(size.latent), nn.Axes{nn.Count(size.latent)},
+			nn.Axes{nn.Count(2 * c)})
 	}
 	u.output = nn.NewDense(&u.layout, "output", nn.Count(c), nn.Axis{"location", "noise"}, 0.4*nn.FanInSD(c), 0.3)
 	return u
@@ -170,8 +172,12 @@ func (u *unet) Forward(s *nn.Scratch, theta []float32, b *network.Batch, z netwo
 
 	u.outputs = s.Images(fine.Count, fine.Height, fine.Width, 2)
 	simd.Affine(u.outputs.Matrix, u.last.Matrix, u.output.In(theta), u.output.Bias.In(theta).Data)
-	draws, scale := s.Matrix(fine.Count, cells), s.Vector(fine.Count*cells)
-	eachCell(u.outputs, func(k int, pixel []float32) { draws.Data[k], scale[k] = pixel[0], pixel[1]+noiseOffset })
+	draws := s.Matrix(fine.Count, cells)
+	scale := s.Vector(fine.Count * cells)
+	eachCell(u.outputs, func(k int, pixel []float32) {
+		draws.Data[k] = pixel[0]
+		scale[k] = pixel[1] + noiseOffset
+	})
 	if u.noises > 0 {
 		simd.Softplus(scale, scale)
 		simd.MulAdd(draws.Data, scale, z.Added[0].Data, draws.Data)
@@ -187,8 +193,12 @@ func (u *unet) Backward(s *nn.Scratch, theta, grad []float32, _ *network.Batch, 
 		simd.Mul(dScale, dScale, z.Added[0].Data)
 		simd.Mul(dScale, dScale, dDraws.Data)
 	}
-	dOutputs, dLast := s.Blank(u.last.Count, u.last.Height, u.last.Width, 2), s.Blank(u.last.Count, u.last.Height, u.last.Width, u.channels)
-	eachCell(dOutputs, func(k int, pixel []float32) { pixel[0], pixel[1] = dDraws.Data[k], dScale[k] })
+	dOutputs := s.Blank(u.last.Count, u.last.Height, u.last.Width, 2)
+	dLast := s.Blank(u.last.Count, u.last.Height, u.last.Width, u.channels)
+	eachCell(dOutputs, func(k int, pixel []float32) {
+		pixel[0] = dDraws.Data[k]
+		pixel[1] = dScale[k]
+	})
 	u.output.Backward(grad, u.last.Matrix, dOutputs.Matrix)
 	u.output.AddInputGradient(s, dLast.Matrix, dOutputs.Matrix, theta)
 
@@ -204,7 +214,8 @@ func (u *unet) Backward(s *nn.Scratch, theta, grad []float32, _ *network.Batch, 
 		sum.AddTiles(d)
 		return sum
 	}
-	dCoarse, dMiddle, dFine = l[coarseOut].backward(s, theta, grad, overDraws(dCoarse)), overDraws(dMiddle), overDraws(dFine)
+	dCoarse, dMiddle, dFine = l[coarseOut].backward(s, theta, grad, overDraws(dCoarse)), overDraws(dMiddle),
+		overDraws(dFine)
 	dMiddle.AddEnlarged(s, l[coarseIn].backward(s, theta, grad, l[coarseIn].deactivate(dCoarse)), 0.25)
 	dMiddle = l[middleSkip].backward(s, theta, grad, l[middleSkip].deactivate(dMiddle))
 	dFine.AddEnlarged(s, l[middleIn].backward(s, theta, grad, l[middleIn].deactivate(dMiddle)), 0.25)

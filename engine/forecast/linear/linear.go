@@ -25,7 +25,8 @@ func newLinear(shape network.Shape, noises int) network.Network {
 	var profileNames nn.Axis
 	profileNames, m.profiles = m.path.Profiles()
 	for _, name := range network.NoiseNames(shape, noises) {
-		m.logScales = append(m.logScales, m.layout.Add("log_"+name, 2, nn.Axes{profileNames}, nn.Axes{shape.Targets.Brief()}))
+		m.logScales = append(m.logScales,
+			m.layout.Add("log_"+name, 2, nn.Axes{profileNames}, nn.Axes{shape.Targets.Brief()}))
 	}
 	return m
 }

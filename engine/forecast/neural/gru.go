@@ -38,8 +38,11 @@ func newGRU(shape network.Shape, size widths) network.Network {
 		size.latent = 0
 	}
 	g := &gru{widths: size, shape: shape}
-	l, units, targets := &g.layout, nn.Count(size.head), shape.Targets.Brief()
-	inSD, outSD := nn.FanInSD(size.hidden+shape.OriginWidth()+len(shape.Lead)+size.latent), nn.FanInSD(size.head)
+	l := &g.layout
+	units := nn.Count(size.head)
+	targets := shape.Targets.Brief()
+	inSD := nn.FanInSD(size.hidden + shape.OriginWidth() + len(shape.Lead) + size.latent)
+	outSD := nn.FanInSD(size.head)
 
 	g.reader = nn.NewGRU(l, "gru", shape.Step, size.hidden)
 	g.fromState = nn.NewDense(l, "head", nn.Count(size.hidden), units, inSD, nn.BiasSD)

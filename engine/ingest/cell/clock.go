@@ -15,7 +15,8 @@ type Clock struct {
 }
 
 func newClock(hour, minute int, seconds float64) (Clock, bool) {
-	since := time.Duration(hour)*time.Hour + time.Duration(minute)*time.Minute + time.Duration(seconds*1e6+0.5)*time.Microsecond
+	since := time.Duration(hour)*time.Hour + time.Duration(minute)*time.Minute +
+		time.Duration(seconds*1e6+0.5)*time.Microsecond
 	return Clock{Given: true, Since: since}, hour <= 24 && minute < 60 && seconds < 61 && since <= 24*time.Hour
 }
 
@@ -37,7 +38,8 @@ func leading(text, set string) (head, rest string) {
 func ParseClock(text string) (c Clock, ok bool) {
 	const digits = "0123456789"
 	hours, rest := leading(text, digits)
-	if rest, ok = strings.CutPrefix(rest, ":"); !ok || hours == "" || len(hours) > 2 {
+	rest, ok = strings.CutPrefix(rest, ":")
+	if !ok || hours == "" || len(hours) > 2 {
 		return c, false
 	}
 	minutes, rest := leading(rest, digits)
@@ -45,13 +47,15 @@ func ParseClock(text string) (c Clock, ok bool) {
 	if after, ok := strings.CutPrefix(rest, ":"); ok {
 		var err error
 		text, rest = leading(after, digits+".,")
-		if seconds, err = strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64); err != nil || strings.HasSuffix(text, ",") {
+		seconds, err = strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+		if err != nil || strings.HasSuffix(text, ",") {
 			return c, false
 		}
 	}
 	hour, _ := Integer(hours)
 	minute, _ := Integer(minutes)
-	if c, ok = newClock(hour, minute, seconds); !ok || len(minutes) != 2 {
+	c, ok = newClock(hour, minute, seconds)
+	if !ok || len(minutes) != 2 {
 		return c, false
 	}
 	if rest == "" {
@@ -73,7 +77,8 @@ func (c *Clock) setHalfDay(word string) bool {
 		return true
 	}
 	fits := c.Since < 13*time.Hour
-	if c.Since %= 12 * time.Hour; word == "pm" {
+	c.Since %= 12 * time.Hour
+	if word == "pm" {
 		c.Since += 12 * time.Hour
 	}
 	return fits
@@ -91,7 +96,8 @@ func (c *Clock) setZone(word string) bool {
 	digits = strings.Replace(digits, ":", "", 1)
 	n, isNumber := Integer(digits)
 	offset, fits := compactClock(number{n, len(digits)})
-	if c.Zoned, c.Offset = true, offset.Since; sign == "-" {
+	c.Zoned, c.Offset = true, offset.Since
+	if sign == "-" {
 		c.Offset = -offset.Since
 	}
 	return len(sign) == 1 && isNumber && len(digits) <= 4 && fits && offset.Since <= 15*time.Hour

@@ -52,7 +52,8 @@ func ParseDate(text string) (d Date, ok bool) {
 	if colon := strings.IndexByte(text, ':'); colon >= 0 {
 		// A colon after a compact date only joins it to a compact time.
 		if start := len(strings.TrimRight(text[:colon], "0123456789")); colon-start <= 2 {
-			if d.Clock, ok = ParseClock(text[start:]); !ok {
+			d.Clock, ok = ParseClock(text[start:])
+			if !ok {
 				return d, false
 			}
 			text = text[:start]
@@ -78,7 +79,8 @@ func ParseCompact(text string) (d Date, ok bool) {
 	}
 	if extra := len(digits) - 8; extra > 0 {
 		unit := []int{100, 10000, 1000000}[extra/2-1]
-		if d.Clock, ok = compactClock(number{n % unit, extra}); !ok {
+		d.Clock, ok = compactClock(number{n % unit, extra})
+		if !ok {
 			return d, false
 		}
 		n /= unit
@@ -155,7 +157,8 @@ func (t *tokens) date(d *Date, text string) (ok bool) {
 	n := t.numbers[:t.count]
 	// A number left over after the day is a time of day with no colon.
 	if wanted := t.wanted(); len(n) == wanted+1 && !d.Given {
-		if d.Clock, ok = compactClock(n[wanted]); !ok || !d.setHalfDay(t.halfDay) {
+		d.Clock, ok = compactClock(n[wanted])
+		if !ok || !d.setHalfDay(t.halfDay) {
 			return false
 		}
 		n, d.Zoned = n[:wanted], t.utc
@@ -176,12 +179,14 @@ func (t *tokens) date(d *Date, text string) (ok bool) {
 		d.Numbers = [3]int{monday.Year(), int(monday.Month()), monday.Day()}
 		return ok
 	case len(n) == 2 && isYear(0) && isShort(1):
-		if d.Numbers = [3]int{n[0].value, n[1].value, 1}; t.quarter {
+		d.Numbers = [3]int{n[0].value, n[1].value, 1}
+		if t.quarter {
 			d.Numbers[1] = 3*n[1].value - 2
 		}
 		return d.Numbers[1] <= 12 && !IsNumber(text) && !strings.Contains(text, ",")
 	case len(n) == 3 && isShort(1) && !t.week && !t.quarter && !strings.Contains(strings.TrimRight(text, ", "), ","):
-		d.Numbers, d.Open, d.ShortYear = [3]int{n[0].value, n[1].value, n[2].value}, !isYear(0), isShort(0) && isShort(2)
+		d.Numbers, d.Open, d.ShortYear = [3]int{n[0].value, n[1].value, n[2].value}, !isYear(0),
+			isShort(0) && isShort(2)
 		return isYear(0) && isShort(2) || isShort(0) && (isYear(2) || n[2].digits == 2)
 	}
 	return false
@@ -191,7 +196,8 @@ func (t *tokens) date(d *Date, text string) (ok bool) {
 func (t *tokens) wanted() int {
 	if t.numbers[0].digits == 8 {
 		return 1
-	} else if t.month > 0 {
+	}
+	if t.month > 0 {
 		return 2
 	}
 	return 3
@@ -204,9 +210,11 @@ func (t *tokens) namedMonth(d *Date, n []number, text string) bool {
 		year, day = n[0], n[1]
 	case len(n) == 2:
 		day, year = n[0], n[1]
-	case len(n) == 1 && (n[0].digits == 4 || t.monthAt == 0 && strings.ContainsAny(text, "-/'")): // "Jan 24" could be a day.
+	// "Jan 24" could be a day.
+	case len(n) == 1 && (n[0].digits == 4 || t.monthAt == 0 && strings.ContainsAny(text, "-/'")):
 		year = n[0]
 	}
-	d.Numbers, d.ShortYear = [3]int{year.value, t.month, day.value}, year.digits == 2
+	d.Numbers = [3]int{year.value, t.month, day.value}
+	d.ShortYear = year.digits == 2
 	return day.digits <= 2 && (year.digits == 2 || year.digits == 4)
 }

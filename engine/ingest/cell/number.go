@@ -87,7 +87,8 @@ func withMark(body string, mark byte) float64 {
 	}
 	whole, rest := body[:end], body[end:]
 	if i := strings.IndexFunc(whole, func(r rune) bool { return r < '0' || r > '9' }); i >= 0 {
-		if whole = ungroup(whole, i); whole == "" {
+		whole = ungroup(whole, i)
+		if whole == "" {
 			return math.NaN()
 		}
 		body = whole + rest
@@ -114,7 +115,8 @@ func ungroup(whole string, first int) string {
 		}
 		groups := strings.Split(whole, separator)
 		for i, group := range groups[1:] {
-			if lakhs := len(group) == 2 && i < len(groups)-2 && separator == ","; len(group) != 3 && !lakhs || strings.Trim(group, "0123456789") != "" {
+			lakhs := len(group) == 2 && i < len(groups)-2 && separator == ","
+			if len(group) != 3 && !lakhs || strings.Trim(group, "0123456789") != "" {
 				return ""
 			}
 		}

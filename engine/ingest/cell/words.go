@@ -35,13 +35,15 @@ lundi mardi mercredi jeudi vendredi samedi dimanche`)
 
 // zoneHours are common abbreviations. One that has several meanings takes its American or European one.
 var zoneHours = map[string]int64{
-	"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2, "mez": 1, "mesz": 2, "eet": 2, "eest": 3, "jst": 9,
+	"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2, "mez": 1, "mesz": 2, "eet": 2,
+	"eest": 3, "jst": 9,
 	"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7,
 }
 
 var (
 	truths       = wordSet("no n false nein non falsch faux off\nyes y true ja oui si sí wahr vrai on")
-	missingWords = wordSet("na n/a n.a. n.a nan -nan null none nil missing unknown inf -inf infinity nd n.d. k.a. x <na> \\n")
+	missingWords = wordSet("na n/a n.a. n.a nan -nan null none nil missing unknown inf -inf infinity nd n.d. " +
+		"k.a. x <na> \\n")
 )
 
 // Month reads a month's name, as a number from 1.
@@ -62,6 +64,7 @@ func MeansMissing(text string) bool {
 	if bound := strings.TrimLeft(text, "<>≤≥="); bound != text && IsNumber(bound) {
 		return true
 	}
-	spreadsheetError := strings.HasPrefix(text, "#") && (text == "#N/A" || text == "#NV" || strings.ContainsAny(text, "!?"))
+	spreadsheetError := strings.HasPrefix(text, "#") &&
+		(text == "#N/A" || text == "#NV" || strings.ContainsAny(text, "!?"))
 	return spreadsheetError || missingWords[strings.ToLower(text)] > 0 || strings.Trim(text, "-–—.…?*/_:# ") == ""
 }

@@ -12,14 +12,17 @@ func splitAtBlanks(text string) (records []record, err error) {
 	for line := range strings.Lines(text) {
 		var fields []string
 		for field := range strings.FieldsSeq(line) {
-			if fields = append(fields, strings.Trim(field, `"`)); len(fields) > MaxColumns {
+			fields = append(fields, strings.Trim(field, `"`))
+			if len(fields) > MaxColumns {
 				return nil, checkSize(0, int64(len(fields)), 0)
 			}
 		}
 		number, cells = number+1, cells+len(fields)
-		if records, err = addRecord(records, number, fields); err != nil {
+		records, err = addRecord(records, number, fields)
+		if err != nil {
 			return nil, err
-		} else if err := checkSize(0, 0, int64(cells)); err != nil {
+		}
+		if err := checkSize(0, 0, int64(cells)); err != nil {
 			return nil, err
 		}
 	}
@@ -48,7 +51,8 @@ func realign(records []record, text string) []record {
 		return records
 	}
 	// Without the line above, which may be a title, the rows alone may still line up.
-	if !cutAtGutters(table, strings.Split(text, "\n")) && !joinClocks(table, l) && slices.ContainsFunc(records[first:last+1], uneven) {
+	if !cutAtGutters(table, strings.Split(text, "\n")) && !joinClocks(table, l) &&
+		slices.ContainsFunc(records[first:last+1], uneven) {
 		cutAtGutters(records[first:last+1], strings.Split(text, "\n"))
 	}
 	return records
@@ -95,7 +99,8 @@ func cutAtGutters(table []record, lines []string) bool {
 	}
 	cut := make([][]string, len(table))
 	for i, r := range table {
-		if cut[i] = r.fields; isComment(r) || isRule(r) {
+		cut[i] = r.fields
+		if isComment(r) || isRule(r) {
 			continue
 		}
 		line := []rune(lines[r.line-1])
@@ -103,7 +108,8 @@ func cutAtGutters(table []record, lines []string) bool {
 		for c := range cut[i] {
 			cut[i][c] = strings.TrimSpace(string(line[min(starts[c], len(line)):min(starts[c+1], len(line))]))
 			words := strings.Fields(cut[i][c])
-			if namedDate := cell.IsTime(cut[i][c]) && slices.ContainsFunc(words, isMonth); i > 0 && len(words) > 1 && slices.ContainsFunc(words, cell.IsNumber) && !namedDate {
+			namedDate := cell.IsTime(cut[i][c]) && slices.ContainsFunc(words, isMonth)
+			if i > 0 && len(words) > 1 && slices.ContainsFunc(words, cell.IsNumber) && !namedDate {
 				return false
 			}
 		}
@@ -120,15 +126,19 @@ func columnStarts(inked []bool, header []rune, rows []record, lines []string) (s
 	has := func(line []rune, from, to int) bool {
 		return strings.TrimSpace(string(line[min(from, len(line)):min(to, len(line))])) != ""
 	}
-	sample, previousEnd, previousWhole := slices.DeleteFunc(spread(rows), func(r record) bool { return isComment(r) || isRule(r) }), 0, true
+	sample := slices.DeleteFunc(spread(rows), func(r record) bool { return isComment(r) || isRule(r) })
+	previousEnd := 0
+	previousWhole := true
 	for from := 0; from < len(inked); from++ {
 		if !inked[from] {
 			continue
 		}
 		to := from + slices.Index(append(inked[from:len(inked):len(inked)], false), false)
-		whole := has(header, from, to) && slices.ContainsFunc(sample, func(r record) bool { return has([]rune(lines[r.line-1]), from, to) })
+		whole := has(header, from, to) &&
+			slices.ContainsFunc(sample, func(r record) bool { return has([]rune(lines[r.line-1]), from, to) })
 		if joined := len(starts) > 0 && from-previousEnd == 1 && (!whole || !previousWhole); !joined {
-			starts, previousWhole = append(starts, from), whole
+			starts = append(starts, from)
+			previousWhole = whole
 		} else {
 			previousWhole = true
 		}

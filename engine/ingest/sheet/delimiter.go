@@ -62,7 +62,8 @@ func fitOf(sample string, delimiter rune) (f fit) {
 			}
 		}
 		if values > 0 && !isComment(r) {
-			if f.valued++; slices.ContainsFunc(r.fields, isGlued) {
+			f.valued++
+			if slices.ContainsFunc(r.fields, isGlued) {
 				f.glued++
 			}
 			if len(r.fields) == f.width {
@@ -76,7 +77,9 @@ func fitOf(sample string, delimiter rune) (f fit) {
 	for i := 1; i < len(records); i++ {
 		// A header may hold a value too, such as a year, but it holds fewer than the rows.
 		if isRow(i) && isRow(i+1) && (!isRow(i-1) || i == 1 && countValues(records[0]) < countValues(records[1])) {
-			if above := records[i-1]; !slices.ContainsFunc(above.fields, isGlued) && (len(above.fields) == f.width || !isComment(above) && !holdsValue(above)) {
+			above := records[i-1]
+			if !slices.ContainsFunc(above.fields, isGlued) &&
+				(len(above.fields) == f.width || !isComment(above) && !holdsValue(above)) {
 				f.above = len(records[i-1].fields)
 			}
 			break
@@ -110,20 +113,24 @@ func guessDelimiter(text string) rune {
 	fits, most := map[rune]fit{}, 0
 	for _, delimiter := range []rune{'\t', ';', '|', ',', ' ', noDelimiter} {
 		if f := fitOf(sample, delimiter); f.width > 1 || delimiter == noDelimiter {
-			fits[delimiter], most = f, max(most, f.lines)
+			fits[delimiter] = f
+			most = max(most, f.lines)
 		}
 	}
 	for _, delimiter := range "\t;|" {
-		if f := fits[delimiter]; f.lines > 0 && (2*f.lines > most || f.headed() && !fits[','].headed() && 5*f.lines > most) {
+		f := fits[delimiter]
+		if f.lines > 0 && (2*f.lines > most || f.headed() && !fits[','].headed() && 5*f.lines > most) {
 			return delimiter
 		}
 	}
 	switch comma, blanks, none := fits[','], fits[' '], fits[noDelimiter]; {
 	case comma.lines > 0 && comma.headed() && 3*comma.lines > most:
 		return ','
-	case !commaInHeader.MatchString(sample) && none.lines > 0 && none.lines >= comma.valued-none.lines/20 && none.values >= blanks.values && (none.headed() && comma.above <= 1 || comma.lines < none.lines):
+	case !commaInHeader.MatchString(sample) && none.lines > 0 && none.lines >= comma.valued-none.lines/20 &&
+		none.values >= blanks.values && (none.headed() && comma.above <= 1 || comma.lines < none.lines):
 		return noDelimiter
-	case blanks.values > comma.values, 2*comma.glued > comma.valued, comma.above == 1 && blanks.above > 1 && 2*blanks.values > comma.values:
+	case blanks.values > comma.values, 2*comma.glued > comma.valued,
+		comma.above == 1 && blanks.above > 1 && 2*blanks.values > comma.values:
 		return ' '
 	}
 	return ','

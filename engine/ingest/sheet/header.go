@@ -20,7 +20,8 @@ func headerNames(r record) []string {
 		names[0] = strings.TrimSpace(strings.TrimLeft(names[0], "#/"))
 	}
 	for i, name := range names {
-		if names[i] = norm.NFC.String(name); strings.ContainsAny(name, "\n\t") {
+		names[i] = norm.NFC.String(name)
+		if strings.ContainsAny(name, "\n\t") {
 			names[i] = strings.Join(strings.Fields(names[i]), " ")
 		}
 	}
@@ -29,7 +30,10 @@ func headerNames(r record) []string {
 
 var (
 	timeName = regexp.MustCompile(`(?i)dat[eu]|time|day|month|year|zeit|fecha|^(t|ds)$`)
-	unitName = regexp.MustCompile(`^[(\[].*[)\]]$|^(?i:[kcmµ]?[mgslw]|[kmg]wh?|[hk]?pa|[ckf]|mbar|sec|yr|mo|dy|hr|mn|nmi|days|hours|deg.?|units?|usd|eur|cfs|ppm|ft|in|mph|kts?|count|float|int|string|-|\S{1,4}/\S{1,4}|(yy|dd|mm|hh)[ymdh]*[-/.:][-/.:ymdhs ]*)$|^[°%]`)
+	unitName = regexp.MustCompile(
+		`^[(\[].*[)\]]$|^(?i:[kcmµ]?[mgslw]|[kmg]wh?|[hk]?pa|[ckf]|mbar|sec|yr|mo|dy|hr|mn|nmi|days|hours|` +
+			`deg.?|units?|usd|eur|cfs|ppm|ft|in|mph|kts?|count|float|int|string|-|\S{1,4}/\S{1,4}|(yy|dd|mm|` +
+			`hh)[ymdh]*[-/.:][-/.:ymdhs ]*)$|^[°%]`)
 )
 
 // findHeader returns which of the records just above the rows best names their columns, or -1.
@@ -46,7 +50,8 @@ func (l layout) findHeader(above []record) int {
 			best, bestScore = i, score
 		}
 		// A blank line, or one of another shape, ends the block that the header is in.
-		if best >= 0 && (score == 0 && !isRule(above[i]) || i > 0 && above[i-1].line < above[i].line-1 && !isUnits(above[i])) {
+		if best >= 0 && (score == 0 && !isRule(above[i]) ||
+			i > 0 && above[i-1].line < above[i].line-1 && !isUnits(above[i])) {
 			break
 		}
 	}
@@ -60,7 +65,9 @@ func isUnits(r record) bool {
 
 // headerScore is 0 for a record that cannot be the header, and otherwise rises with its distinct names.
 func (l layout) headerScore(r record) (score int) {
-	names, columns, named := headerNames(r), 0, 0
+	names := headerNames(r)
+	columns := 0
+	named := 0
 	for column, k := range l.kinds {
 		if k != emptyKind {
 			columns++
@@ -69,12 +76,19 @@ func (l layout) headerScore(r record) (score int) {
 			named++
 		}
 	}
-	prose := isComment(r) && (len(names) != l.width || slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, ":") || strings.HasSuffix(name, ".") })) ||
-		len(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !slices.Contains([]string{"a", "is", "the", "with", "by", "are"}, name) })) > 1
-	if prose || isRule(r) || 2*named < columns || named == 1 && columns == 2 && len(names) == 1 && !r.mayLackRowNames() {
+	prose := isComment(r) && (len(names) != l.width || slices.ContainsFunc(names, func(name string) bool {
+		return strings.HasSuffix(name, ":") || strings.HasSuffix(name, ".")
+	})) ||
+		len(slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+			return !slices.Contains([]string{"a", "is", "the", "with", "by", "are"}, name)
+		})) > 1
+	if prose || isRule(r) || 2*named < columns || named == 1 && columns == 2 && len(names) == 1 &&
+		!r.mayLackRowNames() {
 		return 0
 	}
-	score = 10 + 2*len(slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(names[:min(len(names), l.width)]), func(name string) bool { return name == "" })))))
+	score = 10 + 2*len(
+		slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(names[:min(len(names), l.width)]),
+			func(name string) bool { return name == "" })))))
 	if time := max(0, slices.Index(l.kinds, timeKind)); time < len(names) && timeName.MatchString(names[time]) {
 		score += 3
 	}
@@ -92,7 +106,8 @@ func (r record) mayLackRowNames() bool { return !strings.Contains(r.fields[0], "
 
 // fitNames gives every column a name of its own, and drops those with neither name nor content.
 func (s *Sheet) fitNames(l layout) error {
-	if s.Unnamed = s.Names == nil; s.Unnamed {
+	s.Unnamed = s.Names == nil
+	if s.Unnamed {
 		s.Names = make([]string, l.width)
 		s.Notes.Add("no_header", "Found no header, so the columns are numbered.")
 	} else if len(s.Names) == l.width-1 && s.Delimiter != ',' && s.numbersRows() {
@@ -121,8 +136,10 @@ func (s *Sheet) fitNames(l layout) error {
 		for n := 2; taken[s.Names[column]]; n++ {
 			s.Names[column] = fmt.Sprintf("%s (%d)", name, n)
 		}
-		if taken[s.Names[column]] = true; name != "" && s.Names[column] != name {
-			s.Notes.Add("repeated_name", "Two columns are named %s, so the later one is %s.", note.Quote(name), note.Quote(s.Names[column]))
+		taken[s.Names[column]] = true
+		if name != "" && s.Names[column] != name {
+			s.Notes.Add("repeated_name", "Two columns are named %s, so the later one is %s.",
+				note.Quote(name), note.Quote(s.Names[column]))
 		}
 		s.Names[column] = strings.Clone(s.Names[column])
 	}

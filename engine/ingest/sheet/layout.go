@@ -44,7 +44,8 @@ func commonestWidth(records []record) (width int) {
 	for _, r := range spread(records) {
 		if holdsValue(r) {
 			// Prose may hold a number too, but a row holds more.
-			if counts[len(r.fields)] += min(3, countValues(r)); counts[len(r.fields)] >= counts[width] {
+			counts[len(r.fields)] += min(3, countValues(r))
+			if counts[len(r.fields)] >= counts[width] {
 				width = len(r.fields)
 			}
 		}
@@ -118,7 +119,8 @@ func (l layout) mayBeRow(r record) bool {
 		text := r.at(time)
 		return numbers > 0 && (text == "" || cell.HasDigit(text) && len(r.fields) == l.width)
 	}
-	return len(r.fields) == l.width && texts == 0 && l.kinds[0] != textKind || numbers > 0 && l.kinds[0] == numberKind && cell.IsNumber(r.fields[0])
+	return len(r.fields) == l.width && texts == 0 && l.kinds[0] != textKind ||
+		numbers > 0 && l.kinds[0] == numberKind && cell.IsNumber(r.fields[0])
 }
 
 func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
@@ -131,7 +133,9 @@ func (l layout) body(records []record) (first, last int) {
 	// A line in a title may pass for a row, but the header comes soon after it.
 	for first < last {
 		ahead := records[first:min(first+6, last+1)]
-		if l.isRow(records[first]) && !slices.ContainsFunc(ahead, func(r record) bool { return l.isHeader(r) && !slices.ContainsFunc(records[:first], r.equals) }) {
+		if l.isRow(records[first]) && !slices.ContainsFunc(ahead, func(r record) bool {
+			return l.isHeader(r) && !slices.ContainsFunc(records[:first], r.equals)
+		}) {
 			break
 		}
 		first++
@@ -161,7 +165,8 @@ func (l layout) isHeader(r record) bool {
 
 func isComment(r record) bool {
 	first := r.at(0)
-	return (strings.HasPrefix(first, "#") || strings.HasPrefix(first, "//")) && (first == "#" || !cell.MeansMissing(first) || len(r.fields) == 1) && !isNumbered(r)
+	return (strings.HasPrefix(first, "#") || strings.HasPrefix(first, "//")) &&
+		(first == "#" || !cell.MeansMissing(first) || len(r.fields) == 1) && !isNumbered(r)
 }
 
 // isNumbered tells a row that starts "#12" from a comment.
@@ -171,11 +176,13 @@ func isNumbered(r record) bool {
 
 // isRule reports whether a record is a line drawn with dashes or the like.
 func isRule(r record) bool {
-	return strings.Trim(r.at(0), "-=+_:") == "" && len(r.at(0)) > 1 && strings.Trim(strings.Join(r.fields, ""), "-=+_: |") == ""
+	return strings.Trim(r.at(0), "-=+_:") == "" && len(r.at(0)) > 1 &&
+		strings.Trim(strings.Join(r.fields, ""), "-=+_: |") == ""
 }
 
 var totalWords = []string{
-	"total", "totals", "subtotal", "sub-total", "grand total", "sum", "mean", "average", "avg", "min", "max", "minimum", "maximum", "median", "count",
+	"total", "totals", "subtotal", "sub-total", "grand total", "sum", "mean", "average", "avg", "min", "max",
+	"minimum", "maximum", "median", "count",
 	"summe", "gesamt", "mittelwert", "somme", "moyenne", "totale", "totaal", "suma", "promedio", "合计", "合計",
 }
 
@@ -186,6 +193,7 @@ func isTotal(r record) bool {
 		return false
 	}
 	label := strings.ToLower(strings.TrimRight(r.fields[i], ":. "))
-	return (slices.Contains(totalWords, label) || strings.HasPrefix(label, "total ") || strings.HasSuffix(label, " total")) &&
+	return (slices.Contains(totalWords, label) || strings.HasPrefix(label, "total ") ||
+		strings.HasSuffix(label, " total")) &&
 		slices.ContainsFunc(r.fields, cell.IsNumber) && !slices.ContainsFunc(r.fields, cell.IsTime)
 }

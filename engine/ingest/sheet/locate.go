@@ -23,7 +23,8 @@ func (s *Sheet) locate(records []record, headerLine int) error {
 	case !found && (len(records) == 1 || given == len(records)-1):
 		return fault.Invalidf("the file has a header but no rows of data under it")
 	case !found:
-		return fault.Invalidf("no column holds numbers to forecast; line %d reads %s. If its fields are split wrongly, set delimiter",
+		return fault.Invalidf("no column holds numbers to forecast; line %d reads %s. "+
+			"If its fields are split wrongly, set delimiter",
 			records[1].line, fault.List(records[1].fields))
 	}
 	first, last := l.body(records[given+1:])
@@ -39,7 +40,8 @@ func (s *Sheet) locate(records []record, headerLine int) error {
 	}
 	above, below := records[:first], records[last+1:]
 	if header >= 0 {
-		s.Names, above = joinedNames(records[:first], header), records[:header]
+		s.Names = joinedNames(records[:first], header)
+		above = records[:header]
 		s.noteSkipped("between the header and the data", records[header+1:first])
 	}
 	s.noteSkipped("above the table", above)
@@ -47,7 +49,8 @@ func (s *Sheet) locate(records []record, headerLine int) error {
 
 	var skipped []record
 	s.records = slices.DeleteFunc(records[first:last+1], func(r record) bool {
-		skip := isComment(r) || isRule(r) || isTotal(r) && !l.mayBeTotalsOwnSeries(r) || header >= 0 && slices.ContainsFunc(records[header:first], r.equals)
+		skip := isComment(r) || isRule(r) || isTotal(r) && !l.mayBeTotalsOwnSeries(r) ||
+			header >= 0 && slices.ContainsFunc(records[header:first], r.equals)
 		if skip {
 			skipped = append(skipped, r)
 		}
@@ -73,8 +76,10 @@ func (s *Sheet) noteSkipped(where string, records []record) {
 		s.Notes.Add("comments_skipped", "Skipped %s.", note.Count(comments, "comment line"))
 	}
 	if len(others) > 0 {
-		text := strings.Join(slices.DeleteFunc(slices.Clone(others[0].fields), func(f string) bool { return f == "" }), " ")
-		s.Notes.Add("lines_skipped", "Skipped %s %s, starting with line %d: %s.", note.Count(len(others), "line"), where, others[0].line, note.Quote(text))
+		text := strings.Join(slices.DeleteFunc(slices.Clone(others[0].fields), func(f string) bool { return f == "" }),
+			" ")
+		s.Notes.Add("lines_skipped", "Skipped %s %s, starting with line %d: %s.",
+			note.Count(len(others), "line"), where, others[0].line, note.Quote(text))
 	}
 }
 
@@ -92,7 +97,8 @@ func (s *Sheet) checkWidths() error {
 	for _, r := range s.records {
 		long := len(r.fields) > len(s.Names) && strings.Join(r.fields[len(s.Names):], "") != ""
 		if short := len(r.fields) < needed && s.Delimiter != 0; long || short {
-			return fault.Invalidf("line %d has %s where the table has %d; give every row one field for each column, and quote any field that holds the delimiter",
+			return fault.Invalidf("line %d has %s where the table has %d; give every row one field for each column, "+
+				"and quote any field that holds the delimiter",
 				r.line, fault.Count(len(r.fields), "field"), len(s.Names))
 		}
 	}

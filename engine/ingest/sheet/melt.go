@@ -33,7 +33,8 @@ func periodColumns(names []string) (columns []int) {
 // Few will do where the rows are months.
 func namesPeriods(names, below []string) bool {
 	periods := len(periodColumns(names))
-	enough := periods >= fewestPeriods && 2*periods > len(names) || periods >= 2 && isMonth(below[0]) && !isMonth(names[0])
+	enough := periods >= fewestPeriods && 2*periods > len(names) ||
+		periods >= 2 && isMonth(below[0]) && !isMonth(names[0])
 	return enough && 2*len(periodColumns(below[1:])) < periods
 }
 
@@ -52,7 +53,8 @@ func (s *Sheet) meltPeriods() {
 	}
 	names := slices.Concat(s.Names[:lead], []string{period, "value"})
 	taken := func(name string) bool { return strings.EqualFold(name, period) || name == "value" }
-	if slices.ContainsFunc(names[:lead], taken) || checkSize(int64(len(s.records)*len(periods)), 0, int64(len(s.records)*len(periods)*len(names))) != nil {
+	if slices.ContainsFunc(names[:lead], taken) ||
+		checkSize(int64(len(s.records)*len(periods)), 0, int64(len(s.records)*len(periods)*len(names))) != nil {
 		return
 	}
 	var melted []record
@@ -63,7 +65,8 @@ func (s *Sheet) meltPeriods() {
 			melted = append(melted, record{r.line, append(fields, s.Names[column], r.at(column))})
 		}
 	}
-	s.Notes.Add("melted", "Time runs across the columns, from %s to %s, so each of their cells is taken as a row of %s.",
+	s.Notes.Add("melted", "Time runs across the columns, from %s to %s, so each of their cells is taken as "+
+		"a row of %s.",
 		note.Quote(s.Names[lead]), note.Quote(s.Names[periods[len(periods)-1]]), note.Quote("value"))
 	s.Names, s.records = names, melted
 }

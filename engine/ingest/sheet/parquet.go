@@ -21,7 +21,8 @@ import (
 // readParquet writes a Parquet file's values as text, which loses nothing and lets one reader serve all formats.
 func readParquet(file []byte) (s *Sheet, err error) {
 	defer survive("Parquet", &err)
-	f, err := parquet.OpenFile(bytes.NewReader(file), int64(len(file)), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	f, err := parquet.OpenFile(bytes.NewReader(file), int64(len(file)), parquet.SkipPageIndex(true),
+		parquet.SkipBloomFilters(true))
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +33,8 @@ func readParquet(file []byte) (s *Sheet, err error) {
 	}
 	if expanded > MaxBytes {
 		return nil, ErrTooManyBytes
-	} else if err := checkSize(f.NumRows(), int64(len(paths)), f.NumRows()*int64(len(paths))); err != nil {
+	}
+	if err := checkSize(f.NumRows(), int64(len(paths)), f.NumRows()*int64(len(paths))); err != nil {
 		return nil, err
 	}
 
@@ -42,9 +44,11 @@ func readParquet(file []byte) (s *Sheet, err error) {
 	for _, path := range paths {
 		leaf, _ := f.Schema().Lookup(path...)
 		if leaf.MaxRepetitionLevel > 0 {
-			return nil, fault.Invalidf("column %s holds lists; save the table with one value in each cell", fault.Quote(path[0]))
+			return nil, fault.Invalidf("column %s holds lists; save the table with one value in each cell",
+				fault.Quote(path[0]))
 		}
-		s.Names, writers = append(s.Names, strings.TrimSpace(strings.Join(path, "."))), append(writers, writerOf(leaf.Node.Type(), zone, periods[path[0]]))
+		s.Names = append(s.Names, strings.TrimSpace(strings.Join(path, ".")))
+		writers = append(writers, writerOf(leaf.Node.Type(), zone, periods[path[0]]))
 	}
 	for _, group := range f.RowGroups() {
 		if err := s.addRowGroup(group, writers); err != nil {
@@ -69,7 +73,8 @@ func (s *Sheet) addRowGroup(group parquet.RowGroup, writers []func(parquet.Value
 					fields[v.Column()] = strings.TrimSpace(writers[v.Column()](v))
 				}
 				// A dictionary lets a small file repeat one long text many times.
-				if size += len(fields[v.Column()]); size > 4*MaxBytes {
+				size += len(fields[v.Column()])
+				if size > 4*MaxBytes {
 					return ErrTooManyBytes
 				}
 			}
@@ -77,7 +82,9 @@ func (s *Sheet) addRowGroup(group parquet.RowGroup, writers []func(parquet.Value
 		}
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err = errors.Join(err, checkSize(int64(len(s.records)), 0, int64(len(s.records)*len(writers)))); err != nil {
+		}
+		err = errors.Join(err, checkSize(int64(len(s.records)), 0, int64(len(s.records)*len(writers))))
+		if err != nil {
 			return err
 		}
 	}
@@ -110,7 +117,10 @@ func pandasPeriods(f *parquet.File) map[string][2]int {
 	_ = json.Unmarshal([]byte(text), &described) // Other writers leave none.
 	periods := map[string][2]int{}
 	for _, c := range described.Columns {
-		periods[c.Name] = map[string][2]int{"period[D]": {0, 1}, "period[M]": {1, 0}, "period[Q-DEC]": {3, 0}, "period[Y-DEC]": {12, 0}, "period[A-DEC]": {12, 0}}[c.Type]
+		periods[c.Name] = map[string][2]int{
+			"period[D]": {0, 1}, "period[M]": {1, 0}, "period[Q-DEC]": {3, 0}, "period[Y-DEC]": {12, 0},
+			"period[A-DEC]": {12, 0},
+		}[c.Type]
 	}
 	return periods
 }
@@ -119,7 +129,8 @@ func writerOf(t parquet.Type, zone *time.Location, period [2]int) func(parquet.V
 	const naive = "2006-01-02 15:04:05.999999"
 	if period != [2]int{} {
 		return func(v parquet.Value) string {
-			return time.Unix(0, 0).UTC().AddDate(0, period[0]*int(v.Int64()), period[1]*int(v.Int64())).Format(time.DateOnly)
+			return time.Unix(0, 0).UTC().AddDate(0, period[0]*int(v.Int64()), period[1]*int(v.Int64())).
+				Format(time.DateOnly)
 		}
 	}
 	var meaning format.LogicalTypeValue

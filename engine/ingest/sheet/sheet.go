@@ -26,11 +26,13 @@ const (
 )
 
 // ErrTooManyBytes refuses a file beyond MaxBytes.
-var ErrTooManyBytes = fault.New(fault.TooLarge, "the file is, or expands to, more than the limit of %d MiB; keep fewer rows or columns", MaxBytes>>20)
+var ErrTooManyBytes = fault.New(fault.TooLarge, "the file is, or expands to, more than the limit of %d MiB; "+
+	"keep fewer rows or columns", MaxBytes>>20)
 
 func checkSize(rows, columns, cells int64) error {
 	if rows > MaxRows || columns > MaxColumns || cells > MaxCells {
-		return fault.New(fault.TooLarge, "the file is beyond the limit of %d rows, %d columns or %d values; keep fewer rows or columns", MaxRows, MaxColumns, MaxCells)
+		return fault.New(fault.TooLarge, "the file is beyond the limit of %d rows, %d columns or %d values; "+
+			"keep fewer rows or columns", MaxRows, MaxColumns, MaxCells)
 	}
 	return nil
 }
@@ -147,7 +149,8 @@ func Decompress(file []byte) ([]byte, error) {
 	}
 	if err != nil {
 		return nil, fault.Invalidf("the compressed file cannot be read: %v", err)
-	} else if len(file) > MaxBytes {
+	}
+	if len(file) > MaxBytes {
 		return nil, ErrTooManyBytes
 	}
 	return file, nil
@@ -156,12 +159,16 @@ func Decompress(file []byte) ([]byte, error) {
 // onlyMember returns nil for a workbook, which is a zip archive too.
 func onlyMember(file []byte) (io.Reader, error) {
 	archive, err := zip.NewReader(bytes.NewReader(file), int64(len(file)))
-	if err != nil || slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Name == "[Content_Types].xml" }) {
+	if err != nil || slices.ContainsFunc(archive.File,
+		func(f *zip.File) bool { return f.Name == "[Content_Types].xml" }) {
 		return nil, err
 	}
-	members := slices.DeleteFunc(archive.File, func(f *zip.File) bool { return f.FileInfo().IsDir() || strings.HasPrefix(path.Base(f.Name), ".") })
+	members := slices.DeleteFunc(archive.File, func(f *zip.File) bool {
+		return f.FileInfo().IsDir() || strings.HasPrefix(path.Base(f.Name), ".")
+	})
 	if len(members) != 1 {
-		return nil, fmt.Errorf("it holds %d files; unpack it and use the one with the observations, or save a spreadsheet as .xlsx or CSV", len(members))
+		return nil, fmt.Errorf("it holds %d files; unpack it and use the one with the observations, or save a "+
+			"spreadsheet as .xlsx or CSV", len(members))
 	}
 	return members[0].Open()
 }

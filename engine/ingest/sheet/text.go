@@ -19,7 +19,9 @@ func readText(file []byte, options Options) (*Sheet, error) {
 	if err != nil {
 		return nil, err
 	}
-	if start := strings.TrimSpace(text); strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[{") || strings.HasPrefix(start, "<!") || strings.HasPrefix(start, "<?") {
+	start := strings.TrimSpace(text)
+	if strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[{") || strings.HasPrefix(start, "<!") ||
+		strings.HasPrefix(start, "<?") {
 		return nil, fault.Invalidf("this is JSON, XML or a web page, not a table; save the data as CSV")
 	}
 	delimiter, err := chooseDelimiter(text, options.Delimiter)
@@ -46,14 +48,17 @@ func decode(file []byte, name string) (string, error) {
 	if name == "" {
 		telling := max(0, slices.IndexFunc(file, func(b byte) bool { return b >= utf8.RuneSelf }))
 		// The library judges by 1,024 bytes, and drops a last character that is not ASCII in case it is cut short.
-		encoding, _, _ = charset.DetermineEncoding(append(bytes.Clone(file[telling:min(len(file), telling+1024)]), '\n'), "text/plain")
+		encoding, _, _ = charset.DetermineEncoding(append(bytes.Clone(file[telling:min(len(file), telling+1024)]),
+			'\n'), "text/plain")
 	} else if encoding == nil {
-		return "", fault.Invalidf("encoding: %s is not known; try utf-8, utf-16le, windows-1250, windows-1251, shift_jis or gbk", fault.Quote(name))
+		return "", fault.Invalidf("encoding: %s is not known; try utf-8, utf-16le, windows-1250, windows-1251, "+
+			"shift_jis or gbk", fault.Quote(name))
 	}
 	decoded, err := encoding.NewDecoder().Bytes(file)
 	text := strings.TrimRight(strings.ReplaceAll(string(decoded), "\ufeff", ""), "\x00\x1a")
 	if err != nil || strings.ContainsRune(text, 0) {
-		return "", fault.Invalidf("the file is not text; save it as CSV, or if it is UTF-16 with no byte order mark, set encoding=utf-16le")
+		return "", fault.Invalidf("the file is not text; save it as CSV, or if it is UTF-16 with no byte order " +
+			"mark, set encoding=utf-16le")
 	}
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), nil
 }
@@ -67,19 +72,25 @@ func split(text string, delimiter rune) (records []record, err error) {
 		return nil, err
 	}
 	r := csv.NewReader(strings.NewReader(text))
-	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.TrimLeadingSpace = delimiter, -1, true, delimiter != '\t'
+	r.Comma = delimiter
+	r.FieldsPerRecord = -1
+	r.LazyQuotes = true
+	r.TrimLeadingSpace = delimiter != '\t'
 	for {
 		fields, err := r.Read()
 		if errors.Is(err, io.EOF) {
 			return records, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return records, fault.Invalidf("%v", err)
 		}
 		line, _ := r.FieldPos(0)
 		if slices.ContainsFunc(fields, func(field string) bool { return swallowsRows(field, delimiter, len(fields)) }) {
-			return records, fault.Invalidf("line %d opens a quote that is not closed; remove it, or close it on that line", line)
+			return records, fault.Invalidf("line %d opens a quote that is not closed; "+
+				"remove it, or close it on that line", line)
 		}
-		if records, err = addRecord(records, line, fields); err != nil {
+		records, err = addRecord(records, line, fields)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -90,7 +101,8 @@ func swallowsRows(field string, delimiter rune, fields int) bool {
 	_, rest, several := strings.Cut(field, "\n")
 	second, _, _ := strings.Cut(rest, "\n")
 	parts := strings.Split(second, string(delimiter))
-	return several && len(parts) >= fields && slices.ContainsFunc(parts, isValue) && (len(parts) > 1 || strings.Count(rest, "\n") > 3)
+	return several && len(parts) >= fields && slices.ContainsFunc(parts, isValue) &&
+		(len(parts) > 1 || strings.Count(rest, "\n") > 3)
 }
 
 // addRecord trims the fields, and leaves out a record that has nothing in them.

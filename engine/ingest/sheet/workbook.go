@@ -21,7 +21,8 @@ func survive(format string, err *error) {
 		*err = fmt.Errorf("%v", cause)
 	}
 	if *err != nil && fault.KindOf(*err) == fault.Internal {
-		*err = fault.Invalidf("the %s file cannot be read (%s); save it again, or as CSV", format, fault.Quote((*err).Error()))
+		*err = fault.Invalidf("the %s file cannot be read (%s); save it again, or as CSV",
+			format, fault.Quote((*err).Error()))
 	}
 }
 
@@ -33,13 +34,15 @@ func readWorkbook(file []byte, options Options) (best *Sheet, err error) {
 	book, err := excelize.OpenReader(bytes.NewReader(file), excelize.Options{UnzipSizeLimit: 4 * MaxBytes})
 	if err != nil && strings.Contains(err.Error(), "unzip size exceeds") {
 		return nil, ErrTooManyBytes
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = book.Close() }() // It only removes temporary files.
 	names := book.GetSheetList()
 	if wanted != "" && !slices.Contains(names, wanted) {
-		return nil, fault.Invalidf("sheet: there is no sheet %s%s; the sheets are %s", fault.Quote(wanted), fault.Suggest(wanted, names), fault.List(names))
+		return nil, fault.Invalidf("sheet: there is no sheet %s%s; the sheets are %s",
+			fault.Quote(wanted), fault.Suggest(wanted, names), fault.List(names))
 	}
 	var chosen string
 	var faultiest error
@@ -59,11 +62,13 @@ func readWorkbook(file []byte, options Options) (best *Sheet, err error) {
 	}
 	if best == nil {
 		return nil, fault.Invalidf("the workbook has no visible sheet; set sheet to one of %s", fault.List(names))
-	} else if faultiest != nil {
+	}
+	if faultiest != nil {
 		return nil, fmt.Errorf("sheet %s: %w", fault.Quote(chosen), faultiest)
 	}
 	if len(names) > 1 && wanted == "" {
-		best.Notes.Add("sheet_chosen", "Read the sheet %s, which has the most rows; set sheet to read another of %s.", note.Quote(chosen), note.List(names))
+		best.Notes.Add("sheet_chosen", "Read the sheet %s, which has the most rows; "+
+			"set sheet to read another of %s.", note.Quote(chosen), note.List(names))
 	}
 	return best, nil
 }
@@ -110,10 +115,12 @@ func sheetRecords(book *excelize.File, name string) (records []record, err error
 			}
 		}
 		width = max(width, len(fields))
-		if records, err = addRecord(records, line, fields); err != nil {
+		records, err = addRecord(records, line, fields)
+		if err != nil {
 			return nil, err
 		}
-		if cells = len(records) * width; checkSize(int64(line), 0, int64(cells)) != nil {
+		cells = len(records) * width
+		if checkSize(int64(line), 0, int64(cells)) != nil {
 			return nil, checkSize(int64(line), 0, int64(cells))
 		}
 	}
@@ -132,7 +139,8 @@ func serialText(serial float64, from1904 bool) string {
 	t, err := excelize.ExcelDateToTime(serial, from1904)
 	if err != nil {
 		return fmt.Sprint(serial)
-	} else if serial < 1 {
+	}
+	if serial < 1 {
 		return t.Round(time.Second).Format(time.TimeOnly)
 	}
 	return t.Round(time.Second).Format(time.DateTime)

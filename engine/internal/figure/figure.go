@@ -23,7 +23,8 @@ func init() {
 }
 
 // palette starts with colours that stay distinct under the common kinds of colour blindness.
-var palette = []color.NRGBA{{37, 99, 235, 255}, {217, 119, 6, 255}, {13, 148, 136, 255}, {192, 38, 211, 255}, {100, 116, 139, 255},
+var palette = []color.NRGBA{{37, 99, 235, 255}, {217, 119, 6, 255}, {13, 148, 136, 255}, {192, 38, 211, 255},
+	{100, 116, 139, 255},
 	{220, 38, 38, 255}, {101, 163, 13, 255}, {109, 40, 217, 255}}
 
 // Faint is the colour of what is there only for comparison.
@@ -42,14 +43,20 @@ type Figure struct{ *plot.Plot }
 func New(title string) *Figure {
 	f := &Figure{plot.New()}
 	f.Title.Text, f.Title.Padding, f.Title.TextStyle.Font.Size = title, 8, 13
-	f.Legend.Top, f.Legend.Left, f.Legend.TextStyle.Font.Size, f.Legend.Padding = true, true, 9, 3
+	f.Legend.Top = true
+	f.Legend.Left = true
+	f.Legend.TextStyle.Font.Size = 9
+	f.Legend.Padding = 3
 	f.Legend.ThumbnailWidth, f.Legend.YOffs = 14, -24
 	for _, axis := range []*plot.Axis{&f.X, &f.Y} {
-		axis.Label.TextStyle.Font.Size, axis.Tick.Label.Font.Size, axis.Label.Padding = 10, 9, 4
+		axis.Label.TextStyle.Font.Size = 10
+		axis.Tick.Label.Font.Size = 9
+		axis.Label.Padding = 4
 		axis.Tick.Marker = RoundTicks{}
 	}
 	grid := plotter.NewGrid()
-	grid.Vertical.Color, grid.Horizontal.Color = nil, color.Gray{Y: 232}
+	grid.Vertical.Color = nil
+	grid.Horizontal.Color = color.Gray{Y: 232}
 	f.Add(grid)
 	return f
 }
@@ -74,7 +81,9 @@ func (f *Figure) Line(points plotter.XYs, colour color.Color, width vg.Length) *
 
 // Dots marks some points.
 func (f *Figure) Dots(points plotter.XYs, colour color.Color, radius vg.Length) plot.Thumbnailer {
-	dots := &plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: colour, Radius: radius, Shape: draw.CircleGlyph{}}}
+	dots := &plotter.Scatter{
+		XYs: points, GlyphStyle: draw.GlyphStyle{Color: colour, Radius: radius, Shape: draw.CircleGlyph{}},
+	}
 	f.Add(dots)
 	return dots
 }
@@ -107,14 +116,19 @@ func (f *Figure) Fill(outline plotter.XYs, colour color.Color) plot.Thumbnailer 
 // Guide draws a dashed horizontal line.
 func (f *Figure) Guide(y float64) plot.Thumbnailer {
 	guide := plotter.NewFunction(func(float64) float64 { return y })
-	guide.Samples, guide.Color, guide.Dashes = 2, color.Gray{Y: 90}, []vg.Length{4, 3}
-	f.Y.Min, f.Y.Max = min(f.Y.Min, y), max(f.Y.Max, y)
+	guide.Samples = 2
+	guide.Color = color.Gray{Y: 90}
+	guide.Dashes = []vg.Length{4, 3}
+	f.Y.Min = min(f.Y.Min, y)
+	f.Y.Max = max(f.Y.Max, y)
 	f.Add(guide)
 	return guide
 }
 
 // Band fills the space between two lines that have the same gaps.
-func (f *Figure) Band(x []float64, low, high []metric.Value, colour color.NRGBA, opacity uint8) (marks []plot.Thumbnailer) {
+func (f *Figure) Band(
+	x []float64, low, high []metric.Value, colour color.NRGBA, opacity uint8,
+) (marks []plot.Thumbnailer) {
 	highs := Runs(x, high)
 	for i, lows := range Runs(x, low) {
 		slices.Reverse(highs[i])
@@ -131,7 +145,8 @@ func Runs(x []float64, y []metric.Value) (all []plotter.XYs) {
 			run = append(run, plotter.XY{X: x[i], Y: float64(v)})
 		}
 		if run != nil && (math.IsNaN(float64(v)) || i == len(y)-1) {
-			all, run = append(all, run), nil
+			all = append(all, run)
+			run = nil
 		}
 	}
 	return all
@@ -148,7 +163,8 @@ func (f *Figure) Histogram(values []float64, low, high float64) {
 	}
 	outline := plotter.XYs{{X: low}}
 	for i, count := range counts {
-		outline = append(outline, plotter.XY{X: low + float64(i)*width, Y: count}, plotter.XY{X: low + float64(i+1)*width, Y: count})
+		outline = append(outline, plotter.XY{X: low + float64(i)*width, Y: count},
+			plotter.XY{X: low + float64(i+1)*width, Y: count})
 	}
 	f.Fill(append(outline, plotter.XY{X: high}), Translucent(Colour(0), 150))
 	f.HideY()

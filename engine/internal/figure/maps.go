@@ -22,9 +22,13 @@ import (
 
 // Colours at even steps along a scale. Each ramp's lightness runs one way from its start, or from its middle.
 var (
-	LevelRamp  = []color.NRGBA{{44, 28, 104, 255}, {44, 96, 168, 255}, {36, 156, 152, 255}, {136, 204, 96, 255}, {252, 232, 112, 255}}
+	LevelRamp = []color.NRGBA{
+		{44, 28, 104, 255}, {44, 96, 168, 255}, {36, 156, 152, 255}, {136, 204, 96, 255}, {252, 232, 112, 255},
+	}
 	SpreadRamp = []color.NRGBA{{255, 250, 235, 255}, {240, 160, 70, 255}, {120, 36, 16, 255}}
-	ErrorRamp  = []color.NRGBA{{24, 72, 160, 255}, {130, 175, 225, 255}, {250, 250, 250, 255}, {235, 150, 125, 255}, {160, 24, 32, 255}}
+	ErrorRamp  = []color.NRGBA{
+		{24, 72, 160, 255}, {130, 175, 225, 255}, {250, 250, 250, 255}, {235, 150, 125, 255}, {160, 24, 32, 255},
+	}
 )
 
 // Scale gives a range of values their colours.
@@ -38,7 +42,8 @@ type Scale struct {
 func NewScale(label string, ramp []color.NRGBA, fields ...[]float64) Scale {
 	s := Scale{label: label, ramp: ramp}
 	if values := slices.DeleteFunc(slices.Concat(fields...), math.IsNaN); len(values) > 0 {
-		s.Low, s.High = slices.Min(values), slices.Max(values)
+		s.Low = slices.Min(values)
+		s.High = slices.Max(values)
 	}
 	if s.Low == s.High {
 		s.High += max(1, math.Abs(s.High))
@@ -62,21 +67,27 @@ func (s Scale) colour(v float64) color.NRGBA {
 // bar is the scale's key.
 func (s Scale) bar() *Figure {
 	const width = 256
-	picture, f := image.NewNRGBA(image.Rect(0, 0, width, 8)), New("")
+	picture := image.NewNRGBA(image.Rect(0, 0, width, 8))
+	f := New("")
 	for i := range 8 * width {
 		picture.SetNRGBA(i%width, i/width, s.colour(s.Low+(s.High-s.Low)*(float64(i%width)+0.5)/width))
 	}
 	f.Add(plotter.NewImage(picture, s.Low, 0, s.High, 1))
 	f.HideY()
-	f.X.Label.Text, f.X.Padding, f.X.Tick.Marker = s.label, 0, RoundTicks{Few: true}
+	f.X.Label.Text = s.label
+	f.X.Padding = 0
+	f.X.Tick.Marker = RoundTicks{Few: true}
 	return f
 }
 
 // pixelsAlong covers the cells at some degrees with even pixels, from low to high, and gives each one's nearest cell.
 func pixelsAlong(degrees []float64) (low, high float64, cells []int) {
-	low, high = slices.Min(degrees), slices.Max(degrees)
+	low = slices.Min(degrees)
+	high = slices.Max(degrees)
 	half := cmp.Or((high-low)/float64(max(1, len(degrees)-1)), 1) / 2
-	low, high, cells = low-half, high+half, make([]int, len(degrees)*max(1, 400/len(degrees)))
+	low = low - half
+	high += half
+	cells = make([]int, len(degrees)*max(1, 400/len(degrees)))
 	for pixel := range cells {
 		at := low + (high-low)*(float64(pixel)+0.5)/float64(len(cells))
 		for i, v := range degrees {
@@ -94,7 +105,8 @@ type degreeTicks struct{ negative, positive string }
 func (t degreeTicks) Ticks(low, high float64) []plot.Tick {
 	ticks := RoundTicks{}.Ticks(low, high)
 	for i, tick := range ticks {
-		v, side := math.Remainder(math.Round(tick.Value*1e6)/1e6, 360), ""
+		v := math.Remainder(math.Round(tick.Value*1e6)/1e6, 360)
+		side := ""
 		if v < 0 {
 			side = t.negative
 		} else if v > 0 {
@@ -109,7 +121,8 @@ func (t degreeTicks) Ticks(low, high float64) []plot.Tick {
 func Map(title string, grid *table.Grid, field []float64, s Scale) *Figure {
 	south, north, rows := pixelsAlong(grid.Latitudes)
 	west, east, columns := pixelsAlong(grid.Longitudes)
-	picture, f := image.NewNRGBA(image.Rect(0, 0, len(columns), len(rows))), New(title)
+	picture := image.NewNRGBA(image.Rect(0, 0, len(columns), len(rows)))
+	f := New(title)
 	for y, row := range rows {
 		for x, column := range columns {
 			picture.SetNRGBA(x, len(rows)-1-y, s.colour(field[row*len(grid.Longitudes)+column]))
@@ -119,13 +132,21 @@ func Map(title string, grid *table.Grid, field []float64, s Scale) *Figure {
 		f.Title.Text += " (not yet known)"
 	}
 	f.Add(plotter.NewImage(picture, west, south, east, north))
-	f.Title.TextStyle.Font.Size, f.Title.Padding, f.X.Padding, f.Y.Padding = 11, 3, 0, 0
-	f.X.Tick.Marker, f.Y.Tick.Marker, f.X.Tick.Label.Font.Size, f.Y.Tick.Label.Font.Size = degreeTicks{"W", "E"}, degreeTicks{"S", "N"}, 7, 7
+	f.Title.TextStyle.Font.Size = 11
+	f.Title.Padding = 3
+	f.X.Padding = 0
+	f.Y.Padding = 0
+	f.X.Tick.Marker = degreeTicks{"W", "E"}
+	f.Y.Tick.Marker = degreeTicks{"S", "N"}
+	f.X.Tick.Label.Font.Size = 7
+	f.Y.Tick.Label.Font.Size = 7
 	return f
 }
 
 // WriteMaps draws a heading, maps in rows, and the keys of their scales.
-func WriteMaps(w io.Writer, format, heading string, grid *table.Grid, columns int, maps []*Figure, scales ...Scale) error {
+func WriteMaps(
+	w io.Writer, format, heading string, grid *table.Grid, columns int, maps []*Figure, scales ...Scale,
+) error {
 	const gap, head, foot = vg.Inch / 8, vg.Inch / 3, 0.75 * vg.Inch
 	south, north, _ := pixelsAlong(grid.Latitudes)
 	west, east, _ := pixelsAlong(grid.Longitudes)
@@ -135,11 +156,17 @@ func WriteMaps(w io.Writer, format, heading string, grid *table.Grid, columns in
 	canvas, area := page.New(format, each*vg.Length(columns), height)
 	style := New("").Title.TextStyle
 	area.FillText(style, vg.Point{X: area.Center().X, Y: height - gap/2}, heading)
-	tiles := draw.Tiles{Rows: rows, Cols: columns, PadX: gap, PadY: gap, PadTop: head, PadBottom: foot + gap, PadLeft: gap, PadRight: gap}
+	tiles := draw.Tiles{
+		Rows: rows, Cols: columns, PadX: gap, PadY: gap, PadTop: head, PadBottom: foot + gap, PadLeft: gap,
+		PadRight: gap,
+	}
 	for i, f := range maps {
 		f.Draw(tiles.At(area, i%columns, i/columns))
 	}
-	tiles = draw.Tiles{Rows: 1, Cols: len(scales), PadX: 4 * gap, PadTop: height - foot, PadBottom: gap, PadLeft: 3 * gap, PadRight: 3 * gap}
+	tiles = draw.Tiles{
+		Rows: 1, Cols: len(scales), PadX: 4 * gap, PadTop: height - foot, PadBottom: gap, PadLeft: 3 * gap,
+		PadRight: 3 * gap,
+	}
 	for i, s := range scales {
 		s.bar().Draw(tiles.At(area, i, 0))
 	}

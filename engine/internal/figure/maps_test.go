@@ -13,7 +13,8 @@ import (
 func TestAColourBarsLabelsAreTrueAndDoNotOverprint(t *testing.T) {
 	const length = 2 * vg.Inch // of the shortest bar
 	for _, span := range [][2]float64{
-		{0, 3e-7}, {-3.3e-7, 3.3e-7}, {2.9e-7, 3.1e-7}, {-4e-3, 4e-3}, {0, 1}, {5100, 5900}, {-8e14, 8e14}, {250000.12, 250000.126},
+		{0, 3e-7}, {-3.3e-7, 3.3e-7}, {2.9e-7, 3.1e-7}, {-4e-3, 4e-3}, {0, 1}, {5100, 5900}, {-8e14, 8e14},
+		{250000.12, 250000.126},
 	} {
 		bar := NewScale("", LevelRamp, span[:]).bar()
 		ticks := bar.X.Tick.Marker.Ticks(span[0], span[1])

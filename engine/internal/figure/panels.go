@@ -19,13 +19,17 @@ func WriteGrid(w io.Writer, format string, columns int, width, height vg.Length,
 		grid = append(grid, make([]*plot.Plot, columns))
 		for i, f := range row {
 			if f != nil {
-				grid[len(grid)-1][i], f.Title.TextStyle.Font.Size, f.Title.Padding = f.Plot, 10, 4
+				grid[len(grid)-1][i] = f.Plot
+				f.Title.TextStyle.Font.Size = 10
+				f.Title.Padding = 4
 				f.Y.Max += (f.Y.Max - f.Y.Min) / 30
 			}
 		}
 	}
 	canvas, area := page.New(format, width*vg.Length(columns), height*vg.Length(len(grid)))
-	places := plot.Align(grid, draw.Tiles{Rows: len(grid), Cols: columns, PadX: gap, PadY: gap, PadTop: gap, PadBottom: gap, PadLeft: gap, PadRight: gap}, area)
+	places := plot.Align(grid, draw.Tiles{
+		Rows: len(grid), Cols: columns, PadX: gap, PadY: gap, PadTop: gap, PadBottom: gap, PadLeft: gap, PadRight: gap,
+	}, area)
 	for i, f := range panels {
 		if f != nil {
 			f.Draw(places[i/columns][i%columns])

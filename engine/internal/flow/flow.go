@@ -37,7 +37,10 @@ type coupling struct {
 
 // New adds a flow to a layout.
 func New(l *nn.Layout, name string, dims, context int, size Size) *Flow {
-	f := &Flow{dims: dims, context: context, bins: size.Bins, affine: nn.NewPerceptron(l, name+".affine", context, size.Hidden, 2*dims, 0)}
+	f := &Flow{
+		dims: dims, context: context, bins: size.Bins,
+		affine: nn.NewPerceptron(l, name+".affine", context, size.Hidden, 2*dims, 0),
+	}
 	for layer := range size.Layers {
 		// Each layer splits the coordinates by another bit of their index, so that any two are soon apart.
 		var halves [2][]int
@@ -48,7 +51,9 @@ func New(l *nn.Layout, name string, dims, context int, size Size) *Flow {
 		for side, bent := range halves {
 			if read := halves[1-side]; bent != nil {
 				name := fmt.Sprintf("%s.%d", name, len(f.couplings)+1)
-				f.couplings = append(f.couplings, coupling{read, bent, nn.NewPerceptron(l, name, len(read)+context, size.Hidden, 3*size.Bins*len(bent), 0)})
+				f.couplings = append(f.couplings, coupling{
+					read, bent, nn.NewPerceptron(l, name, len(read)+context, size.Hidden, 3*size.Bins*len(bent), 0),
+				})
 			}
 		}
 	}
@@ -78,7 +83,8 @@ func (p *couplingPass) knots(i, values int) knots {
 type stretch struct{ product, log float64 }
 
 func (s *stretch) times(factor float64) {
-	if s.product *= factor; s.product > 1e200 || s.product < 1e-200 {
+	s.product *= factor
+	if s.product > 1e200 || s.product < 1e-200 {
 		*s = stretch{1, s.log + math.Log(s.product)}
 	}
 }
@@ -92,7 +98,9 @@ func (f *Flow) begin(p *Pass, rows int) {
 }
 
 // shiftAndScale returns a row of shifts and then log scales for each context, and puts the scales in the pass.
-func (f *Flow) shiftAndScale(s *nn.Scratch, theta []float32, context simd.Matrix, dropout nn.Dropout, p *Pass) simd.Matrix {
+func (f *Flow) shiftAndScale(
+	s *nn.Scratch, theta []float32, context simd.Matrix, dropout nn.Dropout, p *Pass,
+) simd.Matrix {
 	raw := f.affine.Forward(s, theta, context, dropout, &p.affine)
 	p.scales = s.Matrix(raw.Rows, f.dims)
 	for row := range raw.Rows {
@@ -105,7 +113,9 @@ func (f *Flow) shiftAndScale(s *nn.Scratch, theta []float32, context simd.Matrix
 }
 
 // couple applies coupling i to x in place, towards the base or, if inverse, away from it.
-func (f *Flow) couple(s *nn.Scratch, theta []float32, i int, x, context simd.Matrix, dropout nn.Dropout, p *Pass, inverse bool) {
+func (f *Flow) couple(
+	s *nn.Scratch, theta []float32, i int, x, context simd.Matrix, dropout nn.Dropout, p *Pass, inverse bool,
+) {
 	c, pass := &f.couplings[i], &p.couplings[i]
 	input := s.Matrix(x.Rows, len(c.read)+f.context)
 	for row := range x.Rows {
@@ -146,16 +156,20 @@ func (f *Flow) logDensities(s *nn.Scratch, p *Pass) []float32 {
 		for _, z := range p.base.Row(row) {
 			tails.times(1 + float64(z)*float64(z)/freedom)
 		}
-		logs[row] = float32(float64(f.dims)*logBaseHeight - (freedom+1)/2.0*(tails.log+math.Log(tails.product)) + stretched.log + math.Log(stretched.product))
+		logs[row] = float32(float64(f.dims)*logBaseHeight - (freedom+1)/2.0*(tails.log+math.Log(tails.product)) +
+			stretched.log + math.Log(stretched.product))
 	}
 	return logs
 }
 
 // LogDensity returns that of each row of x, given the same row of the context.
-func (f *Flow) LogDensity(s *nn.Scratch, theta []float32, x, context simd.Matrix, dropout nn.Dropout, p *Pass) []float32 {
+func (f *Flow) LogDensity(
+	s *nn.Scratch, theta []float32, x, context simd.Matrix, dropout nn.Dropout, p *Pass,
+) []float32 {
 	f.begin(p, x.Rows)
 	shifts := f.shiftAndScale(s, theta, context, dropout, p)
-	p.scaled, p.base = s.Matrix(x.Rows, f.dims), s.Matrix(x.Rows, f.dims)
+	p.scaled = s.Matrix(x.Rows, f.dims)
+	p.base = s.Matrix(x.Rows, f.dims)
 	for k, v := range x.Data {
 		p.scaled.Data[k] = (v - shifts.Row(k / f.dims)[k%f.dims]) * p.scales.Data[k]
 	}
@@ -167,9 +181,12 @@ func (f *Flow) LogDensity(s *nn.Scratch, theta []float32, x, context simd.Matrix
 }
 
 // Sample draws a point for each row of the context, and returns its log density too.
-func (f *Flow) Sample(s *nn.Scratch, theta []float32, context simd.Matrix, stream *random.Stream, p *Pass) (x simd.Matrix, logDensities []float32) {
+func (f *Flow) Sample(
+	s *nn.Scratch, theta []float32, context simd.Matrix, stream *random.Stream, p *Pass,
+) (x simd.Matrix, logDensities []float32) {
 	f.begin(p, context.Rows)
-	x, p.base = s.Matrix(context.Rows, f.dims), s.Matrix(context.Rows, f.dims)
+	x = s.Matrix(context.Rows, f.dims)
+	p.base = s.Matrix(context.Rows, f.dims)
 	for k := range x.Data { // Bailey's polar method
 		radius := math.Sqrt(freedom * math.Expm1(-2.0/freedom*math.Log(1-stream.Float64())))
 		x.Data[k] = float32(radius * math.Cos(2*math.Pi*stream.Float64()))
@@ -191,7 +208,8 @@ func (f *Flow) Sample(s *nn.Scratch, theta []float32, context simd.Matrix, strea
 // grad, and returns that of the context.
 func (f *Flow) Backward(s *nn.Scratch, theta, grad []float32, p *Pass, dLog []float32) simd.Matrix {
 	rows := p.base.Rows
-	dx, dContext := s.Matrix(rows, f.dims), s.Zeros(rows, f.context)
+	dx := s.Matrix(rows, f.dims)
+	dContext := s.Zeros(rows, f.context)
 	for k, z := range p.base.Data {
 		dx.Data[k] = -dLog[k/f.dims] * (freedom + 1) * z / (freedom + z*z)
 	}
@@ -221,7 +239,8 @@ func (f *Flow) Backward(s *nn.Scratch, theta, grad []float32, p *Pass, dLog []fl
 	dRaw := s.Matrix(rows, 2*f.dims)
 	for k, d := range dx.Data {
 		row := dRaw.Row(k / f.dims)
-		row[k%f.dims], row[f.dims+k%f.dims] = -d*p.scales.Data[k], d*p.scaled.Data[k]+dLog[k/f.dims]
+		row[k%f.dims] = -d * p.scales.Data[k]
+		row[f.dims+k%f.dims] = d*p.scaled.Data[k] + dLog[k/f.dims]
 	}
 	simd.Add(dContext.Data, dContext.Data, f.affine.Backward(s, theta, grad, &p.affine, dRaw).Data)
 	return dContext

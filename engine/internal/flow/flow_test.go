@@ -29,8 +29,10 @@ func TestADrawMapsBackToItsBaseWithTheSameDensity(t *testing.T) {
 		stream := random.Key(1).Stream()
 		x, want := f.Sample(&s, theta, context, &stream, &drawn)
 		for row, got := range f.LogDensity(&s, theta, x, context, nn.Dropout{}, &scored) {
-			if gap := drawn.base.Row(row)[0] - scored.base.Row(row)[0]; !(math.Abs(float64(got-want[row])) < 1e-3 && math.Abs(float64(gap)) < 1e-4) {
-				t.Fatalf("%d dimensions: log density %g against %g, and the base is off by %g", dims, got, want[row], gap)
+			gap := drawn.base.Row(row)[0] - scored.base.Row(row)[0]
+			if !(math.Abs(float64(got-want[row])) < 1e-3 && math.Abs(float64(gap)) < 1e-4) {
+				t.Fatalf("%d dimensions: log density %g against %g, and the base is off by %g",
+					dims, got, want[row], gap)
 			}
 		}
 	}
@@ -66,7 +68,8 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 		f, theta, context := bent(dims, 3)
 		var s nn.Scratch
 		var pass Pass
-		x, weights := simd.Matrix{Rows: 3, Cols: dims, Data: []float32{0.3, -1.2, 9, 2, 0.8, -0.4, -3, 1.5, 0.1}[:3*dims]}, []float32{1, -0.5, 0.2}
+		x := simd.Matrix{Rows: 3, Cols: dims, Data: []float32{0.3, -1.2, 9, 2, 0.8, -0.4, -3, 1.5, 0.1}[:3*dims]}
+		weights := []float32{1, -0.5, 0.2}
 		loss := func() (sum float64) {
 			stream := random.Key(2).Stream()
 			for row, log := range f.LogDensity(&s, theta, x, context, nn.Dropout{Rate: 0.2, Stream: &stream}, &pass) {

@@ -38,7 +38,8 @@ func (k *knots) shared() float32 { return 2*reach - leastBin*float32(k.bins()) }
 
 // find locates a point on the input's axis or, if inverse, on the output's.
 func (k *knots) find(b *bin, at float32, inverse bool) (inside bool) {
-	if b.index = -1; !(at > -reach && at < reach) {
+	b.index = -1
+	if !(at > -reach && at < reach) {
 		return false
 	}
 	n := k.bins()
@@ -56,7 +57,9 @@ func (k *knots) find(b *bin, at float32, inverse bool) (inside bool) {
 			break
 		}
 	}
-	*b = bin{index: i, x: x, y: y, width: width, height: height, left: 1, right: 1, perWidth: perWidth, perHeight: perHeight}
+	*b = bin{
+		index: i, x: x, y: y, width: width, height: height, left: 1, right: 1, perWidth: perWidth, perHeight: perHeight,
+	}
 	if i > 0 {
 		b.left = slope(k.raw[2*n+i-1])
 	}
@@ -70,7 +73,8 @@ func (k *knots) find(b *bin, at float32, inverse bool) (inside bool) {
 func (b *bin) terms() (mean, above, below, blend float32) {
 	u := b.share
 	mean, bow := b.height/b.width, u*(1-u)
-	return mean, mean*u*u + b.left*bow, mean + (b.left+b.right-2*mean)*bow, b.right*u*u + 2*mean*bow + b.left*(1-u)*(1-u)
+	return mean, mean*u*u + b.left*bow, mean + (b.left+b.right-2*mean)*bow, b.right*u*u + 2*mean*bow +
+		b.left*(1-u)*(1-u)
 }
 
 // forward returns the spline at x, and its derivative.
@@ -88,9 +92,13 @@ func (k *knots) inverse(b *bin, y float32) (x, derivative float32) {
 	if !k.find(b, y, true) {
 		return y, 1
 	}
-	rise, height, mean := float64(min(y-b.y, b.height)), float64(b.height), float64(b.height/b.width)
+	rise := float64(min(y-b.y, b.height))
+	height := float64(b.height)
+	mean := float64(b.height / b.width)
 	bend := rise * (float64(b.left+b.right) - 2*mean)
-	p, q, r := height*(mean-float64(b.left))+bend, height*float64(b.left)-bend, -mean*rise
+	p := height*(mean-float64(b.left)) + bend
+	q := height*float64(b.left) - bend
+	r := -mean * rise
 	b.share = min(float32(2*r/(-q-math.Sqrt(max(q*q-4*p*r, 0)))), 1)
 	slope, _, below, blend := b.terms()
 	return b.x + b.share*b.width, slope * slope * blend / (below * below)
@@ -99,7 +107,8 @@ func (k *knots) inverse(b *bin, y float32) (x, derivative float32) {
 // backward takes the gradients of forward's y and of the log of its derivative. It overwrites dRaw
 // with that of the raw knots, and returns that of x.
 func (k *knots) backward(b *bin, dy, dLog float32, dRaw []float32) (dx float32) {
-	if clear(dRaw); b.index < 0 {
+	clear(dRaw)
+	if b.index < 0 {
 		return dy
 	}
 	mean, above, below, blend := b.terms()

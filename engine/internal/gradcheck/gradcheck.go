@@ -17,7 +17,8 @@ func Compare(t *testing.T, f func() float64, x, grad []float32) {
 	for _, g := range grad {
 		scale += float64(g*g) / float64(len(grad))
 	}
-	if scale = math.Sqrt(scale); !(scale > 0) {
+	scale = math.Sqrt(scale)
+	if !(scale > 0) {
 		t.Fatalf("the gradient's size is %g", scale)
 	}
 	for i, at := range x {

@@ -42,7 +42,8 @@ func (c Convolution) Backward(grad []float32, x, dy Images) {
 	for from := 0; from < dy.Rows; from += pixelsAtOnce {
 		part := dy.Slice(from, min(from+pixelsAtOnce, dy.Rows))
 		for row := range 3 {
-			simd.AddStridedTransposedProduct(c.In(grad).Slice(3*row*x.Cols, 3*(row+1)*x.Cols), x.neighbours(row)[from*x.Cols:], x.Cols, part)
+			simd.AddStridedTransposedProduct(c.In(grad).Slice(3*row*x.Cols, 3*(row+1)*x.Cols),
+				x.neighbours(row)[from*x.Cols:], x.Cols, part)
 		}
 	}
 	simd.AddRows(c.Bias.In(grad).Data, dy.Matrix)
@@ -51,7 +52,8 @@ func (c Convolution) Backward(grad []float32, x, dy Images) {
 // InputGradient returns that of the input, given that of the output.
 func (c Convolution) InputGradient(s *Scratch, theta []float32, dy Images) Images {
 	inputs := c.Rows / 9
-	dx, mirrored := s.Blank(dy.Count, dy.Height, dy.Width, inputs), s.Matrix(9*c.Cols, inputs)
+	dx := s.Blank(dy.Count, dy.Height, dy.Width, inputs)
+	mirrored := s.Matrix(9*c.Cols, inputs)
 	for tap := range 9 {
 		simd.Transpose(mirrored.Slice((8-tap)*c.Cols, (9-tap)*c.Cols), c.In(theta).Slice(tap*inputs, (tap+1)*inputs))
 	}

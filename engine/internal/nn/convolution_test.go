@@ -11,14 +11,19 @@ func TestAConvolutionIsTheSumOverNeighbours(t *testing.T) {
 	const count, height, width, inputs, outputs = 2, 4, 5, 3, 17
 	var s Scratch
 	var layout Layout
-	layer, stream, x := NewConvolution(&layout, "c", inputs, outputs, 1, 1), random.Key(1).Stream(), s.Images(count, height, width, inputs)
+	layer := NewConvolution(&layout, "c", inputs, outputs, 1, 1)
+	stream := random.Key(1).Stream()
+	x := s.Images(count, height, width, inputs)
 	theta := make([]float32, layout.Size())
 	stream.Normals(theta)
 	stream.Normals(x.Data)
 	x.ClearEdges()
 	y := layer.Forward(&s, theta, x)
 	for i := range count * height * width * outputs {
-		image, row, column, output := i/outputs/width/height, i/outputs/width%height, i/outputs%width, i%outputs
+		image := i / outputs / width / height
+		row := i / outputs / width % height
+		column := i / outputs % width
+		output := i % outputs
 		want := layer.Bias.In(theta).Data[output]
 		for k := range 9 * inputs {
 			if r, c := row+k/inputs/3-1, column+k/inputs%3-1; r >= 0 && r < height && c >= 0 && c < width {

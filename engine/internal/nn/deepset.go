@@ -2,7 +2,7 @@ package nn
 
 import "github.com/prequel/prequel/engine/internal/simd"
 
-// DeepSet summarises sets of rows, whatever the order within each: it averages one perceptron over
+// DeepSet (Zaheer et al. 2017) summarises sets of rows, whatever the order within each: it averages one perceptron over
 // the rows, and passes that through another.
 type DeepSet struct {
 	rows        int
@@ -11,7 +11,10 @@ type DeepSet struct {
 
 // NewDeepSet adds one for sets of that many rows to a layout.
 func NewDeepSet(l *Layout, name string, rows, columns, hidden, outputs int) *DeepSet {
-	return &DeepSet{rows, NewPerceptron(l, name+".each", columns, hidden, hidden, 2), NewPerceptron(l, name+".whole", hidden, hidden, outputs, 2)}
+	return &DeepSet{
+		rows, NewPerceptron(l, name+".each", columns, hidden, hidden, 2),
+		NewPerceptron(l, name+".whole", hidden, hidden, outputs, 2),
+	}
 }
 
 // DeepSetPass is what Backward needs of a forward pass.

@@ -57,8 +57,12 @@ func (g GRU) Forward(s *Scratch, theta []float32, x simd.Matrix, batch int) GRUP
 	}
 	clear(p.at(p.before, 0).Data)
 	for step := range steps {
-		r, k, c, recall := p.at(p.r, step), p.at(p.k, step), p.at(p.c, step).Data, p.at(p.recall, step)
-		h, next := p.at(p.before, step), p.at(p.before, step+1).Data
+		r := p.at(p.r, step)
+		k := p.at(p.k, step)
+		c := p.at(p.c, step).Data
+		recall := p.at(p.recall, step)
+		h := p.at(p.before, step)
+		next := p.at(p.before, step+1).Data
 		if step > 0 {
 			g.reset.state.AddProduct(r, h, theta)
 			g.keep.state.AddProduct(k, h, theta)
@@ -77,7 +81,10 @@ func (g GRU) Backward(s *Scratch, theta, grad []float32, p *GRUPass, dh simd.Mat
 	keepT := s.Transposed(g.keep.state.In(theta))
 	candidateT := s.Transposed(g.candidate.state.In(theta))
 	for step := p.x.Rows/p.batch - 1; step >= 0; step-- {
-		r, k, c, recall := p.at(p.r, step), p.at(p.k, step), p.at(p.c, step).Data, p.at(p.recall, step)
+		r := p.at(p.r, step)
+		k := p.at(p.k, step)
+		c := p.at(p.c, step).Data
+		recall := p.at(p.recall, step)
 		simd.GRUBackward(dh.Data, r.Data, k.Data, c, recall.Data, p.at(p.before, step).Data)
 		if step > 0 {
 			simd.AddProduct(dh, r, resetT)

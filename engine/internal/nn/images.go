@@ -19,7 +19,9 @@ func (s *Scratch) Images(count, height, width, channels int) Images {
 	all := s.Vector(pixels*channels + 2*margin)
 	clear(all[:margin])
 	clear(all[len(all)-margin:])
-	return Images{count, height, width, simd.Matrix{Rows: pixels, Cols: channels, Data: all[margin : len(all)-margin]}, all}
+	return Images{
+		count, height, width, simd.Matrix{Rows: pixels, Cols: channels, Data: all[margin : len(all)-margin]}, all,
+	}
 }
 
 // Blank returns images of zeros.
@@ -64,7 +66,8 @@ func (x Images) AddTiles(dy Images) {
 
 // Shrink returns images of half the size, rounded up: the sum of each 2 by 2 block, times a factor.
 func (x Images) Shrink(s *Scratch, factor float32) Images {
-	small, c := s.Images(x.Count, (x.Height+1)/2, (x.Width+1)/2, x.Cols), x.Cols
+	small := s.Images(x.Count, (x.Height+1)/2, (x.Width+1)/2, x.Cols)
+	c := x.Cols
 	sums := s.Vector((x.Width + 1) * c)
 	for image := range x.Count {
 		for y := range small.Height {

@@ -111,7 +111,9 @@ type Array struct {
 func (l *Layout) Arrays() (all []Array) {
 	for _, b := range l.blocks {
 		if b.axes.Size() > 0 {
-			all = append(all, Array{b.name, slices.DeleteFunc(slices.Clone(b.axes), func(a Axis) bool { return a[0] == "" }), b.Weights})
+			all = append(all, Array{
+				b.name, slices.DeleteFunc(slices.Clone(b.axes), func(a Axis) bool { return a[0] == "" }), b.Weights,
+			})
 		}
 	}
 	return all

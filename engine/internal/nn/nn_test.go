@@ -81,7 +81,9 @@ func TestGRUGradient(t *testing.T) {
 		var l Layout
 		var s Scratch
 		gru := NewGRU(&l, "gru", Count(inputs), width)
-		theta, x, dh := normals(1, 1, l.Size()).Data, normals(2, steps*batch, inputs), normals(3, batch, width)
+		theta := normals(1, 1, l.Size()).Data
+		x := normals(2, steps*batch, inputs)
+		dh := normals(3, batch, width)
 		simd.Mul(theta, theta, l.PriorSD())
 
 		grad := make([]float32, l.Size())

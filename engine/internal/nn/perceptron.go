@@ -32,7 +32,8 @@ func (d Dropout) mask(s *Scratch, n int) []float32 {
 		mask[i] = float32(1 / (1 - d.Rate))
 	}
 	for at := -1.0; ; mask[int(at)] = 0 {
-		if at += 1 + math.Floor(math.Log(1-d.Stream.Float64())/perUnit); at >= float64(n) {
+		at += 1 + math.Floor(math.Log(1-d.Stream.Float64())/perUnit)
+		if at >= float64(n) {
 			return mask
 		}
 	}
@@ -46,11 +47,16 @@ type PerceptronPass struct {
 }
 
 // Forward returns the outputs, one row for each row of x.
-func (p *Perceptron) Forward(s *Scratch, theta []float32, x simd.Matrix, dropout Dropout, pass *PerceptronPass) simd.Matrix {
+func (p *Perceptron) Forward(
+	s *Scratch, theta []float32, x simd.Matrix, dropout Dropout, pass *PerceptronPass,
+) simd.Matrix {
 	for i := range pass.sums {
-		pass.inputs[i], pass.sums[i], pass.masks[i] = x, p[i].Forward(s, theta, x), nil
+		pass.inputs[i] = x
+		pass.sums[i] = p[i].Forward(s, theta, x)
+		pass.masks[i] = nil
 		x = s.Matrix(x.Rows, p[i].Cols)
-		if simd.SiLU(x.Data, pass.sums[i].Data); dropout.Rate > 0 {
+		simd.SiLU(x.Data, pass.sums[i].Data)
+		if dropout.Rate > 0 {
 			pass.masks[i] = dropout.mask(s, len(x.Data))
 			simd.Mul(x.Data, x.Data, pass.masks[i])
 		}
@@ -64,7 +70,8 @@ func (p *Perceptron) Backward(s *Scratch, theta, grad []float32, pass *Perceptro
 	for i := len(p) - 1; i >= 0; i-- {
 		p[i].Backward(grad, pass.inputs[i], dy)
 		dx := s.Zeros(dy.Rows, p[i].Rows)
-		if p[i].AddInputGradient(s, dx, dy, theta); i > 0 {
+		p[i].AddInputGradient(s, dx, dy, theta)
+		if i > 0 {
 			if pass.masks[i-1] != nil {
 				simd.Mul(dx.Data, dx.Data, pass.masks[i-1])
 			}

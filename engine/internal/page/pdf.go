@@ -25,7 +25,9 @@ type pdf struct {
 }
 
 func newPDF(width, height vg.Length) *pdf {
-	document := fpdf.NewCustom(&fpdf.InitType{UnitStr: "pt", Size: fpdf.SizeType{Wd: width.Points(), Ht: height.Points()}})
+	document := fpdf.NewCustom(&fpdf.InitType{
+		UnitStr: "pt", Size: fpdf.SizeType{Wd: width.Points(), Ht: height.Points()},
+	})
 	// A figure's bytes must not depend on when it was drawn.
 	document.SetCreationDate(time.Unix(0, 0).UTC())
 	document.SetModificationDate(time.Unix(0, 0).UTC())
@@ -114,7 +116,8 @@ func (c *pdf) paint(path vg.Path, style string) {
 		case vg.CurveComp:
 			first, second := part.Control[0], part.Control[len(part.Control)-1]
 			if len(part.Control) == 1 { // PDF has only cubic curves.
-				first, second = last.Add(first.Scale(2)).Scale(1.0/3), part.Pos.Add(second.Scale(2)).Scale(1.0/3)
+				first = last.Add(first.Scale(2)).Scale(1.0 / 3)
+				second = part.Pos.Add(second.Scale(2)).Scale(1.0 / 3)
 			}
 			x1, y1 := c.place(first)
 			x2, y2 := c.place(second)
@@ -140,7 +143,8 @@ func (c *pdf) DrawImage(area vg.Rectangle, picture image.Image) {
 	var file bytes.Buffer
 	c.document.SetError(png.Encode(&file, picture))
 	c.images++
-	name, options := strconv.Itoa(c.images), fpdf.ImageOptions{ImageType: "png"}
+	name := strconv.Itoa(c.images)
+	options := fpdf.ImageOptions{ImageType: "png"}
 	c.document.RegisterImageOptionsReader(name, options, &file)
 	left, top := c.place(vg.Point{X: area.Min.X, Y: area.Max.Y})
 	c.document.ImageOptions(name, left, top, area.Size().X.Points(), area.Size().Y.Points(), false, options, 0, "")

@@ -61,7 +61,8 @@ func typeset(face font.Face, start vg.Point, line string) (glyphs []vg.Path, wid
 		scale := face.Font.Size / vg.Length(run.Face.Upem())
 		for _, glyph := range run.Glyphs {
 			origin := start.Add(vg.Point{X: width + length(glyph.XOffset), Y: length(glyph.YOffset)})
-			if outline, ok := run.Face.GlyphData(glyph.GlyphID).(typefont.GlyphOutline); ok && len(outline.Segments) > 0 {
+			outline, ok := run.Face.GlyphData(glyph.GlyphID).(typefont.GlyphOutline)
+			if ok && len(outline.Segments) > 0 {
 				glyphs = append(glyphs, pathOf(outline, origin, scale))
 			}
 			width += length(glyph.Advance)

@@ -23,7 +23,8 @@ func AddWeightedGap(sum, x, y, weight []float32) {
 	active.addWeightedGap(sum, x[:len(sum)], y[:len(sum)], weight[:len(sum)])
 }
 
-// AddRoot adds a * weight * sqrt(square) to sum, and replaces square with a * weight / sqrt(square), which stays finite at 0.
+// AddRoot adds a * weight * sqrt(square) to sum, and replaces square with a * weight / sqrt(square), which stays
+// finite at 0.
 func AddRoot(sum, square, weight []float32, a float32) {
 	active.addRoot(sum, square[:len(sum)], weight[:len(sum)], a)
 }

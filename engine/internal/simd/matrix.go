@@ -24,9 +24,12 @@ type product struct {
 }
 
 // cover has a function in assembly compute some columns from j on, and returns the next.
-func (p *product) cover(panel func(c, base, a, b *float32, rows, depth, width, cRow, baseRow, aRow, aCol int), j, width int) int {
+func (p *product) cover(
+	panel func(c, base, a, b *float32, rows, depth, width, cRow, baseRow, aRow, aCol int), j, width int,
+) int {
 	const bytes = 4
-	panel(&p.c.Data[j], &p.base[j], &p.a[0], &p.b.Data[j], p.c.Rows, p.b.Rows, width, bytes*p.c.Cols, bytes*p.baseRow, bytes*p.aRow, bytes*p.aCol)
+	panel(&p.c.Data[j], &p.base[j], &p.a[0], &p.b.Data[j], p.c.Rows, p.b.Rows, width, bytes*p.c.Cols, bytes*p.baseRow,
+		bytes*p.aRow, bytes*p.aCol)
 	return j + width
 }
 
@@ -76,7 +79,9 @@ func Transpose(dst, src Matrix) {
 	i := 0
 	for ; i+4 <= src.Rows; i += 4 {
 		a := src.Row(i)
-		b, c, d := src.Row(i + 1)[:len(a)], src.Row(i + 2)[:len(a)], src.Row(i + 3)[:len(a)]
+		b := src.Row(i + 1)[:len(a)]
+		c := src.Row(i + 2)[:len(a)]
+		d := src.Row(i + 3)[:len(a)]
 		for j, at := 0, i; j < len(a); j, at = j+1, at+dst.Cols {
 			*(*[4]float32)(dst.Data[at : at+4]) = [4]float32{a[j], b[j], c[j], d[j]}
 		}

@@ -66,7 +66,8 @@ var portable = kernels{
 		}
 	},
 	uniforms: func(dst []float32, low, high float32) {
-		scramble := func(x uint32) uint32 { // MurmurHash3's finalizer, but for its last shift, which only changes low bits
+		// MurmurHash3's finalizer, but for its last shift, which only changes low bits
+		scramble := func(x uint32) uint32 {
 			x = (x ^ x>>16) * 0x85ebca6b
 			return (x ^ x>>13) * 0xc2b2ae35
 		}
@@ -88,7 +89,8 @@ var portable = kernels{
 	gruBackward: func(r, k, c, recall, dh, h []float32) {
 		for i := range r {
 			dc := dh[i] * (1 - k[i]) * (1 - c[i]*c[i])
-			r[i], k[i], c[i], recall[i], dh[i] = dc*recall[i]*r[i]*(1-r[i]), dh[i]*(h[i]-c[i])*k[i]*(1-k[i]), dc, dc*r[i], dh[i]*k[i]
+			r[i], k[i], c[i], recall[i], dh[i] = dc*recall[i]*r[i]*(1-r[i]), dh[i]*(h[i]-c[i])*k[i]*(1-k[i]), dc,
+				dc*r[i], dh[i]*k[i]
 		}
 	},
 	addSquaredGap: func(sum, x, y []float32) {
@@ -109,7 +111,8 @@ var portable = kernels{
 	},
 	kick: func(theta, momentum, squares, force, pull, step, noise, sd []float32, unit, decay, limit float32) {
 		for i := range theta {
-			momentum[i] = decay * (decay*momentum[i] + sd[i]*noise[i] - min(max(step[i]*(force[i]+pull[i]), -limit), limit))
+			momentum[i] = decay *
+				(decay*momentum[i] + sd[i]*noise[i] - min(max(step[i]*(force[i]+pull[i]), -limit), limit))
 			theta[i] += step[i] / 2 * momentum[i]
 			squares[i] += (unit * force[i]) * (unit * force[i])
 		}
@@ -117,7 +120,8 @@ var portable = kernels{
 	adam: func(theta, first, second, grad []float32, rate, shrink float32) {
 		for i, g := range grad {
 			// The tiny terms keep an idle weight's moments clear of slow subnormal numbers.
-			first[i], second[i] = AdamFirst*first[i]+(1-AdamFirst)*g+1e-30, AdamSecond*second[i]+(1-AdamSecond)*g*g+1e-30
+			first[i] = AdamFirst*first[i] + (1-AdamFirst)*g + 1e-30
+			second[i] = AdamSecond*second[i] + (1-AdamSecond)*g*g + 1e-30
 			theta[i] = shrink*theta[i] - rate*first[i]/(float32(math.Sqrt(float64(second[i])))+1e-8)
 		}
 	},
@@ -139,7 +143,8 @@ func multiplyPortable(p product) {
 		sum := p.c.Row(i)
 		copy(sum, p.base[i*p.baseRow:])
 		for k := range p.b.Rows {
-			left, right := p.a[i*p.aRow+k*p.aCol], p.b.Row(k)[:len(sum)]
+			left := p.a[i*p.aRow+k*p.aCol]
+			right := p.b.Row(k)[:len(sum)]
 			for j := range sum {
 				sum[j] += left * right[j]
 			}

@@ -46,8 +46,10 @@ func TestElementwiseKernelsMatchThePortableOnes(t *testing.T) {
 		"addSquaredGap":  func(k kernels, v slices) { k.addSquaredGap(v[0], v[1], v[2]) },
 		"addWeightedGap": func(k kernels, v slices) { k.addWeightedGap(v[0], v[1], v[2], v[3]) },
 		"addRoot":        func(k kernels, v slices) { k.addRoot(v[0], positive(v[1]), v[2], -0.7) },
-		"kick":           func(k kernels, v slices) { k.kick(v[0], v[2], v[3], v[1], v[4], v[5], v[6], v[7], 0.3, 0.9, 2) },
-		"adam":           func(k kernels, v slices) { k.adam(v[0], v[2], positive(v[3]), v[1], 0.01, 0.99) },
+		"kick": func(k kernels, v slices) {
+			k.kick(v[0], v[2], v[3], v[1], v[4], v[5], v[6], v[7], 0.3, 0.9, 2)
+		},
+		"adam": func(k kernels, v slices) { k.adam(v[0], v[2], positive(v[3]), v[1], 0.01, 0.99) },
 	}
 	const spare = 16 // Elements beyond the end must stay untouched.
 	run := func(k kernels, name string, n int) (all []float32) {
@@ -82,7 +84,8 @@ func TestActivationsKeepNaN(t *testing.T) {
 		clamp := func(dst, x []float32) { k.clamp(dst, x, -1, 1) }
 		for i, f := range []func(dst, x []float32){k.relu, k.sigmoid, k.gates, k.softplus, clamp} {
 			v := []float32{float32(math.NaN())}
-			if f(v, v); !math.IsNaN(float64(v[0])) {
+			f(v, v)
+			if !math.IsNaN(float64(v[0])) {
 				t.Errorf("%s activation %d turned NaN into %g", k.name, i, v[0])
 			}
 		}
@@ -113,9 +116,15 @@ func TestProductsMatchTheirDefinition(t *testing.T) {
 	for _, active = range available() {
 		for range 400 {
 			m, n, k := rng.IntN(30), rng.IntN(120), rng.IntN(12)
-			a, b, start, bias, aT := matrix(m, k), matrix(k, n), matrix(m, n), normals(rng, n, 1), matrix(k, m)
+			a := matrix(m, k)
+			b := matrix(k, n)
+			start := matrix(m, n)
+			bias := normals(rng, n, 1)
+			aT := matrix(k, m)
 			Transpose(aT, a)
-			affine, added, transposed := matrix(m, n), Matrix{m, n, slices.Clone(start.Data)}, Matrix{m, n, slices.Clone(start.Data)}
+			affine := matrix(m, n)
+			added := Matrix{m, n, slices.Clone(start.Data)}
+			transposed := Matrix{m, n, slices.Clone(start.Data)}
 			rowSum := slices.Clone(bias)
 			Affine(affine, a, b, bias)
 			AddProduct(added, a, b)

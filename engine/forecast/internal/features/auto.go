@@ -142,8 +142,10 @@ func (a *auto) Cost() network.EncoderCost {
 		writingSeconds                       = 4e-9        // of one feature
 	)
 	steps := float64(a.Steps * len(a.Series))
-	targets, covariates := float64(len(a.Targets)), float64(len(slices.Concat(a.Known, a.Past)))
-	rules, leads := float64(len(ruleNames(a.Periods))), float64(a.Horizon)
+	targets := float64(len(a.Targets))
+	covariates := float64(len(slices.Concat(a.Known, a.Past)))
+	rules := float64(len(ruleNames(a.Periods)))
+	leads := float64(a.Horizon)
 	blends := leads / float64(blendStride(a.Horizon))
 	bytes := targets*(targetBytes+periodBytes*float64(len(a.Periods))+blends*(blendBytes+ruleBytes*rules)) +
 		(targets+covariates)*trackBytes + 4*float64(len(a.shape.Step))

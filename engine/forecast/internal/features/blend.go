@@ -43,8 +43,10 @@ func (t *targetTrack) applyRules(out *ruleChanges, now, lead int) []float64 {
 	out[2] = t.mean[now] - newest
 	out[3] = t.recent[now] - newest
 	for p, usual := range t.seasons {
-		back, rules := t.cycleSteps[p][lead], out[plainRules+seasonalRules*p:][:seasonalRules]
-		from, to := t.clock.back(now-age, back), min(t.clock.back(now+1+lead, back), now)
+		back := t.cycleSteps[p][lead]
+		rules := out[plainRules+seasonalRules*p:][:seasonalRules]
+		from := t.clock.back(now-age, back)
+		to := min(t.clock.back(now+1+lead, back), now)
 		if from < t.first {
 			for k := range rules {
 				rules[k] = math.NaN()
@@ -136,7 +138,8 @@ func (t *targetTrack) learnBlends(horizon int) {
 	}
 	var zeros events
 	newBlends := func(level float64) []blend {
-		blends, first := make([]blend, horizon), records[0].rules[0]
+		blends := make([]blend, horizon)
+		first := records[0].rules[0]
 		prior := first.value
 		if first.count < 10 { // So few changes say little, so the size of the values stands in.
 			prior = max(prior, 0.2*cmp.Or(math.Abs(level), 1)/(1+first.count))
@@ -147,7 +150,8 @@ func (t *targetTrack) learnBlends(horizon int) {
 			blends[lead] = records[lead].newBlend(prior, weighings[lead*rules:][:rules])
 			blends[lead].censored = zeros.censored(blends[lead].scale)
 			// A lead that has seldom been seen leans on a random walk from the one before.
-			prior = max(cmp.Or(records[lead].rules[0].value, prior)*math.Sqrt(float64(lead+2)/float64(lead+1)), first.value)
+			prior = max(cmp.Or(records[lead].rules[0].value, prior)*math.Sqrt(float64(lead+2)/float64(lead+1)),
+				first.value)
 		}
 		return blends
 	}
@@ -162,7 +166,8 @@ func (t *targetTrack) learnBlends(horizon int) {
 		}
 		for lead := 0; lead < min(horizon, step-t.first) && t.age[step] == 0; lead++ {
 			now, r := step-lead-1, &records[lead]
-			actual, changes := v-t.filled[now], t.applyRules(&buffer, now, lead)
+			actual := v - t.filled[now]
+			changes := t.applyRules(&buffer, now, lead)
 			miss := math.Abs(actual - blends[lead].apply(changes))
 			r.blend.add(miss, blendMemory)
 			if lead == 0 {

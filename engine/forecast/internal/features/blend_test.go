@@ -23,7 +23,9 @@ func TestTheBlendFindsTheRuleThatSuitsASeriesAndKnowsItsError(t *testing.T) {
 		"a drift":       {func(y float64, _ int) float64 { return y + 2 + source.NormFloat64() }, math.Sqrt(lead + 1)},
 		"noise":         {func(float64, int) float64 { return 50 + source.NormFloat64() }, 1},
 		// A mean over four cycles adds a seventh to the variance.
-		"a week": {func(_ float64, step int) float64 { return week[step%7] + source.NormFloat64() }, math.Sqrt(8.0 / 7)},
+		"a week": {
+			func(_ float64, step int) float64 { return week[step%7] + source.NormFloat64() }, math.Sqrt(8.0 / 7),
+		},
 	} {
 		y := make([]float64, steps)
 		for step := 1; step < steps; step++ {

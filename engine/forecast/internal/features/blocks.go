@@ -124,7 +124,8 @@ func (c config) targetRules(target int) block {
 		t := &m.series.targets[target]
 		var buffer ruleChanges
 		for lead := range c.Horizon {
-			row, observed := to.row(lead), &m.batch.Observed.Row(m.firstRow + lead)[target]
+			row := to.row(lead)
+			observed := &m.batch.Observed.Row(m.firstRow + lead)[target]
 			changes := t.applyRules(&buffer, m.now, lead)
 			units, censored := t.units(m.now, lead, changes)
 			if units.Scale == 0 || m.now < t.first {

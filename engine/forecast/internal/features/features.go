@@ -38,7 +38,9 @@ func (s *Settings) NewEncoder(task *forecast.Task, recurrent bool) (network.Enco
 	c := config{Task: task, Settings: *s, recurrent: recurrent, firstEpisode: min(task.Episode, task.Training())}
 	switch s.Features {
 	case "levels":
-		return newLags(c, func(column []float64) forecast.Units { return firstEpisodeUnits(column, c.firstEpisode) }), nil
+		return newLags(c, func(column []float64) forecast.Units {
+			return firstEpisodeUnits(column, c.firstEpisode)
+		}), nil
 	case "none":
 		return newLags(c, func([]float64) forecast.Units { return forecast.Units{Scale: 1} }), nil
 	}

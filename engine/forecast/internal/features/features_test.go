@@ -20,7 +20,8 @@ import (
 func column(seed uint64, steps int, value func(step, noise float64) float64) []float64 {
 	r, values := rand.New(rand.NewPCG(seed, 2)), make([]float64, steps)
 	for step := range values {
-		if values[step] = value(float64(step), r.NormFloat64()); r.Float64() < 0.05 {
+		values[step] = value(float64(step), r.NormFloat64())
+		if r.Float64() < 0.05 {
 			values[step] = math.NaN()
 		}
 	}
@@ -35,8 +36,12 @@ func encode(e network.Encoder, at forecast.Origin) *network.Batch {
 	matrix := func(rows, cols int) simd.Matrix {
 		return simd.Matrix{Rows: rows, Cols: cols, Data: slices.Repeat([]float32{float32(math.NaN())}, rows*cols)}
 	}
-	b := &network.Batch{Size: 1, Sequence: matrix(shape.Window, len(shape.Step)), Lead: matrix(shape.Horizon, len(shape.Lead)), Observed: matrix(shape.Horizon, len(shape.Targets))}
-	if b.Origin = matrix(1, 0); shape.Origin != nil {
+	b := &network.Batch{
+		Size: 1, Sequence: matrix(shape.Window, len(shape.Step)), Lead: matrix(shape.Horizon, len(shape.Lead)),
+		Observed: matrix(shape.Horizon, len(shape.Targets)),
+	}
+	b.Origin = matrix(1, 0)
+	if shape.Origin != nil {
 		b.Origin = matrix(1, shape.Origin.Size())
 	}
 	e.Encode(b, 0, at)
@@ -62,19 +67,24 @@ func TestEncodersSeeNothingAfterTheOriginAndDecodeWhatTheyEncode(t *testing.T) {
 	for _, name := range []string{"auto", "levels", "none"} {
 		for _, recurrent := range []bool{true, false} {
 			upTo := func(end, knownEnd int) network.Encoder {
-				task := taskOf(roles, horizon, []float64{7, 30.5}, cutAt(1, end), cutAt(2, end), cutAt(4, knownEnd), cutAt(3, end))
+				task := taskOf(roles, horizon, []float64{7, 30.5}, cutAt(1, end), cutAt(2, end), cutAt(4, knownEnd),
+					cutAt(3, end))
 				return Must((&Settings{Features: name, Window: 4}).NewEncoder(task, recurrent))
 			}
 			e := upTo(steps, steps)
 			for origin := 30; origin < steps-horizon; origin += 7 {
 				at, blind := forecast.Origin{Step: origin}, upTo(origin, origin+horizon)
 				b, other := encode(e, at), encode(blind, at)
-				if inputs := slices.Concat(b.Sequence.Data, b.Origin.Data, b.Lead.Data); !slices.Equal(inputs, slices.Concat(other.Sequence.Data, other.Origin.Data, other.Lead.Data)) {
-					t.Fatalf("%s at %d: the inputs depend on the future, or are not all written: %v", name, origin, inputs)
+				inputs := slices.Concat(b.Sequence.Data, b.Origin.Data, b.Lead.Data)
+				if !slices.Equal(inputs, slices.Concat(other.Sequence.Data, other.Origin.Data, other.Lead.Data)) {
+					t.Fatalf("%s at %d: the inputs depend on the future, or are not all written: %v",
+						name, origin, inputs)
 				}
 				for lead := range horizon {
 					u, want := e.Units(at, lead, 1), cutAt(2, steps)[origin+lead]
-					if got := u.Centre + u.Scale*float64(b.Observed.Row(lead)[1]); u != blind.Units(at, lead, 1) || math.IsNaN(got) != math.IsNaN(want) || math.Abs(got-want) > 1e-4 {
+					got := u.Centre + u.Scale*float64(b.Observed.Row(lead)[1])
+					if u != blind.Units(at, lead, 1) || math.IsNaN(got) != math.IsNaN(want) ||
+						math.Abs(got-want) > 1e-4 {
 						t.Fatalf("%s at %d, lead %d: decoded %g from %g, in %v", name, origin, lead, got, want, u)
 					}
 				}
@@ -98,10 +108,14 @@ func TestADayEarlierIsFoundOnTheClockWhateverTheStep(t *testing.T) {
 		file := []byte("time,a\n")
 		for step := range steps {
 			zone := time.FixedZone("", 10*shift*min(1, step/change))
-			file = fmt.Appendf(file, "%s,1\n", start.Add(time.Duration(10*step)*time.Second).In(zone).Format(time.RFC3339))
+			file = fmt.Appendf(file, "%s,1\n",
+				start.Add(time.Duration(10*step)*time.Second).In(zone).Format(time.RFC3339))
 		}
-		task := Must(forecast.NewTask(Must(ingest.Read(file, ingest.Options{})), forecast.Roles{Targets: []string{"a"}}))
-		if got, want := (config{Task: task}).newCalendar().clock.back(change+5, inADay), change+5+shift-inADay; got != want {
+		task := Must(forecast.NewTask(Must(ingest.Read(file, ingest.Options{})),
+			forecast.Roles{Targets: []string{"a"}}))
+		got := (config{Task: task}).newCalendar().clock.back(change+5, inADay)
+		want := change + 5 + shift - inADay
+		if got != want {
 			t.Errorf("after a change of %d steps, a day earlier is step %d, want %d", shift, got, want)
 		}
 	}

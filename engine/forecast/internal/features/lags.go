@@ -98,7 +98,9 @@ func (l *lags) Encode(b *network.Batch, i int, at forecast.Origin) {
 	width := s.inputs.Cols
 	to, place, stride := b.Origin.Data, i*b.Origin.Cols, width
 	if l.recurrent {
-		to, place, stride = b.Sequence.Data, ((l.Window-1)*b.Size+i)*width, -b.Size*width
+		to = b.Sequence.Data
+		place = ((l.Window-1)*b.Size + i) * width
+		stride = -b.Size * width
 	}
 	for lag := range l.Window {
 		copy(to[place+lag*stride:], s.inputs.Data[max(at.Step-1-lag, 0)*width:][:width])

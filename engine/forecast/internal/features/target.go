@@ -35,7 +35,8 @@ func newTargetTrack(column []float64, c config, calendar simd.Matrix, clock cloc
 	n := len(column)
 	t := targetTrack{
 		track: newTrack(column, c.firstEpisode, !c.TrustOutliers), raw: column,
-		change: make([]float32, n), volatility: make([]float32, n), recent: make([]float64, n), drift: make([]float64, n),
+		change: make([]float32, n), volatility: make([]float32, n), recent: make([]float64, n),
+		drift:    make([]float64, n),
 		surprise: make([]float64, n), calendar: calendar, clock: clock,
 		stride: blendStride(c.Horizon), firstEpisode: c.firstEpisode,
 	}
@@ -58,7 +59,8 @@ func wholeCycles(period float64, horizon int) []int {
 }
 
 func (t *targetTrack) followChanges() {
-	changes, usualChange := make([]float64, len(t.filled)), make([]float64, len(t.filled))
+	changes := make([]float64, len(t.filled))
+	usualChange := make([]float64, len(t.filled))
 	var recent, drift, usual runningMean
 	for step := t.first; step < len(t.filled); step++ {
 		if t.age[step] == 0 {
@@ -70,7 +72,9 @@ func (t *targetTrack) followChanges() {
 			drift.add(change/gap, statsMemory)
 			usual.add(math.Abs(changes[step]), statsMemory)
 		}
-		t.recent[step], t.drift[step], usualChange[step] = recent.value, drift.value, usual.value
+		t.recent[step] = recent.value
+		t.drift[step] = drift.value
+		usualChange[step] = usual.value
 	}
 	lately, largest := runningMean{1, 1}, 0.0
 	for step := t.first; step < len(t.filled); step++ {
@@ -95,7 +99,8 @@ func (t *targetTrack) seasonalMean(period float64) []float64 {
 		}
 		if t.age[step] > 0 {
 			continue
-		} else if !table.Observed(means[step]) {
+		}
+		if !table.Observed(means[step]) {
 			means[step] = t.filled[step]
 		}
 		means[step] += (t.filled[step] - means[step]) / min(cycles, 1+math.Floor(float64(step-t.first)/period))
@@ -106,7 +111,9 @@ func (t *targetTrack) seasonalMean(period float64) []float64 {
 // fitWaves regresses changes, less the drift, on each harmonic's changes. Over whole cycles the
 // harmonics are orthogonal, so each can be fitted by itself.
 func (t *targetTrack) fitWaves(periods []float64) {
-	t.waves = simd.Matrix{Rows: len(t.filled), Cols: t.calendar.Cols, Data: make([]float32, len(t.filled)*t.calendar.Cols)}
+	t.waves = simd.Matrix{
+		Rows: len(t.filled), Cols: t.calendar.Cols, Data: make([]float32, len(t.filled)*t.calendar.Cols),
+	}
 	for k := range t.calendar.Cols {
 		var product, square runningMean
 		memory := max(statsMemory, 10*periods[k/harmonics])
@@ -125,7 +132,8 @@ func (t *targetTrack) fitWaves(periods []float64) {
 
 // wave is a period's smooth wave at a step, as fitted up to now.
 func (t *targetTrack) wave(period, now, step int) float64 {
-	w, x := t.waves.Row(now)[harmonics*period:][:harmonics], t.calendar.Row(step)[harmonics*period:][:harmonics]
+	w := t.waves.Row(now)[harmonics*period:][:harmonics]
+	x := t.calendar.Row(step)[harmonics*period:][:harmonics]
 	return float64(w[0]*x[0] + w[1]*x[1] + w[2]*x[2] + w[3]*x[3])
 }
 

@@ -33,7 +33,10 @@ type track struct {
 // newTrack with sceptical set passes over wild outliers.
 func newTrack(column []float64, firstEpisode int, sceptical bool) track {
 	n := len(column)
-	t := track{first: n, filled: make([]float64, n), age: make([]int32, n), mean: make([]float64, n), sd: make([]float64, n), level: make([]float32, n)}
+	t := track{
+		first: n, filled: make([]float64, n), age: make([]int32, n), mean: make([]float64, n), sd: make([]float64, n),
+		level: make([]float32, n),
+	}
 	if sceptical {
 		column, t.outliers = withoutOutliers(column, firstEpisode)
 	}
@@ -68,7 +71,8 @@ func soften(x float64) float32 { return float32(3 * math.Asinh(x/3)) }
 // A jump that lasts is accepted from its second reading on.
 func withoutOutliers(column []float64, firstEpisode int) (clean []float64, outliers map[int]float64) {
 	const wild = 10
-	clean, outliers = slices.Clone(column), map[int]float64{}
+	clean = slices.Clone(column)
+	outliers = map[int]float64{}
 	accepted, largest := typicalStart(column[:firstEpisode])
 	previous, seen := math.NaN(), 0
 	for step, v := range column {

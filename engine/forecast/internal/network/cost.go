@@ -12,7 +12,8 @@ const (
 
 // ForwardSeconds is the time of one example's forward pass.
 func (f *Forecaster) ForwardSeconds(draws int) float64 {
-	products, floats := float64(f.network.Products(draws)), float64(f.network.Footprint(draws))
+	products := float64(f.network.Products(draws))
+	floats := float64(f.network.Footprint(draws))
 	return exampleSeconds + productSeconds*products + floatSeconds*floats
 }
 

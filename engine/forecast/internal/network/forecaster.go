@@ -144,7 +144,9 @@ func (f *Forecaster) Loss(origins []forecast.Origin) smc.Loss {
 	if f.keepsExamples(len(origins)) {
 		from = Cached(from, len(origins))
 	}
-	return func(slot int, theta []float32, examples []int, weights []float32, noise random.Key, grad []float32) float64 {
+	return func(
+		slot int, theta []float32, examples []int, weights []float32, noise random.Key, grad []float32,
+	) float64 {
 		return f.runners[slot].Loss(theta, from, examples, weights, noise, grad)
 	}
 }
@@ -176,7 +178,8 @@ func (f *Forecaster) Draw(_ context.Context, slot int, r forecast.Request, visit
 func (f *Forecaster) Decode(paths forecast.Paths, outputs simd.Matrix, at forecast.Origin, spread float64) error {
 	for row := range outputs.Rows {
 		lead, target := row/paths.Targets, row%paths.Targets
-		cell, floor := paths.Cell(lead, target), f.task.Floor(at, target)
+		cell := paths.Cell(lead, target)
+		floor := f.task.Floor(at, target)
 		if err := forecast.Decode(cell, outputs.Row(row), f.Units(at, lead, target), spread, floor); err != nil {
 			return err
 		}

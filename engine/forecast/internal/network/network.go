@@ -115,7 +115,8 @@ func newNoise(s *nn.Scratch, key random.Key, examples []int, shape Shape, latent
 	}
 	simd.UniformToNormal(normals.Data, normals.Data)
 
-	codes, steps := s.Matrix(draws*n, latent), s.Matrix(draws*n, horizon*d)
+	codes := s.Matrix(draws*n, latent)
+	steps := s.Matrix(draws*n, horizon*d)
 	for i := range n {
 		for draw := range draws {
 			z, row := normals.Data[(i*draws+draw)*normals.Cols:], draw*n+i
@@ -141,7 +142,8 @@ func (z Noise) setToMoments() {
 
 // accumulate turns each row of independent steps, d to a lead, into cumsum(z) / sqrt(lead).
 func accumulate(s *nn.Scratch, steps simd.Matrix, d int) []float32 {
-	shrink, walks := s.Vector(steps.Cols), s.Matrix(steps.Rows, steps.Cols)
+	shrink := s.Vector(steps.Cols)
+	walks := s.Matrix(steps.Rows, steps.Cols)
 	for k := range shrink {
 		shrink[k] = float32(1 / math.Sqrt(float64(k/d+1)))
 	}

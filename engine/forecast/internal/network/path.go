@@ -17,7 +17,10 @@ type profiles struct {
 func newProfiles(shape Shape) profiles {
 	horizon := shape.Horizon
 	if !shape.Smooth || horizon <= 3 {
-		p := profiles{nn.Count(horizon).Brief(), simd.Matrix{Rows: horizon, Cols: horizon, Data: make([]float32, horizon*horizon)}}
+		p := profiles{
+			nn.Count(horizon).Brief(),
+			simd.Matrix{Rows: horizon, Cols: horizon, Data: make([]float32, horizon*horizon)},
+		}
 		for h := range horizon {
 			p.values.Row(h)[h] = 1
 		}

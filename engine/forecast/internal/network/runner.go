@@ -39,7 +39,9 @@ func NewRunner(n Network, scoring Scoring) *Runner {
 
 // Loss returns the weighted sum of the examples' losses. Unless grad is nil, it is overwritten
 // with the gradient, the noise held fixed.
-func (r *Runner) Loss(theta []float32, from Examples, examples []int, weights []float32, noise random.Key, grad []float32) float64 {
+func (r *Runner) Loss(
+	theta []float32, from Examples, examples []int, weights []float32, noise random.Key, grad []float32,
+) float64 {
 	clear(grad)
 	s, shape := &r.scratch, from.Shape()
 	chunk := max(1, chunkFloats/r.network.Footprint(r.Draws))
@@ -102,7 +104,9 @@ func (r *Runner) scorePathMeans(errors simd.Matrix, weights, dErrors []float32) 
 // Sample returns each member's draws for some examples. There is one row for each example, lead
 // and target, in that order, and one column for each draw; a column is a joint path.
 // The result is valid until the runner's next call.
-func (r *Runner) Sample(mix forecast.Mixture, from Examples, examples []int, drawsEach int, noise random.Key) simd.Matrix {
+func (r *Runner) Sample(
+	mix forecast.Mixture, from Examples, examples []int, drawsEach int, noise random.Key,
+) simd.Matrix {
 	s, shape := &r.scratch, from.Shape()
 	s.Release(0)
 	r.batch.load(s, from, shape, examples)

@@ -39,7 +39,8 @@ func (e Examples) Fill(b *network.Batch, i, example int) {
 
 // PriorDraw is the same every time.
 func PriorDraw(f network.Network) []float32 {
-	theta, stream := make([]float32, f.Layout().Size()), random.Key(5).Stream()
+	theta := make([]float32, f.Layout().Size())
+	stream := random.Key(5).Stream()
 	stream.Normals(theta)
 	simd.Mul(theta, theta, f.Layout().PriorSD())
 	simd.Scale(theta, theta, 0.7)
@@ -50,9 +51,12 @@ func PriorDraw(f network.Network) []float32 {
 var (
 	OneStep = network.Shape{Window: 3, Horizon: 1, Targets: nn.Count(3), Step: nn.Count(3)}
 	Lags    = network.Shape{Horizon: 2, Targets: nn.Count(2), Origin: nn.Axes{nn.Count(3)}, Lead: nn.Count(1)}
-	Paths   = network.Shape{Window: 3, Horizon: 5, Targets: nn.Count(1), Step: nn.Count(2), Origin: nn.Axes{nn.Count(3)}, Lead: nn.Count(2), Smooth: true}
-	Field   = network.Shape{Window: 2, Horizon: 1, Targets: nn.Count(30), Step: nn.Count(30), Height: 5, Width: 6}
-	Strip   = network.Shape{Window: 1, Horizon: 1, Targets: nn.Count(3), Step: nn.Count(3), Height: 1, Width: 3}
+	Paths   = network.Shape{
+		Window: 3, Horizon: 5, Targets: nn.Count(1), Step: nn.Count(2), Origin: nn.Axes{nn.Count(3)},
+		Lead: nn.Count(2), Smooth: true,
+	}
+	Field = network.Shape{Window: 2, Horizon: 1, Targets: nn.Count(30), Step: nn.Count(30), Height: 5, Width: 6}
+	Strip = network.Shape{Window: 1, Horizon: 1, Targets: nn.Count(3), Step: nn.Count(3), Height: 1, Width: 3}
 )
 
 // Energy is the energy score of some draws, and of their paths' means.
@@ -68,7 +72,8 @@ func CheckGradient(t *testing.T, n network.Network, shape network.Shape, scoring
 	t.Helper()
 	var from network.Examples = Examples{shape}
 	runner, theta := network.NewRunner(n, scoring), PriorDraw(n)
-	examples, weights := []int{0, 1, 2, 7}, []float32{1, 2, 0.5, 1}
+	examples := []int{0, 1, 2, 7}
+	weights := []float32{1, 2, 0.5, 1}
 	grad := slices.Clone(theta)
 	runner.Loss(theta, from, examples, weights, 9, grad)
 	gradcheck.Compare(t, func() float64 { return runner.Loss(theta, from, examples, weights, 9, nil) }, theta, grad)

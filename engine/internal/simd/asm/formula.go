@@ -48,7 +48,8 @@ func (k kernel) scalarNames() []string { return strings.Fields(k.scalars) }
 const sliceBytes = 24
 
 func (k kernel) parameters() (list string, bytes int) {
-	if list = strings.Join(k.sliceNames(), ", ") + " []float32"; k.scalars != "" {
+	list = strings.Join(k.sliceNames(), ", ") + " []float32"
+	if k.scalars != "" {
 		list += ", " + strings.Join(k.scalarNames(), ", ") + " float32"
 	}
 	return list, sliceBytes*len(k.sliceNames()) + 4*len(k.scalarNames())
@@ -66,17 +67,23 @@ func (k kernel) scalar(i int) string {
 // store the results. The scalars stay in the first registers.
 func (k kernel) compile(registers int, compute func(n vec, to int, from []int), store func(slice, from int)) {
 	var inputs []vec
-	held, uses, busy := map[vec]int{}, map[vec]int{}, make([]bool, registers)
+	held := map[vec]int{}
+	uses := map[vec]int{}
+	busy := make([]bool, registers)
 	for i := range k.sliceNames() {
 		inputs = append(inputs, &node{op: "load", value: uint32(i)})
 	}
 	for i := range k.scalarNames() {
 		scalar := apply("scalar")
-		inputs, held[scalar], uses[scalar], busy[i] = append(inputs, scalar), i, math.MaxInt32, true
+		inputs = append(inputs, scalar)
+		held[scalar] = i
+		uses[scalar] = math.MaxInt32
+		busy[i] = true
 	}
 	var count func(n vec)
 	count = func(n vec) {
-		if uses[n]++; uses[n] == 1 {
+		uses[n]++
+		if uses[n] == 1 {
 			for _, argument := range n.arguments {
 				count(argument)
 			}

@@ -21,7 +21,8 @@ func exp(x vec) vec {
 	return mul(polynomial(rest, 1./720, 1./120, 1./24, 1./6, 1./2, 1, 1), shift("shiftLeft", whole, 23))
 }
 
-// logarithm needs x positive and finite. It splits x into 2^n * m with m near 1, and sums the series of 2 atanh((m-1)/(m+1)).
+// logarithm needs x positive and finite. It splits x into 2^n * m with m near 1, and sums the series of 2
+// atanh((m-1)/(m+1)).
 func logarithm(x vec) vec {
 	n := shift("shiftSigned", apply("subInt", x, number(math.Sqrt2/2)), 23)
 	m := apply("subInt", x, shift("shiftLeft", n, 23))
@@ -35,7 +36,8 @@ func tanh(x vec) vec { return sub(number(1), div(number(2), add(exp(add(x, x)), 
 
 func sigmoidSlope(y vec) vec { return mul(y, sub(number(1), y)) }
 
-// normal maps (-1, 1) to the standard normal, with the coefficients of M. Giles, "Approximating the erfinv function" (2010).
+// normal maps (-1, 1) to the standard normal, with the coefficients of M. Giles, "Approximating the erfinv
+// function" (2010).
 func normal(x vec) vec {
 	w := sub(number(0), logarithm(mul(sub(number(1), x), add(x, number(1)))))
 	centre := polynomial(sub(w, number(2.5)), 2.81022636e-08, 3.43273939e-07, -3.5233877e-06,

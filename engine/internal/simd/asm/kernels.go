@@ -39,7 +39,9 @@ var elementwiseKernels = []kernel{
 		r, k, c, recall, dh, h := v[0], v[1], v[2], v[3], v[4], v[5]
 		kept := mul(dh, k)
 		dc := mul(sub(dh, kept), sub(number(1), mul(c, c)))
-		return []vec{mul(mul(dc, recall), sigmoidSlope(r)), mul(mul(dh, sub(h, c)), sigmoidSlope(k)), dc, mul(dc, r), kept}
+		return []vec{
+			mul(mul(dc, recall), sigmoidSlope(r)), mul(mul(dh, sub(h, c)), sigmoidSlope(k)), dc, mul(dc, r), kept,
+		}
 	}},
 
 	{"addSquaredGap", "sum x y", "", func(v []vec) []vec {
@@ -53,14 +55,27 @@ var elementwiseKernels = []kernel{
 	}},
 
 	{"kick", "theta momentum squares force pull step noise sd", "unit decay limit", func(v []vec) []vec {
-		theta, momentum, squares, force, pull, step, noise, sd, unit, decay, limit := v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7], v[8], v[9], v[10]
-		kick, scaled := atMost(atLeast(mul(add(force, pull), step), sub(number(0), limit)), limit), mul(force, unit)
+		theta := v[0]
+		momentum := v[1]
+		squares := v[2]
+		force := v[3]
+		pull := v[4]
+		step := v[5]
+		noise := v[6]
+		sd := v[7]
+		unit := v[8]
+		decay := v[9]
+		limit := v[10]
+		kick := atMost(atLeast(mul(add(force, pull), step), sub(number(0), limit)), limit)
+		scaled := mul(force, unit)
 		momentum = mul(mulAdd(momentum, decay, sub(mul(noise, sd), kick)), decay)
 		return []vec{mulAdd(mul(step, number(0.5)), momentum, theta), momentum, mulAdd(scaled, scaled, squares)}
 	}},
 	{"adam", "theta first second grad", "rate shrink", func(v []vec) []vec {
 		first := mulAdd(v[1], number(0.9), mulAdd(v[3], number(0.1), number(1e-30)))
 		second := mulAdd(v[2], number(0.999), mulAdd(mul(v[3], v[3]), number(0.001), number(1e-30)))
-		return []vec{sub(mul(v[0], v[5]), div(mul(first, v[4]), add(apply("sqrt", second), number(1e-8)))), first, second}
+		return []vec{
+			sub(mul(v[0], v[5]), div(mul(first, v[4]), add(apply("sqrt", second), number(1e-8)))), first, second,
+		}
 	}},
 }

@@ -89,7 +89,9 @@ func (s *source) addKernels(table, name, suffix string, compile func(kernel)) {
 
 func main() {
 	amd64, arm64 := new(source), new(source)
-	narrow, wide, arm := x86{amd64, 8}, x86{amd64, 16}, neon{arm64}
+	narrow := x86{amd64, 8}
+	wide := x86{amd64, 16}
+	arm := neon{arm64}
 	amd64.addKernels("avx2", "avx2+fma", "AVX2", narrow.elementwise)
 	amd64.addKernels("avx512", "avx512", "AVX512", wide.elementwise)
 	arm64.addKernels("neon", "neon", "NEON", arm.elementwise)
@@ -113,6 +115,7 @@ func main() {
 var panelParameters = strings.Fields("c base a b rows depth width cRow baseRow aRow aCol")
 
 func (s *source) panelFunction(name string) (parameter func(name string) string) {
-	s.function(name, strings.Join(panelParameters[:4], ", ")+" *float32, "+strings.Join(panelParameters[4:], ", ")+" int", 8*len(panelParameters))
+	s.function(name, strings.Join(panelParameters[:4], ", ")+" *float32, "+strings.Join(panelParameters[4:], ", ")+
+		" int", 8*len(panelParameters))
 	return func(name string) string { return fmt.Sprintf("%s+%d(FP)", name, 8*slices.Index(panelParameters, name)) }
 }

@@ -7,7 +7,8 @@ type neon struct{ *source }
 
 // Go's assembler lacks most of these, so they are written as words.
 var neonWords = map[string]uint32{
-	"add": 0x4e20d400, "sub": 0x4ea0d400, "mul": 0x6e20dc00, "div": 0x6e20fc00, "max": 0x4e20f400, "min": 0x4ea0f400, "or": 0x4ea01c00, "xor": 0x6e201c00,
+	"add": 0x4e20d400, "sub": 0x4ea0d400, "mul": 0x6e20dc00, "div": 0x6e20fc00, "max": 0x4e20f400, "min": 0x4ea0f400,
+	"or": 0x4ea01c00, "xor": 0x6e201c00,
 	"addInt": 0x4ea08400, "subInt": 0x6ea08400, "mulInt": 0x4ea09c00, "sqrt": 0x6ea1f800, "toFloat": 0x4e21d800,
 	"shiftLeft": 0x4f005400, "shiftRight": 0x6f000400, "shiftSigned": 0x4f000400,
 	"accumulate": 0x4e20cc00, "greater": 0x6ea0e400, "select": 0x6e601c00,
@@ -84,12 +85,16 @@ func (a neon) elementwise(k kernel) {
 
 // panel is as for x86.
 func (a neon) panel(name string, width int, heights ...int) {
-	const c, base, left, rows, aRow, aCol, cRow, baseRow, b, depth = "R0", "R1", "R2", "R3", "R4", "R5", "R6", "R7", "R8", "R9"
-	parameter, vectors, move := a.panelFunction(name), (width+3)/4, moveOf(min(width, 4))
+	const c, base, left, rows = "R0", "R1", "R2", "R3"
+	const aRow, aCol, cRow, baseRow, b, depth = "R4", "R5", "R6", "R7", "R8", "R9"
+	parameter := a.panelFunction(name)
+	vectors := (width + 3) / 4
+	move := moveOf(min(width, 4))
 	for i, name := range []string{"c", "base", "a", "rows", "aRow", "aCol", "cRow", "baseRow"} {
 		a.emit("MOVD %s, R%d", parameter(name), i)
 	}
-	sum, pointer := func(row, v int) int { return vectors + 2 + row*vectors + v }, func(row int) string { return fmt.Sprint("R", 10+row) }
+	sum := func(row, v int) int { return vectors + 2 + row*vectors + v }
+	pointer := func(row int) string { return fmt.Sprint("R", 10+row) }
 	for _, height := range heights {
 		a.emit("rows%d:", height)
 		a.emit("CMP $%d, %s", height, rows)

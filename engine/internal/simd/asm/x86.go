@@ -9,7 +9,8 @@ type x86 struct {
 }
 
 var x86Instructions = map[string]string{
-	"add": "VADDPS", "sub": "VSUBPS", "mul": "VMULPS", "div": "VDIVPS", "max": "VMAXPS", "min": "VMINPS", "or": "VORPS", "xor": "VXORPS",
+	"add": "VADDPS", "sub": "VSUBPS", "mul": "VMULPS", "div": "VDIVPS", "max": "VMAXPS", "min": "VMINPS",
+	"or": "VORPS", "xor": "VXORPS",
 	"addInt": "VPADDD", "subInt": "VPSUBD", "mulInt": "VPMULLD", "sqrt": "VSQRTPS", "toFloat": "VCVTDQ2PS",
 	"shiftLeft": "VPSLLD", "shiftRight": "VPSRLD", "shiftSigned": "VPSRAD",
 }
@@ -25,7 +26,8 @@ func (x x86) vector(register int) string {
 func (x x86) mask(count string) {
 	x.emit("NEGQ %s", count)
 	x.emit("LEAQ table<>+%d(SB), DX", clearLanesAt)
-	if x.emit("VMOVUPS (DX)(%s*4), %s", count, x.vector(15)); x.lanes == 16 {
+	x.emit("VMOVUPS (DX)(%s*4), %s", count, x.vector(15))
+	if x.lanes == 16 {
 		x.emit("VPMOVD2M Z15, K1")
 	}
 }
@@ -54,7 +56,8 @@ func (x x86) store(from int, address string, masked bool) {
 
 // compute is for every node but a load. AX counts the elements.
 func (x x86) compute(n vec, register int, arguments []int) {
-	to, from := x.vector(register), func(i int) string { return x.vector(arguments[i]) }
+	to := x.vector(register)
+	from := func(i int) string { return x.vector(arguments[i]) }
 	switch instruction := x86Instructions[n.op]; {
 	case n.op == "constant":
 		x.emit("VBROADCASTSS table<>+%d(SB), %s", x.constantAt(n.value), to)
@@ -120,15 +123,19 @@ func (x x86) elementwise(k kernel) {
 // panel covers its rows with tiles of the given heights, which stay in registers over the whole depth.
 func (x x86) panel(name string, vectors int, masked bool, heights ...int) {
 	const c, base, a, rows, aRow, aCol, cRow, b, depth = "AX", "BX", "CX", "SI", "DI", "R8", "R9", "R10", "DX"
-	groups, parameter := []string{"R11", "R12", "R13", "R15"}, x.panelFunction(name) // Each reaches three rows of a.
+	groups := []string{"R11", "R12", "R13", "R15"}
+	parameter := x.panelFunction(name) // Each reaches three rows of a.
 	if masked {
 		x.emit("MOVQ %s, AX", parameter("width"))
 		x.mask("AX")
 	}
-	for _, pair := range [][2]string{{"c", c}, {"base", base}, {"a", a}, {"rows", rows}, {"aRow", aRow}, {"aCol", aCol}, {"cRow", cRow}} {
+	for _, pair := range [][2]string{
+		{"c", c}, {"base", base}, {"a", a}, {"rows", rows}, {"aRow", aRow}, {"aCol", aCol}, {"cRow", cRow},
+	} {
 		x.emit("MOVQ %s, %s", parameter(pair[0]), pair[1])
 	}
-	left, sum := vectors, func(row, v int) int { return vectors + 1 + row*vectors + v }
+	left := vectors
+	sum := func(row, v int) int { return vectors + 1 + row*vectors + v }
 	at := func(pointer string, v int) string { return fmt.Sprintf("%d(%s)", 4*x.lanes*v, pointer) }
 	for _, height := range heights {
 		x.emit("rows%d:", height)
@@ -138,7 +145,8 @@ func (x x86) panel(name string, vectors int, masked bool, heights ...int) {
 			for v := range vectors {
 				x.load(at(base, v), sum(row, v), masked)
 			}
-			if x.emit("ADDQ %s, %s", parameter("baseRow"), base); row%3 == 0 {
+			x.emit("ADDQ %s, %s", parameter("baseRow"), base)
+			if row%3 == 0 {
 				x.emit("MOVQ %s, %s", a, groups[row/3])
 			}
 			x.emit("ADDQ %s, %s", aRow, a)
@@ -151,7 +159,8 @@ func (x x86) panel(name string, vectors int, masked bool, heights ...int) {
 			x.load(at(b, v), v, masked)
 		}
 		for row := range height {
-			x.emit("VBROADCASTSS (%s)%s, %s", groups[row/3], []string{"", "(" + aRow + "*1)", "(" + aRow + "*2)"}[row%3], x.vector(left))
+			x.emit("VBROADCASTSS (%s)%s, %s",
+				groups[row/3], []string{"", "(" + aRow + "*1)", "(" + aRow + "*2)"}[row%3], x.vector(left))
 			for v := range vectors {
 				x.emit("VFMADD231PS %s, %s, %s", x.vector(v), x.vector(left), x.vector(sum(row, v)))
 			}
