@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"os"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -21,5 +22,14 @@ func TestTheLibraryPullsInNothingThatPlotsOrReadsFiles(t *testing.T) {
 		if heavy.MatchString(dependency) {
 			t.Error("it imports", dependency)
 		}
+	}
+}
+
+func TestTheManualShowsTheExampleThatIsRun(t *testing.T) {
+	_, shown, _ := strings.Cut(string(Must(os.ReadFile("../docs/library.md"))), "```go\n")
+	shown, _, _ = strings.Cut(shown, "```")
+	words := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	if shown == "" || !strings.Contains(words(string(Must(os.ReadFile("forecast/example_test.go")))), words(shown)) {
+		t.Error("docs/library.md differs from ExamplePosterior")
 	}
 }

@@ -59,7 +59,8 @@ func (c costing) samplerSeconds() float64 {
 		}
 		return float64(s.Islands) * (kernelSteps*stepSeconds + (episodes+8*stagesPerDoubling)*weighing)
 	}
-	stages := stagesPerDoubling + (episodes-1)*min(float64(s.MaxStages), 14)
+	usualStages := 11 * math.Pow(examples/episodes/100, 0.25) // More examples take more.
+	stages := stagesPerDoubling + (episodes-1)*min(float64(s.MaxStages), usualStages)
 	if c.traits.Steep {
 		stages = (steepStages + episodes - 1) * float64(s.MaxStages)
 	}
@@ -151,5 +152,6 @@ func (j *Job) WorkingBytes() float64 {
 	particles := 4 * particleCopies * float64(s.Islands*s.Particles()) * c.parameters
 	paths := float64(j.pool.Size()) * pathBytes * c.cells() * float64(s.ForecastDraws)
 	backtests := summaryBytes * (c.cells() + 1) * float64(1+len(s.Baselines)) * c.backtested()
-	return particles + paths + backtests/float64(max(1, j.Episodes()-1))
+	const storedShare = 0.3 // A job with no server keeps every episode's encoded backtest.
+	return particles + paths + backtests*(storedShare+1/float64(max(1, j.Episodes()-1)))
 }

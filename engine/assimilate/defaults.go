@@ -74,7 +74,7 @@ func (s *Settings) complete(task *forecast.Task, data *table.Table, model foreca
 	s.ForecastDraws = cmp.Or(s.ForecastDraws, advice.ForecastDraws, 1024)
 	s.Draws = cmp.Or(s.Draws, advice.ScoreDraws, usualDraws)
 	s.Bandwidth = cmp.Or(s.Bandwidth, math.Sqrt(float64(len(task.Targets))))
-	s.Size = s.Size.Or(advice.Sampler)
+	s.Size = s.Or(advice.Sampler)
 	s.FrozenAfter = cmp.Or(s.FrozenAfter, max(1, training/s.Episode/10))
 	s.Baselines = append([]string{}, s.Baselines...) // Recorded as [], it overrides a preset's.
 	if s.Periods == nil {

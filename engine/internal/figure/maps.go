@@ -85,7 +85,7 @@ func pixelsAlong(degrees []float64) (low, high float64, cells []int) {
 	low = slices.Min(degrees)
 	high = slices.Max(degrees)
 	half := cmp.Or((high-low)/float64(max(1, len(degrees)-1)), 1) / 2
-	low = low - half
+	low -= half
 	high += half
 	cells = make([]int, len(degrees)*max(1, 400/len(degrees)))
 	for pixel := range cells {
