@@ -23,7 +23,7 @@ func (b *byteCount) UnmarshalText(text []byte) error {
 }
 
 type memoryFlag struct {
-	MaxMemory byteCount `default:"4GiB" placeholder:"SIZE" help:"The memory that the jobs running at once may take, by their estimates. A job that needs more is refused (default: ${default}; 0 is no limit)."`
+	MaxMemory byteCount `default:"4GiB" placeholder:"SIZE" help:"The memory that the jobs running at once may take, by their estimates (default: ${default}; 0 is no limit)."`
 }
 
 type limitFlags struct {

@@ -3,7 +3,10 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
+
+	"github.com/prequel/prequel/engine/note"
 )
 
 // ErrLeaseLost means that the job has been cancelled, deleted or given to another worker.
@@ -78,6 +81,15 @@ func (l *Lease) Begin(ctx context.Context) error {
 // AddEvents stores events. With none, it only renews the lease.
 func (l *Lease) AddEvents(ctx context.Context, events ...Event) error {
 	return l.write(ctx, func(tx session) error { return tx.addEvents(l.Job.ID, events...) })
+}
+
+// AddNote gives the job a note, which lasts until its next episode is saved.
+func (l *Lease) AddNote(ctx context.Context, n note.Note) error {
+	notes := slices.DeleteFunc(slices.Clone(l.Job.Notes), func(other note.Note) bool { return other.Code == n.Code })
+	return l.write(ctx, func(tx session) error {
+		_, err := tx.exec(`UPDATE jobs SET notes = $2 WHERE id = $1`, l.Job.ID, jsonText(append(notes, n)))
+		return err
+	})
 }
 
 // Step is a finished episode.

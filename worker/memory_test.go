@@ -18,7 +18,8 @@ func TestJobsThatDoNotFitTogetherTakeTurns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := newMemory(engine.ProgramBytes + 100)
 		reserve := func(bytes int64) func() {
-			return Must(m.reserve(t.Context(), engine.Estimate{MemoryBytes: engine.ProgramBytes + bytes}))
+			estimate := engine.Estimate{MemoryBytes: engine.ProgramBytes + bytes}
+			return Must(m.reserve(t.Context(), estimate, func() error { return nil }))
 		}
 		first, second := reserve(60), reserve(40)
 		var running atomic.Bool
@@ -59,5 +60,24 @@ func TestAFollowingJobStopsWhenItsDatasetOutgrowsTheLimit(t *testing.T) {
 	}
 	if !strings.Contains(job.Error, "--max-memory") || job.DatasetVersion != 2 {
 		t.Errorf("%+v", job)
+	}
+}
+
+func TestASmallJobPassesThoseThatHoldTheMemoryOrWaitForIt(t *testing.T) {
+	r := newRig(t)
+	endless := []string{"thin=10000", "chain_length=4000"}
+	first := r.submit(Catchment(0, 150), endless...)
+	second := r.submit(Catchment(0, 150), endless...)
+	estimate := Must(Must(r.catalog.Open(t.Context(), first, 1)).Estimate(t.Context()))
+	r.catalog = catalog.New(r.store, parallel.NewPool(2), engine.Limits{MemoryBytes: estimate.MemoryBytes}, nil)
+	r.longJobs = 2
+	r.start()
+	Eventually("one to wait", func() bool {
+		notes := append(Must(r.store.Job(t.Context(), first.ID)).Notes,
+			Must(r.store.Job(t.Context(), second.ID)).Notes...)
+		return len(notes) == 1 && notes[0].Code == "waiting_for_memory"
+	})
+	if small := r.await(r.submit(Catchment(0, 150)), ended); small.State != store.Succeeded {
+		t.Errorf("%+v", small)
 	}
 }

@@ -66,7 +66,7 @@ func (w *worker) step(ctx context.Context, j *journal, lane string) error {
 	if err != nil {
 		return err
 	}
-	release, err := w.reserveMemory(ctx, stored, job)
+	release, err := w.reserveMemory(ctx, j.lease, job, lane)
 	if err != nil {
 		return err
 	}

@@ -29,8 +29,9 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 type rig struct {
 	*testing.T
-	store   *store.Store
-	catalog *catalog.Catalog
+	store    *store.Store
+	catalog  *catalog.Catalog
+	longJobs int
 }
 
 func newRig(t *testing.T) rig { return rigAt(t, Database(t)) }
@@ -38,7 +39,7 @@ func newRig(t *testing.T) rig { return rigAt(t, Database(t)) }
 func rigAt(t *testing.T, address string) rig {
 	s := Must(store.Open(t.Context(), address))
 	t.Cleanup(func() { Check(s.Close()) })
-	return rig{t, s, catalog.New(s, parallel.NewPool(2), engine.Limits{}, gym.NewRegistry(nil, "", 0))}
+	return rig{t, s, catalog.New(s, parallel.NewPool(2), engine.Limits{}, gym.NewRegistry(nil, "", 0)), 1}
 }
 
 // start runs a worker that takes one job at a time in each lane, until stop is called or the test ends.
@@ -47,7 +48,7 @@ func (r rig) start() (stop func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		Check(Run(ctx, r.store, r.catalog, Config{LongJobs: 1, ShortJobs: 1, LeaseTerm: 3 * time.Second},
+		Check(Run(ctx, r.store, r.catalog, Config{LongJobs: r.longJobs, ShortJobs: 1, LeaseTerm: 3 * time.Second},
 			slog.New(slog.DiscardHandler)))
 	}()
 	stop = func() { cancel(); <-done }

@@ -1,6 +1,8 @@
 package assimilate
 
 import (
+	"cmp"
+
 	"github.com/prequel/prequel/engine/baseline"
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/internal/blob"
@@ -116,8 +118,7 @@ func (j *Job) DecodeState(checkpoint []byte) (State, error) {
 	if err != nil {
 		return State{}, err
 	}
-	own := j.fingerprint()
-	if stored.Revision != own.Revision || stored.Digest != "" && stored.Digest != own.Digest {
+	if !j.made(stored) {
 		return State{}, kind.ErrOtherForecaster
 	}
 	b := stored.Baselines
@@ -135,6 +136,13 @@ func (j *Job) DecodeState(checkpoint []byte) (State, error) {
 		})
 	}
 	return s, nil
+}
+
+// made reports whether a state's weights are those of the job's forecaster, as far as the state tells.
+func (j *Job) made(s storedState) bool {
+	own := j.fingerprint()
+	return s.Revision == own.Revision && cmp.Or(s.Digest, own.Digest) == own.Digest &&
+		len(s.Islands[0].Particles[0]) == j.Forecaster.Layout().Size()
 }
 
 func storeMixture(mix forecast.Mixture) storedMixture {

@@ -29,7 +29,8 @@ func (p Paths) Cell(lead, target int) []float64 {
 type Units struct{ Centre, Scale float64 }
 
 // ErrNotFinite means that a forecaster has drawn infinity or NaN.
-var ErrNotFinite = errors.New("a forecast is not finite; if the values are very large, use features that scale them")
+var ErrNotFinite = errors.New("a forecast is not finite, as can happen when the values are very large and " +
+	"are not scaled")
 
 // Decode fills a cell from a forecaster's outputs, with their spread multiplied, and cut off at a floor.
 func Decode[T float32 | float64](cell []float64, outputs []T, units Units, spread, floor float64) error {

@@ -1,7 +1,7 @@
 // Package blob encodes the values that jobs and datasets store.
 //
-// A blob is one byte of version and then gob. Each stored value has a type of its own, in a file named
-// stored.go, which nothing computes with. Gob matches fields by name, so a field may be added under the
+// A blob is one byte of version and then gob. Each stored value has a type of its own, whose name starts
+// with "stored" and which nothing computes with. Gob matches fields by name, so a field may be added under the
 // same version if its zero value means what its absence did. Any other change takes a new version, and
 // a migration that rewrites the stored values.
 package blob
