@@ -40,7 +40,7 @@ func (c *Catalog) AddDataset(
 	if err != nil {
 		return store.Dataset{}, err
 	}
-	d, err := c.store.AddDataset(ctx, cmp.Or(name, "Untitled"), upload.File, upload.Options, outcome)
+	d, err := c.store.AddDataset(ctx, cmp.Or(name, "Untitled"), upload, outcome)
 	if err != nil || read == nil {
 		return d, err
 	}

@@ -112,7 +112,7 @@ func TestAForecastAnswersWhatIfAndFollowsNewRows(t *testing.T) {
 	job := Must(chromedp.Run(s.tab, chromedp.Location()))
 	s.click(`[href$="#append"]`)
 	s.upload("more.csv", append(Catchment(298, 310), Day(310)+",,0\n"+Day(311)+",,0\n"...))
-	s.awaitText("#appended", "New rows: 12")
+	s.awaitText("#appended", "12 new rows")
 	s.do(chromedp.Navigate(job))
 	s.awaitText("#episode-count", "6 of 6")
 	if file := s.download("#save-forecast", "forecast.csv"); !bytes.Contains(file, []byte(",310,2,"+Day(311))) {

@@ -57,6 +57,9 @@ func OpenBundle(data []byte) (*Bundle, error) {
 	if m.Format == 0 && k.UpgradeFormat1 != nil {
 		values = settings.Merge(values, k.UpgradeFormat1(values))
 	}
+	if m.Format == 0 && k.Way != nil {
+		values = ingest.UpgradeFormat1(values)
+	}
 	b.Episode = m.Episode
 	b.Settings, err = StoredSettings(settings.WithDefaults(values, Keys(k.Name))) // Someone may have taken a key out.
 	if err != nil {
@@ -134,7 +137,7 @@ func (b *Bundle) readUploads(m manifest) error {
 			if err != nil {
 				return nil, err
 			}
-			uploads = append(uploads, ingest.Upload{File: file, Options: own})
+			uploads = append(uploads, ingest.Upload{File: file, Options: own.AsInFormat1()})
 		}
 		return uploads, nil
 	}

@@ -62,6 +62,9 @@ func (j *Job) AllNotes() note.Notes {
 	return append(slices.DeleteFunc(slices.Clone(j.inputs.Table.Summary.Notes), isHeld), notes...)
 }
 
+// Summary describes the table that the job reads.
+func (j *Job) Summary() table.Summary { return j.inputs.Table.Summary }
+
 // Result is the job in a comparison, after some episodes. It keeps the table in memory, and no more.
 func (j *Job) Result(id string, episodes int) *experiment.Result {
 	data := j.inputs.Table

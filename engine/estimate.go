@@ -14,6 +14,8 @@ import (
 type Estimate struct {
 	MemoryBytes int64   `json:"memory_bytes"`
 	CoreSeconds float64 `json:"core_seconds" doc:"Its time on one core, usually to within a factor of two."`
+
+	advice string
 }
 
 // ProgramBytes is the memory that the program takes with no job.
@@ -24,7 +26,7 @@ func (j *Job) Estimate(ctx context.Context) (Estimate, error) {
 	cost, err := j.Cost(ctx)
 	const withGarbage = 2 // Go lets the heap grow to twice what is in use.
 	bytes := ProgramBytes + withGarbage*(float64(j.Bytes())+cost.WorkingBytes)
-	return Estimate{int64(min(bytes, 1e18)), math.Ceil(cost.CoreSeconds)}, err
+	return Estimate{int64(min(bytes, 1e18)), math.Ceil(cost.CoreSeconds), cost.Advice}, err
 }
 
 // Bytes is about the most memory that the job holds between episodes.
@@ -32,7 +34,7 @@ func (j *Job) Bytes() int64 { return j.inputs.Table.Bytes() + int64(min(j.HeldBy
 
 // Then is the estimate of one job after another.
 func (e Estimate) Then(next Estimate) Estimate {
-	return Estimate{max(e.MemoryBytes, next.MemoryBytes), e.CoreSeconds + next.CoreSeconds}
+	return Estimate{MemoryBytes: max(e.MemoryBytes, next.MemoryBytes), CoreSeconds: e.CoreSeconds + next.CoreSeconds}
 }
 
 // InWords gives the time on that many threads, and the memory.
@@ -72,7 +74,10 @@ func (l Limits) Admit(ctx context.Context, job *Job) (Estimate, error) {
 	if err != nil {
 		return e, err
 	}
-	return e, l.Check(e)
+	if err := l.Check(e); err != nil {
+		return e, fmt.Errorf("%w%s", err, e.advice)
+	}
+	return e, nil
 }
 
 // Check refuses an estimate beyond the limits.

@@ -87,7 +87,7 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 }
 
 func TestTheAdapterServesGymnasium(t *testing.T) {
-	python := pythonWithGymnasium(t)
+	python := Python(t)
 	for name, action := range map[string][]float32{"CartPole-v1": {0, 1}, "Pendulum-v1": {0.5}} {
 		env := Must(NewRegistry([]string{name}, python, time.Minute).Open(t.Context(), name))
 		Must(env.Reset(3))
@@ -121,19 +121,11 @@ gymnasium.register("Walker-v0", Walker, max_episode_steps=9)
 	folder := t.TempDir()
 	Check(os.WriteFile(filepath.Join(folder, "own.py"), []byte(module), 0o600))
 	t.Setenv("PYTHONPATH", folder)
-	env := Must(NewRegistry([]string{"own:Walker-v0"}, pythonWithGymnasium(t), time.Minute).
+	env := Must(NewRegistry([]string{"own:Walker-v0"}, Python(t), time.Minute).
 		Open(t.Context(), "own:Walker-v0"))
 	defer env.Close()
 	if got := fmt.Sprint(Must(env.Reset(1)), Must(env.Step([]float32{0.5}))); got != "{[0] 0 NaN false false} "+
 		"{[0.5] 2 1.5 false true}" {
 		t.Error(got)
 	}
-}
-
-func pythonWithGymnasium(t *testing.T) string {
-	python := os.Getenv("TEST_PYTHON")
-	if python == "" {
-		t.Skip("TEST_PYTHON names no Python with Gymnasium")
-	}
-	return python
 }

@@ -3,7 +3,9 @@ package handlers
 import (
 	"context"
 	"encoding/json"
+	"mime"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -49,6 +51,7 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "POST", "/datasets/{id}/rollback", 200, "Undo appended rows", h.rollBack)
 	takesSettings(route(a, "PUT", "/datasets/{id}/options", 200, "Read a dataset differently", h.rereadDataset).Put,
 		settingsSchema(settings.Keys[ingest.Options]()))
+	route(a, "GET", "/datasets/{id}/versions", 200, "List the versions of a dataset", h.listVersions)
 	route(a, "GET", "/datasets/{id}/uploads/{version}", 200, "Download an upload", h.getUpload)
 	route(a, "GET", "/datasets/{id}/preview", 200, "Preview a column", h.previewDataset)
 	route(a, "GET", "/datasets/{id}/roles", 200, "Get the default roles of the columns", h.getRoles)
@@ -141,10 +144,16 @@ type attachment struct {
 	Body        []byte
 }
 
-// attach takes a name that the server has made.
+// attach takes any name, a user's own included.
 func attach(name, contentType string, content []byte) *attachment {
-	return &attachment{contentType, `attachment; filename="` + name + `"`, content}
+	disposition := `attachment; filename="` + name + `"`
+	if !plainName.MatchString(name) {
+		disposition = mime.FormatMediaType("attachment", map[string]string{"filename": name})
+	}
+	return &attachment{contentType, disposition, content}
 }
+
+var plainName = regexp.MustCompile(`^[\w.-]+$`)
 
 // ByID is the input of a route that names one item.
 type ByID struct {

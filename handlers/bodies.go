@@ -14,7 +14,7 @@ import (
 
 // readUpload returns a request's file, with its name if it has one. The query gives reading
 // options, apart from the parameters that are the route's own.
-func readUpload(r *http.Request, own ...string) (upload ingest.Upload, name string, err error) {
+func readUpload(r *http.Request, own ...string) (upload ingest.Upload, err error) {
 	query := r.URL.Query()
 	for _, key := range own {
 		query.Del(key)
@@ -27,16 +27,16 @@ func readUpload(r *http.Request, own ...string) (upload ingest.Upload, name stri
 	}
 	upload.Options, err = settings.Decode[ingest.Options](values)
 	if err != nil {
-		return upload, "", err
+		return upload, err
 	}
 
 	const framing = 1 << 20
 	if r.ContentLength > ingest.MaxBytes+framing {
-		return upload, "", ingest.ErrTooManyBytes
+		return upload, ingest.ErrTooManyBytes
 	}
 	r.Body = http.MaxBytesReader(nil, r.Body, ingest.MaxBytes+framing)
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind == "multipart/form-data" {
-		upload.File, name, err = readMultipart(r)
+		upload.File, upload.Name, err = readMultipart(r)
 	} else {
 		upload.File, err = io.ReadAll(r.Body)
 	}
@@ -47,7 +47,7 @@ func readUpload(r *http.Request, own ...string) (upload ingest.Upload, name stri
 			`the upload could not be read (%v); send the file as the body, or as the one multipart `+
 				`field "file", and any options in the query`, err)
 	}
-	return upload, name, err
+	return upload, err
 }
 
 func readMultipart(r *http.Request) (file []byte, name string, err error) {

@@ -13,9 +13,10 @@ func (h *Handlers) createDataset(ctx context.Context, in *struct {
 	Draft bool   `query:"draft" doc:"Store an ambiguous file too, with its question, to be answered by setting its options."`
 },
 ) (*reply[store.Dataset], error) {
-	upload, name, err := readUpload(in.request, "name", "draft")
+	upload, err := readUpload(in.request, "name", "draft")
 	if err != nil {
 		return nil, err
 	}
-	return answer(h.Catalog.AddDataset(ctx, cmp.Or(in.Name, name), upload, in.Draft))
+	upload.Name = cmp.Or(upload.Name, in.Name)
+	return answer(h.Catalog.AddDataset(ctx, cmp.Or(in.Name, upload.Name), upload, in.Draft))
 }

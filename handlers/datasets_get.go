@@ -3,6 +3,7 @@ package handlers
 import (
 	"context"
 	"net/http"
+	"strconv"
 
 	"github.com/a-h/templ"
 
@@ -27,5 +28,11 @@ func (h *Handlers) datasetPage(r *http.Request) (templ.Component, error) {
 		return nil, err
 	}
 	jobs, err := h.Store.Jobs(r.Context(), d.ID, store.Page{Limit: pageLength})
-	return templates.Dataset(d, table, jobs), err
+	if err != nil {
+		return nil, err
+	}
+	const versionsShown = 10
+	before, _ := strconv.Atoi(r.URL.Query().Get("before")) // Anything else shows the newest.
+	history, err := h.versionsOf(r.Context(), d, max(before, 0), versionsShown)
+	return templates.Dataset(d, table, jobs, history.Versions, history.Next), err
 }

@@ -17,6 +17,6 @@ func (h *Handlers) getRoles(ctx context.Context, in *ByID) (*reply[roles], error
 	if err != nil {
 		return nil, err
 	}
-	targets, known := assimilate.DefaultRoles(table, nil)
+	targets, known := assimilate.DefaultRoles(table, nil, 0)
 	return answer(roles{table.Variables(), targets, append([]string{}, known...)}, nil)
 }

@@ -54,6 +54,7 @@ func (h *Handlers) jobPage(r *http.Request) (templ.Component, error) {
 		if err != nil {
 			return nil, err
 		}
+		page.Dataset.Summary = job.Summary() // The dataset may be read in another way by now.
 	}
 	trainer, err := h.Store.Job(ctx, job.Settings.Links().FromJob)
 	if err != nil && fault.KindOf(err) != fault.NotFound {

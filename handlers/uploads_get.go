@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 )
@@ -11,5 +12,5 @@ func (h *Handlers) getUpload(ctx context.Context, in *struct {
 },
 ) (*attachment, error) {
 	upload, err := h.Store.Upload(ctx, in.ID, in.Version)
-	return attach(fmt.Sprint("upload-", in.Version), "application/octet-stream", upload.File), err
+	return attach(cmp.Or(upload.Name, fmt.Sprint("upload-", in.Version)), "application/octet-stream", upload.File), err
 }

@@ -54,18 +54,19 @@ func jsonText(value any) string {
 	return string(text)
 }
 
-// AddDataset stores a first upload.
+// AddDataset stores a first upload. Its options become the dataset's.
 func (s *Store) AddDataset(
-	ctx context.Context, name string, file []byte, options ingest.Options, reading Reading,
+	ctx context.Context, name string, upload ingest.Upload, reading Reading,
 ) (d Dataset, err error) {
 	id := newID()
 	err = s.write(ctx, func(tx session) error {
 		if _, err := tx.exec(
 			`INSERT INTO datasets (id, name, options, version, summary, created_at) VALUES ($1, $2, $3, 1, $4, $5)`,
-			id, name, jsonText(options), jsonText(reading), now()); err != nil {
+			id, name, jsonText(upload.Options), jsonText(reading), now()); err != nil {
 			return err
 		}
-		if err := tx.addUpload(id, 1, 0, ingest.Upload{File: file}); err != nil {
+		err := tx.addUpload(id, NewVersion{Number: 1, Upload: ingest.Upload{File: upload.File, Name: upload.Name}})
+		if err != nil {
 			return err
 		}
 		d, err = tx.dataset(id)
@@ -85,33 +86,32 @@ func (s *Store) Datasets(ctx context.Context, page Page) ([]Dataset, error) {
 		page.Before, page.Limit)
 }
 
-func (s session) addUpload(id string, version, parent int, upload ingest.Upload) error {
-	_, err := s.exec(`INSERT INTO uploads (dataset_id, version, parent, options, created_at, content)
-		VALUES ($1, $2, $3, $4, $5, $6)`,
-		id, version, parent, jsonText(upload.Options), now(), append([]byte{}, upload.File...))
-	return err
-}
-
 // ErrOvertaken means that another upload has taken the version.
 var ErrOvertaken = fault.New(fault.Conflict, "the dataset has changed meanwhile; try again")
 
-// AddVersion makes a dataset's next version from an earlier one and an upload, which may be empty. It
-// queues the following jobs that had caught up.
-func (s *Store) AddVersion(
-	ctx context.Context, id string, version, parent int, upload ingest.Upload, summary table.Summary, parts ...Part,
-) (d Dataset, err error) {
+// NewVersion is made from an earlier one and an upload, which is empty if it only goes back to that one.
+type NewVersion struct {
+	Number, Parent int
+	Upload         ingest.Upload
+	Change         *ingest.Growth
+	Summary        table.Summary
+	Parts          []Part
+}
+
+// AddVersion makes a dataset's next one. It queues the following jobs that had caught up.
+func (s *Store) AddVersion(ctx context.Context, id string, v NewVersion) (d Dataset, err error) {
 	err = s.write(ctx, func(tx session) error {
 		n, err := tx.exec(`UPDATE datasets SET version = $2, summary = $3 WHERE id = $1 AND version = $2 - 1`, id,
-			version, jsonText(summary))
+			v.Number, jsonText(v.Summary))
 		if err != nil {
 			return err
 		} else if n == 0 {
 			return ErrOvertaken
 		}
-		if err := tx.addUpload(id, version, parent, upload); err != nil {
+		if err := tx.addUpload(id, v); err != nil {
 			return err
 		}
-		if err := tx.addParts(id, parts); err != nil {
+		if err := tx.addParts(id, v.Parts); err != nil {
 			return err
 		}
 		jobs, err := list(tx, single[string],
@@ -154,48 +154,6 @@ func (s *Store) SetOptions(
 		return err
 	})
 	return d, err
-}
-
-// Upload returns the one that made a version, as it came.
-func (s *Store) Upload(ctx context.Context, id string, version int) (upload ingest.Upload, err error) {
-	var options []byte
-	err = s.read(ctx).row(`SELECT content, options FROM uploads
-		WHERE dataset_id = $1 AND version = $2 AND length(content) > 0`, id, version).Scan(&upload.File, &options)
-	if err != nil {
-		return upload, orNotFound(err, "such upload to dataset", id)
-	}
-	err = json.Unmarshal(options, &upload.Options)
-	return upload, err
-}
-
-// lineage is the versions that one is made of, itself included. $1 is the dataset, and $2 the version.
-const lineage = `WITH RECURSIVE lineage (version, parent) AS (
-		SELECT version, parent FROM uploads WHERE dataset_id = $1 AND version = $2
-		UNION ALL SELECT u.version, u.parent FROM uploads u
-			JOIN lineage l ON u.dataset_id = $1 AND u.version = l.parent) `
-
-// Uploads returns the files that make up one version of a dataset.
-func (s *Store) Uploads(ctx context.Context, id string, version int) (uploads []ingest.Upload, err error) {
-	err = s.read(ctx).each(func(row scanner) error {
-		var u ingest.Upload
-		var options []byte
-		if err := row.Scan(&u.File, &options); err != nil {
-			return err
-		}
-		err := json.Unmarshal(options, &u.Options)
-		uploads = append(uploads, u)
-		return err
-	}, lineage+`SELECT content, options FROM uploads
-		WHERE dataset_id = $1 AND version IN (SELECT version FROM lineage) AND length(content) > 0 ORDER BY version`,
-		id, version)
-	if err == nil && uploads == nil {
-		err = noSuchVersion(id, version)
-	}
-	return uploads, err
-}
-
-func noSuchVersion(id string, version int) error {
-	return fault.New(fault.NotFound, "there is no version %d of dataset %s", version, fault.Quote(id))
 }
 
 // DeleteDataset deletes a dataset that no job uses.

@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"github.com/prequel/prequel/engine/fault"
-	"github.com/prequel/prequel/engine/ingest"
-	"github.com/prequel/prequel/engine/table"
 	. "github.com/prequel/prequel/internal/fixture"
 )
 
@@ -79,7 +77,7 @@ func TestABackupOfADatabaseInUseRestoresWhole(t *testing.T) {
 	job := Must(s.AddExperiment(ctx, "sweep", nil, []NewJob{newJob(t, s)})).Jobs[0]
 	lease := leaseOf(t, s, job.ID, time.Hour)
 	Check(errors.Join(lease.SaveStep(ctx, stepOf(1, "a")), s.AddIssue(ctx, job.ID, 1, []byte{0, 255})))
-	Must(s.AddVersion(ctx, job.Dataset, 2, 1, ingest.Upload{}, table.Summary{}))
+	Must(s.AddVersion(ctx, job.Dataset, NewVersion{Number: 2, Parent: 1}))
 	want := contents(t, s, job)
 
 	Check(Backup(ctx, address, backup))

@@ -6,8 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prequel/prequel/engine/ingest"
-	"github.com/prequel/prequel/engine/table"
 	. "github.com/prequel/prequel/internal/fixture"
 )
 
@@ -28,7 +26,7 @@ func TestAnAppendIsNotMissedByAJobThatIsJustEnding(t *testing.T) {
 		lease := leaseOf(t, s, job.ID, time.Hour)
 		atOnce(
 			func() {
-				Must(s.AddVersion(ctx, job.Dataset, 2, 1, ingest.Upload{File: []byte("more")}, table.Summary{}))
+				Must(s.AddVersion(ctx, job.Dataset, NewVersion{Number: 2, Parent: 1}))
 			},
 			func() {
 				if err := lease.Succeed(ctx, plan, nil); !errors.Is(err, ErrBehind) {

@@ -28,7 +28,7 @@ func openAt(t *testing.T, address string) *Store {
 var plan = Plan{DatasetVersion: 1, Episodes: 20, Notes: note.Notes{}}
 
 func newJob(t *testing.T, s *Store) NewJob {
-	d := Must(s.AddDataset(t.Context(), "data", []byte("file"), ingest.Options{}, Reading{}))
+	d := Must(s.AddDataset(t.Context(), "data", ingest.Upload{File: []byte("file")}, Reading{}))
 	return NewJob{Dataset: d.ID, Plan: plan, Settings: map[string]int{}}
 }
 
@@ -240,7 +240,7 @@ func TestAnExperimentOfShortJobsIsLong(t *testing.T) {
 
 func TestTextThatPostgreSQLRefusesIsStillText(t *testing.T) {
 	s := open(t)
-	d := Must(s.AddDataset(t.Context(), "a\x00\xff", []byte{0}, ingest.Options{}, Reading{}))
+	d := Must(s.AddDataset(t.Context(), "a\x00\xff", ingest.Upload{File: []byte{0}}, Reading{}))
 	if d.Name != "a\uFFFD\uFFFD" {
 		t.Errorf("named %q", d.Name)
 	}

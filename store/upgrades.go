@@ -24,6 +24,7 @@ func (s *Store) goMigrations() []*goose.Migration {
 		goose.NewGoMigration(7, inSession(codeNotes), nil),
 		goose.NewGoMigration(8, inSession(upgradeAttachments), nil),
 		goose.NewGoMigration(9, inSession(completeSettings("assimilate", map[string]any{"texture": 1})), nil),
+		goose.NewGoMigration(11, inSession(pinReadings), nil),
 	}
 }
 

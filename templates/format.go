@@ -100,7 +100,7 @@ func extent(d store.Dataset) string {
 // defaultRoles are those that the form first offers, by column. They are what a job that names none gets.
 func defaultRoles(data *table.Table) map[string]string {
 	roles := map[string]string{}
-	targets, known := assimilate.DefaultRoles(data, nil)
+	targets, known := assimilate.DefaultRoles(data, nil, 0)
 	for role, names := range map[string][]string{"targets": targets, "known": known} {
 		for _, name := range names {
 			roles[name] = role

@@ -57,7 +57,9 @@ func TestAScriptThatAppendsAndAsksNeverGetsYesterdaysForecast(t *testing.T) {
 	s.expect(s.send("POST", "/api/v1"+rows+"?revise=true", correction), 200, `"revised":1`)
 
 	s.expect(s.send("POST", "/api/v1"+rows, []byte(Header+Day(207+366)+",1,0\n")), 422, "mistyped")
-	call[store.Dataset](s, "POST", rows, []byte(Header+Day(240)+",1,0\n"))
+	late := []byte(Header + Day(240) + ",1,0\n")
+	s.expect(s.send("POST", "/api/v1"+rows, late), 409, "unlike_dataset", "confirm=true")
+	call[store.Dataset](s, "POST", rows+"?confirm=true", late)
 	s.finish(job)
 	call[store.Dataset](s, "POST", "/datasets/"+job.Dataset+"/rollback", nil)
 	file := s.table(job, "forecast.csv")

@@ -39,20 +39,22 @@ type server struct {
 	*httptest.Server
 	router  chi.Router
 	logPath string
+	store   *store.Store
 }
+
+var limits = engine.Limits{MemoryBytes: 1 << 30, CoreHours: 100}
 
 func newServer(t *testing.T) server {
 	logFile := Must(os.Create(filepath.Join(t.TempDir(), "log")))
 	db := Must(store.Open(t.Context(), Database(t)))
 	log := slog.New(slog.NewTextHandler(io.MultiWriter(t.Output(), logFile), nil))
-	jobs := catalog.New(db, parallel.NewPool(2), engine.Limits{MemoryBytes: 1 << 30, CoreHours: 100},
-		gym.NewRegistry(nil, "", 0))
+	jobs := catalog.New(db, parallel.NewPool(2), limits, gym.NewRegistry(nil, "", 0))
 	config := Config{
 		Token: token, Hosts: []string{"Forecasts.example:443"}, Origins: []string{"https://friend.example"},
 		Public: Must(url.Parse("https://public.example:8443")),
 	}
 	router := Must(NewRouter(config, &handlers.Handlers{Store: db, Catalog: jobs, Log: log}))
-	s := server{t, httptest.NewServer(router), router, logFile.Name()}
+	s := server{t, httptest.NewServer(router), router, logFile.Name(), db}
 	s.Client().CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 	ctx, stop := context.WithCancel(context.Background())

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -51,7 +52,8 @@ func TestAFollowingJobStopsWhenItsDatasetOutgrowsTheLimit(t *testing.T) {
 		from, to int
 		want     store.State
 	}{{200, 210, store.Succeeded}, {210, 30_000, store.Failed}} {
-		_, _, err := r.catalog.Append(t.Context(), job.Dataset, ingest.Upload{File: Catchment(c.from, c.to)}, false)
+		_, _, err := r.catalog.Append(t.Context(), job.Dataset, ingest.Upload{File: Catchment(c.from, c.to)},
+			catalog.Consent{})
 		Check(err)
 		job = r.await(job, ended)
 		if job.State != c.want {
@@ -73,8 +75,8 @@ func TestASmallJobPassesThoseThatHoldTheMemoryOrWaitForIt(t *testing.T) {
 	r.longJobs = 2
 	r.start()
 	Eventually("one to wait", func() bool {
-		notes := append(Must(r.store.Job(t.Context(), first.ID)).Notes,
-			Must(r.store.Job(t.Context(), second.ID)).Notes...)
+		notes := slices.Concat(Must(r.store.Job(t.Context(), first.ID)).Notes,
+			Must(r.store.Job(t.Context(), second.ID)).Notes)
 		return len(notes) == 1 && notes[0].Code == "waiting_for_memory"
 	})
 	if small := r.await(r.submit(Catchment(0, 150)), ended); small.State != store.Succeeded {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/kind"
@@ -62,7 +63,7 @@ func (r rig) expectToGoOn(job store.Job, folder string) {
 		} else {
 			provisional = fmt.Append(nil, job.Progress.Episode, ",")
 		}
-		_, _, err = r.catalog.Append(r.Context(), job.Dataset, ingest.Upload{File: more}, false)
+		_, _, err = r.catalog.Append(r.Context(), job.Dataset, ingest.Upload{File: more}, catalog.Consent{})
 		Check(err)
 	} else if job.State == store.Cancelled {
 		Must(r.store.Resume(r.Context(), job.ID))
@@ -191,7 +192,8 @@ func TestAJobWhoseForecasterHasChangedKeepsItsResultsAndRefitsOnNewRows(t *testi
 
 	r.start()
 	for _, rows := range []int{200, 210} {
-		_, _, err := r.catalog.Append(t.Context(), job.Dataset, ingest.Upload{File: Catchment(rows, rows+10)}, false)
+		_, _, err := r.catalog.Append(t.Context(), job.Dataset, ingest.Upload{File: Catchment(rows, rows+10)},
+			catalog.Consent{})
 		Check(err)
 		job = r.await(job, ended)
 		if job.State != store.Succeeded || len(job.Notes) != 1 || job.Notes[0].Code != "refitted" {

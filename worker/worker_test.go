@@ -235,7 +235,8 @@ func TestAFollowingJobGivesTheBytesOfOneWholeUpload(t *testing.T) {
 	}
 	job := r.submit(upTo(0, 149), "follow=true", "known=rain")
 	add := func(file []byte, revise bool) {
-		_, _, err := r.catalog.Append(t.Context(), job.Dataset, ingest.Upload{File: file}, revise)
+		_, _, err := r.catalog.Append(t.Context(), job.Dataset, ingest.Upload{File: file},
+			catalog.Consent{Revise: revise})
 		Check(err)
 	}
 	r.start()
@@ -253,7 +254,7 @@ func TestAFollowingJobGivesTheBytesOfOneWholeUpload(t *testing.T) {
 	r.expectSameAsOneRun(r.await(job, ended), bytes.Replace(upTo(0, 433), was, corrected, 1))
 
 	for version, want := range []int{0, 2} { // Undo the correction, and then all but the first append.
-		Must(r.catalog.RollBack(t.Context(), job.Dataset, want))
+		Must(r.catalog.RollBack(t.Context(), job.Dataset, want, 0))
 		r.expectSameAsOneRun(r.await(job, ended), upTo(0, []int{433, 150}[version]))
 	}
 }

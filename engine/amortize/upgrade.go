@@ -33,6 +33,9 @@ func UpgradeAttachment(stored []byte) ([]byte, error) {
 		return nil, err
 	}
 	a := kind.Attachment{Simulations: old.Simulations}
+	for i, upload := range a.Simulations {
+		a.Simulations[i].Options = upload.Options.AsInFormat1()
+	}
 	if old.Trained != nil {
 		old.Trained.upgrade()
 		old.Trained.Settings.Dropout = cmp.Or(old.Trained.Settings.Dropout, new(0.0)) // Gob drops a pointer to 0.

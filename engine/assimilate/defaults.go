@@ -24,7 +24,7 @@ func (s *Settings) newTask(data *table.Table) (*forecast.Task, error) {
 		if err := s.chooseRoles(data); err != nil {
 			return nil, err
 		}
-		return forecast.NewTask(data, s.Roles)
+		return forecast.NewTask(data.AsRecorded(s.covariates()), s.Roles)
 	}
 	if len(s.Known)+len(s.Past) > 0 {
 		return nil, fault.Invalidf("known and past: a grid has no covariates")
@@ -39,6 +39,8 @@ func (s *Settings) newTask(data *table.Table) (*forecast.Task, error) {
 	}
 	return task, err
 }
+
+func (s *Settings) covariates() []string { return slices.Concat(s.Known, s.Past) }
 
 func (s *Settings) checkLength(steps int) error {
 	switch {
@@ -145,9 +147,18 @@ func (s *Settings) fitSampler(f forecast.Forecaster) error {
 			"use model=linear with kernel=hmc, or turn it off")
 	case float64(particles)*float64(parameters) > maxValues:
 		return fault.Invalidf("%d particles of %d parameters are more than the limit of %d values; "+
-			"lower islands, chains, chain_length, hidden or head", particles, parameters, maxValues)
+			"lower islands, chains, chain_length, hidden or head%s", particles, parameters, maxValues, s.adviceOnSize())
 	}
 	return nil
+}
+
+// adviceOnSize ends the refusal of a job that is too large, if its many targets are the cause.
+func (s *Settings) adviceOnSize() string {
+	const many = 10
+	if len(s.Targets) < many {
+		return ""
+	}
+	return ". With so many targets, set series=columns, which forecasts each column as a series of its own"
 }
 
 // maxValues bounds the floats in the particles, and in the work on any one example.

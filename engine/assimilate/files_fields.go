@@ -14,6 +14,7 @@ import (
 	"github.com/prequel/prequel/engine/internal/csv"
 	"github.com/prequel/prequel/engine/netcdf"
 	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // MapSteps are the time steps that a grid's maps are offered for, counted from 1.
@@ -129,7 +130,7 @@ func (r Results) writeFields(ctx context.Context, w io.Writer, _ report.Selectio
 
 		var times, levels []float64
 		for lead := range leads {
-			times = append(times, r.Job.Timeline.Position(r.Job.Length+lead))
+			times = append(times, float64(r.Job.Timeline.Instant(r.Job.Length+lead))/float64(table.Second))
 		}
 		for i := range forecast.QuantileCount {
 			levels = append(levels, forecast.QuantileLevel(i))

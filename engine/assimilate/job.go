@@ -91,7 +91,7 @@ func (j *Job) checkForecastSize() error {
 	scratch := j.Forecaster.Cost().ScratchBytes(max(s.Draws, s.ForecastDraws/j.members())) / 4
 	if max(scratch, float64(j.Horizon*len(j.Targets)*s.ForecastDraws)) > maxValues {
 		return fault.Invalidf("one forecast would take more than the limit of %d values; "+
-			"lower horizon, window, draws or forecast_draws, or name fewer targets", maxValues)
+			"lower horizon, window, draws or forecast_draws, or name fewer targets%s", maxValues, s.adviceOnSize())
 	}
 	return nil
 }

@@ -42,7 +42,7 @@ func Open(r kind.Request) (*Work, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Work{job, r.Table, sync.OnceValue(job.InputHashes)}, nil
+	return &Work{job, r.Table.AsRecorded(job.Settings.covariates()), sync.OnceValue(job.InputHashes)}, nil
 }
 
 // Recorded implements kind.Work.
@@ -58,7 +58,9 @@ func (w *Work) InputHash(episode int) string {
 
 // Cost implements kind.Work.
 func (w *Work) Cost(context.Context) (kind.Cost, error) {
-	return kind.Cost{CoreSeconds: w.CoreSeconds(), WorkingBytes: w.WorkingBytes()}, nil
+	return kind.Cost{
+		CoreSeconds: w.CoreSeconds(), WorkingBytes: w.WorkingBytes(), Advice: w.Settings.adviceOnSize(),
+	}, nil
 }
 
 // Step implements kind.Work.

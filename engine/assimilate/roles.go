@@ -1,6 +1,7 @@
 package assimilate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -9,15 +10,16 @@ import (
 )
 
 // DefaultRoles says what a table's columns are for, but for those that have a role already. The ones that
-// run ahead of the others, in trailing rows, are known in advance, and the rest of those that vary are targets.
-func DefaultRoles(data *table.Table, taken []string) (targets, known []string) {
+// run ahead of the others by the horizon, in trailing rows, are known in advance, and the rest of those that vary
+// are targets. A horizon of 0 is the default one.
+func DefaultRoles(data *table.Table, taken []string, horizon int) (targets, known []string) {
 	free := slices.DeleteFunc(data.Variables(), func(name string) bool {
 		return slices.Contains(taken, name) || !data.Summary.IsMeasured(name)
 	})
 	if slices.ContainsFunc(free, data.Summary.Varies) {
 		free = slices.DeleteFunc(free, func(name string) bool { return !data.Summary.Varies(name) })
 	}
-	known = data.RunningAhead(free)
+	known = data.RunningAhead(free, cmp.Or(horizon, DefaultHorizon(data, data.Steps)))
 	targets = slices.DeleteFunc(free, func(name string) bool { return slices.Contains(known, name) })
 	return targets, known
 }
@@ -25,7 +27,7 @@ func DefaultRoles(data *table.Table, taken []string) (targets, known []string) {
 // chooseRoles fills in those that were left open, and checks that every named column exists and has one role.
 func (s *Settings) chooseRoles(data *table.Table) error {
 	if len(s.Targets) == 0 {
-		targets, known := DefaultRoles(data, slices.Concat(s.Known, s.Past))
+		targets, known := DefaultRoles(data, slices.Concat(s.Known, s.Past), s.Horizon)
 		s.Targets = targets
 		if s.Known == nil {
 			s.Known = known

@@ -10,7 +10,7 @@ import (
 // Roles say what a table's columns are for.
 type Roles struct {
 	Targets []string `json:"targets" auto:"every numeric column that varies, has no other role and does not run ahead of the others" doc:"The columns to forecast."`
-	Known   []string `json:"known,omitempty" auto:"none if targets are given, else the columns that run ahead of the others in trailing rows" doc:"Covariates whose values are known in advance."`
+	Known   []string `json:"known,omitempty" auto:"none if targets are given, else the columns that run ahead of the others by the horizon" doc:"Covariates whose values are known in advance."`
 	Past    []string `json:"past,omitempty" doc:"Covariates whose values are known up to now."`
 }
 

@@ -15,12 +15,11 @@ import (
 // assembly is a dataset that is being put together.
 type assembly struct {
 	*Dataset
-	steps [][]int64 // of each part's times
 	notes note.Notes
 }
 
 // Assemble puts the rows of some parts in time order on a regular timeline, with NaN in the gaps.
-// Where parts overlap, a later value replaces an earlier one, and a blank replaces nothing.
+// Where parts overlap, a later value replaces an earlier one, and a blank replaces nothing unless its part erases.
 func (w Way) Assemble(parts []*Part) (*Dataset, error) {
 	gaps := w.Options.Gaps
 	for _, part := range parts {
@@ -35,7 +34,10 @@ func (w Way) Assemble(parts []*Part) (*Dataset, error) {
 	a.placeNumbers()
 	a.summarise()
 	a.dropEmptyColumns()
-	a.fillGaps(gaps)
+	zeros, err := a.findZeros()
+	if err != nil {
+		return nil, err
+	}
 	a.Summary.Published = a.notes.Publish()
 	if !slices.ContainsFunc(a.Variables(), a.Summary.IsMeasured) {
 		firstNotes := a.Summary.Sentences[:min(5, len(a.notes))]
@@ -45,6 +47,7 @@ func (w Way) Assemble(parts []*Part) (*Dataset, error) {
 	a.placeCategories()
 	sum, err := hashOf(parts)
 	a.SHA256 = hex.EncodeToString(sum.Sum(nil))
+	a.fillZeros(zeros)
 	return a.Dataset, err
 }
 
@@ -78,6 +81,9 @@ func (a *assembly) layOut() []int64 {
 		return steps
 	}
 	a.Keys = first.form.seriesColumns
+	if first.form.stacked {
+		a.Keys = []string{"column"}
+	}
 	for _, key := range keysOf(a.parts) {
 		a.Series = append(a.Series, table.Series{Key: key})
 	}
@@ -118,7 +124,7 @@ func (a *assembly) placeNumbers() {
 		}
 		for i, column := range placesIn(a.Table, part.columns) {
 			for row, v := range part.columns[i].values {
-				if table.Observed(v) {
+				if table.Observed(v) || part.erases {
 					series, place := a.locate(p, row)
 					a.Series[series].Numbers[column][place] = v
 				}

@@ -5,10 +5,10 @@
 package ingest
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding"
 	"hash"
-	"slices"
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/ingest/sheet"
@@ -28,6 +28,8 @@ var ErrTooManyBytes = sheet.ErrTooManyBytes
 type Upload struct {
 	File    []byte
 	Options Options
+	// Name is the file's own, if that is known. Nothing is read from it.
+	Name string
 }
 
 // Way is how all of a dataset's files are read.
@@ -45,8 +47,11 @@ type Way struct {
 type Dataset struct {
 	*table.Table
 
-	way   Way
-	parts []*Part
+	// recorded has only the values that were in some file.
+	recorded *table.Table
+	way      Way
+	parts    []*Part
+	steps    [][]int64 // of each part's times
 	// occupied says, by series and from its Start, which steps some file had a row for.
 	occupied [][]bool
 	gathered map[string]gatheredCategory
@@ -99,6 +104,7 @@ func (w Way) Next(earlier []*Part, upload Upload) (*Part, error) {
 	}
 	part := newPart(read, len(before.keys))
 	part.gaps = upload.Options.Gaps
+	part.erases = cmp.Or(upload.Options.Blanks, w.Options.Blanks) == "erase"
 	part.hashState, err = hashAfter(earlier, upload.File)
 	return part, err
 }
@@ -121,22 +127,15 @@ func hashAfter(earlier []*Part, file []byte) (state []byte, err error) {
 	return sum.(encoding.BinaryMarshaler).MarshalBinary()
 }
 
-// Append reads one more file, and no earlier one. Its part keeps only the rows that change something.
-func (d *Dataset) Append(upload Upload) (*Dataset, error) {
-	part, err := d.way.Next(d.parts, upload)
-	if err != nil {
-		return nil, err
-	}
-	part.keepRows(d.changedBy(part))
-	return d.way.Assemble(append(slices.Clone(d.parts), part))
-}
-
 // Parts are those that it was assembled from.
 func (d *Dataset) Parts() []*Part { return d.parts }
 
 // Bytes is about how much memory it holds.
 func (d *Dataset) Bytes() int64 {
 	bytes := d.Table.Bytes()
+	if d.recorded != d.Table {
+		bytes += d.recorded.Bytes()
+	}
 	for _, part := range d.parts {
 		bytes += part.bytes()
 	}

@@ -38,11 +38,31 @@ func (r *reader) chooseMark(s *survey, shown string) ([]float64, error) {
 			"correct it, or set decimal", r.Place(misfit, s.column), fault.Quote(r.Cell(misfit, s.column)), mark)
 	}
 	s.decimal = mark
+	if r.form.settled() && r.doubt == nil {
+		r.doubt = r.doubtMark(s, values)
+	}
 	if s.either >= 0 && math.Abs(values[s.either]) >= 1000 {
 		r.Notes.Add("decimal_mark", "Read %s in %s as %g.",
 			note.Quote(r.Cell(s.either, s.column)), note.Quote(r.Names[s.column]), values[s.either])
 	}
 	return values, nil
+}
+
+// doubtMark asks about an appended number that lies far outside its column, and within it under the other mark.
+func (r *reader) doubtMark(s *survey, values []float64) error {
+	const far = 10
+	largest := max(s.high, -s.low)
+	for row, v := range values {
+		other := s.point[row] + s.comma[row] - v
+		isFar := math.Abs(v) > far*largest && math.Abs(other) < far*largest ||
+			math.Abs(v) < s.low/far && math.Abs(other) > s.low/far
+		if isFar && r.ownDecimal == "" {
+			doubted := *s
+			doubted.either = row
+			return r.askMark(&doubted)
+		}
+	}
+	return nil
 }
 
 // customaryMark is for a file in which every mark has three digits after it. It is empty where

@@ -106,10 +106,12 @@ func (r *reader) askDuplicates(first, again, repeats int) error {
 	}
 	if r.form.seriesColumns == nil && !r.form.settled() {
 		for _, column := range r.labelColumns() {
-			choices = append(choices, fault.Choice{
-				Label:   "Add them up for each " + r.Names[column],
-				Options: map[string]any{"series": []string{r.Names[column]}, "duplicates": "sum"},
-			})
+			for _, rule := range [][2]string{{"Add them up", "sum"}, {"Take their mean", "mean"}} {
+				choices = append(choices, fault.Choice{
+					Label:   rule[0] + " for each " + r.Names[column],
+					Options: map[string]any{"series": []string{r.Names[column]}, "duplicates": rule[1]},
+				})
+			}
 		}
 	}
 	question := fault.Ask(choices, "lines %d and %d have the same time, %s, and %s in all repeat one. "+

@@ -157,7 +157,8 @@ var samples = map[string][3]string{
 	},
 	"a sales sheet": {
 		"Date,Product,Units|2024-01-05,tea,1|2024-01-05,tea,2|2024-01-05,jam,4|2024-01-07,Tea,8|2024-01-08,tea,1",
-		"series=Product duplicates=sum gaps=zero", "2024-01-05 P1D [tea jam] Units=3 0 8 1] [4 0 0 0",
+		"series=Product duplicates=sum gaps=zero case=ignore",
+		"2024-01-05 P1D [tea jam] Units=3 0 8 1] [4 NaN NaN NaN",
 	},
 	"sales by the day": {
 		"when,y|2024-01-05 09:13,1|2024-01-05 17:40,2|2024-01-06 11:02,4", "step=P1D duplicates=sum",
@@ -349,8 +350,8 @@ func FuzzRead(f *testing.F) {
 		if last := read.Steps - 1; last > 0 && !(read.Timeline.Position(last) > read.Timeline.Position(0)) {
 			t.Errorf("time runs from %s to %s", read.Timeline.Label(0), read.Timeline.Label(last))
 		}
-		if old, err := Read(first, options); err == nil {
-			_, _ = Compare(old, read, nil, false)
+		if old, err := (Way{Options: options}).Open(uploads[0]); err == nil {
+			_, _ = old.Append(Upload{File: more}, Terms{})
 		}
 	})
 }

@@ -1,7 +1,10 @@
 package ingest
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/note"
@@ -43,51 +46,168 @@ func checkSpacing(t *table.Table, stepOf []int64, gaps string) error {
 	return nil
 }
 
-// fillGaps notes the steps within a series that have no row. Under "zero" it gives them zeros, and
-// so too the steps after a series' last row, up to the newest that any series has filled in whole.
-func (a *assembly) fillGaps(gaps string) {
-	if gaps == "zero" {
-		a.lengthenToPresent()
+// zeros are the steps with no row that are read as zero, in some columns.
+type zeros struct {
+	columns []int
+	steps   [][]int // by series
+}
+
+// uncountedName matches the names of columns that still have a value when nothing is counted.
+var uncountedName = regexp.MustCompile(`(?i)price|preis|prix|precio|temp(eratur|$|[^\pL])|stock|inventory|balance|` +
+	`(^|[^\pL])rate($|[^\pL])`)
+
+// countedColumns are those that gaps=zero is for.
+func (a *assembly) countedColumns() (columns []int, err error) {
+	for _, name := range a.way.Options.Counted {
+		column, err := a.Column(name)
+		if err != nil && a.Summary.Column(name).Type != table.Empty {
+			return nil, fault.Invalidf("counted: %v", err)
+		}
+		if err == nil {
+			columns = append(columns, column)
+		}
 	}
-	var count, longest, longestStart int
+	for column := 0; column < len(a.Columns) && len(a.way.Options.Counted) == 0; column++ {
+		name := a.Columns[column]
+		if a.Grid != nil || a.way.Options.Gaps == "zero_everywhere" || len(a.Columns) == 1 ||
+			a.Summary.IsMeasured(name) && !uncountedName.MatchString(name) {
+			columns = append(columns, column)
+		}
+	}
+	return columns, nil
+}
+
+// meantAsZero says, for each step of each series, what the upload that first spanned it said of its gaps.
+func (a *assembly) meantAsZero() [][]bool {
+	isZero := make([][]bool, len(a.Series))
+	spanned := make([][2]int, len(a.Series)) // the places [from, to) so far
+	for i := range isZero {
+		isZero[i] = make([]bool, len(a.occupied[i]))
+	}
+	for p, part := range a.parts {
+		meant := a.way.Options.Gaps == "zero_everywhere" ||
+			strings.HasPrefix(cmp.Or(part.gaps, a.way.Options.Gaps), "zero")
+		for row := range part.seriesOf {
+			series, place := a.locate(p, row)
+			span := &spanned[series]
+			if span[1] == 0 {
+				*span = [2]int{place, place}
+			}
+			for ; span[0] > place; span[0]-- {
+				isZero[series][span[0]-1] = meant
+			}
+			for ; span[1] <= place; span[1]++ {
+				isZero[series][span[1]] = meant
+			}
+		}
+	}
+	return isZero
+}
+
+// findZeros also notes what becomes of the steps with no row.
+func (a *assembly) findZeros() (z zeros, err error) {
+	z.columns, err = a.countedColumns()
+	if err != nil {
+		return z, err
+	}
+	isZero := a.meantAsZero()
+	var present int // No later step has happened, as far as the counted columns tell.
+	for _, s := range a.Series {
+		for _, column := range z.columns {
+			_, end := s.Values(column).Span()
+			present = max(present, end)
+		}
+	}
+	z.steps = make([][]int, len(a.Series))
+	var missing, longest, longestStart int
 	for i, s := range a.Series {
 		var run int
 		for place, hasRow := range a.occupied[i] {
-			if hasRow {
-				run = 0
-				continue
-			}
-			count++
+			step := s.Start + place
 			run++
+			switch {
+			case hasRow:
+				run = 0
+			case isZero[i][place] && step < present:
+				z.steps[i] = append(z.steps[i], step)
+				run = 0
+			default:
+				missing++
+			}
 			if run > longest {
 				longest = run
-				longestStart = s.Start + place + 1 - run
-			}
-			for column := 0; column < len(s.Numbers) && gaps == "zero"; column++ {
-				s.Numbers[column][place] = 0
+				longestStart = step + 1 - run
 			}
 		}
 	}
-	steps := note.Count(count, "time step")
-	if count > 0 && gaps == "zero" {
-		a.notes.Add("gaps_zero", "Took %s with no row as zero, in every column.", steps)
-	} else if count > 0 {
+	if a.way.Options.Gaps == "zero_everywhere" {
+		a.lengthenToPresent(&z)
+	}
+	a.noteZeros(z)
+	if missing > 0 {
 		a.notes.Add("gaps_missing",
 			"Treated %s with no row as missing; the longest run is %d, from %s. If they mean zero, set gaps=zero.",
-			steps, longest, a.Timeline.Label(longestStart))
+			note.Count(missing, "time step"), longest, a.Timeline.Label(longestStart))
+	}
+	return z, nil
+}
+
+func (a *assembly) noteZeros(z zeros) {
+	count := len(slices.Concat(z.steps...))
+	var names note.List
+	for _, column := range z.columns {
+		names = append(names, a.Columns[column])
+	}
+	if a.Grid != nil {
+		names = a.Variables()
+	}
+	switch {
+	case count > 0 && names == nil:
+		a.notes.Add("nothing_counted", "No column looks like one that is counted, so gaps=zero changes nothing. "+
+			"Name some in counted.")
+	case count > 0:
+		a.notes.Add("gaps_zero", "Took %s with no row as zero in %s.", note.Count(count, "time step"), names)
 	}
 }
 
-func (a *assembly) lengthenToPresent() {
+// lengthenToPresent gives each series zeros after its last row, up to the newest step that any has filled in whole.
+func (a *assembly) lengthenToPresent(z *zeros) {
 	var present int
-	for series := range a.Series {
-		present = max(present, a.Present(series, nil))
+	for _, s := range a.Series {
+		whole := a.Steps
+		for column := range a.Columns {
+			if _, end := s.Values(column).Span(); end > 0 {
+				whole = min(whole, end)
+			}
+		}
+		present = max(present, whole)
 	}
 	for i, s := range a.Series {
-		more := max(present-s.Start-len(a.occupied[i]), 0)
-		a.occupied[i] = append(a.occupied[i], make([]bool, more)...)
-		for column, values := range s.Numbers {
-			s.Numbers[column] = append(values, table.Gaps(more)...)
+		for step := s.End(); step < present; step++ {
+			z.steps[i] = append(z.steps[i], step)
 		}
+	}
+}
+
+// fillZeros gives the dataset a table with them, and keeps the one without.
+func (a *assembly) fillZeros(z zeros) {
+	a.recorded = a.Table
+	var changes []table.Change
+	for i, steps := range z.steps {
+		for k := 0; k < len(z.columns) && steps != nil; k++ {
+			values := table.Values{Start: steps[0]}
+			values.Data = slices.Clone(a.Series[i].Values(z.columns[k]).Between(steps[0], steps[len(steps)-1]+1))
+			for _, step := range steps {
+				values.Data[step-values.Start] = 0
+			}
+			changes = append(changes, table.Change{Series: i, Column: z.columns[k], Values: values})
+		}
+	}
+	if changes == nil {
+		return
+	}
+	a.Table = a.recorded.With(changes...)
+	if len(a.way.Options.Counted) == 0 && a.way.Options.Gaps != "zero_everywhere" {
+		a.Recorded = a.recorded
 	}
 }

@@ -58,13 +58,7 @@ func (r *reader) readNetCDF(file []byte) (err error) {
 	if r.form.settled() && !r.form.netCDF {
 		return fault.Invalidf("the dataset was read from a table, so its further rows must be a table too, not NetCDF")
 	}
-	if netcdf.IsHDF5(file) {
-		file, err = netcdf.Convert(file, MaxBytes)
-		if err != nil {
-			return err
-		}
-	}
-	variables, err := netcdf.Parse(file)
+	variables, err := netcdf.Read(file, MaxBytes)
 	if err != nil {
 		return err
 	}

@@ -2,149 +2,191 @@ package ingest
 
 import (
 	"fmt"
-	"time"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/table"
 )
 
-// Growth is how appended rows have changed a table.
+// Growth is how an upload changes a dataset.
 type Growth struct {
-	Rows     int `json:"rows" doc:"New rows."`
-	Filled   int `json:"filled" doc:"Values where there were none, in new rows or old."`
-	Replaced int `json:"replaced" doc:"Covariates' values beyond the newest observation that were replaced."`
-	Revised  int `json:"revised" doc:"Past values that were corrected."`
+	Rows      int `json:"rows" doc:"New rows."`
+	Series    int `json:"series" doc:"New series."`
+	Filled    int `json:"filled" doc:"Values where there were none, in new rows or old."`
+	Replaced  int `json:"replaced" doc:"Covariates' values that had been given in advance, and were replaced."`
+	Revised   int `json:"revised" doc:"Past values that were corrected."`
+	Withdrawn int `json:"withdrawn" doc:"Values that were erased."`
+	Texts     int `json:"texts" doc:"Old rows in which only some text changed."`
 
-	// FirstRevision describes one of the revised values.
-	FirstRevision string `json:"-"`
+	firstRevision string
 }
 
-// Compare says how a table has grown into another. Values after the newest observation of the
-// targets are expectations, which may change; with no targets, the column that ends first stands in.
-// Unless gapsMeant is set, rows that start most of a year after the last are taken for a slip.
-func Compare(old, grown *table.Table, targets []string, gapsMeant bool) (Growth, error) {
-	g := Growth{Rows: grown.Summary.Rows - old.Summary.Rows}
-	if err := checkTimes(old, grown, gapsMeant); err != nil {
-		return g, err
-	}
-	c := comparison{old: old, grown: grown, steps: grownSteps(old, grown)}
-	for series := range grown.Series {
-		lastPast := -1
-		if series < len(old.Series) {
-			if present := old.Present(series, targets); present > 0 {
-				lastPast = c.steps[present-1]
-			}
-		}
-		for column := range grown.Columns {
-			c.count(&g, series, column, lastPast)
+// InWords is a sentence, such as "7 new rows and 14 new values."
+func (g Growth) InWords() string {
+	var parts []string
+	for _, c := range []struct {
+		count        int
+		noun, ending string
+	}{
+		{g.Rows, "new row", ""}, {g.Filled, "new value", ""}, {g.Replaced, "expected value", " replaced"},
+		{g.Revised, "past value", " corrected"}, {g.Withdrawn, "value", " withdrawn"}, {g.Texts, "row", " relabelled"},
+	} {
+		if c.count > 0 {
+			parts = append(parts, fault.Count(c.count, c.noun)+c.ending)
 		}
 	}
-	return g, nil
+	if g.Series > 0 {
+		parts = append(parts, fmt.Sprint(g.Series, " new series"))
+	}
+	if parts == nil {
+		return "Nothing new."
+	}
+	return strings.Join(parts, ", ") + "."
 }
 
-func checkTimes(old, grown *table.Table, gapsMeant bool) error {
-	const settledSteps = 20 // Fewer rows may not have shown the time step yet.
-	was, is := old.Timeline, grown.Timeline
-	if was.Label(0) != is.Label(0) {
-		return fault.Invalidf("the dataset starts at %s, and rows before that cannot be added to it; "+
-			"upload the whole history as a new dataset", was.Label(0))
-	}
-	if old.Steps >= settledSteps && !is.HasStepsOf(was) {
-		var weekdays string
-		if was.SkipsWeekends() {
-			weekdays = ", on weekdays only"
-		}
-		return fault.Invalidf("some row's time falls between the dataset's time steps, which go on %s, %s "+
-			"and so on%s; "+
-			"remove that row", was.Label(old.Steps), was.Label(old.Steps+1), weekdays)
-	}
-	from, to := longestSilence(grown, old.Steps)
-	if is.IsCalendar() && !gapsMeant && to-from > 10 && is.Clock(to).Sub(is.Clock(from)) > 300*24*time.Hour {
-		return fault.Invalidf("the rows jump from %s to %s; correct the date if it is mistyped, "+
-			"or else send them with gaps=missing", is.Label(from), is.Label(to))
-	}
-	return nil
+// comparison sets the values that were recorded against those after one more part.
+type comparison struct {
+	old, grown *Dataset
+	Terms
+	// steps has, for each of the old steps, the one that it has become.
+	steps []int
 }
 
-// longestSilence returns the two steps with values that are furthest apart with none between.
-// The later is no earlier than start.
-func longestSilence(t *table.Table, start int) (from, to int) {
-	observed := make([]bool, t.Steps)
-	for _, s := range t.Series {
-		for column := range s.Numbers {
-			for step := max(start, s.Start); step < s.End(); step++ {
-				observed[step] = observed[step] || table.Observed(s.Values(column).At(step))
-			}
-		}
-	}
-	last := start - 1
-	for step := start; step < t.Steps; step++ {
-		if !observed[step] {
-			continue
-		}
-		if step-last > to-from {
-			from, to = last, step
-		}
-		last = step
-	}
-	return from, to
-}
-
-// grownSteps returns, for each step of a table, the step that it has become.
-func grownSteps(old, grown *table.Table) []int {
-	steps := make([]int, old.Steps)
+func newComparison(old, grown *Dataset, terms Terms) comparison {
+	c := comparison{old, grown, terms, make([]int, old.Steps)}
 	var step int
-	for i := range steps {
-		for step < grown.Steps-1 && grown.Timeline.Position(step) < old.Timeline.Position(i) {
+	for i := range c.steps {
+		for step < grown.Steps-1 && grown.Timeline.Instant(step) < old.Timeline.Instant(i) {
 			step++
 		}
-		steps[i] = step
+		c.steps[i] = step
 	}
-	return steps
+	return c
 }
 
-type comparison struct {
-	old, grown *table.Table
-	steps      []int // the grownSteps
-}
+// cellAt is one value of the old table.
+type cellAt struct{ series, column, step int }
 
-// before returns the old values of one of the grown table's columns, at the grown series' steps.
-func (c comparison) before(series, column int) []float64 {
-	s := &c.grown.Series[series]
-	before := table.Gaps(s.End() - s.Start)
-	oldColumn, err := c.old.Column(c.grown.Columns[column])
-	if err != nil || series >= len(c.old.Series) {
-		return before
-	}
-	old := c.old.Series[series].Values(oldColumn)
-	for i, v := range old.Data {
-		if step := c.steps[old.Start+i]; step >= s.Start && step < s.End() {
-			before[step-s.Start] = v
-		}
-	}
-	return before
-}
-
-// count adds the changes in one column of one series. The steps up to lastPast had happened.
-func (c comparison) count(g *Growth, series, column, lastPast int) {
-	s := &c.grown.Series[series]
-	for i, was := range c.before(series, column) {
-		is, step := s.Numbers[column][i], s.Start+i
-		switch {
-		case !table.Observed(is) || is == was:
-		case !table.Observed(was):
-			g.Filled++
-		case step > lastPast:
-			g.Replaced++
-		case g.Revised > 0:
-			g.Revised++
-		default:
-			g.Revised = 1
-			place := fault.Quote(c.grown.Columns[column])
-			if s.Name() != "" {
-				place += " of " + fault.Quote(s.Name())
+func (c comparison) growth() Growth {
+	old, grown := c.old.recorded, c.grown.recorded
+	g := Growth{Rows: grown.Summary.Rows - old.Summary.Rows, Series: len(grown.Series) - len(old.Series)}
+	g.Filled = countValues(grown) - countValues(old)
+	var changed []cellAt
+	var becomes []float64
+	for column, name := range old.Columns {
+		place, err := grown.Column(name)
+		for series, s := range old.Series {
+			var now table.Values // A column may have been withdrawn whole.
+			if err == nil {
+				now = grown.Series[series].Values(place)
 			}
-			g.FirstRevision = fmt.Sprintf("%s at %s from %g to %g", place, c.grown.Timeline.Label(step), was, is)
+			for i, was := range s.Numbers[column] {
+				if is := now.At(c.steps[s.Start+i]); table.Observed(was) && is != was {
+					changed = append(changed, cellAt{series, column, s.Start + i})
+					becomes = append(becomes, is)
+				}
+			}
 		}
 	}
+	expected := c.expectations(changed)
+	for i, at := range changed {
+		c.count(&g, at, becomes[i], expected[at])
+	}
+	if g == (Growth{}) {
+		g.Texts = len(c.grown.parts[len(c.old.parts)].seriesOf)
+	}
+	return g
+}
+
+func countValues(t *table.Table) (count int) {
+	for _, s := range t.Series {
+		for _, values := range s.Numbers {
+			count += floats.Count(table.Observed, values)
+		}
+	}
+	return count
+}
+
+func (c comparison) count(g *Growth, at cellAt, is float64, wasExpected bool) {
+	becomes := fmt.Sprint(is)
+	switch {
+	case !table.Observed(is):
+		g.Withdrawn++
+		g.Filled++ // It was counted as one value fewer.
+		becomes = "nothing"
+	case wasExpected:
+		g.Replaced++
+		return
+	default:
+		g.Revised++
+	}
+	if g.firstRevision == "" {
+		s := &c.old.recorded.Series[at.series]
+		g.firstRevision = fmt.Sprintf("%s%s at %s from %g to %s", fault.Quote(c.old.Columns[at.column]), ofSeries(s),
+			c.old.Timeline.Label(at.step), s.Values(at.column).At(at.step), becomes)
+	}
+}
+
+// expectations says which of some values were given in advance: by a file after which their series' targets had
+// not reached their step. They stay so until they are replaced, whatever has been observed since.
+func (c comparison) expectations(cells []cellAt) map[cellAt]bool {
+	expected := map[cellAt]bool{}
+	for _, at := range cells {
+		if c.mayBeExpected(at) {
+			expected[at] = false
+		}
+	}
+	if len(expected) == 0 {
+		return nil
+	}
+	present := make([]int, len(c.old.Series))
+	for p, part := range c.old.parts {
+		places := placesIn(c.old.recorded, part.columns)
+		eachValue := func(visit func(cellAt)) {
+			for i, column := range places {
+				for row, v := range part.columns[i].values {
+					if column >= 0 && table.Observed(v) {
+						visit(cellAt{int(part.seriesOf[row]), column, int(c.old.steps[p][part.timeOf[row]])})
+					}
+				}
+			}
+		}
+		eachValue(func(at cellAt) {
+			if at.step >= present[at.series] && slices.Contains(c.Targets, c.old.Columns[at.column]) {
+				present[at.series] = at.step + 1
+			}
+		})
+		eachValue(func(at cellAt) {
+			if _, isAsked := expected[at]; isAsked {
+				expected[at] = at.step >= present[at.series]
+			}
+		})
+	}
+	return expected
+}
+
+// mayBeExpected is false of a target, and of a column that goes on long after the targets have ended, unless a
+// known covariate does too.
+func (c comparison) mayBeExpected(at cellAt) bool {
+	old := c.old.recorded
+	if old.Grid != nil || slices.Contains(c.Targets, old.Columns[at.column]) {
+		return false
+	}
+	var reach, ownEnd int
+	for column, name := range old.Columns {
+		_, end := old.Series[at.series].Values(column).Span()
+		switch {
+		case slices.Contains(c.Targets, name):
+			reach = max(reach, end+max(old.Steps/10, 1))
+		case slices.Contains(c.Known, name):
+			reach = max(reach, end)
+		}
+		if column == at.column {
+			ownEnd = end
+		}
+	}
+	return ownEnd <= reach
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/ingest/cell"
 	"github.com/prequel/prequel/engine/note"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // mostWords bounds the different cells that are no numbers in a column of few numbers.
@@ -43,10 +44,14 @@ func (r *reader) markMissing(s *survey, values []float64) error {
 	counts := map[string]int{}
 	for _, text := range slices.SortedFunc(maps.Keys(s.others),
 		func(a, b string) int { return s.others[a][0] - s.others[b][0] }) {
-		if !r.meansMissing(s, text) {
-			return fault.Ask([]fault.Choice{fault.Answer("It stands for a missing value", "missing", []string{text})},
-				"%s: %s is not a number; correct it, or set missing=%[2]s if it stands for a "+
-					"missing value", r.Place(s.others[text][0], s.column), fault.Quote(text))
+		if !r.meansMissing(s, text) && !r.isAside(s, values) {
+			choices := []fault.Choice{fault.Answer("It stands for a missing value", "missing", []string{text})}
+			if len(r.Names) > len(r.form.places())+1 {
+				choices = append(choices, fault.Answer("Leave that column out", "ignore", []string{r.Names[s.column]}))
+			}
+			return fault.Ask(choices, "%s: %s is not a number; correct it, set missing=%[2]s if it stands for a "+
+				"missing value, or leave the column out with ignore", r.Place(s.others[text][0], s.column),
+				fault.Quote(text))
 		}
 		label := text
 		if cell.HasDigit(text) && strings.ContainsAny(text[:1], "<>") {
@@ -64,6 +69,16 @@ func (r *reader) markMissing(s *survey, values []float64) error {
 		}
 	}
 	return nil
+}
+
+// isAside is true of a column that nobody would forecast, so that an odd cell in it need not hold up the file.
+func (r *reader) isAside(s *survey, values []float64) bool {
+	if len(r.Names) <= len(r.form.places())+1 {
+		return false
+	}
+	summary := table.Summarise("", s.kind, len(values), values)
+	isConstant := !r.form.settled() && s.numbers >= 10 && *summary.Min == *summary.Max
+	return isConstant || s.kind != table.Number || remarkName.MatchString(r.Names[s.column])
 }
 
 type extent struct{ low, high float64 }

@@ -7,15 +7,18 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/ingest/cell"
+	"github.com/prequel/prequel/engine/ingest/sheet"
 	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/table"
 )
 
 var (
-	unitForm = regexp.MustCompile(`^ ?[^-.].{0,6}$`)
-	// A flag marks a value as estimated, provisional or the like.
-	flagForm = regexp.MustCompile(`([*#†]+| [(\[]?[a-zA-Z][)\]]?)$`)
+	unitForm        = regexp.MustCompile(`^ ?[^-.].{0,6}$`)
+	temperatureName = regexp.MustCompile(`(?i)temp|kelvin|^t(2m|as|min|max|avg|mean)?$`)
+	// remarkName matches the names of columns that say something about the others.
+	remarkName = regexp.MustCompile(`(?i)flag|status|qual|remark|comment|note|source|(^|[^\pL])(cd|code|qc)$`)
 )
 
 // columnForm is how a column of numbers is written.
@@ -52,6 +55,9 @@ func (r *reader) readNumbers() error {
 		}
 		if !numeric {
 			earlier = r.newColumnForm(column)
+			if err := r.settleSuffix(column, &earlier); err != nil {
+				return err
+			}
 		}
 		s := r.survey(column, earlier)
 		if s.kind != "text" {
@@ -62,7 +68,10 @@ func (r *reader) readNumbers() error {
 	}
 	var shown string // by the file as a whole
 	if marks["point"] != marks["comma"] {
-		shown = map[bool]string{true: "point", false: "comma"}[marks["point"]]
+		shown = "comma"
+		if marks["point"] {
+			shown = "point"
+		}
 	}
 	r.findEmptyColumns(surveys)
 	for _, s := range surveys {
@@ -119,11 +128,35 @@ func (r *reader) newColumnForm(column int) columnForm {
 	switch role := r.roleOf(column, nil, false); {
 	case r.form.calendar && (wholeDate(role) || role != "" && len(name) > 2 && !strings.EqualFold(name, "min")):
 		f.kind = "time"
+	case name == sheet.UnnamedIndex:
+		f.kind = "id"
 	case idName.MatchString(name) && len(r.Names) > 2 && every(cells, wholeWithin(0, math.MaxInt)) &&
 		(name != "column 1" || r.risesEvenly(column, 1)):
 		f.kind = "id"
 	}
 	return f
+}
+
+// settleSuffix is for a column in which one letter follows every number. That may as well be a unit as a factor.
+func (r *reader) settleSuffix(column int, f *columnForm) error {
+	name := r.Names[column]
+	cells := slices.DeleteFunc(r.Sample(column), cell.MeansMissing)
+	for letter, factor := range map[string]string{"K": "thousands", "M": "millions", "B": "billions"} {
+		hasIt := func(text string) bool { return strings.HasSuffix(text, letter) && cell.IsNumber(text) }
+		switch {
+		case !every(cells, hasIt) || r.options.Suffix == "multiply":
+		case r.options.Suffix == "unit" || letter == "K" && temperatureName.MatchString(name):
+			f.unit = letter
+			r.Notes.Add("unit_dropped", "Dropped the unit %s from %s.", note.Quote(letter), note.Quote(name))
+		case !strings.ContainsFunc(cells[0], func(c rune) bool { return unicode.Is(unicode.Sc, c) }):
+			choices := []fault.Choice{
+				fault.Answer("It means "+factor, "suffix", "multiply"), fault.Answer("It is a unit", "suffix", "unit"),
+			}
+			return fault.Ask(choices, "column %s: does the letter in %s mean %s, or is it a unit? "+
+				"Set suffix=multiply or suffix=unit", fault.Quote(name), fault.Quote(cells[0]), factor)
+		}
+	}
+	return nil
 }
 
 func (r *reader) survey(column int, f columnForm) *survey {
@@ -132,6 +165,7 @@ func (r *reader) survey(column int, f columnForm) *survey {
 		point: table.Gaps(r.Rows()),
 	}
 	s.comma = s.point // until they differ
+	mayBeFlagged := r.form.settled() || slices.ContainsFunc(r.Sample(column), cell.IsNumber)
 	first := func(place *int, row int) {
 		if *place < 0 {
 			*place = row
@@ -139,14 +173,17 @@ func (r *reader) survey(column int, f columnForm) *survey {
 	}
 	for row := range r.Rows() {
 		text := r.Cell(row, column)
-		if f.ticked && (text == "" || isTick(text)) {
-			text = map[bool]string{true: "0", false: "1"}[text == ""]
-		} else if text == "" {
+		switch {
+		case f.ticked && text == "":
+			text = "0"
+		case f.ticked && isTick(text):
+			text = "1"
+		case text == "":
 			continue
 		}
 		point, comma := cell.Number(strings.TrimSuffix(text, f.unit))
-		if math.IsNaN(point) && math.IsNaN(comma) && s.numbers > 0 && !slices.Contains(r.options.Missing, text) {
-			point, comma = cell.Number(flagForm.ReplaceAllString(text, ""))
+		if math.IsNaN(point) && math.IsNaN(comma) && mayBeFlagged && !slices.Contains(r.options.Missing, text) {
+			point, comma = cell.Number(cell.Unflagged(text))
 			if !math.IsNaN(point) || !math.IsNaN(comma) {
 				s.flagged = append(s.flagged, row)
 			}

@@ -12,7 +12,7 @@ import (
 // Options answer what a file leaves open. Their zero values mean "work it out".
 type Options struct {
 	Time       []string `json:"time,omitempty" doc:"The time column, several such as year and month, or \"none\" to take the rows in order." auto:"dates, their parts, or a column that counts steps"`
-	Series     []string `json:"series,omitempty" doc:"In a long file, the columns that say which series a row belongs to, or \"none\"." auto:"those that make repeated times unique"`
+	Series     []string `json:"series,omitempty" doc:"In a long file, the columns that say which series a row belongs to, or \"none\". \"columns\" takes each column of numbers as a series." auto:"those that make repeated times unique"`
 	Sheet      string   `json:"sheet,omitempty" doc:"The sheet of a workbook." auto:"the one with the most rows"`
 	Header     int      `json:"header,omitempty" min:"1" max:"100000" doc:"The line that names the columns." auto:"the likeliest just above the rows"`
 	Delimiter  string   `json:"delimiter,omitempty" doc:"What separates fields: one character, \"tab\" or \"space\"." auto:"whichever makes rows of values"`
@@ -22,9 +22,18 @@ type Options struct {
 	Timezone   string   `json:"timezone,omitempty" doc:"The zone of the file's clock, such as Europe/Berlin, so that its clock changes are understood."`
 	Step       string   `json:"step,omitempty" doc:"Round times down to this ISO 8601 duration, such as PT1H, P1D, P7D or P1M." auto:"the step that the times have"`
 	Duplicates string   `json:"duplicates,omitempty" enum:"sum,mean,first,last" doc:"What to make of rows with the same time." auto:"drop a few exact copies, and otherwise ask"`
-	Gaps       string   `json:"gaps,omitempty" enum:"missing,zero" doc:"What a time step with no row means." auto:"missing, unless a time looks mistyped"`
+	Gaps       string   `json:"gaps,omitempty" enum:"missing,zero,zero_everywhere" doc:"What a time step with no row means. zero is for the counted columns, between a series' first row and its last. zero_everywhere is for all columns, up to the newest row of any series." auto:"missing, unless a time looks mistyped"`
 	Missing    []string `json:"missing,omitempty" doc:"More words or numbers that stand for a missing value."`
 	Keep       []string `json:"keep,omitempty" doc:"Numbers, such as -999, that are real although they look like codes for a missing value."`
+
+	Counted   []string `json:"counted,omitempty" doc:"The columns that gaps=zero is for." auto:"all but a job's covariates, and those named like a price or a temperature"`
+	Ignore    []string `json:"ignore,omitempty" doc:"Columns to leave out."`
+	Case      string   `json:"case,omitempty" enum:"keep,ignore" doc:"Whether names that differ only in case are separate series, or one." auto:"separate if they have rows at the same time, and otherwise ask"`
+	Suffix    string   `json:"suffix,omitempty" enum:"multiply,unit" doc:"What K, M or B means where it follows every number in a column." auto:"kelvins in a column named like a temperature, and otherwise ask"`
+	Percent   string   `json:"percent,omitempty" enum:"shown,fraction" doc:"Whether a workbook's 10.1% is 10.1, as in its CSV, or 0.101." auto:"shown"`
+	ExtraRows string   `json:"extra_rows,omitempty" enum:"skip" doc:"Leave out rows of numbers that lie outside the table, and all that are named like totals." auto:"leave out true totals, and otherwise ask"`
+	Blanks    string   `json:"blanks,omitempty" enum:"erase" doc:"For appended rows: let a blank withdraw the value that the dataset has." auto:"a blank changes nothing"`
+	FirstRow  int      `json:"first_row,omitempty" min:"1" max:"5000000" doc:"For appended rows with no time column: the row of each series that they start at." auto:"after the last, unless the file repeats the dataset's rows"`
 
 	Variable   string    `json:"variable,omitempty" doc:"Of a grid: the variable to read." auto:"the only one"`
 	Level      string    `json:"level,omitempty" doc:"Of a grid: the level to read, in the file's units." auto:"the only one"`
@@ -35,6 +44,7 @@ type Options struct {
 // Over returns the options, with those of a base wherever they give none. Lists of values add up.
 func (o Options) Over(base Options) Options {
 	options, _ := settings.Decode[Options](settings.Merge(settings.Encode(base), settings.Encode(o))) // Both are valid.
+	options.Ignore = slices.Concat(base.Ignore, o.Ignore)
 	options.Missing = slices.Concat(base.Missing, o.Missing)
 	options.Keep = slices.Concat(base.Keep, o.Keep)
 	return options
@@ -58,4 +68,12 @@ func namedColumns(s *sheet.Sheet, option string, names []string) (columns []int,
 		columns = append(columns, column)
 	}
 	return columns, nil
+}
+
+func (o Options) ofSheet() sheet.Options {
+	return sheet.Options{
+		Encoding: o.Encoding, Delimiter: o.Delimiter, Sheet: o.Sheet, Header: o.Header,
+		Timeless:      slices.Equal(o.Time, []string{"none"}),
+		SkipExtraRows: o.ExtraRows == "skip", Fractions: o.Percent == "fraction",
+	}
 }

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"math"
 	"slices"
 
 	"github.com/prequel/prequel/engine/note"
@@ -21,6 +22,8 @@ type Part struct {
 	fileRows  int
 	notes     note.Notes
 	gaps      string // the option, if the upload gave it
+	erases    bool   // Its blanks withdraw values.
+	doubt     error  // as in rows; it is not stored
 	hashState []byte // after this file and all before it
 }
 
@@ -34,7 +37,7 @@ func clockTimeAt(times table.Times, i int) clockTime {
 func newPart(r *rows, earlierSeries int) *Part {
 	p := &Part{
 		form: r.form, columns: r.columns, categories: r.categories,
-		summaries: r.summaries, fileRows: r.count, notes: r.notes,
+		summaries: r.summaries, fileRows: r.count, notes: r.notes, doubt: r.doubt,
 	}
 	p.form.keys = nil
 	p.form.counts = nil
@@ -86,8 +89,8 @@ func formAfter(parts []*Part) (f form) {
 		return f
 	}
 	for _, part := range parts {
-		for _, series := range part.seriesOf {
-			f.counts[series]++
+		for row, series := range part.seriesOf {
+			f.counts[series] = max(f.counts[series], int(part.times.Shown[part.timeOf[row]]/second))
 		}
 	}
 	return f
@@ -108,7 +111,7 @@ func (d *Dataset) changedBy(p *Part) []bool {
 	for i, step := range steps {
 		stepAt[clockTimeAt(times, i)] = int(step)
 	}
-	places := placesIn(d.Table, p.columns)
+	places := placesIn(d.recorded, p.columns)
 
 	changes := make([]bool, len(p.timeOf))
 	for row := range changes {
@@ -119,8 +122,11 @@ func (d *Dataset) changedBy(p *Part) []bool {
 			continue
 		}
 		for i, c := range p.columns {
-			v := c.values[row]
-			isNew := table.Observed(v) && (places[i] < 0 || v != d.Series[series].Values(places[i]).At(step))
+			is, was := c.values[row], math.NaN()
+			if places[i] >= 0 {
+				was = d.recorded.Series[series].Values(places[i]).At(step)
+			}
+			isNew := is != was && (table.Observed(is) || p.erases && table.Observed(was))
 			changes[row] = changes[row] || isNew
 		}
 		for _, c := range p.categories {

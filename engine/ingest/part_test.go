@@ -60,7 +60,7 @@ func TestAppendingFileByFileGivesTheTableOfReadingThemAll(t *testing.T) {
 					pick("a", "b", "c"), day, pick("", "0", "1"), pick("", "low", "high"))
 			}
 			uploads = append(uploads, Upload{File: file})
-			d = Must(restored(d).Append(Upload{File: file}))
+			d = Must(restored(d).Append(Upload{File: file}, Terms{Revise: true, Confirm: true})).Dataset
 		}
 		if all := Must(way.Read(uploads...)); whole(all) != whole(d.Table) {
 			t.Fatalf("read together:\n%s\nappended:\n%s", whole(all), whole(d.Table))
@@ -70,7 +70,7 @@ func TestAppendingFileByFileGivesTheTableOfReadingThemAll(t *testing.T) {
 
 func TestAWholeExportAddsOnlyItsNewRows(t *testing.T) {
 	first, second := Catchment(0, 500), Catchment(0, 502)
-	d := Must(Must(Way{}.Open(Upload{File: first})).Append(Upload{File: second}))
+	d := Must(Must(Way{}.Open(Upload{File: first})).Append(Upload{File: second}, Terms{}))
 	if rows := len(d.Parts()[1].timeOf); rows != 2 || d.Summary.Rows != 502 {
 		t.Errorf("the second part has %d rows, and the table %d", rows, d.Summary.Rows)
 	}

@@ -28,7 +28,9 @@ type rows struct {
 	summaries []table.ColumnSummary
 	count     int // of the file's rows, before any are combined
 	notes     note.Notes
-	form      form
+	// doubt is a question that only a new upload is asked. One that is stored has been answered.
+	doubt error
+	form  form
 }
 
 type numbers struct {
@@ -47,8 +49,11 @@ type form struct {
 	spannedYears    bool
 	sundayWeeks     bool
 	rounding        rounding
+	periodsInADay   int  // of a column that numbers them
+	across          bool // Time runs across the columns.
 
 	seriesColumns []string
+	stacked       bool       // Each column is a series.
 	keys          [][]string // of the series
 	counts        []int      // of each series' rows, which numbers them where there is no time
 
@@ -77,6 +82,7 @@ type reader struct {
 	*sheet.Sheet
 	rows
 	options     Options
+	ownDecimal  string // the option, if this upload gives it
 	labels      map[int][]string
 	dottedDates bool // which suggest that dots separate thousands too
 }
@@ -84,7 +90,10 @@ type reader struct {
 func readRows(upload Upload, common Options, earlier form) (*rows, error) {
 	if earlier.settled() {
 		common.Header = 0 // Appended rows seldom come under the same title.
+	} else {
+		upload.Options.FirstRow = 0
 	}
+	common.FirstRow = 0 // It is one upload's own.
 	options := upload.Options.Over(common)
 	file, err := sheet.Decompress(upload.File)
 	if err != nil {
@@ -97,22 +106,23 @@ func readRows(upload Upload, common Options, earlier form) (*rows, error) {
 	if earlier.netCDF {
 		return nil, fault.Invalidf("the dataset was read from NetCDF, so further fields must be NetCDF too")
 	}
-	s, err := sheet.Read(file, sheet.Options{
-		Encoding: options.Encoding, Delimiter: options.Delimiter, Sheet: options.Sheet, Header: options.Header,
-		Timeless: slices.Equal(options.Time, []string{"none"}),
-	})
+	sheetOptions := options.ofSheet()
+	sheetOptions.Across = earlier.across
+	s, err := sheet.Read(file, sheetOptions)
 	if err != nil {
 		return nil, err
 	}
 	r := &reader{Sheet: s, options: options, labels: map[int][]string{}, rows: rows{count: s.Rows(), form: earlier}}
+	r.ownDecimal = upload.Options.Decimal
+	r.form.across = r.form.across || s.Melted
 	r.form.columns = map[string]columnForm{}
 	maps.Copy(r.form.columns, earlier.columns)
 	for row := range s.Rows() {
 		r.lines = append(r.lines, s.Line(row))
 	}
 	return r.run(
-		r.checkColumns, r.readTime, r.findGrid, r.readSeries, r.applyZone, r.roundTimes,
-		r.readNumbers, r.readCategories, r.combineDuplicates, r.pivot,
+		r.dropIgnored, r.checkColumns, r.readTime, r.findGrid, r.readSeries, r.applyZone, r.roundTimes,
+		r.readNumbers, r.readCategories, r.combineDuplicates, r.stackColumns, r.pivot,
 	)
 }
 
@@ -128,6 +138,20 @@ func (r *reader) run(steps ...func() error) (*rows, error) {
 	typed := r.rows // A copy, so that the sheet's text can be freed.
 	typed.notes = r.Notes
 	return &typed, nil
+}
+
+// dropIgnored wants each such column to be there only in a first file.
+func (r *reader) dropIgnored() error {
+	if !r.form.settled() {
+		if _, err := namedColumns(r.Sheet, "ignore", r.options.Ignore); err != nil {
+			return err
+		}
+	}
+	r.Drop(r.options.Ignore)
+	if len(r.Names) == 0 {
+		return fault.Invalidf("ignore: that leaves no column")
+	}
+	return nil
 }
 
 // checkColumns lets appended rows leave out any column but those that place them.

@@ -23,54 +23,157 @@ var idName = regexp.MustCompile(
 // readSeries says which series each row belongs to, and numbers the rows of each if they have no times.
 func (r *reader) readSeries() error {
 	if !r.form.settled() {
-		columns, err := namedColumns(r.Sheet, "series", r.options.Series)
-		if err != nil {
+		if err := r.chooseSeriesColumns(); err != nil {
 			return err
 		}
-		if len(r.options.Series) == 0 && r.form.time != nil {
-			columns = r.proposeSeries()
-		}
-		for _, column := range columns {
-			if slices.Contains(r.form.timeNames(), r.Names[column]) {
-				return fault.Invalidf("series: %s is the time column; name another, or set time",
-					fault.Quote(r.Names[column]))
-			}
-			if !r.all(column, func(text string) bool { return text != "" }) {
-				r.Notes.Add("labels_filled", "Gave each row with an empty %s the one above it.",
-					note.Quote(r.Names[column]))
-			}
-			r.form.seriesColumns = append(r.form.seriesColumns, r.Names[column])
-		}
 	}
+	if r.form.stacked {
+		r.series = make([]int, r.Rows())
+		r.numberRows([]int{slices.Max(append(r.form.counts, 0))})
+		return nil
+	}
+	if err := r.placeRows(); err != nil {
+		return err
+	}
+	r.numberRows(append(r.form.counts, make([]int, len(r.form.keys)-len(r.form.counts))...))
+	return nil
+}
+
+func (r *reader) chooseSeriesColumns() error {
+	if slices.Equal(r.options.Series, []string{"columns"}) && r.column("columns") < 0 {
+		r.form.stacked = true
+		return nil
+	}
+	columns, err := namedColumns(r.Sheet, "series", r.options.Series)
+	if len(r.options.Series) == 0 && r.form.time != nil {
+		columns, err = r.proposeSeries()
+	}
+	for _, column := range columns {
+		if slices.Contains(r.form.timeNames(), r.Names[column]) {
+			return fault.Invalidf("series: %s is the time column; name another, or set time",
+				fault.Quote(r.Names[column]))
+		}
+		if !r.all(column, func(text string) bool { return text != "" }) {
+			r.Notes.Add("labels_filled", "Gave each row with an empty %s the one above it.",
+				note.Quote(r.Names[column]))
+		}
+		r.form.seriesColumns = append(r.form.seriesColumns, r.Names[column])
+	}
+	return err
+}
+
+// numberRows gives rows with no time their places, after some that each series has already.
+func (r *reader) numberRows(counts []int) {
+	if r.form.time != nil {
+		return
+	}
+	if r.options.FirstRow > 0 {
+		counts = slices.Repeat([]int{r.options.FirstRow - 1}, len(counts))
+	}
+	for _, series := range r.series {
+		counts[series]++
+		r.stamps.Shown = append(r.stamps.Shown, int64(counts[series])*second)
+	}
+}
+
+// placeRows finds each row's series among the keys, and adds those that are new.
+func (r *reader) placeRows() error {
 	var columns []int
 	for _, name := range r.form.seriesColumns {
 		columns = append(columns, r.column(name))
 	}
-	places := map[string]int{}
-	for i, key := range r.form.keys {
-		series := table.Series{Key: key}
-		places[canonicalName(series.Name())] = i
+	places, caseless := map[string]int{}, map[string]int{}
+	know := func(name string, place int) {
+		places[name] = place
+		caseless[withoutCase(name)] = place
 	}
+	for i, key := range r.form.keys {
+		know(norm.NFC.String(nameOf(key)), i)
+	}
+	var twins [][2]int
 	r.series = make([]int, r.Rows())
 	for row := range r.series {
-		name := r.seriesName(row, columns)
+		name := norm.NFC.String(r.seriesName(row, columns))
 		if name == "" && columns != nil {
 			return fault.Invalidf("%s: the row names no series; fill it in", r.Place(row, columns[0]))
 		}
-		name = canonicalName(name)
 		place, seen := places[name]
 		if !seen {
-			place = len(places)
-			places[name] = place
-			r.form.keys = append(r.form.keys, r.keyAt(row, columns))
-			r.form.counts = append(r.form.counts, 0)
+			twin, hasTwin := caseless[withoutCase(name)]
+			place = twin
+			if !hasTwin || r.options.Case != "ignore" {
+				place = len(r.form.keys)
+				r.form.keys = append(r.form.keys, r.keyAt(row, columns))
+			}
+			if hasTwin && r.options.Case == "" {
+				twins = append(twins, [2]int{twin, place})
+			}
+			know(name, place)
 		}
 		r.series[row] = place
-		r.form.counts[place]++
-		if r.form.time == nil {
-			r.stamps.Shown = append(r.stamps.Shown, int64(r.form.counts[place])*second)
-		}
 	}
+	return r.askTwins(twins)
+}
+
+func nameOf(key []string) string { return (&table.Series{Key: key}).Name() }
+
+// askTwins asks about pairs of series whose names differ only in case, unless they have rows at the same time.
+func (r *reader) askTwins(twins [][2]int) error {
+	if twins == nil {
+		return nil
+	}
+	times := make([][]int64, len(r.form.keys))
+	for row := 0; row < r.Rows() && r.form.time != nil; row++ {
+		times[r.series[row]] = append(times[r.series[row]], r.stamps.Instant(row))
+	}
+	for _, pair := range twins {
+		slices.Sort(times[pair[0]])
+		isShared := func(t int64) bool {
+			_, found := slices.BinarySearch(times[pair[0]], t)
+			return found
+		}
+		if slices.ContainsFunc(times[pair[1]], isShared) {
+			continue
+		}
+		choices := []fault.Choice{
+			fault.Answer("They are one", "case", "ignore"), fault.Answer("They are two", "case", "keep"),
+		}
+		return fault.Ask(choices, "are %s and %s one series? Set case=ignore if they are, or case=keep if they are two",
+			fault.Quote(nameOf(r.form.keys[pair[0]])), fault.Quote(nameOf(r.form.keys[pair[1]])))
+	}
+	return nil
+}
+
+// stackColumns turns the measured columns of one series into series of one column.
+func (r *reader) stackColumns() error {
+	if !r.form.stacked {
+		return nil
+	}
+	rows, stamps, lines := len(r.series), r.stamps, r.lines
+	stacked := numbers{name: "value"}
+	r.series, r.lines, r.stamps.Shown, r.stamps.Offsets = nil, nil, nil, nil
+	for _, c := range r.columns {
+		if r.form.columns[c.name].kind != table.Number {
+			continue
+		}
+		place := slices.IndexFunc(r.form.keys, func(key []string) bool { return key[0] == c.name })
+		if place < 0 {
+			place = len(r.form.keys)
+			r.form.keys = append(r.form.keys, []string{c.name})
+		}
+		stacked.values = append(stacked.values, c.values...)
+		r.series = append(r.series, slices.Repeat([]int{place}, rows)...)
+		r.lines = append(r.lines, lines...)
+		r.stamps.Shown = append(r.stamps.Shown, stamps.Shown...)
+		r.stamps.Offsets = append(r.stamps.Offsets, stamps.Offsets...)
+	}
+	if r.series == nil {
+		return fault.Invalidf("series: the file has no column of numbers to take as a series")
+	}
+	r.count = len(r.series)
+	r.columns = []numbers{stacked}
+	r.categories, r.form.categories = nil, nil
+	r.summaries = []table.ColumnSummary{table.Summarise(stacked.name, table.Number, r.count, stacked.values)}
 	return nil
 }
 
@@ -81,13 +184,12 @@ func (r *reader) keyAt(row int, columns []int) (key []string) {
 	return key
 }
 
-// canonicalName is the same for names that differ only in how their accents are encoded or, unless they
-// are codes with digits, in case.
-func canonicalName(name string) string {
+// withoutCase is the same for names that may well be one. Codes, which are short or have digits, are left as they are.
+func withoutCase(name string) string {
 	if cell.HasDigit(name) || len(name) < 3 {
-		return norm.NFC.String(name)
+		return name
 	}
-	return strings.ToLower(norm.NFC.String(name))
+	return strings.ToLower(name)
 }
 
 func (r *reader) seriesName(row int, columns []int) (name string) {
@@ -110,72 +212,4 @@ func (r *reader) label(row, column int) string {
 		}
 	}
 	return r.labels[column][row]
-}
-
-// labelColumns are the first few that could name a series: of text, or of ids, that recur.
-func (r *reader) labelColumns() (columns []int) {
-	const most = 6
-	for column, name := range r.Names {
-		cells := r.Sample(column)
-		isText := mostly(cells, func(text string) bool { return !cell.IsNumber(text) && !cell.IsTime(text) }) &&
-			!every(cells, cell.MeansMissing)
-		isID := (idName.MatchString(name) || column == 0) && every(cells, wholeWithin(0, 1<<60))
-		if len(columns) < most && (isText || isID) && !slices.Contains(r.form.timeNames(), name) &&
-			r.countSeries([]int{column}, nil) > 1 {
-			columns = append(columns, column)
-		}
-	}
-	return columns
-}
-
-// proposeSeries finds the column, or else the pair, that tells apart rows of the same time with
-// the fewest series, where such rows are the rule.
-func (r *reader) proposeSeries() (best []int) {
-	instants := r.stamps.Instants()
-	if 10*len(slices.Compact(slices.Sorted(slices.Values(instants)))) > 9*len(instants) {
-		return nil
-	}
-	labels, fewest := r.labelColumns(), r.Rows()+1
-	try := func(columns ...int) {
-		if n := r.countSeries(columns, instants); n > 1 && n < fewest {
-			best, fewest = columns, n
-		}
-	}
-	for _, column := range labels {
-		try(column)
-	}
-	for i := 0; i < len(labels) && len(best) != 1; i++ {
-		for _, other := range labels[i+1:] {
-			try(labels[i], other)
-		}
-	}
-	if best != nil {
-		names := []string{r.Names[best[0]], r.Names[best[len(best)-1]]}
-		r.Notes.Add("series_found", "Times repeat, so each value of %s is taken as a series of its own "+
-			"(%d of them).", note.List(names[:len(best)]), fewest)
-	}
-	return best
-}
-
-// countSeries counts the series that some columns name. It gives 0 if they average under two rows,
-// or if, given the instants, more than a few of their times repeat, as a clock change makes some do.
-func (r *reader) countSeries(columns []int, instants []int64) int {
-	places, seen, repeats := map[string]int64{}, map[[2]int64]bool{}, 0
-	for row := range r.Rows() {
-		name := r.seriesName(row, columns)
-		if _, known := places[name]; !known {
-			places[name] = int64(len(places))
-		}
-		if instants != nil {
-			key := [2]int64{places[name], instants[row]}
-			if seen[key] {
-				repeats++
-			}
-			seen[key] = true
-		}
-		if name == "" || 2*len(places) > r.Rows() || 50*repeats > r.Rows() {
-			return 0
-		}
-	}
-	return len(places)
 }

@@ -33,10 +33,8 @@ func (w Way) setOptions(upload Upload, earlier []*Part) (Options, error) {
 	if len(earlier) > 0 {
 		return options, nil
 	}
-	given := upload.Options.Over(w.Options)
-	s, err := sheet.Read(upload.File, sheet.Options{
-		Encoding: given.Encoding, Delimiter: given.Delimiter, Sheet: given.Sheet, Header: given.Header, Timeless: true,
-	})
+	given := options.Over(w.Options)
+	s, err := sheet.Read(upload.File, given.ofSheet())
 	if err != nil {
 		return options, err
 	}

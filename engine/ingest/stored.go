@@ -24,6 +24,7 @@ type storedPart struct {
 	FileRows  int
 	Notes     note.Notes
 	Gaps      string
+	Erases    bool
 	HashState []byte
 }
 
@@ -51,6 +52,8 @@ type storedForm struct {
 
 	TimeNames, TimeRoles                       []string
 	Calendar, Zoned, SpannedYears, SundayWeeks bool
+	Across, Stacked                            bool
+	PeriodsInADay                              int
 	DateOrder                                  string
 	Rounding                                   storedRounding
 
@@ -77,7 +80,7 @@ func (p *Part) Encode() ([]byte, error) {
 		Form: p.form.stored(), NewKeys: p.newKeys,
 		Calendar: p.times.Calendar, Zone: p.times.Zone.Name(), Shown: p.times.Shown, Offsets: p.times.Offsets,
 		TimeOf: p.timeOf, SeriesOf: p.seriesOf,
-		FileRows: p.fileRows, Notes: p.notes, Gaps: p.gaps, HashState: p.hashState,
+		FileRows: p.fileRows, Notes: p.notes, Gaps: p.gaps, Erases: p.erases, HashState: p.hashState,
 	}
 	for _, c := range p.columns {
 		s.Columns = append(s.Columns, storedNumbers{c.name, c.values})
@@ -106,7 +109,7 @@ func DecodePart(data []byte) (*Part, error) {
 		form: s.Form.restored(), newKeys: s.NewKeys,
 		times:  table.Times{Calendar: s.Calendar, Zone: zone, Shown: s.Shown, Offsets: s.Offsets},
 		timeOf: s.TimeOf, seriesOf: s.SeriesOf,
-		fileRows: s.FileRows, notes: s.Notes, gaps: s.Gaps, hashState: s.HashState,
+		fileRows: s.FileRows, notes: s.Notes, gaps: s.Gaps, erases: s.Erases, hashState: s.HashState,
 	}
 	for _, c := range s.Columns {
 		p.columns = append(p.columns, numbers{c.Name, c.Values})
@@ -132,9 +135,9 @@ func (f form) stored() storedForm {
 		Names: f.names, SeriesColumns: f.seriesColumns, Categories: f.categories,
 		Columns:  map[string]storedColumnForm{},
 		Calendar: f.calendar, Zoned: f.zoned, SpannedYears: f.spannedYears, SundayWeeks: f.sundayWeeks,
-		DateOrder: f.dateOrder,
-		Rounding:  storedRounding{g.months, g.offset, g.stride, g.phase, g.monthEnds, g.nearest},
-		Grid:      f.grid, Level: f.level, NetCDF: f.netCDF, LongGrid: f.longGrid,
+		DateOrder: f.dateOrder, Across: f.across, Stacked: f.stacked, PeriodsInADay: f.periodsInADay,
+		Rounding: storedRounding{g.months, g.offset, g.stride, g.phase, g.monthEnds, g.nearest},
+		Grid:     f.grid, Level: f.level, NetCDF: f.netCDF, LongGrid: f.longGrid,
 	}
 	for _, c := range f.time {
 		s.TimeNames = append(s.TimeNames, c.name)
@@ -152,7 +155,7 @@ func (s storedForm) restored() form {
 		names: append([]string{}, s.Names...), seriesColumns: s.SeriesColumns, categories: s.Categories,
 		columns:  map[string]columnForm{},
 		calendar: s.Calendar, zoned: s.Zoned, spannedYears: s.SpannedYears, sundayWeeks: s.SundayWeeks,
-		dateOrder: s.DateOrder,
+		dateOrder: s.DateOrder, across: s.Across, stacked: s.Stacked, periodsInADay: s.PeriodsInADay,
 		rounding: rounding{
 			months: g.Months, offset: g.Offset, stride: g.Stride, phase: g.Phase,
 			monthEnds: g.MonthEnds, nearest: g.Nearest,

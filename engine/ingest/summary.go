@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/prequel/prequel/engine/note"
@@ -12,11 +13,11 @@ func (a *assembly) summarise() {
 	first := a.parts[0]
 	a.Summary = table.Summary{Rows: first.fileRows, Steps: a.Steps, Columns: slices.Clone(first.summaries)}
 	if len(a.parts) > 1 {
-		a.Summary.Rows = a.countRows()
+		a.Summary.Rows += a.countRows() - len(first.seriesOf)
 		for i, s := range a.Summary.Columns {
 			if column := slices.Index(a.Columns, s.Name); column >= 0 {
-				columnType := first.form.columns[s.Name].kind
-				a.Summary.Columns[i] = table.Summarise(s.Name, columnType, a.Summary.Rows, a.Numbers(column)...)
+				columnType := cmp.Or(first.form.columns[s.Name].kind, table.Number)
+				a.Summary.Columns[i] = table.Summarise(s.Name, columnType, a.countRows(), a.Numbers(column)...)
 			}
 		}
 	}
@@ -35,11 +36,7 @@ func (a *assembly) summarise() {
 // countRows counts once those that several files have.
 func (a *assembly) countRows() (count int) {
 	for _, steps := range a.occupied {
-		for _, hasRow := range steps {
-			if hasRow {
-				count++
-			}
-		}
+		count += countTrue(steps)
 	}
 	return count
 }

@@ -16,9 +16,11 @@ type role string
 // The roles of a column that gives a whole date or step.
 const (
 	dateRole        role = "date"
-	serialRole      role = "serial"       // a spreadsheet's count of days
-	epochRole       role = "epoch"        // seconds or a fraction of them since 1970
-	decimalYearRole role = "decimal year" // 2024.5
+	serialRole      role = "serial"            // a spreadsheet's count of days
+	epochRole       role = "epoch"             // seconds or a fraction of them since 1970
+	decimalYearRole role = "decimal year"      // 2024.5
+	yearWeekRole    role = "year and week"     // 202405
+	periodRole      role = "period of the day" // from 1
 	countRole       role = "count"
 	hhmmRole        role = "time of day" // 0130
 	clockRole       role = "clock"
@@ -96,6 +98,8 @@ func (r *reader) roleOf(column int, taken map[role]int, chosen bool) role {
 	name, cells := r.Names[column], r.Sample(column)
 	named := chosen || timeWord.MatchString(name)
 	switch {
+	case holdsYearWeeks(name, cells, named):
+		return yearWeekRole
 	case mostly(cells, isDate) || every(cells, isSpannedYear) || r.holdsCompactDates(column, cells, named):
 		return dateRole
 	case mostly(cells, isClock):
@@ -172,6 +176,10 @@ func (r *reader) chosenTime() (time []timeColumn, err error) {
 			role = countRole
 		case len(columns) == 1 && role != "year" && !wholeDate(role):
 			role = dateRole // Reading it will say what is wrong.
+		case role == "" && i == 1 && wholeDate(time[0].role) && r.holdsPeriods(column):
+			role = periodRole
+		case role == "" && i == 1 && wholeDate(time[0].role) && r.holdsDottedClocks(column):
+			role = clockRole
 		case role == "" && i > 0 && wholeDate(time[0].role) && i < 4:
 			role = inOrder[2+i]
 		case role == "" && i < len(inOrder):
@@ -188,7 +196,7 @@ func (r *reader) chosenTime() (time []timeColumn, err error) {
 }
 
 func wholeDate(r role) bool {
-	return r == dateRole || r == serialRole || r == epochRole || r == decimalYearRole
+	return r == dateRole || r == serialRole || r == epochRole || r == decimalYearRole || r == yearWeekRole
 }
 
 // findTime prefers a date, then the parts of one, then a count of steps.
@@ -219,14 +227,19 @@ func (r *reader) findTime() []timeColumn {
 		} else if !take(hhmmRole) && take("hour") && take("minute") {
 			take("second")
 		}
+		if len(time) == 1 {
+			take(periodRole)
+		}
 	}
 	_, hasMonth := found["month"]
 	switch {
 	case take(dateRole, serialRole, epochRole):
 		date := found[time[0].role]
+		r.reviewPartsOfTheDay(found, date)
 		if time[0].role != epochRole && !slices.ContainsFunc(r.Sample(date), hasTimeOfDay) {
 			takeClock(date)
 		}
+	case take(yearWeekRole):
 	case !hasMonth && take(decimalYearRole):
 	case take("year"):
 		if take("month") && take("day") || !hasMonth && take("day of year", "day") {

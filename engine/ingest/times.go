@@ -63,6 +63,8 @@ func (r *reader) readDays(columns map[role]int) (table.Times, error) {
 		switch column := columns[c.role]; c.role {
 		case dateRole:
 			return r.readDates(column)
+		case yearWeekRole:
+			return r.readYearWeeks(column)
 		case countRole:
 			s, bad := r.readCounts(column)
 			if bad >= 0 {
@@ -205,9 +207,11 @@ func (r *reader) readWeeks(column int, years, weeks []int) (table.Times, error) 
 	if !r.form.settled() {
 		span := func(s table.Times) int64 { return slices.Max(s.Shown) - slices.Min(s.Shown) }
 		r.form.sundayWeeks = badSunday < 0 && (badISO >= 0 || span(sunday) < span(iso))
-		r.Notes.Add("week_start", "Took each week to start on %s.", map[bool]string{
-			false: "Monday, as ISO weeks do", true: "Sunday, which fits where the file has week 53",
-		}[r.form.sundayWeeks])
+		start := "Monday, as ISO weeks do"
+		if r.form.sundayWeeks {
+			start = "Sunday, which fits where the file has week 53"
+		}
+		r.Notes.Add("week_start", "Took each week to start on %s.", start)
 	}
 	s, bad := iso, badISO
 	if r.form.sundayWeeks {
@@ -240,9 +244,12 @@ func (r *reader) addTimeOfDay(columns map[role]int) error {
 	for row, v := range hhmm {
 		r.stamps.Shown[row] += int64(v/100*60+v%100) * 60 * second
 	}
+	if column, present := columns[periodRole]; present {
+		return r.addPeriods(column)
+	}
 	column, present := columns[clockRole]
 	for row := 0; row < r.Rows() && present; row++ {
-		clock, ok := cell.ParseClock(r.Cell(row, column))
+		clock, ok := parseClock(r.Cell(row, column))
 		if !ok || !setClock(&r.stamps, row, clock) {
 			return r.badTime(row, column, "a time of day like the others")
 		}

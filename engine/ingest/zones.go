@@ -5,18 +5,28 @@ import (
 	"time"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest/cell"
 	"github.com/prequel/prequel/engine/table"
 )
+
+// namedZone is that of the timezone option, or nil.
+func (r *reader) namedZone() (*table.Zone, error) {
+	zone, err := table.LoadZone(r.options.Timezone)
+	if err != nil || r.options.Timezone == "Local" {
+		return nil, fault.Invalidf("timezone: %s is not known; name one such as Europe/Berlin, "+
+			"America/New_York or UTC", fault.Quote(r.options.Timezone))
+	}
+	return zone, nil
+}
 
 // applyZone sets the stamps in the zone that the timezone option names.
 func (r *reader) applyZone() error {
 	if r.options.Timezone == "" || !r.stamps.Calendar {
 		return nil
 	}
-	zone, err := table.LoadZone(r.options.Timezone)
-	if err != nil || r.options.Timezone == "Local" {
-		return fault.Invalidf("timezone: %s is not known; name one such as Europe/Berlin, "+
-			"America/New_York or UTC", fault.Quote(r.options.Timezone))
+	zone, err := r.namedZone()
+	if err != nil {
+		return err
 	}
 	r.stamps.Zone = zone
 	instants := r.stamps.Instants()
@@ -63,6 +73,9 @@ func (r *reader) localise(lag int64) (instants []int64, bad int) {
 			continue
 		}
 		candidates = slices.DeleteFunc(candidates, func(instant int64) bool { return zone(instant-lag) != t-instant })
+		if len(candidates) == 0 && r.holdsNoNumber(row) { // An export may keep a place for the hour that is skipped.
+			continue
+		}
 		if newestFirst {
 			slices.Reverse(candidates)
 		}
@@ -76,4 +89,14 @@ func (r *reader) localise(lag int64) (instants []int64, bad int) {
 		used[[2]int64{int64(r.series[row]), instants[row]}] = true
 	}
 	return instants, bad
+}
+
+// holdsNoNumber is true of a row that has none outside the columns that place it.
+func (r *reader) holdsNoNumber(row int) bool {
+	for column, name := range r.Names {
+		if cell.IsNumber(r.Cell(row, column)) && !slices.Contains(r.form.places(), name) {
+			return false
+		}
+	}
+	return true
 }

@@ -79,6 +79,8 @@ type Cost struct {
 	CoreSeconds float64
 	// WorkingBytes is the most memory that an episode or a file takes, beyond the HeldBytes.
 	WorkingBytes float64
+	// Advice, if any, ends the sentence that refuses the job for its size.
+	Advice string
 }
 
 // Excerpt is some columns of a table.

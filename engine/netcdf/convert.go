@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -20,16 +19,12 @@ func IsHDF5(file []byte) bool { return bytes.HasPrefix(file, []byte("\x89HDF\r\n
 const byHand = "convert it yourself, in Python: xarray.open_dataset('in.nc').to_netcdf('out.nc', " +
 	"format='NETCDF3_64BIT')"
 
-// These match lines of `ncdump -h`.
-var (
-	dimensionLine = regexp.MustCompile(`(?m)^\t(\S+) = (?:UNLIMITED ; // \()?(\d+)`)
-	variableLine  = regexp.MustCompile(`(?m)^\t(u?byte|u?short|u?int|u?int64|float|double) (\w+)(?:\(([^)]*)\))? ;`)
-	typeSizes     = map[string]float64{"byte": 1, "short": 2, "int": 4, "float": 4, "int64": 8, "double": 8}
-)
-
-// Convert turns NetCDF-4 into a file that Parse reads, with its numbers alone. It
-// refuses, before any work, one that would come to more than mostBytes.
-func Convert(file []byte, mostBytes int) ([]byte, error) {
+// Read lists the variables of a file in any of the formats. Of NetCDF-4 it gives those that hold numbers, and
+// refuses, before any work, a file in which they would come to more than mostBytes.
+func Read(file []byte, mostBytes int) ([]*Variable, error) {
+	if !IsHDF5(file) {
+		return Parse(file)
+	}
 	folder, err := os.MkdirTemp("", "prequel-netcdf")
 	if err != nil {
 		return nil, err
@@ -38,34 +33,33 @@ func Convert(file []byte, mostBytes int) ([]byte, error) {
 	if err := os.WriteFile(filepath.Join(folder, "in.nc"), file, 0o600); err != nil {
 		return nil, err
 	}
-	outline, err := runTool(folder, 1, "ncdump", "-h", "in.nc")
+	header, err := runTool(folder, 1, "ncdump", "-h", "-p", "9,17", "in.nc")
 	if err != nil {
 		return nil, err
 	}
-	lengths, total, names := map[string]float64{}, 0.0, []string{}
-	for _, line := range dimensionLine.FindAllStringSubmatch(outline, -1) {
-		lengths[line[1]], _ = strconv.ParseFloat(line[2], 64)
-	}
-	for _, line := range variableLine.FindAllStringSubmatch(outline, -1) {
-		size := typeSizes[strings.TrimPrefix(line[1], "u")]
-		for dimension := range strings.FieldsSeq(strings.ReplaceAll(line[3], ",", "")) {
-			size *= lengths[dimension]
-		}
-		total += size
-		names = append(names, line[2])
-	}
-	if !(total <= float64(mostBytes)) {
+	o := readOutline(header)
+	if !(o.bytes() <= float64(mostBytes)) {
 		return nil, fault.New(fault.TooLarge, "the file expands to more than the limit of %d MiB; "+
 			"download fewer levels, variables or times, or a smaller area", mostBytes>>20)
 	}
-	if len(names) == 0 {
+	if len(o.variables) == 0 {
 		return nil, fault.Invalidf("the file has no array of numbers outside its groups; %s", byHand)
 	}
-	_, err = runTool(folder, 2, "nccopy", "-k", "cdf5", "-V", strings.Join(names, ","), "in.nc", "out.nc")
+	if o.hasStrings { // No classic format can hold those.
+		dump, err := runTool(folder, 1, "ncdump", "-p", "9,17", "-v", o.names(), "in.nc")
+		if err != nil {
+			return nil, err
+		}
+		return o.variables, o.readValues(dump)
+	}
+	if _, err := runTool(folder, 2, "nccopy", "-k", "cdf5", "-V", o.names(), "in.nc", "out.nc"); err != nil {
+		return nil, err
+	}
+	classic, err := os.ReadFile(filepath.Join(folder, "out.nc"))
 	if err != nil {
 		return nil, err
 	}
-	return os.ReadFile(filepath.Join(folder, "out.nc"))
+	return Parse(classic)
 }
 
 // runTool lets a tool have only so many files open. HDF5 can name other files to take its values

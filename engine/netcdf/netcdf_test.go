@@ -34,16 +34,13 @@ data: packed = 1, -2, _, 4, 5, 6; wraps = -1, 3; plain = 1.e20, 2.5; fixed = 7, 
 func TestEveryFormatReadsAsUnidataWritesIt(t *testing.T) {
 	for _, kind := range []string{"nc3", "nc6", "nc5", "nc4", "nc7"} {
 		file := NetCDF(t, kind, records)
-		if IsHDF5(file) {
-			file = Must(Convert(file, 1000))
-		}
-		v := Must(Parse(file))
+		v := Must(Read(file, 1000))
 		got := fmt.Sprint(v[0].At(0, 0), v[0].At(0, 1), v[0].At(0, 2), v[0].At(1, 2), v[1].Values(), v[2].Values(),
 			v[3].Values())
 		if want := "100.5 99 NaN 103 [255 3] [NaN 2.5] [7 NaN 9]"; got != want {
 			t.Errorf("%s gave %s", kind, got)
 		}
-		if _, err := Parse(file[:len(file)-8]); err == nil {
+		if _, err := Read(file[:len(file)-8], 1000); err == nil {
 			t.Errorf("%s, cut short, was read", kind)
 		}
 	}
@@ -52,7 +49,7 @@ func TestEveryFormatReadsAsUnidataWritesIt(t *testing.T) {
 func TestConversionSaysWhyItCannotGoOn(t *testing.T) {
 	expect := func(file []byte, want string) {
 		t.Helper()
-		if _, err := Convert(file, 1<<20); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Read(file, 1<<20); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

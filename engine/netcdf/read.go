@@ -114,9 +114,14 @@ func (v *Variable) Values() []float64 {
 	return values
 }
 
+// neverWritten are the values that stand where a writer left none, unless a variable names its own. Bytes have none.
+var neverWritten = map[int]float64{
+	shortType: -32767, ushortType: 65535, intType: -2147483647, uintType: 4294967295,
+	int64Type: -9223372036854775806, uint64Type: 18446744073709551614, floatType: 9.969209968386869e36,
+}
+
 // prepare reads the attributes that say how values are packed.
 func (v *Variable) prepare() {
-	const neverWritten = 9.969209968386869e36
 	v.scale = append(v.Numbers["scale_factor"], 1)[0]
 	v.offset = append(v.Numbers["add_offset"], 0)[0]
 	v.valid = v.Numbers["valid_range"]
@@ -125,7 +130,10 @@ func (v *Variable) prepare() {
 			append(v.Numbers["valid_min"], math.Inf(-1))[0], append(v.Numbers["valid_max"], math.Inf(1))[0],
 		}
 	}
-	v.fills = slices.Concat(v.Numbers["_FillValue"], v.Numbers["missing_value"], []float64{neverWritten})
+	v.fills = slices.Concat(v.Numbers["_FillValue"], v.Numbers["missing_value"], []float64{neverWritten[floatType]})
+	if code, has := neverWritten[v.kind]; has && v.Numbers["_FillValue"] == nil {
+		v.fills = append(v.fills, code)
+	}
 	for i := 0; i < len(v.fills) && v.kind == floatType; i++ { // The attribute may be in double precision.
 		v.fills[i] = float64(float32(v.fills[i]))
 	}

@@ -27,6 +27,9 @@ type Table struct {
 	// Grid is nil unless the Columns are its cells.
 	Grid *Grid
 
+	// Recorded, unless it is nil, is the same table without the zeros that stand for steps with no row.
+	Recorded *Table
+
 	Summary Summary
 	// SHA256 is that of the files that the table was read from, one after another.
 	SHA256 string
@@ -176,6 +179,27 @@ func (t *Table) With(changes ...Change) *Table {
 		s.Numbers[c.Column] = slices.Clone(s.Numbers[c.Column])
 		copy(s.Numbers[c.Column][c.Start-s.Start:], c.Data)
 		changed.Steps = max(changed.Steps, s.End())
+	}
+	return &changed
+}
+
+// AsRecorded returns the table with some columns as their files have them. A covariate must be read so: a zero
+// wherever a target has no row would give the target away.
+func (t *Table) AsRecorded(names []string) *Table {
+	if t.Recorded == nil {
+		return t
+	}
+	changed := *t
+	changed.Recorded = nil
+	changed.Series = slices.Clone(t.Series)
+	for i := range changed.Series {
+		numbers := slices.Clone(t.Series[i].Numbers)
+		for column, name := range t.Columns {
+			if slices.Contains(names, name) {
+				numbers[column] = t.Recorded.Series[i].Numbers[column]
+			}
+		}
+		changed.Series[i].Numbers = numbers
 	}
 	return &changed
 }

@@ -2,6 +2,7 @@ package table
 
 import (
 	"fmt"
+	"sort"
 	"strconv"
 	"strings"
 	"time"
@@ -90,13 +91,26 @@ func (t Timeline) Clock(step int) time.Time {
 	return time.UnixMicro(shown).UTC()
 }
 
-// Position places a step on a chart's axis: its number, or its clock time in Unix seconds.
-// Positions rise with the step, so a clock that changes is read as it stood at the start.
-func (t Timeline) Position(step int) float64 {
+// Instant is a step's time in UTC or, where the zone is not known, on the clock. It is in ticks.
+func (t Timeline) Instant(step int) int64 {
 	shown, offset := t.clock(step)
-	if t.elapsed {
-		_, atStart := t.clock(0)
-		shown += atStart - offset
+	return shown - offset
+}
+
+// Position places a step on a chart's axis: its number, or its clock time in Unix seconds. Positions rise with
+// the step, so where a clock shows an hour twice, each pass gets half of it.
+func (t Timeline) Position(step int) float64 {
+	const hour = Day / 24
+	shown, offset := t.clock(step)
+	utc := shown - offset
+	if t.elapsed && t.zone.Offset(utc-2*hour) > t.zone.Offset(utc+2*hour) {
+		before := t.zone.Offset(utc - 2*hour)
+		after := t.zone.Offset(utc + 2*hour)
+		hasChanged := func(ticks int) bool { return t.zone.Offset(utc-2*hour+int64(ticks)) < before }
+		change := utc - 2*hour + int64(sort.Search(int(4*hour), hasChanged))
+		if sinceFirstPass := utc - change + before - after; sinceFirstPass >= 0 && sinceFirstPass < 2*(before-after) {
+			shown = change + after + sinceFirstPass/2
+		}
 	}
 	return float64(shown) / float64(Second)
 }

@@ -1,13 +1,13 @@
-import { api, leave, start } from "./api.js";
+import "./appending.js";
+import { api, start } from "./api.js";
 import { Chart } from "./chart.js";
-import { act, fillSettings, find, settingsOf, show, throttled } from "./dom.js";
+import { act, fillSettings, find, settingsOf, throttled } from "./dom.js";
 import { showEstimate } from "./estimate.js";
 import { explain } from "./failures.js";
 import "./gallery.js";
 import "./lists.js";
 import "./reading.js";
 import { chosenRoles, requireTarget, showRoles } from "./roles.js";
-import { acceptUploads } from "./upload.js";
 import { keepFields } from "./visit.js";
 
 const { id, columns } = JSON.parse(find("#dataset").textContent);
@@ -24,6 +24,7 @@ const plot = throttled(0, async () => {
 });
 for (const chooser of document.querySelectorAll("#plotted, #series")) chooser.onchange = plot;
 find("#plotted").value = columns.find((c) => c.type === "number").name;
+keepFields("#plotted, #series");
 plot();
 
 /** The settings of a job that is being cloned, for those that the form has no field for. */
@@ -61,29 +62,3 @@ find("#start").onsubmit = (event) => {
   event.preventDefault();
   act(event.target.querySelector("button"), find("#start-error"), () => start("/jobs", request()));
 };
-
-find("#undo")?.addEventListener("click", ({ target }) =>
-  act(target, find("#page-error"), async () => {
-    if (!confirm("Take out the rows that were added last?")) return;
-    await api("POST", `/datasets/${id}/rollback`);
-    await leave();
-  }),
-);
-
-acceptUploads(async (file, options) => {
-  show(find("#appended"), "");
-  options.set("revise", find("#revise").checked);
-  const { change } = await api("POST", `/datasets/${id}/rows?${options}`, file).catch((error) => {
-    if (error.code === "revises_past") error.message += ". On this page, that is the box below: tick it, and read the file again.";
-    throw error;
-  });
-  const parts = Object.entries({ rows: "new rows", filled: "new values", replaced: "future values replaced", revised: "past values corrected" })
-    .filter(([key]) => change[key])
-    .map(([key, words]) => `${words}: ${change[key]}`);
-  // The whole page has changed, so the news is carried over a reload.
-  sessionStorage.setItem("appended", parts.length ? `Added. ${parts.join("; ").replace(/^./, (c) => c.toUpperCase())}.` : "The dataset already had all of those rows.");
-  await leave();
-});
-show(find("#appended"), sessionStorage.getItem("appended"));
-if (sessionStorage.getItem("appended")) find("#appended").focus();
-sessionStorage.removeItem("appended");

@@ -3,8 +3,12 @@ import "./gallery.js";
 import "./lists.js";
 import { acceptUploads } from "./upload.js";
 
-acceptUploads(async (file, options) => {
-  options.set("name", file.name.slice(0, 200));
-  options.set("draft", true);
-  await leave(`/datasets/${(await api("POST", `/datasets?${options}`, file)).id}`);
-});
+const made = [];
+acceptUploads(
+  async (file, options) => {
+    options.set("name", file.name.slice(0, 200));
+    options.set("draft", true);
+    made.push((await api("POST", `/datasets?${options}`, file)).id);
+  },
+  () => leave(made.length > 1 ? "/datasets" : `/datasets/${made.pop()}`),
+);

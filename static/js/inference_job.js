@@ -1,5 +1,5 @@
 // The page of an amortize or an infer job.
-import { api, start } from "./api.js";
+import { api, leave } from "./api.js";
 import { Chart } from "./chart.js";
 import { connectControls } from "./controls.js";
 import { element, find, throttled } from "./dom.js";
@@ -96,11 +96,15 @@ const refresh = throttled(500, async () => {
 
 find("#search").oninput = showSets;
 connectControls(job, refresh);
-acceptUploads(async (file, options) => {
-  const { id } = await uploadSets(file, options);
-  const { samples, refine, thin } = job.requested;
-  await start("/jobs", { from_job: job.id, dataset: id, samples, refine, thin });
-});
+const started = [];
+acceptUploads(
+  async (file, options) => {
+    const { id } = await uploadSets(file, options);
+    const { samples, refine, thin } = job.requested;
+    started.push((await api("POST", "/jobs", { from_job: job.id, dataset: id, samples, refine, thin })).id);
+  },
+  () => leave(started.length > 1 ? "/jobs" : `/jobs/${started.pop()}`),
+);
 showJob(job);
 follow(job.id, refresh, (connected) => {
   find("#offline").hidden = connected;

@@ -25,7 +25,7 @@ if (dataset.question) {
   if (dataset.question.code === "clock_change" && timeZone.includes("/")) choices.unshift({ label: `The clock is that of ${timeZone}`, options: { timezone: timeZone } });
   const button = ({ label, options }) => {
     const answered = { ...dataset.options, ...options };
-    if (options.missing) answered.missing = [...(dataset.options.missing ?? []), ...options.missing];
+    for (const list of ["missing", "ignore"]) if (options[list]) answered[list] = [...(dataset.options[list] ?? []), ...options[list]];
     return element("button", { type: "button", onclick: ({ target }) => reread(target, answered) }, label);
   };
   find("#choices").replaceChildren(...choices.map(button));

@@ -1,9 +1,11 @@
 package cell
 
 import (
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Date is a date as it is written, perhaps with a time of day.
@@ -49,6 +51,7 @@ func ParseDate(text string) (d Date, ok bool) {
 	if start, end, isRange := strings.Cut(text, " - "); isRange && len(start) >= 8 && HasDigit(end) {
 		text = start // A period goes by its start.
 	}
+	text = withColons(withoutWeekday(text))
 	if colon := strings.IndexByte(text, ':'); colon >= 0 {
 		// A colon after a compact date only joins it to a compact time.
 		if start := len(strings.TrimRight(text[:colon], "0123456789")); colon-start <= 2 {
@@ -65,6 +68,39 @@ func ParseDate(text string) (d Date, ok bool) {
 	}
 	ok = t.date(&d, text)
 	return d, ok
+}
+
+var (
+	// Two or three letters may be a weekday in some language, if a whole date in numbers follows them.
+	weekdayFirst = regexp.MustCompile(`^(\pL+)\.?,? +(\d{1,4}[-/.]\d\d?[-/.]\d{2,4}\b.*)$`)
+	dottedClock  = regexp.MustCompile(`^(.*[-/. ]\d{2,4},?[ T](?:klo |kl\.? )?)(\d\d?\.\d\d(?:\.\d\d)?)$`)
+)
+
+func withoutWeekday(text string) string {
+	if text == "" || isDigit(text[0]) {
+		return text
+	}
+	match := weekdayFirst.FindStringSubmatch(text)
+	if match == nil {
+		return text
+	}
+	letters := utf8.RuneCountInString(match[1])
+	if letters == 2 || letters == 3 || fillers[strings.ToLower(match[1])] > 0 {
+		return match[2]
+	}
+	return text
+}
+
+// withColons rewrites a time of day such as 14.30 that follows a date.
+func withColons(text string) string {
+	if len(text) < 12 || text[len(text)-3] != '.' {
+		return text
+	}
+	match := dottedClock.FindStringSubmatch(text)
+	if match == nil {
+		return text
+	}
+	return strings.TrimRight(match[1], " Tklo.,") + " " + strings.ReplaceAll(match[2], ".", ":")
 }
 
 // ParseCompact reads a date, and perhaps a time, from 6, 8, 10, 12 or 14 digits.

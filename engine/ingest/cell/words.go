@@ -1,6 +1,9 @@
 package cell
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // wordSet maps each word of the nth line to n, from 1.
 func wordSet(lines string) map[string]int {
@@ -31,7 +34,9 @@ dec december dez dezember déc décembre decembre dic diciembre dicembre dezembr
 var fillers = wordSet(`t m st nd rd th er of de at um 年 月 日 년 월 일
 mon tue tues wed thu thur thurs fri sat sun monday tuesday wednesday thursday friday saturday sunday
 mo di mi do fr sa so montag dienstag mittwoch donnerstag freitag samstag sonntag
-lundi mardi mercredi jeudi vendredi samedi dimanche`)
+lundi mardi mercredi jeudi vendredi samedi dimanche lunes martes miércoles jueves viernes sábado domingo
+maandag dinsdag woensdag donderdag vrijdag zaterdag zondag
+lunedì martedì mercoledì giovedì venerdì sabato domenica`)
 
 // zoneHours are common abbreviations. One that has several meanings takes its American or European one.
 var zoneHours = map[string]int64{
@@ -66,5 +71,14 @@ func MeansMissing(text string) bool {
 	}
 	spreadsheetError := strings.HasPrefix(text, "#") &&
 		(text == "#N/A" || text == "#NV" || strings.ContainsAny(text, "!?"))
+	if strings.HasPrefix(text, ": ") { // with a flag that says why
+		text = Unflagged(text)
+	}
 	return spreadsheetError || missingWords[strings.ToLower(text)] > 0 || strings.Trim(text, "-–—.…?*/_:# ") == ""
 }
+
+// A flag marks a value as estimated, provisional or the like. Those of several letters are Eurostat's.
+var flagForm = regexp.MustCompile(`([*#†]+| [(\[]?([a-zA-Z]|[bcdefnprsuz]{2,3})[)\]]?)$`)
+
+// Unflagged returns a cell without the flag that ends it, if one does.
+func Unflagged(text string) string { return flagForm.ReplaceAllString(text, "") }

@@ -155,6 +155,17 @@ func (s *Sheet) numbersRows() bool {
 	return true
 }
 
+// Drop takes out the columns that have some names.
+func (s *Sheet) Drop(names []string) {
+	var kept []int
+	for column, name := range s.Names {
+		if !slices.Contains(names, name) {
+			kept = append(kept, column)
+		}
+	}
+	s.keep(kept)
+}
+
 // keep drops all but some columns, which are in order.
 func (s *Sheet) keep(columns []int) {
 	pick := func(r record) []string {

@@ -33,6 +33,18 @@ func kindOf(text string) kind {
 type layout struct {
 	width int
 	kinds []kind
+	// topLine is that of the first record that is full enough to be the header.
+	topLine int
+}
+
+// kindAt takes a number with a flag for a number, but in the record that may be the header, where "10 m" is a name.
+func (l layout) kindAt(r record, column int) kind {
+	text := r.at(column)
+	k := kindOf(text)
+	if k == textKind && r.line > l.topLine && cell.IsNumber(cell.Unflagged(text)) {
+		return numberKind
+	}
+	return k
 }
 
 func holdsValue(r record) bool { return !isComment(r) && slices.ContainsFunc(r.fields, isValue) }
@@ -55,6 +67,13 @@ func commonestWidth(records []record) (width int) {
 
 func newLayout(records []record) (l layout, found bool) {
 	l.width = commonestWidth(records)
+	for _, r := range records {
+		l.topLine = r.line
+		blanks := len(slices.DeleteFunc(slices.Clone(r.fields), func(field string) bool { return field != "" }))
+		if !isComment(r) && 2*(len(r.fields)-blanks) > l.width {
+			break
+		}
+	}
 	counts := make([]map[kind]int, l.width)
 	for _, r := range spread(records) {
 		for column := 0; column < l.width && len(r.fields) == l.width; column++ {
@@ -83,7 +102,7 @@ func newLayout(records []record) (l layout, found bool) {
 // agreement counts a record's cells that are values where the table has them, and that are text there.
 func (l layout) agreement(r record) (times, numbers, texts int) {
 	for column, want := range l.kinds {
-		switch got := kindOf(r.at(column)); {
+		switch got := l.kindAt(r, column); {
 		case want < numberKind || got == emptyKind:
 		case got == timeKind && want == timeKind:
 			times++
@@ -178,22 +197,4 @@ func isNumbered(r record) bool {
 func isRule(r record) bool {
 	return strings.Trim(r.at(0), "-=+_:") == "" && len(r.at(0)) > 1 &&
 		strings.Trim(strings.Join(r.fields, ""), "-=+_: |") == ""
-}
-
-var totalWords = []string{
-	"total", "totals", "subtotal", "sub-total", "grand total", "sum", "mean", "average", "avg", "min", "max",
-	"minimum", "maximum", "median", "count",
-	"summe", "gesamt", "mittelwert", "somme", "moyenne", "totale", "totaal", "suma", "promedio", "合计", "合計",
-}
-
-// isTotal reports whether a record starts with a label such as "Total", and holds no time.
-func isTotal(r record) bool {
-	i := slices.IndexFunc(r.fields, func(field string) bool { return field != "" })
-	if i < 0 || isDigits(r.fields[i][:1]) {
-		return false
-	}
-	label := strings.ToLower(strings.TrimRight(r.fields[i], ":. "))
-	return (slices.Contains(totalWords, label) || strings.HasPrefix(label, "total ") ||
-		strings.HasSuffix(label, " total")) &&
-		slices.ContainsFunc(r.fields, cell.IsNumber) && !slices.ContainsFunc(r.fields, cell.IsTime)
 }

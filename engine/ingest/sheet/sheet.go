@@ -43,6 +43,12 @@ type Options struct {
 	Header                     int // its line
 	// Timeless leaves dates across the top as the names of columns.
 	Timeless bool
+	// Across says that an earlier file had them there, so that one date is enough to tell.
+	Across bool
+	// SkipExtraRows passes over rows of numbers around the table, and those that are named like totals.
+	SkipExtraRows bool
+	// Fractions gives a workbook's percentages as it stores them, and not as it shows them.
+	Fractions bool
 }
 
 // Sheet is a table of trimmed text.
@@ -52,6 +58,8 @@ type Sheet struct {
 	Unnamed bool
 	// Delimiter is 0 where the format keeps numbers as numbers, and so writes them with a decimal point.
 	Delimiter rune
+	// Melted says that time ran across the columns.
+	Melted bool
 	// Notes are the decisions taken in reading it.
 	Notes note.Notes
 
@@ -62,6 +70,8 @@ type Sheet struct {
 type record struct {
 	line   int
 	fields []string
+	// ownSeries says that it only seems to be a total.
+	ownSeries bool
 }
 
 func (r record) at(column int) string {
@@ -125,7 +135,7 @@ func Read(file []byte, options Options) (*Sheet, error) {
 		return nil, err
 	}
 	if !options.Timeless {
-		s.meltPeriods()
+		s.meltPeriods(options.Across)
 	}
 	return s, nil
 }

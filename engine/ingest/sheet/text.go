@@ -39,7 +39,7 @@ func readText(file []byte, options Options) (*Sheet, error) {
 	if options.Encoding == "" && !utf8.Valid(file) && !bytes.ContainsRune(file, 0) {
 		s.Notes.Add("encoding_guessed", "Read the text as Windows-1252; if names look garbled, set encoding.")
 	}
-	return s, s.locate(records, options.Header)
+	return s, s.locate(records, options)
 }
 
 // decode returns the file as text with plain line ends.
@@ -119,5 +119,5 @@ func addRecord(records []record, line int, fields []string) ([]record, error) {
 	for len(fields) > MaxColumns && fields[len(fields)-1] == "" {
 		fields = fields[:len(fields)-1]
 	}
-	return append(records, record{line, fields}), checkSize(int64(len(records)), int64(len(fields)), 0)
+	return append(records, record{line: line, fields: fields}), checkSize(int64(len(records)), int64(len(fields)), 0)
 }

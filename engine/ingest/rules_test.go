@@ -1,0 +1,141 @@
+package ingest
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prequel/prequel/engine/fault"
+	. "github.com/prequel/prequel/internal/fixture"
+)
+
+// lines joins a header and some rows, as in samples.
+func lines(header string, count int, row func(int) string) string {
+	for i := range count {
+		header += "|" + row(i)
+	}
+	return header
+}
+
+func uploadOf(text, options string) Upload {
+	return Upload{File: []byte(strings.ReplaceAll(text, "|", "\n")), Options: optionsOf(options)}
+}
+
+// logOf has two things that report in turn, every ten minutes.
+func logOf(column string) string {
+	return lines(column+",state,time", 80, func(i int) string {
+		at := time.Date(2024, 5, 1, 0, 10*i, 0, 0, time.UTC).Format(time.DateTime)
+		return []string{"warm,21,", "damp,50,"}[i%2] + at
+	})
+}
+
+func TestNoRowIsDroppedAndNoSeriesMergedUnasked(t *testing.T) {
+	const years = "name,2018,2019,2020,2021,2022,2023|"
+	for _, c := range []struct{ name, file, options, want string }{
+		{"two sensors", logOf("sensor_id"), "step=P1D duplicates=mean", "[warm damp] state=21] [50"},
+		{"two labels", logOf("what"), "step=P1D duplicates=mean", "series=none"},
+		{"flags", years + "A,1,2,: c,4,5,6|B,1 e,2 e,3 e,4 e,5 e,7 e|C,3,2,1,3,2,1", "",
+			"[A B C] value=1 2 NaN 4 5 6] [1 2 3 4 5 7] [3"},
+		{"a name", years + "A,1,2,3,4,5,6|B,1,1,1,1,1,1|Total Fitness,9,8,9,8,9,8", "", "[A B Total Fitness]"},
+		{"a total", years + "A,1,2,3,4,5,6|B,1,1,1,1,1,1|Total,2,3,4,5,6,7", "", "[A B] "},
+		{"case", "id,t,y|ab,1,1|AB,1,2|ab,2,3|AB,2,4", "time=t", "[ab AB] y=1 3] [2 4"},
+		{"case apart", "id,t,y|tea,1,1|tea,2,3|Tea,3,2|Tea,4,4", "time=t series=id", "case=ignore"},
+		{"kelvins", "t,temperature|1,273K|2,275K|3,271K", "", "temperature=273 275 271"},
+		{"any K", "t,y|1,273K|2,275K|3,271K", "", "suffix="},
+		{"thousands", "t,y|1,950|2,1.5K|3,2M", "", "y=950 1500 2e+06"},
+		{"undated", "d,a,b|2024-01-01,1,2|2024-01-02,2,5|2024-01-03,4,1|,9,9", "", "extra_rows=skip"},
+		{"a price", "t,sold,price|1,2,5|2,1,5|4,3,6", "gaps=zero", "sold=2 1 0 3 price=5 5 NaN 6"},
+		{"counted", "t,a,b|1,2,5|2,1,5|4,3,6", "gaps=zero counted=b", "a=2 1 NaN 3 b=5 5 0 6"},
+		{"own end", "id,t,y|a,1,1|a,3,1|b,1,2|b,3,2|b,4,2", "time=t gaps=zero", "y=1 0 1 NaN] [2 0 2 2"},
+		{"all ends", "id,t,y|a,1,1|a,3,1|b,1,2|b,3,2|b,4,2", "time=t gaps=zero_everywhere", "y=1 0 1 0] [2 0 2 2"},
+		{"skipped hour", "t,y|26.03.2023 01:00,1|26.03.2023 02:00,|26.03.2023 03:00,2|26.03.2023 04:00,4",
+			"timezone=Europe/Berlin", "PT1H y=1 2 4"},
+		{"remarks", "Station|yyyy mm tmax rain|        degC   mm|2018  1  5.5 20.5|2018  2  6.5 30.5|" +
+			"2018  3  7.5 10.5|2018  4  9.5 11.5  Provisional", "", "tmax=5.5 6.5 7.5 9.5 rain=20.5 30.5 10.5 11.5"},
+		{"store numbers", lines("date,store,sales", 12, func(i int) string {
+			return fmt.Sprint(Day(i/2), ",", 3+4*(i%2), ",", 100+i)
+		}), "", "[3 7] sales=100 102"},
+		{"settlement", lines("date,period,load", 96, func(i int) string {
+			return fmt.Sprint(Day(i/48), ",", 1+i%48, ",", 100+i)
+		}), "", "2020-01-01 PT30M load=100 101"},
+		{"weeks", lines("week,y", 20, func(i int) string { return fmt.Sprint(202405+i, ",", i*i) }), "",
+			"2024-01-29 P7D y=0 1 4"},
+		{"weekdays", "Tag;y|Di, 30.01.24;1|Mi, 31.01.24;5|Do, 01.02.24;2", "", "2024-01-30 P1D y=1 5 2"},
+		{"dotted clock", "t;y|29.01.2024 13.00;1|29.01.2024 13.30;5|29.01.2024 14.00;2", "", "PT30M y=1 5 2"},
+		{"columns", "t,a,b|1,2,5|2,1,7", "series=columns", "[a b] value=2 1] [5 7"},
+	} {
+		upload := uploadOf(c.file, c.options)
+		read, err := Read(upload.File, upload.Options)
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = content(read)
+		}
+		if !strings.Contains(got, c.want) {
+			t.Errorf("%s:\ngot  %.300s\nwant %s", c.name, got, c.want)
+		}
+	}
+}
+
+func TestAnAppendSaysWhatItChangesOrAsks(t *testing.T) {
+	daily := func(header string, row func(int) string) string {
+		return lines(header, 40, func(i int) string { return strings.ReplaceAll(row(i), "@", Day(i)) })
+	}
+	plain := daily("d,y,city", func(i int) string { return fmt.Sprint("@,", i, ",Berlin") })
+	sides := daily("side,d,y", func(i int) string { return fmt.Sprintf("north,@,%d|south,@,%[1]d", i) })
+	ended := daily("d,y,z", func(i int) string { return fmt.Sprint("@,", i, ",", strings.Repeat("1", max(0, 3-i))) })
+	commas := daily("d;y", func(i int) string { return fmt.Sprintf("@;%d,5", i%14) })
+	untimed := func(rows int) string { return lines("y", rows, func(i int) string { return fmt.Sprint(i * i % 97) }) }
+	next := Day(40)
+	for _, c := range []struct{ name, first, firstOptions, more, options, want string }{
+		{"a row", plain, "", "d,y|" + next + ",1", "", "1 new row, 1 new value."},
+		{"a month", plain, "", "d,y|" + Day(130) + ",1", "", "unlike_dataset"},
+		{"a city", plain, "", "d,y,city|" + next + ",1,Paris", "", "unlike_dataset"},
+		{"a slip", sides, "", "side,d,y|suoth," + next + ",1", "", "unlike_dataset"},
+		{"a series", sides, "", "side,d,y|east," + next + ",1", "", "1 new row, 1 new value, 1 new series."},
+		{"a mark", commas, "", "d;y|" + next + ";2.125", "", "question"},
+		{"ended", ended, "", "d,y|" + Day(30) + ",1", "", "revises_past"},
+		{"erased", plain, "", "d,y|" + Day(30) + ",", "blanks=erase", "revises_past"},
+		{"all again", untimed(40), "", untimed(45), "", "5 new rows, 5 new values."},
+		{"a zero's place", "d,y|2020-01-01,1|2020-01-02,1|2020-01-04,1", "gaps=zero", "d,y|2020-01-03,7", "",
+			"1 new row, 1 new value."},
+		{"summed", "d,y|2020-01-01,1|2020-01-01,1|2020-01-02,1|2020-01-02,4", "duplicates=sum",
+			"d,y|2020-01-03,7|2020-01-03,7", "", "1 new row, 1 new value."},
+		{"one month", "id,2020-01,2020-02,2020-03,2020-04,2020-05,2020-06|a,1,2,3,4,5,6|b,6,5,4,3,2,1", "",
+			"id,2020-07|a,7|b,0", "", "2 new rows, 2 new values."},
+	} {
+		d := Must(Way{Options: optionsOf(c.firstOptions)}.Open(uploadOf(c.first, "")))
+		grown, err := d.Append(uploadOf(c.more, c.options), Terms{Targets: []string{"y", "z"}})
+		got := grown.Growth.InWords()
+		if err != nil {
+			got = cmp.Or(fault.CodeOf(err), err.Error())
+		}
+		if !strings.Contains(got, c.want) {
+			t.Errorf("%s:\ngot  %s\nwant %s", c.name, got, c.want)
+		}
+	}
+}
+
+func TestOneUploadsGapsAreItsOwnAndAValueCanBeWithdrawn(t *testing.T) {
+	d := Must(Way{}.Open(uploadOf("t,y|1,5|2,6|4,7", "")))
+	d = Must(d.Append(uploadOf("t,y|6,8", "gaps=zero"), Terms{})).Dataset
+	erased := Must(d.Append(uploadOf("t,y|2,", "blanks=erase"), Terms{Revise: true}))
+	got := columnsOf(restored(erased.Dataset).Table)
+	if got != "[{y [[5 NaN NaN 7 0 8]]}]" || erased.Growth.Withdrawn != 1 {
+		t.Errorf("got %s, with %+v", got, erased.Growth)
+	}
+}
+
+func TestAReadingReplacesItsForecastOnceThoughTheTargetCameFirst(t *testing.T) {
+	terms := Terms{Targets: []string{"flow"}, Known: []string{"rain"}}
+	d := Must(Way{}.Open(uploadOf("t,flow,rain|1,5,0|2,6,1|3,,2|4,,3", "")))
+	d = Must(d.Append(uploadOf("t,flow|3,7", ""), terms)).Dataset
+	weather := Must(d.Append(uploadOf("t,rain|3,9|4,8", ""), terms))
+	if weather.Growth.Replaced != 2 {
+		t.Errorf("got %+v", weather.Growth)
+	}
+	if _, err := weather.Append(uploadOf("t,rain|3,1", ""), terms); fault.CodeOf(err) != "revises_past" {
+		t.Errorf("changing the reading gave %v", err)
+	}
+}

@@ -1,0 +1,98 @@
+package sheet
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/prequel/prequel/engine/ingest/cell"
+)
+
+var totalWords = []string{
+	"total", "totals", "subtotal", "sub-total", "grand total", "sum", "mean", "average", "avg", "min", "max",
+	"minimum", "maximum", "median", "count",
+	"summe", "gesamt", "mittelwert", "somme", "moyenne", "totale", "totaal", "suma", "promedio", "合计", "合計",
+}
+
+// isTotal reports whether a record starts with a label such as "Total", and holds no time.
+func isTotal(r record) bool {
+	i := slices.IndexFunc(r.fields, func(field string) bool { return field != "" })
+	if r.ownSeries || i < 0 || isDigits(r.fields[i][:1]) {
+		return false
+	}
+	label := strings.ToLower(strings.TrimRight(r.fields[i], ":. "))
+	return (slices.Contains(totalWords, label) || strings.HasPrefix(label, "total ") ||
+		strings.HasSuffix(label, " total")) &&
+		slices.ContainsFunc(r.fields, cell.IsNumber) && !slices.ContainsFunc(r.fields, cell.IsTime)
+}
+
+// spareSeries marks the records that are labelled like totals where the others have their series' names, and
+// that do not sum those others up.
+func (l layout) spareSeries(records []record) {
+	if slices.Contains(l.kinds, timeKind) {
+		return
+	}
+	for i, r := range records {
+		if !isTotal(r) || len(r.fields) != l.width {
+			continue
+		}
+		label := slices.IndexFunc(r.fields, func(field string) bool { return field != "" })
+		records[i].ownSeries = label == slices.Index(l.kinds, textKind) && !l.sumsUp(r, records[:i])
+	}
+}
+
+// sumsUp reports whether a record has, in nearly every column of numbers, a statistic of the rows above it:
+// of them all, or of those since the last total.
+func (l layout) sumsUp(total record, above []record) bool {
+	const mostColumns = 20
+	var columns, matched int
+	for column := len(l.kinds) - 1; column >= 0 && columns < mostColumns; column-- {
+		if l.kinds[column] != numberKind || !cell.IsNumber(total.at(column)) {
+			continue
+		}
+		columns++
+		if l.isStatistic(total, above, column, false) || l.isStatistic(total, above, column, true) {
+			matched++
+		}
+	}
+	return 10*matched >= 7*columns
+}
+
+// isStatistic judges one column, under one decimal mark.
+func (l layout) isStatistic(total record, above []record, column int, comma bool) bool {
+	valueOf := func(r record) float64 {
+		withPoint, withComma := cell.Number(r.at(column))
+		if comma {
+			return withComma
+		}
+		return withPoint
+	}
+	var all []float64
+	var group int
+	for _, r := range above {
+		v := valueOf(r)
+		switch {
+		case isTotal(r):
+			group = len(all)
+		case r.line > l.topLine && !math.IsNaN(v), r.line == l.topLine && l.kinds[0] != textKind && !math.IsNaN(v):
+			all = append(all, v)
+		}
+	}
+	got := valueOf(total)
+	for _, values := range [][]float64{all, all[group:]} {
+		if len(values) == 0 {
+			continue
+		}
+		sum, count := floats.Sum(values), float64(len(values))
+		statistics := []float64{sum}
+		if !strings.Contains(strings.ToLower(strings.Join(total.fields, " ")), "total") {
+			statistics = append(statistics, sum/count, floats.Min(values), floats.Max(values), count)
+		}
+		if slices.ContainsFunc(statistics, func(v float64) bool { return math.Abs(got-v) <= 0.01*math.Abs(v) }) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,178 @@
+package ingest
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest/cell"
+	"github.com/prequel/prequel/engine/table"
+)
+
+// reportedIn lists the series that a part has any row of.
+func reportedIn(p *Part) map[int]bool {
+	reported := map[int]bool{}
+	for _, series := range p.seriesOf {
+		reported[int(series)] = true
+	}
+	return reported
+}
+
+// unlike says how the newest part of a grown dataset does not look like this one, or is empty.
+func (d *Dataset) unlike(grown *Dataset, reported map[int]bool) string {
+	return cmp.Or(d.jumpIn(grown), d.misspeltIn(grown, reported), d.strangerIn(grown))
+}
+
+// jumpIn finds a stretch with no row that is far longer than any before, unless the upload says what gaps mean.
+func (d *Dataset) jumpIn(grown *Dataset) string {
+	from, to := grown.longestSilence()
+	oldFrom, oldTo := d.longestSilence()
+	length := grown.Timeline.Instant(to) - grown.Timeline.Instant(from)
+	isLong := to-from > 20
+	if grown.Timeline.IsCalendar() {
+		isLong = to-from > 4 && length > 25*day
+	}
+	if !isLong || length <= 2*(d.Timeline.Instant(oldTo)-d.Timeline.Instant(oldFrom)) ||
+		grown.parts[len(d.parts)].gaps != "" {
+		return ""
+	}
+	return fmt.Sprintf("the rows jump from %s to %s, as if a time were mistyped",
+		grown.Timeline.Label(from), grown.Timeline.Label(to))
+}
+
+// longestSilence returns the two steps with rows that are furthest apart with none between.
+func (d *Dataset) longestSilence() (from, to int) {
+	hasRow := make([]bool, d.Steps)
+	for i, s := range d.Series {
+		for place, occupied := range d.occupied[i] {
+			hasRow[s.Start+place] = hasRow[s.Start+place] || occupied
+		}
+	}
+	var last int
+	for step, has := range hasRow {
+		if has && step-last > to-from {
+			from, to = last, step
+		}
+		if has {
+			last = step
+		}
+	}
+	return from, to
+}
+
+// misspeltIn finds a new series whose name is nearly that of an old one, of which the file has no row.
+func (d *Dataset) misspeltIn(grown *Dataset, reported map[int]bool) string {
+	const mostPairs = 1_000_000
+	var silent []string
+	for i := range d.Series {
+		if !reported[i] {
+			silent = append(silent, d.Series[i].Name())
+		}
+	}
+	added := grown.SeriesNames()[len(d.Series):]
+	for _, name := range added[:min(len(added), mostPairs/(len(silent)+1))] {
+		if i := slices.IndexFunc(silent, func(old string) bool { return isMisspelling(name, old) }); i >= 0 {
+			return fmt.Sprintf("%s would be a new series, and its name is nearly that of %s",
+				fault.Quote(name), fault.Quote(silent[i]))
+		}
+	}
+	return ""
+}
+
+// isMisspelling is true of names that differ by one slip of the hand in one word. Numbers and short words are codes.
+func isMisspelling(name, other string) bool {
+	const shortestWord = 4
+	words, others := strings.Fields(name), strings.Fields(other)
+	if len(words) != len(others) {
+		return false
+	}
+	var slips int
+	for i, word := range words {
+		if word == others[i] {
+			continue
+		}
+		a, b := []rune(word), []rune(others[i])
+		if min(len(a), len(b)) < shortestWord || cell.HasDigit(word+others[i]) {
+			return false
+		}
+		distance := levenshtein.ComputeDistance(word, others[i])
+		slices.Sort(a)
+		slices.Sort(b)
+		if distance == 2 && slices.Equal(a, b) { // Two letters are swapped.
+			distance = 1
+		}
+		slips += distance
+	}
+	return slips == 1
+}
+
+// strangerIn finds a label or an id that has had one value in all of a series' rows, and now has another.
+func (d *Dataset) strangerIn(grown *Dataset) string {
+	const fewestRows = 10
+	for series := range d.Series {
+		if len(d.occupied[series]) < fewestRows {
+			continue
+		}
+		for _, c := range d.Summary.Columns {
+			was := d.labelsOf(series, c)
+			is := grown.labelsOf(series, c)
+			if len(was) == 1 && is != nil && !slices.Equal(was, is) && !remarkName.MatchString(c.Name) {
+				is = slices.DeleteFunc(is, func(label string) bool { return label == was[0] })
+				return fmt.Sprintf("%s has been %s in every row%s, and here it is %s",
+					fault.Quote(c.Name), fault.Quote(was[0]), ofSeries(&d.Series[series]), fault.List(is))
+			}
+		}
+	}
+	return ""
+}
+
+// labelsOf gives the first two values that a column of text or of ids has in a series, if it has one in nine rows of
+// ten. One that is mostly blank tells of events.
+func (d *Dataset) labelsOf(series int, c table.ColumnSummary) (labels []string) {
+	var count int
+	add := func(label string) {
+		count++
+		if len(labels) < 2 && !slices.Contains(labels, label) {
+			labels = append(labels, label)
+		}
+	}
+	if category, is := d.gathered[c.Name]; is {
+		for _, code := range category.codes[series] {
+			if code != table.NoLevel {
+				add(category.levels[code])
+			}
+		}
+	}
+	if c.Type == table.ID {
+		for _, v := range d.recorded.Series[series].Numbers[slices.Index(d.Columns, c.Name)] {
+			if table.Observed(v) {
+				add(formatNumber(v))
+			}
+		}
+	}
+	if len(labels) == 1 && 10*count < 9*countTrue(d.occupied[series]) {
+		return nil
+	}
+	return labels
+}
+
+func countTrue(all []bool) (count int) {
+	for _, is := range all {
+		if is {
+			count++
+		}
+	}
+	return count
+}
+
+// ofSeries names one in a sentence, if it has a name.
+func ofSeries(s *table.Series) string {
+	if s.Name() == "" {
+		return ""
+	}
+	return " of " + fault.Quote(s.Name())
+}
