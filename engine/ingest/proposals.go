@@ -3,6 +3,7 @@ package ingest
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/ingest/cell"
@@ -34,19 +35,26 @@ func (r *reader) proposeSeries() ([]int, error) {
 	if 10*times <= 9*len(instants) {
 		columns = r.fewestSeries(labels, instants)
 	}
-	if 10*times <= 9*len(instants) && columns == nil && r.options.Duplicates == "" {
+	if 10*times <= 9*len(instants) && columns == nil && r.options.Duplicates != "sum" {
 		columns = r.fewestSeries(slices.Concat(labels, r.numberedColumns(labels, times)), instants)
+		if columns != nil && r.options.Duplicates != "" {
+			return nil, r.askApart(nil, columns)
+		}
 	}
 	if columns == nil {
-		return r.findLogged(labels)
+		columns = r.findLogged(labels)
+	} else {
+		r.Notes.Add("series_found", "Times repeat, so each value of %s is taken as a series of its own (%d of them).",
+			note.List(r.namesOf(columns)), r.countSeries(columns, nil))
 	}
-	var names note.List
+	return columns, r.doubtMerging(columns, labels)
+}
+
+func (r *reader) namesOf(columns []int) (names []string) {
 	for _, column := range columns {
 		names = append(names, r.Names[column])
 	}
-	r.Notes.Add("series_found", "Times repeat, so each value of %s is taken as a series of its own (%d of them).",
-		names, r.countSeries(columns, nil))
-	return columns, nil
+	return names
 }
 
 // fewestSeries finds the column, or else the pair, that tells apart rows of the same time with the fewest series.
@@ -92,28 +100,54 @@ func (r *reader) numberedColumns(labels []int, times int) (columns []int) {
 
 // findLogged is for a log in which several things report in turn, each at times of its own. Unless their rows are
 // to be added up, they must not become one series.
-func (r *reader) findLogged(labels []int) ([]int, error) {
+func (r *reader) findLogged(labels []int) []int {
 	for _, column := range labels {
 		name := r.Names[column]
-		isID := idName.MatchString(name) && !eventName.MatchString(name)
-		switch {
-		case r.options.Duplicates == "sum" || !r.takeTurns(column):
-		case isID:
+		if r.options.Duplicates != "sum" && namesThings(name) && r.takeTurns(column) {
 			r.Notes.Add("series_found", "Several things report in turn, so each value of %s is taken as a series of "+
 				"its own (%d of them).", note.List{name}, r.countSeries([]int{column}, nil))
-			return []int{column}, nil
-		case r.options.Duplicates != "":
-			choices := []fault.Choice{
-				fault.Answer("One series for each "+name, "series", []string{name}),
-				fault.Answer("One series in all", "series", []string{"none"}),
-			}
-			return nil, fault.Ask(choices, "does each value of %s have a series of its own? "+
-				"Set series=%[1]s if it does, or series=none to take the %s of all rows that share a time",
-				fault.Quote(name), r.options.Duplicates)
+			return []int{column}
 		}
 	}
-	return nil, nil
+	return nil
 }
+
+// doubtMerging asks before one value is made to stand for rows that a further label tells apart.
+func (r *reader) doubtMerging(found, labels []int) error {
+	if r.options.Duplicates == "" || r.options.Duplicates == "sum" {
+		return nil
+	}
+	for _, column := range labels {
+		if slices.Contains(found, column) || !namesThings(r.Names[column]) && !r.takeTurns(column) {
+			continue
+		}
+		if r.countSeries(slices.Concat(found, []int{column}), nil) > r.countSeries(found, nil) {
+			return r.askApart(found, []int{column})
+		}
+	}
+	return nil
+}
+
+// askApart asks whether further columns name series, besides those that were found to.
+func (r *reader) askApart(found, further []int) error {
+	apart := r.namesOf(slices.Concat(found, further))
+	together := r.namesOf(found)
+	whole := "One series for each " + strings.Join(together, " and ") + " alone"
+	if found == nil {
+		together = []string{"none"}
+		whole = "One series in all"
+	}
+	choices := []fault.Choice{
+		fault.Answer("One series for each "+strings.Join(apart, " and "), "series", apart),
+		fault.Answer(whole, "series", together),
+	}
+	return fault.Ask(choices, "does each value of %s have a series of its own? "+
+		"Set series=%s if it does, or series=%s to take the %s of the rows that share a time",
+		fault.List(r.namesOf(further)), fault.Quote(strings.Join(apart, ",")), strings.Join(together, ","),
+		r.options.Duplicates)
+}
+
+func namesThings(name string) bool { return idName.MatchString(name) && !eventName.MatchString(name) }
 
 // eventName matches the names of ids that belong to one event, and not to a thing that is watched.
 var eventName = regexp.MustCompile(

@@ -64,6 +64,15 @@ func TestNoRowIsDroppedAndNoSeriesMergedUnasked(t *testing.T) {
 			"2024-01-29 P7D y=0 1 4"},
 		{"weekdays", "Tag;y|Di, 30.01.24;1|Mi, 31.01.24;5|Do, 01.02.24;2", "", "2024-01-30 P1D y=1 5 2"},
 		{"dotted clock", "t;y|29.01.2024 13.00;1|29.01.2024 13.30;5|29.01.2024 14.00;2", "", "PT30M y=1 5 2"},
+		{"devices", logOf("device"), "", "[warm damp]"},
+		{"a rare sensor", strings.Join(strings.Split(logOf("sensor_id"), "|")[:13], "|"),
+			"step=P1D duplicates=mean", "series=none"},
+		{"a second label", lines("t,sensor,what,y", 160, func(i int) string {
+			return fmt.Sprint(Day(i), ",", i%2, ",", []string{"warm", "damp"}[i/2%2], ",", i)
+		}), "step=P1M duplicates=mean", `series="sensor,what"`},
+		{"numbers to average", lines("date,branch,y", 12, func(i int) string {
+			return fmt.Sprint(Day(i/2), ",", 3+4*(i%2), ",", 100+i)
+		}), "duplicates=mean", "series=none"},
 		{"columns", "t,a,b|1,2,5|2,1,7", "series=columns", "[a b] value=2 1] [5 7"},
 	} {
 		upload := uploadOf(c.file, c.options)

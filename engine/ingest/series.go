@@ -18,7 +18,7 @@ import (
 var idName = regexp.MustCompile(
 	`(?i:(^|[^\pL])(id|nr|code|zip|sku|stn|uuid|wban|fips)$|[^\pL](no|number)\.?$|^id[^\pL]|^(no\.?|#|invoice|` +
 		`order|receipt|transaction|ticket|record|phone|customer|account|station|site|store|shop|item|product|` +
-		`sensor|meter|series|index|row|column 1|unnamed: 0|__index_level_0__)$)|\p{Ll}I[Dd]$`)
+		`sensor|device|meter|series|index|row|column 1|unnamed: 0|__index_level_0__)$)|\p{Ll}I[Dd]$`)
 
 // readSeries says which series each row belongs to, and numbers the rows of each if they have no times.
 func (r *reader) readSeries() error {
