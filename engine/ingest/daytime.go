@@ -18,7 +18,7 @@ var (
 )
 
 // reviewPartsOfTheDay looks further for the time of day where dates repeat, and does without one that cannot be read
-// where they do not. Repeats that the options combine need none.
+// where they do not. Repeats that the options combine need none, unless the step is shorter than a day.
 func (r *reader) reviewPartsOfTheDay(found map[role]int, date int) {
 	seen := map[string]bool{}
 	for row := range r.Rows() {
@@ -28,7 +28,8 @@ func (r *reader) reviewPartsOfTheDay(found map[role]int, date int) {
 	switch {
 	case hasClock && len(seen) == r.Rows() && !r.all(clock, isClock):
 		delete(found, clockRole)
-	case hasClock || 2*len(seen) > r.Rows() || r.options.Duplicates != "":
+	case hasClock || 2*len(seen) > r.Rows():
+	case r.options.Duplicates != "" && !strings.HasPrefix(r.options.Step, "PT"):
 	default:
 		for column, name := range r.Names {
 			if periodName.MatchString(name) && r.holdsPeriods(column) {

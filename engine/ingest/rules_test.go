@@ -73,6 +73,9 @@ func TestNoRowIsDroppedAndNoSeriesMergedUnasked(t *testing.T) {
 		{"numbers to average", lines("date,branch,y", 12, func(i int) string {
 			return fmt.Sprint(Day(i/2), ",", 3+4*(i%2), ",", 100+i)
 		}), "duplicates=mean", "series=none"},
+		{"settlement by the hour", lines("date,period,load", 96, func(i int) string {
+			return fmt.Sprint(Day(i/48), ",", 1+i%48, ",", 100+i)
+		}), "step=PT1H duplicates=mean", "2020-01-01 PT1H load=100.5 102.5"},
 		{"columns", "t,a,b|1,2,5|2,1,7", "series=columns", "[a b] value=2 1] [5 7"},
 	} {
 		upload := uploadOf(c.file, c.options)
