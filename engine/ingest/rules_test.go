@@ -76,6 +76,8 @@ func TestNoRowIsDroppedAndNoSeriesMergedUnasked(t *testing.T) {
 		{"settlement by the hour", lines("date,period,load", 96, func(i int) string {
 			return fmt.Sprint(Day(i/48), ",", 1+i%48, ",", 100+i)
 		}), "step=PT1H duplicates=mean", "2020-01-01 PT1H load=100.5 102.5"},
+		{"skipped hour of a station", "t,station,y|2023-03-26 01:00,7,1|2023-03-26 02:00,7,|2023-03-26 03:00,7,2",
+			"timezone=Europe/Berlin", "PT1H y=1 2"},
 		{"columns", "t,a,b|1,2,5|2,1,7", "series=columns", "[a b] value=2 1] [5 7"},
 	} {
 		upload := uploadOf(c.file, c.options)

@@ -91,10 +91,12 @@ func (r *reader) localise(lag int64) (instants []int64, bad int) {
 	return instants, bad
 }
 
-// holdsNoNumber is true of a row that has none outside the columns that place it.
+// holdsNoNumber is true of a row with none outside the columns that place it, and those that never change.
 func (r *reader) holdsNoNumber(row int) bool {
 	for column, name := range r.Names {
-		if cell.IsNumber(r.Cell(row, column)) && !slices.Contains(r.form.places(), name) {
+		own := r.Cell(row, column)
+		isSame := func(text string) bool { return text == own }
+		if cell.IsNumber(own) && !slices.Contains(r.form.places(), name) && !r.all(column, isSame) {
 			return false
 		}
 	}
