@@ -108,6 +108,11 @@ func readRows(upload Upload, common Options, earlier form) (*rows, error) {
 	}
 	sheetOptions := options.ofSheet()
 	sheetOptions.Across = earlier.across
+	if earlier.across {
+		sheetOptions.FirstName = earlier.names[0]
+	}
+	sheetOptions.Keys = earlier.keys
+	sheetOptions.Timed = earlier.time != nil
 	s, err := sheet.Read(file, sheetOptions)
 	if err != nil {
 		return nil, err

@@ -78,6 +78,8 @@ func TestNoRowIsDroppedAndNoSeriesMergedUnasked(t *testing.T) {
 		}), "step=PT1H duplicates=mean", "2020-01-01 PT1H load=100.5 102.5"},
 		{"skipped hour of a station", "t,station,y|2023-03-26 01:00,7,1|2023-03-26 02:00,7,|2023-03-26 03:00,7,2",
 			"timezone=Europe/Berlin", "PT1H y=1 2"},
+		{"a hash", years + "A,1,2,3,4,5,6|#1 Gym,9,8,9,8,9,8|B,1,1,1,1,1,1", "", "[A #1 Gym B]"},
+		{"commented out", "id,t,y|a,1,1|b,1,2|#a,2,9|a,2,3|b,2,4", "time=t", "[a b] y=1 3] [2 4"},
 		{"columns", "t,a,b|1,2,5|2,1,7", "series=columns", "[a b] value=2 1] [5 7"},
 	} {
 		upload := uploadOf(c.file, c.options)
@@ -101,6 +103,7 @@ func TestAnAppendSaysWhatItChangesOrAsks(t *testing.T) {
 	ended := daily("d,y,z", func(i int) string { return fmt.Sprint("@,", i, ",", strings.Repeat("1", max(0, 3-i))) })
 	commas := daily("d;y", func(i int) string { return fmt.Sprintf("@;%d,5", i%14) })
 	untimed := func(rows int) string { return lines("y", rows, func(i int) string { return fmt.Sprint(i * i % 97) }) }
+	const across = "id,2020-01,2020-02,2020-03,2020-04,2020-05,2020-06|a,1,2,3,4,5,6|Total Fitness,6,5,4,3,2,1"
 	next := Day(40)
 	for _, c := range []struct{ name, first, firstOptions, more, options, want string }{
 		{"a row", plain, "", "d,y|" + next + ",1", "", "1 new row, 1 new value."},
@@ -116,6 +119,10 @@ func TestAnAppendSaysWhatItChangesOrAsks(t *testing.T) {
 			"1 new row, 1 new value."},
 		{"summed", "d,y|2020-01-01,1|2020-01-01,1|2020-01-02,1|2020-01-02,4", "duplicates=sum",
 			"d,y|2020-01-03,7|2020-01-03,7", "", "1 new row, 1 new value."},
+		{"one cell", across, "", "id,2020-07|a,7", "", "1 new row, 1 new value."},
+		{"values like years", across, "", "id,2020-07|a,2001|Total Fitness,1950", "", "2 new rows, 2 new values."},
+		{"like a sum", across, "", "id,2020-07|a,7|Total Fitness,7", "", "2 new rows, 2 new values."},
+		{"a remark", plain, "", "d,y|" + next + ",1,provisional", "", "1 new row, 1 new value."},
 		{"one month", "id,2020-01,2020-02,2020-03,2020-04,2020-05,2020-06|a,1,2,3,4,5,6|b,6,5,4,3,2,1", "",
 			"id,2020-07|a,7|b,0", "", "2 new rows, 2 new values."},
 	} {

@@ -185,7 +185,7 @@ func (l layout) isHeader(r record) bool {
 func isComment(r record) bool {
 	first := r.at(0)
 	return (strings.HasPrefix(first, "#") || strings.HasPrefix(first, "//")) &&
-		(first == "#" || !cell.MeansMissing(first) || len(r.fields) == 1) && !isNumbered(r)
+		(first == "#" || !cell.MeansMissing(first) || len(r.fields) == 1) && !isNumbered(r) && !r.ownSeries
 }
 
 // isNumbered tells a row that starts "#12" from a comment.

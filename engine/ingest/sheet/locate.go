@@ -19,6 +19,11 @@ func (s *Sheet) locate(records []record, options Options) error {
 	if headerLine > 0 && given < 0 {
 		return fault.Invalidf("header: line %d is empty, or beyond the end of the file", headerLine)
 	}
+	if given < 0 && options.Across {
+		given = slices.IndexFunc(records, func(r record) bool {
+			return r.at(0) == options.FirstName && periodColumns(r.fields, true) != nil
+		})
+	}
 	l, found := newLayout(records[given+1:])
 	switch {
 	case len(records) == 0:
@@ -31,10 +36,11 @@ func (s *Sheet) locate(records []record, options Options) error {
 			records[1].line, fault.List(records[1].fields))
 	}
 	if given >= 0 {
-		l.topLine = headerLine
+		l.topLine = records[given].line
 	}
 	if !options.SkipExtraRows {
-		l.spareSeries(records[given+1:])
+		l.spareSeries(records[given+1:], options.Keys)
+		l.spareHashed(records[given+1:], options.Keys)
 	}
 	first, last := l.body(records[given+1:])
 	first, last = first+given+1, last+given+1
@@ -75,7 +81,7 @@ func (s *Sheet) locate(records []record, options Options) error {
 	if len(s.records) == 0 {
 		return fault.Invalidf("the file has no rows of data")
 	}
-	s.dropRemarks(l)
+	s.dropRemarks(l, options.Timed)
 	return s.fitNames(l)
 }
 
@@ -99,8 +105,9 @@ func (l layout) checkSkipped(above, rows, below []record) error {
 	return nil
 }
 
-// dropRemarks cuts off words that follow some whole rows, such as "Provisional". After all, they are a column.
-func (s *Sheet) dropRemarks(l layout) {
+// dropRemarks cuts off words that follow some whole rows, such as "Provisional". After every row, they are a column,
+// unless earlier files have settled the columns.
+func (s *Sheet) dropRemarks(l layout, settled bool) {
 	width := len(s.Names)
 	if width == 0 || width > l.width || l.kinds[width-1] != numberKind {
 		return
@@ -119,7 +126,7 @@ func (s *Sheet) dropRemarks(l layout) {
 			remarked = append(remarked, i)
 		}
 	}
-	if len(remarked) == 0 || len(remarked) == len(s.records) {
+	if len(remarked) == 0 || len(remarked) == len(s.records) && !settled {
 		return
 	}
 	first := s.records[remarked[0]]

@@ -45,6 +45,12 @@ type Options struct {
 	Timeless bool
 	// Across says that an earlier file had them there, so that one date is enough to tell.
 	Across bool
+	// FirstName is that of the first column in such a file, and tells the header from the rows.
+	FirstName string
+	// Keys name the series of earlier files. Their rows are never totals.
+	Keys [][]string
+	// Timed says that earlier files had a time column, which shows if this one's fields are out of place.
+	Timed bool
 	// SkipExtraRows passes over rows of numbers around the table, and those that are named like totals.
 	SkipExtraRows bool
 	// Fractions gives a workbook's percentages as it stores them, and not as it shows them.
@@ -70,7 +76,7 @@ type Sheet struct {
 type record struct {
 	line   int
 	fields []string
-	// ownSeries says that it only seems to be a total.
+	// ownSeries says that it only seems to be a total or a comment.
 	ownSeries bool
 }
 

@@ -29,8 +29,8 @@ func isTotal(r record) bool {
 }
 
 // spareSeries marks the records that are labelled like totals where the others have their series' names, and
-// that do not sum those others up.
-func (l layout) spareSeries(records []record) {
+// that do not sum those others up, or are known as series already.
+func (l layout) spareSeries(records []record, keys [][]string) {
 	if slices.Contains(l.kinds, timeKind) {
 		return
 	}
@@ -39,8 +39,41 @@ func (l layout) spareSeries(records []record) {
 			continue
 		}
 		label := slices.IndexFunc(r.fields, func(field string) bool { return field != "" })
-		records[i].ownSeries = label == slices.Index(l.kinds, textKind) && !l.sumsUp(r, records[:i])
+		isKnown := slices.ContainsFunc(keys, func(key []string) bool { return slices.Contains(key, r.fields[label]) })
+		records[i].ownSeries = isKnown || label == slices.Index(l.kinds, textKind) && !l.sumsUp(r, records[:i])
 	}
+}
+
+// spareHashed marks the whole rows whose series has a name such as "#general". One that has another series' name
+// after the mark has been commented out.
+func (l layout) spareHashed(records []record, keys [][]string) {
+	if l.kinds[0] != textKind {
+		return
+	}
+	var names map[string]bool
+	for i, r := range records {
+		if !isComment(r) || r.line < l.topLine || len(r.fields) != l.width {
+			continue
+		}
+		if _, numbers, texts := l.agreement(r); numbers == 0 || texts > 0 {
+			continue
+		}
+		if names == nil {
+			names = namesIn(records, keys)
+		}
+		records[i].ownSeries = !names[headerNames(r)[0]]
+	}
+}
+
+func namesIn(records []record, keys [][]string) map[string]bool {
+	names := map[string]bool{}
+	for _, r := range records {
+		names[r.at(0)] = true
+	}
+	for _, name := range slices.Concat(keys...) {
+		names[name] = true
+	}
+	return names
 }
 
 // sumsUp reports whether a record has, in nearly every column of numbers, a statistic of the rows above it:
