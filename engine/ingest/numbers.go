@@ -16,7 +16,7 @@ import (
 
 var (
 	unitForm        = regexp.MustCompile(`^ ?[^-.].{0,6}$`)
-	temperatureName = regexp.MustCompile(`(?i)temp|kelvin|^t(2m|as|min|max|avg|mean)?$`)
+	temperatureName = regexp.MustCompile(`(?i)temp(eratur|$|[^\pL])|kelvin|^t(2m|as|min|max|avg|mean)?$`)
 	// remarkName matches the names of columns that say something about the others.
 	remarkName = regexp.MustCompile(`(?i)flag|status|qual|remark|comment|note|source|(^|[^\pL])(cd|code|qc)$`)
 )
@@ -55,9 +55,9 @@ func (r *reader) readNumbers() error {
 		}
 		if !numeric {
 			earlier = r.newColumnForm(column)
-			if err := r.settleSuffix(column, &earlier); err != nil {
-				return err
-			}
+		}
+		if err := r.settleSuffix(column, &earlier); err != nil {
+			return err
 		}
 		s := r.survey(column, earlier)
 		if s.kind != "text" {
@@ -137,14 +137,17 @@ func (r *reader) newColumnForm(column int) columnForm {
 	return f
 }
 
-// settleSuffix is for a column in which one letter follows every number. That may as well be a unit as a factor.
+// settleSuffix is for a column in which one letter follows every number. That may as well be a unit as a factor,
+// unless earlier files have had numbers of that size.
 func (r *reader) settleSuffix(column int, f *columnForm) error {
 	name := r.Names[column]
 	cells := slices.DeleteFunc(r.Sample(column), cell.MeansMissing)
 	for letter, factor := range map[string]string{"K": "thousands", "M": "millions", "B": "billions"} {
-		hasIt := func(text string) bool { return strings.HasSuffix(text, letter) && cell.IsNumber(text) }
+		hasIt := func(text string) bool {
+			return strings.HasSuffix(text, letter) && math.Abs(plainNumber(text)) > 10*max(f.high, -f.low)
+		}
 		switch {
-		case !every(cells, hasIt) || r.options.Suffix == "multiply":
+		case !every(cells, hasIt) || r.options.Suffix == "multiply" || f.unit != "":
 		case r.options.Suffix == "unit" || letter == "K" && temperatureName.MatchString(name):
 			f.unit = letter
 			r.Notes.Add("unit_dropped", "Dropped the unit %s from %s.", note.Quote(letter), note.Quote(name))
@@ -188,6 +191,9 @@ func (r *reader) survey(column int, f columnForm) *survey {
 				s.flagged = append(s.flagged, row)
 			}
 		}
+		if math.IsNaN(point) && r.form.settled() && r.Delimiter == 0 {
+			point, comma = orHours(text, point, comma)
+		}
 		if truth, ok := 0.0, false; f.yesNo {
 			truth, ok = cell.Truth(text)
 			if ok {
@@ -219,4 +225,13 @@ func (r *reader) survey(column int, f columnForm) *survey {
 		s.kind = "text"
 	}
 	return s
+}
+
+// orHours reads a workbook's duration, which looks like a time of day in a file that has none of over a day.
+func orHours(text string, point, comma float64) (float64, float64) {
+	clock, isClock := cell.ParseClock(text)
+	if !isClock {
+		return point, comma
+	}
+	return clock.Since.Hours(), clock.Since.Hours()
 }

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/xuri/excelize/v2"
+
 	"github.com/prequel/prequel/engine/fault"
 	. "github.com/prequel/prequel/internal/fixture"
 )
@@ -80,6 +82,8 @@ func TestNoRowIsDroppedAndNoSeriesMergedUnasked(t *testing.T) {
 			"timezone=Europe/Berlin", "PT1H y=1 2"},
 		{"a hash", years + "A,1,2,3,4,5,6|#1 Gym,9,8,9,8,9,8|B,1,1,1,1,1,1", "", "[A #1 Gym B]"},
 		{"commented out", "id,t,y|a,1,1|b,1,2|#a,2,9|a,2,3|b,2,4", "time=t", "[a b] y=1 3] [2 4"},
+		{"no temperature", "t,attempts|1,273K|2,275K|3,271K", "", "suffix="},
+		{"infinite", "t,y|1,+Inf|2,5|3,7", "", "y=NaN 5 7"},
 		{"columns", "t,a,b|1,2,5|2,1,7", "series=columns", "[a b] value=2 1] [5 7"},
 	} {
 		upload := uploadOf(c.file, c.options)
@@ -123,6 +127,8 @@ func TestAnAppendSaysWhatItChangesOrAsks(t *testing.T) {
 		{"values like years", across, "", "id,2020-07|a,2001|Total Fitness,1950", "", "2 new rows, 2 new values."},
 		{"like a sum", across, "", "id,2020-07|a,7|Total Fitness,7", "", "2 new rows, 2 new values."},
 		{"a remark", plain, "", "d,y|" + next + ",1,provisional", "", "1 new row, 1 new value."},
+		{"a unit", plain, "", "d,y|" + next + ",27K", "", "question"},
+		{"a factor", "t,y|1,950|2,1.5K|3,2K", "", "t,y|4,3K", "", "1 new row, 1 new value."},
 		{"one month", "id,2020-01,2020-02,2020-03,2020-04,2020-05,2020-06|a,1,2,3,4,5,6|b,6,5,4,3,2,1", "",
 			"id,2020-07|a,7|b,0", "", "2 new rows, 2 new values."},
 	} {
@@ -158,5 +164,18 @@ func TestAReadingReplacesItsForecastOnceThoughTheTargetCameFirst(t *testing.T) {
 	}
 	if _, err := weather.Append(uploadOf("t,rain|3,1", ""), terms); fault.CodeOf(err) != "revises_past" {
 		t.Errorf("changing the reading gave %v", err)
+	}
+}
+
+func TestAShortDurationCanBeAppendedToLongOnes(t *testing.T) {
+	const elapsedFormat = 46
+	book := excelize.NewFile()
+	_ = book.SetSheetRow("Sheet1", "A1", &[]any{"t", "y", "worked"})
+	_ = book.SetSheetRow("Sheet1", "A2", &[]any{4, 8, 7.5 / 24})
+	_ = book.SetCellStyle("Sheet1", "C2", "C2", Must(book.NewStyle(&excelize.Style{NumFmt: elapsedFormat})))
+	d := Must(Way{}.Open(uploadOf("t,y,worked|1,5,30|2,6,20|3,7,9", "")))
+	grown := Must(d.Append(Upload{File: Must(book.WriteToBuffer()).Bytes()}, Terms{}))
+	if got := content(grown.Table); !strings.HasSuffix(got, "worked=30 20 9 7.5") {
+		t.Errorf("got %s", got)
 	}
 }

@@ -48,7 +48,7 @@ var zoneHours = map[string]int64{
 var (
 	truths       = wordSet("no n false nein non falsch faux off\nyes y true ja oui si sí wahr vrai on")
 	missingWords = wordSet("na n/a n.a. n.a nan -nan null none nil missing unknown inf -inf infinity nd n.d. " +
-		"k.a. x <na> \\n")
+		"+inf k.a. x <na> \\n")
 )
 
 // Month reads a month's name, as a number from 1.
