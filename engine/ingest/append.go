@@ -49,7 +49,11 @@ func (d *Dataset) Append(upload Upload, terms Terms) (a Appended, err error) {
 		return a, err
 	}
 	a.Growth = newComparison(d, a.Dataset, terms).growth()
-	if unlike := d.unlike(a.Dataset, reported); unlike != "" && !terms.Confirm {
+	unlike := d.unlike(a.Dataset, reported)
+	if unlike == "" && part.form.time == nil && upload.Options.FirstRow == 0 {
+		unlike = d.echoIn(a.Dataset)
+	}
+	if unlike != "" && !terms.Confirm {
 		return a, fault.Coded("unlike_dataset", fault.New(fault.Conflict,
 			"%s; correct the file if that is a slip, or else send it with confirm=true", unlike))
 	}

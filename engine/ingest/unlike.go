@@ -64,26 +64,33 @@ func (d *Dataset) longestSilence() (from, to int) {
 	return from, to
 }
 
-// misspeltIn finds a new series whose name is nearly that of an old one, of which the file has no row.
+// misspeltIn finds a new series whose name is nearly that of an old one, of which the file has no row, or none at the
+// new one's last time.
 func (d *Dataset) misspeltIn(grown *Dataset, reported map[int]bool) string {
 	const mostPairs = 1_000_000
-	var silent []string
-	for i := range d.Series {
-		if !reported[i] {
-			silent = append(silent, d.Series[i].Name())
-		}
-	}
-	added := grown.SeriesNames()[len(d.Series):]
-	for _, name := range added[:min(len(added), mostPairs/(len(silent)+1))] {
-		if i := slices.IndexFunc(silent, func(old string) bool { return isMisspelling(name, old) }); i >= 0 {
-			return fmt.Sprintf("%s would be a new series, and its name is nearly that of %s",
-				fault.Quote(name), fault.Quote(silent[i]))
+	names := grown.SeriesNames()
+	var pairs int
+	for added := len(d.Series); added < len(names) && pairs < mostPairs; added++ {
+		last := grown.Series[added].End() - 1
+		for old := range d.Series {
+			pairs++
+			if (!reported[old] || !grown.hasRow(old, last)) && isMisspelling(names[added], names[old]) {
+				return fmt.Sprintf("%s would be a new series, and its name is nearly that of %s",
+					fault.Quote(names[added]), fault.Quote(names[old]))
+			}
 		}
 	}
 	return ""
 }
 
-// isMisspelling is true of names that differ by one slip of the hand in one word. Numbers and short words are codes.
+// isSameCode is true of words that differ only in case, or in how a number is written, as 007 and 7.0 do.
+func isSameCode(word, other string) bool {
+	a, isWhole := cell.Integer(word)
+	b, isOtherWhole := cell.Integer(other)
+	return strings.EqualFold(word, other) || isWhole && isOtherWhole && a == b
+}
+
+// isMisspelling is true of names that differ by at most one slip of the hand. Numbers and short words are codes.
 func isMisspelling(name, other string) bool {
 	const shortestWord = 4
 	words, others := strings.Fields(name), strings.Fields(other)
@@ -92,7 +99,7 @@ func isMisspelling(name, other string) bool {
 	}
 	var slips int
 	for i, word := range words {
-		if word == others[i] {
+		if isSameCode(word, others[i]) {
 			continue
 		}
 		a, b := []rune(word), []rune(others[i])
@@ -107,7 +114,7 @@ func isMisspelling(name, other string) bool {
 		}
 		slips += distance
 	}
-	return slips == 1
+	return slips <= 1
 }
 
 // strangerIn finds a label or an id that has had one value in all of a series' rows, and now has another.
@@ -120,7 +127,7 @@ func (d *Dataset) strangerIn(grown *Dataset) string {
 		for _, c := range d.Summary.Columns {
 			was := d.labelsOf(series, c)
 			is := grown.labelsOf(series, c)
-			if len(was) == 1 && is != nil && !slices.Equal(was, is) && !remarkName.MatchString(c.Name) {
+			if len(was) == 1 && is != nil && !slices.Equal(was, is) && isMeantToStay(c.Name, was[0]) {
 				is = slices.DeleteFunc(is, func(label string) bool { return label == was[0] })
 				return fmt.Sprintf("%s has been %s in every row%s, and here it is %s",
 					fault.Quote(c.Name), fault.Quote(was[0]), ofSeries(&d.Series[series]), fault.List(is))
@@ -128,6 +135,41 @@ func (d *Dataset) strangerIn(grown *Dataset) string {
 		}
 	}
 	return ""
+}
+
+// isMeantToStay is false of a remark, and of a time such as that of an export.
+func isMeantToStay(name, label string) bool {
+	return !remarkName.MatchString(name) && !cell.IsTime(label) && !isMonth(label)
+}
+
+// echoIn is for a dataset with no time column. It finds new rows that start as the old ones do, in half their values.
+func (d *Dataset) echoIn(grown *Dataset) string {
+	const fewest = 10
+	var equal, all int
+	for i, s := range d.recorded.Series {
+		if grown.Series[i].End() < 2*s.End() {
+			continue
+		}
+		for column, name := range d.Columns {
+			place, err := grown.Column(name)
+			if err != nil {
+				continue
+			}
+			for step, was := range s.Numbers[column] {
+				is := grown.recorded.Series[i].Values(place).At(s.End() + s.Start + step)
+				if table.Observed(was) && table.Observed(is) {
+					all++
+				}
+				if was == is {
+					equal++
+				}
+			}
+		}
+	}
+	if all < fewest || 2*equal < all {
+		return ""
+	}
+	return "the rows repeat much of the dataset from its start, so they may be the whole file, which needs first_row=1"
 }
 
 // labelsOf gives the first two values that a column of text or of ids has in a series, if it has one in nine rows of
