@@ -78,8 +78,8 @@ func TestNoRowIsDroppedAndNoSeriesMergedUnasked(t *testing.T) {
 		{"settlement by the hour", lines("date,period,load", 96, func(i int) string {
 			return fmt.Sprint(Day(i/48), ",", 1+i%48, ",", 100+i)
 		}), "step=PT1H duplicates=mean", "2020-01-01 PT1H load=100.5 102.5"},
-		{"skipped hour of a station", "t,station,y|2023-03-26 01:00,7,1|2023-03-26 02:00,7,|2023-03-26 03:00,7,2",
-			"timezone=Europe/Berlin", "PT1H y=1 2"},
+		{"skipped hour of a station", "t,station,y|2023-03-26 01:00,7,1|2023-03-26 02:00,7,|2023-03-26 03:00,7,2|" +
+			"2023-03-26 04:00,7,4", "timezone=Europe/Berlin", "PT1H y=1 2 4"},
 		{"a hash", years + "A,1,2,3,4,5,6|#1 Gym,9,8,9,8,9,8|B,1,1,1,1,1,1", "", "[A #1 Gym B]"},
 		{"commented out", "id,t,y|a,1,1|b,1,2|#a,2,9|a,2,3|b,2,4", "time=t", "[a b] y=1 3] [2 4"},
 		{"no temperature", "t,attempts|1,273K|2,275K|3,271K", "", "suffix="},
