@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/table"
 	"github.com/prequel/prequel/store"
@@ -48,6 +49,11 @@ func (c *Catalog) tryAppend(
 	terms.Revise = consent.Revise
 	terms.Confirm = consent.Confirm
 	grown, err := old.Append(upload, terms)
+	if fault.CodeOf(err) == "revises_past" && !terms.FixedStart && len(terms.Known) == 0 {
+		if first, hasKnown := c.withFirstRoles(ctx, d, terms); hasKnown {
+			grown, err = old.Append(upload, first)
+		}
+	}
 	if err != nil || consent.DryRun || grown.Growth == (ingest.Growth{}) {
 		return d, grown.Growth, err
 	}
@@ -70,6 +76,19 @@ func (c *Catalog) addVersion(ctx context.Context, d store.Dataset, grown ingest.
 		c.cache.put(next.cacheKey(), next.version, grown.Dataset)
 	}
 	return d, err
+}
+
+// withFirstRoles is for a dataset with no job. A covariate that ran ahead in the first upload stays one, though the
+// targets have since gained on it.
+func (c *Catalog) withFirstRoles(ctx context.Context, d store.Dataset, terms ingest.Terms) (ingest.Terms, bool) {
+	first := ownReading(d)
+	first.version = 1
+	read, err := c.read(ctx, first)
+	if err != nil {
+		return terms, false // The refusal stands.
+	}
+	terms.Targets, terms.Known = assimilate.DefaultRoles(read.Table, nil, 0)
+	return terms, len(terms.Known) > 0
 }
 
 // mostJobs bounds those of one dataset that are asked about a change to it.

@@ -77,3 +77,19 @@ func TestAHistoryKeepsEachFileAndIsUndoneOnlyFromItsNewestVersion(t *testing.T) 
 	s.expect(s.send("POST", path+"/rollback?version=3&from=4", nil), 200, `"rows":160`)
 	s.finish(job)
 }
+
+func TestWeatherReplacesItsForecastAfterTheGaugeThoughThereIsNoJob(t *testing.T) {
+	const header = "date,flow,rain\n"
+	s := newServer(t)
+	file := header
+	for day := range 100 {
+		file += fmt.Sprintf("%s,%d,%d\n", Day(day), day%9, day%4)
+	}
+	for day := 100; day < 107; day++ {
+		file += Day(day) + ",,1\n"
+	}
+	path := "/api/v1/datasets/" + call[store.Dataset](s, "POST", "/datasets", []byte(file)).ID + "/rows"
+	s.expect(s.send("POST", path, []byte(header+Day(100)+",5,")), 200)
+	s.expect(s.send("POST", path, []byte(header+Day(100)+",,2\n"+Day(101)+",,3")), 200, "2 expected values replaced")
+	s.expect(s.send("POST", path, []byte(header+Day(100)+",,7")), 409, "revises_past")
+}
