@@ -121,7 +121,7 @@ func TestACloneWorksOutAgainWhatWasAutomatic(t *testing.T) {
 func TestTheExperimentFormReadsTrailingRowsAndLists(t *testing.T) {
 	s := newSession(t)
 	file := []byte("date,flow,rain,heat\n")
-	for day := range 103 {
+	for day := range 107 {
 		flow := fmt.Sprint(day % 9)
 		if day >= 100 {
 			flow = ""
