@@ -12,7 +12,9 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/prequel/prequel/engine/settings"
 	. "github.com/prequel/prequel/internal/fixture"
+	"github.com/prequel/prequel/store"
 )
 
 // openRiver shows a finished job that forecasts two days of flow from the rain, and returns its dataset.
@@ -74,6 +76,37 @@ func TestAWhatIfOutlastsAReloadAndItsFileHasItsInputs(t *testing.T) {
 	s.awaitText("#forecast-warning", "has changed since your what-if")
 	if file := s.download("#save-forecast", "forecast.csv"); !bytes.Contains(file, []byte(Day(302))) {
 		t.Errorf("the page shows a forecast up to %s, and its file is %s", Day(302), file)
+	}
+}
+
+func TestAForecastIsShownBeforeAnyEpisodeAndThenWhatThePosteriorAdds(t *testing.T) {
+	s := newSession(t)
+	file := []byte("date,sales,price\n")
+	for day := range 207 {
+		switch {
+		case day >= 200:
+			file = fmt.Appendf(file, "%s,,%d\n", Day(day), day)
+		case day%7 != 5: // Closed, as the second day ahead is.
+			file = fmt.Appendf(file, "%s,%d,%d\n", Day(day), 50+day*day%11, 200+day%5)
+		}
+	}
+	dataset := settings.Literal(strings.TrimPrefix(s.client.upload(file), "dataset="))
+	slow := s.start(settings.Values{"dataset": dataset, "thin": []byte("10000"), "chain_length": []byte("64")})
+	s.open("/jobs/" + slow)
+	s.awaitText("#total-range", "This is the median, and the mean is")
+	s.awaitText("#forecast-state", "Model not up to date")
+	s.awaitText("#episode-count", "0 of")
+	call[store.Job](s.client, "POST", "/jobs/"+slow+"/cancel", nil)
+
+	s.open("/jobs/" + s.start(settings.Values{"dataset": dataset}))
+	s.awaitText("main", "learned prior alone")
+	s.awaitText(`[data-chart="lead_crps"]`, "Prior alone")
+	s.click("#future summary")
+	s.click("#future .primary")
+	s.awaitText("#forecast-state", "What if")
+	rows := Must(csv.NewReader(bytes.NewReader(s.download("#save-forecast", "what-if.csv"))).ReadAll())
+	if len(rows) != 1+6 || rows[2][0] != "3" || rows[2][len(rows[2])-1] != "202" {
+		t.Errorf("the file is %q", rows)
 	}
 }
 

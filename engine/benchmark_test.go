@@ -15,6 +15,7 @@ import (
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/engine/simulate"
+	"github.com/prequel/prequel/engine/table"
 	. "github.com/prequel/prequel/internal/fixture"
 )
 
@@ -104,6 +105,38 @@ func BenchmarkHourly(b *testing.B) {
 		b.Run(fmt.Sprint("append row ", rows), func(b *testing.B) {
 			for b.Loop() {
 				job := hourlyJob(rows)
+				Must(job.Issue(b.Context(),
+					Must(job.Step(b.Context(), archive.checkpoint, func(kind.Event) {})).Checkpoint))
+			}
+		})
+	}
+}
+
+// panelJob has 1,000 daily series, each with a week of its own.
+func panelJob(days int) *Job {
+	var all []table.Series
+	for series := range 1000 {
+		r, values := rand.New(rand.NewPCG(1, uint64(series))), make([]float64, days)
+		for day := range values {
+			values[day] = 50 + 10*math.Sin(float64(day%7+series)) + 2*r.NormFloat64()
+		}
+		all = append(all, table.Series{Key: []string{fmt.Sprint(series)}, Numbers: [][]float64{values}})
+	}
+	data := Must(table.New(table.Every(24*time.Hour, time.Unix(0, 0).UTC()), []string{"store"}, []string{"y"}, all...))
+	s := Must(ParseSettings(kind.MustParse(`{"follow": true, "example_share": 0.03, "backtest_every": 71}`)))
+	return Must(NewJob(s, kind.Inputs{Table: data}, parallel.NewPool(0)))
+}
+
+// A day is appended to each series of a panel. The settings that are set are those that its first 1,000 days get.
+func BenchmarkPanel(b *testing.B) {
+	var archive Memory
+	for job := panelJob(1000); archive.Episode() < job.Episodes(); {
+		Check(archive.Advance(b.Context(), job, func(kind.Event) {}))
+	}
+	for _, days := range []int{1001, 1099} {
+		b.Run(fmt.Sprint("append day ", days), func(b *testing.B) {
+			for b.Loop() {
+				job := panelJob(days)
 				Must(job.Issue(b.Context(),
 					Must(job.Step(b.Context(), archive.checkpoint, func(kind.Event) {})).Checkpoint))
 			}

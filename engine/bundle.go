@@ -2,6 +2,7 @@ package engine
 
 import (
 	"archive/zip"
+	"compress/flate"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -60,6 +61,10 @@ func (j *Job) reproducible(archive report.Archive) []report.File {
 func (j *Job) writeBundle(ctx context.Context, w io.Writer, results report.Archive) (err error) {
 	provenance, err := j.provenanceOf(results)
 	archive := zip.NewWriter(w)
+	// Tables of numbers shrink hardly more at the usual level, which takes three times as long.
+	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
+		return flate.NewWriter(w, flate.BestSpeed)
+	})
 	add := func(name string, write func(io.Writer) error) {
 		var member io.Writer
 		if err == nil {

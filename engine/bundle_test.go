@@ -129,6 +129,12 @@ func TestABundleOfSeriesHoldsOnlyWhatWasReadAndReruns(t *testing.T) {
 	}
 }
 
+func TestABundleKeepsAColumnOfYesAndNo(t *testing.T) {
+	// So few of one answer could as well be counts.
+	file := lines("date,y", 30, func(row int) string { return Day(row) + "," + []string{"yes", "no"}[min(row%9, 1)] })
+	expectSafeBundle(t, settings.Values{}, kind.Attachment{}, file)
+}
+
 func TestABundleOfDataSetsHoldsOnlyWhatWasReadAndReruns(t *testing.T) {
 	t.Run("long", func(t *testing.T) {
 		file := lines("subject,t,y,"+secretWord, 6, func(row int) string {

@@ -58,7 +58,7 @@ func TestBadInputIsRefusedBeforeAnythingIsQueued(t *testing.T) {
 	s.expect(s.send("POST", "/api/v1/datasets", []byte("x"), "Content-Type", "multipart/form-data; boundary=b"), 422,
 		"multipart field")
 	id := call[store.Dataset](s, "POST", "/datasets", Catchment(0, 100)).ID
-	short := call[store.Dataset](s, "POST", "/datasets", Catchment(0, 9)).ID
+	short := call[store.Dataset](s, "POST", "/datasets", Catchment(0, 4)).ID
 	for body, want := range map[string]string{
 		`{"dataset": "` + id + `", "targets": ["flwo"]}`: "flwo",
 		`{"dataset": "` + id + `", "windw": 3}`:          "window",

@@ -25,7 +25,8 @@ type Answer struct {
 	Series     string               `json:"series"`
 	Target     string               `json:"target"`
 	Origin     int                  `json:"origin" doc:"The number of time steps up to the newest observation."`
-	Times      []string             `json:"times" doc:"One for each lead, as in every other list."`
+	Times      []string             `json:"times" doc:"One for each lead that is forecast, as in every other list."`
+	Horizons   []int                `json:"horizons" doc:"How many time steps ahead each lead is. A step that never has a value is left out."`
 	Mean       []float64            `json:"mean"`
 	Quantiles  map[string][]float64 `json:"quantiles" doc:"q0.05, q0.1, ..., q0.95."`
 	Total      map[string]float64   `json:"total" doc:"The mean and the quantiles of the sum over the horizon."`
@@ -63,7 +64,7 @@ func (r Results) Answer(ctx context.Context, q Question) ([]Answer, error) {
 		return nil, fault.Invalidf("the answer would hold more than %d values; "+
 			"ask for fewer paths, or name one series", mostValues)
 	}
-	state, err := r.state(0)
+	state, err := r.newestState()
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +81,7 @@ func (r Results) answers(
 			return nil, err
 		}
 		byTarget := make([][]forecast.Summary, len(r.Job.Targets))
-		for _, f := range outlook.Forecasts {
+		for _, f := range outlook.Forecasts() {
 			byTarget[f.Target] = append(byTarget[f.Target], f)
 		}
 		for target, forecasts := range byTarget {
@@ -94,20 +95,27 @@ func (r Results) answers(
 
 // answer takes one target's forecasts. The first is the total, or the only lead, which is its own total.
 func (r Results) answer(q Question, outlook Outlook, forecasts []forecast.Summary) Answer {
-	total, horizon := forecasts[0], r.Job.Horizon
+	total := forecasts[0]
+	leads := forecasts[len(forecasts)-len(outlook.openLeads(total.Target)):]
 	a := Answer{
 		Series: r.Job.Series[total.Series].Name, Target: r.Job.Targets[total.Target], Origin: total.Origin,
 		Quantiles: map[string][]float64{}, Total: map[string]float64{"mean": total.Mean},
 		Paths: outlook.Paths(total.Target, q.Paths), forecasts: forecasts,
 	}
+	if outlook.paths.Leads < r.Job.Horizon { // Its total cannot be scored as one over the horizon.
+		a.forecasts = leads
+	}
+	for i, v := range total.Quantiles {
+		a.Total[quantileName(i)] = v
+	}
 	var disagreement float64
-	for _, f := range forecasts[len(forecasts)-horizon:] {
+	for _, f := range leads {
 		a.Times = append(a.Times, r.Job.Timeline.Label(f.Step()))
+		a.Horizons = append(a.Horizons, f.Lead)
 		a.Mean = append(a.Mean, f.Mean)
-		disagreement += f.Disagreement / float64(horizon)
+		disagreement += f.Disagreement / float64(len(leads))
 		for i, v := range f.Quantiles {
 			a.Quantiles[quantileName(i)] = append(a.Quantiles[quantileName(i)], v)
-			a.Total[quantileName(i)] = total.Quantiles[i]
 		}
 	}
 	if disagreement > skill.DisagreementLimit {
@@ -137,8 +145,9 @@ func Issue(answers []Answer) ([]byte, error) {
 
 // Future is what the dataset holds of the time steps that a forecast covers.
 type Future struct {
-	Times []string                  `json:"times"`
-	Known map[string][]metric.Value `json:"known" doc:"Each known covariate at those times; null where it is lacking."`
+	Times    []string                  `json:"times"`
+	Horizons []int                     `json:"horizons" doc:"How many time steps ahead each lead is. A step that never has a value is left out."`
+	Known    map[string][]metric.Value `json:"known" doc:"Each known covariate at those times; null where it is lacking."`
 }
 
 // Future describes the steps after a series' newest observation.

@@ -121,33 +121,64 @@ func TestKnownCovariatesAreReadAtEachLead(t *testing.T) {
 			`{"model": %q, "features": "levels", "known": "x", "horizon": 3, "window": 1, "chain_length": 8}`, name))
 		_, last := runJob(t, job)
 		outlook, err := job.Outlook(t.Context(), last, 0)
-		if err != nil || len(outlook.Forecasts) != 1+3 {
-			t.Fatal(outlook.Forecasts, err)
+		if err != nil || len(outlook.Forecasts()) != 1+3 {
+			t.Fatal(outlook.Forecasts(), err)
 		}
-		for _, f := range outlook.Forecasts[1:] {
+		for _, f := range outlook.Forecasts()[1:] {
 			if want := 3 * table.Series[0].Numbers[0][f.Step()]; math.Abs(f.Mean-want) > 0.3 {
 				t.Errorf("%s, lead %d: mean %.2f, want %.2f", name, f.Lead, f.Mean, want)
 			}
 		}
 	}
-	obstacle := makeJob(t, table, 1, `{"known": "x", "horizon": 4}`).Obstacle(0)
-	if obstacle == nil || !strings.Contains(obstacle.Error(), `"x"`) {
-		t.Errorf("with a future value lacking: %q", obstacle)
+}
+
+func TestAForecastGoesAsFarAsTheKnownCovariates(t *testing.T) {
+	withFuture := func(steps int) *Job {
+		data := makeTable(t, 60+steps, "x,y", func(step, column int) float64 {
+			if column == 1 && step >= 60 {
+				return math.NaN()
+			}
+			return math.Sin(float64(step * step))
+		})
+		return makeJob(t, data, 1, `{"known": "x", "horizon": 4}`)
 	}
+	if obstacle := withFuture(0).Obstacle(0); obstacle == nil || !strings.Contains(obstacle.Error(), `"x"`) {
+		t.Errorf("with no future value: %q", obstacle)
+	}
+	job := withFuture(3)
+	outlook, err := job.Outlook(t.Context(), State{}, 0)
+	if err != nil || len(outlook.Forecasts()) != 1+3 || len(outlook.Paths(0, 1)[0]) != 3 {
+		t.Errorf("with three future values: %v, %v", outlook.Forecasts(), err)
+	}
+	if !strings.Contains(fmt.Sprint(job.Notes()), "covers 3 of the 4") {
+		t.Errorf("notes %v", job.Notes())
+	}
+}
+
+// forBothDefaults runs a test with the settings of a small GRU, and of the learned model.
+func forBothDefaults(t *testing.T, test func(t *testing.T, model string)) {
+	t.Run("gru", func(t *testing.T) { test(t, quick) })
+	t.Run("learned", func(t *testing.T) { test(t, `"max_stages": 3, "thin": 2, "forecast_draws": 64`) })
 }
 
 func TestResultsDoNotDependOnThreads(t *testing.T) {
-	table, text := tableOf(t, autoregression(260, 1)), `{"horizon": 2, "holdout": 40, `+quick+`}`
-	one, _ := runJob(t, makeJob(t, table, 1, text))
-	several, _ := runJob(t, makeJob(t, table, 3, text))
-	if fmt.Sprint(one) != fmt.Sprint(several) {
-		t.Error("the outcomes differ")
-	}
+	forBothDefaults(t, func(t *testing.T, model string) {
+		table, text := tableOf(t, autoregression(260, 1)), `{"horizon": 2, "holdout": 40, `+model+`}`
+		one, _ := runJob(t, makeJob(t, table, 1, text))
+		several, _ := runJob(t, makeJob(t, table, 3, text))
+		if fmt.Sprint(one) != fmt.Sprint(several) {
+			t.Error("the outcomes differ")
+		}
+	})
 }
 
 func TestAnEpisodeDependsOnlyOnWhatItsHashCovers(t *testing.T) {
+	forBothDefaults(t, expectHashesToCoverEpisodes)
+}
+
+func expectHashesToCoverEpisodes(t *testing.T, model string) {
 	y := autoregression(200, 1)
-	text := `{"horizon": 3, "episode": 50, "backtest_every": 1, ` + quick + `}`
+	text := `{"horizon": 3, "episode": 50, "backtest_every": 1, ` + model + `}`
 	whole := makeJob(t, tableOf(t, y), 2, text)
 	outcomes, _ := runJob(t, whole)
 
@@ -177,21 +208,25 @@ func TestUnusableSettingsAreRefusedByName(t *testing.T) {
 		return float64(step * step % (7 + column))
 	})
 	for text, want := range map[string]string{
-		`{"targets": ["flwo"]}`:                  `targets: there is no column "flwo" (did you mean "flow"?)`,
-		`{"past": ["t"]}`:                        `past: "t" is the time column`,
-		`{"targets": "flow", "known": "flow"}`:   "one role",
-		`{"known": "flow", "past": "rain"}`:      "leave one to forecast",
-		`{"holdout": 50}`:                        "lower it to 40",
-		`{"window": 55}`:                         "lower window or horizon",
-		`{"chains": 4096, "chain_length": 4096}`: "lower islands, chains",
+		`{"targets": ["flwo"]}`:                   `targets: there is no column "flwo" (did you mean "flow"?)`,
+		`{"past": ["t"]}`:                         `past: "t" is the time column`,
+		`{"targets": "flow", "known": "flow"}`:    "one role",
+		`{"known": "flow", "past": "rain"}`:       "leave one to forecast",
+		`{"holdout": 58}`:                         "lower it to 55",
+		`{"holdout": 50, "model": "gru"}`:         "lower it to 40",
+		`{"model": "learned", "score": "kernel"}`: "use model=gru",
+		`{"window": 55}`:                          "lower window or horizon",
+		`{"chains": 4096, "chain_length": 4096}`:  "lower islands, chains",
 	} {
 		_, err := tryJob(table, 1, text)
 		if fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v", text, err)
 		}
 	}
-	_, err := tryJob(tableOf(t, autoregression(14, 1)), 1, `{}`)
-	if err == nil || !strings.Contains(err.Error(), "too few rows") {
-		t.Errorf("14 rows gave %v", err)
+	for rows, text := range map[int]string{14: `{"model": "gru"}`, 4: `{}`} {
+		_, err := tryJob(tableOf(t, autoregression(rows, 1)), 1, text)
+		if err == nil || !strings.Contains(err.Error(), "too few rows") {
+			t.Errorf("%d rows gave %v", rows, err)
+		}
 	}
 }

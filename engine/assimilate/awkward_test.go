@@ -25,7 +25,7 @@ func finalForecast(t *testing.T, data *table.Table, settings string) (*Job, []fo
 	if err != nil {
 		t.Fatal(err)
 	}
-	return job, outlook.Forecasts, outcomes
+	return job, outlook.Forecasts(), outcomes
 }
 
 // Each case gives the true median and the true width of the 90% interval one step ahead, which
@@ -131,9 +131,9 @@ func TestNearlyAllZerosGetTheRightChanceOfAnEvent(t *testing.T) {
 	each, _ := outlook.Chance(0, func(v float64) bool { return v > 1 })
 	// Two dozen events fix their rate to about a fifth; the features let it vary by as much again.
 	ratio := stat.Mean(each, nil) / (events / 600)
-	if err != nil || ratio < 0.4 || ratio > 2.5 || outlook.Forecasts[1].Quantiles[14] != 0 {
+	if err != nil || ratio < 0.4 || ratio > 2.5 || outlook.Forecasts()[1].Quantiles[14] != 0 {
 		t.Errorf("chances %.3f against a rate of %.3f, quantiles %v, %v",
-			each, events/600, outlook.Forecasts[1].Quantiles, err)
+			each, events/600, outlook.Forecasts()[1].Quantiles, err)
 	}
 }
 

@@ -21,8 +21,8 @@ var (
 	}
 	leadErrorChart = report.Chart{
 		Name: "lead_crps", Data: "skill.csv", Title: "Error by lead time",
-		Caption: "CRPS, in the data's units. The model earns its keep where it is below the naive forecast: " +
-			"the last value, plus its usual changes.",
+		Caption: "CRPS, in the data's units. The model earns its keep where it is below the best simple " +
+			"rule: the last value, the mean, or the value a cycle before.",
 	}
 	leadCoverageChart = report.Chart{
 		Name: "lead_coverage", Data: "skill.csv", Title: "Coverage by lead time",

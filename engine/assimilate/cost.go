@@ -1,6 +1,7 @@
 package assimilate
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/prequel/prequel/engine/baseline"
@@ -35,13 +36,16 @@ func (j *Job) CoreSeconds() float64 {
 	return c.Features + c.samplerSeconds() + c.scoringSeconds() + c.baselineSeconds() + c.fileSeconds()
 }
 
+// examples is about how many the job learns from.
+func (c costing) examples() float64 { return cmp.Or(c.Share, 1) * float64(c.Observations()) }
+
 func (c costing) gradientSeconds(examples float64) float64 {
 	return examples*c.Gradient + weightSeconds*c.parameters
 }
 
 func (c costing) samplerSeconds() float64 {
 	s := c.Settings
-	episodes, examples := float64(c.Episodes()), float64(c.Observations())
+	episodes, examples := float64(c.Episodes()), c.examples()
 	kernelSteps := float64(s.Chains) * float64(s.ChainLength-1) * float64(s.Thin)
 	weighing := float64(s.Particles()) * examples / episodes * c.Loss
 	// A stage can add to the precision a share that falls with the root of the dimension.
@@ -96,7 +100,10 @@ func (c costing) methodSeconds(members, holdoutMembers int) float64 {
 func (c costing) scoringSeconds() float64 {
 	seconds := c.methodSeconds(c.members(), c.holdoutMembers())
 	if c.Settings.Gamma == 0 {
-		seconds += float64(c.members()*c.Observations()) * c.Loss
+		seconds += float64(c.members()) * c.examples() * c.Loss
+	}
+	if c.traits.Weights != "" {
+		seconds += c.backtested() * c.originSeconds(1, c.Settings.ForecastDraws)
 	}
 	return seconds
 }
@@ -138,7 +145,7 @@ func (j *Job) HeldBytes() float64 {
 	const exampleBytes = 16
 	c := j.costing()
 	scratch := float64(j.pool.Size()) * c.ScratchBytes(j.Settings.Draws)
-	return c.HeldBytes + exampleBytes*float64(j.Observations()) + scratch
+	return c.HeldBytes + exampleBytes*c.examples() + scratch
 }
 
 // WorkingBytes estimates the most that an episode or a file takes besides.

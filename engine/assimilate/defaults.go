@@ -7,11 +7,15 @@ import (
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/forecast/learned"
 	"github.com/prequel/prequel/engine/table"
 )
 
-// FewestSteps is the length below which nothing useful can be learned.
-const FewestSteps = 20
+// FewestSteps is the least that any model can forecast from.
+const FewestSteps = learned.FewestSteps
+
+// usualFewestSteps is the length below which nothing useful can be learned from the data alone.
+const usualFewestSteps = 20
 
 // newTask gives the columns their roles. A grid that is forecast whole has every cell as a target.
 func (s *Settings) newTask(data *table.Table) (*forecast.Task, error) {
@@ -42,17 +46,17 @@ func (s *Settings) newTask(data *table.Table) (*forecast.Task, error) {
 
 func (s *Settings) covariates() []string { return slices.Concat(s.Known, s.Past) }
 
-func (s *Settings) checkLength(steps int) error {
+func (s *Settings) checkLength(steps, fewest int) error {
 	switch {
 	case s.Follow && s.Holdout > 0:
 		return fault.Invalidf("holdout keeps the newest rows out, and follow takes them in; " +
 			"set holdout to 0, or follow to false")
-	case steps < FewestSteps:
+	case steps < fewest:
 		return fault.Invalidf("too few rows: the targets span %d time steps, and at least %d are needed",
-			steps, FewestSteps)
-	case steps-s.Holdout < FewestSteps:
+			steps, fewest)
+	case steps-s.Holdout < fewest:
 		return fault.Invalidf("holdout is %d of %d time steps, which leaves too few rows to learn from; "+
-			"lower it to %d or less", s.Holdout, steps, steps-FewestSteps)
+			"lower it to %d or less", s.Holdout, steps, steps-fewest)
 	case len(s.Periods) > forecast.MostPeriods:
 		return fault.Invalidf("periods takes up to %d numbers", forecast.MostPeriods)
 	}
@@ -60,12 +64,8 @@ func (s *Settings) checkLength(steps int) error {
 }
 
 // complete fills in the settings that follow from the data and the model's advice, and the task with them.
-func (s *Settings) complete(task *forecast.Task, data *table.Table, model forecast.Model) {
+func (s *Settings) complete(task *forecast.Task, advice forecast.Advice) {
 	training := task.Length - s.Holdout
-	s.Horizon = cmp.Or(s.Horizon, DefaultHorizon(data, training))
-	s.describe(task)
-	advice := model.Advise(task)
-
 	usualDraws := 8
 	if s.Horizon > 1 {
 		usualDraws = 4
@@ -77,6 +77,9 @@ func (s *Settings) complete(task *forecast.Task, data *table.Table, model foreca
 	s.Draws = cmp.Or(s.Draws, advice.ScoreDraws, usualDraws)
 	s.Bandwidth = cmp.Or(s.Bandwidth, math.Sqrt(float64(len(task.Targets))))
 	s.Size = s.Or(advice.Sampler)
+	if advice.IsCalibrated {
+		s.Spread = cmp.Or(s.Spread, 1)
+	}
 	s.FrozenAfter = cmp.Or(s.FrozenAfter, max(1, training/s.Episode/10))
 	s.Baselines = append([]string{}, s.Baselines...) // Recorded as [], it overrides a preset's.
 	if s.Periods == nil {

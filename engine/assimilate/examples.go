@@ -19,7 +19,7 @@ type learning struct {
 }
 
 func (j *Job) newLearning() *learning {
-	l := &learning{episodeEnds: []int{0}, examples: make([]forecast.Origin, 0, j.Observations())}
+	l := &learning{episodeEnds: []int{0}, examples: make([]forecast.Origin, 0, int(j.costing().examples()))}
 	for episode := 1; episode <= j.Episodes(); episode++ {
 		for _, at := range j.observedOrigins(episode) {
 			if j.Forecaster.Trains(at) {
@@ -65,7 +65,10 @@ func (p Plan) observedLeads(at forecast.Origin, leads int) (count int) {
 }
 
 func (j *Job) checkExamples() error {
-	const fewest = FewestSteps / 2
+	if j.IsPretrained() {
+		return nil
+	}
+	const fewest = usualFewestSteps / 2
 	var count int
 	for episode := 1; episode <= j.Episodes() && count < fewest; episode++ {
 		count += len(j.observedOrigins(episode))

@@ -109,7 +109,7 @@ func (r Results) writeFields(ctx context.Context, w io.Writer, _ report.Selectio
 		mean := blank(1)
 		quantiles := blank(forecast.QuantileCount)
 		draws := blank(paths)
-		for _, f := range o.Forecasts {
+		for _, f := range o.Forecasts() {
 			if f.Lead == forecast.Total {
 				continue
 			}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/internal/csv"
+	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/report"
 )
 
@@ -68,16 +70,20 @@ func (r Results) writeIssued(_ context.Context, w io.Writer, _ report.Selection)
 
 // eachOutlook visits every series that can be forecast from its newest observation.
 func (r Results) eachOutlook(ctx context.Context, visit func(series int, o Outlook) error) error {
-	state, err := r.state(0)
+	state, err := r.newestState()
 	if err != nil {
 		return err
 	}
-	for _, series := range r.Job.Forecastable() {
-		outlook, err := r.Job.Outlook(ctx, state, series)
-		if err != nil {
+	outlooks := make([]Outlook, r.Job.pool.Size())
+	for some := range slices.Chunk(r.Job.Forecastable(), len(outlooks)) {
+		err := parallel.Concurrently(ctx, len(some), func(ctx context.Context, i int) (err error) {
+			outlooks[i], err = r.Job.Outlook(ctx, state, some[i])
 			return err
+		})
+		for i := 0; i < len(some) && err == nil; i++ {
+			err = visit(some[i], outlooks[i])
 		}
-		if err := visit(series, outlook); err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -86,20 +92,25 @@ func (r Results) eachOutlook(ctx context.Context, visit func(series int, o Outlo
 
 func (r Results) writeForecast(ctx context.Context, w io.Writer, _ report.Selection) error {
 	out := newForecastTable(w)
-	return out.CloseAfter(r.eachOutlook(ctx, func(_ int, o Outlook) error { return r.addForecasts(out, o.Forecasts) }))
+	add := func(_ int, o Outlook) error { return r.addForecasts(out, o.Forecasts()) }
+	return out.CloseAfter(r.eachOutlook(ctx, add))
 }
 
 func (r Results) writePaths(ctx context.Context, w io.Writer, _ report.Selection) error {
 	out := csv.NewWriter(w, "series", "path", "time", "target", "value")
 	return out.CloseAfter(r.eachOutlook(ctx, func(series int, o Outlook) error {
-		for _, f := range o.Forecasts {
-			if f.Lead != 1 {
+		s := &r.Job.Series[series]
+		for target, name := range r.Job.Targets {
+			if !r.Job.HasBegun(r.Job.NewestOrigin(series), target) {
 				continue
 			}
-			for i, path := range o.Paths(f.Target, r.Job.Settings.Paths) {
-				for lead, v := range path {
-					out.Text(r.Job.Series[series].Name).Integers(i + 1).Plain(r.Job.Timeline.Label(f.Origin + lead))
-					out.Text(r.Job.Targets[f.Target]).Numbers(v).EndRow()
+			var times []string
+			for _, lead := range o.openLeads(target) {
+				times = append(times, r.Job.Timeline.Label(s.End+lead))
+			}
+			for i, path := range o.Paths(target, r.Job.Settings.Paths) {
+				for k, v := range path {
+					out.Text(s.Name).Integers(i + 1).Plain(times[k]).Text(name).Numbers(v).EndRow()
 				}
 			}
 		}

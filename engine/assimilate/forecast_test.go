@@ -106,15 +106,15 @@ func TestSeriesOfAnySizeShareOneModel(t *testing.T) {
 	job := makeJob(t, table, 2, `{"known": "offer", "horizon": 2}`)
 	_, last := runJob(t, job)
 	outlook, err := job.Outlook(t.Context(), last, 3)
-	if err != nil || outlook.Forecasts[1].Quantiles[18]-outlook.Forecasts[1].Quantiles[0] < 50 {
-		t.Errorf("one reading gave the confident forecast %v, %v", outlook.Forecasts, err)
+	if err != nil || outlook.Forecasts()[1].Quantiles[18]-outlook.Forecasts()[1].Quantiles[0] < 50 {
+		t.Errorf("one reading gave the confident forecast %v, %v", outlook.Forecasts(), err)
 	}
 	for shop, size := range sizes {
 		outlook, err := job.Outlook(t.Context(), last, shop)
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, f := range outlook.Forecasts[1:] {
+		for _, f := range outlook.Forecasts()[1:] {
 			if want := 10 + 4*float64(f.Lead-1); f.Origin != ends[shop] || math.Abs(f.Mean/size-want) > 1 {
 				t.Errorf("%s from %d, lead %d: %.1f times its size, want %g",
 					job.Series[shop].Name, f.Origin, f.Lead, f.Mean/size, want)
@@ -130,7 +130,7 @@ func TestChancesAndPathsAgreeWithTheQuantiles(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	threshold := outlook.Forecasts[3].Quantiles[15]
+	threshold := outlook.Forecasts()[3].Quantiles[15]
 	each, ever := outlook.Chance(0, func(v float64) bool { return v > threshold })
 	if math.Abs(each[2]-0.2) > 2.0/1024 || ever <= slices.Max(each) || ever >= each[0]+each[1]+each[2]+each[3] {
 		t.Errorf("chances %v, and %g at any lead", each, ever)
@@ -139,7 +139,7 @@ func TestChancesAndPathsAgreeWithTheQuantiles(t *testing.T) {
 	for _, path := range outlook.Paths(0, 5000) {
 		mean += (path[0] + path[1] + path[2] + path[3]) / 1024
 	}
-	if total := outlook.Forecasts[0]; total.Lead != forecast.Total || math.Abs(mean-total.Mean) > 1e-9 {
+	if total := outlook.Forecasts()[0]; total.Lead != forecast.Total || math.Abs(mean-total.Mean) > 1e-9 {
 		t.Errorf("the paths' totals average %g, and the forecast says %g", mean, total.Mean)
 	}
 }

@@ -68,7 +68,9 @@ func (p Plan) scoreBaselines(archive report.Archive, stretch skill.Stretch) ([]M
 	first, last := p.episodesOf(stretch)
 	err := baselinesPart.Each(archive, first, last, func(backtests []BaselineBacktest) error {
 		for _, backtest := range backtests {
-			scorers[backtest.Method].Add(backtest.Forecasts)
+			if scorer := scorers[backtest.Method]; scorer != nil {
+				scorer.Add(backtest.Forecasts)
+			}
 		}
 		return nil
 	})

@@ -3,6 +3,7 @@
 package assimilate
 
 import (
+	"cmp"
 	"sync"
 
 	"github.com/prequel/prequel/engine/fault"
@@ -56,14 +57,17 @@ func New(s Settings, seed random.Key, data *table.Table, pool *parallel.Pool) (*
 	if err != nil {
 		return nil, err
 	}
+	s.Horizon = cmp.Or(s.Horizon, DefaultHorizon(data, task.Length-s.Holdout))
+	s.describe(task)
 	model, err := s.chooseModel(task)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.checkLength(task.Length); err != nil {
+	advice := model.Advise(task)
+	if err := s.checkLength(task.Length, cmp.Or(advice.FewestSteps, usualFewestSteps)); err != nil {
 		return nil, err
 	}
-	s.complete(task, data, model)
+	s.complete(task, advice)
 	forecaster, err := model.New(task, pool.Size())
 	if err != nil {
 		return nil, err
@@ -123,12 +127,24 @@ func (p Plan) holdoutMembers() int {
 
 // mixture is the predictive distribution of some members of the posterior, as many from each island.
 func (j *Job) mixture(s State, members int) forecast.Mixture {
+	if s.Islands == nil {
+		return j.pretrained()
+	}
 	mix := forecast.Mixture{Spread: j.spread(s), Noise: j.pointNoise(s)}
 	for i, island := range s.Islands {
 		key := j.seed.At(memberStream).At(s.Episode).At(i)
 		mix.Members = append(mix.Members, island.Draws(members/len(s.Islands), key)...)
 	}
 	return mix
+}
+
+// IsPretrained reports whether the job can forecast before it has learned anything.
+func (j *Job) IsPretrained() bool { return j.Forecaster.Traits().Weights != "" }
+
+// pretrained is the centre of the prior.
+func (j *Job) pretrained() forecast.Mixture {
+	centre := make([]float32, j.Forecaster.Layout().Size())
+	return forecast.Mixture{Members: [][]float32{centre}, Spread: j.spread(State{})}
 }
 
 func (j *Job) source(mix forecast.Mixture) forecast.Source {

@@ -55,7 +55,7 @@ func (p Plan) judge(ctx context.Context, source forecast.Source, on split) ([][]
 		for lead := range min(p.Horizon, on.to-at.Step) {
 			for target := range paths.Targets {
 				y := p.Observation(at.Series, target, at.Step+lead)
-				if !table.Observed(y) || !p.HasBegun(at, target) {
+				if !table.Observed(y) || !p.HasBegun(at, target) || paths.IsClosed(lead, target) {
 					continue
 				}
 				draws := paths.Cell(lead, target)

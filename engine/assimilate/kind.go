@@ -117,7 +117,7 @@ func (w *Work) Issue(ctx context.Context, checkpoint []byte) ([]byte, error) {
 }
 
 // Results gives access to the forecasts in an archive of this job's episodes.
-func (w *Work) Results(archive report.Archive) Results { return Results{w.Job, archive} }
+func (w *Work) Results(archive report.Archive) Results { return Results{Job: w.Job, Archive: archive} }
 
 // Files implements kind.Work.
 func (w *Work) Files(archive report.Archive) report.Catalogue { return w.Results(archive).files() }

@@ -1,10 +1,12 @@
 package assimilate
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/forecast/field"
+	"github.com/prequel/prequel/engine/forecast/learned"
 	"github.com/prequel/prequel/engine/forecast/linear"
 	"github.com/prequel/prequel/engine/forecast/neural"
 	"github.com/prequel/prequel/engine/settings"
@@ -13,6 +15,7 @@ import (
 // models are all that a job can name. One that names none gets the first that suits its task.
 var models = []namedModel{
 	named[field.Model]("unet"),
+	named[learned.Model]("learned").yielding(),
 	named[neural.Model]("gru"),
 	named[linear.Model]("linear"),
 }
@@ -21,6 +24,7 @@ type namedModel struct {
 	name   string
 	keys   []settings.Key
 	decode func(settings.Values) (forecast.Model, error)
+	yields bool
 }
 
 func named[M any, P interface {
@@ -28,10 +32,10 @@ func named[M any, P interface {
 	forecast.Model
 }](name string) namedModel {
 	decode := func(values settings.Values) (forecast.Model, error) {
-		model, err := settings.Pick[M](values)
+		model, err := settings.Pick[M](settings.WithDefaults(values, settings.Keys[M]()))
 		return P(&model), err
 	}
-	return namedModel{name, settings.Keys[M](), decode}
+	return namedModel{name: name, keys: settings.Keys[M](), decode: decode}
 }
 
 func modelNames() (names []string) {
@@ -43,10 +47,13 @@ func modelNames() (names []string) {
 }
 
 // modelKeys lists each once. Where models share a key, the first by name gives its bounds, and all describe it.
+// None has a default until its model is chosen, since setting a key may choose one.
 func modelKeys() (keys []settings.Key) {
 	for _, name := range modelNames() {
 		m := models[slices.IndexFunc(models, func(m namedModel) bool { return m.name == name })]
 		for _, key := range m.keys {
+			key.Auto = cmp.Or(key.Auto, key.Default)
+			key.Default = ""
 			i := slices.Index(settings.Names(keys), key.Name)
 			if i < 0 {
 				keys = append(keys, key)
@@ -69,7 +76,7 @@ func (s *Settings) chooseModel(task *forecast.Task) (model forecast.Model, err e
 		return s.OwnModel, s.OwnModel.Suits(task)
 	}
 	for _, m := range models {
-		if s.Model != "" && s.Model != m.name {
+		if s.Model != m.name && (s.Model != "" || m.yieldsTo(s.ModelValues)) {
 			continue
 		}
 		model, err = m.decode(s.ModelValues)
@@ -82,4 +89,17 @@ func (s *Settings) chooseModel(task *forecast.Task) (model forecast.Model, err e
 		}
 	}
 	return model, err
+}
+
+// yielding returns a model that is not chosen for a job which sets another model's own keys.
+func (m namedModel) yielding() namedModel {
+	m.yields = true
+	return m
+}
+
+func (m namedModel) yieldsTo(values settings.Values) bool {
+	own := settings.Names(m.keys)
+	return m.yields && slices.ContainsFunc(modelKeys(), func(key settings.Key) bool {
+		return values.Has(key.Name) && !slices.Contains(own, key.Name)
+	})
 }

@@ -52,6 +52,11 @@ func (j *Job) seriesNotes(series int) (notes note.Notes) {
 		notes.Add("series_behind", "The newest observation%s is at %s, so its forecast is of times that other series "+
 			"have already passed.", of, newest)
 	}
+	leads := j.leadsKnown(series)
+	if leads < j.Horizon {
+		notes.Add("horizon_cut", "The forecast%s covers %d of the %d time steps, since the known covariates end at %s.",
+			of, leads, j.Horizon, j.Timeline.Label(at.Step+leads-1))
+	}
 	for target, name := range j.Targets {
 		if chance := j.Forecaster.JumpChance(at, target); chance > 0 {
 			notes.Add("outlier_doubted", "The newest %s%s, %g at %s, jumps far beyond any change before it. "+
@@ -66,7 +71,7 @@ func (j *Job) seriesNotes(series int) (notes note.Notes) {
 		if len(seen) == 0 {
 			continue
 		}
-		future := values.Between(at.Step, at.Step+j.Horizon)
+		future := values.Between(at.Step, at.Step+leads)
 		low, high := slices.Min(seen), slices.Max(seen)
 		margin := (high - low) / 10
 		if slices.Min(future) < low-margin || slices.Max(future) > high+margin {

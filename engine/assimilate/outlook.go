@@ -3,6 +3,7 @@ package assimilate
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/prequel/prequel/engine/fault"
@@ -13,9 +14,26 @@ import (
 
 // Outlook is the forecast of one series from its newest observation.
 type Outlook struct {
-	// Forecasts has every lead and the total, for every target that has been observed.
-	Forecasts []forecast.Summary
-	paths     forecast.Paths
+	plan  Plan
+	at    forecast.Origin
+	paths forecast.Paths
+}
+
+// Forecasts are the total and the open leads, for every target that has been observed. They go as far as the known
+// covariates do.
+func (o Outlook) Forecasts() []forecast.Summary {
+	return o.plan.summarise(o.at, clonePaths(o.paths), o.paths.Leads)
+}
+
+// leadsKnown counts those from a series' newest observation, up to the first at which a known covariate is lacking.
+func (p Plan) leadsKnown(series int) int {
+	s, leads := &p.Series[series], p.Horizon
+	for _, known := range s.Known {
+		if gap := slices.IndexFunc(known.Between(s.End, s.End+leads), math.IsNaN); gap >= 0 {
+			leads = gap
+		}
+	}
+	return leads
 }
 
 // Obstacle says why a series cannot be forecast from its newest observation, or is nil.
@@ -25,15 +43,15 @@ func (p Plan) Obstacle(series int) error {
 	if first == 0 {
 		return fault.Invalidf("no target has been observed%s", p.forSeries(series))
 	}
+	if p.leadsKnown(series) > 0 {
+		return nil
+	}
 	var lacking []string
 	for k, name := range p.Known {
 		future := p.Series[series].Known[k].Between(first, last+1)
 		if slices.ContainsFunc(future, func(v float64) bool { return !table.Observed(v) }) {
 			lacking = append(lacking, name)
 		}
-	}
-	if lacking == nil {
-		return nil
 	}
 	when := "at " + p.Timeline.Label(first)
 	if last > first {
@@ -74,6 +92,7 @@ func (j *Job) pathsFrom(ctx context.Context, s State, at forecast.Origin, key ra
 
 func clonePaths(paths forecast.Paths) forecast.Paths {
 	paths.Values = slices.Clone(paths.Values)
+	paths.Closed = slices.Clone(paths.Closed)
 	return paths
 }
 
@@ -87,7 +106,18 @@ func (j *Job) Outlook(ctx context.Context, s State, series int) (Outlook, error)
 	if err != nil {
 		return Outlook{}, err
 	}
-	return Outlook{Forecasts: j.summarise(at, clonePaths(paths), j.Horizon), paths: paths}, nil
+	paths.Leads = j.leadsKnown(series)
+	return Outlook{j.Plan, at, paths}, nil
+}
+
+// openLeads lists those of a target that are forecast, from 0.
+func (o Outlook) openLeads(target int) (leads []int) {
+	for lead := range o.paths.Leads {
+		if !o.paths.IsClosed(lead, target) {
+			leads = append(leads, lead)
+		}
+	}
+	return leads
 }
 
 // Draws are forecasts of every target of the first series at one step, by target and draw; nil for a target
@@ -115,9 +145,11 @@ func (j *Job) Draws(ctx context.Context, s State, step int) ([][]float64, error)
 // every target belongs to the same draw.
 func (o Outlook) Paths(target, n int) [][]float64 {
 	all := make([][]float64, min(n, o.paths.Draws))
+	leads := o.openLeads(target)
 	for i := range all {
-		for lead := range o.paths.Leads {
-			all[i] = append(all[i], o.paths.Cell(lead, target)[i*o.paths.Draws/len(all)])
+		all[i] = make([]float64, len(leads))
+		for k, lead := range leads {
+			all[i][k] = o.paths.Cell(lead, target)[i*o.paths.Draws/len(all)]
 		}
 	}
 	return all
@@ -125,7 +157,7 @@ func (o Outlook) Paths(target, n int) [][]float64 {
 
 // Chance returns the probability that a target's value meets a condition at each lead, and at any.
 func (o Outlook) Chance(target int, meets func(float64) bool) (each []float64, ever float64) {
-	each = make([]float64, o.paths.Leads)
+	each = make([]float64, len(o.openLeads(target)))
 	for _, path := range o.Paths(target, o.paths.Draws) {
 		for lead, v := range path {
 			if meets(v) {

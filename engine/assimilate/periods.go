@@ -21,7 +21,7 @@ func defaultPeriods(task *forecast.Task) []float64 {
 		cycles = []float64{findPeriod(start)}
 	}
 	return slices.DeleteFunc(append([]float64{}, cycles...), func(cycle float64) bool {
-		return cycle < 2 || 2*cycle > float64(training) || cycle > 1e6
+		return cycle < 2 || 2*cycle > float64(training) || cycle > forecast.LongestPeriod
 	})
 }
 

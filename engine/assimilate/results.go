@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/forecast"
@@ -24,11 +25,21 @@ var (
 type Results struct {
 	Job     *Job
 	Archive report.Archive
+
+	trusts *sync.Map // nil, or those of a list of files, many of which show the same
 }
 
 // state is that after an episode whose checkpoint has been kept; 0 means the newest.
 func (r Results) state(episode int) (State, error) {
 	return report.State(r.Archive, episode, r.Job.DecodeState)
+}
+
+// newestState is for forecasting, which a pretrained model can do before its first episode.
+func (r Results) newestState() (State, error) {
+	if r.Archive.Episode() == 0 && r.Job.IsPretrained() {
+		return State{}, nil
+	}
+	return r.state(0)
 }
 
 // Select finds a series and a target by their names; empty means the first.
@@ -86,6 +97,7 @@ func (j *Job) lacks() (no lacks) {
 }
 
 func (r Results) files() report.Catalogue {
+	r.trusts = new(sync.Map)
 	no := r.Job.lacks()
 	table := func(
 		name, description string, write func(context.Context, io.Writer, report.Selection) error, absent string,
@@ -104,7 +116,7 @@ func (r Results) files() report.Catalogue {
 			served(table("issued.csv", "Every forecast issued, and what then happened", r.writeIssued, no.issues)),
 			table("backtest.csv", "Forecasts as they would have been made", r.writeBacktest, ""),
 			table("holdout.csv", "One-step forecasts of the held-out steps", r.writeHoldout, no.holdout),
-			served(table("skill.csv", "Scores by lead, beside a naive forecast", r.writeSkill, "")),
+			served(table("skill.csv", "Scores by lead, beside simple rules", r.writeSkill, "")),
 		},
 		report.Posterior(r.posterior).Files(),
 		[]report.File{

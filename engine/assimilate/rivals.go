@@ -16,6 +16,9 @@ import (
 // rivals takes a job's baselines through its episodes.
 type rivals struct{ *Job }
 
+// priorMethod names the backtest of a pretrained forecaster by itself, which the verdict compares with.
+const priorMethod = "prior"
+
 // mostOfflineEpisodes bounds those for which the offline baseline takes AdamSteps.
 const mostOfflineEpisodes = 100
 
@@ -46,7 +49,7 @@ type namedSource struct {
 // sources are those of the job's baselines that can forecast from any origin, with what they know before a step.
 func (r rivals) sources(b Baselines, known int) []namedSource {
 	all := []namedSource{
-		{"naive", baseline.NewNaive(r.Task).Source(known, r.pool)},
+		{"naive", baseline.Naive(r.Task, known, r.pool)},
 		{"climatology", baseline.Climatology(r.Task, known, r.pool)},
 		{"frozen", r.source(b.Frozen)},
 		{"finetuned", r.source(b.Finetuned)},
@@ -58,7 +61,11 @@ func (r rivals) sources(b Baselines, known int) []namedSource {
 func (r rivals) backtest(
 	ctx context.Context, b Baselines, from int, origins []forecast.Origin, key random.Key,
 ) (backtests []BaselineBacktest, err error) {
-	for _, source := range r.sources(b, from) {
+	sources := r.sources(b, from)
+	if r.IsPretrained() {
+		sources = append(sources, namedSource{priorMethod, r.source(r.pretrained())})
+	}
+	for _, source := range sources {
 		summaries, err := r.summaries(ctx, source.Source, origins, r.Horizon, key)
 		if err != nil {
 			return nil, err

@@ -16,12 +16,12 @@ type Settings struct {
 	Horizon       int  `json:"horizon" min:"1" max:"1000" auto:"a natural stretch for the time step, such as 24 hours, 7 days or 12 months; 3 for a grid; less for short series" doc:"Time steps to forecast."`
 	AllowNegative bool `json:"allow_negative" doc:"Let a series that has never been negative get negative forecasts."`
 
-	Model string `json:"model" auto:"unet for a whole grid, else gru" doc:"The forecaster: a generative recurrent network, a linear one whose coefficients can be read, or a generative U-net for fields."`
+	Model string `json:"model" auto:"unet for a whole grid; gru if one of its own keys is set, or a score other than energy; else learned" doc:"The forecaster: a pretrained network with an adapter, a generative recurrent network, a linear one whose coefficients can be read, or a generative U-net for fields."`
 	// ModelValues are those of every model's own keys. Each model takes its own, and passes over the rest.
 	ModelValues settings.Values `json:"-"`
 	// OwnModel, unless it is nil, is a Go program's, and takes the place of those two.
 	OwnModel forecast.Model `json:"-"`
-	Periods  []float64      `json:"periods" min:"2" max:"1000000" auto:"the calendar's cycles that fit twice in the data, or without dates one clear cycle if there is any" doc:"The lengths of seasonal cycles, in time steps, for auto features."`
+	Periods  []float64      `json:"periods" min:"2" max:"1000000" auto:"the calendar's cycles (for gru and linear, those that fit twice in the data), or without dates one clear cycle if there is any" doc:"The lengths of seasonal cycles, in time steps."`
 
 	Schedule
 	forecast.Scoring
@@ -36,10 +36,10 @@ type Schedule struct {
 	Episode       int   `json:"episode" min:"1" max:"1000000" auto:"100, less for short series; 365 for unet" doc:"Time steps that are assimilated together."`
 	Memory        int   `json:"memory" min:"0" max:"1000000" doc:"Episodes that the posterior remembers, for a process that drifts; 0 is all."`
 	Holdout       int   `json:"holdout" min:"0" max:"5000000" doc:"Final time steps that are kept out, and scored after every episode."`
-	BacktestEvery int   `json:"backtest_every" min:"1" max:"1000000" auto:"1, or up to the horizon where the file would be large" doc:"Time steps between the origins in backtest.csv."`
+	BacktestEvery int   `json:"backtest_every" min:"1" max:"1000000" auto:"1, or more where the file would be large" doc:"Time steps between the origins in backtest.csv."`
 	Paths         int   `json:"paths" min:"1" max:"65536" default:"100" doc:"Joint sample paths in paths.csv, at most forecast_draws."`
 	ForecastDraws int   `json:"forecast_draws" min:"64" max:"65536" auto:"1,024, or 256 for unet" doc:"Draws behind each written forecast. Metrics use a quarter as many."`
-	Spread        Tuned `json:"spread" min:"0.1" max:"10" auto:"learned from earlier episodes where islands of an approximate kernel are pooled, else 1" doc:"Multiplies the spread of every forecast about its mean."`
+	Spread        Tuned `json:"spread" min:"0.1" max:"10" auto:"for gru, linear and unet, learned from earlier episodes where islands of an approximate kernel are pooled; else 1" doc:"Multiplies the spread of every forecast about its mean."`
 }
 
 // Weighing sets the loss against the prior.

@@ -30,13 +30,12 @@ func (p Plan) summarise(at forecast.Origin, paths forecast.Paths, leads int) []f
 	defer sorters.Put(sorter)
 	all := make([]forecast.Summary, 0, max(leads+1, 0)*paths.Targets)
 	add := func(lead, target int, draws []float64) {
-		if !p.HasBegun(at, target) {
+		if !p.HasBegun(at, target) || lead != forecast.Total && paths.IsClosed(lead-1, target) {
 			return
 		}
 		s := forecast.Summary{Series: at.Series, Origin: at.Step, Lead: lead, Target: target}
 		s.Mean, s.Disagreement = meanAndDisagreement(draws, p.Settings.Islands)
-		sorter.Sort(draws)
-		s.Quantiles = forecast.QuantilesOf(draws)
+		s.Quantiles = forecast.QuantilesOf(draws, sorter)
 		all = append(all, s)
 	}
 	if leads > 1 && leads == paths.Leads {
@@ -59,7 +58,7 @@ func (p Plan) summarise(at forecast.Origin, paths forecast.Paths, leads int) []f
 
 // meanAndDisagreement takes draws that are in the order of their islands.
 func meanAndDisagreement(draws []float64, islands int) (mean, share float64) {
-	if floats.Min(draws) == floats.Max(draws) {
+	if !slices.ContainsFunc(draws, func(v float64) bool { return v != draws[0] }) {
 		return draws[0], 0
 	}
 	mean, variance := stat.PopMeanVariance(draws, nil)

@@ -1,11 +1,14 @@
 package assimilate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
+	"sync"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -27,31 +30,53 @@ type Trust struct {
 
 // Trust scores the recent backtest or, if the selection says so, the forecasts that the job has issued.
 func (r Results) Trust(s report.Selection) (Trust, error) {
-	forecasts, basis, err := r.recorded(s.Issued)
-	if s.OneSeries {
-		forecasts = slices.DeleteFunc(forecasts, func(f forecast.Summary) bool { return f.Series != s.Series })
-	} else if len(r.Job.Series) > 1 {
+	if r.trusts == nil {
+		return r.assess(s)
+	}
+	trust, _ := r.trusts.LoadOrStore(s, sync.OnceValues(func() (Trust, error) { return r.assess(s) }))
+	return trust.(func() (Trust, error))()
+}
+
+func (r Results) assess(s report.Selection) (Trust, error) {
+	recorded, basis, err := r.recorded(s)
+	if !s.OneSeries && len(r.Job.Series) > 1 {
 		basis += fmt.Sprintf(" It pools all %d series, so the largest weigh most in the error.", len(r.Job.Series))
 	}
 	if r.Job.Grid != nil && !s.OneTarget {
 		s.Target, basis = skill.WholeGrid, basis+" It pools all the cells."
 	}
-	return Trust{basis, skill.Assess(r.Job.Task, forecasts, s.Target)}, err
+	return Trust{basis, skill.Assess(r.Job.Task, recorded, s.Target)}, err
 }
 
-func (r Results) recorded(issued bool) (forecasts []forecast.Summary, basis string, err error) {
-	if issued {
-		forecasts, err = r.newestIssues()
-		return forecasts, "From the forecasts that this job issued, as far as their outcomes have arrived.", err
+func (r Results) recorded(s report.Selection) (recorded skill.Recorded, basis string, err error) {
+	isOther := func(f forecast.Summary) bool { return s.OneSeries && f.Series != s.Series }
+	selected := func(forecasts []forecast.Summary) []forecast.Summary { return slices.DeleteFunc(forecasts, isOther) }
+	if s.Issued {
+		issued, err := r.newestIssues()
+		basis = "From the forecasts that this job issued, as far as their outcomes have arrived."
+		return skill.Recorded{Forecasts: selected(issued)}, basis, err
 	}
 	// The first episodes show a model that was still learning, not the one that forecasts now.
 	const mostEpisodes = 30
 	last := r.Archive.Episode()
 	first := max(2, last/2+1, last-mostEpisodes+1)
 	err = backtestPart.Each(r.Archive, first, last, func(more []forecast.Summary) error {
-		forecasts = append(forecasts, more...)
+		recorded.Forecasts = append(recorded.Forecasts, selected(more)...)
 		return nil
 	})
+	if err == nil && r.Job.IsPretrained() {
+		err = baselinesPart.Each(r.Archive, first, last, func(backtests []BaselineBacktest) error {
+			for _, b := range backtests {
+				if b.Method == priorMethod {
+					recorded.Prior = append(recorded.Prior, selected(b.Forecasts)...)
+				}
+			}
+			return nil
+		})
+	}
+	if len(recorded.Prior) != len(recorded.Forecasts) { // Another version's forecaster made some of them.
+		recorded.Prior = nil
+	}
 	basis = "From the backtest, which starts with the second episode."
 	if first <= last {
 		from, _ := r.Job.StepsOf(first)
@@ -63,7 +88,7 @@ func (r Results) recorded(issued bool) (forecasts []forecast.Summary, basis stri
 		basis += fmt.Sprintf(" It takes %s as forecast perfectly, so real forecasts that rest on estimates of them "+
 			"will do worse.", fault.List(known))
 	}
-	return forecasts, basis, err
+	return recorded, basis, err
 }
 
 func (r Results) eachIssue(visit func(version int, forecasts []forecast.Summary)) error {
@@ -93,46 +118,52 @@ func (r Results) newestIssues() (all []forecast.Summary, err error) {
 
 func (r Results) writeSkill(_ context.Context, w io.Writer, _ report.Selection) error {
 	out := csv.NewWriter(w, "source", "target", "horizon", "cases", "crps", "naive_crps", "coverage90",
-		"naive_coverage90")
+		"naive_coverage90", "best_rule", "best_rule_crps", "prior_crps")
 	for _, source := range []string{"backtest", "issued"} {
-		forecasts, _, err := r.recorded(source == "issued")
-		if err != nil {
-			return err
-		}
 		for target, name := range r.Job.Variables() {
-			if r.Job.Grid != nil {
-				target = skill.WholeGrid
+			trust, err := r.Trust(report.Selection{Target: target, Issued: source == "issued"})
+			if err != nil {
+				return err
 			}
 			add := func(horizon string, c skill.Contest) {
 				if c.Cases > 0 {
 					out.Text(source, name, horizon).Integers(c.Cases)
-					out.Numbers(float64(c.Model.CRPS), float64(c.Naive.CRPS), float64(c.Model.Coverage90),
-						float64(c.Naive.Coverage90)).EndRow()
+					out.Values(c.Model.CRPS, c.Naive.CRPS, c.Model.Coverage90, c.Naive.Coverage90)
+					out.Text(trust.BestRule).Values(c.Best.CRPS, priorOf(c).CRPS).EndRow()
 				}
 			}
-			report := skill.Assess(r.Job.Task, forecasts, target)
-			for lead, c := range report.Leads {
+			for lead, c := range trust.Leads {
 				add(strconv.Itoa(lead+1), c)
 			}
-			add("all", report.All)
-			add("total", report.Total)
+			add("all", trust.All)
+			add("total", trust.Total)
 		}
 	}
 	return out.Close()
+}
+
+// priorOf has NaN where there is no prior.
+func priorOf(c skill.Contest) skill.Scores {
+	none := metric.Value(math.NaN())
+	return *cmp.Or(c.Prior, &skill.Scores{CRPS: none, Coverage90: none})
 }
 
 func (r Results) drawByLead(label string, guide float64, pick func(skill.Scores) metric.Value) report.Drawing {
 	return func(_ context.Context, s report.Selection, f *figure.Figure) error {
 		trust, err := r.Trust(s)
 		var leads []float64
-		var model, naive []metric.Value
+		var model, best, prior []metric.Value
 		for i, c := range trust.Leads {
 			leads = append(leads, float64(i+1))
 			model = append(model, pick(c.Model))
-			naive = append(naive, pick(c.Naive))
+			best = append(best, pick(c.Best))
+			prior = append(prior, pick(priorOf(c)))
 		}
 		f.Curve("Model", leads, model, figure.Colour(0))
-		f.Curve("Naive", leads, naive, figure.Colour(1))
+		f.Curve("Best simple rule", leads, best, figure.Colour(1))
+		if trust.All.Prior != nil {
+			f.Curve("Prior alone", leads, prior, figure.Colour(2))
+		}
 		f.AddToLegend("Ideal", f.Guide(guide))
 		f.Title.Text += ": " + trust.Target
 		f.X.Label.Text = "Time steps ahead"

@@ -11,6 +11,8 @@ import (
 func (j *Job) gamma(s State) float64 {
 	switch {
 	case j.Settings.Gamma != 0:
+	case j.Forecaster.Traits().ExampleWorth > 0:
+		return j.Forecaster.Traits().ExampleWorth * j.stepGamma(s)
 	case j.Grid != nil: // Neighbouring cells are far from independent.
 		return j.stepGamma(s) / 4
 	case j.Forecaster.Traits().Leads > 1: // A path says more than one step, but far less than that many others.

@@ -85,6 +85,7 @@ func (b Bank) Run(ctx context.Context, e Episode, pool *parallel.Pool) (Bank, Tr
 func (c *Candidate) run(e Episode) Trial {
 	stream, targets := e.Key.Stream(), len(e.Task.Targets)
 	trial := Trial{Outcomes: make([][]metric.Outcome, targets)}
+	var sorter metric.Sorter
 	observed := make([]float64, targets)
 	newest := make([]float64, targets)
 	for step, end := e.Task.StepsOf(e.Number); step < end; step++ {
@@ -104,12 +105,13 @@ func (c *Candidate) run(e Episode) Trial {
 			if !table.Observed(y) {
 				continue
 			}
-			slices.Sort(draws)
+			sorter.Sort(draws)
 			outcome := metric.Judge(draws, y)
 			c.PastCRPS += outcome.CRPS
 			trial.Outcomes[target] = append(trial.Outcomes[target], outcome)
 			trial.Forecasts = append(trial.Forecasts, forecast.Summary{
-				Origin: step, Lead: 1, Target: target, Mean: outcome.Mean, Quantiles: forecast.QuantilesOf(draws),
+				Origin: step, Lead: 1, Target: target, Mean: outcome.Mean,
+				Quantiles: forecast.QuantilesOf(draws, &sorter),
 			})
 		}
 		c.Update(observed, &stream)

@@ -45,15 +45,19 @@ func GroupBy[T interface{ Values([]string) []string }](results []T, keys []strin
 	return Partition(results, func(a, b T) bool { return slices.Equal(a.Values(keys), b.Values(keys)) })
 }
 
-// differing leaves out what names a job or varies within a group, and what changes no result.
+// differing leaves out what names a job or varies within a group, and what changes no result. A job lacks the keys of
+// other models than its own, which is no further difference.
 func differing(results []*Result) []string {
 	keys := map[string]bool{}
+	seen := settings.Values{}
 	for _, r := range results {
-		for _, a := range []*Result{r, results[0]} {
-			for key := range a.Settings {
-				if !bytes.Equal(r.Settings[key], results[0].Settings[key]) {
-					keys[key] = true
-				}
+		maps.Copy(seen, r.Settings)
+	}
+	for _, r := range results {
+		for key, other := range seen {
+			value, has := r.Settings[key]
+			if (has || !r.Settings.Has("model")) && !bytes.Equal(value, other) {
+				keys[key] = true
 			}
 		}
 	}

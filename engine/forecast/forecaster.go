@@ -28,6 +28,10 @@ type Advice struct {
 	Periods                   []float64
 	ScoreDraws, ForecastDraws int
 	Sampler                   smc.Size
+	// FewestSteps is the least that it can forecast from.
+	FewestSteps int
+	// IsCalibrated says that its mixtures need no learned spread.
+	IsCalibrated bool
 }
 
 // Forecaster is a model that has been fitted to the shape of a task. Its parameters are a flat vector, theta.
@@ -41,8 +45,8 @@ type Forecaster interface {
 	Trains(at Origin) bool
 	// Loss returns that of the examples at some origins, which it numbers in their order.
 	Loss(origins []Origin) smc.Loss
-	// Draw calls visit with the joint paths from each of a request's origins in turn, in the data's units
-	// and no lower than the task's Floor. They are visit's to reorder, and last until it returns.
+	// Draw calls visit with the joint paths from each of a request's origins in turn, in the data's units.
+	// They are visit's to reorder, and last until it returns.
 	Draw(ctx context.Context, slot int, request Request, visit func(i int, paths Paths)) error
 	// Constants are the statistics, if any, that it takes from beyond the first episode. When they change,
 	// as rows are appended, every episode is redone. All else that it reads must lie before the origin,
@@ -62,6 +66,11 @@ type Traits struct {
 	// same parameters come to mean something else, as after a change to the features.
 	Name     string
 	Revision int
+	// Weights is the digest of its pretrained ones, if it has any, and is part of its Fingerprint too.
+	// With every parameter at 0, it then forecasts by those alone.
+	Weights string
+	// ExampleWorth, unless it is 0, is what one says, in independent steps. It sets the automatic gamma.
+	ExampleWorth float64
 	// HasGradient says that its Loss can give one.
 	HasGradient bool
 	// Leads is how many an example has. It may be fewer than the horizon, if paths feed on their own draws.
@@ -78,6 +87,8 @@ type Traits struct {
 type Cost struct {
 	// Loss and Gradient are those of one example.
 	Loss, Gradient float64
+	// Share, unless it is 0, is that of all origins which it Trains on.
+	Share float64
 	// Features is that of working them out, once.
 	Features float64
 	// Origin is that of some draws from one origin, by a mixture with some members.
@@ -110,12 +121,12 @@ type Request struct {
 // Fingerprint says which forecaster some parameters belong to.
 type Fingerprint struct {
 	Revision int
-	// Digest is that of its name and its parameters' names.
+	// Digest is that of its name, its parameters' names and any pretrained weights.
 	Digest string
 }
 
 // FingerprintOf returns a forecaster's.
 func FingerprintOf(f Forecaster) Fingerprint {
-	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q", f.Traits().Name, f.Layout().Names()))
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q%s", f.Traits().Name, f.Layout().Names(), f.Traits().Weights))
 	return Fingerprint{Revision: f.Traits().Revision, Digest: fmt.Sprintf("%x", digest[:12])}
 }

@@ -13,11 +13,18 @@ import (
 type Paths struct {
 	Leads, Targets, Draws int
 	Values                []float64
+	// Closed is nil, or marks by lead and target the steps that never have a value. Their draws are 0.
+	Closed []bool
+}
+
+// IsClosed reports whether a target is closed at a lead, from 0.
+func (p Paths) IsClosed(lead, target int) bool {
+	return p.Closed != nil && p.Closed[lead*p.Targets+target]
 }
 
 // NewPaths returns paths of zeros.
 func NewPaths(leads, targets, draws int) Paths {
-	return Paths{leads, targets, draws, make([]float64, leads*targets*draws)}
+	return Paths{Leads: leads, Targets: targets, Draws: draws, Values: make([]float64, leads*targets*draws)}
 }
 
 // Cell returns the draws of one target at one lead, from 0.

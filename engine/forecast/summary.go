@@ -11,11 +11,12 @@ type Quantiles = [QuantileCount]float64
 // QuantileLevel is the probability of quantile i.
 func QuantileLevel(i int) float64 { return float64(i+1) / (QuantileCount + 1) }
 
-// QuantilesOf takes draws that are sorted.
-func QuantilesOf(sorted []float64) (quantiles Quantiles) {
+// QuantilesOf reorders the draws.
+func QuantilesOf(draws []float64, sorter *metric.Sorter) (quantiles Quantiles) {
 	for i := range quantiles {
-		quantiles[i] = metric.Quantile(sorted, QuantileLevel(i))
+		quantiles[i] = QuantileLevel(i)
 	}
+	sorter.Quantiles(draws, quantiles[:])
 	return quantiles
 }
 

@@ -17,6 +17,9 @@ type Roles struct {
 // MostPeriods bounds a task's.
 const MostPeriods = 8
 
+// LongestPeriod is in steps.
+const LongestPeriod = 1_000_000
+
 // Task is what is to be forecast, and in which episodes it is learned. It shares its values with its table.
 type Task struct {
 	// Roles name the columns. For a whole grid, the Targets are its cells.
@@ -25,6 +28,8 @@ type Task struct {
 	// Grid is nil unless the targets are all its cells.
 	Grid   *table.Grid
 	Series []Series
+	// YesNo says, of each target, whether its file gave it as yes and no.
+	YesNo []bool
 	// Steps is the table's. Length is the number up to the newest observation of a target.
 	Steps, Length int
 
@@ -65,6 +70,9 @@ func NewTask(data *table.Table, roles Roles) (*Task, error) {
 			return nil, err
 		}
 		columns = append(columns, column)
+	}
+	for _, name := range roles.Targets {
+		t.YesNo = append(t.YesNo, slices.Contains(data.YesNo, name))
 	}
 	for _, source := range data.Series {
 		values := make([]table.Values, len(columns))
@@ -109,6 +117,12 @@ func (s *Series) measure() {
 		s.Reach = min(s.Reach, end)
 	}
 }
+
+// FirstOf is the step of a target's first observation.
+func (s *Series) FirstOf(target int) int { return s.firsts[target] }
+
+// WasNegative reports whether a target has been so before a step.
+func (s *Series) WasNegative(target, step int) bool { return s.firstNegatives[target] < step }
 
 // Variables are the Targets or, for a whole grid, its one name.
 func (t *Task) Variables() []string {
@@ -186,9 +200,9 @@ func (t *Task) Newest(at Origin, target int) float64 {
 	return math.NaN()
 }
 
-// Floor is the least that a forecast of a target may be: 0 until it has been seen to be negative.
+// Floor is 0 until a target has been seen to be negative. A forecast goes below it only on evidence.
 func (t *Task) Floor(at Origin, target int) float64 {
-	if t.AllowNegative || t.Series[at.Series].firstNegatives[target] < at.Step {
+	if t.AllowNegative || t.Series[at.Series].WasNegative(target, at.Step) {
 		return math.Inf(-1)
 	}
 	return 0

@@ -51,8 +51,12 @@ func (r *reader) combineDuplicates() error {
 
 // findRepeats gives each row the first with its series and time, and lists those that are not that first.
 func (r *reader) findRepeats() (firstOf, repeats []int) {
+	instants := r.stamps.Instants()
+	if isRising(instants, r.series) { // As in most files, which then need no map of all their rows.
+		return nil, nil
+	}
 	seen := make(map[[2]int64]int, len(r.lines))
-	for row, instant := range r.stamps.Instants() {
+	for row, instant := range instants {
 		key := [2]int64{int64(r.series[row]), instant}
 		first, repeated := seen[key]
 		if repeated {
@@ -63,6 +67,19 @@ func (r *reader) findRepeats() (firstOf, repeats []int) {
 		firstOf = append(firstOf, first)
 	}
 	return firstOf, repeats
+}
+
+// isRising reports whether every row is later than the one before it in its series.
+func isRising(instants []int64, series []int) bool {
+	latest := map[int]int64{}
+	for row, instant := range instants {
+		before, seen := latest[series[row]]
+		if seen && instant <= before {
+			return false
+		}
+		latest[series[row]] = instant
+	}
+	return true
 }
 
 // combine folds each repeat's value into the first row's. Missing values take no part.

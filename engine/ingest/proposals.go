@@ -181,22 +181,25 @@ func (r *reader) takeTurns(column int) bool {
 // countSeries counts the series that some columns name. It gives 0 if they average under two rows,
 // or if, given the instants, more than a few of their times repeat, as a clock change makes some do.
 func (r *reader) countSeries(columns []int, instants []int64) int {
-	places, seen, repeats := map[string]int64{}, map[[2]int64]bool{}, 0
+	times := map[string][]int64{}
 	for row := range r.Rows() {
 		name := r.seriesName(row, columns)
-		if _, known := places[name]; !known {
-			places[name] = int64(len(places))
-		}
+		own := times[name]
 		if instants != nil {
-			key := [2]int64{places[name], instants[row]}
-			if seen[key] {
-				repeats++
-			}
-			seen[key] = true
+			own = append(own, instants[row])
 		}
-		if name == "" || 2*len(places) > r.Rows() || 50*repeats > r.Rows() {
+		times[name] = own
+		if name == "" || 2*len(times) > r.Rows() {
 			return 0
 		}
 	}
-	return len(places)
+	var repeats int
+	for _, own := range times {
+		slices.Sort(own)
+		repeats += len(own) - len(slices.Compact(own))
+	}
+	if 50*repeats > r.Rows() {
+		return 0
+	}
+	return len(times)
 }

@@ -122,8 +122,9 @@ func readRows(upload Upload, common Options, earlier form) (*rows, error) {
 	r.form.across = r.form.across || s.Melted
 	r.form.columns = map[string]columnForm{}
 	maps.Copy(r.form.columns, earlier.columns)
-	for row := range s.Rows() {
-		r.lines = append(r.lines, s.Line(row))
+	r.lines = make([]int, s.Rows())
+	for row := range r.lines {
+		r.lines[row] = s.Line(row)
 	}
 	return r.run(
 		r.dropIgnored, r.checkColumns, r.readTime, r.findGrid, r.readSeries, r.applyZone, r.roundTimes,

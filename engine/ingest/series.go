@@ -204,6 +204,10 @@ func (r *reader) seriesName(row int, columns []int) (name string) {
 
 // label is a cell or, if that is empty, the one above it, since a group's label is often written once.
 func (r *reader) label(row, column int) string {
+	cell := r.Cell(row, column)
+	if cell != "" {
+		return cell
+	}
 	if r.labels[column] == nil {
 		r.labels[column] = make([]string, r.Rows())
 		for i, last := 0, ""; i < r.Rows(); i++ {

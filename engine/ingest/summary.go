@@ -21,6 +21,9 @@ func (a *assembly) summarise() {
 			}
 		}
 	}
+	a.YesNo = slices.DeleteFunc(slices.Clone(a.Columns), func(name string) bool {
+		return !first.form.columns[name].yesNo && !first.form.columns[name].ticked
+	})
 	if first.form.time != nil {
 		a.Summary.Time = a.SummariseTime(first.form.timeNames())
 	}

@@ -77,9 +77,15 @@ func Judge(sorted []float64, observed float64) Outcome {
 
 // Quantile returns the value below which a further draw falls with probability p.
 func Quantile(sorted []float64, p float64) float64 {
-	place := min(max(p*float64(len(sorted)+1)-1, 0), float64(len(sorted)-1))
-	i := min(int(place), len(sorted)-2)
-	return min(sorted[i]+(place-float64(i))*(sorted[i+1]-sorted[i]), sorted[i+1])
+	i, share := quantilePlace(len(sorted), p)
+	return min(sorted[i]+share*(sorted[i+1]-sorted[i]), sorted[i+1])
+}
+
+// quantilePlace is a share of the way from one of n sorted values to the next.
+func quantilePlace(n int, p float64) (i int, share float64) {
+	place := min(max(p*float64(n+1)-1, 0), float64(n-1))
+	i = min(int(place), n-2)
+	return i, place - float64(i)
 }
 
 // Value is a score that may be NaN, which JSON writes as null.

@@ -106,6 +106,16 @@ func TestSorterAgreesWithTheLibrary(t *testing.T) {
 			x[i] = []float64{z, max(z, 0), math.Exp(9 * z), 7, z * 1e-320, math.Tanh(z) * 1.7e308}[n%6]
 		}
 		want := slices.Sorted(slices.Values(x))
+		levels := []float64{0, 0.05, 0.051, 0.5, 0.95, 1}
+		quantiles := slices.Clone(levels)
+		if n > 1 {
+			sorter.Quantiles(slices.Clone(x), quantiles)
+		}
+		for k, p := range levels {
+			if n > 1 && quantiles[k] != Quantile(want, p) && n%6 != 5 { // The widest overflow between two values.
+				t.Fatalf("the quantile of %d values at %g is %g, not %g", n, p, quantiles[k], Quantile(want, p))
+			}
+		}
 		sorter.Sort(x)
 		if !slices.Equal(x, want) {
 			t.Fatalf("%d values gave %v", n, x)

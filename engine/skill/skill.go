@@ -1,15 +1,12 @@
 // Package skill scores recorded forecasts against what has since been observed, lead by lead and
-// beside a naive forecast, and says in words whether they can be trusted.
+// beside simple rules, and says in words whether they can be trusted.
 package skill
 
 import (
-	"maps"
-	"slices"
+	"gonum.org/v1/gonum/floats"
 
-	"github.com/prequel/prequel/engine/baseline"
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/metric"
-	"github.com/prequel/prequel/engine/table"
 )
 
 // PITBins is the number of bars in a PIT histogram.
@@ -21,19 +18,22 @@ type Scores struct {
 	Coverage90 metric.Value `json:"coverage90"`
 }
 
-// Contest sets the model beside the naive forecast, on the same cases.
+// Contest sets the model beside its rivals, on the same cases.
 type Contest struct {
-	Cases int    `json:"cases"`
-	Model Scores `json:"model"`
-	Naive Scores `json:"naive"`
+	Cases int     `json:"cases"`
+	Model Scores  `json:"model"`
+	Naive Scores  `json:"naive" doc:"The last value."`
+	Best  Scores  `json:"best_rule" doc:"The simple rule that did best over all leads."`
+	Prior *Scores `json:"prior,omitempty" doc:"The learned prior alone, for a model that has one."`
 }
 
 // Report is the skill of one target's forecasts, over all series.
 type Report struct {
-	Target string    `json:"target"`
-	Leads  []Contest `json:"leads"`
-	All    Contest   `json:"all" doc:"Over all leads."`
-	Total  Contest   `json:"total" doc:"Of the total over the horizon."`
+	Target   string    `json:"target"`
+	BestRule string    `json:"best_rule" doc:"What that rule guesses: the last value, the mean, or the value a cycle before."`
+	Leads    []Contest `json:"leads"`
+	All      Contest   `json:"all" doc:"Over all leads."`
+	Total    Contest   `json:"total" doc:"Of the total over the horizon."`
 	// The share of observations in each tenth of the forecast distribution.
 	PIT      [PITBins]float64 `json:"pit"`
 	NaivePIT [PITBins]float64 `json:"naive_pit"`
@@ -43,8 +43,11 @@ type Report struct {
 // tally sums over cases.
 type tally struct {
 	cases        float64
-	model, naive sums
+	model, prior sums
+	rules        []sums // as baseline.Rules lists them
 	disagreement float64
+	// means and outcomes are the sums of the forecasts' means, and of what happened.
+	means, outcomes float64
 }
 
 type sums struct {
@@ -85,61 +88,24 @@ func (s *sums) add(q forecast.Quantiles, y float64) {
 	}
 }
 
-func (t *tally) contest() Contest {
-	scores := func(s sums) Scores { return Scores{metric.Value(s.crps / t.cases), metric.Value(s.covered / t.cases)} }
-	return Contest{int(t.cases), scores(t.model), scores(t.naive)}
+func (s *sums) merge(other *sums) {
+	s.crps += other.crps
+	s.covered += other.covered
+	s.inside += other.inside
+	floats.Add(s.pit[:], other.pit[:])
 }
 
-// WholeGrid stands for a target, and pools all of a grid's cells.
-const WholeGrid = -1
-
-// Assess scores those forecasts of a target whose outcomes are known by now.
-func Assess(task *forecast.Task, forecasts []forecast.Summary, target int) Report {
-	horizon := task.Horizon
-	naive := baseline.NewNaive(task)
-	byLead := make([]tally, horizon+1)
-	var all tally
-	// Forecasts that overlap in time are far from independent, so chance is judged between stretches.
-	stretches := map[int]*tally{}
-	for _, f := range forecasts {
-		y := task.Outcome(f)
-		if f.Target != target && target != WholeGrid || !table.Observed(y) {
-			continue
-		}
-		simple, ok := naive.Quantiles(f)
-		if !ok {
-			continue
-		}
-		tallies := []*tally{&byLead[f.Lead]}
-		if f.Lead != forecast.Total {
-			if stretches[f.Origin/horizon] == nil {
-				stretches[f.Origin/horizon] = &tally{}
-			}
-			tallies = append(tallies, &all, stretches[f.Origin/horizon])
-		}
-		for _, t := range tallies {
-			t.cases++
-			t.disagreement += f.Disagreement
-			t.model.add(f.Quantiles, y)
-			t.naive.add(simple, y)
-		}
+func (t *tally) merge(other *tally) {
+	if t.rules == nil {
+		t.rules = make([]sums, len(other.rules))
 	}
-
-	r := Report{Target: task.Variables()[0], All: all.contest(), Total: byLead[forecast.Total].contest()}
-	if target != WholeGrid {
-		r.Target = task.Targets[target]
+	t.cases += other.cases
+	t.disagreement += other.disagreement
+	t.means += other.means
+	t.outcomes += other.outcomes
+	t.model.merge(&other.model)
+	t.prior.merge(&other.prior)
+	for i := range other.rules {
+		t.rules[i].merge(&other.rules[i])
 	}
-	for lead := range horizon {
-		r.Leads = append(r.Leads, byLead[lead+1].contest())
-	}
-	for bin := range PITBins {
-		r.PIT[bin] = all.model.pit[bin] / max(all.cases, 1)
-		r.NaivePIT[bin] = all.naive.pit[bin] / max(all.cases, 1)
-	}
-	var inOrder []*tally
-	for _, key := range slices.Sorted(maps.Keys(stretches)) {
-		inOrder = append(inOrder, stretches[key])
-	}
-	r.Findings = judge(&all, &byLead[forecast.Total], inOrder)
-	return r
 }

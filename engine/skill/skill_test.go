@@ -3,6 +3,8 @@ package skill
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -15,9 +17,14 @@ import (
 
 const steps, horizon = 6000, 2
 
-// assess scores normal forecasts of y = persistence * y[t-1] + N(0, 1). They have the right
+// reportOn scores normal forecasts of y = persistence * y[t-1] + N(0, 1). They have the right
 // mean plus a shift, and an sd of width times the right one.
-func assess(persistence, width, shift, disagreement float64, origins int) Report {
+func reportOn(persistence, width, shift, disagreement float64, origins int) Report {
+	task, forecasts := forecastsOf(persistence, width, shift, disagreement, origins)
+	return Assess(task, Recorded{Forecasts: forecasts}, 0)
+}
+
+func forecastsOf(persistence, width, shift, disagreement float64, origins int) (*forecast.Task, []forecast.Summary) {
 	r, y := rand.New(rand.NewPCG(1, 2)), []float64{0}
 	for step := range steps {
 		y = append(y, persistence*y[step]+r.NormFloat64())
@@ -36,13 +43,14 @@ func assess(persistence, width, shift, disagreement float64, origins int) Report
 				Mu:    math.Pow(persistence, float64(lead))*y[origin-1] + shift,
 				Sigma: width * math.Sqrt(1+float64(lead-1)*persistence*persistence),
 			}
+			f.Mean = normal.Mu
 			for i := range f.Quantiles {
 				f.Quantiles[i] = normal.Quantile(forecast.QuantileLevel(i))
 			}
 			forecasts = append(forecasts, f)
 		}
 	}
-	return Assess(task, forecasts, 0)
+	return task, forecasts
 }
 
 func TestScoresMatchTheirClosedForms(t *testing.T) {
@@ -53,7 +61,7 @@ func TestScoresMatchTheirClosedForms(t *testing.T) {
 		unit += 2 * distuv.UnitNormal.Prob(distuv.UnitNormal.Quantile(forecast.QuantileLevel(i))) /
 			forecast.QuantileCount
 	}
-	r := assess(0, 1, 0, 0, n)
+	r := reportOn(0, 1, 0, 0, n)
 	if r.Leads[0].Cases != n || r.Leads[1].Cases != n-1 {
 		t.Errorf("%d and %d cases", r.Leads[0].Cases, r.Leads[1].Cases)
 	}
@@ -76,13 +84,14 @@ func TestTheVerdictSaysWhatIsWrong(t *testing.T) {
 		report     Report
 		says, only string // a phrase, and the topics that warn
 	}{
-		"right":            {assess(0, 1, 0, 0, 2000), "beats a naive forecast", ""},
-		"a random walk":    {assess(1, 1, 0, 0, 2000), "does not beat", "accuracy"},
-		"overconfident":    {assess(0, 0.7, 0, 0, 2000), "too narrow", "intervals"},
-		"too cautious":     {assess(0, 1.4, 0, 0, 2000), "wider than", "intervals"},
-		"islands disagree": {assess(0, 1, 0, 0.5, 2000), "islands disagree", "islands"},
-		"biased":           {assess(0, 1.1, 0.5, 0, 2000), "run high", "bias"},
-		"too soon":         {assess(0, 1, 0, 0, 6), "Too few", ""},
+		"right":            {reportOn(0.6, 1, 0, 0, 2000), "beats a naive forecast", ""},
+		"a random walk":    {reportOn(1, 1, 0, 0, 2000), "not beat a naive forecast from the last value", "accuracy"},
+		"white noise":      {reportOn(0, 1, 0, 0, 2000), "does not beat a naive forecast from the mean", "accuracy"},
+		"overconfident":    {reportOn(0.6, 0.7, 0, 0, 2000), "too narrow", "intervals"},
+		"too cautious":     {reportOn(0.6, 1.4, 0, 0, 2000), "wider than", "intervals"},
+		"islands disagree": {reportOn(0.6, 1, 0, 0.5, 2000), "islands disagree", "islands"},
+		"biased":           {reportOn(0.6, 1.1, 0.55, 0, 2000), "run high", "accuracybias"},
+		"too soon":         {reportOn(0.6, 1, 0, 0, 6), "Too few", ""},
 	} {
 		var text, warned string
 		for _, finding := range c.report.Findings {
@@ -102,5 +111,87 @@ func TestAPointMassThatComesTrueFillsThePITEvenly(t *testing.T) {
 	s.add(forecast.Quantiles{}, 0)
 	if s.covered != 1 || s.crps != 0 || math.Abs(s.inside-0.9) > 1e-9 || math.Abs(s.pit[3]-0.1) > 1e-9 {
 		t.Errorf("%+v", s)
+	}
+}
+
+func findingOn(topic string, r Report) Finding {
+	if i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Topic == topic }); i >= 0 {
+		return r.Findings[i]
+	}
+	return Finding{}
+}
+
+func TestTheVerdictSaysWhatThePosteriorAdds(t *testing.T) {
+	task, right := forecastsOf(0.6, 1, 0, 0, 2000)
+	_, shifted := forecastsOf(0.6, 1, 1, 0, 2000)
+	for tone, recorded := range map[string]Recorded{
+		"good": {right, shifted}, "warn": {shifted, right}, "unknown": {right, right}, "": {right, nil},
+	} {
+		if got := findingOn("prior", Assess(task, recorded, 0)); got.Tone != tone {
+			t.Errorf("want the tone %q, got %+v", tone, got)
+		}
+	}
+}
+
+func TestTheVerdictSeesACycleAndAWrongMean(t *testing.T) {
+	const period = 7
+	r := rand.New(rand.NewPCG(1, 2))
+	y := make([]float64, 1400)
+	for step := range y {
+		y[step] = float64(20+10*(step%period)) + r.NormFloat64()
+	}
+	roles := forecast.Roles{Targets: []string{"y"}}
+	data := Must(table.New(table.Numbered(), nil, roles.Targets, table.Series{Numbers: [][]float64{y}}))
+	task := Must(forecast.NewTask(data, roles))
+	task.Horizon = 1
+	task.Episode = 50
+	task.Periods = []float64{period}
+	for factor, says := range map[float64]string{1: "", 8: "Its means add up to 8 times what was observed."} {
+		var forecasts []forecast.Summary
+		for origin := len(y) / 2; origin < len(y); origin++ {
+			truth := distuv.Normal{Mu: float64(20 + 10*(origin%period)), Sigma: 1}
+			f := forecast.Summary{Origin: origin, Lead: 1, Mean: factor * truth.Mu}
+			for i := range f.Quantiles {
+				f.Quantiles[i] = truth.Quantile(forecast.QuantileLevel(i))
+			}
+			forecasts = append(forecasts, f)
+		}
+		report := Assess(task, Recorded{Forecasts: forecasts}, 0)
+		// The last cycle's value has twice the error's variance. The ratio's standard error is about 0.04.
+		ratio := float64(report.All.Best.CRPS / report.All.Model.CRPS)
+		if report.BestRule != "the value 7 steps before" || math.Abs(ratio-math.Sqrt2) > 0.16 {
+			t.Errorf("the best rule is %s, with %.2f times the CRPS", report.BestRule, ratio)
+		}
+		if got := findingOn("mean", report).Text; got != says {
+			t.Errorf("means %g times too high: %q", factor, got)
+		}
+	}
+}
+
+func TestManySeriesMakeUpForFewOrigins(t *testing.T) {
+	const length = 40
+	for count, topic := range map[int]string{20: "evidence", 200: "accuracy"} {
+		r := rand.New(rand.NewPCG(1, 2))
+		var all []table.Series
+		var forecasts []forecast.Summary
+		for series := range count {
+			y := make([]float64, length)
+			for step := range y {
+				y[step] = r.NormFloat64()
+			}
+			all = append(all, table.Series{Key: []string{strconv.Itoa(series)}, Numbers: [][]float64{y}})
+			f := forecast.Summary{Series: series, Origin: length - 1, Lead: 1}
+			for i := range f.Quantiles {
+				f.Quantiles[i] = distuv.UnitNormal.Quantile(forecast.QuantileLevel(i))
+			}
+			forecasts = append(forecasts, f)
+		}
+		roles := forecast.Roles{Targets: []string{"y"}}
+		task := Must(forecast.NewTask(Must(table.New(table.Numbered(), []string{"id"}, roles.Targets, all...)), roles))
+		task.Horizon = 1
+		task.Episode = 10
+		if found := Assess(task, Recorded{Forecasts: forecasts}, 0).Findings[0]; found.Topic != topic {
+			t.Errorf("%d series: %s", count, found.Text)
+		}
 	}
 }

@@ -5,11 +5,13 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/prequel/prequel/engine/forecast"
 )
 
 // Finding is one sentence of the verdict.
 type Finding struct {
-	Topic string `json:"topic" enum:"evidence,accuracy,bias,intervals,total,islands,simulations,calibration,verdicts"`
+	Topic string `json:"topic" enum:"evidence,accuracy,prior,bias,mean,intervals,total,islands,simulations,calibration,verdicts"`
 	Tone  string `json:"tone" enum:"good,warn,unknown"`
 	Text  string `json:"text"`
 }
@@ -20,12 +22,17 @@ const DisagreementLimit = 0.3
 // fewestStretches is the least evidence on which a verdict is given.
 const fewestStretches = 5
 
-func judge(all, total *tally, stretches []*tally) []Finding {
+func (a *assessment) findings() []Finding {
+	all, total, stretches := &a.all, &a.byLead[forecast.Total], a.stretches
 	if len(stretches) < fewestStretches {
 		return []Finding{{"evidence", "unknown", "Too few forecasts have been checked against observations to say " +
 			"how good they are."}}
 	}
-	findings := []Finding{judgeAccuracy(all, stretches)}
+	findings := []Finding{a.judgeAccuracy()}
+	if a.hasPrior {
+		findings = append(findings, a.judgePrior())
+	}
+	findings = append(findings, a.judgeMeans()...)
 
 	below := func(t *tally) float64 { return floats.Sum(t.model.pit[:PITBins/2]) }
 	share := below(all) / all.cases
@@ -60,26 +67,62 @@ func judge(all, total *tally, stretches []*tally) []Finding {
 	return findings
 }
 
-func judgeAccuracy(all *tally, stretches []*tally) Finding {
-	gain := (all.naive.crps - all.model.crps) / all.cases
-	percent := 100 * (1 - all.model.crps/all.naive.crps)
-	uncertainty := standardError(stretches, all.cases, func(t *tally) float64 { return t.naive.crps - t.model.crps })
-	switch {
-	case all.naive.crps == 0:
-		return Finding{"accuracy", "warn", "The model does not beat a naive forecast: the series has not changed, " +
-			"so assuming no change is exact."}
-	case percent >= 1 && gain > 2*uncertainty:
-		return Finding{"accuracy", "good", fmt.Sprintf("The model beats a naive forecast from the last value: "+
-			"its error (CRPS) is %.0f%% lower.", percent)}
-	case percent >= 1:
-		return Finding{"accuracy", "warn", fmt.Sprintf("The model does not clearly beat a naive forecast from the "+
-			"last value: its error (CRPS) is %.0f%% lower, which could be chance.", percent)}
-	case percent > -1:
-		return Finding{"accuracy", "warn", "The model does not beat a naive forecast from the last value: " +
-			"their errors (CRPS) are about the same."}
+// gainOver is how much lower the model's CRPS is than a rival's, and whether that is beyond chance either way.
+func (a *assessment) gainOver(rival func(*tally) float64) (percent float64, isClear bool) {
+	gain := func(t *tally) float64 { return rival(t) - t.model.crps }
+	if gain(&a.all) == 0 {
+		return 0, false
 	}
-	return Finding{"accuracy", "warn", fmt.Sprintf("The model does not beat a naive forecast from the last value: "+
-		"its error (CRPS) is %.0f%% higher.", -percent)}
+	percent = 100 * gain(&a.all) / rival(&a.all)
+	uncertainty := standardError(a.stretches, a.all.cases, gain)
+	return percent, math.Abs(percent) >= 1 && math.Abs(gain(&a.all))/a.all.cases > 2*uncertainty
+}
+
+func (a *assessment) judgeAccuracy() Finding {
+	percent, isClear := a.gainOver(func(t *tally) float64 { return t.rules[a.best].crps })
+	rival := fmt.Sprintf("a naive forecast from %s, which is the best of the simple rules", a.rules[a.best].Name)
+	say := func(tone, verb, format string, args ...any) Finding {
+		return Finding{"accuracy", tone, "The model " + verb + " " + rival + ": " + fmt.Sprintf(format, args...)}
+	}
+	switch {
+	case a.all.rules[a.best].crps == 0:
+		return say("warn", "does not beat", "that has been exact.")
+	case percent > 0 && isClear:
+		return say("good", "beats", "its error (CRPS) is %.0f%% lower.", percent)
+	case percent >= 1:
+		return say("warn", "does not clearly beat", "its error (CRPS) is %.0f%% lower, which could be chance.", percent)
+	case percent > -1:
+		return say("warn", "does not beat", "their errors (CRPS) are about the same.")
+	}
+	return say("warn", "does not beat", "its error (CRPS) is %.0f%% higher.", -percent)
+}
+
+// judgePrior tells what the posterior adds.
+func (a *assessment) judgePrior() Finding {
+	percent, isClear := a.gainOver(func(t *tally) float64 { return t.prior.crps })
+	switch {
+	case !isClear || a.all.prior.crps == 0:
+		return Finding{"prior", "unknown", "Learning from this data has made no clear difference to the error of " +
+			"the learned prior alone."}
+	case percent > 0:
+		return Finding{"prior", "good", fmt.Sprintf("Learning from this data has lowered the error by %.0f%%, "+
+			"from that of the learned prior alone.", percent)}
+	}
+	return Finding{"prior", "warn", fmt.Sprintf("Learning from this data has raised the error by %.0f%%, from that "+
+		"of the learned prior alone. A lower prior_scale keeps closer to it.", -percent)}
+}
+
+// judgeMeans finds what no quantile shows: a long tail that puts the mean far from what happens.
+func (a *assessment) judgeMeans() []Finding {
+	const farthest = 1.3
+	all := &a.all
+	factor := all.means / all.outcomes
+	uncertainty := standardError(a.stretches, all.cases, func(t *tally) float64 { return t.means - t.outcomes })
+	if a.isSigned || all.outcomes == 0 || factor < farthest && factor > 1/farthest ||
+		math.Abs(all.means-all.outcomes)/all.cases <= 2*uncertainty {
+		return nil
+	}
+	return []Finding{{"mean", "warn", fmt.Sprintf("Its means add up to %.2g times what was observed.", factor)}}
 }
 
 // judgeCoverage finds a fault only where it is both beyond chance and large enough to matter.

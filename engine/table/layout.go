@@ -25,8 +25,9 @@ type StoredSeries struct {
 }
 
 type storedColumn struct {
-	Name string `json:"name"`
-	Type string `json:"type"`
+	Name  string `json:"name"`
+	Type  string `json:"type"`
+	YesNo bool   `json:"yes_no,omitempty"`
 }
 
 // storedTimeline has the fields of a Timeline.
@@ -56,14 +57,14 @@ func (t *Table) Layout(columns []string) Layout {
 	case t.Grid == nil:
 		for _, c := range t.Summary.Columns {
 			if slices.Contains(columns, c.Name) {
-				l.Columns = append(l.Columns, storedColumn{c.Name, c.Type})
+				l.Columns = append(l.Columns, storedColumn{c.Name, c.Type, slices.Contains(t.YesNo, c.Name)})
 			}
 		}
 	case slices.Contains(columns, t.Grid.Variable):
 		l.Grid = t.Grid
 	default: // A few cells are columns like any others.
 		for _, name := range columns {
-			l.Columns = append(l.Columns, storedColumn{name, Number})
+			l.Columns = append(l.Columns, storedColumn{Name: name, Type: Number})
 		}
 	}
 	return l
@@ -133,6 +134,9 @@ func (l Layout) describe(t *Table) {
 	for i, c := range l.Columns {
 		if t.Summary.Columns[i].Type != Empty {
 			t.Summary.Columns[i].Type = c.Type
+		}
+		if c.YesNo {
+			t.YesNo = append(t.YesNo, c.Name)
 		}
 	}
 	if l.Grid != nil {

@@ -24,6 +24,8 @@ type Table struct {
 	Columns    []string
 	Categories []Category
 	Attributes []string
+	// YesNo names the columns whose file gave 1 and 0 as yes and no.
+	YesNo []string
 	// Grid is nil unless the Columns are its cells.
 	Grid *Grid
 

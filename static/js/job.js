@@ -14,6 +14,8 @@ const live = connectLive({ onResults: refreshResults, onSlide: showEpisode });
 const { path, draw } = live;
 const chosen = () => ({ series: find("#series")?.value ?? "", target: find("#target").value, source: find("#source").value });
 const finished = () => live.job().progress.episode;
+const isPretrained = JSON.parse(find("#pretrained").textContent);
+const canForecast = () => isPretrained || finished() > 0;
 
 const refreshScores = throttled(1000, async () => showScores(live.job(), await api("GET", `${path}/scores`)));
 
@@ -36,7 +38,7 @@ const refreshTrust = throttled(1000, async () => {
   if (find("#coefficients") && finished() > 0) showCoefficients(await api("GET", `${path}/coefficients`));
 }, clearTrust);
 
-const refreshForecast = find("#maps") ? connectMaps(path) : connectOutlook(path, live.charts.forecast, chosen, () => finished() > 0);
+const refreshForecast = find("#maps") ? connectMaps(path) : connectOutlook(path, live.charts.forecast, chosen, canForecast);
 
 function showEpisode() {
   linkFigures(chosen(), live.episode());
@@ -47,7 +49,7 @@ function refreshResults() {
   refreshScores();
   showEpisode();
   refreshTrust();
-  if (finished() > 0) refreshForecast(finished());
+  if (canForecast()) refreshForecast(finished());
   else draw("forecast");
 }
 

@@ -79,7 +79,8 @@ export function linesPicture({ x, x_label: xLabel, calendar, curves, floor }) {
 export function leadPicture({ leads, all }, score) {
   if (all.cases === 0) return;
   const x = counting(leads.length, 1);
-  const marks = ["Model", "Naive"].map((label, i) => ({ label, style: "line", colour: seriesColour(i), values: leads.map((c) => c[label.toLowerCase()][score]) }));
+  const labels = { model: "Model", best_rule: "Best simple rule", prior: "Prior alone" };
+  const marks = Object.keys(labels).filter((key) => all[key]).map((key, i) => ({ label: labels[key], style: "line", colour: seriesColour(i), values: leads.map((c) => c[key][score]) }));
   const picture = { x, xLabel: "Time steps ahead", heading: (i) => `${i + 1} ahead`, marks };
   if (score === "crps") return { ...picture, yRange: (_, high) => [0, padded(0, high)[1]] };
   return { ...picture, yRange: (low) => [Math.min(0.7, low - 0.03), 1.01], marks: [...marks, guide("Ideal", x, 0.9)] };

@@ -7,7 +7,13 @@ import { recall, remember } from "./visit.js";
 /**
  * @typedef {Record<string, number[]>} Inputs For each known column, a value for each time step ahead.
  * @typedef {{times: string[], known: Record<string, (number | null)[]>}} Future The dataset's own inputs.
- * @typedef {{series: string, target: string, times: string[], mean: number[], quantiles: Inputs}} Answer
+ * @typedef {object} Answer
+ * @property {string} series
+ * @property {string} target
+ * @property {string[]} times
+ * @property {number[]} horizons
+ * @property {number[]} mean
+ * @property {Inputs} quantiles
  */
 
 /** Each series has a what-if of its own. It lasts until the dataset's future changes. */
@@ -112,17 +118,17 @@ function textCell(name) {
  * @param {Answer} answer
  * @param {Inputs} inputs
  */
-export function whatIfFile({ series, target, times, mean, quantiles }, inputs) {
+export function whatIfFile({ series, target, times, horizons, mean, quantiles }, inputs) {
   const levels = Object.keys(quantiles).sort((a, b) => Number(a.slice(1)) - Number(b.slice(1)));
   const header = ["horizon", "time", "mean", ...levels, "series", "target", ...Object.keys(inputs).map(textCell)];
   const rows = times.map((time, lead) => [
-    lead + 1,
+    horizons[lead],
     time,
     mean[lead],
     ...levels.map((level) => quantiles[level][lead]),
     textCell(series),
     textCell(target),
-    ...Object.values(inputs).map((values) => values[lead]),
+    ...Object.values(inputs).map((values) => values[horizons[lead] - 1]),
   ]);
   const lines = [header, ...rows].map((cells) => `${cells.join(",")}\n`);
   return new Blob(lines, { type: "text/csv" });

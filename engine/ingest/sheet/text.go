@@ -71,6 +71,7 @@ func split(text string, delimiter rune) (records []record, err error) {
 	if err := checkSize(0, 0, int64(strings.Count(text, string(delimiter)))); err != nil {
 		return nil, err
 	}
+	records = make([]record, 0, min(strings.Count(text, "\n"), len(text)/8, MaxRows)+1)
 	r := csv.NewReader(strings.NewReader(text))
 	r.Comma = delimiter
 	r.FieldsPerRecord = -1

@@ -2,8 +2,8 @@ package features
 
 import (
 	"math"
-	"slices"
 
+	"github.com/prequel/prequel/engine/forecast/internal/outlier"
 	"github.com/prequel/prequel/engine/table"
 )
 
@@ -38,7 +38,7 @@ func newTrack(column []float64, firstEpisode int, sceptical bool) track {
 		level: make([]float32, n),
 	}
 	if sceptical {
-		column, t.outliers = withoutOutliers(column, firstEpisode)
+		column, t.outliers = outlier.Remove(column, firstEpisode)
 	}
 	var mean, variance runningMean
 	for step, v := range column {
@@ -66,50 +66,3 @@ func newTrack(column []float64, firstEpisode int, sceptical bool) track {
 
 // soften is close to x for small values, and grows only as the logarithm of large ones.
 func soften(x float64) float32 { return float32(3 * math.Asinh(x/3)) }
-
-// withoutOutliers blanks each reading that jumps ten times further than any change before it.
-// A jump that lasts is accepted from its second reading on.
-func withoutOutliers(column []float64, firstEpisode int) (clean []float64, outliers map[int]float64) {
-	const wild = 10
-	clean = slices.Clone(column)
-	outliers = map[int]float64{}
-	accepted, largest := typicalStart(column[:firstEpisode])
-	previous, seen := math.NaN(), 0
-	for step, v := range column {
-		if !table.Observed(v) {
-			continue
-		}
-		jump := math.Abs(v - accepted)
-		judged := largest > 0 && (step < firstEpisode || seen >= 10)
-		confirmed := math.Abs(v-previous) < jump/2
-		if judged && jump > wild*largest && !confirmed {
-			clean[step] = math.NaN()
-			outliers[step] = min(0.4, wild*largest/jump)
-			largest *= 1.5 // If such jumps recur, they belong to the series.
-		} else {
-			accepted = v
-			if jump > largest {
-				largest = jump
-			}
-		}
-		previous = v
-		seen++
-	}
-	return clean, outliers
-}
-
-// typicalStart returns a starting value and a large change that no single outlier can set.
-// Where the values are too few to tell, the change is 0.
-func typicalStart(values []float64) (start, change float64) {
-	values = slices.DeleteFunc(slices.Clone(values), math.IsNaN)
-	if len(values) < 10 {
-		return math.NaN(), 0
-	}
-	changes := make([]float64, len(values)-1)
-	for i := range changes {
-		changes[i] = math.Abs(values[i+1] - values[i])
-	}
-	slices.Sort(changes)
-	slices.Sort(values[:3])
-	return values[1], 2 * changes[len(changes)-3] // An outlier makes two large changes.
-}

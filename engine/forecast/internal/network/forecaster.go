@@ -2,10 +2,10 @@ package network
 
 import (
 	"context"
-	"math"
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/forecast/internal/outlier"
 	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/score"
@@ -184,18 +184,7 @@ func (f *Forecaster) Decode(paths forecast.Paths, outputs simd.Matrix, at foreca
 			return err
 		}
 		size, chance := f.Jump(at, target)
-		followJump(cell, size, chance, floor)
+		outlier.Follow(cell, size, chance, floor)
 	}
 	return nil
-}
-
-// followJump moves a share of the draws to about where a reading that was passed over lies.
-// They are the same draws at every lead.
-func followJump(values []float64, size, chance, floor float64) {
-	n := int(chance * float64(len(values)))
-	for i := range n {
-		// Steps of the golden ratio spread them evenly over half to one and a half times the jump.
-		k := i * len(values) / n
-		values[k] = max(values[k]+size*(0.5+math.Mod(float64(i)*math.Phi, 1)), floor)
-	}
 }

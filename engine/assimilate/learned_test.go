@@ -1,0 +1,243 @@
+package assimilate
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/engine/table"
+	. "github.com/prequel/prequel/internal/fixture"
+)
+
+func TestWhichModelAJobGets(t *testing.T) {
+	data := tableOf(t, autoregression(60, 1))
+	for text, want := range map[string]string{
+		`{}`: "learned", `{"trust_outliers": true}`: "learned", `{"adapter_width": 4}`: "learned",
+		`{"hidden": 16}`: "gru", `{"window": 3}`: "gru", `{"features": "levels"}`: "gru", `{"score": "kernel"}`: "gru",
+		`{"model": "learned", "hidden": 16}`: "learned",
+	} {
+		if got := makeJob(t, data, 1, text).Settings.Model; got != want {
+			t.Errorf("%s gets %s", text, got)
+		}
+	}
+}
+
+var lastDay = time.Date(2025, 5, 26, 0, 0, 0, 0, time.UTC) // a Monday
+
+// dailyTable ends on the lastDay. A day whose cell is empty has no row.
+func dailyTable(days int, cell func(day time.Time) any) *table.Table {
+	file := []byte("date,y\n")
+	for day := lastDay.AddDate(0, 0, 1-days); !day.After(lastDay); day = day.AddDate(0, 0, 1) {
+		if v := cell(day); v != "" {
+			file = fmt.Appendf(file, "%s,%v\n", day.Format(time.DateOnly), v)
+		}
+	}
+	return Must(ingest.Read(file, ingest.Options{}))
+}
+
+// finalOutlook is that of a series once a job has run.
+func finalOutlook(t *testing.T, data *table.Table, series int, settings string) Outlook {
+	t.Helper()
+	job := makeJob(t, data, 2, settings)
+	_, last := runJob(t, job)
+	return Must(job.Outlook(t.Context(), last, series))
+}
+
+const sparseBacktest = `{"backtest_every": 50}`
+
+func TestDaysOfTheCalendarAreForecastOnTheirDay(t *testing.T) {
+	for name, c := range map[string]struct {
+		days      int
+		standsOut func(day time.Time) bool
+	}{
+		"a month's end":    {500, func(day time.Time) bool { return day.AddDate(0, 0, 1).Day() == 1 }},
+		"the 28th":         {500, func(day time.Time) bool { return day.Day() == 28 }},
+		"the first Monday": {500, func(day time.Time) bool { return day.Weekday() == time.Monday && day.Day() <= 7 }},
+		"29 May":           {1200, func(day time.Time) bool { return day.Month() == time.May && day.Day() == 29 }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := rand.New(rand.NewPCG(1, 2))
+			truth := func(day time.Time) float64 {
+				if c.standsOut(day) {
+					return 900
+				}
+				return 500
+			}
+			data := dailyTable(c.days, func(day time.Time) any { return truth(day) + 20*r.NormFloat64() })
+			for _, f := range finalOutlook(t, data, 0, sparseBacktest).Forecasts()[1:] {
+				if day := lastDay.AddDate(0, 0, f.Lead); math.Abs(f.Quantiles[9]/truth(day)-1) > 0.15 {
+					t.Errorf("%s has a median of %.0f, not %.0f", day.Format(time.DateOnly), f.Quantiles[9], truth(day))
+				}
+			}
+		})
+	}
+}
+
+func TestDrawsAreValuesThatTheSeriesCanHave(t *testing.T) {
+	for name, c := range map[string]struct {
+		cell       func(r *rand.Rand) any
+		isPossible func(v float64) bool
+		// atom is a value that has some chance.
+		atom, chance float64
+	}{
+		"counts": {
+			func(r *rand.Rand) any { return distuv.Poisson{Lambda: 1.2, Src: r}.Rand() },
+			func(v float64) bool { return v >= 0 && v == math.Round(v) }, 0, math.Exp(-1.2),
+		},
+		"rain": {
+			func(r *rand.Rand) any { return float64(r.IntN(2)) * r.ExpFloat64() },
+			func(v float64) bool { return v >= 0 }, 0, 0.5,
+		},
+		"a full car park": {
+			func(r *rand.Rand) any { return min(250, 250+30*r.NormFloat64()) },
+			func(v float64) bool { return v <= 250 }, 250, 0.5,
+		},
+		"yes and no": {
+			func(r *rand.Rand) any { return []string{"yes", "no", "no", "no"}[r.IntN(4)] },
+			func(v float64) bool { return v == 0 || v == 1 }, 1, 0.25,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			const days = 300
+			r := rand.New(rand.NewPCG(1, 2))
+			outlook := finalOutlook(t, dailyTable(days, func(time.Time) any { return c.cell(r) }), 0, sparseBacktest)
+			if _, ever := outlook.Chance(0, func(v float64) bool { return !c.isPossible(v) }); ever > 0 {
+				t.Errorf("%g of the paths have an impossible value", ever)
+			}
+			// The model leans on about the newest third of the days.
+			each, _ := outlook.Chance(0, func(v float64) bool { return v == c.atom })
+			if math.Abs(stat.Mean(each, nil)-c.chance) > 3*math.Sqrt(c.chance*(1-c.chance)/(days/3)) {
+				t.Errorf("the chances of %g are %.2f, not %.2f", c.atom, each, c.chance)
+			}
+		})
+	}
+}
+
+func TestAFloorAtZeroNeedsEvidence(t *testing.T) {
+	for name, c := range map[string]struct {
+		next          func(daysLeft, noise float64) float64
+		mayBeNegative bool
+	}{
+		"a falling temperature": {func(left, noise float64) float64 { return math.Abs(2 + left/4 + noise) }, true},
+		"fading sales":          {func(left, noise float64) float64 { return math.Exp(left/25 + noise/5) }, false},
+	} {
+		r := rand.New(rand.NewPCG(1, 2))
+		data := dailyTable(100, func(day time.Time) any { return c.next(lastDay.Sub(day).Hours()/24, r.NormFloat64()) })
+		_, ever := finalOutlook(t, data, 0, sparseBacktest).Chance(0, func(v float64) bool { return v < 0 })
+		if c.mayBeNegative && ever < 0.3 || !c.mayBeNegative && ever > 0 {
+			t.Errorf("%s goes below zero with a chance of %g", name, ever)
+		}
+	}
+}
+
+func TestDaysThatNeverHaveARowAreNotForecast(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	data := dailyTable(120, func(day time.Time) any {
+		if day.Weekday() == time.Wednesday {
+			return ""
+		}
+		return 100 + r.NormFloat64()
+	})
+	outlook := finalOutlook(t, data, 0, sparseBacktest)
+	var leads []int
+	for _, f := range outlook.Forecasts() {
+		leads = append(leads, f.Lead)
+	}
+	if !slices.Equal(leads, []int{forecast.Total, 1, 3, 4, 5, 6, 7}) || len(outlook.Paths(0, 1)[0]) != 6 {
+		t.Errorf("the leads are %v", leads)
+	}
+	if total := outlook.Forecasts()[0].Mean; math.Abs(total-600) > 6 {
+		t.Errorf("six open days total %g", total)
+	}
+}
+
+func TestANewSeriesBorrowsTheWeekOfOlderOnes(t *testing.T) {
+	week := []float64{3, 1, 1, 1, 1, 1, 2} // from Sunday
+	r := rand.New(rand.NewPCG(1, 2))
+	file := []byte("shop,date,y\n")
+	for shop, days := range []int{1: 90, 90, 90, 90, 4} {
+		for back := days; back > 0; back-- {
+			day := lastDay.AddDate(0, 0, 5-back) // The newest shop has seen only Tuesday to Friday.
+			sales := 100 * float64(shop) * week[day.Weekday()] * (1 + 0.05*r.NormFloat64())
+			file = fmt.Appendf(file, "s%d,%s,%g\n", shop, day.Format(time.DateOnly), sales)
+		}
+	}
+	outlook := finalOutlook(t, Must(ingest.Read(file, ingest.Options{})), 4, sparseBacktest)
+	for _, f := range outlook.Forecasts()[1:] {
+		if want := 500 * week[(5+f.Lead)%7]; math.Abs(f.Quantiles[9]/want-1) > 0.2 {
+			t.Errorf("lead %d has a median of %.0f, not %.0f", f.Lead, f.Quantiles[9], want)
+		}
+	}
+}
+
+func TestFiveValuesGiveAForecastAndLaterOnesACycle(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	truth := func(day time.Time) float64 { return 100 + 10*float64(day.Weekday()) }
+	sales := func(day time.Time) any { return truth(day) + r.NormFloat64() }
+	young := makeJob(t, dailyTable(5, sales), 1, `{"horizon": 3}`)
+	q := Must(young.Outlook(t.Context(), State{}, 0)).Forecasts()[1].Quantiles
+	if q[0] > 100 || q[18] < 160 || q[18] > 400 {
+		t.Errorf("five values from 100 to 160 give %.0f to %.0f", q[0], q[18])
+	}
+	grown := Must(New(young.Settings, 1, dailyTable(60, sales), young.pool))
+	for _, f := range Must(grown.Outlook(t.Context(), State{}, 0)).Forecasts()[1:] {
+		if want := truth(lastDay.AddDate(0, 0, f.Lead)); math.Abs(f.Mean-want) > 3 {
+			t.Errorf("once it has grown, lead %d has a mean of %.1f, not %g", f.Lead, f.Mean, want)
+		}
+	}
+}
+
+func TestTargetsThatMoveTogetherAreDrawnTogether(t *testing.T) {
+	const correlation = -0.8
+	r := rand.New(rand.NewPCG(1, 2))
+	var shared float64
+	data := makeTable(t, 300, "a,b", func(_, column int) float64 {
+		if column == 0 {
+			shared = r.NormFloat64()
+			return shared
+		}
+		return correlation*shared + math.Sqrt(1-correlation*correlation)*r.NormFloat64()
+	})
+	outlook := finalOutlook(t, data, 0, `{"horizon": 1, "backtest_every": 50}`)
+	got := stat.Correlation(slices.Concat(outlook.Paths(0, 1024)...), slices.Concat(outlook.Paths(1, 1024)...), nil)
+	// It is estimated from 200 changes, worth 130 independent ones, and shrunk by 0.02.
+	if math.Abs(got-correlation) > 4*(1-correlation*correlation)/math.Sqrt(130)+0.02 {
+		t.Errorf("the draws have a correlation of %.2f", got)
+	}
+}
+
+// The pretrained network regresses on known covariates alone, so what a past one says must be learned.
+func TestThePosteriorLearnsWhatThePriorCannotKnow(t *testing.T) {
+	const steps, noise = 1000, 0.5
+	r := rand.New(rand.NewPCG(1, 2))
+	upstream := make([]float64, steps+1)
+	data := makeTable(t, steps, "upstream,y", func(step, column int) float64 {
+		if column == 0 {
+			upstream[step+1] = r.NormFloat64()
+			return upstream[step+1]
+		}
+		return upstream[step] + noise*r.NormFloat64()
+	})
+	outcomes, _ := runJob(t, makeJob(t, data, 2, `{"past": "upstream", "horizon": 1, "forecast_draws": 256}`))
+	var posterior, prior []float64
+	for _, out := range outcomes[len(outcomes)/2:] {
+		for i, f := range out.Backtest {
+			posterior = append(posterior, f.Mean-upstream[f.Origin])
+			prior = append(prior, out.BaselineBacktests[0].Forecasts[i].Mean-upstream[f.Origin])
+		}
+	}
+	if share := floats.Norm(posterior, 2) / floats.Norm(prior, 2); share > 0.4 {
+		t.Errorf("its distance from the true mean is %.2f of the prior's", share)
+	}
+}

@@ -1,0 +1,114 @@
+package baseline
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/table"
+)
+
+// Rule is a simple forecast: a guess, give or take how far such guesses have lately been off. Like a posterior,
+// it learns only at the end of each episode. It is for one thread.
+type Rule struct {
+	// Name is what it guesses, such as "the last value".
+	Name  string
+	task  *forecast.Task
+	guess func(at forecast.Origin, target, lead int) float64
+	// alike is the first lead that is as hard to guess as another.
+	alike  func(lead int) int
+	errors map[ruleKey]*forecast.Quantiles
+	sorter metric.Sorter
+}
+
+type ruleKey struct{ series, target, lead, known int }
+
+// ruleHistory is how many origins a rule learns from.
+const ruleHistory = 500
+
+// Rules are the last value, then the mean, and then the last cycle of each period that fits twice in the data.
+func Rules(task *forecast.Task) []*Rule {
+	rules := []*Rule{
+		{
+			Name:  "the last value",
+			guess: func(at forecast.Origin, target, _ int) float64 { return task.Newest(at, target) },
+			alike: func(lead int) int { return lead },
+		},
+		{ // Its errors are the values themselves.
+			Name:  "the mean",
+			guess: func(forecast.Origin, int, int) float64 { return 0 },
+			alike: func(int) int { return 1 },
+		},
+	}
+	for _, period := range task.Periods {
+		if 2*period <= float64(task.Length) {
+			rules = append(rules, seasonal(task, int(math.Round(period))))
+		}
+	}
+	for _, r := range rules {
+		r.task = task
+		r.errors = map[ruleKey]*forecast.Quantiles{}
+	}
+	return rules
+}
+
+func seasonal(task *forecast.Task, period int) *Rule {
+	return &Rule{
+		Name: fmt.Sprintf("the value %d steps before", period),
+		guess: func(at forecast.Origin, target, lead int) float64 {
+			return task.Observation(at.Series, target, at.Step-period+(lead-1)%period)
+		},
+		alike: func(lead int) int { return 1 + (lead-1)/period*period },
+	}
+}
+
+// guessOf is that of a forecast's outcome, or NaN.
+func (r *Rule) guessOf(s forecast.Summary) (total float64) {
+	if s.Lead != forecast.Total {
+		return r.guess(s.At(), s.Target, s.Lead)
+	}
+	for lead := range r.task.Horizon {
+		total += r.guess(s.At(), s.Target, lead+1)
+	}
+	return total
+}
+
+// Quantiles stand in for another forecast's, unless there is too little history.
+func (r *Rule) Quantiles(s forecast.Summary) (quantiles forecast.Quantiles, ok bool) {
+	key := ruleKey{s.Series, s.Target, s.Lead, s.Origin / r.task.Episode * r.task.Episode}
+	if s.Lead != forecast.Total {
+		key.lead = r.alike(s.Lead)
+	}
+	errors, cached := r.errors[key]
+	if !cached {
+		errors = r.pastErrors(key)
+		r.errors[key] = errors
+	}
+	guess := r.guessOf(s)
+	if errors == nil || !table.Observed(guess) {
+		return quantiles, false
+	}
+	floor := r.task.Floor(s.At(), s.Target)
+	for i, e := range errors {
+		quantiles[i] = max(guess+e, floor)
+	}
+	return quantiles, true
+}
+
+func (r *Rule) pastErrors(key ruleKey) *forecast.Quantiles {
+	const fewest = 3
+	s := forecast.Summary{Series: key.series, Target: key.target, Lead: key.lead}
+	last := key.known - cmp.Or(key.lead, r.task.Horizon)
+	errors := make([]float64, 0, ruleHistory+1)
+	for s.Origin = max(1, last-ruleHistory, r.task.Series[s.Series].First); s.Origin <= last; s.Origin++ {
+		if e := r.task.Outcome(s) - r.guessOf(s); table.Observed(e) {
+			errors = append(errors, e)
+		}
+	}
+	if len(errors) < fewest {
+		return nil
+	}
+	return new(forecast.QuantilesOf(errors, &r.sorter))
+}

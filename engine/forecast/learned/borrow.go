@@ -1,0 +1,85 @@
+package learned
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/table"
+)
+
+// donor is an older series, and the factor that brings it to a new one's level.
+type donor struct {
+	series int
+	factor float64
+}
+
+// borrow makes up the steps before a new series' own, or returns nil. Each cycle comes from another of the older
+// series that are nearest to it in size. What they share then shows as a pattern, and all else as noise.
+func (p *pasts) borrow(at forecast.Origin, target int, own []float64) []float64 {
+	const cycles, usualCycle, longestCycle, longestSilence = 6, 4, 168, 30
+	cycle := usualCycle
+	if len(p.periods) > 0 && p.periods[0] <= longestCycle {
+		cycle = max(cycle, int(math.Round(p.periods[0])))
+	}
+	hasSize := slices.ContainsFunc(own, func(v float64) bool { return math.Abs(v) > 0 })
+	if 2*len(own) > 3*cycle && (hasSize || len(own) > longestSilence) {
+		return nil
+	}
+	start := at.Step - len(own)
+	length := min(cycles*cycle, start)
+	donors := p.donors(at, target, own, start-length)
+	if length < 2*cycle || len(donors) == 0 {
+		return nil
+	}
+	keepsWhole := hasSize && isWhole(own)
+	borrowed := make([]float64, length, length+len(own))
+	for back, end := 0, length; end > 0; back, end = back+1, end-cycle {
+		d := donors[back%len(donors)]
+		values := p.values(d.series, target, start-length, at.Step)
+		for i := max(0, end-cycle); i < end; i++ {
+			borrowed[i] = d.factor * values[i]
+			if keepsWhole {
+				borrowed[i] = math.Round(borrowed[i])
+			}
+		}
+	}
+	return borrowed
+}
+
+// donors have never been negative, and go back to a step. The nearest in size come first.
+func (p *pasts) donors(at forecast.Origin, target int, own []float64, from int) (donors []donor) {
+	const mostCandidates = 200
+	if slices.ContainsFunc(own, func(v float64) bool { return v < 0 }) {
+		return nil
+	}
+	start := at.Step - len(own)
+	for series := 0; series < len(p.task.Series) && len(donors) < mostCandidates; series++ {
+		s := &p.task.Series[series]
+		if s.FirstOf(target) > from || s.WasNegative(target, at.Step) {
+			continue
+		}
+		var ours, theirs, count float64
+		for i, v := range s.Targets[target].Between(start, at.Step) {
+			if table.Observed(v + own[i]) {
+				ours += own[i]
+				theirs += v
+				count++
+			}
+		}
+		// A few zeros say nothing against a donor that sells as seldom, and rule out one that sells often.
+		const seldom = 3
+		switch {
+		case count == 0:
+		case ours == 0 && theirs <= seldom:
+			donors = append(donors, donor{series, 1})
+		case ours > 0 && theirs > 0:
+			donors = append(donors, donor{series, ours / theirs})
+		}
+	}
+	slices.SortStableFunc(donors, func(a, b donor) int {
+		return cmp.Compare(math.Abs(math.Log(a.factor)), math.Abs(math.Log(b.factor)))
+	})
+	return donors
+}

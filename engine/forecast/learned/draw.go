@@ -1,0 +1,178 @@
+package learned
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/forecast/internal/outlier"
+	"github.com/prequel/prequel/engine/forecast/learned/internal/prior"
+	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/internal/simd"
+)
+
+// Draw implements forecast.Forecaster.
+func (f *forecaster) Draw(
+	ctx context.Context, slot int, request forecast.Request, visit func(int, forecast.Paths),
+) error {
+	w := f.workspaces[slot]()
+	leads, targets, draws := f.task.Horizon, len(f.task.Targets), request.DrawsEach*len(request.Members)
+	values := slices.Grow(w.paths.Values[:0], leads*targets*draws)[:leads*targets*draws]
+	w.paths = forecast.Paths{
+		Leads: leads, Targets: targets, Draws: draws, Values: values, Closed: make([]bool, leads*targets),
+	}
+	for i := request.From; i < request.To; i++ {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := f.drawFrom(w, request, i); err != nil {
+			return err
+		}
+		visit(i, w.paths)
+	}
+	return nil
+}
+
+func (f *forecaster) drawFrom(w *workspace, request forecast.Request, place int) error {
+	at, s := request.Origins[place], &w.scratch
+	outlooks := f.outlooksAt(w, at)
+	s.Release(0)
+	changes := make([][]simd.Matrix, len(outlooks)) // by target and member
+	for target, o := range outlooks {
+		for i := 0; i < len(request.Members) && o.rows != nil; i++ {
+			kept := s.Matrix(len(o.rows), changeCount)
+			mark := s.Mark()
+			copy(kept.Data, f.adapters[target].forward(s, request.Members[i], o.inputs).changes.Data)
+			s.Release(mark)
+			changes[target] = append(changes[target], kept)
+		}
+	}
+	joint := newCopula(s, outlooks, w.paths.Draws, request.Key.At(place))
+	for lead := range w.paths.Leads {
+		joint.advance()
+		for target := range outlooks {
+			o, cell := &outlooks[target], w.paths.Cell(lead, target)
+			w.paths.Closed[lead*len(outlooks)+target] = o.rows != nil && o.rows[lead].isClosed
+			if o.rows == nil {
+				clear(cell)
+				continue
+			}
+			mark := s.Mark()
+			m := marginal{o, &o.rows[lead], changes[target], lead}
+			m.fill(s, cell, joint.scores(target, m.link(), lead+1), float32(request.Spread))
+			s.Release(mark)
+			if size, chance := f.pasts.jump(at, target); chance > 0 {
+				outlier.Follow(cell, size, chance, o.support.Least)
+				m.support.Confine(cell)
+			}
+			if sum := floats.Sum(cell); math.IsNaN(sum) || math.IsInf(sum, 0) {
+				return forecast.ErrNotFinite
+			}
+			if m.isClosed {
+				clear(cell)
+			}
+		}
+	}
+	return nil
+}
+
+// marginal is the forecast of one target at one lead, by some members that each make an equal share of the draws.
+type marginal struct {
+	*outlook
+	*row
+	changes []simd.Matrix
+	lead    int
+}
+
+// link is the members' mean.
+func (m marginal) link() prior.Link {
+	var mean [changeCount]float32
+	for _, changes := range m.changes {
+		for k, v := range changes.Row(m.lead) {
+			mean[k] += v / float32(len(m.changes))
+		}
+	}
+	return m.row.link(mean[:])
+}
+
+// fill turns standard normal scores, which it overwrites, into values.
+func (m marginal) fill(s *nn.Scratch, cell []float64, scores []float32, spread float32) {
+	const widest, farthest = 20, 60 // an adapter's factor, and its shift in spreads
+	each := len(cell) / len(m.changes)
+	var levels []float32
+	if m.support.HasLow || m.support.HasHigh {
+		levels = m.setAtomsAside(s, scores)
+	}
+	x := m.distances(s, scores)
+	for member := range m.changes {
+		changes := m.changes[member].Row(m.lead)
+		below, above := widths(changes)
+		median := m.Quantiles[prior.Median] + m.spread*min(max(changes[byShift], -farthest), farthest)
+		own, negative := x[member*each:][:each], scores[:each]
+		simd.Clamp(negative, own, -math.MaxFloat32, 0)
+		simd.Sub(own, own, negative)
+		simd.Scale(own, own, spread*min(above, widest))
+		simd.AddScaled(own, own, negative, spread*min(below, widest))
+		for i := range own {
+			own[i] += median
+		}
+	}
+	m.warp.UndoAll(cell, m.centre, m.unit, x)
+	m.support.Confine(cell)
+	for i, level := range levels {
+		if level < -1 {
+			cell[i] = m.support.Low
+		} else if level > 1 {
+			cell[i] = m.support.High
+		}
+	}
+}
+
+// setAtomsAside gives the lowest scores to the low atom and the highest to the high one, and spreads the others over
+// the whole normal again. It returns their levels on (-1, 1), with those of the atoms outside.
+func (m marginal) setAtomsAside(s *nn.Scratch, scores []float32) []float32 {
+	// The logistic of this cubic is within 0.0002 of the normal distribution function.
+	const linear, cubic = 1.5976, 0.070566
+	levels := s.Vector(len(scores))
+	for i, x := range scores {
+		levels[i] = x * (linear + cubic*x*x)
+	}
+	simd.Sigmoid(levels, levels)
+	each := len(scores) / len(m.changes)
+	for member := range m.changes {
+		chances := prior.Chances(m.odds(m.changes[member].Row(m.lead)), &m.support)
+		low, factor := float32(chances[prior.Low]), float32(2/max(1-chances[prior.Low]-chances[prior.High], 1e-20))
+		for i := member * each; i < (member+1)*each; i++ {
+			levels[i] = (levels[i]-low)*factor - 1
+		}
+	}
+	simd.Clamp(scores, levels, -0.9999, 0.9999)
+	simd.UniformToNormal(scores, scores)
+	return levels
+}
+
+// distances are from the prior's median. They go on along the outermost slopes.
+func (m marginal) distances(s *nn.Scratch, scores []float32) []float32 {
+	sum, part := s.Zeros(1, len(scores)).Data, s.Vector(len(scores))
+	var offset float32
+	for k := range prior.Knots - 1 {
+		low, high := prior.Scores[k], prior.Scores[k+1]
+		slope := (m.Quantiles[k+1] - m.Quantiles[k]) / (high - low)
+		offset += slope * min(max(0, low), high)
+		switch k {
+		case 0:
+			low = -math.MaxFloat32
+		case prior.Knots - 2:
+			high = math.MaxFloat32
+		}
+		simd.Clamp(part, scores, low, high)
+		simd.AddScaled(sum, sum, part, slope)
+	}
+	for i := range sum {
+		sum[i] -= offset
+	}
+	return sum
+}

@@ -1,0 +1,74 @@
+package history
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/prequel/prequel/engine/table"
+)
+
+// Range gives the mean of the warped values, their sd, which is above 0, and the newest.
+func (a *Analysis) Range() (mean, sd, newest float64) { return a.mean, a.sd, a.warped[a.newest] }
+
+func (a *Analysis) measureRange() {
+	var count, sum, squares float64
+	for _, v := range a.warped {
+		if table.Observed(v) {
+			count++
+			sum += v
+			squares += v * v
+		}
+	}
+	a.mean = sum / count
+	a.sd = max(math.Sqrt(max(squares/count-a.mean*a.mean, 0)), a.level.unit)
+}
+
+// Changes are the adjusted series' last few, newest first, with 0 for a gap. Their squares sum to 1 or 0.
+func (a *Analysis) Changes(count int) []float64 {
+	const largest = 4
+	changes := make([]float64, count)
+	for back := range min(count, a.steps-1) {
+		t := a.steps - 1 - back
+		change := a.adjusted[t] - a.adjusted[t-1] - a.level.lines[3].drift
+		changes[back] = clamp(orZero(change)/a.level.unit, -largest, largest)
+	}
+	floats.Scale(ratio(1, floats.Norm(changes, 2)), changes)
+	return changes
+}
+
+// IsClosed is true of a lead whose phase of some cycle has never had a value, beyond what chance gaps would explain.
+func (a *Analysis) IsClosed(ahead int) bool {
+	for i := range a.cycles {
+		if c := &a.cycles[i]; c.closed != nil && c.closed[c.bins[a.steps+ahead-1]] {
+			return true
+		}
+	}
+	return false
+}
+
+// findClosed returns nil if no bin of a cycle is.
+func (a *Analysis) findClosed(c *cycle) (closed []bool) {
+	const fewestCycles, chance = 3, 1e-3
+	if !a.hasGaps || c.period != float64(c.lag) || a.steps < fewestCycles*c.lag {
+		return nil
+	}
+	gaps := make([]share, c.lag)
+	for t, v := range a.past.Values {
+		gaps[c.bins[t]].count++
+		if !table.Observed(v) {
+			gaps[c.bins[t]].hits++
+		}
+	}
+	elsewhere := share{0.5, 1}
+	for _, s := range gaps {
+		if s.hits < s.count {
+			elsewhere = share{elsewhere.hits + s.hits, elsewhere.count + s.count}
+		}
+	}
+	closed = make([]bool, c.lag)
+	for bin, s := range gaps {
+		closed[bin] = s.hits == s.count && math.Pow(elsewhere.hits/elsewhere.count, s.count) < chance
+	}
+	return closed
+}

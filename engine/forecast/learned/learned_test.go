@@ -1,0 +1,142 @@
+package learned
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+	"math/rand/v2"
+
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/forecast/learned/internal/history"
+	"github.com/prequel/prequel/engine/forecast/learned/internal/prior"
+	"github.com/prequel/prequel/engine/internal/gradcheck"
+	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/internal/simd"
+	"github.com/prequel/prequel/engine/random"
+	"github.com/prequel/prequel/engine/smc"
+	"github.com/prequel/prequel/engine/table"
+	. "github.com/prequel/prequel/internal/fixture"
+)
+
+// testForecaster has a covariate, a target with zeros and a cap, and another with gaps.
+func testForecaster() *forecaster {
+	const steps = 80
+	r := rand.New(rand.NewPCG(1, 2))
+	var x, capped, gappy []float64
+	for step := range steps {
+		x = append(x, r.NormFloat64())
+		capped = append(capped, min(max(1+x[step]+r.NormFloat64(), 0), 2.5))
+		gappy = append(gappy, []float64{math.NaN(), r.NormFloat64()}[min(r.IntN(6), 1)])
+	}
+	columns := []string{"x", "capped", "gappy"}
+	data := Must(table.New(table.Numbered(), nil, columns, table.Series{Numbers: [][]float64{x, capped, gappy}}))
+	task := Must(forecast.NewTask(data, forecast.Roles{Targets: columns[1:], Known: columns[:1]}))
+	task.Horizon = 6
+	task.Periods = []float64{5}
+	task.Scoring.TotalWeight = 0.5
+	return Must((&Model{AdapterWidth: 2}).New(task, 1)).(*forecaster)
+}
+
+func priorDraw(f *forecaster) []float32 { return smc.NewPrior(f.layout.PriorSD(), 0).Draws(1, 1)[0] }
+
+func TestTheGradientMatchesFiniteDifferences(t *testing.T) {
+	f := testForecaster()
+	loss := f.Loss([]forecast.Origin{{Step: 40}, {Step: 55}, {Step: 63}, {Step: 70}})
+	examples := []int{0, 1, 2, 3}
+	weights := []float32{1, 2, 0.5, 1}
+	theta := priorDraw(f)
+	grad := slices.Clone(theta)
+	loss(0, theta, examples, weights, 0, grad)
+	gradcheck.Compare(t, func() float64 { return loss(0, theta, examples, weights, 0, nil) }, theta, grad)
+}
+
+// normalRow is N(0, 1), in units of 2 about 10.
+func normalRow(link prior.Link) row {
+	normal := prior.Distribution{Quantiles: prior.Scores, Link: link}
+	return row{Distribution: normal, centre: 10, unit: 2, spread: 1, weight: 1}
+}
+
+func TestTheLossIsTheEnergyScoreOfTheDraws(t *testing.T) {
+	const draws = 20_000
+	r := normalRow(prior.Link{})
+	o := outlook{support: history.Support{Least: math.Inf(-1)}}
+	some := [changeCount]float32{byShift: 0.5, byWidth: 0.3, bySkew: 0.4}
+	changes := simd.Matrix{Rows: 1, Cols: changeCount, Data: some[:]}
+	scores := make([]float32, draws)
+	for i := range scores {
+		scores[i] = float32(distuv.UnitNormal.Quantile((float64(i) + 0.5) / draws))
+	}
+	cell := make([]float64, draws)
+	marginal{&o, &r, []simd.Matrix{changes}, 0}.fill(new(nn.Scratch), cell, scores, 1)
+	for _, y := range []float64{6, 11, 18} {
+		var want float64
+		for i, x := range cell { // They are in order.
+			want += 2 * (math.Abs(x-y) - x*float64(2*i+1-draws)/draws) / draws / r.unit
+		}
+		outcome := prior.Outcome{Value: float32((y - r.centre) / r.unit)}
+		got := r.loss(changes.Data, make([]float32, changeCount), &o.support, outcome)
+		if math.Abs(float64(got)/want-1) > 0.07 { // Thirteen quantiles stand for an integral.
+			t.Errorf("at %g the loss is %.3f, and the draws score %.3f", y, got, want)
+		}
+	}
+}
+
+func TestAtomsGetTheirChancesAndTheRestKeepsItsShape(t *testing.T) {
+	const draws = 40_000
+	r := normalRow(prior.Link{})
+	r.Odds = [2]float32{float32(math.Log(0.3 / 0.5)), float32(math.Log(0.2 / 0.5))}
+	o := outlook{support: history.Support{HasLow: true, HasHigh: true, High: 100}}
+	scores := make([]float32, draws)
+	stream := random.Key(1).Stream()
+	stream.Normals(scores)
+	cell := make([]float64, draws)
+	s := new(nn.Scratch)
+	marginal{&o, &r, []simd.Matrix{s.Zeros(1, changeCount)}, 0}.fill(s, cell, scores, 1)
+	belowTop := slices.DeleteFunc(cell, func(v float64) bool { return v == 100 })
+	high := 1 - float64(len(belowTop))/draws
+	between := slices.DeleteFunc(belowTop, func(v float64) bool { return v == 0 })
+	low := 1 - high - float64(len(between))/draws
+	mean, sd := stat.MeanStdDev(between, nil)
+	if margin := 4 * 0.5 / math.Sqrt(draws); math.Abs(low-0.3) > margin || math.Abs(high-0.2) > margin {
+		t.Errorf("the atoms have chances of %.3f and %.3f", low, high)
+	}
+	if margin := 4 * 2 / math.Sqrt(draws/2); math.Abs(mean-10) > margin || math.Abs(sd-2) > margin {
+		t.Errorf("the rest has a mean of %.3f and an sd of %.3f", mean, sd)
+	}
+}
+
+func TestAFullLinkGivesTheCorrelationsOfARandomWalk(t *testing.T) {
+	const draws, leads = 40_000, 9
+	c := newCopula(new(nn.Scratch), make([]outlook, 1), draws, 1)
+	scores := make([][]float64, leads+1)
+	for ahead := 1; ahead <= leads; ahead++ {
+		c.advance()
+		for _, v := range c.scores(0, prior.Link{Share: 20}, ahead) {
+			scores[ahead] = append(scores[ahead], float64(v))
+		}
+	}
+	for _, earlier := range []int{1, 4, 8} {
+		got := stat.Covariance(scores[earlier], scores[leads], nil)
+		if want := math.Sqrt(float64(earlier) / leads); math.Abs(got-want) > 4*math.Sqrt(2.0/(draws/2)) {
+			t.Errorf("leads %d and %d have a covariance of %.3f, not %.3f", earlier, leads, got, want)
+		}
+	}
+}
+
+func TestTheWeightsArePartOfTheFingerprint(t *testing.T) {
+	f := testForecaster()
+	if forecast.FingerprintOf(f) == forecast.FingerprintOf(retrained{f}) {
+		t.Error("other weights give the same fingerprint")
+	}
+}
+
+type retrained struct{ *forecaster }
+
+func (r retrained) Traits() forecast.Traits {
+	traits := r.forecaster.Traits()
+	traits.Weights = "others"
+	return traits
+}

@@ -1,0 +1,121 @@
+package learned
+
+import (
+	"sync"
+
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/forecast/learned/internal/history"
+	"github.com/prequel/prequel/engine/forecast/learned/internal/prior"
+	"github.com/prequel/prequel/engine/internal/simd"
+)
+
+// outlook is what the pretrained network makes of one target at one origin. It does not depend on the parameters.
+type outlook struct {
+	support history.Support
+	warp    history.Warp
+	rows    []row
+	inputs  simd.Matrix // the adapter's, for each row
+	// changes are the recent ones of the adjusted series, if there are several targets to correlate.
+	changes []float64
+}
+
+// row is one lead of an outlook.
+type row struct {
+	prior.Distribution
+	ahead          int
+	centre, unit   float64
+	spread, weight float32
+	isClosed       bool
+}
+
+// spreadOf is the unit in which a forecast is adapted and scored.
+func spreadOf(d *prior.Distribution) float32 { return d.Spread() + 0.02 }
+
+// weightUnder takes a score from spreads to the data's own units, over the series' usual error.
+func (r *row) weightUnder(warp history.Warp) float32 {
+	const most = 6 // Beyond that, a few wild cases would decide everything.
+	slope := warp.Slope(r.centre + r.unit*float64(r.Quantiles[prior.Median]))
+	return float32(min(slope*float64(r.spread), most))
+}
+
+// look leaves the workspace with the target's analysis, and with a batch of these leads.
+func (f *forecaster) look(w *workspace, at forecast.Origin, target int, aheads []int, outside [][]float32) outlook {
+	a := &w.analysis
+	a.Analyse(f.pasts.of(at, target))
+	w.batch.Reset()
+	w.batch.AddOrigin(a)
+	for _, ahead := range aheads {
+		w.batch.AddLead(a, ahead)
+	}
+	w.preparing.Release(0)
+	pass := prior.Forward(&w.preparing, prior.Weights(), &w.batch)
+
+	o := outlook{support: a.Support, warp: a.Warp, rows: make([]row, len(aheads))}
+	inputs := make(history.Features, 0, len(aheads)*f.inputs.width())
+	for i, ahead := range aheads {
+		lead, r := &w.batch.Leads[i], &o.rows[i]
+		*r = row{Distribution: pass.Distribution(i), ahead: ahead, centre: lead.Centre, unit: lead.Unit}
+		r.spread = spreadOf(&r.Distribution)
+		r.weight = r.weightUnder(a.Warp)
+		r.isClosed = a.IsClosed(ahead)
+		addGeneral(&inputs, pass.Hidden.Row(i), lead, &r.Distribution)
+		f.addOwn(&inputs, a, r, at)
+		inputs = append(inputs, outside[i]...)
+	}
+	o.inputs = simd.Matrix{Rows: len(aheads), Cols: f.inputs.width(), Data: inputs}
+	return o
+}
+
+// outlooksAt has every lead of each target. One that has not begun has no rows.
+func (f *forecaster) outlooksAt(w *workspace, at forecast.Origin) []outlook {
+	if all := f.outlooks.get(at); all != nil {
+		return all
+	}
+	aheads := make([]int, f.task.Horizon)
+	for i := range aheads {
+		aheads[i] = i + 1
+	}
+	outside := f.outsideInputs(at, aheads)
+	all := make([]outlook, len(f.task.Targets))
+	for target := range all {
+		if !f.task.HasBegun(at, target) {
+			continue
+		}
+		all[target] = f.look(w, at, target, aheads, outside)
+		if len(all) > 1 {
+			all[target].changes = w.analysis.Changes(correlatedSteps)
+		}
+	}
+	f.outlooks.put(at, all, len(all)*(len(aheads)*(4*f.inputs.width()+120)+8*len(all[0].changes)+200))
+	return all
+}
+
+const mostCachedBytes = 64 << 20
+
+// outlookCache keeps the newest, since an episode's origins are forecast from several times over.
+type outlookCache struct {
+	mutex        sync.Mutex
+	newer, older map[forecast.Origin][]outlook
+	newerBytes   int
+}
+
+func (c *outlookCache) get(at forecast.Origin) []outlook {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if all := c.newer[at]; all != nil {
+		return all
+	}
+	return c.older[at]
+}
+
+func (c *outlookCache) put(at forecast.Origin, all []outlook, bytes int) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.newer == nil || c.newerBytes+bytes > mostCachedBytes/2 {
+		c.older = c.newer
+		c.newer = map[forecast.Origin][]outlook{}
+		c.newerBytes = 0
+	}
+	c.newer[at] = all
+	c.newerBytes += bytes
+}
