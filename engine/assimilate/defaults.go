@@ -101,8 +101,8 @@ func (s *Settings) describe(task *forecast.Task) {
 	task.Scoring = s.Scoring
 }
 
-// DefaultHorizon is the shortest calendar cycle, or a quarter of a long one, or 3 for a grid. It is within a
-// tenth of the steps.
+// DefaultHorizon is the shortest calendar cycle, or a quarter of a long one, or 3 for a grid. Where whole days are
+// closed, it is a week. It is within a tenth of the steps.
 func DefaultHorizon(data *table.Table, steps int) int {
 	cycles := data.Timeline.Cycles()
 	first := slices.IndexFunc(cycles, func(cycle float64) bool { return cycle > 4 })
@@ -112,6 +112,10 @@ func DefaultHorizon(data *table.Table, steps int) int {
 		horizon = 3
 	case first >= 0 && cycles[first] <= 48:
 		horizon = cycles[first]
+		longer := cycles[min(first+1, len(cycles)-1)]
+		if longer <= 7*horizon && pausesEachCycle(data, int(horizon), longer) {
+			horizon = longer
+		}
 	case first >= 0:
 		horizon = min(24, cycles[first]/4)
 	case len(cycles) > 0:

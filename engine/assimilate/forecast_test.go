@@ -178,7 +178,7 @@ func TestFindPeriod(t *testing.T) {
 				values[step] = math.NaN()
 			}
 		}
-		if got := findPeriod(values); got != want {
+		if got := append(makeJob(t, tableOf(t, slices.Repeat(values, 3)), 1, `{}`).Periods, 0)[0]; got != want {
 			t.Errorf("found %g, want %g", got, want)
 		}
 	}

@@ -241,3 +241,51 @@ func TestThePosteriorLearnsWhatThePriorCannotKnow(t *testing.T) {
 		t.Errorf("its distance from the true mean is %.2f of the prior's", share)
 	}
 }
+
+func TestPlainSeriesGetPlainForecasts(t *testing.T) {
+	daysBefore := func(day time.Time) int { return int(lastDay.Sub(day).Hours() / 24) }
+	when := func(holds bool, then, otherwise float64) float64 {
+		if holds {
+			return then
+		}
+		return otherwise
+	}
+	for name, truth := range map[string]func(day time.Time) float64{
+		"rent on the 1st":    func(day time.Time) float64 { return when(day.Day() == 1, 1200, 0) },
+		"a fortnightly bill": func(day time.Time) float64 { return when((daysBefore(day)+17)%14 == 0, 1000, 400) },
+		"nothing at all":     func(time.Time) float64 { return 0 },
+		"Sundays have lately closed": func(day time.Time) float64 {
+			return when(day.Weekday() == time.Sunday && daysBefore(day) < 40, 0, 1000)
+		},
+		"Sundays have lately opened": func(day time.Time) float64 {
+			return when(day.Weekday() == time.Sunday && daysBefore(day) > 40, 0, 1000)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := rand.New(rand.NewPCG(1, 2))
+			data := dailyTable(400, func(day time.Time) any { return truth(day) * (1 + 0.02*r.NormFloat64()) })
+			for _, f := range finalOutlook(t, data, 0, sparseBacktest).Forecasts()[1:] {
+				want := truth(lastDay.AddDate(0, 0, f.Lead))
+				slack := when(name == "nothing at all", 1, 150)
+				if math.Abs(f.Quantiles[9]-want) > 0.15*want || math.Abs(f.Mean-want) > slack {
+					t.Errorf("lead %d: the median is %.0f and the mean %.0f", f.Lead, f.Quantiles[9], f.Mean)
+				}
+			}
+		})
+	}
+}
+
+func TestOfficeHoursAreForecastPastTheWeekend(t *testing.T) {
+	file := []byte("time,calls\n")
+	for hour := range 24 * 7 * 12 {
+		at := lastDay.Add(time.Duration(hour) * time.Hour)
+		if hour/24%7 < 5 && at.Hour() >= 9 && at.Hour() < 17 {
+			file = fmt.Appendf(file, "%s,%d\n", at.Format(time.DateTime), 20+hour*hour%7)
+		}
+	}
+	job := makeJob(t, Must(ingest.Read(file, ingest.Options{})), 1, `{}`)
+	if leads := Must(job.Outlook(t.Context(), State{}, 0)).Forecasts()[1:]; len(leads) != 5*8 {
+		t.Errorf("a horizon of %d has %d open hours", job.Horizon, len(leads))
+	}
+}

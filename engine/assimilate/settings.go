@@ -21,7 +21,7 @@ type Settings struct {
 	ModelValues settings.Values `json:"-"`
 	// OwnModel, unless it is nil, is a Go program's, and takes the place of those two.
 	OwnModel forecast.Model `json:"-"`
-	Periods  []float64      `json:"periods" min:"2" max:"1000000" auto:"the calendar's cycles (for gru and linear, those that fit twice in the data), or without dates one clear cycle if there is any" doc:"The lengths of seasonal cycles, in time steps."`
+	Periods  []float64      `json:"periods" min:"2" max:"1000000" auto:"the calendar's cycles and one other clear cycle if there is any; for gru and linear, those that fit twice in the data, and the other only without dates" doc:"The lengths of seasonal cycles, in time steps."`
 
 	Schedule
 	forecast.Scoring

@@ -86,7 +86,7 @@ func (a *assessment) judgeAccuracy() Finding {
 	}
 	switch {
 	case a.all.rules[a.best].crps == 0:
-		return say("warn", "does not beat", "that has been exact.")
+		return say("warn", "does not beat", "with its own past errors added, that has been exact.")
 	case percent > 0 && isClear:
 		return say("good", "beats", "its error (CRPS) is %.0f%% lower.", percent)
 	case percent >= 1:

@@ -16,11 +16,12 @@ type doubt struct {
 	chance       float64
 	// believed is the step of the next reading that is at least half as far out.
 	believed int
-	// fallen is the step of the next that is not. It is 0 unless the jump's second reading is level with its first.
+	// fallen is the step of the next that is not. It is 0 unless the jump's second reading is level with its first,
+	// and for a jump to zero, which has a chance of its own.
 	fallen int
 }
 
-// doubtsOf spares zeros, which have a chance of their own.
+// doubtsOf spares a reading whose like has been seen before.
 func doubtsOf(values table.Values) (doubts []doubt) {
 	clean, chances := outlier.Remove(values.Data, 0)
 	for _, i := range slices.Sorted(maps.Keys(chances)) {
@@ -31,7 +32,7 @@ func doubtsOf(values table.Values) (doubts []doubt) {
 		reading, later := values.Data[i], values.Data[i+1:]
 		d := doubt{step: values.Start + i, before: clean[last], size: reading - clean[last], chance: chances[i]}
 		isAsFar := func(v float64) bool { return (v-d.before)/d.size > 0.5 }
-		if reading == 0 || slices.ContainsFunc(values.Data[:i], isAsFar) {
+		if slices.ContainsFunc(values.Data[:i], isAsFar) {
 			continue
 		}
 		nextStep := func(meets func(float64) bool) int {
@@ -42,7 +43,7 @@ func doubtsOf(values table.Values) (doubts []doubt) {
 		}
 		d.believed = nextStep(isAsFar)
 		isLevel := func(v float64) bool { return math.Abs((v-reading)/d.size) < 0.1 }
-		if nextStep(isLevel) == nextStep(table.Observed) {
+		if reading != 0 && nextStep(isLevel) == nextStep(table.Observed) {
 			d.fallen = nextStep(func(v float64) bool { return table.Observed(v) && !isAsFar(v) })
 		}
 		doubts = append(doubts, d)

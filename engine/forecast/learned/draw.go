@@ -121,6 +121,9 @@ func (m marginal) fill(s *nn.Scratch, cell []float64, scores []float32, spread f
 		}
 	}
 	m.warp.UndoAll(cell, m.centre, m.unit, x)
+	for i := 0; i < len(cell) && m.isSizeless; i++ {
+		cell[i] = min(max(cell[i], -1), 1)
+	}
 	m.support.Confine(cell)
 	for i, level := range levels {
 		if level < -1 {

@@ -46,6 +46,9 @@ func (*Model) Advise(task *forecast.Task) forecast.Advice {
 				advice.Periods = append(advice.Periods, cycle)
 			}
 		}
+		if period := task.ClearPeriod(); period > 0 {
+			advice.Periods = append(advice.Periods, period)
+		}
 	}
 	return advice
 }

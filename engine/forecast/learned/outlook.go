@@ -1,6 +1,8 @@
 package learned
 
 import (
+	"math"
+	"slices"
 	"sync"
 
 	"github.com/prequel/prequel/engine/forecast"
@@ -13,8 +15,10 @@ import (
 type outlook struct {
 	support history.Support
 	warp    history.Warp
-	rows    []row
-	inputs  simd.Matrix // the adapter's, for each row
+	// isSizeless says that it has only been zero, so that nothing tells how large another value would be.
+	isSizeless bool
+	rows       []row
+	inputs     simd.Matrix // the adapter's, for each row
 	// changes are the recent ones of the adjusted series, if there are several targets to correlate.
 	changes []float64
 }
@@ -38,10 +42,23 @@ func (r *row) weightUnder(warp history.Warp) float32 {
 	return float32(min(slope*float64(r.spread), most))
 }
 
+// follow amends the odds of the atoms by a series' habits.
+func (r *row) follow(habits *history.Habits, support *history.Support) {
+	const least = 1e-9
+	atoms := prior.Chances(r.Odds, support)
+	chances := [...]float64{atoms[prior.Low], atoms[prior.High], 1 - atoms[prior.Low] - atoms[prior.High]}
+	if habits.Amend(&chances, r.ahead) {
+		for atom := range r.Odds {
+			r.Odds[atom] = float32(math.Log(max(chances[atom], least) / max(chances[len(atoms)], least)))
+		}
+	}
+}
+
 // look leaves the workspace with the target's analysis, and with a batch of these leads.
 func (f *forecaster) look(w *workspace, at forecast.Origin, target int, aheads []int, outside [][]float32) outlook {
 	a := &w.analysis
-	a.Analyse(f.pasts.of(at, target))
+	past := f.pasts.of(at, target)
+	a.Analyse(past)
 	w.batch.Reset()
 	w.batch.AddOrigin(a)
 	for _, ahead := range aheads {
@@ -52,9 +69,12 @@ func (f *forecaster) look(w *workspace, at forecast.Origin, target int, aheads [
 
 	o := outlook{support: a.Support, warp: a.Warp, rows: make([]row, len(aheads))}
 	inputs := make(history.Features, 0, len(aheads)*f.inputs.width())
+	o.isSizeless = !slices.ContainsFunc(past.Values, func(v float64) bool { return math.Abs(v) > 0 })
+	habits := a.FindHabits()
 	for i, ahead := range aheads {
 		lead, r := &w.batch.Leads[i], &o.rows[i]
 		*r = row{Distribution: pass.Distribution(i), ahead: ahead, centre: lead.Centre, unit: lead.Unit}
+		r.follow(&habits, &a.Support)
 		r.spread = spreadOf(&r.Distribution)
 		r.weight = r.weightUnder(a.Warp)
 		r.isClosed = a.IsClosed(ahead)
