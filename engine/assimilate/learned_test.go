@@ -289,3 +289,24 @@ func TestOfficeHoursAreForecastPastTheWeekend(t *testing.T) {
 		t.Errorf("a horizon of %d has %d open hours", job.Horizon, len(leads))
 	}
 }
+
+func TestAKnownFlagOverrulesAHabit(t *testing.T) {
+	const days = 350
+	r := rand.New(rand.NewPCG(1, 2))
+	file := []byte("date,sales,open\n")
+	for day := range days + 7 {
+		open := min(day%7, 1)
+		if day == days+3 || day < days && day%50 == 3 {
+			open = 0
+		}
+		sales := fmt.Sprint(open * (950 + r.IntN(100)))
+		if day >= days {
+			sales = ""
+		}
+		file = fmt.Appendf(file, "%s,%s,%d\n", Day(day), sales, open)
+	}
+	outlook := finalOutlook(t, Must(ingest.Read(file, ingest.Options{})), 0, sparseBacktest)
+	if closed := outlook.Forecasts()[4]; closed.Quantiles[14] > 0 {
+		t.Errorf("the closed day's upper quartile is %g", closed.Quantiles[14])
+	}
+}

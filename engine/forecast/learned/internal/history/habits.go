@@ -2,6 +2,7 @@ package history
 
 import (
 	"math"
+	"slices"
 
 	"github.com/prequel/prequel/engine/table"
 )
@@ -52,9 +53,9 @@ func (h *habit) belief() float64 {
 	return prior / (prior + h.fluke)
 }
 
-// FindHabits finds none in a series with no atom.
+// FindHabits finds none in a series with no atom, or with a known flag, which may say that a day is otherwise.
 func (a *Analysis) FindHabits() (all Habits) {
-	if !a.Support.HasLow && !a.Support.HasHigh {
+	if !a.Support.HasLow && !a.Support.HasHigh || slices.Contains(a.covariates.isFlag, true) {
 		return all
 	}
 	all.byLead = make([]habit, a.past.Horizon)
@@ -79,7 +80,7 @@ func (a *Analysis) FindHabits() (all Habits) {
 		other[standing] += float64(1 - r.isHabitual[t])
 	}
 	for standing := range standings {
-		if habitual[standing] > 0 && other[standing] == 0 {
+		if habitual[standing] > 0 && other[standing] == 0 && a.past.Known == nil {
 			all.unheard[standing] = 0.3 / (1 + other[atLow] + other[atHigh] + other[between])
 		}
 	}
