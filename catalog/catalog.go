@@ -7,7 +7,6 @@ import (
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/amortize"
-	"github.com/prequel/prequel/engine/environment"
 	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/settings"
@@ -16,16 +15,16 @@ import (
 
 // Catalog is safe for concurrent use.
 type Catalog struct {
-	store        *store.Store
-	pool         *parallel.Pool
-	limits       engine.Limits
-	environments environment.Registry
-	cache        *cache
+	store      *store.Store
+	pool       *parallel.Pool
+	limits     engine.Limits
+	registered kind.Registered
+	cache      *cache
 }
 
 // New returns a catalog whose jobs share a pool of threads. It takes no new job beyond the limits.
-func New(s *store.Store, pool *parallel.Pool, limits engine.Limits, environments environment.Registry) *Catalog {
-	return &Catalog{store: s, pool: pool, limits: limits, environments: environments, cache: newCache(cacheBytes)}
+func New(s *store.Store, pool *parallel.Pool, limits engine.Limits, registered kind.Registered) *Catalog {
+	return &Catalog{store: s, pool: pool, limits: limits, registered: registered, cache: newCache(cacheBytes)}
 }
 
 // Limits are those on every job.

@@ -71,7 +71,7 @@ func (c *Catalog) attachmentOf(ctx context.Context, links engine.Links) (a kind.
 }
 
 func (c *Catalog) prepare(ctx context.Context, s engine.Settings, from source) (*engine.Job, error) {
-	in := kind.Inputs{Attachment: from.attachment, Environments: c.environments}
+	in := kind.Inputs{Attachment: from.attachment, Registered: c.registered}
 	if s.ReadsData() {
 		data, err := c.readSource(ctx, from, s.Way(from.attachment))
 		if err != nil {

@@ -61,6 +61,12 @@ func (c *Catalog) Estimate(ctx context.Context, runs []experiment.Run) (e Estima
 	return e, err
 }
 
+// Try checks settings as if they were submitted, and returns the job that they would make. It stores nothing.
+func (c *Catalog) Try(ctx context.Context, values settings.Values) (job *engine.Job, err error) {
+	_, err = c.check(ctx, []experiment.Run{{Values: values}}, func(run checkedRun) { job = run.job })
+	return job, err
+}
+
 // plan prepares runs to be stored. If they are on a preset's data, it stores that.
 func (c *Catalog) plan(ctx context.Context, runs []experiment.Run) (jobs []store.NewJob, d store.Dataset, err error) {
 	var recorded, requested []engine.Settings

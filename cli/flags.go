@@ -8,7 +8,9 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/parallel"
+	"github.com/prequel/prequel/forecasters"
 	"github.com/prequel/prequel/gym"
 	"github.com/prequel/prequel/worker"
 )
@@ -35,14 +37,20 @@ func (f limitFlags) limits() engine.Limits {
 	return engine.Limits{MemoryBytes: int64(f.MaxMemory), CoreHours: f.MaxCoreHours}
 }
 
-type environmentFlags struct {
+type programFlags struct {
 	Environment        []string      `sep:"none" placeholder:"ID|NAME=COMMAND" help:"Let control jobs use one of Gymnasium's environments, or a program of your own; may be repeated."`
 	Python             string        `default:"python3" placeholder:"PROGRAM" help:"The Python that has Gymnasium (default: ${default})."`
 	EnvironmentTimeout time.Duration `default:"1m" placeholder:"TIME" help:"How long an environment may take to answer (default: ${default})."`
+	Forecaster         []string      `sep:"none" placeholder:"NAME=COMMAND" help:"Let jobs forecast by a simulator of your own; may be repeated."`
+	ForecasterTimeout  time.Duration `default:"1m" placeholder:"TIME" help:"How long a forecaster may take to answer (default: ${default})."`
 }
 
-func (f environmentFlags) environments(more ...string) gym.Registry {
-	return gym.NewRegistry(append(more, f.Environment...), f.Python, f.EnvironmentTimeout)
+// registered takes some environments besides those of the flags.
+func (f programFlags) registered(environments ...string) kind.Registered {
+	return kind.Registered{
+		Environments: gym.NewRegistry(append(environments, f.Environment...), f.Python, f.EnvironmentTimeout),
+		Programs:     forecasters.NewRegistry(f.Forecaster, f.ForecasterTimeout),
+	}
 }
 
 // serviceFlags are those of the commands that keep running.
@@ -51,7 +59,7 @@ type serviceFlags struct {
 	Lease     time.Duration `default:"10s" help:"How long a silent worker keeps its job."`
 	LogFormat string        `enum:"text,json" default:"text" help:"The form of the log on standard error: text or json."`
 	LogLevel  slog.Level    `default:"info" help:"The least that is logged: debug, info, warn or error."`
-	environmentFlags
+	programFlags
 }
 
 func (f serviceFlags) logger(c console) *slog.Logger {

@@ -16,7 +16,7 @@ type rerunCommand struct {
 	Threads uint16 `placeholder:"N" help:"Threads to use (default: one for each core)."`
 	Out     string `required:"" placeholder:"DIR" help:"The folder for the result files."`
 	limitFlags
-	environmentFlags
+	programFlags
 }
 
 func (cmd rerunCommand) Run(ctx context.Context, c console) error {
@@ -28,7 +28,7 @@ func (cmd rerunCommand) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", cmd.Bundle, err)
 	}
-	bundle.Inputs.Environments = cmd.environments()
+	bundle.Inputs.Registered = cmd.registered()
 	job, err := engine.NewJob(bundle.Settings, bundle.Inputs, parallel.NewPool(int(cmd.Threads)))
 	if err != nil {
 		return err

@@ -26,13 +26,13 @@ type runCommand struct {
 	Experiment  string      `placeholder:"FILE.json" help:"Run a grid of settings and seeds, and compare them."`
 	Settings    string      `placeholder:"FILE.json" help:"A file of settings, which override the preset's."`
 	Set         assignments `sep:"none" placeholder:"KEY=VALUE" help:"A setting, which overrides the file's; may be repeated."`
-	Formula     string      `placeholder:"FILE" xor:"formula" help:"A model to infer the parameters of, or the priors of your simulations."`
+	Formula     string      `placeholder:"FILE" xor:"formula" help:"A model to infer the parameters of, or with model=formula to forecast by; or the priors of your simulations."`
 	Simulations string      `placeholder:"FILE" xor:"simulations" help:"Your own simulations, to train on."`
 	From        string      `placeholder:"DIR" xor:"formula,simulations" help:"The results of a trained job, to answer the data sets in FILE with."`
 	Threads     uint16      `placeholder:"N" help:"Threads to use (default: one for each core)."`
 	Out         string      `required:"" placeholder:"DIR" help:"The folder for the result files."`
 	limitFlags
-	environmentFlags
+	programFlags
 }
 
 func (cmd runCommand) Run(ctx context.Context, c console) error {
@@ -53,7 +53,8 @@ func (cmd runCommand) Run(ctx context.Context, c console) error {
 		return err
 	}
 	c.sayf("This should take %s.", estimate.InWords(pool.Size()))
-	if known := job.Settings.Links().Known; known != nil && values["known"] == nil {
+	known := job.Settings.Links().Known
+	if known != nil && values["known"] == nil && !job.Settings.Own.Has("formula") {
 		c.sayf("Took %s as known in advance, since the last rows give only their values. "+
 			"To overrule that, set targets.",
 			fault.List(known))
@@ -79,6 +80,9 @@ func (cmd runCommand) values(base settings.Values) (settings.Values, error) {
 	flags := map[string]string{"preset": cmd.Preset}
 	if len(cmd.Environment) == 1 && cmd.Preset+cmd.Settings+cmd.Experiment+cmd.File+cmd.Formula == "" {
 		flags["environment"], _, _ = strings.Cut(cmd.Environment[0], "=")
+	}
+	if len(cmd.Forecaster) == 1 && cmd.Preset+cmd.Settings+cmd.Experiment == "" {
+		flags["forecaster"], _, _ = strings.Cut(cmd.Forecaster[0], "=")
 	}
 	if cmd.Simulations != "" {
 		flags["kind"] = amortize.Kind.Name
@@ -145,7 +149,7 @@ func (cmd runCommand) parse(values settings.Values) (engine.Settings, error) {
 func (cmd runCommand) read(
 	ctx context.Context, s engine.Settings, tables map[string]*table.Table,
 ) (in kind.Inputs, err error) {
-	in.Environments = cmd.environments(control.Hopper) // Whoever runs a preset here is the operator.
+	in.Registered = cmd.registered(control.Hopper) // Whoever runs a preset here is the operator.
 	if !s.ReadsData() {
 		return in, nil
 	}

@@ -69,7 +69,7 @@ func (cmd serveCommand) Run(ctx context.Context, c console) (err error) {
 	}
 
 	log, pool := cmd.logger(c), cmd.pool()
-	jobs := catalog.New(db, pool, cmd.limits(), cmd.environments())
+	jobs := catalog.New(db, pool, cmd.limits(), cmd.registered())
 	address := browsableAddress(cmd.Addr, listener)
 	router, err := web.NewRouter(web.Config{
 		Token: cmd.Token, Hosts: append(cmd.AllowHost, address), Origins: cmd.AllowOrigin, Public: cmd.PublicURL,

@@ -29,6 +29,6 @@ func (cmd workerCommand) Run(ctx context.Context, c console) error {
 	log, pool := cmd.logger(c), cmd.pool()
 	log.Info("the worker has started", "version", engine.Version(), "code_path", engine.CodePath(),
 		"threads", pool.Size())
-	jobs := catalog.New(db, pool, engine.Limits{MemoryBytes: int64(cmd.MaxMemory)}, cmd.environments())
+	jobs := catalog.New(db, pool, engine.Limits{MemoryBytes: int64(cmd.MaxMemory)}, cmd.registered())
 	return errors.Join(worker.Run(ctx, db, jobs, cmd.turns(pool), log), db.Close())
 }

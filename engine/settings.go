@@ -12,7 +12,7 @@ import (
 
 // Common are the settings of every kind.
 type Common struct {
-	Kind    string `json:"kind" auto:"the preset's; amortize with a model; infer with from_job; control with an environment; else assimilate" doc:"The kind of job."`
+	Kind    string `json:"kind" auto:"the preset's; assimilate with a model or a forecaster; amortize with only a formula, a simulator or simulations; infer with from_job; control with an environment; else assimilate" doc:"The kind of job."`
 	Preset  string `json:"preset,omitempty" doc:"A named set of settings, which the others override. With no data of your own, it generates some."`
 	Name    string `json:"name,omitempty" doc:"A name to show in lists."`
 	Seed    int    `json:"seed" min:"0" max:"9007199254740991" default:"1" doc:"The root of every random stream."`
@@ -90,7 +90,7 @@ func ParseSettings(layers ...settings.Values) (Settings, error) {
 			return Settings{}, err
 		}
 	}
-	k = kindOf(given, k)
+	k = kindOf(given, k, preset)
 	values := settings.Merge(preset.Values, given)
 	if k.OverPreset != nil {
 		values = k.OverPreset(preset.Values, given)
@@ -103,13 +103,14 @@ func StoredSettings(values settings.Values) (Settings, error) {
 	return decode(KindNamed(settings.Text(values["kind"])), values)
 }
 
-// kindOf goes by the keys that only one kind has, unless the values name theirs.
-func kindOf(values settings.Values, otherwise *kind.Kind) *kind.Kind {
+// kindOf goes by the keys that point to a kind, unless the values name theirs. One that the preset has points to none.
+func kindOf(values settings.Values, otherwise *kind.Kind, preset kind.Preset) *kind.Kind {
+	isClue := func(key string) bool { return values.Has(key) && !preset.Values.Has(key) }
 	if name := settings.Text(values["kind"]); slices.Contains(KindNames(), name) {
 		return KindNamed(name)
 	}
 	for _, k := range kinds {
-		if slices.ContainsFunc(k.Clues, values.Has) {
+		if slices.ContainsFunc(k.Clues, isClue) {
 			return k.Kind
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/prequel/prequel/child"
 	"github.com/prequel/prequel/engine/environment"
 )
 
@@ -17,9 +18,9 @@ const (
 	mostSteps        = 100_000
 )
 
-// child speaks the protocol of docs/environments.md.
-type child struct {
-	*process
+// speaker speaks the protocol of docs/environments.md.
+type speaker struct {
+	*child.Process
 	greeting
 }
 
@@ -31,14 +32,14 @@ type greeting struct {
 func start(
 	ctx context.Context, name string, patience time.Duration, program string, args ...string,
 ) (environment.Environment, error) {
-	p, err := spawn(ctx, name, patience, program, args...)
+	p, err := child.Start(ctx, child.Role{Noun: "environment", Name: name, Patience: patience}, program, args...)
 	if err != nil {
 		return nil, err
 	}
-	e := &child{process: p}
-	err = p.exchange(nil, &e.greeting)
+	e := &speaker{Process: p}
+	err = p.Exchange(nil, &e.greeting)
 	if err == nil && !e.isSound() {
-		err = p.nonsense("1 to %d observations, up to %d steps, and either 2 to %d choices or a low and a higher "+
+		err = p.Nonsense("1 to %d observations, up to %d steps, and either 2 to %d choices or a low and a higher "+
 			"high for each of up to %[3]d values", mostObservations, mostSteps, mostActions)
 	}
 	if err != nil {
@@ -55,20 +56,20 @@ func (g greeting) isSound() bool {
 		g.Observations <= mostObservations && g.Steps >= 0 && g.Steps <= mostSteps
 }
 
-func (e *child) Spec() environment.Spec {
+func (e *speaker) Spec() environment.Spec {
 	return environment.Spec{
 		Observations: e.Observations, Actions: e.Choices + len(e.Low), Discrete: e.Choices > 0,
 		Steps: cmp.Or(e.Steps, 1000),
 	}
 }
 
-func (e *child) Reset(seed uint32) (environment.Outcome, error) {
+func (e *speaker) Reset(seed uint32) (environment.Outcome, error) {
 	o, err := e.ask(map[string]uint32{"reset": seed}, new(float32))
 	o.Terminated, o.Truncated = false, false
 	return o, err
 }
 
-func (e *child) Step(action []float32) (environment.Outcome, error) {
+func (e *speaker) Step(action []float32) (environment.Outcome, error) {
 	if e.Choices > 0 {
 		return e.ask(map[string]int{"step": environment.Choice(action)}, nil)
 	}
@@ -80,18 +81,18 @@ func (e *child) Step(action []float32) (environment.Outcome, error) {
 }
 
 // ask takes the reward that stands if the reply has none; with nil it must have one.
-func (e *child) ask(request any, reward *float32) (o environment.Outcome, err error) {
+func (e *speaker) ask(request any, reward *float32) (o environment.Outcome, err error) {
 	reply := struct {
 		Observation           []*float32
 		Reward                *float32
 		Position              float64
 		Terminated, Truncated bool
 	}{Reward: reward, Position: math.NaN()}
-	if err := e.exchange(request, &reply); err != nil {
+	if err := e.Exchange(request, &reply); err != nil {
 		return o, err
 	}
 	if len(reply.Observation) != e.Observations || slices.Contains(reply.Observation, nil) || reply.Reward == nil {
-		return o, e.nonsense("an observation of %d numbers and, after a step, a reward", e.Observations)
+		return o, e.Nonsense("an observation of %d numbers and, after a step, a reward", e.Observations)
 	}
 	o = environment.Outcome{
 		Reward: *reply.Reward, Position: reply.Position, Terminated: reply.Terminated, Truncated: reply.Truncated,

@@ -59,6 +59,7 @@ func (h *Handlers) MountAPI(router chi.Router) {
 
 	takesSettings(route(a, "POST", "/jobs", 202, "Start a job", h.createJob).Post, jobSchema())
 	takesSettings(route(a, "POST", "/jobs/estimate", 200, "Estimate a job", h.estimateJob).Post, jobSchema())
+	takesSettings(route(a, "POST", "/jobs/prior", 200, "Simulate from the prior", h.simulatePrior).Post, jobSchema())
 	route(a, "GET", "/jobs", 200, "List jobs", h.listJobs)
 	route(a, "GET", "/jobs/{id}", 200, "Get a job", h.getJob)
 	route(a, "DELETE", "/jobs/{id}", 204, "Delete a job", h.deleteJob)
@@ -74,6 +75,8 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "GET", "/jobs/{id}/skill", 200, "Get the verdict", view(h, assimilate.Results.Trust))
 	route(a, "GET", "/jobs/{id}/coefficients", 200, "Chart the coefficients",
 		view(h, assimilate.Results.ClearestCoefficients))
+	route(a, "GET", "/jobs/{id}/parameters", 200, "Chart the parameters", view(h, assimilate.Results.Parameters))
+	route(a, "GET", "/jobs/{id}/states", 200, "Chart the hidden states", h.getStates)
 	route(a, "GET", "/jobs/{id}/maps", 200, "List the steps that have maps", h.getMapSteps)
 	route(a, "GET", "/jobs/{id}/inference", 200, "Get the verdicts and diagnostics", h.getInference)
 	route(a, "GET", "/jobs/{id}/charts", 200, "Chart the episodes", h.getCharts)

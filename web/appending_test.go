@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/prequel/prequel/catalog"
+	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/table"
 	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
@@ -16,7 +17,7 @@ import (
 
 // valuesOf writes each series of a dataset, whatever their order, as a server that has just started reads it.
 func (s server) valuesOf(id string) string {
-	fresh := catalog.New(s.store, nil, limits, nil)
+	fresh := catalog.New(s.store, nil, limits, kind.Registered{})
 	data := Must(fresh.Table(s.Context(), Must(s.store.Dataset(s.Context(), id))))
 	series := map[string][]table.Values{}
 	for _, one := range data.Series {

@@ -21,6 +21,7 @@ import (
 
 	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/gym"
 	"github.com/prequel/prequel/handlers"
@@ -48,7 +49,8 @@ func newServer(t *testing.T) server {
 	logFile := Must(os.Create(filepath.Join(t.TempDir(), "log")))
 	db := Must(store.Open(t.Context(), Database(t)))
 	log := slog.New(slog.NewTextHandler(io.MultiWriter(t.Output(), logFile), nil))
-	jobs := catalog.New(db, parallel.NewPool(2), limits, gym.NewRegistry(nil, "", 0))
+	jobs := catalog.New(db, parallel.NewPool(2), limits,
+		kind.Registered{Environments: gym.NewRegistry(nil, "", 0)})
 	config := Config{
 		Token: token, Hosts: []string{"Forecasts.example:443"}, Origins: []string{"https://friend.example"},
 		Public: Must(url.Parse("https://public.example:8443")),

@@ -10,6 +10,7 @@ import (
 	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/parallel"
 	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
@@ -46,7 +47,8 @@ func TestAFollowingJobStopsWhenItsDatasetOutgrowsTheLimit(t *testing.T) {
 	r := newRig(t)
 	job := r.submit(Catchment(0, 200), "follow=true")
 	estimate := Must(Must(r.catalog.Open(t.Context(), job, 1)).Estimate(t.Context()))
-	r.catalog = catalog.New(r.store, parallel.NewPool(2), engine.Limits{MemoryBytes: estimate.MemoryBytes + 1<<20}, nil)
+	r.catalog = catalog.New(r.store, parallel.NewPool(2), engine.Limits{MemoryBytes: estimate.MemoryBytes + 1<<20},
+		kind.Registered{})
 	r.start()
 	for _, c := range []struct {
 		from, to int
@@ -71,7 +73,8 @@ func TestASmallJobPassesThoseThatHoldTheMemoryOrWaitForIt(t *testing.T) {
 	first := r.submit(Catchment(0, 150), endless...)
 	second := r.submit(Catchment(0, 150), endless...)
 	estimate := Must(Must(r.catalog.Open(t.Context(), first, 1)).Estimate(t.Context()))
-	r.catalog = catalog.New(r.store, parallel.NewPool(2), engine.Limits{MemoryBytes: estimate.MemoryBytes}, nil)
+	r.catalog = catalog.New(r.store, parallel.NewPool(2), engine.Limits{MemoryBytes: estimate.MemoryBytes},
+		kind.Registered{})
 	r.longJobs = 2
 	r.start()
 	Eventually("one to wait", func() bool {

@@ -39,7 +39,8 @@ func newRig(t *testing.T) rig { return rigAt(t, Database(t)) }
 func rigAt(t *testing.T, address string) rig {
 	s := Must(store.Open(t.Context(), address))
 	t.Cleanup(func() { Check(s.Close()) })
-	return rig{t, s, catalog.New(s, parallel.NewPool(2), engine.Limits{}, gym.NewRegistry(nil, "", 0)), 1}
+	return rig{t, s, catalog.New(s, parallel.NewPool(2), engine.Limits{},
+		kind.Registered{Environments: gym.NewRegistry(nil, "", 0)}), 1}
 }
 
 // start runs a worker that takes one job at a time in each lane, until stop is called or the test ends.

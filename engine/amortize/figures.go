@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"image/color"
 	"io"
-	"math"
 	"slices"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 
@@ -59,29 +57,11 @@ var (
 
 const panelSide = 2.3 * vg.Inch
 
-func pointsOf(x, y []float64, most int) (points plotter.XYs) {
-	for i := range min(len(x), most) {
-		if sum := x[i] + y[i]; !math.IsNaN(sum) && !math.IsInf(sum, 0) {
-			points = append(points, plotter.XY{X: x[i], Y: y[i]})
-		}
-	}
-	return points
-}
-
 func valuesOf(numbers []float64, sign float64) (values []metric.Value) {
 	for _, v := range numbers {
 		values = append(values, metric.Value(sign*v))
 	}
 	return values
-}
-
-// bulk is the range of some values, but for the furthest few.
-func bulk(values []float64) (low, high float64) {
-	sorted := slices.Sorted(slices.Values(values))
-	low = metric.Quantile(sorted, 0.002)
-	high = metric.Quantile(sorted, 0.998)
-	room := max((high-low)/20, 1e-9*math.Abs(low), 1e-300)
-	return low - room, high + room
 }
 
 func writeNothing(w io.Writer, format, title string) error {
@@ -96,41 +76,13 @@ func (r Results) drawPairs(_ context.Context, w io.Writer, format string, s repo
 	if len(draws) == 0 {
 		return writeNothing(w, format, "Posterior")
 	}
-	names := r.Job.Model.Parameters[:min(len(r.Job.Model.Parameters), 8)]
-	n := len(names)
-	columns := make([][]float64, n)
-	panels := make([]*figure.Figure, n*n)
+	columns := make([][]float64, len(r.Job.Model.Parameters))
 	for k := range columns {
 		for _, theta := range draws {
 			columns[k] = append(columns[k], theta[k])
 		}
 	}
-	for y := range n {
-		for x := range y + 1 {
-			f := figure.New("")
-			low, high := bulk(columns[x])
-			if x == y {
-				f.Histogram(columns[x], low, high)
-			} else {
-				f.Dots(pointsOf(columns[x], columns[y], max(400, 3000/n)),
-					figure.Translucent(figure.Colour(0), 70), 1.1)
-				f.Y.Min, f.Y.Max = bulk(columns[y])
-			}
-			if x == 0 && y > 0 {
-				f.Y.Label.Text = names[y]
-			} else {
-				f.Y.Tick.Marker = plot.ConstantTicks{}
-			}
-			f.X.Tick.Marker = (plot.ConstantTicks{})
-			if y == n-1 {
-				f.X.Label.Text = names[x]
-				f.X.Tick.Marker = figure.RoundTicks{Few: true}
-			}
-			f.X.Min, f.X.Max, panels[y*n+x] = low, high, f
-		}
-	}
-	side := max(1.7*vg.Inch, 5*vg.Inch/vg.Length(n))
-	return figure.WriteGrid(w, format, n, side, 0.85*side, panels)
+	return figure.WritePairs(w, format, r.Job.Model.Parameters, columns)
 }
 
 // panelsInARow keeps the rows of many panels even.
@@ -151,7 +103,7 @@ func (r Results) drawCalibration(_ context.Context, w io.Writer, format string, 
 			colour = figure.Colour(5)
 		}
 		f.Band(u.Levels, valuesOf(u.Band, -1), valuesOf(u.Band, 1), figure.Colour(4), 50)
-		f.Line(pointsOf(u.Levels, u.Gaps, len(u.Levels)), colour, 1.4)
+		f.Line(figure.PointsOf(u.Levels, u.Gaps, len(u.Levels)), colour, 1.4)
 		f.X.Label.Text = "Rank"
 		f.X.Tick.Marker = (figure.RoundTicks{Few: true})
 		if i%panelsInARow(len(d.Calibration)) == 0 {
@@ -179,11 +131,11 @@ func (r Results) drawRecovery(_ context.Context, w io.Writer, format string, _ r
 		above.Line(plotter.XYs{
 			{X: slices.Min(truths), Y: slices.Min(truths)}, {X: slices.Max(truths), Y: slices.Max(truths)},
 		}, color.Gray{Y: 150}, 1)
-		above.Dots(pointsOf(q.Truths, q.Means, shown), figure.Translucent(figure.Colour(0), 90), 1.3)
+		above.Dots(figure.PointsOf(q.Truths, q.Means, shown), figure.Translucent(figure.Colour(0), 90), 1.3)
 		for k, truth := range q.Truths {
 			errors[k] = (q.Means[k] - truth) / q.SDs[k]
 		}
-		below.Dots(pointsOf(q.Contractions(), errors, shown), figure.Translucent(figure.Colour(0), 90), 1.3)
+		below.Dots(figure.PointsOf(q.Contractions(), errors, shown), figure.Translucent(figure.Colour(0), 90), 1.3)
 		below.Guide(0)
 		below.X.Min = min(0, max(below.X.Min, -1))
 		below.X.Max = 1

@@ -149,7 +149,7 @@ func (r Results) drawPredictive(ctx context.Context, w io.Writer, format string,
 			X: c.x, Low90: c.bands[0], Low50: c.bands[1], Median: c.bands[2], High50: c.bands[3], High90: c.bands[4],
 		}
 		fan.Draw(f)
-		f.Dots(pointsOf(c.x, c.observed, len(c.x)), color.Gray{Y: 20}, 2.2)
+		f.Dots(figure.PointsOf(c.x, c.observed, len(c.x)), color.Gray{Y: 20}, 2.2)
 		f.Legend = plot.NewLegend()
 		f.X.Label.Text = c.xLabel
 		f.Y.Label.Text = c.name

@@ -59,6 +59,7 @@ var (
 var allCharts = slices.Concat(ScoreCharts, Health, []report.Chart{
 	forecastChart, leadErrorChart, leadCoverageChart, pitChart, coefficientsChart, backtestChart, concentrationChart,
 	normalityChart, mapsChart, holdoutScoresChart, nextScoresChart, report.ESSChart, report.TemperingChart,
+	parametersChart, pairsChart, statesChart,
 })
 
 func (r Results) figureFiles(no lacks) []report.File {

@@ -32,6 +32,9 @@ func (j *Job) newLearning() *learning {
 		Prior: j.prior(), Loss: j.Forecaster.Loss(l.examples), Kernel: j.Settings.NewKernel(), Size: j.Settings.Size,
 		Pool: j.pool, FixedNoise: j.seed.At(fixedNoiseStream),
 	}
+	if j.Mechanism != nil {
+		l.Batches = j.Mechanism.Batches(l.examples)
+	}
 	return l
 }
 
@@ -65,7 +68,7 @@ func (p Plan) observedLeads(at forecast.Origin, leads int) (count int) {
 }
 
 func (j *Job) checkExamples() error {
-	if j.IsPretrained() {
+	if j.IsPretrained() || j.Mechanism != nil { // Its prior is a forecast already.
 		return nil
 	}
 	const fewest = usualFewestSteps / 2

@@ -13,10 +13,7 @@ import (
 )
 
 func newForecastTable(w io.Writer, more ...string) *csv.Writer {
-	header := []string{"series", "origin", "horizon", "time", "target", "mean"}
-	for i := range forecast.QuantileCount {
-		header = append(header, quantileName(i))
-	}
+	header := withQuantiles("series", "origin", "horizon", "time", "target", "mean")
 	return csv.NewWriter(w, append(header, more...)...)
 }
 

@@ -30,6 +30,7 @@ const (
 	exportStream
 	baselineStream
 	filterStream
+	hiddenStream
 )
 
 // Plan is what a job forecasts, and how. It holds no features, so it can be kept when the job is not.
@@ -44,6 +45,8 @@ type Plan struct {
 type Job struct {
 	Plan
 	Forecaster forecast.Forecaster
+	// Mechanism is the same, if it is one, and otherwise nil.
+	Mechanism forecast.Mechanism
 
 	seed        random.Key
 	pool        *parallel.Pool
@@ -53,13 +56,18 @@ type Job struct {
 
 // New checks settings against the data and prepares a job.
 func New(s Settings, seed random.Key, data *table.Table, pool *parallel.Pool) (*Job, error) {
+	declared, err := s.declaredModel(data)
+	if err != nil {
+		return nil, err
+	}
 	task, err := s.newTask(data)
 	if err != nil {
 		return nil, err
 	}
+	task.Noise = seed.At(fixedNoiseStream)
 	s.Horizon = cmp.Or(s.Horizon, DefaultHorizon(data, task.Length-s.Holdout))
 	s.describe(task)
-	model, err := s.chooseModel(task)
+	model, err := s.chooseModel(task, declared)
 	if err != nil {
 		return nil, err
 	}
@@ -80,6 +88,7 @@ func New(s Settings, seed random.Key, data *table.Table, pool *parallel.Pool) (*
 	}
 
 	j := &Job{Plan: Plan{task, s}, Forecaster: forecaster, seed: seed, pool: pool}
+	j.Mechanism, _ = forecaster.(forecast.Mechanism)
 	j.learning = sync.OnceValue(j.newLearning)
 	j.fingerprint = sync.OnceValue(func() forecast.Fingerprint { return forecast.FingerprintOf(forecaster) })
 	for _, check := range []func() error{j.checkExamples, j.checkForecastSize, rivals{j}.check} {

@@ -17,7 +17,8 @@ import (
 
 // Kind is that of a job that forecasts.
 var Kind = &kind.Kind{
-	Name: "assimilate", Keys: keys(), Presets: presets, OverPreset: overPreset,
+	Name: "assimilate", Keys: keys(), Clues: []string{"model", "forecaster"},
+	Presets: slices.Concat(presets, mechanismPresets), OverPreset: overPreset,
 	Way: func(settings.Values, kind.Attachment) ingest.Way { return ingest.Way{} },
 	Example: func(ctx context.Context, _ settings.Values, p kind.Preset, _ kind.Attachment) (ingest.Upload, error) {
 		return p.Example(ctx)
@@ -38,6 +39,7 @@ func Open(r kind.Request) (*Work, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.Programs = r.Programs
 	job, err := New(s, r.Seed, r.Table, r.Pool)
 	if err != nil {
 		return nil, err

@@ -8,8 +8,11 @@ import (
 	"github.com/prequel/prequel/engine/forecast/field"
 	"github.com/prequel/prequel/engine/forecast/learned"
 	"github.com/prequel/prequel/engine/forecast/linear"
+	"github.com/prequel/prequel/engine/forecast/mechanistic"
 	"github.com/prequel/prequel/engine/forecast/neural"
+	"github.com/prequel/prequel/engine/forecast/program"
 	"github.com/prequel/prequel/engine/settings"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // models are all that a job can name. One that names none gets the first that suits its task.
@@ -18,6 +21,8 @@ var models = []namedModel{
 	named[learned.Model]("learned").yielding(),
 	named[neural.Model]("gru"),
 	named[linear.Model]("linear"),
+	named[mechanistic.Model]("formula").calledFor("formula"),
+	named[program.Model]("program").calledFor("forecaster"),
 }
 
 type namedModel struct {
@@ -25,6 +30,8 @@ type namedModel struct {
 	keys   []settings.Key
 	decode func(settings.Values) (forecast.Model, error)
 	yields bool
+	// clue, for a forecast.Declared, is the key that chooses it. Nothing else does but its name.
+	clue string
 }
 
 func named[M any, P interface {
@@ -71,12 +78,15 @@ func modelKeys() (keys []settings.Key) {
 }
 
 // chooseModel fills in the model's name.
-func (s *Settings) chooseModel(task *forecast.Task) (model forecast.Model, err error) {
+func (s *Settings) chooseModel(task *forecast.Task, declared forecast.Model) (model forecast.Model, err error) {
+	if declared != nil {
+		return declared, declared.Suits(task)
+	}
 	if s.OwnModel != nil {
 		return s.OwnModel, s.OwnModel.Suits(task)
 	}
 	for _, m := range models {
-		if s.Model != m.name && (s.Model != "" || m.yieldsTo(s.ModelValues)) {
+		if s.Model != m.name && (s.Model != "" || m.clue != "" || m.yieldsTo(s.ModelValues)) {
 			continue
 		}
 		model, err = m.decode(s.ModelValues)
@@ -102,4 +112,29 @@ func (m namedModel) yieldsTo(values settings.Values) bool {
 	return m.yields && slices.ContainsFunc(modelKeys(), func(key settings.Key) bool {
 		return values.Has(key.Name) && !slices.Contains(own, key.Name)
 	})
+}
+
+func (m namedModel) calledFor(key string) namedModel {
+	m.clue = key
+	return m
+}
+
+// declaredModel is nil unless the job's model names its own columns. It gives those their roles.
+func (s *Settings) declaredModel(data *table.Table) (forecast.Model, error) {
+	for _, m := range slices.Backward(models) {
+		if m.clue == "" || s.OwnModel != nil || s.Model != m.name && (s.Model != "" || !s.ModelValues.Has(m.clue)) {
+			continue
+		}
+		s.Model = m.name
+		model, err := m.decode(s.ModelValues)
+		if err != nil {
+			return nil, err
+		}
+		roles, err := model.(forecast.Declared).Declare(s.Programs)
+		if err != nil {
+			return nil, err
+		}
+		return model, s.takeRoles(roles, data)
+	}
+	return nil, nil
 }

@@ -16,6 +16,7 @@ func (j *Job) Notes() note.Notes {
 		ofSeries = append(ofSeries, j.seriesNotes(able[i])...)
 	}
 	notes := append(j.obstacleNotes(len(able)), ofSeries[:min(len(ofSeries), mostOfSeries)]...)
+	notes = append(notes, j.impossibleNotes()...)
 	if j.Episodes() == 1 && j.Holdout == 0 {
 		notes.Add("one_episode", "All the data fits in one episode, so no forecast can be checked against "+
 			"a later one. "+
@@ -68,7 +69,7 @@ func (j *Job) seriesNotes(series int) (notes note.Notes) {
 	for k, name := range j.Known {
 		values := j.Series[series].Known[k]
 		seen := slices.DeleteFunc(slices.Clone(values.Between(0, at.Step)), math.IsNaN)
-		if len(seen) == 0 {
+		if len(seen) == 0 || j.Mechanism != nil { // A mechanism has its own say on what lies beyond.
 			continue
 		}
 		future := values.Between(at.Step, at.Step+leads)

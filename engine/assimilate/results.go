@@ -66,7 +66,10 @@ func IsForecast(name string) bool {
 }
 
 // lacks has, for each thing that some files need, why a job lacks it, or else nothing.
-type lacks struct{ forecast, paths, grid, holdout, issues, coefficients, gradient, asymptotics string }
+type lacks struct {
+	forecast, paths, grid, holdout, issues         string
+	coefficients, gradient, asymptotics, mechanism string
+}
 
 func (j *Job) lacks() (no lacks) {
 	if j.Forecastable() == nil {
@@ -89,6 +92,9 @@ func (j *Job) lacks() (no lacks) {
 	}
 	if !j.Forecaster.Traits().HasGradient {
 		no.gradient = "this job's model has no gradient to minimise its loss by"
+	}
+	if j.Mechanism == nil {
+		no.mechanism = "this job's model is not a formula or a program"
 	}
 	if !j.Settings.Asymptotics {
 		no.asymptotics = "this job does not compare the posterior with its limit; set asymptotics"
@@ -126,6 +132,7 @@ func (r Results) files() report.Catalogue {
 			{Name: "pit.csv", Description: "PIT histogram", Figure: true, Write: r.writePIT},
 			table("metrics.csv", "Scores by episode", r.writeMetrics, ""),
 		},
+		report.MarkAbsent(no.mechanism, r.mechanismFiles()),
 		r.figureFiles(no),
 		r.sampler().Files(),
 		report.MarkAbsent(no.grid, r.mapFiles()),
@@ -135,6 +142,10 @@ func (r Results) files() report.Catalogue {
 
 func (r Results) posterior(s report.Selection) ([][][]float32, *nn.Layout, error) {
 	state, err := r.state(s.Episode)
+	if r.Job.Mechanism != nil {
+		draws, layout := r.Job.quantityPosterior(state)
+		return draws, layout, err
+	}
 	return r.Job.Posterior(state), r.Job.Forecaster.Layout(), err
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/table"
 )
 
@@ -53,5 +54,26 @@ func (s *Settings) chooseRoles(data *table.Table) error {
 	if len(s.Targets) == 0 {
 		return fault.Invalidf("targets: every numeric column is a covariate; leave one to forecast")
 	}
+	return nil
+}
+
+// takeRoles checks a declared model's against the table, and against any that the settings give.
+func (s *Settings) takeRoles(roles forecast.Roles, data *table.Table) error {
+	agree := func(given, declared []string) bool {
+		return len(given) == 0 || slices.Equal(slices.Sorted(slices.Values(given)), slices.Sorted(slices.Values(declared)))
+	}
+	if !agree(s.Targets, roles.Targets) || !agree(s.Known, roles.Known) || len(s.Past) > 0 {
+		return fault.Invalidf("the model's observe lines name the targets (%s), and its input lines the known "+
+			"covariates; leave out targets, known and past", fault.List(roles.Targets))
+	}
+	for _, name := range slices.Concat(roles.Targets, roles.Known) {
+		if _, err := data.Column(name); err != nil {
+			return fault.Invalidf("formula: %v", err)
+		}
+	}
+	if s.Prior != "normal" || s.PriorScale != 1 {
+		return fault.Invalidf("the model has priors of its own; leave out prior and prior_scale")
+	}
+	s.Roles = roles
 	return nil
 }

@@ -16,12 +16,14 @@ type Settings struct {
 	Horizon       int  `json:"horizon" min:"1" max:"1000" auto:"a natural stretch for the time step, such as 24 hours, 7 days or 12 months; 3 for a grid; less for short series" doc:"Time steps to forecast."`
 	AllowNegative bool `json:"allow_negative" doc:"Let a series that has never been negative get negative forecasts."`
 
-	Model string `json:"model" auto:"unet for a whole grid; gru if one of its own keys is set, or a score other than energy; else learned" doc:"The forecaster: a pretrained network with an adapter, a generative recurrent network, a linear one whose coefficients can be read, or a generative U-net for fields."`
+	Model string `json:"model" auto:"program with a forecaster; unet for a whole grid; gru if one of its own keys is set, or a score other than energy; else learned" doc:"The forecaster: a pretrained network with an adapter, a generative recurrent network, a linear one whose coefficients can be read, a generative U-net for fields, or your own model as a formula or a program."`
 	// ModelValues are those of every model's own keys. Each model takes its own, and passes over the rest.
 	ModelValues settings.Values `json:"-"`
 	// OwnModel, unless it is nil, is a Go program's, and takes the place of those two.
 	OwnModel forecast.Model `json:"-"`
-	Periods  []float64      `json:"periods" min:"2" max:"1000000" auto:"the calendar's cycles and one other clear cycle if there is any; for gru and linear, those that fit twice in the data, and the other only without dates" doc:"The lengths of seasonal cycles, in time steps."`
+	// Programs, unless it is nil, are those that model=program can name.
+	Programs forecast.Programs `json:"-"`
+	Periods  []float64         `json:"periods" min:"2" max:"1000000" auto:"the calendar's cycles and one other clear cycle if there is any; for gru and linear, those that fit twice in the data, and the other only without dates" doc:"The lengths of seasonal cycles, in time steps."`
 
 	Schedule
 	forecast.Scoring

@@ -35,6 +35,8 @@ type Record struct {
 	// Disagreement is the mean of that of the episode's backtest forecasts.
 	Disagreement float64      `json:"disagreement"`
 	Asymptotics  *Asymptotics `json:"-"`
+	// Quantities are those of a mechanism, after the episode.
+	Quantities []Marginal `json:"-"`
 }
 
 // Metric scores one method on one part of the data.

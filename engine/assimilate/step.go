@@ -1,6 +1,7 @@
 package assimilate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +36,9 @@ func (j *Job) Assimilate(ctx context.Context, before State, report func(smc.Stag
 	var err error
 	plan := j.planEpisode(before, out.State.Gammas)
 	out.State.Islands, out.Record.Stages, err = j.learning().Temper(ctx, plan, before.Islands, report)
+	if errors.Is(err, smc.ErrDiverged) && j.Mechanism != nil {
+		return out, cmp.Or(j.diagnose(ctx, before), err)
+	}
 	if errors.Is(err, smc.ErrDiverged) {
 		return out, fmt.Errorf("episode %d: %w; if the values are very large, use features that scale them",
 			episode, err)
@@ -94,6 +98,9 @@ func (j *Job) forecastEpisode(ctx context.Context, before State, out *Outcome) e
 
 // review does all that comes after an episode is learned.
 func (j *Job) review(ctx context.Context, out *Outcome) error {
+	if j.Mechanism != nil {
+		out.Record.Quantities = j.summariseQuantities(out.State)
+	}
 	err := rivals{j}.learn(ctx, out)
 	if err == nil && j.Holdout > 0 {
 		_, err = j.score(ctx, out.State, j.holdoutMembers(), j.holdoutSplit(), &out.Record)

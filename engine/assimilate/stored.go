@@ -57,6 +57,12 @@ type storedRecord struct {
 	Metrics                     []storedMetric
 	Stages                      []smc.StoredStage
 	Asymptotics                 *storedAsymptotics
+	Quantities                  []storedMarginal
+}
+
+type storedMarginal struct {
+	Mean, SD  float64
+	Quantiles [19]float64
 }
 
 type storedMetric struct {
@@ -174,6 +180,7 @@ func encodeRecord(r Record) ([]byte, error) {
 		Episode: r.Episode, Gamma: r.Gamma, Spread: r.Spread, Disagreement: r.Disagreement,
 		Metrics: blob.Each(r.Metrics, storeMetric), Stages: smc.StoreStages(r.Stages),
 		Asymptotics: (*storedAsymptotics)(r.Asymptotics),
+		Quantities:  blob.Each(r.Quantities, func(m Marginal) storedMarginal { return storedMarginal(m) }),
 	})
 }
 
@@ -184,6 +191,7 @@ func decodeRecord(data []byte) (Record, error) {
 		Episode: s.Episode, Gamma: s.Gamma, Spread: s.Spread, Disagreement: s.Disagreement,
 		Metrics: blob.Each(s.Metrics, storedMetric.restored), Stages: smc.RestoreStages(s.Stages),
 		Asymptotics: (*Asymptotics)(s.Asymptotics),
+		Quantities:  blob.Each(s.Quantities, func(m storedMarginal) Marginal { return Marginal(m) }),
 	}, err
 }
 

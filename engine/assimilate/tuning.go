@@ -65,16 +65,15 @@ func (j *Job) updateTypicalLoss(ctx context.Context, s State) (float64, error) {
 	}
 	members := j.mixture(s, j.members()).Members
 	weights := slices.Repeat([]float32{1}, len(examples))
-	losses := make([]float64, len(members))
-	err := j.pool.Each(ctx, len(members), func(slot, i int) error {
-		losses[i] = l.Loss(slot, members[i], examples, weights, j.seed.At(gammaStream).At(s.Episode).At(i), nil)
-		return nil
-	})
+	losses, err := l.Losses(ctx, members, examples, weights, j.seed.At(gammaStream).At(s.Episode).At)
+	if j.Mechanism != nil { // Those that fail are about to lose their weight.
+		losses = slices.DeleteFunc(losses, func(loss float64) bool { return math.IsInf(loss, 1) })
+	}
 	var mean float64
 	for _, loss := range losses {
 		mean += loss / observed / float64(len(losses))
 	}
-	if math.IsNaN(mean) || math.IsInf(mean, 0) {
+	if math.IsNaN(mean) || math.IsInf(mean, 0) || len(losses) == 0 {
 		return s.TypicalLoss, err
 	}
 	// The bound forgets at once a loss from before the model had found the data's scale.

@@ -2,7 +2,7 @@ package forecast
 
 // Scoring says how the loss of an example is taken. See package settings for the tags.
 type Scoring struct {
-	Score        string  `json:"score" enum:"energy,kernel,variogram,squared,log" default:"energy" doc:"The loss. squared makes a point forecaster, and log is for the linear model."`
+	Score        string  `json:"score" enum:"energy,kernel,variogram,squared,log" default:"energy" doc:"The loss. squared makes a point forecaster, and log is for the linear model and for formulas."`
 	Draws        int     `json:"draws" min:"2" max:"256" auto:"8, or 4 beyond horizon 1; 2 for unet" doc:"Draws that estimate the energy score (m)."`
 	Beta         float64 `json:"beta" min:"0.1" max:"1.9" default:"1" doc:"The power of the distances in the energy score."`
 	Bandwidth    float64 `json:"bandwidth" above:"0" max:"1e12" auto:"the square root of the number of targets" doc:"The width of the kernel score's Gaussian, in the features' units."`

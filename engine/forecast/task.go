@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/table"
 )
 
@@ -41,6 +42,8 @@ type Task struct {
 	Periods       []float64
 	AllowNegative bool
 	Scoring       Scoring
+	// Noise names the draws of a forecaster that carries a random state.
+	Noise random.Key
 }
 
 // Series is one series' columns by role, and how far they reach.

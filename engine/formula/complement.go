@@ -21,6 +21,7 @@ type compiled struct {
 	value      expression
 	nodes      int
 	complement complement
+	level      level
 }
 
 func logistic(x float64) float64 { return 1 / (1 + math.Exp(-x)) }

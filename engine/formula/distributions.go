@@ -31,6 +31,8 @@ func (d *distribution) allows(a []float64) bool {
 // inside keeps a probability where its quantiles are finite.
 func inside(p float64) float64 { return min(max(p, 1e-15), 1-1e-15) }
 
+func normalOf(s *random.Stream) float64 { return distuv.UnitNormal.Quantile(inside(s.Float64())) }
+
 func family(
 	needs string, allowed func([]float64) bool, of func([]float64) continuous, arguments ...string,
 ) *distribution {
@@ -39,9 +41,7 @@ func family(
 		logDensity: func(a []float64, x float64) float64 { return of(a).LogProb(x) },
 		fromNormal: func(a []float64, z float64) float64 { return of(a).fromNormal(z) },
 		toNormal:   func(a []float64, x float64) float64 { return of(a).toNormal(x) },
-		draw: func(a []float64, s *random.Stream) float64 {
-			return of(a).fromNormal(distuv.UnitNormal.Quantile(inside(s.Float64())))
-		},
+		draw:       func(a []float64, s *random.Stream) float64 { return of(a).fromNormal(normalOf(s)) },
 	}
 }
 
@@ -130,6 +130,7 @@ var distributions = map[string]*distribution{
 	"exponential": family("rate above 0", positive,
 		func(a []float64) continuous { return exponential{distuv.Exponential{Rate: a[0]}} }, "rate"),
 	"halfnormal": family("scale above 0", positive, func(a []float64) continuous { return halfNormal{a[0]} }, "scale"),
+	"halfcauchy": family("scale above 0", positive, func(a []float64) continuous { return halfCauchy{a[0]} }, "scale"),
 	"student": family("freedom from 0.001 to 1e8, and scale above 0",
 		func(a []float64) bool { return shapely(a[0]) && a[2] > 0 },
 		func(a []float64) continuous { return student{distuv.StudentsT{Nu: a[0], Mu: a[1], Sigma: a[2]}} },

@@ -32,6 +32,7 @@ type variable struct {
 	slot       int
 	level      level
 	timed      bool // it depends on time itself
+	hasStarted bool // it is a state that the starts of later ones can read
 	complement complement
 }
 
@@ -58,7 +59,10 @@ var unary = map[string]func(float64) float64{
 	"logistic": logistic, "logit": func(p float64) float64 { return math.Log(p / (1 - p)) },
 }
 
-var binary = map[string]func(a, b float64) float64{"min": math.Min, "max": math.Max, "pow": math.Pow}
+var binary = map[string]func(a, b float64) float64{
+	"min": func(a, b float64) float64 { return min(a, b) }, "max": func(a, b float64) float64 { return max(a, b) },
+	"pow": math.Pow,
+}
 
 var operators = map[string]func(a, b float64) float64{
 	"^": math.Pow, "**": math.Pow, "%": modulo,
@@ -81,6 +85,7 @@ type compiler struct {
 	breaks    []expression // the times that it compares t with
 	nodes     int
 	compiled  map[ast.Node]compiled
+	lag       func(*compiler, ast.Node) expression // may be nil
 	err       error
 }
 
@@ -118,8 +123,11 @@ func callOf(node ast.Node) (string, []ast.Node) {
 func (c *compiler) compile(node ast.Node) expression {
 	before := c.nodes
 	c.nodes++
+	outer := c.level
+	c.level = constant
 	value := c.valueOf(node)
-	c.compiled[node] = compiled{value, c.nodes - before, c.complementOf(node)}
+	c.compiled[node] = compiled{value, c.nodes - before, c.complementOf(node), c.level}
+	c.level = max(c.level, outer)
 	return value
 }
 
@@ -160,10 +168,14 @@ func (c *compiler) name(n *ast.IdentifierNode) expression {
 	switch {
 	case !known && n.Value == "pi":
 		return func([]float64) float64 { return math.Pi }
+	case !known && c.lag != nil:
+		return c.fail(n, "%s is not defined above%s; a column of the data is declared as `input %s`, and an "+
+			"observed one is read as `lag(%[3]s)`",
+			fault.Quote(n.Value), fault.Suggest(n.Value, slices.Sorted(maps.Keys(c.variables))), n.Value)
 	case !known:
 		return c.fail(n, "%s is not defined above%s; a column of the data is declared as `input %s`",
 			fault.Quote(n.Value), fault.Suggest(n.Value, slices.Sorted(maps.Keys(c.variables))), n.Value)
-	case named.level > c.most:
+	case named.level > c.most && !named.hasStarted:
 		return c.fail(n, "%s cannot depend on %s", c.role, fault.Quote(n.Value))
 	}
 	c.level = max(c.level, named.level)
@@ -187,7 +199,8 @@ func (c *compiler) operator(n *ast.BinaryNode) expression {
 		return func(v []float64) float64 { return a(v) / b(v) }
 	}
 	for i, side := range []ast.Node{n.Left, n.Right} {
-		if name, ok := side.(*ast.IdentifierNode); ok && name.Value == Time && strings.ContainsAny(n.Operator, "<>") {
+		if name, ok := side.(*ast.IdentifierNode); ok && name.Value == Time && strings.ContainsAny(n.Operator, "<>") &&
+			(c.lag == nil || c.level <= ofInputs) {
 			c.breaks = append(c.breaks, []expression{b, a}[i])
 		}
 	}
@@ -201,6 +214,8 @@ func (c *compiler) call(node ast.Node) expression {
 	name, arguments := callOf(node)
 	one, two := unary[name], binary[name]
 	switch {
+	case name == "lag" && c.lag != nil:
+		return c.lag(c, node)
 	case one != nil && len(arguments) == 1:
 		x := c.compile(arguments[0])
 		return func(v []float64) float64 { return one(x(v)) }

@@ -125,7 +125,7 @@ func TestEveryDistributionAgreesWithItsDraws(t *testing.T) {
 		"normal(1, 2)": 1, "lognormal(0, 0.5)": math.Exp(0.125), "uniform(-1, 4)": 1.5, "gamma(3, 2)": 1.5,
 		"beta(2, 6)": 0.25, "exponential(2)": 0.5,
 		"halfnormal(2)": 2 * math.Sqrt(2/math.Pi), "student(6, 1, 0.5)": 1, "poisson(14)": 14, "negbinomial(4, 3)": 4,
-		"binomial(40, 0.7)": 28, "bernoulli(0.3)": 0.3,
+		"binomial(40, 0.7)": 28, "bernoulli(0.3)": 0.3, "halfcauchy(1) T[0, 3]": math.Log(10) / 2 / math.Atan(3),
 	}
 	if len(cases) != len(distributions) {
 		t.Error("a distribution has no case")

@@ -26,42 +26,68 @@ type builder struct {
 	states    map[string]int
 	rows      statement
 	values    [][]float64 // of each input in the design
+	// lag compiles a call of that function. It is nil where there are no time steps.
+	lag func(*compiler, ast.Node) expression
 }
 
-// Parse reads a model. An error points at its place.
-func Parse(text string) (*Model, error) {
-	if len(text) > MostBytes {
-		return nil, fault.Invalidf("formula: it is longer than the limit of %d bytes", MostBytes)
-	}
-	statements, err := splitStatements(text)
-	b := &builder{
+func newBuilder() *builder {
+	return &builder{
 		Model: &Model{program: &program{time: -1}}, variables: map[string]variable{}, states: map[string]int{},
 	}
-	// States and inputs can be used above their own lines, and equations can use any definition.
-	for _, pass := range []map[kind]func(statement) error{
-		{inputLine: b.declareInput, slopeLine: b.declareState, rowsLine: b.setRows},
-		{slopeLine: b.needTime},
-		{priorLine: b.addPrior, definitionLine: b.addDefinition},
-		{
-			inputLine: b.setInput, slopeLine: b.setEquation, initialLine: b.setEquation, jumpLine: b.setEquation,
-			observeLine: b.addObservation,
-		},
-		{slopeLine: b.needStart},
-	} {
+}
+
+// pass says what to do with some kinds of statement.
+type pass map[kind]func(statement) error
+
+// build takes a text through some passes, and stops at the first error.
+func (b *builder) build(text string, passes ...pass) error {
+	if len(text) > MostBytes {
+		return fault.Invalidf("formula: it is longer than the limit of %d bytes", MostBytes)
+	}
+	statements, err := splitStatements(text)
+	for _, pass := range passes {
 		for _, s := range statements {
 			if step := pass[s.kind]; step != nil && err == nil {
 				err = step(s)
 			}
 		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	if len(b.Parameters) == 0 || len(b.Parameters) > MostParameters {
-		return nil, fault.Invalidf("formula: it needs from 1 to %d parameters, each on a line such as `a ~ "+
+	if err == nil && (len(b.Parameters) == 0 || len(b.Parameters) > MostParameters) {
+		return fault.Invalidf("formula: it needs from 1 to %d parameters, each on a line such as `a ~ "+
 			"normal(0, 1)`", MostParameters)
 	}
 	b.program.slots = len(b.variables)
+	return err
+}
+
+func refuseDynamics(s statement) error {
+	if s.kind == observeLine && s.isDrawn {
+		return nil
+	}
+	return s.errorf("this line is for a forecaster; set model=formula, or write the model on its dataset's page")
+}
+
+// Parse reads a model. An error points at its place.
+func Parse(text string) (*Model, error) {
+	b := newBuilder()
+	// States and inputs can be used above their own lines, and equations can use any definition.
+	err := b.build(text,
+		pass{
+			stateLine: refuseDynamics, drawLine: refuseDynamics, nextLine: refuseDynamics, reportLine: refuseDynamics,
+			observeLine: refuseDynamics,
+		},
+		pass{inputLine: b.declareInput, slopeLine: b.declareState, rowsLine: b.setRows},
+		pass{slopeLine: b.needTime},
+		pass{priorLine: b.addPrior, definitionLine: b.addDefinition},
+		pass{
+			inputLine: b.setInput, slopeLine: b.setEquation, initialLine: b.setEquation, jumpLine: b.setEquation,
+			observeLine: b.addObservation,
+		},
+		pass{slopeLine: b.needStart},
+	)
+	if err != nil {
+		return nil, err
+	}
 	if b.Observed != nil {
 		b.Simulate, b.LogLikelihood = b.program.simulate, b.program.logLikelihood
 	}
@@ -127,6 +153,7 @@ func (b *builder) compile(s statement, role string, most level, use func(*compil
 		return err
 	}
 	c := &compiler{statement: s, variables: b.variables, role: role, most: most, compiled: map[ast.Node]compiled{}}
+	c.lag = b.lag
 	use(c, node)
 	b.program.nodes += c.nodes
 	b.program.breaks = append(b.program.breaks, c.breaks...)
@@ -144,8 +171,13 @@ func (c *compiler) draw(node ast.Node) draw {
 	} else if len(arguments) != len(d.arguments) {
 		c.fail(node, "it is written %s(%s)", d.name, strings.Join(d.arguments, ", "))
 	}
+	d.nodes = slices.Clone(arguments)
 	for _, argument := range arguments {
 		d.expressions = append(d.expressions, c.compile(argument))
+	}
+	if c.err == nil && c.bounds != nil {
+		c.truncate(&d, node)
+		return d
 	}
 	if c.err == nil && d.arguments[len(arguments)-1] == "chance" {
 		d.expressions = append(d.expressions, c.oneMinus(arguments[len(arguments)-1]))

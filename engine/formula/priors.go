@@ -52,6 +52,28 @@ func (h halfNormal) fromNormal(z float64) float64 { return h.scale * normalTails
 
 func (h halfNormal) toNormal(x float64) float64 { return foldedTails(x / h.scale).normalScore() }
 
+type halfCauchy struct{ scale float64 }
+
+func (h halfCauchy) LogProb(x float64) float64 {
+	if x < 0 {
+		return math.Inf(-1)
+	}
+	return math.Log(2/math.Pi/h.scale) - 2*math.Log(math.Hypot(1, x/h.scale))
+}
+
+func (h halfCauchy) fromNormal(z float64) float64 {
+	slope := math.Tan(math.Pi / 4 * math.Erfc(math.Abs(z)/math.Sqrt2))
+	if z > 0 {
+		return h.scale / slope
+	}
+	return h.scale * slope
+}
+
+func (h halfCauchy) toNormal(x float64) float64 {
+	share := func(slope float64) float64 { return math.Log(2 / math.Pi * math.Atan(slope)) }
+	return tails{share(x / h.scale), share(h.scale / x)}.normalScore()
+}
+
 type gamma struct{ distuv.Gamma }
 
 func (g gamma) fromNormal(z float64) float64 {

@@ -69,6 +69,11 @@ func closedForms() []closedForm {
 			func(x float64) float64 { return math.Ln2 + logNormalTail(x/3) }, -36, 300,
 		},
 		{
+			"halfcauchy(3)",
+			func(x float64) float64 { return math.Ln2 + cauchy(3/x) },
+			func(x float64) float64 { return math.Ln2 + cauchy(x/3) }, -36, 36,
+		},
+		{
 			"gamma(0.5, 1)",
 			func(x float64) float64 { return math.Log(math.Erf(math.Sqrt(x))) },
 			func(x float64) float64 { return math.Ln2 + logNormalTail(math.Sqrt(2*x)) }, -20, 300,

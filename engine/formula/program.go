@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/expr-lang/expr/ast"
+
 	"github.com/prequel/prequel/engine/random"
 )
 
@@ -37,6 +39,7 @@ type draw struct {
 	*distribution
 	name        string
 	line        int
+	nodes       []ast.Node // of the arguments
 	expressions []expression
 	slot, after int // of a parameter: its place, and how many fixed definitions come before it
 }
@@ -111,7 +114,7 @@ func (r *run) eachRow(d Data, visit func(row int) error) error {
 			if err := s.advance(d.Inputs[row*n+r.time]); err != nil {
 				return err
 			}
-			s.jump(d.Inputs[row*n:][:n])
+			r.jump(s, d.Inputs[row*n:][:n])
 		}
 		hold(row)
 		define(r.moving, r.values)
@@ -120,6 +123,55 @@ func (r *run) eachRow(d Data, visit func(row int) error) error {
 		}
 	}
 	return nil
+}
+
+// newSolver takes the last time. Where nothing moves, steps grow until they could leap over a pulse in
+// the forcing, so they are bounded, and end at every time that an equation tests for.
+func (r *run) newSolver(end float64) *solver {
+	const patience, mostSlopes = 2000, 200_000
+	s := &solver{system: system{
+		slopesAt: r.slopesAt, breaks: r.breaks, values: r.values, forced: r.forced, members: 1,
+		longest: end, patience: patience, mostSlopes: mostSlopes,
+	}}
+	s.resize(len(r.states))
+	if r.forced {
+		s.longest = end / 300
+	}
+	r.moveTo(0, s.x)
+	for i, state := range r.states {
+		s.x[i] = state.initial(r.values)
+	}
+	return s
+}
+
+func (r *run) moveTo(t float64, x []float64) {
+	r.values[r.inputs[r.time]] = t
+	for i := range r.states {
+		r.values[r.states[i].slot] = x[i]
+	}
+	define(r.moving, r.values)
+}
+
+func (r *run) slopesAt(t float64, x, slopes []float64) {
+	r.moveTo(t, x)
+	r.slopes++
+	for i := range r.states {
+		slopes[i] = r.states[i].slope(r.values)
+	}
+}
+
+// jump adds to the states what a row gives them, if its inputs for that are not blank.
+func (r *run) jump(s *solver, inputs []float64) {
+	r.setInputs(inputs)
+	r.moveTo(s.now, s.x)
+	for i, state := range r.states {
+		if state.jump != nil {
+			if amount := state.jump(r.values); !math.IsNaN(amount) {
+				s.x[i] += amount
+			}
+		}
+	}
+	r.moveTo(s.now, s.x)
 }
 
 func (p *program) simulate(theta []float64, d Data, stream *random.Stream) error {

@@ -3,23 +3,45 @@ package formula
 import (
 	"errors"
 	"math"
+	"slices"
 )
 
-// solver is the 5(4) method of Dormand and Prince (1980), with steps that keep each state's relative error near the
-// tolerance.
-type solver struct {
-	*run
-	now, step, longest float64
-	x, trial, peaks    []float64
-	stages             [7][]float64
+// system is some differential equations, for each of some members that do not affect one another.
+// A vector of it has the first state of every member, then the second, and so on.
+type system struct {
+	slopesAt func(t float64, x, slopes []float64)
+	members  int
+	// breaks give, of the values, the times at which an equation may switch. forced says that one depends on time.
+	breaks  []expression
+	values  []float64
+	forced  bool
+	longest float64 // step
+	// After patience evaluations the solver looks out for stiffness, and after mostSlopes it gives up.
+	patience, mostSlopes int
 }
 
-const (
-	tolerance  = 1e-6
-	mostSlopes = 200_000
-)
+// pace is what a solver has learned of a system.
+type pace struct {
+	step    float64
+	isStiff bool
+}
 
-var errStiff = errors.New("the equations could not be solved: they blow up, give no number, or are too stiff")
+// solver is the 5(4) method of Dormand and Prince (1980), with steps that keep each state's relative error near the
+// tolerance. It turns to an implicit method if the equations prove stiff.
+type solver struct {
+	system
+	pace
+	now                     float64
+	evaluations, stiffSteps int
+	memory                  []float64
+	x, trial, peaks, gaps   []float64
+	// The first of the stages is the slopes at x, and the last those at trial.
+	stages [7][]float64
+}
+
+const tolerance = 1e-6
+
+var errUnsolved = errors.New("the equations could not be solved: they blow up, give no number, or change too fast")
 
 var (
 	stageTimes   = [7]float64{0, 1. / 5, 3. / 10, 4. / 5, 8. / 9, 1, 1}
@@ -32,40 +54,24 @@ var (
 	errorWeights = [7]float64{71. / 57600, 0, -71. / 16695, 71. / 1920, -17253. / 339200, 22. / 525, -1. / 40}
 )
 
-// newSolver takes the last time. Where nothing moves, steps grow until they could leap over a pulse in
-// the forcing, so they are bounded, and end at every time that an equation tests for.
-func (r *run) newSolver(end float64) *solver {
-	n := len(r.states)
-	memory := make([]float64, 10*n)
-	s := &solver{run: r, x: memory[:n], trial: memory[n : 2*n], peaks: memory[2*n : 3*n]}
+// resize starts afresh, with vectors of zeros.
+func (s *solver) resize(n int) {
+	const vectors = 11
+	s.memory = slices.Grow(s.memory[:0], vectors*n)[:vectors*n]
+	clear(s.memory)
+	for i, vector := range []*[]float64{&s.x, &s.trial, &s.peaks, &s.gaps} {
+		*vector = s.memory[i*n:][:n]
+	}
 	for i := range s.stages {
-		s.stages[i] = memory[(3+i)*n:][:n]
+		s.stages[i] = s.memory[(4+i)*n:][:n]
 	}
-	s.longest = end
-	if r.forced {
-		s.longest = end / 300
-	}
-	s.moveTo(0, s.x)
-	for i, state := range r.states {
-		s.x[i] = state.initial(r.values)
-	}
-	return s
+	s.evaluations = 0
+	s.stiffSteps = 0
 }
 
-func (s *solver) moveTo(t float64, x []float64) {
-	s.values[s.inputs[s.time]] = t
-	for i := range s.states {
-		s.values[s.states[i].slot] = x[i]
-	}
-	define(s.moving, s.values)
-}
-
-func (s *solver) slopesAt(t float64, x, slopes []float64) {
-	s.moveTo(t, x)
-	s.slopes++
-	for i := range s.states {
-		slopes[i] = s.states[i].slope(s.values)
-	}
+func (s *solver) evaluate(t float64, x, slopes []float64) {
+	s.evaluations++
+	s.slopesAt(t, x, slopes)
 }
 
 // advance solves up to a time.
@@ -74,7 +80,7 @@ func (s *solver) advance(until float64) error {
 		s.step = until / 100
 	}
 	if until > s.now {
-		s.slopesAt(s.now, s.x, s.stages[0])
+		s.evaluate(s.now, s.x, s.stages[0])
 	}
 	for s.now < until {
 		stop := until
@@ -84,8 +90,8 @@ func (s *solver) advance(until float64) error {
 			}
 		}
 		h := min(s.step, s.longest, stop-s.now)
-		if s.slopes > mostSlopes || h < stop-s.now && h < 1e-14*until {
-			return errStiff
+		if s.evaluations > s.mostSlopes || h < stop-s.now && h < 1e-14*until {
+			return errUnsolved
 		}
 		miss, reached := s.try(h), h == stop-s.now
 		// A slope that switches on from rest has a large relative error over any step, so a very short one is let
@@ -97,6 +103,7 @@ func (s *solver) advance(until float64) error {
 			s.step = h * 0.25
 			continue
 		}
+		s.watchStiffness(h)
 		s.now += h
 		if reached {
 			s.now = stop
@@ -110,14 +117,10 @@ func (s *solver) advance(until float64) error {
 
 // try takes a step to trial, and returns its largest error as a multiple of what is allowed.
 func (s *solver) try(h float64) (miss float64) {
-	for stage := 1; stage < len(s.stages); stage++ {
-		for i, x := range s.x {
-			for earlier, weight := range stageWeights[stage] {
-				x += h * weight * s.stages[earlier][i]
-			}
-			s.trial[i] = x
-		}
-		s.slopesAt(s.now+stageTimes[stage]*h, s.trial, s.stages[stage])
+	if s.isStiff {
+		s.stepImplicitly(h)
+	} else {
+		s.stepExplicitly(h)
 	}
 	var largest float64
 	for i, x := range s.x {
@@ -125,27 +128,29 @@ func (s *solver) try(h float64) (miss float64) {
 		largest = max(largest, s.peaks[i], math.Abs(s.trial[i]))
 	}
 	for i, x := range s.x {
-		var gap float64
-		for stage, weight := range errorWeights {
-			gap += h * weight * s.stages[stage][i]
-		}
 		// A state that has all but died away, or has yet to leave zero, is judged by the size of others.
 		size := max(math.Abs(x), math.Abs(s.trial[i]), 1e-8*s.peaks[i], 1e-15*largest, 1e-100)
-		miss = max(miss, math.Abs(gap)/(tolerance*size))
+		miss = max(miss, math.Abs(s.gaps[i])/(tolerance*size))
 	}
 	return miss
 }
 
-// jump adds to the states what a row gives them, if its inputs for that are not blank.
-func (s *solver) jump(inputs []float64) {
-	s.setInputs(inputs)
-	s.moveTo(s.now, s.x)
-	for i, state := range s.states {
-		if state.jump != nil {
-			if amount := state.jump(s.values); !math.IsNaN(amount) {
-				s.x[i] += amount
+// stepExplicitly sets trial, the slopes there, and the estimates of its errors.
+func (s *solver) stepExplicitly(h float64) {
+	for stage := 1; stage < len(s.stages); stage++ {
+		for i, x := range s.x {
+			for earlier, weight := range stageWeights[stage] {
+				x += h * weight * s.stages[earlier][i]
 			}
+			s.trial[i] = x
 		}
+		s.evaluate(s.now+stageTimes[stage]*h, s.trial, s.stages[stage])
 	}
-	s.moveTo(s.now, s.x)
+	for i := range s.x {
+		var gap float64
+		for stage, weight := range errorWeights {
+			gap += h * weight * s.stages[stage][i]
+		}
+		s.gaps[i] = gap
+	}
 }

@@ -15,6 +15,10 @@ const (
 	rowsLine kind = iota
 	inputLine
 	observeLine
+	stateLine
+	drawLine
+	nextLine
+	reportLine
 	slopeLine
 	initialLine
 	jumpLine
@@ -25,7 +29,8 @@ const (
 // forms has a pattern for each kind, which captures a name and a right side.
 var forms = func() (all []*regexp.Regexp) {
 	for _, form := range []string{
-		`()rows\s*=?\s*(\d+)`, `input\s+NAME(?:\s*=\s*(.+))?`, `observe\s+NAME\s*~\s*(.+)`,
+		`()rows\s*=?\s*(\d+)`, `input\s+NAME(?:\s*=\s*(.+))?`, `observe\s+NAME(?:\s*[~=]\s*(.+))?`,
+		`state\s+NAME\s*[~=]\s*(.+)`, `draw\s+NAME\s*~\s*(.+)`, `next\s+NAME\s*[~=]\s*(.+)`, `report\s+NAME\s*=\s*(.+)`,
 		`(?:NAME'|dNAME\s*/\s*dt)\s*=\s*(.+)`,
 		`NAME\s*\(\s*0\s*\)\s*=\s*(.+)`, `NAME\s*\+=\s*(.+)`, `NAME\s*~\s*(.+)`, `NAME\s*=\s*(.+)`,
 	} {
@@ -41,6 +46,10 @@ type statement struct {
 	text        string
 	line        int
 	start       int // of the right side, in characters from 0
+	// isDrawn says that the right side comes after a ~.
+	isDrawn bool
+	// bounds are nil, or the low and the high one of a truncated distribution. Either may have no right side.
+	bounds []statement
 }
 
 // errorAt points at a character of the line, from 0.
@@ -70,7 +79,10 @@ func splitStatements(text string) (all []statement, err error) {
 			if !s.match() {
 				return nil, s.errorf("a line must be a prior (a ~ normal(0, 1)), a definition (b = 2*a), an " +
 					"equation (x' = -a*x), a start (x(0) = 1), " +
-					"a jump (x += dose), or begin with input, rows or observe")
+					"a jump (x += dose), or begin with input, rows, observe, state, draw, next or report")
+			}
+			if err := s.cutBounds(); err != nil {
+				return nil, err
 			}
 			all = append(all, s)
 		}
@@ -84,11 +96,38 @@ func (s *statement) match() bool {
 			s.kind = kind(k)
 			s.name = strings.Join(parts[1:len(parts)-1], "")
 			s.right = parts[len(parts)-1]
-			s.start = utf8.RuneCountInString(strings.TrimSuffix(s.text, s.right))
+			left := strings.TrimSuffix(s.text, s.right)
+			s.start = utf8.RuneCountInString(left)
+			s.isDrawn = strings.HasSuffix(strings.TrimSpace(left), "~")
 			return true
 		}
 	}
 	return false
+}
+
+var truncated = regexp.MustCompile(`^(.*\))(\s*T\s*\[)(.*)\]$`)
+
+// cutBounds takes T[low, high] off the end of the right side.
+func (s *statement) cutBounds() error {
+	parts := truncated.FindStringSubmatch(s.right)
+	if parts == nil || !s.isDrawn {
+		return nil
+	}
+	start := s.start + utf8.RuneCountInString(parts[1]+parts[2])
+	var depth int
+	comma := strings.IndexFunc(parts[3], func(r rune) bool {
+		depth += strings.Count(string(r), "(") - strings.Count(string(r), ")")
+		return r == ',' && depth == 0
+	})
+	if comma < 0 {
+		return s.errorAt(start, "bounds are written T[low, high], T[low, ] or T[, high]")
+	}
+	for _, bound := range []string{parts[3][:comma], parts[3][comma+1:]} {
+		s.bounds = append(s.bounds, statement{right: bound, text: s.text, line: s.line, start: start})
+		start += utf8.RuneCountInString(bound) + 1
+	}
+	s.right = parts[1]
+	return nil
 }
 
 // FromFormat1 rewrites a formula that was stored in format 1, in which // started a comment, to mean what it meant.

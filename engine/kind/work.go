@@ -6,6 +6,7 @@ import (
 
 	"github.com/prequel/prequel/engine/environment"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
@@ -62,7 +63,13 @@ type Inputs struct {
 	Attachment
 	// SimulationTable, which a bundle has, stands for the attachment's Simulations.
 	SimulationTable *table.Table
-	Environments    environment.Registry
+	Registered
+}
+
+// Registered are the outside programs that the operator allows. Either may be nil.
+type Registered struct {
+	Environments environment.Registry
+	Programs     forecast.Programs
 }
 
 // Request is what a Work is made from.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -61,7 +62,7 @@ func (c Catalogue) Completed(
 // MarkAbsent marks some files as absent, unless there is no reason.
 func MarkAbsent(reason string, files []File) []File {
 	for i := range files {
-		files[i].Absent = reason
+		files[i].Absent = cmp.Or(reason, files[i].Absent)
 	}
 	return files
 }

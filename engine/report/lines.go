@@ -137,7 +137,8 @@ func (l Lines) labelOf(i int) string {
 	return strconv.FormatFloat(l.X[i], 'f', -1, 64)
 }
 
-func (l Lines) draw(f *figure.Figure) {
+// Draw adds the curves to a figure.
+func (l Lines) Draw(f *figure.Figure) {
 	for i, c := range l.Curves {
 		var colour color.Color = figure.Colour(i)
 		if c.Ideal {
@@ -154,7 +155,9 @@ func (l Lines) draw(f *figure.Figure) {
 				f.Dots(run, colour, 1.5+1.1*vg.Length(c.Beneath))
 			}
 		}
-		f.AddToLegend(c.Label, marks...)
+		if c.Label != "" {
+			f.AddToLegend(c.Label, marks...)
+		}
 	}
 	f.X.Label.Text = l.XLabel
 	f.X.Tick.Marker = figure.RoundTicks{Whole: true}
@@ -169,7 +172,7 @@ func WriteFigure(w io.Writer, format, title string, charts ...Lines) error {
 	var panels []*figure.Figure
 	for _, l := range charts {
 		f := figure.New(title)
-		l.draw(f)
+		l.Draw(f)
 		if len(charts) > 1 {
 			f.Title.Text = ""
 		}

@@ -78,8 +78,11 @@ func (e Evolution) runIsland(ctx context.Context, key random.Key) (Sample, error
 		w := walk{
 			pool: e.Pool, chainLength: e.ChainLength, thin: e.Thin,
 			proposer: newProposer(sample.Draws(len(points), stageKey.At(-2)), stepSize),
-			loss:     func(_ int, z []float64) float64 { return e.Loss(z) },
-			energy:   func(p point) float64 { return p.energy(stage.Temperature) },
+			abreast:  1,
+			losses: func(_ context.Context, _ int, z [][]float64) ([]float64, error) {
+				return []float64{e.Loss(z[0])}, nil
+			},
+			energy: func(p point) float64 { return p.energy(stage.Temperature) },
 		}
 		var acceptance float64
 		points, acceptance, err = w.run(ctx, ancestors, stageKey)

@@ -33,19 +33,23 @@ func (Metropolis) move(ctx context.Context, m move) ([][]float32, Tuning, Health
 	}
 	w := walk{
 		pool: m.Pool, chainLength: m.ChainLength, thin: m.Thin, proposer: newProposer(guides, stepSize),
-		loss: func(slot int, z []float64) float64 {
-			return m.Loss(slot, converted[float32](z), data.examples, data.weights, m.FixedNoise, nil)
+		abreast: m.batchSize(),
+		losses: func(ctx context.Context, slot int, all [][]float64) ([]float64, error) {
+			thetas := make([][]float32, len(all))
+			for i, z := range all {
+				thetas[i] = converted[float32](z)
+			}
+			return m.batchLosses(ctx, slot, thetas, data, m.FixedNoise)
 		},
 		energy: func(p point) float64 { return p.loss + m.Prior.energy(converted[float32](p.z)) },
 	}
-	ancestors := make([]point, len(m.ancestors))
-	err := m.Pool.Each(ctx, len(ancestors), func(slot, i int) error {
-		z := converted[float64](m.ancestors[i])
-		ancestors[i] = point{z, w.loss(slot, z)}
-		return nil
-	})
+	losses, err := m.Losses(ctx, m.ancestors, data.examples, data.weights, func(int) random.Key { return m.FixedNoise })
 	if err != nil {
 		return nil, Tuning{}, Health{}, err
+	}
+	ancestors := make([]point, len(losses))
+	for i, loss := range losses {
+		ancestors[i] = point{converted[float64](m.ancestors[i]), loss}
 	}
 	points, acceptance, err := w.run(ctx, ancestors, m.key)
 	var particles [][]float32
@@ -82,39 +86,68 @@ type walk struct {
 	pool              *parallel.Pool
 	chainLength, thin int
 	proposer          proposer
-	loss              func(slot int, z []float64) float64
-	energy            func(point) float64
+	// abreast is how many chains step together, and so the most points that losses takes.
+	abreast int
+	losses  func(ctx context.Context, slot int, z [][]float64) ([]float64, error)
+	energy  func(point) float64
+}
+
+// chain is one of a walk's.
+type chain struct {
+	source     *rand.Rand
+	current    point
+	kept       []point
+	acceptance float64
 }
 
 // run returns the kept states of a chain from each ancestor, and the share of proposals that they took.
 func (w walk) run(ctx context.Context, ancestors []point, key random.Key) ([]point, float64, error) {
+	chains := make([]chain, len(ancestors))
+	for i, ancestor := range ancestors {
+		chains[i] = chain{source: rand.New(new(key.At(i).Stream())), current: ancestor, kept: []point{ancestor}}
+	}
+	groups := slices.Collect(slices.Chunk(chains, w.abreast))
+	err := w.pool.InTurns(ctx, len(groups), func(turn *parallel.Turn, i int) error {
+		return w.runAbreast(ctx, turn, groups[i])
+	})
+	var kept []point
+	var acceptance []float64
+	for _, c := range chains {
+		kept = append(kept, c.kept...)
+		acceptance = append(acceptance, c.acceptance)
+	}
+	return kept, stat.Mean(acceptance, nil), err
+}
+
+func (w walk) runAbreast(ctx context.Context, turn *parallel.Turn, chains []chain) error {
 	const stepsInATurn = 32
 	steps := (w.chainLength - 1) * w.thin
-	kept := make([][]point, len(ancestors))
-	acceptance := make([]float64, len(ancestors))
-	err := w.pool.InTurns(ctx, len(ancestors), func(turn *parallel.Turn, i int) error {
-		source := rand.New(new(key.At(i).Stream()))
-		current := ancestors[i]
-		kept[i] = []point{current}
-		for done := 1; done <= steps; done++ {
-			if done%stepsInATurn == 0 {
-				if err := turn.Pass(ctx); err != nil {
-					return err
-				}
-			}
-			z := w.proposer.from(current.z, source)
-			proposed := point{z, w.loss(turn.Slot, z)}
-			if source.Float64() < math.Exp(w.energy(current)-w.energy(proposed)) {
-				current = proposed
-				acceptance[i] += 1 / float64(steps)
-			}
-			if done%w.thin == 0 {
-				kept[i] = append(kept[i], current)
+	proposals := make([][]float64, len(chains))
+	for done := 1; done <= steps; done++ {
+		if done%stepsInATurn == 0 {
+			if err := turn.Pass(ctx); err != nil {
+				return err
 			}
 		}
-		return nil
-	})
-	return slices.Concat(kept...), stat.Mean(acceptance, nil), err
+		for i := range chains {
+			proposals[i] = w.proposer.from(chains[i].current.z, chains[i].source)
+		}
+		losses, err := w.losses(ctx, turn.Slot, proposals)
+		if err != nil {
+			return err
+		}
+		for i := range chains {
+			c, proposed := &chains[i], point{proposals[i], losses[i]}
+			if c.source.Float64() < math.Exp(w.energy(c.current)-w.energy(proposed)) {
+				c.current = proposed
+				c.acceptance += 1 / float64(steps)
+			}
+			if done%w.thin == 0 {
+				c.kept = append(c.kept, c.current)
+			}
+		}
+	}
+	return nil
 }
 
 // proposer makes the symmetric proposals of one stage.

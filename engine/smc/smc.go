@@ -87,10 +87,12 @@ type move struct {
 
 // Sampler holds what stays the same from one episode to the next.
 type Sampler struct {
-	Prior  Prior
-	Loss   Loss
-	Kernel Kernel
-	Pool   *parallel.Pool
+	Prior Prior
+	Loss  Loss
+	// Batches, unless it is nil, takes the place of Loss. The kernel must then be Metropolis.
+	Batches *Batches
+	Kernel  Kernel
+	Pool    *parallel.Pool
 	Size
 	// FixedNoise names the draws of every loss under an exact kernel.
 	FixedNoise random.Key
@@ -176,11 +178,8 @@ func (s *Sampler) advance(ctx context.Context, plan Plan, change weighted, islan
 	if s.Kernel.Exact() {
 		noise = s.FixedNoise
 	}
-	losses := make([]float64, len(island.Particles))
-	err := s.Pool.Each(ctx, len(losses), func(slot, i int) error {
-		losses[i] = s.Loss(slot, island.Particles[i], change.examples, change.weights, noise, nil)
-		return nil
-	})
+	losses, err := s.Losses(ctx, island.Particles, change.examples, change.weights,
+		func(int) random.Key { return noise })
 	if err != nil {
 		return Stage{}, err
 	}
@@ -199,6 +198,38 @@ func (s *Sampler) advance(ctx context.Context, plan Plan, change weighted, islan
 	island.Particles, island.Tuning, stage.Health, err = s.Kernel.move(ctx, m)
 	island.LogWeights = equalLogWeights(len(losses))
 	return stage, err
+}
+
+// Losses are those of some particles, each with the noise that is named for its place.
+func (s *Sampler) Losses(
+	ctx context.Context, thetas [][]float32, examples []int, weights []float32, noise func(i int) random.Key,
+) ([]float64, error) {
+	losses := make([]float64, len(thetas))
+	size := s.batchSize()
+	err := s.Pool.Each(ctx, (len(thetas)+size-1)/size, func(slot, batch int) error {
+		from := batch * size
+		some := thetas[from:min(from+size, len(thetas))]
+		found, err := s.batchLosses(ctx, slot, some, weighted{examples, weights}, noise(from))
+		copy(losses[from:], found)
+		return err
+	})
+	return losses, err
+}
+
+func (s *Sampler) batchSize() int {
+	if s.Batches == nil {
+		return 1
+	}
+	return s.Batches.Size
+}
+
+func (s *Sampler) batchLosses(
+	ctx context.Context, slot int, thetas [][]float32, on weighted, noise random.Key,
+) ([]float64, error) {
+	if s.Batches != nil {
+		return s.Batches.Loss(ctx, slot, thetas, on.examples, on.weights)
+	}
+	return []float64{s.Loss(slot, thetas[0], on.examples, on.weights, noise, nil)}, nil
 }
 
 // heat raises the temperature until the ESS falls to its target share, or further where maxStages

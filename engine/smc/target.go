@@ -1,6 +1,7 @@
 package smc
 
 import (
+	"context"
 	"math"
 	"sort"
 
@@ -13,6 +14,14 @@ import (
 // it overwrites grad with the gradient. Calls that run at
 // the same time have different slots.
 type Loss func(slot int, theta []float32, examples []int, weights []float32, noise random.Key, grad []float32) float64
+
+// Batches is a loss that takes several particles at once, and may fail. It has no gradient. Its noise is its own,
+// and must give a particle the same loss in any batch.
+type Batches struct {
+	// Size is the most particles in one call.
+	Size int
+	Loss func(ctx context.Context, slot int, thetas [][]float32, examples []int, weights []float32) ([]float64, error)
+}
 
 // Block is a run of examples whose weight goes from Start to End as the temperature goes from 0 to 1.
 type Block struct {

@@ -6,6 +6,7 @@ import { showEstimate } from "./estimate.js";
 import { explain } from "./failures.js";
 import "./gallery.js";
 import "./lists.js";
+import { connectOwnModel, ownModel } from "./own_model.js";
 import "./reading.js";
 import { chosenRoles, requireTarget, showRoles } from "./roles.js";
 import { keepFields } from "./visit.js";
@@ -38,6 +39,10 @@ async function fillFrom(job) {
     else delete settings[field.name];
   }
   showRoles(recorded);
+  if (recorded.model === "formula") {
+    find("#own-model").checked = true;
+    find('#start [name="model"]').value = "";
+  }
   find("#follow").checked = settings.follow;
   find("#start details").open = true;
   inherited = settings;
@@ -46,15 +51,18 @@ async function fillFrom(job) {
 function request() {
   const settings = { ...inherited, dataset: id, ...chosenRoles(), ...settingsOf(find("#start")) };
   settings.follow = find("#follow").checked && !settings.holdout;
+  // A formula and a program name their own columns.
+  if (ownModel() || settings.forecaster) return { ...settings, targets: undefined, known: undefined, past: undefined, ...ownModel() };
   requireTarget(settings.targets);
-  return settings;
+  return { ...settings, formula: undefined };
 }
 
 const refreshEstimate = showEstimate(find("#start"), "/jobs", request);
 const cloned = new URLSearchParams(location.search).get("clone");
 act(find("#start button"), find("#start-error"), async () => {
   if (cloned) await fillFrom(cloned);
-  keepFields("#start :is(input, select)");
+  keepFields("#start :is(input, select):not(#template)");
+  connectOwnModel(request, inherited.formula);
   refreshEstimate();
 });
 

@@ -3,6 +3,7 @@ import { find, throttled } from "./dom.js";
 import { linkFigures } from "./downloads.js";
 import { connectLive } from "./live.js";
 import { connectMaps } from "./maps.js";
+import { connectMechanism } from "./mechanism.js";
 import { connectOutlook } from "./outlook.js";
 import { fanPicture, leadPicture, pitPicture } from "./pictures.js";
 import { showScores } from "./status.js";
@@ -40,6 +41,8 @@ const refreshTrust = throttled(1000, async () => {
 
 const refreshForecast = find("#maps") ? connectMaps(path) : connectOutlook(path, live.charts.forecast, chosen, canForecast);
 
+const refreshMechanism = connectMechanism(live.job, chosen);
+
 function showEpisode() {
   linkFigures(chosen(), live.episode());
   refreshBacktest();
@@ -49,6 +52,7 @@ function refreshResults() {
   refreshScores();
   showEpisode();
   refreshTrust();
+  refreshMechanism();
   if (canForecast()) refreshForecast(finished());
   else draw("forecast");
 }

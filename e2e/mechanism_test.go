@@ -1,0 +1,47 @@
+package e2e
+
+import (
+	"bytes"
+	"encoding/csv"
+	"slices"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	. "github.com/prequel/prequel/internal/fixture"
+	"github.com/prequel/prequel/store"
+)
+
+func TestAFormulaIsCheckedAsItIsTypedAndThenShowsItsParameters(t *testing.T) {
+	s := newSession(t)
+	s.expectInConsole("status of 422")
+	s.upload("catchment.csv", Catchment(0, 60))
+	s.awaitText("main", "60 rows")
+	s.click("#own-model")
+	s.await(`document.querySelector("#prior canvas") && document.querySelector("#roles").hidden`)
+
+	s.do(chromedp.SendKeys(chromedp.CSS("#formula"), "report ratio = drift / eror"))
+	s.awaitText("#formula-error", `line 9, column 24: "eror" is not defined above`)
+	s.await(`!document.querySelector("#prior canvas")`)
+	s.do(chromedp.SendKeys(chromedp.CSS("#formula"), "\b\bror"))
+	s.await(`document.querySelector("#prior canvas") && document.querySelector("#formula-error").hidden`)
+	s.click("#start .primary")
+
+	s.awaitText(".title .badge", "Succeeded")
+	s.await(`document.querySelectorAll("#parameters canvas").length === 3 && document.querySelector("#states canvas")`)
+	s.await(`document.querySelector('[data-figure="pairs"]').naturalWidth > 0`)
+	rows := Must(csv.NewReader(bytes.NewReader(s.download(`[data-file="posterior.csv"]`, "posterior.csv"))).ReadAll())
+	if !slices.Equal(rows[0][3:], []string{"drift", "error", "ratio"}) {
+		t.Errorf("the posterior has %q", rows[0])
+	}
+
+	job := "/jobs/" + call[struct{ Jobs []store.Job }](s.client, "GET", "/jobs", nil).Jobs[0].ID
+	s.click(`.title a[href*="clone"]`)
+	s.await(`document.querySelector("#prior canvas") && document.querySelector("#formula").value.includes("ratio")`)
+
+	s.open(job)
+	s.await(`document.querySelector("#parameters canvas")`)
+	s.click("#challenge")
+	s.awaitText("main", "model=learned")
+	s.awaitText("main", "model=formula")
+}

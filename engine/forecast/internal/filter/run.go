@@ -1,0 +1,188 @@
+package filter
+
+import (
+	"context"
+	"hash/fnv"
+	"math"
+
+	"github.com/prequel/prequel/engine/formula"
+	"github.com/prequel/prequel/engine/random"
+)
+
+// workspace is one thread's.
+type workspace struct {
+	ensembles, moving []*formula.Ensemble
+	observed          []float64 // of each target, at one step
+	conditioner       conditioner
+	scorer            scorer
+	values            []float64 // of the paths
+}
+
+// run is some particles on their way through one series.
+type run struct {
+	*filter
+	*workspace
+	series    *series
+	particles []particle
+}
+
+type particle struct {
+	*formula.Ensemble
+	name  string
+	noise random.Key
+}
+
+// The children of a step's key.
+const (
+	moveStream = iota
+	scoreStream
+	conditionStream
+)
+
+// begin gives each particle an ensemble at a step or before it.
+func (f *filter) begin(slot, number int, thetas [][]float32, step int) *run {
+	w, s := &f.workspaces[slot], f.series[number]()
+	r := &run{f, w, s, make([]particle, len(thetas))}
+	for len(w.ensembles) < len(thetas) {
+		w.ensembles = append(w.ensembles, f.NewEnsemble())
+	}
+	for i, theta := range thetas {
+		p := particle{w.ensembles[i], nameOf(theta, number), f.task.Noise.At(number)}
+		if f.isLog {
+			// Noise of its own for each theta is fresh for each proposal and kept for each particle, which makes
+			// the sampler exact (Andrieu and Roberts 2009).
+			hash := fnv.New64a()
+			hash.Write([]byte(p.name))
+			p.noise = p.noise.At(int(hash.Sum64()))
+		}
+		if snapshot := f.snapshots.latest(p.name, step-s.Begins); snapshot != nil {
+			p.Restore(snapshot, s.inputs)
+		} else {
+			p.Start(widened(theta), f.Members, s.inputs, s.firsts, p.noise.At(-1))
+		}
+		r.particles[i] = p
+	}
+	return r
+}
+
+func (r *run) stepOf(p *particle) int { return r.series.Begins + p.T }
+
+// advance takes in the observations before a step. Unless it is nil, weightAt gives each step's weight in the losses.
+// It keeps a snapshot at the start of the last episode that it enters.
+func (r *run) advance(ctx context.Context, end int, weightAt func(step int) float64, losses []float64) error {
+	from := end
+	for i := range r.particles {
+		from = min(from, r.stepOf(&r.particles[i]))
+	}
+	episode := (end - 1) / r.task.Episode
+	for step := from; step < end; step++ {
+		const stepsBetweenChecks = 64
+		if step%stepsBetweenChecks == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if step == episode*r.task.Episode && step > r.series.Begins {
+			r.keep(step, episode%2)
+		}
+		var weight float64
+		if weightAt != nil {
+			weight = weightAt(step)
+		}
+		if err := r.assimilate(ctx, step, weight, losses); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// keep takes a snapshot of the particles that are at a step.
+func (r *run) keep(step, place int) {
+	for i := range r.particles {
+		if p := &r.particles[i]; r.stepOf(p) == step {
+			r.snapshots.put(p.name, place, p.Snapshot())
+		}
+	}
+}
+
+func (r *run) assimilate(ctx context.Context, step int, weight float64, losses []float64) error {
+	r.observed = r.observed[:0]
+	for _, target := range r.series.Targets {
+		r.observed = append(r.observed, target.At(step))
+	}
+	if err := r.moveFiltered(ctx, step); err != nil {
+		return err
+	}
+	for i := range r.particles {
+		p := &r.particles[i]
+		if p.Failure != nil || r.stepOf(p) != step+1 || !p.HasDrawn() {
+			continue
+		}
+		key := p.noise.At(step)
+		var loss float64
+		if weight != 0 && !r.isLog {
+			loss = r.scorer.energy(p.Drawn(), r.observed, r.series, step, key.At(scoreStream))
+		}
+		if r.isLog {
+			loss = -r.conditioner.byLikelihood(p.Ensemble, r.observed, r.Members, key.At(conditionStream))
+		} else {
+			r.conditioner.smoothly(p.Ensemble, r.observed, key.At(conditionStream))
+		}
+		if weight != 0 {
+			losses[i] += weight * loss
+		}
+		p.Remember(r.observed)
+	}
+	return nil
+}
+
+// moveFiltered steps those that are at a step. Under the log score each has its own noise, and its own size.
+func (r *run) moveFiltered(ctx context.Context, step int) error {
+	r.moving = r.moving[:0]
+	noise := Noise{Shared: true}
+	for i := range r.particles {
+		p := &r.particles[i]
+		if p.Failure != nil || r.stepOf(p) != step {
+			continue
+		}
+		noise.Key = p.noise.At(step).At(moveStream)
+		r.moving = append(r.moving, p.Ensemble)
+		if r.isLog {
+			if err := r.flush(ctx, noise); err != nil {
+				return err
+			}
+		}
+	}
+	return r.flush(ctx, noise)
+}
+
+// flush steps the moving ensembles.
+func (r *run) flush(ctx context.Context, noise Noise) error {
+	moving := r.moving
+	r.moving = r.moving[:0]
+	if len(moving) == 0 {
+		return nil
+	}
+	return r.Step(ctx, moving, r.series.inputs, noise)
+}
+
+// moveFreely takes every particle that has not failed through a step, with no observation.
+func (r *run) moveFreely(ctx context.Context, key random.Key) error {
+	r.moving = r.moving[:0]
+	for i := range r.particles {
+		if p := &r.particles[i]; p.Failure == nil {
+			r.moving = append(r.moving, p.Ensemble)
+		}
+	}
+	if err := r.flush(ctx, Noise{Key: key}); err != nil {
+		return err
+	}
+	r.observed = r.observed[:0]
+	for range r.Observed {
+		r.observed = append(r.observed, math.NaN())
+	}
+	for i := range r.particles {
+		if p := &r.particles[i]; p.Failure == nil {
+			p.Remember(r.observed)
+		}
+	}
+	return ctx.Err()
+}

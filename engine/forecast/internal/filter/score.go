@@ -1,0 +1,81 @@
+package filter
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/prequel/prequel/engine/formula"
+	"github.com/prequel/prequel/engine/random"
+	"github.com/prequel/prequel/engine/table"
+)
+
+// partners is how many others each member is compared with.
+const partners = 4
+
+// scorer keeps its memory from one step to the next.
+type scorer struct {
+	order []int
+	// errors are one target's in that order, and go round to the first few again.
+	errors []float64
+	// squares are those of each member's distance from the observation, and then from each of its partners.
+	squares []float64
+}
+
+// energy is an unbiased estimate of the energy score, 2 E|X - y| - E|X - X'|, of the targets that are observed.
+// Each is in its own unit. Partners are chosen at random, since members that lie side by side are kin.
+func (s *scorer) energy(drawn [][]float64, observed []float64, in *series, step int, key random.Key) float64 {
+	n := 1
+	for _, column := range drawn {
+		n = max(n, len(column))
+	}
+	s.shuffle(n, key)
+	clear(resize(&s.squares, (1+partners)*n))
+	errors := resize(&s.errors, n+partners)
+	for target, y := range observed {
+		if !table.Observed(y) {
+			continue
+		}
+		perUnit := in.perUnit[target][step-in.Begins]
+		for i, member := range s.order {
+			errors[i] = perUnit * (formula.Of(drawn[target], member) - y)
+		}
+		for i := range partners {
+			errors[n+i] = errors[i%n]
+		}
+		for i, e := range errors[:n] {
+			squares := (*[1 + partners]float64)(s.squares[(1+partners)*i:])
+			squares[0] += e * e
+			for k, other := range (*[partners]float64)(errors[i+1:]) {
+				squares[1+k] += (e - other) * (e - other)
+			}
+		}
+	}
+	var misses, spreads float64
+	for i := range n {
+		squares := (*[1 + partners]float64)(s.squares[(1+partners)*i:])
+		misses += math.Sqrt(squares[0])
+		for _, square := range squares[1:] {
+			spreads += math.Sqrt(square)
+		}
+	}
+	return (2*misses - spreads/partners) / float64(n)
+}
+
+func (s *scorer) shuffle(n int, key random.Key) {
+	stream := key.Stream()
+	order := resize(&s.order, n)
+	for i := range order {
+		k, _ := bits.Mul64(stream.Uint64(), uint64(i+1))
+		order[i] = order[k]
+		order[k] = i
+	}
+}
+
+// resize loses the values of a buffer that has to grow.
+func resize[T any](buffer *[]T, n int) []T {
+	if cap(*buffer) < n {
+		*buffer = make([]T, n)
+	}
+	*buffer = (*buffer)[:n]
+	return *buffer
+}

@@ -1,0 +1,70 @@
+package filter
+
+import (
+	"math"
+
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/formula"
+	"github.com/prequel/prequel/engine/table"
+)
+
+// series is what a filter reads of one. An ensemble that has taken T steps is at the step Begins + T.
+type series struct {
+	*forecast.Series
+	number int
+	inputs *formula.Inputs
+	firsts []float64 // each target's first value
+	// perUnit has, for each target from Begins on, one over its unit there. It is 0 where there is none.
+	perUnit [][]float64
+}
+
+func newSeries(task *forecast.Task, number int) *series {
+	s := &series{Series: &task.Series[number], number: number}
+	end := max(task.Steps, s.Begins) + task.Horizon
+	var inputs [][]float64
+	for _, known := range s.Known {
+		inputs = append(inputs, known.Between(s.Begins, end))
+	}
+	s.inputs = formula.NewInputs(inputs)
+	for target, values := range s.Targets {
+		s.firsts = append(s.firsts, values.At(s.FirstOf(target)))
+		s.perUnit = append(s.perUnit, inverseUnits(values.Between(s.Begins, end)))
+	}
+	return s
+}
+
+// inverseUnits put the energy scores of all steps, targets and series on one footing, so that a peak does not decide
+// everything. A step's unit is the usual size of the changes before it. It owes nothing to the parameters, and after
+// the first few steps nothing to its own outcome, so the score stays proper.
+func inverseUnits(values []float64) []float64 {
+	const rate, fewest, largest, leastShare = 0.15, 5, 4, 0.25
+	inverses := make([]float64, len(values))
+	last := math.NaN()
+	var recent, overall, count float64
+	for t, v := range values {
+		if !table.Observed(v) {
+			continue
+		}
+		change := math.Abs(v - last)
+		last = v
+		if !table.Observed(change) {
+			continue
+		}
+		unit := max(recent, leastShare*overall)
+		isSettled := count >= fewest && unit > 0
+		if isSettled {
+			change = min(change, largest*unit) // An outlier is not to drown the steps after it.
+		}
+		count++
+		recent += max(rate, 1/count) * (change - recent)
+		overall += (change - overall) / count
+		if !isSettled {
+			unit = max(recent, change)
+		}
+		if unit == 0 { // The series has never changed.
+			unit = max(math.Abs(v), 1)
+		}
+		inverses[t] = 1 / unit
+	}
+	return inverses
+}

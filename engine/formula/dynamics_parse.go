@@ -1,0 +1,298 @@
+package formula
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/expr-lang/expr/ast"
+
+	"github.com/prequel/prequel/engine/fault"
+)
+
+// The limits of a Dynamics.
+const (
+	MostStates = 100
+	LongestLag = 1000
+)
+
+// dynamicsBuilder makes a Dynamics from statements. What is the same for all members is left to its builder.
+type dynamicsBuilder struct {
+	*builder
+	made *Dynamics
+	// vectors are the names and the lags whose values differ between members.
+	vectors    map[string]vector
+	lagged     map[ast.Node]vector
+	isExternal bool
+	followed   []string // the reports that change with time
+}
+
+// ParseDynamics reads a model of a series. An error points at its place.
+func ParseDynamics(text string) (*Dynamics, error) { return parseDynamics(text, false) }
+
+// ParseDeclaration reads a model whose steps another program takes. Its observe lines have only a name.
+// Every observed column has one lag.
+func ParseDeclaration(text string) (*Dynamics, error) { return parseDynamics(text, true) }
+
+func parseDynamics(text string, isExternal bool) (*Dynamics, error) {
+	b := &dynamicsBuilder{
+		builder: newBuilder(), made: &Dynamics{}, vectors: map[string]vector{}, lagged: map[ast.Node]vector{},
+		isExternal: isExternal,
+	}
+	b.lag = b.compileLag
+	d := b.made
+	d.time, _ = b.declare(statement{name: Time}, ofInputs) // It is the first name.
+	err := b.build(text,
+		pass{
+			rowsLine: b.refuse, drawLine: b.refuse, nextLine: b.refuse, slopeLine: b.refuse, jumpLine: b.refuse,
+			inputLine: b.declareColumn, observeLine: b.declareColumn, stateLine: b.declareHidden,
+			initialLine: b.declareHidden,
+		},
+		pass{priorLine: b.addPrior, definitionLine: b.define, reportLine: b.report, drawLine: b.addDraw},
+		pass{
+			stateLine: b.move, initialLine: b.move, nextLine: b.move, slopeLine: b.move, jumpLine: b.move,
+			observeLine: b.observe,
+		},
+	)
+	if err != nil {
+		return nil, err
+	}
+	if len(d.Observed) == 0 {
+		return nil, fault.Invalidf("formula: it needs a column to forecast, on a line such as " +
+			"`observe y ~ normal(x, 1)`")
+	}
+	d.model = b.Model
+	d.Parameters = b.Parameters
+	d.Hidden = slices.Concat(d.States, b.followed)
+	for _, name := range d.Hidden {
+		d.hidden = append(d.hidden, b.vectors[name])
+	}
+	d.carried = len(d.states)
+	for i := range d.observations {
+		o := &d.observations[i]
+		o.firstLag = d.carried
+		d.carried += o.lags
+		d.Lags = max(d.Lags, o.lags)
+	}
+	return d, nil
+}
+
+// refuse passes the lines that this sort of model can have.
+func (b *dynamicsBuilder) refuse(s statement) error {
+	switch {
+	case s.kind == rowsLine:
+		return s.errorf("a forecaster takes its rows from the data; remove this line")
+	case b.isExternal:
+		return s.errorf("the program takes each step itself; remove this line")
+	}
+	return nil
+}
+
+func (b *dynamicsBuilder) declareColumn(s statement) error {
+	d := b.made
+	switch {
+	case slices.Contains(d.Observed, s.name) || slices.Contains(d.Inputs, s.name):
+		return s.errorf("%s already names a column of the data", fault.Quote(s.name))
+	case s.kind == observeLine && b.isExternal && s.right != "":
+		return s.errorf("the program draws the observations itself; write only `observe %s`", s.name)
+	case s.kind == observeLine && !b.isExternal && s.right == "":
+		return s.errorf("say how it is observed, as in `observe %s ~ normal(x, 1)`", s.name)
+	case s.kind == observeLine:
+		d.Observed = append(d.Observed, s.name)
+		d.observations = append(d.observations, observation{lags: int(truth(b.isExternal)), most: math.Inf(1)})
+		return nil
+	case s.name == Time:
+		return s.errorf("in a forecaster t counts the steps, from 1 at the first row; remove this line")
+	case s.right != "":
+		return s.errorf("an input takes its values from the data; for a constant, leave out the word input")
+	}
+	slot, err := b.declare(s, ofInputs)
+	d.inputs = append(d.inputs, inputSlot{slot: slot, input: len(d.Inputs)})
+	d.Inputs = append(d.Inputs, s.name)
+	return err
+}
+
+func (b *dynamicsBuilder) declareHidden(s statement) error {
+	d := b.made
+	column := len(d.states)
+	if column == MostStates {
+		return s.errorf("a formula can have up to %d states", MostStates)
+	}
+	b.states[s.name] = column
+	b.vectors[s.name] = func(e *Ensemble) []float64 { return e.columns[column] }
+	d.states = append(d.states, movement{})
+	d.States = append(d.States, s.name)
+	_, err := b.declare(s, ofStates)
+	return err
+}
+
+// formulaOf compiles the right side of a statement.
+func (b *dynamicsBuilder) formulaOf(s statement, role string, most level) (formula, error) {
+	f := formula{name: s.name, line: s.line}
+	err := b.compile(s, role, most, func(c *compiler, node ast.Node) {
+		nodes := []ast.Node{node}
+		if s.isDrawn {
+			drawn := c.draw(node)
+			nodes = drawn.nodes
+			f.family = samplerOf(drawn, s.bounds != nil)
+		} else {
+			c.compile(node)
+		}
+		if c.err != nil {
+			return
+		}
+		b.program.forced = b.program.forced || c.timed && s.kind == slopeLine
+		for _, node := range nodes {
+			f.arguments = append(f.arguments, b.vectorOf(c, node))
+		}
+		if last := nodes[len(nodes)-1]; f.family != nil && f.family.arguments[len(nodes)-1] == "chance" {
+			f.arguments = append(f.arguments, b.complementOf(c, last))
+		}
+		if s.kind == observeLine && f.family != nil && f.family.name == "binomial" {
+			b.boundTrials(s.name, c.compiled[nodes[0]])
+		}
+	})
+	return f, err
+}
+
+func (b *dynamicsBuilder) boundTrials(name string, trials compiled) {
+	if trials.level == constant {
+		b.program.slots = len(b.variables)
+		constants := b.program.start(make([]float64, len(b.Parameters))).values
+		b.made.observations[slices.Index(b.made.Observed, name)].most = trials.value(constants)
+	}
+}
+
+// define works out a value that differs between members only when it is read, and then once until they change.
+func (b *dynamicsBuilder) define(s statement) error {
+	f, err := b.formulaOf(s, "", ofStates)
+	if err == nil {
+		err = b.addDefinition(s)
+	}
+	if err != nil {
+		return err
+	}
+	d, number := b.made, b.made.definitions
+	d.definitions++
+	if b.variables[s.name].level == ofInputs {
+		d.driven = append(d.driven, b.program.moving[len(b.program.moving)-1])
+	}
+	b.vectors[s.name] = func(e *Ensemble) []float64 {
+		known := &e.known[number]
+		if known.moment != e.moment {
+			*known = knownValue{e.moment, f.arguments[0](e)}
+		}
+		return known.values
+	}
+	return nil
+}
+
+func (b *dynamicsBuilder) report(s statement) error {
+	if err := b.define(s); err != nil {
+		return err
+	}
+	if named := b.variables[s.name]; named.level <= ofParameters {
+		b.made.Reports = append(b.made.Reports, s.name)
+		b.made.reports = append(b.made.reports, named.slot)
+	} else {
+		b.followed = append(b.followed, s.name)
+	}
+	return nil
+}
+
+func (b *dynamicsBuilder) addDraw(s statement) error {
+	f, err := b.formulaOf(s, "", ofStates)
+	if err != nil {
+		return err
+	}
+	number := len(b.made.draws)
+	b.made.draws = append(b.made.draws, f)
+	b.vectors[s.name] = func(e *Ensemble) []float64 { return e.columns[e.carried+number] }
+	_, err = b.declare(s, ofStates)
+	return err
+}
+
+func (b *dynamicsBuilder) move(s statement) (err error) {
+	i, isState := b.states[s.name]
+	if !isState {
+		return s.errorf("%s needs a value at time 0, on a line such as `state %s = 0`", fault.Quote(s.name), s.name)
+	}
+	m := &b.made.states[i]
+	field, isChange := map[kind]*formula{nextLine: &m.next, slopeLine: &m.slope, jumpLine: &m.jump}[s.kind]
+	switch {
+	case !isChange:
+		m.start, err = b.startOf(s, i)
+	case field.exists():
+		return s.errorf("%s has two such lines", fault.Quote(s.name))
+	case s.kind != jumpLine && (m.next.exists() || m.slope.exists()):
+		return s.errorf("%s can have a next line or a differential equation, but not both", fault.Quote(s.name))
+	default:
+		*field, err = b.formulaOf(s, "", ofStates)
+	}
+	return err
+}
+
+// startOf lets a start read the states above it. Any other value that differs between members is not yet there.
+func (b *dynamicsBuilder) startOf(s statement, state int) (formula, error) {
+	for _, name := range b.made.States[:state] {
+		named := b.variables[name]
+		named.hasStarted = true
+		b.variables[name] = named
+	}
+	return b.formulaOf(s, "a value at time 0", ofInputs)
+}
+
+func (b *dynamicsBuilder) observe(s statement) error {
+	f := formula{name: s.name, line: s.line}
+	var err error
+	if !b.isExternal {
+		f, err = b.formulaOf(s, "", ofStates)
+	}
+	b.made.observations[slices.Index(b.made.Observed, s.name)].formula = f
+	return err
+}
+
+func (b *dynamicsBuilder) compileLag(c *compiler, call ast.Node) expression {
+	d := b.made
+	name, back := lagOf(call)
+	observed, input := slices.Index(d.Observed, name), slices.Index(d.Inputs, name)
+	switch {
+	case observed < 0 && input < 0 || back < 1 || back > LongestLag:
+		return c.fail(call, "it is written lag(y) or lag(y, 7), with an observed column or an input, and from 1 to "+
+			"%d steps", LongestLag)
+	case c.most < ofInputs || observed >= 0 && c.most < ofStates:
+		return c.fail(call, "%s cannot depend on a lag", c.role)
+	case observed >= 0 && b.isExternal && back > 1:
+		return c.fail(call, "a program has only the newest observation; keep earlier ones as states")
+	case observed >= 0:
+		c.level = ofStates
+		d.observations[observed].lags = max(d.observations[observed].lags, back)
+		b.lagged[call] = func(e *Ensemble) []float64 { return e.columns[e.observations[observed].firstLag+back-1] }
+		return func([]float64) float64 { return math.NaN() }
+	}
+	c.level = max(c.level, ofInputs)
+	lagged := statement{name: fmt.Sprintf("lag(%s, %d)", name, back)}
+	if slot, err := b.declare(lagged, ofInputs); err == nil { // Otherwise an earlier line has read it.
+		d.inputs = append(d.inputs, inputSlot{slot, input, back})
+	}
+	slot := b.variables[lagged.name].slot
+	return func(v []float64) float64 { return v[slot] }
+}
+
+// lagOf gives no name, or 0 steps, for a call that is not well formed.
+func lagOf(call ast.Node) (name string, back int) {
+	_, arguments := callOf(call)
+	if len(arguments) == 0 || len(arguments) > 2 {
+		return "", 0
+	}
+	if column, isName := arguments[0].(*ast.IdentifierNode); isName {
+		name = column.Value
+	}
+	if len(arguments) == 1 {
+		return name, 1
+	}
+	if steps, isWhole := arguments[1].(*ast.IntegerNode); isWhole {
+		back = steps.Value
+	}
+	return name, back
+}

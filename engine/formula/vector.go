@@ -1,0 +1,141 @@
+package formula
+
+import (
+	"github.com/expr-lang/expr/ast"
+	"gonum.org/v1/gonum/floats"
+)
+
+// vector computes a value for each member of an ensemble, or one for all of them if they agree. A model with little
+// that is random thus costs little more than one member does. The result lasts until the same vector is next asked.
+type vector func(e *Ensemble) []float64
+
+func (b *dynamicsBuilder) newRegister() int {
+	b.made.registers++
+	return b.made.registers - 1
+}
+
+func (b *dynamicsBuilder) shared(value expression) vector {
+	register := b.newRegister()
+	return func(e *Ensemble) []float64 {
+		out := resize(&e.scratch[register], 1)
+		out[0] = value(e.values)
+		return out
+	}
+}
+
+// vectorOf takes a node that has compiled with no error.
+func (b *dynamicsBuilder) vectorOf(c *compiler, node ast.Node) vector {
+	if compiled := c.compiled[node]; compiled.level <= ofInputs {
+		return b.shared(compiled.value)
+	}
+	switch n := node.(type) {
+	case *ast.IdentifierNode:
+		return b.vectors[n.Value]
+	case *ast.UnaryNode:
+		if n.Operator == "+" {
+			return b.vectorOf(c, n.Node)
+		}
+		return b.mapped(b.vectorOf(c, n.Node), func(x float64) float64 { return -x })
+	case *ast.BinaryNode:
+		if power, isWhole := n.Right.(*ast.IntegerNode); isWhole && power.Value == 2 && n.Operator == "^" {
+			return b.mapped(b.vectorOf(c, n.Left), func(x float64) float64 { return x * x })
+		}
+		combine := wholeOperators[n.Operator]
+		if combine == nil {
+			combine = pairwise(operators[n.Operator])
+		}
+		return b.combined(b.vectorOf(c, n.Left), b.vectorOf(c, n.Right), combine)
+	case *ast.ConditionalNode:
+		return b.chosen(b.vectorOf(c, n.Cond), b.vectorOf(c, n.Exp1), b.vectorOf(c, n.Exp2))
+	}
+	name, arguments := callOf(node)
+	switch {
+	case name == "lag":
+		return b.lagged[node]
+	case len(arguments) == 1:
+		return b.mapped(b.vectorOf(c, arguments[0]), unary[name])
+	}
+	return b.combined(b.vectorOf(c, arguments[0]), b.vectorOf(c, arguments[1]), pairwise(binary[name]))
+}
+
+// complementOf is one minus a chance, or nil if a subtraction is the best there is.
+func (b *dynamicsBuilder) complementOf(c *compiler, node ast.Node) vector {
+	if c.compiled[node].level <= ofInputs {
+		return b.shared(c.oneMinus(node))
+	}
+	if name, arguments := callOf(node); name == "logistic" {
+		return b.mapped(b.vectorOf(c, arguments[0]), func(x float64) float64 { return logistic(-x) })
+	}
+	return nil
+}
+
+// combination sets dst from two vectors of its own length, and returns it.
+type combination func(dst, x, y []float64) []float64
+
+var wholeOperators = map[string]combination{"+": floats.AddTo, "-": floats.SubTo, "*": floats.MulTo, "/": floats.DivTo}
+
+func pairwise(f func(x, y float64) float64) combination {
+	return func(dst, x, y []float64) []float64 {
+		for i := range dst {
+			dst[i] = f(x[i], y[i])
+		}
+		return dst
+	}
+}
+
+func (b *dynamicsBuilder) mapped(operand vector, f func(float64) float64) vector {
+	register := b.newRegister()
+	return func(e *Ensemble) []float64 {
+		x := operand(e)
+		out := resize(&e.scratch[register], len(x))
+		for i, v := range x {
+			out[i] = f(v)
+		}
+		return out
+	}
+}
+
+func (b *dynamicsBuilder) combined(left, right vector, combine combination) vector {
+	register := b.newRegister()
+	return func(e *Ensemble) []float64 {
+		x, y := left(e), right(e)
+		n := max(len(x), len(y))
+		return combine(resize(&e.scratch[register], n), widened(&e.wide, x, n), widened(&e.wide, y, n))
+	}
+}
+
+func (b *dynamicsBuilder) chosen(test, yes, no vector) vector {
+	register := b.newRegister()
+	return func(e *Ensemble) []float64 {
+		tests, sides := test(e), [2][]float64{no(e), yes(e)}
+		out := resize(&e.scratch[register], max(len(tests), len(sides[0]), len(sides[1])))
+		for i := range out {
+			out[i] = Of(sides[int(truth(Of(tests, i) != 0))], i)
+		}
+		return out
+	}
+}
+
+// Of is one member's value in a column, which may have one for all.
+func Of(column []float64, member int) float64 { return column[min(member, len(column)-1)] }
+
+// resize loses the values of a buffer that has to grow.
+func resize[T any](buffer *[]T, n int) []T {
+	if cap(*buffer) < n {
+		*buffer = make([]T, n)
+	}
+	*buffer = (*buffer)[:n]
+	return *buffer
+}
+
+// widened is a column with n values, which are in the buffer if it had only one.
+func widened(buffer *[]float64, column []float64, n int) []float64 {
+	if len(column) == n {
+		return column
+	}
+	wide := resize(buffer, n)
+	for i := range wide {
+		wide[i] = column[0]
+	}
+	return wide
+}
