@@ -40,7 +40,7 @@ func TestAProgramThatMisbehavesIsNamed(t *testing.T) {
 		"echo hello":                       "must send a line of JSON",
 		"echo {}":                          `must send {"formula": ...} first`,
 		greeting + "echo oops >&2; exit 3": `stopped (exit status 3); its last words were "oops"`,
-		greeting + "sleep 60":              "gave no answer in 1s, and was stopped; if it is only slow, raise --forecaster-",
+		greeting + "sleep 60":              "if it is only slow, raise --forecaster-timeout",
 		greeting + `read -r _; echo '{"numbers": 2}'; sleep 60`: `must send {"numbers": 1}`,
 		greeting + `read -r _; echo '{"numbers": 1}'; echo 1`:   "stopped",
 		"": "is not registered here",

@@ -83,7 +83,7 @@ def _names(formula: str, line: str) -> list[str]:
 def serve(formula: str, step: Callable[[SimpleNamespace, Noise], Mapping[str, ArrayLike]]) -> None:
     """Answers Prequel until it hangs up.
 
-    step takes everything that the formula names, and t, as attributes. An observed column holds its value in the step
+    step takes the parameters, inputs, states and observed columns, and t, as attributes. An observed column holds its value in the step
     before. It returns each observed column's draw and each state that has changed, by name.
     """
     parameters, inputs = _names(formula, r"NAME\s*~"), _names(formula, r"input\s+NAME")

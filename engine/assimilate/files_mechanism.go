@@ -37,7 +37,7 @@ func (r Results) mechanismFiles() []report.File {
 	if m := r.Job.Mechanism; m != nil && len(m.Hidden()) == 0 {
 		stateless = "this job's model has no hidden state"
 	}
-	table := report.File{Name: "states.csv", Description: "The hidden states, filtered and forecast", Write: r.writeStates}
+	table := report.File{Name: "states.csv", Description: "Hidden states, filtered and forecast", Write: r.writeStates}
 	return slices.Concat(
 		[]report.File{{Name: "parameters.csv", Description: "Each parameter by episode", Write: r.writeParameters}},
 		report.InEachFormat(parametersChart, r.drawParameters),

@@ -12,6 +12,7 @@ import (
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/skill"
 	"github.com/prequel/prequel/engine/smc"
 )
 
@@ -26,7 +27,7 @@ type Marginal struct {
 // marginalOf passes over draws that are not finite. It overwrites them all.
 func marginalOf(draws []float64) (m Marginal) {
 	draws = slices.DeleteFunc(draws, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
-	if len(draws) == 0 {
+	if len(draws) < 2 {
 		nan := math.NaN()
 		return Marginal{nan, nan, forecast.Quantiles(slices.Repeat([]float64{nan}, forecast.QuantileCount))}
 	}
@@ -59,6 +60,25 @@ func (j *Job) summariseQuantities(s State) (all []Marginal) {
 		all = append(all, marginalOf(draws))
 	}
 	return all
+}
+
+// judgeParameters finds those on which the islands disagree. Their forecasts may agree all the same.
+func (j *Job) judgeParameters(s State) []skill.Finding {
+	var names []string
+	columns := j.quantityDraws(s)
+	for k, name := range j.Forecaster.Layout().Names() {
+		if len(columns[k]) == 0 {
+			continue
+		}
+		if _, share := meanAndDisagreement(columns[k], len(s.Islands)); share > skill.DisagreementLimit {
+			names = append(names, name)
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	return []skill.Finding{{Topic: "islands", Tone: "warn", Text: "The sampler's islands disagree about " +
+		fault.List(names) + ", so do not rely on the posterior there. Raise thin, and then members."}}
 }
 
 // quantityPosterior is the Posterior in the user's own terms.

@@ -17,7 +17,9 @@ import (
 
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/parallel"
+	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/simulate"
+	"github.com/prequel/prequel/engine/smc"
 	"github.com/prequel/prequel/engine/table"
 	. "github.com/prequel/prequel/internal/fixture"
 )
@@ -94,7 +96,7 @@ func TestTheLogScoreGivesBayesPosteriorAndEvidence(t *testing.T) {
 func TestHiddenStatesAreThoseOfTheKalmanFilter(t *testing.T) {
 	y := noisyAutoregression(100)
 	for name, observation := range map[string]string{
-		"resampling": "observe y ~ normal(x, 1)", "the Kalman update": "draw e ~ normal(0, 1); observe y = x + e",
+		"a density": "observe y ~ normal(x, 1)", "the Kalman update": "draw e ~ normal(0, 1); observe y = x + e",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -183,6 +185,8 @@ func TestBadModelsAndBadValues(t *testing.T) {
 		{"state x = 1; next x = x * 1000^(a - 3); observe y ~ normal(x, 1)", quick, "it ends"},
 		{"state x = 13; next x = x - 1; observe y ~ normal(a, sqrt(x))", quick, "at 13 (t = 14): line 4: normal needs"},
 		{"state x = -1; observe y ~ poisson(x)", quick, "every particle, the last of them at 0 (t = 1): line 3"},
+		{"observe y ~ normal(lag(y, 50), a)", quick, "reads 50 steps back, and there are only 40"},
+		{"report r = log(a - 8.9); observe y ~ normal(a, 9)", quick, "it ends"},
 		{"observe y = a", `"score": "log"`, "score=log needs a density, and line 2"},
 		{"observe z = a", quick, `formula: `},
 		{"observe y = a", `"past": "y"`, "leave out targets, known and past"},
@@ -210,5 +214,58 @@ func BenchmarkFormula(b *testing.B) {
 				runJob(b, makeJob(b, tableOf(b, noisyAutoregression(steps)), 0, text))
 			}
 		})
+	}
+}
+
+func TestIslandsThatDisagreeAboutAParameterAreReported(t *testing.T) {
+	text := formulaSettings("a ~ normal(0, 1); b ~ normal(0, 1); observe y ~ normal(a + b, 1)", `"horizon": 1`)
+	job := makeJob(t, tableOf(t, autoregression(20, 1)), 1, text)
+	state := job.priorState()
+	if found := job.judgeParameters(state); found != nil {
+		t.Errorf("draws from the prior give %v", found)
+	}
+	for _, theta := range state.Islands[0].Particles {
+		theta[1] += 2
+	}
+	if found := job.judgeParameters(state); len(found) != 1 || !strings.Contains(found[0].Text, `about "b", so`) {
+		t.Errorf("a gap of two sds gives %v", found)
+	}
+}
+
+// A loss that jumps about would trap the chains in its dips.
+func TestTheLossOfContinuousStatesIsSmoothInTheParameters(t *testing.T) {
+	const second = "state z = 0; next z ~ normal(z / 2, 0.3); observe y ~ normal(x + z, 1)"
+	text := formulaSettings(hiddenAutoregression+second, `"horizon": 1`)
+	l := makeJob(t, tableOf(t, noisyAutoregression(1000)), 1, text).learning()
+	examples, weights := smc.Examples([]smc.Block{{To: len(l.examples), End: 1}})
+	losses := Must(l.Losses(t.Context(), [][]float32{{0.999}, {1}, {1.001}}, examples, weights, random.Key(0).At))
+	if bend := losses[0] - 2*losses[1] + losses[2]; math.Abs(bend) > 0.01 {
+		t.Errorf("the losses are %g", losses)
+	}
+}
+
+func TestAVagueStartAndASpikeLeaveThePosteriorInPlace(t *testing.T) {
+	const model = "q ~ lognormal(0, 1); state x ~ normal(0, 10000); next x ~ normal(x, q); observe y ~ normal(x, 0.5)"
+	r, y := rand.New(rand.NewPCG(1, 2)), make([]float64, 120)
+	x := 1000.0
+	for step := range y {
+		x += r.NormFloat64()
+		y[step] = x + 0.5*r.NormFloat64()
+	}
+	y[70] += 300
+	outcomes, _ := runJob(t, makeJob(t, tableOf(t, y), 2, formulaSettings(model, `"horizon": 1, "chains": 8`)))
+	if q := outcomes[len(outcomes)-1].Record.Quantities[0]; math.Abs(q.Mean-1) > 3*q.SD || q.SD > 0.3 {
+		t.Errorf("q is %.2f ± %.2f, not 1", q.Mean, q.SD)
+	}
+}
+
+func TestBlanksAheadDoNotStopAForecast(t *testing.T) {
+	data := Must(ingest.Read([]byte("day,y,u,dose\n1,1,1,\n2,2,2,5\n3,1,1,\n4,2,2,\n5,3,3,\n6,,,\n7,,8,\n"),
+		ingest.Options{}))
+	const model = "a ~ normal(0, 1); input u; input dose; state x = 0; x += dose; observe y = x + u"
+	job := makeJob(t, data, 1, formulaSettings(model, `"horizon": 3`))
+	path := Must(job.Outlook(t.Context(), job.priorState(), 0)).Paths(0, 1)[0]
+	if !slices.Equal(path, []float64{8, 13}) {
+		t.Errorf("the path is %g", path)
 	}
 }

@@ -28,6 +28,9 @@ func (o Outlook) Forecasts() []forecast.Summary {
 // leadsKnown counts those from a series' newest observation, up to the first at which a known covariate is lacking.
 func (p Plan) leadsKnown(series int) int {
 	s, leads := &p.Series[series], p.Horizon
+	if p.FillsBlanks {
+		return min(max(s.Reach-s.End, 0), leads)
+	}
 	for _, known := range s.Known {
 		if gap := slices.IndexFunc(known.Between(s.End, s.End+leads), math.IsNaN); gap >= 0 {
 			leads = gap

@@ -60,7 +60,8 @@ func (s *Settings) chooseRoles(data *table.Table) error {
 // takeRoles checks a declared model's against the table, and against any that the settings give.
 func (s *Settings) takeRoles(roles forecast.Roles, data *table.Table) error {
 	agree := func(given, declared []string) bool {
-		return len(given) == 0 || slices.Equal(slices.Sorted(slices.Values(given)), slices.Sorted(slices.Values(declared)))
+		given = slices.Sorted(slices.Values(given))
+		return len(given) == 0 || slices.Equal(given, slices.Sorted(slices.Values(declared)))
 	}
 	if !agree(s.Targets, roles.Targets) || !agree(s.Known, roles.Known) || len(s.Past) > 0 {
 		return fault.Invalidf("the model's observe lines name the targets (%s), and its input lines the known "+

@@ -45,7 +45,13 @@ func (r Results) assess(s report.Selection) (Trust, error) {
 	if r.Job.Grid != nil && !s.OneTarget {
 		s.Target, basis = skill.WholeGrid, basis+" It pools all the cells."
 	}
-	return Trust{basis, skill.Assess(r.Job.Task, recorded, s.Target)}, err
+	trust := Trust{basis, skill.Assess(r.Job.Task, recorded, s.Target)}
+	if err == nil && r.Job.Mechanism != nil && r.Archive.Episode() > 0 {
+		var state State
+		state, err = r.state(0)
+		trust.Findings = append(trust.Findings, r.Job.judgeParameters(state)...)
+	}
+	return trust, err
 }
 
 func (r Results) recorded(s report.Selection) (recorded skill.Recorded, basis string, err error) {

@@ -42,6 +42,8 @@ type Task struct {
 	Periods       []float64
 	AllowNegative bool
 	Scoring       Scoring
+	// FillsBlanks says that the forecaster needs no known covariate's value before a series' Reach.
+	FillsBlanks bool
 	// Noise names the draws of a forecaster that carries a random state.
 	Noise random.Key
 }

@@ -14,6 +14,8 @@ type Dynamics struct {
 	Inputs, Observed    []string
 	// Hidden are the States, and then the reported values that change with time.
 	States, Hidden []string
+	// IsHeld is true of each input that some line other than a jump reads. For any other, a blank means no jump.
+	IsHeld []bool
 	// Lags is the furthest that it reads back in an observed column.
 	Lags int
 
@@ -77,7 +79,7 @@ func (d *Dynamics) CanGive(observed int, value float64) bool {
 
 // Operations is roughly how much arithmetic one member's step takes.
 func (d *Dynamics) Operations() int {
-	const perDraw, slopesInStep = 20, 25
+	const perDraw, slopesInStep = 20, 10
 	operations := d.model.program.nodes
 	if d.isSolved() {
 		operations *= slopesInStep

@@ -109,12 +109,16 @@ func (b *dynamicsBuilder) declareColumn(s statement) error {
 	slot, err := b.declare(s, ofInputs)
 	d.inputs = append(d.inputs, inputSlot{slot: slot, input: len(d.Inputs)})
 	d.Inputs = append(d.Inputs, s.name)
+	d.IsHeld = append(d.IsHeld, b.isExternal)
 	return err
 }
 
 func (b *dynamicsBuilder) declareHidden(s statement) error {
 	d := b.made
 	column := len(d.states)
+	if b.isExternal && s.kind == initialLine {
+		return s.errorf("a program declares a state as `state %s = 0`", s.name)
+	}
 	if column == MostStates {
 		return s.errorf("a formula can have up to %d states", MostStates)
 	}
@@ -141,6 +145,7 @@ func (b *dynamicsBuilder) formulaOf(s statement, role string, most level) (formu
 		if c.err != nil {
 			return
 		}
+		b.markHeld(c)
 		b.program.forced = b.program.forced || c.timed && s.kind == slopeLine
 		for _, node := range nodes {
 			f.arguments = append(f.arguments, b.vectorOf(c, node))
@@ -153,6 +158,20 @@ func (b *dynamicsBuilder) formulaOf(s statement, role string, most level) (formu
 		}
 	})
 	return f, err
+}
+
+func (b *dynamicsBuilder) markHeld(c *compiler) {
+	for node := range c.compiled {
+		var name string
+		if identifier, isName := node.(*ast.IdentifierNode); isName {
+			name = identifier.Value
+		} else if function, _ := callOf(node); function == "lag" {
+			name, _ = lagOf(node)
+		}
+		if input := slices.Index(b.made.Inputs, name); input >= 0 && c.kind != jumpLine {
+			b.made.IsHeld[input] = true
+		}
+	}
 }
 
 func (b *dynamicsBuilder) boundTrials(name string, trials compiled) {

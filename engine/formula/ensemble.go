@@ -33,8 +33,9 @@ type Ensemble struct {
 type progress struct {
 	// T is the number of steps that it has taken.
 	T, Size int
-	// Variance is for whoever conditions it: the variance that its log likelihood has gained at this Size.
-	Variance float64
+	// These are for whoever conditions it: the variance that its log likelihood has gained at this Size, and by how
+	// many sds it stopped short of the newest observation.
+	Variance, Unfollowed float64
 	// Failure, unless it is nil, has ended its run.
 	Failure *Failure
 
@@ -108,7 +109,8 @@ func (s *Snapshot) Bytes() int {
 
 // Restore goes back to a snapshot of any ensemble of the same Dynamics.
 func (e *Ensemble) Restore(s *Snapshot, inputs *Inputs) {
-	values, columns := append(e.values[:0], s.values...), e.columns
+	assign(&e.values, s.values)
+	values, columns := e.values, e.columns
 	e.progress = s.progress
 	e.values = values
 	e.columns = columns

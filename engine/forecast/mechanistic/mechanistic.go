@@ -34,16 +34,17 @@ func (m *Model) Declare(forecast.Programs) (roles forecast.Roles, err error) {
 
 // Suits implements forecast.Model.
 func (m *Model) Suits(task *forecast.Task) error {
-	if task.Scoring.Score != "log" {
-		return filter.SuitsEnergy(task, "model=formula takes the energy score, with beta 1, or the log score")
+	isLog := task.Scoring.Score == "log"
+	if !isLog && !filter.IsEnergy(task) {
+		return fault.Invalidf("model=formula takes the energy score, with beta 1, or the log score")
 	}
 	for target, name := range m.dynamics.Observed {
-		if !m.dynamics.HasDensity(target) {
+		if isLog && !m.dynamics.HasDensity(target) {
 			return fault.Invalidf("score=log needs a density, and line %d gives %s none; write it with a ~, or use "+
 				"the energy score", m.dynamics.LineOf(target), fault.Quote(name))
 		}
 	}
-	return filter.CheckInputs(task)
+	return filter.Check(m.dynamics, task)
 }
 
 // Advise implements forecast.Model.

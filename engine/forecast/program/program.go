@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/forecast/internal/filter"
@@ -76,8 +78,11 @@ func (m *Model) checkNames() error {
 }
 
 // Suits implements forecast.Model.
-func (*Model) Suits(task *forecast.Task) error {
-	return filter.SuitsEnergy(task, "model=program takes only the energy score, with beta 1")
+func (m *Model) Suits(task *forecast.Task) error {
+	if !filter.IsEnergy(task) {
+		return fault.Invalidf("model=program takes only the energy score, with beta 1")
+	}
+	return filter.Check(m.dynamics, task)
 }
 
 // batch is how many particles a request has, and how many chains step together.
@@ -110,18 +115,12 @@ func (m *Model) stepper() *stepper {
 func (s *stepper) step(
 	ctx context.Context, ensembles []*formula.Ensemble, inputs *formula.Inputs, noise filter.Noise,
 ) error {
-	if !s.isChecked.Load() {
-		if err := s.checkNames(); err != nil {
-			return err
-		}
-		s.isChecked.Store(true)
-	}
 	request := s.requests.Get().(*forecast.ProgramStep)
 	defer s.requests.Put(request)
 	s.describe(request, ensembles, inputs)
 	request.Seed = uint32(noise.Key >> 33)
 	request.Shared = noise.Shared
-	if err := s.programs.Step(ctx, s.Forecaster, request); err != nil {
+	if err := s.send(ctx, request); err != nil {
 		return err
 	}
 	columns := make([][]float64, len(ensembles[0].Carried()))
@@ -131,6 +130,29 @@ func (s *stepper) step(
 		}
 		e.StepTo(columns)
 	}
+	return nil
+}
+
+// send first makes sure, once, that the program is the job's, and that it gives one request the same reply twice.
+func (s *stepper) send(ctx context.Context, request *forecast.ProgramStep) error {
+	if s.isChecked.Load() {
+		return s.programs.Step(ctx, s.Forecaster, request)
+	}
+	if err := s.checkNames(); err != nil {
+		return err
+	}
+	again := *request
+	again.Results = make([]float64, len(request.Results))
+	for _, batch := range []*forecast.ProgramStep{request, &again} {
+		if err := s.programs.Step(ctx, s.Forecaster, batch); err != nil {
+			return err
+		}
+	}
+	if !floats.Same(request.Results, again.Results) {
+		return fault.Invalidf("the forecaster %s gave two replies to the same request; it must take all its "+
+			"randomness from the seed, which in Python means from noise", fault.Quote(s.Forecaster))
+	}
+	s.isChecked.Store(true)
 	return nil
 }
 

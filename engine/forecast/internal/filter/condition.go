@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/prequel/prequel/engine/formula"
 	"github.com/prequel/prequel/engine/random"
@@ -14,40 +13,105 @@ import (
 
 // conditioner brings an ensemble into line with a step's observations. It keeps its memory for the next.
 type conditioner struct {
-	weights              []float64
+	weights, logs        []float64
+	weighed              []int // the targets that the weights are by
 	starts, order, picks []int
 	drawn                []float64
+	columns              [][]float64
+	spans                []span
+	transformer          transformer
 }
 
 func differs(column []float64) bool { return len(column) > 1 }
 
 func isPossible(logWeight float64) bool { return !math.IsInf(logWeight, -1) }
 
-// smoothly resamples by the columns that have a density, and takes in the others by the Kalman update. The members
-// are sorted first, so that a small change in the weights swaps one for a near neighbour. An observation that no
-// member could give is passed over.
-func (c *conditioner) smoothly(e *formula.Ensemble, observed []float64, key random.Key) {
-	leading := slices.IndexFunc(e.Carried(), differs)
-	if leading < 0 {
+// smoothly weighs the members by the columns that have a density, and takes in the others by the Kalman update.
+// An observation that no member could give is passed over. Unless isWatched, the draws may be left as they are.
+func (c *conditioner) smoothly(e *formula.Ensemble, observed []float64, isWatched bool, key random.Key) {
+	if !slices.ContainsFunc(e.Carried(), differs) {
 		return
 	}
 	c.weights = c.weights[:0]
+	c.weighed = c.weighed[:0]
 	for target, y := range observed {
 		if table.Observed(y) && e.HasDensity(target) {
 			if logs := e.LogDensities(target, y); slices.ContainsFunc(logs, isPossible) {
 				c.add(logs)
+				c.weighed = append(c.weighed, target)
 			}
 		}
 	}
 	if differs(c.weights) && slices.ContainsFunc(c.weights, isPossible) {
-		c.normalise()
-		c.sortBy(e.Carried()[leading])
-		c.resample(e, e.Size, key)
+		c.weigh(e, observed, isWatched, key)
 	}
 	for target, y := range observed {
 		if table.Observed(y) && !e.HasDensity(target) {
-			c.nudge(e, target, y)
+			c.nudge(e, target, y, 1, math.Inf(1), key.At(-1-target))
 		}
+	}
+}
+
+// weigh transforms the members or, if their states are too coarse or too many for that, resamples them.
+// Where few members would have any weight, it takes only a power of the density so, and the rest by the Kalman
+// update (Frei and Künsch 2013). That goes only so far towards one wild observation, but follows a second.
+func (c *conditioner) weigh(e *formula.Ensemble, observed []float64, isWatched bool, key random.Key) {
+	const farthest = 4 // sds
+	c.columns = c.columns[:0]
+	c.spans = c.spans[:0]
+	c.take(e.Carried()...)
+	if len(c.columns) > min(mostTransformed, e.Size/4) || slices.ContainsFunc(c.spans, span.isCoarse) {
+		c.normalise()
+		c.sortBy(c.columns[0]) // A small change in the weights then swaps a member for a near neighbour.
+		c.resample(e, e.Size, key)
+		return
+	}
+	power := c.temper()
+	for target, y := range observed {
+		if power < 1 || !table.Observed(y) || !e.HasDensity(target) {
+			c.take(e.Drawn()[target])
+		}
+	}
+	if isWatched {
+		c.take(e.Columns()[len(e.Carried()) : len(e.Columns())-len(observed)]...)
+	}
+	c.transformer.reset()
+	for i, column := range c.columns {
+		c.transformer.move(column, c.weights, c.spans[i], key.At(i))
+	}
+	reach := farthest + e.Unfollowed
+	e.Unfollowed = 0
+	for i := 0; i < len(c.weighed) && power < 1; i++ {
+		target := c.weighed[i]
+		left := c.nudge(e, target, observed[target], 1-power, reach, key.At(-1-target))
+		e.Unfollowed = max(e.Unfollowed, (1-power)*left)
+	}
+}
+
+// take lists some more columns to transform.
+func (c *conditioner) take(columns ...[]float64) {
+	for _, column := range columns {
+		if differs(column) {
+			c.columns = append(c.columns, column)
+			c.spans = append(c.spans, spanOf(column))
+		}
+	}
+}
+
+// temper normalises a power of the weights at which about a third of the members count. It is continuous in them.
+func (c *conditioner) temper() (power float64) {
+	const tries = 6
+	c.logs = append(c.logs[:0], c.weights...)
+	wanted := float64(len(c.logs)) / 3
+	power = 1
+	for try := 1; ; try++ {
+		c.normalise()
+		effective := 1 / floats.Dot(c.weights, c.weights)
+		if effective >= wanted || try == tries {
+			return power
+		}
+		power *= effective / wanted
+		floats.ScaleTo(c.weights, power, c.logs)
 	}
 }
 
@@ -113,12 +177,8 @@ func (c *conditioner) normalise() float64 {
 
 // sortBy deals the members into twice as many bins by their values, which leaves little for an insertion sort to do.
 func (c *conditioner) sortBy(column []float64) {
-	low, high := column[0], column[0]
-	for _, v := range column {
-		low = min(low, v)
-		high = max(high, v)
-	}
-	perBin := float64(2*len(column)) / max(high-low, 1e-300)
+	s := spanOf(column)
+	low, perBin := s.low, float64(2*len(column))/max(s.high-s.low, 1e-300)
 	starts := resize(&c.starts, 2*len(column)+2)
 	clear(starts)
 	for _, v := range column {
@@ -156,43 +216,4 @@ func (c *conditioner) resample(e *formula.Ensemble, size int, key random.Key) {
 		c.picks = append(c.picks, floats.MaxIdx(c.weights))
 	}
 	e.Select(c.picks)
-}
-
-// nudge is the ensemble Kalman update (Evensen 1994). Each column moves by its regression on the drawn observation.
-func (c *conditioner) nudge(e *formula.Ensemble, target int, y float64) {
-	if !differs(e.Drawn()[target]) {
-		return
-	}
-	drawn := append(c.drawn[:0], e.Drawn()[target]...)
-	c.drawn = drawn
-	mean := stat.Mean(drawn, nil)
-	floats.AddConst(-mean, drawn)
-	squares := floats.Dot(drawn, drawn)
-	if squares <= 1e-24*mean*mean {
-		return
-	}
-	for _, column := range e.Columns() {
-		if differs(column) {
-			shift(column, drawn, y-mean, floats.Dot(column, drawn)/squares)
-		}
-	}
-}
-
-// shift keeps counts whole, and keeps a column that has no negative value from getting one.
-func shift(column, drawn []float64, y, gain float64) {
-	least, isWhole := column[0], true
-	for _, v := range column {
-		least = min(least, v)
-		isWhole = isWhole && v == math.Floor(v)
-	}
-	floor := math.Inf(-1)
-	if least >= 0 {
-		floor = least / 100
-	}
-	for i := range column {
-		column[i] = max(column[i]+gain*(y-drawn[i]), floor)
-		if isWhole {
-			column[i] = math.Round(column[i])
-		}
-	}
 }

@@ -112,6 +112,7 @@ func (f *filter) Follow(
 	ctx context.Context, slot int, course forecast.Course, visit func(step int, hidden, targets [][]float64),
 ) error {
 	r := f.begin(slot, course.Series, course.Thetas, 0)
+	r.isWatched = true
 	columns := make([][]float64, len(f.Hidden())+len(f.Observed))
 	hidden, targets := columns[:len(f.Hidden())], columns[len(f.Hidden()):]
 	for i := range columns {

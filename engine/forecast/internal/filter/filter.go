@@ -4,6 +4,7 @@ package filter
 
 import (
 	"context"
+	"math"
 	"slices"
 	"sync"
 
@@ -53,19 +54,20 @@ func Advice(task *forecast.Task, size smc.Size) forecast.Advice {
 	}
 }
 
-// SuitsEnergy refuses any other score with a sentence, and then checks the inputs.
-func SuitsEnergy(task *forecast.Task, refusal string) error {
-	if task.Scoring.Score != "energy" || task.Scoring.Beta != 1 {
-		return fault.Invalidf("%s", refusal)
-	}
-	return CheckInputs(task)
+// IsEnergy reports whether a task has the plain energy score.
+func IsEnergy(task *forecast.Task) bool {
+	return task.Scoring.Score == "energy" && task.Scoring.Beta == 1
 }
 
-// CheckInputs refuses a series that has observations, and no value of some input.
-func CheckInputs(task *forecast.Task) error {
+// Check refuses a task that is too short for a model's lags, or lacks one of its inputs in some series.
+func Check(d *formula.Dynamics, task *forecast.Task) error {
+	if task.Training() <= d.Lags {
+		return fault.Invalidf("too few rows: the model reads %d steps back, and there are only %d to learn from",
+			d.Lags, task.Training())
+	}
 	for _, s := range task.Series {
 		for k, known := range s.Known {
-			if s.End > 0 && !slices.ContainsFunc(known.Data, table.Observed) {
+			if s.End > 0 && d.IsHeld[k] && !slices.ContainsFunc(known.Data, table.Observed) {
 				return fault.Invalidf("the input %s has no value in the series %s", fault.Quote(task.Known[k]),
 					fault.Quote(s.Name))
 			}
@@ -91,16 +93,28 @@ type filter struct {
 	snapshots  snapshotCache
 }
 
-// New takes next to no memory.
+// New takes next to no memory. It lets the task's forecasts reach as far as the inputs that are held.
 func New(m Model, task *forecast.Task, threads int) forecast.Mechanism {
 	f := &filter{Model: m, task: task, isLog: task.Scoring.Score == "log", workspaces: make([]workspace, threads)}
 	for _, name := range m.Parameters {
 		f.layout.Add(name, 1, nil, nil)
 	}
+	task.FillsBlanks = true
 	for number := range task.Series {
+		task.Series[number].Reach = f.reachOf(&task.Series[number])
 		f.series = append(f.series, sync.OnceValue(func() *series { return newSeries(task, number) }))
 	}
 	return f
+}
+
+func (f *filter) reachOf(s *forecast.Series) int {
+	reach := math.MaxInt
+	for k, known := range s.Known {
+		if _, end := known.Span(); f.IsHeld[k] {
+			reach = min(reach, end)
+		}
+	}
+	return reach
 }
 
 func (f *filter) Traits() forecast.Traits {

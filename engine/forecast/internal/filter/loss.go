@@ -111,8 +111,11 @@ func (r *run) failure() error {
 	if furthest.T > 0 {
 		where = fmt.Sprintf("at %s (t = %d)", r.task.Timeline.Label(r.series.Begins+furthest.T-1), furthest.T)
 	}
+	if r.series.Begins+furthest.T > r.series.End {
+		where += " in a forecast"
+	}
 	if len(r.task.Series) > 1 {
-		where += " in " + fault.Quote(r.series.Name)
+		where += " for " + fault.Quote(r.series.Name)
 	}
 	return fault.Invalidf("the model fails under every particle, the last of them %s: %v", where, furthest)
 }

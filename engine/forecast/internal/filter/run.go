@@ -24,6 +24,8 @@ type run struct {
 	*workspace
 	series    *series
 	particles []particle
+	// isWatched says that values are read between the steps.
+	isWatched bool
 }
 
 type particle struct {
@@ -42,7 +44,7 @@ const (
 // begin gives each particle an ensemble at a step or before it.
 func (f *filter) begin(slot, number int, thetas [][]float32, step int) *run {
 	w, s := &f.workspaces[slot], f.series[number]()
-	r := &run{f, w, s, make([]particle, len(thetas))}
+	r := &run{filter: f, workspace: w, series: s, particles: make([]particle, len(thetas))}
 	for len(w.ensembles) < len(thetas) {
 		w.ensembles = append(w.ensembles, f.NewEnsemble())
 	}
@@ -124,7 +126,7 @@ func (r *run) assimilate(ctx context.Context, step int, weight float64, losses [
 		if r.isLog {
 			loss = -r.conditioner.byLikelihood(p.Ensemble, r.observed, r.Members, key.At(conditionStream))
 		} else {
-			r.conditioner.smoothly(p.Ensemble, r.observed, key.At(conditionStream))
+			r.conditioner.smoothly(p.Ensemble, r.observed, r.isWatched, key.At(conditionStream))
 		}
 		if weight != 0 {
 			losses[i] += weight * loss

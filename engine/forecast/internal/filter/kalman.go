@@ -1,0 +1,54 @@
+package filter
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/prequel/prequel/engine/formula"
+	"github.com/prequel/prequel/engine/random"
+)
+
+// nudge is a share of the ensemble Kalman update (Evensen 1994): each column moves by its regression on the drawn
+// observation. It takes y to lie within some sds of the draws' mean, and returns how many more it is away.
+func (c *conditioner) nudge(e *formula.Ensemble, target int, y, share, reach float64, key random.Key) (left float64) {
+	if !differs(e.Drawn()[target]) {
+		return 0
+	}
+	drawn := resize(&c.drawn, e.Size)
+	copy(drawn, e.Drawn()[target])
+	mean := stat.Mean(drawn, nil)
+	floats.AddConst(-mean, drawn)
+	squares := floats.Dot(drawn, drawn)
+	if squares <= 1e-24*mean*mean {
+		return 0
+	}
+	sd := math.Sqrt(squares / float64(e.Size))
+	gap := min(max(y-mean, -reach*sd), reach*sd)
+	for i, column := range e.Columns() {
+		if differs(column) {
+			shift(column, drawn, gap, share*floats.Dot(column, drawn)/squares, key.At(i))
+		}
+	}
+	return math.Abs(y-mean-gap) / sd
+}
+
+// shift keeps counts whole and regimes within their range, and keeps an amount from turning negative.
+func shift(column, drawn []float64, y, gain float64, key random.Key) {
+	before := spanOf(column)
+	floor, ceiling := math.Inf(-1), math.Inf(1)
+	switch {
+	case before.isCoarse():
+		floor = before.low
+		ceiling = before.high
+	case before.low >= 0:
+		floor = before.low / 100
+	}
+	for i := range column {
+		column[i] = min(max(column[i]+gain*(y-drawn[i]), floor), ceiling)
+	}
+	if before.isWhole {
+		roundFairly(column, key)
+	}
+}
