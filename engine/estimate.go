@@ -24,7 +24,7 @@ const ProgramBytes = 100 << 20
 // Estimate does no work of the job's. It fails if the job cannot run here, as for lack of its environment.
 func (j *Job) Estimate(ctx context.Context) (Estimate, error) {
 	cost, err := j.Cost(ctx)
-	const withGarbage = 2 // Go lets the heap grow to twice what is in use.
+	const withGarbage = 2 // The heap grows to nearly twice what is in use.
 	bytes := ProgramBytes + withGarbage*(float64(j.Bytes())+cost.WorkingBytes)
 	return Estimate{int64(min(bytes, 1e18)), math.Ceil(cost.CoreSeconds), cost.Advice}, err
 }
