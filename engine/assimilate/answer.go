@@ -145,9 +145,8 @@ func Issue(answers []Answer) ([]byte, error) {
 
 // Future is what the dataset holds of the time steps that a forecast covers.
 type Future struct {
-	Times    []string                  `json:"times"`
-	Horizons []int                     `json:"horizons" doc:"How many time steps ahead each lead is. A step that never has a value is left out."`
-	Known    map[string][]metric.Value `json:"known" doc:"Each known covariate at those times; null where it is lacking."`
+	Times []string                  `json:"times"`
+	Known map[string][]metric.Value `json:"known" doc:"Each known covariate at those times; null where it is lacking."`
 }
 
 // Future describes the steps after a series' newest observation.

@@ -114,3 +114,10 @@ func (r Results) writePaths(ctx context.Context, w io.Writer, _ report.Selection
 		return out.Err()
 	}))
 }
+
+func withQuantiles(header ...string) []string {
+	for i := range forecast.QuantileCount {
+		header = append(header, quantileName(i))
+	}
+	return header
+}

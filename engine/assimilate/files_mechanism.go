@@ -46,13 +46,6 @@ func (r Results) mechanismFiles() []report.File {
 	)
 }
 
-func withQuantiles(header ...string) []string {
-	for i := range forecast.QuantileCount {
-		header = append(header, quantileName(i))
-	}
-	return header
-}
-
 // quantitiesByEpisode starts with those of the prior.
 func (r Results) quantitiesByEpisode() ([][]Marginal, error) {
 	all := [][]Marginal{r.Job.summariseQuantities(r.Job.priorState())}

@@ -11,7 +11,6 @@ import (
 // series is what a filter reads of one. An ensemble that has taken T steps is at the step Begins + T.
 type series struct {
 	*forecast.Series
-	number int
 	inputs *formula.Inputs
 	firsts []float64 // each target's first value
 	// perUnit has, for each target from Begins on, one over its unit there. It is 0 where there is none.
@@ -19,7 +18,7 @@ type series struct {
 }
 
 func newSeries(task *forecast.Task, number int) *series {
-	s := &series{Series: &task.Series[number], number: number}
+	s := &series{Series: &task.Series[number]}
 	end := max(task.Steps, s.Begins) + task.Horizon
 	var inputs [][]float64
 	for _, known := range s.Known {

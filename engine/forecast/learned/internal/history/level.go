@@ -26,7 +26,6 @@ type level struct {
 	// without the drift.
 	unit             float64
 	reaches, wanders [7]float64
-	measured         int // how many of those are more than guesses
 	isConstant       bool
 
 	smoothed, smoothedMisses [len(smoothings)]float64
@@ -145,7 +144,6 @@ func (l *level) measureReaches(least float64) {
 		}
 		l.reaches[k] = max(ratio(reach, total), least, 0.7*l.reaches[0])
 		l.wanders[k] = max(ratio(wander, total), least)
-		l.measured++
 	}
 	l.unit = l.reaches[0]
 }
