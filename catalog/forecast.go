@@ -14,9 +14,9 @@ import (
 // ForecastRequest asks a job for a forecast from its dataset's newest version.
 type ForecastRequest struct {
 	assimilate.Question
-	Future  map[string][]float64 `json:"future,omitempty" doc:"For some known covariates, a value for each time step ahead. They stand in for the dataset's, for this answer only."`
-	Keep    bool                 `json:"keep,omitempty" doc:"Record the answer as an issued forecast, to be scored when the truth arrives. For a following job."`
-	Partial bool                 `json:"partial,omitempty" doc:"Do not wait: use the posterior as far as the job has got."`
+	Future  map[string][]any `json:"future,omitempty" doc:"For some known covariates, a number or a text for each time step ahead. They stand in for the dataset's, for this answer only."`
+	Keep    bool             `json:"keep,omitempty" doc:"Record the answer as an issued forecast, to be scored when the truth arrives. For a following job."`
+	Partial bool             `json:"partial,omitempty" doc:"Do not wait: use the posterior as far as the job has got."`
 }
 
 // Forecast is the answer to a ForecastRequest.
@@ -50,10 +50,8 @@ func (c *Catalog) Await(ctx context.Context, id string, patience time.Duration) 
 	}
 }
 
-// ReadNewest calls use with a job's newest posterior, applied to its dataset's newest version.
-func (c *Catalog) ReadNewest(
-	ctx context.Context, id string, request ForecastRequest, use func(store.Job, assimilate.Results) error,
-) error {
+// ReadNewest calls use with a job on its dataset's newest version, and with what it has stored.
+func (c *Catalog) ReadNewest(ctx context.Context, id string, use func(*assimilate.Work, store.Archive) error) error {
 	return c.store.ReadArchive(ctx, id, func(archive store.Archive) error {
 		job, err := c.Open(ctx, archive.Job, archive.Job.NewestVersion)
 		if err != nil {
@@ -63,11 +61,7 @@ func (c *Catalog) ReadNewest(
 		if err != nil {
 			return err
 		}
-		supposed, err := work.WithFuture(request.Series, request.Future)
-		if err != nil {
-			return err
-		}
-		return use(archive.Job, assimilate.Results{Job: supposed, Archive: archive})
+		return use(work, archive)
 	})
 }
 
@@ -80,7 +74,13 @@ func (c *Catalog) Forecast(
 			return f, err
 		}
 	}
-	err = c.ReadNewest(ctx, id, request, func(job store.Job, results assimilate.Results) (err error) {
+	var issue []byte
+	err = c.ReadNewest(ctx, id, func(work *assimilate.Work, archive store.Archive) error {
+		supposed, err := work.WithFuture(request.Series, request.Future)
+		if err != nil {
+			return err
+		}
+		job, results := archive.Job, assimilate.Results{Job: supposed, Archive: archive}
 		if request.Keep && !results.Job.Settings.Follow {
 			return fault.Invalidf("keep is for a job that follows its dataset; start one with follow set")
 		}
@@ -92,13 +92,12 @@ func (c *Catalog) Forecast(
 		}
 		f.Published = notes.Publish()
 		f.Forecasts, err = results.Answer(ctx, request.Question)
+		if err == nil && request.Keep {
+			issue, err = results.Issue(f.Forecasts)
+		}
 		return err
 	})
 	if err != nil || !request.Keep {
-		return f, err
-	}
-	issue, err := assimilate.Issue(f.Forecasts)
-	if err != nil {
 		return f, err
 	}
 	return f, c.store.AddIssue(ctx, id, f.DatasetVersion, issue)

@@ -22,7 +22,8 @@ const bundleReadme = `To run this job again and compare the results, byte for by
     prequel rerun bundle.zip --out DIR
 
 data.csv holds the values that the job read, and no other part of the files that they came from.
-bundle.json describes it. results/ holds the tables as of the episode in bundle.json.
+bundle.json describes it, and lists the texts that a column of categories numbers from 0.
+results/ holds the tables as of the episode in bundle.json.
 `
 
 const bundleFormat = 2

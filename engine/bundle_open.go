@@ -28,6 +28,8 @@ type Bundle struct {
 	Episode    int // that its results are as of
 
 	files fs.FS
+	// isOld says that its format is an earlier one, whose version wrote fewer tables.
+	isOld bool
 	// budget is how many more bytes may be unpacked into memory.
 	budget int64
 }
@@ -61,6 +63,7 @@ func OpenBundle(data []byte) (*Bundle, error) {
 		values = ingest.UpgradeFormat1(values)
 	}
 	b.Episode = m.Episode
+	b.isOld = m.Format < bundleFormat
 	b.Settings, err = StoredSettings(settings.WithDefaults(values, Keys(k.Name))) // Someone may have taken a key out.
 	if err != nil {
 		return nil, err
@@ -166,6 +169,9 @@ func (b *Bundle) Differing(ctx context.Context, job *Job, results report.Archive
 		}
 	}
 	for _, file := range files {
+		if b.isOld && !slices.ContainsFunc(bundled, func(e fs.DirEntry) bool { return e.Name() == file.Name }) {
+			continue
+		}
 		var again bytes.Buffer
 		if err := file.Write(ctx, &again, report.Selection{}); err != nil {
 			return nil, err

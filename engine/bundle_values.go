@@ -22,10 +22,10 @@ var oneLine = strings.NewReplacer("\r", " ", "\n", " ")
 
 func writeValues(w io.Writer, data *table.Table, names []string) error {
 	header := []string{"series", "time"}
-	columns := make([]int, len(names))
+	columns := make([]func(series, step int) float64, len(names))
 	for i, name := range names {
 		header = append(header, oneLine.Replace(name))
-		columns[i], _ = data.Column(name) // One that is empty is at -1.
+		columns[i] = data.Stored(name)
 	}
 	var rows [][2]int
 	for i, series := range data.Series {
@@ -34,14 +34,10 @@ func writeValues(w io.Writer, data *table.Table, names []string) error {
 		}
 	}
 	return report.WriteTable(w, header, len(rows), func(row int) []any {
-		series, step := &data.Series[rows[row][0]], rows[row][1]
-		cells := []any{oneLine.Replace(series.Name()), data.Timeline.Label(step)}
+		series, step := rows[row][0], rows[row][1]
+		cells := []any{oneLine.Replace(data.Series[series].Name()), data.Timeline.Label(step)}
 		for _, column := range columns {
-			if column < 0 {
-				cells = append(cells, "")
-			} else {
-				cells = append(cells, series.Values(column).At(step))
-			}
+			cells = append(cells, column(series, step))
 		}
 		return cells
 	})

@@ -29,27 +29,38 @@ func (h *Handlers) forecast(ctx context.Context, in *struct {
 	return answer(h.Catalog.Forecast(ctx, in.ID, *in.Body, in.patience()))
 }
 
-func (h *Handlers) getFuture(ctx context.Context, in *struct {
+// Choosing is the input that chooses a job's series and target.
+type Choosing struct {
 	ByID
 	Series string `query:"series" doc:"Default: the first."`
-},
-) (*reply[assimilate.Future], error) {
-	var future assimilate.Future
-	err := h.Catalog.ReadNewest(ctx, in.ID, catalog.ForecastRequest{},
-		func(_ store.Job, results assimilate.Results) error {
-			selection, err := results.Job.Select(in.Series, "")
-			future = results.Future(selection)
-			return err
-		})
-	return answer(future, err)
+	Target string `query:"target" doc:"Default: the first."`
 }
 
-func (h *Handlers) getMapSteps(ctx context.Context, in *ByID) (*reply[assimilate.MapSteps], error) {
-	var steps assimilate.MapSteps
-	err := h.Catalog.ReadNewest(ctx, in.ID, catalog.ForecastRequest{},
-		func(_ store.Job, results assimilate.Results) (err error) {
-			steps, err = results.MapSteps(report.Selection{})
+// newestView makes a route that answers with one view of a job on its dataset's newest version.
+func newestView[T any](
+	h *Handlers, build func(context.Context, *assimilate.Work, report.Archive, report.Selection) (T, error),
+) func(context.Context, *Choosing) (*reply[T], error) {
+	return func(ctx context.Context, in *Choosing) (*reply[T], error) {
+		var body T
+		err := h.Catalog.ReadNewest(ctx, in.ID, func(work *assimilate.Work, archive store.Archive) error {
+			selection, err := work.Select(in.Series, in.Target)
+			if err == nil {
+				body, err = build(ctx, work, archive, selection)
+			}
 			return err
 		})
-	return answer(steps, err)
+		return answer(body, err)
+	}
+}
+
+func future(_ context.Context, w *assimilate.Work, _ report.Archive, s report.Selection) (assimilate.Future, error) {
+	return w.Future(s), nil
+}
+
+func reasons(ctx context.Context, w *assimilate.Work, a report.Archive, s report.Selection) (assimilate.Reasons, error) {
+	return w.Why(ctx, a, s)
+}
+
+func mapSteps(_ context.Context, w *assimilate.Work, a report.Archive, s report.Selection) (assimilate.MapSteps, error) {
+	return w.Results(a).MapSteps(s)
 }

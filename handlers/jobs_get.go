@@ -39,27 +39,35 @@ func inferenceJobPage(page templates.JobPage, job *engine.Job) (templ.Component,
 }
 
 func (h *Handlers) jobPage(r *http.Request) (templ.Component, error) {
+	page, job, err := h.openJobPage(r)
+	if err != nil {
+		return nil, err
+	}
+	return jobPages[page.Job.Kind](page, job)
+}
+
+func (h *Handlers) openJobPage(r *http.Request) (page templates.JobPage, job *engine.Job, err error) {
 	ctx := r.Context()
-	stored, err := h.Store.Job(ctx, r.PathValue("id"))
+	page.Job, err = h.Store.Job(ctx, r.PathValue("id"))
 	if err != nil {
-		return nil, err
+		return page, nil, err
 	}
-	job, err := h.Catalog.Open(ctx, stored, stored.DatasetVersion)
+	job, err = h.Catalog.Open(ctx, page.Job, page.Job.DatasetVersion)
 	if err != nil {
-		return nil, err
+		return page, nil, err
 	}
-	page := templates.JobPage{Job: stored, Settings: job.Settings}
-	if stored.Dataset != "" {
-		page.Dataset, err = h.Store.Dataset(ctx, stored.Dataset)
+	page.Settings = job.Settings
+	if page.Job.Dataset != "" {
+		page.Dataset, err = h.Store.Dataset(ctx, page.Job.Dataset)
 		if err != nil {
-			return nil, err
+			return page, nil, err
 		}
 		page.Dataset.Summary = job.Summary() // The dataset may be read in another way by now.
 	}
 	trainer, err := h.Store.Job(ctx, job.Settings.Links().FromJob)
 	if err != nil && fault.KindOf(err) != fault.NotFound {
-		return nil, err
+		return page, nil, err
 	}
 	page.Trainer = trainer.ID
-	return jobPages[stored.Kind](page, job)
+	return page, job, nil
 }

@@ -58,6 +58,9 @@ func schemaOf(key settings.Key) *huma.Schema {
 	}
 	if key.Type == "array" {
 		schema.Type = key.Items
+		if key.Items == "array" {
+			schema.Items = &huma.Schema{Type: "string"}
+		}
 		schema = &huma.Schema{Type: "array", Items: schema}
 	}
 	if key.Default != "" {

@@ -21,6 +21,7 @@ func (h *Handlers) MountPages(router chi.Router) {
 	router.Get("/inference", h.page(h.inferencePage))
 	router.Get("/jobs", h.page(h.jobsPage))
 	router.Get("/jobs/{id}", h.page(h.jobPage))
+	router.Get("/jobs/{id}/series", h.page(h.seriesPage))
 	router.Get("/experiments", h.page(h.experimentsPage))
 	router.Get("/experiments/{id}", h.page(h.experimentPage))
 	router.Get("/comparison", h.page(h.comparisonPage))

@@ -1,12 +1,13 @@
 package assimilate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/forecast"
-	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/skill"
 )
@@ -17,6 +18,8 @@ type Question struct {
 	Target     string    `json:"target,omitempty" doc:"The one target to forecast. Default: all."`
 	Thresholds []float64 `json:"thresholds,omitempty" maxItems:"100" doc:"Values for which to give the chance of being above and below."`
 	Paths      int       `json:"paths,omitempty" minimum:"0" doc:"Joint sample paths to give, at most forecast_draws."`
+	Quantiles  []float64 `json:"quantiles,omitempty" maxItems:"100" doc:"Further levels to give, from 0.001 to 0.999."`
+	LeadTime   int       `json:"lead_time,omitempty" minimum:"0" doc:"The time steps that the total is over. Default: the job's lead_time, or else the horizon."`
 	Chart      bool      `json:"chart,omitempty" doc:"Add the forecast and the latest observations in a form for charts."`
 }
 
@@ -28,8 +31,9 @@ type Answer struct {
 	Times      []string             `json:"times" doc:"One for each lead that is forecast, as in every other list."`
 	Horizons   []int                `json:"horizons" doc:"How many time steps ahead each lead is. A step that never has a value is left out."`
 	Mean       []float64            `json:"mean"`
-	Quantiles  map[string][]float64 `json:"quantiles" doc:"q0.05, q0.1, ..., q0.95."`
-	Total      map[string]float64   `json:"total" doc:"The mean and the quantiles of the sum over the horizon."`
+	Quantiles  map[string][]float64 `json:"quantiles" doc:"q0.05, q0.1, ..., q0.95, and any further ones."`
+	Total      map[string]float64   `json:"total" doc:"The mean and the quantiles of the sum over the lead time."`
+	TotalTo    string               `json:"total_to" doc:"The last time in that sum."`
 	Thresholds []Chances            `json:"thresholds,omitempty"`
 	Paths      [][]float64          `json:"paths,omitempty"`
 	Chart      *report.Fan          `json:"chart,omitempty"`
@@ -65,48 +69,48 @@ func (r Results) Answer(ctx context.Context, q Question) ([]Answer, error) {
 			"ask for fewer paths, or name one series", mostValues)
 	}
 	state, err := r.newestState()
+	if err = cmp.Or(err, r.Job.Obstacle(wanted[0]), settings.checkLeadTime(q.LeadTime)); err != nil {
+		return nil, err
+	}
+	extra, err := extraLevels(slices.Concat(settings.Quantiles, q.Quantiles))
 	if err != nil {
 		return nil, err
 	}
-	return r.answers(ctx, state, q, chosen, wanted)
+	answers := []Answer{}
+	answer := func(o Outlook) []Answer { return r.answers(q, o, chosen) }
+	err = mapOutlooks(ctx, r.Job, state, wanted, extra, answer, func(some []Answer) error {
+		answers = append(answers, some...)
+		return nil
+	})
+	return answers, err
 }
 
-func (r Results) answers(
-	ctx context.Context, state State, q Question, chosen report.Selection, wanted []int,
-) ([]Answer, error) {
-	answers := []Answer{}
-	for _, series := range wanted {
-		outlook, err := r.Job.Outlook(ctx, state, series)
-		if err != nil {
-			return nil, err
-		}
-		byTarget := make([][]forecast.Summary, len(r.Job.Targets))
-		for _, f := range outlook.Forecasts() {
-			byTarget[f.Target] = append(byTarget[f.Target], f)
-		}
-		for target, forecasts := range byTarget {
-			if len(forecasts) > 0 && (!chosen.OneTarget || target == chosen.Target) {
-				answers = append(answers, r.answer(q, outlook, forecasts))
-			}
+// answers has one for each chosen target that has been observed.
+func (r Results) answers(q Question, outlook Outlook, chosen report.Selection) (answers []Answer) {
+	byTarget := make([][]forecast.Summary, len(r.Job.Targets))
+	for _, f := range outlook.Forecasts() {
+		byTarget[f.Target] = append(byTarget[f.Target], f)
+	}
+	for _, total := range outlook.Totals(r.Job.leadTime(q.LeadTime)) {
+		if forecasts := byTarget[total.Target]; forecasts != nil && (!chosen.OneTarget || total.Target == chosen.Target) {
+			answers = append(answers, r.answer(q, outlook, total, forecasts))
 		}
 	}
-	return answers, nil
+	return answers
 }
 
-// answer takes one target's forecasts. The first is the total, or the only lead, which is its own total.
-func (r Results) answer(q Question, outlook Outlook, forecasts []forecast.Summary) Answer {
-	total := forecasts[0]
+// answer takes one target's total over the lead time, and its Forecasts.
+func (r Results) answer(q Question, outlook Outlook, total forecast.Summary, forecasts []forecast.Summary) Answer {
 	leads := forecasts[len(forecasts)-len(outlook.openLeads(total.Target)):]
 	a := Answer{
 		Series: r.Job.Series[total.Series].Name, Target: r.Job.Targets[total.Target], Origin: total.Origin,
 		Quantiles: map[string][]float64{}, Total: map[string]float64{"mean": total.Mean},
-		Paths: outlook.Paths(total.Target, q.Paths), forecasts: forecasts,
+		TotalTo: r.Job.Timeline.Label(r.Job.lastOfTotal(total.Series, q.LeadTime)),
+		Paths:   outlook.Paths(total.Target, q.Paths), forecasts: r.Job.scorable(forecasts),
 	}
-	if outlook.paths.Leads < r.Job.Horizon { // Its total cannot be scored as one over the horizon.
-		a.forecasts = leads
-	}
-	for i, v := range total.Quantiles {
-		a.Total[quantileName(i)] = v
+	names := quantileNames(outlook.extra)
+	for i, v := range quantilesOf(total) {
+		a.Total[names[i]] = v
 	}
 	var disagreement float64
 	for _, f := range leads {
@@ -114,9 +118,12 @@ func (r Results) answer(q Question, outlook Outlook, forecasts []forecast.Summar
 		a.Horizons = append(a.Horizons, f.Lead)
 		a.Mean = append(a.Mean, f.Mean)
 		disagreement += f.Disagreement / float64(len(leads))
-		for i, v := range f.Quantiles {
-			a.Quantiles[quantileName(i)] = append(a.Quantiles[quantileName(i)], v)
+		for i, v := range quantilesOf(f) {
+			a.Quantiles[names[i]] = append(a.Quantiles[names[i]], v)
 		}
+	}
+	for i := range a.forecasts { // An issued forecast has only the job's own levels.
+		a.forecasts[i].Extra = atLevels(a.forecasts[i].Extra, outlook.extra, r.Job.Settings.Quantiles)
 	}
 	if disagreement > skill.DisagreementLimit {
 		a.Warning = fmt.Sprintf("The sampler's islands disagree about this forecast: that makes up %.0f%% of its "+
@@ -135,29 +142,10 @@ func (r Results) answer(q Question, outlook Outlook, forecasts []forecast.Summar
 }
 
 // Issue encodes answers for an archive's Issues.
-func Issue(answers []Answer) ([]byte, error) {
+func (r Results) Issue(answers []Answer) ([]byte, error) {
 	var all []forecast.Summary
 	for _, a := range answers {
 		all = append(all, a.forecasts...)
 	}
-	return encodeSummaries(all)
-}
-
-// Future is what the dataset holds of the time steps that a forecast covers.
-type Future struct {
-	Times []string                  `json:"times"`
-	Known map[string][]metric.Value `json:"known" doc:"Each known covariate at those times; null where it is lacking."`
-}
-
-// Future describes the steps after a series' newest observation.
-func (r Results) Future(s report.Selection) Future {
-	future := Future{Known: map[string][]metric.Value{}}
-	origin := r.Job.Series[s.Series].End
-	for step := origin; step < origin+r.Job.Horizon; step++ {
-		future.Times = append(future.Times, r.Job.Timeline.Label(step))
-		for k, name := range r.Job.Known {
-			future.Known[name] = append(future.Known[name], metric.Value(r.Job.Series[s.Series].Known[k].At(step)))
-		}
-	}
-	return future
+	return r.Job.encodeIssue(all)
 }

@@ -68,7 +68,7 @@ func planOf(r *experiment.Result) (Plan, error) {
 		return Plan{}, err
 	}
 	s.describe(task)
-	return Plan{task, s}, nil
+	return Plan{task, s}, s.extendTask(task, data, true)
 }
 
 // byTask joins those that can be ranked against each other.

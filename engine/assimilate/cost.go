@@ -6,6 +6,7 @@ import (
 
 	"github.com/prequel/prequel/engine/baseline"
 	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/hierarchy"
 )
 
 // Seconds of one core for each unit of work, fitted to the runs in docs/limits.md.
@@ -102,6 +103,9 @@ func (c costing) scoringSeconds() float64 {
 	if c.Settings.Gamma == 0 {
 		seconds += float64(c.members()) * c.examples() * c.Loss
 	}
+	if c.Groupings != nil { // Each member is drawn again, and moved.
+		seconds += 1.5 * c.backtested() * c.originSeconds(c.members(), c.Settings.ForecastDraws)
+	}
 	if c.traits.Weights != "" {
 		seconds += c.backtested() * c.originSeconds(1, c.Settings.ForecastDraws)
 	}
@@ -129,7 +133,7 @@ func (c costing) baselineSeconds() (seconds float64) {
 func (c costing) fileSeconds() float64 {
 	const copies = 2 // Each table is in the bundle too.
 	s, series := c.Settings, float64(len(c.Series))
-	origins := 2*series + float64(c.Holdout)*series
+	origins := 2*series*float64(c.drawsFor(s.Quantiles))/float64(s.ForecastDraws) + float64(c.Holdout)*series
 	rows := c.backtested()*c.cells() + float64(c.Holdout*len(c.Targets))*series
 	if c.Grid == nil {
 		rows += series * c.cells() * float64(s.Paths) / 8 // Those of paths are short.
@@ -142,10 +146,11 @@ func (c costing) fileSeconds() float64 {
 
 // HeldBytes estimates the memory that the job keeps once it has learned or forecast, besides its table.
 func (j *Job) HeldBytes() float64 {
-	const exampleBytes = 16
+	const exampleBytes, summaryBytes = 16, 300
 	c := j.costing()
 	scratch := float64(j.pool.Size()) * c.ScratchBytes(j.Settings.Draws)
-	return c.HeldBytes + exampleBytes*c.examples() + scratch
+	newest := summaryBytes*c.cells()*float64(len(j.Series)) + hierarchy.Bytes(j.Task, j.drawsFor(j.Settings.Quantiles))
+	return c.HeldBytes + exampleBytes*c.examples() + scratch + newest
 }
 
 // WorkingBytes estimates the most that an episode or a file takes besides.
@@ -157,7 +162,8 @@ func (j *Job) WorkingBytes() float64 {
 	)
 	c, s := j.costing(), j.Settings
 	particles := 4 * particleCopies * float64(s.Islands*s.Particles()) * c.parameters
-	paths := float64(j.pool.Size()) * pathBytes * c.cells() * float64(s.ForecastDraws)
+	paths := float64(j.pool.Size()) * pathBytes * c.cells() * float64(j.drawsFor(s.Quantiles))
+	paths += hierarchy.Bytes(j.Task, s.ForecastDraws)
 	backtests := summaryBytes * (c.cells() + 1) * float64(1+len(s.Baselines)) * c.backtested()
 	const storedShare = 0.3 // A job with no server keeps every episode's encoded backtest.
 	return particles + paths + backtests*(storedShare+1/float64(max(1, j.Episodes()-1)))

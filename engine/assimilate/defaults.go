@@ -28,10 +28,11 @@ func (s *Settings) newTask(data *table.Table) (*forecast.Task, error) {
 		if err := s.chooseRoles(data); err != nil {
 			return nil, err
 		}
-		return forecast.NewTask(data.AsRecorded(s.covariates()), s.Roles)
+		return forecast.NewTask(data.AsRecorded(s.inputs()), s.Roles)
 	}
-	if len(s.Known)+len(s.Past) > 0 {
-		return nil, fault.Invalidf("known and past: a grid has no covariates")
+	if len(s.inputs()) > 0 || len(s.Groups) > 0 {
+		return nil, fault.Invalidf("a grid has no covariates or groups; leave out known, past, static, censored, " +
+			"holidays and groups")
 	}
 	if s.Patch > 0 && (s.Score != "energy" || s.Beta != 1) {
 		return nil, fault.Invalidf("patch is for the energy score, with beta 1")
@@ -44,7 +45,34 @@ func (s *Settings) newTask(data *table.Table) (*forecast.Task, error) {
 	return task, err
 }
 
-func (s *Settings) covariates() []string { return slices.Concat(s.Known, s.Past) }
+// extendTask adds what needs the horizon: the covariates of text, and the groups.
+func (s *Settings) extendTask(task *forecast.Task, data *table.Table, knowsEvents bool) error {
+	data = data.AsRecorded(s.inputs())
+	if err := task.AddTexts(data, s.Roles, knowsEvents); err != nil {
+		return err
+	}
+	return task.AddGroups(data, s.Groups)
+}
+
+// checkPlanning refuses what the job's model cannot use, and puts the quantiles in order.
+func (s *Settings) checkPlanning(advice forecast.Advice, isDeclared bool) (err error) {
+	switch {
+	case !advice.KnowsEvents && (s.Holidays != "" || s.Censored != "" || len(s.Static) > 0):
+		return fault.Invalidf("holidays, censored and static are for model=learned, and this job's model is %s", s.Model)
+	case isDeclared && len(s.Groups) > 0:
+		return fault.Invalidf("groups: a model of your own describes one series, and cannot forecast a sum of several")
+	}
+	s.Quantiles, err = extraLevels(s.Quantiles)
+	return cmp.Or(err, s.checkLeadTime(s.LeadTime))
+}
+
+func (s *Settings) checkLeadTime(steps int) error {
+	if steps > s.Horizon {
+		return fault.Invalidf("lead_time is %d, which is beyond the horizon of %d; lower it, or start a job with a "+
+			"longer horizon", steps, s.Horizon)
+	}
+	return nil
+}
 
 func (s *Settings) checkLength(steps, fewest int) error {
 	switch {

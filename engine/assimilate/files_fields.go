@@ -99,7 +99,7 @@ func (r Results) writeMapData(ctx context.Context, w io.Writer, selection report
 
 // writeFields writes the forecast from the newest observation by the CF conventions.
 func (r Results) writeFields(ctx context.Context, w io.Writer, _ report.Selection) error {
-	return r.eachOutlook(ctx, func(_ int, o Outlook) error {
+	return r.eachOutlook(ctx, func(o Outlook) error {
 		var file netcdf.Writer
 		grid := r.Job.Grid
 		leads := r.Job.Horizon

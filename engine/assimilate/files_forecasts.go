@@ -1,29 +1,28 @@
 package assimilate
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"io"
-	"slices"
 
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/internal/csv"
-	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/report"
 )
 
-func newForecastTable(w io.Writer, more ...string) *csv.Writer {
-	header := withQuantiles("series", "origin", "horizon", "time", "target", "mean")
-	return csv.NewWriter(w, append(header, more...)...)
+func (p Plan) forecastHeader() []string {
+	return append([]string{"series", "origin", "horizon", "time", "target", "mean"}, quantileNames(p.Settings.Quantiles)...)
 }
 
-func quantileName(i int) string { return fmt.Sprintf("q%g", forecast.QuantileLevel(i)) }
+func (r Results) newForecastTable(w io.Writer, more ...string) *csv.Writer {
+	return csv.NewWriter(w, append(r.Job.forecastHeader(), more...)...)
+}
 
 // startRow writes the columns that every table of forecasts has.
 func (r Results) startRow(out *csv.Writer, f forecast.Summary) *csv.Writer {
 	out.Text(r.Job.Series[f.Series].Name).Integers(f.Origin, f.Lead).Plain(r.Job.Timeline.Label(f.Step())).
 		Text(r.Job.Targets[f.Target])
-	return out.Numbers(f.Mean).Numbers(f.Quantiles[:]...)
+	return out.Numbers(f.Mean).Numbers(f.Quantiles[:]...).Numbers(f.Extra...)
 }
 
 func (r Results) addForecasts(out *csv.Writer, forecasts []forecast.Summary) error {
@@ -36,7 +35,7 @@ func (r Results) addForecasts(out *csv.Writer, forecasts []forecast.Summary) err
 }
 
 func (r Results) writeBacktest(_ context.Context, w io.Writer, _ report.Selection) error {
-	out := newForecastTable(w)
+	out := r.newForecastTable(w)
 	return out.CloseAfter(backtestPart.Each(r.Archive, 1, r.Archive.Episode(),
 		func(forecasts []forecast.Summary) error {
 			return r.addForecasts(out, forecasts)
@@ -48,14 +47,14 @@ func (r Results) writeHoldout(ctx context.Context, w io.Writer, _ report.Selecti
 	if err != nil {
 		return err
 	}
-	out := newForecastTable(w)
+	out := r.newForecastTable(w)
 	return out.CloseAfter(r.Job.HoldoutForecasts(ctx, state, func(forecasts []forecast.Summary) error {
 		return r.addForecasts(out, forecasts)
 	}))
 }
 
 func (r Results) writeIssued(_ context.Context, w io.Writer, _ report.Selection) error {
-	out := newForecastTable(w, "dataset_version", "observed")
+	out := r.newForecastTable(w, "dataset_version", "observed")
 	return out.CloseAfter(r.eachIssue(func(version int, forecasts []forecast.Summary) {
 		for _, f := range forecasts {
 			if f.Lead != forecast.Total {
@@ -66,44 +65,66 @@ func (r Results) writeIssued(_ context.Context, w io.Writer, _ report.Selection)
 }
 
 // eachOutlook visits every series that can be forecast from its newest observation.
-func (r Results) eachOutlook(ctx context.Context, visit func(series int, o Outlook) error) error {
+func (r Results) eachOutlook(ctx context.Context, visit func(Outlook) error) error {
 	state, err := r.newestState()
 	if err != nil {
 		return err
 	}
-	outlooks := make([]Outlook, r.Job.pool.Size())
-	for some := range slices.Chunk(r.Job.Forecastable(), len(outlooks)) {
-		err := parallel.Concurrently(ctx, len(some), func(ctx context.Context, i int) (err error) {
-			outlooks[i], err = r.Job.Outlook(ctx, state, some[i])
-			return err
-		})
-		for i := 0; i < len(some) && err == nil; i++ {
-			err = visit(some[i], outlooks[i])
-		}
-		if err != nil {
-			return err
-		}
+	same := func(o Outlook) Outlook { return o }
+	return mapOutlooks(ctx, r.Job, state, r.Job.Forecastable(), r.Job.Settings.Quantiles, same, visit)
+}
+
+// newestForecasts takes a lead time of 0 for the job's own.
+func (r Results) newestForecasts(ctx context.Context, leadTime int) ([]newest, error) {
+	state, err := r.newestState()
+	if err = cmp.Or(err, r.Job.Settings.checkLeadTime(leadTime)); err != nil {
+		return nil, err
 	}
-	return nil
+	return r.Job.newestForecasts(ctx, state, leadTime)
 }
 
 func (r Results) writeForecast(ctx context.Context, w io.Writer, _ report.Selection) error {
-	out := newForecastTable(w)
-	add := func(_ int, o Outlook) error { return r.addForecasts(out, o.Forecasts()) }
-	return out.CloseAfter(r.eachOutlook(ctx, add))
+	all, err := r.newestForecasts(ctx, 0)
+	out := r.newForecastTable(w)
+	for i := 0; i < len(all) && err == nil; i++ {
+		err = r.addForecasts(out, all[i].forecasts)
+	}
+	return out.CloseAfter(err)
+}
+
+func (p Plan) totalsHeader() []string {
+	return append([]string{"series", "target", "from", "to", "mean"}, quantileNames(p.Settings.Quantiles)...)
+}
+
+// lastOfTotal is the last step in a series' total over a lead time.
+func (p Plan) lastOfTotal(series, leadTime int) int {
+	return p.NewestOrigin(series).Step + min(p.leadTime(leadTime), p.leadsKnown(series)) - 1
+}
+
+func (r Results) writeTotals(ctx context.Context, w io.Writer, s report.Selection) error {
+	all, err := r.newestForecasts(ctx, s.LeadTime)
+	out, timeline := csv.NewWriter(w, r.Job.totalsHeader()...), r.Job.Timeline
+	for _, of := range all {
+		for _, f := range of.totals {
+			out.Text(r.Job.Series[f.Series].Name, r.Job.Targets[f.Target])
+			out.Plain(timeline.Label(f.Origin)).Plain(timeline.Label(r.Job.lastOfTotal(f.Series, s.LeadTime)))
+			out.Numbers(f.Mean).Numbers(quantilesOf(f)...).EndRow()
+		}
+	}
+	return out.CloseAfter(err)
 }
 
 func (r Results) writePaths(ctx context.Context, w io.Writer, _ report.Selection) error {
 	out := csv.NewWriter(w, "series", "path", "time", "target", "value")
-	return out.CloseAfter(r.eachOutlook(ctx, func(series int, o Outlook) error {
-		s := &r.Job.Series[series]
+	return out.CloseAfter(r.eachOutlook(ctx, func(o Outlook) error {
+		s := &r.Job.Series[o.at.Series]
 		for target, name := range r.Job.Targets {
-			if !r.Job.HasBegun(r.Job.NewestOrigin(series), target) {
+			if !r.Job.HasBegun(o.at, target) {
 				continue
 			}
 			var times []string
 			for _, lead := range o.openLeads(target) {
-				times = append(times, r.Job.Timeline.Label(s.End+lead))
+				times = append(times, r.Job.Timeline.Label(o.at.Step+lead))
 			}
 			for i, path := range o.Paths(target, r.Job.Settings.Paths) {
 				for k, v := range path {
@@ -113,11 +134,4 @@ func (r Results) writePaths(ctx context.Context, w io.Writer, _ report.Selection
 		}
 		return out.Err()
 	}))
-}
-
-func withQuantiles(header ...string) []string {
-	for i := range forecast.QuantileCount {
-		header = append(header, quantileName(i))
-	}
-	return header
 }

@@ -46,6 +46,24 @@ func (p Plan) appendSteps(buffer []byte, from, to int) []byte {
 			buffer = appendValues(buffer, values, from, ahead)
 		}
 		buffer = binary.AppendVarint(buffer, int64(min(series.Reach, ahead)))
+		buffer = p.appendPlanning(buffer, i, from, to)
+	}
+	return buffer
+}
+
+// appendPlanning appends nothing for a job that has no text, holidays, censoring or groups.
+func (p Plan) appendPlanning(buffer []byte, series, from, to int) []byte {
+	s := &p.Series[series]
+	for category := range s.Codes {
+		for step := from; step < to+p.Horizon-1; step++ {
+			buffer = append(append(buffer, p.Level(series, category, step)...), 0)
+		}
+	}
+	if p.Censored != "" {
+		buffer = appendValues(buffer, s.Censored, from, to)
+	}
+	if s.Static != nil || s.Holidays != "" || s.Groups != nil {
+		buffer = fmt.Appendf(buffer, "%q %s %d", s.Static, s.Holidays, s.Groups)
 	}
 	return buffer
 }

@@ -31,6 +31,7 @@ const (
 	baselineStream
 	filterStream
 	hiddenStream
+	roundingStream
 )
 
 // Plan is what a job forecasts, and how. It holds no features, so it can be kept when the job is not.
@@ -52,6 +53,8 @@ type Job struct {
 	pool        *parallel.Pool
 	learning    func() *learning
 	fingerprint func() forecast.Fingerprint
+	knowsEvents bool
+	memo        memo
 }
 
 // New checks settings against the data and prepares a job.
@@ -76,6 +79,12 @@ func New(s Settings, seed random.Key, data *table.Table, pool *parallel.Pool) (*
 		return nil, err
 	}
 	s.complete(task, advice)
+	if err := s.checkPlanning(advice, declared != nil); err != nil {
+		return nil, err
+	}
+	if err := s.extendTask(task, data, advice.KnowsEvents); err != nil {
+		return nil, err
+	}
 	forecaster, err := model.New(task, pool.Size())
 	if err != nil {
 		return nil, err
@@ -87,7 +96,7 @@ func New(s Settings, seed random.Key, data *table.Table, pool *parallel.Pool) (*
 		return nil, err
 	}
 
-	j := &Job{Plan: Plan{task, s}, Forecaster: forecaster, seed: seed, pool: pool}
+	j := &Job{Plan: Plan{task, s}, Forecaster: forecaster, seed: seed, pool: pool, knowsEvents: advice.KnowsEvents}
 	j.Mechanism, _ = forecaster.(forecast.Mechanism)
 	j.learning = sync.OnceValue(j.newLearning)
 	j.fingerprint = sync.OnceValue(func() forecast.Fingerprint { return forecast.FingerprintOf(forecaster) })
@@ -102,7 +111,7 @@ func New(s Settings, seed random.Key, data *table.Table, pool *parallel.Pool) (*
 func (j *Job) checkForecastSize() error {
 	s := j.Settings
 	scratch := j.Forecaster.Cost().ScratchBytes(max(s.Draws, s.ForecastDraws/j.members())) / 4
-	if max(scratch, float64(j.Horizon*len(j.Targets)*s.ForecastDraws)) > maxValues {
+	if max(scratch, float64(j.Horizon*len(j.Targets)*j.drawsFor(s.Quantiles))) > maxValues {
 		return fault.Invalidf("one forecast would take more than the limit of %d values; "+
 			"lower horizon, window, draws or forecast_draws, or name fewer targets%s", maxValues, s.adviceOnSize())
 	}
@@ -160,5 +169,5 @@ func (j *Job) source(mix forecast.Mixture) forecast.Source {
 	return forecast.SourceOf(j.Task, j.Forecaster, mix, j.pool)
 }
 
-// predictive is what the job forecasts by, in a state.
+// predictive is what the job's forecaster draws in a state, before any groups are made to add up.
 func (j *Job) predictive(s State) forecast.Source { return j.source(j.mixture(s, j.members())) }

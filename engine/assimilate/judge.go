@@ -30,8 +30,11 @@ func (p Plan) mostJudged() int {
 	return max(1, 30_000/(p.Horizon*len(p.Targets)))
 }
 
+// judgedOrigins leave out groups, which would outweigh their members in any average.
 func (p Plan) judgedOrigins(on split) []forecast.Origin {
-	origins := p.Origins(on.from, on.to, 1)
+	origins := slices.DeleteFunc(p.Origins(on.from, on.to, 1), func(at forecast.Origin) bool {
+		return p.Series[at.Series].IsGroup()
+	})
 	count, most := float64(len(origins)), float64(p.mostJudged())
 	if count <= most {
 		return origins
@@ -60,6 +63,9 @@ func (p Plan) judge(ctx context.Context, source forecast.Source, on split) ([][]
 				}
 				draws := paths.Cell(lead, target)
 				sorter.Sort(draws)
+				if p.Series[at.Series].IsCensored(at.Step + lead) {
+					forecast.CapAt(draws, y)
+				}
 				outcome := metric.Judge(draws, y)
 				outcome.Origin = at.Step
 				byOrigin[i] = append(byOrigin[i], judged{target, outcome})

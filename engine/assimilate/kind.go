@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/report"
@@ -44,7 +45,7 @@ func Open(r kind.Request) (*Work, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Work{job, r.Table.AsRecorded(job.Settings.covariates()), sync.OnceValue(job.InputHashes)}, nil
+	return &Work{job, r.Table.AsRecorded(job.Settings.inputs()), sync.OnceValue(job.InputHashes)}, nil
 }
 
 // Recorded implements kind.Work.
@@ -103,19 +104,22 @@ func encodeResults(out Outcome) (map[string][]byte, error) {
 
 // Issue implements kind.Work. It is the forecast from the newest observation, if there can be one.
 func (w *Work) Issue(ctx context.Context, checkpoint []byte) ([]byte, error) {
-	able := w.Forecastable()
-	if !w.Settings.Follow || able == nil {
+	if !w.Settings.Follow || w.Forecastable() == nil {
 		return nil, nil
 	}
 	state, err := w.DecodeState(checkpoint)
 	if err != nil {
 		return nil, err
 	}
-	answers, err := Results{Job: w.Job}.answers(ctx, state, Question{}, report.Selection{}, able)
+	all, err := w.newestForecasts(ctx, state, 0)
 	if err != nil {
 		return nil, err
 	}
-	return Issue(answers)
+	var forecasts []forecast.Summary
+	for _, of := range all {
+		forecasts = append(forecasts, w.scorable(of.forecasts)...)
+	}
+	return w.encodeIssue(forecasts)
 }
 
 // Results gives access to the forecasts in an archive of this job's episodes.
@@ -147,5 +151,17 @@ func (w *Work) Verdict(archive report.Archive) (sentences []string, err error) {
 
 // Excerpts implements kind.Work.
 func (w *Work) Excerpts() []kind.Excerpt {
-	return []kind.Excerpt{{Table: w.data, Columns: slices.Concat(w.Variables(), w.Known, w.Past)}}
+	return []kind.Excerpt{{Table: w.data, Columns: w.columns()}}
+}
+
+// columns lists those that the job reads, besides the keys.
+func (w *Work) columns() []string {
+	names := slices.Clone(w.Variables())
+	for _, name := range w.Settings.inputs() {
+		isColumn := name != w.Holidays || w.HolidayColumn(w.data) != ""
+		if isColumn && !slices.Contains(names, name) && !slices.Contains(w.data.Keys, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }

@@ -4,7 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/note"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // Notes are what a user should know about the results, whatever they turn out to be.
@@ -16,7 +18,7 @@ func (j *Job) Notes() note.Notes {
 		ofSeries = append(ofSeries, j.seriesNotes(able[i])...)
 	}
 	notes := append(j.obstacleNotes(len(able)), ofSeries[:min(len(ofSeries), mostOfSeries)]...)
-	notes = append(notes, j.impossibleNotes()...)
+	notes = slices.Concat(notes, j.categoryNotes(), j.groupNotes(), j.impossibleNotes())
 	if j.Episodes() == 1 && j.Holdout == 0 {
 		notes.Add("one_episode", "All the data fits in one episode, so no forecast can be checked against "+
 			"a later one. "+
@@ -51,7 +53,7 @@ func (j *Job) seriesNotes(series int) (notes note.Notes) {
 	newest := j.Timeline.Label(at.Step - 1)
 	if at.Step+j.Horizon <= j.Length {
 		notes.Add("series_behind", "The newest observation%s is at %s, so its forecast is of times that other series "+
-			"have already passed.", of, newest)
+			"have already passed. If a step with no row means zero, set gaps=zero_everywhere.", of, newest)
 	}
 	leads := j.leadsKnown(series)
 	if leads < j.Horizon {
@@ -79,6 +81,84 @@ func (j *Job) seriesNotes(series int) (notes note.Notes) {
 			notes.Add("future_outside", "Future values of %s%s lie outside the %g to %g that the model has seen, "+
 				"and it may well understate their effect.", note.Quote(name), of, low, high)
 		}
+	}
+	return notes
+}
+
+// categoryNotes tell of a horizon with a level that the past has not had, or with none at all.
+func (j *Job) categoryNotes() (notes note.Notes) {
+	for k, c := range j.Categories {
+		past, future := j.levelsAround(k)
+		isNew := func(level string) bool {
+			hasFlag := slices.Contains(j.Known, c.Name+"="+level)
+			return level != c.Ordinary && (!slices.Contains(past, level) || !j.knowsEvents && !hasFlag)
+		}
+		unseen := slices.DeleteFunc(slices.Clone(future), func(level string) bool { return !isNew(level) })
+		switch {
+		case len(unseen) > 0 && j.knowsEvents:
+			notes.Add("level_unseen", "The future has %s of %s, which no series has had. The forecast is wider there, "+
+				"and leans toward what the other values do.", note.List(unseen), note.Quote(c.Name))
+		case len(unseen) > 0:
+			notes.Add("level_unknown", "The future has %s of %s, which this model has not learned, and takes as "+
+				"ordinary. With model=learned the forecast would be wider there.", note.List(unseen), note.Quote(c.Name))
+		case future == nil && c.Ordinary == "":
+			notes.Add("none_planned", "No row in the horizon has a value of %s, so the forecast takes it that there "+
+				"is none. To plan one, add rows with the targets left empty.", note.Quote(c.Name))
+		}
+	}
+	return notes
+}
+
+// levelsAround lists those of a category that have come with an observation, and those in the horizon.
+func (p Plan) levelsAround(category int) (past, future []string) {
+	levels := p.Categories[category].Levels
+	isPast, isFuture := make([]bool, len(levels)), make([]bool, len(levels))
+	for series := range p.Series {
+		s, origin := &p.Series[series], p.NewestOrigin(series).Step
+		if s.IsGroup() {
+			continue
+		}
+		for i, code := range s.Codes[category].Data {
+			switch step := s.Codes[category].Start + i; {
+			case code == table.NoLevel:
+			case step < origin:
+				isPast[code] = isPast[code] || table.Observed(s.Targets[0].At(step))
+			case step < origin+p.Horizon:
+				isFuture[code] = true
+			}
+		}
+	}
+	for code, level := range levels {
+		if isPast[code] {
+			past = append(past, level)
+		}
+		if isFuture[code] {
+			future = append(future, level)
+		}
+	}
+	slices.Sort(future)
+	return past, future
+}
+
+// groupNotes tell why the groups' forecasts are not the sums of all the others in the files.
+func (p Plan) groupNotes() (notes note.Notes) {
+	var silent, lacking []string
+	for series := 0; series < len(p.Series) && p.Groupings != nil; series++ {
+		switch s := &p.Series[series]; {
+		case s.IsGroup():
+		case !p.IsActive(forecast.Origin{Series: series, Step: p.Length}):
+			silent = append(silent, s.Name)
+		case p.leadsKnown(series) < p.leadsKnown(s.Groups[0]):
+			lacking = append(lacking, s.Name)
+		}
+	}
+	if silent != nil {
+		notes.Add("members_silent", "The groups leave out %d series that have had no value lately, such as %s. If a step with "+
+			"no row means zero, set gaps=zero_everywhere.", len(silent), note.List(silent[:min(len(silent), 3)]))
+	}
+	if lacking != nil {
+		notes.Add("members_lacking", "The groups include %d series whose future covariates are lacking, as if those "+
+			"kept their last values. Among them are %s.", len(lacking), note.List(lacking[:min(len(lacking), 3)]))
 	}
 	return notes
 }

@@ -8,7 +8,8 @@ import (
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/forecast"
-	"github.com/prequel/prequel/engine/random"
+	"github.com/prequel/prequel/engine/hierarchy"
+	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/table"
 )
 
@@ -17,22 +18,26 @@ type Outlook struct {
 	plan  Plan
 	at    forecast.Origin
 	paths forecast.Paths
+	extra []float64 // the levels of its further quantiles
 }
 
 // Forecasts are the total and the open leads, for every target that has been observed. They go as far as the known
 // covariates do.
 func (o Outlook) Forecasts() []forecast.Summary {
-	return o.plan.summarise(o.at, clonePaths(o.paths), o.paths.Leads)
+	return o.plan.summarise(o.at, o.paths.Clone(), o.paths.Leads, o.extra)
 }
 
-// leadsKnown counts those from a series' newest observation, up to the first at which a known covariate is lacking.
+// Totals are those of every such target over some leads, or over as many as there are.
+func (o Outlook) Totals(leads int) []forecast.Summary {
+	return o.plan.totals(o.at, o.paths, min(leads, o.paths.Leads), o.extra)
+}
+
+// leadsKnown counts those from a series' newest origin, up to the first at which a known covariate is lacking.
 func (p Plan) leadsKnown(series int) int {
-	s, leads := &p.Series[series], p.Horizon
-	if p.FillsBlanks {
-		return min(max(s.Reach-s.End, 0), leads)
-	}
-	for _, known := range s.Known {
-		if gap := slices.IndexFunc(known.Between(s.End, s.End+leads), math.IsNaN); gap >= 0 {
+	s, origin := &p.Series[series], p.NewestOrigin(series).Step
+	leads := min(max(s.Reach-origin, 0), p.Horizon)
+	for k := 0; k < len(s.Known) && !p.FillsBlanks; k++ {
+		if gap := slices.IndexFunc(s.Known[k].Between(origin, origin+leads), math.IsNaN); gap >= 0 {
 			leads = gap
 		}
 	}
@@ -41,7 +46,7 @@ func (p Plan) leadsKnown(series int) int {
 
 // Obstacle says why a series cannot be forecast from its newest observation, or is nil.
 func (p Plan) Obstacle(series int) error {
-	first := p.Series[series].End
+	first := p.NewestOrigin(series).Step
 	last := first + p.Horizon - 1
 	if first == 0 {
 		return fault.Invalidf("no target has been observed%s", p.forSeries(series))
@@ -55,6 +60,14 @@ func (p Plan) Obstacle(series int) error {
 		if slices.ContainsFunc(future, func(v float64) bool { return !table.Observed(v) }) {
 			lacking = append(lacking, name)
 		}
+	}
+	for k, codes := range p.Series[series].Codes {
+		if p.Categories[k].Ordinary != "" && codes.End() <= last {
+			lacking = append(lacking, p.Categories[k].Name)
+		}
+	}
+	if lacking == nil { // A group lacks what its members do.
+		lacking = p.Settings.Known
 	}
 	when := "at " + p.Timeline.Label(first)
 	if last > first {
@@ -83,34 +96,86 @@ func (p Plan) Forecastable() (all []int) {
 	return all
 }
 
-// pathsFrom returns paths that are the caller's to keep.
-func (j *Job) pathsFrom(ctx context.Context, s State, at forecast.Origin, key random.Key) (forecast.Paths, error) {
-	var kept forecast.Paths
-	err := j.predictive(s)(ctx, []forecast.Origin{at}, j.Settings.ForecastDraws, key,
-		func(_ int, paths forecast.Paths) {
-			kept = clonePaths(paths)
-		})
-	return kept, err
-}
-
-func clonePaths(paths forecast.Paths) forecast.Paths {
-	paths.Values = slices.Clone(paths.Values)
-	paths.Closed = slices.Clone(paths.Closed)
-	return paths
-}
-
 // Outlook forecasts a series from its newest observation.
 func (j *Job) Outlook(ctx context.Context, s State, series int) (Outlook, error) {
 	if err := j.Obstacle(series); err != nil {
 		return Outlook{}, err
 	}
-	at := j.NewestOrigin(series)
-	paths, err := j.pathsFrom(ctx, s, at, j.seed.At(forecastStream).At(series))
+	outlookOf, err := j.outlooks(ctx, s, j.Settings.Quantiles)
 	if err != nil {
 		return Outlook{}, err
 	}
-	paths.Leads = j.leadsKnown(series)
-	return Outlook{j.Plan, at, paths}, nil
+	return outlookOf(ctx, series)
+}
+
+// outlooks returns the function that gives the outlook of any series with no Obstacle. The same path of each is one
+// joint draw.
+func (j *Job) outlooks(
+	ctx context.Context, s State, extra []float64,
+) (func(context.Context, int) (Outlook, error), error) {
+	draws := j.drawsFor(extra)
+	r := j.reconciler(s, draws, j.seed.At(forecastStream))
+	pathsFrom := r.Unreconciled
+	if j.Groupings != nil {
+		reconciled, err := remembered(ctx, j, s, fmt.Sprint("groups ", draws), func() (*hierarchy.Outlook, error) {
+			return r.Reconcile(ctx, j.Length, nil)
+		})
+		if err != nil {
+			return nil, err
+		}
+		pathsFrom = reconciled.Paths
+	}
+	return func(ctx context.Context, series int) (Outlook, error) {
+		at := j.NewestOrigin(series)
+		paths, err := pathsFrom(ctx, at)
+		paths.Leads = j.leadsKnown(series)
+		return Outlook{j.Plan, at, paths, extra}, err
+	}, nil
+}
+
+// mapOutlooks makes something of the outlook of each of some series, on all the threads, and visits those in order.
+func mapOutlooks[T any](
+	ctx context.Context, j *Job, s State, wanted []int, extra []float64, build func(Outlook) T, visit func(T) error,
+) error {
+	outlookOf, err := j.outlooks(ctx, s, extra)
+	built := make([]T, j.pool.Size())
+	for from := 0; from < len(wanted) && err == nil; from += len(built) {
+		some := wanted[from:min(from+len(built), len(wanted))]
+		err = parallel.Concurrently(ctx, len(some), func(ctx context.Context, i int) error {
+			o, err := outlookOf(ctx, some[i])
+			if err == nil {
+				built[i] = build(o)
+			}
+			return err
+		})
+		for i := 0; i < len(some) && err == nil; i++ {
+			err = visit(built[i])
+		}
+	}
+	return err
+}
+
+// newest is the summary of one series' outlook.
+type newest struct{ forecasts, totals []forecast.Summary }
+
+// newestForecasts has one for each series that can be forecast. The totals are over a lead time, or with 0 the job's.
+func (j *Job) newestForecasts(ctx context.Context, s State, leadTime int) ([]newest, error) {
+	leadTime = j.leadTime(leadTime)
+	return remembered(ctx, j, s, fmt.Sprint("forecasts ", leadTime), func() (all []newest, err error) {
+		summarise := func(o Outlook) newest { return newest{o.Forecasts(), o.Totals(leadTime)} }
+		err = mapOutlooks(ctx, j, s, j.Forecastable(), j.Settings.Quantiles, summarise, func(n newest) error {
+			all = append(all, n)
+			return nil
+		})
+		return all, err
+	})
+}
+
+// scorable leaves out a total that falls short of the horizon, which cannot be scored as one over it.
+func (p Plan) scorable(forecasts []forecast.Summary) []forecast.Summary {
+	return slices.DeleteFunc(slices.Clone(forecasts), func(f forecast.Summary) bool {
+		return f.Lead == forecast.Total && p.leadsKnown(f.Series) < p.Horizon
+	})
 }
 
 // openLeads lists those of a target that are forecast, from 0.
@@ -131,7 +196,9 @@ func (j *Job) Draws(ctx context.Context, s State, step int) ([][]float64, error)
 	if step < j.Length {
 		key = j.seed.At(holdoutStream).At(-1 - step)
 	}
-	paths, err := j.pathsFrom(ctx, s, at, key)
+	var paths forecast.Paths
+	keep := func(_ int, drawn forecast.Paths) { paths.Set(drawn) }
+	err := j.predictive(s)(ctx, []forecast.Origin{at}, j.Settings.ForecastDraws, key, keep)
 	if err != nil {
 		return nil, err
 	}

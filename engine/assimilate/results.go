@@ -11,6 +11,7 @@ import (
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/internal/workbook"
 	"github.com/prequel/prequel/engine/report"
 )
 
@@ -62,12 +63,13 @@ func (p Plan) Select(series, target string) (s report.Selection, err error) {
 
 // IsForecast is true of the files that hold the forecast from the newest observation.
 func IsForecast(name string) bool {
-	return slices.Contains([]string{"forecast", "paths", "maps"}, strings.TrimSuffix(name, path.Ext(name)))
+	return slices.Contains([]string{"forecast", "totals", "paths", "maps"}, strings.TrimSuffix(name, path.Ext(name)))
 }
 
 // lacks has, for each thing that some files need, why a job lacks it, or else nothing.
 type lacks struct {
 	forecast, paths, grid, holdout, issues         string
+	workbook, series                               string
 	coefficients, gradient, asymptotics, mechanism string
 }
 
@@ -79,7 +81,12 @@ func (j *Job) lacks() (no lacks) {
 	no.grid = "this job does not forecast a whole grid"
 	if j.Grid != nil {
 		no.paths = "a grid's paths are in forecast.nc"
+		no.series = "a grid is one series"
 		no.grid = no.forecast
+	}
+	no.workbook = no.paths
+	if len(j.Series)*len(j.Targets)*j.Horizon >= workbook.MostRows {
+		no.workbook = "the forecast has more rows than a worksheet holds; use forecast.csv and totals.csv"
 	}
 	if j.Holdout == 0 {
 		no.holdout = "this job holds nothing out; set holdout"
@@ -118,7 +125,10 @@ func (r Results) files() report.Catalogue {
 		[]report.File{
 			table("forecast.csv", "The forecast from the newest observation", r.writeForecast, no.forecast),
 			table("forecast.nc", "The same as fields, with joint draws, for xarray", r.writeFields, no.grid),
-			table("paths.csv", "Joint sample paths of that forecast", r.writePaths, no.paths),
+			table("totals.csv", "Its sum over the horizon, or over a lead time", r.writeTotals, no.paths),
+			table("forecast.xlsx", "The totals and the forecast as a workbook", r.writeWorkbook, no.workbook),
+			table("series.csv", "Each series' recent record, the worst first", r.writeSeries, no.series),
+			table("paths.csv", "Joint sample paths of the forecast", r.writePaths, no.paths),
 			served(table("issued.csv", "Every forecast issued, and what then happened", r.writeIssued, no.issues)),
 			table("backtest.csv", "Forecasts as they would have been made", r.writeBacktest, ""),
 			table("holdout.csv", "One-step forecasts of the held-out steps", r.writeHoldout, no.holdout),

@@ -28,21 +28,34 @@ func DefaultRoles(data *table.Table, taken []string, horizon int) (targets, know
 // chooseRoles fills in those that were left open, and checks that every named column exists and has one role.
 func (s *Settings) chooseRoles(data *table.Table) error {
 	if len(s.Targets) == 0 {
-		targets, known := DefaultRoles(data, slices.Concat(s.Known, s.Past), s.Horizon)
+		targets, known := DefaultRoles(data, s.inputs(), s.Horizon)
 		s.Targets = targets
 		if s.Known == nil {
 			s.Known = known
 		}
 	}
+	if err := s.checkRoles(data); err != nil {
+		return err
+	}
+	if len(s.Targets) == 0 {
+		return fault.Invalidf("targets: every numeric column is a covariate; leave one to forecast")
+	}
+	return s.chooseLevels(data)
+}
+
+// inputs are the names in every role but that of a target. That in holidays may be no column's.
+func (s *Settings) inputs() []string {
+	names := slices.Concat(s.Known, s.Past, s.Static, []string{s.Censored, s.Holidays}, slices.Concat(s.Groups...))
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+func (s *Settings) checkRoles(data *table.Table) error {
 	roles := map[string]string{}
-	for i, names := range [][]string{s.Targets, s.Known, s.Past} {
-		role := []string{"targets", "known", "past"}[i]
+	for i, names := range [][]string{s.Targets, s.Known, s.Past, s.Static, {s.Censored}} {
+		role := []string{"targets", "known", "past", "static", "censored"}[i]
 		for _, name := range names {
-			if _, err := data.Column(name); err != nil {
-				if strings.Contains(name, ",") {
-					return fault.Invalidf(`%s: %v. To name several, write a JSON list: ["a","b"]`, role, err)
-				}
-				return fault.Invalidf("%s: %v", role, err)
+			if err := checkColumn(data, role, name); err != nil {
+				return err
 			}
 			if other, taken := roles[name]; taken {
 				return fault.Invalidf("column %s is in %s and again in %s; give it one role",
@@ -51,8 +64,40 @@ func (s *Settings) chooseRoles(data *table.Table) error {
 			roles[name] = role
 		}
 	}
-	if len(s.Targets) == 0 {
-		return fault.Invalidf("targets: every numeric column is a covariate; leave one to forecast")
+	return nil
+}
+
+// checkColumn leaves the static and the censored columns to the task.
+func checkColumn(data *table.Table, role, name string) error {
+	_, err := data.Column(name)
+	isCovariate := role == "known" || role == "past"
+	switch {
+	case err == nil || isCovariate && data.IsText(name) || !isCovariate && role != "targets":
+		return nil
+	case isCovariate && data.Summary.Column(name).Type == table.Text:
+		return fault.Invalidf("%s: column %s has too many different texts to be a category", role, fault.Quote(name))
+	case strings.Contains(name, ","):
+		return fault.Invalidf(`%s: %v. To name several, write a JSON list: ["a","b"]`, role, err)
+	}
+	return fault.Invalidf("%s: %v", role, err)
+}
+
+// chooseLevels leaves one list for each covariate of text, in their order.
+func (s *Settings) chooseLevels(data *table.Table) error {
+	given := s.Levels
+	s.Levels = nil
+	if slices.ContainsFunc(given, func(list []string) bool { return len(list) < 2 }) {
+		return fault.Invalidf(`levels: each list needs a column and its ordinary value, as in [["promotion", "none"]]`)
+	}
+	for _, name := range slices.Concat(s.Known, s.Past) {
+		if !data.IsText(name) {
+			continue
+		}
+		if i := slices.IndexFunc(given, func(list []string) bool { return list[0] == name }); i >= 0 {
+			s.Levels = append(s.Levels, given[i])
+		} else {
+			s.Levels = append(s.Levels, forecast.LevelsOf(data, name))
+		}
 	}
 	return nil
 }
@@ -75,6 +120,7 @@ func (s *Settings) takeRoles(roles forecast.Roles, data *table.Table) error {
 	if s.Prior != "normal" || s.PriorScale != 1 {
 		return fault.Invalidf("the model has priors of its own; leave out prior and prior_scale")
 	}
-	s.Roles = roles
+	s.Targets = roles.Targets
+	s.Known = roles.Known
 	return nil
 }

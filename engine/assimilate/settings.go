@@ -16,6 +16,8 @@ type Settings struct {
 	Horizon       int  `json:"horizon" min:"1" max:"1000" auto:"a natural stretch for the time step, such as 24 hours, 7 days or 12 months; 3 for a grid; less for short series" doc:"Time steps to forecast."`
 	AllowNegative bool `json:"allow_negative" doc:"Let a series that has never been negative get negative forecasts."`
 
+	Planning
+
 	Model string `json:"model" auto:"program with a forecaster; unet for a whole grid; gru if one of its own keys is set, or a score other than energy; else learned" doc:"The forecaster: a pretrained network with an adapter, a generative recurrent network, a linear one whose coefficients can be read, a generative U-net for fields, or your own model as a formula or a program."`
 	// ModelValues are those of every model's own keys. Each model takes its own, and passes over the rest.
 	ModelValues settings.Values `json:"-"`
@@ -33,6 +35,13 @@ type Settings struct {
 	Asymptotics bool `json:"asymptotics" doc:"After each episode, set the posterior beside its Bernstein-von Mises limit; for the hmc kernel."`
 }
 
+// Planning says which sums and quantiles a forecast gives, besides the usual ones.
+type Planning struct {
+	Groups    [][]string `json:"groups,omitempty" doc:"Lists of key or static columns to sum over. [[], [\"store\"]] adds the series total, store=A, store=B and so on to every forecast."`
+	Quantiles []float64  `json:"quantiles,omitempty" min:"0.001" max:"0.999" doc:"Levels to give besides the 19, each as a column such as q0.99."`
+	LeadTime  int        `json:"lead_time,omitempty" min:"1" max:"1000" auto:"the horizon" doc:"The time steps that totals.csv sums over."`
+}
+
 // Schedule says what is learned when, and which forecasts are written.
 type Schedule struct {
 	Episode       int   `json:"episode" min:"1" max:"1000000" auto:"100, less for short series; 365 for unet" doc:"Time steps that are assimilated together."`
@@ -40,7 +49,7 @@ type Schedule struct {
 	Holdout       int   `json:"holdout" min:"0" max:"5000000" doc:"Final time steps that are kept out, and scored after every episode."`
 	BacktestEvery int   `json:"backtest_every" min:"1" max:"1000000" auto:"1, or more where the file would be large" doc:"Time steps between the origins in backtest.csv."`
 	Paths         int   `json:"paths" min:"1" max:"65536" default:"100" doc:"Joint sample paths in paths.csv, at most forecast_draws."`
-	ForecastDraws int   `json:"forecast_draws" min:"64" max:"65536" auto:"1,024, or 256 for unet" doc:"Draws behind each written forecast. Metrics use a quarter as many."`
+	ForecastDraws int   `json:"forecast_draws" min:"64" max:"65536" auto:"1,024, or 256 for unet" doc:"Draws behind each written forecast. Metrics use a quarter as many, and the newest forecast more if a quantile needs them."`
 	Spread        Tuned `json:"spread" min:"0.1" max:"10" auto:"for gru, linear and unet, learned from earlier episodes where islands of an approximate kernel are pooled; else 1" doc:"Multiplies the spread of every forecast about its mean."`
 }
 

@@ -3,6 +3,7 @@ package assimilate
 import (
 	"github.com/prequel/prequel/engine/baseline"
 	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/hierarchy"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/smc"
 )
@@ -16,6 +17,11 @@ type State struct {
 	TypicalLoss float64
 	LogSpread   float64 // of the automatic spread
 	Baselines   Baselines
+	// Leanings say, for each grouping, how the groups' two forecasts have fared.
+	Leanings []hierarchy.Leaning
+
+	// digest is that of the checkpoint that it was read from, and otherwise empty.
+	digest string
 }
 
 // Baselines is the state of the methods that the posterior is compared with.

@@ -80,7 +80,7 @@ func (j *Job) forecastEpisode(ctx context.Context, before State, out *Outcome) e
 	if err != nil {
 		return err
 	}
-	out.Backtest, err = j.summaries(ctx, j.predictive(before), origins, j.Horizon, key)
+	out.Backtest, out.State.Leanings, err = j.backtest(ctx, before, origins, to, key)
 	for _, f := range out.Backtest {
 		out.Record.Disagreement += f.Disagreement / float64(len(out.Backtest))
 	}

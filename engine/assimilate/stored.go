@@ -2,9 +2,12 @@ package assimilate
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 
 	"github.com/prequel/prequel/engine/baseline"
 	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/hierarchy"
 	"github.com/prequel/prequel/engine/internal/blob"
 	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/metric"
@@ -33,7 +36,10 @@ type storedState struct {
 		OfflineMetrics    []storedMetric
 		Filters           map[string][]storedCandidate
 	}
+	Leanings []storedLeaning
 }
+
+type storedLeaning struct{ Products, Squares float64 }
 
 type storedMixture struct {
 	Mixture struct {
@@ -87,7 +93,11 @@ type storedSummary struct {
 	Series, Origin, Lead, Target int
 	Mean                         float64
 	Quantiles                    [19]float64
+	Extra                        []float64
 	Disagreement                 float64
+	// Name is that of the series, in the issued forecasts of a job with groups. A correction to a static column can
+	// give a series another place there.
+	Name string
 }
 
 type storedBacktest struct {
@@ -101,6 +111,7 @@ func (j *Job) EncodeState(s State) ([]byte, error) {
 		Revision: j.fingerprint().Revision, Digest: j.fingerprint().Digest,
 		Episode: s.Episode, Islands: smc.StoreIslands(s.Islands), Gammas: s.Gammas,
 		TypicalLoss: s.TypicalLoss, LogSpread: s.LogSpread,
+		Leanings: blob.Each(s.Leanings, func(l hierarchy.Leaning) storedLeaning { return storedLeaning(l) }),
 	}
 	b := &stored.Baselines
 	b.Frozen = storeMixture(s.Baselines.Frozen)
@@ -131,6 +142,8 @@ func (j *Job) DecodeState(checkpoint []byte) (State, error) {
 	s := State{
 		Episode: stored.Episode, Islands: smc.RestoreIslands(stored.Islands), Gammas: stored.Gammas,
 		TypicalLoss: stored.TypicalLoss, LogSpread: stored.LogSpread,
+		Leanings: blob.Each(stored.Leanings, func(l storedLeaning) hierarchy.Leaning { return hierarchy.Leaning(l) }),
+		digest:   fmt.Sprintf("%x", sha256.Sum256(checkpoint)),
 		Baselines: Baselines{
 			Frozen: b.Frozen.restored(), Finetuned: b.Finetuned.restored(),
 			OfflineMetrics: blob.Each(b.OfflineMetrics, storedMetric.restored), Banks: map[string]baseline.Bank{},
@@ -196,14 +209,51 @@ func decodeRecord(data []byte) (Record, error) {
 }
 
 func storeSummaries(all []forecast.Summary) []storedSummary {
-	return blob.Each(all, func(s forecast.Summary) storedSummary { return storedSummary(s) })
+	return blob.Each(all, func(s forecast.Summary) storedSummary {
+		return storedSummary{
+			Series: s.Series, Origin: s.Origin, Lead: s.Lead, Target: s.Target,
+			Mean: s.Mean, Quantiles: s.Quantiles, Extra: s.Extra, Disagreement: s.Disagreement,
+		}
+	})
+}
+
+func (s storedSummary) restored() forecast.Summary {
+	return forecast.Summary{
+		Series: s.Series, Origin: s.Origin, Lead: s.Lead, Target: s.Target,
+		Mean: s.Mean, Quantiles: s.Quantiles, Extra: s.Extra, Disagreement: s.Disagreement,
+	}
 }
 
 func restoreSummaries(all []storedSummary) []forecast.Summary {
-	return blob.Each(all, func(s storedSummary) forecast.Summary { return forecast.Summary(s) })
+	return blob.Each(all, storedSummary.restored)
 }
 
-// encodeSummaries returns an episode's backtest, or an issued forecast, as it is stored.
+// encodeIssue returns an issued forecast as it is stored.
+func (p Plan) encodeIssue(all []forecast.Summary) ([]byte, error) {
+	stored := storeSummaries(all)
+	for i := 0; i < len(stored) && p.Groupings != nil; i++ {
+		stored[i].Name = p.Series[stored[i].Series].Name
+	}
+	return summariesFormat.Encode(stored)
+}
+
+// decodeIssue is the inverse of encodeIssue. It takes the places of the series by their names, and leaves out a group
+// that is no more.
+func decodeIssue(data []byte, places map[string]int) (all []forecast.Summary, err error) {
+	stored, err := summariesFormat.Decode(data)
+	for _, s := range stored {
+		place, exists := places[s.Name]
+		if s.Name != "" {
+			s.Series = place
+		}
+		if s.Name == "" || exists {
+			all = append(all, s.restored())
+		}
+	}
+	return all, err
+}
+
+// encodeSummaries returns an episode's backtest as it is stored.
 func encodeSummaries(all []forecast.Summary) ([]byte, error) {
 	return summariesFormat.Encode(storeSummaries(all))
 }

@@ -19,41 +19,53 @@ func (p Plan) summaries(
 	byOrigin := make([][]forecast.Summary, len(origins))
 	err := source(ctx, origins, p.Settings.ForecastDraws, key, func(i int, paths forecast.Paths) {
 		at := origins[i]
-		byOrigin[i] = p.summarise(at, paths, min(leads, p.Series[at.Series].Reach-at.Step))
+		byOrigin[i] = p.summarise(at, paths, min(leads, p.Series[at.Series].Reach-at.Step), p.Settings.Quantiles)
 	})
 	return slices.Concat(byOrigin...), err
 }
 
 // summarise adds the totals where the leads make up a whole path. It reorders the draws.
-func (p Plan) summarise(at forecast.Origin, paths forecast.Paths, leads int) []forecast.Summary {
-	sorter := sorters.Get().(*metric.Sorter)
-	defer sorters.Put(sorter)
+func (p Plan) summarise(at forecast.Origin, paths forecast.Paths, leads int, extra []float64) []forecast.Summary {
 	all := make([]forecast.Summary, 0, max(leads+1, 0)*paths.Targets)
-	add := func(lead, target int, draws []float64) {
-		if !p.HasBegun(at, target) || lead != forecast.Total && paths.IsClosed(lead-1, target) {
-			return
-		}
-		s := forecast.Summary{Series: at.Series, Origin: at.Step, Lead: lead, Target: target}
-		s.Mean, s.Disagreement = meanAndDisagreement(draws, p.Settings.Islands)
-		s.Quantiles = forecast.QuantilesOf(draws, sorter)
-		all = append(all, s)
-	}
 	if leads > 1 && leads == paths.Leads {
-		totals := make([]float64, paths.Draws)
-		for target := range paths.Targets {
-			clear(totals)
-			for lead := range leads {
-				floats.Add(totals, paths.Cell(lead, target))
-			}
-			add(forecast.Total, target, totals)
-		}
+		all = append(all, p.totals(at, paths, leads, extra)...)
 	}
 	for lead := range leads {
 		for target := range paths.Targets {
-			add(lead+1, target, paths.Cell(lead, target))
+			if p.HasBegun(at, target) && !paths.IsClosed(lead, target) {
+				s := forecast.Summary{Series: at.Series, Origin: at.Step, Lead: lead + 1, Target: target}
+				all = append(all, p.summary(s, paths.Cell(lead, target), extra))
+			}
 		}
 	}
 	return all
+}
+
+// totals are those over the first leads, of each target that has begun.
+func (p Plan) totals(at forecast.Origin, paths forecast.Paths, leads int, extra []float64) (all []forecast.Summary) {
+	totals := make([]float64, paths.Draws)
+	for target := range paths.Targets {
+		if !p.HasBegun(at, target) {
+			continue
+		}
+		clear(totals)
+		for lead := range leads {
+			floats.Add(totals, paths.Cell(lead, target))
+		}
+		s := forecast.Summary{Series: at.Series, Origin: at.Step, Lead: forecast.Total, Target: target}
+		all = append(all, p.summary(s, totals, extra))
+	}
+	return all
+}
+
+// summary fills one in from some draws, which it reorders.
+func (p Plan) summary(s forecast.Summary, draws, extra []float64) forecast.Summary {
+	sorter := sorters.Get().(*metric.Sorter)
+	defer sorters.Put(sorter)
+	s.Mean, s.Disagreement = meanAndDisagreement(draws, p.Settings.Islands)
+	s.Quantiles = forecast.QuantilesOf(draws, sorter)
+	s.Extra = forecast.ExtraQuantiles(draws, extra, sorter)
+	return s
 }
 
 // meanAndDisagreement takes draws that are in the order of their islands.
@@ -75,7 +87,7 @@ func (j *Job) HoldoutForecasts(ctx context.Context, s State, visit func([]foreca
 	holdout := j.holdoutSplit()
 	key := holdout.key
 	for origins := range slices.Chunk(j.Origins(holdout.from, holdout.to, 1), max(8, forecastsAtOnce/len(j.Targets))) {
-		summaries, err := j.summaries(ctx, j.predictive(s), origins, 1, key)
+		summaries, err := j.summaries(ctx, j.published(s, nil), origins, 1, key)
 		if err != nil {
 			return err
 		}

@@ -40,7 +40,10 @@ func (r Results) Trust(s report.Selection) (Trust, error) {
 func (r Results) assess(s report.Selection) (Trust, error) {
 	recorded, basis, err := r.recorded(s)
 	if !s.OneSeries && len(r.Job.Series) > 1 {
-		basis += fmt.Sprintf(" It pools all %d series, so the largest weigh most in the error.", len(r.Job.Series))
+		basis += fmt.Sprintf(" It pools all %d series, so the largest weigh most in the error.", r.Job.Items())
+	}
+	if r.Job.Censored != "" {
+		basis += " Where an outcome is only a lower bound, a forecast is judged by how far it falls short of it."
 	}
 	if r.Job.Grid != nil && !s.OneTarget {
 		s.Target, basis = skill.WholeGrid, basis+" It pools all the cells."
@@ -55,17 +58,16 @@ func (r Results) assess(s report.Selection) (Trust, error) {
 }
 
 func (r Results) recorded(s report.Selection) (recorded skill.Recorded, basis string, err error) {
-	isOther := func(f forecast.Summary) bool { return s.OneSeries && f.Series != s.Series }
+	isOther := func(f forecast.Summary) bool {
+		return s.OneSeries && f.Series != s.Series || !s.OneSeries && r.Job.Series[f.Series].IsGroup()
+	}
 	selected := func(forecasts []forecast.Summary) []forecast.Summary { return slices.DeleteFunc(forecasts, isOther) }
 	if s.Issued {
 		issued, err := r.newestIssues()
 		basis = "From the forecasts that this job issued, as far as their outcomes have arrived."
 		return skill.Recorded{Forecasts: selected(issued)}, basis, err
 	}
-	// The first episodes show a model that was still learning, not the one that forecasts now.
-	const mostEpisodes = 30
-	last := r.Archive.Episode()
-	first := max(2, last/2+1, last-mostEpisodes+1)
+	first, last := r.judgedEpisodes()
 	err = backtestPart.Each(r.Archive, first, last, func(more []forecast.Summary) error {
 		recorded.Forecasts = append(recorded.Forecasts, selected(more)...)
 		return nil
@@ -90,16 +92,27 @@ func (r Results) recorded(s report.Selection) (recorded skill.Recorded, basis st
 		basis = fmt.Sprintf("From the backtest over the last %d time steps, each forecast made before its "+
 			"outcome was seen.", to-from)
 	}
-	if known := r.Job.Known; len(known) > 0 {
+	if known := r.Job.Settings.Known; len(known) > 0 {
 		basis += fmt.Sprintf(" It takes %s as forecast perfectly, so real forecasts that rest on estimates of them "+
 			"will do worse.", fault.List(known))
 	}
 	return recorded, basis, err
 }
 
+// judgedEpisodes leave out the first, which show a model that was still learning and not the one that forecasts now.
+func (r Results) judgedEpisodes() (first, last int) {
+	const mostEpisodes = 30
+	last = r.Archive.Episode()
+	return max(2, last/2+1, last-mostEpisodes+1), last
+}
+
 func (r Results) eachIssue(visit func(version int, forecasts []forecast.Summary)) error {
+	places := map[string]int{}
+	for place, name := range r.Job.SeriesNames() {
+		places[name] = place
+	}
 	return r.Archive.Issues(func(version int, data []byte) error {
-		forecasts, err := decodeSummaries(data)
+		forecasts, err := decodeIssue(data, places)
 		visit(version, forecasts)
 		return err
 	})

@@ -6,32 +6,108 @@ import (
 	"slices"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/table"
 )
 
-// WithFuture returns the job as it would be if the known covariates took the given values, one for
-// each lead, after the newest observation of a series, or of every series if the name is empty.
-func (w *Work) WithFuture(series string, future map[string][]float64) (*Job, error) {
-	if len(future) == 0 {
-		return w.Job, nil
+// Future is what the dataset holds of the time steps that a forecast covers.
+type Future struct {
+	Times  []string                  `json:"times"`
+	Known  map[string][]metric.Value `json:"known" doc:"Each known covariate of numbers at those times; null where it is lacking. A group has none of its own."`
+	Texts  map[string][]string       `json:"texts" doc:"Each of text; empty where it is blank."`
+	Levels map[string][]string       `json:"levels" doc:"The values that each of those has had."`
+}
+
+// Future describes the steps after a series' newest observation.
+func (w *Work) Future(s report.Selection) Future {
+	future := Future{Known: map[string][]metric.Value{}, Texts: map[string][]string{}, Levels: map[string][]string{}}
+	series, origin := &w.Series[s.Series], w.NewestOrigin(s.Series).Step
+	for step := origin; step < origin+w.Horizon; step++ {
+		future.Times = append(future.Times, w.Timeline.Label(step))
 	}
-	var changes []table.Change
-	for _, name := range slices.Sorted(maps.Keys(future)) {
-		if !slices.Contains(w.Known, name) {
-			return nil, fault.Invalidf("future: %s is not among the job's known covariates, which are: %s",
-				fault.Quote(name), fault.List(w.Known))
+	for _, name := range w.Settings.Known {
+		if series.IsGroup() {
+			break
 		}
-		if len(future[name]) != w.Horizon || slices.ContainsFunc(future[name], math.IsNaN) {
-			return nil, fault.Invalidf("future: %s needs %d numbers, one for each time step ahead",
-				fault.Quote(name), w.Horizon)
+		if w.data.IsText(name) {
+			future.Levels[name], _ = w.data.Coded(name)
 		}
-		column, _ := w.data.Column(name) // A known covariate is a column.
-		for i, s := range w.Series {
-			if series == "" || series == s.Name {
-				values := table.Values{Start: s.End, Data: future[name]}
-				changes = append(changes, table.Change{Series: i, Column: column, Values: values})
+		for step := origin; step < origin+w.Horizon; step++ {
+			if k := slices.Index(w.Known, name); k >= 0 {
+				future.Known[name] = append(future.Known[name], metric.Value(series.Known[k].At(step)))
+			} else {
+				future.Texts[name] = append(future.Texts[name], w.data.Text(series.Source, name, step))
 			}
 		}
 	}
-	return New(w.Settings, w.seed, w.data.With(changes...), w.pool)
+	return future
+}
+
+// itemsOf lists a series if it is an item, or a group's members, or with an empty name all items.
+func (p Plan) itemsOf(name string) (items []int) {
+	for i := range p.Series {
+		switch s := &p.Series[i]; {
+		case s.Name == name && s.IsGroup():
+			return s.Members
+		case (s.Name == name || name == "") && !s.IsGroup():
+			items = append(items, i)
+		}
+	}
+	return items
+}
+
+// WithFuture returns the job as it would be if the known covariates took the given values, one for each lead, in the
+// itemsOf a name. A value is a float64 or, for a column of text, a string.
+func (w *Work) WithFuture(series string, future map[string][]any) (*Job, error) {
+	if len(future) == 0 {
+		return w.Job, nil
+	}
+	origins := map[int]int{} // by the items' places in the table
+	for _, item := range w.itemsOf(series) {
+		origins[w.Series[item].Source] = w.NewestOrigin(item).Step
+	}
+	data := w.data
+	for _, name := range slices.Sorted(maps.Keys(future)) {
+		if !slices.Contains(w.Settings.Known, name) {
+			return nil, fault.Invalidf("future: %s is not among the job's known covariates, which are: %s",
+				fault.Quote(name), fault.List(w.Settings.Known))
+		}
+		texts, numbers := valuesOf[string](future[name]), valuesOf[float64](future[name])
+		switch isText := data.IsText(name); {
+		case isText && len(future[name]) == w.Horizon && texts != nil:
+			data = data.WithTexts(name, texts, origins)
+		case isText:
+			return nil, fault.Invalidf(`future: %s needs %d texts, one for each time step ahead; "" is a blank`,
+				fault.Quote(name), w.Horizon)
+		case len(numbers) == w.Horizon && !slices.ContainsFunc(numbers, math.IsNaN):
+			column, _ := data.Column(name) // A known covariate is a column.
+			data = withNumbers(data, column, origins, func(int) []float64 { return numbers })
+		default:
+			return nil, fault.Invalidf("future: %s needs %d numbers, one for each time step ahead",
+				fault.Quote(name), w.Horizon)
+		}
+	}
+	return New(w.Settings, w.seed, data, w.pool)
+}
+
+// valuesOf is nil unless all have the type.
+func valuesOf[T any](values []any) (typed []T) {
+	for _, value := range values {
+		v, hasType := value.(T)
+		if !hasType {
+			return nil
+		}
+		typed = append(typed, v)
+	}
+	return typed
+}
+
+func withNumbers(data *table.Table, column int, startBySeries map[int]int, of func(series int) []float64) *table.Table {
+	var changes []table.Change
+	for series, start := range startBySeries {
+		values := table.Values{Start: start, Data: of(series)}
+		changes = append(changes, table.Change{Series: series, Column: column, Values: values})
+	}
+	return data.With(changes...)
 }

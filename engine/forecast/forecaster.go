@@ -32,6 +32,8 @@ type Advice struct {
 	FewestSteps int
 	// IsCalibrated says that its mixtures need no learned spread.
 	IsCalibrated bool
+	// KnowsEvents says that it reads a task's Categories, and its series' Holidays, Censored and Static.
+	KnowsEvents bool
 }
 
 // Forecaster is a model that has been fitted to the shape of a task. Its parameters are a flat vector, theta.
@@ -116,6 +118,11 @@ type Request struct {
 	From, To  int
 	DrawsEach int // from each member
 	Key       random.Key
+	// IsJoint asks that the same draw of every series and target be one joint draw, in any request with as many
+	// draws. A forecaster that cannot tell how they move together shares only its members between them.
+	IsJoint bool
+	// WithoutHoliday, unless it is empty, names one to forecast as if it did not take place.
+	WithoutHoliday string
 }
 
 // Fingerprint says which forecaster some parameters belong to.

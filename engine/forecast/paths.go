@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
@@ -25,6 +26,19 @@ func (p Paths) IsClosed(lead, target int) bool {
 // NewPaths returns paths of zeros.
 func NewPaths(leads, targets, draws int) Paths {
 	return Paths{Leads: leads, Targets: targets, Draws: draws, Values: make([]float64, leads*targets*draws)}
+}
+
+// Clone returns paths that share no memory with these.
+func (p Paths) Clone() (clone Paths) {
+	clone.Set(p)
+	return clone
+}
+
+// Set copies some others, into its own memory if that has the room.
+func (p *Paths) Set(other Paths) {
+	other.Values = append(p.Values[:0], other.Values...)
+	other.Closed = slices.Clone(other.Closed)
+	*p = other
 }
 
 // Cell returns the draws of one target at one lead, from 0.

@@ -1,6 +1,10 @@
 package forecast
 
-import "github.com/prequel/prequel/engine/metric"
+import (
+	"slices"
+
+	"github.com/prequel/prequel/engine/metric"
+)
 
 // QuantileCount is the number of a Summary's quantiles: those at 0.05, 0.1, ..., 0.95.
 const QuantileCount = 19
@@ -20,6 +24,16 @@ func QuantilesOf(draws []float64, sorter *metric.Sorter) (quantiles Quantiles) {
 	return quantiles
 }
 
+// ExtraQuantiles are those at some rising levels, or nil if there are none. It reorders the draws.
+func ExtraQuantiles(draws, levels []float64, sorter *metric.Sorter) []float64 {
+	if len(levels) == 0 {
+		return nil
+	}
+	quantiles := slices.Clone(levels)
+	sorter.Quantiles(draws, quantiles)
+	return quantiles
+}
+
 // Summary is the predictive distribution of one target at one step, in the data's units.
 type Summary struct {
 	Series, Origin int
@@ -27,6 +41,8 @@ type Summary struct {
 	Target         int
 	Mean           float64
 	Quantiles      Quantiles
+	// Extra are the quantiles at any further levels that the job asks for.
+	Extra []float64
 	// Disagreement is the share of the variance that lies between the islands' means.
 	Disagreement float64
 }
@@ -49,4 +65,26 @@ func (t *Task) Outcome(s Summary) (total float64) {
 		total += t.Observation(s.Series, s.Target, step)
 	}
 	return total
+}
+
+// IsBound reports whether a forecast's Outcome is only a lower bound.
+func (t *Task) IsBound(s Summary) bool {
+	series := &t.Series[s.Series]
+	if s.Lead != Total {
+		return series.IsCensored(s.Step())
+	}
+	for step := s.Origin; step < s.Origin+t.Horizon; step++ {
+		if series.IsCensored(step) {
+			return true
+		}
+	}
+	return false
+}
+
+// CapAt lowers each of some draws or quantiles to a bound. Against an outcome that is at least that much, a forecast
+// is then judged only by how far it falls short.
+func CapAt(values []float64, bound float64) {
+	for i, v := range values {
+		values[i] = min(v, bound)
+	}
 }

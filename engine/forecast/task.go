@@ -1,18 +1,24 @@
 package forecast
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
+	"github.com/prequel/prequel/engine/holiday"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/table"
 )
 
 // Roles say what a table's columns are for.
 type Roles struct {
-	Targets []string `json:"targets" auto:"every numeric column that varies, has no other role and does not run ahead of the others" doc:"The columns to forecast."`
-	Known   []string `json:"known,omitempty" auto:"none if targets are given, else the columns that run ahead of the others by the horizon" doc:"Covariates whose values are known in advance."`
-	Past    []string `json:"past,omitempty" doc:"Covariates whose values are known up to now."`
+	Targets  []string   `json:"targets" auto:"every numeric column that varies, has no other role and does not run ahead of the others" doc:"The columns to forecast."`
+	Known    []string   `json:"known,omitempty" auto:"none if targets are given, else the columns that run ahead of the others by the horizon" doc:"Covariates whose values are known in advance: numbers, or text such as the kind of a promotion."`
+	Past     []string   `json:"past,omitempty" doc:"Covariates whose values are known up to now: numbers or text."`
+	Levels   [][]string `json:"levels,omitempty" auto:"the ordinary one is a blank if a tenth of the rows are, else the commonest" doc:"For each covariate of text, a list: its name, its ordinary value, and then the values that get an input of their own."`
+	Static   []string   `json:"static,omitempty" doc:"Columns that describe a series and do not change. A new series borrows from those that are like it."`
+	Censored string     `json:"censored,omitempty" doc:"A column that is true where the value is only a lower bound, as sales are when sold out."`
+	Holidays string     `json:"holidays,omitempty" doc:"A country or region, such as US or DE-BY, or a column that holds one for each series."`
 }
 
 // MostPeriods bounds a task's.
@@ -23,9 +29,14 @@ const LongestPeriod = 1_000_000
 
 // Task is what is to be forecast, and in which episodes it is learned. It shares its values with its table.
 type Task struct {
-	// Roles name the columns. For a whole grid, the Targets are its cells.
+	// Roles name the columns. For a whole grid, the Targets are its cells. Known and Past hold numbers, which may be
+	// flags that stand for text.
 	Roles
-	Timeline table.Timeline
+	// Categories are the known covariates of text.
+	Categories []Category
+	// Groupings list the columns that each kind of group is formed by.
+	Groupings [][]string
+	Timeline  table.Timeline
 	// Grid is nil unless the targets are all its cells.
 	Grid   *table.Grid
 	Series []Series
@@ -44,7 +55,7 @@ type Task struct {
 	Scoring       Scoring
 	// FillsBlanks says that the forecaster needs no known covariate's value before a series' Reach.
 	FillsBlanks bool
-	// Noise names the draws of a forecaster that carries a random state.
+	// Noise names the draws of a forecaster that carries a random state, and those that several series share.
 	Noise random.Key
 }
 
@@ -52,6 +63,16 @@ type Task struct {
 type Series struct {
 	Name                 string
 	Targets, Known, Past []table.Values
+	// Codes has a list for each of the Categories, and Static a value for each column in that role.
+	Codes  []table.Codes
+	Static []string
+	// Censored is above 0 where the targets are lower bounds.
+	Censored table.Values
+	Holidays holiday.Place
+	// Source is an item's place among its table's series. An item is any series but a group.
+	Source int
+	// Members are the items that a group sums. Groups are an item's own, one for each of the Groupings.
+	Members, Groups []int
 	// Its targets are observed within the steps [First, End). End is 0 if they never are.
 	First, End int
 	// Begins is the first step with a value in any role.
@@ -65,8 +86,11 @@ type Series struct {
 // Origin is a point from which to forecast: Step steps of a series are known.
 type Origin struct{ Series, Step int }
 
-// NewTask gives some of a table's columns their roles. The caller sets what comes after Length.
+// NewTask gives some of a table's columns their roles. The caller sets what comes after Length, and then calls
+// AddTexts if any covariate is text.
 func NewTask(data *table.Table, roles Roles) (*Task, error) {
+	roles.Known = slices.DeleteFunc(slices.Clone(roles.Known), data.IsText)
+	roles.Past = slices.DeleteFunc(slices.Clone(roles.Past), data.IsText)
 	t := &Task{Roles: roles, Timeline: data.Timeline, Steps: data.Steps}
 	var columns []int
 	for _, name := range slices.Concat(roles.Targets, roles.Known, roles.Past) {
@@ -79,7 +103,7 @@ func NewTask(data *table.Table, roles Roles) (*Task, error) {
 	for _, name := range roles.Targets {
 		t.YesNo = append(t.YesNo, slices.Contains(data.YesNo, name))
 	}
-	for _, source := range data.Series {
+	for place, source := range data.Series {
 		values := make([]table.Values, len(columns))
 		for i, column := range columns {
 			values[i] = source.Values(column)
@@ -87,6 +111,7 @@ func NewTask(data *table.Table, roles Roles) (*Task, error) {
 		covariates := values[len(roles.Targets):]
 		s := Series{
 			Name:    source.Name(),
+			Source:  place,
 			Targets: values[:len(roles.Targets):len(roles.Targets)],
 			Known:   covariates[:len(roles.Known):len(roles.Known)],
 			Past:    covariates[len(roles.Known):],
@@ -95,11 +120,13 @@ func NewTask(data *table.Table, roles Roles) (*Task, error) {
 		t.Series = append(t.Series, s)
 		t.Length = max(t.Length, s.End)
 	}
-	return t, nil
+	return t, cmp.Or(t.readStatic(data), t.readCensored(data), t.readHolidays(data))
 }
 
 func (s *Series) measure() {
 	s.First = math.MaxInt
+	s.firsts = nil
+	s.firstNegatives = nil
 	for _, target := range s.Targets {
 		first, end := target.Span()
 		s.First = min(s.First, first)
@@ -180,8 +207,12 @@ func (t *Task) Origins(from, to, every int) (origins []Origin) {
 	return origins
 }
 
-// NewestOrigin is that just after a series' newest observation.
+// NewestOrigin is that just after a series' newest observation. With groups, all series that are still active have
+// the same one, so that their forecasts add up.
 func (t *Task) NewestOrigin(series int) Origin {
+	if at := (Origin{Series: series, Step: t.Length}); t.Groupings != nil && t.IsActive(at) {
+		return at
+	}
 	return Origin{Series: series, Step: t.Series[series].End}
 }
 

@@ -49,7 +49,7 @@ func (d *Dataset) Append(upload Upload, terms Terms) (a Appended, err error) {
 		return a, err
 	}
 	a.Growth = newComparison(d, a.Dataset, terms).growth()
-	unlike := d.unlike(a.Dataset, reported)
+	unlike := d.unlike(a.Dataset, reported, terms.Known)
 	if unlike == "" && part.form.time == nil && upload.Options.FirstRow == 0 {
 		unlike = d.echoIn(a.Dataset)
 	}

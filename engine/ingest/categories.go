@@ -73,13 +73,14 @@ func (r *reader) readCategory(column, most int) (c category, areFew bool) {
 	return c, true
 }
 
-// placeCategories gives the table each of them: as an attribute if every one of several series keeps to one level.
+// placeCategories gives the table each of them: as an attribute if every one of several series has one level in all
+// its rows, or none in any.
 func (a *assembly) placeCategories() {
 	a.gathered = map[string]gatheredCategory{}
 	for _, name := range a.parts[0].form.categories {
 		levels, codes := a.gatherCategory(name)
 		a.gathered[name] = gatheredCategory{levels, codes}
-		attributes, isStatic := attributesOf(levels, codes)
+		attributes, isStatic := a.attributesOf(levels, codes)
 		if isStatic && len(a.Series) > 1 {
 			a.Attributes = append(a.Attributes, name)
 			for i := range a.Series {
@@ -115,27 +116,30 @@ func (a *assembly) gatherCategory(name string) (levels []string, codes [][]int32
 			shared[code] = places[level]
 		}
 		for row, code := range c.codes {
+			series, place := a.locate(p, row)
 			if code != table.NoLevel {
-				series, place := a.locate(p, row)
 				codes[series][place] = shared[code]
+			} else if part.erases {
+				codes[series][place] = table.NoLevel
 			}
 		}
 	}
 	return levels, codes
 }
 
-// attributesOf returns each series' one level, or "" where it has none, unless some series has two.
-func attributesOf(levels []string, codes [][]int32) (attributes []string, isStatic bool) {
+// attributesOf returns each series' one level, or "" where it has none. A level that only some rows have may tell of
+// an event, and is no attribute.
+func (a *assembly) attributesOf(levels []string, codes [][]int32) (attributes []string, isStatic bool) {
 	attributes = make([]string, len(codes))
 	for series, ofSeries := range codes {
-		for _, code := range ofSeries {
-			if code == table.NoLevel {
-				continue
-			}
-			if attributes[series] != "" && attributes[series] != levels[code] {
+		first := ofSeries[0]
+		for place, code := range ofSeries {
+			if code != first && a.occupied[series][place] {
 				return nil, false
 			}
-			attributes[series] = levels[code]
+		}
+		if first != table.NoLevel {
+			attributes[series] = levels[first]
 		}
 	}
 	return attributes, true

@@ -40,6 +40,7 @@ func (r *reader) combineDuplicates() error {
 		r.columns[i].values = firsts(c.values, firstOf)
 	}
 	for i, c := range r.categories {
+		combineCodes(c.codes, firstOf, repeats, rule)
 		r.categories[i].codes = firsts(c.codes, firstOf)
 	}
 	r.lines = firsts(r.lines, firstOf)
@@ -95,6 +96,15 @@ func combine(values []float64, firstOf, repeats []int, rule string) {
 		case rule == "mean":
 			others[firstOf[row]]++
 			*into += (v - *into) / (others[firstOf[row]] + 1)
+		}
+	}
+}
+
+// combineCodes leaves the first row with the first text that any of its repeats has, or the last if the rule says so.
+func combineCodes(codes []int32, firstOf, repeats []int, rule string) {
+	for _, row := range repeats {
+		if codes[row] != table.NoLevel && (codes[firstOf[row]] == table.NoLevel || rule == "last") {
+			codes[firstOf[row]] = codes[row]
 		}
 	}
 }

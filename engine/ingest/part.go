@@ -133,7 +133,8 @@ func (d *Dataset) changedBy(p *Part) []bool {
 			old := d.gathered[c.name]
 			is, was := c.codes[row], old.codes[series][step-d.Series[series].Start]
 			isNew := is != table.NoLevel && (was == table.NoLevel || c.levels[is] != old.levels[was])
-			changes[row] = changes[row] || isNew
+			isErased := p.erases && is == table.NoLevel && was != table.NoLevel
+			changes[row] = changes[row] || isNew || isErased
 		}
 	}
 	return changes

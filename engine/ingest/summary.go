@@ -47,7 +47,7 @@ func (a *assembly) countRows() (count int) {
 func (a *assembly) addNotes() {
 	a.notes = slices.Clone(a.parts[0].notes)
 	for _, aside := range []struct{ columnType, sentence string }{
-		{table.Text, "Set aside as text: %s."},
+		{table.Text, "Set aside as text, unless given a role: %s."},
 		{table.Empty, "Set aside as empty: %s."},
 		{table.ID, "Set aside as ids, unless given a role: %s."},
 		{table.Time, "Set aside as other ways to give the time, unless given a role: %s."},

@@ -23,8 +23,8 @@ func reportedIn(p *Part) map[int]bool {
 }
 
 // unlike says how the newest part of a grown dataset does not look like this one, or is empty.
-func (d *Dataset) unlike(grown *Dataset, reported map[int]bool) string {
-	return cmp.Or(d.jumpIn(grown), d.misspeltIn(grown, reported), d.strangerIn(grown))
+func (d *Dataset) unlike(grown *Dataset, reported map[int]bool, known []string) string {
+	return cmp.Or(d.jumpIn(grown), d.misspeltIn(grown, reported), d.strangerIn(grown, known))
 }
 
 // jumpIn finds a stretch with no row that is far longer than any before, unless the upload says what gaps mean.
@@ -118,13 +118,17 @@ func isMisspelling(name, other string) bool {
 }
 
 // strangerIn finds a label or an id that has had one value in all of a series' rows, and now has another.
-func (d *Dataset) strangerIn(grown *Dataset) string {
+// A known covariate is meant to change.
+func (d *Dataset) strangerIn(grown *Dataset, known []string) string {
 	const fewestRows = 10
 	for series := range d.Series {
 		if len(d.occupied[series]) < fewestRows {
 			continue
 		}
 		for _, c := range d.Summary.Columns {
+			if slices.Contains(known, c.Name) {
+				continue
+			}
 			was := d.labelsOf(series, c)
 			is := grown.labelsOf(series, c)
 			if len(was) == 1 && is != nil && !slices.Equal(was, is) && isMeantToStay(c.Name, was[0]) {

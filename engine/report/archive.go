@@ -34,6 +34,7 @@ type Selection struct {
 	OneSeries      bool // score only that series
 	OneTarget      bool // score only that cell of a grid
 	Issued         bool // score the issued forecasts, not the backtest
+	LeadTime       int  // that totals are over
 	Set            int  // of amortized inference: the data set, from 0
 }
 

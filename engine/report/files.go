@@ -29,7 +29,8 @@ type File struct {
 var contentTypes = map[string]string{
 	".csv": "text/csv; charset=utf-8", ".json": "application/json", ".zip": "application/zip",
 	".npz": "application/zip", ".nc": "application/x-netcdf",
-	".svg": "image/svg+xml", ".png": "image/png", ".pdf": "application/pdf",
+	".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+	".svg":  "image/svg+xml", ".png": "image/png", ".pdf": "application/pdf",
 }
 
 // ContentType is that of a result file.

@@ -72,7 +72,7 @@ func Merge(layers ...Values) Values {
 type Key struct {
 	Name, Doc       string
 	Type            string // integer, number, boolean, string or array
-	Items           string // of an array: string or number
+	Items           string // of an array: string, number, or array for lists of strings
 	Default, Auto   string
 	Enum            []string
 	Min, Above, Max *float64
@@ -231,7 +231,9 @@ func (k Key) set(field reflect.Value, value json.RawMessage) bool {
 	case "array":
 		items := k.itemsOf(value)
 		field.Set(reflect.MakeSlice(field.Type(), len(items), len(items)))
-		k.Type, k.Auto = k.Items, ""
+		k.Type = k.Items
+		k.Items = "string"
+		k.Auto = ""
 		for i, item := range items {
 			if !k.set(field.Index(i), item) {
 				return false
@@ -291,6 +293,7 @@ func (k Key) Allowed() string {
 	words := map[string]string{
 		"integer": "a whole number", "number": "a number", "boolean": "true or false", "string": "text",
 		"array string": "a list of names", "array number": "a list of numbers",
+		"array array": "a list of lists of names",
 	}[strings.TrimSpace(k.Type+" "+k.Items)]
 	plain := func(v *float64) string { return strconv.FormatFloat(*v, 'f', -1, 64) }
 	switch {

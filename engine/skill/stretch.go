@@ -88,16 +88,21 @@ func NewScorer(task *forecast.Task, stretch Stretch) *Scorer {
 	return &Scorer{task, stretch, make([][]metric.Outcome, len(task.Series)*len(task.Targets))}
 }
 
-// Add takes those forecasts that belong to the stretch, and whose outcome is known.
+// Add takes those forecasts that belong to the stretch, and whose outcome is known. It passes over groups.
 func (s *Scorer) Add(forecasts []forecast.Summary) {
 	for _, f := range forecasts {
 		inStretch := f.Origin >= s.stretch.From && f.Origin < s.stretch.To && f.Origin%s.stretch.Every == 0
-		if !inStretch || f.Lead == forecast.Total || f.Series >= len(s.task.Series) {
+		if !inStretch || f.Lead == forecast.Total || f.Series >= len(s.task.Series) ||
+			s.task.Series[f.Series].IsGroup() {
 			continue
 		}
 		observed := s.task.Observation(f.Series, f.Target, f.Step())
 		if !table.Observed(observed) || f.Step() >= s.stretch.reach[f.Series] {
 			continue
+		}
+		if s.task.IsBound(f) {
+			forecast.CapAt(f.Quantiles[:], observed)
+			f.Mean = min(f.Mean, observed)
 		}
 		outcome := metric.Judge(f.Quantiles[:], observed)
 		outcome.Origin = f.Origin

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"math"
 	"slices"
 
 	"github.com/prequel/prequel/engine/fault"
@@ -13,21 +14,25 @@ type Layout struct {
 	TimeColumns []string       `json:"time_columns,omitempty"`
 	Series      []StoredSeries `json:"series"`
 	Keys        []string       `json:"keys,omitempty"`
+	Attributes  []string       `json:"attributes,omitempty"`
 	Grid        *Grid          `json:"grid,omitempty"`
 	Columns     []storedColumn `json:"columns,omitempty"` // none for a grid
 }
 
 // StoredSeries is all of a series but its values.
 type StoredSeries struct {
-	Key   []string `json:"key,omitempty"`
-	Start int      `json:"start"`
-	Steps int      `json:"steps"`
+	Key        []string `json:"key,omitempty"`
+	Attributes []string `json:"attributes,omitempty"`
+	Start      int      `json:"start"`
+	Steps      int      `json:"steps"`
 }
 
 type storedColumn struct {
 	Name  string `json:"name"`
 	Type  string `json:"type"`
 	YesNo bool   `json:"yes_no,omitempty"`
+	// Levels are those of a category, whose values are places among them.
+	Levels []string `json:"levels,omitempty"`
 }
 
 // storedTimeline has the fields of a Timeline.
@@ -47,8 +52,17 @@ type storedTimeline struct {
 // others, nor the notes on how the file was read, which quote it.
 func (t *Table) Layout(columns []string) Layout {
 	l := Layout{Timeline: t.Timeline.stored(), Keys: t.Keys}
-	for _, s := range t.Series {
-		l.Series = append(l.Series, StoredSeries{Key: s.Key, Start: s.Start, Steps: s.End() - s.Start})
+	for _, name := range t.Attributes {
+		if slices.Contains(columns, name) {
+			l.Attributes = append(l.Attributes, name)
+		}
+	}
+	for i, s := range t.Series {
+		stored := StoredSeries{Key: s.Key, Start: s.Start, Steps: s.End() - s.Start}
+		for _, name := range l.Attributes {
+			stored.Attributes = append(stored.Attributes, t.Text(i, name, s.Start))
+		}
+		l.Series = append(l.Series, stored)
 	}
 	if t.Summary.Time != nil {
 		l.TimeColumns = t.Summary.Time.Columns
@@ -56,8 +70,8 @@ func (t *Table) Layout(columns []string) Layout {
 	switch {
 	case t.Grid == nil:
 		for _, c := range t.Summary.Columns {
-			if slices.Contains(columns, c.Name) {
-				l.Columns = append(l.Columns, storedColumn{c.Name, c.Type, slices.Contains(t.YesNo, c.Name)})
+			if slices.Contains(columns, c.Name) && !slices.Contains(l.Attributes, c.Name) {
+				l.Columns = append(l.Columns, t.storedColumn(c))
 			}
 		}
 	case slices.Contains(columns, t.Grid.Variable):
@@ -68,6 +82,31 @@ func (t *Table) Layout(columns []string) Layout {
 		}
 	}
 	return l
+}
+
+func (t *Table) storedColumn(c ColumnSummary) storedColumn {
+	stored := storedColumn{Name: c.Name, Type: c.Type, YesNo: slices.Contains(t.YesNo, c.Name)}
+	if category := t.category(c.Name); category >= 0 {
+		stored.Levels = t.Categories[category].Levels
+	}
+	return stored
+}
+
+// Stored returns the function that gives a column's values as a Layout's Table takes them: a number, a category's
+// code, or NaN.
+func (t *Table) Stored(name string) func(series, step int) float64 {
+	column, _ := t.Column(name) // One that is empty is at -1.
+	category := t.category(name)
+	return func(series, step int) float64 {
+		s := &t.Series[series]
+		switch {
+		case column >= 0:
+			return s.Values(column).At(step)
+		case category >= 0 && s.Codes[category][step-s.Start] != NoLevel:
+			return float64(s.Codes[category][step-s.Start])
+		}
+		return math.NaN()
+	}
 }
 
 // Names are those of its columns, or of a grid's cells.
@@ -104,14 +143,44 @@ func (l Layout) Table(next func(row []float64) error) (*Table, error) {
 				numbers[column][step] = v
 			}
 		}
-		all[i] = Series{Key: stored.Key, Start: stored.Start, Numbers: numbers}
+		if len(stored.Attributes) != len(l.Attributes) {
+			return nil, fault.Invalidf("a series lacks some of the attributes")
+		}
+		all[i] = Series{Key: stored.Key, Start: stored.Start, Numbers: numbers, Attributes: stored.Attributes}
 	}
 	t, err := New(timeline, l.Keys, names, all...)
 	if err != nil {
 		return nil, err
 	}
 	l.describe(t)
-	return t, nil
+	for _, c := range l.Columns {
+		if c.Levels != nil && err == nil {
+			err = t.decode(Category{c.Name, c.Levels})
+		}
+	}
+	return t, err
+}
+
+// decode turns a column of numbers into the category whose codes they are.
+func (t *Table) decode(c Category) error {
+	column := slices.Index(t.Columns, c.Name)
+	t.Columns = without(t.Columns, column)
+	t.Categories = append(t.Categories, c)
+	for i := range t.Series {
+		s := &t.Series[i]
+		codes := slices.Repeat([]int32{NoLevel}, len(s.Numbers[column]))
+		for place, v := range s.Numbers[column] {
+			if v < 0 || v >= float64(len(c.Levels)) {
+				return fault.Invalidf("column %s has no level %g", fault.Quote(c.Name), v)
+			}
+			if Observed(v) {
+				codes[place] = int32(v)
+			}
+		}
+		s.Numbers = without(s.Numbers, column)
+		s.Codes = append(s.Codes, codes)
+	}
+	return nil
 }
 
 func (l Layout) checkSize() error {
@@ -131,6 +200,7 @@ func (l Layout) checkSize() error {
 
 // describe adds to a New table what that leaves out.
 func (l Layout) describe(t *Table) {
+	t.Attributes = l.Attributes
 	for i, c := range l.Columns {
 		if t.Summary.Columns[i].Type != Empty {
 			t.Summary.Columns[i].Type = c.Type

@@ -158,19 +158,6 @@ func (t *Table) Numbers(column int) [][]float64 {
 	return numbers
 }
 
-// Text returns a category's or an attribute's value at a step of a series, or "" if there is none.
-func (t *Table) Text(series int, name string, step int) string {
-	s := &t.Series[series]
-	if attribute := slices.Index(t.Attributes, name); attribute >= 0 {
-		return s.Attributes[attribute]
-	}
-	category := slices.IndexFunc(t.Categories, func(c Category) bool { return c.Name == name })
-	if category < 0 || step < s.Start || step >= s.End() || s.Codes[category][step-s.Start] == NoLevel {
-		return ""
-	}
-	return t.Categories[category].Levels[s.Codes[category][step-s.Start]]
-}
-
 // With returns a table that has some other numbers. It shares all else with this one.
 func (t *Table) With(changes ...Change) *Table {
 	changed := *t
@@ -217,6 +204,7 @@ func (s *Series) cover(from, to int) {
 	before := max(s.Start-from, 0)
 	after := max(to-s.End(), 0)
 	s.Numbers = slices.Clone(s.Numbers)
+	s.Codes = slices.Clone(s.Codes)
 	if before+after == 0 {
 		return
 	}
@@ -224,7 +212,6 @@ func (s *Series) cover(from, to int) {
 	for i, numbers := range s.Numbers {
 		s.Numbers[i] = slices.Concat(Gaps(before), numbers, Gaps(after))
 	}
-	s.Codes = slices.Clone(s.Codes)
 	gaps := func(n int) []int32 { return slices.Repeat([]int32{NoLevel}, n) }
 	for i, codes := range s.Codes {
 		s.Codes[i] = slices.Concat(gaps(before), codes, gaps(after))

@@ -48,20 +48,37 @@ func (p *pasts) borrow(at forecast.Origin, target int, own []float64) []float64 
 	return borrowed
 }
 
-// donors have never been negative, and go back to a step. The nearest in size come first.
+// likeness counts the static columns in which two series agree.
+func likeness(a, b *forecast.Series) (count int) {
+	for k, value := range a.Static {
+		if value != "" && value == b.Static[k] {
+			count++
+		}
+	}
+	return count
+}
+
+// donors have never been negative, and go back to a step. They are those that are most alike in the static columns,
+// and the nearest in size come first.
 func (p *pasts) donors(at forecast.Origin, target int, own []float64, from int) (donors []donor) {
 	const mostCandidates = 200
 	if slices.ContainsFunc(own, func(v float64) bool { return v < 0 }) {
 		return nil
 	}
 	start := at.Step - len(own)
-	for series := 0; series < len(p.task.Series) && len(donors) < mostCandidates; series++ {
+	var best int
+	for series := range p.task.Series {
 		s := &p.task.Series[series]
-		if s.FirstOf(target) > from || s.WasNegative(target, at.Step) {
+		if s.IsGroup() || s.FirstOf(target) > from || s.WasNegative(target, at.Step) {
 			continue
 		}
+		alike := likeness(&p.task.Series[at.Series], s)
+		if alike < best || alike == best && len(donors) >= mostCandidates {
+			continue
+		}
+		earlier := len(donors)
 		var ours, theirs, count float64
-		for i, v := range s.Targets[target].Between(start, at.Step) {
+		for i, v := range p.plain(series, target).Between(start, at.Step) {
 			if table.Observed(v + own[i]) {
 				ours += own[i]
 				theirs += v
@@ -76,6 +93,10 @@ func (p *pasts) donors(at forecast.Origin, target int, own []float64, from int) 
 			donors = append(donors, donor{series, 1})
 		case ours > 0 && theirs > 0:
 			donors = append(donors, donor{series, ours / theirs})
+		}
+		if alike > best && len(donors) > earlier {
+			best = alike
+			donors = donors[earlier:]
 		}
 	}
 	slices.SortStableFunc(donors, func(a, b donor) int {

@@ -2,90 +2,51 @@ package learned
 
 import (
 	"math"
+	"math/rand/v2"
+	"sync"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
-
+	"github.com/prequel/prequel/engine/forecast/learned/internal/history"
 	"github.com/prequel/prequel/engine/forecast/learned/internal/prior"
 	"github.com/prequel/prequel/engine/internal/nn"
 	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/random"
 )
 
-// correlatedSteps is how many recent changes tell how the targets move together.
+// correlatedSteps is how many recent steps tell how series and targets move together.
 const correlatedSteps = 200
 
-// copula draws normal scores, lead by lead, that depend on each other across leads and targets. The second half of
-// the draws mirror the first, which steadies the median. Its matrices have a row for each target.
+// copula draws one target's normal scores, lead by lead, that depend on each other. The second half of the draws
+// mirror the first, which steadies the median.
 type copula struct {
-	stream random.Stream
-	// root times independent noise has the targets' correlation. It is empty for one target.
-	root                simd.Matrix
-	process, fresh, own simd.Matrix
-	independent         simd.Matrix
+	stream              *random.Stream
+	process, fresh, own []float32
 	result              []float32
+	// common is nil unless the draws are to move with those of other series and targets.
+	common *commonNoise
 }
 
-func newCopula(s *nn.Scratch, outlooks []outlook, draws int, key random.Key) *copula {
-	targets, half := len(outlooks), (draws+1)/2
-	c := &copula{
-		stream: key.Stream(), process: s.Zeros(targets, half), fresh: s.Matrix(targets, half),
-		own: s.Matrix(targets, half), independent: s.Matrix(targets, half), result: s.Vector(draws),
-	}
-	if targets > 1 {
-		c.root = correlationRoot(s, outlooks)
-	}
-	return c
-}
-
-// correlationRoot is the Cholesky factor of the correlation of the targets' changes, shrunk a little.
-func correlationRoot(s *nn.Scratch, outlooks []outlook) simd.Matrix {
-	const kept = 0.98
-	n := len(outlooks)
-	correlation := mat.NewSymDense(n, nil)
-	for i, o := range outlooks {
-		correlation.SetSym(i, i, 1)
-		for j, other := range outlooks[:i] {
-			if o.changes != nil && other.changes != nil {
-				correlation.SetSym(i, j, kept*floats.Dot(o.changes, other.changes))
-			}
-		}
-	}
-	var cholesky mat.Cholesky
-	cholesky.Factorize(correlation) // The shrinking keeps it positive definite.
-	upper := cholesky.RawU()
-	root := s.Matrix(n, n)
-	for i := range n {
-		for j := range n {
-			root.Row(i)[j] = float32(upper.At(j, i))
-		}
-	}
-	return root
-}
-
-// advance draws the noise of the next lead.
-func (c *copula) advance() {
-	for _, noise := range []simd.Matrix{c.fresh, c.own} {
-		if c.root.Rows == 0 {
-			c.stream.Normals(noise.Data)
-			continue
-		}
-		c.stream.Normals(c.independent.Data)
-		clear(noise.Data)
-		simd.AddProduct(noise, c.root, c.independent)
+func newCopula(s *nn.Scratch, draws int, stream *random.Stream) *copula {
+	half := (draws + 1) / 2
+	return &copula{
+		stream: stream, process: s.Zeros(1, half).Data, fresh: s.Vector(half), own: s.Vector(half),
+		result: s.Vector(draws),
 	}
 }
 
-// scores must be asked for once at each lead. They last until the next call.
-func (c *copula) scores(target int, link prior.Link, ahead int) []float32 {
+// scores must be asked for once at each lead, in order. They last until the next call.
+func (c *copula) scores(link prior.Link, origin, ahead int) []float32 {
+	c.stream.Normals(c.fresh)
+	c.stream.Normals(c.own)
+	if c.common != nil {
+		c.common.blend(c.fresh, c.own, origin+ahead-1)
+	}
 	var memory float64
 	if ahead > 1 {
 		memory = link.Memory(ahead-1, ahead)
 	}
-	process := c.process.Row(target)
-	mix(process, process, c.fresh.Row(target), memory)
-	first, second := c.result[:len(process)], c.result[len(process):]
-	mix(first, process, c.own.Row(target), link.Loading())
+	mix(c.process, c.process, c.fresh, memory)
+	first, second := c.result[:len(c.process)], c.result[len(c.process):]
+	mix(first, c.process, c.own, link.Loading())
 	simd.Scale(second, first, -1)
 	return c.result
 }
@@ -94,4 +55,88 @@ func (c *copula) scores(target int, link prior.Link, ahead int) []float32 {
 func mix(dst, x, noise []float32, correlation float64) {
 	simd.Scale(dst, x, float32(correlation))
 	simd.AddScaled(dst, dst, noise, float32(math.Sqrt(1-correlation*correlation)))
+}
+
+// multipliers are standard normals that all series share: a row for each recent step, by its number modulo theirs.
+// A series weighs the rows by its own surprises at those steps. Any two series then get noise with the correlation
+// that their surprises had, and no pair is ever looked at. This is the Gaussian multiplier bootstrap.
+type multipliers struct {
+	simd.Matrix
+	// starts say, for each step in turn, at which column its draws begin. So one product serves every lead.
+	starts []int
+}
+
+// multiplierCache keeps those for the most recent number of draws.
+type multiplierCache struct {
+	mutex sync.Mutex
+	kept  *multipliers
+}
+
+func (c *multiplierCache) get(draws, horizon int, key random.Key) *multipliers {
+	const fewestColumns = 1024
+	columns := max(fewestColumns, draws, 4*horizon)
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.kept == nil || c.kept.Cols != columns {
+		stream := key.Stream()
+		c.kept = &multipliers{starts: rand.New(&stream).Perm(columns)}
+		c.kept.Matrix = simd.Matrix{Rows: correlatedSteps, Cols: columns, Data: make([]float32, correlatedSteps*columns)}
+		stream.Normals(c.kept.Data)
+	}
+	return c.kept
+}
+
+// commonNoise is the part of one target's noise that it shares with the others.
+type commonNoise struct {
+	// slow drives the process that lasts over the leads, and quick each lead's own noise.
+	slow, quick []float32
+	starts      []int
+	// share is the noise's correlation with those. A short past says little, and leaves more to chance.
+	share float64
+}
+
+func newCommonNoise(s *nn.Scratch, m *multipliers, surprises history.Surprises, origin int) *commonNoise {
+	const priorSteps = 3
+	weights := s.Zeros(2, correlatedSteps)
+	for back := range min(correlatedSteps, origin) {
+		row := (origin - 1 - back) % correlatedSteps
+		weights.Row(0)[row] = surprises.Slow[back]
+		weights.Row(1)[row] = surprises.Quick[back]
+	}
+	noise := s.Zeros(2, m.Cols)
+	simd.AddProduct(noise, weights, m.Matrix)
+	if !standardise(noise.Row(0)) || !standardise(noise.Row(1)) {
+		return nil
+	}
+	count := float64(surprises.Count)
+	return &commonNoise{noise.Row(0), noise.Row(1), m.starts, math.Sqrt(count / (count + priorSteps))}
+}
+
+// standardise gives some values a mean of 0 and a variance of 1, since every lead would share any error in those.
+// It is false if they do not vary.
+func standardise(values []float32) bool {
+	var sum, squares float32
+	for _, v := range values {
+		sum += v
+		squares += v * v
+	}
+	mean := sum / float32(len(values))
+	variance := squares/float32(len(values)) - mean*mean
+	perSD := float32(1 / math.Sqrt(float64(variance)))
+	for i, v := range values {
+		values[i] = (v - mean) * perSD
+	}
+	return variance > 0
+}
+
+// blend puts the common noise of a step into some that is independent.
+func (c *commonNoise) blend(fresh, own []float32, step int) {
+	for k, pair := range [...][2][]float32{{fresh, c.slow}, {own, c.quick}} {
+		noise, common := pair[0], pair[1]
+		start := c.starts[(2*step+k)%len(c.starts)]
+		simd.Scale(noise, noise, float32(math.Sqrt(1-c.share*c.share)))
+		before := min(len(noise), len(common)-start) // The rest wraps round.
+		simd.AddScaled(noise[:before], noise, common[start:], float32(c.share))
+		simd.AddScaled(noise[before:], noise[before:], common, float32(c.share))
+	}
 }

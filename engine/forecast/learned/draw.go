@@ -12,6 +12,7 @@ import (
 	"github.com/prequel/prequel/engine/forecast/learned/internal/prior"
 	"github.com/prequel/prequel/engine/internal/nn"
 	"github.com/prequel/prequel/engine/internal/simd"
+	"github.com/prequel/prequel/engine/random"
 )
 
 // Draw implements forecast.Forecaster.
@@ -37,46 +38,73 @@ func (f *forecaster) Draw(
 }
 
 func (f *forecaster) drawFrom(w *workspace, request forecast.Request, place int) error {
-	at, s := request.Origins[place], &w.scratch
+	at := request.Origins[place]
+	stream := request.Key.At(place).Stream()
 	outlooks := f.outlooksAt(w, at)
-	s.Release(0)
-	changes := make([][]simd.Matrix, len(outlooks)) // by target and member
-	for target, o := range outlooks {
-		for i := 0; i < len(request.Members) && o.rows != nil; i++ {
-			kept := s.Matrix(len(o.rows), changeCount)
-			mark := s.Mark()
-			copy(kept.Data, f.adapters[target].forward(s, request.Members[i], o.inputs).changes.Data)
-			s.Release(mark)
-			changes[target] = append(changes[target], kept)
-		}
-	}
-	joint := newCopula(s, outlooks, w.paths.Draws, request.Key.At(place))
-	for lead := range w.paths.Leads {
-		joint.advance()
-		for target := range outlooks {
-			o, cell := &outlooks[target], w.paths.Cell(lead, target)
+	for target := range outlooks {
+		o := &outlooks[target]
+		for lead := range w.paths.Leads {
 			w.paths.Closed[lead*len(outlooks)+target] = o.rows != nil && o.rows[lead].isClosed
-			if o.rows == nil {
+		}
+		if o.rows != nil {
+			f.drawTarget(w, request, at, target, o, &stream)
+		}
+		for lead := range w.paths.Leads {
+			cell := w.paths.Cell(lead, target)
+			if o.rows == nil || o.rows[lead].isClosed {
 				clear(cell)
-				continue
-			}
-			mark := s.Mark()
-			m := marginal{o, &o.rows[lead], changes[target], lead}
-			m.fill(s, cell, joint.scores(target, m.link(), lead+1), float32(request.Spread))
-			s.Release(mark)
-			if size, chance := f.pasts.jump(at, target); chance > 0 {
-				outlier.Follow(cell, size, chance, o.support.Least)
-				m.support.Confine(cell)
 			}
 			if sum := floats.Sum(cell); math.IsNaN(sum) || math.IsInf(sum, 0) {
 				return forecast.ErrNotFinite
 			}
-			if m.isClosed {
-				clear(cell)
-			}
 		}
 	}
 	return nil
+}
+
+// The children of a task's Noise.
+const (
+	multiplierStream = iota
+	eventStream
+)
+
+// hasCompany is false of a task whose draws have none of another series or target to move with.
+func (f *forecaster) hasCompany() bool { return len(f.task.Series)*len(f.task.Targets) > 1 }
+
+// drawTarget fills one target's cells of the workspace's paths.
+func (f *forecaster) drawTarget(
+	w *workspace, request forecast.Request, at forecast.Origin, target int, o *outlook, stream *random.Stream,
+) {
+	s := &w.scratch
+	s.Release(0)
+	changes := make([]simd.Matrix, len(request.Members))
+	for i, theta := range request.Members {
+		changes[i] = s.Matrix(len(o.rows), changeCount)
+		mark := s.Mark()
+		copy(changes[i].Data, f.adapters[target].forward(s, theta, o.inputs).changes.Data)
+		s.Release(mark)
+	}
+	joint := newCopula(s, w.paths.Draws, stream)
+	if request.IsJoint && f.hasCompany() {
+		m := f.multipliers.get(w.paths.Draws, f.task.Horizon, f.task.Noise.At(multiplierStream))
+		joint.common = newCommonNoise(s, m, o.surprises, at.Step)
+	}
+	lifts := f.pasts.lifts(at, target, request.WithoutHoliday)
+	for lead := range w.paths.Leads {
+		cell, mark := w.paths.Cell(lead, target), s.Mark()
+		m := marginal{o, &o.rows[lead], changes, lead}
+		m.fill(s, cell, joint.scores(m.link(), at.Step, lead+1), float32(request.Spread))
+		s.Release(mark)
+		if size, chance := f.pasts.jump(at, target); chance > 0 {
+			outlier.Follow(cell, size, chance, o.support.Least)
+			m.support.Confine(cell)
+		}
+		if lifts != nil && !lifts[lead].IsNone() {
+			own := request.Key.At(-1 - at.Series).At(target)
+			lifts[lead].Apply(cell, o.support.Whole, f.task.Noise.At(eventStream).At(target), own)
+			o.support.Round(cell)
+		}
+	}
 }
 
 // marginal is the forecast of one target at one lead, by some members that each make an equal share of the draws.

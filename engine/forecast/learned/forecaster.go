@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/forecast/learned/internal/events"
 	"github.com/prequel/prequel/engine/forecast/learned/internal/history"
 	"github.com/prequel/prequel/engine/forecast/learned/internal/prior"
 	"github.com/prequel/prequel/engine/internal/nn"
@@ -19,8 +20,9 @@ type forecaster struct {
 	layout   nn.Layout
 	adapters []adapter
 
-	workspaces []func() *workspace // by slot
-	outlooks   outlookCache
+	workspaces  []func() *workspace // by slot
+	outlooks    outlookCache
+	multipliers multiplierCache
 }
 
 // workspace is one thread's.
@@ -83,6 +85,8 @@ func (f *forecaster) Cost() forecast.Cost {
 		leadSeconds   = 2e-6
 		weightSeconds = 0.05e-9
 		rowBytes      = 120
+		eventSeconds  = 0.5e-6
+		eventBytes    = 40
 	)
 	t := f.task
 	targets, leads := float64(len(t.Targets)), float64(min(t.Horizon, exampleLeads))
@@ -91,13 +95,17 @@ func (f *forecaster) Cost() forecast.Cost {
 	adapting := targets * (60e-9 + weightSeconds*float64(f.layout.Size())/targets)
 	examples := f.ExampleShare * float64(t.Observations())
 	bytesInLead := targets * float64(4*f.inputs.width()+rowBytes)
+	var eventful float64 // values
+	if events.Concern(t) {
+		eventful = targets * float64(t.Observations())
+	}
 	return forecast.Cost{
 		Share: f.ExampleShare, Loss: leads * adapting, Gradient: 2.5 * leads * adapting,
-		Features: examples * (analysis + leads*targets*leadSeconds),
+		Features: examples*(analysis+leads*targets*leadSeconds) + eventful*eventSeconds,
 		Origin: func(members, _ int) float64 {
 			return analysis/2 + float64(t.Horizon)*(targets*leadSeconds/2+float64(members)*adapting)
 		},
-		HeldBytes: examples*(leads*bytesInLead+150*targets) +
+		HeldBytes: examples*(leads*bytesInLead+150*targets) + eventful*eventBytes +
 			min(mostCachedBytes, float64(t.Observations()*t.Horizon)*bytesInLead),
 		ScratchBytes: func(int) float64 { return 4e6 + 8e3*float64(t.Horizon) },
 	}

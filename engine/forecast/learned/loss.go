@@ -46,7 +46,7 @@ func (f *forecaster) fill(e *example, w *workspace, at forecast.Origin) {
 		s.outlook = f.look(w, at, target, aheads, outside)
 		var kept int
 		for i, r := range s.rows {
-			y := f.task.Observation(at.Series, target, at.Step+r.ahead-1)
+			y := f.pasts.plain(at.Series, target).At(at.Step + r.ahead - 1)
 			outcome, ok := prior.NewOutcome(y, &w.analysis, &w.batch.Leads[i], keyOf(at).At(-r.ahead).At(target))
 			if !ok {
 				continue

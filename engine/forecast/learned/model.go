@@ -36,7 +36,7 @@ func (*Model) Suits(task *forecast.Task) error {
 // Advise implements forecast.Model.
 func (*Model) Advise(task *forecast.Task) forecast.Advice {
 	advice := forecast.Advice{
-		FewestSteps: FewestSteps, BacktestEvery: backtestSpacing(task), IsCalibrated: true,
+		FewestSteps: FewestSteps, BacktestEvery: backtestSpacing(task), IsCalibrated: true, KnowsEvents: true,
 		Sampler: smc.Size{Chains: 1, ChainLength: 16, Thin: 6, Batch: 16, MaxStages: 6},
 	}
 	if task.Timeline.IsCalendar() { // Each is taken up once the series is long enough.

@@ -19,8 +19,8 @@ type outlook struct {
 	isSizeless bool
 	rows       []row
 	inputs     simd.Matrix // the adapter's, for each row
-	// changes are the recent ones of the adjusted series, if there are several targets to correlate.
-	changes []float64
+	// surprises are there only if it has others to move with.
+	surprises history.Surprises
 }
 
 // row is one lead of an outlook.
@@ -77,7 +77,7 @@ func (f *forecaster) look(w *workspace, at forecast.Origin, target int, aheads [
 		r.follow(&habits, &a.Support)
 		r.spread = spreadOf(&r.Distribution)
 		r.weight = r.weightUnder(a.Warp)
-		r.isClosed = a.IsClosed(ahead)
+		r.isClosed = a.IsClosed(ahead) && !f.pasts.isWithheld(at, target, ahead)
 		addGeneral(&inputs, pass.Hidden.Row(i), lead, &r.Distribution)
 		f.addOwn(&inputs, a, r, at)
 		inputs = append(inputs, outside[i]...)
@@ -102,11 +102,11 @@ func (f *forecaster) outlooksAt(w *workspace, at forecast.Origin) []outlook {
 			continue
 		}
 		all[target] = f.look(w, at, target, aheads, outside)
-		if len(all) > 1 {
-			all[target].changes = w.analysis.Changes(correlatedSteps)
+		if f.hasCompany() {
+			all[target].surprises = w.analysis.Surprises(correlatedSteps)
 		}
 	}
-	f.outlooks.put(at, all, len(all)*(len(aheads)*(4*f.inputs.width()+120)+8*len(all[0].changes)+200))
+	f.outlooks.put(at, all, len(all)*(len(aheads)*(4*f.inputs.width()+120)+8*len(all[0].surprises.Quick)+200))
 	return all
 }
 

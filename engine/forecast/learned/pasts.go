@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/forecast/learned/internal/events"
 	"github.com/prequel/prequel/engine/forecast/learned/internal/history"
 	"github.com/prequel/prequel/engine/table"
 )
@@ -17,6 +18,8 @@ type pasts struct {
 	calendar func() history.Past // with a Clock and Dates for every step
 	// doubts are by series and target.
 	doubts []func() [][]doubt
+	// events are by target, and nil for a task that has none.
+	events []func() *events.Record
 }
 
 func newPasts(task *forecast.Task, trustOutliers bool) *pasts {
@@ -32,16 +35,42 @@ func newPasts(task *forecast.Task, trustOutliers bool) *pasts {
 		}
 		return all
 	})
-	for _, s := range task.Series {
+	for target := 0; target < len(task.Targets) && events.Concern(task); target++ {
+		p.events = append(p.events, sync.OnceValue(func() *events.Record { return events.New(task, target) }))
+	}
+	for series := range task.Series {
 		p.doubts = append(p.doubts, sync.OnceValue(func() [][]doubt {
-			all := make([][]doubt, len(s.Targets))
+			all := make([][]doubt, len(task.Targets))
 			for target := 0; target < len(all) && !trustOutliers; target++ {
-				all[target] = doubtsOf(s.Targets[target])
+				all[target] = doubtsOf(p.plain(series, target))
 			}
 			return all
 		}))
 	}
 	return p
+}
+
+// plain is a target as the network sees it, with any events taken out.
+func (p *pasts) plain(series, target int) table.Values {
+	if p.events == nil {
+		return p.task.Series[series].Targets[target]
+	}
+	return p.events[target]().Plain[series]
+}
+
+// lifts put the events back in at each lead. They are nil for a task that has none.
+func (p *pasts) lifts(at forecast.Origin, target int, withoutHoliday string) []events.Lift {
+	if p.events == nil {
+		return nil
+	}
+	return p.events[target]().Lifts(at, withoutHoliday)
+}
+
+// isWithheld is true of a lead whose point of the week has had values, though the plain series has gaps there.
+func (p *pasts) isWithheld(at forecast.Origin, target, ahead int) bool {
+	week := p.task.Week()
+	before := at.Step + (ahead-1)%week - week
+	return p.events != nil && table.Observed(p.task.Observation(at.Series, target, before))
 }
 
 // jump is that of a target's newest reading, if it is passed over.
@@ -56,7 +85,7 @@ func (p *pasts) jump(at forecast.Origin, target int) (size, chance float64) {
 
 // values are a target's in the steps [from, to), as they are believed at the last.
 func (p *pasts) values(series, target, from, to int) []float64 {
-	values := p.task.Series[series].Targets[target].Between(from, to)
+	values := p.plain(series, target).Between(from, to)
 	for _, d := range p.doubts[series]()[target] {
 		if d.step >= from && d.step < to {
 			values = d.amend(values, from)
@@ -75,7 +104,7 @@ func (p *pasts) of(at forecast.Origin, target int) (past history.Past) {
 		from = max(first, from-p.span)
 		past.Values = p.values(at.Series, target, from, at.Step)
 	}
-	if from == first {
+	if from == first && !s.IsGroup() {
 		borrowed := p.borrow(at, target, past.Values)
 		if borrowed != nil {
 			past.Values = append(borrowed, past.Values...)

@@ -3,8 +3,6 @@ package history
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/prequel/prequel/engine/table"
 )
 
@@ -22,19 +20,6 @@ func (a *Analysis) measureRange() {
 	}
 	a.mean = sum / count
 	a.sd = max(math.Sqrt(max(squares/count-a.mean*a.mean, 0)), a.level.unit)
-}
-
-// Changes are the adjusted series' last few, newest first, with 0 for a gap. Their squares sum to 1 or 0.
-func (a *Analysis) Changes(count int) []float64 {
-	const largest = 4
-	changes := make([]float64, count)
-	for back := range min(count, a.steps-1) {
-		t := a.steps - 1 - back
-		change := a.adjusted[t] - a.adjusted[t-1] - a.level.lines[3].drift
-		changes[back] = clamp(orZero(change)/a.level.unit, -largest, largest)
-	}
-	floats.Scale(ratio(1, floats.Norm(changes, 2)), changes)
-	return changes
 }
 
 // IsClosed is true of a lead whose phase of some cycle has never had a value, beyond what chance gaps would explain.

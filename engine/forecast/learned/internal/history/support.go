@@ -39,6 +39,19 @@ func (s *Support) Confine(values []float64) {
 	}
 }
 
+// Round is for values that an event has moved. It keeps them whole, and under any cap, but they may be at an atom.
+func (s *Support) Round(values []float64) {
+	for i, v := range values {
+		if s.Whole {
+			v = math.Floor(v + 0.5)
+		}
+		if s.HasHigh {
+			v = min(v, s.High)
+		}
+		values[i] = v
+	}
+}
+
 // extreme is the highest of some values, and how it recurs.
 type extreme struct {
 	value, next       float64 // next is the one below it

@@ -1,0 +1,60 @@
+package assimilate
+
+import (
+	"context"
+	"io"
+
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/internal/workbook"
+	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/table"
+)
+
+// writeWorkbook writes totals.csv and forecast.csv as two sheets.
+func (r Results) writeWorkbook(ctx context.Context, w io.Writer, s report.Selection) error {
+	all, err := r.newestForecasts(ctx, s.LeadTime)
+	if err != nil {
+		return err
+	}
+	p := r.Job.Plan
+	totals := func(yield func([]any) bool) {
+		for _, of := range all {
+			for _, f := range of.totals {
+				from, to := p.timeCell(f.Origin), p.timeCell(p.lastOfTotal(f.Series, s.LeadTime))
+				if !yield(withSummary(f, p.Series[f.Series].Name, p.Targets[f.Target], from, to)) {
+					return
+				}
+			}
+		}
+	}
+	leads := func(yield func([]any) bool) {
+		for _, of := range all {
+			for _, f := range of.forecasts {
+				cells := []any{p.Series[f.Series].Name, f.Origin, f.Lead, p.timeCell(f.Step()), p.Targets[f.Target]}
+				if f.Lead != forecast.Total && !yield(withSummary(f, cells...)) {
+					return
+				}
+			}
+		}
+	}
+	hasClock := p.Timeline.Stride()%table.Day != 0
+	return workbook.Write(w,
+		workbook.Sheet{Name: "Totals", Header: p.totalsHeader(), Rows: totals, HasClock: hasClock},
+		workbook.Sheet{Name: "Forecast", Header: p.forecastHeader(), Rows: leads, HasClock: hasClock})
+}
+
+func withSummary(f forecast.Summary, cells ...any) []any {
+	cells = append(cells, f.Mean)
+	for _, v := range quantilesOf(f) {
+		cells = append(cells, v)
+	}
+	return cells
+}
+
+// timeCell is a step's time on the clock, or its number.
+func (p Plan) timeCell(step int) any {
+	if p.Timeline.IsCalendar() {
+		return p.Timeline.Clock(step)
+	}
+	return p.Timeline.Position(step)
+}

@@ -1,0 +1,130 @@
+package assimilate
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/internal/csv"
+	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/skill"
+)
+
+// Standing is that of one target of one series.
+type Standing struct {
+	Series string `json:"series"`
+	Target string `json:"target"`
+	skill.Standing
+	Age    metric.Value `json:"age" doc:"The time steps from its newest value to the job's."`
+	Newest string       `json:"newest" doc:"The time of that value."`
+
+	series, target int
+}
+
+// standings has one for each series and target, the most in need of attention first.
+func (r Results) standings(ctx context.Context) ([]Standing, error) {
+	state, err := r.newestState()
+	if err != nil {
+		return nil, err
+	}
+	return remembered(ctx, r.Job, state, "standings", func() ([]Standing, error) {
+		records, err := r.seriesRecords(ctx, state)
+		if err != nil {
+			return nil, err
+		}
+		all, targets := make([]Standing, len(records)), len(r.Job.Targets)
+		err = r.Job.pool.Each(ctx, len(all), func(_, i int) error {
+			all[i] = r.Job.standing(i/targets, i%targets, records[i])
+			return nil
+		})
+		slices.SortStableFunc(all, func(a, b Standing) int { return cmp.Compare(b.Severity, a.Severity) })
+		return all, err
+	})
+}
+
+// seriesRecord is the forecasts of one target of one series.
+type seriesRecord struct {
+	recent  []forecast.Summary
+	earlier skill.Errors
+}
+
+// seriesRecords are by series and target. A backtest that is only a sample may have nothing recent, so the last two
+// horizons are then forecast afresh. One series' values are a tiny part of what the posterior has seen there.
+func (r Results) seriesRecords(ctx context.Context, state State) ([]seriesRecord, error) {
+	const usualSteps = 28
+	j := r.Job
+	first, last := r.judgedEpisodes()
+	_, end := j.StepsOf(last)
+	since := end - max(2*j.Horizon, min(usualSteps, (end-(first-1)*j.Episode)/2))
+	isSample := j.Settings.BacktestEvery > j.Horizon && len(j.Series) > 1
+	records := make([]seriesRecord, len(j.Series)*len(j.Targets))
+	add := func(forecasts []forecast.Summary, takesRecent bool) {
+		for _, f := range forecasts {
+			switch record := &records[f.Series*len(j.Targets)+f.Target]; {
+			case f.Lead == forecast.Total || f.Step() >= end:
+			case f.Step() < since:
+				record.earlier.Add(j.Task, f)
+			case takesRecent:
+				record.recent = append(record.recent, f)
+			}
+		}
+	}
+	err := backtestPart.Each(r.Archive, first, last, func(forecasts []forecast.Summary) error {
+		add(forecasts, !isSample)
+		return nil
+	})
+	if err != nil || !isSample {
+		return records, err
+	}
+	quick := j.Plan
+	quick.Settings.ForecastDraws /= 4
+	quick.Settings.Quantiles = nil
+	origins := slices.Concat(j.originsAt(end-2*j.Horizon), j.originsAt(end-j.Horizon))
+	forecasts, err := quick.summaries(ctx, j.published(state, nil), origins, j.Horizon, j.seed.At(backtestStream))
+	add(forecasts, true)
+	return records, err
+}
+
+func (p Plan) originsAt(step int) []forecast.Origin { return p.Origins(step, step+1, 1) }
+
+// standing puts a series that has long ended last, since nothing can be done about it.
+func (p Plan) standing(series, target int, record seriesRecord) Standing {
+	const lackingSeverity, staleSeverity, horizonsToEnd = 4, 2, 4
+	s := Standing{
+		Series: p.Series[series].Name, Target: p.Targets[target], series: series, target: target,
+		Standing: skill.Stand(p.Task, record.recent, record.earlier), Age: metric.Value(math.NaN()),
+	}
+	_, end := p.Series[series].Targets[target].Span()
+	if end == 0 {
+		s.Raise("no values", staleSeverity)
+		return s
+	}
+	age := p.Length - end
+	s.Age = metric.Value(age)
+	s.Newest = p.Timeline.Label(end - 1)
+	switch {
+	case age > horizonsToEnd*max(p.Horizon, p.Week()):
+		s.Concern = ""
+		s.Severity = 0
+	case age >= max(p.Horizon, 2):
+		s.Raise("no recent value", staleSeverity)
+	case p.leadsKnown(series) == 0:
+		s.Raise("future inputs lacking", lackingSeverity)
+	}
+	return s
+}
+
+func (r Results) writeSeries(ctx context.Context, w io.Writer, _ report.Selection) error {
+	all, err := r.standings(ctx)
+	out := csv.NewWriter(w, "series", "target", "attention", "cases", "error_ratio", "best_rule", "error_growth", "bias",
+		"coverage90", "age", "newest")
+	for _, s := range all {
+		out.Text(s.Series, s.Target, s.Concern).Integers(s.Cases).Values(s.ErrorRatio).Text(s.BestRule)
+		out.Values(s.Growth, s.Bias, s.Coverage90, s.Age).Plain(s.Newest).EndRow()
+	}
+	return out.CloseAfter(err)
+}

@@ -1,0 +1,204 @@
+package assimilate
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/table"
+)
+
+// Reasons say why the newest forecast of one target of one series is what it is.
+type Reasons struct {
+	Series  string    `json:"series"`
+	Target  string    `json:"target"`
+	Times   []string  `json:"times"`
+	Mean    []float64 `json:"mean"`
+	Effects []Effect  `json:"effects"`
+	Rest    []float64 `json:"rest" doc:"The mean less all the effects: the level and the seasons, and what effects do only together."`
+}
+
+// Effect is what one thing adds to a forecast's mean, with all else as it is.
+type Effect struct {
+	Name    string    `json:"name"`
+	Kind    string    `json:"kind" enum:"known,past,holiday"`
+	Against string    `json:"against" doc:"What it is set against, in words."`
+	Adds    []float64 `json:"adds" doc:"One for each of the times."`
+	Total   float64   `json:"total"`
+}
+
+// Why forecasts again without each covariate and holiday in turn, under the same noise.
+func (w *Work) Why(ctx context.Context, archive report.Archive, s report.Selection) (Reasons, error) {
+	reasons := Reasons{Series: w.Series[s.Series].Name, Target: w.Targets[s.Target], Effects: []Effect{}}
+	state, err := w.Results(archive).newestState()
+	if err != nil {
+		return reasons, err
+	}
+	outlook, err := w.Outlook(ctx, state, s.Series)
+	if err != nil {
+		return reasons, err
+	}
+	e := explainer{Work: w, state: state, target: s.Target, leads: outlook.openLeads(s.Target), origins: w.partsOf(s.Series)}
+	for _, lead := range e.leads {
+		reasons.Times = append(reasons.Times, w.Timeline.Label(outlook.at.Step+lead))
+		reasons.Mean = append(reasons.Mean, stat.Mean(outlook.paths.Cell(lead, s.Target), nil))
+	}
+	reasons.Rest = slices.Clone(reasons.Mean)
+	actual, err := e.means(ctx, w.Job, "")
+	for _, absence := range e.absences() {
+		var without []float64
+		if err == nil {
+			without, err = absence.means(ctx)
+		}
+		if err != nil {
+			return reasons, err
+		}
+		absence.Adds = floats.SubTo(without, actual, without)
+		absence.Total = floats.Sum(absence.Adds)
+		floats.Sub(reasons.Rest, absence.Adds)
+		reasons.Effects = append(reasons.Effects, absence.Effect)
+	}
+	return reasons, err
+}
+
+// partsOf lists the newest origins of a group's active members, or else the series' own.
+func (p Plan) partsOf(series int) (origins []forecast.Origin) {
+	at := p.NewestOrigin(series)
+	for _, member := range p.Series[series].Members {
+		if from := (forecast.Origin{Series: member, Step: at.Step}); p.IsActive(from) {
+			origins = append(origins, from)
+		}
+	}
+	if origins == nil {
+		return []forecast.Origin{at}
+	}
+	return origins
+}
+
+// explainer is for the sum of the forecasts from some origins, which are all at one step.
+type explainer struct {
+	*Work
+	state   State
+	target  int
+	leads   []int
+	origins []forecast.Origin
+}
+
+// absence is an effect that is still to be measured, and the forecast without it.
+type absence struct {
+	Effect
+	means func(context.Context) ([]float64, error)
+}
+
+func (e explainer) absences() (all []absence) {
+	const recentSteps = 60 // of a past covariate
+	for _, name := range e.Settings.Known {
+		all = append(all, e.withoutCovariate(Effect{Name: name, Kind: "known"}, 0, e.Horizon))
+	}
+	for _, name := range e.Settings.Past {
+		steps := min(recentSteps, e.origins[0].Step)
+		all = append(all, e.withoutCovariate(Effect{Name: name, Kind: "past"}, -steps, steps))
+	}
+	for _, name := range e.holidays() {
+		means := func(ctx context.Context) ([]float64, error) { return e.means(ctx, e.Job, name) }
+		all = append(all, absence{Effect{Name: name, Kind: "holiday", Against: "ordinary days"}, means})
+	}
+	return all
+}
+
+// holidays names those that act on the horizon.
+func (e explainer) holidays() (names []string) {
+	var places []string
+	for _, at := range e.origins {
+		place := e.Series[at.Series].Holidays
+		if place == "" || slices.Contains(places, string(place)) {
+			continue
+		}
+		places = append(places, string(place))
+		for _, mark := range place.Marks(e.Timeline, at.Step, at.Step+e.Horizon) {
+			if mark.Holiday != "" && !slices.Contains(names, mark.Holiday) {
+				names = append(names, mark.Holiday)
+			}
+		}
+	}
+	return names
+}
+
+// withoutCovariate replaces some of its steps, from an offset to the origin on. Text takes its ordinary value. A number
+// takes 0 if that is the lowest that it has had, as for rain or a flag, and else the series' mean, as for a price.
+func (e explainer) withoutCovariate(effect Effect, offset, steps int) absence {
+	starts := map[int]int{}
+	for _, at := range e.origins {
+		if !e.Series[at.Series].IsGroup() {
+			starts[e.Series[at.Series].Source] = at.Step + offset
+		}
+	}
+	var change func() *table.Table
+	if i := slices.IndexFunc(e.Settings.Levels, func(list []string) bool { return list[0] == effect.Name }); i >= 0 {
+		ordinary := e.Settings.Levels[i][1]
+		effect.Against = "none"
+		if ordinary != "" {
+			effect.Against = fault.Quote(ordinary)
+		}
+		change = func() *table.Table {
+			return e.data.WithTexts(effect.Name, slices.Repeat([]string{ordinary}, steps), starts)
+		}
+	} else {
+		column, _ := e.data.Column(effect.Name) // A covariate is a column.
+		isAmount := *e.data.Summary.Column(effect.Name).Min == 0
+		effect.Against = "its usual value"
+		if isAmount {
+			effect.Against = "none"
+		}
+		change = func() *table.Table {
+			return withNumbers(e.data, column, starts, func(source int) []float64 {
+				return slices.Repeat([]float64{e.usual(source, column, isAmount)}, steps)
+			})
+		}
+	}
+	return absence{effect, func(ctx context.Context) ([]float64, error) {
+		job, err := New(e.Settings, e.seed, change(), e.pool)
+		if err != nil {
+			return nil, fmt.Errorf("without %s: %w", fault.Quote(effect.Name), err)
+		}
+		return e.means(ctx, job, "")
+	}}
+}
+
+func (e explainer) usual(source, column int, isAmount bool) float64 {
+	seen := e.data.Series[source].Values(column).Between(0, e.origins[0].Step)
+	seen = slices.DeleteFunc(slices.Clone(seen), math.IsNaN)
+	if isAmount || len(seen) == 0 {
+		return 0
+	}
+	return stat.Mean(seen, nil)
+}
+
+// means are those of the sum at each lead, as a job's forecaster draws it.
+func (e explainer) means(ctx context.Context, job *Job, withoutHoliday string) ([]float64, error) {
+	const drawsInAll, fewestDraws = 8192, 64
+	mix, draws := job.mixture(e.state, job.members()), max(drawsInAll/len(e.origins), fewestDraws)
+	byOrigin := make([][]float64, len(e.origins))
+	err := job.pool.Each(ctx, len(e.origins), func(slot, i int) error {
+		request := jointRequest(mix, e.origins[i], min(draws, 4*job.Settings.ForecastDraws), job.seed.At(forecastStream))
+		request.IsJoint = false // A mean does not depend on that.
+		request.WithoutHoliday = withoutHoliday
+		return job.Forecaster.Draw(ctx, slot, request, func(_ int, paths forecast.Paths) {
+			for _, lead := range e.leads {
+				byOrigin[i] = append(byOrigin[i], stat.Mean(paths.Cell(lead, e.target), nil))
+			}
+		})
+	})
+	sums := make([]float64, len(e.leads))
+	for i := 0; i < len(byOrigin) && err == nil; i++ {
+		floats.Add(sums, byOrigin[i])
+	}
+	return sums, err
+}

@@ -1,0 +1,278 @@
+package events
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/holiday"
+	"github.com/prequel/prequel/engine/random"
+	"github.com/prequel/prequel/engine/table"
+)
+
+// Lift is what events do to one step of a series. The zero value does nothing.
+type Lift struct {
+	parts []part
+	step  int
+	// isSigned says that it adds its unit times the factor less 1. Otherwise it multiplies.
+	isSigned bool
+	unit     float64
+}
+
+// part is one event's. Its estimate is of the effect at that step, with the exposure allowed for.
+type part struct {
+	estimate
+	event    *event
+	exposure float64
+}
+
+func (p part) factor() float64 { return 1 + p.effect }
+
+// without returns the product of its factors, but for one part's.
+func (l Lift) without(left part) belief {
+	product := belief{mean: 1}
+	for _, p := range l.parts {
+		if p.event != left.event {
+			product.variance = product.variance*p.factor()*p.factor() + p.variance()*product.mean*product.mean
+			product.mean *= p.factor()
+		}
+	}
+	return product
+}
+
+// noiseGrowth is the factor on a value's variance. It lies between that of a count and that of an amount.
+func (l Lift) noiseGrowth() float64 {
+	if l.isSigned {
+		return 1
+	}
+	return math.Pow(max(l.without(part{}).mean, leastFactor), 1.5)
+}
+
+func (l Lift) applyTo(plain belief) belief {
+	factor, unit := l.without(part{}), plain.mean
+	if l.isSigned {
+		unit = l.unit
+	}
+	return belief{plain.mean + unit*(factor.mean-1), plain.variance*l.noiseGrowth() + factor.variance*unit*unit}
+}
+
+// Lifts has one for each lead from an origin. It leaves out the holiday of some name, and the days around that.
+func (r *Record) Lifts(at forecast.Origin, withoutHoliday string) []Lift {
+	if r.task.Series[at.Series].IsGroup() {
+		return r.groupLifts(at, withoutHoliday)
+	}
+	lifts := make([]Lift, r.task.Horizon)
+	var events []*event
+	for lead := range lifts {
+		events = r.appendEvents(events[:0], at.Series, at.Step+lead)
+		events = slices.DeleteFunc(events, func(e *event) bool { return e.holiday != "" && e.holiday == withoutHoliday })
+		lifts[lead] = r.itemLift(events, at, at.Step+lead)
+	}
+	return lifts
+}
+
+// itemLift is that of some events at a step, by what is known at an origin.
+func (r *Record) itemLift(events []*event, at forecast.Origin, step int) Lift {
+	l := Lift{step: step, isSigned: r.isSigned(at)}
+	if it := &r.items[at.Series]; it.unitSince < at.Step {
+		l.unit = it.unit
+	}
+	for _, e := range events {
+		p := part{estimate: r.estimateAt(e, at), event: e, exposure: 1}
+		if !l.isSigned {
+			p.effect = max(p.effect, -1)
+		}
+		if e.family.isDayOff && !l.isSigned && holiday.IsByDay(r.task.Timeline) {
+			p.exposure = exposure(p.effect, r.weekdayFactor(at, step))
+		}
+		p.effect *= p.exposure
+		l.parts = append(l.parts, p)
+	}
+	return l
+}
+
+// usual is the mean of a series' last few plain values at the same point of the week as a step, or NaN.
+func (r *Record) usual(at forecast.Origin, step int) float64 {
+	const weeks = 8
+	week := r.task.Week()
+	newest := step - ((step-at.Step)/week+1)*week
+	if step < at.Step {
+		newest = step
+	}
+	var sum, count float64
+	for back := range weeks {
+		if v := r.Plain[at.Series].At(newest - back*week); table.Observed(v) {
+			sum += v
+			count++
+		}
+	}
+	return sum / count
+}
+
+// weekdayFactor sets what is usual at a step against the median of the week's days at that time of day.
+func (r *Record) weekdayFactor(at forecast.Origin, step int) float64 {
+	const days, leastContrast = 7, 0.15
+	if r.task.Week()%days != 0 {
+		return 1
+	}
+	var usual [days]float64
+	for day := range usual {
+		usual[day] = r.usual(at, step-day*r.task.Week()/days)
+	}
+	own := usual[0]
+	slices.Sort(usual[:])
+	median := usual[days/2]
+	// Most days are working days, so those next to the median show how far chance takes one.
+	chance := usual[days/2+1] - usual[days/2-1]
+	if !(median > 0) || !(math.Abs(own-median) > max(leastContrast*median, 2*chance)) {
+		return 1
+	}
+	return own / median
+}
+
+// groupLifts weigh those of the active members by their usual values.
+func (r *Record) groupLifts(at forecast.Origin, withoutHoliday string) []Lift {
+	lifts := make([]Lift, r.task.Horizon)
+	sizes := make([]float64, len(lifts))
+	for _, member := range r.task.Series[at.Series].Members {
+		from := forecast.Origin{Series: member, Step: at.Step}
+		if !r.task.IsActive(from) {
+			continue
+		}
+		for lead, l := range r.Lifts(from, withoutHoliday) {
+			size := r.usual(from, at.Step+lead)
+			if !table.Observed(size) {
+				continue
+			}
+			sizes[lead] += size
+			if l.isSigned {
+				size = l.unit
+			}
+			lifts[lead].addMember(l, size)
+		}
+	}
+	for lead := range lifts {
+		lifts[lead].finishGroup(at.Step+lead, sizes[lead], r.isSigned(at))
+	}
+	return lifts
+}
+
+// addMember sums in the data's units. It keeps sds in place of variances, but for what is the members' own.
+func (l *Lift) addMember(member Lift, size float64) {
+	if member.IsNone() {
+		return
+	}
+	if l.parts == nil {
+		l.parts = []part{{event: member.parts[0].event}}
+	}
+	sum := &l.parts[0]
+	sum.effect += size * (member.without(part{}).mean - 1)
+	for _, p := range member.parts {
+		sum.lasting += size * math.Sqrt(p.lasting)
+		sum.passing += size * math.Sqrt(p.passing)
+		sum.own += size * size * p.own
+	}
+}
+
+func (l *Lift) finishGroup(step int, size float64, isSigned bool) {
+	l.step = step
+	l.isSigned = isSigned
+	if isSigned {
+		size = 1
+		l.unit = 1
+	}
+	if l.parts == nil || size <= 0 {
+		l.parts = nil
+		return
+	}
+	p := &l.parts[0]
+	p.effect /= size
+	p.lasting *= p.lasting / (size * size)
+	p.passing *= p.passing / (size * size)
+	p.own /= size * size
+}
+
+// IsNone is true of a step with no event.
+func (l Lift) IsNone() bool { return len(l.parts) == 0 }
+
+// Apply turns draws of a plain value into draws of the value. All series have the same shared key, so that they are
+// wrong about an event together. Whole numbers may come out of it with fractions.
+func (l Lift) Apply(draws []float64, isWhole bool, shared, own random.Key) {
+	mean, variance := stat.PopMeanVariance(draws, nil)
+	s := newScaler(belief{mean, variance}, isWhole)
+	source := rand.New(new(own.At(l.step).Stream()))
+	for i, factor := range l.drawFactors(len(draws), shared, own) {
+		if l.isSigned {
+			draws[i] += l.unit * (factor - 1)
+		} else {
+			draws[i] = s.scale(draws[i], factor, source)
+		}
+	}
+}
+
+// drawFactors gives each part's a lognormal error, or a normal one if the lift is signed.
+func (l Lift) drawFactors(count int, shared, own random.Key) []float64 {
+	const widest = 1 // the sd of a log
+	factors := slices.Repeat([]float64{1}, count)
+	errors, normals := make([]float64, count), make([]float32, count)
+	for _, p := range l.parts {
+		clear(errors)
+		key := shared.At(int(p.event.noise))
+		for _, source := range []struct {
+			key      random.Key
+			variance float64
+		}{{key, p.lasting}, {key.At(l.step), p.passing}, {own.At(int(p.event.noise)), p.own}} {
+			new(source.key.Stream()).Normals(normals)
+			sd := math.Sqrt(source.variance)
+			for i, z := range normals {
+				errors[i] += sd * float64(z)
+			}
+		}
+		logSD := min(math.Sqrt(math.Log1p(p.variance()/(p.factor()*p.factor()+1e-12))), widest)
+		perError := logSD / math.Sqrt(p.variance()+1e-300)
+		for i, e := range errors {
+			if l.isSigned {
+				factors[i] *= p.factor() + e
+			} else {
+				factors[i] *= p.factor() * math.Exp(perError*e-logSD*logSD/2)
+			}
+		}
+	}
+	return factors
+}
+
+// scaler multiplies the rate behind some values. Counts are thinned or added to, so that three times the demand for a
+// slow item is no longer zero as often, and is not always a multiple of three.
+type scaler struct {
+	mean    float64
+	isCount bool
+	// telling is the share of a count's distance from the mean that its rate has too.
+	telling float64
+}
+
+func newScaler(values belief, isWhole bool) scaler {
+	const leastDispersion, mostCount = 0.6, 1000
+	s := scaler{mean: values.mean}
+	s.isCount = isWhole && values.mean < mostCount && values.variance >= leastDispersion*values.mean
+	if values.variance > values.mean {
+		s.telling = 1 - values.mean/values.variance
+	}
+	return s
+}
+
+func (s scaler) scale(v, factor float64, source *rand.Rand) float64 {
+	rate := (factor - 1) * (s.mean + s.telling*(v-s.mean))
+	switch {
+	case !s.isCount || v < 0 || factor == 0:
+		return v * factor
+	case factor < 1 && v > 0:
+		return distuv.Binomial{N: v, P: factor, Src: source}.Rand()
+	case factor > 1 && rate > 0:
+		return v + distuv.Poisson{Lambda: rate, Src: source}.Rand()
+	}
+	return v
+}

@@ -1,0 +1,169 @@
+// Package events learns what holidays and the levels of known categories do to a target, from all series at once.
+//
+// It goes through the steps in order. It sets each value against a simple baseline, and pools those ratios over the
+// series into each event's effect. It then takes that effect out of the value, and fills in what a censored one
+// hides. What is left is the plain series, which the network forecasts, and a Lift puts the events back in.
+// Nothing that it says of an origin rests on a later value.
+package events
+
+import (
+	"fmt"
+	"hash/fnv"
+	"math"
+	"math/rand/v2"
+
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/holiday"
+	"github.com/prequel/prequel/engine/random"
+	"github.com/prequel/prequel/engine/table"
+)
+
+// Concern reports whether a task has anything for this package to do.
+func Concern(task *forecast.Task) bool {
+	return task.Holidays != "" || task.Censored != "" || task.Categories != nil
+}
+
+// Record is what has been learned of one target, as of every step. It is safe for concurrent use.
+type Record struct {
+	task   *forecast.Task
+	target int
+	// Plain has each series' values as they would have been with no event and no censoring. A value is a gap where
+	// that is too unsure.
+	Plain []table.Values
+
+	byPlace map[holiday.Place][]*event // by step, and nil at an ordinary one
+	byCode  [][]*event                 // by category and level, and nil for the ordinary one
+	items   []item                     // by series
+	isPanel bool
+}
+
+// item is what is learned of one series that is no group.
+type item struct {
+	byEvent  map[*event]*history[tally]
+	byFamily map[*family]*history[tally]
+	// unit is what an effect of 1 adds to a series that has been negative. It is fixed at the step unitSince.
+	unit      float64
+	unitSince int
+}
+
+// New goes through a task.
+func New(task *forecast.Task, target int) *Record {
+	r := &Record{task: task, target: target, items: make([]item, len(task.Series))}
+	r.listEvents()
+	p := newPass(r)
+	for step := range task.Length {
+		p.take(step)
+	}
+	for series := range task.Series {
+		if s := &task.Series[series]; s.IsGroup() {
+			r.Plain[series] = r.sumOf(s)
+		}
+	}
+	return r
+}
+
+// sumOf keeps a group's first value, since a series that has begun must have a past.
+func (r *Record) sumOf(group *forecast.Series) table.Values {
+	sum := r.task.Sum(group, func(member int) (values, censored table.Values) { return r.Plain[member], censored })
+	if first := group.FirstOf(r.target); first < sum.End() && !table.Observed(sum.At(first)) {
+		sum.Data[first] = group.Targets[r.target].At(first)
+	}
+	return sum
+}
+
+func (r *Record) listEvents() {
+	t := r.task
+	for _, c := range t.Categories {
+		kin := &family{unseenSD: 0.3}
+		events := make([]*event, len(c.Levels))
+		for code, level := range c.Levels {
+			if level != c.Ordinary {
+				events[code] = &event{family: kin, noise: keyOf(c.Name, level)}
+			}
+		}
+		r.byCode = append(r.byCode, events)
+	}
+	r.byPlace = map[holiday.Place][]*event{}
+	days := holidayEvents{events: map[holidaySlot]*event{}, families: map[holidaySlot]*family{}}
+	for _, s := range t.Series {
+		if s.Holidays != "" && r.byPlace[s.Holidays] == nil {
+			r.byPlace[s.Holidays] = days.of(t, s.Holidays)
+		}
+	}
+}
+
+// holidaySlot tells the events of holidays apart. Each hour of the day has its own.
+type holidaySlot struct {
+	holiday.Mark
+	hour int
+}
+
+// holidayEvents are shared by all places that have a holiday of the same name.
+type holidayEvents struct {
+	events   map[holidaySlot]*event
+	families map[holidaySlot]*family
+}
+
+func (h holidayEvents) of(t *forecast.Task, place holiday.Place) []*event {
+	marks := place.Marks(t.Timeline, 0, t.Length+t.Horizon)
+	byStep := make([]*event, len(marks))
+	for step, mark := range marks {
+		if mark.Holiday == "" {
+			continue
+		}
+		slot := holidaySlot{Mark: mark}
+		if stride := t.Timeline.Stride(); stride > 0 && stride < table.Day {
+			slot.hour = t.Timeline.Clock(step).Hour()
+		}
+		if h.events[slot] == nil {
+			h.events[slot] = &event{family: h.familyOf(slot), holiday: mark.Holiday, noise: keyOf(mark)}
+		}
+		byStep[step] = h.events[slot]
+	}
+	return byStep
+}
+
+// familyOf is that of the holidays themselves, of bridge days, or of the days at one distance from them.
+func (h holidayEvents) familyOf(slot holidaySlot) *family {
+	slot.Holiday = ""
+	unseenSD := 0.02
+	if slot.IsBridge {
+		slot.Offset = 0
+	}
+	if slot.Offset == 0 {
+		unseenSD = 0.15
+	}
+	if h.families[slot] == nil {
+		h.families[slot] = &family{unseenSD: unseenSD, isDayOff: slot.Offset == 0}
+	}
+	return h.families[slot]
+}
+
+// keyOf names an event's noise, whatever the order in which a file has the events.
+func keyOf(parts ...any) random.Key {
+	hash := fnv.New64a()
+	_, _ = fmt.Fprintln(hash, parts...) // A hash takes any bytes.
+	return random.Key(hash.Sum64())
+}
+
+// appendEvents appends those of an item at a step.
+func (r *Record) appendEvents(events []*event, series, step int) []*event {
+	s := &r.task.Series[series]
+	if byStep := r.byPlace[s.Holidays]; step < len(byStep) && byStep[step] != nil {
+		events = append(events, byStep[step])
+	}
+	for k, codes := range s.Codes {
+		if code := codes.At(step); code != table.NoLevel && r.byCode[k][code] != nil {
+			events = append(events, r.byCode[k][code])
+		}
+	}
+	return events
+}
+
+// isSigned says that events add to an item at an origin, and do not multiply it.
+func (r *Record) isSigned(at forecast.Origin) bool { return math.IsInf(r.task.Floor(at, r.target), -1) }
+
+// sourceAt gives the choices that are made once for a value, whatever the job's seed.
+func sourceAt(series, step int) *rand.Rand {
+	return rand.New(new(random.Key(series).At(step).Stream()))
+}
