@@ -148,7 +148,7 @@ func (j *Job) mixture(s State, members int) forecast.Mixture {
 	if s.Islands == nil {
 		return j.pretrained()
 	}
-	mix := forecast.Mixture{Spread: j.spread(s), Noise: j.pointNoise(s)}
+	mix := forecast.Mixture{Spread: j.spread(s), Noise: j.pointNoise(s), Persistence: s.Persistence.Factor()}
 	for i, island := range s.Islands {
 		key := j.seed.At(memberStream).At(s.Episode).At(i)
 		mix.Members = append(mix.Members, island.Draws(members/len(s.Islands), key)...)

@@ -81,6 +81,9 @@ func (j *Job) forecastEpisode(ctx context.Context, before State, out *Outcome) e
 		return err
 	}
 	out.Backtest, out.State.Leanings, err = j.backtest(ctx, before, origins, to, key)
+	if j.Forecaster.Traits().HasPersistence {
+		out.State.Persistence = j.updatePersistence(before.Persistence, out.Backtest, to)
+	}
 	for _, f := range out.Backtest {
 		out.Record.Disagreement += f.Disagreement / float64(len(out.Backtest))
 	}

@@ -36,7 +36,8 @@ type storedState struct {
 		OfflineMetrics    []storedMetric
 		Filters           map[string][]storedCandidate
 	}
-	Leanings []storedLeaning
+	Leanings    []storedLeaning
+	Persistence struct{ Sum, Weight float64 }
 }
 
 type storedLeaning struct{ Products, Squares float64 }
@@ -46,7 +47,7 @@ type storedMixture struct {
 		Members    [][]float32
 		ExtraNoise float32
 	}
-	Spread float64
+	Spread, Persistence float64
 }
 
 type storedCandidate struct {
@@ -111,7 +112,8 @@ func (j *Job) EncodeState(s State) ([]byte, error) {
 		Revision: j.fingerprint().Revision, Digest: j.fingerprint().Digest,
 		Episode: s.Episode, Islands: smc.StoreIslands(s.Islands), Gammas: s.Gammas,
 		TypicalLoss: s.TypicalLoss, LogSpread: s.LogSpread,
-		Leanings: blob.Each(s.Leanings, func(l hierarchy.Leaning) storedLeaning { return storedLeaning(l) }),
+		Persistence: s.Persistence,
+		Leanings:    blob.Each(s.Leanings, func(l hierarchy.Leaning) storedLeaning { return storedLeaning(l) }),
 	}
 	b := &stored.Baselines
 	b.Frozen = storeMixture(s.Baselines.Frozen)
@@ -142,8 +144,9 @@ func (j *Job) DecodeState(checkpoint []byte) (State, error) {
 	s := State{
 		Episode: stored.Episode, Islands: smc.RestoreIslands(stored.Islands), Gammas: stored.Gammas,
 		TypicalLoss: stored.TypicalLoss, LogSpread: stored.LogSpread,
-		Leanings: blob.Each(stored.Leanings, func(l storedLeaning) hierarchy.Leaning { return hierarchy.Leaning(l) }),
-		digest:   fmt.Sprintf("%x", sha256.Sum256(checkpoint)),
+		Persistence: stored.Persistence,
+		Leanings:    blob.Each(stored.Leanings, func(l storedLeaning) hierarchy.Leaning { return hierarchy.Leaning(l) }),
+		digest:      fmt.Sprintf("%x", sha256.Sum256(checkpoint)),
 		Baselines: Baselines{
 			Frozen: b.Frozen.restored(), Finetuned: b.Finetuned.restored(),
 			OfflineMetrics: blob.Each(b.OfflineMetrics, storedMetric.restored), Banks: map[string]baseline.Bank{},
@@ -165,14 +168,16 @@ func (j *Job) made(s storedState) bool {
 }
 
 func storeMixture(mix forecast.Mixture) storedMixture {
-	stored := storedMixture{Spread: mix.Spread}
+	stored := storedMixture{Spread: mix.Spread, Persistence: mix.Persistence}
 	stored.Mixture.Members = mix.Members
 	stored.Mixture.ExtraNoise = mix.Noise
 	return stored
 }
 
 func (s storedMixture) restored() forecast.Mixture {
-	return forecast.Mixture{Members: s.Mixture.Members, Noise: s.Mixture.ExtraNoise, Spread: s.Spread}
+	return forecast.Mixture{
+		Members: s.Mixture.Members, Noise: s.Mixture.ExtraNoise, Spread: s.Spread, Persistence: s.Persistence,
+	}
 }
 
 func storeMetric(m Metric) storedMetric {

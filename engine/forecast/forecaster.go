@@ -75,6 +75,8 @@ type Traits struct {
 	ExampleWorth float64
 	// HasGradient says that its Loss can give one.
 	HasGradient bool
+	// HasPersistence says that it heeds a Mixture's.
+	HasPersistence bool
 	// Leads is how many an example has. It may be fewer than the horizon, if paths feed on their own draws.
 	Leads int
 	// Readable says that the parameters are coefficients that mean something one by one.
@@ -108,6 +110,9 @@ type Mixture struct {
 	Noise float32
 	// Spread multiplies the draws' distances from their mean.
 	Spread float64
+	// Persistence, unless it is 0, multiplies the odds of the part of a lead's variance that it shares with the other
+	// leads. Only a forecaster whose Traits have HasPersistence reads it.
+	Persistence float64
 }
 
 // Request asks for paths from the origins at the places [From, To) of a list. An origin's noise follows

@@ -81,7 +81,7 @@ func TestAWholeExportAddsOnlyItsNewRows(t *testing.T) {
 
 func TestSeriesKeepTheirOwnStepsKeysAttributesAndCategories(t *testing.T) {
 	const file = "store,item,t,sales,region,offer\n" +
-		"north,tea,1,5,coast,none\nnorth,tea,2,6,coast,half\nnorth,tea,3,7,,none\n" +
+		"north,tea,1,5,coast,none\nnorth,tea,2,6,coast,half\nnorth,tea,3,7,coast,none\n" +
 		"south,tea,3,8,hills,\nsouth,tea,4,9,hills,half\n"
 	read := Must(Read([]byte(file), Options{Time: []string{"t"}, Series: []string{"store", "item"}}))
 	got := fmt.Sprint(read.Keys, read.Attributes, read.Categories, read.Series)

@@ -41,6 +41,8 @@ func TestNoRowIsDroppedAndNoSeriesMergedUnasked(t *testing.T) {
 		{"flags", years + "A,1,2,: c,4,5,6|B,1 e,2 e,3 e,4 e,5 e,7 e|C,3,2,1,3,2,1", "",
 			"[A B C] value=1 2 NaN 4 5 6] [1 2 3 4 5 7] [3"},
 		{"a name", years + "A,1,2,3,4,5,6|B,1,1,1,1,1,1|Total Fitness,9,8,9,8,9,8", "", "[A B Total Fitness]"},
+		{"tens of millions", "date,y|2024-01-01,13383057.0|2024-01-02,29248545.41|2024-01-03,27870028.15", "",
+			"y=1.3383057e+07 2.924854541e+07"},
 		{"a total", years + "A,1,2,3,4,5,6|B,1,1,1,1,1,1|Total,2,3,4,5,6,7", "", "[A B] "},
 		{"case", "id,t,y|ab,1,1|AB,1,2|ab,2,3|AB,2,4", "time=t", "[ab AB] y=1 3] [2 4"},
 		{"case apart", "id,t,y|tea,1,1|tea,2,3|Tea,3,2|Tea,4,4", "time=t series=id", "case=ignore"},

@@ -1,6 +1,7 @@
 package learned
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -93,7 +94,8 @@ func (f *forecaster) drawTarget(
 	for lead := range w.paths.Leads {
 		cell, mark := w.paths.Cell(lead, target), s.Mark()
 		m := marginal{o, &o.rows[lead], changes, lead}
-		m.fill(s, cell, joint.scores(m.link(), at.Step, lead+1), float32(request.Spread))
+		link := m.link().Scaled(cmp.Or(request.Persistence, 1))
+		m.fill(s, cell, joint.scores(link, at.Step, lead+1), float32(request.Spread))
 		s.Release(mark)
 		if size, chance := f.pasts.jump(at, target); chance > 0 {
 			outlier.Follow(cell, size, chance, o.support.Least)

@@ -51,7 +51,7 @@ func (f *forecaster) Traits() forecast.Traits {
 	overlap := f.ExampleShare * float64(f.task.Horizon-1) / exampleLeads
 	return forecast.Traits{
 		Name: "learned", Weights: prior.Digest(), HasGradient: true, Leads: f.task.Horizon, OriginsAtOnce: 8,
-		ExampleWorth: 1 / (1 + overlap),
+		ExampleWorth: 1 / (1 + overlap), HasPersistence: true,
 	}
 }
 

@@ -110,11 +110,10 @@ func TestAtomsGetTheirChancesAndTheRestKeepsItsShape(t *testing.T) {
 
 func TestAFullLinkGivesTheCorrelationsOfARandomWalk(t *testing.T) {
 	const draws, leads = 40_000, 9
-	c := newCopula(new(nn.Scratch), make([]outlook, 1), draws, 1)
+	c := newCopula(new(nn.Scratch), draws, new(random.Key(1).Stream()))
 	scores := make([][]float64, leads+1)
 	for ahead := 1; ahead <= leads; ahead++ {
-		c.advance()
-		for _, v := range c.scores(0, prior.Link{Share: 20}, ahead) {
+		for _, v := range c.scores(prior.Link{Share: 20}, 0, ahead) {
 			scores[ahead] = append(scores[ahead], float64(v))
 		}
 	}

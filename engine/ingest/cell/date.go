@@ -122,8 +122,13 @@ func ParseCompact(text string) (d Date, ok bool) {
 		n /= unit
 	}
 	d.Numbers = [3]int{n / 10000, n / 100 % 100, n % 100}
-	_, ok = Civil(n/10000, n/100%100, n%100)
-	return d, ok && d.Numbers[0] >= 1600 && d.Numbers[0] <= 2300
+	return d, d.isPlausible()
+}
+
+// isPlausible is what it takes for digits that could as well be an amount to be a date.
+func (d Date) isPlausible() bool {
+	_, exists := Civil(d.Numbers[0], d.Numbers[1], d.Numbers[2])
+	return exists && d.Numbers[0] >= 1600 && d.Numbers[0] <= 2300
 }
 
 type number struct{ value, digits int }
@@ -209,7 +214,7 @@ func (t *tokens) date(d *Date, text string) (ok bool) {
 		return t.namedMonth(d, n, text)
 	case len(n) == 1:
 		d.Numbers = [3]int{n[0].value / 10000, n[0].value / 100 % 100, n[0].value % 100}
-		return n[0].digits == 8 && d.Given
+		return n[0].digits == 8 && d.Given && (!IsNumber(text) || d.isPlausible())
 	case len(n) == 2 && isYear(0) && isShort(1) && t.week:
 		monday, ok := WeekStart(n[0].value, n[1].value, time.Monday)
 		d.Numbers = [3]int{monday.Year(), int(monday.Month()), monday.Day()}

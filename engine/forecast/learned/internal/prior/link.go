@@ -14,6 +14,15 @@ type Link struct {
 // Loading is the score's correlation with the process.
 func (l Link) Loading() float64 { return 1 / (1 + math.Exp(-float64(l.Share))) }
 
+// Scaled multiplies the odds of the share of the score's variance that comes from the process.
+func (l Link) Scaled(factor float64) Link {
+	const most = 1 - 1e-9
+	share := min(l.Loading()*l.Loading(), most)
+	loading := math.Sqrt(factor * share / (1 - share + factor*share))
+	l.Share = float32(math.Log(loading / (1 - loading)))
+	return l
+}
+
 // Memory is the process's correlation between two leads, the later of which has the link.
 func (l Link) Memory(earlier, later int) float64 { return math.Exp(l.logMemory(earlier, later)) }
 
