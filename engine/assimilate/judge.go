@@ -64,7 +64,7 @@ func (p Plan) judge(ctx context.Context, source forecast.Source, on split) ([][]
 				draws := paths.Cell(lead, target)
 				sorter.Sort(draws)
 				if p.Series[at.Series].IsCensored(at.Step + lead) {
-					forecast.CapAt(draws, y)
+					y = forecast.Beyond(draws, y, at, lead+1)
 				}
 				outcome := metric.Judge(draws, y)
 				outcome.Origin = at.Step

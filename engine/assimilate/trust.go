@@ -43,7 +43,8 @@ func (r Results) assess(s report.Selection) (Trust, error) {
 		basis += fmt.Sprintf(" It pools all %d series, so the largest weigh most in the error.", r.Job.Items())
 	}
 	if r.Job.Censored != "" {
-		basis += " Where an outcome is only a lower bound, a forecast is judged by how far it falls short of it."
+		basis += " Where an outcome is only a lower bound, it is filled in from the model's own forecast, " +
+			"which flatters the model."
 	}
 	if r.Job.Grid != nil && !s.OneTarget {
 		s.Target, basis = skill.WholeGrid, basis+" It pools all the cells."

@@ -1,9 +1,11 @@
 package forecast
 
 import (
+	"math"
 	"slices"
 
 	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/random"
 )
 
 // QuantileCount is the number of a Summary's quantiles: those at 0.05, 0.1, ..., 0.95.
@@ -81,10 +83,22 @@ func (t *Task) IsBound(s Summary) bool {
 	return false
 }
 
-// CapAt lowers each of some draws or quantiles to a bound. Against an outcome that is at least that much, a forecast
-// is then judged only by how far it falls short.
-func CapAt(values []float64, bound float64) {
-	for i, v := range values {
-		values[i] = min(v, bound)
+// Judged is the Outcome or, where that is only a lower bound, a value that the forecast holds possible beyond it.
+// To score the bound itself would favour a forecast of sales over one of demand.
+func (t *Task) Judged(s Summary) float64 {
+	if !t.IsBound(s) {
+		return t.Outcome(s)
 	}
+	return Beyond(s.Quantiles[:], t.Outcome(s), s.At(), s.Lead)
+}
+
+// Beyond picks one of some sorted values that reach a bound, or else the bound. The same lead of the same origin always
+// picks alike.
+func Beyond(sorted []float64, bound float64, at Origin, lead int) float64 {
+	first, _ := slices.BinarySearch(sorted, bound)
+	if first == len(sorted) || math.IsNaN(bound) {
+		return bound
+	}
+	choice := uint64(random.Key(at.Series).At(at.Step).At(lead))
+	return sorted[first+int(choice%uint64(len(sorted)-first))]
 }

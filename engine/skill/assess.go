@@ -63,14 +63,14 @@ func assess(task *forecast.Task, recorded Recorded, target int) *assessment {
 		if f.Target != target && target != WholeGrid {
 			continue
 		}
-		y := outcome{task.Outcome(f), task.IsBound(f)}
-		if !table.Observed(y.value) || !a.score(&one, f, y) {
+		y := task.Judged(f)
+		if !table.Observed(y) || !a.score(&one, f, y) {
 			continue
 		}
 		if a.hasPrior {
 			one.prior.add(recorded.Prior[i].Quantiles, y)
 		}
-		a.isSigned = a.isSigned || y.value < 0
+		a.isSigned = a.isSigned || y < 0
 		a.byLead[f.Lead].merge(&one)
 		if f.Lead == forecast.Total {
 			continue
@@ -110,9 +110,9 @@ func (t tallies) inOrder() (all []*tally) {
 
 // score makes a tally that of one case, unless the first rule has no forecast of it. That stands in for any other
 // rule that has none.
-func (a *assessment) score(t *tally, f forecast.Summary, y outcome) bool {
+func (a *assessment) score(t *tally, f forecast.Summary, y float64) bool {
 	clear(t.rules)
-	*t = tally{cases: 1, rules: t.rules, disagreement: f.Disagreement, means: f.Mean, outcomes: y.expected(f.Quantiles)}
+	*t = tally{cases: 1, rules: t.rules, disagreement: f.Disagreement, means: f.Mean, outcomes: y}
 	t.model.add(f.Quantiles, y)
 	for i, rule := range a.rules {
 		quantiles, ok := rule.Quantiles(f)

@@ -3,8 +3,6 @@
 package skill
 
 import (
-	"slices"
-
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/prequel/prequel/engine/forecast"
@@ -68,26 +66,7 @@ func quantileCRPS(q forecast.Quantiles, y float64) (crps float64) {
 	return crps
 }
 
-// outcome is what happened, or a lower bound on that.
-type outcome struct {
-	value   float64
-	isBound bool
-}
-
-// expected is its value or, for a bound, the mean of a forecast's quantiles above it.
-func (o outcome) expected(q forecast.Quantiles) float64 {
-	above := slices.IndexFunc(q[:], func(v float64) bool { return v >= o.value })
-	if !o.isBound || above < 0 {
-		return o.value
-	}
-	return floats.Sum(q[above:]) / float64(len(q)-above)
-}
-
-func (s *sums) add(q forecast.Quantiles, o outcome) {
-	y := o.value
-	if o.isBound {
-		forecast.CapAt(q[:], y)
-	}
+func (s *sums) add(q forecast.Quantiles, y float64) {
 	s.crps += quantileCRPS(q, y)
 	below, upTo := 0, 0
 	for _, v := range q {

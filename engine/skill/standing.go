@@ -27,16 +27,15 @@ type Errors struct{ cases, crps, squares, sizes float64 }
 
 // Add takes in a forecast of one step, if its outcome is known.
 func (e *Errors) Add(task *forecast.Task, f forecast.Summary) {
-	y := outcome{task.Outcome(f), task.IsBound(f)}
-	if !table.Observed(y.value) {
+	y := task.Judged(f)
+	if !table.Observed(y) {
 		return
 	}
-	var scored sums
-	scored.add(f.Quantiles, y)
+	crps := quantileCRPS(f.Quantiles, y)
 	e.cases++
-	e.crps += scored.crps
-	e.squares += scored.crps * scored.crps
-	e.sizes += math.Abs(y.expected(f.Quantiles))
+	e.crps += crps
+	e.squares += crps * crps
+	e.sizes += math.Abs(y)
 }
 
 // Raise makes something its concern, if that is the worst so far.

@@ -96,13 +96,9 @@ func (s *Scorer) Add(forecasts []forecast.Summary) {
 			s.task.Series[f.Series].IsGroup() {
 			continue
 		}
-		observed := s.task.Observation(f.Series, f.Target, f.Step())
+		observed := s.task.Judged(f)
 		if !table.Observed(observed) || f.Step() >= s.stretch.reach[f.Series] {
 			continue
-		}
-		if s.task.IsBound(f) {
-			forecast.CapAt(f.Quantiles[:], observed)
-			f.Mean = min(f.Mean, observed)
 		}
 		outcome := metric.Judge(f.Quantiles[:], observed)
 		outcome.Origin = f.Origin

@@ -113,7 +113,11 @@ func (p *pasts) of(at forecast.Origin, target int) (past history.Past) {
 	}
 	end := at.Step + p.task.Horizon
 	for _, known := range s.Known {
-		past.Known = append(past.Known, known.Between(from, end))
+		values := known.Between(from, end)
+		if p.events != nil {
+			values = p.events[target]().PlainKnown(at.Series, from, values)
+		}
+		past.Known = append(past.Known, values)
 	}
 	calendar := p.calendar()
 	past.Clock = calendar.Clock[from:end]

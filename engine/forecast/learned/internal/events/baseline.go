@@ -7,15 +7,21 @@ import (
 )
 
 // baseline is a quick forecast of a plain series' next value: a level, and one cycle that multiplies it or, if the
-// series is signed, adds to it. It follows whichever of three fading means has lately missed least.
+// series is signed, adds to it. It follows whichever of some fading means has lately missed least.
 type baseline struct {
 	isSigned bool
-	levels   [3]level
+	levels   [len(levelGrowths)]level
 	phases   []fading
 	// noise is the squared error, over the value that was expected unless the series is signed.
 	noise fading
 	count int
+	// last is the step of the newest value.
+	last int
 }
+
+// levelGrowths say, for each level from the quickest on, how much the error's variance grows with each step that it
+// has not seen, in a series that it suits.
+var levelGrowths = [...]float64{0.8, 0.25, 0.03, 0}
 
 type level struct {
 	fading
@@ -76,29 +82,29 @@ func (b *baseline) combine(level, season float64) float64 {
 	return level * season
 }
 
-// expect returns the next value's mean and variance.
-func (b *baseline) expect(phase int) belief {
-	const leastShare = 0.005
-	best := &b.levels[len(b.levels)-1]
+// expect returns the mean and the variance of the value at a later step.
+func (b *baseline) expect(step, phase int) belief {
+	const leastShare = 1e-4
+	best := len(b.levels) - 1
 	for k := range b.levels {
-		if b.levels[k].miss < best.miss {
-			best = &b.levels[k]
+		if b.levels[k].miss < b.levels[best].miss {
+			best = k
 		}
 	}
-	mean := b.combine(best.ratio(), b.season(phase))
-	variance := b.noise.ratio()
+	mean := b.combine(b.levels[best].ratio(), b.season(phase))
+	variance := b.noise.ratio() * (1 + levelGrowths[best]*float64(step-b.last-1))
 	if !b.isSigned {
 		variance *= mean
 	}
 	return belief{mean, max(variance, leastShare*leastShare*mean*mean)}
 }
 
-func (b *baseline) add(v float64, phase int) {
+func (b *baseline) add(v float64, step, phase int) {
 	const wildest, phaseKept = 16, 0.94
 	cycle := float64(max(len(b.phases), 6))
 	errorsKept := 1 - 1/max(30, cycle)
 	if b.count > 0 {
-		expected := b.expect(phase)
+		expected := b.expect(b.last+1, phase)
 		square := (v - expected.mean) * (v - expected.mean)
 		if b.isWarm() && expected.variance > 0 {
 			square = min(square, wildest*max(expected.variance, math.Abs(v)/wildest))
@@ -110,7 +116,7 @@ func (b *baseline) add(v float64, phase int) {
 		}
 	}
 	season := b.season(phase)
-	for k, kept := range [...]float64{0.5, 1 - 1/cycle, 1 - 1/(8*cycle)} {
+	for k, kept := range [...]float64{0.1, 0.5, 1 - 1/cycle, 1 - 1/(8*cycle)} {
 		l := &b.levels[k]
 		if b.count > 0 {
 			miss := v - b.combine(l.ratio(), season)
@@ -123,7 +129,8 @@ func (b *baseline) add(v float64, phase int) {
 		}
 	}
 	b.count++
-	switch usual := b.levels[1].ratio(); {
+	b.last = step
+	switch usual := b.levels[2].ratio(); {
 	case len(b.phases) == 1:
 	case b.isSigned:
 		b.phases[phase].add(v-usual, 1, phaseKept)

@@ -70,6 +70,27 @@ type event struct {
 	history history[eventState]
 }
 
+// sizeOf is the unit in which a series' own effect differs from the pool's. An item that sells well on one promotion
+// does so on another, in proportion.
+func (e *event) sizeOf(effect float64) float64 {
+	const least = 0.3
+	if effect < -least && e.holiday == "" {
+		return effect
+	}
+	return max(math.Abs(effect), least)
+}
+
+// measured is its effect as the steps before one have shown it. A holiday comes at the same time of each year, so
+// part of the baseline's error comes with it, and never averages out.
+func (e *event) measured(step int) tally {
+	const recurring = 0.25
+	own := e.history.before(step)
+	if e.holiday != "" && own.weight > 0 {
+		own.weight = 1 / (1/own.weight + recurring*own.noise)
+	}
+	return own.tally
+}
+
 // eventState pools the series.
 type eventState struct {
 	tally
@@ -95,7 +116,7 @@ func (s eventState) with(measured tally) eventState {
 		s.mean = measured.mean
 	} else {
 		gap, chance := measured.mean-s.mean, s.noise+1/s.weight
-		reliability := min(1, (s.mean*s.mean+0.01)/s.noise/4)
+		reliability := min(1, s.mean*s.mean/s.noise/4)
 		s.excess += reliability * (min(gap*gap, wildest*(chance+s.scatter(s.mean))) - chance)
 	}
 	s.occasions++
@@ -105,12 +126,12 @@ func (s eventState) with(measured tally) eventState {
 
 // family is some events that are alike before anything is known of them.
 type family struct {
-	// unseenSD is that of the effect of its very first.
-	unseenSD float64
+	// priorSD is that of what its events do in general, before any is seen.
+	priorSD float64
 	// isDayOff is true of holidays and bridge days.
-	isDayOff bool
-	seen     []*event
-	history  history[familyState]
+	isDayOff, isBridge bool
+	seen               []*event
+	history            history[familyState]
 }
 
 type familyState struct {
@@ -118,7 +139,8 @@ type familyState struct {
 	centre belief
 	spread float64
 	events int
-	// apart is by how much more than chance the series have differed from their pool, as a variance.
+	// apart is by how much more than chance the series have differed from their pool, as a variance in
+	// units of each event's sizeOf.
 	apart tally
 }
 
@@ -126,19 +148,19 @@ func (s familyState) between() float64 { return max(s.apart.mean, 0) }
 
 // refit finds the centre and the spread of its events' effects, as those of a t distribution, by EM.
 func (f *family) refit(state familyState, step int) familyState {
-	const rounds, freedom, centreVariance, startingSpread = 8, 3, 0.09, 0.01
+	const rounds, freedom, mostUsual, startingSpread = 8, 3, 0.09, 0.01
 	var noise float64
 	for _, e := range f.seen {
 		noise += e.history.before(step).noise / float64(len(f.seen))
 	}
-	usual := min(noise, centreVariance)
+	usual := min(noise, mostUsual, f.priorSD*f.priorSD)
 	state.events = len(f.seen)
 	state.centre.mean = 0
-	state.spread = startingSpread
+	state.spread = min(startingSpread, 10*usual)
 	for range rounds {
-		precision, sum, squares := 1/centreVariance, 0.0, usual
+		precision, sum, squares := 1/(f.priorSD*f.priorSD), 0.0, usual
 		for _, e := range f.seen {
-			measured := e.history.before(step)
+			measured := e.measured(step)
 			gap, variance := measured.mean-state.centre.mean, state.spread+1/measured.weight
 			typicality := (freedom + 1) / (freedom + gap*gap/variance)
 			precision += typicality / variance
@@ -168,13 +190,13 @@ func (e *event) pooled(step int) estimate {
 	prior := belief{kin.centre.mean, kin.centre.variance + kin.spread}
 	if own.occasions == 0 {
 		// The few that have been seen say little of how far the next may lie from them.
-		doubt := e.family.unseenSD*e.family.unseenSD + prior.mean*prior.mean/2
-		if e.holiday != "" {
-			doubt /= float64(1 + kin.events)
+		doubt := e.family.priorSD*e.family.priorSD + prior.mean*prior.mean/2
+		if e.holiday != "" && kin.events > 0 {
+			doubt = prior.mean * prior.mean / float64(4*kin.events)
 		}
 		return estimate{effect: prior.mean, lasting: prior.variance + doubt}
 	}
-	b := shrunk(own.tally, prior)
+	b := shrunk(e.measured(step), prior)
 	return estimate{effect: b.mean, lasting: b.variance, passing: own.scatter(b.mean), occasions: own.occasions}
 }
 
@@ -190,17 +212,8 @@ func (r *Record) estimateAt(e *event, at forecast.Origin) estimate {
 	room := min(max(1+result.effect, 0), 1) // What stops the others stops this one too, until it shows otherwise.
 	prior := belief{room * general.mean, room * room * (general.variance + between/4)}
 	particular := shrunk(it.byEvent[e].before(at.Step), prior)
-	result.effect += particular.mean
-	result.own = particular.variance + room*room*between/4
+	size := e.sizeOf(result.effect)
+	result.effect += size * particular.mean
+	result.own = size * size * (particular.variance + room*room*between/16)
 	return result
-}
-
-// exposure is the share of a day off's effect that is left to it on a day of the week. It takes a day to a multiple of
-// a usual one, but a Sunday may be that far out already. The weekday is as a multiple of the usual one.
-func exposure(effect, weekday float64) float64 {
-	const least = 0.1
-	if math.Abs(effect) < 1e-3 || (weekday-1)*effect <= 0 || weekday <= 0 {
-		return 1
-	}
-	return min(max(((1+effect)/weekday-1)/effect, least), 1)
 }

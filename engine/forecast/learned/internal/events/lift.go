@@ -23,11 +23,27 @@ type Lift struct {
 	unit     float64
 }
 
-// part is one event's. Its estimate is of the effect at that step, with the exposure allowed for.
+// part is one event's. Its estimate is of the effect at that step.
 type part struct {
 	estimate
-	event    *event
-	exposure float64
+	event *event
+	// weekday is 1, unless the day of the week takes the series the same way as the event. See onWeekday.
+	weekday float64
+}
+
+// onWeekday is for a day off, which takes a series to a multiple of its usual working day. A Sunday may have taken it
+// part of that way already, or all of it. The weekday is as a multiple of the usual one.
+func (p part) onWeekday(weekday float64) part {
+	if (weekday-1)*p.effect <= 0 || weekday <= 0 {
+		return p
+	}
+	left := p.factor()/weekday - 1
+	if left*p.effect < 0 {
+		left = 0
+	}
+	p.weekday = weekday
+	p.effect = left
+	return p
 }
 
 func (p part) factor() float64 { return 1 + p.effect }
@@ -82,14 +98,13 @@ func (r *Record) itemLift(events []*event, at forecast.Origin, step int) Lift {
 		l.unit = it.unit
 	}
 	for _, e := range events {
-		p := part{estimate: r.estimateAt(e, at), event: e, exposure: 1}
+		p := part{estimate: r.estimateAt(e, at), event: e, weekday: 1}
 		if !l.isSigned {
 			p.effect = max(p.effect, -1)
 		}
 		if e.family.isDayOff && !l.isSigned && holiday.IsByDay(r.task.Timeline) {
-			p.exposure = exposure(p.effect, r.weekdayFactor(at, step))
+			p = p.onWeekday(r.weekdayFactor(at, step))
 		}
-		p.effect *= p.exposure
 		l.parts = append(l.parts, p)
 	}
 	return l

@@ -1,6 +1,7 @@
 package events
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -28,6 +29,8 @@ type track struct {
 	baseline
 	hasFractions bool
 	largest      float64
+	// ordinary is the share of the recent steps that have had no level of a category.
+	ordinary fading
 }
 
 // reading is a value on which some event acts.
@@ -88,12 +91,13 @@ func (p *pass) read(at forecast.Origin, phase int, v float64) {
 		p.turnSigned(at)
 	}
 	p.events = p.appendEvents(p.events[:0], at.Series, at.Step)
+	t.noteOrdinary(!p.hasLevel())
 	isCensored := p.task.Series[at.Series].IsCensored(at.Step)
 	if len(p.events) == 0 && !isCensored {
 		p.keep(at, phase, v)
 		return
 	}
-	r := reading{series: at.Series, value: v, expected: t.expect(phase)}
+	r := reading{series: at.Series, value: v, expected: t.expect(at.Step, phase)}
 	lift := p.itemLift(p.events, at, at.Step)
 	if isCensored && t.isWarm() {
 		r.value = t.fillIn(v, lift.applyTo(r.expected), sourceAt(at.Series, at.Step))
@@ -108,6 +112,20 @@ func (p *pass) read(at forecast.Origin, phase int, v float64) {
 	p.readings = append(p.readings, r)
 }
 
+// hasLevel is true if the events in hand include a level of a category.
+func (p *pass) hasLevel() bool {
+	return slices.ContainsFunc(p.events, func(e *event) bool { return e.holiday == "" })
+}
+
+func (t *track) noteOrdinary(isOrdinary bool) {
+	const kept = 0.98
+	if isOrdinary {
+		t.ordinary.add(1, 1, kept)
+	} else {
+		t.ordinary.add(0, 1, kept)
+	}
+}
+
 // turnSigned starts an item's baseline again, from its recent past.
 func (p *pass) turnSigned(at forecast.Origin) {
 	const cycles = 30
@@ -115,17 +133,21 @@ func (p *pass) turnSigned(at forecast.Origin) {
 	t.baseline = newBaseline(p.cycle, true)
 	for step := at.Step - cycles*p.cycle; step < at.Step; step++ {
 		if v := p.Plain[at.Series].At(step); table.Observed(v) {
-			t.add(v, p.phaseOf(step))
+			t.add(v, step, p.phaseOf(step))
 		}
 	}
 }
 
-// keep records a plain value.
+// keep records a plain value, which has the events in hand. The baseline would take up any error in a level's effect,
+// and so hide it. It learns from ordinary steps alone, where there are enough of those.
 func (p *pass) keep(at forecast.Origin, phase int, v float64) {
-	const sds, settled = 5, 20
+	const sds, settled, enoughOrdinary = 5, 20, 0.25
 	t, it := &p.tracks[at.Series], &p.items[at.Series]
 	p.Plain[at.Series].Data[at.Step-p.Plain[at.Series].Start] = v
-	t.add(v, phase)
+	if t.isWarm() && p.hasLevel() && t.ordinary.ratio() > enoughOrdinary {
+		return
+	}
+	t.add(v, at.Step, phase)
 	if t.isSigned && it.unit == 0 && t.count >= p.cycle+settled {
 		it.unit = max(math.Abs(t.levels[len(t.levels)-1].ratio()), sds*math.Sqrt(t.noise.ratio()))
 		it.unitSince = at.Step
@@ -172,7 +194,7 @@ func (p *pass) sight(r reading, at forecast.Origin, lift Lift) (isUnsure bool) {
 	}
 	noise := r.expected.variance / (unit * unit)
 	factor := 1 + (r.value-r.expected.mean)/unit
-	vaguest := slices.MaxFunc(lift.parts, func(a, b part) int { return int(math.Copysign(1, a.variance()-b.variance())) })
+	vaguest := slices.MaxFunc(lift.parts, func(a, b part) int { return cmp.Compare(a.variance(), b.variance()) })
 	var isRare bool
 	for _, part := range lift.parts {
 		isRare = isRare || part.event.holiday != "" || part.occasions < fewOccasions
@@ -181,10 +203,15 @@ func (p *pass) sight(r reading, at forecast.Origin, lift Lift) (isUnsure bool) {
 		if part.occasions == 0 && part.event != vaguest.event || others.mean < leastFactor {
 			continue
 		}
-		variance := (noise*lift.noiseGrowth() + others.variance*part.factor()*part.factor()) / (others.mean * others.mean)
-		p.sightings = append(p.sightings, sighting{at.Series, part.event, belief{
-			(factor/others.mean - 1) / part.exposure, variance / (part.exposure * part.exposure),
-		}})
+		own := belief{factor / others.mean, noise*lift.noiseGrowth() + others.variance*part.factor()*part.factor()}
+		own.variance /= others.mean * others.mean
+		// A day that is out that far anyway shows nothing, unless the event takes it further.
+		beyond := math.Copysign(1, part.weekday-1) * (own.mean - 1)
+		if part.weekday != 1 && part.effect == 0 && beyond < surprise*math.Sqrt(own.variance) {
+			continue
+		}
+		effect := belief{own.mean*part.weekday - 1, own.variance * part.weekday * part.weekday}
+		p.sightings = append(p.sightings, sighting{at.Series, part.event, effect})
 	}
 	all := lift.without(part{})
 	miss := factor - all.mean
@@ -197,7 +224,8 @@ func (p *pass) pool(step int) {
 	clear(p.pools)
 	var events []*event // in an order that is always the same
 	for _, s := range p.sightings {
-		weight := 1 / (s.variance + s.event.family.history.before(step).between())
+		size := s.event.sizeOf(s.event.history.before(step).mean)
+		weight := 1 / (s.variance + size*size*s.event.family.history.before(step).between())
 		pool, isPooled := p.pools[s.event]
 		if !isPooled {
 			events = append(events, s.event)
@@ -221,7 +249,10 @@ func (p *pass) pool(step int) {
 	for i := 0; i < len(p.sightings) && p.isPanel; i++ {
 		s := p.sightings[i]
 		state := states[s.event.family]
-		gap := s.mean - s.event.history.before(step+1).mean
+		pooled := s.event.history.before(step + 1).mean
+		size := s.event.sizeOf(pooled)
+		gap := (s.mean - pooled) / size
+		s.variance /= size * size
 		variance := s.variance + state.between() + leastApart
 		state.apart.weight += 1 / (variance * variance)
 		state.apart.mean += (gap*gap - s.variance - state.apart.mean) / (variance * variance * state.apart.weight)

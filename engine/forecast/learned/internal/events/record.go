@@ -11,6 +11,7 @@ import (
 	"hash/fnv"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/holiday"
@@ -74,7 +75,7 @@ func (r *Record) sumOf(group *forecast.Series) table.Values {
 func (r *Record) listEvents() {
 	t := r.task
 	for _, c := range t.Categories {
-		kin := &family{unseenSD: 0.3}
+		kin := &family{priorSD: 0.3}
 		events := make([]*event, len(c.Levels))
 		for code, level := range c.Levels {
 			if level != c.Ordinary {
@@ -126,15 +127,15 @@ func (h holidayEvents) of(t *forecast.Task, place holiday.Place) []*event {
 // familyOf is that of the holidays themselves, of bridge days, or of the days at one distance from them.
 func (h holidayEvents) familyOf(slot holidaySlot) *family {
 	slot.Holiday = ""
-	unseenSD := 0.02
+	priorSD := 0.02
 	if slot.IsBridge {
 		slot.Offset = 0
 	}
 	if slot.Offset == 0 {
-		unseenSD = 0.15
+		priorSD = 0.2
 	}
 	if h.families[slot] == nil {
-		h.families[slot] = &family{unseenSD: unseenSD, isDayOff: slot.Offset == 0}
+		h.families[slot] = &family{priorSD: priorSD, isDayOff: slot.Offset == 0, isBridge: slot.IsBridge}
 	}
 	return h.families[slot]
 }
@@ -166,4 +167,31 @@ func (r *Record) isSigned(at forecast.Origin) bool { return math.IsInf(r.task.Fl
 // sourceAt gives the choices that are made once for a value, whatever the job's seed.
 func sourceAt(series, step int) *rand.Rand {
 	return rand.New(new(random.Key(series).At(step).Stream()))
+}
+
+// PlainKnown returns a known covariate's values from a step on, as the plain series goes with them. A flag such as
+// "working day" says on most days off what their effect already does. It then takes its value of a week before.
+func (r *Record) PlainKnown(series, from int, values []float64) []float64 {
+	byStep, week := r.byPlace[r.task.Series[series].Holidays], r.task.Week()
+	if byStep == nil || slices.ContainsFunc(values, func(v float64) bool { return v != 0 && v != 1 && table.Observed(v) }) {
+		return values
+	}
+	var daysOff []int
+	var unusual int
+	for i := week; i < len(values) && from+i < len(byStep); i++ {
+		if e := byStep[from+i]; e != nil && e.family.isDayOff && !e.family.isBridge {
+			daysOff = append(daysOff, i)
+			if values[i] != values[i-week] {
+				unusual++
+			}
+		}
+	}
+	if 2*unusual <= len(daysOff) {
+		return values
+	}
+	values = slices.Clone(values)
+	for _, i := range daysOff {
+		values[i] = values[i-week]
+	}
+	return values
 }
