@@ -15,6 +15,8 @@ type baseline struct {
 	// noise is the squared error, over the value that was expected unless the series is signed.
 	noise fading
 	count int
+	// tails are the squared errors as shares of what was expected, each weighted by itself. The first are of falls.
+	tails [2]fading
 	// last is the step of the newest value.
 	last int
 }
@@ -64,14 +66,12 @@ func (b *baseline) isWarm() bool { return b.count >= len(b.phases)+5 }
 
 // season is a phase's factor, or its offset. It is shrunk by how noisy the series is.
 func (b *baseline) season(phase int) float64 {
+	const leastPrior = 1e-3 // so that no factor is 0
 	p := b.phases[phase]
 	if b.isSigned {
 		return p.sum / (p.weight + 0.3)
 	}
-	prior := 3*b.noise.ratio() + 1e-12
-	if p.weight > 0 {
-		prior = min(prior, 3*p.weight)
-	}
+	prior := 3*b.noise.ratio() + leastPrior*p.weight + 1e-300
 	return (p.sum + prior) / (p.weight + prior)
 }
 
@@ -84,10 +84,10 @@ func (b *baseline) combine(level, season float64) float64 {
 
 // expect returns the mean and the variance of the value at a later step.
 func (b *baseline) expect(step, phase int) belief {
-	const leastShare = 1e-4
+	const clearly, leastShare = 0.9, 1e-4
 	best := len(b.levels) - 1
-	for k := range b.levels {
-		if b.levels[k].miss < b.levels[best].miss {
+	for k := best - 1; k >= 0; k-- {
+		if b.levels[k].miss < clearly*b.levels[best].miss {
 			best = k
 		}
 	}
@@ -99,6 +99,24 @@ func (b *baseline) expect(step, phase int) belief {
 	return belief{mean, max(variance, leastShare*leastShare*mean*mean)}
 }
 
+func (b *baseline) addToTails(v, expected float64) {
+	const kept = 0.999
+	if !b.isSigned {
+		square := (v/expected - 1) * (v/expected - 1)
+		b.tails[side(v-expected)].add(square*square, square, kept)
+	}
+}
+
+// wildness is the square of how far the worse errors to one side have gone, as a share of what was expected.
+func (b *baseline) wildness(miss float64) float64 { return b.tails[side(miss)].ratio() }
+
+func side(miss float64) int {
+	if miss > 0 {
+		return 1
+	}
+	return 0
+}
+
 func (b *baseline) add(v float64, step, phase int) {
 	const wildest, phaseKept = 16, 0.94
 	cycle := float64(max(len(b.phases), 6))
@@ -107,6 +125,7 @@ func (b *baseline) add(v float64, step, phase int) {
 		expected := b.expect(b.last+1, phase)
 		square := (v - expected.mean) * (v - expected.mean)
 		if b.isWarm() && expected.variance > 0 {
+			b.addToTails(v, expected.mean)
 			square = min(square, wildest*max(expected.variance, math.Abs(v)/wildest))
 		}
 		if b.isSigned {

@@ -15,14 +15,15 @@ import (
 type belief struct{ mean, variance float64 }
 
 // shrunk draws a measured effect toward a prior. One that lies far out for its own error widens the prior, so that
-// the few events which matter are not held back by the many which do not.
-func shrunk(measured tally, prior belief) belief {
+// the few events which matter are not held back by the many which do not. Chance is judged at the measured level,
+// where it is greater by a share for each unit that the effect is higher: two sales of a slow item prove nothing.
+func shrunk(measured tally, prior belief, growth float64) belief {
 	const chance = 3 // variances
 	if measured.weight == 0 {
 		return prior
 	}
 	gap, variance := measured.mean-prior.mean, 1/measured.weight
-	spread := max(prior.variance, gap*gap-chance*variance)
+	spread := max(prior.variance, gap*gap-chance*variance*(1+growth*max(gap, 0)))
 	kept := spread / (spread + variance)
 	return belief{prior.mean + kept*gap, kept * variance}
 }
@@ -144,7 +145,7 @@ type familyState struct {
 	apart tally
 }
 
-func (s familyState) between() float64 { return max(s.apart.mean, 0) }
+func (s familyState) between() float64 { return min(max(s.apart.mean, 0), 2) }
 
 // refit finds the centre and the spread of its events' effects, as those of a t distribution, by EM.
 func (f *family) refit(state familyState, step int) familyState {
@@ -196,7 +197,7 @@ func (e *event) pooled(step int) estimate {
 		}
 		return estimate{effect: prior.mean, lasting: prior.variance + doubt}
 	}
-	b := shrunk(e.measured(step), prior)
+	b := shrunk(e.measured(step), prior, 1)
 	return estimate{effect: b.mean, lasting: b.variance, passing: own.scatter(b.mean), occasions: own.occasions}
 }
 
@@ -208,11 +209,12 @@ func (r *Record) estimateAt(e *event, at forecast.Origin) estimate {
 	}
 	it := &r.items[at.Series]
 	between := e.family.history.before(at.Step).between()
-	general := shrunk(it.byFamily[e.family].before(at.Step), belief{0, between / 2})
+	size := e.sizeOf(result.effect)
+	growth := size / max(1+result.effect, 1)
+	general := shrunk(it.byFamily[e.family].before(at.Step), belief{0, between / 2}, growth)
 	room := min(max(1+result.effect, 0), 1) // What stops the others stops this one too, until it shows otherwise.
 	prior := belief{room * general.mean, room * room * (general.variance + between/4)}
-	particular := shrunk(it.byEvent[e].before(at.Step), prior)
-	size := e.sizeOf(result.effect)
+	particular := shrunk(it.byEvent[e].before(at.Step), prior, growth)
 	result.effect += size * particular.mean
 	result.own = size * size * (particular.variance + room*room*between/16)
 	return result

@@ -20,7 +20,7 @@ type pass struct {
 	// These are of the step in hand.
 	readings  []reading
 	sightings []sighting
-	pools     map[*event]tally
+	pools     map[*event]pooling
 	events    []*event
 }
 
@@ -46,10 +46,12 @@ type sighting struct {
 	series int
 	event  *event
 	belief
+	// doubt, which is 1 or more, multiplies the variance where the series has had such misses with no cause.
+	doubt float64
 }
 
 func newPass(r *Record) *pass {
-	p := &pass{Record: r, cycle: cycleOf(r.task), tracks: make([]track, len(r.items)), pools: map[*event]tally{}}
+	p := &pass{Record: r, cycle: cycleOf(r.task), tracks: make([]track, len(r.items)), pools: map[*event]pooling{}}
 	r.Plain = make([]table.Values, len(r.items))
 	for series := range r.task.Series {
 		if s := &r.task.Series[series]; !s.IsGroup() {
@@ -98,6 +100,9 @@ func (p *pass) read(at forecast.Origin, phase int, v float64) {
 		return
 	}
 	r := reading{series: at.Series, value: v, expected: t.expect(at.Step, phase)}
+	if mean := r.expected.mean; !t.hasFractions && !t.isSigned && mean < 0.5 { // No count can vary less.
+		r.expected.variance = max(r.expected.variance, mean*(1-mean))
+	}
 	lift := p.itemLift(p.events, at, at.Step)
 	if isCensored && t.isWarm() {
 		r.value = t.fillIn(v, lift.applyTo(r.expected), sourceAt(at.Series, at.Step))
@@ -182,10 +187,21 @@ func (t *track) fillIn(bound float64, expected belief, source *rand.Rand) float6
 	return max(v, bound)
 }
 
+// divisor is an expected amount, or 0 if a ratio to it would mean nothing: it is far below the usual, or rests on
+// only a few counts.
+func (t *track) divisor(expected float64) float64 {
+	const leastShare, fewestCounts = 0.05, 4
+	slowest := t.levels[len(t.levels)-1]
+	if expected < leastShare*slowest.ratio() || !t.hasFractions && slowest.sum < fewestCounts {
+		return 0
+	}
+	return expected
+}
+
 // sight notes what a reading shows of its events. It reports whether the plain value is too unsure to keep.
 func (p *pass) sight(r reading, at forecast.Origin, lift Lift) (isUnsure bool) {
 	const fewOccasions, surprise = 3, 2.5
-	unit := r.expected.mean
+	unit := p.tracks[at.Series].divisor(r.expected.mean)
 	if p.tracks[at.Series].isSigned {
 		unit = p.items[at.Series].unit
 	}
@@ -195,6 +211,10 @@ func (p *pass) sight(r reading, at forecast.Origin, lift Lift) (isUnsure bool) {
 	noise := r.expected.variance / (unit * unit)
 	factor := 1 + (r.value-r.expected.mean)/unit
 	vaguest := slices.MaxFunc(lift.parts, func(a, b part) int { return cmp.Compare(a.variance(), b.variance()) })
+	all := lift.without(part{})
+	miss := factor - all.mean
+	// A flood on a holiday is not to be expected a year later. A level comes often enough for such flukes to even out.
+	doubt := max(1, min(miss*miss, p.tracks[at.Series].wildness(miss))/(3*noise))
 	var isRare bool
 	for _, part := range lift.parts {
 		isRare = isRare || part.event.holiday != "" || part.occasions < fewOccasions
@@ -211,57 +231,77 @@ func (p *pass) sight(r reading, at forecast.Origin, lift Lift) (isUnsure bool) {
 			continue
 		}
 		effect := belief{own.mean*part.weekday - 1, own.variance * part.weekday * part.weekday}
-		p.sightings = append(p.sightings, sighting{at.Series, part.event, effect})
+		s := sighting{at.Series, part.event, effect, 1}
+		if part.event.holiday != "" {
+			s.doubt = doubt
+		}
+		p.sightings = append(p.sightings, s)
 	}
-	all := lift.without(part{})
-	miss := factor - all.mean
 	return isRare && (all.variance > noise || miss*miss > surprise*surprise*noise)
 }
 
+// pooling is a weighted mean of one step's sightings. Its weights owe nothing to their values, which would bias it.
+type pooling struct{ weight, sum, variance float64 }
+
+func (p pooling) measured() tally { return tally{p.sum / p.weight, p.weight * p.weight / p.variance} }
+
 // pool brings the events, their families and the items up to the end of a step.
 func (p *pass) pool(step int) {
-	const leastApart = 1e-4
-	clear(p.pools)
-	var events []*event // in an order that is always the same
-	for _, s := range p.sightings {
-		size := s.event.sizeOf(s.event.history.before(step).mean)
-		weight := 1 / (s.variance + size*size*s.event.family.history.before(step).between())
-		pool, isPooled := p.pools[s.event]
-		if !isPooled {
-			events = append(events, s.event)
-		}
-		pool.weight += weight
-		pool.mean += weight / pool.weight * (s.mean - pool.mean)
-		p.pools[s.event] = pool
+	if len(p.sightings) == 0 {
+		return
 	}
 	states := map[*family]familyState{}
-	for _, e := range events {
+	for _, e := range p.poolSightings(step) {
 		before := e.history.before(step)
 		if before.occasions == 0 {
 			e.family.seen = append(e.family.seen, e)
 		}
-		e.history.set(step, before.with(p.pools[e]))
+		e.history.set(step, before.with(p.pools[e].measured()))
 		states[e.family] = e.family.history.before(step)
 	}
 	for f, state := range states {
 		states[f] = f.refit(state, step+1)
 	}
 	for i := 0; i < len(p.sightings) && p.isPanel; i++ {
-		s := p.sightings[i]
-		state := states[s.event.family]
-		pooled := s.event.history.before(step + 1).mean
-		size := s.event.sizeOf(pooled)
-		gap := (s.mean - pooled) / size
-		s.variance /= size * size
-		variance := s.variance + state.between() + leastApart
-		state.apart.weight += 1 / (variance * variance)
-		state.apart.mean += (gap*gap - s.variance - state.apart.mean) / (variance * variance * state.apart.weight)
-		states[s.event.family] = state
-		p.items[s.series].add(s.event, step, gap, 1/(s.variance+state.between()/4))
+		f := p.sightings[i].event.family
+		states[f] = p.setApart(p.sightings[i], states[f], step)
 	}
 	for f, state := range states {
 		f.history.set(step, state)
 	}
+}
+
+// poolSightings fills the pools, and returns their events in an order that is always the same.
+func (p *pass) poolSightings(step int) (events []*event) {
+	clear(p.pools)
+	for _, s := range p.sightings {
+		size := s.event.sizeOf(s.event.history.before(step).mean)
+		between := size * size * s.event.family.history.before(step).between()
+		weight := 1 / (s.variance + between)
+		pool, isPooled := p.pools[s.event]
+		if !isPooled {
+			events = append(events, s.event)
+		}
+		pool.weight += weight
+		pool.sum += weight * s.mean
+		pool.variance += weight * weight * (s.doubt*s.variance + between)
+		p.pools[s.event] = pool
+	}
+	return events
+}
+
+// setApart takes in how far a sighting lies from its pool, for its item and for its family.
+func (p *pass) setApart(s sighting, state familyState, step int) familyState {
+	const leastVariance = 1e-4
+	pooled := s.event.history.before(step + 1).mean
+	size := s.event.sizeOf(pooled)
+	gap, variance := (s.mean-pooled)/size, s.doubt*s.variance/(size*size)
+	expected := s.variance/(size*size) + state.between() + leastVariance
+	weight := 1 / (expected * expected)
+	state.apart.weight += weight
+	state.apart.mean += weight / state.apart.weight * (gap*gap - variance - state.apart.mean)
+	p.items[s.series].add(s.event, step, gap, 1/(variance+state.between()/4))
+	return state
 }
 
 // add takes in how far an item's effect lay from the pool's.
