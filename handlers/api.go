@@ -55,6 +55,7 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "GET", "/datasets/{id}/uploads/{version}", 200, "Download an upload", h.getUpload)
 	route(a, "GET", "/datasets/{id}/preview", 200, "Preview a column", h.previewDataset)
 	route(a, "GET", "/datasets/{id}/roles", 200, "Get the default roles of the columns", h.getRoles)
+	route(a, "GET", "/datasets/{id}/holidays", 200, "Suggest whose holidays matter", h.suggestHolidays)
 	route(a, "GET", "/datasets/{id}/map", 200, "Draw the newest field", h.mapDataset)
 
 	takesSettings(route(a, "POST", "/jobs", 202, "Start a job", h.createJob).Post, jobSchema())

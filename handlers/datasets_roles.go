@@ -7,7 +7,8 @@ import (
 )
 
 type roles struct {
-	Columns []string `json:"columns" doc:"All that can have a role."`
+	Columns []string `json:"columns" doc:"Those of numbers."`
+	Texts   []string `json:"texts" doc:"Those of text that can be covariates."`
 	Targets []string `json:"targets" doc:"Those that a job forecasts if it names none."`
 	Known   []string `json:"known" doc:"Those that it then takes as known in advance."`
 }
@@ -18,5 +19,5 @@ func (h *Handlers) getRoles(ctx context.Context, in *ByID) (*reply[roles], error
 		return nil, err
 	}
 	targets, known := assimilate.DefaultRoles(table, nil, 0)
-	return answer(roles{table.Variables(), targets, append([]string{}, known...)}, nil)
+	return answer(roles{table.Variables(), table.Texts(), targets, append([]string{}, known...)}, nil)
 }

@@ -113,7 +113,7 @@ func defaultRoles(data *table.Table) map[string]string {
 func advancedKeys(k *kind.Kind) []settings.Key {
 	elsewhere := []string{
 		"kind", "preset", "name", "dataset", "targets", "known", "past", "horizon", "follow", "formula", "simulator",
-		"simulation_data",
+		"simulation_data", "levels", "static", "censored", "holidays", "groups",
 	}
 	return settings.Without(engine.Keys(k.Name),
 		append(elsewhere, settings.Names(settings.Keys[ingest.Options]())...)...)

@@ -74,6 +74,15 @@ var FieldPreset = kind.Preset{
 
 var presets = []kind.Preset{
 	{
+		Name: "shop", Title: "A shop's orders",
+		Summary: "Six items in three stores, with promotions, holidays and empty shelves. How much should each have " +
+			"for the two weeks around Thanksgiving?",
+		Departures: []string{"The sales are simulated."},
+		Data:       generated(simulate.WriteShopCSV, 800),
+		Values: kind.MustParse(`{"targets": ["sales"], "known": ["promotion"], "static": ["category"],
+			"censored": "sold_out", "holidays": "US", "groups": [[], ["store"], ["category"]], "horizon": 14}`),
+	},
+	{
 		Name: "lorenz96", Title: "Lorenz-96: learning from episodes",
 		Summary: "The talk's Figure 10. Scores on 2,000 held-out rows after each episode, against the same " +
 			"network fitted offline.",

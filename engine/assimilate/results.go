@@ -11,7 +11,6 @@ import (
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/internal/nn"
-	"github.com/prequel/prequel/engine/internal/workbook"
 	"github.com/prequel/prequel/engine/report"
 )
 
@@ -85,7 +84,7 @@ func (j *Job) lacks() (no lacks) {
 		no.grid = no.forecast
 	}
 	no.workbook = no.paths
-	if len(j.Series)*len(j.Targets)*j.Horizon >= workbook.MostRows {
+	if !j.FitsWorkbook() {
 		no.workbook = "the forecast has more rows than a worksheet holds; use forecast.csv and totals.csv"
 	}
 	if j.Holdout == 0 {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/holiday"
 	"github.com/prequel/prequel/engine/table"
 )
 
@@ -39,6 +40,9 @@ func (s *Settings) chooseRoles(data *table.Table) error {
 	}
 	if len(s.Targets) == 0 {
 		return fault.Invalidf("targets: every numeric column is a covariate; leave one to forecast")
+	}
+	if place, err := holiday.Find(s.Holidays); err == nil && s.HolidayColumn(data) == "" {
+		s.Holidays = string(place)
 	}
 	return s.chooseLevels(data)
 }

@@ -64,6 +64,9 @@ func (r Results) seriesRecords(ctx context.Context, state State) ([]seriesRecord
 	records := make([]seriesRecord, len(j.Series)*len(j.Targets))
 	add := func(forecasts []forecast.Summary, takesRecent bool) {
 		for _, f := range forecasts {
+			if f.Series >= len(j.Series) { // Its rows have been undone since.
+				continue
+			}
 			switch record := &records[f.Series*len(j.Targets)+f.Target]; {
 			case f.Lead == forecast.Total || f.Step() >= end:
 			case f.Step() < since:

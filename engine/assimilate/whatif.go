@@ -31,7 +31,7 @@ func (w *Work) Future(s report.Selection) Future {
 			break
 		}
 		if w.data.IsText(name) {
-			future.Levels[name], _ = w.data.Coded(name)
+			future.Levels[name] = w.data.Levels(name)
 		}
 		for step := origin; step < origin+w.Horizon; step++ {
 			if k := slices.Index(w.Known, name); k >= 0 {

@@ -73,7 +73,9 @@ func Suits(timeline table.Timeline) error {
 }
 
 // IsByDay is true where steps are days or parts of days, so that each has a day of the week.
-func IsByDay(timeline table.Timeline) bool { return stepLength(timeline) <= day }
+func IsByDay(timeline table.Timeline) bool {
+	return timeline.IsCalendar() && stepLength(timeline) <= day
+}
 
 // Marks has one for each of the steps [from, to) of a timeline that Suits.
 func (p Place) Marks(timeline table.Timeline, from, to int) []Mark {

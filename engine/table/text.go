@@ -36,6 +36,15 @@ func (t *Table) category(name string) int {
 	return slices.IndexFunc(t.Categories, func(c Category) bool { return c.Name == name })
 }
 
+// Texts names the categories, and then the attributes.
+func (t *Table) Texts() []string {
+	names := []string{}
+	for _, c := range t.Categories {
+		names = append(names, c.Name)
+	}
+	return append(names, t.Attributes...)
+}
+
 // IsText is true of a category's name, and of an attribute's.
 func (t *Table) IsText(name string) bool {
 	return t.category(name) >= 0 || slices.Contains(t.Attributes, name)
@@ -58,28 +67,34 @@ func (t *Table) Text(series int, name string, step int) string {
 	return t.Categories[category].Levels[code]
 }
 
-// Coded returns the levels of a column that IsText, and its codes by series.
-func (t *Table) Coded(name string) (levels []string, codes []Codes) {
-	codes = make([]Codes, len(t.Series))
+// Levels are the values of a column that IsText, in the order in which they first appear.
+func (t *Table) Levels(name string) (levels []string) {
 	if category := t.category(name); category >= 0 {
-		for i, s := range t.Series {
-			codes[i] = Codes{s.Start, s.Codes[category]}
+		return t.Categories[category].Levels
+	}
+	isListed := map[string]bool{"": true}
+	for i := range t.Series {
+		if text := t.Text(i, name, 0); !isListed[text] {
+			isListed[text] = true
+			levels = append(levels, text)
 		}
-		return t.Categories[category].Levels, codes
 	}
-	for i, s := range t.Series {
-		code := CodeOf(&levels, t.Text(i, name, s.Start))
-		codes[i] = Codes{s.Start, slices.Repeat([]int32{code}, s.End()-s.Start)}
-	}
-	return levels, codes
+	return levels
 }
 
-// CodeOf finds a text among some levels, or else adds it to a copy of them.
-func CodeOf(levels *[]string, text string) int32 {
-	if text != "" && !slices.Contains(*levels, text) {
-		*levels = append(slices.Clip(*levels), text)
+// Coded returns the Levels of a column that IsText, and its codes by series.
+func (t *Table) Coded(name string) (levels []string, codes []Codes) {
+	levels = t.Levels(name)
+	category := t.category(name)
+	for i, s := range t.Series {
+		if category >= 0 {
+			codes = append(codes, Codes{s.Start, s.Codes[category]})
+			continue
+		}
+		code := int32(slices.Index(levels, t.Text(i, name, s.Start)))
+		codes = append(codes, Codes{s.Start, slices.Repeat([]int32{code}, s.End()-s.Start)})
 	}
-	return int32(slices.Index(*levels, text))
+	return levels, codes
 }
 
 // WithTexts returns a table in which a column that IsText has some other values, from a step of each of some series
@@ -90,7 +105,10 @@ func (t *Table) WithTexts(name string, texts []string, startBySeries map[int]int
 	levels, codes := t.Coded(name)
 	var written []int32
 	for _, text := range texts {
-		written = append(written, CodeOf(&levels, text))
+		if text != "" && !slices.Contains(levels, text) {
+			levels = append(slices.Clip(levels), text)
+		}
+		written = append(written, int32(slices.Index(levels, text)))
 	}
 	changed.setCategory(Category{name, levels}, codes)
 	category := changed.category(name)

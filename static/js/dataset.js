@@ -7,6 +7,7 @@ import { explain } from "./failures.js";
 import "./gallery.js";
 import "./lists.js";
 import { connectOwnModel, ownModel } from "./own_model.js";
+import { chosenGroups, connectHolidays, showGroups } from "./planning.js";
 import "./reading.js";
 import { chosenRoles, requireTarget, showRoles } from "./roles.js";
 import { keepFields } from "./visit.js";
@@ -33,12 +34,13 @@ let inherited = {};
 
 async function fillFrom(job) {
   const { requested: settings, settings: recorded } = await api("GET", `/jobs/${encodeURIComponent(job)}`);
-  fillSettings(find("#start"), settings);
+  fillSettings(find("#start"), { ...settings, holidays: recorded.holidays });
   for (const field of find("#start").querySelectorAll("[data-type]")) {
     if (Array.isArray(settings[field.name])) settings[field.name] = []; // An emptied list stays empty.
     else delete settings[field.name];
   }
   showRoles(recorded);
+  showGroups(recorded.groups);
   if (recorded.model === "formula") {
     find("#own-model").checked = true;
     find('#start [name="model"]').value = "";
@@ -49,17 +51,18 @@ async function fillFrom(job) {
 }
 
 function request() {
-  const settings = { ...inherited, dataset: id, ...chosenRoles(), ...settingsOf(find("#start")) };
+  const settings = { ...inherited, dataset: id, ...chosenRoles(), groups: chosenGroups(inherited.groups), ...settingsOf(find("#start")) };
   settings.follow = find("#follow").checked && !settings.holdout;
   // A formula and a program name their own columns.
-  if (ownModel() || settings.forecaster) return { ...settings, targets: undefined, known: undefined, past: undefined, ...ownModel() };
+  if (ownModel() || settings.forecaster) return { ...settings, targets: undefined, known: undefined, past: undefined, static: undefined, censored: undefined, holidays: undefined, groups: undefined, ...ownModel() };
   requireTarget(settings.targets);
   return { ...settings, formula: undefined };
 }
 
+connectHolidays(id);
 const refreshEstimate = showEstimate(find("#start"), "/jobs", request);
 const cloned = new URLSearchParams(location.search).get("clone");
-act(find("#start button"), find("#start-error"), async () => {
+act(find("#start .start button"), find("#start-error"), async () => {
   if (cloned) await fillFrom(cloned);
   keepFields("#start :is(input, select):not(#template)");
   connectOwnModel(request, inherited.formula);
@@ -68,5 +71,5 @@ act(find("#start button"), find("#start-error"), async () => {
 
 find("#start").onsubmit = (event) => {
   event.preventDefault();
-  act(event.target.querySelector("button"), find("#start-error"), () => start("/jobs", request()));
+  act(event.target.querySelector(".start button"), find("#start-error"), () => start("/jobs", request()));
 };

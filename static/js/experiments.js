@@ -28,19 +28,20 @@ function request() {
   return spec;
 }
 
-function roleField(column) {
+function roleField(column, isText) {
   const list = find("#role").content.firstElementChild.cloneNode(true);
   Object.assign(list, { name: chosenData().value, ariaLabel: `Use of ${column}` });
   list.dataset.column = column;
+  if (isText) list.querySelector('[value="targets"]').remove();
   return element("label", { className: "field" }, column, list);
 }
 
 const listColumns = throttled(0, async () => {
   const data = chosenData();
   find("#roles").hidden = true;
-  const roles = data.dataset.key === "dataset" ? await api("GET", `/datasets/${data.value}/roles`) : { columns: [] };
+  const roles = data.dataset.key === "dataset" ? await api("GET", `/datasets/${data.value}/roles`) : { columns: [], texts: [] };
   if (data !== chosenData()) return;
-  find("#roles .fields").replaceChildren(...roles.columns.map(roleField));
+  find("#roles .fields").replaceChildren(...roles.columns.map((name) => roleField(name, false)), ...roles.texts.map((name) => roleField(name, true)));
   find("#roles").hidden = roles.columns.length === 0;
   showRoles(roles);
   keepFields("[data-column]");

@@ -9,11 +9,16 @@ import { fanPicture, leadPicture, pitPicture } from "./pictures.js";
 import { showScores } from "./status.js";
 import { showCoefficients, showVerdict } from "./trust.js";
 import { keepFields } from "./visit.js";
+import { connectWhy } from "./why.js";
 
-keepFields("#series, #target, #source, #threshold, #direction");
+for (const [name, value] of new URLSearchParams(location.search)) {
+  const list = ["series", "target"].includes(name) && find(`#${name}`);
+  if (list && [...list.options].some((option) => option.value === value)) list.value = value;
+}
+keepFields("#series, #target, #source, #threshold, #direction, #lead-time, #service, #stock");
 const live = connectLive({ onResults: refreshResults, onSlide: showEpisode });
 const { path, draw } = live;
-const chosen = () => ({ series: find("#series")?.value ?? "", target: find("#target").value, source: find("#source").value });
+const chosen = () => ({ series: find("#series").value, target: find("#target").value, source: find("#source").value });
 const finished = () => live.job().progress.episode;
 const isPretrained = JSON.parse(find("#pretrained").textContent);
 const canForecast = () => isPretrained || finished() > 0;
@@ -42,6 +47,7 @@ const refreshTrust = throttled(1000, async () => {
 const refreshForecast = find("#maps") ? connectMaps(path) : connectOutlook(path, live.charts.forecast, chosen, canForecast);
 
 const refreshMechanism = connectMechanism(live.job, chosen);
+const refreshWhy = connectWhy(path, chosen);
 
 function showEpisode() {
   linkFigures(chosen(), live.episode());
@@ -53,6 +59,7 @@ function refreshResults() {
   showEpisode();
   refreshTrust();
   refreshMechanism();
+  if (canForecast()) refreshWhy();
   if (canForecast()) refreshForecast(finished());
   else draw("forecast");
 }

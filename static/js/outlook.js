@@ -3,6 +3,7 @@ import { api } from "./api.js";
 import { act, element, find, show, throttled } from "./dom.js";
 import { addressOf } from "./downloads.js";
 import { moment, number, percent } from "./format.js";
+import { connectOrder, orderQuestion, showOrder } from "./order.js";
 import { forecastPicture } from "./pictures.js";
 import { WhatIf, whatIfFile } from "./whatif.js";
 
@@ -59,6 +60,7 @@ export function connectOutlook(path, chart, chosen, canForecast) {
   function clear(message) {
     chart.showEmpty(message);
     showTotal({});
+    showOrder({});
     showChances({});
     for (const note of ["#forecast-warning", "#forecast-state"]) show(find(note), "");
     offer();
@@ -76,15 +78,16 @@ export function connectOutlook(path, chart, chosen, canForecast) {
     const inputs = whatIf?.inputs;
     const threshold = find("#threshold").valueAsNumber;
     const thresholds = Number.isFinite(threshold) ? [threshold] : [];
-    const reply = await api("POST", `${path}/forecast`, { series, target, thresholds, future: inputs, chart: true, partial: true });
+    const reply = await api("POST", `${path}/forecast`, { series, target, thresholds, future: inputs, chart: true, partial: true, ...orderQuestion() });
     const [answer] = reply.forecasts;
     if (asked !== questions) return;
     if (!answer) return clear("This series has no observation of this target.");
     chart.show(forecastPicture(answer.chart, thresholds[0]));
     find('[data-chart="forecast"] h2').textContent = `Forecast of ${answer.target}`;
     showTotal(answer);
+    showOrder(answer);
     showChances(answer);
-    const notes = inputs ? reply.coded_notes.filter((note) => note.code === "future_outside").map((note) => note.text) : [];
+    const notes = inputs ? reply.coded_notes.filter((note) => ["future_outside", "level_unseen", "level_unknown"].includes(note.code)).map((note) => note.text) : [];
     if (whatIf?.lapsed) notes.push("The dataset's future has changed since your what-if, so this forecast is from the dataset's own inputs.");
     show(find("#forecast-warning"), [reply.up_to_date && answer.warning, ...notes].filter(Boolean).join(" "));
     show(find("#forecast-state"), [inputs && "what if", !reply.up_to_date && "model not up to date"].filter(Boolean).join(", "));
@@ -110,6 +113,11 @@ export function connectOutlook(path, chart, chosen, canForecast) {
   }
 
   find("#threshold").oninput = find("#direction").onchange = askAgain;
+  connectOrder(() => {
+    showTotal({});
+    showOrder({});
+    askAgain();
+  });
   for (const chooser of document.querySelectorAll("#series, #target")) chooser.addEventListener("change", startAgain);
   form?.addEventListener("submit", (event) => {
     event.preventDefault();

@@ -69,6 +69,7 @@ export function connectOwnModel(request, cloned) {
     byId("formula-editor").hidden = !box.checked;
     byId("roles").hidden = box.checked;
     byId("roles-advice").hidden = box.checked;
+    byId("planning").hidden = box.checked;
     if (box.checked) check();
   };
   let typing = 0;

@@ -1,19 +1,27 @@
 // @ts-check
 // The lists in which a form asks what each column is for.
 
-/** @typedef {Record<string, string[] | undefined>} Roles Columns, under targets, known and past. */
+/**
+ * @typedef {object} Roles The columns in each.
+ * @property {string[]} targets
+ * @property {string[]} known
+ * @property {string[]} past
+ * @property {string[]} static
+ * @property {string} [censored]
+ */
 
-export const roleKeys = ["targets", "known", "past"];
+/** @type {(keyof Roles)[]} */
+export const roleKeys = ["targets", "known", "past", "static", "censored"];
 
 /** @returns {HTMLSelectElement[]} */
 function lists() {
   return [.../** @type {NodeListOf<HTMLSelectElement>} */ (document.querySelectorAll("[data-column]"))];
 }
 
-/** @param {Roles} roles */
+/** @param {Partial<Roles>} roles */
 export function showRoles(roles) {
   for (const list of lists()) {
-    list.value = roleKeys.find((role) => roles[role]?.includes(list.dataset.column ?? "")) ?? "";
+    list.value = roleKeys.find((role) => [roles[role]].flat().includes(list.dataset.column)) ?? "";
   }
 }
 
@@ -22,14 +30,17 @@ export function showRoles(roles) {
  * @returns {Roles}
  */
 export function chosenRoles(taken = []) {
-  /** @type {Roles} */
-  const roles = { targets: [], known: [], past: [] };
-  for (const { value: role, dataset } of lists()) {
-    if (dataset.column !== undefined && !taken.includes(dataset.column)) {
-      roles[role]?.push(dataset.column);
-    }
+  /** @param {keyof Roles} role */
+  function columnsIn(role) {
+    const names = lists().flatMap((list) => (list.value === role ? (list.dataset.column ?? []) : []));
+    return names.filter((name) => !taken.includes(name));
   }
-  return roles;
+  const [censored, another] = columnsIn("censored");
+  if (another !== undefined) {
+    throw new Error("Choose “Says when it sold out” for one column at most.");
+  }
+  const [targets, known, past] = [columnsIn("targets"), columnsIn("known"), columnsIn("past")];
+  return { targets, known, past, static: columnsIn("static"), censored };
 }
 
 /** @param {string[] | undefined} targets */

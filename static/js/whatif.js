@@ -5,15 +5,19 @@ import { moment } from "./format.js";
 import { recall, remember } from "./visit.js";
 
 /**
- * @typedef {Record<string, number[]>} Inputs For each known column, a value for each time step ahead.
- * @typedef {{times: string[], known: Record<string, (number | null)[]>}} Future The dataset's own inputs.
+ * @typedef {Record<string, (number | string)[]>} Inputs For each known column, a value for each time step ahead.
+ * @typedef {object} Future The dataset's own inputs.
+ * @property {string[]} times
+ * @property {Record<string, (number | null)[]>} known
+ * @property {Record<string, string[]>} texts
+ * @property {Record<string, string[]>} levels
  * @typedef {object} Answer
  * @property {string} series
  * @property {string} target
  * @property {string[]} times
  * @property {number[]} horizons
  * @property {number[]} mean
- * @property {Inputs} quantiles
+ * @property {Record<string, number[]>} quantiles
  */
 
 /** Each series has a what-if of its own. It lasts until the dataset's future changes. */
@@ -53,6 +57,7 @@ export class WhatIf {
     this.#series = series;
     this.#future = JSON.stringify(future);
     this.#box.querySelector("table")?.replaceChildren(...tableOf(future));
+    this.#box.hidden = Object.keys({ ...future.known, ...future.texts }).length === 0; // A group has none of its own.
     this.#box.open ||= Object.values(future.known).flat().includes(null);
     const typed = recall(`typed ${series}`);
     if (typed?.future === this.#future) {
@@ -63,13 +68,17 @@ export class WhatIf {
     }
   }
 
-  /** Takes the values in the table. An empty cell repeats the one above. */
+  /** Takes the values in the table. An empty cell of numbers repeats the one above. */
   take() {
-    /** @type {Map<string, number[]>} */
+    /** @type {Map<string, (number | string)[]>} */
     const typed = new Map();
     for (const cell of this.#box.querySelectorAll("input")) {
       const name = cell.dataset.known ?? "";
       const above = typed.get(name) ?? [];
+      if (cell.type === "text") {
+        typed.set(name, [...above, cell.value.trim()]);
+        continue;
+      }
       if (cell.value === "" && above.length === 0) {
         throw new Error(`Give the first value of “${name}”.`);
       }
@@ -89,19 +98,27 @@ export class WhatIf {
  * @param {Future} future
  * @returns {HTMLTableSectionElement[]}
  */
-function tableOf({ times, known }) {
-  const names = Object.keys(known);
+function tableOf({ times, known, texts, levels }) {
+  const columns = [...Object.entries(known), ...Object.entries(texts)];
   const rows = times.map((time, lead) => {
-    const cells = names.map((name) => {
+    const cells = columns.map(([name, values], column) => {
       const input = element("input", { type: "number", step: "any", ariaLabel: `${name} at ${moment(time)}` });
+      if (Object.hasOwn(texts, name)) {
+        input.type = "text";
+        input.setAttribute("list", `levels-${column}`);
+      }
       input.dataset.known = name;
-      input.defaultValue = known[name][lead] ?? "";
+      input.defaultValue = values[lead] ?? "";
       return element("td", {}, input);
     });
     return element("tr", {}, element("th", { scope: "row" }, moment(time)), ...cells);
   });
-  const headings = ["Time", ...names].map((name) => element("th", {}, name));
-  return [element("thead", {}, element("tr", {}, ...headings)), element("tbody", {}, ...rows)];
+  const headings = columns.map(([name], column) => {
+    const options = Object.hasOwn(levels, name) ? levels[name].map((level) => new Option(level)) : [];
+    return element("th", {}, name, element("datalist", { id: `levels-${column}` }, ...options));
+  });
+  const header = element("tr", {}, element("th", {}, "Time"), ...headings);
+  return [element("thead", {}, header), element("tbody", {}, ...rows)];
 }
 
 /**
@@ -111,6 +128,11 @@ function tableOf({ times, known }) {
 function textCell(name) {
   const text = /^[=+\-@\t\r]/.test(name) ? `'${name}` : name;
   return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+/** @param {number | string} value */
+function valueCell(value) {
+  return typeof value === "string" ? textCell(value) : value;
 }
 
 /**
@@ -128,7 +150,7 @@ export function whatIfFile({ series, target, times, horizons, mean, quantiles },
     ...levels.map((level) => quantiles[level][lead]),
     textCell(series),
     textCell(target),
-    ...Object.values(inputs).map((values) => values[horizons[lead] - 1]),
+    ...Object.values(inputs).map((values) => valueCell(values[horizons[lead] - 1])),
   ]);
   const lines = [header, ...rows].map((cells) => `${cells.join(",")}\n`);
   return new Blob(lines, { type: "text/csv" });

@@ -84,7 +84,7 @@ func (b *baseline) combine(level, season float64) float64 {
 
 // expect returns the mean and the variance of the value at a later step.
 func (b *baseline) expect(step, phase int) belief {
-	const clearly, leastShare = 0.9, 1e-4
+	const clearly, leastShare = 0.95, 1e-4
 	best := len(b.levels) - 1
 	for k := best - 1; k >= 0; k-- {
 		if b.levels[k].miss < clearly*b.levels[best].miss {

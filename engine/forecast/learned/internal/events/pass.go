@@ -200,7 +200,7 @@ func (t *track) divisor(expected float64) float64 {
 
 // sight notes what a reading shows of its events. It reports whether the plain value is too unsure to keep.
 func (p *pass) sight(r reading, at forecast.Origin, lift Lift) (isUnsure bool) {
-	const fewOccasions, surprise = 3, 2.5
+	const fewOccasions, surprise, fluke = 3, 2.5, 10 // The last two are in sds, and in variances.
 	unit := p.tracks[at.Series].divisor(r.expected.mean)
 	if p.tracks[at.Series].isSigned {
 		unit = p.items[at.Series].unit
@@ -214,7 +214,7 @@ func (p *pass) sight(r reading, at forecast.Origin, lift Lift) (isUnsure bool) {
 	all := lift.without(part{})
 	miss := factor - all.mean
 	// A flood on a holiday is not to be expected a year later. A level comes often enough for such flukes to even out.
-	doubt := max(1, min(miss*miss, p.tracks[at.Series].wildness(miss))/(3*noise))
+	doubt := max(1, min(miss*miss, p.tracks[at.Series].wildness(miss))/(fluke*noise))
 	var isRare bool
 	for _, part := range lift.parts {
 		isRare = isRare || part.event.holiday != "" || part.occasions < fewOccasions

@@ -1,0 +1,50 @@
+// @ts-check
+// The lead time of a forecast's total, and the quantity that covers it.
+import { moment, number } from "./format.js";
+
+/** @param {string} id */
+function field(id) {
+  return /** @type {HTMLInputElement | null} */ (document.getElementById(id));
+}
+
+const box = /** @type {HTMLDetailsElement} */ (document.querySelector("#order"));
+const fields = [field("lead-time"), field("service"), field("stock")];
+const [leadTime, service, stock] = fields;
+
+/** @returns {number | undefined} The quantile's level, if an order is asked for with a chance that can be given. */
+function level() {
+  if (!box.open || !service?.value || !service.checkValidity()) {
+    return undefined;
+  }
+  return Math.round(10 * service.valueAsNumber) / 1000;
+}
+
+/** @returns {{lead_time?: number, quantiles: number[]}} What the fields add to a request for a forecast. */
+export function orderQuestion() {
+  const wanted = level();
+  return { lead_time: leadTime?.valueAsNumber || undefined, quantiles: wanted ? [wanted] : [] };
+}
+
+/** @param {{total?: Record<string, number>, total_to?: string}} answer An empty one clears the quantity. */
+export function showOrder({ total, total_to: until = "" }) {
+  const figure = /** @type {HTMLElement} */ (document.querySelector("#quantity"));
+  const detail = /** @type {HTMLElement} */ (document.querySelector("#quantity-detail"));
+  const needed = total?.[`q${level()}`];
+  if (needed === undefined) {
+    figure.textContent = "–";
+    detail.textContent = box.open && !level() ? "Give a chance from 50 to 99.9." : "";
+    return;
+  }
+  const quantity = Math.max(0, Math.ceil(needed - (stock?.valueAsNumber || 0)));
+  figure.textContent = number(quantity, 1);
+  const enough = number(Math.ceil(needed), 1);
+  detail.textContent = `${enough} in all is enough up to ${moment(until)}, with a chance of ${service?.value}%.`;
+}
+
+/** @param {() => void} onChange */
+export function connectOrder(onChange) {
+  box.addEventListener("toggle", onChange);
+  for (const input of fields) {
+    input?.addEventListener("input", onChange);
+  }
+}
