@@ -54,7 +54,7 @@ func (cmd runCommand) Run(ctx context.Context, c console) error {
 	}
 	c.sayf("This should take %s.", estimate.InWords(pool.Size()))
 	known := job.Settings.Links().Known
-	if known != nil && values["known"] == nil && !job.Settings.Own.Has("formula") {
+	if known != nil && values["known"] == nil && job.Settings.Preset == "" && !job.Settings.Own.Has("formula") {
 		c.sayf("Took %s as known in advance, since the last rows give only their values. "+
 			"To overrule that, set targets.",
 			fault.List(known))

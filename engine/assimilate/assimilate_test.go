@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -194,7 +195,7 @@ func expectHashesToCoverEpisodes(t *testing.T, model string) {
 		}
 	}
 	for i, f := range otherOutcomes[2].Backtest {
-		if same := f == outcomes[2].Backtest[i]; f.Origin <= 120 && !same || f.Origin == 121 && same {
+		if same := reflect.DeepEqual(f, outcomes[2].Backtest[i]); f.Origin <= 120 && !same || f.Origin == 121 && same {
 			t.Errorf("the forecast from origin %d: unchanged is %t", f.Origin, same)
 		}
 	}

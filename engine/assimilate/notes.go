@@ -53,7 +53,7 @@ func (j *Job) seriesNotes(series int) (notes note.Notes) {
 	newest := j.Timeline.Label(at.Step - 1)
 	if at.Step+j.Horizon <= j.Length {
 		notes.Add("series_behind", "The newest observation%s is at %s, so its forecast is of times that other series "+
-			"have already passed. If a step with no row means zero, set gaps=zero_everywhere.", of, newest)
+			"have already passed. If a step with no row means zero, set gaps=zero_to_now.", of, newest)
 	}
 	leads := j.leadsKnown(series)
 	if leads < j.Horizon {
@@ -154,7 +154,7 @@ func (p Plan) groupNotes() (notes note.Notes) {
 	}
 	if silent != nil {
 		notes.Add("members_silent", "The groups leave out %d series that have had no value lately, such as %s. If a step with "+
-			"no row means zero, set gaps=zero_everywhere.", len(silent), note.List(silent[:min(len(silent), 3)]))
+			"no row means zero, set gaps=zero_to_now.", len(silent), note.List(silent[:min(len(silent), 3)]))
 	}
 	if lacking != nil {
 		notes.Add("members_lacking", "The groups include %d series whose future covariates are lacking, as if those "+

@@ -3,6 +3,7 @@ package ingest
 import (
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/prequel/prequel/engine/fault"
@@ -131,14 +132,12 @@ func (r *reader) askDuplicates(first, again, repeats int) error {
 		cure = "That looks like a clock being put back: if so, set timezone to the file's zone, such as " +
 			"Europe/Berlin or America/New_York. "
 	}
-	if r.form.seriesColumns == nil && !r.form.settled() {
-		for _, column := range r.labelColumns() {
-			for _, rule := range [][2]string{{"Add them up", "sum"}, {"Take their mean", "mean"}} {
-				choices = append(choices, fault.Choice{
-					Label:   rule[0] + " for each " + r.Names[column],
-					Options: map[string]any{"series": []string{r.Names[column]}, "duplicates": rule[1]},
-				})
-			}
+	for _, names := range r.waysToPart() {
+		for _, rule := range [][2]string{{"Add them up", "sum"}, {"Take their mean", "mean"}} {
+			choices = append(choices, fault.Choice{
+				Label:   rule[0] + " for each " + strings.Join(names, " and "),
+				Options: map[string]any{"series": names, "duplicates": rule[1]},
+			})
 		}
 	}
 	question := fault.Ask(choices, "lines %d and %d have the same time, %s, and %s in all repeat one. "+

@@ -140,7 +140,7 @@ func (a *assembly) findZeros() (z zeros, err error) {
 			}
 		}
 	}
-	if a.way.Options.Gaps == "zero_everywhere" {
+	if a.way.Options.Gaps == "zero_to_now" || a.way.Options.Gaps == "zero_everywhere" {
 		a.lengthenToPresent(&z)
 	}
 	a.noteZeros(z)

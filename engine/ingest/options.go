@@ -22,7 +22,7 @@ type Options struct {
 	Timezone   string   `json:"timezone,omitempty" doc:"The zone of the file's clock, such as Europe/Berlin, so that its clock changes are understood."`
 	Step       string   `json:"step,omitempty" doc:"Round times down to this ISO 8601 duration, such as PT1H, P1D, P7D or P1M." auto:"the step that the times have"`
 	Duplicates string   `json:"duplicates,omitempty" enum:"sum,mean,first,last" doc:"What to make of rows with the same time." auto:"drop a few exact copies, and otherwise ask"`
-	Gaps       string   `json:"gaps,omitempty" enum:"missing,zero,zero_everywhere" doc:"What a time step with no row means. zero is for the counted columns, between a series' first row and its last. zero_everywhere is for all columns, up to the newest row of any series." auto:"missing, unless a time looks mistyped"`
+	Gaps       string   `json:"gaps,omitempty" enum:"missing,zero,zero_to_now,zero_everywhere" doc:"What a time step with no row means. zero is for the counted columns, between a series' first row and its last. zero_to_now goes on to the newest row of any series, and zero_everywhere does that in all columns." auto:"missing, unless a time looks mistyped"`
 	Missing    []string `json:"missing,omitempty" doc:"More words or numbers that stand for a missing value."`
 	Keep       []string `json:"keep,omitempty" doc:"Numbers, such as -999, that are real although they look like codes for a missing value."`
 

@@ -26,6 +26,25 @@ func (r *reader) labelColumns() (columns []int) {
 	return columns
 }
 
+// waysToPart lists the sets of columns that a question may offer to name the series by: each label, and the first two
+// together, such as a store and an item. There are none once the series are settled.
+func (r *reader) waysToPart() (ways [][]string) {
+	if r.form.seriesColumns != nil || r.form.settled() {
+		return nil
+	}
+	labels := r.labelColumns()
+	for _, column := range labels {
+		ways = append(ways, r.namesOf([]int{column}))
+	}
+	things := slices.DeleteFunc(labels, func(column int) bool {
+		return eventName.MatchString(r.Names[column]) && !r.takeTurns(column)
+	})
+	if len(things) > 1 {
+		ways = append(ways, r.namesOf(things[:2]))
+	}
+	return ways
+}
+
 // proposeSeries finds the columns that name the series, in a file whose options do not.
 func (r *reader) proposeSeries() ([]int, error) {
 	instants := r.stamps.Instants()

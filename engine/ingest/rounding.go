@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/prequel/prequel/engine/fault"
@@ -164,6 +165,12 @@ func (r *reader) askStep(usual, exact string) error {
 		Label:   "They are single events: add them up for each day",
 		Options: map[string]any{"step": "P1D", "duplicates": "sum", "gaps": "zero"},
 	})
+	for _, names := range r.waysToPart() {
+		choices = append(choices, fault.Choice{
+			Label:   "Add them up for each day and " + strings.Join(names, " and "),
+			Options: map[string]any{"step": "P1D", "duplicates": "sum", "gaps": "zero_to_now", "series": names},
+		})
+	}
 	if usual != "P1D" {
 		choices = append(choices, fault.Answer("Keep only their dates", "step", "P1D"))
 	}

@@ -66,7 +66,8 @@ func (s Stretch) Steps() int { return s.To - s.From }
 // InWords is like "the 365 time steps from 2024-01-02 to 2024-12-31".
 func (s Stretch) InWords(task *forecast.Task) string {
 	short := func(step int) string {
-		return strings.Replace(strings.Replace(task.Timeline.Label(step), "T00:00:00", " ", 1), "T", " ", 1)
+		label := strings.Replace(task.Timeline.Label(step), "T00:00:00", " ", 1)
+		return strings.TrimSpace(strings.Replace(label, "T", " ", 1))
 	}
 	words := fmt.Sprintf("the %d time steps from %s to %s", s.Steps(), short(s.From), short(s.To-1))
 	if s.Every > 1 {

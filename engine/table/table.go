@@ -185,7 +185,7 @@ func (t *Table) AsRecorded(names []string) *Table {
 		numbers := slices.Clone(t.Series[i].Numbers)
 		for column, name := range t.Columns {
 			if slices.Contains(names, name) {
-				numbers[column] = t.Recorded.Series[i].Numbers[column]
+				numbers[column] = t.Recorded.Series[i].Values(column).Between(t.Series[i].Start, t.Series[i].End())
 			}
 		}
 		changed.Series[i].Numbers = numbers

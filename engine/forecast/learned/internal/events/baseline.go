@@ -15,7 +15,7 @@ type baseline struct {
 	// noise is the squared error, over the value that was expected unless the series is signed.
 	noise fading
 	count int
-	// tails are the squared errors as shares of what was expected, each weighted by itself. The first are of falls.
+	// tails are the squared errors over their variances, each weighted by itself. The first are of falls.
 	tails [2]fading
 	// last is the step of the newest value.
 	last int
@@ -99,15 +99,7 @@ func (b *baseline) expect(step, phase int) belief {
 	return belief{mean, max(variance, leastShare*leastShare*mean*mean)}
 }
 
-func (b *baseline) addToTails(v, expected float64) {
-	const kept = 0.999
-	if !b.isSigned {
-		square := (v/expected - 1) * (v/expected - 1)
-		b.tails[side(v-expected)].add(square*square, square, kept)
-	}
-}
-
-// wildness is the square of how far the worse errors to one side have gone, as a share of what was expected.
+// wildness is the square of how far the worse errors to one side have gone, in sds.
 func (b *baseline) wildness(miss float64) float64 { return b.tails[side(miss)].ratio() }
 
 func side(miss float64) int {
@@ -118,14 +110,15 @@ func side(miss float64) int {
 }
 
 func (b *baseline) add(v float64, step, phase int) {
-	const wildest, phaseKept = 16, 0.94
+	const wildest, phaseKept, tailsKept = 16, 0.94, 0.999
 	cycle := float64(max(len(b.phases), 6))
 	errorsKept := 1 - 1/max(30, cycle)
 	if b.count > 0 {
 		expected := b.expect(b.last+1, phase)
 		square := (v - expected.mean) * (v - expected.mean)
 		if b.isWarm() && expected.variance > 0 {
-			b.addToTails(v, expected.mean)
+			far := square / max(expected.variance, b.noise.ratio()/4)
+			b.tails[side(v-expected.mean)].add(far*far, far, tailsKept)
 			square = min(square, wildest*max(expected.variance, math.Abs(v)/wildest))
 		}
 		if b.isSigned {

@@ -9,21 +9,27 @@ import (
 )
 
 // An effect is what an event adds to a value, as a share of the baseline. Each is shrunk toward the one above it:
-// a series' own toward the event's, and the event's toward its family's.
+// a series' own toward that of its kind, if it has static columns, that toward the event's, and the event's toward its
+// family's.
 
 // belief is a mean, and the variance of its error.
 type belief struct{ mean, variance float64 }
 
 // shrunk draws a measured effect toward a prior. One that lies far out for its own error widens the prior, so that
-// the few events which matter are not held back by the many which do not. Chance is judged at the measured level,
-// where it is greater by a share for each unit that the effect is higher: two sales of a slow item prove nothing.
+// the few events which matter are not held back by the many which do not. The noise of a count grows with it, so for a
+// rise, chance is judged on the scale of roots. A unit of the effect adds some growth to the factor, as a share of it.
 func shrunk(measured tally, prior belief, growth float64) belief {
 	const chance = 3 // variances
 	if measured.weight == 0 {
 		return prior
 	}
 	gap, variance := measured.mean-prior.mean, 1/measured.weight
-	spread := max(prior.variance, gap*gap-chance*variance*(1+growth*max(gap, 0)))
+	root := (1 + math.Sqrt(1+growth*max(gap, 0))) / 2
+	spread := prior.variance
+	if far := gap*gap - chance*variance*root*root; far > spread*root*root {
+		spread = far
+		variance *= root * root
+	}
 	kept := spread / (spread + variance)
 	return belief{prior.mean + kept*gap, kept * variance}
 }
@@ -45,6 +51,10 @@ type history[T any] struct {
 }
 
 func (h *history[T]) set(step int, v T) {
+	if last := len(h.steps) - 1; last >= 0 && int(h.steps[last]) == step {
+		h.values[last] = v
+		return
+	}
 	h.steps = append(h.steps, int32(step))
 	h.values = append(h.values, v)
 }
@@ -201,21 +211,52 @@ func (e *event) pooled(step int) estimate {
 	return estimate{effect: b.mean, lasting: b.variance, passing: own.scatter(b.mean), occasions: own.occasions}
 }
 
-// estimateAt adds what is an item's own, as far as that is known at an origin.
+// offsets are how far one series, or some that are alike, have lain from what was expected of them, in units of each
+// event's sizeOf.
+type offsets struct {
+	byEvent  map[*event]*history[tally]
+	byFamily map[*family]*history[tally]
+}
+
+func (o *offsets) add(e *event, step int, gap, weight float64) {
+	if o.byEvent == nil {
+		o.byEvent = map[*event]*history[tally]{}
+		o.byFamily = map[*family]*history[tally]{}
+	}
+	for _, h := range []*history[tally]{historyOf(o.byEvent, e), historyOf(o.byFamily, e.family)} {
+		h.set(step, h.before(step+1).with(gap, weight))
+	}
+}
+
+func historyOf[K comparable](all map[K]*history[tally], key K) *history[tally] {
+	if all[key] == nil {
+		all[key] = new(history[tally])
+	}
+	return all[key]
+}
+
+// of returns the offset of an event that has some pooled effect, from the steps before one. Nil offsets are 0.
+func (o *offsets) of(e *event, pooled float64, step int) belief {
+	if o == nil {
+		return belief{}
+	}
+	between := e.family.history.before(step).between()
+	growth := e.sizeOf(pooled) / max(1+pooled, 1)
+	general := shrunk(o.byFamily[e.family].before(step), belief{0, between / 2}, growth)
+	room := min(max(1+pooled, 0), 1) // What stops the others stops these too, until they show otherwise.
+	prior := belief{room * general.mean, room * room * (general.variance + between/4)}
+	return shrunk(o.byEvent[e].before(step), prior, growth)
+}
+
+// estimateAt adds what is an item's own, and its kind's, as far as that is known at an origin.
 func (r *Record) estimateAt(e *event, at forecast.Origin) estimate {
 	result := e.pooled(at.Step)
 	if !r.isPanel {
 		return result
 	}
-	it := &r.items[at.Series]
-	between := e.family.history.before(at.Step).between()
-	size := e.sizeOf(result.effect)
-	growth := size / max(1+result.effect, 1)
-	general := shrunk(it.byFamily[e.family].before(at.Step), belief{0, between / 2}, growth)
-	room := min(max(1+result.effect, 0), 1) // What stops the others stops this one too, until it shows otherwise.
-	prior := belief{room * general.mean, room * room * (general.variance + between/4)}
-	particular := shrunk(it.byEvent[e].before(at.Step), prior, growth)
-	result.effect += size * particular.mean
-	result.own = size * size * (particular.variance + room*room*between/16)
+	it, size := &r.items[at.Series], e.sizeOf(result.effect)
+	kind, own := it.kind.of(e, result.effect, at.Step), it.own.of(e, result.effect, at.Step)
+	result.effect += size * (kind.mean + own.mean)
+	result.own = size * size * max(kind.variance, own.variance)
 	return result
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/holiday"
@@ -149,68 +148,6 @@ func (r *Record) weekdayFactor(at forecast.Origin, step int) float64 {
 	return own / median
 }
 
-// groupLifts weigh those of the active members by their usual values.
-func (r *Record) groupLifts(at forecast.Origin, withoutHoliday string) []Lift {
-	lifts := make([]Lift, r.task.Horizon)
-	sizes := make([]float64, len(lifts))
-	for _, member := range r.task.Series[at.Series].Members {
-		from := forecast.Origin{Series: member, Step: at.Step}
-		if !r.task.IsActive(from) {
-			continue
-		}
-		for lead, l := range r.Lifts(from, withoutHoliday) {
-			size := r.usual(from, at.Step+lead)
-			if !table.Observed(size) {
-				continue
-			}
-			sizes[lead] += size
-			if l.isSigned {
-				size = l.unit
-			}
-			lifts[lead].addMember(l, size)
-		}
-	}
-	for lead := range lifts {
-		lifts[lead].finishGroup(at.Step+lead, sizes[lead], r.isSigned(at))
-	}
-	return lifts
-}
-
-// addMember sums in the data's units. It keeps sds in place of variances, but for what is the members' own.
-func (l *Lift) addMember(member Lift, size float64) {
-	if member.IsNone() {
-		return
-	}
-	if l.parts == nil {
-		l.parts = []part{{event: member.parts[0].event}}
-	}
-	sum := &l.parts[0]
-	sum.effect += size * (member.without(part{}).mean - 1)
-	for _, p := range member.parts {
-		sum.lasting += size * math.Sqrt(p.lasting)
-		sum.passing += size * math.Sqrt(p.passing)
-		sum.own += size * size * p.own
-	}
-}
-
-func (l *Lift) finishGroup(step int, size float64, isSigned bool) {
-	l.step = step
-	l.isSigned = isSigned
-	if isSigned {
-		size = 1
-		l.unit = 1
-	}
-	if l.parts == nil || size <= 0 {
-		l.parts = nil
-		return
-	}
-	p := &l.parts[0]
-	p.effect /= size
-	p.lasting *= p.lasting / (size * size)
-	p.passing *= p.passing / (size * size)
-	p.own /= size * size
-}
-
 // IsNone is true of a step with no event.
 func (l Lift) IsNone() bool { return len(l.parts) == 0 }
 
@@ -258,36 +195,4 @@ func (l Lift) drawFactors(count int, shared, own random.Key) []float64 {
 		}
 	}
 	return factors
-}
-
-// scaler multiplies the rate behind some values. Counts are thinned or added to, so that three times the demand for a
-// slow item is no longer zero as often, and is not always a multiple of three.
-type scaler struct {
-	mean    float64
-	isCount bool
-	// telling is the share of a count's distance from the mean that its rate has too.
-	telling float64
-}
-
-func newScaler(values belief, isWhole bool) scaler {
-	const leastDispersion, mostCount = 0.6, 1000
-	s := scaler{mean: values.mean}
-	s.isCount = isWhole && values.mean < mostCount && values.variance >= leastDispersion*values.mean
-	if values.variance > values.mean {
-		s.telling = 1 - values.mean/values.variance
-	}
-	return s
-}
-
-func (s scaler) scale(v, factor float64, source *rand.Rand) float64 {
-	rate := (factor - 1) * (s.mean + s.telling*(v-s.mean))
-	switch {
-	case !s.isCount || v < 0 || factor == 0:
-		return v * factor
-	case factor < 1 && v > 0:
-		return distuv.Binomial{N: v, P: factor, Src: source}.Rand()
-	case factor > 1 && rate > 0:
-		return v + distuv.Poisson{Lambda: rate, Src: source}.Rand()
-	}
-	return v
 }

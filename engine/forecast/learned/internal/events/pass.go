@@ -214,7 +214,7 @@ func (p *pass) sight(r reading, at forecast.Origin, lift Lift) (isUnsure bool) {
 	all := lift.without(part{})
 	miss := factor - all.mean
 	// A flood on a holiday is not to be expected a year later. A level comes often enough for such flukes to even out.
-	doubt := max(1, min(miss*miss, p.tracks[at.Series].wildness(miss))/(fluke*noise))
+	doubt := max(1, min(miss*miss/noise, p.tracks[at.Series].wildness(miss))/fluke)
 	var isRare bool
 	for _, part := range lift.parts {
 		isRare = isRare || part.event.holiday != "" || part.occasions < fewOccasions
@@ -238,88 +238,6 @@ func (p *pass) sight(r reading, at forecast.Origin, lift Lift) (isUnsure bool) {
 		p.sightings = append(p.sightings, s)
 	}
 	return isRare && (all.variance > noise || miss*miss > surprise*surprise*noise)
-}
-
-// pooling is a weighted mean of one step's sightings. Its weights owe nothing to their values, which would bias it.
-type pooling struct{ weight, sum, variance float64 }
-
-func (p pooling) measured() tally { return tally{p.sum / p.weight, p.weight * p.weight / p.variance} }
-
-// pool brings the events, their families and the items up to the end of a step.
-func (p *pass) pool(step int) {
-	if len(p.sightings) == 0 {
-		return
-	}
-	states := map[*family]familyState{}
-	for _, e := range p.poolSightings(step) {
-		before := e.history.before(step)
-		if before.occasions == 0 {
-			e.family.seen = append(e.family.seen, e)
-		}
-		e.history.set(step, before.with(p.pools[e].measured()))
-		states[e.family] = e.family.history.before(step)
-	}
-	for f, state := range states {
-		states[f] = f.refit(state, step+1)
-	}
-	for i := 0; i < len(p.sightings) && p.isPanel; i++ {
-		f := p.sightings[i].event.family
-		states[f] = p.setApart(p.sightings[i], states[f], step)
-	}
-	for f, state := range states {
-		f.history.set(step, state)
-	}
-}
-
-// poolSightings fills the pools, and returns their events in an order that is always the same.
-func (p *pass) poolSightings(step int) (events []*event) {
-	clear(p.pools)
-	for _, s := range p.sightings {
-		size := s.event.sizeOf(s.event.history.before(step).mean)
-		between := size * size * s.event.family.history.before(step).between()
-		weight := 1 / (s.variance + between)
-		pool, isPooled := p.pools[s.event]
-		if !isPooled {
-			events = append(events, s.event)
-		}
-		pool.weight += weight
-		pool.sum += weight * s.mean
-		pool.variance += weight * weight * (s.doubt*s.variance + between)
-		p.pools[s.event] = pool
-	}
-	return events
-}
-
-// setApart takes in how far a sighting lies from its pool, for its item and for its family.
-func (p *pass) setApart(s sighting, state familyState, step int) familyState {
-	const leastVariance = 1e-4
-	pooled := s.event.history.before(step + 1).mean
-	size := s.event.sizeOf(pooled)
-	gap, variance := (s.mean-pooled)/size, s.doubt*s.variance/(size*size)
-	expected := s.variance/(size*size) + state.between() + leastVariance
-	weight := 1 / (expected * expected)
-	state.apart.weight += weight
-	state.apart.mean += weight / state.apart.weight * (gap*gap - variance - state.apart.mean)
-	p.items[s.series].add(s.event, step, gap, 1/(variance+state.between()/4))
-	return state
-}
-
-// add takes in how far an item's effect lay from the pool's.
-func (it *item) add(e *event, step int, gap, weight float64) {
-	if it.byEvent == nil {
-		it.byEvent = map[*event]*history[tally]{}
-		it.byFamily = map[*family]*history[tally]{}
-	}
-	for _, h := range []*history[tally]{historyOf(it.byEvent, e), historyOf(it.byFamily, e.family)} {
-		h.set(step, h.before(step).with(gap, weight))
-	}
-}
-
-func historyOf[K comparable](all map[K]*history[tally], key K) *history[tally] {
-	if all[key] == nil {
-		all[key] = new(history[tally])
-	}
-	return all[key]
 }
 
 // leastFactor is that below which an event leaves too little of a value to tell anything by.

@@ -40,8 +40,9 @@ type Record struct {
 
 // item is what is learned of one series that is no group.
 type item struct {
-	byEvent  map[*event]*history[tally]
-	byFamily map[*family]*history[tally]
+	own offsets
+	// kind is shared by those that agree in all the static columns. It is nil in a task with none.
+	kind *offsets
 	// unit is what an effect of 1 adds to a series that has been negative. It is fixed at the step unitSince.
 	unit      float64
 	unitSince int
@@ -51,6 +52,7 @@ type item struct {
 func New(task *forecast.Task, target int) *Record {
 	r := &Record{task: task, target: target, items: make([]item, len(task.Series))}
 	r.listEvents()
+	r.listKinds()
 	p := newPass(r)
 	for step := range task.Length {
 		p.take(step)
@@ -61,15 +63,6 @@ func New(task *forecast.Task, target int) *Record {
 		}
 	}
 	return r
-}
-
-// sumOf keeps a group's first value, since a series that has begun must have a past.
-func (r *Record) sumOf(group *forecast.Series) table.Values {
-	sum := r.task.Sum(group, func(member int) (values, censored table.Values) { return r.Plain[member], censored })
-	if first := group.FirstOf(r.target); first < sum.End() && !table.Observed(sum.At(first)) {
-		sum.Data[first] = group.Targets[r.target].At(first)
-	}
-	return sum
 }
 
 func (r *Record) listEvents() {
@@ -90,6 +83,20 @@ func (r *Record) listEvents() {
 		if s.Holidays != "" && r.byPlace[s.Holidays] == nil {
 			r.byPlace[s.Holidays] = days.of(t, s.Holidays)
 		}
+	}
+}
+
+func (r *Record) listKinds() {
+	kinds := map[string]*offsets{}
+	for series, s := range r.task.Series {
+		if s.Static == nil {
+			continue
+		}
+		key := fmt.Sprintf("%q", s.Static)
+		if kinds[key] == nil {
+			kinds[key] = new(offsets)
+		}
+		r.items[series].kind = kinds[key]
 	}
 }
 
