@@ -53,9 +53,10 @@ type seriesRecord struct {
 }
 
 // seriesRecords are by series and target. A backtest that is only a sample may have nothing recent, so the last two
-// horizons are then forecast afresh. One series' values are a tiny part of what the posterior has seen there.
+// horizons are then forecast afresh. One series' values are a tiny part of what the posterior has seen there. To be
+// quick, those forecasts take few draws and particles, and groups are forecast directly.
 func (r Results) seriesRecords(ctx context.Context, state State) ([]seriesRecord, error) {
-	const usualSteps = 28
+	const usualSteps, quickDraws = 28, 128
 	j := r.Job
 	first, last := r.judgedEpisodes()
 	_, end := j.StepsOf(last)
@@ -84,10 +85,11 @@ func (r Results) seriesRecords(ctx context.Context, state State) ([]seriesRecord
 		return records, err
 	}
 	quick := j.Plan
-	quick.Settings.ForecastDraws /= 4
+	quick.Settings.ForecastDraws = quickDraws
 	quick.Settings.Quantiles = nil
 	origins := slices.Concat(j.originsAt(end-2*j.Horizon), j.originsAt(end-j.Horizon))
-	forecasts, err := quick.summaries(ctx, j.published(state, nil), origins, j.Horizon, j.seed.At(backtestStream))
+	source := j.source(j.mixture(state, j.Settings.Islands))
+	forecasts, err := quick.summaries(ctx, source, origins, j.Horizon, j.seed.At(backtestStream))
 	add(forecasts, true)
 	return records, err
 }
