@@ -7,6 +7,8 @@ import (
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/amortize"
+	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/settings"
@@ -42,6 +44,18 @@ func Settings(job store.Job) (engine.Settings, error) {
 		return engine.Settings{}, err
 	}
 	return engine.StoredSettings(values)
+}
+
+// ForecastSettings are the own settings of a job that forecasts.
+func ForecastSettings(job store.Job) (assimilate.Settings, error) {
+	s, err := Settings(job)
+	if err != nil {
+		return assimilate.Settings{}, err
+	}
+	if s.Kind != assimilate.Kind.Name {
+		return assimilate.Settings{}, fault.Invalidf("this is for a job that forecasts, and this one's kind is %s", s.Kind)
+	}
+	return assimilate.Decode(s.Own)
 }
 
 // Open prepares a stored job on one version of its dataset.

@@ -6,29 +6,37 @@ import (
 
 	"github.com/a-h/templ"
 
-	"github.com/prequel/prequel/engine/assimilate"
-	"github.com/prequel/prequel/store"
+	"github.com/prequel/prequel/catalog"
+	"github.com/prequel/prequel/engine/overview"
 	"github.com/prequel/prequel/templates"
 )
 
 func (h *Handlers) listSeries(ctx context.Context, in *struct {
 	ByID
-	assimilate.ListQuery
+	overview.Query
 },
-) (*reply[assimilate.SeriesList], error) {
-	var list assimilate.SeriesList
-	err := h.Catalog.ReadNewest(ctx, in.ID, func(work *assimilate.Work, archive store.Archive) (err error) {
-		list, err = work.Results(archive).List(ctx, in.ListQuery)
-		return err
-	})
-	return answer(list, err)
-}
-
-func (h *Handlers) seriesPage(r *http.Request) (templ.Component, error) {
-	page, job, err := h.openJobPage(r)
+) (*reply[overview.Page], error) {
+	job, err := h.Store.Job(ctx, in.ID)
 	if err != nil {
 		return nil, err
 	}
-	work, err := job.Forecasts()
-	return templates.SeriesPage(page, work), err
+	all, err := h.Catalog.Overview(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	return answer(all.List(in.Query))
+}
+
+// seriesPage does not open the job, which takes long for many series.
+func (h *Handlers) seriesPage(r *http.Request) (templ.Component, error) {
+	job, err := h.Store.Job(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+	s, err := catalog.ForecastSettings(job)
+	if err != nil {
+		return nil, err
+	}
+	d, err := h.Store.Dataset(r.Context(), job.Dataset)
+	return templates.SeriesPage(job, s, d.Summary), err
 }

@@ -16,7 +16,7 @@ import (
 // tables come after those that they refer to. River's are left out: jobs get new tickets by themselves.
 var tables = []string{
 	"secrets", "datasets", "uploads", "parts", "jobs", "attachments", "events", "checkpoints", "results", "issues",
-	"experiments", "experiment_jobs",
+	"overviews", "experiments", "experiment_jobs",
 }
 
 // Backup copies a database, as of one moment, to a new SQLite file. The database may be in use, and

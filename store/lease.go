@@ -181,6 +181,9 @@ func (l *Lease) Succeed(ctx context.Context, plan Plan, issue []byte) error {
 				return err
 			}
 		}
+		if err := l.store.requestReview(tx, id); err != nil {
+			return err
+		}
 		return tx.setState(id, Succeeded, "")
 	})
 	return l.store.write(ctx, func(tx session) error {

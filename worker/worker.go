@@ -61,10 +61,12 @@ func Run(ctx context.Context, s *store.Store, c *catalog.Catalog, config Config,
 	}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, w)
+	river.AddWorker(workers, &reviewer{store: s, catalog: c, log: log})
 	queue, err := s.NewQueueClient(&river.Config{
 		Workers: workers,
 		Queues: map[string]river.QueueConfig{
 			store.LongLane: {MaxWorkers: config.LongJobs}, store.ShortLane: {MaxWorkers: config.ShortJobs},
+			store.ReviewLane: {MaxWorkers: config.LongJobs},
 		},
 		JobTimeout:    -1, // Leases find dead workers instead.
 		FetchCooldown: 10 * time.Millisecond, FetchPollInterval: 250 * time.Millisecond,

@@ -40,7 +40,7 @@ func (r Results) forecastFan(forecasts []forecast.Summary) report.Fan {
 		}
 	}
 	return r.newFan(report.Selection{Series: first.Series, Target: first.Target},
-		max(0, first.Origin-max(24, 3*horizon)), first.Origin+horizon, byStep)
+		max(0, first.Origin-r.Job.shownSteps()), first.Origin+horizon, byStep)
 }
 
 // Backtest shows the forecasts that were made of an episode, and of enough before it to fill a

@@ -10,8 +10,8 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// FitsWorkbook is false of a forecast with more rows than a worksheet holds.
-func (p Plan) FitsWorkbook() bool { return len(p.Series)*len(p.Targets)*p.Horizon < workbook.MostRows }
+// fitsWorkbook is false of a forecast with more rows than a worksheet holds.
+func (p Plan) fitsWorkbook() bool { return len(p.Series)*len(p.Targets)*p.Horizon < workbook.MostRows }
 
 // writeWorkbook writes totals.csv and forecast.csv as two sheets.
 func (r Results) writeWorkbook(ctx context.Context, w io.Writer, s report.Selection) error {

@@ -84,7 +84,7 @@ func (j *Job) lacks() (no lacks) {
 		no.grid = no.forecast
 	}
 	no.workbook = no.paths
-	if !j.FitsWorkbook() {
+	if !j.fitsWorkbook() {
 		no.workbook = "the forecast has more rows than a worksheet holds; use forecast.csv and totals.csv"
 	}
 	if j.Holdout == 0 {

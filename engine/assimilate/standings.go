@@ -10,38 +10,35 @@ import (
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/internal/csv"
 	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/overview"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/skill"
 )
 
-// Standing is that of one target of one series.
-type Standing struct {
-	Series string `json:"series"`
-	Target string `json:"target"`
-	skill.Standing
-	Age    metric.Value `json:"age" doc:"The time steps from its newest value to the job's."`
-	Newest string       `json:"newest" doc:"The time of that value."`
-
+// standing has the places of its series and target too.
+type standing struct {
+	overview.Standing
 	series, target int
 }
 
 // standings has one for each series and target, the most in need of attention first.
-func (r Results) standings(ctx context.Context) ([]Standing, error) {
+func (r Results) standings(ctx context.Context) ([]standing, error) {
 	state, err := r.newestState()
 	if err != nil {
 		return nil, err
 	}
-	return remembered(ctx, r.Job, state, "standings", func() ([]Standing, error) {
+	return remembered(ctx, r.Job, state, "standings", func() ([]standing, error) {
 		records, err := r.seriesRecords(ctx, state)
 		if err != nil {
 			return nil, err
 		}
-		all, targets := make([]Standing, len(records)), len(r.Job.Targets)
+		all, targets := make([]standing, len(records)), len(r.Job.Targets)
 		err = r.Job.pool.Each(ctx, len(all), func(_, i int) error {
-			all[i] = r.Job.standing(i/targets, i%targets, records[i])
+			series, target := i/targets, i%targets
+			all[i] = standing{r.Job.standing(series, target, records[i]), series, target}
 			return nil
 		})
-		slices.SortStableFunc(all, func(a, b Standing) int { return cmp.Compare(b.Severity, a.Severity) })
+		slices.SortStableFunc(all, func(a, b standing) int { return cmp.Compare(b.Severity, a.Severity) })
 		return all, err
 	})
 }
@@ -97,10 +94,10 @@ func (r Results) seriesRecords(ctx context.Context, state State) ([]seriesRecord
 func (p Plan) originsAt(step int) []forecast.Origin { return p.Origins(step, step+1, 1) }
 
 // standing puts a series that has long ended last, since nothing can be done about it.
-func (p Plan) standing(series, target int, record seriesRecord) Standing {
+func (p Plan) standing(series, target int, record seriesRecord) overview.Standing {
 	const lackingSeverity, staleSeverity, horizonsToEnd = 4, 2, 4
-	s := Standing{
-		Series: p.Series[series].Name, Target: p.Targets[target], series: series, target: target,
+	s := overview.Standing{
+		Series: p.Series[series].Name, Target: p.Targets[target],
 		Standing: skill.Stand(p.Task, record.recent, record.earlier), Age: metric.Value(math.NaN()),
 	}
 	_, end := p.Series[series].Targets[target].Span()

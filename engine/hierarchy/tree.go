@@ -36,8 +36,10 @@ func NewTree(task *forecast.Task) Tree {
 // Above lists the groups that hold all of a series, the largest first.
 func (t Tree) Above(series int) []int { return t.above[series] }
 
-// IsJustBelow is true of a series that lies within a group, with no other group between them.
-func (t Tree) IsJustBelow(series, group int) bool {
-	isBetween := func(other int) bool { return slices.Contains(t.above[other], group) }
-	return slices.Contains(t.above[series], group) && !slices.ContainsFunc(t.above[series], isBetween)
+// Parents are those of them with no other group between.
+func (t Tree) Parents(series int) []int {
+	return slices.DeleteFunc(slices.Clone(t.above[series]), func(group int) bool {
+		isBetween := func(other int) bool { return slices.Contains(t.above[other], group) }
+		return slices.ContainsFunc(t.above[series], isBetween)
+	})
 }

@@ -7,21 +7,21 @@ import { sparkline } from "./sparkline.js";
 import { follow } from "./stream.js";
 
 /**
- * @typedef {object} Row
+ * @typedef {object} Figures
  * @property {string} series
  * @property {string} target
  * @property {number} members
  * @property {string} attention
  * @property {string} newest
  * @property {number | null} total
- * @property {number} low90
- * @property {number} high90
+ * @property {number} total_low90
+ * @property {number} total_high90
  * @property {number | null} error_ratio
  * @property {number | null} bias
  * @property {number | null} coverage90
  * @property {number | null} age
- * @property {import("./sparkline.js").Fan} [chart]
  *
+ * @typedef {Figures & import("./sparkline.js").Outline} Row
  * @typedef {{rows: Row[], count: number, concerns: number, groups: string[]}} Page
  * @typedef {Record<string, string | number | boolean>} Changes To the query. One that is empty, 0 or false goes.
  */
@@ -79,7 +79,7 @@ function nameCell({ series, target, members }) {
 }
 
 /** @param {Row} row */
-function totalOf({ total, low90, high90 }) {
+function totalOf({ total, total_low90: low90, total_high90: high90 }) {
   if (total === null) {
     return ["–"];
   }
@@ -107,7 +107,7 @@ function figureCell(label, ...content) {
 
 /** @param {Row} row */
 function rowOf(row) {
-  const picture = row.chart ? sparkline(row.chart, `Recent values and forecast of ${row.series}`) : "";
+  const picture = sparkline(row, `Recent values and forecast of ${row.series}`);
   const concern = row.attention ? element("span", { className: "badge" }, sentence(row.attention)) : "";
   const sign = Math.round(100 * (row.bias ?? 0)) > 0 ? "+" : "";
   return element(

@@ -1,8 +1,8 @@
 // @ts-check
 // A small picture of a series' recent values and its forecast.
 
-/** @typedef {(number | null)[]} Values */
-/** @typedef {{x: number[], observed: Values, median: Values, low90: Values, high90: Values}} Fan */
+/** @typedef {(number | null)[] | null} Values */
+/** @typedef {{recent: Values, mean: Values, low90: Values, high90: Values}} Outline */
 
 const width = 200;
 const height = 40;
@@ -20,22 +20,29 @@ function shape(tag, attributes) {
 }
 
 /**
- * @param {Fan} fan
+ * @param {Outline} outline
  * @param {string} label What it shows, in words.
  */
-export function sparkline({ x, observed, median, low90, high90 }, label) {
-  const all = [...observed, ...low90, ...high90].filter((value) => value !== null);
+export function sparkline({ recent, mean, low90, high90 }, label) {
+  const all = [recent, mean, low90, high90].flat().filter((value) => value !== null);
   const low = Math.min(...all);
   const range = Math.max(...all) - low || 1;
+  const origin = recent?.length ?? 0;
+  const lastStep = origin + (mean?.length ?? 0) - 1 || 1;
 
-  /** @param {Values} values */
-  function points(values) {
-    return values.flatMap((value, i) => {
-      const across = (width * (x[i] - x[0])) / (x[x.length - 1] - x[0]);
+  /**
+   * @param {Values} values
+   * @param {number} from The step of the first.
+   */
+  function points(values, from) {
+    return (values ?? []).flatMap((value, i) => {
+      const across = (width * (from + i)) / lastStep;
       return value === null ? [] : `${across.toFixed(1)},${(height * (1 - (value - low) / range)).toFixed(1)}`;
     });
   }
 
+  const observed = points(recent, 0);
+  const newest = observed.slice(-1);
   const picture = shape("svg", {
     class: "spark",
     viewBox: `-1 -1 ${width + 2} ${height + 2}`,
@@ -44,9 +51,9 @@ export function sparkline({ x, observed, median, low90, high90 }, label) {
     "aria-label": label,
   });
   picture.append(
-    shape("polygon", { points: [...points(high90), ...points(low90).reverse()].join(" ") }),
-    shape("polyline", { class: "median", points: points(median).join(" ") }),
-    shape("polyline", { points: points(observed).join(" ") }),
+    shape("polygon", { points: [...newest, ...points(high90, origin), ...points(low90, origin).reverse()].join(" ") }),
+    shape("polyline", { class: "mean", points: [...newest, ...points(mean, origin)].join(" ") }),
+    shape("polyline", { points: observed.join(" ") }),
   );
   return picture;
 }

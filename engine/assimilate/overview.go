@@ -1,0 +1,83 @@
+package assimilate
+
+import (
+	"context"
+	"math"
+
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/hierarchy"
+	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/overview"
+)
+
+// Overview sums up the newest forecast of every series, and how each has lately fared.
+func (r Results) Overview(ctx context.Context) (*overview.Overview, error) {
+	if reason := r.Job.lacks().series; reason != "" {
+		return nil, fault.Invalidf("%s", reason)
+	}
+	standings, err := r.standings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all, err := r.newestForecasts(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	p := r.Job.Plan
+	bySeries := make([]newest, len(p.Series))
+	for _, of := range all {
+		bySeries[of.totals[0].Series] = of
+	}
+	o, tree := &overview.Overview{}, hierarchy.NewTree(p.Task)
+	for _, s := range standings {
+		row := p.overviewRow(s, bySeries[s.series])
+		row.Above = p.namesOf(tree.Above(s.series))
+		row.Parents = p.namesOf(tree.Parents(s.series))
+		o.Rows = append(o.Rows, row)
+	}
+	for series := range p.Series {
+		if p.Series[series].IsGroup() && len(tree.Above(series)) == 0 {
+			o.Top = append(o.Top, p.Series[series].Name)
+		}
+	}
+	return o, nil
+}
+
+func (p Plan) namesOf(series []int) (names []string) {
+	for _, s := range series {
+		names = append(names, p.Series[s].Name)
+	}
+	return names
+}
+
+// shownSteps is how many observations a chart has before its forecast.
+func (p Plan) shownSteps() int { return max(24, 3*p.Horizon) }
+
+func (p Plan) overviewRow(s standing, of newest) overview.Row {
+	const low, high = 0, forecast.QuantileCount - 1
+	none := metric.Value(math.NaN())
+	row := overview.Row{
+		Standing: s.Standing, Members: len(p.Series[s.series].Members), Total: none, TotalLow: none, TotalHigh: none,
+	}
+	origin := p.NewestOrigin(s.series).Step
+	for step := max(0, origin-p.shownSteps()); step < origin; step++ {
+		row.Recent = append(row.Recent, metric.Value(p.Observation(s.series, s.target, step)))
+	}
+	for _, f := range of.forecasts {
+		if f.Target == s.target && f.Lead != forecast.Total {
+			row.Times = append(row.Times, p.Timeline.Label(f.Step()))
+			row.Mean = append(row.Mean, metric.Value(f.Mean))
+			row.Low = append(row.Low, metric.Value(f.Quantiles[low]))
+			row.High = append(row.High, metric.Value(f.Quantiles[high]))
+		}
+	}
+	for _, f := range of.totals {
+		if f.Target == s.target {
+			row.Total = metric.Value(f.Mean)
+			row.TotalLow = metric.Value(f.Quantiles[low])
+			row.TotalHigh = metric.Value(f.Quantiles[high])
+		}
+	}
+	return row
+}

@@ -1,0 +1,119 @@
+package overview
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/collate"
+	"golang.org/x/text/language"
+
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/metric"
+)
+
+// Query chooses a page of a job's series.
+type Query struct {
+	Search  string `query:"search" maxLength:"200" doc:"Words that a series' name must all have, in any case."`
+	Within  string `query:"within" doc:"A group. Only what lies just below it is listed or, with a search, all that lies within it."`
+	Target  string `query:"target" doc:"Default: all."`
+	Sort    string `query:"sort" enum:"attention,series,total,error_ratio,bias,coverage90,age" default:"attention"`
+	Reverse bool   `query:"reverse" doc:"Names rise and all else falls, unless this is set."`
+	Offset  int    `query:"offset" minimum:"0"`
+	Limit   int    `query:"limit" minimum:"1" maximum:"500" default:"25"`
+}
+
+// Page is some of the rows that a query chooses.
+type Page struct {
+	Rows     []Row    `json:"rows"`
+	Count    int      `json:"count" doc:"Of the rows on all pages."`
+	Concerns int      `json:"concerns" doc:"How many of those need attention."`
+	Groups   []string `json:"groups" doc:"The groups that hold the one asked for, the largest first. Without one, the first few that no other holds."`
+}
+
+// List searches, sorts and pages the rows.
+func (o *Overview) List(q Query) (Page, error) {
+	const mostAtTop = 12
+	page := Page{Rows: []Row{}, Groups: append([]string{}, o.Top[:min(mostAtTop, len(o.Top))]...)}
+	if q.Within != "" {
+		group, err := o.find("series", q.Within, func(r *Row) string { return r.Series })
+		if err != nil {
+			return page, err
+		}
+		page.Groups = append([]string{}, group.Above...)
+	}
+	if q.Target != "" {
+		if _, err := o.find("target", q.Target, func(r *Row) string { return r.Target }); err != nil {
+			return page, err
+		}
+	}
+	var chosen []*Row
+	words := strings.Fields(strings.ToLower(q.Search))
+	for i := range o.Rows {
+		if row := &o.Rows[i]; q.chooses(row, words) {
+			chosen = append(chosen, row)
+		}
+	}
+	q.sort(chosen)
+	page.Count = len(chosen)
+	for i, row := range chosen {
+		if row.Concern != "" {
+			page.Concerns++
+		}
+		if i >= q.Offset && len(page.Rows) < q.Limit {
+			page.Rows = append(page.Rows, *row)
+		}
+	}
+	return page, nil
+}
+
+// find returns the first row that has a name in some role.
+func (o *Overview) find(role, name string, nameOf func(*Row) string) (*Row, error) {
+	var names []string
+	for i := range o.Rows {
+		if nameOf(&o.Rows[i]) == name {
+			return &o.Rows[i], nil
+		}
+		names = append(names, nameOf(&o.Rows[i]))
+	}
+	return nil, fault.Invalidf("the job has no %s %s%s", role, fault.Quote(name), fault.Suggest(name, names))
+}
+
+// chooses takes the words of the search in lower case.
+func (q Query) chooses(row *Row, words []string) bool {
+	switch {
+	case q.Target != "" && row.Target != q.Target:
+		return false
+	case q.Within != "" && len(words) == 0:
+		return slices.Contains(row.Parents, q.Within)
+	case q.Within != "" && !slices.Contains(row.Above, q.Within):
+		return false
+	}
+	name := strings.ToLower(row.Series)
+	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(name, word) })
+}
+
+var sortValues = map[string]func(*Row) metric.Value{
+	"attention":   func(r *Row) metric.Value { return metric.Value(r.Severity) },
+	"total":       func(r *Row) metric.Value { return r.Total },
+	"error_ratio": func(r *Row) metric.Value { return r.ErrorRatio },
+	"bias":        func(r *Row) metric.Value { return r.Bias },
+	"coverage90":  func(r *Row) metric.Value { return r.Coverage90 },
+	"age":         func(r *Row) metric.Value { return r.Age },
+}
+
+// sort puts those that lack the value last, either way.
+func (q Query) sort(rows []*Row) {
+	sign := 1
+	if q.Reverse {
+		sign = -1
+	}
+	value := sortValues[q.Sort]
+	names := collate.New(language.Und, collate.Numeric)
+	slices.SortStableFunc(rows, func(a, b *Row) int {
+		if value == nil {
+			return sign * names.CompareString(a.Series, b.Series)
+		}
+		return cmp.Compare(metric.Value(sign)*value(b), metric.Value(sign)*value(a))
+	})
+}

@@ -1,0 +1,7 @@
+-- +goose Up
+-- A job's newest forecasts in small. One that is missing or out of date is made again from the job.
+CREATE TABLE overviews (
+    job_id          TEXT PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+    dataset_version BIGINT NOT NULL,
+    content         BYTEA NOT NULL
+);
