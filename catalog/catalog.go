@@ -53,7 +53,8 @@ func ForecastSettings(job store.Job) (assimilate.Settings, error) {
 		return assimilate.Settings{}, err
 	}
 	if s.Kind != assimilate.Kind.Name {
-		return assimilate.Settings{}, fault.Invalidf("this is for a job that forecasts, and this one's kind is %s", s.Kind)
+		return assimilate.Settings{},
+			fault.Invalidf("this is for a job that forecasts, and this one's kind is %s", s.Kind)
 	}
 	return assimilate.Decode(s.Own)
 }

@@ -19,7 +19,9 @@ func (c *Catalog) Overview(ctx context.Context, job store.Job) (*overview.Overvi
 	hasCaughtUp := job.State == store.Succeeded
 	switch {
 	case stored >= job.NewestVersion || stored > 0 && !hasCaughtUp:
-		return cached(c.cache, key, stored, func() (*overview.Overview, error) { return c.readOverview(shared, job.ID) })
+		return cached(c.cache, key, stored, func() (*overview.Overview, error) {
+			return c.readOverview(shared, job.ID)
+		})
 	case hasCaughtUp:
 		return cached(c.cache, key, job.NewestVersion, func() (*overview.Overview, error) {
 			return c.buildOverview(shared, job.ID)

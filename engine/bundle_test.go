@@ -135,6 +135,10 @@ func TestABundleKeepsAColumnOfYesAndNo(t *testing.T) {
 	expectSafeBundle(t, settings.Values{}, kind.Attachment{}, file)
 }
 
+func TestABundleKeepsColumnsOfTextInTheirRoles(t *testing.T) {
+	expectSafeBundle(t, ShopSettings("quantiles=[0.99]"), kind.Attachment{}, Shop(0, 70, 7))
+}
+
 func TestABundleOfDataSetsHoldsOnlyWhatWasReadAndReruns(t *testing.T) {
 	t.Run("long", func(t *testing.T) {
 		file := lines("subject,t,y,"+secretWord, 6, func(row int) string {

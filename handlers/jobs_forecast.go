@@ -57,10 +57,14 @@ func future(_ context.Context, w *assimilate.Work, _ report.Archive, s report.Se
 	return w.Future(s), nil
 }
 
-func reasons(ctx context.Context, w *assimilate.Work, a report.Archive, s report.Selection) (assimilate.Reasons, error) {
+func reasons(
+	ctx context.Context, w *assimilate.Work, a report.Archive, s report.Selection,
+) (assimilate.Reasons, error) {
 	return w.Why(ctx, a, s)
 }
 
-func mapSteps(_ context.Context, w *assimilate.Work, a report.Archive, s report.Selection) (assimilate.MapSteps, error) {
+func mapSteps(
+	_ context.Context, w *assimilate.Work, a report.Archive, s report.Selection,
+) (assimilate.MapSteps, error) {
 	return w.Results(a).MapSteps(s)
 }

@@ -15,7 +15,7 @@ func (h *Handlers) listSeries(ctx context.Context, in *struct {
 	ByID
 	overview.Query
 },
-) (*reply[overview.Page], error) {
+) (*reply[overview.SeriesPage], error) {
 	job, err := h.Store.Job(ctx, in.ID)
 	if err != nil {
 		return nil, err

@@ -92,7 +92,8 @@ func (r Results) answers(q Question, outlook Outlook, chosen report.Selection) (
 		byTarget[f.Target] = append(byTarget[f.Target], f)
 	}
 	for _, total := range outlook.Totals(r.Job.leadTime(q.LeadTime)) {
-		if forecasts := byTarget[total.Target]; forecasts != nil && (!chosen.OneTarget || total.Target == chosen.Target) {
+		forecasts := byTarget[total.Target]
+		if forecasts != nil && (!chosen.OneTarget || total.Target == chosen.Target) {
 			answers = append(answers, r.answer(q, outlook, total, forecasts))
 		}
 	}

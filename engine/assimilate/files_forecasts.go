@@ -11,7 +11,8 @@ import (
 )
 
 func (p Plan) forecastHeader() []string {
-	return append([]string{"series", "origin", "horizon", "time", "target", "mean"}, quantileNames(p.Settings.Quantiles)...)
+	header := []string{"series", "origin", "horizon", "time", "target", "mean"}
+	return append(header, quantileNames(p.Settings.Quantiles)...)
 }
 
 func (r Results) newForecastTable(w io.Writer, more ...string) *csv.Writer {

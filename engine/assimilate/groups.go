@@ -91,12 +91,16 @@ func (j *Job) backtest(
 			leanings[k] = s.Leanings[k].Plus(kept, hierarchy.Leaning{}, 0)
 		}
 	}
-	share := min(1, float64(j.Settings.BacktestEvery)/float64(j.Horizon)) // Forecasts that overlap say the same.
 	source := j.published(s, func(o *hierarchy.Outlook) {
 		for k, evidence := range o.Evidence(end) {
-			leanings[k] = leanings[k].Plus(1, evidence, share)
+			leanings[k] = leanings[k].Plus(1, evidence, j.backtestShare())
 		}
 	})
 	forecasts, err = j.summaries(ctx, source, origins, j.Horizon, key)
 	return forecasts, leanings, err
+}
+
+// backtestShare is the part of a case that one forecast of the backtest counts for. Those that overlap say the same.
+func (p Plan) backtestShare() float64 {
+	return min(1, float64(p.Settings.BacktestEvery)/float64(p.Horizon))
 }

@@ -153,8 +153,9 @@ func (p Plan) groupNotes() (notes note.Notes) {
 		}
 	}
 	if silent != nil {
-		notes.Add("members_silent", "The groups leave out %d series that have had no value lately, such as %s. If a step with "+
-			"no row means zero, set gaps=zero_to_now.", len(silent), note.List(silent[:min(len(silent), 3)]))
+		notes.Add("members_silent", "The groups leave out %d series that have had no value lately, such as %s. "+
+			"If a step with no row means zero, set gaps=zero_to_now.",
+			len(silent), note.List(silent[:min(len(silent), 3)]))
 	}
 	if lacking != nil {
 		notes.Add("members_lacking", "The groups include %d series whose future covariates are lacking, as if those "+

@@ -54,10 +54,10 @@ func (p Plan) namesOf(series []int) (names []string) {
 // shownSteps is how many observations a chart has before its forecast.
 func (p Plan) shownSteps() int { return max(24, 3*p.Horizon) }
 
-func (p Plan) overviewRow(s standing, of newest) overview.Row {
+func (p Plan) overviewRow(s standing, of newest) overview.SeriesRow {
 	const low, high = 0, forecast.QuantileCount - 1
 	none := metric.Value(math.NaN())
-	row := overview.Row{
+	row := overview.SeriesRow{
 		Standing: s.Standing, Members: len(p.Series[s.series].Members), Total: none, TotalLow: none, TotalHigh: none,
 	}
 	origin := p.NewestOrigin(s.series).Step

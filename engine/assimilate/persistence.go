@@ -35,7 +35,7 @@ func (p Plan) updatePersistence(before Persistence, backtest []forecast.Summary,
 		return before
 	}
 	series := float64(len(t.series))
-	cases := t.count / series * math.Pow(series, seriesPower) * min(1, float64(p.Settings.BacktestEvery)/float64(p.Horizon))
+	cases := t.count / series * math.Pow(series, seriesPower) * p.backtestShare()
 	used := before.Factor()
 	perMiss := used * 2 / missPower / shared // how the factor changes with the mean miss
 	weight := cases / (perMiss * missSD * perMiss * missSD)

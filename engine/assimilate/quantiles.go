@@ -43,7 +43,8 @@ func atLevels(quantiles, levels, wanted []float64) (picked []float64) {
 // extraLevels puts some in order, and leaves out repeats and the usual ones.
 func extraLevels(levels []float64) ([]float64, error) {
 	const most, farthest = 100, 0.001
-	if len(levels) > most || slices.ContainsFunc(levels, func(p float64) bool { return p < farthest || p > 1-farthest }) {
+	isTooFar := func(p float64) bool { return p < farthest || p > 1-farthest }
+	if len(levels) > most || slices.ContainsFunc(levels, isTooFar) {
 		return nil, fault.Invalidf("quantiles takes up to %d levels from %g to %g", most, farthest, 1-farthest)
 	}
 	usual := withQuantiles()

@@ -45,7 +45,9 @@ func (w *Work) Why(ctx context.Context, archive report.Archive, s report.Selecti
 	if err != nil {
 		return reasons, err
 	}
-	e := explainer{Work: w, state: state, target: s.Target, leads: outlook.openLeads(s.Target), origins: w.partsOf(s.Series)}
+	e := explainer{
+		Work: w, state: state, target: s.Target, leads: outlook.openLeads(s.Target), origins: w.partsOf(s.Series),
+	}
 	for _, lead := range e.leads {
 		reasons.Times = append(reasons.Times, w.Timeline.Label(outlook.at.Step+lead))
 		reasons.Mean = append(reasons.Mean, stat.Mean(outlook.paths.Cell(lead, s.Target), nil))

@@ -132,7 +132,11 @@ func (r *reader) askDuplicates(first, again, repeats int) error {
 		cure = "That looks like a clock being put back: if so, set timezone to the file's zone, such as " +
 			"Europe/Berlin or America/New_York. "
 	}
-	for _, names := range r.waysToPart() {
+	ways := r.waysToPart()
+	if cure != "" {
+		ways = nil
+	}
+	for _, names := range ways {
 		for _, rule := range [][2]string{{"Add them up", "sum"}, {"Take their mean", "mean"}} {
 			choices = append(choices, fault.Choice{
 				Label:   rule[0] + " for each " + strings.Join(names, " and "),

@@ -27,9 +27,9 @@ func (r *reader) labelColumns() (columns []int) {
 }
 
 // waysToPart lists the sets of columns that a question may offer to name the series by: each label, and the first two
-// together, such as a store and an item. There are none once the series are settled.
+// together, such as a store and an item. There are none once the user or a first upload has said.
 func (r *reader) waysToPart() (ways [][]string) {
-	if r.form.seriesColumns != nil || r.form.settled() {
+	if len(r.options.Series) > 0 || r.form.settled() {
 		return nil
 	}
 	labels := r.labelColumns()

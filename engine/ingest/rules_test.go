@@ -54,6 +54,8 @@ func TestNoRowIsDroppedAndNoSeriesMergedUnasked(t *testing.T) {
 		{"counted", "t,a,b|1,2,5|2,1,5|4,3,6", "gaps=zero counted=b", "a=2 1 NaN 3 b=5 5 0 6"},
 		{"own end", "id,t,y|a,1,1|a,3,1|b,1,2|b,3,2|b,4,2", "time=t gaps=zero", "y=1 0 1 NaN] [2 0 2 2"},
 		{"all ends", "id,t,y|a,1,1|a,3,1|b,1,2|b,3,2|b,4,2", "time=t gaps=zero_everywhere", "y=1 0 1 0] [2 0 2 2"},
+		{"to now", "id,t,sold,price|a,1,1,5|a,2,3,6|b,1,2,4|b,3,2,4", "time=t gaps=zero_to_now",
+			"sold=1 3 0] [2 0 2 price=5 6 NaN]"},
 		{"skipped hour", "t,y|26.03.2023 01:00,1|26.03.2023 02:00,|26.03.2023 03:00,2|26.03.2023 04:00,4",
 			"timezone=Europe/Berlin", "PT1H y=1 2 4"},
 		{"remarks", "Station|yyyy mm tmax rain|        degC   mm|2018  1  5.5 20.5|2018  2  6.5 30.5|" +

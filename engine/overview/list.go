@@ -23,31 +23,31 @@ type Query struct {
 	Limit   int    `query:"limit" minimum:"1" maximum:"500" default:"25"`
 }
 
-// Page is some of the rows that a query chooses.
-type Page struct {
-	Rows     []Row    `json:"rows"`
-	Count    int      `json:"count" doc:"Of the rows on all pages."`
-	Concerns int      `json:"concerns" doc:"How many of those need attention."`
-	Groups   []string `json:"groups" doc:"The groups that hold the one asked for, the largest first. Without one, the first few that no other holds."`
+// SeriesPage is some of the rows that a query chooses.
+type SeriesPage struct {
+	Rows     []SeriesRow `json:"rows"`
+	Count    int         `json:"count" doc:"Of the rows on all pages."`
+	Concerns int         `json:"concerns" doc:"How many of those need attention."`
+	Groups   []string    `json:"groups" doc:"The groups that hold the one asked for, the largest first. Without one, the first few that no other holds."`
 }
 
 // List searches, sorts and pages the rows.
-func (o *Overview) List(q Query) (Page, error) {
+func (o *Overview) List(q Query) (SeriesPage, error) {
 	const mostAtTop = 12
-	page := Page{Rows: []Row{}, Groups: append([]string{}, o.Top[:min(mostAtTop, len(o.Top))]...)}
+	page := SeriesPage{Rows: []SeriesRow{}, Groups: append([]string{}, o.Top[:min(mostAtTop, len(o.Top))]...)}
 	if q.Within != "" {
-		group, err := o.find("series", q.Within, func(r *Row) string { return r.Series })
+		group, err := o.find("series", q.Within, func(r *SeriesRow) string { return r.Series })
 		if err != nil {
 			return page, err
 		}
 		page.Groups = append([]string{}, group.Above...)
 	}
 	if q.Target != "" {
-		if _, err := o.find("target", q.Target, func(r *Row) string { return r.Target }); err != nil {
+		if _, err := o.find("target", q.Target, func(r *SeriesRow) string { return r.Target }); err != nil {
 			return page, err
 		}
 	}
-	var chosen []*Row
+	var chosen []*SeriesRow
 	words := strings.Fields(strings.ToLower(q.Search))
 	for i := range o.Rows {
 		if row := &o.Rows[i]; q.chooses(row, words) {
@@ -68,7 +68,7 @@ func (o *Overview) List(q Query) (Page, error) {
 }
 
 // find returns the first row that has a name in some role.
-func (o *Overview) find(role, name string, nameOf func(*Row) string) (*Row, error) {
+func (o *Overview) find(role, name string, nameOf func(*SeriesRow) string) (*SeriesRow, error) {
 	var names []string
 	for i := range o.Rows {
 		if nameOf(&o.Rows[i]) == name {
@@ -80,7 +80,7 @@ func (o *Overview) find(role, name string, nameOf func(*Row) string) (*Row, erro
 }
 
 // chooses takes the words of the search in lower case.
-func (q Query) chooses(row *Row, words []string) bool {
+func (q Query) chooses(row *SeriesRow, words []string) bool {
 	switch {
 	case q.Target != "" && row.Target != q.Target:
 		return false
@@ -93,24 +93,24 @@ func (q Query) chooses(row *Row, words []string) bool {
 	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(name, word) })
 }
 
-var sortValues = map[string]func(*Row) metric.Value{
-	"attention":   func(r *Row) metric.Value { return metric.Value(r.Severity) },
-	"total":       func(r *Row) metric.Value { return r.Total },
-	"error_ratio": func(r *Row) metric.Value { return r.ErrorRatio },
-	"bias":        func(r *Row) metric.Value { return r.Bias },
-	"coverage90":  func(r *Row) metric.Value { return r.Coverage90 },
-	"age":         func(r *Row) metric.Value { return r.Age },
+var sortValues = map[string]func(*SeriesRow) metric.Value{
+	"attention":   func(r *SeriesRow) metric.Value { return metric.Value(r.Severity) },
+	"total":       func(r *SeriesRow) metric.Value { return r.Total },
+	"error_ratio": func(r *SeriesRow) metric.Value { return r.ErrorRatio },
+	"bias":        func(r *SeriesRow) metric.Value { return r.Bias },
+	"coverage90":  func(r *SeriesRow) metric.Value { return r.Coverage90 },
+	"age":         func(r *SeriesRow) metric.Value { return r.Age },
 }
 
 // sort puts those that lack the value last, either way.
-func (q Query) sort(rows []*Row) {
+func (q Query) sort(rows []*SeriesRow) {
 	sign := 1
 	if q.Reverse {
 		sign = -1
 	}
 	value := sortValues[q.Sort]
 	names := collate.New(language.Und, collate.Numeric)
-	slices.SortStableFunc(rows, func(a, b *Row) int {
+	slices.SortStableFunc(rows, func(a, b *SeriesRow) int {
 		if value == nil {
 			return sign * names.CompareString(a.Series, b.Series)
 		}

@@ -9,7 +9,7 @@ import (
 
 // Overview has a row for each series and target, the most in need of attention first. Nobody may change it.
 type Overview struct {
-	Rows []Row
+	Rows []SeriesRow
 	// Top names the groups that no other holds.
 	Top []string
 }
@@ -23,8 +23,8 @@ type Standing struct {
 	Newest string       `json:"newest" doc:"The time of that value."`
 }
 
-// Row is one target of one series. If it cannot be forecast, it has no times and its total is NaN.
-type Row struct {
+// SeriesRow is one target of one series. If it cannot be forecast, it has no times and its total is NaN.
+type SeriesRow struct {
 	Standing
 	Members int `json:"members" doc:"The items that a group sums, or 0."`
 	// Above names the groups that hold all of it, the largest first, and Parents those with no other group between.

@@ -34,7 +34,7 @@ type storedRecord struct {
 
 // Encode returns it as it is stored.
 func (o *Overview) Encode() ([]byte, error) {
-	return format.Encode(storedOverview{Top: o.Top, Rows: blob.Each(o.Rows, func(r Row) storedRow {
+	return format.Encode(storedOverview{Top: o.Top, Rows: blob.Each(o.Rows, func(r SeriesRow) storedRow {
 		return storedRow{
 			Series: r.Series, Target: r.Target, Newest: r.Newest, Record: storedRecord(r.Standing.Standing), Age: r.Age,
 			Members: r.Members, Above: r.Above, Parents: r.Parents,
@@ -47,8 +47,8 @@ func (o *Overview) Encode() ([]byte, error) {
 // Decode is the inverse of Encode.
 func Decode(data []byte) (*Overview, error) {
 	stored, err := format.Decode(data)
-	return &Overview{Top: stored.Top, Rows: blob.Each(stored.Rows, func(r storedRow) Row {
-		return Row{
+	return &Overview{Top: stored.Top, Rows: blob.Each(stored.Rows, func(r storedRow) SeriesRow {
+		return SeriesRow{
 			Standing: Standing{
 				Series: r.Series, Target: r.Target, Newest: r.Newest, Standing: skill.Standing(r.Record), Age: r.Age,
 			},

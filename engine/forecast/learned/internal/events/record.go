@@ -180,7 +180,8 @@ func sourceAt(series, step int) *rand.Rand {
 // "working day" says on most days off what their effect already does. It then takes its value of a week before.
 func (r *Record) PlainKnown(series, from int, values []float64) []float64 {
 	byStep, week := r.byPlace[r.task.Series[series].Holidays], r.task.Week()
-	if byStep == nil || slices.ContainsFunc(values, func(v float64) bool { return v != 0 && v != 1 && table.Observed(v) }) {
+	isAmount := func(v float64) bool { return v != 0 && v != 1 && table.Observed(v) }
+	if byStep == nil || slices.ContainsFunc(values, isAmount) {
 		return values
 	}
 	var daysOff []int
