@@ -23,6 +23,7 @@ const bundleReadme = `To run this job again and compare the results, byte for by
 
 data.csv holds the values that the job read, and no other part of the files that they came from.
 bundle.json describes it, and lists the texts that a column of categories numbers from 0.
+It also has any forecasts of covariates as they were issued.
 results/ holds the tables as of the episode in bundle.json.
 `
 

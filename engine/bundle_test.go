@@ -139,6 +139,16 @@ func TestABundleKeepsColumnsOfTextInTheirRoles(t *testing.T) {
 	expectSafeBundle(t, ShopSettings("quantiles=[0.99]"), kind.Attachment{}, Shop(0, 70, 7))
 }
 
+func TestABundleKeepsTheVintagesOfItsCovariates(t *testing.T) {
+	file := lines("date,issued,y,rain,"+secretWord, 210, func(row int) string {
+		if day := row / 3; row%3 > 0 {
+			return fmt.Sprintf("%s,%s,,%v,%s", Day(day+row%3), Day(day), wave(row), secretNumber)
+		}
+		return fmt.Sprintf("%s,,%v,%v,", Day(row/3), wave(row), wave(row+1))
+	})
+	expectSafeBundle(t, Quick("targets=y", "known=rain", "issued=issued"), kind.Attachment{}, file)
+}
+
 func TestABundleOfDataSetsHoldsOnlyWhatWasReadAndReruns(t *testing.T) {
 	t.Run("long", func(t *testing.T) {
 		file := lines("subject,t,y,"+secretWord, 6, func(row int) string {

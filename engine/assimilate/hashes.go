@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/table"
 )
 
@@ -47,6 +48,7 @@ func (p Plan) appendSteps(buffer []byte, from, to int) []byte {
 		}
 		buffer = binary.AppendVarint(buffer, int64(min(series.Reach, ahead)))
 		buffer = p.appendPlanning(buffer, i, from, to)
+		buffer = appendVintages(buffer, &series, from, to)
 	}
 	return buffer
 }
@@ -64,6 +66,22 @@ func (p Plan) appendPlanning(buffer []byte, series, from, to int) []byte {
 	}
 	if s.Static != nil || s.Holidays != "" || s.Groups != nil {
 		buffer = fmt.Appendf(buffer, "%q %s %d", s.Static, s.Holidays, s.Groups)
+	}
+	return buffer
+}
+
+// appendVintages appends those that the origins [from, to) are the first to use. From its newest, a series uses all.
+func appendVintages(buffer []byte, s *forecast.Series, from, to int) []byte {
+	for k, vintages := range s.Vintages {
+		for _, v := range vintages {
+			if v.From >= from && (v.From < to || s.End < to) {
+				buffer = fmt.Appendf(buffer, "%d %d", k, v.From)
+				for _, member := range v.Members {
+					buffer = binary.AppendVarint(buffer, int64(member.Start))
+					buffer = appendValues(buffer, member, member.Start, member.End())
+				}
+			}
+		}
 	}
 	return buffer
 }

@@ -32,6 +32,7 @@ const (
 	filterStream
 	hiddenStream
 	roundingStream
+	pastStream
 )
 
 // Plan is what a job forecasts, and how. It holds no features, so it can be kept when the job is not.
@@ -46,9 +47,11 @@ type Plan struct {
 type Job struct {
 	Plan
 	Forecaster forecast.Forecaster
-	// Mechanism is the same, if it is one, and otherwise nil.
+	// Mechanism is the same with no scenarios, if it is one, and otherwise nil.
 	Mechanism forecast.Mechanism
 
+	// certain is the Forecaster with no scenarios: it takes the known covariates as the table has them.
+	certain     forecast.Forecaster
 	seed        random.Key
 	pool        *parallel.Pool
 	learning    func() *learning
@@ -96,7 +99,8 @@ func New(s Settings, seed random.Key, data *table.Table, pool *parallel.Pool) (*
 		return nil, err
 	}
 
-	j := &Job{Plan: Plan{task, s}, Forecaster: forecaster, seed: seed, pool: pool, knowsEvents: advice.KnowsEvents}
+	j := &Job{Plan: Plan{task, s}, certain: forecaster, seed: seed, pool: pool, knowsEvents: advice.KnowsEvents}
+	j.Forecaster = forecast.WithScenarios(task, forecaster)
 	j.Mechanism, _ = forecaster.(forecast.Mechanism)
 	j.learning = sync.OnceValue(j.newLearning)
 	j.fingerprint = sync.OnceValue(func() forecast.Fingerprint { return forecast.FingerprintOf(forecaster) })

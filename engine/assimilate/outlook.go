@@ -227,19 +227,21 @@ func (o Outlook) Paths(target, n int) [][]float64 {
 
 // Chance returns the probability that a target's value meets a condition at each lead, and at any.
 func (o Outlook) Chance(target int, meets func(float64) bool) (each []float64, ever float64) {
-	each = make([]float64, len(o.openLeads(target)))
-	for _, path := range o.Paths(target, o.paths.Draws) {
-		for lead, v := range path {
-			if meets(v) {
-				each[lead]++
+	leads, draws := o.openLeads(target), float64(o.paths.Draws)
+	each = make([]float64, len(leads))
+	hasMet := make([]bool, o.paths.Draws)
+	for k, lead := range leads {
+		for i, v := range o.paths.Cell(lead, target) {
+			if !meets(v) {
+				continue
+			}
+			each[k]++
+			if !hasMet[i] {
+				hasMet[i] = true
+				ever++
 			}
 		}
-		if slices.ContainsFunc(path, meets) {
-			ever++
-		}
+		each[k] /= draws
 	}
-	for lead := range each {
-		each[lead] /= float64(o.paths.Draws)
-	}
-	return each, ever / float64(o.paths.Draws)
+	return each, ever / draws
 }

@@ -4,17 +4,26 @@ import (
 	"context"
 	"math"
 
-	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/hierarchy"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/overview"
 )
 
-// Overview sums up the newest forecast of every series, and how each has lately fared.
+// Overview sums up the newest forecast of every series, and how each has lately fared. A grid has one row,
+// with no forecast.
 func (r Results) Overview(ctx context.Context) (*overview.Overview, error) {
-	if reason := r.Job.lacks().series; reason != "" {
-		return nil, fault.Invalidf("%s", reason)
+	p := r.Job.Plan
+	o := &overview.Overview{Newest: p.Timeline.Label(p.Length - 1)}
+	if p.Timeline.IsCalendar() {
+		o.Step = p.Timeline.Clock(1).Sub(p.Timeline.Clock(0))
+	}
+	if p.Grid != nil {
+		row := p.overviewRow(standing{Standing: p.standing(0, 0, seriesRecord{})}, newest{})
+		row.Target = p.Grid.Variable
+		row.Recent = nil
+		o.Rows = append(o.Rows, row)
+		return o, nil
 	}
 	standings, err := r.standings(ctx)
 	if err != nil {
@@ -24,12 +33,11 @@ func (r Results) Overview(ctx context.Context) (*overview.Overview, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := r.Job.Plan
 	bySeries := make([]newest, len(p.Series))
 	for _, of := range all {
 		bySeries[of.totals[0].Series] = of
 	}
-	o, tree := &overview.Overview{}, hierarchy.NewTree(p.Task)
+	tree := hierarchy.NewTree(p.Task)
 	for _, s := range standings {
 		row := p.overviewRow(s, bySeries[s.series])
 		row.Above = p.namesOf(tree.Above(s.series))

@@ -129,6 +129,7 @@ func (r Results) files() report.Catalogue {
 			table("series.csv", "Each series' recent record, the worst first", r.writeSeries, no.series),
 			table("paths.csv", "Joint sample paths of the forecast", r.writePaths, no.paths),
 			served(table("issued.csv", "Every forecast issued, and what then happened", r.writeIssued, no.issues)),
+			served(table("surprises.csv", "Recent readings that were not expected", r.writeSurprises, no.issues)),
 			table("backtest.csv", "Forecasts as they would have been made", r.writeBacktest, ""),
 			table("holdout.csv", "One-step forecasts of the held-out steps", r.writeHoldout, no.holdout),
 			served(table("skill.csv", "Scores by lead, beside simple rules", r.writeSkill, "")),

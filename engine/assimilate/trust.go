@@ -93,11 +93,33 @@ func (r Results) recorded(s report.Selection) (recorded skill.Recorded, basis st
 		basis = fmt.Sprintf("From the backtest over the last %d time steps, each forecast made before its "+
 			"outcome was seen.", to-from)
 	}
-	if known := r.Job.Settings.Known; len(known) > 0 {
-		basis += fmt.Sprintf(" It takes %s as forecast perfectly, so real forecasts that rest on estimates of them "+
-			"will do worse.", fault.List(known))
+	from, _ := r.Job.StepsOf(first)
+	return recorded, basis + r.Job.covariateBasis(from), err
+}
+
+// covariateBasis says what a backtest from a step on has known of the covariates' future.
+func (p Plan) covariateBasis(from int) (sentences string) {
+	var perfect []string
+	for _, name := range p.Settings.Known {
+		first := math.MaxInt
+		if k := slices.Index(p.Known, name); k >= 0 {
+			first = p.FirstIssued(k)
+		}
+		switch {
+		case first >= p.Length:
+			perfect = append(perfect, name)
+		case first <= from:
+			sentences += fmt.Sprintf(" It uses only the forecasts of %s that had been issued by then.", fault.Quote(name))
+		default:
+			sentences += fmt.Sprintf(" It uses the issued forecasts of %s from %s on, and before that takes it as "+
+				"forecast perfectly.", fault.Quote(name), p.Timeline.Label(first))
+		}
 	}
-	return recorded, basis, err
+	if perfect != nil {
+		sentences += fmt.Sprintf(" It takes %s as forecast perfectly, so real forecasts that rest on estimates of "+
+			"them will do worse.", fault.List(perfect))
+	}
+	return sentences
 }
 
 // judgedEpisodes leave out the first, which show a model that was still learning and not the one that forecasts now.
@@ -108,10 +130,7 @@ func (r Results) judgedEpisodes() (first, last int) {
 }
 
 func (r Results) eachIssue(visit func(version int, forecasts []forecast.Summary)) error {
-	places := map[string]int{}
-	for place, name := range r.Job.SeriesNames() {
-		places[name] = place
-	}
+	places := r.Job.places()
 	return r.Archive.Issues(func(version int, data []byte) error {
 		forecasts, err := decodeIssue(data, places)
 		visit(version, forecasts)

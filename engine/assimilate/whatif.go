@@ -76,7 +76,7 @@ func (w *Work) WithFuture(series string, future map[string][]any) (*Job, error) 
 		texts, numbers := valuesOf[string](future[name]), valuesOf[float64](future[name])
 		switch isText := data.IsText(name); {
 		case isText && len(future[name]) == w.Horizon && texts != nil:
-			data = data.WithTexts(name, texts, origins)
+			data = data.WithTexts(name, origins, func(int) []string { return texts })
 		case isText:
 			return nil, fault.Invalidf(`future: %s needs %d texts, one for each time step ahead; "" is a blank`,
 				fault.Quote(name), w.Horizon)

@@ -150,7 +150,7 @@ func (e explainer) withoutCovariate(effect Effect, offset, steps int) absence {
 			effect.Against = fault.Quote(ordinary)
 		}
 		change = func() *table.Table {
-			return e.data.WithTexts(effect.Name, slices.Repeat([]string{ordinary}, steps), starts)
+			return e.data.WithTexts(effect.Name, starts, func(int) []string { return slices.Repeat([]string{ordinary}, steps) })
 		}
 	} else {
 		column, _ := e.data.Column(effect.Name) // A covariate is a column.

@@ -126,6 +126,8 @@ type Request struct {
 	// IsJoint asks that the same draw of every series and target be one joint draw, in any request with as many
 	// draws. A forecaster that cannot tell how they move together shares only its members between them.
 	IsJoint bool
+	// FirstDraw is the place of its first among those of a larger request, of which it is a part.
+	FirstDraw int
 	// WithoutHoliday, unless it is empty, names one to forecast as if it did not take place.
 	WithoutHoliday string
 }

@@ -63,6 +63,8 @@ type Task struct {
 type Series struct {
 	Name                 string
 	Targets, Known, Past []table.Values
+	// Vintages are by known covariate. Those at the end that have none may be left out.
+	Vintages [][]table.Vintage
 	// Codes has a list for each of the Categories, and Static a value for each column in that role.
 	Codes  []table.Codes
 	Static []string
@@ -84,7 +86,11 @@ type Series struct {
 }
 
 // Origin is a point from which to forecast: Step steps of a series are known.
-type Origin struct{ Series, Step int }
+type Origin struct {
+	Series, Step int
+	// Scenario, unless it is nil, stands in for the known covariates from there on. See KnownBetween.
+	Scenario *Scenario
+}
 
 // NewTask gives some of a table's columns their roles. The caller sets what comes after Length, and then calls
 // AddTexts if any covariate is text.
@@ -115,6 +121,9 @@ func NewTask(data *table.Table, roles Roles) (*Task, error) {
 			Targets: values[:len(roles.Targets):len(roles.Targets)],
 			Known:   covariates[:len(roles.Known):len(roles.Known)],
 			Past:    covariates[len(roles.Known):],
+		}
+		for k := 0; k < len(roles.Known) && len(source.Vintages) > 0; k++ {
+			s.Vintages = append(s.Vintages, source.Vintages[roles.Known[k]])
 		}
 		s.measure()
 		t.Series = append(t.Series, s)

@@ -121,6 +121,9 @@ func (e *Ensemble) Restore(s *Snapshot, inputs *Inputs) {
 	e.forgetStep()
 }
 
+// Redirect gives it other inputs from its next step on.
+func (e *Ensemble) Redirect(inputs *Inputs) { e.given = inputs }
+
 func assign(to *[]float64, values []float64) { copy(resize(to, len(values)), values) }
 
 // Columns are all that describes the members after a step. Their values may be changed.

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"slices"
+	"time"
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/table"
@@ -15,6 +16,8 @@ type Terms struct {
 	FixedStart bool
 	// Revise accepts changes to readings, and Confirm rows that do not look like those before them.
 	Revise, Confirm bool
+	// ReviseWithin, unless it is 0, accepts changes to readings that are no further than that before the newest.
+	ReviseWithin time.Duration
 }
 
 // Appended is a dataset with one more file.
@@ -57,7 +60,7 @@ func (d *Dataset) Append(upload Upload, terms Terms) (a Appended, err error) {
 		return a, fault.Coded("unlike_dataset", fault.New(fault.Conflict,
 			"%s; correct the file if that is a slip, or else send it with confirm=true", unlike))
 	}
-	if count := a.Growth.Revised + a.Growth.Withdrawn; count > 0 && !terms.Revise {
+	if count := a.Growth.oldRevisions; count > 0 && !terms.Revise {
 		return a, fault.Coded("revises_past", fault.New(fault.Conflict,
 			"the rows would change %d of the past values, such as %s; if they are corrections, send them with "+
 				"revise=true", count, a.Growth.firstRevision))

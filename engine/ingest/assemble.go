@@ -32,6 +32,9 @@ func (w Way) Assemble(parts []*Part) (*Dataset, error) {
 	}
 	a.allocate()
 	a.placeNumbers()
+	if err := a.placeVintages(); err != nil {
+		return nil, err
+	}
 	a.summarise()
 	a.dropEmptyColumns()
 	zeros, err := a.findZeros()
@@ -124,7 +127,7 @@ func (a *assembly) placeNumbers() {
 		}
 		for i, column := range placesIn(a.Table, part.columns) {
 			for row, v := range part.columns[i].values {
-				if table.Observed(v) || part.erases {
+				if (table.Observed(v) || part.erases) && !issueAt(part.issues, row).isForecast {
 					series, place := a.locate(p, row)
 					a.Series[series].Numbers[column][place] = v
 				}

@@ -55,6 +55,8 @@ type Dataset struct {
 	// occupied says, by series and from its Start, which steps some file had a row for.
 	occupied [][]bool
 	gathered map[string]gatheredCategory
+	issued   map[string]issuedValues // by column
+	filled   map[filledCell]bool
 }
 
 // Read returns the table in one file. An error names the place and the cure.

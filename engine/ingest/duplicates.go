@@ -46,6 +46,7 @@ func (r *reader) combineDuplicates() error {
 	}
 	r.lines = firsts(r.lines, firstOf)
 	r.series = firsts(r.series, firstOf)
+	r.issues = firsts(r.issues, firstOf)
 	r.stamps.Shown = firsts(r.stamps.Shown, firstOf)
 	r.stamps.Offsets = firsts(r.stamps.Offsets, firstOf)
 	return nil
@@ -53,7 +54,7 @@ func (r *reader) combineDuplicates() error {
 
 // findRepeats gives each row the first with its series and time, and lists those that are not that first.
 func (r *reader) findRepeats() (firstOf, repeats []int) {
-	instants := r.stamps.Instants()
+	instants := r.moments()
 	if isRising(instants, r.series) { // As in most files, which then need no map of all their rows.
 		return nil, nil
 	}
@@ -124,6 +125,7 @@ func (r *reader) askDuplicates(first, again, repeats int) error {
 		fault.Answer("Add them up", "duplicates", "sum"), fault.Answer("Take their mean", "duplicates", "mean"),
 		fault.Answer("Keep the last", "duplicates", "last"),
 	}
+	choices = append(r.issueChoices(), choices...)
 	when, _ := table.Times{Calendar: r.stamps.Calendar, Shown: r.stamps.Shown[first:][:1]}.Fit()
 	var cure string
 	clock := when.Clock(0)

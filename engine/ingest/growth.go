@@ -20,8 +20,11 @@ type Growth struct {
 	Revised   int `json:"revised" doc:"Past values that were corrected."`
 	Withdrawn int `json:"withdrawn" doc:"Values that were erased."`
 	Texts     int `json:"texts" doc:"Old rows in which only some text changed."`
+	Forecasts int `json:"forecasts" doc:"Rows of forecasts that were kept as they were issued."`
 
 	firstRevision string
+	// oldRevisions counts the revised and withdrawn values that lie before the terms' ReviseWithin.
+	oldRevisions int
 }
 
 // InWords is a sentence, such as "7 new rows and 14 new values."
@@ -33,6 +36,7 @@ func (g Growth) InWords() string {
 	}{
 		{g.Rows, "new row", ""}, {g.Filled, "new value", ""}, {g.Replaced, "expected value", " replaced"},
 		{g.Revised, "past value", " corrected"}, {g.Withdrawn, "value", " withdrawn"}, {g.Texts, "row", " relabelled"},
+		{g.Forecasts, "row", " of forecasts"},
 	} {
 		if c.count > 0 {
 			parts = append(parts, fault.Count(c.count, c.noun)+c.ending)
@@ -93,10 +97,20 @@ func (c comparison) growth() Growth {
 	}
 	expected := c.expectations(changed)
 	for i, at := range changed {
-		c.count(&g, at, becomes[i], expected[at])
+		isForecast := c.old.isFilled(at.series, at.column, at.step) && !slices.Contains(c.Targets, old.Columns[at.column])
+		c.count(&g, at, becomes[i], expected[at] || isForecast)
+	}
+	part := c.grown.parts[len(c.old.parts)]
+	for _, of := range part.issues {
+		if of.isForecast {
+			g.Forecasts++
+		}
+	}
+	if g == (Growth{}) { // Readings may have confirmed their forecasts.
+		g.Replaced = len(c.old.filled) - len(c.grown.filled)
 	}
 	if g == (Growth{}) {
-		g.Texts = len(c.grown.parts[len(c.old.parts)].seriesOf)
+		g.Texts = len(part.seriesOf)
 	}
 	return g
 }
@@ -123,11 +137,31 @@ func (c comparison) count(g *Growth, at cellAt, is float64, wasExpected bool) {
 	default:
 		g.Revised++
 	}
+	if c.isRecent(at) {
+		return
+	}
+	g.oldRevisions++
 	if g.firstRevision == "" {
 		s := &c.old.recorded.Series[at.series]
 		g.firstRevision = fmt.Sprintf("%s%s at %s from %g to %s", fault.Quote(c.old.Columns[at.column]), ofSeries(s),
 			c.old.Timeline.Label(at.step), s.Values(at.column).At(at.step), becomes)
 	}
+}
+
+// isRecent is true of a value within the terms' ReviseWithin of its series' newest reading.
+func (c comparison) isRecent(at cellAt) bool {
+	old := c.old.recorded
+	if c.ReviseWithin == 0 || !old.Timeline.IsCalendar() {
+		return false
+	}
+	newest := at.step
+	for column, name := range old.Columns {
+		if column == at.column && old.Grid != nil || slices.Contains(c.Targets, name) {
+			_, end := old.Series[at.series].Values(column).Span()
+			newest = max(newest, end-1)
+		}
+	}
+	return old.Timeline.Instant(newest)-old.Timeline.Instant(at.step) <= c.ReviseWithin.Microseconds()
 }
 
 // expectations says which of some values were given in advance: by a file after which their series' targets had

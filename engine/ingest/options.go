@@ -35,6 +35,9 @@ type Options struct {
 	Blanks    string   `json:"blanks,omitempty" enum:"erase" doc:"For appended rows: let a blank withdraw the value that the dataset has." auto:"a blank changes nothing"`
 	FirstRow  int      `json:"first_row,omitempty" min:"1" max:"5000000" doc:"For appended rows with no time column: the row of each series that they start at." auto:"after the last, unless the file repeats the dataset's rows"`
 
+	Issued string `json:"issued,omitempty" doc:"A column that says when a row's values were forecast. It is empty in a row of readings."`
+	Member string `json:"member,omitempty" doc:"A column that numbers the members of an ensemble forecast."`
+
 	Variable   string    `json:"variable,omitempty" doc:"Of a grid: the variable to read." auto:"the only one"`
 	Level      string    `json:"level,omitempty" doc:"Of a grid: the level to read, in the file's units." auto:"the only one"`
 	Latitudes  []float64 `json:"latitudes,omitempty" min:"-90" max:"90" doc:"Of a grid: the southern and northern edge of a box to cut out."`

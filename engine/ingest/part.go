@@ -17,6 +17,7 @@ type Part struct {
 	timeOf, seriesOf []int32     // by row
 	columns          []numbers
 	categories       []category
+	issues           []issue // nil where no row is a forecast
 
 	summaries []table.ColumnSummary
 	fileRows  int
@@ -36,7 +37,7 @@ func clockTimeAt(times table.Times, i int) clockTime {
 
 func newPart(r *rows, earlierSeries int) *Part {
 	p := &Part{
-		form: r.form, columns: r.columns, categories: r.categories,
+		form: r.form, columns: r.columns, categories: r.categories, issues: r.issues,
 		summaries: r.summaries, fileRows: r.count, notes: r.notes, doubt: r.doubt,
 	}
 	p.form.keys = nil
@@ -51,7 +52,7 @@ func newPart(r *rows, earlierSeries int) *Part {
 		p.timeOf[row] = int32(row)
 	}
 	p.times = r.stamps
-	if len(r.form.keys) > 1 {
+	if len(r.form.keys) > 1 || r.issues != nil {
 		p.compactTimes()
 	}
 	return p
@@ -121,9 +122,13 @@ func (d *Dataset) changedBy(p *Part) []bool {
 			changes[row] = true
 			continue
 		}
+		if issueAt(p.issues, row).isForecast {
+			changes[row] = d.changesVintage(p, row, step)
+			continue
+		}
 		for i, c := range p.columns {
 			is, was := c.values[row], math.NaN()
-			if places[i] >= 0 {
+			if places[i] >= 0 && !d.isFilled(series, places[i], step) {
 				was = d.recorded.Series[series].Values(places[i]).At(step)
 			}
 			isNew := is != was && (table.Observed(is) || p.erases && table.Observed(was))
@@ -163,6 +168,7 @@ func placesIn(t *table.Table, columns []numbers) []int {
 func (p *Part) keepRows(keep []bool) {
 	p.timeOf = kept(p.timeOf, keep)
 	p.seriesOf = kept(p.seriesOf, keep)
+	p.issues = kept(p.issues, keep)
 	for i, c := range p.columns {
 		p.columns[i].values = kept(c.values, keep)
 	}
@@ -184,5 +190,6 @@ func kept[T any](all []T, keep []bool) (some []T) {
 func (p *Part) bytes() int64 {
 	const overhead, columnBytes = 2000, 300
 	rowBytes := 8 + 8*len(p.columns) + 4*len(p.categories)
-	return int64(overhead + columnBytes*len(p.columns) + rowBytes*len(p.timeOf) + 16*len(p.times.Shown))
+	return int64(overhead + columnBytes*len(p.columns) + rowBytes*len(p.timeOf) + 16*len(p.times.Shown) +
+		32*len(p.issues))
 }

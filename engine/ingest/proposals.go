@@ -47,7 +47,7 @@ func (r *reader) waysToPart() (ways [][]string) {
 
 // proposeSeries finds the columns that name the series, in a file whose options do not.
 func (r *reader) proposeSeries() ([]int, error) {
-	instants := r.stamps.Instants()
+	instants := r.moments()
 	times := len(slices.Compact(slices.Sorted(slices.Values(instants))))
 	labels := r.labelColumns()
 	var columns []int

@@ -24,6 +24,7 @@ type rows struct {
 	series     []int     // each row's place in form.keys
 	columns    []numbers // those that are not text
 	categories []category
+	issues     []issue // nil where no row is a forecast
 	// summaries describe every column but time and series, as the file has it.
 	summaries []table.ColumnSummary
 	count     int // of the file's rows, before any are combined
@@ -83,6 +84,7 @@ type reader struct {
 	rows
 	options     Options
 	ownDecimal  string // the option, if this upload gives it
+	issueCells  issueCells
 	labels      map[int][]string
 	dottedDates bool // which suggest that dots separate thousands too
 }
@@ -127,8 +129,8 @@ func readRows(upload Upload, common Options, earlier form) (*rows, error) {
 		r.lines[row] = s.Line(row)
 	}
 	return r.run(
-		r.dropIgnored, r.checkColumns, r.readTime, r.findGrid, r.readSeries, r.applyZone, r.roundTimes,
-		r.readNumbers, r.readCategories, r.combineDuplicates, r.stackColumns, r.pivot,
+		r.dropIgnored, r.takeIssueColumns, r.checkColumns, r.readTime, r.findGrid, r.readSeries, r.applyZone,
+		r.readIssues, r.roundTimes, r.readNumbers, r.readCategories, r.combineDuplicates, r.stackColumns, r.pivot,
 	)
 }
 

@@ -19,6 +19,7 @@ type storedPart struct {
 	TimeOf, SeriesOf []int32
 	Columns          []storedNumbers
 	Categories       []storedCategory
+	Issues           []storedIssue
 
 	Summaries []storedSummary
 	FileRows  int
@@ -26,6 +27,12 @@ type storedPart struct {
 	Gaps      string
 	Erases    bool
 	HashState []byte
+}
+
+type storedIssue struct {
+	IsForecast bool
+	Time       int64
+	Member     string
 }
 
 type storedNumbers struct {
@@ -80,6 +87,7 @@ func (p *Part) Encode() ([]byte, error) {
 		Form: p.form.stored(), NewKeys: p.newKeys,
 		Calendar: p.times.Calendar, Zone: p.times.Zone.Name(), Shown: p.times.Shown, Offsets: p.times.Offsets,
 		TimeOf: p.timeOf, SeriesOf: p.seriesOf,
+		Issues:   blob.Each(p.issues, func(i issue) storedIssue { return storedIssue{i.isForecast, i.time, i.member} }),
 		FileRows: p.fileRows, Notes: p.notes, Gaps: p.gaps, Erases: p.erases, HashState: p.hashState,
 	}
 	for _, c := range p.columns {
@@ -109,6 +117,7 @@ func DecodePart(data []byte) (*Part, error) {
 		form: s.Form.restored(), newKeys: s.NewKeys,
 		times:  table.Times{Calendar: s.Calendar, Zone: zone, Shown: s.Shown, Offsets: s.Offsets},
 		timeOf: s.TimeOf, seriesOf: s.SeriesOf,
+		issues:   blob.Each(s.Issues, func(i storedIssue) issue { return issue{i.IsForecast, i.Time, i.Member} }),
 		fileRows: s.FileRows, notes: s.Notes, gaps: s.Gaps, erases: s.Erases, hashState: s.HashState,
 	}
 	for _, c := range s.Columns {

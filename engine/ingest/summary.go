@@ -12,7 +12,7 @@ import (
 func (a *assembly) summarise() {
 	first := a.parts[0]
 	a.Summary = table.Summary{Rows: first.fileRows, Steps: a.Steps, Columns: slices.Clone(first.summaries)}
-	if len(a.parts) > 1 {
+	if len(a.parts) > 1 || first.issues != nil {
 		a.Summary.Rows += a.countRows() - len(first.seriesOf)
 		for i, s := range a.Summary.Columns {
 			if column := slices.Index(a.Columns, s.Name); column >= 0 {
@@ -63,7 +63,7 @@ func (a *assembly) addNotes() {
 		}
 	}
 	// One series has each time once, in the order of its rows.
-	if len(a.Series) == 1 && !slices.IsSorted(a.steps[0]) {
+	if len(a.Series) == 1 && a.parts[0].issues == nil && !slices.IsSorted(a.steps[0]) {
 		a.notes.Add("rows_sorted", "Sorted the rows by time.")
 	}
 	if a.Timeline.SkipsWeekends() {

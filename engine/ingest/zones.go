@@ -62,7 +62,12 @@ func (r *reader) localise(lag int64) (instants []int64, bad int) {
 	newestFirst := len(shown) > 1 && slices.IsSortedFunc(shown[:min(len(shown), 3)],
 		func(a, b int64) int { return int(b - a) }) && shown[0] > shown[1]
 	daily := !slices.ContainsFunc(shown, func(t int64) bool { return floorMod(t, day) != floorMod(shown[0], day) })
-	used := map[[2]int64]bool{}
+	type use struct {
+		series  int
+		issue   string
+		instant int64
+	}
+	used := map[use]bool{}
 	instants = make([]int64, len(shown))
 	bad = -1
 	for row, t := range shown {
@@ -80,13 +85,13 @@ func (r *reader) localise(lag int64) (instants []int64, bad int) {
 			slices.Reverse(candidates)
 		}
 		free := slices.IndexFunc(candidates, func(instant int64) bool {
-			return !used[[2]int64{int64(r.series[row]), instant}]
+			return !used[use{r.series[row], r.issueName(row), instant}]
 		})
 		if free < 0 && (len(candidates) == 0 || r.options.Duplicates == "") {
 			return instants, row
 		}
 		instants[row] = candidates[max(free, 0)]
-		used[[2]int64{int64(r.series[row]), instants[row]}] = true
+		used[use{r.series[row], r.issueName(row), instants[row]}] = true
 	}
 	return instants, bad
 }

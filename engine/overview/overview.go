@@ -3,6 +3,8 @@
 package overview
 
 import (
+	"time"
+
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/skill"
 )
@@ -12,6 +14,9 @@ type Overview struct {
 	Rows []SeriesRow
 	// Top names the groups that no other holds.
 	Top []string
+	// Newest is the time of the newest value of any series, and Step about the length of one, or 0 with no dates.
+	Newest string
+	Step   time.Duration
 }
 
 // Standing is the recent record of one target of one series.

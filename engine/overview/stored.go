@@ -1,6 +1,8 @@
 package overview
 
 import (
+	"time"
+
 	"github.com/prequel/prequel/engine/internal/blob"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/skill"
@@ -9,8 +11,10 @@ import (
 var format = blob.Format[storedOverview]{Version: 1}
 
 type storedOverview struct {
-	Rows []storedRow
-	Top  []string
+	Rows   []storedRow
+	Top    []string
+	Newest string
+	Step   time.Duration
 }
 
 type storedRow struct {
@@ -34,20 +38,21 @@ type storedRecord struct {
 
 // Encode returns it as it is stored.
 func (o *Overview) Encode() ([]byte, error) {
-	return format.Encode(storedOverview{Top: o.Top, Rows: blob.Each(o.Rows, func(r SeriesRow) storedRow {
+	rows := blob.Each(o.Rows, func(r SeriesRow) storedRow {
 		return storedRow{
 			Series: r.Series, Target: r.Target, Newest: r.Newest, Record: storedRecord(r.Standing.Standing), Age: r.Age,
 			Members: r.Members, Above: r.Above, Parents: r.Parents,
 			Times: r.Times, Recent: r.Recent, Mean: r.Mean, Low: r.Low, High: r.High,
 			Total: r.Total, TotalLow: r.TotalLow, TotalHigh: r.TotalHigh,
 		}
-	})})
+	})
+	return format.Encode(storedOverview{Rows: rows, Top: o.Top, Newest: o.Newest, Step: o.Step})
 }
 
 // Decode is the inverse of Encode.
 func Decode(data []byte) (*Overview, error) {
 	stored, err := format.Decode(data)
-	return &Overview{Top: stored.Top, Rows: blob.Each(stored.Rows, func(r storedRow) SeriesRow {
+	rows := blob.Each(stored.Rows, func(r storedRow) SeriesRow {
 		return SeriesRow{
 			Standing: Standing{
 				Series: r.Series, Target: r.Target, Newest: r.Newest, Standing: skill.Standing(r.Record), Age: r.Age,
@@ -56,5 +61,6 @@ func Decode(data []byte) (*Overview, error) {
 			Times: r.Times, Recent: r.Recent, Mean: r.Mean, Low: r.Low, High: r.High,
 			Total: r.Total, TotalLow: r.TotalLow, TotalHigh: r.TotalHigh,
 		}
-	})}, err
+	})
+	return &Overview{Rows: rows, Top: stored.Top, Newest: stored.Newest, Step: stored.Step}, err
 }

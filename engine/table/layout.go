@@ -25,6 +25,8 @@ type StoredSeries struct {
 	Attributes []string `json:"attributes,omitempty"`
 	Start      int      `json:"start"`
 	Steps      int      `json:"steps"`
+
+	Vintages map[string][]storedVintage `json:"vintages,omitempty"`
 }
 
 type storedColumn struct {
@@ -58,7 +60,7 @@ func (t *Table) Layout(columns []string) Layout {
 		}
 	}
 	for i, s := range t.Series {
-		stored := StoredSeries{Key: s.Key, Start: s.Start, Steps: s.End() - s.Start}
+		stored := StoredSeries{Key: s.Key, Start: s.Start, Steps: s.End() - s.Start, Vintages: s.storedVintages(columns)}
 		for _, name := range l.Attributes {
 			stored.Attributes = append(stored.Attributes, t.Text(i, name, s.Start))
 		}
@@ -147,6 +149,10 @@ func (l Layout) Table(next func(row []float64) error) (*Table, error) {
 			return nil, fault.Invalidf("a series lacks some of the attributes")
 		}
 		all[i] = Series{Key: stored.Key, Start: stored.Start, Numbers: numbers, Attributes: stored.Attributes}
+		all[i].Vintages, err = restoreVintages(stored.Vintages)
+		if err != nil {
+			return nil, err
+		}
 	}
 	t, err := New(timeline, l.Keys, names, all...)
 	if err != nil {

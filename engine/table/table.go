@@ -57,6 +57,8 @@ type Series struct {
 	Numbers    [][]float64
 	Codes      [][]int32
 	Attributes []string
+	// Vintages are by column, oldest first. Where a column has no reading, its Numbers have the newest one's Mean.
+	Vintages map[string][]Vintage
 }
 
 // Name joins the parts of the key. It is empty for a series with no key.
@@ -225,7 +227,7 @@ func (t *Table) Bytes() int64 {
 	stepBytes := 8*len(t.Columns) + 4*len(t.Categories)
 	bytes := 2 * listBytes * len(t.Columns)
 	for _, s := range t.Series {
-		bytes += seriesBytes + listBytes*lists + stepBytes*(s.End()-s.Start)
+		bytes += seriesBytes + listBytes*lists + stepBytes*(s.End()-s.Start) + s.vintageBytes()
 	}
 	return int64(bytes)
 }

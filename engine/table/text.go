@@ -1,6 +1,7 @@
 package table
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 
@@ -99,24 +100,26 @@ func (t *Table) Coded(name string) (levels []string, codes []Codes) {
 
 // WithTexts returns a table in which a column that IsText has some other values, from a step of each of some series
 // on. It shares all else with this one.
-func (t *Table) WithTexts(name string, texts []string, startBySeries map[int]int) *Table {
+func (t *Table) WithTexts(name string, startBySeries map[int]int, of func(series int) []string) *Table {
 	changed := *t
 	changed.Series = slices.Clone(t.Series)
 	levels, codes := t.Coded(name)
-	var written []int32
-	for _, text := range texts {
-		if text != "" && !slices.Contains(levels, text) {
-			levels = append(slices.Clip(levels), text)
+	written := map[int][]int32{}
+	for _, series := range slices.Sorted(maps.Keys(startBySeries)) {
+		for _, text := range of(series) {
+			if text != "" && !slices.Contains(levels, text) {
+				levels = append(slices.Clip(levels), text)
+			}
+			written[series] = append(written[series], int32(slices.Index(levels, text)))
 		}
-		written = append(written, int32(slices.Index(levels, text)))
 	}
 	changed.setCategory(Category{name, levels}, codes)
 	category := changed.category(name)
 	for series, start := range startBySeries {
 		s := &changed.Series[series]
-		s.cover(start, start+len(written))
+		s.cover(start, start+len(written[series]))
 		s.Codes[category] = slices.Clone(s.Codes[category])
-		copy(s.Codes[category][start-s.Start:], written)
+		copy(s.Codes[category][start-s.Start:], written[series])
 		changed.Steps = max(changed.Steps, s.End())
 	}
 	return &changed

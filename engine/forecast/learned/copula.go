@@ -91,11 +91,12 @@ type commonNoise struct {
 	// slow drives the process that lasts over the leads, and quick each lead's own noise.
 	slow, quick []float32
 	starts      []int
+	firstDraw   int
 	// share is the noise's correlation with those. A short past says little, and leaves more to chance.
 	share float64
 }
 
-func newCommonNoise(s *nn.Scratch, m *multipliers, surprises history.Surprises, origin int) *commonNoise {
+func newCommonNoise(s *nn.Scratch, m *multipliers, surprises history.Surprises, origin, firstDraw int) *commonNoise {
 	const priorSteps = 3
 	weights := s.Zeros(2, correlatedSteps)
 	for back := range min(correlatedSteps, origin) {
@@ -109,7 +110,7 @@ func newCommonNoise(s *nn.Scratch, m *multipliers, surprises history.Surprises, 
 		return nil
 	}
 	count := float64(surprises.Count)
-	return &commonNoise{noise.Row(0), noise.Row(1), m.starts, math.Sqrt(count / (count + priorSteps))}
+	return &commonNoise{noise.Row(0), noise.Row(1), m.starts, firstDraw, math.Sqrt(count / (count + priorSteps))}
 }
 
 // standardise gives some values a mean of 0 and a variance of 1, since every lead would share any error in those.
@@ -133,7 +134,7 @@ func standardise(values []float32) bool {
 func (c *commonNoise) blend(fresh, own []float32, step int) {
 	for k, pair := range [...][2][]float32{{fresh, c.slow}, {own, c.quick}} {
 		noise, common := pair[0], pair[1]
-		start := c.starts[(2*step+k)%len(c.starts)]
+		start := (c.starts[(2*step+k)%len(c.starts)] + c.firstDraw) % len(common)
 		simd.Scale(noise, noise, float32(math.Sqrt(1-c.share*c.share)))
 		before := min(len(noise), len(common)-start) // The rest wraps round.
 		simd.AddScaled(noise[:before], noise, common[start:], float32(c.share))

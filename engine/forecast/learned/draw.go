@@ -88,7 +88,7 @@ func (f *forecaster) drawTarget(
 	joint := newCopula(s, w.paths.Draws, stream)
 	if request.IsJoint && f.hasCompany() {
 		m := f.multipliers.get(w.paths.Draws, f.task.Horizon, f.task.Noise.At(multiplierStream))
-		joint.common = newCommonNoise(s, m, o.surprises, at.Step)
+		joint.common = newCommonNoise(s, m, o.surprises, at.Step, request.FirstDraw)
 	}
 	lifts := f.pasts.lifts(at, target, request.WithoutHoliday)
 	for lead := range w.paths.Leads {
@@ -102,8 +102,9 @@ func (f *forecaster) drawTarget(
 			m.support.Confine(cell)
 		}
 		if lifts != nil && !lifts[lead].IsNone() {
+			shared := f.task.Noise.At(eventStream).At(target + len(f.task.Targets)*request.FirstDraw)
 			own := request.Key.At(-1 - at.Series).At(target)
-			lifts[lead].Apply(cell, o.support.Whole, f.task.Noise.At(eventStream).At(target), own)
+			lifts[lead].Apply(cell, o.support.Whole, shared, own)
 			o.support.Round(cell)
 		}
 	}

@@ -84,11 +84,11 @@ func (f *forecaster) outsideInputs(at forecast.Origin, aheads []int) [][]float32
 	columns := slices.Concat(s.Known, s.Past, s.Targets)
 	for k, column := range columns[:len(f.inputs.outside)] {
 		isKnown := k < len(s.Known)
-		end := at.Step
+		values := column.Between(from, at.Step)
 		if isKnown {
-			end += f.task.Horizon
+			values = f.task.KnownBetween(at, k, from, at.Step+f.task.Horizon)
 		}
-		history.Standardise(standard[:end-from], column.Between(from, end), seen)
+		history.Standardise(standard[:len(values)], values, seen)
 		var atOrigin trail
 		for _, v := range standard[max(0, seen-fading):seen] {
 			atOrigin.add(soften(v))

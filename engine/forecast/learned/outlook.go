@@ -106,7 +106,9 @@ func (f *forecaster) outlooksAt(w *workspace, at forecast.Origin) []outlook {
 			all[target].surprises = w.analysis.Surprises(correlatedSteps)
 		}
 	}
-	f.outlooks.put(at, all, len(all)*(len(aheads)*(4*f.inputs.width()+120)+8*len(all[0].surprises.Quick)+200))
+	if at.Scenario == nil { // No scenario is asked for twice.
+		f.outlooks.put(at, all, len(all)*(len(aheads)*(4*f.inputs.width()+120)+8*len(all[0].surprises.Quick)+200))
+	}
 	return all
 }
 

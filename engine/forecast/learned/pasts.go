@@ -112,8 +112,8 @@ func (p *pasts) of(at forecast.Origin, target int) (past history.Past) {
 		}
 	}
 	end := at.Step + p.task.Horizon
-	for _, known := range s.Known {
-		values := known.Between(from, end)
+	for k := range s.Known {
+		values := p.task.KnownBetween(at, k, from, end)
 		if p.events != nil {
 			values = p.events[target]().PlainKnown(at.Series, from, values)
 		}

@@ -96,7 +96,7 @@ func (a *auto) newSeries(series forecast.Series) *autoSeries {
 func (a *auto) Shape() network.Shape { return a.shape }
 
 func (a *auto) Encode(b *network.Batch, i int, at forecast.Origin) {
-	m := moment{series: a.series[at.Series](), now: at.Step - 1, batch: b, firstRow: i * a.Horizon}
+	m := moment{series: a.series[at.Series](), now: at.Step - 1, at: at, batch: b, firstRow: i * a.Horizon}
 	for lag := range a.shape.Window {
 		copy(b.Sequence.Row((a.Window-1-lag)*b.Size+i), m.series.steps.Row(max(m.now-lag, 0)))
 	}

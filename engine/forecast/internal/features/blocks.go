@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/forecast/internal/network"
 	"github.com/prequel/prequel/engine/internal/nn"
 	"github.com/prequel/prequel/engine/internal/simd"
@@ -23,6 +24,8 @@ type block struct {
 type moment struct {
 	series *autoSeries
 	now    int
+	// at has any scenario for the known covariates.
+	at forecast.Origin
 	// A target's block of leads also writes its observations to a batch, from this row on.
 	batch    *network.Batch
 	firstRow int
@@ -180,18 +183,24 @@ func (c config) covariateFuture(covariate int, name string) block {
 		names = append(names, "cycle_change")
 	}
 	return block{featuresOf(name, names...), network.Shared, func(to columns, m moment) {
-		level := m.series.covariates[covariate].level
+		t, future := &m.series.covariates[covariate], m.at.Future(covariate-len(c.Past))
+		levelAt := func(step int) float32 {
+			if future == nil || step <= m.now {
+				return near(t.level, step)
+			}
+			return t.levelOf(future[step-m.now-1], m.now)
+		}
 		var sum, recent, cycleChange float32
 		for lead := range c.Horizon {
 			then := m.now + 1 + lead
-			value := near(level, then)
+			value := levelAt(then)
 			sum += value
 			recent = 0.7*recent + 0.5*value
 			if len(c.Periods) > 0 {
-				cycleChange = value - near(level, m.series.clock.back(then, m.series.targets[0].cycleSteps[0][lead]))
+				cycleChange = value - levelAt(m.series.clock.back(then, m.series.targets[0].cycleSteps[0][lead]))
 			}
 			scaledSum := sum / float32(math.Sqrt(float64(lead+1)))
-			to.set(lead, value, near(level, then-1), value-level[m.now], scaledSum, recent, cycleChange)
+			to.set(lead, value, levelAt(then-1), value-t.level[m.now], scaledSum, recent, cycleChange)
 		}
 	}}
 }

@@ -108,6 +108,11 @@ func (l *lags) Encode(b *network.Batch, i int, at forecast.Origin) {
 	for lead := range l.Horizon {
 		row := b.Lead.Row(i*l.Horizon + lead)
 		known := copy(row, s.inputs.Row(min(at.Step+lead, s.inputs.Rows-1))[width-len(l.Known):])
+		for k := range l.Known {
+			if future := at.Future(k); future != nil && table.Observed(future[lead]) {
+				row[k] = standardise(future[lead], s.units[width-len(l.Known)+k])
+			}
+		}
 		if len(row) > known {
 			row[known], row[known+1] = position(lead, l.Horizon)
 		}

@@ -64,5 +64,13 @@ func newTrack(column []float64, firstEpisode int, sceptical bool) track {
 	return t
 }
 
+// levelOf is that of some other value, by what is known at a step. A gap has the step's own.
+func (t *track) levelOf(v float64, now int) float32 {
+	if !table.Observed(v) || t.sd[now] == 0 {
+		return t.level[now]
+	}
+	return soften((v - t.mean[now]) / t.sd[now])
+}
+
 // soften is close to x for small values, and grows only as the logarithm of large ones.
 func soften(x float64) float32 { return float32(3 * math.Asinh(x/3)) }

@@ -26,6 +26,7 @@ func (f *filter) Draw(ctx context.Context, slot int, request forecast.Request, v
 		}
 		r.keep(at.Step, atNewestOrigin)
 		r.thin(request.DrawsEach, key.At(-1))
+		r.takeScenario(at)
 		for lead := range paths.Leads {
 			if err := r.moveFreely(ctx, key.At(lead)); err != nil {
 				return err
@@ -40,6 +41,18 @@ func (f *filter) Draw(ctx context.Context, slot int, request forecast.Request, v
 		visit(i, paths)
 	}
 	return nil
+}
+
+// takeScenario gives the rest of the run the inputs of an origin's, if it has one.
+func (r *run) takeScenario(at forecast.Origin) {
+	if at.Scenario == nil {
+		return
+	}
+	r.series = new(*r.series)
+	r.series.inputs = inputsFrom(r.task, at, at.Step+r.task.Horizon)
+	for _, p := range r.particles {
+		p.Redirect(r.series.inputs)
+	}
 }
 
 // thin leaves each particle with that many members, spread evenly over those that it has.

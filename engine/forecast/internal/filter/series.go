@@ -20,16 +20,21 @@ type series struct {
 func newSeries(task *forecast.Task, number int) *series {
 	s := &series{Series: &task.Series[number]}
 	end := max(task.Steps, s.Begins) + task.Horizon
-	var inputs [][]float64
-	for _, known := range s.Known {
-		inputs = append(inputs, known.Between(s.Begins, end))
-	}
-	s.inputs = formula.NewInputs(inputs)
+	s.inputs = inputsFrom(task, forecast.Origin{Series: number}, end)
 	for target, values := range s.Targets {
 		s.firsts = append(s.firsts, values.At(s.FirstOf(target)))
 		s.perUnit = append(s.perUnit, inverseUnits(values.Between(s.Begins, end)))
 	}
 	return s
+}
+
+// inputsFrom are a series' before some step, as they are from an origin.
+func inputsFrom(task *forecast.Task, at forecast.Origin, end int) *formula.Inputs {
+	var inputs [][]float64
+	for k := range task.Known {
+		inputs = append(inputs, task.KnownBetween(at, k, task.Series[at.Series].Begins, end))
+	}
+	return formula.NewInputs(inputs)
 }
 
 // inverseUnits put the energy scores of all steps, targets and series on one footing, so that a peak does not decide

@@ -1,0 +1,159 @@
+package assimilate
+
+import (
+	"context"
+	"slices"
+
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/table"
+)
+
+// Change says why the mean forecast of one target of one series is not what it was. Its lists are by time.
+type Change struct {
+	Series       string    `json:"series"`
+	Target       string    `json:"target"`
+	Times        []string  `json:"times" doc:"Those that both forecasts cover."`
+	X            []float64 `json:"x" doc:"The same as a chart has them."`
+	Before       []float64 `json:"before"`
+	After        []float64 `json:"after"`
+	Observations []float64 `json:"observations" doc:"What the new readings add, of targets and of covariates."`
+	Inputs       []float64 `json:"inputs" doc:"What the revised future covariates add."`
+	Learning     []float64 `json:"learning" doc:"What the posterior's own change adds."`
+}
+
+// meanKey names a series, since its place may differ between versions of the data.
+type meanKey struct {
+	series       string
+	target, step int
+}
+
+// Changes go from the forecast on an earlier version of the data to the newest, in three moves: the newest posterior
+// takes the place of the old, then the new readings come in, and then the new future covariates. The issue is what
+// the job forecast then. It is nil for a job that has learned nothing since.
+func (w *Work) Changes(
+	ctx context.Context, archive report.Archive, s report.Selection, earlier *Work, issue []byte,
+) ([]Change, error) {
+	state, err := w.Results(archive).newestState()
+	if err != nil {
+		return nil, err
+	}
+	observed, err := w.withFutureOf(earlier.data)
+	if err != nil {
+		return nil, err
+	}
+	var means [3]map[meanKey]float64
+	for i, job := range []*Job{earlier.Job, observed, w.Job} {
+		means[i], err = job.newestMeans(ctx, state, w.Series[s.Series].Name, s.OneSeries)
+		if err != nil {
+			return nil, err
+		}
+	}
+	before := means[0]
+	if issue != nil {
+		issued, err := decodeIssue(issue, earlier.places())
+		if err != nil {
+			return nil, err
+		}
+		before = earlier.meansOf(issued)
+	}
+	changes := []Change{}
+	for _, series := range w.chosenSeries(s) {
+		for _, target := range w.chosenTargets(s) {
+			if c := w.changeOf(series, target, before, means[0], means[1], means[2]); c.Times != nil {
+				changes = append(changes, c)
+			}
+		}
+	}
+	return changes, nil
+}
+
+// changeOf takes the means before any move, and after each.
+func (p Plan) changeOf(series, target int, stages ...map[meanKey]float64) Change {
+	c := Change{Series: p.Series[series].Name, Target: p.Targets[target]}
+	origin := p.NewestOrigin(series).Step
+	for step := origin; step < origin+p.Horizon; step++ {
+		var m []float64
+		for _, means := range stages {
+			if mean, exists := means[meanKey{c.Series, target, step}]; exists {
+				m = append(m, mean)
+			}
+		}
+		if len(m) < len(stages) {
+			continue
+		}
+		c.Times = append(c.Times, p.Timeline.Label(step))
+		c.X = append(c.X, p.Timeline.Position(step))
+		c.Before = append(c.Before, m[0])
+		c.Learning = append(c.Learning, m[1]-m[0])
+		c.Observations = append(c.Observations, m[2]-m[1])
+		c.Inputs = append(c.Inputs, m[3]-m[2])
+		c.After = append(c.After, m[3])
+	}
+	return c
+}
+
+// places has that of each series, by its name.
+func (p Plan) places() map[string]int {
+	places := map[string]int{}
+	for place, name := range p.SeriesNames() {
+		places[name] = place
+	}
+	return places
+}
+
+func (p Plan) meansOf(forecasts []forecast.Summary) map[meanKey]float64 {
+	means := map[meanKey]float64{}
+	for _, f := range forecasts {
+		if f.Lead != forecast.Total {
+			means[meanKey{p.Series[f.Series].Name, f.Target, f.Step()}] = f.Mean
+		}
+	}
+	return means
+}
+
+// newestMeans are those of every series that can be forecast, or of only the one that has a name.
+func (j *Job) newestMeans(ctx context.Context, s State, name string, only bool) (map[meanKey]float64, error) {
+	wanted := slices.DeleteFunc(j.Forecastable(), func(series int) bool { return only && j.Series[series].Name != name })
+	var all []forecast.Summary
+	err := mapOutlooks(ctx, j, s, wanted, j.Settings.Quantiles, Outlook.Forecasts, func(some []forecast.Summary) error {
+		all = append(all, some...)
+		return nil
+	})
+	return j.meansOf(all), err
+}
+
+// withFutureOf returns the job as it would be with the future covariates of an earlier version of its data, where
+// that has any. Series keep their places in a table as it grows.
+func (w *Work) withFutureOf(old *table.Table) (*Job, error) {
+	if len(w.Settings.Known) == 0 {
+		return w.Job, nil
+	}
+	origins := map[int]int{}
+	for _, item := range w.itemsOf("") {
+		if source := w.Series[item].Source; source < len(old.Series) {
+			origins[source] = w.NewestOrigin(item).Step
+		}
+	}
+	data := w.data.With()
+	for source := range origins {
+		data.Series[source].Vintages = old.Series[source].Vintages
+	}
+	for _, name := range w.Settings.Known {
+		if data.IsText(name) {
+			data = data.WithTexts(name, origins, func(source int) (texts []string) {
+				for step := origins[source]; step < origins[source]+w.Horizon; step++ {
+					texts = append(texts, old.Text(source, name, step))
+				}
+				return texts
+			})
+			continue
+		}
+		column, _ := data.Column(name) // A known covariate is a column.
+		oldColumn, _ := old.Column(name)
+		data = withNumbers(data, column, origins, func(source int) []float64 {
+			return old.Series[source].Values(oldColumn).Between(origins[source], origins[source]+w.Horizon)
+		})
+	}
+	return New(w.Settings, w.seed, data, w.pool)
+}

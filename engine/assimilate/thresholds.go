@@ -1,0 +1,98 @@
+package assimilate
+
+import (
+	"context"
+	"slices"
+
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/table"
+)
+
+// Risk is the chance that one target of one series meets a condition, at any lead from one origin.
+type Risk struct {
+	Series, Target string
+	Chance         float64
+	// Time is that of the likeliest lead.
+	Time string
+}
+
+// Risks are those of the newest forecasts. A series that cannot be forecast has none.
+func (r Results) Risks(ctx context.Context, s report.Selection, meets func(float64) bool) (all []Risk, err error) {
+	state, err := r.newestState()
+	if err != nil {
+		return nil, err
+	}
+	p, targets := r.Job.Plan, r.Job.chosenTargets(s)
+	able := slices.DeleteFunc(p.chosenSeries(s), func(series int) bool { return p.Obstacle(series) != nil })
+	if len(able) == 0 {
+		return nil, p.Obstacle(s.Series)
+	}
+	risksOf := func(o Outlook) (risks []Risk) {
+		for _, target := range targets {
+			each, ever := o.Chance(target, meets)
+			if len(each) > 0 && p.HasBegun(o.at, target) {
+				likeliest := o.at.Step + o.openLeads(target)[slices.Index(each, slices.Max(each))]
+				risks = append(risks, Risk{p.Series[o.at.Series].Name, p.Targets[target], ever, p.Timeline.Label(likeliest)})
+			}
+		}
+		return risks
+	}
+	err = mapOutlooks(ctx, r.Job, state, able, p.Settings.Quantiles, risksOf, func(risks []Risk) error {
+		all = append(all, risks...)
+		return nil
+	})
+	return all, err
+}
+
+// PastRisk is the chance from one past origin, and what came of it.
+type PastRisk struct {
+	// Time is that of the first lead.
+	Time   string
+	Chance float64
+	// CameTrue says that an outcome in the horizon met the condition, and Began that the first one did after a reading
+	// that had not.
+	CameTrue, Began bool
+}
+
+// PastRisks have a list for each chosen series and target, oldest first. They go as far back as is quick.
+func (r Results) PastRisks(ctx context.Context, s report.Selection, meets func(float64) bool) ([][]PastRisk, error) {
+	const draws = 256
+	p, past := r.Job.Plan, replay{r, r.Job.Forecaster, draws}
+	chosen, targets := p.chosenSeries(s), p.chosenTargets(s)
+	from := max(p.Length-past.affordableSteps(len(chosen)), p.Episode)
+	var origins []forecast.Origin
+	for _, series := range chosen {
+		for step := max(from, p.Series[series].First+1); step < p.Series[series].End; step++ {
+			origins = append(origins, forecast.Origin{Series: series, Step: step})
+		}
+	}
+	byOrigin := make([][]PastRisk, len(origins))
+	err := past.each(ctx, origins, func(i int, paths forecast.Paths) {
+		for _, target := range targets {
+			byOrigin[i] = append(byOrigin[i], Outlook{plan: p, at: origins[i], paths: paths}.pastRisk(target, meets))
+		}
+	})
+	lists := make([][]PastRisk, len(p.Series)*len(targets))
+	for i, risks := range byOrigin {
+		for k, risk := range risks {
+			list := &lists[origins[i].Series*len(targets)+k]
+			*list = append(*list, risk)
+		}
+	}
+	return slices.DeleteFunc(lists, func(list []PastRisk) bool { return list == nil }), err
+}
+
+func (o Outlook) pastRisk(target int, meets func(float64) bool) PastRisk {
+	p := o.plan
+	risk := PastRisk{Time: p.Timeline.Label(o.at.Step)}
+	if !p.HasBegun(o.at, target) {
+		return risk
+	}
+	met := func(v float64) bool { return table.Observed(v) && meets(v) }
+	outcomes := p.Series[o.at.Series].Targets[target].Between(o.at.Step, o.at.Step+p.Horizon)
+	_, risk.Chance = o.Chance(target, meets)
+	risk.CameTrue = slices.ContainsFunc(outcomes, met)
+	risk.Began = met(outcomes[0]) && !met(p.Newest(o.at, target))
+	return risk
+}

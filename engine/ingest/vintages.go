@@ -1,0 +1,144 @@
+package ingest
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/table"
+)
+
+// issueKey names a forecast of one series.
+type issueKey struct {
+	series int
+	time   int64
+}
+
+// issuedValues are one column's, by forecast and member.
+type issuedValues map[issueKey]map[string]*table.Values
+
+func (all issuedValues) at(series int, of issue, step int) float64 {
+	if values := all[issueKey{series, of.time}][of.member]; values != nil {
+		return values.At(step)
+	}
+	return math.NaN()
+}
+
+// placeVintages gives the series their forecasts, and fills the steps that have no reading from the newest.
+func (a *assembly) placeVintages() error {
+	if err := a.gatherIssued(); err != nil {
+		return err
+	}
+	for name, issued := range a.issued {
+		byTime := func(x, y issueKey) int { return cmp.Compare(x.time, y.time) }
+		for _, key := range slices.SortedFunc(maps.Keys(issued), byTime) {
+			s := &a.Series[key.series]
+			if s.Vintages == nil {
+				s.Vintages = map[string][]table.Vintage{}
+			}
+			s.Vintages[name] = append(s.Vintages[name], a.vintageOf(key.time, issued[key]))
+		}
+		column := slices.Index(a.Columns, name)
+		for series := range a.Series {
+			a.fillFromVintages(series, column)
+		}
+	}
+	return nil
+}
+
+func (a *assembly) gatherIssued() error {
+	a.issued = map[string]issuedValues{}
+	a.filled = map[filledCell]bool{}
+	var count int
+	for p, part := range a.parts {
+		for row, of := range part.issues {
+			step := int(a.steps[p][part.timeOf[row]])
+			for _, c := range part.columns {
+				if of.isForecast && table.Observed(c.values[row]) {
+					count += set(a.memberOf(c.name, int(part.seriesOf[row]), of), step, c.values[row])
+				}
+			}
+			if count > table.MaxValues {
+				return fault.New(fault.TooLarge, "the forecasts would take more than the limit of %d values; "+
+					"leave out the oldest, or some members", table.MaxValues)
+			}
+		}
+	}
+	return nil
+}
+
+// memberOf returns a forecast's values, which it adds if they are new.
+func (a *assembly) memberOf(column string, series int, of issue) *table.Values {
+	key := issueKey{series, of.time}
+	if a.issued[column] == nil {
+		a.issued[column] = issuedValues{}
+	}
+	if a.issued[column][key] == nil {
+		a.issued[column][key] = map[string]*table.Values{}
+	}
+	members := a.issued[column][key]
+	if members[of.member] == nil {
+		members[of.member] = new(table.Values)
+	}
+	return members[of.member]
+}
+
+// set lengthens some values as far as it must, and says by how many.
+func set(values *table.Values, step int, v float64) (added int) {
+	before := len(values.Data)
+	switch {
+	case before == 0:
+		*values = table.Values{Start: step, Data: table.Gaps(1)}
+	case step < values.Start:
+		*values = table.Values{Start: step, Data: values.Between(step, values.End())}
+	case step >= values.End():
+		values.Data = append(values.Data, table.Gaps(step+1-values.End())...)
+	}
+	values.Data[step-values.Start] = v
+	return len(values.Data) - before
+}
+
+// vintageOf puts the members in the order of their numbers, so that the same one meets itself in every column.
+func (a *assembly) vintageOf(time int64, members map[string]*table.Values) table.Vintage {
+	v := table.Vintage{From: sort.Search(a.Steps, func(step int) bool { return a.Timeline.Instant(step) > time })}
+	byNumber := func(x, y string) int { return cmp.Or(len(x)-len(y), cmp.Compare(x, y)) }
+	for _, name := range slices.SortedFunc(maps.Keys(members), byNumber) {
+		v.Members = append(v.Members, *members[name])
+	}
+	return v
+}
+
+func (a *assembly) fillFromVintages(series, column int) {
+	values := a.Series[series].Values(column)
+	for _, v := range slices.Backward(a.Series[series].Vintages[a.Columns[column]]) {
+		first, end := v.Span()
+		for step := first; step < end; step++ {
+			if !table.Observed(values.At(step)) {
+				values.Data[step-values.Start] = v.Mean(step)
+				a.filled[filledCell{series, a.Columns[column], step}] = true
+			}
+		}
+	}
+}
+
+type filledCell struct {
+	series int
+	column string
+	step   int
+}
+
+// isFilled is true of a value that comes from a forecast, for want of a reading.
+func (d *Dataset) isFilled(series, column, step int) bool {
+	return len(d.filled) > 0 && d.filled[filledCell{series, d.Columns[column], step}]
+}
+
+// changesVintage reports whether a further part's row of a forecast has a value that the dataset lacks.
+func (d *Dataset) changesVintage(p *Part, row, step int) bool {
+	return slices.ContainsFunc(p.columns, func(c numbers) bool {
+		v := c.values[row]
+		return table.Observed(v) && v != d.issued[c.name].at(int(p.seriesOf[row]), p.issues[row], step)
+	})
+}
