@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
@@ -54,11 +55,34 @@ func (c *Catalog) tryAppend(
 			grown, err = old.Append(upload, first)
 		}
 	}
+	if err == nil {
+		err = c.checkFollowers(ctx, id, old.Table, grown.Table)
+	}
 	if err != nil || consent.DryRun || grown.Growth == (ingest.Growth{}) {
 		return d, grown.Growth, err
 	}
 	d, err = c.addVersion(ctx, d, grown)
 	return d, grown.Growth, err
+}
+
+// checkFollowers refuses rows whose description of a series would stop a following job.
+func (c *Catalog) checkFollowers(ctx context.Context, id string, old, grown *table.Table) error {
+	jobs, err := c.store.Jobs(ctx, id, store.Page{Limit: mostJobs})
+	if err != nil {
+		return err
+	}
+	for _, job := range slices.DeleteFunc(jobs, func(job store.Job) bool { return !job.Follow }) {
+		s, err := ForecastSettings(job)
+		if err != nil {
+			return err
+		}
+		// A job that reads the dataset in its own way may not fit the old table either.
+		if obstacle := s.CheckDescriptions(grown); obstacle != nil && s.CheckDescriptions(old) == nil {
+			return fault.Invalidf("the job %s could not go on with these rows (%v). To describe a series in "+
+				"another way, send all of its rows again with the new value", fault.Quote(job.Name), obstacle)
+		}
+	}
+	return nil
 }
 
 func (c *Catalog) addVersion(ctx context.Context, d store.Dataset, grown ingest.Appended) (store.Dataset, error) {

@@ -34,6 +34,9 @@ func (c *Catalog) Await(ctx context.Context, id string, patience time.Duration) 
 		switch {
 		case err != nil || job.State == store.Succeeded || !engine.KindNamed(job.Kind).Forecasts:
 			return err
+		case job.State == store.Failed:
+			return fault.New(fault.Conflict, "the job has not taken in all the data, since it failed (%s); "+
+				"resume it", job.Error)
 		case !job.State.Active():
 			return fault.New(fault.Conflict, "the job has not taken in all the data, and its state is "+
 				"%s; resume it", job.State)

@@ -66,11 +66,19 @@ func TestATillsExportBecomesAnOrderQuantity(t *testing.T) {
 	if quantity := Must(strconv.ParseFloat(strings.TrimSpace(s.text("#quantity")), 64)); math.Abs(quantity-87) > 12 {
 		t.Errorf("the order is of %g", quantity)
 	}
+	if totals := string(s.download(`#order [data-file="totals.csv"]`, "totals.csv")); !strings.Contains(totals, Day(124)) {
+		t.Errorf("the totals are %s", totals)
+	}
 }
 
 func TestAShopsPageExplainsItsNumberAndSortsItsSeries(t *testing.T) {
 	s := newSession(t)
-	job := s.finish(s.start(ShopSettings(s.client.upload(Shop(0, 140, 7)))))
+	data := s.client.upload(Shop(0, 140, 7))
+	s.open("/datasets/" + strings.TrimPrefix(data, "dataset="))
+	for column, role := range map[string]string{"promotion": "known", "kind": "static", "sold_out": "censored"} {
+		s.awaitValue(fmt.Sprintf("[data-column=%q]", column), role)
+	}
+	job := s.finish(s.start(ShopSettings(data)))
 	s.open("/jobs/" + job + "?series=north+/+tea")
 	s.click("#why summary")
 	s.awaitText("#why thead", "promotion")

@@ -15,13 +15,14 @@ import (
 // Selecting is the input that chooses a job, and what to show of it.
 type Selecting struct {
 	ByID
-	Series   string `query:"series" doc:"For a chart: the series to show. Default: the first."`
-	Target   string `query:"target" doc:"For a chart: the target to show. Default: the first."`
-	Episode  int    `query:"episode" minimum:"0" doc:"For a chart or the posterior: the episode. Default: the newest."`
-	Source   string `query:"source" enum:"backtest,issued" default:"backtest" doc:"For scores by lead: which forecasts to score."`
-	Step     int    `query:"step" minimum:"0" doc:"For a grid's maps: the time step, from 1. Default: the last held-out one, or else the first that is forecast."`
-	LeadTime int    `query:"lead_time" minimum:"0" doc:"For totals: the time steps to sum over. Default: the job's lead_time, or else the horizon."`
-	Set      int    `query:"set" minimum:"1" default:"1" doc:"For a figure of amortized inference: the data set, by its place in the file."`
+	Series   string  `query:"series" doc:"For a chart: the series to show. Default: the first."`
+	Target   string  `query:"target" doc:"For a chart: the target to show. Default: the first."`
+	Episode  int     `query:"episode" minimum:"0" doc:"For a chart or the posterior: the episode. Default: the newest."`
+	Source   string  `query:"source" enum:"backtest,issued" default:"backtest" doc:"For scores by lead: which forecasts to score."`
+	Step     int     `query:"step" minimum:"0" doc:"For a grid's maps: the time step, from 1. Default: the last held-out one, or else the first that is forecast."`
+	LeadTime int     `query:"lead_time" minimum:"0" doc:"For totals: the time steps to sum over. Default: the job's lead_time, or else the horizon."`
+	Quantile float64 `query:"quantile" minimum:"0" maximum:"0.999" doc:"For totals: a level to give besides the job's own."`
+	Set      int     `query:"set" minimum:"1" default:"1" doc:"For a figure of amortized inference: the data set, by its place in the file."`
 }
 
 // selection finds what the request names in a job of any kind.
@@ -32,6 +33,7 @@ func (in Selecting) selection(job *engine.Job, archive store.Archive) (report.Se
 	s.Set = in.Set - 1
 	s.Step = in.Step
 	s.LeadTime = in.LeadTime
+	s.Quantile = in.Quantile
 	return s, cmp.Or(report.CheckFinished(archive, in.Episode), err)
 }
 

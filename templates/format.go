@@ -8,6 +8,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -97,16 +99,49 @@ func extent(d store.Dataset) string {
 	return text
 }
 
-// defaultRoles are those that the form first offers, by column. They are what a job that names none gets.
+var soldOutName = regexp.MustCompile(`(?i)sold.?out|stock.?out|out.?of.?stock|censored`)
+
+// defaultRoles are those that the form first offers, by column. They are what a job that names none gets, with those
+// that the file suggests for a flag of being sold out and for its columns of text.
 func defaultRoles(data *table.Table) map[string]string {
 	roles := map[string]string{}
-	targets, known := assimilate.DefaultRoles(data, nil, 0)
-	for role, names := range map[string][]string{"targets": targets, "known": known} {
+	var taken []string
+	if flag := slices.IndexFunc(data.YesNo, soldOutName.MatchString); flag >= 0 && len(data.Columns) > 1 {
+		taken = data.YesNo[flag : flag+1]
+		roles[taken[0]] = "censored"
+	}
+	targets, known := assimilate.DefaultRoles(data, taken, 0)
+	for _, name := range data.Texts() {
+		if _, err := data.Static(name); err != nil && isPlanned(data, name, targets) {
+			known = append(known, name)
+		}
+	}
+	for role, names := range map[string][]string{"targets": targets, "known": known, "static": data.Attributes} {
 		for _, name := range names {
 			roles[name] = role
 		}
 	}
 	return roles
+}
+
+// isPlanned is true of a column of text that has a value after all the targets have ended.
+func isPlanned(data *table.Table, name string, targets []string) bool {
+	var present int
+	for _, target := range targets {
+		column, _ := data.Column(target) // A target is a column.
+		for _, s := range data.Series {
+			_, end := s.Values(column).Span()
+			present = max(present, end)
+		}
+	}
+	for series, s := range data.Series {
+		for step := present; step < s.End(); step++ {
+			if data.Text(series, name, step) != "" {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // advancedKeys are the settings that the form to start a kind of job does not ask for in its own words.

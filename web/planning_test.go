@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"encoding/csv"
 	"fmt"
 	"math"
@@ -153,6 +154,23 @@ func TestAShopThatGrowsByAppendsGetsTheForecastOfOneUpload(t *testing.T) {
 	rows := call[overview.SeriesPage](s, "GET", "/jobs/"+grown.ID+"/series", nil).Rows
 	if rows[0].Times[0] != midnight(125) {
 		t.Errorf("the list starts from %s", rows[0].Times[0])
+	}
+}
+
+func TestAPlanCanBeClearedAndAKindChangedOnlyInWhole(t *testing.T) {
+	s := newServer(t)
+	job := s.planShop(Shop(0, 60, 7), "follow=true")
+	rows := handlers.APIPrefix + "/datasets/" + job.Dataset + "/rows?confirm=true"
+	const header = "date,store,item,kind,sales,promotion\n"
+	s.expect(s.send("POST", rows, []byte(header+Day(61)+",north,tea,drink,,\n")), 200, "1 row relabelled")
+	asked := call[catalog.Forecast](s, "POST", "/jobs/"+job.ID+"/forecast", map[string]any{"series": "north / tea"})
+	if mean := asked.Forecasts[0].Mean[1]; mean > 65 {
+		t.Errorf("with its flyer cancelled, the day has a mean of %g", mean)
+	}
+	s.expect(s.send("POST", rows, []byte(header+Day(60)+",north,tea,leaf,50,\n")), 422, "kind", "all of its rows again")
+	s.expect(s.send("POST", rows, bytes.ReplaceAll(Shop(0, 60, 7), []byte("tea,drink"), []byte("tea,leaf"))), 200)
+	if totals := s.download(s.finish(job), "totals.csv?quantile=0.98"); !strings.Contains(totals, ",q0.98\n") {
+		t.Errorf("the totals are %.200s", totals)
 	}
 }
 

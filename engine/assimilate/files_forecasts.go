@@ -103,6 +103,10 @@ func (p Plan) lastOfTotal(series, leadTime int) int {
 }
 
 func (r Results) writeTotals(ctx context.Context, w io.Writer, s report.Selection) error {
+	r, err := r.withLevel(s.Quantile)
+	if err != nil {
+		return err
+	}
 	all, err := r.newestForecasts(ctx, s.LeadTime)
 	out, timeline := csv.NewWriter(w, r.Job.totalsHeader()...), r.Job.Timeline
 	for _, of := range all {

@@ -15,6 +15,10 @@ func (p Plan) fitsWorkbook() bool { return len(p.Series)*len(p.Targets)*p.Horizo
 
 // writeWorkbook writes totals.csv and forecast.csv as two sheets.
 func (r Results) writeWorkbook(ctx context.Context, w io.Writer, s report.Selection) error {
+	r, err := r.withLevel(s.Quantile)
+	if err != nil {
+		return err
+	}
 	all, err := r.newestForecasts(ctx, s.LeadTime)
 	if err != nil {
 		return err

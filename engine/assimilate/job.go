@@ -57,7 +57,7 @@ type Job struct {
 	learning    func() *learning
 	fingerprint func() forecast.Fingerprint
 	knowsEvents bool
-	memo        memo
+	memo        *memo
 }
 
 // New checks settings against the data and prepares a job.
@@ -101,6 +101,7 @@ func New(s Settings, seed random.Key, data *table.Table, pool *parallel.Pool) (*
 
 	j := &Job{Plan: Plan{task, s}, certain: forecaster, seed: seed, pool: pool, knowsEvents: advice.KnowsEvents}
 	j.Forecaster = forecast.WithScenarios(task, forecaster)
+	j.memo = new(memo)
 	j.Mechanism, _ = forecaster.(forecast.Mechanism)
 	j.learning = sync.OnceValue(j.newLearning)
 	j.fingerprint = sync.OnceValue(func() forecast.Fingerprint { return forecast.FingerprintOf(forecaster) })

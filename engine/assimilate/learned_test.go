@@ -244,21 +244,15 @@ func TestThePosteriorLearnsWhatThePriorCannotKnow(t *testing.T) {
 
 func TestPlainSeriesGetPlainForecasts(t *testing.T) {
 	daysBefore := func(day time.Time) int { return int(lastDay.Sub(day).Hours() / 24) }
-	when := func(holds bool, then, otherwise float64) float64 {
-		if holds {
-			return then
-		}
-		return otherwise
-	}
 	for name, truth := range map[string]func(day time.Time) float64{
-		"rent on the 1st":    func(day time.Time) float64 { return when(day.Day() == 1, 1200, 0) },
-		"a fortnightly bill": func(day time.Time) float64 { return when((daysBefore(day)+17)%14 == 0, 1000, 400) },
+		"rent on the 1st":    func(day time.Time) float64 { return when(day.Day() == 1, 1200.0, 0) },
+		"a fortnightly bill": func(day time.Time) float64 { return when((daysBefore(day)+17)%14 == 0, 1000.0, 400) },
 		"nothing at all":     func(time.Time) float64 { return 0 },
 		"Sundays have lately closed": func(day time.Time) float64 {
-			return when(day.Weekday() == time.Sunday && daysBefore(day) < 40, 0, 1000)
+			return when(day.Weekday() == time.Sunday && daysBefore(day) < 40, 0.0, 1000)
 		},
 		"Sundays have lately opened": func(day time.Time) float64 {
-			return when(day.Weekday() == time.Sunday && daysBefore(day) > 40, 0, 1000)
+			return when(day.Weekday() == time.Sunday && daysBefore(day) > 40, 0.0, 1000)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -267,7 +261,7 @@ func TestPlainSeriesGetPlainForecasts(t *testing.T) {
 			data := dailyTable(400, func(day time.Time) any { return truth(day) * (1 + 0.02*r.NormFloat64()) })
 			for _, f := range finalOutlook(t, data, 0, sparseBacktest).Forecasts()[1:] {
 				want := truth(lastDay.AddDate(0, 0, f.Lead))
-				slack := when(name == "nothing at all", 1, 150)
+				slack := when(name == "nothing at all", 1.0, 150)
 				if math.Abs(f.Quantiles[9]-want) > 0.15*want || math.Abs(f.Mean-want) > slack {
 					t.Errorf("lead %d: the median is %.0f and the mean %.0f", f.Lead, f.Quantiles[9], f.Mean)
 				}

@@ -91,7 +91,7 @@ func (j *Job) categoryNotes() (notes note.Notes) {
 		past, future := j.levelsAround(k)
 		isNew := func(level string) bool {
 			hasFlag := slices.Contains(j.Known, c.Name+"="+level)
-			return level != c.Ordinary && (!slices.Contains(past, level) || !j.knowsEvents && !hasFlag)
+			return !c.IsOrdinary(level) && (!slices.Contains(past, level) || !j.knowsEvents && !hasFlag)
 		}
 		unseen := slices.DeleteFunc(slices.Clone(future), func(level string) bool { return !isNew(level) })
 		switch {
@@ -145,7 +145,7 @@ func (p Plan) groupNotes() (notes note.Notes) {
 	var silent, lacking []string
 	for series := 0; series < len(p.Series) && p.Groupings != nil; series++ {
 		switch s := &p.Series[series]; {
-		case s.IsGroup():
+		case s.IsGroup() || s.End == 0:
 		case !p.IsActive(forecast.Origin{Series: series, Step: p.Length}):
 			silent = append(silent, s.Name)
 		case p.leadsKnown(series) < p.leadsKnown(s.Groups[0]):

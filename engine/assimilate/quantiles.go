@@ -64,3 +64,19 @@ func (p Plan) drawsFor(extra []float64) int {
 
 // leadTime is the steps that a total is over: those asked for, or else the job's own.
 func (p Plan) leadTime(asked int) int { return cmp.Or(asked, p.Settings.LeadTime, p.Horizon) }
+
+// withLevel returns the results of the job as it would be with one more quantile, unless that is 0.
+func (r Results) withLevel(level float64) (Results, error) {
+	if level == 0 {
+		return r, nil
+	}
+	j := r.Job
+	levels, err := extraLevels(append(slices.Clone(j.Settings.Quantiles), level))
+	if err != nil || len(levels) == len(j.Settings.Quantiles) {
+		return r, err
+	}
+	r.Job = new(*j)
+	r.Job.Settings.Quantiles = levels
+	r.Job.memo = new(memo)
+	return r, r.Job.checkForecastSize()
+}

@@ -47,6 +47,16 @@ func (s *Settings) chooseRoles(data *table.Table) error {
 	return s.chooseLevels(data)
 }
 
+// CheckDescriptions says why a table's series cannot be described and grouped as the settings ask, or is nil.
+func (s Settings) CheckDescriptions(data *table.Table) error {
+	if s.Static == nil && s.Holidays == "" && s.Groups == nil {
+		return nil
+	}
+	static := slices.Concat(s.Static, slices.Concat(s.Groups...))
+	_, err := forecast.NewTask(data, forecast.Roles{Static: static, Holidays: s.Holidays})
+	return err
+}
+
 // inputs are the names in every role but that of a target. That in holidays may be no column's.
 func (s *Settings) inputs() []string {
 	names := slices.Concat(s.Known, s.Past, s.Static, []string{s.Censored, s.Holidays}, slices.Concat(s.Groups...))

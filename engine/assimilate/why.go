@@ -22,13 +22,13 @@ type Reasons struct {
 	Times   []string  `json:"times"`
 	Mean    []float64 `json:"mean"`
 	Effects []Effect  `json:"effects"`
-	Rest    []float64 `json:"rest" doc:"The mean less all the effects: the level and the seasons, and what effects do only together."`
+	Rest    []float64 `json:"rest" doc:"The mean less all the effects: the level and the seasons."`
 }
 
 // Effect is what one thing adds to a forecast's mean, with all else as it is.
 type Effect struct {
 	Name    string    `json:"name"`
-	Kind    string    `json:"kind" enum:"known,past,holiday"`
+	Kind    string    `json:"kind" enum:"known,past,holiday,together"`
 	Against string    `json:"against" doc:"What it is set against, in words."`
 	Adds    []float64 `json:"adds" doc:"One for each of the times."`
 	Total   float64   `json:"total"`
@@ -53,21 +53,40 @@ func (w *Work) Why(ctx context.Context, archive report.Archive, s report.Selecti
 		reasons.Mean = append(reasons.Mean, stat.Mean(outlook.paths.Cell(lead, s.Target), nil))
 	}
 	reasons.Rest = slices.Clone(reasons.Mean)
-	actual, err := e.means(ctx, w.Job, "")
-	for _, absence := range e.absences() {
-		var without []float64
-		if err == nil {
-			without, err = absence.means(ctx)
-		}
-		if err != nil {
-			return reasons, err
-		}
-		absence.Adds = floats.SubTo(without, actual, without)
-		absence.Total = floats.Sum(absence.Adds)
-		floats.Sub(reasons.Rest, absence.Adds)
-		reasons.Effects = append(reasons.Effects, absence.Effect)
+	reasons.Effects, err = e.effects(ctx)
+	for _, effect := range reasons.Effects {
+		floats.Sub(reasons.Rest, effect.Adds)
 	}
 	return reasons, err
+}
+
+// effects end with what the others do only together, if there are several.
+func (e explainer) effects(ctx context.Context) ([]Effect, error) {
+	actual, err := e.means(ctx)
+	if err != nil {
+		return nil, err
+	}
+	effects, absences := []Effect{}, e.absences()
+	measure := func(effect Effect, from []float64, absent ...absence) error {
+		without, err := e.means(ctx, absent...)
+		if err == nil {
+			effect.Adds = floats.SubTo(without, from, without)
+			effect.Total = floats.Sum(effect.Adds)
+			effects = append(effects, effect)
+		}
+		return err
+	}
+	unexplained := slices.Clone(actual)
+	for i, a := range absences {
+		if err := measure(a.Effect, actual, a); err != nil {
+			return nil, fmt.Errorf("without %s: %w", fault.Quote(a.Name), err)
+		}
+		floats.Sub(unexplained, effects[i].Adds)
+	}
+	if len(absences) > 1 {
+		err = measure(Effect{Name: "overlap", Kind: "together"}, unexplained, absences...)
+	}
+	return effects, err
 }
 
 // partsOf lists the newest origins of a group's active members, or else the series' own.
@@ -93,10 +112,10 @@ type explainer struct {
 	origins []forecast.Origin
 }
 
-// absence is an effect that is still to be measured, and the forecast without it.
+// absence is an effect that is still to be measured. It is a holiday's unless it has a change to the table.
 type absence struct {
 	Effect
-	means func(context.Context) ([]float64, error)
+	change func(*table.Table) *table.Table
 }
 
 func (e explainer) absences() (all []absence) {
@@ -109,8 +128,7 @@ func (e explainer) absences() (all []absence) {
 		all = append(all, e.withoutCovariate(Effect{Name: name, Kind: "past"}, -steps, steps))
 	}
 	for _, name := range e.holidays() {
-		means := func(ctx context.Context) ([]float64, error) { return e.means(ctx, e.Job, name) }
-		all = append(all, absence{Effect{Name: name, Kind: "holiday", Against: "ordinary days"}, means})
+		all = append(all, absence{Effect: Effect{Name: name, Kind: "holiday", Against: "ordinary days"}})
 	}
 	return all
 }
@@ -142,15 +160,16 @@ func (e explainer) withoutCovariate(effect Effect, offset, steps int) absence {
 			starts[e.Series[at.Series].Source] = at.Step + offset
 		}
 	}
-	var change func() *table.Table
+	var change func(*table.Table) *table.Table
 	if i := slices.IndexFunc(e.Settings.Levels, func(list []string) bool { return list[0] == effect.Name }); i >= 0 {
 		ordinary := e.Settings.Levels[i][1]
 		effect.Against = "none"
 		if ordinary != "" {
 			effect.Against = fault.Quote(ordinary)
 		}
-		change = func() *table.Table {
-			return e.data.WithTexts(effect.Name, starts, func(int) []string { return slices.Repeat([]string{ordinary}, steps) })
+		change = func(data *table.Table) *table.Table {
+			texts := slices.Repeat([]string{ordinary}, steps)
+			return data.WithTexts(effect.Name, starts, func(int) []string { return texts })
 		}
 	} else {
 		column, _ := e.data.Column(effect.Name) // A covariate is a column.
@@ -159,19 +178,13 @@ func (e explainer) withoutCovariate(effect Effect, offset, steps int) absence {
 		if isAmount {
 			effect.Against = "none"
 		}
-		change = func() *table.Table {
-			return withNumbers(e.data, column, starts, func(source int) []float64 {
+		change = func(data *table.Table) *table.Table {
+			return withNumbers(data, column, starts, func(source int) []float64 {
 				return slices.Repeat([]float64{e.usual(source, column, isAmount)}, steps)
 			})
 		}
 	}
-	return absence{effect, func(ctx context.Context) ([]float64, error) {
-		job, err := New(e.Settings, e.seed, change(), e.pool)
-		if err != nil {
-			return nil, fmt.Errorf("without %s: %w", fault.Quote(effect.Name), err)
-		}
-		return e.means(ctx, job, "")
-	}}
+	return absence{effect, change}
 }
 
 func (e explainer) usual(source, column int, isAmount bool) float64 {
@@ -183,15 +196,36 @@ func (e explainer) usual(source, column int, isAmount bool) float64 {
 	return stat.Mean(seen, nil)
 }
 
-// means are those of the sum at each lead, as a job's forecaster draws it.
-func (e explainer) means(ctx context.Context, job *Job, withoutHoliday string) ([]float64, error) {
+// without returns the job as it would be without some things, and the holidays among them.
+func (e explainer) without(absent []absence) (job *Job, holidays []string, err error) {
+	data := e.data
+	for _, a := range absent {
+		if a.change == nil {
+			holidays = append(holidays, a.Name)
+		} else {
+			data = a.change(data)
+		}
+	}
+	if data == e.data {
+		return e.Job, holidays, nil
+	}
+	job, err = New(e.Settings, e.seed, data, e.pool)
+	return job, holidays, err
+}
+
+// means are those of the sum at each lead, as the forecaster draws it without some things.
+func (e explainer) means(ctx context.Context, absent ...absence) ([]float64, error) {
+	job, holidays, err := e.without(absent)
+	if err != nil {
+		return nil, err
+	}
 	const drawsInAll, fewestDraws = 8192, 64
 	mix, draws := job.mixture(e.state, job.members()), max(drawsInAll/len(e.origins), fewestDraws)
 	byOrigin := make([][]float64, len(e.origins))
-	err := job.pool.Each(ctx, len(e.origins), func(slot, i int) error {
+	err = job.pool.Each(ctx, len(e.origins), func(slot, i int) error {
 		request := jointRequest(mix, e.origins[i], min(draws, 4*job.Settings.ForecastDraws), job.seed.At(forecastStream))
 		request.IsJoint = false // A mean does not depend on that.
-		request.WithoutHoliday = withoutHoliday
+		request.WithoutHolidays = holidays
 		return job.Forecaster.Draw(ctx, slot, request, func(_ int, paths forecast.Paths) {
 			for _, lead := range e.leads {
 				byOrigin[i] = append(byOrigin[i], stat.Mean(paths.Cell(lead, e.target), nil))

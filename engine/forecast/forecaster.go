@@ -128,8 +128,8 @@ type Request struct {
 	IsJoint bool
 	// FirstDraw is the place of its first among those of a larger request, of which it is a part.
 	FirstDraw int
-	// WithoutHoliday, unless it is empty, names one to forecast as if it did not take place.
-	WithoutHoliday string
+	// WithoutHolidays names any to forecast as if they did not take place.
+	WithoutHolidays []string
 }
 
 // Fingerprint says which forecaster some parameters belong to.

@@ -171,8 +171,33 @@ func (t *Task) IsActive(at Origin) bool {
 	return false
 }
 
+// Turnover is the share of a group's recent size that comes from members which have lately joined or left it. Its own
+// history does not tell of its future as far as that is above 0.
+func (t *Task) Turnover(at Origin) float64 {
+	const weeks = 8
+	group := &t.Series[at.Series]
+	from := max(at.Step-weeks*t.patience(), group.First+1)
+	var size, changed float64
+	for _, member := range group.Members {
+		was, is := t.IsActive(Origin{Series: member, Step: from}), t.IsActive(Origin{Series: member, Step: at.Step})
+		var sum, count float64
+		for _, v := range t.Series[member].Targets[0].Between(min(from, at.Step)-1, at.Step) {
+			if table.Observed(v) {
+				sum += math.Abs(v)
+				count++
+			}
+		}
+		size += sum / max(count, 1)
+		if was != is {
+			changed += sum / max(count, 1)
+		}
+	}
+	return orElse(changed/size, 0)
+}
+
 // Sum adds up one column of a group's members. Where a member has a gap or a lower bound, its value a week before
-// stands in, or with no week its last of three. The sum is a gap where stand-ins would make up over a fifth of it.
+// stands in, or with no week its last of three. For a lower bound, that may itself be a stand-in. The sum is a gap
+// where stand-ins would make up over a fifth of it.
 func (t *Task) Sum(group *Series, column func(member int) (values, censored table.Values)) table.Values {
 	const mostGuessed = 0.2
 	type part struct {
@@ -183,16 +208,20 @@ func (t *Task) Sum(group *Series, column func(member int) (values, censored tabl
 	week, patience := t.Week(), t.patience()
 	for _, member := range group.Members {
 		values, censored := column(member)
+		believed := table.Values{Start: values.Start, Data: slices.Clone(values.Data)}
 		for step := values.Start; step < min(values.End()+patience, t.Length); step++ {
-			own := values.At(step)
+			own, isBound := values.At(step), censored.At(step) > 0
 			v := own
-			if !table.Observed(own) || censored.At(step) > 0 {
-				v = standIn(values, step, week, patience)
+			if !table.Observed(own) || isBound {
+				v = standIn(believed, step, week, patience)
 			}
 			p := &parts[step]
 			if table.Observed(own) {
 				p.hasValue = true
 				v = max(own, orElse(v, own))
+			}
+			if isBound && step < believed.End() {
+				believed.Data[step-believed.Start] = v
 			}
 			v = orElse(v, 0)
 			sums[step] += v

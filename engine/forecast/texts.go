@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/table"
@@ -15,6 +16,11 @@ type Category struct {
 	Levels []string
 	// Ordinary is the level that stands for nothing special. If that is a blank, it holds where there is no row too.
 	Ordinary string
+}
+
+// IsOrdinary also takes a word such as "none" for a blank.
+func (c Category) IsOrdinary(level string) bool {
+	return level == c.Ordinary || c.Ordinary == "" && slices.Contains([]string{"none", "no", "-"}, strings.ToLower(level))
 }
 
 // Level is a category's at a step of an item, or "".

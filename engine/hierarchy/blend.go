@@ -42,7 +42,7 @@ func (o *Outlook) Evidence(end int) []Leaning {
 				}
 				gap, miss := (g.ownMeans[cell]-g.summedMeans[cell])/sd, (y-g.summedMeans[cell])/sd
 				miss = min(max(miss, min(gap, 0)-farthest), max(gap, 0)+farthest)
-				share := 1 / (float64(len(g.sds)) * max(1, gap*gap/(farthest*farthest)))
+				share := g.steadiness / (float64(len(g.sds)) * max(1, gap*gap/(farthest*farthest)))
 				evidence[k] = evidence[k].Plus(1, Leaning{gap * miss, gap * gap}, share)
 			}
 		}
@@ -142,7 +142,9 @@ func (g *group) takeOn(other *group, share func(target int) float64) {
 }
 
 func (o *Outlook) correctGroup(ctx context.Context, slot, series int, weight float64) error {
+	const mostTurnover = 0.04 // at which the direct forecast no longer counts
 	at, g := forecast.Origin{Series: series, Step: o.step}, o.groups[series]
+	g.steadiness = max(1-o.Task.Turnover(at)/mostTurnover, 0)
 	var direct forecast.Paths
 	if err := o.Draw(ctx, slot, at, &direct); err != nil {
 		return err
@@ -154,7 +156,7 @@ func (o *Outlook) correctGroup(ctx context.Context, slot, series int, weight flo
 		if !o.Task.HasBegun(at, target) || direct.IsClosed(lead, target) {
 			copy(own, summed)
 		}
-		b := blend{summed: spreadOf(summed), own: spreadOf(own), weight: weight}
+		b := blend{summed: spreadOf(summed), own: spreadOf(own), weight: weight * g.steadiness}
 		g.ownMeans = append(g.ownMeans, b.own.mean)
 		g.summedMeans = append(g.summedMeans, b.summed.mean)
 		g.sds = append(g.sds, (b.summed.sd+b.own.sd)/2)

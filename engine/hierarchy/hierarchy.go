@@ -44,6 +44,8 @@ type group struct {
 	room []float64
 	// ownMeans and summedMeans are by cell, and sds too. The first are of the direct forecast.
 	ownMeans, summedMeans, sds []float64
+	// steadiness is 1 unless members have lately joined or left, which the direct forecast cannot know.
+	steadiness float64
 }
 
 // member is an item's draws.

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/prequel/prequel/engine/fault"
@@ -38,6 +39,10 @@ func (d *Dataset) Append(upload Upload, terms Terms) (a Appended, err error) {
 		upload.Options.FirstRow = first
 		return d.Append(upload, terms)
 	}
+	if cleared := d.clearedPlans(part, terms); cleared != nil && upload.Options.Cleared == nil {
+		upload.Options.Cleared = cleared
+		return d.Append(upload, terms)
+	}
 	if part.doubt != nil && !terms.Confirm {
 		return a, part.doubt
 	}
@@ -60,7 +65,7 @@ func (d *Dataset) Append(upload Upload, terms Terms) (a Appended, err error) {
 		return a, fault.Coded("unlike_dataset", fault.New(fault.Conflict,
 			"%s; correct the file if that is a slip, or else send it with confirm=true", unlike))
 	}
-	if count := a.Growth.oldRevisions; count > 0 && !terms.Revise {
+	if count := a.Growth.Revised + a.Growth.Withdrawn - a.Growth.recent; count > 0 && !terms.Revise {
 		return a, fault.Coded("revises_past", fault.New(fault.Conflict,
 			"the rows would change %d of the past values, such as %s; if they are corrections, send them with "+
 				"revise=true", count, a.Growth.firstRevision))
@@ -84,6 +89,34 @@ func checkTimes(was, is table.Timeline, steps int, fixedStart bool) error {
 	}
 	return fault.Invalidf("some row's time falls between the dataset's time steps, which go on %s, %s and so on%s; "+
 		"remove that row", was.Label(steps), was.Label(steps+1), weekdays)
+}
+
+// clearedPlans names the known covariates of text in which a part has a blank where the dataset has a plan: in a row
+// that has no target in either.
+func (d *Dataset) clearedPlans(p *Part, terms Terms) (names []string) {
+	stepAt := sync.OnceValue(d.stepsByTime)
+	for _, c := range p.categories {
+		for row := 0; row < len(c.codes) && slices.Contains(terms.Known, c.name); row++ {
+			series := int(p.seriesOf[row])
+			step, isKnown := stepAt()[clockTimeAt(p.times, int(p.timeOf[row]))]
+			if c.codes[row] != table.NoLevel || !isKnown || !d.hasRow(series, step) ||
+				d.recorded.Text(series, c.name, step) == "" {
+				continue
+			}
+			isObserved := func(target string) bool {
+				column, own := slices.Index(d.Columns, target), slices.IndexFunc(p.columns, func(n numbers) bool {
+					return n.name == target
+				})
+				return column >= 0 && table.Observed(d.recorded.Series[series].Values(column).At(step)) ||
+					own >= 0 && table.Observed(p.columns[own].values[row])
+			}
+			if !slices.ContainsFunc(terms.Targets, isObserved) {
+				names = append(names, c.name)
+				break
+			}
+		}
+	}
+	return names
 }
 
 // repeatedFrom is for a file with no time column. It returns the dataset's row, from 1, at which the file starts to

@@ -119,7 +119,7 @@ func (a *assembly) gatherCategory(name string) (levels []string, codes [][]int32
 			series, place := a.locate(p, row)
 			if code != table.NoLevel {
 				codes[series][place] = shared[code]
-			} else if part.erases {
+			} else if part.clears(name) {
 				codes[series][place] = table.NoLevel
 			}
 		}

@@ -107,6 +107,7 @@ func (w Way) Next(earlier []*Part, upload Upload) (*Part, error) {
 	part := newPart(read, len(before.keys))
 	part.gaps = upload.Options.Gaps
 	part.erases = cmp.Or(upload.Options.Blanks, w.Options.Blanks) == "erase"
+	part.cleared = upload.Options.Cleared
 	part.hashState, err = hashAfter(earlier, upload.File)
 	return part, err
 }

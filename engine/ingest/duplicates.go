@@ -37,6 +37,10 @@ func (r *reader) combineDuplicates() error {
 			rule, note.Count(len(repeats), "row"))
 	}
 	for i, c := range r.columns {
+		if rule == "sum" && uncountedName.MatchString(c.name) {
+			r.Notes.Add("uncounted_summed", "Added up %s too. If it is no amount to add, as a unit price is not, "+
+				"leave it out with ignore.", note.Quote(c.name))
+		}
 		combine(c.values, firstOf, repeats, rule)
 		r.columns[i].values = firsts(c.values, firstOf)
 	}

@@ -207,7 +207,23 @@ func (a *assembly) fillZeros(z zeros) {
 		return
 	}
 	a.Table = a.recorded.With(changes...)
+	a.holdTexts(z)
 	if len(a.way.Options.Counted) == 0 && a.way.Options.Gaps != "zero_everywhere" {
 		a.Recorded = a.recorded
+	}
+}
+
+// holdTexts gives each step that is read as zero the texts of the one before. With a blank there, every day of a
+// promotion would seem to have had a sale.
+func (a *assembly) holdTexts(z zeros) {
+	for i, steps := range z.steps {
+		s := &a.Series[i]
+		for k := 0; k < len(s.Codes) && steps != nil; k++ {
+			codes := slices.Clone(s.Codes[k])
+			for _, step := range steps {
+				codes[step-s.Start] = codes[step-s.Start-1]
+			}
+			s.Codes[k] = codes
+		}
 	}
 }

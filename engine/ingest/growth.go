@@ -23,8 +23,8 @@ type Growth struct {
 	Forecasts int `json:"forecasts" doc:"Rows of forecasts that were kept as they were issued."`
 
 	firstRevision string
-	// oldRevisions counts the revised and withdrawn values that lie before the terms' ReviseWithin.
-	oldRevisions int
+	// recent counts the revised and withdrawn values that lie within the terms' ReviseWithin.
+	recent int
 }
 
 // InWords is a sentence, such as "7 new rows and 14 new values."
@@ -138,9 +138,9 @@ func (c comparison) count(g *Growth, at cellAt, is float64, wasExpected bool) {
 		g.Revised++
 	}
 	if c.isRecent(at) {
+		g.recent++
 		return
 	}
-	g.oldRevisions++
 	if g.firstRevision == "" {
 		s := &c.old.recorded.Series[at.series]
 		g.firstRevision = fmt.Sprintf("%s%s at %s from %g to %s", fault.Quote(c.old.Columns[at.column]), ofSeries(s),

@@ -33,6 +33,7 @@ type Options struct {
 	Percent   string   `json:"percent,omitempty" enum:"shown,fraction" doc:"Whether a workbook's 10.1% is 10.1, as in its CSV, or 0.101." auto:"shown"`
 	ExtraRows string   `json:"extra_rows,omitempty" enum:"skip" doc:"Leave out rows of numbers that lie outside the table, and all that are named like totals." auto:"leave out true totals, and otherwise ask"`
 	Blanks    string   `json:"blanks,omitempty" enum:"erase" doc:"For appended rows: let a blank withdraw the value that the dataset has." auto:"a blank changes nothing"`
+	Cleared   []string `json:"cleared,omitempty" doc:"For appended rows: the columns of text in which a blank takes the place of the dataset's text." auto:"a known covariate, if the file has a blank for a value that was planned"`
 	FirstRow  int      `json:"first_row,omitempty" min:"1" max:"5000000" doc:"For appended rows with no time column: the row of each series that they start at." auto:"after the last, unless the file repeats the dataset's rows"`
 
 	Issued string `json:"issued,omitempty" doc:"A column that says when a row's values were forecast. It is empty in a row of readings."`

@@ -22,10 +22,11 @@ type Part struct {
 	summaries []table.ColumnSummary
 	fileRows  int
 	notes     note.Notes
-	gaps      string // the option, if the upload gave it
-	erases    bool   // Its blanks withdraw values.
-	doubt     error  // as in rows; it is not stored
-	hashState []byte // after this file and all before it
+	gaps      string   // the option, if the upload gave it
+	erases    bool     // Its blanks withdraw values.
+	cleared   []string // the columns of text in which they do so anyway
+	doubt     error    // as in rows; it is not stored
+	hashState []byte   // after this file and all before it
 }
 
 // clockTime is one of some table.Times.
@@ -104,14 +105,22 @@ func keysOf(parts []*Part) (keys [][]string) {
 	return keys
 }
 
-// changedBy says, for each row of a further part, whether it would change the dataset.
-func (d *Dataset) changedBy(p *Part) []bool {
+func (p *Part) clears(category string) bool { return p.erases || slices.Contains(p.cleared, category) }
+
+// stepsByTime has those at which some file has had a row.
+func (d *Dataset) stepsByTime() map[clockTime]int {
 	times := timesOf(d.parts)
 	_, steps := times.Fit()
 	stepAt := make(map[clockTime]int, len(steps))
 	for i, step := range steps {
 		stepAt[clockTimeAt(times, i)] = int(step)
 	}
+	return stepAt
+}
+
+// changedBy says, for each row of a further part, whether it would change the dataset.
+func (d *Dataset) changedBy(p *Part) []bool {
+	stepAt := d.stepsByTime()
 	places := placesIn(d.recorded, p.columns)
 
 	changes := make([]bool, len(p.timeOf))
@@ -138,7 +147,7 @@ func (d *Dataset) changedBy(p *Part) []bool {
 			old := d.gathered[c.name]
 			is, was := c.codes[row], old.codes[series][step-d.Series[series].Start]
 			isNew := is != table.NoLevel && (was == table.NoLevel || c.levels[is] != old.levels[was])
-			isErased := p.erases && is == table.NoLevel && was != table.NoLevel
+			isErased := p.clears(c.name) && is == table.NoLevel && was != table.NoLevel
 			changes[row] = changes[row] || isNew || isErased
 		}
 	}

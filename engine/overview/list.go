@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/metric"
@@ -48,7 +50,7 @@ func (o *Overview) List(q Query) (SeriesPage, error) {
 		}
 	}
 	var chosen []*SeriesRow
-	words := strings.Fields(strings.ToLower(q.Search))
+	words := strings.Fields(plain(q.Search))
 	for i := range o.Rows {
 		if row := &o.Rows[i]; q.chooses(row, words) {
 			chosen = append(chosen, row)
@@ -79,7 +81,17 @@ func (o *Overview) find(role, name string, nameOf func(*SeriesRow) string) (*Ser
 	return nil, fault.Invalidf("the job has no %s %s%s", role, fault.Quote(name), fault.Suggest(name, names))
 }
 
-// chooses takes the words of the search in lower case.
+// plain is a text in lower case, with no accents.
+func plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Mn, r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFD.String(text))
+}
+
+// chooses takes the plain words of the search.
 func (q Query) chooses(row *SeriesRow, words []string) bool {
 	switch {
 	case q.Target != "" && row.Target != q.Target:
@@ -89,7 +101,7 @@ func (q Query) chooses(row *SeriesRow, words []string) bool {
 	case q.Within != "" && !slices.Contains(row.Above, q.Within):
 		return false
 	}
-	name := strings.ToLower(row.Series)
+	name := plain(row.Series)
 	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(name, word) })
 }
 

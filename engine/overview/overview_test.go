@@ -31,7 +31,7 @@ func sample() *Overview {
 func TestAQueryChoosesAndOrdersRows(t *testing.T) {
 	for want, q := range map[string]Query{
 		"store=North, store=South":               {Within: "total", Sort: "attention"},
-		"North / Tea 9, North / Tea 10":          {Search: " tea NORTH", Sort: "series"},
+		"North / Tea 9, North / Tea 10":          {Search: " téa NORTH", Sort: "series"},
 		"South / Cake, store=South":              {Within: "total", Search: "south", Sort: "total", Reverse: true},
 		"North / Tea 10, North / Tea 9":          {Within: "store=North", Sort: "total", Reverse: true},
 		"store=South, South / Cake, store=North": {Sort: "total", Offset: 1},

@@ -30,12 +30,13 @@ type Archive interface {
 type Selection struct {
 	Series, Target int
 	Episode        int
-	Step           int  // of a grid's maps, from 1
-	OneSeries      bool // score only that series
-	OneTarget      bool // score only that cell of a grid
-	Issued         bool // score the issued forecasts, not the backtest
-	LeadTime       int  // that totals are over
-	Set            int  // of amortized inference: the data set, from 0
+	Step           int     // of a grid's maps, from 1
+	OneSeries      bool    // score only that series
+	OneTarget      bool    // score only that cell of a grid
+	Issued         bool    // score the issued forecasts, not the backtest
+	LeadTime       int     // that totals are over
+	Quantile       float64 // a further level for totals, or 0
+	Set            int     // of amortized inference: the data set, from 0
 }
 
 // CheckFinished refuses an episode that an archive does not have yet.

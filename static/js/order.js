@@ -1,5 +1,6 @@
 // @ts-check
 // The lead time of a forecast's total, and the quantity that covers it.
+import { pointLink } from "./downloads.js";
 import { moment, number } from "./format.js";
 
 /** @param {string} id */
@@ -19,16 +20,28 @@ function level() {
   return Math.round(10 * service.valueAsNumber) / 1000;
 }
 
+/** @returns {number | undefined} The lead time, held within the horizon. */
+function steps() {
+  return Math.min(Math.max(Math.round(leadTime?.valueAsNumber ?? 0), 0), Number(leadTime?.max)) || undefined;
+}
+
+function pointFiles() {
+  for (const link of document.querySelectorAll("#order-files a")) {
+    pointLink(link, { lead_time: steps() ?? 0, quantile: level() ?? 0 });
+  }
+}
+
 /** @returns {{lead_time?: number, quantiles: number[]}} What the fields add to a request for a forecast. */
 export function orderQuestion() {
   const wanted = level();
-  return { lead_time: leadTime?.valueAsNumber || undefined, quantiles: wanted ? [wanted] : [] };
+  return { lead_time: steps(), quantiles: wanted ? [wanted] : [] };
 }
 
 /** @param {{total?: Record<string, number>, total_to?: string}} answer An empty one clears the quantity. */
 export function showOrder({ total, total_to: until = "" }) {
   const figure = /** @type {HTMLElement} */ (document.querySelector("#quantity"));
   const detail = /** @type {HTMLElement} */ (document.querySelector("#quantity-detail"));
+  pointFiles();
   const needed = total?.[`q${level()}`];
   if (needed === undefined) {
     figure.textContent = "–";
@@ -44,6 +57,9 @@ export function showOrder({ total, total_to: until = "" }) {
 /** @param {() => void} onChange */
 export function connectOrder(onChange) {
   box.addEventListener("toggle", onChange);
+  leadTime?.addEventListener("change", () => {
+    leadTime.value = String(steps() ?? leadTime.defaultValue);
+  });
   for (const input of fields) {
     input?.addEventListener("input", onChange);
   }

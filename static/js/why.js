@@ -56,7 +56,9 @@ function captionOf(effects) {
   if (effects.length === 0) {
     return "No holiday falls on or near these times.";
   }
-  const sets = effects.map(({ name, against }) => `“${name}” is set against ${against}.`);
+  const sets = effects.map(({ name, kind, against }) =>
+    kind === "together" ? "The overlap corrects for things that multiply." : `“${name}” is set against ${against}.`,
+  );
   return `Each column is what one thing adds to the mean, with the dataset's own inputs. ${sets.join(" ")}`;
 }
 

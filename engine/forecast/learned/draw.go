@@ -90,7 +90,7 @@ func (f *forecaster) drawTarget(
 		m := f.multipliers.get(w.paths.Draws, f.task.Horizon, f.task.Noise.At(multiplierStream))
 		joint.common = newCommonNoise(s, m, o.surprises, at.Step, request.FirstDraw)
 	}
-	lifts := f.pasts.lifts(at, target, request.WithoutHoliday)
+	lifts := f.pasts.lifts(at, target, request.WithoutHolidays)
 	for lead := range w.paths.Leads {
 		cell, mark := w.paths.Cell(lead, target), s.Mark()
 		m := marginal{o, &o.rows[lead], changes, lead}

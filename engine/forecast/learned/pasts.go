@@ -59,11 +59,11 @@ func (p *pasts) plain(series, target int) table.Values {
 }
 
 // lifts put the events back in at each lead. They are nil for a task that has none.
-func (p *pasts) lifts(at forecast.Origin, target int, withoutHoliday string) []events.Lift {
+func (p *pasts) lifts(at forecast.Origin, target int, withoutHolidays []string) []events.Lift {
 	if p.events == nil {
 		return nil
 	}
-	return p.events[target]().Lifts(at, withoutHoliday)
+	return p.events[target]().Lifts(at, withoutHolidays)
 }
 
 // isWithheld is true of a lead whose point of the week has had values, though the plain series has gaps there.

@@ -2,13 +2,14 @@ package events
 
 import (
 	"math"
+	"slices"
 
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/table"
 )
 
 // groupLifts weigh those of the active members by their usual values.
-func (r *Record) groupLifts(at forecast.Origin, withoutHoliday string) []Lift {
+func (r *Record) groupLifts(at forecast.Origin, withoutHolidays []string) []Lift {
 	lifts := make([]Lift, r.task.Horizon)
 	sizes := make([]float64, len(lifts))
 	for _, member := range r.task.Series[at.Series].Members {
@@ -16,7 +17,7 @@ func (r *Record) groupLifts(at forecast.Origin, withoutHoliday string) []Lift {
 		if !r.task.IsActive(from) {
 			continue
 		}
-		for lead, l := range r.Lifts(from, withoutHoliday) {
+		for lead, l := range r.Lifts(from, withoutHolidays) {
 			size := r.usual(from, at.Step+lead)
 			if !table.Observed(size) {
 				continue
@@ -71,7 +72,16 @@ func (l *Lift) finishGroup(step int, size float64, isSigned bool) {
 
 // sumOf keeps a group's first value, since a series that has begun must have a past.
 func (r *Record) sumOf(group *forecast.Series) table.Values {
-	sum := r.task.Sum(group, func(member int) (values, censored table.Values) { return r.Plain[member], censored })
+	sum := r.task.Sum(group, func(member int) (values, unfilled table.Values) {
+		values, unfilled = r.Plain[member], r.task.Series[member].Censored
+		unfilled.Data = slices.Clone(unfilled.Data)
+		for i := range unfilled.Data {
+			if table.Observed(values.At(unfilled.Start + i)) {
+				unfilled.Data[i] = 0
+			}
+		}
+		return values, unfilled
+	})
 	if first := group.FirstOf(r.target); first < sum.End() && !table.Observed(sum.At(first)) {
 		sum.Data[first] = group.Targets[r.target].At(first)
 	}

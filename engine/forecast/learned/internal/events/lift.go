@@ -75,16 +75,16 @@ func (l Lift) applyTo(plain belief) belief {
 	return belief{plain.mean + unit*(factor.mean-1), plain.variance*l.noiseGrowth() + factor.variance*unit*unit}
 }
 
-// Lifts has one for each lead from an origin. It leaves out the holiday of some name, and the days around that.
-func (r *Record) Lifts(at forecast.Origin, withoutHoliday string) []Lift {
+// Lifts has one for each lead from an origin. It leaves out the holidays of some names, and the days around those.
+func (r *Record) Lifts(at forecast.Origin, withoutHolidays []string) []Lift {
 	if r.task.Series[at.Series].IsGroup() {
-		return r.groupLifts(at, withoutHoliday)
+		return r.groupLifts(at, withoutHolidays)
 	}
 	lifts := make([]Lift, r.task.Horizon)
 	var events []*event
 	for lead := range lifts {
 		events = r.appendEvents(events[:0], at.Series, at.Step+lead)
-		events = slices.DeleteFunc(events, func(e *event) bool { return e.holiday != "" && e.holiday == withoutHoliday })
+		events = slices.DeleteFunc(events, func(e *event) bool { return slices.Contains(withoutHolidays, e.holiday) })
 		lifts[lead] = r.itemLift(events, at, at.Step+lead)
 	}
 	return lifts

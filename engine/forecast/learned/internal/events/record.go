@@ -71,7 +71,7 @@ func (r *Record) listEvents() {
 		kin := &family{priorSD: 0.3}
 		events := make([]*event, len(c.Levels))
 		for code, level := range c.Levels {
-			if level != c.Ordinary {
+			if !c.IsOrdinary(level) {
 				events[code] = &event{family: kin, noise: keyOf(c.Name, level)}
 			}
 		}
