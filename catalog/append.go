@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
@@ -14,8 +15,9 @@ import (
 
 // Consent is what the sender of some rows has agreed to.
 type Consent struct {
-	// Revise and Confirm are as in ingest.Terms.
+	// These are as in ingest.Terms.
 	Revise, Confirm bool
+	ReviseWithin    time.Duration
 	// DryRun stores nothing.
 	DryRun bool
 }
@@ -49,6 +51,7 @@ func (c *Catalog) tryAppend(
 	}
 	terms.Revise = consent.Revise
 	terms.Confirm = consent.Confirm
+	terms.ReviseWithin = consent.ReviseWithin
 	grown, err := old.Append(upload, terms)
 	if fault.CodeOf(err) == "revises_past" && !terms.FixedStart && len(terms.Known) == 0 {
 		if first, hasKnown := c.withFirstRoles(ctx, d, terms); hasKnown {

@@ -65,13 +65,16 @@ func (c *Catalog) Open(ctx context.Context, job store.Job, version int) (*engine
 	if version != job.WantedVersion() && !job.Follow { // Its page asks for two versions in turn.
 		key += " on newer rows"
 	}
-	return cached(c.cache, key, version, func() (*engine.Job, error) {
+	return c.open(ctx, key, job, input{Dataset: store.Dataset{ID: job.Dataset, Version: version}})
+}
+
+func (c *Catalog) open(ctx context.Context, key string, job store.Job, from input) (*engine.Job, error) {
+	return cached(c.cache, key, from.Version, func() (*engine.Job, error) {
 		ctx := context.WithoutCancel(ctx)
 		s, err := Settings(job)
 		if err != nil {
 			return nil, err
 		}
-		from := source{Dataset: store.Dataset{ID: job.Dataset, Version: version}}
 		from.attachment, err = c.storedAttachment(ctx, job)
 		if err != nil {
 			return nil, err

@@ -2,8 +2,11 @@ package catalog
 
 import (
 	"context"
+	"errors"
 
+	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/overview"
 	"github.com/prequel/prequel/store"
 )
@@ -11,31 +14,31 @@ import (
 // Overview is that of a job's forecasts from its dataset's newest version. Until a job has caught up with that, it is
 // the one from when it last had, if there is one.
 func (c *Catalog) Overview(ctx context.Context, job store.Job) (*overview.Overview, error) {
-	stored, err := c.store.OverviewVersion(ctx, job.ID)
-	if err != nil {
-		return nil, err
-	}
-	key, shared := "overview "+job.ID, context.WithoutCancel(ctx)
+	stamp, err := c.store.OverviewStamp(ctx, job.ID)
 	hasCaughtUp := job.State == store.Succeeded
 	switch {
-	case stored >= job.NewestVersion || stored > 0 && !hasCaughtUp:
-		return cached(c.cache, key, stored, func() (*overview.Overview, error) {
-			return c.readOverview(shared, job.ID)
-		})
+	case err != nil:
+		return nil, err
+	case stamp.Version >= job.NewestVersion || stamp.Version > 0 && !hasCaughtUp:
+		return c.storedOverview(ctx, job.ID, stamp.Version)
 	case hasCaughtUp:
-		return cached(c.cache, key, job.NewestVersion, func() (*overview.Overview, error) {
-			return c.buildOverview(shared, job.ID)
+		return cached(c.cache, overviewKey(job.ID), job.NewestVersion, func() (*overview.Overview, error) {
+			return c.buildOverview(context.WithoutCancel(ctx), job.ID)
 		})
 	}
 	return c.buildOverview(ctx, job.ID)
 }
 
-func (c *Catalog) readOverview(ctx context.Context, job string) (*overview.Overview, error) {
-	content, err := c.store.Overview(ctx, job)
-	if err != nil {
-		return nil, err
-	}
-	return overview.Decode(content)
+func overviewKey(job string) string { return "overview " + job }
+
+func (c *Catalog) storedOverview(ctx context.Context, job string, version int) (*overview.Overview, error) {
+	return cached(c.cache, overviewKey(job), version, func() (*overview.Overview, error) {
+		content, err := c.store.Overview(context.WithoutCancel(ctx), job)
+		if err != nil {
+			return nil, err
+		}
+		return overview.Decode(content)
+	})
 }
 
 // buildOverview stores it too, if the job has caught up.
@@ -51,7 +54,26 @@ func (c *Catalog) buildOverview(ctx context.Context, id string) (o *overview.Ove
 	}
 	content, err := o.Encode()
 	if err == nil {
-		_ = c.store.SaveOverview(ctx, id, job.NewestVersion, content) // It can be read even while the disk is full.
+		err = c.store.SaveOverview(ctx, id, job.NewestVersion, o.Newest, content)
+	}
+	if errors.Is(err, store.ErrDiskFull) { // It can be read all the same.
+		return o, nil
 	}
 	return o, err
+}
+
+// PrepareOverview does a store.OverviewChore, for a job that has a use for one.
+func (c *Catalog) PrepareOverview(ctx context.Context, id string) error {
+	job, err := c.store.Job(ctx, id)
+	if err != nil || job.State != store.Succeeded || !engine.KindNamed(job.Kind).Forecasts {
+		return err
+	}
+	d, err := c.store.Dataset(ctx, job.Dataset)
+	if err == nil && (job.Follow || d.Series != nil) {
+		_, err = c.Overview(ctx, job)
+	}
+	if fault.KindOf(err) != fault.Internal { // Trying again would not help, and its page says why.
+		return nil
+	}
+	return err
 }

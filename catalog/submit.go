@@ -105,7 +105,7 @@ type checkedRun struct {
 }
 
 // check visits each of some runs, which share a dataset or a preset. It refuses one before any of its work is done.
-func (c *Catalog) check(ctx context.Context, runs []experiment.Run, visit func(checkedRun)) (from source, err error) {
+func (c *Catalog) check(ctx context.Context, runs []experiment.Run, visit func(checkedRun)) (from input, err error) {
 	var shared engine.Settings
 	err = eachRun(runs, func(values settings.Values) (err error) {
 		shared, err = engine.ParseSettings(values)
@@ -114,7 +114,7 @@ func (c *Catalog) check(ctx context.Context, runs []experiment.Run, visit func(c
 	if err != nil {
 		return from, err
 	}
-	from, err = c.sourceOf(ctx, shared)
+	from, err = c.inputOf(ctx, shared)
 	if err != nil {
 		return from, err
 	}

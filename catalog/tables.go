@@ -18,6 +18,8 @@ type reading struct {
 	way     ingest.Way
 	// trial says that nothing rests on this way yet, so the parts that it lacks are read and not stored.
 	trial bool
+	// isEarlier gives it a place in the cache beside the newest version.
+	isEarlier bool
 }
 
 // ownReading is the one that a dataset's page shows.
@@ -32,7 +34,7 @@ func (r reading) wayKey() string {
 }
 
 func (r reading) cacheKey() string {
-	return fmt.Sprint("dataset ", r.id, " ", r.wayKey(), " ", r.trial)
+	return fmt.Sprint("dataset ", r.id, " ", r.wayKey(), " ", r.trial, r.isEarlier)
 }
 
 // newestPart encodes the part that made the reading's version.

@@ -60,6 +60,7 @@ type serviceFlags struct {
 	LogFormat string        `enum:"text,json" default:"text" help:"The form of the log on standard error: text or json."`
 	LogLevel  slog.Level    `default:"info" help:"The least that is logged: debug, info, warn or error."`
 	programFlags
+	outsideFlags
 }
 
 func (f serviceFlags) logger(c console) *slog.Logger {

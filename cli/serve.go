@@ -28,7 +28,6 @@ type serveCommand struct {
 	Database    string   `default:"prequel.db" help:"A SQLite file, which is made if it is not there, or a postgres:// URL."`
 	Token       string   `help:"The access token (default: one that is made once and kept in the database)."`
 	NoJobs      bool     `help:"Leave all jobs to prequel worker; for PostgreSQL."`
-	PublicURL   *url.URL `placeholder:"URL" help:"Where browsers reach the server through a proxy, such as https://forecasts.example.org."`
 	Demo        bool     `help:"Start the Lorenz-96 demonstration, and print a link to it."`
 	AllowHost   []string `placeholder:"NAME" help:"Host names to answer to, besides localhost."`
 	AllowOrigin []string `placeholder:"URL" help:"Other sites whose pages may make changes, such as https://example.org."`
@@ -38,10 +37,6 @@ type serveCommand struct {
 
 // Validate is called by the flag parser.
 func (cmd serveCommand) Validate() error {
-	if u := cmd.PublicURL; u != nil && (u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || len(u.Path) > 1) {
-		return errors.New("--public-url must be a scheme and a host with no path, such as " +
-			"https://forecasts.example.org")
-	}
 	if cmd.NoJobs && !store.IsShared(cmd.Database) {
 		return errors.New("--no-jobs needs a postgres:// database, since no worker can share a SQLite file")
 	}
@@ -49,6 +44,10 @@ func (cmd serveCommand) Validate() error {
 }
 
 func (cmd serveCommand) Run(ctx context.Context, c console) (err error) {
+	outside, err := cmd.outside()
+	if err != nil {
+		return err
+	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cmd.Addr)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --addr", err)
@@ -71,10 +70,13 @@ func (cmd serveCommand) Run(ctx context.Context, c console) (err error) {
 	log, pool := cmd.logger(c), cmd.pool()
 	jobs := catalog.New(db, pool, cmd.limits(), cmd.registered())
 	address := browsableAddress(cmd.Addr, listener)
+	outside.site = cmp.Or(outside.site, &url.URL{Scheme: "http", Host: address})
+	services := outside.services(db, jobs, log)
 	router, err := web.NewRouter(web.Config{
 		Token: cmd.Token, Hosts: append(cmd.AllowHost, address), Origins: cmd.AllowOrigin, Public: cmd.PublicURL,
-	},
-		&handlers.Handlers{Store: db, Catalog: jobs, Log: log})
+	}, &handlers.Handlers{
+		Store: db, Catalog: jobs, Sources: services.Sources, Alerts: services.Alerts, Log: log, Public: cmd.PublicURL,
+	})
 	if err != nil {
 		return err
 	}
@@ -82,7 +84,7 @@ func (cmd serveCommand) Run(ctx context.Context, c console) (err error) {
 	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error { return serveHTTP(running, listener, router, log) })
 	if !cmd.NoJobs {
-		group.Go(func() error { return worker.Run(running, db, jobs, cmd.turns(pool), log) })
+		group.Go(func() error { return worker.Run(running, services, cmd.turns(pool)) })
 	}
 	log.Info("the server has started", "address", listener.Addr().String(), "version", engine.Version(), "code_path",
 		engine.CodePath(), "threads", pool.Size())
@@ -94,9 +96,8 @@ func (cmd serveCommand) Run(ctx context.Context, c console) (err error) {
 				return err
 			}
 		}
-		site := cmp.Or(cmd.PublicURL, &url.URL{Scheme: "http", Host: address})
 		_, err = fmt.Fprintf(c.out, "Prequel is running. Open this link to sign in:\n\n    %s\n\n",
-			web.LoginURL(site, cmd.Token, page))
+			web.LoginURL(outside.site, cmd.Token, page))
 		return err
 	})
 	return group.Wait()

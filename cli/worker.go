@@ -22,6 +22,10 @@ func (cmd workerCommand) Run(ctx context.Context, c console) error {
 		return fault.Invalidf("--database must be a postgres:// URL; a SQLite file has one process, prequel serve, " +
 			"which runs its jobs itself")
 	}
+	outside, err := cmd.outside()
+	if err != nil {
+		return err
+	}
 	db, err := store.Open(ctx, cmd.Database)
 	if err != nil {
 		return err
@@ -30,5 +34,5 @@ func (cmd workerCommand) Run(ctx context.Context, c console) error {
 	log.Info("the worker has started", "version", engine.Version(), "code_path", engine.CodePath(),
 		"threads", pool.Size())
 	jobs := catalog.New(db, pool, engine.Limits{MemoryBytes: int64(cmd.MaxMemory)}, cmd.registered())
-	return errors.Join(worker.Run(ctx, db, jobs, cmd.turns(pool), log), db.Close())
+	return errors.Join(worker.Run(ctx, outside.services(db, jobs, log), cmd.turns(pool)), db.Close())
 }

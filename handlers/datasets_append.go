@@ -24,6 +24,9 @@ func (h *Handlers) appendRows(ctx context.Context, in *struct {
 	DryRun  bool   `query:"dry_run" doc:"Answer as if the rows were added, but store nothing."`
 },
 ) (*reply[appended], error) {
+	if err := ownerOnly(ctx, "revise", in.Revise); err != nil {
+		return nil, err
+	}
 	upload, err := readUpload(in.request, "name", "revise", "confirm", "dry_run")
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/store"
 	"github.com/prequel/prequel/templates"
 )
@@ -31,8 +32,15 @@ func (h *Handlers) datasetPage(r *http.Request) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
+	src, err := h.Store.Source(r.Context(), d.ID)
+	if err != nil && fault.KindOf(err) != fault.NotFound {
+		return nil, err
+	}
 	const versionsShown = 10
 	before, _ := strconv.Atoi(r.URL.Query().Get("before")) // Anything else shows the newest.
 	history, err := h.versionsOf(r.Context(), d, max(before, 0), versionsShown)
-	return templates.Dataset(d, table, jobs, history.Versions, history.Next), err
+	return templates.Dataset(templates.DatasetPage{
+		Dataset: d, Table: table, Jobs: jobs, Versions: history.Versions, Older: history.Next,
+		SourcePrefixes: h.Sources.Allowed.Prefixes(), HasSource: src.Location != "",
+	}), err
 }

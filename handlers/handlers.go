@@ -5,9 +5,12 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"net/url"
 
+	"github.com/prequel/prequel/alert"
 	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/source"
 	"github.com/prequel/prequel/store"
 )
 
@@ -15,7 +18,11 @@ import (
 type Handlers struct {
 	Store   *store.Store
 	Catalog *catalog.Catalog
+	Sources source.Sources
+	Alerts  alert.Alerts
 	Log     *slog.Logger
+	// Public is where browsers reach the server through a proxy, or nil.
+	Public *url.URL
 }
 
 // statusClientLeft is for the log and the metrics, as nginx has it.
@@ -32,6 +39,8 @@ func (h *Handlers) explain(ctx context.Context, err error) (int, string) {
 		return http.StatusNotFound, err.Error()
 	case fault.Conflict:
 		return http.StatusConflict, err.Error()
+	case fault.Forbidden:
+		return http.StatusForbidden, err.Error()
 	case fault.NoSpace:
 		return http.StatusInsufficientStorage, err.Error()
 	}

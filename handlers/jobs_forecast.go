@@ -26,7 +26,43 @@ func (h *Handlers) forecast(ctx context.Context, in *struct {
 	if in.Body == nil {
 		in.Body = &catalog.ForecastRequest{}
 	}
+	if err := ownerOnly(ctx, "keep", in.Body.Keep); err != nil {
+		return nil, err
+	}
 	return answer(h.Catalog.Forecast(ctx, in.ID, *in.Body, in.patience()))
+}
+
+// getForecast is of one series and target, with its chart, as far as the job has got.
+func (h *Handlers) getForecast(ctx context.Context, in *Choosing) (*reply[catalog.Forecast], error) {
+	request := catalog.ForecastRequest{Partial: true}
+	request.Chart = true
+	err := h.Catalog.ReadNewest(ctx, in.ID, func(work *assimilate.Work, _ store.Archive) error {
+		selection, err := work.Select(in.Series, in.Target)
+		request.Series = work.Series[selection.Series].Name
+		request.Target = work.Targets[selection.Target]
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return answer(h.Catalog.Forecast(ctx, in.ID, request, 0))
+}
+
+func (h *Handlers) getChanges(ctx context.Context, in *struct {
+	ByID
+	Waiting
+	Series  string `query:"series" doc:"Default: each one."`
+	Target  string `query:"target" doc:"Default: each one."`
+	Since   int    `query:"since" minimum:"0" doc:"The dataset's version whose forecast to start from. Default: the one before the newest."`
+	Partial bool   `query:"partial" doc:"Do not wait for the job to catch up."`
+},
+) (*reply[catalog.Changes], error) {
+	if !in.Partial {
+		if err := h.Catalog.Await(ctx, in.ID, in.patience()); err != nil {
+			return nil, err
+		}
+	}
+	return answer(h.Catalog.Changes(ctx, in.ID, in.Since, in.Series, in.Target))
 }
 
 // Choosing is the input that chooses a job's series and target.
@@ -67,4 +103,15 @@ func mapSteps(
 	_ context.Context, w *assimilate.Work, a report.Archive, s report.Selection,
 ) (assimilate.MapSteps, error) {
 	return w.Results(a).MapSteps(s)
+}
+
+type surpriseList struct {
+	Surprises []assimilate.Surprise `json:"surprises"`
+}
+
+func surprises(ctx context.Context, w *assimilate.Work, a report.Archive, s report.Selection) (surpriseList, error) {
+	s.OneSeries = true
+	s.OneTarget = true
+	all, err := w.Results(a).Surprises(ctx, s)
+	return surpriseList{all}, err
 }

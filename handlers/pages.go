@@ -15,7 +15,10 @@ const pageLength = 50
 
 // MountPages adds the dashboard. Its pages only read; their scripts make changes through the API.
 func (h *Handlers) MountPages(router chi.Router) {
-	router.Get("/", h.page(h.homePage))
+	router.Get("/", h.page(h.frontPage))
+	router.Get("/board", templ.Handler(templates.Board()).ServeHTTP)
+	router.Get("/start", h.page(h.startPage))
+	router.Get("/tokens", h.page(h.tokensPage))
 	router.Get("/datasets", h.page(h.datasetsPage))
 	router.Get("/datasets/{id}", h.page(h.datasetPage))
 	router.Get("/inference", h.page(h.inferencePage))
@@ -38,9 +41,9 @@ func (h *Handlers) page(build func(*http.Request) (templ.Component, error)) http
 	}
 }
 
-func (h *Handlers) homePage(r *http.Request) (templ.Component, error) {
+func (h *Handlers) startPage(r *http.Request) (templ.Component, error) {
 	jobs, err := h.Store.Jobs(r.Context(), "", store.Page{Limit: 5})
-	return templates.Home(jobs), err
+	return templates.Home(jobs, h.Sources.Allowed.Prefixes()), err
 }
 
 func pagingOf(r *http.Request) Paging {

@@ -75,6 +75,19 @@ func (a Archive) Issues(visit func(version int, forecasts []byte) error) error {
 		a.Job.DatasetVersion, a.Job.ID)
 }
 
+// IssueBy returns the job's first forecast from the newest version up to one that it has issued any from, and that
+// version. It is 0 if there is none.
+func (a Archive) IssueBy(latest int) (version int, forecasts []byte, err error) {
+	err = a.tx.row(lineage+`SELECT dataset_version, content FROM issues
+		WHERE job_id = $3 AND dataset_version <= $4 AND dataset_version IN (SELECT version FROM lineage)
+		ORDER BY dataset_version DESC, seq LIMIT 1`, a.Job.Dataset, a.Job.NewestVersion, a.Job.ID, latest).
+		Scan(&version, &forecasts)
+	if errors.Is(err, sql.ErrNoRows) {
+		return 0, nil, nil
+	}
+	return version, forecasts, err
+}
+
 // AddIssue keeps a forecast that a job has issued from a version of its dataset.
 func (s *Store) AddIssue(ctx context.Context, job string, version int, forecasts []byte) error {
 	return s.write(ctx, func(tx session) error {

@@ -16,7 +16,7 @@ import (
 // tables come after those that they refer to. River's are left out: jobs get new tickets by themselves.
 var tables = []string{
 	"secrets", "datasets", "uploads", "parts", "jobs", "attachments", "events", "checkpoints", "results", "issues",
-	"overviews", "experiments", "experiment_jobs",
+	"overviews", "experiments", "experiment_jobs", "chores", "sources", "alerts", "messages", "tokens",
 }
 
 // Backup copies a database, as of one moment, to a new SQLite file. The database may be in use, and
@@ -138,12 +138,15 @@ func (s *Store) fillFrom(ctx context.Context, from *Store) error {
 			} else if used {
 				return fault.Invalidf("the database already has datasets or jobs; restore into an empty one")
 			}
-			_, err = tx.exec(`DELETE FROM secrets`)
+			_, err = tx.exec(`DELETE FROM secrets; DELETE FROM tokens; DELETE FROM chores`)
 			for i := 0; i < len(tables) && err == nil; i++ {
 				err = copyTable(tx, source, tables[i])
 			}
 			if err == nil {
 				_, err = tx.exec(`UPDATE jobs SET ticket = 0, lease_until = 0, attempts = 0`)
+			}
+			if err == nil {
+				_, err = tx.exec(endClaims)
 			}
 			return err
 		})

@@ -8,6 +8,17 @@ type Census struct {
 	Leased   int // jobs that a worker is at right now
 	Episodes int // finished, over all jobs
 	Bytes    int64
+
+	Sources             []SourceHealth
+	Firing, Undelivered int // alerts, and their messages
+}
+
+// SourceHealth is that of one dataset's.
+type SourceHealth struct {
+	Dataset string
+	// AgeMillis is the time since its last success or, with none, since it was set.
+	AgeMillis int64
+	Failures  int
 }
 
 // Census takes one.
@@ -23,7 +34,20 @@ func (s *Store) Census(ctx context.Context) (c Census, err error) {
 		return err
 	}, `SELECT state, count(*), count(*) FILTER (WHERE lease_until > NOW), sum(episode) FROM jobs GROUP BY state`)
 	if err == nil {
+		err = s.read(ctx).row(`SELECT (SELECT count(*) FROM alerts WHERE state = $1), (SELECT count(*) FROM messages)`,
+			Firing).Scan(&c.Firing, &c.Undelivered)
+	}
+	if err == nil {
+		c.Sources, err = list(s.read(ctx), scanHealth, `SELECT dataset_id,
+			NOW - CASE WHEN succeeded_at > 0 THEN succeeded_at ELSE created_at END, failures FROM sources`)
+	}
+	if err == nil {
 		c.Bytes, err = s.size(ctx)
 	}
 	return c, err
+}
+
+func scanHealth(row scanner) (h SourceHealth, err error) {
+	err = row.Scan(&h.Dataset, &h.AgeMillis, &h.Failures)
+	return h, err
 }

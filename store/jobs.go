@@ -52,10 +52,13 @@ type Progress struct {
 	SecondsLeft float64 `json:"seconds_left,omitempty" doc:"An estimate, while the job runs."`
 }
 
-const selectJobs = `SELECT j.id, coalesce(d.name, ''), j.state, j.error, j.episode, j.episodes, j.episode_millis,
-	coalesce(j.dataset_id, ''), j.dataset_version, coalesce(d.version, 0), j.follow, j.settings, j.requested,
-		j.notes, j.created_at
-	FROM jobs j LEFT JOIN datasets d ON d.id = j.dataset_id `
+const (
+	jobColumns = `j.id, coalesce(d.name, ''), j.state, j.error, j.episode, j.episodes, j.episode_millis,
+		coalesce(j.dataset_id, ''), j.dataset_version, coalesce(d.version, 0), j.follow, j.settings, j.requested,
+		j.notes, j.created_at`
+	fromJobs   = ` FROM jobs j LEFT JOIN datasets d ON d.id = j.dataset_id `
+	selectJobs = `SELECT ` + jobColumns + fromJobs
+)
 
 func scanJob(row scanner) (j Job, err error) {
 	var settings, requested, notes []byte

@@ -181,7 +181,10 @@ func (l *Lease) Succeed(ctx context.Context, plan Plan, issue []byte) error {
 				return err
 			}
 		}
-		if err := l.store.requestReview(tx, id); err != nil {
+		if err := l.store.schedule(tx, OverviewChore, id); err != nil {
+			return err
+		}
+		if err := l.store.judgeAlerts(tx, "j.id", id); err != nil {
 			return err
 		}
 		return tx.setState(id, Succeeded, "")
@@ -197,7 +200,12 @@ func (l *Lease) Succeed(ctx context.Context, plan Plan, issue []byte) error {
 
 // Fail ends the job and keeps its finished episodes.
 func (l *Lease) Fail(ctx context.Context, reason string) error {
-	return l.store.urgently(ctx, l.fenced(func(tx session) error { return tx.setState(l.Job.ID, Failed, reason) }))
+	return l.store.urgently(ctx, l.fenced(func(tx session) error {
+		if err := tx.setState(l.Job.ID, Failed, reason); err != nil {
+			return err
+		}
+		return l.store.judgeAlerts(tx, "j.id", l.Job.ID)
+	}))
 }
 
 // NewestCheckpoint returns the newest checkpoint whose input hash is still the one wanted, or episode 0.

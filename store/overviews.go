@@ -1,10 +1,29 @@
 package store
 
-import "context"
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+)
 
-// OverviewVersion is the version of its dataset that a job's stored overview is of, or 0 if it has none.
-func (s *Store) OverviewVersion(ctx context.Context, job string) (int, error) {
-	return single[int](s.read(ctx).row(`SELECT coalesce(max(dataset_version), 0) FROM overviews WHERE job_id = $1`, job))
+// OverviewStamp says what a job's stored overview is of. It is the zero value if the job has none.
+type OverviewStamp struct {
+	Version int // of its dataset
+	// ArrivedAt is when its newest reading was uploaded.
+	ArrivedAt *time.Time
+}
+
+// OverviewStamp returns a job's.
+func (s *Store) OverviewStamp(ctx context.Context, job string) (stamp OverviewStamp, err error) {
+	var arrived int64
+	err = s.read(ctx).row(`SELECT dataset_version, arrived_at FROM overviews WHERE job_id = $1`, job).
+		Scan(&stamp.Version, &arrived)
+	if errors.Is(err, sql.ErrNoRows) {
+		return stamp, nil
+	}
+	stamp.ArrivedAt = timeOf(arrived)
+	return stamp, err
 }
 
 // Overview returns a job's stored one.
@@ -13,15 +32,54 @@ func (s *Store) Overview(ctx context.Context, job string) ([]byte, error) {
 	return content, orNotFound(err, "job", job)
 }
 
-// SaveOverview replaces one of an earlier version.
-func (s *Store) SaveOverview(ctx context.Context, job string, version int, content []byte) error {
+// SaveOverview replaces one of an earlier version. It takes the time of the newest reading, as the data has it.
+func (s *Store) SaveOverview(ctx context.Context, job string, version int, newest string, content []byte) error {
 	return s.write(ctx, func(tx session) error {
-		if _, err := tx.lockedJob(job); err != nil {
+		locked, err := tx.lockedJob(job)
+		if err != nil {
 			return err
 		}
-		_, err := tx.exec(`INSERT INTO overviews (job_id, dataset_version, content) VALUES ($1, $2, $3)
-			ON CONFLICT (job_id) DO UPDATE SET dataset_version = $2, content = $3 WHERE overviews.dataset_version < $2`,
-			job, version, content)
+		_, err = tx.exec(`INSERT INTO overviews (job_id, dataset_version, newest, content, arrived_at)
+			VALUES ($1, $2, $3, $4, (SELECT created_at FROM uploads WHERE dataset_id = $5 AND version = $2))
+			ON CONFLICT (job_id) DO UPDATE SET dataset_version = $2, newest = $3, content = $4,
+				arrived_at = CASE WHEN overviews.newest = $3 THEN overviews.arrived_at ELSE excluded.arrived_at END
+			WHERE overviews.dataset_version < $2`, job, version, newest, content, locked.Dataset)
 		return err
 	})
 }
+
+// Follower is a job that follows its dataset, as the board lists it.
+type Follower struct {
+	Job      Job
+	Overview OverviewStamp
+	// IsOverviewDue says that a worker is about to bring that up to date.
+	IsOverviewDue bool
+	SourceError   string
+}
+
+// AnyFollower reports whether some job follows its dataset.
+func (s *Store) AnyFollower(ctx context.Context) (bool, error) {
+	return single[bool](s.read(ctx).row(`SELECT EXISTS (SELECT 1 FROM jobs WHERE follow)`))
+}
+
+// Followers lists them all, oldest first.
+func (s *Store) Followers(ctx context.Context) ([]Follower, error) {
+	scan := func(row scanner) (f Follower, err error) {
+		var arrived int64
+		f.Job, err = scanJob(withMore{row, []any{&f.Overview.Version, &arrived, &f.IsOverviewDue, &f.SourceError}})
+		f.Overview.ArrivedAt = timeOf(arrived)
+		return f, err
+	}
+	return list(s.read(ctx), scan, `SELECT `+jobColumns+`, coalesce(o.dataset_version, 0), coalesce(o.arrived_at, 0),
+		c.subject IS NOT NULL, coalesce(s.error, '')`+fromJobs+`LEFT JOIN overviews o ON o.job_id = j.id
+		LEFT JOIN sources s ON s.dataset_id = j.dataset_id LEFT JOIN chores c ON c.kind = $1 AND c.subject = j.id
+		WHERE j.follow ORDER BY j.id`, OverviewChore)
+}
+
+// withMore scans some further columns after those that it is asked for.
+type withMore struct {
+	scanner
+	more []any
+}
+
+func (w withMore) Scan(into ...any) error { return w.scanner.Scan(append(into, w.more...)...) }

@@ -15,19 +15,6 @@ type Ticket struct {
 // Kind implements river.JobArgs.
 func (Ticket) Kind() string { return "job" }
 
-// Review asks for what comes after a job has succeeded, and need not hold it up.
-type Review struct {
-	Job string `json:"job"`
-}
-
-// Kind implements river.JobArgs.
-func (Review) Kind() string { return "review" }
-
-func (s *Store) requestReview(tx session, job string) error {
-	_, err := s.queue.InsertTx(tx.ctx, tx.db.(*sql.Tx), Review{job}, &river.InsertOpts{Queue: ReviewLane, MaxAttempts: 1})
-	return err
-}
-
 // NewQueueClient returns a River client on this database.
 func (s *Store) NewQueueClient(config *river.Config) (*river.Client[*sql.Tx], error) {
 	return river.NewClient(s.riverDriver(), config)
@@ -42,9 +29,8 @@ func (s *Store) enqueue(tx session, job string) error {
 
 // The lanes are River queues with workers of their own, so that no long job can hold up a short one.
 const (
-	ShortLane  = "short"
-	LongLane   = "long"
-	ReviewLane = "review"
+	ShortLane = "short"
+	LongLane  = "long"
 )
 
 // shortCost is the most work that a job in the short lane has left, in milliseconds of one core.

@@ -69,8 +69,9 @@ func Open(ctx context.Context, address string) (s *Store, err error) {
 	}
 	err = s.alone(ctx, func() error { return s.migrate(ctx) })
 	if err == nil && !IsShared(address) {
-		// No other process can have the file, so whoever holds a lease is dead.
-		_, err = s.writer.ExecContext(ctx, `UPDATE jobs SET lease_until = 0 WHERE lease_until <> 0`)
+		// No other process can have the file, so whoever holds a lease or a chore, or leads River, is dead.
+		_, err = s.writer.ExecContext(ctx,
+			`UPDATE jobs SET lease_until = 0 WHERE lease_until <> 0; DELETE FROM river_leader; `+endClaims)
 	}
 	if err == nil {
 		s.queue, err = s.NewQueueClient(&river.Config{Logger: quiet})
@@ -141,6 +142,14 @@ func (s *Store) ForgetToken(ctx context.Context) error {
 // newID returns an id that sorts by the time of its making.
 func newID() string {
 	return fmt.Sprintf("%09s%s", strconv.FormatInt(now(), 36), strings.ToLower(rand.Text()[:5]))
+}
+
+// timeOf is nil for 0, which stands for never.
+func timeOf(millis int64) *time.Time {
+	if millis == 0 {
+		return nil
+	}
+	return new(time.UnixMilli(millis).UTC())
 }
 
 func now() int64 { return time.Now().UnixMilli() }

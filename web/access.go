@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/hex"
@@ -11,12 +12,16 @@ import (
 	"time"
 
 	"github.com/a-h/templ"
+	"github.com/go-chi/chi/v5"
 
+	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/handlers"
+	"github.com/prequel/prequel/store"
 	"github.com/prequel/prequel/templates"
 )
 
-// access admits those who have the token: programs as a bearer token, browsers by a cookie.
+// access admits those who have the server's token: programs as a bearer token, browsers by a cookie. Other tokens
+// reach only their openRoutes.
 type access struct {
 	token string
 	// Cookies ignore ports, so the name keeps two servers on one host apart.
@@ -38,29 +43,70 @@ func newAccess(config Config) access {
 
 func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
 
-func (a access) admits(r *http.Request) bool {
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+func bearerToken(r *http.Request) (token string, isPresent bool) {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	return token, strings.EqualFold(scheme, "Bearer")
+}
+
+// withoutLinkedToken takes a share's token out of the query, where a link or an image has to give it.
+func withoutLinkedToken(r *http.Request) (*http.Request, string) {
+	query := r.URL.Query()
+	token := query.Get("share")
+	if token == "" {
+		return r, ""
+	}
+	query.Del("share")
+	r = r.Clone(r.Context())
+	r.URL.RawQuery = query.Encode()
+	return r, token
+}
+
+func (a access) isOwner(r *http.Request) bool {
+	if token, isPresent := bearerToken(r); isPresent {
 		return same(token, a.token)
 	}
 	cookie, err := r.Cookie(a.cookieName)
 	return err == nil && same(cookie.Value, a.cookieValue)
 }
 
-func (a access) require(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if a.admits(r) {
-			next.ServeHTTP(w, r)
-			return
-		}
-		w.Header().Set("WWW-Authenticate", "Bearer")
-		if handlers.IsAPI(r) {
-			handlers.WriteProblem(w, http.StatusUnauthorized,
-				"send the header \"Authorization: Bearer TOKEN\", with the token that the server printed when it "+
-					"started or was given with --token")
-			return
-		}
-		signIn(w, r, r.URL.Path, false)
-	})
+// require guards some of a router's routes.
+func (a access) require(router chi.Routes, h *handlers.Handlers) guard {
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			r, linked := withoutLinkedToken(r)
+			if linked == "" && a.isOwner(r) {
+				next.ServeHTTP(w, r)
+				return
+			}
+			token, isPresent := bearerToken(r)
+			if !isPresent && linked == "" {
+				askForToken(w, r)
+				return
+			}
+			g, err := h.Store.GrantOf(r.Context(), cmp.Or(linked, token))
+			switch {
+			case fault.KindOf(err) == fault.NotFound, err == nil && linked != "" && g.Scope != store.ShareScope:
+				askForToken(w, r)
+			case err != nil:
+				h.Fail(w, r, err)
+			case !reaches(g, router, r):
+				handlers.WriteProblem(w, http.StatusForbidden, limitsInWords[g.Scope])
+			default:
+				next.ServeHTTP(w, r.WithContext(handlers.WithGrant(r.Context(), g)))
+			}
+		})
+	}
+}
+
+func askForToken(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("WWW-Authenticate", "Bearer")
+	if handlers.IsAPI(r) {
+		handlers.WriteProblem(w, http.StatusUnauthorized,
+			"send the header \"Authorization: Bearer TOKEN\", with the token that the server printed when it "+
+				"started or was given with --token, or with another that has not been revoked")
+		return
+	}
+	signIn(w, r, r.URL.Path, false)
 }
 
 func signIn(w http.ResponseWriter, r *http.Request, next string, refused bool) {

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -14,9 +15,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	dto "github.com/prometheus/client_model/go"
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/handlers"
+	"github.com/prequel/prequel/store"
 )
 
 // monitor logs requests and keeps the Prometheus metrics.
@@ -27,6 +30,11 @@ type monitor struct {
 	requests                          *prometheus.HistogramVec
 	jobs                              *prometheus.GaugeVec
 	streams, leased, episodes, stored prometheus.Gauge
+	firing, undelivered               prometheus.Gauge
+
+	// scraping keeps one scrape from seeing the sources' gauges while another fills them.
+	scraping                  sync.Mutex
+	sourceAge, sourceFailures *prometheus.GaugeVec
 }
 
 func newMonitor(h *handlers.Handlers) *monitor {
@@ -44,6 +52,14 @@ func newMonitor(h *handlers.Handlers) *monitor {
 	m.streams, m.leased = gauge("websockets", "Open on this server."), gauge("jobs_leased", "Jobs that a worker is at.")
 	m.episodes, m.stored = gauge("episodes", "Finished episodes of the jobs in the database."),
 		gauge("database_bytes", "The size of the database.")
+	m.firing = gauge("alerts_firing", "Alerts that fire for some series.")
+	m.undelivered = gauge("messages_undelivered", "Messages of alerts that are still to be delivered.")
+	m.sourceAge = add.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "source_age_seconds", Help: "The time since a source was last fetched with success, or else was set.",
+	}, []string{"dataset"})
+	m.sourceFailures = add.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "source_failures", Help: "The fetches of a source that have failed in a row.",
+	}, []string{"dataset"})
 	add.NewGauge(prometheus.GaugeOpts{
 		Name: "build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": engine.Version()},
 	}).Set(1)
@@ -84,11 +100,28 @@ func (m *monitor) metrics(w http.ResponseWriter, r *http.Request) {
 		m.Fail(w, r, err)
 		return
 	}
+	gather := prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) {
+		m.scraping.Lock()
+		defer m.scraping.Unlock()
+		m.record(census)
+		return m.registry.Gather()
+	})
+	promhttp.HandlerFor(gather, promhttp.HandlerOpts{}).ServeHTTP(w, r)
+}
+
+func (m *monitor) record(census store.Census) {
 	for state, n := range census.Jobs {
 		m.jobs.WithLabelValues(string(state)).Set(float64(n))
 	}
 	m.leased.Set(float64(census.Leased))
 	m.episodes.Set(float64(census.Episodes))
 	m.stored.Set(float64(census.Bytes))
-	promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{}).ServeHTTP(w, r)
+	m.firing.Set(float64(census.Firing))
+	m.undelivered.Set(float64(census.Undelivered))
+	m.sourceAge.Reset()
+	m.sourceFailures.Reset()
+	for _, src := range census.Sources {
+		m.sourceAge.WithLabelValues(src.Dataset).Set(float64(src.AgeMillis) / 1000)
+		m.sourceFailures.WithLabelValues(src.Dataset).Set(float64(src.Failures))
+	}
 }

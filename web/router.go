@@ -61,9 +61,10 @@ func NewRouter(config Config, h *handlers.Handlers) (chi.Router, error) {
 	router.Get("/login", access.login)
 	router.Post("/login", access.login)
 	router.Post("/logout", access.logout)
+	h.MountShared(router)
 
 	router.Group(func(private chi.Router) {
-		private.Use(access.require)
+		private.Use(access.require(router, h))
 		private.Get("/metrics", monitor.metrics)
 		h.MountPages(private)
 		private.Route(handlers.APIPrefix, func(api chi.Router) {

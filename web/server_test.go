@@ -19,6 +19,8 @@ import (
 	"github.com/gorilla/websocket"
 	"go.uber.org/goleak"
 
+	"github.com/prequel/prequel/alert"
+	"github.com/prequel/prequel/allow"
 	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/kind"
@@ -26,6 +28,7 @@ import (
 	"github.com/prequel/prequel/gym"
 	"github.com/prequel/prequel/handlers"
 	. "github.com/prequel/prequel/internal/fixture"
+	"github.com/prequel/prequel/source"
 	"github.com/prequel/prequel/store"
 	"github.com/prequel/prequel/worker"
 )
@@ -41,6 +44,9 @@ type server struct {
 	router  chi.Router
 	logPath string
 	store   *store.Store
+	// outside is where it may fetch from and post to, and inbox a folder that it may read.
+	outside *Site
+	inbox   string
 }
 
 var limits = engine.Limits{MemoryBytes: 1 << 30, CoreHours: 100}
@@ -55,13 +61,22 @@ func newServer(t *testing.T) server {
 		Token: token, Hosts: []string{"Forecasts.example:443"}, Origins: []string{"https://friend.example"},
 		Public: Must(url.Parse("https://public.example:8443")),
 	}
-	router := Must(NewRouter(config, &handlers.Handlers{Store: db, Catalog: jobs, Log: log}))
-	s := server{t, httptest.NewServer(router), router, logFile.Name(), db}
+	outside := NewSite(t)
+	inbox := t.TempDir()
+	sources := source.Sources{Store: db, Catalog: jobs}
+	sources.Allowed = Must(allow.New("--allow-source", []string{outside.URL + "/open/", inbox}))
+	alerts := alert.Alerts{Store: db, Catalog: jobs, Log: log, Site: config.Public}
+	alerts.Allowed = Must(allow.New("--allow-webhook", []string{outside.URL + "/hooks/"}))
+	router := Must(NewRouter(config, &handlers.Handlers{
+		Store: db, Catalog: jobs, Sources: sources, Alerts: alerts, Log: log, Public: config.Public,
+	}))
+	s := server{t, httptest.NewServer(router), router, logFile.Name(), db, outside, inbox}
 	s.Client().CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 	ctx, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { Check(worker.Run(ctx, db, jobs, worker.DefaultConfig(2), log)) })
+	services := worker.Services{Store: db, Catalog: jobs, Sources: sources, Alerts: alerts, Log: log}
+	running.Go(func() { Check(worker.Run(ctx, services, worker.DefaultConfig(2))) })
 	t.Cleanup(func() {
 		s.Close()
 		stop()

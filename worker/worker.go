@@ -1,4 +1,5 @@
-// Package worker takes jobs from the queue, steps the engine, and saves what each step returns.
+// Package worker takes jobs from the queue, steps the engine, and saves what each step returns. It also does the
+// chores: overviews, fetches and alerts.
 package worker
 
 import (
@@ -14,7 +15,9 @@ import (
 	"github.com/riverqueue/river"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/prequel/prequel/alert"
 	"github.com/prequel/prequel/catalog"
+	"github.com/prequel/prequel/source"
 	"github.com/prequel/prequel/store"
 )
 
@@ -53,25 +56,33 @@ type worker struct {
 	memory   *memory
 }
 
-// Run works until ctx ends, and then leaves its jobs ready to go on.
-func Run(ctx context.Context, s *store.Store, c *catalog.Catalog, config Config, log *slog.Logger) error {
+// Services are what a worker works with.
+type Services struct {
+	Store   *store.Store
+	Catalog *catalog.Catalog
+	Sources source.Sources
+	Alerts  alert.Alerts
+	Log     *slog.Logger
+}
+
+// Run works until ctx ends, and then leaves its jobs and chores ready to go on.
+func Run(ctx context.Context, s Services, config Config) error {
 	w := &worker{
-		Config: config, store: s, catalog: c, log: log,
-		room: semaphore.NewWeighted(wholeRoom), memory: newMemory(c.Limits().MemoryBytes),
+		Config: config, store: s.Store, catalog: s.Catalog, log: s.Log,
+		room: semaphore.NewWeighted(wholeRoom), memory: newMemory(s.Catalog.Limits().MemoryBytes),
 	}
-	workers := river.NewWorkers()
-	river.AddWorker(workers, w)
-	river.AddWorker(workers, &reviewer{store: s, catalog: c, log: log})
-	queue, err := s.NewQueueClient(&river.Config{
-		Workers: workers,
+	queues := &river.Config{
+		Workers: river.NewWorkers(),
 		Queues: map[string]river.QueueConfig{
 			store.LongLane: {MaxWorkers: config.LongJobs}, store.ShortLane: {MaxWorkers: config.ShortJobs},
-			store.ReviewLane: {MaxWorkers: config.LongJobs},
 		},
 		JobTimeout:    -1, // Leases find dead workers instead.
 		FetchCooldown: 10 * time.Millisecond, FetchPollInterval: 250 * time.Millisecond,
-		Logger: slog.New(warnings{log.Handler()}),
-	})
+		Logger: slog.New(warnings{s.Log.Handler()}),
+	}
+	river.AddWorker(queues.Workers, w)
+	newChoreWorker(s, config).addTo(ctx, queues)
+	queue, err := s.Store.NewQueueClient(queues)
 	if err != nil {
 		return err
 	}
@@ -82,7 +93,7 @@ func Run(ctx context.Context, s *store.Store, c *catalog.Catalog, config Config,
 	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 	defer cancel()
 	if queue.StopAndCancel(patience) != nil {
-		log.Warn("stopping before all jobs were handed back; they will go on when their leases end")
+		s.Log.Warn("stopping before all jobs were handed back; they will go on when their leases end")
 	}
 	return nil
 }

@@ -49,8 +49,8 @@ func (r rig) start() (stop func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		Check(Run(ctx, r.store, r.catalog, Config{LongJobs: r.longJobs, ShortJobs: 1, LeaseTerm: 3 * time.Second},
-			slog.New(slog.DiscardHandler)))
+		services := Services{Store: r.store, Catalog: r.catalog, Log: slog.New(slog.DiscardHandler)}
+		Check(Run(ctx, services, Config{LongJobs: r.longJobs, ShortJobs: 1, LeaseTerm: 3 * time.Second}))
 	}()
 	stop = func() { cancel(); <-done }
 	r.Cleanup(stop)

@@ -129,9 +129,9 @@ func (w *Work) withFutureOf(old *table.Table) (*Job, error) {
 	if len(w.Settings.Known) == 0 {
 		return w.Job, nil
 	}
-	origins := map[int]int{}
+	origins, oldNames := map[int]int{}, old.SeriesNames()
 	for _, item := range w.itemsOf("") {
-		if source := w.Series[item].Source; source < len(old.Series) {
+		if source := w.Series[item].Source; source < len(oldNames) && oldNames[source] == w.Series[item].Name {
 			origins[source] = w.NewestOrigin(item).Step
 		}
 	}

@@ -2,7 +2,6 @@ package assimilate
 
 import (
 	"context"
-	"math"
 
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/hierarchy"
@@ -64,10 +63,9 @@ func (p Plan) shownSteps() int { return max(24, 3*p.Horizon) }
 
 func (p Plan) overviewRow(s standing, of newest) overview.SeriesRow {
 	const low, high = 0, forecast.QuantileCount - 1
-	none := metric.Value(math.NaN())
-	row := overview.SeriesRow{
-		Standing: s.Standing, Members: len(p.Series[s.series].Members), Total: none, TotalLow: none, TotalHigh: none,
-	}
+	row := overview.Blank()
+	row.Standing = s.Standing
+	row.Members = len(p.Series[s.series].Members)
 	origin := p.NewestOrigin(s.series).Step
 	for step := max(0, origin-p.shownSteps()); step < origin; step++ {
 		row.Recent = append(row.Recent, metric.Value(p.Observation(s.series, s.target, step)))

@@ -11,12 +11,13 @@ type Kind int
 
 // The kinds of error.
 const (
-	Internal Kind = iota // a bug, or trouble with the machine
-	Invalid              // an unusable file or setting
-	TooLarge             // input beyond a stated limit
-	NotFound             // no such dataset, job or file
-	Conflict             // a request that the present state rules out
-	NoSpace              // a full disk
+	Internal  Kind = iota // a bug, or trouble with the machine
+	Invalid               // an unusable file or setting
+	TooLarge              // input beyond a stated limit
+	NotFound              // no such dataset, job or file
+	Conflict              // a request that the present state rules out
+	NoSpace               // a full disk
+	Forbidden             // what the operator has not allowed, or a token may not do
 )
 
 type marked struct {

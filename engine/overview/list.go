@@ -50,9 +50,9 @@ func (o *Overview) List(q Query) (SeriesPage, error) {
 		}
 	}
 	var chosen []*SeriesRow
-	words := strings.Fields(plain(q.Search))
+	matches := Matcher(q.Search)
 	for i := range o.Rows {
-		if row := &o.Rows[i]; q.chooses(row, words) {
+		if row := &o.Rows[i]; q.chooses(row) && matches(row.Series) {
 			chosen = append(chosen, row)
 		}
 	}
@@ -91,18 +91,29 @@ func plain(text string) string {
 	}, norm.NFD.String(text))
 }
 
-// chooses takes the plain words of the search.
-func (q Query) chooses(row *SeriesRow, words []string) bool {
+// Matcher returns a test of whether a name has all the words of a search, whatever their case and accents.
+func Matcher(search string) func(name string) bool {
+	words := strings.Fields(plain(search))
+	if len(words) == 0 {
+		return func(string) bool { return true }
+	}
+	return func(name string) bool {
+		name = plain(name)
+		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(name, word) })
+	}
+}
+
+// chooses goes by all but the words of the search.
+func (q Query) chooses(row *SeriesRow) bool {
 	switch {
 	case q.Target != "" && row.Target != q.Target:
 		return false
-	case q.Within != "" && len(words) == 0:
+	case q.Within == "":
+		return true
+	case strings.TrimSpace(q.Search) == "":
 		return slices.Contains(row.Parents, q.Within)
-	case q.Within != "" && !slices.Contains(row.Above, q.Within):
-		return false
 	}
-	name := plain(row.Series)
-	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(name, word) })
+	return slices.Contains(row.Above, q.Within)
 }
 
 var sortValues = map[string]func(*SeriesRow) metric.Value{

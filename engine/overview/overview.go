@@ -3,6 +3,7 @@
 package overview
 
 import (
+	"math"
 	"time"
 
 	"github.com/prequel/prequel/engine/metric"
@@ -45,6 +46,22 @@ type SeriesRow struct {
 	Total     metric.Value `json:"total" doc:"The mean of the forecast's sum over the lead time."`
 	TotalLow  metric.Value `json:"total_low90"`
 	TotalHigh metric.Value `json:"total_high90"`
+}
+
+// Blank is a row that has no figures.
+func Blank() SeriesRow {
+	none := metric.Value(math.NaN())
+	standing := Standing{Standing: skill.Stand(nil, nil, skill.Errors{}), Age: none}
+	return SeriesRow{Standing: standing, Total: none, TotalLow: none, TotalHigh: none}
+}
+
+// Lag is about how long before the newest value of any series a row's own was. It is 0 where that cannot be told.
+func (o *Overview) Lag(row SeriesRow) time.Duration {
+	const longest = 1 << 62
+	if !(row.Age > 0) {
+		return 0
+	}
+	return time.Duration(min(float64(row.Age)*float64(o.Step), longest))
 }
 
 // Bytes is about the memory that it holds.

@@ -44,6 +44,8 @@ export class Chart {
   #box;
   #plot;
   #picture;
+  #given;
+  #overlay = () => [];
   #form = "";
   /** The range of x that the reader has dragged over. It outlasts new data. */
   #zoom;
@@ -64,8 +66,16 @@ export class Chart {
     this.#box.replaceChildren(element("p", { className: "chart-empty" }, sentence(message)));
   }
 
-  /** @param {Picture} picture */
-  show(picture) {
+  /** @param {(picture: Picture) => Mark[]} marksOf Further marks, for the picture on show and all later ones. */
+  overlay(marksOf) {
+    this.#overlay = marksOf;
+    if (this.#plot) this.show(this.#given);
+  }
+
+  /** @param {Picture} given */
+  show(given) {
+    this.#given = given;
+    const picture = { ...given, marks: [...given.marks, ...this.#overlay(given)] };
     const form = JSON.stringify([picture.calendar, picture.marks.map((m) => [m.label, m.style, m.colour, m.beneath])]);
     this.#picture = picture;
     if (this.#zoom && !picture.x.some((x) => x >= this.#zoom[0] && x <= this.#zoom[1])) this.#zoom = undefined;

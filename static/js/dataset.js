@@ -10,6 +10,7 @@ import { connectOwnModel, ownModel } from "./own_model.js";
 import { chosenGroups, connectHolidays, showGroups } from "./planning.js";
 import "./reading.js";
 import { chosenRoles, requireTarget, showRoles } from "./roles.js";
+import "./source.js";
 import { keepFields } from "./visit.js";
 
 const { id, columns } = JSON.parse(find("#dataset").textContent);

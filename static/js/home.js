@@ -1,6 +1,7 @@
 import { api, leave } from "./api.js";
 import "./gallery.js";
 import "./lists.js";
+import { onSourceSubmit } from "./source_form.js";
 import { acceptUploads } from "./upload.js";
 
 const made = [];
@@ -12,3 +13,4 @@ acceptUploads(
   },
   () => leave(made.length > 1 ? "/datasets" : `/datasets/${made.pop()}`),
 );
+onSourceSubmit(async (request) => leave(`/datasets/${(await api("POST", "/sources", request)).id}`));

@@ -1,12 +1,16 @@
+import { connectAlerts } from "./alerts.js";
 import { api } from "./api.js";
+import { connectChanges } from "./changes.js";
 import { find, throttled } from "./dom.js";
 import { linkFigures } from "./downloads.js";
+import { connectGrants } from "./grants.js";
 import { connectLive } from "./live.js";
 import { connectMaps } from "./maps.js";
 import { connectMechanism } from "./mechanism.js";
 import { connectOutlook } from "./outlook.js";
 import { fanPicture, leadPicture, pitPicture } from "./pictures.js";
 import { showScores } from "./status.js";
+import { connectSurprises } from "./surprises.js";
 import { showCoefficients, showVerdict } from "./trust.js";
 import { keepFields } from "./visit.js";
 import { connectWhy } from "./why.js";
@@ -48,6 +52,10 @@ const refreshForecast = find("#maps") ? connectMaps(path) : connectOutlook(path,
 
 const refreshMechanism = connectMechanism(live.job, chosen);
 const refreshWhy = connectWhy(path, chosen);
+const refreshChanges = connectChanges(path, chosen);
+const showSurprises = connectSurprises([live.charts.forecast, live.charts.backtest], (query) => api("GET", `${path}/surprises?${new URLSearchParams(query)}`));
+connectGrants({ path: `${path}/shares`, describe: () => "It shows this forecast.", fields: () => ({}) });
+if (find("#alerts")) connectAlerts(`${path}/alerts`, chosen);
 
 function showEpisode() {
   linkFigures(chosen(), live.episode());
@@ -60,6 +68,8 @@ function refreshResults() {
   refreshTrust();
   refreshMechanism();
   if (canForecast()) refreshWhy();
+  if (canForecast()) refreshChanges();
+  if (find("#changes")) showSurprises(live.job(), chosen().series, chosen().target);
   if (canForecast()) refreshForecast(finished());
   else draw("forecast");
 }

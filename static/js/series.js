@@ -3,6 +3,7 @@
 import { api } from "./api.js";
 import { element, sentence, throttled } from "./dom.js";
 import { moment, number, percent } from "./format.js";
+import { input, part, select } from "./parts.js";
 import { sparkline } from "./sparkline.js";
 import { follow } from "./stream.js";
 
@@ -28,14 +29,9 @@ import { follow } from "./stream.js";
 
 const pageLength = 25;
 
-/** @param {string} selector */
-function part(selector) {
-  return /** @type {HTMLElement} */ (document.querySelector(selector));
-}
-
 const job = JSON.parse(part("#job").textContent ?? "");
-const search = /** @type {HTMLInputElement} */ (part("#search"));
-const target = /** @type {HTMLSelectElement} */ (part("#target"));
+const search = input("#search");
+const target = select("#target");
 const headings = [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-sort]"))];
 
 /** @param {string} name */

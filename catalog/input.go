@@ -14,12 +14,13 @@ import (
 	"github.com/prequel/prequel/store"
 )
 
-// source is what a job reads: a stored dataset, or generated data that is not yet stored, and perhaps more.
-type source struct {
+// input is what a job reads: a stored dataset, or generated data that is not yet stored, and perhaps more.
+type input struct {
 	store.Dataset
 	generated  []byte
 	attachment kind.Attachment
 	trial      bool // The job is only being checked.
+	isEarlier  bool // It is read beside the newest version.
 }
 
 // ofSetting makes the fault in an id that of the setting which gave it.
@@ -30,7 +31,7 @@ func ofSetting(key string, err error) error {
 	return err
 }
 
-func (c *Catalog) sourceOf(ctx context.Context, s engine.Settings) (from source, err error) {
+func (c *Catalog) inputOf(ctx context.Context, s engine.Settings) (from input, err error) {
 	from.attachment, err = c.attachmentOf(ctx, s.Links())
 	switch {
 	case err != nil:
@@ -70,10 +71,10 @@ func (c *Catalog) attachmentOf(ctx context.Context, links engine.Links) (a kind.
 	return a, ofSetting("simulation_data", err)
 }
 
-func (c *Catalog) prepare(ctx context.Context, s engine.Settings, from source) (*engine.Job, error) {
+func (c *Catalog) prepare(ctx context.Context, s engine.Settings, from input) (*engine.Job, error) {
 	in := kind.Inputs{Attachment: from.attachment, Registered: c.registered}
 	if s.ReadsData() {
-		data, err := c.readSource(ctx, from, s.Way(from.attachment))
+		data, err := c.readInput(ctx, from, s.Way(from.attachment))
 		if err != nil {
 			return nil, err
 		}
@@ -82,8 +83,8 @@ func (c *Catalog) prepare(ctx context.Context, s engine.Settings, from source) (
 	return engine.NewJob(s, in, c.pool)
 }
 
-func (c *Catalog) readSource(ctx context.Context, from source, way ingest.Way) (*ingest.Dataset, error) {
-	r := reading{id: from.ID, version: from.Version, way: way}
+func (c *Catalog) readInput(ctx context.Context, from input, way ingest.Way) (*ingest.Dataset, error) {
+	r := reading{id: from.ID, version: from.Version, way: way, isEarlier: from.isEarlier}
 	if from.generated == nil {
 		r.trial = from.trial && r.wayKey() != ownReading(from.Dataset).wayKey()
 		return c.read(ctx, r)

@@ -1,0 +1,64 @@
+package handlers
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/a-h/templ"
+	"github.com/go-chi/chi/v5"
+
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/store"
+	"github.com/prequel/prequel/templates"
+)
+
+// sharedPath is that of the page which a share's link opens.
+const sharedPath = "/shared"
+
+type shareList struct {
+	Shares []store.Grant `json:"shares"`
+}
+
+func (h *Handlers) listShares(ctx context.Context, in *ByID) (*reply[shareList], error) {
+	if _, err := h.Store.Job(ctx, in.ID); err != nil {
+		return nil, err
+	}
+	shares, err := h.Store.Grants(ctx, in.ID)
+	return answer(shareList{shares}, err)
+}
+
+// MountShared adds the page of a shared link, which checks the link's token itself.
+func (h *Handlers) MountShared(router chi.Router) {
+	router.Get(sharedPath, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Referrer-Policy", "no-referrer")
+		w.Header().Set("X-Robots-Tag", "noindex")
+		page, err := h.sharedPage(r)
+		status := http.StatusOK
+		switch {
+		case fault.KindOf(err) == fault.NotFound:
+			status = http.StatusUnauthorized
+			page = templates.NotShared("This link has been revoked, or was not copied whole. Ask for a new one.")
+		case err != nil:
+			status, _ = h.explain(r.Context(), err)
+			page = templates.NotShared("The forecast cannot be shown just now. Try again in a moment.")
+		}
+		templ.Handler(page, templ.WithStatus(status)).ServeHTTP(w, r)
+	})
+}
+
+func (h *Handlers) sharedPage(r *http.Request) (templ.Component, error) {
+	g, err := h.Store.GrantOf(r.Context(), r.URL.Query().Get("token"))
+	if err != nil {
+		return nil, err
+	}
+	job, err := h.Store.Job(r.Context(), g.Job) // Only a share has one.
+	if err != nil {
+		return nil, err
+	}
+	opened, err := h.Catalog.Open(r.Context(), job, job.NewestVersion)
+	if err != nil {
+		return nil, err
+	}
+	work, err := opened.Forecasts()
+	return templates.Shared(job, work), err
+}

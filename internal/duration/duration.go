@@ -1,0 +1,49 @@
+// Package duration reads and writes the lengths of time that users give.
+package duration
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/prequel/prequel/engine/fault"
+)
+
+const day = 24 * time.Hour
+
+var pattern = regexp.MustCompile(`^P(?:(\d{1,3})W)?(?:(\d{1,4})D)?(?:T(?:(\d{1,5})H)?(?:(\d{1,6})M)?(?:(\d{1,8})S)?)?$`)
+
+// Parse reads an ISO 8601 duration above 0. An error names the key that gave it.
+func Parse(key, text string) (total time.Duration, err error) {
+	if match := pattern.FindStringSubmatch(strings.ToUpper(text)); match != nil {
+		for i, unit := range []time.Duration{7 * day, day, time.Hour, time.Minute, time.Second} {
+			count, _ := strconv.Atoi(match[1+i]) // A part that is absent is 0.
+			total += time.Duration(count) * unit
+		}
+	}
+	if total == 0 {
+		return 0, fault.Invalidf("%s must be a duration in weeks, days, hours, minutes or seconds, such as PT15M, "+
+			"PT6H or P1D, and not %s", key, fault.Quote(text))
+	}
+	return total, nil
+}
+
+// InWords rounds down to the largest unit of which there are two, as in "36 hours".
+func InWords(d time.Duration) string {
+	switch {
+	case d >= 2*day:
+		return fault.Count(int(d/day), "day")
+	case d >= 2*time.Hour:
+		return fault.Count(int(d/time.Hour), "hour")
+	case d >= 2*time.Minute:
+		return fault.Count(int(d/time.Minute), "minute")
+	}
+	return fault.Count(int(d/time.Second), "second")
+}
+
+// Backoff is the pause after some failures in a row. It doubles from a first, up to a longest.
+func Backoff(failures int, first, longest time.Duration) time.Duration {
+	const mostDoublings = 20
+	return min(first<<min(failures-1, mostDoublings), longest)
+}

@@ -1,0 +1,97 @@
+package source
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"time"
+
+	"github.com/prequel/prequel/allow"
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/internal/duration"
+	"github.com/prequel/prequel/store"
+)
+
+// file is one that a source has and has not dealt with.
+type file struct {
+	name    string
+	content []byte
+	// marks are what the source's Seen gains once it has.
+	marks map[string]string
+}
+
+// files gives an error in place of one that cannot be had. It is not Internal if that is the location's fault.
+func (s Sources) files(ctx context.Context, src store.Source) iter.Seq2[file, error] {
+	if !allow.IsURL(src.Location) {
+		return s.filesInFolder(ctx, src)
+	}
+	return func(yield func(file, error) bool) {
+		if f, err := s.download(ctx, src); err != nil || f.marks != nil {
+			yield(f, err)
+		}
+	}
+}
+
+// Fetch does a store.FetchChore, and returns the pause before the next.
+func (s Sources) Fetch(ctx context.Context, chore *store.Chore) (time.Duration, error) {
+	const firstRetry = 10 * time.Second
+	src, err := s.Store.Source(ctx, chore.Subject)
+	if err != nil {
+		return 0, err
+	}
+	p, err := planOf(src.SourceSpec)
+	if err != nil {
+		return 0, err
+	}
+	d, err := s.Store.Dataset(ctx, src.Dataset)
+	if err != nil || d.Question != nil { // A draft waits for its answer.
+		return firstRetry, err
+	}
+	held, err := s.takeFiles(ctx, chore, &src)
+	if err == nil {
+		err = chore.EndFetch(ctx, src, held)
+	}
+	switch {
+	case errors.Is(err, store.ErrSourceChanged):
+		return p.every, nil
+	case src.Error == "":
+		return p.every, err
+	case src.Held != nil: // The publisher is there, and its next file may be sound.
+		return duration.Backoff(src.Failures+1, min(firstRetry, p.every), p.every), err
+	}
+	return duration.Backoff(src.Failures+1, min(firstRetry, p.every), max(p.every, time.Hour)), err
+}
+
+// takeFiles brings a source's Seen, Error and Held up to date, and returns the content of the first file that it
+// could not take. The files after that one are still taken.
+func (s Sources) takeFiles(ctx context.Context, chore *store.Chore, src *store.Source) (held []byte, err error) {
+	src.Error = ""
+	src.Held = nil
+	for f, err := range s.files(ctx, *src) {
+		isRead := err == nil
+		if isRead {
+			err = s.take(ctx, *src, f, nil)
+		}
+		switch {
+		case err == nil:
+			maps.Copy(src.Seen, f.marks)
+			if err := chore.SaveSeen(ctx, *src); err != nil {
+				return nil, err
+			}
+		case fault.KindOf(err) == fault.Internal || ctx.Err() != nil:
+			return nil, err
+		case src.Error != "":
+		case isRead:
+			hold(src, f, err)
+			held = f.content
+		default:
+			src.Error = err.Error()
+		}
+	}
+	return held, nil
+}
+
+func digestOf(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
