@@ -3,9 +3,9 @@ package alert
 import (
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/table"
 	"github.com/prequel/prequel/store"
 )
 
@@ -45,7 +45,7 @@ func findingOfRisk(rule store.Rule, risk assimilate.Risk) finding {
 	f.text = fmt.Sprintf("The chance that %s goes %s is %s", subjectOf(f.series, f.target), thresholdInWords(rule),
 		chanceInWords(risk.Chance))
 	if f.level != far {
-		f.text += ", and is highest at " + timeInWords(risk.Time)
+		f.text += ", and is highest at " + table.ShortLabel(risk.Time)
 	}
 	f.text += "."
 	return f
@@ -72,7 +72,7 @@ func findingsOfReadings(rule store.Rule, readings []assimilate.Surprise) (findin
 func findingOfReading(rule store.Rule, r assimilate.Surprise) finding {
 	f := finding{series: r.Series, target: r.Target, level: levelOfReading(rule, r.TailChance), chance: &r.TailChance}
 	mean, _ := strconv.ParseFloat(fmt.Sprintf("%.3g", r.Mean), 64) // It was just written.
-	f.text = fmt.Sprintf("At %s, %s was %s, where about %s was expected.", timeInWords(r.Time),
+	f.text = fmt.Sprintf("At %s, %s was %s, where about %s was expected.", table.ShortLabel(r.Time),
 		subjectOf(r.Series, r.Target), numberInWords(r.Observed), numberInWords(mean))
 	return f
 }
@@ -103,5 +103,3 @@ func chanceInWords(chance float64) string {
 	}
 	return fmt.Sprintf("%.0f%%", 100*chance)
 }
-
-func timeInWords(label string) string { return strings.Replace(label, "T", " ", 1) }

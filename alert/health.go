@@ -8,6 +8,7 @@ import (
 
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/table"
 	"github.com/prequel/prequel/internal/duration"
 	"github.com/prequel/prequel/store"
 )
@@ -39,11 +40,11 @@ func (as Alerts) judgeAge(
 		return nil, 0, err
 	}
 	age := time.Since(*stamp.ArrivedAt)
-	whole := finding{level: far, text: "New readings have come, up to " + timeInWords(o.Newest) + "."}
+	whole := finding{level: far, text: "New readings have come, up to " + table.ShortLabel(o.Newest) + "."}
 	if age >= limit {
 		whole.level = met
 		whole.text = fmt.Sprintf("No new reading has come for %s. The newest is of %s.",
-			duration.InWords(age), timeInWords(o.Newest))
+			duration.InWords(age), table.ShortLabel(o.Newest))
 	}
 	findings = append(findings, whole)
 	for _, row := range o.Rows {
@@ -52,7 +53,7 @@ func (as Alerts) judgeAge(
 			continue
 		}
 		f := finding{series: row.Series, target: row.Target, level: near}
-		f.text = fmt.Sprintf("The newest reading of %s is of %s", subjectOf(row.Series, row.Target), timeInWords(row.Newest))
+		f.text = fmt.Sprintf("The newest reading of %s is of %s", subjectOf(row.Series, row.Target), table.ShortLabel(row.Newest))
 		switch lag := o.Lag(row); {
 		case lag >= limit:
 			f.level = met

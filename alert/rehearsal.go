@@ -38,6 +38,7 @@ func (as Alerts) Rehearse(ctx context.Context, job string, rule store.Rule) (r R
 		if isThreshold(rule) {
 			lists, err := work.Results(archive).PastRisks(ctx, selection, meets(rule))
 			r = rehearseThreshold(rule, lists)
+			r.Text += work.CovariateBasis(work.Length - r.Forecasts/max(len(lists), 1))
 			return err
 		}
 		readings, err := work.Results(archive).Readings(ctx, selection, work.Episode)
@@ -74,9 +75,9 @@ func rehearseThreshold(rule store.Rule, lists [][]assimilate.PastRisk) (r Rehear
 	if r.Fired > 0 {
 		r.Text += fmt.Sprintf(", %d of them rightly", r.Rightly)
 	}
-	r.Text += fmt.Sprintf(". The readings went %s %s", thresholdInWords(rule), times(r.Crossings))
+	r.Text += fmt.Sprintf(". The readings had %s of the threshold", fault.Count(r.Crossings, "crossing"))
 	if r.Crossings > 0 {
-		r.Text += fmt.Sprintf(", and it would have missed %d of those", r.Missed)
+		r.Text += fmt.Sprintf(", and it would have missed %d", r.Missed)
 	}
 	r.Text += "."
 	return r

@@ -256,7 +256,7 @@ func (s *session) expectNoSidewaysScrolling() {
 
 // everyChartIsDrawn holds once each chart's canvas has some strongly coloured pixels.
 const everyChartIsDrawn = `document.querySelector(".chart") &&
-	[...document.querySelectorAll(".chart:not(#formula-editor[hidden] *)")].every((chart) => {
+	[...document.querySelectorAll(".chart:not(#formula-editor[hidden] *, #changes:not([open]) *)")].every((chart) => {
 	const canvas = chart.querySelector("canvas");
 	const pixels = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
 	return pixels.some((red, i) => i % 4 === 0 && pixels[i + 3] > 100 && Math.abs(pixels[i + 2] - red) > 100);

@@ -67,7 +67,7 @@ func (s Sources) checkWhole(ctx context.Context, dataset string, content []byte)
 		file = bytes.TrimRight(file, "\x00 ") // UTF-16 has a zero after it.
 		return bytes.HasSuffix(file, []byte("\n")) || bytes.HasSuffix(file, []byte("\r"))
 	}
-	if !isText(content) || endsLine(content) {
+	if len(content) == 0 || !isText(content) || endsLine(content) {
 		return nil
 	}
 	last, err := s.Store.NewestFile(ctx, dataset)

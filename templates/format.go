@@ -44,15 +44,6 @@ func brief(v *float64) string {
 	return strconv.FormatFloat(*v, 'g', 5, 64)
 }
 
-// moment shortens a time from a dataset's summary.
-func moment(label string) string {
-	date, clock, _ := strings.Cut(label, "T")
-	if clock == "" || strings.HasPrefix(clock, "00:00:00") {
-		return date
-	}
-	return date + " " + strings.TrimSuffix(clock[:8], ":00")
-}
-
 // stepWords gives common time steps as a frequency and as a noun.
 var stepWords = map[string][2]string{
 	"PT1S": {"every second", "second"}, "PT1M": {"every minute", "minute"}, "PT1H": {"hourly", "hour"},
@@ -81,7 +72,7 @@ func span(s table.Summary) string {
 		return "in file order"
 	}
 	step := cmp.Or(stepWords[s.Time.Step][0], "in steps of "+strings.ToLower(strings.TrimLeft(s.Time.Step, "PT")))
-	return moment(s.Time.First) + " to " + moment(s.Time.Last) + ", " + step
+	return table.ShortLabel(s.Time.First) + " to " + table.ShortLabel(s.Time.Last) + ", " + step
 }
 
 // extent sums up a dataset in a line.
@@ -110,7 +101,7 @@ func defaultRoles(data *table.Table) map[string]string {
 		taken = data.YesNo[flag : flag+1]
 		roles[taken[0]] = "censored"
 	}
-	targets, known := assimilate.DefaultRoles(data, taken, 0)
+	targets, known := assimilate.DefaultRoles(data, taken, suppliedHorizon(data))
 	for _, name := range data.Texts() {
 		if _, err := data.Static(name); err != nil && isPlanned(data, name, targets) {
 			known = append(known, name)
@@ -122,6 +113,25 @@ func defaultRoles(data *table.Table) map[string]string {
 		}
 	}
 	return roles
+}
+
+// suppliedHorizon is how far some columns run ahead of the others, as a weather forecast does, if that is short of the
+// default horizon. Otherwise it is 0. A lead of a step or two is more often a late reading of the others.
+func suppliedHorizon(data *table.Table) int {
+	const shortest = 3
+	longest := assimilate.DefaultHorizon(data, data.Steps)
+	isSupplied := func(horizon int) bool {
+		_, known := assimilate.DefaultRoles(data, nil, horizon)
+		return len(known) > 0
+	}
+	if isSupplied(longest) || !isSupplied(shortest) {
+		return 0
+	}
+	horizon := shortest
+	for isSupplied(horizon + 1) {
+		horizon++
+	}
+	return horizon
 }
 
 // isPlanned is true of a column of text that has a value after all the targets have ended.

@@ -238,7 +238,7 @@ func sourceForm(allowed []string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "<label class=\"field\">Secret header, if it needs one <input id=\"header\" type=\"password\" maxlength=\"8000\" placeholder=\"X-Api-Key: KEY\" autocomplete=\"new-password\"> <small>It is stored, and never shown again.</small></label></div>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "<label class=\"field\">Secret header, if it needs one <input id=\"header\" maxlength=\"8000\" placeholder=\"X-Api-Key: KEY\" spellcheck=\"false\"> <small>It is stored, and never shown again.</small></label></div>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -281,7 +281,7 @@ func sourceSection(allowed []string, isSet bool) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, "<h2 id=\"source\" class=\"section\">Source</h2><section class=\"card stack\" aria-labelledby=\"source\"><p id=\"source-state\">A source brings new rows from a URL or a folder, on a schedule.</p><p id=\"source-times\" class=\"caption\" hidden></p><p id=\"source-news\" class=\"notice good\" role=\"status\" hidden>The dataset has changed. <a href=\"\">Reload the page</a> to see how.</p><p id=\"source-trouble\" class=\"notice question\" role=\"status\" hidden></p><div id=\"held\" class=\"actions\" hidden></div>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, "<h2 id=\"source\" class=\"section\">Source</h2><section class=\"card stack\" aria-labelledby=\"source\"><p id=\"source-state\">A source brings new rows from a URL or a folder, on a schedule.</p><p id=\"source-times\" class=\"caption\" hidden></p><p id=\"source-news\" class=\"notice good\" role=\"status\" hidden>The dataset has changed. <a href=\"\">Reload the page</a> to see how.</p><p id=\"source-trouble\" class=\"notice\" role=\"status\" hidden></p><div id=\"held\" class=\"actions\" hidden></div>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -12,10 +12,13 @@ import (
 	. "github.com/prequel/prequel/internal/fixture"
 )
 
+// publicRoutes need no token, or check one themselves.
+var publicRoutes = []string{"/healthz", "/static/*", "/login", "/logout", "/shared"}
+
 func TestEveryRouteButAFewNeedsTheToken(t *testing.T) {
 	s, routes := newServer(t), 0
 	Check(chi.Walk(s.router, func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
-		if !slices.Contains([]string{"/healthz", "/static/*", "/login", "/logout"}, route) {
+		if !slices.Contains(publicRoutes, route) {
 			routes++
 			for _, credential := range []string{"", "Bearer ", "Bearer wrong", "Basic " + token} {
 				s.expect(s.send(method, route, nil, "Authorization", credential), 401)

@@ -94,11 +94,12 @@ func (r Results) recorded(s report.Selection) (recorded skill.Recorded, basis st
 			"outcome was seen.", to-from)
 	}
 	from, _ := r.Job.StepsOf(first)
-	return recorded, basis + r.Job.covariateBasis(from), err
+	return recorded, basis + r.Job.CovariateBasis(from), err
 }
 
-// covariateBasis says what a backtest from a step on has known of the covariates' future.
-func (p Plan) covariateBasis(from int) (sentences string) {
+// CovariateBasis says what a backtest from a step on has known of the covariates' future. Each sentence starts with a
+// space.
+func (p Plan) CovariateBasis(from int) (sentences string) {
 	var perfect []string
 	for _, name := range p.Settings.Known {
 		first := math.MaxInt

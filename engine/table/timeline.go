@@ -155,6 +155,15 @@ func (t Timeline) Label(step int) string {
 	}
 }
 
+// ShortLabel writes a Label for people, with no zone, and with no clock time or seconds that are 0.
+func ShortLabel(label string) string {
+	date, clock, _ := strings.Cut(label, "T")
+	if clock == "" || strings.HasPrefix(clock, "00:00:00") {
+		return date
+	}
+	return date + " " + strings.TrimSuffix(clock[:8], ":00")
+}
+
 func formatTicks(n int64) string { return strconv.FormatFloat(float64(n)/float64(Second), 'f', -1, 64) }
 
 // Step writes the distance between steps as an ISO 8601 duration, or as a number.

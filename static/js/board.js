@@ -85,7 +85,7 @@ function noticesOf({ alerts, trouble, attention, dataset }) {
 /** @param {Entry} entry */
 function cardOf(entry) {
   const className = entry.alerts.length > 0 ? "card firing" : "card";
-  return element("article", { className }, headOf(entry), ...noticesOf(entry), ...forecastOf(entry), recordOf(entry));
+  return element("article", { className }, headOf(entry), ...forecastOf(entry), recordOf(entry), ...noticesOf(entry));
 }
 
 /**

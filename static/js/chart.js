@@ -119,7 +119,7 @@ export class Chart {
       },
       axes: [
         calendar
-          ? { ...axis, grid: { show: false }, size: 42, space: 70, values: timeLabels }
+          ? { ...axis, grid: { show: false }, size: 42, space: (_, _axis, low, high, width) => this.#tickSpace(width / (high - low)), values: timeLabels }
           : { ...axis, grid: { show: false }, size: 24, space: 60, label: xLabel, labelSize: 18, values: ticks, incrs: xLabel && wholeSteps },
         { ...axis, grid: { stroke: resolve("grid"), width: 1 }, space: 34, values: ticks, size: (_, values) => 16 + 7 * Math.max(3, ...(values ?? []).map((v) => v.length)) },
       ],
@@ -128,6 +128,12 @@ export class Chart {
     if (!options.axes[0].incrs) delete options.axes[0].incrs;
     this.#plot = new uPlot(options, this.#data(), this.#box);
     this.#plot.over.append(this.#tip);
+  }
+
+  /** The least room between ticks of time, so that daily values get no hours. */
+  #tickSpace(pixelsPerSecond) {
+    const [first, second = first] = this.#picture.x;
+    return Math.max(70, 0.85 * (second - first) * pixelsPerSecond);
   }
 
   #keepZoom(plot) {

@@ -1,0 +1,185 @@
+package web
+
+import (
+	"bytes"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/handlers"
+	. "github.com/prequel/prequel/internal/fixture"
+	"github.com/prequel/prequel/store"
+)
+
+type fields = map[string]any
+
+func (s server) dataset(id string) store.Dataset {
+	return call[store.Dataset](s, "GET", "/datasets/"+id, nil)
+}
+
+// settled waits until a dataset's source has no fetch under way or due.
+func (s server) settled(dataset string) (src store.Source) {
+	Eventually("a fetch", func() bool {
+		src = call[store.Source](s, "GET", "/datasets/"+dataset+"/source", nil)
+		return src.NextTry != nil && time.Until(*src.NextTry) > 0
+	})
+	return src
+}
+
+func (s server) fetch(dataset string) store.Source {
+	call[store.Source](s, "POST", "/datasets/"+dataset+"/source/fetch", nil)
+	return s.settled(dataset)
+}
+
+// setSource fetches once, and then every hour.
+func (s server) setSource(dataset string, request fields) store.Source {
+	request["every"] = "PT1H"
+	call[store.Source](s, "PUT", "/datasets/"+dataset+"/source", request)
+	return s.settled(dataset)
+}
+
+func (s server) expectRows(dataset string, rows int) {
+	s.Helper()
+	if got := s.dataset(dataset).Rows; got != rows {
+		s.Fatalf("the dataset has %d rows, not %d", got, rows)
+	}
+}
+
+func withFlow(file []byte, day int, flow string) []byte {
+	before, after, _ := bytes.Cut(file, []byte(Day(day)+","))
+	_, rest, _ := bytes.Cut(after, []byte(","))
+	return []byte(string(before) + Day(day) + "," + flow + "," + string(rest))
+}
+
+func TestASourceFetchesOnItsScheduleAndAsksOnlyForChanges(t *testing.T) {
+	s := newServer(t)
+	location := s.outside.Publish("/open/flow.csv", River(60))
+	d := call[store.Dataset](s, "POST", "/sources", fields{"location": location, "every": "PT1S"})
+	s.outside.AwaitVisits("/open/flow.csv", http.StatusNotModified, 2)
+	s.outside.Publish("/open/flow.csv", River(62))
+	Eventually("the new rows", func() bool { return s.dataset(d.ID).Rows == 62 })
+	if whole := s.outside.Visits("/open/flow.csv", 200); len(whole) != 2 || s.dataset(d.ID).Version != 2 {
+		t.Errorf("%d whole downloads made version %d", len(whole), s.dataset(d.ID).Version)
+	}
+	s.expect(s.send("DELETE", handlers.APIPrefix+"/datasets/"+d.ID+"/source", nil), 204)
+	s.expect(s.send("GET", handlers.APIPrefix+"/datasets/"+d.ID+"/source", nil), 404)
+	s.expectRows(d.ID, 62)
+}
+
+func TestAFileInDoubtChangesNothingAndWaits(t *testing.T) {
+	s := newServer(t)
+	d := call[store.Dataset](s, "POST", "/datasets", River(60)).ID
+	held := handlers.APIPrefix + "/datasets/" + d + "/source/held"
+	s.setSource(d, fields{"location": s.outside.Publish("/open/flow.csv", River(60)), "revise_within": "P3D"})
+	whole := River(62)
+	for says, file := range map[string][]byte{
+		"a web page": []byte("<!DOCTYPE html><html>Down for maintenance</html>"), "half written": whole[:len(whole)-3],
+		"past values": withFlow(whole, 20, "1"), "empty": {}, "not taken in": []byte(`{"error": "too many requests"}` + "\n"),
+	} {
+		s.outside.Publish("/open/flow.csv", file)
+		if src := s.fetch(d); !strings.Contains(src.Error, says) || src.Held == nil {
+			t.Errorf("%s: got %+v", says, src)
+		}
+		if got := s.send("GET", held, nil).body; got != string(file) {
+			t.Errorf("%s: the file that waits is %.40q", says, got)
+		}
+		s.expectRows(d, 60)
+	}
+
+	s.outside.Publish("/open/flow.csv", withFlow(whole, 58, "12"))
+	if src := s.fetch(d); src.Error != "" || src.Held != nil || src.Failures != 0 {
+		t.Errorf("a recent revision gave %+v", src)
+	}
+	s.expectRows(d, 62)
+
+	s.outside.Publish("/open/flow.csv", withFlow(River(63), 20, "1"))
+	digest := s.fetch(d).Held.Digest
+	s.expect(s.send("POST", held+"?digest=other", nil), 409, "changed meanwhile")
+	s.expect(s.send("POST", held+"?digest="+digest, nil), 200)
+	s.expectRows(d, 63)
+
+	s.outside.Publish("/open/flow.csv", withFlow(River(64), 21, "1"))
+	s.fetch(d)
+	s.expect(s.send("DELETE", held, nil), 200)
+	if src := s.fetch(d); src.Error != "" {
+		t.Errorf("a file that was passed over gave %+v", src)
+	}
+	s.expectRows(d, 63)
+}
+
+func TestAPublisherThatFailsIsTriedLessAndLess(t *testing.T) {
+	s := newServer(t)
+	d := call[store.Dataset](s, "POST", "/datasets", River(60)).ID
+	first := s.setSource(d, fields{"location": s.outside.Answer("/open/flow.csv", 503)})
+	second := s.fetch(d)
+	pause := func(src store.Source) time.Duration { return src.NextTry.Sub(*src.LastTry) }
+	if !strings.Contains(first.Error, "503") || second.Failures != 2 || pause(second) < 20*time.Second {
+		t.Errorf("got %+v, then %+v", first, second)
+	}
+	s.expect(s.send("GET", "/metrics", nil), 200, `prequel_source_failures{dataset="`+d+`"} 2`, "prequel_source_age_seconds{")
+	for says, length := range map[string]int{"broke off": 1 << 20, ingest.ErrTooManyBytes.Error(): ingest.MaxBytes + 1} {
+		s.outside.Handle("/open/flow.csv", func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Length", strconv.Itoa(length))
+			_, _ = w.Write(River(70))
+		})
+		if src := s.fetch(d); !strings.Contains(src.Error, says) {
+			t.Errorf("got %q, want %q", src.Error, says)
+		}
+	}
+	s.expectRows(d, 60)
+}
+
+func TestASourceStaysWithinItsPrefixAndKeepsItsSecret(t *testing.T) {
+	s := newServer(t)
+	d := call[store.Dataset](s, "POST", "/datasets", River(60)).ID
+	path := handlers.APIPrefix + "/datasets/" + d + "/source"
+	closed := s.outside.Publish("/closed/flow.csv", River(70))
+	s.expect(s.send("PUT", path, fields{"location": closed, "every": "P1D"}), 403, "--allow-source")
+	s.expect(s.send("PUT", path, fields{"location": s.inbox, "every": "daily"}), 422, "PT15M")
+
+	location := s.outside.Handle("/open/moved", http.RedirectHandler(closed, http.StatusFound).ServeHTTP)
+	src := s.setSource(d, fields{"location": location, "header": "X-Api-Key: hunter2"})
+	if !strings.Contains(src.Error, "redirects") || len(s.outside.Visits("/closed/flow.csv", 200)) > 0 {
+		t.Errorf("a redirect out of the prefix gave %+v", src)
+	}
+	s.setSource(d, fields{"location": s.outside.Publish("/open/flow.csv", River(61))})
+	if got := s.outside.AwaitVisits("/open/flow.csv", 200, 1)[0].Header.Get("X-Api-Key"); got != "hunter2" {
+		t.Errorf("the publisher got the key %q", got)
+	}
+	shown := s.send("GET", path, nil).body + s.send("GET", "/datasets/"+d, nil).body + string(Must(os.ReadFile(s.logPath)))
+	if strings.Contains(shown, "hunter2") {
+		t.Error("the secret header is shown again")
+	}
+}
+
+func TestAFolderIsReadInOrderAndNeverChanged(t *testing.T) {
+	s := newServer(t)
+	d := call[store.Dataset](s, "POST", "/datasets", Catchment(0, 60)).ID
+	elsewhere := filepath.Join(t.TempDir(), "private.csv")
+	files := map[string][]byte{
+		s.inbox + "/day9.csv": Catchment(60, 61), s.inbox + "/day10.csv": Catchment(61, 62),
+		s.inbox + "/day11.csv.part": Catchment(62, 63), elsewhere: Catchment(62, 70),
+	}
+	for path, content := range files {
+		Check(os.WriteFile(path, content, 0o600))
+		Check(os.Chtimes(path, time.Time{}, time.Now().Add(-time.Minute)))
+	}
+	Check(os.Symlink(elsewhere, s.inbox+"/link.csv"))
+	s.setSource(d, fields{"location": s.inbox})
+	s.fetch(d)
+	s.expectRows(d, 62)
+	versions := call[struct{ Versions []store.Version }](s, "GET", "/datasets/"+d+"/versions", nil).Versions
+	if len(versions) != 3 || versions[0].Name != "day10.csv" {
+		t.Errorf("got %+v", versions)
+	}
+	for path, content := range files {
+		if !bytes.Equal(Must(os.ReadFile(path)), content) {
+			t.Errorf("%s has changed", path)
+		}
+	}
+}
