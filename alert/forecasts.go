@@ -41,7 +41,8 @@ func levelOfReading(rule store.Rule, tailChance float64) level {
 }
 
 func findingOfRisk(rule store.Rule, risk assimilate.Risk) finding {
-	f := finding{series: risk.Series, target: risk.Target, level: levelOfChance(rule, risk.Chance), chance: &risk.Chance}
+	f := finding{series: risk.Series, target: risk.Target, chance: &risk.Chance}
+	f.level = levelOfChance(rule, risk.Chance)
 	f.text = fmt.Sprintf("The chance that %s goes %s is %s", subjectOf(f.series, f.target), thresholdInWords(rule),
 		chanceInWords(risk.Chance))
 	if f.level != far {

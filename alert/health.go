@@ -53,7 +53,8 @@ func (as Alerts) judgeAge(
 			continue
 		}
 		f := finding{series: row.Series, target: row.Target, level: near}
-		f.text = fmt.Sprintf("The newest reading of %s is of %s", subjectOf(row.Series, row.Target), table.ShortLabel(row.Newest))
+		f.text = fmt.Sprintf("The newest reading of %s is of %s", subjectOf(row.Series, row.Target),
+			table.ShortLabel(row.Newest))
 		switch lag := o.Lag(row); {
 		case lag >= limit:
 			f.level = met

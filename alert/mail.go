@@ -38,17 +38,17 @@ func NewMailer(server, from string) (*Mailer, error) {
 	if err != nil {
 		return nil, fault.Invalidf("--smtp needs --mail-from with one address, such as prequel@example.org")
 	}
-	port, _ := strconv.Atoi(u.Port()) // Parse has checked that it is digits, if it is there.
+	security, usualPort := mail.WithTLSPolicy(mail.TLSMandatory), mail.DefaultPortTLS
 	switch {
 	case u.Scheme == "smtps":
-		m.options = append(m.options, mail.WithSSL(), mail.WithPort(cmp.Or(port, mail.DefaultPortSSL)))
+		security, usualPort = mail.WithSSL(), mail.DefaultPortSSL
 	case m.host == "localhost" || net.ParseIP(m.host).IsLoopback(): // It seldom has a certificate for that name.
-		m.options = append(m.options, mail.WithTLSPolicy(mail.NoTLS), mail.WithPort(cmp.Or(port, mail.DefaultPort)))
+		security, usualPort = mail.WithTLSPolicy(mail.NoTLS), mail.DefaultPort
 	case u.User == nil:
-		m.options = append(m.options, mail.WithTLSPolicy(mail.TLSOpportunistic), mail.WithPort(cmp.Or(port, mail.DefaultPort)))
-	default:
-		m.options = append(m.options, mail.WithTLSPolicy(mail.TLSMandatory), mail.WithPort(cmp.Or(port, mail.DefaultPortTLS)))
+		security, usualPort = mail.WithTLSPolicy(mail.TLSOpportunistic), mail.DefaultPort
 	}
+	port, _ := strconv.Atoi(u.Port()) // Parse has checked that it is digits, if it is there.
+	m.options = []mail.Option{security, mail.WithPort(cmp.Or(port, usualPort))}
 	if u.User != nil {
 		password, _ := u.User.Password()
 		m.options = append(m.options, mail.WithUsername(u.User.Username()), mail.WithPassword(password),
@@ -64,7 +64,8 @@ func NewMailer(server, from string) (*Mailer, error) {
 func (m *Mailer) recipients(list string) ([]*netmail.Address, error) {
 	const most = 20
 	if m == nil {
-		return nil, fault.Invalidf("email needs a mail server; start every server and worker with --smtp and --mail-from")
+		return nil, fault.Invalidf("email needs a mail server; start every server and worker with " +
+			"--smtp and --mail-from")
 	}
 	all, err := netmail.ParseAddressList(list)
 	if err != nil || len(all) > most {

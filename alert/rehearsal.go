@@ -71,7 +71,8 @@ func rehearseThreshold(rule store.Rule, lists [][]assimilate.PastRisk) (r Rehear
 			wasFiring = isFiring
 		}
 	}
-	r.Text = fmt.Sprintf("Over the last %s it would have fired %s", fault.Count(r.Forecasts, "forecast"), times(r.Fired))
+	r.Text = fmt.Sprintf("Over the last %s it would have fired %s",
+		fault.Count(r.Forecasts, "forecast"), times(r.Fired))
 	if r.Fired > 0 {
 		r.Text += fmt.Sprintf(", %d of them rightly", r.Rightly)
 	}

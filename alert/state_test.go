@@ -43,19 +43,22 @@ func TestASurpriseAmongSeveralNewReadingsIsNotLost(t *testing.T) {
 		{Target: "flow", Time: "2", TailChance: 1e-5, Observed: 90, Mean: 12.345},
 		{Target: "flow", Time: "3", TailChance: 0.4},
 	})
-	if len(findings) != 1 || findings[0].level != met || findings[0].text != "At 2, flow was 90, where about 12.3 was expected." {
+	const want = "At 2, flow was 90, where about 12.3 was expected."
+	if len(findings) != 1 || findings[0].level != met || findings[0].text != want {
 		t.Errorf("got %+v", findings)
 	}
 }
 
 func TestManyChangesAtOnceShareAMessage(t *testing.T) {
 	findings := make([]finding, 25)
-	if apart := (Alerts{}).notices(store.Alert{}, store.Firing, findings[:mostApart], time.Now()); len(apart) != mostApart {
+	apart := Alerts{}.notices(store.Alert{}, store.Firing, findings[:mostApart], time.Now())
+	if len(apart) != mostApart {
 		t.Errorf("%d messages", len(apart))
 	}
 	all := Alerts{}.notices(store.Alert{JobName: "Two\nlines"}, store.Firing, findings, time.Now())
 	n := all[0].(Notice)
-	if len(all) != 1 || n.Count != 25 || !strings.HasPrefix(n.Text, "[FIRING] Two lines\n") || !strings.HasSuffix(n.Text, "And 15 more.") {
+	if len(all) != 1 || n.Count != 25 || !strings.HasPrefix(n.Text, "[FIRING] Two lines\n") ||
+		!strings.HasSuffix(n.Text, "And 15 more.") {
 		t.Errorf("got %+v", all)
 	}
 }

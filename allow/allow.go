@@ -62,7 +62,8 @@ func parse(location string) (*url.URL, error) {
 	}
 	for segment := range strings.SplitSeq(u.Path, "/") {
 		again, _ := url.PathUnescape(segment) // as a server that decodes twice has it
-		if strings.HasPrefix(segment, "..") || strings.Contains(segment, `\`) || again != segment && strings.Contains(again, "..") {
+		hidesDots := again != segment && strings.Contains(again, "..")
+		if strings.HasPrefix(segment, "..") || strings.Contains(segment, `\`) || hidesDots {
 			return nil, fault.Invalidf(`the URL's path must have no ".." and no backslash in it`)
 		}
 	}

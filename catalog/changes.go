@@ -36,7 +36,8 @@ func (c *Catalog) Changes(ctx context.Context, id string, since int, series, tar
 			return err
 		}
 		if all.Since == 0 || !job.Follow && all.Since < job.DatasetVersion {
-			return fault.Coded("nothing_earlier", fault.New(fault.Conflict, "the job has made no forecast from an earlier version"))
+			return fault.Coded("nothing_earlier",
+				fault.New(fault.Conflict, "the job has made no forecast from an earlier version"))
 		}
 		earlier, err := c.openEarlier(ctx, job, all.Since)
 		if err == nil {

@@ -66,7 +66,8 @@ func TestATillsExportBecomesAnOrderQuantity(t *testing.T) {
 	if quantity := Must(strconv.ParseFloat(strings.TrimSpace(s.text("#quantity")), 64)); math.Abs(quantity-87) > 12 {
 		t.Errorf("the order is of %g", quantity)
 	}
-	if totals := string(s.download(`#order [data-file="totals.csv"]`, "totals.csv")); !strings.Contains(totals, Day(124)) {
+	if totals := string(s.download(`#order [data-file="totals.csv"]`, "totals.csv")); !strings.Contains(totals,
+		Day(124)) {
 		t.Errorf("the totals are %s", totals)
 	}
 }

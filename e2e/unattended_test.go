@@ -171,7 +171,8 @@ func BenchmarkABoardOf500Jobs(b *testing.B) {
 	c.serve()
 	for _, unit := range []string{"first-ms", "later-ms"} {
 		start := time.Now()
-		if entries := call[board](c, "GET", "/forecasts", nil).Forecasts; len(entries) != jobs || !entries[jobs-1].UpToDate {
+		entries := call[board](c, "GET", "/forecasts", nil).Forecasts
+		if len(entries) != jobs || !entries[jobs-1].UpToDate {
 			b.Fatalf("the board has %d entries", len(entries))
 		}
 		b.ReportMetric(time.Since(start).Seconds()*1000, unit)

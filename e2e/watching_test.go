@@ -50,7 +50,7 @@ func TestFromAnAgencysURLToAFloodAlert(t *testing.T) {
 
 	s.open("/")
 	s.awaitText("#count", "1 forecast.")
-	odd := bytes.Replace(River(201, 1, 25, 1), []byte(Day(200)+","), []byte(Day(200)+",1"), 1) // It has a digit too many.
+	odd := bytes.Replace(River(201, 1, 25, 1), []byte(Day(200)+","), []byte(Day(200)+",1"), 1) // a digit too many
 	site.Publish("/open/wye.csv", odd)
 	s.awaitText("#board .firing", "goes above 40")
 	if text := string(site.AwaitVisits("/hooks/chat", 200, 2)[1].Body); !strings.Contains(text, "[FIRING]") {

@@ -24,9 +24,11 @@ import (
 const settling = 2 * time.Second
 
 // passingName matches those of hidden files, and of the ones that programs keep while they work.
-var passingName = regexp.MustCompile(`(?i)^[.~]|(~|\.(tmp|temp|part|partial|filepart|crdownload|swp|lock))$|^(thumbs\.db|desktop\.ini)$`)
+var passingName = regexp.MustCompile(`(?i)^[.~]|(~|\.(tmp|temp|part|partial|filepart|crdownload|swp|lock))$` +
+	`|^(thumbs\.db|desktop\.ini)$`)
 
-// filesInFolder go in the order of their names, and only read. It makes a source's Seen forget the files that have gone.
+// filesInFolder go in the order of their names, and only read. It makes a source's Seen forget the files that have
+// gone.
 func (s Sources) filesInFolder(ctx context.Context, src store.Source) iter.Seq2[file, error] {
 	return func(yield func(file, error) bool) {
 		folder, within, err := s.Allowed.Path(src.Location)

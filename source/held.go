@@ -53,7 +53,8 @@ func (s Sources) take(ctx context.Context, src store.Source, f file, accepted []
 }
 
 func checkNoPage(content []byte) error {
-	if kind := http.DetectContentType(content); strings.HasPrefix(kind, "text/html") || strings.HasPrefix(kind, "text/xml") {
+	kind := http.DetectContentType(content)
+	if strings.HasPrefix(kind, "text/html") || strings.HasPrefix(kind, "text/xml") {
 		return fault.Invalidf("it is a web page and not a table, perhaps one that tells of an error")
 	}
 	return nil
@@ -84,7 +85,8 @@ func hold(src *store.Source, f file, refusal error) {
 		src.Held.Choices = question.Choices
 	}
 	reason := refusal.Error()
-	if cure := strings.LastIndex(reason, "; "); cure >= 0 && slices.Contains([]string{revisesPast, unlikeDataset}, src.Held.Code) {
+	cure := strings.LastIndex(reason, "; ")
+	if cure >= 0 && slices.Contains([]string{revisesPast, unlikeDataset}, src.Held.Code) {
 		reason = reason[:cure] // Its cure is for those who append by hand.
 	}
 	src.Error = fault.Quote(f.name) + " was not taken in: " + reason
@@ -119,7 +121,7 @@ func (s Sources) Accept(ctx context.Context, dataset, digest string, options set
 	if digestOf(f.content) != src.Held.Digest {
 		return src, store.ErrSourceChanged
 	}
-	accepted := append(src.Held.Accepted, src.Held.Code)
+	accepted := append([]string{src.Held.Code}, src.Held.Accepted...)
 	answered := settings.Merge(src.Held.Options, options)
 	src.Options = settings.Merge(src.Options, answered)
 	if _, err := planOf(src.SourceSpec); err != nil {

@@ -118,7 +118,8 @@ func (s Sources) NewDataset(ctx context.Context, r SourceRequest) (store.Dataset
 		if err != nil {
 			return store.Dataset{}, err
 		}
-		d, err := s.Catalog.AddDataset(ctx, f.name, ingest.Upload{File: f.content, Name: f.name, Options: p.options}, true)
+		upload := ingest.Upload{File: f.content, Name: f.name, Options: p.options}
+		d, err := s.Catalog.AddDataset(ctx, f.name, upload, true)
 		if err != nil {
 			return d, err
 		}

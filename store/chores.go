@@ -121,7 +121,8 @@ func (c *Chore) Renew(ctx context.Context) error {
 func (c *Chore) Finish(ctx context.Context, pause time.Duration) error {
 	return c.write(ctx, func(tx session) (err error) {
 		if pause == 0 {
-			_, err = tx.exec(`DELETE FROM chores WHERE kind = $1 AND subject = $2 AND due_at = $3`, c.Kind, c.Subject, never)
+			_, err = tx.exec(`DELETE FROM chores WHERE kind = $1 AND subject = $2 AND due_at = $3`, c.Kind, c.Subject,
+				never)
 		} else {
 			_, err = tx.exec(`UPDATE chores SET due_at = NOW + $4 WHERE kind = $1 AND subject = $2 AND due_at = $3`,
 				c.Kind, c.Subject, never, pause.Milliseconds())

@@ -70,7 +70,8 @@ func (s session) source(dataset string) (Source, error) {
 	src.LastTry = timeOf(tried)
 	src.LastSuccess = timeOf(succeeded)
 	src.NextTry = timeOf(due)
-	err = errors.Join(json.Unmarshal(spec, &src.SourceSpec), json.Unmarshal(seen, &src.Seen), json.Unmarshal(held, &src.Held))
+	err = errors.Join(json.Unmarshal(spec, &src.SourceSpec), json.Unmarshal(seen, &src.Seen),
+		json.Unmarshal(held, &src.Held))
 	return src, err
 }
 

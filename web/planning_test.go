@@ -100,7 +100,8 @@ func TestAShopsNumbersAgreeInEveryForm(t *testing.T) {
 
 	t.Run("a what-if takes text", func(t *testing.T) {
 		plan := map[string]any{"promotion": append([]string{"flyer"}, make([]string, 6)...)}
-		asked := call[catalog.Forecast](s, "POST", path+"/forecast", map[string]any{"series": "north / tea", "future": plan})
+		asked := call[catalog.Forecast](s, "POST", path+"/forecast",
+			map[string]any{"series": "north / tea", "future": plan})
 		if means := asked.Forecasts[0].Mean; means[0] < 85 || means[1] > 60 {
 			t.Errorf("the means are %.0f", means)
 		}

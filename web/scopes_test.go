@@ -24,14 +24,15 @@ func TestOtherTokensReachOnlyTheRoutesOnTheirList(t *testing.T) {
 	s := newServer(t)
 	job := s.river()
 	grants := map[store.Scope]granted{
-		store.ReadScope:   call[granted](s, "POST", "/tokens", fields{"name": "R", "scope": "read"}),
-		store.AppendScope: call[granted](s, "POST", "/tokens", fields{"name": "A", "scope": "append", "dataset": job.Dataset}),
-		store.ShareScope:  call[granted](s, "POST", "/jobs/"+job.ID+"/shares", nil),
+		store.ReadScope: call[granted](s, "POST", "/tokens", fields{"name": "R", "scope": "read"}),
+		store.AppendScope: call[granted](s, "POST", "/tokens",
+			fields{"name": "A", "scope": "append", "dataset": job.Dataset}),
+		store.ShareScope: call[granted](s, "POST", "/jobs/"+job.ID+"/shares", nil),
 	}
 	filled := strings.NewReplacer("/datasets/{id}", "/datasets/"+job.Dataset, "{id}", job.ID, "{name}", "forecast.csv")
 	for scope, g := range grants {
 		var opened []string
-		Check(chi.Walk(s.router, func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+		visit := func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 			if slices.Contains(publicRoutes, route) {
 				return nil
 			}
@@ -40,8 +41,10 @@ func TestOtherTokensReachOnlyTheRoutesOnTheirList(t *testing.T) {
 				opened = append(opened, method+" "+strings.TrimPrefix(route, handlers.APIPrefix))
 			}
 			return nil
-		}))
-		if slices.Sort(opened); !slices.Equal(opened, slices.Sorted(slices.Values(openRoutes[scope]))) {
+		}
+		Check(chi.Walk(s.router, visit))
+		slices.Sort(opened)
+		if !slices.Equal(opened, slices.Sorted(slices.Values(openRoutes[scope]))) {
 			t.Errorf("%s opens %q", scope, opened)
 		}
 	}

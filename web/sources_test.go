@@ -79,7 +79,8 @@ func TestAFileInDoubtChangesNothingAndWaits(t *testing.T) {
 	whole := River(62)
 	for says, file := range map[string][]byte{
 		"a web page": []byte("<!DOCTYPE html><html>Down for maintenance</html>"), "half written": whole[:len(whole)-3],
-		"past values": withFlow(whole, 20, "1"), "empty": {}, "not taken in": []byte(`{"error": "too many requests"}` + "\n"),
+		"past values": withFlow(whole, 20, "1"), "empty": {},
+		"not taken in": []byte(`{"error": "too many requests"}` + "\n"),
 	} {
 		s.outside.Publish("/open/flow.csv", file)
 		if src := s.fetch(d); !strings.Contains(src.Error, says) || src.Held == nil {
@@ -121,8 +122,10 @@ func TestAPublisherThatFailsIsTriedLessAndLess(t *testing.T) {
 	if !strings.Contains(first.Error, "503") || second.Failures != 2 || pause(second) < 20*time.Second {
 		t.Errorf("got %+v, then %+v", first, second)
 	}
-	s.expect(s.send("GET", "/metrics", nil), 200, `prequel_source_failures{dataset="`+d+`"} 2`, "prequel_source_age_seconds{")
-	for says, length := range map[string]int{"broke off": 1 << 20, ingest.ErrTooManyBytes.Error(): ingest.MaxBytes + 1} {
+	s.expect(s.send("GET", "/metrics", nil), 200, `prequel_source_failures{dataset="`+d+`"} 2`,
+		"prequel_source_age_seconds{")
+	lengths := map[string]int{"broke off": 1 << 20, ingest.ErrTooManyBytes.Error(): ingest.MaxBytes + 1}
+	for says, length := range lengths {
 		s.outside.Handle("/open/flow.csv", func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Length", strconv.Itoa(length))
 			_, _ = w.Write(River(70))
@@ -151,7 +154,8 @@ func TestASourceStaysWithinItsPrefixAndKeepsItsSecret(t *testing.T) {
 	if got := s.outside.AwaitVisits("/open/flow.csv", 200, 1)[0].Header.Get("X-Api-Key"); got != "hunter2" {
 		t.Errorf("the publisher got the key %q", got)
 	}
-	shown := s.send("GET", path, nil).body + s.send("GET", "/datasets/"+d, nil).body + string(Must(os.ReadFile(s.logPath)))
+	shown := s.send("GET", path, nil).body + s.send("GET", "/datasets/"+d, nil).body +
+		string(Must(os.ReadFile(s.logPath)))
 	if strings.Contains(shown, "hunter2") {
 		t.Error("the secret header is shown again")
 	}

@@ -114,7 +114,9 @@ func (p Plan) meansOf(forecasts []forecast.Summary) map[meanKey]float64 {
 
 // newestMeans are those of every series that can be forecast, or of only the one that has a name.
 func (j *Job) newestMeans(ctx context.Context, s State, name string, only bool) (map[meanKey]float64, error) {
-	wanted := slices.DeleteFunc(j.Forecastable(), func(series int) bool { return only && j.Series[series].Name != name })
+	wanted := slices.DeleteFunc(j.Forecastable(), func(series int) bool {
+		return only && j.Series[series].Name != name
+	})
 	var all []forecast.Summary
 	err := mapOutlooks(ctx, j, s, wanted, j.Settings.Quantiles, Outlook.Forecasts, func(some []forecast.Summary) error {
 		all = append(all, some...)

@@ -58,7 +58,8 @@ func (s *Settings) extendTask(task *forecast.Task, data *table.Table, knowsEvent
 func (s *Settings) checkPlanning(advice forecast.Advice, isDeclared bool) (err error) {
 	switch {
 	case !advice.KnowsEvents && (s.Holidays != "" || s.Censored != "" || len(s.Static) > 0):
-		return fault.Invalidf("holidays, censored and static are for model=learned, and this job's model is %s", s.Model)
+		return fault.Invalidf("holidays, censored and static are for model=learned, and this job's model is %s",
+			s.Model)
 	case isDeclared && len(s.Groups) > 0:
 		return fault.Invalidf("groups: a model of your own describes one series, and cannot forecast a sum of several")
 	}

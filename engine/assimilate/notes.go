@@ -100,7 +100,8 @@ func (j *Job) categoryNotes() (notes note.Notes) {
 				"and leans toward what the other values do.", note.List(unseen), note.Quote(c.Name))
 		case len(unseen) > 0:
 			notes.Add("level_unknown", "The future has %s of %s, which this model has not learned, and takes as "+
-				"ordinary. With model=learned the forecast would be wider there.", note.List(unseen), note.Quote(c.Name))
+				"ordinary. With model=learned the forecast would be wider there.", note.List(unseen),
+				note.Quote(c.Name))
 		case future == nil && c.Ordinary == "":
 			notes.Add("none_planned", "No row in the horizon has a value of %s, so the forecast takes it that there "+
 				"is none. To plan one, add rows with the targets left empty.", note.Quote(c.Name))

@@ -237,9 +237,15 @@ func TestAGroupsHistoryBridgesAMembersGapAndLetsGoOfOneThatEnded(t *testing.T) {
 func TestWhatBefallsOneMemberOfAGroupLeavesTheOthersAlone(t *testing.T) {
 	const days = 200
 	for name, last := range map[string]func(day int, sales float64) string{
-		"it is new":           func(day int, sales float64) string { return when(day >= days-2, fmt.Sprint(sales, ",no"), "") },
-		"it has ended":        func(day int, sales float64) string { return when(day < days-9, fmt.Sprint(sales, ",no"), "") },
-		"it is long sold out": func(day int, sales float64) string { return when(day < days-25, fmt.Sprint(sales, ",no"), "0,yes") },
+		"it is new": func(day int, sales float64) string {
+			return when(day >= days-2, fmt.Sprint(sales, ",no"), "")
+		},
+		"it has ended": func(day int, sales float64) string {
+			return when(day < days-9, fmt.Sprint(sales, ",no"), "")
+		},
+		"it is long sold out": func(day int, sales float64) string {
+			return when(day < days-25, fmt.Sprint(sales, ",no"), "0,yes")
+		},
 	} {
 		r := rand.New(rand.NewPCG(1, 2))
 		data := panelOf(4, days, "sales,sold_out", func(item, day int) string {
@@ -248,7 +254,8 @@ func TestWhatBefallsOneMemberOfAGroupLeavesTheOthersAlone(t *testing.T) {
 		})
 		job := makeJob(t, data, 2, `{"censored": "sold_out", "groups": [[]], "horizon": 2}`)
 		for _, item := range []string{"i0", "i3"} {
-			expectNear(t, name+", "+item, meansOf(pretrainedOutlook(t, job, item)), []float64{100, 100}, when(item == "i0", 0.05, 0.15))
+			expectNear(t, name+", "+item, meansOf(pretrainedOutlook(t, job, item)), []float64{100, 100},
+				when(item == "i0", 0.05, 0.15))
 		}
 	}
 }
@@ -267,7 +274,8 @@ func TestAPromotionThatShowsOnlyOnReceiptsIsNotOverrated(t *testing.T) {
 	for day := range days {
 		for item := range 10 {
 			isPromoted := (day/14+item)%5 == 0
-			if sales := (distuv.Poisson{Lambda: when(isPromoted, 0.6, 0.3), Src: r}).Rand(); sales > 0 || day == days-1 {
+			sales := distuv.Poisson{Lambda: when(isPromoted, 0.6, 0.3), Src: r}.Rand()
+			if sales > 0 || day == days-1 {
 				file = fmt.Appendf(file, "i%d,%s,%g,%s\n", item, Day(day), sales, when(isPromoted, "flyer", ""))
 			}
 		}
@@ -275,7 +283,8 @@ func TestAPromotionThatShowsOnlyOnReceiptsIsNotOverrated(t *testing.T) {
 	for item := range 10 {
 		file = fmt.Appendf(file, "i%d,%s,,flyer\ni%[1]d,%[3]s,,none\n", item, Day(days), Day(days+1))
 	}
-	job := makeJob(t, Must(ingest.Read(file, ingest.Options{Gaps: "zero_to_now"})), 2, `{"known": "promotion", "horizon": 2}`)
+	job := makeJob(t, Must(ingest.Read(file, ingest.Options{Gaps: "zero_to_now"})), 2,
+		`{"known": "promotion", "horizon": 2}`)
 	means := make([]float64, 2)
 	for _, item := range job.SeriesNames() {
 		floats.Add(means, meansOf(pretrainedOutlook(t, job, item)))

@@ -122,7 +122,8 @@ func (p Plan) standing(series, target int, record seriesRecord) overview.Standin
 
 func (r Results) writeSeries(ctx context.Context, w io.Writer, _ report.Selection) error {
 	all, err := r.standings(ctx)
-	out := csv.NewWriter(w, "series", "target", "attention", "cases", "error_ratio", "best_rule", "error_growth", "bias",
+	out := csv.NewWriter(w, "series", "target", "attention", "cases", "error_ratio", "best_rule", "error_growth",
+		"bias",
 		"coverage90", "age", "newest")
 	for _, s := range all {
 		out.Text(s.Series, s.Target, s.Concern).Integers(s.Cases).Values(s.ErrorRatio).Text(s.BestRule)

@@ -145,8 +145,10 @@ func (j *Job) DecodeState(checkpoint []byte) (State, error) {
 		Episode: stored.Episode, Islands: smc.RestoreIslands(stored.Islands), Gammas: stored.Gammas,
 		TypicalLoss: stored.TypicalLoss, LogSpread: stored.LogSpread,
 		Persistence: stored.Persistence,
-		Leanings:    blob.Each(stored.Leanings, func(l storedLeaning) hierarchy.Leaning { return hierarchy.Leaning(l) }),
-		digest:      fmt.Sprintf("%x", sha256.Sum256(checkpoint)),
+		Leanings: blob.Each(stored.Leanings, func(l storedLeaning) hierarchy.Leaning {
+			return hierarchy.Leaning(l)
+		}),
+		digest: fmt.Sprintf("%x", sha256.Sum256(checkpoint)),
 		Baselines: Baselines{
 			Frozen: b.Frozen.restored(), Finetuned: b.Finetuned.restored(),
 			OfflineMetrics: blob.Each(b.OfflineMetrics, storedMetric.restored), Banks: map[string]baseline.Bank{},

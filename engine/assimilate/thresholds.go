@@ -33,7 +33,10 @@ func (r Results) Risks(ctx context.Context, s report.Selection, meets func(float
 			each, ever := o.Chance(target, meets)
 			if len(each) > 0 && p.HasBegun(o.at, target) {
 				likeliest := o.at.Step + o.openLeads(target)[slices.Index(each, slices.Max(each))]
-				risks = append(risks, Risk{p.Series[o.at.Series].Name, p.Targets[target], ever, p.Timeline.Label(likeliest)})
+				risks = append(risks, Risk{
+					Series: p.Series[o.at.Series].Name, Target: p.Targets[target],
+					Chance: ever, Time: p.Timeline.Label(likeliest),
+				})
 			}
 		}
 		return risks

@@ -110,7 +110,8 @@ func (p Plan) CovariateBasis(from int) (sentences string) {
 		case first >= p.Length:
 			perfect = append(perfect, name)
 		case first <= from:
-			sentences += fmt.Sprintf(" It uses only the forecasts of %s that had been issued by then.", fault.Quote(name))
+			sentences += fmt.Sprintf(" It uses only the forecasts of %s that had been issued by then.",
+				fault.Quote(name))
 		default:
 			sentences += fmt.Sprintf(" It uses the issued forecasts of %s from %s on, and before that takes it as "+
 				"forecast perfectly.", fault.Quote(name), p.Timeline.Label(first))

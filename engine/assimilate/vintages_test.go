@@ -16,7 +16,8 @@ import (
 
 const gaugedDays = 400
 
-// gauged has a flow of twice the day's rain, plus 10. On each day, the rain of the next two is forecast by some members.
+// gauged has a flow of twice the day's rain, plus 10. On each day, the rain of the next two is forecast by some
+// members.
 func gauged(members int, expected func(r *rand.Rand, issued, member int, rain float64) float64) *table.Table {
 	r, errors := rand.New(rand.NewPCG(1, 2)), rand.New(rand.NewPCG(3, 4))
 	file := []byte("date,issued,member,flow,rain\n")
@@ -28,7 +29,8 @@ func gauged(members int, expected func(r *rand.Rand, issued, member int, rain fl
 		file = fmt.Appendf(file, "%s,,,%g,%g\n", Day(day), 10+2*rain[day]+0.5*r.NormFloat64(), rain[day])
 		for i := range 2 * members {
 			then, member := day+1+i%2, i/2
-			file = fmt.Appendf(file, "%s,%s,%d,,%g\n", Day(then), Day(day), member, expected(errors, day, member, rain[then]))
+			file = fmt.Appendf(file, "%s,%s,%d,,%g\n", Day(then), Day(day), member,
+				expected(errors, day, member, rain[then]))
 		}
 	}
 	return Must(ingest.Read(file, ingest.Options{Issued: "issued", Member: "member"}))

@@ -223,7 +223,8 @@ func (e explainer) means(ctx context.Context, absent ...absence) ([]float64, err
 	mix, draws := job.mixture(e.state, job.members()), max(drawsInAll/len(e.origins), fewestDraws)
 	byOrigin := make([][]float64, len(e.origins))
 	err = job.pool.Each(ctx, len(e.origins), func(slot, i int) error {
-		request := jointRequest(mix, e.origins[i], min(draws, 4*job.Settings.ForecastDraws), job.seed.At(forecastStream))
+		request := jointRequest(mix, e.origins[i], min(draws, 4*job.Settings.ForecastDraws),
+			job.seed.At(forecastStream))
 		request.IsJoint = false // A mean does not depend on that.
 		request.WithoutHolidays = holidays
 		return job.Forecaster.Draw(ctx, slot, request, func(_ int, paths forecast.Paths) {

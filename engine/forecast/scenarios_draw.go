@@ -48,7 +48,9 @@ func (d scenarioDrawer) Draw(ctx context.Context, slot int, request Request, vis
 		}
 		for place := range scenarios {
 			part := request.partFor(i, scenarios, place)
-			err := d.Forecaster.Draw(ctx, slot, part, func(_ int, drawn Paths) { paths.deal(drawn, place, len(scenarios)) })
+			err := d.Forecaster.Draw(ctx, slot, part, func(_ int, drawn Paths) {
+				paths.deal(drawn, place, len(scenarios))
+			})
 			if err != nil {
 				return err
 			}

@@ -20,7 +20,8 @@ type Category struct {
 
 // IsOrdinary also takes a word such as "none" for a blank.
 func (c Category) IsOrdinary(level string) bool {
-	return level == c.Ordinary || c.Ordinary == "" && slices.Contains([]string{"none", "no", "-"}, strings.ToLower(level))
+	return level == c.Ordinary || c.Ordinary == "" && slices.Contains([]string{"none", "no", "-"},
+		strings.ToLower(level))
 }
 
 // Level is a category's at a step of an item, or "".

@@ -97,7 +97,8 @@ func (c comparison) growth() Growth {
 	}
 	expected := c.expectations(changed)
 	for i, at := range changed {
-		isForecast := c.old.isFilled(at.series, at.column, at.step) && !slices.Contains(c.Targets, old.Columns[at.column])
+		isForecast := c.old.isFilled(at.series, at.column, at.step) &&
+			!slices.Contains(c.Targets, old.Columns[at.column])
 		c.count(&g, at, becomes[i], expected[at] || isForecast)
 	}
 	part := c.grown.parts[len(c.old.parts)]

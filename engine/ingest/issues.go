@@ -28,7 +28,8 @@ func issueAt(issues []issue, row int) issue {
 	return issues[row]
 }
 
-// issueCells are those of the columns that the options issued and member name. A list is nil if there is no such column.
+// issueCells are those of the columns that the options issued and member name. A list is nil if there is no such
+// column.
 type issueCells struct{ issued, members []string }
 
 // takeIssueColumns takes them out of the sheet, so that they are not taken for times, series or values. A first file

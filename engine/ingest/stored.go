@@ -89,7 +89,8 @@ func (p *Part) Encode() ([]byte, error) {
 		Calendar: p.times.Calendar, Zone: p.times.Zone.Name(), Shown: p.times.Shown, Offsets: p.times.Offsets,
 		TimeOf: p.timeOf, SeriesOf: p.seriesOf,
 		Issues:   blob.Each(p.issues, func(i issue) storedIssue { return storedIssue{i.isForecast, i.time, i.member} }),
-		FileRows: p.fileRows, Notes: p.notes, Gaps: p.gaps, Erases: p.erases, Cleared: p.cleared, HashState: p.hashState,
+		FileRows: p.fileRows, Notes: p.notes, Gaps: p.gaps, Erases: p.erases, Cleared: p.cleared,
+		HashState: p.hashState,
 	}
 	for _, c := range p.columns {
 		s.Columns = append(s.Columns, storedNumbers{c.name, c.values})
@@ -119,7 +120,8 @@ func DecodePart(data []byte) (*Part, error) {
 		times:  table.Times{Calendar: s.Calendar, Zone: zone, Shown: s.Shown, Offsets: s.Offsets},
 		timeOf: s.TimeOf, seriesOf: s.SeriesOf,
 		issues:   blob.Each(s.Issues, func(i storedIssue) issue { return issue{i.IsForecast, i.Time, i.Member} }),
-		fileRows: s.FileRows, notes: s.Notes, gaps: s.Gaps, erases: s.Erases, cleared: s.Cleared, hashState: s.HashState,
+		fileRows: s.FileRows, notes: s.Notes, gaps: s.Gaps, erases: s.Erases, cleared: s.Cleared,
+		hashState: s.HashState,
 	}
 	for _, c := range s.Columns {
 		p.columns = append(p.columns, numbers{c.Name, c.Values})

@@ -86,7 +86,8 @@ func WriteShopCSV(_ context.Context, w io.Writer, days int, seed random.Key) err
 			levels[s] = 0.995*levels[s] + 0.008*source.NormFloat64()
 			footfall := store.size * math.Exp(levels[s]+0.1*source.NormFloat64())
 			for i, item := range shopItems {
-				file = fmt.Appendf(file, "%s,%s,%s,%s,", date.Format(time.DateOnly), store.name, item.name, item.category)
+				file = fmt.Appendf(file, "%s,%s,%s,%s,", date.Format(time.DateOnly), store.name, item.name,
+					item.category)
 				if day >= days {
 					file = fmt.Appendf(file, ",%s,\n", promotions[i])
 					continue

@@ -60,7 +60,8 @@ func (t *Table) Layout(columns []string) Layout {
 		}
 	}
 	for i, s := range t.Series {
-		stored := StoredSeries{Key: s.Key, Start: s.Start, Steps: s.End() - s.Start, Vintages: s.storedVintages(columns)}
+		stored := StoredSeries{Key: s.Key, Start: s.Start, Steps: s.End() - s.Start,
+			Vintages: s.storedVintages(columns)}
 		for _, name := range l.Attributes {
 			stored.Attributes = append(stored.Attributes, t.Text(i, name, s.Start))
 		}

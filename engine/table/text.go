@@ -169,7 +169,8 @@ func (t *Table) Static(name string) ([]string, error) {
 		}
 		if len(steps) > 1 {
 			return nil, fault.Invalidf("column %s changes within the series %s, from %s to %s at %s", fault.Quote(name),
-				fault.Quote(s.Name()), fault.Quote(text(steps[0])), fault.Quote(text(steps[1])), t.Timeline.Label(steps[1]))
+				fault.Quote(s.Name()), fault.Quote(text(steps[0])), fault.Quote(text(steps[1])),
+				t.Timeline.Label(steps[1]))
 		}
 		if len(steps) == 1 {
 			values[i] = text(steps[0])

@@ -80,7 +80,8 @@ func (c *multiplierCache) get(draws, horizon int, key random.Key) *multipliers {
 	if c.kept == nil || c.kept.Cols != columns {
 		stream := key.Stream()
 		c.kept = &multipliers{starts: rand.New(&stream).Perm(columns)}
-		c.kept.Matrix = simd.Matrix{Rows: correlatedSteps, Cols: columns, Data: make([]float32, correlatedSteps*columns)}
+		c.kept.Matrix = simd.Matrix{Rows: correlatedSteps, Cols: columns,
+			Data: make([]float32, correlatedSteps*columns)}
 		stream.Normals(c.kept.Data)
 	}
 	return c.kept
