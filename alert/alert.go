@@ -34,7 +34,7 @@ type Alerts struct {
 func (as Alerts) Add(ctx context.Context, job string, rule store.Rule) (store.Alert, error) {
 	rule, err := completed(rule)
 	if err == nil {
-		err = as.checkChannels(rule)
+		err = as.CheckChannels(rule)
 	}
 	if err == nil {
 		err = as.checkJob(ctx, job, rule)
@@ -78,7 +78,8 @@ func completed(rule store.Rule) (store.Rule, error) {
 	return rule, err
 }
 
-func (as Alerts) checkChannels(rule store.Rule) (err error) {
+// CheckChannels says why this process could not send a rule's messages.
+func (as Alerts) CheckChannels(rule store.Rule) (err error) {
 	if rule.Webhook != "" {
 		_, err = as.Allowed.URL(rule.Webhook)
 	}

@@ -77,16 +77,20 @@ func (as Alerts) judgeHealth(ctx context.Context, job store.Job) ([]finding, err
 	switch {
 	case job.State == store.Failed:
 		return []finding{{level: met, text: "The job failed: " + job.Error + "."}}, nil
+	case job.State == store.Cancelled:
+		return []finding{{level: met, text: "The job was cancelled, and takes in no rows until it is resumed."}}, nil
 	case src.Error != "" && src.Failures >= 2:
 		return []finding{{level: met, text: "Its source failed: " + src.Error + "."}}, nil
 	}
-	f := finding{level: far, text: "The job and its source work again."}
+	f := finding{level: far, text: "Nothing is amiss with the job or its source any longer."}
 	if src.Error != "" {
 		f = finding{level: near}
 	}
 	err = as.readCaughtUp(ctx, job, func(r assimilate.Results) error {
 		if r.Job.Forecastable() == nil {
 			f = finding{level: met, text: fmt.Sprintf("There is no forecast: %v.", r.Job.Obstacle(0))}
+		} else if warning := r.Job.Extrapolation(); warning != "" {
+			f = finding{level: met, text: warning}
 		}
 		return nil
 	})

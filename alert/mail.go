@@ -76,6 +76,7 @@ func (m *Mailer) recipients(list string) ([]*netmail.Address, error) {
 }
 
 // mail writes to each address apart, so that one which no longer exists does not keep the others from hearing.
+// Only a test fails for that.
 func (as Alerts) mail(ctx context.Context, list, id string, n Notice) error {
 	recipients, err := as.Mailer.recipients(list)
 	if err != nil {
@@ -93,8 +94,8 @@ func (as Alerts) mail(ctx context.Context, list, id string, n Notice) error {
 			return err
 		}
 	}
-	if len(refusals) == len(recipients) {
-		return refusals[0]
+	if len(refusals) == len(recipients) || n.State == testState {
+		return errors.Join(refusals...)
 	}
 	return nil
 }

@@ -27,6 +27,9 @@ type Notice struct {
 	URL    string   `json:"url,omitempty"`
 }
 
+// testState is that of a notice which only tries the channels.
+const testState = "test"
+
 // mostApart is how many changes at once get a message each. More share one.
 const mostApart = 10
 

@@ -69,7 +69,7 @@ func (as Alerts) Test(ctx context.Context, a store.Alert) error {
 		return fault.New(fault.Conflict, "the alert has no webhook and no email, so it shows only on the board")
 	}
 	example := finding{series: a.Series, target: a.Target, text: "This is a test. Messages of this alert come here."}
-	n := as.notice(a, "test", []finding{example}, time.Now().UTC())
+	n := as.notice(a, testState, []finding{example}, time.Now().UTC())
 	var failures []error
 	for _, channel := range a.Channels() {
 		if err := as.deliver(ctx, a, store.NewMessage(a.ID, channel, n)); err != nil {

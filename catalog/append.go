@@ -18,6 +18,7 @@ type Consent struct {
 	// These are as in ingest.Terms.
 	Revise, Confirm bool
 	ReviseWithin    time.Duration
+	Now             time.Time
 	// DryRun stores nothing.
 	DryRun bool
 }
@@ -52,6 +53,7 @@ func (c *Catalog) tryAppend(
 	terms.Revise = consent.Revise
 	terms.Confirm = consent.Confirm
 	terms.ReviseWithin = consent.ReviseWithin
+	terms.Now = consent.Now
 	grown, err := old.Append(upload, terms)
 	if fault.CodeOf(err) == "revises_past" && !terms.FixedStart && len(terms.Known) == 0 {
 		if first, hasKnown := c.withFirstRoles(ctx, d, terms); hasKnown {

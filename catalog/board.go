@@ -30,6 +30,7 @@ type BoardEntry struct {
 // BoardAlert is one that fires.
 type BoardAlert struct {
 	ID    string    `json:"id"`
+	Name  string    `json:"name,omitempty"`
 	Text  string    `json:"text"`
 	Since time.Time `json:"since"`
 }
@@ -63,7 +64,7 @@ func (c *Catalog) Board(ctx context.Context) ([]*BoardEntry, error) {
 	for _, a := range alerts {
 		for _, c := range a.Cases {
 			key := [3]string{a.Job, c.Series, c.Target}
-			firing[key] = append(firing[key], BoardAlert{a.ID, c.Text, c.Since})
+			firing[key] = append(firing[key], BoardAlert{a.ID, a.Name, c.Text, c.Since})
 		}
 	}
 	var board []*BoardEntry

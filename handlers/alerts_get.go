@@ -20,7 +20,10 @@ type alertList struct {
 }
 
 // asSeen hides from other tokens where an alert's messages go. A chat tool's URL is itself a secret.
-func asSeen(ctx context.Context, a store.Alert) store.Alert {
+func (h *Handlers) asSeen(ctx context.Context, a store.Alert) store.Alert {
+	if err := h.Alerts.CheckChannels(a.Rule); err != nil { // The server's flags have changed.
+		a.DeliveryError = err.Error()
+	}
 	if !isOwner(ctx) {
 		a.Webhook = ""
 		a.Email = ""
@@ -39,7 +42,7 @@ func (h *Handlers) findAlert(ctx context.Context, in *ByAlert) (store.Alert, err
 
 func (h *Handlers) getAlert(ctx context.Context, in *ByAlert) (*reply[store.Alert], error) {
 	a, err := h.findAlert(ctx, in)
-	return answer(asSeen(ctx, a), err)
+	return answer(h.asSeen(ctx, a), err)
 }
 
 func (h *Handlers) listAllAlerts(ctx context.Context, in *Paging) (*reply[alertList], error) {
@@ -61,7 +64,7 @@ func (h *Handlers) pageOfAlerts(ctx context.Context, job string, paging Paging) 
 	fetch := func(page store.Page) ([]store.Alert, error) { return h.Store.Alerts(ctx, job, page) }
 	alerts, next, err := paged(store.Page(paging), fetch, func(a store.Alert) string { return a.ID })
 	for i, a := range alerts {
-		alerts[i] = asSeen(ctx, a)
+		alerts[i] = h.asSeen(ctx, a)
 	}
 	return alertList{alerts, next}, err
 }

@@ -68,10 +68,16 @@ func (s Sources) Fetch(ctx context.Context, chore *store.Chore) (time.Duration, 
 // takeFiles brings a source's Seen, Error and Held up to date, and returns the content of the first file that it
 // could not take. The files after that one are still taken.
 func (s Sources) takeFiles(ctx context.Context, chore *store.Chore, src *store.Source) (held []byte, err error) {
+	waiting, reason := src.Held, src.Error
 	src.Error = ""
 	src.Held = nil
 	for f, err := range s.files(ctx, *src) {
 		isRead := err == nil
+		isHalfAnswered := isRead && waiting != nil && waiting.Accepted != nil && waiting.Digest == digestOf(f.content)
+		if isHalfAnswered && src.Error == "" { // It goes on waiting with its newest question.
+			src.Held, src.Error, held = waiting, reason, f.content
+			continue
+		}
 		if isRead {
 			err = s.take(ctx, *src, f, nil)
 		}

@@ -3,10 +3,12 @@ package source
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine/fault"
@@ -47,15 +49,16 @@ func (s Sources) take(ctx context.Context, src store.Source, f file, accepted []
 	_, _, err = s.Catalog.Append(ctx, src.Dataset, ingest.Upload{File: f.content, Name: f.name, Options: p.options},
 		catalog.Consent{
 			Revise: slices.Contains(accepted, revisesPast), Confirm: slices.Contains(accepted, unlikeDataset),
-			ReviseWithin: p.reviseWithin,
+			ReviseWithin: p.reviseWithin, Now: time.Now(),
 		})
 	return err
 }
 
 func checkNoPage(content []byte) error {
 	kind := http.DetectContentType(content)
-	if strings.HasPrefix(kind, "text/html") || strings.HasPrefix(kind, "text/xml") {
-		return fault.Invalidf("it is a web page and not a table, perhaps one that tells of an error")
+	isJSON := bytes.HasPrefix(content, []byte("{")) && json.Valid(content)
+	if isJSON || strings.HasPrefix(kind, "text/html") || strings.HasPrefix(kind, "text/xml") {
+		return fault.Invalidf("it is a web page or a message and not a table, perhaps one that tells of an error")
 	}
 	return nil
 }

@@ -18,7 +18,7 @@ type Rule struct {
 	Chance     float64  `json:"chance,omitempty" exclusiveMinimum:"0" maximum:"1" doc:"How likely that must be, at any time within the horizon. Default: 0.5."`
 	Surprise   float64  `json:"surprise,omitempty" exclusiveMinimum:"0" maximum:"0.1" doc:"Fire on a reading whose tail chance is below this."`
 	StaleAfter string   `json:"stale_after,omitempty" maxLength:"40" doc:"Fire when no new reading has been taken in for this ISO 8601 duration."`
-	Failure    bool     `json:"failure,omitempty" doc:"Fire when the job or its dataset's source fails, or there is no forecast."`
+	Failure    bool     `json:"failure,omitempty" doc:"Fire when the job or its dataset's source stops, or there is no forecast that can be relied on."`
 	Series     string   `json:"series,omitempty" doc:"Default: each one."`
 	Target     string   `json:"target,omitempty" doc:"Default: each one."`
 	Webhook    string   `json:"webhook,omitempty" maxLength:"4000" doc:"A URL to post to, beneath a prefix that the server allows."`
@@ -47,7 +47,7 @@ type Alert struct {
 	// Problem leaves the state as it was.
 	Problem       string    `json:"problem,omitempty" doc:"Why it could not be judged."`
 	Undelivered   int       `json:"undelivered" doc:"Its messages that are still to be delivered."`
-	DeliveryError string    `json:"delivery_error,omitempty" doc:"Why one of them could not be."`
+	DeliveryError string    `json:"delivery_error,omitempty" doc:"Why a message could not be delivered, or would not be."`
 	CreatedAt     time.Time `json:"created_at"`
 
 	Secret string `json:"-"`

@@ -108,7 +108,7 @@ func (s *Store) CancelExperiment(ctx context.Context, id string) (Experiment, er
 		if !job.State.Active() {
 			return nil
 		}
-		return tx.setState(job.ID, Cancelled, "")
+		return s.cancel(tx, job.ID)
 	})
 }
 

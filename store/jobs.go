@@ -252,13 +252,20 @@ func (s *Store) changeJob(
 func (s *Store) Cancel(ctx context.Context, id string) (Job, error) {
 	return s.changeJob(ctx, id, func(tx session, state State) error {
 		if state.Active() {
-			return tx.setState(id, Cancelled, "")
+			return s.cancel(tx, id)
 		}
 		if state == Cancelled {
 			return nil
 		}
 		return fault.New(fault.Conflict, "the job has already %s", state)
 	})
+}
+
+func (s *Store) cancel(tx session, id string) error {
+	if err := tx.setState(id, Cancelled, ""); err != nil {
+		return err
+	}
+	return s.judgeAlerts(tx, "j.id", id)
 }
 
 // Resume queues a cancelled or failed job, to go on from its last checkpoint.

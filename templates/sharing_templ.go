@@ -316,7 +316,7 @@ func Shared(job store.Job, work *assimilate.Work) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<figure class=\"card\" data-chart=\"forecast\"><h2>Forecast</h2><div class=\"chart\" role=\"img\" aria-label=\"Forecast\"></div><figcaption class=\"caption\">The outcome should lie in the dark band half of the time, and in the light one nine times in ten.</figcaption></figure><div class=\"card scroll\" tabindex=\"0\"><table id=\"leads\" class=\"list columns\"></table></div>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<figure class=\"card\" data-chart=\"forecast\"><h2>Forecast</h2><div class=\"chart\" role=\"img\" aria-label=\"Forecast\"></div><figcaption class=\"caption\">The outcome should lie in the inner band half of the time, and in the outer one nine times in ten.</figcaption></figure><div class=\"card scroll\" tabindex=\"0\"><table id=\"leads\" class=\"list columns\"></table></div>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

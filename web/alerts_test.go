@@ -131,6 +131,13 @@ func TestSilenceAndFailureFire(t *testing.T) {
 		t.Errorf("got %+v", n)
 	}
 
+	s.feed(job, River(201, 1, 200, 1))
+	if text := s.awaitAlert(failure, store.Firing).Cases[0].Text; !strings.Contains(text, "understate") {
+		t.Error(text)
+	}
+	s.feed(job, River(201, 1, 1, 1))
+	s.awaitAlert(failure, store.Resolved)
+
 	s.feed(job, River(204)) // It has no more rain to come.
 	if text := s.awaitAlert(failure, store.Firing).Cases[0].Text; !strings.Contains(text, "no forecast") {
 		t.Error(text)

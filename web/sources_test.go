@@ -2,9 +2,11 @@ package web
 
 import (
 	"bytes"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -186,4 +188,29 @@ func TestAFolderIsReadInOrderAndNeverChanged(t *testing.T) {
 			t.Errorf("%s has changed", path)
 		}
 	}
+}
+
+func TestAFileFromTheWrongTimeWaits(t *testing.T) {
+	s := newServer(t)
+	job := s.river()
+	s.setSource(job.Dataset, fields{"location": s.outside.Publish("/open/flow.csv", River(201, 1, 22, 1))})
+	s.outside.Publish("/open/flow.csv", slices.Concat(River(200), []byte(Day(201)+",,1\n"+Day(202)+",,1\n")))
+	if src := s.fetch(job.Dataset); !strings.Contains(src.Error, "as an old copy would") {
+		t.Errorf("yesterday's file gave %+v", src)
+	}
+
+	day := func(after int) string { return time.Now().AddDate(0, 0, after).Format(time.DateOnly) }
+	file := "date,level\n"
+	for after := -30; after < 0; after++ {
+		file += fmt.Sprintf("%s,%d\n", day(after), after*after)
+	}
+	d := call[store.Dataset](s, "POST", "/datasets", []byte(file)).ID
+	file += day(0) + ",1\n"
+	src := s.setSource(d, fields{"location": s.outside.Publish("/open/level.csv", []byte(file+day(9)+",1\n"))})
+	if !strings.Contains(src.Error, "still to come") {
+		t.Errorf("a misdated reading gave %+v", src)
+	}
+	s.outside.Publish("/open/level.csv", []byte(file))
+	s.fetch(d)
+	s.expectRows(d, 31)
 }

@@ -68,6 +68,21 @@ func (j *Job) seriesNotes(series int) (notes note.Notes) {
 				note.Quote(name), of, j.Observation(series, target, at.Step-1), newest, 100*(1-chance))
 		}
 	}
+	return append(notes, j.outsideNotes(series)...)
+}
+
+// Extrapolation tells of the first future covariate that lies beyond what the model has seen, or is empty.
+func (j *Job) Extrapolation() string {
+	for _, series := range j.Forecastable() {
+		if notes := j.outsideNotes(series); notes != nil {
+			return notes[0].Text
+		}
+	}
+	return ""
+}
+
+func (j *Job) outsideNotes(series int) (notes note.Notes) {
+	at, of, leads := j.NewestOrigin(series), j.forSeries(series), j.leadsKnown(series)
 	for k, name := range j.Known {
 		values := j.Series[series].Known[k]
 		seen := slices.DeleteFunc(slices.Clone(values.Between(0, at.Step)), math.IsNaN)

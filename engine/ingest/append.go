@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -19,6 +20,8 @@ type Terms struct {
 	Revise, Confirm bool
 	// ReviseWithin, unless it is 0, accepts changes to readings that are no further than that before the newest.
 	ReviseWithin time.Duration
+	// Now is given for a file that nobody has looked at, which must then be neither ahead of its time nor stale.
+	Now time.Time
 }
 
 // Appended is a dataset with one more file.
@@ -47,6 +50,7 @@ func (d *Dataset) Append(upload Upload, terms Terms) (a Appended, err error) {
 		return a, part.doubt
 	}
 	reported := reportedIn(part)
+	newest, hasReadings := part.newestReading(terms.Targets)
 	part.keepRows(d.changedBy(part))
 	a.Upload = upload
 	a.Dataset, err = d.way.Assemble(append(slices.Clone(d.parts), part))
@@ -60,6 +64,9 @@ func (d *Dataset) Append(upload Upload, terms Terms) (a Appended, err error) {
 	unlike := d.unlike(a.Dataset, reported, terms.Known)
 	if unlike == "" && part.form.time == nil && upload.Options.FirstRow == 0 {
 		unlike = d.echoIn(a.Dataset)
+	}
+	if unlike == "" && hasReadings {
+		unlike = cmp.Or(d.earlyIn(a.Dataset, terms), d.staleIn(a.Growth, newest, terms))
 	}
 	if unlike != "" && !terms.Confirm {
 		return a, fault.Coded("unlike_dataset", fault.New(fault.Conflict,

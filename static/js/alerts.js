@@ -44,7 +44,7 @@ function channelsInWords({ webhook, email }) {
   return channels.length > 0 ? `It ${channels.join(", and ")}.` : "It shows only here and on the board.";
 }
 
-/** @param {Alert} alert */
+/** @param {Pick<Alert, "firing">} alert */
 function casesOf({ firing }) {
   const texts = (firing ?? []).map(({ text }) => text);
   const more = texts.splice(mostCasesShown).length;
@@ -59,7 +59,7 @@ function descriptionOf(alert) {
   const title = element("strong", {}, [name, conditionInWords(alert)].filter(Boolean).join(": "));
   const warnings = [
     problem && `It cannot be judged just now: ${problem}.`,
-    deliveryError && `${undelivered} undelivered, and being sent again: ${deliveryError}.`,
+    deliveryError && `Its messages cannot be delivered: ${deliveryError}. Waiting to be sent again: ${undelivered}.`,
   ];
   return element(
     "div",
@@ -114,10 +114,10 @@ export function connectAlerts(path, chosen) {
   const reload = poll(2, async () => {
     alerts = (await api("GET", `${path}?limit=500`)).alerts;
     redraw(part("#rules"), alerts.map(entryOf));
-    const firing = alerts.flatMap(casesOf).slice(0, mostCasesShown);
+    const firing = casesOf({ firing: alerts.flatMap((alert) => alert.firing ?? []) });
     redraw(
       part("#firing"),
-      firing.map((text) => element("span", {}, `${text} `)),
+      firing.map((text) => element("p", {}, text)),
     );
     part("#firing").hidden = firing.length === 0;
   });
@@ -135,6 +135,7 @@ export function connectAlerts(path, chosen) {
     const secrets = made.map((alert) => `${alert.secret} for “${conditionInWords(alert)}”`).join(", and ");
     const signing = ` If your receiver checks signatures, copy the secret now, since it is never shown again: ${secrets}.`;
     show(news, `The alert has been added.${channels.webhook ? signing : ""}`);
+    input("#rule-name").value = "";
     part("#new-alert").removeAttribute("open");
     reload();
   }

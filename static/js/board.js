@@ -23,7 +23,7 @@ import { sparkline } from "./sparkline.js";
  * @property {number | null} coverage90
  * @property {string} attention
  * @property {string} [trouble]
- * @property {{text: string}[]} alerts
+ * @property {{name?: string, text: string}[]} alerts
  *
  * @typedef {Facts & import("./sparkline.js").Outline} Entry
  */
@@ -35,8 +35,8 @@ let offset = 0;
 /** @param {Entry} entry */
 function headOf({ job, job_name: name, series, target, up_to_date: isCurrent, trouble }) {
   const query = target ? `?${new URLSearchParams({ series, target })}` : "";
-  const title = element("h2", {}, element("a", { href: `/jobs/${job}${query}` }, name));
-  const subject = element("p", { className: "caption" }, [series, target].filter(Boolean).join(" · "));
+  const title = element("h2", {}, element("a", { href: `/jobs/${job}${query}` }, series || name));
+  const subject = element("p", { className: "caption" }, [series && name, target].filter(Boolean).join(" · "));
   const state = isCurrent || trouble ? "" : element("span", { className: "badge" }, "Updating");
   return element("header", {}, element("div", {}, title, subject), state);
 }
@@ -45,7 +45,7 @@ function headOf({ job, job_name: name, series, target, up_to_date: isCurrent, tr
 function forecastOf(entry) {
   const { times, mean, low90, high90, target } = entry;
   if (!times?.length) {
-    return [element("p", { className: "muted" }, "There is no forecast yet.")];
+    return [element("p", { className: "muted" }, "There is no forecast just now.")];
   }
   const values = [mean, low90, high90].map((list) => list?.[0] ?? 0);
   const [next, low, high] = values.map((value) => number(value, (values[2] - values[1]) / 20 || undefined));
@@ -59,7 +59,7 @@ function forecastOf(entry) {
 /** @param {Entry} entry */
 function recordOf({ age_seconds: age, newest, error_ratio: error, coverage90 }) {
   const facts = [
-    ["Newest reading", age === null ? "–" : moment(newest), age === null ? "" : `came ${ageInWords(age)}`],
+    ["Newest reading", age === null ? "–" : moment(newest), age === null ? "" : ageInWords(age)],
     ["Error", error?.toFixed(2) ?? "–", ""],
     ["90% cover", percent(coverage90), ""],
   ];
@@ -71,8 +71,10 @@ function recordOf({ age_seconds: age, newest, error_ratio: error, coverage90 }) 
 
 /** @param {Entry} entry */
 function noticesOf({ alerts, trouble, attention, dataset }) {
-  const notices = alerts.map(({ text }) => element("p", { className: "notice bad" }, text));
-  if (trouble) {
+  const notices = alerts.map(({ name, text }) =>
+    element("p", { className: "notice bad" }, name ? `${name}: ${text}` : text),
+  );
+  if (trouble && !alerts.some(({ text }) => text === trouble)) {
     const link = element("a", { href: `/datasets/${dataset}#source` }, "See its dataset");
     notices.push(element("p", { className: "notice" }, `${trouble} `, link));
   }

@@ -44,7 +44,7 @@ export function durationInWords(duration) {
  */
 export function ageInWords(seconds) {
   const unit = units.slice(0, -1).find((unit) => seconds >= 2 * unit.seconds);
-  return unit ? `${counted(Math.floor(seconds / unit.seconds), unit.name)} ago` : "just now";
+  return unit ? `${counted(Math.floor(seconds / unit.seconds), unit.name)} old` : "just in";
 }
 
 /**

@@ -10,10 +10,11 @@ import { WhatIf, whatIfFile } from "./whatif.js";
 /** Never says 0% or 100%: a finite sample cannot know that. */
 const chance = (p) => (p < 0.005 ? "under 1%" : p > 0.995 ? "over 99%" : percent(p));
 
-function showTotal({ total }) {
+function showTotal({ total, horizons }) {
+  const reach = horizons?.at(-1) < find("#lead-time")?.valueAsNumber ? `The forecast reaches only ${horizons.at(-1)} ahead, and the total stops there. ` : "";
   const write = (value) => number(value, (total["q0.95"] - total["q0.05"]) / 50 || undefined);
   find("#total").textContent = total ? write(total["q0.5"]) : "–";
-  find("#total-range").textContent = total ? `This is the median, and the mean is ${write(total.mean)}. 90% likely between ${write(total["q0.05"])} and ${write(total["q0.95"])}.` : "";
+  find("#total-range").textContent = total ? `${reach}This is the median, and the mean is ${write(total.mean)}. 90% likely between ${write(total["q0.05"])} and ${write(total["q0.95"])}.` : "";
 }
 
 function showChances({ thresholds, times }) {

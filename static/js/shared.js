@@ -47,15 +47,16 @@ function tableOf({ times, mean, quantiles }) {
 /** @param {{series: string, target: string}} chosen */
 async function showForecast(chosen) {
   try {
-    const [answer] = (await api("GET", addressOf("/forecast", chosen))).forecasts;
+    const { forecasts, notes } = await api("GET", addressOf("/forecast", chosen));
+    const [answer] = forecasts;
     if (answer) {
       chart?.show(/** @type {import("./chart.js").Picture} */ (forecastPicture(answer.chart)));
     } else {
       chart?.showEmpty("This series has no observation of this target.");
     }
-    part("figure h2").textContent = `Forecast of ${chosen.target}`;
+    part("figure h2").textContent = `Forecast of ${chosen.target}${answer ? `, from ${moment(answer.times[0])}` : ""}`;
     part("#leads").replaceChildren(...(answer ? tableOf(answer) : []));
-    show(part("#warning"), answer?.warning);
+    show(part("#warning"), [answer?.warning, ...notes].filter(Boolean).join(" "));
   } catch (error) {
     chart?.showEmpty(refusalOf(error));
     part("#leads").replaceChildren();
