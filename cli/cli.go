@@ -100,6 +100,11 @@ func readInput(path string) ([]byte, error) {
 	return data, nil
 }
 
+func readFormula(path string) (string, error) {
+	data, err := readInput(path)
+	return strings.TrimPrefix(string(data), "\uFEFF"), err
+}
+
 func readTable(path string, options ingest.Options) (*table.Table, error) {
 	file, err := readInput(path)
 	if err != nil {

@@ -90,11 +90,11 @@ func (cmd runCommand) values(base settings.Values) (settings.Values, error) {
 		flags["kind"] = amortize.InferKind.Name
 	}
 	if cmd.Formula != "" {
-		data, err := readInput(cmd.Formula)
+		text, err := readFormula(cmd.Formula)
 		if err != nil {
 			return nil, err
 		}
-		flags["formula"] = strings.TrimPrefix(string(data), "\uFEFF")
+		flags["formula"] = text
 	}
 	maps.DeleteFunc(flags, func(_, value string) bool { return value == "" })
 	if cmd.Settings != "" {

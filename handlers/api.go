@@ -70,6 +70,8 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	takesSettings(route(a, "POST", "/jobs", 202, "Start a job", h.createJob).Post, jobSchema())
 	takesSettings(route(a, "POST", "/jobs/estimate", 200, "Estimate a job", h.estimateJob).Post, jobSchema())
 	takesSettings(route(a, "POST", "/jobs/prior", 200, "Simulate from the prior", h.simulatePrior).Post, jobSchema())
+	takesSettings(route(a, "POST", "/jobs/prior-check", 200, "Set data against the priors", h.checkPriors).Post,
+		jobSchema())
 	route(a, "GET", "/jobs", 200, "List jobs", h.listJobs)
 	route(a, "GET", "/jobs/{id}", 200, "Get a job", h.getJob)
 	route(a, "DELETE", "/jobs/{id}", 204, "Delete a job", h.deleteJob)

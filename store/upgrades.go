@@ -25,6 +25,7 @@ func (s *Store) goMigrations() []*goose.Migration {
 		goose.NewGoMigration(8, inSession(upgradeAttachments), nil),
 		goose.NewGoMigration(9, inSession(completeSettings("assimilate", map[string]any{"texture": 1})), nil),
 		goose.NewGoMigration(11, inSession(pinReadings), nil),
+		goose.NewGoMigration(14, inSession(completeSettings("amortize", amortize.FixedTraining)), nil),
 	}
 }
 
@@ -64,6 +65,9 @@ func upgradeInferenceSettings(tx session) error {
 		upgraded := settings.Merge(stored, changes)
 		requested := settings.Merge(upgraded)
 		delete(requested, "trust_columns") // A clone is a new job, and has its columns checked.
+		for key := range amortize.FixedTraining {
+			delete(requested, key)
+		}
 		_, err := tx.exec(`UPDATE jobs SET settings = $2, requested = $3 WHERE id = $1`,
 			id, jsonText(upgraded), jsonText(requested))
 		return err

@@ -17,28 +17,38 @@ type Atlas struct {
 
 const atlasSize, neighbours = 2000, 5
 
-// place is a data set's scaled values or, where its rows are exchangeable, a few order statistics of each column.
-func place(scales Scales, values []float64) (at []float32) {
-	scaled := make([]float32, len(values))
-	scales.apply(scaled, values)
-	width, rows := len(scales), len(values)/len(scales)
-	columns := simd.Matrix{Rows: width, Cols: rows, Data: make([]float32, len(values))}
-	simd.Transpose(columns, simd.Matrix{Rows: rows, Cols: width, Data: scaled})
-	for k := range width {
-		slices.Sort(columns.Row(k))
-		for i, kept := 0, min(rows, 11); i < kept; i++ {
-			at = append(at, columns.Row(k)[i*(rows-1)/max(1, kept-1)])
-		}
+// placeStatistics is how many order statistics of a column a place has.
+const placeStatistics = 11
+
+// orderStatistics sorts some values, and picks that many evenly from the least to the greatest. Of none they are 0.
+func orderStatistics(values []float32, count int) []float32 {
+	picked := make([]float32, count)
+	slices.Sort(values)
+	for i := 0; i < count && len(values) > 0; i++ {
+		picked[i] = values[i*(len(values)-1)/max(1, count-1)]
 	}
-	return at
+	return picked
 }
 
-func newAtlas(scales Scales, training []example) (a Atlas) {
+func newAtlas(r reader, scales Scales, training []example) (a Atlas) {
 	for _, e := range training[:min(len(training), atlasSize)] {
-		a.Places = append(a.Places, place(scales, e.Values))
+		at, _ := r.place(scales, e.Data)
+		a.Places = append(a.Places, at)
 		a.Parameters = append(a.Parameters, e.z)
 	}
 	return a
+}
+
+// spans reports whether the last values of a place lie within the simulations', or a tenth of their range beyond.
+func (a Atlas) spans(at []float32, last int) bool {
+	for k := len(at) - last; k < len(at); k += 2 { // They are ranges.
+		low, high := slices.Min(column(a.Places, k)), slices.Max(column(a.Places, k+1))
+		margin := (high-low)/10 + 1e-5
+		if float64(at[k]) < low-margin || float64(at[k+1]) > high+margin {
+			return false
+		}
+	}
+	return true
 }
 
 // locate returns the mean distance to the nearest simulations, and the mean of their parameters.

@@ -1,6 +1,7 @@
 package amortize
 
 import (
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,7 +38,7 @@ func newColumns(m *formula.Model, data *table.Table, trusted bool) *columns {
 var unnamed = regexp.MustCompile(`^(column \d+|Unnamed: 0|index)$`).MatchString
 
 func (r *columns) inModel(name string) bool {
-	return slices.Contains(slices.Concat(r.model.Parameters, r.model.Inputs, r.model.Observed), name)
+	return slices.Contains(slices.Concat(r.model.Parameters, r.model.Inputs, r.model.Observed, r.model.Indices), name)
 }
 
 // find returns the column of a name, or "". Failing that name, it takes the one column that has it
@@ -61,6 +62,12 @@ func (r *columns) find(name string) (string, error) {
 	case len(like) > 1:
 		return "", fault.Invalidf("any of the columns %s could be %s; call the right one that",
 			fault.List(like), fault.Quote(name))
+	case r.data.IsText(like[0]) && (r.model.Levels[name] != nil || slices.Contains(r.model.Indices, name) &&
+		!slices.Contains(r.model.Inputs, name)):
+	case r.data.IsText(like[0]) && r.model.HasOutcomes(name):
+		words, _ := json.Marshal(r.data.Levels(like[0])) // Any strings will do.
+		return "", fault.Invalidf("the column %s holds words; say which is which outcome, in their order, on a line "+
+			"such as `levels %s = %.200s`", fault.Quote(like[0]), name, words)
 	case !slices.Contains(r.names, like[0]):
 		return "", fault.Invalidf("the column %s must hold plain numbers, since it is the model's %s",
 			fault.Quote(like[0]), fault.Quote(name))
@@ -98,12 +105,16 @@ func (r *columns) without(taken []string) []string {
 	return slices.DeleteFunc(slices.Clone(r.names), func(name string) bool { return slices.Contains(taken, name) })
 }
 
-// rows returns the values of some columns, by series and row. It leaves out rows that have none.
+// rows returns the values of some columns, by series and row. A text is given as its place among the column's levels.
+// It leaves out rows that have none, unless they are steps.
 func (r *columns) rows(names []string) [][][]float64 {
 	r.read = append(r.read, names...)
-	columns := make([]int, len(names))
+	columns, codes := make([]int, len(names)), make([][]table.Codes, len(names))
 	for i, name := range names {
-		columns[i], _ = r.data.Column(name) // One that is absent or empty is at -1.
+		columns[i], _ = r.data.Column(name) // One that is absent, empty or of text is at -1.
+		if r.data.IsText(name) {
+			_, codes[i] = r.data.Coded(name)
+		}
 	}
 	all := make([][][]float64, len(r.data.Series))
 	for series, s := range r.data.Series {
@@ -112,9 +123,11 @@ func (r *columns) rows(names []string) [][][]float64 {
 			for i, column := range columns {
 				if column >= 0 {
 					row[i] = s.Numbers[column][place]
+				} else if codes[i] != nil && codes[i][series].At(s.Start+place) != table.NoLevel {
+					row[i] = float64(codes[i][series].At(s.Start + place))
 				}
 			}
-			if slices.ContainsFunc(row, table.Observed) || r.data.Keys == nil {
+			if slices.ContainsFunc(row, table.Observed) || r.data.Keys == nil || r.model.TakesSteps() {
 				all[series] = append(all[series], row)
 			}
 		}

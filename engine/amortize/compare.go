@@ -29,6 +29,8 @@ var budgetScores = []report.Chart{
 type contender struct {
 	*experiment.Result
 	diagnostics *Diagnostics
+	// answers have no marginals.
+	answers []Posterior
 }
 
 // contenders are an experiment.Judge.
@@ -46,6 +48,9 @@ func (contenders) Splits() []string { return nil }
 
 func (all contenders) Read(place int, archive report.Archive) (err error) {
 	all[place].diagnostics, err = diagnosticsOf(archive)
+	if err == nil && len(all.models()) > 1 {
+		all[place].answers, err = scoredAnswers(archive)
+	}
 	return err
 }
 
@@ -77,6 +82,7 @@ func methodOf(r *contender) string {
 // Fill has a curve run over the budgets of those that differ in nothing
 // else, or only in what follows from the budget.
 func (all contenders) Fill(c *experiment.Comparison, _ string) {
+	all.compareModels(c)
 	c.Split = "simulations"
 	c.Splits = []string{"simulations"}
 	c.Basis = "On held-out simulations, with no correction."

@@ -1,43 +1,72 @@
 package amortize
 
-import "github.com/prequel/prequel/engine/formula"
+import (
+	"math"
+
+	"github.com/prequel/prequel/engine/formula"
+)
 
 // Seconds of one core for each unit of work, fitted to the runs in docs/limits.md.
 const (
 	weightSeconds    = 55e-12 // one weight in one row's forward pass
 	splineSeconds    = 45e-9
-	updateSeconds    = 4e-9 // one weight in one step of Adam
-	operationSeconds = 3e-9 // of a formula
+	updateSeconds    = 4e-9   // one weight in one step of Adam
+	operationSeconds = 3e-9   // of a formula
+	checkSeconds     = 200e-6 // of one row's predictive checks and leave-one-out score
 	smcStages        = 10
 )
 
 // forwardSeconds is the time of all the networks' forward passes on one data set.
 func (j *Job) forwardSeconds() float64 {
 	a, splines := j.networks, len(j.Model.Parameters)
-	weights := a.layout.Size()
+	weights, rows := a.layout.Size(), a.reader.rowCount()
 	if a.likelihood != nil {
-		splines, weights = splines+a.rows*a.width, weights*(1+a.rows)/2
+		splines, weights = splines+rows*a.width, weights*(1+rows)/2
+	}
+	if hidden := 2 * j.Settings.Hidden; j.maxRows() > 0 {
+		weights += 3 * hidden * hidden * rows
 	}
 	return weightSeconds*float64(weights) + splineSeconds*float64(splines*j.Settings.Layers)
 }
 
+// modelSeconds is the time of a simulation, or of a likelihood.
 func (j *Job) modelSeconds(d formula.Data) float64 {
-	if j.Model.LogLikelihood == nil {
+	if j.Model.Simulate == nil {
 		return 0
 	}
 	return operationSeconds * float64(j.Model.Operations(d))
 }
 
+// isCheap is true where a simulation costs no more than a few steps of training on it.
+func (j *Job) isCheap() bool {
+	const mostSeconds = 300e-6
+	return j.Model.Simulate != nil && j.Settings.Program == "" && j.modelSeconds(j.typicalDesign()) < mostSeconds
+}
+
+func (j *Job) typicalDesign() formula.Data {
+	if j.maxRows() > 0 || j.Model.Design.Rows == 0 {
+		return j.Sets[0]
+	}
+	return j.Model.Design
+}
+
 func (j *Job) samplerSeconds(model float64, samples int) float64 {
-	return (model + 3e-7) * float64(smcStages*islands*particlesFor(samples)*(j.Settings.Thin+1))
+	stages, moves := float64(smcStages), float64(j.Settings.Thin+1)
+	if usesGradient(j.Model) {
+		root := math.Sqrt(float64(len(j.Model.Parameters)))
+		stages, moves = smcStages+root, float64(j.Settings.Thin)*(12+4*math.Sqrt(root))
+	}
+	return (model + 3e-7) * stages * moves * float64(islands*particlesFor(samples))
 }
 
 // coreSeconds estimates the whole job's work, if a tenth of the data sets that the network could answer need SMC.
 func (j *Job) coreSeconds() (seconds float64) {
 	s, model := j.Settings, j.modelSeconds(j.Sets[0])
 	for _, d := range j.Sets {
-		sampler := j.samplerSeconds(model*float64(d.Rows)/float64(max(1, j.Sets[0].Rows)), s.Samples)
-		if j.networks == nil || !j.Model.FitsDesign(d) {
+		own := model * float64(d.Rows) / float64(max(1, j.Sets[0].Rows))
+		sampler := j.samplerSeconds(own, s.Samples)
+		seconds += fitDraws*(2+centreReplicates)*own + checkSeconds*float64(d.Rows)
+		if j.networks == nil || !j.suits(d) {
 			seconds += sampler
 			continue
 		}
@@ -50,13 +79,19 @@ func (j *Job) coreSeconds() (seconds float64) {
 		return seconds
 	}
 	forward, simulations := j.forwardSeconds(), float64(s.Simulations)
-	model = j.modelSeconds(j.Model.Design)
+	model = j.modelSeconds(j.typicalDesign())
 	draw := 3.5 * forward
 	if s.Method == "npe" {
 		draw += model
 	}
 	epoch := simulations * (3*forward + updateSeconds*float64(j.networks.layout.Size())/float64(s.Batch))
 	term := simulations * float64(s.ConsistencyDraws*(s.Epochs-s.firstConsistentEpoch())) * draw
+	if j.maxRows() > 0 && s.Method == "nple" {
+		term *= min(1, 2/float64(j.networks.reader.rowCount()))
+	}
+	if *s.Fresh {
+		epoch += simulations * model
+	}
 	diagnostics := testSize*(float64(j.trialDraws())*forward+rankDraws*model) +
 		float64(s.References)*j.samplerSeconds(model, 2000)
 	return seconds + simulations*model + float64(s.Epochs)*epoch + term + diagnostics
@@ -64,7 +99,15 @@ func (j *Job) coreSeconds() (seconds float64) {
 
 // drawBytes estimates the memory of the draws in one step.
 func (j *Job) drawBytes() float64 {
-	return float64(100+40*len(j.Model.Parameters)) * float64(j.Settings.Samples) * float64(j.SetsInAStep()+20)
+	sets, longest := j.SetsInAStep()+20, 0
+	if j.Model.IsIndexed() {
+		sets = j.SetsInAStep() + 4
+	}
+	for _, d := range j.Sets {
+		longest = max(longest, len(d.Values))
+	}
+	checks := 8 * fitDraws * (3 + centreReplicates) * longest * min(j.SetsInAStep(), j.pool.Size())
+	return float64(100+40*len(j.Model.Quantities))*float64(j.Settings.Samples)*float64(sets) + float64(checks)
 }
 
 // HeldBytes estimates the memory of the networks, their workspaces and the simulations.
@@ -75,11 +118,11 @@ func (j *Job) HeldBytes() (bytes float64) {
 	s := j.Settings
 	weights := float64(j.networks.layout.Size())
 	rows := max(drawsAtOnce, float64(validationSize+s.Batch)*float64(s.ConsistencyDraws)/16)
-	if j.networks.likelihood != nil {
-		rows *= float64(j.networks.rows)
+	if j.networks.likelihood != nil || j.maxRows() > 0 {
+		rows *= float64(min(j.networks.reader.rowCount(), 100))
 	}
 	if j.Trains() {
-		bytes += 150*weights + float64(s.Simulations)*(300+32*float64(j.networks.rows*j.networks.width))
+		bytes += 150*weights + float64(s.Simulations)*(300+32*float64(j.networks.reader.rowCount()*j.networks.reader.scaleCount()))
 	}
 	return bytes + 12*weights + float64(j.pool.Size())*rows*40*weights/float64(s.Hidden)
 }

@@ -19,7 +19,7 @@ import (
 // A figure that does not apply is NaN, and null in JSON.
 type Diagnostics struct {
 	Simulations int `json:"simulations" doc:"That it was trained on."`
-	Failed      int `json:"failed_simulations" doc:"That were dropped."`
+	Failed      int `json:"failed_simulations" doc:"That were dropped. Of fresh ones, both counts are estimates."`
 	HeldOut     int `json:"heldout_simulations"`
 
 	EvidenceWidth95      metric.Value `json:"evidence_width95"`
@@ -55,7 +55,7 @@ const rankDraws = 200
 
 // trialDraws are fewer where each costs a likelihood of the model's.
 func (j *Job) trialDraws() int {
-	if j.Settings.Method == "nple" {
+	if j.Settings.Method == "nple" && j.maxRows() == 0 {
 		return 1000
 	}
 	return rankDraws
@@ -92,7 +92,8 @@ func (j *Job) try(w *workspace, n *Network, e example, key random.Key) trial {
 
 	// The prior itself would rank every parameter uniformly, but not a quantity that involves the data.
 	var guess []float32
-	t.distance, guess = n.Atlas.locate(place(n.Scales, e.Values))
+	at, _ := j.networks.reader.place(n.Scales, e.Data)
+	t.distance, guess = n.Atlas.locate(at)
 	quantity := func(z []float32, theta []float64) (closeness float64) {
 		if m.LogLikelihood != nil {
 			return m.LogLikelihood(theta, e.Data)
@@ -123,10 +124,12 @@ func (j *Job) diagnose(ctx context.Context, n *Network) (*Diagnostics, error) {
 	if err != nil {
 		return nil, err
 	}
-	n.Atlas = newAtlas(n.Scales, c.training)
-	trials := make([]trial, len(c.test))
+	key := j.seed.At(diagnosticStream)
+	n.Atlas = newAtlas(j.networks.reader, n.Scales, j.shortened(c.training, key.At(-2)))
+	test := j.shortened(c.test, key.At(-3))
+	trials := make([]trial, len(test))
 	err = j.pool.Each(ctx, len(trials), func(slot, i int) error {
-		trials[i] = j.try(j.workspaces[slot], n, c.test[i], j.seed.At(diagnosticStream).At(i))
+		trials[i] = j.try(j.workspaces[slot], n, test[i], key.At(i))
 		return nil
 	})
 	if err != nil {
@@ -145,6 +148,10 @@ func (j *Job) diagnose(ctx context.Context, n *Network) (*Diagnostics, error) {
 		EvidenceWidth95:      mean(func(t trial) float64 { return t.width }),
 		InformationGain:      mean(func(t trial) float64 { return t.gain }),
 		HeldOutLogLikelihood: mean(func(t trial) float64 { return t.logLikelihood }),
+	}
+	if *j.Settings.Fresh {
+		d.Simulations *= j.Settings.Epochs
+		d.Failed *= j.Settings.Epochs
 	}
 	ofData := "closeness to similar simulations"
 	if j.Model.LogLikelihood != nil {
@@ -209,7 +216,8 @@ func (j *Job) discrepancy(
 			err = j.pool.Each(ctx, 1, func(slot, _ int) error {
 				stream := j.seed.At(diagnosticStream).At(-1).At(i).Stream()
 				amortized := widened(j.workspaces[slot].draw(n, e.Data, draws, &stream).z)
-				squares = append(squares, metric.SquaredMMD(standardised(exact.z[:draws]), standardised(amortized)))
+				squares = append(squares, metric.SquaredMMD(standardised(spaced(exact.z, draws)),
+					standardised(amortized)))
 				return nil
 			})
 		}

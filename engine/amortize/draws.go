@@ -23,19 +23,18 @@ const drawsAtOnce = 250
 
 func (w *workspace) draw(n *Network, d formula.Data, count int, stream *random.Stream) (p proposals) {
 	for len(p.z) < count {
-		y := w.use(n).scaled([]example{{Data: d}})
+		examples := []example{{Data: d}}
 		rows := min(drawsAtOnce, count-len(p.z))
-		z, logs := w.posterior.Sample(&w.scratch, w.Weights, nn.Repeat(&w.scratch, w.context(y), rows), stream,
-			&w.posteriorPass)
+		if w.likelihood != nil {
+			rows = min(rows, 1+20*drawsAtOnce/d.Rows)
+		}
+		z, logs := w.posterior.Sample(&w.scratch, n.Weights, w.use(n).context(examples, rows), stream, &w.posteriorPass)
 		p.z = slices.AppendSeq(p.z, slices.Chunk(slices.Clone(z.Data), z.Cols))
 		for _, log := range logs {
 			p.logPosterior = append(p.logPosterior, float64(log))
 		}
 		if w.likelihood != nil {
-			units := w.Scales.logSlope(d.Values)
-			for _, log := range w.learnedLogLikelihood(nn.Repeat(&w.scratch, y, rows), z, nn.Dropout{}) {
-				p.learned = append(p.learned, float64(log)+units)
-			}
+			p.learned = append(p.learned, w.learnedLogLikelihood(examples, z, nn.Dropout{})...)
 		}
 	}
 	return p
@@ -103,6 +102,15 @@ func convert[To, From float32 | float64](z []From) []To {
 		converted[k] = To(v)
 	}
 	return converted
+}
+
+// spaced picks n of some items evenly, and repeats them if there are fewer.
+func spaced[T any](items []T, n int) []T {
+	picked := make([]T, n)
+	for i := range picked {
+		picked[i] = items[i*len(items)/n]
+	}
+	return picked
 }
 
 func widened(rows [][]float32) [][]float64 {

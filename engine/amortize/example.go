@@ -16,13 +16,17 @@ import (
 // It also shows the shape that those should have.
 func ExampleData(s Settings, simulations *table.Table) ([]byte, error) {
 	const sets = 8
+	if s.Program != "" {
+		return nil, fault.Invalidf("there is no data: a program takes its rows and inputs from a file of data sets")
+	}
+	s.MaxRows = nil
 	j, err := prepare(s, 0, simulations, parallel.NewPool(1))
 	if err != nil {
 		return nil, err
 	}
 	if j.Model.Design.Rows == 0 {
 		return nil, fault.Invalidf("there is no data: give a file with the columns %s",
-			fault.List(slices.Concat([]string{"dataset"}, j.Model.Inputs, j.Model.Observed)))
+			fault.List(slices.Concat([]string{"dataset"}, j.Model.Indices, j.Model.Inputs, j.Model.Observed)))
 	}
 	var examples []example
 	if simulations != nil {

@@ -1,18 +1,24 @@
 package amortize
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"image/color"
 	"io"
 	"slices"
+	"strings"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 
+	"github.com/prequel/prequel/engine/formula"
 	"github.com/prequel/prequel/engine/internal/figure"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/table"
 )
 
 var (
@@ -32,7 +38,11 @@ var (
 	}
 	pairsChart = report.Chart{
 		Name: "pairs", Title: "Posterior", Data: "posterior.csv",
-		Caption: "Each parameter alone, and each pair. Of more than eight parameters, the first eight are drawn.",
+		Caption: "Each parameter alone, and each pair. Up to eight are drawn, and none that has an index.",
+	}
+	groupsChart = report.Chart{
+		Name: "groups", Title: "Indexed parameters", Data: "summary.csv",
+		Caption: "Each group's median, with its 50% and 90% intervals, from the lowest to the highest.",
 	}
 	predictiveChart = report.Chart{
 		Name: "predictive", Title: "Posterior predictive check", Data: "predictive.csv",
@@ -52,7 +62,9 @@ var (
 
 	// lossCharts are in the order of terms.
 	lossCharts = []report.Chart{posteriorLossChart, likelihoodLossChart, consistencyLossChart}
-	allCharts  = slices.Concat(lossCharts, []report.Chart{pairsChart, predictiveChart, calibrationChart, recoveryChart})
+	allCharts  = slices.Concat(lossCharts, []report.Chart{
+		pairsChart, groupsChart, predictiveChart, calibrationChart, recoveryChart,
+	})
 )
 
 const panelSide = 2.3 * vg.Inch
@@ -76,13 +88,74 @@ func (r Results) drawPairs(_ context.Context, w io.Writer, format string, s repo
 	if len(draws) == 0 {
 		return writeNothing(w, format, "Posterior")
 	}
-	columns := make([][]float64, len(r.Job.Model.Parameters))
-	for k := range columns {
-		for _, theta := range draws {
-			columns[k] = append(columns[k], theta[k])
+	places := r.Job.unindexed()
+	for k := 0; len(r.Job.unindexed()) == 0 && k < min(len(draws[0]), 3); k++ {
+		places = append(places, k)
+	}
+	var names []string
+	var columns [][]float64
+	for _, k := range places {
+		values := column(draws, k)
+		if sum := floats.Sum(values); table.Observed(sum - sum) { // A report may have no value.
+			names = append(names, r.Job.Model.Quantities[k])
+			columns = append(columns, values)
 		}
 	}
-	return figure.WritePairs(w, format, r.Job.Model.Parameters, columns)
+	return figure.WritePairs(w, format, names, columns)
+}
+
+func (r Results) drawGroups(_ context.Context, w io.Writer, format string, s report.Selection) error {
+	const mostPanels = 6
+	draws, err := r.drawsOf(s.Set)
+	if err != nil {
+		return err
+	}
+	if len(draws) == 0 {
+		return writeNothing(w, format, groupsChart.Title)
+	}
+	all := marginals(draws)
+	var panels []*figure.Figure
+	for _, v := range r.Job.Model.Variables {
+		if v.Columns != nil && len(panels) < mostPanels {
+			panels = append(panels, groupsPanel(v, all[v.First:]))
+		}
+	}
+	columns := min(len(panels), 2)
+	return figure.WriteGrid(w, format, columns, 10*vg.Inch/vg.Length(columns), 1.6*panelSide, panels)
+}
+
+// groupsPanel takes the marginals from a variable's first on.
+func groupsPanel(v formula.Variable, all []Marginal) *figure.Figure {
+	const mostNamed, low90, low50, median, high50, high90 = 20, 1, 2, 3, 4, 5
+	var order []int
+	for i := range v.Labels {
+		if mean := float64(all[i].Mean); table.Observed(mean - mean) {
+			order = append(order, i)
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(all[a].Quantiles[median], all[b].Quantiles[median]) })
+	f, width := figure.New(""), vg.Length(min(1, 60/float64(len(v.Labels))))
+	var medians plotter.XYs
+	var names plot.ConstantTicks
+	for rank, i := range order {
+		at := func(level int) plotter.XY {
+			return plotter.XY{X: float64(all[i].Quantiles[level]), Y: float64(rank + 1)}
+		}
+		f.Line(plotter.XYs{at(low90), at(high90)}, figure.Translucent(figure.Colour(0), 130), 1.2*width)
+		f.Line(plotter.XYs{at(low50), at(high50)}, figure.Colour(0), 3*width)
+		medians = append(medians, at(median))
+		names = append(names, plot.Tick{Value: float64(rank + 1), Label: v.Labels[i]})
+	}
+	f.Dots(medians, color.Gray{Y: 20}, max(2*width, 0.6))
+	f.X.Label.Text = v.Name
+	f.Y.Label.Text = strings.Join(v.Columns, ", ")
+	f.Y.Min, f.Y.Max = 0.5, float64(len(order))+0.5
+	if len(order) <= mostNamed {
+		f.Y.Tick.Marker = names
+	} else {
+		f.Y.Label.Text += ", by rank"
+	}
+	return f
 }
 
 // panelsInARow keeps the rows of many panels even.

@@ -12,7 +12,7 @@ import (
 )
 
 // lacks has, for each thing that some files need, why a job lacks it, or else nothing.
-type lacks struct{ training, network, diagnostics, answers, predictions string }
+type lacks struct{ training, network, diagnostics, answers, predictions, arviz, groups string }
 
 func (r Results) lacks() (no lacks) {
 	if r.Archive.Episode() <= r.Job.TrainingSteps() {
@@ -25,6 +25,14 @@ func (r Results) lacks() (no lacks) {
 	if !r.Job.Trains() {
 		no.training = "this job trains nothing"
 		no.diagnostics = no.training
+	}
+	no.arviz = no.answers
+	if !r.Job.fitsArviz() {
+		no.arviz = "it would be too large; use posterior.csv, or lower samples"
+	}
+	no.groups = no.answers
+	if !r.Job.Model.IsIndexed() {
+		no.groups = "the model has no indexed parameter"
 	}
 	no.predictions = no.answers
 	if !r.Job.CanPredict() {
@@ -42,8 +50,9 @@ func (r Results) files() report.Catalogue {
 	}
 	files := report.Catalogue{
 		table("posterior.csv", "Posterior draws for every data set", r.writePosterior, no.answers),
+		table("posterior.nc", "The same for ArviZ, with the data", r.writeArviz, no.arviz),
 		table("summary.csv", "Each parameter's mean, sd and quantiles", r.writeSummary, no.answers),
-		table("evidence.csv", "Each data set's verdict and log evidence", r.writeEvidence, no.answers),
+		table("evidence.csv", "Each data set's verdict, fit and log evidence", r.writeEvidence, no.answers),
 		table("diagnostics.json", "How the network does on held-out simulations", r.writeDiagnostics, no.diagnostics),
 		table("recovery.csv", "Ranks and estimates of those simulations", r.writeRecovery, no.diagnostics),
 		table("losses.csv", "The training's losses by epoch", r.writeLosses, no.training),
@@ -65,6 +74,7 @@ func (r Results) files() report.Catalogue {
 	}
 	return slices.Concat(files,
 		report.MarkAbsent(no.answers, report.InEachFormat(pairsChart, r.drawPairs)),
+		report.MarkAbsent(no.groups, report.InEachFormat(groupsChart, r.drawGroups)),
 		report.MarkAbsent(no.predictions, report.InEachFormat(predictiveChart, r.drawPredictive)),
 		report.MarkAbsent(no.diagnostics, report.InEachFormat(calibrationChart, r.drawCalibration)),
 		report.MarkAbsent(no.diagnostics, report.InEachFormat(recoveryChart, r.drawRecovery)),
@@ -84,7 +94,7 @@ func (r Results) writePosterior(_ context.Context, w io.Writer, _ report.Selecti
 	if err != nil {
 		return err
 	}
-	out := csv.NewWriter(w, slices.Concat([]string{".dataset", ".draw"}, r.Job.Model.Parameters)...)
+	out := csv.NewWriter(w, slices.Concat([]string{".dataset", ".draw"}, r.Job.Model.Quantities)...)
 	answers := view.Answers
 	return out.CloseAfter(drawsPart.Each(r.Archive, 1, r.Archive.Episode(), func(all []Draws) error {
 		for set, draws := range all {
@@ -113,10 +123,13 @@ func (r Results) writeSummary(_ context.Context, w io.Writer, _ report.Selection
 func (r Results) writeEvidence(_ context.Context, w io.Writer, _ report.Selection) error {
 	view, err := r.View()
 	out := csv.NewWriter(w, ".dataset", "log_evidence", "width95", "pareto_k", "verdict", "low95", "high95",
-		"standard_error", "ess", "typicality", "reason")
+		"standard_error", "ess", "typicality", "reason", "fit", "fit_statistic", "fit_reason", "conflict",
+		"loo", "loo_standard_error", "loo_doubtful_rows")
 	for _, a := range view.Answers {
 		out.Text(a.Dataset).Values(a.LogEvidence, a.High-a.Low, a.ParetoK).Text(a.Verdict).
-			Values(a.Low, a.High, a.Error, a.ESS, a.Typicality).Text(a.Reason).EndRow()
+			Values(a.Low, a.High, a.Error, a.ESS, a.Typicality).Text(a.Reason, a.Grade, a.Statistic, a.Failure,
+			a.Conflict).
+			Values(a.LeaveOneOut.Score, a.LeaveOneOut.Error).Integers(a.LeaveOneOut.Doubtful).EndRow()
 	}
 	return out.CloseAfter(err)
 }

@@ -2,6 +2,7 @@ package amortize
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/prequel/prequel/engine/fault"
@@ -34,6 +35,20 @@ func findingsOf(v InferenceView) []skill.Finding {
 	if parts != nil {
 		add("verdicts", counts[Unreliable] == 0, "Of %s: %s.",
 			fault.Count(len(v.Answers), "data set"), strings.Join(parts, "; "))
+	}
+	poor := slices.DeleteFunc(slices.Clone(v.Answers), func(a Posterior) bool { return a.Grade != PoorFit })
+	good := slices.DeleteFunc(slices.Clone(v.Answers), func(a Posterior) bool { return a.Grade != GoodFit })
+	conflicts := slices.DeleteFunc(slices.Clone(v.Answers), func(a Posterior) bool { return a.Conflict == "" })
+	switch checked := fault.Count(len(good)+len(poor), "data set"); {
+	case len(poor) > 0:
+		add("fit", false, "The model fits %d of %s poorly. In %s: %s",
+			len(poor), checked, fault.Quote(poor[0].Dataset), poor[0].Failure)
+	case len(good) > 0:
+		add("fit", true, "Predictive checks find no misfit in %s.", checked)
+	}
+	if len(conflicts) > 0 {
+		add("conflict", false, "The priors are at odds with %s. In %s: %s",
+			fault.Count(len(conflicts), "data set"), fault.Quote(conflicts[0].Dataset), conflicts[0].Conflict)
 	}
 	d := v.Diagnostics
 	if d == nil {

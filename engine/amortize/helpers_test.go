@@ -1,10 +1,12 @@
 package amortize
 
 import (
+	"fmt"
 	"math"
-	"slices"
+	"strings"
 	"testing"
 
+	"github.com/prequel/prequel/engine/formula"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/settings"
@@ -29,9 +31,7 @@ func setsIn(file string, s Settings) *table.Table {
 	if file == "" {
 		return nil
 	}
-	m := Must(s.Model())
-	way := ingest.Way{Sets: true, Reserved: slices.Concat(m.Parameters, m.Inputs, m.Observed)}
-	return Must(way.Read(ingest.Upload{File: []byte(file)}))
+	return Must(WayFor(Must(s.Model())).Read(ingest.Upload{File: []byte(file)}))
 }
 
 // tryJob makes a small job, with some settings as JSON members.
@@ -72,3 +72,6 @@ func expectNormal(t *testing.T, a Posterior, verdict string, mean, sd, draws flo
 		t.Errorf("%+v, want %s with mean %.3f and sd %.3f", a, verdict, mean, sd)
 	}
 }
+
+// printed leaves out the labels and groups of data sets that have none.
+func printed(sets []formula.Data) string { return strings.ReplaceAll(fmt.Sprint(sets), " [] []}", "}") }

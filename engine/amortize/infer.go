@@ -38,7 +38,13 @@ type Posterior struct {
 	ESS         metric.Value `json:"ess"`
 	Typicality  metric.Value `json:"typicality" doc:"The share of simulations that lie as far out."`
 
-	Parameters []Marginal `json:"parameters" doc:"Empty if there are no draws."`
+	Fit
+	Conflict    string      `json:"conflict" doc:"Which priors the data is at odds with, if any."`
+	LeaveOneOut LeaveOneOut `json:"leave_one_out"`
+	// Digest is the same for all jobs that have read the same observations.
+	Digest string `json:"-"`
+
+	Parameters []Marginal `json:"parameters" doc:"With the reports. Empty if there are no draws."`
 }
 
 // Marginal sums up one parameter's draws.
@@ -51,7 +57,8 @@ type Marginal struct {
 // QuantileLevels are those of a Marginal.
 var QuantileLevels = [...]float64{0.025, 0.05, 0.25, 0.5, 0.75, 0.95, 0.975}
 
-// Draws are one data set's, each with a value of every parameter.
+// Draws are one data set's, each with a value of every parameter and report. They are in the order of
+// their chains, so draws that are near each other may be alike.
 type Draws [][]float64
 
 const worstK = 0.7
@@ -74,13 +81,17 @@ func (j *Job) infer(ctx context.Context, n *Network, from, to int) ([]Posterior,
 		return nil, nil, err
 	}
 	draws := make([]Draws, len(answers))
-	err = j.pool.Each(ctx, len(answers), func(_, i int) error {
+	err = j.pool.Each(ctx, len(answers), func(slot, i int) error {
+		a, d := &answers[i], j.Sets[from+i]
 		for _, one := range z[i] {
-			draws[i] = append(draws[i], j.Model.FromNormal(one))
+			draws[i] = append(draws[i], j.Model.WithReports(j.Model.FromNormal(one)))
 		}
-		answers[i].Parameters = marginals(draws[i])
-		answers[i].Reason = strings.TrimSpace(answers[i].Reason)
-		return nil
+		a.Parameters = marginals(draws[i])
+		a.Reason = strings.TrimSpace(a.Reason)
+		a.Digest = digestOf(d)
+		a.Conflict = conflictOf(j.Model, z[i])
+		a.LeaveOneOut = leaveOneOut(j.Model, d, draws[i], a.Verdict)
+		return j.judgeFit(ctx, slot, n, d, draws[i], a)
 	})
 	return answers, draws, err
 }
@@ -108,12 +119,17 @@ func (j *Job) askNetwork(slot int, n *Network, d formula.Data, key random.Key) (
 		return a, nil
 	case j.networks == nil:
 		return a, nil
-	case !j.Model.FitsDesign(d) && j.Model.LogLikelihood == nil:
+	case !j.suits(d) && j.Model.LogLikelihood == nil && j.maxRows() > 0:
+		a.Verdict = Unreliable
+		a.Reason = fmt.Sprintf("It has more than the %d rows that the network was trained for, or other times.",
+			j.maxRows())
+		return a, nil
+	case !j.suits(d) && j.Model.LogLikelihood == nil:
 		a.Verdict = Unreliable
 		a.Reason = "It has missing values, or other rows or times than the simulations, and there is no likelihood " +
 			"to fall back on."
 		return a, nil
-	case !j.Model.FitsDesign(d):
+	case !j.suits(d):
 		a.Reason = "It has missing values, or other rows or inputs than the simulations."
 		return a, nil
 	}
@@ -138,10 +154,17 @@ func (j *Job) askNetwork(slot int, n *Network, d formula.Data, key random.Key) (
 		a.High = metric.Value(high)
 		a.ParetoK, a.ESS = metric.Value(weights.K), metric.Value(weights.ESS)
 	}
-	share, typical := n.Atlas.typicality(place(n.Scales, d.Values))
+	at, ofInputs := j.networks.reader.place(n.Scales, d)
+	share, typical := n.Atlas.typicality(at)
 	a.Typicality = metric.Value(share)
-	if !typical {
+	if !n.Atlas.spans(at, ofInputs) {
+		typical = false
+		a.Reason = "Its inputs lie outside those of the simulations. "
+	} else if !typical {
 		a.Reason = "It lies outside the simulations, so the model may not suit it. "
+		if !j.refines() { // No posterior can be had to check it by.
+			a.Fit = Fit{PoorFit, "typicality", "No simulation from the priors is like it."}
+		}
 	}
 	// Among weights that are all but equal, any slight excess makes a large k, and does no harm.
 	heavy := !(weights.K <= worstK) && weights.ESS < 0.9*float64(j.proposalCount())
@@ -169,7 +192,6 @@ func (j *Job) askNetwork(slot int, n *Network, d formula.Data, key random.Key) (
 			logWeights = append(logWeights, math.Log(weight))
 		}
 		p.z = smc.Resample(p.z, logWeights, samples, stream.Key())
-		shuffle(p.z, &stream)
 	}
 	return a, widened(p.z[:samples])
 }
@@ -181,17 +203,13 @@ func (j *Job) askSampler(ctx context.Context, a *Posterior, d formula.Data, key 
 		a.Reason = "No parameters that were tried can give this data; look for a value that the model rules out, " +
 			"such as 0 under lognormal or a fraction under poisson."
 		a.LogEvidence, a.Error = metric.Value(math.NaN()), metric.Value(math.NaN())
+		a.Fit = Fit{PoorFit, "support", "It has a value that the model cannot give."}
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
 	a.LogEvidence, a.Error = metric.Value(s.logEvidence), metric.Value(s.error)
-	for k, name := range j.Model.Parameters {
-		if z := stat.Mean(column(s.z, k), nil); math.Abs(z) > 4 {
-			a.Reason += fmt.Sprintf(" The data pulls %s far into the tail of its prior.", name)
-		}
-	}
 	if s.collapsed {
 		a.Verdict = Unreliable
 		a.Reason += " The draws take only a few values: the data is too sharp for so wide a prior. Narrow the prior."
@@ -216,31 +234,3 @@ func marginals(draws Draws) []Marginal {
 	}
 	return all
 }
-
-// Predictions are data sets like d, one for each of some draws. There are none without a simulator or a learned
-// likelihood.
-func (j *Job) Predictions(ctx context.Context, n *Network, d formula.Data, draws Draws) (all [][]float64, err error) {
-	const most = 400
-	stream := j.seed.At(predictionStream).Stream()
-	err = j.pool.Each(ctx, 1, func(slot, _ int) error {
-		for _, theta := range draws[:min(len(draws), most)] {
-			again := j.Model.Blank(d)
-			if j.Model.Simulate != nil && j.Model.Simulate(theta, again, &stream) == nil {
-				all = append(all, again.Values)
-			} else if j.Model.Simulate == nil && j.CanPredict() {
-				w := j.workspaces[slot].use(n)
-				z := w.parameters([]example{{z: convert[float32](j.Model.ToNormal(theta))}})
-				y, _ := w.likelihood.Sample(&w.scratch, n.Weights, w.condition(z), &stream, &w.likelihoodPass)
-				for k, v := range y.Data {
-					again.Values[k] = n.Scales[k%w.width].undo(float64(v))
-				}
-				all = append(all, again.Values)
-			}
-		}
-		return nil
-	})
-	return all, err
-}
-
-// CanPredict reports whether there can be Predictions.
-func (j *Job) CanPredict() bool { return j.Model.Simulate != nil || j.Settings.Method == "nple" }

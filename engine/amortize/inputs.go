@@ -16,10 +16,17 @@ import (
 // and Open says why.
 func wayOf(own settings.Values, a kind.Attachment) ingest.Way {
 	way := ingest.Way{Sets: true}
-	if m, err := modelOf(own, a); err == nil {
-		way.Reserved = slices.Concat(m.Parameters, m.Inputs, m.Observed)
+	if m, err := modelOf(own, a); err == nil && own["program"] == nil { // A program is asked for its names only later.
+		way = WayFor(m)
 	}
 	return way
+}
+
+// WayFor is how a model's data sets are read.
+func WayFor(m *formula.Model) ingest.Way {
+	return ingest.Way{
+		Sets: true, Reserved: slices.Concat(m.Parameters, m.Inputs, m.Observed, m.Indices), IsGrouped: m.IsIndexed(),
+	}
 }
 
 func modelOf(own settings.Values, a kind.Attachment) (*formula.Model, error) {

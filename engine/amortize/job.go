@@ -8,11 +8,15 @@
 package amortize
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/forecast/program"
 	"github.com/prequel/prequel/engine/formula"
 	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/parallel"
@@ -29,6 +33,7 @@ const (
 	diagnosticStream
 	inferenceStream
 	predictionStream
+	freshStream
 )
 
 // Job is some settings applied to some data sets. It holds no progress, and is safe for concurrent use.
@@ -59,10 +64,18 @@ func New(s Settings, seed random.Key, observed, simulations *table.Table, pool *
 	if err := j.readSets(observed); err != nil {
 		return nil, err
 	}
+	if err := j.chooseRows(); err != nil {
+		return nil, err
+	}
 	if err := j.chooseMethod(); err != nil {
 		return nil, err
 	}
-	if j.Settings.Method != "smc" && simulations == nil { // A model that cannot be simulated is found out now.
+	j.Settings.fillIn(j.Model, j.isCheap())
+	if *j.Settings.Fresh && simulations != nil {
+		return nil, fault.Invalidf("fresh needs a model that can simulate, and these simulations are your own")
+	}
+	// A model that cannot be simulated is found out now. A program is left alone, since a stored job opens without it.
+	if j.Settings.Method != "smc" && simulations == nil && s.Program == "" {
 		if _, err := j.simulate(context.Background(), 20, testKey); err != nil {
 			return nil, err
 		}
@@ -71,6 +84,12 @@ func New(s Settings, seed random.Key, observed, simulations *table.Table, pool *
 }
 
 func prepare(s Settings, seed random.Key, simulations *table.Table, pool *parallel.Pool) (j *Job, err error) {
+	if s.Program != "" && s.Formula == "" {
+		s.Formula, err = program.Declaration(s.programs, s.Program)
+		if err != nil {
+			return nil, err
+		}
+	}
 	j = &Job{Settings: s, seed: seed, pool: pool}
 	j.Model, err = s.Model()
 	if err != nil {
@@ -86,7 +105,6 @@ func prepare(s Settings, seed random.Key, simulations *table.Table, pool *parall
 	case !complete:
 		err = j.readSimulations(simulations)
 	}
-	j.Settings.fillIn(len(j.Model.Parameters))
 	return j, err
 }
 
@@ -103,15 +121,19 @@ func Apply(
 		j.Model = t.Shape.applyTo(j.Model)
 	}
 	j.Settings.Inference = inference
-	j.Settings.fillIn(len(j.Model.Parameters))
+	j.Settings.fillIn(j.Model, false)
 	if err := j.buildNetworks(); err != nil {
 		return nil, err
 	}
 	n := t.Network
-	if j.networks != nil && (len(n.Weights) != j.networks.layout.Size() || len(n.Scales) != j.networks.width) {
+	if j.networks != nil && (len(n.Weights) != j.networks.layout.Size() ||
+		len(n.Scales) != j.networks.reader.scaleCount()) {
 		return nil, fault.Invalidf("the trained network does not fit its own settings; it may be damaged")
 	}
-	return j, j.readSets(observed)
+	if err := j.readSets(observed); err != nil {
+		return nil, err
+	}
+	return j, j.checkShapes()
 }
 
 func (j *Job) readSets(observed *table.Table) (err error) {
@@ -123,31 +145,83 @@ func (j *Job) readSets(observed *table.Table) (err error) {
 	if len(j.Sets) == 0 {
 		return fault.Invalidf("the file has no data set")
 	}
-	if j.Model.LogLikelihood == nil && !slices.ContainsFunc(j.Sets, j.Model.FitsDesign) {
-		return fault.Invalidf("the data has the wrong shape: a data set must have the %s and the times of a "+
-			"simulation, with nothing missing, and %s has %d",
-			fault.Count(j.Model.Design.Rows, "row"), fault.Quote(j.Sets[0].ID), j.Sets[0].Rows)
-	}
 	j.Columns = r.read
 	j.Notes = append(j.Notes, r.notes...)
-	return nil
+	if j.Model.IsIndexed() {
+		j.Model, err = j.Model.Bind(j.Sets)
+	}
+	return err
+}
+
+// maxRows is 0 unless the network serves data sets of any shape.
+func (j *Job) maxRows() int { return *cmp.Or(j.Settings.MaxRows, new(0)) }
+
+// suits reports whether the network can read a data set.
+func (j *Job) suits(d formula.Data) bool {
+	if j.maxRows() == 0 {
+		return j.Model.FitsDesign(d)
+	}
+	if d.Rows > j.maxRows() || !slices.ContainsFunc(d.Values, table.Observed) {
+		return false
+	}
+	// A user's own simulations have shown it no other times.
+	return j.shape == nil || floats.EqualApprox(d.Inputs, j.Model.Design.Inputs[:len(d.Inputs)], 1e-9)
+}
+
+// chooseRows lets a network serve any shape where nothing else could answer a data set that lacks the design's.
+func (j *Job) chooseRows() error {
+	m, longest := j.Model, j.Model.DeclaredRows
+	for _, d := range j.Sets {
+		longest = max(longest, min(d.Rows, formula.MostRows))
+	}
+	areAllAlike := !slices.ContainsFunc(j.Sets, func(d formula.Data) bool { return !m.FitsDesign(d) })
+	switch {
+	case j.shape != nil && j.maxRows() > m.Design.Rows:
+		return fault.Invalidf("max_rows is %d, and the simulations have only %d", j.maxRows(), m.Design.Rows)
+	case j.Settings.MaxRows != nil:
+	case m.LogLikelihood != nil, areAllAlike && (j.shape != nil || longest == 1):
+		j.Settings.MaxRows = new(0)
+	case j.shape != nil:
+		j.Settings.MaxRows = new(m.Design.Rows)
+	default:
+		j.Settings.MaxRows = &longest
+	}
+	return j.checkShapes()
+}
+
+// checkShapes refuses a file of which no data set could be answered.
+func (j *Job) checkShapes() error {
+	switch first := j.Sets[0]; {
+	case j.Model.LogLikelihood != nil || slices.ContainsFunc(j.Sets, j.suits):
+		return nil
+	case j.maxRows() > 0:
+		return fault.Invalidf("the data has the wrong shape: a data set must have some value, up to %s and, with "+
+			"your own simulations, their times; %s has %d", fault.Count(j.maxRows(), "row"), fault.Quote(first.ID),
+			first.Rows)
+	default:
+		return fault.Invalidf("the data has the wrong shape: a data set must have the %s and the times of a "+
+			"simulation, with nothing missing, and %s has %d",
+			fault.Count(j.Model.Design.Rows, "row"), fault.Quote(first.ID), first.Rows)
+	}
 }
 
 func (j *Job) chooseMethod() error {
 	s, m := &j.Settings, j.Model
 	if s.Method == "" {
 		s.Method = "npe"
-		if !slices.ContainsFunc(j.Sets, m.FitsDesign) {
+		if m.IsIndexed() || !slices.ContainsFunc(j.Sets, j.suits) {
 			s.Method = "smc"
 		}
 	}
 	switch {
+	case m.IsIndexed() && s.Method != "smc":
+		return m.IndexErrorf("", "no network is trained for indexed parameters; leave method out, or set it to smc")
 	case m.LogLikelihood == nil && (s.Method == "smc" || s.References > 0):
 		return fault.Invalidf("method smc and references need a likelihood, which simulations alone do not give; " +
-			"write the model as a formula")
-	case m.Design.Rows == 0 && s.Method != "smc":
+			"write the model as a formula in which nothing random is hidden")
+	case m.Design.Rows == 0 && s.Method != "smc" && j.maxRows() == 0:
 		return fault.Invalidf("method %s simulates, so every input needs values in the formula, as in `input t = "+
-			"seq(1, 10, 1)`; or set method to smc", s.Method)
+			"seq(1, 10, 1)`; or set max_rows, to take them from the data; or set method to smc", s.Method)
 	case m.LogLikelihood == nil && s.Method == "npe":
 		s.SelfConsistency = 0
 		j.Notes.Add("no_likelihood", "There is no likelihood, so there is no self-consistency term and no evidence. "+

@@ -119,8 +119,9 @@ func TestOwnSimulationsTrainANetworkThatOutlivesThem(t *testing.T) {
 		simulationsOf(2000, 1, "sim,mu,y\n", "%d,%.6f,%.6[4]f\n"), 2))
 	o := run(t, j)
 	expectNormal(t, o.Answers[0], Amortized, 3.8/5, math.Sqrt(0.2), 300)
+	expectNormal(t, o.Answers[1], Amortized, 0.5, math.Sqrt(0.5), 300)
 	a := o.Answers[0]
-	if !j.Model.Exchangeable() || o.Diagnostics.Failed != 1 || o.Answers[1].Verdict != Unreliable ||
+	if !j.Model.Exchangeable() || o.Diagnostics.Failed != 1 || o.Answers[0].Grade != GoodFit ||
 		math.Abs(float64(a.LogEvidence)-conjugateEvidence(0.5, 1.5, -0.3, 2.1)) > 0.3 {
 		t.Errorf("%d failed; %+v", o.Diagnostics.Failed, o.Answers)
 	}

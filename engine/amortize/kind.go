@@ -18,7 +18,8 @@ import (
 
 // Kind is that of a job that trains, and then answers its data sets.
 var Kind = &kind.Kind{
-	Name: "amortize", Keys: settings.Keys[Settings](), Clues: []string{"formula", "simulator", "simulation_data"},
+	Name: "amortize", Keys: settings.Keys[Settings](),
+	Clues:   []string{"formula", "simulator", "program", "simulation_data"},
 	Presets: presets, OverPreset: overPreset, UpgradeFormat1: UpgradeFormat1, Way: wayOf, Example: exampleOf,
 	Charts: allCharts, Scores: budgetScores, NewJudge: newJudge,
 }
@@ -57,6 +58,7 @@ func Open(r kind.Request) (*Work, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.programs = r.Programs
 	w := &Work{observed: r.Table, simulations: cmp.Or(simulations, r.SimulationTable)}
 	w.Job, err = New(s, r.Seed, w.observed, w.simulations, r.Pool)
 	if err != nil {
@@ -80,6 +82,7 @@ func OpenInfer(r kind.Request) (*Work, error) {
 	if err != nil {
 		return nil, err
 	}
+	trained.Settings.programs = r.Programs
 	job, err := Apply(trained, s.Inference, r.Seed, r.Table, r.Pool)
 	if err != nil {
 		return nil, err
@@ -128,12 +131,15 @@ func (w *Work) Step(ctx context.Context, checkpoint []byte, _ func(kind.Event)) 
 	}
 	storedRecord, recordErr := encodeRecord(record)
 	storedDraws, drawsErr := encodeDraws(draws)
+	storedScores, scoresErr := encodeRowScores(record.Answers)
 	checkpoint, err = encodeState(state)
 	return kind.Step{
 		Episode: state.Step, InputHash: w.InputHash(state.Step), Checkpoint: checkpoint,
-		Results: map[string][]byte{recordPart.Name: storedRecord, drawsPart.Name: storedDraws},
-		News:    map[string]any{"episode": state.Step, "episodes": w.Episodes(), "activity": w.Activity(state.Step)},
-	}, errors.Join(recordErr, drawsErr, err)
+		Results: map[string][]byte{
+			recordPart.Name: storedRecord, drawsPart.Name: storedDraws, rowScoresPart.Name: storedScores,
+		},
+		News: map[string]any{"episode": state.Step, "episodes": w.Episodes(), "activity": w.Activity(state.Step)},
+	}, errors.Join(recordErr, drawsErr, scoresErr, err)
 }
 
 // Results gives access to the posteriors in an archive of this job's steps.

@@ -3,6 +3,8 @@ package amortize
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/prequel/prequel/engine/formula"
 	"github.com/prequel/prequel/engine/internal/nn"
 	"github.com/prequel/prequel/engine/internal/simd"
@@ -28,10 +30,9 @@ func (l *Losses) add(other Losses, share float64) {
 func (w *workspace) fit(
 	examples []example, dropout nn.Dropout, weight float32, grad []float32,
 ) (posterior, likelihood float64) {
-	y := w.scaled(examples)
-	z := w.parameters(examples)
+	z, context := w.parameters(examples), w.context(examples, 1)
 	dLog := w.scratch.Vector(len(examples))
-	for i, log := range w.posterior.LogDensity(&w.scratch, w.Weights, z, w.context(y), dropout, &w.posteriorPass) {
+	for i, log := range w.posterior.LogDensity(&w.scratch, w.Weights, z, context, dropout, &w.posteriorPass) {
 		posterior = posterior + logStandardNormal(z.Row(i)) - float64(log)
 		dLog[i] = -weight
 	}
@@ -41,20 +42,7 @@ func (w *workspace) fit(
 	if w.likelihood == nil {
 		return posterior, math.NaN()
 	}
-	for i, e := range examples {
-		for k, v := range e.Values {
-			// Spread over its unit interval, a count has a density that equals its probability.
-			scale := w.Scales[k%w.width]
-			if scale.Whole {
-				v += dropout.Stream.Float64() - 0.5
-				y.Row(i)[k] = float32(scale.apply(v))
-			}
-			likelihood -= scale.logSlope(v)
-		}
-	}
-	for _, log := range w.learnedLogLikelihood(y, z, dropout) {
-		likelihood -= float64(log)
-	}
+	likelihood = -floats.Sum(w.learnedLogLikelihood(examples, z, dropout))
 	if grad != nil {
 		w.likelihoodBackward(grad, dLog)
 	}
@@ -63,8 +51,7 @@ func (w *workspace) fit(
 
 // propose returns k parameter values for each example: its true one, if it has that, and draws from the posterior.
 func (w *workspace) propose(examples []example, k int, stream *random.Stream) simd.Matrix {
-	z, _ := w.posterior.Sample(&w.scratch, w.Weights, nn.Repeat(&w.scratch, w.context(w.scaled(examples)), k), stream,
-		&w.posteriorPass)
+	z, _ := w.posterior.Sample(&w.scratch, w.Weights, w.context(examples, k), stream, &w.posteriorPass)
 	for i, e := range examples {
 		copy(z.Row(i*k), e.z)
 	}
@@ -87,18 +74,18 @@ func exactLogLikelihood(m *formula.Model, z []float32, d formula.Data) float64 {
 // consistency returns the sum over the examples of the variance of f over their rows of z. Unless
 // grad is nil, it adds weight times the gradient, z held fixed.
 func (w *workspace) consistency(examples []example, z simd.Matrix, weight float32, grad []float32) (sum float64) {
-	k, y := z.Rows/len(examples), w.scaled(examples)
-	logPosterior := w.posterior.LogDensity(&w.scratch, w.Weights, z, nn.Repeat(&w.scratch, w.context(y), k),
-		nn.Dropout{}, &w.posteriorPass)
-	var learned []float32
+	k := z.Rows / len(examples)
+	logPosterior := w.posterior.LogDensity(&w.scratch, w.Weights, z, w.context(examples, k), nn.Dropout{},
+		&w.posteriorPass)
+	var learned []float64
 	if w.likelihood != nil {
-		learned = w.learnedLogLikelihood(nn.Repeat(&w.scratch, y, k), z, nn.Dropout{})
+		learned = w.learnedLogLikelihood(examples, z, nn.Dropout{})
 	}
 	f, dF := make([]float64, k), w.scratch.Vector(z.Rows)
 	for i, e := range examples {
 		for draw := range f {
 			if row := i*k + draw; learned != nil {
-				f[draw] = logRatio(z.Row(row), float64(learned[row]), float64(logPosterior[row]))
+				f[draw] = logRatio(z.Row(row), learned[row], float64(logPosterior[row]))
 			} else {
 				f[draw] = logRatio(z.Row(row), exactLogLikelihood(w.model, z.Row(row), e.Data),
 					float64(logPosterior[row]))

@@ -34,10 +34,16 @@ func TestTheTermIsZeroForTheExactPosteriorAlone(t *testing.T) {
 
 func TestTheGradientOfTheWholeLossMatchesFiniteDifferences(t *testing.T) {
 	const model = "mu ~ uniform(-1, 1)\nsd ~ lognormal(0, 0.2)\nrows 4\nobserve y ~ normal(mu, sd)"
-	for _, method := range []string{"npe", "nple"} {
-		j := makeJob(model, `"hidden": 2, "bins": 3, "summary": 2, "method": "`+method+`"`, oneSet)
+	const series = "a ~ uniform(-1, 1)\nsd ~ lognormal(0, 0.2)\ninput x = [1, 2, 3, 4]\nobserve y ~ normal(a*lag(y) + x, sd)\n" +
+		"observe n ~ poisson(3*sd)"
+	for _, c := range []struct{ model, method, more, data string }{
+		{model, "npe", "", oneSet}, {model, "nple", "", oneSet}, {model, "nple", `, "max_rows": 4`, oneSet},
+		{series, "nple", "", "x,y,n\n1,0.5,2\n2,,1\n3,2.5,\n4,1.5,4\n"},
+	} {
+		method := c.method
+		j := makeJob(c.model, `"hidden": 2, "bins": 3, "summary": 2, "method": "`+method+`"`+c.more, c.data)
 		examples, stream := Must(j.simulate(t.Context(), 3, 5)), random.Key(2).Stream()
-		n := &Network{Weights: make([]float32, j.networks.layout.Size()), Scales: fitScales(examples, 1)}
+		n := &Network{Weights: make([]float32, j.networks.layout.Size()), Scales: j.networks.reader.fitScales(examples)}
 		stream.Normals(n.Weights)
 		simd.Scale(n.Weights, n.Weights, 0.2)
 		w, z := j.workspaces[0], simd.Matrix{Rows: 6, Cols: 2, Data: make([]float32, 12)}

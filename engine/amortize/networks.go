@@ -10,31 +10,30 @@ import (
 	"github.com/prequel/prequel/engine/random"
 )
 
-// architecture lays out a job's networks. A data set is some exchangeable rows of one width: if its
-// own rows are not exchangeable, then one row that holds them all.
+// architecture lays out a job's networks.
 type architecture struct {
-	layout      nn.Layout
-	model       *formula.Model
-	rows, width int
-	summary     *nn.DeepSet // nil where the data is its own summary
-	posterior   *flow.Flow
-	likelihood  *flow.Flow // of one row; nil unless it is learned
+	layout     nn.Layout
+	model      *formula.Model
+	reader     reader
+	posterior  *flow.Flow
+	likelihood *flow.Flow // of one of the reader's rows; nil unless it is learned
+	width      int        // of such a row
 }
 
 func newArchitecture(m *formula.Model, s Settings) *architecture {
-	a := &architecture{model: m, rows: 1, width: m.Design.Rows * len(m.Observed)}
-	if m.Exchangeable() {
-		a.rows, a.width = m.Design.Rows, len(m.Observed)
+	a := &architecture{model: m, width: len(m.Observed)}
+	context, given := s.Summary, 0
+	if *s.MaxRows > 0 {
+		ragged := newRaggedReader(&a.layout, m, s)
+		a.reader, given = ragged, ragged.givenWidth()
+	} else {
+		fixed, summary := newFixedReader(&a.layout, m, s)
+		a.reader, a.width, context = fixed, fixed.width, summary
 	}
 	size := flow.Size{Layers: s.Layers, Hidden: s.Hidden, Bins: s.Bins}
-	context := a.width
-	if a.rows > 1 || a.width > s.Summary {
-		a.summary = nn.NewDeepSet(&a.layout, "summary", a.rows, a.width, 2*s.Hidden, s.Summary)
-		context = s.Summary
-	}
 	a.posterior = flow.New(&a.layout, "posterior", len(m.Parameters), context, size)
 	if s.Method == "nple" {
-		a.likelihood = flow.New(&a.layout, "likelihood", a.width, len(m.Parameters), size)
+		a.likelihood = flow.New(&a.layout, "likelihood", a.width, len(m.Parameters)+given, size)
 	}
 	return a
 }
@@ -61,21 +60,14 @@ type workspace struct {
 	scratch                       nn.Scratch
 	summaryPass                   nn.DeepSetPass
 	posteriorPass, likelihoodPass flow.Pass
+	// These count the rows of each data set in the last pass of the summary, and of the likelihood.
+	setSizes, likelihoodSizes []int
 }
 
 func (w *workspace) use(n *Network) *workspace {
 	w.Network = n
 	w.scratch.Release(0)
 	return w
-}
-
-// scaled has a row for each data set.
-func (w *workspace) scaled(examples []example) simd.Matrix {
-	y := w.scratch.Matrix(len(examples), w.rows*w.width)
-	for i, e := range examples {
-		w.Scales.apply(y.Row(i), e.Values)
-	}
-	return y
 }
 
 func (w *workspace) parameters(examples []example) simd.Matrix {
@@ -86,27 +78,19 @@ func (w *workspace) parameters(examples []example) simd.Matrix {
 	return z
 }
 
-func (w *workspace) byRow(y simd.Matrix) simd.Matrix {
-	return simd.Matrix{Rows: y.Rows * w.rows, Cols: w.width, Data: y.Data}
-}
-
-// context is what the posterior is conditioned on, for each data set.
-func (w *workspace) context(y simd.Matrix) simd.Matrix {
-	if w.summary == nil {
-		return y
-	}
-	return w.summary.Forward(&w.scratch, w.Weights, w.byRow(y), &w.summaryPass)
+// context is what the posterior is conditioned on: a row for each data set, so many times over.
+func (w *workspace) context(examples []example, repeats int) simd.Matrix {
+	return nn.Repeat(&w.scratch, w.reader.summarise(w, examples), repeats)
 }
 
 // posteriorBackward follows the posterior's LogDensity, on contexts that were each repeated.
 func (w *workspace) posteriorBackward(grad, dLog []float32, repeats int) {
-	if dContext := w.posterior.Backward(&w.scratch, w.Weights, grad, &w.posteriorPass, dLog); w.summary != nil {
-		w.summary.Backward(&w.scratch, w.Weights, grad, &w.summaryPass, nn.SumRepeats(&w.scratch, dContext, repeats))
-	}
+	dContext := w.posterior.Backward(&w.scratch, w.Weights, grad, &w.posteriorPass, dLog)
+	w.reader.summaryBackward(w, grad, nn.SumRepeats(&w.scratch, dContext, repeats))
 }
 
-// condition is what the likelihood is conditioned on, for each row. A uniform parameter enters as
-// itself, standardised, since a simulator is seldom simple in its normal score.
+// condition is what the likelihood has of some parameters. A uniform one enters as itself, standardised, since a
+// simulator is seldom simple in its normal score.
 func (w *workspace) condition(z simd.Matrix) simd.Matrix {
 	c := w.scratch.Matrix(z.Rows, z.Cols)
 	copy(c.Data, z.Data)
@@ -115,18 +99,51 @@ func (w *workspace) condition(z simd.Matrix) simd.Matrix {
 			c.Data[k] = float32(math.Sqrt(3) * math.Erf(float64(c.Data[k])/math.Sqrt2))
 		}
 	}
-	return nn.Repeat(&w.scratch, c, w.rows)
+	return c
 }
 
-// learnedLogLikelihood is that of each scaled data set, given the same row of z.
-func (w *workspace) learnedLogLikelihood(y, z simd.Matrix, dropout nn.Dropout) []float32 {
-	logs := w.likelihood.LogDensity(&w.scratch, w.Weights, w.byRow(y), w.condition(z), dropout, &w.likelihoodPass)
-	return nn.SumRepeats(&w.scratch, simd.Matrix{Rows: len(logs), Cols: 1, Data: logs}, w.rows).Data
+// learnedLogLikelihood is that of a data set at each row of z, in the data's units. Each data set has as many of
+// those, one after another. The dropout's stream, if it has one, adds the noise of training.
+func (w *workspace) learnedLogLikelihood(examples []example, z simd.Matrix, dropout nn.Dropout) []float64 {
+	repeats, sets := z.Rows/len(examples), make([]scaledRows, len(examples))
+	var total int
+	for i, e := range examples {
+		sets[i] = w.reader.likelihoodRows(w, e.Data, dropout.Stream)
+		total += repeats * sets[i].values.Rows
+	}
+	y, context := w.scratch.Matrix(total, w.width), w.scratch.Matrix(total, z.Cols+sets[0].given.Cols)
+	conditions, sums := w.condition(z), make([]float64, z.Rows)
+	w.likelihoodSizes = w.likelihoodSizes[:0]
+	var at int
+	for i := range sums {
+		set := sets[i/repeats]
+		copy(y.Data[at*y.Cols:], set.values.Data)
+		for row := range set.values.Rows {
+			copy(context.Row(at), conditions.Row(i))
+			copy(context.Row(at)[z.Cols:], set.given.Row(row))
+			at++
+		}
+		sums[i] = set.logSlope
+		w.likelihoodSizes = append(w.likelihoodSizes, set.values.Rows)
+	}
+	logs := w.likelihood.LogDensity(&w.scratch, w.Weights, y, context, dropout, &w.likelihoodPass)
+	for i, size := range w.likelihoodSizes {
+		for _, log := range logs[:size] {
+			sums[i] += float64(log)
+		}
+		logs = logs[size:]
+	}
+	return sums
 }
 
 func (w *workspace) likelihoodBackward(grad, dLog []float32) {
-	w.likelihood.Backward(&w.scratch, w.Weights, grad, &w.likelihoodPass,
-		nn.Repeat(&w.scratch, simd.Matrix{Rows: len(dLog), Cols: 1, Data: dLog}, w.rows).Data)
+	var dRows []float32
+	for i, size := range w.likelihoodSizes {
+		for range size {
+			dRows = append(dRows, dLog[i])
+		}
+	}
+	w.likelihood.Backward(&w.scratch, w.Weights, grad, &w.likelihoodPass, dRows)
 }
 
 func logStandardNormal(z []float32) (log float64) {

@@ -3,7 +3,6 @@ package amortize
 import (
 	"cmp"
 	"context"
-	"image/color"
 	"io"
 	"math"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 
+	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/formula"
 	"github.com/prequel/prequel/engine/internal/csv"
 	"github.com/prequel/prequel/engine/internal/figure"
@@ -18,16 +18,15 @@ import (
 	"github.com/prequel/prequel/engine/report"
 )
 
-// check is a posterior predictive check of one observed variable.
-type check struct {
-	name, xLabel string
-	x, observed  []float64
-	bands        [5][]metric.Value // quantiles at 0.05, 0.25, 0.5, 0.75 and 0.95
+// Bands are a predictive check of one observed variable.
+type Bands struct {
+	Name   string `json:"name"`
+	XLabel string `json:"x_label"`
+	report.Fan
 }
 
-// checks sets a variable against the input that varies or, where none does, sorts it in every data set alike.
-// A data set of one row makes one check, over its columns.
-func (r Results) checks(ctx context.Context, set int) (all []check, err error) {
+// checks are those of a data set's posterior.
+func (r Results) checks(ctx context.Context, set int) ([]Bands, error) {
 	draws, err := r.drawsOf(set)
 	if err != nil {
 		return nil, err
@@ -36,14 +35,41 @@ func (r Results) checks(ctx context.Context, set int) (all []check, err error) {
 	if err != nil {
 		return nil, err
 	}
-	m, d := r.Job.Model, r.Job.Sets[set]
+	d := r.Job.Sets[set]
 	predictions, err := r.Job.Predictions(ctx, &trained.Network, d, draws)
+	return bandsOf(r.Job.Model, d, predictions), err
+}
+
+// PriorCheck sets the first data set against simulations from the priors.
+func (j *Job) PriorCheck(ctx context.Context) ([]Bands, error) {
+	const draws = 200
+	if j.Model.Simulate == nil {
+		return nil, fault.Invalidf("the model has only priors, so there is nothing to simulate")
+	}
+	stream := j.seed.At(predictionStream).Stream()
+	all, failure, err := j.Model.SimulateEach(ctx, priorDraws(j.Model, draws, &stream), j.Sets[0], &stream)
+	all = slices.DeleteFunc(all, func(values []float64) bool { return values == nil })
+	if err == nil && len(all) < 2 {
+		err = fault.Invalidf("formula: nearly every simulation from the priors fails; the first cause was: %v", failure)
+	}
+	return bandsOf(j.Model, j.Sets[0], all), err
+}
+
+// bandsOf sets a variable against the input that varies or, where none does, sorts it in every data set alike.
+// A data set of one row makes one check, over its columns.
+func bandsOf(m *formula.Model, d formula.Data, predictions [][]float64) (all []Bands) {
 	if len(predictions) == 0 {
-		return nil, err
+		return nil
 	}
 	names := m.Observed
 	along := varyingInput(m, d)
 	label := "Rows, in order of size"
+	// These keep the order of their rows.
+	isInOrder := d.Rows == 1 || m.TakesSteps()
+	if m.TakesSteps() {
+		along = -1
+		label = "Step"
+	}
 	if d.Rows == 1 {
 		names = []string{"Value"}
 		label = "Column"
@@ -51,10 +77,10 @@ func (r Results) checks(ctx context.Context, set int) (all []check, err error) {
 		label = m.Inputs[along]
 	}
 	for k, name := range names {
-		c, cells := check{name: name, xLabel: label}, []int{}
+		c, cells := Bands{Name: name, XLabel: label}, []int{}
 		for cell := k; cell < len(d.Values); cell += len(names) {
 			// A blank has a prediction to show wherever it has a place of its own.
-			if !math.IsNaN(d.Values[cell]) || along >= 0 || d.Rows == 1 {
+			if !math.IsNaN(d.Values[cell]) || along >= 0 || isInOrder {
 				cells = append(cells, cell)
 			}
 		}
@@ -66,7 +92,7 @@ func (r Results) checks(ctx context.Context, set int) (all []check, err error) {
 			for _, cell := range cells {
 				picked = append(picked, values[cell])
 			}
-			if along < 0 && d.Rows > 1 {
+			if along < 0 && !isInOrder {
 				slices.Sort(picked)
 			}
 			return picked
@@ -78,11 +104,11 @@ func (r Results) checks(ctx context.Context, set int) (all []check, err error) {
 			}
 		}
 		for i, values := range byCell {
-			c.x = append(c.x, float64(cells[i]/len(names)+1))
+			c.X = append(c.X, float64(cells[i]/len(names)+1))
 			if along >= 0 {
-				c.x[i] = xOf(cells[i])
-			} else if d.Rows > 1 {
-				c.x[i] = float64(i + 1)
+				c.X[i] = xOf(cells[i])
+			} else if !isInOrder {
+				c.X[i] = float64(i + 1)
 			}
 			values = slices.Sorted(slices.Values(slices.DeleteFunc(values, math.IsNaN)))
 			for q, level := range []float64{0.05, 0.25, 0.5, 0.75, 0.95} {
@@ -90,15 +116,20 @@ func (r Results) checks(ctx context.Context, set int) (all []check, err error) {
 				if len(values) > 1 {
 					quantile = metric.Quantile(values, level)
 				}
-				c.bands[q] = append(c.bands[q], metric.Value(quantile))
+				*c.lines()[q] = append(*c.lines()[q], metric.Value(quantile))
 			}
 		}
-		c.observed = pick(d.Values)
+		c.Observed = valuesOf(pick(d.Values), 1)
 		if len(cells) > 0 {
 			all = append(all, c)
 		}
 	}
-	return all, nil
+	return all
+}
+
+// lines are its quantiles, from the lowest.
+func (b *Bands) lines() [5]*[]metric.Value {
+	return [...]*[]metric.Value{&b.Low90, &b.Low50, &b.Median, &b.High50, &b.High90}
 }
 
 // varyingInput is time, or else the first input that differs between rows, or -1.
@@ -123,10 +154,10 @@ func (r Results) writePredictive(ctx context.Context, w io.Writer, selection rep
 	checks, err := r.checks(ctx, selection.Set)
 	out := csv.NewWriter(w, ".dataset", "variable", "x", "observed", "q0.05", "q0.25", "q0.5", "q0.75", "q0.95")
 	for _, c := range checks {
-		for i, x := range c.x {
-			out.Text(view.Answers[selection.Set].Dataset, c.name).Numbers(x, c.observed[i])
-			for _, band := range c.bands {
-				out.Values(band[i])
+		for i, x := range c.X {
+			out.Text(view.Answers[selection.Set].Dataset, c.Name).Numbers(x).Values(c.Observed[i])
+			for _, line := range c.lines() {
+				out.Values((*line)[i])
 			}
 			out.EndRow()
 		}
@@ -145,14 +176,10 @@ func (r Results) drawPredictive(ctx context.Context, w io.Writer, format string,
 	var panels []*figure.Figure
 	for _, c := range checks[:min(len(checks), 12)] {
 		f := figure.New("")
-		fan := report.Fan{
-			X: c.x, Low90: c.bands[0], Low50: c.bands[1], Median: c.bands[2], High50: c.bands[3], High90: c.bands[4],
-		}
-		fan.Draw(f)
-		f.Dots(figure.PointsOf(c.x, c.observed, len(c.x)), color.Gray{Y: 20}, 2.2)
+		c.Draw(f)
 		f.Legend = plot.NewLegend()
-		f.X.Label.Text = c.xLabel
-		f.Y.Label.Text = c.name
+		f.X.Label.Text = c.XLabel
+		f.Y.Label.Text = c.Name
 		f.X.Tick.Marker = figure.RoundTicks{Whole: varyingInput(r.Job.Model, r.Job.Sets[s.Set]) < 0}
 		panels = append(panels, f)
 	}

@@ -10,8 +10,9 @@ import (
 
 // The parts of a step's results, which are stored apart because the draws are bulky.
 var (
-	recordPart = report.Part[Record]{Name: report.RecordPart, Decode: decodeRecord}
-	drawsPart  = report.Part[[]Draws]{Name: "draws", Decode: decodeDraws}
+	recordPart    = report.Part[Record]{Name: report.RecordPart, Decode: decodeRecord}
+	drawsPart     = report.Part[[]Draws]{Name: "draws", Decode: decodeDraws}
+	rowScoresPart = report.Part[[][]float64]{Name: "row_scores", Decode: rowScoresFormat.Decode}
 )
 
 // Results are a job's as of its newest checkpoint.
@@ -24,12 +25,24 @@ type Results struct {
 type InferenceView struct {
 	Activity    string                  `json:"activity"`
 	Findings    []skill.Finding         `json:"findings"`
-	Parameters  []string                `json:"parameters"`
+	Parameters  []string                `json:"parameters" doc:"With the reports."`
+	Shared      []int                   `json:"shared" doc:"The places of those that have no index."`
 	Answers     []Posterior             `json:"answers" doc:"For the data sets so far, in the file's order."`
 	Diagnostics *Diagnostics            `json:"diagnostics,omitempty"`
 	Losses      map[string]report.Lines `json:"losses"`
 
 	epochs []Epoch
+}
+
+// unindexed are the places of the parameters and reports that have no index.
+func (j *Job) unindexed() []int {
+	places := []int{}
+	for _, v := range j.Model.Variables {
+		if v.Columns == nil {
+			places = append(places, v.First)
+		}
+	}
+	return places
 }
 
 func (j *Job) hasLoss(chart report.Chart) bool {
@@ -50,7 +63,8 @@ func (j *Job) LossCharts() []report.Chart {
 // View reads every step's record.
 func (r Results) View() (InferenceView, error) {
 	v := InferenceView{
-		Activity: r.Job.Activity(r.Archive.Episode()), Parameters: r.Job.Model.Parameters, Answers: []Posterior{},
+		Activity: r.Job.Activity(r.Archive.Episode()), Parameters: r.Job.Model.Quantities, Shared: r.Job.unindexed(),
+		Answers:     []Posterior{},
 		Diagnostics: r.Job.GivenDiagnostics(), Losses: map[string]report.Lines{},
 	}
 	err := recordPart.Each(r.Archive, 1, r.Archive.Episode(), func(record Record) error {

@@ -27,6 +27,12 @@ type sampled struct {
 
 const islands, chains = 4, 16
 
+// usesGradient is true where a random walk would be too slow, and the model has one.
+func usesGradient(m *formula.Model) bool {
+	const mostForAWalk = 10
+	return m.HasGradient() && (m.IsIndexed() || len(m.Parameters) > mostForAWalk)
+}
+
 // particlesFor is how many each island has.
 func particlesFor(samples int) int { return chains * max(32, 2*samples/(islands*chains)) }
 
@@ -79,6 +85,11 @@ func (p exactPosterior) temper(
 			return p.energy(scoresAt(standard)) - floats.Dot(standard, standard)/2 - logVolume
 		},
 	}
+	if usesGradient(p.Model) { // Its chains forget quickly, so they can be more and shorter.
+		sampler.Hierarchy = p.hierarchy(widths, logVolume)
+		sampler.Chains = 2 * chains * min(effort, 2)
+		sampler.ChainLength /= 2
+	}
 	all, err := sampler.Run(ctx, islands, key.At(0))
 	if err != nil {
 		return s, nil, err
@@ -89,13 +100,29 @@ func (p exactPosterior) temper(
 	}
 
 	reach = make([]float64, len(widths))
-	missed := make([]bool, len(widths))
-	err = p.pool.Each(ctx, len(widths), func(_, k int) error {
+	missed, shared := make([]bool, len(widths)), p.Model.Shared()
+	err = p.pool.Each(ctx, len(shared), func(_, i int) error {
+		k := shared[i]
 		reach[k], missed[k] = p.searchAxis(s.z, k)
 		return nil
 	})
 	s.agreed = s.agreed && !slices.Contains(missed, true)
 	return s, reach, err
+}
+
+// hierarchy is over the scores divided by some widths.
+func (p exactPosterior) hierarchy(widths []float64, logVolume float64) *smc.Hierarchy {
+	return &smc.Hierarchy{
+		Shared: p.Model.Shared(),
+		Gradient: func(standard, grad []float64) float64 {
+			z := floats.MulTo(make([]float64, len(widths)), standard, widths)
+			logLikelihood := p.Model.Gradient(z, p.data, grad)
+			for k, slope := range grad {
+				grad[k] = (z[k]-slope)*widths[k] - standard[k]
+			}
+			return (floats.Dot(z, z)-floats.Dot(standard, standard))/2 - logLikelihood - logVolume
+		},
+	}
 }
 
 // searchAxis looks beyond the draws, along one score, for parameters that are likelier than most of them.
@@ -105,7 +132,7 @@ func (p exactPosterior) searchAxis(draws [][]float64, k int) (reach float64, mis
 	const stride, furthest = 0.5, 40
 	values := column(draws, k)
 	likelier := func(a, b []float64) int { return cmp.Compare(p.energy(a), p.energy(b)) }
-	z := slices.Clone(slices.MinFunc(draws[:10], likelier))
+	z := slices.Clone(slices.MinFunc(spaced(draws, 10), likelier))
 	toBeat := p.energy(z)
 	edges := [2]float64{slices.Min(values), slices.Max(values)}
 	reach = max(-edges[0], edges[1])
@@ -124,7 +151,7 @@ func (p exactPosterior) searchAxis(draws [][]float64, k int) (reach float64, mis
 	return reach, missed
 }
 
-// pool takes equal shares from the islands. They agree if their evidence does, and their means lie
+// pool takes equal shares from the islands, one after another. They agree if their evidence does, and their means lie
 // close for the posterior's width.
 func pool(all []smc.Sample, samples int, key random.Key) (s sampled) {
 	var evidence []float64
@@ -135,7 +162,7 @@ func pool(all []smc.Sample, samples int, key random.Key) (s sampled) {
 	mean, variance := stat.MeanVariance(evidence, nil)
 	s.logEvidence = mean + min(variance/2, 0.5)
 	s.error = math.Sqrt(variance / islands)
-	s.agreed = variance < 1
+	s.agreed = variance < max(1, float64(len(s.z[0]))/100) // Its noise grows with the parameters.
 	for k := range s.z[0] {
 		values := column(s.z, k)
 		means := make([]float64, islands)
@@ -146,7 +173,5 @@ func pool(all []smc.Sample, samples int, key random.Key) (s sampled) {
 		slices.Sort(values)
 		s.collapsed = s.collapsed || len(slices.Compact(values)) < samples/20
 	}
-	stream := key.At(-1).Stream()
-	shuffle(s.z, &stream)
 	return s
 }

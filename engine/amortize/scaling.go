@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/random"
 )
 
 // Scale brings one column of the data to about a standard normal.
@@ -18,6 +19,9 @@ type Scale struct {
 }
 
 func fitScale(values []float64) (s Scale) {
+	if len(values) < 2 {
+		return Scale{SD: 1}
+	}
 	slices.Sort(values)
 	s.Whole = !slices.ContainsFunc(values, func(v float64) bool { return v != math.Floor(v) })
 	if kurtosis := stat.ExKurtosis(values, nil); values[0] < values[len(values)-1] && !(kurtosis < 2) {
@@ -63,14 +67,35 @@ func (s Scale) logSlope(v float64) float64 {
 	return -math.Log(s.SD)
 }
 
-// Scales has one for each value of a data set or, where its rows are exchangeable, of a row.
+// forDensity returns a scaled value with its logSlope. Noise, unless it is nil, first spreads a count over its unit
+// interval, where its density equals its probability.
+func (s Scale) forDensity(v float64, noise *random.Stream) (scaled float32, logSlope float64) {
+	if s.Whole && noise != nil {
+		v += noise.Float64() - 0.5
+	}
+	return float32(s.apply(v)), s.logSlope(v)
+}
+
+// column scales those of one column that are there, among the values of rows of some width.
+func (s Scale) column(values []float64, k, width int) (scaled []float32) {
+	for ; k < len(values); k += width {
+		if !math.IsNaN(values[k]) {
+			scaled = append(scaled, float32(s.apply(values[k])))
+		}
+	}
+	return scaled
+}
+
+// Scales has one for each column that a reader sees.
 type Scales []Scale
 
-func fitScales(examples []example, width int) Scales {
+func fitScales(examples []example, width int, valuesOf func(example) []float64) Scales {
 	columns := make([][]float64, width)
 	for _, e := range examples {
-		for k, v := range e.Values {
-			columns[k%width] = append(columns[k%width], v)
+		for k, v := range valuesOf(e) {
+			if !math.IsNaN(v) {
+				columns[k%width] = append(columns[k%width], v)
+			}
 		}
 	}
 	scales := make(Scales, width)
@@ -84,12 +109,4 @@ func (all Scales) apply(to []float32, values []float64) {
 	for k, v := range values {
 		to[k] = float32(all[k%len(all)].apply(v))
 	}
-}
-
-// logSlope turns a log density of scaled values into one in the data's units.
-func (all Scales) logSlope(values []float64) (sum float64) {
-	for k, v := range values {
-		sum += all[k%len(all)].logSlope(v)
-	}
-	return sum
 }

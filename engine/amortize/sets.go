@@ -32,7 +32,7 @@ func (r *columns) readSets() (sets []formula.Data, err error) {
 	switch {
 	case !slices.Contains(observed, ""):
 		sets, err = r.readLong(inputs, observed)
-	case slices.Max(observed) != "":
+	case slices.Max(observed) != "" || m.IsIndexed():
 		err = r.wrongShape()
 	case len(rest) == len(m.Observed):
 		r.notes.Add("columns_by_position", "Took the columns %s for %s.", note.List(rest), note.List(m.Observed))
@@ -66,7 +66,7 @@ func (r *columns) wrongShape() error {
 	if m.Design.Rows > 1 {
 		wide = fmt.Sprintf("a data set in each row, as %d numbers; or ", m.Design.Rows*len(m.Observed))
 	}
-	needed := fault.List(slices.Concat(m.Inputs, m.Observed))
+	needed := fault.List(slices.Concat(m.Indices, m.Inputs, m.Observed))
 	if m.Simulate == nil {
 		return fault.Invalidf("the data and the simulations differ: the data's numeric columns are %s, and the "+
 			"simulations "+
@@ -98,15 +98,23 @@ func (r *columns) readLong(inputs, observed []string) (sets []formula.Data, err 
 	m := r.model
 	n := len(inputs)
 	t := slices.Index(r.model.Inputs, formula.Time)
-	used := slices.Concat(inputs, observed, r.eventFlags())
+	indices, err := r.findIndices()
+	if err != nil {
+		return nil, err
+	}
+	flags, clock := r.eventFlags(), r.clockColumn()
+	used := slices.Concat(inputs, observed, flags, indices, clock)
 	groups := r.rows(used)
+	if err := r.numberOutcomes(groups, n, observed); err != nil {
+		return nil, err
+	}
 	by := r.data.Summary.Series
 	unused := r.unused(used)
 	if i, spare := slices.Index(inputs, ""), slices.DeleteFunc(r.without(used), unnamed); i >= 0 && len(spare) > 0 {
 		return nil, fault.Invalidf("the data has no column %s, and has no use for %s; rename the one that it is, or "+
 			"remove them to take the formula's values", fault.Quote(m.Inputs[i]), fault.List(spare))
 	}
-	if by == nil && m.Design.Rows == 1 && t < 0 {
+	if by == nil && m.Design.Rows == 1 && !m.IsOrdered() {
 		groups = slices.Collect(slices.Chunk(groups[0], 1))
 		r.notes.Add("rows_are_sets", "Took each row for a data set. To join rows into one, give them a "+
 			"column `dataset`.")
@@ -118,12 +126,12 @@ func (r *columns) readLong(inputs, observed []string) (sets []formula.Data, err 
 		if by != nil {
 			d.ID = r.data.Series[i].Name()
 		}
-		if when := r.timeColumn(); len(rows) > 1 && when != "" && t < 0 {
+		if when := r.timeColumn(); len(rows) > 1 && when != "" && !m.IsOrdered() && !m.IsIndexed() {
 			return nil, fault.Invalidf("the rows have times, in %s, and the model would pool them as exchangeable; "+
 				"declare `input t` and use it, or remove that column", fault.Quote(when))
 		}
 		if unused != nil && (by == nil || len(by.Columns) == 1 && !strings.EqualFold(by.Columns[0], "dataset")) &&
-			r.seemsSeveral(rows, t) {
+			!m.IsIndexed() && !m.TakesSteps() && r.seemsSeveral(rows, t) {
 			return nil, fault.Invalidf("the %d rows of data set %s may be several data sets, told apart by %s; name "+
 				"each row's in a column `dataset`, set series to all the columns that do, or remove those that do not",
 				len(rows), fault.Quote(d.ID), fault.List(unused))
@@ -131,9 +139,19 @@ func (r *columns) readLong(inputs, observed []string) (sets []formula.Data, err 
 		if t >= 0 {
 			slices.SortStableFunc(rows, func(a, b []float64) int { return cmp.Compare(a[t], b[t]) })
 		}
+		if clock != nil {
+			rows, err = r.asSteps(d.ID, rows, n)
+			d.Rows = len(rows)
+		}
+		if err == nil {
+			d.Labels, err = r.labelsOf(d.ID, rows, n+len(observed)+len(flags), indices)
+		}
+		if err != nil {
+			return nil, err
+		}
 		for _, row := range rows {
 			values := row[n:][:len(observed)]
-			if slices.ContainsFunc(row[n+len(observed):], func(flag float64) bool { return flag > 0 }) {
+			if slices.ContainsFunc(row[n+len(observed):][:len(flags)], func(flag float64) bool { return flag > 0 }) {
 				values = slices.Repeat([]float64{math.NaN()}, len(observed))
 			}
 			d.Inputs = append(d.Inputs, row[:n]...)
@@ -172,7 +190,7 @@ func (r *columns) supply(d *formula.Data, inputs []string) error {
 			switch {
 			case !math.IsNaN(m.Defaults[i]):
 				d.Inputs[row*n+i] = m.Defaults[i]
-			case d.Rows == m.Design.Rows:
+			case d.Rows == m.Design.Rows || m.TakesSteps() && d.Rows < m.Design.Rows:
 				d.Inputs[row*n+i] = m.Design.Inputs[row*n+i]
 			default:
 				return fault.Invalidf("the data needs a column %s of numbers, which data set %s has %d rows of; "+

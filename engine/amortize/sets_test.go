@@ -30,7 +30,7 @@ func TestLayoutsOfOneDataSetReadAlike(t *testing.T) {
 		j, err := tryJob(curve, "", file, "", 1)
 		if err != nil {
 			t.Errorf("%q: %v", file, err)
-		} else if got := fmt.Sprint(j.Sets, j.Settings.Method); got != "[{1 3 [10 5 20 5 30 5] [1.5 2.5 3.5]}]npe" {
+		} else if got := printed(j.Sets) + j.Settings.Method; got != "[{1 3 [10 5 20 5 30 5] [1.5 2.5 3.5]}]npe" {
 			t.Errorf("%q gave %s", file, got)
 		}
 	}
@@ -38,7 +38,7 @@ func TestLayoutsOfOneDataSetReadAlike(t *testing.T) {
 
 func TestDataSetsOfTheirOwnDesignGoStraightToSMC(t *testing.T) {
 	j := makeJob(curve, "", "id,t,dose,y\n1b,0.25,2,1.5\n1,10,5,1\n1b,7.5,2,NA\n1,20,5,\n1,30,5,3\n")
-	if got := fmt.Sprint(j.Sets, j.Settings.Method); got != "[{1b 2 [0.25 2 7.5 2] [1.5 NaN]} {1 3 [10 5 20 5 30 5] "+
+	if got := printed(j.Sets) + j.Settings.Method; got != "[{1b 2 [0.25 2 7.5 2] [1.5 NaN]} {1 3 [10 5 20 5 30 5] "+
 		"[1 NaN 3]}]smc" {
 		t.Error(got)
 	}
@@ -52,7 +52,7 @@ func TestIdsTimesAndDosingRowsAreReadAsTheyAreMeant(t *testing.T) {
 			"30 5] [4.5 5.5 6.5]}]",
 		"ID,TIME,dose,y,MDV\n1,0,300,0,1\n1,2,300,2.5,0\n": "[{1 2 [0 300 2 300] [NaN 2.5]}]",
 	} {
-		if got := fmt.Sprint(makeJob(curve, "", file).Sets); got != want {
+		if got := printed(makeJob(curve, "", file).Sets); got != want {
 			t.Errorf("%q gave %s", file, got)
 		}
 	}

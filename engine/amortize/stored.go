@@ -1,6 +1,8 @@
 package amortize
 
 import (
+	"cmp"
+
 	"github.com/prequel/prequel/engine/internal/blob"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/optimize"
@@ -8,9 +10,10 @@ import (
 
 // The formats of what a job stores. See package blob for the rules.
 var (
-	stateFormat  = blob.Format[storedState]{Version: 1}
-	recordFormat = blob.Format[storedRecord]{Version: 1}
-	drawsFormat  = blob.Format[[][][]float64]{Version: 1}
+	stateFormat     = blob.Format[storedState]{Version: 1}
+	recordFormat    = blob.Format[storedRecord]{Version: 1}
+	drawsFormat     = blob.Format[[][][]float64]{Version: 1}
+	rowScoresFormat = blob.Format[[][]float64]{Version: 1}
 )
 
 type storedState struct {
@@ -74,6 +77,16 @@ type storedAnswer struct {
 	Dataset, Verdict, Reason                                string
 	LogEvidence, Error, Low, High, ParetoK, ESS, Typicality metric.Value
 	Parameters                                              []storedMarginal
+	Fit                                                     storedFit
+	Conflict, Digest                                        string
+	LeaveOneOut                                             *storedLeaveOneOut
+}
+
+type storedFit struct{ Grade, Statistic, Failure string }
+
+type storedLeaveOneOut struct {
+	Score, Error metric.Value
+	Doubtful     int
 }
 
 type storedMarginal struct {
@@ -134,6 +147,8 @@ func storeAnswer(a Posterior) storedAnswer {
 	return storedAnswer{
 		a.Dataset, a.Verdict, a.Reason, a.LogEvidence, a.Error, a.Low, a.High, a.ParetoK, a.ESS, a.Typicality,
 		blob.Each(a.Parameters, func(m Marginal) storedMarginal { return storedMarginal(m) }),
+		storedFit(a.Fit), a.Conflict, a.Digest,
+		&storedLeaveOneOut{a.LeaveOneOut.Score, a.LeaveOneOut.Error, a.LeaveOneOut.Doubtful},
 	}
 }
 
@@ -141,9 +156,14 @@ func (a storedAnswer) restored() Posterior {
 	// A stored list that was empty comes back as nil.
 	marginals := blob.Each(append([]storedMarginal{}, a.Parameters...),
 		func(m storedMarginal) Marginal { return Marginal(m) })
+	fit, loo := Fit(a.Fit), noLeaveOneOut
+	fit.Grade = cmp.Or(fit.Grade, UnknownFit)
+	if l := a.LeaveOneOut; l != nil {
+		loo = LeaveOneOut{Score: l.Score, Error: l.Error, Doubtful: l.Doubtful}
+	}
 	return Posterior{
 		a.Dataset, a.Verdict, a.Reason, a.LogEvidence, a.Error, a.Low, a.High, a.ParetoK, a.ESS,
-		a.Typicality, marginals,
+		a.Typicality, fit, a.Conflict, loo, a.Digest, marginals,
 	}
 }
 
@@ -169,4 +189,8 @@ func encodeDraws(all []Draws) ([]byte, error) {
 func decodeDraws(data []byte) ([]Draws, error) {
 	stored, err := drawsFormat.Decode(data)
 	return blob.Each(stored, func(d [][]float64) Draws { return d }), err
+}
+
+func encodeRowScores(answers []Posterior) ([]byte, error) {
+	return rowScoresFormat.Encode(blob.Each(answers, func(a Posterior) []float64 { return a.LeaveOneOut.rows }))
 }

@@ -39,24 +39,25 @@ func (j *Job) train(ctx context.Context, state *State, from, to int) (epochs []E
 		return nil, err
 	}
 	for _, d := range j.Sets {
-		if j.Model.FitsDesign(d) {
+		if j.suits(d) {
 			t.observed = append(t.observed, example{Data: d})
 		}
 	}
 	if from == 0 {
 		state.Network = Network{
 			Weights: j.networks.initialWeights(j.seed.At(weightStream)),
-			Scales:  fitScales(t.data.training, j.networks.width),
+			Scales:  j.networks.reader.fitScales(t.data.training),
 		}
 	}
+	validation := j.shortened(t.data.validation, j.seed.At(validationStream).At(-2))
 	for e := from; e < to; e++ {
 		var epoch Epoch
 		consistent := e >= j.Settings.firstConsistentEpoch()
-		epoch.Training, err = t.runEpoch(ctx, consistent, j.seed.At(epochStream).At(e))
+		epoch.Training, err = t.runEpoch(ctx, consistent, e)
 		if err != nil {
 			return nil, err
 		}
-		epoch.HeldOut, err = t.losses(ctx, t.data.validation, nil, consistent, j.seed.At(validationStream).At(-1), nil)
+		epoch.HeldOut, err = t.losses(ctx, validation, nil, consistent, j.seed.At(validationStream).At(-1), nil)
 		if err != nil {
 			return nil, err
 		}
@@ -79,26 +80,32 @@ func (t *trainer) keepIfBest(held Losses, consistent bool) {
 	if t.networks.likelihood != nil {
 		loss += held.Likelihood
 	}
-	if s.EarlyStopping && (consistent || s.firstConsistentEpoch() == s.Epochs) &&
+	if s.EarlyStopping && !*s.Fresh && (consistent || s.firstConsistentEpoch() == s.Epochs) &&
 		(best.Best == nil || loss < best.BestLoss || math.IsNaN(best.BestLoss)) {
 		best.Best = slices.Clone(t.state.Network.Weights)
 		best.BestLoss = loss
 	}
 }
 
-func (t *trainer) runEpoch(ctx context.Context, consistent bool, key random.Key) (mean Losses, err error) {
+func (t *trainer) runEpoch(ctx context.Context, consistent bool, epoch int) (mean Losses, err error) {
 	s := t.Settings
-	order := slices.Clone(t.data.training)
-	stream := key.Stream()
+	order, err := t.epochSimulations(ctx, t.data, epoch)
+	if err != nil {
+		return mean, err
+	}
+	stream := t.seed.At(epochStream).At(epoch).Stream()
 	shuffle(order, &stream)
 	batches, weights := (len(order)+s.Batch-1)/s.Batch, t.state.Network.Weights
+	if *s.Fresh { // Each epoch loses another number of simulations, and the learning rate counts steps.
+		batches = min((len(t.data.training)+s.Batch-1)/s.Batch, len(order))
+	}
 	adam := optimize.Adam{Steps: s.Epochs * batches, Rate: s.Rate}
 	grad := make([]float32, len(weights))
 	skipped := 0
 	for b := range batches {
 		var observed []example
 		for consistent && len(observed) < min(s.Unlabelled, len(t.observed)) {
-			observed = append(observed, t.observed[int(stream.Float64()*float64(len(t.observed)))])
+			observed = append(observed, t.observed[below(len(t.observed), &stream)])
 		}
 		losses, err := t.losses(ctx, part(order, b, batches), observed, consistent, stream.Key(), grad)
 		if err != nil {
@@ -142,6 +149,9 @@ func (t *trainer) losses(
 	if consistent {
 		rows *= s.ConsistencyDraws
 	}
+	if t.maxRows() > 0 {
+		rows = min(rows, 2*rowsInAShard)
+	}
 	shards := min(2*((rows+2*rowsInAShard-1)/(2*rowsInAShard)), mostShards, len(batch))
 	for grad != nil && len(t.grads) < shards {
 		t.grads = append(t.grads, make([]float32, len(grad)))
@@ -160,9 +170,11 @@ func (t *trainer) losses(
 		sums[i].Posterior, sums[i].Likelihood = w.use(&t.state.Network).fit(examples, dropout, share, own)
 		sums[i].Consistency = math.NaN()
 		if consistent {
-			examples = slices.Concat(examples, part(observed, i, shards))
-			z := w.use(&t.state.Network).propose(examples, s.ConsistencyDraws, &stream)
-			sums[i].Consistency = w.consistency(examples, z, share*float32(s.SelfConsistency), own)
+			all := slices.Concat(examples, part(observed, i, shards))
+			some := t.affordable(all)
+			z := w.use(&t.state.Network).propose(some, s.ConsistencyDraws, &stream)
+			sums[i].Consistency = w.consistency(some, z, share*float32(s.SelfConsistency), own) *
+				float64(len(all)) / float64(len(some))
 		}
 		return nil
 	})
@@ -174,4 +186,18 @@ func (t *trainer) losses(
 		}
 	}
 	return mean, err
+}
+
+// affordable are those of some data sets that the term is taken on. A likelihood that is learned row by row would
+// otherwise cost many times all the rest.
+func (t *trainer) affordable(all []example) []example {
+	const rowsForEach = 2
+	if t.maxRows() == 0 || t.networks.likelihood == nil {
+		return all
+	}
+	var rows, count int
+	for ; count < len(all) && rows < rowsForEach*len(all); count++ {
+		rows += all[count].Rows
+	}
+	return all[:count]
 }

@@ -1,6 +1,7 @@
 package amortize
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"github.com/prequel/prequel/engine/fault"
@@ -27,6 +28,8 @@ func (t *Trained) Encode() ([]byte, error) {
 
 // upgrade brings one that was stored in format 1 up to date.
 func (t *Trained) upgrade() {
+	t.Settings.MaxRows = cmp.Or(t.Settings.MaxRows, new(0))
+	t.Settings.Fresh = cmp.Or(t.Settings.Fresh, new(false))
 	if t.Format == 1 {
 		t.Format = trainedFormat
 		t.Settings.Formula = formula.FromFormat1(t.Settings.Formula)

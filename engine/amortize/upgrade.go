@@ -2,6 +2,7 @@ package amortize
 
 import (
 	"cmp"
+	"maps"
 
 	"github.com/prequel/prequel/engine/formula"
 	"github.com/prequel/prequel/engine/ingest"
@@ -10,12 +11,18 @@ import (
 	"github.com/prequel/prequel/engine/settings"
 )
 
+// FixedTraining are the settings of a job that was stored when a network had one design and one set of simulations.
+var FixedTraining = map[string]any{"max_rows": 0, "fresh": false}
+
 // UpgradeFormat1 returns the changes that keep a job of format 1, which took columns on trust and //
 // for a comment, reading its inputs as it did. There are none for other kinds of job.
 func UpgradeFormat1(stored settings.Values) settings.Values {
 	changes := map[string]any{}
 	if kind := settings.Text(stored["kind"]); kind == "amortize" || kind == "infer" {
 		changes["trust_columns"] = true
+	}
+	if settings.Text(stored["kind"]) == "amortize" {
+		maps.Copy(changes, FixedTraining)
 	}
 	if text := settings.Text(stored["formula"]); text != "" {
 		changes["formula"] = formula.FromFormat1(text)

@@ -22,6 +22,9 @@ type Comparison struct {
 	Scores   []report.Chart          `json:"-"`
 	Rows     []Row                   `json:"rows"`
 	Charts   map[string]report.Lines `json:"charts" doc:"Each score's curves: the mean over seeds, with their range."`
+
+	Models        []ModelScore `json:"models" doc:"For inference by several models: each on each data set that they share."`
+	ModelsOverAll []ModelScore `json:"models_over_all" doc:"Each on all of those together."`
 }
 
 // Row is how one method did in one group.

@@ -37,7 +37,7 @@ func NewContest(all []*Result, scores []report.Chart, newJudge func([]*Result) (
 func NoComparison() Comparison {
 	return Comparison{
 		Keys: []string{}, Splits: []string{}, Notes: []string{}, Rankings: []Ranking{}, Rows: []Row{},
-		Charts: map[string]report.Lines{},
+		Charts: map[string]report.Lines{}, Models: []ModelScore{}, ModelsOverAll: []ModelScore{},
 	}
 }
 

@@ -31,6 +31,9 @@ func (c Comparison) Write(w io.Writer, name string) error {
 	if len(c.Rows) == 0 {
 		return fault.New(fault.NotFound, "there is no job to compare")
 	}
+	if name == ModelsFile && len(c.Models) > 0 {
+		return writeModels(w, slices.Concat(c.ModelsOverAll, c.Models))
+	}
 	if !slices.Contains(filesOf(c.Scores), name) {
 		return fault.New(fault.NotFound, "there is no file %s; the files are %s",
 			fault.Quote(name), strings.Join(filesOf(c.Scores), ", "))

@@ -22,6 +22,7 @@ type compiled struct {
 	nodes      int
 	complement complement
 	level      level
+	slope      slope // nil where no parameter moves it
 }
 
 func logistic(x float64) float64 { return 1 / (1 + math.Exp(-x)) }

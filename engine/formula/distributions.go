@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/prequel/prequel/engine/random"
@@ -18,8 +19,30 @@ type distribution struct {
 	allowed    func(a []float64) bool
 	logDensity func(a []float64, x float64) float64
 	draw       func(a []float64, s *random.Stream) float64
-	// These match quantiles with the standard normal's. They are nil for counts.
+	// These match quantiles with the standard normal's. They are nil for a family that no parameter can have.
 	fromNormal, toNormal func(a []float64, v float64) float64
+	// exactPartial is the derivative of logDensity along an argument. It may be nil.
+	exactPartial func(a []float64, x float64, i int) float64
+	// isNormalAfter is true of the normal and the lognormal.
+	isNormalAfter, isCount bool
+	// outcomes is how many there are, where they are numbered from 1.
+	outcomes int
+}
+
+// at is the value that has a normal score, or NaN if there is none.
+func (d *distribution) at(a []float64, z float64) float64 {
+	if d.allows(a) && finite(z) {
+		return d.fromNormal(a, z)
+	}
+	return math.NaN()
+}
+
+// scoreOf is the inverse of at.
+func (d *distribution) scoreOf(a []float64, x float64) float64 {
+	if d.allows(a) && d.logDensity(a, x) > math.Inf(-1) {
+		return d.toNormal(a, x)
+	}
+	return math.NaN()
 }
 
 func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
@@ -58,6 +81,11 @@ func normalAfter(transform, inverse, logSlope func(float64) float64, arguments .
 	d.logDensity = func(a []float64, x float64) float64 {
 		return distuv.Normal{Mu: a[0], Sigma: a[1]}.LogProb(transform(x)) + logSlope(x)
 	}
+	d.isNormalAfter = true
+	d.exactPartial = func(a []float64, x float64, i int) float64 {
+		z := d.toNormal(a, x)
+		return []float64{z, z*z - 1}[i] / a[1]
+	}
 	return d
 }
 
@@ -74,10 +102,20 @@ func logGamma(x float64) float64 {
 	return log
 }
 
+// logRising is the log of Γ(a+k)/Γ(a). For a large a, the two logs would cancel to nothing but their rounding errors,
+// so it takes the difference of their Stirling series.
+func logRising(a, k float64) float64 {
+	if a < 1e5 {
+		return logGamma(a+k) - logGamma(a)
+	}
+	return (a+k-0.5)*math.Log1p(k/a) + k*(math.Log(a)-1) - k/(12*a)/(a+k)
+}
+
 func isCount(x float64) bool { return x >= 0 && x == math.Floor(x) }
 
 // counts gives no density to a value that is not a count.
 func counts(d distribution) *distribution {
+	d.isCount = true
 	logMass := d.logDensity
 	d.logDensity = func(a []float64, k float64) float64 {
 		if !isCount(k) {
@@ -104,7 +142,18 @@ func binomial(n, success, failure, k float64) float64 {
 	}
 	success = min(max(success, 0), 1)
 	failure = min(max(failure, 0), 1)
-	return logGamma(n+1) - logGamma(k+1) - logGamma(n-k+1) + timesLog(k, success) + timesLog(n-k, failure)
+	if success > failure {
+		k, success = n-k, failure
+	}
+	return logRising(n-k+1, k) - logGamma(k+1) + timesLog(k, success) + (n-k)*math.Log1p(-success)
+}
+
+// ratio is 0 for no count, whatever it is divided by.
+func ratio(count, by float64) float64 {
+	if count == 0 {
+		return 0
+	}
+	return count / by
 }
 
 func isChance(p float64) bool { return p >= -slack && p <= 1+slack }
@@ -142,18 +191,26 @@ var distributions = map[string]*distribution{
 		logDensity: func(a []float64, k float64) float64 {
 			return timesLog(k, max(a[0], 0)) - max(a[0], 0) - logGamma(k+1)
 		},
-		draw: func(a []float64, s *random.Stream) float64 { return poisson(a[0], s) },
+		draw:         func(a []float64, s *random.Stream) float64 { return poisson(a[0], s) },
+		exactPartial: func(a []float64, k float64, _ int) float64 { return ratio(k, a[0]) - 1 },
 	}),
 	"negbinomial": counts(distribution{
 		arguments: []string{"mean", "size"}, needs: "a mean of 0 or more, and size above 0",
 		allowed: func(a []float64) bool { return a[0] >= -slack && a[1] > 0 },
 		logDensity: func(a []float64, k float64) float64 {
 			mean, size := max(a[0], 0), a[1]
-			return logGamma(k+size) - logGamma(size) - logGamma(k+1) - size*math.Log1p(mean/size) +
+			return logRising(size, k) - logGamma(k+1) - size*math.Log1p(mean/size) +
 				timesLog(k, mean/(mean+size))
 		},
 		draw: func(a []float64, s *random.Stream) float64 {
 			return poisson(a[0]*distuv.Gamma{Alpha: a[1], Beta: a[1], Src: s}.Rand(), s)
+		},
+		exactPartial: func(a []float64, k float64, i int) float64 {
+			mean, size := a[0], a[1]
+			if i == 0 {
+				return ratio(k, mean) - (k+size)/(mean+size)
+			}
+			return mathext.Digamma(k+size) - mathext.Digamma(size) - math.Log1p(mean/size) + (mean-k)/(mean+size)
 		},
 	}),
 	"binomial": counts(distribution{
@@ -166,12 +223,21 @@ var distributions = map[string]*distribution{
 			}
 			return distuv.Binomial{N: a[0], P: a[1], Src: s}.Rand()
 		},
+		exactPartial: func(a []float64, k float64, i int) float64 {
+			return truth(i == 1) * (ratio(k, a[1]) - ratio(a[0]-k, a[2]))
+		},
 	}),
 	"bernoulli": counts(distribution{
 		arguments: []string{"chance"}, needs: "a chance from 0 to 1",
-		allowed:    func(a []float64) bool { return isChance(a[0]) },
-		logDensity: func(a []float64, k float64) float64 { return binomial(1, a[0], a[1], k) },
-		draw:       func(a []float64, s *random.Stream) float64 { return truth(s.Float64() < a[0]) },
+		allowed: func(a []float64) bool { return isChance(a[0]) },
+		logDensity: func(a []float64, k float64) float64 {
+			if k > 1 {
+				return math.Inf(-1)
+			}
+			return math.Log(min(max(a[int(1-k)], 0), 1))
+		},
+		exactPartial: func(a []float64, k float64, _ int) float64 { return ratio(k, a[0]) - ratio(1-k, a[1]) },
+		draw:         func(a []float64, s *random.Stream) float64 { return truth(s.Float64() < a[0]) },
 	}),
 }
 

@@ -19,12 +19,11 @@ type Dynamics struct {
 	// Lags is the furthest that it reads back in an observed column.
 	Lags int
 
-	model   *Model // of the priors
-	reports []int  // their slots
-	hidden  []vector
-	time    int          // its slot
-	inputs  []inputSlot  // at every lag that is read
-	driven  []definition // by the inputs and time alone
+	model  *Model // of the priors
+	hidden []vector
+	time   int          // its slot
+	inputs []inputSlot  // at every lag that is read
+	driven []definition // by the inputs and time alone
 
 	states       []movement
 	draws        []formula
@@ -57,12 +56,7 @@ type observation struct {
 
 // QuantitiesAt returns the Parameters whose priors have the normal scores z, and then the Reports.
 func (d *Dynamics) QuantitiesAt(z []float64) []float64 {
-	quantities := d.model.FromNormal(z)
-	values := d.model.program.start(quantities).values
-	for _, slot := range d.reports {
-		quantities = append(quantities, values[slot])
-	}
-	return quantities
+	return d.model.WithReports(d.model.FromNormal(z))
 }
 
 // HasDensity reports whether an observed column has one.

@@ -24,7 +24,9 @@ type dynamicsBuilder struct {
 	vectors    map[string]vector
 	lagged     map[ast.Node]vector
 	isExternal bool
-	followed   []string // the reports that change with time
+	// isSimulator lets it have a design, as a Model does.
+	isSimulator bool
+	followed    []string // the reports that change with time
 }
 
 // ParseDynamics reads a model of a series. An error points at its place.
@@ -35,23 +37,32 @@ func ParseDynamics(text string) (*Dynamics, error) { return parseDynamics(text, 
 func ParseDeclaration(text string) (*Dynamics, error) { return parseDynamics(text, true) }
 
 func parseDynamics(text string, isExternal bool) (*Dynamics, error) {
+	return newDynamicsBuilder(isExternal).parse(text)
+}
+
+func newDynamicsBuilder(isExternal bool) *dynamicsBuilder {
 	b := &dynamicsBuilder{
 		builder: newBuilder(), made: &Dynamics{}, vectors: map[string]vector{}, lagged: map[ast.Node]vector{},
 		isExternal: isExternal,
 	}
 	b.lag = b.compileLag
+	return b
+}
+
+func (b *dynamicsBuilder) parse(text string) (*Dynamics, error) {
 	d := b.made
 	d.time, _ = b.declare(statement{name: Time}, ofInputs) // It is the first name.
 	err := b.build(text,
 		pass{
 			rowsLine: b.refuse, drawLine: b.refuse, nextLine: b.refuse, slopeLine: b.refuse, jumpLine: b.refuse,
 			inputLine: b.declareColumn, observeLine: b.declareColumn, stateLine: b.declareHidden,
-			initialLine: b.declareHidden,
+			initialLine: b.declareHidden, levelsLine: b.refuse, priorLine: refuseIndex, definitionLine: refuseIndex,
+			reportLine: refuseIndex,
 		},
 		pass{priorLine: b.addPrior, definitionLine: b.define, reportLine: b.report, drawLine: b.addDraw},
 		pass{
 			stateLine: b.move, initialLine: b.move, nextLine: b.move, slopeLine: b.move, jumpLine: b.move,
-			observeLine: b.observe,
+			observeLine: b.observe, inputLine: b.setInput,
 		},
 	)
 	if err != nil {
@@ -80,10 +91,21 @@ func parseDynamics(text string, isExternal bool) (*Dynamics, error) {
 // refuse passes the lines that this sort of model can have.
 func (b *dynamicsBuilder) refuse(s statement) error {
 	switch {
+	case s.kind == levelsLine:
+		return s.errorf("levels are only for a model that has no states")
+	case s.kind == rowsLine && b.isSimulator:
+		return b.setRows(s)
 	case s.kind == rowsLine:
 		return s.errorf("a forecaster takes its rows from the data; remove this line")
 	case b.isExternal:
 		return s.errorf("the program takes each step itself; remove this line")
+	}
+	return nil
+}
+
+func refuseIndex(s statement) error {
+	if s.index != nil {
+		return s.errorf("an index is only for inference, in a model that has no states and no lags")
 	}
 	return nil
 }
@@ -102,14 +124,16 @@ func (b *dynamicsBuilder) declareColumn(s statement) error {
 		d.observations = append(d.observations, observation{lags: int(truth(b.isExternal)), most: math.Inf(1)})
 		return nil
 	case s.name == Time:
-		return s.errorf("in a forecaster t counts the steps, from 1 at the first row; remove this line")
-	case s.right != "":
+		return s.errorf("in this model t counts the steps, from 1 at the first row; remove this line")
+	case s.right != "" && !b.isSimulator:
 		return s.errorf("an input takes its values from the data; for a constant, leave out the word input")
 	}
 	slot, err := b.declare(s, ofInputs)
 	d.inputs = append(d.inputs, inputSlot{slot: slot, input: len(d.Inputs)})
 	d.Inputs = append(d.Inputs, s.name)
 	d.IsHeld = append(d.IsHeld, b.isExternal)
+	b.Inputs = d.Inputs
+	b.values = append(b.values, nil)
 	return err
 }
 
@@ -176,7 +200,6 @@ func (b *dynamicsBuilder) markHeld(c *compiler) {
 
 func (b *dynamicsBuilder) boundTrials(name string, trials compiled) {
 	if trials.level == constant {
-		b.program.slots = len(b.variables)
 		constants := b.program.start(make([]float64, len(b.Parameters))).values
 		b.made.observations[slices.Index(b.made.Observed, name)].most = trials.value(constants)
 	}
@@ -212,7 +235,7 @@ func (b *dynamicsBuilder) report(s statement) error {
 	}
 	if named := b.variables[s.name]; named.level <= ofParameters {
 		b.made.Reports = append(b.made.Reports, s.name)
-		b.made.reports = append(b.made.reports, named.slot)
+		b.program.reports = append(b.program.reports, definition{name: s.name, slot: named.slot})
 	} else {
 		b.followed = append(b.followed, s.name)
 	}

@@ -210,7 +210,4 @@ func TestMistakesInDynamicsArePointedAt(t *testing.T) {
 			t.Errorf("%s: %v", text, err)
 		}
 	}
-	if _, err := Parse("a ~ normal(0, 1)\nstate x = 0"); err == nil || !strings.Contains(err.Error(), "model=formula") {
-		t.Errorf("a state in a model for inference gives %v", err)
-	}
 }

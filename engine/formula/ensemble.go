@@ -62,7 +62,11 @@ func (d *Dynamics) NewEnsemble() *Ensemble {
 // Start draws the states at time 0, under the parameters whose priors have the normal scores z.
 // Before the first step, every lag of an observed column is its value in first.
 func (e *Ensemble) Start(z []float64, size int, inputs *Inputs, first []float64, key random.Key) {
-	values := e.model.program.start(e.model.FromNormal(z)).values
+	e.startAt(e.model.FromNormal(z), size, inputs, first, key)
+}
+
+func (e *Ensemble) startAt(theta []float64, size int, inputs *Inputs, first []float64, key random.Key) {
+	values := e.model.program.start(theta).values
 	e.progress = progress{Size: size, values: values, columns: e.columns}
 	e.given = inputs
 	e.setInputs(inputs.held)

@@ -25,6 +25,7 @@ const (
 	ofParameters
 	ofInputs
 	ofStates
+	ofDraws
 )
 
 // variable is a name with a place among the values.
@@ -34,6 +35,12 @@ type variable struct {
 	timed      bool // it depends on time itself
 	hasStarted bool // it is a state that the starts of later ones can read
 	complement complement
+	// isActive says that it has a slope along some parameter.
+	isActive bool
+	// dimension is that of an indexed name, whose own slot holds the slot of its first value. It may be nil.
+	dimension *dimension
+	// reads are the slots of the inputs and the lookups that it depends on.
+	reads []int
 }
 
 func truth(holds bool) float64 {
@@ -87,6 +94,13 @@ type compiler struct {
 	compiled  map[ast.Node]compiled
 	lag       func(*compiler, ast.Node) expression // may be nil
 	err       error
+
+	program *program
+	// own is the dimension of an indexed statement, or nil.
+	own   *dimension
+	reads []int
+	// readsMoving says that it names a definition which is worked out for each row.
+	readsMoving bool
 }
 
 func (c *compiler) fail(at ast.Node, format string, args ...any) expression {
@@ -97,7 +111,10 @@ func (c *compiler) fail(at ast.Node, format string, args ...any) expression {
 }
 
 func (s statement) parse() (ast.Node, error) {
-	tree, err := parser.Parse(s.right)
+	if at := strayIndex(s.right); at >= 0 {
+		return nil, s.errorAt(s.start+at, "an index names columns of the data, as in effect[school] or cell[site, year]")
+	}
+	tree, err := parser.Parse(withJoinedIndices(s.right))
 	if problem, ok := errors.AsType[*file.Error](err); ok {
 		return nil, s.errorAt(s.start+problem.From, "%s", problem.Message)
 	}
@@ -126,7 +143,7 @@ func (c *compiler) compile(node ast.Node) expression {
 	outer := c.level
 	c.level = constant
 	value := c.valueOf(node)
-	c.compiled[node] = compiled{value, c.nodes - before, c.complementOf(node), c.level}
+	c.compiled[node] = compiled{value, c.nodes - before, c.complementOf(node), c.level, c.slopeOf(node)}
 	c.level = max(c.level, outer)
 	return value
 }
@@ -139,6 +156,10 @@ func (c *compiler) valueOf(node ast.Node) expression {
 		return func([]float64) float64 { return n.Value }
 	case *ast.IdentifierNode:
 		return c.name(n)
+	case *ast.MemberNode:
+		if _, isField := n.Property.(*ast.StringNode); !isField {
+			return c.indexed(n)
+		}
 	case *ast.UnaryNode:
 		if x := c.compile(n.Node); n.Operator == "-" {
 			return func(v []float64) float64 { return -x(v) }
@@ -175,11 +196,16 @@ func (c *compiler) name(n *ast.IdentifierNode) expression {
 	case !known:
 		return c.fail(n, "%s is not defined above%s; a column of the data is declared as `input %s`",
 			fault.Quote(n.Value), fault.Suggest(n.Value, slices.Sorted(maps.Keys(c.variables))), n.Value)
+	case named.dimension != nil:
+		return c.fail(n, "%s has a value for each %s; write %s[%[2]s]",
+			fault.Quote(n.Value), strings.Join(named.dimension.columns, ", "), n.Value)
 	case named.level > c.most && !named.hasStarted:
 		return c.fail(n, "%s cannot depend on %s", c.role, fault.Quote(n.Value))
 	}
 	c.level = max(c.level, named.level)
 	c.timed = c.timed || named.timed
+	c.reads = append(c.reads, named.reads...)
+	c.readsMoving = c.readsMoving || named.level > ofParameters && !slices.Contains(c.program.inputs, named.slot)
 	return func(v []float64) float64 { return v[named.slot] }
 }
 
@@ -226,7 +252,7 @@ func (c *compiler) call(node ast.Node) expression {
 		return c.fail(node, "%s takes one argument", name)
 	case two != nil:
 		return c.fail(node, "%s takes two arguments", name)
-	case distributions[name] != nil:
+	case distributions[name] != nil || compounds[name] != nil:
 		return c.fail(node, "%s is a distribution, which comes straight after a ~", name)
 	}
 	names := slices.Concat(slices.Sorted(maps.Keys(unary)), slices.Sorted(maps.Keys(binary)))

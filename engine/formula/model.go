@@ -1,6 +1,8 @@
 package formula
 
 import (
+	"cmp"
+	"context"
 	"math"
 	"slices"
 
@@ -12,15 +14,26 @@ type Data struct {
 	ID             string
 	Rows           int
 	Inputs, Values []float64
+	// Labels have each row's values of the model's Indices. Model.Bind numbers them as Groups.
+	Labels []string
+	Groups []int32
 }
 
 // Model is a prior and, unless only that was declared, a distribution of data. It is safe for concurrent use.
 type Model struct {
-	Parameters []string
+	// Quantities are the Parameters and then the reports, with a name such as effect[a] for each indexed value.
+	Parameters, Quantities []string
+	Variables              []Variable
+	// Indices are the columns that say which group a row is of.
+	Indices []string
+	// Levels are the words for the outcomes 1, 2, ... of some observed columns.
+	Levels map[string][]string
 	// Inputs are what the experimenter chose, such as times and doses. Observed are what was measured.
 	Inputs, Observed []string
 	// Design has the rows and inputs of the data sets that are simulated. It has no rows if an input has no values.
 	Design Data
+	// DeclaredRows are those that the text asks for, or 1.
+	DeclaredRows int
 	// Defaults has each input's value if it is one number for all rows, and otherwise NaN.
 	Defaults []float64
 	// Simulate overwrites d.Values. One that is missing stays so if the model cannot give it, as at a
@@ -28,16 +41,27 @@ type Model struct {
 	Simulate func(theta []float64, d Data, stream *random.Stream) error
 	// LogLikelihood passes over missing values, and is minus infinity where the model fails. It may be nil.
 	LogLikelihood func(theta []float64, d Data) float64
+	// RowLogLikelihoods are its terms, and are there if it is.
+	RowLogLikelihoods func(theta []float64, d Data) []float64
 
 	program *program
+	steps   *Dynamics // nil unless each row is a step of one
+	// simulateMany is nil unless another program takes the steps.
+	simulateMany func(ctx context.Context, thetas [][]float64, d Data, key random.Key) ([][]float64, error, error)
 }
 
 // Time is the name of the input that differential equations run along.
 const Time = "t"
 
+// TakesSteps is true of a model whose rows are one step of time after another.
+func (m *Model) TakesSteps() bool { return m.steps != nil }
+
+// IsOrdered is true of a model whose rows have an order in time.
+func (m *Model) IsOrdered() bool { return m.TakesSteps() || slices.Contains(m.Inputs, Time) }
+
 // Exchangeable reports whether a design has several rows, and nothing tells them apart.
 func (m *Model) Exchangeable() bool {
-	return m.Design.Rows > 1 && !slices.Contains(m.Inputs, Time) && !slices.ContainsFunc(m.Defaults, math.IsNaN)
+	return m.Design.Rows > 1 && !m.IsOrdered() && !slices.ContainsFunc(m.Defaults, math.IsNaN)
 }
 
 // FitsDesign reports whether a data set is like those that are simulated, with nothing missing.
@@ -49,20 +73,39 @@ func (m *Model) FitsDesign(d Data) bool {
 
 // Blank returns a data set with the rows and inputs of d, and its missing values, to be filled in.
 func (m *Model) Blank(d Data) Data {
-	blank := Data{Rows: d.Rows, Inputs: d.Inputs, Values: make([]float64, d.Rows*len(m.Observed))}
+	blank := d
+	blank.ID = ""
+	blank.Values = make([]float64, d.Rows*len(m.Observed))
 	copy(blank.Values, d.Values)
 	return blank
+}
+
+// SimulateEach returns the values of a data set like d for each of some parameters. Where the model fails they are
+// nil, and failure is the first such cause. An error is that of a program which takes the steps.
+func (m *Model) SimulateEach(
+	ctx context.Context, thetas [][]float64, d Data, stream *random.Stream,
+) (all [][]float64, failure, err error) {
+	if m.simulateMany != nil {
+		return m.simulateMany(ctx, thetas, d, stream.Key())
+	}
+	all = make([][]float64, len(thetas))
+	for i := 0; i < len(all) && ctx.Err() == nil; i++ {
+		again := m.Blank(d)
+		cause := m.Simulate(thetas[i], again, stream)
+		if cause == nil {
+			all[i] = again.Values
+		}
+		failure = cmp.Or(failure, cause)
+	}
+	return all, failure, ctx.Err()
 }
 
 // FromNormal returns the parameters at the same quantiles of their priors as z is of standard normals.
 // So the prior of z is standard normal, and no z lies outside the priors.
 func (m *Model) FromNormal(z []float64) []float64 {
 	theta := make([]float64, len(z))
-	m.program.walkPriors(func(i int, d *distribution, args []float64) float64 {
-		theta[i] = math.NaN()
-		if d.allows(args) && finite(z[i]) {
-			theta[i] = d.fromNormal(args, z[i])
-		}
+	m.program.walkPriors(func(i int, prior *draw, args []float64) float64 {
+		theta[i] = prior.at(args, z[i])
 		return theta[i]
 	})
 	return theta
@@ -72,17 +115,27 @@ func (m *Model) FromNormal(z []float64) []float64 {
 // at its very edge, where rounding may have put it, gives edgeScore.
 func (m *Model) ToNormal(theta []float64) []float64 {
 	z := make([]float64, len(theta))
-	m.program.walkPriors(func(i int, d *distribution, args []float64) float64 {
-		z[i] = math.NaN()
-		if d.allows(args) && d.logDensity(args, theta[i]) > math.Inf(-1) {
-			z[i] = d.toNormal(args, theta[i])
-		}
+	m.program.walkPriors(func(i int, prior *draw, args []float64) float64 {
+		z[i] = prior.scoreOf(args, theta[i])
 		if math.IsInf(z[i], 0) {
 			z[i] = math.Copysign(edgeScore, z[i])
 		}
 		return theta[i]
 	})
 	return z
+}
+
+// WithReports returns the Quantities at some parameters.
+func (m *Model) WithReports(theta []float64) []float64 {
+	p := m.program
+	if p.reports == nil {
+		return theta
+	}
+	values, quantities := p.start(theta).values, slices.Clip(theta)
+	for _, r := range p.reports {
+		p.eachValue(r.spread, r.slot, values, func(slot int) { quantities = append(quantities, values[slot]) })
+	}
+	return quantities
 }
 
 // edgeScore is about where a probability rounds to 1.
@@ -93,12 +146,21 @@ func (m *Model) Flat(parameter int) bool { return m.program.priors[parameter].na
 
 // IsCount reports whether an observed variable is declared to be a whole number.
 func (m *Model) IsCount(observed int) bool {
-	return observed < len(m.program.observations) && m.program.observations[observed].fromNormal == nil
+	return observed < len(m.program.observations) && m.program.observations[observed].isCount
+}
+
+// HasOutcomes is true of an observed column that is categorical or ordered.
+func (m *Model) HasOutcomes(name string) bool {
+	i := slices.Index(m.Observed, name)
+	return i >= 0 && i < len(m.program.observations) && m.program.observations[i].outcomes > 0
 }
 
 // Operations is roughly how much arithmetic a simulation or a likelihood of a data set takes.
 func (m *Model) Operations(d Data) int {
 	const perValue = 20
+	if m.TakesSteps() {
+		return d.Rows * 5 * m.steps.Operations() // An ensemble of one has that much overhead.
+	}
 	run := m.program.start(m.FromNormal(make([]float64, len(m.Parameters))))
 	_ = run.eachRow(d, func(int) error { return nil }) // A run that fails has still done its work.
 	return (run.slopes+d.Rows)*m.program.nodes + perValue*(len(m.Parameters)+d.Rows*len(m.Observed))

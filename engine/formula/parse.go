@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"encoding/json"
 	"maps"
 	"math"
 	"slices"
@@ -32,7 +33,8 @@ type builder struct {
 
 func newBuilder() *builder {
 	return &builder{
-		Model: &Model{program: &program{time: -1}}, variables: map[string]variable{}, states: map[string]int{},
+		Model:     &Model{Levels: map[string][]string{}, program: &program{time: -1}},
+		variables: map[string]variable{}, states: map[string]int{},
 	}
 }
 
@@ -52,60 +54,81 @@ func (b *builder) build(text string, passes ...pass) error {
 			}
 		}
 	}
-	if err == nil && (len(b.Parameters) == 0 || len(b.Parameters) > MostParameters) {
+	if err == nil && b.program.priors == nil {
 		return fault.Invalidf("formula: it needs from 1 to %d parameters, each on a line such as `a ~ "+
 			"normal(0, 1)`", MostParameters)
 	}
-	b.program.slots = len(b.variables)
 	return err
-}
-
-func refuseDynamics(s statement) error {
-	if s.kind == observeLine && s.isDrawn {
-		return nil
-	}
-	return s.errorf("this line is for a forecaster; set model=formula, or write the model on its dataset's page")
 }
 
 // Parse reads a model. An error points at its place.
 func Parse(text string) (*Model, error) {
+	if takesSteps(text) {
+		return parseSteps(text, false)
+	}
 	b := newBuilder()
 	// States and inputs can be used above their own lines, and equations can use any definition.
 	err := b.build(text,
-		pass{
-			stateLine: refuseDynamics, drawLine: refuseDynamics, nextLine: refuseDynamics, reportLine: refuseDynamics,
-			observeLine: refuseDynamics,
-		},
 		pass{inputLine: b.declareInput, slopeLine: b.declareState, rowsLine: b.setRows},
 		pass{slopeLine: b.needTime},
-		pass{priorLine: b.addPrior, definitionLine: b.addDefinition},
+		pass{priorLine: b.addPrior, definitionLine: b.addDefinition, reportLine: b.addReport, drawLine: b.addHidden},
 		pass{
 			inputLine: b.setInput, slopeLine: b.setEquation, initialLine: b.setEquation, jumpLine: b.setEquation,
 			observeLine: b.addObservation,
 		},
-		pass{slopeLine: b.needStart},
+		pass{slopeLine: b.needStart, levelsLine: b.nameOutcomes},
 	)
+	if err == nil {
+		err = b.listIndices()
+	}
 	if err != nil {
 		return nil, err
 	}
-	if b.Observed != nil {
-		b.Simulate, b.LogLikelihood = b.program.simulate, b.program.logLikelihood
-	}
+	b.publish()
 	b.layOutDesign()
 	return b.Model, nil
+}
+
+// listIndices also refuses what an indexed model cannot have.
+func (b *builder) listIndices() error {
+	p := b.program
+	for _, l := range p.lookups {
+		for _, column := range l.columns {
+			if slices.Contains(b.Observed, column) {
+				return l.statement.errorf("%s is observed, and so cannot be an index", fault.Quote(column))
+			}
+			if !slices.Contains(b.Indices, column) {
+				b.Indices = append(b.Indices, column)
+			}
+		}
+	}
+	if b.IsIndexed() && (p.states != nil || p.observations == nil || !p.hasDensity()) {
+		return b.IndexErrorf("", "indexed parameters are sampled by their gradient, so the model needs observations "+
+			"that all have distributions, and no draw and no differential equation")
+	}
+	return nil
 }
 
 func (b *builder) declare(s statement, l level) (slot int, err error) {
 	if _, taken := b.variables[s.name]; taken {
 		return 0, s.errorf("%s is defined twice", fault.Quote(s.name))
 	}
-	slot = len(b.variables)
+	slot = b.program.newSlot()
 	b.variables[s.name] = variable{slot: slot, level: l, timed: s.name == Time && l == ofInputs}
 	return slot, nil
 }
 
+// declareAs is for a name that is more than its level.
+func (b *builder) declareAs(s statement, named variable) (slot int, err error) {
+	named.slot, err = b.declare(s, named.level)
+	if err == nil {
+		b.variables[s.name] = named
+	}
+	return named.slot, err
+}
+
 func (b *builder) declareInput(s statement) error {
-	slot, err := b.declare(s, ofInputs)
+	slot, err := b.declareAs(s, variable{level: ofInputs, timed: s.name == Time, reads: []int{b.program.slots}})
 	if s.name == Time {
 		b.program.time = len(b.Inputs)
 	}
@@ -154,55 +177,88 @@ func (b *builder) compile(s statement, role string, most level, use func(*compil
 	}
 	c := &compiler{statement: s, variables: b.variables, role: role, most: most, compiled: map[ast.Node]compiled{}}
 	c.lag = b.lag
+	c.program = b.program
+	c.own = b.program.dimensionOf(s)
 	use(c, node)
 	b.program.nodes += c.nodes
 	b.program.breaks = append(b.program.breaks, c.breaks...)
 	return c.err
 }
 
-func (c *compiler) draw(node ast.Node) draw {
-	name, arguments := callOf(node)
-	d := draw{name: strings.ToLower(name), line: c.line}
-	d.distribution = distributions[d.name]
-	if d.distribution == nil {
-		names := slices.Sorted(maps.Keys(distributions))
-		c.fail(node, "there is no distribution %s%s; they are %s",
+// family returns that which a call names, or nil after a failure, and the nodes of its arguments.
+func (c *compiler) family(call ast.Node) (*distribution, []ast.Node) {
+	name, arguments := callOf(call)
+	lower := strings.ToLower(name)
+	d, compound := distributions[lower], compounds[lower]
+	switch {
+	case compound != nil && (c.lag != nil || c.kind == priorLine):
+		c.fail(call, "%s is only for the observations and draws of a model that has no states", lower)
+	case compound != nil:
+		d, arguments = compound.of(c, arguments)
+		if d == nil {
+			c.fail(call, "it is written %s", compound.form)
+		}
+	case d == nil:
+		names := slices.Concat(slices.Sorted(maps.Keys(distributions)), slices.Sorted(maps.Keys(compounds)))
+		c.fail(call, "there is no distribution %s%s; they are %s",
 			fault.Quote(name), fault.Suggest(name, names), strings.Join(names, ", "))
-	} else if len(arguments) != len(d.arguments) {
-		c.fail(node, "it is written %s(%s)", d.name, strings.Join(d.arguments, ", "))
+	case len(arguments) != len(d.arguments):
+		c.fail(call, "it is written %s(%s)", lower, strings.Join(d.arguments, ", "))
 	}
-	d.nodes = slices.Clone(arguments)
-	for _, argument := range arguments {
+	return d, slices.Clone(arguments)
+}
+
+// draw compiles a right side. One that comes after no ~ is its own value exactly.
+func (c *compiler) draw(node ast.Node) draw {
+	name, _ := callOf(node)
+	d := draw{distribution: exactly, nodes: []ast.Node{node}, name: strings.ToLower(name), line: c.line}
+	if c.isDrawn {
+		d.distribution, d.nodes = c.family(node)
+	}
+	for _, argument := range d.nodes {
 		d.expressions = append(d.expressions, c.compile(argument))
 	}
 	if c.err == nil && c.bounds != nil {
 		c.truncate(&d, node)
-		return d
+	} else if last := len(d.nodes) - 1; c.err == nil && d.arguments[last] == "chance" {
+		d.expressions = append(d.expressions, c.oneMinus(d.nodes[last]))
 	}
-	if c.err == nil && d.arguments[len(arguments)-1] == "chance" {
-		d.expressions = append(d.expressions, c.oneMinus(arguments[len(arguments)-1]))
+	for _, argument := range d.nodes {
+		d.slopes = append(d.slopes, c.compiled[argument].slope)
 	}
 	return d
 }
 
 func (b *builder) addPrior(s statement) error {
 	var prior draw
-	err := b.compile(s, "a prior (for data, begin the line with `observe`)", ofParameters,
-		func(c *compiler, node ast.Node) { prior = c.draw(node) })
-	if err != nil {
-		return err
+	most, named := ofParameters, variable{level: ofParameters, isActive: true}
+	if s.index != nil {
+		most = ofInputs
 	}
-	if prior.fromNormal == nil {
+	err := b.compile(s, "a prior (for data, begin the line with `observe`)", most, func(c *compiler, node ast.Node) {
+		prior = c.draw(node)
+		prior.spread = c.newSpread()
+		named.dimension = c.own
+	})
+	switch {
+	case err != nil:
+		return err
+	case prior.fromNormal == nil:
 		return s.errorAt(s.start, "a parameter cannot be a count; for data, begin the line with `observe`")
+	case len(b.program.priors) == MostParameters:
+		return s.errorf("a formula can have from 1 to %d parameters, each of which may have an index", MostParameters)
 	}
-	prior.slot, err = b.declare(s, ofParameters)
+	prior.slot, err = b.declareAs(s, named)
 	if err != nil {
 		return err
 	}
+	prior.variable = s.name
 	prior.after = len(b.program.fixed)
-	b.Parameters = append(b.Parameters, s.name)
 	b.program.priors = append(b.program.priors, prior)
-	b.program.slots = len(b.variables)
+	if s.index != nil {
+		return nil
+	}
+	b.Parameters = append(b.Parameters, s.name)
 	if medians := b.FromNormal(make([]float64, len(b.Parameters))); math.IsNaN(medians[len(medians)-1]) {
 		return s.errorAt(s.start, "%s needs %s", prior.name, prior.needs)
 	}
@@ -210,22 +266,52 @@ func (b *builder) addPrior(s statement) error {
 }
 
 func (b *builder) addDefinition(s statement) error {
-	var d definition
+	d, most := definition{name: s.name}, ofDraws
+	if s.index != nil {
+		most = ofInputs
+	}
 	var named variable
-	err := b.compile(s, "", ofStates, func(c *compiler, node ast.Node) {
+	err := b.compile(s, "an indexed value", most, func(c *compiler, node ast.Node) {
 		d.expression = c.compile(node)
-		named = variable{level: c.level, timed: c.timed, complement: c.compiled[node].complement}
+		d.slope = c.compiled[node].slope
+		d.spread = c.newSpread()
+		named = variable{
+			level: c.level, timed: c.timed, complement: c.compiled[node].complement, isActive: d.slope != nil,
+			dimension: c.own, reads: slices.Compact(slices.Sorted(slices.Values(c.reads))),
+		}
 	})
 	if err == nil {
-		d.slot, err = b.declare(s, named.level)
-		named.slot = d.slot
-		b.variables[s.name] = named
+		d.slot, err = b.declareAs(s, named)
 	}
-	if named.level <= ofParameters {
+	if named.level <= ofParameters || s.index != nil {
 		b.program.fixed = append(b.program.fixed, d)
 	} else {
 		b.program.moving = append(b.program.moving, d)
 	}
+	return err
+}
+
+func (b *builder) addReport(s statement) error {
+	p, before := b.program, len(b.program.fixed)
+	if err := b.addDefinition(s); err != nil {
+		return err
+	}
+	if len(p.fixed) == before {
+		return s.errorf("a report cannot differ from row to row; let it depend on parameters alone, or give it an " +
+			"index, as in `report total[school] = ...`")
+	}
+	p.reports = append(p.reports, p.fixed[before])
+	return nil
+}
+
+func (b *builder) addHidden(s statement) error {
+	var hidden draw
+	err := b.compile(s, "", ofDraws, func(c *compiler, node ast.Node) { hidden = c.draw(node) })
+	if err == nil {
+		hidden.slot, err = b.declare(s, ofDraws)
+	}
+	hidden.after = len(b.program.moving)
+	b.program.draws = append(b.program.draws, hidden)
 	return err
 }
 
@@ -234,15 +320,16 @@ func (b *builder) setEquation(s statement) error {
 	if !isState {
 		return s.errorf("%s has no equation, such as `%[2]s' = -%[2]s`", fault.Quote(s.name), s.name)
 	}
-	state, most := &b.program.states[i], ofStates
+	state, most, role := &b.program.states[i], ofStates, "an equation with no `state` line"
 	field := map[kind]*expression{slopeLine: &state.slope, initialLine: &state.initial, jumpLine: &state.jump}[s.kind]
 	if *field != nil {
 		return s.errorf("%s has two such lines", fault.Quote(s.name))
 	}
 	if s.kind == initialLine {
 		most = ofInputs
+		role = "a value at time 0"
 	}
-	return b.compile(s, "a value at time 0", most, func(c *compiler, node ast.Node) {
+	return b.compile(s, role, most, func(c *compiler, node ast.Node) {
 		*field = c.compile(node)
 		b.program.forced = b.program.forced || c.timed && s.kind == slopeLine
 	})
@@ -252,10 +339,31 @@ func (b *builder) addObservation(s statement) error {
 	if slices.Contains(b.Observed, s.name) || slices.Contains(b.Inputs, s.name) {
 		return s.errorf("%s already names a column of the data", fault.Quote(s.name))
 	}
+	if s.right == "" {
+		return s.errorf("say how it is observed, as in `observe %s ~ normal(a, 1)`", s.name)
+	}
 	b.Observed = append(b.Observed, s.name)
-	return b.compile(s, "", ofStates, func(c *compiler, node ast.Node) {
+	return b.compile(s, "", ofDraws, func(c *compiler, node ast.Node) {
 		b.program.observations = append(b.program.observations, c.draw(node))
 	})
+}
+
+// nameOutcomes reads a list of the words that stand for 1, 2, ... in an observed column.
+func (b *builder) nameOutcomes(s statement) error {
+	var words []string
+	place := slices.Index(b.Observed, s.name)
+	if !b.HasOutcomes(s.name) {
+		return s.errorf("levels are for a column that is observed as categorical or ordered")
+	}
+	if json.Unmarshal([]byte(s.right), &words) != nil {
+		return s.errorAt(s.start, `they are written as in ["low", "medium", "high"]`)
+	}
+	outcomes := b.program.observations[place].outcomes
+	if len(words) != outcomes || len(slices.Compact(slices.Sorted(slices.Values(words)))) != outcomes {
+		return s.errorAt(s.start, "its distribution has %d outcomes, so it needs that many different words", outcomes)
+	}
+	b.Levels[s.name] = words
+	return nil
 }
 
 // setInput reads a number, a list of them, or seq(from, to, by).
@@ -271,7 +379,6 @@ func (b *builder) setInput(s statement) error {
 		} else if name != "seq" {
 			items = []ast.Node{node}
 		}
-		b.program.slots = len(b.variables)
 		constants := b.program.start(make([]float64, len(b.Parameters))).values
 		for _, item := range items {
 			values = append(values, c.compile(item)(constants))
@@ -313,7 +420,8 @@ func (b *builder) layOutDesign() {
 		}
 	}
 	b.Design.Rows = max(b.Design.Rows, 1)
-	if slices.ContainsFunc(b.values, func(values []float64) bool { return values == nil }) {
+	b.DeclaredRows = b.Design.Rows
+	if b.IsIndexed() || slices.ContainsFunc(b.values, func(values []float64) bool { return values == nil }) {
 		b.Design.Rows = 0
 	}
 	for row := range b.Design.Rows {

@@ -1,32 +1,43 @@
 package formula
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/expr-lang/expr/ast"
-
-	"github.com/prequel/prequel/engine/random"
 )
 
 // program is a compiled formula. Every name has a slot in one vector of values.
 type program struct {
 	slots, nodes  int
 	priors        []draw
-	fixed, moving []definition // those that depend on parameters alone, and the rest
+	fixed, moving []definition // those that depend on parameters alone or have an index, and the rest
+	reports       []definition // some of the fixed ones
 	inputs        []int        // their slots
 	time          int          // its place among the inputs, or -1
 	states        []state
+	draws         []draw // the hidden ones of each row
 	observations  []draw
 	forced        bool         // some equation depends on time itself
 	breaks        []expression // the times at which one may switch
+
+	dimensions []*dimension
+	lookups    []lookup
+	spreads    []*spread
+	groups     []groups // of each spread; nil until the model is bound
+}
+
+func (p *program) newSlot() int {
+	p.slots++
+	return p.slots - 1
 }
 
 type definition struct {
+	name string
 	slot int
 	expression
+	slope  slope   // may be nil
+	spread *spread // may be nil
 }
 
 type state struct {
@@ -41,7 +52,12 @@ type draw struct {
 	line        int
 	nodes       []ast.Node // of the arguments
 	expressions []expression
-	slot, after int // of a parameter: its place, and how many fixed definitions come before it
+	slopes      []slope // of the nodes; any may be nil
+
+	// These are for a parameter or a hidden draw: its name and place, and how many definitions come before it.
+	variable    string
+	slot, after int
+	spread      *spread // may be nil
 }
 
 func (d *draw) argumentsAt(values, buffer []float64) []float64 {
@@ -58,16 +74,56 @@ func define(definitions []definition, values []float64) {
 	}
 }
 
+// groupsOf has none until the model is bound.
+func (p *program) groupsOf(s *spread) groups {
+	if p.groups == nil {
+		return groups{}
+	}
+	return p.groups[s.place]
+}
+
+// eachValue visits the slot of a name or, if it is indexed, that of each group with the group at hand.
+func (p *program) eachValue(s *spread, slot int, values []float64, visit func(slot int)) {
+	if s == nil {
+		visit(slot)
+		return
+	}
+	g := p.groupsOf(s)
+	values[slot] = float64(g.first)
+	for group, given := range g.given {
+		values[s.slot] = float64(group)
+		for i, v := range given {
+			values[s.reads[i]] = v
+		}
+		define(p.moving[:s.moving], values)
+		visit(g.first + group)
+	}
+}
+
+func (p *program) defineFixed(definitions []definition, values []float64) {
+	for i := range definitions {
+		d := &definitions[i]
+		p.eachValue(d.spread, d.slot, values, func(slot int) { values[slot] = d.expression(values) })
+	}
+}
+
+// mostArguments is room for those of any family but a compound one, which then allocates.
+const mostArguments = 5
+
 // walkPriors sets each parameter to what choose returns, and returns all the values that follow from them.
-func (p *program) walkPriors(choose func(i int, d *distribution, args []float64) float64) []float64 {
-	values, defined := make([]float64, p.slots, p.slots+3), 0
+func (p *program) walkPriors(choose func(i int, prior *draw, args []float64) float64) []float64 {
+	values := make([]float64, p.slots, p.slots+mostArguments)
+	var defined, chosen int
 	for i := range p.priors {
 		prior := &p.priors[i]
-		define(p.fixed[defined:prior.after], values)
-		values[prior.slot] = choose(i, prior.distribution, prior.argumentsAt(values, values[p.slots:]))
+		p.defineFixed(p.fixed[defined:prior.after], values)
+		p.eachValue(prior.spread, prior.slot, values, func(slot int) {
+			values[slot] = choose(chosen, prior, prior.argumentsAt(values, values[p.slots:]))
+			chosen++
+		})
 		defined = prior.after
 	}
-	define(p.fixed[defined:], values)
+	p.defineFixed(p.fixed[defined:], values)
 	return values
 }
 
@@ -79,8 +135,23 @@ type run struct {
 }
 
 func (p *program) start(theta []float64) *run {
-	values := p.walkPriors(func(i int, _ *distribution, _ []float64) float64 { return theta[i] })
+	return p.runOn(p.walkPriors(func(i int, _ *draw, _ []float64) float64 { return theta[i] }))
+}
+
+func (p *program) runOn(values []float64) *run {
 	return &run{program: p, values: values, buffer: values[p.slots:]}
+}
+
+// loadRow gives the inputs and the lookups their values in a row. An input that is blank there stays as it was.
+func (p *program) loadRow(values []float64, d Data, row int) {
+	for i, v := range d.Inputs[row*len(p.inputs):][:len(p.inputs)] {
+		if !math.IsNaN(v) {
+			values[p.inputs[i]] = v
+		}
+	}
+	for i := range p.lookups {
+		values[p.lookups[i].slot] = float64(d.Groups[row*len(p.lookups)+i])
+	}
 }
 
 func (r *run) setInputs(inputs []float64) {
@@ -93,17 +164,10 @@ func (r *run) setInputs(inputs []float64) {
 // its row until the next that gives it, and before its first row too.
 func (r *run) eachRow(d Data, visit func(row int) error) error {
 	n := len(r.inputs)
-	held := make([]float64, n)
-	hold := func(row int) {
-		for i, v := range d.Inputs[row*n:][:n] {
-			if !math.IsNaN(v) {
-				held[i] = v
-			}
+	for row := d.Rows - 1; row >= 0; row-- {
+		if row == 0 || slices.ContainsFunc(d.Inputs[:n], math.IsNaN) {
+			r.loadRow(r.values, d, row)
 		}
-		r.setInputs(held)
-	}
-	for row := d.Rows - 1; row >= 0 && n > 0; row-- {
-		hold(row)
 	}
 	var s *solver
 	if r.states != nil && d.Rows > 0 {
@@ -116,7 +180,7 @@ func (r *run) eachRow(d Data, visit func(row int) error) error {
 			}
 			r.jump(s, d.Inputs[row*n:][:n])
 		}
-		hold(row)
+		r.loadRow(r.values, d, row)
 		define(r.moving, r.values)
 		if err := visit(row); err != nil {
 			return err
@@ -162,6 +226,11 @@ func (r *run) slopesAt(t float64, x, slopes []float64) {
 
 // jump adds to the states what a row gives them, if its inputs for that are not blank.
 func (r *run) jump(s *solver, inputs []float64) {
+	var room [8]float64
+	held := room[:0]
+	for _, slot := range r.inputs {
+		held = append(held, r.values[slot])
+	}
 	r.setInputs(inputs)
 	r.moveTo(s.now, s.x)
 	for i, state := range r.states {
@@ -171,58 +240,6 @@ func (r *run) jump(s *solver, inputs []float64) {
 			}
 		}
 	}
+	r.setInputs(held)
 	r.moveTo(s.now, s.x)
-}
-
-func (p *program) simulate(theta []float64, d Data, stream *random.Stream) error {
-	r := p.start(theta)
-	return r.eachRow(d, func(row int) error {
-		for i := range p.observations {
-			value := &d.Values[row*len(p.observations)+i]
-			drawn, err := r.observe(&p.observations[i], stream)
-			if err == nil {
-				*value = drawn
-			} else if !math.IsNaN(*value) {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-func (r *run) observe(o *draw, stream *random.Stream) (float64, error) {
-	args := o.argumentsAt(r.values, r.buffer)
-	if !o.allows(args) {
-		return 0, fmt.Errorf("line %d: %s needs finite arguments and %s, and got %.4g",
-			o.line, o.name, o.needs, slices.Clone(args[:len(o.arguments)]))
-	}
-	value := o.draw(args, stream)
-	if !finite(value) {
-		return 0, fmt.Errorf("line %d: the value is not finite", o.line)
-	}
-	return value, nil
-}
-
-var errImpossible = errors.New("the data cannot come from these parameters")
-
-func (p *program) logLikelihood(theta []float64, d Data) (sum float64) {
-	r := p.start(theta)
-	err := r.eachRow(d, func(row int) error {
-		for i := range p.observations {
-			o, value := &p.observations[i], d.Values[row*len(p.observations)+i]
-			if math.IsNaN(value) {
-				continue
-			}
-			args := o.argumentsAt(r.values, r.buffer)
-			if !o.allows(args) {
-				return errImpossible
-			}
-			sum += o.logDensity(args, value)
-		}
-		return nil
-	})
-	if err != nil || !finite(sum) {
-		return math.Inf(-1)
-	}
-	return sum
 }

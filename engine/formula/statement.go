@@ -19,6 +19,7 @@ const (
 	drawLine
 	nextLine
 	reportLine
+	levelsLine
 	slopeLine
 	initialLine
 	jumpLine
@@ -31,6 +32,7 @@ var forms = func() (all []*regexp.Regexp) {
 	for _, form := range []string{
 		`()rows\s*=?\s*(\d+)`, `input\s+NAME(?:\s*=\s*(.+))?`, `observe\s+NAME(?:\s*[~=]\s*(.+))?`,
 		`state\s+NAME\s*[~=]\s*(.+)`, `draw\s+NAME\s*~\s*(.+)`, `next\s+NAME\s*[~=]\s*(.+)`, `report\s+NAME\s*=\s*(.+)`,
+		`levels\s+NAME\s*=\s*(.+)`,
 		`(?:NAME'|dNAME\s*/\s*dt)\s*=\s*(.+)`,
 		`NAME\s*\(\s*0\s*\)\s*=\s*(.+)`, `NAME\s*\+=\s*(.+)`, `NAME\s*~\s*(.+)`, `NAME\s*=\s*(.+)`,
 	} {
@@ -46,6 +48,8 @@ type statement struct {
 	text        string
 	line        int
 	start       int // of the right side, in characters from 0
+	// index has the columns in brackets after the name, or is nil.
+	index []string
 	// isDrawn says that the right side comes after a ~.
 	isDrawn bool
 	// bounds are nil, or the low and the high one of a truncated distribution. Either may have no right side.
@@ -79,7 +83,7 @@ func splitStatements(text string) (all []statement, err error) {
 			if !s.match() {
 				return nil, s.errorf("a line must be a prior (a ~ normal(0, 1)), a definition (b = 2*a), an " +
 					"equation (x' = -a*x), a start (x(0) = 1), " +
-					"a jump (x += dose), or begin with input, rows, observe, state, draw, next or report")
+					"a jump (x += dose), or begin with input, rows, observe, levels, state, draw, next or report")
 			}
 			if err := s.cutBounds(); err != nil {
 				return nil, err
@@ -90,9 +94,19 @@ func splitStatements(text string) (all []statement, err error) {
 	return all, nil
 }
 
+// columnList matches the inside of an index.
+const columnList = `\s*[\pL_][\pL\d_]*(?:\s*,\s*[\pL_][\pL\d_]*)*\s*`
+
+var indexedLeft = regexp.MustCompile(`^(\s*(?:report\s+)?[\pL_][\pL\d_]*\s*)(\[` + columnList + `\])(\s*[~=].*)$`)
+
 func (s *statement) match() bool {
+	text := s.text
+	if parts := indexedLeft.FindStringSubmatch(text); parts != nil {
+		s.index = strings.FieldsFunc(parts[2], func(r rune) bool { return strings.ContainsRune("[], ", r) })
+		text = parts[1] + parts[3]
+	}
 	for k, form := range forms {
-		if parts := form.FindStringSubmatch(s.text); parts != nil {
+		if parts := form.FindStringSubmatch(text); parts != nil {
 			s.kind = kind(k)
 			s.name = strings.Join(parts[1:len(parts)-1], "")
 			s.right = parts[len(parts)-1]
@@ -116,7 +130,12 @@ func (s *statement) cutBounds() error {
 	start := s.start + utf8.RuneCountInString(parts[1]+parts[2])
 	var depth int
 	comma := strings.IndexFunc(parts[3], func(r rune) bool {
-		depth += strings.Count(string(r), "(") - strings.Count(string(r), ")")
+		switch r {
+		case '(', '[':
+			depth++
+		case ')', ']':
+			depth--
+		}
 		return r == ',' && depth == 0
 	})
 	if comma < 0 {

@@ -16,7 +16,7 @@ const unbounded = math.MaxFloat64
 // truncate gives a draw its statement's bounds, as two more arguments.
 func (c *compiler) truncate(d *draw, call ast.Node) {
 	if d.fromNormal == nil {
-		c.fail(call, "a count cannot be truncated")
+		c.fail(call, "a count cannot be truncated, and nor can a mixture")
 		return
 	}
 	d.distribution = d.truncated()

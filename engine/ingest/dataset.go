@@ -41,6 +41,8 @@ type Way struct {
 	Sets bool `json:"sets,omitempty"`
 	// Reserved are the names that a column cannot have if it is to name the data sets.
 	Reserved []string `json:"reserved,omitempty"`
+	// IsGrouped says that a data set's rows have ids of their own, so only a column `dataset` tells data sets apart.
+	IsGrouped bool `json:"grouped,omitempty"`
 }
 
 // Dataset is a table, with all that it takes to append to it. Nothing changes it.

@@ -47,7 +47,7 @@ func (w Way) setOptions(upload Upload, earlier []*Part) (Options, error) {
 	}
 	options.Series = given.Series
 	if len(given.Series) == 0 || slices.Equal(given.Series, []string{"none"}) {
-		options.Series, err = findSetColumn(s, names, w.Reserved)
+		options.Series, err = w.findSetColumn(s, names)
 	}
 	return options, err
 }
@@ -66,15 +66,16 @@ func hasNumberedHeader(s *sheet.Sheet) bool {
 	return start <= 1 && len(s.Names) > 1 && s.Rows() > 1
 }
 
-func findSetColumn(s *sheet.Sheet, names, reserved []string) ([]string, error) {
+func (w Way) findSetColumn(s *sheet.Sheet, names []string) ([]string, error) {
 	var named, texts []string
 	var choices []fault.Choice
 	for column, name := range names {
 		switch cells := slices.DeleteFunc(s.Sample(column), cell.MeansMissing); {
-		case slices.ContainsFunc(reserved, func(own string) bool { return strings.EqualFold(own, name) }) ||
+		case slices.ContainsFunc(w.Reserved, func(own string) bool { return strings.EqualFold(own, name) }) ||
 			TimeName.MatchString(name):
 		case strings.EqualFold(name, "dataset"):
 			return []string{name}, nil
+		case w.IsGrouped:
 		case setName.MatchString(name):
 			named = append(named, name)
 			choices = append(choices, fault.Answer("One for each "+name, "series", []string{name}))

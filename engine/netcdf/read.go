@@ -1,4 +1,5 @@
 // Package netcdf reads and writes NetCDF's classic formats, and has Unidata's tools convert NetCDF-4.
+// It can also write a NetCDF-4 file of groups.
 package netcdf
 
 import (

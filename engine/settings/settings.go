@@ -84,8 +84,7 @@ type Key struct {
 func Keys[T any]() []Key {
 	types := map[reflect.Kind]string{
 		reflect.Int: "integer", reflect.Float64: "number", reflect.Bool: "boolean", reflect.String: "string",
-		reflect.Slice:   "array",
-		reflect.Pointer: "number",
+		reflect.Slice: "array",
 	}
 	var keys []Key
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
@@ -99,8 +98,12 @@ func Keys[T any]() []Key {
 			return nil
 		}
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		kind := field.Type.Kind()
+		if kind == reflect.Pointer {
+			kind = field.Type.Elem().Kind()
+		}
 		keys = append(keys, Key{
-			Name: name, Doc: field.Tag.Get("doc"), Type: types[field.Type.Kind()],
+			Name: name, Doc: field.Tag.Get("doc"), Type: types[kind],
 			Default: field.Tag.Get("default"), Auto: field.Tag.Get("auto"),
 			Enum: strings.FieldsFunc(field.Tag.Get("enum"), func(r rune) bool { return r == ',' }),
 			Min:  bound("min"), Above: bound("above"), Max: bound("max"),
@@ -222,6 +225,10 @@ func (k Key) set(field reflect.Value, value json.RawMessage) bool {
 	if k.Auto != "" && !freeText && Text(value) == "auto" {
 		return true
 	}
+	if field.Kind() == reflect.Pointer { // Its zero is a value of its own, and nil is automatic.
+		field.Set(reflect.New(field.Type().Elem()))
+		field = field.Elem()
+	}
 	switch k.Type {
 	case "boolean":
 		return json.Unmarshal(value, field.Addr().Interface()) == nil
@@ -245,10 +252,6 @@ func (k Key) set(field reflect.Value, value json.RawMessage) bool {
 	if json.Unmarshal(value, &v) != nil || k.Min != nil && v < *k.Min || k.Above != nil && v <= *k.Above ||
 		k.Max != nil && v > *k.Max {
 		return false
-	}
-	if field.Kind() == reflect.Pointer {
-		field.Set(reflect.ValueOf(&v))
-		return true
 	}
 	if k.Type == "number" {
 		field.SetFloat(v)

@@ -8,8 +8,8 @@ import (
 	"github.com/prequel/prequel/engine/random"
 )
 
-// Evolution tempers a standard normal prior into one posterior, and needs no gradient. Its moves are
-// those of Metropolis.
+// Evolution tempers a standard normal prior into one posterior. Its moves are those of Metropolis, which need
+// no gradient, unless it has a Hierarchy.
 //
 // Unlike a Sampler it works in float64, since data can narrow a parameter to a billionth of its prior.
 type Evolution struct {
@@ -20,6 +20,8 @@ type Evolution struct {
 	// These are as in a Sampler.
 	Chains, ChainLength, Thin int
 	ESSTarget                 float64
+	// Hierarchy, unless it is nil, makes the moves Hamiltonian.
+	Hierarchy *Hierarchy
 }
 
 // Sample is what one island has found.
@@ -59,37 +61,55 @@ func (e Evolution) runIsland(ctx context.Context, key random.Key) (Sample, error
 		return Sample{}, err
 	}
 	var stage Stage
-	stepSize := firstWalkStep(e.Dimensions)
+	move := e.newWalker()
+	if e.Hierarchy != nil {
+		move = newGlider(e).move
+	}
 	for {
-		var sample Sample
+		sample := Sample{LogWeights: equalLogWeights(len(points)), LogEvidence: stage.LogEvidence}
 		var losses []float64
 		for _, p := range points {
 			sample.Particles = append(sample.Particles, p.z)
 			losses = append(losses, p.loss)
 		}
-		stage, sample.LogWeights, err = heat(stage, equalLogWeights(len(points)), losses, e.ESSTarget, 0)
+		if stage.Temperature == 1 {
+			return sample, nil
+		}
+		stage, sample.LogWeights, err = heat(stage, sample.LogWeights, losses, e.ESSTarget, 0)
 		sample.LogEvidence = stage.LogEvidence
-		if err != nil || stage.Temperature == 1 {
+		if err != nil || stage.Temperature == 1 && e.Hierarchy == nil { // A random walk would gain less than it costs.
 			return sample, err
 		}
-
 		stageKey := key.At(stage.Stage)
 		ancestors := Resample(points, sample.LogWeights, e.Chains, stageKey.At(-1))
-		w := walk{
-			pool: e.Pool, chainLength: e.ChainLength, thin: e.Thin,
-			proposer: newProposer(sample.Draws(len(points), stageKey.At(-2)), stepSize),
-			abreast:  1,
-			losses: func(_ context.Context, _ int, z [][]float64) ([]float64, error) {
-				return []float64{e.Loss(z[0])}, nil
-			},
-			energy: func(p point) float64 { return p.energy(stage.Temperature) },
-		}
-		var acceptance float64
-		points, acceptance, err = w.run(ctx, ancestors, stageKey)
+		points, err = move(ctx, ancestors, sample.Draws(len(points), stageKey.At(-2)), stage.Temperature, stageKey)
 		if err != nil {
 			return Sample{}, err
 		}
+	}
+}
+
+// mover runs a chain from each ancestor. The cloud is the stage's particles, of equal weight. It tunes itself from
+// one stage to the next.
+type mover func(
+	ctx context.Context, ancestors []point, cloud [][]float64, temperature float64, key random.Key,
+) ([]point, error)
+
+func (e Evolution) newWalker() mover {
+	stepSize := firstWalkStep(e.Dimensions)
+	return func(
+		ctx context.Context, ancestors []point, cloud [][]float64, temperature float64, key random.Key,
+	) ([]point, error) {
+		w := walk{
+			pool: e.Pool, chainLength: e.ChainLength, thin: e.Thin, proposer: newProposer(cloud, stepSize), abreast: 1,
+			losses: func(_ context.Context, _ int, z [][]float64) ([]float64, error) {
+				return []float64{e.Loss(z[0])}, nil
+			},
+			energy: func(p point) float64 { return p.energy(temperature) },
+		}
+		points, acceptance, err := w.run(ctx, ancestors, key)
 		stepSize = nextWalkStep(stepSize, acceptance)
+		return points, err
 	}
 }
 

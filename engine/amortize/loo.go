@@ -1,0 +1,73 @@
+package amortize
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/prequel/prequel/engine/formula"
+	"github.com/prequel/prequel/engine/metric"
+)
+
+// LeaveOneOut is how well a model foretells each row of a data set from the others, by Pareto-smoothed importance
+// sampling (Vehtari, Gelman and Gabry 2017). It is NaN with no likelihood, or with one row.
+type LeaveOneOut struct {
+	Score    metric.Value `json:"elpd" doc:"The sum over the rows of the log predictive density. Higher is better."`
+	Error    metric.Value `json:"standard_error" doc:"From the spread of the rows' scores."`
+	Doubtful int          `json:"doubtful_rows" doc:"Those whose Pareto k is above 0.7, and whose scores are likely too high."`
+
+	// rows has the score of each that has a value. It is stored apart.
+	rows []float64
+}
+
+var noLeaveOneOut = LeaveOneOut{Score: metric.Value(math.NaN()), Error: metric.Value(math.NaN())}
+
+func leaveOneOut(m *formula.Model, d formula.Data, draws Draws, verdict string) LeaveOneOut {
+	const mostDraws = 1000
+	rows := rowsWithValues(d)
+	if m.RowLogLikelihoods == nil || len(rows) < 2 || verdict == Unreliable {
+		return noLeaveOneOut
+	}
+	var byDraw [][]float64
+	for _, theta := range spaced(draws, min(len(draws), mostDraws)) {
+		byDraw = append(byDraw, m.RowLogLikelihoods(theta, d))
+	}
+	var l LeaveOneOut
+	for _, row := range rows {
+		logs := column(byDraw, row)
+		smoothed := metric.Smooth(floats.ScaleTo(make([]float64, len(logs)), -1, logs))
+		if smoothed.Weights == nil { // An uncorrected draw is impossible.
+			return noLeaveOneOut
+		}
+		if smoothed.K > worstK && smoothed.ESS < 0.9*float64(len(logs)) {
+			l.Doubtful++
+		}
+		for i, weight := range smoothed.Weights {
+			logs[i] += math.Log(weight)
+		}
+		l.rows = append(l.rows, floats.LogSumExp(logs))
+	}
+	l.Score, l.Error = sumWithError(l.rows)
+	return l
+}
+
+// sumWithError takes the terms for independent draws.
+func sumWithError(terms []float64) (sum, standardError metric.Value) {
+	return metric.Value(floats.Sum(terms)), metric.Value(stat.StdDev(terms, nil) * math.Sqrt(float64(len(terms))))
+}
+
+// digestOf tells a data set by its observed values, whatever the order of their columns.
+func digestOf(d formula.Data) string {
+	sum := sha256.New()
+	for _, row := range rowsWithValues(d) {
+		values := slices.DeleteFunc(slices.Clone(part(d.Values, row, d.Rows)), math.IsNaN)
+		slices.Sort(values)
+		_ = binary.Write(sum, binary.LittleEndian, values) // A hash takes any bytes.
+	}
+	return fmt.Sprintf("%.8x", sum.Sum(nil))
+}

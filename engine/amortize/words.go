@@ -1,0 +1,78 @@
+package amortize
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/prequel/prequel/engine/fault"
+)
+
+// findIndices returns the column of each of the model's.
+func (r *columns) findIndices() ([]string, error) {
+	found, err := r.findAll(r.model.Indices)
+	if i := slices.Index(found, ""); err == nil && i >= 0 {
+		name := r.model.Indices[i]
+		return nil, r.model.IndexErrorf(name, "the data has no column %s to index by; its columns are %s",
+			fault.Quote(name), fault.List(r.unused(nil)))
+	}
+	if by := r.data.Summary.Series; err == nil && by != nil {
+		if i := slices.IndexFunc(found, func(name string) bool { return slices.Contains(by.Columns, name) }); i >= 0 {
+			return nil, r.model.IndexErrorf(r.model.Indices[i], "%s is an index, and so cannot tell the data sets "+
+				"apart too; leave it out of series", fault.Quote(found[i]))
+		}
+	}
+	return found, err
+}
+
+// labelsOf reads the values of some index columns, which are in the rows from a place on.
+func (r *columns) labelsOf(id string, rows [][]float64, from int, indices []string) ([]string, error) {
+	labels := make([]string, len(rows)*len(indices))
+	for k, name := range indices {
+		var words []string
+		if r.data.IsText(name) {
+			words = r.data.Levels(name)
+		}
+		for i, row := range rows {
+			switch value := row[from+k]; {
+			case math.IsNaN(value):
+				return nil, r.model.IndexErrorf(r.model.Indices[k], "row %d of data set %s has no %s; fill it in, or "+
+					"remove the row", i+1, fault.Quote(id), fault.Quote(name))
+			case words != nil:
+				labels[i*len(indices)+k] = words[int(value)]
+			default:
+				labels[i*len(indices)+k] = strconv.FormatFloat(value, 'f', -1, 64)
+			}
+		}
+	}
+	return labels, nil
+}
+
+// numberOutcomes turns the words of some observed columns, which are in the rows from a place on, into 1, 2, ...
+func (r *columns) numberOutcomes(sets [][][]float64, from int, observed []string) error {
+	for k, name := range observed {
+		if !r.data.IsText(name) {
+			continue
+		}
+		levels := r.model.Levels[r.model.Observed[k]]
+		var outcomes []float64
+		for _, word := range r.data.Levels(name) {
+			place := slices.Index(levels, word)
+			if place < 0 {
+				place = slices.IndexFunc(levels, func(level string) bool { return strings.EqualFold(level, word) })
+			}
+			if place < 0 {
+				return fault.Invalidf("the column %s has the word %s, and the formula's levels are %s",
+					fault.Quote(name), fault.Quote(word), fault.List(levels))
+			}
+			outcomes = append(outcomes, float64(place+1))
+		}
+		for _, row := range slices.Concat(sets...) {
+			if code := row[from+k]; !math.IsNaN(code) {
+				row[from+k] = outcomes[int(code)]
+			}
+		}
+	}
+	return nil
+}

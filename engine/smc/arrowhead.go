@@ -1,0 +1,95 @@
+package smc
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// arrowhead is a root L of a cloud's covariance that has a whole column for each of a few shared coordinates, and only
+// its diagonal for the rest. So it follows how a group's value moves with the parameters that all groups share, at a
+// cost that grows with the number of groups and not with its square.
+type arrowhead struct {
+	shared  []int
+	columns [][]float64
+	// diagonal is 0 at the shared coordinates.
+	diagonal []float64
+	mean     []float64 // of the cloud
+}
+
+func (a arrowhead) isShared(coordinate int) bool { return a.diagonal[coordinate] == 0 }
+
+// newArrowhead is a Cholesky factorisation that stops after the shared coordinates, done on the particles themselves.
+func newArrowhead(cloud [][]float64, shared []int) arrowhead {
+	n, dimensions := float64(len(cloud)), len(cloud[0])
+	mean := make([]float64, dimensions)
+	for _, z := range cloud {
+		floats.AddScaled(mean, 1/n, z)
+	}
+	residuals := make([][]float64, len(cloud))
+	for i, z := range cloud {
+		residuals[i] = floats.SubTo(make([]float64, dimensions), z, mean)
+	}
+	// The floor lets particles that have collapsed onto a plane leave it.
+	floor := rootMeanSquares(residuals)
+	for k, sd := range floor {
+		floor[k] = max(1e-5*sd, 1e-12)
+	}
+	a := arrowhead{shared: shared, mean: mean}
+	for _, k := range shared {
+		column, squares := make([]float64, dimensions), 0.0
+		for _, r := range residuals {
+			floats.AddScaled(column, r[k]/n, r)
+			squares += r[k] * r[k] / n
+		}
+		sd := max(math.Sqrt(squares), floor[k])
+		floats.Scale(1/sd, column)
+		column[k] = sd
+		for _, r := range residuals {
+			floats.AddScaled(r, -r[k]/sd, column)
+		}
+		a.columns = append(a.columns, column)
+	}
+	a.diagonal = rootMeanSquares(residuals)
+	for k, sd := range a.diagonal {
+		a.diagonal[k] = max(sd, floor[k])
+		if slices.Contains(shared, k) {
+			a.diagonal[k] = 0
+		}
+	}
+	return a
+}
+
+func rootMeanSquares(rows [][]float64) []float64 {
+	sums := make([]float64, len(rows[0]))
+	for _, row := range rows {
+		for k, v := range row {
+			sums[k] += v * v
+		}
+	}
+	for k, sum := range sums {
+		sums[k] = math.Sqrt(sum / float64(len(rows)))
+	}
+	return sums
+}
+
+// drift adds step times L v to z.
+func (a arrowhead) drift(z []float64, step float64, v []float64) {
+	for k, d := range a.diagonal {
+		z[k] += step * d * v[k]
+	}
+	for i, k := range a.shared {
+		floats.AddScaled(z, step*v[k], a.columns[i])
+	}
+}
+
+// kick adds step times Lᵀ grad to v.
+func (a arrowhead) kick(v []float64, step float64, grad []float64) {
+	for k, d := range a.diagonal {
+		v[k] += step * d * grad[k]
+	}
+	for i, k := range a.shared {
+		v[k] += step * floats.Dot(a.columns[i], grad)
+	}
+}
