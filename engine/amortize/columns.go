@@ -1,7 +1,6 @@
 package amortize
 
 import (
-	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -62,12 +61,7 @@ func (r *columns) find(name string) (string, error) {
 	case len(like) > 1:
 		return "", fault.Invalidf("any of the columns %s could be %s; call the right one that",
 			fault.List(like), fault.Quote(name))
-	case r.data.IsText(like[0]) && (r.model.Levels[name] != nil || slices.Contains(r.model.Indices, name) &&
-		!slices.Contains(r.model.Inputs, name)):
-	case r.data.IsText(like[0]) && r.model.HasOutcomes(name):
-		words, _ := json.Marshal(r.data.Levels(like[0])) // Any strings will do.
-		return "", fault.Invalidf("the column %s holds words; say which is which outcome, in their order, on a line "+
-			"such as `levels %s = %.200s`", fault.Quote(like[0]), name, words)
+	case r.data.IsText(like[0]) && slices.Contains(WayFor(r.model).Texts, name):
 	case !slices.Contains(r.names, like[0]):
 		return "", fault.Invalidf("the column %s must hold plain numbers, since it is the model's %s",
 			fault.Quote(like[0]), fault.Quote(name))

@@ -20,11 +20,15 @@ const (
 func (j *Job) forwardSeconds() float64 {
 	a, splines := j.networks, len(j.Model.Parameters)
 	weights, rows := a.layout.Size(), a.reader.rowCount()
-	if a.likelihood != nil {
+	if j.maxRows() > 0 {
+		const flowsWeights = 4 // in units of a square layer, for each coupling
+		square, trained := j.Settings.Hidden*j.Settings.Hidden, min(rows, mostToTrainOn)
+		weights += 10 * square * rows
+		if a.likelihood != nil {
+			splines, weights = splines+trained*a.width, weights+trained*flowsWeights*square*j.Settings.Layers
+		}
+	} else if a.likelihood != nil {
 		splines, weights = splines+rows*a.width, weights*(1+rows)/2
-	}
-	if hidden := 2 * j.Settings.Hidden; j.maxRows() > 0 {
-		weights += 3 * hidden * hidden * rows
 	}
 	return weightSeconds*float64(weights) + splineSeconds*float64(splines*j.Settings.Layers)
 }
@@ -87,7 +91,7 @@ func (j *Job) coreSeconds() (seconds float64) {
 	epoch := simulations * (3*forward + updateSeconds*float64(j.networks.layout.Size())/float64(s.Batch))
 	term := simulations * float64(s.ConsistencyDraws*(s.Epochs-s.firstConsistentEpoch())) * draw
 	if j.maxRows() > 0 && s.Method == "nple" {
-		term *= min(1, 2/float64(j.networks.reader.rowCount()))
+		term /= 4
 	}
 	if *s.Fresh {
 		epoch += simulations * model
@@ -118,8 +122,10 @@ func (j *Job) HeldBytes() (bytes float64) {
 	s := j.Settings
 	weights := float64(j.networks.layout.Size())
 	rows := max(drawsAtOnce, float64(validationSize+s.Batch)*float64(s.ConsistencyDraws)/16)
-	if j.networks.likelihood != nil || j.maxRows() > 0 {
-		rows *= float64(min(j.networks.reader.rowCount(), 100))
+	if j.maxRows() > 0 { // A row of the summary takes far less than one of a flow.
+		rows += float64(validationSize*j.maxRows()) / 50
+	} else if j.networks.likelihood != nil {
+		rows *= float64(j.networks.reader.rowCount())
 	}
 	if j.Trains() {
 		bytes += 150*weights + float64(s.Simulations)*(300+32*float64(j.networks.reader.rowCount()*j.networks.reader.scaleCount()))

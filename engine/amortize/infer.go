@@ -168,6 +168,11 @@ func (j *Job) askNetwork(slot int, n *Network, d formula.Data, key random.Key) (
 	}
 	// Among weights that are all but equal, any slight excess makes a large k, and does no harm.
 	heavy := !(weights.K <= worstK) && weights.ESS < 0.9*float64(j.proposalCount())
+	if heavy && j.Model.LogLikelihood == nil && j.maxRows() > 0 { // Its small errors add up over the rows.
+		heavy = false
+		a.LogEvidence, a.Error = none, none
+		a.Reason += "The learned likelihood does not agree well enough with the posterior to give an evidence."
+	}
 	if heavy {
 		a.Reason += fmt.Sprintf("The network's draws miss part of the posterior (Pareto k is above %g).", worstK)
 	}

@@ -24,8 +24,11 @@ func wayOf(own settings.Values, a kind.Attachment) ingest.Way {
 
 // WayFor is how a model's data sets are read.
 func WayFor(m *formula.Model) ingest.Way {
+	texts := slices.DeleteFunc(slices.Clone(m.Indices), func(name string) bool { return slices.Contains(m.Inputs, name) })
+	outcomes := slices.DeleteFunc(slices.Clone(m.Observed), func(name string) bool { return !m.HasOutcomes(name) })
 	return ingest.Way{
-		Sets: true, Reserved: slices.Concat(m.Parameters, m.Inputs, m.Observed, m.Indices), IsGrouped: m.IsIndexed(),
+		Texts: append(texts, outcomes...),
+		Sets:  true, Reserved: slices.Concat(m.Parameters, m.Inputs, m.Observed, m.Indices), IsGrouped: m.IsIndexed(),
 	}
 }
 

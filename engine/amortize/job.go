@@ -211,6 +211,8 @@ func (j *Job) chooseMethod() error {
 		s.Method = "npe"
 		if m.IsIndexed() || !slices.ContainsFunc(j.Sets, j.suits) {
 			s.Method = "smc"
+		} else if m.LogLikelihood == nil && m.Simulate != nil {
+			s.Method = "nple"
 		}
 	}
 	switch {

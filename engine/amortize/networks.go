@@ -60,8 +60,9 @@ type workspace struct {
 	scratch                       nn.Scratch
 	summaryPass                   nn.DeepSetPass
 	posteriorPass, likelihoodPass flow.Pass
-	// These count the rows of each data set in the last pass of the summary, and of the likelihood.
-	setSizes, likelihoodSizes []int
+	// These are of each data set in the last pass of the summary, and of the likelihood.
+	setSizes       []int
+	likelihoodSets []scaledRows
 }
 
 func (w *workspace) use(n *Network) *workspace {
@@ -113,7 +114,7 @@ func (w *workspace) learnedLogLikelihood(examples []example, z simd.Matrix, drop
 	}
 	y, context := w.scratch.Matrix(total, w.width), w.scratch.Matrix(total, z.Cols+sets[0].given.Cols)
 	conditions, sums := w.condition(z), make([]float64, z.Rows)
-	w.likelihoodSizes = w.likelihoodSizes[:0]
+	w.likelihoodSets = w.likelihoodSets[:0]
 	var at int
 	for i := range sums {
 		set := sets[i/repeats]
@@ -123,24 +124,25 @@ func (w *workspace) learnedLogLikelihood(examples []example, z simd.Matrix, drop
 			copy(context.Row(at)[z.Cols:], set.given.Row(row))
 			at++
 		}
-		sums[i] = set.logSlope
-		w.likelihoodSizes = append(w.likelihoodSizes, set.values.Rows)
+		w.likelihoodSets = append(w.likelihoodSets, set)
 	}
 	logs := w.likelihood.LogDensity(&w.scratch, w.Weights, y, context, dropout, &w.likelihoodPass)
-	for i, size := range w.likelihoodSizes {
-		for _, log := range logs[:size] {
+	for i, set := range w.likelihoodSets {
+		sums[i] = set.logSlope
+		for _, log := range logs[:set.values.Rows] {
 			sums[i] += float64(log)
 		}
-		logs = logs[size:]
+		sums[i] *= set.weight
+		logs = logs[set.values.Rows:]
 	}
 	return sums
 }
 
 func (w *workspace) likelihoodBackward(grad, dLog []float32) {
 	var dRows []float32
-	for i, size := range w.likelihoodSizes {
-		for range size {
-			dRows = append(dRows, dLog[i])
+	for i, set := range w.likelihoodSets {
+		for range set.values.Rows {
+			dRows = append(dRows, dLog[i]*float32(set.weight))
 		}
 	}
 	w.likelihood.Backward(&w.scratch, w.Weights, grad, &w.likelihoodPass, dRows)

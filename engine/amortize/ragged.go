@@ -126,11 +126,20 @@ func (r *raggedReader) summaryBackward(w *workspace, grad []float32, dContext si
 	r.summary.Backward(&w.scratch, w.Weights, grad, w.setSizes, &w.summaryPass, dContext)
 }
 
+// mostToTrainOn is how many rows of a simulation the likelihood learns from at once.
+const mostToTrainOn = 8
+
 // likelihoodRows have standard normal noise for a missing value, whose own density is taken out again.
 func (r *raggedReader) likelihoodRows(w *workspace, d formula.Data, noise *random.Stream) scaledRows {
 	all, used := r.scaled(w, d), rowsWithValues(d)
+	count := len(used)
+	if noise != nil && count > mostToTrainOn {
+		shuffle(used, noise)
+		used = used[:mostToTrainOn]
+	}
 	rows := scaledRows{values: w.scratch.Zeros(len(used), r.observed),
 		given: w.scratch.Matrix(len(used), r.givenWidth())}
+	rows.weight = float64(count) / float64(len(used))
 	for i, row := range used {
 		r.describe(rows.given.Row(i), all, row)
 		for k, v := range part(d.Values, row, d.Rows) {

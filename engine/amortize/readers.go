@@ -14,7 +14,7 @@ type reader interface {
 	// summarise returns what the posterior is conditioned on, for each data set, and summaryBackward follows it.
 	summarise(w *workspace, examples []example) simd.Matrix
 	summaryBackward(w *workspace, grad []float32, dContext simd.Matrix)
-	// likelihoodRows are a data set's. Noise, unless it is nil, makes them fit to train on.
+	// likelihoodRows are a data set's. Noise, unless it is nil, makes them fit to train on, and may pick only some.
 	likelihoodRows(w *workspace, d formula.Data, noise *random.Stream) scaledRows
 	// drawLike returns the values of a data set like d from the learned likelihood, given what that has of the
 	// parameters.
@@ -30,6 +30,8 @@ type scaledRows struct {
 	values, given simd.Matrix
 	// logSlope turns the sum of their log densities into that of the data, in its own units.
 	logSlope float64
+	// weight is how many rows each stands for.
+	weight float64
 }
 
 // fixedReader takes data sets of one design. Each is some exchangeable rows of one width or, if its own rows are not
@@ -77,7 +79,7 @@ func (r *fixedReader) summaryBackward(w *workspace, grad []float32, dContext sim
 }
 
 func (r *fixedReader) likelihoodRows(w *workspace, d formula.Data, noise *random.Stream) scaledRows {
-	rows := scaledRows{values: w.scratch.Matrix(r.rows, r.width), given: simd.Matrix{Rows: r.rows}}
+	rows := scaledRows{values: w.scratch.Matrix(r.rows, r.width), given: simd.Matrix{Rows: r.rows}, weight: 1}
 	for k, v := range d.Values {
 		scaled, logSlope := w.Scales[k%r.width].forDensity(v, noise)
 		rows.values.Data[k] = scaled

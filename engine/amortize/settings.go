@@ -18,7 +18,7 @@ type Settings struct {
 	Program        string `json:"program,omitempty" doc:"A simulator that --forecaster has registered, which takes a step for each row. Its declaration is the formula, unless that is set to give other priors."`
 	SimulationData string `json:"simulation_data,omitempty" doc:"The id of a dataset of your own simulations. In prequel run, --simulations stands for it."`
 
-	Method           string  `json:"method" enum:"npe,nple,smc" auto:"npe; smc for an indexed model, or where there is a likelihood and no data set is like the simulations" doc:"Learn the posterior; learn the likelihood too; or train nothing, and sample each data set on the model's likelihood."`
+	Method           string  `json:"method" enum:"npe,nple,smc" auto:"npe; nple for a simulator with no likelihood; smc for an indexed model, or where there is a likelihood and no data set is like the simulations" doc:"Learn the posterior; learn the likelihood too; or train nothing, and sample each data set on the model's likelihood."`
 	Simulations      int     `json:"simulations" min:"64" max:"1000000" auto:"5,000, or all of yours that are not held out" doc:"The simulations to train on, in each epoch."`
 	Fresh            *bool   `json:"fresh" auto:"true if simulations is not set and the model is quick to simulate" doc:"Simulate anew for each epoch."`
 	MaxRows          *int    `json:"max_rows" min:"0" max:"1000" auto:"0 if the model has a likelihood, else the rows of the formula or of the longest data set" doc:"Train one network for data sets of up to this many rows, with gaps and with their own inputs. With 0 it serves only those that are just like the formula's."`

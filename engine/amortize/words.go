@@ -1,12 +1,14 @@
 package amortize
 
 import (
+	"encoding/json"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest/cell"
 )
 
 // findIndices returns the column of each of the model's.
@@ -58,15 +60,17 @@ func (r *columns) numberOutcomes(sets [][][]float64, from int, observed []string
 		levels := r.model.Levels[r.model.Observed[k]]
 		var outcomes []float64
 		for _, word := range r.data.Levels(name) {
-			place := slices.Index(levels, word)
-			if place < 0 {
-				place = slices.IndexFunc(levels, func(level string) bool { return strings.EqualFold(level, word) })
+			outcome, isKnown := outcomeOf(word, levels)
+			if !isKnown && levels == nil {
+				words, _ := json.Marshal(r.data.Levels(name)) // Any strings will do.
+				return fault.Invalidf("the column %s holds words; say which is which outcome, in their order, on a "+
+					"line such as `levels %s = %.200s`", fault.Quote(name), r.model.Observed[k], words)
 			}
-			if place < 0 {
+			if !isKnown {
 				return fault.Invalidf("the column %s has the word %s, and the formula's levels are %s",
 					fault.Quote(name), fault.Quote(word), fault.List(levels))
 			}
-			outcomes = append(outcomes, float64(place+1))
+			outcomes = append(outcomes, outcome)
 		}
 		for _, row := range slices.Concat(sets...) {
 			if code := row[from+k]; !math.IsNaN(code) {
@@ -75,4 +79,19 @@ func (r *columns) numberOutcomes(sets [][][]float64, from int, observed []string
 		}
 	}
 	return nil
+}
+
+// outcomeOf takes a level, in another case if it must, or else a level's number. It gives NaN for a word like NA.
+func outcomeOf(word string, levels []string) (outcome float64, isKnown bool) {
+	place := slices.Index(levels, word)
+	if place < 0 {
+		place = slices.IndexFunc(levels, func(level string) bool { return strings.EqualFold(level, word) })
+	}
+	if place >= 0 {
+		return float64(place + 1), true
+	}
+	if number, err := strconv.ParseFloat(word, 64); err == nil && !slices.ContainsFunc(levels, cell.IsNumber) {
+		return number, true
+	}
+	return math.NaN(), cell.MeansMissing(word)
 }

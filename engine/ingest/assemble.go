@@ -42,10 +42,15 @@ func (w Way) Assemble(parts []*Part) (*Dataset, error) {
 		return nil, err
 	}
 	a.Summary.Published = a.notes.Publish()
-	if !slices.ContainsFunc(a.Variables(), a.Summary.IsMeasured) {
+	isOfWords := w.Sets && len(parts[0].form.categories) > 0
+	if !isOfWords && !slices.ContainsFunc(a.Variables(), a.Summary.IsMeasured) {
 		firstNotes := a.Summary.Sentences[:min(5, len(a.notes))]
-		return nil, fault.Invalidf("no column holds numbers to forecast; the columns are %s. %s",
+		err := fault.Invalidf("no column holds numbers to forecast; the columns are %s. %s",
 			fault.List(parts[0].form.names), strings.Join(firstNotes, " "))
+		if slices.Equal(w.Options.Time, []string{"none"}) { // A question leaves a draft, which a model of words can read.
+			err = fault.Ask([]fault.Choice{}, "%v", err)
+		}
+		return nil, err
 	}
 	a.placeCategories()
 	sum, err := hashOf(parts)

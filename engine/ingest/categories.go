@@ -41,7 +41,11 @@ func (r *reader) readCategories() error {
 		if summary.Type != table.Text {
 			continue
 		}
-		c, areFew := r.readCategory(r.column(summary.Name), max(mostLevels, len(r.form.keys)))
+		most := max(mostLevels, len(r.form.keys))
+		if hasName(r.texts, summary.Name) {
+			most = r.Rows()
+		}
+		c, areFew := r.readCategory(r.column(summary.Name), most)
 		if areFew {
 			r.categories = append(r.categories, c)
 			r.form.categories = append(r.form.categories, c.name)
@@ -81,7 +85,7 @@ func (a *assembly) placeCategories() {
 		levels, codes := a.gatherCategory(name)
 		a.gathered[name] = gatheredCategory{levels, codes}
 		attributes, isStatic := a.attributesOf(levels, codes)
-		if isStatic && len(a.Series) > 1 {
+		if isStatic && len(a.Series) > 1 && len(a.Columns) > 0 { // With no numbers, only codes count the rows.
 			a.Attributes = append(a.Attributes, name)
 			for i := range a.Series {
 				a.Series[i].Attributes = append(a.Series[i].Attributes, attributes[i])
@@ -97,8 +101,8 @@ func (a *assembly) placeCategories() {
 
 // gatherCategory returns its levels over all the parts, and its codes by series and step.
 func (a *assembly) gatherCategory(name string) (levels []string, codes [][]int32) {
-	for _, s := range a.Series {
-		codes = append(codes, slices.Repeat([]int32{table.NoLevel}, s.End()-s.Start))
+	for _, steps := range a.occupied {
+		codes = append(codes, slices.Repeat([]int32{table.NoLevel}, len(steps)))
 	}
 	places := map[string]int32{}
 	for p, part := range a.parts {

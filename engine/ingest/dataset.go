@@ -9,6 +9,8 @@ import (
 	"crypto/sha256"
 	"encoding"
 	"hash"
+	"slices"
+	"strings"
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/ingest/sheet"
@@ -41,8 +43,14 @@ type Way struct {
 	Sets bool `json:"sets,omitempty"`
 	// Reserved are the names that a column cannot have if it is to name the data sets.
 	Reserved []string `json:"reserved,omitempty"`
+	// Texts are columns whose cells are names, however many there are and however much like numbers they look.
+	Texts []string `json:"texts,omitempty"`
 	// IsGrouped says that a data set's rows have ids of their own, so only a column `dataset` tells data sets apart.
 	IsGrouped bool `json:"grouped,omitempty"`
+}
+
+func hasName(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }
 
 // Dataset is a table, with all that it takes to append to it. Nothing changes it.
@@ -98,7 +106,7 @@ func (w Way) Next(earlier []*Part, upload Upload) (*Part, error) {
 		}
 	}
 	before := formAfter(earlier)
-	read, err := readRows(upload, w.Options, before)
+	read, err := readRows(upload, w, before)
 	if err != nil {
 		return nil, err
 	}

@@ -53,6 +53,10 @@ func (r *reader) readNumbers() error {
 		if slices.Contains(r.form.places(), name) || r.form.settled() && !numeric {
 			continue
 		}
+		if hasName(r.texts, name) {
+			surveys = append(surveys, &survey{column: column, columnForm: columnForm{kind: "text"}})
+			continue
+		}
 		if !numeric {
 			earlier = r.newColumnForm(column)
 		}

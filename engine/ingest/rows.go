@@ -80,6 +80,7 @@ func (f form) places() []string { return slices.Concat(f.timeNames(), f.seriesCo
 
 // reader turns one sheet into rows.
 type reader struct {
+	texts []string // as in a Way
 	*sheet.Sheet
 	rows
 	options     Options
@@ -89,7 +90,8 @@ type reader struct {
 	dottedDates bool // which suggest that dots separate thousands too
 }
 
-func readRows(upload Upload, common Options, earlier form) (*rows, error) {
+func readRows(upload Upload, way Way, earlier form) (*rows, error) {
+	common := way.Options
 	if earlier.settled() {
 		common.Header = 0 // Appended rows seldom come under the same title.
 	} else {
@@ -113,6 +115,7 @@ func readRows(upload Upload, common Options, earlier form) (*rows, error) {
 	if earlier.across {
 		sheetOptions.FirstName = earlier.names[0]
 	}
+	sheetOptions.Words = way.Texts
 	sheetOptions.Keys = earlier.keys
 	sheetOptions.Timed = earlier.time != nil
 	s, err := sheet.Read(file, sheetOptions)
@@ -120,6 +123,7 @@ func readRows(upload Upload, common Options, earlier form) (*rows, error) {
 		return nil, err
 	}
 	r := &reader{Sheet: s, options: options, labels: map[int][]string{}, rows: rows{count: s.Rows(), form: earlier}}
+	r.texts = way.Texts
 	r.ownDecimal = upload.Options.Decimal
 	r.form.across = r.form.across || s.Melted
 	r.form.columns = map[string]columnForm{}

@@ -34,7 +34,9 @@ func (w Way) setOptions(upload Upload, earlier []*Part) (Options, error) {
 		return options, nil
 	}
 	given := options.Over(w.Options)
-	s, err := sheet.Read(upload.File, given.ofSheet())
+	ofSheet := given.ofSheet()
+	ofSheet.Words = w.Texts
+	s, err := sheet.Read(upload.File, ofSheet)
 	if err != nil {
 		return options, err
 	}
@@ -71,8 +73,7 @@ func (w Way) findSetColumn(s *sheet.Sheet, names []string) ([]string, error) {
 	var choices []fault.Choice
 	for column, name := range names {
 		switch cells := slices.DeleteFunc(s.Sample(column), cell.MeansMissing); {
-		case slices.ContainsFunc(w.Reserved, func(own string) bool { return strings.EqualFold(own, name) }) ||
-			TimeName.MatchString(name):
+		case hasName(w.Reserved, name) || TimeName.MatchString(name):
 		case strings.EqualFold(name, "dataset"):
 			return []string{name}, nil
 		case w.IsGrouped:

@@ -61,6 +61,33 @@ func newArrowhead(cloud [][]float64, shared []int) arrowhead {
 	return a
 }
 
+// shrinkTogether takes the arrowheads of two independent clouds, and scales each column down by as much of it as they
+// do not share. Over thousands of groups, a column's noise would otherwise outweigh what it tells.
+func shrinkTogether(a, b arrowhead) {
+	for i := range a.shared {
+		var common, whole float64
+		for k, d := range a.diagonal {
+			if !a.isShared(k) {
+				x, y, unit := a.columns[i][k], b.columns[i][k], d*b.diagonal[k]
+				common += x * y / unit
+				whole += (x*x + y*y) / 2 / unit
+			}
+		}
+		a.shrink(i, max(common, 0)/whole)
+		b.shrink(i, max(common, 0)/whole)
+	}
+}
+
+// shrink scales a column, but for its shared coordinates. What it no longer explains joins the diagonal.
+func (a arrowhead) shrink(column int, factor float64) {
+	for k, v := range a.columns[column] {
+		if !a.isShared(k) && finite(factor) {
+			a.columns[column][k] = factor * v
+			a.diagonal[k] = math.Hypot(a.diagonal[k], (1-factor)*v)
+		}
+	}
+}
+
 func rootMeanSquares(rows [][]float64) []float64 {
 	sums := make([]float64, len(rows[0]))
 	for _, row := range rows {

@@ -50,6 +50,7 @@ func (g *glider) move(
 	for i := range g.halves {
 		g.halves[1-i] = newArrowhead(cloud[i*len(cloud)/2:(i+1)*len(cloud)/2], g.Hierarchy.Shared)
 	}
+	shrinkTogether(g.halves[0], g.halves[1])
 	g.temperature = temperature
 	// A stage with a wrong step would leave little but the ancestors, so the step is tried first.
 	var some []point

@@ -69,10 +69,13 @@ func (s *Series) Name() string {
 
 // End is the step after its last.
 func (s *Series) End() int {
-	if len(s.Numbers) == 0 {
-		return s.Start
+	switch {
+	case len(s.Numbers) > 0:
+		return s.Start + len(s.Numbers[0])
+	case len(s.Codes) > 0:
+		return s.Start + len(s.Codes[0])
 	}
-	return s.Start + len(s.Numbers[0])
+	return s.Start
 }
 
 // Values returns one column of numbers.

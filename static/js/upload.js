@@ -3,7 +3,7 @@ import { act, find, settingsOf } from "./dom.js";
 
 /** Stores a file whose rows are no series in time. */
 export function uploadSets(file, options = new URLSearchParams()) {
-  for (const [key, value] of [["name", file.name.slice(0, 200)], ["time", "none"], ["series", "none"]]) if (!options.has(key)) options.set(key, value);
+  for (const [key, value] of [["name", file.name.slice(0, 200)], ["time", "none"], ["series", "none"], ["draft", true]]) if (!options.has(key)) options.set(key, value);
   return api("POST", `/datasets?${options}`, file);
 }
 

@@ -49,6 +49,8 @@ type Options struct {
 	FirstName string
 	// Keys name the series of earlier files. Their rows are never totals.
 	Keys [][]string
+	// Words name the columns whose cells are names, whatever they look like.
+	Words []string
 	// Timed says that earlier files had a time column, which shows if this one's fields are out of place.
 	Timed bool
 	// SkipExtraRows passes over rows of numbers around the table, and those that are named like totals.

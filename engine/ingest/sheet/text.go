@@ -39,7 +39,7 @@ func readText(file []byte, options Options) (*Sheet, error) {
 	if options.Encoding == "" && !utf8.Valid(file) && !bytes.ContainsRune(file, 0) {
 		s.Notes.Add("encoding_guessed", "Read the text as Windows-1252; if names look garbled, set encoding.")
 	}
-	return s, s.locate(records, options)
+	return s, s.locateWithWords(records, options)
 }
 
 // decode returns the file as text with plain line ends.

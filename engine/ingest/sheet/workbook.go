@@ -57,7 +57,7 @@ func readWorkbook(file []byte, options Options) (best *Sheet, err error) {
 			best = &Sheet{Notes: page.notes}
 			chosen = name
 			most = n
-			faultiest = best.locate(records, options)
+			faultiest = best.locateWithWords(records, options)
 		}
 	}
 	if best == nil {
