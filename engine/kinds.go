@@ -8,7 +8,6 @@ import (
 	"github.com/prequel/prequel/engine/control"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/kind"
-	"github.com/prequel/prequel/engine/report"
 )
 
 // kinds is the table of them. A request that gives no clue is of the first.
@@ -98,13 +97,4 @@ func FindPreset(name string) (kind.Preset, *kind.Kind, error) {
 	}
 	return kind.Preset{}, nil, fault.Invalidf("unknown preset %s%s; the presets are %s",
 		fault.Quote(name), fault.Suggest(name, names), fault.List(names))
-}
-
-// FindChart returns the description of a chart that some kind has.
-func FindChart(name string) report.Chart {
-	var all []report.Chart
-	for _, k := range kinds {
-		all = append(all, k.Charts...)
-	}
-	return all[slices.IndexFunc(all, func(c report.Chart) bool { return c.Name == name })]
 }

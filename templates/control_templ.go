@@ -139,7 +139,7 @@ func ControlJob(page JobPage, work *control.Work) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = chartCard(engine.FindChart("return_by_steps")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = chartCard(control.Kind.Chart("return_by_steps")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -149,18 +149,18 @@ func ControlJob(page JobPage, work *control.Work) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = chartCard(engine.FindChart("distance")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = chartCard(control.Kind.Chart("distance")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = chartCard(engine.FindChart("return_by_episode")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = chartCard(control.Kind.Chart("return_by_episode")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			if hasModel {
 				for _, name := range []string{"ess", "tempering", "stages_per_episode", "moves"} {
-					templ_7745c5c3_Err = chartCard(engine.FindChart(name)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = chartCard(control.Kind.Chart(name)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

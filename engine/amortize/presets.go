@@ -53,6 +53,14 @@ var presets = []kind.Preset{
 		},
 	},
 	{
+		Name: "eight-schools", Title: "Eight schools",
+		Summary: "A hierarchy: the effect of coaching in eight schools that share a prior (Rubin 1981), by SMC.",
+		Values:  withFormula("schools.model", `{}`),
+		Data: func(context.Context) ([]byte, error) {
+			return []byte("school,y,se\nA,28,15\nB,8,10\nC,-3,16\nD,7,11\nE,-1,9\nF,1,11\nG,18,10\nH,12,18\n"), nil
+		},
+	},
+	{
 		Name: "sbibm-two-moons", Title: "sbibm: two moons", Departures: sbibmDepartures,
 		Summary: "A benchmark task (Lueckmann et al. 2021) with a crescent-shaped posterior, by plain NPE.",
 		Values: kind.MustParse(`{"simulator": "sbibm-two-moons", "epochs": 100, "layers": 6, "dropout": 0, ` + sbibm +

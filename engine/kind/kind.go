@@ -4,6 +4,7 @@ package kind
 
 import (
 	"context"
+	"slices"
 
 	"github.com/prequel/prequel/engine/experiment"
 	"github.com/prequel/prequel/engine/ingest"
@@ -38,4 +39,9 @@ type Kind struct {
 	Scores []report.Chart
 	// NewJudge prepares a comparison of some of its jobs.
 	NewJudge func([]*experiment.Result) (experiment.Judge, error)
+}
+
+// Chart returns the description of one that the kind has. Two kinds may use one name for different charts.
+func (k *Kind) Chart(name string) report.Chart {
+	return k.Charts[slices.IndexFunc(k.Charts, func(c report.Chart) bool { return c.Name == name })]
 }

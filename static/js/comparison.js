@@ -3,6 +3,7 @@ import { Chart, seriesColour } from "./chart.js";
 import { act, element, find, throttled } from "./dom.js";
 import { number } from "./format.js";
 import { showRow } from "./lists.js";
+import { showModels } from "./models.js";
 import { linesPicture } from "./pictures.js";
 import { isActive } from "./status.js";
 import { SortedTable } from "./table.js";
@@ -83,6 +84,10 @@ async function refresh() {
     link.ariaDisabled = null;
   }
   find("#basis").textContent = `${comparison.basis} A band is the range over seeds.`;
+  showModels(comparison);
+  // Jobs that train no network have nothing to compare but their models.
+  const isScored = comparison.models.length === 0 || Object.values(comparison.charts).some((chart) => chart.curves.length > 0);
+  find("#scored").hidden = find("#basis").hidden = !isScored;
   showTables(comparison);
   for (const [name, chart] of Object.entries(charts)) {
     const picture = comparison.charts[name] && linesPicture(comparison.charts[name]);

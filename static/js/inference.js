@@ -4,6 +4,7 @@ import { act, fillSettings, find, settingsOf } from "./dom.js";
 import { showEstimate } from "./estimate.js";
 import { chosenModel, connectFormula } from "./formula.js";
 import "./gallery.js";
+import { connectPriorCheck } from "./prior_check.js";
 import { uploadSets } from "./upload.js";
 import { keepFields, rememberField } from "./visit.js";
 
@@ -48,6 +49,7 @@ act(form.querySelector(".primary"), problem, async () => {
     connectFormula(cloned);
     keepFields("#start [data-type]");
     showEstimate(form, "/jobs", request);
+    connectPriorCheck(form, request);
   }
 });
 

@@ -18,6 +18,7 @@ const path = `/jobs/${job.id}`;
 const mostRows = 200;
 const table = new SortedTable(find("#sets"), mostRows);
 const charts = [...document.querySelectorAll("[data-chart]")].map((card) => [card.dataset.chart, new Chart(card.querySelector(".chart"))]);
+const fitInWords = { good: "Data simulated from the posterior looks like this data set.", unknown: "It could not be checked." };
 let view;
 /** The place in the file of the data set whose figures are shown, from 0. */
 let chosen = recall("data set") ?? 0;
@@ -43,9 +44,10 @@ function showSets() {
     return element("button", { className: "sort link", ariaCurrent: place === chosen || null, onclick }, dataset);
   };
   const verdict = ({ verdict, reason }) => element("span", { className: `badge ${verdict}`, title: reason }, verdict === "smc" ? "SMC" : verdict);
+  const fit = ({ fit, fit_reason }) => element("span", { className: `badge fit-${fit}`, title: fit_reason }, fit);
   const figure = (title, key) => ({ title, numeric: true, value: (row) => row[key], write: (row) => number(row[key], 0.01) });
-  const estimate = (title, k) => ({
-    title,
+  const estimate = (k) => ({
+    title: view.parameters[k],
     numeric: true,
     value: (row) => row.parameters[k]?.mean,
     write: ({ parameters: { [k]: p } }) => (p ? `${number(p.mean, p.sd / 10)} ± ${number(p.sd, p.sd / 10)}` : "–"),
@@ -53,12 +55,24 @@ function showSets() {
   const figures = [["Log evidence", "log_evidence"], ["Pareto k", "pareto_k"], ["Typicality", "typicality"]].filter(([, key]) => view.answers.some((a) => a[key] != null));
   const rows = view.answers.map((answer, place) => ({ ...answer, place })).filter((row) => row.dataset.toLowerCase().includes(find("#search").value.toLowerCase()));
   table.show(
-    [{ title: "Data set", value: (row) => row.dataset, write: choose }, { title: "Verdict", value: (row) => row.verdict, write: verdict }, ...view.parameters.map(estimate), ...figures.map((f) => figure(...f))],
+    [
+      { title: "Data set", value: (row) => row.dataset, write: choose },
+      { title: "Verdict", value: (row) => row.verdict, write: verdict },
+      { title: "Fit", value: (row) => row.fit, write: (row) => [fit(row), ...(row.conflict ? [" ", element("span", { className: "badge conflict" }, "At odds with priors")] : [])] },
+      ...view.shared.map(estimate),
+      ...figures.map((f) => figure(...f)),
+    ],
     rows,
   );
   find("#sets-caption").textContent = `Posterior mean ± sd. Choose a data set to see it, or a heading to sort by it.${rows.length > mostRows ? ` The first ${mostRows} of ${rows.length} are listed.` : ""}`;
   const answer = view.answers[chosen];
-  find("#chosen").replaceChildren(element("strong", {}, `Data set ${answer.dataset} `), verdict(answer), ` ${answer.reason}`);
+  const line = (title, ...parts) => element("p", {}, element("span", { className: "muted" }, `${title} `), ...parts);
+  find("#chosen").replaceChildren(
+    element("h2", { className: "section" }, `Data set ${answer.dataset}`),
+    line("Computation", verdict(answer), ` ${answer.reason}`),
+    line("Fit", fit(answer), ` ${answer.fit_reason || fitInWords[answer.fit]}`),
+    ...(answer.conflict ? [element("p", { className: "notice" }, `The priors are at odds with this data set. ${answer.conflict}`)] : []),
+  );
   reveal(find("#answered"), { set: chosen + 1 });
 }
 
