@@ -81,7 +81,7 @@ func (cmd runCommand) values(base settings.Values) (settings.Values, error) {
 	if len(cmd.Environment) == 1 && cmd.Preset+cmd.Settings+cmd.Experiment+cmd.File+cmd.Formula == "" {
 		flags["environment"], _, _ = strings.Cut(cmd.Environment[0], "=")
 	}
-	if len(cmd.Forecaster) == 1 && cmd.Preset+cmd.Settings+cmd.Experiment == "" {
+	if len(cmd.Forecaster) == 1 && cmd.Preset+cmd.Settings+cmd.Experiment+cmd.From == "" {
 		flags["forecaster"], _, _ = strings.Cut(cmd.Forecaster[0], "=")
 	}
 	if cmd.Simulations != "" {

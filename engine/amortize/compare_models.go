@@ -41,7 +41,7 @@ func scoredAnswers(archive report.Archive) (answers []Posterior, err error) {
 
 // models has the first job of each different one.
 func (all contenders) models() (first contenders) {
-	for _, same := range experiment.GroupBy(all, []string{"formula", "simulator", "program", "simulation_data",
+	for _, same := range experiment.GroupBy(all, []string{"formula", "simulator", "forecaster", "simulation_data",
 		"from_job"}) {
 		first = append(first, same[0])
 	}

@@ -44,7 +44,7 @@ func (j *Job) modelSeconds(d formula.Data) float64 {
 // isCheap is true where a simulation costs no more than a few steps of training on it.
 func (j *Job) isCheap() bool {
 	const mostSeconds = 300e-6
-	return j.Model.Simulate != nil && j.Settings.Program == "" && j.modelSeconds(j.typicalDesign()) < mostSeconds
+	return j.Model.Simulate != nil && j.Settings.Forecaster == "" && j.modelSeconds(j.typicalDesign()) < mostSeconds
 }
 
 func (j *Job) typicalDesign() formula.Data {

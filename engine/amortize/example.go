@@ -16,7 +16,7 @@ import (
 // It also shows the shape that those should have.
 func ExampleData(s Settings, simulations *table.Table) ([]byte, error) {
 	const sets = 8
-	if s.Program != "" {
+	if s.Forecaster != "" {
 		return nil, fault.Invalidf("there is no data: a program takes its rows and inputs from a file of data sets")
 	}
 	s.MaxRows = nil

@@ -16,7 +16,7 @@ import (
 // and Open says why.
 func wayOf(own settings.Values, a kind.Attachment) ingest.Way {
 	way := ingest.Way{Sets: true}
-	if m, err := modelOf(own, a); err == nil && own["program"] == nil { // A program is asked for its names only later.
+	if m, err := modelOf(own, a); err == nil && own["forecaster"] == nil { // A program is asked for its names only later.
 		way = WayFor(m)
 	}
 	return way

@@ -75,7 +75,7 @@ func New(s Settings, seed random.Key, observed, simulations *table.Table, pool *
 		return nil, fault.Invalidf("fresh needs a model that can simulate, and these simulations are your own")
 	}
 	// A model that cannot be simulated is found out now. A program is left alone, since a stored job opens without it.
-	if j.Settings.Method != "smc" && simulations == nil && s.Program == "" {
+	if j.Settings.Method != "smc" && simulations == nil && s.Forecaster == "" {
 		if _, err := j.simulate(context.Background(), 20, testKey); err != nil {
 			return nil, err
 		}
@@ -84,8 +84,8 @@ func New(s Settings, seed random.Key, observed, simulations *table.Table, pool *
 }
 
 func prepare(s Settings, seed random.Key, simulations *table.Table, pool *parallel.Pool) (j *Job, err error) {
-	if s.Program != "" && s.Formula == "" {
-		s.Formula, err = program.Declaration(s.programs, s.Program)
+	if s.Forecaster != "" && s.Formula == "" {
+		s.Formula, err = program.Declaration(s.programs, s.Forecaster)
 		if err != nil {
 			return nil, err
 		}

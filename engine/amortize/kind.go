@@ -19,7 +19,7 @@ import (
 // Kind is that of a job that trains, and then answers its data sets.
 var Kind = &kind.Kind{
 	Name: "amortize", Keys: settings.Keys[Settings](),
-	Clues:   []string{"formula", "simulator", "program", "simulation_data"},
+	Clues:   []string{"formula", "simulator", "simulation_data"},
 	Presets: presets, OverPreset: overPreset, UpgradeFormat1: UpgradeFormat1, Way: wayOf, Example: exampleOf,
 	Charts: allCharts, Scores: budgetScores, NewJudge: newJudge,
 }

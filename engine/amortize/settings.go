@@ -15,7 +15,7 @@ import (
 type Settings struct {
 	Formula        string `json:"formula,omitempty" doc:"The model, as text; with simulation_data, its priors. In prequel run, --formula gives it from a file."`
 	Simulator      string `json:"simulator,omitempty" enum:"gaussian-mixture,two-moons,sbibm-two-moons,slcp" doc:"A built-in model, in place of a formula."`
-	Program        string `json:"program,omitempty" doc:"A simulator that --forecaster has registered, which takes a step for each row. Its declaration is the formula, unless that is set to give other priors."`
+	Forecaster     string `json:"forecaster,omitempty" doc:"The name of a program that --forecaster has registered, to simulate with. It takes a step for each row. Its declaration is the formula, unless that is set to give other priors."`
 	SimulationData string `json:"simulation_data,omitempty" doc:"The id of a dataset of your own simulations. In prequel run, --simulations stands for it."`
 
 	Method           string  `json:"method" enum:"npe,nple,smc" auto:"npe; nple for a simulator with no likelihood; smc for an indexed model, or where there is a likelihood and no data set is like the simulations" doc:"Learn the posterior; learn the likelihood too; or train nothing, and sample each data set on the model's likelihood."`
@@ -54,10 +54,10 @@ type Inference struct {
 // Model returns the priors and, unless the user brings simulations, all the rest.
 func (s Settings) Model() (*formula.Model, error) {
 	switch {
-	case s.Formula+s.Program != "" && s.Simulator != "":
+	case s.Formula+s.Forecaster != "" && s.Simulator != "":
 		return nil, fault.Invalidf("formula and simulator each give the model; leave one of them, or the preset, out")
-	case s.Program != "":
-		return program.Simulator(s.programs, s.Program, s.Formula)
+	case s.Forecaster != "":
+		return program.Simulator(s.programs, s.Forecaster, s.Formula)
 	case s.Simulator != "":
 		return simulate.Benchmarks[s.Simulator], nil
 	case s.Formula == "":

@@ -87,7 +87,7 @@ func (j *Job) simulate(ctx context.Context, n int, key random.Key) ([]example, e
 	const programBatch = 32
 	all, like := make([]example, n), j.designs()
 	failures := make([]error, n)
-	if j.Settings.Program != "" {
+	if j.Settings.Forecaster != "" {
 		failures = failures[:(n+programBatch-1)/programBatch]
 	}
 	err := j.pool.Each(ctx, len(failures), func(_, i int) (err error) {
