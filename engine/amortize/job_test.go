@@ -79,7 +79,8 @@ func TestObservedDataSetsRepairTheNetworkOutsideItsSimulations(t *testing.T) {
 	const far = "a,b,c,d\n7,8.5,7.5,9\n"
 	miss := func(unlabelled string) float64 {
 		a := run(t, makeJob(conjugate,
-			`"simulations": 1000, "epochs": 40, "refine": false, "samples": 1000, "unlabelled": `+unlabelled,
+			`"simulations": 1000, "epochs": 40, "refine": false, "samples": 1000, "moments": false,
+			"unlabelled": `+unlabelled,
 			far)).Answers[0]
 		return math.Abs(float64(a.Parameters[0].Mean)-32.0/5) / math.Sqrt(0.2)
 	}

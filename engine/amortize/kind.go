@@ -107,9 +107,7 @@ func (w *Work) InputHash(episode int) string {
 
 // Notes implements kind.Work. They tell how the files were read too, since no dataset's page reads them this way.
 func (w *Work) Notes() note.Notes {
-	notes := slices.DeleteFunc(slices.Concat(w.observed.Summary.Notes, w.Job.Notes), func(n note.Note) bool {
-		return n.Code == "text_set_aside" || n.Code == "id_set_aside" // The job has its own, on the columns unused.
-	})
+	notes := slices.Concat(w.observed.Summary.Notes, w.Job.Notes)
 	if w.simulations != nil {
 		notes = append(notes, w.simulations.Summary.Notes.Within("In the simulations")...)
 	}

@@ -30,6 +30,10 @@ func newArchitecture(m *formula.Model, s Settings) *architecture {
 		fixed, summary := newFixedReader(&a.layout, m, s)
 		a.reader, a.width, context = fixed, fixed.width, summary
 	}
+	if *s.Moments && a.reader.rowCount() > 1 {
+		moments := momentReader{a.reader, a.width}
+		a.reader, context = moments, context+moments.count()
+	}
 	size := flow.Size{Layers: s.Layers, Hidden: s.Hidden, Bins: s.Bins}
 	a.posterior = flow.New(&a.layout, "posterior", len(m.Parameters), context, size)
 	if s.Method == "nple" {

@@ -63,8 +63,8 @@ var presets = []kind.Preset{
 	{
 		Name: "sbibm-two-moons", Title: "sbibm: two moons", Departures: sbibmDepartures,
 		Summary: "A benchmark task (Lueckmann et al. 2021) with a crescent-shaped posterior, by plain NPE.",
-		Values: kind.MustParse(`{"simulator": "sbibm-two-moons", "epochs": 100, "layers": 6, "dropout": 0, ` + sbibm +
-			`}`),
+		Values: kind.MustParse(
+			`{"simulator": "sbibm-two-moons", "epochs": 300, "layers": 6, "hidden": 64, "dropout": 0, ` + sbibm + `}`),
 	},
 	{
 		Name: "sbibm-sir", Title: "sbibm: SIR", Departures: sbibmDepartures,

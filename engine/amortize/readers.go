@@ -64,7 +64,7 @@ func (r *fixedReader) fitScales(examples []example) Scales {
 func (r *fixedReader) summarise(w *workspace, examples []example) simd.Matrix {
 	y := w.scratch.Matrix(len(examples)*r.rows, r.width)
 	for i, e := range examples {
-		w.Scales.apply(y.Slice(i*r.rows, (i+1)*r.rows).Data, e.Values)
+		w.Scales[:r.width].apply(y.Slice(i*r.rows, (i+1)*r.rows).Data, e.Values)
 	}
 	if r.summary == nil {
 		return y

@@ -155,14 +155,17 @@ func (p exactPosterior) searchAxis(draws [][]float64, k int) (reach float64, mis
 // close for the posterior's width.
 func pool(all []smc.Sample, samples int, key random.Key) (s sampled) {
 	var evidence []float64
+	var ownVariance float64
 	for i, island := range all {
 		s.z = append(s.z, island.Draws((samples+i)/islands, key.At(i))...)
 		evidence = append(evidence, island.LogEvidence)
+		ownVariance += island.Variance / islands
 	}
-	mean, variance := stat.MeanVariance(evidence, nil)
+	mean, spread := stat.MeanVariance(evidence, nil)
+	variance := max(spread, ownVariance) // So few islands often lie close by chance.
 	s.logEvidence = mean + min(variance/2, 0.5)
 	s.error = math.Sqrt(variance / islands)
-	s.agreed = variance < max(1, float64(len(s.z[0]))/100) // Its noise grows with the parameters.
+	s.agreed = spread < max(1, float64(len(s.z[0]))/100) // Its noise grows with the parameters.
 	for k := range s.z[0] {
 		values := column(s.z, k)
 		means := make([]float64, islands)

@@ -24,7 +24,10 @@ func fitScale(values []float64) (s Scale) {
 	}
 	slices.Sort(values)
 	s.Whole = !slices.ContainsFunc(values, func(v float64) bool { return v != math.Floor(v) })
-	if kurtosis := stat.ExKurtosis(values, nil); values[0] < values[len(values)-1] && !(kurtosis < 2) {
+	switch {
+	case s.Whole && values[0] >= 0: // Among counts, 1 differs from 2 as much as 100 does from 200.
+		s.Bend = 1
+	case values[0] < values[len(values)-1] && !(stat.ExKurtosis(values, nil) < 2):
 		s.Centre = metric.Quantile(values, 0.5)
 		for tail := 0.25; s.Bend == 0; tail /= 2 {
 			s.Bend = (metric.Quantile(values, 1-tail) - metric.Quantile(values, tail)) / 2

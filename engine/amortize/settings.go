@@ -36,6 +36,7 @@ type Settings struct {
 	Hidden        int      `json:"hidden" min:"2" max:"1024" default:"32" doc:"Units in each of the two hidden layers of a conditioner."`
 	Bins          int      `json:"bins" min:"2" max:"64" default:"8" doc:"Bins of a spline."`
 	Summary       int      `json:"summary" min:"1" max:"256" default:"16" doc:"Values in the learned summary of exchangeable rows, or of a data set with more values than this."`
+	Moments       *bool    `json:"moments" auto:"true" doc:"Add each column's mean and spread over the rows, and their correlations, to that summary."`
 	References    int      `json:"references" min:"0" max:"1000" doc:"Fresh data sets on which the draws are compared with the exact posterior, by MMD."`
 	Inference
 
@@ -71,6 +72,7 @@ func (s Settings) Model() (*formula.Model, error) {
 func (s *Settings) fillIn(m *formula.Model, isCheap bool) {
 	s.Fresh = cmp.Or(s.Fresh, new(isCheap && s.Simulations == 0))
 	s.Simulations = cmp.Or(s.Simulations, 5000)
+	s.Moments = cmp.Or(s.Moments, new(true))
 	s.Epochs = cmp.Or(s.Epochs, min(max(8000*s.Batch/s.Simulations, 20), 200))
 	if *s.Fresh {
 		s.Dropout = cmp.Or(s.Dropout, new(0.0))

@@ -30,6 +30,7 @@ func (t *Trained) Encode() ([]byte, error) {
 func (t *Trained) upgrade() {
 	t.Settings.MaxRows = cmp.Or(t.Settings.MaxRows, new(0))
 	t.Settings.Fresh = cmp.Or(t.Settings.Fresh, new(false))
+	t.Settings.Moments = cmp.Or(t.Settings.Moments, new(false))
 	if t.Format == 1 {
 		t.Format = trainedFormat
 		t.Settings.Formula = formula.FromFormat1(t.Settings.Formula)

@@ -11,8 +11,9 @@ import (
 	"github.com/prequel/prequel/engine/settings"
 )
 
-// FixedTraining are the settings of a job that was stored when a network had one design and one set of simulations.
-var FixedTraining = map[string]any{"max_rows": 0, "fresh": false}
+// FixedTraining are the settings of a job that was stored when a network had one design, one set of simulations,
+// and only a learned summary.
+var FixedTraining = map[string]any{"max_rows": 0, "fresh": false, "moments": false}
 
 // UpgradeFormat1 returns the changes that keep a job of format 1, which took columns on trust and //
 // for a comment, reading its inputs as it did. There are none for other kinds of job.

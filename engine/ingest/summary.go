@@ -58,7 +58,8 @@ func (a *assembly) addNotes() {
 				names = append(names, c.Name)
 			}
 		}
-		if names != nil {
+		// Data sets have no roles: their model says which text it has a use for.
+		if names != nil && (!a.way.Sets || aside.columnType != table.Text) {
 			a.notes.Add(aside.columnType+"_set_aside", aside.sentence, names)
 		}
 	}

@@ -2,7 +2,12 @@ package smc
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
@@ -29,6 +34,9 @@ type Sample struct {
 	Particles   [][]float64
 	LogWeights  []float64
 	LogEvidence float64
+	// Variance is that of LogEvidence, as the chains of each stage differ in weight (Dau and Chopin 2022). It leaves out
+	// what one stage's error hands on to the next.
+	Variance float64
 }
 
 // Draws returns n particles of equal weight. They share storage with the sample.
@@ -61,12 +69,13 @@ func (e Evolution) runIsland(ctx context.Context, key random.Key) (Sample, error
 		return Sample{}, err
 	}
 	var stage Stage
+	var variance float64
 	move := e.newWalker()
 	if e.Hierarchy != nil {
 		move = newGlider(e).move
 	}
 	for {
-		sample := Sample{LogWeights: equalLogWeights(len(points)), LogEvidence: stage.LogEvidence}
+		sample := Sample{LogWeights: equalLogWeights(len(points)), LogEvidence: stage.LogEvidence, Variance: variance}
 		var losses []float64
 		for _, p := range points {
 			sample.Particles = append(sample.Particles, p.z)
@@ -76,9 +85,13 @@ func (e Evolution) runIsland(ctx context.Context, key random.Key) (Sample, error
 			return sample, nil
 		}
 		stage, sample.LogWeights, err = heat(stage, sample.LogWeights, losses, e.ESSTarget, 0)
-		sample.LogEvidence = stage.LogEvidence
-		if err != nil || stage.Temperature == 1 && e.Hierarchy == nil { // A random walk would gain less than it costs.
-			return sample, err
+		if err != nil {
+			return Sample{}, err
+		}
+		variance += e.varianceOf(sample.LogWeights)
+		sample.LogEvidence, sample.Variance = stage.LogEvidence, variance
+		if stage.Temperature == 1 && e.Hierarchy == nil { // A random walk would gain less than it costs.
+			return sample, nil
 		}
 		stageKey := key.At(stage.Stage)
 		ancestors := Resample(points, sample.LogWeights, e.Chains, stageKey.At(-1))
@@ -87,6 +100,15 @@ func (e Evolution) runIsland(ctx context.Context, key random.Key) (Sample, error
 			return Sample{}, err
 		}
 	}
+}
+
+// varianceOf is that of the log of the total weight, from normalised weights that come chain by chain.
+func (e Evolution) varianceOf(logWeights []float64) float64 {
+	var shares []float64
+	for chain := range slices.Chunk(logWeights, e.ChainLength) {
+		shares = append(shares, math.Exp(floats.LogSumExp(chain)))
+	}
+	return float64(len(shares)) * stat.Variance(shares, nil)
 }
 
 // mover runs a chain from each ancestor. The cloud is the stage's particles, of equal weight. It tunes itself from

@@ -1,0 +1,82 @@
+package amortize
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// setOf writes the rows of a data set, whose columns are x and y.
+func setOf(name string, rows int, y func(x float64) float64) (file string) {
+	for row := range rows {
+		x := 4*float64(row)/float64(rows) - 2
+		file += fmt.Sprintf("%s,%g,%g\n", name, x, y(x))
+	}
+	return file
+}
+
+func TestEachKindOfMisfitIsNamedAndSoundDataPasses(t *testing.T) {
+	const line = "a ~ normal(0, 3)\nb ~ normal(0, 3)\ns ~ halfnormal(3)\ninput x\nobserve y ~ normal(a + b * x, s)"
+	r := rand.New(rand.NewPCG(1, 2))
+	file := "dataset,x,y\n" + setOf("bend", 80, func(x float64) float64 { return 3*x + x*x + r.NormFloat64() })
+	file += setOf("outlier", 80, func(x float64) float64 {
+		if x == 0 {
+			return 12
+		}
+		return 9*x + r.NormFloat64()
+	})
+	const soundSets = 12
+	for range soundSets {
+		file += setOf(fmt.Sprint("sound", len(file)), 80, func(x float64) float64 { return 1 + x + r.NormFloat64() })
+	}
+	answers := run(t, makeJob(line, "", file)).Answers
+	for _, a := range answers[:2] {
+		if a.Grade != PoorFit || a.Statistic != "residual_"+a.Dataset || !strings.Contains(a.Failure, `"y"`) {
+			t.Errorf("%s: %+v", a.Dataset, a.Fit)
+		}
+	}
+	for _, a := range answers[2 : 2+soundSets] {
+		if a.Grade != GoodFit || a.Conflict != "" {
+			t.Errorf("%+v %s", a.Fit, a.Conflict)
+		}
+	}
+}
+
+func TestAPoissonModelFailsOnCountsThatVaryTooMuch(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	file := "dataset,x,y\n" + setOf("wild", 50, func(float64) float64 { return math.Round(20 * r.ExpFloat64()) })
+	a := run(t, makeJob("m ~ lognormal(3, 1)\nobserve y ~ poisson(m)", "", file)).Answers[0]
+	if a.Verdict != Sampled || a.Grade != PoorFit || a.Statistic != "sd" {
+		t.Errorf("%s, %+v", a.Verdict, a.Fit)
+	}
+}
+
+func TestDataAtOddsWithAPriorSaysWhich(t *testing.T) {
+	j := makeJob("mu ~ normal(0, 1)\ns ~ uniform(0.5, 1.5)\nobserve y ~ normal(mu, s)", "",
+		"dataset,x,y\n"+setOf("low", 40, func(x float64) float64 { return x - 6 }))
+	a := run(t, j).Answers[0]
+	if a.Conflict != "The data pulls mu far into the lower tail of its prior." {
+		t.Error(a.Conflict)
+	}
+	findings := findingsOf(InferenceView{Answers: []Posterior{a}})
+	if last := findings[len(findings)-1]; last.Topic != "conflict" || last.Tone != "warn" {
+		t.Error(findings)
+	}
+}
+
+func TestLeaveOneOutMatchesTheClosedForm(t *testing.T) {
+	y := []float64{0.3, -1.2, 2.1, 0.8, 1.5, -0.4, 0.9, 1.1}
+	file, want := "dataset,y\n", 0.0
+	for i, value := range y {
+		file += fmt.Sprintf("A,%g\n", value)
+		want += conjugateEvidence(y...) - conjugateEvidence(slices.Delete(slices.Clone(y), i, i+1)...)
+	}
+	got := run(t, makeJob(conjugate, `"method": "smc", "samples": 1000`, file+"A,\n")).Answers[0].LeaveOneOut
+	// The score moves by about 1 for each unit of the draws' variance over the exact one.
+	if tolerance := 4 * math.Sqrt(2.0/500); math.Abs(float64(got.Score)-want) > tolerance || len(got.rows) != len(y) {
+		t.Errorf("%+v, want %v", got, want)
+	}
+}
