@@ -55,10 +55,11 @@ func (f programFlags) registered(environments ...string) kind.Registered {
 
 // serviceFlags are those of the commands that keep running.
 type serviceFlags struct {
-	Threads   uint16        `placeholder:"N" help:"Threads for jobs (default: one for each core)."`
-	Lease     time.Duration `default:"10s" help:"How long a silent worker keeps its job."`
-	LogFormat string        `enum:"text,json" default:"text" help:"The form of the log on standard error: text or json."`
-	LogLevel  slog.Level    `default:"info" help:"The least that is logged: debug, info, warn or error."`
+	Threads    uint16        `placeholder:"N" help:"Threads for jobs (default: one for each core)."`
+	Lease      time.Duration `default:"10s" help:"How long a silent worker keeps its job."`
+	ShareAfter time.Duration `default:"1s" help:"How long an episode must take for idle workers to be offered its islands."`
+	LogFormat  string        `enum:"text,json" default:"text" help:"The form of the log on standard error: text or json."`
+	LogLevel   slog.Level    `default:"info" help:"The least that is logged: debug, info, warn or error."`
 	programFlags
 	outsideFlags
 }
@@ -74,6 +75,7 @@ func (f serviceFlags) logger(c console) *slog.Logger {
 func (f serviceFlags) turns(pool *parallel.Pool) worker.Config {
 	config := worker.DefaultConfig(pool.Size())
 	config.LeaseTerm = max(f.Lease, time.Second)
+	config.WorthSharing = f.ShareAfter
 	return config
 }
 

@@ -125,3 +125,18 @@ serve("m ~ normal(0, 1)\nobserve y", lambda now, noise: {"y": now.m + noise.norm
 		}
 	}
 }
+
+func TestPoolRowsTakesAllGroupsForOneDataSet(t *testing.T) {
+	workspace(t)
+	Check(os.WriteFile("pooled.model", []byte("mu ~ normal(0, 5)\nobserve y ~ normal(mu, 1)"), 0o600))
+	for _, file := range []string{"school,y\nA,1\nB,2\nC,3\n", "site,day,y\n1,1,1\n1,2,2\n2,1,3\n"} {
+		Check(os.WriteFile("groups.csv", []byte(file), 0o600))
+		prequel(t, 0, "run groups.csv --formula pooled.model --set pool_rows=true --out pooled")
+		rows := rowsOf("pooled/summary.csv")
+		const precision = 3 + 1.0/25
+		if gap := Must(strconv.ParseFloat(rows[1][2], 64)) - 6/precision; len(rows) != 2 ||
+			math.Abs(gap) > 4/math.Sqrt(300*precision) {
+			t.Errorf("%q gives %q", file, rows)
+		}
+	}
+}

@@ -97,7 +97,7 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "GET", "/jobs/{id}/maps", 200, "List the steps that have maps", newestView(h, mapSteps))
 	route(a, "GET", "/jobs/{id}/inference", 200, "Get the verdicts and diagnostics", h.getInference)
 	route(a, "GET", "/jobs/{id}/charts", 200, "Chart the episodes", h.getCharts)
-	route(a, "GET", "/jobs/{id}/replay", 200, "Replay the pendulum", h.getReplay)
+	route(a, "GET", "/jobs/{id}/replay", 200, "Replay a run", h.getReplay)
 
 	route(a, "GET", "/forecasts", 200, "List the newest forecasts", h.listForecasts)
 	route(a, "GET", "/alerts", 200, "List all alerts", h.listAllAlerts)

@@ -13,7 +13,8 @@ import (
 	"github.com/prequel/prequel/engine/fault"
 )
 
-// tables come after those that they refer to. River's are left out: jobs get new tickets by themselves.
+// tables come after those that they refer to. River's are left out, since jobs get new tickets by themselves,
+// and so are the helpers and errands.
 var tables = []string{
 	"secrets", "datasets", "uploads", "parts", "jobs", "attachments", "events", "checkpoints", "results", "issues",
 	"overviews", "experiments", "experiment_jobs", "chores", "sources", "alerts", "messages", "tokens",

@@ -73,8 +73,10 @@ func (l *Lease) fenced(work func(tx session) error) func(tx session) error {
 // Begin comes before any work on the job. If the worker then dies, the next lease counts that.
 func (l *Lease) Begin(ctx context.Context) error {
 	return l.write(ctx, func(tx session) error {
-		_, err := tx.exec(`UPDATE jobs SET attempts = attempts + 1 WHERE id = $1`, l.Job.ID)
-		return err
+		if _, err := tx.exec(`UPDATE jobs SET attempts = attempts + 1 WHERE id = $1`, l.Job.ID); err != nil {
+			return err
+		}
+		return tx.withdrawErrands(l.Job.ID) // A worker that died may have left some.
 	})
 }
 

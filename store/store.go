@@ -57,6 +57,9 @@ func IsShared(address string) bool {
 	return strings.HasPrefix(address, "postgres://") || strings.HasPrefix(address, "postgresql://")
 }
 
+// IsShared reports whether other processes may be using the database too.
+func (s *Store) IsShared() bool { return s.dialect() == goose.DialectPostgres }
+
 // Open opens a SQLite file or a PostgreSQL URL, and creates or migrates its tables as needed.
 func Open(ctx context.Context, address string) (s *Store, err error) {
 	open := openSQLite

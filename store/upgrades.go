@@ -8,6 +8,8 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"github.com/prequel/prequel/engine/amortize"
+	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/control"
 	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/settings"
 )
@@ -26,6 +28,8 @@ func (s *Store) goMigrations() []*goose.Migration {
 		goose.NewGoMigration(9, inSession(completeSettings("assimilate", map[string]any{"texture": 1})), nil),
 		goose.NewGoMigration(11, inSession(pinReadings), nil),
 		goose.NewGoMigration(14, inSession(completeSettings("amortize", amortize.FixedTraining)), nil),
+		goose.NewGoMigration(16, inSession(completeSettings("assimilate", assimilate.Uncarried)), nil),
+		goose.NewGoMigration(17, inSession(completeSettings("control", control.SearchAlone)), nil),
 	}
 }
 

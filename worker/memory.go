@@ -56,12 +56,8 @@ var waitingForMemory = note.New("waiting_for_memory", "This job has had to wait 
 
 // reserveMemory checks a job against the limit again if its dataset has changed.
 func (w *worker) reserveMemory(
-	ctx context.Context, lease *store.Lease, job *engine.Job, lane string,
+	ctx context.Context, lease *store.Lease, estimate engine.Estimate, lane string,
 ) (release func(), err error) {
-	estimate, err := job.Estimate(ctx)
-	if err != nil {
-		return nil, err
-	}
 	err = engine.Limits{MemoryBytes: w.catalog.Limits().MemoryBytes}.Check(estimate)
 	if err != nil && lease.Job.WantedVersion() != lease.Job.DatasetVersion {
 		return nil, fmt.Errorf("its dataset has grown: %w", err)

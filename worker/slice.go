@@ -66,13 +66,18 @@ func (w *worker) step(ctx context.Context, j *journal, lane string) error {
 	if err != nil {
 		return err
 	}
-	release, err := w.reserveMemory(ctx, j.lease, job, lane)
+	estimate, err := job.Estimate(ctx)
+	if err != nil {
+		return err
+	}
+	release, err := w.reserveMemory(ctx, j.lease, estimate, lane)
 	if err != nil {
 		return err
 	}
 	defer release()
 
 	s := slice{worker: w, journal: j, lane: lane, began: time.Now(), job: job}
+	s.lastStep = time.Duration(estimate.CoreSeconds / float64(max(job.Episodes()*w.Threads, 1)) * float64(time.Second))
 	s.plan = catalog.PlanOf(job, stored.WantedVersion())
 	episode, checkpoint, err := j.lease.NewestCheckpoint(ctx, job.InputHash)
 	if err != nil {
@@ -100,10 +105,12 @@ type slice struct {
 	began   time.Time
 	job     *engine.Job
 	plan    store.Plan
+	// lastStep is how long the last episode took or, before the first, an estimate.
+	lastStep time.Duration
 }
 
 // run goes on from the checkpoint after an episode.
-func (s slice) run(ctx context.Context, episode int, checkpoint []byte) error {
+func (s *slice) run(ctx context.Context, episode int, checkpoint []byte) error {
 	for first := true; episode < s.job.Episodes(); first = false {
 		if !first {
 			if err := s.makeWayIfDue(ctx); err != nil {
@@ -111,11 +118,12 @@ func (s slice) run(ctx context.Context, episode int, checkpoint []byte) error {
 			}
 		}
 		start := time.Now()
-		step, err := s.job.Step(ctx, checkpoint, s.journal.add)
+		step, err := s.takeStep(ctx, checkpoint)
 		if err != nil {
 			return err
 		}
-		if err := s.journal.save(ctx, s.plan, step, time.Since(start)); err != nil {
+		s.lastStep = time.Since(start)
+		if err := s.journal.save(ctx, s.plan, step, s.lastStep); err != nil {
 			return err
 		}
 		episode = step.Episode
@@ -128,8 +136,15 @@ func (s slice) run(ctx context.Context, episode int, checkpoint []byte) error {
 	return s.journal.lease.Succeed(ctx, s.plan, issue)
 }
 
+func (s *slice) takeStep(ctx context.Context, checkpoint []byte) (kind.Step, error) {
+	if work, isDivisible := s.job.Work.(kind.Divisible); isDivisible {
+		return work.StepWith(ctx, checkpoint, s.journal.add, s.shareOut)
+	}
+	return s.job.Step(ctx, checkpoint, s.journal.add)
+}
+
 // makeWayIfDue is asked between episodes. A suspect that has finished one is cleared by making way.
-func (s slice) makeWayIfDue(ctx context.Context) error {
+func (s *slice) makeWayIfDue(ctx context.Context) error {
 	if s.journal.lease.Deaths >= suspectDeaths || s.suspects.Load() > 0 {
 		return errMakeWay
 	}

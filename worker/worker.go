@@ -1,5 +1,5 @@
 // Package worker takes jobs from the queue, steps the engine, and saves what each step returns. It also does the
-// chores: overviews, fetches and alerts.
+// chores (overviews, fetches and alerts) and, while it has no job, tempers islands for other workers.
 package worker
 
 import (
@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -31,12 +32,18 @@ type Config struct {
 	// LeaseTerm is how long a silent worker keeps its job. A shorter one recovers sooner from a
 	// crash, but takes a stalled worker for dead and repeats its episode.
 	LeaseTerm time.Duration
+	// Threads are those of the catalog's pool.
+	Threads int
+	// WorthSharing is how long an episode must take for its islands to be offered to idle workers. In a shorter one
+	// the trips through the database cost more than they save.
+	WorthSharing time.Duration
 }
 
 // DefaultConfig suits a machine with that many threads.
 func DefaultConfig(threads int) Config {
 	return Config{
 		LongJobs: max(2, threads/4), ShortJobs: max(1, threads/4), Slice: 2 * time.Second, LeaseTerm: 10 * time.Second,
+		Threads: threads, WorthSharing: time.Second,
 	}
 }
 
@@ -54,6 +61,7 @@ type worker struct {
 	room     *semaphore.Weighted
 	suspects atomic.Int32 // that wait for it
 	memory   *memory
+	helper   *helper
 }
 
 // Services are what a worker works with.
@@ -71,6 +79,7 @@ func Run(ctx context.Context, s Services, config Config) error {
 		Config: config, store: s.Store, catalog: s.Catalog, log: s.Log,
 		room: semaphore.NewWeighted(wholeRoom), memory: newMemory(s.Catalog.Limits().MemoryBytes),
 	}
+	w.helper = newHelper(s, config, w.memory)
 	queues := &river.Config{
 		Workers: river.NewWorkers(),
 		Queues: map[string]river.QueueConfig{
@@ -81,6 +90,7 @@ func Run(ctx context.Context, s Services, config Config) error {
 		Logger: slog.New(warnings{s.Log.Handler()}),
 	}
 	river.AddWorker(queues.Workers, w)
+	river.AddWorker(queues.Workers, w.helper)
 	newChoreWorker(s, config).addTo(ctx, queues)
 	queue, err := s.Store.NewQueueClient(queues)
 	if err != nil {
@@ -89,7 +99,12 @@ func Run(ctx context.Context, s Services, config Config) error {
 	if err := queue.Start(context.WithoutCancel(ctx)); err != nil {
 		return err
 	}
+	var standingBy sync.WaitGroup
+	if s.Store.IsShared() {
+		standingBy.Go(func() { w.helper.standBy(ctx, queue) })
+	}
 	w.rescue(ctx)
+	standingBy.Wait()
 	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 	defer cancel()
 	if queue.StopAndCancel(patience) != nil {
@@ -132,6 +147,8 @@ func (warnings) Enabled(_ context.Context, level slog.Level) bool { return level
 // Work runs one slice of a job. Whatever happens, the ticket is spent: a job that is to go on gets a
 // new one, from its lease or else from rescue.
 func (w *worker) Work(ctx context.Context, ticket *river.Job[store.Ticket]) error {
+	w.helper.jobs.Add(1)
+	defer w.helper.jobs.Add(-1)
 	log := w.log.With("job", ticket.Args.Job)
 	lease, err := w.store.Lease(ctx, ticket.Args.Job, ticket.ID, w.LeaseTerm)
 	if err == nil {

@@ -21,10 +21,12 @@ type columns struct {
 	notes note.Notes
 	// trusted takes columns by their position, however much like labels they look.
 	trusted bool
+	// isPooled says that rows belong together, whatever ids or times they have.
+	isPooled bool
 }
 
 func newColumns(m *formula.Model, data *table.Table, trusted bool) *columns {
-	r := &columns{model: m, data: data, trusted: trusted}
+	r := &columns{model: m, data: data, trusted: trusted, isPooled: m.IsIndexed()}
 	for _, c := range data.Summary.Columns {
 		if c.Type == "number" || c.Type == "empty" && !unnamed(c.Name) || c.Type != "text" && r.inModel(c.Name) {
 			r.names = append(r.names, c.Name)
@@ -62,6 +64,9 @@ func (r *columns) find(name string) (string, error) {
 		return "", fault.Invalidf("any of the columns %s could be %s; call the right one that",
 			fault.List(like), fault.Quote(name))
 	case r.data.IsText(like[0]) && slices.Contains(WayFor(r.model).Texts, name):
+	case !slices.Contains(r.names, like[0]) && slices.Contains(r.model.Indices, name):
+		return "", r.model.IndexErrorf(name, "%s holds names, so it can be an index but no input; remove the line "+
+			"`input %s`", fault.Quote(like[0]), name)
 	case !slices.Contains(r.names, like[0]):
 		return "", fault.Invalidf("the column %s must hold plain numbers, since it is the model's %s",
 			fault.Quote(like[0]), fault.Quote(name))

@@ -84,7 +84,8 @@ func (all contenders) compareModels(c *experiment.Comparison) {
 	sets := models.sharedSets()
 	if len(sets) == 0 {
 		c.Notef("Models are compared on the data sets that all of them have answered, with the same names and " +
-			"observed values. So far there is none.")
+			"observed values. So far there is none. A model with no index needs pool_rows to take the rows of all groups " +
+			"together.")
 		return
 	}
 	if len(models) < len(all) {

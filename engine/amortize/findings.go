@@ -66,8 +66,12 @@ func findingsOf(v InferenceView) []skill.Finding {
 		add("calibration", false, "The network alone is not calibrated in %s. Draws that were corrected, or sampled "+
 			"by SMC, do not rest on that.", fault.List(outside))
 	} else {
+		cure := "simulations"
+		if v.isFresh {
+			cure = "epochs"
+		}
 		add("calibration", false, "The network is not calibrated in %s, so its posteriors are approximate. "+
-			"More simulations help most.", fault.List(outside))
+			"Raising %s helps most.", fault.List(outside), cure)
 	}
 	if d.Failed > 0 {
 		add("simulations", false, "%d of the simulations failed and were dropped, so the posteriors leave out the "+

@@ -75,6 +75,9 @@ func (j *Job) judgeFit(ctx context.Context, slot int, n *Network, d formula.Data
 			}
 		}
 	}
+	if a.Grade == PoorFit && a.Verdict == Amortized {
+		a.Failure += " The draws are the network's alone, so the fault may be its own."
+	}
 	return nil
 }
 
@@ -114,6 +117,11 @@ func testsOf(m *formula.Model, d formula.Data, k int, groups [][][]float64) []*t
 			rows = append(rows, row)
 		}
 	}
+	if m.IsIndexed() { // A row's neighbour in time is one of its own group.
+		slices.SortStableFunc(rows, func(a, b int) int {
+			return slices.Compare(part(d.Labels, a, d.Rows), part(d.Labels, b, d.Rows))
+		})
+	}
 	pick := func(values []float64) []float64 {
 		picked := make([]float64, len(rows))
 		for i, row := range rows {
@@ -122,11 +130,15 @@ func testsOf(m *formula.Model, d formula.Data, k int, groups [][][]float64) []*t
 		return picked
 	}
 	observed, replicates := pick(d.Values), make([][]float64, len(groups))
-	ofValues, ofResiduals := newTests(valueStatistics(m, observed)), newTests(residualStatistics(m, d, rows))
+	hasZeros := m.IsCount(k)
 	for i, group := range groups {
 		replicates[i] = pick(group[0])
-		for _, t := range ofValues {
-			t.add(observed, replicates[i])
+		hasZeros = hasZeros || slices.Contains(replicates[i], 0)
+	}
+	ofValues, ofResiduals := newTests(valueStatistics(m, observed, hasZeros)), newTests(residualStatistics(m, d, rows))
+	for _, t := range ofValues {
+		for _, replicate := range replicates {
+			t.add(observed, replicate)
 		}
 	}
 	if len(groups[0]) == 1 || ofResiduals == nil {
@@ -170,17 +182,18 @@ func spreadsOf(replicates [][]float64) []float64 {
 	return spreads
 }
 
-// conflictOf names the parameters whose posterior lies where their prior has almost no mass. Data from the model gives
+// conflictOf names the first few parameters whose posterior lies where their prior has almost no mass. Data from the model gives
 // that about once in 200.
 func conflictOf(m *formula.Model, z [][]float64) string {
+	const ofShared, ofIndexed, mostNamed = 0.002, 0.0005, 3 // The first two are chances, for each tail.
 	shared := m.Shared()
-	if len(z) == 0 || len(shared) == 0 {
-		return ""
-	}
-	furthest := -distuv.UnitNormal.Quantile(0.0025 / float64(len(shared)))
 	var pulls []string
-	for _, k := range shared {
-		if mean := stat.Mean(column(z, k), nil); math.Abs(mean) > furthest {
+	for k := 0; k < len(m.Parameters) && len(z) > 0 && len(pulls) < mostNamed; k++ {
+		chance := ofIndexed / float64(len(m.Parameters))
+		if slices.Contains(shared, k) {
+			chance = ofShared / float64(len(shared))
+		}
+		if mean := stat.Mean(column(z, k), nil); math.Abs(mean) > -distuv.UnitNormal.Quantile(chance) {
 			side := map[bool]string{true: "upper", false: "lower"}[mean > 0]
 			pulls = append(pulls, fmt.Sprintf("The data pulls %s far into the %s tail of its prior.", m.Parameters[k],
 				side))

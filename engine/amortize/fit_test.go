@@ -80,3 +80,28 @@ func TestLeaveOneOutMatchesTheClosedForm(t *testing.T) {
 		t.Errorf("%+v, want %v", got, want)
 	}
 }
+
+func TestARoundedZeroIsNoMisfit(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	file := "dataset,x,y\n" + setOf("rounded", 60, func(float64) float64 { return math.Round(5*r.NormFloat64()) / 5 })
+	a := run(t, makeJob("m ~ normal(0, 2)\nobserve y ~ normal(m, 1)", "", file)).Answers[0]
+	if !strings.Contains(file, ",0\n") || a.Grade != GoodFit {
+		t.Errorf("%+v", a.Fit)
+	}
+}
+
+func TestGroupsAreCheckedAlongTheirOwnTimesAndAgainstAFixedPrior(t *testing.T) {
+	const model = "s ~ halfnormal(2)\nu[site] ~ normal(0, 1)\ninput t\nobserve y ~ normal(u[site] + 0 * t, s)"
+	r, file := rand.New(rand.NewPCG(1, 2)), "site,t,y\n"
+	for site, level := range []float64{0, 0, 0, 0, 0, -8} {
+		noise := r.NormFloat64()
+		for time := range 30 {
+			noise = 0.9*noise + 0.44*r.NormFloat64()
+			file += fmt.Sprintf("s%d,%d,%g\n", site, time, level+noise)
+		}
+	}
+	a := run(t, makeJob(model, "", file)).Answers[0]
+	if !strings.HasSuffix(a.Statistic, "autocorrelation") || !strings.Contains(a.Conflict, "u[s5] far into the lower") {
+		t.Errorf("%+v %s", a.Fit, a.Conflict)
+	}
+}

@@ -135,8 +135,9 @@ func TestGroupsKeepTheirNamesAsWritten(t *testing.T) {
 
 func TestAnIndexThatTheDataLacksIsRefusedByItsLine(t *testing.T) {
 	for file, want := range map[string]string{
-		"class,y,se\na,1,1\nb,2,1\n": `no column "school"`,
-		"school,y,se\na,1,1\n,2,1\n": `row 2 of data set "1" has no "school"`,
+		"class,y,se\na,1,1\nb,2,1\n":   `no column "school"`,
+		"school,y,se\na,1,1\n,2,1\n":   `row 2 of data set "1" has no "school"`,
+		"school,y,se\n1,1,1\nNA,2,1\n": `row 2 of data set "1" has no "school"`,
 	} {
 		_, err := tryJob(schools, "", file, "", 1)
 		if message := fmt.Sprint(err); !strings.Contains(message, want) || !strings.Contains(message, "line 4") {

@@ -19,6 +19,7 @@ func wayOf(own settings.Values, a kind.Attachment) ingest.Way {
 	if m, err := modelOf(own, a); err == nil && own["forecaster"] == nil { // A program is asked for its names only later.
 		way = WayFor(m)
 	}
+	way.IsGrouped = way.IsGrouped || string(own["pool_rows"]) == "true"
 	return way
 }
 

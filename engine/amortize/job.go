@@ -138,6 +138,7 @@ func Apply(
 
 func (j *Job) readSets(observed *table.Table) (err error) {
 	r := newColumns(j.Model, observed, j.Settings.TrustColumns)
+	r.isPooled = r.isPooled || j.Settings.PoolRows
 	j.Sets, err = r.readSets()
 	if err != nil {
 		return err
@@ -194,10 +195,12 @@ func (j *Job) checkShapes() error {
 	switch first := j.Sets[0]; {
 	case j.Model.LogLikelihood != nil || slices.ContainsFunc(j.Sets, j.suits):
 		return nil
+	case j.maxRows() > 0 && first.Rows > j.maxRows():
+		return fault.Invalidf("data set %s has %d rows, with its gaps, and the network takes up to %d; shorten it, "+
+			"or train with a higher max_rows", fault.Quote(first.ID), first.Rows, j.maxRows())
 	case j.maxRows() > 0:
-		return fault.Invalidf("the data has the wrong shape: a data set must have some value, up to %s and, with "+
-			"your own simulations, their times; %s has %d", fault.Count(j.maxRows(), "row"), fault.Quote(first.ID),
-			first.Rows)
+		return fault.Invalidf("the data has the wrong shape: data set %s has no observed value, or other times than "+
+			"the simulations", fault.Quote(first.ID))
 	default:
 		return fault.Invalidf("the data has the wrong shape: a data set must have the %s and the times of a "+
 			"simulation, with nothing missing, and %s has %d",

@@ -32,6 +32,8 @@ type InferenceView struct {
 	Losses      map[string]report.Lines `json:"losses"`
 
 	epochs []Epoch
+	// isFresh says that each epoch had simulations of its own.
+	isFresh bool
 }
 
 // unindexed are the places of the parameters and reports that have no index.
@@ -65,7 +67,7 @@ func (r Results) View() (InferenceView, error) {
 	v := InferenceView{
 		Activity: r.Job.Activity(r.Archive.Episode()), Parameters: r.Job.Model.Quantities, Shared: r.Job.unindexed(),
 		Answers:     []Posterior{},
-		Diagnostics: r.Job.GivenDiagnostics(), Losses: map[string]report.Lines{},
+		Diagnostics: r.Job.GivenDiagnostics(), Losses: map[string]report.Lines{}, isFresh: *r.Job.Settings.Fresh,
 	}
 	err := recordPart.Each(r.Archive, 1, r.Archive.Episode(), func(record Record) error {
 		v.epochs = append(v.epochs, record.Epochs...)

@@ -32,7 +32,10 @@ func (r *columns) readSets() (sets []formula.Data, err error) {
 	switch {
 	case !slices.Contains(observed, ""):
 		sets, err = r.readLong(inputs, observed)
-	case slices.Max(observed) != "" || m.IsIndexed():
+	case m.IsIndexed():
+		err = fault.Invalidf("the data has no column %s to observe; its columns are %s",
+			fault.Quote(m.Observed[slices.Index(observed, "")]), fault.List(r.unused(nil)))
+	case slices.Max(observed) != "":
 		err = r.wrongShape()
 	case len(rest) == len(m.Observed):
 		r.notes.Add("columns_by_position", "Took the columns %s for %s.", note.List(rest), note.List(m.Observed))
@@ -111,13 +114,17 @@ func (r *columns) readLong(inputs, observed []string) (sets []formula.Data, err 
 	by := r.data.Summary.Series
 	unused := r.unused(used)
 	if i, spare := slices.Index(inputs, ""), slices.DeleteFunc(r.without(used), unnamed); i >= 0 && len(spare) > 0 {
-		return nil, fault.Invalidf("the data has no column %s, and has no use for %s; rename the one that it is, or "+
-			"remove them to take the formula's values", fault.Quote(m.Inputs[i]), fault.List(spare))
+		var cure string
+		if m.Design.Rows > 0 {
+			cure = ", or remove them to take the formula's values"
+		}
+		return nil, fault.Invalidf("the data has no column %s, and has no use for %s; rename the one that it is%s",
+			fault.Quote(m.Inputs[i]), fault.List(spare), cure)
 	}
-	if by == nil && m.Design.Rows == 1 && !m.IsOrdered() {
+	if by == nil && m.Design.Rows == 1 && !m.IsOrdered() && !r.isPooled {
 		groups = slices.Collect(slices.Chunk(groups[0], 1))
 		r.notes.Add("rows_are_sets", "Took each row for a data set. To join rows into one, give them a "+
-			"column `dataset`.")
+			"column `dataset`, or set pool_rows.")
 	} else if err := r.checkIndex(); err != nil {
 		return nil, err
 	}
@@ -126,14 +133,15 @@ func (r *columns) readLong(inputs, observed []string) (sets []formula.Data, err 
 		if by != nil {
 			d.ID = r.data.Series[i].Name()
 		}
-		if when := r.timeColumn(); len(rows) > 1 && when != "" && !m.IsOrdered() && !m.IsIndexed() {
+		if when := r.timeColumn(); len(rows) > 1 && when != "" && !m.IsOrdered() && !r.isPooled {
 			return nil, fault.Invalidf("the rows have times, in %s, and the model would pool them as exchangeable; "+
 				"declare `input t` and use it, or remove that column", fault.Quote(when))
 		}
 		if unused != nil && (by == nil || len(by.Columns) == 1 && !strings.EqualFold(by.Columns[0], "dataset")) &&
-			!m.IsIndexed() && !m.TakesSteps() && r.seemsSeveral(rows, t) {
+			!r.isPooled && !m.TakesSteps() && r.seemsSeveral(rows, t) {
 			return nil, fault.Invalidf("the %d rows of data set %s may be several data sets, told apart by %s; name "+
-				"each row's in a column `dataset`, set series to all the columns that do, or remove those that do not",
+				"each row's in a column `dataset`, set series to all the columns that do, or set pool_rows if they "+
+				"are one",
 				len(rows), fault.Quote(d.ID), fault.List(unused))
 		}
 		if t >= 0 {

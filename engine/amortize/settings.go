@@ -49,6 +49,7 @@ type Inference struct {
 	Refine  bool `json:"refine" default:"true" doc:"Where the model has a likelihood, correct the draws by importance sampling, or else by SMC."`
 	Thin    int  `json:"thin" min:"1" max:"1000" auto:"half the parameters, plus 1; or 1 under HMC" doc:"Moves between the particles of SMC."`
 
+	PoolRows     bool `json:"pool_rows" doc:"Take all rows for one data set, as a model with an index does, unless a column named dataset tells them apart."`
 	TrustColumns bool `json:"trust_columns" doc:"Take numeric columns for observations even where they look like labels, such as a plate's number or a seed."`
 }
 

@@ -25,8 +25,9 @@ func neighbourCorrelation(values []float64) float64 {
 	return stat.Correlation(values[1:], values[:len(values)-1], nil)
 }
 
-// valueStatistics are those of one column's values, in the order of their rows.
-func valueStatistics(m *formula.Model, observed []float64) []statistic {
+// valueStatistics are those of one column's values, in the order of their rows. Zeros are counted only if the model
+// has some, since any rounded measurement may be 0.
+func valueStatistics(m *formula.Model, observed []float64, hasZeros bool) []statistic {
 	if len(observed) == 0 {
 		return nil
 	}
@@ -42,10 +43,12 @@ func valueStatistics(m *formula.Model, observed []float64) []statistic {
 		statistic{"maximum", "greatest value of %s", floats.Max},
 		statistic{"skewness", "skewness of %s", func(v []float64) float64 { return stat.Skew(v, nil) }},
 		statistic{"kurtosis", "excess kurtosis of %s", func(v []float64) float64 { return stat.ExKurtosis(v, nil) }},
-		statistic{"zeros", "number of zeros in %s", func(v []float64) float64 {
-			return float64(floats.Count(func(x float64) bool { return x == 0 }, v))
-		}},
 	)
+	if hasZeros {
+		all = append(all, statistic{"zeros", "number of zeros in %s", func(v []float64) float64 {
+			return float64(floats.Count(func(x float64) bool { return x == 0 }, v))
+		}})
+	}
 	if m.IsOrdered() {
 		all = append(all, statistic{"autocorrelation", "correlation of %s with the row before", neighbourCorrelation})
 	}

@@ -36,9 +36,11 @@ func (r *columns) labelsOf(id string, rows [][]float64, from int, indices []stri
 		if r.data.IsText(name) {
 			words = r.data.Levels(name)
 		}
+		// Among names NA may be one, such as Namibia's.
+		areNumbers := !slices.ContainsFunc(words, func(w string) bool { return !cell.IsNumber(w) && !cell.MeansMissing(w) })
 		for i, row := range rows {
 			switch value := row[from+k]; {
-			case math.IsNaN(value):
+			case math.IsNaN(value), words != nil && areNumbers && cell.MeansMissing(words[int(value)]):
 				return nil, r.model.IndexErrorf(r.model.Indices[k], "row %d of data set %s has no %s; fill it in, or "+
 					"remove the row", i+1, fault.Quote(id), fault.Quote(name))
 			case words != nil:
@@ -63,8 +65,8 @@ func (r *columns) numberOutcomes(sets [][][]float64, from int, observed []string
 			outcome, isKnown := outcomeOf(word, levels)
 			if !isKnown && levels == nil {
 				words, _ := json.Marshal(r.data.Levels(name)) // Any strings will do.
-				return fault.Invalidf("the column %s holds words; say which is which outcome, in their order, on a "+
-					"line such as `levels %s = %.200s`", fault.Quote(name), r.model.Observed[k], words)
+				return fault.Invalidf("the column %s holds words; list them from the lowest outcome to the highest, by "+
+					"putting this line in order: `levels %s = %.200s`", fault.Quote(name), r.model.Observed[k], words)
 			}
 			if !isKnown {
 				return fault.Invalidf("the column %s has the word %s, and the formula's levels are %s",

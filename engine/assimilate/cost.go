@@ -69,8 +69,12 @@ func (c costing) samplerSeconds() float64 {
 	if c.traits.Steep {
 		stages = (steepStages + episodes - 1) * float64(s.MaxStages)
 	}
+	if s.Vary == "biases" { // So few weights need about half as many.
+		stages /= 2
+	}
 	const tuningSteps = 6
-	return float64(s.Islands) * stages * (weighing + (kernelSteps+tuningSteps)*c.gradientSeconds(float64(s.Batch)))
+	gradients := stages*(kernelSteps+tuningSteps) + episodes*float64(*s.CarrySteps)
+	return float64(s.Islands) * (stages*weighing + gradients*c.gradientSeconds(float64(s.Batch)))
 }
 
 func (c costing) cells() float64 { return float64(c.Horizon * len(c.Targets)) }

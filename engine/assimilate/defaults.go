@@ -31,16 +31,21 @@ func (s *Settings) newTask(data *table.Table) (*forecast.Task, error) {
 		return forecast.NewTask(data.AsRecorded(s.inputs()), s.Roles)
 	}
 	if len(s.inputs()) > 0 || len(s.Groups) > 0 {
-		return nil, fault.Invalidf("a grid has no covariates or groups; leave out known, past, static, censored, " +
-			"holidays and groups")
+		return nil, fault.Invalidf("a grid takes its covariates from the reading option of that name, and has no " +
+			"groups; leave out known, past, static, censored, holidays and groups")
+	}
+	if name := data.MovingCovariate(); name != "" && s.Horizon > 1 {
+		return nil, fault.Invalidf("the covariate %s changes over time and is not forecast, so horizon must be 1",
+			fault.Quote(name))
 	}
 	if s.Patch > 0 && (s.Score != "energy" || s.Beta != 1) {
 		return nil, fault.Invalidf("patch is for the energy score, with beta 1")
 	}
 	s.Targets = []string{grid.Variable}
-	task, err := forecast.NewTask(data, forecast.Roles{Targets: data.Columns})
+	task, err := forecast.NewTask(data, forecast.Roles{Targets: data.Columns[:grid.Cells()]})
 	if err == nil {
 		task.Grid = grid
+		task.GridCovariates = data.CovariateCells()
 	}
 	return task, err
 }
@@ -105,7 +110,7 @@ func (s *Settings) complete(task *forecast.Task, advice forecast.Advice) {
 	s.ForecastDraws = cmp.Or(s.ForecastDraws, advice.ForecastDraws, 1024)
 	s.Draws = cmp.Or(s.Draws, advice.ScoreDraws, usualDraws)
 	s.Bandwidth = cmp.Or(s.Bandwidth, math.Sqrt(float64(len(task.Targets))))
-	s.Size = s.Or(advice.Sampler)
+	s.takeSamplerAdvice(advice)
 	if advice.IsCalibrated {
 		s.Spread = cmp.Or(s.Spread, 1)
 	}
@@ -137,6 +142,8 @@ func DefaultHorizon(data *table.Table, steps int) int {
 	first := slices.IndexFunc(cycles, func(cycle float64) bool { return cycle > 4 })
 	horizon := 10.0
 	switch {
+	case data.Grid != nil && data.MovingCovariate() != "":
+		return 1
 	case data.Grid != nil:
 		horizon = 3
 	case first >= 0 && cycles[first] <= 48:
@@ -162,6 +169,15 @@ func backtestSpacing(values, horizon int) int {
 		}
 	}
 	return horizon
+}
+
+func (s *Settings) takeSamplerAdvice(advice forecast.Advice) {
+	s.CarrySteps = cmp.Or(s.CarrySteps, &advice.CarrySteps)
+	if advice.CarrySteps > 0 && *s.CarrySteps > 0 && cmp.Or(s.Kernel, "preconditioned") == "preconditioned" {
+		s.Vary = cmp.Or(s.Vary, "biases")
+		s.Size = s.Or(advice.CarriedSampler)
+	}
+	s.Size = s.Or(advice.Sampler)
 }
 
 // fitSampler fills in what follows from the forecaster, and checks that the sampler can serve it.

@@ -3,6 +3,7 @@ package assimilate
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/forecast"
@@ -30,7 +31,7 @@ func (j *Job) newLearning() *learning {
 	}
 	l.Sampler = &smc.Sampler{
 		Prior: j.prior(), Loss: j.Forecaster.Loss(l.examples), Kernel: j.Settings.NewKernel(), Size: j.Settings.Size,
-		Pool: j.pool, FixedNoise: j.seed.At(fixedNoiseStream),
+		Carrier: j.carrier(), Pool: j.pool, FixedNoise: j.seed.At(fixedNoiseStream),
 	}
 	if j.Mechanism != nil {
 		l.Batches = j.Mechanism.Batches(l.examples)
@@ -101,4 +102,18 @@ func (l *learning) blocks(gammas []float64, memory int) []smc.Block {
 	}
 	blocks[oldest].End = 0
 	return blocks[oldest:]
+}
+
+func (j *Job) carrier() smc.Carrier {
+	c := smc.Carrier{Steps: *j.Settings.CarrySteps, Rate: j.Settings.CarryRate}
+	if j.Settings.Vary != "biases" {
+		return c
+	}
+	c.Shared = slices.Repeat([]float32{1}, j.Forecaster.Layout().Size())
+	for _, array := range j.Forecaster.Layout().Arrays() {
+		if strings.HasSuffix(array.Name, ".bias") {
+			clear(array.In(c.Shared).Data)
+		}
+	}
+	return c
 }

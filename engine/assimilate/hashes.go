@@ -50,6 +50,9 @@ func (p Plan) appendSteps(buffer []byte, from, to int) []byte {
 		buffer = p.appendPlanning(buffer, i, from, to)
 		buffer = appendVintages(buffer, &series, from, to)
 	}
+	for _, values := range slices.Concat(p.GridCovariates...) {
+		buffer = appendValues(buffer, values, from, to)
+	}
 	return buffer
 }
 

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/settings"
-	"github.com/prequel/prequel/engine/smc"
 	"github.com/prequel/prequel/engine/table"
 )
 
@@ -67,7 +67,7 @@ func makeJob(t testing.TB, data *table.Table, threads int, text string) *Job {
 func runJob(t testing.TB, job *Job) (outcomes []Outcome, last State) {
 	t.Helper()
 	for range job.Episodes() {
-		out, err := job.Assimilate(t.Context(), last, func(smc.Stage) {})
+		out, err := job.Assimilate(t.Context(), last, nil, kind.Alone)
 		if err != nil {
 			t.Fatal(err)
 		}

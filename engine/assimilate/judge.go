@@ -84,13 +84,13 @@ func (p Plan) judge(ctx context.Context, source forecast.Source, on split) ([][]
 
 // metricsOf returns one, or none if there are no outcomes.
 func (p Plan) metricsOf(method string, on split, outcomes [][]metric.Outcome) []Metric {
-	scores, scored := metric.Summarise(outcomes)
+	scores, scored := metric.Summarise(outcomes, p.Areas())
 	if !scored {
 		return nil
 	}
 	m := Metric{Method: method, Split: on.name, Scores: scores}
 	if on.name == "holdout" {
-		m.Blocks = metric.Blocks(outcomes, on.from, on.to, 2*p.Horizon)
+		m.Blocks = metric.Blocks(outcomes, p.Areas(), on.from, on.to, 2*p.Horizon)
 	}
 	return []Metric{m}
 }

@@ -25,7 +25,11 @@ var Kind = &kind.Kind{
 		return p.Example(ctx)
 	},
 	Forecasts: true, Charts: allCharts, Scores: ScoreCharts, NewJudge: newJudge,
+	UpgradeFormat1: func(settings.Values) settings.Values { return settings.Encode(Uncarried) },
 }
+
+// Uncarried are the settings of a job that was stored before islands were carried, and grids knew of the globe.
+var Uncarried = map[string]any{"carry_steps": 0, "carry_rate": 0.003, "vary": "all", "by_area": false, "wrap": false}
 
 // Work is a Job as a kind.Work.
 type Work struct {
@@ -68,6 +72,13 @@ func (w *Work) Cost(context.Context) (kind.Cost, error) {
 
 // Step implements kind.Work.
 func (w *Work) Step(ctx context.Context, checkpoint []byte, emit func(kind.Event)) (kind.Step, error) {
+	return w.StepWith(ctx, checkpoint, emit, kind.Alone)
+}
+
+// StepWith implements kind.Divisible. Each island is an errand.
+func (w *Work) StepWith(
+	ctx context.Context, checkpoint []byte, emit func(kind.Event), crew kind.Crew,
+) (kind.Step, error) {
 	state, err := w.DecodeState(checkpoint)
 	if err != nil {
 		return kind.Step{}, err
@@ -75,7 +86,7 @@ func (w *Work) Step(ctx context.Context, checkpoint []byte, emit func(kind.Event
 	step := kind.Step{Episode: state.Episode + 1, InputHash: w.InputHash(state.Episode + 1)}
 	out, err := w.Assimilate(ctx, state, func(stage smc.Stage) {
 		emit(kind.StageEvent(step.InputHash, step.Episode, stage))
-	})
+	}, crew)
 	if err != nil {
 		return step, err
 	}

@@ -16,6 +16,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/simulate"
@@ -154,7 +155,7 @@ func TestAFormulaGivesTheSameBytesWhenResumedOnMoreRowsAndThreads(t *testing.T) 
 		state := early[2].State
 		for episode := 3; episode < len(want); episode++ {
 			fresh := Must(New(whole.Settings, 1, tableOf(t, y), parallel.NewPool(3)))
-			out := Must(fresh.Assimilate(t.Context(), state, nil))
+			out := Must(fresh.Assimilate(t.Context(), state, nil, kind.Alone))
 			state = out.State
 			if !reflect.DeepEqual(out.Backtest, want[episode].Backtest) ||
 				!bytes.Equal(Must(fresh.EncodeState(state)), Must(whole.EncodeState(want[episode].State))) {
@@ -171,7 +172,7 @@ func TestBadModelsAndBadValues(t *testing.T) {
 		job, err := tryJob(tableOf(t, y), 2, formulaSettings("a ~ uniform(0, 9); "+lines, others))
 		var out Outcome
 		for err == nil && out.State.Episode < job.Episodes() {
-			out, err = job.Assimilate(t.Context(), out.State, nil)
+			out, err = job.Assimilate(t.Context(), out.State, nil, kind.Alone)
 		}
 		if err != nil {
 			return err.Error()

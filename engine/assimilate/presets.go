@@ -43,10 +43,11 @@ func overPreset(preset, given settings.Values) settings.Values {
 }
 
 const lorenzNetwork = `"features": "levels", "horizon": 1, "window": 10, "hidden": 32, "head": 64, "draws": 8,
-	"episode": 100`
+	"episode": 100, "chains": 1, "max_stages": 4, "carry_steps": 1500`
 
 var lorenzDepartures = []string{
-	"Particles move by the preconditioned kernel, not Algorithm 1 as printed; set kernel=santa for that.",
+	"Adam carries each island, and its particles move by the preconditioned kernel, not by Algorithm 1 as printed. " +
+		"examples/santa.json runs that.",
 	"The talk gives no network widths, prior, gamma or particle counts. Those here are this project's.",
 	"Two islands are pooled and their spread is recalibrated; set islands=1 for one plain posterior predictive.",
 }
@@ -62,8 +63,9 @@ var FieldPreset = kind.Preset{
 		"https://github.com/pangeo-data/WeatherBench",
 	Departures: []string{
 		"The talk gives no U-net, prior, gamma or particle counts. Those here are this project's.",
-		"Particles move by the preconditioned kernel, and most stages are forced, with an effective sample " +
-			"size near 1.",
+		"An island's particles differ only in their biases, which move by the preconditioned kernel. Adam carries " +
+			"the weights that they share.",
+		"Cells count by their area, in the loss and in the scores.",
 		"The dashed line, the talk's \"maximum achievable\", is the same network fitted by AdamW. " +
 			"Persistence and climatology are not in the talk.",
 	},

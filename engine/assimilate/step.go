@@ -7,13 +7,14 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/smc"
 )
 
 // Assimilate forecasts the next episode and then learns from it. Unless report is nil, it is called with
 // each tempering stage as that ends, one at a time.
-func (j *Job) Assimilate(ctx context.Context, before State, report func(smc.Stage)) (Outcome, error) {
+func (j *Job) Assimilate(ctx context.Context, before State, report func(smc.Stage), crew kind.Crew) (Outcome, error) {
 	if err := j.warmUp(ctx); err != nil {
 		return Outcome{}, err
 	}
@@ -35,7 +36,7 @@ func (j *Job) Assimilate(ctx context.Context, before State, report func(smc.Stag
 
 	var err error
 	plan := j.planEpisode(before, out.State.Gammas)
-	out.State.Islands, out.Record.Stages, err = j.learning().Temper(ctx, plan, before.Islands, report)
+	out.State.Islands, out.Record.Stages, err = j.temper(ctx, plan, before.Islands, report, crew)
 	if errors.Is(err, smc.ErrDiverged) && j.Mechanism != nil {
 		return out, cmp.Or(j.diagnose(ctx, before), err)
 	}

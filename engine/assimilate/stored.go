@@ -110,7 +110,7 @@ type storedBacktest struct {
 func (j *Job) EncodeState(s State) ([]byte, error) {
 	stored := storedState{
 		Revision: j.fingerprint().Revision, Digest: j.fingerprint().Digest,
-		Episode: s.Episode, Islands: smc.StoreIslands(s.Islands), Gammas: s.Gammas,
+		Episode: s.Episode, Islands: blob.Each(s.Islands, smc.StoreIsland), Gammas: s.Gammas,
 		TypicalLoss: s.TypicalLoss, LogSpread: s.LogSpread,
 		Persistence: s.Persistence,
 		Leanings:    blob.Each(s.Leanings, func(l hierarchy.Leaning) storedLeaning { return storedLeaning(l) }),
@@ -142,7 +142,7 @@ func (j *Job) DecodeState(checkpoint []byte) (State, error) {
 	}
 	b := stored.Baselines
 	s := State{
-		Episode: stored.Episode, Islands: smc.RestoreIslands(stored.Islands), Gammas: stored.Gammas,
+		Episode: stored.Episode, Islands: blob.Each(stored.Islands, smc.RestoreIsland), Gammas: stored.Gammas,
 		TypicalLoss: stored.TypicalLoss, LogSpread: stored.LogSpread,
 		Persistence: stored.Persistence,
 		Leanings: blob.Each(stored.Leanings, func(l storedLeaning) hierarchy.Leaning {
@@ -166,7 +166,7 @@ func (j *Job) DecodeState(checkpoint []byte) (State, error) {
 func (j *Job) made(s storedState) bool {
 	own := j.fingerprint()
 	return s.Revision == own.Revision && cmp.Or(s.Digest, own.Digest) == own.Digest &&
-		len(s.Islands[0].Particles[0]) == j.Forecaster.Layout().Size()
+		len(smc.RestoreIsland(s.Islands[0]).Particles[0]) == j.Forecaster.Layout().Size()
 }
 
 func storeMixture(mix forecast.Mixture) storedMixture {

@@ -119,7 +119,7 @@ func TestTheModelFreeSearchLearnsToo(t *testing.T) {
 }
 
 func TestRescalingLeavesAPolicyAsItWas(t *testing.T) {
-	p := Policy{Scaling{[]float32{1, -2}, []float32{2, 0.5}}, []float64{0.2, -0.1, 0.3}}
+	p := Policy{Scaling: Scaling{[]float32{1, -2}, []float32{2, 0.5}}, Weights: []float64{0.2, -0.1, 0.3}}
 	got := p.rescaled(Scaling{[]float32{5, 3}, []float32{0.25, 4}}).Unscaled()
 	if !floats.EqualApprox(got, []float64{0.1, -0.2, 0.3 - 0.1 - 0.4}, 1e-12) {
 		t.Error(got)

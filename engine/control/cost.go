@@ -26,19 +26,31 @@ func (j *Job) cost(spec environment.Spec) (seconds, bytes float64) {
 	}
 	weights := float64(j.dynamics(World{Spec: spec}).layout.Size())
 	steps := float64(spec.Steps) / 2
+	played := steps
+	if s.Learner == ActorCritic {
+		played = float64(s.EpisodeSteps)
+	}
 	forward := 2e-7 + weights*4e-11
 	particles := float64(s.Islands * s.Chains * s.ChainLength)
 	sampling := float64(s.MaxStages) * particles *
-		(steps*forward + float64(s.Thin)*(3*float64(s.Batch)*forward+weights*2.5e-9))
+		(played*forward + float64(s.Thin)*(3*float64(s.Batch)*forward+weights*2.5e-9))
 	planning := imagined * float64(s.Worlds*s.Starts*s.Horizon) * (forward + policy*1e-9) * 0.7
+	var updating float64
+	if s.Learner == ActorCritic {
+		const passes = 6 // through one network, whose time an update takes
+		pass := lessonsInABatch * (1e-7 + float64(newSoftNetworks(spec, s.PolicyHidden).actorLayout.Size())*4e-11)
+		updating = s.Updates * played * passes * pass
+		planning = s.Updates * played * lessonsInABatch * float64(s.Foresight+1) * forward / criticUpdates
+	}
 	modelled := float64(
 		len(slices.DeleteFunc(slices.Clone(s.Methods), func(method string) bool { return method == ModelFree })))
-	playing := float64(len(s.Methods)) * steps
+	agents := float64(len(s.Methods))
 
 	const copies = 10 // the state, its checkpoints, their encodings and garbage
-	state := 4 * (modelled*particles*weights + float64(s.Episodes)*playing*float64(2*spec.Observations+spec.Actions+2))
+	state := 4 * (modelled*particles*weights + float64(s.Episodes)*agents*played*float64(2*spec.Observations+spec.Actions+2))
 	paths := float64(j.pool.Size()*2*s.Directions*s.Starts) * 16 * float64(4*s.Hidden+6*spec.Observations+
 		2*spec.Actions)
-	return float64(s.Episodes) * (startUp + playing*float64(1+s.Evaluations)*realStep + modelled*(sampling+planning)),
+	acting := agents * (updating + (played+steps*float64(s.Evaluations))*realStep)
+	return float64(s.Episodes) * (startUp + acting + modelled*(sampling+planning)),
 		copies*state + paths + modelled*float64(2*s.Directions)*policy*32
 }

@@ -2,6 +2,7 @@ package control
 
 import (
 	"math"
+	"slices"
 
 	"github.com/prequel/prequel/engine/environment"
 	"github.com/prequel/prequel/engine/internal/nn"
@@ -12,6 +13,10 @@ import (
 
 // Scaling standardises some values.
 type Scaling struct{ Centre, Scale []float32 }
+
+func noScaling(width int) Scaling {
+	return Scaling{make([]float32, width), slices.Repeat([]float32{1}, width)}
+}
 
 // scalingOf gives a value that does not vary the scale 1.
 func scalingOf(rows, width int, value func(row, column int) float32) (s Scaling) {

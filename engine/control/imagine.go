@@ -26,9 +26,9 @@ type imagination struct {
 }
 
 // bound keeps paths near what has been seen, where the model can be believed. It leaves room to
-// explore, except on a side that episodes have ended beyond.
-func (m *imagination) bound() {
-	const room, fewestEnds = 0.5, 2
+// explore, except on a side that some number of runs have ended beyond.
+func (m *imagination) bound(fewestEnds int) {
+	const room = 0.5
 	x := m.real
 	for k := range m.Observations {
 		low, high := x.From[k], x.From[k]
@@ -76,6 +76,37 @@ func (m *imagination) start(stream *random.Stream, anywhere bool) []float32 {
 	return from
 }
 
+// predict returns the model's outputs and the sds of its noise, for some encoded inputs.
+func (m *imagination) predict(s *nn.Scratch, theta []float32, inputs simd.Matrix) (outputs, scales simd.Matrix) {
+	outputs, scales = m.forward(s, theta, inputs, new(nn.PerceptronPass))
+	simd.Softplus(scales.Data, scales.Data)
+	return outputs, scales
+}
+
+// endBar draws what the model's log odds of an end must pass.
+func endBar(stream *random.Stream) float32 {
+	return float32(-math.Log(1/stream.Float64()-1)) - endOffset
+}
+
+// outcome takes one row of a prediction with its noise, and writes the observation that follows at the start of next.
+func (m *imagination) outcome(
+	next, from, output, scale, noise []float32, bar float32, stepsLeft int,
+) (reward float32, ended bool) {
+	for k := range next {
+		next[k] = m.Targets.Centre[k] + m.Targets.Scale[k]*(output[k]+scale[k]*noise[k])
+	}
+	to := next[:len(from)]
+	simd.Add(to, to, from)
+	if m.rules != nil {
+		return m.rules(to)
+	}
+	ended = output[2*m.targets] > bar
+	if !ended && m.isLost(to) {
+		return m.lostReward * float32(stepsLeft), true
+	}
+	return next[len(from)] - m.bonus, ended
+}
+
 // run returns the total reward of each actor from each start, in one particle's world, in that
 // order. All the actors meet the same noise. Unless x is nil, the transitions are added to it.
 func (m *imagination) run(
@@ -90,12 +121,11 @@ func (m *imagination) run(
 	actions := own.Zeros(paths, m.Actions)
 	next := own.Vector(m.targets)
 	noise := own.Matrix(len(starts), m.targets)
-	chances := make([]float32, len(starts))
+	bars := make([]float32, len(starts))
 	for path := range going {
 		going[path] = path
 		copy(observations.Row(path), starts[path%len(starts)])
 	}
-	var pass nn.PerceptronPass
 	for step, work := 0, 0; step < steps && len(going) > 0; step++ {
 		work += len(going) * len(theta)
 		if work > workInATurn {
@@ -111,34 +141,17 @@ func (m *imagination) run(
 			actors[path/len(starts)](observations.Row(path), actions.Row(path))
 			m.encode(inputs.Row(i), observations.Row(path), actions.Row(path))
 		}
-		outputs, scales := m.forward(s, theta, inputs, &pass)
-		simd.Softplus(scales.Data, scales.Data)
+		outputs, scales := m.predict(s, theta, inputs)
 		stream.Normals(noise.Data)
-		for i := 0; i < len(chances) && m.rules == nil; i++ {
-			chances[i] = float32(-math.Log(1/stream.Float64()-1)) - endOffset
+		for i := 0; i < len(bars) && m.rules == nil; i++ {
+			bars[i] = endBar(stream)
 		}
 		still := going[:0]
 		for i, path := range going {
-			from := observations.Row(path)
-			output := outputs.Row(i)
-			scale := scales.Row(i)
-			z := noise.Row(path % len(starts))
-			for k := range next {
-				next[k] = m.Targets.Centre[k] + m.Targets.Scale[k]*(output[k]+scale[k]*z[k])
-			}
+			from, start := observations.Row(path), path%len(starts)
+			reward, ended := m.outcome(next, from, outputs.Row(i), scales.Row(i), noise.Row(start), bars[start],
+				steps-step)
 			to := next[:len(from)]
-			simd.Add(to, to, from)
-			var reward float32
-			ended := m.rules == nil && output[2*m.targets] > chances[path%len(starts)]
-			switch {
-			case m.rules != nil:
-				reward, ended = m.rules(to)
-			case !ended && m.isLost(to):
-				reward = m.lostReward * float32(steps-step)
-				ended = true
-			default:
-				reward = next[len(from)] - m.bonus
-			}
 			totals[path] += float64(reward)
 			if x != nil {
 				x.add(from, actions.Row(path), to, reward, ended)

@@ -127,8 +127,13 @@ func (l iteration) tryAlone(a *Agent, spec environment.Spec, key random.Key) act
 	return exploring(spec, l.actor(a.Policy), randomShare, key.At(len(a.Experience.Starts)))
 }
 
-func (l iteration) learnAlone(a *Agent, _ random.Key) {
+func (l iteration) learnAlone(_ context.Context, a *Agent, _ random.Key) error {
 	if all := l.iterates(&a.Experience); all != nil {
 		a.Policy = all[len(all)-1]
 	}
+	return nil
+}
+
+func (l iteration) explore(a *Agent, spec environment.Spec, key random.Key) actor {
+	return exploring(spec, l.actor(a.Policy), l.Exploration, key)
 }

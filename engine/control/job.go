@@ -4,11 +4,13 @@ package control
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/prequel/prequel/engine/environment"
+	"github.com/prequel/prequel/engine/internal/csv"
 	"github.com/prequel/prequel/engine/internal/nn"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/parallel"
@@ -29,22 +31,26 @@ const (
 	exportStream
 )
 
-// Policy is a learner's weights. Those of a linear one apply to standardised observations.
+// Policy is a learner's weights, or its networks. Those of all but the pendulum's apply to standardised observations.
 type Policy struct {
 	Scaling
-	Weights []float64
+	Weights  []float64
+	Networks *Networks
 }
 
 // learner is a way to find a policy, in imagined worlds or alone in the real one.
 type learner interface {
 	first(environment.Spec) Policy
-	features(environment.Spec) []string
 	actor(Policy) actor
+	policyColumns() []string
+	writePolicy(out *csv.Writer, method string, spec environment.Spec, p Policy)
+	// explore is how an agent with a model plays its next episode.
+	explore(a *Agent, spec environment.Spec, key random.Key) actor
 	plan(ctx context.Context, m *imagination, current Policy, key random.Key) (Policy, error)
 	// tryAlone is how the model-free agent plays its next episode, and learnAlone comes after it. Their key never
 	// changes.
 	tryAlone(a *Agent, spec environment.Spec, key random.Key) actor
-	learnAlone(a *Agent, key random.Key)
+	learnAlone(ctx context.Context, a *Agent, key random.Key) error
 }
 
 // Agent is one method's progress.
@@ -76,7 +82,7 @@ type Result struct {
 	RealSteps int          `json:"real_steps"`
 	Return    float64      `json:"return"`
 	Distance  metric.Value `json:"distance"`
-	// Angles are the pendulum's, over the start of one evaluation run.
+	// Angles are the Replay of one evaluation run.
 	Angles []float32 `json:"-"`
 }
 
@@ -108,6 +114,9 @@ func (j *Job) learner(spec environment.Spec) learner {
 	if j.Settings.Environment == environment.Pendulum {
 		return iteration{j.Settings}
 	}
+	if j.Settings.Learner == ActorCritic {
+		return actorCritic{j.Settings, newSoftNetworks(spec, j.Settings.PolicyHidden), j.pool}
+	}
 	return search{j.Settings, spec.Discrete}
 }
 
@@ -117,9 +126,6 @@ func (j *Job) dynamics(w World) *dynamics {
 	}
 	return newDynamics(w, nil, j.Settings.Hidden)
 }
-
-// Features name what a policy's Unscaled weights multiply, for each value of an action.
-func (j *Job) Features(spec environment.Spec) []string { return j.learner(spec).features(spec) }
 
 // Posterior returns draws of equal weight from each of the first agent's islands, and their layout.
 func (j *Job) Posterior(s State) (draws [][][]float32, layout *nn.Layout) {
@@ -148,12 +154,9 @@ func (j *Job) Play(ctx context.Context, s *State, onStage func(smc.Stage)) (reco
 	}
 	for i, method := range j.Settings.Methods {
 		a := &s.Agents[i]
-		total, _, err := play(ctx, env, j.behaviour(s, method, a), j.seed.At(resetStream).At(s.Episode), &a.Experience)
-		if err != nil {
+		if err := j.gather(ctx, env, j.behaviour(s, method, a), j.seed.At(resetStream).At(s.Episode), a); err != nil {
 			return record, err
 		}
-		a.Returns = append(a.Returns,
-			total-j.Settings.SurvivalBonus*float64(a.Experience.Steps()-a.Experience.Starts[s.Episode-1]))
 	}
 	if x := &s.Agents[0].Experience; s.Episode == j.Settings.RandomEpisodes {
 		s.World.Inputs = x.observationScaling()
@@ -161,6 +164,26 @@ func (j *Job) Play(ctx context.Context, s *State, onStage func(smc.Stage)) (reco
 	}
 
 	return j.learnAndEvaluate(ctx, env, s, onStage)
+}
+
+// gather adds an episode to an agent's experience: one run or, where episodes have a set length, as many as fill it.
+func (j *Job) gather(ctx context.Context, env environment.Environment, act actor, key random.Key, a *Agent) error {
+	x, before := &a.Experience, a.Experience.Steps()
+	if j.Settings.EpisodeSteps == 0 {
+		total, _, err := play(ctx, env, act, key, env.Spec().Steps, x)
+		a.Returns = append(a.Returns, total-j.Settings.SurvivalBonus*float64(x.Steps()-before))
+		return err
+	}
+	for run, left := 0, j.Settings.EpisodeSteps; left > 0; run++ {
+		if _, _, err := play(ctx, env, act, key.At(run), min(left, env.Spec().Steps), x); err != nil {
+			return err
+		}
+		if x.Steps() == x.Starts[len(x.Starts)-1] {
+			return errors.New("the environment has ended a run before its first step")
+		}
+		left = before + j.Settings.EpisodeSteps - x.Steps()
+	}
+	return nil
 }
 
 func (j *Job) learnAndEvaluate(
@@ -195,7 +218,7 @@ func (j *Job) behaviour(s *State, method string, a *Agent) actor {
 	case method == ModelFree:
 		return j.learner(spec).tryAlone(a, spec, j.seed.At(trialStream))
 	}
-	return exploring(spec, j.learner(spec).actor(a.Policy), j.Settings.Exploration, key)
+	return j.learner(spec).explore(a, spec, key)
 }
 
 func (j *Job) learn(ctx context.Context, s *State, agent int, onStage func(smc.Stage)) ([]smc.Stage, error) {
@@ -206,8 +229,7 @@ func (j *Job) learn(ctx context.Context, s *State, agent int, onStage func(smc.S
 		return nil, nil
 	}
 	if method == ModelFree {
-		learner.learnAlone(a, j.seed.At(trialStream))
-		return nil, nil
+		return nil, learner.learnAlone(ctx, a, j.seed.At(trialStream))
 	}
 	m := &imagination{
 		dynamics: j.dynamics(s.World), real: &a.Experience, pool: j.pool, scratch: j.scratch,
@@ -218,7 +240,11 @@ func (j *Job) learn(ctx context.Context, s *State, agent int, onStage func(smc.S
 		return nil, fmt.Errorf("episode %d: %w", s.Episode, err)
 	}
 	m.particles = j.worlds(a.Islands, method, j.seed.At(worldStream).At(s.Episode))
-	m.bound()
+	fewestEnds := 2
+	if j.Settings.Learner == ActorCritic { // Among its hundreds of runs a few end at a record of any value by chance.
+		fewestEnds = max(2, len(a.Experience.Starts)/8)
+	}
+	m.bound(fewestEnds)
 	a.Policy, err = learner.plan(ctx, m, a.Policy, j.seed.At(planStream).At(s.Episode))
 	return stages, err
 }
@@ -239,6 +265,9 @@ func (j *Job) assimilate(
 	}
 	plan := smc.Plan{MaxStages: s.MaxStages, Key: j.seed.At(temperStream).At(len(x.Starts))}
 	seen := x.Starts[len(x.Starts)-1]
+	if s.EpisodeSteps > 0 {
+		seen = x.Steps() - s.EpisodeSteps
+	}
 	if a.Islands == nil {
 		a.Islands = sampler.Start(j.seed.At(priorStream))
 		seen = 0
@@ -264,19 +293,18 @@ func (j *Job) worlds(islands []smc.Island, method string, key random.Key) (world
 }
 
 func (j *Job) evaluate(ctx context.Context, env environment.Environment, s *State, agent int) (Result, error) {
-	const replayed = 300
 	a, runs := &s.Agents[agent], float64(j.Settings.Evaluations)
 	r := Result{Method: j.Settings.Methods[agent], RealSteps: a.Experience.Steps()}
 	for run := range j.Settings.Evaluations {
 		var x Experience
 		total, distance, err := play(ctx, env, j.learner(s.World.Spec).actor(a.Policy),
-			j.seed.At(evaluationStream).At(s.Episode).At(run), &x)
+			j.seed.At(evaluationStream).At(s.Episode).At(run), env.Spec().Steps, &x)
 		if err != nil {
 			return r, err
 		}
 		r.Return, r.Distance = r.Return+total, r.Distance+metric.Value(distance)
-		for i := 0; i < min(x.Steps(), replayed) && run == 0 && j.Settings.Environment == environment.Pendulum; i++ {
-			r.Angles = append(r.Angles, x.To[2*i])
+		if run == 0 {
+			r.Angles = replayOf(j.Settings.Environment, &x)
 		}
 	}
 	r.Return, r.Distance = r.Return/runs, r.Distance/metric.Value(runs)

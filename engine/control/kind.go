@@ -19,6 +19,11 @@ var Kind = &kind.Kind{
 	Scores: returnCharts, NewJudge: newJudge,
 }
 
+// SearchAlone are the settings of a job that was stored when there was no other learner.
+var SearchAlone = map[string]any{
+	"learner": Search, "updates": 4, "policy_hidden": 64, "rate": 0.001, "foresight": 2, "branch": 5,
+}
+
 // Work is a Job as a kind.Work.
 type Work struct {
 	*Job
@@ -56,6 +61,9 @@ func (*Work) Notes() note.Notes { return nil }
 func (w *Work) Cost(ctx context.Context) (kind.Cost, error) {
 	spec, err := w.spec(ctx)
 	if err != nil {
+		return kind.Cost{}, err
+	}
+	if err := w.Settings.suit(spec); err != nil {
 		return kind.Cost{}, err
 	}
 	seconds, bytes := w.cost(spec)

@@ -36,14 +36,14 @@ func (x *Experience) add(from, action, to []float32, reward float32, terminated 
 // actor writes an action. What is there already is the one before it.
 type actor func(observation, action []float32)
 
-// play adds one episode to some experience.
+// play adds one run of at most that many steps to some experience.
 func play(
-	ctx context.Context, env environment.Environment, act actor, key random.Key, x *Experience,
+	ctx context.Context, env environment.Environment, act actor, key random.Key, steps int, x *Experience,
 ) (total, distance float64, err error) {
 	start, err := env.Reset(uint32(key) >> 1)
 	now, action := start, make([]float32, env.Spec().Actions)
 	x.Starts = append(x.Starts, x.Steps())
-	for step := 0; step < env.Spec().Steps && !now.Terminated && !now.Truncated && err == nil; step++ {
+	for step := 0; step < steps && !now.Terminated && !now.Truncated && err == nil; step++ {
 		from := now.Observation
 		act(from, action)
 		now, err = env.Step(action)

@@ -23,7 +23,9 @@ var presets = []kind.Preset{
 		Name: "hopper", Title: "Hopper",
 		Summary: "The same on a one-legged robot in MuJoCo. It needs Python with Gymnasium, and a server started " +
 			"with --environment Hopper-v5.",
-		Departures: []string{noSettingsGiven, "The policy is linear, and is found by an evolution strategy."},
-		Values:     kind.MustParse(`{"environment": "` + Hopper + `"}`),
+		Departures: []string{noSettingsGiven, "The policy is a network, and is trained by soft actor-critic on short " +
+			"simulated branches from real states."},
+		Values: kind.MustParse(`{"environment": "` + Hopper + `", "learner": "actor-critic", "episodes": 120,
+			"random_episodes": 3, "evaluations": 2, "exploration": 0.25, "hidden": 96}`),
 	},
 }

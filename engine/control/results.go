@@ -1,7 +1,6 @@
 package control
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"maps"
@@ -90,13 +89,10 @@ func (c Results) writeReturns(_ context.Context, w io.Writer, _ report.Selection
 
 func (c Results) writePolicy(_ context.Context, w io.Writer, selection report.Selection) error {
 	state, err := report.State(c.Archive, selection.Episode, decodeState)
-	out := csv.NewWriter(w, "method", "action", "feature", "weight")
+	learner := c.Job.learner(state.World.Spec)
+	out := csv.NewWriter(w, learner.policyColumns()...)
 	for agent, a := range state.Agents {
-		features := c.Job.Features(state.World.Spec)
-		for i, weight := range a.Policy.Unscaled() {
-			out.Text(c.Job.Settings.Methods[agent]).Integers(i/len(features) + 1).Text(features[i%len(features)]).
-				Numbers(weight).EndRow()
-		}
+		learner.writePolicy(out, c.Job.Settings.Methods[agent], state.World.Spec, a.Policy)
 	}
 	return out.CloseAfter(err)
 }
@@ -121,24 +117,4 @@ func (c Results) writeTransitions(_ context.Context, w io.Writer, _ report.Selec
 		}
 	}
 	return out.CloseAfter(err)
-}
-
-// Replay has the pendulum's angle, in radians, at each tenth of a second of one evaluation run, by method.
-type Replay map[string][]float32
-
-// Replay is that after the selected episode. It is empty for other environments.
-func (c Results) Replay(s report.Selection) (Replay, error) {
-	replay := Replay{}
-	episode := cmp.Or(s.Episode, c.Archive.Episode())
-	if err := report.CheckFinished(c.Archive, episode); err != nil {
-		return nil, err
-	}
-	return replay, recordPart.Each(c.Archive, episode, episode, func(record Record) error {
-		for _, r := range record.Results {
-			if r.Angles != nil {
-				replay[r.Method] = r.Angles
-			}
-		}
-		return nil
-	})
 }

@@ -22,8 +22,8 @@ type search struct {
 
 func (search) first(s environment.Spec) Policy {
 	return Policy{
-		Scaling{make([]float32, s.Observations), slices.Repeat([]float32{1}, s.Observations)},
-		make([]float64, s.Actions*(s.Observations+1)),
+		Scaling: noScaling(s.Observations),
+		Weights: make([]float64, s.Actions*(s.Observations+1)),
 	}
 }
 
@@ -58,7 +58,7 @@ func (p Policy) rescaled(to Scaling) Policy {
 			row[k] *= float64(to.Scale[k])
 		}
 	}
-	return Policy{to, weights}
+	return Policy{Scaling: to, Weights: weights}
 }
 
 func (l search) actor(p Policy) actor {
@@ -148,13 +148,18 @@ func (l search) tryAlone(a *Agent, _ environment.Spec, key random.Key) actor {
 	return l.actor(a.Policy.trial(i, l.RealNoise, directions))
 }
 
-func (l search) learnAlone(a *Agent, key random.Key) {
+func (l search) learnAlone(_ context.Context, a *Agent, key random.Key) error {
 	played := len(a.Returns)
 	directions, i := l.realTrials(played-1, key)
 	if i == 2*l.RealDirections-1 {
 		a.Policy = a.Policy.improved(a.Returns[played-i-1:], l.RealRate, directions)
 	} else if played > l.RandomEpisodes {
-		return
+		return nil
 	}
 	a.Policy = a.Policy.rescaled(a.Experience.observationScaling())
+	return nil
+}
+
+func (l search) explore(a *Agent, spec environment.Spec, key random.Key) actor {
+	return exploring(spec, l.actor(a.Policy), l.Exploration, key)
 }

@@ -17,6 +17,12 @@ const (
 	ModelFree = "model-free"
 )
 
+// The learners, for any environment but the pendulum.
+const (
+	Search      = "search"
+	ActorCritic = "actor-critic"
+)
+
 // Settings configure a job. See package settings for the tags.
 type Settings struct {
 	Environment    string   `json:"environment" default:"pendulum" doc:"pendulum, or a name that the operator has registered with --environment."`
@@ -24,7 +30,7 @@ type Settings struct {
 	Episodes       int      `json:"episodes" min:"1" max:"5000" auto:"20 for the pendulum, else 30" doc:"Real episodes that each agent learns from."`
 	RandomEpisodes int      `json:"random_episodes" min:"1" max:"1000" auto:"1 for the pendulum, else 4" doc:"How many of those are random. They fix the model's scaling."`
 	Evaluations    int      `json:"evaluations" min:"1" max:"1000" auto:"10 for the pendulum, else 3" doc:"Runs that each reported return is the mean of. No agent learns from them."`
-	Exploration    float64  `json:"exploration" min:"0" max:"1" default:"0.1" doc:"Of agents with a model: the share of discrete actions that are random, or the sd of noise on continuous ones."`
+	Exploration    float64  `json:"exploration" min:"0" max:"1" default:"0.1" doc:"Of agents with a model, and of any actor-critic: the share of discrete actions that are random, or the sd of noise on continuous ones."`
 
 	Hidden int     `json:"hidden" min:"1" max:"512" auto:"16 for the pendulum, else 64" doc:"Units in each of the model's two hidden layers."`
 	Gamma  float64 `json:"gamma" above:"0" max:"1e6" default:"10" doc:"The weight of the loss against the prior."`
@@ -34,7 +40,16 @@ type Settings struct {
 	Starts  int `json:"starts" min:"1" max:"64" default:"2" doc:"Paths by which a policy is judged in each world."`
 	Horizon int `json:"horizon" min:"1" max:"10000" auto:"200 for the pendulum, else 500" doc:"The most steps in such a path. Too few can make an early end look cheap."`
 
-	SearchSteps    int     `json:"search_steps" min:"1" max:"10000" default:"20" doc:"Steps of policy search in the worlds, after each episode; not for the pendulum, nor are the rest."`
+	Learner string `json:"learner" enum:"search,actor-critic" default:"search" doc:"How a policy is found: a linear one by an evolution strategy, or for continuous actions a network by soft actor-critic. Not for the pendulum, nor are the rest."`
+
+	EpisodeSteps int     `json:"episode_steps" min:"0" max:"100000" auto:"500 for actor-critic" doc:"The real steps in each of its episodes, over as many runs as that takes. Under search an episode is one run."`
+	Updates      float64 `json:"updates" above:"0" max:"1000" default:"4" doc:"The updates of its critics for each real step."`
+	PolicyHidden int     `json:"policy_hidden" min:"1" max:"512" default:"64" doc:"Units in each of the two hidden layers of its actor and its critics."`
+	Rate         float64 `json:"rate" above:"0" max:"1" default:"0.001" doc:"Their learning rate."`
+	Foresight    int     `json:"foresight" min:"0" max:"100" default:"2" doc:"The simulated steps that its actor's gradient is taken through, before the critics are asked."`
+	Branch       int     `json:"branch" min:"1" max:"1000" default:"5" doc:"The steps that it simulates from a real state."`
+
+	SearchSteps    int     `json:"search_steps" min:"1" max:"10000" default:"20" doc:"Steps of policy search in the worlds, after each episode."`
 	SurvivalBonus  float64 `json:"survival_bonus" min:"0" max:"1e6" doc:"Taken off each step's reward in every method's search, so that it does not settle for standing still. Reported returns keep it."`
 	Directions     int     `json:"directions" min:"1" max:"256" default:"32" doc:"Directions that each step tries, both ways."`
 	SearchNoise    float64 `json:"search_noise" above:"0" max:"10" default:"0.05" doc:"How far it tries each weight."`
@@ -71,12 +86,29 @@ func (s *Settings) fill() error {
 	s.Hidden = cmp.Or(s.Hidden, fallback.Hidden)
 	s.Thin = cmp.Or(s.Thin, thin)
 	s.Horizon = cmp.Or(s.Horizon, fallback.Horizon)
+	if s.Learner == ActorCritic {
+		s.EpisodeSteps = cmp.Or(s.EpisodeSteps, 500)
+	} else if s.EpisodeSteps > 0 {
+		return fault.Invalidf("episode_steps is for learner=actor-critic")
+	}
+	if s.Learner == ActorCritic && s.Environment == environment.Pendulum {
+		return fault.Invalidf("learner: the pendulum has its own")
+	}
 	given := s.Methods
 	s.Methods = slices.DeleteFunc([]string{ETS, Thompson, ModelFree}, func(method string) bool {
 		return len(given) > 0 && !slices.Contains(given, method)
 	})
 	if s.RandomEpisodes > s.Episodes {
 		return fault.Invalidf("random_episodes is %d, and there are only %d episodes", s.RandomEpisodes, s.Episodes)
+	}
+	return nil
+}
+
+// suit refuses an environment that the learner cannot act in.
+func (s *Settings) suit(spec environment.Spec) error {
+	if s.Learner == ActorCritic && spec.Discrete {
+		return fault.Invalidf("learner: actor-critic needs continuous actions, and those of %s are discrete",
+			fault.Quote(s.Environment))
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/prequel/prequel/engine/environment"
 	"github.com/prequel/prequel/engine/internal/blob"
 	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/optimize"
 	"github.com/prequel/prequel/engine/smc"
 )
 
@@ -45,8 +46,42 @@ type storedExperience struct {
 }
 
 type storedPolicy struct {
-	Scaling storedScaling
-	Weights []float64
+	Scaling  storedScaling
+	Weights  []float64
+	Networks *storedNetworks
+}
+
+type storedNetworks struct {
+	Actor, Critics, SlowCritics []float32
+	ActorMoments, CriticMoments storedMoments
+	Temperature                 float32
+}
+
+type storedMoments struct {
+	Steps         int
+	First, Second []float32
+}
+
+func storePolicy(p Policy) storedPolicy {
+	stored := storedPolicy{Scaling: storedScaling(p.Scaling), Weights: p.Weights}
+	if n := p.Networks; n != nil {
+		stored.Networks = &storedNetworks{
+			n.Actor, n.Critics, n.SlowCritics, storedMoments(n.ActorMoments), storedMoments(n.CriticMoments),
+			n.Temperature,
+		}
+	}
+	return stored
+}
+
+func restorePolicy(stored storedPolicy) Policy {
+	p := Policy{Scaling: Scaling(stored.Scaling), Weights: stored.Weights}
+	if n := stored.Networks; n != nil {
+		p.Networks = &Networks{
+			n.Actor, n.Critics, n.SlowCritics, optimize.Moments(n.ActorMoments), optimize.Moments(n.CriticMoments),
+			n.Temperature,
+		}
+	}
+	return p
 }
 
 type storedRecord struct {
@@ -70,8 +105,7 @@ func encodeState(s State) ([]byte, error) {
 	stored.World.Inputs = storedScaling(s.World.Inputs)
 	stored.World.Targets = storedScaling(s.World.Targets)
 	stored.Agents = blob.Each(s.Agents, func(a Agent) storedAgent {
-		policy := storedPolicy{storedScaling(a.Policy.Scaling), a.Policy.Weights}
-		return storedAgent{storedExperience(a.Experience), a.Returns, policy, smc.StoreIslands(a.Islands)}
+		return storedAgent{storedExperience(a.Experience), a.Returns, storePolicy(a.Policy), blob.Each(a.Islands, smc.StoreIsland)}
 	})
 	return stateFormat.Encode(stored)
 }
@@ -84,8 +118,7 @@ func decodeState(checkpoint []byte) (State, error) {
 	stored, err := stateFormat.Decode(checkpoint)
 	world := World{environment.Spec(stored.World.Spec), Scaling(stored.World.Inputs), Scaling(stored.World.Targets)}
 	agents := blob.Each(stored.Agents, func(a storedAgent) Agent {
-		policy := Policy{Scaling(a.Policy.Scaling), a.Policy.Weights}
-		return Agent{Experience(a.Experience), a.Returns, policy, smc.RestoreIslands(a.Islands)}
+		return Agent{Experience(a.Experience), a.Returns, restorePolicy(a.Policy), blob.Each(a.Islands, smc.RestoreIsland)}
 	})
 	return State{stored.Episode, world, agents}, err
 }

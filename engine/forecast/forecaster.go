@@ -28,6 +28,10 @@ type Advice struct {
 	Periods                   []float64
 	ScoreDraws, ForecastDraws int
 	Sampler                   smc.Size
+	// CarrySteps, unless they are 0, suit a model that is too large to learn by its kernel. Its particles then differ
+	// only in their biases, and CarriedSampler takes the place of Sampler.
+	CarrySteps     int
+	CarriedSampler smc.Size
 	// FewestSteps is the least that it can forecast from.
 	FewestSteps int
 	// IsCalibrated says that its mixtures need no learned spread.

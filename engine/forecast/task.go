@@ -38,8 +38,10 @@ type Task struct {
 	Groupings [][]string
 	Timeline  table.Timeline
 	// Grid is nil unless the targets are all its cells.
-	Grid   *table.Grid
-	Series []Series
+	Grid *table.Grid
+	// GridCovariates has the values of each cell of each of the grid's.
+	GridCovariates [][]table.Values
+	Series         []Series
 	// YesNo says, of each target, whether its file gave it as yes and no.
 	YesNo []bool
 	// Steps is the table's. Length is the number up to the newest observation of a target.
@@ -293,4 +295,12 @@ func (t *Task) hasObservationsOf(other *Task) bool {
 		}
 	}
 	return true
+}
+
+// Areas are the weights of a grid's cells, or nil if all targets count alike.
+func (t *Task) Areas() []float64 {
+	if t.Grid == nil || !t.Scoring.ByArea {
+		return nil
+	}
+	return t.Grid.Areas()
 }

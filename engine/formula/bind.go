@@ -177,7 +177,8 @@ func (m *Model) checkPriors() (err error) {
 		}
 		if err == nil && prior.spread != nil {
 			s := prior.spread.statement
-			err = s.errorAt(s.start, "%s needs %s", prior.name, prior.needs)
+			err = s.errorAt(s.start, "%s needs %s, even where the parameters above it are at their medians; give "+
+				"a spread a prior such as halfnormal", prior.name, prior.needs)
 		}
 		return math.NaN()
 	})

@@ -194,7 +194,8 @@ func (c *compiler) name(n *ast.IdentifierNode) expression {
 			"observed one is read as `lag(%[3]s)`",
 			fault.Quote(n.Value), fault.Suggest(n.Value, slices.Sorted(maps.Keys(c.variables))), n.Value)
 	case !known:
-		return c.fail(n, "%s is not defined above%s; a column of the data is declared as `input %s`",
+		return c.fail(n, "%s is not defined above%s; move its line up or, if it is a column of the data, declare it "+
+			"as `input %s`",
 			fault.Quote(n.Value), fault.Suggest(n.Value, slices.Sorted(maps.Keys(c.variables))), n.Value)
 	case named.dimension != nil:
 		return c.fail(n, "%s has a value for each %s; write %s[%[2]s]",

@@ -27,6 +27,8 @@ type lookup struct {
 	*dimension
 	columns []string
 	slot    int
+	// statement is the first that names those columns.
+	statement statement
 }
 
 // spread makes a prior or a definition one for each group of a dimension.
@@ -83,13 +85,13 @@ func (p *program) dimensionOf(s statement) *dimension {
 }
 
 // lookupSlot returns the slot that holds a row's group, and has the data read for it.
-func (p *program) lookupSlot(d *dimension, columns []string) int {
+func (p *program) lookupSlot(d *dimension, columns []string, user statement) int {
 	for _, l := range p.lookups {
 		if l.dimension == d && slices.Equal(l.columns, columns) {
 			return l.slot
 		}
 	}
-	l := lookup{d, columns, d.slot}
+	l := lookup{d, columns, d.slot, user}
 	if !slices.Equal(columns, d.columns) {
 		l.slot = p.newSlot()
 	}
@@ -116,7 +118,11 @@ func (c *compiler) placeOf(n *ast.MemberNode) func(v []float64) int {
 	}
 	group := d.slot
 	if d != c.own || !slices.Equal(columns, d.columns) {
-		group = c.program.lookupSlot(d, columns)
+		user := c.statement
+		if slices.Equal(columns, d.columns) {
+			user = d.statement
+		}
+		group = c.program.lookupSlot(d, columns, user)
 		c.reads = append(c.reads, group)
 	}
 	return func(v []float64) int { return int(v[named.slot] + v[group]) }
@@ -140,7 +146,7 @@ func (c *compiler) newSpread() *spread {
 	s := &spread{dimension: c.own, statement: c.statement, place: len(p.spreads)}
 	s.reads = slices.Compact(slices.Sorted(slices.Values(c.reads)))
 	if s.reads != nil {
-		p.lookupSlot(c.own, c.own.columns)
+		p.lookupSlot(c.own, c.own.columns, c.own.statement)
 	}
 	if c.readsMoving {
 		s.moving = len(p.moving)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/table"
 )
 
@@ -18,8 +19,14 @@ const MaxGridCells = 65_536
 type field struct {
 	table.Grid
 	times int
-	at    func(time, row, column int) float64
+	// layers are the variable and then each of its covariates. One that an appended file lacks is nil.
+	layers []layer
 }
+
+type layer func(time, row, column int) float64
+
+// mostCovariates bounds those of a grid.
+const mostCovariates = 16
 
 const sameDegrees = 1e-4
 
@@ -71,7 +78,7 @@ func (f field) cutOut(o Options) (rows, columns []int, err error) {
 
 // gridOf describes some rows and columns.
 func (f field) gridOf(rows, columns []int) *table.Grid {
-	g := &table.Grid{Variable: f.Variable, Units: f.Units, Calendar: f.Calendar}
+	g := &table.Grid{Variable: f.Variable, Units: f.Units, Calendar: f.Calendar, Covariates: f.Covariates}
 	for _, row := range rows {
 		g.Latitudes = append(g.Latitudes, f.Latitudes[row])
 	}
@@ -124,22 +131,23 @@ func (r *reader) takeField(f field) (err error) {
 	if r.form.grid == nil {
 		r.form.grid = f.gridOf(rows, columns)
 	}
-	if cells := len(rows) * len(columns); cells > MaxGridCells || cells*f.times > table.MaxValues {
+	if cells := len(rows) * len(columns); cells > MaxGridCells || cells*f.times*len(f.layers) > table.MaxValues {
 		return fault.New(fault.TooLarge, "%d times of %d by %d cells are beyond the limit of %d cells or %d values; "+
 			"cut out a box with latitudes and longitudes",
 			f.times, len(rows), len(columns), MaxGridCells, table.MaxValues)
 	}
-	r.columns = make([]numbers, r.form.grid.Cells())
+	r.columns = make([]numbers, r.form.grid.Columns())
 	r.count = f.times
 	r.series = make([]int, f.times)
 	r.lines = nil
 	for time := range f.times {
 		r.lines = append(r.lines, time+1)
 	}
-	for cell := range r.columns {
-		r.columns[cell] = numbers{r.form.grid.CellName(cell), make([]float64, f.times)}
-		for time := range f.times {
-			r.columns[cell].values[time] = f.at(time, rows[cell/len(columns)], columns[cell%len(columns)])
+	for i := range r.columns {
+		r.columns[i] = numbers{r.form.grid.CellName(i), table.Gaps(f.times)}
+		at, cell := f.layers[i/r.form.grid.Cells()], i%r.form.grid.Cells()
+		for time := 0; time < f.times && at != nil; time++ {
+			r.columns[i].values[time] = at(time, rows[cell/len(columns)], columns[cell%len(columns)])
 		}
 	}
 	return nil
@@ -164,10 +172,51 @@ func choose(option, of, given string, choices []string, same func(choice string)
 	return 0, fault.Ask(answers, "which %s%s is to be read? Set %[1]s to one of %[3]s", option, of, fault.List(choices))
 }
 
+// covariates are those that the first upload asked for.
+func (r *reader) covariates() []string {
+	if r.form.grid != nil {
+		return r.form.grid.Covariates
+	}
+	return r.options.Covariates
+}
+
+// addCovariates gives a field a layer for each, from among some variables that the file has.
+func (r *reader) addCovariates(f *field, names []string, layerOf func(place int) (layer, error)) error {
+	if len(r.covariates()) > mostCovariates {
+		return fault.Invalidf("covariates: a grid can have up to %d", mostCovariates)
+	}
+	for _, name := range r.covariates() {
+		var at layer
+		var err error
+		switch place := slices.Index(names, name); {
+		case name == f.Variable || slices.Contains(f.Covariates, name):
+			err = fault.Invalidf("covariates: %s is named twice, there or as the variable", fault.Quote(name))
+		case place >= 0:
+			at, err = layerOf(place)
+		case r.form.grid == nil:
+			err = fault.Invalidf("covariates: the file has no %s on this grid, only %s", fault.Quote(name),
+				fault.List(names))
+		default:
+			r.Notes.Add("covariate_absent", "An appended file has no %s, so its last values stand.", note.Quote(name))
+		}
+		if err != nil {
+			return err
+		}
+		f.Covariates = append(f.Covariates, name)
+		f.layers = append(f.layers, at)
+	}
+	return nil
+}
+
+// chooseVariable passes over the covariates, unless one is named as the variable.
 func (r *reader) chooseVariable(names []string) (int, error) {
 	given := r.options.Variable
 	if r.form.grid != nil {
 		given = cmp.Or(given, r.form.grid.Variable)
+	}
+	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(r.covariates(), name) })
+	if given == "" && len(others) == 1 {
+		given = others[0]
 	}
 	return choose("variable", "", given, names, func(name string) bool { return name == given })
 }

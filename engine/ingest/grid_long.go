@@ -123,7 +123,7 @@ func (r *reader) pivot() error {
 	// Rows that shared a time and a place have been combined by now, so each is found by its line.
 	rowOf := map[int]int{}
 	times := map[int64]int{}
-	byPlace := map[[3]int32]float64{}
+	byPlace := map[[3]int32]int{}
 	all := r.stamps
 	for row := range r.Rows() {
 		rowOf[r.Line(row)] = row
@@ -140,17 +140,24 @@ func (r *reader) pivot() error {
 		if row := rowOf[line]; values[2] == nil || places[2][row] == level {
 			byPlace[[3]int32{
 				int32(times[all.Instant(i)]), int32(places[0][row]), int32(places[1][row]),
-			}] = measured[variable].values[i]
+			}] = i
 		}
 	}
-	count := r.count
-	err = r.takeField(field{table.Grid{Variable: names[variable], Latitudes: values[0], Longitudes: values[1]},
-		len(times), func(time, row, column int) float64 {
-			if v, given := byPlace[[3]int32{int32(time), int32(row), int32(column)}]; given {
-				return v
+	layerOf := func(column int) (layer, error) {
+		return func(time, row, across int) float64 {
+			if i, given := byPlace[[3]int32{int32(time), int32(row), int32(across)}]; given {
+				return measured[column].values[i]
 			}
 			return math.NaN()
-		}})
+		}, nil
+	}
+	own, _ := layerOf(variable)
+	f := field{table.Grid{Variable: names[variable], Latitudes: values[0], Longitudes: values[1]}, len(times), []layer{own}}
+	if err := r.addCovariates(&f, names, layerOf); err != nil {
+		return err
+	}
+	count := r.count
+	err = r.takeField(f)
 	r.count = count
 	return err
 }

@@ -68,6 +68,7 @@ func (r *reader) readNetCDF(file []byte) (err error) {
 			all[v.Name] = v
 		}
 	}
+	inFile := slices.Clone(variables)
 	variables = slices.DeleteFunc(variables, func(v *netcdf.Variable) bool {
 		return !v.Numeric() || !all.axesOf(v).complete() ||
 			slices.ContainsFunc(v.Dimensions, func(d netcdf.Dimension) bool { return d.Length == 0 })
@@ -90,22 +91,14 @@ func (r *reader) readNetCDF(file []byte) (err error) {
 		return err
 	}
 	along := func(axis int) *netcdf.Variable { return all[v.Dimensions[axis].Name] }
-	versions := slices.IndexFunc(v.Dimensions, func(d netcdf.Dimension) bool { return d.Name == versionName })
 	f := field{
 		table.Grid{
 			Variable: v.Name, Units: v.Texts["units"], Latitudes: degrees(along(a.latitude)),
 			Longitudes: degrees(along(a.longitude)),
-		}, v.Dimensions[a.time].Length, nil,
+		}, v.Dimensions[a.time].Length, []layer{netCDFLayer(v, a, index)},
 	}
-	f.at = func(time, row, column int) float64 {
-		index[a.time], index[a.latitude], index[a.longitude] = time, row, column
-		for i := 0; versions >= 0 && i < min(2, v.Dimensions[versions].Length); i++ {
-			index[versions] = i
-			if !math.IsNaN(v.At(index...)) {
-				break
-			}
-		}
-		return v.At(index...)
+	if err := r.addNetCDFCovariates(&f, inFile, v, a, index); err != nil {
+		return err
 	}
 	if slices.ContainsFunc(slices.Concat(f.Latitudes, f.Longitudes),
 		func(v float64) bool { return !(math.Abs(v) <= 720) }) {
@@ -129,11 +122,59 @@ func (r *reader) readNetCDF(file []byte) (err error) {
 	return nil
 }
 
+// netCDFLayer reads a variable at an index, in which it fills in the axes. One with no time is the same at all times.
+func netCDFLayer(v *netcdf.Variable, a axes, index []int) layer {
+	versions := slices.IndexFunc(v.Dimensions, func(d netcdf.Dimension) bool { return d.Name == versionName })
+	return func(time, row, column int) float64 {
+		index[a.latitude], index[a.longitude] = row, column
+		if a.time >= 0 {
+			index[a.time] = time
+		}
+		for i := 0; versions >= 0 && i < min(2, v.Dimensions[versions].Length); i++ {
+			index[versions] = i
+			if !math.IsNaN(v.At(index...)) {
+				break
+			}
+		}
+		return v.At(index...)
+	}
+}
+
+// addNetCDFCovariates takes them on the dimensions of the main variable, and at its level.
+func (r *reader) addNetCDFCovariates(
+	f *field, variables []*netcdf.Variable, main *netcdf.Variable, a axes, mainIndex []int,
+) error {
+	axesIn := func(v *netcdf.Variable) axes {
+		place := func(axis int) int { return slices.Index(v.Dimensions, main.Dimensions[axis]) }
+		return axes{place(a.time), place(a.latitude), place(a.longitude)}
+	}
+	variables = slices.DeleteFunc(variables, func(v *netcdf.Variable) bool {
+		return !v.Numeric() || axesIn(v).latitude < 0 || axesIn(v).longitude < 0
+	})
+	var names []string
+	for _, v := range variables {
+		names = append(names, v.Name)
+	}
+	return r.addCovariates(f, names, func(place int) (layer, error) {
+		v := variables[place]
+		index := make([]int, len(v.Dimensions))
+		for i, d := range v.Dimensions {
+			if shared := slices.Index(main.Dimensions, d); shared >= 0 {
+				index[i] = mainIndex[shared]
+			} else if d.Length != 1 {
+				return nil, fault.Invalidf("covariates: %s varies along %s, and %s does not; keep one value of that",
+					fault.Quote(v.Name), fault.Quote(d.Name), fault.Quote(main.Name))
+			}
+		}
+		return netCDFLayer(v, axesIn(v), index), nil
+	})
+}
+
 // blankInvalid takes values outside the variable's valid range as missing, if they are one or two
 // codes. More than that show a range that has gone stale, as it does when units are converted.
 func (r *reader) blankInvalid(v *netcdf.Variable) {
 	var codes []float64
-	for _, c := range r.columns {
+	for _, c := range r.columns[:r.form.grid.Cells()] {
 		for _, value := range c.values {
 			if !v.Valid(value) && !slices.Contains(codes, value) {
 				codes = append(codes, value)
@@ -147,7 +188,7 @@ func (r *reader) blankInvalid(v *netcdf.Variable) {
 	}
 	for _, code := range codes {
 		r.Notes.Add("invalid_missing", "Took %g, which lies outside the valid range, as missing.", code)
-		for _, c := range r.columns {
+		for _, c := range r.columns[:r.form.grid.Cells()] {
 			for i := range c.values {
 				if c.values[i] == code {
 					c.values[i] = math.NaN()

@@ -145,3 +145,23 @@ func FuzzNetCDF(f *testing.F) {
 		}
 	})
 }
+
+func TestALongTablesCovariatesFollowItsCells(t *testing.T) {
+	var files [2]string
+	for day := range files {
+		files[day] = "time,lat,lon,h,terrain\n"
+		for cell := range 8 {
+			files[day] += fmt.Sprintf("%s,%d,%d,%d,%d\n", fixture.Day(2*day+cell/4), cell%4/2, cell%2, 10*day+cell, 100+cell%4)
+		}
+	}
+	first := Upload{File: []byte(files[0]), Options: Options{Covariates: []string{"terrain"}}}
+	read := fixture.Must(Way{}.Read(first, Upload{File: []byte(files[1])}))
+	if got := fmt.Sprint(read.Field(3), read.CovariateCells()[0][2].Data, read.MovingCovariate()); got !=
+		"[14 15 16 17] [102 102 102 102]" {
+		t.Error(got)
+	}
+	first.Options.Covariates = []string{"height"}
+	if _, err := (Way{}).Read(first); err == nil {
+		t.Error("a covariate that the file lacks is taken")
+	}
+}

@@ -40,6 +40,7 @@ type Options struct {
 	Member string `json:"member,omitempty" doc:"A column that numbers the members of an ensemble forecast."`
 
 	Variable   string    `json:"variable,omitempty" doc:"Of a grid: the variable to read." auto:"the only one"`
+	Covariates []string  `json:"covariates,omitempty" doc:"Of a grid: further variables that the forecast is to read, such as terrain or another field."`
 	Level      string    `json:"level,omitempty" doc:"Of a grid: the level to read, in the file's units." auto:"the only one"`
 	Latitudes  []float64 `json:"latitudes,omitempty" min:"-90" max:"90" doc:"Of a grid: the southern and northern edge of a box to cut out."`
 	Longitudes []float64 `json:"longitudes,omitempty" min:"-360" max:"360" doc:"Of a grid: the western and eastern edge of that box, such as -20 and 40."`

@@ -77,7 +77,7 @@ func (a *assembly) addNotes() {
 
 // summariseField sums up all of a grid's cells as one column.
 func (a *assembly) summariseField() {
-	cells := a.Series[0].Numbers
+	cells := a.Series[0].Numbers[:a.Grid.Cells()]
 	var masked int
 	for _, values := range cells {
 		if !slices.ContainsFunc(values, table.Observed) {

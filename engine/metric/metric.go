@@ -115,18 +115,22 @@ type Scores struct {
 }
 
 // Summarise scores each target's outcomes and averages over targets. It reports false if there are none.
-func Summarise(byTarget [][]Outcome) (Scores, bool) {
+// The targets' weights may be nil.
+func Summarise(byTarget [][]Outcome, weights []float64) (Scores, bool) {
+	weights = evenIfNil(weights, len(byTarget))
 	var all []Scores
-	for _, outcomes := range byTarget {
+	var shares []Value
+	for target, outcomes := range byTarget {
 		if len(outcomes) > 0 {
 			all = append(all, summariseOne(outcomes))
+			shares = append(shares, Value(weights[target]))
 		}
 	}
 	mean := func(of func(Scores) Value) Value {
 		var sum, n Value
-		for _, s := range all {
+		for i, s := range all {
 			if v := of(s); !math.IsNaN(float64(v)) {
-				sum, n = sum+v, n+1
+				sum, n = sum+shares[i]*v, n+shares[i]
 			}
 		}
 		return sum / n

@@ -37,7 +37,7 @@ func TestScoresOfNormalForecastsMatchClosedForms(t *testing.T) {
 		}
 		slices.Sort(gaps)
 
-		got, _ := Summarise([][]Outcome{outcomes, nil})
+		got, _ := Summarise([][]Outcome{outcomes, nil}, nil)
 		for name, c := range map[string]struct {
 			got      Value
 			want, sd float64
@@ -57,17 +57,17 @@ func TestScoresOfNormalForecastsMatchClosedForms(t *testing.T) {
 func TestNRMSEDividesByTheRange(t *testing.T) {
 	varied := []Outcome{{Observed: 0, Mean: 1}, {Observed: 10, Mean: 9}}
 	constant := []Outcome{{Observed: 3, Mean: 4}}
-	if s, _ := Summarise([][]Outcome{varied, constant}); math.Abs(float64(s.NRMSE)-0.1) > 1e-12 {
+	if s, _ := Summarise([][]Outcome{varied, constant}, nil); math.Abs(float64(s.NRMSE)-0.1) > 1e-12 {
 		t.Errorf("NRMSE %g", s.NRMSE)
 	}
-	if _, ok := Summarise([][]Outcome{nil}); ok {
+	if _, ok := Summarise([][]Outcome{nil}, nil); ok {
 		t.Error("no outcomes gave scores")
 	}
 }
 
 func TestAPointMassThatComesTrueIsCalibrated(t *testing.T) {
 	o := Judge(make([]float64, 100), 0)
-	s, _ := Summarise([][]Outcome{{o}})
+	s, _ := Summarise([][]Outcome{{o}}, nil)
 	if s.CalibrationError > 1e-9 || s.Coverage90 != 1 || math.Abs(o.Surprise()-1) > 1e-9 {
 		t.Errorf("%+v, with surprise %g", s, o.Surprise())
 	}

@@ -111,3 +111,24 @@ func Textured(rule Rule, width int, weight float32) Rule {
 		return total
 	}
 }
+
+// Weighted has each component count in a rule's squared distances by a weight, such as its cell's area.
+func Weighted(rule Rule, weights []float64) Rule {
+	roots := make([]float32, len(weights))
+	for k, weight := range weights {
+		roots[k] = float32(math.Sqrt(weight))
+	}
+	scaleRows := func(to, from []float32) {
+		for start := 0; start < len(from); start += len(roots) {
+			simd.Mul(to[start:][:len(roots)], from[start:], roots)
+		}
+	}
+	return func(s *nn.Scratch, draws, observed simd.Matrix, rowWeights, grad []float32) float64 {
+		scaled := s.Matrix(observed.Rows, observed.Cols)
+		scaleRows(scaled.Data, observed.Data)
+		scaleRows(draws.Data, draws.Data)
+		total := rule(s, draws, scaled, rowWeights, grad)
+		scaleRows(grad, grad)
+		return total
+	}
+}

@@ -45,6 +45,7 @@ func TestWorkedExamples(t *testing.T) {
 		"texture": {
 			Textured(Energy, 2, 3), matrix(4, 1, 5, 3, 7, 1, 5, 3, 7), matrix(4, 1, 1, 0, nan), 2*5 + 3*2*(4+3),
 		},
+		"weighted":          {Weighted(Energy, []float64{9, 4}), matrix(2, 1, 2, 0, 2), matrix(2, 0, 0), 5 + 4 - 3},
 		"kernel":            {Kernel(1), matrix(1, 1, 1), matrix(1, 0), 2 - 2*math.Exp(-0.5)},
 		"energy to a power": {EnergyPower(0.5), matrix(1, 9, 25), matrix(1, 0), 3 + 5 - 4},
 		"variogram":         {Variogram(0), matrix(2, 0, 4, 0, 9), matrix(2, 0, 1), (2 - 1) * (3 - 1)},

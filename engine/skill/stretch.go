@@ -113,8 +113,9 @@ func (s *Scorer) Add(forecasts []forecast.Summary) {
 // Scores weigh every forecast alike in CRPS. The others are taken over the whole stretch for each
 // target of each series, and then averaged. They are NaN if there is no forecast.
 func (s *Scorer) Scores() (metric.Scores, []metric.Block) {
-	scores, _ := metric.Summarise(s.groups)
-	blocks := metric.Blocks(s.groups, s.stretch.From, s.stretch.To, 2*max(s.task.Horizon, s.stretch.Every))
+	scores, _ := metric.Summarise(s.groups, s.task.Areas())
+	shortest := 2 * max(s.task.Horizon, s.stretch.Every)
+	blocks := metric.Blocks(s.groups, s.task.Areas(), s.stretch.From, s.stretch.To, shortest)
 	scores.CRPS = metric.Value(metric.Sum(blocks).Mean())
 	return scores, blocks
 }

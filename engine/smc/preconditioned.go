@@ -85,6 +85,7 @@ func (k Preconditioned) move(ctx context.Context, m move) ([][]float32, Tuning, 
 			squares = gradientSquares(slot, m.ancestors, &batch, &stream)
 		}
 		step = k.stepSizes(m, squares, &u)
+		m.Carrier.freeze(step)
 		top := topCurvature(slot, m.Prior, m.ancestors[0], step, &batch, &stream)
 		if top > k.StepCurvature {
 			simd.Scale(step, step, float32(math.Sqrt(k.StepCurvature/top)))

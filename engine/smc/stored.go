@@ -1,10 +1,16 @@
 package smc
 
-import "github.com/prequel/prequel/engine/internal/blob"
+import (
+	"slices"
+
+	"github.com/prequel/prequel/engine/internal/blob"
+)
 
 // StoredIsland is an Island as a checkpoint has it.
 type StoredIsland struct {
+	// The first release stored Particles, and later ones store Packed.
 	Particles   [][]float32
+	Packed      blob.Vectors
 	LogWeights  []float64
 	LogEvidence float64
 	Tuning      struct {
@@ -14,18 +20,14 @@ type StoredIsland struct {
 	}
 }
 
-// StoreIslands returns their stored form, which shares their particles.
-func StoreIslands(islands []Island) []StoredIsland {
-	return blob.Each(islands, func(is Island) StoredIsland {
-		return StoredIsland{is.Particles, is.LogWeights, is.LogEvidence, is.Tuning}
-	})
+// StoreIsland returns its stored form, which shares its particles.
+func StoreIsland(is Island) StoredIsland {
+	return StoredIsland{Packed: is.Particles, LogWeights: is.LogWeights, LogEvidence: is.LogEvidence, Tuning: is.Tuning}
 }
 
-// RestoreIslands is the inverse of StoreIslands.
-func RestoreIslands(stored []StoredIsland) []Island {
-	return blob.Each(stored, func(s StoredIsland) Island {
-		return Island{s.Particles, s.LogWeights, s.LogEvidence, s.Tuning}
-	})
+// RestoreIsland is the inverse of StoreIsland.
+func RestoreIsland(s StoredIsland) Island {
+	return Island{slices.Concat(s.Particles, s.Packed), s.LogWeights, s.LogEvidence, s.Tuning}
 }
 
 // StoredStage is a Stage as an episode's record has it.

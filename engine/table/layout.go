@@ -117,7 +117,7 @@ func (l Layout) Names() (names []string) {
 	for _, c := range l.Columns {
 		names = append(names, c.Name)
 	}
-	for cell := 0; l.Grid != nil && cell < l.Grid.Cells(); cell++ {
+	for cell := 0; l.Grid != nil && cell < l.Grid.Columns(); cell++ {
 		names = append(names, l.Grid.CellName(cell))
 	}
 	return names
@@ -193,7 +193,7 @@ func (t *Table) decode(c Category) error {
 func (l Layout) checkSize() error {
 	columns := len(l.Columns)
 	if l.Grid != nil {
-		columns += l.Grid.Cells()
+		columns += l.Grid.Columns()
 	}
 	for _, s := range l.Series {
 		values := (float64(s.Start) + float64(s.Steps)) * float64(len(l.Series)) * float64(columns)

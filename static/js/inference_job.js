@@ -114,8 +114,8 @@ const started = [];
 acceptUploads(
   async (file, options) => {
     const { id } = await uploadSets(file, options);
-    const { samples, refine, thin } = job.requested;
-    started.push((await api("POST", "/jobs", { from_job: job.id, dataset: id, samples, refine, thin })).id);
+    const { samples, refine, thin, pool_rows } = job.requested;
+    started.push((await api("POST", "/jobs", { from_job: job.id, dataset: id, samples, refine, thin, pool_rows })).id);
   },
   () => leave(started.length > 1 ? "/jobs" : `/jobs/${started.pop()}`),
 );

@@ -15,11 +15,13 @@ import (
 )
 
 // encoder shows a network a grid's newest field and its last changes, where each cell lies, which are
-// observed, and the season. Its output is the next change.
+// observed, the season, and each covariate's newest field and last change. Its output is the next change.
 type encoder struct {
 	*forecast.Task
-	window int
-	scaled func() *scaled
+	window     int
+	wraps      bool
+	scaled     func() *scaled
+	covariates func() []*scaled
 }
 
 // scaled is the grid in the network's units. All cells share one scale for levels and one for changes, from
@@ -37,17 +39,23 @@ const (
 	placeChannels
 )
 
-func newEncoder(task *forecast.Task, window int) *encoder {
-	e := &encoder{Task: task, window: window}
-	e.scaled = sync.OnceValue(e.scale)
+func newEncoder(task *forecast.Task, window int, wraps bool) *encoder {
+	e := &encoder{Task: task, window: window, wraps: wraps}
+	e.scaled = sync.OnceValue(func() *scaled { return e.scale(e.cells()) })
+	e.covariates = sync.OnceValue(func() (all []*scaled) {
+		for _, cells := range e.GridCovariates {
+			all = append(all, e.scale(cells))
+		}
+		return all
+	})
 	return e
 }
 
 func (e *encoder) cells() []table.Values { return e.Series[0].Targets }
 
-func (e *encoder) scale() *scaled {
+func (e *encoder) scale(cells []table.Values) *scaled {
 	var values, changes []float64
-	for _, cell := range e.cells() {
+	for _, cell := range cells {
 		for step := range min(e.Episode, e.Training()) {
 			values = append(values, cell.At(step))
 			changes = append(changes, cell.At(step)-cell.At(step-1))
@@ -66,7 +74,7 @@ func (e *encoder) scale() *scaled {
 	s.change = cmp.Or(s.change, s.sd)
 
 	s.levels = simd.Matrix{Rows: e.Steps, Cols: len(e.Targets), Data: make([]float32, e.Steps*len(e.Targets))}
-	for i, cell := range e.cells() {
+	for i, cell := range cells {
 		var level float32
 		for step := range e.Steps {
 			if v := cell.At(step); table.Observed(v) {
@@ -80,9 +88,19 @@ func (e *encoder) scale() *scaled {
 
 func (s *scaled) level(step int) []float32 { return s.levels.Row(max(step, 0)) }
 
+// writeChange writes the one from a field to the next, in its own scale.
+func (s *scaled) writeChange(to, later, earlier []float32) {
+	simd.Sub(to, later, earlier)
+	simd.Scale(to, to, float32(s.sd/s.change))
+}
+
 func (e *encoder) Shape() network.Shape {
+	channels := e.window + placeChannels + 2*len(e.Periods) + 2*len(e.GridCovariates)
+	if e.wraps {
+		channels++
+	}
 	return network.Shape{
-		Window: e.window + placeChannels + 2*len(e.Periods), Horizon: 1, Targets: e.Targets, Step: e.Targets,
+		Window: channels, Wraps: e.wraps, Horizon: 1, Targets: e.Targets, Step: e.Targets,
 		Height: len(e.Grid.Latitudes), Width: len(e.Grid.Longitudes),
 	}
 }
@@ -93,8 +111,7 @@ func (e *encoder) encode(b *network.Batch, i, origin, newest int, before func(la
 	channel := func(k int) []float32 { return b.Sequence.Row(k*b.Size + i) }
 	copy(channel(0), before(1))
 	for lag := 1; lag < e.window; lag++ {
-		simd.Sub(channel(lag), before(lag), before(lag+1))
-		simd.Scale(channel(lag), channel(lag), float32(s.sd/s.change))
+		s.writeChange(channel(lag), before(lag), before(lag+1))
 	}
 
 	height, width := len(e.Grid.Latitudes), len(e.Grid.Longitudes)
@@ -121,6 +138,20 @@ func (e *encoder) encode(b *network.Batch, i, origin, newest int, before func(la
 		for cell := range sines {
 			sines[cell] = float32(sin)
 			cosines[cell] = float32(cos)
+		}
+	}
+
+	next := e.window + placeChannels + 2*len(e.Periods)
+	for _, covariate := range e.covariates() {
+		copy(channel(next), covariate.level(newest))
+		covariate.writeChange(channel(next+1), covariate.level(newest), covariate.level(newest-1))
+		next += 2
+	}
+	if e.wraps { // A ramp would jump at the seam, so the column is told by a sine and a cosine.
+		for cell, ramp := range columns {
+			sin, cos := math.Sincos(math.Pi * float64(ramp))
+			columns[cell] = float32(sin)
+			channel(next)[cell] = float32(cos)
 		}
 	}
 }
@@ -151,7 +182,7 @@ func (*encoder) Constants() []float64 { return nil }
 
 func (e *encoder) Cost() network.EncoderCost {
 	const valueSeconds = 10e-9
-	values := float64(e.Steps * len(e.Targets))
+	values := float64(e.Steps * e.Grid.Columns())
 	return network.EncoderCost{Prepare: valueSeconds * values, Bytes: 4 * values}
 }
 

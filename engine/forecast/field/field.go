@@ -20,6 +20,7 @@ type Model struct {
 	Window   int    `json:"window" min:"1" max:"2000" auto:"3"`
 	Hidden   int    `json:"hidden" min:"1" max:"1024" default:"16" doc:"For unet, channels at full resolution."`
 	Noise    int    `json:"noise" min:"0" max:"256" default:"4" doc:"For unet, channels of noise at each coarser level."`
+	Wrap     bool   `json:"wrap" default:"true" doc:"For unet, let a grid that circles the globe join up at its edges."`
 }
 
 // Suits implements forecast.Model.
@@ -31,8 +32,8 @@ func (*Model) Suits(task *forecast.Task) error {
 	return nil
 }
 
-// Advise implements forecast.Model. With so many weights, one particle takes nearly all the weight at each
-// stage. So the work goes into one long chain, and not into several.
+// Advise implements forecast.Model. If particles differ in all of so many weights, one takes nearly all the weight
+// at each stage, so the work then goes into one long chain.
 func (*Model) Advise(task *forecast.Task) forecast.Advice {
 	const mostBacktestRows = 250_000
 	episode := cmp.Or(task.Episode, min(365, max(10, (task.Training()+4)/5)))
@@ -40,7 +41,8 @@ func (*Model) Advise(task *forecast.Task) forecast.Advice {
 	return forecast.Advice{
 		Episode: episode, BacktestEvery: max(task.Horizon, rows/mostBacktestRows) | 1,
 		Periods: weatherCycles(task), ScoreDraws: 2, ForecastDraws: 256,
-		Sampler: smc.Size{Chains: 1, ChainLength: 8, Thin: min(50, max(5, episode/7)), Batch: 8, MaxStages: 6},
+		Sampler:    smc.Size{Chains: 1, ChainLength: 8, Thin: min(50, max(5, episode/7)), Batch: 8, MaxStages: 6},
+		CarrySteps: min(1200, 10*episode), CarriedSampler: smc.Size{Thin: 3, MaxStages: 12},
 	}
 }
 
@@ -62,7 +64,7 @@ func (m *Model) New(task *forecast.Task, threads int) (forecast.Forecaster, erro
 	if err := network.CheckWindow(task, m.Window); err != nil {
 		return nil, err
 	}
-	encoder := newEncoder(task, m.Window)
+	encoder := newEncoder(task, m.Window, m.Wrap && task.Grid.CirclesTheGlobe())
 	oneStep, err := network.New(task, network.Design{
 		Traits:  forecast.Traits{Name: "unet", Steep: true, OriginsAtOnce: 1},
 		Encoder: encoder,

@@ -64,7 +64,7 @@ func (l *stage) deactivate(d nn.Images) nn.Images {
 }
 
 func (l *stage) backward(s *nn.Scratch, theta, grad []float32, dSums nn.Images) nn.Images {
-	l.Backward(grad, l.input, dSums)
+	l.Backward(s, grad, l.input, dSums)
 	return l.InputGradient(s, theta, dSums)
 }
 
@@ -77,6 +77,7 @@ func newUNet(shape network.Shape, size widths) network.Network {
 	for i := range u.layers {
 		u.layers[i].Convolution = nn.NewConvolution(&u.layout, "conv"+strconv.Itoa(i+1), layerWidths[i],
 			layerWidths[i+1], 1.4, 0.1)
+		u.layers[i].Wraps = shape.Wraps
 	}
 	for i, name := range []string{"coarse.noise", "middle.noise"} {
 		u.fromLatent[i] = u.layout.Add(name, 0.3*nn.FanInSD(size.latent), nn.Axes{nn.Count(size.latent)},
@@ -219,5 +220,5 @@ func (u *unet) Backward(s *nn.Scratch, theta, grad []float32, _ *network.Batch, 
 	dMiddle.AddEnlarged(s, l[coarseIn].backward(s, theta, grad, l[coarseIn].deactivate(dCoarse)), 0.25)
 	dMiddle = l[middleSkip].backward(s, theta, grad, l[middleSkip].deactivate(dMiddle))
 	dFine.AddEnlarged(s, l[middleIn].backward(s, theta, grad, l[middleIn].deactivate(dMiddle)), 0.25)
-	l[fineIn].Backward(grad, l[fineIn].input, l[fineIn].deactivate(dFine))
+	l[fineIn].Backward(s, grad, l[fineIn].input, l[fineIn].deactivate(dFine))
 }

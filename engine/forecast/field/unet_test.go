@@ -1,6 +1,7 @@
 package field
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/prequel/prequel/engine/forecast/internal/network"
@@ -14,4 +15,9 @@ func TestGradients(t *testing.T) {
 	networktest.CheckGradient(t, newUNet(field, widths{3, 2, 2}), field, networktest.Energy(3))
 	networktest.CheckGradient(t, newUNet(field, widths{2, 1, 2}), field, patches)
 	networktest.CheckGradient(t, newUNet(strip, widths{2, 1, 0}), strip, networktest.Squared)
+
+	globe := field
+	globe.Wraps = true
+	byArea := network.Scoring{Rule: score.Weighted(patches.Rule, slices.Repeat([]float64{0.2, 1, 1.8}, 10)), Draws: 2}
+	networktest.CheckGradient(t, newUNet(globe, widths{2, 1, 2}), globe, byArea)
 }

@@ -131,7 +131,7 @@ func Map(title string, grid *table.Grid, field []float64, s Scale) *Figure {
 	if !slices.ContainsFunc(field, func(v float64) bool { return !math.IsNaN(v) }) {
 		f.Title.Text += " (not yet known)"
 	}
-	f.Add(plotter.NewImage(picture, west, south, east, north))
+	f.Add(plotter.NewImage(picture, west, south, east, north), coastlines{})
 	f.Title.TextStyle.Font.Size = 11
 	f.Title.Padding = 3
 	f.X.Padding = 0

@@ -7,23 +7,47 @@ import "github.com/prequel/prequel/engine/internal/simd"
 type Convolution struct {
 	Weights
 	Bias Weights
+	// Wraps makes each row's last pixel the neighbour of its first.
+	Wraps bool
 }
 
 // NewConvolution adds one to a layout.
 func NewConvolution(l *Layout, name string, inputs, outputs int, gain, biasSD float64) Convolution {
 	return Convolution{
-		l.Add(name+".weight", gain*FanInSD(9*inputs), Axes{Count(3), Count(3), Count(inputs)}, Axes{Count(outputs)}),
-		l.Add(name+".bias", biasSD, nil, Axes{Count(outputs)}),
+		Weights: l.Add(name+".weight", gain*FanInSD(9*inputs), Axes{Count(3), Count(3), Count(inputs)}, Axes{Count(outputs)}),
+		Bias:    l.Add(name+".bias", biasSD, nil, Axes{Count(outputs)}),
 	}
 }
 
 // correlate adds to y. The three pixels under a row of the kernel are next to each other in memory,
 // so each such row takes one matrix product, with nothing copied.
-func correlate(y, x Images, kernel simd.Matrix) {
+func (c Convolution) correlate(s *Scratch, y, x Images, kernel simd.Matrix) {
 	for row := range 3 {
 		simd.AddStridedProduct(y.Matrix, x.neighbours(row), x.Cols, kernel.Slice(3*row*x.Cols, 3*(row+1)*x.Cols))
 	}
+	c.acrossTheSeam(s, x, func(tap, column int, neighbours simd.Matrix) {
+		sums := s.Zeros(neighbours.Rows, y.Cols)
+		simd.AddProduct(sums, neighbours, kernel.Slice(tap*x.Cols, (tap+1)*x.Cols))
+		for line := range sums.Rows {
+			pixel := y.Row(line*(y.Width+1) + column)
+			simd.Add(pixel, pixel, sums.Row(line))
+		}
+	})
 	y.ClearEdges()
+}
+
+// acrossTheSeam visits each tap of the kernel that reaches round from the first or the last column, with the pixel of
+// x that it meets in every line. It does nothing unless the layer wraps.
+func (c Convolution) acrossTheSeam(s *Scratch, x Images, visit func(tap, column int, neighbours simd.Matrix)) {
+	if !c.Wraps {
+		return
+	}
+	for side, column := range [2]int{0, x.Width - 1} {
+		opposite := x.column(s, x.Width-1-column)
+		for row := range 3 {
+			visit(3*row+2*side, column, opposite.Slice(row, opposite.Rows-2+row))
+		}
+	}
 }
 
 // Forward returns the layer's output.
@@ -32,12 +56,12 @@ func (c Convolution) Forward(s *Scratch, theta []float32, x Images) Images {
 	for done := copy(y.Data, c.Bias.In(theta).Data); done < len(y.Data); {
 		done += copy(y.Data[done:], y.Data[:done])
 	}
-	correlate(y, x, c.In(theta))
+	c.correlate(s, y, x, c.In(theta))
 	return y
 }
 
 // Backward adds to grad the gradients of the weights and the bias, given that of the output, whose edges must be clear.
-func (c Convolution) Backward(grad []float32, x, dy Images) {
+func (c Convolution) Backward(s *Scratch, grad []float32, x, dy Images) {
 	const pixelsAtOnce = 256 // which stay in the fastest cache
 	for from := 0; from < dy.Rows; from += pixelsAtOnce {
 		part := dy.Slice(from, min(from+pixelsAtOnce, dy.Rows))
@@ -46,6 +70,10 @@ func (c Convolution) Backward(grad []float32, x, dy Images) {
 				x.neighbours(row)[from*x.Cols:], x.Cols, part)
 		}
 	}
+	c.acrossTheSeam(s, x, func(tap, column int, neighbours simd.Matrix) {
+		dSums := dy.column(s, column).Slice(1, 1+neighbours.Rows)
+		simd.AddTransposedProduct(c.In(grad).Slice(tap*x.Cols, (tap+1)*x.Cols), neighbours, dSums)
+	})
 	simd.AddRows(c.Bias.In(grad).Data, dy.Matrix)
 }
 
@@ -57,6 +85,6 @@ func (c Convolution) InputGradient(s *Scratch, theta []float32, dy Images) Image
 	for tap := range 9 {
 		simd.Transpose(mirrored.Slice((8-tap)*c.Cols, (9-tap)*c.Cols), c.In(theta).Slice(tap*inputs, (tap+1)*inputs))
 	}
-	correlate(dx, dy, mirrored)
+	c.correlate(s, dx, dy, mirrored)
 	return dx
 }

@@ -8,10 +8,19 @@ import (
 )
 
 func TestAConvolutionIsTheSumOverNeighbours(t *testing.T) {
+	checkConvolution(t, false)
+}
+
+func TestAConvolutionThatWrapsTakesNeighboursAcrossTheSeam(t *testing.T) {
+	checkConvolution(t, true)
+}
+
+func checkConvolution(t *testing.T, wraps bool) {
 	const count, height, width, inputs, outputs = 2, 4, 5, 3, 17
 	var s Scratch
 	var layout Layout
 	layer := NewConvolution(&layout, "c", inputs, outputs, 1, 1)
+	layer.Wraps = wraps
 	stream := random.Key(1).Stream()
 	x := s.Images(count, height, width, inputs)
 	theta := make([]float32, layout.Size())
@@ -26,7 +35,11 @@ func TestAConvolutionIsTheSumOverNeighbours(t *testing.T) {
 		output := i % outputs
 		want := layer.Bias.In(theta).Data[output]
 		for k := range 9 * inputs {
-			if r, c := row+k/inputs/3-1, column+k/inputs%3-1; r >= 0 && r < height && c >= 0 && c < width {
+			r, c := row+k/inputs/3-1, column+k/inputs%3-1
+			if wraps {
+				c = (c + width) % width
+			}
+			if r >= 0 && r < height && c >= 0 && c < width {
 				want += x.Line(image, r)[c*inputs+k%inputs] * layer.In(theta).Data[k*outputs+output]
 			}
 		}

@@ -50,6 +50,16 @@ func (x Images) ClearEdges() {
 // neighbours starts at the pixel to the left of the first one's neighbour in row -1, 0 or 1, given as 0, 1 or 2.
 func (x Images) neighbours(row int) []float32 { return x.all[row*(x.Width+1)*x.Cols:] }
 
+// column has one pixel of every line, those of zeros included, between two more rows of zeros.
+func (x Images) column(s *Scratch, column int) simd.Matrix {
+	lines := x.Count * (x.Height + 1)
+	pixels := s.Zeros(lines+2, x.Cols)
+	for line := range lines {
+		copy(pixels.Row(1+line), x.Row(line*(x.Width+1)+column))
+	}
+	return pixels
+}
+
 // Tiled returns n copies of all the images, one after another.
 func (x Images) Tiled(s *Scratch, n int) Images {
 	y := s.Images(n*x.Count, x.Height, x.Width, x.Cols)

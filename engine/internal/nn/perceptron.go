@@ -65,10 +65,12 @@ func (p *Perceptron) Forward(
 	return p[2].Forward(s, theta, x)
 }
 
-// Backward adds the weights' gradient to grad, and returns that of x.
+// Backward adds the weights' gradient to grad, unless that is nil, and returns that of x.
 func (p *Perceptron) Backward(s *Scratch, theta, grad []float32, pass *PerceptronPass, dy simd.Matrix) simd.Matrix {
 	for i := len(p) - 1; i >= 0; i-- {
-		p[i].Backward(grad, pass.inputs[i], dy)
+		if grad != nil {
+			p[i].Backward(grad, pass.inputs[i], dy)
+		}
 		dx := s.Zeros(dy.Rows, p[i].Rows)
 		p[i].AddInputGradient(s, dx, dy, theta)
 		if i > 0 {

@@ -64,6 +64,9 @@ func New(task *forecast.Task, d Design, threads int) (*Forecaster, error) {
 	if err != nil {
 		return nil, err
 	}
+	if areas := task.Areas(); areas != nil && d.Encoder.Shape().Height > 0 {
+		scoring.Rule = score.Weighted(scoring.Rule, areas)
+	}
 	f := &Forecaster{Encoder: d.Encoder, task: task, traits: d.Traits}
 	f.traits.HasGradient = true
 	f.traits.Leads = d.Encoder.Shape().Horizon

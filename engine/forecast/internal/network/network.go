@@ -21,6 +21,8 @@ type Shape struct {
 	Lead            nn.Axis // the features of each lead
 	// Height and Width, unless 0, say that the targets are a grid, and that the window's steps are fields on it.
 	Height, Width int
+	// Wraps says that such a grid's last column lies beside its first.
+	Wraps bool
 	// Smooth says that the features are scaled so that one coefficient means much the same at every lead.
 	Smooth bool
 	// A smooth shape says which target each feature of the origin and of a lead describes.

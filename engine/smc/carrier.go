@@ -1,0 +1,82 @@
+package smc
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/prequel/prequel/engine/internal/simd"
+	"github.com/prequel/prequel/engine/optimize"
+	"github.com/prequel/prequel/engine/parallel"
+	"github.com/prequel/prequel/engine/random"
+)
+
+// Carrier moves an island as a whole, by Adam on the posterior's energy, before the last move of each episode.
+// A Langevin chain's steps shrink as the data grows, so by itself it falls behind the mode of a large network. With a
+// carrier it only has to set the spread. The zero value carries nothing.
+type Carrier struct {
+	Steps int
+	Rate  float64
+	// Shared has a 1 for each coordinate on which all of an island's particles agree, and which only the carrier moves.
+	// Among few other coordinates the particles' weights stay even. It is nil if there is none.
+	Shared []float32
+}
+
+// share gives all particles the first one's shared coordinates.
+func (c Carrier) share(particles [][]float32) {
+	for _, theta := range particles {
+		for k, isShared := range c.Shared {
+			if isShared == 1 {
+				theta[k] = particles[0][k]
+			}
+		}
+	}
+}
+
+// freeze takes away a kernel's step along the shared coordinates.
+func (c Carrier) freeze(step []float32) {
+	for k, isShared := range c.Shared {
+		step[k] *= 1 - isShared
+	}
+}
+
+// mostPasses bounds a carrier's passes over the data in one episode, lest it learn a few examples by heart. Where its
+// steps make fewer, the learning rate falls with their root, since the mode then moves less.
+const mostPasses = 20
+
+// carry shifts all ancestors by as much as Adam moves the first. If that diverges, they stay.
+func (s *Sampler) carry(ctx context.Context, blocks []Block, ancestors [][]float32, key random.Key) ([][]float32, error) {
+	u := newUrn(blocks, 1)
+	mostSteps := mostPasses * u.count / float64(s.Batch)
+	steps := min(s.Carrier.Steps, int(mostSteps))
+	if steps == 0 {
+		return ancestors, nil
+	}
+	adam := optimize.Adam{Steps: steps, Rate: s.Carrier.Rate * math.Sqrt(float64(steps)/mostSteps)}
+	theta, grad := slices.Clone(ancestors[0]), make([]float32, len(ancestors[0]))
+	err := s.Pool.InTurns(ctx, 1, func(turn *parallel.Turn, _ int) error {
+		batch, stream := newMiniBatch(s.Loss, &u, s.Batch), key.Stream()
+		var moments optimize.Moments
+		for range adam.Steps {
+			if err := batch.pace(ctx, turn); err != nil {
+				return err
+			}
+			batch.redraw(&stream)
+			batch.gradient(turn.Slot, theta, grad)
+			s.Prior.addGradient(grad, theta)
+			simd.Scale(grad, grad, float32(1/u.total))
+			adam.Step(theta, grad, &moments)
+		}
+		return nil
+	})
+	if err != nil || !finite(dot(theta, theta)) {
+		return ancestors, err
+	}
+	simd.Sub(theta, theta, ancestors[0])
+	carried := make([][]float32, len(ancestors))
+	for i, ancestor := range ancestors {
+		carried[i] = make([]float32, len(theta))
+		simd.Add(carried[i], ancestor, theta)
+	}
+	return carried, nil
+}

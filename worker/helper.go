@@ -1,0 +1,132 @@
+package worker
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"database/sql"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/kind"
+	"github.com/prequel/prequel/engine/parallel"
+	"github.com/prequel/prequel/store"
+)
+
+// helper does other workers' errands while its own worker has no job.
+type helper struct {
+	river.WorkerDefaults[store.ErrandTicket]
+	Services
+	Config
+	id string
+	// queue is shared by the workers that would compute the same bytes.
+	queue  string
+	memory *memory
+	// jobs counts those that its own worker is running.
+	jobs atomic.Int32
+}
+
+func newHelper(s Services, config Config, m *memory) *helper {
+	build := sha256.Sum256([]byte(engine.Version() + engine.CodePath()))
+	return &helper{Services: s, Config: config, id: rand.Text(), queue: fmt.Sprintf("errands-%.8x", build), memory: m}
+}
+
+// standBy has the worker draw errands' tickets whenever it is idle, until ctx ends.
+func (h *helper) standBy(ctx context.Context, client *river.Client[*sql.Tx]) {
+	const usualThreads = 2 // of an errand
+	config := river.QueueConfig{MaxWorkers: max(1, h.Threads/usualThreads), FetchPollInterval: 100 * time.Millisecond}
+	var isDrawing bool
+	for tick := time.Tick(h.heartbeat()); ; {
+		var err error
+		switch isIdle := h.jobs.Load() == 0; {
+		case isIdle && !isDrawing:
+			err = client.Queues().Add(h.queue, config)
+			isDrawing = err == nil
+		case !isIdle && isDrawing:
+			isDrawing = false
+			err = errors.Join(h.Store.DeclareIdle(ctx, h.id, h.queue, 0), client.Queues().Remove(ctx, h.queue))
+		}
+		if isDrawing {
+			err = h.Store.DeclareIdle(ctx, h.id, h.queue, h.LeaseTerm/2)
+		}
+		if err != nil && ctx.Err() == nil {
+			h.Log.Warn("offering to help other workers", "error", err)
+		}
+		select {
+		case <-tick:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// Work does an errand, unless another has taken it. One that fails here is left to its own job's worker.
+func (h *helper) Work(ctx context.Context, ticket *river.Job[store.ErrandTicket]) error {
+	id, finished := ticket.Args.Errand, make(chan struct{})
+	isFirst, err := h.Store.TakeErrand(ctx, id)
+	if isFirst && err == nil {
+		err = parallel.Concurrently(ctx, 2, func(ctx context.Context, task int) error {
+			if task == 0 {
+				return h.watch(ctx, id, finished)
+			}
+			defer close(finished)
+			return h.do(ctx, id)
+		})
+	}
+	if err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrWithdrawn) {
+		h.Log.Warn("an island is left to its job's own worker", "error", err)
+	}
+	return nil
+}
+
+// watch fails once an errand is withdrawn.
+func (h *helper) watch(ctx context.Context, id string, finished <-chan struct{}) error {
+	for tick := time.Tick(min(h.heartbeat(), 200*time.Millisecond)); ; {
+		select {
+		case <-finished:
+			return nil
+		case <-tick:
+		}
+		if _, err := h.Store.ErrandOutcome(ctx, id); err != nil {
+			return err
+		}
+	}
+}
+
+func (h *helper) do(ctx context.Context, id string) error {
+	errand, err := h.Store.Errand(ctx, id)
+	if err != nil {
+		return err
+	}
+	stored, err := h.Store.Job(ctx, errand.Job)
+	if err != nil {
+		return err
+	}
+	job, err := h.Catalog.Open(ctx, stored, errand.DatasetVersion)
+	if err != nil {
+		return err
+	}
+	estimate, err := job.Estimate(ctx)
+	if err != nil {
+		return err
+	}
+	if err := (engine.Limits{MemoryBytes: h.Catalog.Limits().MemoryBytes}).Check(estimate); err != nil {
+		return err
+	}
+	release, err := h.memory.reserve(ctx, estimate, func() error { return nil })
+	if err != nil {
+		return err
+	}
+	defer release()
+	outcome, err := job.Work.(kind.Divisible).RunErrand(ctx, errand.Brief)
+	if err != nil {
+		return err
+	}
+	h.Log.Debug("tempered an island for another worker", "job", errand.Job)
+	return h.Store.FinishErrand(ctx, id, outcome)
+}
