@@ -44,7 +44,8 @@ func windyGlobe() []byte {
 func TestAGlobesForecastUsesItsCovariatesAndJoinsUpAtTheSeam(t *testing.T) {
 	workspace(t)
 	Check(os.WriteFile("globe.nc", windyGlobe(), 0o600))
-	const run = "run globe.nc --set covariates=[\"source\",\"terrain\"] --set hidden=8 --set islands=1 --set window=1 " +
+	const run = "run globe.nc --set covariates=[\"source\",\"terrain\"] --set hidden=8 --set islands=1 --set " +
+		"window=1 " +
 		"--set episode=100 --set holdout=40 --set forecast_draws=64 --set carry_steps=300 --set carry_rate=0.01"
 	prequel(t, 0, run+" --out out")
 	var seam float64

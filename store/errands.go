@@ -33,8 +33,8 @@ func (s *Store) DeclareIdle(ctx context.Context, worker, queue string, term time
 		if err != nil {
 			return err
 		}
-		_, err = tx.exec(
-			`DELETE FROM helpers WHERE id IN (SELECT id FROM helpers WHERE idle_until <= NOW` + forUpdate + skipLocked + `)`)
+		_, err = tx.exec(`DELETE FROM helpers
+			WHERE id IN (SELECT id FROM helpers WHERE idle_until <= NOW` + forUpdate + skipLocked + `)`)
 		return err
 	})
 }
@@ -67,7 +67,8 @@ func (s session) withdrawErrands(job string) error {
 	if err != nil {
 		return err
 	}
-	_, err = s.exec(`DELETE FROM errands WHERE id IN (SELECT id FROM errands WHERE job_id = $1`+forUpdate+skipLocked+`)`, job)
+	_, err = s.exec(`DELETE FROM errands
+		WHERE id IN (SELECT id FROM errands WHERE job_id = $1`+forUpdate+skipLocked+`)`, job)
 	return err
 }
 

@@ -114,8 +114,12 @@ func (o *offers) race(ctx context.Context, errand offer) error {
 	const pause = 20 * time.Millisecond
 	doing, stop := context.WithCancel(ctx)
 	defer stop()
-	done := make(chan error, 1)
-	go func() { done <- errand.Do(doing) }()
+	var ownErr error
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		ownErr = errand.Do(doing)
+	}()
 	for {
 		outcome, _ := o.store.ErrandOutcome(ctx, errand.id) // After any error the errand is still done here.
 		if outcome != nil {
@@ -124,8 +128,8 @@ func (o *offers) race(ctx context.Context, errand offer) error {
 			return errand.Accept(outcome)
 		}
 		select {
-		case err := <-done:
-			return err
+		case <-done:
+			return ownErr
 		case <-time.After(pause):
 		}
 	}

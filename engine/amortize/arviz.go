@@ -168,7 +168,9 @@ func (d inferenceData) constantData() netcdf.Group {
 // logLikelihood has one variable, with all the observed columns of a row together.
 func (d inferenceData) logLikelihood() netcdf.Group {
 	g, dimensions := d.withRows(d.newDrawnGroup("log_likelihood"))
-	values := d.byDraw(d.rows, func(set int, draw []float64) []float64 { return d.RowLogLikelihoods(draw, d.sets[set]) })
+	values := d.byDraw(d.rows, func(set int, draw []float64) []float64 {
+		return d.RowLogLikelihoods(draw, d.sets[set])
+	})
 	g.Variables = []netcdf.Array{{Name: ownName(strings.Join(d.Observed, "_")), Dimensions: dimensions, Values: values}}
 	return g
 }

@@ -84,8 +84,8 @@ func (all contenders) compareModels(c *experiment.Comparison) {
 	sets := models.sharedSets()
 	if len(sets) == 0 {
 		c.Notef("Models are compared on the data sets that all of them have answered, with the same names and " +
-			"observed values. So far there is none. A model with no index needs pool_rows to take the rows of all groups " +
-			"together.")
+			"observed values. So far there is none. A model with no index needs pool_rows to take the rows of all " +
+			"groups together.")
 		return
 	}
 	if len(models) < len(all) {
@@ -117,7 +117,7 @@ func (all contenders) compareModels(c *experiment.Comparison) {
 }
 
 func (a Posterior) hasEvidence() bool {
-	return a.Verdict != Unreliable && table.Observed(float64(a.LogEvidence-a.LogEvidence))
+	return a.Verdict != Unreliable && math.Abs(float64(a.LogEvidence)) < math.Inf(1)
 }
 
 // together has an answer for each model that stands for all of some data sets, which are independent.

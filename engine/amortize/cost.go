@@ -128,7 +128,8 @@ func (j *Job) HeldBytes() (bytes float64) {
 		rows *= float64(j.networks.reader.rowCount())
 	}
 	if j.Trains() {
-		bytes += 150*weights + float64(s.Simulations)*(300+32*float64(j.networks.reader.rowCount()*j.networks.reader.scaleCount()))
+		values := float64(j.networks.reader.rowCount() * j.networks.reader.scaleCount())
+		bytes += 150*weights + float64(s.Simulations)*(300+32*values)
 	}
 	return bytes + 12*weights + float64(j.pool.Size())*rows*40*weights/float64(s.Hidden)
 }

@@ -133,7 +133,9 @@ func groupsPanel(v formula.Variable, all []Marginal) *figure.Figure {
 			order = append(order, i)
 		}
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(all[a].Quantiles[median], all[b].Quantiles[median]) })
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Compare(all[a].Quantiles[median], all[b].Quantiles[median])
+	})
 	f, width := figure.New(""), vg.Length(min(1, 60/float64(len(v.Labels))))
 	var medians plotter.XYs
 	var names plot.ConstantTicks

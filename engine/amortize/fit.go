@@ -182,8 +182,8 @@ func spreadsOf(replicates [][]float64) []float64 {
 	return spreads
 }
 
-// conflictOf names the first few parameters whose posterior lies where their prior has almost no mass. Data from the model gives
-// that about once in 200.
+// conflictOf names the first few parameters whose posterior lies where their prior has almost no mass. Data from the
+// model gives that about once in 200.
 func conflictOf(m *formula.Model, z [][]float64) string {
 	const ofShared, ofIndexed, mostNamed = 0.002, 0.0005, 3 // The first two are chances, for each tail.
 	shared := m.Shared()

@@ -90,7 +90,8 @@ func TestNeitherFunnelBiasesAHierarchy(t *testing.T) {
 			}
 		}
 		gap := math.Abs(float64(a.LogEvidence) - logEvidence)
-		if a.Verdict != Sampled || a.Grade != GoodFit || gap > 4*c.evidenceError || float64(a.Error) < c.evidenceError/4 {
+		if a.Verdict != Sampled || a.Grade != GoodFit || gap > 4*c.evidenceError ||
+			float64(a.Error) < c.evidenceError/4 {
 			t.Errorf("where %s: %s and %s, with a log evidence of %v ± %v, not %v",
 				name, a.Verdict, a.Grade, a.LogEvidence, a.Error, logEvidence)
 		}

@@ -206,8 +206,8 @@ func (j *Job) askSampler(ctx context.Context, a *Posterior, d formula.Data, key 
 	if errors.Is(err, smc.ErrDiverged) || errors.Is(err, smc.ErrStalled) {
 		a.Verdict = Unreliable
 		a.Reason = "No parameters that were tried can give this data; look for a value that the model rules out, " +
-			"such as 0 under lognormal or a fraction under poisson, or for an argument that is never allowed, such as " +
-			"a chance above 1."
+			"such as 0 under lognormal or a fraction under poisson, or for an argument that is never allowed, such " +
+			"as a chance above 1."
 		a.LogEvidence, a.Error = metric.Value(math.NaN()), metric.Value(math.NaN())
 		a.Fit = Fit{PoorFit, "support", "The model cannot give it."}
 		return nil, nil

@@ -16,7 +16,8 @@ import (
 // and Open says why.
 func wayOf(own settings.Values, a kind.Attachment) ingest.Way {
 	way := ingest.Way{Sets: true}
-	if m, err := modelOf(own, a); err == nil && own["forecaster"] == nil { // A program is asked for its names only later.
+	// A program is asked for its names only later.
+	if m, err := modelOf(own, a); err == nil && own["forecaster"] == nil {
 		way = WayFor(m)
 	}
 	way.IsGrouped = way.IsGrouped || string(own["pool_rows"]) == "true"
@@ -25,7 +26,9 @@ func wayOf(own settings.Values, a kind.Attachment) ingest.Way {
 
 // WayFor is how a model's data sets are read.
 func WayFor(m *formula.Model) ingest.Way {
-	texts := slices.DeleteFunc(slices.Clone(m.Indices), func(name string) bool { return slices.Contains(m.Inputs, name) })
+	texts := slices.DeleteFunc(slices.Clone(m.Indices), func(name string) bool {
+		return slices.Contains(m.Inputs, name)
+	})
 	outcomes := slices.DeleteFunc(slices.Clone(m.Observed), func(name string) bool { return !m.HasOutcomes(name) })
 	return ingest.Way{
 		Texts: append(texts, outcomes...),

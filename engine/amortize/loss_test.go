@@ -34,8 +34,8 @@ func TestTheTermIsZeroForTheExactPosteriorAlone(t *testing.T) {
 
 func TestTheGradientOfTheWholeLossMatchesFiniteDifferences(t *testing.T) {
 	const model = "mu ~ uniform(-1, 1)\nsd ~ lognormal(0, 0.2)\nrows 4\nobserve y ~ normal(mu, sd)"
-	const series = "a ~ uniform(-1, 1)\nsd ~ lognormal(0, 0.2)\ninput x = [1, 2, 3, 4]\nobserve y ~ normal(a*lag(y) + x, sd)\n" +
-		"observe n ~ poisson(3*sd)"
+	const series = "a ~ uniform(-1, 1)\nsd ~ lognormal(0, 0.2)\ninput x = [1, 2, 3, 4]\nobserve y ~ normal(a*lag(y) " +
+		"+ x, sd)\nobserve n ~ poisson(3*sd)"
 	for _, c := range []struct{ model, method, more, data string }{
 		{model, "npe", "", oneSet}, {model, "nple", "", oneSet}, {model, "nple", `, "max_rows": 4`, oneSet},
 		{series, "nple", "", "x,y,n\n1,0.5,2\n2,,1\n3,2.5,\n4,1.5,4\n"},

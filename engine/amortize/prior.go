@@ -22,7 +22,9 @@ func WritePrior(ctx context.Context, w io.Writer, text string, like []byte, sets
 	if err != nil {
 		return err
 	}
-	inputs := slices.DeleteFunc(slices.Clone(m.Inputs), func(name string) bool { return slices.Contains(m.Indices, name) })
+	inputs := slices.DeleteFunc(slices.Clone(m.Inputs), func(name string) bool {
+		return slices.Contains(m.Indices, name)
+	})
 	header := slices.Concat([]string{"dataset"}, m.Parameters, m.Indices, inputs, m.Observed)
 	out := csv.NewWriter(w, header...)
 	for set := 0; set < sets && out.Err() == nil; set++ {
@@ -61,7 +63,8 @@ func priorDesign(text string, like []byte) (m *formula.Model, d formula.Data, er
 	case m.Simulate == nil:
 		return nil, d, fault.Invalidf("formula: it has only priors; add a line such as `observe y ~ normal(a, 1)`")
 	case like == nil && m.Design.Rows == 0:
-		return nil, d, fault.Invalidf("the formula does not give the values of %s; name a file that has them with --like",
+		return nil, d, fault.Invalidf("the formula does not give the values of %s; name a file that has them with "+
+			"--like",
 			fault.List(slices.Concat(m.Indices, m.Inputs)))
 	case like == nil:
 		return m, m.Blank(m.Design), nil

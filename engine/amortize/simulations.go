@@ -59,7 +59,9 @@ func (j *Job) corpus(ctx context.Context) (*corpus, error) {
 }
 
 // simulateBatch fills in some examples, which share a design. One that fails stays the zero value.
-func (j *Job) simulateBatch(ctx context.Context, batch []example, like []formula.Data, key random.Key) (failure, err error) {
+func (j *Job) simulateBatch(
+	ctx context.Context, batch []example, like []formula.Data, key random.Key,
+) (failure, err error) {
 	m, stream := j.Model, key.Stream()
 	thetas := make([][]float64, len(batch))
 	for i := range batch {

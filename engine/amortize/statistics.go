@@ -33,7 +33,9 @@ func valueStatistics(m *formula.Model, observed []float64, hasZeros bool) []stat
 	}
 	all := []statistic{{"mean", "mean of %s", func(v []float64) float64 { return stat.Mean(v, nil) }}}
 	if len(observed) > 1 {
-		all = append(all, statistic{"sd", "standard deviation of %s", func(v []float64) float64 { return stat.StdDev(v, nil) }})
+		all = append(all, statistic{"sd", "standard deviation of %s", func(v []float64) float64 {
+			return stat.StdDev(v, nil)
+		}})
 	}
 	if len(observed) < fewestForShape {
 		return all
@@ -94,7 +96,9 @@ func centredRanks(x []float64) []float64 {
 	sorted, ranks := slices.Sorted(slices.Values(x)), make([]float64, len(x))
 	for i, v := range x {
 		first, _ := slices.BinarySearch(sorted, v)
-		end, _ := slices.BinarySearchFunc(sorted, v, func(other, v float64) int { return cmp.Or(cmp.Compare(other, v), -1) })
+		end, _ := slices.BinarySearchFunc(sorted, v, func(other, v float64) int {
+			return cmp.Or(cmp.Compare(other, v), -1)
+		})
 		ranks[i] = float64(first+end-len(x)) / 2
 	}
 	return ranks

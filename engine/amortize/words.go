@@ -37,7 +37,9 @@ func (r *columns) labelsOf(id string, rows [][]float64, from int, indices []stri
 			words = r.data.Levels(name)
 		}
 		// Among names NA may be one, such as Namibia's.
-		areNumbers := !slices.ContainsFunc(words, func(w string) bool { return !cell.IsNumber(w) && !cell.MeansMissing(w) })
+		areNumbers := !slices.ContainsFunc(words, func(w string) bool {
+			return !cell.IsNumber(w) && !cell.MeansMissing(w)
+		})
 		for i, row := range rows {
 			switch value := row[from+k]; {
 			case math.IsNaN(value), words != nil && areNumbers && cell.MeansMissing(words[int(value)]):
@@ -65,7 +67,8 @@ func (r *columns) numberOutcomes(sets [][][]float64, from int, observed []string
 			outcome, isKnown := outcomeOf(word, levels)
 			if !isKnown && levels == nil {
 				words, _ := json.Marshal(r.data.Levels(name)) // Any strings will do.
-				return fault.Invalidf("the column %s holds words; list them from the lowest outcome to the highest, by "+
+				return fault.Invalidf("the column %s holds words; list them from the lowest outcome to the highest, "+
+					"by "+
 					"putting this line in order: `levels %s = %.200s`", fault.Quote(name), r.model.Observed[k], words)
 			}
 			if !isKnown {

@@ -47,7 +47,8 @@ func (j *Job) cost(spec environment.Spec) (seconds, bytes float64) {
 	agents := float64(len(s.Methods))
 
 	const copies = 10 // the state, its checkpoints, their encodings and garbage
-	state := 4 * (modelled*particles*weights + float64(s.Episodes)*agents*played*float64(2*spec.Observations+spec.Actions+2))
+	experience := float64(s.Episodes) * agents * played * float64(2*spec.Observations+spec.Actions+2)
+	state := 4 * (modelled*particles*weights + experience)
 	paths := float64(j.pool.Size()*2*s.Directions*s.Starts) * 16 * float64(4*s.Hidden+6*spec.Observations+
 		2*spec.Actions)
 	acting := agents * (updating + (played+steps*float64(s.Evaluations))*realStep)

@@ -1,8 +1,8 @@
 package control
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/prequel/prequel/engine/environment"
 	"github.com/prequel/prequel/engine/internal/csv"
@@ -45,11 +45,13 @@ func (l actorCritic) writePolicy(out *csv.Writer, method string, spec environmen
 			units = spec.Actions
 		}
 		for unit := range units {
-			for input := range weights.Rows {
-				out.Text(method).Integers(layer+1, unit+1).Plain(fmt.Sprint(input + 1)).Weight(weights.Row(input)[unit]).
-					EndRow()
+			write := func(input string, weight float32) {
+				out.Text(method).Integers(layer+1, unit+1).Plain(input).Weight(weight).EndRow()
 			}
-			out.Text(method).Integers(layer+1, unit+1).Plain("constant").Weight(dense.Bias.In(theta).Data[unit]).EndRow()
+			for input := range weights.Rows {
+				write(strconv.Itoa(input+1), weights.Row(input)[unit])
+			}
+			write("constant", dense.Bias.In(theta).Data[unit])
 		}
 	}
 }

@@ -105,7 +105,8 @@ func encodeState(s State) ([]byte, error) {
 	stored.World.Inputs = storedScaling(s.World.Inputs)
 	stored.World.Targets = storedScaling(s.World.Targets)
 	stored.Agents = blob.Each(s.Agents, func(a Agent) storedAgent {
-		return storedAgent{storedExperience(a.Experience), a.Returns, storePolicy(a.Policy), blob.Each(a.Islands, smc.StoreIsland)}
+		islands := blob.Each(a.Islands, smc.StoreIsland)
+		return storedAgent{storedExperience(a.Experience), a.Returns, storePolicy(a.Policy), islands}
 	})
 	return stateFormat.Encode(stored)
 }
@@ -118,7 +119,8 @@ func decodeState(checkpoint []byte) (State, error) {
 	stored, err := stateFormat.Decode(checkpoint)
 	world := World{environment.Spec(stored.World.Spec), Scaling(stored.World.Inputs), Scaling(stored.World.Targets)}
 	agents := blob.Each(stored.Agents, func(a storedAgent) Agent {
-		return Agent{Experience(a.Experience), a.Returns, restorePolicy(a.Policy), blob.Each(a.Islands, smc.RestoreIsland)}
+		islands := blob.Each(a.Islands, smc.RestoreIsland)
+		return Agent{Experience(a.Experience), a.Returns, restorePolicy(a.Policy), islands}
 	})
 	return State{stored.Episode, world, agents}, err
 }

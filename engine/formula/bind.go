@@ -131,8 +131,8 @@ func (m *Model) givenTo(s *spread, labels []string, sets []Data) ([][]float64, e
 			for i, slot := range s.reads {
 				row[i] = values[slot]
 				if given[group] != nil && given[group][i] != row[i] {
-					return nil, s.statement.errorf("%s has one value for each %s, but %s differs between the rows of %s; "+
-						"add that column to the index, or mend the data", fault.Quote(s.statement.name),
+					return nil, s.statement.errorf("%s has one value for each %s, but %s differs between the rows of "+
+						"%s; add that column to the index, or mend the data", fault.Quote(s.statement.name),
 						strings.Join(s.columns, ", "), m.nameOfSlot(slot), fault.Quote(labels[group]))
 				}
 			}

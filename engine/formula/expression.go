@@ -112,7 +112,8 @@ func (c *compiler) fail(at ast.Node, format string, args ...any) expression {
 
 func (s statement) parse() (ast.Node, error) {
 	if at := strayIndex(s.right); at >= 0 {
-		return nil, s.errorAt(s.start+at, "an index names columns of the data, as in effect[school] or cell[site, year]")
+		return nil, s.errorAt(s.start+at, "an index names columns of the data, as in effect[school] or cell[site, "+
+			"year]")
 	}
 	tree, err := parser.Parse(withJoinedIndices(s.right))
 	if problem, ok := errors.AsType[*file.Error](err); ok {

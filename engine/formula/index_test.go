@@ -98,7 +98,7 @@ func TestMistakesWithAnIndexNameTheirLine(t *testing.T) {
 		"a ~ normal(0, 1)\nobserve y ~ normal(a[g], 1)":                                         "line 2",
 		"u[y] ~ normal(0, 1)\nobserve y ~ normal(u[y], 1)":                                      "cannot be an index",
 		"input x\nu[h] ~ normal(0, 1)\nv[g, h] ~ normal(0, 1)\nobserve y ~ normal(u[h], x)":     "line 3",
-		"input x\nv[h] ~ normal(x, 1)\nu[g] ~ normal(x, 1)\nobserve y ~ normal(v[h] + u[g], 1)": "differs between the rows",
+		"input x\nv[h] ~ normal(x, 1)\nu[g] ~ normal(x, 1)\nobserve y ~ normal(v[h] + u[g], 1)": "differs between",
 	} {
 		m, err := Parse(text)
 		if err == nil {

@@ -16,7 +16,9 @@ var exactly = &distribution{
 }
 
 func (p *program) hasDensity() bool {
-	return p.draws == nil && !slices.ContainsFunc(p.observations, func(o draw) bool { return o.distribution == exactly })
+	return p.draws == nil && !slices.ContainsFunc(p.observations, func(o draw) bool {
+		return o.distribution == exactly
+	})
 }
 
 func (p *program) simulate(theta []float64, d Data, stream *random.Stream) error {

@@ -297,8 +297,8 @@ func (b *builder) addReport(s statement) error {
 		return err
 	}
 	if len(p.fixed) == before {
-		return s.errorf("a report cannot differ from row to row, nor pick out one group; let it depend on parameters alone, or give it an " +
-			"index, as in `report total[school] = ...`")
+		return s.errorf("a report cannot differ from row to row, nor pick out one group; let it depend on parameters " +
+			"alone, or give it an index, as in `report total[school] = ...`")
 	}
 	p.reports = append(p.reports, p.fixed[before])
 	return nil

@@ -47,7 +47,8 @@ func (w Way) Assemble(parts []*Part) (*Dataset, error) {
 		firstNotes := a.Summary.Sentences[:min(5, len(a.notes))]
 		err := fault.Invalidf("no column holds numbers to forecast; the columns are %s. %s",
 			fault.List(parts[0].form.names), strings.Join(firstNotes, " "))
-		if slices.Equal(w.Options.Time, []string{"none"}) { // A question leaves a draft, which a model of words can read.
+		// A question leaves a draft, which a model of words can read.
+		if slices.Equal(w.Options.Time, []string{"none"}) {
 			err = fault.Ask([]fault.Choice{}, "%v", err)
 		}
 		return nil, err

@@ -214,7 +214,9 @@ func (r *reader) chooseVariable(names []string) (int, error) {
 	if r.form.grid != nil {
 		given = cmp.Or(given, r.form.grid.Variable)
 	}
-	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(r.covariates(), name) })
+	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return slices.Contains(r.covariates(), name)
+	})
 	if given == "" && len(others) == 1 {
 		given = others[0]
 	}

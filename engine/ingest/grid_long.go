@@ -152,7 +152,8 @@ func (r *reader) pivot() error {
 		}, nil
 	}
 	own, _ := layerOf(variable)
-	f := field{table.Grid{Variable: names[variable], Latitudes: values[0], Longitudes: values[1]}, len(times), []layer{own}}
+	f := field{table.Grid{Variable: names[variable], Latitudes: values[0], Longitudes: values[1]}, len(times),
+		[]layer{own}}
 	if err := r.addCovariates(&f, names, layerOf); err != nil {
 		return err
 	}

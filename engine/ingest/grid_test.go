@@ -151,7 +151,8 @@ func TestALongTablesCovariatesFollowItsCells(t *testing.T) {
 	for day := range files {
 		files[day] = "time,lat,lon,h,terrain\n"
 		for cell := range 8 {
-			files[day] += fmt.Sprintf("%s,%d,%d,%d,%d\n", fixture.Day(2*day+cell/4), cell%4/2, cell%2, 10*day+cell, 100+cell%4)
+			files[day] += fmt.Sprintf("%s,%d,%d,%d,%d\n", fixture.Day(2*day+cell/4), cell%4/2, cell%2, 10*day+cell,
+				100+cell%4)
 		}
 	}
 	first := Upload{File: []byte(files[0]), Options: Options{Covariates: []string{"terrain"}}}

@@ -30,5 +30,7 @@ type Crew func(ctx context.Context, errands []Errand) error
 
 // Alone is the Crew that does them all here, at once.
 func Alone(ctx context.Context, errands []Errand) error {
-	return parallel.Concurrently(ctx, len(errands), func(ctx context.Context, i int) error { return errands[i].Do(ctx) })
+	return parallel.Concurrently(ctx, len(errands), func(ctx context.Context, i int) error {
+		return errands[i].Do(ctx)
+	})
 }

@@ -45,7 +45,9 @@ func (c Carrier) freeze(step []float32) {
 const mostPasses = 20
 
 // carry shifts all ancestors by as much as Adam moves the first. If that diverges, they stay.
-func (s *Sampler) carry(ctx context.Context, blocks []Block, ancestors [][]float32, key random.Key) ([][]float32, error) {
+func (s *Sampler) carry(
+	ctx context.Context, blocks []Block, ancestors [][]float32, key random.Key,
+) ([][]float32, error) {
 	u := newUrn(blocks, 1)
 	mostSteps := mostPasses * u.count / float64(s.Batch)
 	steps := min(s.Carrier.Steps, int(mostSteps))

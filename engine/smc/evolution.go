@@ -34,8 +34,8 @@ type Sample struct {
 	Particles   [][]float64
 	LogWeights  []float64
 	LogEvidence float64
-	// Variance is that of LogEvidence, as the chains of each stage differ in weight (Dau and Chopin 2022). It leaves out
-	// what one stage's error hands on to the next.
+	// Variance is that of LogEvidence, as the chains of each stage differ in weight (Dau and Chopin 2022). It leaves
+	// out what one stage's error hands on to the next.
 	Variance float64
 }
 

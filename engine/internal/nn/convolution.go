@@ -14,8 +14,9 @@ type Convolution struct {
 // NewConvolution adds one to a layout.
 func NewConvolution(l *Layout, name string, inputs, outputs int, gain, biasSD float64) Convolution {
 	return Convolution{
-		Weights: l.Add(name+".weight", gain*FanInSD(9*inputs), Axes{Count(3), Count(3), Count(inputs)}, Axes{Count(outputs)}),
-		Bias:    l.Add(name+".bias", biasSD, nil, Axes{Count(outputs)}),
+		Weights: l.Add(name+".weight", gain*FanInSD(9*inputs), Axes{Count(3), Count(3), Count(inputs)},
+			Axes{Count(outputs)}),
+		Bias: l.Add(name+".bias", biasSD, nil, Axes{Count(outputs)}),
 	}
 }
 
