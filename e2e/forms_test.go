@@ -70,7 +70,7 @@ func TestADoubleClickStartsOneJob(t *testing.T) {
 	const clicks = `setInterval(() => document.querySelector(%q).click(), 1)`
 	for before, form := range [][2]string{
 		{"/datasets/" + data.ID, "#start .primary"}, {"/inference", "#start .primary"},
-		{"/", `[data-preset="pendulum"]`},
+		{"/start", `[data-preset="pendulum"]`},
 	} {
 		s.open(form[0])
 		evaluate[int](s, fmt.Sprintf(clicks, form[1]))
@@ -98,6 +98,7 @@ func TestACloneWorksOutAgainWhatWasAutomatic(t *testing.T) {
 	upload("more", simulations(2000))
 	job := s.start(QuickInference("formula=m ~ uniform(-1.1, 1.1)", "simulations=auto",
 		"simulation_data="+upload("fewer", simulations(1000)), "dataset="+upload("seen", []byte("y\n0.5\n0.2\n"))))
+	s.expectInConsole("/api/v1/jobs/prior-check") // Priors alone cannot be simulated.
 	s.open("/inference?clone=" + job)
 	s.awaitText("#estimate", "should take")
 	s.pick("#simulation_data", "more")

@@ -73,7 +73,7 @@ func TestFromAnAgencysURLToAFloodAlert(t *testing.T) {
 	s.awaitText("#held button", "Accept its corrections")
 	s.expectNoSidewaysScrolling()
 	s.click("#held button")
-	s.awaitText("#source-news", "The dataset has changed")
+	s.await(`!document.querySelector("#source-news").hidden && !document.querySelector("#held button")?.offsetParent`)
 	s.open(job)
 	s.await(`document.querySelector("#rules li:last-child .badge")?.dataset.state === "resolved"`)
 }

@@ -103,7 +103,8 @@ func defaultRoles(data *table.Table) map[string]string {
 	}
 	targets, known := assimilate.DefaultRoles(data, taken, suppliedHorizon(data))
 	for _, name := range data.Texts() {
-		if _, err := data.Static(name); err != nil && isPlanned(data, name, targets) {
+		_, changes := data.Static(name)
+		if (changes != nil || comesAndGoes(data, name)) && isPlanned(data, name, targets) {
 			known = append(known, name)
 		}
 	}
@@ -132,6 +133,23 @@ func suppliedHorizon(data *table.Table) int {
 		horizon++
 	}
 	return horizon
+}
+
+// comesAndGoes is true of a column of text that starts blank in some series, and is blank again between two values,
+// as a promotion is.
+func comesAndGoes(data *table.Table, name string) bool {
+	for series, s := range data.Series {
+		var stretches int
+		for step := s.Start; step < s.End(); step++ {
+			if data.Text(series, name, step) != "" && (step == s.Start || data.Text(series, name, step-1) == "") {
+				stretches++
+			}
+		}
+		if stretches > 1 && data.Text(series, name, s.Start) == "" {
+			return true
+		}
+	}
+	return false
 }
 
 // isPlanned is true of a column of text that has a value after all the targets have ended.

@@ -27,8 +27,6 @@ type helper struct {
 	// queue is shared by the workers that would compute the same bytes.
 	queue  string
 	memory *memory
-	// jobs counts those that its own worker is running.
-	jobs atomic.Int32
 }
 
 func newHelper(s Services, config Config, m *memory) *helper {
@@ -36,14 +34,14 @@ func newHelper(s Services, config Config, m *memory) *helper {
 	return &helper{Services: s, Config: config, id: rand.Text(), queue: fmt.Sprintf("errands-%.8x", build), memory: m}
 }
 
-// standBy has the worker draw errands' tickets whenever it is idle, until ctx ends.
-func (h *helper) standBy(ctx context.Context, client *river.Client[*sql.Tx]) {
+// standBy has the worker draw errands' tickets whenever it runs no jobs, until ctx ends.
+func (h *helper) standBy(ctx context.Context, client *river.Client[*sql.Tx], jobs *atomic.Int32) {
 	const usualThreads = 2 // of an errand
 	config := river.QueueConfig{MaxWorkers: max(1, h.Threads/usualThreads), FetchPollInterval: 100 * time.Millisecond}
 	var isDrawing bool
 	for tick := time.Tick(h.heartbeat()); ; {
 		var err error
-		switch isIdle := h.jobs.Load() == 0; {
+		switch isIdle := jobs.Load() == 0; {
 		case isIdle && !isDrawing:
 			err = client.Queues().Add(h.queue, config)
 			isDrawing = err == nil

@@ -60,6 +60,7 @@ type worker struct {
 	// A job that is suspected of killing workers takes all the room, so that it drags no other down.
 	room     *semaphore.Weighted
 	suspects atomic.Int32 // that wait for it
+	running  atomic.Int32 // jobs
 	memory   *memory
 	helper   *helper
 }
@@ -101,7 +102,7 @@ func Run(ctx context.Context, s Services, config Config) error {
 	}
 	var standingBy sync.WaitGroup
 	if s.Store.IsShared() {
-		standingBy.Go(func() { w.helper.standBy(ctx, queue) })
+		standingBy.Go(func() { w.helper.standBy(ctx, queue, &w.running) })
 	}
 	w.rescue(ctx)
 	standingBy.Wait()
@@ -147,8 +148,8 @@ func (warnings) Enabled(_ context.Context, level slog.Level) bool { return level
 // Work runs one slice of a job. Whatever happens, the ticket is spent: a job that is to go on gets a
 // new one, from its lease or else from rescue.
 func (w *worker) Work(ctx context.Context, ticket *river.Job[store.Ticket]) error {
-	w.helper.jobs.Add(1)
-	defer w.helper.jobs.Add(-1)
+	w.running.Add(1)
+	defer w.running.Add(-1)
 	log := w.log.With("job", ticket.Args.Job)
 	lease, err := w.store.Lease(ctx, ticket.Args.Job, ticket.ID, w.LeaseTerm)
 	if err == nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -82,8 +83,9 @@ func (r rig) expectSameAsOneRun(job store.Job, file []byte) {
 	tables := func(files report.Catalogue) map[string]string {
 		all := map[string]string{}
 		for _, f := range files.Present() {
-			// What was issued on the way is the one thing that depends on how the rows arrived.
-			if strings.HasSuffix(f.Name, ".csv") && f.Name != "issued.csv" && f.Name != "skill.csv" {
+			// What was issued on the way, and which checkpoints are left, depend on how the rows arrived.
+			ofTheWay := []string{"issued.csv", "skill.csv", "surprises.csv"}
+			if strings.HasSuffix(f.Name, ".csv") && !slices.Contains(ofTheWay, f.Name) {
 				var content bytes.Buffer
 				Check(f.Write(r.Context(), &content, report.Selection{}))
 				all[f.Name] = content.String()

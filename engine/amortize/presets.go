@@ -26,7 +26,7 @@ var presets = []kind.Preset{
 			"I/2, as the talk has it; its authors' code has I/4."},
 		Values: kind.MustParse(
 			`{"simulator": "gaussian-mixture", "method": "npe", "simulations": 1024, "epochs": 100, "batch": 32,
-				"references": 30, ` + published + `}`),
+				"moments": false, "references": 30, ` + published + `}`),
 	},
 	{
 		Name: "two-moons", Title: "Two moons", Experiment: "two-moons.json",

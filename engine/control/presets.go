@@ -26,6 +26,6 @@ var presets = []kind.Preset{
 		Departures: []string{noSettingsGiven, "The policy is a network, and is trained by soft actor-critic on short " +
 			"simulated branches from real states."},
 		Values: kind.MustParse(`{"environment": "` + Hopper + `", "learner": "actor-critic", "episodes": 120,
-			"random_episodes": 3, "evaluations": 2, "exploration": 0.25, "hidden": 96}`),
+			"random_episodes": 3, "evaluations": 2, "exploration": 0.25, "updates": 6, "hidden": 96}`),
 	},
 }

@@ -23,7 +23,7 @@ type Networks struct {
 
 // A policy's entropy is negative, so a high temperature makes an early end look good. Values then sharpen, the entropy
 // falls, and the temperature would rise without end.
-const firstTemperature, highestTemperature = 0.02, 0.2
+const highestTemperature = 0.02
 
 // softNetworks lay out soft actor-critic (Haarnoja et al. 2018). The actor gives the mean and the spread of a normal
 // for each value of an action, which is then squashed by tanh. Each of two critics values an observation and an action.
@@ -51,7 +51,7 @@ func (n *softNetworks) start(key random.Key) *Networks {
 		simd.Mul(weights, weights, l.PriorSD())
 		return weights
 	}
-	w := &Networks{Actor: draw(&n.actorLayout), Critics: draw(&n.criticLayout), Temperature: firstTemperature}
+	w := &Networks{Actor: draw(&n.actorLayout), Critics: draw(&n.criticLayout), Temperature: highestTemperature}
 	w.SlowCritics = slices.Clone(w.Critics)
 	return w
 }

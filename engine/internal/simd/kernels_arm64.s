@@ -1297,88 +1297,90 @@ TEXT ·gatesNEON(SB), NOSPLIT, $0-48
 by4:
 	CMP $4, R1
 	BLT done4
-	FMOVQ (R3), F0
-	FMOVQ 832(R2), F1
-	WORD $0x6e21dc02 // mul 2, 0, 1
-	FMOVQ 3136(R2), F0
+	FMOVQ 192(R2), F0
+	FMOVQ (R3), F1
+	WORD $0x4ea1d402 // sub 2, 0, 1
+	FMOVQ 256(R2), F0
 	WORD $0x4e22f401 // max 1, 0, 2
-	FMOVQ 3200(R2), F0
+	FMOVQ 320(R2), F0
 	WORD $0x4ea1f402 // min 2, 0, 1
-	WORD $0x6e22dc40 // mul 0, 2, 2
-	FMOVQ 3264(R2), F1
-	FMOVQ 3328(R2), F3
-	WORD $0x4ea31c64 // or 4, 3, 3
+	FMOVQ 384(R2), F0
+	FMOVQ 448(R2), F1
+	WORD $0x4ea11c23 // or 3, 1, 1
+	WORD $0x4e20cc43 // accumulate 3, 2, 0
+	FMOVQ 448(R2), F0
+	WORD $0x4ea0d461 // sub 1, 3, 0
+	FMOVQ 512(R2), F0
+	WORD $0x4ea21c44 // or 4, 2, 2
 	WORD $0x4e20cc24 // accumulate 4, 1, 0
-	FMOVQ 3392(R2), F1
-	WORD $0x4ea11c23 // or 3, 1, 1
-	WORD $0x4e20cc83 // accumulate 3, 4, 0
-	FMOVQ 3456(R2), F1
+	FMOVQ 576(R2), F0
+	FMOVQ 640(R2), F1
+	WORD $0x4ea11c22 // or 2, 1, 1
+	WORD $0x4e24cc02 // accumulate 2, 0, 4
+	FMOVQ 704(R2), F0
+	WORD $0x4ea01c01 // or 1, 0, 0
+	WORD $0x4e24cc41 // accumulate 1, 2, 4
+	FMOVQ 768(R2), F0
+	WORD $0x4ea01c02 // or 2, 0, 0
+	WORD $0x4e24cc22 // accumulate 2, 1, 4
+	FMOVQ 832(R2), F0
+	WORD $0x4ea01c01 // or 1, 0, 0
+	WORD $0x4e24cc41 // accumulate 1, 2, 4
+	FMOVQ 896(R2), F0
+	WORD $0x4ea01c02 // or 2, 0, 0
+	WORD $0x4e24cc22 // accumulate 2, 1, 4
+	FMOVQ 896(R2), F0
+	WORD $0x4ea01c01 // or 1, 0, 0
+	WORD $0x4e24cc41 // accumulate 1, 2, 4
+	WORD $0x4f375460 // shiftLeft 0, 3, 55
+	WORD $0x6e20dc22 // mul 2, 1, 0
+	FMOVQ 896(R2), F0
+	WORD $0x4e20d441 // add 1, 2, 0
+	FMOVQ 896(R2), F0
+	WORD $0x6e21fc02 // div 2, 0, 1
+	FMOVQ 192(R2), F0
+	FMOVQ (R4), F1
+	WORD $0x4ea1d403 // sub 3, 0, 1
+	FMOVQ 256(R2), F0
+	WORD $0x4e23f401 // max 1, 0, 3
+	FMOVQ 320(R2), F0
+	WORD $0x4ea1f403 // min 3, 0, 1
+	FMOVQ 384(R2), F0
+	FMOVQ 448(R2), F1
 	WORD $0x4ea11c24 // or 4, 1, 1
 	WORD $0x4e20cc64 // accumulate 4, 3, 0
-	FMOVQ 896(R2), F1
-	WORD $0x4ea11c23 // or 3, 1, 1
-	WORD $0x4e20cc83 // accumulate 3, 4, 0
-	WORD $0x6e23dc41 // mul 1, 2, 3
-	FMOVQ 3520(R2), F2
-	FMOVQ 3584(R2), F3
-	WORD $0x4ea31c64 // or 4, 3, 3
-	WORD $0x4e20cc44 // accumulate 4, 2, 0
-	FMOVQ 3648(R2), F2
-	WORD $0x4ea21c43 // or 3, 2, 2
-	WORD $0x4e20cc83 // accumulate 3, 4, 0
-	FMOVQ 3712(R2), F2
-	WORD $0x4ea21c44 // or 4, 2, 2
-	WORD $0x4e20cc64 // accumulate 4, 3, 0
-	FMOVQ 896(R2), F2
-	WORD $0x4ea21c43 // or 3, 2, 2
-	WORD $0x4e20cc83 // accumulate 3, 4, 0
-	WORD $0x6e23fc20 // div 0, 1, 3
-	FMOVQ 832(R2), F1
-	FMOVQ 832(R2), F2
-	WORD $0x4ea21c43 // or 3, 2, 2
-	WORD $0x4e21cc03 // accumulate 3, 0, 1
-	FMOVQ (R4), F0
-	FMOVQ 832(R2), F1
-	WORD $0x6e21dc02 // mul 2, 0, 1
-	FMOVQ 3136(R2), F0
-	WORD $0x4e22f401 // max 1, 0, 2
-	FMOVQ 3200(R2), F0
-	WORD $0x4ea1f402 // min 2, 0, 1
-	WORD $0x6e22dc40 // mul 0, 2, 2
-	FMOVQ 3264(R2), F1
-	FMOVQ 3328(R2), F4
-	WORD $0x4ea41c85 // or 5, 4, 4
+	FMOVQ 448(R2), F0
+	WORD $0x4ea0d481 // sub 1, 4, 0
+	FMOVQ 512(R2), F0
+	WORD $0x4ea31c65 // or 5, 3, 3
 	WORD $0x4e20cc25 // accumulate 5, 1, 0
-	FMOVQ 3392(R2), F1
-	WORD $0x4ea11c24 // or 4, 1, 1
-	WORD $0x4e20cca4 // accumulate 4, 5, 0
-	FMOVQ 3456(R2), F1
-	WORD $0x4ea11c25 // or 5, 1, 1
-	WORD $0x4e20cc85 // accumulate 5, 4, 0
-	FMOVQ 896(R2), F1
-	WORD $0x4ea11c24 // or 4, 1, 1
-	WORD $0x4e20cca4 // accumulate 4, 5, 0
-	WORD $0x6e24dc41 // mul 1, 2, 4
-	FMOVQ 3520(R2), F2
-	FMOVQ 3584(R2), F4
-	WORD $0x4ea41c85 // or 5, 4, 4
-	WORD $0x4e20cc45 // accumulate 5, 2, 0
-	FMOVQ 3648(R2), F2
-	WORD $0x4ea21c44 // or 4, 2, 2
-	WORD $0x4e20cca4 // accumulate 4, 5, 0
-	FMOVQ 3712(R2), F2
-	WORD $0x4ea21c45 // or 5, 2, 2
-	WORD $0x4e20cc85 // accumulate 5, 4, 0
-	FMOVQ 896(R2), F2
-	WORD $0x4ea21c44 // or 4, 2, 2
-	WORD $0x4e20cca4 // accumulate 4, 5, 0
-	WORD $0x6e24fc20 // div 0, 1, 4
-	FMOVQ 832(R2), F1
-	FMOVQ 832(R2), F2
-	WORD $0x4ea21c44 // or 4, 2, 2
-	WORD $0x4e21cc04 // accumulate 4, 0, 1
-	FMOVQ F3, (R3)
-	FMOVQ F4, (R4)
+	FMOVQ 576(R2), F0
+	FMOVQ 640(R2), F1
+	WORD $0x4ea11c23 // or 3, 1, 1
+	WORD $0x4e25cc03 // accumulate 3, 0, 5
+	FMOVQ 704(R2), F0
+	WORD $0x4ea01c01 // or 1, 0, 0
+	WORD $0x4e25cc61 // accumulate 1, 3, 5
+	FMOVQ 768(R2), F0
+	WORD $0x4ea01c03 // or 3, 0, 0
+	WORD $0x4e25cc23 // accumulate 3, 1, 5
+	FMOVQ 832(R2), F0
+	WORD $0x4ea01c01 // or 1, 0, 0
+	WORD $0x4e25cc61 // accumulate 1, 3, 5
+	FMOVQ 896(R2), F0
+	WORD $0x4ea01c03 // or 3, 0, 0
+	WORD $0x4e25cc23 // accumulate 3, 1, 5
+	FMOVQ 896(R2), F0
+	WORD $0x4ea01c01 // or 1, 0, 0
+	WORD $0x4e25cc61 // accumulate 1, 3, 5
+	WORD $0x4f375480 // shiftLeft 0, 4, 55
+	WORD $0x6e20dc23 // mul 3, 1, 0
+	FMOVQ 896(R2), F0
+	WORD $0x4e20d461 // add 1, 3, 0
+	FMOVQ 896(R2), F0
+	WORD $0x6e21fc03 // div 3, 0, 1
+	FMOVQ F2, (R3)
+	FMOVQ F3, (R4)
 	ADD $16, R3
 	ADD $16, R4
 	ADD $4, R0
@@ -1388,88 +1390,90 @@ done4:
 by1:
 	CMP $1, R1
 	BLT done1
-	FMOVS (R3), F0
-	FMOVQ 832(R2), F1
-	WORD $0x6e21dc02 // mul 2, 0, 1
-	FMOVQ 3136(R2), F0
+	FMOVQ 192(R2), F0
+	FMOVS (R3), F1
+	WORD $0x4ea1d402 // sub 2, 0, 1
+	FMOVQ 256(R2), F0
 	WORD $0x4e22f401 // max 1, 0, 2
-	FMOVQ 3200(R2), F0
+	FMOVQ 320(R2), F0
 	WORD $0x4ea1f402 // min 2, 0, 1
-	WORD $0x6e22dc40 // mul 0, 2, 2
-	FMOVQ 3264(R2), F1
-	FMOVQ 3328(R2), F3
-	WORD $0x4ea31c64 // or 4, 3, 3
+	FMOVQ 384(R2), F0
+	FMOVQ 448(R2), F1
+	WORD $0x4ea11c23 // or 3, 1, 1
+	WORD $0x4e20cc43 // accumulate 3, 2, 0
+	FMOVQ 448(R2), F0
+	WORD $0x4ea0d461 // sub 1, 3, 0
+	FMOVQ 512(R2), F0
+	WORD $0x4ea21c44 // or 4, 2, 2
 	WORD $0x4e20cc24 // accumulate 4, 1, 0
-	FMOVQ 3392(R2), F1
-	WORD $0x4ea11c23 // or 3, 1, 1
-	WORD $0x4e20cc83 // accumulate 3, 4, 0
-	FMOVQ 3456(R2), F1
+	FMOVQ 576(R2), F0
+	FMOVQ 640(R2), F1
+	WORD $0x4ea11c22 // or 2, 1, 1
+	WORD $0x4e24cc02 // accumulate 2, 0, 4
+	FMOVQ 704(R2), F0
+	WORD $0x4ea01c01 // or 1, 0, 0
+	WORD $0x4e24cc41 // accumulate 1, 2, 4
+	FMOVQ 768(R2), F0
+	WORD $0x4ea01c02 // or 2, 0, 0
+	WORD $0x4e24cc22 // accumulate 2, 1, 4
+	FMOVQ 832(R2), F0
+	WORD $0x4ea01c01 // or 1, 0, 0
+	WORD $0x4e24cc41 // accumulate 1, 2, 4
+	FMOVQ 896(R2), F0
+	WORD $0x4ea01c02 // or 2, 0, 0
+	WORD $0x4e24cc22 // accumulate 2, 1, 4
+	FMOVQ 896(R2), F0
+	WORD $0x4ea01c01 // or 1, 0, 0
+	WORD $0x4e24cc41 // accumulate 1, 2, 4
+	WORD $0x4f375460 // shiftLeft 0, 3, 55
+	WORD $0x6e20dc22 // mul 2, 1, 0
+	FMOVQ 896(R2), F0
+	WORD $0x4e20d441 // add 1, 2, 0
+	FMOVQ 896(R2), F0
+	WORD $0x6e21fc02 // div 2, 0, 1
+	FMOVQ 192(R2), F0
+	FMOVS (R4), F1
+	WORD $0x4ea1d403 // sub 3, 0, 1
+	FMOVQ 256(R2), F0
+	WORD $0x4e23f401 // max 1, 0, 3
+	FMOVQ 320(R2), F0
+	WORD $0x4ea1f403 // min 3, 0, 1
+	FMOVQ 384(R2), F0
+	FMOVQ 448(R2), F1
 	WORD $0x4ea11c24 // or 4, 1, 1
 	WORD $0x4e20cc64 // accumulate 4, 3, 0
-	FMOVQ 896(R2), F1
-	WORD $0x4ea11c23 // or 3, 1, 1
-	WORD $0x4e20cc83 // accumulate 3, 4, 0
-	WORD $0x6e23dc41 // mul 1, 2, 3
-	FMOVQ 3520(R2), F2
-	FMOVQ 3584(R2), F3
-	WORD $0x4ea31c64 // or 4, 3, 3
-	WORD $0x4e20cc44 // accumulate 4, 2, 0
-	FMOVQ 3648(R2), F2
-	WORD $0x4ea21c43 // or 3, 2, 2
-	WORD $0x4e20cc83 // accumulate 3, 4, 0
-	FMOVQ 3712(R2), F2
-	WORD $0x4ea21c44 // or 4, 2, 2
-	WORD $0x4e20cc64 // accumulate 4, 3, 0
-	FMOVQ 896(R2), F2
-	WORD $0x4ea21c43 // or 3, 2, 2
-	WORD $0x4e20cc83 // accumulate 3, 4, 0
-	WORD $0x6e23fc20 // div 0, 1, 3
-	FMOVQ 832(R2), F1
-	FMOVQ 832(R2), F2
-	WORD $0x4ea21c43 // or 3, 2, 2
-	WORD $0x4e21cc03 // accumulate 3, 0, 1
-	FMOVS (R4), F0
-	FMOVQ 832(R2), F1
-	WORD $0x6e21dc02 // mul 2, 0, 1
-	FMOVQ 3136(R2), F0
-	WORD $0x4e22f401 // max 1, 0, 2
-	FMOVQ 3200(R2), F0
-	WORD $0x4ea1f402 // min 2, 0, 1
-	WORD $0x6e22dc40 // mul 0, 2, 2
-	FMOVQ 3264(R2), F1
-	FMOVQ 3328(R2), F4
-	WORD $0x4ea41c85 // or 5, 4, 4
+	FMOVQ 448(R2), F0
+	WORD $0x4ea0d481 // sub 1, 4, 0
+	FMOVQ 512(R2), F0
+	WORD $0x4ea31c65 // or 5, 3, 3
 	WORD $0x4e20cc25 // accumulate 5, 1, 0
-	FMOVQ 3392(R2), F1
-	WORD $0x4ea11c24 // or 4, 1, 1
-	WORD $0x4e20cca4 // accumulate 4, 5, 0
-	FMOVQ 3456(R2), F1
-	WORD $0x4ea11c25 // or 5, 1, 1
-	WORD $0x4e20cc85 // accumulate 5, 4, 0
-	FMOVQ 896(R2), F1
-	WORD $0x4ea11c24 // or 4, 1, 1
-	WORD $0x4e20cca4 // accumulate 4, 5, 0
-	WORD $0x6e24dc41 // mul 1, 2, 4
-	FMOVQ 3520(R2), F2
-	FMOVQ 3584(R2), F4
-	WORD $0x4ea41c85 // or 5, 4, 4
-	WORD $0x4e20cc45 // accumulate 5, 2, 0
-	FMOVQ 3648(R2), F2
-	WORD $0x4ea21c44 // or 4, 2, 2
-	WORD $0x4e20cca4 // accumulate 4, 5, 0
-	FMOVQ 3712(R2), F2
-	WORD $0x4ea21c45 // or 5, 2, 2
-	WORD $0x4e20cc85 // accumulate 5, 4, 0
-	FMOVQ 896(R2), F2
-	WORD $0x4ea21c44 // or 4, 2, 2
-	WORD $0x4e20cca4 // accumulate 4, 5, 0
-	WORD $0x6e24fc20 // div 0, 1, 4
-	FMOVQ 832(R2), F1
-	FMOVQ 832(R2), F2
-	WORD $0x4ea21c44 // or 4, 2, 2
-	WORD $0x4e21cc04 // accumulate 4, 0, 1
-	FMOVS F3, (R3)
-	FMOVS F4, (R4)
+	FMOVQ 576(R2), F0
+	FMOVQ 640(R2), F1
+	WORD $0x4ea11c23 // or 3, 1, 1
+	WORD $0x4e25cc03 // accumulate 3, 0, 5
+	FMOVQ 704(R2), F0
+	WORD $0x4ea01c01 // or 1, 0, 0
+	WORD $0x4e25cc61 // accumulate 1, 3, 5
+	FMOVQ 768(R2), F0
+	WORD $0x4ea01c03 // or 3, 0, 0
+	WORD $0x4e25cc23 // accumulate 3, 1, 5
+	FMOVQ 832(R2), F0
+	WORD $0x4ea01c01 // or 1, 0, 0
+	WORD $0x4e25cc61 // accumulate 1, 3, 5
+	FMOVQ 896(R2), F0
+	WORD $0x4ea01c03 // or 3, 0, 0
+	WORD $0x4e25cc23 // accumulate 3, 1, 5
+	FMOVQ 896(R2), F0
+	WORD $0x4ea01c01 // or 1, 0, 0
+	WORD $0x4e25cc61 // accumulate 1, 3, 5
+	WORD $0x4f375480 // shiftLeft 0, 4, 55
+	WORD $0x6e20dc23 // mul 3, 1, 0
+	FMOVQ 896(R2), F0
+	WORD $0x4e20d461 // add 1, 3, 0
+	FMOVQ 896(R2), F0
+	WORD $0x6e21fc03 // div 3, 0, 1
+	FMOVS F2, (R3)
+	FMOVS F3, (R4)
 	ADD $4, R3
 	ADD $4, R4
 	ADD $1, R0
@@ -1497,45 +1501,53 @@ by4:
 	FMOVQ (R3), F2
 	WORD $0x4ea21c43 // or 3, 2, 2
 	WORD $0x4e21cc03 // accumulate 3, 0, 1
-	FMOVQ 3136(R2), F0
-	WORD $0x4e23f401 // max 1, 0, 3
-	FMOVQ 3200(R2), F0
-	WORD $0x4ea1f402 // min 2, 0, 1
-	WORD $0x6e22dc40 // mul 0, 2, 2
-	FMOVQ 3264(R2), F1
-	FMOVQ 3328(R2), F3
-	WORD $0x4ea31c64 // or 4, 3, 3
-	WORD $0x4e20cc24 // accumulate 4, 1, 0
-	FMOVQ 3392(R2), F1
-	WORD $0x4ea11c23 // or 3, 1, 1
-	WORD $0x4e20cc83 // accumulate 3, 4, 0
-	FMOVQ 3456(R2), F1
+	WORD $0x4e23d460 // add 0, 3, 3
+	FMOVQ 256(R2), F1
+	WORD $0x4e20f422 // max 2, 1, 0
+	FMOVQ 320(R2), F0
+	WORD $0x4ea2f401 // min 1, 0, 2
+	FMOVQ 384(R2), F0
+	FMOVQ 448(R2), F2
+	WORD $0x4ea21c43 // or 3, 2, 2
+	WORD $0x4e20cc23 // accumulate 3, 1, 0
+	FMOVQ 448(R2), F0
+	WORD $0x4ea0d462 // sub 2, 3, 0
+	FMOVQ 512(R2), F0
 	WORD $0x4ea11c24 // or 4, 1, 1
-	WORD $0x4e20cc64 // accumulate 4, 3, 0
-	FMOVQ 896(R2), F1
-	WORD $0x4ea11c23 // or 3, 1, 1
-	WORD $0x4e20cc83 // accumulate 3, 4, 0
-	WORD $0x6e23dc41 // mul 1, 2, 3
-	FMOVQ 3520(R2), F2
-	FMOVQ 3584(R2), F3
-	WORD $0x4ea31c64 // or 4, 3, 3
 	WORD $0x4e20cc44 // accumulate 4, 2, 0
-	FMOVQ 3648(R2), F2
-	WORD $0x4ea21c43 // or 3, 2, 2
-	WORD $0x4e20cc83 // accumulate 3, 4, 0
-	FMOVQ 3712(R2), F2
-	WORD $0x4ea21c44 // or 4, 2, 2
-	WORD $0x4e20cc64 // accumulate 4, 3, 0
-	FMOVQ 896(R2), F2
-	WORD $0x4ea21c43 // or 3, 2, 2
-	WORD $0x4e20cc83 // accumulate 3, 4, 0
-	WORD $0x6e23fc20 // div 0, 1, 3
-	FMOVQ (R8), F1
-	WORD $0x4ea0d422 // sub 2, 1, 0
-	FMOVQ (R6), F1
-	WORD $0x4ea01c03 // or 3, 0, 0
-	WORD $0x4e21cc43 // accumulate 3, 2, 1
-	FMOVQ F0, (R3)
+	FMOVQ 576(R2), F0
+	FMOVQ 640(R2), F1
+	WORD $0x4ea11c22 // or 2, 1, 1
+	WORD $0x4e24cc02 // accumulate 2, 0, 4
+	FMOVQ 704(R2), F0
+	WORD $0x4ea01c01 // or 1, 0, 0
+	WORD $0x4e24cc41 // accumulate 1, 2, 4
+	FMOVQ 768(R2), F0
+	WORD $0x4ea01c02 // or 2, 0, 0
+	WORD $0x4e24cc22 // accumulate 2, 1, 4
+	FMOVQ 832(R2), F0
+	WORD $0x4ea01c01 // or 1, 0, 0
+	WORD $0x4e24cc41 // accumulate 1, 2, 4
+	FMOVQ 896(R2), F0
+	WORD $0x4ea01c02 // or 2, 0, 0
+	WORD $0x4e24cc22 // accumulate 2, 1, 4
+	FMOVQ 896(R2), F0
+	WORD $0x4ea01c01 // or 1, 0, 0
+	WORD $0x4e24cc41 // accumulate 1, 2, 4
+	WORD $0x4f375460 // shiftLeft 0, 3, 55
+	WORD $0x6e20dc22 // mul 2, 1, 0
+	FMOVQ 896(R2), F0
+	WORD $0x4e20d441 // add 1, 2, 0
+	FMOVQ 1344(R2), F0
+	WORD $0x6e21fc02 // div 2, 0, 1
+	FMOVQ 896(R2), F0
+	WORD $0x4ea2d401 // sub 1, 0, 2
+	FMOVQ (R8), F0
+	WORD $0x4ea1d402 // sub 2, 0, 1
+	FMOVQ (R6), F0
+	WORD $0x4ea11c23 // or 3, 1, 1
+	WORD $0x4e20cc43 // accumulate 3, 2, 0
+	FMOVQ F1, (R3)
 	FMOVQ F3, (R4)
 	ADD $16, R3
 	ADD $16, R4
@@ -1555,45 +1567,53 @@ by1:
 	FMOVS (R3), F2
 	WORD $0x4ea21c43 // or 3, 2, 2
 	WORD $0x4e21cc03 // accumulate 3, 0, 1
-	FMOVQ 3136(R2), F0
-	WORD $0x4e23f401 // max 1, 0, 3
-	FMOVQ 3200(R2), F0
-	WORD $0x4ea1f402 // min 2, 0, 1
-	WORD $0x6e22dc40 // mul 0, 2, 2
-	FMOVQ 3264(R2), F1
-	FMOVQ 3328(R2), F3
-	WORD $0x4ea31c64 // or 4, 3, 3
-	WORD $0x4e20cc24 // accumulate 4, 1, 0
-	FMOVQ 3392(R2), F1
-	WORD $0x4ea11c23 // or 3, 1, 1
-	WORD $0x4e20cc83 // accumulate 3, 4, 0
-	FMOVQ 3456(R2), F1
+	WORD $0x4e23d460 // add 0, 3, 3
+	FMOVQ 256(R2), F1
+	WORD $0x4e20f422 // max 2, 1, 0
+	FMOVQ 320(R2), F0
+	WORD $0x4ea2f401 // min 1, 0, 2
+	FMOVQ 384(R2), F0
+	FMOVQ 448(R2), F2
+	WORD $0x4ea21c43 // or 3, 2, 2
+	WORD $0x4e20cc23 // accumulate 3, 1, 0
+	FMOVQ 448(R2), F0
+	WORD $0x4ea0d462 // sub 2, 3, 0
+	FMOVQ 512(R2), F0
 	WORD $0x4ea11c24 // or 4, 1, 1
-	WORD $0x4e20cc64 // accumulate 4, 3, 0
-	FMOVQ 896(R2), F1
-	WORD $0x4ea11c23 // or 3, 1, 1
-	WORD $0x4e20cc83 // accumulate 3, 4, 0
-	WORD $0x6e23dc41 // mul 1, 2, 3
-	FMOVQ 3520(R2), F2
-	FMOVQ 3584(R2), F3
-	WORD $0x4ea31c64 // or 4, 3, 3
 	WORD $0x4e20cc44 // accumulate 4, 2, 0
-	FMOVQ 3648(R2), F2
-	WORD $0x4ea21c43 // or 3, 2, 2
-	WORD $0x4e20cc83 // accumulate 3, 4, 0
-	FMOVQ 3712(R2), F2
-	WORD $0x4ea21c44 // or 4, 2, 2
-	WORD $0x4e20cc64 // accumulate 4, 3, 0
-	FMOVQ 896(R2), F2
-	WORD $0x4ea21c43 // or 3, 2, 2
-	WORD $0x4e20cc83 // accumulate 3, 4, 0
-	WORD $0x6e23fc20 // div 0, 1, 3
-	FMOVS (R8), F1
-	WORD $0x4ea0d422 // sub 2, 1, 0
-	FMOVS (R6), F1
-	WORD $0x4ea01c03 // or 3, 0, 0
-	WORD $0x4e21cc43 // accumulate 3, 2, 1
-	FMOVS F0, (R3)
+	FMOVQ 576(R2), F0
+	FMOVQ 640(R2), F1
+	WORD $0x4ea11c22 // or 2, 1, 1
+	WORD $0x4e24cc02 // accumulate 2, 0, 4
+	FMOVQ 704(R2), F0
+	WORD $0x4ea01c01 // or 1, 0, 0
+	WORD $0x4e24cc41 // accumulate 1, 2, 4
+	FMOVQ 768(R2), F0
+	WORD $0x4ea01c02 // or 2, 0, 0
+	WORD $0x4e24cc22 // accumulate 2, 1, 4
+	FMOVQ 832(R2), F0
+	WORD $0x4ea01c01 // or 1, 0, 0
+	WORD $0x4e24cc41 // accumulate 1, 2, 4
+	FMOVQ 896(R2), F0
+	WORD $0x4ea01c02 // or 2, 0, 0
+	WORD $0x4e24cc22 // accumulate 2, 1, 4
+	FMOVQ 896(R2), F0
+	WORD $0x4ea01c01 // or 1, 0, 0
+	WORD $0x4e24cc41 // accumulate 1, 2, 4
+	WORD $0x4f375460 // shiftLeft 0, 3, 55
+	WORD $0x6e20dc22 // mul 2, 1, 0
+	FMOVQ 896(R2), F0
+	WORD $0x4e20d441 // add 1, 2, 0
+	FMOVQ 1344(R2), F0
+	WORD $0x6e21fc02 // div 2, 0, 1
+	FMOVQ 896(R2), F0
+	WORD $0x4ea2d401 // sub 1, 0, 2
+	FMOVS (R8), F0
+	WORD $0x4ea1d402 // sub 2, 0, 1
+	FMOVS (R6), F0
+	WORD $0x4ea11c23 // or 3, 1, 1
+	WORD $0x4e20cc43 // accumulate 3, 2, 0
+	FMOVS F1, (R3)
 	FMOVS F3, (R4)
 	ADD $4, R3
 	ADD $4, R4
@@ -1817,7 +1837,7 @@ by4:
 	FMOVQ (R3), F1
 	WORD $0x4ea11c24 // or 4, 1, 1
 	WORD $0x4e23cc44 // accumulate 4, 2, 3
-	FMOVQ 3776(R2), F1
+	FMOVQ 3136(R2), F1
 	WORD $0x4e21d445 // add 5, 2, 1
 	WORD $0x6e25fc61 // div 1, 3, 5
 	FMOVQ F4, (R3)
@@ -1839,7 +1859,7 @@ by1:
 	FMOVS (R3), F1
 	WORD $0x4ea11c24 // or 4, 1, 1
 	WORD $0x4e23cc44 // accumulate 4, 2, 3
-	FMOVQ 3776(R2), F1
+	FMOVQ 3136(R2), F1
 	WORD $0x4e21d445 // add 5, 2, 1
 	WORD $0x6e25fc61 // div 1, 3, 5
 	FMOVS F4, (R3)
@@ -1981,26 +2001,26 @@ by4:
 	FMOVQ (R3), F2
 	WORD $0x6e21dc43 // mul 3, 2, 1
 	FMOVQ (R6), F2
-	FMOVQ 3840(R2), F4
-	FMOVQ 3904(R2), F5
+	FMOVQ 3200(R2), F4
+	FMOVQ 3264(R2), F5
 	WORD $0x4ea51ca6 // or 6, 5, 5
 	WORD $0x4e24cc46 // accumulate 6, 2, 4
 	FMOVQ (R4), F4
-	FMOVQ 3968(R2), F5
+	FMOVQ 3328(R2), F5
 	WORD $0x4ea61cc7 // or 7, 6, 6
 	WORD $0x4e25cc87 // accumulate 7, 4, 5
 	WORD $0x6e20dce4 // mul 4, 7, 0
 	WORD $0x6e22dc45 // mul 5, 2, 2
-	FMOVQ 4032(R2), F2
-	FMOVQ 3904(R2), F6
+	FMOVQ 3392(R2), F2
+	FMOVQ 3264(R2), F6
 	WORD $0x4ea61cc8 // or 8, 6, 6
 	WORD $0x4e22cca8 // accumulate 8, 5, 2
 	FMOVQ (R5), F2
-	FMOVQ 4096(R2), F5
+	FMOVQ 3456(R2), F5
 	WORD $0x4ea81d06 // or 6, 8, 8
 	WORD $0x4e25cc46 // accumulate 6, 2, 5
 	WORD $0x6ea1f8c2 // sqrt 2, 6, 0
-	FMOVQ 4160(R2), F5
+	FMOVQ 3520(R2), F5
 	WORD $0x4e25d448 // add 8, 2, 5
 	WORD $0x6e28fc82 // div 2, 4, 8
 	WORD $0x4ea2d464 // sub 4, 3, 2
@@ -2021,26 +2041,26 @@ by1:
 	FMOVS (R3), F2
 	WORD $0x6e21dc43 // mul 3, 2, 1
 	FMOVS (R6), F2
-	FMOVQ 3840(R2), F4
-	FMOVQ 3904(R2), F5
+	FMOVQ 3200(R2), F4
+	FMOVQ 3264(R2), F5
 	WORD $0x4ea51ca6 // or 6, 5, 5
 	WORD $0x4e24cc46 // accumulate 6, 2, 4
 	FMOVS (R4), F4
-	FMOVQ 3968(R2), F5
+	FMOVQ 3328(R2), F5
 	WORD $0x4ea61cc7 // or 7, 6, 6
 	WORD $0x4e25cc87 // accumulate 7, 4, 5
 	WORD $0x6e20dce4 // mul 4, 7, 0
 	WORD $0x6e22dc45 // mul 5, 2, 2
-	FMOVQ 4032(R2), F2
-	FMOVQ 3904(R2), F6
+	FMOVQ 3392(R2), F2
+	FMOVQ 3264(R2), F6
 	WORD $0x4ea61cc8 // or 8, 6, 6
 	WORD $0x4e22cca8 // accumulate 8, 5, 2
 	FMOVS (R5), F2
-	FMOVQ 4096(R2), F5
+	FMOVQ 3456(R2), F5
 	WORD $0x4ea81d06 // or 6, 8, 8
 	WORD $0x4e25cc46 // accumulate 6, 2, 5
 	WORD $0x6ea1f8c2 // sqrt 2, 6, 0
-	FMOVQ 4160(R2), F5
+	FMOVQ 3520(R2), F5
 	WORD $0x4e25d448 // add 8, 2, 5
 	WORD $0x6e28fc82 // div 2, 4, 8
 	WORD $0x4ea2d464 // sub 4, 3, 2
@@ -3401,140 +3421,60 @@ DATA table<>+3104(SB)/8, $0x3400000034000000
 DATA table<>+3112(SB)/8, $0x3400000034000000
 DATA table<>+3120(SB)/8, $0x3400000034000000
 DATA table<>+3128(SB)/8, $0x3400000034000000
-DATA table<>+3136(SB)/8, $0xc1000000c1000000
-DATA table<>+3144(SB)/8, $0xc1000000c1000000
-DATA table<>+3152(SB)/8, $0xc1000000c1000000
-DATA table<>+3160(SB)/8, $0xc1000000c1000000
-DATA table<>+3168(SB)/8, $0xc1000000c1000000
-DATA table<>+3176(SB)/8, $0xc1000000c1000000
-DATA table<>+3184(SB)/8, $0xc1000000c1000000
-DATA table<>+3192(SB)/8, $0xc1000000c1000000
-DATA table<>+3200(SB)/8, $0x4100000041000000
-DATA table<>+3208(SB)/8, $0x4100000041000000
-DATA table<>+3216(SB)/8, $0x4100000041000000
-DATA table<>+3224(SB)/8, $0x4100000041000000
-DATA table<>+3232(SB)/8, $0x4100000041000000
-DATA table<>+3240(SB)/8, $0x4100000041000000
-DATA table<>+3248(SB)/8, $0x4100000041000000
-DATA table<>+3256(SB)/8, $0x4100000041000000
-DATA table<>+3264(SB)/8, $0x32835c7332835c73
-DATA table<>+3272(SB)/8, $0x32835c7332835c73
-DATA table<>+3280(SB)/8, $0x32835c7332835c73
-DATA table<>+3288(SB)/8, $0x32835c7332835c73
-DATA table<>+3296(SB)/8, $0x32835c7332835c73
-DATA table<>+3304(SB)/8, $0x32835c7332835c73
-DATA table<>+3312(SB)/8, $0x32835c7332835c73
-DATA table<>+3320(SB)/8, $0x32835c7332835c73
-DATA table<>+3328(SB)/8, $0x37b809e437b809e4
-DATA table<>+3336(SB)/8, $0x37b809e437b809e4
-DATA table<>+3344(SB)/8, $0x37b809e437b809e4
-DATA table<>+3352(SB)/8, $0x37b809e437b809e4
-DATA table<>+3360(SB)/8, $0x37b809e437b809e4
-DATA table<>+3368(SB)/8, $0x37b809e437b809e4
-DATA table<>+3376(SB)/8, $0x37b809e437b809e4
-DATA table<>+3384(SB)/8, $0x37b809e437b809e4
-DATA table<>+3392(SB)/8, $0x3b6a3f043b6a3f04
-DATA table<>+3400(SB)/8, $0x3b6a3f043b6a3f04
-DATA table<>+3408(SB)/8, $0x3b6a3f043b6a3f04
-DATA table<>+3416(SB)/8, $0x3b6a3f043b6a3f04
-DATA table<>+3424(SB)/8, $0x3b6a3f043b6a3f04
-DATA table<>+3432(SB)/8, $0x3b6a3f043b6a3f04
-DATA table<>+3440(SB)/8, $0x3b6a3f043b6a3f04
-DATA table<>+3448(SB)/8, $0x3b6a3f043b6a3f04
-DATA table<>+3456(SB)/8, $0x3e09b1f73e09b1f7
-DATA table<>+3464(SB)/8, $0x3e09b1f73e09b1f7
-DATA table<>+3472(SB)/8, $0x3e09b1f73e09b1f7
-DATA table<>+3480(SB)/8, $0x3e09b1f73e09b1f7
-DATA table<>+3488(SB)/8, $0x3e09b1f73e09b1f7
-DATA table<>+3496(SB)/8, $0x3e09b1f73e09b1f7
-DATA table<>+3504(SB)/8, $0x3e09b1f73e09b1f7
-DATA table<>+3512(SB)/8, $0x3e09b1f73e09b1f7
-DATA table<>+3520(SB)/8, $0x3565734535657345
-DATA table<>+3528(SB)/8, $0x3565734535657345
-DATA table<>+3536(SB)/8, $0x3565734535657345
-DATA table<>+3544(SB)/8, $0x3565734535657345
-DATA table<>+3552(SB)/8, $0x3565734535657345
-DATA table<>+3560(SB)/8, $0x3565734535657345
-DATA table<>+3568(SB)/8, $0x3565734535657345
-DATA table<>+3576(SB)/8, $0x3565734535657345
-DATA table<>+3584(SB)/8, $0x39b314fd39b314fd
-DATA table<>+3592(SB)/8, $0x39b314fd39b314fd
-DATA table<>+3600(SB)/8, $0x39b314fd39b314fd
-DATA table<>+3608(SB)/8, $0x39b314fd39b314fd
-DATA table<>+3616(SB)/8, $0x39b314fd39b314fd
-DATA table<>+3624(SB)/8, $0x39b314fd39b314fd
-DATA table<>+3632(SB)/8, $0x39b314fd39b314fd
-DATA table<>+3640(SB)/8, $0x39b314fd39b314fd
-DATA table<>+3648(SB)/8, $0x3cd66c8a3cd66c8a
-DATA table<>+3656(SB)/8, $0x3cd66c8a3cd66c8a
-DATA table<>+3664(SB)/8, $0x3cd66c8a3cd66c8a
-DATA table<>+3672(SB)/8, $0x3cd66c8a3cd66c8a
-DATA table<>+3680(SB)/8, $0x3cd66c8a3cd66c8a
-DATA table<>+3688(SB)/8, $0x3cd66c8a3cd66c8a
-DATA table<>+3696(SB)/8, $0x3cd66c8a3cd66c8a
-DATA table<>+3704(SB)/8, $0x3cd66c8a3cd66c8a
-DATA table<>+3712(SB)/8, $0x3eef83a53eef83a5
-DATA table<>+3720(SB)/8, $0x3eef83a53eef83a5
-DATA table<>+3728(SB)/8, $0x3eef83a53eef83a5
-DATA table<>+3736(SB)/8, $0x3eef83a53eef83a5
-DATA table<>+3744(SB)/8, $0x3eef83a53eef83a5
-DATA table<>+3752(SB)/8, $0x3eef83a53eef83a5
-DATA table<>+3760(SB)/8, $0x3eef83a53eef83a5
-DATA table<>+3768(SB)/8, $0x3eef83a53eef83a5
-DATA table<>+3776(SB)/8, $0x1e3ce5081e3ce508
-DATA table<>+3784(SB)/8, $0x1e3ce5081e3ce508
-DATA table<>+3792(SB)/8, $0x1e3ce5081e3ce508
-DATA table<>+3800(SB)/8, $0x1e3ce5081e3ce508
-DATA table<>+3808(SB)/8, $0x1e3ce5081e3ce508
-DATA table<>+3816(SB)/8, $0x1e3ce5081e3ce508
-DATA table<>+3824(SB)/8, $0x1e3ce5081e3ce508
-DATA table<>+3832(SB)/8, $0x1e3ce5081e3ce508
-DATA table<>+3840(SB)/8, $0x3dcccccd3dcccccd
-DATA table<>+3848(SB)/8, $0x3dcccccd3dcccccd
-DATA table<>+3856(SB)/8, $0x3dcccccd3dcccccd
-DATA table<>+3864(SB)/8, $0x3dcccccd3dcccccd
-DATA table<>+3872(SB)/8, $0x3dcccccd3dcccccd
-DATA table<>+3880(SB)/8, $0x3dcccccd3dcccccd
-DATA table<>+3888(SB)/8, $0x3dcccccd3dcccccd
-DATA table<>+3896(SB)/8, $0x3dcccccd3dcccccd
-DATA table<>+3904(SB)/8, $0x0da242600da24260
-DATA table<>+3912(SB)/8, $0x0da242600da24260
-DATA table<>+3920(SB)/8, $0x0da242600da24260
-DATA table<>+3928(SB)/8, $0x0da242600da24260
-DATA table<>+3936(SB)/8, $0x0da242600da24260
-DATA table<>+3944(SB)/8, $0x0da242600da24260
-DATA table<>+3952(SB)/8, $0x0da242600da24260
-DATA table<>+3960(SB)/8, $0x0da242600da24260
-DATA table<>+3968(SB)/8, $0x3f6666663f666666
-DATA table<>+3976(SB)/8, $0x3f6666663f666666
-DATA table<>+3984(SB)/8, $0x3f6666663f666666
-DATA table<>+3992(SB)/8, $0x3f6666663f666666
-DATA table<>+4000(SB)/8, $0x3f6666663f666666
-DATA table<>+4008(SB)/8, $0x3f6666663f666666
-DATA table<>+4016(SB)/8, $0x3f6666663f666666
-DATA table<>+4024(SB)/8, $0x3f6666663f666666
-DATA table<>+4032(SB)/8, $0x3a83126f3a83126f
-DATA table<>+4040(SB)/8, $0x3a83126f3a83126f
-DATA table<>+4048(SB)/8, $0x3a83126f3a83126f
-DATA table<>+4056(SB)/8, $0x3a83126f3a83126f
-DATA table<>+4064(SB)/8, $0x3a83126f3a83126f
-DATA table<>+4072(SB)/8, $0x3a83126f3a83126f
-DATA table<>+4080(SB)/8, $0x3a83126f3a83126f
-DATA table<>+4088(SB)/8, $0x3a83126f3a83126f
-DATA table<>+4096(SB)/8, $0x3f7fbe773f7fbe77
-DATA table<>+4104(SB)/8, $0x3f7fbe773f7fbe77
-DATA table<>+4112(SB)/8, $0x3f7fbe773f7fbe77
-DATA table<>+4120(SB)/8, $0x3f7fbe773f7fbe77
-DATA table<>+4128(SB)/8, $0x3f7fbe773f7fbe77
-DATA table<>+4136(SB)/8, $0x3f7fbe773f7fbe77
-DATA table<>+4144(SB)/8, $0x3f7fbe773f7fbe77
-DATA table<>+4152(SB)/8, $0x3f7fbe773f7fbe77
-DATA table<>+4160(SB)/8, $0x322bcc77322bcc77
-DATA table<>+4168(SB)/8, $0x322bcc77322bcc77
-DATA table<>+4176(SB)/8, $0x322bcc77322bcc77
-DATA table<>+4184(SB)/8, $0x322bcc77322bcc77
-DATA table<>+4192(SB)/8, $0x322bcc77322bcc77
-DATA table<>+4200(SB)/8, $0x322bcc77322bcc77
-DATA table<>+4208(SB)/8, $0x322bcc77322bcc77
-DATA table<>+4216(SB)/8, $0x322bcc77322bcc77
-GLOBL table<>(SB), RODATA|NOPTR, $4224
+DATA table<>+3136(SB)/8, $0x1e3ce5081e3ce508
+DATA table<>+3144(SB)/8, $0x1e3ce5081e3ce508
+DATA table<>+3152(SB)/8, $0x1e3ce5081e3ce508
+DATA table<>+3160(SB)/8, $0x1e3ce5081e3ce508
+DATA table<>+3168(SB)/8, $0x1e3ce5081e3ce508
+DATA table<>+3176(SB)/8, $0x1e3ce5081e3ce508
+DATA table<>+3184(SB)/8, $0x1e3ce5081e3ce508
+DATA table<>+3192(SB)/8, $0x1e3ce5081e3ce508
+DATA table<>+3200(SB)/8, $0x3dcccccd3dcccccd
+DATA table<>+3208(SB)/8, $0x3dcccccd3dcccccd
+DATA table<>+3216(SB)/8, $0x3dcccccd3dcccccd
+DATA table<>+3224(SB)/8, $0x3dcccccd3dcccccd
+DATA table<>+3232(SB)/8, $0x3dcccccd3dcccccd
+DATA table<>+3240(SB)/8, $0x3dcccccd3dcccccd
+DATA table<>+3248(SB)/8, $0x3dcccccd3dcccccd
+DATA table<>+3256(SB)/8, $0x3dcccccd3dcccccd
+DATA table<>+3264(SB)/8, $0x0da242600da24260
+DATA table<>+3272(SB)/8, $0x0da242600da24260
+DATA table<>+3280(SB)/8, $0x0da242600da24260
+DATA table<>+3288(SB)/8, $0x0da242600da24260
+DATA table<>+3296(SB)/8, $0x0da242600da24260
+DATA table<>+3304(SB)/8, $0x0da242600da24260
+DATA table<>+3312(SB)/8, $0x0da242600da24260
+DATA table<>+3320(SB)/8, $0x0da242600da24260
+DATA table<>+3328(SB)/8, $0x3f6666663f666666
+DATA table<>+3336(SB)/8, $0x3f6666663f666666
+DATA table<>+3344(SB)/8, $0x3f6666663f666666
+DATA table<>+3352(SB)/8, $0x3f6666663f666666
+DATA table<>+3360(SB)/8, $0x3f6666663f666666
+DATA table<>+3368(SB)/8, $0x3f6666663f666666
+DATA table<>+3376(SB)/8, $0x3f6666663f666666
+DATA table<>+3384(SB)/8, $0x3f6666663f666666
+DATA table<>+3392(SB)/8, $0x3a83126f3a83126f
+DATA table<>+3400(SB)/8, $0x3a83126f3a83126f
+DATA table<>+3408(SB)/8, $0x3a83126f3a83126f
+DATA table<>+3416(SB)/8, $0x3a83126f3a83126f
+DATA table<>+3424(SB)/8, $0x3a83126f3a83126f
+DATA table<>+3432(SB)/8, $0x3a83126f3a83126f
+DATA table<>+3440(SB)/8, $0x3a83126f3a83126f
+DATA table<>+3448(SB)/8, $0x3a83126f3a83126f
+DATA table<>+3456(SB)/8, $0x3f7fbe773f7fbe77
+DATA table<>+3464(SB)/8, $0x3f7fbe773f7fbe77
+DATA table<>+3472(SB)/8, $0x3f7fbe773f7fbe77
+DATA table<>+3480(SB)/8, $0x3f7fbe773f7fbe77
+DATA table<>+3488(SB)/8, $0x3f7fbe773f7fbe77
+DATA table<>+3496(SB)/8, $0x3f7fbe773f7fbe77
+DATA table<>+3504(SB)/8, $0x3f7fbe773f7fbe77
+DATA table<>+3512(SB)/8, $0x3f7fbe773f7fbe77
+DATA table<>+3520(SB)/8, $0x322bcc77322bcc77
+DATA table<>+3528(SB)/8, $0x322bcc77322bcc77
+DATA table<>+3536(SB)/8, $0x322bcc77322bcc77
+DATA table<>+3544(SB)/8, $0x322bcc77322bcc77
+DATA table<>+3552(SB)/8, $0x322bcc77322bcc77
+DATA table<>+3560(SB)/8, $0x322bcc77322bcc77
+DATA table<>+3568(SB)/8, $0x322bcc77322bcc77
+DATA table<>+3576(SB)/8, $0x322bcc77322bcc77
+GLOBL table<>(SB), RODATA|NOPTR, $3584

@@ -32,17 +32,7 @@ func logarithm(x vec) vec {
 
 func sigmoid(x vec) vec { return div(number(1), add(exp(sub(number(0), x)), number(1))) }
 
-// tanh is a minimax ratio of polynomials, which is within 4e-7 and waits on far fewer operations than exp does.
-func tanh(x vec) vec {
-	x = atMost(atLeast(x, number(-8)), number(8))
-	square := mul(x, x)
-	above := polynomial(square, 1.52924474e-08, 2.19391148e-05, 0.00357431276, 0.134467948, 1)
-	below := polynomial(square, 8.54768895e-07, 0.000341571768, 0.0261748017, 0.467801242, 1)
-	return div(mul(x, above), below)
-}
-
-// gate is a quicker sigmoid, whose values near 0 have few digits.
-func gate(x vec) vec { return mulAdd(tanh(mul(x, number(0.5))), number(0.5), number(0.5)) }
+func tanh(x vec) vec { return sub(number(1), div(number(2), add(exp(add(x, x)), number(1)))) }
 
 func sigmoidSlope(y vec) vec { return mul(y, sub(number(1), y)) }
 

@@ -30,7 +30,7 @@ var elementwiseKernels = []kernel{
 	simple("uniformToNormal", "x", "", func(v []vec) vec { return normal(v[0]) }),
 	{"uniforms", "dst", "low high", func(v []vec) []vec { return []vec{uniform(v[1], v[2])} }},
 
-	{"gates", "r k", "", func(v []vec) []vec { return []vec{gate(v[0]), gate(v[1])} }},
+	{"gates", "r k", "", func(v []vec) []vec { return []vec{sigmoid(v[0]), sigmoid(v[1])} }},
 	{"blend", "c next r k recall h", "", func(v []vec) []vec {
 		c := tanh(mulAdd(v[2], v[4], v[0]))
 		return []vec{c, mulAdd(sub(v[5], c), v[3], c)}
