@@ -9,6 +9,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+	"gonum.org/v1/gonum/floats"
 
 	. "github.com/prequel/prequel/internal/fixture"
 )
@@ -210,4 +211,20 @@ func TestThePendulumIsReplayedAndCloned(t *testing.T) {
 	s.set(`[name="episodes"]`, "2")
 	s.click("#again button")
 	s.awaitText("#episode-count", "2 of 2 episodes")
+}
+
+// Upright, the robot's sole is 0.1 m above the ground, and runs from 0.13 m behind its ankle to 0.26 m before it.
+func TestTheReplayDrawsHoppersLimbsAndDistance(t *testing.T) {
+	s := newSession(t)
+	drawn := evaluate[[]float64](s, `import(new URL("hopper.js", document.querySelector('[type="module"]').src))
+		.then(({ drawHopper }) => {
+			const box = document.body.appendChild(document.createElement("div"));
+			box.innerHTML = '<svg><path class="robot"></path></svg><p></p>';
+			drawHopper(box, Array(101).fill([1.25, 0, 0, 0, 0, 2.5]).flat(), Infinity);
+			const { x, y, width, height } = box.querySelector("path").getBBox();
+			return [x, x + width, -y, -y - height, parseFloat(box.textContent)];
+		})`)
+	if want := []float64{-0.13, 0.26, 1.45, 0.1, 8}; !floats.EqualApprox(drawn, want, 1e-4) {
+		t.Errorf("got %v, want %v", drawn, want)
+	}
 }

@@ -35,7 +35,7 @@ func TestWorkersShareIslandsToTheSameBytesThoughOneDiesAndOneFreezes(t *testing.
 	// The helper takes the first offer, and the job's own worker the last.
 	const firstOffer = `SELECT count(*) FROM errands WHERE ticket = (SELECT min(ticket) FROM errands) AND `
 	submit := func(c cluster) string {
-		request := Quick(c.upload(Catchment(0, 2000)), "islands=4", "chains=1", "thin=30", "hidden=16")
+		request := Quick(c.upload(Catchment(0, 1500)), "islands=4", "chains=1", "thin=30", "hidden=16")
 		return call[store.Job](c, "POST", "/jobs", request).ID
 	}
 	shared, single := newCluster(t, Postgres(t)), newCluster(t, SQLite(t))
