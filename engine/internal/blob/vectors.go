@@ -10,7 +10,7 @@ import (
 	"slices"
 )
 
-// Vectors are of one length, and are stored exactly, in less than half of gob's usual room if each is near the last,
+// Vectors are of one length, and are stored exactly, in about half of gob's usual room if each is near the last,
 // as the states of a Markov chain are. Each value's bits are taken less those of the value above it. The high bytes of
 // those differences are mostly 0, so the bytes are sorted by their place and each place gets its own Huffman code.
 type Vectors [][]float32
