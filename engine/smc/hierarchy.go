@@ -16,7 +16,7 @@ import (
 //
 // Standard normal coordinates make a hierarchical model non-centred, so there is no funnel where the data says little
 // of each group. Where it says much they make another, and the steps of HMC grow short. Each trajectory is then
-// followed by moves of the shared coordinates that carry the groups along.
+// followed by moves of the shared coordinates that haul the groups along.
 type Hierarchy struct {
 	// Gradient returns the loss, and overwrites grad with its gradient. It is called concurrently.
 	Gradient func(z, grad []float64) float64
@@ -27,8 +27,8 @@ type Hierarchy struct {
 // glider is the mover of an Evolution that has a Hierarchy.
 type glider struct {
 	Evolution
-	// step is that of a leapfrog, and carryStep that of the shared coordinates, both in units of the cloud.
-	step, carryStep float64
+	// step is that of a leapfrog, and haulStep that of the shared coordinates, both in units of the cloud.
+	step, haulStep float64
 
 	// These are a stage's. A chain takes the shape of the half of the cloud that it did not come from, or else its
 	// own place would steer it, and bias the evidence.
@@ -40,7 +40,7 @@ type glider struct {
 const duration = 1.6
 
 func newGlider(e Evolution) *glider {
-	return &glider{Evolution: e, step: math.Pow(float64(e.Dimensions), -0.25), carryStep: 1}
+	return &glider{Evolution: e, step: math.Pow(float64(e.Dimensions), -0.25), haulStep: 1}
 }
 
 func (g *glider) move(
@@ -80,9 +80,9 @@ func (g *glider) isCramped() bool {
 func (g *glider) run(
 	ctx context.Context, ancestors []point, length, thin int, key random.Key,
 ) ([]point, float64, error) {
-	const wantedOfCarries = 0.35
+	const wantedOfHauls = 0.35
 	kept := make([][]point, len(ancestors))
-	glides, carries := make([]float64, len(ancestors)), make([]float64, len(ancestors))
+	glides, hauls := make([]float64, len(ancestors)), make([]float64, len(ancestors))
 	err := g.Pool.InTurns(ctx, len(ancestors), func(turn *parallel.Turn, i int) error {
 		c := flight{g, g.halves[2*i/len(ancestors)], ancestors[i], rand.New(new(key.At(i).Stream()))}
 		kept[i] = []point{c.at}
@@ -92,7 +92,7 @@ func (g *glider) run(
 			}
 			glides[i] += c.glide()
 			if g.isCramped() {
-				carries[i] += c.carry()
+				hauls[i] += c.haul()
 			}
 			if step%thin == 0 {
 				kept[i] = append(kept[i], c.at)
@@ -105,7 +105,7 @@ func (g *glider) run(
 	}
 	moves := float64(len(ancestors) * (length - 1) * thin)
 	if g.isCramped() {
-		g.carryStep = min(g.carryStep*math.Exp(3*(floats.Sum(carries)/moves-wantedOfCarries)), 2)
+		g.haulStep = min(g.haulStep*math.Exp(3*(floats.Sum(hauls)/moves-wantedOfHauls)), 2)
 	}
 	acceptance := floats.Sum(glides) / moves
 	g.step = min(g.step*math.Exp(1.5*(acceptance-WantedAcceptance)), 1)

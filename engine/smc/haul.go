@@ -39,10 +39,10 @@ func (c *flight) conditionalAt(z []float64) conditional {
 	return conditional{centre, spread}
 }
 
-// carry makes some random-walk moves of the shared coordinates, in which each other keeps its standardised place in its
+// haul makes some random-walk moves of the shared coordinates, in which each other keeps its standardised place in its
 // conditional. If those were exact, it would be a walk on the marginal posterior.
 // It returns the mean chance of acceptance.
-func (c *flight) carry() (acceptance float64) {
+func (c *flight) haul() (acceptance float64) {
 	const moves = 3
 	from := c.conditionalAt(c.at.z)
 	for i := 0; i < moves && from.centre != nil; i++ {
@@ -50,7 +50,7 @@ func (c *flight) carry() (acceptance float64) {
 		for _, k := range c.shape.shared {
 			direction[k] = c.source.NormFloat64()
 		}
-		c.shape.drift(z, c.carryStep, direction)
+		c.shape.drift(z, c.haulStep, direction)
 		to := c.conditionalAt(z)
 		if to.centre == nil {
 			continue
