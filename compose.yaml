@@ -1,4 +1,4 @@
-# A server, two workers and PostgreSQL. See docs/deploying.md.
+# A server, two workers and PostgreSQL. See docs/tasks/deploying.md.
 x-prequel: &prequel
   build: .
   restart: unless-stopped

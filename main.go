@@ -1,7 +1,7 @@
 // Prequel keeps a probabilistic forecaster up to date as observations arrive.
 package main
 
-//go:generate go run ./internal/settingsdoc docs/settings.md
+//go:generate go run ./internal/settingsdoc docs/reference/settings.md
 
 import (
 	"context"

@@ -25,6 +25,7 @@ type commands struct {
 	Rerun    rerunCommand    `cmd:"" help:"Run the job in a bundle.zip again, and compare the results."`
 	Inspect  inspectCommand  `cmd:"" help:"Print how a file is read."`
 	Settings settingsCommand `cmd:"" help:"List every setting, with its default and meaning."`
+	Example  exampleCommand  `cmd:"" help:"Print one of the example files that the manual uses."`
 	Simulate simulateCommand `cmd:"" help:"Print a simulated series as CSV."`
 	Backup   backupCommand   `cmd:"" help:"Copy a database to a new SQLite file, also while it is in use."`
 	Restore  restoreCommand  `cmd:"" help:"Copy a backup into an empty database."`

@@ -23,7 +23,7 @@ import (
 type runCommand struct {
 	File        string      `arg:"" optional:"" help:"A file of observations. Without one, the preset generates its data."`
 	Preset      string      `placeholder:"NAME" help:"Start from a preset's settings."`
-	Experiment  string      `placeholder:"FILE.json" help:"Run a grid of settings and seeds, and compare them."`
+	Experiment  string      `placeholder:"FILE.json" xor:"only" help:"Run a grid of settings and seeds, and compare them."`
 	Settings    string      `placeholder:"FILE.json" help:"A file of settings, which override the preset's."`
 	Set         assignments `sep:"none" placeholder:"KEY=VALUE" help:"A setting, which overrides the file's; may be repeated."`
 	Formula     string      `placeholder:"FILE" xor:"formula" help:"A model to infer the parameters of, or with model=formula to forecast by; or the priors of your simulations."`
@@ -31,6 +31,7 @@ type runCommand struct {
 	From        string      `placeholder:"DIR" xor:"formula,simulations" help:"The results of a trained job, to answer the data sets in FILE with."`
 	Threads     uint16      `placeholder:"N" help:"Threads to use (default: one for each core)."`
 	Out         string      `required:"" placeholder:"DIR" help:"The folder for the result files."`
+	Only        []string    `placeholder:"NAME" xor:"only" help:"Write only these result files, which is quicker; may be repeated."`
 	limitFlags
 	programFlags
 }
@@ -49,6 +50,14 @@ func (cmd runCommand) Run(ctx context.Context, c console) error {
 		return err
 	}
 	out := folderFor(job, job.Episodes(), cmd.Out, cmd.inputs())
+	if cmd.Only != nil {
+		out.written = cmd.Only
+	}
+	for _, name := range cmd.Only {
+		if _, err := job.FilesAfter(job.Episodes()).Find(name); err != nil {
+			return err
+		}
+	}
 	if err := out.check(); err != nil {
 		return err
 	}

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/prequel/prequel/catalog"
+	"github.com/prequel/prequel/demo"
 	"github.com/prequel/prequel/engine"
-	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/handlers"
 	"github.com/prequel/prequel/store"
 	"github.com/prequel/prequel/web"
@@ -28,7 +28,7 @@ type serveCommand struct {
 	Database    string   `default:"prequel.db" help:"A SQLite file, which is made if it is not there, or a postgres:// URL."`
 	Token       string   `help:"The access token (default: one that is made once and kept in the database)."`
 	NoJobs      bool     `help:"Leave all jobs to prequel worker; for PostgreSQL."`
-	Demo        bool     `help:"Start the Lorenz-96 demonstration, and print a link to it."`
+	Demo        bool     `help:"Start a river's forecast that updates itself, and print a link to it."`
 	AllowHost   []string `placeholder:"NAME" help:"Host names to answer to, besides localhost."`
 	AllowOrigin []string `placeholder:"URL" help:"Other sites whose pages may make changes, such as https://example.org."`
 	limitFlags
@@ -72,32 +72,36 @@ func (cmd serveCommand) Run(ctx context.Context, c console) (err error) {
 	address := browsableAddress(cmd.Addr, listener)
 	outside.site = cmp.Or(outside.site, &url.URL{Scheme: "http", Host: address})
 	services := outside.services(db, jobs, log)
+	routes := &handlers.Handlers{
+		Store: db, Catalog: jobs, Sources: services.Sources, Alerts: services.Alerts, Log: log, Public: cmd.PublicURL,
+	}
 	router, err := web.NewRouter(web.Config{
 		Token: cmd.Token, Hosts: append(cmd.AllowHost, address), Origins: cmd.AllowOrigin, Public: cmd.PublicURL,
-	}, &handlers.Handlers{
-		Store: db, Catalog: jobs, Sources: services.Sources, Alerts: services.Alerts, Log: log, Public: cmd.PublicURL,
-	})
+	}, routes)
 	if err != nil {
 		return err
 	}
 
 	group, running := errgroup.WithContext(ctx)
+	var firstPage string
+	if cmd.Demo {
+		river, err := demo.Start(running, db, jobs)
+		if err != nil {
+			return err
+		}
+		routes.DemoJob = river.Job.ID
+		firstPage = "/jobs/" + river.Job.ID
+		group.Go(func() error { return feed(running, river, log) })
+	}
 	group.Go(func() error { return serveHTTP(running, listener, router, log) })
 	if !cmd.NoJobs {
 		group.Go(func() error { return worker.Run(running, services, cmd.turns(pool)) })
 	}
 	log.Info("the server has started", "address", listener.Addr().String(), "version", engine.Version(), "code_path",
 		engine.CodePath(), "threads", pool.Size())
-	group.Go(func() (err error) {
-		var page string
-		if cmd.Demo {
-			page, err = startDemo(running, db, jobs)
-			if err != nil {
-				return err
-			}
-		}
-		_, err = fmt.Fprintf(c.out, "Prequel is running. Open this link to sign in:\n\n    %s\n\n",
-			web.LoginURL(outside.site, cmd.Token, page))
+	group.Go(func() error {
+		_, err := fmt.Fprintf(c.out, "Prequel is running. Open this link to sign in:\n\n    %s\n\n",
+			web.LoginURL(outside.site, cmd.Token, firstPage))
 		return err
 	})
 	return group.Wait()
@@ -136,20 +140,13 @@ func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler,
 	}
 }
 
-// startDemo returns the page of a demonstration job: one that an earlier start left unfinished, or a new one.
-func startDemo(ctx context.Context, db *store.Store, jobs *catalog.Catalog) (string, error) {
-	const name = "Lorenz-96 demo"
-	recent, err := db.Jobs(ctx, "", store.Page{Limit: 100})
-	if err != nil {
-		return "", err
+// daysPause is the time that a day of the demonstration takes.
+const daysPause = 4 * time.Second
+
+// feed only logs a failure, such as one that rows of the user's own have caused.
+func feed(ctx context.Context, river *demo.Demo, log *slog.Logger) error {
+	if err := river.Feed(ctx, daysPause); err != nil {
+		log.Warn("the demonstration has stopped", "error", err)
 	}
-	for _, job := range recent {
-		if job.Name == name && job.State.Active() {
-			return "/jobs/" + job.ID, nil
-		}
-	}
-	job, err := jobs.Submit(ctx, settings.Values{
-		"preset": settings.Literal("lorenz96"), "name": settings.Literal(name),
-	}, "")
-	return "/jobs/" + job.ID, err
+	return nil
 }

@@ -205,8 +205,15 @@ func (s *session) on(selector string, action chromedp.Action[chromedp.Void]) {
 	})
 }
 
+// click first brings an element to the middle of the window, since a message at its foot or a bar at its top would
+// take the click.
 func (s *session) click(selector string) {
 	s.Helper()
+	s.await(fmt.Sprintf(`document.readyState === "complete" && ((target) => {
+		target.scrollIntoView({ block: "center", inline: "center" });
+		const box = target.getClientRects()[0];
+		return target.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
+	})(document.querySelector(%q))`, selector))
 	s.on(selector, chromedp.Click(chromedp.CSS(selector)))
 }
 

@@ -21,7 +21,7 @@ import (
 
 func TestTheManualsProgramFindsItsParametersAndResumesAfterItDies(t *testing.T) {
 	python, folder := Python(t), t.TempDir()
-	manual := string(Must(os.ReadFile("../docs/programs.md")))
+	manual := string(Must(os.ReadFile("../docs/tasks/programs.md")))
 	script := regexp.MustCompile("(?s)```python\n(.*?)```").FindStringSubmatch(manual)[1]
 	fuse := filepath.Join(folder, "fuse")
 	blow := fmt.Sprintf("    if now.t == 42 and os.path.exists(%q):\n        os.remove(%[1]q)\n        1 / 0\n", fuse)

@@ -26,10 +26,10 @@ func TestTheLibraryPullsInNothingThatPlotsOrReadsFiles(t *testing.T) {
 }
 
 func TestTheManualShowsTheExampleThatIsRun(t *testing.T) {
-	_, shown, _ := strings.Cut(string(Must(os.ReadFile("../docs/library.md"))), "```go\n")
+	_, shown, _ := strings.Cut(string(Must(os.ReadFile("../docs/reference/library.md"))), "```go\n")
 	shown, _, _ = strings.Cut(shown, "```")
 	words := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	if shown == "" || !strings.Contains(words(string(Must(os.ReadFile("forecast/example_test.go")))), words(shown)) {
-		t.Error("docs/library.md differs from ExamplePosterior")
+		t.Error("docs/reference/library.md differs from ExamplePosterior")
 	}
 }

@@ -1,4 +1,4 @@
-"""epidemic.model as a program. Run it as docs/programs.md says, with python/ on PYTHONPATH."""
+"""epidemic.model as a program. Run it as docs/tasks/programs.md says, with python/ on PYTHONPATH."""
 
 from types import SimpleNamespace
 

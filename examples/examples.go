@@ -1,14 +1,16 @@
-// Package examples holds the models and experiments that the presets share with the manual.
+// Package examples holds the files that the presets share with the manual.
 package examples
 
 import "embed"
 
-//go:embed *.model *.json
-var files embed.FS
+// Files are models, experiments, a program and a simulated river.
+//
+//go:embed *.model *.json *.py *.csv
+var Files embed.FS
 
 // Text returns an example by its file's name.
 func Text(name string) string {
-	content, err := files.ReadFile(name)
+	content, err := Files.ReadFile(name)
 	if err != nil {
 		panic(err)
 	}

@@ -1,4 +1,4 @@
-// Package forecasters runs the simulators that an operator has registered, by the protocol of docs/programs.md.
+// Package forecasters runs the simulators that an operator has registered, by the protocol of docs/tasks/programs.md.
 package forecasters
 
 import (

@@ -1,4 +1,4 @@
-"""Serves a Gymnasium environment to Prequel: python adapter.py Hopper-v5. docs/environments.md has the protocol."""
+"""Serves a Gymnasium environment to Prequel: python adapter.py Hopper-v5. docs/reference/environments.md has the protocol."""
 
 import json
 import os

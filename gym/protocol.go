@@ -18,7 +18,7 @@ const (
 	mostSteps        = 100_000
 )
 
-// speaker speaks the protocol of docs/environments.md.
+// speaker speaks the protocol of docs/reference/environments.md.
 type speaker struct {
 	*child.Process
 	greeting

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/prequel/prequel/alert"
 	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine/fault"
@@ -23,6 +25,10 @@ type Handlers struct {
 	Log     *slog.Logger
 	// Public is where browsers reach the server through a proxy, or nil.
 	Public *url.URL
+	// DemoJob is the id of the demonstration that this server feeds, if any.
+	DemoJob string
+
+	document *huma.OpenAPI // MountAPI sets it.
 }
 
 // statusClientLeft is for the log and the metrics, as nginx has it.

@@ -28,6 +28,7 @@ func (h *Handlers) MountPages(router chi.Router) {
 	router.Get("/experiments", h.page(h.experimentsPage))
 	router.Get("/experiments/{id}", h.page(h.experimentPage))
 	router.Get("/comparison", h.page(h.comparisonPage))
+	h.mountManual(router)
 }
 
 func (h *Handlers) page(build func(*http.Request) (templ.Component, error)) http.HandlerFunc {

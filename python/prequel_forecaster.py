@@ -1,4 +1,4 @@
-"""Makes a NumPy function a forecaster for Prequel. docs/programs.md has an example, and the protocol."""
+"""Makes a NumPy function a forecaster for Prequel. docs/tasks/programs.md has an example, and the protocol."""
 
 import json
 import os

@@ -39,7 +39,15 @@ func changeSection() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<details id=\"changes\" class=\"card\"><summary>Why it changed</summary><div class=\"stack\"><p role=\"status\"></p><div class=\"chart\" role=\"img\" aria-label=\"The mean forecast now, and before the dataset's last change\"></div><div class=\"scroll\" tabindex=\"0\"><table class=\"list columns\"></table></div><p class=\"caption\">The dataset's last change moved the mean in three ways. New readings tell where the series stands. Revised inputs are changes to the future values that the forecast rests on. Learning is what the model itself has taken from the new rows.</p></div></details>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<details id=\"changes\" class=\"card\"><summary>Why it changed</summary><div class=\"stack\"><p role=\"status\"></p><div class=\"chart\" role=\"img\" aria-label=\"The mean forecast now, and before the dataset's last change\"></div><div class=\"scroll\" tabindex=\"0\"><table class=\"list columns\"></table></div><p class=\"caption\">The dataset's last change moved the mean in three ways. New readings tell where the series stands. Revised inputs are changes to the future values that the forecast rests on. Learning is what the model itself has taken from the new rows.")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = helpOn("tasks/unattended.md#why-it-changed", "why it changed").Render(ctx, templ_7745c5c3_Buffer)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "</p></div></details>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -65,7 +73,15 @@ func alertSection(work *assimilate.Work, channels Channels) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<section id=\"alerts\" class=\"card stack\"><h2>Alerts</h2><ul id=\"rules\" class=\"entries\"></ul>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<section id=\"alerts\" class=\"card stack\"><header class=\"card-head\"><h2>Alerts</h2>")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = helpOn("tasks/alerts.md#rules", "alerts").Render(ctx, templ_7745c5c3_Buffer)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "</header><ul id=\"rules\" class=\"entries\"></ul>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -73,7 +89,7 @@ func alertSection(work *assimilate.Work, channels Channels) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p id=\"alerts-news\" class=\"notice good\" role=\"status\" hidden></p><details id=\"new-alert\"><summary>Add an alert</summary><form id=\"rule\" class=\"stack\" autocomplete=\"off\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<p id=\"alerts-news\" class=\"notice good\" role=\"status\" hidden></p><details id=\"new-alert\"><summary>Add an alert</summary><form id=\"rule\" class=\"stack\" autocomplete=\"off\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -81,7 +97,7 @@ func alertSection(work *assimilate.Work, channels Channels) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<p id=\"rehearsal\" class=\"notice plain\" role=\"status\" hidden></p>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<p id=\"rehearsal\" class=\"notice plain\" role=\"status\" hidden></p>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -89,7 +105,7 @@ func alertSection(work *assimilate.Work, channels Channels) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<label id=\"also-failure\"><input type=\"checkbox\" checked> Also tell me if the job or its source fails</label>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<label id=\"also-failure\"><input type=\"checkbox\" checked> Also tell me if the job or its source fails</label>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -97,7 +113,7 @@ func alertSection(work *assimilate.Work, channels Channels) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<div class=\"actions\"><button class=\"primary\">Add the alert</button></div></form></details></section>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<div class=\"actions\"><button class=\"primary\">Add the alert</button></div></form></details></section>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -123,17 +139,17 @@ func conditionFields(work *assimilate.Work) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<div class=\"fields\"><label class=\"field\">Tell me when <select id=\"condition\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<div class=\"fields\"><label class=\"field\">Tell me when <select id=\"condition\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		if work.Grid == nil {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<option value=\"above\">the forecast may go above</option> <option value=\"below\">the forecast may go below</option> <option value=\"surprise\">a reading is surprising</option> ")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<option value=\"above\">the forecast may go above</option> <option value=\"below\">the forecast may go below</option> <option value=\"surprise\">a reading is surprising</option> ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<option value=\"stale_after\">no new readings come</option> <option value=\"failure\">the job or its source fails</option></select></label> <label class=\"field\" data-for=\"above below\">The value <input id=\"level\" type=\"number\" step=\"any\" required></label> <label class=\"field\" data-for=\"above below\">With a chance of at least, % <input id=\"least-chance\" type=\"number\" min=\"1\" max=\"100\" step=\"any\" value=\"50\" required> <small>It is the chance at any time within the horizon. The alert resolves below half of it.</small></label> <label class=\"field\" data-for=\"surprise\">Rarer than <select id=\"rarity\"><option value=\"0.01\">1 in 100</option> <option value=\"0.001\" selected>1 in 1,000</option> <option value=\"0.0001\">1 in 10,000</option></select></label><div data-for=\"stale_after\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<option value=\"stale_after\">no new readings come</option> <option value=\"failure\">the job or its source fails</option></select></label> <label class=\"field\" data-for=\"above below\">The value <input id=\"level\" type=\"number\" step=\"any\" required></label> <label class=\"field\" data-for=\"above below\">With a chance of at least, % <input id=\"least-chance\" type=\"number\" min=\"1\" max=\"100\" step=\"any\" value=\"50\" required> <small>It is the chance at any time within the horizon. The alert resolves below half of it.</small></label> <label class=\"field\" data-for=\"surprise\">Rarer than <select id=\"rarity\"><option value=\"0.01\">1 in 100</option> <option value=\"0.001\" selected>1 in 1,000</option> <option value=\"0.0001\">1 in 10,000</option></select></label><div data-for=\"stale_after\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -141,17 +157,17 @@ func conditionFields(work *assimilate.Work) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "</div>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "</div>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		if len(work.Series) > 1 || len(work.Targets) > 1 {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<label class=\"field\" data-for=\"above below surprise stale_after\">Watch <select id=\"watched\"><option value=\"chosen\"></option> <option value=\"all\">every series and target</option></select></label>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "<label class=\"field\" data-for=\"above below surprise stale_after\">Watch <select id=\"watched\"><option value=\"chosen\"></option> <option value=\"all\">every series and target</option></select></label>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "</div>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "</div>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -176,70 +192,70 @@ func channelFields(channels Channels) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "<div class=\"fields\"><label class=\"field\">A name for it <input id=\"rule-name\" maxlength=\"200\" placeholder=\"The job's name\"></label> <label class=\"field\">Webhook <input id=\"webhook\" type=\"url\" maxlength=\"4000\"")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "<div class=\"fields\"><label class=\"field\">A name for it <input id=\"rule-name\" maxlength=\"200\" placeholder=\"The job's name\"></label> <label class=\"field\">Webhook <input id=\"webhook\" type=\"url\" maxlength=\"4000\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		if channels.WebhookPrefixes == nil {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, " disabled")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, " disabled")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "> ")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "> ")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		if channels.WebhookPrefixes == nil {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "<small>To post to a chat tool, start the server with <code>--allow-webhook</code>.</small>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, "<small>To post to a chat tool, start the server with <code>--allow-webhook</code>.</small>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		} else {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "<small>It must lie beneath ")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "<small>It must lie beneath ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var5 string
 			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(strings.Join(channels.WebhookPrefixes, " or "))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `alerts.templ`, Line: 102, Col: 79}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `alerts.templ`, Line: 107, Col: 79}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, "</small>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "</small>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "</label> <label class=\"field\">Email <input id=\"email\" type=\"email\" multiple maxlength=\"4000\"")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "</label> <label class=\"field\">Email <input id=\"email\" type=\"email\" multiple maxlength=\"4000\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		if !channels.HasMail {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, " disabled")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, " disabled")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "> ")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "> ")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		if channels.HasMail {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, "<small>Separate several addresses with commas.</small>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "<small>Separate several addresses with commas.</small>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		} else {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<small>To send mail, start the server with <code>--smtp</code> and <code>--mail-from</code>.</small>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "<small>To send mail, start the server with <code>--smtp</code> and <code>--mail-from</code>.</small>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "</label></div>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "</label></div>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -253,7 +253,7 @@ func readingOptions(d store.Dataset, summary string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = settingFields(settings.Keys[ingest.Options]()).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = settingFields("", settings.Keys[ingest.Options]()).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -281,7 +281,15 @@ func sourceSection(allowed []string, isSet bool) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, "<h2 id=\"source\" class=\"section\">Source</h2><section class=\"card stack\" aria-labelledby=\"source\"><p id=\"source-state\">A source brings new rows from a URL or a folder, on a schedule.</p><p id=\"source-times\" class=\"caption\" hidden></p><p id=\"source-news\" class=\"notice good\" role=\"status\" hidden>The dataset has changed. <a href=\"\">Reload the page</a> to see how.</p><p id=\"source-trouble\" class=\"notice\" role=\"status\" hidden></p><div id=\"held\" class=\"actions\" hidden></div>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, "<h2 id=\"source\" class=\"section\">Source")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = helpOn("tasks/sources.md", "sources").Render(ctx, templ_7745c5c3_Buffer)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "</h2><section class=\"card stack\" aria-labelledby=\"source\"><p id=\"source-state\">A source brings new rows from a URL or a folder, on a schedule.</p><p id=\"source-times\" class=\"caption\" hidden></p><p id=\"source-news\" class=\"notice good\" role=\"status\" hidden>The dataset has changed. <a href=\"\">Reload the page</a> to see how.</p><p id=\"source-trouble\" class=\"notice\" role=\"status\" hidden></p><div id=\"held\" class=\"actions\" hidden></div>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -289,20 +297,20 @@ func sourceSection(allowed []string, isSet bool) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<div id=\"source-actions\" class=\"actions\" hidden><button id=\"fetch\" type=\"button\">Fetch now</button> <button id=\"remove-source\" class=\"danger\" type=\"button\">Stop fetching</button></div><details id=\"source-settings\" data-is-set=\"")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "<div id=\"source-actions\" class=\"actions\" hidden><button id=\"fetch\" type=\"button\">Fetch now</button> <button id=\"remove-source\" class=\"danger\" type=\"button\">Stop fetching</button></div><details id=\"source-settings\" data-is-set=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var14 string
 		templ_7745c5c3_Var14, templ_7745c5c3_Err = templruntime.NewAttributeExpression(isSet).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `sources.templ`, Line: 65, Col: 51}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `sources.templ`, Line: 68, Col: 51}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var14)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "\"><summary>Set a source</summary>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "\"><summary>Set a source</summary>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -318,7 +326,7 @@ func sourceSection(allowed []string, isSet bool) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "<button class=\"primary\">Save and fetch</button>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "<button class=\"primary\">Save and fetch</button>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -328,7 +336,7 @@ func sourceSection(allowed []string, isSet bool) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "</details></section>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "</details></section>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -114,7 +114,7 @@ func signIn(w http.ResponseWriter, r *http.Request, next string, refused bool) {
 }
 
 // ownPage matches the paths that a login may lead to. None of them can name another site.
-var ownPage = regexp.MustCompile(`^(/[a-z0-9]+)+$`)
+var ownPage = regexp.MustCompile(`^(/[a-zA-Z0-9][\w.-]*)+$`)
 
 func (a access) login(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, 1<<16)

@@ -55,7 +55,8 @@ func (j *Job) judgeFit(ctx context.Context, slot int, n *Network, d formula.Data
 		replicates += centreReplicates
 	}
 	stream := j.seed.At(predictionStream).Stream()
-	all, err := j.predict(ctx, slot, n, d, spaced(spaced(draws, fitDraws), fitDraws*replicates), &stream)
+	draws = spaced(draws, fitDraws)
+	all, err := j.predict(ctx, slot, n, d, spaced(draws, fitDraws*replicates), &stream)
 	if err != nil {
 		return err
 	}
@@ -75,10 +76,45 @@ func (j *Job) judgeFit(ctx context.Context, slot int, n *Network, d formula.Data
 			}
 		}
 	}
+	if a.Grade == GoodFit && m.LogLikelihood != nil {
+		a.Fit = fitByLikelihood(m, d, draws, spaced(all, fitDraws))
+	}
 	if a.Grade == PoorFit && a.Verdict == Amortized {
 		a.Failure += " The draws are the network's alone, so the fault may be its own."
 	}
 	return nil
+}
+
+// fitByLikelihood finds a misfit that is spread over the rows, or lies in a tail that is short in the data's units.
+// It says less than the other statistics about what is wrong. Each draw has one replicate, which may be nil.
+func fitByLikelihood(m *formula.Model, d formula.Data, draws Draws, replicates [][]float64) Fit {
+	var observed, replicated, gaps []float64
+	for i, values := range replicates {
+		if values == nil {
+			continue
+		}
+		like := d
+		like.Values = slices.Clone(values)
+		for cell, value := range d.Values {
+			if !table.Observed(value) {
+				like.Values[cell] = math.NaN()
+			}
+		}
+		own, other := m.LogLikelihood(draws[i], d), m.LogLikelihood(draws[i], like)
+		if gap := other - own; !math.IsNaN(gap) && !math.IsInf(gap, 0) {
+			observed, replicated, gaps = append(observed, own), append(replicated, other), append(gaps, gap)
+		}
+	}
+	if len(gaps) < fitDraws/2 {
+		return Fit{Grade: GoodFit}
+	}
+	if asUnlikely, _ := metric.TailChances(gaps, 0); asUnlikely >= leastChance {
+		return Fit{Grade: GoodFit}
+	}
+	low, high := central95(replicated)
+	return Fit{PoorFit, "log_likelihood", fmt.Sprintf(
+		"The log likelihood of the data is %.3g, where data from the model has %.3g to %.3g.",
+		stat.Mean(observed, nil), low, high)}
 }
 
 // test has a statistic's values under each draw: on the data, and on a replicate of it.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/prequel/prequel/examples"
 )
 
 // setOf writes the rows of a data set, whose columns are x and y.
@@ -51,6 +53,17 @@ func TestAPoissonModelFailsOnCountsThatVaryTooMuch(t *testing.T) {
 	a := run(t, makeJob("m ~ lognormal(3, 1)\nobserve y ~ poisson(m)", "", file)).Answers[0]
 	if a.Verdict != Sampled || a.Grade != PoorFit || a.Statistic != "sd" {
 		t.Errorf("%s, %+v", a.Verdict, a.Fit)
+	}
+}
+
+func TestACultureThatDiesIsNoLogisticGrowth(t *testing.T) {
+	file := "dataset,t,y\n"
+	for day, y := range []float64{2.3, 5.4, 13, 27, 45, 62, 41, 22, 9.8, 4.1} {
+		file += fmt.Sprintf("dying,%d,%g\n", day+1, y)
+	}
+	a := run(t, makeJob(examples.Text("growth.model"), `"method": "smc"`, file)).Answers[0]
+	if a.Grade != PoorFit {
+		t.Errorf("%+v", a.Fit)
 	}
 }
 

@@ -13,7 +13,7 @@ const published = `"unlabelled": 0, "early_stopping": false`
 
 const sbibm = published + `, "method": "npe", "simulations": 10000, "self_consistency": 0, "refine": false`
 
-const smallerFlows = "The flows are much smaller than the talk's, with dropout, a higher learning rate and a first " +
+const smallerFlows = "The flows are much smaller than the source's, with dropout, a higher learning rate and a first " +
 	"layer that shifts and scales. Parameters enter them as normal scores."
 
 var sbibmDepartures = []string{"The flows and their training are this project's, not those of the sbi package."}
@@ -21,9 +21,9 @@ var sbibmDepartures = []string{"The flows and their training are this project's,
 var presets = []kind.Preset{
 	{
 		Name: "gaussian-mixture", Title: "Gaussian mixture", Experiment: "gaussian-mixture.json",
-		Summary: "The talk's first experiment: a posterior with two modes from ten exchangeable points, by SC-NPE.",
-		Departures: []string{smallerFlows, "The talk gives no training settings. Each component's covariance is " +
-			"I/2, as the talk has it; its authors' code has I/4."},
+		Summary: "A posterior with two modes from ten exchangeable points, by SC-NPE.",
+		Departures: []string{smallerFlows, "The source gives no training settings. Each component's covariance is " +
+			"I/2, as the source has it; its authors' code has I/4."},
 		Values: kind.MustParse(
 			`{"simulator": "gaussian-mixture", "method": "npe", "simulations": 1024, "epochs": 100, "batch": 32,
 				"moments": false, "references": 30, ` + published + `}`),

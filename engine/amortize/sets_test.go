@@ -110,6 +110,19 @@ func TestDataSetsInRowsKeepTheirOwnIds(t *testing.T) {
 	}
 }
 
+func TestNamedDataSetsAmongNumberedOnesAreAllKept(t *testing.T) {
+	for file, want := range map[string]string{
+		"dataset,y\n1,1.5\n1,2.5\n1,2\nb,-5\nb,-4\n": "1 b",
+		"dataset,y\nb,-5\nb,-4\n1,1.5\n1,2.5\n1,2\n": "b 1",
+		"dataset,y\n1,1.5\n2,2.5\n3,2\ncontrol,-5\n": "1 2 3 control",
+		"dataset,y\ncontrol,-5\n1,1.5\n2,2.5\n3,2\n": "control 1 2 3",
+	} {
+		if got := strings.Join(idsOf(makeJob(conjugate, `"method": "smc"`, file)), " "); got != want {
+			t.Errorf("%q has the data sets %s", file, got)
+		}
+	}
+}
+
 func TestALabelIsNoObservationThoughTheCountOfColumnsFits(t *testing.T) {
 	const pair = "a ~ normal(0, 1)\nobserve x ~ normal(a, 1)\nobserve y ~ normal(a, 1)"
 	for _, c := range [][3]string{

@@ -37,7 +37,7 @@ var (
 	coefficientsChart = report.Chart{
 		Name: "coefficients", Data: "coefficients.csv", Title: "Coefficients",
 		Caption: "Posterior means with 90% intervals, for the 20 furthest from zero, in the features' own scaled " +
-			"units. The manual's Method page explains the names.",
+			"units.",
 	}
 	backtestChart = report.Chart{
 		Name: "backtest", Data: "backtest.csv", Title: "Forecasts against observations",

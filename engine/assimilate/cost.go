@@ -9,7 +9,7 @@ import (
 	"github.com/prequel/prequel/engine/hierarchy"
 )
 
-// Seconds of one core for each unit of work, fitted to the runs in docs/limits.md.
+// Seconds of one core for each unit of work, fitted to the runs in docs/reference/limits.md.
 const (
 	weightSeconds = 2.5e-9  // one weight in one step of a kernel
 	drawSeconds   = 70e-9   // decoding, sorting and scoring one draw of one value

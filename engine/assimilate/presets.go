@@ -11,6 +11,7 @@ import (
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/engine/simulate"
+	"github.com/prequel/prequel/examples"
 )
 
 // generated simulates a preset's data once, since a form asks for an estimate at every change.
@@ -48,26 +49,26 @@ const lorenzNetwork = `"features": "levels", "horizon": 1, "window": 10, "hidden
 var lorenzDepartures = []string{
 	"Adam carries each island, and its particles move by the preconditioned kernel, not by Algorithm 1 as printed. " +
 		"examples/santa.json runs that.",
-	"The talk gives no network widths, prior, gamma or particle counts. Those here are this project's.",
+	"The source gives no network widths, prior, gamma or particle counts. Those here are this project's.",
 	"Two islands are pooled and their spread is recalibrated; set islands=1 for one plain posterior predictive.",
 }
 
 // FieldPreset is the one for a grid.
 var FieldPreset = kind.Preset{
 	Name: "z500", Title: "Weather: 500 hPa geopotential",
-	Summary: "The talk's Figures 12 and 13. A generative U-net forecasts tomorrow's field from the last three, and " +
-		"learns a year at a time.",
+	Summary: "A generative U-net forecasts tomorrow's map of pressure from the last three, and learns a year at a " +
+		"time.",
 	Needs: "daily fields of 500 hPa geopotential as NetCDF. Get ERA5 on pressure levels from " +
 		"https://cds.climate.copernicus.eu (500 hPa, one time a day, " +
 		"an area and a grid of about 1.5°), or WeatherBench's geopotential_500 by way of " +
 		"https://github.com/pangeo-data/WeatherBench",
 	Departures: []string{
-		"The talk gives no U-net, prior, gamma or particle counts. Those here are this project's.",
+		"The source gives no U-net, prior, gamma or particle counts. Those here are this project's.",
 		"An island's particles differ only in their biases, which move by the preconditioned kernel. Adam carries " +
 			"the weights that they share.",
 		"Cells count by their area, in the loss and in the scores.",
-		"The dashed line, the talk's \"maximum achievable\", is the same network fitted by AdamW. " +
-			"Persistence and climatology are not in the talk.",
+		"The dashed line, the source's \"maximum achievable\", is the same network fitted by AdamW. " +
+			"Persistence and climatology are not in the source.",
 	},
 	Values: kind.MustParse(
 		`{"model": "unet", "horizon": 1, "episode": 366, "holdout": 365, "baselines": ["naive", "climatology",
@@ -77,28 +78,34 @@ var FieldPreset = kind.Preset{
 var presets = []kind.Preset{
 	{
 		Name: "shop", Title: "A shop's orders",
-		Summary: "Six items in three stores, with promotions, holidays and empty shelves. How much should each have " +
-			"for the two weeks around Thanksgiving?",
-		Departures: []string{"The sales are simulated."},
-		Data:       generated(simulate.WriteShopCSV, 800),
+		Summary: "Simulated sales of six items in three stores, with promotions, holidays and empty shelves. How much " +
+			"should each have for the two weeks around Thanksgiving?",
+		Data: generated(simulate.WriteShopCSV, 800),
 		Values: kind.MustParse(`{"targets": ["sales"], "known": ["promotion"], "static": ["category"],
 			"censored": "sold_out", "holidays": "US", "groups": [[], ["store"], ["category"]], "horizon": 14}`),
 	},
 	{
+		Name: "river", Title: "A river's week ahead",
+		Summary: "Three simulated years of flow and weather, with the rain that is expected next week. How high " +
+			"will the river get?",
+		Data:   func(context.Context) ([]byte, error) { return examples.Files.ReadFile("catchment.csv") },
+		Values: kind.MustParse(`{"targets": ["flow"], "known": ["rain", "temperature"]}`),
+	},
+	{
 		Name: "lorenz96", Title: "Lorenz-96: learning from episodes",
-		Summary: "The talk's Figure 10. Scores on 2,000 held-out rows after each episode, against the same " +
-			"network fitted offline.",
-		Departures: append(slices.Clone(lorenzDepartures), "The dashed line, the talk's \"maximum achievable\", is "+
+		Summary: "A network learns a chaotic toy atmosphere a hundred rows at a time, and overtakes the same " +
+			"network fitted to all rows at once.",
+		Departures: append(slices.Clone(lorenzDepartures), "The dashed line, the source's \"maximum achievable\", is "+
 			"the same network fitted by AdamW to all training rows."),
 		Data:   generated(simulate.Systems["lorenz96"].WriteCSV, 12000),
 		Values: kind.MustParse(`{` + lorenzNetwork + `, "holdout": 2000, "baselines": ["offline"]}`),
 	},
 	{
 		Name: "lorenz96-enkf", Title: "Lorenz-96: against Kalman filters",
-		Summary: "The talk's Figure 11. Scores on the next episode, against a misspecified ensemble Kalman " +
-			"filter and two fairer ones.",
+		Summary: "The same network, against the filters that weather services use, when those are given equations " +
+			"that are not quite right.",
 		Departures: append(slices.Clone(lorenzDepartures), "The filters have 100 members and redraw the forcing at "+
-			"every step. The inflated filter and WoLF are not in the talk."),
+			"every step. The inflated filter and WoLF are not in the source."),
 		Data:   generated(simulate.Systems["lorenz96"].WriteCSV, 10000),
 		Values: kind.MustParse(`{` + lorenzNetwork + `, "baselines": ["enkf", "enkf-inflated", "wolf"]}`),
 	},
@@ -106,7 +113,7 @@ var presets = []kind.Preset{
 		Name: "lorenz63", Title: "Lorenz-63",
 		Summary: "The three-variable butterfly, against a network that stops learning and one that is " +
 			"fine-tuned by Adam.",
-		Departures: []string{"The talk does not use this system."},
+		Departures: []string{"The source uses only Lorenz-96."},
 		Data:       generated(simulate.Systems["lorenz63"].WriteCSV, 4000),
 		Values: kind.MustParse(
 			`{"features": "levels", "horizon": 1, "window": 5, "head": 32, "episode": 100, "holdout": 1000,
@@ -114,10 +121,10 @@ var presets = []kind.Preset{
 	},
 	FieldPreset,
 	{
-		Name: "concentration", Title: "The theorem, visibly",
+		Name: "concentration", Title: "A posterior that closes in",
 		Summary: "A straight line fitted to a bent, skewed series. Its posterior closes in on the loss minimizer " +
 			"at rate 1/√T and turns normal.",
-		Departures: []string{"The talk states the theorem and shows no such experiment.", "The limit is drawn at " +
+		Departures: []string{"The source states the theorem and shows no such experiment.", "The limit is drawn at " +
 			"the minimizer and Hessian of the loss so far, since those of the expected loss are unknown."},
 		Data: generated(simulate.WriteThresholdCSV, 3200),
 		Values: kind.MustParse(

@@ -13,25 +13,19 @@ import (
 	"github.com/prequel/prequel/engine/random"
 )
 
-// actorCritic trains a soft actor-critic. With a model it learns mostly from short simulated branches off real states,
-// as in model-based policy optimisation (Janner et al. 2019). Without one it has the real transitions alone.
+// actorCritic trains a network policy by proximal policy optimisation. With a model it learns from simulated branches
+// off real states, in many rounds after each episode. Without one it has one round, on the real episode.
 type actorCritic struct {
 	Settings
-	*softNetworks
+	*networks
 	pool *parallel.Pool
 }
 
 const (
-	discount        = 0.99
-	lessonsInABatch = 128
-	// realInABatch is how many of those are real transitions, where there is a model.
-	realInABatch = 16
-	// updatesInASpell is how many share one set of branches.
-	updatesInASpell = 250
-	// criticUpdates is how many the critics get for each of the actor's.
-	criticUpdates = 2
-	// trailing is the share of the way to the critics that the slow ones go in an update.
-	trailing = 0.01
+	// stepsInARound are simulated, and then learned from in a few passes of large batches.
+	stepsInARound, imaginedPasses, imaginedBatch = 12_000, 3, 512
+	// A real episode is short, so it gets more passes and smaller batches.
+	realPasses, realBatch = 10, 64
 )
 
 func (actorCritic) first(environment.Spec) Policy { return Policy{} }
@@ -53,38 +47,44 @@ func (l actorCritic) drawing(p Policy, stream *random.Stream) actor {
 		s.Release(0)
 		seen := s.Matrix(1, len(observation))
 		p.standardise(seen.Data, observation)
-		copy(action, l.choose(s, p.Networks.Actor, seen, stream).actions.Data)
+		copy(action, l.choose(s, p.Networks.Actor, seen, stream).Data)
 	}
 }
 
 func (l actorCritic) actor(p Policy) actor { return l.drawing(p, nil) }
 
-// explore adds noise that drifts, since noise that is new at each step averages out before it moves a body.
 func (l actorCritic) explore(a *Agent, _ environment.Spec, key random.Key) actor {
-	const kept = 0.9
-	act, stream := l.drawing(a.Policy, new(key.At(0).Stream())), key.At(1).Stream()
-	drift, noise := make([]float32, l.Actions), make([]float32, l.Actions)
-	return func(observation, action []float32) {
-		act(observation, action)
-		stream.Normals(noise)
-		simd.Scale(drift, drift, kept)
-		simd.AddScaled(drift, drift, noise, float32(l.Exploration*math.Sqrt(1-kept*kept)))
-		simd.Add(action, action, drift)
-		simd.Clamp(action, action, -1, 1)
-	}
+	return l.drawing(a.Policy, new(key.Stream()))
 }
 
 func (l actorCritic) tryAlone(a *Agent, spec environment.Spec, key random.Key) actor {
 	return l.explore(a, spec, key.At(0).At(a.Experience.Steps()))
 }
 
-func (l actorCritic) learnAlone(ctx context.Context, a *Agent, key random.Key) (err error) {
-	a.Policy, err = l.train(ctx, &a.Experience, nil, a.Policy, key.At(1).At(a.Experience.Steps()))
-	return err
+// learnAlone makes no update from the random episodes, since the policy did not play them.
+func (l actorCritic) learnAlone(ctx context.Context, a *Agent, key random.Key) error {
+	played := a.Policy.Networks != nil
+	key = key.At(1).At(a.Experience.Steps())
+	t := l.begin(&a.Experience, a.Policy, key.At(0))
+	a.Policy = t.policy
+	if !played {
+		return nil
+	}
+	return t.learn(ctx, t.realLessons(&a.Experience), realPasses, realBatch, key.At(1))
 }
 
 func (l actorCritic) plan(ctx context.Context, m *imagination, p Policy, key random.Key) (Policy, error) {
-	return l.train(ctx, m.real, m, p, key)
+	t := l.begin(m.real, p, key.At(0))
+	for round := range l.Rounds {
+		imagined, err := t.imaginedLessons(ctx, m, key.At(1).At(round))
+		if err == nil {
+			err = t.learn(ctx, imagined, imaginedPasses, imaginedBatch, key.At(2).At(round))
+		}
+		if err != nil {
+			return p, err
+		}
+	}
+	return t.policy, nil
 }
 
 // rescaleInputs has a network give the same from observations that are standardised another way.
@@ -96,106 +96,67 @@ func rescaleInputs(network nn.Perceptron, theta []float32, from, to Scaling) {
 	}
 }
 
-func (l actorCritic) rescaleNetworks(p Policy, to Scaling) {
-	rescaleInputs(l.softNetworks.actor, p.Networks.Actor, p.Scaling, to)
-	for _, critic := range l.critics {
-		rescaleInputs(critic, p.Networks.Critics, p.Scaling, to)
-		rescaleInputs(critic, p.Networks.SlowCritics, p.Scaling, to)
-	}
+// training is one episode's. It changes its policy's networks in place.
+type training struct {
+	actorCritic
+	unit float32 // of reward
+	// bestReward bounds those of the worlds, which may be absurd far from the real states.
+	bestReward float32
+	policy     Policy
 }
 
-// train makes one episode's updates, in place. The imagination may be nil.
-func (l actorCritic) train(
-	ctx context.Context, real *Experience, m *imagination, p Policy, key random.Key,
-) (Policy, error) {
+// begin starts the networks, or has them take observations as all the real experience standardises them.
+func (l actorCritic) begin(real *Experience, p Policy, key random.Key) *training {
 	scaling := real.observationScaling()
 	if p.Networks == nil {
-		p.Networks = l.start(key.At(0))
+		p.Networks = l.start(key)
 	} else {
-		l.rescaleNetworks(p, scaling)
+		rescaleInputs(l.means, p.Networks.Actor, p.Scaling, scaling)
+		rescaleInputs(l.critic, p.Networks.Critic, p.Scaling, scaling)
 	}
 	p.Scaling = scaling
-	t := &training{
-		actorCritic: l, model: m, unit: l.rewardUnit(real), policy: p, stream: key.At(1).Stream(),
-		actorGrad: make([]float32, len(p.Networks.Actor)), criticGrad: make([]float32, len(p.Networks.Critics)),
-	}
-	t.real = t.lessonsOf(real)
-	return p, l.pool.InTurns(ctx, 1, func(turn *parallel.Turn, _ int) error {
-		for update := range int(math.Ceil(l.Updates * float64(l.EpisodeSteps))) {
-			if update%updatesInASpell == 0 {
-				if err := turn.Pass(ctx); err != nil {
-					return err
-				}
-				t.imagine()
+	lowest, highest := slices.Min(real.Rewards), slices.Max(real.Rewards)
+	best := highest + (highest-lowest)/2 - float32(l.SurvivalBonus)
+	return &training{actorCritic: l, unit: l.rewardUnit(real), bestReward: best, policy: p}
+}
+
+// learn goes over some lessons a few times. The actor and the critic learn side by side.
+func (t *training) learn(ctx context.Context, all lessons, passes, batchSize int, key random.Key) error {
+	all.standardiseAdvantages()
+	w := t.policy.Networks
+	err := t.pool.InTurns(ctx, 2, func(turn *parallel.Turn, network int) error {
+		theta, moments, loss, rate := w.Actor, &w.ActorMoments, t.actorLoss, t.Rate
+		if network == 1 {
+			theta, moments, loss, rate = w.Critic, &w.CriticMoments, t.criticLoss, 3*t.Rate
+		}
+		adam := optimize.Adam{Steps: math.MaxInt, Rate: rate}
+		s, stream, batch := new(nn.Scratch), key.At(network).Stream(), t.noLessons()
+		grad, rows := make([]float32, len(theta)), make([]int, batchSize)
+		for range max(1, passes*all.count()/batchSize) {
+			if err := turn.Pass(ctx); err != nil {
+				return err
 			}
-			t.update()
+			for i := range rows {
+				rows[i] = int(stream.Float64() * float64(all.count()))
+			}
+			batch.pick(&all, rows)
+			s.Release(0)
+			loss(s, theta, batch, grad)
+			limitLength(grad)
+			adam.Step(theta, grad, moments)
 		}
 		return nil
 	})
+	logSpreads := t.logSpreads(w.Actor)
+	simd.Clamp(logSpreads, logSpreads, float32(math.Log(max(t.Exploration, narrowestSpread))), 0)
+	return err
 }
 
-// training is one episode's.
-type training struct {
-	actorCritic
-	model                 *imagination // may be nil
-	unit                  float32      // of reward
-	policy                Policy
-	stream                random.Stream
-	scratch               nn.Scratch
-	real, imagined        lessonBook
-	actorGrad, criticGrad []float32
-}
-
-// batch draws lessons at random.
-func (t *training) batch() lessons {
-	s, rows := &t.scratch, lessonsInABatch
-	l := lessons{
-		seen: s.Matrix(rows, t.Observations), actions: s.Matrix(rows, t.Actions), later: s.Matrix(rows, t.Observations),
-		rewards: s.Vector(rows), discounts: s.Vector(rows),
+// limitLength scales a gradient down to the length 1, so that one wild batch does not undo a policy.
+func limitLength(grad []float32) {
+	var squares float64
+	for _, slope := range grad {
+		squares += float64(slope) * float64(slope)
 	}
-	for i := range rows {
-		book := &t.imagined
-		if book.count() == 0 || i < realInABatch {
-			book = &t.real
-		}
-		book.copyTo(&l, i, int(t.stream.Float64()*float64(book.count())))
-	}
-	return l
-}
-
-func (t *training) update() {
-	w, adam := t.policy.Networks, optimize.Adam{Steps: math.MaxInt, Rate: t.Rate}
-	t.scratch.Release(0)
-	batch := t.batch()
-	mark := t.scratch.Mark()
-	t.criticGradient(&t.scratch, w, batch, &t.stream, t.criticGrad)
-	adam.Step(w.Critics, t.criticGrad, &w.CriticMoments)
-	simd.Scale(w.SlowCritics, w.SlowCritics, 1-trailing)
-	simd.AddScaled(w.SlowCritics, w.SlowCritics, w.Critics, trailing)
-	if w.CriticMoments.Steps%criticUpdates == 0 {
-		t.scratch.Release(mark)
-		t.improveActor(batch.seen, adam)
-	}
-}
-
-// improveActor also steers the temperature, towards that at which the policy has some entropy left.
-func (t *training) improveActor(seen simd.Matrix, adam optimize.Adam) {
-	const wantedEntropy, temperatureRate = -0.5, 1e-3 // The first is for each value of an action.
-	w := t.policy.Networks
-	var world []float32
-	var steps int
-	if t.model != nil {
-		world = t.model.particles[int(t.stream.Float64()*float64(len(t.model.particles)))]
-		steps = t.Foresight
-	}
-	clear(t.actorGrad)
-	t.foresee(world, seen, slices.Repeat([]float32{1 / float32(seen.Rows)}, seen.Rows), steps)
-	adam.Step(w.Actor, t.actorGrad, &w.ActorMoments)
-
-	var entropy float64
-	for _, log := range t.choose(&t.scratch, w.Actor, seen, &t.stream).logDensities {
-		entropy -= float64(log) / float64(seen.Rows*t.Actions)
-	}
-	change := temperatureRate * min(max(wantedEntropy-entropy, -1), 1)
-	w.Temperature = min(w.Temperature*float32(math.Exp(change)), highestTemperature)
+	simd.Scale(grad, grad, float32(1/math.Sqrt(max(squares, 1))))
 }

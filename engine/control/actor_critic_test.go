@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/prequel/prequel/engine/environment"
 	"github.com/prequel/prequel/engine/internal/csv"
@@ -21,10 +21,9 @@ import (
 
 // roughLearner has weights that are far from those it would start with, so that every term matters.
 func roughLearner(spec environment.Spec, stream *random.Stream) (actorCritic, Policy) {
-	l := actorCritic{softNetworks: newSoftNetworks(spec, 4)}
+	l := actorCritic{networks: newNetworks(spec, 4)}
 	p := Policy{Scaling: noScaling(spec.Observations), Networks: l.start(1)}
-	p.Networks.Temperature = 0.3
-	for _, values := range [][]float32{p.Networks.Actor, p.Networks.Critics, p.Centre} {
+	for _, values := range [][]float32{p.Networks.Actor, p.Networks.Critic, p.Centre} {
 		stream.Uniforms(values)
 	}
 	for k := range p.Scale {
@@ -33,64 +32,66 @@ func roughLearner(spec environment.Spec, stream *random.Stream) (actorCritic, Po
 	return l, p
 }
 
-func TestTheActorsGradientThroughAWorld(t *testing.T) {
-	spec, stream := environment.Spec{Observations: 3, Actions: 2}, random.Key(1).Stream()
+func TestTheGradientsOfTheActorAndTheCritic(t *testing.T) {
+	spec, stream, s := environment.Spec{Observations: 3, Actions: 2}, random.Key(1).Stream(), new(nn.Scratch)
 	l, p := roughLearner(spec, &stream)
-	inputs := Scaling{[]float32{1, 0, -1}, []float32{1, 2, 0.5}}
-	targets := Scaling{[]float32{0.1, 0, -0.1, 1}, []float32{0.2, 0.1, 0.3, 0.5}}
-	world := &imagination{dynamics: newDynamics(World{spec, inputs, targets}, nil, 4), bonus: 0.5}
-	theta, seen := make([]float32, world.layout.Size()), new(nn.Scratch).Matrix(4, spec.Observations)
-	stream.Uniforms(theta)
-	stream.Uniforms(seen.Data)
-	world.network[2].Bias.In(theta).Data[2*world.targets] = -endOffset // An end is then as likely as not.
-	weights := []float32{1, 0.5, 2, 1}
-	for _, steps := range []int{0, 3} {
-		lossWith := func(grad []float32) (loss float64) {
-			training := training{actorCritic: l, model: world, unit: 2, policy: p, actorGrad: grad}
-			training.stream = random.Key(2).Stream()
-			worths, _ := training.foresee(theta, seen, weights, steps)
-			for i, worth := range worths {
-				loss -= float64(weights[i] * worth)
-			}
-			return loss
-		}
-		grad := make([]float32, len(p.Networks.Actor))
-		lossWith(grad)
-		gradcheck.Compare(t, func() float64 { return lossWith(make([]float32, len(grad))) }, p.Networks.Actor, grad)
+	w := p.Networks
+	l.means[2].Bias.In(w.Actor).Data[0] = 2 * widestMean
+	batch := lessons{
+		seen: s.Matrix(6, 3), draws: s.Matrix(6, 2), values: s.Vector(6), advantages: []float32{1, -1, 2, -2, 1, -1},
+	}
+	for _, values := range [][]float32{batch.seen.Data, batch.draws.Data, batch.values} {
+		stream.Uniforms(values)
+	}
+	batch.logDensities, _ = l.logDensities(s, w.Actor, batch.seen, batch.draws, new(nn.PerceptronPass))
+	for i, shift := range []float32{0.05, -0.05, 0.6, 0.6, -0.6, -0.6} { // The ratios lie on both sides of the clip.
+		batch.logDensities[i] += shift
+	}
+	check := func(theta []float32, loss func(*nn.Scratch, []float32, lessons, []float32) float64) {
+		grad := make([]float32, len(theta))
+		loss(s, theta, batch, grad)
+		gradcheck.Compare(t, func() float64 { return loss(s, theta, batch, make([]float32, len(grad))) }, theta, grad)
+	}
+	check(w.Actor, l.actorLoss)
+	check(w.Critic, l.criticLoss)
+}
+
+func TestAnActionIsTheTanhOfANormalDraw(t *testing.T) {
+	const count, mean, spread = 20000, 0.4, 0.7
+	n, stream := newNetworks(environment.Spec{Observations: 1, Actions: 1}, 2), random.Key(1).Stream()
+	actor, s := make([]float32, n.actorLayout.Size()+1), new(nn.Scratch)
+	n.means[2].Bias.In(actor).Data[0] = mean
+	n.logSpreads(actor)[0] = float32(math.Log(spread))
+	seen := s.Zeros(count, 1)
+	actions, draws := n.choose(s, actor, seen, &stream), make([]float64, count)
+	for i, action := range actions.Data {
+		actions.Data[i] = drawOf(action)
+		draws[i] = float64(actions.Data[i])
+	}
+	standardError := spread / math.Sqrt(count)
+	if m, sd := stat.MeanStdDev(draws, nil); math.Abs(m-mean) > 4*standardError || math.Abs(sd-spread) > 4*standardError {
+		t.Errorf("the draws have the mean %v and the sd %v", m, sd)
+	}
+	logs, _ := n.logDensities(s, actor, seen, actions, new(nn.PerceptronPass))
+	want := distuv.Normal{Mu: mean, Sigma: spread}.LogProb(draws[0]) + math.Log(2*math.Pi)/2
+	if math.Abs(float64(logs[0])-want) > 1e-4 {
+		t.Errorf("a log density is %v, not %v", logs[0], want)
 	}
 }
 
-// Over draws from any density on (-1, 1), the mean of its inverse where an action is in some range is that range.
-func TestAnActionsDensityIsThatOfItsDraws(t *testing.T) {
-	const draws = 20000
-	n, stream := newSoftNetworks(environment.Spec{Observations: 1, Actions: 1}, 2), random.Key(1).Stream()
-	theta, s := make([]float32, n.actorLayout.Size()), new(nn.Scratch)
-	copy(n.actor[2].Bias.In(theta).Data, []float32{0.4, 1})
-	chosen := n.choose(s, theta, s.Zeros(draws, 1), &stream)
-	inverses := make([]float64, draws)
-	for i, action := range chosen.actions.Data {
-		if action > -0.3 && action < 0.9 {
-			inverses[i] = math.Exp(-float64(chosen.logDensities[i]))
+// With a critic that is exact but for its first guess, only the first step has an advantage.
+func TestAnAdvantageIsWhatTheCriticDidNotForesee(t *testing.T) {
+	const last = 10
+	guesses := []float32{0, 2 + discount*(3+discount*last), 3 + discount*last, last}
+	want := []float32{1 + discount*guesses[1], 0, 0}
+	for i, advantage := range advantagesOf([]float32{1, 2, 3}, guesses) {
+		if math.Abs(float64(advantage-want[i])) > 1e-5 {
+			t.Errorf("step %d has %v, not %v", i, advantage, want[i])
 		}
 	}
-	if mean, sd := stat.MeanStdDev(inverses, nil); math.Abs(mean-1.2) > 4*sd/math.Sqrt(draws) {
-		t.Errorf("a range of 1.2 measures %v", mean)
-	}
-}
-
-func TestALessonSumsAFewStepsAndStopsAtAnEnd(t *testing.T) {
-	var moments []moment
-	for step := range 4 {
-		moments = append(moments, moment{[]float32{float32(step)}, []float32{0}, 1, 0.5, 2})
-	}
-	moments[3].discount = 0
-	var book lessonBook
-	book.addBranch(moments, []float32{9})
-	want := []float32{
-		0, 0, 3, 1 + 1.5 + 0.75, 0.125, 1, 0, 9, 1 + 1.5 + 0.75, 0, 2, 0, 9, 1 + 1.5, 0, 3, 0, 9, 1, 0,
-	}
-	if !slices.Equal(book.values, want) {
-		t.Error(book.values)
+	late := advantagesOf([]float32{0, 0, 1}, make([]float32, 4))
+	if want := math.Pow(discount*traceDecay, 2); math.Abs(float64(late[0])-want) > 1e-6 {
+		t.Errorf("a surprise two steps on counts %v, not %v", late[0], want)
 	}
 }
 
@@ -126,10 +127,10 @@ func TestThePolicyFileGivesTheActorsActions(t *testing.T) {
 // The best policy earns 49.8 on the ledge, and standing still 37.5.
 func TestAnActorCriticFindsTheBestPolicyWithAModelAndWithout(t *testing.T) {
 	records, _ := run(t, 2, `{"environment": "ledge", "learner": "actor-critic", "methods": ["ets", "model-free"],
-		"episodes": 6, "random_episodes": 2, "episode_steps": 120, "updates": 5, "hidden": 16, "policy_hidden": 16,
+		"episodes": 8, "random_episodes": 2, "episode_steps": 300, "rounds": 2, "hidden": 16, "policy_hidden": 16,
 		"thin": 20, "rate": 0.003}`)
-	for _, r := range records[5].Results {
-		if r.Return < 47 || r.RealSteps != 720 {
+	for _, r := range records[7].Results {
+		if r.Return < 45 || r.RealSteps != 2400 {
 			t.Errorf("%+v", r)
 		}
 	}
@@ -137,7 +138,7 @@ func TestAnActorCriticFindsTheBestPolicyWithAModelAndWithout(t *testing.T) {
 
 func TestAnActorCriticIsTheSameOnAnyThreads(t *testing.T) {
 	const quick = `{"environment": "ledge", "learner": "actor-critic", "episodes": 5, "episode_steps": 30, "hidden": 4,
-		"policy_hidden": 4, "thin": 2, "updates": 1}`
+		"policy_hidden": 4, "thin": 2, "rounds": 1}`
 	_, one := run(t, 1, quick)
 	_, three := run(t, 3, quick)
 	if !bytes.Equal(Must(json.Marshal(one)), Must(json.Marshal(three))) {

@@ -34,13 +34,11 @@ func (j *Job) cost(spec environment.Spec) (seconds, bytes float64) {
 	particles := float64(s.Islands * s.Chains * s.ChainLength)
 	sampling := float64(s.MaxStages) * particles *
 		(played*forward + float64(s.Thin)*(3*float64(s.Batch)*forward+weights*2.5e-9))
+	sampling += float64(s.Islands*s.CarrySteps) * (3*float64(s.Batch)*forward + weights*1e-9)
 	planning := imagined * float64(s.Worlds*s.Starts*s.Horizon) * (forward + policy*1e-9) * 0.7
-	var updating float64
 	if s.Learner == ActorCritic {
-		const passes = 6 // through one network, whose time an update takes
-		pass := lessonsInABatch * (1e-7 + float64(newSoftNetworks(spec, s.PolicyHidden).actorLayout.Size())*4e-11)
-		updating = s.Updates * played * passes * pass
-		planning = s.Updates * played * lessonsInABatch * float64(s.Foresight+1) * forward / criticUpdates
+		pass := 1e-7 + float64(newNetworks(spec, s.PolicyHidden).actorLayout.Size())*4e-11
+		planning = float64(s.Rounds*stepsInARound) * (forward + float64(3+6*imaginedPasses)*pass)
 	}
 	modelled := float64(
 		len(slices.DeleteFunc(slices.Clone(s.Methods), func(method string) bool { return method == ModelFree })))
@@ -51,7 +49,7 @@ func (j *Job) cost(spec environment.Spec) (seconds, bytes float64) {
 	state := 4 * (modelled*particles*weights + experience)
 	paths := float64(j.pool.Size()*2*s.Directions*s.Starts) * 16 * float64(4*s.Hidden+6*spec.Observations+
 		2*spec.Actions)
-	acting := agents * (updating + (played+steps*float64(s.Evaluations))*realStep)
+	acting := agents * (played + steps*float64(s.Evaluations)) * realStep
 	return float64(s.Episodes) * (startUp + acting + modelled*(sampling+planning)),
 		copies*state + paths + modelled*float64(2*s.Directions)*policy*32
 }

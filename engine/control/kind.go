@@ -21,7 +21,7 @@ var Kind = &kind.Kind{
 
 // SearchAlone are the settings of a job that was stored when there was no other learner.
 var SearchAlone = map[string]any{
-	"learner": Search, "updates": 4, "policy_hidden": 64, "rate": 0.001, "foresight": 2, "branch": 5,
+	"learner": Search, "rounds": 12, "policy_hidden": 64, "rate": 0.0005, "branch": 200,
 }
 
 // Work is a Job as a kind.Work.

@@ -5,37 +5,52 @@ import (
 	"math"
 
 	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/internal/simd"
 )
 
-// lessonBook holds lessons to draw from. Each has its values together, in the order of the fields of lessons.
-type lessonBook struct {
-	width  int
-	values []float32
+// lessons are what the networks learn from. Each is one step that the policy took.
+type lessons struct {
+	seen, draws  simd.Matrix
+	logDensities []float32 // of the draws, when they were made
+	// values estimate the discounted reward from each step on, and advantages how far that beat the critic's guess.
+	values, advantages []float32
 }
 
-func (b *lessonBook) count() int { return len(b.values) / max(b.width, 1) }
-
-func (b *lessonBook) add(seen, action, later []float32, reward, discount float32) {
-	b.width = 2*len(seen) + len(action) + 2
-	b.values = append(b.values, seen...)
-	b.values = append(b.values, action...)
-	b.values = append(b.values, later...)
-	b.values = append(b.values, reward, discount)
+func (n *networks) noLessons() lessons {
+	return lessons{seen: simd.Matrix{Cols: n.Observations}, draws: simd.Matrix{Cols: n.Actions}}
 }
 
-func (b *lessonBook) copyTo(l *lessons, row, lesson int) {
-	values := b.values[lesson*b.width:][:b.width]
-	values = values[copy(l.seen.Row(row), values):]
-	values = values[copy(l.actions.Row(row), values):]
-	values = values[copy(l.later.Row(row), values):]
-	l.rewards[row], l.discounts[row] = values[0], values[1]
+func (l *lessons) count() int { return len(l.values) }
+
+// add appends some of the other lessons.
+func (l *lessons) add(other *lessons, from, to int) {
+	l.seen.Data = append(l.seen.Data, other.seen.Data[from*l.seen.Cols:to*l.seen.Cols]...)
+	l.draws.Data = append(l.draws.Data, other.draws.Data[from*l.draws.Cols:to*l.draws.Cols]...)
+	l.logDensities = append(l.logDensities, other.logDensities[from:to]...)
+	l.values = append(l.values, other.values[from:to]...)
+	l.advantages = append(l.advantages, other.advantages[from:to]...)
+	l.seen.Rows, l.draws.Rows = l.count(), l.count()
 }
 
-// rewardsInAUnit keeps the critics' values near 10.
-const rewardsInAUnit = 10
+// pick replaces the lessons by some of the others, and keeps their memory.
+func (l *lessons) pick(other *lessons, rows []int) {
+	l.seen.Data, l.draws.Data = l.seen.Data[:0], l.draws.Data[:0]
+	l.logDensities, l.values, l.advantages = l.logDensities[:0], l.values[:0], l.advantages[:0]
+	for _, row := range rows {
+		l.add(other, row, row+1)
+	}
+}
 
-// rewardUnit goes by the size of the first rewards.
+func (l *lessons) standardiseAdvantages() {
+	scaling := scalingOf(l.count(), 1, func(row, _ int) float32 { return l.advantages[row] })
+	for i, advantage := range l.advantages {
+		l.advantages[i] = (advantage - scaling.Centre[0]) / scaling.Scale[0]
+	}
+}
+
+// rewardUnit goes by the size of the first rewards, and keeps the critic's values near 1.
 func (l actorCritic) rewardUnit(x *Experience) float32 {
+	const rewardsInAUnit = 100
 	var squares float64
 	for _, reward := range x.Rewards[:l.EpisodeSteps] {
 		squares += float64(reward) * float64(reward) / float64(l.EpisodeSteps)
@@ -43,109 +58,59 @@ func (l actorCritic) rewardUnit(x *Experience) float32 {
 	return float32(rewardsInAUnit * cmp.Or(math.Sqrt(squares), 1))
 }
 
-func discountAfter(ended bool) float32 {
-	if ended {
-		return 0
+const (
+	// valuedSteps is about how far ahead a reward still counts.
+	valuedSteps = 200
+	discount    = 1 - 1.0/valuedSteps
+	// traceDecay is lambda: how far an advantage rests on the rewards that followed, and not on the critic.
+	traceDecay = 0.95
+)
+
+// advantagesOf is generalised advantage estimation (Schulman et al. 2016) along one run. There is one guess more than
+// there are rewards, for the observation that it stopped at.
+func advantagesOf(rewards, guesses []float32) []float32 {
+	advantages := make([]float32, len(rewards))
+	var later float32
+	for i := len(rewards) - 1; i >= 0; i-- {
+		later = rewards[i] + discount*guesses[i+1] - guesses[i] + discount*traceDecay*later
+		advantages[i] = later
 	}
-	return discount
+	return advantages
 }
 
-// lessonsOf are one step long, since other policies took the real ones.
-func (t *training) lessonsOf(x *Experience) (book lessonBook) {
-	seen, later := make([]float32, t.Observations), make([]float32, t.Observations)
-	for i := range x.Steps() {
-		from, action, to := x.At(i)
-		t.policy.standardise(seen, from)
-		t.policy.standardise(later, to)
-		book.add(seen, action, later, (x.Rewards[i]-float32(t.SurvivalBonus))/t.unit, discountAfter(x.Terminated[i]))
+// addRun adds the lessons of some steps that follow each other. The bonus is taken off each reward.
+func (t *training) addRun(s *nn.Scratch, to *lessons, x *Experience, first, steps int, bonus float32) {
+	defer s.Release(s.Mark())
+	w := t.policy.Networks
+	seen, draws, rewards := s.Matrix(steps+1, t.Observations), s.Matrix(steps, t.Actions), s.Vector(steps)
+	for i := range steps {
+		from, action, next := x.At(first + i)
+		t.policy.standardise(seen.Row(i), from)
+		if i == steps-1 {
+			t.policy.standardise(seen.Row(steps), next)
+		}
+		for k, value := range action {
+			draws.Row(i)[k] = drawOf(value)
+		}
+		rewards[i] = (x.Rewards[first+i] - bonus) / t.unit
 	}
-	return book
+	guesses := t.critic.Forward(s, w.Critic, seen, nn.Dropout{}, new(nn.PerceptronPass)).Data
+	if x.Terminated[first+steps-1] {
+		guesses[steps] = 0
+	}
+	seen = simd.Matrix{Rows: steps, Cols: seen.Cols, Data: seen.Data[:steps*seen.Cols]}
+	run := lessons{seen: seen, draws: draws, values: s.Vector(steps), advantages: advantagesOf(rewards, guesses)}
+	simd.Add(run.values, run.advantages, guesses)
+	run.logDensities, _ = t.logDensities(s, w.Actor, seen, draws, new(nn.PerceptronPass))
+	to.add(&run, 0, steps)
 }
 
-// imagine replaces the imagined lessons, by branches that the policy takes from real states in each world.
-func (t *training) imagine() {
-	m := t.model
-	if m == nil {
-		return
+// realLessons are those of the newest episode, which is all that the present policy played.
+func (t *training) realLessons(x *Experience) lessons {
+	l, s := t.noLessons(), new(nn.Scratch)
+	for run, end := len(x.Starts)-1, x.Steps(); end > x.Steps()-t.EpisodeSteps; run-- {
+		t.addRun(s, &l, x, x.Starts[run], end-x.Starts[run], float32(t.SurvivalBonus))
+		end = x.Starts[run]
 	}
-	const stepsInASpell = 16_000
-	t.imagined.values = t.imagined.values[:0]
-	for _, theta := range m.particles {
-		t.branch(theta, max(1, stepsInASpell/(t.Branch*len(m.particles))))
-	}
-}
-
-// moment is one step of a branch.
-type moment struct {
-	seen, action     []float32
-	reward, discount float32
-	// bonus is what the entropy of its action is worth.
-	bonus float32
-}
-
-// branch adds the lessons of some branches in one world.
-func (t *training) branch(theta []float32, count int) {
-	own, s, m := new(nn.Scratch), &t.scratch, t.model
-	observations, paths := own.Matrix(count, t.Observations), make([][]moment, count)
-	going := make([]int, count)
-	for path := range going {
-		going[path] = path
-		copy(observations.Row(path), m.start(&t.stream, true))
-	}
-	for step := 0; step < t.Branch && len(going) > 0; step++ {
-		s.Release(0)
-		seen, actions := own.Matrix(len(going), t.Observations), own.Matrix(len(going), t.Actions)
-		for i, path := range going {
-			t.policy.standardise(seen.Row(i), observations.Row(path))
-		}
-		chosen := t.choose(s, t.policy.Networks.Actor, seen, &t.stream)
-		copy(actions.Data, chosen.actions.Data)
-		inputs, noise := s.Matrix(len(going), t.Observations+t.Actions), s.Matrix(len(going), m.targets)
-		for i, path := range going {
-			m.encode(inputs.Row(i), observations.Row(path), actions.Row(i))
-		}
-		t.stream.Normals(noise.Data)
-		outputs, scales := m.predict(s, theta, inputs)
-		still, next := going[:0], s.Vector(m.targets)
-		for i, path := range going {
-			from := observations.Row(path)
-			reward, ended := m.outcome(next, from, outputs.Row(i), scales.Row(i), noise.Row(i), endBar(&t.stream),
-				1/(1-discount))
-			paths[path] = append(paths[path], moment{
-				seen: seen.Row(i), action: actions.Row(i), reward: reward / t.unit, discount: discountAfter(ended),
-				bonus: -t.policy.Networks.Temperature * chosen.logDensities[i],
-			})
-			if !ended {
-				copy(from, next)
-				still = append(still, path)
-			}
-		}
-		going = still
-	}
-	last := own.Vector(t.Observations)
-	for path, moments := range paths {
-		t.policy.standardise(last, observations.Row(path))
-		t.imagined.addBranch(moments, last)
-	}
-}
-
-// longestLesson is in steps.
-const longestLesson = 3
-
-// addBranch adds a lesson from each moment, which looks a few steps ahead. That speeds the critics' learning, and
-// is sound since the policy itself took those steps.
-func (b *lessonBook) addBranch(moments []moment, last []float32) {
-	for i, first := range moments {
-		end := min(i+longestLesson, len(moments))
-		reward, weight := first.reward, first.discount
-		for _, m := range moments[i+1 : end] {
-			reward += weight * (m.bonus + m.reward)
-			weight *= m.discount
-		}
-		later := last
-		if end < len(moments) {
-			later = moments[end].seen
-		}
-		b.add(first.seen, first.action, later, reward, weight)
-	}
+	return l
 }

@@ -32,19 +32,16 @@ func (actorCritic) policyColumns() []string {
 	return []string{"method", "layer", "unit", "input", "weight"}
 }
 
-// writePolicy has the actor as it takes observations that are not standardised, and only its outputs for the means.
+// writePolicy has the actor as it takes observations that are not standardised.
 func (l actorCritic) writePolicy(out *csv.Writer, method string, spec environment.Spec, p Policy) {
 	if p.Networks == nil {
 		return
 	}
 	theta := slices.Clone(p.Networks.Actor)
-	rescaleInputs(l.softNetworks.actor, theta, p.Scaling, noScaling(spec.Observations))
-	for layer, dense := range l.softNetworks.actor {
-		weights, units := dense.In(theta), dense.Cols
-		if layer == len(l.softNetworks.actor)-1 {
-			units = spec.Actions
-		}
-		for unit := range units {
+	rescaleInputs(l.means, theta, p.Scaling, noScaling(spec.Observations))
+	for layer, dense := range l.means {
+		weights := dense.In(theta)
+		for unit := range dense.Cols {
 			write := func(input string, weight float32) {
 				out.Text(method).Integers(layer+1, unit+1).Plain(input).Weight(weight).EndRow()
 			}

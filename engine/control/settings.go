@@ -30,27 +30,27 @@ type Settings struct {
 	Episodes       int      `json:"episodes" min:"1" max:"5000" auto:"20 for the pendulum, else 30" doc:"Real episodes that each agent learns from."`
 	RandomEpisodes int      `json:"random_episodes" min:"1" max:"1000" auto:"1 for the pendulum, else 4" doc:"How many of those are random. They fix the model's scaling."`
 	Evaluations    int      `json:"evaluations" min:"1" max:"1000" auto:"10 for the pendulum, else 3" doc:"Runs that each reported return is the mean of. No agent learns from them."`
-	Exploration    float64  `json:"exploration" min:"0" max:"1" default:"0.1" doc:"Of agents with a model, and of any actor-critic: the share of discrete actions that are random, or the sd of noise on continuous ones."`
+	Exploration    float64  `json:"exploration" min:"0" max:"1" default:"0.1" doc:"Of agents with a model: the share of discrete actions that are random, or the sd of noise on continuous ones. For any actor-critic, the lowest that it may learn that sd to be."`
 
 	Hidden int     `json:"hidden" min:"1" max:"512" auto:"16 for the pendulum, else 64" doc:"Units in each of the model's two hidden layers."`
 	Gamma  float64 `json:"gamma" above:"0" max:"1e6" default:"10" doc:"The weight of the loss against the prior."`
 	smc.Size
+	CarrySteps int `json:"carry_steps" min:"0" max:"100000" doc:"The steps of Adam that carry each island in an episode, in at most 20 passes over the data."`
 
 	Worlds  int `json:"worlds" min:"1" max:"256" default:"8" doc:"Particles over which ets averages a policy's value. thompson does the same work in one."`
 	Starts  int `json:"starts" min:"1" max:"64" default:"2" doc:"Paths by which a policy is judged in each world."`
 	Horizon int `json:"horizon" min:"1" max:"10000" auto:"200 for the pendulum, else 500" doc:"The most steps in such a path. Too few can make an early end look cheap."`
 
-	Learner string `json:"learner" enum:"search,actor-critic" default:"search" doc:"How a policy is found: a linear one by an evolution strategy, or for continuous actions a network by soft actor-critic. Not for the pendulum, nor are the rest."`
+	Learner string `json:"learner" enum:"search,actor-critic" default:"search" doc:"How a policy is found: a linear one by an evolution strategy, or for continuous actions a network by proximal policy optimisation. The pendulum has a learner of its own."`
 
 	EpisodeSteps int     `json:"episode_steps" min:"0" max:"100000" auto:"500 for actor-critic" doc:"The real steps in each of its episodes, over as many runs as that takes. Under search an episode is one run."`
-	Updates      float64 `json:"updates" above:"0" max:"1000" default:"4" doc:"The updates of its critics for each real step."`
-	PolicyHidden int     `json:"policy_hidden" min:"1" max:"512" default:"64" doc:"Units in each of the two hidden layers of its actor and its critics."`
-	Rate         float64 `json:"rate" above:"0" max:"1" default:"0.001" doc:"Their learning rate."`
-	Foresight    int     `json:"foresight" min:"0" max:"100" default:"2" doc:"The simulated steps that its actor's gradient is taken through, before the critics are asked."`
-	Branch       int     `json:"branch" min:"1" max:"1000" default:"5" doc:"The steps that it simulates from a real state."`
+	Rounds       int     `json:"rounds" min:"1" max:"1000" default:"12" doc:"How often, after each episode, it simulates some 12,000 steps and learns from them."`
+	PolicyHidden int     `json:"policy_hidden" min:"1" max:"512" default:"64" doc:"Units in each of the two hidden layers of its actor and its critic."`
+	Rate         float64 `json:"rate" above:"0" max:"0.3" default:"0.0005" doc:"The learning rate of its actor. That of its critic is three times as high."`
+	Branch       int     `json:"branch" min:"1" max:"1000" default:"200" doc:"The most steps that it simulates from a real state."`
 
 	SearchSteps    int     `json:"search_steps" min:"1" max:"10000" default:"20" doc:"Steps of policy search in the worlds, after each episode."`
-	SurvivalBonus  float64 `json:"survival_bonus" min:"0" max:"1e6" doc:"Taken off each step's reward in every method's search, so that it does not settle for standing still. Reported returns keep it."`
+	SurvivalBonus  float64 `json:"survival_bonus" min:"0" max:"1e6" doc:"Taken off each step's reward as every method learns, so that it does not settle for standing still. Reported returns keep it."`
 	Directions     int     `json:"directions" min:"1" max:"256" default:"32" doc:"Directions that each step tries, both ways."`
 	SearchNoise    float64 `json:"search_noise" above:"0" max:"10" default:"0.05" doc:"How far it tries each weight."`
 	SearchRate     float64 `json:"search_rate" above:"0" max:"10" default:"0.03" doc:"Its step size."`

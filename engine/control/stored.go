@@ -52,9 +52,8 @@ type storedPolicy struct {
 }
 
 type storedNetworks struct {
-	Actor, Critics, SlowCritics []float32
+	Actor, Critic               []float32
 	ActorMoments, CriticMoments storedMoments
-	Temperature                 float32
 }
 
 type storedMoments struct {
@@ -66,8 +65,7 @@ func storePolicy(p Policy) storedPolicy {
 	stored := storedPolicy{Scaling: storedScaling(p.Scaling), Weights: p.Weights}
 	if n := p.Networks; n != nil {
 		stored.Networks = &storedNetworks{
-			n.Actor, n.Critics, n.SlowCritics, storedMoments(n.ActorMoments), storedMoments(n.CriticMoments),
-			n.Temperature,
+			n.Actor, n.Critic, storedMoments(n.ActorMoments), storedMoments(n.CriticMoments),
 		}
 	}
 	return stored
@@ -77,8 +75,7 @@ func restorePolicy(stored storedPolicy) Policy {
 	p := Policy{Scaling: Scaling(stored.Scaling), Weights: stored.Weights}
 	if n := stored.Networks; n != nil {
 		p.Networks = &Networks{
-			n.Actor, n.Critics, n.SlowCritics, optimize.Moments(n.ActorMoments), optimize.Moments(n.CriticMoments),
-			n.Temperature,
+			n.Actor, n.Critic, optimize.Moments(n.ActorMoments), optimize.Moments(n.CriticMoments),
 		}
 	}
 	return p

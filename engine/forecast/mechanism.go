@@ -53,7 +53,7 @@ type Programs interface {
 	Step(ctx context.Context, name string, batch *ProgramStep) error
 }
 
-// ProgramStep is a request of docs/programs.md.
+// ProgramStep is a request of docs/tasks/programs.md.
 type ProgramStep struct {
 	T         int       `json:"t"`
 	Particles int       `json:"particles"`

@@ -88,7 +88,7 @@ func Keys[T any]() []Key {
 	}
 	var keys []Key
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
-		if field.Anonymous || field.Tag.Get("json") == "-" {
+		if field.Anonymous || !field.IsExported() || field.Tag.Get("json") == "-" {
 			continue
 		}
 		bound := func(tag string) *float64 {

@@ -15,7 +15,7 @@ import (
 
 // Santa is the preconditioned forward kernel exactly as it was published: a stochastic-gradient
 // thermostat with an RMSprop preconditioner (Santa, of Chen et al. 2016), all restarted for every chain.
-// See docs/method.md.
+// See docs/method/posterior.md.
 type Santa struct {
 	Rate float64 // eta
 }

@@ -77,7 +77,7 @@ func (f *forecaster) JumpChance(at forecast.Origin, target int) float64 {
 	return chance
 }
 
-// Cost implements forecast.Forecaster. Its figures are fitted to the runs in docs/limits.md.
+// Cost implements forecast.Forecaster. Its figures are fitted to the runs in docs/reference/limits.md.
 func (f *forecaster) Cost() forecast.Cost {
 	const (
 		originSeconds = 25e-6

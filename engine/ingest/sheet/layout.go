@@ -96,7 +96,30 @@ func newLayout(records []record) (l layout, found bool) {
 		}
 		l.kinds = append(l.kinds, commonest)
 	}
+	if l.hasRecurringName(records) {
+		l.kinds[0] = textKind
+	}
 	return l, l.width > 0
+}
+
+// isNamedRow reports whether a record is a row but for a word in the first column, where the others have a number.
+// With no times in the table, that may be an id among numbered ones.
+func (l layout) isNamedRow(r record) bool {
+	if len(r.fields) != l.width || l.width < 2 || l.kinds[0] != numberKind || slices.Contains(l.kinds, timeKind) {
+		return false
+	}
+	_, numbers, texts := l.agreement(r)
+	return numbers > 0 && texts == 1 && l.kindAt(r, 0) == textKind && !isComment(r) && !isTotal(r)
+}
+
+// hasRecurringName tells such rows from titles and footers, whose words differ, and from a repeated header.
+func (l layout) hasRecurringName(records []record) bool {
+	for i := 1; i < len(records); i++ {
+		if records[i].at(0) == records[i-1].at(0) && l.isNamedRow(records[i]) && l.isNamedRow(records[i-1]) {
+			return true
+		}
+	}
+	return false
 }
 
 // agreement counts a record's cells that are values where the table has them, and that are text there.
@@ -167,7 +190,17 @@ func (l layout) body(records []record) (first, last int) {
 	for first > 0 && continues(records[first-1], records[first]) && (first > 1 || records[0].at(0) != "") {
 		first--
 	}
-	for last+1 < len(records) && continues(records[last+1], records[last]) {
+	// Rows with names would pass for the header, but for the true one just above them.
+	named := first
+	for named > 0 && l.isNamedRow(records[named-1]) && records[named-1].line == records[named].line-1 {
+		named--
+	}
+	if named > 0 && l.isHeader(records[named-1]) && records[named-1].line == records[named].line-1 {
+		first = named
+	}
+	isNamedNext := func(r, before record) bool { return l.isNamedRow(r) && r.line == before.line+1 }
+	for last+1 < len(records) &&
+		(continues(records[last+1], records[last]) || isNamedNext(records[last+1], records[last])) {
 		last++
 	}
 	return first, last

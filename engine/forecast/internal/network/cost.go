@@ -2,7 +2,7 @@ package network
 
 import "github.com/prequel/prequel/engine/forecast"
 
-// Seconds of one core for each unit of work, fitted to the runs in docs/limits.md.
+// Seconds of one core for each unit of work, fitted to the runs in docs/reference/limits.md.
 const (
 	productSeconds = 18e-12  // a multiplication and its addition
 	floatSeconds   = 0.22e-9 // all else that a forward pass does to one float of its footprint

@@ -1,0 +1,74 @@
+package control
+
+import (
+	"context"
+
+	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/parallel"
+	"github.com/prequel/prequel/engine/random"
+)
+
+// imaginedLessons come from branches that the policy takes off real states, evenly over the worlds.
+func (t *training) imaginedLessons(ctx context.Context, m *imagination, key random.Key) (lessons, error) {
+	byWorld := make([]lessons, len(m.particles))
+	err := t.pool.InTurns(ctx, len(m.particles), func(turn *parallel.Turn, world int) error {
+		stream, l := key.At(world).Stream(), t.noLessons()
+		for l.count()*len(m.particles) < stepsInARound {
+			if err := turn.Pass(ctx); err != nil {
+				return err
+			}
+			s := &m.scratch[turn.Slot]
+			for _, branch := range t.branches(s, m, m.particles[world], &stream) {
+				t.addRun(s, &l, &branch, 0, branch.Steps(), 0)
+			}
+		}
+		byWorld[world] = l
+		return nil
+	})
+	all := t.noLessons()
+	for _, l := range byWorld {
+		all.add(&l, 0, l.count())
+	}
+	return all, err
+}
+
+// branches runs a few at once in one world. Some begin where real runs did, and the rest anywhere.
+func (t *training) branches(s *nn.Scratch, m *imagination, theta []float32, stream *random.Stream) []Experience {
+	const count, startEvery = 12, 4
+	s.Release(0)
+	observations, next := s.Matrix(count, t.Observations), s.Vector(m.targets)
+	branches, going := make([]Experience, count), make([]int, count)
+	for branch := range going {
+		going[branch] = branch
+		copy(observations.Row(branch), m.start(stream, branch%startEvery != 0))
+	}
+	mark := s.Mark()
+	for step := 0; step < t.Branch && len(going) > 0; step++ {
+		s.Release(mark)
+		seen, inputs := s.Matrix(len(going), t.Observations), s.Matrix(len(going), t.Observations+t.Actions)
+		for i, branch := range going {
+			t.policy.standardise(seen.Row(i), observations.Row(branch))
+		}
+		actions := t.choose(s, t.policy.Networks.Actor, seen, stream)
+		for i, branch := range going {
+			m.encode(inputs.Row(i), observations.Row(branch), actions.Row(i))
+		}
+		outputs, scales := m.predict(s, theta, inputs)
+		noise := s.Matrix(len(going), m.targets)
+		stream.Normals(noise.Data)
+		still := going[:0]
+		for i, branch := range going {
+			from := observations.Row(branch)
+			reward, ended := m.outcome(next, from, outputs.Row(i), scales.Row(i), noise.Row(i), endBar(stream),
+				valuedSteps)
+			reward = min(reward, t.bestReward)
+			branches[branch].add(from, actions.Row(i), next[:len(from)], reward, ended)
+			copy(from, next)
+			if !ended {
+				still = append(still, branch)
+			}
+		}
+		going = still
+	}
+	return branches
+}

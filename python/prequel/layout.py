@@ -1,0 +1,88 @@
+"""Gives Prequel's answers the columns and types that the data came with."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from prequel.upload import TIME
+
+_SEPARATOR = " / "  # between the parts of a series' name
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a dataset names its times and its series."""
+
+    time_columns: Sequence[str]
+    series_columns: Sequence[str]
+    series_names: Sequence[str]
+    zone: str | None
+    # Rows of the frames that it was made from, with each series at least once.
+    sample: pd.DataFrame | None
+
+    @staticmethod
+    def of(summary: Mapping[str, Any], zone: str | None, sample: pd.DataFrame | None) -> "Layout":
+        """Takes Prequel's summary of how it read the data."""
+        series = summary.get("series", {})
+        time_columns = summary.get("time", {}).get("columns") or []
+        return Layout(time_columns, series.get("columns") or [], series.get("names", []), zone, sample)
+
+    @property
+    def time(self) -> str:
+        return self.time_columns[0] if len(self.time_columns) == 1 else TIME
+
+    def restore(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Replaces the columns `series` and `time` by the data's own, and parses `from` and `to`."""
+        table = table.copy()
+        for name in {"time", "from", "to"} & set(table.columns):
+            table[name] = self._times(table[name])
+        table = table.rename(columns={"time": self.time})
+        if "series" not in table:
+            return table
+        keys = self._keys(table["series"].fillna("").tolist())
+        return pd.concat([keys.set_axis(table.index), table.drop(columns="series")], axis=1)
+
+    def _dtype(self, column: str) -> Any:
+        return self.sample[column].dtype if self.sample is not None and column in self.sample else None
+
+    def _times(self, labels: "pd.Series[Any]") -> "pd.Series[Any]":
+        if labels.empty:
+            return labels
+        first = str(labels.iloc[0])
+        if "T" not in first:
+            return pd.to_numeric(labels)
+        dtype = self._dtype(self.time)
+        offset = pd.Timestamp(first).tzinfo
+        times = pd.to_datetime(labels, format="ISO8601", utc=offset is not None)
+        if offset is not None:
+            times = times.dt.tz_convert(getattr(dtype, "tz", None) or self.zone or offset)
+        if isinstance(dtype, pd.PeriodDtype):
+            return times.dt.to_period(dtype.freq)
+        if pd.api.types.is_datetime64_any_dtype(dtype) and (offset is not None) == hasattr(dtype, "tz"):
+            return times.astype(dtype)
+        if self._counts_years():
+            return times.dt.year.astype(dtype)
+        return times
+
+    def _counts_years(self) -> bool:
+        if self.sample is None or not pd.api.types.is_integer_dtype(self._dtype(self.time)):
+            return False
+        return bool(self.sample[self.time].max() <= 9999)
+
+    def _keys(self, names: list[str]) -> pd.DataFrame:
+        """A group's name goes in the first column."""
+        columns = list(self.series_columns) or (["series"] if any(names) else [])
+        if not columns:
+            return pd.DataFrame(index=range(len(names)))
+        parts: dict[str, Sequence[Any]] = {name: name.split(_SEPARATOR, len(columns) - 1) for name in self.series_names}
+        own: dict[str, Sequence[Any]] = {}
+        if self.sample is not None and set(columns) <= set(self.sample):
+            for row in self.sample[columns].drop_duplicates().itertuples(index=False, name=None):
+                own[_SEPARATOR.join(str(part).strip() for part in row)] = row
+        rest = [None] * (len(columns) - 1)
+        keys = pd.DataFrame([own.get(name) or parts.get(name) or [name, *rest] for name in names], columns=columns)
+        if own.keys() >= set(names):
+            return keys.astype({column: self._dtype(column) for column in columns})
+        return keys

@@ -1,0 +1,86 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import prequel
+
+DAYS = pd.date_range("2024-01-01", periods=40)
+
+
+def test_a_nixtla_frame_comes_back_in_its_own_columns(forecast, panel):
+    data = panel(DAYS).assign(other=np.arange(80.0))
+    got = forecast(data, 3, level=[95], quantiles=[0.5])
+    assert list(got) == ["unique_id", "ds", "y", "y-lo-95", "y-hi-95", "y-q-50"]
+    assert got.dtypes[:2].equals(data.dtypes[:2])
+    assert list(got["ds"]) == list(pd.date_range("2024-02-10", periods=3)) * 2
+    assert np.allclose(got["y"], [100] * 3 + [200] * 3, atol=2)
+    assert ((got["y-hi-95"] - got["y-lo-95"]).between(2, 8)).all()  # It is 3.9 for the noise alone.
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        pd.date_range(end="2024-10-29", periods=43, tz="Europe/Berlin"),
+        pd.date_range(end="2024-10-27 03:00", periods=43, freq="h", tz="Europe/Berlin"),
+        pd.date_range("2024-01-01T00:00+05:30", periods=43, freq="h", unit="s"),
+        pd.date_range("2020-01-31", periods=43, freq="ME"),
+        pd.period_range("2010Q1", periods=43, freq="Q"),
+        pd.Index(np.arange(43) * 5 + 10),
+        pd.Index(np.arange(43) + 1980),
+    ],
+    ids=["days over a clock change", "hours over one", "an offset", "months' ends", "periods", "steps", "years"],
+)
+def test_times_go_on_as_they_came(forecast, panel, times):
+    got = forecast(panel(times[:-3], ["a"]), 3)
+    pd.testing.assert_index_equal(pd.Index(got["ds"]), times[-3:], check_names=False)
+
+
+@pytest.mark.parametrize("names", [["#1", "007", "7", "=SUM(A1)", "NA", "a", "A", " b ", "x / y", "店"], [30, 4, -1]])
+def test_series_keep_their_names(forecast, panel, names):
+    data = panel(DAYS, names)
+    data["unique_id"] = data["unique_id"].astype("category")
+    got = forecast(data, 1)
+    assert got["unique_id"].dtype == data["unique_id"].dtype
+    assert dict(zip(got["unique_id"], (got["y"] / 100).round(), strict=True)) == {n: i + 1 for i, n in enumerate(names)}
+
+
+def test_a_series_named_total_is_kept_though_it_is_the_sum(forecast, panel):
+    data = panel(DAYS)
+    total = data.groupby("ds", as_index=False)["y"].sum().assign(unique_id="Total")
+    got = forecast(pd.concat([data, total]), 1)
+    assert list(got["unique_id"]) == ["a", "b", "Total"]
+
+
+def test_an_index_of_times_and_several_targets(forecast, panel):
+    wide = panel(DAYS).pivot(index="ds", columns="unique_id", values="y").rename_axis("day")
+    got = forecast(wide, 2, level=[])
+    assert list(got) == ["day", "a", "b"]
+    assert np.allclose(got[["a", "b"]], [100, 200], atol=2)
+    assert list(forecast(wide["b"].rename_axis(None), 2, level=[])) == ["ds", "b"]
+
+
+def test_future_values_drive_the_forecast(forecast):
+    noise = np.random.default_rng(1)
+    days = pd.date_range("2024-01-01", periods=202)
+    data = pd.DataFrame({"ds": days[:-2], "offer": noise.random(200) < 0.3})
+    data["y"] = 50 + 40 * data["offer"] + noise.normal(size=200)
+    future = pd.DataFrame({"ds": days[-2:], "offer": [True, False]})
+    assert np.allclose(forecast(data, 2, future=future)["y"], [90, 50], atol=5)
+    assert np.allclose(forecast(pd.concat([data, future]), 2)["y"], [90, 50], atol=5)
+    with pytest.raises(prequel.PrequelError, match="offer"):
+        forecast(data, 2, known=["offer"])
+
+
+def test_two_keys_and_their_groups(forecast, panel):
+    data = panel(DAYS, [1, 2]).rename(columns={"unique_id": "item", "ds": "date", "y": "sales"})
+    data = pd.concat([data.assign(store="North"), data.assign(store="South")])[["store", "item", "date", "sales"]]
+    got = forecast(data, 1, groups=[[]], level=[]).set_index(["store", "item"])["sales"]
+    assert got["South", 2] == pytest.approx(200, abs=2)
+    assert got["total"].item() == pytest.approx(600, abs=4)
+
+
+def test_a_refusal_has_prequels_own_message(forecast, panel):
+    with pytest.raises(prequel.PrequelError, match='unknown .*"horizn".*horizon'):
+        forecast(panel(DAYS), 3, horizn=np.int64(3))
+    with pytest.raises(prequel.PrequelError, match="2024-01-01"):
+        forecast(panel(DAYS.insert(0, DAYS[0])), 3)
