@@ -24,7 +24,10 @@ func TestAFileGoesFromUploadToADownloadedPosterior(t *testing.T) {
 
 	s.awaitText(".title .badge", "Succeeded")
 	s.awaitText("#episode-count", "5 of 5 episodes")
-	s.await(everyChartIsDrawn)
+	s.do(chromedp.Reload())
+	s.await(`!document.querySelector("#learning").open && ` + everyChartIsDrawn)
+	s.click("#learning summary")
+	s.await(`document.querySelector("#learning").open && ` + everyChartIsDrawn)
 	posterior := Must(csv.NewReader(bytes.NewReader(s.download(`[data-file="posterior.csv"]`, "posterior.csv"))).
 		ReadAll())
 	if len(posterior) != 1+32 || posterior[0][0] != ".chain" {
@@ -71,10 +74,27 @@ func TestBadInputIsExplainedAndCanBeCured(t *testing.T) {
 	s.awaitText("#start-error", "Too few rows")
 }
 
-func TestTheDemoSurvivesACrashAndCanBeCancelled(t *testing.T) {
+func TestTheDemoUpdatesItselfAndGoesOnAfterARestart(t *testing.T) {
 	s := newSession(t, "--demo")
-	s.awaitText(".title .badge", "Running")
+	s.awaitText("#score-basis", "to 2024-01-01")
 	s.await(everyChartIsDrawn)
+	first := s.link.Query().Get("next")
+
+	s.crash()
+	s.serve(s.link.Host, "--demo")
+	if second := s.link.Query().Get("next"); second != first {
+		t.Errorf("the demonstration was %s, and is now %s", first, second)
+	}
+	s.await(`/to 2024-01-0[3-9]/.test(document.querySelector("#score-basis").innerText)`)
+}
+
+func TestLorenz96IsAClickFromTheDemoAndSurvivesACrash(t *testing.T) {
+	s := newSession(t, "--demo")
+	s.await(`document.querySelector("#demo button").onclick`)
+	s.click("#demo button")
+	s.awaitText("h1", "Lorenz-96")
+	s.awaitText(".title .badge", "Running")
+	s.await(`document.querySelector("#learning").open && ` + everyChartIsDrawn)
 
 	s.crash()
 	s.awaitText("#offline", "connection dropped")

@@ -113,6 +113,8 @@ func TestAForecastIsShownBeforeAnyEpisodeAndThenWhatThePosteriorAdds(t *testing.
 func TestAZoomOutlastsNewResults(t *testing.T) {
 	s := newSession(t)
 	data := s.openRiver("follow=true")
+	s.unfold("#learning")
+	s.await(everyChartIsDrawn)
 	const chart = `[data-chart="ess"] `
 	var box struct{ X, Y, Width float64 }
 	locate := func() {

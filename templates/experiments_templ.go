@@ -354,7 +354,7 @@ func Comparison(e store.Experiment) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 30, "</header><div id=\"scores\" class=\"stack\"></div><template id=\"ranking\"><div><p class=\"verdict\"></p><p class=\"caption\"></p><div class=\"scroll\"><table class=\"list columns\"></table></div></div></template><p class=\"caption\">The mean over seeds ± their standard deviation. Choose a heading to sort by it.</p></section><div class=\"charts\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 30, "</header><div id=\"scores\" class=\"stack\"></div><template id=\"ranking\"><div><p class=\"verdict\"></p><p class=\"caption\"></p><div class=\"scroll\" tabindex=\"0\"><table class=\"list columns\"></table></div></div></template><p class=\"caption\">The mean over seeds ± their standard deviation. Choose a heading to sort by it.</p></section><div class=\"charts\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -414,7 +414,7 @@ func modelsCard() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 33, "\" aria-disabled=\"true\" aria-label=\"The models as CSV\">CSV</a></span></header><div class=\"scroll\"><table id=\"models-over-all\" class=\"list columns\"></table></div><p class=\"caption\">The probability is that a model is the true one of these, if each was as likely beforehand. It rests on the evidence, which depends on the priors; ± is its Monte Carlo error. Leave-one-out scores how well each row is foretold from the others, and higher is better. A gap within twice its ± is no real gap. The best of several models can still fit poorly.</p><div id=\"models-by-set\"><h3>Each data set alone</h3><div class=\"scroll\"><table class=\"list columns\"></table></div><p id=\"models-left-out\" class=\"caption\" hidden>The CSV has the rest.</p></div></section>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 33, "\" aria-disabled=\"true\" aria-label=\"The models as CSV\">CSV</a></span></header><div class=\"scroll\" tabindex=\"0\"><table id=\"models-over-all\" class=\"list columns\"></table></div><p class=\"caption\">The probability is that a model is the true one of these, if each was as likely beforehand. It rests on the evidence, which depends on the priors; ± is its Monte Carlo error. Leave-one-out scores how well each row is foretold from the others, and higher is better. A gap within twice its ± is no real gap. The best of several models can still fit poorly.</p><div id=\"models-by-set\"><h3>Each data set alone</h3><div class=\"scroll\" tabindex=\"0\"><table class=\"list columns\"></table></div><p id=\"models-left-out\" class=\"caption\" hidden>The CSV has the rest.</p></div></section>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -600,9 +600,9 @@ func presetCard(preset kind.Preset, dataset string) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var28 string
-				templ_7745c5c3_Var28, templ_7745c5c3_Err = templruntime.NewAttributeExpression(preset.Title + " with and without self-consistency").Resolve(ctx)
+				templ_7745c5c3_Var28, templ_7745c5c3_Err = templruntime.NewAttributeExpression("With and without the term: " + preset.Title).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `experiments.templ`, Line: 180, Col: 144}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `experiments.templ`, Line: 180, Col: 137}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var28)
 				if templ_7745c5c3_Err != nil {

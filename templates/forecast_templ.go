@@ -125,7 +125,7 @@ func forecastSection(s assimilate.Settings, d store.Dataset) templ.Component {
 			}
 		}
 		if len(s.Known) > 0 {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<details id=\"future\" class=\"card\"><summary>Future inputs, and what if</summary><form class=\"stack\" autocomplete=\"off\"><p class=\"caption\">The forecast rests on these values. Change them to see what would happen; the dataset stays as it is. An empty cell of numbers repeats the one above.</p><div class=\"scroll\"><table class=\"list columns\"></table></div>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<details id=\"future\" class=\"card\"><summary>Future inputs, and what if</summary><form class=\"stack\" autocomplete=\"off\"><p class=\"caption\">The forecast rests on these values. Change them to see what would happen; the dataset stays as it is. An empty cell of numbers repeats the one above.</p><div class=\"scroll\" tabindex=\"0\"><table class=\"list columns\"></table></div>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -299,7 +299,7 @@ func mapSection(d store.Dataset) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "</header><div class=\"scroll\"><img class=\"drawn map\" alt=\"Maps of the observed field, three draws, their mean and spread, and the error\" hidden></div><figcaption class=\"caption\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "</header><div class=\"scroll\" tabindex=\"0\"><img class=\"drawn map\" alt=\"Maps of the observed field, three draws, their mean and spread, and the error\" hidden></div><figcaption class=\"caption\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -542,7 +542,7 @@ func InferenceJob(page JobPage, work *amortize.Work) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 40, "<label class=\"inline\">Find <input id=\"search\" type=\"search\" autocomplete=\"off\"></label></header><div class=\"scroll\"><table id=\"sets\" class=\"list columns\"></table></div><p id=\"sets-caption\" class=\"caption\"></p></section><div id=\"chosen\" role=\"status\"></div><div class=\"charts\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 40, "<label class=\"inline\">Find <input id=\"search\" type=\"search\" autocomplete=\"off\"></label></header><div class=\"scroll\" tabindex=\"0\"><table id=\"sets\" class=\"list columns\"></table></div><p id=\"sets-caption\" class=\"caption\"></p></section><div id=\"chosen\" role=\"status\"></div><div class=\"charts\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

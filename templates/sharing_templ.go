@@ -321,7 +321,7 @@ func Shared(job store.Job, work *assimilate.Work) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "<div id=\"maps\" class=\"card\"><div class=\"scroll\"><img class=\"drawn map\" alt=\"Maps of the observed field and of its forecast\" hidden></div></div>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "<div id=\"maps\" class=\"card\"><div class=\"scroll\" tabindex=\"0\"><img class=\"drawn map\" alt=\"Maps of the observed field and of its forecast\" hidden></div></div>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

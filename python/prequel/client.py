@@ -74,7 +74,9 @@ class Client:
         if response.is_success:
             return response
         if "problem+json" not in response.headers.get("Content-Type", ""):
-            raise PrequelError(f"{self.url} answers {response.status_code} {response.reason_phrase}", response.status_code)
+            raise PrequelError(
+                f"{self.url} answers {response.status_code} {response.reason_phrase}", response.status_code
+            )
         problem = response.json()
         _, _, code = problem.get("type", "").partition("urn:prequel:")
         raise PrequelError(problem["detail"], response.status_code, code or None)

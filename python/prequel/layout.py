@@ -59,7 +59,7 @@ class Layout:
         if offset is not None:
             times = times.dt.tz_convert(getattr(dtype, "tz", None) or self.zone or offset)
         if isinstance(dtype, pd.PeriodDtype):
-            return times.dt.to_period(dtype.freq)
+            return times.astype(dtype)
         if pd.api.types.is_datetime64_any_dtype(dtype) and (offset is not None) == hasattr(dtype, "tz"):
             return times.astype(dtype)
         if self._counts_years():
