@@ -83,8 +83,12 @@ func (c *Catalog) checkFollowers(ctx context.Context, id string, old, grown *tab
 		}
 		// A job that reads the dataset in its own way may not fit the old table either.
 		if obstacle := s.CheckDescriptions(grown); obstacle != nil && s.CheckDescriptions(old) == nil {
-			return fault.Invalidf("the job %s could not go on with these rows (%v). To describe a series in "+
-				"another way, send all of its rows again with the new value", fault.Quote(job.Name), obstacle)
+			advice := ". To describe a series in another way, send all of its rows again with the new value"
+			if grown.Grid != nil {
+				advice = ""
+			}
+			return fault.Invalidf("the job %s could not go on with these rows (%v)%s", fault.Quote(job.Name), obstacle,
+				advice)
 		}
 	}
 	return nil

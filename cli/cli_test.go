@@ -103,6 +103,10 @@ func TestBadInputExitsWith2AndSaysWhy(t *testing.T) {
 		"run data.csv --settings data.csv --out o":  "JSON object",
 		"run data.csv --out data.csv/below":         "--out",
 		"run data.csv":                              "--out",
+		"run data.csv --only forcast.csv --out out": `did you mean "forecast.csv"`,
+		"example shop":                              `did you mean "shop.csv"`,
+		"run data.csv --set model=linear --set kernel=preconditioned --set carry_steps=9 --set vary=biases " +
+			"--out out": "has no biases",
 		"run --out out":                             "there is no data",
 		"inspect data.csv --set time=when":          `no column "when"`,
 		"simulate lorenz96 --rows 0":                "--rows",
@@ -114,6 +118,14 @@ func TestBadInputExitsWith2AndSaysWhy(t *testing.T) {
 	}
 	if _, err := os.Stat("out"); err == nil {
 		t.Error("a refused run made its folder")
+	}
+}
+
+func TestOnlyWritesTheFilesThatAreNamed(t *testing.T) {
+	workspace(t)
+	prequel(t, 0, "run data.csv --settings quick.json --only forecast.csv --only forecast.csv --out out")
+	if written := Must(filepath.Glob("out/[a-z]*")); !slices.Equal(written, []string{"out/forecast.csv"}) {
+		t.Error(written)
 	}
 }
 

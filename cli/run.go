@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/prequel/prequel/engine"
@@ -51,7 +52,7 @@ func (cmd runCommand) Run(ctx context.Context, c console) error {
 	}
 	out := folderFor(job, job.Episodes(), cmd.Out, cmd.inputs())
 	if cmd.Only != nil {
-		out.written = cmd.Only
+		out.written = slices.Compact(slices.Sorted(slices.Values(cmd.Only)))
 	}
 	for _, name := range cmd.Only {
 		if _, err := job.FilesAfter(job.Episodes()).Find(name); err != nil {

@@ -7,6 +7,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"io"
 	"slices"
 
@@ -56,10 +57,16 @@ func (j *Job) FilesAfter(episodes int) report.Catalogue { return j.Files(&Memory
 // AllNotes are the Notes, after those on how the data was read that they do not already hold.
 func (j *Job) AllNotes() note.Notes {
 	notes := j.Notes()
-	isHeld := func(reading note.Note) bool {
+	links := j.Settings.Links()
+	withRoles := slices.Concat(links.Known, links.Past, links.Static, []string{links.Censored, links.Holidays})
+	isNeedless := func(reading note.Note) bool {
+		var setAside []string
+		if reading.Code == table.Text+"_set_aside" && json.Unmarshal(reading.Values[0], &setAside) == nil {
+			return !slices.ContainsFunc(setAside, func(name string) bool { return !slices.Contains(withRoles, name) })
+		}
 		return slices.ContainsFunc(notes, func(n note.Note) bool { return n.Text == reading.Text })
 	}
-	return append(slices.DeleteFunc(slices.Clone(j.inputs.Table.Summary.Notes), isHeld), notes...)
+	return append(slices.DeleteFunc(slices.Clone(j.inputs.Table.Summary.Notes), isNeedless), notes...)
 }
 
 // Summary describes the table that the job reads.

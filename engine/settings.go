@@ -55,6 +55,10 @@ type Links struct {
 	Follow         bool     `json:"follow"`
 	Targets        []string `json:"targets"`
 	Known          []string `json:"known"`
+	Past           []string `json:"past"`
+	Static         []string `json:"static"`
+	Censored       string   `json:"censored"`
+	Holidays       string   `json:"holidays"`
 	FromJob        string   `json:"from_job"`
 	SimulationData string   `json:"simulation_data"`
 	Environment    string   `json:"environment"`

@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 
 import numpy as np
+
 from prequel_forecaster import Array, Noise, serve
 
 FORMULA = """

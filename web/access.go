@@ -106,7 +106,7 @@ func askForToken(w http.ResponseWriter, r *http.Request) {
 				"started or was given with --token, or with another that has not been revoked")
 		return
 	}
-	signIn(w, r, r.URL.Path, false)
+	signIn(w, r, r.URL.RequestURI(), false)
 }
 
 func signIn(w http.ResponseWriter, r *http.Request, next string, refused bool) {
@@ -114,7 +114,7 @@ func signIn(w http.ResponseWriter, r *http.Request, next string, refused bool) {
 }
 
 // ownPage matches the paths that a login may lead to. None of them can name another site.
-var ownPage = regexp.MustCompile(`^(/[a-zA-Z0-9][\w.-]*)+$`)
+var ownPage = regexp.MustCompile(`^(/[a-zA-Z0-9][\w.-]*)+(\?[\w.~%&=+-]*)?$`)
 
 func (a access) login(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, 1<<16)

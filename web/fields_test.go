@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/prequel/prequel/engine/assimilate"
@@ -47,4 +48,30 @@ func TestAGridIsForecastFollowedAndDownloadedAsFields(t *testing.T) {
 	s.expect(s.send("POST", "/api/v1/datasets?longitudes=-5&longitudes=5", Drift(0, 3)), 201, `"longitudes":[-5,0,5]`)
 	s.expect(s.send("POST", "/api/v1/jobs", map[string]string{"preset": "z500"}), 422, "cds.climate.copernicus.eu")
 	s.finish(call[store.Job](s, "POST", "/jobs", Quick("dataset="+job.Dataset, `targets=["h[2,3]"]`)))
+}
+
+// withPressure adds a column to some days of Drift.
+func withPressure(from, to int, pressure func(day int) string) []byte {
+	file := "time,lat,lon,h,pressure\n"
+	for day := from; day < to; day++ {
+		for _, row := range strings.Fields(string(Drift(day, day+1)))[1:] {
+			file += row + "," + pressure(day) + "\n"
+		}
+	}
+	return []byte(file)
+}
+
+func TestAGridsCovariateMayStartLateButNotBeginToMoveUnderAJob(t *testing.T) {
+	s := newServer(t)
+	late := func(day int) string { return map[bool]string{true: "50000"}[day >= 25] }
+	data := call[store.Dataset](s, "POST", "/datasets?variable=h&covariates=pressure", withPressure(0, 60, late))
+	job := s.finish(call[store.Job](s, "POST", "/jobs", Quick("dataset="+data.ID, "episode=20", "follow=true")))
+	metrics := s.send("GET", "/api/v1/jobs/"+job.ID+"/files/metrics.csv", nil).body
+	for _, row := range Must(csv.NewReader(strings.NewReader(metrics)).ReadAll())[1:] {
+		if crps := Must(strconv.ParseFloat(row[3], 64)); crps > 3 { // The field's sd is 1.
+			t.Errorf("episode %s has a CRPS of %v", row[0], crps)
+		}
+	}
+	moved := withPressure(60, 61, func(int) string { return "50001" })
+	s.expect(s.send("POST", "/api/v1/datasets/"+data.ID+"/rows", moved), 422, "horizon must be 1")
 }

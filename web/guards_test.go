@@ -38,6 +38,7 @@ func TestLoginSetsACookieAndStaysOnTheSite(t *testing.T) {
 	var cookie *http.Cookie
 	for next, want := range map[string]string{
 		"/jobs/abc": "/jobs/abc", "": "/", "//other.example": "/", `/\other.example`: "/", "https://other.example": "/",
+		"/docs/search?q=a+b": "/docs/search?q=a+b",
 	} {
 		r := s.send("GET", "/login?token="+token+"&next="+url.QueryEscape(next), nil)
 		cookie = Must(http.ParseSetCookie(r.header.Get("Set-Cookie")))

@@ -118,7 +118,8 @@ func (o *offers) race(ctx context.Context, errand offer) error {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		ownErr = errand.Do(doing)
+		// That turns a panic into an error.
+		ownErr = parallel.Concurrently(doing, 1, func(ctx context.Context, _ int) error { return errand.Do(ctx) })
 	}()
 	for {
 		outcome, _ := o.store.ErrandOutcome(ctx, errand.id) // After any error the errand is still done here.

@@ -34,9 +34,8 @@ func (s *Settings) newTask(data *table.Table) (*forecast.Task, error) {
 		return nil, fault.Invalidf("a grid takes its covariates from the reading option of that name, and has no " +
 			"groups; leave out known, past, static, censored, holidays and groups")
 	}
-	if name := data.MovingCovariate(); name != "" && s.Horizon > 1 {
-		return nil, fault.Invalidf("the covariate %s changes over time and is not forecast, so horizon must be 1",
-			fault.Quote(name))
+	if err := s.checkGridCovariates(data); err != nil {
+		return nil, err
 	}
 	if s.Patch > 0 && (s.Score != "energy" || s.Beta != 1) {
 		return nil, fault.Invalidf("patch is for the energy score, with beta 1")
@@ -194,6 +193,8 @@ func (s *Settings) fitSampler(f forecast.Forecaster) error {
 	case !traits.HasGradient && (kernel.NeedsGradient() || s.has("finetuned") || s.has("offline")):
 		return fault.Invalidf("this forecaster has no gradient, so it takes only kernel=metropolis, " +
 			"and neither of the baselines finetuned and offline")
+	case s.Vary == "biases" && !slices.Contains(sharedWeights(f), 0):
+		return fault.Invalidf("vary=biases is for a network, and this forecaster has no biases")
 	case s.Asymptotics && (s.Kernel != "hmc" || parameters < 2 || parameters > 200):
 		return fault.Invalidf("asymptotics needs an exact posterior of 2 to 200 parameters; " +
 			"use model=linear with kernel=hmc, or turn it off")

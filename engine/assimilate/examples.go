@@ -106,14 +106,19 @@ func (l *learning) blocks(gammas []float64, memory int) []smc.Block {
 
 func (j *Job) carrier() smc.Carrier {
 	c := smc.Carrier{Steps: *j.Settings.CarrySteps, Rate: j.Settings.CarryRate}
-	if j.Settings.Vary != "biases" {
-		return c
-	}
-	c.Shared = slices.Repeat([]float32{1}, j.Forecaster.Layout().Size())
-	for _, array := range j.Forecaster.Layout().Arrays() {
-		if strings.HasSuffix(array.Name, ".bias") {
-			clear(array.In(c.Shared).Data)
-		}
+	if j.Settings.Vary == "biases" {
+		c.Shared = sharedWeights(j.Forecaster)
 	}
 	return c
+}
+
+// sharedWeights has a 0 for each bias, and a 1 for every other weight.
+func sharedWeights(f forecast.Forecaster) []float32 {
+	shared := slices.Repeat([]float32{1}, f.Layout().Size())
+	for _, array := range f.Layout().Arrays() {
+		if strings.HasSuffix(array.Name, ".bias") {
+			clear(array.In(shared).Data)
+		}
+	}
+	return shared
 }

@@ -44,13 +44,13 @@ func overPreset(preset, given settings.Values) settings.Values {
 }
 
 const lorenzNetwork = `"features": "levels", "horizon": 1, "window": 10, "hidden": 32, "head": 64, "draws": 8,
-	"episode": 100, "chains": 1, "max_stages": 4, "carry_steps": 1500`
+	"episode": 100, "islands": 4, "chains": 1, "chain_length": 8, "max_stages": 3, "carry_steps": 850`
 
 var lorenzDepartures = []string{
 	"Adam carries each island, and its particles move by the preconditioned kernel, not by Algorithm 1 as printed. " +
 		"examples/santa.json runs that.",
 	"The source gives no network widths, prior, gamma or particle counts. Those here are this project's.",
-	"Two islands are pooled and their spread is recalibrated; set islands=1 for one plain posterior predictive.",
+	"Four islands are pooled and their spread is recalibrated; set islands=1 for one plain posterior predictive.",
 }
 
 // FieldPreset is the one for a grid.

@@ -49,12 +49,23 @@ func (s *Settings) chooseRoles(data *table.Table) error {
 
 // CheckDescriptions says why a table's series cannot be described and grouped as the settings ask, or is nil.
 func (s Settings) CheckDescriptions(data *table.Table) error {
+	if data.Grid != nil && slices.Equal(s.Targets, []string{data.Grid.Variable}) {
+		return s.checkGridCovariates(data)
+	}
 	if s.Static == nil && s.Holidays == "" && s.Groups == nil {
 		return nil
 	}
 	static := slices.Concat(s.Static, slices.Concat(s.Groups...))
 	_, err := forecast.NewTask(data, forecast.Roles{Static: static, Holidays: s.Holidays})
 	return err
+}
+
+func (s Settings) checkGridCovariates(data *table.Table) error {
+	if name := data.MovingCovariate(); name != "" && s.Horizon > 1 {
+		return fault.Invalidf("the covariate %s changes over time and is not forecast, so horizon must be 1",
+			fault.Quote(name))
+	}
+	return nil
 }
 
 // inputs are the names in every role but that of a target. That in holidays may be no column's.

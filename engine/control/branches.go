@@ -32,9 +32,11 @@ func (t *training) imaginedLessons(ctx context.Context, m *imagination, key rand
 	return all, err
 }
 
+const branchesAtOnce = 12
+
 // branches runs a few at once in one world. Some begin where real runs did, and the rest anywhere.
 func (t *training) branches(s *nn.Scratch, m *imagination, theta []float32, stream *random.Stream) []Experience {
-	const count, startEvery = 12, 4
+	const count, startEvery = branchesAtOnce, 4
 	s.Release(0)
 	observations, next := s.Matrix(count, t.Observations), s.Vector(m.targets)
 	branches, going := make([]Experience, count), make([]int, count)

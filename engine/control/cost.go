@@ -36,9 +36,11 @@ func (j *Job) cost(spec environment.Spec) (seconds, bytes float64) {
 		(played*forward + float64(s.Thin)*(3*float64(s.Batch)*forward+weights*2.5e-9))
 	sampling += float64(s.Islands*s.CarrySteps) * (3*float64(s.Batch)*forward + weights*1e-9)
 	planning := imagined * float64(s.Worlds*s.Starts*s.Horizon) * (forward + policy*1e-9) * 0.7
+	var round float64 // the most steps that one simulates
 	if s.Learner == ActorCritic {
+		round = float64(stepsInARound + s.Worlds*branchesAtOnce*min(s.Branch, spec.Steps))
 		pass := 1e-7 + float64(newNetworks(spec, s.PolicyHidden).actorLayout.Size())*4e-11
-		planning = float64(s.Rounds*stepsInARound) * (forward + float64(3+6*imaginedPasses)*pass)
+		planning = float64(s.Rounds) * max(stepsInARound, round/2) * (forward + float64(3+6*imaginedPasses)*pass)
 	}
 	modelled := float64(
 		len(slices.DeleteFunc(slices.Clone(s.Methods), func(method string) bool { return method == ModelFree })))
@@ -51,5 +53,5 @@ func (j *Job) cost(spec environment.Spec) (seconds, bytes float64) {
 		2*spec.Actions)
 	acting := agents * (played + steps*float64(s.Evaluations)) * realStep
 	return float64(s.Episodes) * (startUp + acting + modelled*(sampling+planning)),
-		copies*state + paths + modelled*float64(2*s.Directions)*policy*32
+		copies*(state+4*round*float64(spec.Observations+spec.Actions+3)) + paths + modelled*float64(2*s.Directions)*policy*32
 }

@@ -44,7 +44,7 @@ type Settings struct {
 	Learner string `json:"learner" enum:"search,actor-critic" default:"search" doc:"How a policy is found: a linear one by an evolution strategy, or for continuous actions a network by proximal policy optimisation. The pendulum has a learner of its own."`
 
 	EpisodeSteps int     `json:"episode_steps" min:"0" max:"100000" auto:"500 for actor-critic" doc:"The real steps in each of its episodes, over as many runs as that takes. Under search an episode is one run."`
-	Rounds       int     `json:"rounds" min:"1" max:"1000" default:"12" doc:"How often, after each episode, it simulates some 12,000 steps and learns from them."`
+	Rounds       int     `json:"rounds" min:"1" max:"1000" default:"12" doc:"How often, after each episode, it simulates 12,000 steps or more, and learns from them."`
 	PolicyHidden int     `json:"policy_hidden" min:"1" max:"512" default:"64" doc:"Units in each of the two hidden layers of its actor and its critic."`
 	Rate         float64 `json:"rate" above:"0" max:"0.3" default:"0.0005" doc:"The learning rate of its actor. That of its critic is three times as high."`
 	Branch       int     `json:"branch" min:"1" max:"1000" default:"200" doc:"The most steps that it simulates from a real state."`

@@ -106,7 +106,11 @@ var usualSteps = []int64{
 func (r *reader) findRounding() (rounding, error) {
 	timeline, _ := r.stamps.Fit()
 	times := slices.Compact(slices.Sorted(slices.Values(r.stamps.Shown)))
-	if timeline.Stride() == 0 || len(times) < 5 {
+	exact := timeline.Stride()
+	if timeline.SkipsWeekends() { // Each month's last working day fits such a timeline too.
+		exact = day
+	}
+	if exact == 0 || len(times) < 5 {
 		return rounding{}, nil
 	}
 	gaps := make([]int64, len(times)-1)
@@ -116,7 +120,7 @@ func (r *reader) findRounding() (rounding, error) {
 	slices.Sort(gaps)
 	median := gaps[len(gaps)/2]
 	finest := gaps[len(gaps)/20]
-	if finest <= timeline.Stride() && 5*timeline.Stride() >= median || median <= timeline.Stride() {
+	if finest <= exact && 5*exact >= median || median <= exact {
 		return rounding{}, nil
 	}
 	keepsApart := func(g rounding, slack int64) bool {
@@ -152,7 +156,7 @@ func (r *reader) findRounding() (rounding, error) {
 			return g, nil
 		}
 	}
-	if timeline.Stride() >= day && median < 10*day { // Days with no row are ordinary gaps.
+	if exact >= day && median < 10*day { // Days with no row are ordinary gaps.
 		return rounding{}, nil
 	}
 	return rounding{}, r.askStep(table.Every(time.Duration(stride)*time.Microsecond, time.Time{}).Step(),

@@ -40,6 +40,19 @@ func (c Carrier) freeze(step []float32) {
 	}
 }
 
+// meanSquare is over the coordinates that a kernel moves.
+func (c Carrier) meanSquare(values []float32) float64 {
+	if c.Shared == nil {
+		return dot(values, values) / float64(len(values))
+	}
+	var sum, count float64
+	for k, isShared := range c.Shared {
+		sum += float64((1 - isShared) * values[k] * values[k])
+		count += float64(1 - isShared)
+	}
+	return sum / count
+}
+
 // mostPasses bounds a carrier's passes over the data in one episode, lest it learn a few examples by heart. Where its
 // steps make fewer, the learning rate falls with their root, since the mode then moves less.
 const mostPasses = 20

@@ -226,7 +226,7 @@ func (k Preconditioned) run(
 				decay, kickLimit)
 		}
 		chain.kept = append(chain.kept, slices.Clone(theta))
-		chain.kinetic += dot(momentum, momentum) / float64(len(theta)*(m.ChainLength-1))
+		chain.kinetic += m.Carrier.meanSquare(momentum) / float64(m.ChainLength-1)
 	}
 	if !finite(dot(theta, theta) + dot(chain.squares, chain.squares)) {
 		return chain, errChainDiverged

@@ -11,7 +11,8 @@ from tqdm.auto import tqdm
 
 from prequel.errors import PrequelError
 from prequel.layout import Layout
-from prequel.results import LEVELS, Results, ends_of
+from prequel.results import LEVELS, Columns, Levels, Results
+from prequel.roles import needs_roles, roles_of
 from prequel.upload import Data, Upload, to_json, upload_of
 
 _SECONDS_BETWEEN_POLLS = 0.25
@@ -24,7 +25,7 @@ class Client:
         self.url = url.rstrip("/")
         self._http = httpx.Client(
             base_url=self.url + "/api/v1",
-            headers={"Authorization": f"Bearer {token}"},
+            headers={"Authorization": f"Bearer {token.strip()}"},
             timeout=httpx.Timeout(3600, connect=10),  # A forecast of many series may take minutes.
         )
 
@@ -88,8 +89,8 @@ class Dataset:
     def __init__(self, client: Client, id: str, first: Upload | None = None) -> None:
         self.client = client
         self.id = id
-        self._first = first
-        self._sample = first.frame if first else None
+        self._uploads = [first] if first else []  # and then the newest
+        self._keys = pd.DataFrame()  # of the series in all appended frames
 
     def __repr__(self) -> str:
         return f"<Dataset {self.client.url}/datasets/{self.id}>"
@@ -104,17 +105,19 @@ class Dataset:
         query = {"name": upload.name, "decimal": upload.options.get("decimal")} | options
         given = {key: value for key, value in query.items() if value}
         answer = self.client._send("POST", f"/datasets/{self.id}/rows", upload.content, given).json()
-        if upload.frame is not None:
-            both = pd.concat([self._sample, upload.frame], ignore_index=True)
-            keys = [name for name in answer.get("series", {}).get("columns") or [] if name in both]
-            self._sample = both.drop_duplicates(keys) if keys else both.head(1)
+        if upload.frame is not None and self._uploads and not options.get("dry_run"):
+            self._uploads[1:] = [upload]
+            keys = upload.frame.filter(answer.get("series", {}).get("columns") or [])
+            self._keys = pd.concat([self._keys, keys]).drop_duplicates()
         return str(answer["change_in_words"])
 
     def start(self, **settings: Any) -> "Job":
         """Starts a job on it. With `follow=True`, the job takes in all rows that are appended later."""
         if isinstance(settings.get("from_job"), Job):
             settings["from_job"] = settings["from_job"].wait().id
-        roles = self._first.roles(settings) if self._first else {}
+        roles = {}
+        if self._uploads and needs_roles(self._uploads[0], settings):
+            roles = roles_of(self._uploads, self._layout(), settings)
         job = self.client.call("POST", "/jobs", roles | settings | {"dataset": self.id})
         return Job(self.client, job["id"], self)
 
@@ -124,7 +127,8 @@ class Dataset:
 
     def _layout(self) -> Layout:
         summary = self.describe()
-        return Layout.of(summary, summary["options"].get("timezone"), self._sample)
+        frames = [upload.frame for upload in self._uploads[:1] if upload.frame is not None] + [self._keys]
+        return Layout.of(summary, summary["options"].get("timezone"), frames)
 
 
 class Job(Results):
@@ -158,17 +162,20 @@ class Job(Results):
 
     def forecast(
         self,
-        level: Sequence[float] = LEVELS,
-        quantiles: Sequence[float] = (),
-        what_if: Mapping[str, Sequence[float | str]] | None = None,
+        level: Levels = LEVELS,
+        quantiles: Levels = None,
+        what_if: "Mapping[str, Sequence[float | str]] | pd.DataFrame | None" = None,
     ) -> pd.DataFrame:
         """As `prequel.forecast`, from the newest row. `what_if` has other coming values of known covariates."""
-        answer = self.ask(quantiles=sorted({*ends_of(level), *quantiles}), future=what_if or {})
+        wanted = Columns(level, quantiles)
+        answer = self.ask(quantiles=wanted.quantiles, future={} if what_if is None else dict(what_if.items()))
+        no_rows = pd.DataFrame(columns=["series", "target", "time", *dict(wanted.suffixes)])
         parts = []
         for one in answer["forecasts"]:
             named = {"series": one["series"], "target": one["target"], "time": one["times"], "mean": one["mean"]}
-            parts.append(pd.DataFrame(named | one["quantiles"]))
-        return self._shape(pd.concat(parts), level, quantiles, answer["notes"])
+            if one["times"]:
+                parts.append(pd.DataFrame(named | one["quantiles"]))
+        return self._shape(pd.concat(parts or [no_rows]), wanted, self.describe()["settings"], answer["notes"])
 
     def ask(self, **request: Any) -> Any:
         """The API's own answer to a request for a forecast, which may have `thresholds`, `paths` or a `lead_time`."""

@@ -19,15 +19,24 @@ class Layout:
     series_columns: Sequence[str]
     series_names: Sequence[str]
     zone: str | None
-    # Rows of the frames that it was made from, with each series at least once.
+    # The frame that it was made from, and rows that have each series of any later ones too.
     sample: pd.DataFrame | None
+    key_sample: pd.DataFrame | None
 
     @staticmethod
-    def of(summary: Mapping[str, Any], zone: str | None, sample: pd.DataFrame | None) -> "Layout":
+    def of(summary: Mapping[str, Any], zone: str | None, frames: Sequence[pd.DataFrame]) -> "Layout":
         """Takes Prequel's summary of how it read the data."""
         series = summary.get("series", {})
-        time_columns = summary.get("time", {}).get("columns") or []
-        return Layout(time_columns, series.get("columns") or [], series.get("names", []), zone, sample)
+        keys = series.get("columns") or []
+        keyed = [frame[keys].drop_duplicates() for frame in frames if keys and set(keys) <= set(frame)]
+        return Layout(
+            time_columns=summary.get("time", {}).get("columns") or [],
+            series_columns=keys,
+            series_names=series.get("names", []),
+            zone=zone,
+            sample=frames[0] if frames else None,
+            key_sample=pd.concat(keyed) if keyed else None,
+        )
 
     @property
     def time(self) -> str:
@@ -35,17 +44,14 @@ class Layout:
 
     def restore(self, table: pd.DataFrame) -> pd.DataFrame:
         """Replaces the columns `series` and `time` by the data's own, and parses `from` and `to`."""
-        table = table.copy()
-        for name in {"time", "from", "to"} & set(table.columns):
-            table[name] = self._times(table[name])
-        table = table.rename(columns={"time": self.time})
-        if "series" not in table:
-            return table
+        names = [self.time if name == "time" else name for name in table.columns]
+        times = {name: self._times(table[name]) for name in {"time", "from", "to"} & set(table.columns)}
+        restored = table.assign(**times).set_axis(names, axis=1)
         keys = self._keys(table["series"].fillna("").tolist())
-        return pd.concat([keys.set_axis(table.index), table.drop(columns="series")], axis=1)
+        return pd.concat([keys.set_axis(table.index), restored.loc[:, table.columns != "series"]], axis=1)
 
-    def _dtype(self, column: str) -> Any:
-        return self.sample[column].dtype if self.sample is not None and column in self.sample else None
+    def _time_dtype(self) -> Any:
+        return self.sample[self.time].dtype if self.sample is not None and self.time in self.sample else None
 
     def _times(self, labels: "pd.Series[Any]") -> "pd.Series[Any]":
         if labels.empty:
@@ -53,7 +59,7 @@ class Layout:
         first = str(labels.iloc[0])
         if "T" not in first:
             return pd.to_numeric(labels)
-        dtype = self._dtype(self.time)
+        dtype = self._time_dtype()
         offset = pd.Timestamp(first).tzinfo
         times = pd.to_datetime(labels, format="ISO8601", utc=offset is not None)
         if offset is not None:
@@ -67,7 +73,7 @@ class Layout:
         return times
 
     def _counts_years(self) -> bool:
-        if self.sample is None or not pd.api.types.is_integer_dtype(self._dtype(self.time)):
+        if self.sample is None or not pd.api.types.is_integer_dtype(self._time_dtype()):
             return False
         return bool(self.sample[self.time].max() <= 9999)
 
@@ -78,11 +84,11 @@ class Layout:
             return pd.DataFrame(index=range(len(names)))
         parts: dict[str, Sequence[Any]] = {name: name.split(_SEPARATOR, len(columns) - 1) for name in self.series_names}
         own: dict[str, Sequence[Any]] = {}
-        if self.sample is not None and set(columns) <= set(self.sample):
-            for row in self.sample[columns].drop_duplicates().itertuples(index=False, name=None):
+        if self.key_sample is not None:
+            for row in self.key_sample.itertuples(index=False, name=None):
                 own[_SEPARATOR.join(str(part).strip() for part in row)] = row
         rest = [None] * (len(columns) - 1)
         keys = pd.DataFrame([own.get(name) or parts.get(name) or [name, *rest] for name in names], columns=columns)
-        if own.keys() >= set(names):
-            return keys.astype({column: self._dtype(column) for column in columns})
+        if self.key_sample is not None and own.keys() >= set(names):
+            return keys.astype(self.key_sample.dtypes.to_dict())
         return keys

@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import tempfile
 import weakref
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,8 @@ import pandas as pd
 
 from prequel.errors import PrequelError
 from prequel.layout import Layout
-from prequel.results import LEVELS, Results, ends_of
+from prequel.results import LEVELS, Columns, Levels, Results
+from prequel.roles import needs_roles, roles_of
 from prequel.upload import Data, Settings, Upload, to_json, upload_of
 
 
@@ -22,8 +22,8 @@ def forecast(
     data: Data,
     horizon: int | None = None,
     *,
-    level: Sequence[float] = LEVELS,
-    quantiles: Sequence[float] = (),
+    level: Levels = LEVELS,
+    quantiles: Levels = None,
     future: pd.DataFrame | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
@@ -34,8 +34,8 @@ def forecast(
     """
     if horizon is not None:
         settings["horizon"] = horizon
-    levels = sorted({*ends_of(level), *quantiles})
-    results = Run(upload_of(data, future), settings | {"quantiles": levels}, ["--only", "forecast.csv"])
+    settings["quantiles"] = Columns(level, quantiles).quantiles
+    results = Run(upload_of(data, future), settings, ["--only", "forecast.csv", "--only", "settings.json"])
     return results.forecast(level, quantiles)
 
 
@@ -59,18 +59,22 @@ class Run(Results):
         self.folder = self._home / "results"
         self._upload = upload
         self._settings = settings
+        self._read_layout: Layout | None = None
         arguments = ["run", "--settings", "settings.json", "--out", self.folder.name, *flags]
         if upload:
-            self._settings = upload.options | upload.roles(settings) | settings
+            self._settings = upload.options | settings
             (self._home / "data").write_bytes(upload.content)
             arguments.append("data")
+            if needs_roles(upload, settings):
+                self._settings = roles_of([upload], self._layout(), settings) | self._settings
         (self._home / "settings.json").write_bytes(to_json(self._settings))
         # The first line is an estimate of the time, and the last names the folder.
         self.notes = self._call(arguments).stderr.splitlines()[1:-1]
 
-    def forecast(self, level: Sequence[float] = LEVELS, quantiles: Sequence[float] = ()) -> pd.DataFrame:
+    def forecast(self, level: Levels = LEVELS, quantiles: Levels = None) -> pd.DataFrame:
         """As `prequel.forecast`. Quantiles other than multiples of 0.05 must be in the run's setting `quantiles`."""
-        return self._shape(self._read("forecast"), level, quantiles, self.notes)
+        settings = json.loads(self.file("settings.json"))
+        return self._shape(self._read("forecast"), Columns(level, quantiles), settings, self.notes)
 
     def file(self, name: str) -> bytes:
         if not (self.folder / name).is_file():
@@ -79,12 +83,15 @@ class Run(Results):
 
     def _layout(self) -> Layout:
         if self._upload is None:
-            return Layout.of({}, None, None)
-        arguments = ["inspect", "data"]
-        for key, value in self._settings.items():
-            arguments += ["--set", f"{key}={to_json(value).decode()}"]
-        summary = json.loads(self._call(arguments).stdout)
-        return Layout.of(summary, self._settings.get("timezone"), self._upload.frame)
+            return Layout.of({}, None, [])
+        if self._read_layout is None:
+            arguments = ["inspect", "data"]
+            for key, value in self._settings.items():
+                arguments += ["--set", f"{key}={to_json(value).decode()}"]
+            summary = json.loads(self._call(arguments).stdout)
+            frames = [] if self._upload.frame is None else [self._upload.frame]
+            self._read_layout = Layout.of(summary, self._settings.get("timezone"), frames)
+        return self._read_layout
 
     def _call(self, arguments: list[str]) -> subprocess.CompletedProcess[str]:
         command = [_program(), *arguments]

@@ -2,11 +2,13 @@
 
 import io
 import tempfile
+import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from prequel.errors import PrequelError
@@ -14,6 +16,8 @@ from prequel.layout import Layout
 
 if TYPE_CHECKING:
     import xarray
+
+Levels: TypeAlias = float | Sequence[float] | None
 
 LEVELS = (80, 90)
 _TEXT_COLUMNS = ("series", "target", "time", "from", "to", ".dataset")
@@ -30,7 +34,7 @@ class Results(ABC):
     def _layout(self) -> Layout: ...
 
     def table(self, name: str) -> pd.DataFrame:
-        """A result table, such as "totals" or "summary", with the data's own series and times."""
+        """A result table, such as "totals" or "backtest", with the data's own series and times."""
         table = self._read(name)
         return self._layout().restore(table) if "series" in table else table
 
@@ -56,34 +60,50 @@ class Results(ABC):
         return table
 
     def _shape(
-        self, rows: pd.DataFrame, level: Sequence[float], quantiles: Sequence[float], notes: list[str]
+        self, rows: pd.DataFrame, wanted: "Columns", settings: Mapping[str, Any], notes: list[str]
     ) -> pd.DataFrame:
         """Turns the rows of forecast.csv into one for each series and time, with Nixtla's names."""
-        suffixes = {"mean": ""}
-        for width in level:
-            low, high = ends_of([width])
-            suffixes[f"q{low:g}"] = f"-lo-{width:g}"
-            suffixes[f"q{high:g}"] = f"-hi-{width:g}"
-        wanted = [*suffixes.items(), *((f"q{chance:g}", f"-q-{100 * chance:g}") for chance in quantiles)]
-        lacking = [source for source, _ in wanted if source not in rows]
+        lacking = [source for source, _ in wanted.suffixes if source not in rows]
         if lacking:
             raise PrequelError(f"the job has no {', '.join(lacking)}; ask for those with its setting quantiles")
+        layout = self._layout()
         rows = rows.fillna({"series": ""}).set_index(["series", "time"])
-        columns = {}
-        for target, own in rows.groupby("target", sort=False):
-            for source, suffix in wanted:
-                columns[f"{target}{suffix}"] = own[source]
-        shaped = pd.DataFrame(columns, index=rows.index.unique()).reset_index()
-        shaped = self._layout().restore(shaped)
+        steps = rows.index.unique()
+        values = {}
+        for target in dict.fromkeys([*rows["target"]] or settings["targets"]):
+            own = rows[rows["target"] == target].reindex(steps)
+            for source, suffix in wanted.suffixes:
+                values[f"{target}{suffix}"] = own[source].to_numpy(dtype=float)
+        keys = steps.to_frame(index=False)
+        _warn_of_lacking_steps(keys["series"], layout.series_names or [""], settings["horizon"], notes)
+        shaped = pd.concat([layout.restore(keys), pd.DataFrame(values)], axis=1)
         shaped.attrs["notes"] = notes
         return shaped
 
 
-def ends_of(level: Iterable[float]) -> list[float]:
-    """The quantiles at the ends of central intervals, whose widths are in percent."""
-    ends = []
-    for width in level:
-        if not 1 <= width <= 99.8:
-            raise ValueError(f"a level is a percentage from 1 to 99.8, not {width}")
-        ends += [round(0.5 - width / 200, 6), round(0.5 + width / 200, 6)]
-    return ends
+def _warn_of_lacking_steps(names: "pd.Series[Any]", all_names: Sequence[str], horizon: int, notes: list[str]) -> None:
+    counts = names.value_counts()
+    short = [name for name in all_names if counts.get(name, 0) < horizon]
+    if short:
+        which = f"{len(short)} series, such as {short[0]!r}," if short[0] else "The forecast"
+        cause = "A step is left out if a series never has a value then, or a known covariate has run out."
+        warnings.warn(" ".join([f"{which} got fewer than {horizon} steps.", cause, *notes]), stacklevel=4)
+
+
+class Columns:
+    """Those of a forecast that are asked for, by intervals in percent and by quantiles."""
+
+    def __init__(self, level: Levels, quantiles: Levels) -> None:
+        named: list[tuple[float, str]] = []
+        for width in _listed(level):
+            if not 1 <= width <= 99.8:
+                raise ValueError(f"a level is a percentage from 1 to 99.8, not {width}")
+            named += [(0.5 - width / 200, f"-lo-{width:g}"), (0.5 + width / 200, f"-hi-{width:g}")]
+        named += [(chance, f"-q-{100 * chance:g}") for chance in _listed(quantiles)]
+        self.quantiles = sorted({round(chance, 6) for chance, _ in named})
+        # Each has the name of a column of forecast.csv, and what it adds to a target's name.
+        self.suffixes = [("mean", ""), *((f"q{round(chance, 6):g}", suffix) for chance, suffix in named)]
+
+
+def _listed(levels: Levels) -> list[float]:
+    return [] if levels is None else [float(level) for level in np.atleast_1d(levels)]

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -17,37 +17,17 @@ SERIES = "unique_id"
 TIME = "ds"
 TARGET = "y"
 
-# With any of these, the model says what the columns are for.
-_MODEL_KEYS = {"formula", "forecaster", "simulator", "from_job", "preset"}
-
 
 @dataclass(frozen=True)
 class Upload:
-    """A file, with the reading options and the frame that it came from, if any."""
+    """A file, with the reading options and the frames that it came from, if any."""
 
     content: bytes
     name: str = ""
     options: Settings = field(default_factory=dict)
+    # It ends with the rows of `future`.
     frame: pd.DataFrame | None = None
-    # The columns of a separate frame of future values.
-    future_columns: tuple[str, ...] = ()
-
-    def roles(self, settings: Mapping[str, Any]) -> Settings:
-        """The `targets` and `known` covariates that the frame's shape implies, beside some settings."""
-        if self.frame is None or _MODEL_KEYS & settings.keys():
-            return {}
-        roles: Settings = {}
-        ahead = list(self.future_columns)
-        if "targets" not in settings and {TIME, TARGET} <= set(self.frame):
-            roles["targets"] = [TARGET]
-            ahead = ahead or _running_ahead(self.frame)
-        taken = {TIME, SERIES, TARGET}
-        for key in ("time", "series", "targets", "past", "static", "censored", "holidays"):
-            taken.update(as_list(settings.get(key)))
-        known = [name for name in ahead if name not in taken]
-        if known:
-            roles["known"] = known
-        return roles
+    future: pd.DataFrame | None = None
 
 
 def upload_of(data: Data, future: pd.DataFrame | None = None) -> Upload:
@@ -56,36 +36,29 @@ def upload_of(data: Data, future: pd.DataFrame | None = None) -> Upload:
         if future is not None:
             raise ValueError("future goes with a data frame; in a file, put the future values in the last rows")
         return Upload(Path(data).read_bytes(), Path(data).name)
-    frame = flat(data)
-    future_columns: tuple[str, ...] = ()
+    frame = _flat(data)
     if future is not None:
-        future = flat(future)
-        future_columns = _covariates_of(future, frame)
+        future = _flat(future)
+        if SERIES in frame and SERIES not in future:
+            future = frame[[SERIES]].drop_duplicates().merge(future, how="cross")
+        refuse_targets_in(future, [TARGET] if TIME in frame else [])
         frame = pd.concat([frame, future], ignore_index=True)
-    return Upload(_csv_of(frame), "", _options_of(frame), frame, future_columns)
+    for name in {SERIES, TIME} & set(frame):
+        if frame[name].isna().any():
+            raise ValueError(f"some rows have no {name}")
+    return Upload(_csv_of(frame), "", _options_of(frame), frame, future)
 
 
-def flat(data: "pd.DataFrame | pd.Series[Any]") -> pd.DataFrame:
-    """Makes columns of an index that has times or names, and gives every column a name of text."""
-    frame = data.to_frame(TARGET if data.name is None else data.name) if isinstance(data, pd.Series) else data
-    if isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex) and frame.index.name is None:
-        frame = frame.rename_axis(TIME)
-    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    if named:
-        frame = frame.reset_index(named)
-    return frame.reset_index(drop=True).rename(columns=str)
-
-
-def as_list(value: Any) -> list[Any]:
-    """A setting that takes a list also takes one name."""
-    if value is None:
-        return []
-    return [value] if isinstance(value, str) else list(value)
+def refuse_targets_in(future: pd.DataFrame, targets: list[str]) -> None:
+    """Their values would be taken for observations."""
+    for name in targets:
+        if name in future and future[name].notna().any():
+            raise ValueError(f"future has values of {name}, which is to be forecast; leave that column out")
 
 
 def to_json(value: Any) -> bytes:
     """Also takes the numbers and arrays of NumPy and pandas."""
-    return json.dumps(value, default=_plain).encode()
+    return json.dumps(value, default=_plain, allow_nan=False).encode()
 
 
 def _plain(value: Any) -> Any:
@@ -94,13 +67,39 @@ def _plain(value: Any) -> Any:
     return value.tolist()
 
 
-def _is_time(column: "pd.Series[Any]") -> bool:
-    return pd.api.types.is_datetime64_any_dtype(column) or isinstance(column.dtype, pd.PeriodDtype)
+def _flat(data: "pd.DataFrame | pd.Series[Any]") -> pd.DataFrame:
+    """Makes columns of the index, but for a level that only numbers the rows."""
+    frame = data.to_frame(TARGET if data.name is None else data.name) if isinstance(data, pd.Series) else data
+    frame = frame.rename(columns=str)
+    if not frame.columns.is_unique:
+        raise ValueError(f"these columns' names repeat: {list(frame.columns[frame.columns.duplicated()])}")
+    levels = {}
+    for place, name in enumerate(frame.index.names):
+        values = frame.index.get_level_values(place)
+        if name is None and _holds_times(values):
+            name = TIME
+        elif name is None and place < frame.index.nlevels - 1:
+            name = SERIES if SERIES not in levels else f"level_{place}"
+        elif name is None and not pd.api.types.is_numeric_dtype(values):
+            name = "index"
+        if name is not None and str(name) not in frame:
+            levels[str(name)] = values
+    return pd.concat([pd.DataFrame(levels), frame.reset_index(drop=True)], axis=1)
+
+
+def _holds_times(values: "pd.Series[Any] | pd.Index[Any]") -> bool:
+    if values.dtype.kind == "M" or isinstance(values.dtype, pd.PeriodDtype):
+        return True
+    return len(values) > 0 and re.match(r"\d{4}-\d\d-\d\d", str(values.array[0])) is not None
+
+
+def _time_columns(frame: pd.DataFrame) -> list[str]:
+    return [TIME] if TIME in frame else [name for name in frame.columns if _holds_times(frame[name])]
 
 
 def _csv_of(frame: pd.DataFrame) -> bytes:
     """Times come first, since a line that starts with a name such as "#1" could be a comment."""
-    times = [name for name in frame.columns if name == TIME or _is_time(frame[name])]
+    times = _time_columns(frame)
     written = frame[times + [name for name in frame.columns if name not in times]].copy()
     for name in times:
         if isinstance(written[name].dtype, pd.PeriodDtype):
@@ -115,24 +114,10 @@ def _options_of(frame: pd.DataFrame) -> Settings:
         options["time"] = [TIME]
     if SERIES in frame:
         options["series"] = [SERIES]
-    for dtype in frame.dtypes:
-        zone = getattr(dtype, "tz", None)
-        name = getattr(zone, "key", None) or getattr(zone, "zone", None)  # zoneinfo's and pytz's
-        if name:
-            options.setdefault("timezone", name)
+    for name in _time_columns(frame)[:1]:
+        zone = frame[name].dt.tz if frame[name].dtype.kind == "M" else None
+        # dateutil's zones have only a file's path for a name. A fixed offset is in the times themselves.
+        named = re.search(r"(?:^|zoneinfo/)([A-Z][\w/+-]*)(?:'\))?$", str(zone))
+        if zone is not None and named:
+            options["timezone"] = named[1]
     return options
-
-
-def _covariates_of(future: pd.DataFrame, past: pd.DataFrame) -> tuple[str, ...]:
-    """Leaves out the times, and the labels that only repeat which series a row is of."""
-    lacking = [name for name in future.columns if name not in past]
-    if lacking:
-        raise ValueError(f"future has columns that the data lacks: {lacking}")
-    return tuple(name for name in future.columns if not _is_time(future[name]) and future[name].notna().any())
-
-
-def _running_ahead(frame: pd.DataFrame) -> list[str]:
-    """The columns that have values after the target's newest."""
-    newest = frame.loc[frame[TARGET].notna(), TIME].max()
-    later = frame[frame[TIME] > newest]
-    return [name for name in later.columns if later[name].notna().any()]

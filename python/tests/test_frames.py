@@ -84,3 +84,59 @@ def test_a_refusal_has_prequels_own_message(forecast, panel):
         forecast(panel(DAYS), 3, horizn=np.int64(3))
     with pytest.raises(prequel.PrequelError, match="2024-01-01"):
         forecast(panel(DAYS.insert(0, DAYS[0])), 3)
+
+
+@pytest.fixture
+def priced(panel):
+    """Sales fall by 30 on the days of a high price. The last two rows of each series are to be forecast."""
+    data = panel(pd.date_range("2024-10-01", periods=122)).assign(kind="food")
+    data["price"] = np.tile([*np.random.default_rng(2).integers(1, 3, 120), 1, 2], 2)
+    data["y"] = (data["y"] - 30 * (data["price"] - 1)).where(data["ds"] < "2025-01-29")
+    return data
+
+
+def test_a_covariate_is_known_however_its_future_is_given(forecast, priced):
+    past, future = priced.dropna(), priced[priced["y"].isna()].drop(columns="y")
+    names = {"unique_id": "store", "ds": "date", "y": "sales"}
+    for got in (
+        forecast(priced, 2, targets="y")["y"],
+        forecast(priced.assign(ds=priced["ds"].dt.strftime("%m/%d/%Y")), 2)["y"],
+        forecast(past, 2, future=future[["ds", "price"]][:2])["y"],
+        forecast(past.rename(columns=names), 2, future=future.rename(columns=names))["sales"],
+    ):
+        assert np.allclose(got, [100, 70, 200, 170], atol=12)
+    with pytest.raises(ValueError, match="leave that column out"):
+        forecast(past, 2, future=future.assign(y=0))
+
+
+def test_future_rows_may_be_appended_before_the_job_starts(client, priced):
+    dataset = client.upload(priced.dropna())
+    dataset.append(priced[priced["y"].isna()][["unique_id", "ds", "price"]])
+    job = dataset.start(horizon=2)
+    assert job.describe()["settings"]["known"] == ["price"]
+    assert np.allclose(job.forecast(what_if=pd.DataFrame({"price": [2, 1]}))["y"], [70, 100, 170, 200], atol=12)
+
+
+def test_an_unnamed_index_keeps_its_series_and_times(forecast, panel):
+    data = panel(DAYS)[::-1]
+    data = data.assign(ds=data["ds"].dt.date).set_index(["unique_id", "ds"]).rename_axis([None, None])
+    got = forecast(data["y"].rename("time"), 1, level=90, quantiles=1 / 3).set_index("unique_id")
+    assert list(got) == ["ds", "time", "time-lo-90", "time-hi-90", "time-q-33.3333"]
+    assert got.loc["b", "ds"] == pd.Timestamp("2024-02-10")
+
+
+@pytest.mark.parametrize(
+    "dtype", ["timestamp[us, tz=Europe/Berlin][pyarrow]", "datetime64[us, dateutil/Europe/Berlin]"]
+)
+def test_a_zone_of_any_library_foresees_the_clock_change(forecast, panel, dtype):
+    days = pd.date_range(end="2024-10-29", periods=43, tz="Europe/Berlin")
+    data = panel(days[:-3], ["a"]).astype({"ds": dtype}).assign(made=pd.Timestamp("2024-01-01", tz="Asia/Tokyo"))
+    assert list(forecast(data, 3)["ds"]) == list(days[-3:])
+
+
+def test_steps_that_are_left_out_give_a_warning(forecast, panel):
+    days = pd.date_range(end="2024-06-01", periods=90)
+    with pytest.warns(UserWarning, match="2 series, such as 'a', got fewer than 1 steps"):
+        got = forecast(panel(days[days.dayofweek < 6]), 1, level=[])
+    assert list(got) == ["unique_id", "ds", "y"]
+    assert got.empty

@@ -25,7 +25,7 @@ type encoder struct {
 }
 
 // scaled is the grid in the network's units. All cells share one scale for levels and one for changes, from
-// the first episode, so that gradients across the grid keep their meaning.
+// the first episode that has values, so that gradients across the grid keep their meaning.
 type scaled struct {
 	mean, sd, change float64
 	levels           simd.Matrix // by step and cell: standardised, and filled forward
@@ -54,9 +54,20 @@ func newEncoder(task *forecast.Task, window int, wraps bool) *encoder {
 func (e *encoder) cells() []table.Values { return e.Series[0].Targets }
 
 func (e *encoder) scale(cells []table.Values) *scaled {
+	first := e.Steps
+	for _, cell := range cells {
+		if from, to := cell.Span(); from < to {
+			first = min(first, from)
+		}
+	}
+	first -= first % e.Episode
+	end := first + e.Episode
+	if first == 0 {
+		end = min(end, e.Training())
+	}
 	var values, changes []float64
 	for _, cell := range cells {
-		for step := range min(e.Episode, e.Training()) {
+		for step := first; step < end; step++ {
 			values = append(values, cell.At(step))
 			changes = append(changes, cell.At(step)-cell.At(step-1))
 		}

@@ -102,14 +102,15 @@ func newLayout(records []record) (l layout, found bool) {
 	return l, l.width > 0
 }
 
-// isNamedRow reports whether a record is a row but for a word in the first column, where the others have a number.
+// isNamedRow reports whether a record is a row but for one word in the first column, where the others have a number.
 // With no times in the table, that may be an id among numbered ones.
 func (l layout) isNamedRow(r record) bool {
 	if len(r.fields) != l.width || l.width < 2 || l.kinds[0] != numberKind || slices.Contains(l.kinds, timeKind) {
 		return false
 	}
 	_, numbers, texts := l.agreement(r)
-	return numbers > 0 && texts == 1 && l.kindAt(r, 0) == textKind && !isComment(r) && !isTotal(r)
+	return numbers > 0 && texts == 1 && l.kindAt(r, 0) == textKind && !strings.ContainsAny(r.at(0), " :") &&
+		!isComment(r) && !isTotal(r)
 }
 
 // hasRecurringName tells such rows from titles and footers, whose words differ, and from a repeated header.

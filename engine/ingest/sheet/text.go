@@ -90,6 +90,11 @@ func split(text string, delimiter rune) (records []record, err error) {
 			return records, fault.Invalidf("line %d opens a quote that is not closed; "+
 				"remove it, or close it on that line", line)
 		}
+		// In a file of one column, that is how pandas writes a missing value.
+		if len(records) > 0 && len(records[len(records)-1].fields) == 1 &&
+			strings.HasSuffix(strings.TrimSuffix(text[:r.InputOffset()], "\n"), "\n\"\"") {
+			fields = []string{"NA"}
+		}
 		records, err = addRecord(records, line, fields)
 		if err != nil {
 			return nil, err
