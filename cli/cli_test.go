@@ -104,7 +104,7 @@ func TestBadInputExitsWith2AndSaysWhy(t *testing.T) {
 		"run data.csv --out data.csv/below":         "--out",
 		"run data.csv":                              "--out",
 		"run data.csv --only forcast.csv --out out": `did you mean "forecast.csv"`,
-		"example shop":                              `did you mean "shop.csv"`,
+		"example shap.csv":                          `did you mean "shop.csv"`,
 		"run data.csv --set model=linear --set kernel=preconditioned --set carry_steps=9 --set vary=biases " +
 			"--out out": "has no biases",
 		"run --out out":                             "there is no data",

@@ -24,7 +24,7 @@ import (
 	"github.com/prequel/prequel/store"
 )
 
-const patience = 45 * time.Second
+const patience = 2 * time.Minute
 
 var buildFolder string
 

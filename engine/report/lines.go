@@ -175,6 +175,8 @@ func WriteFigure(w io.Writer, format, title string, charts ...Lines) error {
 		l.Draw(f)
 		if len(charts) > 1 {
 			f.Title.Text = ""
+			// A panel has room for only a few labels of five digits.
+			f.X.Tick.Marker = figure.RoundTicks{Whole: true, Few: f.X.Max > 10_000}
 		}
 		if l.Calendar {
 			f.X.Label.Text = ""
