@@ -17,13 +17,17 @@ import (
 	"github.com/prequel/prequel/store"
 )
 
-func TestThirtyKillsLoseNothing(t *testing.T) {
+func TestManyKillsLoseNothing(t *testing.T) {
 	c, moments := newCluster(t, Database(t)), rand.New(rand.NewPCG(1, 2))
 	server := c.serve("--lease=1s")
 	request := Quick(c.upload(Catchment(0, 3000)))
 	submit := func() store.Job { return call[store.Job](c, "POST", "/jobs", request) }
 	want, jobs := c.results(submit().ID), []store.Job{submit()}
-	for kills := 0; kills < 30; {
+	wanted := 30
+	if store.IsShared(c.database) { // There each kill costs a wait for the lease.
+		wanted = 9
+	}
+	for kills := 0; kills < wanted; {
 		job := &jobs[len(jobs)-1]
 		*job = c.await(job.ID, c.job(job.ID).Progress.Episode+1)
 		time.Sleep(time.Duration(moments.Float64() * float64(60*time.Millisecond)))
