@@ -78,8 +78,8 @@ var FieldPreset = kind.Preset{
 var presets = []kind.Preset{
 	{
 		Name: "shop", Title: "A shop's orders",
-		Summary: "Simulated sales of six items in three stores, with promotions, holidays and empty shelves. How much " +
-			"should each have for the two weeks around Thanksgiving?",
+		Summary: "Simulated sales of six items in three stores, with promotions, holidays and empty shelves. " +
+			"How much should each have for the two weeks around Thanksgiving?",
 		Data: generated(simulate.WriteShopCSV, 800),
 		Values: kind.MustParse(`{"targets": ["sales"], "known": ["promotion"], "static": ["category"],
 			"censored": "sold_out", "holidays": "US", "groups": [[], ["store"], ["category"]], "horizon": 14}`),

@@ -69,7 +69,8 @@ func TestAnActionIsTheTanhOfANormalDraw(t *testing.T) {
 		draws[i] = float64(actions.Data[i])
 	}
 	standardError := spread / math.Sqrt(count)
-	if m, sd := stat.MeanStdDev(draws, nil); math.Abs(m-mean) > 4*standardError || math.Abs(sd-spread) > 4*standardError {
+	m, sd := stat.MeanStdDev(draws, nil)
+	if math.Abs(m-mean) > 4*standardError || math.Abs(sd-spread) > 4*standardError {
 		t.Errorf("the draws have the mean %v and the sd %v", m, sd)
 	}
 	logs, _ := n.logDensities(s, actor, seen, actions, new(nn.PerceptronPass))
@@ -90,7 +91,7 @@ func TestAnAdvantageIsWhatTheCriticDidNotForesee(t *testing.T) {
 		}
 	}
 	late := advantagesOf([]float32{0, 0, 1}, make([]float32, 4))
-	if want := math.Pow(discount*traceDecay, 2); math.Abs(float64(late[0])-want) > 1e-6 {
+	if want := discount * traceDecay * discount * traceDecay; math.Abs(float64(late[0])-want) > 1e-6 {
 		t.Errorf("a surprise two steps on counts %v, not %v", late[0], want)
 	}
 }

@@ -138,7 +138,9 @@ var samples = map[string][3]string{
 		"2023-04-30 P1M y=1 2 3 4 5 6 7",
 	},
 	"a quoted blank in a lone column": {`y|1.5|""|3.5|2`, "", "1 1 y=1.5 NaN 3.5 2"},
-	"a footer with a number":          {"flow,rain|1.5,2|3.5,1|2,7|Source: agency,2024", "", "1 1 flow=1.5 3.5 2 rain=2 1 7"},
+	"a footer with a number": {
+		"flow,rain|1.5,2|3.5,1|2,7|Source: agency,2024", "", "1 1 flow=1.5 3.5 2 rain=2 1 7",
+	},
 	"the clock goes back": {"t,y|2024-10-27 01:00,1|2024-10-27 02:00,2|2024-10-27 " +
 		"02:00,3|2024-10-27 03:00,4", "timezone=Europe/Berlin", "2024-10-27T01:00:00+02:00 PT1H y=1 2 3 4"},
 	"the same, newest first": {"t,y|2024-10-27 03:00,4|2024-10-27 02:00,3|2024-10-27 " +
