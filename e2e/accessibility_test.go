@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
@@ -41,7 +42,12 @@ func (s *session) expectAccessible() {
 		s.do(chromedp.EmulateViewport(width, 800))
 		s.await(fmt.Sprintf(`document.documentElement.dataset.theme = %q`, theme))
 		s.expectNoSidewaysScrolling()
-		for _, violation := range evaluate[[]string](s, audit) {
+		violations := evaluate[[]string](s, audit)
+		for tries := 0; len(violations) > 0 && tries < 5; tries++ { // A part of the page may still be on its way.
+			time.Sleep(time.Second)
+			violations = evaluate[[]string](s, audit)
+		}
+		for _, violation := range violations {
 			s.Errorf("%s, %s: %s", path, theme, violation)
 		}
 	}

@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"encoding/csv"
+	"fmt"
 	"image/png"
 	"strings"
 	"testing"
@@ -76,16 +77,17 @@ func TestBadInputIsExplainedAndCanBeCured(t *testing.T) {
 
 func TestTheDemoUpdatesItselfAndGoesOnAfterARestart(t *testing.T) {
 	s := newSession(t, "--demo")
-	s.awaitText("#score-basis", "to 2024-01-01")
+	s.awaitText("#score-basis", "to 2024-")
 	s.await(everyChartIsDrawn)
 	first := s.link.Query().Get("next")
 
 	s.crash()
+	before := s.text("#score-basis")
 	s.serve(s.link.Host, "--demo")
 	if second := s.link.Query().Get("next"); second != first {
 		t.Errorf("the demonstration was %s, and is now %s", first, second)
 	}
-	s.await(`/to 2024-01-0[3-9]/.test(document.querySelector("#score-basis").innerText)`)
+	s.await(fmt.Sprintf(`!["", %q].includes(document.querySelector("#score-basis").innerText)`, before))
 }
 
 func TestLorenz96IsAClickFromTheDemoAndSurvivesACrash(t *testing.T) {

@@ -151,10 +151,10 @@ class Job(Results):
         started = time.monotonic()
         with tqdm(unit="step", delay=1, leave=False, disable=not progress) as bar:
             while (job := self.describe())["state"] in ("queued", "running"):
-                if timeout is not None and time.monotonic() - started > timeout:
-                    raise TimeoutError(f"the job {self.id} is still {job['state']} after {timeout:g} seconds")
                 bar.total = job["progress"]["episodes"]
                 bar.update(job["progress"]["episode"] - bar.n)
+                if timeout is not None and time.monotonic() - started > timeout:
+                    raise TimeoutError(f"the job {self.id} is still {job['state']} after {timeout:g} seconds")
                 time.sleep(_SECONDS_BETWEEN_POLLS)
         if job["state"] != "succeeded":
             raise PrequelError(job.get("error") or f"the job {self.id} was {job['state']}")
