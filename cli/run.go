@@ -53,10 +53,11 @@ func (cmd runCommand) Run(ctx context.Context, c console) error {
 	out := folderFor(job, job.Episodes(), cmd.Out, cmd.inputs())
 	if cmd.Only != nil {
 		out.written = slices.Compact(slices.Sorted(slices.Values(cmd.Only)))
-	}
-	for _, name := range cmd.Only {
-		if _, err := job.FilesAfter(job.Episodes()).Find(name); err != nil {
-			return err
+		files := job.FilesAfter(job.Episodes())
+		for _, name := range cmd.Only {
+			if _, err := files.Find(name); err != nil {
+				return err
+			}
 		}
 	}
 	if err := out.check(); err != nil {

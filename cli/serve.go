@@ -140,12 +140,9 @@ func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler,
 	}
 }
 
-// daysPause is the time that a day of the demonstration takes.
-const daysPause = 4 * time.Second
-
 // feed only logs a failure, such as one that rows of the user's own have caused.
 func feed(ctx context.Context, river *demo.Demo, log *slog.Logger) error {
-	if err := river.Feed(ctx, daysPause); err != nil {
+	if err := river.Feed(ctx); err != nil {
 		log.Warn("the demonstration has stopped", "error", err)
 	}
 	return nil

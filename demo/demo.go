@@ -21,6 +21,8 @@ const (
 	firstDays = 730
 	// daysAhead are those that each file has the weather for.
 	daysAhead = 7
+	// pause is the time that a day takes.
+	pause = 4 * time.Second
 )
 
 // Demo is a following job, with the rows that are still to come.
@@ -90,7 +92,7 @@ func (d *Demo) file(from int) ingest.Upload {
 
 // Feed publishes a day after each pause in which the job has caught up. It returns when the year is over, when the
 // job has been deleted, or when ctx ends.
-func (d *Demo) Feed(ctx context.Context, pause time.Duration) error {
+func (d *Demo) Feed(ctx context.Context) error {
 	for !d.hasEnded() {
 		select {
 		case <-ctx.Done():

@@ -111,7 +111,7 @@ func (t *trainer) runEpoch(ctx context.Context, consistent bool, epoch int) (mea
 		if err != nil {
 			return mean, err
 		}
-		if !clip(grad) {
+		if !optimize.Clip(grad) {
 			skipped++
 			continue
 		}
@@ -126,18 +126,6 @@ func (t *trainer) runEpoch(ctx context.Context, consistent bool, epoch int) (mea
 
 // part is one of n nearly equal parts.
 func part[T any](all []T, i, n int) []T { return all[i*len(all)/n : (i+1)*len(all)/n] }
-
-// clip bounds the gradient's length by 1, and reports whether it is finite.
-func clip(grad []float32) bool {
-	var square float64
-	for _, g := range grad {
-		square += float64(g) * float64(g)
-	}
-	if square > 1 {
-		simd.Scale(grad, grad, float32(1/math.Sqrt(square)))
-	}
-	return square < math.Inf(1)
-}
 
 // losses overwrites grad, unless that is nil. How a batch is shared out depends on its size alone,
 // so that the result does not depend on the threads.

@@ -142,7 +142,7 @@ func (t *training) learn(ctx context.Context, all lessons, passes, batchSize int
 			batch.pick(&all, rows)
 			s.Release(0)
 			loss(s, theta, batch, grad)
-			limitLength(grad)
+			optimize.Clip(grad)
 			adam.Step(theta, grad, moments)
 		}
 		return nil
@@ -150,13 +150,4 @@ func (t *training) learn(ctx context.Context, all lessons, passes, batchSize int
 	logSpreads := t.logSpreads(w.Actor)
 	simd.Clamp(logSpreads, logSpreads, float32(math.Log(max(t.Exploration, narrowestSpread))), 0)
 	return err
-}
-
-// limitLength scales a gradient down to the length 1, so that one wild batch does not undo a policy.
-func limitLength(grad []float32) {
-	var squares float64
-	for _, slope := range grad {
-		squares += float64(slope) * float64(slope)
-	}
-	simd.Scale(grad, grad, float32(1/math.Sqrt(max(squares, 1))))
 }

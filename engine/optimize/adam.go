@@ -46,3 +46,15 @@ func (a Adam) Step(theta, grad []float32, m *Moments) {
 	unbiased := rate * math.Sqrt(1-math.Pow(simd.AdamSecond, step)) / (1 - math.Pow(simd.AdamFirst, step))
 	simd.Adam(theta, m.First, m.Second, grad, float32(unbiased), float32(1-rate*a.Decay))
 }
+
+// Clip bounds a gradient's length by 1, so that one wild batch cannot undo much. It reports whether that was finite.
+func Clip(grad []float32) bool {
+	var square float64
+	for _, g := range grad {
+		square += float64(g) * float64(g)
+	}
+	if square > 1 {
+		simd.Scale(grad, grad, float32(1/math.Sqrt(square)))
+	}
+	return square < math.Inf(1)
+}
