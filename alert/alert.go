@@ -64,6 +64,8 @@ func completed(rule store.Rule) (store.Rule, error) {
 		return rule, fault.Invalidf("an alert needs exactly one of above, below, surprise, stale_after and failure")
 	case rule.Chance != 0 && !isThreshold(rule):
 		return rule, fault.Invalidf("chance goes with above or below")
+	case rule.ForecastOnly && !isThreshold(rule):
+		return rule, fault.Invalidf("forecast_only goes with above or below")
 	case rule.Failure && rule.Series+rule.Target != "":
 		return rule, fault.Invalidf("failure is of the whole job, and takes no series or target")
 	case rule.Chance == 0 && isThreshold(rule):
@@ -84,7 +86,7 @@ func (as Alerts) CheckChannels(rule store.Rule) (err error) {
 		_, err = as.Allowed.URL(rule.Webhook)
 	}
 	if err == nil && rule.Email != "" {
-		_, err = as.Mailer.recipients(rule.Email)
+		err = as.Mailer.check(rule.Email)
 	}
 	return err
 }

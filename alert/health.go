@@ -2,59 +2,130 @@ package alert
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
+	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/overview"
 	"github.com/prequel/prequel/engine/table"
 	"github.com/prequel/prequel/internal/duration"
 	"github.com/prequel/prequel/store"
 )
 
-// judgeAge has one finding for when any reading last came, and one for how far each series lags the others. It returns
-// the time until the first would fire, or 0.
-func (as Alerts) judgeAge(
-	ctx context.Context, job store.Job, rule store.Rule,
-) (findings []finding, pause time.Duration, err error) {
-	limit, err := duration.Parse("stale_after", rule.StaleAfter)
+// findingOfJob takes a job that has been resumed as mended only once it has caught up.
+func findingOfJob(job store.Job) finding {
+	f := finding{subject: subject{cause: store.JobCause}, text: catalog.JobTrouble(job)}
+	switch {
+	case f.text != "":
+		f.level = met
+	case job.State == store.Succeeded:
+		f.level = far
+		f.text = "The job is taking in rows again."
+	}
+	return f
+}
+
+// judgeSource lets one failed fetch pass, since the next is soon. A rule on stale_after says itself how long a source
+// may be down.
+func (j *judgement) judgeSource(ctx context.Context) error {
+	if j.alert.StaleAfter != "" {
+		return nil
+	}
+	src, err := j.Store.Source(ctx, j.job.Dataset)
+	f := finding{subject: subject{cause: store.SourceCause}}
+	switch {
+	case fault.KindOf(err) == fault.NotFound:
+		f.level = far
+		f.text = "Its source has been removed."
+	case err != nil:
+		return err
+	case src.Error == "":
+		f.level = far
+		f.text = "Its source works again."
+	case src.Failures >= 2 || src.Gone:
+		f.level = met
+		f.text = catalog.SourceTrouble(src.Error)
+	}
+	j.addStoppage(f)
+	return nil
+}
+
+// findingOfForecasts is met if no series at all can be forecast.
+func findingOfForecasts(job *assimilate.Job) finding {
+	f := finding{subject: subject{cause: store.ForecastCause}, level: far, text: "There is a forecast again."}
+	if job.Forecastable() == nil {
+		f.level = met
+		f.text = fmt.Sprintf("There is no forecast: %v.", job.Obstacle(0))
+	}
+	return f
+}
+
+// judgeReadings finds whether they have stopped coming. That is the condition of a rule on stale_after, and an obstacle
+// to the rules that wait for readings.
+func (j *judgement) judgeReadings(ctx context.Context) error {
+	if j.alert.Failure {
+		return nil
+	}
+	o, age, err := j.newestOverview(ctx)
 	if err != nil {
-		return nil, 0, err
+		return err
 	}
-	stamp, err := as.Store.OverviewStamp(ctx, job.ID)
-	if err == nil && stamp.Version == 0 {
-		err = checkCaughtUp(job)
+	if j.alert.StaleAfter != "" {
+		limit, err := duration.Parse("stale_after", j.alert.StaleAfter)
+		j.findings = append(j.findings, findingsOfSilence(j.alert.Rule, o, age, limit)...)
+		j.pause = max(limit-age, 0)
+		return err
 	}
-	if err != nil {
-		return nil, 0, err
+	limit, err := catalog.LongestSilence(j.job, o, j.rules)
+	if err != nil || limit == 0 {
+		return err
 	}
-	o, err := as.Catalog.Overview(ctx, job)
+	for _, f := range findingsOfSilence(j.alert.Rule, o, age, limit) {
+		f.cause = store.ReadingsCause
+		j.obstacles = append(j.obstacles, f)
+	}
+	j.pause = max(limit-age, 0)
+	return nil
+}
+
+// newestOverview also returns the time since its newest reading came.
+func (j *judgement) newestOverview(ctx context.Context) (o *overview.Overview, age time.Duration, err error) {
+	stamp, err := j.Store.OverviewStamp(ctx, j.job.ID)
+	if err == nil && stamp.Version == 0 && j.job.State != store.Succeeded {
+		err = errCatchingUp
+	}
 	if err == nil {
-		stamp, err = as.Store.OverviewStamp(ctx, job.ID)
+		o, err = j.Catalog.Overview(ctx, j.job)
 	}
-	if err == nil && stamp.ArrivedAt == nil {
-		err = errors.New("the job's overview could not be stored")
+	if err == nil {
+		stamp, err = j.Store.OverviewStamp(ctx, j.job.ID)
 	}
 	if err != nil {
 		return nil, 0, err
 	}
-	age := time.Since(*stamp.ArrivedAt)
+	if stamp.ArrivedAt == nil { // More rows came before the first overview was stored.
+		return nil, 0, errCatchingUp
+	}
+	return o, time.Since(*stamp.ArrivedAt), nil
+}
+
+// findingsOfSilence has one finding for when any reading last came, and one for how far each series lags the others.
+func findingsOfSilence(rule store.Rule, o *overview.Overview, age, limit time.Duration) []finding {
 	whole := finding{level: far, text: "New readings have come, up to " + table.ShortLabel(o.Newest) + "."}
 	if age >= limit {
 		whole.level = met
-		whole.text = fmt.Sprintf("No new reading has come for %s. The newest is of %s.",
-			duration.InWords(age), table.ShortLabel(o.Newest))
+		whole.text = catalog.SilenceInWords(age, o.Newest)
 	}
-	findings = append(findings, whole)
+	findings := []finding{whole}
 	for _, row := range o.Rows {
 		isChosen := rule.Series == row.Series || rule.Series == "" && row.Members == 0
 		if !isChosen || rule.Target != "" && rule.Target != row.Target {
 			continue
 		}
-		f := finding{series: row.Series, target: row.Target, level: near}
-		f.text = fmt.Sprintf("The newest reading of %s is of %s", subjectOf(row.Series, row.Target),
-			table.ShortLabel(row.Newest))
+		f := finding{subject: subject{series: row.Series, target: row.Target}}
+		f.text = fmt.Sprintf("The newest reading of %s is of %s", f.inWords(), table.ShortLabel(row.Newest))
 		switch lag := o.Lag(row); {
 		case lag >= limit:
 			f.level = met
@@ -65,37 +136,5 @@ func (as Alerts) judgeAge(
 		f.text += "."
 		findings = append(findings, f)
 	}
-	return findings, max(limit-age, 0), nil
-}
-
-// judgeHealth has one finding, for the whole job. One failed fetch does not fire it, since the next is soon.
-func (as Alerts) judgeHealth(ctx context.Context, job store.Job) ([]finding, error) {
-	src, err := as.Store.Source(ctx, job.Dataset)
-	if err != nil && fault.KindOf(err) != fault.NotFound {
-		return nil, err
-	}
-	switch {
-	case job.State == store.Failed:
-		return []finding{{level: met, text: "The job failed: " + job.Error + "."}}, nil
-	case job.State == store.Cancelled:
-		return []finding{{level: met, text: "The job was cancelled, and takes in no rows until it is resumed."}}, nil
-	case src.Error != "" && src.Failures >= 2:
-		return []finding{{level: met, text: "Its source failed: " + src.Error + "."}}, nil
-	}
-	f := finding{level: far, text: "Nothing is amiss with the job or its source any longer."}
-	if src.Error != "" {
-		f = finding{level: near}
-	}
-	err = as.readCaughtUp(ctx, job, func(r assimilate.Results) error {
-		if r.Job.Forecastable() == nil {
-			f = finding{level: met, text: fmt.Sprintf("There is no forecast: %v.", r.Job.Obstacle(0))}
-		} else if warning := r.Job.Extrapolation(); warning != "" {
-			f = finding{level: met, text: warning}
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return []finding{f}, nil
+	return findings
 }

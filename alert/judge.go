@@ -3,6 +3,8 @@ package alert
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/prequel/prequel/engine/assimilate"
@@ -10,110 +12,172 @@ import (
 	"github.com/prequel/prequel/store"
 )
 
-// errCatchingUp means that the alert will be judged again when its job ends.
-var errCatchingUp = errors.New("the job is taking in rows")
+// judgement gathers what is found about one alert.
+type judgement struct {
+	Alerts
+	alert *store.Alert
+	job   store.Job
+	// rules are those of all the job's alerts.
+	rules []store.Rule
+
+	// findings are on the rule's condition, and obstacles on what keeps that from being judged.
+	findings, obstacles []finding
+	// pause is the time after which the alert may change by itself, or 0.
+	pause time.Duration
+}
 
 // Judge does a store.JudgeChore, and returns the pause after which time alone may change the alert, or 0.
-func (as Alerts) Judge(ctx context.Context, chore *store.Chore) (pause time.Duration, err error) {
+func (as Alerts) Judge(ctx context.Context, chore *store.Chore) (time.Duration, error) {
 	a, err := as.Store.Alert(ctx, chore.Subject)
 	if err != nil {
 		return 0, err
 	}
-	job, err := as.Store.Job(ctx, a.Job)
+	j := &judgement{Alerts: as, alert: &a}
+	j.job, err = as.Store.Job(ctx, a.Job)
+	if err == nil {
+		j.rules, err = as.Store.Rules(ctx, a.Job)
+	}
+	if err == nil {
+		err = j.judge(ctx)
+	}
 	if err != nil {
 		return 0, err
 	}
-	a.Problem = ""
-	var findings []finding
-	switch {
-	case a.StaleAfter != "":
-		findings, pause, err = as.judgeAge(ctx, job, a.Rule)
-	case a.Failure:
-		findings, err = as.judgeHealth(ctx, job)
-	default:
-		findings, err = as.judgeForecasts(ctx, job, &a)
+	notices := j.conclude(time.Now().UTC())
+	return j.pause, chore.SaveAlert(ctx, a, notices)
+}
+
+// errCatchingUp means that the alert will be judged again when its job ends.
+var errCatchingUp = errors.New("the job is taking in rows")
+
+// judge fails only if the worker is stopping or the database does not answer. Any other error is an obstacle.
+func (j *judgement) judge(ctx context.Context) error {
+	const retryPause = time.Minute
+	j.addStoppage(findingOfJob(j.job))
+	err := j.judgeSource(ctx)
+	if err == nil {
+		err = j.judgeReadings(ctx)
 	}
+	if err == nil {
+		err = j.judgeResults(ctx)
+	}
+	f := finding{subject: subject{cause: store.ServerCause}, level: met}
 	switch {
+	case err == nil:
+		f.level = far
+		f.text = "The job's results can be read again."
 	case errors.Is(err, errCatchingUp):
-		return 0, nil
-	case err != nil && fault.KindOf(err) == fault.Internal:
-		return 0, err
-	case err != nil:
-		a.Problem = err.Error()
-	}
-	now := time.Now().UTC()
-	fired, resolved := advance(&a, findings, now)
-	notices := append(as.notices(a, store.Firing, fired, now), as.notices(a, store.Resolved, resolved, now)...)
-	return pause, chore.SaveAlert(ctx, a, notices)
-}
-
-// checkCaughtUp keeps a half-learned model from raising or ending an alarm.
-func checkCaughtUp(job store.Job) error {
-	switch job.State {
-	case store.Succeeded:
 		return nil
-	case store.Failed:
-		return fault.New(fault.Conflict, "the job has failed")
-	case store.Cancelled:
-		return fault.New(fault.Conflict, "the job is cancelled")
-	}
-	return errCatchingUp
-}
-
-func (as Alerts) readCaughtUp(ctx context.Context, job store.Job, use func(assimilate.Results) error) error {
-	if err := checkCaughtUp(job); err != nil {
+	case ctx.Err() != nil || store.IsOutage(err):
 		return err
+	case fault.KindOf(err) == fault.Internal:
+		j.Log.Error("an alert could not be judged", "alert", j.alert.ID, "error", err)
+		f.text = "The job's results cannot be read, and the server's log has the cause."
+		j.pause = retryPause
+	default:
+		f.text = fmt.Sprintf("The job's results cannot be read: %v.", err)
 	}
-	return as.Catalog.ReadNewest(ctx, job.ID, func(work *assimilate.Work, archive store.Archive) error {
-		if err := checkCaughtUp(archive.Job); err != nil {
-			return err
-		}
-		return use(work.Results(archive))
-	})
-}
-
-// judgeForecasts judges a threshold or a surprise, and moves the alert's SeenSteps on. It may give findings and an
-// error that says which it lacks.
-func (as Alerts) judgeForecasts(ctx context.Context, job store.Job, a *store.Alert) (findings []finding, err error) {
-	err = as.readCaughtUp(ctx, job, func(r assimilate.Results) error {
-		selection, err := r.Job.Select(a.Series, a.Target)
-		if err != nil {
-			return err
-		}
-		if isThreshold(a.Rule) {
-			risks, err := r.Risks(ctx, selection, meets(a.Rule))
-			if err != nil {
-				return err
-			}
-			for _, risk := range risks {
-				findings = append(findings, findingOfRisk(a.Rule, risk))
-			}
-			return checkCovered(a.Cases, findings)
-		}
-		if a.SeenSteps == 0 { // What came before the rule is no news.
-			a.SeenSteps = r.Job.Length
-		}
-		readings, err := r.Readings(ctx, selection, a.SeenSteps)
-		if err != nil {
-			return err
-		}
-		findings = findingsOfReadings(a.Rule, readings)
-		a.SeenSteps = r.Job.Length
-		return nil
-	})
-	return findings, err
-}
-
-// checkCovered names a case that goes on firing only because it can no longer be forecast.
-func checkCovered(cases []store.Case, findings []finding) error {
-	isFound := map[[2]string]bool{}
-	for _, f := range findings {
-		isFound[[2]string{f.series, f.target}] = true
-	}
-	for _, c := range cases {
-		if !isFound[[2]string{c.Series, c.Target}] {
-			return fault.New(fault.Conflict, "there is no forecast of %s", subjectOf(c.Series, c.Target))
-		}
-	}
+	j.obstacles = append(j.obstacles, f)
 	return nil
+}
+
+// addStoppage takes a finding on something that can stop the whole job. A rule on failure fires for it, and it keeps
+// any other rule from being judged.
+func (j *judgement) addStoppage(f finding) {
+	if j.alert.Failure {
+		j.findings = append(j.findings, f)
+	} else {
+		j.obstacles = append(j.obstacles, f)
+	}
+}
+
+// judgeResults waits for the job to catch up, so that a half-learned model raises and ends no alarm.
+func (j *judgement) judgeResults(ctx context.Context) error {
+	if j.job.State != store.Succeeded {
+		return errCatchingUp
+	}
+	return j.Catalog.ReadNewest(ctx, j.job.ID, func(work *assimilate.Work, archive store.Archive) error {
+		if archive.Job.State != store.Succeeded {
+			return errCatchingUp
+		}
+		r := work.Results(archive)
+		j.endVanished(r.Job.SeriesNames())
+		selection, err := r.Job.Select(j.alert.Series, j.alert.Target)
+		if err != nil {
+			return err
+		}
+		if j.alert.SeenSteps == 0 { // What came before the rule is no news.
+			j.alert.SeenSteps = r.Job.Length
+		}
+		switch {
+		case j.alert.Failure:
+			j.addStoppage(findingOfForecasts(r.Job))
+		case isThreshold(j.alert.Rule):
+			j.addStoppage(findingOfForecasts(r.Job))
+			err = j.judgeThreshold(ctx, r, selection)
+		case j.alert.Surprise != 0:
+			err = j.judgeSurprise(ctx, r, selection)
+		}
+		if err == nil {
+			j.alert.SeenSteps = r.Job.Length
+		}
+		return err
+	})
+}
+
+// endVanished ends the cases of series whose rows have been undone.
+func (j *judgement) endVanished(names []string) {
+	exists := map[string]bool{"": true}
+	for _, name := range names {
+		exists[name] = true
+	}
+	endings := func(cases []store.Case) (all []finding) {
+		for _, c := range cases {
+			if !exists[c.Series] {
+				all = append(all, finding{subject: subjectOf(c), level: far, text: c.Series + " has left the dataset."})
+			}
+		}
+		return all
+	}
+	j.findings = append(j.findings, endings(j.alert.Cases)...)
+	j.obstacles = append(j.obstacles, endings(j.alert.Obstacles)...)
+}
+
+// conclude moves the alert on, and returns the notices that tell of it.
+func (j *judgement) conclude(now time.Time) []any {
+	a := j.alert
+	fired, resolved := apply(a, j.findings, now)
+	var risen, cleared []finding
+	a.Obstacles, risen, cleared = advance(a.Obstacles, j.obstacles, now)
+	cleared = slices.DeleteFunc(cleared, func(f finding) bool { return remaining(a.Obstacles, f) != "" })
+	for i, f := range resolved {
+		if other := remaining(a.Cases, f); other != "" {
+			resolved[i].text += " The alert still fires for another cause. " + other
+		}
+	}
+	return slices.Concat(
+		j.notices(*a, judgedState, slices.DeleteFunc(cleared, j.isToldElsewhere), now),
+		j.notices(*a, string(store.Firing), fired, now),
+		j.notices(*a, string(store.Resolved), resolved, now),
+		j.notices(*a, unjudgedState, slices.DeleteFunc(risen, j.isToldElsewhere), now),
+	)
+}
+
+// remaining is the text of a case that makes an ended one no good news: one of the whole job, or of the same series.
+func remaining(cases []store.Case, ended finding) string {
+	for _, c := range cases {
+		if c.Target == "" || c.Series == ended.series && c.Target == ended.target {
+			return c.Text
+		}
+	}
+	return ""
+}
+
+// isToldElsewhere is true of an obstacle that a rule on failure tells the same receivers of.
+func (j *judgement) isToldElsewhere(obstacle finding) bool {
+	isStoppage := obstacle.target == "" &&
+		slices.Contains([]store.Cause{store.JobCause, store.SourceCause, store.ForecastCause}, obstacle.cause)
+	return isStoppage && slices.ContainsFunc(j.rules, func(other store.Rule) bool {
+		return other.Failure && other.Webhook == j.alert.Webhook && other.Email == j.alert.Email
+	})
 }

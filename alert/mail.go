@@ -3,7 +3,9 @@ package alert
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
+	"fmt"
 	"net"
 	netmail "net/mail"
 	"net/url"
@@ -38,17 +40,7 @@ func NewMailer(server, from string) (*Mailer, error) {
 	if err != nil {
 		return nil, fault.Invalidf("--smtp needs --mail-from with one address, such as prequel@example.org")
 	}
-	security, usualPort := mail.WithTLSPolicy(mail.TLSMandatory), mail.DefaultPortTLS
-	switch {
-	case u.Scheme == "smtps":
-		security, usualPort = mail.WithSSL(), mail.DefaultPortSSL
-	case m.host == "localhost" || net.ParseIP(m.host).IsLoopback(): // It seldom has a certificate for that name.
-		security, usualPort = mail.WithTLSPolicy(mail.NoTLS), mail.DefaultPort
-	case u.User == nil:
-		security, usualPort = mail.WithTLSPolicy(mail.TLSOpportunistic), mail.DefaultPort
-	}
-	port, _ := strconv.Atoi(u.Port()) // Parse has checked that it is digits, if it is there.
-	m.options = []mail.Option{security, mail.WithPort(cmp.Or(port, usualPort))}
+	m.options = securityOf(u)
 	if u.User != nil {
 		password, _ := u.User.Password()
 		m.options = append(m.options, mail.WithUsername(u.User.Username()), mail.WithPassword(password),
@@ -60,58 +52,63 @@ func NewMailer(server, from string) (*Mailer, error) {
 	return m, nil
 }
 
-// recipients reads a rule's list. The mailer may be nil.
-func (m *Mailer) recipients(list string) ([]*netmail.Address, error) {
-	const most = 20
-	if m == nil {
-		return nil, fault.Invalidf("email needs a mail server; start every server and worker with " +
-			"--smtp and --mail-from")
+// securityOf chooses how to speak to a server, and on which port.
+func securityOf(server *url.URL) []mail.Option {
+	host := server.Hostname()
+	port, _ := strconv.Atoi(server.Port()) // Parse has checked that it is digits, if it is there.
+	onPort := func(usual int) mail.Option { return mail.WithPort(cmp.Or(port, usual)) }
+	switch {
+	case server.Scheme == "smtps":
+		return []mail.Option{mail.WithSSL(), onPort(mail.DefaultPortSSL)}
+	case server.User == nil:
+		// Such a relay may be spoken to in the clear, so its certificate proves nothing and is not checked (RFC 7435).
+		unchecked := mail.WithTLSConfig(&tls.Config{ServerName: host, InsecureSkipVerify: true})
+		return []mail.Option{mail.WithTLSPolicy(mail.TLSOpportunistic), unchecked, onPort(mail.DefaultPort)}
+	case host == "localhost" || net.ParseIP(host).IsLoopback(): // It seldom has a certificate for that name.
+		return []mail.Option{mail.WithTLSPolicy(mail.NoTLS), onPort(mail.DefaultPort)}
 	}
-	all, err := netmail.ParseAddressList(list)
-	if err != nil || len(all) > most {
-		return nil, fault.Invalidf("email must be up to %d addresses with commas between them, and not %s",
-			most, fault.Quote(list))
-	}
-	return all, nil
+	return []mail.Option{mail.WithTLSPolicy(mail.TLSMandatory), onPort(mail.DefaultPortTLS)}
 }
 
-// mail writes to each address apart, so that one which no longer exists does not keep the others from hearing.
-// Only a test fails for that.
-func (as Alerts) mail(ctx context.Context, list, id string, n Notice) error {
-	recipients, err := as.Mailer.recipients(list)
-	if err != nil {
-		return err
+// check says why a rule's list of addresses cannot be written to. The mailer may be nil.
+func (m *Mailer) check(list string) error {
+	const most = 20
+	if m == nil {
+		return fault.Invalidf("email needs a mail server; start every server and worker with --smtp and --mail-from")
 	}
-	var refusals []error
-	for _, to := range recipients {
-		err := as.Mailer.send(ctx, to, id, n)
-		refusal, isRefusal := errors.AsType[*mail.SendError](err)
-		switch {
-		case isRefusal && refusal.Reason == mail.ErrSMTPRcptTo && !refusal.IsTemp():
-			as.Log.Warn("the mail server refuses an address", "alert", n.Alert, "error", err)
-			refusals = append(refusals, err)
-		case err != nil:
-			return err
-		}
-	}
-	if len(refusals) == len(recipients) || n.State == testState {
-		return errors.Join(refusals...)
+	if all, err := netmail.ParseAddressList(list); err != nil || len(all) > most {
+		return fault.Invalidf("email must be up to %d addresses with commas between them, and not %s",
+			most, fault.Quote(list))
 	}
 	return nil
 }
 
-func (m *Mailer) send(ctx context.Context, to *netmail.Address, id string, n Notice) error {
+// send writes to one address. The mailer may be nil.
+func (m *Mailer) send(ctx context.Context, address, id string, n Notice) error {
+	if err := m.check(address); err != nil {
+		return err
+	}
 	client, err := mail.NewClient(m.host, m.options...)
 	if err != nil {
 		return err
 	}
 	message := mail.NewMsg()
 	message.FromMailAddress(m.from)
-	message.ToMailAddress(to)
+	if err := message.To(address); err != nil {
+		return err
+	}
 	message.Subject(n.title())
 	message.SetDateWithValue(n.Timestamp)
 	message.SetMessageIDWithValue(id + m.from.Address[strings.LastIndex(m.from.Address, "@"):])
 	message.SetGenHeader("Auto-Submitted", "auto-generated")
 	message.SetBodyString(mail.TypeTextPlain, n.Text+"\n")
-	return client.DialAndSendWithContext(ctx, message)
+	err = client.DialAndSendWithContext(ctx, message)
+	if err == nil || message.IsDelivered() { // Only the farewell can have failed.
+		return nil
+	}
+	refused, isRefused := errors.AsType[*mail.SendError](err)
+	return refusal{
+		error:   fmt.Errorf("the mail to %s failed: %w", address, err),
+		isFinal: isRefused && refused.Reason == mail.ErrSMTPRcptTo && refused.ErrorCode()/100 == 5,
+	}
 }

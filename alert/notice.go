@@ -18,28 +18,38 @@ type Notice struct {
 	Name      string    `json:"name"`
 	Job       string    `json:"job"`
 	State     string    `json:"state"`
-	// Series, Target and Chance are those of the first, if it tells of several.
-	Series string   `json:"series"`
-	Target string   `json:"target"`
-	Chance *float64 `json:"chance"`
-	Count  int      `json:"count"`
-	Text   string   `json:"text"`
-	URL    string   `json:"url,omitempty"`
+	// These are of the first case, if it tells of several.
+	Series  string      `json:"series"`
+	Target  string      `json:"target"`
+	Cause   store.Cause `json:"cause,omitempty"`
+	Chance  *float64    `json:"chance"`
+	Reading *float64    `json:"reading,omitempty"`
+
+	Count int    `json:"count"`
+	Text  string `json:"text"`
+	URL   string `json:"url,omitempty"`
 }
 
-// testState is that of a notice which only tries the channels.
-const testState = "test"
+// The states of notices that tell of no change to the alert's own.
+const (
+	testState     = "test"     // It only tries the channels.
+	unjudgedState = "unjudged" // Something keeps the rule from being judged.
+	judgedState   = "judged"   // That has ended.
+)
+
+// headings are for the states whose own names would puzzle a reader.
+var headings = map[string]string{unjudgedState: "cannot be judged", judgedState: "can be judged again"}
 
 // mostApart is how many changes at once get a message each. More share one.
 const mostApart = 10
 
 // notices tell of the findings that have put cases into a state.
-func (as Alerts) notices(a store.Alert, state store.AlertState, findings []finding, now time.Time) (all []any) {
+func (as Alerts) notices(a store.Alert, state string, findings []finding, now time.Time) (all []any) {
 	if len(findings) > mostApart {
-		return []any{as.notice(a, string(state), findings, now)}
+		return []any{as.notice(a, state, findings, now)}
 	}
 	for i := range findings {
-		all = append(all, as.notice(a, string(state), findings[i:i+1], now))
+		all = append(all, as.notice(a, state, findings[i:i+1], now))
 	}
 	return all
 }
@@ -48,7 +58,8 @@ func (as Alerts) notice(a store.Alert, state string, findings []finding, now tim
 	first := findings[0]
 	n := Notice{
 		Type: "alert." + state, Timestamp: now, Alert: a.ID, Name: cmp.Or(a.Name, a.JobName), Job: a.Job, State: state,
-		Series: first.series, Target: first.target, Chance: first.chance, Count: len(findings),
+		Series: first.series, Target: first.target, Cause: first.cause, Chance: first.chance, Reading: first.reading,
+		Count: len(findings),
 	}
 	lines := []string{n.title()}
 	for _, f := range findings[:min(len(findings), mostApart)] {
@@ -70,6 +81,8 @@ func (as Alerts) notice(a store.Alert, state string, findings []finding, now tim
 }
 
 // title is the first line of the text, and a mail's subject.
-func (n Notice) title() string { return oneLine("[" + strings.ToUpper(n.State) + "] " + n.Name) }
+func (n Notice) title() string {
+	return oneLine("[" + strings.ToUpper(cmp.Or(headings[n.State], n.State)) + "] " + n.Name)
+}
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -13,7 +13,7 @@ import (
 type Rehearsal struct {
 	Forecasts int `json:"forecasts" doc:"How many were judged: the newest, as far back as is quick."`
 	Fired     int `json:"fired"`
-	Rightly   int `json:"rightly" doc:"For a threshold: the firings during which it was passed within a horizon."`
+	Rightly   int `json:"rightly" doc:"For a threshold: the firings during which it was passed, by a reading or within a horizon."`
 	Crossings int `json:"crossings" doc:"For a threshold: how often the readings went past it."`
 	Missed    int `json:"missed" doc:"For a threshold: the crossings that came while it was not firing."`
 
@@ -53,12 +53,13 @@ func rehearseThreshold(rule store.Rule, lists [][]assimilate.PastRisk) (r Rehear
 		var wasFiring, wasRight bool
 		for _, risk := range risks {
 			r.Forecasts++
-			isFiring := levelOfChance(rule, risk.Chance).fires(wasFiring)
+			byReading := risk.WasMet && !rule.ForecastOnly
+			isFiring := byReading || levelOfChance(rule, risk.Chance).fires(wasFiring)
 			if isFiring && !wasFiring {
 				r.Fired++
 				wasRight = false
 			}
-			if isFiring && risk.CameTrue && !wasRight {
+			if isFiring && (risk.CameTrue || byReading) && !wasRight {
 				r.Rightly++
 				wasRight = true
 			}
@@ -78,7 +79,7 @@ func rehearseThreshold(rule store.Rule, lists [][]assimilate.PastRisk) (r Rehear
 	}
 	r.Text += fmt.Sprintf(". The readings had %s of the threshold", fault.Count(r.Crossings, "crossing"))
 	if r.Crossings > 0 {
-		r.Text += fmt.Sprintf(", and it would have missed %d", r.Missed)
+		r.Text += fmt.Sprintf(", and it would have given no warning of %d", r.Missed)
 	}
 	r.Text += "."
 	return r

@@ -7,57 +7,82 @@ import (
 	"github.com/prequel/prequel/store"
 )
 
-// level is how near a rule's condition is.
+// level is how near a condition is.
 type level int
 
 const (
-	// near leaves the state as it is, so that an alert does not flap at the edge.
+	// near leaves a case as it is, so that an alert does not flap at the edge.
 	near level = iota
 	met
 	far
 )
 
-// finding is how one target of one series stands against a rule. Both are empty for the whole job.
-type finding struct {
-	series, target string
-	level          level
-	text           string
-	// chance is that of the threshold or of the reading, or nil.
-	chance *float64
-}
-
-// fires is the state machine of one series and target.
+// fires is the state machine of one case.
 func (l level) fires(wasFiring bool) bool { return l == met || l == near && wasFiring }
 
-// advance moves an alert on by some findings, and returns those that begin and those that end a case. A case with no
-// finding stays as it is.
-func advance(a *store.Alert, findings []finding, now time.Time) (fired, resolved []finding) {
-	places := map[[2]string]int{}
-	for i, c := range a.Cases {
-		places[[2]string{c.Series, c.Target}] = i
+// subject tells one case of an alert from the others. Its series and target are empty for the whole job.
+type subject struct {
+	series, target string
+	cause          store.Cause
+}
+
+func subjectOf(c store.Case) subject { return subject{c.Series, c.Target, c.Cause} }
+
+// inWords names its target and series.
+func (s subject) inWords() string {
+	if s.series == "" {
+		return s.target
 	}
-	hasEnded := map[[2]string]bool{}
+	return s.target + " in " + s.series
+}
+
+// finding is how one subject stands.
+type finding struct {
+	subject
+	level level
+	text  string
+	// chance is that of the threshold or of a surprising reading, and reading one that has passed the threshold.
+	chance, reading *float64
+}
+
+// advance moves some cases on by some findings, in their order. It also returns the findings that begin a case, and
+// those that end one. A case with no finding stays as it is.
+func advance(before []store.Case, findings []finding, now time.Time) (after []store.Case, begun, ended []finding) {
+	after = slices.Clone(before)
+	places := map[subject]int{}
+	for i, c := range after {
+		places[subjectOf(c)] = i
+	}
 	for _, f := range findings {
-		key := [2]string{f.series, f.target}
-		place, wasFiring := places[key]
+		place, wasFiring := places[f.subject]
 		switch isFiring := f.level.fires(wasFiring); {
 		case isFiring && !wasFiring:
-			a.Cases = append(a.Cases, store.Case{Series: f.series, Target: f.target, Text: f.text, Since: now})
-			fired = append(fired, f)
+			places[f.subject] = len(after)
+			after = append(after, store.Case{Series: f.series, Target: f.target, Cause: f.cause, Text: f.text, Since: now})
+			begun = append(begun, f)
 		case wasFiring && !isFiring:
-			hasEnded[key] = true
-			resolved = append(resolved, f)
+			delete(places, f.subject)
+			ended = append(ended, f)
 		case isFiring && f.text != "":
-			a.Cases[place].Text = f.text
+			after[place].Text = f.text
 		}
 	}
-	a.Cases = slices.DeleteFunc(a.Cases, func(c store.Case) bool { return hasEnded[[2]string{c.Series, c.Target}] })
-	if isFiring := len(a.Cases) > 0; isFiring != (a.State == store.Firing) {
-		a.State = store.Resolved
-		if isFiring {
-			a.State = store.Firing
-		}
-		a.Since = now
+	after = slices.DeleteFunc(after, func(c store.Case) bool {
+		_, goesOn := places[subjectOf(c)]
+		return !goesOn
+	})
+	return after, begun, ended
+}
+
+// apply moves an alert on by the findings on its condition, and returns those that fire and those that resolve.
+func apply(a *store.Alert, findings []finding, now time.Time) (fired, resolved []finding) {
+	a.Cases, fired, resolved = advance(a.Cases, findings, now)
+	isFiring := len(a.Cases) > 0
+	switch {
+	case isFiring && a.State != store.Firing:
+		a.State, a.Since = store.Firing, now
+	case !isFiring && resolved != nil:
+		a.State, a.Since = store.Resolved, now
 	}
 	return fired, resolved
 }

@@ -17,8 +17,8 @@ func TestAChanceAtTheEdgeDoesNotFlap(t *testing.T) {
 	a := store.Alert{Rule: flood, State: store.Quiet}
 	var changes []string
 	for day, chance := range []float64{0.1, 0.49, 0.5, 0.48, 0.52, 0.25, 0.51, 0.24, 0.3, 0.49, 0.9} {
-		f := findingOfRisk(flood, assimilate.Risk{Target: "flow", Chance: chance})
-		fired, resolved := advance(&a, []finding{f}, time.Now())
+		findings := findingsOfThreshold(flood, assimilate.Recent{Target: "flow"}, &assimilate.Risk{Chance: chance})
+		fired, resolved := apply(&a, findings, time.Now())
 		for range slices.Concat(fired, resolved) {
 			changes = append(changes, fmt.Sprint(day, " ", a.State))
 		}
@@ -28,10 +28,68 @@ func TestAChanceAtTheEdgeDoesNotFlap(t *testing.T) {
 	}
 }
 
+func TestAThresholdGoesByTheReadingsToo(t *testing.T) {
+	low, high := assimilate.Reading{Value: 10}, assimilate.Reading{Value: 80, Meets: true}
+	calm := &assimilate.Risk{Chance: 0.01}
+	forecastOnly := flood
+	forecastOnly.ForecastOnly = true
+	for _, c := range []struct {
+		name   string
+		rule   store.Rule
+		before store.AlertState
+		recent assimilate.Recent
+		risk   *assimilate.Risk
+		want   string
+	}{
+		{"a reading that the forecast doubts", flood, store.Quiet, assimilate.Recent{Newest: high}, calm, "1 0 firing"},
+		{"a reading with no forecast", flood, store.Quiet, assimilate.Recent{Newest: high}, nil, "1 0 firing"},
+		{"a reading that stays high", flood, store.Firing, assimilate.Recent{Newest: high}, calm, "0 0 firing"},
+		{"a peak that is over", flood, store.Quiet, assimilate.Recent{Newest: low, Earlier: high}, calm, "1 1 resolved"},
+		{"a doubted fall", flood, store.Firing, assimilate.Recent{Newest: low, IsDoubted: true}, calm, "0 0 firing"},
+		{"a fall with no forecast", flood, store.Firing, assimilate.Recent{Newest: low}, nil, "0 0 firing"},
+		{"a fall", flood, store.Firing, assimilate.Recent{Newest: low}, calm, "0 1 resolved"},
+		{"the forecast alone", forecastOnly, store.Quiet, assimilate.Recent{Newest: high}, calm, "0 0 quiet"},
+	} {
+		a := store.Alert{State: c.before}
+		if c.before == store.Firing {
+			a.Cases = []store.Case{{}}
+		}
+		fired, resolved := apply(&a, findingsOfThreshold(c.rule, c.recent, c.risk), time.Now())
+		if got := fmt.Sprint(len(fired), len(resolved), " ", a.State); got != c.want {
+			t.Errorf("%s gives %s, not %s", c.name, got, c.want)
+		}
+	}
+}
+
+func TestAnEndingIsNoAllClearWhileAnotherCauseLasts(t *testing.T) {
+	job, source := subject{cause: store.JobCause}, subject{cause: store.SourceCause}
+	for _, c := range []struct {
+		rule store.Rule
+		want string
+	}{{flood, ""}, {store.Rule{Failure: true}, "Mended. The alert still fires for another cause. Down."}} {
+		j := judgement{alert: &store.Alert{Rule: c.rule}}
+		j.addStoppage(finding{subject: job, level: met})
+		j.addStoppage(finding{subject: source, level: met, text: "Down."})
+		if notices := j.conclude(time.Now()); len(notices) != 2 {
+			t.Errorf("two causes give %+v", notices)
+		}
+		j.findings, j.obstacles = nil, nil
+		j.addStoppage(finding{subject: job, level: far, text: "Mended."})
+		var got string
+		for _, n := range j.conclude(time.Now()) {
+			_, got, _ = strings.Cut(n.(Notice).Text, "\n")
+		}
+		if got != c.want {
+			t.Errorf("%+v says %q", c.rule, got)
+		}
+	}
+}
+
 func TestEachSeriesFiresAndResolvesOnItsOwn(t *testing.T) {
 	a := store.Alert{State: store.Quiet}
-	advance(&a, []finding{{series: "a", level: met}, {series: "b", level: met}, {series: "c", level: far}}, time.Now())
-	fired, resolved := advance(&a, []finding{{series: "a", level: far}}, time.Now())
+	of := func(series string, l level) finding { return finding{subject: subject{series: series}, level: l} }
+	apply(&a, []finding{of("a", met), of("b", met), of("c", far)}, time.Now())
+	fired, resolved := apply(&a, []finding{of("a", far)}, time.Now())
 	if fired != nil || len(resolved) != 1 || a.State != store.Firing || len(a.Cases) != 1 || a.Cases[0].Series != "b" {
 		t.Errorf("fired %v, resolved %v, and left %+v", fired, resolved, a)
 	}
@@ -51,11 +109,11 @@ func TestASurpriseAmongSeveralNewReadingsIsNotLost(t *testing.T) {
 
 func TestManyChangesAtOnceShareAMessage(t *testing.T) {
 	findings := make([]finding, 25)
-	apart := Alerts{}.notices(store.Alert{}, store.Firing, findings[:mostApart], time.Now())
+	apart := Alerts{}.notices(store.Alert{}, "firing", findings[:mostApart], time.Now())
 	if len(apart) != mostApart {
 		t.Errorf("%d messages", len(apart))
 	}
-	all := Alerts{}.notices(store.Alert{JobName: "Two\nlines"}, store.Firing, findings, time.Now())
+	all := Alerts{}.notices(store.Alert{JobName: "Two\nlines"}, "firing", findings, time.Now())
 	n := all[0].(Notice)
 	if len(all) != 1 || n.Count != 25 || !strings.HasPrefix(n.Text, "[FIRING] Two lines\n") ||
 		!strings.HasSuffix(n.Text, "And 15 more.") {
@@ -68,9 +126,10 @@ func TestARehearsalCountsFiringsAndMisses(t *testing.T) {
 		{Chance: 0.6}, {Chance: 0.4, CameTrue: true}, {Chance: 0.9, CameTrue: true, Began: true}, // rightly, once
 		{Chance: 0.1}, {Chance: 0.7}, {Chance: 0}, // a false alarm
 		{Chance: 0.3, CameTrue: true, Began: true}, // a miss
+		{Chance: 0.1, WasMet: true},                // which the reading then tells of
 	}})
 	r.Text = ""
-	if want := (Rehearsal{Forecasts: 7, Fired: 2, Rightly: 1, Crossings: 2, Missed: 1}); r != want {
+	if want := (Rehearsal{Forecasts: 8, Fired: 3, Rightly: 2, Crossings: 2, Missed: 1}); r != want {
 		t.Errorf("got %+v", r)
 	}
 }

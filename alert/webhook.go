@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -14,6 +16,7 @@ import (
 
 	"github.com/prequel/prequel/allow"
 	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/internal/duration"
 	"github.com/prequel/prequel/store"
 )
 
@@ -32,7 +35,11 @@ func (as Alerts) post(ctx context.Context, a store.Alert, id string, n Notice) e
 		return err
 	}
 	n.Text = forChat.Replace(n.Text)
-	body, err := json.Marshal(n)
+	var fields any = n
+	if a.Format == "text" {
+		fields = map[string]string{"text": n.Text}
+	}
+	body, err := json.Marshal(fields)
 	if err != nil {
 		return err
 	}
@@ -57,12 +64,26 @@ func (as Alerts) post(ctx context.Context, a store.Alert, id string, n Notice) e
 	request.Header.Set(webhooks.HeaderWebhookSignature, signature)
 	response, err := webhookClient.Do(request)
 	if err != nil {
-		return allow.Cause(err)
+		return fmt.Errorf("the webhook could not be reached: %w", allow.Cause(err))
 	}
-	_ = response.Body.Close() // Only the status counts.
-	if response.StatusCode/100 != 2 {
-		return fmt.Errorf("the receiver answered with the status %d %s", response.StatusCode,
-			http.StatusText(response.StatusCode))
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode/100 == 2 {
+		return nil
 	}
-	return nil
+	return refusalOf(response)
+}
+
+// refusalOf quotes the start of an answer, which is where a chat tool says what it does not like.
+func refusalOf(response *http.Response) error {
+	const mostQuoted, forever = 300, 100 * 365 * 24 * time.Hour
+	reason := fmt.Sprintf("the webhook answered with the status %d %s", response.StatusCode,
+		http.StatusText(response.StatusCode))
+	start, _ := io.ReadAll(io.LimitReader(response.Body, mostQuoted)) // The status says enough.
+	if text := oneLine(strings.ToValidUTF8(string(start), "")); text != "" {
+		reason += fmt.Sprintf(" and %q", text)
+	}
+	if response.StatusCode == http.StatusGone {
+		return refusal{error: errors.New(reason + ", so it gets nothing more until a test is delivered"), wait: forever}
+	}
+	return refusal{error: errors.New(reason), wait: duration.RetryAfter(response.Header)}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/prequel/prequel/engine/fault"
@@ -23,7 +24,7 @@ type BoardEntry struct {
 	UpToDate   bool         `json:"up_to_date" doc:"Whether it is from the dataset's newest version."`
 	ArrivedAt  *time.Time   `json:"arrived_at" doc:"When the job's newest reading was uploaded."`
 	AgeSeconds metric.Value `json:"age_seconds" doc:"The time since then, and as much more as this series lags."`
-	Trouble    string       `json:"trouble,omitempty" doc:"Why the job or its source has stopped."`
+	Trouble    string       `json:"trouble,omitempty" doc:"What stops the watching: the job, its source, silent readings, or alerts that cannot be judged or delivered."`
 	Alerts     []BoardAlert `json:"alerts" doc:"Those that fire for it."`
 }
 
@@ -51,17 +52,16 @@ func (e *BoardEntry) urgency() int {
 }
 
 // Board has an entry for every forecast that is kept up to date, those in need of attention first. It opens no job.
-func (c *Catalog) Board(ctx context.Context) ([]*BoardEntry, error) {
+// It takes all the alerts, as the reader may see them. Only the owner is shown a source's error.
+func (c *Catalog) Board(ctx context.Context, alerts []store.Alert, isOwner bool) ([]*BoardEntry, error) {
 	followers, err := c.reviewedFollowers(ctx)
 	if err != nil {
 		return nil, err
 	}
-	alerts, err := c.store.FiringAlerts(ctx)
-	if err != nil {
-		return nil, err
-	}
+	alertsOf := map[string][]store.Alert{}
 	firing := map[[3]string][]BoardAlert{} // by job, series and target
 	for _, a := range alerts {
+		alertsOf[a.Job] = append(alertsOf[a.Job], a)
 		for _, c := range a.Cases {
 			key := [3]string{a.Job, c.Series, c.Target}
 			firing[key] = append(firing[key], BoardAlert{a.ID, a.Name, c.Text, c.Since})
@@ -69,9 +69,13 @@ func (c *Catalog) Board(ctx context.Context) ([]*BoardEntry, error) {
 	}
 	var board []*BoardEntry
 	for _, f := range followers {
-		entries, err := c.entriesOf(ctx, f)
+		entries, err := c.entriesOf(ctx, f, alertsOf[f.Job.ID])
 		if err != nil {
 			return nil, err
+		}
+		if len(entries) > 0 { // The whole job's trouble is shown once.
+			troubles := append(troublesOf(f, alertsOf[f.Job.ID], isOwner), entries[0].Trouble)
+			entries[0].Trouble = strings.TrimSpace(strings.Join(troubles, " "))
 		}
 		for i, e := range entries {
 			e.Alerts = append(e.Alerts, firing[[3]string{e.Job, e.Series, e.Target}]...)
@@ -103,8 +107,10 @@ func (c *Catalog) reviewedFollowers(ctx context.Context) ([]store.Follower, erro
 	}
 }
 
-// entriesOf gives the job's trouble to the first alone.
-func (c *Catalog) entriesOf(ctx context.Context, f store.Follower) (entries []*BoardEntry, err error) {
+// entriesOf gives each entry only the trouble of its own series.
+func (c *Catalog) entriesOf(
+	ctx context.Context, f store.Follower, alerts []store.Alert,
+) (entries []*BoardEntry, err error) {
 	o := &overview.Overview{Rows: []overview.SeriesRow{overview.Blank()}}
 	if f.Overview.Version > 0 {
 		o, err = c.storedOverview(ctx, f.Job.ID, f.Overview.Version)
@@ -115,29 +121,48 @@ func (c *Catalog) entriesOf(ctx context.Context, f store.Follower) (entries []*B
 	if err != nil {
 		return nil, err
 	}
+	var rules []store.Rule
+	for _, a := range alerts {
+		rules = append(rules, a.Rule)
+	}
+	longestSilence, err := LongestSilence(f.Job, o, rules)
 	for _, row := range o.Rows {
 		e := &BoardEntry{
 			Job: f.Job.ID, JobName: f.Job.Name, Dataset: f.Job.Dataset, SeriesRow: row, Alerts: []BoardAlert{},
 			UpToDate: f.Overview.Version == f.Job.NewestVersion, ArrivedAt: f.Overview.ArrivedAt,
 			AgeSeconds: metric.Value(math.NaN()),
 		}
-		if e.ArrivedAt != nil {
-			e.AgeSeconds = metric.Value(math.Round((time.Since(*e.ArrivedAt) + o.Lag(row)).Seconds()))
-		}
 		entries = append(entries, e)
+		if e.ArrivedAt == nil {
+			continue
+		}
+		age := time.Since(*e.ArrivedAt) + o.Lag(row)
+		e.AgeSeconds = metric.Value(math.Round(age.Seconds()))
+		if longestSilence > 0 && age >= longestSilence && row.Newest != "" {
+			e.Trouble = SilenceInWords(age, row.Newest)
+		}
 	}
-	entries[0].Trouble = troubleOf(f)
-	return entries, nil
+	return entries, err
 }
 
-func troubleOf(f store.Follower) string {
+// troublesOf lists what stops the watching of a whole job, but for silence.
+func troublesOf(f store.Follower, alerts []store.Alert, isOwner bool) []string {
+	troubles := []string{JobTrouble(f.Job)}
 	switch {
-	case f.Job.State == store.Failed:
-		return "The job failed: " + f.Job.Error + "."
-	case f.Job.State == store.Cancelled:
-		return "The job was cancelled, and takes in no rows until it is resumed."
+	case f.SourceError != "" && isOwner:
+		troubles = append(troubles, SourceTrouble(f.SourceError))
 	case f.SourceError != "":
-		return "Its source failed: " + f.SourceError + "."
+		troubles = append(troubles, store.SourceFailed)
 	}
-	return ""
+	if i := slices.IndexFunc(alerts, func(a store.Alert) bool { return a.DeliveryError != "" }); i >= 0 {
+		troubles = append(troubles, "An alert's messages cannot be delivered: "+alerts[i].DeliveryError+".")
+	}
+	for _, a := range alerts {
+		for _, obstacle := range a.Obstacles {
+			if obstacle.Cause == store.ServerCause { // The board shows the other causes by itself.
+				return append(troubles, "An alert cannot be judged. "+obstacle.Text)
+			}
+		}
+	}
+	return troubles
 }

@@ -1,8 +1,10 @@
 package catalog
 
 import (
-	"cmp"
 	"context"
+	"slices"
+	"sort"
+	"time"
 
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
@@ -11,41 +13,119 @@ import (
 
 // Changes say why a job's forecasts are not what they were.
 type Changes struct {
-	Since          int                 `json:"since" doc:"The version whose forecast they start from."`
-	DatasetVersion int                 `json:"dataset_version" doc:"The newest, whose forecast they end at."`
-	Changes        []assimilate.Change `json:"changes" doc:"One for each series and target that both forecasts cover."`
+	Since          int             `json:"since" doc:"The version whose forecast they start from."`
+	SinceTime      time.Time       `json:"since_time" doc:"When that version came."`
+	DatasetVersion int             `json:"dataset_version" doc:"The newest, whose forecast they end at."`
+	Versions       []store.Arrival `json:"versions" doc:"Some that they can start from, newest first: the last 20, and then one a day."`
+	assimilate.Shift
 }
 
-// Changes start from the job's forecast as of a version, or with 0 as of the one before the newest.
+// aDay is a little short, since a daily file does not come on the minute.
+const aDay = 23 * time.Hour
+
+var errNothingEarlier = fault.Coded("nothing_earlier",
+	fault.New(fault.Conflict, "the job has made no forecast from an earlier version"))
+
+// Changes start from the job's forecast as of a version, or with 0 as of a day before the newest.
 func (c *Catalog) Changes(ctx context.Context, id string, since int, series, target string) (all Changes, err error) {
 	err = c.ReadNewest(ctx, id, func(work *assimilate.Work, archive store.Archive) error {
-		job := archive.Job
 		selection, err := work.Select(series, target)
 		if err != nil {
 			return err
 		}
-		if since > job.NewestVersion {
-			return fault.Invalidf("since is %d, and the dataset's newest version is %d", since, job.NewestVersion)
-		}
 		var issue []byte
-		all = Changes{Since: cmp.Or(since, job.NewestVersion-1), DatasetVersion: job.NewestVersion}
-		if job.Follow {
-			all.Since, issue, err = archive.IssueBy(all.Since)
-		}
+		all, issue, err = startOfChanges(work, archive, since)
 		if err != nil {
 			return err
 		}
-		if all.Since == 0 || !job.Follow && all.Since < job.DatasetVersion {
-			return fault.Coded("nothing_earlier",
-				fault.New(fault.Conflict, "the job has made no forecast from an earlier version"))
-		}
-		earlier, err := c.openEarlier(ctx, job, all.Since)
+		earlier, err := c.openEarlier(ctx, archive.Job, all.Since)
 		if err == nil {
-			all.Changes, err = work.Changes(ctx, archive, selection, earlier, issue)
+			all.Shift, err = work.Changes(ctx, archive, selection, earlier, issue)
 		}
 		return err
 	})
 	return all, err
+}
+
+// startOfChanges settles which version they start from, and returns what a following job issued then.
+func startOfChanges(work *assimilate.Work, archive store.Archive, since int) (all Changes, issue []byte, err error) {
+	const mostRecent = 5000
+	job := archive.Job
+	if since > job.NewestVersion {
+		return all, nil, fault.Invalidf("since is %d, and the dataset's newest version is %d", since, job.NewestVersion)
+	}
+	limit := mostRecent
+	if since > 0 {
+		limit += job.NewestVersion - since
+	}
+	arrivals, err := archive.Arrivals(limit)
+	if err == nil && since == 0 {
+		since, err = usualStart(work, archive, arrivals)
+	}
+	if err == nil && job.Follow {
+		since, issue, err = archive.IssueBy(since)
+	}
+	if err != nil {
+		return all, nil, err
+	}
+	start := slices.IndexFunc(arrivals, func(v store.Arrival) bool { return v.Version == since })
+	if start < 0 || !hasForecast(job, arrivals[start]) {
+		return all, nil, errNothingEarlier
+	}
+	all = Changes{Since: since, SinceTime: arrivals[start].CreatedAt, DatasetVersion: job.NewestVersion}
+	all.Versions = versionsToOffer(job, arrivals[1:], since)
+	return all, issue, nil
+}
+
+func hasForecast(job store.Job, from store.Arrival) bool {
+	return from.IsIssued || !job.Follow && from.Version >= job.DatasetVersion
+}
+
+// withinADay lists the earlier versions that have a forecast, back to a day before the newest, so that a second file on
+// one day does not hide the first one's news. It stops sooner at a version that was undone.
+func withinADay(job store.Job, arrivals []store.Arrival) (versions []int) {
+	var isUndone bool
+	for i, v := range arrivals[1:] {
+		isUndone = isUndone || arrivals[i].IsUndo
+		if !hasForecast(job, v) {
+			continue
+		}
+		versions = append(versions, v.Version)
+		if isUndone || arrivals[0].CreatedAt.Sub(v.CreatedAt) >= aDay {
+			break
+		}
+	}
+	return versions
+}
+
+// usualStart is the oldest version withinADay whose forecast has some time in common with the newest, or else the
+// latest. It is 0 if there is none.
+func usualStart(work *assimilate.Work, archive store.Archive, arrivals []store.Arrival) (version int, err error) {
+	candidates := withinADay(archive.Job, arrivals)
+	if candidates == nil {
+		return 0, nil
+	}
+	overlapping := sort.Search(len(candidates), func(i int) bool {
+		var issue []byte
+		if err == nil {
+			_, issue, err = archive.IssueBy(candidates[i])
+		}
+		return issue != nil && !work.Overlaps(issue)
+	})
+	return candidates[max(overlapping-1, 0)], err
+}
+
+func versionsToOffer(job store.Job, earlier []store.Arrival, chosen int) []store.Arrival {
+	const allOfLast, most = 20, 60
+	offered := []store.Arrival{}
+	for _, v := range earlier {
+		n := len(offered)
+		isNext := n < allOfLast || n < most && offered[n-1].CreatedAt.Sub(v.CreatedAt) >= aDay
+		if hasForecast(job, v) && (isNext || v.Version == chosen) {
+			offered = append(offered, v)
+		}
+	}
+	return offered
 }
 
 // openEarlier leaves the newest version in the cache.

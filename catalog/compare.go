@@ -47,12 +47,16 @@ func (c *Catalog) resultsOf(ctx context.Context, jobs []store.Job) (results []*e
 				jobs[0].Kind, job.Kind)
 		}
 		result := &experiment.Result{ID: job.ID, Episodes: job.Progress.Episode}
-		result.Settings, err = settings.Parse(job.Settings)
 		result.Table = func() (*table.Table, error) { return c.tableOf(ctx, job) }
+		result.Settings, err = settings.Parse(job.Settings)
+		if err == nil {
+			result.Requested, err = settings.Parse(job.Requested)
+		}
 		if err == nil && mixed {
 			var label string
 			label, err = c.dataLabel(ctx, job, labels)
 			result.Settings["dataset"] = settings.Literal(label)
+			result.Requested["dataset"] = result.Settings["dataset"]
 		}
 		if err != nil {
 			return nil, err

@@ -67,9 +67,15 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		c.sayf("prequel: %v", err)
 		return 1
 	default:
-		c.sayf("prequel: %v", err)
+		c.sayf("prequel: %v%s", err, cures[fault.CodeOf(err)])
 		return 2
 	}
+}
+
+// cures name the flags that mend some errors, by their codes. The engine's own words must suit a page too.
+var cures = map[string]string{
+	"no_formula": "; give its file with --formula",
+	"no_network": "; give its folder with --from",
 }
 
 // assignments are the --set flags.

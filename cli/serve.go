@@ -58,11 +58,7 @@ func (cmd serveCommand) Run(ctx context.Context, c console) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	if cmd.Token == "" {
-		cmd.Token, err = db.Token(ctx)
-	} else {
-		err = db.ForgetToken(ctx)
-	}
+	token, tokens, err := settleToken(ctx, db, cmd.Token)
 	if err != nil {
 		return err
 	}
@@ -73,10 +69,11 @@ func (cmd serveCommand) Run(ctx context.Context, c console) (err error) {
 	outside.site = cmp.Or(outside.site, &url.URL{Scheme: "http", Host: address})
 	services := outside.services(db, jobs, log)
 	routes := &handlers.Handlers{
-		Store: db, Catalog: jobs, Sources: services.Sources, Alerts: services.Alerts, Log: log, Public: cmd.PublicURL,
+		Store: db, Tokens: tokens, Catalog: jobs, Sources: services.Sources, Alerts: services.Alerts, Log: log,
+		Public: cmd.PublicURL,
 	}
 	router, err := web.NewRouter(web.Config{
-		Token: cmd.Token, Hosts: append(cmd.AllowHost, address), Origins: cmd.AllowOrigin, Public: cmd.PublicURL,
+		Token: token, Hosts: append(cmd.AllowHost, address), Origins: cmd.AllowOrigin, Public: cmd.PublicURL,
 	}, routes)
 	if err != nil {
 		return err
@@ -89,7 +86,7 @@ func (cmd serveCommand) Run(ctx context.Context, c console) (err error) {
 		if err != nil {
 			return err
 		}
-		routes.DemoJob = river.Job.ID
+		routes.Demo = river
 		firstPage = "/jobs/" + river.Job.ID
 		group.Go(func() error { return feed(running, river, log) })
 	}
@@ -101,10 +98,26 @@ func (cmd serveCommand) Run(ctx context.Context, c console) (err error) {
 		engine.CodePath(), "threads", pool.Size())
 	group.Go(func() error {
 		_, err := fmt.Fprintf(c.out, "Prequel is running. Open this link to sign in:\n\n    %s\n\n",
-			web.LoginURL(outside.site, cmd.Token, firstPage))
+			web.LoginURL(outside.site, token, firstPage))
 		return err
 	})
 	return group.Wait()
+}
+
+// settleToken returns the server's token, which is the given one or else the database's, and the lesser ones that go
+// with it.
+func settleToken(ctx context.Context, db *store.Store, given string) (token string, tokens store.Tokens, err error) {
+	token = given
+	if given == "" {
+		token, err = db.Token(ctx)
+	}
+	if err == nil {
+		tokens, err = db.TokensUnder(ctx, token)
+	}
+	if err == nil && given != "" {
+		err = db.ForgetToken(ctx)
+	}
+	return token, tokens, err
 }
 
 // browsableAddress is the address asked for, with the port really taken and a host that a browser can open.

@@ -5,6 +5,7 @@ package demo
 import (
 	"context"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/prequel/prequel/catalog"
@@ -34,6 +35,8 @@ type Demo struct {
 	header  string
 	rows    []string
 	days    int // whose flow has been published
+	// heldUntil is in Unix milliseconds.
+	heldUntil atomic.Int64
 }
 
 // Start goes on with a demonstration that an earlier server left unfinished, or else makes a new one.
@@ -110,7 +113,13 @@ func (d *Demo) Feed(ctx context.Context) error {
 	return nil
 }
 
+// Hold keeps the next day back for a few seconds, while someone tries a what-if on the days ahead.
+func (d *Demo) Hold() { d.heldUntil.Store(time.Now().Add(pause).UnixMilli()) }
+
 func (d *Demo) publish(ctx context.Context) error {
+	if time.Now().UnixMilli() < d.heldUntil.Load() {
+		return nil
+	}
 	job, err := d.store.Job(ctx, d.Job.ID)
 	if err != nil || job.State != store.Succeeded {
 		return err

@@ -20,7 +20,7 @@ func TestAFileGoesFromUploadToADownloadedPosterior(t *testing.T) {
 	s.upload("catchment.csv", Catchment(0, 500))
 	s.awaitText("main", "500 rows, 2020-01-01 to 2021-05-14, daily")
 	s.await(everyChartIsDrawn)
-	s.set(`[data-column="rain"]`, "past")
+	s.pick(`[data-column="rain"]`, "Input, known up to now")
 	s.do(chromedp.SendKeys(chromedp.CSS(`[name="horizon"]`), "3"+kb.Enter))
 
 	s.awaitText(".title .badge", "Succeeded")
@@ -117,7 +117,7 @@ func TestAForecastAnswersWhatIfAndFollowsNewRows(t *testing.T) {
 	s.upload("catchment.csv", Catchment(0, 300))
 	s.awaitText("main", "How many days ahead?")
 	s.await(everyChartIsDrawn)
-	s.set(`[data-column="rain"]`, "known")
+	s.pick(`[data-column="rain"]`, "Input, known in advance")
 	s.do(chromedp.SendKeys(chromedp.CSS(`[name="horizon"]`), "2"+kb.Enter))
 	s.awaitText(".title .badge", "Succeeded")
 	s.awaitText(".outlook", "needs future inputs")
@@ -152,15 +152,15 @@ func TestAnExperimentIsComparedAndOneOfItsJobsCloned(t *testing.T) {
 	s.pick("#data", "catchment.csv")
 	s.await(`!document.querySelector("#roles").hidden`)
 	s.pick(`[data-column="rain"]`, "Leave it out")
-	s.set("#seeds", "2")
-	s.set("#grid", "hidden = 2, 10\nthin = 1")
+	s.fill("#seeds", "2")
+	s.fill("#grid", "hidden = 2, 10\nthin = 1")
 	s.click("#experiment button")
 	s.await(`document.querySelectorAll('.badge[data-state="succeeded"]').length === 4 &&
 		document.querySelector("#cancel").hidden && ` + everyChartIsDrawn)
 	for range 2 {
-		s.do(chromedp.Evaluate[chromedp.Void](`document.querySelector("#scores th:nth-child(2) button").click()`))
+		s.clickOn("#scores th button", "hidden")
 	}
-	s.awaitText("#scores tbody td:nth-child(2)", "10")
+	s.awaitText("#scores tbody td:nth-child(3)", "10")
 	table := s.download(`[data-file="comparison.csv"]`, "comparison.csv")
 	if !bytes.HasPrefix(table, []byte("hidden,method,")) {
 		t.Errorf("the table is %s", table)
@@ -170,7 +170,7 @@ func TestAnExperimentIsComparedAndOneOfItsJobsCloned(t *testing.T) {
 	s.click(`[href*="clone="]`)
 	s.await(`document.querySelector('[name="hidden"]').value === "2" &&
 		document.querySelector('[data-column="rain"]').value === ""`)
-	s.set(`[name="head"]`, "5")
+	s.fill(`[name="head"]`, "5")
 	s.click("#start .primary")
 	s.await(`JSON.parse(document.querySelector("#job").textContent).settings.head === 5 &&
 		JSON.parse(document.querySelector("#job").textContent).settings.thin === 1`)
@@ -181,13 +181,13 @@ func TestAModelIsMendedTrainedAndAppliedToMoreDataSets(t *testing.T) {
 	s.expectInConsole("/api/v1/jobs")
 	s.click(`nav [href="/inference"]`)
 	s.awaitText("#estimate", "should take")
-	s.set("#formula", strings.Replace(Line, "slope*t", "slop*t", 1))
+	s.fill("#formula", strings.Replace(Line, "slope*t", "slop*t", 1))
 	s.click("#start .primary")
 	s.awaitText("#start-error", `did you mean "slope"`)
-	s.set("#formula", Line)
+	s.fill("#formula", Line)
 	s.click("#advanced summary")
-	s.set(`[name="simulations"]`, "300")
-	s.set(`[name="epochs"]`, "10")
+	s.fill(`[name="simulations"]`, "300")
+	s.fill(`[name="epochs"]`, "10")
 	s.click("#start .primary")
 	s.await(`document.querySelector('.badge[data-state="succeeded"]') &&
 		[...document.querySelectorAll(".drawn")].every((image) => image.naturalWidth) && ` + everyChartIsDrawn)
@@ -230,7 +230,7 @@ func TestThePendulumIsReplayedAndCloned(t *testing.T) {
 	s.do(chromedp.Focus(chromedp.CSS("#episode")), chromedp.KeyEvent(kb.Home))
 	s.awaitText(`[data-pendulum="model-free"]`, "Fell after")
 	s.click(`[href="#again"]`)
-	s.set(`[name="episodes"]`, "2")
+	s.fill(`[name="episodes"]`, "2")
 	s.click("#again button")
 	s.awaitText("#episode-count", "2 of 2 episodes")
 }

@@ -106,7 +106,7 @@ func TestSigningOutAndInWithThePrintedLink(t *testing.T) {
 	s.awaitText("h1", "Sign in")
 	s.open("/inference")
 	s.awaitText("h1", "Sign in")
-	s.set(`[name="token"]`, s.link.String())
+	s.fill(`[name="token"]`, s.link.String())
 	s.click("main button")
 	s.awaitText("#estimate", "should take")
 	if strings.Contains(s.text("#template"), "Your formula") {

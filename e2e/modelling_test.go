@@ -5,15 +5,12 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 
 	"github.com/prequel/prequel/engine/experiment"
 	"github.com/prequel/prequel/engine/settings"
-	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
 )
 
@@ -25,9 +22,7 @@ func TestAHierarchyGoesFromItsPriorsToItsGroups(t *testing.T) {
 	s.pick("#template", "Groups that share a prior")
 	s.awaitText("#prior-refusal", `"school"`)
 
-	path := filepath.Join(t.TempDir(), "schools.csv")
-	Check(os.WriteFile(path, []byte("school,y,se\n<b>A,28,15\nB,8,10\nC,-3,16\n"), 0o600))
-	s.do(chromedp.SetUploadFiles(chromedp.CSS(`[data-for="dataset"]`), []string{path}))
+	s.choose(`[data-for="dataset"]`, "schools.csv", []byte("school,y,se\n<b>A,28,15\nB,8,10\nC,-3,16\n"))
 	s.awaitText("#prior-check", "Observed")
 	s.await(everyChartIsDrawn)
 	s.click("#start .primary")

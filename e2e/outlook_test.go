@@ -35,7 +35,7 @@ func TestNoOldAnswerStandsForANewQuestion(t *testing.T) {
 	s.awaitText("#chances", Day(301)+"\tover 99%")
 
 	s.crash()
-	s.set("#threshold", "1000")
+	s.fill("#threshold", "1000")
 	s.awaitText("#page-failure", "does not answer")
 	if chance := s.text("#chance"); chance != "–" {
 		t.Errorf("with the server away, the chance is %s", chance)
@@ -54,7 +54,7 @@ func TestAWhatIfOutlastsAReloadAndItsFileHasItsInputs(t *testing.T) {
 	s := newSession(t)
 	data := s.openRiver()
 	s.click("#future summary")
-	s.set("[data-known]", "8.5")
+	s.fill("[data-known]", "8.5")
 	s.do(chromedp.Reload())
 	s.awaitValue("[data-known]", "8.5")
 	s.typeIn("#threshold", "7")
@@ -73,7 +73,7 @@ func TestAWhatIfOutlastsAReloadAndItsFileHasItsInputs(t *testing.T) {
 	}
 
 	call[any](s.client, "POST", "/datasets/"+data+"/rows", []byte(Header+Day(300)+",3,0\n"+Day(302)+",,1\n"))
-	s.awaitText("#forecast-warning", "has changed since your what-if")
+	s.awaitText("#forecast-warning", "The times of your what-if have passed")
 	if file := s.download("#save-forecast", "forecast.csv"); !bytes.Contains(file, []byte(Day(302))) {
 		t.Errorf("the page shows a forecast up to %s, and its file is %s", Day(302), file)
 	}

@@ -34,8 +34,7 @@ func tillExport() []byte {
 func TestATillsExportBecomesAnOrderQuantity(t *testing.T) {
 	s := newSession(t)
 	s.upload("till.csv", tillExport())
-	s.await(`[...document.querySelectorAll("#choices button")].some((button) =>
-		button.innerText.endsWith("for each day and store and item") && !button.click())`)
+	s.clickOn("#choices button", "for each day and store and item")
 	s.click(`#planning [name="group"]`)
 	s.click(`#planning [name="group store"]`)
 	s.click("#suggest")
@@ -56,7 +55,7 @@ func TestATillsExportBecomesAnOrderQuantity(t *testing.T) {
 	s.click("tbody th a")
 
 	s.awaitValue("#series", "South / Tea")
-	s.set("#lead-time", "5")
+	s.fill("#lead-time", "5")
 	s.click("#order summary")
 	s.typeIn("#stock", "30")
 	s.awaitText("#quantity-detail", Day(124))

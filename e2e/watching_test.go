@@ -24,7 +24,7 @@ func TestFromAnAgencysURLToAFloodAlert(t *testing.T) {
 	s := newSession(t, allowing(site)...)
 	s.click("#from-source summary")
 	s.typeIn("#location", site.Publish("/open/wye.csv", River(200, 1, 1, 1)))
-	s.set("#every-count", "1")
+	s.fill("#every-count", "1")
 	s.pick("#every select", "seconds")
 	s.click("#source-form button")
 
@@ -42,11 +42,15 @@ func TestFromAnAgencysURLToAFloodAlert(t *testing.T) {
 	s.typeIn("#rule-name", "<b>Flood</b>")
 	s.typeIn("#webhook", site.URL+"/hooks/chat")
 	s.click("#rule button")
-	s.awaitText("#alerts-news", "whsec_")
-	s.awaitText("#rules", "<b>Flood</b>: The forecast goes above 40 with a chance of 50% or more")
+	s.awaitText("#secrets", "whsec_")
+	s.awaitText("#rules", "<b>Flood</b>: A reading is above 40, or the forecast goes there with a chance of 50%")
 	s.awaitText("#rules", "The job or its source fails")
 	s.click("#rules button")
 	s.awaitText("#alerts-news", "The test was delivered")
+	s.reach("#secrets code")
+	if body := site.AwaitVisits("/hooks/chat", 200, 1)[0].Body; !bytes.HasPrefix(body, []byte(`{"text":"[TEST]`)) {
+		t.Errorf("a chat tool is sent %s", body)
+	}
 
 	s.open("/")
 	s.awaitText("#count", "1 forecast.")
@@ -85,7 +89,7 @@ func TestASharedLinkIsLiveUntilItIsRevoked(t *testing.T) {
 
 	s.open("/tokens")
 	s.typeIn("#grant-name", "Logger")
-	s.set("#reach", dataset)
+	s.pick("#reach", "append rows to flow")
 	s.click("#grant button")
 	s.awaitText("#grants", "It appends rows to")
 	s.confirmAll()

@@ -26,14 +26,15 @@ type Job struct {
 	Settings Settings
 
 	kind.Work
-	own    ownViews
-	inputs kind.Inputs
+	requested Settings
+	own       ownViews
+	inputs    kind.Inputs
 }
 
 // NewJob checks settings against the data and prepares a job. That takes next to no memory.
 func NewJob(s Settings, in kind.Inputs, pool *parallel.Pool) (*Job, error) {
 	in.Table = cmp.Or(in.Table, new(table.Table))
-	j := &Job{Settings: s, inputs: in}
+	j := &Job{Settings: s, requested: s, inputs: in}
 	request := kind.Request{Values: s.Own, Inputs: in, Seed: random.Key(s.Seed), Pool: pool}
 	work, err := entryNamed(s.Kind).open(request, &j.own)
 	if err != nil {
@@ -76,7 +77,7 @@ func (j *Job) Summary() table.Summary { return j.inputs.Table.Summary }
 func (j *Job) Result(id string, episodes int) *experiment.Result {
 	data := j.inputs.Table
 	return &experiment.Result{
-		ID: id, Settings: j.Settings.Values(), Episodes: episodes,
+		ID: id, Settings: j.Settings.Values(), Requested: j.requested.Values(), Episodes: episodes,
 		Table: func() (*table.Table, error) { return data, nil },
 	}
 }

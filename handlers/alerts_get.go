@@ -19,15 +19,13 @@ type alertList struct {
 	Next   string        `json:"next,omitempty" doc:"Pass it as before to get the next page."`
 }
 
-// asSeen hides from other tokens where an alert's messages go. A chat tool's URL is itself a secret.
+// asSeen is an alert as the caller may see it.
 func (h *Handlers) asSeen(ctx context.Context, a store.Alert) store.Alert {
 	if err := h.Alerts.CheckChannels(a.Rule); err != nil { // The server's flags have changed.
 		a.DeliveryError = err.Error()
 	}
 	if !isOwner(ctx) {
-		a.Webhook = ""
-		a.Email = ""
-		a.DeliveryError = ""
+		return a.WithoutSecrets()
 	}
 	return a
 }

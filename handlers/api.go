@@ -124,6 +124,8 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "POST", "/experiments/{id}/resume", 200, "Resume an experiment", h.resumeExperiment)
 	route(a, "GET", "/comparison", 200, "Compare jobs", h.getComparison)
 	route(a, "GET", "/comparison/files/{name}", 200, "Download a comparison", h.getComparisonFile)
+
+	route(a, "POST", "/demo/hold", 204, "Hold the demonstration for a moment", h.holdDemo)
 	h.document = a.OpenAPI()
 	describeStream(h.document)
 }

@@ -25,7 +25,14 @@ func (h *Handlers) listForecasts(ctx context.Context, in *struct {
 	Limit  int    `query:"limit" minimum:"1" maximum:"2000" default:"500"`
 },
 ) (*reply[board], error) {
-	entries, err := h.Catalog.Board(ctx)
+	alerts, err := h.Store.AllAlerts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for i, a := range alerts {
+		alerts[i] = h.asSeen(ctx, a)
+	}
+	entries, err := h.Catalog.Board(ctx, alerts, isOwner(ctx))
 	matches := overview.Matcher(in.Search)
 	entries = slices.DeleteFunc(entries, func(e *catalog.BoardEntry) bool {
 		return !matches(strings.Join([]string{e.JobName, e.Series, e.Target}, " "))

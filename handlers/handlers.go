@@ -11,6 +11,7 @@ import (
 
 	"github.com/prequel/prequel/alert"
 	"github.com/prequel/prequel/catalog"
+	"github.com/prequel/prequel/demo"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/source"
 	"github.com/prequel/prequel/store"
@@ -19,14 +20,15 @@ import (
 // Handlers holds what every route needs.
 type Handlers struct {
 	Store   *store.Store
+	Tokens  store.Tokens
 	Catalog *catalog.Catalog
 	Sources source.Sources
 	Alerts  alert.Alerts
 	Log     *slog.Logger
 	// Public is where browsers reach the server through a proxy, or nil.
 	Public *url.URL
-	// DemoJob is the id of the demonstration that this server feeds, if any.
-	DemoJob string
+	// Demo is the demonstration that this server feeds, or nil.
+	Demo *demo.Demo
 
 	document *huma.OpenAPI // MountAPI sets it.
 }

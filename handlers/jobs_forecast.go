@@ -53,7 +53,7 @@ func (h *Handlers) getChanges(ctx context.Context, in *struct {
 	Waiting
 	Series  string `query:"series" doc:"Default: each one."`
 	Target  string `query:"target" doc:"Default: each one."`
-	Since   int    `query:"since" minimum:"0" doc:"The dataset's version whose forecast to start from. Default: the one before the newest."`
+	Since   int    `query:"since" minimum:"0" doc:"The dataset's version whose forecast to start from. Default: that of a day before the newest."`
 	Partial bool   `query:"partial" doc:"Do not wait for the job to catch up."`
 },
 ) (*reply[catalog.Changes], error) {

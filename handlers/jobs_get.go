@@ -57,7 +57,7 @@ func (h *Handlers) openJobPage(r *http.Request) (page templates.JobPage, job *en
 		return page, nil, err
 	}
 	page.Settings = job.Settings
-	page.IsDemo = page.Job.ID == h.DemoJob
+	page.IsDemo = h.Demo != nil && page.Job.ID == h.Demo.Job.ID
 	page.Channels = templates.Channels{WebhookPrefixes: h.Alerts.Allowed.Prefixes(), HasMail: h.Alerts.Mailer != nil}
 	if page.Job.Dataset != "" {
 		page.Dataset, err = h.Store.Dataset(ctx, page.Job.Dataset)

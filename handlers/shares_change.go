@@ -34,7 +34,7 @@ func (h *Handlers) createShare(ctx context.Context, in *struct {
 	if in.Body != nil {
 		g.Name = in.Body.Name
 	}
-	g, token, err := h.Store.AddGrant(ctx, g)
+	g, token, err := h.Tokens.AddGrant(ctx, g)
 	link := url.URL{Scheme: "http", Host: in.request.Host, Path: sharedPath, RawQuery: "token=" + token}
 	if h.Public != nil {
 		link.Scheme = h.Public.Scheme
@@ -48,5 +48,5 @@ func (h *Handlers) deleteShare(ctx context.Context, in *struct {
 	Share string `path:"share"`
 },
 ) (*struct{}, error) {
-	return nil, h.Store.DeleteGrant(ctx, in.ID, in.Share)
+	return nil, h.Tokens.DeleteGrant(ctx, in.ID, in.Share)
 }

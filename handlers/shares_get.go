@@ -23,7 +23,7 @@ func (h *Handlers) listShares(ctx context.Context, in *ByID) (*reply[shareList],
 	if _, err := h.Store.Job(ctx, in.ID); err != nil {
 		return nil, err
 	}
-	shares, err := h.Store.Grants(ctx, in.ID)
+	shares, err := h.Tokens.Grants(ctx, in.ID)
 	return answer(shareList{shares}, err)
 }
 
@@ -47,7 +47,7 @@ func (h *Handlers) MountShared(router chi.Router) {
 }
 
 func (h *Handlers) sharedPage(r *http.Request) (templ.Component, error) {
-	g, err := h.Store.GrantOf(r.Context(), r.URL.Query().Get("token"))
+	g, err := h.Tokens.GrantOf(r.Context(), r.URL.Query().Get("token"))
 	if err != nil {
 		return nil, err
 	}

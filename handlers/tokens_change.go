@@ -31,10 +31,10 @@ func (h *Handlers) createToken(ctx context.Context, in *struct{ Body tokenReques
 			return nil, err
 		}
 	}
-	g, token, err := h.Store.AddGrant(ctx, g)
+	g, token, err := h.Tokens.AddGrant(ctx, g)
 	return answer(newToken{g, token}, err)
 }
 
 func (h *Handlers) deleteToken(ctx context.Context, in *ByID) (*struct{}, error) {
-	return nil, h.Store.DeleteGrant(ctx, "", in.ID)
+	return nil, h.Tokens.DeleteGrant(ctx, "", in.ID)
 }

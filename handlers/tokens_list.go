@@ -15,7 +15,7 @@ type tokenList struct {
 }
 
 func (h *Handlers) listTokens(ctx context.Context, _ *struct{}) (*reply[tokenList], error) {
-	tokens, err := h.Store.Grants(ctx, "")
+	tokens, err := h.Tokens.Grants(ctx, "")
 	return answer(tokenList{tokens}, err)
 }
 

@@ -6,13 +6,19 @@ import (
 	"io"
 	"net/http"
 	"path"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/net/html/charset"
 
 	"github.com/prequel/prequel/allow"
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/internal/duration"
 	"github.com/prequel/prequel/store"
 )
 
@@ -28,20 +34,35 @@ var conditions = map[string]string{"ETag": "If-None-Match", "Last-Modified": "If
 
 const digestMark = "SHA-256"
 
-// download gives a file with no marks if the publisher says that it has not changed, and one with no content if its
-// bytes are the same.
+// refusal is an answer of a publisher that says when to try again.
+type refusal struct {
+	error
+	wait   time.Duration
+	isGone bool
+}
+
+func (r refusal) Unwrap() error { return r.error }
+
+// download gives a file with no marks if it has not changed, and one with no content if the publisher has nothing.
 func (s Sources) download(ctx context.Context, src store.Source) (f file, err error) {
 	response, err := s.request(ctx, src)
 	if err != nil {
 		return f, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	switch {
-	case response.StatusCode == http.StatusNotModified && len(src.Seen) > 0:
+	switch status := response.StatusCode; {
+	case status == http.StatusNotModified && len(src.Seen) > 0:
 		return f, nil
-	case response.StatusCode != http.StatusOK:
-		return f, fault.Invalidf("the publisher answered with the status %d %s",
-			response.StatusCode, http.StatusText(response.StatusCode))
+	case status == http.StatusNoContent:
+		return file{marks: map[string]string{digestMark: "", "ETag": "", "Last-Modified": ""}}, nil
+	case status != http.StatusOK:
+		return f, refusal{
+			fault.Invalidf("the publisher answered with the status %d %s", status, http.StatusText(status)),
+			duration.RetryAfter(response.Header), status == http.StatusGone,
+		}
+	case isPartial(response.Header):
+		return f, fault.Invalidf("the publisher sent only one page of its rows; use a URL that gives them all at " +
+			"once, as by asking for fewer days or for a larger page")
 	case response.ContentLength > ingest.MaxBytes:
 		return f, ingest.ErrTooManyBytes
 	}
@@ -49,6 +70,7 @@ func (s Sources) download(ctx context.Context, src store.Source) (f file, err er
 	if err != nil {
 		return f, err
 	}
+	f.encoding = encodingOf(f.content, response.Header)
 	f.name = path.Base(response.Request.URL.Path)
 	if f.name == "/" || f.name == "." {
 		f.name = response.Request.URL.Hostname()
@@ -61,10 +83,41 @@ func (s Sources) download(ctx context.Context, src store.Source) (f file, err er
 	if f.marks["Last-Modified"] == response.Header.Get("Date") {
 		f.marks["Last-Modified"] = ""
 	}
-	if f.marks[digestMark] == src.Seen[digestMark] {
-		f.content = nil
-	}
+	f.isSame = f.marks[digestMark] == src.Seen[digestMark]
 	return f, nil
+}
+
+var (
+	nextPage     = regexp.MustCompile(`(?i)>[^<]*;\s*rel\s*=\s*"?([^";,]* )?next\b`)
+	contentRange = regexp.MustCompile(`(\d+)-(\d+)/(\d+|\*)`)
+)
+
+// isPartial is true of a reply that says that it is one page of several. APIs count rows in Content-Range, from 0.
+func isPartial(header http.Header) bool {
+	if slices.ContainsFunc(header.Values("Link"), nextPage.MatchString) {
+		return true
+	}
+	bounds := contentRange.FindStringSubmatch(header.Get("Content-Range"))
+	if bounds == nil {
+		return false
+	}
+	first, _ := strconv.Atoi(bounds[1])
+	last, _ := strconv.Atoi(bounds[2])
+	total, err := strconv.Atoi(bounds[3])
+	if err != nil { // The publisher has not counted.
+		return first > 0
+	}
+	return last-first+1 < total
+}
+
+// encodingOf is the one that a reply declares. UTF-8 and Windows-1252 are left to the reader, which tells them apart
+// better than servers do that give one of them to every file.
+func encodingOf(content []byte, header http.Header) string {
+	_, name, isDeclared := charset.DetermineEncoding(content, header.Get("Content-Type"))
+	if !isDeclared || name == "utf-8" || name == "windows-1252" {
+		return ""
+	}
+	return name
 }
 
 func (s Sources) request(ctx context.Context, src store.Source) (*http.Response, error) {

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -19,6 +20,10 @@ import (
 type file struct {
 	name    string
 	content []byte
+	// encoding is the one that its publisher declares, if any.
+	encoding string
+	// isSame says that only its marks are new.
+	isSame bool
 	// marks are what the source's Seen gains once it has.
 	marks map[string]string
 }
@@ -50,7 +55,7 @@ func (s Sources) Fetch(ctx context.Context, chore *store.Chore) (time.Duration, 
 	if err != nil || d.Question != nil { // A draft waits for its answer.
 		return firstRetry, err
 	}
-	held, err := s.takeFiles(ctx, chore, &src)
+	held, wait, err := s.takeFiles(ctx, chore, &src)
 	if err == nil {
 		err = chore.EndFetch(ctx, src, held)
 	}
@@ -59,17 +64,22 @@ func (s Sources) Fetch(ctx context.Context, chore *store.Chore) (time.Duration, 
 		return p.every, nil
 	case src.Error == "":
 		return p.every, err
-	case src.Held != nil: // The publisher is there, and its next file may be sound.
-		return duration.Backoff(src.Failures+1, min(firstRetry, p.every), p.every), err
+	case src.Gone:
+		return 0, err
+	case src.Held != nil || src.PassedOver != "": // The publisher is there, and its next file may be sound.
+		return max(wait, duration.Backoff(src.Failures+1, min(firstRetry, p.every), p.every)), err
 	}
-	return duration.Backoff(src.Failures+1, min(firstRetry, p.every), max(p.every, time.Hour)), err
+	return max(wait, duration.Backoff(src.Failures+1, min(firstRetry, p.every), max(p.every, time.Hour))), err
 }
 
-// takeFiles brings a source's Seen, Error and Held up to date, and returns the content of the first file that it
-// could not take. The files after that one are still taken.
-func (s Sources) takeFiles(ctx context.Context, chore *store.Chore, src *store.Source) (held []byte, err error) {
+// takeFiles brings a source's Memory, Error, Gone and Held up to date. It returns the content of the first file that
+// it could not take, and any pause that the publisher has asked for. The files after that one are still taken.
+func (s Sources) takeFiles(
+	ctx context.Context, chore *store.Chore, src *store.Source,
+) (held []byte, wait time.Duration, err error) {
 	waiting, reason := src.Held, src.Error
 	src.Error = ""
+	src.Gone = false
 	src.Held = nil
 	for f, err := range s.files(ctx, *src) {
 		isRead := err == nil
@@ -78,26 +88,31 @@ func (s Sources) takeFiles(ctx context.Context, chore *store.Chore, src *store.S
 			src.Held, src.Error, held = waiting, reason, f.content
 			continue
 		}
-		if isRead {
-			err = s.take(ctx, *src, f, nil)
+		if isRead && waiting != nil && waiting.Code == cutOff {
+			err = s.learnLineEnds(ctx, src, f)
+		}
+		if err == nil {
+			err = s.take(ctx, src, f, nil)
 		}
 		switch {
 		case err == nil:
 			maps.Copy(src.Seen, f.marks)
-			if err := chore.SaveSeen(ctx, *src); err != nil {
-				return nil, err
+			if err := chore.SaveMemory(ctx, *src); err != nil {
+				return nil, 0, err
 			}
 		case fault.KindOf(err) == fault.Internal || ctx.Err() != nil:
-			return nil, err
+			return nil, 0, err
 		case src.Error != "":
 		case isRead:
 			hold(src, f, err)
 			held = f.content
 		default:
-			src.Error = err.Error()
+			answer, _ := errors.AsType[refusal](err)
+			src.Error, src.Gone, wait = err.Error(), answer.isGone, answer.wait
 		}
 	}
-	return held, nil
+	src.Error = cmp.Or(src.Error, src.PassedOver)
+	return held, wait, nil
 }
 
 func digestOf(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }

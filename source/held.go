@@ -2,14 +2,17 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/prequel/prequel/allow"
 	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/ingest"
@@ -24,17 +27,29 @@ const (
 	unlikeDataset = "unlike_dataset"
 )
 
-// take appends a file, unless it is in some doubt whose code has not been accepted.
-func (s Sources) take(ctx context.Context, src store.Source, f file, accepted []string) error {
-	if f.content == nil { // Only its marks are new.
+// take appends a file, unless it is in some doubt whose code has not been accepted. It brings the source's Memory up
+// to date, but for the file's marks.
+func (s Sources) take(ctx context.Context, src *store.Source, f file, accepted []string) error {
+	if f.isSame {
 		return nil
 	}
+	if f.content != nil {
+		if err := s.appendFile(ctx, *src, f, accepted); err != nil {
+			return err
+		}
+		src.OmitsLineEnd = stopsWithinLine(f.content)
+	}
+	src.PassedOver = ""
+	return nil
+}
+
+func (s Sources) appendFile(ctx context.Context, src store.Source, f file, accepted []string) error {
 	p, err := planOf(src.SourceSpec)
 	if err == nil {
 		err = checkNoPage(f.content)
 	}
-	if err == nil && !slices.Contains(accepted, cutOff) {
-		err = s.checkWhole(ctx, src.Dataset, f.content)
+	if err == nil && stopsWithinLine(f.content) && !src.OmitsLineEnd && !slices.Contains(accepted, cutOff) {
+		err = errCutOff
 	}
 	if err != nil {
 		return err
@@ -45,6 +60,9 @@ func (s Sources) take(ctx context.Context, src store.Source, f file, accepted []
 	}
 	if d.Time == nil {
 		return errNoTime
+	}
+	if d.Options.Encoding == "" {
+		p.options.Encoding = cmp.Or(p.options.Encoding, f.encoding)
 	}
 	_, _, err = s.Catalog.Append(ctx, src.Dataset, ingest.Upload{File: f.content, Name: f.name, Options: p.options},
 		catalog.Consent{
@@ -63,31 +81,15 @@ func checkNoPage(content []byte) error {
 	return nil
 }
 
-// checkWhole doubts a text that stops within a line, where the dataset's last file did not. Its last number may have
-// lost some digits.
-func (s Sources) checkWhole(ctx context.Context, dataset string, content []byte) error {
-	isText := func(file []byte) bool { return strings.HasPrefix(http.DetectContentType(file), "text/") }
-	endsLine := func(file []byte) bool {
-		file = bytes.TrimRight(file, "\x00 ") // UTF-16 has a zero after it.
-		return bytes.HasSuffix(file, []byte("\n")) || bytes.HasSuffix(file, []byte("\r"))
-	}
-	if len(content) == 0 || !isText(content) || endsLine(content) {
-		return nil
-	}
-	last, err := s.Store.NewestFile(ctx, dataset)
-	if err == nil && isText(last) && endsLine(last) {
-		return fault.Coded(cutOff, fault.Invalidf("it stops within a line, so it may be only half written"))
-	}
-	return err
-}
-
 // hold says in a source why a file waits.
-func hold(src *store.Source, f file, refusal error) {
-	src.Held = &store.HeldFile{Name: f.name, Digest: digestOf(f.content), Code: fault.CodeOf(refusal), Marks: f.marks}
-	if question := fault.QuestionOf(refusal); question != nil {
+func hold(src *store.Source, f file, doubt error) {
+	src.Held = &store.HeldFile{
+		Name: f.name, Digest: digestOf(f.content), Code: fault.CodeOf(doubt), Encoding: f.encoding, Marks: f.marks,
+	}
+	if question := fault.QuestionOf(doubt); question != nil {
 		src.Held.Choices = question.Choices
 	}
-	reason := refusal.Error()
+	reason := doubt.Error()
 	cure := strings.LastIndex(reason, "; ")
 	if cure >= 0 && slices.Contains([]string{revisesPast, unlikeDataset}, src.Held.Code) {
 		reason = reason[:cure] // Its cure is for those who append by hand.
@@ -116,7 +118,7 @@ func (s Sources) Accept(ctx context.Context, dataset, digest string, options set
 	if err != nil {
 		return src, err
 	}
-	f := file{name: src.Held.Name, marks: src.Held.Marks}
+	f := file{name: src.Held.Name, encoding: src.Held.Encoding, marks: src.Held.Marks}
 	f.content, err = s.Store.HeldContent(ctx, dataset)
 	if err != nil {
 		return src, err
@@ -130,7 +132,7 @@ func (s Sources) Accept(ctx context.Context, dataset, digest string, options set
 	if _, err := planOf(src.SourceSpec); err != nil {
 		return src, err
 	}
-	err = s.take(ctx, src, f, accepted)
+	err = s.take(ctx, &src, f, accepted)
 	switch {
 	case err == nil:
 		return s.release(ctx, src)
@@ -143,18 +145,22 @@ func (s Sources) Accept(ctx context.Context, dataset, digest string, options set
 	return s.Store.AnswerHeld(ctx, src)
 }
 
-// Discard passes over the file that waits, until it changes.
+// Discard passes over the file that waits, until it changes. A location that has no other file goes on failing
+// meanwhile, since it still brings no rows.
 func (s Sources) Discard(ctx context.Context, dataset, digest string) (store.Source, error) {
 	src, err := s.withHeld(ctx, dataset, digest)
 	if err != nil {
 		return src, err
+	}
+	if info, err := os.Stat(src.Location); allow.IsURL(src.Location) || err == nil && !info.IsDir() {
+		src.PassedOver = "it still has only the file that was passed over (" + src.Error + ")"
 	}
 	return s.release(ctx, src)
 }
 
 func (s Sources) release(ctx context.Context, src store.Source) (store.Source, error) {
 	maps.Copy(src.Seen, src.Held.Marks)
-	src.Error = ""
+	src.Error = src.PassedOver
 	src.Held = nil
 	return s.Store.AnswerHeld(ctx, src)
 }

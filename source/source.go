@@ -3,6 +3,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"strings"
@@ -51,10 +52,10 @@ func planOf(spec store.SourceSpec) (p plan, err error) {
 
 // check returns the source that a request would make of an old one, which may be the zero value.
 func (s Sources) check(r SourceRequest, old store.Source) (store.Source, error) {
-	src := store.Source{SourceSpec: r.SourceSpec, Seen: map[string]string{}}
+	src := store.Source{SourceSpec: r.SourceSpec, Memory: store.Memory{Seen: map[string]string{}}}
 	src.Location = strings.TrimSpace(src.Location)
 	if src.Location == old.Location {
-		src.Seen = old.Seen
+		src.Memory = old.Memory
 	}
 	if _, err := planOf(src.SourceSpec); err != nil {
 		return src, err
@@ -99,12 +100,13 @@ func (s Sources) Set(ctx context.Context, dataset string, r SourceRequest) (stor
 	if d.Question == nil && d.Time == nil {
 		return src, errNoTime
 	}
-	return s.Store.SetSource(ctx, dataset, src.SourceSpec, src.Header, src.Seen)
+	return s.Store.SetSource(ctx, dataset, src)
 }
 
 var errNoTime = fault.Invalidf("a source needs a dataset with a time column, to tell new rows from old ones")
 
-// NewDataset makes one of a location's first file, with that as its source. It may be a draft.
+// NewDataset makes one of a location's first file, with that as its source. It may be a draft. A last line that may
+// have been cut off is left to the first fetch, which asks about it.
 func (s Sources) NewDataset(ctx context.Context, r SourceRequest) (store.Dataset, error) {
 	src, err := s.check(r, store.Source{})
 	if err != nil {
@@ -118,14 +120,21 @@ func (s Sources) NewDataset(ctx context.Context, r SourceRequest) (store.Dataset
 		if err != nil {
 			return store.Dataset{}, err
 		}
-		upload := ingest.Upload{File: f.content, Name: f.name, Options: p.options}
+		if f.content == nil {
+			break
+		}
+		p.options.Encoding = cmp.Or(p.options.Encoding, f.encoding)
+		upload := ingest.Upload{File: wholeLines(f.content), Name: f.name, Options: p.options}
 		d, err := s.Catalog.AddDataset(ctx, f.name, upload, true)
 		if err != nil {
 			return d, err
 		}
 		src.Options = nil // They are now the dataset's own.
-		_, err = s.Store.SetSource(ctx, d.ID, src.SourceSpec, src.Header, f.marks)
+		if !stopsWithinLine(f.content) {
+			src.Seen = f.marks
+		}
+		_, err = s.Store.SetSource(ctx, d.ID, src)
 		return d, err
 	}
-	return store.Dataset{}, fault.Invalidf("the folder has no file yet")
+	return store.Dataset{}, fault.Invalidf("the location has no file yet")
 }

@@ -5,6 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/prequel/prequel/engine/fault"
@@ -12,17 +15,19 @@ import (
 
 // Rule says when an alert fires, and who is told. It has one of Above, Below, Surprise, StaleAfter and Failure.
 type Rule struct {
-	Name       string   `json:"name,omitempty" maxLength:"200" doc:"What its messages call it. Default: the job's name."`
-	Above      *float64 `json:"above,omitempty" doc:"Fire when the forecast may well go above this value."`
-	Below      *float64 `json:"below,omitempty" doc:"Fire when it may well go below this one."`
-	Chance     float64  `json:"chance,omitempty" exclusiveMinimum:"0" maximum:"1" doc:"How likely that must be, at any time within the horizon. Default: 0.5."`
-	Surprise   float64  `json:"surprise,omitempty" exclusiveMinimum:"0" maximum:"0.1" doc:"Fire on a reading whose tail chance is below this."`
-	StaleAfter string   `json:"stale_after,omitempty" maxLength:"40" doc:"Fire when no new reading has been taken in for this ISO 8601 duration."`
-	Failure    bool     `json:"failure,omitempty" doc:"Fire when the job or its dataset's source stops, or there is no forecast that can be relied on."`
-	Series     string   `json:"series,omitempty" doc:"Default: each one."`
-	Target     string   `json:"target,omitempty" doc:"Default: each one."`
-	Webhook    string   `json:"webhook,omitempty" maxLength:"4000" doc:"A URL to post to, beneath a prefix that the server allows."`
-	Email      string   `json:"email,omitempty" maxLength:"4000" doc:"Addresses to write to, with commas between them."`
+	Name         string   `json:"name,omitempty" maxLength:"200" doc:"What its messages call it. Default: the job's name."`
+	Above        *float64 `json:"above,omitempty" doc:"Fire when a reading is above this value, or the forecast may well go there."`
+	Below        *float64 `json:"below,omitempty" doc:"The same for below this value."`
+	Chance       float64  `json:"chance,omitempty" exclusiveMinimum:"0" maximum:"1" doc:"How likely that must be, at any time within the horizon. Default: 0.5."`
+	ForecastOnly bool     `json:"forecast_only,omitempty" doc:"Let no reading fire a rule on above or below."`
+	Surprise     float64  `json:"surprise,omitempty" exclusiveMinimum:"0" maximum:"0.1" doc:"Fire on a reading whose tail chance is below this."`
+	StaleAfter   string   `json:"stale_after,omitempty" maxLength:"40" doc:"Fire when no new reading has been taken in for this ISO 8601 duration."`
+	Failure      bool     `json:"failure,omitempty" doc:"Fire when the job or its dataset's source stops, or there is no forecast."`
+	Series       string   `json:"series,omitempty" doc:"Default: each one."`
+	Target       string   `json:"target,omitempty" doc:"Default: each one."`
+	Webhook      string   `json:"webhook,omitempty" maxLength:"4000" doc:"A URL to post to, beneath a prefix that the server allows."`
+	Format       string   `json:"format,omitempty" enum:"json,text" doc:"The webhook's body. text has no field but text, as chat tools want. Default: json."`
+	Email        string   `json:"email,omitempty" maxLength:"4000" doc:"Addresses to write to, with commas between them."`
 }
 
 // AlertState is where an alert stands.
@@ -41,43 +46,99 @@ type Alert struct {
 	Job     string `json:"job"`
 	JobName string `json:"job_name"`
 	Rule
-	State AlertState `json:"state" enum:"quiet,firing,resolved" doc:"It is firing while it is for any series and target."`
-	Since time.Time  `json:"since"`
-	Cases []Case     `json:"firing" doc:"The series and targets that it fires for."`
-	// Problem leaves the state as it was.
-	Problem       string    `json:"problem,omitempty" doc:"Why it could not be judged."`
-	Undelivered   int       `json:"undelivered" doc:"Its messages that are still to be delivered."`
-	DeliveryError string    `json:"delivery_error,omitempty" doc:"Why a message could not be delivered, or would not be."`
-	CreatedAt     time.Time `json:"created_at"`
+	State         AlertState `json:"state" enum:"quiet,firing,resolved" doc:"It is firing while it is for any series and target."`
+	Since         time.Time  `json:"since"`
+	Cases         []Case     `json:"firing" doc:"The series and targets that it fires for."`
+	Problem       string     `json:"problem,omitempty" doc:"Why it cannot be judged, in whole or in part."`
+	Undelivered   int        `json:"undelivered" doc:"Its messages that are still to be delivered, once for each receiver."`
+	DeliveryError string     `json:"delivery_error,omitempty" doc:"Why a receiver did not get its last message, or would not get one."`
+	CreatedAt     time.Time  `json:"created_at"`
 
 	Secret string `json:"-"`
+	// Obstacles keep it from being judged. Problem is made from them.
+	Obstacles []Case `json:"-"`
 	// SeenSteps is how many the data had when it was last judged.
 	SeenSteps int `json:"-"`
 }
 
-// Case is one target of one series that an alert fires for. Both are empty where it fires for the whole job.
+// Cause is a part of the watching that can stop. Each cause begins and ends on its own.
+type Cause string
+
+// The causes.
+const (
+	JobCause      Cause = "job"      // It has failed, or was cancelled.
+	SourceCause   Cause = "source"   // It keeps failing.
+	ReadingsCause Cause = "readings" // They have stopped coming.
+	ForecastCause Cause = "forecast" // There is none.
+	ServerCause   Cause = "server"   // The job's results cannot be read.
+)
+
+// Case is one thing that an alert fires for, or that keeps it from being judged. Its series and target are empty
+// where it concerns the whole job.
 type Case struct {
 	Series string    `json:"series"`
 	Target string    `json:"target"`
+	Cause  Cause     `json:"cause,omitempty" doc:"For a rule on failure: job, source or forecast."`
 	Text   string    `json:"text" doc:"Why, as it stood when it was last judged."`
 	Since  time.Time `json:"since"`
 }
 
+// SourceFailed is all that lesser tokens are told of a source's error, which may quote its location or its file.
+const SourceFailed = "Its source has failed."
+
+// WithoutSecrets hides where an alert's messages go, and what its job's source has said. A chat tool's URL is itself
+// a secret.
+func (a Alert) WithoutSecrets() Alert {
+	hide := func(cases []Case) []Case {
+		cases = slices.Clone(cases)
+		for i := range cases {
+			if cases[i].Cause == SourceCause {
+				cases[i].Text = SourceFailed
+			}
+		}
+		return cases
+	}
+	a.Cases = hide(a.Cases)
+	a.Obstacles = hide(a.Obstacles)
+	a.Problem = inWords(a.Obstacles)
+	a.Webhook = ""
+	a.Email = ""
+	if a.DeliveryError != "" {
+		a.DeliveryError = "only the server's own token is told why"
+	}
+	return a
+}
+
+// inWords joins the texts of the first few cases.
+func inWords(cases []Case) string {
+	const most = 3
+	var texts []string
+	for _, c := range cases[:min(len(cases), most)] {
+		texts = append(texts, c.Text)
+	}
+	if len(cases) > most {
+		texts = append(texts, fmt.Sprintf("And %d more.", len(cases)-most))
+	}
+	return strings.Join(texts, " ")
+}
+
 const selectAlerts = `SELECT a.id, a.job_id, j.settings, d.name, a.rule, a.secret, a.state, a.since, a.firing,
-	a.problem, a.seen_steps, a.created_at, (SELECT count(*) FROM messages WHERE alert_id = a.id),
-	(SELECT coalesce(max(error), '') FROM messages WHERE alert_id = a.id)
+	a.obstacles, a.seen_steps, a.created_at, (SELECT count(*) FROM messages WHERE alert_id = a.id),
+	(SELECT coalesce(max(error), '') FROM refusals WHERE alert_id = a.id)
 	FROM alerts a JOIN jobs j ON j.id = a.job_id JOIN datasets d ON d.id = j.dataset_id `
 
 func scanAlert(row scanner) (a Alert, err error) {
-	var settings, rule, cases []byte
+	var settings, rule, cases, obstacles []byte
 	var since, created int64
-	err = row.Scan(&a.ID, &a.Job, &settings, &a.JobName, &rule, &a.Secret, &a.State, &since, &cases, &a.Problem,
+	err = row.Scan(&a.ID, &a.Job, &settings, &a.JobName, &rule, &a.Secret, &a.State, &since, &cases, &obstacles,
 		&a.SeenSteps, &created, &a.Undelivered, &a.DeliveryError)
 	if err != nil {
 		return a, err
 	}
 	var job struct{ Name string }
-	err = errors.Join(json.Unmarshal(settings, &job), json.Unmarshal(rule, &a.Rule), json.Unmarshal(cases, &a.Cases))
+	err = errors.Join(json.Unmarshal(settings, &job), json.Unmarshal(rule, &a.Rule), json.Unmarshal(cases, &a.Cases),
+		json.Unmarshal(obstacles, &a.Obstacles))
+	a.Problem = inWords(a.Obstacles)
 	a.JobName = cmp.Or(job.Name, a.JobName)
 	a.Since = *timeOf(since)
 	a.CreatedAt = *timeOf(created)
@@ -99,9 +160,21 @@ func (s *Store) Alerts(ctx context.Context, job string, page Page) ([]Alert, err
 		job, page.Before, page.Limit)
 }
 
-// FiringAlerts lists all that are.
-func (s *Store) FiringAlerts(ctx context.Context) ([]Alert, error) {
-	return list(s.read(ctx), scanAlert, selectAlerts+`WHERE a.state = $1 ORDER BY a.id`, Firing)
+// AllAlerts lists the alerts of every job, oldest first.
+func (s *Store) AllAlerts(ctx context.Context) ([]Alert, error) {
+	return list(s.read(ctx), scanAlert, selectAlerts+`ORDER BY a.id`)
+}
+
+// Rules lists the rules of a job's alerts.
+func (s *Store) Rules(ctx context.Context, job string) ([]Rule, error) {
+	scan := func(row scanner) (rule Rule, err error) {
+		text, err := single[[]byte](row)
+		if err == nil {
+			err = json.Unmarshal(text, &rule)
+		}
+		return rule, err
+	}
+	return list(s.read(ctx), scan, `SELECT rule FROM alerts WHERE job_id = $1`, job)
 }
 
 // MostAlerts bounds those of one job.
@@ -155,8 +228,9 @@ func (s *Store) judgeAlerts(tx session, column, value string) error {
 // SaveAlert commits how an alert stands together with the messages that say so, each for every channel that it has.
 func (c *Chore) SaveAlert(ctx context.Context, a Alert, bodies []any) error {
 	return c.write(ctx, func(tx session) error {
-		saved, err := tx.exec(`UPDATE alerts SET state = $2, since = $3, firing = $4, problem = $5, seen_steps = $6
-			WHERE id = $1`, a.ID, a.State, a.Since.UnixMilli(), jsonText(a.Cases), a.Problem, a.SeenSteps)
+		saved, err := tx.exec(`UPDATE alerts SET state = $2, since = $3, firing = $4, obstacles = $5, seen_steps = $6
+			WHERE id = $1`, a.ID, a.State, a.Since.UnixMilli(), jsonText(a.Cases),
+			jsonText(append([]Case{}, a.Obstacles...)), a.SeenSteps)
 		if err != nil || saved == 0 || len(bodies) == 0 {
 			return err
 		}

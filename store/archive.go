@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"time"
 
 	"github.com/prequel/prequel/engine/fault"
 )
@@ -76,16 +77,37 @@ func (a Archive) Issues(visit func(version int, forecasts []byte) error) error {
 }
 
 // IssueBy returns the job's first forecast from the newest version up to one that it has issued any from, and that
-// version. It is 0 if there is none.
+// version. It is 0 if there is none. The version may have been undone since.
 func (a Archive) IssueBy(latest int) (version int, forecasts []byte, err error) {
-	err = a.tx.row(lineage+`SELECT dataset_version, content FROM issues
-		WHERE job_id = $3 AND dataset_version <= $4 AND dataset_version IN (SELECT version FROM lineage)
-		ORDER BY dataset_version DESC, seq LIMIT 1`, a.Job.Dataset, a.Job.NewestVersion, a.Job.ID, latest).
-		Scan(&version, &forecasts)
+	err = a.tx.row(`SELECT dataset_version, content FROM issues WHERE job_id = $1 AND dataset_version <= $2
+		ORDER BY dataset_version DESC, seq LIMIT 1`, a.Job.ID, latest).Scan(&version, &forecasts)
 	if errors.Is(err, sql.ErrNoRows) {
 		return 0, nil, nil
 	}
 	return version, forecasts, err
+}
+
+// Arrival is a version of a job's dataset, and when it came.
+type Arrival struct {
+	Version   int       `json:"version"`
+	CreatedAt time.Time `json:"created_at"`
+	Name      string    `json:"name" doc:"That of its file, if it is known."`
+	IsUndo    bool      `json:"undo" doc:"Whether it went back to an earlier version."`
+	// IsIssued says that the job has issued a forecast from it.
+	IsIssued bool `json:"-"`
+}
+
+// Arrivals lists the newest versions of the job's dataset, newest first.
+func (a Archive) Arrivals(limit int) ([]Arrival, error) {
+	scan := func(row scanner) (v Arrival, err error) {
+		var created int64
+		err = row.Scan(&v.Version, &created, &v.Name, &v.IsUndo, &v.IsIssued)
+		v.CreatedAt = time.UnixMilli(created).UTC()
+		return v, err
+	}
+	return list(a.tx, scan, `SELECT version, created_at, name, length(content) = 0,
+		version IN (SELECT dataset_version FROM issues WHERE job_id = $1)
+		FROM uploads WHERE dataset_id = $2 ORDER BY version DESC LIMIT $3`, a.Job.ID, a.Job.Dataset, limit)
 }
 
 // AddIssue keeps a forecast that a job has issued from a version of its dataset.

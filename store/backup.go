@@ -17,7 +17,7 @@ import (
 // and so are the helpers and errands.
 var tables = []string{
 	"secrets", "datasets", "uploads", "parts", "jobs", "attachments", "events", "checkpoints", "results", "issues",
-	"overviews", "experiments", "experiment_jobs", "chores", "sources", "alerts", "messages", "tokens",
+	"overviews", "experiments", "experiment_jobs", "chores", "sources", "alerts", "messages", "refusals", "tokens",
 }
 
 // Backup copies a database, as of one moment, to a new SQLite file. The database may be in use, and

@@ -9,8 +9,10 @@ type Census struct {
 	Episodes int // finished, over all jobs
 	Bytes    int64
 
-	Sources             []SourceHealth
-	Firing, Undelivered int // alerts, and their messages
+	Sources  []SourceHealth
+	Readings []ReadingAge
+	// Firing and Unjudged count alerts, Undelivered their messages, and Refusing their channels.
+	Firing, Unjudged, Undelivered, Refusing int
 }
 
 // SourceHealth is that of one dataset's.
@@ -19,6 +21,12 @@ type SourceHealth struct {
 	// AgeMillis is the time since its last success or, with none, since it was set.
 	AgeMillis int64
 	Failures  int
+}
+
+// ReadingAge is the time since a following job last took in a new reading.
+type ReadingAge struct {
+	Job    string
+	Millis int64
 }
 
 // Census takes one.
@@ -34,8 +42,13 @@ func (s *Store) Census(ctx context.Context) (c Census, err error) {
 		return err
 	}, `SELECT state, count(*), count(*) FILTER (WHERE lease_until > NOW), sum(episode) FROM jobs GROUP BY state`)
 	if err == nil {
-		err = s.read(ctx).row(`SELECT (SELECT count(*) FROM alerts WHERE state = $1), (SELECT count(*) FROM messages)`,
-			Firing).Scan(&c.Firing, &c.Undelivered)
+		err = s.read(ctx).row(`SELECT (SELECT count(*) FROM alerts WHERE state = $1),
+			(SELECT count(*) FROM alerts WHERE obstacles <> '[]'), (SELECT count(*) FROM messages),
+			(SELECT count(*) FROM refusals)`, Firing).Scan(&c.Firing, &c.Unjudged, &c.Undelivered, &c.Refusing)
+	}
+	if err == nil {
+		c.Readings, err = list(s.read(ctx), scanAge, `SELECT job_id, NOW - arrived_at
+			FROM overviews JOIN jobs ON jobs.id = job_id WHERE follow`)
 	}
 	if err == nil {
 		c.Sources, err = list(s.read(ctx), scanHealth, `SELECT dataset_id,
@@ -50,4 +63,9 @@ func (s *Store) Census(ctx context.Context) (c Census, err error) {
 func scanHealth(row scanner) (h SourceHealth, err error) {
 	err = row.Scan(&h.Dataset, &h.AgeMillis, &h.Failures)
 	return h, err
+}
+
+func scanAge(row scanner) (age ReadingAge, err error) {
+	err = row.Scan(&age.Job, &age.Millis)
+	return age, err
 }

@@ -6,26 +6,36 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"net/mail"
+	"slices"
 	"strings"
 	"time"
 )
 
-// Channel is a way to tell of an alert.
+// Channel is one receiver of an alert's messages: its webhook, or one of its addresses. Each channel has its own
+// queue, so that none can hold up another.
 type Channel string
 
-// The channels.
-const (
-	Webhook Channel = "webhook"
-	Email   Channel = "email"
-)
+// Webhook is the channel of a rule's URL.
+const Webhook Channel = "webhook"
 
-// Channels lists those that a rule has.
+const mailScheme = "mailto:"
+
+// Address returns the recipient of a channel that is one of mail.
+func (c Channel) Address() (address string, isMail bool) {
+	return strings.CutPrefix(string(c), mailScheme)
+}
+
+// Channels lists the channels of a rule that has been checked.
 func (r Rule) Channels() (all []Channel) {
 	if r.Webhook != "" {
 		all = append(all, Webhook)
 	}
-	if r.Email != "" {
-		all = append(all, Email)
+	addresses, _ := mail.ParseAddressList(r.Email) // It is valid, or else empty.
+	for _, address := range addresses {
+		if channel := Channel(mailScheme + address.String()); !slices.Contains(all, channel) {
+			all = append(all, channel)
+		}
 	}
 	return all
 }
@@ -39,6 +49,8 @@ type Message struct {
 	Body      json.RawMessage
 	Attempts  int
 	CreatedAt time.Time
+	// Wait is for how much longer its receiver has asked to be left alone.
+	Wait time.Duration
 }
 
 // NewMessage returns one with an id of its own.
@@ -56,37 +68,76 @@ func (s *Store) addMessages(tx session, alert string, channel Channel, bodies []
 			return err
 		}
 	}
+	return s.scheduleSend(tx, alert, channel)
+}
+
+func (s *Store) scheduleSend(tx session, alert string, channel Channel) error {
 	return s.schedule(tx, SendChore, alert+" "+string(channel))
 }
 
-// NextMessage returns the oldest of a SendChore's, or nil.
+// NextMessage returns the oldest message of a SendChore, or nil.
 func (c *Chore) NextMessage(ctx context.Context) (*Message, error) {
 	alert, channel, _ := strings.Cut(c.Subject, " ")
 	m := &Message{Alert: alert, Channel: Channel(channel)}
-	var created int64
-	err := c.store.read(ctx).row(`SELECT id, body, attempts, created_at FROM messages
-		WHERE alert_id = $1 AND channel = $2 ORDER BY seq LIMIT 1`, alert, channel).
-		Scan(&m.ID, (*[]byte)(&m.Body), &m.Attempts, &created)
+	var created, wait int64
+	err := c.store.read(ctx).row(`SELECT id, body, attempts, created_at,
+		coalesce((SELECT not_before - NOW FROM refusals WHERE alert_id = $1 AND channel = $2), 0)
+		FROM messages WHERE alert_id = $1 AND channel = $2 ORDER BY seq LIMIT 1`, alert, channel).
+		Scan(&m.ID, (*[]byte)(&m.Body), &m.Attempts, &created, &wait)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
 	}
 	m.CreatedAt = time.UnixMilli(created)
+	m.Wait = time.Duration(max(wait, 0)) * time.Millisecond
 	return m, err
 }
 
-// DropMessage takes out one that has been delivered, or given up.
-func (c *Chore) DropMessage(ctx context.Context, m *Message) error {
+func (s session) deleteMessage(m *Message) error {
+	_, err := s.exec(`DELETE FROM messages WHERE alert_id = $1 AND channel = $2 AND id = $3`, m.Alert, m.Channel, m.ID)
+	return err
+}
+
+func (s session) deleteRefusal(alert string, channel Channel) error {
+	_, err := s.exec(`DELETE FROM refusals WHERE alert_id = $1 AND channel = $2`, alert, channel)
+	return err
+}
+
+// MarkDelivered takes a message out, and with it any refusal of its channel.
+func (c *Chore) MarkDelivered(ctx context.Context, m *Message) error {
 	return c.write(ctx, func(tx session) error {
-		_, err := tx.exec(`DELETE FROM messages WHERE alert_id = $1 AND id = $2`, m.Alert, m.ID)
+		if err := tx.deleteMessage(m); err != nil {
+			return err
+		}
+		return tx.deleteRefusal(m.Alert, m.Channel)
+	})
+}
+
+// MarkRefused records why a message could not be delivered, and for how long its channel is to be left alone.
+func (c *Chore) MarkRefused(ctx context.Context, m *Message, reason string, wait time.Duration) error {
+	return c.write(ctx, func(tx session) error {
+		counted, err := tx.exec(`UPDATE messages SET attempts = attempts + 1
+			WHERE alert_id = $1 AND channel = $2 AND id = $3`, m.Alert, m.Channel, m.ID)
+		if err != nil || counted == 0 { // Its alert has been deleted.
+			return err
+		}
+		_, err = tx.exec(`INSERT INTO refusals (alert_id, channel, error, not_before) VALUES ($1, $2, $3, NOW + $4)
+			ON CONFLICT (alert_id, channel) DO UPDATE SET error = excluded.error, not_before = excluded.not_before`,
+			m.Alert, m.Channel, reason, wait.Milliseconds())
 		return err
 	})
 }
 
-// FailMessage records why one could not be delivered.
-func (c *Chore) FailMessage(ctx context.Context, m *Message, reason string) error {
-	return c.write(ctx, func(tx session) error {
-		_, err := tx.exec(`UPDATE messages SET attempts = attempts + 1, error = $3 WHERE alert_id = $1 AND id = $2`,
-			m.Alert, m.ID, reason)
-		return err
+// GiveUp takes out a message that has been refused. The refusal stays on show.
+func (c *Chore) GiveUp(ctx context.Context, m *Message) error {
+	return c.write(ctx, func(tx session) error { return tx.deleteMessage(m) })
+}
+
+// ReopenChannel forgets the refusal of a channel that works again, and has its waiting messages sent.
+func (s *Store) ReopenChannel(ctx context.Context, alert string, channel Channel) error {
+	return s.write(ctx, func(tx session) error {
+		if err := s.scheduleSend(tx, alert, channel); err != nil {
+			return err
+		}
+		return tx.deleteRefusal(alert, channel)
 	})
 }

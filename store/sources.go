@@ -27,16 +27,26 @@ type Source struct {
 	HeaderName  string     `json:"header_name,omitempty" doc:"That of its secret header."`
 	LastTry     *time.Time `json:"last_try"`
 	LastSuccess *time.Time `json:"last_success"`
-	NextTry     *time.Time `json:"next_try" doc:"Null while it is being fetched."`
+	NextTry     *time.Time `json:"next_try" doc:"Null while it is being fetched, or if it is gone."`
 	Failures    int        `json:"failures" doc:"How many tries in a row have failed."`
 	Error       string     `json:"error,omitempty" doc:"Why the last one did."`
+	Gone        bool       `json:"gone,omitempty" doc:"The publisher has answered with a 410, so it is fetched again only on request."`
 	Held        *HeldFile  `json:"held,omitempty" doc:"A file that has changed nothing, and waits for an answer."`
 
 	// Header is a whole line, and a secret.
-	Header string `json:"-"`
-	// Seen tells the files that have been dealt with.
-	Seen    map[string]string `json:"-"`
+	Header  string `json:"-"`
+	Memory  `json:"-"`
 	edition string
+}
+
+// Memory is what a source knows of the files that its location has had.
+type Memory struct {
+	// Seen tells the files that have been dealt with.
+	Seen map[string]string
+	// OmitsLineEnd says that the last text which was taken as whole ended with no line break.
+	OmitsLineEnd bool
+	// PassedOver is why the location's one file was refused, from when a user passes over it until it changes.
+	PassedOver string
 }
 
 // HeldFile says why a file waits.
@@ -47,6 +57,7 @@ type HeldFile struct {
 	Choices  []fault.Choice    `json:"choices,omitempty" doc:"Those of its question, if it raised one."`
 	Accepted []string          `json:"accepted,omitempty" doc:"The codes of its earlier refusals, which have been overruled."`
 	Options  settings.Values   `json:"options,omitempty" doc:"The answers to its earlier questions."`
+	Encoding string            `json:"encoding,omitempty" doc:"The one that its publisher declared."`
 	Marks    map[string]string `json:"marks" doc:"What tells it from other files, or from a later state of itself."`
 }
 
@@ -60,9 +71,11 @@ func (s session) source(dataset string) (Source, error) {
 	var spec, seen, held []byte
 	var tried, succeeded, due int64
 	err := s.row(`SELECT spec, header, edition, seen, tried_at, succeeded_at, failures, error, held,
+		gone, omits_line_end, passed_over,
 		coalesce((SELECT due_at FROM chores WHERE kind = $2 AND subject = $1 AND busy_until = 0), 0)
 		FROM sources WHERE dataset_id = $1`, dataset, FetchChore).
-		Scan(&spec, &src.Header, &src.edition, &seen, &tried, &succeeded, &src.Failures, &src.Error, &held, &due)
+		Scan(&spec, &src.Header, &src.edition, &seen, &tried, &succeeded, &src.Failures, &src.Error, &held,
+			&src.Gone, &src.OmitsLineEnd, &src.PassedOver, &due)
 	if err != nil {
 		return src, orNotFound(err, "source for the dataset", dataset)
 	}
@@ -75,10 +88,8 @@ func (s session) source(dataset string) (Source, error) {
 	return src, err
 }
 
-// SetSource replaces a dataset's, and has it fetched at once.
-func (s *Store) SetSource(
-	ctx context.Context, dataset string, spec SourceSpec, header string, seen map[string]string,
-) (src Source, err error) {
+// SetSource replaces a dataset's source, and has it fetched at once. An error stays until a fetch has succeeded.
+func (s *Store) SetSource(ctx context.Context, dataset string, wanted Source) (src Source, err error) {
 	err = s.write(ctx, func(tx session) error {
 		if err := tx.lock("datasets", dataset, forShare); err != nil {
 			return err
@@ -86,10 +97,12 @@ func (s *Store) SetSource(
 		if _, err := tx.dataset(dataset); err != nil {
 			return err
 		}
-		_, err := tx.exec(`INSERT INTO sources (dataset_id, spec, header, edition, seen, created_at)
-			VALUES ($1, $2, $3, $4, $5, NOW) ON CONFLICT (dataset_id) DO UPDATE SET spec = $2, header = $3,
-				edition = $4, seen = $5, error = '', held = 'null', held_content = NULL`,
-			dataset, jsonText(spec), header, rand.Text(), jsonText(seen))
+		_, err := tx.exec(`INSERT INTO sources
+			(dataset_id, spec, header, edition, seen, omits_line_end, passed_over, created_at)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, NOW) ON CONFLICT (dataset_id) DO UPDATE SET spec = $2, header = $3,
+				edition = $4, seen = $5, omits_line_end = $6, passed_over = $7, held = 'null', held_content = NULL`,
+			dataset, jsonText(wanted.SourceSpec), wanted.Header, rand.Text(), jsonText(wanted.Seen),
+			wanted.OmitsLineEnd, wanted.PassedOver)
 		if err == nil {
 			err = s.schedule(tx, FetchChore, dataset)
 		}
@@ -136,30 +149,33 @@ func (s *Store) HeldContent(ctx context.Context, dataset string) ([]byte, error)
 // ErrSourceChanged means that a user has changed a source since it was read.
 var ErrSourceChanged = fault.New(fault.Conflict, "the source has changed meanwhile; look at it again")
 
-// updateSource sets some columns, from $3 on, unless a user has changed the source since it was read.
+// updateSource stores a source's Memory and sets some further columns, from $6 on, unless a user has changed the
+// source since it was read.
 func (s session) updateSource(src Source, assignments string, values ...any) error {
-	updated, err := s.exec(`UPDATE sources SET `+assignments+` WHERE dataset_id = $1 AND edition = $2`,
-		append([]any{src.Dataset, src.edition}, values...)...)
+	updated, err := s.exec(`UPDATE sources SET seen = $3, omits_line_end = $4, passed_over = $5`+assignments+`
+		WHERE dataset_id = $1 AND edition = $2`,
+		append([]any{src.Dataset, src.edition, jsonText(src.Seen), src.OmitsLineEnd, src.PassedOver}, values...)...)
 	if err == nil && updated == 0 {
 		return ErrSourceChanged
 	}
 	return err
 }
 
-// SaveSeen stores a source's Seen.
-func (c *Chore) SaveSeen(ctx context.Context, src Source) error {
-	return c.write(ctx, func(tx session) error { return tx.updateSource(src, `seen = $3`, jsonText(src.Seen)) })
+// SaveMemory stores a source's Memory.
+func (c *Chore) SaveMemory(ctx context.Context, src Source) error {
+	return c.write(ctx, func(tx session) error { return tx.updateSource(src, "") })
 }
 
-// EndFetch stores a source's Seen, Error and Held, with the content of that file. It has failed if it has an Error.
+// EndFetch stores a source's Memory, Error, Gone and Held, with the content of that file. The fetch has failed if the
+// source has an Error.
 func (c *Chore) EndFetch(ctx context.Context, src Source, held []byte) error {
 	outcome := `failures = 0, succeeded_at = NOW`
 	if src.Error != "" {
 		outcome = `failures = failures + 1`
 	}
 	return c.write(ctx, func(tx session) error {
-		err := tx.updateSource(src, `tried_at = NOW, seen = $3, error = $4, held = $5, held_content = $6, `+outcome,
-			jsonText(src.Seen), src.Error, jsonText(src.Held), held)
+		err := tx.updateSource(src, `, tried_at = NOW, error = $6, gone = $7, held = $8, held_content = $9, `+outcome,
+			src.Error, src.Gone, jsonText(src.Held), held)
 		if err != nil || src.Error == "" && src.Failures == 0 {
 			return err
 		}
@@ -167,14 +183,15 @@ func (c *Chore) EndFetch(ctx context.Context, src Source, held []byte) error {
 	})
 }
 
-// AnswerHeld stores a source's Seen, Error and Held once a user has answered. With no file held, it is fetched again.
+// AnswerHeld stores a source's Memory, Error and Held once a user has answered. With no file held, the source is
+// fetched again.
 func (s *Store) AnswerHeld(ctx context.Context, src Source) (after Source, err error) {
 	err = s.write(ctx, func(tx session) error {
-		assignments := `seen = $3, error = $4, held = $5, edition = $6`
+		assignments := `, error = $6, held = $7, edition = $8`
 		if src.Held == nil {
 			assignments += `, held_content = NULL`
 		}
-		err := tx.updateSource(src, assignments, jsonText(src.Seen), src.Error, jsonText(src.Held), rand.Text())
+		err := tx.updateSource(src, assignments, src.Error, jsonText(src.Held), rand.Text())
 		if err == nil && src.Held == nil {
 			err = s.schedule(tx, FetchChore, src.Dataset)
 		}

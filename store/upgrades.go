@@ -30,6 +30,7 @@ func (s *Store) goMigrations() []*goose.Migration {
 		goose.NewGoMigration(14, inSession(completeSettings("amortize", amortize.FixedTraining)), nil),
 		goose.NewGoMigration(16, inSession(completeSettings("assimilate", assimilate.Uncarried)), nil),
 		goose.NewGoMigration(17, inSession(completeSettings("control", control.SearchAlone)), nil),
+		goose.NewGoMigration(19, inSession(upgradeWatching), nil),
 	}
 }
 

@@ -30,13 +30,6 @@ func (s *Store) Upload(ctx context.Context, id string, version int) (upload inge
 	return upload, err
 }
 
-// NewestFile returns that of a dataset's newest upload.
-func (s *Store) NewestFile(ctx context.Context, id string) ([]byte, error) {
-	content, err := single[[]byte](s.read(ctx).row(`SELECT content FROM uploads
-		WHERE dataset_id = $1 AND length(content) > 0 ORDER BY version DESC LIMIT 1`, id))
-	return content, orNotFound(err, "dataset", id)
-}
-
 // lineage is the versions that one is made of, itself included. $1 is the dataset, and $2 the version.
 const lineage = `WITH RECURSIVE lineage (version, parent) AS (
 		SELECT version, parent FROM uploads WHERE dataset_id = $1 AND version = $2

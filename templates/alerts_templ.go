@@ -39,7 +39,7 @@ func changeSection() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<details id=\"changes\" class=\"card\"><summary>Why it changed</summary><div class=\"stack\"><p role=\"status\"></p><div class=\"chart\" role=\"img\" aria-label=\"The mean forecast now, and before the dataset's last change\"></div><div class=\"scroll\" tabindex=\"0\"><table class=\"list columns\"></table></div><p class=\"caption\">The dataset's last change moved the mean in three ways. New readings tell where the series stands. Revised inputs are changes to the future values that the forecast rests on. Learning is what the model itself has taken from the new rows.")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<details id=\"changes\" class=\"card\"><summary>Why it changed</summary><div class=\"stack\"><label class=\"inline\">Compare with <select id=\"since\" autocomplete=\"off\"><option value=\"0\">a day before</option></select></label><p role=\"status\"></p><div class=\"chart\" role=\"img\" aria-label=\"The mean forecast now, and the earlier one\"></div><div class=\"scroll\" tabindex=\"0\"><table class=\"list columns\"></table></div><p class=\"caption\">New rows move the mean in three ways. New readings tell where the series stands. Revised inputs are changes to the future values that the forecast rests on. Learning is what the model itself has taken from the new rows.")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -89,7 +89,7 @@ func alertSection(work *assimilate.Work, channels Channels) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<p id=\"alerts-news\" class=\"notice good\" role=\"status\" hidden></p><details id=\"new-alert\"><summary>Add an alert</summary><form id=\"rule\" class=\"stack\" autocomplete=\"off\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<p id=\"alerts-news\" class=\"notice good\" role=\"status\" hidden></p><div id=\"secrets\" class=\"notice plain stack\" hidden><p>If your receiver checks signatures, copy its secret now. It is never shown again once you leave this page.</p></div><details id=\"new-alert\"><summary>Add an alert</summary><form id=\"rule\" class=\"stack\" autocomplete=\"off\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -144,12 +144,12 @@ func conditionFields(work *assimilate.Work) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if work.Grid == nil {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<option value=\"above\">the forecast may go above</option> <option value=\"below\">the forecast may go below</option> <option value=\"surprise\">a reading is surprising</option> ")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<option value=\"above\">it is, or may go, above</option> <option value=\"below\">it is, or may go, below</option> <option value=\"surprise\">a reading is surprising</option> ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<option value=\"stale_after\">no new readings come</option> <option value=\"failure\">the job or its source fails</option></select></label> <label class=\"field\" data-for=\"above below\">The value <input id=\"level\" type=\"number\" step=\"any\" required></label> <label class=\"field\" data-for=\"above below\">With a chance of at least, % <input id=\"least-chance\" type=\"number\" min=\"1\" max=\"100\" step=\"any\" value=\"50\" required> <small>It is the chance at any time within the horizon. The alert resolves below half of it.</small></label> <label class=\"field\" data-for=\"surprise\">Rarer than <select id=\"rarity\"><option value=\"0.01\">1 in 100</option> <option value=\"0.001\" selected>1 in 1,000</option> <option value=\"0.0001\">1 in 10,000</option></select></label><div data-for=\"stale_after\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<option value=\"stale_after\">no new readings come</option> <option value=\"failure\">the job or its source fails</option></select></label> <label class=\"field\" data-for=\"above below\">The value <input id=\"level\" type=\"number\" step=\"any\" required></label> <label class=\"field\" data-for=\"above below\">With a chance of at least, % <input id=\"least-chance\" type=\"number\" min=\"1\" max=\"100\" step=\"any\" value=\"50\" required> <small>It is the chance at any time within the horizon. The alert resolves below half of it.</small></label> <label class=\"field\" data-for=\"above below\">Go by <select id=\"go-by\"><option value=\"\">the readings and the forecast</option> <option value=\"forecast\">the forecast alone</option></select></label> <label class=\"field\" data-for=\"surprise\">Rarer than <select id=\"rarity\"><option value=\"0.01\">1 in 100</option> <option value=\"0.001\" selected>1 in 1,000</option> <option value=\"0.0001\">1 in 10,000</option></select></label><div data-for=\"stale_after\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -219,7 +219,7 @@ func channelFields(channels Channels) templ.Component {
 			var templ_7745c5c3_Var5 string
 			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(strings.Join(channels.WebhookPrefixes, " or "))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `alerts.templ`, Line: 107, Col: 79}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `alerts.templ`, Line: 121, Col: 79}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 			if templ_7745c5c3_Err != nil {
@@ -230,32 +230,42 @@ func channelFields(channels Channels) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "</label> <label class=\"field\">Email <input id=\"email\" type=\"email\" multiple maxlength=\"4000\"")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "</label> <label class=\"field\">The webhook is for <select id=\"format\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if !channels.HasMail {
+		if channels.WebhookPrefixes == nil {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, " disabled")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "> ")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "><option value=\"text\">a chat tool: only the text</option> <option value=\"json\">a program: all fields, as JSON</option></select> <small>Mattermost and Google Chat refuse any field but the text.</small></label> <label class=\"field\">Email <input id=\"email\" type=\"email\" multiple maxlength=\"4000\"")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		if !channels.HasMail {
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, " disabled")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		}
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "> ")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		if channels.HasMail {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "<small>Separate several addresses with commas.</small>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "<small>Separate several addresses with commas.</small>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		} else {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "<small>To send mail, start the server with <code>--smtp</code> and <code>--mail-from</code>.</small>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "<small>To send mail, start the server with <code>--smtp</code> and <code>--mail-from</code>.</small>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "</label></div>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 28, "</label></div>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

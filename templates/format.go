@@ -176,10 +176,17 @@ func isPlanned(data *table.Table, name string, targets []string) bool {
 func advancedKeys(k *kind.Kind) []settings.Key {
 	elsewhere := []string{
 		"kind", "preset", "name", "dataset", "targets", "known", "past", "horizon", "follow", "formula", "simulator",
-		"simulation_data", "levels", "static", "censored", "holidays", "groups",
+		"simulation_data", "levels", "static", "censored", "holidays", "groups", "from_job",
 	}
 	return settings.Without(engine.Keys(k.Name),
 		append(elsewhere, settings.Names(settings.Keys[ingest.Options]())...)...)
+}
+
+// setOptionKeys are the reading options that bear on a file of data sets, which has no time column and no grid.
+func setOptionKeys() []settings.Key {
+	return settings.Without(settings.Keys[ingest.Options](), "time", "date_order", "timezone", "step", "duplicates",
+		"gaps", "counted", "blanks", "cleared", "first_row", "issued", "member", "variable", "covariates", "level",
+		"latitudes", "longitudes")
 }
 
 // listKeys names the settings that take a list, with spaces between them.

@@ -764,7 +764,7 @@ func learningSection(job store.Job) templ.Component {
 	})
 }
 
-// demoNotice offers the next steps from the demonstration. gallery.js runs its preset.
+// demoNotice offers the next steps from the demonstration. demo.js brings it to life.
 func demoNotice() templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -786,7 +786,7 @@ func demoNotice() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 52, "<div id=\"demo\" class=\"gallery notice plain\"><p>This is a simulated river. Every few seconds a new day's reading arrives, with the coming week's weather, and the forecast learns from it.</p><div class=\"actions\"><a class=\"button\" href=\"/start\">Use my own file</a> <a class=\"button\" href=\"")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 52, "<div id=\"demo\" class=\"gallery notice plain\"><p>This is a simulated river. Every few seconds a new day's reading arrives, with the coming week's weather, and the forecast learns from it. It waits while the what-if is open.</p><div class=\"actions\"><a class=\"button\" href=\"/start\">Use my own file</a> <a class=\"button\" href=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -799,7 +799,7 @@ func demoNotice() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 53, "\">Read a tutorial</a> <button type=\"button\" data-preset=\"lorenz96\" data-title=\"Lorenz-96\">Watch it learn chaos: Lorenz-96</button></div></div><script type=\"module\" src=\"/static/js/gallery.js\"></script>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 53, "\">Read a tutorial</a> <button type=\"button\" data-preset=\"lorenz96\" data-title=\"Lorenz-96\">Watch it learn chaos: Lorenz-96</button></div></div><script type=\"module\" src=\"/static/js/demo.js\"></script>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

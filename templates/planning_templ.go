@@ -251,7 +251,7 @@ func orderFields() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "<details id=\"order\"><summary>How much to order</summary><div class=\"pair\"><label class=\"field\">Chance of enough, % <input id=\"service\" type=\"number\" min=\"50\" max=\"99.9\" step=\"0.1\" value=\"95\"></label> <label class=\"field\">In stock <input id=\"stock\" type=\"number\" min=\"0\" step=\"any\" placeholder=\"0\"></label></div><p id=\"quantity\" class=\"figure\" role=\"status\">–</p><p id=\"quantity-detail\" class=\"caption\"></p><p id=\"order-files\" class=\"caption\">These totals for every series: <a data-file=\"forecast.xlsx\">workbook</a> or <a data-file=\"totals.csv\">CSV</a>.</p>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "<details id=\"order\"><summary>How much to order</summary><div class=\"pair\"><label class=\"field\">Chance of enough, % <input id=\"service\" type=\"number\" min=\"50\" max=\"99.9\" step=\"0.1\" value=\"95\"></label> <label class=\"field\">In stock <input id=\"stock\" type=\"number\" min=\"0\" step=\"any\" placeholder=\"0\" autocomplete=\"off\"></label></div><p id=\"quantity\" class=\"figure\" role=\"status\">–</p><p id=\"quantity-detail\" class=\"caption\"></p><p id=\"order-files\" class=\"caption\">Such totals for every series, from the dataset's own inputs: <a data-file=\"forecast.xlsx\">workbook</a> or <a data-file=\"totals.csv\">CSV</a>.</p><p id=\"order-what-if\" class=\"caption\" hidden>This is for your what-if. To get it in the files of all series' totals, add those inputs to the dataset.</p>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -325,7 +325,7 @@ func leadTimeField(s assimilate.Settings) templ.Component {
 		var templ_7745c5c3_Var12 string
 		templ_7745c5c3_Var12, templ_7745c5c3_Err = templruntime.NewAttributeExpression(s.Horizon).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `planning.templ`, Line: 115, Col: 60}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `planning.templ`, Line: 116, Col: 60}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var12)
 		if templ_7745c5c3_Err != nil {
@@ -338,7 +338,7 @@ func leadTimeField(s assimilate.Settings) templ.Component {
 		var templ_7745c5c3_Var13 string
 		templ_7745c5c3_Var13, templ_7745c5c3_Err = templruntime.NewAttributeExpression(cmp.Or(s.LeadTime, s.Horizon)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `planning.templ`, Line: 115, Col: 100}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `planning.templ`, Line: 116, Col: 100}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var13)
 		if templ_7745c5c3_Err != nil {

@@ -83,7 +83,7 @@ func (a access) require(router chi.Routes, h *handlers.Handlers) guard {
 				askForToken(w, r)
 				return
 			}
-			g, err := h.Store.GrantOf(r.Context(), cmp.Or(linked, token))
+			g, err := h.Tokens.GrantOf(r.Context(), cmp.Or(linked, token))
 			switch {
 			case fault.KindOf(err) == fault.NotFound, err == nil && linked != "" && g.Scope != store.ShareScope:
 				askForToken(w, r)

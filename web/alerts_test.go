@@ -2,7 +2,9 @@ package web
 
 import (
 	"encoding/json"
-	"math"
+	"fmt"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -131,16 +133,112 @@ func TestSilenceAndFailureFire(t *testing.T) {
 		t.Errorf("got %+v", n)
 	}
 
-	s.feed(job, River(201, 1, 200, 1))
-	if text := s.awaitAlert(failure, store.Firing).Cases[0].Text; !strings.Contains(text, "understate") {
-		t.Error(text)
-	}
-	s.feed(job, River(201, 1, 1, 1))
-	s.awaitAlert(failure, store.Resolved)
-
 	s.feed(job, River(204)) // It has no more rain to come.
 	if text := s.awaitAlert(failure, store.Firing).Cases[0].Text; !strings.Contains(text, "no forecast") {
 		t.Error(text)
+	}
+}
+
+func TestEachCauseOfAFailureIsToldAndAnUnusualInputIsNone(t *testing.T) {
+	s := newServer(t)
+	job := s.river()
+	s.feed(job, River(201, 1, 200, 1))
+	hook := s.outside.URL + "/hooks/all"
+	s.addAlert(job, fields{"failure": true, "webhook": hook})
+	covered := s.addAlert(job, fields{"above": 4000, "webhook": hook})
+	s.feed(job, River(204))
+	s.outside.AwaitVisits("/hooks/all", 200, 1)
+	s.setSource(job.Dataset, fields{"location": s.outside.Answer("/open/flow.csv", 500)})
+	s.fetch(job.Dataset)
+	s.awaitProblem(covered, "source failed")
+	var causes []store.Cause
+	for _, v := range s.outside.AwaitVisits("/hooks/all", 200, 2) {
+		causes = append(causes, noticeOf(v).Cause)
+	}
+	if !slices.Equal(causes, []store.Cause{store.ForecastCause, store.SourceCause}) {
+		t.Errorf("the messages are of %q", causes)
+	}
+}
+
+func (s server) awaitProblem(added addedAlert, says string) {
+	Eventually("the problem "+says, func() bool {
+		return strings.Contains(call[store.Alert](s, "GET", added.path, nil).Problem, says)
+	})
+}
+
+func TestARuleThatCannotBeJudgedSaysSo(t *testing.T) {
+	s := newServer(t)
+	job := s.river()
+	a := s.addAlert(job, fields{"above": 60, "webhook": s.outside.URL + "/hooks/flood"})
+	s.feed(job, River(203))
+	n := noticeOf(s.outside.AwaitVisits("/hooks/flood", 200, 1)[0])
+	if n.State != "unjudged" || !strings.HasPrefix(n.Text, "[CANNOT BE JUDGED]") || !strings.Contains(n.Text, "rain") {
+		t.Errorf("got %+v", n)
+	}
+	s.awaitProblem(a, "no forecast")
+	s.expect(s.send("GET", "/metrics", nil), 200, "prequel_alerts_unjudged 1", "prequel_reading_age_seconds{")
+	s.feed(job, River(203, 1, 1, 1))
+	if n := noticeOf(s.outside.AwaitVisits("/hooks/flood", 200, 2)[1]); n.State != "judged" {
+		t.Errorf("got %+v", n)
+	}
+	s.awaitAlert(a, store.Quiet)
+}
+
+// gauges has two series of levels near 10, of which the second ends some days before the first.
+func gauges(days, silent int) []byte {
+	r := rand.New(rand.NewPCG(5, 6))
+	file := []byte("date,gauge,level\n")
+	for day := range days {
+		file = fmt.Appendf(file, "%s,Avon,%.2f\n", Day(day), 10+r.NormFloat64())
+		if level := 10 + r.NormFloat64(); day < days-silent {
+			file = fmt.Appendf(file, "%s,Wye,%.2f\n", Day(day), level)
+		}
+	}
+	return file
+}
+
+func (s server) follow(file []byte) store.Job {
+	d := call[store.Dataset](s, "POST", "/datasets", file)
+	return s.finish(call[store.Job](s, "POST", "/jobs", fields{"dataset": d.ID, "horizon": 3, "follow": true}))
+}
+
+func TestAReadingFiresThoughItIsDoubtedAndNoDoubtedOneResolves(t *testing.T) {
+	s := newServer(t)
+	job := s.follow(gauges(200, 0))
+	a := s.addAlert(job, fields{"above": 35, "series": "Avon", "webhook": s.outside.URL + "/hooks/flood"})
+	read := func(day int, level string) {
+		s.feed(job, []byte("date,gauge,level\n"+Day(day)+",Avon,"+level+"\n"))
+	}
+	read(200, "80")
+	fired := noticeOf(s.outside.AwaitVisits("/hooks/flood", 200, 1)[0])
+	if fired.State != "firing" || *fired.Reading != 80 || !strings.Contains(fired.Text, "was 80, which is above 35") {
+		t.Errorf("got %+v", fired)
+	}
+	for i, step := range [][2]string{{"38", "was 38, which is above"}, {"-900", "was -900, and is in doubt"}} {
+		read(201+i, step[0])
+		Eventually("the reading "+step[0], func() bool {
+			return strings.Contains(s.awaitAlert(a, store.Firing).Cases[0].Text, step[1])
+		})
+	}
+	if visits := s.outside.Visits("/hooks/flood", 200); len(visits) != 1 {
+		t.Errorf("%d messages", len(visits))
+	}
+}
+
+func TestASilentGaugeNeedsAttentionAndItsRuleSaysSo(t *testing.T) {
+	s := newServer(t)
+	job := s.follow(gauges(200, 30))
+	b := call[board](s, "GET", "/forecasts", nil)
+	if first := b.Forecasts[0]; b.Concerns != 1 || first.Series != "Wye" || !strings.Contains(first.Trouble, "30 days") {
+		t.Errorf("the board has %+v", b)
+	}
+	s.addAlert(job, fields{"above": 35, "webhook": s.outside.URL + "/hooks/flood"})
+	if n := noticeOf(s.outside.AwaitVisits("/hooks/flood", 200, 1)[0]); n.State != "unjudged" || n.Series != "Wye" {
+		t.Errorf("got %+v", n)
+	}
+	s.addAlert(job, fields{"stale_after": "P60D"})
+	if b := call[board](s, "GET", "/forecasts", nil); b.Concerns != 0 {
+		t.Errorf("though two months are allowed, the board has %+v", b)
 	}
 }
 
@@ -172,29 +270,4 @@ func TestARuleIsCheckedTriedAndTested(t *testing.T) {
 		t.Errorf("got %+v", n)
 	}
 	s.awaitAlert(a, store.Quiet)
-}
-
-func TestAChangeIsPutDownToItsCause(t *testing.T) {
-	s := newServer(t)
-	job := s.river()
-	path := "/jobs/" + job.ID + "/changes"
-	s.expect(s.send("GET", handlers.APIPrefix+path, nil), 409, "nothing_earlier")
-	meanOf := func(lead int) float64 { return numberOf(recordsOf(s.download(job, "forecast.csv"))[lead]["mean"]) }
-	before := meanOf(2)
-	s.feed(job, River(201, 1, 11, 1))
-	c := call[catalog.Changes](s, "GET", path, nil).Changes[0]
-	if len(c.Times) != 2 || c.Times[1] != midnight(202) {
-		t.Fatalf("got %+v", c)
-	}
-	// Ten more of rain bring twenty more of flow. The tolerance is that of a slope learned from 200 days.
-	if math.Abs(c.Inputs[1]-20) > 2 || c.Inputs[0] != 0 || math.Abs(c.Observations[1])+math.Abs(c.Learning[1]) > 1 {
-		t.Errorf("got %+v", c)
-	}
-	if sum := c.Observations[1] + c.Inputs[1] + c.Learning[1]; math.Abs(before+sum-meanOf(1)) > 1e-3 {
-		t.Errorf("%g and %g do not make %g", before, sum, meanOf(1))
-	}
-	entry := call[board](s, "GET", "/forecasts", nil).Forecasts[0]
-	if !entry.UpToDate || math.Abs(float64(entry.Mean[1])-meanOf(1)) > 0.5 {
-		t.Errorf("the board has %+v", entry)
-	}
 }

@@ -30,11 +30,12 @@ type monitor struct {
 	requests                          *prometheus.HistogramVec
 	jobs                              *prometheus.GaugeVec
 	streams, leased, episodes, stored prometheus.Gauge
-	firing, undelivered               prometheus.Gauge
+	firing, unjudged                  prometheus.Gauge
+	undelivered, refusing             prometheus.Gauge
 
-	// scraping keeps one scrape from seeing the sources' gauges while another fills them.
-	scraping                  sync.Mutex
-	sourceAge, sourceFailures *prometheus.GaugeVec
+	// scraping keeps one scrape from seeing the gauges of sources and readings while another fills them.
+	scraping                              sync.Mutex
+	sourceAge, sourceFailures, readingAge *prometheus.GaugeVec
 }
 
 func newMonitor(h *handlers.Handlers) *monitor {
@@ -53,6 +54,11 @@ func newMonitor(h *handlers.Handlers) *monitor {
 	m.episodes, m.stored = gauge("episodes", "Finished episodes of the jobs in the database."),
 		gauge("database_bytes", "The size of the database.")
 	m.firing = gauge("alerts_firing", "Alerts that fire for some series.")
+	m.unjudged = gauge("alerts_unjudged", "Alerts that cannot be judged, in whole or in part.")
+	m.refusing = gauge("receivers_refusing", "Webhooks and addresses that did not get their last message.")
+	m.readingAge = add.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "reading_age_seconds", Help: "The time since a following job last took in a new reading.",
+	}, []string{"job_id"})
 	m.undelivered = gauge("messages_undelivered", "Messages of alerts that are still to be delivered.")
 	m.sourceAge = add.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "source_age_seconds", Help: "The time since a source was last fetched with success, or else was set.",
@@ -118,6 +124,12 @@ func (m *monitor) record(census store.Census) {
 	m.stored.Set(float64(census.Bytes))
 	m.firing.Set(float64(census.Firing))
 	m.undelivered.Set(float64(census.Undelivered))
+	m.unjudged.Set(float64(census.Unjudged))
+	m.refusing.Set(float64(census.Refusing))
+	m.readingAge.Reset()
+	for _, age := range census.Readings {
+		m.readingAge.WithLabelValues(age.Job).Set(float64(age.Millis) / 1000)
+	}
 	m.sourceAge.Reset()
 	m.sourceFailures.Reset()
 	for _, src := range census.Sources {

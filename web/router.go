@@ -41,7 +41,7 @@ func NewRouter(config Config, h *handlers.Handlers) (chi.Router, error) {
 	hub := &hub{store: h.Store}
 
 	router := chi.NewRouter()
-	router.Use(monitor.observe, recoverPanics(h), securityHeaders, knownHost(hosts), sameOrigin)
+	router.Use(monitor.observe, recoverPanics(h), securityHeaders, problemsAsPages, knownHost(hosts), sameOrigin)
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
 		h.Fail(w, r, fault.New(fault.NotFound, "there is nothing at %s", fault.Quote(r.URL.Path)))
 	})

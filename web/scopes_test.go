@@ -95,3 +95,36 @@ func TestASharedLinkShowsOneForecastUntilItIsRevoked(t *testing.T) {
 	s.expect(visit(link.RequestURI()), 401, "revoked")
 	s.expect(visit(files+"forecast.csv?share="+share.Token), 401)
 }
+
+func TestLesserTokensLearnNothingFromAnswersAndErrors(t *testing.T) {
+	s := newServer(t)
+	job := s.follow(append(gauges(100, 0), Day(100)+",Avon,77.25\n"+Day(100)+",Severn,1\n"...))
+	logger := call[granted](s, "POST", "/tokens", fields{"name": "Logger", "scope": "append", "dataset": job.Dataset})
+	for _, c := range []struct {
+		query, row string
+		status     int
+	}{
+		{"?dry_run=true", Day(100) + ",Avon,1", 403}, {"", Day(100) + ",Avon,1", 409},
+		{"", Day(101) + ",Sevren,1", 409}, {"", Day(101) + ",SEVERN,x", 422}, {"", Day(101) + ",Avon,1", 200},
+	} {
+		r := s.sendAs(logger, "POST", "/datasets/"+job.Dataset+"/rows"+c.query, []byte("date,gauge,level\n"+c.row+"\n"))
+		if r.status != c.status || strings.Contains(r.body, "77.25") || strings.Contains(r.body, "Severn") {
+			t.Errorf("%+v gave %d %s", c, r.status, r.body)
+		}
+	}
+
+	reader := call[granted](s, "POST", "/tokens", fields{"name": "Report", "scope": "read"})
+	failure := s.addAlert(job, fields{"failure": true, "webhook": s.outside.Answer("/hooks/chat", 418)})
+	threshold := s.addAlert(job, fields{"above": 500})
+	s.setSource(job.Dataset, fields{"location": s.outside.Publish("/open/SECRET.csv", []byte("<html></html>"))})
+	s.fetch(job.Dataset)
+	s.awaitProblem(threshold, "SECRET")
+	s.awaitDelivery(failure, func(a store.Alert) bool { return a.DeliveryError != "" })
+	for _, path := range []string{"/forecasts", "/alerts", failure.path, threshold.path} {
+		r := s.sendAs(reader, "GET", path, nil)
+		if !strings.Contains(r.body, store.SourceFailed) || strings.Contains(r.body, "SECRET") ||
+			strings.Contains(r.body, "teapot") {
+			t.Errorf("%s gave %s", path, r.body)
+		}
+	}
+}

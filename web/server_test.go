@@ -51,7 +51,9 @@ type server struct {
 
 var limits = engine.Limits{MemoryBytes: 1 << 30, CoreHours: 100}
 
-func newServer(t *testing.T) server {
+func newServer(t *testing.T) server { return newMailingServer(t, nil) }
+
+func newMailingServer(t *testing.T, mailer *alert.Mailer) server {
 	logFile := Must(os.Create(filepath.Join(t.TempDir(), "log")))
 	db := Must(store.Open(t.Context(), Database(t)))
 	log := slog.New(slog.NewTextHandler(io.MultiWriter(t.Output(), logFile), nil))
@@ -65,10 +67,11 @@ func newServer(t *testing.T) server {
 	inbox := t.TempDir()
 	sources := source.Sources{Store: db, Catalog: jobs}
 	sources.Allowed = Must(allow.New("--allow-source", []string{outside.URL + "/open/", inbox}))
-	alerts := alert.Alerts{Store: db, Catalog: jobs, Log: log, Site: config.Public}
+	alerts := alert.Alerts{Store: db, Catalog: jobs, Log: log, Site: config.Public, Mailer: mailer}
 	alerts.Allowed = Must(allow.New("--allow-webhook", []string{outside.URL + "/hooks/"}))
 	router := Must(NewRouter(config, &handlers.Handlers{
 		Store: db, Catalog: jobs, Sources: sources, Alerts: alerts, Log: log, Public: config.Public,
+		Tokens: Must(db.TokensUnder(t.Context(), token)),
 	}))
 	s := server{t, httptest.NewServer(router), router, logFile.Name(), db, outside, inbox}
 	s.Client().CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }

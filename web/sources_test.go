@@ -12,6 +12,10 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/japanese"
+
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/handlers"
 	. "github.com/prequel/prequel/internal/fixture"
@@ -28,7 +32,7 @@ func (s server) dataset(id string) store.Dataset {
 func (s server) settled(dataset string) (src store.Source) {
 	Eventually("a fetch", func() bool {
 		src = call[store.Source](s, "GET", "/datasets/"+dataset+"/source", nil)
-		return src.NextTry != nil && time.Until(*src.NextTry) > 0
+		return src.Gone || src.NextTry != nil && time.Until(*src.NextTry) > 0
 	})
 	return src
 }
@@ -109,10 +113,108 @@ func TestAFileInDoubtChangesNothingAndWaits(t *testing.T) {
 	s.outside.Publish("/open/flow.csv", withFlow(River(64), 21, "1"))
 	s.fetch(d)
 	s.expect(s.send("DELETE", held, nil), 200)
-	if src := s.fetch(d); src.Error != "" {
-		t.Errorf("a file that was passed over gave %+v", src)
+	if src := s.fetch(d); !strings.Contains(src.Error, "passed over") || src.Held != nil || src.Failures < 2 {
+		t.Errorf("a file that was passed over, and is still there, gave %+v", src)
 	}
 	s.expectRows(d, 63)
+	s.outside.Publish("/open/flow.csv", withFlow(River(64), 20, "1"))
+	if src := s.fetch(d); src.Error != "" {
+		t.Errorf("the next sound file gave %+v", src)
+	}
+}
+
+func TestAFirstFileThatMayBeCutOffWaitsToo(t *testing.T) {
+	s := newServer(t)
+	cut := River(61)
+	location := s.outside.Publish("/open/flow.csv", cut[:len(cut)-3])
+	d := call[store.Dataset](s, "POST", "/sources", fields{"location": location, "every": "PT1H"}).ID
+	if src := s.settled(d); src.Held == nil || src.Held.Code != "cut_off" {
+		t.Errorf("got %+v", src)
+	}
+	s.expectRows(d, 60)
+
+	// A publisher who never ends the last line shows that by the next file.
+	for _, days := range []int{61, 62, 63} {
+		s.outside.Publish("/open/flow.csv", bytes.TrimSpace(River(days)))
+		if src := s.fetch(d); (src.Error == "") != (days > 61) {
+			t.Errorf("%d days gave %+v", days, src)
+		}
+	}
+	s.expectRows(d, 63)
+
+	byHand := call[store.Dataset](s, "POST", "/datasets", bytes.TrimSpace(River(60))).ID
+	if src := s.setSource(byHand, fields{"location": s.outside.Publish("/open/b.csv", cut[:len(cut)-3])}); src.Held == nil {
+		t.Errorf("after an upload with no last line break: %+v", src)
+	}
+}
+
+func TestWhatAPublisherSaysOfItsAnswerIsHeeded(t *testing.T) {
+	s := newServer(t)
+	d := call[store.Dataset](s, "POST", "/datasets", River(60)).ID
+	answer := func(status int, name, value string) store.Source {
+		return s.setSource(d, fields{"location": s.outside.Handle("/open/flow.csv",
+			func(w http.ResponseWriter, _ *http.Request) {
+				w.Header().Set(name, value)
+				w.WriteHeader(status)
+				_, _ = w.Write(River(62))
+			})})
+	}
+	for _, header := range [][2]string{
+		{"Link", `<?page=1>; rel="first", <?page=2>; rel="next"`}, {"Content-Range", "0-61/500"},
+		{"Content-Range", "items 62-123/*"},
+	} {
+		if src := answer(200, header[0], header[1]); !strings.Contains(src.Error, "one page") {
+			t.Errorf("%q gave %+v", header, src)
+		}
+	}
+	if src := answer(429, "Retry-After", "7200"); src.NextTry.Sub(*src.LastTry) < 2*time.Hour {
+		t.Errorf("a request for two hours' peace gave %+v", src)
+	}
+	if src := answer(204, "Link", ""); src.Error != "" || src.Failures != 0 {
+		t.Errorf("no content gave %+v", src)
+	}
+	s.expectRows(d, 60)
+	for _, header := range [][2]string{{"Link", `<?next=1>; rel="prev"`}, {"Content-Range", "0-61/62"}} {
+		if src := answer(200, header[0], header[1]); src.Error != "" {
+			t.Errorf("%q gave %+v", header, src)
+		}
+	}
+	s.expectRows(d, 62)
+
+	failure := s.addAlert(s.follow(River(62)), fields{"failure": true})
+	d = call[store.Job](s, "GET", "/jobs/"+s.awaitAlert(failure, store.Quiet).Job, nil).Dataset
+	answer(410, "Link", "")
+	s.awaitAlert(failure, store.Firing)
+	if src := s.settled(d); !src.Gone || src.NextTry != nil || src.Failures != 1 {
+		t.Errorf("a file that is gone gave %+v", src)
+	}
+}
+
+func TestAFileIsReadInTheCharsetThatItsPublisherDeclares(t *testing.T) {
+	s := newServer(t)
+	for _, c := range []struct {
+		declared, name string
+		written        encoding.Encoding
+	}{
+		{"windows-1251", "уровень", charmap.Windows1251}, {"Shift_JIS", "水位", japanese.ShiftJIS},
+		{"ISO-8859-1", "Höhe", encoding.Nop}, {"utf-8", "Höhe", charmap.Windows1252}, // as careless servers say
+	} {
+		publish := func(days int) string {
+			file := bytes.Replace(River(days), []byte("flow"), []byte(c.name), 1)
+			return s.outside.Handle("/open/"+c.declared, func(w http.ResponseWriter, _ *http.Request) {
+				w.Header().Set("Content-Type", "text/csv; charset="+c.declared)
+				_, _ = w.Write(Must(c.written.NewEncoder().Bytes(file)))
+			})
+		}
+		made := call[store.Dataset](s, "POST", "/sources", fields{"location": publish(60), "every": "PT1H"})
+		if made.Columns[0].Name != c.name {
+			t.Errorf("%s gave %+v", c.declared, made.Columns[0])
+		}
+		byHand := call[store.Dataset](s, "POST", "/datasets", []byte("date,"+c.name+",rain\n2019-12-30,1,1\n2019-12-31,2,0\n"))
+		if src := s.setSource(byHand.ID, fields{"location": publish(61)}); src.Error != "" {
+			t.Errorf("%s gave %s", c.declared, src.Error)
+		}
+	}
 }
 
 func TestAPublisherThatFailsIsTriedLessAndLess(t *testing.T) {

@@ -28,6 +28,8 @@ type choreWorker struct {
 	Services
 	Config
 	kinds map[store.ChoreKind]choreKind
+	// sending is held for reading by each round of messages.
+	sending sync.RWMutex
 }
 
 func newChoreWorker(s Services, config Config) *choreWorker {
@@ -61,6 +63,10 @@ func (w *choreWorker) addTo(ctx context.Context, config *river.Config) {
 
 // Work does chores until none of the round's kind is due.
 func (w *choreWorker) Work(ctx context.Context, round *river.Job[store.Round]) error {
+	if round.Args.Chores == store.SendChore {
+		w.sending.RLock()
+		defer w.sending.RUnlock()
+	}
 	for ctx.Err() == nil {
 		chore, err := w.Store.ClaimChore(ctx, round.Args.Chores, w.LeaseTerm)
 		if err == nil && chore != nil {
@@ -74,6 +80,12 @@ func (w *choreWorker) Work(ctx context.Context, round *river.Job[store.Round]) e
 		}
 	}
 	return nil
+}
+
+// awaitSends is for a worker that is stopping. A message that was cut off might have arrived, and would be sent twice.
+func (w *choreWorker) awaitSends() {
+	w.sending.Lock()
+	defer w.sending.Unlock()
 }
 
 // finish does a chore, and says when it is next due.
@@ -102,13 +114,15 @@ func (w *choreWorker) finish(ctx context.Context, chore *store.Chore) error {
 // doClaimed renews the claim meanwhile, and stops the work if another worker has taken it.
 func (w *choreWorker) doClaimed(ctx context.Context, chore *store.Chore) (pause time.Duration, err error) {
 	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	done := make(chan struct{})
 	var renewing sync.WaitGroup
 	defer renewing.Wait()
-	defer stop()
+	defer close(done)
 	renewing.Go(func() {
 		for tick := time.Tick(w.heartbeat()); ; {
 			select {
-			case <-ctx.Done():
+			case <-done:
 				return
 			case <-tick:
 				if errors.Is(chore.Renew(context.WithoutCancel(ctx)), store.ErrLeaseLost) {

@@ -113,15 +113,16 @@ func TestStoredBundlesAndNetworksStillRun(t *testing.T) {
 		return job.Files(archive)
 	}
 	for name, table := range map[string]string{
-		"following": "metrics.csv", "trained": "summary.csv", "applied": "summary.csv", "seeded": "summary.csv",
+		"schema3/following": "metrics.csv", "schema3/trained": "summary.csv", "schema3/applied": "summary.csv",
+		"schema3/seeded": "summary.csv", "schema17/shop": "metrics.csv",
 	} {
-		bundle := Must(engine.OpenBundle(Must(os.ReadFile("testdata/schema3/" + name + ".zip"))))
-		if name == "applied" {
+		bundle := Must(engine.OpenBundle(Must(os.ReadFile("testdata/" + name + ".zip"))))
+		if name == "schema3/applied" {
 			bundle.Inputs.Network = Must(os.ReadFile("testdata/schema3/network.json"))
 		}
 		var again bytes.Buffer
 		Check(Must(run(bundle.Settings, bundle.Inputs).Find(table)).Write(t.Context(), &again, report.Selection{}))
-		was := Must(os.ReadFile("testdata/schema3/" + name + "-" + table))
+		was := Must(os.ReadFile("testdata/" + name + "-" + table))
 		if bytes.Count(again.Bytes(), []byte("\n")) != bytes.Count(was, []byte("\n")) {
 			t.Errorf("%s gave\n%s\nand now gives\n%s", name, was, &again)
 		}

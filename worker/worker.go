@@ -92,7 +92,8 @@ func Run(ctx context.Context, s Services, config Config) error {
 	}
 	river.AddWorker(queues.Workers, w)
 	river.AddWorker(queues.Workers, w.helper)
-	newChoreWorker(s, config).addTo(ctx, queues)
+	chores := newChoreWorker(s, config)
+	chores.addTo(ctx, queues)
 	queue, err := s.Store.NewQueueClient(queues)
 	if err != nil {
 		return err
@@ -109,8 +110,9 @@ func Run(ctx context.Context, s Services, config Config) error {
 	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 	defer cancel()
 	if queue.StopAndCancel(patience) != nil {
-		s.Log.Warn("stopping before all jobs were handed back; they will go on when their leases end")
+		s.Log.Warn("stopping once any message has been sent; jobs that were not handed back go on when their leases end")
 	}
+	chores.awaitSends()
 	return nil
 }
 

@@ -15,6 +15,7 @@ import (
 	"go.uber.org/goleak"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/prequel/prequel/alert"
 	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/ingest"
@@ -23,6 +24,7 @@ import (
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/gym"
 	. "github.com/prequel/prequel/internal/fixture"
+	"github.com/prequel/prequel/source"
 	"github.com/prequel/prequel/store"
 )
 
@@ -33,6 +35,7 @@ type rig struct {
 	store    *store.Store
 	catalog  *catalog.Catalog
 	longJobs int
+	mailer   *alert.Mailer
 }
 
 func newRig(t *testing.T) rig { return rigAt(t, Database(t)) }
@@ -41,7 +44,7 @@ func rigAt(t *testing.T, address string) rig {
 	s := Must(store.Open(t.Context(), address))
 	t.Cleanup(func() { Check(s.Close()) })
 	return rig{t, s, catalog.New(s, parallel.NewPool(2), engine.Limits{},
-		kind.Registered{Environments: gym.NewRegistry(nil, "", 0)}), 1}
+		kind.Registered{Environments: gym.NewRegistry(nil, "", 0)}), 1, nil}
 }
 
 // start runs a worker that takes one job at a time in each lane, until stop is called or the test ends.
@@ -50,7 +53,11 @@ func (r rig) start() (stop func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		services := Services{Store: r.store, Catalog: r.catalog, Log: slog.New(slog.DiscardHandler)}
+		log := slog.New(slog.DiscardHandler)
+		services := Services{
+			Store: r.store, Catalog: r.catalog, Log: log, Sources: source.Sources{Store: r.store, Catalog: r.catalog},
+			Alerts: alert.Alerts{Store: r.store, Catalog: r.catalog, Log: log, Mailer: r.mailer},
+		}
 		Check(Run(ctx, services, Config{LongJobs: r.longJobs, ShortJobs: 1, LeaseTerm: 3 * time.Second}))
 	}()
 	stop = func() { cancel(); <-done }

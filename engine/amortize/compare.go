@@ -97,10 +97,11 @@ func (all contenders) Fill(c *experiment.Comparison, _ string) {
 	curves := experiment.GroupBy(all, keys)
 	label := func(r *contender) string {
 		parts := []string{methodOf(r)}
-		for i := 0; i < len(keys) && slices.ContainsFunc(curves, func(curve []*contender) bool {
-			return methodOf(curve[0]) == parts[0] && !slices.Equal(curve[0].Values(keys), r.Values(keys))
-		}); i++ {
-			parts = append(parts, keys[i]+"="+r.Values(keys)[i])
+		isAmbiguous := slices.ContainsFunc(curves, func(curve []*contender) bool {
+			return methodOf(curve[0]) == methodOf(r) && !slices.Equal(curve[0].Values(keys), r.Values(keys))
+		})
+		if isAmbiguous {
+			parts = append(parts, r.Label(keys)...)
 		}
 		return strings.Join(parts, ", ")
 	}

@@ -61,15 +61,17 @@ func (r *contender) modelName(place int) string {
 
 // sharedSets has, for each data set that all the models have answered, the answer of each.
 func (all contenders) sharedSets() (sets [][]Posterior) {
-	byData := map[[2]string][]Posterior{}
+	byName := map[string][]Posterior{}
 	for _, r := range all {
 		for _, a := range r.answers {
-			key := [2]string{a.Dataset, a.Digest}
-			byData[key] = append(byData[key], a)
+			byName[a.Dataset] = append(byName[a.Dataset], a)
 		}
 	}
 	for _, a := range all[0].answers {
-		if answers := byData[[2]string{a.Dataset, a.Digest}]; len(answers) == len(all) {
+		isOfOtherData := func(b Posterior) bool {
+			return a.Digest != b.Digest && (a.UnorderedDigest == "" || a.UnorderedDigest != b.UnorderedDigest)
+		}
+		if answers := byName[a.Dataset]; len(answers) == len(all) && !slices.ContainsFunc(answers, isOfOtherData) {
 			sets = append(sets, answers)
 		}
 	}
@@ -128,6 +130,7 @@ func together(sets [][]Posterior) []Posterior {
 		sum.Grade = GoodFit
 		for _, answers := range sets {
 			a := answers[i]
+			sum.Digest += a.Digest
 			sum.LogEvidence += a.LogEvidence
 			sum.Error = metric.Value(math.Hypot(float64(sum.Error), float64(a.Error)))
 			sum.LeaveOneOut.Score += a.LeaveOneOut.Score
@@ -176,6 +179,9 @@ func (all contenders) score(answers []Posterior) []experiment.ModelScore {
 		if own, best := a.LeaveOneOut.rows, answers[sharpest].LeaveOneOut.rows; loos[i] > math.Inf(-1) &&
 			len(own) == len(best) {
 			s.LOODifference, s.LOOError = sumWithError(floats.SubTo(make([]float64, len(own)), own, best))
+		}
+		if a.Digest != answers[sharpest].Digest { // Their rows cannot be paired.
+			s.LOOError = none
 		}
 		scores[i] = s
 	}

@@ -74,4 +74,10 @@ func expectNormal(t *testing.T, a Posterior, verdict string, mean, sd, draws flo
 }
 
 // printed leaves out the labels and groups of data sets that have none.
-func printed(sets []formula.Data) string { return strings.ReplaceAll(fmt.Sprint(sets), " [] []}", "}") }
+func printed(sets []formula.Data) string {
+	var all []string
+	for _, d := range sets {
+		all = append(all, fmt.Sprintf("{%v %v %v %v %v %v}", d.ID, d.Rows, d.Inputs, d.Values, d.Labels, d.Groups))
+	}
+	return strings.ReplaceAll(fmt.Sprint(all), " [] []}", "}")
+}

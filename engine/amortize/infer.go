@@ -41,8 +41,9 @@ type Posterior struct {
 	Fit
 	Conflict    string      `json:"conflict" doc:"Which priors the data is at odds with, if any."`
 	LeaveOneOut LeaveOneOut `json:"leave_one_out"`
-	// Digest is the same for all jobs that have read the same observations.
-	Digest string `json:"-"`
+	// Digest is the same for all jobs that have read the same observations in the same order, and UnorderedDigest
+	// whatever their order. Jobs of format 2 have only the first.
+	Digest, UnorderedDigest string `json:"-"`
 
 	Parameters []Marginal `json:"parameters" doc:"With the reports. Empty if there are no draws."`
 }
@@ -88,7 +89,7 @@ func (j *Job) infer(ctx context.Context, n *Network, from, to int) ([]Posterior,
 		}
 		a.Parameters = marginals(draws[i])
 		a.Reason = strings.TrimSpace(a.Reason)
-		a.Digest = digestOf(d)
+		a.Digest, a.UnorderedDigest = digestsOf(d)
 		a.Conflict = conflictOf(j.Model, z[i])
 		a.LeaveOneOut = leaveOneOut(j.Model, d, draws[i], a.Verdict)
 		return j.judgeFit(ctx, slot, n, d, draws[i], a)

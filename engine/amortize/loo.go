@@ -21,7 +21,7 @@ type LeaveOneOut struct {
 	Error    metric.Value `json:"standard_error" doc:"From the spread of the rows' scores."`
 	Doubtful int          `json:"doubtful_rows" doc:"Those whose Pareto k is above 0.7, and whose scores are likely too high."`
 
-	// rows has the score of each that has a value. It is stored apart.
+	// rows has the score of each that has a value, in the file's order. It is stored apart.
 	rows []float64
 }
 
@@ -29,7 +29,7 @@ var noLeaveOneOut = LeaveOneOut{Score: metric.Value(math.NaN()), Error: metric.V
 
 func leaveOneOut(m *formula.Model, d formula.Data, draws Draws, verdict string) LeaveOneOut {
 	const mostDraws = 1000
-	rows := rowsWithValues(d)
+	rows := rowsInFileOrder(d)
 	if m.RowLogLikelihoods == nil || len(rows) < 2 || verdict == Unreliable {
 		return noLeaveOneOut
 	}
@@ -61,13 +61,30 @@ func sumWithError(terms []float64) (sum, standardError metric.Value) {
 	return metric.Value(floats.Sum(terms)), metric.Value(stat.StdDev(terms, nil) * math.Sqrt(float64(len(terms))))
 }
 
-// digestOf tells a data set by its observed values, whatever the order of their columns.
-func digestOf(d formula.Data) string {
-	sum := sha256.New()
-	for _, row := range rowsWithValues(d) {
+// rowsInFileOrder lists those that have a value. One model may have sorted them by time, and another not.
+func rowsInFileOrder(d formula.Data) []int {
+	rows := rowsWithValues(d)
+	if d.FileRows != nil {
+		slices.SortFunc(rows, func(a, b int) int { return d.FileRows[a] - d.FileRows[b] })
+	}
+	return rows
+}
+
+// digestsOf tell a data set by its observed values, whatever the order of their columns: one with the rows in the
+// file's order, and one whatever their order.
+func digestsOf(d formula.Data) (ordered, unordered string) {
+	var rows [][]float64
+	for _, row := range rowsInFileOrder(d) {
 		values := slices.DeleteFunc(slices.Clone(part(d.Values, row, d.Rows)), math.IsNaN)
 		slices.Sort(values)
-		_ = binary.Write(sum, binary.LittleEndian, values) // A hash takes any bytes.
+		rows = append(rows, values)
 	}
-	return fmt.Sprintf("%.8x", sum.Sum(nil))
+	digest := func() string {
+		sum := sha256.New()
+		_ = binary.Write(sum, binary.LittleEndian, slices.Concat(rows...)) // A hash takes any bytes.
+		return fmt.Sprintf("%.8x", sum.Sum(nil))
+	}
+	ordered = digest()
+	slices.SortFunc(rows, slices.Compare)
+	return ordered, digest()
 }

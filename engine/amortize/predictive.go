@@ -40,19 +40,23 @@ func (r Results) checks(ctx context.Context, set int) ([]Bands, error) {
 	return bandsOf(r.Job.Model, d, predictions), err
 }
 
-// PriorCheck sets the first data set against simulations from the priors.
+// PriorCheck sets the first data set that has a value against simulations from the priors.
 func (j *Job) PriorCheck(ctx context.Context) ([]Bands, error) {
 	const draws = 200
 	if j.Model.Simulate == nil {
 		return nil, fault.Invalidf("the model has only priors, so there is nothing to simulate")
 	}
+	first := slices.IndexFunc(j.Sets, func(d formula.Data) bool { return len(rowsWithValues(d)) > 0 })
+	if first < 0 {
+		return nil, fault.Invalidf("no data set has a value of %s", fault.List(j.Model.Observed))
+	}
 	stream := j.seed.At(predictionStream).Stream()
-	all, failure, err := j.Model.SimulateEach(ctx, priorDraws(j.Model, draws, &stream), j.Sets[0], &stream)
+	all, failure, err := j.Model.SimulateEach(ctx, priorDraws(j.Model, draws, &stream), j.Sets[first], &stream)
 	all = slices.DeleteFunc(all, func(values []float64) bool { return values == nil })
 	if err == nil && len(all) < 2 {
 		err = fault.Invalidf("formula: nearly every simulation from the priors fails; the first cause was: %v", failure)
 	}
-	return bandsOf(j.Model, j.Sets[0], all), err
+	return bandsOf(j.Model, j.Sets[first], all), err
 }
 
 // bandsOf sets a variable against the input that varies or, where none does, sorts it in every data set alike.

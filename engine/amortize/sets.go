@@ -145,9 +145,10 @@ func (r *columns) readLong(inputs, observed []string) (sets []formula.Data, err 
 				len(rows), fault.Quote(d.ID), fault.List(unused))
 		}
 		if t >= 0 {
-			slices.SortStableFunc(rows, func(a, b []float64) int { return cmp.Compare(a[t], b[t]) })
+			d.FileRows = sortByTime(rows, t)
 		}
 		if clock != nil {
+			d.FileRows = nil
 			rows, err = r.asSteps(d.ID, rows, n)
 			d.Rows = len(rows)
 		}
@@ -171,6 +172,19 @@ func (r *columns) readLong(inputs, observed []string) (sets []formula.Data, err 
 		sets = append(sets, d)
 	}
 	return sets, nil
+}
+
+// sortByTime returns the place that each row had before.
+func sortByTime(rows [][]float64, t int) (places []int) {
+	unsorted := slices.Clone(rows)
+	for place := range rows {
+		places = append(places, place)
+	}
+	slices.SortStableFunc(places, func(a, b int) int { return cmp.Compare(unsorted[a][t], unsorted[b][t]) })
+	for row, place := range places {
+		rows[row] = unsorted[place]
+	}
+	return places
 }
 
 // seemsSeveral is true of rows whose times start again or mostly repeat or, without times, of more unnamed rows

@@ -156,3 +156,23 @@ func TestOwnSimulationsLoseTheirSeedAndAnswerForTheirOtherColumns(t *testing.T) 
 		t.Error(err)
 	}
 }
+
+func TestABlankDataSetIsKeptWhereverItStands(t *testing.T) {
+	for _, c := range [][2]string{
+		{"rows 1", "id,y\nalpha,\nbeta,2\ngamma,\ndelta,3\nthe end,\nSource: the lab,\n"},
+		{"rows 2", "dataset,y\nalpha,\nalpha,NA\nbeta,2\nbeta,1\ngamma,\ndelta,3\ndelta,1\nthe end,\n"},
+		{"rows 2", "name,y1,y2\nalpha,,\nbeta,2,1\ngamma,,\ndelta,3,2\nthe end,,\n"},
+	} {
+		j := makeJob("m ~ normal(0, 1)\n"+c[0]+"\nobserve y ~ normal(m, 1)", "", c[1])
+		var ids []string
+		for _, d := range j.Sets {
+			ids = append(ids, d.ID)
+		}
+		if got := strings.Join(ids, ", "); got != "alpha, beta, gamma, delta, the end" {
+			t.Errorf("%q has %s", c[1], got)
+		}
+		if bands := Must(j.PriorCheck(t.Context())); len(bands) != 1 || bands[0].Observed[0] < 1 {
+			t.Errorf("%q is checked as %+v", c[1], bands)
+		}
+	}
+}

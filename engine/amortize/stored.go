@@ -78,7 +78,7 @@ type storedAnswer struct {
 	LogEvidence, Error, Low, High, ParetoK, ESS, Typicality metric.Value
 	Parameters                                              []storedMarginal
 	Fit                                                     storedFit
-	Conflict, Digest                                        string
+	Conflict, Digest, UnorderedDigest                       string
 	LeaveOneOut                                             *storedLeaveOneOut
 }
 
@@ -147,7 +147,7 @@ func storeAnswer(a Posterior) storedAnswer {
 	return storedAnswer{
 		a.Dataset, a.Verdict, a.Reason, a.LogEvidence, a.Error, a.Low, a.High, a.ParetoK, a.ESS, a.Typicality,
 		blob.Each(a.Parameters, func(m Marginal) storedMarginal { return storedMarginal(m) }),
-		storedFit(a.Fit), a.Conflict, a.Digest,
+		storedFit(a.Fit), a.Conflict, a.Digest, a.UnorderedDigest,
 		&storedLeaveOneOut{a.LeaveOneOut.Score, a.LeaveOneOut.Error, a.LeaveOneOut.Doubtful},
 	}
 }
@@ -163,7 +163,7 @@ func (a storedAnswer) restored() Posterior {
 	}
 	return Posterior{
 		a.Dataset, a.Verdict, a.Reason, a.LogEvidence, a.Error, a.Low, a.High, a.ParetoK, a.ESS,
-		a.Typicality, fit, a.Conflict, loo, a.Digest, marginals,
+		a.Typicality, fit, a.Conflict, loo, a.Digest, a.UnorderedDigest, marginals,
 	}
 }
 

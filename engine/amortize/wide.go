@@ -12,6 +12,7 @@ import (
 	"github.com/prequel/prequel/engine/formula"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/note"
+	"github.com/prequel/prequel/engine/table"
 )
 
 var numeral = regexp.MustCompile(`\d+(\.\d+)?`)
@@ -85,6 +86,9 @@ func (r *columns) readWide(inputs, values []string) (sets []formula.Data, err er
 	}
 	first := 1 // the number of the first row
 	for series, rows := range groups {
+		if rows == nil { // Its one row is blank.
+			rows = [][]float64{table.Gaps(n + len(values))}
+		}
 		for i, row := range rows {
 			d := formula.Data{
 				ID: cmp.Or(r.data.Series[series].Name(), strconv.Itoa(i+first)), Rows: len(values) / len(m.Observed),

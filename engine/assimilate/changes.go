@@ -2,9 +2,11 @@ package assimilate
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/table"
 )
@@ -22,6 +24,36 @@ type Change struct {
 	Learning     []float64 `json:"learning" doc:"What the posterior's own change adds."`
 }
 
+// Succession sets two forecasts of one target of one series side by side, where they have no time in common. Its lists
+// are by time, with nulls where they have no value.
+type Succession struct {
+	Series   string         `json:"series"`
+	Target   string         `json:"target"`
+	Times    []string       `json:"times" doc:"Those that either forecast covers."`
+	X        []float64      `json:"x" doc:"The same as a chart has them."`
+	Before   []metric.Value `json:"before"`
+	After    []metric.Value `json:"after"`
+	Observed []metric.Value `json:"observed"`
+}
+
+// Shift is all that lies between one forecast and another.
+type Shift struct {
+	Changes []Change     `json:"changes" doc:"One for each series and target whose two forecasts have some time in common."`
+	Apart   []Succession `json:"apart" doc:"One for each of the others that has either forecast."`
+}
+
+// Overlaps reports whether an issued forecast has some time in common with the newest.
+func (p Plan) Overlaps(issue []byte) bool {
+	issued, _ := decodeIssue(issue, p.places()) // One that cannot be read has none.
+	return slices.ContainsFunc(issued, func(f forecast.Summary) bool {
+		if f.Lead == forecast.Total || f.Series >= len(p.Series) {
+			return false
+		}
+		lead := f.Step() - p.NewestOrigin(f.Series).Step
+		return lead >= 0 && lead < p.Horizon
+	})
+}
+
 // meanKey names a series, since its place may differ between versions of the data.
 type meanKey struct {
 	series       string
@@ -33,39 +65,69 @@ type meanKey struct {
 // the job forecast then. It is nil for a job that has learned nothing since.
 func (w *Work) Changes(
 	ctx context.Context, archive report.Archive, s report.Selection, earlier *Work, issue []byte,
-) ([]Change, error) {
+) (Shift, error) {
+	all := Shift{Changes: []Change{}, Apart: []Succession{}}
 	state, err := w.Results(archive).newestState()
 	if err != nil {
-		return nil, err
+		return all, err
 	}
 	observed, err := w.withFutureOf(earlier.data)
 	if err != nil {
-		return nil, err
+		return all, err
 	}
 	var means [3]map[meanKey]float64
 	for i, job := range []*Job{earlier.Job, observed, w.Job} {
 		means[i], err = job.newestMeans(ctx, state, w.Series[s.Series].Name, s.OneSeries)
 		if err != nil {
-			return nil, err
+			return all, err
 		}
 	}
 	before := means[0]
 	if issue != nil {
 		issued, err := decodeIssue(issue, earlier.places())
 		if err != nil {
-			return nil, err
+			return all, err
 		}
 		before = earlier.meansOf(issued)
 	}
-	changes := []Change{}
+	earlierPlaces := earlier.places()
 	for _, series := range w.chosenSeries(s) {
+		origins := []int{w.NewestOrigin(series).Step}
+		if place, existed := earlierPlaces[w.Series[series].Name]; existed {
+			origins = append(origins, earlier.NewestOrigin(place).Step)
+		}
 		for _, target := range w.chosenTargets(s) {
 			if c := w.changeOf(series, target, before, means[0], means[1], means[2]); c.Times != nil {
-				changes = append(changes, c)
+				all.Changes = append(all.Changes, c)
+			} else if apart := w.successionOf(series, target, origins, before, means[2]); apart.Times != nil {
+				all.Apart = append(all.Apart, apart)
 			}
 		}
 	}
-	return changes, nil
+	return all, nil
+}
+
+// successionOf takes the steps from which the two forecasts start.
+func (p Plan) successionOf(series, target int, origins []int, before, after map[meanKey]float64) Succession {
+	s := Succession{Series: p.Series[series].Name, Target: p.Targets[target]}
+	for step := slices.Min(origins); step < slices.Max(origins)+p.Horizon; step++ {
+		old, hasOld := before[meanKey{s.Series, target, step}]
+		current, hasCurrent := after[meanKey{s.Series, target, step}]
+		switch {
+		case !hasOld && !hasCurrent:
+			continue
+		case !hasOld:
+			old = math.NaN()
+		case !hasCurrent:
+			current = math.NaN()
+		}
+		s.Times = append(s.Times, p.Timeline.Label(step))
+		s.X = append(s.X, p.Timeline.Position(step))
+		s.Before = append(s.Before, metric.Value(old))
+		s.After = append(s.After, metric.Value(current))
+		s.Observed = append(s.Observed, metric.Value(p.Observation(series, target, step)))
+	}
+	return s
 }
 
 // changeOf takes the means before any move, and after each.

@@ -48,7 +48,8 @@ func (r Results) forecastFan(forecasts []forecast.Summary) report.Fan {
 func (r Results) Backtest(s report.Selection) (report.Fan, error) {
 	const fewestSteps = 100
 	settings := r.Job.Settings
-	episode := cmp.Or(s.Episode, r.Archive.Episode())
+	// A series that has ended shows its own last episode.
+	episode := min(cmp.Or(s.Episode, r.Archive.Episode()), r.judgedEpisodes(s.Series).last)
 	from, to := r.Job.StepsOf(max(episode, 1))
 	from = max(0, min(from, to-max(fewestSteps, 4*settings.Horizon)))
 	spacing := max(1, settings.Horizon/settings.BacktestEvery) * settings.BacktestEvery

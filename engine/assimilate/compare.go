@@ -96,7 +96,7 @@ func (all contenders) Read(place int, archive report.Archive) error {
 		return err
 	}
 	baselines, err := r.plan.scoreBaselines(archive, r.stretch)
-	r.backtests = append([]Metric{posterior}, baselines...)
+	r.backtests = append([]Metric{metricOf("posterior", posterior)}, baselines...)
 	return err
 }
 

@@ -62,25 +62,9 @@ func methodsOf(group []*contender, split string) []string {
 	return methods
 }
 
-// tellingKeys are those of a label. Where models differ, it leaves out the many settings that come with them.
-func (c comparison) tellingKeys(rivals []*contender) []string {
-	keys, groups := c.Keys, len(experiment.GroupBy(rivals, c.Keys))
-	for _, key := range c.Keys {
-		fewer := slices.DeleteFunc(slices.Clone(keys), func(other string) bool { return other == key })
-		if slices.Contains(fewer, "model") && len(experiment.GroupBy(rivals, fewer)) == groups {
-			keys = fewer
-		}
-	}
-	return keys
-}
-
 func (c comparison) entrantsOf(rivals []*contender) (entrants []entrant) {
-	keys := c.tellingKeys(rivals)
 	for _, group := range experiment.GroupBy(rivals, c.Keys) {
-		var settings []string
-		for i, value := range group[0].Values(keys) {
-			settings = append(settings, keys[i]+"="+value)
-		}
+		settings := group[0].Label(c.Keys)
 		for _, method := range methodsOf(group, c.Split) {
 			parts := settings
 			if settings == nil || method != "posterior" {

@@ -190,3 +190,68 @@ func TestNoMethodIsHiddenByTheSplit(t *testing.T) {
 		t.Errorf("%+v", c.Rows)
 	}
 }
+
+func TestRowsAreLabelledByWhatWasVariedAndNothingElse(t *testing.T) {
+	file := Catchment(0, 120)
+	plain := func(pairs ...string) run {
+		values := Quick(append(pairs, "targets=flow")...)
+		for _, key := range []string{"window", "hidden", "head"} { // They would choose the model.
+			delete(values, key)
+		}
+		job := Must(engine.NewJob(Must(engine.ParseSettings(values)),
+			kind.Inputs{Table: Must(ingest.Read(file, ingest.Options{}))}, parallel.NewPool(2)))
+		return run{job, new(engine.Memory)}
+	}
+	for want, runs := range map[string][]run{
+		`known=["rain"]; known=[]`:                            {plain("known=rain"), plain("known=[]")},
+		`known=[]; known=["rain"]`:                            {plain("model=linear", "known=[]"), plain("model=linear", "known=rain")},
+		`holidays=none; holidays=US`:                          {plain(), plain("holidays=US")},
+		`model=learned; model=linear`:                         {plain(), plain("model=linear")},
+		`known=none, model=gru; known=["rain"], model=linear`: {plain("model=gru"), plain("model=linear", "known=rain")},
+		`Posterior`: {plain(), plain("model=learned", "seed=2")},
+	} {
+		var labels []string
+		for _, row := range compare("", runs...).Rows {
+			labels = append(labels, row.Label)
+		}
+		if got := strings.Join(labels, "; "); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestEachSeriesIsJudgedUpToItsOwnEnd(t *testing.T) {
+	file := []byte("market,date,flow\n")
+	for market := range 3 {
+		for day := range 150 {
+			file = fmt.Appendf(file, "m%d,%s,%d\n", market, Day(600*market+day), 40+day*day%7)
+		}
+	}
+	r := runOn(t, file, toTheEnd, "series=market", "model=linear", "episode=50")
+	results := Must(r.job.Forecasts()).Results(r.archive)
+	for _, row := range Must(results.Overview(t.Context())).Rows {
+		if row.Cases == 0 {
+			t.Errorf("%s has no cases", row.Series)
+		}
+	}
+	for _, basis := range []string{
+		Must(results.Trust(report.Selection{})).Basis, Must(results.Headline(report.Selection{})).Basis,
+	} {
+		if !strings.Contains(basis, "all 3 series") || !strings.Contains(basis, "own end") {
+			t.Errorf("the basis is: %s", basis)
+		}
+	}
+	first := report.Selection{OneSeries: true}
+	if cases := Must(results.Trust(first)).All.Cases; cases < 100 {
+		t.Errorf("the first market has %d cases", cases)
+	}
+	if fan := Must(results.Backtest(first)); !(fan.Median[len(fan.Median)-1] > 0) {
+		t.Errorf("its backtest shows %v", fan.Median)
+	}
+
+	early := runOn(t, file, 13, "series=market", "model=linear", "episode=50")
+	trust := Must(Must(early.job.Forecasts()).Results(early.archive).Trust(report.Selection{}))
+	if !strings.Contains(trust.Basis, "2 of the 3 series") {
+		t.Errorf("before the third market has begun, the basis is: %s", trust.Basis)
+	}
+}

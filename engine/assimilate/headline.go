@@ -1,6 +1,8 @@
 package assimilate
 
 import (
+	"fmt"
+
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/report"
@@ -18,17 +20,24 @@ func (r Results) Headline(report.Selection) (h Headline, err error) {
 	episode := r.Archive.Episode()
 	stretch := skill.CommonStretch(r.Job.progress(episode))
 	h.Scores = metric.NoScores()
+	var scoredSeries int
 	switch {
 	case r.Job.Holdout > 0 && episode > 0:
 		h.Basis = "On the held-out steps."
+		for _, series := range r.Job.Series {
+			if !series.IsGroup() && series.End > r.Job.Training() {
+				scoredSeries++
+			}
+		}
 		err = recordPart.Each(r.Archive, episode, episode, func(record Record) error {
 			h.Scores = record.Metric("posterior", "holdout").Scores
 			return nil
 		})
 	case stretch.Steps() > 0:
-		var scored Metric
-		scored, err = r.Job.scorePosterior(r.Archive, stretch)
-		h.Scores = scored.Scores
+		var scorer *skill.Scorer
+		scorer, err = r.Job.scorePosterior(r.Archive, stretch)
+		h.Scores, _ = scorer.Scores()
+		scoredSeries = scorer.Series()
 		h.Basis = "On the backtest over " + stretch.InWords(r.Job.Task) + "."
 	default:
 		return h, nil
@@ -37,11 +46,19 @@ func (r Results) Headline(report.Selection) (h Headline, err error) {
 	case r.Job.Grid != nil:
 		h.Basis += " Averaged over all cells."
 	case len(r.Job.Series) > 1:
-		h.Basis += " Averaged over all series and targets."
+		h.Basis += " Averaged over " + r.Job.someSeries(scoredSeries) + " and their targets."
 	case len(r.Job.Targets) > 1:
 		h.Basis += " Averaged over all targets."
 	}
 	return h, err
+}
+
+// someSeries words how many of the series, groups aside, have been scored.
+func (p Plan) someSeries(scored int) string {
+	if scored == p.Items() {
+		return fmt.Sprintf("all %d series", scored)
+	}
+	return fmt.Sprintf("%d of the %d series", scored, p.Items())
 }
 
 func (p Plan) progress(finished int) skill.Progress {
@@ -49,14 +66,14 @@ func (p Plan) progress(finished int) skill.Progress {
 }
 
 // scorePosterior scores the posterior's backtest over a stretch.
-func (p Plan) scorePosterior(archive report.Archive, stretch skill.Stretch) (Metric, error) {
+func (p Plan) scorePosterior(archive report.Archive, stretch skill.Stretch) (*skill.Scorer, error) {
 	scorer := skill.NewScorer(p.Task, stretch)
 	first, last := p.episodesOf(stretch)
 	err := backtestPart.Each(archive, first, last, func(forecasts []forecast.Summary) error {
 		scorer.Add(forecasts)
 		return nil
 	})
-	return metricOf("posterior", scorer), err
+	return scorer, err
 }
 
 // scoreBaselines does the same for the baselines that have a backtest.
@@ -82,7 +99,7 @@ func (p Plan) scoreBaselines(archive report.Archive, stretch skill.Stretch) ([]M
 }
 
 func (p Plan) episodesOf(stretch skill.Stretch) (first, last int) {
-	return stretch.From/p.Episode + 1, (stretch.To + p.Episode - 1) / p.Episode
+	return stretch.Earliest()/p.Episode + 1, (stretch.To + p.Episode - 1) / p.Episode
 }
 
 func metricOf(method string, scorer *skill.Scorer) Metric {

@@ -71,16 +71,6 @@ func (j *Job) seriesNotes(series int) (notes note.Notes) {
 	return append(notes, j.outsideNotes(series)...)
 }
 
-// Extrapolation tells of the first future covariate that lies beyond what the model has seen, or is empty.
-func (j *Job) Extrapolation() string {
-	for _, series := range j.Forecastable() {
-		if notes := j.outsideNotes(series); notes != nil {
-			return notes[0].Text
-		}
-	}
-	return ""
-}
-
 func (j *Job) outsideNotes(series int) (notes note.Notes) {
 	at, of, leads := j.NewestOrigin(series), j.forSeries(series), j.leadsKnown(series)
 	for k, name := range j.Known {

@@ -157,7 +157,7 @@ func TestNoForecastRestsOnWhatCameAfterItsOrigin(t *testing.T) {
 		})
 		job := makeJob(t, data, 2, `{"known": "promotion", "censored": "sold_out", "static": "kind", "holidays": "US",
 			"groups": [[], ["kind"]], "horizon": 7, "periods": [7]}`)
-		return Must(job.summaries(t.Context(), job.published(State{}, nil), job.originsAt(origin), 7, 1))
+		return Must(job.summaries(t.Context(), job.published(State{}, nil), job.Origins(origin, origin+1, 1), 7, 1))
 	}
 	if !reflect.DeepEqual(forecasts(1), forecasts(3.3)) {
 		t.Error("later sales change the forecasts")

@@ -49,49 +49,53 @@ type seriesRecord struct {
 	earlier skill.Errors
 }
 
-// seriesRecords are by series and target. A backtest that is only a sample may have nothing recent, so the last two
-// horizons are then forecast afresh. One series' values are a tiny part of what the posterior has seen there. To be
-// quick, those forecasts take few draws and particles, and groups are forecast directly.
+// seriesRecords are by series and target, each up to the series' own end. A backtest that is only a sample may have
+// nothing recent, so the last two horizons are then forecast afresh. One series' values are a tiny part of what the
+// posterior has seen there. To be quick, those forecasts take few draws and particles, and groups are forecast directly.
 func (r Results) seriesRecords(ctx context.Context, state State) ([]seriesRecord, error) {
 	const usualSteps, quickDraws = 28, 128
 	j := r.Job
-	first, last := r.judgedEpisodes()
-	_, end := j.StepsOf(last)
-	since := end - max(2*j.Horizon, min(usualSteps, (end-(first-1)*j.Episode)/2))
+	all := j.chosenSeries(report.Selection{})
+	ends, starts := make([]int, len(all)), make([]int, len(all)) // of what is recent
+	for series := range all {
+		judged := r.judgedEpisodes(series)
+		_, end := j.StepsOf(judged.last)
+		ends[series] = min(end, j.Series[series].End)
+		starts[series] = ends[series] - max(2*j.Horizon, min(usualSteps, (ends[series]-(judged.first-1)*j.Episode)/2))
+	}
 	isSample := j.Settings.BacktestEvery > j.Horizon && len(j.Series) > 1
 	records := make([]seriesRecord, len(j.Series)*len(j.Targets))
-	add := func(forecasts []forecast.Summary, takesRecent bool) {
-		for _, f := range forecasts {
-			if f.Series >= len(j.Series) { // Its rows have been undone since.
-				continue
-			}
-			switch record := &records[f.Series*len(j.Targets)+f.Target]; {
-			case f.Lead == forecast.Total || f.Step() >= end:
-			case f.Step() < since:
-				record.earlier.Add(j.Task, f)
-			case takesRecent:
-				record.recent = append(record.recent, f)
-			}
+	add := func(f forecast.Summary, takesRecent bool) {
+		switch record := &records[f.Series*len(j.Targets)+f.Target]; {
+		case f.Lead == forecast.Total || f.Step() >= ends[f.Series]:
+		case f.Step() < starts[f.Series]:
+			record.earlier.Add(j.Task, f)
+		case takesRecent:
+			record.recent = append(record.recent, f)
 		}
 	}
-	err := backtestPart.Each(r.Archive, first, last, func(forecasts []forecast.Summary) error {
-		add(forecasts, !isSample)
-		return nil
-	})
+	err := r.eachJudgedForecast(all, func(f forecast.Summary) { add(f, !isSample) })
 	if err != nil || !isSample {
 		return records, err
+	}
+	var origins []forecast.Origin
+	for _, before := range []int{2 * j.Horizon, j.Horizon} {
+		for series, end := range ends {
+			if end-before > j.Series[series].First {
+				origins = append(origins, forecast.Origin{Series: series, Step: end - before})
+			}
+		}
 	}
 	quick := j.Plan
 	quick.Settings.ForecastDraws = quickDraws
 	quick.Settings.Quantiles = nil
-	origins := slices.Concat(j.originsAt(end-2*j.Horizon), j.originsAt(end-j.Horizon))
 	source := j.source(j.mixture(state, j.Settings.Islands))
 	forecasts, err := quick.summaries(ctx, source, origins, j.Horizon, j.seed.At(backtestStream))
-	add(forecasts, true)
+	for _, f := range forecasts {
+		add(f, true)
+	}
 	return records, err
 }
-
-func (p Plan) originsAt(step int) []forecast.Origin { return p.Origins(step, step+1, 1) }
 
 // standing puts a series that has long ended last, since nothing can be done about it.
 func (p Plan) standing(series, target int, record seriesRecord) overview.Standing {

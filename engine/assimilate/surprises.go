@@ -26,14 +26,14 @@ type Surprise struct {
 	TailChance float64 `json:"tail_chance" doc:"That of a reading at least as far out, on its side."`
 }
 
-// notableChance is the tail chance below which a reading is listed and marked.
-const notableChance = 0.005
+// IsNotable is true of a reading that is rare enough to be listed and marked.
+func (s Surprise) IsNotable() bool { return s.TailChance < 0.005 }
 
 // Surprises are the notable ones among the last 365 steps, or among fewer if those would take long.
 func (r Results) Surprises(ctx context.Context, s report.Selection) ([]Surprise, error) {
 	const mostSteps = 365
 	all, err := r.Readings(ctx, s, r.Job.Length-mostSteps)
-	return slices.DeleteFunc(all, func(s Surprise) bool { return s.TailChance >= notableChance }), err
+	return slices.DeleteFunc(all, func(s Surprise) bool { return !s.IsNotable() }), err
 }
 
 // Readings judges those from a step on, as far back as is quick, and always each series' newest. They are in the

@@ -2,6 +2,7 @@ package assimilate
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/prequel/prequel/engine/forecast"
@@ -26,7 +27,7 @@ func (r Results) Risks(ctx context.Context, s report.Selection, meets func(float
 	p, targets := r.Job.Plan, r.Job.chosenTargets(s)
 	able := slices.DeleteFunc(p.chosenSeries(s), func(series int) bool { return p.Obstacle(series) != nil })
 	if len(able) == 0 {
-		return nil, p.Obstacle(s.Series)
+		return nil, nil
 	}
 	risksOf := func(o Outlook) (risks []Risk) {
 		for _, target := range targets {
@@ -48,6 +49,54 @@ func (r Results) Risks(ctx context.Context, s report.Selection, meets func(float
 	return all, err
 }
 
+// Reading is one observation of one target of one series.
+type Reading struct {
+	Time  string
+	Value float64
+	// Meets says that it meets a condition.
+	Meets bool
+}
+
+// Recent are the recent readings of one target of one series.
+type Recent struct {
+	Series, Target string
+	Newest         Reading
+	// Earlier is the last of the other recent readings that meets the condition, if any does.
+	Earlier Reading
+	// IsDoubted says that the forecast passes over the newest reading as an outlier.
+	IsDoubted bool
+}
+
+// Recents sets the readings from a step on against a condition, and always each series' newest. It leaves out a
+// target that has never been observed.
+func (j *Job) Recents(s report.Selection, from int, meets func(float64) bool) (all []Recent) {
+	for _, series := range j.chosenSeries(s) {
+		for _, target := range j.chosenTargets(s) {
+			_, end := j.Series[series].Targets[target].Span()
+			if end == 0 {
+				continue
+			}
+			recent := Recent{
+				Series: j.Series[series].Name, Target: j.Targets[target], Newest: j.reading(series, target, end-1, meets),
+				IsDoubted: j.Forecaster.JumpChance(forecast.Origin{Series: series, Step: end}, target) > 0,
+			}
+			for step := from; step < end-1; step++ {
+				if reading := j.reading(series, target, step, meets); reading.Meets {
+					recent.Earlier = reading
+				}
+			}
+			all = append(all, recent)
+		}
+	}
+	return all
+}
+
+func (p Plan) reading(series, target, step int, meets func(float64) bool) Reading {
+	value := p.Observation(series, target, step)
+	isCertain := !p.Series[series].IsCensored(step) || meets(math.Inf(1)) // A censored value may really be any higher.
+	return Reading{p.Timeline.Label(step), value, table.Observed(value) && meets(value) && isCertain}
+}
+
 // PastRisk is the chance from one past origin, and what came of it.
 type PastRisk struct {
 	// Time is that of the first lead.
@@ -56,6 +105,8 @@ type PastRisk struct {
 	// CameTrue says that an outcome in the horizon met the condition, and Began that the first one did after a reading
 	// that had not.
 	CameTrue, Began bool
+	// WasMet says that the newest reading before the origin met it.
+	WasMet bool
 }
 
 // PastRisks have a list for each chosen series and target, oldest first. They go as far back as is quick.
@@ -96,6 +147,7 @@ func (o Outlook) pastRisk(target int, meets func(float64) bool) PastRisk {
 	outcomes := p.Series[o.at.Series].Targets[target].Between(o.at.Step, o.at.Step+p.Horizon)
 	_, risk.Chance = o.Chance(target, meets)
 	risk.CameTrue = slices.ContainsFunc(outcomes, met)
-	risk.Began = met(outcomes[0]) && !met(p.Newest(o.at, target))
+	risk.WasMet = met(p.Newest(o.at, target))
+	risk.Began = met(outcomes[0]) && !risk.WasMet
 	return risk
 }

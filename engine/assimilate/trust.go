@@ -20,6 +20,7 @@ import (
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/skill"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // Trust says how one target's forecasts have fared.
@@ -40,7 +41,13 @@ func (r Results) Trust(s report.Selection) (Trust, error) {
 func (r Results) assess(s report.Selection) (Trust, error) {
 	recorded, basis, err := r.recorded(s)
 	if !s.OneSeries && len(r.Job.Series) > 1 {
-		basis += fmt.Sprintf(" It pools all %d series, so the largest weigh most in the error.", r.Job.Items())
+		isScored := map[int]bool{}
+		for _, f := range recorded.Forecasts {
+			if f.Target == s.Target && table.Observed(r.Job.Outcome(f)) {
+				isScored[f.Series] = true
+			}
+		}
+		basis += " It pools " + r.Job.someSeries(len(isScored)) + ", so the largest weigh most in the error."
 	}
 	if r.Job.Censored != "" {
 		basis += " Where an outcome is only a lower bound, it is filled in from the model's own forecast, " +
@@ -59,42 +66,41 @@ func (r Results) assess(s report.Selection) (Trust, error) {
 }
 
 func (r Results) recorded(s report.Selection) (recorded skill.Recorded, basis string, err error) {
-	isOther := func(f forecast.Summary) bool {
-		return s.OneSeries && f.Series != s.Series || !s.OneSeries && r.Job.Series[f.Series].IsGroup()
+	isOther := func(series int) bool {
+		return s.OneSeries && series != s.Series || !s.OneSeries && r.Job.Series[series].IsGroup()
 	}
-	selected := func(forecasts []forecast.Summary) []forecast.Summary { return slices.DeleteFunc(forecasts, isOther) }
 	if s.Issued {
 		issued, err := r.newestIssues()
-		basis = "From the forecasts that this job issued, as far as their outcomes have arrived."
-		return skill.Recorded{Forecasts: selected(issued)}, basis, err
+		recorded.Forecasts = slices.DeleteFunc(issued, func(f forecast.Summary) bool { return isOther(f.Series) })
+		return recorded, "From the forecasts that this job issued, as far as their outcomes have arrived.", err
 	}
-	first, last := r.judgedEpisodes()
-	err = backtestPart.Each(r.Archive, first, last, func(more []forecast.Summary) error {
-		recorded.Forecasts = append(recorded.Forecasts, selected(more)...)
-		return nil
-	})
+	chosen := slices.DeleteFunc(r.Job.chosenSeries(s), isOther)
+	err = r.eachJudgedForecast(chosen, func(f forecast.Summary) { recorded.Forecasts = append(recorded.Forecasts, f) })
 	if err == nil && r.Job.IsPretrained() {
-		err = baselinesPart.Each(r.Archive, first, last, func(backtests []BaselineBacktest) error {
-			for _, b := range backtests {
-				if b.Method == priorMethod {
-					recorded.Prior = append(recorded.Prior, selected(b.Forecasts)...)
-				}
-			}
-			return nil
-		})
+		err = r.eachJudgedPrior(chosen, func(f forecast.Summary) { recorded.Prior = append(recorded.Prior, f) })
 	}
 	if len(recorded.Prior) != len(recorded.Forecasts) { // Another version's forecaster made some of them.
 		recorded.Prior = nil
 	}
-	basis = "From the backtest, which starts with the second episode."
-	if first <= last {
-		from, _ := r.Job.StepsOf(first)
-		_, to := r.Job.StepsOf(last)
-		basis = fmt.Sprintf("From the backtest over the last %d time steps, each forecast made before its "+
-			"outcome was seen.", to-from)
+	return recorded, r.backtestBasis(chosen), err
+}
+
+// backtestBasis says on which steps some series are judged.
+func (r Results) backtestBasis(series []int) string {
+	byEnd := func(a, b int) int { return r.Job.Series[a].End - r.Job.Series[b].End }
+	earliest, latest := r.judgedEpisodes(slices.MinFunc(series, byEnd)), r.judgedEpisodes(slices.MaxFunc(series, byEnd))
+	from, _ := r.Job.StepsOf(latest.first)
+	_, to := r.Job.StepsOf(latest.last)
+	start, _ := r.Job.StepsOf(earliest.first)
+	stretch := fmt.Sprintf("the last %d time steps", to-from)
+	switch {
+	case latest.first > latest.last:
+		return "From the backtest, which starts with the second episode." + r.Job.CovariateBasis(start)
+	case earliest != latest || latest.last < r.Archive.Episode():
+		stretch = fmt.Sprintf("up to %d time steps before each series' own end", to-from)
 	}
-	from, _ := r.Job.StepsOf(first)
-	return recorded, basis + r.Job.CovariateBasis(from), err
+	return "From the backtest over " + stretch + ", each forecast made before its outcome was seen." +
+		r.Job.CovariateBasis(start)
 }
 
 // CovariateBasis says what a backtest from a step on has known of the covariates' future. Each sentence starts with a
@@ -122,13 +128,6 @@ func (p Plan) CovariateBasis(from int) (sentences string) {
 			"them will do worse.", fault.List(perfect))
 	}
 	return sentences
-}
-
-// judgedEpisodes leave out the first, which show a model that was still learning and not the one that forecasts now.
-func (r Results) judgedEpisodes() (first, last int) {
-	const mostEpisodes = 30
-	last = r.Archive.Episode()
-	return max(2, last/2+1, last-mostEpisodes+1), last
 }
 
 func (r Results) eachIssue(visit func(version int, forecasts []forecast.Summary)) error {

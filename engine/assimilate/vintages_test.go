@@ -75,7 +75,7 @@ func TestABacktestUsesOnlyWhatHadBeenIssued(t *testing.T) {
 			}
 			return rain + r.NormFloat64()
 		}), 2, "{"+gaugeRoles+"}")
-		return Must(job.summaries(t.Context(), job.predictive(State{}), job.originsAt(origin), 2, 1)), job.InputHashes()
+		return Must(job.summaries(t.Context(), job.predictive(State{}), job.Origins(origin, origin+1, 1), 2, 1)), job.InputHashes()
 	}
 	plain, plainHashes := forecasts(gaugedDays)
 	later, laterHashes := forecasts(origin)

@@ -17,12 +17,13 @@ import (
 
 // Reasons say why the newest forecast of one target of one series is what it is.
 type Reasons struct {
-	Series  string    `json:"series"`
-	Target  string    `json:"target"`
-	Times   []string  `json:"times"`
-	Mean    []float64 `json:"mean"`
-	Effects []Effect  `json:"effects"`
-	Rest    []float64 `json:"rest" doc:"The mean less all the effects: the level and the seasons."`
+	Series   string    `json:"series"`
+	Target   string    `json:"target"`
+	Times    []string  `json:"times"`
+	Horizons []int     `json:"horizons" doc:"How many time steps ahead each of the times is."`
+	Mean     []float64 `json:"mean"`
+	Effects  []Effect  `json:"effects"`
+	Rest     []float64 `json:"rest" doc:"The mean less all the effects: the level and the seasons."`
 }
 
 // Effect is what one thing adds to a forecast's mean, with all else as it is.
@@ -50,6 +51,7 @@ func (w *Work) Why(ctx context.Context, archive report.Archive, s report.Selecti
 	}
 	for _, lead := range e.leads {
 		reasons.Times = append(reasons.Times, w.Timeline.Label(outlook.at.Step+lead))
+		reasons.Horizons = append(reasons.Horizons, lead+1)
 		reasons.Mean = append(reasons.Mean, stat.Mean(outlook.paths.Cell(lead, s.Target), nil))
 	}
 	reasons.Rest = slices.Clone(reasons.Mean)

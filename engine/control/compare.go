@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/prequel/prequel/engine/experiment"
 	"github.com/prequel/prequel/engine/report"
@@ -53,9 +54,7 @@ func (all contenders) Fill(c *experiment.Comparison, _ string) {
 		row.Episodes = len(slices.MinFunc(jobs, func(a, b []Record) int { return len(a) - len(b) }))
 		for _, result := range jobs[0][0].Results {
 			curve := learningOf(result.Method, jobs...)
-			for i := 0; len(groups) > 1 && i < len(c.Keys); i++ {
-				curve.Label += ", " + c.Keys[i] + "=" + row.Values[i]
-			}
+			curve.Label = strings.Join(append([]string{curve.Label}, group[0].Label(c.Keys)...), ", ")
 			for _, run := range curve.Runs {
 				common = min(common, float64(run[len(run)-1].RealSteps))
 			}

@@ -13,7 +13,7 @@ import (
 
 // Comparison sets jobs side by side. Those that differ only in their seeds make one group.
 type Comparison struct {
-	Keys     []string                `json:"keys" doc:"The settings that differ between groups."`
+	Keys     []string                `json:"keys" doc:"The settings that were varied between groups."`
 	Split    string                  `json:"split" doc:"What the scores are of."`
 	Splits   []string                `json:"splits" doc:"What they can be of: next, and holdout if all jobs hold out as much."`
 	Basis    string                  `json:"basis" doc:"What the scores are of, in words."`

@@ -30,7 +30,7 @@ type Contest struct {
 func NewContest(all []*Result, scores []report.Chart, newJudge func([]*Result) (Judge, error)) (*Contest, error) {
 	results := withoutRepeats(all)
 	judge, err := newJudge(results)
-	return &Contest{judge, results, differing(all), len(all) - len(results), scores}, err
+	return &Contest{judge, results, varied(all), len(all) - len(results), scores}, err
 }
 
 // NoComparison is that of no jobs.

@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"slices"
 
@@ -13,18 +14,28 @@ import (
 type Result struct {
 	ID       string
 	Settings settings.Values // as recorded
-	Episodes int             // finished
+	// Requested are the same without those that were left to be worked out.
+	Requested settings.Values
+	Episodes  int // finished
 	// Table returns what it reads. Only some kinds ask.
 	Table func() (*table.Table, error)
 }
 
-// Values are those of some of its settings, as text.
+// Values are those of some of its settings, as text. One that it neither recorded nor was given is empty.
 func (r *Result) Values(keys []string) []string {
 	values := make([]string, len(keys))
 	for i, key := range keys {
-		values[i] = settings.Text(r.Settings[key])
+		values[i] = cmp.Or(settings.Text(r.Settings[key]), settings.Text(r.Requested[key]))
 	}
 	return values
+}
+
+// Label has each of some keys with its value, as in "hidden=8".
+func (r *Result) Label(keys []string) (parts []string) {
+	for i, value := range r.Values(keys) {
+		parts = append(parts, keys[i]+"="+cmp.Or(value, "none"))
+	}
+	return parts
 }
 
 // Partition joins the items that are alike, in the order of their first members.
@@ -45,32 +56,44 @@ func GroupBy[T interface{ Values([]string) []string }](results []T, keys []strin
 	return Partition(results, func(a, b T) bool { return slices.Equal(a.Values(keys), b.Values(keys)) })
 }
 
-// differing leaves out what names a job or varies within a group, and what changes no result. A job lacks the keys of
-// other models than its own, which is no further difference.
-func differing(results []*Result) []string {
-	keys := map[string]bool{}
+// differing lists the keys in which some results' settings differ, a key that one lacks among them. It leaves out what
+// names a job or varies within a group, and what changes no result.
+func differing(results []*Result, settingsOf func(*Result) settings.Values) (keys []string) {
 	seen := settings.Values{}
 	for _, r := range results {
-		maps.Copy(seen, r.Settings)
+		maps.Copy(seen, settingsOf(r))
 	}
-	for _, r := range results {
-		for key, other := range seen {
-			value, has := r.Settings[key]
-			if (has || !r.Settings.Has("model")) && !bytes.Equal(value, other) {
-				keys[key] = true
-			}
+	for key, value := range seen {
+		differs := func(r *Result) bool { return !bytes.Equal(settingsOf(r)[key], value) }
+		isIdle := slices.Contains([]string{"seed", "name", "follow", "preset", "paths", "trust_columns"}, key)
+		if !isIdle && slices.ContainsFunc(results, differs) {
+			keys = append(keys, key)
 		}
 	}
-	for _, key := range []string{"seed", "name", "follow", "preset", "paths", "trust_columns"} {
-		delete(keys, key)
+	return keys
+}
+
+func recorded(r *Result) settings.Values  { return r.Settings }
+func requested(r *Result) settings.Values { return r.Requested }
+
+// varied lists the keys that the user has varied to some effect, and none that only follows from them. An automatic
+// value joins them only if nothing else tells two jobs apart, as when they were started on different rows.
+func varied(results []*Result) []string {
+	effective := differing(results, recorded)
+	keys := slices.DeleteFunc(differing(results, requested), func(key string) bool {
+		return !slices.Contains(effective, key)
+	})
+	for _, group := range GroupBy(results, keys) {
+		keys = append(keys, differing(group, recorded)...)
 	}
-	return append([]string{}, slices.Sorted(maps.Keys(keys))...)
+	slices.Sort(keys)
+	return append([]string{}, slices.Compact(keys)...)
 }
 
 // withoutRepeats keeps, of those with the same settings and seed, the one that has got furthest.
 func withoutRepeats(results []*Result) []*Result {
 	var furthest []*Result
-	for _, same := range GroupBy(results, append(differing(results), "seed")) {
+	for _, same := range GroupBy(results, append(varied(results), "seed")) {
 		furthest = append(furthest, slices.MaxFunc(same, func(a, b *Result) int { return a.Episodes - b.Episodes }))
 	}
 	return slices.DeleteFunc(slices.Clone(results), func(r *Result) bool { return !slices.Contains(furthest, r) })

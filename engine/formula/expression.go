@@ -122,6 +122,7 @@ func (s statement) parse() (ast.Node, error) {
 	if err != nil {
 		return nil, s.errorAt(s.start, "%v", err)
 	}
+	ast.Walk(&tree.Node, s.quoted)
 	return tree.Node, nil
 }
 
@@ -193,11 +194,11 @@ func (c *compiler) name(n *ast.IdentifierNode) expression {
 	case !known && c.lag != nil:
 		return c.fail(n, "%s is not defined above%s; a column of the data is declared as `input %s`, and an "+
 			"observed one is read as `lag(%[3]s)`",
-			fault.Quote(n.Value), fault.Suggest(n.Value, slices.Sorted(maps.Keys(c.variables))), n.Value)
+			fault.Quote(n.Value), fault.Suggest(n.Value, slices.Sorted(maps.Keys(c.variables))), Written(n.Value))
 	case !known:
 		return c.fail(n, "%s is not defined above%s; move its line up or, if it is a column of the data, declare it "+
 			"as `input %s`",
-			fault.Quote(n.Value), fault.Suggest(n.Value, slices.Sorted(maps.Keys(c.variables))), n.Value)
+			fault.Quote(n.Value), fault.Suggest(n.Value, slices.Sorted(maps.Keys(c.variables))), Written(n.Value))
 	case named.dimension != nil:
 		return c.fail(n, "%s has a value for each %s; write %s[%[2]s]",
 			fault.Quote(n.Value), strings.Join(named.dimension.columns, ", "), n.Value)

@@ -236,3 +236,27 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestANameInBackticksCanBeAnyColumn(t *testing.T) {
+	const text = "`base #` ~ normal(0, 1) # a ` of no meaning\ninput `Dose (mg × kg)` = [1, 2]\ninput `it``s` = 10\n" +
+		"observe `New cases` ~ normal(`base #` * `Dose (mg × kg)` + `it``s`, 1e-12)"
+	m := parse(t, text)
+	if got := fmt.Sprintf("%q", [][]string{m.Parameters, m.Inputs, m.Observed}); got !=
+		"[[\"base #\"] [\"Dose (mg × kg)\" \"it`s\"] [\"New cases\"]]" {
+		t.Errorf("the names are %s", got)
+	}
+	expectNear(t, means(t, text, []float64{3}, Data{}), []float64{13, 16}, 1e-9)
+	indexed := parse(t, "u[`Site, name`, year] ~ normal(0, 1)\nobserve y ~ normal(u[`Site, name`, year], 1)")
+	if got := fmt.Sprintf("%q", indexed.Indices); got != `["Site, name" "year"]` {
+		t.Errorf("the indices are %s", got)
+	}
+	for text, says := range map[string]string{
+		"a ~ normal(0, 1)\nobserve `a b` ~ normal(`c d`, 1)": "column 24",
+		"a ~ normal(0, 1)\nobserve y ~ normal(`c d`, 1)":     "input `c d`",
+		"a ~ normal(0, 1)\nobserve New cases ~ normal(a, 1)": "backticks",
+	} {
+		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), says) {
+			t.Errorf("%q gives %v", text, err)
+		}
+	}
+}

@@ -17,6 +17,8 @@ type Data struct {
 	// Labels have each row's values of the model's Indices. Model.Bind numbers them as Groups.
 	Labels []string
 	Groups []int32
+	// FileRows has the place that each row had in its file, if they have been sorted.
+	FileRows []int
 }
 
 // Model is a prior and, unless only that was declared, a distribution of data. It is safe for concurrent use.

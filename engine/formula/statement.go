@@ -27,6 +27,9 @@ const (
 	definitionLine
 )
 
+// identifier matches a name that needs no backticks.
+const identifier = `[\pL_][\pL\d_]*`
+
 // forms has a pattern for each kind, which captures a name and a right side.
 var forms = func() (all []*regexp.Regexp) {
 	for _, form := range []string{
@@ -36,7 +39,7 @@ var forms = func() (all []*regexp.Regexp) {
 		`(?:NAME'|dNAME\s*/\s*dt)\s*=\s*(.+)`,
 		`NAME\s*\(\s*0\s*\)\s*=\s*(.+)`, `NAME\s*\+=\s*(.+)`, `NAME\s*~\s*(.+)`, `NAME\s*=\s*(.+)`,
 	} {
-		all = append(all, regexp.MustCompile(`^\s*`+strings.ReplaceAll(form, "NAME", `([\pL_][\pL\d_]*)`)+`$`))
+		all = append(all, regexp.MustCompile(`^\s*`+strings.ReplaceAll(form, "NAME", `(`+identifier+`)`)+`$`))
 	}
 	return all
 }()
@@ -48,6 +51,8 @@ type statement struct {
 	text        string
 	line        int
 	start       int // of the right side, in characters from 0
+	// quoted has the names that identifiers on the right side stand in for.
+	quoted quotedNames
 	// index has the columns in brackets after the name, or is nil.
 	index []string
 	// isDrawn says that the right side comes after a ~.
@@ -68,39 +73,53 @@ func (s statement) errorf(format string, args ...any) error {
 }
 
 // plain undoes what word processors and papers do to a formula, one character for one.
-var plain = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\t", " ", "\u00a0", " ", "’", "'", "′", "'", "−", "-", "∼",
-	"~", "×", "*", "·", "*")
+var plain = strings.NewReplacer("\t", " ", "\u00a0", " ", "’", "'", "′", "'", "−", "-", "∼", "~", "×", "*", "·", "*")
+
+var lineBreak = regexp.MustCompile(`\r\n|\r|\n`)
 
 func splitStatements(text string) (all []statement, err error) {
-	for i, line := range strings.Split(plain.Replace(text), "\n") {
-		line, _, _ = strings.Cut(line, "#")
-		if s := (statement{text: strings.TrimRight(line, " ;"), line: i + 1}); s.text != "" {
-			if before, _, found := strings.Cut(s.text, "//"); found {
-				return nil, s.errorAt(utf8.RuneCountInString(before),
-					"// divides in some languages and starts a comment in others; write floor(a / b) to divide, or "+
-						"# before a comment")
-			}
-			if !s.match() {
-				return nil, s.errorf("a line must be a prior (a ~ normal(0, 1)), a definition (b = 2*a), an " +
-					"equation (x' = -a*x), a start (x(0) = 1), " +
-					"a jump (x += dose), or begin with input, rows, observe, levels, state, draw, next or report")
-			}
-			if err := s.cutBounds(); err != nil {
-				return nil, err
-			}
-			all = append(all, s)
+	for i, line := range lineBreak.Split(text, -1) {
+		masked, names := maskQuoted(line)
+		masked, _, _ = strings.Cut(plain.Replace(masked), "#")
+		masked = strings.TrimRight(masked, " ;")
+		if masked == "" {
+			continue
 		}
+		shown := []rune(plain.Replace(line))[:utf8.RuneCountInString(masked)]
+		s := statement{text: string(shown), line: i + 1, quoted: names}
+		if err := s.read(masked); err != nil {
+			return nil, err
+		}
+		all = append(all, s)
 	}
 	return all, nil
 }
 
+// read fills a statement in from its line, in which the names in backticks are masked.
+func (s *statement) read(masked string) error {
+	if before, _, found := strings.Cut(masked, "//"); found {
+		return s.errorAt(utf8.RuneCountInString(before), "// divides in some languages and starts a comment in "+
+			"others; write floor(a / b) to divide, or # before a comment")
+	}
+	if !s.match(masked) {
+		return s.errorf("a line must be a prior (a ~ normal(0, 1)), a definition (b = 2*a), an equation " +
+			"(x' = -a*x), a start (x(0) = 1), a jump (x += dose), or begin with input, rows, observe, levels, state, " +
+			"draw, next or report. A name with spaces or signs in it goes in backticks, as `New cases` does")
+	}
+	s.name = s.quoted.of(s.name)
+	for i, column := range s.index {
+		s.index[i] = s.quoted.of(column)
+	}
+	return s.cutBounds()
+}
+
 // columnList matches the inside of an index.
-const columnList = `\s*[\pL_][\pL\d_]*(?:\s*,\s*[\pL_][\pL\d_]*)*\s*`
+const columnList = `\s*` + identifier + `(?:\s*,\s*` + identifier + `)*\s*`
 
-var indexedLeft = regexp.MustCompile(`^(\s*(?:report\s+)?[\pL_][\pL\d_]*\s*)(\[` + columnList + `\])(\s*[~=].*)$`)
+var indexedLeft = regexp.MustCompile(`^(\s*(?:report\s+)?` + identifier + `\s*)(\[` + columnList + `\])(\s*[~=].*)$`)
 
-func (s *statement) match() bool {
-	text := s.text
+func (s *statement) match(line string) bool {
+	text := line
 	if parts := indexedLeft.FindStringSubmatch(text); parts != nil {
 		s.index = strings.FieldsFunc(parts[2], func(r rune) bool { return strings.ContainsRune("[], ", r) })
 		text = parts[1] + parts[3]
@@ -110,7 +129,7 @@ func (s *statement) match() bool {
 			s.kind = kind(k)
 			s.name = strings.Join(parts[1:len(parts)-1], "")
 			s.right = parts[len(parts)-1]
-			left := strings.TrimSuffix(s.text, s.right)
+			left := strings.TrimSuffix(line, s.right)
 			s.start = utf8.RuneCountInString(left)
 			s.isDrawn = strings.HasSuffix(strings.TrimSpace(left), "~")
 			return true
@@ -142,7 +161,7 @@ func (s *statement) cutBounds() error {
 		return s.errorAt(start, "bounds are written T[low, high], T[low, ] or T[, high]")
 	}
 	for _, bound := range []string{parts[3][:comma], parts[3][comma+1:]} {
-		s.bounds = append(s.bounds, statement{right: bound, text: s.text, line: s.line, start: start})
+		s.bounds = append(s.bounds, statement{right: bound, text: s.text, line: s.line, start: start, quoted: s.quoted})
 		start += utf8.RuneCountInString(bound) + 1
 	}
 	s.right = parts[1]

@@ -55,3 +55,16 @@ func TestAQueryChoosesAndOrdersRows(t *testing.T) {
 		t.Errorf("a misspelt group gives %v", err)
 	}
 }
+
+func TestGoingDownHidesNoConcern(t *testing.T) {
+	o := sample()
+	o.Rows[2].Concern, o.Rows[2].Severity = "runs high", 3
+	page := Must(o.List(Query{Within: "total", Sort: "attention", Limit: 9}))
+	if first := page.Rows[0]; page.Concerns != 1 || page.ConcernsBelow != 2 || first.Series != "store=South" ||
+		first.ConcernsWithin != 1 {
+		t.Errorf("the page is %+v", page)
+	}
+	if page := Must(o.List(Query{Series: "total", Limit: 9})); page.Count != 1 || page.Rows[0].ConcernsWithin != 3 {
+		t.Errorf("the page is %+v", page)
+	}
+}

@@ -195,3 +195,18 @@ func TestManySeriesMakeUpForFewOrigins(t *testing.T) {
 		}
 	}
 }
+
+func TestIntervalsAreCalledRightOnlyOnEvidence(t *testing.T) {
+	for _, c := range []struct {
+		covered, uncertainty float64
+		tone                 string
+	}{
+		{0.58, 0.2, "unknown"}, {0.9, 0.1, "unknown"}, {0.8, 0.06, "unknown"}, {1, 0.07, "unknown"},
+		{0.88, 0.03, "good"}, {0.87, 0.005, "good"}, {0.58, 0.1, "warn"}, {0.98, 0.01, "warn"},
+	} {
+		held := &tally{cases: 1, model: sums{covered: c.covered, inside: c.covered}}
+		if f := judgeIntervals(held, c.uncertainty); f.Tone != c.tone {
+			t.Errorf("%+v gives %+v", c, f)
+		}
+	}
+}

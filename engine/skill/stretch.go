@@ -20,11 +20,14 @@ type Progress struct {
 }
 
 // Stretch is some forecasts that several backtests all have: those from every multiple of Every in
-// the steps [From, To). The zero value has none.
+// the steps [From, To). A series that ends sooner has as many steps up to its own end. The zero value has none.
 type Stretch struct {
 	From, To, Every int
 
 	reach []int // of each series
+	// lags say how much sooner each series' own stretch is, and start is the first step that all have backtested.
+	lags  []int
+	start int
 }
 
 // CommonStretch is the later half of what all of some jobs, with no Difference between them, have
@@ -48,9 +51,22 @@ func CommonStretch(jobs ...Progress) Stretch {
 	casesInAnOrigin := len(task.Series) * len(task.Targets) * task.Horizon
 	length := min((s.To-s.From)/2, mostSteps, mostCases*s.Every/casesInAnOrigin)
 	length = max(length, fewestSteps, fewestHorizons*max(task.Horizon, s.Every))
+	s.start = s.From
 	s.From = max(s.From, s.To-length)
+	for _, series := range task.Series {
+		lag := max(s.To-series.End, 0)
+		if series.End <= s.start { // It has no backtest.
+			lag = 0
+		}
+		s.lags = append(s.lags, lag)
+	}
 	return s
 }
+
+// Earliest is the first step of any series' own stretch.
+func (s Stretch) Earliest() int { return max(s.From-s.longestLag(), s.start) }
+
+func (s Stretch) longestLag() int { return slices.Max(append([]int{0}, s.lags...)) }
 
 func leastCommonMultiple(a, b int) int {
 	multiple := a
@@ -74,6 +90,9 @@ func (s Stretch) InWords(task *forecast.Task) string {
 		origins := (s.To+s.Every-1)/s.Every - (s.From+s.Every-1)/s.Every
 		words += fmt.Sprintf(", by the forecasts made at %d of them, %d steps apart", origins, s.Every)
 	}
+	if s.longestLag() > 0 {
+		words += ", or as many up to its own end where a series ends sooner"
+	}
 	return strings.Join(strings.Fields(words), " ")
 }
 
@@ -92,9 +111,11 @@ func NewScorer(task *forecast.Task, stretch Stretch) *Scorer {
 // Add takes those forecasts that belong to the stretch, and whose outcome is known. It passes over groups.
 func (s *Scorer) Add(forecasts []forecast.Summary) {
 	for _, f := range forecasts {
-		inStretch := f.Origin >= s.stretch.From && f.Origin < s.stretch.To && f.Origin%s.stretch.Every == 0
-		if !inStretch || f.Lead == forecast.Total || f.Series >= len(s.task.Series) ||
-			s.task.Series[f.Series].IsGroup() {
+		if f.Lead == forecast.Total || f.Series >= len(s.task.Series) || s.task.Series[f.Series].IsGroup() {
+			continue
+		}
+		place := f.Origin + s.stretch.lags[f.Series]
+		if place < s.stretch.From || place >= s.stretch.To || f.Origin < s.stretch.start || f.Origin%s.stretch.Every != 0 {
 			continue
 		}
 		observed := s.task.Judged(f)
@@ -102,12 +123,22 @@ func (s *Scorer) Add(forecasts []forecast.Summary) {
 			continue
 		}
 		outcome := metric.Judge(f.Quantiles[:], observed)
-		outcome.Origin = f.Origin
+		outcome.Origin = place
 		outcome.Mean = f.Mean
 		outcome.CRPS = quantileCRPS(f.Quantiles, observed)
 		group := f.Series*len(s.task.Targets) + f.Target
 		s.groups[group] = append(s.groups[group], outcome)
 	}
+}
+
+// Series counts those that have some forecast.
+func (s *Scorer) Series() (count int) {
+	for targets := range slices.Chunk(s.groups, len(s.task.Targets)) {
+		if slices.ContainsFunc(targets, func(outcomes []metric.Outcome) bool { return outcomes != nil }) {
+			count++
+		}
+	}
+	return count
 }
 
 // Scores weigh every forecast alike in CRPS. The others are taken over the whole stretch for each

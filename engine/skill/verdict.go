@@ -47,14 +47,7 @@ func (a *assessment) findings() []Finding {
 
 	// Few stretches may all be covered, and so show no variation; a coin's then sets the floor.
 	uncertainty := standardError(stretches, all.cases, func(t *tally) float64 { return t.model.inside })
-	covered, fault := judgeCoverage(all, max(uncertainty, 0.3/math.Sqrt(all.cases)))
-	if fault == "" {
-		findings = append(findings, Finding{"intervals", "good", fmt.Sprintf("Its 90%% intervals held %.0f%% of the "+
-			"observations, which is about right.", covered)})
-	} else {
-		findings = append(findings, Finding{"intervals", "warn", fmt.Sprintf("Its 90%% intervals held %.0f%% of the "+
-			"observations: they are %s.", covered, fault)})
-	}
+	findings = append(findings, judgeIntervals(all, max(uncertainty, 0.3/math.Sqrt(all.cases))))
 	if covered, fault := judgeCoverage(total, 0.3/math.Sqrt(min(total.cases, float64(len(stretches))))); fault != "" {
 		findings = append(findings, Finding{"total", "warn", fmt.Sprintf("Its 90%% intervals for the total over the "+
 			"horizon held %.0f%% of the totals: they are %s.", covered, fault)})
@@ -123,6 +116,22 @@ func (a *assessment) judgeMeans() []Finding {
 		return nil
 	}
 	return []Finding{{"mean", "warn", fmt.Sprintf("Its means add up to %.2g times what was observed.", factor)}}
+}
+
+// judgeIntervals calls them right only if the evidence rules out a coverage that is far from 90%.
+func judgeIntervals(t *tally, uncertainty float64) Finding {
+	const farthest = 0.12
+	covered, fault := judgeCoverage(t, uncertainty)
+	held := fmt.Sprintf("Its 90%% intervals held %.0f%% of the observations", covered)
+	miss := max(0.9-t.model.covered/t.cases, t.model.inside/t.cases-0.9, 0)
+	switch {
+	case fault != "":
+		return Finding{"intervals", "warn", held + ": they are " + fault + "."}
+	case miss+2*uncertainty > farthest:
+		return Finding{"intervals", "unknown", held + ", but these are too few, or too much alike, to tell whether " +
+			"the intervals are right."}
+	}
+	return Finding{"intervals", "good", held + ", which is about right."}
 }
 
 // judgeCoverage finds a fault only where it is both beyond chance and large enough to matter.

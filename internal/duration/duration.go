@@ -2,6 +2,7 @@
 package duration
 
 import (
+	"net/http"
 	"regexp"
 	"strconv"
 	"strings"
@@ -46,4 +47,17 @@ func InWords(d time.Duration) string {
 func Backoff(failures int, first, longest time.Duration) time.Duration {
 	const mostDoublings = 20
 	return min(first<<min(failures-1, mostDoublings), longest)
+}
+
+// RetryAfter is the pause that a reply's header of that name asks for, up to a day. It is 0 if there is none.
+func RetryAfter(header http.Header) time.Duration {
+	value := header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(value, 10, 64); err == nil {
+		return time.Duration(min(seconds, uint64(day/time.Second))) * time.Second
+	}
+	until, err := http.ParseTime(value)
+	if err != nil {
+		return 0
+	}
+	return min(max(time.Until(until), 0), day)
 }

@@ -1,5 +1,6 @@
 """Talks to a server through its REST API."""
 
+import ipaddress
 import time
 from collections.abc import Mapping, Sequence
 from types import TracebackType
@@ -18,6 +19,14 @@ from prequel.upload import Data, Upload, to_json, upload_of
 _SECONDS_BETWEEN_POLLS = 0.25
 
 
+def _is_this_machine(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host.rstrip(".").rpartition(".")[2] == "localhost"
+    return address.is_loopback or address.is_unspecified
+
+
 class Client:
     """A server, such as Client("http://127.0.0.1:8080", token)."""
 
@@ -27,6 +36,7 @@ class Client:
             base_url=self.url + "/api/v1",
             headers={"Authorization": f"Bearer {token.strip()}"},
             timeout=httpx.Timeout(3600, connect=10),  # A forecast of many series may take minutes.
+            trust_env=not _is_this_machine(httpx.URL(self.url).host),  # A proxy would be sent the token.
         )
 
     def __enter__(self) -> Self:
@@ -63,13 +73,13 @@ class Client:
         return Job(self, id)
 
     def call(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
-        """Makes any call of the API, with a path such as "/forecasts", and returns its JSON."""
+        """Makes any call of the API, with a path such as "/forecasts?limit=5", and returns its JSON."""
         response = self._send(method, path, None if body is None else to_json(body), query)
         return response.json() if response.content else None
 
     def _send(self, method: str, path: str, content: bytes | None, query: Mapping[str, Any]) -> httpx.Response:
         try:
-            response = self._http.request(method, path, content=content, params=query)
+            response = self._http.request(method, httpx.URL(path).copy_merge_params(query), content=content)
         except httpx.TransportError as error:
             raise PrequelError(f"{self.url} does not answer: {error}") from error
         if response.is_success:

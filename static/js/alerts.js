@@ -25,12 +25,16 @@ import { chosenChannels, chosenCondition, connectRuleForm } from "./rule_form.js
 const mostCasesShown = 5;
 
 /** @param {Rule} rule */
-function conditionInWords({ above, below, chance = 0, surprise, stale_after: staleAfter, series, target }) {
+function conditionInWords(rule) {
+  const { above, below, chance = 0, surprise, stale_after: staleAfter, series, target } = rule;
   const subject = [target, series].filter(Boolean).join(" in ");
   const ofSubject = subject && ` of ${subject}`;
   if (chance) {
     const threshold = above === undefined ? `below ${below}` : `above ${above}`;
-    return `The forecast${ofSubject} goes ${threshold} with a chance of ${number(100 * chance, 0.01)}% or more`;
+    const odds = `with a chance of ${number(100 * chance, 0.01)}% or more`;
+    return rule.forecast_only
+      ? `The forecast${ofSubject} goes ${threshold} ${odds}`
+      : `A reading${ofSubject} is ${threshold}, or the forecast goes there ${odds}`;
   }
   if (surprise) {
     return `A reading${ofSubject} is rarer than 1 in ${number(1 / surprise, 1)}`;
@@ -58,7 +62,7 @@ function descriptionOf(alert) {
   badge.dataset.state = state;
   const title = element("strong", {}, [name, conditionInWords(alert)].filter(Boolean).join(": "));
   const warnings = [
-    problem && `It cannot be judged just now: ${problem}.`,
+    problem && `It cannot be judged just now. ${problem}`,
     deliveryError && `Its messages cannot be delivered: ${deliveryError}. Waiting to be sent again: ${undelivered}.`,
   ];
   return element(
@@ -132,9 +136,11 @@ export function connectAlerts(path, chosen) {
     if (input("#also-failure input").checked && !rule.failure && !isToldOfFailure) {
       made.push(await api("POST", path, { failure: true, ...channels }));
     }
-    const secrets = made.map((alert) => `${alert.secret} for “${conditionInWords(alert)}”`).join(", and ");
-    const signing = ` If your receiver checks signatures, copy the secret now, since it is never shown again: ${secrets}.`;
-    show(news, `The alert has been added.${channels.webhook ? signing : ""}`);
+    for (const alert of made.filter(({ webhook }) => webhook)) {
+      part("#secrets").append(element("p", {}, `${conditionInWords(alert)}: `, element("code", {}, alert.secret)));
+      part("#secrets").hidden = false;
+    }
+    show(news, "The alert has been added.");
     input("#rule-name").value = "";
     part("#new-alert").removeAttribute("open");
     reload();

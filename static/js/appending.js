@@ -28,12 +28,15 @@ async function send(file, options) {
     return await api("POST", `/datasets/${id}/rows?${options}`, file);
   } catch (caught) {
     const error = /** @type {Error & {code?: string}} */ (caught);
-    if (error.code === "unlike_dataset" && confirm(`In ${file.name}, ${error.message}.\n\nAdd it all the same?`)) {
+    const reason = error.message.replace(/; [^;]*$/, ""); // What follows is advice for programs.
+    if (error.code === "unlike_dataset" && confirm(`In ${file.name}, ${reason}.\n\nAdd it all the same?`)) {
       options.set("confirm", "true");
       return send(file, options);
     }
-    if (error.code === "revises_past") {
-      error.message += ". On this page, that is the box below: tick it, and read the file again.";
+    if (error.code === "unlike_dataset") {
+      error.message = `${reason}. Nothing was added.`;
+    } else if (error.code === "revises_past") {
+      error.message = `${reason}. If they are corrections, tick the box below and read the file again.`;
     }
     throw error;
   }

@@ -42,18 +42,18 @@ function gap({ difference }) {
   return [`+${write(difference.mean)} `, element("span", { className: "muted" }, `(${write(difference.low95)} to ${write(difference.high95)})`)];
 }
 
-const rankColumns = [
-  { title: "Standing", value: (row) => row.standing, write: ({ standing }) => (standing ? element("span", { className: `badge ${standing}` }, standing) : "–") },
-  { title: "Gap in CRPS", numeric: true, value: (row) => row.standing && (row.difference?.mean ?? 0), write: gap },
-];
+const standingColumn = { title: "Standing", value: (row) => row.standing, write: ({ standing }) => (standing ? element("span", { className: `badge ${standing}` }, standing) : "–") };
+const gapColumn = { title: "Gap in CRPS", numeric: true, value: (row) => row.standing && (row.difference?.mean ?? 0), write: gap };
 
+// A narrow screen shows only the first few columns, so those say who is ahead.
 const columnsOf = (comparison, rows) => [
+  ...(rows.some((row) => row.standing) ? [standingColumn] : []),
   { title: "Method", value: (row) => row.method, write: (row) => [chip(comparison, row), row.method] },
   ...comparison.keys.map((key, i) => ({ title: key, value: (row) => row.values[i] })),
+  ...(rows.some((row) => row.standing) ? [gapColumn] : []),
+  ...cards.map(scoreColumn),
   { title: "Seeds", value: (row) => row.jobs.length, numeric: true },
   ...(comparison.split === "simulations" ? [] : [{ title: "Episodes", value: (row) => row.episodes, numeric: true }]),
-  ...(rows.some((row) => row.standing) ? rankColumns : []),
-  ...cards.map(scoreColumn),
 ];
 
 function showTables(comparison) {

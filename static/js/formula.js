@@ -1,12 +1,13 @@
 // @ts-check
-// The formula on the Inference page, and its list "Start from". Whatever is typed joins that list as a draft,
-// and stays in it for as long as the tab is open.
+// A page's formula, and its list "Start from". Whatever is typed joins that list as a draft, and stays in it on that
+// page for as long as the tab is open.
 import { recall, remember } from "./visit.js";
 
 const list = /** @type {HTMLSelectElement} */ (document.getElementById("template"));
 const editor = /** @type {HTMLTextAreaElement} */ (document.getElementById("formula"));
 const drafts = /** @type {HTMLOptGroupElement} */ (document.getElementById("drafts"));
 const reassurance = /** @type {HTMLElement} */ (document.getElementById("draft-kept"));
+const draftsKey = `formulas ${location.pathname}`;
 
 /** @returns {HTMLOptionElement} */
 function chosen() {
@@ -41,7 +42,7 @@ function keepTyped() {
   draft.value = editor.value;
   choose(draft);
   const texts = [...drafts.querySelectorAll("option")].map((option) => option.value);
-  sessionStorage.setItem("formulas", JSON.stringify(texts));
+  sessionStorage.setItem(draftsKey, JSON.stringify(texts));
 }
 
 /**
@@ -50,7 +51,7 @@ function keepTyped() {
  */
 export function connectFormula(cloned) {
   let first = list.options[0];
-  for (const text of JSON.parse(sessionStorage.getItem("formulas") ?? "[]")) {
+  for (const text of JSON.parse(sessionStorage.getItem(draftsKey) ?? "[]")) {
     first = addDraft(text);
   }
   if (cloned?.simulator) {

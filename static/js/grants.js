@@ -26,7 +26,7 @@ export function connectGrants({ path, describe, fields }) {
       act(revoke, alert, async () => {
         if (confirm(`Revoke “${name}”? It stops working at once.`)) {
           await api("DELETE", `${path}/${grant.id}`);
-          granted.hidden = true;
+          granted.hidden ||= granted.dataset.id === grant.id;
           reload();
         }
       });
@@ -42,9 +42,10 @@ export function connectGrants({ path, describe, fields }) {
   part("#grant").addEventListener("submit", (event) => {
     event.preventDefault();
     act(part("#grant button"), alert, async () => {
-      const { url, token } = await api("POST", path, { name: input("#grant-name").value, ...fields() });
+      const { id, url, token } = await api("POST", path, { name: input("#grant-name").value, ...fields() });
       input("#grant-name").value = "";
       granted.hidden = false;
+      granted.dataset.id = id;
       input("#granted input").value = url ?? token;
       input("#granted input").select();
       reload();

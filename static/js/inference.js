@@ -34,6 +34,7 @@ for (const input of form.querySelectorAll("[data-for]")) {
 async function fillFrom(job) {
   const { requested: settings } = await api("GET", `/jobs/${encodeURIComponent(job)}`);
   fillSettings(find("#advanced"), settings);
+  fillSettings(find("#reading"), { ...settings, series: settings.series?.filter((name) => name !== "none") });
   for (const key of ["dataset", "simulation_data"]) choose(key, settings[key] ?? "");
   find("#advanced").open = true;
   return settings;

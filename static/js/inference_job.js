@@ -2,7 +2,7 @@
 import { api, leave } from "./api.js";
 import { Chart } from "./chart.js";
 import { connectControls } from "./controls.js";
-import { element, find, throttled } from "./dom.js";
+import { element, find, settingsOf, throttled } from "./dom.js";
 import { addressOf, listFiles, pointLink } from "./downloads.js";
 import { number } from "./format.js";
 import { linesPicture } from "./pictures.js";
@@ -115,7 +115,7 @@ acceptUploads(
   async (file, options) => {
     const { id } = await uploadSets(file, options);
     const { samples, refine, thin, pool_rows } = job.requested;
-    started.push((await api("POST", "/jobs", { from_job: job.id, dataset: id, samples, refine, thin, pool_rows })).id);
+    started.push((await api("POST", "/jobs", { from_job: job.id, dataset: id, samples, refine, thin, pool_rows, ...settingsOf(find("#further-settings")) })).id);
   },
   () => leave(started.length > 1 ? "/jobs" : `/jobs/${started.pop()}`),
 );

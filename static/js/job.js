@@ -1,5 +1,6 @@
 import { connectAlerts } from "./alerts.js";
 import { api } from "./api.js";
+import { connectAttention } from "./attention.js";
 import { connectChanges } from "./changes.js";
 import { find, throttled } from "./dom.js";
 import { linkFigures } from "./downloads.js";
@@ -19,7 +20,7 @@ for (const [name, value] of new URLSearchParams(location.search)) {
   const list = ["series", "target"].includes(name) && find(`#${name}`);
   if (list && [...list.options].some((option) => option.value === value)) list.value = value;
 }
-keepFields("#series, #target, #source, #threshold, #direction, #lead-time, #service, #stock");
+keepFields("#series, #target, #source, #threshold, #direction, #lead-time, #service");
 const live = connectLive({ onResults: refreshResults, onSlide: showEpisode });
 const { path, draw } = live;
 const chosen = () => ({ series: find("#series").value, target: find("#target").value, source: find("#source").value });
@@ -51,6 +52,7 @@ const refreshTrust = throttled(1000, async () => {
 const refreshForecast = find("#maps") ? connectMaps(path) : connectOutlook(path, live.charts.forecast, chosen, canForecast);
 
 const refreshMechanism = connectMechanism(live.job, chosen);
+const refreshAttention = connectAttention(path, live.job, chosen);
 const refreshWhy = connectWhy(path, chosen);
 const refreshChanges = connectChanges(path, chosen);
 const showSurprises = connectSurprises([live.charts.forecast, live.charts.backtest], (query) => api("GET", `${path}/surprises?${new URLSearchParams(query)}`));
@@ -67,6 +69,7 @@ function refreshResults() {
   showEpisode();
   refreshTrust();
   refreshMechanism();
+  refreshAttention();
   if (canForecast()) refreshWhy();
   if (canForecast()) refreshChanges();
   if (find("#changes")) showSurprises(live.job(), chosen().series, chosen().target);

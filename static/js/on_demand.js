@@ -7,7 +7,7 @@ import { refusalOf } from "./polling.js";
  * @template Answer
  * @param {object} section
  * @param {HTMLDetailsElement} section.box
- * @param {() => {series: string, target: string}} section.chosen
+ * @param {() => Record<string, string>} section.chosen The query that the reader's choices make.
  * @param {(query: string) => Promise<Answer>} section.get
  * @param {(answer: Answer) => void} section.draw
  * @param {(message: string) => void} section.clear Shows a message in place of an answer.
@@ -15,7 +15,7 @@ import { refusalOf } from "./polling.js";
  * @returns {() => void} Refreshes it.
  */
 export function loadOnDemand({ box, chosen, get, draw, clear, absence }) {
-  const query = () => String(new URLSearchParams({ series: chosen().series, target: chosen().target }));
+  const query = () => String(new URLSearchParams(chosen()));
   let shown = "";
 
   /** @param {string} message */

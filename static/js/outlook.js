@@ -86,10 +86,10 @@ export function connectOutlook(path, chart, chosen, canForecast) {
     chart.show(forecastPicture(answer.chart, thresholds[0]));
     find('[data-chart="forecast"] h2').textContent = `Forecast of ${answer.target}`;
     showTotal(answer);
-    showOrder(answer);
+    showOrder(answer, Boolean(inputs));
     showChances(answer);
     const notes = inputs ? reply.coded_notes.filter((note) => ["future_outside", "level_unseen", "level_unknown"].includes(note.code)).map((note) => note.text) : [];
-    if (whatIf?.lapsed) notes.push("The dataset's future has changed since your what-if, so this forecast is from the dataset's own inputs.");
+    if (whatIf?.lapsed) notes.push("The times of your what-if have passed, so this forecast is from the dataset's own inputs.");
     show(find("#forecast-warning"), [reply.up_to_date && answer.warning, ...notes].filter(Boolean).join(" "));
     show(find("#forecast-state"), [inputs && "what if", !reply.up_to_date && "model not up to date"].filter(Boolean).join(", "));
     if (inputs) show(find("#future-error"), "");
@@ -99,7 +99,8 @@ export function connectOutlook(path, chart, chosen, canForecast) {
   // A refusal is this card's answer. Any other failure is the whole page's.
   const refresh = throttled(300, () => canForecast() && forecast().catch((error) => {
     if (!(error.status >= 400 && error.status < 500)) throw error;
-    showRefusal(error.code === "future_lacking" ? "The forecast needs future inputs. Enter them below, or add rows that give them." : error.message);
+    const cure = find("#future")?.hidden ? "Add rows that give them for each series in this group." : "Enter them below, or add rows that give them.";
+    showRefusal(error.code === "future_lacking" ? `The forecast needs future inputs. ${cure}` : error.message);
   }), showRefusal);
 
   function askAgain() {
@@ -114,7 +115,7 @@ export function connectOutlook(path, chart, chosen, canForecast) {
   }
 
   find("#threshold").oninput = find("#direction").onchange = askAgain;
-  connectOrder(() => {
+  connectOrder(chosen, () => {
     showTotal({});
     showOrder({});
     askAgain();

@@ -1,8 +1,8 @@
 // @ts-check
-// What the model on the Inference page simulates from its priors, against the first data set.
+// What the model on the Inference page simulates from its priors, against the first data set that has a value.
 import { api } from "./api.js";
 import { Chart, padded } from "./chart.js";
-import { element, sentence, throttled } from "./dom.js";
+import { element, show, throttled } from "./dom.js";
 import { part } from "./parts.js";
 import { fanPicture } from "./pictures.js";
 import { refusalOf } from "./polling.js";
@@ -58,10 +58,9 @@ export function connectPriorCheck(form, request) {
     try {
       all = (await api("POST", "/jobs/prior-check", settings)).slice(0, mostCharts);
     } catch (error) {
-      refusal = sentence(refusalOf(error).split("\n")[0]);
+      refusal = refusalOf(error);
     }
-    part("#prior-refusal").textContent = refusal;
-    part("#prior-refusal").hidden = !refusal;
+    show(part("#prior-refusal"), refusal);
     part("#prior-caption").hidden = all.length === 0;
     for (const { panel } of panels.splice(all.length)) {
       panel.remove();

@@ -12,12 +12,14 @@ import { refusalOf } from "./polling.js";
  * @property {number} [above]
  * @property {number} [below]
  * @property {number} [chance]
+ * @property {boolean} [forecast_only]
  * @property {number} [surprise]
  * @property {string} [stale_after]
  * @property {boolean} [failure]
  * @property {string} [series]
  * @property {string} [target]
  * @property {string} [webhook]
+ * @property {string} [format]
  * @property {string} [email]
  *
  * @typedef {() => {series: string, target: string}} Chosen
@@ -43,13 +45,15 @@ export function chosenCondition(chosen) {
         ...watched,
         [condition]: input("#level").valueAsNumber,
         chance: input("#least-chance").valueAsNumber / 100,
+        forecast_only: select("#go-by").value === "forecast",
       };
   }
 }
 
 /** @returns {Rule} */
 export function chosenChannels() {
-  return { webhook: input("#webhook").value, email: input("#email").value };
+  const webhook = input("#webhook").value;
+  return { webhook, format: webhook ? select("#format").value : undefined, email: input("#email").value };
 }
 
 /** @param {Chosen} chosen */

@@ -13,6 +13,7 @@ import { follow } from "./stream.js";
  * @property {string} target
  * @property {number} members
  * @property {string} attention
+ * @property {number} concerns_within
  * @property {string} newest
  * @property {number | null} total
  * @property {number} total_low90
@@ -23,7 +24,7 @@ import { follow } from "./stream.js";
  * @property {number | null} age
  *
  * @typedef {Figures & import("./sparkline.js").Outline} Row
- * @typedef {{rows: Row[], count: number, concerns: number, groups: string[]}} Page
+ * @typedef {{rows: Row[], count: number, concerns: number, concerns_below: number, groups: string[]}} Page
  * @typedef {Record<string, string | number | boolean>} Changes To the query. One that is empty, 0 or false goes.
  */
 
@@ -101,10 +102,21 @@ function figureCell(label, ...content) {
   return cell;
 }
 
+/** @param {string | false} text */
+function badgeOf(text) {
+  return element("span", { className: "badge" }, sentence(text));
+}
+
+/** @param {number} count */
+function needInWords(count) {
+  return `${count === 0 ? "None" : number(count, 1)} ${count > 1 ? "need" : "needs"} attention`;
+}
+
 /** @param {Row} row */
 function rowOf(row) {
   const picture = sparkline(row, `Recent values and forecast of ${row.series}`);
-  const concern = row.attention ? element("span", { className: "badge" }, sentence(row.attention)) : "";
+  const within = row.concerns_within > 0 && `${needInWords(row.concerns_within)} within it`;
+  const concerns = [row.attention, within].filter(Boolean);
   const sign = Math.round(100 * (row.bias ?? 0)) > 0 ? "+" : "";
   return element(
     "tr",
@@ -116,7 +128,7 @@ function rowOf(row) {
     figureCell("Bias", sign + percent(row.bias)),
     figureCell("Covered", percent(row.coverage90)),
     figureCell("Age", ...ageOf(row)),
-    element("td", { className: "concern" }, concern),
+    element("td", { className: "concern" }, ...concerns.map(badgeOf)),
   );
 }
 
@@ -134,10 +146,10 @@ function showGroups(groups) {
 }
 
 /** @param {Page} page */
-function showPaging({ rows, count, concerns }) {
+function showPaging({ rows, count, concerns, concerns_below: below }) {
   const offset = Number(asked("offset"));
   const range = count > rows.length ? `${number(offset + 1, 1)} to ${number(offset + rows.length, 1)} of ` : "";
-  const attention = `${concerns === 0 ? "None" : number(concerns, 1)} ${concerns > 1 ? "need" : "needs"} attention.`;
+  const attention = `${needInWords(concerns + below)}${below > 0 ? " here or further down" : ""}.`;
   part("#count").textContent = count === 0 ? "No series matches." : `${range}${number(count, 1)} series. ${attention}`;
   for (const [id, to] of Object.entries({ previous: offset - pageLength, next: offset + pageLength })) {
     const link = /** @type {HTMLAnchorElement} */ (part(`#${id}`));

@@ -8,6 +8,7 @@ import { part, select } from "./parts.js";
 import { forecastPicture } from "./pictures.js";
 import { poll, refusalOf } from "./polling.js";
 import { connectSurprises } from "./surprises.js";
+import { keepFields } from "./visit.js";
 
 /**
  * @typedef {{state: string, newest_dataset_version: number, progress: {episode: number}}} Job
@@ -73,6 +74,7 @@ function standingOf({ state }) {
     : "The job has stopped, so the forecast may be out of date.";
 }
 
+keepFields("#series, #target");
 let shown = "";
 
 const reload = poll(5, async () => {

@@ -16,6 +16,7 @@ import { fillSourceForm, onSourceSubmit } from "./source_form.js";
  * @property {string | null} last_success
  * @property {string | null} next_try
  * @property {string} [error]
+ * @property {boolean} [gone]
  * @property {HeldFile} [held]
  */
 
@@ -68,8 +69,11 @@ function answersTo({ digest, code, choices = [] }) {
 }
 
 /** @param {Source} source */
-function timesOf({ last_success: success, next_try: next }) {
+function timesOf({ last_success: success, next_try: next, gone }) {
   const past = success ? `The last good fetch was at ${localTime(success)}.` : "No fetch has succeeded yet.";
+  if (gone) {
+    return `${past} The publisher says that the file is gone for good, so it is fetched again only when you ask.`;
+  }
   return `${past} ${next ? `The next is at ${localTime(next)}.` : "It is being fetched."}`;
 }
 

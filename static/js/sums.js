@@ -15,7 +15,7 @@ function sum(values) {
  * @returns {number} The power of ten that shows a hundredth of the largest.
  */
 export function unitOf(values) {
-  return 10 ** Math.floor(Math.log10(Math.max(...values.map(Math.abs)) / 100 || 1));
+  return 10 ** Math.floor(Math.log10(Math.max(0, ...values.map(Math.abs)) / 100 || 1));
 }
 
 /**

@@ -3,20 +3,29 @@
 import { api } from "./api.js";
 import { moment } from "./format.js";
 import { loadOnDemand } from "./on_demand.js";
+import { leadSteps } from "./order.js";
 import { sumTable } from "./sums.js";
 
 /**
  * @typedef {{name: string, kind: string, against: string, adds: number[]}} Effect
- * @typedef {{times: string[], mean: number[], rest: number[], effects: Effect[]}} Reasons
+ * @typedef {{times: string[], horizons: number[], mean: number[], rest: number[], effects: Effect[]}} Reasons
  */
 
-/** @param {Reasons} reasons */
-function tableOf({ times, mean, rest, effects }) {
-  return sumTable(times.map(moment), [
+/**
+ * It covers the lead time, as the total that it explains does.
+ * @param {Reasons} reasons
+ */
+function tableOf({ times, horizons, mean, rest, effects }) {
+  const count = horizons.filter((horizon) => horizon <= (leadSteps() ?? horizon)).length;
+  const columns = [
     { title: "Level and seasons", values: rest },
     ...effects.map(({ name, adds }) => ({ title: name, values: adds, isTerm: true })),
     { title: "Mean", values: mean },
-  ]);
+  ];
+  return sumTable(
+    times.slice(0, count).map(moment),
+    columns.map((column) => ({ ...column, values: column.values.slice(0, count) })),
+  );
 }
 
 /** @param {Effect[]} effects */
@@ -27,7 +36,7 @@ function captionOf(effects) {
   const sets = effects.map(({ name, kind, against }) =>
     kind === "together" ? "The overlap corrects for things that multiply." : `“${name}” is set against ${against}.`,
   );
-  return `Each column is what one thing adds to the mean, with the dataset's own inputs. ${sets.join(" ")}`;
+  return `Each column is what one thing adds to the mean over the lead time, with the dataset's own inputs. ${sets.join(" ")}`;
 }
 
 /**
@@ -42,16 +51,23 @@ export function connectWhy(path, chosen) {
   }
   const table = /** @type {HTMLElement} */ (box.querySelector("table"));
   const caption = /** @type {HTMLElement} */ (box.querySelector("p"));
+  /** @type {Reasons | undefined} */
+  let shown;
+  document.querySelector("#lead-time")?.addEventListener("input", () => {
+    table.replaceChildren(...(shown ? tableOf(shown) : []));
+  });
   return loadOnDemand({
     box,
-    chosen,
+    chosen: () => ({ series: chosen().series, target: chosen().target }),
     absence: "There is no forecast to explain",
     get: (query) => api("GET", `${path}/why?${query}`),
     draw(reasons) {
+      shown = reasons;
       table.replaceChildren(...tableOf(reasons));
       caption.textContent = captionOf(reasons.effects);
     },
     clear(message) {
+      shown = undefined;
       table.replaceChildren();
       caption.textContent = message;
     },

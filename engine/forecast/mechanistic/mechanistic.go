@@ -23,7 +23,7 @@ type Model struct {
 // Declare implements forecast.Declared.
 func (m *Model) Declare(forecast.Programs) (roles forecast.Roles, err error) {
 	if m.Formula == "" {
-		return roles, fault.Invalidf("model=formula needs a formula; in prequel run, give its file with --formula")
+		return roles, fault.Coded("no_formula", fault.Invalidf("model=formula needs a formula"))
 	}
 	m.dynamics, err = formula.ParseDynamics(m.Formula)
 	if err != nil {

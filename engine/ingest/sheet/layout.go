@@ -166,6 +166,16 @@ func (l layout) mayBeRow(r record) bool {
 		numbers > 0 && l.kinds[0] == numberKind && cell.IsNumber(r.fields[0])
 }
 
+// isBlankRow reports whether a record has an id of text and no values, in a table with no times. A footer has more
+// words than the ids have, or a colon.
+func (l layout) isBlankRow(r, neighbour record) bool {
+	_, _, texts := l.agreement(r)
+	id := r.at(0)
+	isLikeID := len(strings.Fields(id)) <= len(strings.Fields(neighbour.at(0)))+1 && !strings.Contains(id, ":")
+	return len(r.fields) == l.width && texts == 0 && id != "" && isLikeID && !slices.Contains(l.kinds, timeKind) &&
+		!isComment(r) && !isTotal(r) && !isRule(r)
+}
+
 func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
 
 // body returns the first and the last record of the table's rows.
@@ -183,10 +193,11 @@ func (l layout) body(records []record) (first, last int) {
 		}
 		first++
 	}
-	// A time with nothing after it is a row if it touches the others, and else the date of a title or footer.
+	// A time or an id with nothing after it is a row if it touches the others, and else part of a title or footer.
 	continues := func(r, neighbour record) bool {
 		times, _, texts := l.agreement(r)
-		return l.mayBeRow(r) || times > 0 && texts == 0 && (r.line == neighbour.line+1 || r.line == neighbour.line-1)
+		touches := r.line == neighbour.line+1 || r.line == neighbour.line-1
+		return l.mayBeRow(r) || touches && (times > 0 && texts == 0 || l.isBlankRow(r, neighbour))
 	}
 	for first > 0 && continues(records[first-1], records[first]) && (first > 1 || records[0].at(0) != "") {
 		first--

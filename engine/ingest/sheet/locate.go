@@ -30,6 +30,10 @@ func (s *Sheet) locate(records []record, options Options) error {
 		return fault.Invalidf("the file is empty; it needs a header row and rows of numbers")
 	case !found && (len(records) == 1 || given == len(records)-1):
 		return fault.Invalidf("the file has a header but no rows of data under it")
+	case !found && options.Timeless: // A question leaves a draft, which a model of words can read.
+		return fault.Ask([]fault.Choice{}, "no column holds numbers; line %d reads %s. If its fields are split "+
+			"wrongly, set delimiter. Words can be observed by a formula that lists them as levels",
+			records[1].line, fault.List(records[1].fields))
 	case !found:
 		return fault.Invalidf("no column holds numbers to forecast; line %d reads %s. "+
 			"If its fields are split wrongly, set delimiter",

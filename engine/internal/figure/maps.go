@@ -1,7 +1,6 @@
 package figure
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"image"
@@ -170,15 +169,7 @@ func WriteMaps(
 	for i, s := range scales {
 		s.bar().Draw(tiles.At(area, i, 0))
 	}
-	var file bytes.Buffer
-	_, err := canvas.WriteTo(&file)
-	content := file.Bytes()
-	if format == "svg" { // A picture would otherwise keep its own shape, and part from its axes.
-		content = bytes.ReplaceAll(content, []byte("<image "), []byte(`<image preserveAspectRatio="none" `))
-	}
-	if err == nil {
-		_, err = w.Write(content)
-	}
+	_, err := canvas.WriteTo(w)
 	return err
 }
 

@@ -21,7 +21,7 @@ func New(format string, width, height vg.Length) (vg.CanvasWriterTo, draw.Canvas
 	case "pdf":
 		canvas = outlining{newPDF(width, height)}
 	default: // An SVG's viewer has fonts of its own.
-		canvas = vgsvg.New(width, height)
+		canvas = &svgCanvas{Canvas: vgsvg.New(width, height)}
 	}
 	area := draw.New(canvas)
 	area.SetColor(color.White)

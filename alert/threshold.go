@@ -1,0 +1,148 @@
+package alert
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/table"
+	"github.com/prequel/prequel/store"
+)
+
+// meets is a threshold rule's condition on one value.
+func meets(rule store.Rule) func(float64) bool {
+	if rule.Above != nil {
+		return func(value float64) bool { return value > *rule.Above }
+	}
+	return func(value float64) bool { return value < *rule.Below }
+}
+
+// levelOfChance is far once the chance has fallen to half of the rule's.
+func levelOfChance(rule store.Rule, chance float64) level {
+	switch {
+	case chance >= rule.Chance:
+		return met
+	case chance < rule.Chance/2:
+		return far
+	}
+	return near
+}
+
+// judgeThreshold sets the forecast and the new readings of each series and target against the rule.
+func (j *judgement) judgeThreshold(ctx context.Context, r assimilate.Results, selection report.Selection) error {
+	rule := j.alert.Rule
+	risks, err := r.Risks(ctx, selection, meets(rule))
+	if err != nil {
+		return err
+	}
+	riskOf := map[subject]*assimilate.Risk{}
+	for i, risk := range risks {
+		riskOf[subject{series: risk.Series, target: risk.Target}] = &risks[i]
+	}
+	surprising, err := j.surprisingNewest(ctx, r, selection)
+	if err != nil {
+		return err
+	}
+	hasAnyForecast := r.Job.Forecastable() != nil // If not, that is told once for the whole job.
+	for _, recent := range r.Job.Recents(selection, j.alert.SeenSteps, meets(rule)) {
+		s := subject{series: recent.Series, target: recent.Target}
+		recent.IsDoubted = recent.IsDoubted || surprising[s]
+		j.findings = append(j.findings, findingsOfThreshold(rule, recent, riskOf[s])...)
+		if hasAnyForecast {
+			j.obstacles = append(j.obstacles, findingOfForecast(s, riskOf[s] != nil))
+		}
+	}
+	return nil
+}
+
+// surprisingNewest marks the subjects whose newest reading was not expected. They matter only to an alert that fires.
+func (j *judgement) surprisingNewest(
+	ctx context.Context, r assimilate.Results, selection report.Selection,
+) (map[subject]bool, error) {
+	if len(j.alert.Cases) == 0 {
+		return nil, nil
+	}
+	readings, err := r.Readings(ctx, selection, r.Job.Length)
+	surprising := map[subject]bool{}
+	for _, reading := range readings {
+		surprising[subject{series: reading.Series, target: reading.Target}] = reading.IsNotable()
+	}
+	return surprising, err
+}
+
+func findingOfForecast(s subject, exists bool) finding {
+	s.cause = store.ForecastCause
+	if exists {
+		return finding{subject: s, level: far, text: "There is a forecast of " + s.inWords() + " again."}
+	}
+	return finding{subject: s, level: met, text: "There is no forecast of " + s.inWords() + ", for lack of future inputs."}
+}
+
+// findingsOfThreshold ends with how one series and target stands now. Before that comes a reading that has passed the
+// threshold since the last judgement, if a newer one is back. The risk is nil if there is no forecast.
+func findingsOfThreshold(rule store.Rule, recent assimilate.Recent, risk *assimilate.Risk) []finding {
+	now := finding{subject: subject{series: recent.Series, target: recent.Target}}
+	if risk != nil {
+		now.level = levelOfChance(rule, risk.Chance)
+		now.chance = &risk.Chance
+		now.text = riskInWords(rule, now.subject, *risk)
+	}
+	byReading := func(reading assimilate.Reading) finding {
+		f := now
+		f.level = met
+		f.reading = &reading.Value
+		f.text = strings.TrimSpace(fmt.Sprintf("The reading of %s at %s was %s, which is %s. %s", now.inWords(),
+			table.ShortLabel(reading.Time), numberInWords(reading.Value), thresholdInWords(rule), now.text))
+		return f
+	}
+	var findings []finding
+	switch {
+	case rule.ForecastOnly:
+	case recent.Newest.Meets:
+		return []finding{byReading(recent.Newest)}
+	case recent.Earlier.Meets:
+		findings = append(findings, byReading(recent.Earlier))
+	}
+	newest := fmt.Sprintf(" The newest reading, at %s, was %s", table.ShortLabel(recent.Newest.Time),
+		numberInWords(recent.Newest.Value))
+	switch {
+	case now.level == far && recent.IsDoubted:
+		now.level = near
+		now.text += newest + ", and is in doubt until the next one comes."
+	case now.level == far:
+		now.text += newest + "."
+	}
+	return append(findings, now)
+}
+
+func riskInWords(rule store.Rule, s subject, risk assimilate.Risk) string {
+	text := fmt.Sprintf("The forecast's chance that %s goes %s is %s", s.inWords(), thresholdInWords(rule),
+		chanceInWords(risk.Chance))
+	if levelOfChance(rule, risk.Chance) != far {
+		text += ", and is highest at " + table.ShortLabel(risk.Time)
+	}
+	return text + "."
+}
+
+func thresholdInWords(rule store.Rule) string {
+	if rule.Above != nil {
+		return "above " + numberInWords(*rule.Above)
+	}
+	return "below " + numberInWords(*rule.Below)
+}
+
+func numberInWords(value float64) string { return strconv.FormatFloat(value, 'g', 12, 64) }
+
+// chanceInWords never says 0% or 100%, which a finite sample cannot know.
+func chanceInWords(chance float64) string {
+	switch {
+	case chance < 0.005:
+		return "under 1%"
+	case chance >= 0.995:
+		return "over 99%"
+	}
+	return fmt.Sprintf("%.0f%%", 100*chance)
+}

@@ -1,0 +1,153 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	. "github.com/prequel/prequel/internal/fixture"
+)
+
+// This file works a page as a person does: by the mouse and the keyboard, and only where a control can be seen.
+
+// pauseAfterTyping is longer than any page waits before it acts on what has been typed.
+const pauseAfterTyping = 800 * time.Millisecond
+
+// placeOf is a function that brings an element to the middle of the window. It gives the point to click, and what is in
+// the way, if anything is.
+const placeOf = `(target) => {
+	target.scrollIntoView({ block: "center", inline: "center" });
+	const [box] = target.getClientRects();
+	if (!box) return { obstacle: "it is hidden" };
+	const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
+	const top = document.elementFromPoint(x, y);
+	return { x, y, obstacle: target.contains(top) ? "" : "it lies under " + top?.cloneNode().outerHTML };
+}`
+
+type place struct {
+	X, Y     float64
+	Obstacle string
+}
+
+// reach waits until an element can be seen and has come to rest, and fails if something goes on covering it.
+func (s *session) reach(selector string) place {
+	s.Helper()
+	expression := fmt.Sprintf(`document.readyState === "complete" && document.querySelector(%q)
+		? (%s)(document.querySelector(%[1]q)) : { obstacle: "it is not there" }`, selector, placeOf)
+	var before place
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		now, err := chromedp.Run(s.tab, chromedp.Evaluate[place](expression))
+		if err == nil && now.Obstacle == "" && now == before {
+			return now
+		}
+		before = now
+	}
+	s.Fatalf("%s cannot be reached: %s\nThe page says: %s", selector, before.Obstacle, s.text("body"))
+	return before
+}
+
+func (s *session) click(selector string) {
+	s.Helper()
+	at := s.reach(selector)
+	s.do(chromedp.MouseClickXY(at.X, at.Y))
+}
+
+// clickOn clicks the first of some elements that has a text.
+func (s *session) clickOn(selector, text string) {
+	s.Helper()
+	s.await(fmt.Sprintf(`((wanted) => {
+		document.querySelector("[data-wanted]")?.removeAttribute("data-wanted");
+		return wanted.toggleAttribute("data-wanted");
+	})([...document.querySelectorAll(%q)].find((element) => element.innerText.includes(%q)))`, selector, text))
+	s.click("[data-wanted]")
+}
+
+// enter clicks into a field. The click is repeated if the page has moved the field away from under it.
+func (s *session) enter(selector string) {
+	s.Helper()
+	Eventually("the focus to be on "+selector, func() bool {
+		s.click(selector)
+		return evaluate[bool](s, fmt.Sprintf(`document.activeElement.matches(%q) && !document.activeElement.readOnly`,
+			selector))
+	})
+}
+
+func withControl(key string) chromedp.Action[chromedp.Void] {
+	return chromedp.KeyEvent(key, chromedp.KeyModifiers(kb.ModifierCtrl))
+}
+
+// typeIn presses keys at the end of a field.
+func (s *session) typeIn(selector, keys string) {
+	s.Helper()
+	s.enter(selector)
+	s.do(withControl(kb.End), chromedp.KeyEvent(keys))
+}
+
+// replace types over all that a field holds.
+func (s *session) replace(selector, text string) {
+	s.Helper()
+	s.enter(selector)
+	s.do(withControl(kb.End),
+		chromedp.KeyEvent(kb.Home, chromedp.KeyModifiers(kb.ModifierCtrl, kb.ModifierShift)),
+		chromedp.KeyEvent(kb.Backspace+text))
+}
+
+// fill types over all that a field holds, and pauses.
+func (s *session) fill(selector, text string) {
+	s.Helper()
+	s.replace(selector, text)
+	time.Sleep(pauseAfterTyping)
+}
+
+// pick chooses the option of a list that has some text.
+func (s *session) pick(selector, text string) {
+	s.Helper()
+	place := fmt.Sprintf(`[...document.querySelector(%q).options].findIndex((option) => option.text === %q)`,
+		selector, text)
+	s.await(place + " >= 0")
+	s.enter(selector)
+	s.do(chromedp.KeyEvent(kb.Home + strings.Repeat(kb.ArrowDown, evaluate[int](s, place)) + kb.Enter))
+	s.await(fmt.Sprintf(`document.querySelector(%q).selectedOptions[0].text === %q`, selector, text))
+}
+
+// unfold opens a section that may be open already.
+func (s *session) unfold(selector string) {
+	s.Helper()
+	s.reach(selector + " > summary")
+	if !evaluate[bool](s, fmt.Sprintf("document.querySelector(%q).open", selector)) {
+		s.click(selector + " > summary")
+	}
+}
+
+// upload gives a file to the page's drop zone.
+func (s *session) upload(name string, content []byte) {
+	s.Helper()
+	s.reach(".drop")
+	s.choose("#file", name, content)
+}
+
+// choose gives a file to a field, as the browser's own dialog would.
+func (s *session) choose(selector, name string, content []byte) {
+	s.Helper()
+	path := filepath.Join(s.TempDir(), name)
+	Check(os.WriteFile(path, content, 0o600))
+	s.await(fmt.Sprintf(`document.querySelector(%q).onchange`, selector))
+	s.do(chromedp.SetUploadFiles(chromedp.CSS(selector), []string{path}))
+}
+
+// download clicks a link and returns the file that the browser saves.
+func (s *session) download(selector, name string) (content []byte) {
+	s.await(fmt.Sprintf("document.querySelector(%q).href", selector))
+	s.click(selector)
+	Eventually("the download of "+name, func() bool {
+		content, _ = os.ReadFile(filepath.Join(s.folder, name))
+		return len(content) > 0
+	})
+	Check(os.Remove(filepath.Join(s.folder, name)))
+	return content
+}
