@@ -58,7 +58,8 @@ func advance(before []store.Case, findings []finding, now time.Time) (after []st
 		switch isFiring := f.level.fires(wasFiring); {
 		case isFiring && !wasFiring:
 			places[f.subject] = len(after)
-			after = append(after, store.Case{Series: f.series, Target: f.target, Cause: f.cause, Text: f.text, Since: now})
+			c := store.Case{Series: f.series, Target: f.target, Cause: f.cause, Text: f.text, Since: now}
+			after = append(after, c)
 			begun = append(begun, f)
 		case wasFiring && !isFiring:
 			delete(places, f.subject)

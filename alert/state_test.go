@@ -44,7 +44,7 @@ func TestAThresholdGoesByTheReadingsToo(t *testing.T) {
 		{"a reading that the forecast doubts", flood, store.Quiet, assimilate.Recent{Newest: high}, calm, "1 0 firing"},
 		{"a reading with no forecast", flood, store.Quiet, assimilate.Recent{Newest: high}, nil, "1 0 firing"},
 		{"a reading that stays high", flood, store.Firing, assimilate.Recent{Newest: high}, calm, "0 0 firing"},
-		{"a peak that is over", flood, store.Quiet, assimilate.Recent{Newest: low, Earlier: high}, calm, "1 1 resolved"},
+		{"a past peak", flood, store.Quiet, assimilate.Recent{Newest: low, Earlier: high}, calm, "1 1 resolved"},
 		{"a doubted fall", flood, store.Firing, assimilate.Recent{Newest: low, IsDoubted: true}, calm, "0 0 firing"},
 		{"a fall with no forecast", flood, store.Firing, assimilate.Recent{Newest: low}, nil, "0 0 firing"},
 		{"a fall", flood, store.Firing, assimilate.Recent{Newest: low}, calm, "0 1 resolved"},

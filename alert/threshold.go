@@ -78,7 +78,7 @@ func findingOfForecast(s subject, exists bool) finding {
 	if exists {
 		return finding{subject: s, level: far, text: "There is a forecast of " + s.inWords() + " again."}
 	}
-	return finding{subject: s, level: met, text: "There is no forecast of " + s.inWords() + ", for lack of future inputs."}
+	return finding{subject: s, level: met, text: "There is no forecast of " + s.inWords() + "."}
 }
 
 // findingsOfThreshold ends with how one series and target stands now. Before that comes a reading that has passed the

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"github.com/prequel/prequel/engine/experiment"
 	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
@@ -15,8 +17,8 @@ func TestAComparisonNamesItsStepsAndRanksOnlyLikeJobs(t *testing.T) {
 	data := s.client.upload(Catchment(0, 601))
 	address := "/comparison?"
 	for _, setting := range []string{"episode=50", "episode=200", "episode=200", "horizon=1"} {
-		address += "&job=" +
-			s.finish(s.start(Quick(data, "targets=flow", "model=linear", "baselines=climatology", setting)))
+		values := Quick(data, "targets=flow", "model=linear", "chains=2", "baselines=climatology", setting)
+		address += "&job=" + s.finish(s.start(values))
 	}
 	s.open(address)
 	s.await(everyChartIsDrawn)
@@ -29,6 +31,9 @@ func TestAComparisonNamesItsStepsAndRanksOnlyLikeJobs(t *testing.T) {
 	if len(rows) != 2 || rows[0] != 4 {
 		t.Errorf("the tables have %v rows", rows)
 	}
+	s.do(chromedp.EmulateViewport(360, 740))
+	s.await(`[...document.querySelectorAll("#scores .badge")].every((badge) =>
+		badge.getBoundingClientRect().right < innerWidth)`)
 }
 
 func TestACancelledExperimentIsNotFinishedAndCanBeResumed(t *testing.T) {

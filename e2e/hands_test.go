@@ -23,7 +23,7 @@ const pauseAfterTyping = 800 * time.Millisecond
 const placeOf = `(target) => {
 	target.scrollIntoView({ block: "center", inline: "center" });
 	const [box] = target.getClientRects();
-	if (!box) return { obstacle: "it is hidden" };
+	if (!box || !target.checkVisibility()) return { obstacle: "it is hidden" };
 	const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
 	const top = document.elementFromPoint(x, y);
 	return { x, y, obstacle: target.contains(top) ? "" : "it lies under " + top?.cloneNode().outerHTML };
@@ -34,11 +34,20 @@ type place struct {
 	Obstacle string
 }
 
+// first is the expression for the first element that a selector names.
+func first(selector string) string { return fmt.Sprintf("document.querySelector(%q)", selector) }
+
 // reach waits until an element can be seen and has come to rest, and fails if something goes on covering it.
-func (s *session) reach(selector string) place {
+func (s *session) reach(selector string) {
 	s.Helper()
-	expression := fmt.Sprintf(`document.readyState === "complete" && document.querySelector(%q)
-		? (%s)(document.querySelector(%[1]q)) : { obstacle: "it is not there" }`, selector, placeOf)
+	s.locate(first(selector))
+}
+
+// locate is reach for the element that an expression gives, and returns its place.
+func (s *session) locate(target string) place {
+	s.Helper()
+	expression := fmt.Sprintf(`document.readyState === "complete" && %s
+		? (%s)(%[1]s) : { obstacle: "it is not there" }`, target, placeOf)
 	var before place
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		now, err := chromedp.Run(s.tab, chromedp.Evaluate[place](expression))
@@ -47,34 +56,55 @@ func (s *session) reach(selector string) place {
 		}
 		before = now
 	}
-	s.Fatalf("%s cannot be reached: %s\nThe page says: %s", selector, before.Obstacle, s.text("body"))
+	s.Fatalf("%s cannot be reached: %s\nThe page says: %s", target, before.Obstacle, s.text("body"))
 	return before
+}
+
+// guardClick voids the next click unless it lands on the element that an expression gives.
+const guardClick = `{
+	window.hasLanded = false;
+	window.guard?.abort();
+	window.guard = new AbortController();
+	addEventListener("click", (event) => {
+		window.hasLanded = Boolean(%s?.contains(event.target));
+		if (!hasLanded) {
+			event.preventDefault();
+			event.stopPropagation();
+		}
+	}, { capture: true, once: true, signal: guard.signal });
+	true;
+}`
+
+// press clicks the element that an expression gives. It tries again if the page has moved that from under the pointer.
+func (s *session) press(target string) {
+	s.Helper()
+	Eventually("a click on "+target, func() bool {
+		at := s.locate(target)
+		if _, err := chromedp.Run(s.tab, chromedp.Evaluate[bool](fmt.Sprintf(guardClick, target))); err != nil {
+			return false // The page is being replaced.
+		}
+		s.do(chromedp.MouseClickXY(at.X, at.Y))
+		hasMissed, _ := chromedp.Run(s.tab, chromedp.Evaluate[bool]("window.hasLanded === false"))
+		return !hasMissed
+	})
 }
 
 func (s *session) click(selector string) {
 	s.Helper()
-	at := s.reach(selector)
-	s.do(chromedp.MouseClickXY(at.X, at.Y))
+	s.press(first(selector))
 }
 
 // clickOn clicks the first of some elements that has a text.
 func (s *session) clickOn(selector, text string) {
 	s.Helper()
-	s.await(fmt.Sprintf(`((wanted) => {
-		document.querySelector("[data-wanted]")?.removeAttribute("data-wanted");
-		return wanted.toggleAttribute("data-wanted");
-	})([...document.querySelectorAll(%q)].find((element) => element.innerText.includes(%q)))`, selector, text))
-	s.click("[data-wanted]")
+	s.press(fmt.Sprintf("[...document.querySelectorAll(%q)].find((one) => one.innerText.includes(%q))", selector, text))
 }
 
-// enter clicks into a field. The click is repeated if the page has moved the field away from under it.
+// enter clicks into a field, once its page lets it be changed.
 func (s *session) enter(selector string) {
 	s.Helper()
-	Eventually("the focus to be on "+selector, func() bool {
-		s.click(selector)
-		return evaluate[bool](s, fmt.Sprintf(`document.activeElement.matches(%q) && !document.activeElement.readOnly`,
-			selector))
-	})
+	s.await(fmt.Sprintf(`!document.querySelector(%q).readOnly`, selector))
+	s.click(selector)
 }
 
 func withControl(key string) chromedp.Action[chromedp.Void] {

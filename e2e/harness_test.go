@@ -60,7 +60,9 @@ type session struct {
 	expected []string // parts of the console messages that the test means to cause
 }
 
+// newSession lets its test run beside others, since much of it is waiting.
 func newSession(t *testing.T, flags ...string) *session {
+	t.Parallel()
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(t)),
 		chromedp.WindowSize(1300, 900),
 		chromedp.Flag("disable-component-update", true), chromedp.WSURLReadTimeout(time.Minute))

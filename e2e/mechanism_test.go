@@ -6,8 +6,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
 )
@@ -20,10 +18,10 @@ func TestAFormulaIsCheckedAsItIsTypedAndThenShowsItsParameters(t *testing.T) {
 	s.click("#own-model")
 	s.await(`document.querySelector("#prior canvas") && document.querySelector("#roles").hidden`)
 
-	s.do(chromedp.SendKeys(chromedp.CSS("#formula"), "report ratio = drift / eror"))
+	s.typeIn("#formula", "report ratio = drift / eror")
 	s.awaitText("#formula-error", `line 9, column 24: "eror" is not defined above`)
 	s.await(`!document.querySelector("#prior canvas")`)
-	s.do(chromedp.SendKeys(chromedp.CSS("#formula"), "\b\bror"))
+	s.typeIn("#formula", "\b\bror")
 	s.await(`document.querySelector("#prior canvas") && document.querySelector("#formula-error").hidden`)
 	s.click("#start .primary")
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
@@ -168,4 +169,66 @@ func TestNumbersKeepTheDigitsThatTellThemApart(t *testing.T) {
 	if want := []string{"3.0012e-7", "3e-7", "1.23e-9", "0", "250,000.1234"}; !slices.Equal(got, want) {
 		t.Errorf("they are %q", got)
 	}
+}
+
+func TestAWhatIfOutlastsNewRowsWhileItsTimeIsAhead(t *testing.T) {
+	s := newSession(t)
+	data := s.openRiver("follow=true")
+	s.unfold("#future")
+	const second = "#future tbody tr:last-child input"
+	s.fill(second, "12.")
+	call[any](s.client, "POST", "/datasets/"+data+"/rows", []byte(Header+Day(300)+",3,0\n"+Day(302)+",,1\n"))
+	s.awaitText("#future tbody", Day(302))
+	s.do(chromedp.KeyEvent("5" + kb.Enter))
+	s.awaitText("#forecast-state", "What if")
+	call[any](s.client, "POST", "/datasets/"+data+"/rows", []byte(Header+Day(302)+",,2\n"))
+	s.awaitValue(second, "2")
+	s.await(`document.querySelector("#forecast-state").innerText === "What if"`)
+	Eventually("the file of the newest what-if", func() bool {
+		rows := Must(csv.NewReader(bytes.NewReader(s.download("#save-forecast", "what-if.csv"))).ReadAll())
+		rain := slices.Index(rows[0], "rain")
+		return rows[1][rain] == "12.5" && rows[2][rain] == "2"
+	})
+}
+
+func TestTheDemoWaitsForAWhatIf(t *testing.T) {
+	const twoDays = 9 * time.Second
+	s := newSession(t, "--demo")
+	s.awaitText("#total-range", "This is the median")
+	s.unfold("#future")
+	s.fill("[data-known]", "")
+	time.Sleep(2 * time.Second) // A day that was under way has come by now.
+	s.fill("[data-known]", "31")
+	s.click("#future .primary")
+	first := s.text("#future tbody th")
+	time.Sleep(twoDays)
+	s.awaitText("#forecast-state", "What if")
+	if value := s.value("[data-known]"); value != "31" {
+		t.Errorf("the what-if now has %q", value)
+	}
+	s.click("#future summary")
+	s.await(fmt.Sprintf(`document.querySelector("#future tbody th").textContent !== %q`, first))
+}
+
+func TestWhyItChangedNamesItsStartAndOffersOthers(t *testing.T) {
+	s := newSession(t)
+	dataset := strings.TrimPrefix(s.client.upload(River(200, 1, 1, 1)), "dataset=")
+	job := s.finish(s.start(RiverSettings(dataset)))
+	feed := func(name string, file []byte) {
+		call[any](s.client, "POST", "/datasets/"+dataset+"/rows?name="+name, file)
+		s.finish(job)
+	}
+	feed("storm.csv", River(200, 1, 20, 1))
+	feed("drizzle.csv", River(200, 1, 20, 2))
+	s.open("/jobs/" + job)
+	s.unfold("#changes")
+	s.awaitText("#changes", "This compares with the forecast from")
+	s.awaitText("#changes", "moved most for "+Day(201))
+	s.pick("#since", s.text(`#since [value="2"]`))
+	s.awaitText("#changes", "moved most for "+Day(202))
+
+	feed("week.csv", River(210, 1, 1, 1))
+	s.awaitText("#changes", "no time in common")
+	s.awaitText("#changes", "for "+Day(202)+", and the reading was")
+	s.await(everyChartIsDrawn)
 }

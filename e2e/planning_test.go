@@ -93,3 +93,72 @@ func TestAShopsPageExplainsItsNumberAndSortsItsSeries(t *testing.T) {
 	s.click(`[data-sort="series"] button`)
 	s.awaitText("tbody th a", "north / =cocoa")
 }
+
+func TestThePlanningPageKeepsEachNumberToItsOwnQuestion(t *testing.T) {
+	s := newSession(t)
+	s.open("/jobs/" + s.finish(s.start(ShopSettings(s.client.upload(Shop(0, 140, 7))))) + "?series=north+/+tea")
+	s.unfold("#order")
+	s.fill("#stock", "9000")
+	s.awaitText("#quantity", "0")
+	s.pick("#series", "north / cake")
+	s.awaitValue("#stock", "")
+	s.await(`Number(document.querySelector("#quantity").innerText) > 300`)
+	s.pick("#series", "north / tea")
+	s.awaitValue("#stock", "9000")
+
+	s.unfold("#why")
+	s.awaitText("#why tbody", Day(146))
+	s.fill("#lead-time", "3")
+	s.await(`document.querySelectorAll("#why tbody tr").length === 1 + 3`)
+	s.await(`Math.abs(document.querySelector("#why tbody td:last-child").innerText -
+		document.querySelector("#total-range").innerText.match(/mean is (\d+)/)[1]) <= 2`)
+
+	s.reach("#order-files")
+	s.unfold("#future")
+	s.fill("[data-known]", "flyer")
+	s.click("#future .primary")
+	s.reach("#order-what-if")
+	s.await(`document.querySelector("#order-files").hidden`)
+}
+
+// pricedSales has two stores of two items, and no price for the days ahead. Cake in the south has had no row for
+// the last ten days.
+func pricedSales() []byte {
+	r := rand.New(rand.NewPCG(1, 2))
+	file := []byte("date,store,item,sales,price\n")
+	for day := range 120 {
+		for _, series := range []string{"north,tea", "north,cake", "south,tea", "south,cake"} {
+			if series != "south,cake" || day < 110 {
+				file = fmt.Appendf(file, "%s,%s,%d,%d\n", Day(day), series, 40+r.IntN(21), 2+day%2)
+			}
+		}
+	}
+	return file
+}
+
+func TestAGroupLeadsToWhatItLacksAndToItsFlaggedItems(t *testing.T) {
+	s := newSession(t)
+	s.expectInConsole("status of 422", "status of 404")
+	data := s.client.upload(pricedSales())
+	start := func(known string) string {
+		return "/jobs/" + s.finish(s.start(ShopSettings(data, known, "static=[]", "censored=")))
+	}
+	job := start("known=price")
+	s.open(job + "?series=total")
+	s.awaitText(`[data-chart="forecast"]`, "Add rows that give them for each series in this group")
+	s.click("#all-series")
+	s.clickOn("a", "Download workbook")
+	s.awaitText("h1", "That is not available")
+	s.awaitText("main", `uture values of "price" are lacking`)
+
+	s.open(start("known=[]") + "/series")
+	s.clickOn("#groups a", "total")
+	s.awaitText("#count", "here or further down")
+	s.awaitText("tbody tr", "store=south")
+	s.awaitText("tbody tr", "1 needs attention within it")
+	s.click("tbody small a")
+	s.clickOn("tbody th a", "south / cake")
+	s.awaitText("#attention", "no recent value. Its newest value is of "+Day(109))
+	s.pick("#series", "north / tea")
+	s.await(`document.querySelector("#attention").hidden`)
+}

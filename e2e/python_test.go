@@ -28,6 +28,17 @@ func TestThePythonClient(t *testing.T) {
 		t.Setenv("PREQUEL_PROGRAM", binary())
 		Execute(t, filepath.Join(source, "tests"), python, "-m", "pytest", "--quiet", "--tb=short")
 	})
+	t.Run("passes them with the oldest versions that it declares", func(t *testing.T) {
+		oldest := os.Getenv("TEST_OLDEST_PYTHON")
+		if oldest == "" {
+			t.Skip("TEST_OLDEST_PYTHON names no Python")
+		}
+		t.Setenv("PREQUEL_PROGRAM", binary())
+		// With no index, pip can resolve the extra only if the installed versions are allowed.
+		wheel := Must(filepath.Glob(filepath.Join(source, "..", "wheels", "*.whl")))[0]
+		Execute(t, source, oldest, "-m", "pip", "install", "--dry-run", "--no-index", wheel+"[arviz]")
+		Execute(t, filepath.Join(source, "tests"), oldest, "-m", "pytest", "--quiet", "--tb=short")
+	})
 	t.Run("prints what its page shows", func(t *testing.T) {
 		c := newCluster(t, filepath.Join(t.TempDir(), "prequel.db"))
 		c.serve()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -94,6 +95,25 @@ func TestKillsLoseNoFetchAndNoMessage(t *testing.T) {
 	}
 	if d := call[store.Dataset](c, "GET", "/datasets/"+job.Dataset, nil); d.Version != 1+days {
 		t.Errorf("%d files made version %d", 1+days, d.Version)
+	}
+}
+
+func TestAnOrderlyStopLetsAMessageFinish(t *testing.T) {
+	c, site := newCluster(t, Database(t)), NewSite(t)
+	server := c.serve(allowing(site)...)
+	arrived := make(chan struct{}, 2)
+	hook := site.Handle("/hooks/slow", func(http.ResponseWriter, *http.Request) {
+		arrived <- struct{}{}
+		time.Sleep(4 * time.Second) // longer than the jobs are waited for
+	})
+	alerts := "/jobs/" + c.watchRiver(site, "P1D").ID + "/alerts"
+	added := call[store.Alert](c, "POST", alerts, fields{"above": 5, "webhook": hook})
+	<-arrived
+	Check(server.Process.Signal(os.Interrupt))
+	Check(server.Wait())
+	c.serve(allowing(site)...)
+	if a := call[store.Alert](c, "GET", alerts+"/"+added.ID, nil); a.Undelivered != 0 || len(arrived) > 0 {
+		t.Errorf("the message is sent again: %+v", a)
 	}
 }
 

@@ -122,4 +122,29 @@ func TestASharedLinkShowsAGridsMaps(t *testing.T) {
 	job := s.finish(s.start(Quick(s.client.upload(Drift(0, 60)), "model=unet", "episode=30", "horizon=1")))
 	s.do(chromedp.Navigate(call[struct{ URL string }](s.client, "POST", "/jobs/"+job+"/shares", nil).URL))
 	s.await(`document.querySelector("#maps img").naturalWidth > 0`)
+
+	// A reader's own fonts may be far wider than the one that the figure was laid out with.
+	cut := evaluate[[]string](s, `(async () => {
+		const drawn = await (await fetch(document.querySelector("#maps img").src)).text();
+		const file = drawn.replaceAll(/style="[^"]*?font-size:(\w+).*?"/g, 'font-family="monospace" font-size="$1"')
+			.replaceAll(/<image [^>]*>|style="[^"]*"/g, ""); // The page may load neither.
+		const figure = new DOMParser().parseFromString(file, "image/svg+xml").documentElement;
+		document.body.replaceChildren(figure);
+		const { right } = figure.getBoundingClientRect();
+		return [...figure.querySelectorAll("text")].filter((text) => text.getBoundingClientRect().right > right)
+			.map((text) => text.textContent);
+	})()`)
+	if len(cut) > 0 {
+		t.Errorf("%q are cut off", cut)
+	}
+}
+
+func TestASharedPageKeepsItsSeriesOverAReload(t *testing.T) {
+	s := newSession(t)
+	job := s.finish(s.start(ShopSettings(s.client.upload(Shop(0, 60, 7)))))
+	s.do(chromedp.Navigate(call[struct{ URL string }](s.client, "POST", "/jobs/"+job+"/shares", nil).URL))
+	s.pick("#series", "total")
+	s.do(chromedp.Reload())
+	s.awaitValue("#series", "total")
+	s.await(`Number(document.querySelector("#leads td").innerText) > 200`)
 }

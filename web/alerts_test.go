@@ -229,7 +229,8 @@ func TestASilentGaugeNeedsAttentionAndItsRuleSaysSo(t *testing.T) {
 	s := newServer(t)
 	job := s.follow(gauges(200, 30))
 	b := call[board](s, "GET", "/forecasts", nil)
-	if first := b.Forecasts[0]; b.Concerns != 1 || first.Series != "Wye" || !strings.Contains(first.Trouble, "30 days") {
+	first := b.Forecasts[0]
+	if b.Concerns != 1 || first.Series != "Wye" || !strings.Contains(first.Trouble, "30 days") {
 		t.Errorf("the board has %+v", b)
 	}
 	s.addAlert(job, fields{"above": 35, "webhook": s.outside.URL + "/hooks/flood"})

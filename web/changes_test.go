@@ -41,7 +41,8 @@ func TestAChangeIsNotHiddenByASecondFileAnUndoOrALongAppend(t *testing.T) {
 	s.feed(job, River(200, 1, 11, 1))
 	s.feed(job, River(200, 1, 11, 2))
 	c := changes()
-	if c.Since != 1 || c.Changes[0].Inputs[1] < 15 || len(c.Versions) != 2 || !c.SinceTime.Equal(c.Versions[1].CreatedAt) {
+	if c.Since != 1 || c.Changes[0].Inputs[1] < 15 || len(c.Versions) != 2 ||
+		!c.SinceTime.Equal(c.Versions[1].CreatedAt) {
 		t.Errorf("after a second file: %+v", c)
 	}
 

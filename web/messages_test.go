@@ -12,12 +12,8 @@ import (
 	"github.com/prequel/prequel/store"
 )
 
-func (s server) awaitDelivery(added addedAlert, isReached func(store.Alert) bool) (a store.Alert) {
-	Eventually("the messages to go", func() bool {
-		a = call[store.Alert](s, "GET", added.path, nil)
-		return isReached(a)
-	})
-	return a
+func (s server) awaitDelivery(added addedAlert, isReached func(store.Alert) bool) {
+	Eventually("the messages to go", func() bool { return isReached(call[store.Alert](s, "GET", added.path, nil)) })
 }
 
 func TestEachAddressGetsOneMailWhateverBecomesOfTheOthers(t *testing.T) {
@@ -25,7 +21,9 @@ func TestEachAddressGetsOneMailWhateverBecomesOfTheOthers(t *testing.T) {
 	mail.IsFull.Store(true)
 	s := newMailingServer(t, Must(alert.NewMailer(mail.RelayURL, "prequel@example.org")))
 	a := s.addAlert(s.river(), fields{"above": 5, "email": "a@example.org, full@example.org, c@example.org"})
-	s.awaitDelivery(a, func(a store.Alert) bool { return a.Undelivered == 1 && strings.Contains(a.DeliveryError, "452") })
+	s.awaitDelivery(a, func(a store.Alert) bool {
+		return a.Undelivered == 1 && strings.Contains(a.DeliveryError, "452")
+	})
 	mail.IsFull.Store(false)
 	s.awaitDelivery(a, func(a store.Alert) bool { return a.Undelivered == 0 && a.DeliveryError == "" })
 	var recipients []string
@@ -74,14 +72,17 @@ func TestAReceiverThatAsksForPeaceGetsItUntilATestIsDelivered(t *testing.T) {
 	s.feed(job, River(200, 1, 1, 1)) // A new message would have the first one tried again.
 	for status, a := range alerts {
 		s.awaitAlert(a, store.Resolved)
-		Eventually("the sender to rest", func() bool { return !Must(s.store.AnyChoreDue(t.Context(), store.SendChore)) })
+		Eventually("the sender to rest", func() bool {
+			return !Must(s.store.AnyChoreDue(t.Context(), store.SendChore))
+		})
 		s.outside.Answer(pathOf(status), 200)
 		s.expect(s.send("POST", handlers.APIPrefix+a.path+"/test", nil), 204)
 		visits := s.outside.AwaitVisits(pathOf(status), 200, 3)
 		if tries := len(s.outside.Visits(pathOf(status), status)); tries != 1 {
 			t.Errorf("%d tries got the status %d", tries, status)
 		}
-		if body := string(visits[1].Body); !strings.HasPrefix(body, `{"text":"[FIRING]`) || strings.Contains(body, `","`) {
+		body := string(visits[1].Body)
+		if !strings.HasPrefix(body, `{"text":"[FIRING]`) || strings.Contains(body, `","`) {
 			t.Errorf("the body is %s", body)
 		}
 	}

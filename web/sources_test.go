@@ -143,7 +143,8 @@ func TestAFirstFileThatMayBeCutOffWaitsToo(t *testing.T) {
 	s.expectRows(d, 63)
 
 	byHand := call[store.Dataset](s, "POST", "/datasets", bytes.TrimSpace(River(60))).ID
-	if src := s.setSource(byHand, fields{"location": s.outside.Publish("/open/b.csv", cut[:len(cut)-3])}); src.Held == nil {
+	location = s.outside.Publish("/open/other.csv", cut[:len(cut)-3])
+	if src := s.setSource(byHand, fields{"location": location}); src.Held == nil {
 		t.Errorf("after an upload with no last line break: %+v", src)
 	}
 }
@@ -210,7 +211,8 @@ func TestAFileIsReadInTheCharsetThatItsPublisherDeclares(t *testing.T) {
 		if made.Columns[0].Name != c.name {
 			t.Errorf("%s gave %+v", c.declared, made.Columns[0])
 		}
-		byHand := call[store.Dataset](s, "POST", "/datasets", []byte("date,"+c.name+",rain\n2019-12-30,1,1\n2019-12-31,2,0\n"))
+		earlier := []byte("date," + c.name + ",rain\n2019-12-30,1,1\n2019-12-31,2,0\n")
+		byHand := call[store.Dataset](s, "POST", "/datasets", earlier)
 		if src := s.setSource(byHand.ID, fields{"location": publish(61)}); src.Error != "" {
 			t.Errorf("%s gave %s", c.declared, src.Error)
 		}

@@ -110,7 +110,7 @@ func Run(ctx context.Context, s Services, config Config) error {
 	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 	defer cancel()
 	if queue.StopAndCancel(patience) != nil {
-		s.Log.Warn("stopping once any message has been sent; jobs that were not handed back go on when their leases end")
+		s.Log.Warn("some work has not stopped yet; a message is finished, and a job goes on when its lease ends")
 	}
 	chores.awaitSends()
 	return nil

@@ -20,8 +20,8 @@ func TestModelsAreComparedWhateverOrderEachGivesTheRows(t *testing.T) {
 		if len(sets) != 1 {
 			t.Fatalf("%q is not compared", data)
 		}
-		// The two models are the same, so rows that are rightly paired differ only by Monte Carlo error. Wrongly paired,
-		// they would differ by about 8.
+		// The two models are the same, so rows that are rightly paired differ only by Monte Carlo error. Wrongly
+		// paired, they would differ by about 8.
 		scores := models.score(sets[0])
 		spread := float64(max(scores[0].LOOError, scores[1].LOOError))
 		if canPair && !(spread < 0.5) || !canPair && !math.IsNaN(spread) {

@@ -75,7 +75,8 @@ func OpenInfer(r kind.Request) (*Work, error) {
 		return nil, err
 	}
 	if r.Network == nil {
-		return nil, fault.Coded("no_network", fault.Invalidf("from_job: an infer job needs the job that did the training"))
+		return nil, fault.Coded("no_network",
+			fault.Invalidf("from_job: an infer job needs the job that did the training"))
 	}
 	trained, err := ReadTrained(r.Network)
 	if err != nil {

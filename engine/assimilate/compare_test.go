@@ -203,11 +203,15 @@ func TestRowsAreLabelledByWhatWasVariedAndNothingElse(t *testing.T) {
 		return run{job, new(engine.Memory)}
 	}
 	for want, runs := range map[string][]run{
-		`known=["rain"]; known=[]`:                            {plain("known=rain"), plain("known=[]")},
-		`known=[]; known=["rain"]`:                            {plain("model=linear", "known=[]"), plain("model=linear", "known=rain")},
-		`holidays=none; holidays=US`:                          {plain(), plain("holidays=US")},
-		`model=learned; model=linear`:                         {plain(), plain("model=linear")},
-		`known=none, model=gru; known=["rain"], model=linear`: {plain("model=gru"), plain("model=linear", "known=rain")},
+		`known=["rain"]; known=[]`:    {plain("known=rain"), plain("known=[]")},
+		`known=[]; known=["rain"]`:    {plain("model=linear", "known=[]"), plain("model=linear", "known=rain")},
+		`holidays=none; holidays=US`:  {plain(), plain("holidays=US")},
+		`model=learned; model=linear`: {plain(), plain("model=linear")},
+
+		`known=none, model=gru; known=["rain"], model=linear`: {
+			plain("model=gru"), plain("model=linear", "known=rain"),
+		},
+
 		`Posterior`: {plain(), plain("model=learned", "seed=2")},
 	} {
 		var labels []string

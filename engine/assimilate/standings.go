@@ -51,7 +51,8 @@ type seriesRecord struct {
 
 // seriesRecords are by series and target, each up to the series' own end. A backtest that is only a sample may have
 // nothing recent, so the last two horizons are then forecast afresh. One series' values are a tiny part of what the
-// posterior has seen there. To be quick, those forecasts take few draws and particles, and groups are forecast directly.
+// posterior has seen there. To be quick, those forecasts take few draws and particles, and groups are forecast
+// directly.
 func (r Results) seriesRecords(ctx context.Context, state State) ([]seriesRecord, error) {
 	const usualSteps, quickDraws = 28, 128
 	j := r.Job

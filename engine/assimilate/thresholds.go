@@ -77,7 +77,8 @@ func (j *Job) Recents(s report.Selection, from int, meets func(float64) bool) (a
 				continue
 			}
 			recent := Recent{
-				Series: j.Series[series].Name, Target: j.Targets[target], Newest: j.reading(series, target, end-1, meets),
+				Series: j.Series[series].Name, Target: j.Targets[target],
+				Newest:    j.reading(series, target, end-1, meets),
 				IsDoubted: j.Forecaster.JumpChance(forecast.Origin{Series: series, Step: end}, target) > 0,
 			}
 			for step := from; step < end-1; step++ {

@@ -75,7 +75,8 @@ func TestABacktestUsesOnlyWhatHadBeenIssued(t *testing.T) {
 			}
 			return rain + r.NormFloat64()
 		}), 2, "{"+gaugeRoles+"}")
-		return Must(job.summaries(t.Context(), job.predictive(State{}), job.Origins(origin, origin+1, 1), 2, 1)), job.InputHashes()
+		origins := job.Origins(origin, origin+1, 1)
+		return Must(job.summaries(t.Context(), job.predictive(State{}), origins, 2, 1)), job.InputHashes()
 	}
 	plain, plainHashes := forecasts(gaugedDays)
 	later, laterHashes := forecasts(origin)

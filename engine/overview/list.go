@@ -61,7 +61,8 @@ func (o *Overview) List(q Query) (SeriesPage, error) {
 	matches := Matcher(q.Search)
 	for i := range o.Rows {
 		switch row := &o.Rows[i]; {
-		case q.Target != "" && row.Target != q.Target || q.Series != "" && row.Series != q.Series || !matches(row.Series):
+		case q.Target != "" && row.Target != q.Target || q.Series != "" && row.Series != q.Series:
+		case !matches(row.Series):
 		case q.reaches(row):
 			chosen = append(chosen, row)
 		case row.Concern != "" && slices.Contains(row.Above, q.Within):

@@ -115,7 +115,8 @@ func (s *Scorer) Add(forecasts []forecast.Summary) {
 			continue
 		}
 		place := f.Origin + s.stretch.lags[f.Series]
-		if place < s.stretch.From || place >= s.stretch.To || f.Origin < s.stretch.start || f.Origin%s.stretch.Every != 0 {
+		isWithin := place >= s.stretch.From && place < s.stretch.To && f.Origin >= s.stretch.start
+		if !isWithin || f.Origin%s.stretch.Every != 0 {
 			continue
 		}
 		observed := s.task.Judged(f)

@@ -1,21 +1,19 @@
 """What a finished job gives, whether it ran here or on a server."""
 
+import importlib.metadata
 import io
 import tempfile
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from prequel.errors import PrequelError
 from prequel.layout import Layout
-
-if TYPE_CHECKING:
-    import xarray
 
 Levels: TypeAlias = float | Sequence[float] | None
 
@@ -38,8 +36,11 @@ class Results(ABC):
         table = self._read(name)
         return self._layout().restore(table) if "series" in table else table
 
-    def posterior(self) -> "xarray.DataTree":
-        """The posterior's draws, as ArviZ takes them. It needs the packages of prequel-client[arviz]."""
+    def posterior(self) -> Any:
+        """The posterior's draws, as the installed ArviZ takes them. It needs the packages of prequel-client[arviz].
+
+        That is an `xarray.DataTree`, or an `InferenceData` before ArviZ 1, which needs Python 3.12.
+        """
         import xarray
 
         with tempfile.TemporaryDirectory() as folder:
@@ -47,9 +48,11 @@ class Results(ABC):
             path.write_bytes(self.file(path.name))
             with xarray.open_datatree(path) as tree:
                 tree.load()
-        if "posterior" in tree.children:
-            return tree
-        return xarray.DataTree.from_dict({"posterior": tree.to_dataset()})
+        if "posterior" not in tree.children:
+            tree = xarray.DataTree.from_dict({"posterior": tree.to_dataset()})
+        if any(arviz.version.startswith("0.") for arviz in importlib.metadata.distributions(name="arviz")):
+            return importlib.import_module("arviz").from_datatree(tree)
+        return tree
 
     def _read(self, name: str) -> pd.DataFrame:
         content = io.BytesIO(self.file(name.removesuffix(".csv") + ".csv"))

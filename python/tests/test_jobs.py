@@ -1,4 +1,5 @@
 import gc
+import socket
 
 import arviz
 import numpy as np
@@ -85,3 +86,22 @@ def test_a_missing_program_says_what_to_do(panel, monkeypatch):
     monkeypatch.setenv("PREQUEL_PROGRAM", "no-such-program")
     with pytest.raises(prequel.PrequelError, match="PATH"):
         prequel.forecast(panel(DAYS))
+
+
+def test_a_query_in_a_path_is_kept(client, panel):
+    job = client.upload(panel(DAYS)).start(horizon=2).wait()
+    assert client.call("GET", f"/jobs/{job.id}/why?series=b")["series"] == "b"
+    answer = client.call("GET", f"/jobs/{job.id}/series?series=b", limit=5)
+    assert [row["series"] for row in answer["rows"]] == ["b"]
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_no_proxy_is_sent_the_token_of_a_server_on_this_machine(client, monkeypatch, host):
+    with socket.create_server(("127.0.0.1", 0)) as closed:
+        proxy = f"http://127.0.0.1:{closed.getsockname()[1]}"
+    for name in ("HTTP_PROXY", "http_proxy"):
+        monkeypatch.setenv(name, proxy)
+    for name in ("NO_PROXY", "no_proxy"):
+        monkeypatch.delenv(name, raising=False)
+    with prequel.Client(client.url.replace("127.0.0.1", host), "secret") as direct:
+        assert "jobs" in direct.call("GET", "/jobs")

@@ -2,9 +2,13 @@
 package workbook
 
 import (
+	"archive/zip"
+	"bytes"
 	"errors"
 	"io"
 	"iter"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/xuri/excelize/v2"
@@ -30,9 +34,29 @@ func Write(w io.Writer, sheets ...Sheet) error {
 		err = add(file, sheets[i])
 	}
 	if err == nil {
-		err = file.Write(w)
+		err = writeInOrder(w, file)
 	}
 	return errors.Join(err, file.Close())
+}
+
+// writeInOrder sorts the archive's members. Excelize writes streamed sheets in any order, so the bytes would vary.
+func writeInOrder(w io.Writer, file *excelize.File) error {
+	written, err := file.WriteToBuffer()
+	if err != nil {
+		return err
+	}
+	archive, err := zip.NewReader(bytes.NewReader(written.Bytes()), int64(written.Len()))
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(archive.File, func(a, b *zip.File) int { return strings.Compare(a.Name, b.Name) })
+	sorted := zip.NewWriter(w)
+	for _, member := range archive.File {
+		if err := sorted.Copy(member); err != nil {
+			return err
+		}
+	}
+	return sorted.Close()
 }
 
 // styles are a file's numbers for them.
