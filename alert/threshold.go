@@ -46,12 +46,19 @@ func (j *judgement) judgeThreshold(ctx context.Context, r assimilate.Results, se
 	if err != nil {
 		return err
 	}
-	hasAnyForecast := r.Job.Forecastable() != nil // If not, that is told once for the whole job.
+	// The lack of a forecast is no further news where the whole job has none, or the series is silent.
+	hasAnyForecast := r.Job.Forecastable() != nil
+	isSilent := map[subject]bool{}
+	for _, f := range j.obstacles {
+		if f.cause == store.ReadingsCause && f.level == met {
+			isSilent[subject{series: f.series, target: f.target}] = true
+		}
+	}
 	for _, recent := range r.Job.Recents(selection, j.alert.SeenSteps, meets(rule)) {
 		s := subject{series: recent.Series, target: recent.Target}
 		recent.IsDoubted = recent.IsDoubted || surprising[s]
 		j.findings = append(j.findings, findingsOfThreshold(rule, recent, riskOf[s])...)
-		if hasAnyForecast {
+		if hasAnyForecast && !isSilent[s] {
 			j.obstacles = append(j.obstacles, findingOfForecast(s, riskOf[s] != nil))
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
@@ -79,11 +80,19 @@ func refusalOf(response *http.Response) error {
 	reason := fmt.Sprintf("the webhook answered with the status %d %s", response.StatusCode,
 		http.StatusText(response.StatusCode))
 	start, _ := io.ReadAll(io.LimitReader(response.Body, mostQuoted)) // The status says enough.
-	if text := oneLine(strings.ToValidUTF8(string(start), "")); text != "" {
-		reason += fmt.Sprintf(" and %q", text)
+	text := oneLine(strings.Map(printable, string(start)))
+	if text != "" && !strings.HasPrefix(http.DetectContentType(start), "text/html") { // A page starts with no news.
+		reason += " and “" + text + "”"
 	}
 	if response.StatusCode == http.StatusGone {
 		return refusal{error: errors.New(reason + ", so it gets nothing more until a test is delivered"), wait: forever}
 	}
 	return refusal{error: errors.New(reason), wait: duration.RetryAfter(response.Header)}
+}
+
+func printable(r rune) rune {
+	if unicode.IsPrint(r) {
+		return r
+	}
+	return ' '
 }

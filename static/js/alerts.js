@@ -62,7 +62,7 @@ function descriptionOf(alert) {
   badge.dataset.state = state;
   const title = element("strong", {}, [name, conditionInWords(alert)].filter(Boolean).join(": "));
   const warnings = [
-    problem && `It cannot be judged just now. ${problem}`,
+    problem && `It cannot be judged in full just now. ${problem}`,
     deliveryError && `Its messages cannot be delivered: ${deliveryError}. Waiting to be sent again: ${undelivered}.`,
   ];
   return element(
