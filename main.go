@@ -10,7 +10,7 @@ import (
 	"runtime/debug"
 	"syscall"
 
-	"github.com/prequel/prequel/cli"
+	"github.com/prequel/prequel/internal/cli"
 )
 
 func main() {

@@ -3,8 +3,8 @@ package handlers
 import (
 	"context"
 
-	"github.com/prequel/prequel/alert"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/internal/alert"
 	"github.com/prequel/prequel/store"
 )
 

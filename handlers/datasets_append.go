@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/internal/catalog"
 	"github.com/prequel/prequel/store"
 )
 

@@ -3,8 +3,8 @@ package handlers
 import (
 	"context"
 
-	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine/experiment"
+	"github.com/prequel/prequel/internal/catalog"
 )
 
 func (h *Handlers) estimateJob(ctx context.Context, in *struct{ Raw }) (*reply[catalog.Estimate], error) {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/a-h/templ"
 
-	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine/overview"
+	"github.com/prequel/prequel/internal/catalog"
 	"github.com/prequel/prequel/templates"
 )
 

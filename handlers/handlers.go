@@ -9,11 +9,11 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/prequel/prequel/alert"
-	"github.com/prequel/prequel/catalog"
-	"github.com/prequel/prequel/demo"
 	"github.com/prequel/prequel/engine/fault"
-	"github.com/prequel/prequel/source"
+	"github.com/prequel/prequel/internal/alert"
+	"github.com/prequel/prequel/internal/catalog"
+	"github.com/prequel/prequel/internal/demo"
+	"github.com/prequel/prequel/internal/source"
 	"github.com/prequel/prequel/store"
 )
 

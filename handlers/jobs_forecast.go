@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/internal/catalog"
 	"github.com/prequel/prequel/store"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/prequel/prequel/docs"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/examples"
-	"github.com/prequel/prequel/manual"
+	"github.com/prequel/prequel/internal/manual"
 	"github.com/prequel/prequel/templates"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/url"
 
-	"github.com/prequel/prequel/catalog"
+	"github.com/prequel/prequel/internal/catalog"
 	"github.com/prequel/prequel/store"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/prequel/prequel/engine/settings"
-	"github.com/prequel/prequel/source"
+	"github.com/prequel/prequel/internal/source"
 	"github.com/prequel/prequel/store"
 )
 

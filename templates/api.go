@@ -9,7 +9,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/prequel/prequel/manual"
+	"github.com/prequel/prequel/internal/manual"
 )
 
 const apiAddress = manual.Root + "api"

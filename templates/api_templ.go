@@ -15,7 +15,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/prequel/prequel/manual"
+	"github.com/prequel/prequel/internal/manual"
 )
 
 // API describes each call and each type of an OpenAPI document.

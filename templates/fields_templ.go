@@ -15,7 +15,7 @@ import (
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/settings"
-	"github.com/prequel/prequel/manual"
+	"github.com/prequel/prequel/internal/manual"
 	"github.com/prequel/prequel/store"
 )
 

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/report"
-	"github.com/prequel/prequel/manual"
+	"github.com/prequel/prequel/internal/manual"
 	"github.com/prequel/prequel/store"
 )
 

@@ -9,7 +9,7 @@ package templates
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "github.com/prequel/prequel/manual"
+import "github.com/prequel/prequel/internal/manual"
 
 // layout frames a page for a reader who has signed in. Its section is the path of the navigation link
 // to mark, and its script the module in static/js that brings it to life.

@@ -9,7 +9,7 @@ package templates
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "github.com/prequel/prequel/manual"
+import "github.com/prequel/prequel/internal/manual"
 
 // ManualPage shows one page of the manual.
 func ManualPage(page manual.Page) templ.Component {

@@ -10,9 +10,9 @@ import (
 
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"github.com/prequel/prequel/alert"
-	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/handlers"
+	"github.com/prequel/prequel/internal/alert"
+	"github.com/prequel/prequel/internal/catalog"
 	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
 )

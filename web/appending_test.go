@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/table"
+	"github.com/prequel/prequel/internal/catalog"
 	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
 )

@@ -4,8 +4,8 @@ import (
 	"math"
 	"testing"
 
-	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/handlers"
+	"github.com/prequel/prequel/internal/catalog"
 	. "github.com/prequel/prequel/internal/fixture"
 )
 

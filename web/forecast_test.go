@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/internal/catalog"
 	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
 )

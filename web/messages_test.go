@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/prequel/prequel/alert"
 	"github.com/prequel/prequel/handlers"
+	"github.com/prequel/prequel/internal/alert"
 	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
 )

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/prequel/prequel/catalog"
+	"github.com/prequel/prequel/internal/catalog"
 	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
 )

@@ -14,10 +14,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/overview"
 	"github.com/prequel/prequel/handlers"
+	"github.com/prequel/prequel/internal/catalog"
 	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
 )

@@ -19,18 +19,18 @@ import (
 	"github.com/gorilla/websocket"
 	"go.uber.org/goleak"
 
-	"github.com/prequel/prequel/alert"
-	"github.com/prequel/prequel/allow"
-	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/parallel"
-	"github.com/prequel/prequel/gym"
 	"github.com/prequel/prequel/handlers"
+	"github.com/prequel/prequel/internal/alert"
+	"github.com/prequel/prequel/internal/allow"
+	"github.com/prequel/prequel/internal/catalog"
 	. "github.com/prequel/prequel/internal/fixture"
-	"github.com/prequel/prequel/source"
+	"github.com/prequel/prequel/internal/gym"
+	"github.com/prequel/prequel/internal/source"
+	"github.com/prequel/prequel/internal/worker"
 	"github.com/prequel/prequel/store"
-	"github.com/prequel/prequel/worker"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -10,13 +10,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
+	"github.com/prequel/prequel/internal/catalog"
 	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
 )

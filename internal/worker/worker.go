@@ -16,9 +16,9 @@ import (
 	"github.com/riverqueue/river"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/prequel/prequel/alert"
-	"github.com/prequel/prequel/catalog"
-	"github.com/prequel/prequel/source"
+	"github.com/prequel/prequel/internal/alert"
+	"github.com/prequel/prequel/internal/catalog"
+	"github.com/prequel/prequel/internal/source"
 	"github.com/prequel/prequel/store"
 )
 

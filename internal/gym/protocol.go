@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/prequel/prequel/child"
 	"github.com/prequel/prequel/engine/environment"
+	"github.com/prequel/prequel/internal/child"
 )
 
 // The limits on what an environment declares.

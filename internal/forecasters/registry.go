@@ -10,9 +10,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prequel/prequel/child"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/internal/child"
 )
 
 // idleLife is how long a process waits for another request. The next one then runs the program as it is by then.

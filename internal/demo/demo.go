@@ -8,11 +8,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/examples"
+	"github.com/prequel/prequel/internal/catalog"
 	"github.com/prequel/prequel/store"
 )
 

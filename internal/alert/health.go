@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/overview"
 	"github.com/prequel/prequel/engine/table"
+	"github.com/prequel/prequel/internal/catalog"
 	"github.com/prequel/prequel/internal/duration"
 	"github.com/prequel/prequel/store"
 )

@@ -11,11 +11,11 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/prequel/prequel/allow"
-	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/settings"
+	"github.com/prequel/prequel/internal/allow"
+	"github.com/prequel/prequel/internal/catalog"
 	"github.com/prequel/prequel/internal/duration"
 	"github.com/prequel/prequel/store"
 )

@@ -105,7 +105,7 @@ func TestSimulateTakesItsGroupsFromAFile(t *testing.T) {
 }
 
 func TestARegisteredProgramSimulatesForANetwork(t *testing.T) {
-	python, library := Python(t), Must(filepath.Abs("../python"))
+	python, library := Python(t), Must(filepath.Abs("../../python"))
 	workspace(t)
 	Check(os.WriteFile("level.py", []byte(`
 from prequel_forecaster import serve

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/parallel"
+	"github.com/prequel/prequel/internal/catalog"
 	"github.com/prequel/prequel/store"
 )
 

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 
-	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/internal/catalog"
+	"github.com/prequel/prequel/internal/worker"
 	"github.com/prequel/prequel/store"
-	"github.com/prequel/prequel/worker"
 )
 
 type workerCommand struct {

@@ -14,10 +14,10 @@ import (
 
 	"golang.org/x/net/html/charset"
 
-	"github.com/prequel/prequel/allow"
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/internal/allow"
 	"github.com/prequel/prequel/internal/duration"
 	"github.com/prequel/prequel/store"
 )

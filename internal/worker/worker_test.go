@@ -15,16 +15,16 @@ import (
 	"go.uber.org/goleak"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/prequel/prequel/alert"
-	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/report"
-	"github.com/prequel/prequel/gym"
+	"github.com/prequel/prequel/internal/alert"
+	"github.com/prequel/prequel/internal/catalog"
 	. "github.com/prequel/prequel/internal/fixture"
-	"github.com/prequel/prequel/source"
+	"github.com/prequel/prequel/internal/gym"
+	"github.com/prequel/prequel/internal/source"
 	"github.com/prequel/prequel/store"
 )
 

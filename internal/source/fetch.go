@@ -10,8 +10,8 @@ import (
 	"maps"
 	"time"
 
-	"github.com/prequel/prequel/allow"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/internal/allow"
 	"github.com/prequel/prequel/internal/duration"
 	"github.com/prequel/prequel/store"
 )

@@ -14,13 +14,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/prequel/prequel/catalog"
-	"github.com/prequel/prequel/demo"
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/handlers"
+	"github.com/prequel/prequel/internal/catalog"
+	"github.com/prequel/prequel/internal/demo"
+	"github.com/prequel/prequel/internal/worker"
 	"github.com/prequel/prequel/store"
 	"github.com/prequel/prequel/web"
-	"github.com/prequel/prequel/worker"
 )
 
 type serveCommand struct {

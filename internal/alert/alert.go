@@ -9,10 +9,10 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/prequel/prequel/allow"
-	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/internal/allow"
+	"github.com/prequel/prequel/internal/catalog"
 	"github.com/prequel/prequel/internal/duration"
 	"github.com/prequel/prequel/store"
 )

@@ -15,8 +15,8 @@ import (
 
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"github.com/prequel/prequel/allow"
 	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/internal/allow"
 	"github.com/prequel/prequel/internal/duration"
 	"github.com/prequel/prequel/store"
 )

@@ -10,9 +10,9 @@ import (
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/parallel"
-	"github.com/prequel/prequel/forecasters"
-	"github.com/prequel/prequel/gym"
-	"github.com/prequel/prequel/worker"
+	"github.com/prequel/prequel/internal/forecasters"
+	"github.com/prequel/prequel/internal/gym"
+	"github.com/prequel/prequel/internal/worker"
 )
 
 // byteCount is a size such as 4GiB.

@@ -5,13 +5,13 @@ import (
 	"log/slog"
 	"net/url"
 
-	"github.com/prequel/prequel/alert"
-	"github.com/prequel/prequel/allow"
-	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine/fault"
-	"github.com/prequel/prequel/source"
+	"github.com/prequel/prequel/internal/alert"
+	"github.com/prequel/prequel/internal/allow"
+	"github.com/prequel/prequel/internal/catalog"
+	"github.com/prequel/prequel/internal/source"
+	"github.com/prequel/prequel/internal/worker"
 	"github.com/prequel/prequel/store"
-	"github.com/prequel/prequel/worker"
 )
 
 // outsideFlags say how a server or a worker may reach other machines, and how it is reached.

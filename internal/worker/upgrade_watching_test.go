@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/prequel/prequel/alert"
+	"github.com/prequel/prequel/internal/alert"
 	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
 )

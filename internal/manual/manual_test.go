@@ -13,7 +13,7 @@ import (
 	. "github.com/prequel/prequel/internal/fixture"
 )
 
-var repository = os.DirFS("..")
+var repository = os.DirFS("../..")
 
 // leadsSomewhere takes an address on the server, which is also a path in the repository.
 func leadsSomewhere(address string) bool {

@@ -12,11 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prequel/prequel/allow"
-	"github.com/prequel/prequel/catalog"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/settings"
+	"github.com/prequel/prequel/internal/allow"
+	"github.com/prequel/prequel/internal/catalog"
 	"github.com/prequel/prequel/store"
 )
 
