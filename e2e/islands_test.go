@@ -33,7 +33,7 @@ func (c cluster) addHelper() *exec.Cmd {
 
 func TestWorkersShareIslandsToTheSameBytesThoughOneDiesAndOneFreezes(t *testing.T) {
 	// The helper takes the first offer, and the job's own worker the last.
-	const firstOffer = `SELECT count(*) FROM errands WHERE ticket = (SELECT min(ticket) FROM errands) AND `
+	const firstOffer = `SELECT count(*) FROM subtasks WHERE ticket = (SELECT min(ticket) FROM subtasks) AND `
 	submit := func(c cluster) string {
 		request := Quick(c.upload(Catchment(0, 1500)), "islands=4", "chains=1", "thin=30", "hidden=16")
 		return call[store.Job](c, "POST", "/jobs", request).ID
@@ -60,8 +60,8 @@ func TestWorkersShareIslandsToTheSameBytesThoughOneDiesAndOneFreezes(t *testing.
 	if shared.results(job) != single.results(submit(single)) {
 		t.Error("the results differ from those of one process")
 	}
-	if left := shared.count(`SELECT count(*) FROM errands`); left > 1 { // The frozen one may have held its own.
-		t.Errorf("%d errands are left", left)
+	if left := shared.count(`SELECT count(*) FROM subtasks`); left > 1 { // The frozen one may have held its own.
+		t.Errorf("%d subtasks are left", left)
 	}
 }
 
@@ -73,7 +73,7 @@ func TestWorkersLeaveShortEpisodesInOneProcess(t *testing.T) {
 	}
 	Eventually("two helpers", func() bool { return c.count(`SELECT count(*) FROM helpers`) == 2 })
 	c.results(call[store.Job](c, "POST", "/jobs", Quick(c.upload(Catchment(0, 600)), "islands=4")).ID)
-	if size := c.count(`SELECT pg_relation_size('errands')`); size > 0 {
+	if size := c.count(`SELECT pg_relation_size('subtasks')`); size > 0 {
 		t.Error("an island has been offered")
 	}
 }

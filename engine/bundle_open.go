@@ -59,7 +59,7 @@ func OpenBundle(data []byte) (*Bundle, error) {
 	if m.Format == 0 && k.UpgradeFormat1 != nil {
 		values = settings.Merge(values, k.UpgradeFormat1(values))
 	}
-	if m.Format == 0 && k.Way != nil {
+	if m.Format == 0 && k.ReadConfig != nil {
 		values = ingest.UpgradeFormat1(values)
 	}
 	b.Episode = m.Episode
@@ -152,7 +152,7 @@ func (b *Bundle) readUploads(m manifest) error {
 	if err != nil {
 		return err
 	}
-	b.Inputs.Table, err = b.Settings.Way(b.Inputs.Attachment).Read(uploads...)
+	b.Inputs.Table, err = b.Settings.ReadConfig(b.Inputs.Attachment).Read(uploads...)
 	return err
 }
 

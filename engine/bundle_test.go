@@ -40,7 +40,8 @@ func expectSafeBundle(t *testing.T, values settings.Values, attachment kind.Atta
 	for _, file := range files {
 		uploads = append(uploads, ingest.Upload{File: file})
 	}
-	job, archive := finish(t, s, kind.Inputs{Table: Must(s.Way(attachment).Read(uploads...)), Attachment: attachment})
+	data := Must(s.ReadConfig(attachment).Read(uploads...))
+	job, archive := finish(t, s, kind.Inputs{Table: data, Attachment: attachment})
 	var file bytes.Buffer
 	Check(Must(job.Files(archive).Find("bundle.zip")).Write(t.Context(), &file, report.Selection{}))
 

@@ -34,7 +34,7 @@ type Settings struct {
 func Keys(kindName string) []settings.Key {
 	k := KindNamed(kindName)
 	keys := slices.Concat(settings.Keys[Common](), k.Keys)
-	if k.Way != nil {
+	if k.ReadConfig != nil {
 		keys = append(keys, settings.Keys[ingest.Options]()...)
 	}
 	return keys
@@ -130,7 +130,7 @@ func decode(k *kind.Kind, values settings.Values) (s Settings, err error) {
 		return s, err
 	case len([]rune(s.Name)) > longestName:
 		return s, fault.Invalidf("name must be at most %d characters", longestName)
-	case s.Dataset != "" && k.Way == nil:
+	case s.Dataset != "" && k.ReadConfig == nil:
 		return s, fault.Invalidf("dataset: a %s job gathers its own data", k.Name)
 	}
 	if err := settings.CheckNames(values, Keys(k.Name)); err != nil {
@@ -145,13 +145,13 @@ func decode(k *kind.Kind, values settings.Values) (s Settings, err error) {
 }
 
 // ReadsData is false of a job that gathers its own.
-func (s Settings) ReadsData() bool { return KindNamed(s.Kind).Way != nil }
+func (s Settings) ReadsData() bool { return KindNamed(s.Kind).ReadConfig != nil }
 
-// Way is how a job that ReadsData reads its dataset.
-func (s Settings) Way(a kind.Attachment) ingest.Way {
-	way := KindNamed(s.Kind).Way(s.Own, a)
-	way.Options = s.Options
-	return way
+// ReadConfig is how a job that ReadsData reads its dataset.
+func (s Settings) ReadConfig(a kind.Attachment) ingest.ReadConfig {
+	config := KindNamed(s.Kind).ReadConfig(s.Own, a)
+	config.Options = s.Options
+	return config
 }
 
 // Example generates the file that a job that ReadsData runs on when it is given none.

@@ -197,7 +197,7 @@ func (s *Store) AddAlert(ctx context.Context, job string, rule Rule, secret stri
 		_, err = tx.exec(`INSERT INTO alerts (id, job_id, rule, secret, state, since, created_at)
 			VALUES ($1, $2, $3, $4, $5, $6, $6)`, id, job, jsonText(rule), secret, Quiet, now())
 		if err == nil {
-			err = s.schedule(tx, JudgeChore, id)
+			err = s.schedule(tx, JudgeTask, id)
 		}
 		if err == nil {
 			a, err = tx.alert(id)
@@ -222,12 +222,12 @@ func (s *Store) judgeAlerts(tx session, column, value string) error {
 	if err != nil {
 		return err
 	}
-	return s.schedule(tx, JudgeChore, ids...)
+	return s.schedule(tx, JudgeTask, ids...)
 }
 
 // SaveAlert commits how an alert stands together with the messages that say so, each for every channel that it has.
-func (c *Chore) SaveAlert(ctx context.Context, a Alert, bodies []any) error {
-	return c.write(ctx, func(tx session) error {
+func (t *BackgroundTask) SaveAlert(ctx context.Context, a Alert, bodies []any) error {
+	return t.write(ctx, func(tx session) error {
 		saved, err := tx.exec(`UPDATE alerts SET state = $2, since = $3, firing = $4, obstacles = $5, seen_steps = $6
 			WHERE id = $1`, a.ID, a.State, a.Since.UnixMilli(), jsonText(a.Cases),
 			jsonText(append([]Case{}, a.Obstacles...)), a.SeenSteps)
@@ -235,7 +235,7 @@ func (c *Chore) SaveAlert(ctx context.Context, a Alert, bodies []any) error {
 			return err
 		}
 		for _, channel := range a.Channels() {
-			if err := c.store.addMessages(tx, a.ID, channel, bodies); err != nil {
+			if err := t.store.addMessages(tx, a.ID, channel, bodies); err != nil {
 				return err
 			}
 		}

@@ -14,10 +14,11 @@ import (
 )
 
 // tables come after those that they refer to. River's are left out, since jobs get new tickets by themselves,
-// and so are the helpers and errands.
+// and so are the helpers and subtasks.
 var tables = []string{
 	"secrets", "datasets", "uploads", "parts", "jobs", "attachments", "events", "checkpoints", "results", "issues",
-	"overviews", "experiments", "experiment_jobs", "chores", "sources", "alerts", "messages", "refusals", "tokens",
+	"overviews", "experiments", "experiment_jobs", "background_tasks", "sources", "alerts", "messages", "refusals",
+	"tokens",
 }
 
 // Backup copies a database, as of one moment, to a new SQLite file. The database may be in use, and
@@ -139,7 +140,7 @@ func (s *Store) fillFrom(ctx context.Context, from *Store) error {
 			} else if used {
 				return fault.Invalidf("the database already has datasets or jobs; restore into an empty one")
 			}
-			_, err = tx.exec(`DELETE FROM secrets; DELETE FROM tokens; DELETE FROM chores`)
+			_, err = tx.exec(`DELETE FROM secrets; DELETE FROM tokens; DELETE FROM background_tasks`)
 			for i := 0; i < len(tables) && err == nil; i++ {
 				err = copyTable(tx, source, tables[i])
 			}

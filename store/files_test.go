@@ -104,7 +104,7 @@ func TestBackupsKnowEveryTable(t *testing.T) {
 	s := openAt(t, SQLite(t))
 	all := Must(list(s.read(t.Context()), single[string], `SELECT name FROM sqlite_schema WHERE type = 'table'
 		AND name NOT LIKE 'river%' AND name NOT LIKE 'goose%' AND name NOT LIKE 'sqlite%' ORDER BY name`))
-	leftOut := []string{"errands", "helpers"}
+	leftOut := []string{"subtasks", "helpers"}
 	if !slices.Equal(all, slices.Sorted(slices.Values(slices.Concat(tables, leftOut)))) {
 		t.Errorf("the tables are %v", all)
 	}

@@ -15,8 +15,8 @@ var ErrLeaseLost = errors.New("the job is no longer this worker's")
 // Lease is the sole right to write a job's progress. Every write renews it.
 type Lease struct {
 	Job Job // as it was when leased
-	// Deaths counts the workers that have died in a row on this job, without getting it any further.
-	Deaths int
+	// Crashes counts the workers that have died in a row on this job, without getting it any further.
+	Crashes int
 
 	store *Store
 	fence int64
@@ -43,7 +43,7 @@ func (s *Store) Lease(ctx context.Context, job string, ticket int64, term time.D
 		}
 		taken := tx.row(`UPDATE jobs SET fence = fence + 1, lease_until = NOW + $2 WHERE id = $1
 			RETURNING fence, attempts`, job, term.Milliseconds())
-		if err := taken.Scan(&l.fence, &l.Deaths); err != nil {
+		if err := taken.Scan(&l.fence, &l.Crashes); err != nil {
 			return err
 		}
 		l.Job, err = tx.job(job)
@@ -76,7 +76,7 @@ func (l *Lease) Begin(ctx context.Context) error {
 		if _, err := tx.exec(`UPDATE jobs SET attempts = attempts + 1 WHERE id = $1`, l.Job.ID); err != nil {
 			return err
 		}
-		return tx.withdrawErrands(l.Job.ID) // A worker that died may have left some.
+		return tx.withdrawSubtasks(l.Job.ID) // A worker that died may have left some.
 	})
 }
 
@@ -183,7 +183,7 @@ func (l *Lease) Succeed(ctx context.Context, plan Plan, issue []byte) error {
 				return err
 			}
 		}
-		if err := l.store.schedule(tx, OverviewChore, id); err != nil {
+		if err := l.store.schedule(tx, OverviewTask, id); err != nil {
 			return err
 		}
 		if err := l.store.judgeAlerts(tx, "j.id", id); err != nil {

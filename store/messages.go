@@ -72,15 +72,15 @@ func (s *Store) addMessages(tx session, alert string, channel Channel, bodies []
 }
 
 func (s *Store) scheduleSend(tx session, alert string, channel Channel) error {
-	return s.schedule(tx, SendChore, alert+" "+string(channel))
+	return s.schedule(tx, SendTask, alert+" "+string(channel))
 }
 
-// NextMessage returns the oldest message of a SendChore, or nil.
-func (c *Chore) NextMessage(ctx context.Context) (*Message, error) {
-	alert, channel, _ := strings.Cut(c.Subject, " ")
+// NextMessage returns the oldest message of a SendTask, or nil.
+func (t *BackgroundTask) NextMessage(ctx context.Context) (*Message, error) {
+	alert, channel, _ := strings.Cut(t.Subject, " ")
 	m := &Message{Alert: alert, Channel: Channel(channel)}
 	var created, wait int64
-	err := c.store.read(ctx).row(`SELECT id, body, attempts, created_at,
+	err := t.store.read(ctx).row(`SELECT id, body, attempts, created_at,
 		coalesce((SELECT not_before - NOW FROM refusals WHERE alert_id = $1 AND channel = $2), 0)
 		FROM messages WHERE alert_id = $1 AND channel = $2 ORDER BY seq LIMIT 1`, alert, channel).
 		Scan(&m.ID, (*[]byte)(&m.Body), &m.Attempts, &created, &wait)
@@ -103,8 +103,8 @@ func (s session) deleteRefusal(alert string, channel Channel) error {
 }
 
 // MarkDelivered takes a message out, and with it any refusal of its channel.
-func (c *Chore) MarkDelivered(ctx context.Context, m *Message) error {
-	return c.write(ctx, func(tx session) error {
+func (t *BackgroundTask) MarkDelivered(ctx context.Context, m *Message) error {
+	return t.write(ctx, func(tx session) error {
 		if err := tx.deleteMessage(m); err != nil {
 			return err
 		}
@@ -113,8 +113,8 @@ func (c *Chore) MarkDelivered(ctx context.Context, m *Message) error {
 }
 
 // MarkRefused records why a message could not be delivered, and for how long its channel is to be left alone.
-func (c *Chore) MarkRefused(ctx context.Context, m *Message, reason string, wait time.Duration) error {
-	return c.write(ctx, func(tx session) error {
+func (t *BackgroundTask) MarkRefused(ctx context.Context, m *Message, reason string, wait time.Duration) error {
+	return t.write(ctx, func(tx session) error {
 		counted, err := tx.exec(`UPDATE messages SET attempts = attempts + 1
 			WHERE alert_id = $1 AND channel = $2 AND id = $3`, m.Alert, m.Channel, m.ID)
 		if err != nil || counted == 0 { // Its alert has been deleted.
@@ -128,8 +128,8 @@ func (c *Chore) MarkRefused(ctx context.Context, m *Message, reason string, wait
 }
 
 // GiveUp takes out a message that has been refused. The refusal stays on show.
-func (c *Chore) GiveUp(ctx context.Context, m *Message) error {
-	return c.write(ctx, func(tx session) error { return tx.deleteMessage(m) })
+func (t *BackgroundTask) GiveUp(ctx context.Context, m *Message) error {
+	return t.write(ctx, func(tx session) error { return tx.deleteMessage(m) })
 }
 
 // ReopenChannel forgets the refusal of a channel that works again, and has its waiting messages sent.

@@ -71,9 +71,10 @@ func (s *Store) Followers(ctx context.Context) ([]Follower, error) {
 		return f, err
 	}
 	return list(s.read(ctx), scan, `SELECT `+jobColumns+`, coalesce(o.dataset_version, 0), coalesce(o.arrived_at, 0),
-		c.subject IS NOT NULL, coalesce(s.error, '')`+fromJobs+`LEFT JOIN overviews o ON o.job_id = j.id
-		LEFT JOIN sources s ON s.dataset_id = j.dataset_id LEFT JOIN chores c ON c.kind = $1 AND c.subject = j.id
-		WHERE j.follow ORDER BY j.id`, OverviewChore)
+		t.subject IS NOT NULL, coalesce(s.error, '')`+fromJobs+`LEFT JOIN overviews o ON o.job_id = j.id
+		LEFT JOIN sources s ON s.dataset_id = j.dataset_id
+		LEFT JOIN background_tasks t ON t.kind = $1 AND t.subject = j.id
+		WHERE j.follow ORDER BY j.id`, OverviewTask)
 }
 
 // withMore scans some further columns after those that it is asked for.

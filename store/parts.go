@@ -2,24 +2,24 @@ package store
 
 import "context"
 
-// Part is what the upload that made a version adds to its dataset, when that is read in one way.
+// Part is what the upload that made a version adds to its dataset, under one read configuration.
 type Part struct {
-	Way     string
-	Version int
-	Content []byte // nil if it is not stored
+	ReadConfig string
+	Version    int
+	Content    []byte // nil if it is not stored
 }
 
 // Parts returns one for each upload that a version is made of, in order.
-func (s *Store) Parts(ctx context.Context, id string, version int, way string) ([]Part, error) {
+func (s *Store) Parts(ctx context.Context, id string, version int, readConfig string) ([]Part, error) {
 	scan := func(row scanner) (Part, error) {
-		part := Part{Way: way}
+		part := Part{ReadConfig: readConfig}
 		err := row.Scan(&part.Version, &part.Content)
 		return part, err
 	}
 	parts, err := list(s.read(ctx), scan, lineage+`SELECT u.version, p.content FROM uploads u
-		LEFT JOIN parts p ON p.dataset_id = u.dataset_id AND p.way = $3 AND p.version = u.version
+		LEFT JOIN parts p ON p.dataset_id = u.dataset_id AND p.read_config = $3 AND p.version = u.version
 		WHERE u.dataset_id = $1 AND u.version IN (SELECT version FROM lineage) AND length(u.content) > 0
-		ORDER BY u.version`, id, version, way)
+		ORDER BY u.version`, id, version, readConfig)
 	if err == nil && len(parts) == 0 {
 		err = noSuchVersion(id, version)
 	}
@@ -33,8 +33,8 @@ func (s *Store) AddParts(ctx context.Context, id string, parts ...Part) error {
 
 func (s session) addParts(id string, parts []Part) error {
 	for _, part := range parts {
-		_, err := s.exec(`INSERT INTO parts (dataset_id, way, version, content) VALUES ($1, $2, $3, $4)
-			ON CONFLICT DO NOTHING`, id, part.Way, part.Version, part.Content)
+		_, err := s.exec(`INSERT INTO parts (dataset_id, read_config, version, content) VALUES ($1, $2, $3, $4)
+			ON CONFLICT DO NOTHING`, id, part.ReadConfig, part.Version, part.Content)
 		if err != nil {
 			return err
 		}

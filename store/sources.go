@@ -72,8 +72,8 @@ func (s session) source(dataset string) (Source, error) {
 	var tried, succeeded, due int64
 	err := s.row(`SELECT spec, header, edition, seen, tried_at, succeeded_at, failures, error, held,
 		gone, omits_line_end, passed_over,
-		coalesce((SELECT due_at FROM chores WHERE kind = $2 AND subject = $1 AND busy_until = 0), 0)
-		FROM sources WHERE dataset_id = $1`, dataset, FetchChore).
+		coalesce((SELECT due_at FROM background_tasks WHERE kind = $2 AND subject = $1 AND busy_until = 0), 0)
+		FROM sources WHERE dataset_id = $1`, dataset, FetchTask).
 		Scan(&spec, &src.Header, &src.edition, &seen, &tried, &succeeded, &src.Failures, &src.Error, &held,
 			&src.Gone, &src.OmitsLineEnd, &src.PassedOver, &due)
 	if err != nil {
@@ -104,7 +104,7 @@ func (s *Store) SetSource(ctx context.Context, dataset string, wanted Source) (s
 			dataset, jsonText(wanted.SourceSpec), wanted.Header, rand.Text(), jsonText(wanted.Seen),
 			wanted.OmitsLineEnd, wanted.PassedOver)
 		if err == nil {
-			err = s.schedule(tx, FetchChore, dataset)
+			err = s.schedule(tx, FetchTask, dataset)
 		}
 		if err == nil {
 			src, err = tx.source(dataset)
@@ -117,7 +117,7 @@ func (s *Store) SetSource(ctx context.Context, dataset string, wanted Source) (s
 // RequestFetch has a dataset's source fetched at once.
 func (s *Store) RequestFetch(ctx context.Context, dataset string) (src Source, err error) {
 	err = s.write(ctx, func(tx session) error {
-		if err := s.schedule(tx, FetchChore, dataset); err != nil {
+		if err := s.schedule(tx, FetchTask, dataset); err != nil {
 			return err
 		}
 		src, err = tx.source(dataset)
@@ -162,24 +162,24 @@ func (s session) updateSource(src Source, assignments string, values ...any) err
 }
 
 // SaveMemory stores a source's Memory.
-func (c *Chore) SaveMemory(ctx context.Context, src Source) error {
-	return c.write(ctx, func(tx session) error { return tx.updateSource(src, "") })
+func (t *BackgroundTask) SaveMemory(ctx context.Context, src Source) error {
+	return t.write(ctx, func(tx session) error { return tx.updateSource(src, "") })
 }
 
 // EndFetch stores a source's Memory, Error, Gone and Held, with the content of that file. The fetch has failed if the
 // source has an Error.
-func (c *Chore) EndFetch(ctx context.Context, src Source, held []byte) error {
+func (t *BackgroundTask) EndFetch(ctx context.Context, src Source, held []byte) error {
 	outcome := `failures = 0, succeeded_at = NOW`
 	if src.Error != "" {
 		outcome = `failures = failures + 1`
 	}
-	return c.write(ctx, func(tx session) error {
+	return t.write(ctx, func(tx session) error {
 		err := tx.updateSource(src, `, tried_at = NOW, error = $6, gone = $7, held = $8, held_content = $9, `+outcome,
 			src.Error, src.Gone, jsonText(src.Held), held)
 		if err != nil || src.Error == "" && src.Failures == 0 {
 			return err
 		}
-		return c.store.judgeAlerts(tx, "j.dataset_id", src.Dataset)
+		return t.store.judgeAlerts(tx, "j.dataset_id", src.Dataset)
 	})
 }
 
@@ -193,7 +193,7 @@ func (s *Store) AnswerHeld(ctx context.Context, src Source) (after Source, err e
 		}
 		err := tx.updateSource(src, assignments, src.Error, jsonText(src.Held), rand.Text())
 		if err == nil && src.Held == nil {
-			err = s.schedule(tx, FetchChore, src.Dataset)
+			err = s.schedule(tx, FetchTask, src.Dataset)
 		}
 		if err == nil {
 			after, err = tx.source(src.Dataset)

@@ -72,7 +72,7 @@ func Open(ctx context.Context, address string) (s *Store, err error) {
 	}
 	err = s.alone(ctx, func() error { return s.migrate(ctx) })
 	if err == nil && !IsShared(address) {
-		// No other process can have the file, so whoever holds a lease or a chore, or leads River, is dead.
+		// No other process can have the file, so whoever holds a lease or a task, or leads River, is dead.
 		_, err = s.writer.ExecContext(ctx,
 			`UPDATE jobs SET lease_until = 0 WHERE lease_until <> 0; DELETE FROM river_leader; `+endClaims)
 	}

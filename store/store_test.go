@@ -208,22 +208,22 @@ func TestADatasetOutlivesItsJobs(t *testing.T) {
 	}
 }
 
-func TestDeathsCountOnlyWhileTheJobGetsNoFurther(t *testing.T) {
+func TestCrashesCountOnlyWhileTheJobGetsNoFurther(t *testing.T) {
 	s, ctx := open(t), t.Context()
 	job := Must(s.AddJob(ctx, newJob(t, s)))
 	stage := Event{"stage", "first", map[string]int{"stage": 1}}
 	for _, want := range []int{0, 1, 2, 3} {
 		lease := leaseOf(t, s, job.ID, time.Hour)
 		Check(errors.Join(lease.Begin(ctx), lease.AddEvents(ctx, stage)))
-		if lease.Deaths != want {
-			t.Errorf("%d deaths, want %d", lease.Deaths, want)
+		if lease.Crashes != want {
+			t.Errorf("%d crashes, want %d", lease.Crashes, want)
 		}
 	}
 	Check(leaseOf(t, s, job.ID, time.Hour).SaveStep(ctx, stepOf(1, "a")))
 	further := leaseOf(t, s, job.ID, time.Hour)
 	Check(further.Release(ctx))
-	if released := leaseOf(t, s, job.ID, time.Hour); further.Deaths != 1 || released.Deaths != 0 {
-		t.Errorf("%d deaths after a step, and %d after a release", further.Deaths, released.Deaths)
+	if released := leaseOf(t, s, job.ID, time.Hour); further.Crashes != 1 || released.Crashes != 0 {
+		t.Errorf("%d crashes after a step, and %d after a release", further.Crashes, released.Crashes)
 	}
 }
 

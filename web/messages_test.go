@@ -73,7 +73,7 @@ func TestAReceiverThatAsksForPeaceGetsItUntilATestIsDelivered(t *testing.T) {
 	for status, a := range alerts {
 		s.awaitAlert(a, store.Resolved)
 		Eventually("the sender to rest", func() bool {
-			return !Must(s.store.AnyChoreDue(t.Context(), store.SendChore))
+			return !Must(s.store.AnyTaskDue(t.Context(), store.SendTask))
 		})
 		s.outside.Answer(pathOf(status), 200)
 		s.expect(s.send("POST", handlers.APIPrefix+a.path+"/test", nil), 204)

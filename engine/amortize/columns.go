@@ -63,7 +63,7 @@ func (r *columns) find(name string) (string, error) {
 	case len(like) > 1:
 		return "", fault.Invalidf("any of the columns %s could be %s; call the right one that",
 			fault.List(like), fault.Quote(name))
-	case r.data.IsText(like[0]) && slices.Contains(WayFor(r.model).Texts, name):
+	case r.data.IsText(like[0]) && slices.Contains(ReadConfigFor(r.model).Texts, name):
 	case !slices.Contains(r.names, like[0]) && slices.Contains(r.model.Indices, name):
 		return "", r.model.IndexErrorf(name, "%s holds names, so it can be an index but no input; remove the line "+
 			"`input %s`", fault.Quote(like[0]), name)

@@ -31,7 +31,7 @@ func setsIn(file string, s Settings) *table.Table {
 	if file == "" {
 		return nil
 	}
-	return Must(WayFor(Must(s.Model())).Read(ingest.Upload{File: []byte(file)}))
+	return Must(ReadConfigFor(Must(s.Model())).Read(ingest.Upload{File: []byte(file)}))
 }
 
 // tryJob makes a small job, with some settings as JSON members.

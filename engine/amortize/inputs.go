@@ -12,25 +12,25 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// wayOf reads separate data sets, whose columns may have the model's names. A model that cannot be read has none,
-// and Open says why.
-func wayOf(own settings.Values, a kind.Attachment) ingest.Way {
-	way := ingest.Way{Sets: true}
+// readConfigOf reads separate data sets, whose columns may have the model's names. A model that cannot be read has
+// none, and Open says why.
+func readConfigOf(own settings.Values, a kind.Attachment) ingest.ReadConfig {
+	config := ingest.ReadConfig{Sets: true}
 	// A program is asked for its names only later.
 	if m, err := modelOf(own, a); err == nil && own["forecaster"] == nil {
-		way = WayFor(m)
+		config = ReadConfigFor(m)
 	}
-	way.IsGrouped = way.IsGrouped || string(own["pool_rows"]) == "true"
-	return way
+	config.IsGrouped = config.IsGrouped || string(own["pool_rows"]) == "true"
+	return config
 }
 
-// WayFor is how a model's data sets are read.
-func WayFor(m *formula.Model) ingest.Way {
+// ReadConfigFor is how a model's data sets are read.
+func ReadConfigFor(m *formula.Model) ingest.ReadConfig {
 	texts := slices.DeleteFunc(slices.Clone(m.Indices), func(name string) bool {
 		return slices.Contains(m.Inputs, name)
 	})
 	outcomes := slices.DeleteFunc(slices.Clone(m.Observed), func(name string) bool { return !m.HasOutcomes(name) })
-	return ingest.Way{
+	return ingest.ReadConfig{
 		Texts: append(texts, outcomes...),
 		Sets:  true, Reserved: slices.Concat(m.Parameters, m.Inputs, m.Observed, m.Indices), IsGrouped: m.IsIndexed(),
 	}
@@ -56,7 +56,7 @@ func readSimulations(own settings.Values, a kind.Attachment) (*table.Table, erro
 	if a.Simulations == nil {
 		return nil, nil
 	}
-	data, err := wayOf(own, a).Read(a.Simulations...)
+	data, err := readConfigOf(own, a).Read(a.Simulations...)
 	if err != nil {
 		return nil, fault.Invalidf("simulations: %v", err)
 	}

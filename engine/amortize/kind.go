@@ -20,8 +20,9 @@ import (
 var Kind = &kind.Kind{
 	Name: "amortize", Keys: settings.Keys[Settings](),
 	Clues:   []string{"formula", "simulator", "simulation_data"},
-	Presets: presets, OverPreset: overPreset, UpgradeFormat1: UpgradeFormat1, Way: wayOf, Example: exampleOf,
-	Charts: allCharts, Scores: budgetScores, NewJudge: newJudge,
+	Presets: presets, OverPreset: overPreset, UpgradeFormat1: UpgradeFormat1, ReadConfig: readConfigOf,
+	Example: exampleOf,
+	Charts:  allCharts, Scores: budgetScores, NewJudge: newJudge,
 }
 
 // InferKind is that of a job that answers data sets with what another has trained.
@@ -32,7 +33,8 @@ var InferKind = &kind.Kind{
 	Example: func(ctx context.Context, _ settings.Values, _ kind.Preset, _ kind.Attachment) (ingest.Upload, error) {
 		return kind.Preset{}.Example(ctx)
 	},
-	UpgradeFormat1: UpgradeFormat1, Way: wayOf, Charts: allCharts, Scores: budgetScores, NewJudge: newJudge,
+	UpgradeFormat1: UpgradeFormat1, ReadConfig: readConfigOf, Charts: allCharts, Scores: budgetScores,
+	NewJudge: newJudge,
 }
 
 type inferSettings struct {

@@ -69,7 +69,7 @@ func priorDesign(text string, like []byte) (m *formula.Model, d formula.Data, er
 	case like == nil:
 		return m, m.Blank(m.Design), nil
 	}
-	data, err := WayFor(m).Read(ingest.Upload{File: like})
+	data, err := ReadConfigFor(m).Read(ingest.Upload{File: like})
 	if err != nil {
 		return nil, d, err
 	}

@@ -31,7 +31,7 @@ func (j *Job) newLearning() *learning {
 	}
 	l.Sampler = &smc.Sampler{
 		Prior: j.prior(), Loss: j.Forecaster.Loss(l.examples), Kernel: j.Settings.NewKernel(), Size: j.Settings.Size,
-		Carrier: j.carrier(), Pool: j.pool, FixedNoise: j.seed.At(fixedNoiseStream),
+		AdamShift: j.adamShift(), Pool: j.pool, FixedNoise: j.seed.At(fixedNoiseStream),
 	}
 	if j.Mechanism != nil {
 		l.Batches = j.Mechanism.Batches(l.examples)
@@ -104,8 +104,8 @@ func (l *learning) blocks(gammas []float64, memory int) []smc.Block {
 	return blocks[oldest:]
 }
 
-func (j *Job) carrier() smc.Carrier {
-	c := smc.Carrier{Steps: *j.Settings.CarrySteps, Rate: j.Settings.CarryRate}
+func (j *Job) adamShift() smc.AdamShift {
+	c := smc.AdamShift{Steps: *j.Settings.CarrySteps, Rate: j.Settings.CarryRate}
 	if j.Settings.Vary == "biases" {
 		c.Shared = sharedWeights(j.Forecaster)
 	}

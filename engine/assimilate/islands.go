@@ -27,8 +27,8 @@ type islandOutcome struct {
 	Stages []smc.Stage
 }
 
-// islandErrand is one island's tempering in an episode. It is a kind.Errand.
-type islandErrand struct {
+// islandSubtask is one island's tempering in an episode. It is a kind.Subtask.
+type islandSubtask struct {
 	sampler *smc.Sampler
 	plan    smc.Plan
 	place   int
@@ -39,23 +39,23 @@ type islandErrand struct {
 	stages []smc.Stage
 }
 
-func (e *islandErrand) Threads() int { return e.sampler.Chains }
+func (e *islandSubtask) Threads() int { return e.sampler.Chains }
 
-func (e *islandErrand) addStage(stage smc.Stage) {
+func (e *islandSubtask) addStage(stage smc.Stage) {
 	e.stages = append(e.stages, stage)
 	e.report(stage)
 }
 
-func (e *islandErrand) Do(ctx context.Context) (err error) {
+func (e *islandSubtask) Do(ctx context.Context) (err error) {
 	e.after, err = e.sampler.TemperIsland(ctx, e.plan, e.place, e.before, e.addStage)
 	return err
 }
 
-func (e *islandErrand) Brief() ([]byte, error) {
+func (e *islandSubtask) Brief() ([]byte, error) {
 	return briefFormat.Encode(islandBrief{e.plan, e.place, smc.StoreIsland(e.before)})
 }
 
-func (e *islandErrand) Accept(data []byte) error {
+func (e *islandSubtask) Accept(data []byte) error {
 	outcome, err := outcomeFormat.Decode(data)
 	if err != nil {
 		return err
@@ -67,9 +67,9 @@ func (e *islandErrand) Accept(data []byte) error {
 	return nil
 }
 
-// temper is the sampler's Temper, with the islands left to a crew.
+// temper is the sampler's Temper, with the islands left to an executor.
 func (j *Job) temper(
-	ctx context.Context, plan smc.Plan, islands []smc.Island, report func(smc.Stage), crew kind.Crew,
+	ctx context.Context, plan smc.Plan, islands []smc.Island, report func(smc.Stage), executor kind.Executor,
 ) (after []smc.Island, stages []smc.Stage, err error) {
 	var reporting sync.Mutex
 	inTurn := func(stage smc.Stage) {
@@ -79,12 +79,12 @@ func (j *Job) temper(
 			report(stage)
 		}
 	}
-	all, errands := make([]islandErrand, len(islands)), make([]kind.Errand, len(islands))
+	all, subtasks := make([]islandSubtask, len(islands)), make([]kind.Subtask, len(islands))
 	for i, island := range islands {
-		all[i] = islandErrand{sampler: j.learning().Sampler, plan: plan, place: i, before: island, report: inTurn}
-		errands[i] = &all[i]
+		all[i] = islandSubtask{sampler: j.learning().Sampler, plan: plan, place: i, before: island, report: inTurn}
+		subtasks[i] = &all[i]
 	}
-	err = crew(ctx, errands)
+	err = executor(ctx, subtasks)
 	for _, e := range all {
 		after = append(after, e.after)
 		stages = slices.Concat(stages, e.stages)
@@ -92,8 +92,8 @@ func (j *Job) temper(
 	return after, stages, err
 }
 
-// RunErrand implements kind.Divisible.
-func (w *Work) RunErrand(ctx context.Context, data []byte) ([]byte, error) {
+// RunSubtask implements kind.Divisible.
+func (w *Work) RunSubtask(ctx context.Context, data []byte) ([]byte, error) {
 	brief, err := briefFormat.Decode(data)
 	if err != nil {
 		return nil, err
@@ -101,7 +101,7 @@ func (w *Work) RunErrand(ctx context.Context, data []byte) ([]byte, error) {
 	if err := w.warmUp(ctx); err != nil {
 		return nil, err
 	}
-	e := islandErrand{
+	e := islandSubtask{
 		sampler: w.learning().Sampler, plan: brief.Plan, place: brief.Place, before: smc.RestoreIsland(brief.Island),
 		report: func(smc.Stage) {},
 	}

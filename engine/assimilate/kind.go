@@ -20,7 +20,7 @@ import (
 var Kind = &kind.Kind{
 	Name: "assimilate", Keys: keys(), Clues: []string{"model", "forecaster"},
 	Presets: slices.Concat(presets, mechanismPresets), OverPreset: overPreset,
-	Way: func(settings.Values, kind.Attachment) ingest.Way { return ingest.Way{} },
+	ReadConfig: func(settings.Values, kind.Attachment) ingest.ReadConfig { return ingest.ReadConfig{} },
 	Example: func(ctx context.Context, _ settings.Values, p kind.Preset, _ kind.Attachment) (ingest.Upload, error) {
 		return p.Example(ctx)
 	},
@@ -75,9 +75,9 @@ func (w *Work) Step(ctx context.Context, checkpoint []byte, emit func(kind.Event
 	return w.StepWith(ctx, checkpoint, emit, kind.Alone)
 }
 
-// StepWith implements kind.Divisible. Each island is an errand.
+// StepWith implements kind.Divisible. Each island is a subtask.
 func (w *Work) StepWith(
-	ctx context.Context, checkpoint []byte, emit func(kind.Event), crew kind.Crew,
+	ctx context.Context, checkpoint []byte, emit func(kind.Event), executor kind.Executor,
 ) (kind.Step, error) {
 	state, err := w.DecodeState(checkpoint)
 	if err != nil {
@@ -86,7 +86,7 @@ func (w *Work) StepWith(
 	step := kind.Step{Episode: state.Episode + 1, InputHash: w.InputHash(state.Episode + 1)}
 	out, err := w.Assimilate(ctx, state, func(stage smc.Stage) {
 		emit(kind.StageEvent(step.InputHash, step.Episode, stage))
-	}, crew)
+	}, executor)
 	if err != nil {
 		return step, err
 	}

@@ -14,7 +14,9 @@ import (
 
 // Assimilate forecasts the next episode and then learns from it. Unless report is nil, it is called with
 // each tempering stage as that ends, one at a time.
-func (j *Job) Assimilate(ctx context.Context, before State, report func(smc.Stage), crew kind.Crew) (Outcome, error) {
+func (j *Job) Assimilate(
+	ctx context.Context, before State, report func(smc.Stage), executor kind.Executor,
+) (Outcome, error) {
 	if err := j.warmUp(ctx); err != nil {
 		return Outcome{}, err
 	}
@@ -36,7 +38,7 @@ func (j *Job) Assimilate(ctx context.Context, before State, report func(smc.Stag
 
 	var err error
 	plan := j.planEpisode(before, out.State.Gammas)
-	out.State.Islands, out.Record.Stages, err = j.temper(ctx, plan, before.Islands, report, crew)
+	out.State.Islands, out.Record.Stages, err = j.temper(ctx, plan, before.Islands, report, executor)
 	if errors.Is(err, smc.ErrDiverged) && j.Mechanism != nil {
 		return out, cmp.Or(j.diagnose(ctx, before), err)
 	}

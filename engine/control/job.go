@@ -256,8 +256,8 @@ func (j *Job) assimilate(
 	s, x := j.Settings, &a.Experience
 	sampler := &smc.Sampler{
 		Prior: smc.NewPrior(d.layout.PriorSD(), 0), Size: s.Size, Pool: j.pool,
-		Carrier: smc.Carrier{Steps: s.CarrySteps, Rate: 0.005},
-		Kernel:  smc.Preconditioned{Friction: 0.1, StepScale: 0.02, StepCurvature: 0.5},
+		AdamShift: smc.AdamShift{Steps: s.CarrySteps, Rate: 0.005},
+		Kernel:    smc.Preconditioned{Friction: 0.1, StepScale: 0.02, StepCurvature: 0.5},
 		Loss: func(
 			slot int, theta []float32, examples []int, weights []float32, noise random.Key, grad []float32,
 		) float64 {

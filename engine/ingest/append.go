@@ -34,7 +34,7 @@ type Appended struct {
 
 // Append reads one more file, and no earlier one. Its part keeps only the rows that change something.
 func (d *Dataset) Append(upload Upload, terms Terms) (a Appended, err error) {
-	part, err := d.way.Next(d.parts, upload)
+	part, err := d.config.Next(d.parts, upload)
 	if err != nil {
 		return a, err
 	}
@@ -53,7 +53,7 @@ func (d *Dataset) Append(upload Upload, terms Terms) (a Appended, err error) {
 	newest, hasReadings := part.newestReading(terms.Targets)
 	part.keepRows(d.changedBy(part))
 	a.Upload = upload
-	a.Dataset, err = d.way.Assemble(append(slices.Clone(d.parts), part))
+	a.Dataset, err = d.config.Assemble(append(slices.Clone(d.parts), part))
 	if err != nil {
 		return a, err
 	}

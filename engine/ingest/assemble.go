@@ -20,12 +20,12 @@ type assembly struct {
 
 // Assemble puts the rows of some parts in time order on a regular timeline, with NaN in the gaps.
 // Where parts overlap, a later value replaces an earlier one, and a blank replaces nothing unless its part erases.
-func (w Way) Assemble(parts []*Part) (*Dataset, error) {
-	gaps := w.Options.Gaps
+func (config ReadConfig) Assemble(parts []*Part) (*Dataset, error) {
+	gaps := config.Options.Gaps
 	for _, part := range parts {
 		gaps = cmp.Or(gaps, part.gaps)
 	}
-	a := &assembly{Dataset: &Dataset{Table: new(table.Table), way: w, parts: parts}}
+	a := &assembly{Dataset: &Dataset{Table: new(table.Table), config: config, parts: parts}}
 	steps := a.layOut()
 	if err := checkSpacing(a.Table, steps, gaps); err != nil {
 		return nil, err
@@ -42,13 +42,13 @@ func (w Way) Assemble(parts []*Part) (*Dataset, error) {
 		return nil, err
 	}
 	a.Summary.Published = a.notes.Publish()
-	isOfWords := w.Sets && len(parts[0].form.categories) > 0
+	isOfWords := config.Sets && len(parts[0].form.categories) > 0
 	if !isOfWords && !slices.ContainsFunc(a.Variables(), a.Summary.IsMeasured) {
 		firstNotes := a.Summary.Sentences[:min(5, len(a.notes))]
 		err := fault.Invalidf("no column holds numbers to forecast; the columns are %s. %s",
 			fault.List(parts[0].form.names), strings.Join(firstNotes, " "))
 		// A question leaves a draft, which a model of words can read.
-		if slices.Equal(w.Options.Time, []string{"none"}) {
+		if slices.Equal(config.Options.Time, []string{"none"}) {
 			err = fault.Ask([]fault.Choice{}, "%v", err)
 		}
 		return nil, err

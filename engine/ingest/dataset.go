@@ -34,8 +34,8 @@ type Upload struct {
 	Name string
 }
 
-// Way is how all of a dataset's files are read.
-type Way struct {
+// ReadConfig is how all of a dataset's files are read.
+type ReadConfig struct {
 	// Options hold wherever an upload gives none of its own.
 	Options Options `json:"options"`
 	// Sets takes the rows as separate data sets, each of which becomes a series. Their times, if they have
@@ -59,7 +59,7 @@ type Dataset struct {
 
 	// recorded has only the values that were in some file.
 	recorded *table.Table
-	way      Way
+	config   ReadConfig
 	parts    []*Part
 	steps    [][]int64 // of each part's times
 	// occupied says, by series and from its Start, which steps some file had a row for.
@@ -71,12 +71,12 @@ type Dataset struct {
 
 // Read returns the table in one file. An error names the place and the cure.
 func Read(file []byte, options Options) (*table.Table, error) {
-	return Way{Options: options}.Read(Upload{File: file})
+	return ReadConfig{Options: options}.Read(Upload{File: file})
 }
 
 // Read returns the table in a file and those appended to it.
-func (w Way) Read(uploads ...Upload) (*table.Table, error) {
-	d, err := w.Open(uploads...)
+func (config ReadConfig) Read(uploads ...Upload) (*table.Table, error) {
+	d, err := config.Open(uploads...)
 	if err != nil {
 		return nil, err
 	}
@@ -84,29 +84,29 @@ func (w Way) Read(uploads ...Upload) (*table.Table, error) {
 }
 
 // Open is Read for a table that may be appended to.
-func (w Way) Open(uploads ...Upload) (*Dataset, error) {
+func (config ReadConfig) Open(uploads ...Upload) (*Dataset, error) {
 	var parts []*Part
 	for _, upload := range uploads {
-		part, err := w.Next(parts, upload)
+		part, err := config.Next(parts, upload)
 		if err != nil {
 			return nil, err
 		}
 		parts = append(parts, part)
 	}
-	return w.Assemble(parts)
+	return config.Assemble(parts)
 }
 
 // Next reads the upload that comes after some parts.
-func (w Way) Next(earlier []*Part, upload Upload) (*Part, error) {
+func (config ReadConfig) Next(earlier []*Part, upload Upload) (*Part, error) {
 	var err error
-	if w.Sets {
-		upload.Options, err = w.setOptions(upload, earlier)
+	if config.Sets {
+		upload.Options, err = config.setOptions(upload, earlier)
 		if err != nil {
 			return nil, err
 		}
 	}
 	before := formAfter(earlier)
-	read, err := readRows(upload, w, before)
+	read, err := readRows(upload, config, before)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +116,7 @@ func (w Way) Next(earlier []*Part, upload Upload) (*Part, error) {
 	}
 	part := newPart(read, len(before.keys))
 	part.gaps = upload.Options.Gaps
-	part.erases = cmp.Or(upload.Options.Blanks, w.Options.Blanks) == "erase"
+	part.erases = cmp.Or(upload.Options.Blanks, config.Options.Blanks) == "erase"
 	part.cleared = upload.Options.Cleared
 	part.hashState, err = hashAfter(earlier, upload.File)
 	return part, err

@@ -347,7 +347,7 @@ func FuzzRead(f *testing.F) {
 		}
 		first, more, _ := bytes.Cut(file, []byte("\n\n\n"))
 		uploads := []Upload{{File: first}, {File: more}}[:1+min(1, len(more))]
-		read, err := Way{Options: options}.Read(uploads...)
+		read, err := ReadConfig{Options: options}.Read(uploads...)
 		if err != nil {
 			if fault.KindOf(err) == fault.Internal {
 				t.Fatal(err)
@@ -358,7 +358,7 @@ func FuzzRead(f *testing.F) {
 		if last := read.Steps - 1; last > 0 && !(read.Timeline.Position(last) > read.Timeline.Position(0)) {
 			t.Errorf("time runs from %s to %s", read.Timeline.Label(0), read.Timeline.Label(last))
 		}
-		if old, err := (Way{Options: options}).Open(uploads[0]); err == nil {
+		if old, err := (ReadConfig{Options: options}).Open(uploads[0]); err == nil {
 			_, _ = old.Append(Upload{File: more}, Terms{})
 		}
 	})

@@ -58,7 +58,7 @@ var uncountedName = regexp.MustCompile(`(?i)price|preis|prix|precio|temp(eratur|
 
 // countedColumns are those that gaps=zero is for.
 func (a *assembly) countedColumns() (columns []int, err error) {
-	for _, name := range a.way.Options.Counted {
+	for _, name := range a.config.Options.Counted {
 		column, err := a.Column(name)
 		if err != nil && a.Summary.Column(name).Type != table.Empty {
 			return nil, fault.Invalidf("counted: %v", err)
@@ -67,9 +67,9 @@ func (a *assembly) countedColumns() (columns []int, err error) {
 			columns = append(columns, column)
 		}
 	}
-	for column := 0; column < len(a.Columns) && len(a.way.Options.Counted) == 0; column++ {
+	for column := 0; column < len(a.Columns) && len(a.config.Options.Counted) == 0; column++ {
 		name := a.Columns[column]
-		if a.Grid != nil || a.way.Options.Gaps == "zero_everywhere" || len(a.Columns) == 1 ||
+		if a.Grid != nil || a.config.Options.Gaps == "zero_everywhere" || len(a.Columns) == 1 ||
 			a.Summary.IsMeasured(name) && !uncountedName.MatchString(name) {
 			columns = append(columns, column)
 		}
@@ -85,8 +85,8 @@ func (a *assembly) meantAsZero() [][]bool {
 		isZero[i] = make([]bool, len(a.occupied[i]))
 	}
 	for p, part := range a.parts {
-		meant := a.way.Options.Gaps == "zero_everywhere" ||
-			strings.HasPrefix(cmp.Or(part.gaps, a.way.Options.Gaps), "zero")
+		meant := a.config.Options.Gaps == "zero_everywhere" ||
+			strings.HasPrefix(cmp.Or(part.gaps, a.config.Options.Gaps), "zero")
 		for row := range part.seriesOf {
 			series, place := a.locate(p, row)
 			span := &spanned[series]
@@ -140,7 +140,7 @@ func (a *assembly) findZeros() (z zeros, err error) {
 			}
 		}
 	}
-	if a.way.Options.Gaps == "zero_to_now" || a.way.Options.Gaps == "zero_everywhere" {
+	if a.config.Options.Gaps == "zero_to_now" || a.config.Options.Gaps == "zero_everywhere" {
 		a.lengthenToPresent(&z)
 	}
 	a.noteZeros(z)
@@ -208,7 +208,7 @@ func (a *assembly) fillZeros(z zeros) {
 	}
 	a.Table = a.recorded.With(changes...)
 	a.holdTexts(z)
-	if len(a.way.Options.Counted) == 0 && a.way.Options.Gaps != "zero_everywhere" {
+	if len(a.config.Options.Counted) == 0 && a.config.Options.Gaps != "zero_everywhere" {
 		a.Recorded = a.recorded
 	}
 }

@@ -51,12 +51,12 @@ func describeGrid(read *table.Table, err error) string {
 
 func TestABoxIsCutOutAcrossTheMeridianAndYearsAreAppendedInAnyOrderOfCells(t *testing.T) {
 	uploads := []Upload{{File: globe(0, southwards, eastwards)}, {File: globe(2, northwards, eastwards)}}
-	if got := describeGrid(Way{Options: europe}.Read(uploads...)); got != "[60 30] [-90 0] 2020-01-04T00:00:00 "+
+	if got := describeGrid(ReadConfig{Options: europe}.Read(uploads...)); got != "[60 30] [-90 0] 2020-01-04T00:00:00 "+
 		"[3500.627 3500.600 3500.327 3500.300]" {
 		t.Error(got)
 	}
 	uploads[1].File = globe(2, northwards, []float64{0, 90})
-	if got := describeGrid(Way{Options: europe}.Read(uploads...)); !strings.Contains(got, "same grid") {
+	if got := describeGrid(ReadConfig{Options: europe}.Read(uploads...)); !strings.Contains(got, "same grid") {
 		t.Error(got)
 	}
 }
@@ -156,13 +156,13 @@ func TestALongTablesCovariatesFollowItsCells(t *testing.T) {
 		}
 	}
 	first := Upload{File: []byte(files[0]), Options: Options{Covariates: []string{"terrain"}}}
-	read := fixture.Must(Way{}.Read(first, Upload{File: []byte(files[1])}))
+	read := fixture.Must(ReadConfig{}.Read(first, Upload{File: []byte(files[1])}))
 	if got := fmt.Sprint(read.Field(3), read.CovariateCells()[0][2].Data, read.MovingCovariate()); got !=
 		"[14 15 16 17] [102 102 102 102]" {
 		t.Error(got)
 	}
 	first.Options.Covariates = []string{"height"}
-	if _, err := (Way{}).Read(first); err == nil {
+	if _, err := (ReadConfig{}).Read(first); err == nil {
 		t.Error("a covariate that the file lacks is taken")
 	}
 }

@@ -10,7 +10,7 @@ import (
 )
 
 func grow(first, more string, terms Terms) (*table.Table, Growth, error) {
-	grown, err := Must(Way{}.Open(Upload{File: []byte(first)})).Append(Upload{File: []byte(more)}, terms)
+	grown, err := Must(ReadConfig{}.Open(Upload{File: []byte(first)})).Append(Upload{File: []byte(more)}, terms)
 	if err != nil {
 		return nil, Growth{}, err
 	}

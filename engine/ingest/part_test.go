@@ -27,14 +27,14 @@ func restored(d *Dataset) *Dataset {
 	for _, part := range d.Parts() {
 		parts = append(parts, Must(DecodePart(Must(part.Encode()))))
 	}
-	return Must(d.way.Assemble(parts))
+	return Must(d.config.Assemble(parts))
 }
 
 func TestAStoredPartReadsLikeItsFileAndBindsTheNext(t *testing.T) {
 	for name, sample := range samples {
-		way := Way{Options: optionsOf(sample[1])}
+		config := ReadConfig{Options: optionsOf(sample[1])}
 		upload := Upload{File: []byte(strings.ReplaceAll(sample[0], "|", "\n"))}
-		d := Must(way.Open(upload))
+		d := Must(config.Open(upload))
 		again := restored(d)
 		if whole(again.Table) != whole(d.Table) || fmt.Sprint(again.parts[0].form) != fmt.Sprint(d.parts[0].form) {
 			t.Errorf("%s was\n%s\n%+v\nand is\n%s\n%+v",
@@ -45,13 +45,13 @@ func TestAStoredPartReadsLikeItsFileAndBindsTheNext(t *testing.T) {
 
 func TestAppendingFileByFileGivesTheTableOfReadingThemAll(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		way := Way{Options: Options{
+		config := ReadConfig{Options: Options{
 			Series: []string{"shop"}, Duplicates: "last",
 			Gaps: rapid.SampledFrom([]string{"missing", "zero"}).Draw(t, "gaps"),
 		}}
 		pick := func(cells ...string) string { return rapid.SampledFrom(cells).Draw(t, "cell") }
 		uploads := []Upload{{File: []byte("shop,date,sales,offer\na,2020-01-01,1,low\na,2020-01-02,2,high\n")}}
-		d := Must(way.Open(uploads...))
+		d := Must(config.Open(uploads...))
 		for range rapid.IntRange(1, 4).Draw(t, "files") {
 			file := []byte("shop,date,sales,offer\n")
 			for range rapid.IntRange(1, 8).Draw(t, "rows") {
@@ -62,7 +62,7 @@ func TestAppendingFileByFileGivesTheTableOfReadingThemAll(t *testing.T) {
 			uploads = append(uploads, Upload{File: file})
 			d = Must(restored(d).Append(Upload{File: file}, Terms{Revise: true, Confirm: true})).Dataset
 		}
-		if all := Must(way.Read(uploads...)); whole(all) != whole(d.Table) {
+		if all := Must(config.Read(uploads...)); whole(all) != whole(d.Table) {
 			t.Fatalf("read together:\n%s\nappended:\n%s", whole(all), whole(d.Table))
 		}
 	})
@@ -70,7 +70,7 @@ func TestAppendingFileByFileGivesTheTableOfReadingThemAll(t *testing.T) {
 
 func TestAWholeExportAddsOnlyItsNewRows(t *testing.T) {
 	first, second := Catchment(0, 500), Catchment(0, 502)
-	d := Must(Must(Way{}.Open(Upload{File: first})).Append(Upload{File: second}, Terms{}))
+	d := Must(Must(ReadConfig{}.Open(Upload{File: first})).Append(Upload{File: second}, Terms{}))
 	if rows := len(d.Parts()[1].timeOf); rows != 2 || d.Summary.Rows != 502 {
 		t.Errorf("the second part has %d rows, and the table %d", rows, d.Summary.Rows)
 	}

@@ -80,7 +80,7 @@ func (f form) places() []string { return slices.Concat(f.timeNames(), f.seriesCo
 
 // reader turns one sheet into rows.
 type reader struct {
-	texts []string // as in a Way
+	texts []string // as in a ReadConfig
 	*sheet.Sheet
 	rows
 	options     Options
@@ -90,8 +90,8 @@ type reader struct {
 	dottedDates bool // which suggest that dots separate thousands too
 }
 
-func readRows(upload Upload, way Way, earlier form) (*rows, error) {
-	common := way.Options
+func readRows(upload Upload, config ReadConfig, earlier form) (*rows, error) {
+	common := config.Options
 	if earlier.settled() {
 		common.Header = 0 // Appended rows seldom come under the same title.
 	} else {
@@ -115,7 +115,7 @@ func readRows(upload Upload, way Way, earlier form) (*rows, error) {
 	if earlier.across {
 		sheetOptions.FirstName = earlier.names[0]
 	}
-	sheetOptions.Words = way.Texts
+	sheetOptions.Words = config.Texts
 	sheetOptions.Keys = earlier.keys
 	sheetOptions.Timed = earlier.time != nil
 	s, err := sheet.Read(file, sheetOptions)
@@ -123,7 +123,7 @@ func readRows(upload Upload, way Way, earlier form) (*rows, error) {
 		return nil, err
 	}
 	r := &reader{Sheet: s, options: options, labels: map[int][]string{}, rows: rows{count: s.Rows(), form: earlier}}
-	r.texts = way.Texts
+	r.texts = config.Texts
 	r.ownDecimal = upload.Options.Decimal
 	r.form.across = r.form.across || s.Melted
 	r.form.columns = map[string]columnForm{}

@@ -144,7 +144,7 @@ func TestAnAppendSaysWhatItChangesOrAsks(t *testing.T) {
 		{"one month", "id,2020-01,2020-02,2020-03,2020-04,2020-05,2020-06|a,1,2,3,4,5,6|b,6,5,4,3,2,1", "",
 			"id,2020-07|a,7|b,0", "", "2 new rows, 2 new values."},
 	} {
-		d := Must(Way{Options: optionsOf(c.firstOptions)}.Open(uploadOf(c.first, "")))
+		d := Must(ReadConfig{Options: optionsOf(c.firstOptions)}.Open(uploadOf(c.first, "")))
 		grown, err := d.Append(uploadOf(c.more, c.options), Terms{Targets: []string{"y", "z"}})
 		got := grown.Growth.InWords()
 		if err != nil {
@@ -157,7 +157,7 @@ func TestAnAppendSaysWhatItChangesOrAsks(t *testing.T) {
 }
 
 func TestOneUploadsGapsAreItsOwnAndAValueCanBeWithdrawn(t *testing.T) {
-	d := Must(Way{}.Open(uploadOf("t,y|1,5|2,6|4,7", "")))
+	d := Must(ReadConfig{}.Open(uploadOf("t,y|1,5|2,6|4,7", "")))
 	d = Must(d.Append(uploadOf("t,y|6,8", "gaps=zero"), Terms{})).Dataset
 	erased := Must(d.Append(uploadOf("t,y|2,", "blanks=erase"), Terms{Revise: true}))
 	got := columnsOf(restored(erased.Dataset).Table)
@@ -168,7 +168,7 @@ func TestOneUploadsGapsAreItsOwnAndAValueCanBeWithdrawn(t *testing.T) {
 
 func TestAReadingReplacesItsForecastOnceThoughTheTargetCameFirst(t *testing.T) {
 	terms := Terms{Targets: []string{"flow"}, Known: []string{"rain"}}
-	d := Must(Way{}.Open(uploadOf("t,flow,rain|1,5,0|2,6,1|3,,2|4,,3", "")))
+	d := Must(ReadConfig{}.Open(uploadOf("t,flow,rain|1,5,0|2,6,1|3,,2|4,,3", "")))
 	d = Must(d.Append(uploadOf("t,flow|3,7", ""), terms)).Dataset
 	weather := Must(d.Append(uploadOf("t,rain|3,9|4,8", ""), terms))
 	if weather.Growth.Replaced != 2 {
@@ -185,7 +185,7 @@ func TestAShortDurationCanBeAppendedToLongOnes(t *testing.T) {
 	_ = book.SetSheetRow("Sheet1", "A1", &[]any{"t", "y", "worked"})
 	_ = book.SetSheetRow("Sheet1", "A2", &[]any{4, 8, 7.5 / 24})
 	_ = book.SetCellStyle("Sheet1", "C2", "C2", Must(book.NewStyle(&excelize.Style{NumFmt: elapsedFormat})))
-	d := Must(Way{}.Open(uploadOf("t,y,worked|1,5,30|2,6,20|3,7,9", "")))
+	d := Must(ReadConfig{}.Open(uploadOf("t,y,worked|1,5,30|2,6,20|3,7,9", "")))
 	grown := Must(d.Append(Upload{File: Must(book.WriteToBuffer()).Bytes()}, Terms{}))
 	if got := content(grown.Table); !strings.HasSuffix(got, "worked=30 20 9 7.5") {
 		t.Errorf("got %s", got)

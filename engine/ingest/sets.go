@@ -27,15 +27,15 @@ func IsSetName(name string) bool { return setName.MatchString(name) }
 
 // setOptions returns those under which a file of data sets is read, each set as a series in the file's
 // order. In a first file it looks for the column that names them, unless the options give one.
-func (w Way) setOptions(upload Upload, earlier []*Part) (Options, error) {
+func (config ReadConfig) setOptions(upload Upload, earlier []*Part) (Options, error) {
 	options := upload.Options
 	options.Time = []string{"none"}
 	if len(earlier) > 0 {
 		return options, nil
 	}
-	given := options.Over(w.Options)
+	given := options.Over(config.Options)
 	ofSheet := given.ofSheet()
-	ofSheet.Words = w.Texts
+	ofSheet.Words = config.Texts
 	s, err := sheet.Read(upload.File, ofSheet)
 	if err != nil {
 		return options, err
@@ -49,7 +49,7 @@ func (w Way) setOptions(upload Upload, earlier []*Part) (Options, error) {
 	}
 	options.Series = given.Series
 	if len(given.Series) == 0 || slices.Equal(given.Series, []string{"none"}) {
-		options.Series, err = w.findSetColumn(s, names)
+		options.Series, err = config.findSetColumn(s, names)
 	}
 	return options, err
 }
@@ -68,15 +68,15 @@ func hasNumberedHeader(s *sheet.Sheet) bool {
 	return start <= 1 && len(s.Names) > 1 && s.Rows() > 1
 }
 
-func (w Way) findSetColumn(s *sheet.Sheet, names []string) ([]string, error) {
+func (config ReadConfig) findSetColumn(s *sheet.Sheet, names []string) ([]string, error) {
 	var named, texts []string
 	var choices []fault.Choice
 	for column, name := range names {
 		switch cells := slices.DeleteFunc(s.Sample(column), cell.MeansMissing); {
-		case hasName(w.Reserved, name) || TimeName.MatchString(name):
+		case hasName(config.Reserved, name) || TimeName.MatchString(name):
 		case strings.EqualFold(name, "dataset"):
 			return []string{name}, nil
-		case w.IsGrouped:
+		case config.IsGrouped:
 		case setName.MatchString(name):
 			named = append(named, name)
 			choices = append(choices, fault.Answer("One for each "+name, "series", []string{name}))

@@ -59,7 +59,7 @@ func (a *assembly) addNotes() {
 			}
 		}
 		// Data sets have no roles: their model says which text it has a use for.
-		if names != nil && (!a.way.Sets || aside.columnType != table.Text) {
+		if names != nil && (!a.config.Sets || aside.columnType != table.Text) {
 			a.notes.Add(aside.columnType+"_set_aside", aside.sentence, names)
 		}
 	}

@@ -15,8 +15,8 @@ const ensembleFile = "date,made,member,flow,rain|2024-05-01,,,7,1|2024-05-02,,,8
 	"2024-05-03,2024-05-02 06:00,10,,6|2024-05-03,2024-05-02 06:00,9,,2|2024-05-04,2024-05-02 06:00,9,,0"
 
 func TestEveryVintageIsKeptAndAReadingBeatsThemAll(t *testing.T) {
-	way := Way{Options: optionsOf("issued=made member=member")}
-	d := Must(way.Open(uploadOf(ensembleFile, "")))
+	config := ReadConfig{Options: optionsOf("issued=made member=member")}
+	d := Must(config.Open(uploadOf(ensembleFile, "")))
 	terms := Terms{Targets: []string{"flow"}, Known: []string{"rain"}}
 	for _, c := range []struct{ rows, change, want string }{
 		{ensembleFile, "Nothing new.", "[1 2 4 0] [{1 [{1 [9 9]}]} {2 [{2 [2 0]} {2 [6]}]}]"},
@@ -29,7 +29,7 @@ func TestEveryVintageIsKeptAndAReadingBeatsThemAll(t *testing.T) {
 		for _, part := range grown.Parts() {
 			parts = append(parts, Must(DecodePart(Must(part.Encode()))))
 		}
-		d = Must(way.Assemble(parts))
+		d = Must(config.Assemble(parts))
 		got := fmt.Sprint(d.Series[0].Numbers[1], d.Series[0].Vintages["rain"])
 		if !strings.HasPrefix(got, c.want) || !strings.Contains(grown.Growth.InWords(), c.change) {
 			t.Errorf("after %s: %s\n%s", c.rows, grown.Growth.InWords(), got)
@@ -60,7 +60,7 @@ func TestForecastsOfOneTimeAreNoSeriesAndNoDuplicates(t *testing.T) {
 }
 
 func TestOnlyRecentValuesMayBeRevisedWithinAWindow(t *testing.T) {
-	d := Must(Way{}.Open(Upload{File: append(Catchment(0, 30), Day(36)+",,1\n"...)}))
+	d := Must(ReadConfig{}.Open(Upload{File: append(Catchment(0, 30), Day(36)+",,1\n"...)}))
 	terms := Terms{Targets: []string{"flow"}, Known: []string{"rain"}, ReviseWithin: 48 * time.Hour}
 	for day, code := range map[int]string{29: "", 27: "", 26: "revises_past"} {
 		grown, err := d.Append(Upload{File: []byte("date,flow\n" + Day(day) + ",5\n")}, terms)

@@ -25,8 +25,8 @@ type Kind struct {
 	// UpgradeFormat1, unless it is nil, returns the changes that the settings in a bundle of format 1 need.
 	UpgradeFormat1 func(stored settings.Values) settings.Values
 
-	// Way is how it reads its dataset, but for the options. It is nil if the kind gathers its own data.
-	Way func(own settings.Values, a Attachment) ingest.Way
+	// ReadConfig is how it reads its dataset, but for the options. It is nil if the kind gathers its own data.
+	ReadConfig func(own settings.Values, a Attachment) ingest.ReadConfig
 	// Example generates the file that a job runs on when it is given none. It is the same under every seed,
 	// so that seeds can be compared. The preset is the zero value if there is none.
 	Example func(ctx context.Context, own settings.Values, p Preset, a Attachment) (ingest.Upload, error)

@@ -85,7 +85,7 @@ func (k Preconditioned) move(ctx context.Context, m move) ([][]float32, Tuning, 
 			squares = gradientSquares(slot, m.ancestors, &batch, &stream)
 		}
 		step = k.stepSizes(m, squares, &u)
-		m.Carrier.freeze(step)
+		m.AdamShift.freeze(step)
 		top := topCurvature(slot, m.Prior, m.ancestors[0], step, &batch, &stream)
 		if top > k.StepCurvature {
 			simd.Scale(step, step, float32(math.Sqrt(k.StepCurvature/top)))
@@ -226,7 +226,7 @@ func (k Preconditioned) run(
 				decay, kickLimit)
 		}
 		chain.kept = append(chain.kept, slices.Clone(theta))
-		chain.kinetic += m.Carrier.meanSquare(momentum) / float64(m.ChainLength-1)
+		chain.kinetic += m.AdamShift.meanSquare(momentum) / float64(m.ChainLength-1)
 	}
 	if !finite(dot(theta, theta) + dot(chain.squares, chain.squares)) {
 		return chain, errChainDiverged

@@ -92,9 +92,9 @@ type Sampler struct {
 	// Batches, unless it is nil, takes the place of Loss. The kernel must then be Metropolis.
 	Batches *Batches
 	Kernel  Kernel
-	// Carrier is for the kernel Preconditioned.
-	Carrier Carrier
-	Pool    *parallel.Pool
+	// AdamShift is for the kernel Preconditioned.
+	AdamShift AdamShift
+	Pool      *parallel.Pool
 	Size
 	// FixedNoise names the draws of every loss under an exact kernel.
 	FixedNoise random.Key
@@ -114,7 +114,7 @@ func (s *Sampler) Start(key random.Key) []Island {
 	islands := make([]Island, s.Islands)
 	for i := range islands {
 		islands[i].Particles = s.Prior.Draws(s.Particles(), key.At(i))
-		s.Carrier.share(islands[i].Particles)
+		s.AdamShift.share(islands[i].Particles)
 		islands[i].LogWeights = equalLogWeights(s.Particles())
 	}
 	return islands
@@ -198,7 +198,7 @@ func (s *Sampler) advance(ctx context.Context, plan Plan, change weighted, islan
 	}
 	stage.Moved = true
 	m := move{s, plan.Blocks, stage.Temperature, *island, island.Draws(s.Chains, stream.Key()), stream.Key()}
-	if stage.Temperature == 1 && s.Carrier.Steps > 0 {
+	if stage.Temperature == 1 && s.AdamShift.Steps > 0 {
 		m.ancestors, err = s.carry(ctx, plan.Blocks, m.ancestors, stream.Key())
 		if err != nil {
 			return stage, err

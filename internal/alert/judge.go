@@ -26,9 +26,9 @@ type judgement struct {
 	pause time.Duration
 }
 
-// Judge does a store.JudgeChore, and returns the pause after which time alone may change the alert, or 0.
-func (as Alerts) Judge(ctx context.Context, chore *store.Chore) (time.Duration, error) {
-	a, err := as.Store.Alert(ctx, chore.Subject)
+// Judge does a store.JudgeTask, and returns the pause after which time alone may change the alert, or 0.
+func (as Alerts) Judge(ctx context.Context, task *store.BackgroundTask) (time.Duration, error) {
+	a, err := as.Store.Alert(ctx, task.Subject)
 	if err != nil {
 		return 0, err
 	}
@@ -44,7 +44,7 @@ func (as Alerts) Judge(ctx context.Context, chore *store.Chore) (time.Duration, 
 		return 0, err
 	}
 	notices := j.conclude(time.Now().UTC())
-	return j.pause, chore.SaveAlert(ctx, a, notices)
+	return j.pause, task.SaveAlert(ctx, a, notices)
 }
 
 // errCatchingUp means that the alert will be judged again when its job ends.

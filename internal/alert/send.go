@@ -28,15 +28,15 @@ type refusal struct {
 	isFinal bool
 }
 
-// Send does a store.SendChore, and returns the pause before the next try, or 0. Messages go in order, so that a late
+// Send does a store.SendTask, and returns the pause before the next try, or 0. Messages go in order, so that a late
 // "firing" never follows its "resolved". When ctx ends, a message that is under way is finished first.
-func (as Alerts) Send(ctx context.Context, chore *store.Chore) (time.Duration, error) {
+func (as Alerts) Send(ctx context.Context, task *store.BackgroundTask) (time.Duration, error) {
 	for {
-		m, err := chore.NextMessage(ctx)
+		m, err := task.NextMessage(ctx)
 		if m == nil || err != nil {
 			return 0, err
 		}
-		pause, err := as.try(context.WithoutCancel(ctx), chore, m)
+		pause, err := as.try(context.WithoutCancel(ctx), task, m)
 		if pause > 0 || err != nil {
 			return pause, err
 		}
@@ -44,7 +44,7 @@ func (as Alerts) Send(ctx context.Context, chore *store.Chore) (time.Duration, e
 }
 
 // try returns the pause before a message is due again, or 0 if it has been delivered or given up.
-func (as Alerts) try(ctx context.Context, chore *store.Chore, m *store.Message) (time.Duration, error) {
+func (as Alerts) try(ctx context.Context, task *store.BackgroundTask, m *store.Message) (time.Duration, error) {
 	log := as.Log.With("alert", m.Alert, "message", m.ID)
 	life := oldest - time.Since(m.CreatedAt)
 	if m.Wait > 0 && life > 0 {
@@ -52,7 +52,7 @@ func (as Alerts) try(ctx context.Context, chore *store.Chore, m *store.Message) 
 	}
 	if m.Wait > 0 {
 		log.Error("a message is given up, since its receiver still wants none")
-		return 0, chore.GiveUp(ctx, m)
+		return 0, task.GiveUp(ctx, m)
 	}
 	a, err := as.Store.Alert(ctx, m.Alert)
 	if err != nil {
@@ -61,15 +61,15 @@ func (as Alerts) try(ctx context.Context, chore *store.Chore, m *store.Message) 
 	failure := as.deliver(ctx, a, *m)
 	if failure == nil {
 		log.Info("a message was delivered")
-		return 0, chore.MarkDelivered(ctx, m)
+		return 0, task.MarkDelivered(ctx, m)
 	}
 	answer, _ := errors.AsType[refusal](failure)
-	if err := chore.MarkRefused(ctx, m, failure.Error(), answer.wait); err != nil {
+	if err := task.MarkRefused(ctx, m, failure.Error(), answer.wait); err != nil {
 		return 0, err
 	}
 	if answer.isFinal || life <= 0 {
 		log.Error("a message is given up", "error", failure)
-		return 0, chore.GiveUp(ctx, m)
+		return 0, task.GiveUp(ctx, m)
 	}
 	log.Warn("a message could not be delivered, and waits", "error", failure)
 	return duration.Backoff(m.Attempts+1, firstPause, longestPause), nil

@@ -76,7 +76,7 @@ func (c *Catalog) tableOf(ctx context.Context, job store.Job) (*table.Table, err
 	if err != nil {
 		return nil, err
 	}
-	data, err := c.read(ctx, reading{id: job.Dataset, version: job.DatasetVersion, way: s.Way(attachment)})
+	data, err := c.read(ctx, reading{id: job.Dataset, version: job.DatasetVersion, config: s.ReadConfig(attachment)})
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ func readingOf(read *ingest.Dataset, err error) (store.Reading, error) {
 func (c *Catalog) AddDataset(
 	ctx context.Context, name string, upload ingest.Upload, draft bool,
 ) (store.Dataset, error) {
-	read, err := ingest.Way{Options: upload.Options}.Open(ingest.Upload{File: upload.File})
+	read, err := ingest.ReadConfig{Options: upload.Options}.Open(ingest.Upload{File: upload.File})
 	if err != nil && !draft {
 		return store.Dataset{}, err
 	}

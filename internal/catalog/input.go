@@ -74,7 +74,7 @@ func (c *Catalog) attachmentOf(ctx context.Context, links engine.Links) (a kind.
 func (c *Catalog) prepare(ctx context.Context, s engine.Settings, from input) (*engine.Job, error) {
 	in := kind.Inputs{Attachment: from.attachment, Registered: c.registered}
 	if s.ReadsData() {
-		data, err := c.readInput(ctx, from, s.Way(from.attachment))
+		data, err := c.readInput(ctx, from, s.ReadConfig(from.attachment))
 		if err != nil {
 			return nil, err
 		}
@@ -83,14 +83,14 @@ func (c *Catalog) prepare(ctx context.Context, s engine.Settings, from input) (*
 	return engine.NewJob(s, in, c.pool)
 }
 
-func (c *Catalog) readInput(ctx context.Context, from input, way ingest.Way) (*ingest.Dataset, error) {
-	r := reading{id: from.ID, version: from.Version, way: way, isEarlier: from.isEarlier}
+func (c *Catalog) readInput(ctx context.Context, from input, config ingest.ReadConfig) (*ingest.Dataset, error) {
+	r := reading{id: from.ID, version: from.Version, config: config, isEarlier: from.isEarlier}
 	if from.generated == nil {
-		r.trial = from.trial && r.wayKey() != ownReading(from.Dataset).wayKey()
+		r.trial = from.trial && r.configKey() != ownReading(from.Dataset).configKey()
 		return c.read(ctx, r)
 	}
 	r.id = fmt.Sprintf("%x", sha256.Sum256(from.generated))
 	return cached(c.cache, r.cacheKey(), 0, func() (*ingest.Dataset, error) {
-		return way.Open(ingest.Upload{File: from.generated})
+		return config.Open(ingest.Upload{File: from.generated})
 	})
 }

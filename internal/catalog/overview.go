@@ -62,7 +62,7 @@ func (c *Catalog) buildOverview(ctx context.Context, id string) (o *overview.Ove
 	return o, err
 }
 
-// PrepareOverview does a store.OverviewChore, for a job that has a use for one.
+// PrepareOverview does a store.OverviewTask, for a job that has a use for one.
 func (c *Catalog) PrepareOverview(ctx context.Context, id string) error {
 	job, err := c.store.Job(ctx, id)
 	if err != nil || job.State != store.Succeeded || !engine.KindNamed(job.Kind).Forecasts {

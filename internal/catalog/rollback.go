@@ -41,7 +41,7 @@ func (c *Catalog) versionMeant(ctx context.Context, d store.Dataset, version int
 	if version != 0 {
 		return version, nil
 	}
-	parts, err := c.store.Parts(ctx, d.ID, d.Version, ownReading(d).wayKey())
+	parts, err := c.store.Parts(ctx, d.ID, d.Version, ownReading(d).configKey())
 	if err != nil {
 		return 0, err
 	}

@@ -15,7 +15,7 @@ import (
 type reading struct {
 	id      string
 	version int
-	way     ingest.Way
+	config  ingest.ReadConfig
 	// trial says that nothing rests on this way yet, so the parts that it lacks are read and not stored.
 	trial bool
 	// isEarlier gives it a place in the cache beside the newest version.
@@ -24,23 +24,23 @@ type reading struct {
 
 // ownReading is the one that a dataset's page shows.
 func ownReading(d store.Dataset) reading {
-	return reading{id: d.ID, version: d.Version, way: ingest.Way{Options: d.Options}}
+	return reading{id: d.ID, version: d.Version, config: ingest.ReadConfig{Options: d.Options}}
 }
 
-// wayKey is what its parts are stored under.
-func (r reading) wayKey() string {
-	encoded, _ := json.Marshal(r.way) // It has only text and finite numbers.
+// configKey is what its parts are stored under.
+func (r reading) configKey() string {
+	encoded, _ := json.Marshal(r.config) // It has only text and finite numbers.
 	return fmt.Sprintf("%x", sha256.Sum256(encoded))
 }
 
 func (r reading) cacheKey() string {
-	return fmt.Sprint("dataset ", r.id, " ", r.wayKey(), " ", r.trial, r.isEarlier)
+	return fmt.Sprint("dataset ", r.id, " ", r.configKey(), " ", r.trial, r.isEarlier)
 }
 
 // newestPart encodes the part that made the reading's version.
 func (r reading) newestPart(d *ingest.Dataset) (store.Part, error) {
 	content, err := d.Parts()[len(d.Parts())-1].Encode()
-	return store.Part{Way: r.wayKey(), Version: r.version, Content: content}, err
+	return store.Part{ReadConfig: r.configKey(), Version: r.version, Content: content}, err
 }
 
 // Table returns a dataset's newest version, under its own reading options.
@@ -60,7 +60,7 @@ func (c *Catalog) read(ctx context.Context, r reading) (*ingest.Dataset, error) 
 
 // assemble reads only those uploads whose parts are not stored.
 func (c *Catalog) assemble(ctx context.Context, r reading) (*ingest.Dataset, error) {
-	stored, err := c.store.Parts(ctx, r.id, r.version, r.wayKey())
+	stored, err := c.store.Parts(ctx, r.id, r.version, r.configKey())
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (c *Catalog) assemble(ctx context.Context, r reading) (*ingest.Dataset, err
 			return nil, err
 		}
 	}
-	d, err := r.way.Assemble(parts)
+	d, err := r.config.Assemble(parts)
 	if err != nil || r.trial {
 		return d, err
 	}
@@ -101,5 +101,5 @@ func (c *Catalog) readUpload(
 	if err != nil {
 		return nil, err
 	}
-	return r.way.Next(earlier, upload)
+	return r.config.Next(earlier, upload)
 }

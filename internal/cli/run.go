@@ -175,24 +175,24 @@ func (cmd runCommand) read(
 			return in, err
 		}
 	}
-	way := s.Way(in.Attachment)
-	key := fmt.Sprintf("%#v %x", way, sha256.Sum256(example.File))
+	config := s.ReadConfig(in.Attachment)
+	key := fmt.Sprintf("%#v %x", config, sha256.Sum256(example.File))
 	if tables[key] == nil {
-		tables[key], err = cmd.table(way, example.File)
+		tables[key], err = cmd.table(config, example.File)
 	}
 	in.Table = tables[key]
 	return in, err
 }
 
 // table reads FILE or, without one, a generated file.
-func (cmd runCommand) table(way ingest.Way, file []byte) (data *table.Table, err error) {
+func (cmd runCommand) table(config ingest.ReadConfig, file []byte) (data *table.Table, err error) {
 	if cmd.File != "" {
 		file, err = readInput(cmd.File)
 		if err != nil {
 			return nil, err
 		}
 	}
-	data, err = way.Read(ingest.Upload{File: file})
+	data, err = config.Read(ingest.Upload{File: file})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", cmp.Or(cmd.File, "the generated data"), err)
 	}

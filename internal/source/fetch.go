@@ -40,10 +40,10 @@ func (s Sources) files(ctx context.Context, src store.Source) iter.Seq2[file, er
 	}
 }
 
-// Fetch does a store.FetchChore, and returns the pause before the next.
-func (s Sources) Fetch(ctx context.Context, chore *store.Chore) (time.Duration, error) {
+// Fetch does a store.FetchTask, and returns the pause before the next.
+func (s Sources) Fetch(ctx context.Context, task *store.BackgroundTask) (time.Duration, error) {
 	const firstRetry = 10 * time.Second
-	src, err := s.Store.Source(ctx, chore.Subject)
+	src, err := s.Store.Source(ctx, task.Subject)
 	if err != nil {
 		return 0, err
 	}
@@ -55,9 +55,9 @@ func (s Sources) Fetch(ctx context.Context, chore *store.Chore) (time.Duration, 
 	if err != nil || d.Question != nil { // A draft waits for its answer.
 		return firstRetry, err
 	}
-	held, wait, err := s.takeFiles(ctx, chore, &src)
+	held, wait, err := s.takeFiles(ctx, task, &src)
 	if err == nil {
-		err = chore.EndFetch(ctx, src, held)
+		err = task.EndFetch(ctx, src, held)
 	}
 	switch {
 	case errors.Is(err, store.ErrSourceChanged):
@@ -75,7 +75,7 @@ func (s Sources) Fetch(ctx context.Context, chore *store.Chore) (time.Duration, 
 // takeFiles brings a source's Memory, Error, Gone and Held up to date. It returns the content of the first file that
 // it could not take, and any pause that the publisher has asked for. The files after that one are still taken.
 func (s Sources) takeFiles(
-	ctx context.Context, chore *store.Chore, src *store.Source,
+	ctx context.Context, task *store.BackgroundTask, src *store.Source,
 ) (held []byte, wait time.Duration, err error) {
 	waiting, reason := src.Held, src.Error
 	src.Error = ""
@@ -97,7 +97,7 @@ func (s Sources) takeFiles(
 		switch {
 		case err == nil:
 			maps.Copy(src.Seen, f.marks)
-			if err := chore.SaveMemory(ctx, *src); err != nil {
+			if err := task.SaveMemory(ctx, *src); err != nil {
 				return nil, 0, err
 			}
 		case fault.KindOf(err) == fault.Internal || ctx.Err() != nil:

@@ -18,9 +18,9 @@ import (
 	"github.com/prequel/prequel/store"
 )
 
-// helper does other workers' errands while its own worker has no job.
+// helper does other workers' subtasks while its own worker has no job.
 type helper struct {
-	river.WorkerDefaults[store.ErrandTicket]
+	river.WorkerDefaults[store.SubtaskTicket]
 	Services
 	Config
 	id string
@@ -31,12 +31,12 @@ type helper struct {
 
 func newHelper(s Services, config Config, m *memory) *helper {
 	build := sha256.Sum256([]byte(engine.Version() + engine.CodePath()))
-	return &helper{Services: s, Config: config, id: rand.Text(), queue: fmt.Sprintf("errands-%.8x", build), memory: m}
+	return &helper{Services: s, Config: config, id: rand.Text(), queue: fmt.Sprintf("subtasks-%.8x", build), memory: m}
 }
 
-// standBy has the worker draw errands' tickets whenever it runs no jobs, until ctx ends.
+// standBy has the worker draw subtasks' tickets whenever it runs no jobs, until ctx ends.
 func (h *helper) standBy(ctx context.Context, client *river.Client[*sql.Tx], jobs *atomic.Int32) {
-	const usualThreads = 2 // of an errand
+	const usualThreads = 2 // of a subtask
 	config := river.QueueConfig{MaxWorkers: max(1, h.Threads/usualThreads), FetchPollInterval: 100 * time.Millisecond}
 	var isDrawing bool
 	for tick := time.Tick(h.heartbeat()); ; {
@@ -63,10 +63,10 @@ func (h *helper) standBy(ctx context.Context, client *river.Client[*sql.Tx], job
 	}
 }
 
-// Work does an errand, unless another has taken it. One that fails here is left to its own job's worker.
-func (h *helper) Work(ctx context.Context, ticket *river.Job[store.ErrandTicket]) error {
-	id, finished := ticket.Args.Errand, make(chan struct{})
-	isFirst, err := h.Store.TakeErrand(ctx, id)
+// Work does a subtask, unless another has taken it. One that fails here is left to its own job's worker.
+func (h *helper) Work(ctx context.Context, ticket *river.Job[store.SubtaskTicket]) error {
+	id, finished := ticket.Args.Subtask, make(chan struct{})
+	isFirst, err := h.Store.TakeSubtask(ctx, id)
 	if isFirst && err == nil {
 		err = parallel.Concurrently(ctx, 2, func(ctx context.Context, task int) error {
 			if task == 0 {
@@ -82,7 +82,7 @@ func (h *helper) Work(ctx context.Context, ticket *river.Job[store.ErrandTicket]
 	return nil
 }
 
-// watch fails once an errand is withdrawn.
+// watch fails once a subtask is withdrawn.
 func (h *helper) watch(ctx context.Context, id string, finished <-chan struct{}) error {
 	for tick := time.Tick(min(h.heartbeat(), 200*time.Millisecond)); ; {
 		select {
@@ -90,22 +90,22 @@ func (h *helper) watch(ctx context.Context, id string, finished <-chan struct{})
 			return nil
 		case <-tick:
 		}
-		if _, err := h.Store.ErrandOutcome(ctx, id); err != nil {
+		if _, err := h.Store.SubtaskOutcome(ctx, id); err != nil {
 			return err
 		}
 	}
 }
 
 func (h *helper) do(ctx context.Context, id string) error {
-	errand, err := h.Store.Errand(ctx, id)
+	subtask, err := h.Store.Subtask(ctx, id)
 	if err != nil {
 		return err
 	}
-	stored, err := h.Store.Job(ctx, errand.Job)
+	stored, err := h.Store.Job(ctx, subtask.Job)
 	if err != nil {
 		return err
 	}
-	job, err := h.Catalog.Open(ctx, stored, errand.DatasetVersion)
+	job, err := h.Catalog.Open(ctx, stored, subtask.DatasetVersion)
 	if err != nil {
 		return err
 	}
@@ -121,10 +121,10 @@ func (h *helper) do(ctx context.Context, id string) error {
 		return err
 	}
 	defer release()
-	outcome, err := job.Work.(kind.Divisible).RunErrand(ctx, errand.Brief)
+	outcome, err := job.Work.(kind.Divisible).RunSubtask(ctx, subtask.Brief)
 	if err != nil {
 		return err
 	}
-	h.Log.Debug("tempered an island for another worker", "job", errand.Job)
-	return h.Store.FinishErrand(ctx, id, outcome)
+	h.Log.Debug("tempered an island for another worker", "job", subtask.Job)
+	return h.Store.FinishSubtask(ctx, id, outcome)
 }

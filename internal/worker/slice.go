@@ -17,18 +17,18 @@ import (
 
 var errMakeWay = errors.New("another job is waiting")
 
-// A job runs alone after a few deaths, and fails after many. Each may have been someone else's doing.
+// A job runs alone after a few crashes, and fails after many. Each may have been someone else's doing.
 const (
-	suspectDeaths = 2
-	mostDeaths    = 6
-	wholeRoom     = 1 << 20
+	suspectCrashes = 2
+	mostCrashes    = 6
+	wholeRoom      = 1 << 20
 )
 
 // runSlice steps a job, and returns nil once it has succeeded.
 func (w *worker) runSlice(ctx context.Context, lease *store.Lease, lane string) error {
-	if lease.Deaths >= mostDeaths {
+	if lease.Crashes >= mostCrashes {
 		return fmt.Errorf("its worker died %d times running without getting any further, perhaps for lack of "+
-			"memory; resume the job to try again, or clone it with fewer particles", lease.Deaths)
+			"memory; resume the job to try again, or clone it with fewer particles", lease.Crashes)
 	}
 	j, finished := &journal{lease: lease}, make(chan struct{})
 	return parallel.Concurrently(ctx, 2, func(ctx context.Context, task int) error {
@@ -36,7 +36,7 @@ func (w *worker) runSlice(ctx context.Context, lease *store.Lease, lane string) 
 			return j.keepFlushing(ctx, w.heartbeat(), finished)
 		}
 		defer close(finished)
-		leave, err := w.enter(ctx, lease.Deaths >= suspectDeaths)
+		leave, err := w.enter(ctx, lease.Crashes >= suspectCrashes)
 		if err != nil {
 			return err
 		}
@@ -145,7 +145,7 @@ func (s *slice) takeStep(ctx context.Context, checkpoint []byte) (kind.Step, err
 
 // makeWayIfDue is asked between episodes. A suspect that has finished one is cleared by making way.
 func (s *slice) makeWayIfDue(ctx context.Context) error {
-	if s.journal.lease.Deaths >= suspectDeaths || s.suspects.Load() > 0 {
+	if s.journal.lease.Crashes >= suspectCrashes || s.suspects.Load() > 0 {
 		return errMakeWay
 	}
 	if time.Since(s.began) < s.Slice {

@@ -1,5 +1,5 @@
 // Package worker takes jobs from the queue, steps the engine, and saves what each step returns. It also does the
-// chores (overviews, fetches and alerts) and, while it has no job, tempers islands for other workers.
+// tasks (overviews, fetches and alerts) and, while it has no job, tempers islands for other workers.
 package worker
 
 import (
@@ -74,7 +74,7 @@ type Services struct {
 	Log     *slog.Logger
 }
 
-// Run works until ctx ends, and then leaves its jobs and chores ready to go on.
+// Run works until ctx ends, and then leaves its jobs and tasks ready to go on.
 func Run(ctx context.Context, s Services, config Config) error {
 	w := &worker{
 		Config: config, store: s.Store, catalog: s.Catalog, log: s.Log,
@@ -92,8 +92,8 @@ func Run(ctx context.Context, s Services, config Config) error {
 	}
 	river.AddWorker(queues.Workers, w)
 	river.AddWorker(queues.Workers, w.helper)
-	chores := newChoreWorker(s, config)
-	chores.addTo(ctx, queues)
+	tasks := newTaskWorker(s, config)
+	tasks.addTo(ctx, queues)
 	queue, err := s.Store.NewQueueClient(queues)
 	if err != nil {
 		return err
@@ -112,7 +112,7 @@ func Run(ctx context.Context, s Services, config Config) error {
 	if queue.StopAndCancel(patience) != nil {
 		s.Log.Warn("some work has not stopped yet; a message is finished, and a job goes on when its lease ends")
 	}
-	chores.awaitSends()
+	tasks.awaitSends()
 	return nil
 }
 

@@ -101,7 +101,8 @@ func (r rig) expectSameAsOneRun(job store.Job, file []byte) {
 		return all
 	}
 	s := Must(catalog.Settings(job))
-	direct := Must(engine.NewJob(s, kind.Inputs{Table: Must(s.Way(kind.Attachment{}).Read(ingest.Upload{File: file}))},
+	data := Must(s.ReadConfig(kind.Attachment{}).Read(ingest.Upload{File: file}))
+	direct := Must(engine.NewJob(s, kind.Inputs{Table: data},
 		parallel.NewPool(1)))
 	memory := new(engine.Memory)
 	for range direct.Episodes() {
@@ -191,8 +192,8 @@ func (r rig) die(job store.Job, ticket int64, times int) {
 func TestAJobThatKeepsKillingWorkersFailsUntilItIsResumed(t *testing.T) {
 	r, file := newRig(t), Catchment(0, 150)
 	killer, bystander := r.submit(file), r.submit(file)
-	r.die(killer, 1, mostDeaths)
-	r.die(bystander, 2, suspectDeaths)
+	r.die(killer, 1, mostCrashes)
+	r.die(bystander, 2, suspectCrashes)
 	r.start()
 	killer, bystander = r.await(killer, ended), r.await(bystander, ended)
 	if !strings.Contains(killer.Error, "died 6 times") || bystander.State != store.Succeeded {

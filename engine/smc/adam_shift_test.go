@@ -5,12 +5,12 @@ import (
 	"testing"
 )
 
-func TestACarrierBringsSharedWeightsToTheModeAndTheRestKeepTheirSpread(t *testing.T) {
+func TestAnAdamShiftBringsSharedWeightsToTheModeAndTheRestKeepTheirSpread(t *testing.T) {
 	const dim, islands, rows = 6, 48, 400
 	problem := newMeans(rows, dim)
 	s := newSampler(problem.loss, dim, kernels["preconditioned"], 0, 0, 2)
 	s.Size = Size{Islands: islands, Chains: 1, ChainLength: 16, Thin: 10, Batch: 32, ESSTarget: 0.5}
-	s.Carrier = Carrier{Steps: 250, Rate: 0.05, Shared: []float32{0, 1, 1, 1, 1, 1}}
+	s.AdamShift = AdamShift{Steps: 250, Rate: 0.05, Shared: []float32{0, 1, 1, 1, 1, 1}}
 	all, _ := temper(t, s, s.Start(1), []Block{{0, rows / 2, 0, 1}}, 8, 1)
 	all, _ = temper(t, s, all, []Block{{0, rows / 2, 1, 1}, {rows / 2, rows, 0, 1}}, 8, 2)
 

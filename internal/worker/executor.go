@@ -11,38 +11,38 @@ import (
 	"github.com/prequel/prequel/engine/parallel"
 )
 
-// shareOut is a kind.Crew. It keeps the errands that this worker's threads can do at once, and offers the rest to idle
-// workers. It never waits for one of those: with nothing else to do it starts on a helper's errand too, and takes
+// shareOut is a kind.Executor. It keeps the subtasks that this worker's threads can do at once, and offers the rest to
+// idle workers. It never waits for one of those: with nothing else to do it starts on a helper's subtask too, and takes
 // whichever outcome comes first. So a helper that is slow, frozen or dead costs nothing.
-func (s *slice) shareOut(ctx context.Context, errands []kind.Errand) error {
-	threads := errands[0].Threads()
+func (s *slice) shareOut(ctx context.Context, subtasks []kind.Subtask) error {
+	threads := subtasks[0].Threads()
 	kept := max(1, (s.Threads+threads-1)/threads)
-	if kept >= len(errands) || s.lastStep < s.WorthSharing || !s.store.IsShared() {
-		return kind.Alone(ctx, errands)
+	if kept >= len(subtasks) || s.lastStep < s.WorthSharing || !s.store.IsShared() {
+		return kind.Alone(ctx, subtasks)
 	}
 	hasHelper, err := s.store.AnyHelper(ctx, s.helper.id, s.helper.queue)
 	if err != nil {
 		return err
 	}
 	if !hasHelper {
-		return kind.Alone(ctx, errands)
+		return kind.Alone(ctx, subtasks)
 	}
 	offers := &offers{slice: s}
 	var offering sync.WaitGroup
 	var offerErr error
-	offering.Go(func() { offerErr = offers.post(ctx, errands[kept:]) })
+	offering.Go(func() { offerErr = offers.post(ctx, subtasks[kept:]) })
 	err = parallel.Concurrently(ctx, kept, func(ctx context.Context, i int) error {
-		err := errands[i].Do(ctx)
+		err := subtasks[i].Do(ctx)
 		offering.Wait()
 		if err = errors.Join(err, offerErr); err != nil {
 			return err
 		}
 		return offers.finish(ctx)
 	})
-	return errors.Join(err, s.journal.lease.WithdrawErrands(context.WithoutCancel(ctx)))
+	return errors.Join(err, s.journal.lease.WithdrawSubtasks(context.WithoutCancel(ctx)))
 }
 
-// offers are the errands of one episode that helpers may take.
+// offers are the subtasks of one episode that helpers may take.
 type offers struct {
 	*slice
 	mutex sync.Mutex
@@ -51,13 +51,13 @@ type offers struct {
 }
 
 type offer struct {
-	kind.Errand
+	kind.Subtask
 	id string
 }
 
-func (o *offers) post(ctx context.Context, errands []kind.Errand) error {
-	for _, errand := range errands {
-		brief, err := errand.Brief()
+func (o *offers) post(ctx context.Context, subtasks []kind.Subtask) error {
+	for _, subtask := range subtasks {
+		brief, err := subtask.Brief()
 		if err != nil {
 			return err
 		}
@@ -65,7 +65,7 @@ func (o *offers) post(ctx context.Context, errands []kind.Errand) error {
 		if err != nil {
 			return err
 		}
-		o.untaken = append(o.untaken, offer{errand, id})
+		o.untaken = append(o.untaken, offer{subtask, id})
 	}
 	return nil
 }
@@ -78,7 +78,7 @@ func (o *offers) next(ctx context.Context) (next *offer, isOwn bool, err error) 
 	for len(o.untaken) > 0 {
 		last := o.untaken[len(o.untaken)-1]
 		o.untaken = o.untaken[:len(o.untaken)-1]
-		isOwn, err = o.store.TakeErrand(ctx, last.id)
+		isOwn, err = o.store.TakeSubtask(ctx, last.id)
 		if isOwn || err != nil {
 			return &last, true, err
 		}
@@ -109,8 +109,8 @@ func (o *offers) finish(ctx context.Context) error {
 	}
 }
 
-// race does an errand that a helper has taken, until that one's outcome arrives.
-func (o *offers) race(ctx context.Context, errand offer) error {
+// race does a subtask that a helper has taken, until that one's outcome arrives.
+func (o *offers) race(ctx context.Context, subtask offer) error {
 	const pause = 20 * time.Millisecond
 	doing, stop := context.WithCancel(ctx)
 	defer stop()
@@ -119,14 +119,14 @@ func (o *offers) race(ctx context.Context, errand offer) error {
 	go func() {
 		defer close(done)
 		// That turns a panic into an error.
-		ownErr = parallel.Concurrently(doing, 1, func(ctx context.Context, _ int) error { return errand.Do(ctx) })
+		ownErr = parallel.Concurrently(doing, 1, func(ctx context.Context, _ int) error { return subtask.Do(ctx) })
 	}()
 	for {
-		outcome, _ := o.store.ErrandOutcome(ctx, errand.id) // After any error the errand is still done here.
+		outcome, _ := o.store.SubtaskOutcome(ctx, subtask.id) // After any error the subtask is still done here.
 		if outcome != nil {
 			stop()
 			<-done
-			return errand.Accept(outcome)
+			return subtask.Accept(outcome)
 		}
 		select {
 		case <-done:

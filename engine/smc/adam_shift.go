@@ -11,10 +11,10 @@ import (
 	"github.com/prequel/prequel/engine/random"
 )
 
-// Carrier moves an island as a whole, by Adam on the posterior's energy, before the last move of each episode.
+// AdamShift moves an island as a whole, by Adam on the posterior's energy, before the last move of each episode.
 // A Langevin chain's steps shrink as the data grows, so by itself it falls behind the mode of a large network. With a
 // carrier it only has to set the spread. The zero value carries nothing.
-type Carrier struct {
+type AdamShift struct {
 	Steps int
 	Rate  float64
 	// Shared has a 1 for each coordinate on which all of an island's particles agree, and which only the carrier moves.
@@ -23,7 +23,7 @@ type Carrier struct {
 }
 
 // share gives all particles the first one's shared coordinates.
-func (c Carrier) share(particles [][]float32) {
+func (c AdamShift) share(particles [][]float32) {
 	for _, theta := range particles {
 		for k, isShared := range c.Shared {
 			if isShared == 1 {
@@ -34,14 +34,14 @@ func (c Carrier) share(particles [][]float32) {
 }
 
 // freeze takes away a kernel's step along the shared coordinates.
-func (c Carrier) freeze(step []float32) {
+func (c AdamShift) freeze(step []float32) {
 	for k, isShared := range c.Shared {
 		step[k] *= 1 - isShared
 	}
 }
 
 // meanSquare is over the coordinates that a kernel moves.
-func (c Carrier) meanSquare(values []float32) float64 {
+func (c AdamShift) meanSquare(values []float32) float64 {
 	if c.Shared == nil {
 		return dot(values, values) / float64(len(values))
 	}
@@ -63,11 +63,11 @@ func (s *Sampler) carry(
 ) ([][]float32, error) {
 	u := newUrn(blocks, 1)
 	mostSteps := mostPasses * u.count / float64(s.Batch)
-	steps := min(s.Carrier.Steps, int(mostSteps))
+	steps := min(s.AdamShift.Steps, int(mostSteps))
 	if steps == 0 {
 		return ancestors, nil
 	}
-	adam := optimize.Adam{Steps: steps, Rate: s.Carrier.Rate * math.Sqrt(float64(steps)/mostSteps)}
+	adam := optimize.Adam{Steps: steps, Rate: s.AdamShift.Rate * math.Sqrt(float64(steps)/mostSteps)}
 	theta, grad := slices.Clone(ancestors[0]), make([]float32, len(ancestors[0]))
 	err := s.Pool.InTurns(ctx, 1, func(turn *parallel.Turn, _ int) error {
 		batch, stream := newMiniBatch(s.Loss, &u, s.Batch), key.Stream()
