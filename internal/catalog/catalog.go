@@ -21,12 +21,12 @@ type Catalog struct {
 	pool       *parallel.Pool
 	limits     engine.Limits
 	registered kind.Registered
-	cache      *cache
+	cache      *versionCache
 }
 
 // New returns a catalog whose jobs share a pool of threads. It takes no new job beyond the limits.
 func New(s *store.Store, pool *parallel.Pool, limits engine.Limits, registered kind.Registered) *Catalog {
-	return &Catalog{store: s, pool: pool, limits: limits, registered: registered, cache: newCache(cacheBytes)}
+	return &Catalog{store: s, pool: pool, limits: limits, registered: registered, cache: newVersionCache()}
 }
 
 // Limits are those on every job.
