@@ -38,7 +38,8 @@ func (j *Job) Assimilate(
 
 	var err error
 	plan := j.planEpisode(before, out.State.Gammas)
-	out.State.Islands, out.Record.Stages, err = j.temper(ctx, plan, before.Islands, report, executor)
+	out.State.Islands, out.Record.Stages, err = j.learning().TemperWith(
+		ctx, plan, before.Islands, report, forIslands(executor))
 	if errors.Is(err, smc.ErrDiverged) && j.Mechanism != nil {
 		return out, cmp.Or(j.diagnose(ctx, before), err)
 	}

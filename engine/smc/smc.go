@@ -136,25 +136,42 @@ type Plan struct {
 func (s *Sampler) Temper(
 	ctx context.Context, plan Plan, islands []Island, report func(Stage),
 ) ([]Island, []Stage, error) {
-	next := make([]Island, len(islands))
-	stages := make([][]Stage, len(islands))
-	var reporting sync.Mutex
-	err := parallel.Concurrently(ctx, len(islands), func(ctx context.Context, i int) (err error) {
-		next[i], err = s.TemperIsland(ctx, plan, i, islands[i], func(stage Stage) {
-			stages[i] = append(stages[i], stage)
-			if report != nil {
-				reporting.Lock()
-				defer reporting.Unlock()
-				report(stage)
-			}
+	return s.TemperWith(ctx, plan, islands, report, func(ctx context.Context, subtasks []*Subtask) error {
+		return parallel.Concurrently(ctx, len(subtasks), func(ctx context.Context, i int) error {
+			return subtasks[i].Do(ctx)
 		})
-		return err
 	})
-	return next, slices.Concat(stages...), err
 }
 
-// TemperIsland is Temper for the island at one place, from 0.
-func (s *Sampler) TemperIsland(
+// Executor sees to it that each of some subtasks is done or accepted.
+type Executor func(ctx context.Context, subtasks []*Subtask) error
+
+// TemperWith is Temper, with the islands left to an executor.
+func (s *Sampler) TemperWith(
+	ctx context.Context, plan Plan, islands []Island, report func(Stage), execute Executor,
+) (after []Island, stages []Stage, err error) {
+	var reporting sync.Mutex
+	reportInTurn := func(stage Stage) {
+		if report != nil {
+			reporting.Lock()
+			defer reporting.Unlock()
+			report(stage)
+		}
+	}
+	subtasks := make([]*Subtask, len(islands))
+	for i, island := range islands {
+		subtasks[i] = &Subtask{sampler: s, plan: plan, place: i, before: island, report: reportInTurn}
+	}
+	err = execute(ctx, subtasks)
+	for _, t := range subtasks {
+		after = append(after, t.after)
+		stages = append(stages, t.stages...)
+	}
+	return after, stages, err
+}
+
+// temperIsland is Temper for the island at one place, from 0.
+func (s *Sampler) temperIsland(
 	ctx context.Context, plan Plan, place int, island Island, report func(Stage),
 ) (Island, error) {
 	if s.Kernel.Exact() {

@@ -201,7 +201,7 @@ func TestAnIslandNeedsOnlyThePlanAndItsOwnParticles(t *testing.T) {
 	s.Islands = 3
 	plan, start := Plan{Blocks: []Block{{0, 50, 0, 1}}, Key: 2}, s.Start(1)
 	together, _ := temper(t, s, start, plan.Blocks, 0, plan.Key)
-	alone, err := s.TemperIsland(t.Context(), plan, 2, start[2], func(Stage) {})
+	alone, err := s.temperIsland(t.Context(), plan, 2, start[2], func(Stage) {})
 	if err != nil || !reflect.DeepEqual(alone, together[2]) {
 		t.Errorf("the third island differs when it runs alone: %v", err)
 	}
