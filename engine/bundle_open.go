@@ -18,6 +18,7 @@ import (
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/engine/table"
+	"github.com/prequel/prequel/engine/upgrade"
 )
 
 // Bundle is a job as someone has run it.
@@ -55,16 +56,13 @@ func OpenBundle(data []byte) (*Bundle, error) {
 	if m.Format > bundleFormat {
 		return nil, fault.Invalidf("a newer Prequel made this bundle (format %d); upgrade", m.Format)
 	}
-	k := KindNamed(settings.Text(values["kind"]))
-	if m.Format == 0 && k.UpgradeFormat1 != nil {
-		values = settings.Merge(values, k.UpgradeFormat1(values))
-	}
-	if m.Format == 0 && k.ReadConfig != nil {
-		values = ingest.UpgradeFormat1(values)
+	if m.Format == 0 {
+		values = upgrade.Format1Job(values)
 	}
 	b.Episode = m.Episode
 	b.isOld = m.Format < bundleFormat
-	b.Settings, err = StoredSettings(settings.WithDefaults(values, Keys(k.Name))) // Someone may have taken a key out.
+	keys := Keys(KindNamed(settings.Text(values["kind"])).Name)
+	b.Settings, err = StoredSettings(settings.WithDefaults(values, keys)) // Someone may have taken a key out.
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +138,7 @@ func (b *Bundle) readUploads(m manifest) error {
 			if err != nil {
 				return nil, err
 			}
-			uploads = append(uploads, ingest.Upload{File: file, Options: own.AsInFormat1()})
+			uploads = append(uploads, ingest.Upload{File: file, Options: own.Over(upgrade.Format1Reading)})
 		}
 		return uploads, nil
 	}

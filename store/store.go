@@ -18,6 +18,7 @@ import (
 	"github.com/riverqueue/river/rivermigrate"
 
 	"github.com/prequel/prequel/migrations"
+	"github.com/prequel/prequel/store/upgrade"
 )
 
 // Store is an open database. It is safe for concurrent use.
@@ -62,11 +63,7 @@ func (s *Store) IsShared() bool { return s.dialect() == goose.DialectPostgres }
 
 // Open opens a SQLite file or a PostgreSQL URL, and creates or migrates its tables as needed.
 func Open(ctx context.Context, address string) (s *Store, err error) {
-	open := openSQLite
-	if IsShared(address) {
-		open = openPostgres
-	}
-	s, err = open(address)
+	s, err = connect(address)
 	if err != nil {
 		return nil, err
 	}
@@ -85,10 +82,18 @@ func Open(ctx context.Context, address string) (s *Store, err error) {
 	return s, nil
 }
 
+func connect(address string) (*Store, error) {
+	if IsShared(address) {
+		return openPostgres(address)
+	}
+	return openSQLite(address)
+}
+
 var quiet = slog.New(slog.DiscardHandler)
 
 func (s *Store) schema() (*goose.Provider, error) {
-	return goose.NewProvider(s.dialect(), s.writer, migrations.Files, goose.WithGoMigrations(s.goMigrations()...))
+	inGo := goose.WithGoMigrations(upgrade.Migrations(s.translate)...)
+	return goose.NewProvider(s.dialect(), s.writer, migrations.Files, inGo)
 }
 
 func (s *Store) migrate(ctx context.Context) error {

@@ -24,6 +24,11 @@ const (
 
 // Round is a River job that has a worker do the tasks of one kind, until none is due. The table of tasks is what
 // counts, so a round that is lost or repeated does no harm.
+//
+// River's own scheduled, unique and snoozed jobs cannot take that table's place. River has no heartbeat and no fence:
+// it rescues a job only after a fixed time, and the worker that it took for dead can then still write, which would
+// fetch a file or send a message twice. It also drops a unique job that is inserted while its twin runs, so rows that
+// arrive while an alert is being judged would go unjudged.
 type Round struct {
 	Tasks TaskKind `json:"tasks"`
 }

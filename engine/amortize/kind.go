@@ -20,7 +20,7 @@ import (
 var Kind = &kind.Kind{
 	Name: "amortize", Keys: settings.Keys[Settings](),
 	Clues:   []string{"formula", "simulator", "simulation_data"},
-	Presets: presets, OverPreset: overPreset, UpgradeFormat1: UpgradeFormat1, ReadConfig: readConfigOf,
+	Presets: presets, OverPreset: overPreset, ReadConfig: readConfigOf,
 	Example: exampleOf,
 	Charts:  allCharts, Scores: budgetScores, NewJudge: newJudge,
 }
@@ -33,7 +33,7 @@ var InferKind = &kind.Kind{
 	Example: func(ctx context.Context, _ settings.Values, _ kind.Preset, _ kind.Attachment) (ingest.Upload, error) {
 		return kind.Preset{}.Example(ctx)
 	},
-	UpgradeFormat1: UpgradeFormat1, ReadConfig: readConfigOf, Charts: allCharts, Scores: budgetScores,
+	ReadConfig: readConfigOf, Charts: allCharts, Scores: budgetScores,
 	NewJudge: newJudge,
 }
 

@@ -26,8 +26,8 @@ func (t *Trained) Encode() ([]byte, error) {
 	return append(data, '\n'), err
 }
 
-// upgrade brings one that was stored in format 1 up to date.
-func (t *Trained) upgrade() {
+// Upgrade brings a trained network that was stored in format 1 up to date.
+func (t *Trained) Upgrade() {
 	t.Settings.MaxRows = cmp.Or(t.Settings.MaxRows, new(0))
 	t.Settings.Fresh = cmp.Or(t.Settings.Fresh, new(false))
 	t.Settings.Moments = cmp.Or(t.Settings.Moments, new(false))
@@ -43,7 +43,7 @@ func ReadTrained(data []byte) (*Trained, error) {
 	if err := json.Unmarshal(data, t); err != nil {
 		return nil, fault.Invalidf("this is not a trained job's network.json, or it is damaged: %v", err)
 	}
-	t.upgrade()
+	t.Upgrade()
 	if t.Format != trainedFormat {
 		return nil, fault.Invalidf("the network has format %d, and this version of Prequel reads "+
 			"formats 1 to %d", t.Format, trainedFormat)

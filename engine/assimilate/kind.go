@@ -25,11 +25,7 @@ var Kind = &kind.Kind{
 		return p.Example(ctx)
 	},
 	Forecasts: true, Charts: allCharts, Scores: ScoreCharts, NewJudge: newJudge,
-	UpgradeFormat1: func(settings.Values) settings.Values { return settings.Encode(Uncarried) },
 }
-
-// Uncarried are the settings of a job that was stored before islands were carried, and grids knew of the globe.
-var Uncarried = map[string]any{"carry_steps": 0, "carry_rate": 0.003, "vary": "all", "by_area": false, "wrap": false}
 
 // Work is a Job as a kind.Work.
 type Work struct {

@@ -19,11 +19,6 @@ var Kind = &kind.Kind{
 	Scores: returnCharts, NewJudge: newJudge,
 }
 
-// SearchAlone are the settings of a job that was stored when there was no other learner.
-var SearchAlone = map[string]any{
-	"learner": Search, "rounds": 12, "policy_hidden": 64, "rate": 0.0005, "branch": 200,
-}
-
 // Work is a Job as a kind.Work.
 type Work struct {
 	*Job

@@ -3,9 +3,7 @@ package ingest
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -43,21 +41,12 @@ func (g rounding) apply(t int64) int64 {
 // firstMonday is a midnight at which a week began.
 const firstMonday = -3 * day
 
-var duration = regexp.MustCompile(`^P(T?)(\d{1,4})([YMWDHS])$`)
-
 func parseStep(text string) (rounding, error) {
-	if match := duration.FindStringSubmatch(text); match != nil {
-		n, _ := strconv.ParseInt(match[2], 10, 64)
-		unit := match[1] + match[3]
-		if months := n * map[string]int64{"Y": 12, "M": 1}[unit]; months > 0 && 12%months == 0 {
-			return rounding{months: months}, nil
-		}
-		stride := n * map[string]int64{
-			"W": 7 * day, "D": day, "TH": 3600 * second, "TM": 60 * second, "TS": second,
-		}[unit]
-		if stride > 0 {
-			return rounding{stride: stride, phase: firstMonday}, nil
-		}
+	switch months, fixed := table.ParseDuration(text); {
+	case months > 0 && fixed == 0 && 12%months == 0:
+		return rounding{months: months}, nil
+	case months == 0 && fixed > 0:
+		return rounding{stride: fixed.Microseconds(), phase: firstMonday}, nil
 	}
 	return rounding{}, fault.Invalidf("step must be a duration such as PT15M, PT1H, P1D, P7D, P1M, P3M "+
 		"or P1Y, not %s", fault.Quote(text))

@@ -22,8 +22,6 @@ type Kind struct {
 	Presets []Preset
 	// OverPreset, unless it is nil, takes the place of settings.Merge in laying a request over its preset.
 	OverPreset func(preset, given settings.Values) settings.Values
-	// UpgradeFormat1, unless it is nil, returns the changes that the settings in a bundle of format 1 need.
-	UpgradeFormat1 func(stored settings.Values) settings.Values
 
 	// ReadConfig is how it reads its dataset, but for the options. It is nil if the kind gathers its own data.
 	ReadConfig func(own settings.Values, a Attachment) ingest.ReadConfig

@@ -17,9 +17,6 @@ type Note struct {
 	Text   string            `json:"text"`
 }
 
-// Uncoded is the code of a note that was stored as a sentence alone.
-const Uncoded = "uncoded"
-
 // New makes a note. Its sentence is a format of package fmt, which takes the values.
 func New(code, sentence string, values ...any) Note {
 	n := Note{Code: code, Values: []json.RawMessage{}, Text: fmt.Sprintf(sentence, values...)}

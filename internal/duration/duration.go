@@ -3,27 +3,19 @@ package duration
 
 import (
 	"net/http"
-	"regexp"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/table"
 )
 
 const day = 24 * time.Hour
 
-var pattern = regexp.MustCompile(`^P(?:(\d{1,3})W)?(?:(\d{1,4})D)?(?:T(?:(\d{1,5})H)?(?:(\d{1,6})M)?(?:(\d{1,8})S)?)?$`)
-
-// Parse reads an ISO 8601 duration above 0. An error names the key that gave it.
-func Parse(key, text string) (total time.Duration, err error) {
-	if match := pattern.FindStringSubmatch(strings.ToUpper(text)); match != nil {
-		for i, unit := range []time.Duration{7 * day, day, time.Hour, time.Minute, time.Second} {
-			count, _ := strconv.Atoi(match[1+i]) // A part that is absent is 0.
-			total += time.Duration(count) * unit
-		}
-	}
-	if total == 0 {
+// Parse reads an ISO 8601 duration of a fixed length above 0. An error names the key that gave it.
+func Parse(key, text string) (time.Duration, error) {
+	months, total := table.ParseDuration(text)
+	if months > 0 || total == 0 {
 		return 0, fault.Invalidf("%s must be a duration in weeks, days, hours, minutes or seconds, such as PT15M, "+
 			"PT6H or P1D, and not %s", key, fault.Quote(text))
 	}

@@ -1,4 +1,4 @@
-package store
+package upgrade
 
 import (
 	"bytes"
@@ -19,7 +19,7 @@ func upgradeWatching(tx session) error {
 
 // queueMailByRecipient gives each address of a rule its own copy of the mail that waits.
 func queueMailByRecipient(tx session) error {
-	err := rewrite(tx, "alerts", "rule", func(id string, rule struct{ Email string }) error {
+	err := eachJSON(tx, `SELECT id, rule FROM alerts`, func(id string, rule struct{ Email string }) error {
 		addresses, _ := mail.ParseAddressList(rule.Email) // It is valid, or else empty.
 		isQueued := map[string]bool{}
 		for _, address := range addresses {
@@ -28,33 +28,33 @@ func queueMailByRecipient(tx session) error {
 				continue
 			}
 			isQueued[channel] = true
-			_, copyErr := tx.exec(`INSERT INTO messages (alert_id, seq, id, channel, body, created_at)
+			copyErr := tx.exec(`INSERT INTO messages (alert_id, seq, id, channel, body, created_at)
 				SELECT alert_id, seq + (SELECT max(seq) FROM messages WHERE alert_id = $1), id, $2, body, created_at
 				FROM messages WHERE alert_id = $1 AND channel = 'email'`, id, channel)
-			_, choreErr := tx.exec(`INSERT INTO chores (kind, subject, due_at) VALUES ('send', $1, 0)`, id+" "+channel)
-			if err := errors.Join(copyErr, choreErr); err != nil {
+			taskErr := tx.exec(`INSERT INTO chores (kind, subject, due_at) VALUES ('send', $1, 0)`, id+" "+channel)
+			if err := errors.Join(copyErr, taskErr); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-	if err == nil {
-		_, err = tx.exec(`DELETE FROM messages WHERE channel = 'email'`)
+	if err != nil {
+		return err
 	}
-	return err
+	return tx.exec(`DELETE FROM messages WHERE channel = 'email'`)
 }
 
 // nameCausesOfFailures tells from its text what a rule on failure fires for.
 func nameCausesOfFailures(tx session) error {
 	isOnFailure := map[string]bool{}
-	err := rewrite(tx, "alerts", "rule", func(id string, rule struct{ Failure bool }) error {
+	err := eachJSON(tx, `SELECT id, rule FROM alerts`, func(id string, rule struct{ Failure bool }) error {
 		isOnFailure[id] = rule.Failure
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return rewrite(tx, "alerts", "firing", func(id string, cases []map[string]string) error {
+	return eachJSON(tx, `SELECT id, firing FROM alerts`, func(id string, cases []map[string]string) error {
 		if !isOnFailure[id] || len(cases) == 0 {
 			return nil
 		}
@@ -66,29 +66,20 @@ func nameCausesOfFailures(tx session) error {
 		default:
 			only["cause"] = "forecast"
 		}
-		_, err := tx.exec(`UPDATE alerts SET firing = $2 WHERE id = $1`, id, jsonText(cases))
-		return err
+		return tx.exec(`UPDATE alerts SET firing = $2 WHERE id = $1`, id, jsonText(cases))
 	})
 }
 
 // recallLineEnds keeps a source going whose files end with no line break.
 func recallLineEnds(tx session) error {
-	datasets, err := list(tx, single[string], `SELECT dataset_id FROM sources`)
-	if err != nil {
-		return err
-	}
-	for _, dataset := range datasets {
-		file, err := single[[]byte](tx.row(`SELECT content FROM uploads
-			WHERE dataset_id = $1 AND length(content) > 0 ORDER BY version DESC LIMIT 1`, dataset))
+	return tx.each(`SELECT dataset_id, '' FROM sources`, func(dataset string, _ []byte) error {
+		file, err := tx.value(`SELECT content FROM uploads
+			WHERE dataset_id = $1 AND length(content) > 0 ORDER BY version DESC LIMIT 1`, dataset)
 		if err != nil {
 			return err
 		}
 		file = bytes.TrimRight(file, "\x00 ")
 		endsLine := bytes.HasSuffix(file, []byte("\n")) || bytes.HasSuffix(file, []byte("\r"))
-		_, err = tx.exec(`UPDATE sources SET omits_line_end = $2 WHERE dataset_id = $1`, dataset, !endsLine)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+		return tx.exec(`UPDATE sources SET omits_line_end = $2 WHERE dataset_id = $1`, dataset, !endsLine)
+	})
 }
