@@ -4,16 +4,16 @@ import (
 	"slices"
 
 	"github.com/prequel/prequel/engine/amortize"
-	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/control"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/forecasting"
 	"github.com/prequel/prequel/engine/kind"
 )
 
 // kinds is the table of them. A request that gives no clue is of the first.
 var kinds = []kindEntry{
-	{assimilate.Kind, func(r kind.Request, own *ownViews) (work kind.Work, err error) {
-		own.forecasts, err = assimilate.Open(r)
+	{forecasting.Kind, func(r kind.Request, own *ownViews) (work kind.Work, err error) {
+		own.forecasts, err = forecasting.Open(r)
 		return own.forecasts, err
 	}},
 	{amortize.Kind, func(r kind.Request, own *ownViews) (work kind.Work, err error) {
@@ -37,13 +37,13 @@ type kindEntry struct {
 
 // ownViews hold a job's work under its own type, for the routes that only one kind has. The others are nil.
 type ownViews struct {
-	forecasts *assimilate.Work
+	forecasts *forecasting.Work
 	inference *amortize.Work
 	control   *control.Work
 }
 
 // Forecasts refuses a job that makes none.
-func (j *Job) Forecasts() (*assimilate.Work, error) {
+func (j *Job) Forecasts() (*forecasting.Work, error) {
 	return viewOf(j, j.own.forecasts, "a job that forecasts")
 }
 

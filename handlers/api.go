@@ -13,8 +13,8 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/prequel/prequel/engine"
-	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/settings"
 )
@@ -87,12 +87,12 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "GET", "/jobs/{id}/future", 200, "Get the known future", newestView(h, future))
 	route(a, "GET", "/jobs/{id}/why", 200, "Explain a forecast", newestView(h, reasons))
 	route(a, "GET", "/jobs/{id}/series", 200, "List the series", h.listSeries)
-	route(a, "GET", "/jobs/{id}/backtest", 200, "Chart the backtest", view(h, assimilate.Results.Backtest))
-	route(a, "GET", "/jobs/{id}/scores", 200, "Get the headline scores", view(h, assimilate.Results.Headline))
-	route(a, "GET", "/jobs/{id}/skill", 200, "Get the verdict", view(h, assimilate.Results.Trust))
+	route(a, "GET", "/jobs/{id}/backtest", 200, "Chart the backtest", view(h, query.Results.Backtest))
+	route(a, "GET", "/jobs/{id}/scores", 200, "Get the headline scores", view(h, query.Results.Headline))
+	route(a, "GET", "/jobs/{id}/skill", 200, "Get the verdict", view(h, query.Results.Trust))
 	route(a, "GET", "/jobs/{id}/coefficients", 200, "Chart the coefficients",
-		view(h, assimilate.Results.ClearestCoefficients))
-	route(a, "GET", "/jobs/{id}/parameters", 200, "Chart the parameters", view(h, assimilate.Results.Parameters))
+		view(h, query.Results.ClearestCoefficients))
+	route(a, "GET", "/jobs/{id}/parameters", 200, "Chart the parameters", view(h, query.Results.Parameters))
 	route(a, "GET", "/jobs/{id}/states", 200, "Chart the hidden states", h.getStates)
 	route(a, "GET", "/jobs/{id}/maps", 200, "List the steps that have maps", newestView(h, mapSteps))
 	route(a, "GET", "/jobs/{id}/inference", 200, "Get the verdicts and diagnostics", h.getInference)

@@ -10,7 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 
 	"github.com/prequel/prequel/engine"
-	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/forecasting/resultfile"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/store"
 )
@@ -59,7 +59,7 @@ func (h *Handlers) getFile(ctx context.Context, in *struct {
 
 // awaitIfStale keeps a script that appends rows and then downloads the forecast from getting the one before.
 func (h *Handlers) awaitIfStale(ctx context.Context, id, name string, w Waiting, partial bool) error {
-	if partial || !assimilate.IsForecast(name) {
+	if partial || !resultfile.IsForecast(name) {
 		return nil
 	}
 	job, err := h.Store.Job(ctx, id)

@@ -4,7 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/forecasting"
+	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/internal/catalog"
 	"github.com/prequel/prequel/store"
@@ -36,7 +37,7 @@ func (h *Handlers) forecast(ctx context.Context, in *struct {
 func (h *Handlers) getForecast(ctx context.Context, in *Choosing) (*reply[catalog.Forecast], error) {
 	request := catalog.ForecastRequest{Partial: true}
 	request.Chart = true
-	err := h.Catalog.ReadNewest(ctx, in.ID, func(work *assimilate.Work, _ store.Archive) error {
+	err := h.Catalog.ReadNewest(ctx, in.ID, func(work *forecasting.Work, _ store.Archive) error {
 		selection, err := work.Select(in.Series, in.Target)
 		request.Series = work.Series[selection.Series].Name
 		request.Target = work.Targets[selection.Target]
@@ -74,11 +75,11 @@ type Choosing struct {
 
 // newestView makes a route that answers with one view of a job on its dataset's newest version.
 func newestView[T any](
-	h *Handlers, build func(context.Context, *assimilate.Work, report.Archive, report.Selection) (T, error),
+	h *Handlers, build func(context.Context, *forecasting.Work, report.Archive, report.Selection) (T, error),
 ) func(context.Context, *Choosing) (*reply[T], error) {
 	return func(ctx context.Context, in *Choosing) (*reply[T], error) {
 		var body T
-		err := h.Catalog.ReadNewest(ctx, in.ID, func(work *assimilate.Work, archive store.Archive) error {
+		err := h.Catalog.ReadNewest(ctx, in.ID, func(work *forecasting.Work, archive store.Archive) error {
 			selection, err := work.Select(in.Series, in.Target)
 			if err == nil {
 				body, err = build(ctx, work, archive, selection)
@@ -89,27 +90,27 @@ func newestView[T any](
 	}
 }
 
-func future(_ context.Context, w *assimilate.Work, _ report.Archive, s report.Selection) (assimilate.Future, error) {
+func future(_ context.Context, w *forecasting.Work, _ report.Archive, s report.Selection) (query.Future, error) {
 	return w.Future(s), nil
 }
 
 func reasons(
-	ctx context.Context, w *assimilate.Work, a report.Archive, s report.Selection,
-) (assimilate.Reasons, error) {
-	return w.Why(ctx, a, s)
+	ctx context.Context, w *forecasting.Work, a report.Archive, s report.Selection,
+) (query.Reasons, error) {
+	return w.Results(a).Why(ctx, s)
 }
 
 func mapSteps(
-	_ context.Context, w *assimilate.Work, a report.Archive, s report.Selection,
-) (assimilate.MapSteps, error) {
+	_ context.Context, w *forecasting.Work, a report.Archive, s report.Selection,
+) (query.MapSteps, error) {
 	return w.Results(a).MapSteps(s)
 }
 
 type surpriseList struct {
-	Surprises []assimilate.Surprise `json:"surprises"`
+	Surprises []query.Surprise `json:"surprises"`
 }
 
-func surprises(ctx context.Context, w *assimilate.Work, a report.Archive, s report.Selection) (surpriseList, error) {
+func surprises(ctx context.Context, w *forecasting.Work, a report.Archive, s report.Selection) (surpriseList, error) {
 	s.OneSeries = true
 	s.OneTarget = true
 	all, err := w.Results(a).Surprises(ctx, s)

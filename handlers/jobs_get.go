@@ -8,9 +8,9 @@ import (
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/amortize"
-	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/control"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/forecasting"
 	"github.com/prequel/prequel/store"
 	"github.com/prequel/prequel/templates"
 )
@@ -21,7 +21,7 @@ func (h *Handlers) getJob(ctx context.Context, in *ByID) (*reply[store.Job], err
 
 // jobPages has each kind's.
 var jobPages = map[string]func(templates.JobPage, *engine.Job) (templ.Component, error){
-	assimilate.Kind.Name: func(page templates.JobPage, job *engine.Job) (templ.Component, error) {
+	forecasting.Kind.Name: func(page templates.JobPage, job *engine.Job) (templ.Component, error) {
 		work, err := job.Forecasts()
 		return templates.ForecastJob(page, work), err
 	},

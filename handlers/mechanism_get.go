@@ -3,7 +3,7 @@ package handlers
 import (
 	"context"
 
-	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/engine/report"
 )
 
@@ -11,7 +11,7 @@ func (h *Handlers) simulatePrior(ctx context.Context, in *struct {
 	Raw
 	Series string `query:"series" doc:"Default: the first."`
 },
-) (*reply[[]assimilate.Simulations], error) {
+) (*reply[[]query.Simulations], error) {
 	values, err := readSettings(in.request)
 	if err != nil {
 		return nil, err
@@ -32,6 +32,6 @@ func (h *Handlers) simulatePrior(ctx context.Context, in *struct {
 }
 
 func (h *Handlers) getStates(ctx context.Context, in *Selecting) (*reply[[]report.Fan], error) {
-	states := func(r assimilate.Results, s report.Selection) ([]report.Fan, error) { return r.States(ctx, s) }
+	states := func(r query.Results, s report.Selection) ([]report.Fan, error) { return r.States(ctx, s) }
 	return view(h, states)(ctx, in)
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/amortize"
-	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/control"
+	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/store"
 )
@@ -39,7 +39,7 @@ func (in Selecting) selection(job *engine.Job, archive store.Archive) (report.Se
 
 // view makes a route that answers with one view of a forecasting job's results.
 func view[T any](
-	h *Handlers, build func(assimilate.Results, report.Selection) (T, error),
+	h *Handlers, build func(query.Results, report.Selection) (T, error),
 ) func(context.Context, *Selecting) (*reply[T], error) {
 	return func(ctx context.Context, in *Selecting) (*reply[T], error) {
 		var body T

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strings"
 
-	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/forecasting"
 )
 
 // Channels are the ways in which the server may send an alert's messages.
@@ -56,7 +56,7 @@ func changeSection() templ.Component {
 }
 
 // alertSection is filled by alerts.js.
-func alertSection(work *assimilate.Work, channels Channels) templ.Component {
+func alertSection(work *forecasting.Work, channels Channels) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -122,7 +122,7 @@ func alertSection(work *assimilate.Work, channels Channels) templ.Component {
 }
 
 // conditionFields say by data-for which conditions they belong to.
-func conditionFields(work *assimilate.Work) templ.Component {
+func conditionFields(work *forecasting.Work) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

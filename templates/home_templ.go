@@ -10,8 +10,8 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/control"
+	"github.com/prequel/prequel/engine/forecasting"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/settings"
@@ -122,7 +122,7 @@ func Home(jobs []store.Job, allowed []string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = gallery(presetsWhere(assimilate.Kind, isEveryday)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = gallery(presetsWhere(forecasting.Kind, isEveryday)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -134,7 +134,7 @@ func Home(jobs []store.Job, allowed []string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = gallery(append(presetsWhere(assimilate.Kind, isResearch), control.Kind.Presets...)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = gallery(append(presetsWhere(forecasting.Kind, isResearch), control.Kind.Presets...)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

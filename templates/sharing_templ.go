@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/forecasting"
 	"github.com/prequel/prequel/store"
 )
 
@@ -246,7 +246,7 @@ func Tokens(datasets []store.Dataset) templ.Component {
 }
 
 // Shared is what a share's link shows. shared.js fills it.
-func Shared(job store.Job, work *assimilate.Work) templ.Component {
+func Shared(job store.Job, work *forecasting.Work) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/engine/netcdf"
 	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
@@ -36,7 +36,7 @@ func TestAGridIsForecastFollowedAndDownloadedAsFields(t *testing.T) {
 		math.Abs(Must(strconv.ParseFloat(row[5], 64))-fields["expected"].At(1, 2, 3)) > 1e-4 {
 		t.Errorf("the map has %v where the forecast has %g", row, fields["expected"].At(1, 2, 3))
 	}
-	steps := call[assimilate.MapSteps](s, "GET", "/jobs/"+job.ID+"/maps", nil)
+	steps := call[query.MapSteps](s, "GET", "/jobs/"+job.ID+"/maps", nil)
 	if steps.Default != 103 || steps.First+len(steps.Times) != 105 {
 		t.Errorf("%+v", steps)
 	}

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/internal/catalog"
 	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
@@ -44,7 +44,7 @@ func TestAScriptThatAppendsAndAsksNeverGetsYesterdaysForecast(t *testing.T) {
 	if len(issued) != 1+13*2 || issued[1][len(issued[1])-1] == "" || issued[26][len(issued[1])-1] != "" {
 		t.Errorf("issued %d rows, from %q to %q", len(issued)-1, issued[1], issued[len(issued)-1])
 	}
-	trust := call[assimilate.Trust](s, "GET", "/jobs/"+job.ID+"/skill?source=issued", nil)
+	trust := call[query.Trust](s, "GET", "/jobs/"+job.ID+"/skill?source=issued", nil)
 	if trust.Leads[0].Cases != 12 || trust.Leads[1].Cases != 11 {
 		t.Errorf("scored %+v", trust.Leads)
 	}

@@ -14,7 +14,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/engine/overview"
 	"github.com/prequel/prequel/handlers"
 	"github.com/prequel/prequel/internal/catalog"
@@ -84,7 +84,7 @@ func TestAShopsNumbersAgreeInEveryForm(t *testing.T) {
 
 	t.Run("the reasons find the flyer", func(t *testing.T) {
 		for series, lift := range map[string]float64{"north+/+tea": 50, "total": 300} {
-			why := call[assimilate.Reasons](s, "GET", path+"/why?series="+series, nil)
+			why := call[query.Reasons](s, "GET", path+"/why?series="+series, nil)
 			flyer := why.Effects[0]
 			if flyer.Name != "promotion" || math.Abs(flyer.Adds[1]/lift-1) > 0.15 || math.Abs(flyer.Adds[0]) > lift/50 {
 				t.Errorf("%s: %+v", series, flyer)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/forecasting/resultfile"
 	"github.com/prequel/prequel/handlers"
 	"github.com/prequel/prequel/store"
 )
@@ -57,7 +57,7 @@ func reaches(g store.Grant, router chi.Routes, r *http.Request) bool {
 		return found.URLParam("id") == g.Dataset
 	case store.ShareScope:
 		file := found.URLParam("name")
-		return found.URLParam("id") == g.Job && (file == "" || assimilate.IsForecast(file))
+		return found.URLParam("id") == g.Job && (file == "" || resultfile.IsForecast(file))
 	}
 	return true
 }

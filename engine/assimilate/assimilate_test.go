@@ -1,4 +1,4 @@
-package assimilate
+package assimilate_test
 
 import (
 	"fmt"
@@ -12,7 +12,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/forecasting/query"
 )
 
 const quick = `"hidden": 4, "head": 8, "window": 3, "max_stages": 3, "thin": 2, "forecast_draws": 64`
@@ -121,11 +123,11 @@ func TestKnownCovariatesAreReadAtEachLead(t *testing.T) {
 		job := makeJob(t, table, 2, fmt.Sprintf(
 			`{"model": %q, "features": "levels", "known": "x", "horizon": 3, "window": 1, "chain_length": 8}`, name))
 		_, last := runJob(t, job)
-		outlook, err := job.Outlook(t.Context(), last, 0)
-		if err != nil || len(outlook.Forecasts()) != 1+3 {
-			t.Fatal(outlook.Forecasts(), err)
+		drawn, err := job.Forecast(t.Context(), last, 0)
+		if err != nil || len(drawn.Forecasts()) != 1+3 {
+			t.Fatal(drawn.Forecasts(), err)
 		}
-		for _, f := range outlook.Forecasts()[1:] {
+		for _, f := range drawn.Forecasts()[1:] {
 			if want := 3 * table.Series[0].Numbers[0][f.Step()]; math.Abs(f.Mean-want) > 0.3 {
 				t.Errorf("%s, lead %d: mean %.2f, want %.2f", name, f.Lead, f.Mean, want)
 			}
@@ -134,7 +136,7 @@ func TestKnownCovariatesAreReadAtEachLead(t *testing.T) {
 }
 
 func TestAForecastGoesAsFarAsTheKnownCovariates(t *testing.T) {
-	withFuture := func(steps int) *Job {
+	withFuture := func(steps int) *query.Job {
 		data := makeTable(t, 60+steps, "x,y", func(step, column int) float64 {
 			if column == 1 && step >= 60 {
 				return math.NaN()
@@ -147,9 +149,9 @@ func TestAForecastGoesAsFarAsTheKnownCovariates(t *testing.T) {
 		t.Errorf("with no future value: %q", obstacle)
 	}
 	job := withFuture(3)
-	outlook, err := job.Outlook(t.Context(), State{}, 0)
-	if err != nil || len(outlook.Forecasts()) != 1+3 || len(outlook.Paths(0, 1)[0]) != 3 {
-		t.Errorf("with three future values: %v, %v", outlook.Forecasts(), err)
+	drawn, err := job.Forecast(t.Context(), assimilate.State{}, 0)
+	if err != nil || len(drawn.Forecasts()) != 1+3 || len(drawn.Paths(0, 1)[0]) != 3 {
+		t.Errorf("with three future values: %v, %v", drawn.Forecasts(), err)
 	}
 	if !strings.Contains(fmt.Sprint(job.Notes()), "covers 3 of the 4") {
 		t.Errorf("notes %v", job.Notes())

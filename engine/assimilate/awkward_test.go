@@ -1,4 +1,4 @@
-package assimilate
+package assimilate_test
 
 import (
 	"fmt"
@@ -11,21 +11,23 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/table"
 )
 
 // finalForecast runs a job, and returns the first series' total and then its leads.
-func finalForecast(t *testing.T, data *table.Table, settings string) (*Job, []forecast.Summary, []Outcome) {
+func finalForecast(t *testing.T, data *table.Table, settings string) (*query.Job, []forecast.Summary, []assimilate.Outcome) {
 	t.Helper()
 	job := makeJob(t, data, 2, settings)
 	outcomes, last := runJob(t, job)
-	outlook, err := job.Outlook(t.Context(), last, 0)
+	drawn, err := job.Forecast(t.Context(), last, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return job, outlook.Forecasts(), outcomes
+	return job, drawn.Forecasts(), outcomes
 }
 
 // Each case gives the true median and the true width of the 90% interval one step ahead, which
@@ -110,8 +112,8 @@ func TestAnUnconfirmedJumpGetsSomeChanceOrAllIfTrusted(t *testing.T) {
 	for trusted, want := range map[bool][2]float64{false: {0.05, 0.4}, true: {0.6, 1}} {
 		job := makeJob(t, tableOf(t, y), 2, fmt.Sprintf(`{"horizon": 1, "trust_outliers": %t}`, trusted))
 		_, last := runJob(t, job)
-		outlook, err := job.Outlook(t.Context(), last, 0)
-		_, chance := outlook.Chance(0, func(v float64) bool { return v > 10 })
+		drawn, err := job.Forecast(t.Context(), last, 0)
+		_, chance := drawn.Chance(0, func(v float64) bool { return v > 10 })
 		if err != nil || chance < want[0] || chance > want[1] {
 			t.Errorf("trusted is %t: a chance of %g of staying high, %v", trusted, chance, err)
 		}
@@ -127,13 +129,13 @@ func TestNearlyAllZerosGetTheRightChanceOfAnEvent(t *testing.T) {
 	}
 	job := makeJob(t, tableOf(t, y), 2, `{}`)
 	_, last := runJob(t, job)
-	outlook, err := job.Outlook(t.Context(), last, 0)
-	each, _ := outlook.Chance(0, func(v float64) bool { return v > 1 })
+	drawn, err := job.Forecast(t.Context(), last, 0)
+	each, _ := drawn.Chance(0, func(v float64) bool { return v > 1 })
 	// Two dozen events fix their rate to about a fifth; the features let it vary by as much again.
 	ratio := stat.Mean(each, nil) / (events / 600)
-	if err != nil || ratio < 0.4 || ratio > 2.5 || outlook.Forecasts()[1].Quantiles[14] != 0 {
+	if err != nil || ratio < 0.4 || ratio > 2.5 || drawn.Forecasts()[1].Quantiles[14] != 0 {
 		t.Errorf("chances %.3f against a rate of %.3f, quantiles %v, %v",
-			each, events/600, outlook.Forecasts()[1].Quantiles, err)
+			each, events/600, drawn.Forecasts()[1].Quantiles, err)
 	}
 }
 

@@ -1,4 +1,4 @@
-package assimilate
+package assimilate_test
 
 import (
 	"bytes"
@@ -10,12 +10,13 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/simulate"
 )
 
-func crpsOf(r Record, method, split string) float64 {
-	return float64(r.Metrics[slices.IndexFunc(r.Metrics, func(m Metric) bool {
+func crpsOf(r assimilate.Record, method, split string) float64 {
+	return float64(r.Metrics[slices.IndexFunc(r.Metrics, func(m assimilate.Metric) bool {
 		return m.Method == method && m.Split == split
 	})].CRPS)
 }

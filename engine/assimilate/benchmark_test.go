@@ -1,4 +1,4 @@
-package assimilate
+package assimilate_test
 
 import (
 	"math/rand/v2"
@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/netcdf"
 	"github.com/prequel/prequel/engine/random"
@@ -25,9 +26,9 @@ func BenchmarkReferenceGradient(b *testing.B) {
 				"batch": 32}`))
 }
 
-func benchmarkGradient(b *testing.B, job *Job) {
+func benchmarkGradient(b *testing.B, job *query.Job) {
 	r := rand.New(rand.NewPCG(1, 2))
-	theta := job.learning().Start(1)[0].Particles[0]
+	theta := job.Learning().Start(1)[0].Particles[0]
 	batch := job.Settings.Batch
 	grad := make([]float32, len(theta))
 	examples := make([]int, batch)
@@ -35,9 +36,9 @@ func benchmarkGradient(b *testing.B, job *Job) {
 	b.ReportAllocs()
 	for b.Loop() {
 		for i := range examples {
-			examples[i] = r.IntN(len(job.learning().examples))
+			examples[i] = r.IntN(len(job.Learning().Examples()))
 		}
-		job.learning().Loss(0, theta, examples, weights, random.Key(r.Uint64()), grad)
+		job.Learning().Loss(0, theta, examples, weights, random.Key(r.Uint64()), grad)
 	}
 }
 

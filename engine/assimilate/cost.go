@@ -7,12 +7,13 @@ import (
 	"github.com/prequel/prequel/engine/baseline"
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/hierarchy"
+	"github.com/prequel/prequel/engine/kind"
 )
 
 // Seconds of one core for each unit of work, fitted to the runs in docs/reference/limits.md.
 const (
 	weightSeconds = 2.5e-9  // one weight in one step of a kernel
-	drawSeconds   = 70e-9   // decoding, sorting and scoring one draw of one value
+	DrawSeconds   = 70e-9   // decoding, sorting and scoring one draw of one value
 	filterSeconds = 0.6e-6  // one variable of one member of a Kalman baseline, over one step
 	rowSeconds    = 5e-6    // storing and writing one row of a table of forecasts
 	figureSeconds = 1.0     // drawing all the figures
@@ -28,13 +29,17 @@ type costing struct {
 }
 
 func (j *Job) costing() costing {
-	return costing{j.Plan, j.Forecaster.Cost(), j.Forecaster.Traits(), float64(j.Forecaster.Layout().Size())}
+	return costing{j.Plan, j.Drawer.Cost(), j.Forecaster.Traits(), float64(j.Forecaster.Layout().Size())}
 }
 
-// CoreSeconds estimates the whole job's work, with that of writing its files.
-func (j *Job) CoreSeconds() float64 {
+// Cost estimates the whole job's work, with that of writing its files.
+func (j *Job) Cost() kind.Cost {
 	c := j.costing()
-	return c.Features + c.samplerSeconds() + c.scoringSeconds() + c.baselineSeconds() + c.fileSeconds()
+	return kind.Cost{
+		CoreSeconds:  c.Features + c.samplerSeconds() + c.scoringSeconds() + c.baselineSeconds() + c.fileSeconds(),
+		WorkingBytes: c.workingBytes(j.Pool.Size()),
+		Advice:       j.Settings.adviceOnSize(),
+	}
 }
 
 // examples is about how many the job learns from.
@@ -81,12 +86,12 @@ func (c costing) cells() float64 { return float64(c.Horizon * len(c.Targets)) }
 
 // originSeconds is the time of a forecast from one origin.
 func (c costing) originSeconds(members, draws int) float64 {
-	return c.Origin(members, draws) + drawSeconds*float64(draws)*c.cells()
+	return c.Origin(members, draws) + DrawSeconds*float64(draws)*c.cells()
 }
 
 // judged counts the origins at which a method is scored on some steps after each episode.
 func (c costing) judged(steps int) float64 {
-	return float64(c.Episodes() * min(c.mostJudged(), steps*len(c.Series)))
+	return float64(c.Episodes() * min(mostJudged(c.Task), steps*len(c.Series)))
 }
 
 // backtested counts the origins in the backtest.
@@ -103,12 +108,12 @@ func (c costing) methodSeconds(members, holdoutMembers int) float64 {
 }
 
 func (c costing) scoringSeconds() float64 {
-	seconds := c.methodSeconds(c.members(), c.holdoutMembers())
+	seconds := c.methodSeconds(c.Members(), c.holdoutMembers())
 	if c.Settings.Gamma == 0 {
-		seconds += float64(c.members()) * c.examples() * c.Loss
+		seconds += float64(c.Members()) * c.examples() * c.Loss
 	}
 	if c.Groupings != nil { // Each member is drawn again, and moved.
-		seconds += 1.5 * c.backtested() * c.originSeconds(c.members(), c.Settings.ForecastDraws)
+		seconds += 1.5 * c.backtested() * c.originSeconds(c.Members(), c.Settings.ForecastDraws)
 	}
 	if c.traits.Weights != "" {
 		seconds += c.backtested() * c.originSeconds(1, c.Settings.ForecastDraws)
@@ -137,12 +142,12 @@ func (c costing) baselineSeconds() (seconds float64) {
 func (c costing) fileSeconds() float64 {
 	const copies = 2 // Each table is in the bundle too.
 	s, series := c.Settings, float64(len(c.Series))
-	origins := 2*series*float64(c.drawsFor(s.Quantiles))/float64(s.ForecastDraws) + float64(c.Holdout)*series
+	origins := 2*series*float64(c.DrawsFor(s.Quantiles))/float64(s.ForecastDraws) + float64(c.Holdout)*series
 	rows := c.backtested()*c.cells() + float64(c.Holdout*len(c.Targets))*series
 	if c.Grid == nil {
 		rows += series * c.cells() * float64(s.Paths) / 8 // Those of paths are short.
 	}
-	tables := origins*c.originSeconds(c.members(), s.ForecastDraws) + rows*rowSeconds +
+	tables := origins*c.originSeconds(c.Members(), s.ForecastDraws) + rows*rowSeconds +
 		float64(s.Islands*s.Particles())*c.parameters*numberSeconds +
 		float64(2*s.AdamSteps)*c.gradientSeconds(float64(s.Batch))
 	return figureSeconds + copies*tables
@@ -152,23 +157,23 @@ func (c costing) fileSeconds() float64 {
 func (j *Job) HeldBytes() float64 {
 	const exampleBytes, summaryBytes = 16, 300
 	c := j.costing()
-	scratch := float64(j.pool.Size()) * c.ScratchBytes(j.Settings.Draws)
-	newest := summaryBytes*c.cells()*float64(len(j.Series)) + hierarchy.Bytes(j.Task, j.drawsFor(j.Settings.Quantiles))
+	scratch := float64(j.Pool.Size()) * c.ScratchBytes(j.Settings.Draws)
+	newest := summaryBytes*c.cells()*float64(len(j.Series)) + hierarchy.Bytes(j.Task, j.DrawsFor(j.Settings.Quantiles))
 	return c.HeldBytes + exampleBytes*c.examples() + scratch + newest
 }
 
-// WorkingBytes estimates the most that an episode or a file takes besides.
-func (j *Job) WorkingBytes() float64 {
+// workingBytes estimates the most that an episode or a file takes besides.
+func (c costing) workingBytes(threads int) float64 {
 	const (
 		particleCopies = 7   // before and after a stage, and the checkpoint's encodings
 		summaryBytes   = 600 // a row of the backtest, in memory and encoded
 		pathBytes      = 32  // a draw of one value, in a thread's working memory
 	)
-	c, s := j.costing(), j.Settings
+	s := c.Settings
 	particles := 4 * particleCopies * float64(s.Islands*s.Particles()) * c.parameters
-	paths := float64(j.pool.Size()) * pathBytes * c.cells() * float64(j.drawsFor(s.Quantiles))
-	paths += hierarchy.Bytes(j.Task, s.ForecastDraws)
+	paths := float64(threads) * pathBytes * c.cells() * float64(c.DrawsFor(s.Quantiles))
+	paths += hierarchy.Bytes(c.Task, s.ForecastDraws)
 	backtests := summaryBytes * (c.cells() + 1) * float64(1+len(s.Baselines)) * c.backtested()
 	const storedShare = 0.3 // A job with no server keeps every episode's encoded backtest.
-	return particles + paths + backtests*(storedShare+1/float64(max(1, j.Episodes()-1)))
+	return particles + paths + backtests*(storedShare+1/float64(max(1, c.Episodes()-1)))
 }

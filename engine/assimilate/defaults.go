@@ -28,9 +28,9 @@ func (s *Settings) newTask(data *table.Table) (*forecast.Task, error) {
 		if err := s.chooseRoles(data); err != nil {
 			return nil, err
 		}
-		return forecast.NewTask(data.AsRecorded(s.inputs()), s.Roles)
+		return forecast.NewTask(data.AsRecorded(s.Inputs()), s.Roles)
 	}
-	if len(s.inputs()) > 0 || len(s.Groups) > 0 {
+	if len(s.Inputs()) > 0 || len(s.Groups) > 0 {
 		return nil, fault.Invalidf("a grid takes its covariates from the reading option of that name, and has no " +
 			"groups; leave out known, past, static, censored, holidays and groups")
 	}
@@ -51,7 +51,7 @@ func (s *Settings) newTask(data *table.Table) (*forecast.Task, error) {
 
 // extendTask adds what needs the horizon: the covariates of text, and the groups.
 func (s *Settings) extendTask(task *forecast.Task, data *table.Table, knowsEvents bool) error {
-	data = data.AsRecorded(s.inputs())
+	data = data.AsRecorded(s.Inputs())
 	if err := task.AddTexts(data, s.Roles, knowsEvents); err != nil {
 		return err
 	}
@@ -67,11 +67,11 @@ func (s *Settings) checkPlanning(advice forecast.Advice, isDeclared bool) (err e
 	case isDeclared && len(s.Groups) > 0:
 		return fault.Invalidf("groups: a model of your own describes one series, and cannot forecast a sum of several")
 	}
-	s.Quantiles, err = extraLevels(s.Quantiles)
-	return cmp.Or(err, s.checkLeadTime(s.LeadTime))
+	s.Quantiles, err = ExtraLevels(s.Quantiles)
+	return cmp.Or(err, s.CheckLeadTime(s.LeadTime))
 }
 
-func (s *Settings) checkLeadTime(steps int) error {
+func (s *Settings) CheckLeadTime(steps int) error {
 	if steps > s.Horizon {
 		return fault.Invalidf("lead_time is %d, which is beyond the horizon of %d; lower it, or start a job with a "+
 			"longer horizon", steps, s.Horizon)
@@ -190,7 +190,7 @@ func (s *Settings) fitSampler(f forecast.Forecaster) error {
 	}
 	particles := s.Islands * s.Particles()
 	switch {
-	case !traits.HasGradient && (kernel.NeedsGradient() || s.has("finetuned") || s.has("offline")):
+	case !traits.HasGradient && (kernel.NeedsGradient() || s.HasBaseline("finetuned") || s.HasBaseline("offline")):
 		return fault.Invalidf("this forecaster has no gradient, so it takes only kernel=metropolis, " +
 			"and neither of the baselines finetuned and offline")
 	case s.Vary == "biases" && !slices.Contains(sharedWeights(f), 0):

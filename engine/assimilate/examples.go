@@ -19,7 +19,7 @@ type learning struct {
 	episodeEnds []int
 }
 
-func (j *Job) newLearning() *learning {
+func newLearning(j *Job) *learning {
 	l := &learning{episodeEnds: []int{0}, examples: make([]forecast.Origin, 0, int(j.costing().examples()))}
 	for episode := 1; episode <= j.Episodes(); episode++ {
 		for _, at := range j.observedOrigins(episode) {
@@ -30,8 +30,8 @@ func (j *Job) newLearning() *learning {
 		l.episodeEnds = append(l.episodeEnds, len(l.examples))
 	}
 	l.Sampler = &smc.Sampler{
-		Prior: j.prior(), Loss: j.Forecaster.Loss(l.examples), Kernel: j.Settings.NewKernel(), Size: j.Settings.Size,
-		AdamShift: j.adamShift(), Pool: j.pool, FixedNoise: j.seed.At(fixedNoiseStream),
+		Prior: j.Prior(), Loss: j.Forecaster.Loss(l.examples), Kernel: j.Settings.NewKernel(), Size: j.Settings.Size,
+		AdamShift: adamShift(j), Pool: j.Pool, FixedNoise: j.Seed.At(fixedNoiseStream),
 	}
 	if j.Mechanism != nil {
 		l.Batches = j.Mechanism.Batches(l.examples)
@@ -41,7 +41,7 @@ func (j *Job) newLearning() *learning {
 
 // warmUp has the forecaster work out every series' features on all the threads, and not one by one when asked.
 func (j *Job) warmUp(ctx context.Context) error {
-	return j.pool.Each(ctx, len(j.Series), func(_, series int) error {
+	return j.Pool.Each(ctx, len(j.Series), func(_, series int) error {
 		if j.Series[series].End > 0 {
 			j.Forecaster.Trains(j.NewestOrigin(series))
 		}
@@ -54,14 +54,14 @@ func (j *Job) observedOrigins(episode int) []forecast.Origin {
 	from, to := j.StepsOf(episode)
 	leads := j.Forecaster.Traits().Leads
 	origins := j.Origins(from+1-leads, to+1-leads, 1)
-	return slices.DeleteFunc(origins, func(at forecast.Origin) bool { return j.observedLeads(at, leads) == 0 })
+	return slices.DeleteFunc(origins, func(at forecast.Origin) bool { return observedLeads(j.Task, at, leads) == 0 })
 }
 
 // observedLeads counts those of an origin's first leads at which some target is observed.
-func (p Plan) observedLeads(at forecast.Origin, leads int) (count int) {
+func observedLeads(task *forecast.Task, at forecast.Origin, leads int) (count int) {
 	for step := at.Step; step < at.Step+leads; step++ {
 		isObserved := func(target table.Values) bool { return table.Observed(target.At(step)) }
-		if slices.ContainsFunc(p.Series[at.Series].Targets, isObserved) {
+		if slices.ContainsFunc(task.Series[at.Series].Targets, isObserved) {
 			count++
 		}
 	}
@@ -104,7 +104,7 @@ func (l *learning) blocks(gammas []float64, memory int) []smc.Block {
 	return blocks[oldest:]
 }
 
-func (j *Job) adamShift() smc.AdamShift {
+func adamShift(j *Job) smc.AdamShift {
 	c := smc.AdamShift{Steps: *j.Settings.CarrySteps, Rate: j.Settings.CarryRate}
 	if j.Settings.Vary == "biases" {
 		c.Shared = sharedWeights(j.Forecaster)

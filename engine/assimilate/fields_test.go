@@ -1,4 +1,4 @@
-package assimilate
+package assimilate_test
 
 import (
 	"math"

@@ -1,4 +1,4 @@
-package assimilate
+package assimilate_test
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/ingest"
 )
@@ -105,16 +106,16 @@ func TestSeriesOfAnySizeShareOneModel(t *testing.T) {
 	}
 	job := makeJob(t, table, 2, `{"known": "offer", "horizon": 2}`)
 	_, last := runJob(t, job)
-	outlook, err := job.Outlook(t.Context(), last, 3)
-	if err != nil || outlook.Forecasts()[1].Quantiles[18]-outlook.Forecasts()[1].Quantiles[0] < 50 {
-		t.Errorf("one reading gave the confident forecast %v, %v", outlook.Forecasts(), err)
+	drawn, err := job.Forecast(t.Context(), last, 3)
+	if err != nil || drawn.Forecasts()[1].Quantiles[18]-drawn.Forecasts()[1].Quantiles[0] < 50 {
+		t.Errorf("one reading gave the confident forecast %v, %v", drawn.Forecasts(), err)
 	}
 	for shop, size := range sizes {
-		outlook, err := job.Outlook(t.Context(), last, shop)
+		drawn, err := job.Forecast(t.Context(), last, shop)
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, f := range outlook.Forecasts()[1:] {
+		for _, f := range drawn.Forecasts()[1:] {
 			if want := 10 + 4*float64(f.Lead-1); f.Origin != ends[shop] || math.Abs(f.Mean/size-want) > 1 {
 				t.Errorf("%s from %d, lead %d: %.1f times its size, want %g",
 					job.Series[shop].Name, f.Origin, f.Lead, f.Mean/size, want)
@@ -126,20 +127,20 @@ func TestSeriesOfAnySizeShareOneModel(t *testing.T) {
 func TestChancesAndPathsAgreeWithTheQuantiles(t *testing.T) {
 	job := makeJob(t, tableOf(t, autoregression(200, 1)), 2, `{"horizon": 4, "max_stages": 3, "paths": 10}`)
 	_, last := runJob(t, job)
-	outlook, err := job.Outlook(t.Context(), last, 0)
+	drawn, err := job.Forecast(t.Context(), last, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
-	threshold := outlook.Forecasts()[3].Quantiles[15]
-	each, ever := outlook.Chance(0, func(v float64) bool { return v > threshold })
+	threshold := drawn.Forecasts()[3].Quantiles[15]
+	each, ever := drawn.Chance(0, func(v float64) bool { return v > threshold })
 	if math.Abs(each[2]-0.2) > 2.0/1024 || ever <= slices.Max(each) || ever >= each[0]+each[1]+each[2]+each[3] {
 		t.Errorf("chances %v, and %g at any lead", each, ever)
 	}
 	var mean float64
-	for _, path := range outlook.Paths(0, 5000) {
+	for _, path := range drawn.Paths(0, 5000) {
 		mean += (path[0] + path[1] + path[2] + path[3]) / 1024
 	}
-	if total := outlook.Forecasts()[0]; total.Lead != forecast.Total || math.Abs(mean-total.Mean) > 1e-9 {
+	if total := drawn.Forecasts()[0]; total.Lead != forecast.Total || math.Abs(mean-total.Mean) > 1e-9 {
 		t.Errorf("the paths' totals average %g, and the forecast says %g", mean, total.Mean)
 	}
 }
@@ -155,7 +156,7 @@ func TestDefaultHorizonsFollowTheTimeStep(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := DefaultHorizon(table, 1000); got != want {
+		if got := assimilate.DefaultHorizon(table, 1000); got != want {
 			t.Errorf("%s: horizon %d, want %d", times, got, want)
 		}
 	}

@@ -8,31 +8,31 @@ import (
 	"github.com/prequel/prequel/engine/random"
 )
 
-// jointRequest asks for the paths from one origin. They go with those of any other series under the same key.
-func jointRequest(mix forecast.Mixture, at forecast.Origin, draws int, key random.Key) forecast.Request {
+// JointRequest asks for the paths from one origin. They go with those of any other series under the same key.
+func JointRequest(mix forecast.Mixture, at forecast.Origin, draws int, key random.Key) forecast.Request {
 	return forecast.Request{
 		Mixture: mix, Origins: []forecast.Origin{at}, To: 1, Key: key.At(at.Series), IsJoint: true,
 		DrawsEach: (draws + len(mix.Members) - 1) / len(mix.Members),
 	}
 }
 
-// reconciler draws as the job does in a state.
-func (j *Job) reconciler(s State, draws int, key random.Key) hierarchy.Reconciler {
-	mix := j.mixture(s, j.members())
+// Reconciler draws as the job does in a state.
+func (j *Job) Reconciler(s State, draws int, key random.Key) hierarchy.Reconciler {
+	mix := j.Mixture(s, j.Members())
 	draw := func(ctx context.Context, slot int, at forecast.Origin, paths *forecast.Paths) error {
 		keep := func(_ int, drawn forecast.Paths) { paths.Set(drawn) }
-		return j.Forecaster.Draw(ctx, slot, jointRequest(mix, at, draws, key), keep)
+		return j.Drawer.Draw(ctx, slot, JointRequest(mix, at, draws, key), keep)
 	}
 	return hierarchy.Reconciler{
-		Task: j.Task, Pool: j.pool, Draw: draw, Leanings: s.Leanings, Key: j.seed.At(roundingStream),
+		Task: j.Task, Pool: j.Pool, Draw: draw, Blends: s.Blends, Key: j.Seed.At(roundingStream),
 	}
 }
 
 // published is what the job forecasts by in a state, with any groups adding up. It takes origins in the order of their
 // steps. Unless review is nil, it is called with the outlook from each step.
-func (j *Job) published(s State, review func(*hierarchy.Outlook)) forecast.Source {
+func (j *Job) published(s State, review func(*hierarchy.Reconciled)) forecast.Source {
 	if j.Groupings == nil {
-		return j.predictive(s)
+		return j.Predictive(s)
 	}
 	return func(
 		ctx context.Context, origins []forecast.Origin, draws int, key random.Key, visit func(int, forecast.Paths),
@@ -42,12 +42,12 @@ func (j *Job) published(s State, review func(*hierarchy.Outlook)) forecast.Sourc
 			for ; from < len(origins) && origins[from].Step == step; from++ {
 				places[origins[from].Series] = from
 			}
-			outlook, err := j.visitReconciled(ctx, j.reconciler(s, draws, key.At(step)), step, places, visit)
+			reconciled, err := visitReconciled(ctx, j.Reconciler(s, draws, key.At(step)), step, places, visit)
 			if err != nil {
 				return err
 			}
 			if review != nil {
-				review(outlook)
+				review(reconciled)
 			}
 		}
 		return nil
@@ -55,10 +55,10 @@ func (j *Job) published(s State, review func(*hierarchy.Outlook)) forecast.Sourc
 }
 
 // visitReconciled visits the paths of some series from a step, each under a place.
-func (j *Job) visitReconciled(
+func visitReconciled(
 	ctx context.Context, r hierarchy.Reconciler, step int, places map[int]int, visit func(int, forecast.Paths),
-) (*hierarchy.Outlook, error) {
-	outlook, err := r.Reconcile(ctx, step, func(series int, paths forecast.Paths) {
+) (*hierarchy.Reconciled, error) {
+	reconciled, err := r.Reconcile(ctx, step, func(series int, paths forecast.Paths) {
 		if place, isWanted := places[series]; isWanted {
 			visit(place, paths)
 		}
@@ -68,36 +68,36 @@ func (j *Job) visitReconciled(
 	}
 	for series, place := range places {
 		at := forecast.Origin{Series: series, Step: step}
-		if !j.Series[series].IsGroup() && j.IsActive(at) {
+		if !r.Task.Series[series].IsGroup() && r.Task.IsActive(at) {
 			continue
 		}
-		paths, err := outlook.Paths(ctx, at)
+		paths, err := reconciled.Paths(ctx, at)
 		if err != nil {
 			return nil, err
 		}
 		visit(place, paths)
 	}
-	return outlook, nil
+	return reconciled, nil
 }
 
 // backtest also returns the state's leanings, with what the outcomes before a step add to them.
-func (j *Job) backtest(
+func (j stepper) backtest(
 	ctx context.Context, s State, origins []forecast.Origin, end int, key random.Key,
-) (forecasts []forecast.Summary, leanings []hierarchy.Leaning, err error) {
+) (forecasts []forecast.Summary, blends []hierarchy.BlendStats, err error) {
 	const kept = 0.9
 	for k := range j.Groupings {
-		leanings = append(leanings, hierarchy.Leaning{})
-		if s.Leanings != nil {
-			leanings[k] = s.Leanings[k].Plus(kept, hierarchy.Leaning{}, 0)
+		blends = append(blends, hierarchy.BlendStats{})
+		if s.Blends != nil {
+			blends[k] = s.Blends[k].Plus(kept, hierarchy.BlendStats{}, 0)
 		}
 	}
-	source := j.published(s, func(o *hierarchy.Outlook) {
+	source := j.published(s, func(o *hierarchy.Reconciled) {
 		for k, evidence := range o.Evidence(end) {
-			leanings[k] = leanings[k].Plus(1, evidence, j.backtestShare())
+			blends[k] = blends[k].Plus(1, evidence, j.backtestShare())
 		}
 	})
-	forecasts, err = j.summaries(ctx, source, origins, j.Horizon, key)
-	return forecasts, leanings, err
+	forecasts, err = j.Summaries(ctx, source, origins, j.Horizon, key)
+	return forecasts, blends, err
 }
 
 // backtestShare is the part of a case that one forecast of the backtest counts for. Those that overlap say the same.

@@ -18,12 +18,12 @@ func (j *Job) InputHashes() []string {
 	constants := j.Forecaster.Constants()
 	buffer := appendValues(nil, table.Values{Data: constants}, 0, len(constants))
 	if j.Holdout > 0 {
-		buffer = j.appendSteps(buffer, 0, j.Length)
+		buffer = appendSteps(j.Task, buffer, 0, j.Length)
 	}
 	hashes := make([]string, j.Episodes())
 	for i := range hashes {
 		from, to := j.StepsOf(i + 1)
-		buffer = j.appendSteps(buffer, from, to)
+		buffer = appendSteps(j.Task, buffer, from, to)
 		sum := sha256.Sum256(buffer)
 		hashes[i] = hex.EncodeToString(sum[:16])
 		buffer = append(buffer[:0], sum[:]...)
@@ -32,10 +32,10 @@ func (j *Job) InputHashes() []string {
 }
 
 // appendSteps appends all that the forecasts from the steps [from, to) read, or are scored on.
-func (p Plan) appendSteps(buffer []byte, from, to int) []byte {
-	ahead := to + p.Horizon - 1 // They read the known covariates this far.
-	buffer = fmt.Appendf(buffer, "%s %s %s", p.Timeline.Label(from), p.Timeline.Label(to-1), p.Timeline.Label(ahead))
-	for i, series := range p.Series {
+func appendSteps(task *forecast.Task, buffer []byte, from, to int) []byte {
+	ahead := to + task.Horizon - 1 // They read the known covariates this far.
+	buffer = fmt.Appendf(buffer, "%s %s %s", task.Timeline.Label(from), task.Timeline.Label(to-1), task.Timeline.Label(ahead))
+	for i, series := range task.Series {
 		if series.Begins >= ahead { // A series that joins later leaves these steps as they are.
 			continue
 		}
@@ -47,24 +47,24 @@ func (p Plan) appendSteps(buffer []byte, from, to int) []byte {
 			buffer = appendValues(buffer, values, from, ahead)
 		}
 		buffer = binary.AppendVarint(buffer, int64(min(series.Reach, ahead)))
-		buffer = p.appendPlanning(buffer, i, from, to)
+		buffer = appendPlanning(task, buffer, i, from, to)
 		buffer = appendVintages(buffer, &series, from, to)
 	}
-	for _, values := range slices.Concat(p.GridCovariates...) {
+	for _, values := range slices.Concat(task.GridCovariates...) {
 		buffer = appendValues(buffer, values, from, to)
 	}
 	return buffer
 }
 
 // appendPlanning appends nothing for a job that has no text, holidays, censoring or groups.
-func (p Plan) appendPlanning(buffer []byte, series, from, to int) []byte {
-	s := &p.Series[series]
+func appendPlanning(task *forecast.Task, buffer []byte, series, from, to int) []byte {
+	s := &task.Series[series]
 	for category := range s.Codes {
-		for step := from; step < to+p.Horizon-1; step++ {
-			buffer = append(append(buffer, p.Level(series, category, step)...), 0)
+		for step := from; step < to+task.Horizon-1; step++ {
+			buffer = append(append(buffer, task.Level(series, category, step)...), 0)
 		}
 	}
-	if p.Censored != "" {
+	if task.Censored != "" {
 		buffer = appendValues(buffer, s.Censored, from, to)
 	}
 	if s.Static != nil || s.Holidays != "" || s.Groups != nil {

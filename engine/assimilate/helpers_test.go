@@ -1,4 +1,4 @@
-package assimilate
+package assimilate_test
 
 import (
 	"fmt"
@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/parallel"
@@ -43,19 +45,27 @@ func autoregression(steps int, sd float64) []float64 {
 	return y
 }
 
-func tryJob(data *table.Table, threads int, text string) (*Job, error) {
+func tryJob(data *table.Table, threads int, text string) (*query.Job, error) {
 	values, err := settings.Parse([]byte(text))
 	if err != nil {
 		return nil, err
 	}
-	s, err := Decode(settings.WithDefaults(values, Kind.Keys))
+	s, err := assimilate.Decode(settings.WithDefaults(values, assimilate.Keys()))
 	if err != nil {
 		return nil, err
 	}
-	return New(s, 1, data, parallel.NewPool(threads))
+	return newJob(s, data, parallel.NewPool(threads))
 }
 
-func makeJob(t testing.TB, data *table.Table, threads int, text string) *Job {
+func newJob(s assimilate.Settings, data *table.Table, pool *parallel.Pool) (*query.Job, error) {
+	job, err := assimilate.New(s, 1, data, pool)
+	if err != nil {
+		return nil, err
+	}
+	return query.NewJob(job, data), nil
+}
+
+func makeJob(t testing.TB, data *table.Table, threads int, text string) *query.Job {
 	t.Helper()
 	job, err := tryJob(data, threads, text)
 	if err != nil {
@@ -64,7 +74,7 @@ func makeJob(t testing.TB, data *table.Table, threads int, text string) *Job {
 	return job
 }
 
-func runJob(t testing.TB, job *Job) (outcomes []Outcome, last State) {
+func runJob(t testing.TB, job *query.Job) (outcomes []assimilate.Outcome, last assimilate.State) {
 	t.Helper()
 	for range job.Episodes() {
 		out, err := job.Assimilate(t.Context(), last, nil, kind.Alone)

@@ -19,9 +19,9 @@ func forIslands(executor kind.Executor) smc.Executor {
 }
 
 // RunSubtask implements kind.Divisible.
-func (w *Work) RunSubtask(ctx context.Context, brief []byte) ([]byte, error) {
-	if err := w.warmUp(ctx); err != nil {
+func (j *Job) RunSubtask(ctx context.Context, brief []byte) ([]byte, error) {
+	if err := j.warmUp(ctx); err != nil {
 		return nil, err
 	}
-	return w.learning().RunSubtask(ctx, brief)
+	return j.learning().RunSubtask(ctx, brief)
 }

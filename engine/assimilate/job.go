@@ -1,5 +1,5 @@
-// Package assimilate is the kind of job that keeps the prequential posterior of a forecaster up to date,
-// an episode at a time.
+// Package assimilate keeps the prequential posterior of a forecaster up to date, an episode at a time. It is the
+// learning loop of a job that forecasts. Package forecasting makes a kind of job of it.
 package assimilate
 
 import (
@@ -24,40 +24,33 @@ const (
 	gammaStream
 	memberStream
 	nextStream
-	backtestStream
-	holdoutStream
-	forecastStream
+	BacktestStream
+	HoldoutStream
+	ForecastStream
 	exportStream
 	baselineStream
 	filterStream
-	hiddenStream
+	HiddenStream
 	roundingStream
-	pastStream
+	PastStream
 )
-
-// Plan is what a job forecasts, and how. It holds no features, so it can be kept when the job is not.
-type Plan struct {
-	*forecast.Task
-	// Settings have every automatic value filled in. Their Targets have a whole grid under its one name.
-	Settings Settings
-}
 
 // Job is some settings applied to one version of a dataset. It holds no progress, and is safe for concurrent
 // use. It takes next to no memory until it first learns or forecasts.
 type Job struct {
 	Plan
+	// Forecaster takes the known covariates as the table has them.
 	Forecaster forecast.Forecaster
-	// Mechanism is the same with no scenarios, if it is one, and otherwise nil.
+	// Drawer is the same forecaster, but its paths run through any issued forecasts of the covariates.
+	Drawer forecast.Forecaster
+	// Mechanism is the Forecaster if that is a mechanism, and otherwise nil.
 	Mechanism forecast.Mechanism
+	Seed      random.Key
+	Pool      *parallel.Pool
 
-	// certain is the Forecaster with no scenarios: it takes the known covariates as the table has them.
-	certain     forecast.Forecaster
-	seed        random.Key
-	pool        *parallel.Pool
 	learning    func() *learning
 	fingerprint func() forecast.Fingerprint
 	knowsEvents bool
-	memo        *memo
 }
 
 // New checks settings against the data and prepares a job.
@@ -99,11 +92,10 @@ func New(s Settings, seed random.Key, data *table.Table, pool *parallel.Pool) (*
 		return nil, err
 	}
 
-	j := &Job{Plan: Plan{task, s}, certain: forecaster, seed: seed, pool: pool, knowsEvents: advice.KnowsEvents}
-	j.Forecaster = forecast.WithScenarios(task, forecaster)
-	j.memo = new(memo)
+	j := &Job{Plan: Plan{task, s}, Forecaster: forecaster, Seed: seed, Pool: pool, knowsEvents: advice.KnowsEvents}
+	j.Drawer = forecast.WithScenarios(task, forecaster)
 	j.Mechanism, _ = forecaster.(forecast.Mechanism)
-	j.learning = sync.OnceValue(j.newLearning)
+	j.learning = sync.OnceValue(func() *learning { return newLearning(j) })
 	j.fingerprint = sync.OnceValue(func() forecast.Fingerprint { return forecast.FingerprintOf(forecaster) })
 	for _, check := range []func() error{j.checkExamples, j.checkForecastSize, rivals{j}.check} {
 		if err := check(); err != nil {
@@ -113,17 +105,24 @@ func New(s Settings, seed random.Key, data *table.Table, pool *parallel.Pool) (*
 	return j, nil
 }
 
+// WithQuantiles returns the job as it would be with other extra levels, which are in order.
+func (j *Job) WithQuantiles(levels []float64) (*Job, error) {
+	other := *j
+	other.Settings.Quantiles = levels
+	return &other, other.checkForecastSize()
+}
+
 func (j *Job) checkForecastSize() error {
 	s := j.Settings
-	scratch := j.Forecaster.Cost().ScratchBytes(max(s.Draws, s.ForecastDraws/j.members())) / 4
-	if max(scratch, float64(j.Horizon*len(j.Targets)*j.drawsFor(s.Quantiles))) > maxValues {
+	scratch := j.Drawer.Cost().ScratchBytes(max(s.Draws, s.ForecastDraws/j.Members())) / 4
+	if max(scratch, float64(j.Horizon*len(j.Targets)*j.DrawsFor(s.Quantiles))) > maxValues {
 		return fault.Invalidf("one forecast would take more than the limit of %d values; "+
 			"lower horizon, window, draws or forecast_draws, or name fewer targets%s", maxValues, s.adviceOnSize())
 	}
 	return nil
 }
 
-func (j *Job) prior() smc.Prior {
+func (j *Job) Prior() smc.Prior {
 	scale := j.Forecaster.Layout().PriorSD()
 	simd.Scale(scale, scale, float32(j.Settings.PriorScale))
 	if j.Settings.Prior == "student" {
@@ -134,28 +133,17 @@ func (j *Job) prior() smc.Prior {
 
 // Posterior returns draws of equal weight from each island.
 func (j *Job) Posterior(s State) [][][]float32 {
-	return smc.EqualDraws(s.Islands, j.seed.At(exportStream).At(s.Episode))
+	return smc.EqualDraws(s.Islands, j.Seed.At(exportStream).At(s.Episode))
 }
 
-// members is how many particles a forecast mixes. More would cost time and add nothing visible.
-func (p Plan) members() int {
-	s := p.Settings
-	return s.Islands * min(s.Particles(), max(1, 128/s.Islands))
-}
-
-// holdoutMembers are fewer, since every episode forecasts every held-out step, and each member reads each window.
-func (p Plan) holdoutMembers() int {
-	return min(p.members(), p.Settings.Islands*max(1, 16/p.Settings.Islands))
-}
-
-// mixture is the predictive distribution of some members of the posterior, as many from each island.
-func (j *Job) mixture(s State, members int) forecast.Mixture {
+// Mixture is the predictive distribution of some members of the posterior, as many from each island.
+func (j *Job) Mixture(s State, members int) forecast.Mixture {
 	if s.Islands == nil {
 		return j.pretrained()
 	}
 	mix := forecast.Mixture{Spread: j.spread(s), Noise: j.pointNoise(s), Persistence: s.Persistence.Factor()}
 	for i, island := range s.Islands {
-		key := j.seed.At(memberStream).At(s.Episode).At(i)
+		key := j.Seed.At(memberStream).At(s.Episode).At(i)
 		mix.Members = append(mix.Members, island.Draws(members/len(s.Islands), key)...)
 	}
 	return mix
@@ -170,9 +158,9 @@ func (j *Job) pretrained() forecast.Mixture {
 	return forecast.Mixture{Members: [][]float32{centre}, Spread: j.spread(State{})}
 }
 
-func (j *Job) source(mix forecast.Mixture) forecast.Source {
-	return forecast.SourceOf(j.Task, j.Forecaster, mix, j.pool)
+func (j *Job) Source(mix forecast.Mixture) forecast.Source {
+	return forecast.SourceOf(j.Task, j.Drawer, mix, j.Pool)
 }
 
-// predictive is what the job's forecaster draws in a state, before any groups are made to add up.
-func (j *Job) predictive(s State) forecast.Source { return j.source(j.mixture(s, j.members())) }
+// Predictive is what the job's forecaster draws in a state, before any groups are made to add up.
+func (j *Job) Predictive(s State) forecast.Source { return j.Source(j.Mixture(s, j.Members())) }

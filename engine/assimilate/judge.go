@@ -23,19 +23,19 @@ var sorters = sync.Pool{New: func() any { return new(metric.Sorter) }}
 
 // mostJudged bounds the origins that are scored at once. A sample of a large panel gives the same averages
 // for far less work.
-func (p Plan) mostJudged() int {
-	if p.Grid != nil { // Its cells err together, so it takes many days however large it is.
-		return max(1, min(400, 2_000_000/len(p.Targets))/(p.Horizon*p.Horizon))
+func mostJudged(task *forecast.Task) int {
+	if task.Grid != nil { // Its cells err together, so it takes many days however large it is.
+		return max(1, min(400, 2_000_000/len(task.Targets))/(task.Horizon*task.Horizon))
 	}
-	return max(1, 30_000/(p.Horizon*len(p.Targets)))
+	return max(1, 30_000/(task.Horizon*len(task.Targets)))
 }
 
 // judgedOrigins leave out groups, which would outweigh their members in any average.
-func (p Plan) judgedOrigins(on split) []forecast.Origin {
-	origins := slices.DeleteFunc(p.Origins(on.from, on.to, 1), func(at forecast.Origin) bool {
-		return p.Series[at.Series].IsGroup()
+func judgedOrigins(task *forecast.Task, on split) []forecast.Origin {
+	origins := slices.DeleteFunc(task.Origins(on.from, on.to, 1), func(at forecast.Origin) bool {
+		return task.Series[at.Series].IsGroup()
 	})
-	count, most := float64(len(origins)), float64(p.mostJudged())
+	count, most := float64(len(origins)), float64(mostJudged(task))
 	if count <= most {
 		return origins
 	}
@@ -49,7 +49,7 @@ func (p Plan) judge(ctx context.Context, source forecast.Source, on split) ([][]
 		target int
 		metric.Outcome
 	}
-	origins := p.judgedOrigins(on)
+	origins := judgedOrigins(p.Task, on)
 	byOrigin := make([][]judged, len(origins))
 	err := source(ctx, origins, p.Settings.ForecastDraws/4, on.key, func(i int, paths forecast.Paths) {
 		sorter := sorters.Get().(*metric.Sorter)
@@ -83,14 +83,14 @@ func (p Plan) judge(ctx context.Context, source forecast.Source, on split) ([][]
 }
 
 // metricsOf returns one, or none if there are no outcomes.
-func (p Plan) metricsOf(method string, on split, outcomes [][]metric.Outcome) []Metric {
-	scores, scored := metric.Summarise(outcomes, p.Areas())
+func metricsOf(task *forecast.Task, method string, on split, outcomes [][]metric.Outcome) []Metric {
+	scores, scored := metric.Summarise(outcomes, task.Areas())
 	if !scored {
 		return nil
 	}
 	m := Metric{Method: method, Split: on.name, Scores: scores}
 	if on.name == "holdout" {
-		m.Blocks = metric.Blocks(outcomes, p.Areas(), on.from, on.to, 2*p.Horizon)
+		m.Blocks = metric.Blocks(outcomes, task.Areas(), on.from, on.to, 2*task.Horizon)
 	}
 	return []Metric{m}
 }

@@ -1,4 +1,4 @@
-package assimilate
+package assimilate_test
 
 import (
 	"fmt"
@@ -12,7 +12,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/table"
 	. "github.com/prequel/prequel/internal/fixture"
@@ -44,12 +46,12 @@ func dailyTable(days int, cell func(day time.Time) any) *table.Table {
 	return Must(ingest.Read(file, ingest.Options{}))
 }
 
-// finalOutlook is that of a series once a job has run.
-func finalOutlook(t *testing.T, data *table.Table, series int, settings string) Outlook {
+// finalPaths is that of a series once a job has run.
+func finalPaths(t *testing.T, data *table.Table, series int, settings string) query.SeriesForecast {
 	t.Helper()
 	job := makeJob(t, data, 2, settings)
 	_, last := runJob(t, job)
-	return Must(job.Outlook(t.Context(), last, series))
+	return Must(job.Forecast(t.Context(), last, series))
 }
 
 const sparseBacktest = `{"backtest_every": 50}`
@@ -74,7 +76,7 @@ func TestDaysOfTheCalendarAreForecastOnTheirDay(t *testing.T) {
 				return 500
 			}
 			data := dailyTable(c.days, func(day time.Time) any { return truth(day) + 20*r.NormFloat64() })
-			for _, f := range finalOutlook(t, data, 0, sparseBacktest).Forecasts()[1:] {
+			for _, f := range finalPaths(t, data, 0, sparseBacktest).Forecasts()[1:] {
 				if day := lastDay.AddDate(0, 0, f.Lead); math.Abs(f.Quantiles[9]/truth(day)-1) > 0.15 {
 					t.Errorf("%s has a median of %.0f, not %.0f", day.Format(time.DateOnly), f.Quantiles[9], truth(day))
 				}
@@ -111,12 +113,12 @@ func TestDrawsAreValuesThatTheSeriesCanHave(t *testing.T) {
 			t.Parallel()
 			const days = 300
 			r := rand.New(rand.NewPCG(1, 2))
-			outlook := finalOutlook(t, dailyTable(days, func(time.Time) any { return c.cell(r) }), 0, sparseBacktest)
-			if _, ever := outlook.Chance(0, func(v float64) bool { return !c.isPossible(v) }); ever > 0 {
+			drawn := finalPaths(t, dailyTable(days, func(time.Time) any { return c.cell(r) }), 0, sparseBacktest)
+			if _, ever := drawn.Chance(0, func(v float64) bool { return !c.isPossible(v) }); ever > 0 {
 				t.Errorf("%g of the paths have an impossible value", ever)
 			}
 			// The model leans on about the newest third of the days.
-			each, _ := outlook.Chance(0, func(v float64) bool { return v == c.atom })
+			each, _ := drawn.Chance(0, func(v float64) bool { return v == c.atom })
 			if math.Abs(stat.Mean(each, nil)-c.chance) > 3*math.Sqrt(c.chance*(1-c.chance)/(days/3)) {
 				t.Errorf("the chances of %g are %.2f, not %.2f", c.atom, each, c.chance)
 			}
@@ -134,7 +136,7 @@ func TestAFloorAtZeroNeedsEvidence(t *testing.T) {
 	} {
 		r := rand.New(rand.NewPCG(1, 2))
 		data := dailyTable(100, func(day time.Time) any { return c.next(lastDay.Sub(day).Hours()/24, r.NormFloat64()) })
-		_, ever := finalOutlook(t, data, 0, sparseBacktest).Chance(0, func(v float64) bool { return v < 0 })
+		_, ever := finalPaths(t, data, 0, sparseBacktest).Chance(0, func(v float64) bool { return v < 0 })
 		if c.mayBeNegative && ever < 0.3 || !c.mayBeNegative && ever > 0 {
 			t.Errorf("%s goes below zero with a chance of %g", name, ever)
 		}
@@ -149,15 +151,15 @@ func TestDaysThatNeverHaveARowAreNotForecast(t *testing.T) {
 		}
 		return 100 + r.NormFloat64()
 	})
-	outlook := finalOutlook(t, data, 0, sparseBacktest)
+	drawn := finalPaths(t, data, 0, sparseBacktest)
 	var leads []int
-	for _, f := range outlook.Forecasts() {
+	for _, f := range drawn.Forecasts() {
 		leads = append(leads, f.Lead)
 	}
-	if !slices.Equal(leads, []int{forecast.Total, 1, 3, 4, 5, 6, 7}) || len(outlook.Paths(0, 1)[0]) != 6 {
+	if !slices.Equal(leads, []int{forecast.Total, 1, 3, 4, 5, 6, 7}) || len(drawn.Paths(0, 1)[0]) != 6 {
 		t.Errorf("the leads are %v", leads)
 	}
-	if total := outlook.Forecasts()[0].Mean; math.Abs(total-600) > 6 {
+	if total := drawn.Forecasts()[0].Mean; math.Abs(total-600) > 6 {
 		t.Errorf("six open days total %g", total)
 	}
 }
@@ -173,8 +175,8 @@ func TestANewSeriesBorrowsTheWeekOfOlderOnes(t *testing.T) {
 			file = fmt.Appendf(file, "s%d,%s,%g\n", shop, day.Format(time.DateOnly), sales)
 		}
 	}
-	outlook := finalOutlook(t, Must(ingest.Read(file, ingest.Options{})), 4, sparseBacktest)
-	for _, f := range outlook.Forecasts()[1:] {
+	drawn := finalPaths(t, Must(ingest.Read(file, ingest.Options{})), 4, sparseBacktest)
+	for _, f := range drawn.Forecasts()[1:] {
 		if want := 500 * week[(5+f.Lead)%7]; math.Abs(f.Quantiles[9]/want-1) > 0.2 {
 			t.Errorf("lead %d has a median of %.0f, not %.0f", f.Lead, f.Quantiles[9], want)
 		}
@@ -186,12 +188,12 @@ func TestFiveValuesGiveAForecastAndLaterOnesACycle(t *testing.T) {
 	truth := func(day time.Time) float64 { return 100 + 10*float64(day.Weekday()) }
 	sales := func(day time.Time) any { return truth(day) + r.NormFloat64() }
 	young := makeJob(t, dailyTable(5, sales), 1, `{"horizon": 3}`)
-	q := Must(young.Outlook(t.Context(), State{}, 0)).Forecasts()[1].Quantiles
+	q := Must(young.Forecast(t.Context(), assimilate.State{}, 0)).Forecasts()[1].Quantiles
 	if q[0] > 100 || q[18] < 160 || q[18] > 400 {
 		t.Errorf("five values from 100 to 160 give %.0f to %.0f", q[0], q[18])
 	}
-	grown := Must(New(young.Settings, 1, dailyTable(60, sales), young.pool))
-	for _, f := range Must(grown.Outlook(t.Context(), State{}, 0)).Forecasts()[1:] {
+	grown := Must(newJob(young.Settings, dailyTable(60, sales), young.Pool))
+	for _, f := range Must(grown.Forecast(t.Context(), assimilate.State{}, 0)).Forecasts()[1:] {
 		if want := truth(lastDay.AddDate(0, 0, f.Lead)); math.Abs(f.Mean-want) > 3 {
 			t.Errorf("once it has grown, lead %d has a mean of %.1f, not %g", f.Lead, f.Mean, want)
 		}
@@ -209,8 +211,8 @@ func TestTargetsThatMoveTogetherAreDrawnTogether(t *testing.T) {
 		}
 		return correlation*shared + math.Sqrt(1-correlation*correlation)*r.NormFloat64()
 	})
-	outlook := finalOutlook(t, data, 0, `{"horizon": 1, "backtest_every": 50}`)
-	got := stat.Correlation(slices.Concat(outlook.Paths(0, 1024)...), slices.Concat(outlook.Paths(1, 1024)...), nil)
+	drawn := finalPaths(t, data, 0, `{"horizon": 1, "backtest_every": 50}`)
+	got := stat.Correlation(slices.Concat(drawn.Paths(0, 1024)...), slices.Concat(drawn.Paths(1, 1024)...), nil)
 	// It is estimated from 200 changes, worth 130 independent ones, and shrunk by 0.02.
 	if math.Abs(got-correlation) > 4*(1-correlation*correlation)/math.Sqrt(130)+0.02 {
 		t.Errorf("the draws have a correlation of %.2f", got)
@@ -259,7 +261,7 @@ func TestPlainSeriesGetPlainForecasts(t *testing.T) {
 			t.Parallel()
 			r := rand.New(rand.NewPCG(1, 2))
 			data := dailyTable(400, func(day time.Time) any { return truth(day) * (1 + 0.02*r.NormFloat64()) })
-			for _, f := range finalOutlook(t, data, 0, sparseBacktest).Forecasts()[1:] {
+			for _, f := range finalPaths(t, data, 0, sparseBacktest).Forecasts()[1:] {
 				want := truth(lastDay.AddDate(0, 0, f.Lead))
 				slack := when(name == "nothing at all", 1.0, 150)
 				if math.Abs(f.Quantiles[9]-want) > 0.15*want || math.Abs(f.Mean-want) > slack {
@@ -279,7 +281,7 @@ func TestOfficeHoursAreForecastPastTheWeekend(t *testing.T) {
 		}
 	}
 	job := makeJob(t, Must(ingest.Read(file, ingest.Options{})), 1, `{}`)
-	if leads := Must(job.Outlook(t.Context(), State{}, 0)).Forecasts()[1:]; len(leads) != 5*8 {
+	if leads := Must(job.Forecast(t.Context(), assimilate.State{}, 0)).Forecasts()[1:]; len(leads) != 5*8 {
 		t.Errorf("a horizon of %d has %d open hours", job.Horizon, len(leads))
 	}
 }
@@ -299,8 +301,8 @@ func TestAKnownFlagOverrulesAHabit(t *testing.T) {
 		}
 		file = fmt.Appendf(file, "%s,%s,%d\n", Day(day), sales, open)
 	}
-	outlook := finalOutlook(t, Must(ingest.Read(file, ingest.Options{})), 0, sparseBacktest)
-	if closed := outlook.Forecasts()[4]; closed.Quantiles[14] > 0 {
+	drawn := finalPaths(t, Must(ingest.Read(file, ingest.Options{})), 0, sparseBacktest)
+	if closed := drawn.Forecasts()[4]; closed.Quantiles[14] > 0 {
 		t.Errorf("the closed day's upper quartile is %g", closed.Quantiles[14])
 	}
 }

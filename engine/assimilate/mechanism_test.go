@@ -1,8 +1,7 @@
-package assimilate
+package assimilate_test
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -15,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/parallel"
@@ -22,6 +22,7 @@ import (
 	"github.com/prequel/prequel/engine/simulate"
 	"github.com/prequel/prequel/engine/smc"
 	"github.com/prequel/prequel/engine/table"
+	"github.com/prequel/prequel/examples"
 	. "github.com/prequel/prequel/internal/fixture"
 )
 
@@ -109,7 +110,7 @@ func TestHiddenStatesAreThoseOfTheKalmanFilter(t *testing.T) {
 			}
 			_, want := kalman(append(slices.Clone(y), math.NaN(), math.NaN()), got.Mean)
 			var misses, widths []float64
-			Check(job.followHidden(t.Context(), last, 0, job.members(), func(step int, hidden []Marginal) {
+			Check(job.FollowHidden(t.Context(), last, 0, job.Members(), func(step int, hidden []assimilate.Marginal) {
 				misses = append(misses, math.Abs(hidden[0].Mean-want[step].Mu)/want[step].Sigma)
 				widths = append(widths, hidden[0].SD/want[step].Sigma)
 			}))
@@ -133,7 +134,7 @@ func TestSeriesShareTheirParametersAndOutliersDragOnlyTheLikelihood(t *testing.T
 		}
 	}
 	const ramp = "a ~ normal(0, 1); state x = 0; next x = x + a; observe y ~ normal(x, 1)"
-	slopeBy := func(score string) Marginal {
+	slopeBy := func(score string) assimilate.Marginal {
 		text := formulaSettings(ramp, `"horizon": 1, "backtest_every": 50, "score": "`+score+`"`)
 		outcomes, _ := runJob(t, makeJob(t, Must(ingest.Read(file, ingest.Options{})), 2, text))
 		return outcomes[len(outcomes)-1].Record.Quantities[0]
@@ -154,7 +155,7 @@ func TestAFormulaGivesTheSameBytesWhenResumedOnMoreRowsAndThreads(t *testing.T) 
 		early, _ := runJob(t, makeJob(t, tableOf(t, y[:35]), 2, text))
 		state := early[2].State
 		for episode := 3; episode < len(want); episode++ {
-			fresh := Must(New(whole.Settings, 1, tableOf(t, y), parallel.NewPool(3)))
+			fresh := Must(newJob(whole.Settings, tableOf(t, y), parallel.NewPool(3)))
 			out := Must(fresh.Assimilate(t.Context(), state, nil, kind.Alone))
 			state = out.State
 			if !reflect.DeepEqual(out.Backtest, want[episode].Backtest) ||
@@ -170,7 +171,7 @@ func TestBadModelsAndBadValues(t *testing.T) {
 	y[22] = 2.5
 	failureOf := func(lines, others string) string {
 		job, err := tryJob(tableOf(t, y), 2, formulaSettings("a ~ uniform(0, 9); "+lines, others))
-		var out Outcome
+		var out assimilate.Outcome
 		for err == nil && out.State.Episode < job.Episodes() {
 			out, err = job.Assimilate(t.Context(), out.State, nil, kind.Alone)
 		}
@@ -203,7 +204,7 @@ func BenchmarkFormula(b *testing.B) {
 	b.Run("an epidemic of 70 days", func(b *testing.B) {
 		var file bytes.Buffer
 		Check(simulate.WriteEpidemicCSV(b.Context(), &file, 70, 1))
-		text := string(Must(json.Marshal(withFormula("epidemic.model", `{"horizon": 1}`))))
+		text := fmt.Sprintf(`{"model": "formula", "formula": %q, "horizon": 1}`, examples.Text("epidemic.model"))
 		for b.Loop() {
 			runJob(b, makeJob(b, Must(ingest.Read(file.Bytes(), ingest.Options{})), 0, text))
 		}
@@ -221,14 +222,14 @@ func BenchmarkFormula(b *testing.B) {
 func TestIslandsThatDisagreeAboutAParameterAreReported(t *testing.T) {
 	text := formulaSettings("a ~ normal(0, 1); b ~ normal(0, 1); observe y ~ normal(a + b, 1)", `"horizon": 1`)
 	job := makeJob(t, tableOf(t, autoregression(20, 1)), 1, text)
-	state := job.priorState()
-	if found := job.judgeParameters(state); found != nil {
+	state := job.PriorState()
+	if found := job.JudgeParameters(state); found != nil {
 		t.Errorf("draws from the prior give %v", found)
 	}
 	for _, theta := range state.Islands[0].Particles {
 		theta[1] += 2
 	}
-	if found := job.judgeParameters(state); len(found) != 1 || !strings.Contains(found[0].Text, `about "b", so`) {
+	if found := job.JudgeParameters(state); len(found) != 1 || !strings.Contains(found[0].Text, `about "b", so`) {
 		t.Errorf("a gap of two sds gives %v", found)
 	}
 }
@@ -237,8 +238,8 @@ func TestIslandsThatDisagreeAboutAParameterAreReported(t *testing.T) {
 func TestTheLossOfContinuousStatesIsSmoothInTheParameters(t *testing.T) {
 	const second = "state z = 0; next z ~ normal(z / 2, 0.3); observe y ~ normal(x + z, 1)"
 	text := formulaSettings(hiddenAutoregression+second, `"horizon": 1`)
-	l := makeJob(t, tableOf(t, noisyAutoregression(1000)), 1, text).learning()
-	examples, weights := smc.Examples([]smc.Block{{To: len(l.examples), End: 1}})
+	l := makeJob(t, tableOf(t, noisyAutoregression(1000)), 1, text).Learning()
+	examples, weights := smc.Examples([]smc.Block{{To: len(l.Examples()), End: 1}})
 	losses := Must(l.Losses(t.Context(), [][]float32{{0.999}, {1}, {1.001}}, examples, weights, random.Key(0).At))
 	if bend := losses[0] - 2*losses[1] + losses[2]; math.Abs(bend) > 0.01 {
 		t.Errorf("the losses are %g", losses)
@@ -265,7 +266,7 @@ func TestBlanksAheadDoNotStopAForecast(t *testing.T) {
 		ingest.Options{}))
 	const model = "a ~ normal(0, 1); input u; input dose; state x = 0; x += dose; observe y = x + u"
 	job := makeJob(t, data, 1, formulaSettings(model, `"horizon": 3`))
-	path := Must(job.Outlook(t.Context(), job.priorState(), 0)).Paths(0, 1)[0]
+	path := Must(job.Forecast(t.Context(), job.PriorState(), 0)).Paths(0, 1)[0]
 	if !slices.Equal(path, []float64{8, 13}) {
 		t.Errorf("the path is %g", path)
 	}

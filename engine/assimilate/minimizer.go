@@ -50,7 +50,7 @@ func (j *Job) wholeLoss(s State) (loss optimize.Loss, examples []int) {
 	l := j.learning()
 	examples, weights := smc.Examples(l.blocks(s.Gammas, j.Settings.Memory))
 	return func(ctx context.Context, theta, grad []float32) (value float64, err error) {
-		err = j.pool.Each(ctx, 1, func(slot, _ int) error {
+		err = j.Pool.Each(ctx, 1, func(slot, _ int) error {
 			value = l.Loss(slot, theta, examples, weights, l.FixedNoise, grad)
 			return nil
 		})
@@ -58,9 +58,9 @@ func (j *Job) wholeLoss(s State) (loss optimize.Loss, examples []int) {
 	}, examples
 }
 
-// draws has a row for each draw from the posterior.
-func (j *Job) draws(s State) *mat.Dense {
-	particles := slices.Concat(j.Posterior(s)...)
+// matrixOf has a row for each draw from the posterior.
+func matrixOf(islands [][][]float32) *mat.Dense {
+	particles := slices.Concat(islands...)
 	draws := mat.NewDense(len(particles), len(particles[0]), nil)
 	draws.Apply(func(row, column int, _ float64) float64 { return float64(particles[row][column]) }, draws)
 	return draws
@@ -75,11 +75,11 @@ func (j *Job) Minimizer(ctx context.Context, s State) ([]float32, error) {
 		return start, nil
 	}
 	if j.Settings.NewKernel().Exact() && len(start) <= mostWhitened {
-		return optimize.Whiten(loss, j.draws(s)).Minimise(ctx)
+		return optimize.Whiten(loss, matrixOf(j.Posterior(s))).Minimise(ctx)
 	}
 	adam := optimize.Adam{Steps: 2 * j.Settings.AdamSteps, Rate: j.Settings.AdamRate / 3}
 	remembered := smc.Block{From: examples[0], To: examples[len(examples)-1] + 1}
-	return j.learning().minimise(ctx, adam, start, remembered, j.seed.At(baselineStream).At(0))
+	return j.learning().minimise(ctx, adam, start, remembered, j.Seed.At(baselineStream).At(0))
 }
 
 // Asymptotics set the posterior beside its Bernstein-von Mises limit: the normal at the loss
@@ -91,10 +91,10 @@ type Asymptotics struct {
 	Covariance         [][]float64 // nil while the Hessian is not positive definite
 }
 
-func (j *Job) asymptotics(ctx context.Context, s State) (*Asymptotics, error) {
+func (j stepper) asymptotics(ctx context.Context, s State) (*Asymptotics, error) {
 	loss, examples := j.wholeLoss(s)
 	a := &Asymptotics{Examples: len(examples)}
-	draws := j.draws(s)
+	draws := matrixOf(j.Posterior(s))
 	whitened := optimize.Whiten(loss, draws)
 	theta, err := whitened.Minimise(ctx)
 	if err != nil {

@@ -10,7 +10,12 @@ import (
 )
 
 // Notes are what a user should know about the results, whatever they turn out to be.
-func (j *Job) Notes() note.Notes {
+func (j *Job) Notes() note.Notes { return noter{j}.all() }
+
+// noter writes a job's notes.
+type noter struct{ *Job }
+
+func (j noter) all() note.Notes {
 	const mostOfSeries = 4
 	able := j.Forecastable()
 	var ofSeries note.Notes
@@ -32,30 +37,30 @@ func (j *Job) Notes() note.Notes {
 }
 
 // obstacleNotes tell of the first series that cannot be forecast, if some cannot.
-func (p Plan) obstacleNotes(able int) (notes note.Notes) {
-	for series := 0; series < len(p.Series) && notes == nil; series++ {
-		err := p.Obstacle(series)
+func (j noter) obstacleNotes(able int) (notes note.Notes) {
+	for series := 0; series < len(j.Series) && notes == nil; series++ {
+		err := j.Obstacle(series)
 		switch {
 		case err == nil:
 		case able == 0:
 			notes.Add("no_forecast", "There is no forecast.csv: %s.", err.Error())
 		default:
 			notes.Add("series_left_out", "forecast.csv leaves out %d of the %d series: %s.",
-				len(p.Series)-able, len(p.Series), err.Error())
+				len(j.Series)-able, len(j.Series), err.Error())
 		}
 	}
 	return notes
 }
 
 // seriesNotes are what makes one series' forecast doubtful.
-func (j *Job) seriesNotes(series int) (notes note.Notes) {
+func (j noter) seriesNotes(series int) (notes note.Notes) {
 	at, of := j.NewestOrigin(series), j.forSeries(series)
 	newest := j.Timeline.Label(at.Step - 1)
 	if at.Step+j.Horizon <= j.Length {
 		notes.Add("series_behind", "The newest observation%s is at %s, so its forecast is of times that other series "+
 			"have already passed. If a step with no row means zero, set gaps=zero_to_now.", of, newest)
 	}
-	leads := j.leadsKnown(series)
+	leads := j.LeadsKnown(series)
 	if leads < j.Horizon {
 		notes.Add("horizon_cut", "The forecast%s covers %d of the %d time steps, since the known covariates end at %s.",
 			of, leads, j.Horizon, j.Timeline.Label(at.Step+leads-1))
@@ -71,8 +76,8 @@ func (j *Job) seriesNotes(series int) (notes note.Notes) {
 	return append(notes, j.outsideNotes(series)...)
 }
 
-func (j *Job) outsideNotes(series int) (notes note.Notes) {
-	at, of, leads := j.NewestOrigin(series), j.forSeries(series), j.leadsKnown(series)
+func (j noter) outsideNotes(series int) (notes note.Notes) {
+	at, of, leads := j.NewestOrigin(series), j.forSeries(series), j.LeadsKnown(series)
 	for k, name := range j.Known {
 		values := j.Series[series].Known[k]
 		seen := slices.DeleteFunc(slices.Clone(values.Between(0, at.Step)), math.IsNaN)
@@ -91,9 +96,9 @@ func (j *Job) outsideNotes(series int) (notes note.Notes) {
 }
 
 // categoryNotes tell of a horizon with a level that the past has not had, or with none at all.
-func (j *Job) categoryNotes() (notes note.Notes) {
+func (j noter) categoryNotes() (notes note.Notes) {
 	for k, c := range j.Categories {
-		past, future := j.levelsAround(k)
+		past, future := levelsAround(j.Task, k)
 		isNew := func(level string) bool {
 			hasFlag := slices.Contains(j.Known, c.Name+"="+level)
 			return !c.IsOrdinary(level) && (!slices.Contains(past, level) || !j.knowsEvents && !hasFlag)
@@ -116,11 +121,11 @@ func (j *Job) categoryNotes() (notes note.Notes) {
 }
 
 // levelsAround lists those of a category that have come with an observation, and those in the horizon.
-func (p Plan) levelsAround(category int) (past, future []string) {
-	levels := p.Categories[category].Levels
+func levelsAround(task *forecast.Task, category int) (past, future []string) {
+	levels := task.Categories[category].Levels
 	isPast, isFuture := make([]bool, len(levels)), make([]bool, len(levels))
-	for series := range p.Series {
-		s, origin := &p.Series[series], p.NewestOrigin(series).Step
+	for series := range task.Series {
+		s, origin := &task.Series[series], task.NewestOrigin(series).Step
 		if s.IsGroup() {
 			continue
 		}
@@ -129,7 +134,7 @@ func (p Plan) levelsAround(category int) (past, future []string) {
 			case code == table.NoLevel:
 			case step < origin:
 				isPast[code] = isPast[code] || table.Observed(s.Targets[0].At(step))
-			case step < origin+p.Horizon:
+			case step < origin+task.Horizon:
 				isFuture[code] = true
 			}
 		}
@@ -147,14 +152,14 @@ func (p Plan) levelsAround(category int) (past, future []string) {
 }
 
 // groupNotes tell why the groups' forecasts are not the sums of all the others in the files.
-func (p Plan) groupNotes() (notes note.Notes) {
+func (j noter) groupNotes() (notes note.Notes) {
 	var silent, lacking []string
-	for series := 0; series < len(p.Series) && p.Groupings != nil; series++ {
-		switch s := &p.Series[series]; {
+	for series := 0; series < len(j.Series) && j.Groupings != nil; series++ {
+		switch s := &j.Series[series]; {
 		case s.IsGroup() || s.End == 0:
-		case !p.IsActive(forecast.Origin{Series: series, Step: p.Length}):
+		case !j.IsActive(forecast.Origin{Series: series, Step: j.Length}):
 			silent = append(silent, s.Name)
-		case p.leadsKnown(series) < p.leadsKnown(s.Groups[0]):
+		case j.LeadsKnown(series) < j.LeadsKnown(s.Groups[0]):
 			lacking = append(lacking, s.Name)
 		}
 	}
@@ -166,6 +171,19 @@ func (p Plan) groupNotes() (notes note.Notes) {
 	if lacking != nil {
 		notes.Add("members_lacking", "The groups include %d series whose future covariates are lacking, as if those "+
 			"kept their last values. Among them are %s.", len(lacking), note.List(lacking[:min(len(lacking), 3)]))
+	}
+	return notes
+}
+
+func (j noter) impossibleNotes() (notes note.Notes) {
+	if j.Mechanism == nil {
+		return nil
+	}
+	for _, at := range j.Mechanism.Impossible() {
+		notes.Add("value_impossible", "Line %d of the model cannot give the %g that %s has%s at %s. The energy score "+
+			"counts it as a miss, and the hidden states pass over it. Under the log score the job stops there.",
+			at.Line, j.Observation(at.Series, at.Target, at.Step), note.Quote(j.Targets[at.Target]),
+			j.forSeries(at.Series), j.Timeline.Label(at.Step))
 	}
 	return notes
 }

@@ -29,7 +29,7 @@ func (p Plan) updatePersistence(before Persistence, backtest []forecast.Summary,
 		// Series err together, so their number counts only to a power.
 		seriesPower = 0.8
 	)
-	t := p.tallyTotals(backtest, end)
+	t := tallyTotals(p.Task, backtest, end)
 	shared := t.shared / t.count
 	if !(shared > 0) {
 		return before
@@ -53,7 +53,7 @@ type totalsTally struct {
 	series map[int]bool
 }
 
-func (p Plan) tallyTotals(backtest []forecast.Summary, end int) totalsTally {
+func tallyTotals(task *forecast.Task, backtest []forecast.Summary, end int) totalsTally {
 	type key struct{ series, origin, target int }
 	independent := map[key]float64{} // the sums of the leads' variances
 	for _, f := range backtest {
@@ -64,10 +64,10 @@ func (p Plan) tallyTotals(backtest []forecast.Summary, end int) totalsTally {
 	}
 	t := totalsTally{series: map[int]bool{}}
 	for _, f := range backtest {
-		if f.Lead != forecast.Total || f.Origin+p.Horizon > end || p.Series[f.Series].IsGroup() || p.IsBound(f) {
+		if f.Lead != forecast.Total || f.Origin+task.Horizon > end || task.Series[f.Series].IsGroup() || task.IsBound(f) {
 			continue
 		}
-		y := p.Outcome(f)
+		y := task.Outcome(f)
 		distance, variance := spreadWithin(f.Quantiles)
 		if !table.Observed(y) || distance == 0 {
 			continue

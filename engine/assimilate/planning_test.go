@@ -1,4 +1,4 @@
-package assimilate
+package assimilate_test
 
 import (
 	"fmt"
@@ -14,7 +14,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/engine/holiday"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/note"
@@ -35,13 +37,13 @@ func panelOf(items, days int, header string, cells func(item, day int) string) *
 	return Must(ingest.Read(file, ingest.Options{Series: []string{"item"}}))
 }
 
-// pretrainedOutlook is that of a series before the job has learned anything.
-func pretrainedOutlook(t *testing.T, job *Job, series string) Outlook {
+// pretrainedForecast is that of a series before the job has learned anything.
+func pretrainedForecast(t *testing.T, job *query.Job, series string) query.SeriesForecast {
 	t.Helper()
-	return Must(job.Outlook(t.Context(), State{}, Must(job.Select(series, "")).Series))
+	return Must(job.Forecast(t.Context(), assimilate.State{}, Must(job.Select(series, "")).Series))
 }
 
-func meansOf(o Outlook) (means []float64) {
+func meansOf(o query.SeriesForecast) (means []float64) {
 	for _, f := range o.Forecasts()[1:] {
 		means = append(means, f.Mean)
 	}
@@ -55,7 +57,7 @@ func expectNear(t *testing.T, what string, got, want []float64, share float64) {
 	}
 }
 
-func hasNote(job *Job, code string) bool {
+func hasNote(job *query.Job, code string) bool {
 	return slices.ContainsFunc(job.Notes(), func(n note.Note) bool { return n.Code == code })
 }
 
@@ -80,14 +82,14 @@ func TestAPromotionLiftsAlsoAnItemThatHasHadNone(t *testing.T) {
 	job := makeJob(t, promoted("", "flyer", "half price"), 2, `{"known": "promotion", "horizon": 3}`)
 	for _, item := range []string{"i0", "i4"} {
 		// The level rests on about 30 counts of 100, so it has an sd of 2%.
-		expectNear(t, item, meansOf(pretrainedOutlook(t, job, item)), []float64{100, 150, 300}, 0.08)
+		expectNear(t, item, meansOf(pretrainedForecast(t, job, item)), []float64{100, 150, 300}, 0.08)
 	}
 }
 
 func TestALevelThatWasNeverSeenWidensTheForecastAndSaysSo(t *testing.T) {
 	job := makeJob(t, promoted("", "flyer", "coupon"), 2, `{"known": "promotion", "horizon": 3}`)
 	var widths []float64
-	for _, f := range pretrainedOutlook(t, job, "i0").Forecasts()[1:] {
+	for _, f := range pretrainedForecast(t, job, "i0").Forecasts()[1:] {
 		widths = append(widths, f.Quantiles[18]-f.Quantiles[0])
 	}
 	if widths[2] < 3*widths[1] || !hasNote(job, "level_unseen") {
@@ -112,8 +114,8 @@ func TestEachSeriesHasTheHolidaysOfItsOwnCountry(t *testing.T) {
 		return fmt.Sprint(distuv.Poisson{Lambda: rate, Src: r}.Rand(), ",", countries[item])
 	})
 	job := makeJob(t, data, 2, `{"holidays": "country", "horizon": 3}`)
-	expectNear(t, "the US", meansOf(pretrainedOutlook(t, job, "i0")), []float64{400, 100, 400}, 0.1)
-	expectNear(t, "France", meansOf(pretrainedOutlook(t, job, "i2")), []float64{400, 400, 400}, 0.1)
+	expectNear(t, "the US", meansOf(pretrainedForecast(t, job, "i0")), []float64{400, 100, 400}, 0.1)
+	expectNear(t, "France", meansOf(pretrainedForecast(t, job, "i2")), []float64{400, 400, 400}, 0.1)
 }
 
 func TestSalesThatSellOutGiveTheDemand(t *testing.T) {
@@ -124,7 +126,7 @@ func TestSalesThatSellOutGiveTheDemand(t *testing.T) {
 	})
 	// About 30 values with an sd of 7 set the level. The sales have a mean of 43.
 	job := makeJob(t, data, 2, `{"censored": "sold_out", "horizon": 2}`)
-	expectNear(t, "demand", meansOf(pretrainedOutlook(t, job, "i0")), []float64{50, 50}, 0.08)
+	expectNear(t, "demand", meansOf(pretrainedForecast(t, job, "i0")), []float64{50, 50}, 0.08)
 }
 
 func TestANewSeriesTakesTheWeekOfThoseOfItsKind(t *testing.T) {
@@ -139,8 +141,8 @@ func TestANewSeriesTakesTheWeekOfThoseOfItsKind(t *testing.T) {
 		return fmt.Sprint(100*weeks[kind][day%7]*(1+0.03*r.NormFloat64()), ",", kind)
 	})
 	job := makeJob(t, data, 2, `{"static": "kind", "horizon": 3}`)
-	expectNear(t, "the new office", meansOf(pretrainedOutlook(t, job, "i6")), []float64{20, 20, 100}, 0.35)
-	expectNear(t, "the new beach", meansOf(pretrainedOutlook(t, job, "i7")), []float64{300, 300, 100}, 0.35)
+	expectNear(t, "the new office", meansOf(pretrainedForecast(t, job, "i6")), []float64{20, 20, 100}, 0.35)
+	expectNear(t, "the new beach", meansOf(pretrainedForecast(t, job, "i7")), []float64{300, 300, 100}, 0.35)
 }
 
 func TestNoForecastRestsOnWhatCameAfterItsOrigin(t *testing.T) {
@@ -157,7 +159,7 @@ func TestNoForecastRestsOnWhatCameAfterItsOrigin(t *testing.T) {
 		})
 		job := makeJob(t, data, 2, `{"known": "promotion", "censored": "sold_out", "static": "kind", "holidays": "US",
 			"groups": [[], ["kind"]], "horizon": 7, "periods": [7]}`)
-		return Must(job.summaries(t.Context(), job.published(State{}, nil), job.Origins(origin, origin+1, 1), 7, 1))
+		return Must(job.Summaries(t.Context(), job.Published(assimilate.State{}, nil), job.Origins(origin, origin+1, 1), 7, 1))
 	}
 	if !reflect.DeepEqual(forecasts(1), forecasts(3.3)) {
 		t.Error("later sales change the forecasts")
@@ -181,7 +183,7 @@ func TestTheSumOfJointPathsHasTheSpreadOfTheTrueSum(t *testing.T) {
 	job := makeJob(t, together(items), 2, `{"horizon": 1}`)
 	sums := make([]float64, job.Settings.ForecastDraws)
 	for _, name := range job.SeriesNames() {
-		floats.Add(sums, slices.Concat(pretrainedOutlook(t, job, name).Paths(0, len(sums))...))
+		floats.Add(sums, slices.Concat(pretrainedForecast(t, job, name).Paths(0, len(sums))...))
 	}
 	// Independent paths would give 24. The sd is estimated from about 130 independent changes.
 	want := math.Sqrt(items*25 + items*items*25)
@@ -194,7 +196,7 @@ func TestGroupsThatCrossAddUpPathByPath(t *testing.T) {
 	job := makeJob(t, together(12), 2, `{"horizon": 3, "groups": [[], ["store"], ["kind"]], "backtest_every": 50}`)
 	outcomes, last := runJob(t, job)
 	pathsOf := func(series int) []float64 {
-		return slices.Concat(Must(job.Outlook(t.Context(), last, series)).Paths(0, 64)...)
+		return slices.Concat(Must(job.Forecast(t.Context(), last, series)).Paths(0, 64)...)
 	}
 	var names []string
 	for series, s := range job.Series {
@@ -215,7 +217,7 @@ func TestGroupsThatCrossAddUpPathByPath(t *testing.T) {
 		t.Errorf("the groups are %s", got)
 	}
 	isOfTotal := func(f forecast.Summary) bool { return job.Series[f.Series].Name == "total" }
-	if !slices.ContainsFunc(outcomes, func(out Outcome) bool { return slices.ContainsFunc(out.Backtest, isOfTotal) }) {
+	if !slices.ContainsFunc(outcomes, func(out assimilate.Outcome) bool { return slices.ContainsFunc(out.Backtest, isOfTotal) }) {
 		t.Error("the total has no backtest")
 	}
 }
@@ -254,7 +256,7 @@ func TestWhatBefallsOneMemberOfAGroupLeavesTheOthersAlone(t *testing.T) {
 		})
 		job := makeJob(t, data, 2, `{"censored": "sold_out", "groups": [[]], "horizon": 2}`)
 		for _, item := range []string{"i0", "i3"} {
-			expectNear(t, name+", "+item, meansOf(pretrainedOutlook(t, job, item)), []float64{100, 100},
+			expectNear(t, name+", "+item, meansOf(pretrainedForecast(t, job, item)), []float64{100, 100},
 				when(item == "i0", 0.05, 0.15))
 		}
 	}
@@ -287,7 +289,7 @@ func TestAPromotionThatShowsOnlyOnReceiptsIsNotOverrated(t *testing.T) {
 		`{"known": "promotion", "horizon": 2}`)
 	means := make([]float64, 2)
 	for _, item := range job.SeriesNames() {
-		floats.Add(means, meansOf(pretrainedOutlook(t, job, item)))
+		floats.Add(means, meansOf(pretrainedForecast(t, job, item)))
 	}
 	// With blanks on the days that have no sale, the factor would be over 5.
 	if factor := means[0] / means[1]; factor < 1.3 || factor > 2.8 {
@@ -298,11 +300,12 @@ func TestAPromotionThatShowsOnlyOnReceiptsIsNotOverrated(t *testing.T) {
 func TestAFarQuantileHasDrawsBeyondIt(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	data := panelOf(1, 300, "y", func(int, int) string { return fmt.Sprint(100 + 10*r.NormFloat64()) })
-	outlook := pretrainedOutlook(t, makeJob(t, data, 2, `{"horizon": 1, "quantiles": [0.999, 0.5, 0.99]}`), "i0")
-	extra := outlook.Forecasts()[0].Extra
-	_, beyond := outlook.Chance(0, func(v float64) bool { return v > extra[1] })
-	if len(extra) != 2 || math.Abs(beyond-0.001) > 1e-4 || beyond*float64(outlook.paths.Draws) < 15 {
-		t.Errorf("the quantiles are %g, with %g of %d draws beyond", extra, beyond, outlook.paths.Draws)
+	drawn := pretrainedForecast(t, makeJob(t, data, 2, `{"horizon": 1, "quantiles": [0.999, 0.5, 0.99]}`), "i0")
+	draws := len(drawn.Paths(0, math.MaxInt))
+	extra := drawn.Forecasts()[0].Extra
+	_, beyond := drawn.Chance(0, func(v float64) bool { return v > extra[1] })
+	if len(extra) != 2 || math.Abs(beyond-0.001) > 1e-4 || beyond*float64(draws) < 15 {
+		t.Errorf("the quantiles are %g, with %g of %d draws beyond", extra, beyond, draws)
 	}
 }
 
@@ -324,7 +327,7 @@ func TestTotalsThatHaveBeenTooWideGetNarrower(t *testing.T) {
 				backtest = append(backtest, f)
 			}
 		}
-		return job.updatePersistence(Persistence{}, backtest, 300).Factor()
+		return job.UpdatePersistence(assimilate.Persistence{}, backtest, 300).Factor()
 	}
 	narrow, right, wide := factorAfter(11), factorAfter(14.1), factorAfter(20)
 	if narrow < 1.3 || math.Abs(right-1) > 0.3 || wide > 0.7 {

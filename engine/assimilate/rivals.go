@@ -16,8 +16,8 @@ import (
 // rivals takes a job's baselines through its episodes.
 type rivals struct{ *Job }
 
-// priorMethod names the backtest of a pretrained forecaster by itself, which the verdict compares with.
-const priorMethod = "prior"
+// PriorMethod names the backtest of a pretrained forecaster by itself, which the verdict compares with.
+const PriorMethod = "prior"
 
 // mostOfflineEpisodes bounds those for which the offline baseline takes AdamSteps.
 const mostOfflineEpisodes = 100
@@ -29,7 +29,7 @@ func (r rivals) banks() []string {
 }
 
 func (r rivals) check() error {
-	if r.Settings.has("offline") && r.Holdout == 0 {
+	if r.Settings.HasBaseline("offline") && r.Holdout == 0 {
 		return fault.Invalidf("baselines: offline is fitted to all the training rows, so only held-out ones " +
 			"can score it; set holdout, or leave it out")
 	}
@@ -49,12 +49,12 @@ type namedSource struct {
 // sources are those of the job's baselines that can forecast from any origin, with what they know before a step.
 func (r rivals) sources(b Baselines, known int) []namedSource {
 	all := []namedSource{
-		{"naive", baseline.Naive(r.Task, known, r.pool)},
-		{"climatology", baseline.Climatology(r.Task, known, r.pool)},
-		{"frozen", r.source(b.Frozen)},
-		{"finetuned", r.source(b.Finetuned)},
+		{"naive", baseline.Naive(r.Task, known, r.Pool)},
+		{"climatology", baseline.Climatology(r.Task, known, r.Pool)},
+		{"frozen", r.Source(b.Frozen)},
+		{"finetuned", r.Source(b.Finetuned)},
 	}
-	return slices.DeleteFunc(all, func(s namedSource) bool { return !r.Settings.has(s.name) })
+	return slices.DeleteFunc(all, func(s namedSource) bool { return !r.Settings.HasBaseline(s.name) })
 }
 
 // backtest forecasts from some origins at a step or later, with the noise that the posterior has.
@@ -63,10 +63,10 @@ func (r rivals) backtest(
 ) (backtests []BaselineBacktest, err error) {
 	sources := r.sources(b, from)
 	if r.IsPretrained() {
-		sources = append(sources, namedSource{priorMethod, r.source(r.pretrained())})
+		sources = append(sources, namedSource{PriorMethod, r.Source(r.pretrained())})
 	}
 	for _, source := range sources {
-		summaries, err := r.summaries(ctx, source.Source, origins, r.Horizon, key)
+		summaries, err := r.Summaries(ctx, source.Source, origins, r.Horizon, key)
 		if err != nil {
 			return nil, err
 		}
@@ -81,7 +81,7 @@ func (r rivals) score(ctx context.Context, b Baselines, on split) (metrics []Met
 		if err != nil {
 			return nil, err
 		}
-		metrics = append(metrics, r.metricsOf(source.name, on, outcomes)...)
+		metrics = append(metrics, metricsOf(r.Task, source.name, on, outcomes)...)
 	}
 	if on.name == "holdout" {
 		metrics = append(metrics, b.OfflineMetrics...)
@@ -93,12 +93,12 @@ func (r rivals) score(ctx context.Context, b Baselines, on split) (metrics []Met
 func (r rivals) learn(ctx context.Context, out *Outcome) error {
 	s, b := r.Settings, &out.State.Baselines
 	episode := out.State.Episode
-	key := r.seed.At(baselineStream).At(episode)
-	if s.has("frozen") && episode <= s.FrozenAfter {
-		b.Frozen = r.mixture(out.State, r.holdoutMembers())
+	key := r.Seed.At(baselineStream).At(episode)
+	if s.HasBaseline("frozen") && episode <= s.FrozenAfter {
+		b.Frozen = r.Mixture(out.State, r.holdoutMembers())
 	}
 	err := r.runBanks(ctx, out)
-	if err == nil && s.has("finetuned") {
+	if err == nil && s.HasBaseline("finetuned") {
 		ends := r.learning().episodeEnds
 		remembered := smc.Block{To: ends[episode]}
 		if s.Memory > 0 && episode > s.Memory {
@@ -106,7 +106,7 @@ func (r rivals) learn(ctx context.Context, out *Outcome) error {
 		}
 		b.Finetuned, err = r.fit(ctx, b.Finetuned, remembered, s.AdamSteps, key.At(0))
 	}
-	if err == nil && s.has("offline") && episode == 1 {
+	if err == nil && s.HasBaseline("offline") && episode == 1 {
 		b.OfflineMetrics, err = r.scoreOffline(ctx, key.At(1))
 	}
 	return err
@@ -116,7 +116,7 @@ func (r rivals) learn(ctx context.Context, out *Outcome) error {
 func (r rivals) runBanks(ctx context.Context, out *Outcome) error {
 	number := out.State.Episode
 	episode := baseline.Episode{
-		Task: r.Task, Number: number, Members: r.Settings.FilterMembers, Key: r.seed.At(filterStream).At(number),
+		Task: r.Task, Number: number, Members: r.Settings.FilterMembers, Key: r.Seed.At(filterStream).At(number),
 	}
 	before := out.State.Baselines.Banks
 	out.State.Baselines.Banks = map[string]baseline.Bank{}
@@ -125,13 +125,13 @@ func (r rivals) runBanks(ctx context.Context, out *Outcome) error {
 		if bank == nil {
 			bank = baseline.NewBank(name)
 		}
-		bank, trial, err := bank.Run(ctx, episode, r.pool)
+		bank, trial, err := bank.Run(ctx, episode, r.Pool)
 		if err != nil {
 			return err
 		}
 		out.State.Baselines.Banks[name] = bank
 		if number > 1 {
-			out.Record.Metrics = append(out.Record.Metrics, r.metricsOf(name, split{name: "next"}, trial.Outcomes)...)
+			out.Record.Metrics = append(out.Record.Metrics, metricsOf(r.Task, name, split{name: "next"}, trial.Outcomes)...)
 			out.BaselineBacktests = append(out.BaselineBacktests, BaselineBacktest{name, trial.Forecasts})
 		}
 	}
@@ -144,8 +144,8 @@ func (r rivals) scoreOffline(ctx context.Context, key random.Key) ([]Metric, err
 	if err != nil {
 		return nil, err
 	}
-	outcomes, err := r.judge(ctx, r.source(fitted), r.holdoutSplit())
-	return r.metricsOf("offline", r.holdoutSplit(), outcomes), err
+	outcomes, err := r.judge(ctx, r.Source(fitted), r.holdoutSplit())
+	return metricsOf(r.Task, "offline", r.holdoutSplit(), outcomes), err
 }
 
 // fit takes one network further by Adam. With none to start from, it takes the prior's first particle.
@@ -153,7 +153,7 @@ func (r rivals) fit(
 	ctx context.Context, start forecast.Mixture, examples smc.Block, steps int, key random.Key,
 ) (forecast.Mixture, error) {
 	if start.Members == nil {
-		start.Members = r.learning().Prior.Draws(1, r.seed.At(priorStream).At(0))
+		start.Members = r.learning().Prior.Draws(1, r.Seed.At(priorStream).At(0))
 	}
 	adam := optimize.Adam{Steps: steps, Rate: r.Settings.AdamRate, Decay: r.Settings.AdamDecay}
 	theta, err := r.learning().minimise(ctx, adam, start.Members[0], examples, key)
@@ -169,7 +169,7 @@ func (r rivals) residualSD(ctx context.Context, theta []float32, on smc.Block) (
 	l := r.learning()
 	on.End = 1
 	examples, weights := smc.Examples([]smc.Block{on})
-	err = r.pool.Each(ctx, 1, func(slot, _ int) error {
+	err = r.Pool.Each(ctx, 1, func(slot, _ int) error {
 		loss := l.Loss(slot, theta, examples, weights, l.FixedNoise, nil)
 		sd = float32(math.Sqrt(2 * loss / float64(max(1, len(examples)*len(r.Targets)))))
 		return nil

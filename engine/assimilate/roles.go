@@ -29,7 +29,7 @@ func DefaultRoles(data *table.Table, taken []string, horizon int) (targets, know
 // chooseRoles fills in those that were left open, and checks that every named column exists and has one role.
 func (s *Settings) chooseRoles(data *table.Table) error {
 	if len(s.Targets) == 0 {
-		targets, known := DefaultRoles(data, s.inputs(), s.Horizon)
+		targets, known := DefaultRoles(data, s.Inputs(), s.Horizon)
 		s.Targets = targets
 		if s.Known == nil {
 			s.Known = known
@@ -68,8 +68,8 @@ func (s Settings) checkGridCovariates(data *table.Table) error {
 	return nil
 }
 
-// inputs are the names in every role but that of a target. That in holidays may be no column's.
-func (s *Settings) inputs() []string {
+// Inputs are the names in every role but that of a target. That in holidays may be no column's.
+func (s *Settings) Inputs() []string {
 	names := slices.Concat(s.Known, s.Past, s.Static, []string{s.Censored, s.Holidays}, slices.Concat(s.Groups...))
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }

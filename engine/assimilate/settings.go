@@ -71,7 +71,7 @@ type Rivals struct {
 	FilterMembers int      `json:"filter_members" min:"10" max:"2000" default:"100" doc:"Members of the Kalman baselines' ensembles."`
 }
 
-func (r Rivals) has(baseline string) bool { return slices.Contains(r.Baselines, baseline) }
+func (r Rivals) HasBaseline(baseline string) bool { return slices.Contains(r.Baselines, baseline) }
 
 // Tuned is a positive number, or 0 where the job sets it for each episode.
 type Tuned float64
@@ -87,8 +87,8 @@ func (t Tuned) MarshalJSON() ([]byte, error) {
 // AmendKeys implements settings.Amender.
 func (Settings) AmendKeys(keys map[string]*settings.Key) { keys["model"].Enum = modelNames() }
 
-// keys lists a job's own, with those of the models after "model".
-func keys() []settings.Key {
+// Keys lists a job's own, with those of the models after "model".
+func Keys() []settings.Key {
 	own := settings.Keys[Settings]()
 	return slices.Insert(own, slices.Index(settings.Names(own), "model")+1, modelKeys()...)
 }

@@ -18,11 +18,11 @@ type State struct {
 	LogSpread   float64 // of the automatic spread
 	Baselines   Baselines
 	Persistence Persistence
-	// Leanings say, for each grouping, how the groups' two forecasts have fared.
-	Leanings []hierarchy.Leaning
+	// Blends say, for each grouping, how the groups' two forecasts have fared.
+	Blends []hierarchy.BlendStats
 
-	// digest is that of the checkpoint that it was read from, and otherwise empty.
-	digest string
+	// Digest is that of the checkpoint that it was read from, and otherwise empty.
+	Digest string
 }
 
 // Baselines is the state of the methods that the posterior is compared with.

@@ -17,12 +17,21 @@ import (
 func (j *Job) Assimilate(
 	ctx context.Context, before State, report func(smc.Stage), executor kind.Executor,
 ) (Outcome, error) {
+	return stepper{j}.step(ctx, before, report, executor)
+}
+
+// stepper takes a job's posterior through an episode.
+type stepper struct{ *Job }
+
+func (j stepper) step(
+	ctx context.Context, before State, report func(smc.Stage), executor kind.Executor,
+) (Outcome, error) {
 	if err := j.warmUp(ctx); err != nil {
 		return Outcome{}, err
 	}
 	episode := before.Episode + 1
 	if episode == 1 {
-		before.Islands = j.learning().Start(j.seed.At(priorStream))
+		before.Islands = j.learning().Start(j.Seed.At(priorStream))
 	}
 	out := Outcome{
 		State:  before,
@@ -57,9 +66,9 @@ func (j *Job) Assimilate(
 // steepStages is how many times the usual stages a steep loss gets on the way from the prior.
 const steepStages = 3
 
-func (j *Job) planEpisode(before State, gammas []float64) smc.Plan {
+func (j stepper) planEpisode(before State, gammas []float64) smc.Plan {
 	l := j.learning()
-	plan := smc.Plan{Blocks: l.blocks(gammas, j.Settings.Memory), Key: j.seed.At(temperStream).At(len(gammas))}
+	plan := smc.Plan{Blocks: l.blocks(gammas, j.Settings.Memory), Key: j.Seed.At(temperStream).At(len(gammas))}
 	// Any other loss may take as many as it needs on that way.
 	if l.hasLearned(before) {
 		plan.MaxStages = j.Settings.MaxStages
@@ -70,21 +79,21 @@ func (j *Job) planEpisode(before State, gammas []float64) smc.Plan {
 }
 
 // forecastEpisode records how the posterior fares on an episode that it has not seen.
-func (j *Job) forecastEpisode(ctx context.Context, before State, out *Outcome) error {
+func (j stepper) forecastEpisode(ctx context.Context, before State, out *Outcome) error {
 	episode := out.Record.Episode
 	from, to := j.StepsOf(episode)
-	next := split{name: "next", from: from, to: to, key: j.seed.At(nextStream).At(episode)}
-	outcomes, err := j.score(ctx, before, j.members(), next, &out.Record)
+	next := split{name: "next", from: from, to: to, key: j.Seed.At(nextStream).At(episode)}
+	outcomes, err := j.score(ctx, before, j.Members(), next, &out.Record)
 	if err != nil {
 		return err
 	}
 	origins := j.Origins(from, to, j.Settings.BacktestEvery)
-	key := j.seed.At(backtestStream).At(episode)
-	out.BaselineBacktests, err = rivals{j}.backtest(ctx, before.Baselines, from, origins, key)
+	key := j.Seed.At(BacktestStream).At(episode)
+	out.BaselineBacktests, err = rivals(j).backtest(ctx, before.Baselines, from, origins, key)
 	if err != nil {
 		return err
 	}
-	out.Backtest, out.State.Leanings, err = j.backtest(ctx, before, origins, to, key)
+	out.Backtest, out.State.Blends, err = j.backtest(ctx, before, origins, to, key)
 	if j.Forecaster.Traits().HasPersistence {
 		out.State.Persistence = j.updatePersistence(before.Persistence, out.Backtest, to)
 	}
@@ -104,11 +113,11 @@ func (j *Job) forecastEpisode(ctx context.Context, before State, out *Outcome) e
 }
 
 // review does all that comes after an episode is learned.
-func (j *Job) review(ctx context.Context, out *Outcome) error {
+func (j stepper) review(ctx context.Context, out *Outcome) error {
 	if j.Mechanism != nil {
-		out.Record.Quantities = j.summariseQuantities(out.State)
+		out.Record.Quantities = j.SummariseQuantities(out.State)
 	}
-	err := rivals{j}.learn(ctx, out)
+	err := rivals(j).learn(ctx, out)
 	if err == nil && j.Holdout > 0 {
 		_, err = j.score(ctx, out.State, j.holdoutMembers(), j.holdoutSplit(), &out.Record)
 	}
@@ -120,17 +129,17 @@ func (j *Job) review(ctx context.Context, out *Outcome) error {
 
 func (j *Job) holdoutSplit() split {
 	from, to := j.HeldOut()
-	return split{name: "holdout", from: from, to: to, key: j.seed.At(holdoutStream)}
+	return split{name: "holdout", from: from, to: to, key: j.Seed.At(HoldoutStream)}
 }
 
 // score records the metrics of the posterior and the baselines on a split, and returns the posterior's outcomes.
-func (j *Job) score(ctx context.Context, s State, members int, on split, record *Record) ([][]metric.Outcome, error) {
-	outcomes, err := j.judge(ctx, j.source(j.mixture(s, members)), on)
+func (j stepper) score(ctx context.Context, s State, members int, on split, record *Record) ([][]metric.Outcome, error) {
+	outcomes, err := j.judge(ctx, j.Source(j.Mixture(s, members)), on)
 	if err != nil {
 		return nil, err
 	}
-	record.Metrics = append(record.Metrics, j.metricsOf("posterior", on, outcomes)...)
-	metrics, err := rivals{j}.score(ctx, s.Baselines, on)
+	record.Metrics = append(record.Metrics, metricsOf(j.Task, "posterior", on, outcomes)...)
+	metrics, err := rivals(j).score(ctx, s.Baselines, on)
 	record.Metrics = append(record.Metrics, metrics...)
 	return outcomes, err
 }

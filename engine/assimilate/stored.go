@@ -113,7 +113,7 @@ func (j *Job) EncodeState(s State) ([]byte, error) {
 		Episode: s.Episode, Islands: blob.Each(s.Islands, smc.StoreIsland), Gammas: s.Gammas,
 		TypicalLoss: s.TypicalLoss, LogSpread: s.LogSpread,
 		Persistence: s.Persistence,
-		Leanings:    blob.Each(s.Leanings, func(l hierarchy.Leaning) storedLeaning { return storedLeaning(l) }),
+		Leanings:    blob.Each(s.Blends, func(l hierarchy.BlendStats) storedLeaning { return storedLeaning(l) }),
 	}
 	b := &stored.Baselines
 	b.Frozen = storeMixture(s.Baselines.Frozen)
@@ -137,7 +137,7 @@ func (j *Job) DecodeState(checkpoint []byte) (State, error) {
 	if err != nil {
 		return State{}, err
 	}
-	if !j.made(stored) {
+	if !stored.isMadeBy(j) {
 		return State{}, kind.ErrOtherForecaster
 	}
 	b := stored.Baselines
@@ -145,10 +145,10 @@ func (j *Job) DecodeState(checkpoint []byte) (State, error) {
 		Episode: stored.Episode, Islands: blob.Each(stored.Islands, smc.RestoreIsland), Gammas: stored.Gammas,
 		TypicalLoss: stored.TypicalLoss, LogSpread: stored.LogSpread,
 		Persistence: stored.Persistence,
-		Leanings: blob.Each(stored.Leanings, func(l storedLeaning) hierarchy.Leaning {
-			return hierarchy.Leaning(l)
+		Blends: blob.Each(stored.Leanings, func(l storedLeaning) hierarchy.BlendStats {
+			return hierarchy.BlendStats(l)
 		}),
-		digest: fmt.Sprintf("%x", sha256.Sum256(checkpoint)),
+		Digest: fmt.Sprintf("%x", sha256.Sum256(checkpoint)),
 		Baselines: Baselines{
 			Frozen: b.Frozen.restored(), Finetuned: b.Finetuned.restored(),
 			OfflineMetrics: blob.Each(b.OfflineMetrics, storedMetric.restored), Banks: map[string]baseline.Bank{},
@@ -162,8 +162,8 @@ func (j *Job) DecodeState(checkpoint []byte) (State, error) {
 	return s, nil
 }
 
-// made reports whether a state's weights are those of the job's forecaster, as far as the state tells.
-func (j *Job) made(s storedState) bool {
+// isMadeBy reports whether a state's weights are those of the job's forecaster, as far as the state tells.
+func (s storedState) isMadeBy(j *Job) bool {
 	own := j.fingerprint()
 	return s.Revision == own.Revision && cmp.Or(s.Digest, own.Digest) == own.Digest &&
 		len(smc.RestoreIsland(s.Islands[0]).Particles[0]) == j.Forecaster.Layout().Size()
@@ -192,96 +192,4 @@ func storeMetric(m Metric) storedMetric {
 func (s storedMetric) restored() Metric {
 	blocks := blob.Each(s.Blocks, func(b storedBlock) metric.Block { return metric.Block(b) })
 	return Metric{Method: s.Method, Split: s.Split, Scores: metric.Scores(s.Scores), Blocks: blocks}
-}
-
-// encodeRecord returns one as it is stored.
-func encodeRecord(r Record) ([]byte, error) {
-	return recordFormat.Encode(storedRecord{
-		Episode: r.Episode, Gamma: r.Gamma, Spread: r.Spread, Disagreement: r.Disagreement,
-		Metrics: blob.Each(r.Metrics, storeMetric), Stages: smc.StoreStages(r.Stages),
-		Asymptotics: (*storedAsymptotics)(r.Asymptotics),
-		Quantities:  blob.Each(r.Quantities, func(m Marginal) storedMarginal { return storedMarginal(m) }),
-	})
-}
-
-// decodeRecord is the inverse of encodeRecord.
-func decodeRecord(data []byte) (Record, error) {
-	s, err := recordFormat.Decode(data)
-	return Record{
-		Episode: s.Episode, Gamma: s.Gamma, Spread: s.Spread, Disagreement: s.Disagreement,
-		Metrics: blob.Each(s.Metrics, storedMetric.restored), Stages: smc.RestoreStages(s.Stages),
-		Asymptotics: (*Asymptotics)(s.Asymptotics),
-		Quantities:  blob.Each(s.Quantities, func(m storedMarginal) Marginal { return Marginal(m) }),
-	}, err
-}
-
-func storeSummaries(all []forecast.Summary) []storedSummary {
-	return blob.Each(all, func(s forecast.Summary) storedSummary {
-		return storedSummary{
-			Series: s.Series, Origin: s.Origin, Lead: s.Lead, Target: s.Target,
-			Mean: s.Mean, Quantiles: s.Quantiles, Extra: s.Extra, Disagreement: s.Disagreement,
-		}
-	})
-}
-
-func (s storedSummary) restored() forecast.Summary {
-	return forecast.Summary{
-		Series: s.Series, Origin: s.Origin, Lead: s.Lead, Target: s.Target,
-		Mean: s.Mean, Quantiles: s.Quantiles, Extra: s.Extra, Disagreement: s.Disagreement,
-	}
-}
-
-func restoreSummaries(all []storedSummary) []forecast.Summary {
-	return blob.Each(all, storedSummary.restored)
-}
-
-// encodeIssue returns an issued forecast as it is stored.
-func (p Plan) encodeIssue(all []forecast.Summary) ([]byte, error) {
-	stored := storeSummaries(all)
-	for i := 0; i < len(stored) && p.Groupings != nil; i++ {
-		stored[i].Name = p.Series[stored[i].Series].Name
-	}
-	return summariesFormat.Encode(stored)
-}
-
-// decodeIssue is the inverse of encodeIssue. It takes the places of the series by their names, and leaves out a group
-// that is no more.
-func decodeIssue(data []byte, places map[string]int) (all []forecast.Summary, err error) {
-	stored, err := summariesFormat.Decode(data)
-	for _, s := range stored {
-		place, exists := places[s.Name]
-		if s.Name != "" {
-			s.Series = place
-		}
-		if s.Name == "" || exists {
-			all = append(all, s.restored())
-		}
-	}
-	return all, err
-}
-
-// encodeSummaries returns an episode's backtest as it is stored.
-func encodeSummaries(all []forecast.Summary) ([]byte, error) {
-	return summariesFormat.Encode(storeSummaries(all))
-}
-
-// decodeSummaries is the inverse of encodeSummaries.
-func decodeSummaries(data []byte) ([]forecast.Summary, error) {
-	stored, err := summariesFormat.Decode(data)
-	return restoreSummaries(stored), err
-}
-
-// encodeBaselines returns an episode's backtests of the baselines as they are stored.
-func encodeBaselines(all []BaselineBacktest) ([]byte, error) {
-	return baselinesFormat.Encode(blob.Each(all, func(b BaselineBacktest) storedBacktest {
-		return storedBacktest{b.Method, storeSummaries(b.Forecasts)}
-	}))
-}
-
-// decodeBaselines is the inverse of encodeBaselines.
-func decodeBaselines(data []byte) ([]BaselineBacktest, error) {
-	stored, err := baselinesFormat.Decode(data)
-	return blob.Each(stored, func(b storedBacktest) BaselineBacktest {
-		return BaselineBacktest{b.Method, restoreSummaries(b.Forecasts)}
-	}), err
 }

@@ -12,23 +12,23 @@ import (
 	"github.com/prequel/prequel/engine/random"
 )
 
-// summaries are those of the first leads from each origin, as far as the known covariates reach.
-func (p Plan) summaries(
+// Summaries are those of the first leads from each origin, as far as the known covariates reach.
+func (p Plan) Summaries(
 	ctx context.Context, source forecast.Source, origins []forecast.Origin, leads int, key random.Key,
 ) ([]forecast.Summary, error) {
 	byOrigin := make([][]forecast.Summary, len(origins))
 	err := source(ctx, origins, p.Settings.ForecastDraws, key, func(i int, paths forecast.Paths) {
 		at := origins[i]
-		byOrigin[i] = p.summarise(at, paths, min(leads, p.Series[at.Series].Reach-at.Step), p.Settings.Quantiles)
+		byOrigin[i] = p.Summarise(at, paths, min(leads, p.Series[at.Series].Reach-at.Step), p.Settings.Quantiles)
 	})
 	return slices.Concat(byOrigin...), err
 }
 
-// summarise adds the totals where the leads make up a whole path. It reorders the draws.
-func (p Plan) summarise(at forecast.Origin, paths forecast.Paths, leads int, extra []float64) []forecast.Summary {
+// Summarise adds the totals where the leads make up a whole path. It reorders the draws.
+func (p Plan) Summarise(at forecast.Origin, paths forecast.Paths, leads int, extra []float64) []forecast.Summary {
 	all := make([]forecast.Summary, 0, max(leads+1, 0)*paths.Targets)
 	if leads > 1 && leads == paths.Leads {
-		all = append(all, p.totals(at, paths, leads, extra)...)
+		all = append(all, p.Totals(at, paths, leads, extra)...)
 	}
 	for lead := range leads {
 		for target := range paths.Targets {
@@ -41,8 +41,8 @@ func (p Plan) summarise(at forecast.Origin, paths forecast.Paths, leads int, ext
 	return all
 }
 
-// totals are those over the first leads, of each target that has begun.
-func (p Plan) totals(at forecast.Origin, paths forecast.Paths, leads int, extra []float64) (all []forecast.Summary) {
+// Totals are those over the first leads, of each target that has begun.
+func (p Plan) Totals(at forecast.Origin, paths forecast.Paths, leads int, extra []float64) (all []forecast.Summary) {
 	totals := make([]float64, paths.Draws)
 	for target := range paths.Targets {
 		if !p.HasBegun(at, target) {
@@ -87,7 +87,7 @@ func (j *Job) HoldoutForecasts(ctx context.Context, s State, visit func([]foreca
 	holdout := j.holdoutSplit()
 	key := holdout.key
 	for origins := range slices.Chunk(j.Origins(holdout.from, holdout.to, 1), max(8, forecastsAtOnce/len(j.Targets))) {
-		summaries, err := j.summaries(ctx, j.published(s, nil), origins, 1, key)
+		summaries, err := j.Summaries(ctx, j.published(s, nil), origins, 1, key)
 		if err != nil {
 			return err
 		}

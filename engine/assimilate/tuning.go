@@ -8,7 +8,7 @@ import (
 )
 
 // gamma is the weight of the next episode's losses.
-func (j *Job) gamma(s State) float64 {
+func (j stepper) gamma(s State) float64 {
 	switch {
 	case j.Settings.Gamma != 0:
 	case j.Forecaster.Traits().ExampleWorth > 0:
@@ -54,18 +54,18 @@ func (p Plan) spread(s State) float64 {
 }
 
 // updateTypicalLoss blends in the particles' mean loss on the next episode.
-func (j *Job) updateTypicalLoss(ctx context.Context, s State) (float64, error) {
+func (j stepper) updateTypicalLoss(ctx context.Context, s State) (float64, error) {
 	const kept = 0.8
 	l, leads := j.learning(), j.Forecaster.Traits().Leads
 	var examples []int
 	var observed float64
 	for example := l.episodeEnds[s.Episode]; example < l.episodeEnds[s.Episode+1]; example++ {
 		examples = append(examples, example)
-		observed += float64(j.observedLeads(l.examples[example], leads)) / float64(leads)
+		observed += float64(observedLeads(j.Task, l.examples[example], leads)) / float64(leads)
 	}
-	members := j.mixture(s, j.members()).Members
+	members := j.Mixture(s, j.Members()).Members
 	weights := slices.Repeat([]float32{1}, len(examples))
-	losses, err := l.Losses(ctx, members, examples, weights, j.seed.At(gammaStream).At(s.Episode).At)
+	losses, err := l.Losses(ctx, members, examples, weights, j.Seed.At(gammaStream).At(s.Episode).At)
 	if j.Mechanism != nil { // Those that fail are about to lose their weight.
 		losses = slices.DeleteFunc(losses, func(loss float64) bool { return math.IsInf(loss, 1) })
 	}

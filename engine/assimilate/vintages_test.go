@@ -1,4 +1,4 @@
-package assimilate
+package assimilate_test
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/table"
@@ -56,9 +57,9 @@ func TestPathsRunThroughAnEnsemblesMembers(t *testing.T) {
 	for name, settings := range modelsWithInputs {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			outlook := finalOutlook(t, data, 0, `{"backtest_every": 100, `+settings+`}`)
-			wet, _ := outlook.Chance(0, func(v float64) bool { return v > 30 })
-			_, between := outlook.Chance(0, func(v float64) bool { return math.Abs(v-28.4) < 1 })
+			drawn := finalPaths(t, data, 0, `{"backtest_every": 100, `+settings+`}`)
+			wet, _ := drawn.Chance(0, func(v float64) bool { return v > 30 })
+			_, between := drawn.Chance(0, func(v float64) bool { return math.Abs(v-28.4) < 1 })
 			if math.Abs(wet[0]-0.4) > 0.02 || math.Abs(wet[1]-0.4) > 0.02 || between > 0.05 {
 				t.Errorf("the chances of a high flow are %.3f, and of a middling one %.3f", wet, between)
 			}
@@ -76,7 +77,7 @@ func TestABacktestUsesOnlyWhatHadBeenIssued(t *testing.T) {
 			return rain + r.NormFloat64()
 		}), 2, "{"+gaugeRoles+"}")
 		origins := job.Origins(origin, origin+1, 1)
-		return Must(job.summaries(t.Context(), job.predictive(State{}), origins, 2, 1)), job.InputHashes()
+		return Must(job.Summaries(t.Context(), job.Predictive(assimilate.State{}), origins, 2, 1)), job.InputHashes()
 	}
 	plain, plainHashes := forecasts(gaugedDays)
 	later, laterHashes := forecasts(origin)
@@ -93,7 +94,7 @@ func TestASingleForecastsErrorsWidenTheIntervals(t *testing.T) {
 	data := gauged(1, func(r *rand.Rand, _, _ int, rain float64) float64 { return rain + 2*r.NormFloat64() })
 	job := makeJob(t, data, 2, "{"+gaugeRoles+`, "forecast_draws": 256}`)
 	var covered, cases float64
-	for _, f := range Must(job.summaries(t.Context(), job.predictive(State{}), job.Origins(100, gaugedDays, 1), 1, 1)) {
+	for _, f := range Must(job.Summaries(t.Context(), job.Predictive(assimilate.State{}), job.Origins(100, gaugedDays, 1), 1, 1)) {
 		cases++
 		if y := job.Outcome(f); y >= f.Quantiles[0] && y <= f.Quantiles[18] {
 			covered++

@@ -12,25 +12,25 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// Leaning is the evidence on how far the groups of one grouping should lean toward their direct forecasts. Its fields
+// BlendStats is the evidence on how far the groups of one grouping should lean toward their direct forecasts. Its fields
 // are the sums of a regression: of the summed forecast's errors, on the direct forecast's distances from it.
-type Leaning struct{ Products, Squares float64 }
+type BlendStats struct{ Products, Squares float64 }
 
 // Weight is that of the direct forecast.
-func (l Leaning) Weight() float64 {
+func (b BlendStats) Weight() float64 {
 	const usual, priorSquares = 0.6, 2
-	return min(max((priorSquares*usual+l.Products)/(priorSquares+l.Squares), 0), 1)
+	return min(max((priorSquares*usual+b.Products)/(priorSquares+b.Squares), 0), 1)
 }
 
 // Plus adds some more evidence, with each of the two multiplied by a share.
-func (l Leaning) Plus(kept float64, more Leaning, share float64) Leaning {
-	return Leaning{kept*l.Products + share*more.Products, kept*l.Squares + share*more.Squares}
+func (b BlendStats) Plus(kept float64, more BlendStats, share float64) BlendStats {
+	return BlendStats{kept*b.Products + share*more.Products, kept*b.Squares + share*more.Squares}
 }
 
 // Evidence is what the outcomes before some step say, by grouping. A whole horizon of one group counts as one case.
-func (o *Outlook) Evidence(end int) []Leaning {
+func (o *Reconciled) Evidence(end int) []BlendStats {
 	const farthest = 3 // sds
-	evidence := make([]Leaning, len(o.Task.Groupings))
+	evidence := make([]BlendStats, len(o.Task.Groupings))
 	for k, groups := range o.byGrouping() {
 		for _, series := range groups {
 			g := o.groups[series]
@@ -43,7 +43,7 @@ func (o *Outlook) Evidence(end int) []Leaning {
 				gap, miss := (g.ownMeans[cell]-g.summedMeans[cell])/sd, (y-g.summedMeans[cell])/sd
 				miss = min(max(miss, min(gap, 0)-farthest), max(gap, 0)+farthest)
 				share := g.steadiness / (float64(len(g.sds)) * max(1, gap*gap/(farthest*farthest)))
-				evidence[k] = evidence[k].Plus(1, Leaning{gap * miss, gap * gap}, share)
+				evidence[k] = evidence[k].Plus(1, BlendStats{gap * miss, gap * gap}, share)
 			}
 		}
 	}
@@ -51,7 +51,7 @@ func (o *Outlook) Evidence(end int) []Leaning {
 }
 
 // byGrouping lists the active groups of each.
-func (o *Outlook) byGrouping() [][]int {
+func (o *Reconciled) byGrouping() [][]int {
 	lists := make([][]int, len(o.Task.Groupings))
 	for series := range o.Task.Series {
 		if o.groups[series] != nil {
@@ -102,7 +102,7 @@ func (v *overlaps) share(of, within, target int) float64 {
 
 // correct goes from the groupings with the smallest groups to those with the largest. Each starts from sums that have
 // the corrections before it. It leaves a group's own correction in its paths.
-func (o *Outlook) correct(ctx context.Context, overlaps *overlaps) error {
+func (o *Reconciled) correct(ctx context.Context, overlaps *overlaps) error {
 	lists := o.byGrouping()
 	order := make([]int, len(lists))
 	for k := range order {
@@ -110,9 +110,9 @@ func (o *Outlook) correct(ctx context.Context, overlaps *overlaps) error {
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(len(lists[b]), len(lists[a])) })
 	for place, k := range order {
-		var leaning Leaning
-		if k < len(o.Leanings) {
-			leaning = o.Leanings[k]
+		var stats BlendStats
+		if k < len(o.Blends) {
+			stats = o.Blends[k]
 		}
 		err := o.Pool.Each(ctx, len(lists[k]), func(slot, i int) error {
 			series := lists[k][i]
@@ -123,7 +123,7 @@ func (o *Outlook) correct(ctx context.Context, overlaps *overlaps) error {
 					})
 				}
 			}
-			return o.correctGroup(ctx, slot, series, leaning.Weight())
+			return o.correctGroup(ctx, slot, series, stats.Weight())
 		})
 		if err != nil {
 			return err
@@ -141,7 +141,7 @@ func (g *group) takeOn(other *group, share func(target int) float64) {
 	}
 }
 
-func (o *Outlook) correctGroup(ctx context.Context, slot, series int, weight float64) error {
+func (o *Reconciled) correctGroup(ctx context.Context, slot, series int, weight float64) error {
 	const mostTurnover = 0.04 // at which the direct forecast no longer counts
 	at, g := forecast.Origin{Series: series, Step: o.step}, o.groups[series]
 	g.steadiness = max(1-o.Task.Turnover(at)/mostTurnover, 0)

@@ -24,14 +24,14 @@ type Reconciler struct {
 	// Draw fills some paths, whose memory it may reuse, with the forecaster's own joint draws. They must be the same
 	// each time that an origin is asked for.
 	Draw func(ctx context.Context, slot int, at forecast.Origin, paths *forecast.Paths) error
-	// Leanings are by grouping. Those that are lacking are zero.
-	Leanings []Leaning
+	// Blends are by grouping. Those that are lacking are zero.
+	Blends []BlendStats
 	// Key names the noise with which whole numbers are rounded.
 	Key random.Key
 }
 
-// Outlook is the forecast of every series from one step. It is safe for concurrent use.
-type Outlook struct {
+// Reconciled is the forecast of every series from one step. It is safe for concurrent use.
+type Reconciled struct {
 	Reconciler
 	step   int
 	groups map[int]*group // the active ones, by their place among the series
@@ -60,8 +60,8 @@ type member struct {
 
 // Reconcile forecasts from a step. Unless visit is nil, it is called concurrently with the paths of each active item,
 // which are visit's to reorder and last until it returns.
-func (r Reconciler) Reconcile(ctx context.Context, step int, visit func(int, forecast.Paths)) (*Outlook, error) {
-	o := &Outlook{Reconciler: r, step: step, groups: map[int]*group{}}
+func (r Reconciler) Reconcile(ctx context.Context, step int, visit func(int, forecast.Paths)) (*Reconciled, error) {
+	o := &Reconciled{Reconciler: r, step: step, groups: map[int]*group{}}
 	var items []int
 	for series := range r.Task.Series {
 		s := &r.Task.Series[series]
@@ -101,7 +101,7 @@ func (r Reconciler) Reconcile(ctx context.Context, step int, visit func(int, for
 const membersAtOnce = 16
 
 // inChunks draws some items at a time, so that they can be added up in an order that is always the same.
-func (o *Outlook) inChunks(
+func (o *Reconciled) inChunks(
 	ctx context.Context, items []int, draw func(context.Context, int, *member) error, use func([]member) error,
 ) error {
 	members := make([]member, min(membersAtOnce, len(items)))
@@ -121,7 +121,7 @@ func (o *Outlook) inChunks(
 }
 
 // addUp adds some members to their groups.
-func (o *Outlook) addUp(ctx context.Context, members []member, withRoom bool) error {
+func (o *Reconciled) addUp(ctx context.Context, members []member, withRoom bool) error {
 	shape := members[0].paths
 	for _, m := range members {
 		for _, series := range o.Task.Series[m.series].Groups {
@@ -154,7 +154,7 @@ func (r Reconciler) Unreconciled(ctx context.Context, at forecast.Origin) (paths
 }
 
 // Paths are those of any series, and are the caller's to keep. One that is not active at the step is Unreconciled.
-func (o *Outlook) Paths(ctx context.Context, at forecast.Origin) (forecast.Paths, error) {
+func (o *Reconciled) Paths(ctx context.Context, at forecast.Origin) (forecast.Paths, error) {
 	if at.Step != o.step || !o.Task.IsActive(at) {
 		return o.Unreconciled(ctx, at)
 	}
@@ -166,7 +166,7 @@ func (o *Outlook) Paths(ctx context.Context, at forecast.Origin) (forecast.Paths
 	return m.paths, err
 }
 
-// Bytes is about the most memory that the outlook of a task takes, with that many draws.
+// Bytes is about the most memory that the reconciled forecast of a task takes, with that many draws.
 func Bytes(task *forecast.Task, draws int) float64 {
 	const bytesInDraw = 16
 	if task.Groupings == nil {

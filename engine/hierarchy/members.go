@@ -20,7 +20,7 @@ func meanAndVariance(draws []float64) (mean, variance float64) {
 
 // drawMember gives each draw room by its cell's variance, so that a sure forecast is left alone. An amount's room is
 // also in proportion to it, so that a zero stays one.
-func (o *Outlook) drawMember(ctx context.Context, slot int, m *member) error {
+func (o *Reconciled) drawMember(ctx context.Context, slot int, m *member) error {
 	at := forecast.Origin{Series: m.series, Step: o.step}
 	if err := o.Draw(ctx, slot, at, &m.paths); err != nil {
 		return err
@@ -45,7 +45,7 @@ func (o *Outlook) drawMember(ctx context.Context, slot int, m *member) error {
 func cellOf(values []float64, cell, draws int) []float64 { return values[cell*draws:][:draws] }
 
 // drawCorrected keeps the draws to values that the item can have.
-func (o *Outlook) drawCorrected(ctx context.Context, slot int, m *member) error {
+func (o *Reconciled) drawCorrected(ctx context.Context, slot int, m *member) error {
 	if err := o.drawMember(ctx, slot, m); err != nil {
 		return err
 	}

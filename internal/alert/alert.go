@@ -9,8 +9,8 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/forecasting"
 	"github.com/prequel/prequel/internal/allow"
 	"github.com/prequel/prequel/internal/catalog"
 	"github.com/prequel/prequel/internal/duration"
@@ -92,7 +92,7 @@ func (as Alerts) CheckChannels(rule store.Rule) (err error) {
 }
 
 func (as Alerts) checkJob(ctx context.Context, id string, rule store.Rule) error {
-	return as.Catalog.ReadNewest(ctx, id, func(work *assimilate.Work, archive store.Archive) error {
+	return as.Catalog.ReadNewest(ctx, id, func(work *forecasting.Work, archive store.Archive) error {
 		if !archive.Job.Follow {
 			return fault.Invalidf("an alert is for a job that follows its dataset; start one with follow set")
 		}
@@ -100,7 +100,7 @@ func (as Alerts) checkJob(ctx context.Context, id string, rule store.Rule) error
 	})
 }
 
-func checkWork(work *assimilate.Work, rule store.Rule) error {
+func checkWork(work *forecasting.Work, rule store.Rule) error {
 	if work.Grid != nil && (isThreshold(rule) || rule.Surprise != 0) {
 		return fault.Invalidf("a job on fields can have alerts only on stale_after and failure")
 	}

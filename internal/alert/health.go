@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/engine/overview"
 	"github.com/prequel/prequel/engine/table"
 	"github.com/prequel/prequel/internal/catalog"
@@ -53,7 +53,7 @@ func (j *judgement) judgeSource(ctx context.Context) error {
 }
 
 // findingOfForecasts is met if no series at all can be forecast.
-func findingOfForecasts(job *assimilate.Job) finding {
+func findingOfForecasts(job *query.Job) finding {
 	f := finding{subject: subject{cause: store.ForecastCause}, level: far, text: "There is a forecast again."}
 	if job.Forecastable() == nil {
 		f.level = met

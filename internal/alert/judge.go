@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/forecasting"
 	"github.com/prequel/prequel/store"
 )
 
@@ -96,7 +96,7 @@ func (j *judgement) judgeResults(ctx context.Context) error {
 	if j.job.State != store.Succeeded {
 		return errCatchingUp
 	}
-	return j.Catalog.ReadNewest(ctx, j.job.ID, func(work *assimilate.Work, archive store.Archive) error {
+	return j.Catalog.ReadNewest(ctx, j.job.ID, func(work *forecasting.Work, archive store.Archive) error {
 		if archive.Job.State != store.Succeeded {
 			return errCatchingUp
 		}

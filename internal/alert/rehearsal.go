@@ -4,8 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/forecasting"
+	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/store"
 )
 
@@ -30,7 +31,7 @@ func (as Alerts) Rehearse(ctx context.Context, job string, rule store.Rule) (r R
 	if !isThreshold(rule) && rule.Surprise == 0 {
 		return r, fault.Invalidf("only a rule with above, below or surprise can be tried on the past")
 	}
-	err = as.Catalog.ReadNewest(ctx, job, func(work *assimilate.Work, archive store.Archive) error {
+	err = as.Catalog.ReadNewest(ctx, job, func(work *forecasting.Work, archive store.Archive) error {
 		if err := checkWork(work, rule); err != nil {
 			return err
 		}
@@ -48,7 +49,7 @@ func (as Alerts) Rehearse(ctx context.Context, job string, rule store.Rule) (r R
 	return r, err
 }
 
-func rehearseThreshold(rule store.Rule, lists [][]assimilate.PastRisk) (r Rehearsal) {
+func rehearseThreshold(rule store.Rule, lists [][]query.PastRisk) (r Rehearsal) {
 	for _, risks := range lists {
 		var wasFiring, wasRight bool
 		for _, risk := range risks {
@@ -85,7 +86,7 @@ func rehearseThreshold(rule store.Rule, lists [][]assimilate.PastRisk) (r Rehear
 	return r
 }
 
-func rehearseSurprise(rule store.Rule, readings []assimilate.Surprise) Rehearsal {
+func rehearseSurprise(rule store.Rule, readings []query.Surprise) Rehearsal {
 	r := Rehearsal{Forecasts: len(readings), ByChance: 2 * rule.Surprise * float64(len(readings))}
 	isFiring := map[[2]string]bool{}
 	for _, reading := range readings {

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/store"
 )
 
@@ -17,7 +17,7 @@ func TestAChanceAtTheEdgeDoesNotFlap(t *testing.T) {
 	a := store.Alert{Rule: flood, State: store.Quiet}
 	var changes []string
 	for day, chance := range []float64{0.1, 0.49, 0.5, 0.48, 0.52, 0.25, 0.51, 0.24, 0.3, 0.49, 0.9} {
-		findings := findingsOfThreshold(flood, assimilate.Recent{Target: "flow"}, &assimilate.Risk{Chance: chance})
+		findings := findingsOfThreshold(flood, query.Recent{Target: "flow"}, &query.Risk{Chance: chance})
 		fired, resolved := apply(&a, findings, time.Now())
 		for range slices.Concat(fired, resolved) {
 			changes = append(changes, fmt.Sprint(day, " ", a.State))
@@ -29,26 +29,26 @@ func TestAChanceAtTheEdgeDoesNotFlap(t *testing.T) {
 }
 
 func TestAThresholdGoesByTheReadingsToo(t *testing.T) {
-	low, high := assimilate.Reading{Value: 10}, assimilate.Reading{Value: 80, Meets: true}
-	calm := &assimilate.Risk{Chance: 0.01}
+	low, high := query.Reading{Value: 10}, query.Reading{Value: 80, Meets: true}
+	calm := &query.Risk{Chance: 0.01}
 	forecastOnly := flood
 	forecastOnly.ForecastOnly = true
 	for _, c := range []struct {
 		name   string
 		rule   store.Rule
 		before store.AlertState
-		recent assimilate.Recent
-		risk   *assimilate.Risk
+		recent query.Recent
+		risk   *query.Risk
 		want   string
 	}{
-		{"a reading that the forecast doubts", flood, store.Quiet, assimilate.Recent{Newest: high}, calm, "1 0 firing"},
-		{"a reading with no forecast", flood, store.Quiet, assimilate.Recent{Newest: high}, nil, "1 0 firing"},
-		{"a reading that stays high", flood, store.Firing, assimilate.Recent{Newest: high}, calm, "0 0 firing"},
-		{"a past peak", flood, store.Quiet, assimilate.Recent{Newest: low, Earlier: high}, calm, "1 1 resolved"},
-		{"a doubted fall", flood, store.Firing, assimilate.Recent{Newest: low, IsDoubted: true}, calm, "0 0 firing"},
-		{"a fall with no forecast", flood, store.Firing, assimilate.Recent{Newest: low}, nil, "0 0 firing"},
-		{"a fall", flood, store.Firing, assimilate.Recent{Newest: low}, calm, "0 1 resolved"},
-		{"the forecast alone", forecastOnly, store.Quiet, assimilate.Recent{Newest: high}, calm, "0 0 quiet"},
+		{"a reading that the forecast doubts", flood, store.Quiet, query.Recent{Newest: high}, calm, "1 0 firing"},
+		{"a reading with no forecast", flood, store.Quiet, query.Recent{Newest: high}, nil, "1 0 firing"},
+		{"a reading that stays high", flood, store.Firing, query.Recent{Newest: high}, calm, "0 0 firing"},
+		{"a past peak", flood, store.Quiet, query.Recent{Newest: low, Earlier: high}, calm, "1 1 resolved"},
+		{"a doubted fall", flood, store.Firing, query.Recent{Newest: low, IsDoubted: true}, calm, "0 0 firing"},
+		{"a fall with no forecast", flood, store.Firing, query.Recent{Newest: low}, nil, "0 0 firing"},
+		{"a fall", flood, store.Firing, query.Recent{Newest: low}, calm, "0 1 resolved"},
+		{"the forecast alone", forecastOnly, store.Quiet, query.Recent{Newest: high}, calm, "0 0 quiet"},
 	} {
 		a := store.Alert{State: c.before}
 		if c.before == store.Firing {
@@ -96,7 +96,7 @@ func TestEachSeriesFiresAndResolvesOnItsOwn(t *testing.T) {
 }
 
 func TestASurpriseAmongSeveralNewReadingsIsNotLost(t *testing.T) {
-	findings := findingsOfReadings(store.Rule{Surprise: 0.001}, []assimilate.Surprise{
+	findings := findingsOfReadings(store.Rule{Surprise: 0.001}, []query.Surprise{
 		{Target: "flow", Time: "1", TailChance: 0.4},
 		{Target: "flow", Time: "2", TailChance: 1e-5, Observed: 90, Mean: 12.345},
 		{Target: "flow", Time: "3", TailChance: 0.4},
@@ -122,7 +122,7 @@ func TestManyChangesAtOnceShareAMessage(t *testing.T) {
 }
 
 func TestARehearsalCountsFiringsAndMisses(t *testing.T) {
-	r := rehearseThreshold(flood, [][]assimilate.PastRisk{{
+	r := rehearseThreshold(flood, [][]query.PastRisk{{
 		{Chance: 0.6}, {Chance: 0.4, CameTrue: true}, {Chance: 0.9, CameTrue: true, Began: true}, // rightly, once
 		{Chance: 0.1}, {Chance: 0.7}, {Chance: 0}, // a false alarm
 		{Chance: 0.3, CameTrue: true, Began: true}, // a miss

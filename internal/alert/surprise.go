@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/table"
 	"github.com/prequel/prequel/store"
@@ -23,7 +23,7 @@ func levelOfReading(rule store.Rule, tailChance float64) level {
 	return near
 }
 
-func (j *judgement) judgeSurprise(ctx context.Context, r assimilate.Results, selection report.Selection) error {
+func (j *judgement) judgeSurprise(ctx context.Context, r query.Results, selection report.Selection) error {
 	readings, err := r.Readings(ctx, selection, j.alert.SeenSteps)
 	if err == nil {
 		j.findings = append(j.findings, findingsOfReadings(j.alert.Rule, readings)...)
@@ -32,7 +32,7 @@ func (j *judgement) judgeSurprise(ctx context.Context, r assimilate.Results, sel
 }
 
 // findingsOfReadings has one for each series and target: its most surprising reading if that fires, or else its newest.
-func findingsOfReadings(rule store.Rule, readings []assimilate.Surprise) (findings []finding) {
+func findingsOfReadings(rule store.Rule, readings []query.Surprise) (findings []finding) {
 	places := map[subject]int{}
 	for _, reading := range readings {
 		f := findingOfReading(rule, reading)
@@ -48,7 +48,7 @@ func findingsOfReadings(rule store.Rule, readings []assimilate.Surprise) (findin
 	return findings
 }
 
-func findingOfReading(rule store.Rule, r assimilate.Surprise) finding {
+func findingOfReading(rule store.Rule, r query.Surprise) finding {
 	f := finding{subject: subject{series: r.Series, target: r.Target}, chance: &r.TailChance}
 	f.level = levelOfReading(rule, r.TailChance)
 	mean, _ := strconv.ParseFloat(fmt.Sprintf("%.3g", r.Mean), 64) // It was just written.

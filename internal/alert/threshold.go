@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/table"
 	"github.com/prequel/prequel/store"
@@ -32,13 +32,13 @@ func levelOfChance(rule store.Rule, chance float64) level {
 }
 
 // judgeThreshold sets the forecast and the new readings of each series and target against the rule.
-func (j *judgement) judgeThreshold(ctx context.Context, r assimilate.Results, selection report.Selection) error {
+func (j *judgement) judgeThreshold(ctx context.Context, r query.Results, selection report.Selection) error {
 	rule := j.alert.Rule
 	risks, err := r.Risks(ctx, selection, meets(rule))
 	if err != nil {
 		return err
 	}
-	riskOf := map[subject]*assimilate.Risk{}
+	riskOf := map[subject]*query.Risk{}
 	for i, risk := range risks {
 		riskOf[subject{series: risk.Series, target: risk.Target}] = &risks[i]
 	}
@@ -67,7 +67,7 @@ func (j *judgement) judgeThreshold(ctx context.Context, r assimilate.Results, se
 
 // surprisingNewest marks the subjects whose newest reading was not expected. They matter only to an alert that fires.
 func (j *judgement) surprisingNewest(
-	ctx context.Context, r assimilate.Results, selection report.Selection,
+	ctx context.Context, r query.Results, selection report.Selection,
 ) (map[subject]bool, error) {
 	if len(j.alert.Cases) == 0 {
 		return nil, nil
@@ -90,14 +90,14 @@ func findingOfForecast(s subject, exists bool) finding {
 
 // findingsOfThreshold ends with how one series and target stands now. Before that comes a reading that has passed the
 // threshold since the last judgement, if a newer one is back. The risk is nil if there is no forecast.
-func findingsOfThreshold(rule store.Rule, recent assimilate.Recent, risk *assimilate.Risk) []finding {
+func findingsOfThreshold(rule store.Rule, recent query.Recent, risk *query.Risk) []finding {
 	now := finding{subject: subject{series: recent.Series, target: recent.Target}}
 	if risk != nil {
 		now.level = levelOfChance(rule, risk.Chance)
 		now.chance = &risk.Chance
 		now.text = riskInWords(rule, now.subject, *risk)
 	}
-	byReading := func(reading assimilate.Reading) finding {
+	byReading := func(reading query.Reading) finding {
 		f := now
 		f.level = met
 		f.reading = &reading.Value
@@ -125,7 +125,7 @@ func findingsOfThreshold(rule store.Rule, recent assimilate.Recent, risk *assimi
 	return append(findings, now)
 }
 
-func riskInWords(rule store.Rule, s subject, risk assimilate.Risk) string {
+func riskInWords(rule store.Rule, s subject, risk query.Risk) string {
 	text := fmt.Sprintf("The forecast's chance that %s goes %s is %s", s.inWords(), thresholdInWords(rule),
 		chanceInWords(risk.Chance))
 	if levelOfChance(rule, risk.Chance) != far {

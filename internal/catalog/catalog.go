@@ -9,6 +9,7 @@ import (
 	"github.com/prequel/prequel/engine/amortize"
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/forecasting"
 	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/settings"
@@ -52,7 +53,7 @@ func ForecastSettings(job store.Job) (assimilate.Settings, error) {
 	if err != nil {
 		return assimilate.Settings{}, err
 	}
-	if s.Kind != assimilate.Kind.Name {
+	if s.Kind != forecasting.Kind.Name {
 		return assimilate.Settings{},
 			fault.Invalidf("this is for a job that forecasts, and this one's kind is %s", s.Kind)
 	}

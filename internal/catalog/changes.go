@@ -6,8 +6,9 @@ import (
 	"sort"
 	"time"
 
-	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/forecasting"
+	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/store"
 )
 
@@ -17,7 +18,7 @@ type Changes struct {
 	SinceTime      time.Time       `json:"since_time" doc:"When that version came."`
 	DatasetVersion int             `json:"dataset_version" doc:"The newest, whose forecast they end at."`
 	Versions       []store.Arrival `json:"versions" doc:"Some that they can start from, newest first: the last 20, and then one a day."`
-	assimilate.Shift
+	query.Shift
 }
 
 // aDay is a little short, since a daily file does not come on the minute.
@@ -28,7 +29,7 @@ var errNothingEarlier = fault.Coded("nothing_earlier",
 
 // Changes start from the job's forecast as of a version, or with 0 as of a day before the newest.
 func (c *Catalog) Changes(ctx context.Context, id string, since int, series, target string) (all Changes, err error) {
-	err = c.ReadNewest(ctx, id, func(work *assimilate.Work, archive store.Archive) error {
+	err = c.ReadNewest(ctx, id, func(work *forecasting.Work, archive store.Archive) error {
 		selection, err := work.Select(series, target)
 		if err != nil {
 			return err
@@ -40,7 +41,7 @@ func (c *Catalog) Changes(ctx context.Context, id string, since int, series, tar
 		}
 		earlier, err := c.openEarlier(ctx, archive.Job, all.Since)
 		if err == nil {
-			all.Shift, err = work.Changes(ctx, archive, selection, earlier, issue)
+			all.Shift, err = work.Results(archive).Changes(ctx, selection, earlier.Job, issue)
 		}
 		return err
 	})
@@ -48,7 +49,7 @@ func (c *Catalog) Changes(ctx context.Context, id string, since int, series, tar
 }
 
 // startOfChanges settles which version they start from, and returns what a following job issued then.
-func startOfChanges(work *assimilate.Work, archive store.Archive, since int) (all Changes, issue []byte, err error) {
+func startOfChanges(work *forecasting.Work, archive store.Archive, since int) (all Changes, issue []byte, err error) {
 	const mostRecent = 5000
 	job := archive.Job
 	if since > job.NewestVersion {
@@ -100,7 +101,7 @@ func withinADay(job store.Job, arrivals []store.Arrival) (versions []int) {
 
 // usualStart is the oldest version withinADay whose forecast has some time in common with the newest, or else the
 // latest. It is 0 if there is none.
-func usualStart(work *assimilate.Work, archive store.Archive, arrivals []store.Arrival) (version int, err error) {
+func usualStart(work *forecasting.Work, archive store.Archive, arrivals []store.Arrival) (version int, err error) {
 	candidates := withinADay(archive.Job, arrivals)
 	if candidates == nil {
 		return 0, nil
@@ -129,7 +130,7 @@ func versionsToOffer(job store.Job, earlier []store.Arrival, chosen int) []store
 }
 
 // openEarlier leaves the newest version in the cache.
-func (c *Catalog) openEarlier(ctx context.Context, job store.Job, version int) (*assimilate.Work, error) {
+func (c *Catalog) openEarlier(ctx context.Context, job store.Job, version int) (*forecasting.Work, error) {
 	opened, err := c.open(ctx, "job "+job.ID+" on earlier rows", job,
 		input{Dataset: store.Dataset{ID: job.Dataset, Version: version}, isEarlier: true})
 	if err != nil {

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/prequel/prequel/engine"
-	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/forecasting/resultfile"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/store"
 )
@@ -27,7 +27,7 @@ func (c *Catalog) ReadFile(
 			return fault.Invalidf("version must be %d, which the job has learned from, or %d, the dataset's newest",
 				stored.DatasetVersion, stored.NewestVersion)
 		}
-		fromNewest := assimilate.IsForecast(name) && isBehind(stored) && version != stored.DatasetVersion
+		fromNewest := resultfile.IsForecast(name) && isBehind(stored) && version != stored.DatasetVersion
 		version = stored.DatasetVersion
 		if fromNewest {
 			version = stored.NewestVersion
@@ -56,7 +56,7 @@ func (c *Catalog) Files(ctx context.Context, id string) (files []report.File, ke
 		if err != nil || !isBehind(archive.Job) {
 			return err
 		}
-		files = slices.DeleteFunc(files, func(f report.File) bool { return assimilate.IsForecast(f.Name) })
+		files = slices.DeleteFunc(files, func(f report.File) bool { return resultfile.IsForecast(f.Name) })
 		newest, err := c.Open(ctx, archive.Job, archive.Job.NewestVersion)
 		if err != nil && fault.KindOf(err) != fault.Internal { // The newest version gives no forecast.
 			return nil
@@ -65,7 +65,7 @@ func (c *Catalog) Files(ctx context.Context, id string) (files []report.File, ke
 			return err
 		}
 		forecasts := slices.DeleteFunc(newest.Files(archive).Present(),
-			func(f report.File) bool { return !assimilate.IsForecast(f.Name) })
+			func(f report.File) bool { return !resultfile.IsForecast(f.Name) })
 		files = append(forecasts, files...)
 		return nil
 	})

@@ -5,15 +5,16 @@ import (
 	"time"
 
 	"github.com/prequel/prequel/engine"
-	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/forecasting"
+	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/store"
 )
 
 // ForecastRequest asks a job for a forecast from its dataset's newest version.
 type ForecastRequest struct {
-	assimilate.Question
+	query.Question
 	Future  map[string][]any `json:"future,omitempty" doc:"For some known covariates, a number or a text for each time step ahead. They stand in for the dataset's, for this answer only."`
 	Keep    bool             `json:"keep,omitempty" doc:"Record the answer as an issued forecast, to be scored when the truth arrives. For a following job."`
 	Partial bool             `json:"partial,omitempty" doc:"Do not wait: use the posterior as far as the job has got."`
@@ -24,7 +25,7 @@ type Forecast struct {
 	DatasetVersion int  `json:"dataset_version" doc:"The version whose newest observation the forecast starts from: always the newest."`
 	UpToDate       bool `json:"up_to_date" doc:"Whether the posterior has taken in all of that version."`
 	note.Published
-	Forecasts []assimilate.Answer `json:"forecasts" doc:"One for each series and target."`
+	Forecasts []query.Answer `json:"forecasts" doc:"One for each series and target."`
 }
 
 // Await waits until a job has ended and has no appended rows left to take in.
@@ -54,7 +55,7 @@ func (c *Catalog) Await(ctx context.Context, id string, patience time.Duration) 
 }
 
 // ReadNewest calls use with a job on its dataset's newest version, and with what it has stored.
-func (c *Catalog) ReadNewest(ctx context.Context, id string, use func(*assimilate.Work, store.Archive) error) error {
+func (c *Catalog) ReadNewest(ctx context.Context, id string, use func(*forecasting.Work, store.Archive) error) error {
 	return c.store.ReadArchive(ctx, id, func(archive store.Archive) error {
 		job, err := c.Open(ctx, archive.Job, archive.Job.NewestVersion)
 		if err != nil {
@@ -78,12 +79,12 @@ func (c *Catalog) Forecast(
 		}
 	}
 	var issue []byte
-	err = c.ReadNewest(ctx, id, func(work *assimilate.Work, archive store.Archive) error {
+	err = c.ReadNewest(ctx, id, func(work *forecasting.Work, archive store.Archive) error {
 		supposed, err := work.WithFuture(request.Series, request.Future)
 		if err != nil {
 			return err
 		}
-		job, results := archive.Job, assimilate.Results{Job: supposed, Archive: archive}
+		job, results := archive.Job, query.Results{Job: supposed, Archive: archive}
 		if request.Keep && !results.Job.Settings.Follow {
 			return fault.Invalidf("keep is for a job that follows its dataset; start one with follow set")
 		}

@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"github.com/prequel/prequel/engine"
-	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/forecasting"
 	"github.com/prequel/prequel/engine/overview"
 	"github.com/prequel/prequel/store"
 )
@@ -44,7 +44,7 @@ func (c *Catalog) storedOverview(ctx context.Context, job string, version int) (
 // buildOverview stores it too, if the job has caught up.
 func (c *Catalog) buildOverview(ctx context.Context, id string) (o *overview.Overview, err error) {
 	var job store.Job
-	err = c.ReadNewest(ctx, id, func(work *assimilate.Work, archive store.Archive) (err error) {
+	err = c.ReadNewest(ctx, id, func(work *forecasting.Work, archive store.Archive) (err error) {
 		job = archive.Job
 		o, err = work.Results(archive).Overview(ctx)
 		return err

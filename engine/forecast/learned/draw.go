@@ -41,11 +41,11 @@ func (f *forecaster) Draw(
 func (f *forecaster) drawFrom(w *workspace, request forecast.Request, place int) error {
 	at := request.Origins[place]
 	stream := request.Key.At(place).Stream()
-	outlooks := f.outlooksAt(w, at)
-	for target := range outlooks {
-		o := &outlooks[target]
+	outputs := f.outputsAt(w, at)
+	for target := range outputs {
+		o := &outputs[target]
 		for lead := range w.paths.Leads {
-			w.paths.Closed[lead*len(outlooks)+target] = o.rows != nil && o.rows[lead].isClosed
+			w.paths.Closed[lead*len(outputs)+target] = o.rows != nil && o.rows[lead].isClosed
 		}
 		if o.rows != nil {
 			f.drawTarget(w, request, at, target, o, &stream)
@@ -74,7 +74,7 @@ func (f *forecaster) hasCompany() bool { return len(f.task.Series)*len(f.task.Ta
 
 // drawTarget fills one target's cells of the workspace's paths.
 func (f *forecaster) drawTarget(
-	w *workspace, request forecast.Request, at forecast.Origin, target int, o *outlook, stream *random.Stream,
+	w *workspace, request forecast.Request, at forecast.Origin, target int, o *networkOutput, stream *random.Stream,
 ) {
 	s := &w.scratch
 	s.Release(0)
@@ -112,7 +112,7 @@ func (f *forecaster) drawTarget(
 
 // marginal is the forecast of one target at one lead, by some members that each make an equal share of the draws.
 type marginal struct {
-	*outlook
+	*networkOutput
 	*row
 	changes []simd.Matrix
 	lead    int

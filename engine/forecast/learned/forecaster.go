@@ -21,7 +21,7 @@ type forecaster struct {
 	adapters []adapter
 
 	workspaces  []func() *workspace // by slot
-	outlooks    outlookCache
+	outputs     outputCache
 	multipliers multiplierCache
 }
 

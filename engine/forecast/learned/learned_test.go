@@ -5,9 +5,10 @@ import (
 	"slices"
 	"testing"
 
+	"math/rand/v2"
+
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
-	"math/rand/v2"
 
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/forecast/learned/internal/history"
@@ -62,7 +63,7 @@ func normalRow(link prior.Link) row {
 func TestTheLossIsTheEnergyScoreOfTheDraws(t *testing.T) {
 	const draws = 20_000
 	r := normalRow(prior.Link{})
-	o := outlook{support: history.Support{Least: math.Inf(-1)}}
+	o := networkOutput{support: history.Support{Least: math.Inf(-1)}}
 	some := [changeCount]float32{byShift: 0.5, byWidth: 0.3, bySkew: 0.4}
 	changes := simd.Matrix{Rows: 1, Cols: changeCount, Data: some[:]}
 	scores := make([]float32, draws)
@@ -88,7 +89,7 @@ func TestAtomsGetTheirChancesAndTheRestKeepsItsShape(t *testing.T) {
 	const draws = 40_000
 	r := normalRow(prior.Link{})
 	r.Odds = [2]float32{float32(math.Log(0.3 / 0.5)), float32(math.Log(0.2 / 0.5))}
-	o := outlook{support: history.Support{HasLow: true, HasHigh: true, High: 100}}
+	o := networkOutput{support: history.Support{HasLow: true, HasHigh: true, High: 100}}
 	scores := make([]float32, draws)
 	stream := random.Key(1).Stream()
 	stream.Normals(scores)

@@ -15,14 +15,14 @@ import (
 // exampleLeads is the most that an example is scored at. Neighbouring leads say much the same.
 const exampleLeads = 4
 
-// example has, for each target, an outlook at those of a few leads whose outcomes are known.
+// example has, for each target, the network's output at those of a few leads whose outcomes are known.
 type example struct {
 	once    sync.Once
-	targets []scoredOutlook
+	targets []scoredOutput
 }
 
-type scoredOutlook struct {
-	outlook
+type scoredOutput struct {
+	networkOutput
 	outcomes []prior.Outcome
 	// scores are where the outcomes fell in the prior's own forecasts.
 	scores []float32
@@ -37,13 +37,13 @@ func (f *forecaster) fill(e *example, w *workspace, at forecast.Origin) {
 		aheads[i] = 1 + from + int(uint64(keyOf(at).At(i))%uint64(to-from))
 	}
 	outside := f.outsideInputs(at, aheads)
-	e.targets = make([]scoredOutlook, len(f.task.Targets))
+	e.targets = make([]scoredOutput, len(f.task.Targets))
 	for target := range e.targets {
 		if !f.task.HasBegun(at, target) {
 			continue
 		}
 		s := &e.targets[target]
-		s.outlook = f.look(w, at, target, aheads, outside)
+		s.networkOutput = f.runNetwork(w, at, target, aheads, outside)
 		var kept int
 		for i, r := range s.rows {
 			y := f.pasts.plain(at.Series, target).At(at.Step + r.ahead - 1)
@@ -118,7 +118,7 @@ func (f *forecaster) targetLoss(
 }
 
 // loss sums the leads' own, and that of the link within each pair of them. It adds the changes' gradient to by.
-func (s *scoredOutlook) loss(changes, by simd.Matrix, linkWeight float32) (loss float32) {
+func (s *scoredOutput) loss(changes, by simd.Matrix, linkWeight float32) (loss float32) {
 	var earlier prior.Scored
 	for i := range s.rows {
 		r := &s.rows[i]

@@ -20,8 +20,8 @@ const (
 // believe those, so they amend its chances, and are no part of its features.
 type Habits struct {
 	byLead []habit
-	// unheard has the most chance of each standing that has only ever come by habit, and otherwise 0.
-	unheard [standings]float64
+	// chanceCaps has the most chance of each standing that has only ever come by habit, and otherwise 0.
+	chanceCaps [standings]float64
 }
 
 // habit is the newest run of one standing in a bin.
@@ -81,7 +81,7 @@ func (a *Analysis) FindHabits() (all Habits) {
 	}
 	for standing := range standings {
 		if habitual[standing] > 0 && other[standing] == 0 && a.past.Known == nil {
-			all.unheard[standing] = 0.3 / (1 + other[atLow] + other[atHigh] + other[between])
+			all.chanceCaps[standing] = 0.3 / (1 + other[atLow] + other[atHigh] + other[between])
 		}
 	}
 	return all
@@ -166,7 +166,7 @@ func (all *Habits) Amend(chances *[standings]float64, ahead int) (changed bool) 
 	if before := chances[h.standing]; belief > leastBelief && before < sure {
 		set(h.standing, before+belief*(sure-before))
 	}
-	for standing, most := range all.unheard {
+	for standing, most := range all.chanceCaps {
 		if most > 0 && chances[standing] > most && (belief <= leastBelief || standing != h.standing) {
 			set(standing, most)
 		}

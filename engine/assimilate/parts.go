@@ -1,0 +1,139 @@
+package assimilate
+
+import (
+	"errors"
+
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/internal/blob"
+	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/smc"
+)
+
+// The parts of an episode's results, which are stored apart because the backtests are large.
+var (
+	RecordPart    = report.Part[Record]{Name: report.RecordPart, Decode: decodeRecord}
+	BacktestPart  = report.Part[[]forecast.Summary]{Name: "backtest", Decode: decodeSummaries}
+	BaselinesPart = report.Part[[]BaselineBacktest]{Name: "baselines", Decode: decodeBaselines}
+)
+
+// StagesPart is the records, as far as the sampler's files read them.
+var StagesPart = report.Part[report.Staged]{Name: report.RecordPart, Decode: decodeStages}
+
+func decodeStages(data []byte) (report.Staged, error) {
+	record, err := decodeRecord(data)
+	return report.Staged{Episode: record.Episode, Gamma: record.Gamma, Stages: record.Stages}, err
+}
+
+// Encode returns the parts of an episode's results as they are stored, by name.
+func (out Outcome) Encode() (map[string][]byte, error) {
+	record, recordErr := encodeRecord(out.Record)
+	backtest, backtestErr := encodeSummaries(out.Backtest)
+	baselines, baselinesErr := encodeBaselines(out.BaselineBacktests)
+	results := map[string][]byte{RecordPart.Name: record, BacktestPart.Name: backtest}
+	if out.BaselineBacktests != nil {
+		results[BaselinesPart.Name] = baselines
+	}
+	return results, errors.Join(recordErr, backtestErr, baselinesErr)
+}
+
+// encodeRecord returns one as it is stored.
+func encodeRecord(r Record) ([]byte, error) {
+	return recordFormat.Encode(storedRecord{
+		Episode: r.Episode, Gamma: r.Gamma, Spread: r.Spread, Disagreement: r.Disagreement,
+		Metrics: blob.Each(r.Metrics, storeMetric), Stages: smc.StoreStages(r.Stages),
+		Asymptotics: (*storedAsymptotics)(r.Asymptotics),
+		Quantities:  blob.Each(r.Quantities, func(m Marginal) storedMarginal { return storedMarginal(m) }),
+	})
+}
+
+// decodeRecord is the inverse of encodeRecord.
+func decodeRecord(data []byte) (Record, error) {
+	s, err := recordFormat.Decode(data)
+	return Record{
+		Episode: s.Episode, Gamma: s.Gamma, Spread: s.Spread, Disagreement: s.Disagreement,
+		Metrics: blob.Each(s.Metrics, storedMetric.restored), Stages: smc.RestoreStages(s.Stages),
+		Asymptotics: (*Asymptotics)(s.Asymptotics),
+		Quantities:  blob.Each(s.Quantities, func(m storedMarginal) Marginal { return Marginal(m) }),
+	}, err
+}
+
+func storeSummaries(all []forecast.Summary) []storedSummary {
+	return blob.Each(all, func(s forecast.Summary) storedSummary {
+		return storedSummary{
+			Series: s.Series, Origin: s.Origin, Lead: s.Lead, Target: s.Target,
+			Mean: s.Mean, Quantiles: s.Quantiles, Extra: s.Extra, Disagreement: s.Disagreement,
+		}
+	})
+}
+
+func (s storedSummary) restored() forecast.Summary {
+	return forecast.Summary{
+		Series: s.Series, Origin: s.Origin, Lead: s.Lead, Target: s.Target,
+		Mean: s.Mean, Quantiles: s.Quantiles, Extra: s.Extra, Disagreement: s.Disagreement,
+	}
+}
+
+func restoreSummaries(all []storedSummary) []forecast.Summary {
+	return blob.Each(all, storedSummary.restored)
+}
+
+// encodeSummaries returns an episode's backtest as it is stored.
+func encodeSummaries(all []forecast.Summary) ([]byte, error) {
+	return summariesFormat.Encode(storeSummaries(all))
+}
+
+// decodeSummaries is the inverse of encodeSummaries.
+func decodeSummaries(data []byte) ([]forecast.Summary, error) {
+	stored, err := summariesFormat.Decode(data)
+	return restoreSummaries(stored), err
+}
+
+// encodeBaselines returns an episode's backtests of the baselines as they are stored.
+func encodeBaselines(all []BaselineBacktest) ([]byte, error) {
+	return baselinesFormat.Encode(blob.Each(all, func(b BaselineBacktest) storedBacktest {
+		return storedBacktest{b.Method, storeSummaries(b.Forecasts)}
+	}))
+}
+
+// decodeBaselines is the inverse of encodeBaselines.
+func decodeBaselines(data []byte) ([]BaselineBacktest, error) {
+	stored, err := baselinesFormat.Decode(data)
+	return blob.Each(stored, func(b storedBacktest) BaselineBacktest {
+		return BaselineBacktest{b.Method, restoreSummaries(b.Forecasts)}
+	}), err
+}
+
+// EncodeIssue returns an issued forecast as it is stored.
+func (p Plan) EncodeIssue(all []forecast.Summary) ([]byte, error) {
+	stored := storeSummaries(all)
+	for i := 0; i < len(stored) && p.Groupings != nil; i++ {
+		stored[i].Name = p.Series[stored[i].Series].Name
+	}
+	return summariesFormat.Encode(stored)
+}
+
+// DecodeIssue is the inverse of encodeIssue. It takes the places of the series by their names, and leaves out a group
+// that is no more.
+func (p Plan) DecodeIssue(data []byte) (all []forecast.Summary, err error) {
+	places := p.Places()
+	stored, err := summariesFormat.Decode(data)
+	for _, s := range stored {
+		place, exists := places[s.Name]
+		if s.Name != "" {
+			s.Series = place
+		}
+		if s.Name == "" || exists {
+			all = append(all, s.restored())
+		}
+	}
+	return all, err
+}
+
+// Places has that of each series, by its name.
+func (p Plan) Places() map[string]int {
+	places := map[string]int{}
+	for place, name := range p.SeriesNames() {
+		places[name] = place
+	}
+	return places
+}

@@ -1,0 +1,73 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/report"
+)
+
+// Results are a job's as of its newest checkpoint.
+type Results struct {
+	Job     *Job
+	Archive report.Archive
+}
+
+// State is that after an episode whose checkpoint has been kept; 0 means the newest.
+func (r Results) State(episode int) (assimilate.State, error) {
+	return report.State(r.Archive, episode, r.Job.DecodeState)
+}
+
+// newestState is for forecasting, which a pretrained model can do before its first episode.
+func (r Results) newestState() (assimilate.State, error) {
+	if r.Archive.Episode() == 0 && r.Job.IsPretrained() {
+		return assimilate.State{}, nil
+	}
+	return r.State(0)
+}
+
+func (r Results) Posterior(s report.Selection) ([][][]float32, *nn.Layout, error) {
+	state, err := r.State(s.Episode)
+	if r.Job.Mechanism != nil {
+		draws, layout := r.Job.quantityPosterior(state)
+		return draws, layout, err
+	}
+	return r.Job.Posterior(state), r.Job.Forecaster.Layout(), err
+}
+
+// EachForecast visits every series that can be forecast from its newest observation.
+func (r Results) EachForecast(ctx context.Context, visit func(SeriesForecast) error) error {
+	state, err := r.newestState()
+	if err != nil {
+		return err
+	}
+	same := func(o SeriesForecast) SeriesForecast { return o }
+	return mapForecasts(ctx, r.Job, state, r.Job.Forecastable(), r.Job.Settings.Quantiles, same, visit)
+}
+
+// NewestForecasts takes a lead time of 0 for the job's own.
+func (r Results) NewestForecasts(ctx context.Context, leadTime int) ([]Newest, error) {
+	state, err := r.newestState()
+	if err = cmp.Or(err, r.Job.Settings.CheckLeadTime(leadTime)); err != nil {
+		return nil, err
+	}
+	return r.Job.newestForecasts(ctx, state, leadTime)
+}
+
+// WithLevel returns the results of the job as it would be with one more quantile, unless that is 0.
+func (r Results) WithLevel(level float64) (Results, error) {
+	if level == 0 {
+		return r, nil
+	}
+	j := r.Job
+	levels, err := assimilate.ExtraLevels(append(slices.Clone(j.Settings.Quantiles), level))
+	if err != nil || len(levels) == len(j.Settings.Quantiles) {
+		return r, err
+	}
+	wider, err := j.WithQuantiles(levels)
+	r.Job = NewJob(wider, j.data)
+	return r, err
+}

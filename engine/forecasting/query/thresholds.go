@@ -1,0 +1,155 @@
+package query
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/table"
+)
+
+// Risk is the chance that one target of one series meets a condition, at any lead from one origin.
+type Risk struct {
+	Series, Target string
+	Chance         float64
+	// Time is that of the likeliest lead.
+	Time string
+}
+
+// Risks are those of the newest forecasts. A series that cannot be forecast has none.
+func (r Results) Risks(ctx context.Context, s report.Selection, meets func(float64) bool) (all []Risk, err error) {
+	state, err := r.newestState()
+	if err != nil {
+		return nil, err
+	}
+	p, targets := r.Job.Plan, r.Job.chosenTargets(s)
+	able := slices.DeleteFunc(r.Job.chosenSeries(s), func(series int) bool { return p.Obstacle(series) != nil })
+	if len(able) == 0 {
+		return nil, nil
+	}
+	risksOf := func(o SeriesForecast) (risks []Risk) {
+		for _, target := range targets {
+			each, ever := o.Chance(target, meets)
+			if len(each) > 0 && p.HasBegun(o.At, target) {
+				likeliest := o.At.Step + o.OpenLeads(target)[slices.Index(each, slices.Max(each))]
+				risks = append(risks, Risk{
+					Series: p.Series[o.At.Series].Name, Target: p.Targets[target],
+					Chance: ever, Time: p.Timeline.Label(likeliest),
+				})
+			}
+		}
+		return risks
+	}
+	err = mapForecasts(ctx, r.Job, state, able, p.Settings.Quantiles, risksOf, func(risks []Risk) error {
+		all = append(all, risks...)
+		return nil
+	})
+	return all, err
+}
+
+// Reading is one observation of one target of one series.
+type Reading struct {
+	Time  string
+	Value float64
+	// Meets says that it meets a condition.
+	Meets bool
+}
+
+// Recent are the recent readings of one target of one series.
+type Recent struct {
+	Series, Target string
+	Newest         Reading
+	// Earlier is the last of the other recent readings that meets the condition, if any does.
+	Earlier Reading
+	// IsDoubted says that the forecast passes over the newest reading as an outlier.
+	IsDoubted bool
+}
+
+// Recents sets the readings from a step on against a condition, and always each series' newest. It leaves out a
+// target that has never been observed.
+func (j *Job) Recents(s report.Selection, from int, meets func(float64) bool) (all []Recent) {
+	for _, series := range j.chosenSeries(s) {
+		for _, target := range j.chosenTargets(s) {
+			_, end := j.Series[series].Targets[target].Span()
+			if end == 0 {
+				continue
+			}
+			recent := Recent{
+				Series: j.Series[series].Name, Target: j.Targets[target],
+				Newest:    readingOf(j.Plan, series, target, end-1, meets),
+				IsDoubted: j.Forecaster.JumpChance(forecast.Origin{Series: series, Step: end}, target) > 0,
+			}
+			for step := from; step < end-1; step++ {
+				if reading := readingOf(j.Plan, series, target, step, meets); reading.Meets {
+					recent.Earlier = reading
+				}
+			}
+			all = append(all, recent)
+		}
+	}
+	return all
+}
+
+func readingOf(p assimilate.Plan, series, target, step int, meets func(float64) bool) Reading {
+	value := p.Observation(series, target, step)
+	isCertain := !p.Series[series].IsCensored(step) || meets(math.Inf(1)) // A censored value may really be any higher.
+	return Reading{p.Timeline.Label(step), value, table.Observed(value) && meets(value) && isCertain}
+}
+
+// PastRisk is the chance from one past origin, and what came of it.
+type PastRisk struct {
+	// Time is that of the first lead.
+	Time   string
+	Chance float64
+	// CameTrue says that an outcome in the horizon met the condition, and Began that the first one did after a reading
+	// that had not.
+	CameTrue, Began bool
+	// WasMet says that the newest reading before the origin met it.
+	WasMet bool
+}
+
+// PastRisks have a list for each chosen series and target, oldest first. They go as far back as is quick.
+func (r Results) PastRisks(ctx context.Context, s report.Selection, meets func(float64) bool) ([][]PastRisk, error) {
+	const draws = 256
+	p, past := r.Job.Plan, replay{r, r.Job.Drawer, draws}
+	chosen, targets := r.Job.chosenSeries(s), r.Job.chosenTargets(s)
+	from := max(p.Length-past.affordableSteps(len(chosen)), p.Episode)
+	var origins []forecast.Origin
+	for _, series := range chosen {
+		for step := max(from, p.Series[series].First+1); step < p.Series[series].End; step++ {
+			origins = append(origins, forecast.Origin{Series: series, Step: step})
+		}
+	}
+	byOrigin := make([][]PastRisk, len(origins))
+	err := past.each(ctx, origins, func(i int, paths forecast.Paths) {
+		for _, target := range targets {
+			byOrigin[i] = append(byOrigin[i], SeriesForecast{plan: p, At: origins[i], paths: paths}.pastRisk(target, meets))
+		}
+	})
+	lists := make([][]PastRisk, len(p.Series)*len(targets))
+	for i, risks := range byOrigin {
+		for k, risk := range risks {
+			list := &lists[origins[i].Series*len(targets)+k]
+			*list = append(*list, risk)
+		}
+	}
+	return slices.DeleteFunc(lists, func(list []PastRisk) bool { return list == nil }), err
+}
+
+func (o SeriesForecast) pastRisk(target int, meets func(float64) bool) PastRisk {
+	p := o.plan
+	risk := PastRisk{Time: p.Timeline.Label(o.At.Step)}
+	if !p.HasBegun(o.At, target) {
+		return risk
+	}
+	met := func(v float64) bool { return table.Observed(v) && meets(v) }
+	outcomes := p.Series[o.At.Series].Targets[target].Between(o.At.Step, o.At.Step+p.Horizon)
+	_, risk.Chance = o.Chance(target, meets)
+	risk.CameTrue = slices.ContainsFunc(outcomes, met)
+	risk.WasMet = met(p.Newest(o.At, target))
+	risk.Began = met(outcomes[0]) && !risk.WasMet
+	return risk
+}
