@@ -78,7 +78,7 @@ func (p exactPosterior) temper(
 	scoresAt := func(standard []float64) []float64 {
 		return floats.MulTo(make([]float64, len(widths)), standard, widths)
 	}
-	sampler := smc.Evolution{
+	sampler := smc.StaticSampler{
 		Dimensions: len(widths), Pool: p.pool, ESSTarget: 0.5,
 		Chains: chains * effort, ChainLength: particlesFor(samples) / chains, Thin: p.Settings.Thin * min(effort, 2),
 		Loss: func(standard []float64) float64 {

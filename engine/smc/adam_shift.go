@@ -12,20 +12,20 @@ import (
 )
 
 // AdamShift moves an island as a whole, by Adam on the posterior's energy, before the last move of each episode.
-// A Langevin chain's steps shrink as the data grows, so by itself it falls behind the mode of a large network. With a
-// carrier it only has to set the spread. The zero value carries nothing.
+// A Langevin chain's steps shrink as the data grows, so by itself it falls behind the mode of a large network. After
+// the shift it only has to set the spread. The zero value shifts nothing.
 type AdamShift struct {
 	Steps int
 	Rate  float64
-	// Shared has a 1 for each coordinate on which all of an island's particles agree, and which only the carrier moves.
+	// Shared has a 1 for each coordinate on which all of an island's particles agree, and which only the shift moves.
 	// Among few other coordinates the particles' weights stay even. It is nil if there is none.
 	Shared []float32
 }
 
 // share gives all particles the first one's shared coordinates.
-func (c AdamShift) share(particles [][]float32) {
+func (a AdamShift) share(particles [][]float32) {
 	for _, theta := range particles {
-		for k, isShared := range c.Shared {
+		for k, isShared := range a.Shared {
 			if isShared == 1 {
 				theta[k] = particles[0][k]
 			}
@@ -34,31 +34,31 @@ func (c AdamShift) share(particles [][]float32) {
 }
 
 // freeze takes away a kernel's step along the shared coordinates.
-func (c AdamShift) freeze(step []float32) {
-	for k, isShared := range c.Shared {
+func (a AdamShift) freeze(step []float32) {
+	for k, isShared := range a.Shared {
 		step[k] *= 1 - isShared
 	}
 }
 
-// meanSquare is over the coordinates that a kernel moves.
-func (c AdamShift) meanSquare(values []float32) float64 {
-	if c.Shared == nil {
+// meanSquare returns the mean square of the values at the coordinates that a kernel moves.
+func (a AdamShift) meanSquare(values []float32) float64 {
+	if a.Shared == nil {
 		return dot(values, values) / float64(len(values))
 	}
 	var sum, count float64
-	for k, isShared := range c.Shared {
+	for k, isShared := range a.Shared {
 		sum += float64((1 - isShared) * values[k] * values[k])
 		count += float64(1 - isShared)
 	}
 	return sum / count
 }
 
-// mostPasses bounds a carrier's passes over the data in one episode, lest it learn a few examples by heart. Where its
+// mostPasses bounds Adam's passes over the data in one episode, lest it learn a few examples by heart. Where its
 // steps make fewer, the learning rate falls with their root, since the mode then moves less.
 const mostPasses = 20
 
-// carry shifts all ancestors by as much as Adam moves the first. If that diverges, they stay.
-func (s *Sampler) carry(
+// shift moves all ancestors by as much as Adam moves the first. If that diverges, they stay.
+func (s *Sampler) shift(
 	ctx context.Context, blocks []Block, ancestors [][]float32, key random.Key,
 ) ([][]float32, error) {
 	u := newUrn(blocks, 1)
@@ -88,10 +88,10 @@ func (s *Sampler) carry(
 		return ancestors, err
 	}
 	simd.Sub(theta, theta, ancestors[0])
-	carried := make([][]float32, len(ancestors))
+	shifted := make([][]float32, len(ancestors))
 	for i, ancestor := range ancestors {
-		carried[i] = make([]float32, len(theta))
-		simd.Add(carried[i], ancestor, theta)
+		shifted[i] = make([]float32, len(theta))
+		simd.Add(shifted[i], ancestor, theta)
 	}
-	return carried, nil
+	return shifted, nil
 }

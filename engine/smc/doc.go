@@ -13,7 +13,8 @@
 // those chains. [Metropolis] needs no gradient. [HMC] does, and both are exact. [Preconditioned] and [Santa]
 // work on mini-batches, so they suit networks, and are approximate.
 //
-// [Evolution] samples one fixed posterior, in float64.
+// A [StaticSampler] samples one fixed posterior, in float64. Both samplers run the loop in tempering.go, to which
+// each hands its weighting and its move, and both take their Hamiltonian steps from leapfrog.go.
 //
 // The same arguments give the same result on any number of threads.
 package smc

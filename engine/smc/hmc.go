@@ -1,6 +1,7 @@
 package smc
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -10,7 +11,6 @@ import (
 
 	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/parallel"
-	"github.com/prequel/prequel/engine/random"
 )
 
 // HMC is Metropolis-adjusted Hamiltonian Monte Carlo (Neal 2011) on all the data. Its inverse mass is the
@@ -19,9 +19,6 @@ type HMC struct {
 	Leapfrogs int
 }
 
-// WantedAcceptance is what HMC tunes its step to.
-const WantedAcceptance = 0.8
-
 // Exact implements Kernel.
 func (HMC) Exact() bool { return true }
 
@@ -29,81 +26,38 @@ func (HMC) Exact() bool { return true }
 func (HMC) NeedsGradient() bool { return true }
 
 func (k HMC) move(ctx context.Context, m move) ([][]float32, Tuning, Health, error) {
-	step := m.island.Tuning.LeapfrogStep
-	if step == 0 {
-		step = math.Pow(float64(len(m.Prior.scale)), -0.25)
-	}
+	step := cmp.Or(m.island.Tuning.LeapfrogStep, firstLeapfrogStep(len(m.Prior.scale)))
 	data := listExamples(m.blocks, func(b Block) float64 { return b.weightAt(m.temperature) })
 	root := newCovarianceRoot(m.island, m.Prior)
 	kept := make([][][]float32, len(m.ancestors))
 	acceptance := make([]float64, len(m.ancestors))
-	err := m.Pool.InTurns(ctx, len(kept), func(turn *parallel.Turn, i int) (err error) {
-		energy := func(theta, grad []float32) float64 {
-			loss := m.Loss(turn.Slot, theta, data.examples, data.weights, m.FixedNoise, grad)
-			m.Prior.addGradient(grad, theta)
-			return loss + m.Prior.energy(theta)
+	err := m.Pool.InTurns(ctx, len(kept), func(turn *parallel.Turn, i int) error {
+		evaluate := func(s *hmcState[float32]) {
+			s.loss = m.Loss(turn.Slot, s.z, data.examples, data.weights, m.FixedNoise, s.grad)
+			s.energy = s.loss + m.Prior.energy(s.z)
+			m.Prior.addGradient(s.grad, s.z)
 		}
-		kept[i], acceptance[i], err = k.run(ctx, turn, m, m.ancestors[i], energy, root, step, m.key.At(i))
+		chain := newHMCChain(m.ancestors[i], evaluate, root.withOwnMemory(), new(m.key.At(i).Stream()))
+		path := trajectory{leapfrogs: k.Leapfrogs, step: step, leastShare: 0.6, shareRange: 0.8}
+		states, err := chain.run(ctx, turn, m.ChainLength, m.Thin, func() { acceptance[i] += chain.follow(path) })
+		acceptance[i] /= float64((m.ChainLength - 1) * m.Thin)
+		kept[i] = [][]float32{m.ancestors[i]}
+		for _, s := range states {
+			kept[i] = append(kept[i], s.z)
+		}
 		return err
 	})
 	mean := stat.Mean(acceptance, nil)
 	// A trajectory of half a period would only mirror the particle, so the step stays short of that.
-	step = min(step*math.Exp(1.5*(mean-WantedAcceptance)), 2/float64(k.Leapfrogs))
+	step = min(nextLeapfrogStep(step, mean), 2/float64(k.Leapfrogs))
 	return slices.Concat(kept...), Tuning{LeapfrogStep: step}, Health{Acceptance: mean}, err
-}
-
-// run returns a chain's kept states and its mean chance of acceptance.
-func (k HMC) run(
-	ctx context.Context, turn *parallel.Turn, m move, start []float32, energy func(theta, grad []float32) float64,
-	root covarianceRoot, step float64, key random.Key,
-) ([][]float32, float64, error) {
-	vector := func() []float32 { return make([]float32, len(start)) }
-	theta := slices.Clone(start)
-	grad := vector()
-	proposal := vector()
-	proposalGrad := vector()
-	momentum := vector()
-	work := vector()
-	stream, current := key.Stream(), energy(theta, grad)
-	kept := [][]float32{start}
-	var accepted float64
-	for range m.ChainLength - 1 {
-		for range m.Thin {
-			if err := turn.Pass(ctx); err != nil {
-				return nil, 0, err
-			}
-			stream.Normals(momentum)
-			before := current + dot(momentum, momentum)/2
-			jittered := float32(step * (0.6 + 0.8*stream.Float64()))
-			copy(proposal, theta)
-			copy(proposalGrad, grad)
-			var proposed float64
-			for range k.Leapfrogs {
-				simd.AddScaled(momentum, momentum, root.transposeTimes(work, proposalGrad), -jittered/2)
-				simd.AddScaled(proposal, proposal, root.times(work, momentum), jittered)
-				proposed = energy(proposal, proposalGrad)
-				simd.AddScaled(momentum, momentum, root.transposeTimes(work, proposalGrad), -jittered/2)
-			}
-			var chance float64
-			if after := proposed + dot(momentum, momentum)/2; finite(after) {
-				chance = min(1, math.Exp(before-after))
-			}
-			accepted += chance
-			if stream.Float64() < chance {
-				theta, proposal = proposal, theta
-				grad, proposalGrad = proposalGrad, grad
-				current = proposed
-			}
-		}
-		kept = append(kept, slices.Clone(theta))
-	}
-	return kept, accepted / float64((m.ChainLength-1)*m.Thin), nil
 }
 
 // covarianceRoot is an L whose L*Lᵀ is the particles' covariance, or only the diagonal of that.
 type covarianceRoot struct {
 	diagonal     []float32
 	lower, upper simd.Matrix // L and Lᵀ; empty where the diagonal has to do
+	product      []float32   // working memory
 }
 
 func newCovarianceRoot(island Island, prior Prior) covarianceRoot {
@@ -144,20 +98,27 @@ func newCovarianceRoot(island Island, prior Prior) covarianceRoot {
 	return root
 }
 
-// times sets dst = L v and returns dst.
-func (r covarianceRoot) times(dst, v []float32) []float32 { return r.rowTimes(dst, v, r.upper) }
-
-// transposeTimes sets dst = Lᵀ v and returns dst.
-func (r covarianceRoot) transposeTimes(dst, v []float32) []float32 {
-	return r.rowTimes(dst, v, r.lower)
+// withOwnMemory returns a copy of the root for one chain to use.
+func (r covarianceRoot) withOwnMemory() massRoot[float32] {
+	r.product = make([]float32, len(r.diagonal))
+	return &r
 }
 
-func (r covarianceRoot) rowTimes(dst, v []float32, m simd.Matrix) []float32 {
+func (r *covarianceRoot) drift(z []float32, step float32, v []float32) {
+	simd.AddScaled(z, z, r.rowTimes(v, r.upper), step)
+}
+
+func (r *covarianceRoot) kick(v []float32, step float32, grad []float32) {
+	simd.AddScaled(v, v, r.rowTimes(grad, r.lower), step)
+}
+
+// rowTimes returns the product of the row v and one of the root's matrices. The next call overwrites it.
+func (r *covarianceRoot) rowTimes(v []float32, m simd.Matrix) []float32 {
 	if m.Rows == 0 {
-		simd.Mul(dst, v, r.diagonal)
-		return dst
+		simd.Mul(r.product, v, r.diagonal)
+		return r.product
 	}
-	clear(dst)
-	simd.AddProduct(simd.Matrix{Rows: 1, Cols: len(dst), Data: dst}, simd.Matrix{Rows: 1, Cols: len(v), Data: v}, m)
-	return dst
+	clear(r.product)
+	simd.AddProduct(simd.Matrix{Rows: 1, Cols: len(v), Data: r.product}, simd.Matrix{Rows: 1, Cols: len(v), Data: v}, m)
+	return r.product
 }

@@ -59,7 +59,7 @@ func (Metropolis) move(ctx context.Context, m move) ([][]float32, Tuning, Health
 	return particles, Tuning{WalkStep: nextWalkStep(stepSize, acceptance)}, Health{Acceptance: acceptance}, err
 }
 
-func converted[To, From float32 | float64](values []From) []To {
+func converted[To, From float](values []From) []To {
 	all := make([]To, len(values))
 	for i, v := range values {
 		all[i] = To(v)
@@ -67,7 +67,7 @@ func converted[To, From float32 | float64](values []From) []To {
 	return all
 }
 
-// firstWalkStep is the best for a normal target.
+// firstWalkStep is the step that suits a normal target best.
 func firstWalkStep(dimensions int) float64 { return 1.7 / math.Sqrt(float64(dimensions)) }
 
 func nextWalkStep(stepSize, acceptance float64) float64 {
@@ -92,8 +92,8 @@ type walk struct {
 	energy  func(point) float64
 }
 
-// chain is one of a walk's.
-type chain struct {
+// walkChain is one of the chains of a walk.
+type walkChain struct {
 	source     *rand.Rand
 	current    point
 	kept       []point
@@ -102,9 +102,9 @@ type chain struct {
 
 // run returns the kept states of a chain from each ancestor, and the share of proposals that they took.
 func (w walk) run(ctx context.Context, ancestors []point, key random.Key) ([]point, float64, error) {
-	chains := make([]chain, len(ancestors))
+	chains := make([]walkChain, len(ancestors))
 	for i, ancestor := range ancestors {
-		chains[i] = chain{source: rand.New(new(key.At(i).Stream())), current: ancestor, kept: []point{ancestor}}
+		chains[i] = walkChain{source: rand.New(new(key.At(i).Stream())), current: ancestor, kept: []point{ancestor}}
 	}
 	groups := slices.Collect(slices.Chunk(chains, w.abreast))
 	err := w.pool.InTurns(ctx, len(groups), func(turn *parallel.Turn, i int) error {
@@ -119,7 +119,7 @@ func (w walk) run(ctx context.Context, ancestors []point, key random.Key) ([]poi
 	return kept, stat.Mean(acceptance, nil), err
 }
 
-func (w walk) runAbreast(ctx context.Context, turn *parallel.Turn, chains []chain) error {
+func (w walk) runAbreast(ctx context.Context, turn *parallel.Turn, chains []walkChain) error {
 	const stepsInATurn = 32
 	steps := (w.chainLength - 1) * w.thin
 	proposals := make([][]float64, len(chains))

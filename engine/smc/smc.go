@@ -2,13 +2,7 @@ package smc
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"math"
-	"slices"
 	"sync"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
@@ -45,26 +39,6 @@ func EqualDraws(islands []Island, key random.Key) [][][]float32 {
 	return draws
 }
 
-// Stage reports one step in temperature on one island.
-type Stage struct {
-	Island      int     `json:"island"`
-	Stage       int     `json:"stage"`
-	Temperature float64 `json:"temperature"`
-	ESS         float64 `json:"ess"`
-	// Forced says that the step was longer than the ESS target allows, to keep within MaxStages.
-	Forced      bool    `json:"forced"`
-	Moved       bool    `json:"moved"`
-	LogEvidence float64 `json:"log_evidence"`
-	Health
-}
-
-// Health is a kernel's report on its move. Each kernel fills in its own part.
-type Health struct {
-	Kinetic    float64 `json:"kinetic_temperature,omitempty"` // the mean squared momentum; 1 is right
-	Retries    int     `json:"retries,omitempty"`             // moves that diverged and were redone with a smaller step
-	Acceptance float64 `json:"acceptance,omitempty"`
-}
-
 // Kernel moves particles while keeping the target of one stage.
 type Kernel interface {
 	// Exact says that the kernel is Metropolis-adjusted, on all the data and on fixed noise.
@@ -92,22 +66,13 @@ type Sampler struct {
 	// Batches, unless it is nil, takes the place of Loss. The kernel must then be Metropolis.
 	Batches *Batches
 	Kernel  Kernel
-	// AdamShift is for the kernel Preconditioned.
+	// AdamShift applies only under the kernel Preconditioned.
 	AdamShift AdamShift
 	Pool      *parallel.Pool
 	Size
 	// FixedNoise names the draws of every loss under an exact kernel.
 	FixedNoise random.Key
 }
-
-// ErrDiverged means that no particle is left with a finite loss.
-var ErrDiverged = errors.New("no particle has a finite loss")
-
-// ErrStalled means that the loss is too steep to be tempered in.
-var ErrStalled = errors.New("the temperature hardly rises")
-
-// stageLimit ends an episode whose temperature would take for ever to reach 1.
-const stageLimit = 5000
 
 // Start returns islands of draws from the prior.
 func (s *Sampler) Start(key random.Key) []Island {
@@ -120,14 +85,20 @@ func (s *Sampler) Start(key random.Key) []Island {
 	return islands
 }
 
-func equalLogWeights(n int) []float64 { return slices.Repeat([]float64{-math.Log(float64(n))}, n) }
-
 // Plan is one episode's work. With its own particles, it is all that an island needs.
 type Plan struct {
 	Blocks []Block
 	// MaxStages, unless it is 0 or the kernel is exact, bounds the stages.
 	MaxStages int
 	Key       random.Key
+}
+
+// stageKeys name the random streams of one stage on one island.
+type stageKeys struct{ noise, resample, move, shift random.Key }
+
+func (p Plan) keysOf(place, stage int) stageKeys {
+	stream := p.Key.At(place).At(stage - 1).Stream()
+	return stageKeys{stream.Key(), stream.Key(), stream.Key(), stream.Key()}
 }
 
 // Temper carries the islands from the blocks' Start weights to their End weights, and leaves its arguments
@@ -178,55 +149,44 @@ func (s *Sampler) temperIsland(
 		plan.MaxStages = 0
 	}
 	change := listExamples(plan.Blocks, func(b Block) float64 { return b.End - b.Start })
-	stage := Stage{Island: place + 1, LogEvidence: island.LogEvidence}
-	for stage.Temperature < 1 {
-		var err error
-		stage, err = s.advance(ctx, plan, change, &island, stage)
-		if err != nil {
-			return island, err
+	tuning := island.Tuning
+	t := tempering[[]float32]{essTarget: s.ESSTarget, maxStages: plan.MaxStages}
+	t.losses = func(ctx context.Context, stage int, particles [][]float32) ([]float64, error) {
+		// All particles meet the same noise, or else the weights would measure noise.
+		noise := plan.keysOf(place, stage).noise
+		if s.Kernel.Exact() {
+			noise = s.FixedNoise
 		}
+		return s.Losses(ctx, particles, change.examples, change.weights, func(int) random.Key { return noise })
+	}
+	t.needsMove = func(stage Stage) bool {
+		// A move on all the data is dear, so an exact kernel carries the weights while they serve.
+		return len(change.examples) > 0 && (stage.Temperature < 1 || !s.Kernel.Exact())
+	}
+	t.move = func(
+		ctx context.Context, stage Stage, from population[[]float32],
+	) (moved [][]float32, health Health, err error) {
+		keys := plan.keysOf(place, stage.Stage)
+		weighted := Island{from.particles, from.logWeights, from.logEvidence, tuning}
+		m := move{s, plan.Blocks, stage.Temperature, weighted, weighted.Draws(s.Chains, keys.resample), keys.move}
+		if stage.Temperature == 1 && s.AdamShift.Steps > 0 {
+			m.ancestors, err = s.shift(ctx, plan.Blocks, m.ancestors, keys.shift)
+			if err != nil {
+				return nil, Health{}, err
+			}
+		}
+		moved, tuning, health, err = s.Kernel.move(ctx, m)
+		return moved, health, err
+	}
+	t.report = func(stage Stage, _ []float64) {
+		stage.Island = place + 1
 		report(stage)
 	}
-	return island, nil
+	p, err := t.run(ctx, population[[]float32]{island.Particles, island.LogWeights, island.LogEvidence})
+	return Island{p.particles, p.logWeights, p.logEvidence, tuning}, err
 }
 
-// advance takes one stage: reweight, resample, move.
-func (s *Sampler) advance(ctx context.Context, plan Plan, change weighted, island *Island, last Stage) (Stage, error) {
-	stream := plan.Key.At(last.Island - 1).At(last.Stage).Stream()
-	// All particles meet the same noise, or else the weights would measure noise.
-	noise := stream.Key()
-	if s.Kernel.Exact() {
-		noise = s.FixedNoise
-	}
-	losses, err := s.Losses(ctx, island.Particles, change.examples, change.weights,
-		func(int) random.Key { return noise })
-	if err != nil {
-		return Stage{}, err
-	}
-	stage, logWeights, err := heat(last, island.LogWeights, losses, s.ESSTarget, plan.MaxStages)
-	if err != nil {
-		return Stage{}, err
-	}
-	island.LogWeights, island.LogEvidence = logWeights, stage.LogEvidence
-
-	// A move on all the data is dear, so an exact kernel carries the weights while they serve.
-	if len(change.examples) == 0 || s.Kernel.Exact() && stage.Temperature == 1 {
-		return stage, nil
-	}
-	stage.Moved = true
-	m := move{s, plan.Blocks, stage.Temperature, *island, island.Draws(s.Chains, stream.Key()), stream.Key()}
-	if stage.Temperature == 1 && s.AdamShift.Steps > 0 {
-		m.ancestors, err = s.carry(ctx, plan.Blocks, m.ancestors, stream.Key())
-		if err != nil {
-			return stage, err
-		}
-	}
-	island.Particles, island.Tuning, stage.Health, err = s.Kernel.move(ctx, m)
-	island.LogWeights = equalLogWeights(len(losses))
-	return stage, err
-}
-
-// Losses are those of some particles, each with the noise that is named for its place.
+// Losses returns the losses of some particles, each with the noise that is named for its place.
 func (s *Sampler) Losses(
 	ctx context.Context, thetas [][]float32, examples []int, weights []float32, noise func(i int) random.Key,
 ) ([]float64, error) {
@@ -256,35 +216,4 @@ func (s *Sampler) batchLosses(
 		return s.Batches.Loss(ctx, slot, thetas, on.examples, on.weights)
 	}
 	return []float64{s.Loss(slot, thetas[0], on.examples, on.weights, noise, nil)}, nil
-}
-
-// heat raises the temperature until the ESS falls to its target share, or further where maxStages
-// would be passed otherwise. It returns the stage that this makes, and the particles' new weights.
-func heat(last Stage, logWeights, losses []float64, essTarget float64, maxStages int) (Stage, []float64, error) {
-	if last.Stage == stageLimit {
-		return Stage{}, nil, fmt.Errorf("%w: it is still %.3g after %d stages",
-			ErrStalled, last.Temperature, stageLimit)
-	}
-	survivors := reweighted(logWeights, losses, 0)
-	if math.IsInf(floats.Max(survivors), -1) {
-		return Stage{}, nil, ErrDiverged
-	}
-
-	left := 1 - last.Temperature
-	target := essTarget * float64(floats.Count(finite, survivors))
-	step := largestStep(logWeights, losses, left, target)
-	stage := Stage{Island: last.Island, Stage: last.Stage + 1, Temperature: 1}
-	least := left / float64(maxStages-last.Stage)
-	if maxStages > 0 && step < least {
-		step, stage.Forced = least, true
-	}
-	if step < left {
-		stage.Temperature = last.Temperature + step
-	}
-	logWeights = reweighted(logWeights, losses, step)
-	gain := floats.LogSumExp(logWeights)
-	floats.AddConst(-gain, logWeights)
-	stage.ESS = effectiveSize(logWeights)
-	stage.LogEvidence = last.LogEvidence + gain
-	return stage, logWeights, nil
 }

@@ -269,12 +269,13 @@ func TestLargestStepOnSkewedLosses(t *testing.T) {
 func TestSystematicResamplingKeepsCountsWithinOne(t *testing.T) {
 	weights := []float64{0, 0.05, 0.3, 0, 0.25, 0.4, 0}
 	for _, offset := range []float64{0, 0.37, math.Nextafter(1, 0)} {
-		picks, counts := systematic(weights, 10, offset), make([]float64, len(weights))
+		picks, counts := make([]int, 10), make([]float64, len(weights))
+		Systematic(picks, weights, offset)
 		for _, pick := range picks {
 			counts[pick]++
 		}
 		for i, w := range weights {
-			if len(picks) != 10 || math.Abs(counts[i]-10*w) > 1 || w == 0 && counts[i] > 0 {
+			if math.Abs(counts[i]-10*w) > 1 || w == 0 && counts[i] > 0 {
 				t.Fatalf("offset %g: picked %v", offset, picks)
 			}
 		}

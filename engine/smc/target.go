@@ -103,7 +103,7 @@ func NewPrior(scale []float32, freedom int) Prior {
 	return p
 }
 
-// Draws returns that many.
+// Draws returns n draws from the prior.
 func (p Prior) Draws(n int, key random.Key) [][]float32 {
 	stream := key.Stream()
 	draws := make([][]float32, n)
@@ -152,7 +152,9 @@ func (p Prior) addGradient(grad, theta []float32) {
 	}
 }
 
-func dot(x, y []float32) (sum float64) {
+type float interface{ float32 | float64 }
+
+func dot[F float](x, y []F) (sum float64) {
 	for i, v := range x {
 		sum += float64(v) * float64(y[i])
 	}

@@ -2,11 +2,14 @@ package smc
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/prequel/prequel/engine/random"
 )
+
+func equalLogWeights(n int) []float64 { return slices.Repeat([]float64{-math.Log(float64(n))}, n) }
 
 // reweighted returns logWeights - step*losses. A loss that is not finite gives weight zero.
 func reweighted(logWeights, losses []float64, step float64) []float64 {
@@ -58,30 +61,30 @@ func largestStep(logWeights, losses []float64, limit, target float64) float64 {
 // Resample returns n of the particles, each about as often as its weight says.
 func Resample[P any](particles []P, logWeights []float64, n int, key random.Key) []P {
 	stream := key.Stream()
-	draws := make([]P, n)
-	for i, pick := range systematic(normalised(logWeights), n, stream.Float64()) {
+	picks, draws := make([]int, n), make([]P, n)
+	Systematic(picks, normalised(logWeights), stream.Float64())
+	for i, pick := range picks {
 		draws[i] = particles[pick]
 	}
 	return draws
 }
 
-// systematic is Kitagawa's (1996) resampling.
-// It picks n indices, each within 1 of n*weights[i] times. The offset is uniform on [0, 1).
-func systematic(weights []float64, n int, offset float64) []int {
-	picks := make([]int, 0, n)
+// Systematic is Kitagawa's (1996) resampling. It fills picks with rising indices, so that the count of each lies
+// within 1 of its weight times len(picks). The weights sum to 1, and the offset is uniform on [0, 1).
+func Systematic(picks []int, weights []float64, offset float64) {
 	var reach float64
-	last := 0
+	var filled, last int
 	for i, w := range weights {
 		if w > 0 {
 			last = i
 		}
-		reach += w * float64(n)
-		for float64(len(picks))+offset < reach && len(picks) < n {
-			picks = append(picks, i)
+		reach += w * float64(len(picks))
+		for filled < len(picks) && float64(filled)+offset < reach {
+			picks[filled] = i
+			filled++
 		}
 	}
-	if len(picks) < n { // Rounding left the sum short of 1.
-		picks = append(picks, last)
+	for i := filled; i < len(picks); i++ { // Rounding left the sum short of 1.
+		picks[i] = last
 	}
-	return picks
 }
