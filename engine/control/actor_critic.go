@@ -70,13 +70,13 @@ func (l actorCritic) learnAlone(ctx context.Context, a *Agent, key random.Key) e
 	if !played {
 		return nil
 	}
-	return t.learn(ctx, t.realLessons(&a.Experience), realPasses, realBatch, key.At(1))
+	return t.learn(ctx, t.realRollouts(&a.Experience), realPasses, realBatch, key.At(1))
 }
 
 func (l actorCritic) plan(ctx context.Context, m *imagination, p Policy, key random.Key) (Policy, error) {
 	t := l.begin(m.real, p, key.At(0))
 	for round := range l.Rounds {
-		imagined, err := t.imaginedLessons(ctx, m, key.At(1).At(round))
+		imagined, err := t.imaginedRollouts(ctx, m, key.At(1).At(round))
 		if err == nil {
 			err = t.learn(ctx, imagined, imaginedPasses, imaginedBatch, key.At(2).At(round))
 		}
@@ -120,8 +120,8 @@ func (l actorCritic) begin(real *Experience, p Policy, key random.Key) *training
 	return &training{actorCritic: l, unit: l.rewardUnit(real), bestReward: best, policy: p}
 }
 
-// learn goes over some lessons a few times. The actor and the critic learn side by side.
-func (t *training) learn(ctx context.Context, all lessons, passes, batchSize int, key random.Key) error {
+// learn goes over a rollout buffer a few times. The actor and the critic learn side by side.
+func (t *training) learn(ctx context.Context, all rolloutBuffer, passes, batchSize int, key random.Key) error {
 	all.standardiseAdvantages()
 	w := t.policy.Networks
 	err := t.pool.InTurns(ctx, 2, func(turn *parallel.Turn, network int) error {
@@ -130,7 +130,7 @@ func (t *training) learn(ctx context.Context, all lessons, passes, batchSize int
 			theta, moments, loss, rate = w.Critic, &w.CriticMoments, t.criticLoss, 3*t.Rate
 		}
 		adam := optimize.Adam{Steps: math.MaxInt, Rate: rate}
-		s, stream, batch := new(nn.Scratch), key.At(network).Stream(), t.noLessons()
+		s, stream, batch := new(nn.Scratch), key.At(network).Stream(), t.newRolloutBuffer()
 		grad, rows := make([]float32, len(theta)), make([]int, batchSize)
 		for range max(1, passes*all.count()/batchSize) {
 			if err := turn.Pass(ctx); err != nil {

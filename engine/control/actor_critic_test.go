@@ -37,7 +37,7 @@ func TestTheGradientsOfTheActorAndTheCritic(t *testing.T) {
 	l, p := roughLearner(spec, &stream)
 	w := p.Networks
 	l.means[2].Bias.In(w.Actor).Data[0] = 2 * widestMean
-	batch := lessons{
+	batch := rolloutBuffer{
 		seen: s.Matrix(6, 3), draws: s.Matrix(6, 2), values: s.Vector(6), advantages: []float32{1, -1, 2, -2, 1, -1},
 	}
 	for _, values := range [][]float32{batch.seen.Data, batch.draws.Data, batch.values} {
@@ -47,7 +47,7 @@ func TestTheGradientsOfTheActorAndTheCritic(t *testing.T) {
 	for i, shift := range []float32{0.05, -0.05, 0.6, 0.6, -0.6, -0.6} { // The ratios lie on both sides of the clip.
 		batch.logDensities[i] += shift
 	}
-	check := func(theta []float32, loss func(*nn.Scratch, []float32, lessons, []float32) float64) {
+	check := func(theta []float32, loss func(*nn.Scratch, []float32, rolloutBuffer, []float32) float64) {
 		grad := make([]float32, len(theta))
 		loss(s, theta, batch, grad)
 		gradcheck.Compare(t, func() float64 { return loss(s, theta, batch, make([]float32, len(grad))) }, theta, grad)

@@ -8,26 +8,26 @@ import (
 	"github.com/prequel/prequel/engine/random"
 )
 
-// imaginedLessons come from branches that the policy takes off real states, evenly over the worlds.
-func (t *training) imaginedLessons(ctx context.Context, m *imagination, key random.Key) (lessons, error) {
-	byWorld := make([]lessons, len(m.particles))
+// imaginedRollouts returns the steps of branches that the policy takes off real states, evenly over the worlds.
+func (t *training) imaginedRollouts(ctx context.Context, m *imagination, key random.Key) (rolloutBuffer, error) {
+	byWorld := make([]rolloutBuffer, len(m.particles))
 	err := t.pool.InTurns(ctx, len(m.particles), func(turn *parallel.Turn, world int) error {
-		stream, l := key.At(world).Stream(), t.noLessons()
-		for l.count()*len(m.particles) < stepsInARound {
+		stream, b := key.At(world).Stream(), t.newRolloutBuffer()
+		for b.count()*len(m.particles) < stepsInARound {
 			if err := turn.Pass(ctx); err != nil {
 				return err
 			}
 			s := &m.scratch[turn.Slot]
 			for _, branch := range t.branches(s, m, m.particles[world], &stream) {
-				t.addRun(s, &l, &branch, 0, branch.Steps(), 0)
+				t.addRun(s, &b, &branch, 0, branch.Steps(), 0)
 			}
 		}
-		byWorld[world] = l
+		byWorld[world] = b
 		return nil
 	})
-	all := t.noLessons()
-	for _, l := range byWorld {
-		all.add(&l, 0, l.count())
+	all := t.newRolloutBuffer()
+	for _, b := range byWorld {
+		all.add(&b, 0, b.count())
 	}
 	return all, err
 }

@@ -51,8 +51,8 @@ func (j *Job) cost(spec environment.Spec) (seconds, bytes float64) {
 	state := 4 * (modelled*particles*weights + experience)
 	paths := float64(j.pool.Size()*2*s.Directions*s.Starts) * 16 * float64(4*s.Hidden+6*spec.Observations+
 		2*spec.Actions)
-	lessons := 4 * round * float64(spec.Observations+spec.Actions+3)
+	rollouts := 4 * round * float64(spec.Observations+spec.Actions+3)
 	acting := agents * (played + steps*float64(s.Evaluations)) * realStep
 	return float64(s.Episodes) * (startUp + acting + modelled*(sampling+planning)),
-		copies*(state+lessons) + paths + modelled*float64(2*s.Directions)*policy*32
+		copies*(state+rollouts) + paths + modelled*float64(2*s.Directions)*policy*32
 }

@@ -99,11 +99,11 @@ const widestMean = 2
 
 // actorLoss is the clipped loss of proximal policy optimisation (Schulman et al. 2017), with that charge. It
 // overwrites grad.
-func (n *networks) actorLoss(s *nn.Scratch, actor []float32, l lessons, grad []float32) (loss float64) {
+func (n *networks) actorLoss(s *nn.Scratch, actor []float32, b rolloutBuffer, grad []float32) (loss float64) {
 	var pass nn.PerceptronPass
-	logs, deviations := n.logDensities(s, actor, l.seen, l.draws, &pass)
+	logs, deviations := n.logDensities(s, actor, b.seen, b.draws, &pass)
 	ratios, inverses := s.Vector(len(logs)), s.Vector(n.Actions)
-	simd.Sub(ratios, logs, l.logDensities)
+	simd.Sub(ratios, logs, b.logDensities)
 	simd.Clamp(ratios, ratios, -10, 10)
 	simd.Exp(ratios, ratios)
 	simd.Scale(inverses, n.logSpreads(actor), -1)
@@ -112,7 +112,7 @@ func (n *networks) actorLoss(s *nn.Scratch, actor []float32, l lessons, grad []f
 	clear(grad)
 	dMeans, dLogSpreads := s.Zeros(len(logs), n.Actions), n.logSpreads(grad)
 	for i, ratio := range ratios {
-		share := l.advantages[i] / float32(len(logs))
+		share := b.advantages[i] / float32(len(logs))
 		gain, clipped := share*ratio, share*min(max(ratio, 1-trust), 1+trust)
 		loss -= float64(min(gain, clipped))
 		if clipped < gain {
@@ -124,7 +124,7 @@ func (n *networks) actorLoss(s *nn.Scratch, actor []float32, l lessons, grad []f
 		}
 	}
 	for cell, z := range deviations.Data {
-		mean := l.draws.Data[cell] - z/inverses[cell%n.Actions]
+		mean := b.draws.Data[cell] - z/inverses[cell%n.Actions]
 		excess := mean - min(max(mean, -widestMean), widestMean)
 		loss += float64(excess*excess) / float64(2*len(logs))
 		dMeans.Data[cell] += excess / float32(len(logs))
@@ -134,10 +134,10 @@ func (n *networks) actorLoss(s *nn.Scratch, actor []float32, l lessons, grad []f
 }
 
 // criticLoss is half the mean squared error. It overwrites grad.
-func (n *networks) criticLoss(s *nn.Scratch, critic []float32, l lessons, grad []float32) (loss float64) {
+func (n *networks) criticLoss(s *nn.Scratch, critic []float32, b rolloutBuffer, grad []float32) (loss float64) {
 	var pass nn.PerceptronPass
-	errors := n.critic.Forward(s, critic, l.seen, nn.Dropout{}, &pass)
-	simd.Sub(errors.Data, errors.Data, l.values)
+	errors := n.critic.Forward(s, critic, b.seen, nn.Dropout{}, &pass)
+	simd.Sub(errors.Data, errors.Data, b.values)
 	for _, miss := range errors.Data {
 		loss += float64(miss*miss) / float64(2*errors.Rows)
 	}

@@ -8,43 +8,43 @@ import (
 	"github.com/prequel/prequel/engine/internal/simd"
 )
 
-// lessons are what the networks learn from. Each is one step that the policy took.
-type lessons struct {
+// rolloutBuffer holds what the networks learn from. Each of its rows is one step that the policy took.
+type rolloutBuffer struct {
 	seen, draws  simd.Matrix
 	logDensities []float32 // of the draws, when they were made
 	// values estimate the discounted reward from each step on, and advantages how far that beat the critic's guess.
 	values, advantages []float32
 }
 
-func (n *networks) noLessons() lessons {
-	return lessons{seen: simd.Matrix{Cols: n.Observations}, draws: simd.Matrix{Cols: n.Actions}}
+func (n *networks) newRolloutBuffer() rolloutBuffer {
+	return rolloutBuffer{seen: simd.Matrix{Cols: n.Observations}, draws: simd.Matrix{Cols: n.Actions}}
 }
 
-func (l *lessons) count() int { return len(l.values) }
+func (b *rolloutBuffer) count() int { return len(b.values) }
 
-// add appends some of the other lessons.
-func (l *lessons) add(other *lessons, from, to int) {
-	l.seen.Data = append(l.seen.Data, other.seen.Data[from*l.seen.Cols:to*l.seen.Cols]...)
-	l.draws.Data = append(l.draws.Data, other.draws.Data[from*l.draws.Cols:to*l.draws.Cols]...)
-	l.logDensities = append(l.logDensities, other.logDensities[from:to]...)
-	l.values = append(l.values, other.values[from:to]...)
-	l.advantages = append(l.advantages, other.advantages[from:to]...)
-	l.seen.Rows, l.draws.Rows = l.count(), l.count()
+// add appends some rows of another buffer.
+func (b *rolloutBuffer) add(other *rolloutBuffer, from, to int) {
+	b.seen.Data = append(b.seen.Data, other.seen.Data[from*b.seen.Cols:to*b.seen.Cols]...)
+	b.draws.Data = append(b.draws.Data, other.draws.Data[from*b.draws.Cols:to*b.draws.Cols]...)
+	b.logDensities = append(b.logDensities, other.logDensities[from:to]...)
+	b.values = append(b.values, other.values[from:to]...)
+	b.advantages = append(b.advantages, other.advantages[from:to]...)
+	b.seen.Rows, b.draws.Rows = b.count(), b.count()
 }
 
-// pick replaces the lessons by some of the others, and keeps their memory.
-func (l *lessons) pick(other *lessons, rows []int) {
-	l.seen.Data, l.draws.Data = l.seen.Data[:0], l.draws.Data[:0]
-	l.logDensities, l.values, l.advantages = l.logDensities[:0], l.values[:0], l.advantages[:0]
+// pick replaces the rows by some rows of another buffer, and keeps their memory.
+func (b *rolloutBuffer) pick(other *rolloutBuffer, rows []int) {
+	b.seen.Data, b.draws.Data = b.seen.Data[:0], b.draws.Data[:0]
+	b.logDensities, b.values, b.advantages = b.logDensities[:0], b.values[:0], b.advantages[:0]
 	for _, row := range rows {
-		l.add(other, row, row+1)
+		b.add(other, row, row+1)
 	}
 }
 
-func (l *lessons) standardiseAdvantages() {
-	scaling := scalingOf(l.count(), 1, func(row, _ int) float32 { return l.advantages[row] })
-	for i, advantage := range l.advantages {
-		l.advantages[i] = (advantage - scaling.Centre[0]) / scaling.Scale[0]
+func (b *rolloutBuffer) standardiseAdvantages() {
+	scaling := scalingOf(b.count(), 1, func(row, _ int) float32 { return b.advantages[row] })
+	for i, advantage := range b.advantages {
+		b.advantages[i] = (advantage - scaling.Centre[0]) / scaling.Scale[0]
 	}
 }
 
@@ -78,8 +78,8 @@ func advantagesOf(rewards, guesses []float32) []float32 {
 	return advantages
 }
 
-// addRun adds the lessons of some steps that follow each other. The bonus is taken off each reward.
-func (t *training) addRun(s *nn.Scratch, to *lessons, x *Experience, first, steps int, bonus float32) {
+// addRun adds some steps that follow each other to a buffer. The bonus is taken off each reward.
+func (t *training) addRun(s *nn.Scratch, to *rolloutBuffer, x *Experience, first, steps int, bonus float32) {
 	defer s.Release(s.Mark())
 	w := t.policy.Networks
 	seen, draws, rewards := s.Matrix(steps+1, t.Observations), s.Matrix(steps, t.Actions), s.Vector(steps)
@@ -99,18 +99,18 @@ func (t *training) addRun(s *nn.Scratch, to *lessons, x *Experience, first, step
 		guesses[steps] = 0
 	}
 	seen = simd.Matrix{Rows: steps, Cols: seen.Cols, Data: seen.Data[:steps*seen.Cols]}
-	run := lessons{seen: seen, draws: draws, values: s.Vector(steps), advantages: advantagesOf(rewards, guesses)}
+	run := rolloutBuffer{seen: seen, draws: draws, values: s.Vector(steps), advantages: advantagesOf(rewards, guesses)}
 	simd.Add(run.values, run.advantages, guesses)
 	run.logDensities, _ = t.logDensities(s, w.Actor, seen, draws, new(nn.PerceptronPass))
 	to.add(&run, 0, steps)
 }
 
-// realLessons are those of the newest episode, which is all that the present policy played.
-func (t *training) realLessons(x *Experience) lessons {
-	l, s := t.noLessons(), new(nn.Scratch)
+// realRollouts returns the steps of the newest episode, which is all that the present policy played.
+func (t *training) realRollouts(x *Experience) rolloutBuffer {
+	b, s := t.newRolloutBuffer(), new(nn.Scratch)
 	for run, end := len(x.Starts)-1, x.Steps(); end > x.Steps()-t.EpisodeSteps; run-- {
-		t.addRun(s, &l, x, x.Starts[run], end-x.Starts[run], float32(t.SurvivalBonus))
+		t.addRun(s, &b, x, x.Starts[run], end-x.Starts[run], float32(t.SurvivalBonus))
 		end = x.Starts[run]
 	}
-	return l
+	return b
 }
