@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/prequel/prequel/engine/internal/buffer"
 	"github.com/prequel/prequel/engine/random"
 )
 
@@ -84,7 +85,7 @@ func (e *Ensemble) startAt(theta []float64, size int, inputs *Inputs, first []fl
 // forgetStep empties the columns that are not carried.
 func (e *Ensemble) forgetStep() {
 	for i := e.carried; i < len(e.columns); i++ {
-		resize(&e.columns[i], 1)[0] = 0
+		buffer.Resize(&e.columns[i], 1)[0] = 0
 	}
 }
 
@@ -128,7 +129,7 @@ func (e *Ensemble) Restore(s *Snapshot, inputs *Inputs) {
 // Redirect gives it other inputs from its next step on.
 func (e *Ensemble) Redirect(inputs *Inputs) { e.given = inputs }
 
-func assign(to *[]float64, values []float64) { copy(resize(to, len(values)), values) }
+func assign(to *[]float64, values []float64) { copy(buffer.Resize(to, len(values)), values) }
 
 // Columns are all that describes the members after a step. Their values may be changed.
 func (e *Ensemble) Columns() [][]float64 {
@@ -152,7 +153,7 @@ func (e *Ensemble) Parameter(i int) float64 { return e.values[e.model.program.pr
 func (e *Ensemble) Select(members []int) {
 	for i, column := range e.Columns() {
 		if len(column) > 1 {
-			selected := resize(&e.wide, len(members))
+			selected := buffer.Resize(&e.wide, len(members))
 			for k, member := range members {
 				selected[k] = column[member]
 			}

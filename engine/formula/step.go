@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/prequel/prequel/engine/internal/buffer"
 	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/random"
 )
@@ -78,7 +79,7 @@ func (e *Ensemble) evaluate(f *formula, column *[]float64, key random.Key) [][]f
 	if f.family == nil {
 		assign(column, e.operands[0])
 	} else {
-		e.draw(f, resize(column, e.Size), key.At(f.line))
+		e.draw(f, buffer.Resize(column, e.Size), key.At(f.line))
 	}
 	e.check(f.line, f.name, *column)
 	return e.operands
@@ -86,7 +87,7 @@ func (e *Ensemble) evaluate(f *formula, column *[]float64, key random.Key) [][]f
 
 func (e *Ensemble) draw(f *formula, out []float64, key random.Key) {
 	n := len(out)
-	noises := resize(&e.uniforms, 2*n)
+	noises := buffer.Resize(&e.uniforms, 2*n)
 	uniforms, normals := noises[:n], noises[n:]
 	simd.Uniforms(uniforms, uint64(key))
 	simd.UniformToNormal(normals, uniforms)
@@ -100,7 +101,7 @@ func (e *Ensemble) draw(f *formula, out []float64, key random.Key) {
 		return
 	}
 	e.noise.key = key
-	row := resize(&e.row, len(e.operands))
+	row := buffer.Resize(&e.row, len(e.operands))
 	for i := range out {
 		for k, operand := range e.operands {
 			row[k] = Of(operand, i)
@@ -120,7 +121,7 @@ func (e *Ensemble) draw(f *formula, out []float64, key random.Key) {
 // density. They last until the ensemble is next used.
 func (e *Ensemble) LogDensities(observed int, value float64) []float64 {
 	family, a := e.observations[observed].family, e.arguments[observed]
-	out := resize(&e.wide, len(slices.MaxFunc(a, func(x, y []float64) int { return len(x) - len(y) })))
+	out := buffer.Resize(&e.wide, len(slices.MaxFunc(a, func(x, y []float64) int { return len(x) - len(y) })))
 	if family.isNormal && len(a[1]) == 1 && a[1][0] > 0 && family.supports(value) {
 		sd := a[1][0]
 		peak := -math.Log(sd * math.Sqrt(2*math.Pi))
@@ -134,7 +135,7 @@ func (e *Ensemble) LogDensities(observed int, value float64) []float64 {
 		}
 		return out
 	}
-	row := resize(&e.row, len(a)+1)
+	row := buffer.Resize(&e.row, len(a)+1)
 	for i := range out {
 		isAsBefore := i > 0 // Counts often are.
 		for k, operand := range a {
@@ -167,7 +168,7 @@ func (e *Ensemble) jump() {
 	}
 	for i := range e.states {
 		if jump := &e.states[i].jump; jump.exists() && !math.IsNaN(e.changed[i][0]) {
-			sums := resize(&e.wide, max(len(e.columns[i]), len(e.changed[i])))
+			sums := buffer.Resize(&e.wide, max(len(e.columns[i]), len(e.changed[i])))
 			for k := range sums {
 				sums[k] = Of(e.columns[i], k) + Of(e.changed[i], k)
 			}

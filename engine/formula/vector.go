@@ -3,6 +3,8 @@ package formula
 import (
 	"github.com/expr-lang/expr/ast"
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/prequel/prequel/engine/internal/buffer"
 )
 
 // vector computes a value for each member of an ensemble, or one for all of them if they agree. A model with little
@@ -17,7 +19,7 @@ func (b *dynamicsBuilder) newRegister() int {
 func (b *dynamicsBuilder) shared(value expression) vector {
 	register := b.newRegister()
 	return func(e *Ensemble) []float64 {
-		out := resize(&e.scratch[register], 1)
+		out := buffer.Resize(&e.scratch[register], 1)
 		out[0] = value(e.values)
 		return out
 	}
@@ -87,7 +89,7 @@ func (b *dynamicsBuilder) mapped(operand vector, f func(float64) float64) vector
 	register := b.newRegister()
 	return func(e *Ensemble) []float64 {
 		x := operand(e)
-		out := resize(&e.scratch[register], len(x))
+		out := buffer.Resize(&e.scratch[register], len(x))
 		for i, v := range x {
 			out[i] = f(v)
 		}
@@ -100,7 +102,7 @@ func (b *dynamicsBuilder) combined(left, right vector, combine combination) vect
 	return func(e *Ensemble) []float64 {
 		x, y := left(e), right(e)
 		n := max(len(x), len(y))
-		return combine(resize(&e.scratch[register], n), widened(&e.wide, x, n), widened(&e.wide, y, n))
+		return combine(buffer.Resize(&e.scratch[register], n), widened(&e.wide, x, n), widened(&e.wide, y, n))
 	}
 }
 
@@ -108,7 +110,7 @@ func (b *dynamicsBuilder) chosen(test, yes, no vector) vector {
 	register := b.newRegister()
 	return func(e *Ensemble) []float64 {
 		tests, sides := test(e), [2][]float64{no(e), yes(e)}
-		out := resize(&e.scratch[register], max(len(tests), len(sides[0]), len(sides[1])))
+		out := buffer.Resize(&e.scratch[register], max(len(tests), len(sides[0]), len(sides[1])))
 		for i := range out {
 			out[i] = Of(sides[int(truth(Of(tests, i) != 0))], i)
 		}
@@ -119,21 +121,12 @@ func (b *dynamicsBuilder) chosen(test, yes, no vector) vector {
 // Of is one member's value in a column, which may have one for all.
 func Of(column []float64, member int) float64 { return column[min(member, len(column)-1)] }
 
-// resize loses the values of a buffer that has to grow.
-func resize[T any](buffer *[]T, n int) []T {
-	if cap(*buffer) < n {
-		*buffer = make([]T, n)
-	}
-	*buffer = (*buffer)[:n]
-	return *buffer
-}
-
-// widened is a column with n values, which are in the buffer if it had only one.
-func widened(buffer *[]float64, column []float64, n int) []float64 {
+// widened returns a column with n values, which are in the spare buffer if the column had only one.
+func widened(spare *[]float64, column []float64, n int) []float64 {
 	if len(column) == n {
 		return column
 	}
-	wide := resize(buffer, n)
+	wide := buffer.Resize(spare, n)
 	for i := range wide {
 		wide[i] = column[0]
 	}

@@ -3,14 +3,17 @@ package metric
 import (
 	"math"
 	"slices"
+
+	"github.com/prequel/prequel/engine/internal/buffer"
 )
 
 // Sorter sorts draws, which are spread fairly evenly, several times faster than comparisons can.
 // The zero value is ready for one thread.
 type Sorter struct {
 	buckets []int32 // of each value
-	ends    []int32 // of each bucket
+	bounds  []int32 // of each bucket
 	dealt   []float64
+	order   []int
 }
 
 // crowded is the number of values beyond which an insertion sort is slow.
@@ -34,10 +37,28 @@ func (s *Sorter) Sort(x []float64) {
 	}
 }
 
+// Order returns the places of the values from the least to the greatest, with equal values in the order that they
+// came in. It suits some hundreds of values. The next call overwrites the result.
+func (s *Sorter) Order(x []float64) []int {
+	starts := s.assign(x, 2*len(x))
+	order := buffer.Resize(&s.order, len(x))
+	for place, bucket := range s.buckets {
+		order[starts[bucket]] = place
+		starts[bucket]++
+	}
+	for i, place := range order {
+		for ; i > 0 && x[order[i-1]] > x[place]; i-- {
+			order[i] = order[i-1]
+		}
+		order[i] = place
+	}
+	return order
+}
+
 // Quantiles replaces each of some rising probabilities by its Quantile. It orders only the buckets that those fall in.
 func (s *Sorter) Quantiles(x, levels []float64) {
 	ends := s.deal(x, len(x)/2)
-	var ordered int32 // the end of the last bucket that is
+	var ordered int32 // the end of the last bucket that is in order
 	for k, p := range levels {
 		first, _ := quantilePlace(len(x), p)
 		for i := int32(first); i <= int32(first)+1; i++ {
@@ -56,8 +77,21 @@ func (s *Sorter) Quantiles(x, levels []float64) {
 	}
 }
 
-// deal orders the values by even buckets, and returns where each ends. Values that it cannot deal share one.
+// deal orders the values by even buckets, and returns where each bucket ends.
 func (s *Sorter) deal(x []float64, count int) (ends []int32) {
+	ends = s.assign(x, count)
+	s.dealt = append(s.dealt[:0], x...)
+	for i, bucket := range s.buckets {
+		x[ends[bucket]] = s.dealt[i]
+		ends[bucket]++
+	}
+	return ends
+}
+
+// assign puts each value in one of some even buckets, and returns where each bucket will start. Values that are too
+// few for that, or not all finite, share one bucket.
+func (s *Sorter) assign(x []float64, count int) (starts []int32) {
+	buckets := buffer.Resize(&s.buckets, len(x))
 	var low, high, sum float64
 	if len(x) >= crowded {
 		low = x[0]
@@ -74,27 +108,20 @@ func (s *Sorter) deal(x []float64, count int) (ends []int32) {
 	}
 	perUnit := float64(count-1) / (high - low)
 	if len(x) < crowded || math.IsNaN(sum) || !(perUnit > 0 && perUnit < 1e300) {
-		s.ends = append(s.ends[:0], int32(len(x)))
-		return s.ends
+		clear(buckets)
+		s.bounds = append(s.bounds[:0], 0)
+		return s.bounds
 	}
-	s.ends = slices.Grow(s.ends[:0], count)
-	s.buckets = slices.Grow(s.buckets[:0], len(x))
-	s.dealt = append(s.dealt[:0], x...)
-	ends = s.ends[:count]
-	buckets := s.buckets[:len(x)]
-	clear(ends)
+	starts = buffer.Resize(&s.bounds, count)
+	clear(starts)
 	for i, v := range x {
 		buckets[i] = int32((v - low) * perUnit)
-		ends[buckets[i]]++
+		starts[buckets[i]]++
 	}
-	var end int32
-	for bucket, size := range ends {
-		ends[bucket] = end
-		end += size
+	var start int32
+	for bucket, size := range starts {
+		starts[bucket] = start
+		start += size
 	}
-	for i, bucket := range buckets {
-		x[ends[bucket]] = s.dealt[i]
-		ends[bucket]++
-	}
-	return ends
+	return starts
 }

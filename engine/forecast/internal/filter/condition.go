@@ -7,19 +7,24 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/prequel/prequel/engine/formula"
+	"github.com/prequel/prequel/engine/internal/buffer"
+	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/random"
+	"github.com/prequel/prequel/engine/smc"
 	"github.com/prequel/prequel/engine/table"
 )
 
-// conditioner brings an ensemble into line with a step's observations. It keeps its memory for the next.
+// conditioner brings an ensemble into line with a step's observations. It keeps its memory for the next step.
 type conditioner struct {
-	weights, logs        []float64
-	weighed              []int // the targets that the weights are by
-	starts, order, picks []int
-	drawn                []float64
-	columns              [][]float64
-	spans                []span
-	transformer          transformer
+	weights, logs []float64
+	weighed       []int // the targets that the weights are by
+	sorter        metric.Sorter
+	ordered       []float64 // the weights, in the order of a column
+	picks         []int
+	drawn         []float64
+	columns       [][]float64
+	spans         []span
+	transformer   transformer
 }
 
 func differs(column []float64) bool { return len(column) > 1 }
@@ -62,11 +67,10 @@ func (c *conditioner) weigh(e *formula.Ensemble, observed []float64, isWatched b
 	c.take(e.Carried()...)
 	if len(c.columns) > min(mostTransformed, e.Size/4) || slices.ContainsFunc(c.spans, span.isCoarse) {
 		c.normalise()
-		c.sortBy(c.columns[0]) // A small change in the weights then swaps a member for a near neighbour.
-		c.resample(e, e.Size, key)
+		c.resampleAlong(e, c.columns[0], key)
 		return
 	}
-	power := c.temper()
+	power := c.flatten()
 	for target, y := range observed {
 		if power < 1 || !table.Observed(y) || !e.HasDensity(target) {
 			c.take(e.Drawn()[target])
@@ -98,8 +102,9 @@ func (c *conditioner) take(columns ...[]float64) {
 	}
 }
 
-// temper normalises a power of the weights at which about a third of the members count. It is continuous in them.
-func (c *conditioner) temper() (power float64) {
+// flatten raises the weights to a power at which about a third of the members count, and normalises them.
+// The power is continuous in the weights, which a search by bisection would not be.
+func (c *conditioner) flatten() (power float64) {
 	const tries = 6
 	c.logs = append(c.logs[:0], c.weights...)
 	wanted := float64(len(c.logs)) / 3
@@ -142,9 +147,6 @@ func (c *conditioner) byLikelihood(e *formula.Ensemble, observed []float64, firs
 		size *= 2
 		e.Variance = 0
 	}
-	for i := range resize(&c.order, e.Size) {
-		c.order[i] = i
-	}
 	c.resample(e, size, key)
 	return logMean
 }
@@ -175,45 +177,25 @@ func (c *conditioner) normalise() float64 {
 	return top + math.Log(sum/float64(len(c.weights)))
 }
 
-// sortBy deals the members into twice as many bins by their values, which leaves little for an insertion sort to do.
-func (c *conditioner) sortBy(column []float64) {
-	s := spanOf(column)
-	low, perBin := s.low, float64(2*len(column))/max(s.high-s.low, 1e-300)
-	starts := resize(&c.starts, 2*len(column)+2)
-	clear(starts)
-	for _, v := range column {
-		starts[1+int((v-low)*perBin)]++
-	}
-	for bin := 1; bin < len(starts); bin++ {
-		starts[bin] += starts[bin-1]
-	}
-	order := resize(&c.order, len(column))
-	for member, v := range column {
-		start := &starts[int((v-low)*perBin)]
-		order[*start] = member
-		*start++
-	}
-	for i, member := range order {
-		for ; i > 0 && column[order[i-1]] > column[member]; i-- {
-			order[i] = order[i-1]
-		}
-		order[i] = member
-	}
-}
-
-// resample is systematic, along the order.
+// resample replaces the members by that many, each about as often as its weight says.
 func (c *conditioner) resample(e *formula.Ensemble, size int, key random.Key) {
 	stream := key.Stream()
-	reach := -stream.Float64()
-	c.picks = c.picks[:0]
-	for _, member := range c.order {
-		reach += c.weights[member] * float64(size)
-		for float64(len(c.picks)) < reach && len(c.picks) < size {
-			c.picks = append(c.picks, member)
-		}
+	smc.Systematic(buffer.Resize(&c.picks, size), c.weights, stream.Float64())
+	e.Select(c.picks)
+}
+
+// resampleAlong resamples in the order of a column, so that a small change in the weights swaps a member for a near
+// neighbour.
+func (c *conditioner) resampleAlong(e *formula.Ensemble, column []float64, key random.Key) {
+	order := c.sorter.Order(column)
+	ordered := buffer.Resize(&c.ordered, len(order))
+	for i, member := range order {
+		ordered[i] = c.weights[member]
 	}
-	if len(c.picks) < size { // Rounding left the sum short of 1.
-		c.picks = append(c.picks, floats.MaxIdx(c.weights))
+	stream := key.Stream()
+	smc.Systematic(buffer.Resize(&c.picks, e.Size), ordered, stream.Float64())
+	for i, place := range c.picks {
+		c.picks[i] = order[place]
 	}
 	e.Select(c.picks)
 }

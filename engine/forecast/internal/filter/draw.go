@@ -8,6 +8,7 @@ import (
 
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/formula"
+	"github.com/prequel/prequel/engine/internal/buffer"
 	"github.com/prequel/prequel/engine/random"
 )
 
@@ -17,7 +18,7 @@ func (f *filter) Draw(ctx context.Context, slot int, request forecast.Request, v
 	paths := forecast.Paths{
 		Leads: f.task.Horizon, Targets: len(f.Observed), Draws: request.DrawsEach * len(request.Members),
 	}
-	paths.Values = resize(&w.values, paths.Leads*paths.Targets*paths.Draws)
+	paths.Values = buffer.Resize(&w.values, paths.Leads*paths.Targets*paths.Draws)
 	for i := request.From; i < request.To; i++ {
 		at, key := request.Origins[i], request.Key.At(i)
 		r := f.begin(slot, at.Series, request.Members, at.Step)

@@ -90,12 +90,13 @@ type filter struct {
 	isLog      bool
 	series     []func() *series
 	workspaces []workspace // by slot
-	snapshots  snapshotCache
+	snapshots  snapshots
 }
 
 // New takes next to no memory. It lets the task's forecasts reach as far as the inputs that are held.
 func New(m Model, task *forecast.Task, threads int) forecast.Mechanism {
 	f := &filter{Model: m, task: task, isLog: task.Scoring.Score == "log", workspaces: make([]workspace, threads)}
+	f.snapshots = newSnapshots()
 	for _, name := range m.Parameters {
 		f.layout.Add(name, 1, nil, nil)
 	}

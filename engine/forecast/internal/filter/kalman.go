@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/prequel/prequel/engine/formula"
+	"github.com/prequel/prequel/engine/internal/buffer"
 	"github.com/prequel/prequel/engine/random"
 )
 
@@ -16,7 +17,7 @@ func (c *conditioner) nudge(e *formula.Ensemble, target int, y, share, reach flo
 	if !differs(e.Drawn()[target]) {
 		return 0
 	}
-	drawn := resize(&c.drawn, e.Size)
+	drawn := buffer.Resize(&c.drawn, e.Size)
 	copy(drawn, e.Drawn()[target])
 	mean := stat.Mean(drawn, nil)
 	floats.AddConst(-mean, drawn)

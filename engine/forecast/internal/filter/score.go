@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/prequel/prequel/engine/formula"
+	"github.com/prequel/prequel/engine/internal/buffer"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/table"
 )
@@ -29,8 +30,8 @@ func (s *scorer) energy(drawn [][]float64, observed []float64, in *series, step 
 		n = max(n, len(column))
 	}
 	s.shuffle(n, key)
-	clear(resize(&s.squares, (1+partners)*n))
-	errors := resize(&s.errors, n+partners)
+	clear(buffer.Resize(&s.squares, (1+partners)*n))
+	errors := buffer.Resize(&s.errors, n+partners)
 	for target, y := range observed {
 		if !table.Observed(y) {
 			continue
@@ -63,19 +64,10 @@ func (s *scorer) energy(drawn [][]float64, observed []float64, in *series, step 
 
 func (s *scorer) shuffle(n int, key random.Key) {
 	stream := key.Stream()
-	order := resize(&s.order, n)
+	order := buffer.Resize(&s.order, n)
 	for i := range order {
 		k, _ := bits.Mul64(stream.Uint64(), uint64(i+1))
 		order[i] = order[k]
 		order[k] = i
 	}
-}
-
-// resize loses the values of a buffer that has to grow.
-func resize[T any](buffer *[]T, n int) []T {
-	if cap(*buffer) < n {
-		*buffer = make([]T, n)
-	}
-	*buffer = (*buffer)[:n]
-	return *buffer
 }

@@ -2,24 +2,30 @@ package filter
 
 import (
 	"encoding/binary"
-	"sync"
 
+	"github.com/prequel/prequel/engine/cache"
 	"github.com/prequel/prequel/engine/formula"
 )
 
 const mostSnapshotBytes = 96 << 20
 
-// snapshotCache spares a particle the way from the start of a series. A result is the same with it and without.
-type snapshotCache struct {
-	mutex        sync.Mutex
-	newer, older map[string]*snapshots
-	newerBytes   int
+// A particle has up to three snapshots in a series: at the starts of an even and an odd episode, in the places 0 and 1,
+// and at the origin that it last forecast from.
+const atNewestOrigin, snapshotPlaces = 2, 3
+
+type snapshotKey struct {
+	name  string
+	place int
 }
 
-// snapshots are one particle's in one series: at the starts of an even and an odd episode, and where it last forecast.
-type snapshots [3]*formula.Snapshot
+// snapshots spare a particle the way from the start of a series. A result is the same with them and without.
+type snapshots struct {
+	cache *cache.Cache[snapshotKey, *formula.Snapshot]
+}
 
-const atNewestOrigin = 2
+func newSnapshots() snapshots {
+	return snapshots{cache.New[snapshotKey, *formula.Snapshot](mostSnapshotBytes)}
+}
 
 // nameOf identifies a particle in a series.
 func nameOf(theta []float32, series int) string {
@@ -27,52 +33,18 @@ func nameOf(theta []float32, series int) string {
 	return string(name)
 }
 
-// latest is the one that has taken the most steps up to some number, or nil.
-func (c *snapshotCache) latest(name string, steps int) (best *formula.Snapshot) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.newer[name] == nil && c.older[name] == nil {
-		return nil
-	}
-	for _, s := range c.entry(name) {
-		if s != nil && s.T <= steps && (best == nil || s.T > best.T) {
-			best = s
+// latest returns the particle's snapshot that has taken the most steps, up to some number, or else nil.
+func (s snapshots) latest(name string, steps int) (best *formula.Snapshot) {
+	for place := range snapshotPlaces {
+		snapshot, found := s.cache.Get(snapshotKey{name, place})
+		if found && snapshot.T <= steps && (best == nil || snapshot.T > best.T) {
+			best = snapshot
 		}
 	}
 	return best
 }
 
-func (c *snapshotCache) put(name string, place int, s *formula.Snapshot) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	entry := c.entry(name)
-	if entry[place] != nil {
-		c.newerBytes -= entry[place].Bytes()
-	}
-	entry[place] = s
-	c.newerBytes += s.Bytes()
-}
-
-// entry makes one among the newer, of any that is among the older.
-func (c *snapshotCache) entry(name string) *snapshots {
-	if entry := c.newer[name]; entry != nil {
-		return entry
-	}
-	entry := c.older[name]
-	if entry == nil {
-		entry = new(snapshots)
-	}
-	if c.newer == nil || c.newerBytes > mostSnapshotBytes/2 {
-		c.older = c.newer
-		c.newer = map[string]*snapshots{}
-		c.newerBytes = 0
-	}
-	c.newer[name] = entry
-	c.newerBytes += 100 + len(name)
-	for _, s := range entry {
-		if s != nil {
-			c.newerBytes += s.Bytes()
-		}
-	}
-	return entry
+func (s snapshots) put(name string, place int, snapshot *formula.Snapshot) {
+	const entryBytes = 150 // what the cache itself takes for each
+	s.cache.Put(snapshotKey{name, place}, snapshot, int64(entryBytes+len(name)+snapshot.Bytes()))
 }

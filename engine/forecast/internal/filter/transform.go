@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/prequel/prequel/engine/internal/buffer"
 	"github.com/prequel/prequel/engine/random"
 )
 
@@ -59,7 +60,7 @@ func (t *transformer) move(column, weights []float64, within span, key random.Ke
 	for i := range column {
 		column[i] = mean
 	}
-	weighted := floats.MulTo(resize(&t.weighted, n), tilted, weights)
+	weighted := floats.MulTo(buffer.Resize(&t.weighted, n), tilted, weights)
 	for from := 0; from < earlier; from += n {
 		earlierPlain, earlierTilted := t.plain[from:][:n], t.tilted[from:][:n]
 		floats.AddScaled(plain, -floats.Dot(plain, earlierPlain)/float64(n), earlierPlain)
