@@ -93,6 +93,8 @@ type Arrival struct {
 	CreatedAt time.Time `json:"created_at"`
 	Name      string    `json:"name" doc:"That of its file, if it is known."`
 	IsUndo    bool      `json:"undo" doc:"Whether it went back to an earlier version."`
+	// Parent is the version that it was made from, or went back to.
+	Parent int `json:"-"`
 	// IsIssued says that the job has issued a forecast from it.
 	IsIssued bool `json:"-"`
 }
@@ -101,11 +103,11 @@ type Arrival struct {
 func (a Archive) Arrivals(limit int) ([]Arrival, error) {
 	scan := func(row scanner) (v Arrival, err error) {
 		var created int64
-		err = row.Scan(&v.Version, &created, &v.Name, &v.IsUndo, &v.IsIssued)
+		err = row.Scan(&v.Version, &v.Parent, &created, &v.Name, &v.IsUndo, &v.IsIssued)
 		v.CreatedAt = time.UnixMilli(created).UTC()
 		return v, err
 	}
-	return list(a.tx, scan, `SELECT version, created_at, name, length(content) = 0,
+	return list(a.tx, scan, `SELECT version, parent, created_at, name, length(content) = 0,
 		version IN (SELECT dataset_version FROM issues WHERE job_id = $1)
 		FROM uploads WHERE dataset_id = $2 ORDER BY version DESC LIMIT $3`, a.Job.ID, a.Job.Dataset, limit)
 }

@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"errors"
 	"time"
+
+	"github.com/prequel/prequel/engine/table"
 )
 
 // OverviewStamp says what a job's stored overview is of. It is the zero value if the job has none.
@@ -14,7 +16,7 @@ type OverviewStamp struct {
 	ArrivedAt *time.Time
 }
 
-// OverviewStamp returns a job's.
+// OverviewStamp returns the stamp of a job's overview.
 func (s *Store) OverviewStamp(ctx context.Context, job string) (stamp OverviewStamp, err error) {
 	var arrived int64
 	err = s.read(ctx).row(`SELECT dataset_version, arrived_at FROM overviews WHERE job_id = $1`, job).
@@ -26,24 +28,30 @@ func (s *Store) OverviewStamp(ctx context.Context, job string) (stamp OverviewSt
 	return stamp, err
 }
 
-// Overview returns a job's stored one.
+// Overview returns a job's stored overview.
 func (s *Store) Overview(ctx context.Context, job string) ([]byte, error) {
 	content, err := single[[]byte](s.read(ctx).row(`SELECT content FROM overviews WHERE job_id = $1`, job))
 	return content, orNotFound(err, "job", job)
 }
 
-// SaveOverview replaces one of an earlier version. It takes the time of the newest reading, as the data has it.
+// SaveOverview replaces the overview of an earlier version. It takes the time of the newest reading, as the data has
+// it. A reading has arrived only if that time has moved on, which an undo does not make it do.
 func (s *Store) SaveOverview(ctx context.Context, job string, version int, newest string, content []byte) error {
 	return s.write(ctx, func(tx session) error {
 		locked, err := tx.lockedJob(job)
 		if err != nil {
 			return err
 		}
+		before, err := single[string](tx.row(`SELECT newest FROM overviews WHERE job_id = $1`, job))
+		if err != nil && !errors.Is(err, sql.ErrNoRows) {
+			return err
+		}
 		_, err = tx.exec(`INSERT INTO overviews (job_id, dataset_version, newest, content, arrived_at)
 			VALUES ($1, $2, $3, $4, (SELECT created_at FROM uploads WHERE dataset_id = $5 AND version = $2))
 			ON CONFLICT (job_id) DO UPDATE SET dataset_version = $2, newest = $3, content = $4,
-				arrived_at = CASE WHEN overviews.newest = $3 THEN overviews.arrived_at ELSE excluded.arrived_at END
-			WHERE overviews.dataset_version < $2`, job, version, newest, content, locked.Dataset)
+				arrived_at = CASE WHEN $6 THEN excluded.arrived_at ELSE overviews.arrived_at END
+			WHERE overviews.dataset_version < $2`,
+			job, version, newest, content, locked.Dataset, table.IsLater(newest, before))
 		return err
 	})
 }

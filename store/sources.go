@@ -45,7 +45,7 @@ type Memory struct {
 	Seen map[string]string
 	// OmitsLineEnd says that the last text which was taken as whole ended with no line break.
 	OmitsLineEnd bool
-	// PassedOver is why the location's one file was refused, from when a user passes over it until it changes.
+	// PassedOver is why the location's newest file was refused, from when a user passes over it until another comes.
 	PassedOver string
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
@@ -136,6 +137,26 @@ func TestSilenceAndFailureFire(t *testing.T) {
 	s.feed(job, River(204)) // It has no more rain to come.
 	if text := s.awaitAlert(failure, store.Firing).Cases[0].Text; !strings.Contains(text, "no forecast") {
 		t.Error(text)
+	}
+}
+
+func TestAnUndoIsNoNewReading(t *testing.T) {
+	s := newServer(t)
+	job := s.follow(gauges(200, 0))
+	s.feed(job, []byte("date,gauge,level\n"+Day(200)+",Avon,10\n"+Day(200)+",Wye,10\n"))
+	arrival := func() time.Time {
+		call[any](s, "GET", "/jobs/"+job.ID+"/series", nil)
+		return *Must(s.store.OverviewStamp(t.Context(), job.ID)).ArrivedAt
+	}
+	before := arrival()
+	call[any](s, "POST", "/datasets/"+job.Dataset+"/rollback", nil)
+	s.finish(job)
+	if after := arrival(); !after.Equal(before) {
+		t.Errorf("the newest reading came at %v, and after an undo at %v", before, after)
+	}
+	s.feed(job, []byte("date,gauge,level\n"+Day(200)+",Avon,11\n"))
+	if after := arrival(); !after.After(before) {
+		t.Errorf("the reading that took its place came at %v", after)
 	}
 }
 

@@ -67,3 +67,16 @@ func TestAChangeIsNotHiddenByASecondFileAnUndoOrALongAppend(t *testing.T) {
 		t.Errorf("a day after that: %+v", c)
 	}
 }
+
+func TestAChangeIsNotMeasuredFromAFileThatWasUndoneEarlier(t *testing.T) {
+	s := newServer(t)
+	job := s.river()
+	s.feed(job, River(200, 1, 11, 1))
+	s.feed(job, River(200, 1, 30, 1))
+	call[any](s, "POST", "/datasets/"+job.Dataset+"/rollback", nil)
+	s.finish(job)
+	s.feed(job, River(200, 1, 11, 2))
+	if c := call[catalog.Changes](s, "GET", "/jobs/"+job.ID+"/changes", nil); c.Since != 1 {
+		t.Errorf("it starts from version %d", c.Since)
+	}
+}

@@ -219,6 +219,49 @@ func TestAFileIsReadInTheCharsetThatItsPublisherDeclares(t *testing.T) {
 	}
 }
 
+func TestAPublisherMayMoveToUTF8(t *testing.T) {
+	s := newServer(t)
+	publish := func(days int, declared string, written encoding.Encoding) string {
+		file := bytes.Replace(River(days), []byte("flow"), []byte("уровень"), 1)
+		return s.outside.Handle("/open/flow.csv", func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "text/csv; charset="+declared)
+			_, _ = w.Write(Must(written.NewEncoder().Bytes(file)))
+		})
+	}
+	location := publish(60, "windows-1251", charmap.Windows1251)
+	d := call[store.Dataset](s, "POST", "/sources", fields{"location": location, "every": "PT1H"}).ID
+	publish(61, "utf-8", encoding.Nop)
+	s.fetch(d)
+	s.expectRows(d, 61)
+}
+
+func TestAFolderWhoseNewestFileWasPassedOverGoesOnFailing(t *testing.T) {
+	s := newServer(t)
+	d := call[store.Dataset](s, "POST", "/datasets", Catchment(0, 60)).ID
+	write := func(name string, content []byte, age time.Duration) {
+		Check(os.WriteFile(s.inbox+"/"+name, content, 0o600))
+		Check(os.Chtimes(s.inbox+"/"+name, time.Time{}, time.Now().Add(-age)))
+	}
+	passOver := func() string { return call[store.Source](s, "DELETE", "/datasets/"+d+"/source/held", nil).Error }
+	const page = "<html><body>Down for maintenance</body></html>\n"
+	write("a.csv", Catchment(60, 61), 4*time.Minute)
+	write("b.csv", []byte(page), 3*time.Minute)
+	s.setSource(d, fields{"location": s.inbox})
+	if trouble := passOver(); !strings.Contains(trouble, "passed over") {
+		t.Errorf("with no newer file: %q", trouble)
+	}
+	write("c.csv", []byte(page), 2*time.Minute)
+	write("d.csv", Catchment(61, 62), time.Minute)
+	s.fetch(d)
+	if trouble := passOver(); trouble != "" {
+		t.Errorf("with a newer file: %q", trouble)
+	}
+	Check(os.Rename(s.inbox, s.inbox+"-moved"))
+	if trouble := s.fetch(d).Error; !strings.Contains(trouble, "cannot be read") {
+		t.Errorf("with no folder: %q", trouble)
+	}
+}
+
 func TestAPublisherThatFailsIsTriedLessAndLess(t *testing.T) {
 	s := newServer(t)
 	d := call[store.Dataset](s, "POST", "/datasets", River(60)).ID

@@ -197,7 +197,7 @@ func TestMistakesInDynamicsArePointedAt(t *testing.T) {
 		"state x = 0; observe y = lag(x)":                "line 3, column 13: it is written lag(y)",
 		"observe y = lag(y, 0)":                          "from 1 to 1000 steps",
 		"b ~ normal(lag(y), 1); observe y = b":           "cannot depend on a lag",
-		"observe y = a * y":                              "`lag(y)`",
+		"observe y = a * y":                              "\"lag(y)\"",
 		"observe y":                                      "say how it is observed",
 		"input t; observe y = a":                         "t counts the steps",
 		"observe y ~ poisson(a) T[1, ]":                  "a count cannot be truncated",

@@ -117,7 +117,7 @@ func (s statement) parse() (ast.Node, error) {
 	}
 	tree, err := parser.Parse(withJoinedIndices(s.right))
 	if problem, ok := errors.AsType[*file.Error](err); ok {
-		return nil, s.errorAt(s.start+problem.From, "%s", problem.Message)
+		return nil, s.errorAt(s.start+problem.From, "%s", s.quoted.restore(problem.Message))
 	}
 	if err != nil {
 		return nil, s.errorAt(s.start, "%v", err)
@@ -192,12 +192,12 @@ func (c *compiler) name(n *ast.IdentifierNode) expression {
 	case !known && n.Value == "pi":
 		return func([]float64) float64 { return math.Pi }
 	case !known && c.lag != nil:
-		return c.fail(n, "%s is not defined above%s; a column of the data is declared as `input %s`, and an "+
-			"observed one is read as `lag(%[3]s)`",
+		return c.fail(n, "%s is not defined above%s; a column of the data is declared as \"input %s\", and an "+
+			"observed one is read as \"lag(%[3]s)\"",
 			fault.Quote(n.Value), fault.Suggest(n.Value, slices.Sorted(maps.Keys(c.variables))), Written(n.Value))
 	case !known:
 		return c.fail(n, "%s is not defined above%s; move its line up or, if it is a column of the data, declare it "+
-			"as `input %s`",
+			`as "input %s"`,
 			fault.Quote(n.Value), fault.Suggest(n.Value, slices.Sorted(maps.Keys(c.variables))), Written(n.Value))
 	case named.dimension != nil:
 		return c.fail(n, "%s has a value for each %s; write %s[%[2]s]",

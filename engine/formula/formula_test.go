@@ -184,6 +184,7 @@ func TestMissingValuesArePassedOverAndFailuresHaveNoLikelihood(t *testing.T) {
 
 func TestErrorsPointAtTheirPlace(t *testing.T) {
 	for text, want := range map[string]string{
+		"observe y ~ normal(α `x y`, 1)":        "`x y`",
 		"observe y ~ normal(α + rat, 1)":        `line 3, column 24: "rat" is not defined above (did you mean "rate"?)`,
 		"b = 2 * (rate +":                       "line 3, column 15",
 		"b ~ norml(0, 1)":                       `column 5: there is no distribution "norml"`,

@@ -37,6 +37,14 @@ func (names quotedNames) of(identifier string) string {
 	return identifier
 }
 
+// restore puts the names back into a message about their line.
+func (names quotedNames) restore(message string) string {
+	for standIn, name := range names {
+		message = strings.ReplaceAll(message, standIn, Written(name))
+	}
+	return message
+}
+
 // Visit implements ast.Visitor, and gives each identifier its real name.
 func (names quotedNames) Visit(node *ast.Node) {
 	if identifier, isName := (*node).(*ast.IdentifierNode); isName {

@@ -155,6 +155,19 @@ func (t Timeline) Label(step int) string {
 	}
 }
 
+// IsLater compares two Labels of one timeline.
+func IsLater(label, other string) bool {
+	if number, err := strconv.ParseFloat(label, 64); err == nil {
+		otherNumber, _ := strconv.ParseFloat(other, 64) // It is of the same kind.
+		return number > otherNumber
+	}
+	if instant, err := time.Parse(time.RFC3339Nano, label); err == nil {
+		otherInstant, _ := time.Parse(time.RFC3339Nano, other)
+		return instant.After(otherInstant)
+	}
+	return label > other
+}
+
 // ShortLabel writes a Label for people, with no zone, and with no clock time or seconds that are 0.
 func ShortLabel(label string) string {
 	date, clock, _ := strings.Cut(label, "T")

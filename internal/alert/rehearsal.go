@@ -80,7 +80,7 @@ func rehearseThreshold(rule store.Rule, lists [][]query.PastRisk) (r Rehearsal) 
 	}
 	r.Text += fmt.Sprintf(". The readings had %s of the threshold", fault.Count(r.Crossings, "crossing"))
 	if r.Crossings > 0 {
-		r.Text += fmt.Sprintf(", and it would have given no warning of %d", r.Missed)
+		r.Text += fmt.Sprintf(", and it would have warned of %d beforehand", r.Crossings-r.Missed)
 	}
 	r.Text += "."
 	return r

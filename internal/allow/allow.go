@@ -117,7 +117,9 @@ func (l List) Path(location string) (folder, within string, err error) {
 	}
 	path, err := resolve(location)
 	if err != nil {
-		if _, _, outer := l.Path(filepath.Dir(filepath.Clean(location))); fault.KindOf(outer) == fault.Forbidden {
+		location = filepath.Clean(location)
+		_, _, outer := l.Path(filepath.Dir(location))
+		if fault.KindOf(outer) == fault.Forbidden && !slices.Contains(l.folders, location) {
 			return "", "", l.refusal("that path")
 		}
 		return "", "", fault.Invalidf("%s cannot be read: %v", fault.Quote(location), cmp.Or(errors.Unwrap(err), err))

@@ -83,16 +83,21 @@ func hasForecast(job store.Job, from store.Arrival) bool {
 }
 
 // withinADay lists the earlier versions that have a forecast, back to a day before the newest, so that a second file on
-// one day does not hide the first one's news. It stops sooner at a version that was undone.
+// one day does not hide the first one's news. A version that was undone is listed only straight after the undo, and
+// then alone.
 func withinADay(job store.Job, arrivals []store.Arrival) (versions []int) {
-	var isUndone bool
-	for i, v := range arrivals[1:] {
-		isUndone = isUndone || arrivals[i].IsUndo
+	newest := arrivals[0]
+	ancestor := newest.Parent
+	for _, v := range arrivals[1:] {
+		if v.Version > ancestor && !newest.IsUndo {
+			continue
+		}
+		ancestor = v.Parent
 		if !hasForecast(job, v) {
 			continue
 		}
 		versions = append(versions, v.Version)
-		if isUndone || arrivals[0].CreatedAt.Sub(v.CreatedAt) >= aDay {
+		if newest.IsUndo || newest.CreatedAt.Sub(v.CreatedAt) >= aDay {
 			break
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
 
@@ -110,11 +111,13 @@ func isPartial(header http.Header) bool {
 	return last-first+1 < total
 }
 
-// encodingOf is the one that a reply declares. UTF-8 and Windows-1252 are left to the reader, which tells them apart
-// better than servers do that give one of them to every file.
+const utf8Name = "utf-8"
+
+// encodingOf returns the encoding that a reply declares. Servers give UTF-8 or Windows-1252 to every file, so the first
+// is believed only of a file that is valid in it, and the second is left to the reader.
 func encodingOf(content []byte, header http.Header) string {
 	_, name, isDeclared := charset.DetermineEncoding(content, header.Get("Content-Type"))
-	if !isDeclared || name == "utf-8" || name == "windows-1252" {
+	if !isDeclared || name == "windows-1252" || name == utf8Name && !utf8.Valid(content) {
 		return ""
 	}
 	return name

@@ -80,6 +80,21 @@ func listFiles(root *os.Root, within string) (paths []string, err error) {
 
 func markOf(info fs.FileInfo) string { return fmt.Sprint(info.Size(), " ", info.ModTime().UnixNano()) }
 
+// hasTakenNewerFile reports whether a folder has had a file that was written after the one that waits.
+func hasTakenNewerFile(src store.Source) bool {
+	modified := func(mark string) (nanoseconds int64) {
+		var size int64
+		_, _ = fmt.Sscan(mark, &size, &nanoseconds) // markOf wrote it.
+		return nanoseconds
+	}
+	for _, mark := range src.Seen {
+		if modified(mark) > modified(src.Held.Marks[src.Held.Name]) {
+			return true
+		}
+	}
+	return false
+}
+
 // readSettled gives a file with no marks if it has been seen, or is no regular one.
 func readSettled(ctx context.Context, root *os.Root, within, seen string) (f file, err error) {
 	f.name = path.Base(within)

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"maps"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -61,7 +60,7 @@ func (s Sources) appendFile(ctx context.Context, src store.Source, f file, accep
 	if d.Time == nil {
 		return errNoTime
 	}
-	if d.Options.Encoding == "" {
+	if d.Options.Encoding == "" || f.encoding == utf8Name { // The dataset's may be what was declared of its first file.
 		p.options.Encoding = cmp.Or(p.options.Encoding, f.encoding)
 	}
 	_, _, err = s.Catalog.Append(ctx, src.Dataset, ingest.Upload{File: f.content, Name: f.name, Options: p.options},
@@ -145,15 +144,15 @@ func (s Sources) Accept(ctx context.Context, dataset, digest string, options set
 	return s.Store.AnswerHeld(ctx, src)
 }
 
-// Discard passes over the file that waits, until it changes. A location that has no other file goes on failing
+// Discard passes over the file that waits, until it changes. A location that has no newer file goes on failing
 // meanwhile, since it still brings no rows.
 func (s Sources) Discard(ctx context.Context, dataset, digest string) (store.Source, error) {
 	src, err := s.withHeld(ctx, dataset, digest)
 	if err != nil {
 		return src, err
 	}
-	if info, err := os.Stat(src.Location); allow.IsURL(src.Location) || err == nil && !info.IsDir() {
-		src.PassedOver = "it still has only the file that was passed over (" + src.Error + ")"
+	if allow.IsURL(src.Location) || !hasTakenNewerFile(src) {
+		src.PassedOver = "it has no newer file than the one that was passed over (" + src.Error + ")"
 	}
 	return s.release(ctx, src)
 }

@@ -123,7 +123,9 @@ func (s Sources) NewDataset(ctx context.Context, r SourceRequest) (store.Dataset
 		if f.content == nil {
 			break
 		}
-		p.options.Encoding = cmp.Or(p.options.Encoding, f.encoding)
+		if f.encoding != utf8Name { // The reader knows that one by itself, and further files may be in another.
+			p.options.Encoding = cmp.Or(p.options.Encoding, f.encoding)
+		}
 		upload := ingest.Upload{File: wholeLines(f.content), Name: f.name, Options: p.options}
 		d, err := s.Catalog.AddDataset(ctx, f.name, upload, true)
 		if err != nil {

@@ -19,3 +19,14 @@ func TestADurationIsItsMonthsAndAFixedLength(t *testing.T) {
 		}
 	}
 }
+
+func TestLabelsAreOrderedByTheirTimes(t *testing.T) {
+	for _, pair := range [][2]string{
+		{"10", "9"}, {"2024-01-02T00:00:00", "2024-01-01T23:00:00"},
+		{"2024-10-27T02:00:00+01:00", "2024-10-27T02:30:00+02:00"},
+	} {
+		if !IsLater(pair[0], pair[1]) || IsLater(pair[1], pair[0]) || IsLater(pair[0], pair[0]) {
+			t.Errorf("%s should be later than %s", pair[0], pair[1])
+		}
+	}
+}
