@@ -13,6 +13,8 @@ ALTER TABLE messages DROP COLUMN error;
 
 ALTER TABLE alerts DROP COLUMN problem;
 ALTER TABLE alerts ADD COLUMN obstacles TEXT NOT NULL DEFAULT '[]'; -- JSON: what keeps it from being judged
+ALTER TABLE alerts RENAME COLUMN seen_steps TO seen_version; -- of the dataset, when it was last judged
+UPDATE alerts SET seen_version = coalesce((SELECT dataset_version FROM overviews WHERE job_id = alerts.job_id), 0);
 DELETE FROM chores WHERE kind = 'judge';
 INSERT INTO chores (kind, subject, due_at) SELECT 'judge', id, 0 FROM alerts;
 

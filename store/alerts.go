@@ -57,8 +57,8 @@ type Alert struct {
 	Secret string `json:"-"`
 	// Obstacles keep it from being judged. Problem is made from them.
 	Obstacles []Case `json:"-"`
-	// SeenSteps is how many the data had when it was last judged.
-	SeenSteps int `json:"-"`
+	// SeenVersion is the dataset's version that it was last judged on, or 0.
+	SeenVersion int `json:"-"`
 }
 
 // Cause is a part of the watching that can stop. Each cause begins and ends on its own.
@@ -123,7 +123,7 @@ func inWords(cases []Case) string {
 }
 
 const selectAlerts = `SELECT a.id, a.job_id, j.settings, d.name, a.rule, a.secret, a.state, a.since, a.firing,
-	a.obstacles, a.seen_steps, a.created_at, (SELECT count(*) FROM messages WHERE alert_id = a.id),
+	a.obstacles, a.seen_version, a.created_at, (SELECT count(*) FROM messages WHERE alert_id = a.id),
 	(SELECT coalesce(max(error), '') FROM refusals WHERE alert_id = a.id)
 	FROM alerts a JOIN jobs j ON j.id = a.job_id JOIN datasets d ON d.id = j.dataset_id `
 
@@ -131,7 +131,7 @@ func scanAlert(row scanner) (a Alert, err error) {
 	var settings, rule, cases, obstacles []byte
 	var since, created int64
 	err = row.Scan(&a.ID, &a.Job, &settings, &a.JobName, &rule, &a.Secret, &a.State, &since, &cases, &obstacles,
-		&a.SeenSteps, &created, &a.Undelivered, &a.DeliveryError)
+		&a.SeenVersion, &created, &a.Undelivered, &a.DeliveryError)
 	if err != nil {
 		return a, err
 	}
@@ -228,9 +228,9 @@ func (s *Store) judgeAlerts(tx session, column, value string) error {
 // SaveAlert commits how an alert stands together with the messages that say so, each for every channel that it has.
 func (t *BackgroundTask) SaveAlert(ctx context.Context, a Alert, bodies []any) error {
 	return t.write(ctx, func(tx session) error {
-		saved, err := tx.exec(`UPDATE alerts SET state = $2, since = $3, firing = $4, obstacles = $5, seen_steps = $6
-			WHERE id = $1`, a.ID, a.State, a.Since.UnixMilli(), jsonText(a.Cases),
-			jsonText(append([]Case{}, a.Obstacles...)), a.SeenSteps)
+		saved, err := tx.exec(`UPDATE alerts SET state = $2, since = $3, firing = $4, obstacles = $5,
+			seen_version = $6 WHERE id = $1`, a.ID, a.State, a.Since.UnixMilli(), jsonText(a.Cases),
+			jsonText(append([]Case{}, a.Obstacles...)), a.SeenVersion)
 		if err != nil || saved == 0 || len(bodies) == 0 {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"github.com/prequel/prequel/engine/overview"
 	"github.com/prequel/prequel/handlers"
 	"github.com/prequel/prequel/internal/alert"
 	"github.com/prequel/prequel/internal/catalog"
@@ -246,6 +247,68 @@ func TestAReadingFiresThoughItIsDoubtedAndNoDoubtedOneResolves(t *testing.T) {
 	}
 }
 
+func TestALateOrCorrectedReadingFiresAndTheWorstIsNamed(t *testing.T) {
+	s := newServer(t)
+	job := s.follow(gauges(200, 0))
+	threshold := s.addAlert(job, fields{"above": 35, "chance": 0.9, "webhook": s.outside.URL + "/hooks/flood"})
+	s.addAlert(job, fields{"surprise": 0.0001, "series": "Wye", "webhook": s.outside.URL + "/hooks/odd"})
+	send := func(query string, rows ...string) {
+		Eventually("the rules to be judged", func() bool {
+			job = s.finish(job)
+			return !slices.ContainsFunc(Must(s.store.AllAlerts(t.Context())), func(a store.Alert) bool {
+				return a.SeenVersion < job.NewestVersion
+			})
+		})
+		file := "date,gauge,level\n" + strings.Join(rows, "\n") + "\n"
+		call[any](s, "POST", "/datasets/"+job.Dataset+"/rows"+query, []byte(file))
+	}
+	send("", Day(202)+",Avon,10", Day(202)+",Wye,10", Day(203)+",Avon,10", Day(203)+",Wye,10")
+	send("", Day(200)+",Wye,80", Day(201)+",Wye,36")
+	send("?revise=true", Day(190)+",Avon,70")
+	send("", Day(204)+",Avon,10", Day(204)+",Wye,10")
+	s.awaitAlert(threshold, store.Resolved)
+	var told []string
+	for _, visit := range s.outside.AwaitVisits("/hooks/flood", 200, 4) {
+		if n := noticeOf(visit); n.State == "firing" {
+			told = append(told, fmt.Sprint(n.Series, " ", *n.Reading))
+		}
+	}
+	if !slices.Equal(told, []string{"Wye 80", "Avon 70"}) {
+		t.Errorf("it told of %q", told)
+	}
+	if n := noticeOf(s.outside.AwaitVisits("/hooks/odd", 200, 1)[0]); !strings.Contains(n.Text, "was 80") {
+		t.Errorf("the surprise is %+v", n)
+	}
+}
+
+func TestAGroupsAlarmOutlastsTheSilenceOfTheMemberInFlood(t *testing.T) {
+	s := newServer(t)
+	r := rand.New(rand.NewPCG(7, 8))
+	rows := func(from, to int, last string) []byte {
+		file := []byte("date,gauge,flow\n")
+		for day := from; day < to; day++ {
+			for _, gauge := range "abcdefg" {
+				file = fmt.Appendf(file, "%s,%c,%.2f\n", Day(day), gauge, 20+r.NormFloat64())
+			}
+			if last != "" {
+				file = fmt.Appendf(file, "%s,h,%s\n", Day(day), last)
+			}
+		}
+		return file
+	}
+	d := call[store.Dataset](s, "POST", "/datasets", rows(0, 100, "20"))
+	settings := fields{"dataset": d.ID, "horizon": 3, "follow": true, "groups": [][]string{{}}}
+	job := s.finish(call[store.Job](s, "POST", "/jobs", settings))
+	a := s.addAlert(job, fields{"above": 250, "chance": 0.9, "series": "total"})
+	s.feed(job, rows(100, 102, "200"))
+	s.awaitAlert(a, store.Firing)
+	s.feed(job, rows(102, 114, ""))
+	Eventually("the alert to tell of the silent member", func() bool {
+		now := s.awaitAlert(a, store.Firing)
+		return strings.Contains(now.Cases[0].Text, `lacks the reading of "h"`) && strings.Contains(now.Problem, " in h ")
+	})
+}
+
 func TestASilentGaugeNeedsAttentionAndItsRuleSaysSo(t *testing.T) {
 	s := newServer(t)
 	job := s.follow(gauges(200, 30))
@@ -254,12 +317,15 @@ func TestASilentGaugeNeedsAttentionAndItsRuleSaysSo(t *testing.T) {
 	if b.Concerns != 1 || first.Series != "Wye" || !strings.Contains(first.Trouble, "30 days") {
 		t.Errorf("the board has %+v", b)
 	}
+	if all := call[overview.SeriesPage](s, "GET", "/jobs/"+job.ID+"/series", nil); all.Concerns != 1 {
+		t.Errorf("the list of series has %+v", all)
+	}
 	s.addAlert(job, fields{"above": 35, "webhook": s.outside.URL + "/hooks/flood"})
 	if n := noticeOf(s.outside.AwaitVisits("/hooks/flood", 200, 1)[0]); n.State != "unjudged" || n.Series != "Wye" {
 		t.Errorf("got %+v", n)
 	}
 	s.addAlert(job, fields{"stale_after": "P60D"})
-	if b := call[board](s, "GET", "/forecasts", nil); b.Concerns != 0 {
+	if b := call[board](s, "GET", "/forecasts", nil); b.Forecasts[0].Trouble != "" {
 		t.Errorf("though two months are allowed, the board has %+v", b)
 	}
 }

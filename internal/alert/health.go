@@ -3,6 +3,7 @@ package alert
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/prequel/prequel/engine/fault"
@@ -112,6 +113,7 @@ func (j *judgement) newestOverview(ctx context.Context) (o *overview.Overview, a
 }
 
 // findingsOfSilence has one finding for when any reading last came, and one for how far each series lags the others.
+// A rule on the readings of a group depends on each of its members.
 func findingsOfSilence(rule store.Rule, o *overview.Overview, age, limit time.Duration) []finding {
 	whole := finding{level: far, text: "New readings have come, up to " + table.ShortLabel(o.Newest) + "."}
 	if age >= limit {
@@ -120,7 +122,8 @@ func findingsOfSilence(rule store.Rule, o *overview.Overview, age, limit time.Du
 	}
 	findings := []finding{whole}
 	for _, row := range o.Rows {
-		isChosen := rule.Series == row.Series || rule.Series == "" && row.Members == 0
+		isInRule := rule.Series == "" || rule.StaleAfter == "" && slices.Contains(row.Above, rule.Series)
+		isChosen := rule.Series == row.Series || isInRule && row.Members == 0
 		if !isChosen || rule.Target != "" && rule.Target != row.Target {
 			continue
 		}

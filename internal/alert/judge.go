@@ -9,6 +9,7 @@ import (
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/forecasting"
+	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/store"
 )
 
@@ -100,14 +101,12 @@ func (j *judgement) judgeResults(ctx context.Context) error {
 		if archive.Job.State != store.Succeeded {
 			return errCatchingUp
 		}
+		j.job = archive.Job
 		r := work.Results(archive)
 		j.endVanished(r.Job.SeriesNames())
 		selection, err := r.Job.Select(j.alert.Series, j.alert.Target)
 		if err != nil {
 			return err
-		}
-		if j.alert.SeenSteps == 0 { // What came before the rule is no news.
-			j.alert.SeenSteps = r.Job.Length
 		}
 		switch {
 		case j.alert.Failure:
@@ -119,10 +118,22 @@ func (j *judgement) judgeResults(ctx context.Context) error {
 			err = j.judgeSurprise(ctx, r, selection)
 		}
 		if err == nil {
-			j.alert.SeenSteps = r.Job.Length
+			j.alert.SeenVersion = archive.Job.NewestVersion
 		}
 		return err
 	})
+}
+
+// lastJudged is the job on the data that the alert last saw. What came before the rule was made is no news.
+func (j *judgement) lastJudged(ctx context.Context, newest *query.Job) (*query.Job, error) {
+	if j.alert.SeenVersion == 0 || j.alert.SeenVersion == j.job.NewestVersion {
+		return newest, nil
+	}
+	earlier, err := j.Catalog.OpenEarlier(ctx, j.job, j.alert.SeenVersion)
+	if err != nil {
+		return nil, err
+	}
+	return earlier.Job, nil
 }
 
 // endVanished ends the cases of series whose rows have been undone.

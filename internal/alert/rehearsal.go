@@ -42,7 +42,7 @@ func (as Alerts) Rehearse(ctx context.Context, job string, rule store.Rule) (r R
 			r.Text += work.CovariateBasis(work.Length - r.Forecasts/max(len(lists), 1))
 			return err
 		}
-		readings, err := work.Results(archive).Readings(ctx, selection, work.Episode)
+		readings, err := work.Results(archive).Readings(ctx, selection, query.From(work.Episode))
 		r = rehearseSurprise(rule, readings)
 		return err
 	})

@@ -43,6 +43,8 @@ type finding struct {
 	text  string
 	// chance is that of the threshold or of a surprising reading, and reading one that has passed the threshold.
 	chance, reading *float64
+	// isAgain makes it news even to a case that fires.
+	isAgain bool
 }
 
 // advance moves some cases on by some findings, in their order. It also returns the findings that begin a case, and
@@ -64,6 +66,9 @@ func advance(before []store.Case, findings []finding, now time.Time) (after []st
 		case wasFiring && !isFiring:
 			delete(places, f.subject)
 			ended = append(ended, f)
+		case isFiring && f.isAgain:
+			after[place].Text = f.text
+			begun = append(begun, f)
 		case isFiring && f.text != "":
 			after[place].Text = f.text
 		}

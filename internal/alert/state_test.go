@@ -30,6 +30,8 @@ func TestAChanceAtTheEdgeDoesNotFlap(t *testing.T) {
 
 func TestAThresholdGoesByTheReadingsToo(t *testing.T) {
 	low, high := query.Reading{Value: 10}, query.Reading{Value: 80, Meets: true}
+	crossed := []query.Reading{high}
+	again := query.Recent{Newest: high, Crossings: crossed, WasBack: true}
 	calm := &query.Risk{Chance: 0.01}
 	forecastOnly := flood
 	forecastOnly.ForecastOnly = true
@@ -44,7 +46,9 @@ func TestAThresholdGoesByTheReadingsToo(t *testing.T) {
 		{"a reading that the forecast doubts", flood, store.Quiet, query.Recent{Newest: high}, calm, "1 0 firing"},
 		{"a reading with no forecast", flood, store.Quiet, query.Recent{Newest: high}, nil, "1 0 firing"},
 		{"a reading that stays high", flood, store.Firing, query.Recent{Newest: high}, calm, "0 0 firing"},
-		{"a past peak", flood, store.Quiet, query.Recent{Newest: low, Earlier: high}, calm, "1 1 resolved"},
+		{"a past peak", flood, store.Quiet, query.Recent{Newest: low, Crossings: crossed}, calm, "1 1 resolved"},
+		{"a second flood with no forecast", flood, store.Firing, again, nil, "1 0 firing"},
+		{"a flood that was forecast", flood, store.Firing, again, calm, "0 0 firing"},
 		{"a doubted fall", flood, store.Firing, query.Recent{Newest: low, IsDoubted: true}, calm, "0 0 firing"},
 		{"a fall with no forecast", flood, store.Firing, query.Recent{Newest: low}, nil, "0 0 firing"},
 		{"a fall", flood, store.Firing, query.Recent{Newest: low}, calm, "0 1 resolved"},

@@ -24,7 +24,11 @@ func levelOfReading(rule store.Rule, tailChance float64) level {
 }
 
 func (j *judgement) judgeSurprise(ctx context.Context, r query.Results, selection report.Selection) error {
-	readings, err := r.Readings(ctx, selection, j.alert.SeenSteps)
+	earlier, err := j.lastJudged(ctx, r.Job)
+	if err != nil {
+		return err
+	}
+	readings, err := r.Readings(ctx, selection, r.Job.NewSince(earlier))
 	if err == nil {
 		j.findings = append(j.findings, findingsOfReadings(j.alert.Rule, readings)...)
 	}

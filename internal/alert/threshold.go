@@ -1,11 +1,14 @@
 package alert
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/table"
@@ -46,6 +49,10 @@ func (j *judgement) judgeThreshold(ctx context.Context, r query.Results, selecti
 	if err != nil {
 		return err
 	}
+	earlier, err := j.lastJudged(ctx, r.Job)
+	if err != nil {
+		return err
+	}
 	// The lack of a forecast is no further news where the whole job has none, or the series is silent.
 	hasAnyForecast := r.Job.Forecastable() != nil
 	isSilent := map[subject]bool{}
@@ -54,7 +61,7 @@ func (j *judgement) judgeThreshold(ctx context.Context, r query.Results, selecti
 			isSilent[subject{series: f.series, target: f.target}] = true
 		}
 	}
-	for _, recent := range r.Job.Recents(selection, j.alert.SeenSteps, meets(rule)) {
+	for _, recent := range r.Job.Recents(selection, earlier, meets(rule)) {
 		s := subject{series: recent.Series, target: recent.Target}
 		recent.IsDoubted = recent.IsDoubted || surprising[s]
 		j.findings = append(j.findings, findingsOfThreshold(rule, recent, riskOf[s])...)
@@ -72,7 +79,7 @@ func (j *judgement) surprisingNewest(
 	if len(j.alert.Cases) == 0 {
 		return nil, nil
 	}
-	readings, err := r.Readings(ctx, selection, r.Job.Length)
+	readings, err := r.Readings(ctx, selection, query.From(r.Job.Length))
 	surprising := map[subject]bool{}
 	for _, reading := range readings {
 		surprising[subject{series: reading.Series, target: reading.Target}] = reading.IsNotable()
@@ -88,41 +95,61 @@ func findingOfForecast(s subject, exists bool) finding {
 	return finding{subject: s, level: met, text: "There is no forecast of " + s.inWords() + "."}
 }
 
-// findingsOfThreshold ends with how one series and target stands now. Before that comes a reading that has passed the
-// threshold since the last judgement, if a newer one is back. The risk is nil if there is no forecast.
-func findingsOfThreshold(rule store.Rule, recent query.Recent, risk *query.Risk) []finding {
+// findingsOfThreshold ends with how one series and target stands now. Before that comes the worst reading that has
+// passed the threshold since the last judgement. The risk is nil if there is no forecast.
+func findingsOfThreshold(rule store.Rule, recent query.Recent, risk *query.Risk) (findings []finding) {
 	now := finding{subject: subject{series: recent.Series, target: recent.Target}}
 	if risk != nil {
 		now.level = levelOfChance(rule, risk.Chance)
 		now.chance = &risk.Chance
 		now.text = riskInWords(rule, now.subject, *risk)
 	}
-	byReading := func(reading query.Reading) finding {
-		f := now
-		f.level = met
-		f.reading = &reading.Value
-		f.text = strings.TrimSpace(fmt.Sprintf("The reading of %s at %s was %s, which is %s. %s", now.inWords(),
-			table.ShortLabel(reading.Time), numberInWords(reading.Value), thresholdInWords(rule), now.text))
-		return f
+	if recent.Crossings != nil && !rule.ForecastOnly {
+		crossing := findingOfCrossing(rule, now, worstOf(rule, recent.Crossings))
+		crossing.isAgain = risk == nil && recent.WasBack // With no forecast, the last crossing could not resolve.
+		findings = append(findings, crossing)
 	}
-	var findings []finding
-	switch {
-	case rule.ForecastOnly:
-	case recent.Newest.Meets:
-		return []finding{byReading(recent.Newest)}
-	case recent.Earlier.Meets:
-		findings = append(findings, byReading(recent.Earlier))
+	if recent.Newest.Meets && !rule.ForecastOnly {
+		return append(findings, findingOfCrossing(rule, now, recent.Newest))
 	}
-	newest := fmt.Sprintf(" The newest reading, at %s, was %s", table.ShortLabel(recent.Newest.Time),
+	newest := fmt.Sprintf("The newest reading, at %s, was %s", table.ShortLabel(recent.Newest.Time),
 		numberInWords(recent.Newest.Value))
 	switch {
+	case risk == nil:
+		now.text = newest + ", but there is no forecast of " + now.inWords() + "."
 	case now.level == far && recent.IsDoubted:
 		now.level = near
-		now.text += newest + ", and is in doubt until the next one comes."
+		now.text += " " + newest + ", and is in doubt until the next one comes." + silentInWords(recent.Newest)
 	case now.level == far:
-		now.text += newest + "."
+		now.text += " " + newest + "." + silentInWords(recent.Newest)
 	}
 	return append(findings, now)
+}
+
+// findingOfCrossing puts a reading that has passed the threshold before what the forecast says.
+func findingOfCrossing(rule store.Rule, byForecast finding, reading query.Reading) finding {
+	f := byForecast
+	f.level = met
+	f.reading = &reading.Value
+	f.text = fmt.Sprintf("The reading of %s at %s was %s, which is %s.%s", f.inWords(), table.ShortLabel(reading.Time),
+		numberInWords(reading.Value), thresholdInWords(rule), silentInWords(reading))
+	f.text = strings.TrimSpace(f.text + " " + byForecast.text)
+	return f
+}
+
+func worstOf(rule store.Rule, readings []query.Reading) query.Reading {
+	byValue := func(a, b query.Reading) int { return cmp.Compare(a.Value, b.Value) }
+	if rule.Above != nil {
+		return slices.MaxFunc(readings, byValue)
+	}
+	return slices.MinFunc(readings, byValue)
+}
+
+func silentInWords(sum query.Reading) string {
+	if sum.Silent == nil {
+		return ""
+	}
+	return " That sum lacks the reading of " + fault.List(sum.Silent) + "."
 }
 
 func riskInWords(rule store.Rule, s subject, risk query.Risk) string {

@@ -39,7 +39,7 @@ func (c *Catalog) Changes(ctx context.Context, id string, since int, series, tar
 		if err != nil {
 			return err
 		}
-		earlier, err := c.openEarlier(ctx, archive.Job, all.Since)
+		earlier, err := c.OpenEarlier(ctx, archive.Job, all.Since)
 		if err == nil {
 			all.Shift, err = work.Results(archive).Changes(ctx, selection, earlier.Job, issue)
 		}
@@ -134,8 +134,8 @@ func versionsToOffer(job store.Job, earlier []store.Arrival, chosen int) []store
 	return offered
 }
 
-// openEarlier leaves the newest version in the cache.
-func (c *Catalog) openEarlier(ctx context.Context, job store.Job, version int) (*forecasting.Work, error) {
+// OpenEarlier opens a forecasting job on an earlier version of its dataset, and leaves the newest in the cache.
+func (c *Catalog) OpenEarlier(ctx context.Context, job store.Job, version int) (*forecasting.Work, error) {
 	opened, err := c.open(ctx, "job "+job.ID+" on earlier rows", job,
 		input{Dataset: store.Dataset{ID: job.Dataset, Version: version}, isEarlier: true})
 	if err != nil {

@@ -97,9 +97,9 @@ func seriesRecords(ctx context.Context, r Results, state assimilate.State) ([]se
 	return records, err
 }
 
-// standingOf puts a series that has long ended last, since nothing can be done about it.
+// standingOf puts a series that has long been silent last of those that need attention, since it may have ended.
 func standingOf(p assimilate.Plan, series, target int, record seriesRecord) overview.Standing {
-	const lackingSeverity, staleSeverity, horizonsToEnd = 4, 2, 4
+	const lackingSeverity, staleSeverity, endedSeverity = 4, 2, 1
 	s := overview.Standing{
 		Series: p.Series[series].Name, Target: p.Targets[target],
 		Standing: skill.Stand(p.Task, record.recent, record.earlier), Age: metric.Value(math.NaN()),
@@ -113,9 +113,9 @@ func standingOf(p assimilate.Plan, series, target int, record seriesRecord) over
 	s.Age = metric.Value(age)
 	s.Newest = p.Timeline.Label(end - 1)
 	switch {
-	case age > horizonsToEnd*max(p.Horizon, p.Week()):
-		s.Concern = ""
-		s.Severity = 0
+	case age > recentSteps(p):
+		s.Concern = "long silent"
+		s.Severity = endedSeverity
 	case age >= max(p.Horizon, 2):
 		s.Raise("no recent value", staleSeverity)
 	case p.LeadsKnown(series) == 0:

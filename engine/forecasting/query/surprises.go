@@ -31,31 +31,37 @@ func (s Surprise) IsNotable() bool { return s.TailChance < 0.005 }
 // Surprises are the notable ones among the last 365 steps, or among fewer if those would take long.
 func (r Results) Surprises(ctx context.Context, s report.Selection) ([]Surprise, error) {
 	const mostSteps = 365
-	all, err := r.Readings(ctx, s, r.Job.Length-mostSteps)
+	all, err := r.Readings(ctx, s, From(r.Job.Length-mostSteps))
 	return slices.DeleteFunc(all, func(s Surprise) bool { return !s.IsNotable() }), err
 }
 
-// Readings judges those from a step on, as far back as is quick, and always each series' newest. They are in the
-// order of series and time. The covariates are taken as they turned out.
-func (r Results) Readings(ctx context.Context, s report.Selection, from int) ([]Surprise, error) {
+// Readings judges the chosen readings, as many of the latest as is quick, and always each series' newest. They are in
+// the order of series and time. The covariates are taken as they turned out.
+func (r Results) Readings(ctx context.Context, s report.Selection, isChosen Choice) ([]Surprise, error) {
 	const draws = 1024
 	p, past := r.Job.Plan, replay{r, r.Job.Forecaster, draws}
-	chosen := r.Job.chosenSeries(s)
-	from = max(from, p.Length-past.affordableSteps(len(chosen)))
+	chosen, targets := r.Job.chosenSeries(s), r.Job.chosenTargets(s)
+	mostSteps := max(past.affordableSteps(len(chosen)), 1)
+	isWanted := func(at forecast.Origin, target int) bool {
+		return at.Step == p.Series[at.Series].End-1 || isChosen(at.Series, target, at.Step)
+	}
 	var origins []forecast.Origin
 	for _, series := range chosen {
-		own := &p.Series[series]
-		for step := own.End - 1; step > own.First && (step >= from || step == own.End-1); step-- {
-			origins = append(origins, forecast.Origin{Series: series, Step: step})
+		own, enough := &p.Series[series], len(origins)+mostSteps
+		for step := own.End - 1; step > own.First && len(origins) < enough; step-- {
+			at := forecast.Origin{Series: series, Step: step}
+			if slices.ContainsFunc(targets, func(target int) bool { return isWanted(at, target) }) {
+				origins = append(origins, at)
+			}
 		}
 	}
 	slices.SortStableFunc(origins, func(a, b forecast.Origin) int { return cmp.Or(a.Series-b.Series, a.Step-b.Step) })
-	byOrigin, targets := make([][]Surprise, len(origins)), r.Job.chosenTargets(s)
+	byOrigin := make([][]Surprise, len(origins))
 	err := past.each(ctx, origins, func(i int, paths forecast.Paths) {
 		at := origins[i]
 		for _, target := range targets {
 			y := p.Observation(at.Series, target, at.Step)
-			if table.Observed(y) && p.HasBegun(at, target) && !paths.IsClosed(0, target) {
+			if isWanted(at, target) && table.Observed(y) && p.HasBegun(at, target) && !paths.IsClosed(0, target) {
 				byOrigin[i] = append(byOrigin[i], surpriseOf(p, at, target, paths.Cell(0, target)))
 			}
 		}

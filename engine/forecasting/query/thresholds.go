@@ -2,10 +2,8 @@ package query
 
 import (
 	"context"
-	"math"
 	"slices"
 
-	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/table"
@@ -48,55 +46,6 @@ func (r Results) Risks(ctx context.Context, s report.Selection, meets func(float
 		return nil
 	})
 	return all, err
-}
-
-// Reading is one observation of one target of one series.
-type Reading struct {
-	Time  string
-	Value float64
-	// Meets says that it meets a condition.
-	Meets bool
-}
-
-// Recent are the recent readings of one target of one series.
-type Recent struct {
-	Series, Target string
-	Newest         Reading
-	// Earlier is the last of the other recent readings that meets the condition, if any does.
-	Earlier Reading
-	// IsDoubted says that the forecast passes over the newest reading as an outlier.
-	IsDoubted bool
-}
-
-// Recents sets the readings from a step on against a condition, and always each series' newest. It leaves out a
-// target that has never been observed.
-func (j *Job) Recents(s report.Selection, from int, meets func(float64) bool) (all []Recent) {
-	for _, series := range j.chosenSeries(s) {
-		for _, target := range j.chosenTargets(s) {
-			_, end := j.Series[series].Targets[target].Span()
-			if end == 0 {
-				continue
-			}
-			recent := Recent{
-				Series: j.Series[series].Name, Target: j.Targets[target],
-				Newest:    readingOf(j.Plan, series, target, end-1, meets),
-				IsDoubted: j.Forecaster.JumpChance(forecast.Origin{Series: series, Step: end}, target) > 0,
-			}
-			for step := from; step < end-1; step++ {
-				if reading := readingOf(j.Plan, series, target, step, meets); reading.Meets {
-					recent.Earlier = reading
-				}
-			}
-			all = append(all, recent)
-		}
-	}
-	return all
-}
-
-func readingOf(p assimilate.Plan, series, target, step int, meets func(float64) bool) Reading {
-	value := p.Observation(series, target, step)
-	isCertain := !p.Series[series].IsCensored(step) || meets(math.Inf(1)) // A censored value may really be any higher.
-	return Reading{p.Timeline.Label(step), value, table.Observed(value) && meets(value) && isCertain}
 }
 
 // PastRisk is the chance from one past origin, and what came of it.
