@@ -25,7 +25,7 @@ type inferenceData struct {
 	*formula.Model
 	sets  []formula.Data
 	draws []Draws // of each set; a chain is a quarter of them
-	// inChain is how many draws a chain has, and rows are those of the longest set.
+	// inChain is how many draws a chain has, and rows is the number of rows in the longest data set.
 	inChain, rows int
 	// isSingle leaves out the dimension of the data sets.
 	isSingle bool
@@ -71,7 +71,7 @@ func ownName(name string) string {
 	return strings.ReplaceAll(name, "/", "_") // A column of a user's simulations may have any name.
 }
 
-// newGroup has the data sets' coordinate after some others, and returns the names of all.
+// newGroup returns a group that has the data sets' coordinate after some other coordinates, and the names of them all.
 func (d inferenceData) newGroup(name string, before ...netcdf.Array) (g netcdf.Group, dimensions []string) {
 	g = netcdf.Group{Name: name, Coordinates: before}
 	if !d.isSingle {
@@ -91,7 +91,7 @@ func (d inferenceData) newDrawnGroup(name string) (netcdf.Group, []string) {
 	return d.newGroup(name, counting("chain", islands), counting("draw", d.inChain))
 }
 
-// byDraw has up to width values for each chain, draw and set. NaN fills in for any that are lacking.
+// byDraw returns up to width values for each chain, draw and set. NaN fills in for any that are lacking.
 func (d inferenceData) byDraw(width int, of func(set int, draw []float64) []float64) []float64 {
 	values := table.Gaps(islands * d.inChain * len(d.sets) * width)
 	for i := range islands * d.inChain {
@@ -104,7 +104,7 @@ func (d inferenceData) byDraw(width int, of func(set int, draw []float64) []floa
 	return values
 }
 
-// indexName is that of the dimension of an index, which no variable may have too.
+// indexName returns the name of the dimension of an index, which no variable may have too.
 func (d inferenceData) indexName(columns []string) string {
 	name := ownName(strings.Join(columns, "_"))
 	for slices.ContainsFunc(d.Variables, func(v formula.Variable) bool { return ownName(v.Name) == name }) {
@@ -165,7 +165,7 @@ func (d inferenceData) constantData() netcdf.Group {
 	return g
 }
 
-// logLikelihood has one variable, with all the observed columns of a row together.
+// logLikelihood returns a group of one variable, with all the observed columns of a row together.
 func (d inferenceData) logLikelihood() netcdf.Group {
 	g, dimensions := d.withRows(d.newDrawnGroup("log_likelihood"))
 	values := d.byDraw(d.rows, func(set int, draw []float64) []float64 {

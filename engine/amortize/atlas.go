@@ -12,7 +12,7 @@ import (
 // Atlas says where the simulations lie, without the help of the network, whose summary could hide what is odd.
 type Atlas struct {
 	Places, Parameters [][]float32 // of some of the simulations that were trained on
-	Distances          []float64   // from held-out simulations to those, sorted
+	Distances          []float64   // from held-out simulations to their nearest places, sorted
 }
 
 const atlasSize, neighbours = 2000, 5
@@ -20,7 +20,8 @@ const atlasSize, neighbours = 2000, 5
 // placeStatistics is how many order statistics of a column a place has.
 const placeStatistics = 11
 
-// orderStatistics sorts some values, and picks that many evenly from the least to the greatest. Of none they are 0.
+// orderStatistics sorts some values, and picks that many evenly from the least to the greatest. With no values, they
+// are all 0.
 func orderStatistics(values []float32, count int) []float32 {
 	picked := make([]float32, count)
 	slices.Sort(values)
@@ -39,7 +40,7 @@ func newAtlas(r reader, scales Scales, training []example) (a Atlas) {
 	return a
 }
 
-// spans reports whether the last values of a place lie within the simulations', or a tenth of their range beyond.
+// spans reports whether the last values of a place lie within the simulations' range, or a tenth of that range beyond.
 func (a Atlas) spans(at []float32, last int) bool {
 	for k := len(at) - last; k < len(at); k += 2 { // They are ranges.
 		low, high := slices.Min(column(a.Places, k)), slices.Max(column(a.Places, k+1))

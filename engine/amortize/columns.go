@@ -12,12 +12,12 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// columns matches those of a table with a model's names.
+// columns matches the columns of a table with a model's names.
 type columns struct {
 	model *formula.Model
 	data  *table.Table
 	names []string // of the numeric ones that are left to match
-	read  []string // of those whose values have been taken
+	read  []string // the columns whose values have been taken
 	notes note.Notes
 	// trusted takes columns by their position, however much like labels they look.
 	trusted bool
@@ -35,7 +35,7 @@ func newColumns(m *formula.Model, data *table.Table, trusted bool) *columns {
 	return r
 }
 
-// unnamed is true of the names that reading makes up, and of those that a data frame gives its index.
+// unnamed matches the names that reading makes up, and the names that a data frame gives its index.
 var unnamed = regexp.MustCompile(`^(column \d+|Unnamed: 0|index)$`).MatchString
 
 func (r *columns) inModel(name string) bool {
@@ -89,7 +89,7 @@ func (r *columns) findAll(names []string) (found []string, err error) {
 	return found, err
 }
 
-// unused lists the columns of any type that are not among some, but for an index.
+// unused lists the columns of any type that are not among the used ones, but for an index.
 func (r *columns) unused(used []string) (names []string) {
 	for _, c := range r.data.Summary.Columns {
 		if !slices.Contains(used, c.Name) && !unnamed(c.Name) && c.Type != "empty" {
@@ -134,7 +134,7 @@ func (r *columns) rows(names []string) [][][]float64 {
 	return all
 }
 
-// timeColumn is one that says when rows were measured, and that the model has no use for.
+// timeColumn returns a column that says when rows were measured, and that the model has no use for.
 func (r *columns) timeColumn() string {
 	for _, c := range r.data.Summary.Columns {
 		if ingest.TimeName.MatchString(c.Name) && !r.inModel(c.Name) && !r.isWideName(c.Name) {

@@ -54,7 +54,7 @@ func (all contenders) Read(place int, archive report.Archive) (err error) {
 	return err
 }
 
-// scores are in the order of budgetScores.
+// scores returns the job's scores, in the order of budgetScores.
 func (r *contender) scores() []metric.Value {
 	d := r.diagnostics
 	return []metric.Value{d.HeldOutLogLikelihood, d.MMD, d.EvidenceWidth95, d.CalibrationError}
@@ -79,8 +79,7 @@ func methodOf(r *contender) string {
 		string(r.Settings["self_consistency"]) != "0"), "Trained elsewhere")
 }
 
-// Fill has a curve run over the budgets of those that differ in nothing
-// else, or only in what follows from the budget.
+// Fill draws a curve over the budgets of the jobs that differ in nothing else, or only in what follows from the budget.
 func (all contenders) Fill(c *experiment.Comparison, _ string) {
 	all.compareModels(c)
 	c.Split = "simulations"

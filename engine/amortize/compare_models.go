@@ -18,7 +18,7 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// scoredAnswers are those that say which data they are of, with their rows' scores.
+// scoredAnswers returns the answers that say which data they are of, with their rows' scores.
 func scoredAnswers(archive report.Archive) (answers []Posterior, err error) {
 	err = recordPart.Each(archive, 1, archive.Episode(), func(record Record) error {
 		for _, a := range record.Answers {
@@ -39,7 +39,7 @@ func scoredAnswers(archive report.Archive) (answers []Posterior, err error) {
 	return answers, err
 }
 
-// models has the first job of each different one.
+// models returns the first job of each different model.
 func (all contenders) models() (first contenders) {
 	for _, same := range experiment.GroupBy(all, []string{"formula", "simulator", "forecaster", "simulation_data",
 		"from_job"}) {
@@ -59,7 +59,7 @@ func (r *contender) modelName(place int) string {
 	return cmp.Or(settings.Text(r.Settings["name"]), fmt.Sprintf("%d: %s", place+1, described))
 }
 
-// sharedSets has, for each data set that all the models have answered, the answer of each.
+// sharedSets returns, for each data set that all the models have answered, the answer of each.
 func (all contenders) sharedSets() (sets [][]Posterior) {
 	byName := map[string][]Posterior{}
 	for _, r := range all {
@@ -122,7 +122,7 @@ func (a Posterior) hasEvidence() bool {
 	return a.Verdict != Unreliable && math.Abs(float64(a.LogEvidence)) < math.Inf(1)
 }
 
-// together has an answer for each model that stands for all of some data sets, which are independent.
+// together returns an answer for each model that stands for all of some data sets, which are independent.
 func together(sets [][]Posterior) []Posterior {
 	sums := make([]Posterior, len(sets[0]))
 	for i := range sums {
@@ -144,7 +144,7 @@ func together(sets [][]Posterior) []Posterior {
 	return sums
 }
 
-// score takes each model's answer for the same data.
+// score scores the models, given each one's answer for the same data.
 func (all contenders) score(answers []Posterior) []experiment.ModelScore {
 	none := metric.Value(math.NaN())
 	evidences, loos := make([]float64, len(answers)), make([]float64, len(answers))

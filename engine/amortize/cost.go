@@ -6,7 +6,7 @@ import (
 	"github.com/prequel/prequel/engine/formula"
 )
 
-// Seconds of one core for each unit of work, fitted to the runs in docs/reference/limits.md.
+// These constants are the seconds of one core for each unit of work, fitted to the runs in docs/reference/limits.md.
 const (
 	weightSeconds    = 55e-12 // one weight in one row's forward pass
 	splineSeconds    = 45e-9

@@ -50,7 +50,7 @@ func (j *Job) drawDesign(like []formula.Data, stream *random.Stream) formula.Dat
 	return design
 }
 
-// drawLength is often the longest, and otherwise as often short as not.
+// drawLength draws a number of rows. It is often the largest allowed, and otherwise as often small as not.
 func (j *Job) drawLength(stream *random.Stream) int {
 	switch n, u := j.maxRows(), stream.Float64(); {
 	case u < 0.2:
@@ -74,7 +74,7 @@ func someInOrder(n, count int, stream *random.Stream) []int {
 	return slices.Sorted(slices.Values(all[:min(count, n)]))
 }
 
-// shiftTimes moves each but the last some way towards the next.
+// shiftTimes moves each time but the last some way towards the next.
 func shiftTimes(d formula.Data, time int, stream *random.Stream) {
 	width := len(d.Inputs) / d.Rows
 	for k := time; k+width < len(d.Inputs); k += width {

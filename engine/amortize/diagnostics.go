@@ -40,7 +40,7 @@ type Quantity struct {
 	R2          metric.Value `json:"r2" doc:"Of the posterior mean, against the truth."`
 	Contraction metric.Value `json:"contraction" doc:"The median of 1 - posterior variance / prior variance."`
 
-	// For each held-out simulation: the truth's rank among the draws, and for a parameter, the rest.
+	// Ranks has the truth's rank among the draws, for each held-out simulation. Only a parameter has the other lists.
 	Ranks, Truths, Means, SDs []float64 `json:"-"`
 }
 
@@ -53,7 +53,7 @@ type trial struct {
 // rankDraws is how many draws the truth is ranked among.
 const rankDraws = 200
 
-// trialDraws are fewer where each costs a likelihood of the model's.
+// trialDraws returns how many draws a trial takes. They are fewer where each costs a call of the model's likelihood.
 func (j *Job) trialDraws() int {
 	if j.Settings.Method == "nple" && j.maxRows() == 0 {
 		return 1000
@@ -118,7 +118,7 @@ func (j *Job) try(w *workspace, n *Network, e example, key random.Key) trial {
 	return t
 }
 
-// diagnose also completes the network's atlas.
+// diagnose judges a network on held-out simulations, and completes its atlas.
 func (j *Job) diagnose(ctx context.Context, n *Network) (*Diagnostics, error) {
 	c, err := j.corpus(ctx)
 	if err != nil {
@@ -181,7 +181,7 @@ func (j *Job) diagnose(ctx context.Context, n *Network) (*Diagnostics, error) {
 	return d, err
 }
 
-// Contractions has 1 - posterior variance / prior variance for each held-out simulation.
+// Contractions returns 1 - posterior variance / prior variance for each held-out simulation.
 func (q Quantity) Contractions() (all []float64) {
 	prior := stat.Variance(q.Truths, nil)
 	for _, sd := range q.SDs {

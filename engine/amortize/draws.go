@@ -40,7 +40,7 @@ func (w *workspace) draw(n *Network, d formula.Data, count int, stream *random.S
 	return p
 }
 
-// ratios gives f at each draw, or nil without log likelihoods.
+// ratios returns the logRatio at each draw, or nil without log likelihoods.
 func (p proposals) ratios(logLikelihoods []float64) (f []float64) {
 	for i, log := range logLikelihoods {
 		f = append(f, logRatio(p.z[i], log, p.logPosterior[i]))
@@ -77,7 +77,7 @@ func (p proposals) stopShort(f []float64, exact exactPosterior) bool {
 	return false
 }
 
-// central95 is the central interval of f. A draw with no likelihood at all counts as infinitely low.
+// central95 is the central 95% interval of the log ratios f. A draw with no likelihood at all counts as infinitely low.
 func central95(f []float64) (low, high float64) {
 	sorted := slices.Sorted(slices.Values(f))
 	low = metric.Quantile(sorted, 0.025)

@@ -124,7 +124,7 @@ func (r Results) drawGroups(_ context.Context, w io.Writer, format string, s rep
 	return figure.WriteGrid(w, format, columns, 10*vg.Inch/vg.Length(columns), 1.6*panelSide, panels)
 }
 
-// groupsPanel takes the marginals from a variable's first on.
+// groupsPanel draws the groups of an indexed variable. The marginals start with that of its first group.
 func groupsPanel(v formula.Variable, all []Marginal) *figure.Figure {
 	const mostNamed, low90, low50, median, high50, high90 = 20, 1, 2, 3, 4, 5
 	var order []int

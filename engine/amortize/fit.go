@@ -18,7 +18,7 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// The grades of a Fit.
+// These are the grades of a Fit.
 const (
 	GoodFit    = "good"
 	PoorFit    = "poor"
@@ -145,7 +145,7 @@ func (t *test) inWords(column string) string {
 		fmt.Sprintf(t.words, fault.Quote(column)), stat.Mean(t.observed, nil), low, high)
 }
 
-// testsOf takes one observed column. Each group has a replicate, and perhaps more that give its centre.
+// testsOf returns the tests of one observed column. Each group has a replicate, and perhaps more that give its centre.
 func testsOf(m *formula.Model, d formula.Data, k int, groups [][][]float64) []*test {
 	var rows []int
 	for row := range d.Rows {
@@ -205,7 +205,8 @@ func newTests(statistics []statistic) (tests []*test) {
 	return tests
 }
 
-// spreadsOf has each row's sd over some replicates. None is far below the usual, or a rare count would outweigh all.
+// spreadsOf returns each row's sd over some replicates. None is far below the usual, or a rare count would outweigh
+// all.
 func spreadsOf(replicates [][]float64) []float64 {
 	spreads := make([]float64, len(replicates[0]))
 	for row := range spreads {

@@ -55,11 +55,11 @@ type Marginal struct {
 	Quantiles [len(QuantileLevels)]metric.Value `json:"quantiles" doc:"At 0.025, 0.05, 0.25, 0.5, 0.75, 0.95 and 0.975."`
 }
 
-// QuantileLevels are those of a Marginal.
+// QuantileLevels are the levels of a Marginal's quantiles.
 var QuantileLevels = [...]float64{0.025, 0.05, 0.25, 0.5, 0.75, 0.95, 0.975}
 
-// Draws are one data set's, each with a value of every parameter and report. They are in the order of
-// their chains, so draws that are near each other may be alike.
+// Draws are the posterior draws of one data set, each with a value of every parameter and report. They are in the order
+// of their chains, so draws that are near each other may be alike.
 type Draws [][]float64
 
 const worstK = 0.7
@@ -99,7 +99,7 @@ func (j *Job) infer(ctx context.Context, n *Network, from, to int) ([]Posterior,
 
 func (j *Job) refines() bool { return j.Settings.Refine && j.Model.LogLikelihood != nil }
 
-// proposalCount leaves enough for the draws that are resampled to be mostly different.
+// proposalCount returns how many proposals to draw: enough for the draws that are resampled to be mostly different.
 func (j *Job) proposalCount() int {
 	if j.refines() {
 		return 4 * max(j.Settings.Samples, 1000)

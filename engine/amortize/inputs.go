@@ -51,7 +51,7 @@ func modelOf(own settings.Values, a kind.Attachment) (*formula.Model, error) {
 	return s.Model()
 }
 
-// readSimulations returns nil if there are none.
+// readSimulations reads the user's own simulations, or returns nil if there are none.
 func readSimulations(own settings.Values, a kind.Attachment) (*table.Table, error) {
 	if a.Simulations == nil {
 		return nil, nil

@@ -24,7 +24,7 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// The children of a job's root key. Stored jobs resume to the same results only while these stay.
+// These are the children of a job's root key. Stored jobs resume to the same results only while these stay.
 const (
 	trainingStream = iota
 	validationStream
@@ -43,7 +43,7 @@ type Job struct {
 	Model    *formula.Model
 	Sets     []formula.Data
 	Notes    note.Notes
-	// Columns and SimulationColumns are those of its two tables that the job reads.
+	// Columns and SimulationColumns are the columns that the job reads from its two tables.
 	Columns, SimulationColumns []string
 
 	seed       random.Key
@@ -154,7 +154,8 @@ func (j *Job) readSets(observed *table.Table) (err error) {
 	return err
 }
 
-// maxRows is 0 unless the network serves data sets of any shape.
+// maxRows returns the most rows that the network was trained for. It is 0 unless the network serves data sets of any
+// shape.
 func (j *Job) maxRows() int { return *cmp.Or(j.Settings.MaxRows, new(0)) }
 
 // suits reports whether the network can read a data set.
@@ -253,13 +254,14 @@ func (j *Job) buildNetworks() error {
 	return nil
 }
 
-// IsTrainedElsewhere reports whether it applies what another job has trained.
+// IsTrainedElsewhere reports whether the job applies what another job has trained.
 func (j *Job) IsTrainedElsewhere() bool { return j.given != nil }
 
 // Trains reports whether the job has epochs to run.
 func (j *Job) Trains() bool { return j.networks != nil && j.given == nil }
 
-// TrainingSteps are those up to the trained network: some for the epochs, and one for the diagnostics.
+// TrainingSteps returns the number of steps up to the trained network: some for the epochs, and one for the
+// diagnostics.
 func (j *Job) TrainingSteps() int {
 	if !j.Trains() {
 		return 0
@@ -278,7 +280,7 @@ func (j *Job) SetsInAStep() int {
 // Steps is the number of steps that the job takes.
 func (j *Job) Steps() int { return j.TrainingSteps() + (len(j.Sets)+j.SetsInAStep()-1)/j.SetsInAStep() }
 
-// State is all that the next step needs of the earlier ones. The zero value comes before the first.
+// State is all that the next step needs of the earlier steps. The zero value comes before the first.
 type State struct {
 	Step     int
 	Network  Network
@@ -331,7 +333,7 @@ func (j *Job) NetworkOf(state *State) *Network {
 	return &state.Network
 }
 
-// Trained takes a state after TrainingSteps, and the diagnostics that they gave.
+// Trained returns what the job has trained, given its state after TrainingSteps and the diagnostics that they gave.
 func (j *Job) Trained(state *State, d *Diagnostics) *Trained {
 	if j.given != nil {
 		return j.given
@@ -341,7 +343,7 @@ func (j *Job) Trained(state *State, d *Diagnostics) *Trained {
 	return t
 }
 
-// GivenDiagnostics are those of the job that did the training, if another did.
+// GivenDiagnostics returns the diagnostics of the job that did the training, if another job did.
 func (j *Job) GivenDiagnostics() *Diagnostics {
 	if j.given == nil {
 		return nil

@@ -16,7 +16,7 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// Kind is that of a job that trains, and then answers its data sets.
+// Kind is the kind of job that trains, and then answers its data sets.
 var Kind = &kind.Kind{
 	Name: "amortize", Keys: settings.Keys[Settings](),
 	Clues:   []string{"formula", "simulator", "simulation_data"},
@@ -25,7 +25,7 @@ var Kind = &kind.Kind{
 	Charts:  allCharts, Scores: budgetScores, NewJudge: newJudge,
 }
 
-// InferKind is that of a job that answers data sets with what another has trained.
+// InferKind is the kind of job that answers data sets with what another job has trained.
 var InferKind = &kind.Kind{
 	Name: "infer", Keys: settings.Keys[inferSettings](), Clues: []string{"from_job"},
 	// The trained job has all that a preset would set, and no data to offer.

@@ -31,7 +31,7 @@ func (r *columns) isIndex(name string) bool {
 	return hasHeader || all[0].Type == "id"
 }
 
-// valuesOf returns those that a column has, series after series.
+// valuesOf returns the values that a column has, series after series.
 func (r *columns) valuesOf(name string) []float64 {
 	column, err := r.data.Column(name)
 	if err != nil { // It is absent or empty.
@@ -54,7 +54,7 @@ func countsUp(values []float64) bool {
 	return len(values) >= 4 && allWhole(values) && values[0] < values[len(values)-1]
 }
 
-// seemsLabel goes by a column's own name and values.
+// seemsLabel reports whether a column's own name and values suggest a label.
 func (r *columns) seemsLabel(name string) bool {
 	return labelName.MatchString(name) || ingest.IsSetName(name) || r.isIndex(name) || countsUp(r.valuesOf(name))
 }

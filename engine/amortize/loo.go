@@ -21,7 +21,7 @@ type LeaveOneOut struct {
 	Error    metric.Value `json:"standard_error" doc:"From the spread of the rows' scores."`
 	Doubtful int          `json:"doubtful_rows" doc:"Those whose Pareto k is above 0.7, and whose scores are likely too high."`
 
-	// rows has the score of each that has a value, in the file's order. It is stored apart.
+	// rows has the score of each row that has a value, in the file's order. It is stored apart.
 	rows []float64
 }
 
@@ -56,12 +56,12 @@ func leaveOneOut(m *formula.Model, d formula.Data, draws Draws, verdict string) 
 	return l
 }
 
-// sumWithError takes the terms for independent draws.
+// sumWithError returns the sum of some terms, and its standard error if they are independent.
 func sumWithError(terms []float64) (sum, standardError metric.Value) {
 	return metric.Value(floats.Sum(terms)), metric.Value(stat.StdDev(terms, nil) * math.Sqrt(float64(len(terms))))
 }
 
-// rowsInFileOrder lists those that have a value. One model may have sorted them by time, and another not.
+// rowsInFileOrder lists the rows that have a value. One model may have sorted them by time, and another not.
 func rowsInFileOrder(d formula.Data) []int {
 	rows := rowsWithValues(d)
 	if d.FileRows != nil {
@@ -70,8 +70,8 @@ func rowsInFileOrder(d formula.Data) []int {
 	return rows
 }
 
-// digestsOf tell a data set by its observed values, whatever the order of their columns: one with the rows in the
-// file's order, and one whatever their order.
+// digestsOf returns two digests that identify a data set by its observed values, whatever the order of their columns:
+// one with the rows in the file's order, and one whatever their order.
 func digestsOf(d formula.Data) (ordered, unordered string) {
 	var rows [][]float64
 	for _, row := range rowsInFileOrder(d) {

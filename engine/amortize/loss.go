@@ -13,7 +13,7 @@ import (
 
 // Losses are the terms of the training loss, for one simulation on average. A term that is off is NaN.
 type Losses struct {
-	// Posterior is minus the log of how much denser it is than the prior at the true parameters.
+	// Posterior is minus the log of how much denser the posterior is than the prior at the true parameters.
 	Posterior float64
 	// Likelihood is minus the learned log likelihood, in the data's units.
 	Likelihood  float64
@@ -108,7 +108,8 @@ func (w *workspace) consistency(examples []example, z simd.Matrix, weight float3
 // stray draw would otherwise drown the whole batch, and an impossible one would have no variance at all.
 const depth = 10
 
-// variance overwrites dF with the gradient, in which a value below the depth is still pushed up.
+// variance returns the variance of f. It overwrites dF with the gradient, in which a value below the depth is still
+// pushed up.
 func variance(f []float64, dF []float32) (v float64) {
 	top := math.Inf(-1)
 	mean := 0.0

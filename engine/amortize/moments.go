@@ -10,8 +10,9 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// momentReader adds each column's mean and spread, and their correlations, to another reader's summary. A network
-// that averages over rows is slow to learn a spread that is small beside the mean. Its scales follow the other's.
+// momentReader adds each column's mean and spread, and their correlations, to another reader's summary. A network that
+// averages over rows is slow to learn a spread that is small beside the mean. Its scales follow the other reader's
+// scales.
 type momentReader struct {
 	reader
 	columns int
@@ -25,7 +26,7 @@ func (r momentReader) count() int {
 	return 2*r.columns + paired*(paired-1)/2
 }
 
-// momentsOf has NaN for any that the rows are too few or too alike to give.
+// momentsOf returns a data set's moments, with NaN for any that the rows are too few or too alike to give.
 func (r momentReader) momentsOf(d formula.Data) []float64 {
 	moments := make([]float64, 0, r.count())
 	for k := range r.columns {
@@ -49,7 +50,7 @@ func (r momentReader) momentsOf(d formula.Data) []float64 {
 	return moments
 }
 
-// pairedValues are those of two columns, in the rows that have both.
+// pairedValues returns the values of two columns, in the rows that have both.
 func pairedValues(d formula.Data, first, second int) (x, y []float64) {
 	x = make([]float64, 0, d.Rows)
 	y = make([]float64, 0, d.Rows)

@@ -64,7 +64,7 @@ type workspace struct {
 	scratch                       nn.Scratch
 	summaryPass                   nn.DeepSetPass
 	posteriorPass, likelihoodPass flow.Pass
-	// These are of each data set in the last pass of the summary, and of the likelihood.
+	// These fields describe each data set in the last pass of the summary, and of the likelihood.
 	setSizes       []int
 	likelihoodSets []scaledRows
 }
@@ -107,8 +107,8 @@ func (w *workspace) condition(z simd.Matrix) simd.Matrix {
 	return c
 }
 
-// learnedLogLikelihood is that of a data set at each row of z, in the data's units. Each data set has as many of
-// those, one after another. The dropout's stream, if it has one, adds the noise of training.
+// learnedLogLikelihood returns the log likelihood of a data set at each row of z, in the data's units. Each data set
+// has equally many rows of z, one after another. The dropout's stream, if it has one, adds the noise of training.
 func (w *workspace) learnedLogLikelihood(examples []example, z simd.Matrix, dropout nn.Dropout) []float64 {
 	repeats, sets := z.Rows/len(examples), make([]scaledRows, len(examples))
 	var total int

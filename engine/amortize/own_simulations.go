@@ -89,8 +89,8 @@ func (j *Job) readSimulations(data *table.Table) (err error) {
 	return j.checkPriors(groups)
 }
 
-// checkPriors looks at the failed simulations too. Under the declared priors, all scores are independent standard
-// normals.
+// checkPriors checks that the simulations, the failed ones too, come from the declared priors. Under those priors, all
+// scores are independent standard normals.
 func (j *Job) checkPriors(simulations [][][]float64) error {
 	var scores [][]float32
 	names := j.Model.Parameters
@@ -121,7 +121,8 @@ func (j *Job) checkPriors(simulations [][][]float64) error {
 	return nil
 }
 
-// exampleOf returns the zero value for a simulation that has failed, and so has blanks or too few rows.
+// exampleOf turns a simulation's rows into an example. It returns the zero value for a simulation that has failed, and
+// so has blanks or too few rows.
 func (j *Job) exampleOf(rows [][]float64, shape *Shape) (e example, err error) {
 	d, n := len(j.Model.Parameters), len(shape.Inputs)
 	if len(rows) > shape.Design.Rows {
@@ -154,7 +155,7 @@ func (j *Job) exampleOf(rows [][]float64, shape *Shape) (e example, err error) {
 	return e, nil
 }
 
-// splitSimulations holds a tenth out.
+// splitSimulations holds out a tenth of the simulations.
 func (j *Job) splitSimulations(c *corpus) error {
 	const fewest = 100
 	all := c.training

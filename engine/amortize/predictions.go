@@ -32,7 +32,7 @@ func (j *Job) predict(
 	return all, nil
 }
 
-// Predictions are data sets like d, from some hundreds of the draws. The job must be one that CanPredict.
+// Predictions returns data sets like d, from some hundreds of the draws. The job must be one that CanPredict.
 func (j *Job) Predictions(ctx context.Context, n *Network, d formula.Data, draws Draws) (all [][]float64, err error) {
 	const most = 400
 	if len(draws) == 0 {
@@ -46,7 +46,7 @@ func (j *Job) Predictions(ctx context.Context, n *Network, d formula.Data, draws
 	return slices.DeleteFunc(all, func(values []float64) bool { return values == nil }), err
 }
 
-// priorDraws are that many sets of parameters.
+// priorDraws returns count sets of parameters from the priors.
 func priorDraws(m *formula.Model, count int, stream *random.Stream) Draws {
 	draws, z := make(Draws, count), make([]float32, len(m.Parameters))
 	for i := range draws {

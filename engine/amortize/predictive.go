@@ -25,7 +25,7 @@ type Bands struct {
 	report.Fan
 }
 
-// checks are those of a data set's posterior.
+// checks returns the predictive checks of a data set's posterior.
 func (r Results) checks(ctx context.Context, set int) ([]Bands, error) {
 	draws, err := r.drawsOf(set)
 	if err != nil {
@@ -131,12 +131,12 @@ func bandsOf(m *formula.Model, d formula.Data, predictions [][]float64) (all []B
 	return all
 }
 
-// lines are its quantiles, from the lowest.
+// lines returns the quantiles of the bands, from the lowest.
 func (b *Bands) lines() [5]*[]metric.Value {
 	return [...]*[]metric.Value{&b.Low90, &b.Low50, &b.Median, &b.High50, &b.High90}
 }
 
-// varyingInput is time, or else the first input that differs between rows, or -1.
+// varyingInput returns the place of time among the inputs, or else of the first input that differs between rows, or -1.
 func varyingInput(m *formula.Model, d formula.Data) int {
 	n := len(m.Inputs)
 	if t := slices.Index(m.Inputs, formula.Time); t >= 0 && d.Rows > 1 {

@@ -14,9 +14,9 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// WritePrior writes some data sets from a formula's priors as a long CSV file, with the parameters that made each.
-// They have the rows, inputs and groups of the first data set in a file or, if that is nil, the formula's own.
-// One that fails has blanks.
+// WritePrior writes some data sets from a formula's priors as a long CSV file, with the parameters that made each. They
+// have the rows, inputs and groups of the first data set in a file or, if that is nil, of the formula's own design. A
+// data set that fails has blanks.
 func WritePrior(ctx context.Context, w io.Writer, text string, like []byte, sets int, seed random.Key) error {
 	m, d, err := priorDesign(text, like)
 	if err != nil {

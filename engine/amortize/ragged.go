@@ -39,8 +39,8 @@ func (r *raggedReader) fitScales(examples []example) Scales {
 		fitScales(examples, r.inputs, func(e example) []float64 { return e.Inputs })...)
 }
 
-// givenWidth is that of what describes a row besides its values: which of those are there, and its inputs. In a series
-// it has its position too, the inputs before it, and the values at each lag.
+// givenWidth returns how many numbers describe a row besides its values: which values are there, and its inputs. In a
+// series it has its position too, the inputs before it, and the values at each lag.
 func (r *raggedReader) givenWidth() int {
 	if r.lags == nil {
 		return r.observed + r.inputs
@@ -48,7 +48,7 @@ func (r *raggedReader) givenWidth() int {
 	return r.observed + 2*r.inputs + 2 + 2*r.observed*len(r.lags)
 }
 
-// scaled has a row's values, a 1 for each that is missing, and its inputs. Whatever is missing is 0.
+// scaled returns each row's values, a 1 for each that is missing, and its inputs. Whatever is missing is 0.
 func (r *raggedReader) scaled(w *workspace, d formula.Data) simd.Matrix {
 	rows := w.scratch.Zeros(d.Rows, 2*r.observed+r.inputs)
 	for row := range d.Rows {
@@ -90,7 +90,7 @@ func (r *raggedReader) describe(to []float32, rows simd.Matrix, row int) {
 	}
 }
 
-// rowsWithValues lists those in which something was observed.
+// rowsWithValues lists the rows in which something was observed.
 func rowsWithValues(d formula.Data) (rows []int) {
 	for row := range d.Rows {
 		if slices.ContainsFunc(part(d.Values, row, d.Rows), table.Observed) {
@@ -100,7 +100,7 @@ func rowsWithValues(d formula.Data) (rows []int) {
 	return rows
 }
 
-// summarise passes over a row with no values, unless its inputs may bear on later rows.
+// summarise implements reader. It passes over a row with no values, unless its inputs may bear on later rows.
 func (r *raggedReader) summarise(w *workspace, examples []example) simd.Matrix {
 	var most, used int
 	for _, e := range examples {
@@ -129,7 +129,8 @@ func (r *raggedReader) summaryBackward(w *workspace, grad []float32, dContext si
 // mostToTrainOn is how many rows of a simulation the likelihood learns from at once.
 const mostToTrainOn = 8
 
-// likelihoodRows have standard normal noise for a missing value, whose own density is taken out again.
+// likelihoodRows implements reader. It gives standard normal noise for a missing value, whose own density is taken out
+// again.
 func (r *raggedReader) likelihoodRows(w *workspace, d formula.Data, noise *random.Stream) scaledRows {
 	all, used := r.scaled(w, d), rowsWithValues(d)
 	count := len(used)
@@ -159,7 +160,8 @@ func (r *raggedReader) likelihoodRows(w *workspace, d formula.Data, noise *rando
 	return rows
 }
 
-// drawLike goes a row at a time, since each may be given those before it. It keeps the gaps.
+// drawLike implements reader. It goes a row at a time, since each row may be given the rows before it. It keeps the
+// gaps.
 func (r *raggedReader) drawLike(w *workspace, d formula.Data, condition []float32, stream *random.Stream) []float64 {
 	rows, values := r.scaled(w, d), slices.Clone(d.Values)
 	context := w.scratch.Matrix(1, len(condition)+r.givenWidth())
@@ -177,7 +179,8 @@ func (r *raggedReader) drawLike(w *workspace, d formula.Data, condition []float3
 	return values
 }
 
-// place has the length, order statistics of each column and, in a series, of its changes, and each input's range.
+// place implements reader. A place has the length, order statistics of each column and, in a series, of its changes,
+// and each input's range.
 func (r *raggedReader) place(scales Scales, d formula.Data) (at []float32, ofInputs int) {
 	at = []float32{float32(math.Log(float64(len(rowsWithValues(d)))))}
 	for k := range r.observed {

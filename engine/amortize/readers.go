@@ -14,12 +14,13 @@ type reader interface {
 	// summarise returns what the posterior is conditioned on, for each data set, and summaryBackward follows it.
 	summarise(w *workspace, examples []example) simd.Matrix
 	summaryBackward(w *workspace, grad []float32, dContext simd.Matrix)
-	// likelihoodRows are a data set's. Noise, unless it is nil, makes them fit to train on, and may pick only some.
+	// likelihoodRows returns the rows of a data set that the likelihood scores. Noise, unless it is nil, makes them fit
+	// to train on, and may pick only some.
 	likelihoodRows(w *workspace, d formula.Data, noise *random.Stream) scaledRows
 	// drawLike returns the values of a data set like d from the learned likelihood, given what that has of the
 	// parameters.
 	drawLike(w *workspace, d formula.Data, condition []float32, stream *random.Stream) []float64
-	// place is where a data set lies in an Atlas. So many of its last values tell of the inputs.
+	// place is where a data set lies in an Atlas. Its last ofInputs values tell of the inputs.
 	place(scales Scales, d formula.Data) (at []float32, ofInputs int)
 	// rowCount is about how many rows of a simulation the networks work through.
 	rowCount() int
@@ -28,9 +29,9 @@ type reader interface {
 // scaledRows are what a learned likelihood is the density of, with what each is given besides the parameters.
 type scaledRows struct {
 	values, given simd.Matrix
-	// logSlope turns the sum of their log densities into that of the data, in its own units.
+	// logSlope turns the sum of their log densities into the log density of the data, in its own units.
 	logSlope float64
-	// weight is how many rows each stands for.
+	// weight is how many rows of the data each of these rows stands for.
 	weight float64
 }
 

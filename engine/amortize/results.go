@@ -8,14 +8,14 @@ import (
 	"github.com/prequel/prequel/engine/skill"
 )
 
-// The parts of a step's results, which are stored apart because the draws are bulky.
+// These are the parts of a step's results, which are stored apart because the draws are bulky.
 var (
 	recordPart    = report.Part[Record]{Name: report.RecordPart, Decode: decodeRecord}
 	drawsPart     = report.Part[[]Draws]{Name: "draws", Decode: decodeDraws}
 	rowScoresPart = report.Part[[][]float64]{Name: "row_scores", Decode: rowScoresFormat.Decode}
 )
 
-// Results are a job's as of its newest checkpoint.
+// Results are the results of a job as of its newest checkpoint.
 type Results struct {
 	Job     *Job
 	Archive report.Archive
@@ -36,7 +36,7 @@ type InferenceView struct {
 	isFresh bool
 }
 
-// unindexed are the places of the parameters and reports that have no index.
+// unindexed returns the places of the parameters and reports that have no index.
 func (j *Job) unindexed() []int {
 	places := []int{}
 	for _, v := range j.Model.Variables {
@@ -57,7 +57,7 @@ func (j *Job) hasLoss(chart report.Chart) bool {
 	return j.Trains()
 }
 
-// LossCharts are those of the terms in the job's loss.
+// LossCharts returns the charts of the terms in the job's loss.
 func (j *Job) LossCharts() []report.Chart {
 	return slices.DeleteFunc(slices.Clone(lossCharts), func(c report.Chart) bool { return !j.hasLoss(c) })
 }
@@ -91,7 +91,7 @@ func (r Results) View() (InferenceView, error) {
 
 func terms(l Losses) []float64 { return []float64{l.Posterior, l.Likelihood, l.Consistency} }
 
-// diagnosticsOf returns nil until a job has any.
+// diagnosticsOf returns the diagnostics in an archive, or nil until the job has any.
 func diagnosticsOf(archive report.Archive) (d *Diagnostics, err error) {
 	err = recordPart.Each(archive, 1, archive.Episode(), func(record Record) error {
 		if record.Diagnostics != nil {
@@ -118,7 +118,7 @@ func (r Results) Trained() (*Trained, error) {
 	return r.Job.Trained(&state, diagnostics), err
 }
 
-// Network is the same as a file.
+// Network returns what Trained does, as a file.
 func (r Results) Network() ([]byte, error) {
 	trained, err := r.Trained()
 	if err != nil {
@@ -127,7 +127,7 @@ func (r Results) Network() ([]byte, error) {
 	return trained.Encode()
 }
 
-// drawsOf returns those of one data set.
+// drawsOf returns the draws of one data set.
 func (r Results) drawsOf(set int) (draws Draws, err error) {
 	step := r.Job.TrainingSteps() + 1 + set/r.Job.SetsInAStep()
 	if set >= len(r.Job.Sets) || step > r.Archive.Episode() {

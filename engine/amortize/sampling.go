@@ -27,16 +27,16 @@ type sampled struct {
 
 const islands, chains = 4, 16
 
-// usesGradient is true where a random walk would be too slow, and the model has one.
+// usesGradient is true where a random walk would be too slow, and the model has a gradient.
 func usesGradient(m *formula.Model) bool {
 	const mostForAWalk = 10
 	return m.HasGradient() && (m.IsIndexed() || len(m.Parameters) > mostForAWalk)
 }
 
-// particlesFor is how many each island has.
+// particlesFor returns how many particles each island has.
 func particlesFor(samples int) int { return chains * max(32, 2*samples/(islands*chains)) }
 
-// exactPosterior is that of one data set, over the parameters' normal scores.
+// exactPosterior is the posterior of one data set, over the parameters' normal scores.
 type exactPosterior struct {
 	*Job
 	data formula.Data
@@ -67,7 +67,8 @@ func (j *Job) sample(ctx context.Context, d formula.Data, samples int, key rando
 	return s, err
 }
 
-// temper starts from centred normals of some widths. It also returns how far out each score seems to reach.
+// temper runs the static sampler from centred normals of some widths. It also returns how far out each score seems to
+// reach.
 func (p exactPosterior) temper(
 	ctx context.Context, widths []float64, samples, effort int, key random.Key,
 ) (s sampled, reach []float64, err error) {
@@ -110,7 +111,7 @@ func (p exactPosterior) temper(
 	return s, reach, err
 }
 
-// hierarchy is over the scores divided by some widths.
+// hierarchy describes the model to the sampler, over the scores divided by some widths.
 func (p exactPosterior) hierarchy(widths []float64, logVolume float64) *smc.Hierarchy {
 	return &smc.Hierarchy{
 		Shared: p.Model.Shared(),
@@ -125,9 +126,9 @@ func (p exactPosterior) hierarchy(widths []float64, logVolume float64) *smc.Hier
 	}
 }
 
-// searchAxis looks beyond the draws, along one score, for parameters that are likelier than most of them.
-// Tempering never gets there if the likelihood is flat over the prior's bulk.
-// It returns the size of the furthest such score, or else of the draws' furthest.
+// searchAxis looks beyond the draws, along one score, for parameters that are likelier than most of them. Tempering
+// never gets there if the likelihood is flat over the prior's bulk. It returns the size of the furthest such score, or
+// else of the furthest score among the draws.
 func (p exactPosterior) searchAxis(draws [][]float64, k int) (reach float64, missed bool) {
 	const stride, furthest = 0.5, 40
 	values := column(draws, k)

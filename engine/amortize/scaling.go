@@ -79,7 +79,7 @@ func (s Scale) forDensity(v float64, noise *random.Stream) (scaled float32, logS
 	return float32(s.apply(v)), s.logSlope(v)
 }
 
-// column scales those of one column that are there, among the values of rows of some width.
+// column scales the observed values of column k, in rows of some width.
 func (s Scale) column(values []float64, k, width int) (scaled []float32) {
 	for ; k < len(values); k += width {
 		if !math.IsNaN(values[k]) {
@@ -89,7 +89,7 @@ func (s Scale) column(values []float64, k, width int) (scaled []float32) {
 	return scaled
 }
 
-// Scales has one for each column that a reader sees.
+// Scales has a Scale for each column that a reader sees.
 type Scales []Scale
 
 func fitScales(examples []example, width int, valuesOf func(example) []float64) Scales {

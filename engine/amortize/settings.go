@@ -69,7 +69,7 @@ func (s Settings) Model() (*formula.Model, error) {
 	return formula.Parse(s.Formula)
 }
 
-// fillIn takes whether a simulation costs little beside training on it.
+// fillIn sets the automatic values. isCheap says whether a simulation costs little beside training on it.
 func (s *Settings) fillIn(m *formula.Model, isCheap bool) {
 	s.Fresh = cmp.Or(s.Fresh, new(isCheap && s.Simulations == 0))
 	s.Simulations = cmp.Or(s.Simulations, 5000)
@@ -85,7 +85,7 @@ func (s *Settings) fillIn(m *formula.Model, isCheap bool) {
 	s.Thin = cmp.Or(s.Thin, len(m.Parameters)/2+1)
 }
 
-// firstConsistentEpoch counts from 0.
+// firstConsistentEpoch returns the first epoch, from 0, whose loss has the self-consistency term.
 func (s Settings) firstConsistentEpoch() int {
 	if s.SelfConsistency == 0 {
 		return s.Epochs
@@ -93,7 +93,7 @@ func (s Settings) firstConsistentEpoch() int {
 	return int(s.WarmUp * float64(s.Epochs))
 }
 
-// MethodName is as the talk writes it, such as SC-NPE.
+// MethodName returns a method's name as the literature writes it, such as SC-NPE.
 func MethodName(method string, consistent bool) string {
 	if consistent && method != "smc" {
 		method = "sc-" + method

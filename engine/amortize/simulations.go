@@ -10,7 +10,7 @@ import (
 	"github.com/prequel/prequel/engine/random"
 )
 
-// example is a data set with the parameters that made it, as standard normals. An observed one has none.
+// example is a data set with the parameters that made it, as standard normals. An observed data set has no parameters.
 type example struct {
 	z []float32
 	formula.Data
@@ -22,7 +22,7 @@ type corpus struct {
 	failed                     int
 }
 
-// The simulations that are made besides the budget, for the loss curves and the diagnostics.
+// These are the numbers of simulations that are made besides the budget, for the loss curves and the diagnostics.
 const validationSize, testSize = 256, 1000
 
 // testKey is the same under every seed, so that jobs on one model are judged on the same data sets.
@@ -58,7 +58,7 @@ func (j *Job) corpus(ctx context.Context) (*corpus, error) {
 	return c, nil
 }
 
-// simulateBatch fills in some examples, which share a design. One that fails stays the zero value.
+// simulateBatch fills in some examples, which share a design. An example that fails stays the zero value.
 func (j *Job) simulateBatch(
 	ctx context.Context, batch []example, like []formula.Data, key random.Key,
 ) (failure, err error) {
@@ -105,7 +105,7 @@ func (j *Job) simulate(ctx context.Context, n int, key random.Key) ([]example, e
 	return all, err
 }
 
-// epochSimulations are those to train on in an epoch, from 0.
+// epochSimulations returns the simulations to train on in an epoch, from 0.
 func (j *Job) epochSimulations(ctx context.Context, c *corpus, epoch int) ([]example, error) {
 	key := j.seed.At(freshStream).At(epoch)
 	if *j.Settings.Fresh && epoch > 0 {

@@ -25,8 +25,8 @@ func neighbourCorrelation(values []float64) float64 {
 	return stat.Correlation(values[1:], values[:len(values)-1], nil)
 }
 
-// valueStatistics are those of one column's values, in the order of their rows. Zeros are counted only if the model
-// has some, since any rounded measurement may be 0.
+// valueStatistics returns the statistics of one column's values, in the order of their rows. Zeros are counted only if
+// the model has some, since any rounded measurement may be 0.
 func valueStatistics(m *formula.Model, observed []float64, hasZeros bool) []statistic {
 	if len(observed) == 0 {
 		return nil
@@ -57,7 +57,7 @@ func valueStatistics(m *formula.Model, observed []float64, hasZeros bool) []stat
 	return all
 }
 
-// residualStatistics are those of one column's distances from the fit, in sds, at some rows.
+// residualStatistics returns the statistics of one column's distances from the fit, in sds, at some rows.
 func residualStatistics(m *formula.Model, d formula.Data, rows []int) []statistic {
 	const mostInputs = 4
 	if len(rows) < fewestForShape {
@@ -91,7 +91,7 @@ func residualStatistics(m *formula.Model, d formula.Data, rows []int) []statisti
 	return all
 }
 
-// centredRanks are the same for equal values.
+// centredRanks returns the centred rank of each value. Equal values have the same rank.
 func centredRanks(x []float64) []float64 {
 	sorted, ranks := slices.Sorted(slices.Values(x)), make([]float64, len(x))
 	for i, v := range x {
@@ -104,7 +104,7 @@ func centredRanks(x []float64) []float64 {
 	return ranks
 }
 
-// statisticsAlong find what a fit has missed along an input.
+// statisticsAlong returns statistics that find what a fit has missed along an input.
 func statisticsAlong(input string, ranks []float64) []statistic {
 	squares := floats.MulTo(make([]float64, len(ranks)), ranks, ranks)
 	along := " along " + fault.Quote(input) + ", as a correlation,"

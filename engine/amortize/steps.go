@@ -12,7 +12,7 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// clockColumn has the one that times the rows of a model that takes steps, or is nil.
+// clockColumn returns the one column that times the rows of a model that takes steps, or nil.
 func (r *columns) clockColumn() []string {
 	name := r.timeColumn()
 	if name == "" || !r.model.TakesSteps() {
@@ -23,7 +23,7 @@ func (r *columns) clockColumn() []string {
 	return []string{name}
 }
 
-// dateLayouts are those that say without doubt which date comes first.
+// dateLayouts are the layouts that say without doubt which date comes first.
 var dateLayouts = []string{time.DateOnly, time.DateTime, time.RFC3339, "2006-01-02T15:04:05", "2006-01-02 15:04",
 	"2006-01"}
 

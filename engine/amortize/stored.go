@@ -8,7 +8,7 @@ import (
 	"github.com/prequel/prequel/engine/optimize"
 )
 
-// The formats of what a job stores. See package blob for the rules.
+// These are the formats of what a job stores. See package blob for the rules.
 var (
 	stateFormat     = blob.Format[storedState]{Version: 1}
 	recordFormat    = blob.Format[storedRecord]{Version: 1}

@@ -73,8 +73,8 @@ func (j *Job) train(ctx context.Context, state *State, from, to int) (epochs []E
 	return epochs, nil
 }
 
-// keepIfBest judges by the maximum-likelihood terms, which a posterior that drops a mode cannot
-// flatter. Where the term is to be used, only epochs that used it compete.
+// keepIfBest keeps the weights if they are the best so far. It judges by the maximum-likelihood terms, which a
+// posterior that drops a mode cannot flatter. Where the term is to be used, only epochs that used it compete.
 func (t *trainer) keepIfBest(held Losses, consistent bool) {
 	s, best, loss := t.Settings, &t.state.Training, held.Posterior
 	if t.networks.likelihood != nil {
@@ -127,8 +127,8 @@ func (t *trainer) runEpoch(ctx context.Context, consistent bool, epoch int) (mea
 // part is one of n nearly equal parts.
 func part[T any](all []T, i, n int) []T { return all[i*len(all)/n : (i+1)*len(all)/n] }
 
-// losses overwrites grad, unless that is nil. How a batch is shared out depends on its size alone,
-// so that the result does not depend on the threads.
+// losses returns the losses of a batch. It overwrites grad, unless that is nil. How a batch is shared out depends on
+// its size alone, so that the result does not depend on the threads.
 func (t *trainer) losses(
 	ctx context.Context, batch, observed []example, consistent bool, key random.Key, grad []float32,
 ) (mean Losses, err error) {
@@ -176,8 +176,8 @@ func (t *trainer) losses(
 	return mean, err
 }
 
-// affordable are those of some data sets that the term is taken on. A likelihood that is learned row by row would
-// otherwise cost many times all the rest.
+// affordable returns the data sets that the self-consistency term is taken on. A likelihood that is learned row by row
+// would otherwise cost many times all the rest.
 func (t *trainer) affordable(all []example) []example {
 	const rowsForEach = 2
 	if t.maxRows() == 0 || t.networks.likelihood == nil {

@@ -20,7 +20,7 @@ type Trained struct {
 	Diagnostics *Diagnostics
 }
 
-// Encode returns it as JSON, which ReadTrained gives back exactly but for the diagnostics' arrays.
+// Encode returns what was trained as JSON, which ReadTrained gives back exactly but for the diagnostics' arrays.
 func (t *Trained) Encode() ([]byte, error) {
 	data, err := json.Marshal(t)
 	return append(data, '\n'), err

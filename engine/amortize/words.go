@@ -11,7 +11,7 @@ import (
 	"github.com/prequel/prequel/engine/ingest/cell"
 )
 
-// findIndices returns the column of each of the model's.
+// findIndices returns the column of each of the model's indices.
 func (r *columns) findIndices() ([]string, error) {
 	found, err := r.findAll(r.model.Indices)
 	if i := slices.Index(found, ""); err == nil && i >= 0 {

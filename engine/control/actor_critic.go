@@ -37,7 +37,7 @@ func (p Policy) standardise(to, observation []float32) {
 	}
 }
 
-// drawing acts by the policy's draws or, with no stream, by its means. An untrained one does nothing.
+// drawing acts by the policy's draws or, with no stream, by its means. An untrained policy does nothing.
 func (l actorCritic) drawing(p Policy, stream *random.Stream) actor {
 	s := new(nn.Scratch)
 	return func(observation, action []float32) {
@@ -96,11 +96,11 @@ func rescaleInputs(network nn.Perceptron, theta []float32, from, to Scaling) {
 	}
 }
 
-// training is one episode's. It changes its policy's networks in place.
+// training is the learning that follows one episode. It changes its policy's networks in place.
 type training struct {
 	actorCritic
 	unit float32 // of reward
-	// bestReward bounds those of the worlds, which may be absurd far from the real states.
+	// bestReward bounds the rewards of the worlds, which may be absurd far from the real states.
 	bestReward float32
 	policy     Policy
 }

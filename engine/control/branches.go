@@ -34,7 +34,7 @@ func (t *training) imaginedRollouts(ctx context.Context, m *imagination, key ran
 
 const branchesAtOnce = 12
 
-// branches runs a few at once in one world. Some begin where real runs did, and the rest anywhere.
+// branches runs a few branches at once in one world. Some begin where real runs did, and the rest anywhere.
 func (t *training) branches(s *nn.Scratch, m *imagination, theta []float32, stream *random.Stream) []Experience {
 	const count, startEvery = branchesAtOnce, 4
 	s.Release(0)

@@ -15,7 +15,7 @@ func MethodLabel(method string) string {
 
 var healthCharts = []report.Chart{report.StagesChart, report.MovesChart}
 
-// returnCharts are those of how the agents do.
+// returnCharts show how the agents do.
 var returnCharts = []report.Chart{
 	{
 		Name: "return_by_steps", Data: "return_by_steps.csv", Title: "Return",
@@ -39,7 +39,7 @@ type learning struct {
 	Runs  [][]Result
 }
 
-// learningOf takes each job's records.
+// learningOf gathers one method's results from each job's records.
 func learningOf(method string, jobs ...[]Record) learning {
 	l := learning{MethodLabel(method), make([][]Result, len(jobs))}
 	for job, records := range jobs {
@@ -69,7 +69,7 @@ func atSteps(run []Result, steps float64, score func(Result) float64) float64 {
 // returnOf is a score for atSteps.
 func returnOf(r Result) float64 { return r.Return }
 
-// distanceOf is another.
+// distanceOf is a score for atSteps.
 func distanceOf(r Result) float64 { return float64(r.Distance) }
 
 // returnLines draws the returnCharts. A curve by steps goes only where all of its runs that have begun do.

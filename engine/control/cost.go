@@ -7,7 +7,7 @@ import (
 	"github.com/prequel/prequel/engine/environment"
 )
 
-// spec is that of the job's environment.
+// spec returns the spec of the job's environment.
 func (j *Job) spec(ctx context.Context) (environment.Spec, error) {
 	if j.Settings.Environment == environment.Pendulum {
 		return new(pendulum).Spec(), nil

@@ -18,7 +18,7 @@ func noScaling(width int) Scaling {
 	return Scaling{make([]float32, width), slices.Repeat([]float32{1}, width)}
 }
 
-// scalingOf gives a value that does not vary the scale 1.
+// scalingOf returns the scaling that standardises some columns. A column that does not vary gets the scale 1.
 func scalingOf(rows, width int, value func(row, column int) float32) (s Scaling) {
 	for column := range width {
 		var sum, squares float64
@@ -108,7 +108,7 @@ func (d *dynamics) encode(row, observation, action []float32) {
 	copy(row[len(observation):], action)
 }
 
-// forward also returns the noise's scales before their softplus, a row for each row of x.
+// forward returns the model's outputs, and the noise's scales before their softplus, a row for each row of x.
 func (d *dynamics) forward(
 	s *nn.Scratch, theta []float32, x simd.Matrix, pass *nn.PerceptronPass,
 ) (outputs, rawScales simd.Matrix) {

@@ -166,8 +166,8 @@ func (m *imagination) run(
 	return totals, nil
 }
 
-// values are the actors' mean total rewards over all the worlds, from some starts in each. With
-// branch, every other start is from the middle of real experience.
+// values returns the actors' mean total rewards over all the worlds, from some starts in each. With branch, every other
+// start is from the middle of real experience.
 func (m *imagination) values(
 	ctx context.Context, actors []actor, starts, steps int, branch bool, key random.Key,
 ) ([]float64, error) {

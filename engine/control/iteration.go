@@ -19,7 +19,8 @@ type iteration struct{ Settings }
 
 const bumps, forces = 10, 3
 
-// bumpsAt are a constant, and unit Gaussians on {-pi/4, 0, pi/4} x {-1, 0, 1}.
+// bumpsAt returns the basis functions at an observation: a constant, and unit Gaussians on {-pi/4, 0, pi/4} x {-1, 0,
+// 1}.
 func bumpsAt(observation []float32) (f [bumps]float64) {
 	var along [2][3]float64
 	for axis, spacing := range [2]float64{math.Pi / 4, 1} {
@@ -64,7 +65,8 @@ func (iteration) actor(p Policy) actor {
 	}
 }
 
-// iterates are the policies that follow from zero weights, until they settle. A fall costs 1, and nothing else counts.
+// iterates returns the policies that follow from zero weights, until they settle. A fall costs 1, and nothing else
+// counts.
 func (l iteration) iterates(x *Experience) (all []Policy) {
 	const most, discount, ridge, size = 10, 0.95, 0.001, forces * bumps
 	before := make([][bumps]float64, x.Steps())

@@ -18,7 +18,7 @@ import (
 	"github.com/prequel/prequel/engine/smc"
 )
 
-// The children of a job's root key. Stored jobs resume to the same results only while these stay.
+// These are the children of a job's root key. Stored jobs resume to the same results only while these stay.
 const (
 	resetStream = iota
 	actionStream
@@ -31,7 +31,7 @@ const (
 	exportStream
 )
 
-// Policy is a learner's weights, or its networks. Those of all but the pendulum's apply to standardised observations.
+// Policy is a learner's weights, or its networks. Except for the pendulum, they apply to standardised observations.
 type Policy struct {
 	Scaling
 	Weights  []float64
@@ -61,7 +61,7 @@ type Agent struct {
 	Islands    []smc.Island
 }
 
-// State is all that the next episode needs of the earlier ones. The zero value comes before the first.
+// State is all that the next episode needs of the earlier episodes. The zero value comes before the first.
 type State struct {
 	Episode int
 	World   World
@@ -86,7 +86,7 @@ type Result struct {
 	Angles []float32 `json:"-"`
 }
 
-// Job holds no progress, and is safe for concurrent use.
+// Job is some settings applied to an environment. It holds no progress, and is safe for concurrent use.
 type Job struct {
 	// Settings have every automatic value filled in.
 	Settings Settings
@@ -208,7 +208,7 @@ func (j *Job) learnAndEvaluate(
 	return record, err
 }
 
-// behaviour is how an agent plays the episode that it will learn from. The random ones are the same for all.
+// behaviour is how an agent plays the episode that it will learn from. The random episodes are the same for all agents.
 func (j *Job) behaviour(s *State, method string, a *Agent) actor {
 	spec := s.World.Spec
 	key := j.seed.At(actionStream).At(s.Episode)
@@ -279,7 +279,8 @@ func (j *Job) assimilate(
 	return stages, err
 }
 
-// worlds are spread evenly over the particles, from a random first one. Ordinary Thompson sampling keeps to that one.
+// worlds picks particles to imagine by, spread evenly from a random first one. Ordinary Thompson sampling keeps to that
+// one.
 func (j *Job) worlds(islands []smc.Island, method string, key random.Key) (worlds [][]float32) {
 	all := slices.Concat(smc.EqualDraws(islands, key)...)
 	stream := key.Stream()

@@ -12,7 +12,7 @@ import (
 	"github.com/prequel/prequel/engine/smc"
 )
 
-// Kind is that of a job that learns to act. It reads no dataset.
+// Kind is the kind of job that learns to act. It reads no dataset.
 var Kind = &kind.Kind{
 	Name: "control", Keys: settings.Keys[Settings](), Clues: []string{"environment"}, Presets: presets,
 	Charts: slices.Concat(returnCharts, healthCharts, []report.Chart{report.ESSChart, report.TemperingChart}),

@@ -73,7 +73,8 @@ func drawOf(action float32) float32 {
 	return float32(math.Atanh(min(max(float64(action), -furthest), furthest)))
 }
 
-// logDensities are those of each row's draws, up to a constant. It also returns the draws in sds from their means.
+// logDensities returns the log density of each row's draws, up to a constant. It also returns the draws in sds from
+// their means.
 func (n *networks) logDensities(
 	s *nn.Scratch, actor []float32, seen, draws simd.Matrix, pass *nn.PerceptronPass,
 ) (logs []float32, deviations simd.Matrix) {
@@ -91,7 +92,7 @@ func (n *networks) logDensities(
 	return logs, deviations
 }
 
-// trust is how far an action's density may move from that at which it was drawn, as a share of it.
+// trust is how far an action's density may move from the density at which it was drawn, as a share of it.
 const trust = 0.2
 
 // widestMean is where a charge on a mean begins. Far beyond it the tanh is flat, and no draw tells how to come back.

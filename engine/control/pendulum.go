@@ -7,7 +7,7 @@ import (
 	"github.com/prequel/prequel/engine/random"
 )
 
-// pendulum is the inverted one on a cart of Lagoudakis and Parr (2003). It shows its angle and angular velocity.
+// pendulum is the inverted pendulum on a cart of Lagoudakis and Parr (2003). It shows its angle and angular velocity.
 type pendulum struct {
 	angle, speed float64
 	stream       random.Stream
@@ -17,7 +17,7 @@ func (*pendulum) Spec() environment.Spec {
 	return environment.Spec{Observations: 2, Actions: 3, Discrete: true, Steps: 1000}
 }
 
-// pendulumRules give 1 for each step that leaves it above the horizontal.
+// pendulumRules give 1 for each step that leaves the pole above the horizontal.
 func pendulumRules(observation []float32) (reward float32, terminated bool) {
 	if math.Abs(float64(observation[0])) < math.Pi/2 {
 		return 1, false
@@ -37,7 +37,7 @@ func (p *pendulum) Reset(seed uint32) (environment.Outcome, error) {
 	return p.outcome(), nil
 }
 
-// angularAcceleration is that under a force on the cart, in newtons.
+// angularAcceleration returns the pole's acceleration under a force on the cart, in newtons.
 func angularAcceleration(angle, speed, force float64) float64 {
 	const mass, cart, length, gravity = 2.0, 8.0, 0.5, 9.8
 	const a = 1 / (mass + cart)

@@ -32,7 +32,7 @@ func (actorCritic) policyColumns() []string {
 	return []string{"method", "layer", "unit", "input", "weight"}
 }
 
-// writePolicy has the actor as it takes observations that are not standardised.
+// writePolicy writes the actor as it takes observations that are not standardised.
 func (l actorCritic) writePolicy(out *csv.Writer, method string, spec environment.Spec, p Policy) {
 	if p.Networks == nil {
 		return

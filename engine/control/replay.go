@@ -29,7 +29,7 @@ func replayOf(name string, x *Experience) (values []float32) {
 	return values
 }
 
-// Replay is that after the selected episode. It is empty for other environments.
+// Replay returns the evaluation runs after the selected episode. It is empty for other environments.
 func (c Results) Replay(s report.Selection) (Replay, error) {
 	replay := Replay{}
 	episode := cmp.Or(s.Episode, c.Archive.Episode())

@@ -14,7 +14,7 @@ import (
 	"github.com/prequel/prequel/engine/report"
 )
 
-// Results are a job's as of its newest checkpoint.
+// Results are the results of a job as of its newest checkpoint.
 type Results struct {
 	Job     *Job
 	Archive report.Archive

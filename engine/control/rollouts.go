@@ -48,7 +48,8 @@ func (b *rolloutBuffer) standardiseAdvantages() {
 	}
 }
 
-// rewardUnit goes by the size of the first rewards, and keeps the critic's values near 1.
+// rewardUnit returns the unit of rewards. It goes by the size of the first rewards, and keeps the critic's values near
+// 1.
 func (l actorCritic) rewardUnit(x *Experience) float32 {
 	const rewardsInAUnit = 100
 	var squares float64

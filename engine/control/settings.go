@@ -10,14 +10,14 @@ import (
 	"github.com/prequel/prequel/engine/smc"
 )
 
-// The methods.
+// These are the methods by which an agent can learn.
 const (
 	ETS       = "ets"
 	Thompson  = "thompson"
 	ModelFree = "model-free"
 )
 
-// The learners, for any environment but the pendulum.
+// These are the learners, for any environment but the pendulum.
 const (
 	Search      = "search"
 	ActorCritic = "actor-critic"
@@ -59,7 +59,8 @@ type Settings struct {
 	RealRate       float64 `json:"real_rate" above:"0" max:"10" default:"0.02" doc:"Its search_rate."`
 }
 
-// AmendKeys implements settings.Amender. The sampler is much smaller than a forecaster's, since every agent has one.
+// AmendKeys implements settings.Amender. The sampler is much smaller than a forecaster's sampler, since every agent has
+// one.
 func (Settings) AmendKeys(keys map[string]*settings.Key) {
 	for name, value := range map[string]string{"chains": "2", "chain_length": "4", "batch": "64", "max_stages": "5"} {
 		keys[name].Default = value

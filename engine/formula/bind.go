@@ -12,19 +12,19 @@ import (
 // MostIndexed bounds the values of all indexed parameters together.
 const MostIndexed = 2000
 
-// groups are a spread's, once a model is bound to data.
+// groups are the groups of a spread, once a model is bound to data.
 type groups struct {
 	labels []string
 	first  int // the slot of the first one's value
-	// given has, for each, the values of the spread's reads.
+	// given has, for each group, the values of the spread's reads.
 	given [][]float64
 }
 
 // Variable is a parameter or a report, with all of its values.
 type Variable struct {
 	Name string
-	// Columns are those of its index, and Labels name its groups, with commas between the columns' values. Both are
-	// nil if it has no index.
+	// Columns are the columns of its index, and Labels name its groups, with commas between the columns' values. Both
+	// are nil if it has no index.
 	Columns, Labels []string
 	// First is the place of its first value among the Quantities.
 	First int
@@ -68,7 +68,7 @@ func (m *Model) Bind(sets []Data) (*Model, error) {
 	return &bound, bound.checkPriors()
 }
 
-// numberGroups returns the labels of each dimension, in the order in which they first appear.
+// numberGroups returns the labels of each dimension's groups, in the order in which they first appear.
 func (m *Model) numberGroups(sets []Data) ([][]string, error) {
 	p := m.program
 	labels := make([][]string, len(p.dimensions))

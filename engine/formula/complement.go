@@ -13,7 +13,8 @@ type complement struct {
 	nodes      int
 }
 
-// mostComplementNodes bounds its work. It reads the complements of earlier definitions, which may read others.
+// mostComplementNodes bounds the work of a complement. A complement reads the complements of earlier definitions, which
+// may read others.
 const mostComplementNodes = 200
 
 // compiled is what a compiler has made of a node.
@@ -33,7 +34,8 @@ func isOne(node ast.Node) bool {
 	return isInteger && integer.Value == 1 || isFloat && float.Value == 1
 }
 
-// complementOf knows logistic(x), exp(x), 1 - x and a / (a + b). The node's parts have been compiled.
+// complementOf returns the complement of a node. It knows logistic(x), exp(x), 1 - x and a / (a + b). The node's parts
+// have been compiled.
 func (c *compiler) complementOf(node ast.Node) complement {
 	if name, arguments := callOf(node); len(arguments) == 1 {
 		x := c.compiled[arguments[0]]

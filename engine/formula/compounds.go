@@ -15,7 +15,8 @@ import (
 // compound is a family that takes any number of arguments. It is for the data of an inference, and not for parameters.
 type compound struct {
 	form string
-	// of returns the distribution for some arguments and the nodes of its own, or nil if they do not fit the form.
+	// of returns the distribution for some arguments and the nodes of the distribution's own arguments, or nil if they
+	// do not fit the form.
 	of func(c *compiler, arguments []ast.Node) (*distribution, []ast.Node)
 }
 
@@ -75,7 +76,7 @@ func ordered(_ *compiler, arguments []ast.Node) (*distribution, []ast.Node) {
 	if n < 2 {
 		return nil, nil
 	}
-	// around are the cuts below and above an outcome, less the score.
+	// around returns the cuts below and above an outcome, less the score.
 	around := func(a []float64, k int) (low, high float64) {
 		low, high = math.Inf(-1), math.Inf(1)
 		if k > 1 {
@@ -118,13 +119,13 @@ func ordered(_ *compiler, arguments []ast.Node) (*distribution, []ast.Node) {
 	}), arguments
 }
 
-// component is one of a mixture's. Its arguments are that many of the mixture's, from a place on.
+// component is one distribution of a mixture. Its arguments are a run of the mixture's arguments.
 type component struct {
 	*distribution
 	from int
 }
 
-// own are its arguments, with the complement of any chance.
+// own returns the component's arguments, with the complement of any chance.
 func (c component) own(a []float64) []float64 {
 	own := a[c.from:][:len(c.arguments):len(c.arguments)]
 	if c.arguments[len(own)-1] == "chance" {
@@ -133,7 +134,7 @@ func (c component) own(a []float64) []float64 {
 	return own
 }
 
-// components are a mixture's, whose arguments start with a weight for each.
+// components are the distributions of a mixture, whose arguments start with a weight for each.
 type components []component
 
 // mixture takes weights and components in turn. A component that is no distribution is a point, as for excess zeros.

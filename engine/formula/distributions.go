@@ -19,13 +19,14 @@ type distribution struct {
 	allowed    func(a []float64) bool
 	logDensity func(a []float64, x float64) float64
 	draw       func(a []float64, s *random.Stream) float64
-	// These match quantiles with the standard normal's. They are nil for a family that no parameter can have.
+	// These functions match the family's quantiles with those of the standard normal. They are nil for a family that no
+	// parameter can have.
 	fromNormal, toNormal func(a []float64, v float64) float64
 	// exactPartial is the derivative of logDensity along an argument. It may be nil.
 	exactPartial func(a []float64, x float64, i int) float64
 	// isNormalAfter is true of the normal and the lognormal.
 	isNormalAfter, isCount bool
-	// outcomes is how many there are, where they are numbered from 1.
+	// outcomes is how many outcomes there are, where they are numbered from 1.
 	outcomes int
 }
 
@@ -160,7 +161,7 @@ func isChance(p float64) bool { return p >= -slack && p <= 1+slack }
 
 func positive(a []float64) bool { return slices.Min(a) > 0 }
 
-// shapes beyond these bounds are of no use, and defeat the quantile functions.
+// shapely reports whether some shapes lie within bounds. Any beyond are of no use, and defeat the quantile functions.
 func shapely(shapes ...float64) bool { return slices.Min(shapes) >= 1e-3 && slices.Max(shapes) <= 1e8 }
 
 func same(x float64) float64 { return x }
@@ -241,7 +242,7 @@ var distributions = map[string]*distribution{
 	}),
 }
 
-// Distributions lists how each is written.
+// Distributions lists how each distribution is written.
 func Distributions() string {
 	var all []string
 	for _, name := range slices.Sorted(maps.Keys(distributions)) {

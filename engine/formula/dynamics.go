@@ -14,7 +14,7 @@ type Dynamics struct {
 	Inputs, Observed    []string
 	// Hidden are the States, and then the reported values that change with time.
 	States, Hidden []string
-	// IsHeld is true of each input that some line other than a jump reads. For any other, a blank means no jump.
+	// IsHeld is true of each input that some line other than a jump reads. For any other input, a blank means no jump.
 	IsHeld []bool
 	// Lags is the furthest that it reads back in an observed column.
 	Lags int
@@ -59,7 +59,7 @@ func (d *Dynamics) QuantitiesAt(z []float64) []float64 {
 	return d.model.WithReports(d.model.FromNormal(z))
 }
 
-// HasDensity reports whether an observed column has one.
+// HasDensity reports whether an observed column has a density.
 func (d *Dynamics) HasDensity(observed int) bool { return d.observations[observed].family != nil }
 
 // LineOf is the line that gives an observed column.
@@ -102,10 +102,11 @@ func (f *Failure) Error() string {
 	return fmt.Sprintf("line %d: %s", f.Line, f.Cause)
 }
 
-// Inputs are those of one series, from its first step on.
+// Inputs are the inputs of one series, from its first step on.
 type Inputs struct{ raw, held [][]float64 }
 
-// NewInputs takes each input's values, with NaN for a blank. One holds until the next, and the first holds before it.
+// NewInputs takes each input's values, with NaN for a blank. A value holds until the next, and the first value also
+// holds before its step.
 func NewInputs(given [][]float64) *Inputs {
 	in := &Inputs{raw: given}
 	for _, values := range given {

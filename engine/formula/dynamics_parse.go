@@ -10,7 +10,7 @@ import (
 	"github.com/prequel/prequel/engine/fault"
 )
 
-// The limits of a Dynamics.
+// These are the limits of a Dynamics.
 const (
 	MostStates = 100
 	LongestLag = 1000
@@ -321,7 +321,8 @@ func (b *dynamicsBuilder) compileLag(c *compiler, call ast.Node) expression {
 	return func(v []float64) float64 { return v[slot] }
 }
 
-// lagOf gives no name, or 0 steps, for a call that is not well formed.
+// lagOf returns the column and the steps that a call of lag names. It gives no name, or 0 steps, for a call that is not
+// well formed.
 func lagOf(call ast.Node) (name string, back int) {
 	_, arguments := callOf(call)
 	if len(arguments) == 0 || len(arguments) > 2 {

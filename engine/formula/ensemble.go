@@ -19,7 +19,7 @@ type Ensemble struct {
 	// known are the definitions, which hold until the moment changes.
 	known  []knownValue
 	moment int
-	// arguments are those of each observation's distribution, in the newest step.
+	// arguments are the arguments of each observation's distribution, in the newest step.
 	arguments [][][]float64
 	solver    solver
 	noise     noise
@@ -34,8 +34,8 @@ type Ensemble struct {
 type progress struct {
 	// T is the number of steps that it has taken.
 	T, Size int
-	// These are for whoever conditions it: the variance that its log likelihood has gained at this Size, and by how
-	// many sds it stopped short of the newest observation.
+	// These fields are for whoever conditions the ensemble: the variance that its log likelihood has gained at this
+	// Size, and by how many sds it stopped short of the newest observation.
 	Variance, Unfollowed float64
 	// Failure, unless it is nil, has ended its run.
 	Failure *Failure
@@ -51,7 +51,7 @@ type knownValue struct {
 	values []float64
 }
 
-// NewEnsemble returns one to Start or Restore.
+// NewEnsemble returns an ensemble to Start or Restore.
 func (d *Dynamics) NewEnsemble() *Ensemble {
 	return &Ensemble{
 		Dynamics: d, progress: progress{columns: make([][]float64, d.carried+len(d.draws)+len(d.observations))},
@@ -92,7 +92,7 @@ func (e *Ensemble) forgetStep() {
 // Snapshot is an ensemble between two steps. It never changes.
 type Snapshot struct{ progress }
 
-// Snapshot returns a copy.
+// Snapshot returns a copy of all that the ensemble needs to go on.
 func (e *Ensemble) Snapshot() *Snapshot {
 	s := &Snapshot{e.progress}
 	s.values = slices.Clone(e.values)
@@ -103,7 +103,7 @@ func (e *Ensemble) Snapshot() *Snapshot {
 	return s
 }
 
-// Bytes is about its memory.
+// Bytes estimates the snapshot's memory.
 func (s *Snapshot) Bytes() int {
 	bytes := 150 + 8*len(s.values)
 	for _, column := range s.columns {
@@ -126,7 +126,7 @@ func (e *Ensemble) Restore(s *Snapshot, inputs *Inputs) {
 	e.forgetStep()
 }
 
-// Redirect gives it other inputs from its next step on.
+// Redirect gives the ensemble other inputs from its next step on.
 func (e *Ensemble) Redirect(inputs *Inputs) { e.given = inputs }
 
 func assign(to *[]float64, values []float64) { copy(buffer.Resize(to, len(values)), values) }
@@ -143,13 +143,13 @@ func (e *Ensemble) Carried() [][]float64 { return e.Columns()[:e.carried] }
 // Drawn are the last of the Columns: what each member has drawn for each observed column.
 func (e *Ensemble) Drawn() [][]float64 { return e.columns[len(e.columns)-len(e.observations):] }
 
-// HiddenValues are those of one of the Hidden, after a step.
+// HiddenValues returns the members' values of one of the Hidden names, after a step.
 func (e *Ensemble) HiddenValues(hidden int) []float64 { return e.hidden[hidden](e) }
 
-// Parameter is the value of one.
+// Parameter returns the value of parameter i.
 func (e *Ensemble) Parameter(i int) float64 { return e.values[e.model.program.priors[i].slot] }
 
-// Select makes the members copies of some of themselves, and as many as those.
+// Select replaces the members by copies of the listed ones. The ensemble takes the list's size.
 func (e *Ensemble) Select(members []int) {
 	for i, column := range e.Columns() {
 		if len(column) > 1 {
@@ -191,7 +191,8 @@ func (e *Ensemble) Fail(line int, format string, args ...any) {
 	}
 }
 
-// check leaves room for the squares and sums that are later taken of a value.
+// check fails the ensemble if a value is too large. The bound leaves room for the squares and sums that are later taken
+// of a value.
 func (e *Ensemble) check(line int, name string, column []float64) {
 	const largest = 1e100
 	for _, v := range column {

@@ -37,7 +37,7 @@ type variable struct {
 	complement complement
 	// isActive says that it has a slope along some parameter.
 	isActive bool
-	// dimension is that of an indexed name, whose own slot holds the slot of its first value. It may be nil.
+	// dimension is the dimension of an indexed name, whose own slot holds the slot of its first value. It may be nil.
 	dimension *dimension
 	// reads are the slots of the inputs and the lookups that it depends on.
 	reads []int

@@ -12,7 +12,7 @@ func (m *Model) HasGradient() bool {
 }
 
 // Gradient returns the log likelihood at the parameters whose normal scores are z, and overwrites grad with its
-// gradient along those. Where that is minus infinity, grad is of no use.
+// gradient along those scores. Where the log likelihood is minus infinity, grad is of no use.
 func (m *Model) Gradient(z []float64, d Data, grad []float64) (logLikelihood float64) {
 	p := m.program
 	r := p.runOn(p.walkPriors(func(i int, prior *draw, args []float64) float64 { return prior.at(args, z[i]) }))

@@ -15,7 +15,7 @@ import (
 // dimension is the groups that some columns of the data tell apart. All names that are declared with the same columns
 // share one.
 type dimension struct {
-	place   int // among the program's
+	place   int // among the program's dimensions
 	columns []string
 	// slot holds the number of the group that is at hand.
 	slot      int
@@ -27,11 +27,11 @@ type lookup struct {
 	*dimension
 	columns []string
 	slot    int
-	// statement is the first that names those columns.
+	// statement is the first statement that names those columns.
 	statement statement
 }
 
-// spread makes a prior or a definition one for each group of a dimension.
+// spread repeats a prior or a definition for each group of a dimension.
 type spread struct {
 	*dimension
 	statement statement
@@ -39,7 +39,7 @@ type spread struct {
 	reads []int
 	// moving is how many definitions for a row it needs worked out.
 	moving int
-	place  int // among the program's
+	place  int // among the program's spreads
 }
 
 var (
@@ -69,7 +69,7 @@ func columnsOf(index ast.Node) []string {
 	return []string{index.String()}
 }
 
-// dimensionOf returns nil for a statement that has no index.
+// dimensionOf returns the dimension of a statement, or nil if it has no index.
 func (p *program) dimensionOf(s statement) *dimension {
 	if s.index == nil {
 		return nil
@@ -137,7 +137,7 @@ func (c *compiler) indexed(n *ast.MemberNode) expression {
 	return func(v []float64) float64 { return v[place(v)] }
 }
 
-// newSpread returns nil for a statement that has no index. The compiler has been through its right side.
+// newSpread returns the spread of a statement, or nil if it has no index. The compiler has been through its right side.
 func (c *compiler) newSpread() *spread {
 	if c.own == nil {
 		return nil

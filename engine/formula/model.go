@@ -34,16 +34,16 @@ type Model struct {
 	Inputs, Observed []string
 	// Design has the rows and inputs of the data sets that are simulated. It has no rows if an input has no values.
 	Design Data
-	// DeclaredRows are those that the text asks for, or 1.
+	// DeclaredRows is the number of rows that the text asks for, or 1.
 	DeclaredRows int
 	// Defaults has each input's value if it is one number for all rows, and otherwise NaN.
 	Defaults []float64
-	// Simulate overwrites d.Values. One that is missing stays so if the model cannot give it, as at a
-	// dose before any drug is absorbed. It is nil in a model of priors alone.
+	// Simulate overwrites d.Values. A value that is missing stays so if the model cannot give it, as at a dose before
+	// any drug is absorbed. It is nil in a model of priors alone.
 	Simulate func(theta []float64, d Data, stream *random.Stream) error
 	// LogLikelihood passes over missing values, and is minus infinity where the model fails. It may be nil.
 	LogLikelihood func(theta []float64, d Data) float64
-	// RowLogLikelihoods are its terms, and are there if it is.
+	// RowLogLikelihoods returns the terms of LogLikelihood, one for each row. It is nil if LogLikelihood is.
 	RowLogLikelihoods func(theta []float64, d Data) []float64
 
 	program *program

@@ -13,7 +13,7 @@ import (
 	"github.com/prequel/prequel/engine/fault"
 )
 
-// The limits of a model.
+// These are the limits of a model.
 const (
 	MostBytes      = 20_000
 	MostParameters = 50
@@ -27,7 +27,7 @@ type builder struct {
 	states    map[string]int
 	rows      statement
 	values    [][]float64 // of each input in the design
-	// lag compiles a call of that function. It is nil where there are no time steps.
+	// lag compiles a call of the function lag. It is nil where there are no time steps.
 	lag func(*compiler, ast.Node) expression
 }
 
@@ -118,7 +118,7 @@ func (b *builder) declare(s statement, l level) (slot int, err error) {
 	return slot, nil
 }
 
-// declareAs is for a name that is more than its level.
+// declareAs declares a name that is more than its level.
 func (b *builder) declareAs(s statement, named variable) (slot int, err error) {
 	named.slot, err = b.declare(s, named.level)
 	if err == nil {
@@ -185,7 +185,7 @@ func (b *builder) compile(s statement, role string, most level, use func(*compil
 	return c.err
 }
 
-// family returns that which a call names, or nil after a failure, and the nodes of its arguments.
+// family returns the distribution that a call names, or nil after a failure, and the nodes of its arguments.
 func (c *compiler) family(call ast.Node) (*distribution, []ast.Node) {
 	name, arguments := callOf(call)
 	lower := strings.ToLower(name)
@@ -208,7 +208,7 @@ func (c *compiler) family(call ast.Node) (*distribution, []ast.Node) {
 	return d, slices.Clone(arguments)
 }
 
-// draw compiles a right side. One that comes after no ~ is its own value exactly.
+// draw compiles a right side. A right side that comes after no ~ is its own value exactly.
 func (c *compiler) draw(node ast.Node) draw {
 	name, _ := callOf(node)
 	d := draw{distribution: exactly, nodes: []ast.Node{node}, name: strings.ToLower(name), line: c.line}

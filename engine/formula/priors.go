@@ -6,8 +6,8 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// continuous is a distribution that a parameter can have. Its two maps match its quantiles with the
-// standard normal's, to full precision however far out on either side.
+// continuous is a distribution that a parameter can have. Its two maps match its quantiles with those of the standard
+// normal, to full precision however far out on either side.
 type continuous interface {
 	LogProb(x float64) float64
 	fromNormal(z float64) float64

@@ -54,7 +54,7 @@ type draw struct {
 	expressions []expression
 	slopes      []slope // of the nodes; any may be nil
 
-	// These are for a parameter or a hidden draw: its name and place, and how many definitions come before it.
+	// These fields are for a parameter or a hidden draw: its name and place, and how many definitions come before it.
 	variable    string
 	slot, after int
 	spread      *spread // may be nil
@@ -74,7 +74,7 @@ func define(definitions []definition, values []float64) {
 	}
 }
 
-// groupsOf has none until the model is bound.
+// groupsOf returns the groups of a spread. There are none until the model is bound.
 func (p *program) groupsOf(s *spread) groups {
 	if p.groups == nil {
 		return groups{}
@@ -107,7 +107,7 @@ func (p *program) defineFixed(definitions []definition, values []float64) {
 	}
 }
 
-// mostArguments is room for those of any family but a compound one, which then allocates.
+// mostArguments is room for the arguments of any family but a compound one, which then allocates.
 const mostArguments = 5
 
 // walkPriors sets each parameter to what choose returns, and returns all the values that follow from them.
@@ -189,8 +189,8 @@ func (r *run) eachRow(d Data, visit func(row int) error) error {
 	return nil
 }
 
-// newSolver takes the last time. Where nothing moves, steps grow until they could leap over a pulse in
-// the forcing, so they are bounded, and end at every time that an equation tests for.
+// newSolver returns a solver that runs up to the time end. Where nothing moves, steps grow until they could leap over a
+// pulse in the forcing, so they are bounded, and end at every time that an equation tests for.
 func (r *run) newSolver(end float64) *solver {
 	const patience, mostSlopes = 2000, 200_000
 	s := &solver{system: system{

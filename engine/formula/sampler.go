@@ -15,11 +15,11 @@ type sampler struct {
 	name     string
 	from     func(a []float64, n *noise) float64
 	supports func(x float64) bool
-	// isNormal says that its values are, or if it isOfLogs, their logs.
+	// isNormal says that the family's values are normal or, if isOfLogs, that their logs are.
 	isNormal, isOfLogs bool
 }
 
-// noise is one member's for one line.
+// noise is the noise of one member for one line.
 type noise struct {
 	// normal is the score of the level uniform.
 	uniform, normal float64
@@ -28,7 +28,7 @@ type noise struct {
 	stream          random.Stream
 }
 
-// gamma has a rate of 1. Each of a member's has a number, from 0 to 1.
+// gamma draws from the gamma distribution with a rate of 1. A member can have two such draws, numbered 0 and 1.
 func (n *noise) gamma(shape float64, number int) float64 {
 	n.stream = n.key.At(2*n.member + number).Stream()
 	return distuv.Gamma{Alpha: shape, Beta: 1, Src: &n.stream}.Rand()
@@ -80,7 +80,8 @@ func samplerOf(d draw, isTruncated bool) *sampler {
 	return s
 }
 
-// canDraw also allows an sd of 0, as when noise grows with a state that has died out.
+// canDraw reports whether some arguments are allowed. It also allows an sd of 0, as when noise grows with a state that
+// has died out.
 func (s *sampler) canDraw(a []float64) bool {
 	if s.isNormal {
 		return a[1] >= 0
@@ -97,8 +98,8 @@ func (n *noise) binomial(trials, chance float64) float64 {
 }
 
 // count inverts the binomial distribution that has a mean and a chance of up to a half, or for a chance of 0 the
-// Poisson. A small one is summed. A large one takes the expansion of Giles (2016), whose distribution function is off
-// by under 0.0002.
+// Poisson. A small count is summed. A large count takes the expansion of Giles (2016), whose distribution function is
+// off by under 0.0002.
 func (n *noise) count(mean, chance float64) float64 {
 	const smallest = 10
 	failure := 1 - chance

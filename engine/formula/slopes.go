@@ -17,7 +17,7 @@ func (s slope) add(v, dv []float64, seed float64) {
 	}
 }
 
-// derivatives are those of the unary functions. The ones that are flat almost everywhere have none.
+// derivatives has the derivative of each unary function. The functions that are flat almost everywhere have none.
 var derivatives = map[string]func(float64) float64{
 	"exp":      math.Exp,
 	"log":      func(x float64) float64 { return 1 / x },
@@ -45,7 +45,7 @@ func powerPartials(a, b float64) (da, db float64) {
 	return b * power / a, power * math.Log(a)
 }
 
-// partials are those of the operators and the binary functions that are not flat, but for + and -.
+// partials has the partial derivatives of the operators and the binary functions that are not flat, but for + and -.
 var partials = map[string]func(a, b float64) (da, db float64){
 	"*":   func(a, b float64) (float64, float64) { return b, a },
 	"/":   func(a, b float64) (float64, float64) { return 1 / b, -a / b / b },
@@ -55,7 +55,7 @@ var partials = map[string]func(a, b float64) (da, db float64){
 	"^":   powerPartials, "**": powerPartials, "pow": powerPartials,
 }
 
-// slopeOf takes a node whose parts have been compiled.
+// slopeOf returns the slope of a node whose parts have been compiled.
 func (c *compiler) slopeOf(node ast.Node) slope {
 	if c.err != nil {
 		return nil

@@ -35,7 +35,7 @@ type solver struct {
 	evaluations, stiffSteps int
 	memory                  []float64
 	x, trial, peaks, gaps   []float64
-	// The first of the stages is the slopes at x, and the last those at trial.
+	// The first of the stages is the slopes at x, and the last is the slopes at trial.
 	stages [7][]float64
 }
 

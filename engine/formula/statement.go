@@ -57,7 +57,7 @@ type statement struct {
 	index []string
 	// isDrawn says that the right side comes after a ~.
 	isDrawn bool
-	// bounds are nil, or the low and the high one of a truncated distribution. Either may have no right side.
+	// bounds are nil, or the low and the high bound of a truncated distribution. Either may have no right side.
 	bounds []statement
 }
 

@@ -117,8 +117,8 @@ func (e *Ensemble) draw(f *formula, out []float64, key random.Key) {
 	}
 }
 
-// LogDensities are those of an observed value under each member, straight after a Step. The column must have a
-// density. They last until the ensemble is next used.
+// LogDensities returns the log density of an observed value under each member, straight after a Step. The column must
+// have a density. They last until the ensemble is next used.
 func (e *Ensemble) LogDensities(observed int, value float64) []float64 {
 	family, a := e.observations[observed].family, e.arguments[observed]
 	out := buffer.Resize(&e.wide, len(slices.MaxFunc(a, func(x, y []float64) int { return len(x) - len(y) })))

@@ -26,7 +26,7 @@ func takesSteps(text string) bool {
 // Stepper takes one step of some ensembles, all of which are at the same step of the same inputs.
 type Stepper func(ctx context.Context, ensembles []*Ensemble, inputs *Inputs, key random.Key) error
 
-// stepped runs a Dynamics as a Model, a step for each row. Before the first, every lag of an observed column is 0.
+// stepped runs a Dynamics as a Model, a step for each row. Before the first step, every lag of an observed column is 0.
 type stepped struct {
 	*Dynamics
 	ensembles sync.Pool

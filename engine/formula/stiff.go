@@ -43,7 +43,7 @@ var rodas3 = [4]struct {
 	{1, 0, []float64{2, 0, 1}, []float64{1, -1, -8. / 3}},
 }
 
-// stepImplicitly is like stepExplicitly.
+// stepImplicitly sets what stepExplicitly does, by the method rodas3.
 func (s *solver) stepImplicitly(h float64) {
 	const diagonal = 0.5
 	solve := s.factorise(1 / (diagonal * h))

@@ -77,8 +77,8 @@ type logConcave interface {
 	tails(u float64) tails
 }
 
-// quantile finds the value with the wanted tails, by Newton's method on the log of the smaller one.
-// Concavity makes that converge from any start.
+// quantile finds the value with the wanted tails, by Newton's method on the log of the smaller tail. Concavity makes
+// that converge from any start.
 func quantile(d logConcave, wanted tails, start float64) float64 {
 	if wanted.below < wanted.above && math.IsInf(wanted.below, -1) {
 		return math.Inf(-1)
@@ -146,7 +146,7 @@ func (g logOfGamma) tails(u float64) tails {
 func (g logOfGamma) quantile(wanted tails) float64 {
 	start := g.shape
 	if wanted.above < wanted.below {
-		// A bound on the quantile. From below it, a first step could go past all that a float holds.
+		// This is a bound on the quantile. From below it, a first step could go past all that a float holds.
 		start += math.Sqrt(-2*g.shape*wanted.above) - wanted.above
 	}
 	return quantile(g, wanted, math.Log(start))

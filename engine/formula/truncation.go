@@ -48,7 +48,7 @@ func (d *distribution) tailsAt(a []float64, bound float64) tails {
 	return normalTails(z)
 }
 
-// logChanceUpTo is that of falling between two places. It goes by the tail that keeps its digits.
+// logChanceUpTo returns the log of the chance of falling between two places. It goes by the tail that keeps its digits.
 func (t tails) logChanceUpTo(higher tails) float64 {
 	if t.below < t.above {
 		return higher.below + logComplement(t.below-higher.below)

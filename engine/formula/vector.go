@@ -25,7 +25,7 @@ func (b *dynamicsBuilder) shared(value expression) vector {
 	}
 }
 
-// vectorOf takes a node that has compiled with no error.
+// vectorOf returns the vector of a node that has compiled with no error.
 func (b *dynamicsBuilder) vectorOf(c *compiler, node ast.Node) vector {
 	if compiled := c.compiled[node]; compiled.level <= ofInputs {
 		return b.shared(compiled.value)
@@ -60,7 +60,7 @@ func (b *dynamicsBuilder) vectorOf(c *compiler, node ast.Node) vector {
 	return b.combined(b.vectorOf(c, arguments[0]), b.vectorOf(c, arguments[1]), pairwise(binary[name]))
 }
 
-// complementOf is one minus a chance, or nil if a subtraction is the best there is.
+// complementOf is one minus a chance, or nil if a subtraction is the best way there is.
 func (b *dynamicsBuilder) complementOf(c *compiler, node ast.Node) vector {
 	if c.compiled[node].level <= ofInputs {
 		return b.shared(c.oneMinus(node))
@@ -118,7 +118,7 @@ func (b *dynamicsBuilder) chosen(test, yes, no vector) vector {
 	}
 }
 
-// Of is one member's value in a column, which may have one for all.
+// Of is one member's value in a column, which may have one value for all members.
 func Of(column []float64, member int) float64 { return column[min(member, len(column)-1)] }
 
 // widened returns a column with n values, which are in the spare buffer if the column had only one.

@@ -14,11 +14,11 @@ type Importance struct {
 	// K is the shape of the weights' tail. Above 0.7, nothing that they give can be trusted.
 	K   float64
 	ESS float64
-	// LogMean is that of the raw ratios, with its standard error.
+	// LogMean is the log of the raw ratios' mean, and Error is its standard error.
 	LogMean, Error float64
 }
 
-// Smooth takes the logs of some hundreds of ratios, or more, none of them NaN.
+// Smooth returns the smoothed sample, given the logs of some hundreds of ratios, or more, none of them NaN.
 func Smooth(logRatios []float64) Importance {
 	n, top := len(logRatios), floats.Max(logRatios)
 	if math.IsInf(top, 0) {

@@ -16,7 +16,7 @@ type Outcome struct {
 	Origin               int // the step that the forecast was made from, where that matters
 	Observed, Mean, CRPS float64
 	Covered90            bool
-	// The observation's rank among the draws, as a probability, lies between these. Ties widen the range.
+	// The observation's rank among the draws, as a probability, lies between these two values. Ties widen the range.
 	RankFrom, RankTo float64
 }
 
@@ -35,7 +35,7 @@ func (o Outcome) shareWithin(level float64) float64 {
 	return max(0, min(o.RankTo, (1+level)/2)-max(o.RankFrom, (1-level)/2)) / (o.RankTo - o.RankFrom)
 }
 
-// coverageGains is how much more of the outcomes each of some even levels, up to 1, covers than the one before.
+// coverageGains is how much more of the outcomes each of some even levels, up to 1, covers than the level before.
 func coverageGains(outcomes []Outcome, levels int) []float64 {
 	gains := make([]float64, levels)
 	for _, o := range outcomes {
@@ -149,7 +149,7 @@ func MeanScores(mean func(of func(Scores) Value) Value) Scores {
 	}
 }
 
-// NoScores are all NaN.
+// NoScores returns scores that are all NaN.
 func NoScores() Scores {
 	return MeanScores(func(func(Scores) Value) Value { return Value(math.NaN()) })
 }

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// TailChances are those of a value at or below y, and at or above it. It reorders the draws.
+// TailChances returns the chances of a value at or below y, and at or above it. It reorders the draws.
 func TailChances(draws []float64, y float64) (below, above float64) {
 	slices.Sort(draws)
 	above = upperTail(draws, y)
@@ -19,7 +19,7 @@ func TailChances(draws []float64, y float64) (below, above float64) {
 }
 
 // upperTail counts some sorted draws while there are enough. Beyond that it follows a generalized Pareto distribution
-// through the highest. Its shape is heavier than a normal tail's, so that it errs toward no surprise.
+// through the highest draws. Its shape is heavier than a normal tail's, so that it errs toward no surprise.
 func upperTail(sorted []float64, y float64) float64 {
 	const enough, fitted, shape = 8, 32, 0.15
 	first, _ := slices.BinarySearch(sorted, y)

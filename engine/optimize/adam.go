@@ -28,7 +28,7 @@ func (a Adam) Minimise(start []float32, gradient func(theta, grad []float32) err
 	return theta, nil
 }
 
-// Moments are what Adam carries from step to step. The zero value comes before the first.
+// Moments are what Adam carries from step to step. The zero value comes before the first step.
 type Moments struct {
 	Steps         int
 	First, Second []float32
@@ -47,7 +47,8 @@ func (a Adam) Step(theta, grad []float32, m *Moments) {
 	simd.Adam(theta, m.First, m.Second, grad, float32(unbiased), float32(1-rate*a.Decay))
 }
 
-// Clip bounds a gradient's length by 1, so that one wild batch cannot undo much. It reports whether that was finite.
+// Clip bounds a gradient's length by 1, so that one wild batch cannot undo much. It reports whether the length was
+// finite.
 func Clip(grad []float32) bool {
 	var square float64
 	for _, g := range grad {

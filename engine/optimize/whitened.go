@@ -20,7 +20,7 @@ type Whitened struct {
 	axes   mat.TriDense // in its columns
 }
 
-// Whiten takes a draw from each row.
+// Whiten returns a loss in the coordinates that whiten some draws, one in each row.
 func Whiten(loss Loss, draws *mat.Dense) *Whitened {
 	w := &Whitened{loss: loss}
 	var covariance mat.SymDense
@@ -89,8 +89,8 @@ func (w *Whitened) Minimise(ctx context.Context) ([]float32, error) {
 	return w.moved(w.centre, result.X), nil
 }
 
-// InverseHessian is nil if the Hessian at theta is not positive definite. The loss may have kinks,
-// so its gradient is differenced over the draws' own width.
+// InverseHessian returns the inverse of the Hessian at theta, or nil if the Hessian is not positive definite. The loss
+// may have kinks, so its gradient is differenced over the draws' own width.
 func (w *Whitened) InverseHessian(ctx context.Context, theta []float32) (inverse [][]float64, err error) {
 	n := len(theta)
 	hessian := mat.NewSymDense(n, nil)

@@ -56,7 +56,7 @@ func (b *miniBatch) redraw(stream *random.Stream) {
 	b.noise = stream.Key()
 }
 
-// pace comes before each step of a chain. It keeps a long one from holding up other jobs.
+// pace comes before each step of a chain. It keeps a long chain from holding up other jobs.
 func (b *miniBatch) pace(ctx context.Context, turn *parallel.Turn) error {
 	const examplesInATurn = 2048
 	b.work += len(b.examples)

@@ -13,7 +13,7 @@ type Size struct {
 	MaxStages   int     `json:"max_stages" min:"1" max:"5000" auto:"16; 6 for learned; 12 for unet, or 6 if it is not carried" doc:"The most stages in an episode, for a kernel on mini-batches. The first episode may have more."`
 }
 
-// Particles is how many each island has.
+// Particles returns how many particles each island has.
 func (s Size) Particles() int { return s.Chains * s.ChainLength }
 
 // Or takes from another size whatever this one leaves at 0.

@@ -43,7 +43,7 @@ func EqualDraws(islands []Island, key random.Key) [][][]float32 {
 type Kernel interface {
 	// Exact says that the kernel is Metropolis-adjusted, on all the data and on fixed noise.
 	Exact() bool
-	// NeedsGradient says that it asks the Loss for one.
+	// NeedsGradient says that the kernel asks the Loss for a gradient.
 	NeedsGradient() bool
 	// move returns ChainLength particles for each ancestor, and the tuning for the next stage.
 	move(ctx context.Context, m move) ([][]float32, Tuning, Health, error)

@@ -20,7 +20,7 @@ type StoredIsland struct {
 	}
 }
 
-// StoreIsland returns its stored form, which shares its particles.
+// StoreIsland returns the stored form of an island, which shares its particles.
 func StoreIsland(is Island) StoredIsland {
 	return StoredIsland{Packed: is.Particles, LogWeights: is.LogWeights, LogEvidence: is.LogEvidence, Tuning: is.Tuning}
 }
@@ -43,7 +43,7 @@ type StoredStage struct {
 	}
 }
 
-// StoreStages returns their stored form.
+// StoreStages returns the stored form of some stages.
 func StoreStages(stages []Stage) []StoredStage {
 	return blob.Each(stages, func(s Stage) StoredStage {
 		stored := StoredStage{

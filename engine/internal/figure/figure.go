@@ -30,10 +30,10 @@ var palette = []color.NRGBA{{37, 99, 235, 255}, {217, 119, 6, 255}, {13, 148, 13
 // Faint is the colour of what is there only for comparison.
 var Faint = color.Gray{Y: 215}
 
-// Colours is how many there are before they repeat.
+// Colours returns how many colours there are before they repeat.
 func Colours() int { return len(palette) }
 
-// Colour is that of the curve at a place, from 0.
+// Colour returns the colour of the curve at a place, from 0.
 func Colour(i int) color.NRGBA { return palette[i%len(palette)] }
 
 // Figure is a plot in the house style.

@@ -19,7 +19,8 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// Colours at even steps along a scale. Each ramp's lightness runs one way from its start, or from its middle.
+// A ramp has colours at even steps along a scale. Each ramp's lightness runs one way from its start, or from its
+// middle.
 var (
 	LevelRamp = []color.NRGBA{
 		{44, 28, 104, 255}, {44, 96, 168, 255}, {36, 156, 152, 255}, {136, 204, 96, 255}, {252, 232, 112, 255},
@@ -116,7 +117,7 @@ func (t degreeTicks) Ticks(low, high float64) []plot.Tick {
 	return ticks
 }
 
-// Map has north at the top, whichever way the grid runs.
+// Map draws a field with north at the top, whichever way the grid runs.
 func Map(title string, grid *table.Grid, field []float64, s Scale) *Figure {
 	south, north, rows := pixelsAlong(grid.Latitudes)
 	west, east, columns := pixelsAlong(grid.Longitudes)

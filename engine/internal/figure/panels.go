@@ -11,7 +11,7 @@ import (
 	"github.com/prequel/prequel/engine/internal/page"
 )
 
-// WriteGrid draws small figures in rows, with their axes in line. A nil one leaves its place empty.
+// WriteGrid draws small figures in rows, with their axes in line. A nil figure leaves its place empty.
 func WriteGrid(w io.Writer, format string, columns int, width, height vg.Length, panels []*Figure) error {
 	const gap = vg.Inch / 10
 	var grid [][]*plot.Plot

@@ -18,7 +18,7 @@ type Size struct {
 	Bins   int // of a spline
 }
 
-// freedom is that of the Student-t base.
+// freedom is the degrees of freedom of the Student-t base.
 const freedom = 50
 
 // Flow maps a point to its base by a shift and a scale, and then by spline couplings, all of which
@@ -162,7 +162,7 @@ func (f *Flow) logDensities(s *nn.Scratch, p *Pass) []float32 {
 	return logs
 }
 
-// LogDensity returns that of each row of x, given the same row of the context.
+// LogDensity returns the log density of each row of x, given the same row of the context.
 func (f *Flow) LogDensity(
 	s *nn.Scratch, theta []float32, x, context simd.Matrix, dropout nn.Dropout, p *Pass,
 ) []float32 {
@@ -204,8 +204,8 @@ func (f *Flow) Sample(
 	return x, f.logDensities(s, p)
 }
 
-// Backward takes the gradient of each result of the last LogDensity. It adds that of the weights to
-// grad, and returns that of the context.
+// Backward takes the gradient of each result of the last LogDensity. It adds the gradient of the weights to grad, and
+// returns the gradient of the context.
 func (f *Flow) Backward(s *nn.Scratch, theta, grad []float32, p *Pass, dLog []float32) simd.Matrix {
 	rows := p.base.Rows
 	dx := s.Matrix(rows, f.dims)

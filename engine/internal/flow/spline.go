@@ -104,8 +104,8 @@ func (k *knots) inverse(b *bin, y float32) (x, derivative float32) {
 	return b.x + b.share*b.width, slope * slope * blend / (below * below)
 }
 
-// backward takes the gradients of forward's y and of the log of its derivative. It overwrites dRaw
-// with that of the raw knots, and returns that of x.
+// backward takes the gradients of forward's y and of the log of its derivative. It overwrites dRaw with the gradient of
+// the raw knots, and returns the gradient of x.
 func (k *knots) backward(b *bin, dy, dLog float32, dRaw []float32) (dx float32) {
 	clear(dRaw)
 	if b.index < 0 {

@@ -11,7 +11,7 @@ type Convolution struct {
 	Wraps bool
 }
 
-// NewConvolution adds one to a layout.
+// NewConvolution adds a convolution to a layout.
 func NewConvolution(l *Layout, name string, inputs, outputs int, gain, biasSD float64) Convolution {
 	return Convolution{
 		Weights: l.Add(name+".weight", gain*FanInSD(9*inputs), Axes{Count(3), Count(3), Count(inputs)},
@@ -20,8 +20,8 @@ func NewConvolution(l *Layout, name string, inputs, outputs int, gain, biasSD fl
 	}
 }
 
-// correlate adds to y. The three pixels under a row of the kernel are next to each other in memory,
-// so each such row takes one matrix product, with nothing copied.
+// correlate adds the correlation of x with a kernel to y. The three pixels under a row of the kernel are next to each
+// other in memory, so each such row takes one matrix product, with nothing copied.
 func (c Convolution) correlate(s *Scratch, y, x Images, kernel simd.Matrix) {
 	for row := range 3 {
 		simd.AddStridedProduct(y.Matrix, x.neighbours(row), x.Cols, kernel.Slice(3*row*x.Cols, 3*(row+1)*x.Cols))
@@ -61,7 +61,8 @@ func (c Convolution) Forward(s *Scratch, theta []float32, x Images) Images {
 	return y
 }
 
-// Backward adds to grad the gradients of the weights and the bias, given that of the output, whose edges must be clear.
+// Backward adds to grad the gradients of the weights and the bias, given the gradient of the output, whose edges must
+// be clear.
 func (c Convolution) Backward(s *Scratch, grad []float32, x, dy Images) {
 	const pixelsAtOnce = 256 // which stay in the fastest cache
 	for from := 0; from < dy.Rows; from += pixelsAtOnce {
@@ -78,7 +79,7 @@ func (c Convolution) Backward(s *Scratch, grad []float32, x, dy Images) {
 	simd.AddRows(c.Bias.In(grad).Data, dy.Matrix)
 }
 
-// InputGradient returns that of the input, given that of the output.
+// InputGradient returns the gradient of the input, given the gradient of the output.
 func (c Convolution) InputGradient(s *Scratch, theta []float32, dy Images) Images {
 	inputs := c.Rows / 9
 	dx := s.Blank(dy.Count, dy.Height, dy.Width, inputs)

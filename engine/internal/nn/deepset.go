@@ -9,7 +9,7 @@ type DeepSet struct {
 	each, whole Perceptron
 }
 
-// NewDeepSet adds one for sets of that many rows to a layout.
+// NewDeepSet adds a DeepSet for sets of that many rows to a layout.
 func NewDeepSet(l *Layout, name string, rows, columns, hidden, outputs int) *DeepSet {
 	return &DeepSet{
 		rows, NewPerceptron(l, name+".each", columns, hidden, hidden, 2),

@@ -13,7 +13,7 @@ type Images struct {
 	all []float32 // with a margin of zeros at both ends
 }
 
-// Images returns ones of unspecified content.
+// Images returns images of unspecified content.
 func (s *Scratch) Images(count, height, width, channels int) Images {
 	margin, pixels := (width+2)*channels, count*(height+1)*(width+1)
 	all := s.Vector(pixels*channels + 2*margin)

@@ -10,7 +10,7 @@ import (
 // Perceptron has two hidden layers with SiLU, and a linear output.
 type Perceptron [3]Dense
 
-// NewPerceptron adds one to a layout. The last layer's weights have lastSD times the usual scale.
+// NewPerceptron adds a perceptron to a layout. The last layer's weights have lastSD times the usual scale.
 func NewPerceptron(l *Layout, name string, inputs, hidden, outputs int, lastSD float64) Perceptron {
 	return Perceptron{
 		NewDense(l, name+".1", Count(inputs), Count(hidden), FanInSD(inputs), BiasSD),
@@ -65,7 +65,7 @@ func (p *Perceptron) Forward(
 	return p[2].Forward(s, theta, x)
 }
 
-// Backward adds the weights' gradient to grad, unless that is nil, and returns that of x.
+// Backward adds the weights' gradient to grad, unless that is nil, and returns the gradient of x.
 func (p *Perceptron) Backward(s *Scratch, theta, grad []float32, pass *PerceptronPass, dy simd.Matrix) simd.Matrix {
 	for i := len(p) - 1; i >= 0; i-- {
 		if grad != nil {

@@ -12,7 +12,7 @@ type RaggedSet struct{ each, whole Perceptron }
 // sizeFeatures is how many numbers tell a set's size.
 const sizeFeatures = 2
 
-// NewRaggedSet adds one to a layout.
+// NewRaggedSet adds a RaggedSet to a layout.
 func NewRaggedSet(l *Layout, name string, columns, hidden, outputs int) *RaggedSet {
 	return &RaggedSet{
 		NewPerceptron(l, name+".each", columns, hidden, hidden, 2),

@@ -11,7 +11,7 @@ type Scratch struct {
 
 const cacheLine = 16
 
-// NewScratch returns one with just the room for that many values, in that many parts.
+// NewScratch returns a Scratch with just the room for that many values, in that many parts.
 func NewScratch(values, parts int) *Scratch {
 	return &Scratch{memory: make([]float32, values+parts*cacheLine)}
 }

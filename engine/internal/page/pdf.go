@@ -15,8 +15,8 @@ import (
 	"gonum.org/v1/plot/vg"
 )
 
-// pdf is a canvas with Unicode text and true translucent colours, neither of which gonum's own has.
-// Its y runs up the page, and fpdf's runs down.
+// pdf is a canvas with Unicode text and true translucent colours, neither of which gonum's own canvas has. Its y runs
+// up the page, and fpdf's runs down.
 type pdf struct {
 	document      *fpdf.Fpdf
 	width, height vg.Length

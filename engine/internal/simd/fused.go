@@ -8,8 +8,8 @@ func GRUForward(next, r, k, c, recall, h []float32) {
 	active.blend(c[:n], next, r[:n], k[:n], recall[:n], h[:n])
 }
 
-// GRUBackward turns r, k, c and recall into the gradients of their sums, and dh from the gradient
-// of next into the part of h's that does not pass through a weight.
+// GRUBackward turns r, k, c and recall into the gradients of their sums, and dh from the gradient of next into the part
+// of h's gradient that does not pass through a weight.
 func GRUBackward(dh, r, k, c, recall, h []float32) {
 	n := len(dh)
 	active.gruBackward(r[:n], k[:n], c[:n], recall[:n], dh, h[:n])
@@ -39,7 +39,7 @@ func Kick(theta, momentum, squares, force, pull, step, noise, sd []float32, unit
 	active.kick(theta, momentum[:n], squares[:n], force[:n], pull[:n], step[:n], noise[:n], sd[:n], unit, decay, limit)
 }
 
-// The rates at which Adam's moments forget.
+// These are the rates at which Adam's moments forget.
 const AdamFirst, AdamSecond = 0.9, 0.999
 
 // Adam updates the moments, and sets theta = shrink*theta - rate*first/sqrt(second).

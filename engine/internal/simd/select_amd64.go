@@ -2,7 +2,7 @@ package simd
 
 import "golang.org/x/sys/cpu"
 
-// available lists what this processor runs, fastest first.
+// available lists the kernels that this processor runs, fastest first.
 func available() (all []kernels) {
 	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
 		if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ {

@@ -14,7 +14,7 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-// MostRows bounds those of a sheet, with its header.
+// MostRows bounds the rows of a sheet, with its header.
 const MostRows = excelize.TotalRows
 
 // Sheet is a table. A cell is a string, an int, a float64 or a time.Time.
@@ -59,7 +59,7 @@ func writeInOrder(w io.Writer, file *excelize.File) error {
 	return sorted.Close()
 }
 
-// styles are a file's numbers for them.
+// styles are the numbers that a file gives its cell styles.
 type styles struct{ heading, date int }
 
 func newStyles(file *excelize.File, hasClock bool) (styles, error) {

@@ -151,7 +151,7 @@ func (c *conditioner) byLikelihood(e *formula.Ensemble, observed []float64, firs
 	return logMean
 }
 
-// add takes more log weights, which may be one for all.
+// add takes more log weights, which may be one value for all members.
 func (c *conditioner) add(logs []float64) {
 	switch {
 	case len(c.weights) == len(logs):
@@ -177,7 +177,7 @@ func (c *conditioner) normalise() float64 {
 	return top + math.Log(sum/float64(len(c.weights)))
 }
 
-// resample replaces the members by that many, each about as often as its weight says.
+// resample replaces the members by size copies of them, each about as often as its weight says.
 func (c *conditioner) resample(e *formula.Ensemble, size int, key random.Key) {
 	stream := key.Stream()
 	smc.Systematic(buffer.Resize(&c.picks, size), c.weights, stream.Float64())

@@ -44,7 +44,7 @@ func (f *filter) Draw(ctx context.Context, slot int, request forecast.Request, v
 	return nil
 }
 
-// takeScenario gives the rest of the run the inputs of an origin's, if it has one.
+// takeScenario gives the rest of the run the inputs of an origin's scenario, if the origin has one.
 func (r *run) takeScenario(at forecast.Origin) {
 	if at.Scenario == nil {
 		return
@@ -56,7 +56,7 @@ func (r *run) takeScenario(at forecast.Origin) {
 	}
 }
 
-// thin leaves each particle with that many members, spread evenly over those that it has.
+// thin leaves each particle with size members, spread evenly over the members that it has.
 func (r *run) thin(size int, key random.Key) {
 	source := rand.New(new(key.Stream()))
 	members := make([]int, size)

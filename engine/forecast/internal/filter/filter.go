@@ -24,14 +24,14 @@ type Model struct {
 	Members, Batch int
 	// Step moves ensembles that have the same size and are at the same step of a series.
 	Step func(ctx context.Context, ensembles []*formula.Ensemble, inputs *formula.Inputs, noise Noise) error
-	// MemberSeconds is the time of one member's step, and CallSeconds that of a call of Step besides.
+	// MemberSeconds is the time of one member's step, and CallSeconds is the time of a call of Step besides.
 	MemberSeconds, CallSeconds float64
 }
 
-// Noise names that of one step.
+// Noise names the random draws of one step.
 type Noise struct {
 	Key random.Key
-	// Shared says that every ensemble meets the same.
+	// Shared says that every ensemble meets the same noise.
 	Shared bool
 }
 
@@ -81,7 +81,7 @@ func Roles(d *formula.Dynamics) forecast.Roles {
 	return forecast.Roles{Targets: d.Observed, Known: d.Inputs}
 }
 
-// filter is a forecast.Mechanism. Its task's targets and known covariates are in the order of the model's.
+// filter is a forecast.Mechanism. Its task's targets and known covariates are in the order that the model has them in.
 type filter struct {
 	Model
 	task   *forecast.Task
@@ -93,7 +93,8 @@ type filter struct {
 	snapshots  snapshots
 }
 
-// New takes next to no memory. It lets the task's forecasts reach as far as the inputs that are held.
+// New returns the forecaster of a model, and takes next to no memory. It lets the task's forecasts reach as far as the
+// inputs that are held.
 func New(m Model, task *forecast.Task, threads int) forecast.Mechanism {
 	f := &filter{Model: m, task: task, isLog: task.Scoring.Score == "log", workspaces: make([]workspace, threads)}
 	f.snapshots = newSnapshots()

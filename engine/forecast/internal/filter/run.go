@@ -9,7 +9,7 @@ import (
 	"github.com/prequel/prequel/engine/random"
 )
 
-// workspace is one thread's.
+// workspace is the working memory of one thread.
 type workspace struct {
 	ensembles, moving []*formula.Ensemble
 	observed          []float64 // of each target, at one step
@@ -34,7 +34,7 @@ type particle struct {
 	noise random.Key
 }
 
-// The children of a step's key.
+// These are the children of a step's key.
 const (
 	moveStream = iota
 	scoreStream
@@ -136,7 +136,7 @@ func (r *run) assimilate(ctx context.Context, step int, weight float64, losses [
 	return nil
 }
 
-// moveFiltered steps those that are at a step. Under the log score each has its own noise, and its own size.
+// moveFiltered steps the particles that are at a step. Under the log score each has its own noise, and its own size.
 func (r *run) moveFiltered(ctx context.Context, step int) error {
 	r.moving = r.moving[:0]
 	noise := Noise{Shared: true}

@@ -10,15 +10,15 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// partners is how many others each member is compared with.
+// partners is how many other members each member is compared with.
 const partners = 4
 
 // scorer keeps its memory from one step to the next.
 type scorer struct {
 	order []int
-	// errors are one target's in that order, and go round to the first few again.
+	// errors are the members' errors in one target, in that order, and go round to the first few again.
 	errors []float64
-	// squares are those of each member's distance from the observation, and then from each of its partners.
+	// squares are the squares of each member's distance from the observation, and then from each of its partners.
 	squares []float64
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// series is what a filter reads of one. An ensemble that has taken T steps is at the step Begins + T.
+// series is what a filter reads of a forecast.Series. An ensemble that has taken T steps is at the step Begins + T.
 type series struct {
 	*forecast.Series
 	inputs *formula.Inputs
@@ -28,7 +28,7 @@ func newSeries(task *forecast.Task, number int) *series {
 	return s
 }
 
-// inputsFrom are a series' before some step, as they are from an origin.
+// inputsFrom returns a series' inputs before some step, as they are known at an origin.
 func inputsFrom(task *forecast.Task, at forecast.Origin, end int) *formula.Inputs {
 	var inputs [][]float64
 	for k := range task.Known {

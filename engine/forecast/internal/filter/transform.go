@@ -38,7 +38,8 @@ func (s span) isCoarse() bool { return s.isWhole && s.high > s.low && s.high-s.l
 // unequal ones (Tödter and Ahrens 2015). Unlike resampling, that is continuous in the weights. It takes one column
 // after another, by Gram-Schmidt, so that a later one changes nothing in those before it.
 type transformer struct {
-	// plain are orthonormal under equal weights, and tilted under the given ones. Both have a run for each column.
+	// plain has vectors that are orthonormal under equal weights, and tilted has vectors that are so under the given
+	// weights. Both have one vector for each column.
 	plain, tilted []float64
 	weighted      []float64
 }
@@ -91,7 +92,7 @@ func standardise(residuals []float64, sd, least float64) {
 	}
 }
 
-// roundFairly keeps the mean, since a shift of under a half would otherwise be lost.
+// roundFairly rounds a column at random. That keeps the mean, since a shift of under a half would otherwise be lost.
 func roundFairly(column []float64, key random.Key) {
 	stream := key.Stream()
 	for i, v := range column {

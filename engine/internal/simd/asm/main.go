@@ -28,7 +28,7 @@ func (s *source) declare(format string, args ...any) {
 	s.declarations = fmt.Appendf(s.declarations, format+"\n", args...)
 }
 
-// function starts one whose arguments take that many bytes.
+// function starts a function whose arguments take that many bytes.
 func (s *source) function(name, parameters string, bytes int) {
 	s.assembly = fmt.Appendf(s.assembly, "\nTEXT ·%s(SB), NOSPLIT, $0-%d\n", name, bytes)
 	s.declare("//go:noescape\nfunc %s(%s)\n", name, parameters)
@@ -111,7 +111,7 @@ func main() {
 	arm64.write("arm64")
 }
 
-// panelParameters are those of a function that sets c = base + a*b in a few columns. Strides are in bytes.
+// panelParameters are the parameters of a function that sets c = base + a*b in a few columns. Strides are in bytes.
 var panelParameters = strings.Fields("c base a b rows depth width cRow baseRow aRow aCol")
 
 func (s *source) panelFunction(name string) (parameter func(name string) string) {

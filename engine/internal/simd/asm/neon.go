@@ -5,7 +5,7 @@ import "fmt"
 // neon compiles for arm64, on four lanes.
 type neon struct{ *source }
 
-// Go's assembler lacks most of these, so they are written as words.
+// Go's assembler lacks most of these instructions, so they are written as words.
 var neonWords = map[string]uint32{
 	"add": 0x4e20d400, "sub": 0x4ea0d400, "mul": 0x6e20dc00, "div": 0x6e20fc00, "max": 0x4e20f400, "min": 0x4ea0f400,
 	"or": 0x4ea01c00, "xor": 0x6e201c00,
@@ -19,7 +19,7 @@ func (a neon) word(op string, to, first, second int) {
 	a.emit("WORD $0x%08x // %s %d, %d, %d", neonWords[op]|uint32(to|first<<5|second<<16), op, to, first, second)
 }
 
-// compute is for every node but a load. R0 counts the elements, and R2 points at the table.
+// compute emits the instructions for any node but a load. R0 counts the elements, and R2 points at the table.
 func (a neon) compute(n vec, to int, from []int) {
 	switch n.op {
 	case "constant":
@@ -42,7 +42,7 @@ func (a neon) compute(n vec, to int, from []int) {
 	}
 }
 
-// laneNumbers is the register that holds them. Formulas have all those before it.
+// laneNumbers is the register that holds the lanes' numbers. Formulas have all the registers before it.
 const laneNumbers = 31
 
 // moveOf is the instruction that loads or stores 4 lanes, or the first alone.
@@ -83,7 +83,7 @@ func (a neon) elementwise(k kernel) {
 	a.emit("RET")
 }
 
-// panel is as for x86.
+// panel emits a matrix product, as x86.panel does.
 func (a neon) panel(name string, width int, heights ...int) {
 	const c, base, left, rows = "R0", "R1", "R2", "R3"
 	const aRow, aCol, cRow, baseRow, b, depth = "R4", "R5", "R6", "R7", "R8", "R9"

@@ -15,7 +15,7 @@ var x86Instructions = map[string]string{
 	"shiftLeft": "VPSLLD", "shiftRight": "VPSRLD", "shiftSigned": "VPSRAD",
 }
 
-// Y15 holds AVX2's mask, and K1 that of AVX-512.
+// Y15 holds AVX2's mask, and K1 holds the mask of AVX-512.
 const x86Registers = 15
 
 func (x x86) vector(register int) string {
@@ -54,7 +54,7 @@ func (x x86) store(from int, address string, masked bool) {
 	}
 }
 
-// compute is for every node but a load. AX counts the elements.
+// compute emits the instructions for any node but a load. AX counts the elements.
 func (x x86) compute(n vec, register int, arguments []int) {
 	to := x.vector(register)
 	from := func(i int) string { return x.vector(arguments[i]) }
