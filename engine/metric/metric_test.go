@@ -1,6 +1,7 @@
 package metric
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -115,6 +116,14 @@ func TestSorterAgreesWithTheLibrary(t *testing.T) {
 			if n > 1 && quantiles[k] != Quantile(want, p) && n%6 != 5 { // The widest overflow between two values.
 				t.Fatalf("the quantile of %d values at %g is %g, not %g", n, p, quantiles[k], Quantile(want, p))
 			}
+		}
+		places := make([]int, n)
+		for i := range places {
+			places[i] = i
+		}
+		slices.SortStableFunc(places, func(a, b int) int { return cmp.Compare(x[a], x[b]) })
+		if order := sorter.Order(x); !slices.Equal(order, places) {
+			t.Fatalf("the order of %d values is %v, not %v", n, order, places)
 		}
 		sorter.Sort(x)
 		if !slices.Equal(x, want) {

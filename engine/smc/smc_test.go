@@ -16,6 +16,7 @@ import (
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/settings"
+	. "github.com/prequel/prequel/internal/fixture"
 )
 
 var kernels = map[string]Kernel{
@@ -200,10 +201,21 @@ func TestAnIslandNeedsOnlyThePlanAndItsOwnParticles(t *testing.T) {
 	s := newSampler(newMeans(50, 2).loss, 2, kernels["preconditioned"], 2, 8, 2)
 	s.Islands = 3
 	plan, start := Plan{Blocks: []Block{{0, 50, 0, 1}}, Key: 2}, s.Start(1)
-	together, _ := temper(t, s, start, plan.Blocks, 0, plan.Key)
-	alone, err := s.temperIsland(t.Context(), plan, 2, start[2], func(Stage) {})
-	if err != nil || !reflect.DeepEqual(alone, together[2]) {
-		t.Errorf("the third island differs when it runs alone: %v", err)
+	here, stagesHere := temper(t, s, start, plan.Blocks, 0, plan.Key)
+	other := newSampler(s.Loss, 2, s.Kernel, 2, 8, 1)
+	elsewhere := func(ctx context.Context, subtasks []*Subtask) error {
+		for _, subtask := range slices.Backward(subtasks) {
+			Check(subtask.Accept(Must(other.RunSubtask(ctx, Must(subtask.Brief())))))
+		}
+		return nil
+	}
+	var reported int
+	there, stagesThere, err := s.TemperWith(t.Context(), plan, start, func(Stage) { reported++ }, elsewhere)
+	if err != nil || !reflect.DeepEqual(here, there) {
+		t.Errorf("the islands differ when another sampler tempers them: %v", err)
+	}
+	if !slices.Equal(stagesHere, stagesThere) || reported != len(stagesHere) {
+		t.Errorf("%d stages were reported, and they are %+v, not %+v", reported, stagesThere, stagesHere)
 	}
 }
 
