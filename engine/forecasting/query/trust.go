@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/report"
@@ -39,12 +38,15 @@ func (r Results) Trust(s report.Selection) (Trust, error) {
 		s.Target, basis = skill.WholeGrid, basis+" It pools all the cells."
 	}
 	trust := Trust{basis, skill.Assess(r.Job.Task, recorded, s.Target)}
-	if err == nil && r.Job.Mechanism != nil && r.Archive.Episode() > 0 {
-		var state assimilate.State
-		state, err = r.State(0)
-		trust.Findings = append(trust.Findings, r.Job.JudgeParameters(state)...)
+	if err != nil || r.Job.Mechanism == nil || r.Archive.Episode() == 0 {
+		return trust, err
 	}
-	return trust, err
+	state, err := r.State(0)
+	if err != nil {
+		return trust, err
+	}
+	trust.Findings = append(trust.Findings, r.Job.JudgeParameters(state)...)
+	return trust, nil
 }
 
 func recordedForecasts(r Results, s report.Selection) (recorded skill.Recorded, basis string, err error) {
