@@ -23,17 +23,9 @@ func (h *Handlers) createAlert(ctx context.Context, in *Ruling) (*reply[newAlert
 }
 
 func (h *Handlers) deleteAlert(ctx context.Context, in *ByAlert) (*struct{}, error) {
-	a, err := h.findAlert(ctx, in)
-	if err != nil {
-		return nil, err
-	}
-	return nil, h.Store.DeleteAlert(ctx, a.ID)
+	return nil, h.Alerts.Delete(ctx, in.ID, in.Alert)
 }
 
 func (h *Handlers) testAlert(ctx context.Context, in *ByAlert) (*struct{}, error) {
-	a, err := h.findAlert(ctx, in)
-	if err != nil {
-		return nil, err
-	}
-	return nil, h.Alerts.Test(ctx, a)
+	return nil, h.Alerts.Test(ctx, in.ID, in.Alert)
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/prequel/prequel/engine/experiment"
-	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/internal/view"
 	"github.com/prequel/prequel/store"
 	"github.com/prequel/prequel/templates"
 )
@@ -21,23 +21,8 @@ type Comparing struct {
 	Split      string   `query:"split" enum:"holdout,next" doc:"Default: the one on which most methods are scored."`
 }
 
-func (h *Handlers) jobsToCompare(ctx context.Context, in Comparing) (jobs []store.Job, err error) {
-	if in.Experiment != "" {
-		e, err := h.Store.Experiment(ctx, in.Experiment)
-		return e.Jobs, err
-	}
-	if len(in.Jobs) == 0 || len(in.Jobs) > experiment.MostRuns {
-		return nil, fault.Invalidf("pick from 1 to %d jobs to compare, or name an experiment", experiment.MostRuns)
-	}
-	jobs = make([]store.Job, len(in.Jobs))
-	for i := 0; i < len(jobs) && err == nil; i++ {
-		jobs[i], err = h.Store.Job(ctx, in.Jobs[i])
-	}
-	return jobs, err
-}
-
 func (h *Handlers) getComparison(ctx context.Context, in *Comparing) (*reply[experiment.Comparison], error) {
-	jobs, err := h.jobsToCompare(ctx, *in)
+	jobs, err := h.Catalog.JobsToCompare(ctx, in.Experiment, in.Jobs)
 	if err != nil {
 		return nil, err
 	}
@@ -59,6 +44,6 @@ func (h *Handlers) getComparisonFile(ctx context.Context, in *struct {
 }
 
 func (h *Handlers) comparisonPage(r *http.Request) (templ.Component, error) {
-	jobs, err := h.jobsToCompare(r.Context(), Comparing{Jobs: r.URL.Query()["job"]})
-	return templates.Comparison(store.Experiment{Name: "Comparison", Jobs: jobs}), err
+	jobs, err := h.Catalog.JobsToCompare(r.Context(), "", r.URL.Query()["job"])
+	return templates.Comparison(view.ExperimentOf(store.Experiment{Name: "Comparison", Jobs: jobs})), err
 }

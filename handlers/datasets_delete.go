@@ -3,5 +3,5 @@ package handlers
 import "context"
 
 func (h *Handlers) deleteDataset(ctx context.Context, in *ByID) (*struct{}, error) {
-	return nil, h.Store.DeleteDataset(ctx, in.ID)
+	return nil, h.Catalog.DeleteDataset(ctx, in.ID)
 }

@@ -16,7 +16,7 @@ func (h *Handlers) suggestHolidays(ctx context.Context, in *struct {
 	Column string `query:"column" required:"true"`
 },
 ) (*reply[suggestion], error) {
-	data, err := h.newestTable(ctx, in.ID)
+	data, err := h.Catalog.NewestTable(ctx, in.ID)
 	if err != nil {
 		return nil, err
 	}

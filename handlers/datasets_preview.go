@@ -8,7 +8,6 @@ import (
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/report"
-	"github.com/prequel/prequel/engine/table"
 )
 
 func (h *Handlers) previewDataset(ctx context.Context, in *struct {
@@ -17,7 +16,7 @@ func (h *Handlers) previewDataset(ctx context.Context, in *struct {
 	Series string `query:"series" doc:"Default: the first."`
 },
 ) (*reply[report.Preview], error) {
-	data, err := h.newestTable(ctx, in.ID)
+	data, err := h.Catalog.NewestTable(ctx, in.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +36,7 @@ func (h *Handlers) previewDataset(ctx context.Context, in *struct {
 }
 
 func (h *Handlers) mapDataset(ctx context.Context, in *ByID) (*attachment, error) {
-	data, err := h.newestTable(ctx, in.ID)
+	data, err := h.Catalog.NewestTable(ctx, in.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -47,12 +46,4 @@ func (h *Handlers) mapDataset(ctx context.Context, in *ByID) (*attachment, error
 	var figure bytes.Buffer
 	err = report.WriteNewestField(&figure, data)
 	return attach("map.svg", report.ContentType(".svg"), figure.Bytes()), err
-}
-
-func (h *Handlers) newestTable(ctx context.Context, id string) (*table.Table, error) {
-	d, err := h.Store.Dataset(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	return h.Catalog.Table(ctx, d)
 }

@@ -14,7 +14,7 @@ type roles struct {
 }
 
 func (h *Handlers) getRoles(ctx context.Context, in *ByID) (*reply[roles], error) {
-	table, err := h.newestTable(ctx, in.ID)
+	table, err := h.Catalog.NewestTable(ctx, in.ID)
 	if err != nil {
 		return nil, err
 	}

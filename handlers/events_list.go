@@ -14,9 +14,6 @@ func (h *Handlers) listEvents(ctx context.Context, in *struct {
 	After int64 `query:"after" minimum:"0" doc:"Give the events whose seq is greater."`
 },
 ) (*reply[eventList], error) {
-	if _, err := h.Store.LastEvent(ctx, in.ID); err != nil {
-		return nil, err
-	}
-	events, err := h.Store.Events(ctx, in.ID, in.After, 1000)
+	events, err := h.Catalog.Events(ctx, in.ID, in.After, 1000)
 	return answer(eventList{events}, err)
 }

@@ -7,13 +7,13 @@ import (
 )
 
 func (h *Handlers) cancelExperiment(ctx context.Context, in *ByID) (*reply[store.Experiment], error) {
-	return answer(h.Store.CancelExperiment(ctx, in.ID))
+	return answer(h.Catalog.CancelExperiment(ctx, in.ID))
 }
 
 func (h *Handlers) resumeExperiment(ctx context.Context, in *ByID) (*reply[store.Experiment], error) {
-	return answer(h.Store.ResumeExperiment(ctx, in.ID))
+	return answer(h.Catalog.ResumeExperiment(ctx, in.ID))
 }
 
 func (h *Handlers) deleteExperiment(ctx context.Context, in *ByID) (*struct{}, error) {
-	return nil, h.Store.DeleteExperiment(ctx, in.ID)
+	return nil, h.Catalog.DeleteExperiment(ctx, in.ID)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"github.com/prequel/prequel/internal/view"
 	"github.com/prequel/prequel/store"
 	"github.com/prequel/prequel/templates"
 )
@@ -16,7 +17,7 @@ type experimentList struct {
 }
 
 func (h *Handlers) listExperiments(ctx context.Context, in *Paging) (*reply[experimentList], error) {
-	fetch := func(page store.Page) ([]store.Experiment, error) { return h.Store.Experiments(ctx, page) }
+	fetch := func(page store.Page) ([]store.Experiment, error) { return h.Catalog.Experiments(ctx, page) }
 	experiments, next, err := paged(store.Page(*in), fetch, func(e store.Experiment) string { return e.ID })
 	return answer(experimentList{experiments, next}, err)
 }
@@ -26,6 +27,6 @@ func (h *Handlers) experimentsPage(r *http.Request) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
-	datasets, err := h.Store.Datasets(r.Context(), store.Page{Limit: pageLength})
-	return templates.Experiments(list.Body.Experiments, list.Body.Next, datasets), err
+	datasets, err := h.Catalog.Datasets(r.Context(), store.Page{Limit: view.PageLength})
+	return templates.Experiments(view.Experiments(list.Body.Experiments), list.Body.Next, view.Datasets(datasets)), err
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 
 	"github.com/prequel/prequel/engine"
-	"github.com/prequel/prequel/engine/forecasting/resultfile"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/store"
 )
@@ -25,8 +24,10 @@ func (h *Handlers) getFile(ctx context.Context, in *struct {
 	Version int    `query:"version" minimum:"0" doc:"For a forecast: the dataset's version to start from, which may be the job's own. Default: the newest."`
 },
 ) (*huma.StreamResponse, error) {
-	if err := h.awaitIfStale(ctx, in.ID, in.Name, in.Waiting, in.Partial || in.Version != 0); err != nil {
-		return nil, err
+	if !in.Partial && in.Version == 0 {
+		if err := h.Catalog.AwaitFile(ctx, in.ID, in.Name, in.patience()); err != nil {
+			return nil, err
+		}
 	}
 	spool, err := os.CreateTemp("", "prequel-download")
 	if err != nil {
@@ -55,16 +56,4 @@ func (h *Handlers) getFile(ctx context.Context, in *struct {
 		r.Header.Del("Range") // The file changes while the job runs, so parts of it may not fit together.
 		http.ServeContent(w, r, "", time.Time{}, spool)
 	}}, nil
-}
-
-// awaitIfStale keeps a script that appends rows and then downloads the forecast from getting the one before.
-func (h *Handlers) awaitIfStale(ctx context.Context, id, name string, w Waiting, partial bool) error {
-	if partial || !resultfile.IsForecast(name) {
-		return nil
-	}
-	job, err := h.Store.Job(ctx, id)
-	if err != nil || !job.Follow {
-		return err
-	}
-	return h.Catalog.Await(ctx, id, w.patience())
 }

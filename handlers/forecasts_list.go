@@ -25,14 +25,7 @@ func (h *Handlers) listForecasts(ctx context.Context, in *struct {
 	Limit  int    `query:"limit" minimum:"1" maximum:"2000" default:"500"`
 },
 ) (*reply[board], error) {
-	alerts, err := h.Store.AllAlerts(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for i, a := range alerts {
-		alerts[i] = h.asSeen(ctx, a)
-	}
-	entries, err := h.Catalog.Board(ctx, alerts, isOwner(ctx))
+	entries, err := h.Alerts.Board(ctx, isOwner(ctx))
 	matches := overview.Matcher(in.Search)
 	entries = slices.DeleteFunc(entries, func(e *catalog.BoardEntry) bool {
 		return !matches(strings.Join([]string{e.JobName, e.Series, e.Target}, " "))
@@ -51,7 +44,7 @@ func (h *Handlers) listForecasts(ctx context.Context, in *struct {
 
 // frontPage is the board once any job follows its dataset.
 func (h *Handlers) frontPage(r *http.Request) (templ.Component, error) {
-	isWatching, err := h.Store.AnyFollower(r.Context())
+	isWatching, err := h.Catalog.AnyFollower(r.Context())
 	if err != nil || isWatching {
 		return templates.Board(), err
 	}

@@ -13,14 +13,14 @@ import (
 	"github.com/prequel/prequel/internal/alert"
 	"github.com/prequel/prequel/internal/catalog"
 	"github.com/prequel/prequel/internal/demo"
+	"github.com/prequel/prequel/internal/grants"
 	"github.com/prequel/prequel/internal/source"
 	"github.com/prequel/prequel/store"
 )
 
 // Handlers holds what every route needs.
 type Handlers struct {
-	Store   *store.Store
-	Tokens  store.Tokens
+	Tokens  grants.Tokens
 	Catalog *catalog.Catalog
 	Sources source.Sources
 	Alerts  alert.Alerts

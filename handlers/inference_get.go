@@ -5,11 +5,12 @@ import (
 
 	"github.com/a-h/templ"
 
+	"github.com/prequel/prequel/internal/view"
 	"github.com/prequel/prequel/store"
 	"github.com/prequel/prequel/templates"
 )
 
 func (h *Handlers) inferencePage(r *http.Request) (templ.Component, error) {
-	datasets, err := h.Store.Datasets(r.Context(), store.Page{Limit: pageLength})
-	return templates.Inference(datasets), err
+	datasets, err := h.Catalog.Datasets(r.Context(), store.Page{Limit: view.PageLength})
+	return templates.Inference(view.Datasets(datasets)), err
 }

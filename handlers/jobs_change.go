@@ -7,13 +7,13 @@ import (
 )
 
 func (h *Handlers) cancelJob(ctx context.Context, in *ByID) (*reply[store.Job], error) {
-	return answer(h.Store.Cancel(ctx, in.ID))
+	return answer(h.Catalog.Cancel(ctx, in.ID))
 }
 
 func (h *Handlers) resumeJob(ctx context.Context, in *ByID) (*reply[store.Job], error) {
-	return answer(h.Store.Resume(ctx, in.ID))
+	return answer(h.Catalog.Resume(ctx, in.ID))
 }
 
 func (h *Handlers) deleteJob(ctx context.Context, in *ByID) (*struct{}, error) {
-	return nil, h.Store.DeleteJob(ctx, in.ID)
+	return nil, h.Catalog.DeleteJob(ctx, in.ID)
 }

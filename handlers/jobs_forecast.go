@@ -33,20 +33,8 @@ func (h *Handlers) forecast(ctx context.Context, in *struct {
 	return answer(h.Catalog.Forecast(ctx, in.ID, *in.Body, in.patience()))
 }
 
-// getForecast is of one series and target, with its chart, as far as the job has got.
 func (h *Handlers) getForecast(ctx context.Context, in *Choosing) (*reply[catalog.Forecast], error) {
-	request := catalog.ForecastRequest{Partial: true}
-	request.Chart = true
-	err := h.Catalog.ReadNewest(ctx, in.ID, func(work *forecasting.Work, _ store.Archive) error {
-		selection, err := work.Select(in.Series, in.Target)
-		request.Series = work.Series[selection.Series].Name
-		request.Target = work.Targets[selection.Target]
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return answer(h.Catalog.Forecast(ctx, in.ID, request, 0))
+	return answer(h.Catalog.ChartedForecast(ctx, in.ID, in.Series, in.Target))
 }
 
 func (h *Handlers) getChanges(ctx context.Context, in *struct {

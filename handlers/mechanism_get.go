@@ -33,5 +33,5 @@ func (h *Handlers) simulatePrior(ctx context.Context, in *struct {
 
 func (h *Handlers) getStates(ctx context.Context, in *Selecting) (*reply[[]report.Fan], error) {
 	states := func(r query.Results, s report.Selection) ([]report.Fan, error) { return r.States(ctx, s) }
-	return view(h, states)(ctx, in)
+	return resultsView(h, states)(ctx, in)
 }

@@ -7,11 +7,14 @@ import (
 	"github.com/a-h/templ"
 	"github.com/go-chi/chi/v5"
 
+	"github.com/prequel/prequel/internal/view"
 	"github.com/prequel/prequel/store"
 	"github.com/prequel/prequel/templates"
 )
 
-const pageLength = 50
+func (h *Handlers) pages() view.Pages {
+	return view.Pages{Catalog: h.Catalog, Sources: h.Sources, Alerts: h.Alerts}
+}
 
 // MountPages adds the dashboard. Its pages only read; their scripts make changes through the API.
 func (h *Handlers) MountPages(router chi.Router) {
@@ -43,12 +46,12 @@ func (h *Handlers) page(build func(*http.Request) (templ.Component, error)) http
 }
 
 func (h *Handlers) startPage(r *http.Request) (templ.Component, error) {
-	jobs, err := h.Store.Jobs(r.Context(), "", store.Page{Limit: 5})
-	return templates.Home(jobs, h.Sources.Allowed.Prefixes()), err
+	jobs, err := h.Catalog.Jobs(r.Context(), "", store.Page{Limit: 5})
+	return templates.Home(view.Jobs(jobs), h.Sources.Allowed.Prefixes()), err
 }
 
 func pagingOf(r *http.Request) Paging {
-	return Paging{Before: r.URL.Query().Get("before"), Limit: pageLength}
+	return Paging{Before: r.URL.Query().Get("before"), Limit: view.PageLength}
 }
 
 // Fail answers a request that ended in an error.

@@ -37,8 +37,8 @@ func (in Selecting) selection(job *engine.Job, archive store.Archive) (report.Se
 	return s, cmp.Or(report.CheckFinished(archive, in.Episode), err)
 }
 
-// view makes a route that answers with one view of a forecasting job's results.
-func view[T any](
+// resultsView makes a route that answers with one view of a forecasting job's results.
+func resultsView[T any](
 	h *Handlers, build func(query.Results, report.Selection) (T, error),
 ) func(context.Context, *Selecting) (*reply[T], error) {
 	return func(ctx context.Context, in *Selecting) (*reply[T], error) {

@@ -7,7 +7,6 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/prequel/prequel/engine/overview"
-	"github.com/prequel/prequel/internal/catalog"
 	"github.com/prequel/prequel/templates"
 )
 
@@ -16,27 +15,10 @@ func (h *Handlers) listSeries(ctx context.Context, in *struct {
 	overview.Query
 },
 ) (*reply[overview.SeriesPage], error) {
-	job, err := h.Store.Job(ctx, in.ID)
-	if err != nil {
-		return nil, err
-	}
-	all, err := h.Catalog.Overview(ctx, job)
-	if err != nil {
-		return nil, err
-	}
-	return answer(all.List(in.Query))
+	return answer(h.Catalog.ListSeries(ctx, in.ID, in.Query))
 }
 
-// seriesPage does not open the job, which takes long for many series.
 func (h *Handlers) seriesPage(r *http.Request) (templ.Component, error) {
-	job, err := h.Store.Job(r.Context(), r.PathValue("id"))
-	if err != nil {
-		return nil, err
-	}
-	s, err := catalog.ForecastSettings(job)
-	if err != nil {
-		return nil, err
-	}
-	d, err := h.Store.Dataset(r.Context(), job.Dataset)
-	return templates.SeriesPage(job, s, d.Summary), err
+	page, err := h.pages().Series(r.Context(), r.PathValue("id"))
+	return templates.SeriesPage(page), err
 }

@@ -3,9 +3,6 @@ package handlers
 import (
 	"context"
 	"net/url"
-
-	"github.com/prequel/prequel/internal/catalog"
-	"github.com/prequel/prequel/store"
 )
 
 type shareRequest struct {
@@ -23,18 +20,10 @@ func (h *Handlers) createShare(ctx context.Context, in *struct {
 	Body *shareRequest
 },
 ) (*reply[newShare], error) {
-	job, err := h.Store.Job(ctx, in.ID)
-	if err == nil {
-		_, err = catalog.ForecastSettings(job)
+	if in.Body == nil {
+		in.Body = &shareRequest{}
 	}
-	if err != nil {
-		return nil, err
-	}
-	g := store.Grant{Scope: store.ShareScope, Job: job.ID}
-	if in.Body != nil {
-		g.Name = in.Body.Name
-	}
-	g, token, err := h.Tokens.AddGrant(ctx, g)
+	g, token, err := h.Tokens.AddShare(ctx, in.ID, in.Body.Name)
 	link := url.URL{Scheme: "http", Host: in.request.Host, Path: sharedPath, RawQuery: "token=" + token}
 	if h.Public != nil {
 		link.Scheme = h.Public.Scheme

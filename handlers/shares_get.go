@@ -20,10 +20,7 @@ type shareList struct {
 }
 
 func (h *Handlers) listShares(ctx context.Context, in *ByID) (*reply[shareList], error) {
-	if _, err := h.Store.Job(ctx, in.ID); err != nil {
-		return nil, err
-	}
-	shares, err := h.Tokens.Grants(ctx, in.ID)
+	shares, err := h.Tokens.Shares(ctx, in.ID)
 	return answer(shareList{shares}, err)
 }
 
@@ -51,14 +48,6 @@ func (h *Handlers) sharedPage(r *http.Request) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
-	job, err := h.Store.Job(r.Context(), g.Job) // Only a share has one.
-	if err != nil {
-		return nil, err
-	}
-	opened, err := h.Catalog.Open(r.Context(), job, job.NewestVersion)
-	if err != nil {
-		return nil, err
-	}
-	work, err := opened.Forecasts()
-	return templates.Shared(job, work), err
+	page, err := h.pages().Shared(r.Context(), g.Job) // Only a share has a job.
+	return templates.Shared(page), err
 }

@@ -23,11 +23,11 @@ func (h *Handlers) setSource(ctx context.Context, in *struct {
 }
 
 func (h *Handlers) deleteSource(ctx context.Context, in *ByID) (*struct{}, error) {
-	return nil, h.Store.DeleteSource(ctx, in.ID)
+	return nil, h.Sources.Delete(ctx, in.ID)
 }
 
 func (h *Handlers) fetchSource(ctx context.Context, in *ByID) (*reply[store.Source], error) {
-	return answer(h.Store.RequestFetch(ctx, in.ID))
+	return answer(h.Sources.FetchSoon(ctx, in.ID))
 }
 
 // Answering is the input of a route that deals with the file which waits.

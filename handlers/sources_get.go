@@ -7,18 +7,10 @@ import (
 )
 
 func (h *Handlers) getSource(ctx context.Context, in *ByID) (*reply[store.Source], error) {
-	return answer(h.Store.Source(ctx, in.ID))
+	return answer(h.Sources.Get(ctx, in.ID))
 }
 
 func (h *Handlers) getHeld(ctx context.Context, in *ByID) (*attachment, error) {
-	src, err := h.Store.Source(ctx, in.ID)
-	if err != nil {
-		return nil, err
-	}
-	name := "held"
-	if src.Held != nil {
-		name = src.Held.Name
-	}
-	content, err := h.Store.HeldContent(ctx, in.ID)
+	name, content, err := h.Sources.HeldFile(ctx, in.ID)
 	return attach(name, "application/octet-stream", content), err
 }

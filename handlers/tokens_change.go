@@ -2,9 +2,7 @@ package handlers
 
 import (
 	"context"
-	"strings"
 
-	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/store"
 )
 
@@ -20,18 +18,7 @@ type newToken struct {
 }
 
 func (h *Handlers) createToken(ctx context.Context, in *struct{ Body tokenRequest }) (*reply[newToken], error) {
-	g := store.Grant{Name: strings.TrimSpace(in.Body.Name), Scope: in.Body.Scope, Dataset: in.Body.Dataset}
-	switch {
-	case g.Name == "":
-		return nil, fault.Invalidf("a token needs a name, by which you will know it later")
-	case (g.Scope == store.AppendScope) != (g.Dataset != ""):
-		return nil, fault.Invalidf("a token that appends needs a dataset, and one that reads takes none")
-	case g.Dataset != "":
-		if _, err := h.Store.Dataset(ctx, g.Dataset); err != nil {
-			return nil, err
-		}
-	}
-	g, token, err := h.Tokens.AddGrant(ctx, g)
+	g, token, err := h.Tokens.AddNamed(ctx, in.Body.Name, in.Body.Scope, in.Body.Dataset)
 	return answer(newToken{g, token}, err)
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"github.com/prequel/prequel/internal/view"
 	"github.com/prequel/prequel/store"
 	"github.com/prequel/prequel/templates"
 )
@@ -21,6 +22,6 @@ func (h *Handlers) listTokens(ctx context.Context, _ *struct{}) (*reply[tokenLis
 
 func (h *Handlers) tokensPage(r *http.Request) (templ.Component, error) {
 	const mostOffered = 500
-	datasets, err := h.Store.Datasets(r.Context(), store.Page{Limit: mostOffered})
-	return templates.Tokens(datasets), err
+	datasets, err := h.Catalog.Datasets(r.Context(), store.Page{Limit: mostOffered})
+	return templates.Tokens(view.Datasets(datasets)), err
 }

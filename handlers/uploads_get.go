@@ -11,6 +11,6 @@ func (h *Handlers) getUpload(ctx context.Context, in *struct {
 	Version int `path:"version"`
 },
 ) (*attachment, error) {
-	upload, err := h.Store.Upload(ctx, in.ID, in.Version)
+	upload, err := h.Catalog.Upload(ctx, in.ID, in.Version)
 	return attach(cmp.Or(upload.Name, fmt.Sprint("upload-", in.Version)), "application/octet-stream", upload.File), err
 }

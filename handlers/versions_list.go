@@ -18,17 +18,6 @@ type versionQuery struct {
 }
 
 func (h *Handlers) listVersions(ctx context.Context, in *versionQuery) (*reply[versionList], error) {
-	d, err := h.Store.Dataset(ctx, in.ID)
-	if err != nil {
-		return nil, err
-	}
-	return answer(h.versionsOf(ctx, d, in.Before, in.Limit))
-}
-
-func (h *Handlers) versionsOf(ctx context.Context, d store.Dataset, before, limit int) (list versionList, err error) {
-	list.Versions, err = h.Store.Versions(ctx, d, before, limit)
-	if n := len(list.Versions); n > 0 && list.Versions[n-1].Version > 1 {
-		list.Next = list.Versions[n-1].Version
-	}
-	return list, err
+	versions, next, err := h.Catalog.Versions(ctx, in.ID, in.Before, in.Limit)
+	return answer(versionList{versions, next}, err)
 }

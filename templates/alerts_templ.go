@@ -12,14 +12,8 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strings"
 
-	"github.com/prequel/prequel/engine/forecasting"
+	"github.com/prequel/prequel/internal/view"
 )
-
-// Channels are the ways in which the server may send an alert's messages.
-type Channels struct {
-	WebhookPrefixes []string
-	HasMail         bool
-}
 
 // changeSection is filled by changes.js once it is opened.
 func changeSection() templ.Component {
@@ -56,7 +50,7 @@ func changeSection() templ.Component {
 }
 
 // alertSection is filled by alerts.js.
-func alertSection(work *forecasting.Work, channels Channels) templ.Component {
+func alertSection(f *view.Forecast, channels view.Channels) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -93,7 +87,7 @@ func alertSection(work *forecasting.Work, channels Channels) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = conditionFields(work).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = conditionFields(f).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -122,7 +116,7 @@ func alertSection(work *forecasting.Work, channels Channels) templ.Component {
 }
 
 // conditionFields say by data-for which conditions they belong to.
-func conditionFields(work *forecasting.Work) templ.Component {
+func conditionFields(f *view.Forecast) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -143,7 +137,7 @@ func conditionFields(work *forecasting.Work) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if work.Grid == nil {
+		if !f.IsField {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<option value=\"above\">it is, or may go, above</option> <option value=\"below\">it is, or may go, below</option> <option value=\"surprise\">a reading is surprising</option> ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -161,7 +155,7 @@ func conditionFields(work *forecasting.Work) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if len(work.Series) > 1 || len(work.Targets) > 1 {
+		if len(f.Series) > 1 || len(f.Targets) > 1 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "<label class=\"field\" data-for=\"above below surprise stale_after\">Watch <select id=\"watched\"><option value=\"chosen\"></option> <option value=\"all\">every series and target</option></select></label>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -175,7 +169,7 @@ func conditionFields(work *forecasting.Work) templ.Component {
 	})
 }
 
-func channelFields(channels Channels) templ.Component {
+func channelFields(channels view.Channels) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -219,7 +213,7 @@ func channelFields(channels Channels) templ.Component {
 			var templ_7745c5c3_Var5 string
 			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(strings.Join(channels.WebhookPrefixes, " or "))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `alerts.templ`, Line: 121, Col: 79}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `alerts.templ`, Line: 116, Col: 79}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 			if templ_7745c5c3_Err != nil {

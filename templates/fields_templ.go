@@ -16,7 +16,7 @@ import (
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/internal/manual"
-	"github.com/prequel/prequel/store"
+	"github.com/prequel/prequel/internal/view"
 )
 
 // settingFields are inputs for some settings of a kind, or with none for reading options. One that is left empty keeps
@@ -413,7 +413,7 @@ func chooser(id, label string, names []string) templ.Component {
 	})
 }
 
-func seriesChooser(d store.Dataset) templ.Component {
+func seriesChooser(d view.Dataset) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

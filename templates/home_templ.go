@@ -16,11 +16,11 @@ import (
 	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/internal/manual"
-	"github.com/prequel/prequel/store"
+	"github.com/prequel/prequel/internal/view"
 )
 
 // Home takes an upload or a source beneath an allowed prefix, and shows the newest jobs.
-func Home(jobs []store.Job, allowed []string) templ.Component {
+func Home(jobs []view.Job, allowed []string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

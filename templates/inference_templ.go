@@ -17,11 +17,11 @@ import (
 	"github.com/prequel/prequel/engine/formula"
 	"github.com/prequel/prequel/engine/simulate"
 	"github.com/prequel/prequel/examples"
-	"github.com/prequel/prequel/store"
+	"github.com/prequel/prequel/internal/view"
 )
 
 // Inference starts an amortize job.
-func Inference(datasets []store.Dataset) templ.Component {
+func Inference(datasets []view.Dataset) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -272,7 +272,7 @@ func Inference(datasets []store.Dataset) templ.Component {
 }
 
 // fileField picks a dataset, or uploads one. Its children describe it.
-func fileField(key, label, none string, datasets []store.Dataset) templ.Component {
+func fileField(key, label, none string, datasets []view.Dataset) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -434,7 +434,7 @@ func fileField(key, label, none string, datasets []store.Dataset) templ.Componen
 }
 
 // InferenceJob is the live page of an amortize or an infer job, which inference_job.js fills.
-func InferenceJob(page JobPage, work *amortize.Work) templ.Component {
+func InferenceJob(page view.JobPage) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -451,7 +451,7 @@ func InferenceJob(page JobPage, work *amortize.Work) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		job, s := page.Job, page.Settings
+		job, inference := page.Job, page.Inference
 		templ_7745c5c3_Var22 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -476,7 +476,7 @@ func InferenceJob(page JobPage, work *amortize.Work) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if !work.IsTrainedElsewhere() {
+				if !inference.IsTrainedElsewhere {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 33, "<a class=\"button\" href=\"")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -523,7 +523,7 @@ func InferenceJob(page JobPage, work *amortize.Work) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = jobTitle(page, methodOf(work)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var23), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = jobTitle(page, methodOf(inference)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var23), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -539,7 +539,7 @@ func InferenceJob(page JobPage, work *amortize.Work) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = departures(s.Preset).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = departures(page.Preset).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -559,7 +559,7 @@ func InferenceJob(page JobPage, work *amortize.Work) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if work.CanPredict() {
+			if inference.CanPredict {
 				templ_7745c5c3_Err = figureCard(amortize.Kind.Chart("predictive")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -569,7 +569,7 @@ func InferenceJob(page JobPage, work *amortize.Work) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if work.Model.IsIndexed() {
+			if inference.IsIndexed {
 				templ_7745c5c3_Err = figureCard(amortize.Kind.Chart("groups")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -579,7 +579,7 @@ func InferenceJob(page JobPage, work *amortize.Work) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if work.Trains() {
+			if inference.Trains {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 44, "<div id=\"diagnosed\" class=\"stack\" hidden><h2 class=\"section\">The network alone, on held-out simulations</h2><dl id=\"diagnostics\" class=\"card tiles many\"></dl>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -596,7 +596,7 @@ func InferenceJob(page JobPage, work *amortize.Work) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				for _, chart := range work.LossCharts() {
+				for _, chart := range inference.LossCharts {
 					templ_7745c5c3_Err = chartCard(chart).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -645,15 +645,15 @@ func InferenceJob(page JobPage, work *amortize.Work) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if work.Settings.Formula != "" {
+			if inference.Formula != "" {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 51, "<details class=\"card\"><summary>The model</summary><pre class=\"formula\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var27 string
-				templ_7745c5c3_Var27, templ_7745c5c3_Err = templ.JoinStringErrs(work.Settings.Formula)
+				templ_7745c5c3_Var27, templ_7745c5c3_Err = templ.JoinStringErrs(inference.Formula)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `inference.templ`, Line: 180, Col: 48}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `inference.templ`, Line: 180, Col: 44}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var27))
 				if templ_7745c5c3_Err != nil {
@@ -668,7 +668,7 @@ func InferenceJob(page JobPage, work *amortize.Work) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = recordedSettings(s).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = recordedSettings(page.Settings).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

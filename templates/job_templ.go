@@ -15,12 +15,11 @@ import (
 
 	"github.com/prequel/prequel/engine/forecasting"
 	"github.com/prequel/prequel/engine/forecasting/resultfile"
-	"github.com/prequel/prequel/engine/settings"
-	"github.com/prequel/prequel/store"
+	"github.com/prequel/prequel/internal/view"
 )
 
 // ForecastJob is the live page of a job that forecasts. job.js fills it from the job's events and results.
-func ForecastJob(page JobPage, work *forecasting.Work) templ.Component {
+func ForecastJob(page view.JobPage) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -37,8 +36,8 @@ func ForecastJob(page JobPage, work *forecasting.Work) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		job, d, s := page.Job, page.Dataset, work.Settings
-		preset, isField := page.Settings.Preset, work.Grid != nil
+		job, d, f := page.Job, page.Dataset, page.Forecast
+		preset, isField := page.Preset, f.IsField
 		templ_7745c5c3_Var2 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -63,7 +62,7 @@ func ForecastJob(page JobPage, work *forecasting.Work) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if len(work.Series) > 1 {
+				if len(f.Series) > 1 {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<a id=\"all-series\" class=\"button primary\" href=\"")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -71,7 +70,7 @@ func ForecastJob(page JobPage, work *forecasting.Work) templ.Component {
 					var templ_7745c5c3_Var4 string
 					templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression("/jobs/" + job.ID + "/series").ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `job.templ`, Line: 20, Col: 82}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `job.templ`, Line: 19, Col: 82}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 					if templ_7745c5c3_Err != nil {
@@ -82,9 +81,9 @@ func ForecastJob(page JobPage, work *forecasting.Work) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var5 string
-					templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(whole(len(work.Series)))
+					templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(whole(len(f.Series)))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `job.templ`, Line: 20, Col: 114}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `job.templ`, Line: 19, Col: 111}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 					if templ_7745c5c3_Err != nil {
@@ -99,7 +98,7 @@ func ForecastJob(page JobPage, work *forecasting.Work) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if s.Follow {
+				if f.Follows {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<a class=\"button\" href=\"")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -107,7 +106,7 @@ func ForecastJob(page JobPage, work *forecasting.Work) templ.Component {
 					var templ_7745c5c3_Var6 string
 					templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression("/datasets/" + d.ID + "#append").ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `job.templ`, Line: 23, Col: 60}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `job.templ`, Line: 22, Col: 60}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 					if templ_7745c5c3_Err != nil {
@@ -125,7 +124,7 @@ func ForecastJob(page JobPage, work *forecasting.Work) templ.Component {
 				var templ_7745c5c3_Var7 string
 				templ_7745c5c3_Var7, templ_7745c5c3_Err = templruntime.NewAttributeExpression("/datasets/" + d.ID + "?clone=" + job.ID + "#start").ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `job.templ`, Line: 25, Col: 79}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `job.templ`, Line: 24, Col: 79}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var7)
 				if templ_7745c5c3_Err != nil {
@@ -141,7 +140,7 @@ func ForecastJob(page JobPage, work *forecasting.Work) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = jobTitle(page, fmt.Sprintf("%s ahead · %s model · %d × %d particles", steps(s.Horizon, d.Summary), s.Model, s.Islands, s.Particles())).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = jobTitle(page, fmt.Sprintf("%s ahead · %s model · %d × %d particles", steps(f.Horizon, d.Summary), f.Model, f.Islands, f.Particles)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -155,15 +154,15 @@ func ForecastJob(page JobPage, work *forecasting.Work) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templ.JSONScript("pretrained", work.IsPretrained()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = templ.JSONScript("pretrained", f.IsPretrained).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = choosers(work).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = choosers(f).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if !isField && (s.Follow || len(work.Series) > 1) {
+			if !isField && (f.Follows || len(f.Series) > 1) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<p id=\"attention\" class=\"notice\" role=\"status\" hidden></p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -179,7 +178,7 @@ func ForecastJob(page JobPage, work *forecasting.Work) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = forecastSection(s, d).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = forecastSection(f, d).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -188,7 +187,7 @@ func ForecastJob(page JobPage, work *forecasting.Work) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if s.Follow && !isField {
+			if f.Follows && !isField {
 				templ_7745c5c3_Err = changeSection().Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -206,9 +205,9 @@ func ForecastJob(page JobPage, work *forecasting.Work) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			showsMethod := preset != "" && (len(s.Baselines) > 0 || s.Asymptotics)
+			showsMethod := preset != "" && (f.HasBaselines || f.HasAsymptotics)
 			if showsMethod {
-				templ_7745c5c3_Err = presetSection(preset, s).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = presetSection(preset, f).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -221,8 +220,8 @@ func ForecastJob(page JobPage, work *forecasting.Work) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if work.Mechanism != nil {
-				templ_7745c5c3_Err = mechanismSection(work, settings.Text(s.ModelValues["formula"])).Render(ctx, templ_7745c5c3_Buffer)
+			if f.Mechanism != nil {
+				templ_7745c5c3_Err = mechanismSection(f.Mechanism).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -231,7 +230,7 @@ func ForecastJob(page JobPage, work *forecasting.Work) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = trustSection(s).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = trustSection(f).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -263,7 +262,7 @@ func ForecastJob(page JobPage, work *forecasting.Work) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if work.Forecaster.Traits().Readable {
+			if f.HasCoefficients {
 				templ_7745c5c3_Err = coefficientSection().Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -273,8 +272,8 @@ func ForecastJob(page JobPage, work *forecasting.Work) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if s.Follow {
-				templ_7745c5c3_Err = alertSection(work, page.Channels).Render(ctx, templ_7745c5c3_Buffer)
+			if f.Follows {
+				templ_7745c5c3_Err = alertSection(f, page.Channels).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -288,7 +287,7 @@ func ForecastJob(page JobPage, work *forecasting.Work) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if !showsMethod {
-				templ_7745c5c3_Err = presetSection("", s).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = presetSection("", f).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -319,7 +318,7 @@ func ForecastJob(page JobPage, work *forecasting.Work) templ.Component {
 	})
 }
 
-func overview(job store.Job) templ.Component {
+func overview(job view.Job) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -360,7 +359,7 @@ func overview(job store.Job) templ.Component {
 	})
 }
 
-func choosers(work *forecasting.Work) templ.Component {
+func choosers(f *view.Forecast) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -381,7 +380,7 @@ func choosers(work *forecasting.Work) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if len(work.Settings.Targets) == 1 && len(work.Series) == 1 {
+		if len(f.Targets) == 1 && len(f.Series) == 1 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, " hidden")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -391,11 +390,11 @@ func choosers(work *forecasting.Work) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = chooser("series", "Series", work.SeriesNames()).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = chooser("series", "Series", f.Series).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = chooser("target", "Target", work.Settings.Targets).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = chooser("target", "Target", f.Targets).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -407,7 +406,7 @@ func choosers(work *forecasting.Work) templ.Component {
 	})
 }
 
-func samplerSection(job store.Job, isField bool) templ.Component {
+func samplerSection(job view.Job, isField bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -25,6 +25,7 @@ import (
 // monitor logs requests and keeps the Prometheus metrics.
 type monitor struct {
 	*handlers.Handlers
+	store    *store.Store
 	registry *prometheus.Registry
 
 	requests                          *prometheus.HistogramVec
@@ -38,8 +39,8 @@ type monitor struct {
 	sourceAge, sourceFailures, readingAge *prometheus.GaugeVec
 }
 
-func newMonitor(h *handlers.Handlers) *monitor {
-	m := &monitor{Handlers: h, registry: prometheus.NewRegistry()}
+func newMonitor(db *store.Store, h *handlers.Handlers) *monitor {
+	m := &monitor{Handlers: h, store: db, registry: prometheus.NewRegistry()}
 	m.registry.MustRegister(collectors.NewGoCollector(),
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	add := promauto.With(prometheus.WrapRegistererWithPrefix("prequel_", m.registry))
@@ -101,7 +102,7 @@ func (m *monitor) observe(next http.Handler) http.Handler {
 }
 
 func (m *monitor) metrics(w http.ResponseWriter, r *http.Request) {
-	census, err := m.Store.Census(r.Context())
+	census, err := m.store.Census(r.Context())
 	if err != nil {
 		m.Fail(w, r, err)
 		return

@@ -12,6 +12,7 @@ import (
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/handlers"
 	"github.com/prequel/prequel/static"
+	"github.com/prequel/prequel/store"
 )
 
 // Config says who may use the server.
@@ -26,7 +27,7 @@ type Config struct {
 }
 
 // NewRouter returns the server's handler.
-func NewRouter(config Config, h *handlers.Handlers) (chi.Router, error) {
+func NewRouter(config Config, db *store.Store, h *handlers.Handlers) (chi.Router, error) {
 	hosts, origins := config.Hosts, config.Origins
 	if config.Public != nil {
 		hosts = append(hosts, config.Public.Host)
@@ -37,8 +38,8 @@ func NewRouter(config Config, h *handlers.Handlers) (chi.Router, error) {
 		return nil, err
 	}
 	access := newAccess(config)
-	monitor := newMonitor(h)
-	hub := &hub{store: h.Store}
+	monitor := newMonitor(db, h)
+	hub := &hub{store: db}
 
 	router := chi.NewRouter()
 	router.Use(monitor.observe, recoverPanics(h), securityHeaders, problemsAsPages, knownHost(hosts), sameOrigin)
@@ -50,7 +51,7 @@ func NewRouter(config Config, h *handlers.Handlers) (chi.Router, error) {
 	})
 
 	router.Get("/healthz", func(w http.ResponseWriter, r *http.Request) {
-		if err := h.Store.Ping(r.Context()); err != nil {
+		if err := db.Ping(r.Context()); err != nil {
 			handlers.WriteProblem(w, http.StatusServiceUnavailable, "the database does not answer")
 			return
 		}

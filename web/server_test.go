@@ -27,6 +27,7 @@ import (
 	"github.com/prequel/prequel/internal/allow"
 	"github.com/prequel/prequel/internal/catalog"
 	. "github.com/prequel/prequel/internal/fixture"
+	"github.com/prequel/prequel/internal/grants"
 	"github.com/prequel/prequel/internal/gym"
 	"github.com/prequel/prequel/internal/source"
 	"github.com/prequel/prequel/internal/worker"
@@ -69,9 +70,9 @@ func newMailingServer(t *testing.T, mailer *alert.Mailer) server {
 	sources.Allowed = Must(allow.New("--allow-source", []string{outside.URL + "/open/", inbox}))
 	alerts := alert.Alerts{Store: db, Catalog: jobs, Log: log, Site: config.Public, Mailer: mailer}
 	alerts.Allowed = Must(allow.New("--allow-webhook", []string{outside.URL + "/hooks/"}))
-	router := Must(NewRouter(config, &handlers.Handlers{
-		Store: db, Catalog: jobs, Sources: sources, Alerts: alerts, Log: log, Public: config.Public,
-		Tokens: Must(db.TokensUnder(t.Context(), token)),
+	router := Must(NewRouter(config, db, &handlers.Handlers{
+		Catalog: jobs, Sources: sources, Alerts: alerts, Log: log, Public: config.Public,
+		Tokens: grants.Tokens{Tokens: Must(db.TokensUnder(t.Context(), token)), Catalog: jobs},
 	}))
 	s := server{t, httptest.NewServer(router), router, logFile.Name(), db, outside, inbox}
 	s.Client().CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }

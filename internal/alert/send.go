@@ -90,7 +90,11 @@ func (as Alerts) deliver(ctx context.Context, a store.Alert, m store.Message) er
 
 // Test sends a message by each of an alert's channels at once, with no second try. A channel that takes it is
 // open again, whatever it has refused before.
-func (as Alerts) Test(ctx context.Context, a store.Alert) error {
+func (as Alerts) Test(ctx context.Context, job, id string) error {
+	a, err := as.find(ctx, job, id)
+	if err != nil {
+		return err
+	}
 	if a.Channels() == nil {
 		return fault.New(fault.Conflict, "the alert has no webhook and no email, so it shows only on the board")
 	}

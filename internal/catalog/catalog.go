@@ -18,6 +18,7 @@ import (
 
 // Catalog is safe for concurrent use.
 type Catalog struct {
+	Records
 	store      *store.Store
 	pool       *parallel.Pool
 	limits     engine.Limits
@@ -27,7 +28,7 @@ type Catalog struct {
 
 // New returns a catalog whose jobs share a pool of threads. It takes no new job beyond the limits.
 func New(s *store.Store, pool *parallel.Pool, limits engine.Limits, registered kind.Registered) *Catalog {
-	return &Catalog{store: s, pool: pool, limits: limits, registered: registered, cache: newVersionCache()}
+	return &Catalog{Records: s, store: s, pool: pool, limits: limits, registered: registered, cache: newVersionCache()}
 }
 
 // Limits are those on every job.

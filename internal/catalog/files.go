@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/fault"
@@ -70,4 +71,16 @@ func (c *Catalog) Files(ctx context.Context, id string) (files []report.File, ke
 		return nil
 	})
 	return files, kept, err
+}
+
+// AwaitFile keeps a script that appends rows and then downloads the forecast from getting the one before.
+func (c *Catalog) AwaitFile(ctx context.Context, id, name string, patience time.Duration) error {
+	if !resultfile.IsForecast(name) {
+		return nil
+	}
+	job, err := c.Job(ctx, id)
+	if err != nil || !job.Follow {
+		return err
+	}
+	return c.Await(ctx, id, patience)
 }

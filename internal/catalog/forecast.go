@@ -115,3 +115,19 @@ func staleNote(job store.Job) note.Note {
 	return note.New("catching_up", "The forecast starts from the newest row, but the model has taken in only %d "+
 		"episodes so far.", job.Progress.Episode)
 }
+
+// ChartedForecast is the forecast of one series and target, with its chart, as far as the job has got.
+func (c *Catalog) ChartedForecast(ctx context.Context, id, series, target string) (Forecast, error) {
+	request := ForecastRequest{Partial: true}
+	request.Chart = true
+	err := c.ReadNewest(ctx, id, func(work *forecasting.Work, _ store.Archive) error {
+		selection, err := work.Select(series, target)
+		request.Series = work.Series[selection.Series].Name
+		request.Target = work.Targets[selection.Target]
+		return err
+	})
+	if err != nil {
+		return Forecast{}, err
+	}
+	return c.Forecast(ctx, id, request, 0)
+}

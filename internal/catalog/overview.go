@@ -29,6 +29,19 @@ func (c *Catalog) Overview(ctx context.Context, job store.Job) (*overview.Overvi
 	return c.buildOverview(ctx, job.ID)
 }
 
+// ListSeries returns a page of the series in a job's overview.
+func (c *Catalog) ListSeries(ctx context.Context, id string, q overview.Query) (overview.SeriesPage, error) {
+	job, err := c.Job(ctx, id)
+	if err != nil {
+		return overview.SeriesPage{}, err
+	}
+	all, err := c.Overview(ctx, job)
+	if err != nil {
+		return overview.SeriesPage{}, err
+	}
+	return all.List(q)
+}
+
 func overviewKey(job string) string { return "overview " + job }
 
 func (c *Catalog) storedOverview(ctx context.Context, job string, version int) (*overview.Overview, error) {

@@ -18,6 +18,7 @@ import (
 	"github.com/prequel/prequel/handlers"
 	"github.com/prequel/prequel/internal/catalog"
 	"github.com/prequel/prequel/internal/demo"
+	"github.com/prequel/prequel/internal/grants"
 	"github.com/prequel/prequel/internal/worker"
 	"github.com/prequel/prequel/store"
 	"github.com/prequel/prequel/web"
@@ -69,12 +70,12 @@ func (cmd serveCommand) Run(ctx context.Context, c console) (err error) {
 	outside.site = cmp.Or(outside.site, &url.URL{Scheme: "http", Host: address})
 	services := outside.services(db, jobs, log)
 	routes := &handlers.Handlers{
-		Store: db, Tokens: tokens, Catalog: jobs, Sources: services.Sources, Alerts: services.Alerts, Log: log,
-		Public: cmd.PublicURL,
+		Catalog: jobs, Sources: services.Sources, Alerts: services.Alerts, Log: log,
+		Tokens: grants.Tokens{Tokens: tokens, Catalog: jobs}, Public: cmd.PublicURL,
 	}
 	router, err := web.NewRouter(web.Config{
 		Token: token, Hosts: append(cmd.AllowHost, address), Origins: cmd.AllowOrigin, Public: cmd.PublicURL,
-	}, routes)
+	}, db, routes)
 	if err != nil {
 		return err
 	}

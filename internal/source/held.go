@@ -96,6 +96,20 @@ func hold(src *store.Source, f file, doubt error) {
 	src.Error = fault.Quote(f.name) + " was not taken in: " + reason
 }
 
+// HeldFile returns the file that waits.
+func (s Sources) HeldFile(ctx context.Context, dataset string) (name string, content []byte, err error) {
+	src, err := s.Store.Source(ctx, dataset)
+	if err != nil {
+		return "", nil, err
+	}
+	name = "held"
+	if src.Held != nil {
+		name = src.Held.Name
+	}
+	content, err = s.Store.HeldContent(ctx, dataset)
+	return name, content, err
+}
+
 // withHeld makes sure that the file which waits is the one that the user has seen, unless the digest is empty.
 func (s Sources) withHeld(ctx context.Context, dataset, digest string) (store.Source, error) {
 	src, err := s.Store.Source(ctx, dataset)

@@ -83,6 +83,21 @@ func (s Sources) check(r SourceRequest, old store.Source) (store.Source, error) 
 	return src, nil
 }
 
+// Get returns a dataset's source.
+func (s Sources) Get(ctx context.Context, dataset string) (store.Source, error) {
+	return s.Store.Source(ctx, dataset)
+}
+
+// Delete takes a dataset's source away.
+func (s Sources) Delete(ctx context.Context, dataset string) error {
+	return s.Store.DeleteSource(ctx, dataset)
+}
+
+// FetchSoon has a dataset's source fetched before its time.
+func (s Sources) FetchSoon(ctx context.Context, dataset string) (store.Source, error) {
+	return s.Store.RequestFetch(ctx, dataset)
+}
+
 // Set gives a dataset a source in place of any that it had, and has that fetched at once.
 func (s Sources) Set(ctx context.Context, dataset string, r SourceRequest) (store.Source, error) {
 	d, err := s.Store.Dataset(ctx, dataset)
