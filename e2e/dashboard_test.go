@@ -153,7 +153,7 @@ func TestAnExperimentIsComparedAndOneOfItsJobsCloned(t *testing.T) {
 	s.await(`!document.querySelector("#roles").hidden`)
 	s.pick(`[data-column="rain"]`, "Leave it out")
 	s.fill("#seeds", "2")
-	s.fill("#grid", "hidden = 2, 10\nthin = 1")
+	s.fill("#grid", "model = gru\nhidden = 2, 10\nthin = 1")
 	s.click("#experiment button")
 	s.await(`document.querySelectorAll('.badge[data-state="succeeded"]').length === 4 &&
 		document.querySelector("#cancel").hidden && ` + everyChartIsDrawn)

@@ -121,7 +121,7 @@ func TestABundleOfSeriesHoldsOnlyWhatWasReadAndReruns(t *testing.T) {
 			}),
 			[]byte("t,y\n9,20\n"),
 		}},
-		"a grid":      {[]string{"targets=h", "hidden=2", "chain_length=2"}, [][]byte{Drift(0, 30)}},
+		"a grid":      {[]string{"targets=h", "model=unet", "hidden=2", "chain_length=2"}, [][]byte{Drift(0, 30)}},
 		"a few cells": {[]string{`targets=["h[2,3]","h[1,2]"]`, "past=h[2,2]"}, [][]byte{Drift(0, 60)}},
 	} {
 		t.Run(name, func(t *testing.T) {

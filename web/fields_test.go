@@ -17,7 +17,7 @@ import (
 
 func TestAGridIsForecastFollowedAndDownloadedAsFields(t *testing.T) {
 	s := newServer(t)
-	job := s.finish(s.submit(Drift(0, 100), "follow=true"))
+	job := s.finish(s.submit(Drift(0, 100), "model=unet", "follow=true"))
 	call[struct{}](s, "POST", "/datasets/"+job.Dataset+"/rows", Drift(100, 102))
 	files := "/api/v1/jobs/" + job.ID + "/files/"
 	fields := map[string]*netcdf.Variable{}
@@ -65,7 +65,8 @@ func TestAGridsCovariateMayStartLateButNotBeginToMoveUnderAJob(t *testing.T) {
 	s := newServer(t)
 	late := func(day int) string { return map[bool]string{true: "50000"}[day >= 25] }
 	data := call[store.Dataset](s, "POST", "/datasets?variable=h&covariates=pressure", withPressure(0, 60, late))
-	job := s.finish(call[store.Job](s, "POST", "/jobs", Quick("dataset="+data.ID, "episode=20", "follow=true")))
+	request := Quick("dataset="+data.ID, "model=unet", "episode=20", "follow=true")
+	job := s.finish(call[store.Job](s, "POST", "/jobs", request))
 	metrics := s.send("GET", "/api/v1/jobs/"+job.ID+"/files/metrics.csv", nil).body
 	for _, row := range Must(csv.NewReader(strings.NewReader(metrics)).ReadAll())[1:] {
 		if crps := Must(strconv.ParseFloat(row[3], 64)); crps > 3 { // The field's sd is 1.

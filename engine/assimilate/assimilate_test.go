@@ -17,7 +17,7 @@ import (
 	"github.com/prequel/prequel/engine/forecasting/query"
 )
 
-const quick = `"hidden": 4, "head": 8, "window": 3, "max_stages": 3, "thin": 2, "forecast_draws": 64`
+const quick = `"model": "gru", "hidden": 4, "head": 8, "window": 3, "max_stages": 3, "thin": 2, "forecast_draws": 64`
 
 func TestLinearPosteriorMatchesItsClosedFormWithGapsMasked(t *testing.T) {
 	const gamma, priorScale = 4.0, 0.5
@@ -211,15 +211,18 @@ func TestUnusableSettingsAreRefusedByName(t *testing.T) {
 		return float64(step * step % (7 + column))
 	})
 	for text, want := range map[string]string{
-		`{"targets": ["flwo"]}`:                   `targets: there is no column "flwo" (did you mean "flow"?)`,
-		`{"past": ["t"]}`:                         `past: "t" is the time column`,
-		`{"targets": "flow", "known": "flow"}`:    "one role",
-		`{"known": "flow", "past": "rain"}`:       "leave one to forecast",
-		`{"holdout": 58}`:                         "lower it to 55",
-		`{"holdout": 50, "model": "gru"}`:         "lower it to 40",
-		`{"model": "learned", "score": "kernel"}`: "use model=gru",
-		`{"window": 55}`:                          "lower window or horizon",
-		`{"chains": 4096, "chain_length": 4096}`:  "lower islands, chains",
+		`{"targets": ["flwo"]}`:                  `targets: there is no column "flwo" (did you mean "flow"?)`,
+		`{"past": ["t"]}`:                        `past: "t" is the time column`,
+		`{"targets": "flow", "known": "flow"}`:   "one role",
+		`{"known": "flow", "past": "rain"}`:      "leave one to forecast",
+		`{"holdout": 58}`:                        "lower it to 55",
+		`{"holdout": 50, "model": "gru"}`:        "lower it to 40",
+		`{"score": "kernel"}`:                    "add model=gru",
+		`{"hidden": 16}`:                         "add model=gru",
+		`{"features": "levels"}`:                 "add model=gru",
+		`{"kernel": "santa", "carry_steps": 9}`:  "carry_steps=0",
+		`{"model": "gru", "window": 55}`:         "lower window or horizon",
+		`{"chains": 4096, "chain_length": 4096}`: "lower islands, chains",
 	} {
 		_, err := tryJob(table, 1, text)
 		if fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), want) {

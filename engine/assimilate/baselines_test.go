@@ -24,7 +24,7 @@ func crpsOf(r assimilate.Record, method, split string) float64 {
 // For y = 1 + 0.8 y[t-1] + N(0, 1), the best CRPS is 1/sqrt(pi), and a change has variance 2/1.8.
 func TestBaselinesReachWhatTheyShouldAndLeaveThePosteriorAlone(t *testing.T) {
 	const holdout, settings = 2000, `{"features": "levels", "horizon": 1, "window": 2, "hidden": 4, "head": 8,
-		"holdout": 2000, "forecast_draws": 256, "allow_negative": true, "frozen_after": 2`
+		"model": "gru", "holdout": 2000, "forecast_draws": 256, "allow_negative": true, "frozen_after": 2`
 	table := tableOf(t, autoregression(600+holdout, 1))
 	outcomes, last := runJob(t,
 		makeJob(t, table, 2, settings+`, "baselines": ["naive", "frozen", "finetuned", "offline"]}`))

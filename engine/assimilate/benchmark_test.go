@@ -23,7 +23,7 @@ func BenchmarkReferenceGradient(b *testing.B) {
 	benchmarkGradient(b,
 		makeJob(b, table, 1,
 			`{"features": "levels", "horizon": 1, "window": 10, "hidden": 32, "head": 64, "noise": 8, "draws": 8,
-				"batch": 32}`))
+				"batch": 32, "model": "gru"}`))
 }
 
 func benchmarkGradient(b *testing.B, job *query.Job) {

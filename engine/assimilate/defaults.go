@@ -180,7 +180,7 @@ func (s *Settings) takeSamplerAdvice(advice forecast.Advice) {
 }
 
 // fitSampler fills in what follows from the forecaster, and checks that the sampler can serve it.
-func (s *Settings) fitSampler(f forecast.Forecaster) error {
+func (s *Settings) fitSampler(f forecast.Forecaster, asksToCarry bool) error {
 	const mostExact = 64
 	traits, parameters := f.Traits(), f.Layout().Size()
 	s.Fill(traits.HasGradient, traits.Readable && parameters <= mostExact)
@@ -193,6 +193,9 @@ func (s *Settings) fitSampler(f forecast.Forecaster) error {
 	case !traits.HasGradient && (kernel.NeedsGradient() || s.HasBaseline("finetuned") || s.HasBaseline("offline")):
 		return fault.Invalidf("this forecaster has no gradient, so it takes only kernel=metropolis, " +
 			"and neither of the baselines finetuned and offline")
+	case asksToCarry && s.Kernel != "preconditioned": // Recorded settings never do: Fill has set the steps to 0.
+		return fault.Invalidf("carry_steps is for kernel=preconditioned, and this job's kernel is %s; "+
+			"set that kernel, or carry_steps=0", s.Kernel)
 	case s.Vary == "biases" && !slices.Contains(sharedWeights(f), 0):
 		return fault.Invalidf("vary=biases is for a network, and this forecaster has no biases")
 	case s.Asymptotics && (s.Kernel != "hmc" || parameters < 2 || parameters > 200):

@@ -70,10 +70,14 @@ func New(s Settings, seed random.Key, data *table.Table, pool *parallel.Pool) (*
 	if err != nil {
 		return nil, err
 	}
+	if err := model.Suits(task); err != nil {
+		return nil, err
+	}
 	advice := model.Advise(task)
 	if err := s.checkLength(task.Length, cmp.Or(advice.FewestSteps, usualFewestSteps)); err != nil {
 		return nil, err
 	}
+	asksToCarry := s.CarrySteps != nil && *s.CarrySteps > 0
 	s.complete(task, advice)
 	if err := s.checkPlanning(advice, declared != nil); err != nil {
 		return nil, err
@@ -88,7 +92,7 @@ func New(s Settings, seed random.Key, data *table.Table, pool *parallel.Pool) (*
 	if s.OwnModel == nil {
 		s.ModelValues = settings.Merge(s.ModelValues, settings.Encode(model))
 	}
-	if err := s.fitSampler(forecaster); err != nil {
+	if err := s.fitSampler(forecaster, asksToCarry); err != nil {
 		return nil, err
 	}
 

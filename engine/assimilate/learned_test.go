@@ -24,8 +24,7 @@ func TestWhichModelAJobGets(t *testing.T) {
 	data := tableOf(t, autoregression(60, 1))
 	for text, want := range map[string]string{
 		`{}`: "learned", `{"trust_outliers": true}`: "learned", `{"adapter_width": 4}`: "learned",
-		`{"hidden": 16}`: "gru", `{"window": 3}`: "gru", `{"features": "levels"}`: "gru", `{"score": "kernel"}`: "gru",
-		`{"model": "learned", "hidden": 16}`: "learned",
+		`{"model": "gru", "hidden": 16}`: "gru", `{"model": "learned", "hidden": 16}`: "learned",
 	} {
 		if got := makeJob(t, data, 1, text).Settings.Model; got != want {
 			t.Errorf("%s gets %s", text, got)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/forecast/field"
 	"github.com/prequel/prequel/engine/forecast/learned"
@@ -15,10 +16,10 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// models are all that a job can name. One that names none gets the first that suits its task.
+// models are all that a job can name.
 var models = []namedModel{
 	named[field.Model]("unet"),
-	named[learned.Model]("learned").yielding(),
+	named[learned.Model]("learned"),
 	named[neural.Model]("gru"),
 	named[linear.Model]("linear"),
 	named[mechanistic.Model]("formula").calledFor("formula"),
@@ -29,7 +30,6 @@ type namedModel struct {
 	name   string
 	keys   []settings.Key
 	decode func(settings.Values) (forecast.Model, error)
-	yields bool
 	// clue, for a forecast.Declared, is the key that chooses it. Nothing else does but its name.
 	clue string
 }
@@ -45,6 +45,11 @@ func named[M any, P interface {
 	return namedModel{name: name, keys: settings.Keys[M](), decode: decode}
 }
 
+// modelNamed takes one of the modelNames.
+func modelNamed(name string) namedModel {
+	return models[slices.IndexFunc(models, func(m namedModel) bool { return m.name == name })]
+}
+
 func modelNames() (names []string) {
 	for _, m := range models {
 		names = append(names, m.name)
@@ -54,11 +59,10 @@ func modelNames() (names []string) {
 }
 
 // modelKeys lists each once. Where models share a key, the first by name gives its bounds, and all describe it.
-// None has a default until its model is chosen, since setting a key may choose one.
+// None has a default until its model is chosen.
 func modelKeys() (keys []settings.Key) {
 	for _, name := range modelNames() {
-		m := models[slices.IndexFunc(models, func(m namedModel) bool { return m.name == name })]
-		for _, key := range m.keys {
+		for _, key := range modelNamed(name).keys {
 			key.Auto = cmp.Or(key.Auto, key.Default)
 			key.Default = ""
 			i := slices.Index(settings.Names(keys), key.Name)
@@ -77,41 +81,34 @@ func modelKeys() (keys []settings.Key) {
 	return keys
 }
 
-// chooseModel fills in the model's name.
-func (s *Settings) chooseModel(task *forecast.Task, declared forecast.Model) (model forecast.Model, err error) {
-	if declared != nil {
-		return declared, declared.Suits(task)
-	}
-	if s.OwnModel != nil {
-		return s.OwnModel, s.OwnModel.Suits(task)
-	}
-	for _, m := range models {
-		if s.Model != m.name && (s.Model != "" || m.clue != "" || m.yieldsTo(s.ModelValues)) {
-			continue
-		}
-		model, err = m.decode(s.ModelValues)
-		if err == nil {
-			err = model.Suits(task)
-		}
-		if err == nil {
-			s.Model = m.name
-			break
+// chooseModel fills in the model's name. A job that names none gets unet for a whole grid, and otherwise learned.
+func (s *Settings) chooseModel(task *forecast.Task, declared forecast.Model) (forecast.Model, error) {
+	switch {
+	case declared != nil:
+		return declared, nil
+	case s.OwnModel != nil:
+		return s.OwnModel, nil
+	case s.Model == "" && task.Grid != nil:
+		s.Model = "unet"
+	case s.Model == "":
+		s.Model = "learned"
+		if err := s.checkNoKeysOf("gru"); err != nil {
+			return nil, err
 		}
 	}
-	return model, err
+	return modelNamed(s.Model).decode(s.ModelValues)
 }
 
-// yielding returns a model that is not chosen for a job which sets another model's own keys.
-func (m namedModel) yielding() namedModel {
-	m.yields = true
-	return m
-}
-
-func (m namedModel) yieldsTo(values settings.Values) bool {
-	own := settings.Names(m.keys)
-	return m.yields && slices.ContainsFunc(modelKeys(), func(key settings.Key) bool {
-		return values.Has(key.Name) && !slices.Contains(own, key.Name)
-	})
+// checkNoKeysOf refuses a key of another model, which the job's own would silently pass over.
+func (s *Settings) checkNoKeysOf(other string) error {
+	own := settings.Names(modelNamed(s.Model).keys)
+	for _, key := range settings.Names(modelNamed(other).keys) {
+		if s.ModelValues.Has(key) && !slices.Contains(own, key) {
+			return fault.Invalidf("%s is not a setting of the default model, %s; add model=%s, or leave it out",
+				key, s.Model, other)
+		}
+	}
+	return nil
 }
 
 func (m namedModel) calledFor(key string) namedModel {

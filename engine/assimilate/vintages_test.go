@@ -40,7 +40,7 @@ func gauged(members int, expected func(r *rand.Rand, issued, member int, rain fl
 const gaugeRoles = `"targets": "flow", "known": "rain", "horizon": 2`
 
 var modelsWithInputs = map[string]string{
-	"learned": gaugeRoles, "gru": gaugeRoles + `, "hidden": 4, "window": 3`,
+	"learned": gaugeRoles, "gru": gaugeRoles + `, "model": "gru", "hidden": 4, "window": 3`,
 	"linear": gaugeRoles + `, "model": "linear", "features": "levels", "window": 1, "episode": 200, "chains": 4`,
 	"formula": `"model": "formula", "horizon": 2, "episode": 200, "chains": 8, "formula":
 		"input rain\na ~ normal(10, 1)\nb ~ normal(2, 0.3)\nobserve flow ~ normal(a + b*rain, 0.5)"`,

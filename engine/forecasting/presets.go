@@ -33,7 +33,8 @@ func generated(
 	}
 }
 
-// overPreset lets a preset's offline baseline go with its holdout.
+// overPreset drops what a preset has only for a setting that the request changes: its offline baseline goes with
+// its holdout, and its carry_steps with its kernel.
 func overPreset(preset, given settings.Values) settings.Values {
 	values := settings.Merge(preset, given)
 	s, err := settings.Pick[assimilate.Settings](values)
@@ -41,11 +42,14 @@ func overPreset(preset, given settings.Values) settings.Values {
 		others := slices.DeleteFunc(s.Baselines, func(name string) bool { return name == "offline" })
 		values["baselines"] = settings.Encode(assimilate.Rivals{Baselines: others})["baselines"]
 	}
+	if err == nil && given["carry_steps"] == nil && s.Kernel != "" && s.Kernel != "preconditioned" {
+		delete(values, "carry_steps")
+	}
 	return values
 }
 
-const lorenzNetwork = `"features": "levels", "horizon": 1, "window": 10, "hidden": 32, "head": 64, "draws": 8,
-	"episode": 100, "islands": 4, "chains": 1, "chain_length": 8, "max_stages": 3, "carry_steps": 850`
+const lorenzNetwork = `"model": "gru", "features": "levels", "horizon": 1, "window": 10, "hidden": 32, "head": 64,
+	"draws": 8, "episode": 100, "islands": 4, "chains": 1, "chain_length": 8, "max_stages": 3, "carry_steps": 850`
 
 var lorenzDepartures = []string{
 	"Adam carries each island, and its particles move by the preconditioned kernel, not by Algorithm 1 as printed. " +
@@ -117,8 +121,8 @@ var presets = []kind.Preset{
 		Departures: []string{"The source uses only Lorenz-96."},
 		Data:       generated(simulate.Systems["lorenz63"].WriteCSV, 4000),
 		Values: kind.MustParse(
-			`{"features": "levels", "horizon": 1, "window": 5, "head": 32, "episode": 100, "holdout": 1000,
-				"baselines": ["frozen", "finetuned", "offline"]}`),
+			`{"model": "gru", "features": "levels", "horizon": 1, "window": 5, "head": 32, "episode": 100,
+				"holdout": 1000, "baselines": ["frozen", "finetuned", "offline"]}`),
 	},
 	FieldPreset,
 	{

@@ -161,7 +161,8 @@ func TestAnExperimentGivesEachRunAFolderAndComparesThem(t *testing.T) {
 		t.Errorf("said %s, and wrote %q", said, rows)
 	}
 
-	Check(os.WriteFile("grid.json", []byte(`{"grid": {"window": [3, 500]}}`), 0o600))
+	const tooWide = `{"settings": {"model": "gru"}, "grid": {"window": [3, 500]}}`
+	Check(os.WriteFile("grid.json", []byte(tooWide), 0o600))
 	_, said = prequel(t, 2, "run data.csv --experiment grid.json --out other")
 	if !strings.Contains(said, "window=500: too few rows") {
 		t.Errorf("said %s", said)

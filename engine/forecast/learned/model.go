@@ -28,7 +28,8 @@ func (*Model) Suits(task *forecast.Task) error {
 	case task.Grid != nil:
 		return fault.Invalidf("model=learned is for series; for a whole grid use unet, or name some cells as targets")
 	case task.Scoring.Score != "energy" || task.Scoring.Beta != 1:
-		return fault.Invalidf("model=learned takes only the energy score, with beta 1; for others, use model=gru")
+		return fault.Invalidf("the default model, learned, takes only the energy score, with beta 1; " +
+			"for others, add model=gru")
 	}
 	return nil
 }

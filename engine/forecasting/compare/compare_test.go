@@ -195,8 +195,11 @@ func TestRowsAreLabelledByWhatWasVariedAndNothingElse(t *testing.T) {
 	file := Catchment(0, 120)
 	plain := func(pairs ...string) run {
 		values := Quick(append(pairs, "targets=flow")...)
-		for _, key := range []string{"window", "hidden", "head"} { // They would choose the model.
+		for _, key := range []string{"window", "hidden", "head"} { // The default model refuses them.
 			delete(values, key)
+		}
+		if !strings.Contains(fmt.Sprint(pairs), "model=") {
+			delete(values, "model")
 		}
 		job := Must(engine.NewJob(Must(engine.ParseSettings(values)),
 			kind.Inputs{Table: Must(ingest.Read(file, ingest.Options{}))}, parallel.NewPool(2)))
