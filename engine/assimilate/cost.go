@@ -24,12 +24,12 @@ const (
 type costing struct {
 	Plan
 	forecast.Cost
-	traits     forecast.Traits
+	forecaster forecast.Forecaster
 	parameters float64
 }
 
 func (j *Job) costing() costing {
-	return costing{j.Plan, j.Drawer.Cost(), j.Forecaster.Traits(), float64(j.Forecaster.Layout().Size())}
+	return costing{j.Plan, j.Drawer.Cost(), j.Forecaster, float64(j.Forecaster.Layout().Size())}
 }
 
 // Cost estimates the whole job's work, with that of writing its files.
@@ -46,7 +46,11 @@ func (j *Job) Cost() kind.Cost {
 func (c costing) examples() float64 { return cmp.Or(c.Share, 1) * float64(c.Observations()) }
 
 func (c costing) gradientSeconds(examples float64) float64 {
-	return examples*c.Gradient + weightSeconds*c.parameters
+	seconds := weightSeconds * c.parameters
+	if f, ok := c.forecaster.(forecast.Differentiable); ok {
+		seconds += examples * f.GradientSeconds()
+	}
+	return seconds
 }
 
 func (c costing) samplerSeconds() float64 {
@@ -71,8 +75,8 @@ func (c costing) samplerSeconds() float64 {
 	}
 	usualStages := 11 * math.Pow(examples/episodes/100, 0.25) // More examples take more.
 	stages := stagesPerDoubling + (episodes-1)*min(float64(s.MaxStages), usualStages)
-	if c.traits.Steep {
-		stages = (steepStages + episodes - 1) * float64(s.MaxStages)
+	if f, ok := c.forecaster.(forecast.Steep); ok {
+		stages = float64(f.FirstStages(s.MaxStages)) + (episodes-1)*float64(s.MaxStages)
 	}
 	if s.Vary == "biases" { // So few weights need about half as many.
 		stages /= 2
@@ -115,7 +119,7 @@ func (c costing) scoringSeconds() float64 {
 	if c.Groupings != nil { // Each member is drawn again, and moved.
 		seconds += 1.5 * c.backtested() * c.originSeconds(c.Members(), c.Settings.ForecastDraws)
 	}
-	if c.traits.Weights != "" {
+	if is[forecast.Pretrained](c.forecaster) {
 		seconds += c.backtested() * c.originSeconds(1, c.Settings.ForecastDraws)
 	}
 	return seconds

@@ -2,6 +2,7 @@ package assimilate
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -17,19 +18,23 @@ const FewestSteps = learned.FewestSteps
 // usualFewestSteps is the length below which nothing useful can be learned from the data alone.
 const usualFewestSteps = 20
 
-// newTask gives the columns their roles. A grid that is forecast whole has every cell as a target.
+// newTask gives the columns their roles.
 func (s *Settings) newTask(data *table.Table) (*forecast.Task, error) {
-	grid := data.Grid
-	if grid == nil || len(s.Targets) > 0 && !slices.Equal(s.Targets, []string{grid.Variable}) {
-		if s.Patch > 0 {
-			return nil, fault.Invalidf("patch is for a whole grid: a NetCDF file, " +
-				"or a table with columns time, lat, lon and a value")
-		}
-		if err := s.chooseRoles(data); err != nil {
-			return nil, err
-		}
-		return forecast.NewTask(data.AsRecorded(s.Inputs()), s.Roles)
+	if data.Grid != nil && (len(s.Targets) == 0 || slices.Equal(s.Targets, []string{data.Grid.Variable})) {
+		return s.newGridTask(data)
 	}
+	if s.Patch > 0 {
+		return nil, fault.Invalidf("patch is for a whole grid: a NetCDF file, " +
+			"or a table with columns time, lat, lon and a value")
+	}
+	if err := s.chooseRoles(data); err != nil {
+		return nil, err
+	}
+	return forecast.NewTask(data.AsRecorded(s.Inputs()), s.Roles)
+}
+
+// newGridTask has every cell of a grid as a target.
+func (s *Settings) newGridTask(data *table.Table) (*forecast.Task, error) {
 	if len(s.Inputs()) > 0 || len(s.Groups) > 0 {
 		return nil, fault.Invalidf("a grid takes its covariates from the reading option of that name, and has no " +
 			"groups; leave out known, past, static, censored, holidays and groups")
@@ -37,31 +42,32 @@ func (s *Settings) newTask(data *table.Table) (*forecast.Task, error) {
 	if err := s.checkGridCovariates(data); err != nil {
 		return nil, err
 	}
-	if s.Patch > 0 && (s.Score != "energy" || s.Beta != 1) {
+	if s.Patch > 0 && !s.IsPlainEnergy() {
 		return nil, fault.Invalidf("patch is for the energy score, with beta 1")
 	}
-	s.Targets = []string{grid.Variable}
-	task, err := forecast.NewTask(data, forecast.Roles{Targets: data.Columns[:grid.Cells()]})
-	if err == nil {
-		task.Grid = grid
-		task.GridCovariates = data.CovariateCells()
+	s.Targets = []string{data.Grid.Variable}
+	task, err := forecast.NewTask(data, forecast.Roles{Targets: data.Columns[:data.Grid.Cells()]})
+	if err != nil {
+		return nil, err
 	}
-	return task, err
+	task.Grid = data.Grid
+	task.GridCovariates = data.CovariateCells()
+	return task, nil
 }
 
 // extendTask adds what needs the horizon: the covariates of text, and the groups.
-func (s *Settings) extendTask(task *forecast.Task, data *table.Table, knowsEvents bool) error {
+func (s *Settings) extendTask(task *forecast.Task, data *table.Table, events []string) error {
 	data = data.AsRecorded(s.Inputs())
-	if err := task.AddTexts(data, s.Roles, knowsEvents); err != nil {
+	if err := task.AddTexts(data, s.Roles, events); err != nil {
 		return err
 	}
 	return task.AddGroups(data, s.Groups)
 }
 
 // checkPlanning refuses what the job's model cannot use, and puts the quantiles in order.
-func (s *Settings) checkPlanning(advice forecast.Advice, isDeclared bool) (err error) {
+func (s *Settings) checkPlanning(knowsEvents, isDeclared bool) (err error) {
 	switch {
-	case !advice.KnowsEvents && (s.Holidays != "" || s.Censored != "" || len(s.Static) > 0):
+	case !knowsEvents && (s.Holidays != "" || s.Censored != "" || len(s.Static) > 0):
 		return fault.Invalidf("holidays, censored and static are for model=learned, and this job's model is %s",
 			s.Model)
 	case isDeclared && len(s.Groups) > 0:
@@ -110,9 +116,7 @@ func (s *Settings) complete(task *forecast.Task, advice forecast.Advice) {
 	s.Draws = cmp.Or(s.Draws, advice.ScoreDraws, usualDraws)
 	s.Bandwidth = cmp.Or(s.Bandwidth, math.Sqrt(float64(len(task.Targets))))
 	s.takeSamplerAdvice(advice)
-	if advice.IsCalibrated {
-		s.Spread = cmp.Or(s.Spread, 1)
-	}
+	s.Spread = cmp.Or(s.Spread, Tuned(advice.Spread))
 	s.FrozenAfter = cmp.Or(s.FrozenAfter, max(1, training/s.Episode/10))
 	s.Baselines = append([]string{}, s.Baselines...) // Recorded as [], it overrides a preset's.
 	if s.Periods == nil {
@@ -182,15 +186,18 @@ func (s *Settings) takeSamplerAdvice(advice forecast.Advice) {
 // fitSampler fills in what follows from the forecaster, and checks that the sampler can serve it.
 func (s *Settings) fitSampler(f forecast.Forecaster, asksToCarry bool) error {
 	const mostExact = 64
-	traits, parameters := f.Traits(), f.Layout().Size()
-	s.Fill(traits.HasGradient, traits.Readable && parameters <= mostExact)
+	hasGradient, parameters := is[forecast.Differentiable](f), f.Layout().Size()
+	readable, isReadable := f.(forecast.Readable)
+	s.Fill(hasGradient, isReadable && len(readable.Coefficients()) <= mostExact)
 	kernel := s.NewKernel()
 	if kernel.Exact() || s.Islands == 1 {
 		s.Spread = cmp.Or(s.Spread, 1)
 	}
 	particles := s.Islands * s.Particles()
 	switch {
-	case !traits.HasGradient && (kernel.NeedsGradient() || s.HasBaseline("finetuned") || s.HasBaseline("offline")):
+	case !is[forecast.Scored](f) && !is[forecast.Batched](f):
+		return fmt.Errorf("the forecaster %s has no loss: it is neither Scored nor Batched", f.Traits().Name)
+	case !hasGradient && (kernel.NeedsGradient() || s.HasBaseline("finetuned") || s.HasBaseline("offline")):
 		return fault.Invalidf("this forecaster has no gradient, so it takes only kernel=metropolis, " +
 			"and neither of the baselines finetuned and offline")
 	case asksToCarry && s.Kernel != "preconditioned": // Recorded settings never do: Fill has set the steps to 0.

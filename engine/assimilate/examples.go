@@ -30,20 +30,27 @@ func newLearning(j *Job) *learning {
 		l.episodeEnds = append(l.episodeEnds, len(l.examples))
 	}
 	l.Sampler = &smc.Sampler{
-		Prior: j.Prior(), Loss: j.Forecaster.Loss(l.examples), Kernel: j.Settings.NewKernel(), Size: j.Settings.Size,
+		Prior: j.Prior(), Kernel: j.Settings.NewKernel(), Size: j.Settings.Size,
 		AdamShift: adamShift(j), Pool: j.Pool, FixedNoise: j.Seed.At(fixedNoiseStream),
 	}
-	if j.Mechanism != nil {
-		l.Batches = j.Mechanism.Batches(l.examples)
+	switch f := j.Forecaster.(type) {
+	case forecast.Batched:
+		l.Batches = f.Batches(l.examples)
+	case forecast.Scored:
+		l.Loss = f.Loss(l.examples)
 	}
 	return l
 }
 
 // warmUp has the forecaster work out every series' features on all the threads, and not one by one when asked.
 func (j *Job) warmUp(ctx context.Context) error {
+	preparer, ok := j.Forecaster.(forecast.Preparer)
+	if !ok {
+		return ctx.Err()
+	}
 	return j.Pool.Each(ctx, len(j.Series), func(_, series int) error {
 		if j.Series[series].End > 0 {
-			j.Forecaster.Trains(j.NewestOrigin(series))
+			preparer.Prepare(series)
 		}
 		return nil
 	})
@@ -69,9 +76,6 @@ func observedLeads(task *forecast.Task, at forecast.Origin, leads int) (count in
 }
 
 func (j *Job) checkExamples() error {
-	if j.IsPretrained() || j.Mechanism != nil { // Its prior is a forecast already.
-		return nil
-	}
 	const fewest = usualFewestSteps / 2
 	var count int
 	for episode := 1; episode <= j.Episodes() && count < fewest; episode++ {

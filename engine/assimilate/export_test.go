@@ -12,7 +12,3 @@ func (l *learning) Examples() []forecast.Origin { return l.examples }
 func (j *Job) Published(s State, review func(*hierarchy.Reconciled)) forecast.Source {
 	return j.published(s, review)
 }
-
-func (p Plan) UpdatePersistence(before Persistence, backtest []forecast.Summary, end int) Persistence {
-	return p.updatePersistence(before, backtest, end)
-}

@@ -15,7 +15,10 @@ import (
 // InputHashes returns, for each episode in turn, a hash of all the data that its state and results
 // depend on. Under the same settings, a checkpoint whose hash still matches need not be redone.
 func (j *Job) InputHashes() []string {
-	constants := j.Forecaster.Constants()
+	var constants []float64
+	if f, ok := j.Forecaster.(forecast.Foresighted); ok {
+		constants = f.Constants()
+	}
 	buffer := appendValues(nil, table.Values{Data: constants}, 0, len(constants))
 	if j.Holdout > 0 {
 		buffer = appendSteps(j.Task, buffer, 0, j.Length)

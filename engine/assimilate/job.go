@@ -43,10 +43,8 @@ type Job struct {
 	Forecaster forecast.Forecaster
 	// Drawer is the same forecaster, but its paths run through any issued forecasts of the covariates.
 	Drawer forecast.Forecaster
-	// Mechanism is the Forecaster if that is a mechanism, and otherwise nil.
-	Mechanism forecast.Mechanism
-	Seed      random.Key
-	Pool      *parallel.Pool
+	Seed   random.Key
+	Pool   *parallel.Pool
 
 	learning    func() *learning
 	fingerprint func() forecast.Fingerprint
@@ -79,10 +77,15 @@ func New(s Settings, seed random.Key, data *table.Table, pool *parallel.Pool) (*
 	}
 	asksToCarry := s.CarrySteps != nil && *s.CarrySteps > 0
 	s.complete(task, advice)
-	if err := s.checkPlanning(advice, declared != nil); err != nil {
+	eventModel, knowsEvents := model.(forecast.EventModel)
+	var events []string
+	if knowsEvents {
+		events = eventModel.EventColumns(s.Roles)
+	}
+	if err := s.checkPlanning(knowsEvents, declared != nil); err != nil {
 		return nil, err
 	}
-	if err := s.extendTask(task, data, advice.KnowsEvents); err != nil {
+	if err := s.extendTask(task, data, events); err != nil {
 		return nil, err
 	}
 	forecaster, err := model.New(task, pool.Size())
@@ -96,15 +99,15 @@ func New(s Settings, seed random.Key, data *table.Table, pool *parallel.Pool) (*
 		return nil, err
 	}
 
-	j := &Job{Plan: Plan{task, s}, Forecaster: forecaster, Seed: seed, Pool: pool, knowsEvents: advice.KnowsEvents}
+	j := &Job{Plan: Plan{task, s}, Forecaster: forecaster, Seed: seed, Pool: pool, knowsEvents: knowsEvents}
 	j.Drawer = forecast.WithScenarios(task, forecaster)
-	j.Mechanism, _ = forecaster.(forecast.Mechanism)
 	j.learning = sync.OnceValue(func() *learning { return newLearning(j) })
 	j.fingerprint = sync.OnceValue(func() forecast.Fingerprint { return forecast.FingerprintOf(forecaster) })
-	for _, check := range []func() error{j.checkExamples, j.checkForecastSize, rivals{j}.check} {
-		if err := check(); err != nil {
-			return nil, err
-		}
+	if advice.FewestSteps == 0 {
+		err = j.checkExamples()
+	}
+	if err := cmp.Or(err, j.checkForecastSize(), rivals{j}.check()); err != nil {
+		return nil, err
 	}
 	return j, nil
 }
@@ -154,7 +157,13 @@ func (j *Job) Mixture(s State, members int) forecast.Mixture {
 }
 
 // IsPretrained reports whether the job can forecast before it has learned anything.
-func (j *Job) IsPretrained() bool { return j.Forecaster.Traits().Weights != "" }
+func (j *Job) IsPretrained() bool { return is[forecast.Pretrained](j.Forecaster) }
+
+// is reports whether a forecaster meets an optional interface.
+func is[Optional any](f forecast.Forecaster) bool {
+	_, ok := f.(Optional)
+	return ok
+}
 
 // pretrained is the centre of the prior.
 func (j *Job) pretrained() forecast.Mixture {

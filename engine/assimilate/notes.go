@@ -29,9 +29,9 @@ func (j noter) all() note.Notes {
 			"a later one. "+
 			"Lower episode to get scores.")
 	}
-	if j.Forecaster.Traits().Readable && !j.Settings.NewKernel().Exact() {
+	if f, ok := j.Forecaster.(forecast.Readable); ok && !j.Settings.NewKernel().Exact() {
 		notes.Add("approximate_coefficients", "These %d coefficients are sampled only approximately. "+
-			"To read them, set kernel=hmc, which is exact but slower.", j.Forecaster.Layout().Size())
+			"To read them, set kernel=hmc, which is exact but slower.", len(f.Coefficients()))
 	}
 	return notes
 }
@@ -66,7 +66,7 @@ func (j noter) seriesNotes(series int) (notes note.Notes) {
 			of, leads, j.Horizon, j.Timeline.Label(at.Step+leads-1))
 	}
 	for target, name := range j.Targets {
-		if chance := j.Forecaster.JumpChance(at, target); chance > 0 {
+		if chance := forecast.JumpChance(j.Forecaster, at, target); chance > 0 {
 			notes.Add("outlier_doubted", "The newest %s%s, %g at %s, jumps far beyond any change before it. "+
 				"Until another reading confirms it, the forecast passes over it with a chance of %.0f%%; "+
 				"set trust_outliers if such jumps are real.",
@@ -77,11 +77,14 @@ func (j noter) seriesNotes(series int) (notes note.Notes) {
 }
 
 func (j noter) outsideNotes(series int) (notes note.Notes) {
+	if is[forecast.Mechanism](j.Forecaster) { // Its equations have their own say on what lies beyond.
+		return nil
+	}
 	at, of, leads := j.NewestOrigin(series), j.forSeries(series), j.LeadsKnown(series)
 	for k, name := range j.Known {
 		values := j.Series[series].Known[k]
 		seen := slices.DeleteFunc(slices.Clone(values.Between(0, at.Step)), math.IsNaN)
-		if len(seen) == 0 || j.Mechanism != nil { // A mechanism has its own say on what lies beyond.
+		if len(seen) == 0 {
 			continue
 		}
 		future := values.Between(at.Step, at.Step+leads)
@@ -176,10 +179,11 @@ func (j noter) groupNotes() (notes note.Notes) {
 }
 
 func (j noter) impossibleNotes() (notes note.Notes) {
-	if j.Mechanism == nil {
+	fallible, ok := j.Forecaster.(forecast.Fallible)
+	if !ok {
 		return nil
 	}
-	for _, at := range j.Mechanism.Impossible() {
+	for _, at := range fallible.Impossible() {
 		notes.Add("value_impossible", "Line %d of the model cannot give the %g that %s has%s at %s. The energy score "+
 			"counts it as a miss, and the hidden states pass over it. Under the log score the job stops there.",
 			at.Line, j.Observation(at.Series, at.Target, at.Step), note.Quote(j.Targets[at.Target]),

@@ -25,7 +25,7 @@ func RecordedPlan(s Settings, data *table.Table) (Plan, error) {
 		return Plan{}, err
 	}
 	s.describe(task)
-	return Plan{task, s}, s.extendTask(task, data, true)
+	return Plan{task, s}, s.extendTask(task, data, s.Known)
 }
 
 // Members is how many particles a forecast mixes. More would cost time and add nothing visible.

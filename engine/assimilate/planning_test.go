@@ -311,6 +311,7 @@ func TestAFarQuantileHasDrawsBeyondIt(t *testing.T) {
 
 func TestTotalsThatHaveBeenTooWideGetNarrower(t *testing.T) {
 	job := makeJob(t, together(12), 1, `{"horizon": 4}`)
+	share := float64(job.Settings.BacktestEvery) / 4
 	// The outcomes have an sd of 7 at each lead, and of 14 in total.
 	factorAfter := func(totalSD float64) float64 {
 		var backtest []forecast.Summary
@@ -327,7 +328,7 @@ func TestTotalsThatHaveBeenTooWideGetNarrower(t *testing.T) {
 				backtest = append(backtest, f)
 			}
 		}
-		return job.UpdatePersistence(assimilate.Persistence{}, backtest, 300).Factor()
+		return job.Forecaster.(forecast.Persistent).UpdatePersistence(forecast.Persistence{}, backtest, 300, share).Factor()
 	}
 	narrow, right, wide := factorAfter(11), factorAfter(14.1), factorAfter(20)
 	if narrow < 1.3 || math.Abs(right-1) > 0.3 || wide > 0.7 {

@@ -17,7 +17,7 @@ type State struct {
 	TypicalLoss float64
 	LogSpread   float64 // of the automatic spread
 	Baselines   Baselines
-	Persistence Persistence
+	Persistence forecast.Persistence
 	// Blends say, for each grouping, how the groups' two forecasts have fared.
 	Blends []hierarchy.BlendStats
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/smc"
@@ -49,12 +50,8 @@ func (j stepper) step(
 	plan := j.planEpisode(before, out.State.Gammas)
 	out.State.Islands, out.Record.Stages, err = j.learning().TemperWith(
 		ctx, plan, before.Islands, report, forIslands(executor))
-	if errors.Is(err, smc.ErrDiverged) && j.Mechanism != nil {
-		return out, cmp.Or(j.diagnose(ctx, before), err)
-	}
 	if errors.Is(err, smc.ErrDiverged) {
-		return out, fmt.Errorf("episode %d: %w; if the values are very large, use features that scale them",
-			episode, err)
+		return out, j.explainDivergence(ctx, before, err)
 	}
 	if err != nil {
 		return out, fmt.Errorf("episode %d: %w", episode, err)
@@ -63,17 +60,28 @@ func (j stepper) step(
 	return out, err
 }
 
-// steepStages is how many times the usual stages a steep loss gets on the way from the prior.
-const steepStages = 3
+// explainDivergence says why no particle of some island got through the episode after a state.
+func (j stepper) explainDivergence(ctx context.Context, before State, diverged error) error {
+	episode := before.Episode + 1
+	fallible, ok := j.Forecaster.(forecast.Fallible)
+	if !ok {
+		return fmt.Errorf("episode %d: %w; if the values are very large, use features that scale them",
+			episode, diverged)
+	}
+	_, end := j.StepsOf(episode)
+	members := j.Mixture(before, j.Members()).Members
+	err := j.Pool.Each(ctx, 1, func(slot, _ int) error { return fallible.Diagnose(ctx, slot, members, end) })
+	return cmp.Or(err, diverged)
+}
 
 func (j stepper) planEpisode(before State, gammas []float64) smc.Plan {
 	l := j.learning()
 	plan := smc.Plan{Blocks: l.blocks(gammas, j.Settings.Memory), Key: j.Seed.At(temperStream).At(len(gammas))}
-	// Any other loss may take as many as it needs on that way.
+	// On the way from the prior, only a steep loss has a bound on its stages.
 	if l.hasLearned(before) {
 		plan.MaxStages = j.Settings.MaxStages
-	} else if j.Forecaster.Traits().Steep {
-		plan.MaxStages = steepStages * j.Settings.MaxStages
+	} else if steep, ok := j.Forecaster.(forecast.Steep); ok {
+		plan.MaxStages = steep.FirstStages(j.Settings.MaxStages)
 	}
 	return plan
 }
@@ -94,8 +102,8 @@ func (j stepper) forecastEpisode(ctx context.Context, before State, out *Outcome
 		return err
 	}
 	out.Backtest, out.State.Blends, err = j.backtest(ctx, before, origins, to, key)
-	if j.Forecaster.Traits().HasPersistence {
-		out.State.Persistence = j.updatePersistence(before.Persistence, out.Backtest, to)
+	if f, ok := j.Forecaster.(forecast.Persistent); ok {
+		out.State.Persistence = f.UpdatePersistence(before.Persistence, out.Backtest, to, j.backtestShare())
 	}
 	for _, f := range out.Backtest {
 		out.Record.Disagreement += f.Disagreement / float64(len(out.Backtest))
@@ -114,9 +122,7 @@ func (j stepper) forecastEpisode(ctx context.Context, before State, out *Outcome
 
 // review does all that comes after an episode is learned.
 func (j stepper) review(ctx context.Context, out *Outcome) error {
-	if j.Mechanism != nil {
-		out.Record.Quantities = j.SummariseQuantities(out.State)
-	}
+	out.Record.Quantities = j.SummariseQuantities(out.State)
 	err := rivals(j).learn(ctx, out)
 	if err == nil && j.Holdout > 0 {
 		_, err = j.score(ctx, out.State, j.holdoutMembers(), j.holdoutSplit(), &out.Record)

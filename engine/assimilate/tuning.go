@@ -5,18 +5,14 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/prequel/prequel/engine/forecast"
 )
 
 // gamma is the weight of the next episode's losses.
 func (j stepper) gamma(s State) float64 {
-	switch {
-	case j.Settings.Gamma != 0:
-	case j.Forecaster.Traits().ExampleWorth > 0:
-		return j.Forecaster.Traits().ExampleWorth * j.stepGamma(s)
-	case j.Grid != nil: // Neighbouring cells are far from independent.
-		return j.stepGamma(s) / 4
-	case j.Forecaster.Traits().Leads > 1: // A path says more than one step, but far less than that many others.
-		return 2 * j.stepGamma(s)
+	if f, ok := j.Forecaster.(forecast.Weighted); ok && j.Settings.Gamma == 0 {
+		return f.ExampleWorth() * j.stepGamma(s)
 	}
 	return j.stepGamma(s)
 }
@@ -66,7 +62,7 @@ func (j stepper) updateTypicalLoss(ctx context.Context, s State) (float64, error
 	members := j.Mixture(s, j.Members()).Members
 	weights := slices.Repeat([]float32{1}, len(examples))
 	losses, err := l.Losses(ctx, members, examples, weights, j.Seed.At(gammaStream).At(s.Episode).At)
-	if j.Mechanism != nil { // Those that fail are about to lose their weight.
+	if is[forecast.Fallible](j.Forecaster) { // Particles that fail are about to lose their weight.
 		losses = slices.DeleteFunc(losses, func(loss float64) bool { return math.IsInf(loss, 1) })
 	}
 	var mean float64

@@ -11,10 +11,12 @@ import (
 )
 
 // Model is a family of forecasters. A built-in one is a pointer to its settings, as package settings reads them.
+// It may also be Declared, or an EventModel.
 type Model interface {
-	// Suits says why the model cannot forecast such columns, or is nil.
+	// Suits says why the model cannot forecast a task's columns, or is nil.
 	Suits(task *Task) error
-	// Advise comes before the task is complete. Its Episode and Periods are still only what the user gave.
+	// Advise comes before the task is complete. Its Episode and Periods are still only what the settings give.
+	// It is called whenever a job is opened, so it should not search the data for what they give already.
 	Advise(task *Task) Advice
 	// New fills in the model's own automatic settings, and returns a forecaster for that many threads.
 	// It takes next to no memory, so that a job can be refused by its Cost. Features come when first needed.
@@ -32,16 +34,17 @@ type Advice struct {
 	// only in their biases, and CarriedSampler takes the place of Sampler.
 	CarrySteps     int
 	CarriedSampler smc.Size
-	// FewestSteps is the least that it can forecast from.
+	// FewestSteps is the shortest series that the model can forecast. A model gives it if its prior is a forecast
+	// already, so that it needs no examples.
 	FewestSteps int
-	// IsCalibrated says that its mixtures need no learned spread.
-	IsCalibrated bool
-	// KnowsEvents says that it reads a task's Categories, and its series' Holidays, Censored and Static.
-	KnowsEvents bool
+	// Spread is 1 for a model whose mixtures are calibrated as they are. At 0 the job learns the spread.
+	Spread float64
 }
 
 // Forecaster is a model that has been fitted to the shape of a task. Its parameters are a flat vector, theta.
 // It is safe for concurrent use, if calls that run at the same time have different slots.
+//
+// It must also be Scored or Batched, which gives its loss. The other interfaces in optional.go are its own choice.
 type Forecaster interface {
 	Traits() Traits
 	// Layout names the parameters, and gives the scale of each one's prior, which is centred on 0.
@@ -49,52 +52,43 @@ type Forecaster interface {
 	Cost() Cost
 	// Trains reports whether the example at an origin may be learned from.
 	Trains(at Origin) bool
-	// Loss returns that of the examples at some origins, which it numbers in their order.
-	Loss(origins []Origin) smc.Loss
 	// Draw calls visit with the joint paths from each of a request's origins in turn, in the data's units.
-	// They are visit's to reorder, and last until it returns.
-	Draw(ctx context.Context, slot int, request Request, visit func(i int, paths Paths)) error
-	// Constants are the statistics, if any, that it takes from beyond the first episode. When they change,
-	// as rows are appended, every episode is redone. All else that it reads must lie before the origin,
+	// They are visit's to reorder, and last until it returns. All that it reads must lie before the origin,
 	// but for the known covariates.
-	Constants() []float64
-	// JumpChance is 0 unless it passes over a target's newest reading as an outlier. It is then the
-	// chance that it gives to the series having really gone there.
-	JumpChance(at Origin, target int) float64
+	Draw(ctx context.Context, slot int, request Request, visit func(i int, paths Paths)) error
+}
+
+// Scored is a forecaster whose loss takes one particle at a time.
+type Scored interface {
+	// Loss returns the loss of the examples at some origins, which it numbers in their order.
+	Loss(origins []Origin) smc.Loss
+}
+
+// Batched is a forecaster whose loss takes several particles at once, and may fail.
+type Batched interface {
+	// Batches returns the loss of the examples at some origins, which it numbers in their order.
+	Batches(origins []Origin) *smc.Batches
 }
 
 // Layout divides theta into named blocks. Its zero value is empty, and Add appends a block.
 type Layout = nn.Layout
 
-// Traits are what a job must know about a forecaster to sample it well.
+// Traits name a forecaster, and give the shape of its examples.
 type Traits struct {
 	// Name and Revision are part of its Fingerprint. The revision starts at 0. It must rise whenever the
 	// same parameters come to mean something else, as after a change to the features.
 	Name     string
 	Revision int
-	// Weights is the digest of its pretrained ones, if it has any, and is part of its Fingerprint too.
-	// With every parameter at 0, it then forecasts by those alone.
-	Weights string
-	// ExampleWorth, unless it is 0, is what one says, in independent steps. It sets the automatic gamma.
-	ExampleWorth float64
-	// HasGradient says that its Loss can give one.
-	HasGradient bool
-	// HasPersistence says that it heeds a Mixture's.
-	HasPersistence bool
-	// Leads is how many an example has. It may be fewer than the horizon, if paths feed on their own draws.
+	// Leads is how many leads an example has. It may be less than the horizon, if paths feed on their own draws.
 	Leads int
-	// Readable says that the parameters are coefficients that mean something one by one.
-	Readable bool
-	// Steep says that its loss is so steep that every stage is forced, even on the way from the prior.
-	Steep bool
-	// OriginsAtOnce is the most that one Request should have.
+	// OriginsAtOnce is the most origins that one Request should have.
 	OriginsAtOnce int
 }
 
 // Cost is what a forecaster takes. Times are in seconds of one core.
 type Cost struct {
-	// Loss and Gradient are those of one example.
-	Loss, Gradient float64
+	// Loss is the time of one example's loss.
+	Loss float64
 	// Share, unless it is 0, is that of all origins which it Trains on.
 	Share float64
 	// Features is that of working them out, once.
@@ -115,7 +109,7 @@ type Mixture struct {
 	// Spread multiplies the draws' distances from their mean.
 	Spread float64
 	// Persistence, unless it is 0, multiplies the odds of the part of a lead's variance that it shares with the other
-	// leads. Only a forecaster whose Traits have HasPersistence reads it.
+	// leads. Only a Persistent forecaster reads it.
 	Persistence float64
 }
 
@@ -145,6 +139,10 @@ type Fingerprint struct {
 
 // FingerprintOf returns a forecaster's.
 func FingerprintOf(f Forecaster) Fingerprint {
-	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q%s", f.Traits().Name, f.Layout().Names(), f.Traits().Weights))
+	var weights string
+	if pretrained, ok := f.(Pretrained); ok {
+		weights = pretrained.WeightsDigest()
+	}
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q%s", f.Traits().Name, f.Layout().Names(), weights))
 	return Fingerprint{Revision: f.Traits().Revision, Digest: fmt.Sprintf("%x", digest[:12])}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/prequel/prequel/engine/random"
-	"github.com/prequel/prequel/engine/smc"
 )
 
 // Declared is a Model that the user has written, and that names its own columns.
@@ -15,18 +14,28 @@ type Declared interface {
 }
 
 // Mechanism is a Forecaster whose parameters and hidden states mean something to the user. Its theta are the normal
-// scores of the parameters' own priors. It carries a state from step to step, and so its Loss is nil.
+// scores of the parameters' own priors. The learning loop asks only for its parts.
 type Mechanism interface {
 	Forecaster
-	// Batches takes the place of Loss.
-	Batches(origins []Origin) *smc.Batches
-	// Quantities name the parameters, and then what is reported of them.
-	Quantities() []string
-	QuantitiesAt(theta []float32) []float64
+	Batched
+	Reporter
+	Fallible
 	// Hidden names the states, and then what is reported of them.
 	Hidden() []string
 	// Follow takes some particles through a series. It visits each step in turn.
 	Follow(ctx context.Context, slot int, course Course, visit func(step int, hidden, targets [][]float64)) error
+}
+
+// Reporter is a forecaster that gives its parameters in the user's own terms. A job sums them up after each episode.
+type Reporter interface {
+	// Quantities names the parameters, and then what is reported of them.
+	Quantities() []string
+	// QuantitiesAt returns their values under one particle.
+	QuantitiesAt(theta []float32) []float64
+}
+
+// Fallible is a forecaster that some parameters or observations defeat. A particle that fails has an infinite loss.
+type Fallible interface {
 	// Diagnose says why none of some particles gets as far as a step, or is nil.
 	Diagnose(ctx context.Context, slot int, thetas [][]float32, end int) error
 	// Impossible lists a few observations that it could not give under any parameters.

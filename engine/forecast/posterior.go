@@ -38,7 +38,7 @@ const (
 	pathStream
 )
 
-func (p *Posterior) prepare(values []float64, horizon int) (*Task, Forecaster, error) {
+func (p *Posterior) prepare(values []float64, horizon int) (*Task, *simulated, error) {
 	roles := Roles{Targets: []string{"y"}}
 	data, err := table.New(table.Numbered(), nil, roles.Targets, table.Series{Numbers: [][]float64{values}})
 	if err != nil {
@@ -51,7 +51,7 @@ func (p *Posterior) prepare(values []float64, horizon int) (*Task, Forecaster, e
 	task.Horizon = horizon
 	task.AllowNegative = true
 	task.Scoring = Scoring{Score: "energy", Beta: 1, Draws: p.Simulator.Advise(task).ScoreDraws}
-	forecaster, err := p.Simulator.New(task, 0)
+	forecaster, err := p.Simulator.newForecaster(task)
 	return task, forecaster, err
 }
 

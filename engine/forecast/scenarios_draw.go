@@ -2,7 +2,8 @@ package forecast
 
 import "context"
 
-// WithScenarios makes a forecaster's paths run through a task's Scenarios. It still learns from the table's values.
+// WithScenarios makes a forecaster's paths run through a task's Scenarios. The result is only for drawing, and
+// meets none of the optional interfaces.
 func WithScenarios(task *Task, f Forecaster) Forecaster {
 	if !task.HasVintages() {
 		return f

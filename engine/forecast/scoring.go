@@ -12,3 +12,6 @@ type Scoring struct {
 	EnergyWeight float64 `json:"energy_weight" min:"0" max:"1000" default:"1" doc:"The weight of the energy score that is added to the variogram score, which alone cannot place a forecast."`
 	TotalWeight  float64 `json:"total_weight" min:"0" max:"100" default:"0.5" doc:"The weight of the score of a path's mean, which trains how its leads depend on each other."`
 }
+
+// IsPlainEnergy reports whether the loss is the energy score with beta 1.
+func (s Scoring) IsPlainEnergy() bool { return s.Score == "energy" && s.Beta == 1 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/smc"
 	"github.com/prequel/prequel/engine/table"
@@ -42,10 +43,18 @@ func (Simulator) Advise(*Task) Advice { return Advice{Periods: []float64{}, Scor
 
 // New implements Model.
 func (s Simulator) New(task *Task, _ int) (Forecaster, error) {
+	f, err := s.newForecaster(task)
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+func (s Simulator) newForecaster(task *Task) (*simulated, error) {
 	if len(s.Parameters) == 0 || s.Next == nil || s.Lags < 0 {
 		return nil, fault.Invalidf("a simulator needs some Parameters, Lags of 0 or more, and Next")
 	}
-	if task.Scoring.Score != "energy" || task.Scoring.Beta != 1 {
+	if !task.Scoring.IsPlainEnergy() {
 		return nil, fault.Invalidf("a simulator has only the energy score, with beta 1")
 	}
 	f := &simulated{Simulator: s, task: task}
@@ -65,14 +74,12 @@ type simulated struct {
 }
 
 func (*simulated) Traits() Traits {
-	return Traits{Name: "simulator", Leads: 1, Readable: true, OriginsAtOnce: 1}
+	return Traits{Name: "simulator", Leads: 1, OriginsAtOnce: 1}
 }
 
+func (f *simulated) Coefficients() []string { return f.layout.Names() }
+
 func (f *simulated) Layout() *Layout { return &f.layout }
-
-func (*simulated) Constants() []float64 { return nil }
-
-func (*simulated) JumpChance(Origin, int) float64 { return 0 }
 
 // Cost takes Next to be a few lines of arithmetic.
 func (f *simulated) Cost() Cost {
@@ -90,19 +97,11 @@ func (f *simulated) lagsAt(at Origin) []float64 {
 
 func (f *simulated) Trains(at Origin) bool { return !slices.ContainsFunc(f.lagsAt(at), math.IsNaN) }
 
-func widened(theta []float32) []float64 {
-	wide := make([]float64, len(theta))
-	for i, v := range theta {
-		wide[i] = float64(v)
-	}
-	return wide
-}
-
 func (f *simulated) Loss(origins []Origin) smc.Loss {
 	return func(
 		_ int, theta []float32, examples []int, weights []float32, noise random.Key, _ []float32,
 	) (sum float64) {
-		wide := widened(theta)
+		wide := simd.Widened(theta)
 		draws := make([]float64, f.task.Scoring.Draws)
 		var stream random.Stream
 		source := rand.New(&stream)
@@ -140,7 +139,7 @@ func (f *simulated) Draw(ctx context.Context, _ int, r Request, visit func(int, 
 		floor := f.task.Floor(at, 0)
 		source := rand.New(new(r.Key.At(i).Stream()))
 		for member, theta := range r.Members {
-			wide := widened(theta)
+			wide := simd.Widened(theta)
 			for draw := member * r.DrawsEach; draw < (member+1)*r.DrawsEach; draw++ {
 				for lead := range paths.Leads {
 					next := max(f.Next(wide, history[lead:][:f.Lags:f.Lags], source), floor)

@@ -63,11 +63,11 @@ func LevelsOf(data *table.Table, name string) []string {
 }
 
 // AddTexts adds the covariates of text that some roles name and have Levels for. The known ones become Categories.
-// Each also becomes a flag for each of those levels, unless it is known and the forecaster KnowsEvents.
-func (t *Task) AddTexts(data *table.Table, roles Roles, knowsEvents bool) error {
+// Each also becomes a flag for each of those levels, unless it is among the columns that the model reads as events.
+func (t *Task) AddTexts(data *table.Table, roles Roles, events []string) error {
 	var flags int
 	for _, list := range roles.Levels {
-		if !knowsEvents || !slices.Contains(roles.Known, list[0]) {
+		if !slices.Contains(events, list[0]) {
 			flags += len(list) - 2
 		}
 	}
@@ -83,7 +83,7 @@ func (t *Task) AddTexts(data *table.Table, roles Roles, knowsEvents bool) error 
 		if isKnown {
 			t.addCategory(c, codes)
 		}
-		if isKnown && knowsEvents {
+		if slices.Contains(events, c.Name) {
 			continue
 		}
 		for _, level := range list[2:] {

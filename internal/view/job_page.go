@@ -75,7 +75,7 @@ func forecastOf(work *forecasting.Work) *Forecast {
 	f.Series = work.SeriesNames()
 	f.IsField = work.Grid != nil
 	f.IsPretrained = work.IsPretrained()
-	f.HasCoefficients = work.Forecaster.Traits().Readable
+	f.HasCoefficients = work.HasCoefficients()
 	if m := work.Mechanism; m != nil {
 		f.Mechanism = &Mechanism{settings.Text(work.Settings.ModelValues["formula"]), m.Quantities(), m.Hidden()}
 	}

@@ -66,21 +66,27 @@ func (m *Model) New(task *forecast.Task, threads int) (forecast.Forecaster, erro
 	}
 	encoder := newEncoder(task, m.Window, m.Wrap && task.Grid.CirclesTheGlobe())
 	oneStep, err := network.New(task, network.Design{
-		Traits:  forecast.Traits{Name: "unet", Steep: true, OriginsAtOnce: 1},
+		Traits:  forecast.Traits{Name: "unet", OriginsAtOnce: 1},
 		Encoder: encoder,
 		Build: func(shape network.Shape, noises int) network.Network {
 			return newUNet(shape, widths{channels: m.Hidden, latent: m.Noise, noises: noises})
 		},
 	}, threads)
 	if task.Horizon == 1 {
-		return oneStep, err
+		return forecaster{oneStep}, err
 	}
-	return rolling{oneStep, encoder}, err
+	return rolling{forecaster{oneStep}, encoder}, err
 }
+
+// forecaster is a U-net that sees one step ahead.
+type forecaster struct{ *network.Forecaster }
+
+// FirstStages implements forecast.Steep.
+func (forecaster) FirstStages(later int) int { return 3 * later }
 
 // rolling forecasts several steps by a network that sees one ahead.
 type rolling struct {
-	*network.Forecaster
+	forecaster
 	encoder *encoder
 }
 

@@ -23,8 +23,7 @@ func (p *pasts) borrow(at forecast.Origin, target int, own []float64) []float64 
 	if len(p.periods) > 0 && p.periods[0] <= longestCycle {
 		cycle = max(cycle, int(math.Round(p.periods[0])))
 	}
-	hasSize := slices.ContainsFunc(own, func(v float64) bool { return math.Abs(v) > 0 })
-	if 2*len(own) > 3*cycle && (hasSize || len(own) > longestSilence) {
+	if 2*len(own) > 3*cycle && (hasSize(own) || len(own) > longestSilence) {
 		return nil
 	}
 	start := at.Step - len(own)
@@ -33,7 +32,7 @@ func (p *pasts) borrow(at forecast.Origin, target int, own []float64) []float64 
 	if length < 2*cycle || len(donors) == 0 {
 		return nil
 	}
-	keepsWhole := hasSize && isWhole(own)
+	keepsWhole := hasSize(own) && isWhole(own)
 	borrowed := make([]float64, length, length+len(own))
 	for back, end := 0, length; end > 0; back, end = back+1, end-cycle {
 		d := donors[back%len(donors)]
@@ -103,4 +102,9 @@ func (p *pasts) donors(at forecast.Origin, target int, own []float64, from int) 
 		return cmp.Compare(math.Abs(math.Log(a.factor)), math.Abs(math.Log(b.factor)))
 	})
 	return donors
+}
+
+// hasSize reports whether some value is observed and not zero.
+func hasSize(values []float64) bool {
+	return slices.ContainsFunc(values, func(v float64) bool { return math.Abs(v) > 0 })
 }

@@ -3,6 +3,7 @@ package learned
 import (
 	"sync"
 
+	"github.com/prequel/prequel/engine/cache"
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/forecast/learned/internal/events"
 	"github.com/prequel/prequel/engine/forecast/learned/internal/history"
@@ -20,8 +21,9 @@ type forecaster struct {
 	layout   nn.Layout
 	adapters []adapter
 
-	workspaces  []func() *workspace // by slot
-	outputs     outputCache
+	workspaces []func() *workspace // by slot
+	// outputs are kept since an episode's origins are forecast from several times over.
+	outputs     *cache.Cache[forecast.Origin, []networkOutput]
 	multipliers multiplierCache
 }
 
@@ -36,6 +38,7 @@ type workspace struct {
 
 func newForecaster(m Model, task *forecast.Task, inputs inputs, threads int) *forecaster {
 	f := &forecaster{Model: m, task: task, inputs: inputs, pasts: newPasts(task, m.TrustOutliers)}
+	f.outputs = cache.New[forecast.Origin, []networkOutput](mostCachedBytes)
 	for _, target := range task.Targets {
 		f.adapters = append(f.adapters, newAdapter(&f.layout, target, inputs, m.AdapterWidth))
 	}
@@ -47,19 +50,21 @@ func newForecaster(m Model, task *forecast.Task, inputs inputs, threads int) *fo
 
 // Traits implements forecast.Forecaster.
 func (f *forecaster) Traits() forecast.Traits {
-	// Neighbouring origins are scored on many of the same outcomes, so each says less than an independent one.
+	return forecast.Traits{Name: "learned", Leads: f.task.Horizon, OriginsAtOnce: 8}
+}
+
+// WeightsDigest implements forecast.Pretrained.
+func (*forecaster) WeightsDigest() string { return prior.Digest() }
+
+// ExampleWorth implements forecast.Weighted. Neighbouring origins are scored on many of the same outcomes, so each
+// says less than an independent one.
+func (f *forecaster) ExampleWorth() float64 {
 	overlap := f.ExampleShare * float64(f.task.Horizon-1) / exampleLeads
-	return forecast.Traits{
-		Name: "learned", Weights: prior.Digest(), HasGradient: true, Leads: f.task.Horizon, OriginsAtOnce: 8,
-		ExampleWorth: 1 / (1 + overlap), HasPersistence: true,
-	}
+	return 1 / (1 + overlap)
 }
 
 // Layout implements forecast.Forecaster.
 func (f *forecaster) Layout() *forecast.Layout { return &f.layout }
-
-// Constants implements forecast.Forecaster.
-func (f *forecaster) Constants() []float64 { return nil }
 
 // keyOf names the choices that are made once for an origin, whatever the job's seed.
 func keyOf(at forecast.Origin) random.Key { return random.Key(at.Series).At(at.Step) }
@@ -71,11 +76,14 @@ func (f *forecaster) Trains(at forecast.Origin) bool {
 		float64(keyOf(at)>>11)*0x1p-53 < f.ExampleShare
 }
 
-// JumpChance implements forecast.Forecaster.
+// JumpChance implements forecast.Doubter.
 func (f *forecaster) JumpChance(at forecast.Origin, target int) float64 {
 	_, chance := f.pasts.jump(at, target)
 	return chance
 }
+
+// GradientSeconds implements forecast.Differentiable.
+func (f *forecaster) GradientSeconds() float64 { return 2.5 * f.Cost().Loss }
 
 // Cost implements forecast.Forecaster. Its figures are fitted to the runs in docs/reference/limits.md.
 func (f *forecaster) Cost() forecast.Cost {
@@ -100,7 +108,7 @@ func (f *forecaster) Cost() forecast.Cost {
 		eventful = targets * float64(t.Observations())
 	}
 	return forecast.Cost{
-		Share: f.ExampleShare, Loss: leads * adapting, Gradient: 2.5 * leads * adapting,
+		Share: f.ExampleShare, Loss: leads * adapting,
 		Features: examples*(analysis+leads*targets*leadSeconds) + eventful*eventSeconds,
 		Origin: func(members, _ int) float64 {
 			return analysis/2 + float64(t.Horizon)*(targets*leadSeconds/2+float64(members)*adapting)

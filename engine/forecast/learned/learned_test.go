@@ -135,8 +135,4 @@ func TestTheWeightsArePartOfTheFingerprint(t *testing.T) {
 
 type retrained struct{ *forecaster }
 
-func (r retrained) Traits() forecast.Traits {
-	traits := r.forecaster.Traits()
-	traits.Weights = "others"
-	return traits
-}
+func (retrained) WeightsDigest() string { return "others" }

@@ -62,7 +62,7 @@ func (f *forecaster) fill(e *example, w *workspace, at forecast.Origin) {
 	}
 }
 
-// Loss implements forecast.Forecaster. It takes no draws, and so has no use for noise.
+// Loss implements forecast.Scored. It takes no draws, and so has no use for noise.
 func (f *forecaster) Loss(origins []forecast.Origin) smc.Loss {
 	const examplesAtOnce = 64
 	all := make([]example, len(origins))

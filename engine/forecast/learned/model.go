@@ -27,20 +27,23 @@ func (*Model) Suits(task *forecast.Task) error {
 	switch {
 	case task.Grid != nil:
 		return fault.Invalidf("model=learned is for series; for a whole grid use unet, or name some cells as targets")
-	case task.Scoring.Score != "energy" || task.Scoring.Beta != 1:
+	case !task.Scoring.IsPlainEnergy():
 		return fault.Invalidf("the default model, learned, takes only the energy score, with beta 1; " +
 			"for others, add model=gru")
 	}
 	return nil
 }
 
+// EventColumns implements forecast.EventModel.
+func (*Model) EventColumns(roles forecast.Roles) []string { return roles.Known }
+
 // Advise implements forecast.Model.
 func (*Model) Advise(task *forecast.Task) forecast.Advice {
 	advice := forecast.Advice{
-		FewestSteps: FewestSteps, BacktestEvery: backtestSpacing(task), IsCalibrated: true, KnowsEvents: true,
+		FewestSteps: FewestSteps, BacktestEvery: backtestSpacing(task), Spread: 1,
 		Sampler: smc.Size{Chains: 1, ChainLength: 16, Thin: 6, Batch: 16, MaxStages: 6},
 	}
-	if task.Timeline.IsCalendar() { // Each is taken up once the series is long enough.
+	if task.Periods == nil && task.Timeline.IsCalendar() { // Each is taken up once the series is long enough.
 		advice.Periods = []float64{}
 		for _, cycle := range task.Timeline.Cycles() {
 			if cycle <= forecast.LongestPeriod {

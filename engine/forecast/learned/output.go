@@ -2,8 +2,6 @@ package learned
 
 import (
 	"math"
-	"slices"
-	"sync"
 
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/forecast/learned/internal/history"
@@ -69,7 +67,7 @@ func (f *forecaster) runNetwork(w *workspace, at forecast.Origin, target int, ah
 
 	o := networkOutput{support: a.Support, warp: a.Warp, rows: make([]row, len(aheads))}
 	inputs := make(history.Features, 0, len(aheads)*f.inputs.width())
-	o.isSizeless = !slices.ContainsFunc(past.Values, func(v float64) bool { return math.Abs(v) > 0 })
+	o.isSizeless = !hasSize(past.Values)
 	habits := a.FindHabits()
 	for i, ahead := range aheads {
 		lead, r := &w.batch.Leads[i], &o.rows[i]
@@ -88,7 +86,7 @@ func (f *forecaster) runNetwork(w *workspace, at forecast.Origin, target int, ah
 
 // outputsAt has every lead of each target. One that has not begun has no rows.
 func (f *forecaster) outputsAt(w *workspace, at forecast.Origin) []networkOutput {
-	if all := f.outputs.get(at); all != nil {
+	if all, found := f.outputs.Get(at); found {
 		return all
 	}
 	aheads := make([]int, f.task.Horizon)
@@ -107,37 +105,10 @@ func (f *forecaster) outputsAt(w *workspace, at forecast.Origin) []networkOutput
 		}
 	}
 	if at.Scenario == nil { // No scenario is asked for twice.
-		f.outputs.put(at, all, len(all)*(len(aheads)*(4*f.inputs.width()+120)+8*len(all[0].surprises.Quick)+200))
+		bytes := len(all) * (len(aheads)*(4*f.inputs.width()+120) + 8*len(all[0].surprises.Quick) + 200)
+		f.outputs.Put(at, all, int64(bytes))
 	}
 	return all
 }
 
 const mostCachedBytes = 64 << 20
-
-// outputCache keeps the newest, since an episode's origins are forecast from several times over.
-type outputCache struct {
-	mutex        sync.Mutex
-	newer, older map[forecast.Origin][]networkOutput
-	newerBytes   int
-}
-
-func (c *outputCache) get(at forecast.Origin) []networkOutput {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if all := c.newer[at]; all != nil {
-		return all
-	}
-	return c.older[at]
-}
-
-func (c *outputCache) put(at forecast.Origin, all []networkOutput, bytes int) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.newer == nil || c.newerBytes+bytes > mostCachedBytes/2 {
-		c.older = c.newer
-		c.newer = map[forecast.Origin][]networkOutput{}
-		c.newerBytes = 0
-	}
-	c.newer[at] = all
-	c.newerBytes += bytes
-}

@@ -16,8 +16,15 @@ func (m *Model) New(task *forecast.Task, threads int) (forecast.Forecaster, erro
 	if err != nil {
 		return nil, err
 	}
-	return network.New(task, network.Design{
-		Traits:  forecast.Traits{Name: "linear", Readable: true, OriginsAtOnce: 32},
+	f, err := network.New(task, network.Design{
+		Traits:  forecast.Traits{Name: "linear", OriginsAtOnce: 32},
 		Encoder: encoder, Build: newLinear, HasDensity: true,
 	}, threads)
+	return forecaster{f}, err
 }
+
+// forecaster is a network whose weights can be read.
+type forecaster struct{ *network.Forecaster }
+
+// Coefficients implements forecast.Readable.
+func (f forecaster) Coefficients() []string { return f.Layout().Names() }

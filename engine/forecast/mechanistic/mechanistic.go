@@ -35,7 +35,7 @@ func (m *Model) Declare(forecast.Programs) (roles forecast.Roles, err error) {
 // Suits implements forecast.Model.
 func (m *Model) Suits(task *forecast.Task) error {
 	isLog := task.Scoring.Score == "log"
-	if !isLog && !filter.IsEnergy(task) {
+	if !isLog && !task.Scoring.IsPlainEnergy() {
 		return fault.Invalidf("model=formula takes the energy score, with beta 1, or the log score")
 	}
 	for target, name := range m.dynamics.Observed {

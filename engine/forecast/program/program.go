@@ -79,7 +79,7 @@ func (m *Model) checkNames() error {
 
 // Suits implements forecast.Model.
 func (m *Model) Suits(task *forecast.Task) error {
-	if !filter.IsEnergy(task) {
+	if !task.Scoring.IsPlainEnergy() {
 		return fault.Invalidf("model=program takes only the energy score, with beta 1")
 	}
 	return filter.Check(m.dynamics, task)

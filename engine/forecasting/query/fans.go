@@ -29,7 +29,7 @@ func forecastFan(j *Job, forecasts []forecast.Summary) report.Fan {
 	first, horizon := forecasts[0], j.Horizon
 	newest := j.Observation(first.Series, first.Target, first.Origin-1)
 	byStep := map[int]*forecast.Summary{}
-	if j.Forecaster.JumpChance(first.At(), first.Target) == 0 {
+	if forecast.JumpChance(j.Forecaster, first.At(), first.Target) == 0 {
 		byStep[first.Origin-1] = &forecast.Summary{
 			Origin:    first.Origin,
 			Quantiles: forecast.Quantiles(slices.Repeat([]float64{newest}, forecast.QuantileCount)),

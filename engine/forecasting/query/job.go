@@ -17,13 +17,23 @@ import (
 // Job is a job that can be asked questions. It is safe for concurrent use.
 type Job struct {
 	*assimilate.Job
+	// Mechanism is the Forecaster if that is a mechanism, and otherwise nil.
+	Mechanism forecast.Mechanism
+
 	data *table.Table
 	memo *memo
 }
 
 // NewJob takes the table that the job was made from.
 func NewJob(job *assimilate.Job, data *table.Table) *Job {
-	return &Job{Job: job, data: data, memo: new(memo)}
+	mechanism, _ := job.Forecaster.(forecast.Mechanism)
+	return &Job{Job: job, Mechanism: mechanism, data: data, memo: newMemo()}
+}
+
+// HasCoefficients reports whether the model's parameters can be read one by one.
+func (j *Job) HasCoefficients() bool {
+	_, ok := j.Forecaster.(forecast.Readable)
+	return ok
 }
 
 // withTable returns the same job on a changed table.

@@ -3,38 +3,38 @@ package query
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/cache"
 )
 
 // memo keeps the last few things that a job has worked out over all its series. A page asks for them again and again,
-// and several files hold them. The zero value is empty.
+// and several files hold them.
 type memo struct {
 	mutex   sync.Mutex
-	entries []*memoEntry // the most recently used last
+	entries *cache.Cache[string, *memoEntry]
+}
+
+func newMemo() *memo {
+	const mostEntries = 5
+	return &memo{entries: cache.New[string, *memoEntry](mostEntries)}
 }
 
 type memoEntry struct {
-	key string
 	// turn is held while the value is read or made.
 	turn  chan struct{}
 	value any
 }
 
-const memoEntries = 5
-
 func (m *memo) entry(key string) *memoEntry {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	e := &memoEntry{key: key, turn: make(chan struct{}, 1)}
-	if i := slices.IndexFunc(m.entries, func(e *memoEntry) bool { return e.key == key }); i >= 0 {
-		e = m.entries[i]
-		m.entries = slices.Delete(m.entries, i, i+1)
+	e, found := m.entries.Get(key)
+	if !found {
+		e = &memoEntry{turn: make(chan struct{}, 1)}
+		m.entries.Put(key, e, 1)
 	}
-	m.entries = append(m.entries, e)
-	m.entries = slices.Delete(m.entries, 0, max(0, len(m.entries)-memoEntries))
 	return e
 }
 

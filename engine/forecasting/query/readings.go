@@ -48,7 +48,7 @@ func (j *Job) Recents(s report.Selection, earlier *Job, meets func(float64) bool
 			didMeet := func(step int) bool { return existed && earlier.reading(place, target, step, meets).Meets }
 			recent := Recent{Series: j.Series[series].Name, Target: j.Targets[target], WasBack: true}
 			recent.Newest = j.reading(series, target, end-1, meets)
-			jumpChance := j.Forecaster.JumpChance(forecast.Origin{Series: series, Step: end}, target)
+			jumpChance := forecast.JumpChance(j.Forecaster, forecast.Origin{Series: series, Step: end}, target)
 			recent.IsDoubted = jumpChance > 0 || recent.Newest.MayMeet
 			for step := earlier.firstRecentStep(); step < end; step++ {
 				if reading := j.reading(series, target, step, meets); reading.Meets && !didMeet(step) {

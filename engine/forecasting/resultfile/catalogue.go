@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/report"
@@ -48,10 +49,10 @@ func lacksOf(j *query.Job) (no lacks) {
 	if !j.Settings.Follow {
 		no.issues = "this job does not follow its dataset; set follow"
 	}
-	if !j.Forecaster.Traits().Readable {
+	if !j.HasCoefficients() {
 		no.coefficients = "this job's model has no coefficients to read; the linear one has"
 	}
-	if !j.Forecaster.Traits().HasGradient {
+	if _, ok := j.Forecaster.(forecast.Differentiable); !ok {
 		no.gradient = "this job's model has no gradient to minimise its loss by"
 	}
 	if j.Mechanism == nil {

@@ -106,3 +106,12 @@ func mustFit(fits bool) {
 		panic("simd: matrix shapes do not fit")
 	}
 }
+
+// Widened returns a vector in double precision.
+func Widened(x []float32) []float64 {
+	wide := make([]float64, len(x))
+	for i, v := range x {
+		wide[i] = float64(v)
+	}
+	return wide
+}

@@ -110,6 +110,9 @@ func (a *auto) Units(at forecast.Origin, lead, target int) forecast.Units {
 	return units
 }
 
+// Prepare implements forecast.Preparer.
+func (a *auto) Prepare(series int) { a.series[series]() }
+
 // Trains wants a target that has been seen to change.
 func (a *auto) Trains(at forecast.Origin) bool {
 	targets := a.series[at.Series]().targets

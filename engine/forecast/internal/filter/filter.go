@@ -11,6 +11,7 @@ import (
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/formula"
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/smc"
 	"github.com/prequel/prequel/engine/table"
@@ -52,11 +53,6 @@ func Advice(task *forecast.Task, size smc.Size) forecast.Advice {
 	return forecast.Advice{
 		Episode: min(100, max(fewestSteps, task.Training()/episodes)), FewestSteps: fewestSteps, Sampler: size,
 	}
-}
-
-// IsEnergy reports whether a task has the plain energy score.
-func IsEnergy(task *forecast.Task) bool {
-	return task.Scoring.Score == "energy" && task.Scoring.Beta == 1
 }
 
 // Check refuses a task that is too short for a model's lags, or lacks one of its inputs in some series.
@@ -130,8 +126,6 @@ func (f *filter) Trains(at forecast.Origin) bool {
 	return at.Step >= f.task.Series[at.Series].First+f.Lags
 }
 
-func (*filter) JumpChance(forecast.Origin, int) float64 { return 0 }
-
 // Constants are the first values of the columns that begin late, which the steps before them read.
 func (f *filter) Constants() (constants []float64) {
 	for _, s := range f.task.Series {
@@ -151,18 +145,10 @@ func (f *filter) Constants() (constants []float64) {
 func (f *filter) Quantities() []string { return slices.Concat(f.Parameters, f.Reports) }
 
 func (f *filter) QuantitiesAt(theta []float32) []float64 {
-	return f.Dynamics.QuantitiesAt(widened(theta))
+	return f.Dynamics.QuantitiesAt(simd.Widened(theta))
 }
 
 func (f *filter) Hidden() []string { return f.Dynamics.Hidden }
-
-func widened(theta []float32) []float64 {
-	z := make([]float64, len(theta))
-	for i, v := range theta {
-		z[i] = float64(v)
-	}
-	return z
-}
 
 func (f *filter) Impossible() (found []forecast.Impossibility) {
 	const most = 3

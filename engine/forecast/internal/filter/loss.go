@@ -13,8 +13,6 @@ import (
 	"github.com/prequel/prequel/engine/smc"
 )
 
-func (*filter) Loss([]forecast.Origin) smc.Loss { return nil }
-
 // weightedStep is an example within its series.
 type weightedStep struct {
 	step   int

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/prequel/prequel/engine/formula"
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/random"
 )
 
@@ -60,7 +61,7 @@ func (f *filter) begin(slot, number int, thetas [][]float32, step int) *run {
 		if snapshot := f.snapshots.latest(p.name, step-s.Begins); snapshot != nil {
 			p.Restore(snapshot, s.inputs)
 		} else {
-			p.Start(widened(theta), f.Members, s.inputs, s.firsts, p.noise.At(-1))
+			p.Start(simd.Widened(theta), f.Members, s.inputs, s.firsts, p.noise.At(-1))
 		}
 		r.particles[i] = p
 	}

@@ -22,7 +22,7 @@ func (f *Forecaster) Cost() forecast.Cost {
 	encoder := f.Encoder.Cost()
 	forward := f.ForwardSeconds(f.runners[0].Draws)
 	cost := forecast.Cost{
-		Loss: forward, Gradient: backwardFactor * forward, Features: encoder.Prepare, HeldBytes: encoder.Bytes,
+		Loss: forward, Features: encoder.Prepare, HeldBytes: encoder.Bytes,
 		Origin: func(members, draws int) float64 {
 			return 2*encoder.Example + float64(members)*f.ForwardSeconds(max(1, draws/members))
 		},
@@ -34,7 +34,11 @@ func (f *Forecaster) Cost() forecast.Cost {
 		cost.Features += float64(examples) * encoder.Example
 	} else {
 		cost.Loss += encoder.Example
-		cost.Gradient += encoder.Example
 	}
 	return cost
+}
+
+// GradientSeconds implements forecast.Differentiable. It adds a backward pass to the loss.
+func (f *Forecaster) GradientSeconds() float64 {
+	return f.Cost().Loss + (backwardFactor-1)*f.ForwardSeconds(f.runners[0].Draws)
 }

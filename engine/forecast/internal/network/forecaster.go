@@ -24,9 +24,9 @@ type Encoder interface {
 	// chance, otherwise 0, that the series has really gone there.
 	Jump(at forecast.Origin, target int) (size, chance float64)
 	Cost() EncoderCost
-	// These are as in a forecast.Forecaster.
+	// Trains reports whether the example at an origin may be learned from.
 	Trains(at forecast.Origin) bool
-	Constants() []float64
+	forecast.Foresighted
 }
 
 // EncoderCost is what an encoder takes. Times are in seconds of one core.
@@ -39,7 +39,7 @@ type EncoderCost struct {
 
 // Design is all that sets one kind of network apart.
 type Design struct {
-	// Traits needs no HasGradient or Leads.
+	// Traits needs no Leads, which the encoder gives.
 	Traits  forecast.Traits
 	Encoder Encoder
 	// Build returns a network with up to that many added noises. With none it forecasts one point.
@@ -68,7 +68,6 @@ func New(task *forecast.Task, d Design, threads int) (*Forecaster, error) {
 		scoring.Rule = score.Weighted(scoring.Rule, areas)
 	}
 	f := &Forecaster{Encoder: d.Encoder, task: task, traits: d.Traits}
-	f.traits.HasGradient = true
 	f.traits.Leads = d.Encoder.Shape().Horizon
 	for range threads {
 		f.network = d.Build(d.Encoder.Shape(), noises)
@@ -124,7 +123,25 @@ func (f *Forecaster) Traits() forecast.Traits { return f.traits }
 // Layout implements forecast.Forecaster.
 func (f *Forecaster) Layout() *forecast.Layout { return f.network.Layout() }
 
-// JumpChance implements forecast.Forecaster.
+// Prepare implements forecast.Preparer, for an encoder that is one.
+func (f *Forecaster) Prepare(series int) {
+	if preparer, ok := f.Encoder.(forecast.Preparer); ok {
+		preparer.Prepare(series)
+	}
+}
+
+// ExampleWorth implements forecast.Weighted.
+func (f *Forecaster) ExampleWorth() float64 {
+	switch {
+	case f.task.Grid != nil: // Neighbouring cells are far from independent.
+		return 0.25
+	case f.traits.Leads > 1: // A path says more than one step, but far less than that many others.
+		return 2
+	}
+	return 1
+}
+
+// JumpChance implements forecast.Doubter.
 func (f *Forecaster) JumpChance(at forecast.Origin, target int) float64 {
 	_, chance := f.Jump(at, target)
 	return chance
@@ -141,7 +158,7 @@ type numbered struct {
 
 func (n *numbered) Fill(b *Batch, i, example int) { n.Encode(b, i, n.origins[example]) }
 
-// Loss implements forecast.Forecaster.
+// Loss implements forecast.Scored.
 func (f *Forecaster) Loss(origins []forecast.Origin) smc.Loss {
 	var from Examples = &numbered{f.Encoder, origins}
 	if f.keepsExamples(len(origins)) {

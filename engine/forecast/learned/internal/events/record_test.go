@@ -43,7 +43,7 @@ func recordOf(days int, isSigned bool, withFlyer func(v float64) float64) *Recor
 	task := Must(forecast.NewTask(data, roles))
 	task.Horizon = 2
 	task.AllowNegative = isSigned
-	Check(task.AddTexts(data, roles, true))
+	Check(task.AddTexts(data, roles, roles.Known))
 	return New(task, 0)
 }
 

@@ -1,4 +1,4 @@
-package assimilate
+package learned
 
 import (
 	"math"
@@ -7,20 +7,10 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// Persistence is the evidence on a forecast.Mixture's, as a weighted mean of what each episode has shown.
-//
-// A correlation of 0.05 between leads is too faint for the loss of a few of them to see, and yet it widens a total
-// over two weeks by a third. So the totals in the backtest set it.
-type Persistence struct{ Sum, Weight float64 }
-
-// Factor is 1 with no evidence.
-func (p Persistence) Factor() float64 {
-	const priorWeight, least, most = 3, 0.05, 4
-	return min(max((priorWeight+p.Sum)/(priorWeight+p.Weight), least), most)
-}
-
-// updatePersistence takes in the totals in a backtest whose outcomes came before a step.
-func (p Plan) updatePersistence(before Persistence, backtest []forecast.Summary, end int) Persistence {
+// UpdatePersistence implements forecast.Persistent.
+func (f *forecaster) UpdatePersistence(
+	before forecast.Persistence, backtest []forecast.Summary, end int, share float64,
+) forecast.Persistence {
 	const (
 		kept = 0.95
 		// A total's distance from its median, over what it should be, has this sd and grows by this power of the true
@@ -29,18 +19,18 @@ func (p Plan) updatePersistence(before Persistence, backtest []forecast.Summary,
 		// Series err together, so their number counts only to a power.
 		seriesPower = 0.8
 	)
-	t := tallyTotals(p.Task, backtest, end)
+	t := tallyTotals(f.task, backtest, end)
 	shared := t.shared / t.count
 	if !(shared > 0) {
 		return before
 	}
 	series := float64(len(t.series))
-	cases := t.count / series * math.Pow(series, seriesPower) * p.backtestShare()
+	cases := t.count / series * math.Pow(series, seriesPower) * share
 	used := before.Factor()
 	perMiss := used * 2 / missPower / shared // how the factor changes with the mean miss
 	weight := cases / (perMiss * missSD * perMiss * missSD)
 	shown := used + perMiss*(t.misses/t.count-1)
-	return Persistence{kept*before.Sum + weight*shown, kept*before.Weight + weight}
+	return forecast.Persistence{Sum: kept*before.Sum + weight*shown, Weight: kept*before.Weight + weight}
 }
 
 // totalsTally sums over some totals.

@@ -1,7 +1,6 @@
 package assimilate
 
 import (
-	"context"
 	"math"
 	"slices"
 
@@ -40,11 +39,15 @@ func (j *Job) PriorState() State {
 	return State{Islands: sampler.Start(j.Seed.At(priorStream))}
 }
 
-// QuantityDraws has a list for each of the mechanism's quantities.
+// QuantityDraws returns the draws of each quantity that the forecaster reports, if it is a Reporter.
 func (j *Job) QuantityDraws(s State) [][]float64 {
-	columns := make([][]float64, len(j.Mechanism.Quantities()))
+	reporter, ok := j.Forecaster.(forecast.Reporter)
+	if !ok {
+		return nil
+	}
+	columns := make([][]float64, len(reporter.Quantities()))
 	for _, theta := range slices.Concat(j.Posterior(s)...) {
-		for k, v := range j.Mechanism.QuantitiesAt(theta) {
+		for k, v := range reporter.QuantitiesAt(theta) {
 			columns[k] = append(columns[k], v)
 		}
 	}
@@ -75,11 +78,4 @@ func (j *Job) JudgeParameters(s State) []skill.Finding {
 	}
 	return []skill.Finding{{Topic: "islands", Tone: "warn", Text: "The sampler's islands disagree about " +
 		fault.List(names) + ", so do not rely on the posterior there. Raise thin, and then members."}}
-}
-
-// diagnose says why no particle of some island got through the episode after a state.
-func (j stepper) diagnose(ctx context.Context, before State) error {
-	_, end := j.StepsOf(before.Episode + 1)
-	members := j.Mixture(before, j.Members()).Members
-	return j.Pool.Each(ctx, 1, func(slot, _ int) error { return j.Mechanism.Diagnose(ctx, slot, members, end) })
 }
