@@ -10,7 +10,7 @@ import (
 	"github.com/prequel/prequel/engine/kind"
 )
 
-// kinds is the table of them. A request that gives no clue is of the first.
+// kinds is the table of the kinds of job. A request that gives no clue is of the first.
 var kinds = []kindEntry{
 	{forecasting.Kind, func(r kind.Request, own *ownViews) (work kind.Work, err error) {
 		own.forecasts, err = forecasting.Open(r)
@@ -42,7 +42,7 @@ type ownViews struct {
 	control   *control.Work
 }
 
-// Forecasts refuses a job that makes none.
+// Forecasts returns the work of a job that forecasts, and refuses any other job.
 func (j *Job) Forecasts() (*forecasting.Work, error) {
 	return viewOf(j, j.own.forecasts, "a job that forecasts")
 }
@@ -70,13 +70,13 @@ func KindNames() (names []string) {
 	return names
 }
 
-// entryNamed gives the first for any name but a kind's.
+// entryNamed returns the kind that has a name, or else the first kind.
 func entryNamed(name string) kindEntry { return kinds[max(0, slices.Index(KindNames(), name))] }
 
-// KindNamed takes one of the KindNames.
+// KindNamed returns the kind that has one of the KindNames.
 func KindNamed(name string) *kind.Kind { return entryNamed(name).Kind }
 
-// Presets lists every kind's.
+// Presets lists every kind's presets.
 func Presets() (all []kind.Preset) {
 	for _, k := range kinds {
 		all = append(all, k.Presets...)

@@ -32,7 +32,7 @@ func (j *Job) costing() costing {
 	return costing{j.Plan, j.Drawer.Cost(), j.Forecaster, float64(j.Forecaster.Layout().Size())}
 }
 
-// Cost estimates the whole job's work, with that of writing its files.
+// Cost estimates the whole job's work, including that of writing its files.
 func (j *Job) Cost() kind.Cost {
 	c := j.costing()
 	return kind.Cost{

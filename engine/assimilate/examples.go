@@ -56,7 +56,7 @@ func (j *Job) warmUp(ctx context.Context) error {
 	})
 }
 
-// observedOrigins lists those whose last lead is in an episode, and that have something observed on both sides.
+// observedOrigins lists the origins whose last lead is in an episode, and that have something observed on both sides.
 func (j *Job) observedOrigins(episode int) []forecast.Origin {
 	from, to := j.StepsOf(episode)
 	leads := j.Forecaster.Traits().Leads
@@ -64,7 +64,7 @@ func (j *Job) observedOrigins(episode int) []forecast.Origin {
 	return slices.DeleteFunc(origins, func(at forecast.Origin) bool { return observedLeads(j.Task, at, leads) == 0 })
 }
 
-// observedLeads counts those of an origin's first leads at which some target is observed.
+// observedLeads counts the leads, among an origin's first few, at which some target is observed.
 func observedLeads(task *forecast.Task, at forecast.Origin, leads int) (count int) {
 	for step := at.Step; step < at.Step+leads; step++ {
 		isObserved := func(target table.Values) bool { return table.Observed(target.At(step)) }

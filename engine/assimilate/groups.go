@@ -8,7 +8,7 @@ import (
 	"github.com/prequel/prequel/engine/random"
 )
 
-// JointRequest asks for the paths from one origin. They go with those of any other series under the same key.
+// JointRequest asks for the paths from one origin. They go with the paths of any other series under the same key.
 func JointRequest(mix forecast.Mixture, at forecast.Origin, draws int, key random.Key) forecast.Request {
 	return forecast.Request{
 		Mixture: mix, Origins: []forecast.Origin{at}, To: 1, Key: key.At(at.Series), IsJoint: true,
@@ -29,7 +29,7 @@ func (j *Job) Reconciler(s State, draws int, key random.Key) hierarchy.Reconcile
 }
 
 // published is what the job forecasts by in a state, with any groups adding up. It takes origins in the order of their
-// steps. Unless review is nil, it is called with the outlook from each step.
+// steps. Unless review is nil, it is called with the reconciled forecast from each step.
 func (j *Job) published(s State, review func(*hierarchy.Reconciled)) forecast.Source {
 	if j.Groupings == nil {
 		return j.Predictive(s)
@@ -80,7 +80,8 @@ func visitReconciled(
 	return reconciled, nil
 }
 
-// backtest also returns the state's leanings, with what the outcomes before a step add to them.
+// backtest forecasts from some origins. It also returns the state's blend statistics, with what the outcomes before a
+// step add to them.
 func (j stepper) backtest(
 	ctx context.Context, s State, origins []forecast.Origin, end int, key random.Key,
 ) (forecasts []forecast.Summary, blends []hierarchy.BlendStats, err error) {

@@ -76,7 +76,8 @@ func appendPlanning(task *forecast.Task, buffer []byte, series, from, to int) []
 	return buffer
 }
 
-// appendVintages appends those that the origins [from, to) are the first to use. From its newest, a series uses all.
+// appendVintages appends the issued forecasts of covariates that the origins [from, to) are the first to use. From its
+// newest, a series uses all.
 func appendVintages(buffer []byte, s *forecast.Series, from, to int) []byte {
 	for k, vintages := range s.Vintages {
 		for _, v := range vintages {

@@ -82,7 +82,7 @@ func (p Plan) judge(ctx context.Context, source forecast.Source, on split) ([][]
 	return groups, err
 }
 
-// metricsOf returns one, or none if there are no outcomes.
+// metricsOf returns a method's one metric, or none if there are no outcomes.
 func metricsOf(task *forecast.Task, method string, on split, outcomes [][]metric.Outcome) []Metric {
 	scores, scored := metric.Summarise(outcomes, task.Areas())
 	if !scored {

@@ -45,7 +45,7 @@ func dailyTable(days int, cell func(day time.Time) any) *table.Table {
 	return Must(ingest.Read(file, ingest.Options{}))
 }
 
-// finalPaths is that of a series once a job has run.
+// finalPaths returns the forecast of a series once a job has run.
 func finalPaths(t *testing.T, data *table.Table, series int, settings string) query.SeriesForecast {
 	t.Helper()
 	job := makeJob(t, data, 2, settings)

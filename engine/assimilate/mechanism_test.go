@@ -62,7 +62,7 @@ func kalman(y []float64, a float64) (logLikelihood float64, states []distuv.Norm
 	return logLikelihood, states
 }
 
-// exactPosterior is that of a, with the log of the evidence.
+// exactPosterior returns the exact posterior of a, with the log of the evidence.
 func exactPosterior(y []float64) (mean, sd, logEvidence float64) {
 	grid := floats.Span(make([]float64, 400), -0.9975, 0.9975)
 	weights := make([]float64, len(grid))

@@ -16,7 +16,7 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// models are all that a job can name.
+// models are all the models that a job can name.
 var models = []namedModel{
 	named[field.Model]("unet"),
 	named[learned.Model]("learned"),
@@ -45,7 +45,7 @@ func named[M any, P interface {
 	return namedModel{name: name, keys: settings.Keys[M](), decode: decode}
 }
 
-// modelNamed takes one of the modelNames.
+// modelNamed returns the model that has one of the modelNames.
 func modelNamed(name string) namedModel {
 	return models[slices.IndexFunc(models, func(m namedModel) bool { return m.name == name })]
 }
@@ -58,8 +58,8 @@ func modelNames() (names []string) {
 	return names
 }
 
-// modelKeys lists each once. Where models share a key, the first by name gives its bounds, and all describe it.
-// None has a default until its model is chosen.
+// modelKeys lists each key of any model once. Where models share a key, the first by name gives its bounds, and all
+// describe it. None has a default until its model is chosen.
 func modelKeys() (keys []settings.Key) {
 	for _, name := range modelNames() {
 		for _, key := range modelNamed(name).keys {
@@ -116,7 +116,7 @@ func (m namedModel) calledFor(key string) namedModel {
 	return m
 }
 
-// declaredModel is nil unless the job's model names its own columns. It gives those their roles.
+// declaredModel is nil unless the job's model names its own columns. It gives the columns their roles.
 func (s *Settings) declaredModel(data *table.Table) (forecast.Model, error) {
 	for _, m := range slices.Backward(models) {
 		if m.clue == "" || s.OwnModel != nil || s.Model != m.name && (s.Model != "" || !s.ModelValues.Has(m.clue)) {

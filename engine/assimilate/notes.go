@@ -123,7 +123,7 @@ func (j noter) categoryNotes() (notes note.Notes) {
 	return notes
 }
 
-// levelsAround lists those of a category that have come with an observation, and those in the horizon.
+// levelsAround lists the levels of a category that have come with an observation, and those in the horizon.
 func levelsAround(task *forecast.Task, category int) (past, future []string) {
 	levels := task.Categories[category].Levels
 	isPast, isFuture := make([]bool, len(levels)), make([]bool, len(levels))

@@ -36,7 +36,7 @@ func (out Outcome) Encode() (map[string][]byte, error) {
 	return results, errors.Join(recordErr, backtestErr, baselinesErr)
 }
 
-// encodeRecord returns one as it is stored.
+// encodeRecord returns a record as it is stored.
 func encodeRecord(r Record) ([]byte, error) {
 	return recordFormat.Encode(storedRecord{
 		Episode: r.Episode, Gamma: r.Gamma, Spread: r.Spread, Disagreement: r.Disagreement,
@@ -129,7 +129,7 @@ func (p Plan) DecodeIssue(data []byte) (all []forecast.Summary, err error) {
 	return all, err
 }
 
-// Places has that of each series, by its name.
+// Places returns the place of each series, by its name.
 func (p Plan) Places() map[string]int {
 	places := map[string]int{}
 	for place, name := range p.SeriesNames() {

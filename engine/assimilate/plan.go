@@ -39,7 +39,7 @@ func (p Plan) holdoutMembers() int {
 	return min(p.Members(), p.Settings.Islands*max(1, 16/p.Settings.Islands))
 }
 
-// LeadsKnown counts those from a series' newest origin, up to the first at which a known covariate is lacking.
+// LeadsKnown counts the leads from a series' newest origin, up to the first at which a known covariate is lacking.
 func (p Plan) LeadsKnown(series int) int {
 	s, origin := &p.Series[series], p.NewestOrigin(series).Step
 	leads := min(max(s.Reach-origin, 0), p.Horizon)
@@ -85,7 +85,7 @@ func (p Plan) Obstacle(series int) error {
 		fault.List(lacking), p.forSeries(series), when))
 }
 
-// forSeries names one in a sentence, unless it is the only one.
+// forSeries names a series in a sentence, unless it is the only one.
 func (p Plan) forSeries(series int) string {
 	if len(p.Series) == 1 {
 		return ""
@@ -103,7 +103,7 @@ func (p Plan) Forecastable() (all []int) {
 	return all
 }
 
-// DrawsFor is how many the newest forecast takes, so that enough lie beyond each of some rising extra levels.
+// DrawsFor is how many draws the newest forecast takes, so that enough lie beyond each of some rising extra levels.
 func (p Plan) DrawsFor(extra []float64) int {
 	const beyond = 16
 	draws := p.Settings.ForecastDraws

@@ -37,7 +37,7 @@ func panelOf(items, days int, header string, cells func(item, day int) string) *
 	return Must(ingest.Read(file, ingest.Options{Series: []string{"item"}}))
 }
 
-// pretrainedForecast is that of a series before the job has learned anything.
+// pretrainedForecast returns the forecast of a series before the job has learned anything.
 func pretrainedForecast(t *testing.T, job *query.Job, series string) query.SeriesForecast {
 	t.Helper()
 	return Must(job.Forecast(t.Context(), assimilate.State{}, Must(job.Select(series, "")).Series))

@@ -21,7 +21,7 @@ func QuantileNames(extra []float64) (names []string) {
 	return names
 }
 
-// ExtraLevels puts some in order, and leaves out repeats and the usual ones.
+// ExtraLevels puts some quantile levels in order, and leaves out repeats and the usual ones.
 func ExtraLevels(levels []float64) ([]float64, error) {
 	const most, farthest = 100, 0.001
 	isTooFar := func(p float64) bool { return p < farthest || p > 1-farthest }
@@ -33,5 +33,5 @@ func ExtraLevels(levels []float64) ([]float64, error) {
 	return slices.DeleteFunc(levels, func(p float64) bool { return slices.Contains(usual, levelName(p)) }), nil
 }
 
-// QuantilesOf lists a summary's in the order of their names.
+// QuantilesOf lists a summary's quantiles in the order of their names.
 func QuantilesOf(s forecast.Summary) []float64 { return append(s.Quantiles[:], s.Extra...) }

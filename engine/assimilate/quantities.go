@@ -61,7 +61,7 @@ func (j *Job) SummariseQuantities(s State) (all []Marginal) {
 	return all
 }
 
-// JudgeParameters finds those on which the islands disagree. Their forecasts may agree all the same.
+// JudgeParameters finds the parameters on which the islands disagree. Their forecasts may agree all the same.
 func (j *Job) JudgeParameters(s State) []skill.Finding {
 	var names []string
 	columns := j.QuantityDraws(s)

@@ -19,7 +19,7 @@ type rivals struct{ *Job }
 // PriorMethod names the backtest of a pretrained forecaster by itself, which the verdict compares with.
 const PriorMethod = "prior"
 
-// mostOfflineEpisodes bounds those for which the offline baseline takes AdamSteps.
+// mostOfflineEpisodes bounds the episodes for which the offline baseline takes AdamSteps.
 const mostOfflineEpisodes = 100
 
 // banks names the job's Kalman baselines, in order.
@@ -46,7 +46,7 @@ type namedSource struct {
 	forecast.Source
 }
 
-// sources are those of the job's baselines that can forecast from any origin, with what they know before a step.
+// sources returns the baselines that can forecast from any origin, with what they know before a step.
 func (r rivals) sources(b Baselines, known int) []namedSource {
 	all := []namedSource{
 		{"naive", baseline.Naive(r.Task, known, r.Pool)},

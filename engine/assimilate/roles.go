@@ -26,7 +26,7 @@ func DefaultRoles(data *table.Table, taken []string, horizon int) (targets, know
 	return targets, known
 }
 
-// chooseRoles fills in those that were left open, and checks that every named column exists and has one role.
+// chooseRoles fills in the roles that were left open, and checks that every named column exists and has one role.
 func (s *Settings) chooseRoles(data *table.Table) error {
 	if len(s.Targets) == 0 {
 		targets, known := DefaultRoles(data, s.Inputs(), s.Horizon)
@@ -68,7 +68,7 @@ func (s Settings) checkGridCovariates(data *table.Table) error {
 	return nil
 }
 
-// Inputs are the names in every role but that of a target. That in holidays may be no column's.
+// Inputs are the names in every role but the targets'. The name in holidays may be a place, and no column.
 func (s *Settings) Inputs() []string {
 	names := slices.Concat(s.Known, s.Past, s.Static, []string{s.Censored, s.Holidays}, slices.Concat(s.Groups...))
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
@@ -127,7 +127,7 @@ func (s *Settings) chooseLevels(data *table.Table) error {
 	return nil
 }
 
-// takeRoles checks a declared model's against the table, and against any that the settings give.
+// takeRoles checks a declared model's roles against the table, and against any that the settings give.
 func (s *Settings) takeRoles(roles forecast.Roles, data *table.Table) error {
 	agree := func(given, declared []string) bool {
 		given = slices.Sorted(slices.Values(given))

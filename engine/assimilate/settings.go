@@ -19,11 +19,11 @@ type Settings struct {
 	Planning
 
 	Model string `json:"model" auto:"program with a forecaster; unet for a whole grid; else learned" doc:"The forecaster: a pretrained network with an adapter, a generative recurrent network, a linear one whose coefficients can be read, a generative U-net for fields, or your own model as a formula or a program."`
-	// ModelValues are those of every model's own keys. Each model takes its own, and passes over the rest.
+	// ModelValues are the values of every model's own keys. Each model takes its own, and passes over the rest.
 	ModelValues settings.Values `json:"-"`
-	// OwnModel, unless it is nil, is a Go program's, and takes the place of those two.
+	// OwnModel, unless it is nil, is a Go program's model, and takes the place of Model and ModelValues.
 	OwnModel forecast.Model `json:"-"`
-	// Programs, unless it is nil, are those that model=program can name.
+	// Programs, unless it is nil, are the simulators that model=program can name.
 	Programs forecast.Programs `json:"-"`
 	Periods  []float64         `json:"periods" min:"2" max:"1000000" auto:"the calendar's cycles and one other clear cycle if there is any; for gru and linear, those that fit twice in the data, and the other only without dates" doc:"The lengths of seasonal cycles, in time steps."`
 
@@ -87,13 +87,13 @@ func (t Tuned) MarshalJSON() ([]byte, error) {
 // AmendKeys implements settings.Amender.
 func (Settings) AmendKeys(keys map[string]*settings.Key) { keys["model"].Enum = modelNames() }
 
-// Keys lists a job's own, with those of the models after "model".
+// Keys lists a job's own keys, with the models' keys after "model".
 func Keys() []settings.Key {
 	own := settings.Keys[Settings]()
 	return slices.Insert(own, slices.Index(settings.Names(own), "model")+1, modelKeys()...)
 }
 
-// Decode reads the values of the Kind's keys, and passes over any others. It applies no default.
+// Decode reads the values of the Keys, and passes over any others. It applies no default.
 func Decode(values settings.Values) (Settings, error) {
 	s, err := settings.Pick[Settings](values)
 	if err != nil {

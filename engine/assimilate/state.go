@@ -21,7 +21,7 @@ type State struct {
 	// Blends say, for each grouping, how the groups' two forecasts have fared.
 	Blends []hierarchy.BlendStats
 
-	// Digest is that of the checkpoint that it was read from, and otherwise empty.
+	// Digest is the hash of the checkpoint that the state was read from, and otherwise empty.
 	Digest string
 }
 
@@ -39,10 +39,10 @@ type Record struct {
 	Spread  float64     `json:"spread"`
 	Metrics []Metric    `json:"metrics"`
 	Stages  []smc.Stage `json:"-"`
-	// Disagreement is the mean of that of the episode's backtest forecasts.
+	// Disagreement is the islands' mean disagreement over the episode's backtest forecasts.
 	Disagreement float64      `json:"disagreement"`
 	Asymptotics  *Asymptotics `json:"-"`
-	// Quantities are those of a mechanism, after the episode.
+	// Quantities are the marginals of what the forecaster reports, after the episode.
 	Quantities []Marginal `json:"-"`
 }
 
@@ -56,7 +56,7 @@ type Metric struct {
 	Blocks []metric.Block `json:"-"`
 }
 
-// Metric finds one. Its scores are NaN if there is none.
+// Metric finds a method's metric on a split. Its scores are NaN if there is none.
 func (r Record) Metric(method, split string) Metric {
 	for _, m := range r.Metrics {
 		if m.Method == method && m.Split == split {

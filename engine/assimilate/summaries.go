@@ -12,7 +12,7 @@ import (
 	"github.com/prequel/prequel/engine/random"
 )
 
-// Summaries are those of the first leads from each origin, as far as the known covariates reach.
+// Summaries summarises the forecasts of the first leads from each origin, as far as the known covariates reach.
 func (p Plan) Summaries(
 	ctx context.Context, source forecast.Source, origins []forecast.Origin, leads int, key random.Key,
 ) ([]forecast.Summary, error) {
@@ -41,7 +41,7 @@ func (p Plan) Summarise(at forecast.Origin, paths forecast.Paths, leads int, ext
 	return all
 }
 
-// Totals are those over the first leads, of each target that has begun.
+// Totals summarises the sums over the first leads, of each target that has begun.
 func (p Plan) Totals(at forecast.Origin, paths forecast.Paths, leads int, extra []float64) (all []forecast.Summary) {
 	totals := make([]float64, paths.Draws)
 	for target := range paths.Targets {
@@ -58,7 +58,7 @@ func (p Plan) Totals(at forecast.Origin, paths forecast.Paths, leads int, extra 
 	return all
 }
 
-// summary fills one in from some draws, which it reorders.
+// summary fills a summary in from some draws, which it reorders.
 func (p Plan) summary(s forecast.Summary, draws, extra []float64) forecast.Summary {
 	sorter := sorters.Get().(*metric.Sorter)
 	defer sorters.Put(sorter)
@@ -81,7 +81,7 @@ func meanAndDisagreement(draws []float64, islands int) (mean, share float64) {
 	return mean, share
 }
 
-// HoldoutForecasts visits those one step ahead of every held-out step, in order and some at a time.
+// HoldoutForecasts visits the forecasts one step ahead of every held-out step, in order and some at a time.
 func (j *Job) HoldoutForecasts(ctx context.Context, s State, visit func([]forecast.Summary) error) error {
 	const forecastsAtOnce = 100_000
 	holdout := j.holdoutSplit()

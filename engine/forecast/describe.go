@@ -39,7 +39,7 @@ func (t *Task) readCensored(data *table.Table) error {
 // IsCensored reports whether a series' values at a step are only lower bounds.
 func (s *Series) IsCensored(step int) bool { return s.Censored.At(step) > 0 }
 
-// HolidayColumn is the column that Holidays names, or "" if it names none of a table's.
+// HolidayColumn is the column that Holidays names, or "" if it names no column of a table.
 func (r Roles) HolidayColumn(data *table.Table) string {
 	if slices.Contains(data.Keys, r.Holidays) || data.Summary.Column(r.Holidays).Name != "" {
 		return r.Holidays

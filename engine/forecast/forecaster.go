@@ -23,7 +23,7 @@ type Model interface {
 	New(task *Task, threads int) (Forecaster, error)
 }
 
-// Advice is what a model would have in place of a job's usual defaults. Zero values leave those.
+// Advice is what a model would have in place of a job's usual defaults. A zero value keeps the default.
 type Advice struct {
 	Episode, BacktestEvery int
 	// Periods is empty, and not nil, for a model that has no use for any.
@@ -89,15 +89,15 @@ type Traits struct {
 type Cost struct {
 	// Loss is the time of one example's loss.
 	Loss float64
-	// Share, unless it is 0, is that of all origins which it Trains on.
+	// Share, unless it is 0, is the share of all origins that the forecaster Trains on.
 	Share float64
-	// Features is that of working them out, once.
+	// Features is the time to work out the features, once.
 	Features float64
-	// Origin is that of some draws from one origin, by a mixture with some members.
+	// Origin is the time of some draws from one origin, by a mixture with some members.
 	Origin func(members, draws int) float64
-	// HeldBytes are those of its features, once it has them all.
+	// HeldBytes is the memory of the forecaster's features, once it has them all.
 	HeldBytes float64
-	// ScratchBytes are those of one thread while it takes some draws of one example.
+	// ScratchBytes is the memory of one thread while it takes some draws of one example.
 	ScratchBytes func(draws int) float64
 }
 
@@ -124,7 +124,7 @@ type Request struct {
 	// IsJoint asks that the same draw of every series and target be one joint draw, in any request with as many
 	// draws. A forecaster that cannot tell how they move together shares only its members between them.
 	IsJoint bool
-	// FirstDraw is the place of its first among those of a larger request, of which it is a part.
+	// FirstDraw is the place of the request's first draw among the draws of a larger request, of which it is a part.
 	FirstDraw int
 	// WithoutHolidays names any to forecast as if they did not take place.
 	WithoutHolidays []string
@@ -133,11 +133,11 @@ type Request struct {
 // Fingerprint says which forecaster some parameters belong to.
 type Fingerprint struct {
 	Revision int
-	// Digest is that of its name, its parameters' names and any pretrained weights.
+	// Digest is a hash of the forecaster's name, its parameters' names and any pretrained weights.
 	Digest string
 }
 
-// FingerprintOf returns a forecaster's.
+// FingerprintOf returns a forecaster's fingerprint.
 func FingerprintOf(f Forecaster) Fingerprint {
 	var weights string
 	if pretrained, ok := f.(Pretrained); ok {

@@ -77,7 +77,7 @@ func (t *Task) AddGroups(data *table.Table, groupings [][]string) error {
 	return nil
 }
 
-// groupNames has that of each series' group, such as "store=A / kind=beer".
+// groupNames returns the name of each series' group, such as "store=A / kind=beer".
 func groupNames(data *table.Table, columns []string) ([]string, error) {
 	parts := make([][]string, len(data.Series))
 	for _, column := range columns {
@@ -139,7 +139,7 @@ func (t *Task) meanOf(group *Series, column func(*Series) table.Values) table.Va
 	return table.Values{Data: means}
 }
 
-// Week is the number of steps in one, or 1 where that is not a whole number above 1.
+// Week is the number of steps in a week, or 1 where that is not a whole number above 1.
 func (t *Task) Week() int {
 	const week = 7 * table.Day
 	switch stride := t.Timeline.Stride(); {

@@ -34,7 +34,7 @@ func (p Paths) Clone() (clone Paths) {
 	return clone
 }
 
-// Set copies some others, into its own memory if that has the room.
+// Set copies other paths, into these paths' own memory if that has the room.
 func (p *Paths) Set(other Paths) {
 	other.Values = append(p.Values[:0], other.Values...)
 	other.Closed = slices.Clone(other.Closed)

@@ -34,7 +34,7 @@ func (t *Task) ClearPeriod() float64 {
 	return period
 }
 
-// withoutCycles takes out the mean at each point of those that are whole, and fit a few times.
+// withoutCycles takes out the mean at each point of the cycles that are whole, and fit a few times.
 func withoutCycles(column, cycles []float64) []float64 {
 	column = slices.Clone(column)
 	for _, cycle := range cycles {

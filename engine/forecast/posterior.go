@@ -19,7 +19,7 @@ type Posterior struct {
 	// Gamma weighs the loss against the prior. About one over the sd of the noise in a step makes the
 	// posterior as wide as Bayes' rule would. The default is 1.
 	Gamma float64
-	// Size is that of the sampler. Its zero values give 2 islands of 512 particles.
+	// Size is the size of the sampler. Its zero values give 2 islands of 512 particles.
 	Size smc.Size
 	Seed random.Key
 
@@ -98,8 +98,8 @@ func (p *Posterior) members() [][]float32 {
 	return slices.Concat(smc.EqualDraws(p.islands, p.Seed.At(memberStream))...)
 }
 
-// Draws returns each parameter's, by its name. They have equal weight, and the same place in each list is
-// one joint draw. There are none before the first Update.
+// Draws returns each parameter's draws, by its name. They have equal weight, and the same place in each list is one
+// joint draw. There are none before the first Update.
 func (p *Posterior) Draws() map[string][]float64 {
 	draws := map[string][]float64{}
 	for _, theta := range p.members() {

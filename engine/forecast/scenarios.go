@@ -25,7 +25,7 @@ func (t *Task) KnownBetween(at Origin, k, from, to int) []float64 {
 	return values
 }
 
-// Future is a known covariate's in the origin's scenario, or nil.
+// Future returns a known covariate's values in the origin's scenario, or nil.
 func (at Origin) Future(k int) []float64 {
 	if at.Scenario == nil || k >= len(*at.Scenario) {
 		return nil
@@ -75,7 +75,8 @@ func (t *Task) Scenarios(at Origin) []Scenario {
 	return all
 }
 
-// courses are those of one known covariate: an ensemble's members, or a single forecast with some of its past errors.
+// courses returns the possible futures of one known covariate: an ensemble's members, or a single forecast with some of
+// its past errors.
 func (t *Task) courses(at Origin, k int) (courses [][]float64) {
 	s := &t.Series[at.Series]
 	if s.IsGroup() {
@@ -110,7 +111,7 @@ func (t *Task) courses(at Origin, k int) (courses [][]float64) {
 	return courses
 }
 
-// meanCourses are a group's, whose covariates are the means of its members'.
+// meanCourses returns the courses of a group, whose covariates are the means of its members'.
 func (t *Task) meanCourses(at Origin, k int) (means [][]float64) {
 	var all [][][]float64
 	var count int
@@ -130,14 +131,14 @@ func (t *Task) meanCourses(at Origin, k int) (means [][]float64) {
 	return means
 }
 
-// covariate is a known one of one series, with the forecasts of it that may be used.
+// covariate is a known covariate of one series, with the forecasts of it that may be used.
 type covariate struct {
 	values   table.Values
 	vintages []table.Vintage
 	horizon  int
 }
 
-// asOf leaves those that had been issued by an origin.
+// asOf leaves the forecasts that had been issued by an origin.
 func (c covariate) asOf(origin int) covariate {
 	c.vintages = c.vintages[:sort.Search(len(c.vintages), func(i int) bool { return c.vintages[i].From > origin })]
 	return c
@@ -154,7 +155,7 @@ func (c covariate) covering(step int) (v table.Vintage, ok bool) {
 	return v, false
 }
 
-// course is one member's from an origin. Where nothing had been forecast, the value before holds.
+// course returns one member's forecast from an origin. Where nothing had been forecast, the value before holds.
 func (c covariate) course(origin, member int) []float64 {
 	course, last := make([]float64, c.horizon), c.values.At(origin-1)
 	for lead := range course {

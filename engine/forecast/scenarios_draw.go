@@ -61,7 +61,7 @@ func (d scenarioDrawer) Draw(ctx context.Context, slot int, request Request, vis
 	return nil
 }
 
-// partFor asks for those draws from the origin at i that fall to the scenario at a place.
+// partFor asks for the draws from the origin at i that fall to the scenario at a place.
 func (r Request) partFor(i int, scenarios []Scenario, place int) Request {
 	draws, at := r.DrawsEach*len(r.Members), r.Origins[i]
 	at.Scenario = &scenarios[place]

@@ -11,13 +11,13 @@ import (
 // QuantileCount is the number of a Summary's quantiles: those at 0.05, 0.1, ..., 0.95.
 const QuantileCount = 19
 
-// Quantiles are those of one Summary.
+// Quantiles are the usual quantiles of one Summary.
 type Quantiles = [QuantileCount]float64
 
 // QuantileLevel is the probability of quantile i.
 func QuantileLevel(i int) float64 { return float64(i+1) / (QuantileCount + 1) }
 
-// QuantilesOf reorders the draws.
+// QuantilesOf returns the usual quantiles of some draws, which it reorders.
 func QuantilesOf(draws []float64, sorter *metric.Sorter) (quantiles Quantiles) {
 	for i := range quantiles {
 		quantiles[i] = QuantileLevel(i)
@@ -26,7 +26,7 @@ func QuantilesOf(draws []float64, sorter *metric.Sorter) (quantiles Quantiles) {
 	return quantiles
 }
 
-// ExtraQuantiles are those at some rising levels, or nil if there are none. It reorders the draws.
+// ExtraQuantiles returns the quantiles at some rising levels, or nil if there are none. It reorders the draws.
 func ExtraQuantiles(draws, levels []float64, sorter *metric.Sorter) []float64 {
 	if len(levels) == 0 {
 		return nil

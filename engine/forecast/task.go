@@ -21,10 +21,10 @@ type Roles struct {
 	Holidays string     `json:"holidays,omitempty" doc:"A country or region, such as US or DE-BY, or a column that holds one for each series."`
 }
 
-// MostPeriods bounds a task's.
+// MostPeriods bounds a task's periods.
 const MostPeriods = 8
 
-// LongestPeriod is in steps.
+// LongestPeriod bounds the length of a period, in steps.
 const LongestPeriod = 1_000_000
 
 // Task is what is to be forecast, and in which episodes it is learned. It shares its values with its table.
@@ -39,12 +39,12 @@ type Task struct {
 	Timeline  table.Timeline
 	// Grid is nil unless the targets are all its cells.
 	Grid *table.Grid
-	// GridCovariates has the values of each cell of each of the grid's.
+	// GridCovariates has the values of each cell of each of the grid's covariates.
 	GridCovariates [][]table.Values
 	Series         []Series
 	// YesNo says, of each target, whether its file gave it as yes and no.
 	YesNo []bool
-	// Steps is the table's. Length is the number up to the newest observation of a target.
+	// Steps is the number of time steps in the table. Length is the number up to the newest observation of a target.
 	Steps, Length int
 
 	// Horizon is how many steps ahead a forecast goes. Each of them is a lead.
@@ -206,7 +206,7 @@ func (t *Task) StepsOf(episode int) (from, to int) {
 // HeldOut returns the steps [from, to) that are held out.
 func (t *Task) HeldOut() (from, to int) { return t.Training(), t.Length }
 
-// Origins lists those at the multiples of every in [from, to), in each series that has begun by then.
+// Origins lists the origins at the multiples of every in [from, to), in each series that has begun by then.
 func (t *Task) Origins(from, to, every int) (origins []Origin) {
 	for step := (max(from, 1) + every - 1) / every * every; step < to; step += every {
 		for i := range t.Series {
@@ -218,8 +218,8 @@ func (t *Task) Origins(from, to, every int) (origins []Origin) {
 	return origins
 }
 
-// NewestOrigin is that just after a series' newest observation. With groups, all series that are still active have
-// the same one, so that their forecasts add up.
+// NewestOrigin returns the origin just after a series' newest observation. With groups, all series that are still
+// active have the same one, so that their forecasts add up.
 func (t *Task) NewestOrigin(series int) Origin {
 	if at := (Origin{Series: series, Step: t.Length}); t.Groupings != nil && t.IsActive(at) {
 		return at

@@ -24,7 +24,7 @@ func (c Category) IsOrdinary(level string) bool {
 		strings.ToLower(level))
 }
 
-// Level is a category's at a step of an item, or "".
+// Level returns a category's value at a step of an item, or "".
 func (t *Task) Level(series, category, step int) string {
 	code := t.Series[series].Codes[category].At(step)
 	if code == table.NoLevel {

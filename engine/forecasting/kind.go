@@ -20,7 +20,7 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// Kind is that of a job that forecasts.
+// Kind is the kind of job that forecasts.
 var Kind = &kind.Kind{
 	Name: "assimilate", Keys: assimilate.Keys(), Clues: []string{"model", "forecaster"},
 	Presets: slices.Concat(presets, mechanismPresets), OverPreset: overPreset,
@@ -130,7 +130,7 @@ func (w *Work) Excerpts() []kind.Excerpt {
 	return []kind.Excerpt{{Table: w.data, Columns: w.columns()}}
 }
 
-// columns lists those that the job reads, besides the keys.
+// columns lists the columns that the job reads, besides the keys.
 func (w *Work) columns() []string {
 	names := slices.Clone(w.Variables())
 	for _, name := range w.Settings.Inputs() {

@@ -58,7 +58,7 @@ var lorenzDepartures = []string{
 	"Four islands are pooled and their spread is recalibrated; set islands=1 for one plain posterior predictive.",
 }
 
-// FieldPreset is the one for a grid.
+// FieldPreset is the preset for a grid.
 var FieldPreset = kind.Preset{
 	Name: "z500", Title: "Weather: 500 hPa geopotential",
 	Summary: "A generative U-net forecasts tomorrow's map of pressure from the last three, and learns a year at a " +

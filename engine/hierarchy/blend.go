@@ -12,11 +12,11 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// BlendStats is the evidence on how far the groups of one grouping should lean toward their direct forecasts. Its fields
-// are the sums of a regression: of the summed forecast's errors, on the direct forecast's distances from it.
+// BlendStats is the evidence on how much weight the groups of one grouping should give their direct forecasts. Its
+// fields are the sums of a regression: of the summed forecast's errors, on the direct forecast's distances from it.
 type BlendStats struct{ Products, Squares float64 }
 
-// Weight is that of the direct forecast.
+// Weight is the weight of the direct forecast.
 func (b BlendStats) Weight() float64 {
 	const usual, priorSquares = 0.6, 2
 	return min(max((priorSquares*usual+b.Products)/(priorSquares+b.Squares), 0), 1)
@@ -50,7 +50,7 @@ func (o *Reconciled) Evidence(end int) []BlendStats {
 	return evidence
 }
 
-// byGrouping lists the active groups of each.
+// byGrouping lists the active groups of each grouping.
 func (o *Reconciled) byGrouping() [][]int {
 	lists := make([][]int, len(o.Task.Groupings))
 	for series := range o.Task.Series {
@@ -62,12 +62,13 @@ func (o *Reconciled) byGrouping() [][]int {
 	return lists
 }
 
-// overlaps say how a correction to one group spreads to those of other groupings.
+// overlaps say how a correction to one group spreads to the groups of other groupings.
 type overlaps struct {
 	task *forecast.Task
-	// variances are those of the members that two groups share, by target. A group shares all of its own with itself.
+	// variances are the variances of the members that two groups share, by target. A group shares all of its own with
+	// itself.
 	variances map[[2]int][]float64
-	// partners are the groups that each shares some with, in an order that is always the same.
+	// partners are the groups that each group shares some members with, in an order that is always the same.
 	partners map[int][]int
 }
 
@@ -91,7 +92,7 @@ func (v *overlaps) add(members []member) {
 	}
 }
 
-// share is that of one group's correction which falls within another.
+// share is the share of one group's correction that falls within another.
 func (v *overlaps) share(of, within, target int) float64 {
 	whole := v.variances[[2]int{of, of}][target]
 	if whole == 0 {
@@ -193,8 +194,9 @@ type blend struct {
 	weight      float64 // of the second
 }
 
-// into replaces the direct draws by the blend's. Its mean and its sd are the weighted means of the two forecasts', and
-// each draw lies between theirs. A small sum of amounts is only multiplied, since its zeros cannot take on anything.
+// into replaces the direct draws by the blend's draws. Its mean and its sd are the weighted means of the two
+// forecasts', and each draw lies between theirs. A small sum of amounts is only multiplied, since its zeros cannot take
+// on anything.
 func (b blend) into(own, summed []float64) {
 	const smallest, mostFactor = 1.5, 3 // sds, and a factor on the mean
 	mean := b.summed.mean + b.weight*(b.own.mean-b.summed.mean)

@@ -17,7 +17,7 @@ import (
 	"github.com/prequel/prequel/engine/random"
 )
 
-// Reconciler is for a task with groups.
+// Reconciler makes the forecasts of a task's groups and of their members add up.
 type Reconciler struct {
 	Task *forecast.Task
 	Pool *parallel.Pool
@@ -40,7 +40,7 @@ type Reconciled struct {
 type group struct {
 	// paths are the sums of its members' draws.
 	paths forecast.Paths
-	// room is, for each of those, the sum of the members' room. It then becomes what a unit of room takes on.
+	// room is, for each of those sums, the sum of the members' room. It then becomes what a unit of room takes on.
 	room []float64
 	// ownMeans and summedMeans are by cell, and sds too. The first are of the direct forecast.
 	ownMeans, summedMeans, sds []float64
@@ -147,13 +147,14 @@ func (o *Reconciled) addUp(ctx context.Context, members []member, withRoom bool)
 	})
 }
 
-// Unreconciled are the forecaster's own paths, and are the caller's to keep.
+// Unreconciled returns the forecaster's own paths, which are the caller's to keep.
 func (r Reconciler) Unreconciled(ctx context.Context, at forecast.Origin) (paths forecast.Paths, err error) {
 	err = r.Pool.Each(ctx, 1, func(slot, _ int) error { return r.Draw(ctx, slot, at, &paths) })
 	return paths, err
 }
 
-// Paths are those of any series, and are the caller's to keep. One that is not active at the step is Unreconciled.
+// Paths returns the paths of any series, which are the caller's to keep. One that is not active at the step is
+// Unreconciled.
 func (o *Reconciled) Paths(ctx context.Context, at forecast.Origin) (forecast.Paths, error) {
 	if at.Step != o.step || !o.Task.IsActive(at) {
 		return o.Unreconciled(ctx, at)

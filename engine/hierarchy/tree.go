@@ -12,7 +12,7 @@ type Tree struct {
 	above [][]int // by series
 }
 
-// NewTree takes, of two groups with the same members, that of the earlier grouping to be above the other.
+// NewTree takes, of two groups with the same members, the group of the earlier grouping to be above the other.
 func NewTree(task *forecast.Task) Tree {
 	t := Tree{make([][]int, len(task.Series))}
 	larger := func(a, b int) int {
@@ -36,7 +36,7 @@ func NewTree(task *forecast.Task) Tree {
 // Above lists the groups that hold all of a series, the largest first.
 func (t Tree) Above(series int) []int { return t.above[series] }
 
-// Parents are those of them with no other group between.
+// Parents lists the groups above a series that have no other group between.
 func (t Tree) Parents(series int) []int {
 	return slices.DeleteFunc(slices.Clone(t.above[series]), func(group int) bool {
 		isBetween := func(other int) bool { return slices.Contains(t.above[other], group) }

@@ -155,7 +155,8 @@ var sortValues = map[string]func(*SeriesRow) metric.Value{
 	"age":         func(r *SeriesRow) metric.Value { return r.Age },
 }
 
-// sort puts those that lack the value last, either way. On the way down, a group is as urgent as the worst within it.
+// sort puts the rows that lack the value last, either way. On the way down, a group is as urgent as the worst within
+// it.
 func (q Query) sort(rows []*SeriesRow, within map[[2]string]concerns) {
 	sign := 1
 	if q.Reverse {

@@ -15,7 +15,8 @@ type Overview struct {
 	Rows []SeriesRow
 	// Top names the groups that no other holds.
 	Top []string
-	// Newest is the time of the newest value of any series, and Step about the length of one, or 0 with no dates.
+	// Newest is the time of the newest value of any series, and Step about the length of a time step, or 0 with no
+	// dates.
 	Newest string
 	Step   time.Duration
 }
@@ -33,7 +34,8 @@ type Standing struct {
 type SeriesRow struct {
 	Standing
 	Members int `json:"members" doc:"The items that a group sums, or 0."`
-	// Above names the groups that hold all of it, the largest first, and Parents those with no other group between.
+	// Above names the groups that hold all of the series, the largest first. Parents names those with no other group
+	// between.
 	Above   []string `json:"-"`
 	Parents []string `json:"-"`
 

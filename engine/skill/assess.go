@@ -29,7 +29,7 @@ type assessment struct {
 	isSigned  bool // some outcome was negative
 }
 
-// Assess scores those forecasts of a target whose outcomes are known by now.
+// Assess scores the forecasts of a target whose outcomes are known by now.
 func Assess(task *forecast.Task, recorded Recorded, target int) Report {
 	a := assess(task, recorded, target)
 	r := Report{
@@ -91,7 +91,7 @@ func assess(task *forecast.Task, recorded Recorded, target int) *assessment {
 	return a
 }
 
-// tallies are those of some numbered parts of the cases.
+// tallies are the tallies of some numbered parts of the cases.
 type tallies map[int]*tally
 
 func (t tallies) merge(part int, one *tally) {
@@ -108,8 +108,8 @@ func (t tallies) inOrder() (all []*tally) {
 	return all
 }
 
-// score makes a tally that of one case, unless the first rule has no forecast of it. That stands in for any other
-// rule that has none.
+// score sets a tally to the scores of one case, unless the first rule has no forecast of it. That stands in for any
+// other rule that has none.
 func (a *assessment) score(t *tally, f forecast.Summary, y float64) bool {
 	clear(t.rules)
 	*t = tally{cases: 1, rules: t.rules, disagreement: f.Disagreement, means: f.Mean, outcomes: y}

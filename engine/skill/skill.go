@@ -12,7 +12,7 @@ import (
 // PITBins is the number of bars in a PIT histogram.
 const PITBins = 10
 
-// Scores are those of one forecaster on some cases.
+// Scores are the scores of one forecaster on some cases.
 type Scores struct {
 	CRPS       metric.Value `json:"crps" doc:"Twice the mean pinball loss over the 19 quantiles."`
 	Coverage90 metric.Value `json:"coverage90"`

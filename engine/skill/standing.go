@@ -18,7 +18,7 @@ type Standing struct {
 	Growth     metric.Value `json:"error_growth" doc:"Its CRPS over that of its earlier forecasts."`
 	// Concern is the worst thing about it, if that is both large and beyond chance.
 	Concern string `json:"attention" doc:"Why it needs a look, or else empty."`
-	// Severity is that of the worst thing, and is 1 at the edge of a concern.
+	// Severity is the severity of the worst thing, and is 1 at the edge of a concern.
 	Severity float64 `json:"severity" doc:"The higher, the more it needs one. From 1 on, it has a reason."`
 }
 

@@ -76,7 +76,7 @@ func leastCommonMultiple(a, b int) int {
 	return multiple
 }
 
-// Steps is its length.
+// Steps is the length of the stretch.
 func (s Stretch) Steps() int { return s.To - s.From }
 
 // InWords is like "the 365 time steps from 2024-01-02 to 2024-12-31".
@@ -108,7 +108,7 @@ func NewScorer(task *forecast.Task, stretch Stretch) *Scorer {
 	return &Scorer{task, stretch, make([][]metric.Outcome, len(task.Series)*len(task.Targets))}
 }
 
-// Add takes those forecasts that belong to the stretch, and whose outcome is known. It passes over groups.
+// Add takes the forecasts that belong to the stretch, and whose outcome is known. It passes over groups.
 func (s *Scorer) Add(forecasts []forecast.Summary) {
 	for _, f := range forecasts {
 		if f.Lead == forecast.Total || f.Series >= len(s.task.Series) || s.task.Series[f.Series].IsGroup() {
@@ -132,7 +132,7 @@ func (s *Scorer) Add(forecasts []forecast.Summary) {
 	}
 }
 
-// Series counts those that have some forecast.
+// Series counts the series that have some forecast.
 func (s *Scorer) Series() (count int) {
 	for targets := range slices.Chunk(s.groups, len(s.task.Targets)) {
 		if slices.ContainsFunc(targets, func(outcomes []metric.Outcome) bool { return outcomes != nil }) {

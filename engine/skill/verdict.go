@@ -145,7 +145,7 @@ func judgeCoverage(t *tally, uncertainty float64) (percent float64, fault string
 	return 100 * t.model.covered / t.cases, fault
 }
 
-// standardError is that of the mean, over all cases, of something that each stretch sums.
+// standardError is the standard error of the mean, over all cases, of something that each stretch sums.
 func standardError(stretches []*tally, cases float64, of func(*tally) float64) float64 {
 	var mean, squares float64
 	for _, t := range stretches {

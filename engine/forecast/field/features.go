@@ -99,7 +99,7 @@ func (e *encoder) scale(cells []table.Values) *scaled {
 
 func (s *scaled) level(step int) []float32 { return s.levels.Row(max(step, 0)) }
 
-// writeChange writes the one from a field to the next, in its own scale.
+// writeChange writes the change from one field to the next, in its own scale.
 func (s *scaled) writeChange(to, later, earlier []float32) {
 	simd.Sub(to, later, earlier)
 	simd.Scale(to, to, float32(s.sd/s.change))

@@ -209,7 +209,7 @@ func (u *unet) Backward(s *nn.Scratch, theta, grad []float32, _ *network.Batch, 
 	dCoarse := l[coarseOut].deactivate(dMiddle.Shrink(s, 1))
 	u.fromLatent[0].Backward(grad, u.latents[0].Matrix, dCoarse.Matrix)
 
-	// overDraws sums a gradient of the decoder's, for the encoder.
+	// overDraws sums one of the decoder's gradients over the draws, for the encoder.
 	overDraws := func(d nn.Images) nn.Images {
 		sum := s.Blank(d.Count/z.Draws, d.Height, d.Width, d.Cols)
 		sum.AddTiles(d)

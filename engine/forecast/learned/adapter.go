@@ -14,7 +14,7 @@ const (
 	byShift   = iota // of the median, in spreads
 	byWidth          // the log of a factor on the quantiles' distances from it
 	bySkew           // more of the same above the median, and less below
-	byLowOdds        // added to those of the atoms
+	byLowOdds        // added to the odds of the atoms
 	byHighOdds
 	byShare // added to the link's
 	byFading
@@ -33,7 +33,7 @@ type adapter struct {
 }
 
 func newAdapter(layout *nn.Layout, target string, in inputs, hidden int) (a adapter) {
-	const size, logScaleSD = 0.05, 0.7 // The size is that of each part of a change, before the scale.
+	const size, logScaleSD = 0.05, 0.7 // The size is for each part of a change, before the scale.
 	outputs := slices.Concat(nn.Count(hidden), changeNames)
 	sizeOf := func(output int) float64 {
 		if output < hidden {

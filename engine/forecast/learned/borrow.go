@@ -15,7 +15,7 @@ type donor struct {
 	factor float64
 }
 
-// borrow makes up the steps before a new series' own, or returns nil. Each cycle comes from another of the older
+// borrow makes up the steps before a new series' first, or returns nil. Each cycle comes from another of the older
 // series that are nearest to it in size. What they share then shows as a pattern, and all else as noise.
 func (p *pasts) borrow(at forecast.Origin, target int, own []float64) []float64 {
 	const cycles, usualCycle, longestCycle, longestSilence = 6, 4, 168, 30
@@ -57,8 +57,8 @@ func likeness(a, b *forecast.Series) (count int) {
 	return count
 }
 
-// donors have never been negative, and go back to a step. They are those that are most alike in the static columns,
-// and the nearest in size come first.
+// donors returns series that have never been negative, and go back to a step. They are the most alike in the static
+// columns, and the nearest in size come first.
 func (p *pasts) donors(at forecast.Origin, target int, own []float64, from int) (donors []donor) {
 	const mostCandidates = 200
 	if slices.ContainsFunc(own, func(v float64) bool { return v < 0 }) {

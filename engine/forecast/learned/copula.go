@@ -21,7 +21,7 @@ type copula struct {
 	stream              *random.Stream
 	process, fresh, own []float32
 	result              []float32
-	// common is nil unless the draws are to move with those of other series and targets.
+	// common is nil unless the draws are to move with the draws of other series and targets.
 	common *commonNoise
 }
 
@@ -66,7 +66,7 @@ type multipliers struct {
 	starts []int
 }
 
-// multiplierCache keeps those for the most recent number of draws.
+// multiplierCache keeps the multipliers for the most recent number of draws.
 type multiplierCache struct {
 	mutex sync.Mutex
 	kept  *multipliers
@@ -93,7 +93,7 @@ type commonNoise struct {
 	slow, quick []float32
 	starts      []int
 	firstDraw   int
-	// share is the noise's correlation with those. A short past says little, and leaves more to chance.
+	// share is the noise's correlation with slow and quick. A short past says little, and leaves more to chance.
 	share float64
 }
 
@@ -114,7 +114,7 @@ func newCommonNoise(s *nn.Scratch, m *multipliers, surprises history.Surprises, 
 	return &commonNoise{noise.Row(0), noise.Row(1), m.starts, firstDraw, math.Sqrt(count / (count + priorSteps))}
 }
 
-// standardise gives some values a mean of 0 and a variance of 1, since every lead would share any error in those.
+// standardise gives some values a mean of 0 and a variance of 1, since every lead would share any error in either.
 // It is false if they do not vary.
 func standardise(values []float32) bool {
 	var sum, squares float32
@@ -131,7 +131,7 @@ func standardise(values []float32) bool {
 	return variance > 0
 }
 
-// blend puts the common noise of a step into some that is independent.
+// blend puts the common noise of a step into some independent noise.
 func (c *commonNoise) blend(fresh, own []float32, step int) {
 	for k, pair := range [...][2][]float32{{fresh, c.slow}, {own, c.quick}} {
 		noise, common := pair[0], pair[1]

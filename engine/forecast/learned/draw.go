@@ -69,7 +69,7 @@ const (
 	eventStream
 )
 
-// hasCompany is false of a task whose draws have none of another series or target to move with.
+// hasCompany is false of a task whose draws have no other series' or target's draws to move with.
 func (f *forecaster) hasCompany() bool { return len(f.task.Series)*len(f.task.Targets) > 1 }
 
 // drawTarget fills one target's cells of the workspace's paths.

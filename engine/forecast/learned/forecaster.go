@@ -27,7 +27,7 @@ type forecaster struct {
 	multipliers multiplierCache
 }
 
-// workspace is one thread's.
+// workspace is one thread's working memory.
 type workspace struct {
 	analysis history.Analysis
 	batch    prior.Batch

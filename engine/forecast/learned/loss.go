@@ -15,7 +15,7 @@ import (
 // exampleLeads is the most that an example is scored at. Neighbouring leads say much the same.
 const exampleLeads = 4
 
-// example has, for each target, the network's output at those of a few leads whose outcomes are known.
+// example has, for each target, the network's output at a few leads whose outcomes are known.
 type example struct {
 	once    sync.Once
 	targets []scoredOutput
@@ -117,7 +117,8 @@ func (f *forecaster) targetLoss(
 	return loss
 }
 
-// loss sums the leads' own, and that of the link within each pair of them. It adds the changes' gradient to by.
+// loss sums the leads' own losses, and the loss of the link within each pair of them. It adds the changes' gradient to
+// by.
 func (s *scoredOutput) loss(changes, by simd.Matrix, linkWeight float32) (loss float32) {
 	var earlier prior.Scored
 	for i := range s.rows {

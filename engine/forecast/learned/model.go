@@ -57,8 +57,8 @@ func (*Model) Advise(task *forecast.Task) forecast.Advice {
 	return advice
 }
 
-// backtestSpacing is for a task so large that its backtest can only be a sample. It is a prime, so that origins fall
-// at every point of the cycles.
+// backtestSpacing is the spacing of origins in a task so large that its backtest can only be a sample. It is a prime,
+// so that origins fall at every point of the cycles.
 func backtestSpacing(task *forecast.Task) int {
 	const mostRows = 100_000
 	rows := task.Observations() * len(task.Targets) * task.Horizon

@@ -73,7 +73,7 @@ func (p *pasts) isWithheld(at forecast.Origin, target, ahead int) bool {
 	return p.events != nil && table.Observed(p.task.Observation(at.Series, target, before))
 }
 
-// jump is that of a target's newest reading, if it is passed over.
+// jump returns the jump of a target's newest reading, if it is passed over.
 func (p *pasts) jump(at forecast.Origin, target int) (size, chance float64) {
 	for _, d := range p.doubts[at.Series]()[target] {
 		if d.step == at.Step-1 {
@@ -83,7 +83,7 @@ func (p *pasts) jump(at forecast.Origin, target int) (size, chance float64) {
 	return 0, 0
 }
 
-// values are a target's in the steps [from, to), as they are believed at the last.
+// values returns a target's values in the steps [from, to), as they are believed at the last.
 func (p *pasts) values(series, target, from, to int) []float64 {
 	values := p.plain(series, target).Between(from, to)
 	for _, d := range p.doubts[series]()[target] {
@@ -94,7 +94,7 @@ func (p *pasts) values(series, target, from, to int) []float64 {
 	return values
 }
 
-// of is for a target that has begun.
+// of returns the past of a target that has begun.
 func (p *pasts) of(at forecast.Origin, target int) (past history.Past) {
 	s := &p.task.Series[at.Series]
 	first := s.FirstOf(target)

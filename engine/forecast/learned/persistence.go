@@ -14,7 +14,7 @@ func (f *forecaster) UpdatePersistence(
 	const (
 		kept = 0.95
 		// A total's distance from its median, over what it should be, has this sd and grows by this power of the true
-		// spread. Both are those of a normal one that is held within its 90% interval.
+		// spread. Both hold for a normal total that is held within its 90% interval.
 		missSD, missPower = 0.68, 0.68
 		// Series err together, so their number counts only to a power.
 		seriesPower = 0.8

@@ -93,7 +93,7 @@ func (*Model) Advise(task *forecast.Task) forecast.Advice {
 	return filter.Advice(task, smc.Size{Chains: batch, ChainLength: 4})
 }
 
-// New implements forecast.Model. Its cost is that of a few lines of NumPy.
+// New implements forecast.Model. It takes a step to cost as much as a few lines of NumPy.
 func (m *Model) New(task *forecast.Task, threads int) (forecast.Forecaster, error) {
 	m.Members = cmp.Or(m.Members, filter.UsualMembers)
 	return filter.New(filter.Model{

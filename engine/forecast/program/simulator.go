@@ -9,7 +9,7 @@ import (
 	"github.com/prequel/prequel/engine/random"
 )
 
-// Declaration returns that of a registered program. The programs may be nil.
+// Declaration returns the declaration of a registered program. The programs may be nil.
 func Declaration(programs forecast.Programs, name string) (string, error) {
 	text, _, err := (&Model{Forecaster: name, programs: programs}).ask()
 	return text, err

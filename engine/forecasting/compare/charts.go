@@ -55,7 +55,7 @@ func (c comparison) episodeEnds(r *contender, calendar bool) (ends []float64) {
 	return ends
 }
 
-// recordAt is that of the episode that holds a time or, for the holdout, of the last that has ended by then.
+// recordAt returns the record of the episode that holds a time or, for the holdout, of the last that has ended by then.
 func (c comparison) recordAt(r *contender, ends []float64, time float64) assimilate.Record {
 	episode := sort.SearchFloat64s(ends, time)
 	if episode == len(ends) {

@@ -17,7 +17,7 @@ type contender struct {
 	*experiment.Result
 	plan assimilate.Plan
 	task *forecast.Task
-	// stretch is what it shares with all that it can be ranked against.
+	// stretch is the steps that the job shares with all the jobs that it can be ranked against.
 	stretch skill.Stretch
 
 	records   []assimilate.Record
@@ -27,7 +27,7 @@ type contender struct {
 // contenders are an experiment.Judge.
 type contenders []*contender
 
-// comparison is one that is being filled in.
+// comparison is an experiment's comparison that is being filled in.
 type comparison struct{ *experiment.Comparison }
 
 // NewJudge returns the judge of some jobs.
@@ -57,7 +57,7 @@ func NewJudge(results []*experiment.Result) (experiment.Judge, error) {
 	return all, nil
 }
 
-// byTask joins those that can be ranked against each other.
+// byTask joins the jobs that can be ranked against each other.
 func byTask(all []*contender) [][]*contender {
 	return experiment.Partition(all, func(a, b *contender) bool { return a.task.Difference(b.task) == "" })
 }
@@ -100,7 +100,7 @@ func (all contenders) Fill(c *experiment.Comparison, split string) {
 	comparison{c}.addRankings(all)
 }
 
-// scoreBaselines does the same for the baselines that have a backtest.
+// scoreBaselines scores the baselines' backtests over a stretch.
 func scoreBaselines(p assimilate.Plan, archive report.Archive, stretch skill.Stretch) ([]assimilate.Metric, error) {
 	scorers := map[string]*skill.Scorer{}
 	for _, method := range p.Settings.Baselines {

@@ -77,9 +77,9 @@ func inWords(labels []string) string {
 	return "“" + strings.Join(labels[:last], "”, “") + "” and “" + labels[last] + "”"
 }
 
-// pairedDifference is a's CRPS less b's. Its variance adds that between blocks of time, in which
-// all that the two have in common cancels, to that between each one's seeds. The degrees of freedom
-// are Satterthwaite's (1946). The interval is NaN if the blocks are too few.
+// pairedDifference is a's CRPS less b's CRPS. Its variance adds that between blocks of time, in which all that the two
+// have in common cancels, to that between each one's seeds. The degrees of freedom are Satterthwaite's (1946). The
+// interval is NaN if the blocks are too few.
 func pairedDifference(a, b []assimilate.Metric) experiment.Difference {
 	var variance, squaresByFreedom float64
 	add := func(part, freedom float64) {
@@ -119,7 +119,7 @@ func pooledBlocks(seeds []assimilate.Metric) []metric.Block {
 	return pooled
 }
 
-// varianceOverTime is that of the mean gap between two rows' blocks, each weighted by its cases.
+// varianceOverTime is the variance of the mean gap between two rows' blocks, each weighted by its cases.
 func varianceOverTime(a, b []metric.Block) (variance, freedom float64) {
 	var gaps, weights []float64
 	for i := range a {

@@ -20,7 +20,7 @@ type entrant struct {
 	group         []*contender
 }
 
-// addRankings has one for each task.
+// addRankings adds a ranking for each task.
 func (c comparison) addRankings(results []*contender) {
 	c.Basis = map[string]string{
 		"holdout": "On the held-out steps.",
@@ -202,7 +202,7 @@ func holdoutRanking(rivals []*contender) (experiment.Ranking, scoring) {
 	}
 }
 
-// recordAfter is that of the last episode to have ended within some steps. It is empty if there is none.
+// recordAfter returns the record of the last episode to have ended within some steps. It is empty if there is none.
 func (r *contender) recordAfter(steps int) assimilate.Record {
 	episode := steps / r.task.Episode
 	if training, _ := r.task.HeldOut(); steps >= training {

@@ -86,7 +86,7 @@ func (r Results) Answer(ctx context.Context, q Question) ([]Answer, error) {
 	return answers, err
 }
 
-// answersOf has one for each chosen target that has been observed.
+// answersOf returns an answer for each chosen target that has been observed.
 func answersOf(j *Job, q Question, drawn SeriesForecast, chosen report.Selection) (answers []Answer) {
 	byTarget := make([][]forecast.Summary, len(j.Targets))
 	for _, f := range drawn.Forecasts() {
@@ -152,7 +152,7 @@ func (r Results) Issue(answers []Answer) ([]byte, error) {
 	return r.Job.EncodeIssue(all)
 }
 
-// atLevels picks, from the quantiles at some levels, those at the wanted ones.
+// atLevels picks, from the quantiles at some levels, the quantiles at the wanted levels.
 func atLevels(quantiles, levels, wanted []float64) (picked []float64) {
 	for _, level := range wanted {
 		picked = append(picked, quantiles[slices.Index(levels, level)])

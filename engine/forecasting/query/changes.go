@@ -165,7 +165,7 @@ func meansOf(p assimilate.Plan, forecasts []forecast.Summary) map[meanKey]float6
 	return means
 }
 
-// newestMeans are those of every series that can be forecast, or of only the one that has a name.
+// newestMeans returns the mean forecasts of every series that can be forecast, or of only the one that has a name.
 func (j *Job) newestMeans(ctx context.Context, s assimilate.State, name string, only bool) (map[meanKey]float64, error) {
 	wanted := slices.DeleteFunc(j.Forecastable(), func(series int) bool {
 		return only && j.Series[series].Name != name

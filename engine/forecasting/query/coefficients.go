@@ -43,7 +43,7 @@ func (r Results) Coefficients(s report.Selection) ([]Coefficient, error) {
 	return all, nil
 }
 
-// ClearestCoefficients are as many as a chart can show: those furthest from zero for their
+// ClearestCoefficients returns as many coefficients as a chart can show: those furthest from zero for their
 // uncertainty, in the model's order.
 func (r Results) ClearestCoefficients(s report.Selection) ([]Coefficient, error) {
 	const most = 20

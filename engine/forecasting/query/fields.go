@@ -20,7 +20,7 @@ type MapSteps struct {
 	Times   []string `json:"times" doc:"One for each step from the first."`
 }
 
-// MapSteps are the held-out ones, or else the newest that were learned from, and then the horizon.
+// MapSteps returns the held-out steps, or else the newest that were learned from, and then the horizon.
 func (r Results) MapSteps(report.Selection) (m MapSteps, err error) {
 	const learned = 30
 	if r.Job.Grid == nil {

@@ -24,12 +24,12 @@ func (o SeriesForecast) Forecasts() []forecast.Summary {
 	return o.plan.Summarise(o.At, o.paths.Clone(), o.paths.Leads, o.extra)
 }
 
-// Totals are those of every such target over some leads, or over as many as there are.
+// Totals summarises the sum of every observed target over some leads, or over as many as there are.
 func (o SeriesForecast) Totals(leads int) []forecast.Summary {
 	return o.plan.Totals(o.At, o.paths, min(leads, o.paths.Leads), o.extra)
 }
 
-// OpenLeads lists those of a target that are forecast, from 0.
+// OpenLeads lists the leads of a target that are forecast, from 0.
 func (o SeriesForecast) OpenLeads(target int) (leads []int) {
 	for lead := range o.paths.Leads {
 		if !o.paths.IsClosed(lead, target) {
@@ -111,7 +111,8 @@ func (j *Job) forecaster(
 	}, nil
 }
 
-// mapForecasts makes something of the forecast of each of some series, on all the threads, and visits those in order.
+// mapForecasts makes something of the forecast of each of some series, on all the threads, and visits the results in
+// order.
 func mapForecasts[T any](
 	ctx context.Context, j *Job, s assimilate.State, wanted []int, extra []float64, build func(SeriesForecast) T, visit func(T) error,
 ) error {
@@ -136,7 +137,8 @@ func mapForecasts[T any](
 // Newest is the summary of one series' forecast.
 type Newest struct{ Forecasts, Totals []forecast.Summary }
 
-// newestForecasts has one for each series that can be forecast. The totals are over a lead time, or with 0 the job's.
+// newestForecasts returns a summary for each series that can be forecast. The totals are over a lead time, or with 0
+// the job's own lead time.
 func (j *Job) newestForecasts(ctx context.Context, s assimilate.State, leadTime int) ([]Newest, error) {
 	leadTime = j.leadTime(leadTime)
 	return remembered(ctx, j, s, fmt.Sprint("forecasts ", leadTime), func() (all []Newest, err error) {

@@ -78,7 +78,7 @@ func (j *Job) scorable(forecasts []forecast.Summary) []forecast.Summary {
 	})
 }
 
-// chosenSeries are all, unless a selection names one.
+// chosenSeries returns all the series, unless a selection names one.
 func (j *Job) chosenSeries(s report.Selection) (chosen []int) {
 	for series := range j.Series {
 		if !s.OneSeries || series == s.Series {
@@ -88,7 +88,7 @@ func (j *Job) chosenSeries(s report.Selection) (chosen []int) {
 	return chosen
 }
 
-// chosenTargets are all, unless a selection names one.
+// chosenTargets returns all the targets, unless a selection names one.
 func (j *Job) chosenTargets(s report.Selection) (chosen []int) {
 	for target := range j.Targets {
 		if !s.OneTarget || target == s.Target {

@@ -11,8 +11,8 @@ import (
 // episodeRange runs from its first episode to its last, both included.
 type episodeRange struct{ first, last int }
 
-// judgedEpisodes are those on which a series is judged: the later half of the episodes up to its own end. The earlier
-// ones show a model that was still learning, and not the one that forecasts now.
+// judgedEpisodes returns the episodes on which a series is judged: the later half of the episodes up to its own end.
+// The earlier ones show a model that was still learning, and not the one that forecasts now.
 func judgedEpisodes(r Results, series int) episodeRange {
 	const mostEpisodes = 30
 	last := min(r.Archive.Episode(), (r.Job.Series[series].End+r.Job.Episode-1)/r.Job.Episode)

@@ -11,7 +11,7 @@ import (
 	"github.com/prequel/prequel/engine/report"
 )
 
-// QuantitiesByEpisode starts with those of the prior.
+// QuantitiesByEpisode returns a mechanism's quantities under the prior, and then after each episode.
 func (r Results) QuantitiesByEpisode() ([][]assimilate.Marginal, error) {
 	all := [][]assimilate.Marginal{r.Job.SummariseQuantities(r.Job.PriorState())}
 	err := assimilate.RecordPart.Each(r.Archive, 1, r.Archive.Episode(), func(record assimilate.Record) error {

@@ -65,7 +65,7 @@ func (j *Job) Recents(s report.Selection, earlier *Job, meets func(float64) bool
 	return all
 }
 
-// recentSteps is for how long a reading is news, and a series with no reading is taken to be late and not ended.
+// recentSteps is how long a reading is news, and a series with no reading is taken to be late and not ended.
 func recentSteps(p assimilate.Plan) int { return 4 * max(p.Horizon, p.Week()) }
 
 func (j *Job) firstRecentStep() int { return max(j.Length-recentSteps(j.Plan), 0) }

@@ -10,18 +10,18 @@ import (
 	"github.com/prequel/prequel/engine/report"
 )
 
-// Results are a job's as of its newest checkpoint.
+// Results are a job's results as of its newest checkpoint.
 type Results struct {
 	Job     *Job
 	Archive report.Archive
 }
 
-// State is that after an episode whose checkpoint has been kept; 0 means the newest.
+// State returns the state after an episode whose checkpoint has been kept; 0 means the newest.
 func (r Results) State(episode int) (assimilate.State, error) {
 	return report.State(r.Archive, episode, r.Job.DecodeState)
 }
 
-// newestState is for forecasting, which a pretrained model can do before its first episode.
+// newestState returns the state to forecast from, which a pretrained model can do before its first episode.
 func (r Results) newestState() (assimilate.State, error) {
 	if r.Archive.Episode() == 0 && r.Job.IsPretrained() {
 		return assimilate.State{}, nil
@@ -48,7 +48,7 @@ func (r Results) EachForecast(ctx context.Context, visit func(SeriesForecast) er
 	return mapForecasts(ctx, r.Job, state, r.Job.Forecastable(), r.Job.Settings.Quantiles, same, visit)
 }
 
-// NewestForecasts takes a lead time of 0 for the job's own.
+// NewestForecasts summarises the forecast of each series that has one. A lead time of 0 means the job's own.
 func (r Results) NewestForecasts(ctx context.Context, leadTime int) ([]Newest, error) {
 	state, err := r.newestState()
 	if err = cmp.Or(err, r.Job.Settings.CheckLeadTime(leadTime)); err != nil {

@@ -17,7 +17,7 @@ func newScore(name, title, caption string, best float64, of func(metric.Scores) 
 	return Score{report.Chart{Name: name, Data: name + ".csv", Title: title, Caption: caption}, best, of}
 }
 
-// Scores are those that have a chart.
+// Scores are the scores that have a chart.
 var Scores = []Score{
 	newScore("crps", "CRPS", "The error of the whole forecast distribution, in the data's units. Lower is better.",
 		0, func(s metric.Scores) metric.Value { return s.CRPS }),

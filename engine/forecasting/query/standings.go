@@ -20,7 +20,7 @@ type Standing struct {
 	series, target int
 }
 
-// Standings has one for each series and target, the most in need of attention first.
+// Standings returns a standing for each series and target, the most in need of attention first.
 func (r Results) Standings(ctx context.Context) ([]Standing, error) {
 	state, err := r.newestState()
 	if err != nil {

@@ -28,7 +28,7 @@ type Surprise struct {
 // IsNotable is true of a reading that is rare enough to be listed and marked.
 func (s Surprise) IsNotable() bool { return s.TailChance < 0.005 }
 
-// Surprises are the notable ones among the last 365 steps, or among fewer if those would take long.
+// Surprises returns the notable readings among the last 365 steps, or among fewer if those would take long.
 func (r Results) Surprises(ctx context.Context, s report.Selection) ([]Surprise, error) {
 	const mostSteps = 365
 	all, err := r.Readings(ctx, s, From(r.Job.Length-mostSteps))

@@ -13,11 +13,11 @@ import (
 type Risk struct {
 	Series, Target string
 	Chance         float64
-	// Time is that of the likeliest lead.
+	// Time is the time of the likeliest lead.
 	Time string
 }
 
-// Risks are those of the newest forecasts. A series that cannot be forecast has none.
+// Risks returns the risks in the newest forecasts. A series that cannot be forecast has none.
 func (r Results) Risks(ctx context.Context, s report.Selection, meets func(float64) bool) (all []Risk, err error) {
 	state, err := r.newestState()
 	if err != nil {
@@ -50,7 +50,7 @@ func (r Results) Risks(ctx context.Context, s report.Selection, meets func(float
 
 // PastRisk is the chance from one past origin, and what came of it.
 type PastRisk struct {
-	// Time is that of the first lead.
+	// Time is the time of the first lead.
 	Time   string
 	Chance float64
 	// CameTrue says that an outcome in the horizon met the condition, and Began that the first one did after a reading

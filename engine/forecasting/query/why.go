@@ -107,7 +107,7 @@ func partsOf(p assimilate.Plan, series int) (origins []forecast.Origin) {
 	return origins
 }
 
-// explainer is for the sum of the forecasts from some origins, which are all at one step.
+// explainer explains the sum of the forecasts from some origins, which are all at one step.
 type explainer struct {
 	*Job
 	state   assimilate.State
@@ -137,7 +137,7 @@ func (e explainer) absences() (all []absence) {
 	return all
 }
 
-// holidays names those that act on the horizon.
+// holidays names the holidays that act on the horizon.
 func (e explainer) holidays() (names []string) {
 	var places []string
 	for _, at := range e.origins {
@@ -155,8 +155,9 @@ func (e explainer) holidays() (names []string) {
 	return names
 }
 
-// withoutCovariate replaces some of its steps, from an offset to the origin on. Text takes its ordinary value. A number
-// takes 0 if that is the lowest that it has had, as for rain or a flag, and else the series' mean, as for a price.
+// withoutCovariate replaces some steps of a covariate, from an offset to the origin on. Text takes its ordinary value.
+// A number takes 0 if that is the lowest that it has had, as for rain or a flag, and else the series' mean, as for a
+// price.
 func (e explainer) withoutCovariate(effect Effect, offset, steps int) absence {
 	starts := map[int]int{}
 	for _, at := range e.origins {
@@ -217,7 +218,7 @@ func (e explainer) without(absent []absence) (job *Job, holidays []string, err e
 	return job, holidays, err
 }
 
-// means are those of the sum at each lead, as the forecaster draws it without some things.
+// means returns the means of the sum at each lead, as the forecaster draws it without some things.
 func (e explainer) means(ctx context.Context, absent ...absence) ([]float64, error) {
 	job, holidays, err := e.without(absent)
 	if err != nil {

@@ -49,7 +49,7 @@ var (
 	}
 )
 
-// Charts are all that a job can have.
+// Charts are all the charts that a job can have.
 var Charts = slices.Concat(ScoreCharts, Health, []report.Chart{
 	forecastChart, leadErrorChart, leadCoverageChart, pitChart, coefficientsChart, backtestChart, concentrationChart,
 	normalityChart, mapsChart, holdoutScoresChart, nextScoresChart, report.ESSChart, report.TemperingChart,

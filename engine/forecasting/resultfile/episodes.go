@@ -25,7 +25,7 @@ func (r episodeFiles) sampler() report.Sampler {
 // EpisodeCharts returns the ScoreCharts and the Health charts, by name.
 func EpisodeCharts(r query.Results) (map[string]report.Lines, error) { return episodeFiles{r}.charts() }
 
-// ScoreCharts are those of the scores in each episode.
+// ScoreCharts are the charts of the scores in each episode.
 var ScoreCharts = func() (charts []report.Chart) {
 	for _, s := range query.Scores {
 		charts = append(charts, s.Chart)

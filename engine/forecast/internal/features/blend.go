@@ -188,13 +188,13 @@ func (t *targetTrack) learnBlends(horizon int) {
 	}
 }
 
-// blendAt is for forecasts made after a step.
+// blendAt returns the blend of forecasts made after a step.
 func (t *targetTrack) blendAt(step, lead int) *blend {
 	return &t.blends[max(step+1-t.firstEpisode, 0)/t.stride][lead]
 }
 
-// units are those of a forecast made after a step, from its rules' changes. They widen if the
-// newest value is old, or was a surprise.
+// units returns the units of a forecast made after a step, from its rules' changes. They widen if the newest value is
+// old, or was a surprise.
 func (t *targetTrack) units(now, lead int, changes []float64) (u forecast.Units, censored bool) {
 	b := t.blendAt(now, lead)
 	if b.censored.Scale > 0 {

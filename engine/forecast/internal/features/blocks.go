@@ -31,7 +31,7 @@ type moment struct {
 	firstRow int
 }
 
-// columns are those of a matrix that belong to one block.
+// columns are the columns of a matrix that belong to one block.
 type columns struct {
 	matrix       simd.Matrix
 	first, width int

@@ -1,4 +1,4 @@
-// Package features decides what the networks for series see of one, and in what units they answer.
+// Package features decides what the networks for series see of a series, and in what units they answer.
 package features
 
 import (

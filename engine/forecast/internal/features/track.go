@@ -64,7 +64,7 @@ func newTrack(column []float64, firstEpisode int, sceptical bool) track {
 	return t
 }
 
-// levelOf is that of some other value, by what is known at a step. A gap has the step's own.
+// levelOf returns the level of some other value, by what is known at a step. A gap has the step's own.
 func (t *track) levelOf(v float64, now int) float32 {
 	if !table.Observed(v) || t.sd[now] == 0 {
 		return t.level[now]

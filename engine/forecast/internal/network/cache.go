@@ -17,13 +17,13 @@ func Cached(from Examples, count int) Examples {
 	return &cache{from, make([]atomic.Pointer[Batch], count)}
 }
 
-// cachedBytes are those that Cached takes for one example.
+// cachedBytes is the memory that Cached takes for one example.
 func (s Shape) cachedBytes() int {
 	const overhead = 500
 	return overhead + 4*s.values()
 }
 
-// values counts those of one example.
+// values counts the values in one example.
 func (s Shape) values() int {
 	return s.Window*len(s.Step) + s.OriginWidth() + s.Horizon*(len(s.Lead)+len(s.Targets))
 }

@@ -18,10 +18,10 @@ type Encoder interface {
 	Shape() Shape
 	// Encode writes an example to place i of a batch.
 	Encode(b *Batch, i int, at forecast.Origin)
-	// Units are those of one lead, from 0, and target.
+	// Units returns the units of one lead, from 0, and target.
 	Units(at forecast.Origin, lead, target int) forecast.Units
-	// Jump is for a newest reading that is passed over as an outlier. It gives how far that jumped, and the
-	// chance, otherwise 0, that the series has really gone there.
+	// Jump describes a newest reading that is passed over as an outlier. It gives how far that jumped, and the chance,
+	// otherwise 0, that the series has really gone there.
 	Jump(at forecast.Origin, target int) (size, chance float64)
 	Cost() EncoderCost
 	// Trains reports whether the example at an origin may be learned from.
@@ -31,9 +31,9 @@ type Encoder interface {
 
 // EncoderCost is what an encoder takes. Times are in seconds of one core.
 type EncoderCost struct {
-	// Prepare is that of going through all the series once, and Bytes what that leaves in memory.
+	// Prepare is the time to go through all the series once, and Bytes what that leaves in memory.
 	Prepare, Bytes float64
-	// Example is that of writing one. Unless it is 0, examples are kept once written, if they are few enough.
+	// Example is the time to write one example. Unless it is 0, examples are kept once written, if they are few enough.
 	Example float64
 }
 
@@ -147,7 +147,7 @@ func (f *Forecaster) JumpChance(at forecast.Origin, target int) float64 {
 	return chance
 }
 
-// Runner returns a slot's.
+// Runner returns the runner that belongs to a slot.
 func (f *Forecaster) Runner(slot int) *Runner { return f.runners[slot] }
 
 // numbered makes examples of some origins.

@@ -165,7 +165,7 @@ func NoiseNames(shape Shape, noises int) []string {
 	return []string{"noise", "white_noise"}[:min(shape.Horizon, noises)]
 }
 
-// Network is a generative one. It remembers its last forward pass, so each thread has its own.
+// Network is a generative network. It remembers its last forward pass, so each thread has its own.
 type Network interface {
 	Layout() *nn.Layout
 	// Latent is the number of columns of Noise.Latent.
@@ -176,6 +176,6 @@ type Network interface {
 	Products(draws int) int
 	// Forward returns the draws, with one column for each target. The caller may overwrite them.
 	Forward(s *nn.Scratch, theta []float32, b *Batch, z Noise) simd.Matrix
-	// Backward adds to grad the weights' gradient, given that of the last draws.
+	// Backward adds to grad the weights' gradient, given the gradient of the last draws.
 	Backward(s *nn.Scratch, theta, grad []float32, b *Batch, z Noise, dDraws simd.Matrix)
 }

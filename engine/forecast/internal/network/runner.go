@@ -32,7 +32,7 @@ type Runner struct {
 	cut     []int
 }
 
-// NewRunner returns a runner.
+// NewRunner returns a runner of a network under a scoring.
 func NewRunner(n Network, scoring Scoring) *Runner {
 	return &Runner{Scoring: scoring, network: n}
 }

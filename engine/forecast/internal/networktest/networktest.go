@@ -47,7 +47,7 @@ func PriorDraw(f network.Network) []float32 {
 	return theta
 }
 
-// Some shapes.
+// These are the shapes on which networks are tested.
 var (
 	OneStep = network.Shape{Window: 3, Horizon: 1, Targets: nn.Count(3), Step: nn.Count(3)}
 	Lags    = network.Shape{Horizon: 2, Targets: nn.Count(2), Origin: nn.Axes{nn.Count(3)}, Lead: nn.Count(1)}
@@ -64,7 +64,7 @@ func Energy(draws int) network.Scoring {
 	return network.Scoring{Rule: score.Energy, Draws: draws, TotalWeight: 0.7}
 }
 
-// Squared is the same for a network that forecasts one point.
+// Squared is the scoring of a network that forecasts one point.
 var Squared = network.Scoring{Rule: score.Squared, Draws: 1, TotalWeight: 0.7}
 
 // CheckGradient compares a network's with finite differences, and checks that taking it allocates nothing.

@@ -137,7 +137,7 @@ func (s eventState) with(measured tally) eventState {
 
 // family is some events that are alike before anything is known of them.
 type family struct {
-	// priorSD is that of what its events do in general, before any is seen.
+	// priorSD is the sd of what the family's events do in general, before any is seen.
 	priorSD float64
 	// isDayOff is true of holidays and bridge days.
 	isDayOff, isBridge bool
@@ -195,7 +195,7 @@ type estimate struct {
 
 func (e estimate) variance() float64 { return e.lasting + e.passing + e.own }
 
-// pooled is the estimate for any item, from the steps before one.
+// pooled is the estimate for any item, from the steps before a given step.
 func (e *event) pooled(step int) estimate {
 	own, kin := e.history.before(step), e.family.history.before(step)
 	prior := belief{kin.centre.mean, kin.centre.variance + kin.spread}
@@ -235,7 +235,7 @@ func historyOf[K comparable](all map[K]*history[tally], key K) *history[tally] {
 	return all[key]
 }
 
-// of returns the offset of an event that has some pooled effect, from the steps before one. Nil offsets are 0.
+// of returns the offset of an event that has some pooled effect, from the steps before a given step. Nil offsets are 0.
 func (o *offsets) of(e *event, pooled float64, step int) belief {
 	if o == nil {
 		return belief{}
@@ -248,7 +248,7 @@ func (o *offsets) of(e *event, pooled float64, step int) belief {
 	return shrunk(o.byEvent[e].before(step), prior, growth)
 }
 
-// estimateAt adds what is an item's own, and its kind's, as far as that is known at an origin.
+// estimateAt adds an item's own offset, and its kind's, as far as that is known at an origin.
 func (r *Record) estimateAt(e *event, at forecast.Origin) estimate {
 	result := e.pooled(at.Step)
 	if !r.isPanel {

@@ -8,7 +8,7 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// groupLifts weigh those of the active members by their usual values.
+// groupLifts weighs the lifts of the active members by their usual values.
 func (r *Record) groupLifts(at forecast.Origin, withoutHolidays []string) []Lift {
 	lifts := make([]Lift, r.task.Horizon)
 	sizes := make([]float64, len(lifts))

@@ -22,7 +22,7 @@ type Lift struct {
 	unit     float64
 }
 
-// part is one event's. Its estimate is of the effect at that step.
+// part is one event's factor in a lift. Its estimate is of the effect at that step.
 type part struct {
 	estimate
 	event *event
@@ -30,8 +30,8 @@ type part struct {
 	weekday float64
 }
 
-// onWeekday is for a day off, which takes a series to a multiple of its usual working day. A Sunday may have taken it
-// part of that way already, or all of it. The weekday is as a multiple of the usual one.
+// onWeekday adapts the part of a day off, which takes a series to a multiple of its usual working day. A Sunday may
+// have taken it part of that way already, or all of it. The weekday is as a multiple of the usual one.
 func (p part) onWeekday(weekday float64) part {
 	if (weekday-1)*p.effect <= 0 || weekday <= 0 {
 		return p
@@ -47,7 +47,7 @@ func (p part) onWeekday(weekday float64) part {
 
 func (p part) factor() float64 { return 1 + p.effect }
 
-// without returns the product of its factors, but for one part's.
+// without returns the product of a lift's factors, but for the factor of one part.
 func (l Lift) without(left part) belief {
 	product := belief{mean: 1}
 	for _, p := range l.parts {
@@ -75,7 +75,8 @@ func (l Lift) applyTo(plain belief) belief {
 	return belief{plain.mean + unit*(factor.mean-1), plain.variance*l.noiseGrowth() + factor.variance*unit*unit}
 }
 
-// Lifts has one for each lead from an origin. It leaves out the holidays of some names, and the days around those.
+// Lifts returns a lift for each lead from an origin. It leaves out the holidays of some names, and the days around
+// those.
 func (r *Record) Lifts(at forecast.Origin, withoutHolidays []string) []Lift {
 	if r.task.Series[at.Series].IsGroup() {
 		return r.groupLifts(at, withoutHolidays)
@@ -90,7 +91,7 @@ func (r *Record) Lifts(at forecast.Origin, withoutHolidays []string) []Lift {
 	return lifts
 }
 
-// itemLift is that of some events at a step, by what is known at an origin.
+// itemLift returns the lift of some events at a step, by what is known at an origin.
 func (r *Record) itemLift(events []*event, at forecast.Origin, step int) Lift {
 	l := Lift{step: step, isSigned: r.isSigned(at)}
 	if it := &r.items[at.Series]; it.unitSince < at.Step {
@@ -166,7 +167,7 @@ func (l Lift) Apply(draws []float64, isWhole bool, shared, own random.Key) {
 	}
 }
 
-// drawFactors gives each part's a lognormal error, or a normal one if the lift is signed.
+// drawFactors gives each part's factor a lognormal error, or a normal one if the lift is signed.
 func (l Lift) drawFactors(count int, shared, own random.Key) []float64 {
 	const widest = 1 // the sd of a log
 	factors := slices.Repeat([]float64{1}, count)

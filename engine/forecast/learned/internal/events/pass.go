@@ -240,7 +240,7 @@ func (p *pass) sight(r reading, at forecast.Origin, lift Lift) (isUnsure bool) {
 	return isRare && (all.variance > noise || miss*miss > surprise*surprise*noise)
 }
 
-// leastFactor is that below which an event leaves too little of a value to tell anything by.
+// leastFactor is the factor below which an event leaves too little of a value to tell anything by.
 const leastFactor = 0.2
 
 // takeOut keeps the plain value of a reading, by what is known once its step is over.

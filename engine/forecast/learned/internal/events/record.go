@@ -41,7 +41,7 @@ type Record struct {
 // item is what is learned of one series that is no group.
 type item struct {
 	own offsets
-	// kind is shared by those that agree in all the static columns. It is nil in a task with none.
+	// kind is shared by the series that agree in all the static columns. It is nil in a task with none.
 	kind *offsets
 	// unit is what an effect of 1 adds to a series that has been negative. It is fixed at the step unitSince.
 	unit      float64
@@ -131,7 +131,7 @@ func (h holidayEvents) of(t *forecast.Task, place holiday.Place) []*event {
 	return byStep
 }
 
-// familyOf is that of the holidays themselves, of bridge days, or of the days at one distance from them.
+// familyOf returns the family of the holidays themselves, of bridge days, or of the days at one distance from them.
 func (h holidayEvents) familyOf(slot holidaySlot) *family {
 	slot.Holiday = ""
 	priorSD := 0.02
@@ -154,7 +154,7 @@ func keyOf(parts ...any) random.Key {
 	return random.Key(hash.Sum64())
 }
 
-// appendEvents appends those of an item at a step.
+// appendEvents appends the events of an item at a step.
 func (r *Record) appendEvents(events []*event, series, step int) []*event {
 	s := &r.task.Series[series]
 	if byStep := r.byPlace[s.Holidays]; step < len(byStep) && byStep[step] != nil {

@@ -37,8 +37,8 @@ func (s scaler) scale(v, factor float64, source *rand.Rand) float64 {
 	return v
 }
 
-// normalVariance is that from which a count is drawn as a rounded normal value. An exact draw takes ten times as long,
-// which would be a quarter of a job's time.
+// normalVariance is the variance from which a count is drawn as a rounded normal value. An exact draw takes ten times
+// as long, which would be a quarter of a job's time.
 const normalVariance = 6
 
 func poisson(rate float64, source *rand.Rand) float64 {

@@ -12,7 +12,7 @@ import (
 // All is in the warped values' units.
 type autoregression struct {
 	forecasts []float64 // by lead
-	// driven is the part of each that the covariates add, and growth how much its error has grown since the first.
+	// driven is the part of each lead that the covariates add, and growth how much its error has grown since the first.
 	driven, growth []float64
 	// miss is the mean size of its recent one-step errors, and newestMiss the last of them.
 	miss, newestMiss float64

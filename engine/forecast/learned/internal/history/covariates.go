@@ -7,14 +7,14 @@ import (
 )
 
 const (
-	// mostCovariates bounds those that are regressed on. The adapters read all.
+	// mostCovariates bounds the covariates that are regressed on. The adapters read all.
 	mostCovariates = 16
 	// A state is the values of the first few covariates that have only two.
 	mostFlags  = 3
 	stateCount = 1 << mostFlags
 )
 
-// covariates are the known ones, to the horizon.
+// covariates are the known covariates, to the horizon.
 type covariates struct {
 	values [][]float64 // standardised
 	isFlag []bool

@@ -104,8 +104,8 @@ func (a *Analysis) fitByState(c cycle) {
 	a.byState = p
 }
 
-// before returns the step that is some cycles before another, counting only those before the origin. It follows the
-// clock, and may be negative.
+// before returns the step that is some cycles before another, counting only the cycles before the origin. It follows
+// the clock, and may be negative.
 func (c *cycle) before(step, cycles, origin int) int {
 	cycles += int(float64(step-origin) / c.period)
 	t := step - int(float64(cycles)*c.period+0.5)
@@ -117,7 +117,7 @@ func (c *cycle) before(step, cycles, origin int) int {
 	return min(t, origin-1)
 }
 
-// correlation is that of a series with itself some steps before, over its recent past.
+// correlation is the correlation of a series with itself some steps before, over its recent past.
 func correlation(values []float64, lag int) float64 {
 	var products, squares float64
 	for t := max(lag, len(values)-max(4*lag, 200)); t < len(values); t++ {

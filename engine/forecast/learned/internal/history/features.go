@@ -71,7 +71,7 @@ func (a *Analysis) shownCycles() (shown [2]*cycle) {
 	return shown
 }
 
-// DescribeOrigin appends OriginFeatures.
+// DescribeOrigin appends the origin's features, of which there are OriginFeatures.
 func (a *Analysis) DescribeOrigin(f *Features) {
 	l, s := &a.level, a.Support
 	f.addFlags(s.Whole, s.Least >= 0, s.OnlyAtoms, a.Warp.width > 0, a.past.Dates != nil, a.calendar != nil,

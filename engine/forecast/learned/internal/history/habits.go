@@ -20,7 +20,7 @@ const (
 // believe those, so they amend its chances, and are no part of its features.
 type Habits struct {
 	byLead []habit
-	// chanceCaps has the most chance of each standing that has only ever come by habit, and otherwise 0.
+	// chanceCaps has a cap on the chance of each standing that has only ever come by habit, and otherwise 0.
 	chanceCaps [standings]float64
 }
 
@@ -53,7 +53,7 @@ func (h *habit) belief() float64 {
 	return prior / (prior + h.fluke)
 }
 
-// FindHabits finds none in a series with no atom, or with a known flag, which may say that a day is otherwise.
+// FindHabits finds no habit in a series with no atom, or with a known flag, which may say that a day is otherwise.
 func (a *Analysis) FindHabits() (all Habits) {
 	if !a.Support.HasLow && !a.Support.HasHigh || slices.Contains(a.covariates.isFlag, true) {
 		return all

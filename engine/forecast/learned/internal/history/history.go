@@ -55,7 +55,7 @@ func Span(periods []float64) int {
 	return min(span, longest)
 }
 
-// Analysis is that of one Past at a time. It keeps its memory for the next, and is for one thread.
+// Analysis holds the statistics of one Past at a time. It keeps its memory for the next, and is for one thread.
 type Analysis struct {
 	Support Support
 	Warp    Warp
@@ -108,7 +108,8 @@ func (a *Analysis) Analyse(past Past) {
 	a.high = a.countAtom(a.Support.HasHigh, a.Support.High)
 }
 
-// usablePeriods leaves out those that have not begun to repeat, and of three or more the first, if it divides the next.
+// usablePeriods leaves out the periods that have not begun to repeat, and of three or more the first, if it divides the
+// next.
 func usablePeriods(periods []float64, steps int) []float64 {
 	tooLong := slices.IndexFunc(periods, func(period float64) bool { return 1.25*period > float64(steps) })
 	if tooLong >= 0 {

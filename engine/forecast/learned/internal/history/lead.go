@@ -24,7 +24,7 @@ type Lead struct {
 	Corrections [Corrections]float32
 }
 
-// DescribeLead appends LeadFeatures. The first lead is 1 ahead.
+// DescribeLead appends a lead's features, of which there are LeadFeatures. The first lead is 1 ahead.
 func (a *Analysis) DescribeLead(f *Features, ahead int) Lead {
 	l := &a.level
 	step := a.steps + ahead - 1
@@ -102,7 +102,7 @@ func (a *Analysis) outsideEffect(step int) float64 {
 	return at(a.covariates.effect, step) + at(a.calendar, step) + at(a.byState.effect, step)
 }
 
-// at takes an effect that is nil for none.
+// at returns an effect's value at a step. A nil effect stands for none.
 func at(effect []float64, step int) float64 {
 	if effect == nil {
 		return 0

@@ -22,8 +22,8 @@ type level struct {
 	newest float64
 	// pace is the steps for each value.
 	pace float64
-	// unit is the usual size of a change. reaches are those over 1, 2, 4 and so on values, and wanders the same
-	// without the drift.
+	// unit is the usual size of a change. reaches are the usual changes over 1, 2, 4 and so on values, and wanders the
+	// same without the drift.
 	unit             float64
 	reaches, wanders [7]float64
 	isConstant       bool

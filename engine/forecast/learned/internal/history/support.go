@@ -39,7 +39,7 @@ func (s *Support) Confine(values []float64) {
 	}
 }
 
-// Round is for values that an event has moved. It keeps them whole, and under any cap, but they may be at an atom.
+// Round rounds values that an event has moved. It keeps them whole, and under any cap, but they may be at an atom.
 func (s *Support) Round(values []float64) {
 	for i, v := range values {
 		if s.Whole {

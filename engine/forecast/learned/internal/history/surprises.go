@@ -9,13 +9,13 @@ import (
 // Surprises tell how a series has moved over its last few steps, newest first, with 0 where it has not been seen to.
 // The squares in each list sum to 1 or to 0, so the product of two series' lists is their correlation.
 type Surprises struct {
-	// Quick are changes from one step to the next, and Slow those that last for several.
+	// Quick are changes from one step to the next, and Slow are changes that last for several.
 	Quick, Slow []float32
 	// Count is how many steps they rest on.
 	Count int
 }
 
-// Surprises returns those of some steps.
+// Surprises returns the surprises of some steps.
 func (a *Analysis) Surprises(steps int) Surprises {
 	const nearRate, farRate, settling = 0.5, 0.15, 20
 	values := a.steadied()
@@ -73,7 +73,7 @@ func (a *Analysis) steadied() []float64 {
 	return values
 }
 
-// normalised centres some values, and holds back those that are far out.
+// normalised centres some values, and holds back the values that are far out.
 func normalised(values []float64) []float32 {
 	const farthest = 4 // sds
 	var count, mean, squares float64

@@ -46,7 +46,7 @@ func (w *Warp) fromExp(z, exp float64) float64 {
 	return w.centre + w.width*(exp-1)
 }
 
-// Slope is that of Undo, as a multiple of its slope at the series' mean.
+// Slope is the slope of Undo, as a multiple of its slope at the series' mean.
 func (w *Warp) Slope(z float64) float64 {
 	if w.width == 0 {
 		return 1

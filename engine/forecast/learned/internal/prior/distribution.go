@@ -19,7 +19,7 @@ const (
 // Scores are the standard normal's quantiles at the knots' levels, which run from 0.001 to 0.999.
 var Scores = [Knots]float32{-3.1, -2.4, -1.8, -1.3, -0.85, -0.4, 0, 0.4, 0.85, 1.3, 1.8, 2.4, 3.1}
 
-// levels are the knots' own, and shares the part of all levels that each stands for.
+// levels are the knots' quantile levels, and shares the part of all levels that each stands for.
 var levels, shares = func() (levels, shares [Knots]float32) {
 	for k, score := range Scores {
 		levels[k] = float32(distuv.UnitNormal.CDF(float64(score)))
@@ -38,9 +38,9 @@ const (
 
 // Distribution is the forecast for one lead, in the units of its history.Lead.
 type Distribution struct {
-	// Quantiles are those of a value that is at neither atom. Between them, it is linear in its normal score.
+	// Quantiles describe a value that is at neither atom. Between them, it is linear in its normal score.
 	Quantiles [Knots]float32
-	// Odds are the logs of the atoms' chances over that of any other value.
+	// Odds are the logs of the atoms' chances over the chance of any other value.
 	Odds [2]float32
 	Link Link
 }
@@ -50,7 +50,7 @@ func (d *Distribution) Spread() float32 {
 	return (d.Quantiles[Median+3] - d.Quantiles[Median-3]) / (2 * Scores[Median+3])
 }
 
-// Chances are those of the atoms.
+// Chances returns the chances of the atoms.
 func Chances(odds [2]float32, s *history.Support) (chances [2]float64) {
 	if !s.HasLow && !s.HasHigh {
 		return chances
@@ -73,7 +73,7 @@ func Chances(odds [2]float32, s *history.Support) (chances [2]float64) {
 // Outcome is an observation, as a Distribution is scored on it.
 type Outcome struct {
 	IsAt [2]bool // each atom
-	// Value is for one that is at neither. A whole number is blurred over the values that round to it.
+	// Value is for an outcome that is at neither atom. A whole number is blurred over the values that round to it.
 	Value float32
 	// Blur is uniform on [0, 1).
 	Blur float32

@@ -2,7 +2,7 @@ package prior
 
 import "math"
 
-// Link says how a lead's normal score depends on those of the other leads. Each score is a share of one persistent
+// Link says how a lead's normal score depends on the scores of the other leads. Each score is a share of one persistent
 // process, plus noise of its own. The zero value is halfway between independent errors and a random walk's.
 type Link struct {
 	// Share is the log odds of the loading on that process.

@@ -11,11 +11,11 @@ import (
 const (
 	originWidth = 256
 	leadWidth   = 128
-	// Hidden is that of the last one, which adapters read.
+	// Hidden is the width of the last layer, which adapters read.
 	Hidden = 64
 )
 
-// The origin's features go through two layers. Those scale and shift the first of three that read a lead's.
+// The origin's features go through two layers. Those scale and shift the first of three that read a lead's features.
 var (
 	layout     nn.Layout
 	origin1    = dense("origin.1", history.OriginFeatures, originWidth, 1)
@@ -39,7 +39,7 @@ type Batch struct {
 	Supports                     []history.Support
 }
 
-// Reset empties it.
+// Reset empties the batch.
 func (b *Batch) Reset() {
 	*b = Batch{b.originFeatures[:0], b.leadFeatures[:0], b.Leads[:0], b.origins[:0], b.Supports[:0]}
 }
@@ -101,14 +101,14 @@ func Forward(s *nn.Scratch, weights []float32, b *Batch) Pass {
 	return p
 }
 
-// Distribution is that of one of the batch's leads.
+// Distribution returns the distribution of one of the batch's leads.
 func (p *Pass) Distribution(lead int) Distribution {
 	var d decoded
 	d.decode(p.outputs.Row(lead), &p.batch.Leads[lead])
 	return d.Distribution
 }
 
-// backward adds the weights' gradient to grad, given that of the outputs.
+// backward adds the weights' gradient to grad, given the gradient of the outputs.
 func (p *Pass) backward(s *nn.Scratch, weights, grad []float32, byOutputs simd.Matrix) {
 	// back goes through a dense layer, and the activation before it.
 	back := func(d nn.Dense, inputs, by, sumsBefore simd.Matrix) simd.Matrix {

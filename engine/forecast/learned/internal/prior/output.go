@@ -66,7 +66,7 @@ func (d *decoded) decode(out []float32, lead *history.Lead) {
 	d.Link = Link{out[atLink], out[atLink+1]}
 }
 
-// backward sets the gradient of the outputs, given that of the distribution.
+// backward sets the gradient of the outputs, given the gradient of the distribution.
 func (d *decoded) backward(grad []float32, by *Distribution, lead *history.Lead) {
 	clear(grad)
 	var above, below float32

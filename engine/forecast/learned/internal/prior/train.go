@@ -13,7 +13,7 @@ import (
 	"github.com/prequel/prequel/engine/smc"
 )
 
-// A step's batch is made in shards, whose number does not depend on the threads'.
+// A step's batch is made in shards, whose number does not depend on the number of threads.
 const (
 	shards          = 2
 	originsInAShard = 128

@@ -13,7 +13,7 @@ import (
 //go:embed weights.bin
 var stored []byte
 
-// Weights are the pretrained ones. They must not be changed.
+// Weights returns the pretrained weights. They must not be changed.
 var Weights = sync.OnceValue(func() []float32 {
 	weights := make([]float32, layout.Size())
 	if n, err := binary.Decode(stored, binary.LittleEndian, weights); err != nil || n != len(stored) {
@@ -22,5 +22,5 @@ var Weights = sync.OnceValue(func() []float32 {
 	return weights
 })
 
-// Digest tells them from any others.
+// Digest tells the pretrained weights from any others.
 var Digest = sync.OnceValue(func() string { return fmt.Sprintf("%x", sha256.Sum256(stored)) })

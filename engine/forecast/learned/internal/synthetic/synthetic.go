@@ -60,7 +60,7 @@ type maker struct {
 	Series
 	steps  int
 	signal []float64
-	// size is that of the signal's usual change.
+	// size is the size of the signal's usual change.
 	size float64
 }
 

@@ -167,7 +167,7 @@ func (m *maker) addNoise(size float64) {
 	}
 }
 
-// addDynamics is one of some shapes that noise does not make.
+// addDynamics adds one of some shapes that noise does not make.
 func (m *maker) addDynamics() {
 	m.size = m.logUniform(0.003, 0.2)
 	n := float64(m.steps)
