@@ -3,7 +3,6 @@ package assimilate_test
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
@@ -20,6 +19,7 @@ import (
 const quick = `"model": "gru", "hidden": 4, "head": 8, "window": 3, "max_stages": 3, "thin": 2, "forecast_draws": 64`
 
 func TestLinearPosteriorMatchesItsClosedFormWithGapsMasked(t *testing.T) {
+	t.Parallel()
 	const gamma, priorScale = 4.0, 0.5
 	y := autoregression(450, 0.5)
 	for step := 200; step < 320; step++ { // All of episode 3, and more.
@@ -73,6 +73,8 @@ func TestLinearPosteriorMatchesItsClosedFormWithGapsMasked(t *testing.T) {
 // The best forecast of the autoregression has a CRPS of sd/sqrt(pi), and the automatic gamma
 // should then settle at 1/(2 CRPS) in the units of the features, or at 1/sd^2 for squared errors.
 func TestEveryModelAndScoreLearnsAnAutoregression(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	const sd, holdout = 2, 1500
 	y := autoregression(800+holdout, sd)
 	unit := stat.PopStdDev(y[:100], nil)
@@ -107,7 +109,9 @@ func TestEveryModelAndScoreLearnsAnAutoregression(t *testing.T) {
 }
 
 func TestKnownCovariatesAreReadAtEachLead(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 2))
+	t.Parallel()
+	skipIfShort(t)
+	r := newSource()
 	var driver float64
 	table := makeTable(t, 603, "x,y", func(step, column int) float64 {
 		if column == 0 {
@@ -136,6 +140,7 @@ func TestKnownCovariatesAreReadAtEachLead(t *testing.T) {
 }
 
 func TestAForecastGoesAsFarAsTheKnownCovariates(t *testing.T) {
+	t.Parallel()
 	withFuture := func(steps int) *query.Job {
 		data := makeTable(t, 60+steps, "x,y", func(step, column int) float64 {
 			if column == 1 && step >= 60 {
@@ -165,6 +170,7 @@ func forBothDefaults(t *testing.T, test func(t *testing.T, model string)) {
 }
 
 func TestResultsDoNotDependOnThreads(t *testing.T) {
+	t.Parallel()
 	forBothDefaults(t, func(t *testing.T, model string) {
 		table, text := tableOf(t, autoregression(260, 1)), `{"horizon": 2, "holdout": 40, `+model+`}`
 		one, _ := runJob(t, makeJob(t, table, 1, text))
@@ -176,6 +182,7 @@ func TestResultsDoNotDependOnThreads(t *testing.T) {
 }
 
 func TestAnEpisodeDependsOnlyOnWhatItsHashCovers(t *testing.T) {
+	t.Parallel()
 	forBothDefaults(t, expectHashesToCoverEpisodes)
 }
 
@@ -207,6 +214,7 @@ func expectHashesToCoverEpisodes(t *testing.T, model string) {
 }
 
 func TestUnusableSettingsAreRefusedByName(t *testing.T) {
+	t.Parallel()
 	table := makeTable(t, 60, "flow,rain", func(step, column int) float64 {
 		return float64(step * step % (7 + column))
 	})

@@ -33,6 +33,8 @@ func finalForecast(t *testing.T, data *table.Table, settings string) (*query.Job
 // Each case gives the true median and the true width of the 90% interval one step ahead, which
 // the forecast must match to within half that width and a factor of two.
 func TestAwkwardSeriesGetSensibleForecastsUnderDefaults(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	const width = 2 * 1.645
 	noisy := func(r *rand.Rand) float64 { return 50 + r.NormFloat64() }
 	except := func(from, to int, instead float64) func(*rand.Rand, int, float64) float64 {
@@ -60,7 +62,7 @@ func TestAwkwardSeriesGetSensibleForecastsUnderDefaults(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r, y := rand.New(rand.NewPCG(1, 2)), make([]float64, 500)
+			r, y := newSource(), make([]float64, 500)
 			previous := 7e9
 			for step := range y {
 				y[step] = c.next(r, step, previous)
@@ -83,13 +85,15 @@ func TestAwkwardSeriesGetSensibleForecastsUnderDefaults(t *testing.T) {
 }
 
 func TestALastingJumpIsFollowed(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	for _, c := range []struct {
 		to    float64
 		since int
 	}{{300, 2}, {300, 10}, {70, 3}} {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			t.Parallel()
-			r, y := rand.New(rand.NewPCG(1, 2)), make([]float64, 330)
+			r, y := newSource(), make([]float64, 330)
 			for step := range y {
 				y[step] = 100 + 2*r.NormFloat64()
 				if step >= len(y)-c.since {
@@ -107,6 +111,8 @@ func TestALastingJumpIsFollowed(t *testing.T) {
 }
 
 func TestAnUnconfirmedJumpGetsSomeChanceOrAllIfTrusted(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	y := autoregression(300, 0.1)
 	y[299] = 30
 	for trusted, want := range map[bool][2]float64{false: {0.05, 0.4}, true: {0.6, 1}} {
@@ -121,7 +127,9 @@ func TestAnUnconfirmedJumpGetsSomeChanceOrAllIfTrusted(t *testing.T) {
 }
 
 func TestNearlyAllZerosGetTheRightChanceOfAnEvent(t *testing.T) {
-	r, y, events := rand.New(rand.NewPCG(1, 2)), make([]float64, 600), 0.0
+	t.Parallel()
+	skipIfShort(t)
+	r, y, events := newSource(), make([]float64, 600), 0.0
 	for step := range 590 {
 		if r.Float64() < 0.04 {
 			y[step], events = 5+10*r.ExpFloat64(), events+1
@@ -140,7 +148,9 @@ func TestNearlyAllZerosGetTheRightChanceOfAnEvent(t *testing.T) {
 }
 
 func TestASeriesNeverNegativeGetsNoNegativeForecastUnlessAllowed(t *testing.T) {
-	r, y := rand.New(rand.NewPCG(1, 2)), make([]float64, 200)
+	t.Parallel()
+	skipIfShort(t)
+	r, y := newSource(), make([]float64, 200)
 	for step := range y {
 		y[step] = r.ExpFloat64()
 	}
@@ -156,7 +166,9 @@ func TestASeriesNeverNegativeGetsNoNegativeForecastUnlessAllowed(t *testing.T) {
 }
 
 func TestADailyCycleFollowsTheClockWhenItChanges(t *testing.T) {
-	r, file := rand.New(rand.NewPCG(1, 2)), []byte("time,load\n")
+	t.Parallel()
+	skipIfShort(t)
+	r, file := newSource(), []byte("time,load\n")
 	load := func(at time.Time) float64 {
 		return map[bool]float64{false: 100, true: 150}[at.Hour() >= 8 && at.Hour() < 18]
 	}
@@ -180,8 +192,9 @@ func TestADailyCycleFollowsTheClockWhenItChanges(t *testing.T) {
 }
 
 func TestSixtyMonthsShowTheirTrendAndSeason(t *testing.T) {
+	t.Parallel()
 	truth := func(month int) float64 { return 100 + float64(month) + 20*math.Sin(2*math.Pi*float64(month)/12) }
-	r, file := rand.New(rand.NewPCG(1, 2)), []byte("month,sales\n")
+	r, file := newSource(), []byte("month,sales\n")
 	for month := range 60 {
 		file = fmt.Appendf(file, "%s,%f\n", time.Date(2019, time.Month(month+2), 0, 0, 0, 0, 0, time.UTC).
 			Format(time.DateOnly), truth(month)+2*r.NormFloat64())

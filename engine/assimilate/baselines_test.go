@@ -23,6 +23,8 @@ func crpsOf(r assimilate.Record, method, split string) float64 {
 
 // For y = 1 + 0.8 y[t-1] + N(0, 1), the best CRPS is 1/sqrt(pi), and a change has variance 2/1.8.
 func TestBaselinesReachWhatTheyShouldAndLeaveThePosteriorAlone(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	const holdout, settings = 2000, `{"features": "levels", "horizon": 1, "window": 2, "hidden": 4, "head": 8,
 		"model": "gru", "holdout": 2000, "forecast_draws": 256, "allow_negative": true, "frozen_after": 2`
 	table := tableOf(t, autoregression(600+holdout, 1))
@@ -48,6 +50,8 @@ func TestBaselinesReachWhatTheyShouldAndLeaveThePosteriorAlone(t *testing.T) {
 }
 
 func TestTuningHelpsTheMisspecifiedFilter(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	var file bytes.Buffer
 	if err := simulate.Systems["lorenz96"].WriteCSV(t.Context(), &file, 200, 1); err != nil {
 		t.Fatal(err)
@@ -67,6 +71,8 @@ func TestTuningHelpsTheMisspecifiedFilter(t *testing.T) {
 
 // Under the log score the minimizer is the least-squares fit, and the limit has that fit's standard errors.
 func TestTheMinimizerAndTheLimitMatchLeastSquares(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	y := autoregression(800, 0.5)
 	job := makeJob(t, tableOf(t, y), 2,
 		`{"model": "linear", "features": "none", "score": "log", "window": 1, "horizon": 1, "episode": 400,
@@ -90,6 +96,8 @@ func TestTheMinimizerAndTheLimitMatchLeastSquares(t *testing.T) {
 // Far from zero, the intercept and the slope are almost one weight; a tight prior holds the posterior far from the
 // minimizer.
 func TestTheMinimizerIsFoundFarFromThePosterior(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	for _, c := range []struct{ shift, prior float64 }{{50, 1}, {0, 0.01}} {
 		y := autoregression(200, 1)
 		floats.AddConst(c.shift, y)

@@ -1,7 +1,6 @@
 package assimilate_test
 
 import (
-	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -18,7 +17,7 @@ import (
 // 32 windows of 10 steps by 8 variables, a GRU of 32 units, a head of 64 that also takes 8 noise
 // values, and 8 draws for each window. Gathering the batch and drawing the noise are included.
 func BenchmarkReferenceGradient(b *testing.B) {
-	r := rand.New(rand.NewPCG(1, 2))
+	r := newSource()
 	table := makeTable(b, 1000, "a,b,c,d,e,f,g,h", func(int, int) float64 { return r.NormFloat64() })
 	benchmarkGradient(b,
 		makeJob(b, table, 1,
@@ -27,7 +26,7 @@ func BenchmarkReferenceGradient(b *testing.B) {
 }
 
 func benchmarkGradient(b *testing.B, job *query.Job) {
-	r := rand.New(rand.NewPCG(1, 2))
+	r := newSource()
 	theta := job.Learning().Start(1)[0].Particles[0]
 	batch := job.Settings.Batch
 	grad := make([]float32, len(theta))
@@ -46,7 +45,7 @@ func benchmarkGradient(b *testing.B, job *query.Job) {
 // of each.
 func BenchmarkFieldGradient(b *testing.B) {
 	var file netcdf.Writer
-	r, values := rand.New(rand.NewPCG(1, 2)), make([]float32, 400*21*24)
+	r, values := newSource(), make([]float32, 400*21*24)
 	for i := range values {
 		values[i] = float32(r.NormFloat64())
 	}

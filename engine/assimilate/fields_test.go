@@ -13,6 +13,8 @@ import (
 
 // A cell of the drifting field is known for as many days ahead as it has cells to its west. Beyond that its sd is 1.
 func TestAUNetLearnsADriftAndFeedsItsDrawsBackIn(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	table := Must(ingest.Read(Drift(0, 600), ingest.Options{}))
 	job := makeJob(t, table, 2,
 		`{"hidden": 8, "episode": 200, "thin": 15, "periods": [], "baselines": ["naive", "climatology"]}`)
@@ -49,6 +51,7 @@ func TestAUNetLearnsADriftAndFeedsItsDrawsBackIn(t *testing.T) {
 }
 
 func TestAFieldGivesTheSameBytesOnAnyThreads(t *testing.T) {
+	t.Parallel()
 	table := Must(ingest.Read(Drift(0, 60), ingest.Options{}))
 	const quick = `{"hidden": 2, "episode": 30, "thin": 1, "max_stages": 2, "forecast_draws": 64, "patch": 3}`
 	one, _ := runJob(t, makeJob(t, table, 1, quick))

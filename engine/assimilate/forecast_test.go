@@ -3,7 +3,6 @@ package assimilate_test
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -16,11 +15,13 @@ import (
 
 // Lead by lead, independent noise and a random walk can look alike. Their totals do not.
 func TestIntervalsForTheTotalCover(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	const steps, horizon = 2400, 8
 	for name, persistence := range map[string]float64{"independent noise": 0, "a random walk": 1} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r, y := rand.New(rand.NewPCG(1, 2)), []float64{-1}
+			r, y := newSource(), []float64{-1}
 			for len(y) < steps {
 				y = append(y, persistence*y[len(y)-1]+r.NormFloat64())
 			}
@@ -50,7 +51,9 @@ func TestIntervalsForTheTotalCover(t *testing.T) {
 }
 
 func TestMemoryForgetsAnOldRegime(t *testing.T) {
-	r, y := rand.New(rand.NewPCG(1, 2)), []float64{0}
+	t.Parallel()
+	skipIfShort(t)
+	r, y := newSource(), []float64{0}
 	for len(y) < 1000 {
 		slope := 0.8
 		if len(y) >= 600 {
@@ -83,7 +86,9 @@ func TestMemoryForgetsAnOldRegime(t *testing.T) {
 }
 
 func TestSeriesOfAnySizeShareOneModel(t *testing.T) {
-	r, file := rand.New(rand.NewPCG(1, 2)), []byte("t,shop,sales,offer\n")
+	t.Parallel()
+	skipIfShort(t)
+	r, file := newSource(), []byte("t,shop,sales,offer\n")
 	sizes, starts, ends := []float64{1, 1000, 30}, []int{0, 0, 260}, []int{300, 280, 300}
 	for step := range 302 {
 		for shop, size := range sizes {
@@ -125,6 +130,7 @@ func TestSeriesOfAnySizeShareOneModel(t *testing.T) {
 }
 
 func TestChancesAndPathsAgreeWithTheQuantiles(t *testing.T) {
+	t.Parallel()
 	job := makeJob(t, tableOf(t, autoregression(200, 1)), 2, `{"horizon": 4, "max_stages": 3, "paths": 10}`)
 	_, last := runJob(t, job)
 	drawn, err := job.Forecast(t.Context(), last, 0)
@@ -146,6 +152,7 @@ func TestChancesAndPathsAgreeWithTheQuantiles(t *testing.T) {
 }
 
 func TestDefaultHorizonsFollowTheTimeStep(t *testing.T) {
+	t.Parallel()
 	for times, want := range map[string]int{
 		"2024-01-01T00:00 2024-01-01T01:00": 24, "2024-01-01T00:00 2024-01-01T00:15": 24, "2024-01-05 2024-01-06": 7,
 		"2024-01-01 2024-01-08": 13, "2024-01 2024-02": 12, "2024-01 2024-04": 4, "1 2": 10,
@@ -163,6 +170,7 @@ func TestDefaultHorizonsFollowTheTimeStep(t *testing.T) {
 }
 
 func TestFindPeriod(t *testing.T) {
+	t.Parallel()
 	var walk float64
 	for want, value := range map[float64]func(step, noise float64) float64{
 		7:  func(step, noise float64) float64 { return step/10 + 5*math.Sin(2*math.Pi*step/7) + noise },
@@ -172,7 +180,7 @@ func TestFindPeriod(t *testing.T) {
 			return walk
 		},
 	} {
-		source, values := rand.New(rand.NewPCG(1, 2)), make([]float64, 600)
+		source, values := newSource(), make([]float64, 600)
 		for step := range values {
 			values[step] = value(float64(step), source.NormFloat64())
 			if source.Float64() < 0.05 {
@@ -186,6 +194,8 @@ func TestFindPeriod(t *testing.T) {
 }
 
 func TestSpreadMultipliesDistancesFromTheMean(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	data := tableOf(t, autoregression(200, 1))
 	const quickly = `{"allow_negative": true, "gamma": 1, ` + quick + `, "spread": `
 	_, plain, _ := finalForecast(t, data, quickly+`1}`)

@@ -1,6 +1,7 @@
 package assimilate_test
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -11,9 +12,14 @@ import (
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/parallel"
+	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/engine/table"
 )
+
+var seed = flag.Uint64("seed", 1, "the seed of the simulated data and of the jobs")
+
+func newSource() *rand.Rand { return rand.New(rand.NewPCG(*seed, 2)) }
 
 // makeTable numbers the steps in a column t. NaN values are missing.
 func makeTable(t testing.TB, steps int, names string, value func(step, column int) float64) *table.Table {
@@ -38,7 +44,7 @@ func tableOf(t testing.TB, y []float64) *table.Table {
 
 // autoregression is y = 1 + 0.8 y[t-1] + N(0, sd^2).
 func autoregression(steps int, sd float64) []float64 {
-	r, y := rand.New(rand.NewPCG(1, 2)), []float64{5}
+	r, y := newSource(), []float64{5}
 	for len(y) < steps {
 		y = append(y, 1+0.8*y[len(y)-1]+sd*r.NormFloat64())
 	}
@@ -58,7 +64,7 @@ func tryJob(data *table.Table, threads int, text string) (*query.Job, error) {
 }
 
 func newJob(s assimilate.Settings, data *table.Table, pool *parallel.Pool) (*query.Job, error) {
-	job, err := assimilate.New(s, 1, data, pool)
+	job, err := assimilate.New(s, random.Key(*seed), data, pool)
 	if err != nil {
 		return nil, err
 	}
@@ -84,4 +90,10 @@ func runJob(t testing.TB, job *query.Job) (outcomes []assimilate.Outcome, last a
 		outcomes, last = append(outcomes, out), out.State
 	}
 	return outcomes, last
+}
+
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs whole jobs")
+	}
 }

@@ -21,6 +21,7 @@ import (
 )
 
 func TestWhichModelAJobGets(t *testing.T) {
+	t.Parallel()
 	data := tableOf(t, autoregression(60, 1))
 	for text, want := range map[string]string{
 		`{}`: "learned", `{"trust_outliers": true}`: "learned", `{"adapter_width": 4}`: "learned",
@@ -56,6 +57,8 @@ func finalPaths(t *testing.T, data *table.Table, series int, settings string) qu
 const sparseBacktest = `{"backtest_every": 50}`
 
 func TestDaysOfTheCalendarAreForecastOnTheirDay(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	for name, c := range map[string]struct {
 		days      int
 		standsOut func(day time.Time) bool
@@ -67,7 +70,7 @@ func TestDaysOfTheCalendarAreForecastOnTheirDay(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := rand.New(rand.NewPCG(1, 2))
+			r := newSource()
 			truth := func(day time.Time) float64 {
 				if c.standsOut(day) {
 					return 900
@@ -85,6 +88,8 @@ func TestDaysOfTheCalendarAreForecastOnTheirDay(t *testing.T) {
 }
 
 func TestDrawsAreValuesThatTheSeriesCanHave(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	for name, c := range map[string]struct {
 		cell       func(r *rand.Rand) any
 		isPossible func(v float64) bool
@@ -111,7 +116,7 @@ func TestDrawsAreValuesThatTheSeriesCanHave(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			const days = 300
-			r := rand.New(rand.NewPCG(1, 2))
+			r := newSource()
 			drawn := finalPaths(t, dailyTable(days, func(time.Time) any { return c.cell(r) }), 0, sparseBacktest)
 			if _, ever := drawn.Chance(0, func(v float64) bool { return !c.isPossible(v) }); ever > 0 {
 				t.Errorf("%g of the paths have an impossible value", ever)
@@ -126,6 +131,8 @@ func TestDrawsAreValuesThatTheSeriesCanHave(t *testing.T) {
 }
 
 func TestAFloorAtZeroNeedsEvidence(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	for name, c := range map[string]struct {
 		next          func(daysLeft, noise float64) float64
 		mayBeNegative bool
@@ -133,7 +140,7 @@ func TestAFloorAtZeroNeedsEvidence(t *testing.T) {
 		"a falling temperature": {func(left, noise float64) float64 { return math.Abs(2 + left/4 + noise) }, true},
 		"fading sales":          {func(left, noise float64) float64 { return math.Exp(left/25 + noise/5) }, false},
 	} {
-		r := rand.New(rand.NewPCG(1, 2))
+		r := newSource()
 		data := dailyTable(100, func(day time.Time) any { return c.next(lastDay.Sub(day).Hours()/24, r.NormFloat64()) })
 		_, ever := finalPaths(t, data, 0, sparseBacktest).Chance(0, func(v float64) bool { return v < 0 })
 		if c.mayBeNegative && ever < 0.3 || !c.mayBeNegative && ever > 0 {
@@ -143,7 +150,8 @@ func TestAFloorAtZeroNeedsEvidence(t *testing.T) {
 }
 
 func TestDaysThatNeverHaveARowAreNotForecast(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 2))
+	t.Parallel()
+	r := newSource()
 	data := dailyTable(120, func(day time.Time) any {
 		if day.Weekday() == time.Wednesday {
 			return ""
@@ -164,8 +172,9 @@ func TestDaysThatNeverHaveARowAreNotForecast(t *testing.T) {
 }
 
 func TestANewSeriesBorrowsTheWeekOfOlderOnes(t *testing.T) {
+	t.Parallel()
 	week := []float64{3, 1, 1, 1, 1, 1, 2} // from Sunday
-	r := rand.New(rand.NewPCG(1, 2))
+	r := newSource()
 	file := []byte("shop,date,y\n")
 	for shop, days := range []int{1: 90, 90, 90, 90, 4} {
 		for back := days; back > 0; back-- {
@@ -183,7 +192,8 @@ func TestANewSeriesBorrowsTheWeekOfOlderOnes(t *testing.T) {
 }
 
 func TestFiveValuesGiveAForecastAndLaterOnesACycle(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 2))
+	t.Parallel()
+	r := newSource()
 	truth := func(day time.Time) float64 { return 100 + 10*float64(day.Weekday()) }
 	sales := func(day time.Time) any { return truth(day) + r.NormFloat64() }
 	young := makeJob(t, dailyTable(5, sales), 1, `{"horizon": 3}`)
@@ -200,8 +210,10 @@ func TestFiveValuesGiveAForecastAndLaterOnesACycle(t *testing.T) {
 }
 
 func TestTargetsThatMoveTogetherAreDrawnTogether(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	const correlation = -0.8
-	r := rand.New(rand.NewPCG(1, 2))
+	r := newSource()
 	var shared float64
 	data := makeTable(t, 300, "a,b", func(_, column int) float64 {
 		if column == 0 {
@@ -220,8 +232,10 @@ func TestTargetsThatMoveTogetherAreDrawnTogether(t *testing.T) {
 
 // The pretrained network regresses on known covariates alone, so what a past one says must be learned.
 func TestThePosteriorLearnsWhatThePriorCannotKnow(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	const steps, noise = 1000, 0.5
-	r := rand.New(rand.NewPCG(1, 2))
+	r := newSource()
 	upstream := make([]float64, steps+1)
 	data := makeTable(t, steps, "upstream,y", func(step, column int) float64 {
 		if column == 0 {
@@ -244,6 +258,8 @@ func TestThePosteriorLearnsWhatThePriorCannotKnow(t *testing.T) {
 }
 
 func TestPlainSeriesGetPlainForecasts(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	daysBefore := func(day time.Time) int { return int(lastDay.Sub(day).Hours() / 24) }
 	for name, truth := range map[string]func(day time.Time) float64{
 		"rent on the 1st":    func(day time.Time) float64 { return when(day.Day() == 1, 1200.0, 0) },
@@ -258,7 +274,7 @@ func TestPlainSeriesGetPlainForecasts(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := rand.New(rand.NewPCG(1, 2))
+			r := newSource()
 			data := dailyTable(400, func(day time.Time) any { return truth(day) * (1 + 0.02*r.NormFloat64()) })
 			for _, f := range finalPaths(t, data, 0, sparseBacktest).Forecasts()[1:] {
 				want := truth(lastDay.AddDate(0, 0, f.Lead))
@@ -272,6 +288,7 @@ func TestPlainSeriesGetPlainForecasts(t *testing.T) {
 }
 
 func TestOfficeHoursAreForecastPastTheWeekend(t *testing.T) {
+	t.Parallel()
 	file := []byte("time,calls\n")
 	for hour := range 24 * 7 * 12 {
 		at := lastDay.Add(time.Duration(hour) * time.Hour)
@@ -286,8 +303,10 @@ func TestOfficeHoursAreForecastPastTheWeekend(t *testing.T) {
 }
 
 func TestAKnownFlagOverrulesAHabit(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	const days = 350
-	r := rand.New(rand.NewPCG(1, 2))
+	r := newSource()
 	file := []byte("date,sales,open\n")
 	for day := range days + 7 {
 		open := min(day%7, 1)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
@@ -34,7 +33,7 @@ func formulaSettings(lines, others string) string {
 const hiddenAutoregression = "a ~ uniform(-1, 1); state x ~ normal(0, 1); next x ~ normal(a * x, 1); "
 
 func noisyAutoregression(steps int) []float64 {
-	r, y := rand.New(rand.NewPCG(1, 2)), make([]float64, steps)
+	r, y := newSource(), make([]float64, steps)
 	x := r.NormFloat64()
 	for step := range y {
 		x = 0.7*x + r.NormFloat64()
@@ -82,6 +81,7 @@ const effectiveDraws = 60
 
 func TestTheLogScoreGivesBayesPosteriorAndEvidence(t *testing.T) {
 	t.Parallel()
+	skipIfShort(t)
 	y := noisyAutoregression(80)
 	text := formulaSettings(hiddenAutoregression+"observe y ~ normal(x, 1)", `"score": "log", "horizon": 1`)
 	outcomes, last := runJob(t, makeJob(t, tableOf(t, y), 2, text))
@@ -96,6 +96,8 @@ func TestTheLogScoreGivesBayesPosteriorAndEvidence(t *testing.T) {
 }
 
 func TestHiddenStatesAreThoseOfTheKalmanFilter(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	y := noisyAutoregression(100)
 	for name, observation := range map[string]string{
 		"a density": "observe y ~ normal(x, 1)", "the Kalman update": "draw e ~ normal(0, 1); observe y = x + e",
@@ -124,8 +126,10 @@ func TestHiddenStatesAreThoseOfTheKalmanFilter(t *testing.T) {
 }
 
 func TestSeriesShareTheirParametersAndOutliersDragOnlyTheLikelihood(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	const series, steps = 3, 60
-	r := rand.New(rand.NewPCG(1, 2))
+	r := newSource()
 	file := []byte("id,t,y\n")
 	for id := range series {
 		for step := 1; step <= steps; step++ {
@@ -146,6 +150,8 @@ func TestSeriesShareTheirParametersAndOutliersDragOnlyTheLikelihood(t *testing.T
 }
 
 func TestAFormulaGivesTheSameBytesWhenResumedOnMoreRowsAndThreads(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	y := noisyAutoregression(60)
 	for _, score := range []string{"energy", "log"} {
 		text := formulaSettings(hiddenAutoregression+"observe y ~ normal(x + lag(y) / 10, 1)",
@@ -167,6 +173,7 @@ func TestAFormulaGivesTheSameBytesWhenResumedOnMoreRowsAndThreads(t *testing.T) 
 }
 
 func TestBadModelsAndBadValues(t *testing.T) {
+	t.Parallel()
 	y := slices.Repeat([]float64{3, 4, 2, 5}, 10)
 	y[22] = 2.5
 	failureOf := func(lines, others string) string {
@@ -220,6 +227,7 @@ func BenchmarkFormula(b *testing.B) {
 }
 
 func TestIslandsThatDisagreeAboutAParameterAreReported(t *testing.T) {
+	t.Parallel()
 	text := formulaSettings("a ~ normal(0, 1); b ~ normal(0, 1); observe y ~ normal(a + b, 1)", `"horizon": 1`)
 	job := makeJob(t, tableOf(t, autoregression(20, 1)), 1, text)
 	state := job.PriorState()
@@ -236,6 +244,7 @@ func TestIslandsThatDisagreeAboutAParameterAreReported(t *testing.T) {
 
 // A loss that jumps about would trap the chains in its dips.
 func TestTheLossOfContinuousStatesIsSmoothInTheParameters(t *testing.T) {
+	t.Parallel()
 	const second = "state z = 0; next z ~ normal(z / 2, 0.3); observe y ~ normal(x + z, 1)"
 	text := formulaSettings(hiddenAutoregression+second, `"horizon": 1`)
 	l := makeJob(t, tableOf(t, noisyAutoregression(1000)), 1, text).Learning()
@@ -247,8 +256,10 @@ func TestTheLossOfContinuousStatesIsSmoothInTheParameters(t *testing.T) {
 }
 
 func TestAVagueStartAndASpikeLeaveThePosteriorInPlace(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	const model = "q ~ lognormal(0, 1); state x ~ normal(0, 10000); next x ~ normal(x, q); observe y ~ normal(x, 0.5)"
-	r, y := rand.New(rand.NewPCG(1, 2)), make([]float64, 120)
+	r, y := newSource(), make([]float64, 120)
 	x := 1000.0
 	for step := range y {
 		x += r.NormFloat64()
@@ -262,6 +273,7 @@ func TestAVagueStartAndASpikeLeaveThePosteriorInPlace(t *testing.T) {
 }
 
 func TestBlanksAheadDoNotStopAForecast(t *testing.T) {
+	t.Parallel()
 	data := Must(ingest.Read([]byte("day,y,u,dose\n1,1,1,\n2,2,2,5\n3,1,1,\n4,2,2,\n5,3,3,\n6,,,\n7,,8,\n"),
 		ingest.Options{}))
 	const model = "a ~ normal(0, 1); input u; input dose; state x = 0; x += dose; observe y = x + u"

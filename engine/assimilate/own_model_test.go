@@ -33,6 +33,8 @@ func simulatedJob(t *testing.T, y []float64, slope string) *query.Job {
 }
 
 func TestAForecasterWithNoGradientGetsAWholeJob(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	y := autoregression(400, 0.5)
 	job := simulatedJob(t, y, "b")
 	outcomes, last := runJob(t, job)
@@ -56,6 +58,7 @@ func TestAForecasterWithNoGradientGetsAWholeJob(t *testing.T) {
 }
 
 func TestWeightsAreNeverReadByAnotherForecaster(t *testing.T) {
+	t.Parallel()
 	y := autoregression(60, 0.5)
 	job := simulatedJob(t, y, "b")
 	_, last := runJob(t, job)

@@ -3,7 +3,6 @@ package assimilate_test
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
@@ -65,7 +64,7 @@ func hasNote(job *query.Job, code string) bool {
 func promoted(plan ...string) *table.Table {
 	const days = 200
 	lifts := map[string]float64{"": 1, "flyer": 1.5, "half price": 3}
-	r := rand.New(rand.NewPCG(1, 2))
+	r := newSource()
 	return panelOf(5, days+len(plan), "sales,promotion", func(item, day int) string {
 		if day >= days {
 			return "," + plan[day-days]
@@ -79,6 +78,7 @@ func promoted(plan ...string) *table.Table {
 }
 
 func TestAPromotionLiftsAlsoAnItemThatHasHadNone(t *testing.T) {
+	t.Parallel()
 	job := makeJob(t, promoted("", "flyer", "half price"), 2, `{"known": "promotion", "horizon": 3}`)
 	for _, item := range []string{"i0", "i4"} {
 		// The level rests on about 30 counts of 100, so it has an sd of 2%.
@@ -87,6 +87,7 @@ func TestAPromotionLiftsAlsoAnItemThatHasHadNone(t *testing.T) {
 }
 
 func TestALevelThatWasNeverSeenWidensTheForecastAndSaysSo(t *testing.T) {
+	t.Parallel()
 	job := makeJob(t, promoted("", "flyer", "coupon"), 2, `{"known": "promotion", "horizon": 3}`)
 	var widths []float64
 	for _, f := range pretrainedForecast(t, job, "i0").Forecasts()[1:] {
@@ -98,6 +99,7 @@ func TestALevelThatWasNeverSeenWidensTheForecastAndSaysSo(t *testing.T) {
 }
 
 func TestEachSeriesHasTheHolidaysOfItsOwnCountry(t *testing.T) {
+	t.Parallel()
 	const days = 1279 // to 2 July 2023
 	countries := []string{"US", "US", "FR"}
 	marks := map[string][]holiday.Mark{}
@@ -105,7 +107,7 @@ func TestEachSeriesHasTheHolidaysOfItsOwnCountry(t *testing.T) {
 		start := Must(time.Parse(time.DateOnly, Day(0)))
 		marks[country] = holiday.Place(country).Marks(table.Every(24*time.Hour, start), 0, days)
 	}
-	r := rand.New(rand.NewPCG(1, 2))
+	r := newSource()
 	data := panelOf(3, days, "sales,country", func(item, day int) string {
 		rate := 400.0
 		if mark := marks[countries[item]][day]; mark.Holiday != "" && mark.Offset == 0 {
@@ -119,7 +121,8 @@ func TestEachSeriesHasTheHolidaysOfItsOwnCountry(t *testing.T) {
 }
 
 func TestSalesThatSellOutGiveTheDemand(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 2))
+	t.Parallel()
+	r := newSource()
 	data := panelOf(1, 400, "sales,sold_out", func(int, int) string {
 		demand, stock := distuv.Poisson{Lambda: 50, Src: r}.Rand(), float64(25+r.IntN(45))
 		return fmt.Sprint(min(demand, stock), ",", demand >= stock)
@@ -130,9 +133,10 @@ func TestSalesThatSellOutGiveTheDemand(t *testing.T) {
 }
 
 func TestANewSeriesTakesTheWeekOfThoseOfItsKind(t *testing.T) {
+	t.Parallel()
 	const days = 120
 	weeks := map[string][]float64{"office": {1, 1, 1, 0.2, 0.2, 1, 1}, "beach": {1, 1, 1, 3, 3, 1, 1}} // from Wednesday
-	r := rand.New(rand.NewPCG(1, 2))
+	r := newSource()
 	data := panelOf(8, days+2, "sales,kind", func(item, day int) string {
 		kind := []string{"office", "beach"}[item%2]
 		if item >= 6 && day < days-2 {
@@ -146,9 +150,10 @@ func TestANewSeriesTakesTheWeekOfThoseOfItsKind(t *testing.T) {
 }
 
 func TestNoForecastRestsOnWhatCameAfterItsOrigin(t *testing.T) {
+	t.Parallel()
 	const origin = 380
 	forecasts := func(later float64) []forecast.Summary {
-		r := rand.New(rand.NewPCG(1, 2))
+		r := newSource()
 		data := panelOf(4, 420, "sales,promotion,sold_out,kind", func(item, day int) string {
 			sales, isPromoted := float64(20+r.IntN(10)), r.IntN(6) == 0
 			if day >= origin {
@@ -168,7 +173,7 @@ func TestNoForecastRestsOnWhatCameAfterItsOrigin(t *testing.T) {
 
 // together has items that each have a noise of sd 5 of their own, and share another.
 func together(items int) *table.Table {
-	r := rand.New(rand.NewPCG(1, 2))
+	r := newSource()
 	var shared float64
 	return panelOf(items, 300, "y,store,kind", func(item, _ int) string {
 		if item == 0 {
@@ -179,6 +184,7 @@ func together(items int) *table.Table {
 }
 
 func TestTheSumOfJointPathsHasTheSpreadOfTheTrueSum(t *testing.T) {
+	t.Parallel()
 	const items = 12
 	job := makeJob(t, together(items), 2, `{"horizon": 1}`)
 	sums := make([]float64, job.Settings.ForecastDraws)
@@ -193,6 +199,8 @@ func TestTheSumOfJointPathsHasTheSpreadOfTheTrueSum(t *testing.T) {
 }
 
 func TestGroupsThatCrossAddUpPathByPath(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	job := makeJob(t, together(12), 2, `{"horizon": 3, "groups": [[], ["store"], ["kind"]], "backtest_every": 50}`)
 	outcomes, last := runJob(t, job)
 	pathsOf := func(series int) []float64 {
@@ -223,6 +231,7 @@ func TestGroupsThatCrossAddUpPathByPath(t *testing.T) {
 }
 
 func TestAGroupsHistoryBridgesAMembersGapAndLetsGoOfOneThatEnded(t *testing.T) {
+	t.Parallel()
 	data := panelOf(8, 60, "y", func(item, day int) string {
 		if item == 0 && day == 20 || item == 1 && day >= 40 || item > 2 && day == 30 {
 			return ""
@@ -237,6 +246,7 @@ func TestAGroupsHistoryBridgesAMembersGapAndLetsGoOfOneThatEnded(t *testing.T) {
 }
 
 func TestWhatBefallsOneMemberOfAGroupLeavesTheOthersAlone(t *testing.T) {
+	t.Parallel()
 	const days = 200
 	for name, last := range map[string]func(day int, sales float64) string{
 		"it is new": func(day int, sales float64) string {
@@ -249,7 +259,7 @@ func TestWhatBefallsOneMemberOfAGroupLeavesTheOthersAlone(t *testing.T) {
 			return when(day < days-25, fmt.Sprint(sales, ",no"), "0,yes")
 		},
 	} {
-		r := rand.New(rand.NewPCG(1, 2))
+		r := newSource()
 		data := panelOf(4, days, "sales,sold_out", func(item, day int) string {
 			sales := distuv.Poisson{Lambda: 100, Src: r}.Rand()
 			return when(item == 3, last(day, sales), fmt.Sprint(sales, ",no"))
@@ -270,8 +280,9 @@ func when[T any](holds bool, then, otherwise T) T {
 }
 
 func TestAPromotionThatShowsOnlyOnReceiptsIsNotOverrated(t *testing.T) {
+	t.Parallel()
 	const days = 700
-	r := rand.New(rand.NewPCG(1, 2))
+	r := newSource()
 	file := []byte("item,date,sales,promotion\n")
 	for day := range days {
 		for item := range 10 {
@@ -298,7 +309,8 @@ func TestAPromotionThatShowsOnlyOnReceiptsIsNotOverrated(t *testing.T) {
 }
 
 func TestAFarQuantileHasDrawsBeyondIt(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 2))
+	t.Parallel()
+	r := newSource()
 	data := panelOf(1, 300, "y", func(int, int) string { return fmt.Sprint(100 + 10*r.NormFloat64()) })
 	drawn := pretrainedForecast(t, makeJob(t, data, 2, `{"horizon": 1, "quantiles": [0.999, 0.5, 0.99]}`), "i0")
 	draws := len(drawn.Paths(0, math.MaxInt))
@@ -310,6 +322,7 @@ func TestAFarQuantileHasDrawsBeyondIt(t *testing.T) {
 }
 
 func TestTotalsThatHaveBeenTooWideGetNarrower(t *testing.T) {
+	t.Parallel()
 	job := makeJob(t, together(12), 1, `{"horizon": 4}`)
 	share := float64(job.Settings.BacktestEvery) / 4
 	// The outcomes have an sd of 7 at each lead, and of 14 in total.
@@ -337,6 +350,7 @@ func TestTotalsThatHaveBeenTooWideGetNarrower(t *testing.T) {
 }
 
 func TestAPlanThatCannotBeIsRefusedByName(t *testing.T) {
+	t.Parallel()
 	data := panelOf(4, 60, "y,store,weather", func(item, day int) string {
 		return fmt.Sprintf("%d,s%d,%s", day*item%11, item%2, []string{"dry", "wet", "dry"}[day%3])
 	})

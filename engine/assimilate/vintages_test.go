@@ -20,7 +20,7 @@ const gaugedDays = 400
 // gauged has a flow of twice the day's rain, plus 10. On each day, the rain of the next two is forecast by some
 // members.
 func gauged(members int, expected func(r *rand.Rand, issued, member int, rain float64) float64) *table.Table {
-	r, errors := rand.New(rand.NewPCG(1, 2)), rand.New(rand.NewPCG(3, 4))
+	r, errors := newSource(), rand.New(rand.NewPCG(*seed+2, 4))
 	file := []byte("date,issued,member,flow,rain\n")
 	var rain []float64
 	for range gaugedDays + 2 {
@@ -47,6 +47,8 @@ var modelsWithInputs = map[string]string{
 }
 
 func TestPathsRunThroughAnEnsemblesMembers(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	// The newest ensemble has two wet members in five, and their mean is between the two flows.
 	data := gauged(5, func(_ *rand.Rand, issued, member int, rain float64) float64 {
 		if issued < gaugedDays-1 {
@@ -68,6 +70,7 @@ func TestPathsRunThroughAnEnsemblesMembers(t *testing.T) {
 }
 
 func TestABacktestUsesOnlyWhatHadBeenIssued(t *testing.T) {
+	t.Parallel()
 	const origin = 300
 	forecasts := func(changedFrom int) ([]forecast.Summary, []string) {
 		job := makeJob(t, gauged(1, func(r *rand.Rand, issued, _ int, rain float64) float64 {
@@ -91,6 +94,8 @@ func TestABacktestUsesOnlyWhatHadBeenIssued(t *testing.T) {
 }
 
 func TestASingleForecastsErrorsWidenTheIntervals(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	data := gauged(1, func(r *rand.Rand, _, _ int, rain float64) float64 { return rain + 2*r.NormFloat64() })
 	job := makeJob(t, data, 2, "{"+gaugeRoles+`, "forecast_draws": 256}`)
 	var covered, cases float64

@@ -12,6 +12,7 @@ import (
 )
 
 func TestTheEnergyScoreMatchesTheNormalsClosedForm(t *testing.T) {
+	t.Parallel()
 	const y, repeats = 0.7, 20_000
 	source := rand.New(rand.NewPCG(1, 2))
 	scores := make([]float64, repeats)
@@ -27,6 +28,7 @@ func TestTheEnergyScoreMatchesTheNormalsClosedForm(t *testing.T) {
 
 // With no noise the loss is twice the distance, so quadrature gives the posterior.
 func TestUpdatesInPiecesWithGapsEndAtTheExactPosterior(t *testing.T) {
+	t.Parallel()
 	const gamma = 0.7
 	pieces := [][]float64{{9, 1.2, math.NaN()}, {}, {0.4, 2.5}, {1.9, 0.8}}
 	p := Posterior{Gamma: gamma, Seed: 1, Size: smc.Size{Chains: 64}, Simulator: Simulator{

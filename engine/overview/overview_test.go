@@ -29,6 +29,7 @@ func sample() *Overview {
 }
 
 func TestAQueryChoosesAndOrdersRows(t *testing.T) {
+	t.Parallel()
 	for want, q := range map[string]Query{
 		"store=North, store=South":               {Within: "total", Sort: "attention"},
 		"North / Tea 9, North / Tea 10":          {Search: " téa NORTH", Sort: "series"},
@@ -57,6 +58,7 @@ func TestAQueryChoosesAndOrdersRows(t *testing.T) {
 }
 
 func TestGoingDownHidesNoConcern(t *testing.T) {
+	t.Parallel()
 	o := sample()
 	o.Rows[2].Concern, o.Rows[2].Severity = "runs high", 3
 	page := Must(o.List(Query{Within: "total", Sort: "attention", Limit: 9}))

@@ -54,6 +54,7 @@ func forecastsOf(persistence, width, shift, disagreement float64, origins int) (
 }
 
 func TestScoresMatchTheirClosedForms(t *testing.T) {
+	t.Parallel()
 	const n = 5000
 	// The mean pinball loss of a normal's own quantile z is its density there, times its sd.
 	var unit float64
@@ -80,6 +81,7 @@ func TestScoresMatchTheirClosedForms(t *testing.T) {
 }
 
 func TestTheVerdictSaysWhatIsWrong(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		report     Report
 		says, only string // a phrase, and the topics that warn
@@ -107,6 +109,7 @@ func TestTheVerdictSaysWhatIsWrong(t *testing.T) {
 }
 
 func TestAPointMassThatComesTrueFillsThePITEvenly(t *testing.T) {
+	t.Parallel()
 	var s sums
 	s.add(forecast.Quantiles{}, 0)
 	if s.covered != 1 || s.crps != 0 || math.Abs(s.inside-0.9) > 1e-9 || math.Abs(s.pit[3]-0.1) > 1e-9 {
@@ -122,6 +125,7 @@ func findingOn(topic string, r Report) Finding {
 }
 
 func TestTheVerdictSaysWhatThePosteriorAdds(t *testing.T) {
+	t.Parallel()
 	task, right := forecastsOf(0.6, 1, 0, 0, 2000)
 	_, shifted := forecastsOf(0.6, 1, 1, 0, 2000)
 	for tone, recorded := range map[string]Recorded{
@@ -134,6 +138,7 @@ func TestTheVerdictSaysWhatThePosteriorAdds(t *testing.T) {
 }
 
 func TestTheVerdictSeesACycleAndAWrongMean(t *testing.T) {
+	t.Parallel()
 	const period = 7
 	r := rand.New(rand.NewPCG(1, 2))
 	y := make([]float64, 1400)
@@ -169,6 +174,7 @@ func TestTheVerdictSeesACycleAndAWrongMean(t *testing.T) {
 }
 
 func TestManySeriesMakeUpForFewOrigins(t *testing.T) {
+	t.Parallel()
 	const length = 40
 	for count, topic := range map[int]string{20: "evidence", 200: "accuracy"} {
 		r := rand.New(rand.NewPCG(1, 2))
@@ -197,6 +203,7 @@ func TestManySeriesMakeUpForFewOrigins(t *testing.T) {
 }
 
 func TestIntervalsAreCalledRightOnlyOnEvidence(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		covered, uncertainty float64
 		tone                 string

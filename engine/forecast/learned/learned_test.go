@@ -44,6 +44,7 @@ func testForecaster() *forecaster {
 func priorDraw(f *forecaster) []float32 { return smc.NewPrior(f.layout.PriorSD(), 0).Draws(1, 1)[0] }
 
 func TestTheGradientMatchesFiniteDifferences(t *testing.T) {
+	t.Parallel()
 	f := testForecaster()
 	loss := f.Loss([]forecast.Origin{{Step: 40}, {Step: 55}, {Step: 63}, {Step: 70}})
 	examples := []int{0, 1, 2, 3}
@@ -61,6 +62,7 @@ func normalRow(link prior.Link) row {
 }
 
 func TestTheLossIsTheEnergyScoreOfTheDraws(t *testing.T) {
+	t.Parallel()
 	const draws = 20_000
 	r := normalRow(prior.Link{})
 	o := networkOutput{support: history.Support{Least: math.Inf(-1)}}
@@ -86,6 +88,7 @@ func TestTheLossIsTheEnergyScoreOfTheDraws(t *testing.T) {
 }
 
 func TestAtomsGetTheirChancesAndTheRestKeepsItsShape(t *testing.T) {
+	t.Parallel()
 	const draws = 40_000
 	r := normalRow(prior.Link{})
 	r.Odds = [2]float32{float32(math.Log(0.3 / 0.5)), float32(math.Log(0.2 / 0.5))}
@@ -110,6 +113,7 @@ func TestAtomsGetTheirChancesAndTheRestKeepsItsShape(t *testing.T) {
 }
 
 func TestAFullLinkGivesTheCorrelationsOfARandomWalk(t *testing.T) {
+	t.Parallel()
 	const draws, leads = 40_000, 9
 	c := newCopula(new(nn.Scratch), draws, new(random.Key(1).Stream()))
 	scores := make([][]float64, leads+1)
@@ -127,6 +131,7 @@ func TestAFullLinkGivesTheCorrelationsOfARandomWalk(t *testing.T) {
 }
 
 func TestTheWeightsArePartOfTheFingerprint(t *testing.T) {
+	t.Parallel()
 	f := testForecaster()
 	if forecast.FingerprintOf(f) == forecast.FingerprintOf(retrained{f}) {
 		t.Error("other weights give the same fingerprint")

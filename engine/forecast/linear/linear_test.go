@@ -23,6 +23,7 @@ func TestGradients(t *testing.T) {
 
 // With zero coefficients a path is a rescaled random walk: variance 1, and correlation sqrt(1/h) with lead 1.
 func TestSampledPathsAreRandomWalks(t *testing.T) {
+	t.Parallel()
 	const draws = 20000
 	f := newLinear(networktest.Paths, 2)
 	from := networktest.Examples{Of: networktest.Paths}

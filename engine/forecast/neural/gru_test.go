@@ -20,6 +20,7 @@ func TestGradients(t *testing.T) {
 }
 
 func TestCachedExamplesGiveTheSameLoss(t *testing.T) {
+	t.Parallel()
 	gru, from := newGRU(networktest.Paths, small), networktest.Examples{Of: networktest.Paths}
 	loss := func(from network.Examples) float64 {
 		runner := network.NewRunner(gru, networktest.Energy(3))
@@ -31,6 +32,7 @@ func TestCachedExamplesGiveTheSameLoss(t *testing.T) {
 }
 
 func TestAnExamplesLossDoesNotDependOnItsBatch(t *testing.T) {
+	t.Parallel()
 	const manyPasses = 1_000_000 // floats of scratch
 	gru, from := newGRU(networktest.Paths, small), networktest.Examples{Of: networktest.Paths}
 	runner, theta := network.NewRunner(gru, networktest.Energy(8)), networktest.PriorDraw(gru)

@@ -86,6 +86,8 @@ func expectRow(t *testing.T, row experiment.Row, r run, from, to float64) {
 }
 
 func TestRowsWithDifferentEpisodesAreScoredOnTheSameSteps(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	file := Catchment(0, 451) // The long episodes end in one of a single row.
 	short, long := runOn(t, file, toTheEnd, "episode=40"), runOn(t, file, toTheEnd, "episode=150")
 	c := compare("", short, long)
@@ -108,12 +110,15 @@ func TestRowsWithDifferentEpisodesAreScoredOnTheSameSteps(t *testing.T) {
 }
 
 func TestAHeadlineIsNotSwayedByALastEpisodeOfThreeRows(t *testing.T) {
+	t.Parallel()
 	r := runOn(t, Catchment(0, 303), toTheEnd)
 	headline := Must(Must(r.job.Forecasts()).Results(r.archive).Headline(report.Selection{}))
 	expectScores(t, [2]metric.Value{headline.CRPS, headline.R2}, r, 177, 303)
 }
 
 func TestAClearWinnerIsAheadAndEqualRowsTie(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	file := Catchment(0, 400)
 	for _, split := range []string{"next", "holdout"} {
 		blind := runOn(t, file, toTheEnd, "holdout=100", "baselines=climatology")
@@ -137,6 +142,8 @@ func TestAClearWinnerIsAheadAndEqualRowsTie(t *testing.T) {
 }
 
 func TestJobsOfDifferentTasksAreNotRanked(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	file := Catchment(0, 200)
 	first := runOn(t, file, toTheEnd)
 	for difference, other := range map[string]run{
@@ -153,6 +160,7 @@ func TestJobsOfDifferentTasksAreNotRanked(t *testing.T) {
 }
 
 func TestACloneIsNoSecondSeedAndNorIsAJobThatHasNotBegun(t *testing.T) {
+	t.Parallel()
 	file := Catchment(0, 200)
 	first, second := runOn(t, file, toTheEnd), runOn(t, file, toTheEnd, "seed=2")
 	c := compare("", runOn(t, file, 2, "name=clone"), first)
@@ -167,6 +175,8 @@ func TestACloneIsNoSecondSeedAndNorIsAJobThatHasNotBegun(t *testing.T) {
 }
 
 func TestAComparisonSaysHowLittleItHasScored(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	file := Catchment(0, 400)
 	c := compare("", runOn(t, file, toTheEnd, "backtest_every=7"),
 		runOn(t, file, toTheEnd, "backtest_every=10", "holdout=40"),
@@ -180,6 +190,7 @@ func TestAComparisonSaysHowLittleItHasScored(t *testing.T) {
 }
 
 func TestNoMethodIsHiddenByTheSplit(t *testing.T) {
+	t.Parallel()
 	var file bytes.Buffer
 	Check(simulate.Systems["lorenz96"].WriteCSV(t.Context(), &file, 170, 1))
 	r := runOn(t, file.Bytes(), toTheEnd, "targets=[]", "horizon=1", "holdout=20", "baselines=enkf")
@@ -192,6 +203,7 @@ func TestNoMethodIsHiddenByTheSplit(t *testing.T) {
 }
 
 func TestRowsAreLabelledByWhatWasVariedAndNothingElse(t *testing.T) {
+	t.Parallel()
 	file := Catchment(0, 120)
 	plain := func(pairs ...string) run {
 		values := Quick(append(pairs, "targets=flow")...)
@@ -228,6 +240,7 @@ func TestRowsAreLabelledByWhatWasVariedAndNothingElse(t *testing.T) {
 }
 
 func TestEachSeriesIsJudgedUpToItsOwnEnd(t *testing.T) {
+	t.Parallel()
 	file := []byte("market,date,flow\n")
 	for market := range 3 {
 		for day := range 150 {
@@ -260,5 +273,11 @@ func TestEachSeriesIsJudgedUpToItsOwnEnd(t *testing.T) {
 	trust := Must(Must(early.job.Forecasts()).Results(early.archive).Trust(report.Selection{}))
 	if !strings.Contains(trust.Basis, "2 of the 3 series") {
 		t.Errorf("before the third market has begun, the basis is: %s", trust.Basis)
+	}
+}
+
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs whole jobs")
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 // Two rows are equally good, and differ by the luck of their seeds and of each block.
 func TestTheIntervalOfADifferenceCoversTheTruth(t *testing.T) {
+	t.Parallel()
 	const trials = 4000
 	source := rand.New(rand.NewPCG(1, 2))
 	for _, seeds := range []int{1, 3} {

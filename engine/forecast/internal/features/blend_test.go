@@ -12,6 +12,7 @@ import (
 // Each series has a best forecast that is known, and the sd of its errors at some lead. The blend has no model
 // behind it, and must come near that forecast by its rules alone.
 func TestTheBlendFindsTheRuleThatSuitsASeriesAndKnowsItsError(t *testing.T) {
+	t.Parallel()
 	const steps, lead, judged = 3000, 3, 2000
 	source := rand.New(rand.NewPCG(1, 2))
 	week := []float64{0, 9, -4, 6, 6, -12, 2}

@@ -59,6 +59,7 @@ func taskOf(roles forecast.Roles, horizon int, periods []float64, columns ...[]f
 }
 
 func TestEncodersSeeNothingAfterTheOriginAndDecodeWhatTheyEncode(t *testing.T) {
+	t.Parallel()
 	const steps, horizon = 150, 9
 	roles := forecast.Roles{Targets: []string{"a", "b"}, Known: []string{"k"}, Past: []string{"p"}}
 	cutAt := func(seed uint64, end int) []float64 {
@@ -94,6 +95,7 @@ func TestEncodersSeeNothingAfterTheOriginAndDecodeWhatTheyEncode(t *testing.T) {
 }
 
 func TestLevelsTakesEnoughValuesToStandardise(t *testing.T) {
+	t.Parallel()
 	values := append(slices.Repeat([]float64{-1, 1}, 10), 100)
 	if u := firstEpisodeUnits(values, 1); u.Centre != 0 || u.Scale != 1 {
 		t.Errorf("units %+v", u)
@@ -101,6 +103,7 @@ func TestLevelsTakesEnoughValuesToStandardise(t *testing.T) {
 }
 
 func TestADayEarlierIsFoundOnTheClockWhateverTheStep(t *testing.T) {
+	t.Parallel()
 	const inAnHour = 360 // steps of ten seconds
 	const inADay, change, steps = 24 * inAnHour, 30 * inAnHour, 40 * inAnHour
 	for _, shift := range []int{inAnHour, -inAnHour} {

@@ -11,6 +11,7 @@ import (
 
 // Thinning a Poisson count, or adding another to it, gives a Poisson count.
 func TestAScaledPoissonCountIsPoisson(t *testing.T) {
+	t.Parallel()
 	const draws = 40_000
 	source := rand.New(rand.NewPCG(1, 2))
 	for _, rate := range []float64{0.3, 4, 80} {
@@ -36,6 +37,7 @@ func TestAScaledPoissonCountIsPoisson(t *testing.T) {
 }
 
 func TestAnEffectWithinChanceIsShrunkAsByBayesAndAFarOneIsKept(t *testing.T) {
+	t.Parallel()
 	prior := belief{0.1, 0.01}
 	got := shrunk(tally{0.3, 1 / 0.03}, prior, 1)
 	if math.Abs(got.mean-0.15) > 1e-12 || math.Abs(got.variance-0.0075) > 1e-12 {

@@ -10,6 +10,7 @@ import (
 )
 
 func TestAWarpIsUndoneOnBothSidesOfItsKnee(t *testing.T) {
+	t.Parallel()
 	w := Warp{centre: 50, width: 80, knee: 3}
 	for _, y := range []float64{0, 1, 50, 209, 211, 1e6} {
 		z := w.Apply(y)
@@ -22,6 +23,7 @@ func TestAWarpIsUndoneOnBothSidesOfItsKnee(t *testing.T) {
 }
 
 func TestDatesAreGroupedByTheRealCalendar(t *testing.T) {
+	t.Parallel()
 	first := time.Date(2023, 1, 1, 0, 0, 0, 0, time.UTC)
 	dates := DatesOf(table.Every(24*time.Hour, first), 800)
 	on := func(day string) Date {
@@ -47,6 +49,7 @@ func TestDatesAreGroupedByTheRealCalendar(t *testing.T) {
 }
 
 func TestOneWildStepIsNotExpectedAgainACycleLater(t *testing.T) {
+	t.Parallel()
 	const period, steps, wild = 4, 40, -30
 	past := Past{Horizon: period, Periods: []float64{period}, Signed: true}
 	for step := range steps + period {

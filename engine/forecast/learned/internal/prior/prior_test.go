@@ -20,6 +20,10 @@ import (
 func isWild(v float32) bool { return !(math.Abs(float64(v)) < 100) }
 
 func TestEverySimulatedSeriesHasModerateFeatures(t *testing.T) {
+	t.Parallel()
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	var s shard
 	for key := range random.Key(300) {
 		s.fill(key)
@@ -39,6 +43,7 @@ func TestEverySimulatedSeriesHasModerateFeatures(t *testing.T) {
 
 // Training that has run away shows as outputs in the hundreds, and as quantiles that have collapsed on each other.
 func TestTheShippedWeightsAreCalibratedOnFreshSimulations(t *testing.T) {
+	t.Parallel()
 	const origins = 2000
 	var e examples
 	new(supply).draw(&e, origins, 77)
@@ -69,6 +74,7 @@ func TestTheShippedWeightsAreCalibratedOnFreshSimulations(t *testing.T) {
 }
 
 func TestTheNetworksGradientMatchesFiniteDifferences(t *testing.T) {
+	t.Parallel()
 	const directions = 12
 	var e examples
 	new(supply).draw(&e, 4, 1)
@@ -121,6 +127,7 @@ func dot(x, y []float32) (sum float64) {
 }
 
 func TestTheLinkLossIsThatOfANormalCopula(t *testing.T) {
+	t.Parallel()
 	earlier := Scored{Link{Share: 1}, 2, 0.7}
 	later := Scored{Link{Share: 2, Fading: -0.5}, 5, -1.2}
 	r := 0.995 * earlier.Loading() * later.Loading() * later.Memory(2, 5)
@@ -132,6 +139,10 @@ func TestTheLinkLossIsThatOfANormalCopula(t *testing.T) {
 }
 
 func TestTrainingGivesTheSameWeightsAtAnyThreadCount(t *testing.T) {
+	t.Parallel()
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	train := func(threads int) []float32 {
 		return Must(Train(t.Context(), 1, 5, parallel.NewPool(threads), func(int, float64) {}))
 	}
