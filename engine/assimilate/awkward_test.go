@@ -19,7 +19,9 @@ import (
 )
 
 // finalForecast runs a job, and returns the first series' total and then its leads.
-func finalForecast(t *testing.T, data *table.Table, settings string) (*query.Job, []forecast.Summary, []assimilate.Outcome) {
+func finalForecast(
+	t *testing.T, data *table.Table, settings string,
+) (*query.Job, []forecast.Summary, []assimilate.Outcome) {
 	t.Helper()
 	job := makeJob(t, data, 2, settings)
 	outcomes, last := runJob(t, job)

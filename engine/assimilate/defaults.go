@@ -77,6 +77,7 @@ func (s *Settings) checkPlanning(knowsEvents, isDeclared bool) (err error) {
 	return cmp.Or(err, s.CheckLeadTime(s.LeadTime))
 }
 
+// CheckLeadTime refuses a lead time beyond the horizon.
 func (s *Settings) CheckLeadTime(steps int) error {
 	if steps > s.Horizon {
 		return fault.Invalidf("lead_time is %d, which is beyond the horizon of %d; lower it, or start a job with a "+

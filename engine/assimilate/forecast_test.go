@@ -26,7 +26,8 @@ func TestIntervalsForTheTotalCover(t *testing.T) {
 				y = append(y, persistence*y[len(y)-1]+r.NormFloat64())
 			}
 			_, _, outcomes := finalForecast(t, tableOf(t, y),
-				`{"model": "gru", "horizon": 8, "episode": 200, "backtest_every": 8, "window": 4, "forecast_draws": 256}`)
+				`{"model": "gru", "horizon": 8, "episode": 200, "backtest_every": 8, "window": 4,
+					"forecast_draws": 256}`)
 			// The true sd of the total, and so the true coverage of each interval, are known.
 			var variance, coverage, n float64
 			for lead := 1.0; lead <= horizon; lead++ {

@@ -37,7 +37,8 @@ func (j *Job) InputHashes() []string {
 // appendSteps appends all that the forecasts from the steps [from, to) read, or are scored on.
 func appendSteps(task *forecast.Task, buffer []byte, from, to int) []byte {
 	ahead := to + task.Horizon - 1 // They read the known covariates this far.
-	buffer = fmt.Appendf(buffer, "%s %s %s", task.Timeline.Label(from), task.Timeline.Label(to-1), task.Timeline.Label(ahead))
+	label := task.Timeline.Label
+	buffer = fmt.Appendf(buffer, "%s %s %s", label(from), label(to-1), label(ahead))
 	for i, series := range task.Series {
 		if series.Begins >= ahead { // A series that joins later leaves these steps as they are.
 			continue

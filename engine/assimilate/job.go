@@ -16,7 +16,8 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// The children of a job's root key. Stored jobs resume to the same results only while these stay.
+// The children of a job's root key. Stored jobs resume to the same results only while these stay. Questions to a job
+// draw from the exported ones.
 const (
 	priorStream = iota
 	fixedNoiseStream
@@ -129,6 +130,7 @@ func (j *Job) checkForecastSize() error {
 	return nil
 }
 
+// Prior returns the prior of the forecaster's parameters.
 func (j *Job) Prior() smc.Prior {
 	scale := j.Forecaster.Layout().PriorSD()
 	simd.Scale(scale, scale, float32(j.Settings.PriorScale))
@@ -171,6 +173,7 @@ func (j *Job) pretrained() forecast.Mixture {
 	return forecast.Mixture{Members: [][]float32{centre}, Spread: j.spread(State{})}
 }
 
+// Source returns the paths that a mixture draws, through any scenarios.
 func (j *Job) Source(mix forecast.Mixture) forecast.Source {
 	return forecast.SourceOf(j.Task, j.Drawer, mix, j.Pool)
 }

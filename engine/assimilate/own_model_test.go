@@ -21,7 +21,8 @@ import (
 
 // simulatedJob forecasts y = a + b y[t-1] + exp(c) N(0, 1), by a function that has no gradient.
 func simulatedJob(t *testing.T, y []float64, slope string) *query.Job {
-	s := Must(assimilate.Decode(settings.WithDefaults(kind.MustParse(`{"horizon": 2, "episode": 200, "chains": 8}`), assimilate.Keys())))
+	values := kind.MustParse(`{"horizon": 2, "episode": 200, "chains": 8}`)
+	s := Must(assimilate.Decode(settings.WithDefaults(values, assimilate.Keys())))
 	s.OwnModel = forecast.Simulator{
 		Parameters: []forecast.Parameter{{Name: "a", SD: 3}, {Name: slope, SD: 1}, {Name: "c", SD: 1}},
 		Lags:       1,

@@ -164,7 +164,8 @@ func TestNoForecastRestsOnWhatCameAfterItsOrigin(t *testing.T) {
 		})
 		job := makeJob(t, data, 2, `{"known": "promotion", "censored": "sold_out", "static": "kind", "holidays": "US",
 			"groups": [[], ["kind"]], "horizon": 7, "periods": [7]}`)
-		return Must(job.Summaries(t.Context(), job.Published(assimilate.State{}, nil), job.Origins(origin, origin+1, 1), 7, 1))
+		source := job.Published(assimilate.State{}, nil)
+		return Must(job.Summaries(t.Context(), source, job.Origins(origin, origin+1, 1), 7, 1))
 	}
 	if !reflect.DeepEqual(forecasts(1), forecasts(3.3)) {
 		t.Error("later sales change the forecasts")
@@ -225,7 +226,8 @@ func TestGroupsThatCrossAddUpPathByPath(t *testing.T) {
 		t.Errorf("the groups are %s", got)
 	}
 	isOfTotal := func(f forecast.Summary) bool { return job.Series[f.Series].Name == "total" }
-	if !slices.ContainsFunc(outcomes, func(out assimilate.Outcome) bool { return slices.ContainsFunc(out.Backtest, isOfTotal) }) {
+	hasTotal := func(out assimilate.Outcome) bool { return slices.ContainsFunc(out.Backtest, isOfTotal) }
+	if !slices.ContainsFunc(outcomes, hasTotal) {
 		t.Error("the total has no backtest")
 	}
 }
@@ -341,7 +343,8 @@ func TestTotalsThatHaveBeenTooWideGetNarrower(t *testing.T) {
 				backtest = append(backtest, f)
 			}
 		}
-		return job.Forecaster.(forecast.Persistent).UpdatePersistence(forecast.Persistence{}, backtest, 300, share).Factor()
+		learner := job.Forecaster.(forecast.Persistent)
+		return learner.UpdatePersistence(forecast.Persistence{}, backtest, 300, share).Factor()
 	}
 	narrow, right, wide := factorAfter(11), factorAfter(14.1), factorAfter(20)
 	if narrow < 1.3 || math.Abs(right-1) > 0.3 || wide > 0.7 {

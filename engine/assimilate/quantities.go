@@ -54,6 +54,7 @@ func (j *Job) QuantityDraws(s State) [][]float64 {
 	return columns
 }
 
+// SummariseQuantities returns the marginal of each quantity that the forecaster reports.
 func (j *Job) SummariseQuantities(s State) (all []Marginal) {
 	for _, draws := range j.QuantityDraws(s) {
 		all = append(all, MarginalOf(draws))

@@ -131,7 +131,8 @@ func (r rivals) runBanks(ctx context.Context, out *Outcome) error {
 		}
 		out.State.Baselines.Banks[name] = bank
 		if number > 1 {
-			out.Record.Metrics = append(out.Record.Metrics, metricsOf(r.Task, name, split{name: "next"}, trial.Outcomes)...)
+			metrics := metricsOf(r.Task, name, split{name: "next"}, trial.Outcomes)
+			out.Record.Metrics = append(out.Record.Metrics, metrics...)
 			out.BaselineBacktests = append(out.BaselineBacktests, BaselineBacktest{name, trial.Forecasts})
 		}
 	}

@@ -71,6 +71,7 @@ type Rivals struct {
 	FilterMembers int      `json:"filter_members" min:"10" max:"2000" default:"100" doc:"Members of the Kalman baselines' ensembles."`
 }
 
+// HasBaseline reports whether the job scores a baseline.
 func (r Rivals) HasBaseline(baseline string) bool { return slices.Contains(r.Baselines, baseline) }
 
 // Tuned is a positive number, or 0 where the job sets it for each episode.

@@ -139,7 +139,9 @@ func (j *Job) holdoutSplit() split {
 }
 
 // score records the metrics of the posterior and the baselines on a split, and returns the posterior's outcomes.
-func (j stepper) score(ctx context.Context, s State, members int, on split, record *Record) ([][]metric.Outcome, error) {
+func (j stepper) score(
+	ctx context.Context, s State, members int, on split, record *Record,
+) ([][]metric.Outcome, error) {
 	outcomes, err := j.judge(ctx, j.Source(j.Mixture(s, members)), on)
 	if err != nil {
 		return nil, err

@@ -99,7 +99,8 @@ func TestASingleForecastsErrorsWidenTheIntervals(t *testing.T) {
 	data := gauged(1, func(r *rand.Rand, _, _ int, rain float64) float64 { return rain + 2*r.NormFloat64() })
 	job := makeJob(t, data, 2, "{"+gaugeRoles+`, "forecast_draws": 256}`)
 	var covered, cases float64
-	for _, f := range Must(job.Summaries(t.Context(), job.Predictive(assimilate.State{}), job.Origins(100, gaugedDays, 1), 1, 1)) {
+	source := job.Predictive(assimilate.State{})
+	for _, f := range Must(job.Summaries(t.Context(), source, job.Origins(100, gaugedDays, 1), 1, 1)) {
 		cases++
 		if y := job.Outcome(f); y >= f.Quantiles[0] && y <= f.Quantiles[18] {
 			covered++

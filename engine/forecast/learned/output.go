@@ -53,7 +53,9 @@ func (r *row) follow(habits *history.Habits, support *history.Support) {
 }
 
 // runNetwork leaves the workspace with the target's analysis, and with a batch of these leads.
-func (f *forecaster) runNetwork(w *workspace, at forecast.Origin, target int, aheads []int, outside [][]float32) networkOutput {
+func (f *forecaster) runNetwork(
+	w *workspace, at forecast.Origin, target int, aheads []int, outside [][]float32,
+) networkOutput {
 	a := &w.analysis
 	past := f.pasts.of(at, target)
 	a.Analyse(past)

@@ -54,7 +54,8 @@ func tallyTotals(task *forecast.Task, backtest []forecast.Summary, end int) tota
 	}
 	t := totalsTally{series: map[int]bool{}}
 	for _, f := range backtest {
-		if f.Lead != forecast.Total || f.Origin+task.Horizon > end || task.Series[f.Series].IsGroup() || task.IsBound(f) {
+		isOver := f.Origin+task.Horizon <= end
+		if f.Lead != forecast.Total || !isOver || task.Series[f.Series].IsGroup() || task.IsBound(f) {
 			continue
 		}
 		y := task.Outcome(f)

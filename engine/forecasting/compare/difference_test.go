@@ -26,7 +26,8 @@ func TestTheIntervalOfADifferenceCoversTheTruth(t *testing.T) {
 				for range seeds {
 					luck := float64(seeds-1) * source.NormFloat64() / 2
 					crps := metric.Value(metric.Sum(blocks).Mean() + luck)
-					rows[side] = append(rows[side], assimilate.Metric{Scores: metric.Scores{CRPS: crps}, Blocks: blocks})
+					m := assimilate.Metric{Scores: metric.Scores{CRPS: crps}, Blocks: blocks}
+					rows[side] = append(rows[side], m)
 				}
 			}
 			if d := pairedDifference(rows[0], rows[1]); d.Low < 0 && d.High > 0 {

@@ -78,7 +78,7 @@ func (r Results) Answer(ctx context.Context, q Question) ([]Answer, error) {
 		return nil, err
 	}
 	answers := []Answer{}
-	answer := func(o SeriesForecast) []Answer { return answersOf(r.Job, q, o, chosen) }
+	answer := func(sf SeriesForecast) []Answer { return answersOf(r.Job, q, sf, chosen) }
 	err = mapForecasts(ctx, r.Job, state, wanted, extra, answer, func(some []Answer) error {
 		answers = append(answers, some...)
 		return nil

@@ -166,15 +166,18 @@ func meansOf(p assimilate.Plan, forecasts []forecast.Summary) map[meanKey]float6
 }
 
 // newestMeans returns the mean forecasts of every series that can be forecast, or of only the one that has a name.
-func (j *Job) newestMeans(ctx context.Context, s assimilate.State, name string, only bool) (map[meanKey]float64, error) {
+func (j *Job) newestMeans(
+	ctx context.Context, s assimilate.State, name string, only bool,
+) (map[meanKey]float64, error) {
 	wanted := slices.DeleteFunc(j.Forecastable(), func(series int) bool {
 		return only && j.Series[series].Name != name
 	})
 	var all []forecast.Summary
-	err := mapForecasts(ctx, j, s, wanted, j.Settings.Quantiles, SeriesForecast.Forecasts, func(some []forecast.Summary) error {
+	collect := func(some []forecast.Summary) error {
 		all = append(all, some...)
 		return nil
-	})
+	}
+	err := mapForecasts(ctx, j, s, wanted, j.Settings.Quantiles, SeriesForecast.Forecasts, collect)
 	return meansOf(j.Plan, all), err
 }
 

@@ -22,6 +22,7 @@ type Coefficient struct {
 	High   float64 `json:"q0.95"`
 }
 
+// Coefficients summarises the posterior of every weight after the selected episode.
 func (r Results) Coefficients(s report.Selection) ([]Coefficient, error) {
 	islands, layout, err := r.Posterior(s)
 	if err != nil {

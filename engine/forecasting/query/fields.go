@@ -46,6 +46,7 @@ type FieldForecast struct {
 	Draws                                [drawsShown][]float64
 }
 
+// FieldForecast forecasts a whole grid at the selected step.
 func (r Results) FieldForecast(ctx context.Context, s report.Selection) (f FieldForecast, err error) {
 	steps, err := r.MapSteps(s)
 	f.Step = cmp.Or(s.Step, steps.Default) - 1

@@ -20,19 +20,19 @@ type SeriesForecast struct {
 
 // Forecasts are the total and the open leads, for every target that has been observed. They go as far as the known
 // covariates do.
-func (o SeriesForecast) Forecasts() []forecast.Summary {
-	return o.plan.Summarise(o.At, o.paths.Clone(), o.paths.Leads, o.extra)
+func (sf SeriesForecast) Forecasts() []forecast.Summary {
+	return sf.plan.Summarise(sf.At, sf.paths.Clone(), sf.paths.Leads, sf.extra)
 }
 
 // Totals summarises the sum of every observed target over some leads, or over as many as there are.
-func (o SeriesForecast) Totals(leads int) []forecast.Summary {
-	return o.plan.Totals(o.At, o.paths, min(leads, o.paths.Leads), o.extra)
+func (sf SeriesForecast) Totals(leads int) []forecast.Summary {
+	return sf.plan.Totals(sf.At, sf.paths, min(leads, sf.paths.Leads), sf.extra)
 }
 
 // OpenLeads lists the leads of a target that are forecast, from 0.
-func (o SeriesForecast) OpenLeads(target int) (leads []int) {
-	for lead := range o.paths.Leads {
-		if !o.paths.IsClosed(lead, target) {
+func (sf SeriesForecast) OpenLeads(target int) (leads []int) {
+	for lead := range sf.paths.Leads {
+		if !sf.paths.IsClosed(lead, target) {
 			leads = append(leads, lead)
 		}
 	}
@@ -41,25 +41,25 @@ func (o SeriesForecast) OpenLeads(target int) (leads []int) {
 
 // Paths returns up to n joint paths of a target, spread evenly over the particles. Path i of
 // every target belongs to the same draw.
-func (o SeriesForecast) Paths(target, n int) [][]float64 {
-	all := make([][]float64, min(n, o.paths.Draws))
-	leads := o.OpenLeads(target)
+func (sf SeriesForecast) Paths(target, n int) [][]float64 {
+	all := make([][]float64, min(n, sf.paths.Draws))
+	leads := sf.OpenLeads(target)
 	for i := range all {
 		all[i] = make([]float64, len(leads))
 		for k, lead := range leads {
-			all[i][k] = o.paths.Cell(lead, target)[i*o.paths.Draws/len(all)]
+			all[i][k] = sf.paths.Cell(lead, target)[i*sf.paths.Draws/len(all)]
 		}
 	}
 	return all
 }
 
 // Chance returns the probability that a target's value meets a condition at each lead, and at any.
-func (o SeriesForecast) Chance(target int, meets func(float64) bool) (each []float64, ever float64) {
-	leads, draws := o.OpenLeads(target), float64(o.paths.Draws)
+func (sf SeriesForecast) Chance(target int, meets func(float64) bool) (each []float64, ever float64) {
+	leads, draws := sf.OpenLeads(target), float64(sf.paths.Draws)
 	each = make([]float64, len(leads))
-	hasMet := make([]bool, o.paths.Draws)
+	hasMet := make([]bool, sf.paths.Draws)
 	for k, lead := range leads {
-		for i, v := range o.paths.Cell(lead, target) {
+		for i, v := range sf.paths.Cell(lead, target) {
 			if !meets(v) {
 				continue
 			}
@@ -79,16 +79,16 @@ func (j *Job) Forecast(ctx context.Context, s assimilate.State, series int) (Ser
 	if err := j.Obstacle(series); err != nil {
 		return SeriesForecast{}, err
 	}
-	forecastOf, err := j.forecaster(ctx, s, j.Settings.Quantiles)
+	forecastOf, err := j.forecastFunc(ctx, s, j.Settings.Quantiles)
 	if err != nil {
 		return SeriesForecast{}, err
 	}
 	return forecastOf(ctx, series)
 }
 
-// forecaster returns the function that gives the forecast of any series with no Obstacle. The same path of each is one
-// joint draw.
-func (j *Job) forecaster(
+// forecastFunc returns the function that gives the forecast of any series with no Obstacle. The same path of each is
+// one joint draw.
+func (j *Job) forecastFunc(
 	ctx context.Context, s assimilate.State, extra []float64,
 ) (func(context.Context, int) (SeriesForecast, error), error) {
 	draws := j.DrawsFor(extra)
@@ -114,16 +114,17 @@ func (j *Job) forecaster(
 // mapForecasts makes something of the forecast of each of some series, on all the threads, and visits the results in
 // order.
 func mapForecasts[T any](
-	ctx context.Context, j *Job, s assimilate.State, wanted []int, extra []float64, build func(SeriesForecast) T, visit func(T) error,
+	ctx context.Context, j *Job, s assimilate.State, wanted []int, extra []float64,
+	build func(SeriesForecast) T, visit func(T) error,
 ) error {
-	forecastOf, err := j.forecaster(ctx, s, extra)
+	forecastOf, err := j.forecastFunc(ctx, s, extra)
 	built := make([]T, j.Pool.Size())
 	for from := 0; from < len(wanted) && err == nil; from += len(built) {
 		some := wanted[from:min(from+len(built), len(wanted))]
 		err = parallel.Concurrently(ctx, len(some), func(ctx context.Context, i int) error {
-			o, err := forecastOf(ctx, some[i])
+			sf, err := forecastOf(ctx, some[i])
 			if err == nil {
-				built[i] = build(o)
+				built[i] = build(sf)
 			}
 			return err
 		})
@@ -142,7 +143,7 @@ type Newest struct{ Forecasts, Totals []forecast.Summary }
 func (j *Job) newestForecasts(ctx context.Context, s assimilate.State, leadTime int) ([]Newest, error) {
 	leadTime = j.leadTime(leadTime)
 	return remembered(ctx, j, s, fmt.Sprint("forecasts ", leadTime), func() (all []Newest, err error) {
-		summarise := func(o SeriesForecast) Newest { return Newest{o.Forecasts(), o.Totals(leadTime)} }
+		summarise := func(sf SeriesForecast) Newest { return Newest{sf.Forecasts(), sf.Totals(leadTime)} }
 		err = mapForecasts(ctx, j, s, j.Forecastable(), j.Settings.Quantiles, summarise, func(n Newest) error {
 			all = append(all, n)
 			return nil

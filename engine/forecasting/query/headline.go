@@ -62,6 +62,7 @@ func someSeries(p assimilate.Plan, scored int) string {
 	return fmt.Sprintf("%d of the %d series", scored, p.Items())
 }
 
+// ProgressOf says how far a job has backtested after some episodes.
 func ProgressOf(p assimilate.Plan, finished int) skill.Progress {
 	return skill.Progress{Task: p.Task, Finished: finished, BacktestEvery: p.Settings.BacktestEvery}
 }
@@ -77,6 +78,7 @@ func ScorePosterior(p assimilate.Plan, archive report.Archive, stretch skill.Str
 	return scorer, err
 }
 
+// EpisodesOf returns the episodes whose backtests hold a stretch's forecasts.
 func EpisodesOf(p assimilate.Plan, stretch skill.Stretch) (first, last int) {
 	return stretch.Earliest()/p.Episode + 1, (stretch.To + p.Episode - 1) / p.Episode
 }

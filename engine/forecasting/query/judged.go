@@ -63,8 +63,10 @@ func eachJudgedForecast(r Results, series []int, visit func(forecast.Summary)) e
 // eachJudgedPrior visits the same forecasts by the learned prior alone.
 func eachJudgedPrior(r Results, series []int, visit func(forecast.Summary)) error {
 	priors := func(backtests []assimilate.BaselineBacktest) []forecast.Summary {
-		if i := slices.IndexFunc(backtests, func(b assimilate.BaselineBacktest) bool { return b.Method == assimilate.PriorMethod }); i >= 0 {
-			return backtests[i].Forecasts
+		for _, b := range backtests {
+			if b.Method == assimilate.PriorMethod {
+				return b.Forecasts
+			}
 		}
 		return nil
 	}

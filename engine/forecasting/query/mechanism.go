@@ -97,7 +97,9 @@ func (j *Job) follow(ctx context.Context, course forecast.Course, visit func(int
 }
 
 // FollowHidden visits each step of a series: filtered up to its newest observation, and forecast beyond it.
-func (j *Job) FollowHidden(ctx context.Context, s assimilate.State, series, members int, visit func(int, []assimilate.Marginal)) error {
+func (j *Job) FollowHidden(
+	ctx context.Context, s assimilate.State, series, members int, visit func(int, []assimilate.Marginal),
+) error {
 	end := j.Series[series].End
 	if end == 0 {
 		return nil

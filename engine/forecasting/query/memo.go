@@ -40,7 +40,9 @@ func (m *memo) entry(key string) *memoEntry {
 
 // remembered returns what build gives for a state and a name. Those who ask meanwhile wait for it, and if it fails the
 // next of them tries. Nobody may change the value.
-func remembered[T any](ctx context.Context, j *Job, s assimilate.State, name string, build func() (T, error)) (T, error) {
+func remembered[T any](
+	ctx context.Context, j *Job, s assimilate.State, name string, build func() (T, error),
+) (T, error) {
 	if s.Digest == "" && s.Episode > 0 {
 		return build()
 	}

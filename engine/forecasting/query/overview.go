@@ -14,16 +14,16 @@ import (
 // with no forecast.
 func (r Results) Overview(ctx context.Context) (*overview.Overview, error) {
 	p := r.Job.Plan
-	o := &overview.Overview{Newest: p.Timeline.Label(p.Length - 1)}
+	sf := &overview.Overview{Newest: p.Timeline.Label(p.Length - 1)}
 	if p.Timeline.IsCalendar() {
-		o.Step = p.Timeline.Clock(1).Sub(p.Timeline.Clock(0))
+		sf.Step = p.Timeline.Clock(1).Sub(p.Timeline.Clock(0))
 	}
 	if p.Grid != nil {
 		row := overviewRow(p, Standing{Standing: standingOf(p, 0, 0, seriesRecord{})}, Newest{})
 		row.Target = p.Grid.Variable
 		row.Recent = nil
-		o.Rows = append(o.Rows, row)
-		return o, nil
+		sf.Rows = append(sf.Rows, row)
+		return sf, nil
 	}
 	standings, err := r.Standings(ctx)
 	if err != nil {
@@ -42,14 +42,14 @@ func (r Results) Overview(ctx context.Context) (*overview.Overview, error) {
 		row := overviewRow(p, s, bySeries[s.series])
 		row.Above = namesOf(p, tree.Above(s.series))
 		row.Parents = namesOf(p, tree.Parents(s.series))
-		o.Rows = append(o.Rows, row)
+		sf.Rows = append(sf.Rows, row)
 	}
 	for series := range p.Series {
 		if p.Series[series].IsGroup() && len(tree.Above(series)) == 0 {
-			o.Top = append(o.Top, p.Series[series].Name)
+			sf.Top = append(sf.Top, p.Series[series].Name)
 		}
 	}
-	return o, nil
+	return sf, nil
 }
 
 func namesOf(p assimilate.Plan, series []int) (names []string) {

@@ -24,7 +24,8 @@ func (r replay) members() int { return min(r.Job.Members(), replayMembers*r.Job.
 func (r replay) affordableSteps(series int) int {
 	const coreSeconds = 4
 	j := r.Job
-	each := r.forecaster.Cost().Origin(r.members(), r.draws) + assimilate.DrawSeconds*float64(r.draws*j.Horizon*len(j.Targets))
+	values := float64(r.draws * j.Horizon * len(j.Targets))
+	each := r.forecaster.Cost().Origin(r.members(), r.draws) + assimilate.DrawSeconds*values
 	return max(1, int(coreSeconds/each)/series)
 }
 

@@ -29,6 +29,7 @@ func (r Results) newestState() (assimilate.State, error) {
 	return r.State(0)
 }
 
+// Posterior returns each island's draws after the selected episode, and their names. A mechanism's are its quantities.
 func (r Results) Posterior(s report.Selection) ([][][]float32, *nn.Layout, error) {
 	state, err := r.State(s.Episode)
 	if r.Job.Mechanism != nil {
@@ -44,7 +45,7 @@ func (r Results) EachForecast(ctx context.Context, visit func(SeriesForecast) er
 	if err != nil {
 		return err
 	}
-	same := func(o SeriesForecast) SeriesForecast { return o }
+	same := func(sf SeriesForecast) SeriesForecast { return sf }
 	return mapForecasts(ctx, r.Job, state, r.Job.Forecastable(), r.Job.Settings.Quantiles, same, visit)
 }
 

@@ -28,13 +28,13 @@ func (r Results) Risks(ctx context.Context, s report.Selection, meets func(float
 	if len(able) == 0 {
 		return nil, nil
 	}
-	risksOf := func(o SeriesForecast) (risks []Risk) {
+	risksOf := func(sf SeriesForecast) (risks []Risk) {
 		for _, target := range targets {
-			each, ever := o.Chance(target, meets)
-			if len(each) > 0 && p.HasBegun(o.At, target) {
-				likeliest := o.At.Step + o.OpenLeads(target)[slices.Index(each, slices.Max(each))]
+			each, ever := sf.Chance(target, meets)
+			if len(each) > 0 && p.HasBegun(sf.At, target) {
+				likeliest := sf.At.Step + sf.OpenLeads(target)[slices.Index(each, slices.Max(each))]
 				risks = append(risks, Risk{
-					Series: p.Series[o.At.Series].Name, Target: p.Targets[target],
+					Series: p.Series[sf.At.Series].Name, Target: p.Targets[target],
 					Chance: ever, Time: p.Timeline.Label(likeliest),
 				})
 			}
@@ -74,8 +74,9 @@ func (r Results) PastRisks(ctx context.Context, s report.Selection, meets func(f
 	}
 	byOrigin := make([][]PastRisk, len(origins))
 	err := past.each(ctx, origins, func(i int, paths forecast.Paths) {
+		sf := SeriesForecast{plan: p, At: origins[i], paths: paths}
 		for _, target := range targets {
-			byOrigin[i] = append(byOrigin[i], SeriesForecast{plan: p, At: origins[i], paths: paths}.pastRisk(target, meets))
+			byOrigin[i] = append(byOrigin[i], sf.pastRisk(target, meets))
 		}
 	})
 	lists := make([][]PastRisk, len(p.Series)*len(targets))
@@ -88,17 +89,17 @@ func (r Results) PastRisks(ctx context.Context, s report.Selection, meets func(f
 	return slices.DeleteFunc(lists, func(list []PastRisk) bool { return list == nil }), err
 }
 
-func (o SeriesForecast) pastRisk(target int, meets func(float64) bool) PastRisk {
-	p := o.plan
-	risk := PastRisk{Time: p.Timeline.Label(o.At.Step)}
-	if !p.HasBegun(o.At, target) {
+func (sf SeriesForecast) pastRisk(target int, meets func(float64) bool) PastRisk {
+	p := sf.plan
+	risk := PastRisk{Time: p.Timeline.Label(sf.At.Step)}
+	if !p.HasBegun(sf.At, target) {
 		return risk
 	}
 	met := func(v float64) bool { return table.Observed(v) && meets(v) }
-	outcomes := p.Series[o.At.Series].Targets[target].Between(o.At.Step, o.At.Step+p.Horizon)
-	_, risk.Chance = o.Chance(target, meets)
+	outcomes := p.Series[sf.At.Series].Targets[target].Between(sf.At.Step, sf.At.Step+p.Horizon)
+	_, risk.Chance = sf.Chance(target, meets)
 	risk.CameTrue = slices.ContainsFunc(outcomes, met)
-	risk.WasMet = met(p.Newest(o.At, target))
+	risk.WasMet = met(p.Newest(sf.At, target))
 	risk.Began = met(outcomes[0]) && !risk.WasMet
 	return risk
 }

@@ -72,7 +72,8 @@ func recordedForecasts(r Results, s report.Selection) (recorded skill.Recorded, 
 // backtestBasis says on which steps some series are judged.
 func backtestBasis(r Results, series []int) string {
 	byEnd := func(a, b int) int { return r.Job.Series[a].End - r.Job.Series[b].End }
-	earliest, latest := judgedEpisodes(r, slices.MinFunc(series, byEnd)), judgedEpisodes(r, slices.MaxFunc(series, byEnd))
+	earliest := judgedEpisodes(r, slices.MinFunc(series, byEnd))
+	latest := judgedEpisodes(r, slices.MaxFunc(series, byEnd))
 	from, _ := r.Job.StepsOf(latest.first)
 	_, to := r.Job.StepsOf(latest.last)
 	start, _ := r.Job.StepsOf(earliest.first)
@@ -114,6 +115,7 @@ func (j *Job) CovariateBasis(from int) (sentences string) {
 	return sentences
 }
 
+// EachIssue visits each forecast that the job has issued, with the dataset's version at the time.
 func (r Results) EachIssue(visit func(version int, forecasts []forecast.Summary)) error {
 	return r.Archive.Issues(func(version int, data []byte) error {
 		forecasts, err := r.Job.DecodeIssue(data)

@@ -87,7 +87,8 @@ func Catalogue(r query.Results) report.Catalogue {
 		},
 		report.Posterior(r.Posterior).Files(),
 		[]report.File{
-			file("coefficients.csv", "Each coefficient's mean and interval", weights.writeCoefficients, no.coefficients),
+			file("coefficients.csv", "Each coefficient's mean and interval",
+				weights.writeCoefficients, no.coefficients),
 			file("minimizer.csv", "The weights that minimise the loss", weights.writeMinimizer, no.gradient),
 			file("asymptotics.csv", "The posterior beside its normal limit", weights.writeAsymptotics, no.asymptotics),
 			{Name: "pit.csv", Description: "PIT histogram", Figure: true, Write: skills.writePIT},

@@ -50,7 +50,8 @@ func scoreLines(s query.Score, records []assimilate.Record, baselines []string, 
 		add(query.MethodLabel("posterior"), "posterior", split)
 	}
 	for _, method := range baselines {
-		if label := query.MethodLabel(method); !add(label, method, split) && split == "" && !add(label, method, "holdout") {
+		label := query.MethodLabel(method)
+		if !add(label, method, split) && split == "" && !add(label, method, "holdout") {
 			add(label, method, "next")
 		}
 	}

@@ -76,17 +76,17 @@ func (r fieldFiles) writeMapData(ctx context.Context, w io.Writer, selection rep
 
 // writeFields writes the forecast from the newest observation by the CF conventions.
 func (r fieldFiles) writeFields(ctx context.Context, w io.Writer, _ report.Selection) error {
-	return r.EachForecast(ctx, func(o query.SeriesForecast) error {
+	return r.EachForecast(ctx, func(sf query.SeriesForecast) error {
 		var file netcdf.Writer
 		grid := r.Job.Grid
 		leads := r.Job.Horizon
-		paths := len(o.Paths(0, r.Job.Settings.Paths))
+		paths := len(sf.Paths(0, r.Job.Settings.Paths))
 		size := leads * grid.Cells()
 		blank := func(copies int) []float32 { return slices.Repeat([]float32{float32(math.NaN())}, copies*size) }
 		mean := blank(1)
 		quantiles := blank(forecast.QuantileCount)
 		draws := blank(paths)
-		for _, f := range o.Forecasts() {
+		for _, f := range sf.Forecasts() {
 			if f.Lead == forecast.Total {
 				continue
 			}
@@ -98,7 +98,7 @@ func (r fieldFiles) writeFields(ctx context.Context, w io.Writer, _ report.Selec
 			if f.Lead > 1 {
 				continue
 			}
-			for i, path := range o.Paths(f.Target, paths) {
+			for i, path := range sf.Paths(f.Target, paths) {
 				for lead, v := range path {
 					draws[i*size+lead*grid.Cells()+at] = float32(v)
 				}

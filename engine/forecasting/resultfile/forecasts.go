@@ -18,9 +18,9 @@ import (
 // forecastFiles writes the tables and charts of forecasts.
 type forecastFiles struct{ query.Results }
 
-func forecastHeader(p *query.Job) []string {
+func forecastHeader(j *query.Job) []string {
 	header := []string{"series", "origin", "horizon", "time", "target", "mean"}
-	return append(header, assimilate.QuantileNames(p.Settings.Quantiles)...)
+	return append(header, assimilate.QuantileNames(j.Settings.Quantiles)...)
 }
 
 func (r forecastFiles) newForecastTable(w io.Writer, more ...string) *csv.Writer {
@@ -82,8 +82,8 @@ func (r forecastFiles) writeForecast(ctx context.Context, w io.Writer, _ report.
 	return out.CloseAfter(err)
 }
 
-func totalsHeader(p *query.Job) []string {
-	return append([]string{"series", "target", "from", "to", "mean"}, assimilate.QuantileNames(p.Settings.Quantiles)...)
+func totalsHeader(j *query.Job) []string {
+	return append([]string{"series", "target", "from", "to", "mean"}, assimilate.QuantileNames(j.Settings.Quantiles)...)
 }
 
 func (r forecastFiles) writeTotals(ctx context.Context, w io.Writer, s report.Selection) error {
@@ -105,17 +105,17 @@ func (r forecastFiles) writeTotals(ctx context.Context, w io.Writer, s report.Se
 
 func (r forecastFiles) writePaths(ctx context.Context, w io.Writer, _ report.Selection) error {
 	out := csv.NewWriter(w, "series", "path", "time", "target", "value")
-	return out.CloseAfter(r.EachForecast(ctx, func(o query.SeriesForecast) error {
-		s := &r.Job.Series[o.At.Series]
+	return out.CloseAfter(r.EachForecast(ctx, func(sf query.SeriesForecast) error {
+		s := &r.Job.Series[sf.At.Series]
 		for target, name := range r.Job.Targets {
-			if !r.Job.HasBegun(o.At, target) {
+			if !r.Job.HasBegun(sf.At, target) {
 				continue
 			}
 			var times []string
-			for _, lead := range o.OpenLeads(target) {
-				times = append(times, r.Job.Timeline.Label(o.At.Step+lead))
+			for _, lead := range sf.OpenLeads(target) {
+				times = append(times, r.Job.Timeline.Label(sf.At.Step+lead))
 			}
-			for i, path := range o.Paths(target, r.Job.Settings.Paths) {
+			for i, path := range sf.Paths(target, r.Job.Settings.Paths) {
 				for k, v := range path {
 					out.Text(s.Name).Integers(i + 1).Plain(times[k]).Text(name).Numbers(v).EndRow()
 				}
@@ -128,8 +128,7 @@ func (r forecastFiles) writePaths(ctx context.Context, w io.Writer, _ report.Sel
 func (r forecastFiles) writeSeries(ctx context.Context, w io.Writer, _ report.Selection) error {
 	all, err := r.Standings(ctx)
 	out := csv.NewWriter(w, "series", "target", "attention", "cases", "error_ratio", "best_rule", "error_growth",
-		"bias",
-		"coverage90", "age", "newest")
+		"bias", "coverage90", "age", "newest")
 	for _, s := range all {
 		out.Text(s.Series, s.Target, s.Concern).Integers(s.Cases).Values(s.ErrorRatio).Text(s.BestRule)
 		out.Values(s.Growth, s.Bias, s.Coverage90, s.Age).Plain(s.Newest).EndRow()

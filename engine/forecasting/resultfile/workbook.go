@@ -13,8 +13,8 @@ import (
 )
 
 // fitsWorkbook is false of a forecast with more rows than a worksheet holds.
-func fitsWorkbook(p *query.Job) bool {
-	return len(p.Series)*len(p.Targets)*p.Horizon < workbook.MostRows
+func fitsWorkbook(j *query.Job) bool {
+	return len(j.Series)*len(j.Targets)*j.Horizon < workbook.MostRows
 }
 
 // writeWorkbook writes totals.csv and forecast.csv as two sheets.
@@ -27,12 +27,12 @@ func (r forecastFiles) writeWorkbook(ctx context.Context, w io.Writer, s report.
 	if err != nil {
 		return err
 	}
-	p := results.Job
+	j := results.Job
 	totals := func(yield func([]any) bool) {
 		for _, of := range all {
 			for _, f := range of.Totals {
-				from, to := timeCell(p, f.Origin), timeCell(p, p.LastOfTotal(f.Series, s.LeadTime))
-				if !yield(withSummary(f, p.Series[f.Series].Name, p.Targets[f.Target], from, to)) {
+				from, to := timeCell(j, f.Origin), timeCell(j, j.LastOfTotal(f.Series, s.LeadTime))
+				if !yield(withSummary(f, j.Series[f.Series].Name, j.Targets[f.Target], from, to)) {
 					return
 				}
 			}
@@ -41,17 +41,17 @@ func (r forecastFiles) writeWorkbook(ctx context.Context, w io.Writer, s report.
 	leads := func(yield func([]any) bool) {
 		for _, of := range all {
 			for _, f := range of.Forecasts {
-				cells := []any{p.Series[f.Series].Name, f.Origin, f.Lead, timeCell(p, f.Step()), p.Targets[f.Target]}
+				cells := []any{j.Series[f.Series].Name, f.Origin, f.Lead, timeCell(j, f.Step()), j.Targets[f.Target]}
 				if f.Lead != forecast.Total && !yield(withSummary(f, cells...)) {
 					return
 				}
 			}
 		}
 	}
-	hasClock := p.Timeline.Stride()%table.Day != 0
+	hasClock := j.Timeline.Stride()%table.Day != 0
 	return workbook.Write(w,
-		workbook.Sheet{Name: "Totals", Header: totalsHeader(p), Rows: totals, HasClock: hasClock},
-		workbook.Sheet{Name: "Forecast", Header: forecastHeader(p), Rows: leads, HasClock: hasClock})
+		workbook.Sheet{Name: "Totals", Header: totalsHeader(j), Rows: totals, HasClock: hasClock},
+		workbook.Sheet{Name: "Forecast", Header: forecastHeader(j), Rows: leads, HasClock: hasClock})
 }
 
 func withSummary(f forecast.Summary, cells ...any) []any {
@@ -63,9 +63,9 @@ func withSummary(f forecast.Summary, cells ...any) []any {
 }
 
 // timeCell is a step's time on the clock, or its number.
-func timeCell(p *query.Job, step int) any {
-	if p.Timeline.IsCalendar() {
-		return p.Timeline.Clock(step)
+func timeCell(j *query.Job, step int) any {
+	if j.Timeline.IsCalendar() {
+		return j.Timeline.Clock(step)
 	}
-	return p.Timeline.Position(step)
+	return j.Timeline.Position(step)
 }
