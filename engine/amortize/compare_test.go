@@ -8,6 +8,7 @@ import (
 )
 
 func TestModelsAreComparedWhateverOrderEachGivesTheRows(t *testing.T) {
+	t.Parallel()
 	const file, shuffled = "t,y\n3,1\n1,0\n4,5\n2,1\n", "t,y\n4,5\n3,1\n2,1\n1,0\n"
 	const timed = "m ~ normal(0, 1)\ninput t\nobserve y ~ normal(m + 0*t, 1)"
 	answer := func(formula, file string) *contender {

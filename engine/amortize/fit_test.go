@@ -21,6 +21,8 @@ func setOf(name string, rows int, y func(x float64) float64) (file string) {
 }
 
 func TestEachKindOfMisfitIsNamedAndSoundDataPasses(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	const line = "a ~ normal(0, 3)\nb ~ normal(0, 3)\ns ~ halfnormal(3)\ninput x\nobserve y ~ normal(a + b * x, s)"
 	r := rand.New(rand.NewPCG(1, 2))
 	file := "dataset,x,y\n" + setOf("bend", 80, func(x float64) float64 { return 3*x + x*x + r.NormFloat64() })
@@ -48,6 +50,7 @@ func TestEachKindOfMisfitIsNamedAndSoundDataPasses(t *testing.T) {
 }
 
 func TestAPoissonModelFailsOnCountsThatVaryTooMuch(t *testing.T) {
+	t.Parallel()
 	r := rand.New(rand.NewPCG(1, 2))
 	file := "dataset,x,y\n" + setOf("wild", 50, func(float64) float64 { return math.Round(20 * r.ExpFloat64()) })
 	a := run(t, makeJob("m ~ lognormal(3, 1)\nobserve y ~ poisson(m)", "", file)).Answers[0]
@@ -57,6 +60,7 @@ func TestAPoissonModelFailsOnCountsThatVaryTooMuch(t *testing.T) {
 }
 
 func TestACultureThatDiesIsNoLogisticGrowth(t *testing.T) {
+	t.Parallel()
 	file := "dataset,t,y\n"
 	for day, y := range []float64{2.3, 5.4, 13, 27, 45, 62, 41, 22, 9.8, 4.1} {
 		file += fmt.Sprintf("dying,%d,%g\n", day+1, y)
@@ -68,6 +72,7 @@ func TestACultureThatDiesIsNoLogisticGrowth(t *testing.T) {
 }
 
 func TestDataAtOddsWithAPriorSaysWhich(t *testing.T) {
+	t.Parallel()
 	j := makeJob("mu ~ normal(0, 1)\ns ~ uniform(0.5, 1.5)\nobserve y ~ normal(mu, s)", "",
 		"dataset,x,y\n"+setOf("low", 40, func(x float64) float64 { return x - 6 }))
 	a := run(t, j).Answers[0]
@@ -81,6 +86,7 @@ func TestDataAtOddsWithAPriorSaysWhich(t *testing.T) {
 }
 
 func TestLeaveOneOutMatchesTheClosedForm(t *testing.T) {
+	t.Parallel()
 	y := []float64{0.3, -1.2, 2.1, 0.8, 1.5, -0.4, 0.9, 1.1}
 	file, want := "dataset,y\n", 0.0
 	for i, value := range y {
@@ -95,6 +101,7 @@ func TestLeaveOneOutMatchesTheClosedForm(t *testing.T) {
 }
 
 func TestARoundedZeroIsNoMisfit(t *testing.T) {
+	t.Parallel()
 	r := rand.New(rand.NewPCG(1, 2))
 	file := "dataset,x,y\n" + setOf("rounded", 60, func(float64) float64 { return math.Round(5*r.NormFloat64()) / 5 })
 	a := run(t, makeJob("m ~ normal(0, 2)\nobserve y ~ normal(m, 1)", "", file)).Answers[0]
@@ -104,6 +111,8 @@ func TestARoundedZeroIsNoMisfit(t *testing.T) {
 }
 
 func TestGroupsAreCheckedAlongTheirOwnTimesAndAgainstAFixedPrior(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	const model = "s ~ halfnormal(2)\nu[site] ~ normal(0, 1)\ninput t\nobserve y ~ normal(u[site] + 0 * t, s)"
 	r, file := rand.New(rand.NewPCG(1, 2)), "site,t,y\n"
 	for site, level := range []float64{0, 0, 0, 0, 0, -8} {

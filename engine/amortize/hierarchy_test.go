@@ -70,6 +70,8 @@ func exactSchools(all []school) (means, sds [3]float64, logEvidence float64) {
 }
 
 func TestNeitherFunnelBiasesAHierarchy(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	const effectiveDraws = 300
 	for name, c := range map[string]struct {
 		schools []school
@@ -106,6 +108,7 @@ func BenchmarkTwoHundredGroups(b *testing.B) {
 }
 
 func TestAHierarchyDoesNotDependOnThreads(t *testing.T) {
+	t.Parallel()
 	var all []Draws
 	for _, threads := range []int{1, 3} {
 		j, err := tryJob(schools, "", schoolsFile(eightSchools), "", threads)
@@ -120,6 +123,7 @@ func TestAHierarchyDoesNotDependOnThreads(t *testing.T) {
 }
 
 func TestGroupsKeepTheirNamesAsWritten(t *testing.T) {
+	t.Parallel()
 	for file, want := range map[string]string{
 		"school,y,se\n007,1,1\n7,2,1\n":                             "1: effect[007] effect[7]",
 		"y;SE;School\n1,5;1;Zürich\n2,5;1;Genève\n":                 "1: effect[Zürich] effect[Genève]",
@@ -135,6 +139,7 @@ func TestGroupsKeepTheirNamesAsWritten(t *testing.T) {
 }
 
 func TestAnIndexThatTheDataLacksIsRefusedByItsLine(t *testing.T) {
+	t.Parallel()
 	for file, want := range map[string]string{
 		"class,y,se\na,1,1\nb,2,1\n":   `no column "school"`,
 		"school,y,se\na,1,1\n,2,1\n":   `row 2 of data set "1" has no "school"`,
@@ -148,6 +153,7 @@ func TestAnIndexThatTheDataLacksIsRefusedByItsLine(t *testing.T) {
 }
 
 func TestOutcomesInWordsGetTheConjugatePosterior(t *testing.T) {
+	t.Parallel()
 	const model = "p ~ beta(1, 1)\nlevels vote = [\"yes\", \"no\"]\nobserve vote ~ categorical(p, 1 - p)"
 	file := "dataset,vote\n" + strings.Repeat("A,no\nA,yes\nA,no\nA,no\n", 5)
 	exact := distuv.Beta{Alpha: 6, Beta: 16}

@@ -15,6 +15,8 @@ import (
 )
 
 func TestEachDataSetGetsTheRightVerdictAndTheExactPosterior(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	const file = "dataset,y\nusual,0.5\nusual,1.5\nusual,-0.3\nusual,2.1\n" +
 		"short,1\nshort,2\nfar,9\nfar,-9\nnone,NA\nfar,8\nfar,-3\n"
 	o := run(t, makeJob(conjugate, `"simulations": 6000, "epochs": 20, "samples": 2000`, file))
@@ -40,6 +42,7 @@ func TestEachDataSetGetsTheRightVerdictAndTheExactPosterior(t *testing.T) {
 }
 
 func TestANetworkThatIgnoresItsDataFailsOnlyTheLastQuantity(t *testing.T) {
+	t.Parallel()
 	o := run(t, makeJob(conjugate, `"simulations": 64, "epochs": 1, "rate": 1e-9, "refine": false`, oneSet))
 	if c := o.Diagnostics.Calibration; !c[0].WithinBand || c[1].WithinBand || o.Diagnostics.Calibrated {
 		t.Errorf("within the bands: %t and %t", c[0].WithinBand, c[1].WithinBand)
@@ -47,6 +50,7 @@ func TestANetworkThatIgnoresItsDataFailsOnlyTheLastQuantity(t *testing.T) {
 }
 
 func TestSMCKeepsBothModesAndRefusesImpossibleData(t *testing.T) {
+	t.Parallel()
 	const model = "a ~ normal(0, 1)\nobserve y ~ lognormal(log(a^2), 0.05)"
 	o := run(t, makeJob(model, `"method": "smc", "samples": 2000, "thin": 3`, "y\n2.25\n-1\n"))
 	var above, evidence float64
@@ -67,6 +71,8 @@ func TestSMCKeepsBothModesAndRefusesImpossibleData(t *testing.T) {
 }
 
 func TestThreadsChangeNothing(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	const members = `"method": "nple", "simulations": 200, "references": 1`
 	one, three := run(t, Must(tryJob(conjugate, members, oneSet, "", 1))),
 		run(t, Must(tryJob(conjugate, members, oneSet, "", 3)))
@@ -76,6 +82,8 @@ func TestThreadsChangeNothing(t *testing.T) {
 }
 
 func TestObservedDataSetsRepairTheNetworkOutsideItsSimulations(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	const far = "a,b,c,d\n7,8.5,7.5,9\n"
 	miss := func(unlabelled string) float64 {
 		a := run(t, makeJob(conjugate,
@@ -90,6 +98,7 @@ func TestObservedDataSetsRepairTheNetworkOutsideItsSimulations(t *testing.T) {
 }
 
 func TestFailedSimulationsAreDroppedAndCounted(t *testing.T) {
+	t.Parallel()
 	d := run(t, makeJob("a ~ normal(1, 1)\nobserve y ~ normal(0, a)", `"simulations": 1000`, "y\n1.5\n")).Diagnostics
 	want := 1000 * distuv.UnitNormal.CDF(-1)
 	if math.Abs(float64(d.Failed)-want) > 4*math.Sqrt(want) || d.Simulations+d.Failed != 1000 {
@@ -115,6 +124,8 @@ func simulationsOf(n int, priorSD float64, header, row string) string {
 }
 
 func TestOwnSimulationsTrainANetworkThatOutlivesThem(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	const prior, observed = "mu ~ normal(0, 1)", "dataset,y\n1,0.5\n1,1.5\n1,-0.3\n1,2.1\n2,1\n"
 	j := Must(tryJob(prior, `"method": "nple", "epochs": 16, "samples": 1000`, observed,
 		simulationsOf(2000, 1, "sim,mu,y\n", "%d,%.6f,%.6[4]f\n"), 2))
@@ -136,6 +147,7 @@ func TestOwnSimulationsTrainANetworkThatOutlivesThem(t *testing.T) {
 }
 
 func TestOwnSimulationsWithTimesAreNotPooledAndMustFollowTheirPrior(t *testing.T) {
+	t.Parallel()
 	const prior, observed = "mu ~ normal(0, 1)", "day,y\n3,2.1\n0,0.5\n1,1.5\n2,-0.3\n"
 	const header, row = "sim,mu,day,y\n", "%d,%.6f,%d,%.6f\n"
 	j := Must(tryJob(prior, "", observed, simulationsOf(200, 1, header, row), 1))

@@ -17,6 +17,7 @@ import (
 const oneSet = "a,b,c,d\n0.5,1.5,-0.3,2.1\n"
 
 func TestTheTermIsZeroForTheExactPosteriorAlone(t *testing.T) {
+	t.Parallel()
 	m := Must(formula.Parse(conjugate))
 	d := formula.Data{Rows: 4, Values: []float64{0.5, 1.5, -0.3, 2.1}}
 	termOf := func(q distuv.Normal) (f []float64, term float64) {
@@ -33,6 +34,7 @@ func TestTheTermIsZeroForTheExactPosteriorAlone(t *testing.T) {
 }
 
 func TestTheGradientOfTheWholeLossMatchesFiniteDifferences(t *testing.T) {
+	t.Parallel()
 	const model = "mu ~ uniform(-1, 1)\nsd ~ lognormal(0, 0.2)\nrows 4\nobserve y ~ normal(mu, sd)"
 	const series = "a ~ uniform(-1, 1)\nsd ~ lognormal(0, 0.2)\ninput x = [1, 2, 3, 4]\nobserve y ~ normal(a*lag(y) " +
 		"+ x, sd)\nobserve n ~ poisson(3*sd)"
@@ -63,6 +65,7 @@ func TestTheGradientOfTheWholeLossMatchesFiniteDifferences(t *testing.T) {
 }
 
 func TestScalesInvertAndKnowTheirSlope(t *testing.T) {
+	t.Parallel()
 	var heavy, sparse []float64
 	for i := range 200 {
 		heavy = append(heavy, math.Tan(1.55*(float64(i)/100-1)))

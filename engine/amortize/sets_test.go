@@ -12,6 +12,7 @@ import (
 const curve = "a ~ normal(0, 1)\ninput t = [10, 20, 30]\ninput dose = 5\nobserve y ~ normal(a*t*dose, 1)"
 
 func TestLayoutsOfOneDataSetReadAlike(t *testing.T) {
+	t.Parallel()
 	for _, file := range []string{
 		"y10,y20,y30\n1.5,2.5,3.5\n",
 		"y30,y10,y20\n3.5,1.5,2.5\n",
@@ -37,6 +38,7 @@ func TestLayoutsOfOneDataSetReadAlike(t *testing.T) {
 }
 
 func TestDataSetsOfTheirOwnDesignGoStraightToSMC(t *testing.T) {
+	t.Parallel()
 	j := makeJob(curve, "", "id,t,dose,y\n1b,0.25,2,1.5\n1,10,5,1\n1b,7.5,2,NA\n1,20,5,\n1,30,5,3\n")
 	if got := printed(j.Sets) + j.Settings.Method; got != "[{1b 2 [0.25 2 7.5 2] [1.5 NaN]} {1 3 [10 5 20 5 30 5] "+
 		"[1 NaN 3]}]smc" {
@@ -45,6 +47,7 @@ func TestDataSetsOfTheirOwnDesignGoStraightToSMC(t *testing.T) {
 }
 
 func TestIdsTimesAndDosingRowsAreReadAsTheyAreMeant(t *testing.T) {
+	t.Parallel()
 	for file, want := range map[string]string{
 		"\"\",mouse,t,y\n1,a,2,1.5\n2,b,2,2.5\n": "[{a 1 [2 5] [1.5]} {b 1 [2 5] [2.5]}]",
 		"day0,day1,day2\n1.5,2.5,3.5\n":          "[{1 3 [0 5 1 5 2 5] [1.5 2.5 3.5]}]",
@@ -59,6 +62,7 @@ func TestIdsTimesAndDosingRowsAreReadAsTheyAreMeant(t *testing.T) {
 }
 
 func TestDataOfTheWrongShapeIsRefused(t *testing.T) {
+	t.Parallel()
 	for _, c := range [][3]string{
 		{curve, "a,b\n1.5,2.5\n", "as 3 numbers"},
 		{curve, "y\n1.5\n2.5\n", `needs a column "t"`},
@@ -89,6 +93,7 @@ func idsOf(j *Job) (ids []string) {
 }
 
 func TestDataSetsInRowsKeepTheirOwnIds(t *testing.T) {
+	t.Parallel()
 	const oneValue = "a ~ normal(0, 1)\nobserve y ~ normal(a, 1)"
 	for _, c := range [][3]string{
 		{oneValue, ",y\n0,1.5\n1,2.5\n2,0.5\n3,1.1\n", "[0 1 2 3]"},
@@ -111,6 +116,7 @@ func TestDataSetsInRowsKeepTheirOwnIds(t *testing.T) {
 }
 
 func TestNamedDataSetsAmongNumberedOnesAreAllKept(t *testing.T) {
+	t.Parallel()
 	for file, want := range map[string]string{
 		"dataset,y\n1,1.5\n1,2.5\n1,2\nb,-5\nb,-4\n": "1 b",
 		"dataset,y\nb,-5\nb,-4\n1,1.5\n1,2.5\n1,2\n": "b 1",
@@ -124,6 +130,7 @@ func TestNamedDataSetsAmongNumberedOnesAreAllKept(t *testing.T) {
 }
 
 func TestALabelIsNoObservationThoughTheCountOfColumnsFits(t *testing.T) {
+	t.Parallel()
 	const pair = "a ~ normal(0, 1)\nobserve x ~ normal(a, 1)\nobserve y ~ normal(a, 1)"
 	for _, c := range [][3]string{
 		{curve, "plate,od1,od2\n7,1.5,2.5\n9,1.6,2.6\n", `"plate" looks like a label`},
@@ -145,6 +152,7 @@ func TestALabelIsNoObservationThoughTheCountOfColumnsFits(t *testing.T) {
 }
 
 func TestOwnSimulationsLoseTheirSeedAndAnswerForTheirOtherColumns(t *testing.T) {
+	t.Parallel()
 	const prior, observed = "mu ~ normal(0, 1)", "dataset,y\n1,0.5\n1,1.5\n1,-0.3\n1,2.1\n"
 	seeded := simulationsOf(200, 1, "sim,mu,y,seed\n", "%d,%.6f,%.6[4]f,77%[1]d3\n")
 	if j := Must(tryJob(prior, "", observed, seeded, 1)); fmt.Sprint(j.Model.Observed) != "[y]" {
@@ -158,6 +166,7 @@ func TestOwnSimulationsLoseTheirSeedAndAnswerForTheirOtherColumns(t *testing.T) 
 }
 
 func TestABlankDataSetIsKeptWhereverItStands(t *testing.T) {
+	t.Parallel()
 	for _, c := range [][2]string{
 		{"rows 1", "id,y\nalpha,\nbeta,2\ngamma,\ndelta,3\nthe end,\nSource: the lab,\n"},
 		{"rows 2", "dataset,y\nalpha,\nalpha,NA\nbeta,2\nbeta,1\ngamma,\ndelta,3\ndelta,1\nthe end,\n"},

@@ -21,6 +21,8 @@ func sharpReading(logPrior func(float64) float64, y, noise float64) (mean, sd fl
 }
 
 func TestDataFarInTheTailsOfEveryPriorGetsTheExactPosterior(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
 	flat := func(float64) float64 { return 0 }
 	for _, c := range []struct {
 		prior    string
@@ -49,6 +51,7 @@ func TestDataFarInTheTailsOfEveryPriorGetsTheExactPosterior(t *testing.T) {
 		for _, reading := range c.readings {
 			y, noise := reading[0], reading[1]
 			t.Run(fmt.Sprint(c.prior, " at ", y), func(t *testing.T) {
+				t.Parallel()
 				formula := fmt.Sprintf("a ~ %s\nobserve y ~ normal(a, %g)", c.prior, noise)
 				answer := run(t, makeJob(formula, `"method": "smc", "samples": 1000`,
 					fmt.Sprintf("y\n%g\n", y))).Answers[0]
@@ -60,6 +63,7 @@ func TestDataFarInTheTailsOfEveryPriorGetsTheExactPosterior(t *testing.T) {
 }
 
 func TestCountsThatContradictABetaPriorGetTheConjugatePosterior(t *testing.T) {
+	t.Parallel()
 	const formula = "p ~ beta(1, 100)\nobserve k ~ binomial(1000, p)"
 	mean := 201.0 / 1101
 	for _, members := range []string{`"method": "smc"`, `"simulations": 300`} {
@@ -69,6 +73,7 @@ func TestCountsThatContradictABetaPriorGetTheConjugatePosterior(t *testing.T) {
 }
 
 func TestDataThatOnlyAPriorsFarTailCanGiveIsAnswered(t *testing.T) {
+	t.Parallel()
 	const formula = "top ~ exponential(1)\nobserve y ~ uniform(0, top)"
 	answer := run(t, makeJob(formula, `"method": "smc", "samples": 1000`, "y\n100\n")).Answers[0]
 	// Beyond 100 the density is exp(-top)/top, all but an exponential of rate 1.01.
@@ -81,6 +86,7 @@ func TestDataThatOnlyAPriorsFarTailCanGiveIsAnswered(t *testing.T) {
 }
 
 func TestAPosteriorTooSharpForAFloatIsUnreliable(t *testing.T) {
+	t.Parallel()
 	const formula = "m ~ normal(0, 1e15)\nobserve y ~ normal(m, 0.1)"
 	answer := run(t, makeJob(formula, `"method": "smc", "samples": 1000`, "y\n2.5e14\n")).Answers[0]
 	if answer.Verdict != Unreliable || !strings.Contains(answer.Reason, "Narrow the prior") {
@@ -89,6 +95,7 @@ func TestAPosteriorTooSharpForAFloatIsUnreliable(t *testing.T) {
 }
 
 func TestProposalsThatStopShortOfThePosteriorAreFoundOut(t *testing.T) {
+	t.Parallel()
 	j := makeJob("a ~ normal(0, 1)\nobserve y ~ normal(a, 1)", `"method": "smc"`, "y\n0\n")
 	exact := exactPosterior{j, j.Sets[0]} // It is normal with a variance of 1/2.
 	for reach, want := range map[float64]bool{1: true, 3.5: false} {

@@ -33,6 +33,7 @@ func roughLearner(spec environment.Spec, stream *random.Stream) (actorCritic, Po
 }
 
 func TestTheGradientsOfTheActorAndTheCritic(t *testing.T) {
+	t.Parallel()
 	spec, stream, s := environment.Spec{Observations: 3, Actions: 2}, random.Key(1).Stream(), new(nn.Scratch)
 	l, p := roughLearner(spec, &stream)
 	w := p.Networks
@@ -57,6 +58,7 @@ func TestTheGradientsOfTheActorAndTheCritic(t *testing.T) {
 }
 
 func TestAnActionIsTheTanhOfANormalDraw(t *testing.T) {
+	t.Parallel()
 	const count, mean, spread = 20000, 0.4, 0.7
 	n, stream := newNetworks(environment.Spec{Observations: 1, Actions: 1}, 2), random.Key(1).Stream()
 	actor, s := make([]float32, n.actorLayout.Size()+1), new(nn.Scratch)
@@ -82,6 +84,7 @@ func TestAnActionIsTheTanhOfANormalDraw(t *testing.T) {
 
 // With a critic that is exact but for its first guess, only the first step has an advantage.
 func TestAnAdvantageIsWhatTheCriticDidNotForesee(t *testing.T) {
+	t.Parallel()
 	const last = 10
 	guesses := []float32{0, 2 + discount*(3+discount*last), 3 + discount*last, last}
 	want := []float32{1 + discount*guesses[1], 0, 0}
@@ -97,6 +100,7 @@ func TestAnAdvantageIsWhatTheCriticDidNotForesee(t *testing.T) {
 }
 
 func TestThePolicyFileGivesTheActorsActions(t *testing.T) {
+	t.Parallel()
 	spec, stream := environment.Spec{Observations: 3, Actions: 2}, random.Key(1).Stream()
 	l, p := roughLearner(spec, &stream)
 	var file bytes.Buffer
@@ -127,6 +131,7 @@ func TestThePolicyFileGivesTheActorsActions(t *testing.T) {
 
 // The best policy earns 49.8 on the ledge, and standing still 37.5.
 func TestAnActorCriticFindsTheBestPolicyWithAModelAndWithout(t *testing.T) {
+	t.Parallel()
 	records, _ := run(t, 2, `{"environment": "ledge", "learner": "actor-critic", "methods": ["ets", "model-free"],
 		"episodes": 8, "random_episodes": 2, "episode_steps": 300, "rounds": 2, "hidden": 16, "policy_hidden": 16,
 		"thin": 20, "rate": 0.003}`)
@@ -138,6 +143,7 @@ func TestAnActorCriticFindsTheBestPolicyWithAModelAndWithout(t *testing.T) {
 }
 
 func TestAnActorCriticIsTheSameOnAnyThreads(t *testing.T) {
+	t.Parallel()
 	const quick = `{"environment": "ledge", "learner": "actor-critic", "episodes": 5, "episode_steps": 30, "hidden": 4,
 		"policy_hidden": 4, "thin": 2, "rounds": 1}`
 	_, one := run(t, 1, quick)

@@ -62,6 +62,7 @@ func run(t *testing.T, threads int, text string) (records []Record, state State)
 
 // With no force, the energy of a uniform rod on a free cart does not change.
 func TestThePendulumKeepsItsEnergy(t *testing.T) {
+	t.Parallel()
 	energy := func(angle, speed float64) float64 {
 		const mass, all, half = 2.0, 10.0, 0.5
 		cos := math.Cos(angle)
@@ -78,6 +79,7 @@ func TestThePendulumKeepsItsEnergy(t *testing.T) {
 }
 
 func TestTheModelsGradient(t *testing.T) {
+	t.Parallel()
 	_, state := run(t, 1, `{"environment": "ledge", "methods": ["model-free"], "episodes": 4}`)
 	x, scratch, stream := &state.Agents[0].Experience, new(nn.Scratch), random.Key(1).Stream()
 	examples, weights := []int{0, 3, slices.Index(x.Terminated, true), 3}, []float32{1, 2, 0.5, 1}
@@ -93,6 +95,7 @@ func TestTheModelsGradient(t *testing.T) {
 }
 
 func TestThePendulumBalancesLongBeforeTheModelFreeAgent(t *testing.T) {
+	t.Parallel()
 	records, _ := run(t, 2, `{"episodes": 5}`)
 	if r := records[4].Results; r[0].Return < 900 || r[2].Return > 300 || len(r[0].Angles) != 300 {
 		t.Errorf("ets balances %g steps, and model-free %g", r[0].Return, r[2].Return)
@@ -101,6 +104,7 @@ func TestThePendulumBalancesLongBeforeTheModelFreeAgent(t *testing.T) {
 
 // The best policy reaches 1 in four steps and stays, for a return of 49.8. Standing still earns 37.5.
 func TestSearchFindsTheBestPolicyUnderALearnedRewardAndEnd(t *testing.T) {
+	t.Parallel()
 	records, _ := run(t, 2,
 		`{"environment": "ledge", "methods": ["ets"], "episodes": 10, "hidden": 16, "thin": 20, "horizon": 30,
 			"directions": 8}`)
@@ -110,6 +114,7 @@ func TestSearchFindsTheBestPolicyUnderALearnedRewardAndEnd(t *testing.T) {
 }
 
 func TestTheModelFreeSearchLearnsToo(t *testing.T) {
+	t.Parallel()
 	records, _ := run(t, 1,
 		`{"environment": "ledge", "methods": ["model-free"], "episodes": 400, "real_noise": 0.05, "real_rate": 0.03}`)
 	first, last := records[0].Results[0].Return, records[399].Results[0].Return
@@ -119,6 +124,7 @@ func TestTheModelFreeSearchLearnsToo(t *testing.T) {
 }
 
 func TestRescalingLeavesAPolicyAsItWas(t *testing.T) {
+	t.Parallel()
 	p := Policy{Scaling: Scaling{[]float32{1, -2}, []float32{2, 0.5}}, Weights: []float64{0.2, -0.1, 0.3}}
 	got := p.rescaled(Scaling{[]float32{5, 3}, []float32{0.25, 4}}).Unscaled()
 	if !floats.EqualApprox(got, []float64{0.1, -0.2, 0.3 - 0.1 - 0.4}, 1e-12) {
@@ -127,6 +133,7 @@ func TestRescalingLeavesAPolicyAsItWas(t *testing.T) {
 }
 
 func TestResultsAreTheSameOnAnyThreadsAndBesideAnyMethods(t *testing.T) {
+	t.Parallel()
 	const quick = `{"environment": "ledge", "episodes": 6, "hidden": 4, "thin": 2, "search_steps": 2, "horizon": 10`
 	_, one := run(t, 1, quick+`}`)
 	_, three := run(t, 3, quick+`, "methods": ["ets", "thompson"]}`)
@@ -139,6 +146,7 @@ func TestResultsAreTheSameOnAnyThreadsAndBesideAnyMethods(t *testing.T) {
 
 // On a plane, the mean step of the strategy lies along the gradient. Near a bowl's floor it must get there.
 func TestTheEvolutionStrategyClimbs(t *testing.T) {
+	t.Parallel()
 	const directions, rounds = 16, 400
 	step := func(p Policy, value func([]float64) float64, rate float64, key random.Key) Policy {
 		values := make([]float64, 2*directions)

@@ -8,6 +8,7 @@ import (
 )
 
 func TestOutcomesAndMixturesHaveTheirClosedFormsAndDrawThem(t *testing.T) {
+	t.Parallel()
 	const rows = 20000
 	logistic := func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 	for law, chances := range map[string][]float64{
@@ -34,6 +35,7 @@ func TestOutcomesAndMixturesHaveTheirClosedFormsAndDrawThem(t *testing.T) {
 }
 
 func TestANegativeBinomialOfAHugeSizeIsAPoisson(t *testing.T) {
+	t.Parallel()
 	d := Data{Rows: 1, Values: []float64{7}}
 	want := parse(t, "a ~ normal(0, 1)\nobserve y ~ poisson(5)").LogLikelihood([]float64{0}, d)
 	m := parse(t, "size ~ normal(0, 1)\nobserve y ~ negbinomial(5, size)")
@@ -43,6 +45,7 @@ func TestANegativeBinomialOfAHugeSizeIsAPoisson(t *testing.T) {
 }
 
 func TestOnlyAModelWithNothingHiddenHasALikelihood(t *testing.T) {
+	t.Parallel()
 	for rest, want := range map[string]bool{
 		"observe y ~ normal(a, 1)":                                         true,
 		"state x = 1\nnext x = a * x\nobserve y ~ normal(x, 1)":            true,
@@ -57,11 +60,13 @@ func TestOnlyAModelWithNothingHiddenHasALikelihood(t *testing.T) {
 }
 
 func TestARowOfASteppingModelSeesTheStateAfterItsStep(t *testing.T) {
+	t.Parallel()
 	const text = "a ~ normal(0, 1)\nrows 3\nstate x = 1\nnext x = a * x\nobserve y ~ normal(x, 1e-9)"
 	expectNear(t, means(t, text, []float64{2}, Data{}), []float64{2, 4, 8}, 1e-8)
 }
 
 func TestHiddenDrawsAreNewInEachRow(t *testing.T) {
+	t.Parallel()
 	const rows = 1000
 	m := parse(t, "a ~ normal(0, 1)\nrows 1000\ndraw e ~ normal(0, 2)\nobserve y = a + e\nobserve z = a - e")
 	d, stream := m.Blank(m.Design), random.Key(1).Stream()

@@ -27,6 +27,7 @@ func started(t *testing.T, text string, size int, inputs ...[]float64) *Ensemble
 }
 
 func TestWhatEachLineSeesInAStep(t *testing.T) {
+	t.Parallel()
 	nan := math.NaN()
 	input, observed := []float64{nan, 10, nan, 30}, []float64{7, nan, 9, 9}
 	for text, want := range map[string][]float64{
@@ -50,6 +51,7 @@ func TestWhatEachLineSeesInAStep(t *testing.T) {
 }
 
 func TestEachMemberWorksOutAnExpressionForItself(t *testing.T) {
+	t.Parallel()
 	e := started(t, "draw z ~ normal(0, 1); w = z > 0 ? sqrt(z) : -z^2; observe y = min(w, a) / 2 + (z < w) - z^3; "+
 		"observe z = z", 50)
 	e.Step(1)
@@ -70,6 +72,7 @@ type reference interface {
 }
 
 func TestDrawsAndDensitiesAreThoseOfTheirDistributions(t *testing.T) {
+	t.Parallel()
 	const members = 40_000
 	for text, want := range map[string]reference{
 		"normal(2, 3)": distuv.Normal{Mu: 2, Sigma: 3}, "lognormal(1, 0.5)": distuv.LogNormal{Mu: 1, Sigma: 0.5},
@@ -96,6 +99,7 @@ func TestDrawsAndDensitiesAreThoseOfTheirDistributions(t *testing.T) {
 }
 
 func TestLargeCountsAreInvertedAlmostExactly(t *testing.T) {
+	t.Parallel()
 	for _, chance := range []float64{0, 0.1, 0.5} {
 		trials := math.Ceil(10.1 / (1 - chance) / max(chance, 1e-9))
 		mean := max(trials*chance, 10.1)
@@ -113,6 +117,7 @@ func TestLargeCountsAreInvertedAlmostExactly(t *testing.T) {
 }
 
 func TestTruncatedPriorsHaveTheMassOfTheirDensities(t *testing.T) {
+	t.Parallel()
 	for prior, low := range map[string]float64{
 		"normal(0, 1) T[-1, 2]": -1, "normal(0, 1) T[30, ]": 30, "gamma(2, 3) T[-5, min(1, 4)]": 0,
 		"lognormal(0, 1) T[, 0.001]": 0, "halfcauchy(2)": 0, "halfcauchy(2) T[1, 1e6]": 1,
@@ -140,6 +145,7 @@ func TestTruncatedPriorsHaveTheMassOfTheirDensities(t *testing.T) {
 const stiffEquations = "x(0) = 1\nz(0) = 0\nx' = -1e7 * a * (x - cos(t))\nz' = x * w\n"
 
 func TestStiffEquationsAreSolved(t *testing.T) {
+	t.Parallel()
 	e := started(t, "state w ~ uniform(1, 2)\n"+stiffEquations+"observe y = z / w", 5)
 	for step := range 10 {
 		e.Step(1)
@@ -171,6 +177,7 @@ func TestStiffEquationsAreSolved(t *testing.T) {
 }
 
 func TestAFailureNamesItsStepAndLine(t *testing.T) {
+	t.Parallel()
 	for text, want := range map[string]string{
 		"state x = 10; next x = x^10; observe y = x":                  "step 2, line 3: x became 1e+100",
 		"state x = 2; next x = x - 1; observe y ~ poisson(x)":         "step 3, line 4: poisson needs a mean of 0",
@@ -189,6 +196,7 @@ func TestAFailureNamesItsStepAndLine(t *testing.T) {
 }
 
 func TestMistakesInDynamicsArePointedAt(t *testing.T) {
+	t.Parallel()
 	for text, want := range map[string]string{
 		"next x = 1; observe y = a":                      `line 2, column 1: "x" needs a value at time 0`,
 		"state x = 0; next x = 1; x' = 1; observe y = x": "line 4, column 1: \"x\" can have a next line or",

@@ -48,6 +48,7 @@ func expectNear(t *testing.T, got, want []float64, relative float64) {
 }
 
 func TestArithmeticFollowsTheUsualRules(t *testing.T) {
+	t.Parallel()
 	for text, want := range map[string]float64{
 		"-a^2": -9, "2^a^2": 512, "1/2*a": 1.5, "2^-1": 0.5, "a > 2 && a != 4 ? min(a, 1e1) : 0": 3,
 		"abs(cos(pi)) − .5": 0.5, "7 % a": 1, "(0 - 7) % a": 2, "logistic(logit(0.2))": 0.2,
@@ -59,6 +60,7 @@ func TestArithmeticFollowsTheUsualRules(t *testing.T) {
 }
 
 func TestAChanceThatRoundsToOneCanStillFail(t *testing.T) {
+	t.Parallel()
 	failure := Data{Rows: 1, Values: []float64{0}}
 	for _, chance := range []string{
 		"logistic(a)", "p", "1 / (1 + exp(-a))", "exp(a) / (exp(a) + 1)", "1 - logistic(-a)", "1 - (1.0 - p)",
@@ -72,6 +74,7 @@ func TestAChanceThatRoundsToOneCanStillFail(t *testing.T) {
 }
 
 func TestComplementsOfComplementsTakeBoundedWork(t *testing.T) {
+	t.Parallel()
 	text := "p0 ~ normal(0, 1)\n"
 	for i := range 100 {
 		text += fmt.Sprintf("p%d = logistic((1 - p%d) * (1 - p%[2]d))\n", i+1, i)
@@ -84,12 +87,14 @@ func TestComplementsOfComplementsTakeBoundedWork(t *testing.T) {
 
 // The reference is by classical Runge-Kutta, from another implementation.
 func TestHes1MatchesAReferenceSolution(t *testing.T) {
+	t.Parallel()
 	text := strings.Replace(examples.Text("hes1.model"), "normal(m, 1)", "normal(m, 1e-12)", 1)
 	want := []float64{1.274034, 6.720798, 5.839674, 3.576610, 5.023472, 5.368488, 4.369074, 4.857559}
 	expectNear(t, means(t, text, []float64{2.4, 7, 0.1, 0.025}, Data{}), want, 1e-4)
 }
 
 func TestRepeatedDosesAddUpAsTheClosedFormSays(t *testing.T) {
+	t.Parallel()
 	one := func(dose, hours float64) float64 {
 		return dose / 30 * 1.5 / (1.5 - 0.1) * (math.Exp(-0.1*hours) - math.Exp(-1.5*hours))
 	}
@@ -102,6 +107,7 @@ func TestRepeatedDosesAddUpAsTheClosedFormSays(t *testing.T) {
 }
 
 func TestABriefForcingIsNotSteppedOver(t *testing.T) {
+	t.Parallel()
 	for forcing, area := range map[string]float64{
 		"t >= 8 && t < 9": 1, "t > 8 && 8.001 > t": 0.001, "t % 12 > 11.5": 1,
 		"exp(-(t - 8)^2 / 0.01)": 0.1 * math.Sqrt(math.Pi),
@@ -113,6 +119,7 @@ func TestABriefForcingIsNotSteppedOver(t *testing.T) {
 }
 
 func TestAnInputHoldsUntilItsNextValue(t *testing.T) {
+	t.Parallel()
 	d := Data{Rows: 4, Inputs: []float64{nan, 1, 2, 2, 5, 4, nan, 5}}
 	expectNear(t, means(t, "a ~ normal(0, 1)\ninput rate\ndx/dt = rate\nx(0) = rate\nobserve x ~ "+
 		"normal(x, 1e-12)", []float64{0}, d), []float64{4, 6, 10, 15}, 1e-9)
@@ -120,6 +127,7 @@ func TestAnInputHoldsUntilItsNextValue(t *testing.T) {
 
 // Each density must have the mass and the mean of its own draws, and of the textbook.
 func TestEveryDistributionAgreesWithItsDraws(t *testing.T) {
+	t.Parallel()
 	const n = 20000
 	cases := map[string]float64{
 		"normal(1, 2)": 1, "lognormal(0, 0.5)": math.Exp(0.125), "uniform(-1, 4)": 1.5, "gamma(3, 2)": 1.5,
@@ -164,6 +172,7 @@ func TestEveryDistributionAgreesWithItsDraws(t *testing.T) {
 }
 
 func TestAPriorMayDependOnEarlierParameters(t *testing.T) {
+	t.Parallel()
 	m := parse(t, "a ~ normal(1, 2)\nwidth = exp(a)\nb ~ uniform(0, width)")
 	expectNear(t, m.FromNormal([]float64{1, 0}), []float64{3, math.Exp(3) / 2}, 1e-9)
 	if z := m.ToNormal([]float64{0, 2}); !math.IsNaN(z[1]) {
@@ -172,6 +181,7 @@ func TestAPriorMayDependOnEarlierParameters(t *testing.T) {
 }
 
 func TestMissingValuesArePassedOverAndFailuresHaveNoLikelihood(t *testing.T) {
+	t.Parallel()
 	m := parse(t, "a ~ normal(0, 1)\nx' = a*x^2\nx(0) = 1\ninput t = [1, 2]\nobserve y ~ normal(x, 1)")
 	stream := random.Key(1).Stream()
 	d := Data{Rows: 2, Inputs: m.Design.Inputs, Values: []float64{nan, 1}}
@@ -183,6 +193,7 @@ func TestMissingValuesArePassedOverAndFailuresHaveNoLikelihood(t *testing.T) {
 }
 
 func TestErrorsPointAtTheirPlace(t *testing.T) {
+	t.Parallel()
 	for text, want := range map[string]string{
 		"observe y ~ normal(α `x y`, 1)":        "`x y`",
 		"observe y ~ normal(α + rat, 1)":        `line 3, column 24: "rat" is not defined above (did you mean "rate"?)`,
@@ -212,6 +223,7 @@ func TestErrorsPointAtTheirPlace(t *testing.T) {
 }
 
 func TestAStoredFormulaKeepsTheMeaningOfItsSlashes(t *testing.T) {
+	t.Parallel()
 	got := FromFormat1("a = 2 // two // 2\r\n# see https://example.org\nb = a / 2 //")
 	if want := "a = 2 # two // 2\r\n# see https://example.org\nb = a / 2 #"; got != want {
 		t.Errorf("got %q", got)
@@ -239,6 +251,7 @@ func FuzzParse(f *testing.F) {
 }
 
 func TestANameInBackticksCanBeAnyColumn(t *testing.T) {
+	t.Parallel()
 	const text = "`base #` ~ normal(0, 1) # a ` of no meaning\ninput `Dose (mg × kg)` = [1, 2]\ninput `it``s` = 10\n" +
 		"observe `New cases` ~ normal(`base #` * `Dose (mg × kg)` + `it``s`, 1e-12)"
 	m := parse(t, text)

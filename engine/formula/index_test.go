@@ -42,6 +42,7 @@ func bound(t *testing.T, text string, rows int) (*Model, Data) {
 }
 
 func TestAnIndexedParameterHasAValueForEachGroup(t *testing.T) {
+	t.Parallel()
 	m, d := bound(t, "mu ~ normal(0, 1)\nu[site] ~ normal(mu, 2)\nv[site, year] ~ normal(u[site], 1)\n"+
 		"report twice[site] = 2 * u[site]\nobserve y ~ normal(v[site, year], 1)", 4)
 	want := "mu u[a] u[b] u[c] v[a,b] v[b,c] v[c,d] v[a,a] twice[a] twice[b] twice[c]"
@@ -55,6 +56,7 @@ func TestAnIndexedParameterHasAValueForEachGroup(t *testing.T) {
 }
 
 func TestGradientsMatchFiniteDifferences(t *testing.T) {
+	t.Parallel()
 	const start = "a ~ normal(0, 1)\ns ~ halfcauchy(1)\ninput x\n"
 	for _, rest := range []string{
 		"u[g] ~ normal(a, s)\nobserve y ~ normal(u[g] * x, s)",
@@ -93,6 +95,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 }
 
 func TestMistakesWithAnIndexNameTheirLine(t *testing.T) {
+	t.Parallel()
 	for text, want := range map[string]string{
 		"u[g] ~ normal(0, 1)\nobserve y ~ normal(u, 1)":                                         "line 2",
 		"a ~ normal(0, 1)\nobserve y ~ normal(a[g], 1)":                                         "line 2",
@@ -111,6 +114,7 @@ func TestMistakesWithAnIndexNameTheirLine(t *testing.T) {
 }
 
 func TestTheLineThatPassesTheLimitOnValuesIsRefused(t *testing.T) {
+	t.Parallel()
 	m := parse(t, "u[g] ~ normal(0, 1)\nv[g] ~ normal(0, 1)\nobserve y ~ normal(u[g] + v[g], 1)")
 	for groups, isRefused := range map[int]bool{1000: false, 1001: true} {
 		d := Data{Rows: groups, Values: make([]float64, groups)}

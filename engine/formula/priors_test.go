@@ -97,6 +97,7 @@ func closedForms() []closedForm {
 }
 
 func TestEveryPriorMatchesItsClosedFormFarOutOnBothSides(t *testing.T) {
+	t.Parallel()
 	tested := map[string]bool{}
 	for _, c := range closedForms() {
 		m := parse(t, "a ~ "+c.prior)
@@ -124,6 +125,7 @@ func TestEveryPriorMatchesItsClosedFormFarOutOnBothSides(t *testing.T) {
 }
 
 func TestPriorsOfExtremeShapesRiseWithTheirScore(t *testing.T) {
+	t.Parallel()
 	for _, prior := range []string{
 		"gamma(0.001, 0.001)", "gamma(1e8, 1)", "beta(0.001, 0.001)", "beta(1, 1e8)", "beta(1e8, 0.001)",
 		"beta(1e8, 1e8)", "student(0.001, 0, 1)", "student(1e8, 0, 1)",
@@ -140,6 +142,7 @@ func TestPriorsOfExtremeShapesRiseWithTheirScore(t *testing.T) {
 }
 
 func TestAWidePriorKeepsItsDigitsInTheMiddle(t *testing.T) {
+	t.Parallel()
 	const z = 1e-15
 	for prior, density := range map[string]float64{
 		"uniform(-1e12, 1e12)": 0.5e-12, "student(1, 0, 1e12)": 1e-12 / math.Pi,

@@ -21,6 +21,7 @@ func sortedNormals(r *rand.Rand, n int, mean, sd float64) []float64 {
 
 // The truth is mean + N(0, 1) with mean ~ N(0, 9), and the forecast is N(mean, sd^2).
 func TestScoresOfNormalForecastsMatchClosedForms(t *testing.T) {
+	t.Parallel()
 	const n, draws = 20000, 200
 	for _, sd := range []float64{1, 0.5} {
 		r := rand.New(rand.NewPCG(1, 2))
@@ -56,6 +57,7 @@ func TestScoresOfNormalForecastsMatchClosedForms(t *testing.T) {
 }
 
 func TestNRMSEDividesByTheRange(t *testing.T) {
+	t.Parallel()
 	varied := []Outcome{{Observed: 0, Mean: 1}, {Observed: 10, Mean: 9}}
 	constant := []Outcome{{Observed: 3, Mean: 4}}
 	if s, _ := Summarise([][]Outcome{varied, constant}, nil); math.Abs(float64(s.NRMSE)-0.1) > 1e-12 {
@@ -67,6 +69,7 @@ func TestNRMSEDividesByTheRange(t *testing.T) {
 }
 
 func TestAPointMassThatComesTrueIsCalibrated(t *testing.T) {
+	t.Parallel()
 	o := Judge(make([]float64, 100), 0)
 	s, _ := Summarise([][]Outcome{{o}}, nil)
 	if s.CalibrationError > 1e-9 || s.Coverage90 != 1 || math.Abs(o.Surprise()-1) > 1e-9 {
@@ -75,6 +78,7 @@ func TestAPointMassThatComesTrueIsCalibrated(t *testing.T) {
 }
 
 func TestSurpriseMeasuresHowMuchWiderErrorsAreThanForecast(t *testing.T) {
+	t.Parallel()
 	const n, ratio = 10000, 0.7
 	r, mean := rand.New(rand.NewPCG(1, 2)), 0.0
 	for range n {
@@ -86,6 +90,7 @@ func TestSurpriseMeasuresHowMuchWiderErrorsAreThanForecast(t *testing.T) {
 }
 
 func TestQuantilesCoverAtTheirLevelEvenFromFewDraws(t *testing.T) {
+	t.Parallel()
 	const n = 40000
 	r, below := rand.New(rand.NewPCG(1, 2)), 0.0
 	for range n {
@@ -99,6 +104,7 @@ func TestQuantilesCoverAtTheirLevelEvenFromFewDraws(t *testing.T) {
 }
 
 func TestSorterAgreesWithTheLibrary(t *testing.T) {
+	t.Parallel()
 	r, sorter := rand.New(rand.NewPCG(1, 2)), new(Sorter)
 	for n := 1; n < 400; n++ {
 		x := make([]float64, n)

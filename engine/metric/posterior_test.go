@@ -8,6 +8,7 @@ import (
 
 // Ratios u^-k of uniform u have a Pareto tail of shape k, and a mean of 1/(1-k).
 func TestSmoothingFindsTheTailsShapeAndTheMean(t *testing.T) {
+	t.Parallel()
 	r, logs := rand.New(rand.NewPCG(1, 2)), make([]float64, 40000)
 	for _, k := range []float64{0, 0.3, 1.2} {
 		for i := range logs {
@@ -28,6 +29,7 @@ func TestSmoothingFindsTheTailsShapeAndTheMean(t *testing.T) {
 }
 
 func TestMMDOfTwoPointsMatchesItsKernel(t *testing.T) {
+	t.Parallel()
 	var want float64
 	for _, width := range []float64{0.03, 0.09, 0.27, 0.81, 2.43} {
 		want += 2 * 0.25 / (width*width + 0.25) / 5
@@ -39,6 +41,7 @@ func TestMMDOfTwoPointsMatchesItsKernel(t *testing.T) {
 }
 
 func TestTheBandHoldsUniformRanksAndNoOthers(t *testing.T) {
+	t.Parallel()
 	const trials = 2000
 	r, ranks, alarms := rand.New(rand.NewPCG(1, 2)), make([]float64, 500), 0.0
 	for range trials {

@@ -10,6 +10,7 @@ import (
 
 // Outcomes are standard normal, and forecasts are normal with some sd. The factor must come to undo that sd.
 func TestRecalibrationFindsTheFactorThatMakesForecastsHonest(t *testing.T) {
+	t.Parallel()
 	const rounds, outcomes, draws = 40, 1000, 199
 	source := rand.New(rand.NewPCG(1, 2))
 	for sd, want := range map[float64]float64{1: 1, 1.6: 1 / 1.6, 0.8: 1 / 0.8, 0.1: 1.5} {

@@ -8,6 +8,7 @@ import (
 )
 
 func TestTailChancesFollowTheDistributionAndErrTowardNoSurprise(t *testing.T) {
+	t.Parallel()
 	draws := make([]float64, 1024)
 	for i := range draws {
 		draws[i] = distuv.UnitNormal.Quantile((float64(i) + 0.5) / 1024)

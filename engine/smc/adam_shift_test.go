@@ -6,6 +6,7 @@ import (
 )
 
 func TestAnAdamShiftBringsSharedWeightsToTheModeAndTheRestKeepTheirSpread(t *testing.T) {
+	t.Parallel()
 	const dim, islands, rows = 6, 48, 400
 	problem := newMeans(rows, dim)
 	s := newSampler(problem.loss, dim, kernels["preconditioned"], 0, 0, 2)

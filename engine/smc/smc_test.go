@@ -101,6 +101,7 @@ func expectPosterior(t *testing.T, m means, particles [][]float32, independent f
 }
 
 func TestEachKernelKeepsAGaussian(t *testing.T) {
+	t.Parallel()
 	const chains, dim = 1500, 3
 	problem := newMeans(400, dim)
 	for name, thin := range map[string]int{"hmc": 3, "metropolis": 40, "preconditioned": 150} {
@@ -139,6 +140,7 @@ func TestEachKernelKeepsAGaussian(t *testing.T) {
 }
 
 func TestEpisodesEndAtTheExactPosteriorAndEvidence(t *testing.T) {
+	t.Parallel()
 	const dim = 3
 	problem := newMeans(600, dim)
 	s := newSampler(problem.loss, dim, kernels["hmc"], 32, 32, 2)
@@ -170,6 +172,7 @@ func TestEpisodesEndAtTheExactPosteriorAndEvidence(t *testing.T) {
 // The default chains are short, so one island's particles lie close together. Many islands together must
 // still cover the posterior.
 func TestTheKernelThatShipsEndsNearTheExactPosterior(t *testing.T) {
+	t.Parallel()
 	const dim, islands = 5, 64
 	problem := newMeans(1000, dim)
 	shipped, err := settings.Decode[Settings](settings.Encode(map[string]int{"islands": islands}))
@@ -198,6 +201,7 @@ func TestTheKernelThatShipsEndsNearTheExactPosterior(t *testing.T) {
 }
 
 func TestAnIslandNeedsOnlyThePlanAndItsOwnParticles(t *testing.T) {
+	t.Parallel()
 	s := newSampler(newMeans(50, 2).loss, 2, kernels["preconditioned"], 2, 8, 2)
 	s.Islands = 3
 	plan, start := Plan{Blocks: []Block{{0, 50, 0, 1}}, Key: 2}, s.Start(1)
@@ -220,6 +224,7 @@ func TestAnIslandNeedsOnlyThePlanAndItsOwnParticles(t *testing.T) {
 }
 
 func TestABlockCanBeTemperedOut(t *testing.T) {
+	t.Parallel()
 	problem := newMeans(200, 2)
 	for _, row := range problem[:100] {
 		row[0] += 3
@@ -242,6 +247,7 @@ func skewedLoss(sign float64) Loss {
 }
 
 func TestESSMeetsItsTargetWhereverTheStepIsFree(t *testing.T) {
+	t.Parallel()
 	for name, kernel := range kernels {
 		for _, maxStages := range []int{0, 2} {
 			s := newSampler(skewedLoss(1), 1, kernel, 16, 8, 2)
@@ -262,6 +268,7 @@ func TestESSMeetsItsTargetWhereverTheStepIsFree(t *testing.T) {
 }
 
 func TestLargestStepOnSkewedLosses(t *testing.T) {
+	t.Parallel()
 	for _, scale := range []float64{1e3, -1e3, 1e30} {
 		losses := make([]float64, 200)
 		for i := range losses {
@@ -279,6 +286,7 @@ func TestLargestStepOnSkewedLosses(t *testing.T) {
 }
 
 func TestSystematicResamplingKeepsCountsWithinOne(t *testing.T) {
+	t.Parallel()
 	weights := []float64{0, 0.05, 0.3, 0, 0.25, 0.4, 0}
 	for _, offset := range []float64{0, 0.37, math.Nextafter(1, 0)} {
 		picks, counts := make([]int, 10), make([]float64, len(weights))
@@ -295,6 +303,7 @@ func TestSystematicResamplingKeepsCountsWithinOne(t *testing.T) {
 }
 
 func TestResultsDoNotDependOnThreads(t *testing.T) {
+	t.Parallel()
 	problem := newMeans(50, 2)
 	for name, kernel := range kernels {
 		var results [][]Island
@@ -311,6 +320,7 @@ func TestResultsDoNotDependOnThreads(t *testing.T) {
 }
 
 func TestParticlesWithoutAFiniteLossGetNoWeight(t *testing.T) {
+	t.Parallel()
 	below := float32(0)
 	loss := func(_ int, theta []float32, _ []int, _ []float32, _ random.Key, _ []float32) float64 {
 		if theta[0] < below {
@@ -332,6 +342,7 @@ func TestParticlesWithoutAFiniteLossGetNoWeight(t *testing.T) {
 }
 
 func TestADivergedMoveIsRedoneAndReported(t *testing.T) {
+	t.Parallel()
 	problem := newMeans(10, 1)
 	var gradients atomic.Int64
 	loss := func(
@@ -351,6 +362,7 @@ func TestADivergedMoveIsRedoneAndReported(t *testing.T) {
 }
 
 func TestTemperStopsWhenCancelled(t *testing.T) {
+	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	s := newSampler(skewedLoss(-1), 1, kernels["hmc"], 4, 8, 2)
 	s.Islands = 2
@@ -361,6 +373,7 @@ func TestTemperStopsWhenCancelled(t *testing.T) {
 }
 
 func TestPriors(t *testing.T) {
+	t.Parallel()
 	const n = 20000
 	for freedom, exact := range map[int]interface{ CDF(float64) float64 }{
 		0: distuv.Normal{Sigma: 2},
@@ -382,6 +395,7 @@ func TestPriors(t *testing.T) {
 
 // On a constant gradient, the first step can be worked out by hand from the printed algorithm.
 func TestSantaTakesItsFirstStepAsPrinted(t *testing.T) {
+	t.Parallel()
 	const eta, examples, slope = 1e-4, 10, 3.0
 	loss := func(_ int, _ []float32, _ []int, weights []float32, _ random.Key, grad []float32) float64 {
 		grad[0] = slope * weights[0]

@@ -12,6 +12,7 @@ import (
 type packed struct{ Vectors Vectors }
 
 func TestVectorsComeBackBitForBit(t *testing.T) {
+	t.Parallel()
 	infinity, nan := float32(math.Inf(1)), math.Float32frombits(0x7fc00123)
 	sameBits := func(a, b float32) bool { return math.Float32bits(a) == math.Float32bits(b) }
 	for _, vectors := range []Vectors{
@@ -27,6 +28,7 @@ func TestVectorsComeBackBitForBit(t *testing.T) {
 }
 
 func TestAChainsStatesTakeUnderHalfOfGobsRoom(t *testing.T) {
+	t.Parallel()
 	r, state := rand.New(rand.NewPCG(1, 2)), make([]float32, 5000)
 	for k := range state {
 		state[k] = float32(r.NormFloat64())

@@ -6,6 +6,7 @@ import (
 )
 
 func TestCoastsPassCapesAndNeverTheOpenSea(t *testing.T) {
+	t.Parallel()
 	nearest := func(to place) float64 {
 		least := math.Inf(1)
 		for _, coast := range coasts() {

@@ -11,6 +11,7 @@ import (
 )
 
 func TestAColourBarsLabelsAreTrueAndDoNotOverprint(t *testing.T) {
+	t.Parallel()
 	const length = 2 * vg.Inch // of the shortest bar
 	for _, span := range [][2]float64{
 		{0, 3e-7}, {-3.3e-7, 3.3e-7}, {2.9e-7, 3.1e-7}, {-4e-3, 4e-3}, {0, 1}, {5100, 5900}, {-8e14, 8e14},

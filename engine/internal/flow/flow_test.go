@@ -22,6 +22,7 @@ func bent(dims, rows int) (f *Flow, theta []float32, context simd.Matrix) {
 }
 
 func TestADrawMapsBackToItsBaseWithTheSameDensity(t *testing.T) {
+	t.Parallel()
 	for _, dims := range []int{1, 2, 5} {
 		f, theta, context := bent(dims, 2000)
 		var s nn.Scratch
@@ -39,6 +40,7 @@ func TestADrawMapsBackToItsBaseWithTheSameDensity(t *testing.T) {
 }
 
 func TestTheDensityIntegratesToOneAndHasTheMomentsOfTheDraws(t *testing.T) {
+	t.Parallel()
 	const side, step, draws = 600, 0.05, 40000
 	for dims, cells := range map[int]int{1: side, 2: side * side} {
 		f, theta, context := bent(dims, max(cells, draws))
@@ -64,6 +66,7 @@ func TestTheDensityIntegratesToOneAndHasTheMomentsOfTheDraws(t *testing.T) {
 }
 
 func TestGradientsMatchFiniteDifferences(t *testing.T) {
+	t.Parallel()
 	for _, dims := range []int{1, 3} {
 		f, theta, context := bent(dims, 3)
 		var s nn.Scratch

@@ -8,10 +8,12 @@ import (
 )
 
 func TestAConvolutionIsTheSumOverNeighbours(t *testing.T) {
+	t.Parallel()
 	checkConvolution(t, false)
 }
 
 func TestAConvolutionThatWrapsTakesNeighboursAcrossTheSeam(t *testing.T) {
+	t.Parallel()
 	checkConvolution(t, true)
 }
 

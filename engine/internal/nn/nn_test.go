@@ -25,6 +25,7 @@ func dot(a, b simd.Matrix) (sum float64) {
 }
 
 func TestLayoutNamesWeightsInStorageOrder(t *testing.T) {
+	t.Parallel()
 	var l Layout
 	l.Add("intercept", 1, nil, Axes{{""}})
 	lag := l.Add("lag", 2, Axes{Count(2), {"flow", "rain"}}, Axes{{""}})
@@ -38,6 +39,7 @@ func TestLayoutNamesWeightsInStorageOrder(t *testing.T) {
 }
 
 func TestDenseGradients(t *testing.T) {
+	t.Parallel()
 	var l Layout
 	var s Scratch
 	dense := NewDense(&l, "dense", Count(5), Count(11), 1, 1)
@@ -52,6 +54,7 @@ func TestDenseGradients(t *testing.T) {
 }
 
 func TestTileAndRepeatGradients(t *testing.T) {
+	t.Parallel()
 	var s Scratch
 	x, dy := normals(1, 3, 5), normals(2, 12, 5)
 	gradcheck.Compare(t, func() float64 { return dot(Tile(&s, x, 4), dy) }, x.Data, SumTiles(&s, dy, 4).Data)
@@ -59,6 +62,7 @@ func TestTileAndRepeatGradients(t *testing.T) {
 }
 
 func TestGRUFollowsItsEquations(t *testing.T) {
+	t.Parallel()
 	var l Layout
 	gru := NewGRU(&l, "gru", Count(1), 1)
 	theta, x := normals(1, 1, l.Size()).Data, normals(2, 6, 1)
@@ -76,6 +80,7 @@ func TestGRUFollowsItsEquations(t *testing.T) {
 }
 
 func TestGRUGradient(t *testing.T) {
+	t.Parallel()
 	for _, steps := range []int{1, 4} {
 		const batch, inputs, width = 3, 2, 9
 		var l Layout

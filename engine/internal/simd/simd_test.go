@@ -20,6 +20,7 @@ func near(got, want float32, tolerance float64) bool {
 }
 
 func TestElementwiseKernelsMatchThePortableOnes(t *testing.T) {
+	t.Parallel()
 	type slices = [][]float32
 	positive := func(x []float32) []float32 { portable.mul(x, x, x); return x }
 	operations := map[string]func(k kernels, v slices){
@@ -80,6 +81,7 @@ func TestElementwiseKernelsMatchThePortableOnes(t *testing.T) {
 }
 
 func TestActivationsKeepNaN(t *testing.T) {
+	t.Parallel()
 	for _, k := range available() {
 		clamp := func(dst, x []float32) { k.clamp(dst, x, -1, 1) }
 		for i, f := range []func(dst, x []float32){k.relu, k.sigmoid, k.gates, k.softplus, clamp} {
@@ -93,6 +95,7 @@ func TestActivationsKeepNaN(t *testing.T) {
 }
 
 func TestUniformToNormalMatchesTheQuantileFunction(t *testing.T) {
+	t.Parallel()
 	x := []float32{1 - 0x1p-23, -1 + 0x1p-23, 0.9999, 0x1p-23}
 	for u := float32(-0.9995); u < 1; u += 0.001 {
 		x = append(x, u)

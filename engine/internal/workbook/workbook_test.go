@@ -9,6 +9,7 @@ import (
 )
 
 func TestTheSameSheetsGiveTheSameBytes(t *testing.T) {
+	t.Parallel()
 	written := map[string]bool{}
 	for range 50 {
 		var sheets []Sheet

@@ -11,6 +11,7 @@ import (
 )
 
 func TestATransformGivesTheWeightedMomentsAndKeepsASum(t *testing.T) {
+	t.Parallel()
 	const members = 64
 	r := rand.New(rand.NewPCG(1, 2))
 	var x, y, rest, weights []float64
