@@ -36,7 +36,8 @@ func TestEachKindOfMisfitIsNamedAndSoundDataPasses(t *testing.T) {
 	for range soundSets {
 		file += setOf(fmt.Sprint("sound", len(file)), 80, func(x float64) float64 { return 1 + x + r.NormFloat64() })
 	}
-	answers := run(t, makeJob(line, "", file)).Answers
+	// With only 25 draws from each island, their means would seem to disagree in about one data set of 20.
+	answers := run(t, makeJob(line, `"samples": 400`, file)).Answers
 	for _, a := range answers[:2] {
 		if a.Grade != PoorFit || a.Statistic != "residual_"+a.Dataset || !strings.Contains(a.Failure, `"y"`) {
 			t.Errorf("%s: %+v", a.Dataset, a.Fit)
@@ -104,8 +105,8 @@ func TestARoundedZeroIsNoMisfit(t *testing.T) {
 	t.Parallel()
 	r := rand.New(rand.NewPCG(1, 2))
 	file := "dataset,x,y\n" + setOf("rounded", 60, func(float64) float64 { return math.Round(5*r.NormFloat64()) / 5 })
-	a := run(t, makeJob("m ~ normal(0, 2)\nobserve y ~ normal(m, 1)", "", file)).Answers[0]
-	if !strings.Contains(file, ",0\n") || a.Grade != GoodFit {
+	a := run(t, makeJob("m ~ normal(0, 2)\nobserve y ~ normal(m, 1)", "", file+"rounded,2,0\n")).Answers[0]
+	if a.Grade != GoodFit {
 		t.Errorf("%+v", a.Fit)
 	}
 }

@@ -3,6 +3,7 @@ package amortize
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -85,14 +86,21 @@ func TestObservedDataSetsRepairTheNetworkOutsideItsSimulations(t *testing.T) {
 	t.Parallel()
 	skipIfShort(t)
 	const far = "a,b,c,d\n7,8.5,7.5,9\n"
+	// Any one network can come close or stray by chance, so the miss is the median of three, in posterior sds.
 	miss := func(unlabelled string) float64 {
-		a := run(t, makeJob(conjugate,
-			`"simulations": 1000, "epochs": 40, "refine": false, "samples": 1000, "moments": false,
-			"unlabelled": `+unlabelled,
-			far)).Answers[0]
-		return math.Abs(float64(a.Parameters[0].Mean)-32.0/5) / math.Sqrt(0.2)
+		var misses [3]float64
+		for seed := range misses {
+			j := makeJob(conjugate, `"simulations": 1000, "epochs": 40, "refine": false, "samples": 1000,
+				"moments": false, "unlabelled": `+unlabelled, far)
+			j.seed = random.Key(seed)
+			gap := float64(run(t, j).Answers[0].Parameters[0].Mean) - 32.0/5
+			misses[seed] = math.Abs(gap) / math.Sqrt(0.2)
+		}
+		slices.Sort(misses[:])
+		return misses[1]
 	}
-	if with, without := miss("4"), miss("0"); with > 0.3 || without < 2*with {
+	const usualMiss = 0.27 // the root mean square over 12 seeds, which is 5 without the data sets
+	if with, without := miss("4"), miss("0"); with > 3*usualMiss || without < 2*with {
 		t.Errorf("the mean is off by %.2f sd with them, and by %.2f without", with, without)
 	}
 }
@@ -130,7 +138,8 @@ func TestOwnSimulationsTrainANetworkThatOutlivesThem(t *testing.T) {
 	j := Must(tryJob(prior, `"method": "nple", "epochs": 16, "samples": 1000`, observed,
 		simulationsOf(2000, 1, "sim,mu,y\n", "%d,%.6f,%.6[4]f\n"), 2))
 	o := run(t, j)
-	expectNormal(t, o.Answers[0], Amortized, 3.8/5, math.Sqrt(0.2), 300)
+	// Over 12 seeds the network's own error is that of 50 draws for the first data set, and of 300 for the second.
+	expectNormal(t, o.Answers[0], Amortized, 3.8/5, math.Sqrt(0.2), 50)
 	expectNormal(t, o.Answers[1], Amortized, 0.5, math.Sqrt(0.5), 300)
 	a := o.Answers[0]
 	if !j.Model.Exchangeable() || o.Diagnostics.Failed != 1 || o.Answers[0].Grade != GoodFit ||

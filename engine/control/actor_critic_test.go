@@ -3,6 +3,7 @@ package control
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -132,11 +133,16 @@ func TestThePolicyFileGivesTheActorsActions(t *testing.T) {
 // The best policy earns 49.8 on the ledge, and standing still 37.5.
 func TestAnActorCriticFindsTheBestPolicyWithAModelAndWithout(t *testing.T) {
 	t.Parallel()
-	records, _ := run(t, 2, `{"environment": "ledge", "learner": "actor-critic", "methods": ["ets", "model-free"],
-		"episodes": 8, "random_episodes": 2, "episode_steps": 300, "rounds": 2, "hidden": 16, "policy_hidden": 16,
-		"thin": 20, "rate": 0.003}`)
-	for _, r := range records[7].Results {
-		if r.Return < 45 || r.RealSteps != 2400 {
+	for _, c := range []struct {
+		method   string
+		episodes int
+		mean, sd float64 // of the last return, over 12 seeds
+	}{{"ets", 8, 46.7, 0.7}, {"model-free", 16, 47, 1.2}} {
+		records, _ := run(t, 2, fmt.Sprintf(`{"environment": "ledge", "learner": "actor-critic", "methods": [%q],
+			"episodes": %d, "random_episodes": 2, "episode_steps": 300, "rounds": 2, "hidden": 16, "policy_hidden": 16,
+			"thin": 20, "rate": 0.003}`, c.method, c.episodes))
+		r := records[c.episodes-1].Results[0]
+		if r.Return < c.mean-4*c.sd || r.RealSteps != 300*c.episodes {
 			t.Errorf("%+v", r)
 		}
 	}

@@ -96,9 +96,14 @@ func TestTheModelsGradient(t *testing.T) {
 
 func TestThePendulumBalancesLongBeforeTheModelFreeAgent(t *testing.T) {
 	t.Parallel()
-	records, _ := run(t, 2, `{"episodes": 5}`)
-	if r := records[4].Results; r[0].Return < 900 || r[2].Return > 300 || len(r[0].Angles) != 300 {
-		t.Errorf("ets balances %g steps, and model-free %g", r[0].Return, r[2].Return)
+	records, _ := run(t, 2, `{"episodes": 4}`)
+	// The model-free agent may balance in any one episode by luck, so the lead is summed over them all.
+	var lead float64
+	for _, record := range records {
+		lead += record.Results[0].Return - record.Results[2].Return
+	}
+	if ets := records[3].Results[0]; ets.Return < 900 || lead < 900 || len(ets.Angles) != 300 {
+		t.Errorf("ets balances %g steps at last, and %g more than model-free in all", ets.Return, lead)
 	}
 }
 
