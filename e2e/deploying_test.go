@@ -18,7 +18,7 @@ import (
 	. "github.com/prequel/prequel/internal/fixture"
 )
 
-// statusOf is that of a GET to an address under some Host, or 0 if nothing answers.
+// statusOf returns the status of a GET to an address under some Host, or 0 if nothing answers.
 func statusOf(t *testing.T, address, host, path, token string) int {
 	request := Must(http.NewRequestWithContext(t.Context(), "GET", "http://"+address+path, nil))
 	request.Host = host

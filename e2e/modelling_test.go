@@ -38,7 +38,7 @@ func TestAHierarchyGoesFromItsPriorsToItsGroups(t *testing.T) {
 	s.expectNoSidewaysScrolling()
 }
 
-// countEvidence is that of Poisson counts whose mean has the prior gamma(shape, rate).
+// countEvidence is the evidence of Poisson counts whose mean has the prior gamma(shape, rate).
 func countEvidence(shape, rate float64, counts []float64) float64 {
 	logGamma := func(x float64) float64 {
 		log, _ := math.Lgamma(x)

@@ -154,7 +154,7 @@ func (b *Bundle) readUploads(m manifest) error {
 	return err
 }
 
-// Differing lists the tables of a new run that are not the bundle's, byte for byte.
+// Differing lists the tables of a new run that differ from the bundle's tables, byte for byte.
 func (b *Bundle) Differing(ctx context.Context, job *Job, results report.Archive) (names []string, err error) {
 	files := job.reproducible(results)
 	bundled, err := fs.ReadDir(b.files, "results")

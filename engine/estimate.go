@@ -21,7 +21,7 @@ type Estimate struct {
 // ProgramBytes is the memory that the program takes with no job.
 const ProgramBytes = 100 << 20
 
-// Estimate does no work of the job's. It fails if the job cannot run here, as for lack of its environment.
+// Estimate does none of the job's work. It fails if the job cannot run here, as for lack of its environment.
 func (j *Job) Estimate(ctx context.Context) (Estimate, error) {
 	cost, err := j.Cost(ctx)
 	const withGarbage = 2 // The heap grows to nearly twice what is in use.

@@ -26,7 +26,7 @@ func (Common) AmendKeys(keys map[string]*settings.Key) { keys["kind"].Enum = Kin
 type Settings struct {
 	Common
 	Options ingest.Options
-	// Own are the kind's. Those that are still to be worked out are absent.
+	// Own are the kind's own settings. Any that are still to be worked out are absent.
 	Own settings.Values
 }
 
@@ -50,7 +50,7 @@ func (s Settings) MarshalJSON() ([]byte, error) {
 	return settings.Marshal(s.Values(), Keys(s.Kind)), nil
 }
 
-// Links are those of a kind's own settings that the program around it acts on. A kind may have any of them.
+// Links are the settings of a kind that the program around it acts on. A kind may have any of them.
 type Links struct {
 	Follow         bool     `json:"follow"`
 	Targets        []string `json:"targets"`
@@ -64,7 +64,7 @@ type Links struct {
 	Environment    string   `json:"environment"`
 }
 
-// Links returns them.
+// Links returns the job's links.
 func (s Settings) Links() Links {
 	links, _ := settings.Pick[Links](s.Own) // The kind has checked them.
 	return links
@@ -102,7 +102,7 @@ func ParseSettings(layers ...settings.Values) (Settings, error) {
 	return decode(k, settings.WithDefaults(values, Keys(k.Name)))
 }
 
-// StoredSettings reads those that a job has recorded. They are complete, so no preset or default touches them.
+// StoredSettings reads the settings that a job has recorded. They are complete, so no preset or default touches them.
 func StoredSettings(values settings.Values) (Settings, error) {
 	return decode(KindNamed(settings.Text(values["kind"])), values)
 }

@@ -60,7 +60,7 @@ func (h *Handlers) Fail(w http.ResponseWriter, r *http.Request, err error) {
 	Refuse(w, r, status, message)
 }
 
-// IsAPI reports whether a request is a program's, not a visit to a page.
+// IsAPI reports whether a request comes from a program, and is not a visit to a page.
 func IsAPI(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, "/api/") }
 
 // Refuse answers with a problem or with an error page, whichever the request expects.

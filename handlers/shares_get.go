@@ -12,7 +12,7 @@ import (
 	"github.com/prequel/prequel/templates"
 )
 
-// sharedPath is that of the page which a share's link opens.
+// sharedPath is the path of the page which a share's link opens.
 const sharedPath = "/shared"
 
 type shareList struct {

@@ -150,10 +150,10 @@ func (s session) alert(id string) (Alert, error) {
 	return a, orNotFound(err, "alert", id)
 }
 
-// Alert finds one.
+// Alert finds an alert.
 func (s *Store) Alert(ctx context.Context, id string) (Alert, error) { return s.read(ctx).alert(id) }
 
-// Alerts lists them, newest first: those of one job, or all if job is empty.
+// Alerts lists alerts, newest first: those of one job, or all if job is empty.
 func (s *Store) Alerts(ctx context.Context, job string, page Page) ([]Alert, error) {
 	return list(s.read(ctx), scanAlert,
 		selectAlerts+`WHERE ($1 = '' OR a.job_id = $1) AND ($2 = '' OR a.id < $2) ORDER BY a.id DESC LIMIT $3`,
@@ -177,7 +177,7 @@ func (s *Store) Rules(ctx context.Context, job string) ([]Rule, error) {
 	return list(s.read(ctx), scan, `SELECT rule FROM alerts WHERE job_id = $1`, job)
 }
 
-// MostAlerts bounds those of one job.
+// MostAlerts bounds the alerts of one job.
 const MostAlerts = 500
 
 // AddAlert stores a rule, and has it judged at once.

@@ -15,7 +15,7 @@ type Census struct {
 	Firing, Unjudged, Undelivered, Refusing int
 }
 
-// SourceHealth is that of one dataset's.
+// SourceHealth is the health of one dataset's source.
 type SourceHealth struct {
 	Dataset string
 	// AgeMillis is the time since its last success or, with none, since it was set.
@@ -29,7 +29,7 @@ type ReadingAge struct {
 	Millis int64
 }
 
-// Census takes one.
+// Census counts what the database holds.
 func (s *Store) Census(ctx context.Context) (c Census, err error) {
 	c.Jobs = map[State]int{Queued: 0, Running: 0, Succeeded: 0, Failed: 0, Cancelled: 0}
 	err = s.read(ctx).each(func(row scanner) error {

@@ -18,7 +18,7 @@ import (
 var ErrDiskFull = fault.New(fault.NoSpace, "the database's disk is full, or cannot be written; "+
 	"free some space, for instance by deleting jobs, and try again")
 
-// hasCode reports whether err is PostgreSQL's, with a code that starts with one of these.
+// hasCode reports whether err comes from PostgreSQL, with a code that starts with one of some prefixes.
 func hasCode(err error, prefixes ...string) bool {
 	e, ok := errors.AsType[*pgconn.PgError](err)
 	for _, prefix := range prefixes {

@@ -102,7 +102,7 @@ func (s *Store) changeExperiment(
 	return e, err
 }
 
-// CancelExperiment cancels those of its jobs that have not ended.
+// CancelExperiment cancels an experiment's jobs that have not ended.
 func (s *Store) CancelExperiment(ctx context.Context, id string) (Experiment, error) {
 	return s.changeExperiment(ctx, id, func(tx session, job Job) error {
 		if !job.State.Active() {
@@ -112,7 +112,7 @@ func (s *Store) CancelExperiment(ctx context.Context, id string) (Experiment, er
 	})
 }
 
-// ResumeExperiment queues those of its jobs that were cancelled or have failed.
+// ResumeExperiment queues an experiment's jobs that were cancelled or have failed.
 func (s *Store) ResumeExperiment(ctx context.Context, id string) (Experiment, error) {
 	return s.changeExperiment(ctx, id, func(tx session, job Job) error {
 		if job.State != Cancelled && job.State != Failed {

@@ -15,7 +15,7 @@ import (
 // State is where a job stands.
 type State string
 
-// The states of a job. docs/architecture.md draws the moves between them.
+// The states of a job. docs/queues.md draws the moves between them.
 const (
 	Queued    State = "queued"
 	Running   State = "running"

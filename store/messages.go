@@ -40,7 +40,7 @@ func (r Rule) Channels() (all []Channel) {
 	return all
 }
 
-// Message is one that is still to be delivered.
+// Message is a message that is still to be delivered.
 type Message struct {
 	// ID stays the same however often it is sent.
 	ID        string
@@ -53,7 +53,7 @@ type Message struct {
 	Wait time.Duration
 }
 
-// NewMessage returns one with an id of its own.
+// NewMessage returns a message with an id of its own.
 func NewMessage(alert string, channel Channel, body any) Message {
 	return Message{ID: "msg_" + rand.Text(), Alert: alert, Channel: channel, Body: json.RawMessage(jsonText(body))}
 }

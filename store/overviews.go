@@ -70,7 +70,7 @@ func (s *Store) AnyFollower(ctx context.Context) (bool, error) {
 	return single[bool](s.read(ctx).row(`SELECT EXISTS (SELECT 1 FROM jobs WHERE follow)`))
 }
 
-// Followers lists them all, oldest first.
+// Followers lists the jobs that follow their datasets, oldest first.
 func (s *Store) Followers(ctx context.Context) ([]Follower, error) {
 	scan := func(row scanner) (f Follower, err error) {
 		var arrived int64

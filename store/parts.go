@@ -9,7 +9,7 @@ type Part struct {
 	Content    []byte // nil if it is not stored
 }
 
-// Parts returns one for each upload that a version is made of, in order.
+// Parts returns a part for each upload that a version is made of, in order.
 func (s *Store) Parts(ctx context.Context, id string, version int, readConfig string) ([]Part, error) {
 	scan := func(row scanner) (Part, error) {
 		part := Part{ReadConfig: readConfig}
@@ -26,7 +26,7 @@ func (s *Store) Parts(ctx context.Context, id string, version int, readConfig st
 	return parts, err
 }
 
-// AddParts stores those that are not stored yet.
+// AddParts stores the parts that are not stored yet.
 func (s *Store) AddParts(ctx context.Context, id string, parts ...Part) error {
 	return s.write(ctx, func(tx session) error { return tx.addParts(id, parts) })
 }

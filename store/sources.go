@@ -20,7 +20,7 @@ type SourceSpec struct {
 	Options      settings.Values `json:"options,omitempty" doc:"Reading options for its files, besides the dataset's own."`
 }
 
-// Source is a dataset's, with how its fetches have gone.
+// Source is where a dataset's rows are fetched from, with how its fetches have gone.
 type Source struct {
 	Dataset string `json:"dataset"`
 	SourceSpec
@@ -61,7 +61,7 @@ type HeldFile struct {
 	Marks    map[string]string `json:"marks" doc:"What tells it from other files, or from a later state of itself."`
 }
 
-// Source returns a dataset's.
+// Source returns a dataset's source.
 func (s *Store) Source(ctx context.Context, dataset string) (Source, error) {
 	return s.read(ctx).source(dataset)
 }
@@ -139,7 +139,7 @@ func (s *Store) DeleteSource(ctx context.Context, dataset string) error {
 	})
 }
 
-// HeldContent returns that of the file which waits.
+// HeldContent returns the content of the file which waits.
 func (s *Store) HeldContent(ctx context.Context, dataset string) ([]byte, error) {
 	content, err := single[[]byte](s.read(ctx).row(`SELECT held_content FROM sources
 		WHERE dataset_id = $1 AND held <> 'null'`, dataset))

@@ -89,7 +89,7 @@ func (s *Store) TakeSubtask(ctx context.Context, id string) (isFirst bool, err e
 	return isFirst, err
 }
 
-// Subtask returns one that is still to be done.
+// Subtask returns a subtask that is still to be done.
 func (s *Store) Subtask(ctx context.Context, id string) (e Subtask, err error) {
 	row := s.read(ctx).row(`SELECT job_id, dataset_version, brief FROM subtasks WHERE id = $1`, id)
 	err = row.Scan(&e.Job, &e.DatasetVersion, &e.Brief)

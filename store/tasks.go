@@ -83,7 +83,7 @@ type BackgroundTask struct {
 	term  time.Duration
 }
 
-// ClaimTask takes the one of a kind that has been due longest, or returns nil. A worker that then writes nothing for
+// ClaimTask takes the task of a kind that has been due longest, or returns nil. A worker that then writes nothing for
 // the term is taken for dead.
 func (s *Store) ClaimTask(ctx context.Context, kind TaskKind, term time.Duration) (*BackgroundTask, error) {
 	t := &BackgroundTask{Kind: kind, store: s, claim: rand.Text(), term: term}

@@ -76,7 +76,7 @@ func (t Tokens) AddGrant(ctx context.Context, g Grant) (stored Grant, token stri
 	return g, token, err
 }
 
-// GrantOf finds a token's.
+// GrantOf finds the grant that a token stands for.
 func (t Tokens) GrantOf(ctx context.Context, token string) (Grant, error) {
 	g, err := scanGrant(t.store.read(ctx).row(selectGrants+`WHERE hash = $1 AND issuer = $2`, hashOf(token), t.issuer))
 	return g, orNotFound(err, "such token", "")

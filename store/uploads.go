@@ -17,7 +17,7 @@ func (s session) addUpload(id string, v NewVersion) error {
 	return err
 }
 
-// Upload returns the one that made a version, as it came.
+// Upload returns the upload that made a version, as it came.
 func (s *Store) Upload(ctx context.Context, id string, version int) (upload ingest.Upload, err error) {
 	var options []byte
 	err = s.read(ctx).row(`SELECT content, options, name FROM uploads
@@ -71,7 +71,7 @@ type Version struct {
 	InForce   bool           `json:"in_force" doc:"Whether the newest version builds on it."`
 }
 
-// Versions lists some of a dataset's, newest first: those before one, unless that is 0.
+// Versions lists some of a dataset's versions, newest first: those before a given version, unless that is 0.
 func (s *Store) Versions(ctx context.Context, d Dataset, before, limit int) ([]Version, error) {
 	scan := func(row scanner) (v Version, err error) {
 		var created int64

@@ -263,7 +263,7 @@ func sourceForm(allowed []string) templ.Component {
 	})
 }
 
-// sourceSection is that of a dataset's page. source.js fills it.
+// sourceSection is the source's section of a dataset's page. source.js fills it.
 func sourceSection(allowed []string, isSet bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

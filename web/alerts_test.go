@@ -305,7 +305,8 @@ func TestAGroupsAlarmOutlastsTheSilenceOfTheMemberInFlood(t *testing.T) {
 	s.feed(job, rows(102, 114, ""))
 	Eventually("the alert to tell of the silent member", func() bool {
 		now := s.awaitAlert(a, store.Firing)
-		return strings.Contains(now.Cases[0].Text, `lacks the reading of "h"`) && strings.Contains(now.Problem, " in h ")
+		isNamed := strings.Contains(now.Cases[0].Text, `lacks the reading of "h"`)
+		return isNamed && strings.Contains(now.Problem, " in h ")
 	})
 }
 

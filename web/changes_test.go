@@ -21,7 +21,7 @@ func TestAChangeIsPutDownToItsCause(t *testing.T) {
 	if len(c.Times) != 2 || c.Times[1] != midnight(202) {
 		t.Fatalf("got %+v", c)
 	}
-	// Ten more of rain bring twenty more of flow. The tolerance is that of a slope learned from 200 days.
+	// Ten more of rain bring twenty more of flow. The tolerance is the error of a slope learned from 200 days.
 	if math.Abs(c.Inputs[1]-20) > 2 || c.Inputs[0] != 0 || math.Abs(c.Observations[1])+math.Abs(c.Learning[1]) > 1 {
 		t.Errorf("got %+v", c)
 	}

@@ -19,7 +19,7 @@ import (
 // side, and each episode reports the one that has done best before it.
 type Bank []Candidate
 
-// Candidate is one tuning.
+// Candidate is one tuning of a baseline.
 type Candidate struct {
 	EnKF
 	PastCRPS, LogSpread float64
@@ -31,7 +31,8 @@ var tunings = map[string]struct{ noises, inflations, tolerances []float64 }{
 	"wolf":          {[]float64{1, 0.1}, []float64{2, 3, 4}, []float64{4, 16}},
 }
 
-// NewBank returns that of a name, before its first episode. It is nil if the name is another baseline's.
+// NewBank returns the bank of the baseline with a name, before its first episode. It is nil if the name is another
+// baseline's.
 func NewBank(name string) (bank Bank) {
 	for _, noise := range tunings[name].noises {
 		for _, inflation := range tunings[name].inflations {

@@ -21,7 +21,7 @@ type EnKF struct {
 	// Inflation multiplies the forecast members' distances from their mean.
 	Inflation float64
 	// Tolerance, unless 0, makes it the weighted-likelihood filter WoLF (Duran-Martin et al. 2024),
-	// which multiplies the noise's
+	// which multiplies the scale of the noise
 	// variance by 1 + |innovation|^2 / Tolerance^2.
 	Tolerance float64
 	// Members are empty until the first observation.

@@ -64,7 +64,7 @@ func seasonal(task *forecast.Task, period int) *Rule {
 	}
 }
 
-// guessOf is that of a forecast's outcome, or NaN.
+// guessOf returns the rule's guess of a forecast's outcome, or NaN.
 func (r *Rule) guessOf(s forecast.Summary) (total float64) {
 	if s.Lead != forecast.Total {
 		return r.guess(s.At(), s.Target, s.Lead)
@@ -75,7 +75,7 @@ func (r *Rule) guessOf(s forecast.Summary) (total float64) {
 	return total
 }
 
-// Quantiles stand in for another forecast's, unless there is too little history.
+// Quantiles are the rule's stand-ins for another forecast's quantiles, unless there is too little history.
 func (r *Rule) Quantiles(s forecast.Summary) (quantiles forecast.Quantiles, ok bool) {
 	key := ruleKey{s.Series, s.Target, s.Lead, s.Origin / r.task.Episode * r.task.Episode}
 	if s.Lead != forecast.Total {

@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// Pendulum names the one that is built in.
+// Pendulum names the environment that is built in.
 const Pendulum = "pendulum"
 
 // Spec describes an environment.
@@ -41,7 +41,7 @@ type Environment interface {
 type Registry interface {
 	// Describe may start one to find out, and says why if it cannot be used.
 	Describe(ctx context.Context, name string) (Spec, error)
-	// Open starts one, which stops when it is closed or the context ends.
+	// Open starts an environment, which stops when it is closed or the context ends.
 	Open(ctx context.Context, name string) (Environment, error)
 }
 

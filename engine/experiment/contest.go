@@ -33,7 +33,7 @@ func NewContest(all []*Result, scores []report.Chart, newJudge func([]*Result) (
 	return &Contest{judge, results, varied(all), len(all) - len(results), scores}, err
 }
 
-// NoComparison is that of no jobs.
+// NoComparison is the comparison of no jobs.
 func NoComparison() Comparison {
 	return Comparison{
 		Keys: []string{}, Splits: []string{}, Notes: []string{}, Rankings: []Ranking{}, Rows: []Row{},

@@ -21,7 +21,8 @@ type Result struct {
 	Table func() (*table.Table, error)
 }
 
-// Values are those of some of its settings, as text. One that it neither recorded nor was given is empty.
+// Values returns the values of some of a result's settings, as text. A setting that it neither recorded nor was given
+// is empty.
 func (r *Result) Values(keys []string) []string {
 	values := make([]string, len(keys))
 	for i, key := range keys {
@@ -90,7 +91,7 @@ func varied(results []*Result) []string {
 	return append([]string{}, slices.Compact(keys)...)
 }
 
-// withoutRepeats keeps, of those with the same settings and seed, the one that has got furthest.
+// withoutRepeats keeps, of the jobs with the same settings and seed, the one that has got furthest.
 func withoutRepeats(results []*Result) []*Result {
 	var furthest []*Result
 	for _, same := range GroupBy(results, append(varied(results), "seed")) {

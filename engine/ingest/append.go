@@ -32,7 +32,7 @@ type Appended struct {
 	Growth Growth
 }
 
-// Append reads one more file, and no earlier one. Its part keeps only the rows that change something.
+// Append reads one more file, and no earlier file. Its part keeps only the rows that change something.
 func (d *Dataset) Append(upload Upload, terms Terms) (a Appended, err error) {
 	part, err := d.config.Next(d.parts, upload)
 	if err != nil {

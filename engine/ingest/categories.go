@@ -17,7 +17,7 @@ type category struct {
 	codes  []int32 // by row
 }
 
-// gatheredCategory is one over all of a dataset's files.
+// gatheredCategory is a column of text, gathered over all of a dataset's files.
 type gatheredCategory struct {
 	levels []string
 	codes  [][]int32 // by series, from its Start

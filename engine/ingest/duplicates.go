@@ -89,7 +89,7 @@ func isRising(instants []int64, series []int) bool {
 	return true
 }
 
-// combine folds each repeat's value into the first row's. Missing values take no part.
+// combine folds each repeat's value into the first row's value. Missing values take no part.
 func combine(values []float64, firstOf, repeats []int, rule string) {
 	others := map[int]float64{}
 	for _, row := range repeats {

@@ -25,7 +25,7 @@ type field struct {
 
 type layer func(time, row, column int) float64
 
-// mostCovariates bounds those of a grid.
+// mostCovariates bounds the covariates of a grid.
 const mostCovariates = 16
 
 const sameDegrees = 1e-4

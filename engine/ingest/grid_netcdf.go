@@ -140,7 +140,7 @@ func netCDFLayer(v *netcdf.Variable, a axes, index []int) layer {
 	}
 }
 
-// addNetCDFCovariates takes them on the dimensions of the main variable, and at its level.
+// addNetCDFCovariates reads the covariates on the dimensions of the main variable, and at its level.
 func (r *reader) addNetCDFCovariates(
 	f *field, variables []*netcdf.Variable, main *netcdf.Variable, a axes, mainIndex []int,
 ) error {

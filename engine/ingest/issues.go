@@ -28,7 +28,7 @@ func issueAt(issues []issue, row int) issue {
 	return issues[row]
 }
 
-// issueCells are those of the columns that the options issued and member name. A list is nil if there is no such
+// issueCells are the cells of the columns that the options issued and member name. A list is nil if there is no such
 // column.
 type issueCells struct{ issued, members []string }
 

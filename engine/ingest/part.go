@@ -29,7 +29,7 @@ type Part struct {
 	hashState []byte   // after this file and all before it
 }
 
-// clockTime is one of some table.Times.
+// clockTime is the time of one row of a table.Times.
 type clockTime struct{ shown, offset int64 }
 
 func clockTimeAt(times table.Times, i int) clockTime {

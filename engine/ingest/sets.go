@@ -25,7 +25,7 @@ var (
 // IsSetName is true of the names of columns that say which data set a row belongs to.
 func IsSetName(name string) bool { return setName.MatchString(name) }
 
-// setOptions returns those under which a file of data sets is read, each set as a series in the file's
+// setOptions returns the options under which a file of data sets is read, each set as a series in the file's
 // order. In a first file it looks for the column that names them, unless the options give one.
 func (config ReadConfig) setOptions(upload Upload, earlier []*Part) (Options, error) {
 	options := upload.Options

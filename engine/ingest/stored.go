@@ -6,7 +6,7 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// partFormat is that of a stored Part. See package blob for the rules.
+// partFormat is the format of a stored Part. See package blob for the rules.
 var partFormat = blob.Format[storedPart]{Version: 1}
 
 type storedPart struct {

@@ -215,7 +215,7 @@ func countTrue(all []bool) (count int) {
 	return count
 }
 
-// ofSeries names one in a sentence, if it has a name.
+// ofSeries names a series in a sentence, if it has a name.
 func ofSeries(s *table.Series) string {
 	if s.Name() == "" {
 		return ""

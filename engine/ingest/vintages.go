@@ -17,7 +17,7 @@ type issueKey struct {
 	time   int64
 }
 
-// issuedValues are one column's, by forecast and member.
+// issuedValues are the forecast values of one column, by forecast and member.
 type issuedValues map[issueKey]map[string]*table.Values
 
 func (all issuedValues) at(series int, of issue, step int) float64 {

@@ -9,7 +9,7 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// namedZone is that of the timezone option, or nil.
+// namedZone returns the zone of the timezone option, or nil.
 func (r *reader) namedZone() (*table.Zone, error) {
 	zone, err := table.LoadZone(r.options.Timezone)
 	if err != nil || r.options.Timezone == "Local" {

@@ -14,7 +14,7 @@ type Divisible interface {
 	RunSubtask(ctx context.Context, brief []byte) (outcome []byte, err error)
 }
 
-// Subtask is one such part.
+// Subtask is a part of a step that another process can do.
 type Subtask interface {
 	// Threads is how many it can keep busy.
 	Threads() int

@@ -74,7 +74,7 @@ type Registered struct {
 
 // Request is what a Work is made from.
 type Request struct {
-	// Values are those of the kind's Keys, with their defaults.
+	// Values are the values of the kind's Keys, with their defaults.
 	Values settings.Values
 	Inputs
 	Seed random.Key

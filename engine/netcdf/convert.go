@@ -63,7 +63,7 @@ func Read(file []byte, mostBytes int) ([]*Variable, error) {
 }
 
 // runTool lets a tool have only so many files open. HDF5 can name other files to take its values
-// from, and an upload must not read the server's.
+// from, and an upload must not read the server's files.
 func runTool(folder string, files int, name string, args ...string) (string, error) {
 	tool, err := exec.LookPath(name)
 	if err != nil {

@@ -2,7 +2,7 @@ package netcdf
 
 import "reflect"
 
-// Group is one of a NetCDF-4 file. The classic formats have no groups.
+// Group is a group of variables in a NetCDF-4 file. The classic formats have no groups.
 type Group struct {
 	Name string
 	// Coordinates have no Dimensions, since each is one. None may be empty.

@@ -16,7 +16,7 @@ type written struct {
 	attributes []string
 }
 
-// Dimension adds one, and returns its id.
+// Dimension adds a dimension, and returns its id.
 func (f *Writer) Dimension(name string, length int) int {
 	f.dimensions = append(f.dimensions, Dimension{name, length})
 	return len(f.dimensions) - 1

@@ -67,7 +67,7 @@ type Part[T any] struct {
 	Decode func([]byte) (T, error)
 }
 
-// Each visits that of the episodes from first to last, in order.
+// Each visits the part of the episodes from first to last, in order.
 func (p Part[T]) Each(archive Archive, first, last int, visit func(T) error) error {
 	return archive.Results(p.Name, first, last, func(data []byte) error {
 		value, err := p.Decode(data)
@@ -78,7 +78,7 @@ func (p Part[T]) Each(archive Archive, first, last int, visit func(T) error) err
 	})
 }
 
-// All returns that of every finished episode.
+// All returns the part of every finished episode.
 func (p Part[T]) All(archive Archive) (all []T, err error) {
 	err = p.Each(archive, 1, archive.Episode(), func(value T) error {
 		all = append(all, value)

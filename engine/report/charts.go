@@ -7,7 +7,7 @@ import (
 	"github.com/prequel/prequel/engine/internal/figure"
 )
 
-// Formats are those of figures.
+// Formats are the file formats of figures.
 var Formats = []string{"svg", "png", "pdf"}
 
 // Chart describes one of a job's charts, live on its page and as a figure to download.

@@ -33,7 +33,7 @@ var contentTypes = map[string]string{
 	".svg":  "image/svg+xml", ".png": "image/png", ".pdf": "application/pdf",
 }
 
-// ContentType is that of a result file.
+// ContentType returns the media type of a result file.
 func ContentType(name string) string { return contentTypes[path.Ext(name)] }
 
 // Catalogue lists every file that a job can have, and why it lacks some.
@@ -73,7 +73,7 @@ func (c Catalogue) Present() Catalogue {
 	return slices.DeleteFunc(slices.Clone(c), func(f File) bool { return f.Absent != "" })
 }
 
-// Names lists them all.
+// Names lists the names of all the files.
 func (c Catalogue) Names() (names []string) {
 	for _, f := range c {
 		names = append(names, f.Name)

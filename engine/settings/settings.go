@@ -128,7 +128,7 @@ type Amender interface {
 	AmendKeys(keys map[string]*Key)
 }
 
-// Names are those of some keys.
+// Names returns the names of some keys.
 func Names(keys []Key) (names []string) {
 	for _, key := range keys {
 		names = append(names, key.Name)
@@ -161,7 +161,7 @@ func Decode[T any](values Values) (T, error) {
 	return Pick[T](WithDefaults(values, Keys[T]()))
 }
 
-// WithDefaults adds those of some keys to the values that are absent or null.
+// WithDefaults adds the defaults of some keys to the values that are absent or null.
 func WithDefaults(values Values, keys []Key) Values {
 	complete := Merge(values)
 	for _, key := range keys {

@@ -67,7 +67,8 @@ func WriteSnowyRiverCSV(_ context.Context, w io.Writer, rows int, seed random.Ke
 	})
 }
 
-// WriteReturnsCSV writes those of examples/volatility.model, where level is 0, memory 0.95 and shocks 0.3.
+// WriteReturnsCSV writes returns that are simulated from examples/volatility.model, where level is 0, memory 0.95 and
+// shocks 0.3.
 func WriteReturnsCSV(_ context.Context, w io.Writer, rows int, seed random.Key) error {
 	r := rand.New(new(seed.Stream()))
 	var logVariance float64

@@ -5,12 +5,12 @@ import (
 	"time"
 )
 
-// Times are those of some rows, in any order.
+// Times are the times of some rows, in any order.
 type Times struct {
 	Calendar bool
 	// Shown are the clock times, or the steps' numbers, in ticks.
 	Shown []int64
-	// Offsets are those from UTC. They are nil where they are not known.
+	// Offsets are the times' offsets from UTC. They are nil where they are not known.
 	Offsets []int64
 	// Zone is nil unless it has been named.
 	Zone *Zone

@@ -28,7 +28,7 @@ func (g *Grid) Cells() int { return len(g.Latitudes) * len(g.Longitudes) }
 // Columns is how many the table has.
 func (g *Grid) Columns() int { return g.Cells() * (1 + len(g.Covariates)) }
 
-// CellName is that of a column. It is like z[3,12], by row and column from 1.
+// CellName returns the name of a cell's column. It is like z[3,12], by row and column from 1.
 func (g *Grid) CellName(column int) string {
 	variable, cell := g.Variable, column%g.Cells()
 	if column >= g.Cells() {
@@ -48,7 +48,7 @@ func (g *Grid) CirclesTheGlobe() bool {
 	return math.Abs(step*float64(n)-360) < step/4
 }
 
-// Areas has each cell's, as a multiple of their mean. A cell reaches halfway to the next row, or to the pole.
+// Areas returns each cell's area, as a multiple of their mean. A cell reaches halfway to the next row, or to the pole.
 func (g *Grid) Areas() []float64 {
 	n := len(g.Latitudes)
 	areas := make([]float64, 0, g.Cells())

@@ -33,7 +33,7 @@ type storedColumn struct {
 	Name  string `json:"name"`
 	Type  string `json:"type"`
 	YesNo bool   `json:"yes_no,omitempty"`
-	// Levels are those of a category, whose values are places among them.
+	// Levels are the texts of a category, whose values are places among them.
 	Levels []string `json:"levels,omitempty"`
 }
 
@@ -112,7 +112,7 @@ func (t *Table) Stored(name string) func(series, step int) float64 {
 	}
 }
 
-// Names are those of its columns, or of a grid's cells.
+// Names returns the names of the layout's columns, or of a grid's cells.
 func (l Layout) Names() (names []string) {
 	for _, c := range l.Columns {
 		names = append(names, c.Name)

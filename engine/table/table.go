@@ -33,7 +33,7 @@ type Table struct {
 	Recorded *Table
 
 	Summary Summary
-	// SHA256 is that of the files that the table was read from, one after another.
+	// SHA256 is the hash of the files that the table was read from, one after another.
 	SHA256 string
 }
 
@@ -47,7 +47,7 @@ type Category struct {
 // NoLevel is the code of a gap in a Category.
 const NoLevel = -1
 
-// Series is one thing observed over time. Each of its lists matches one of its table's.
+// Series is one thing observed over time. Each of its lists matches a list of its table.
 type Series struct {
 	Key []string
 	// Start is its first step.
@@ -154,7 +154,7 @@ func (t *Table) Column(name string) (int, error) {
 	return column, fault.Invalidf("%s; the numeric columns are %s", problem, fault.List(t.Columns))
 }
 
-// Numbers returns those of a column, by series.
+// Numbers returns the numbers of a column, by series.
 func (t *Table) Numbers(column int) [][]float64 {
 	numbers := make([][]float64, len(t.Series))
 	for i, s := range t.Series {

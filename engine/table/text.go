@@ -46,7 +46,7 @@ func (t *Table) Texts() []string {
 	return append(names, t.Attributes...)
 }
 
-// IsText is true of a category's name, and of an attribute's.
+// IsText is true of a category's name, and of an attribute's name.
 func (t *Table) IsText(name string) bool {
 	return t.category(name) >= 0 || slices.Contains(t.Attributes, name)
 }
@@ -125,7 +125,7 @@ func (t *Table) WithTexts(name string, startBySeries map[int]int, of func(series
 	return &changed
 }
 
-// setCategory puts one in the place of any column of text with its name. It alters no list but that of the series.
+// setCategory replaces any column of text that has the category's name. It alters no list but the list of series.
 func (t *Table) setCategory(c Category, codes []Codes) {
 	category, attribute := t.category(c.Name), slices.Index(t.Attributes, c.Name)
 	t.Categories = append(without(t.Categories, category), c)

@@ -10,11 +10,11 @@ import (
 type Vintage struct {
 	// From is the first step that lies after its issue, and so the first origin that may use it.
 	From int
-	// Members are those of an ensemble, or the one forecast.
+	// Members are the forecasts of an ensemble, or the one forecast.
 	Members []Values
 }
 
-// Mean is that of the members which have a value at a step, or NaN.
+// Mean returns the mean of the members which have a value at a step, or NaN.
 func (v Vintage) Mean(step int) float64 {
 	var sum, count float64
 	for _, member := range v.Members {

@@ -36,7 +36,7 @@ func (z *Zone) Name() string {
 	return z.location.String()
 }
 
-// Offset is that from UTC at an instant, in ticks.
+// Offset returns the zone's offset from UTC at an instant, in ticks.
 func (z *Zone) Offset(utc int64) int64 {
 	if z.location != nil {
 		_, seconds := time.UnixMicro(utc).In(z.location).Zone()

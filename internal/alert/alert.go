@@ -17,7 +17,7 @@ import (
 	"github.com/prequel/prequel/store"
 )
 
-// Alerts are those of all jobs.
+// Alerts is the service for the alerts of all jobs.
 type Alerts struct {
 	Store   *store.Store
 	Catalog *catalog.Catalog

@@ -18,7 +18,7 @@ type judgement struct {
 	Alerts
 	alert *store.Alert
 	job   store.Job
-	// rules are those of all the job's alerts.
+	// rules are the rules of all the job's alerts.
 	rules []store.Rule
 
 	// findings are on the rule's condition, and obstacles on what keeps that from being judged.

@@ -41,7 +41,8 @@ type finding struct {
 	subject
 	level level
 	text  string
-	// chance is that of the threshold or of a surprising reading, and reading one that has passed the threshold.
+	// chance is the chance of passing the threshold, or of a surprising reading. reading is a value that has passed the
+	// threshold.
 	chance, reading *float64
 	// isAgain makes it news even to a case that fires.
 	isAgain bool

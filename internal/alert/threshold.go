@@ -23,7 +23,7 @@ func meets(rule store.Rule) func(float64) bool {
 	return func(value float64) bool { return value < *rule.Below }
 }
 
-// levelOfChance is far once the chance has fallen to half of the rule's.
+// levelOfChance is far once the chance has fallen to half of the rule's chance.
 func levelOfChance(rule store.Rule, chance float64) level {
 	switch {
 	case chance >= rule.Chance:

@@ -43,7 +43,7 @@ func New(flag string, prefixes []string) (List, error) {
 	return l, nil
 }
 
-// Prefixes lists them, for a form to show.
+// Prefixes lists the allowed prefixes, for a form to show.
 func (l List) Prefixes() (all []string) {
 	for _, u := range l.urls {
 		all = append(all, u.String())
@@ -94,7 +94,7 @@ func (l List) refusal(what string) error {
 		what, l.flag)
 }
 
-// URL reads one that is allowed. An error does not quote its path, which may be a secret.
+// URL parses a URL that is allowed. An error does not quote its path, which may be a secret.
 func (l List) URL(location string) (*url.URL, error) {
 	u, err := parse(location)
 	if err != nil {
@@ -133,7 +133,7 @@ func (l List) Path(location string) (folder, within string, err error) {
 	return "", "", l.refusal("that path")
 }
 
-// Cause is that of a failed request, without its URL, whose path or query may be a secret.
+// Cause returns the cause of a failed request, without its URL, whose path or query may be a secret.
 func Cause(err error) error {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return failed.Err

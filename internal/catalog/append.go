@@ -124,7 +124,7 @@ func (c *Catalog) withFirstRoles(ctx context.Context, d store.Dataset, terms ing
 	return terms, len(terms.Known) > 0
 }
 
-// mostJobs bounds those of one dataset that are asked about a change to it.
+// mostJobs bounds the jobs of one dataset that are asked about a change to it.
 const mostJobs = 1000
 
 // termsOf gives the columns the roles that they have in a dataset's jobs or, with none, their default ones.

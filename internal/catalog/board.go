@@ -28,7 +28,7 @@ type BoardEntry struct {
 	Alerts     []BoardAlert `json:"alerts" doc:"Those that fire for it."`
 }
 
-// BoardAlert is one that fires.
+// BoardAlert is an alert that fires.
 type BoardAlert struct {
 	ID    string    `json:"id"`
 	Name  string    `json:"name,omitempty"`

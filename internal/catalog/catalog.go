@@ -31,7 +31,7 @@ func New(s *store.Store, pool *parallel.Pool, limits engine.Limits, registered k
 	return &Catalog{Records: s, store: s, pool: pool, limits: limits, registered: registered, cache: newVersionCache()}
 }
 
-// Limits are those on every job.
+// Limits returns the limits on every job.
 func (c *Catalog) Limits() engine.Limits { return c.limits }
 
 // PlanOf describes a job that was prepared on a version of its dataset.

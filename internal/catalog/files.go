@@ -49,7 +49,7 @@ func (c *Catalog) ReadFile(
 	})
 }
 
-// Files lists those that ReadFile gives by default, and the episodes whose posteriors are kept.
+// Files lists the files that ReadFile gives by default, and the episodes whose posteriors are kept.
 func (c *Catalog) Files(ctx context.Context, id string) (files []report.File, kept []int, err error) {
 	err = c.Read(ctx, id, func(job *engine.Job, archive store.Archive) (err error) {
 		files = job.Files(archive).Present()

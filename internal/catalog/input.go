@@ -23,7 +23,7 @@ type input struct {
 	isEarlier  bool // It is read beside the newest version.
 }
 
-// ofSetting makes the fault in an id that of the setting which gave it.
+// ofSetting blames a fault in an id on the setting that gave it.
 func ofSetting(key string, err error) error {
 	if err != nil && fault.KindOf(err) != fault.Internal {
 		return fault.Invalidf("%s: %v", key, err)

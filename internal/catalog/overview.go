@@ -11,8 +11,8 @@ import (
 	"github.com/prequel/prequel/store"
 )
 
-// Overview is that of a job's forecasts from its dataset's newest version. Until a job has caught up with that, it is
-// the one from when it last had, if there is one.
+// Overview returns the overview of a job's forecasts from its dataset's newest version. Until a job has caught up with
+// that, it is the one from when it last had, if there is one.
 func (c *Catalog) Overview(ctx context.Context, job store.Job) (*overview.Overview, error) {
 	stamp, err := c.store.OverviewStamp(ctx, job.ID)
 	hasCaughtUp := job.State == store.Succeeded

@@ -65,7 +65,7 @@ func (c *Catalog) Events(ctx context.Context, job string, after int64, limit int
 	return c.store.Events(ctx, job, after, limit)
 }
 
-// JobsToCompare are those of an experiment or, if none is named, those that have some ids.
+// JobsToCompare returns the jobs of an experiment or, if none is named, the jobs that have some ids.
 func (c *Catalog) JobsToCompare(ctx context.Context, experimentID string, ids []string) (jobs []store.Job, err error) {
 	if experimentID != "" {
 		e, err := c.Experiment(ctx, experimentID)

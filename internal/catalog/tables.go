@@ -22,7 +22,7 @@ type reading struct {
 	isEarlier bool
 }
 
-// ownReading is the one that a dataset's page shows.
+// ownReading is the reading that a dataset's page shows.
 func ownReading(d store.Dataset) reading {
 	return reading{id: d.ID, version: d.Version, config: ingest.ReadConfig{Options: d.Options}}
 }

@@ -73,7 +73,7 @@ func (cmd runCommand) runExperiment(ctx context.Context, c console) error {
 
 func runName(i int) string { return fmt.Sprintf("run-%03d", i+1) }
 
-// experimentFolders returns each job's, once it has checked those and the comparisons'.
+// experimentFolders returns each job's folder, once it has checked those and the folder of the comparisons.
 func (cmd runCommand) experimentFolders(jobs []*engine.Job, contest *experiment.Contest) (folders []folder, err error) {
 	for i, job := range jobs {
 		folders = append(folders, folderFor(job, job.Episodes(), filepath.Join(cmd.Out, runName(i)), cmd.inputs()))
@@ -94,7 +94,7 @@ func (cmd runCommand) comparisonFolder(subfolder string, contest *experiment.Con
 	return folder{path: filepath.Join(cmd.Out, subfolder), inputs: cmd.inputs(), written: contest.Files()}
 }
 
-// writeComparisons puts that on the usual split beside the jobs' folders, and any other in a subfolder.
+// writeComparisons puts the usual split's comparison beside the jobs' folders, and any other in a subfolder.
 func (cmd runCommand) writeComparisons(c console, contest *experiment.Contest, runs int) error {
 	usual := contest.Compare("")
 	top := cmd.comparisonFolder("", contest)

@@ -53,7 +53,7 @@ func (f programFlags) registered(environments ...string) kind.Registered {
 	}
 }
 
-// serviceFlags are those of the commands that keep running.
+// serviceFlags are the flags of the commands that keep running.
 type serviceFlags struct {
 	Threads    uint16        `placeholder:"N" help:"Threads for jobs (default: one for each core)."`
 	Lease      time.Duration `default:"10s" help:"How long a silent worker keeps its job."`

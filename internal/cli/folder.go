@@ -26,7 +26,7 @@ type entry struct{ hash, name string }
 type folder struct {
 	path   string
 	inputs []string
-	// written are the files that this run writes. Others that an earlier run left go, lest they pass for this one's.
+	// written are the files that this run writes. Others that an earlier run left go, lest they pass for its files.
 	written []string
 	// subfolders are those that this run has filled. The ledger lists their ledgers.
 	subfolders []string

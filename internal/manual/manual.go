@@ -29,7 +29,7 @@ const Front = Root + "README.md"
 // Link is a title with its address on the server.
 type Link struct{ Title, Address string }
 
-// Page is one of the manual's.
+// Page is a page of the manual.
 type Page struct {
 	Link
 	HTML     string

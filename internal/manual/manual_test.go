@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,6 +38,22 @@ func TestEveryLinkLeadsSomewhere(t *testing.T) {
 			isLost := isServed.MatchString(page.Address) && !isServed.MatchString(to.Path)
 			if to.Host == "" && (isLost || !leadsSomewhere(Must(url.PathUnescape(to.String())))) {
 				t.Errorf("%s links to %s", page.Address, link[1])
+			}
+		}
+	}
+}
+
+func TestEveryPathOfTheRepositoryThatAPageNamesIsThere(t *testing.T) {
+	var folders []string
+	for _, entry := range Must(fs.ReadDir(repository, ".")) {
+		folders = append(folders, regexp.QuoteMeta(entry.Name()))
+	}
+	inFolder := `(?:\./)?(?:` + strings.Join(folders, "|") + `)/[\w./-]*`
+	paths := regexp.MustCompile("(?m)(?:^|[\\s`])(" + inFolder + `|\w[\w./-]*\.(?:go|templ|sql)\b)`)
+	for _, name := range append(Must(fs.Glob(repository, "docs/*/*.md")), Must(fs.Glob(repository, "docs/*.md"))...) {
+		for _, match := range paths.FindAllStringSubmatch(string(Must(fs.ReadFile(repository, name))), -1) {
+			if _, err := fs.Stat(repository, path.Clean(strings.TrimRight(match[1], "."))); err != nil {
+				t.Errorf("%s names %s", name, match[1])
 			}
 		}
 	}

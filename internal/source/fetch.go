@@ -16,11 +16,11 @@ import (
 	"github.com/prequel/prequel/store"
 )
 
-// file is one that a source has and has not dealt with.
+// file is a file at a source's location that has not been dealt with.
 type file struct {
 	name    string
 	content []byte
-	// encoding is the one that its publisher declares, if any.
+	// encoding is the charset that its publisher declares, if any.
 	encoding string
 	// isSame says that only its marks are new.
 	isSame bool

@@ -23,7 +23,7 @@ import (
 // settling is for how long a file must have been left alone before it is read.
 const settling = 2 * time.Second
 
-// passingName matches those of hidden files, and of the ones that programs keep while they work.
+// passingName matches the names of hidden files, and of the files that programs keep while they work.
 var passingName = regexp.MustCompile(`(?i)^[.~]|(~|\.(tmp|temp|part|partial|filepart|crdownload|swp|lock))$` +
 	`|^(thumbs\.db|desktop\.ini)$`)
 

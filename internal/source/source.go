@@ -20,14 +20,14 @@ import (
 	"github.com/prequel/prequel/store"
 )
 
-// Sources are those of all datasets.
+// Sources is the service for the sources of all datasets.
 type Sources struct {
 	Store   *store.Store
 	Catalog *catalog.Catalog
 	Allowed allow.List
 }
 
-// SourceRequest sets one.
+// SourceRequest sets a dataset's source.
 type SourceRequest struct {
 	store.SourceSpec
 	Header *string `json:"header,omitempty" maxLength:"8000" doc:"A secret header to send, such as \"Authorization: Bearer KEY\". It is never shown again. Default: the one that it has, if its host stays the same."`
@@ -120,8 +120,8 @@ func (s Sources) Set(ctx context.Context, dataset string, r SourceRequest) (stor
 
 var errNoTime = fault.Invalidf("a source needs a dataset with a time column, to tell new rows from old ones")
 
-// NewDataset makes one of a location's first file, with that as its source. It may be a draft. A last line that may
-// have been cut off is left to the first fetch, which asks about it.
+// NewDataset makes a dataset of a location's first file, with the location as its source. It may be a draft. A last
+// line that may have been cut off is left to the first fetch, which asks about it.
 func (s Sources) NewDataset(ctx context.Context, r SourceRequest) (store.Dataset, error) {
 	src, err := s.check(r, store.Source{})
 	if err != nil {

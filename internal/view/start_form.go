@@ -32,7 +32,7 @@ type StartForm struct {
 // Column is a row of the form's table.
 type Column struct {
 	table.ColumnSummary
-	// Role is the one that is offered first.
+	// Role is the role that is offered first.
 	Role   string
 	IsText bool
 	// Levels are the values of a column of text.

@@ -34,8 +34,8 @@ func (m *memory) isSlight(e engine.Estimate) bool {
 	return e.MemoryBytes-engine.ProgramBytes <= m.bytes/16
 }
 
-// reserve waits until a job's estimate fits beside the others'. One that is too large for that runs alone.
-// Before any waiting, it calls onWait.
+// reserve waits until a job's estimate fits beside the estimates of the others. A job that is too large for that runs
+// alone. Before any waiting, it calls onWait.
 func (m *memory) reserve(ctx context.Context, e engine.Estimate, onWait func() error) (release func(), err error) {
 	share := min(e.MemoryBytes-engine.ProgramBytes, m.bytes)
 	release = func() { m.free.Release(share) }

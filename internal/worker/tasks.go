@@ -45,7 +45,7 @@ func newTaskWorker(s Services, config Config) *taskWorker {
 }
 
 // addTo gives each kind a queue, and a periodic job that starts a round when a task's time has come. Only River's
-// leader runs those.
+// leader runs periodic jobs.
 func (w *taskWorker) addTo(ctx context.Context, config *river.Config) {
 	river.AddWorker(config.Workers, w)
 	for name, kind := range w.kinds {

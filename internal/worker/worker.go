@@ -32,7 +32,7 @@ type Config struct {
 	// LeaseTerm is how long a silent worker keeps its job. A shorter one recovers sooner from a
 	// crash, but takes a stalled worker for dead and repeats its episode.
 	LeaseTerm time.Duration
-	// Threads are those of the catalog's pool.
+	// Threads counts the threads of the catalog's pool.
 	Threads int
 	// WorthSharing is how long an episode must take for its islands to be offered to idle workers. In a shorter one
 	// the trips through the database cost more than they save.

@@ -15,7 +15,7 @@ import (
 	format "github.com/prequel/prequel/engine/upgrade"
 )
 
-// Migrations returns them all, for a database whose dialect of SQL is given by translate.
+// Migrations returns all the migrations in Go, for a database whose dialect of SQL is given by translate.
 func Migrations(translate func(query string) string) []*goose.Migration {
 	numbered := func(number int64, migrate func(session) error) *goose.Migration {
 		run := func(ctx context.Context, tx *sql.Tx) error { return migrate(session{ctx, tx, translate}) }

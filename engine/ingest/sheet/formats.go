@@ -22,7 +22,7 @@ const (
 	duration
 )
 
-// formats are those of a workbook's styles.
+// formats are the number formats of a workbook's styles.
 type formats struct {
 	byStyle  []meaning
 	from1904 bool

@@ -33,7 +33,7 @@ func kindOf(text string) kind {
 type layout struct {
 	width int
 	kinds []kind
-	// topLine is that of the first record that is full enough to be the header.
+	// topLine is the line of the first record that is full enough to be the header.
 	topLine int
 }
 

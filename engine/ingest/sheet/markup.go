@@ -20,7 +20,7 @@ import (
 // each cell's style, whether it has a formula, and the merged ranges.
 type markup struct {
 	decoder *xml.Decoder
-	// line is that of the row whose cells come next, or beyond all once the rows have ended.
+	// line is the number of the row whose cells come next, or beyond all once the rows have ended.
 	line   int
 	merged [][2]place
 }
@@ -87,7 +87,7 @@ func attribute(element xml.StartElement, name string) string {
 	return ""
 }
 
-// cellsOf returns those of a line, which must come after the last that was asked for.
+// cellsOf returns the cells of a line, which must come after the last that was asked for.
 func (m *markup) cellsOf(line int) (cells []markedCell, err error) {
 	for m.line <= line {
 		token, err := m.decoder.RawToken()

@@ -23,7 +23,7 @@ type hint struct {
 	period       func(ordinal int64) time.Time // its start
 }
 
-// hintsOf gives them by the columns' names. Other writers leave none.
+// hintsOf returns the hints that pandas and Arrow leave, by the columns' names. Other writers leave none.
 func hintsOf(f *parquet.File) map[string]hint {
 	hints := arrowHints(f)
 	var described struct {

@@ -45,7 +45,7 @@ type Options struct {
 	Timeless bool
 	// Across says that an earlier file had them there, so that one date is enough to tell.
 	Across bool
-	// FirstName is that of the first column in such a file, and tells the header from the rows.
+	// FirstName is the name of the first column in such a file, and tells the header from the rows.
 	FirstName string
 	// Keys name the series of earlier files. Their rows are never totals.
 	Keys [][]string
