@@ -4,6 +4,7 @@ package e2e
 import (
 	"bufio"
 	"context"
+	"flag"
 	"fmt"
 	"math"
 	"net/url"
@@ -29,6 +30,9 @@ const patience = 2 * time.Minute
 var buildFolder string
 
 func TestMain(m *testing.M) {
+	if flag.Parse(); testing.Short() {
+		return
+	}
 	buildFolder = Must(os.MkdirTemp("", "prequel-e2e"))
 	defer func() { Check(os.RemoveAll(buildFolder)) }()
 	m.Run()

@@ -90,6 +90,8 @@ func workbookWithAHiddenSheet() []byte {
 }
 
 func TestABundleOfSeriesHoldsOnlyWhatWasReadAndReruns(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	berlin := Must(time.LoadLocation("Europe/Berlin"))
 	hour := func(row int) time.Time { return time.Date(2024, 3, 29, row, 0, 0, 0, time.UTC).In(berlin) }
 	timed := func(label func(row int) string) []byte {
@@ -131,16 +133,20 @@ func TestABundleOfSeriesHoldsOnlyWhatWasReadAndReruns(t *testing.T) {
 }
 
 func TestABundleKeepsAColumnOfYesAndNo(t *testing.T) {
+	t.Parallel()
 	// So few of one answer could as well be counts.
 	file := lines("date,y", 30, func(row int) string { return Day(row) + "," + []string{"yes", "no"}[min(row%9, 1)] })
 	expectSafeBundle(t, settings.Values{}, kind.Attachment{}, file)
 }
 
 func TestABundleKeepsColumnsOfTextInTheirRoles(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	expectSafeBundle(t, ShopSettings("quantiles=[0.99]"), kind.Attachment{}, Shop(0, 70, 7))
 }
 
 func TestABundleKeepsTheVintagesOfItsCovariates(t *testing.T) {
+	t.Parallel()
 	file := lines("date,issued,y,rain,"+secretWord, 210, func(row int) string {
 		if day := row / 3; row%3 > 0 {
 			return fmt.Sprintf("%s,%s,,%v,%s", Day(day+row%3), Day(day), wave(row), secretNumber)
@@ -151,6 +157,8 @@ func TestABundleKeepsTheVintagesOfItsCovariates(t *testing.T) {
 }
 
 func TestABundleOfDataSetsHoldsOnlyWhatWasReadAndReruns(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	t.Run("long", func(t *testing.T) {
 		file := lines("subject,t,y,"+secretWord, 6, func(row int) string {
 			return fmt.Sprintf("s%d,%d,%v,%s", row/3, row%3+1, wave(row)/20, secretNumber)

@@ -12,6 +12,7 @@ import (
 )
 
 func TestTheLibraryPullsInNothingThatPlotsOrReadsFiles(t *testing.T) {
+	t.Parallel()
 	list := exec.CommandContext(t.Context(), "go", "list", "-deps", "./smc", "./forecast/...", "./formula", "./table")
 	dependencies := strings.Fields(string(Must(list.Output())))
 	if !slices.Contains(dependencies, "gonum.org/v1/gonum/floats") {
@@ -26,6 +27,7 @@ func TestTheLibraryPullsInNothingThatPlotsOrReadsFiles(t *testing.T) {
 }
 
 func TestTheManualShowsTheExampleThatIsRun(t *testing.T) {
+	t.Parallel()
 	_, shown, _ := strings.Cut(string(Must(os.ReadFile("../docs/reference/library.md"))), "```go\n")
 	shown, _, _ = strings.Cut(shown, "```")
 	words := func(text string) string { return strings.Join(strings.Fields(text), " ") }

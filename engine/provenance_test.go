@@ -9,6 +9,7 @@ import (
 )
 
 func TestProvenanceNamesEveryProgramThatTookAStep(t *testing.T) {
+	t.Parallel()
 	job := Must(NewJob(Must(ParseSettings(kind.MustParse(`{"preset": "pendulum"}`))), kind.Inputs{},
 		parallel.NewPool(1)))
 	archive := new(Memory)

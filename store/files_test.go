@@ -21,6 +21,7 @@ func bulkyStep(episode int) Step {
 }
 
 func TestASecondServerIsRefusedEvenThroughALink(t *testing.T) {
+	t.Parallel()
 	path := SQLite(t)
 	openAt(t, path)
 	Check(os.Symlink(path, path+".link"))
@@ -32,6 +33,7 @@ func TestASecondServerIsRefusedEvenThroughALink(t *testing.T) {
 }
 
 func TestDeletingShrinksTheFile(t *testing.T) {
+	t.Parallel()
 	s, ctx := openAt(t, SQLite(t)), t.Context()
 	job := Must(s.AddJob(ctx, newJob(t, s)))
 	lease := leaseOf(t, s, job.ID, time.Hour)
@@ -44,6 +46,7 @@ func TestDeletingShrinksTheFile(t *testing.T) {
 }
 
 func TestAWriteWithNoRoomKeepsWhatCameBefore(t *testing.T) {
+	t.Parallel()
 	s, ctx := openAt(t, SQLite(t)), t.Context()
 	job := Must(s.AddJob(ctx, newJob(t, s)))
 	lease := leaseOf(t, s, job.ID, time.Hour)
@@ -72,6 +75,7 @@ func contents(t *testing.T, s *Store, job Job) string {
 }
 
 func TestABackupOfADatabaseInUseRestoresWhole(t *testing.T) {
+	t.Parallel()
 	address, backup, restored, ctx := Database(t), SQLite(t), Database(t), t.Context()
 	s := openAt(t, address)
 	job := Must(s.AddExperiment(ctx, "sweep", nil, []NewJob{newJob(t, s)})).Jobs[0]
@@ -101,6 +105,7 @@ func TestABackupOfADatabaseInUseRestoresWhole(t *testing.T) {
 }
 
 func TestBackupsKnowEveryTable(t *testing.T) {
+	t.Parallel()
 	s := openAt(t, SQLite(t))
 	all := Must(list(s.read(t.Context()), single[string], `SELECT name FROM sqlite_schema WHERE type = 'table'
 		AND name NOT LIKE 'river%' AND name NOT LIKE 'goose%' AND name NOT LIKE 'sqlite%' ORDER BY name`))

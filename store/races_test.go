@@ -18,6 +18,7 @@ func atOnce(tasks ...func()) {
 }
 
 func TestAnAppendIsNotMissedByAJobThatIsJustEnding(t *testing.T) {
+	t.Parallel()
 	s, ctx := open(t), t.Context()
 	for range 40 {
 		n := newJob(t, s)
@@ -42,6 +43,7 @@ func TestAnAppendIsNotMissedByAJobThatIsJustEnding(t *testing.T) {
 }
 
 func TestRequestsAtOnceMakeOneJobAndNumberItsEvents(t *testing.T) {
+	t.Parallel()
 	s, ctx := open(t), t.Context()
 	n := newJob(t, s)
 	n.Request = Request{"key", "hash"}
@@ -62,6 +64,7 @@ func TestRequestsAtOnceMakeOneJobAndNumberItsEvents(t *testing.T) {
 }
 
 func TestProcessesThatStartTogetherShareOneSchemaAndToken(t *testing.T) {
+	t.Parallel()
 	address, tokens := Postgres(t), make(chan string, 3)
 	start := func() { tokens <- Must(openAt(t, address).Token(t.Context())) }
 	atOnce(start, start, start)
@@ -71,6 +74,7 @@ func TestProcessesThatStartTogetherShareOneSchemaAndToken(t *testing.T) {
 }
 
 func TestADroppedConnectionIsAnOutage(t *testing.T) {
+	t.Parallel()
 	s := openAt(t, Postgres(t))
 	err := s.write(t.Context(), func(tx session) error {
 		_, err := tx.exec(`SELECT pg_terminate_backend(pg_backend_pid())`)

@@ -49,6 +49,7 @@ func stepOf(episode int, hash string) Step {
 }
 
 func TestReopeningKeepsTheTokenInAPrivateFile(t *testing.T) {
+	t.Parallel()
 	path := filepath.Join(t.TempDir(), "odd name?#%.db")
 	var tokens []string
 	for range 2 {
@@ -63,6 +64,7 @@ func TestReopeningKeepsTheTokenInAPrivateFile(t *testing.T) {
 }
 
 func TestAForgottenTokenDoesNotComeBack(t *testing.T) {
+	t.Parallel()
 	s := open(t)
 	old := Must(s.Token(t.Context()))
 	Check(s.ForgetToken(t.Context()))
@@ -72,6 +74,7 @@ func TestAForgottenTokenDoesNotComeBack(t *testing.T) {
 }
 
 func TestADatabaseFromANewerVersionIsRefused(t *testing.T) {
+	t.Parallel()
 	path := Database(t)
 	s := Must(Open(t.Context(), path))
 	Must(s.writer.ExecContext(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`))
@@ -82,6 +85,7 @@ func TestADatabaseFromANewerVersionIsRefused(t *testing.T) {
 }
 
 func TestOnlyTheNewestLeaseWrites(t *testing.T) {
+	t.Parallel()
 	s, ctx := open(t), t.Context()
 	job := Must(s.AddJob(ctx, newJob(t, s)))
 	frozen, current := leaseOf(t, s, job.ID, time.Hour), leaseOf(t, s, job.ID, time.Hour)
@@ -104,6 +108,7 @@ func TestOnlyTheNewestLeaseWrites(t *testing.T) {
 }
 
 func TestOnlyAJobWhoseLeaseRanOutIsRequeued(t *testing.T) {
+	t.Parallel()
 	s, ctx := open(t), t.Context()
 	for _, c := range []struct {
 		term     time.Duration // 0 for a job that no worker has taken
@@ -129,6 +134,7 @@ func TestOnlyAJobWhoseLeaseRanOutIsRequeued(t *testing.T) {
 }
 
 func TestCheckpointsThinOutAndARedoneEpisodeReplacesWhatFollowed(t *testing.T) {
+	t.Parallel()
 	s, ctx := open(t), t.Context()
 	job := Must(s.AddJob(ctx, newJob(t, s)))
 	lease := leaseOf(t, s, job.ID, time.Hour)
@@ -176,6 +182,7 @@ func TestCheckpointsThinOutAndARedoneEpisodeReplacesWhatFollowed(t *testing.T) {
 }
 
 func TestAnIdempotencyKeyMakesOneJob(t *testing.T) {
+	t.Parallel()
 	s, ctx := open(t), t.Context()
 	n := newJob(t, s)
 	if first, again := Must(s.AddJob(ctx, n)), Must(s.AddJob(ctx, n)); first.ID == again.ID {
@@ -192,6 +199,7 @@ func TestAnIdempotencyKeyMakesOneJob(t *testing.T) {
 }
 
 func TestADatasetOutlivesItsJobs(t *testing.T) {
+	t.Parallel()
 	s, ctx := open(t), t.Context()
 	job := Must(s.AddJob(ctx, newJob(t, s)))
 	Check(leaseOf(t, s, job.ID, time.Hour).SaveStep(ctx, stepOf(1, "a")))
@@ -209,6 +217,7 @@ func TestADatasetOutlivesItsJobs(t *testing.T) {
 }
 
 func TestCrashesCountOnlyWhileTheJobGetsNoFurther(t *testing.T) {
+	t.Parallel()
 	s, ctx := open(t), t.Context()
 	job := Must(s.AddJob(ctx, newJob(t, s)))
 	stage := Event{"stage", "first", map[string]int{"stage": 1}}
@@ -228,6 +237,7 @@ func TestCrashesCountOnlyWhileTheJobGetsNoFurther(t *testing.T) {
 }
 
 func TestAnExperimentOfShortJobsIsLong(t *testing.T) {
+	t.Parallel()
 	s, ctx := open(t), t.Context()
 	n := newJob(t, s)
 	n.CoreSeconds = 40
@@ -239,6 +249,7 @@ func TestAnExperimentOfShortJobsIsLong(t *testing.T) {
 }
 
 func TestTextThatPostgreSQLRefusesIsStillText(t *testing.T) {
+	t.Parallel()
 	s := open(t)
 	d := Must(s.AddDataset(t.Context(), "a\x00\xff", ingest.Upload{File: []byte{0}}, Reading{}))
 	if d.Name != "a\uFFFD\uFFFD" {

@@ -60,6 +60,8 @@ type board struct {
 }
 
 func TestAFloodIsToldOnceAndInOrderThoughTheReceiverIsDown(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	calm, job := s.river("name=Avon"), s.river("name=Wye <!channel>")
 	a := s.addAlert(job, fields{"above": 40, "webhook": s.outside.Answer("/hooks/flood", 503)})
@@ -100,6 +102,8 @@ func TestAFloodIsToldOnceAndInOrderThoughTheReceiverIsDown(t *testing.T) {
 }
 
 func TestASurprisingReadingFiresAndIsListed(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	job := s.river()
 	a := s.addAlert(job, fields{"surprise": 0.001})
@@ -118,6 +122,8 @@ func TestASurprisingReadingFiresAndIsListed(t *testing.T) {
 }
 
 func TestSilenceAndFailureFire(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	job := s.river()
 	stale := s.addAlert(job, fields{"stale_after": "PT3S", "webhook": s.outside.URL + "/hooks/stale"})
@@ -142,6 +148,8 @@ func TestSilenceAndFailureFire(t *testing.T) {
 }
 
 func TestAnUndoIsNoNewReading(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	job := s.follow(gauges(200, 0))
 	s.feed(job, []byte("date,gauge,level\n"+Day(200)+",Avon,10\n"+Day(200)+",Wye,10\n"))
@@ -162,6 +170,8 @@ func TestAnUndoIsNoNewReading(t *testing.T) {
 }
 
 func TestEachCauseOfAFailureIsToldAndAnUnusualInputIsNone(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	job := s.river()
 	s.feed(job, River(201, 1, 200, 1))
@@ -189,6 +199,8 @@ func (s server) awaitProblem(added addedAlert, says string) {
 }
 
 func TestARuleThatCannotBeJudgedSaysSo(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	job := s.river()
 	a := s.addAlert(job, fields{"above": 60, "webhook": s.outside.URL + "/hooks/flood"})
@@ -225,6 +237,8 @@ func (s server) follow(file []byte) store.Job {
 }
 
 func TestAReadingFiresThoughItIsDoubtedAndNoDoubtedOneResolves(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	job := s.follow(gauges(200, 0))
 	a := s.addAlert(job, fields{"above": 35, "series": "Avon", "webhook": s.outside.URL + "/hooks/flood"})
@@ -248,6 +262,8 @@ func TestAReadingFiresThoughItIsDoubtedAndNoDoubtedOneResolves(t *testing.T) {
 }
 
 func TestALateOrCorrectedReadingFiresAndTheWorstIsNamed(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	job := s.follow(gauges(200, 0))
 	threshold := s.addAlert(job, fields{"above": 35, "chance": 0.9, "webhook": s.outside.URL + "/hooks/flood"})
@@ -282,6 +298,8 @@ func TestALateOrCorrectedReadingFiresAndTheWorstIsNamed(t *testing.T) {
 }
 
 func TestAGroupsAlarmOutlastsTheSilenceOfTheMemberInFlood(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	r := rand.New(rand.NewPCG(7, 8))
 	rows := func(from, to int, last string) []byte {
@@ -311,6 +329,7 @@ func TestAGroupsAlarmOutlastsTheSilenceOfTheMemberInFlood(t *testing.T) {
 }
 
 func TestASilentGaugeNeedsAttentionAndItsRuleSaysSo(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	job := s.follow(gauges(200, 30))
 	b := call[board](s, "GET", "/forecasts", nil)
@@ -332,6 +351,7 @@ func TestASilentGaugeNeedsAttentionAndItsRuleSaysSo(t *testing.T) {
 }
 
 func TestARuleIsCheckedTriedAndTested(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	job := s.river()
 	path := handlers.APIPrefix + "/jobs/" + job.ID + "/alerts"

@@ -21,6 +21,7 @@ import (
 )
 
 func TestTheStreamGivesStoredEventsAndThenLiveOnes(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	job := s.submit(Catchment(0, 400))
 	var streamed []string
@@ -52,6 +53,7 @@ func TestTheStreamGivesStoredEventsAndThenLiveOnes(t *testing.T) {
 }
 
 func TestBadInputIsRefusedBeforeAnythingIsQueued(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	s.expect(s.send("POST", "/api/v1/datasets", []byte("t,y\n1,2\n2\n")), 422, "line 3")
 	s.expect(s.send("POST", "/api/v1/datasets?delimeter=tab", Catchment(0, 30)), 422, "did you mean", "delimiter")
@@ -81,6 +83,7 @@ func TestBadInputIsRefusedBeforeAnythingIsQueued(t *testing.T) {
 }
 
 func TestReadingOptionsStayWithTheDataset(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
@@ -95,6 +98,7 @@ func TestReadingOptionsStayWithTheDataset(t *testing.T) {
 }
 
 func TestListsArePaged(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	for range 5 {
 		call[store.Dataset](s, "POST", "/datasets", Catchment(0, 30))
@@ -117,6 +121,8 @@ func TestListsArePaged(t *testing.T) {
 }
 
 func TestUsersTextStaysText(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	const hostile = `=1+1<script>&'`
 	s := newServer(t)
 	job := s.finish(s.submit(bytes.Replace(Catchment(0, 150), []byte("flow"), []byte(hostile), 1), "name="+hostile))
@@ -150,12 +156,14 @@ func TestUsersTextStaysText(t *testing.T) {
 }
 
 func TestTheOpenAPIDocumentDescribesSettingsAndTheStream(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	s.expect(s.send("GET", "/api/v1/openapi.json", nil), 200, `"openapi":"3.1`, `"chain_length"`,
 		`"/jobs/{id}/stream"`, `"multipart/form-data"`)
 }
 
 func TestADraftKeepsItsBytesUntilItsQuestionIsAnswered(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	file := bytes.ReplaceAll(append(Catchment(0, 60), Catchment(50, 60)...), []byte(Day(55)), []byte(Day(54)))
 	s.expect(s.send("POST", "/api/v1/datasets", file), 422, "duplicates=sum")

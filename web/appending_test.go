@@ -29,6 +29,8 @@ func (s server) valuesOf(id string) string {
 }
 
 func TestAnySplitIntoAppendsGivesTheTableOfOneUpload(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	const header = "shop,date,sales,price\n"
 	s := newServer(t)
 	for seed := range uint64(30) {
@@ -60,6 +62,7 @@ func TestAnySplitIntoAppendsGivesTheTableOfOneUpload(t *testing.T) {
 }
 
 func TestAHistoryKeepsEachFileAndIsUndoneOnlyFromItsNewestVersion(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	d := call[store.Dataset](s, "POST", "/datasets", Catchment(0, 10))
 	path := "/api/v1/datasets/" + d.ID
@@ -80,6 +83,7 @@ func TestAHistoryKeepsEachFileAndIsUndoneOnlyFromItsNewestVersion(t *testing.T) 
 }
 
 func TestWeatherReplacesItsForecastAfterTheGaugeThoughThereIsNoJob(t *testing.T) {
+	t.Parallel()
 	const header = "date,flow,rain\n"
 	s := newServer(t)
 	file := header

@@ -10,6 +10,7 @@ import (
 )
 
 func TestAChangeIsPutDownToItsCause(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	job := s.river()
 	path := "/jobs/" + job.ID + "/changes"
@@ -35,6 +36,8 @@ func TestAChangeIsPutDownToItsCause(t *testing.T) {
 }
 
 func TestAChangeIsNotHiddenByASecondFileAnUndoOrALongAppend(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	job := s.river()
 	changes := func() catalog.Changes { return call[catalog.Changes](s, "GET", "/jobs/"+job.ID+"/changes", nil) }
@@ -69,6 +72,8 @@ func TestAChangeIsNotHiddenByASecondFileAnUndoOrALongAppend(t *testing.T) {
 }
 
 func TestAChangeIsNotMeasuredFromAFileThatWasUndoneEarlier(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	job := s.river()
 	s.feed(job, River(200, 1, 11, 1))

@@ -10,6 +10,7 @@ import (
 )
 
 func TestControlJobsNeedNoDatasetAndAreComparedOverSeeds(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	e := call[store.Experiment](s, "POST", "/experiments", map[string]any{
 		"settings": map[string]any{"preset": "pendulum", "episodes": 3}, "seeds": []int{1, 2},

@@ -10,6 +10,8 @@ import (
 )
 
 func TestAnExperimentMakesAJobForEachValueAndSeed(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	shared := Quick("dataset=" + call[store.Dataset](s, "POST", "/datasets", Catchment(0, 150)).ID)
 	s.expect(s.send("POST", "/api/v1/experiments", object{"settings": shared, "grid": object{"hidden": []int{2, 0}}}),
@@ -52,6 +54,8 @@ func TestAnExperimentMakesAJobForEachValueAndSeed(t *testing.T) {
 }
 
 func TestACancelledExperimentResumes(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	shared := Quick("dataset="+call[store.Dataset](s, "POST", "/datasets", Catchment(0, 400)).ID, "thin=10")
 	spec := object{"settings": shared, "seeds": []int{1, 2, 3}}

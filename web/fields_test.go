@@ -16,6 +16,8 @@ import (
 )
 
 func TestAGridIsForecastFollowedAndDownloadedAsFields(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	job := s.finish(s.submit(Drift(0, 100), "model=unet", "follow=true"))
 	call[struct{}](s, "POST", "/datasets/"+job.Dataset+"/rows", Drift(100, 102))
@@ -62,6 +64,7 @@ func withPressure(from, to int, pressure func(day int) string) []byte {
 }
 
 func TestAGridsCovariateMayStartLateButNotBeginToMoveUnderAJob(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	late := func(day int) string { return map[bool]string{true: "50000"}[day >= 25] }
 	data := call[store.Dataset](s, "POST", "/datasets?variable=h&covariates=pressure", withPressure(0, 60, late))

@@ -25,6 +25,8 @@ func (s server) table(job store.Job, name string) [][]string {
 }
 
 func TestAScriptThatAppendsAndAsksNeverGetsYesterdaysForecast(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	job := s.finish(s.submit(Catchment(0, 195), "follow=true", "targets=flow"))
 	rows := "/datasets/" + job.Dataset + "/rows"
@@ -69,6 +71,7 @@ func TestAScriptThatAppendsAndAsksNeverGetsYesterdaysForecast(t *testing.T) {
 }
 
 func TestAForecastThatIsNotUpToDateSaysSo(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	job := s.finish(s.submit(Catchment(0, 150)))
 	call[store.Dataset](s, "POST", "/datasets/"+job.Dataset+"/rows", Catchment(150, 160))
@@ -85,6 +88,8 @@ func TestAForecastThatIsNotUpToDateSaysSo(t *testing.T) {
 }
 
 func TestWhatIfQuestionsNeedNoNewJob(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	job := s.finish(s.submit(Catchment(0, 400), "known=rain", "follow=true", "thin=6", "max_stages=8"))
 	path := "/jobs/" + job.ID + "/forecast"
@@ -112,6 +117,7 @@ func TestWhatIfQuestionsNeedNoNewJob(t *testing.T) {
 }
 
 func TestThePosteriorOfAKeptEpisodeCanBeDownloaded(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	job := s.finish(s.submit(Catchment(0, 400), "model=linear"))
 	if fmt.Sprint(s.table(job, "posterior.csv?episode=2")) == fmt.Sprint(s.table(job, "posterior.csv")) {
@@ -123,6 +129,7 @@ func TestThePosteriorOfAKeptEpisodeCanBeDownloaded(t *testing.T) {
 }
 
 func TestADownloadAfterAnAppendStartsFromTheNewestRow(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	job := s.finish(s.submit(Catchment(0, 150), "targets=flow"))
 	before := s.table(job, "forecast.csv")
@@ -150,6 +157,8 @@ func TestADownloadAfterAnAppendStartsFromTheNewestRow(t *testing.T) {
 }
 
 func TestAnAbandonedDownloadIsNoErrorInTheLog(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	job := s.finish(s.submit(Catchment(0, 400), "paths=4000", "forecast_draws=4000", "horizon=10",
 		"backtest_every=100"))

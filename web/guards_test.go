@@ -16,6 +16,7 @@ import (
 var publicRoutes = []string{"/healthz", "/static/*", "/login", "/logout", "/shared"}
 
 func TestEveryRouteButAFewNeedsTheToken(t *testing.T) {
+	t.Parallel()
 	s, routes := newServer(t), 0
 	Check(chi.Walk(s.router, func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 		if !slices.Contains(publicRoutes, route) {
@@ -33,6 +34,7 @@ func TestEveryRouteButAFewNeedsTheToken(t *testing.T) {
 }
 
 func TestLoginSetsACookieAndStaysOnTheSite(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	s.expect(s.send("GET", "/login?token=wrong", nil), 401, "not this server")
 	var cookie *http.Cookie
@@ -56,6 +58,7 @@ func TestLoginSetsACookieAndStaysOnTheSite(t *testing.T) {
 }
 
 func TestOnlyKnownHostsAreAnswered(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	for _, host := range []string{"localhost:1", "[::1]:1", "forecasts.example"} {
 		s.expect(s.send("GET", "/api/v1/jobs", nil, "Host", host), 200)
@@ -66,6 +69,7 @@ func TestOnlyKnownHostsAreAnswered(t *testing.T) {
 }
 
 func TestOtherSitesCannotActOrListen(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	job := s.submit(Catchment(0, 100))
 	for origin, allowed := range map[string]bool{

@@ -15,6 +15,8 @@ import (
 )
 
 func TestATrainedJobAnswersNewDataSetsEvenOnceItIsDeleted(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	const hostile = "=1<script>"
 	s := newServer(t)
 	d := call[store.Dataset](s, "POST", "/datasets", []byte("dataset,y1,y2,y3\n"+hostile+",0.5,1.5,2.1\nb,0.1,,0.3\n"))
@@ -49,6 +51,7 @@ func TestATrainedJobAnswersNewDataSetsEvenOnceItIsDeleted(t *testing.T) {
 }
 
 func TestOwnSimulationsAreKeptWithTheJob(t *testing.T) {
+	t.Parallel()
 	s, file := newServer(t), []byte("a,y\n")
 	for i := range 300 {
 		file = fmt.Appendf(file, "%.4f,%.4f\n", (float64(i)+0.5)/300, float64(i+i*i%31)/100)
@@ -64,6 +67,8 @@ func TestOwnSimulationsAreKeptWithTheJob(t *testing.T) {
 }
 
 func TestAnExperimentSetsTheTermAgainstBudgets(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	e := call[store.Experiment](s, "POST", "/experiments", object{
 		"settings": QuickInference("references=1"),
@@ -84,6 +89,7 @@ func TestAnExperimentSetsTheTermAgainstBudgets(t *testing.T) {
 }
 
 func TestRequestedSettingsLeaveOutWhatWasAutomatic(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	for _, c := range []struct {
 		request          settings.Values

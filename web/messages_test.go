@@ -17,6 +17,8 @@ func (s server) awaitDelivery(added addedAlert, isReached func(store.Alert) bool
 }
 
 func TestEachAddressGetsOneMailWhateverBecomesOfTheOthers(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	mail := NewMailServer(t)
 	mail.IsFull.Store(true)
 	s := newMailingServer(t, Must(alert.NewMailer(mail.RelayURL, "prequel@example.org")))
@@ -37,6 +39,8 @@ func TestEachAddressGetsOneMailWhateverBecomesOfTheOthers(t *testing.T) {
 }
 
 func TestAMessageThatIsGivenUpStaysOnTheBoard(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newMailingServer(t, Must(alert.NewMailer(NewMailServer(t).URL, "prequel@example.org")))
 	job := s.river()
 	a := s.addAlert(job, fields{"above": 40, "email": "gone@example.org"})
@@ -52,6 +56,8 @@ func TestAMessageThatIsGivenUpStaysOnTheBoard(t *testing.T) {
 }
 
 func TestAReceiverThatAsksForPeaceGetsItUntilATestIsDelivered(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	job := s.river()
 	alerts := map[int]addedAlert{}

@@ -11,6 +11,7 @@ import (
 )
 
 func TestAJobIsEstimatedAndRefusedBeyondTheLimits(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	data := "dataset=" + call[store.Dataset](s, "POST", "/datasets", Catchment(0, 1000)).ID
 	small := call[catalog.Estimate](s, "POST", "/jobs/estimate", Quick(data, "thin=100"))
@@ -29,6 +30,7 @@ func TestAJobIsEstimatedAndRefusedBeyondTheLimits(t *testing.T) {
 }
 
 func TestMetricsCountJobsAndRequestsByRoute(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	s.finish(s.submit(Catchment(0, 150)))
 	s.expect(s.send("GET", "/metrics", nil), 200, `prequel_jobs{state="succeeded"} 1`,
@@ -38,6 +40,7 @@ func TestMetricsCountJobsAndRequestsByRoute(t *testing.T) {
 
 // A proxy may pass the public host on, or put its own in its place.
 func TestThePublicAddressWorksThroughAProxy(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	job := s.submit(Catchment(0, 100))
 	for _, host := range []string{"public.example:8443", "localhost"} {

@@ -52,6 +52,7 @@ func midnight(day int) string { return Day(day) + "T00:00:00" }
 func numberOf(cell string) float64 { return Must(strconv.ParseFloat(cell, 64)) }
 
 func TestAShopsNumbersAgreeInEveryForm(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	job := s.planShop(Shop(0, 140, 7), "quantiles=[0.975]")
 	path := "/jobs/" + job.ID
@@ -140,6 +141,8 @@ for sheet, dates in ("Totals", ["from", "to"]), ("Forecast", ["time"]):
 }
 
 func TestAShopThatGrowsByAppendsGetsTheForecastOfOneUpload(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	grown := s.planShop(Shop(0, 100, 0), "follow=true", "episode=20")
 	call[any](s, "POST", "/datasets/"+grown.Dataset+"/rows", Shop(100, 125, 7))
@@ -159,6 +162,8 @@ func TestAShopThatGrowsByAppendsGetsTheForecastOfOneUpload(t *testing.T) {
 }
 
 func TestAPlanCanBeClearedAndAKindChangedOnlyInWhole(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	job := s.planShop(Shop(0, 60, 7), "follow=true")
 	rows := handlers.APIPrefix + "/datasets/" + job.Dataset + "/rows?confirm=true"
@@ -176,6 +181,8 @@ func TestAPlanCanBeClearedAndAKindChangedOnlyInWhole(t *testing.T) {
 }
 
 func TestTheSeriesThatHaveGoneWrongComeFirst(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	file := []byte("id,date,y\n")
 	for day := range 200 {
 		for id := range 12 {

@@ -21,6 +21,8 @@ func (s server) sendAs(g granted, method, path string, body any) response {
 }
 
 func TestOtherTokensReachOnlyTheRoutesOnTheirList(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	job := s.river()
 	grants := map[store.Scope]granted{
@@ -51,6 +53,7 @@ func TestOtherTokensReachOnlyTheRoutesOnTheirList(t *testing.T) {
 }
 
 func TestANamedTokenIsKeptToItsPurposeUntilItIsRevoked(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	job := s.river()
 	other := call[store.Dataset](s, "POST", "/datasets", River(50)).ID
@@ -75,6 +78,8 @@ func TestANamedTokenIsKeptToItsPurposeUntilItIsRevoked(t *testing.T) {
 }
 
 func TestASharedLinkShowsOneForecastUntilItIsRevoked(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	job, other := s.river(), s.river()
 	share := call[granted](s, "POST", "/jobs/"+job.ID+"/shares", fields{"name": "County"})
@@ -97,6 +102,7 @@ func TestASharedLinkShowsOneForecastUntilItIsRevoked(t *testing.T) {
 }
 
 func TestLesserTokensLearnNothingFromAnswersAndErrors(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	job := s.follow(append(gauges(100, 0), Day(100)+",Avon,77.25\n"+Day(100)+",Severn,1\n"...))
 	logger := call[granted](s, "POST", "/tokens", fields{"name": "Logger", "scope": "append", "dataset": job.Dataset})

@@ -63,6 +63,8 @@ func withFlow(file []byte, day int, flow string) []byte {
 }
 
 func TestASourceFetchesOnItsScheduleAndAsksOnlyForChanges(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	location := s.outside.Publish("/open/flow.csv", River(60))
 	d := call[store.Dataset](s, "POST", "/sources", fields{"location": location, "every": "PT1S"})
@@ -78,6 +80,8 @@ func TestASourceFetchesOnItsScheduleAndAsksOnlyForChanges(t *testing.T) {
 }
 
 func TestAFileInDoubtChangesNothingAndWaits(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	d := call[store.Dataset](s, "POST", "/datasets", River(60)).ID
 	held := handlers.APIPrefix + "/datasets/" + d + "/source/held"
@@ -124,6 +128,7 @@ func TestAFileInDoubtChangesNothingAndWaits(t *testing.T) {
 }
 
 func TestAFirstFileThatMayBeCutOffWaitsToo(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	cut := River(61)
 	location := s.outside.Publish("/open/flow.csv", cut[:len(cut)-3])
@@ -150,6 +155,8 @@ func TestAFirstFileThatMayBeCutOffWaitsToo(t *testing.T) {
 }
 
 func TestWhatAPublisherSaysOfItsAnswerIsHeeded(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	s := newServer(t)
 	d := call[store.Dataset](s, "POST", "/datasets", River(60)).ID
 	answer := func(status int, name, value string) store.Source {
@@ -192,6 +199,7 @@ func TestWhatAPublisherSaysOfItsAnswerIsHeeded(t *testing.T) {
 }
 
 func TestAFileIsReadInTheCharsetThatItsPublisherDeclares(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	for _, c := range []struct {
 		declared, name string
@@ -220,6 +228,7 @@ func TestAFileIsReadInTheCharsetThatItsPublisherDeclares(t *testing.T) {
 }
 
 func TestAPublisherMayMoveToUTF8(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	publish := func(days int, declared string, written encoding.Encoding) string {
 		file := bytes.Replace(River(days), []byte("flow"), []byte("уровень"), 1)
@@ -236,6 +245,7 @@ func TestAPublisherMayMoveToUTF8(t *testing.T) {
 }
 
 func TestAFolderWhoseNewestFileWasPassedOverGoesOnFailing(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	d := call[store.Dataset](s, "POST", "/datasets", Catchment(0, 60)).ID
 	write := func(name string, content []byte, age time.Duration) {
@@ -263,6 +273,7 @@ func TestAFolderWhoseNewestFileWasPassedOverGoesOnFailing(t *testing.T) {
 }
 
 func TestAPublisherThatFailsIsTriedLessAndLess(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	d := call[store.Dataset](s, "POST", "/datasets", River(60)).ID
 	first := s.setSource(d, fields{"location": s.outside.Answer("/open/flow.csv", 503)})
@@ -287,6 +298,7 @@ func TestAPublisherThatFailsIsTriedLessAndLess(t *testing.T) {
 }
 
 func TestASourceStaysWithinItsPrefixAndKeepsItsSecret(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	d := call[store.Dataset](s, "POST", "/datasets", River(60)).ID
 	path := handlers.APIPrefix + "/datasets/" + d + "/source"
@@ -311,6 +323,7 @@ func TestASourceStaysWithinItsPrefixAndKeepsItsSecret(t *testing.T) {
 }
 
 func TestAFolderIsReadInOrderAndNeverChanged(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	d := call[store.Dataset](s, "POST", "/datasets", Catchment(0, 60)).ID
 	elsewhere := filepath.Join(t.TempDir(), "private.csv")
@@ -338,6 +351,7 @@ func TestAFolderIsReadInOrderAndNeverChanged(t *testing.T) {
 }
 
 func TestAFileFromTheWrongTimeWaits(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	job := s.river()
 	s.setSource(job.Dataset, fields{"location": s.outside.Publish("/open/flow.csv", River(201, 1, 22, 1))})

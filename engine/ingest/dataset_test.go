@@ -36,6 +36,7 @@ func columnsOf(t *table.Table) string {
 }
 
 func TestWaysOfSavingOneTableReadTheSame(t *testing.T) {
+	t.Parallel()
 	const clean = "date,débit\n2024-01-12,1.5\n2024-01-13,\n2024-01-15,-20\n"
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	for name, text := range map[string]string{
@@ -61,6 +62,7 @@ func TestWaysOfSavingOneTableReadTheSame(t *testing.T) {
 }
 
 func TestUTF8IsKnownWhereverItsCharactersFall(t *testing.T) {
+	t.Parallel()
 	for padding := range 3 {
 		text := "é" + strings.Repeat("x", padding) + ",y\n" + strings.Repeat("€€€,1\n", 200)
 		if name := mustRead(t, text).Summary.Columns[0].Name; !strings.HasPrefix(name, "é") {
@@ -70,6 +72,7 @@ func TestUTF8IsKnownWhereverItsCharactersFall(t *testing.T) {
 }
 
 func TestTimelinesGoOnPastTheData(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ times, step, next string }{
 		"counter":    {"10 20 40", "10", "50"},
 		"fractions":  {"0 0.2 0.4 0.6", "0.2", "0.8"},

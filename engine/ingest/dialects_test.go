@@ -88,6 +88,8 @@ func writeRows(rows [][]string, delimiter string, quoteAll bool) (lines []string
 
 // A table in any dialect reads back the same, at once or after true answers to the reader's questions.
 func TestEveryDialectReadsBackTheSame(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	rapid.Check(t, func(t *rapid.T) {
 		r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "values"), 1))
 		step := pick(t, "step", "P1D", "PT1H", "P1M")

@@ -175,6 +175,7 @@ var samples = map[string][3]string{
 }
 
 func TestFilesAsPeopleKeepThem(t *testing.T) {
+	t.Parallel()
 	for name, sample := range samples {
 		read, err := Read([]byte(strings.ReplaceAll(sample[0], "|", "\n")), optionsOf(sample[1]))
 		if err != nil {
@@ -186,6 +187,7 @@ func TestFilesAsPeopleKeepThem(t *testing.T) {
 }
 
 func TestWeeksStartOnTheDayThatFitsWeek53(t *testing.T) {
+	t.Parallel()
 	for rows, want := range map[string]string{
 		"2015,53,1\n2016,1,2": "2015-12-28 P7D y=1 2", "2015,52,1\n2016,1,2": "2015-12-27 P7D y=1 2",
 	} {
@@ -196,6 +198,7 @@ func TestWeeksStartOnTheDayThatFitsWeek53(t *testing.T) {
 }
 
 func TestBadFilesNameThePlaceAndQuestionsCanBeAnswered(t *testing.T) {
+	t.Parallel()
 	for text, c := range map[string]struct {
 		says string
 		asks bool
@@ -291,6 +294,7 @@ func parquetFile() []byte {
 }
 
 func TestEveryFormatGivesTheSameTable(t *testing.T) {
+	t.Parallel()
 	text := []byte("day,y,z\n2024-01-01,1.255,1\n2024-01-02,,0\n2024-01-03,3.125,\n")
 	for name, file := range map[string][]byte{
 		"gzip": gzipped(text), "zip": zipped(text, "a.csv", "__MACOSX/._a.csv"), "xlsx": workbook(),
@@ -311,6 +315,8 @@ func TestEveryFormatGivesTheSameTable(t *testing.T) {
 }
 
 func TestFilesBeyondTheLimitsAreRefused(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	for name, c := range map[string]struct {
 		file    []byte
 		options string

@@ -50,6 +50,7 @@ func describeGrid(read *table.Table, err error) string {
 }
 
 func TestABoxIsCutOutAcrossTheMeridianAndYearsAreAppendedInAnyOrderOfCells(t *testing.T) {
+	t.Parallel()
 	uploads := []Upload{{File: globe(0, southwards, eastwards)}, {File: globe(2, northwards, eastwards)}}
 	if got := describeGrid(ReadConfig{Options: europe}.Read(uploads...)); got != "[60 30] [-90 0] 2020-01-04T00:00:00 "+
 		"[3500.627 3500.600 3500.327 3500.300]" {
@@ -62,6 +63,7 @@ func TestABoxIsCutOutAcrossTheMeridianAndYearsAreAppendedInAnyOrderOfCells(t *te
 }
 
 func TestALongTableReadsAsItsNetCDFDoes(t *testing.T) {
+	t.Parallel()
 	long := "time,level,lat,lon,z\n"
 	for i := range 2 * 2 * 3 * 4 {
 		day, level, latitude, longitude := i/24, 500+350*(i/12%2), southwards[i/4%3], eastwards[i%4]
@@ -82,6 +84,7 @@ func TestALongTableReadsAsItsNetCDFDoes(t *testing.T) {
 }
 
 func TestWhatAGridLeavesOpenIsAskedOrRefused(t *testing.T) {
+	t.Parallel()
 	file := globe(0, northwards, eastwards)
 	for want, options := range map[string]Options{
 		"which level": {}, `no "700"`: {Level: "700"}, `no "t"`: {Variable: "t"},
@@ -99,6 +102,7 @@ func TestWhatAGridLeavesOpenIsAskedOrRefused(t *testing.T) {
 }
 
 func TestLongitudesStayInOrderAndNeighbours(t *testing.T) {
+	t.Parallel()
 	for want, c := range map[string][2][]float64{
 		"[90 180 270]": {{-180, -90, 0, 90}, {80, -80}}, "[-90 0 90]": {{0, 90, 180, 270, 360}, {-100, 100}},
 		"swapped": {{0, 5, 10, 15}, {15, 5}},
@@ -111,6 +115,7 @@ func TestLongitudesStayInOrderAndNeighbours(t *testing.T) {
 }
 
 func TestALoneLevelVersionsAndCodesAreUnderstood(t *testing.T) {
+	t.Parallel()
 	for _, kind := range []string{"nc3", "nc4"} {
 		file := fixture.NetCDF(t, kind, `dimensions: time = 2; expver = 2; lat = 1; lon = 2;
 			variables: int time(time), level; time:units = "days since 2020-1-1";
@@ -147,6 +152,7 @@ func FuzzNetCDF(f *testing.F) {
 }
 
 func TestALongTablesCovariatesFollowItsCells(t *testing.T) {
+	t.Parallel()
 	var files [2]string
 	for day := range files {
 		files[day] = "time,lat,lon,h,terrain\n"

@@ -19,6 +19,7 @@ func grow(first, more string, terms Terms) (*table.Table, Growth, error) {
 }
 
 func TestAppendedRowsFillReplaceAndRevise(t *testing.T) {
+	t.Parallel()
 	const first = "t,flow,rain\n1,5,0\n2,,1\n3,7,2\n4,,3\n"
 	for _, c := range []struct {
 		more    string
@@ -43,6 +44,7 @@ func TestAppendedRowsFillReplaceAndRevise(t *testing.T) {
 }
 
 func TestAppendedRowsAreReadAsTheFirstFileWas(t *testing.T) {
+	t.Parallel()
 	read, _, err := grow("d;y;note\n30/01/2024;1,5;fine\n31/01/2024;2;odd\n", "d;y;note\n01/02/2024;1,250;7\n",
 		Terms{})
 	if err != nil || columnsOf(read) != "[{y [[1.5 2 1.25]]}]" || read.Summary.Time.Last != "2024-02-01T00:00:00" {
@@ -55,6 +57,7 @@ func TestAppendedRowsAreReadAsTheFirstFileWas(t *testing.T) {
 }
 
 func TestALongFileHoldsManySeriesAndCanGainMore(t *testing.T) {
+	t.Parallel()
 	read, _, err := grow("id,t,y\nb,1,1\nb,2,2\nb,3,3\na,3,6\na,2,5\na,1,4\n", "id,t,y\nc,4,7\n", Terms{})
 	if err != nil || fmt.Sprint(read.SeriesNames(), " ", columnsOf(read)) != "[b a c] [{y [[1 2 3 NaN] [4 5 6 NaN] "+
 		"[NaN NaN NaN 7]]}]" {
@@ -63,6 +66,7 @@ func TestALongFileHoldsManySeriesAndCanGainMore(t *testing.T) {
 }
 
 func TestRowsThatDoNotBelongAreRefused(t *testing.T) {
+	t.Parallel()
 	first := "day,flow\n"
 	for day := 1; day <= 25; day++ {
 		first += fmt.Sprintf("2024-01-%02d,1\n", day)

@@ -31,6 +31,7 @@ func restored(d *Dataset) *Dataset {
 }
 
 func TestAStoredPartReadsLikeItsFileAndBindsTheNext(t *testing.T) {
+	t.Parallel()
 	for name, sample := range samples {
 		config := ReadConfig{Options: optionsOf(sample[1])}
 		upload := Upload{File: []byte(strings.ReplaceAll(sample[0], "|", "\n"))}
@@ -44,6 +45,8 @@ func TestAStoredPartReadsLikeItsFileAndBindsTheNext(t *testing.T) {
 }
 
 func TestAppendingFileByFileGivesTheTableOfReadingThemAll(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	rapid.Check(t, func(t *rapid.T) {
 		config := ReadConfig{Options: Options{
 			Series: []string{"shop"}, Duplicates: "last",
@@ -69,6 +72,7 @@ func TestAppendingFileByFileGivesTheTableOfReadingThemAll(t *testing.T) {
 }
 
 func TestAWholeExportAddsOnlyItsNewRows(t *testing.T) {
+	t.Parallel()
 	first, second := Catchment(0, 500), Catchment(0, 502)
 	d := Must(Must(ReadConfig{}.Open(Upload{File: first})).Append(Upload{File: second}, Terms{}))
 	if rows := len(d.Parts()[1].timeOf); rows != 2 || d.Summary.Rows != 502 {
@@ -80,6 +84,7 @@ func TestAWholeExportAddsOnlyItsNewRows(t *testing.T) {
 }
 
 func TestSeriesKeepTheirOwnStepsKeysAttributesAndCategories(t *testing.T) {
+	t.Parallel()
 	const file = "store,item,t,sales,region,offer\n" +
 		"north,tea,1,5,coast,none\nnorth,tea,2,6,coast,half\nnorth,tea,3,7,coast,none\n" +
 		"south,tea,3,8,hills,\nsouth,tea,4,9,hills,half\n"

@@ -21,6 +21,7 @@ func contentOf(path string) string {
 }
 
 func TestFilesFromPythonReadAsItsLibrariesReadThem(t *testing.T) {
+	t.Parallel()
 	folder := t.TempDir()
 	Execute(t, folder, Python(t), Must(filepath.Abs("testdata/write.py")))
 	Program(t, "nccopy")
@@ -88,6 +89,7 @@ func flatSpreadsheet(rows ...[]string) []byte {
 }
 
 func TestWorkbooksFromLibreOfficeGiveTheValuesInTheirCells(t *testing.T) {
+	t.Parallel()
 	typed := func(kind, attribute string) func(style, value string) string {
 		return func(style, value string) string {
 			return fmt.Sprintf(`table:style-name=%q office:value-type=%q office:%s=%q`, style, kind, attribute, value)

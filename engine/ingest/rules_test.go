@@ -34,6 +34,7 @@ func logOf(column string) string {
 }
 
 func TestNoRowIsDroppedAndNoSeriesMergedUnasked(t *testing.T) {
+	t.Parallel()
 	const years = "name,2018,2019,2020,2021,2022,2023|"
 	for _, c := range []struct{ name, file, options, want string }{
 		{"two sensors", logOf("sensor_id"), "step=P1D duplicates=mean", "[warm damp] state=21] [50"},
@@ -103,6 +104,7 @@ func TestNoRowIsDroppedAndNoSeriesMergedUnasked(t *testing.T) {
 }
 
 func TestAnAppendSaysWhatItChangesOrAsks(t *testing.T) {
+	t.Parallel()
 	daily := func(header string, row func(int) string) string {
 		return lines(header, 40, func(i int) string { return strings.ReplaceAll(row(i), "@", Day(i)) })
 	}
@@ -157,6 +159,7 @@ func TestAnAppendSaysWhatItChangesOrAsks(t *testing.T) {
 }
 
 func TestOneUploadsGapsAreItsOwnAndAValueCanBeWithdrawn(t *testing.T) {
+	t.Parallel()
 	d := Must(ReadConfig{}.Open(uploadOf("t,y|1,5|2,6|4,7", "")))
 	d = Must(d.Append(uploadOf("t,y|6,8", "gaps=zero"), Terms{})).Dataset
 	erased := Must(d.Append(uploadOf("t,y|2,", "blanks=erase"), Terms{Revise: true}))
@@ -167,6 +170,7 @@ func TestOneUploadsGapsAreItsOwnAndAValueCanBeWithdrawn(t *testing.T) {
 }
 
 func TestAReadingReplacesItsForecastOnceThoughTheTargetCameFirst(t *testing.T) {
+	t.Parallel()
 	terms := Terms{Targets: []string{"flow"}, Known: []string{"rain"}}
 	d := Must(ReadConfig{}.Open(uploadOf("t,flow,rain|1,5,0|2,6,1|3,,2|4,,3", "")))
 	d = Must(d.Append(uploadOf("t,flow|3,7", ""), terms)).Dataset
@@ -180,6 +184,7 @@ func TestAReadingReplacesItsForecastOnceThoughTheTargetCameFirst(t *testing.T) {
 }
 
 func TestAShortDurationCanBeAppendedToLongOnes(t *testing.T) {
+	t.Parallel()
 	const elapsedFormat = 46
 	book := excelize.NewFile()
 	_ = book.SetSheetRow("Sheet1", "A1", &[]any{"t", "y", "worked"})

@@ -15,6 +15,7 @@ const ensembleFile = "date,made,member,flow,rain|2024-05-01,,,7,1|2024-05-02,,,8
 	"2024-05-03,2024-05-02 06:00,10,,6|2024-05-03,2024-05-02 06:00,9,,2|2024-05-04,2024-05-02 06:00,9,,0"
 
 func TestEveryVintageIsKeptAndAReadingBeatsThemAll(t *testing.T) {
+	t.Parallel()
 	config := ReadConfig{Options: optionsOf("issued=made member=member")}
 	d := Must(config.Open(uploadOf(ensembleFile, "")))
 	terms := Terms{Targets: []string{"flow"}, Known: []string{"rain"}}
@@ -38,6 +39,7 @@ func TestEveryVintageIsKeptAndAReadingBeatsThemAll(t *testing.T) {
 }
 
 func TestForecastsOfOneTimeAreNoSeriesAndNoDuplicates(t *testing.T) {
+	t.Parallel()
 	_, err := Read(uploadOf(ensembleFile, "").File, Options{})
 	if q := fault.QuestionOf(err); q == nil || fmt.Sprint(q.Choices[0].Options) != "map[issued:made member:member]" {
 		t.Errorf("with no options: %v, %+v", err, q)
@@ -60,6 +62,7 @@ func TestForecastsOfOneTimeAreNoSeriesAndNoDuplicates(t *testing.T) {
 }
 
 func TestOnlyRecentValuesMayBeRevisedWithinAWindow(t *testing.T) {
+	t.Parallel()
 	d := Must(ReadConfig{}.Open(Upload{File: append(Catchment(0, 30), Day(36)+",,1\n"...)}))
 	terms := Terms{Targets: []string{"flow"}, Known: []string{"rain"}, ReviseWithin: 48 * time.Hour}
 	for day, code := range map[int]string{29: "", 27: "", 26: "revises_past"} {

@@ -60,6 +60,7 @@ func pixels(picture image.Image, red, green, blue float64) (count int) {
 }
 
 func TestAPDFKeepsItsCharactersAndItsColours(t *testing.T) {
+	t.Parallel()
 	const label = "R² of m³/s in Łódź, Δ"
 	chart := chartOf(label, []float64{1, 2})
 	if text := through(t, figureOf("pdf", chart), "pdftotext", "-", "-"); !bytes.Contains(text, []byte(label)) {
@@ -77,6 +78,7 @@ func TestAPDFKeepsItsCharactersAndItsColours(t *testing.T) {
 
 // Without a font, all characters are the same blank or the same box.
 func TestTextThatTheBuiltInFontLacksComesFromTheSystems(t *testing.T) {
+	t.Parallel()
 	Program(t, "fc-list")
 	if len(Must(exec.CommandContext(t.Context(), "fc-list", ":charset=5716").Output())) == 0 {
 		Lacking(t, "a Chinese font")
@@ -91,6 +93,7 @@ func TestTextThatTheBuiltInFontLacksComesFromTheSystems(t *testing.T) {
 }
 
 func TestAnyNameLeavesAFigureWellFormed(t *testing.T) {
+	t.Parallel()
 	chart := chartOf("a\x00b\x0b\x1b<&\uffff\xff😀", []float64{1})
 	decoder := xml.NewDecoder(bytes.NewReader(figureOf("svg", chart)))
 	var err error
@@ -105,6 +108,7 @@ func TestAnyNameLeavesAFigureWellFormed(t *testing.T) {
 }
 
 func TestCurvesThatCoincideAllShow(t *testing.T) {
+	t.Parallel()
 	chart := chartOf("Return", []float64{1000}, []float64{1000}, []float64{1000}, []float64{20})
 	picture := pictureOf(t, "png", chart)
 	for i := range chart.Curves {

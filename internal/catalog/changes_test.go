@@ -21,7 +21,10 @@ func TestTheVersionsToCompareWithGoBackADay(t *testing.T) {
 		var arrivals []store.Arrival
 		for i, hours := range c.hoursAgo {
 			at := time.Unix(0, 0).Add(-time.Duration(hours * float64(time.Hour)))
-			arrivals = append(arrivals, store.Arrival{Version: len(c.hoursAgo) - i, CreatedAt: at, IsIssued: true})
+			version := len(c.hoursAgo) - i
+			arrivals = append(arrivals, store.Arrival{
+				Version: version, Parent: version - 1, CreatedAt: at, IsIssued: true,
+			})
 		}
 		if got := withinADay(store.Job{Follow: true}, arrivals); !slices.Equal(got, c.want) {
 			t.Errorf("%s gives %v", name, got)

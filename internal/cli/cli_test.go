@@ -41,6 +41,7 @@ func rowsOf(path string) [][]string {
 }
 
 func TestRunWritesItsTables(t *testing.T) {
+	Slow(t)
 	workspace(t)
 	prequel(t, 0, "run data.csv --settings quick.json --set targets=flow --set holdout=30 --set "+
 		"backtest_every=10 --out out")
@@ -67,6 +68,7 @@ func TestRunWritesItsTables(t *testing.T) {
 }
 
 func TestRecordedSettingsGiveTheSameBytesAgain(t *testing.T) {
+	Slow(t)
 	workspace(t)
 	prequel(t, 0, "run data.csv --settings quick.json --set seed=5 --threads 3 --out first")
 	t.Setenv("PREQUEL_THREADS", "1")
@@ -79,6 +81,7 @@ func TestRecordedSettingsGiveTheSameBytesAgain(t *testing.T) {
 }
 
 func TestRunLeavesNoStaleResultAndSparesItsInput(t *testing.T) {
+	Slow(t)
 	workspace(t)
 	prequel(t, 0, "run data.csv --settings quick.json --out .")
 	_, said := prequel(t, 0, "run data.csv --settings quick.json --set known=rain --out .")
@@ -146,6 +149,7 @@ func TestInspectReadsWhatSimulateWrites(t *testing.T) {
 }
 
 func TestAnExperimentGivesEachRunAFolderAndComparesThem(t *testing.T) {
+	Slow(t)
 	workspace(t)
 	Check(os.WriteFile("grid.json",
 		[]byte(`{"settings": {"targets": "flow", "baselines": ["naive"]}, "grid": {"model": ["gru", "linear"]},
@@ -172,6 +176,7 @@ func TestAnExperimentGivesEachRunAFolderAndComparesThem(t *testing.T) {
 }
 
 func TestABundleRerunsToTheSameBytesOrSaysWhatDiffers(t *testing.T) {
+	Slow(t)
 	workspace(t)
 	prequel(t, 0, "run data.csv --settings quick.json --out first")
 	_, said := prequel(t, 0, "rerun first/bundle.zip --out second")
@@ -200,6 +205,7 @@ func TestABundleRerunsToTheSameBytesOrSaysWhatDiffers(t *testing.T) {
 }
 
 func TestATrainedFolderAnswersNewDataSetsAndBothRerun(t *testing.T) {
+	Slow(t)
 	workspace(t)
 	Check(os.WriteFile("line.model", []byte("\uFEFF"+strings.ReplaceAll(Line, "\n", "\r\n")), 0o600))
 	Check(os.WriteFile("sets.csv", []byte("a,b,c\n0.5,1.5,2.1\n-1,-2.5,-2.9\n"), 0o600))
@@ -220,6 +226,7 @@ func TestATrainedFolderAnswersNewDataSetsAndBothRerun(t *testing.T) {
 }
 
 func TestJobsBeyondALimitAreRefusedUntilItIsRaised(t *testing.T) {
+	Slow(t)
 	workspace(t)
 	_, said := prequel(t, 2, "run data.csv --settings quick.json --max-memory 10MB --out out")
 	if !strings.Contains(said, "--max-memory") {
@@ -229,6 +236,7 @@ func TestJobsBeyondALimitAreRefusedUntilItIsRaised(t *testing.T) {
 }
 
 func TestTrailingRowsAreKnownInAdvanceAndNeverTakenAsObserved(t *testing.T) {
+	Slow(t)
 	workspace(t)
 	Check(os.WriteFile("data.csv", append(Catchment(0, 230), Day(230)+",,1\n"+Day(231)+",,0\n"...), 0o600))
 	_, said := prequel(t, 0, "run data.csv --settings quick.json --out out")

@@ -42,6 +42,7 @@ func windyGlobe() []byte {
 
 // Without the source the error would be 0.6, and 0.8 at the seam without the wind from across it.
 func TestAGlobesForecastUsesItsCovariatesAndJoinsUpAtTheSeam(t *testing.T) {
+	Slow(t)
 	workspace(t)
 	Check(os.WriteFile("globe.nc", windyGlobe(), 0o600))
 	const run = "run globe.nc --set covariates=[\"source\",\"terrain\"] --set hidden=8 --set islands=1 --set " +

@@ -40,6 +40,7 @@ func TestARunRefusesToOverwriteWhatItDidNotWrite(t *testing.T) {
 }
 
 func TestARunRemovesOnlyItsOwnFilesAsItLeftThem(t *testing.T) {
+	Slow(t)
 	workspace(t)
 	plant("out/issued.csv")
 	prequel(t, 0, "run data.csv --settings quick.json --set holdout=30 --out out")
@@ -73,6 +74,7 @@ func TestAnExperimentChecksAllItsFoldersFirst(t *testing.T) {
 }
 
 func TestNothingOfAnEarlierExperimentPassesForTheNewRuns(t *testing.T) {
+	Slow(t)
 	workspace(t)
 	Check(os.WriteFile("grid.json", []byte(`{"seeds": [1, 2]}`), 0o600))
 	prequel(t, 0, "run data.csv --experiment grid.json --settings quick.json --set holdout=30 --out out")

@@ -69,7 +69,7 @@ func TestThePythonHelpersCountsHaveTheirDistributions(t *testing.T) {
 	const script = `from prequel_forecaster import serve
 serve("n ~ normal(0, 1)\np ~ normal(0, 1)\nobserve b\nobserve c",
 	lambda now, noise: {"b": noise.binomial(now.n, now.p), "c": noise.poisson(now.n * now.p)})`
-	r := NewRegistry([]string{"own=PYTHONPATH=../python " + Python(t) + " -B -c '" + script + "'"}, time.Minute)
+	r := NewRegistry([]string{"own=PYTHONPATH=../../python " + Python(t) + " -B -c '" + script + "'"}, time.Minute)
 	trials, chances := []float64{12, 900, 5}, []float64{0.8, 0.3, 0}
 	batch := &forecast.ProgramStep{
 		Particles: 3, Members: members, Inputs: []float64{}, Shared: true, Results: make([]float64, 2*3*members),

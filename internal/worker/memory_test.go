@@ -44,6 +44,7 @@ func TestJobsThatDoNotFitTogetherTakeTurns(t *testing.T) {
 }
 
 func TestAFollowingJobStopsWhenItsDatasetOutgrowsTheLimit(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	job := r.submit(Catchment(0, 200), "follow=true")
 	estimate := Must(Must(r.catalog.Open(t.Context(), job, 1)).Estimate(t.Context()))
@@ -68,6 +69,7 @@ func TestAFollowingJobStopsWhenItsDatasetOutgrowsTheLimit(t *testing.T) {
 }
 
 func TestASmallJobPassesThoseThatHoldTheMemoryOrWaitForIt(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	endless := []string{"thin=10000", "chain_length=4000"}
 	first := r.submit(Catchment(0, 150), endless...)

@@ -23,12 +23,15 @@ import (
 
 // Each folder in testdata holds a database that an earlier version made, and files that it then served. See its README.
 func TestStoredDatabasesOpenAndTheirJobsGoOn(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	paths := Must(filepath.Glob("testdata/*/prequel.sqlite"))
 	if len(paths) == 0 {
 		t.Fatal("there is no stored database")
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(filepath.Dir(path)), func(t *testing.T) {
+			t.Parallel()
 			r := rigFrom(t, path)
 			jobs := Must(r.store.Jobs(t.Context(), "", store.Page{Limit: 99}))
 			for _, job := range jobs {
@@ -92,6 +95,7 @@ func rigFrom(t *testing.T, path string) rig {
 }
 
 func TestAStoredExperimentIsStillComparedWithItsBaselines(t *testing.T) {
+	t.Parallel()
 	r := rigFrom(t, "testdata/schema3/prequel.sqlite")
 	jobs := Must(r.store.Experiments(t.Context(), store.Page{Limit: 1}))[0].Jobs
 	for _, split := range []string{"next", "holdout"} {
@@ -105,6 +109,7 @@ func TestAStoredExperimentIsStillComparedWithItsBaselines(t *testing.T) {
 }
 
 func TestStoredBundlesAndNetworksStillRun(t *testing.T) {
+	t.Parallel()
 	run := func(s engine.Settings, inputs kind.Inputs) report.Catalogue {
 		job, archive := Must(engine.NewJob(s, inputs, parallel.NewPool(2))), new(engine.Memory)
 		for archive.Episode() < job.Episodes() {
@@ -147,6 +152,7 @@ func (r rig) files(job store.Job) map[string][]byte {
 
 // A key that gains a default needs a migration that gives stored jobs a value for it.
 func TestStoredSettingsAreComplete(t *testing.T) {
+	t.Parallel()
 	for _, path := range Must(filepath.Glob("testdata/*/prequel.sqlite")) {
 		r := rigFrom(t, path)
 		for _, job := range Must(r.store.Jobs(t.Context(), "", store.Page{Limit: 99})) {
@@ -162,6 +168,8 @@ func TestStoredSettingsAreComplete(t *testing.T) {
 
 // The job's stored settings are changed behind its back, which gives it another forecaster as an upgrade might.
 func TestAJobWhoseForecasterHasChangedKeepsItsResultsAndRefitsOnNewRows(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	path := filepath.Join(t.TempDir(), "prequel.sqlite")
 	r := rigAt(t, path)
 	job := r.submit(Catchment(0, 200), "follow=true")

@@ -15,6 +15,8 @@ import (
 const watchingDatabase = "testdata/schema17/prequel.sqlite"
 
 func TestAStoredAlertGoesOnFiringAndItsMailReachesEachAddressOnce(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	r, mail := rigFrom(t, watchingDatabase), NewMailServer(t)
 	r.mailer = Must(alert.NewMailer(mail.URL, "prequel@example.org"))
 	before := Must(r.store.AllAlerts(t.Context()))[0]
@@ -46,6 +48,7 @@ func TestAStoredAlertGoesOnFiringAndItsMailReachesEachAddressOnce(t *testing.T) 
 }
 
 func TestStoredTokensBelongToTheServersTokenOfTheirTime(t *testing.T) {
+	t.Parallel()
 	var stored map[store.Scope]string
 	Check(json.Unmarshal(Must(os.ReadFile("testdata/schema17/tokens.json")), &stored))
 	r := rigFrom(t, watchingDatabase)

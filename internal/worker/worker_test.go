@@ -120,6 +120,8 @@ func (r rig) expectSameAsOneRun(job store.Job, file []byte) {
 }
 
 func TestInterruptionsChangeNoResult(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	r, file := newRig(t), Catchment(0, 1000)
 	job := r.submit(file)
 	stop := r.start()
@@ -145,6 +147,8 @@ func TestInterruptionsChangeNoResult(t *testing.T) {
 }
 
 func TestAnInterruptedTrainingGivesTheSameBytes(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	r, file := newRig(t), []byte("a,b,c\n0.5,1.5,2.1\n")
 	d := Must(r.catalog.AddDataset(t.Context(), "", ingest.Upload{File: file}, false))
 	job := Must(r.catalog.Submit(t.Context(), QuickInference("dataset="+d.ID, "epochs=120", "warm_up=0.1"), ""))
@@ -158,6 +162,8 @@ func TestAnInterruptedTrainingGivesTheSameBytes(t *testing.T) {
 }
 
 func TestJobsTakeTurnsInALane(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	r := newRig(t)
 	first := r.submit(Catchment(0, 90000), "thin=20")
 	second := r.submit(Catchment(0, 90000), "thin=20")
@@ -170,6 +176,8 @@ func TestJobsTakeTurnsInALane(t *testing.T) {
 }
 
 func TestAShortJobPassesAnEndlessStageWhichCanThenBeCancelled(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	r := newRig(t)
 	endless := r.submit(Catchment(0, 150), "thin=10000", "chain_length=4000")
 	next := r.submit(Catchment(0, 90000), "thin=20")
@@ -190,6 +198,8 @@ func (r rig) die(job store.Job, ticket int64, times int) {
 }
 
 func TestAJobThatKeepsKillingWorkersFailsUntilItIsResumed(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	r, file := newRig(t), Catchment(0, 150)
 	killer, bystander := r.submit(file), r.submit(file)
 	r.die(killer, 1, mostCrashes)
@@ -203,6 +213,7 @@ func TestAJobThatKeepsKillingWorkersFailsUntilItIsResumed(t *testing.T) {
 }
 
 func TestAPanicFailsOneJobInPlainWords(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	job := r.submit(Catchment(0, 150))
 	// It lacks a catalog.
@@ -225,6 +236,7 @@ func TestAPanicFailsOneJobInPlainWords(t *testing.T) {
 }
 
 func TestAFailedJobSaysWhyAndKeepsItsEpisodes(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	job := r.submit(append(Catchment(0, 119), "2020-04-29,1e60,0\n"...), "features=none", "keep=1e60")
 	r.start()
@@ -235,6 +247,8 @@ func TestAFailedJobSaysWhyAndKeepsItsEpisodes(t *testing.T) {
 }
 
 func TestAFollowingJobGivesTheBytesOfOneWholeUpload(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	r := newRig(t)
 	// The last rows give the rain that is expected, which later rows replace.
 	upTo := func(from, to int) []byte {
