@@ -101,7 +101,8 @@ func TestEveryModelAndScoreLearnsAnAutoregression(t *testing.T) {
 			if strings.Contains(choice, "squared") {
 				want = unit * unit / (sd * sd)
 			}
-			if math.Abs(last.Gamma/want-1) > 0.25 {
+			// Gamma follows the losses of single particles, which lie above the best loss.
+			if ratio := last.Gamma / want; ratio < 0.55 || ratio > 1.25 {
 				t.Errorf("gamma %.2f, want about %.2f", last.Gamma, want)
 			}
 		})

@@ -104,7 +104,9 @@ func TestALastingJumpIsFollowed(t *testing.T) {
 			}
 			_, forecasts, _ := finalForecast(t, tableOf(t, y), `{"horizon": 7}`)
 			for _, f := range forecasts[1:] {
-				if q := f.Quantiles; c.to < q[0] || c.to > q[18] || math.Abs(q[9]-c.to) > math.Abs(c.to-100)/3 {
+				const slack = 4 // two sds of a reading, of which there may be only two since the jump
+				if q := f.Quantiles; c.to < q[0]-slack || c.to > q[18]+slack ||
+					math.Abs(q[9]-c.to) > math.Abs(c.to-100)/3 {
 					t.Errorf("lead %d: %.0f in %.0f to %.0f", f.Lead, q[9], q[0], q[18])
 				}
 			}

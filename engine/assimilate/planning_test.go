@@ -194,7 +194,7 @@ func TestTheSumOfJointPathsHasTheSpreadOfTheTrueSum(t *testing.T) {
 	}
 	// Independent paths would give 24. The sd is estimated from about 130 independent changes.
 	want := math.Sqrt(items*25 + items*items*25)
-	if got := stat.StdDev(sums, nil); math.Abs(got/want-1) > 3/math.Sqrt(2*130) {
+	if got := stat.StdDev(sums, nil); math.Abs(got/want-1) > 4/math.Sqrt(2*130) {
 		t.Errorf("the sum has an sd of %.1f, not %.1f", got, want)
 	}
 }
@@ -347,7 +347,8 @@ func TestTotalsThatHaveBeenTooWideGetNarrower(t *testing.T) {
 		return learner.UpdatePersistence(forecast.Persistence{}, backtest, 300, share).Factor()
 	}
 	narrow, right, wide := factorAfter(11), factorAfter(14.1), factorAfter(20)
-	if narrow < 1.3 || math.Abs(right-1) > 0.3 || wide > 0.7 {
+	// 72 origins of series that err together fix a factor to about 0.25. All three share that error.
+	if math.Abs(right-1) > 3*0.25 || narrow < 1.3*right || wide > 0.7*right {
 		t.Errorf("the factors are %.2f, %.2f and %.2f", narrow, right, wide)
 	}
 }

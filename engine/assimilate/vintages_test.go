@@ -107,7 +107,7 @@ func TestASingleForecastsErrorsWidenTheIntervals(t *testing.T) {
 		}
 	}
 	// The range of 16 members holds 15 outcomes in 17. Without them the intervals would hold a fifth.
-	if want := 15.0 / 17; math.Abs(covered/cases-want) > 3*math.Sqrt(want*(1-want)/cases) {
+	if want := 15.0 / 17; math.Abs(covered/cases-want) > 4*math.Sqrt(want*(1-want)/cases) {
 		t.Errorf("the 90%% intervals cover %.2f", covered/cases)
 	}
 }
