@@ -14,6 +14,9 @@ import (
 // measures the Monte Carlo error.
 func TestAStaticSamplerGivesTheExactPosteriorAndEvidenceByEitherMove(t *testing.T) {
 	t.Parallel()
+	if testing.Short() {
+		t.Skip("it samples many islands")
+	}
 	const dim, precision, islands = 3, 99.0, 40
 	gradient := func(z, grad []float64) (loss float64) {
 		for k, v := range z {
