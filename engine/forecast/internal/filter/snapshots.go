@@ -9,22 +9,19 @@ import (
 
 const mostSnapshotBytes = 96 << 20
 
-// A particle has up to three snapshots in a series: at the starts of an even and an odd episode, in the places 0 and 1,
-// and at the origin that it last forecast from.
-const atNewestOrigin, snapshotPlaces = 2, 3
+// particleSnapshots are the snapshots of one particle in one series: at the starts of an even and an odd episode, and
+// at the origin that it last forecast from.
+type particleSnapshots [3]*formula.Snapshot
 
-type snapshotKey struct {
-	name  string
-	place int
-}
+const atNewestOrigin = 2
 
 // snapshots spare a particle the way from the start of a series. A result is the same with them and without.
 type snapshots struct {
-	cache *cache.Cache[snapshotKey, *formula.Snapshot]
+	cache *cache.Cache[string, particleSnapshots]
 }
 
 func newSnapshots() snapshots {
-	return snapshots{cache.New[snapshotKey, *formula.Snapshot](mostSnapshotBytes)}
+	return snapshots{cache.New[string, particleSnapshots](mostSnapshotBytes)}
 }
 
 // nameOf identifies a particle in a series.
@@ -35,16 +32,25 @@ func nameOf(theta []float32, series int) string {
 
 // latest returns the particle's snapshot that has taken the most steps, up to some number, or else nil.
 func (s snapshots) latest(name string, steps int) (best *formula.Snapshot) {
-	for place := range snapshotPlaces {
-		snapshot, found := s.cache.Get(snapshotKey{name, place})
-		if found && snapshot.T <= steps && (best == nil || snapshot.T > best.T) {
+	all, _ := s.cache.Get(name)
+	for _, snapshot := range all {
+		if snapshot != nil && snapshot.T <= steps && (best == nil || snapshot.T > best.T) {
 			best = snapshot
 		}
 	}
 	return best
 }
 
+// put may lose a snapshot that another thread gives the same particle at that moment, which only costs time.
 func (s snapshots) put(name string, place int, snapshot *formula.Snapshot) {
-	const entryBytes = 150 // what the cache itself takes for each
-	s.cache.Put(snapshotKey{name, place}, snapshot, int64(entryBytes+len(name)+snapshot.Bytes()))
+	const entryBytes = 150 // what the cache itself takes for each particle
+	all, _ := s.cache.Get(name)
+	all[place] = snapshot
+	bytes := entryBytes + len(name)
+	for _, kept := range all {
+		if kept != nil {
+			bytes += kept.Bytes()
+		}
+	}
+	s.cache.Put(name, all, int64(bytes))
 }
