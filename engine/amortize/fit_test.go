@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/prequel/prequel/examples"
+	. "github.com/prequel/prequel/internal/fixture"
 )
 
 // setOf writes the rows of a data set, whose columns are x and y.
@@ -22,7 +23,7 @@ func setOf(name string, rows int, y func(x float64) float64) (file string) {
 
 func TestEachKindOfMisfitIsNamedAndSoundDataPasses(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	const line = "a ~ normal(0, 3)\nb ~ normal(0, 3)\ns ~ halfnormal(3)\ninput x\nobserve y ~ normal(a + b * x, s)"
 	r := rand.New(rand.NewPCG(1, 2))
 	file := "dataset,x,y\n" + setOf("bend", 80, func(x float64) float64 { return 3*x + x*x + r.NormFloat64() })
@@ -113,7 +114,7 @@ func TestARoundedZeroIsNoMisfit(t *testing.T) {
 
 func TestGroupsAreCheckedAlongTheirOwnTimesAndAgainstAFixedPrior(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	const model = "s ~ halfnormal(2)\nu[site] ~ normal(0, 1)\ninput t\nobserve y ~ normal(u[site] + 0 * t, s)"
 	r, file := rand.New(rand.NewPCG(1, 2)), "site,t,y\n"
 	for site, level := range []float64{0, 0, 0, 0, 0, -8} {

@@ -27,13 +27,6 @@ func conjugateEvidence(y ...float64) float64 {
 	return -(n*math.Log(2*math.Pi) + math.Log(n+1) + squares - sum*sum/(n+1)) / 2
 }
 
-func skipIfShort(t *testing.T) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("it trains a network or samples at length")
-	}
-}
-
 func setsIn(file string, s Settings) *table.Table {
 	if file == "" {
 		return nil

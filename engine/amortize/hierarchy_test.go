@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/prequel/prequel/examples"
+	. "github.com/prequel/prequel/internal/fixture"
 )
 
 var schools = examples.Text("schools.model")
@@ -71,7 +72,7 @@ func exactSchools(all []school) (means, sds [3]float64, logEvidence float64) {
 
 func TestNeitherFunnelBiasesAHierarchy(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	const effectiveDraws = 300
 	for name, c := range map[string]struct {
 		schools []school

@@ -17,7 +17,7 @@ import (
 
 func TestEachDataSetGetsTheRightVerdictAndTheExactPosterior(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	const file = "dataset,y\nusual,0.5\nusual,1.5\nusual,-0.3\nusual,2.1\n" +
 		"short,1\nshort,2\nfar,9\nfar,-9\nnone,NA\nfar,8\nfar,-3\n"
 	o := run(t, makeJob(conjugate, `"simulations": 6000, "epochs": 20, "samples": 2000`, file))
@@ -73,7 +73,7 @@ func TestSMCKeepsBothModesAndRefusesImpossibleData(t *testing.T) {
 
 func TestThreadsChangeNothing(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	const members = `"method": "nple", "simulations": 200, "references": 1`
 	one, three := run(t, Must(tryJob(conjugate, members, oneSet, "", 1))),
 		run(t, Must(tryJob(conjugate, members, oneSet, "", 3)))
@@ -84,7 +84,7 @@ func TestThreadsChangeNothing(t *testing.T) {
 
 func TestObservedDataSetsRepairTheNetworkOutsideItsSimulations(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	const far = "a,b,c,d\n7,8.5,7.5,9\n"
 	// Any one network can come close or stray by chance, so the miss is the median of three, in posterior sds.
 	miss := func(unlabelled string) float64 {
@@ -133,7 +133,7 @@ func simulationsOf(n int, priorSD float64, header, row string) string {
 
 func TestOwnSimulationsTrainANetworkThatOutlivesThem(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	const prior, observed = "mu ~ normal(0, 1)", "dataset,y\n1,0.5\n1,1.5\n1,-0.3\n1,2.1\n2,1\n"
 	j := Must(tryJob(prior, `"method": "nple", "epochs": 16, "samples": 1000`, observed,
 		simulationsOf(2000, 1, "sim,mu,y\n", "%d,%.6f,%.6[4]f\n"), 2))

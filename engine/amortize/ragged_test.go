@@ -7,11 +7,13 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/stat/distuv"
+
+	. "github.com/prequel/prequel/internal/fixture"
 )
 
 func TestOneNetworkServesAnyLengthAndGapsWithNoLikelihood(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	const model = "mu ~ normal(0, 1)\nrows 8\ndraw e ~ normal(0, 1)\nobserve y = mu + e"
 	sets := [][]float64{{1.5}, {0.2, -0.9, -1.4}, {1, 0.5, 2, -0.3, 0.9, 1.2, 0.1, 1.6}}
 	file := "dataset,y\nset1,\n"
@@ -37,7 +39,7 @@ func TestOneNetworkServesAnyLengthAndGapsWithNoLikelihood(t *testing.T) {
 
 func TestASeriesIsReadInItsOrder(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	const model = "a ~ uniform(-0.9, 0.9)\nrows 16\nstate x = 0\nnext x ~ normal(a * x, 1)\nobserve y = x"
 	file := "dataset,y\n" + strings.Repeat("smooth,1.5\n", 8) + strings.Repeat("smooth,-1.5\n", 8) +
 		strings.Repeat("jagged,1.5\njagged,-1.5\n", 8)

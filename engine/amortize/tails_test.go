@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
+
+	. "github.com/prequel/prequel/internal/fixture"
 )
 
 // sharpReading is the exact posterior's mean and sd, by quadrature, after one reading with normal noise.
@@ -22,7 +24,7 @@ func sharpReading(logPrior func(float64) float64, y, noise float64) (mean, sd fl
 
 func TestDataFarInTheTailsOfEveryPriorGetsTheExactPosterior(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	flat := func(float64) float64 { return 0 }
 	for _, c := range []struct {
 		prior    string

@@ -14,6 +14,7 @@ import (
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/forecasting/query"
+	. "github.com/prequel/prequel/internal/fixture"
 )
 
 const quick = `"model": "gru", "hidden": 4, "head": 8, "window": 3, "max_stages": 3, "thin": 2, "forecast_draws": 64`
@@ -74,7 +75,7 @@ func TestLinearPosteriorMatchesItsClosedFormWithGapsMasked(t *testing.T) {
 // should then settle at 1/(2 CRPS) in the units of the features, or at 1/sd^2 for squared errors.
 func TestEveryModelAndScoreLearnsAnAutoregression(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	const sd, holdout = 2, 1500
 	y := autoregression(800+holdout, sd)
 	unit := stat.PopStdDev(y[:100], nil)
@@ -111,7 +112,7 @@ func TestEveryModelAndScoreLearnsAnAutoregression(t *testing.T) {
 
 func TestKnownCovariatesAreReadAtEachLead(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	r := newSource()
 	var driver float64
 	table := makeTable(t, 603, "x,y", func(step, column int) float64 {

@@ -16,6 +16,7 @@ import (
 	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/table"
+	. "github.com/prequel/prequel/internal/fixture"
 )
 
 // finalForecast runs a job, and returns the first series' total and then its leads.
@@ -36,7 +37,7 @@ func finalForecast(
 // the forecast must match to within half that width and a factor of two.
 func TestAwkwardSeriesGetSensibleForecastsUnderDefaults(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	const width = 2 * 1.645
 	noisy := func(r *rand.Rand) float64 { return 50 + r.NormFloat64() }
 	except := func(from, to int, instead float64) func(*rand.Rand, int, float64) float64 {
@@ -88,7 +89,7 @@ func TestAwkwardSeriesGetSensibleForecastsUnderDefaults(t *testing.T) {
 
 func TestALastingJumpIsFollowed(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	for _, c := range []struct {
 		to    float64
 		since int
@@ -116,7 +117,7 @@ func TestALastingJumpIsFollowed(t *testing.T) {
 
 func TestAnUnconfirmedJumpGetsSomeChanceOrAllIfTrusted(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	y := autoregression(300, 0.1)
 	y[299] = 30
 	for trusted, want := range map[bool][2]float64{false: {0.05, 0.4}, true: {0.6, 1}} {
@@ -132,7 +133,7 @@ func TestAnUnconfirmedJumpGetsSomeChanceOrAllIfTrusted(t *testing.T) {
 
 func TestNearlyAllZerosGetTheRightChanceOfAnEvent(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	r, y, events := newSource(), make([]float64, 600), 0.0
 	for step := range 590 {
 		if r.Float64() < 0.04 {
@@ -153,7 +154,7 @@ func TestNearlyAllZerosGetTheRightChanceOfAnEvent(t *testing.T) {
 
 func TestASeriesNeverNegativeGetsNoNegativeForecastUnlessAllowed(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	r, y := newSource(), make([]float64, 200)
 	for step := range y {
 		y[step] = r.ExpFloat64()
@@ -171,7 +172,7 @@ func TestASeriesNeverNegativeGetsNoNegativeForecastUnlessAllowed(t *testing.T) {
 
 func TestADailyCycleFollowsTheClockWhenItChanges(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	r, file := newSource(), []byte("time,load\n")
 	load := func(at time.Time) float64 {
 		return map[bool]float64{false: 100, true: 150}[at.Hour() >= 8 && at.Hour() < 18]

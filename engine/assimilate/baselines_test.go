@@ -13,6 +13,7 @@ import (
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/simulate"
+	. "github.com/prequel/prequel/internal/fixture"
 )
 
 func crpsOf(r assimilate.Record, method, split string) float64 {
@@ -24,7 +25,7 @@ func crpsOf(r assimilate.Record, method, split string) float64 {
 // For y = 1 + 0.8 y[t-1] + N(0, 1), the best CRPS is 1/sqrt(pi), and a change has variance 2/1.8.
 func TestBaselinesReachWhatTheyShouldAndLeaveThePosteriorAlone(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	const holdout, settings = 2000, `{"features": "levels", "horizon": 1, "window": 2, "hidden": 4, "head": 8,
 		"model": "gru", "holdout": 2000, "forecast_draws": 256, "allow_negative": true, "frozen_after": 2`
 	table := tableOf(t, autoregression(600+holdout, 1))
@@ -51,7 +52,7 @@ func TestBaselinesReachWhatTheyShouldAndLeaveThePosteriorAlone(t *testing.T) {
 
 func TestTuningHelpsTheMisspecifiedFilter(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	var file bytes.Buffer
 	if err := simulate.Systems["lorenz96"].WriteCSV(t.Context(), &file, 200, 1); err != nil {
 		t.Fatal(err)
@@ -72,7 +73,7 @@ func TestTuningHelpsTheMisspecifiedFilter(t *testing.T) {
 // Under the log score the minimizer is the least-squares fit, and the limit has that fit's standard errors.
 func TestTheMinimizerAndTheLimitMatchLeastSquares(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	y := autoregression(800, 0.5)
 	job := makeJob(t, tableOf(t, y), 2,
 		`{"model": "linear", "features": "none", "score": "log", "window": 1, "horizon": 1, "episode": 400,
@@ -97,7 +98,7 @@ func TestTheMinimizerAndTheLimitMatchLeastSquares(t *testing.T) {
 // minimizer.
 func TestTheMinimizerIsFoundFarFromThePosterior(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	for _, c := range []struct{ shift, prior float64 }{{50, 1}, {0, 0.01}} {
 		y := autoregression(200, 1)
 		floats.AddConst(c.shift, y)

@@ -14,7 +14,7 @@ import (
 // A cell of the drifting field is known for as many days ahead as it has cells to its west. Beyond that its sd is 1.
 func TestAUNetLearnsADriftAndFeedsItsDrawsBackIn(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	table := Must(ingest.Read(Drift(0, 600), ingest.Options{}))
 	job := makeJob(t, table, 2,
 		`{"hidden": 8, "episode": 200, "thin": 15, "periods": [], "baselines": ["naive", "climatology"]}`)

@@ -11,12 +11,13 @@ import (
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/ingest"
+	. "github.com/prequel/prequel/internal/fixture"
 )
 
 // Lead by lead, independent noise and a random walk can look alike. Their totals do not.
 func TestIntervalsForTheTotalCover(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	const steps, horizon = 2400, 8
 	for name, persistence := range map[string]float64{"independent noise": 0, "a random walk": 1} {
 		t.Run(name, func(t *testing.T) {
@@ -53,7 +54,7 @@ func TestIntervalsForTheTotalCover(t *testing.T) {
 
 func TestMemoryForgetsAnOldRegime(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	r, y := newSource(), []float64{0}
 	for len(y) < 1000 {
 		slope := 0.8
@@ -88,7 +89,7 @@ func TestMemoryForgetsAnOldRegime(t *testing.T) {
 
 func TestSeriesOfAnySizeShareOneModel(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	r, file := newSource(), []byte("t,shop,sales,offer\n")
 	sizes, starts, ends := []float64{1, 1000, 30}, []int{0, 0, 260}, []int{300, 280, 300}
 	for step := range 302 {
@@ -196,7 +197,7 @@ func TestFindPeriod(t *testing.T) {
 
 func TestSpreadMultipliesDistancesFromTheMean(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	data := tableOf(t, autoregression(200, 1))
 	const quickly = `{"allow_negative": true, "gamma": 1, ` + quick + `, "spread": `
 	_, plain, _ := finalForecast(t, data, quickly+`1}`)

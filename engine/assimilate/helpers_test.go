@@ -91,9 +91,3 @@ func runJob(t testing.TB, job *query.Job) (outcomes []assimilate.Outcome, last a
 	}
 	return outcomes, last
 }
-
-func skipIfShort(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it runs whole jobs")
-	}
-}

@@ -58,7 +58,7 @@ const sparseBacktest = `{"backtest_every": 50}`
 
 func TestDaysOfTheCalendarAreForecastOnTheirDay(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	for name, c := range map[string]struct {
 		days      int
 		standsOut func(day time.Time) bool
@@ -89,7 +89,7 @@ func TestDaysOfTheCalendarAreForecastOnTheirDay(t *testing.T) {
 
 func TestDrawsAreValuesThatTheSeriesCanHave(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	for name, c := range map[string]struct {
 		cell       func(r *rand.Rand) any
 		isPossible func(v float64) bool
@@ -132,7 +132,7 @@ func TestDrawsAreValuesThatTheSeriesCanHave(t *testing.T) {
 
 func TestAFloorAtZeroNeedsEvidence(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	for name, c := range map[string]struct {
 		next          func(daysLeft, noise float64) float64
 		mayBeNegative bool
@@ -211,7 +211,7 @@ func TestFiveValuesGiveAForecastAndLaterOnesACycle(t *testing.T) {
 
 func TestTargetsThatMoveTogetherAreDrawnTogether(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	const correlation = -0.8
 	r := newSource()
 	var shared float64
@@ -233,7 +233,7 @@ func TestTargetsThatMoveTogetherAreDrawnTogether(t *testing.T) {
 // The pretrained network regresses on known covariates alone, so what a past one says must be learned.
 func TestThePosteriorLearnsWhatThePriorCannotKnow(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	const steps, noise = 1000, 0.5
 	r := newSource()
 	upstream := make([]float64, steps+1)
@@ -259,7 +259,7 @@ func TestThePosteriorLearnsWhatThePriorCannotKnow(t *testing.T) {
 
 func TestPlainSeriesGetPlainForecasts(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	daysBefore := func(day time.Time) int { return int(lastDay.Sub(day).Hours() / 24) }
 	for name, truth := range map[string]func(day time.Time) float64{
 		"rent on the 1st":    func(day time.Time) float64 { return when(day.Day() == 1, 1200.0, 0) },
@@ -304,7 +304,7 @@ func TestOfficeHoursAreForecastPastTheWeekend(t *testing.T) {
 
 func TestAKnownFlagOverrulesAHabit(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	const days = 350
 	r := newSource()
 	file := []byte("date,sales,open\n")

@@ -81,7 +81,7 @@ const effectiveDraws = 60
 
 func TestTheLogScoreGivesBayesPosteriorAndEvidence(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	y := noisyAutoregression(80)
 	text := formulaSettings(hiddenAutoregression+"observe y ~ normal(x, 1)", `"score": "log", "horizon": 1`)
 	outcomes, last := runJob(t, makeJob(t, tableOf(t, y), 2, text))
@@ -97,7 +97,7 @@ func TestTheLogScoreGivesBayesPosteriorAndEvidence(t *testing.T) {
 
 func TestHiddenStatesAreThoseOfTheKalmanFilter(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	y := noisyAutoregression(100)
 	for name, observation := range map[string]string{
 		"a density": "observe y ~ normal(x, 1)", "the Kalman update": "draw e ~ normal(0, 1); observe y = x + e",
@@ -127,7 +127,7 @@ func TestHiddenStatesAreThoseOfTheKalmanFilter(t *testing.T) {
 
 func TestSeriesShareTheirParametersAndOutliersDragOnlyTheLikelihood(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	const series, steps = 3, 60
 	r := newSource()
 	file := []byte("id,t,y\n")
@@ -151,7 +151,7 @@ func TestSeriesShareTheirParametersAndOutliersDragOnlyTheLikelihood(t *testing.T
 
 func TestAFormulaGivesTheSameBytesWhenResumedOnMoreRowsAndThreads(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	y := noisyAutoregression(60)
 	for _, score := range []string{"energy", "log"} {
 		text := formulaSettings(hiddenAutoregression+"observe y ~ normal(x + lag(y) / 10, 1)",
@@ -257,7 +257,7 @@ func TestTheLossOfContinuousStatesIsSmoothInTheParameters(t *testing.T) {
 
 func TestAVagueStartAndASpikeLeaveThePosteriorInPlace(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	const model = "q ~ lognormal(0, 1); state x ~ normal(0, 10000); next x ~ normal(x, q); observe y ~ normal(x, 0.5)"
 	r, y := newSource(), make([]float64, 120)
 	x := 1000.0

@@ -35,7 +35,7 @@ func simulatedJob(t *testing.T, y []float64, slope string) *query.Job {
 
 func TestAForecasterWithNoGradientGetsAWholeJob(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	y := autoregression(400, 0.5)
 	job := simulatedJob(t, y, "b")
 	outcomes, last := runJob(t, job)

@@ -201,7 +201,7 @@ func TestTheSumOfJointPathsHasTheSpreadOfTheTrueSum(t *testing.T) {
 
 func TestGroupsThatCrossAddUpPathByPath(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	job := makeJob(t, together(12), 2, `{"horizon": 3, "groups": [[], ["store"], ["kind"]], "backtest_every": 50}`)
 	outcomes, last := runJob(t, job)
 	pathsOf := func(series int) []float64 {

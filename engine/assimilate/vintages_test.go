@@ -48,7 +48,7 @@ var modelsWithInputs = map[string]string{
 
 func TestPathsRunThroughAnEnsemblesMembers(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	// The newest ensemble has two wet members in five, and their mean is between the two flows.
 	data := gauged(5, func(_ *rand.Rand, issued, member int, rain float64) float64 {
 		if issued < gaugedDays-1 {
@@ -95,7 +95,7 @@ func TestABacktestUsesOnlyWhatHadBeenIssued(t *testing.T) {
 
 func TestASingleForecastsErrorsWidenTheIntervals(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	data := gauged(1, func(r *rand.Rand, _, _ int, rain float64) float64 { return rain + 2*r.NormFloat64() })
 	job := makeJob(t, data, 2, "{"+gaugeRoles+`, "forecast_draws": 256}`)
 	var covered, cases float64

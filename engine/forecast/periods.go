@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -82,5 +83,24 @@ func findPeriod(column []float64) float64 {
 			best, height = lag, r
 		}
 	}
-	return float64(best)
+	if best == 0 {
+		return 0
+	}
+	return float64(sharpenedLag(best, n/3, correlation))
+}
+
+// sharpenedLag chooses between a lag and its neighbours by the correlations at their first multiples. A long cycle's
+// first peak is too flat to tell them apart, but an error of one step grows with each turn.
+func sharpenedLag(lag, longest int, correlation func(lag int) float64) int {
+	const mostTurns = 4
+	turns := min(longest/(lag+1), mostTurns)
+	strength := func(lag int) (sum float64) {
+		for turn := 1; turn <= turns; turn++ {
+			sum += correlation(turn * lag)
+		}
+		return sum
+	}
+	return slices.MaxFunc([]int{lag, lag - 1, lag + 1}, func(a, b int) int {
+		return cmp.Compare(strength(a), strength(b))
+	})
 }

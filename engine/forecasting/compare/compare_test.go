@@ -87,7 +87,7 @@ func expectRow(t *testing.T, row experiment.Row, r run, from, to float64) {
 
 func TestRowsWithDifferentEpisodesAreScoredOnTheSameSteps(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	file := Catchment(0, 451) // The long episodes end in one of a single row.
 	short, long := runOn(t, file, toTheEnd, "episode=40"), runOn(t, file, toTheEnd, "episode=150")
 	c := compare("", short, long)
@@ -118,7 +118,7 @@ func TestAHeadlineIsNotSwayedByALastEpisodeOfThreeRows(t *testing.T) {
 
 func TestAClearWinnerIsAheadAndEqualRowsTie(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	file := Catchment(0, 400)
 	for _, split := range []string{"next", "holdout"} {
 		blind := runOn(t, file, toTheEnd, "holdout=100", "baselines=climatology")
@@ -143,7 +143,7 @@ func TestAClearWinnerIsAheadAndEqualRowsTie(t *testing.T) {
 
 func TestJobsOfDifferentTasksAreNotRanked(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	file := Catchment(0, 200)
 	first := runOn(t, file, toTheEnd)
 	for difference, other := range map[string]run{
@@ -176,7 +176,7 @@ func TestACloneIsNoSecondSeedAndNorIsAJobThatHasNotBegun(t *testing.T) {
 
 func TestAComparisonSaysHowLittleItHasScored(t *testing.T) {
 	t.Parallel()
-	skipIfShort(t)
+	Slow(t)
 	file := Catchment(0, 400)
 	c := compare("", runOn(t, file, toTheEnd, "backtest_every=7"),
 		runOn(t, file, toTheEnd, "backtest_every=10", "holdout=40"),
@@ -273,11 +273,5 @@ func TestEachSeriesIsJudgedUpToItsOwnEnd(t *testing.T) {
 	trust := Must(Must(early.job.Forecasts()).Results(early.archive).Trust(report.Selection{}))
 	if !strings.Contains(trust.Basis, "2 of the 3 series") {
 		t.Errorf("before the third market has begun, the basis is: %s", trust.Basis)
-	}
-}
-
-func skipIfShort(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it runs whole jobs")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"image"
 	"image/color"
+	"image/draw"
 	"image/png"
 	"io"
 	"math"
@@ -21,7 +22,7 @@ type pdf struct {
 	document      *fpdf.Fpdf
 	width, height vg.Length
 	lineWidths    []vg.Length // one for each Push, and the present one
-	images        int
+	widestImage   int         // in pixels
 }
 
 func newPDF(width, height vg.Length) *pdf {
@@ -139,11 +140,17 @@ func (c *pdf) FillString(face font.Face, at vg.Point, line string) {
 	c.document.Text(x, y, line)
 }
 
+// DrawImage pads each picture with clear pixels to be wider than the last. fpdf writes images in the order of their
+// widths, and equal ones in any order, which would change the file's bytes from run to run.
 func (c *pdf) DrawImage(area vg.Rectangle, picture image.Image) {
+	bounds := picture.Bounds()
+	c.widestImage = max(c.widestImage+1, bounds.Dx())
+	padded := image.NewNRGBA(image.Rect(0, 0, c.widestImage, bounds.Dy()))
+	draw.Draw(padded, bounds.Sub(bounds.Min), picture, bounds.Min, draw.Src)
+	area.Max.X = area.Min.X + area.Size().X*vg.Length(c.widestImage)/vg.Length(bounds.Dx())
 	var file bytes.Buffer
-	c.document.SetError(png.Encode(&file, picture))
-	c.images++
-	name := strconv.Itoa(c.images)
+	c.document.SetError(png.Encode(&file, padded))
+	name := strconv.Itoa(c.widestImage)
 	options := fpdf.ImageOptions{ImageType: "png"}
 	c.document.RegisterImageOptionsReader(name, options, &file)
 	left, top := c.place(vg.Point{X: area.Min.X, Y: area.Max.Y})
