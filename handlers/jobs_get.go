@@ -1,7 +1,9 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"net/http"
 
 	"github.com/a-h/templ"
@@ -18,10 +20,12 @@ func (h *Handlers) jobPage(r *http.Request) (templ.Component, error) {
 	page, err := h.pages().Job(r.Context(), r.PathValue("id"))
 	page.IsDemo = h.Demo != nil && page.Job.ID == h.Demo.Job.ID
 	switch {
+	case page.Forecast != nil:
+		return templates.ForecastJob(page), err
 	case page.Inference != nil:
 		return templates.InferenceJob(page), err
 	case page.Control != nil:
 		return templates.ControlJob(page), err
 	}
-	return templates.ForecastJob(page), err
+	return nil, cmp.Or(err, errors.New("this kind of job has no page"))
 }

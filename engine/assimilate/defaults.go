@@ -179,7 +179,7 @@ func (s *Settings) takeSamplerAdvice(advice forecast.Advice) {
 	s.CarrySteps = cmp.Or(s.CarrySteps, &advice.CarrySteps)
 	if advice.CarrySteps > 0 && *s.CarrySteps > 0 && cmp.Or(s.Kernel, "preconditioned") == "preconditioned" {
 		s.Vary = cmp.Or(s.Vary, "biases")
-		s.Size = s.Or(advice.CarriedSampler)
+		s.Size = s.Or(advice.ShiftedSampler)
 	}
 	s.Size = s.Or(advice.Sampler)
 }

@@ -36,11 +36,11 @@ type storedState struct {
 		OfflineMetrics    []storedMetric
 		Filters           map[string][]storedCandidate
 	}
-	Leanings    []storedLeaning
+	Leanings    []storedBlendStats // The field keeps the name that it was stored under.
 	Persistence struct{ Sum, Weight float64 }
 }
 
-type storedLeaning struct{ Products, Squares float64 }
+type storedBlendStats struct{ Products, Squares float64 }
 
 type storedMixture struct {
 	Mixture struct {
@@ -113,7 +113,7 @@ func (j *Job) EncodeState(s State) ([]byte, error) {
 		Episode: s.Episode, Islands: blob.Each(s.Islands, smc.StoreIsland), Gammas: s.Gammas,
 		TypicalLoss: s.TypicalLoss, LogSpread: s.LogSpread,
 		Persistence: s.Persistence,
-		Leanings:    blob.Each(s.Blends, func(l hierarchy.BlendStats) storedLeaning { return storedLeaning(l) }),
+		Leanings:    blob.Each(s.Blends, func(l hierarchy.BlendStats) storedBlendStats { return storedBlendStats(l) }),
 	}
 	b := &stored.Baselines
 	b.Frozen = storeMixture(s.Baselines.Frozen)
@@ -145,7 +145,7 @@ func (j *Job) DecodeState(checkpoint []byte) (State, error) {
 		Episode: stored.Episode, Islands: blob.Each(stored.Islands, smc.RestoreIsland), Gammas: stored.Gammas,
 		TypicalLoss: stored.TypicalLoss, LogSpread: stored.LogSpread,
 		Persistence: stored.Persistence,
-		Blends: blob.Each(stored.Leanings, func(l storedLeaning) hierarchy.BlendStats {
+		Blends: blob.Each(stored.Leanings, func(l storedBlendStats) hierarchy.BlendStats {
 			return hierarchy.BlendStats(l)
 		}),
 		Digest: fmt.Sprintf("%x", sha256.Sum256(checkpoint)),

@@ -31,9 +31,9 @@ type Advice struct {
 	ScoreDraws, ForecastDraws int
 	Sampler                   smc.Size
 	// CarrySteps, unless they are 0, suit a model that is too large to learn by its kernel. Its particles then differ
-	// only in their biases, and CarriedSampler takes the place of Sampler.
+	// only in their biases, and ShiftedSampler takes the place of Sampler.
 	CarrySteps     int
-	CarriedSampler smc.Size
+	ShiftedSampler smc.Size
 	// FewestSteps is the shortest series that the model can forecast. A model gives it if its prior is a forecast
 	// already, so that it needs no examples.
 	FewestSteps int

@@ -130,10 +130,13 @@ func (j *judgement) lastJudged(ctx context.Context, newest *query.Job) (*query.J
 		return newest, nil
 	}
 	earlier, err := j.Catalog.OpenEarlier(ctx, j.job, j.alert.SeenVersion)
-	if err != nil {
+	switch {
+	case err == nil:
+		return earlier.Job, nil
+	case fault.KindOf(err) == fault.Internal:
 		return nil, err
 	}
-	return earlier.Job, nil
+	return newest, nil // That version would be refused for ever, and the newest readings can still be judged.
 }
 
 // endVanished ends the cases of series whose rows have been undone.

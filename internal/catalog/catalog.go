@@ -24,11 +24,23 @@ type Catalog struct {
 	limits     engine.Limits
 	registered kind.Registered
 	cache      *versionCache
+	// earlier holds versions that are compared with the newest, so that neither evicts the other.
+	earlier *versionCache
 }
 
 // New returns a catalog whose jobs share a pool of threads. It takes no new job beyond the limits.
 func New(s *store.Store, pool *parallel.Pool, limits engine.Limits, registered kind.Registered) *Catalog {
-	return &Catalog{Records: s, store: s, pool: pool, limits: limits, registered: registered, cache: newVersionCache()}
+	return &Catalog{
+		Records: s, store: s, pool: pool, limits: limits, registered: registered,
+		cache: newVersionCache(cacheBytes), earlier: newVersionCache(earlierCacheBytes),
+	}
+}
+
+func (c *Catalog) cacheFor(isEarlier bool) *versionCache {
+	if isEarlier {
+		return c.earlier
+	}
+	return c.cache
 }
 
 // Limits returns the limits on every job.
@@ -71,7 +83,7 @@ func (c *Catalog) Open(ctx context.Context, job store.Job, version int) (*engine
 }
 
 func (c *Catalog) open(ctx context.Context, key string, job store.Job, from input) (*engine.Job, error) {
-	return cached(c.cache, key, from.Version, func() (*engine.Job, error) {
+	return cached(c.cacheFor(from.isEarlier), key, from.Version, func() (*engine.Job, error) {
 		ctx := context.WithoutCancel(ctx)
 		s, err := Settings(job)
 		if err != nil {

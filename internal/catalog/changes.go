@@ -136,7 +136,7 @@ func versionsToOffer(job store.Job, earlier []store.Arrival, chosen int) []store
 
 // OpenEarlier opens a forecasting job on an earlier version of its dataset, and leaves the newest in the cache.
 func (c *Catalog) OpenEarlier(ctx context.Context, job store.Job, version int) (*forecasting.Work, error) {
-	opened, err := c.open(ctx, "job "+job.ID+" on earlier rows", job,
+	opened, err := c.open(ctx, "job "+job.ID, job,
 		input{Dataset: store.Dataset{ID: job.Dataset, Version: version}, isEarlier: true})
 	if err != nil {
 		return nil, err

@@ -11,14 +11,14 @@ import (
 	"github.com/prequel/prequel/store"
 )
 
-// reading is one version of a stored dataset, read in one way.
+// reading is one version of a stored dataset, under one read configuration.
 type reading struct {
 	id      string
 	version int
 	config  ingest.ReadConfig
-	// trial says that nothing rests on this way yet, so the parts that it lacks are read and not stored.
+	// trial says that nothing rests on this configuration yet, so the parts that it lacks are read and not stored.
 	trial bool
-	// isEarlier gives it a place in the cache beside the newest version.
+	// isEarlier puts it in the cache of earlier versions.
 	isEarlier bool
 }
 
@@ -34,7 +34,7 @@ func (r reading) configKey() string {
 }
 
 func (r reading) cacheKey() string {
-	return fmt.Sprint("dataset ", r.id, " ", r.configKey(), " ", r.trial, r.isEarlier)
+	return fmt.Sprint("dataset ", r.id, " ", r.configKey(), " ", r.trial)
 }
 
 // newestPart encodes the part that made the reading's version.
@@ -53,7 +53,7 @@ func (c *Catalog) Table(ctx context.Context, d store.Dataset) (*table.Table, err
 }
 
 func (c *Catalog) read(ctx context.Context, r reading) (*ingest.Dataset, error) {
-	return cached(c.cache, r.cacheKey(), r.version, func() (*ingest.Dataset, error) {
+	return cached(c.cacheFor(r.isEarlier), r.cacheKey(), r.version, func() (*ingest.Dataset, error) {
 		return c.assemble(context.WithoutCancel(ctx), r)
 	})
 }

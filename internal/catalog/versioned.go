@@ -8,8 +8,11 @@ import (
 	"github.com/prequel/prequel/engine/cache"
 )
 
-// cacheBytes bounds what a catalog keeps for the next request.
-const cacheBytes = 256 << 20
+// The bounds on what a catalog keeps for the next request.
+const (
+	cacheBytes        = 256 << 20
+	earlierCacheBytes = 32 << 20
+)
 
 // sized is a value that knows about how much memory it holds.
 type sized interface{ Bytes() int64 }
@@ -25,8 +28,8 @@ type versioned struct {
 	value   sized
 }
 
-func newVersionCache() *versionCache {
-	return &versionCache{entries: cache.New[string, versioned](cacheBytes)}
+func newVersionCache(budget int64) *versionCache {
+	return &versionCache{entries: cache.New[string, versioned](budget)}
 }
 
 func (c *versionCache) get(key string, version int) (value sized, found bool) {

@@ -13,7 +13,7 @@ type someBytes []byte
 func (b someBytes) Bytes() int64 { return int64(len(b)) }
 
 func TestANewVersionTakesThePlaceOfTheOld(t *testing.T) {
-	c := newVersionCache()
+	c := newVersionCache(100)
 	c.put("growing", 1, make(someBytes, 40))
 	c.put("growing", 2, make(someBytes, 50))
 	_, hasOld := c.get("growing", 1)
@@ -24,7 +24,7 @@ func TestANewVersionTakesThePlaceOfTheOld(t *testing.T) {
 
 func TestThoseWhoAskAtOnceShareOneBuild(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := newVersionCache()
+		c := newVersionCache(100)
 		var builds atomic.Int32
 		var askers sync.WaitGroup
 		for range 6 {

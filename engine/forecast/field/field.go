@@ -42,7 +42,7 @@ func (*Model) Advise(task *forecast.Task) forecast.Advice {
 		Episode: episode, BacktestEvery: max(task.Horizon, rows/mostBacktestRows) | 1,
 		Periods: weatherCycles(task), ScoreDraws: 2, ForecastDraws: 256,
 		Sampler:    smc.Size{Chains: 1, ChainLength: 8, Thin: min(50, max(5, episode/7)), Batch: 8, MaxStages: 6},
-		CarrySteps: min(1200, 10*episode), CarriedSampler: smc.Size{Thin: 3, MaxStages: 12},
+		CarrySteps: min(1200, 10*episode), ShiftedSampler: smc.Size{Thin: 3, MaxStages: 12},
 	}
 }
 
