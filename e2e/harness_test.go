@@ -47,8 +47,9 @@ var binary = sync.OnceValue(func() string {
 	return path
 })
 
+// findChromium prefers the build with no window, which takes far less processor time.
 func findChromium(t *testing.T) string {
-	return Program(t, os.Getenv("CHROMIUM"), "chromium", "chromium-browser", "google-chrome")
+	return Program(t, os.Getenv("CHROMIUM"), "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 }
 
 // session is a server in an empty folder, and a browser that has opened the link that it printed.

@@ -18,6 +18,7 @@ func New(format string, width, height vg.Length) (vg.CanvasWriterTo, draw.Canvas
 	switch format {
 	case "png":
 		canvas = outlining{vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(200))}}
+		return canvas, draw.New(canvas) // It starts white, and filling it again would take a sixth of a figure's time.
 	case "pdf":
 		canvas = outlining{newPDF(width, height)}
 	default: // An SVG's viewer has fonts of its own.
