@@ -133,9 +133,7 @@ func TestThePolicyFileGivesTheActorsActions(t *testing.T) {
 // The best policy earns 49.8 on the ledge, and standing still 37.5.
 func TestAnActorCriticFindsTheBestPolicyWithAModelAndWithout(t *testing.T) {
 	t.Parallel()
-	if testing.Short() {
-		t.Skip("it trains two agents")
-	}
+	Slow(t)
 	for _, c := range []struct {
 		method   string
 		episodes int

@@ -120,9 +120,7 @@ func TestSearchFindsTheBestPolicyUnderALearnedRewardAndEnd(t *testing.T) {
 
 func TestTheModelFreeSearchLearnsToo(t *testing.T) {
 	t.Parallel()
-	if testing.Short() {
-		t.Skip("it plays 400 episodes")
-	}
+	Slow(t)
 	records, _ := run(t, 1,
 		`{"environment": "ledge", "methods": ["model-free"], "episodes": 400, "real_noise": 0.05, "real_rate": 0.03}`)
 	first, last := records[0].Results[0].Return, records[399].Results[0].Return

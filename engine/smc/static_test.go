@@ -8,15 +8,14 @@ import (
 
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
+	"github.com/prequel/prequel/internal/fixture"
 )
 
 // Each coordinate has one reading of 1, with a precision of 99. The islands are independent, so their spread
 // measures the Monte Carlo error.
 func TestAStaticSamplerGivesTheExactPosteriorAndEvidenceByEitherMove(t *testing.T) {
 	t.Parallel()
-	if testing.Short() {
-		t.Skip("it samples many islands")
-	}
+	fixture.Slow(t)
 	const dim, precision, islands = 3, 99.0, 40
 	gradient := func(z, grad []float64) (loss float64) {
 		for k, v := range z {

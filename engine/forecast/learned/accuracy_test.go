@@ -21,9 +21,7 @@ type process func(past []float64) (mean, sd float64)
 // The shipped weights are scored against the forecasts of one who knows each process.
 func TestThePriorAloneComesCloseToTheBestPossibleForecast(t *testing.T) {
 	t.Parallel()
-	if testing.Short() {
-		t.Skip("it takes seconds")
-	}
+	Slow(t)
 	const series, steps = 400, 120
 	last := func(past []float64) float64 { return past[len(past)-1] }
 	season := func(past []float64) float64 { return math.Sin(2 * math.Pi * float64(len(past)) / 12) }

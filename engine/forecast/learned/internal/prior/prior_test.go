@@ -21,9 +21,7 @@ func isWild(v float32) bool { return !(math.Abs(float64(v)) < 100) }
 
 func TestEverySimulatedSeriesHasModerateFeatures(t *testing.T) {
 	t.Parallel()
-	if testing.Short() {
-		t.Skip("it takes seconds")
-	}
+	Slow(t)
 	var s shard
 	for key := range random.Key(300) {
 		s.fill(key)
@@ -140,9 +138,7 @@ func TestTheLinkLossIsThatOfANormalCopula(t *testing.T) {
 
 func TestTrainingGivesTheSameWeightsAtAnyThreadCount(t *testing.T) {
 	t.Parallel()
-	if testing.Short() {
-		t.Skip("it takes seconds")
-	}
+	Slow(t)
 	train := func(threads int) []float32 {
 		return Must(Train(t.Context(), 1, 5, parallel.NewPool(threads), func(int, float64) {}))
 	}
