@@ -98,7 +98,6 @@ func TestACloneWorksOutAgainWhatWasAutomatic(t *testing.T) {
 	upload("more", simulations(2000))
 	job := s.start(QuickInference("formula=m ~ uniform(-1.1, 1.1)", "simulations=auto",
 		"simulation_data="+upload("fewer", simulations(1000)), "dataset="+upload("seen", []byte("y\n0.5\n0.2\n"))))
-	s.expectInConsole("/api/v1/jobs/prior-check") // Priors alone cannot be simulated.
 	s.open("/inference?clone=" + job)
 	s.awaitText("#estimate", "should take")
 	s.pick("#simulation_data", "more")

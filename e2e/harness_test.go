@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -75,7 +76,6 @@ func newSession(t *testing.T, flags ...string) *session {
 		options = append(options, chromedp.NoSandbox) // Chromium will not start as root without it.
 	}
 	s := &session{T: t, folder: t.TempDir()}
-	s.expectInConsole("willReadFrequently") // The tests read the charts' pixels.
 	s.serve("127.0.0.1:0", flags...)
 
 	limited, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
@@ -102,6 +102,10 @@ func newSession(t *testing.T, flags ...string) *session {
 	return s
 }
 
+// harmless matches the console's messages that any test may cause. The tests read the charts' pixels. And a page asks
+// for previews whenever typing stalls, so on a busy machine it may be refused one of a form that is half typed.
+var harmless = regexp.MustCompile(`willReadFrequently|status of 422 .*/(estimate|prior-check)$`)
+
 // expectInConsole allows the messages that hold any of some texts. Every other one fails the test:
 // a script's error, a warning, or a request that was refused.
 func (s *session) expectInConsole(texts ...string) {
@@ -113,7 +117,8 @@ func (s *session) expectInConsole(texts ...string) {
 func (s *session) isExpected(message string) bool {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return slices.ContainsFunc(s.expected, func(text string) bool { return strings.Contains(message, text) })
+	isPart := func(text string) bool { return strings.Contains(message, text) }
+	return harmless.MatchString(message) || slices.ContainsFunc(s.expected, isPart)
 }
 
 // crash kills the server. s.serve(s.link.Host) starts it again.

@@ -16,7 +16,6 @@ import (
 
 func TestAHierarchyGoesFromItsPriorsToItsGroups(t *testing.T) {
 	s := newSession(t)
-	s.expectInConsole("/api/v1/jobs/estimate", "/api/v1/jobs/prior-check")
 	s.open("/inference")
 	s.await(everyChartIsDrawn)
 	s.pick("#template", "Groups that share a prior")
