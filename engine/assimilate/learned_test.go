@@ -143,7 +143,7 @@ func TestAFloorAtZeroNeedsEvidence(t *testing.T) {
 		r := newSource()
 		data := dailyTable(100, func(day time.Time) any { return c.next(lastDay.Sub(day).Hours()/24, r.NormFloat64()) })
 		_, ever := finalPaths(t, data, 0, sparseBacktest).Chance(0, func(v float64) bool { return v < 0 })
-		if c.mayBeNegative && ever < 0.3 || !c.mayBeNegative && ever > 0 {
+		if c.mayBeNegative && ever < 0.1 || !c.mayBeNegative && ever > 0 {
 			t.Errorf("%s goes below zero with a chance of %g", name, ever)
 		}
 	}

@@ -43,6 +43,21 @@ func TestAppendedRowsFillReplaceAndRevise(t *testing.T) {
 	}
 }
 
+func TestAnAppended99IsACodeOnlyWhereItHasBeenOne(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ first, more, want string }{
+		{"1,10\n2,11\n3,9\n", "4,99\n", "[10 11 9 99]"},
+		{"1,10\n2,99\n3,9\n", "4,99\n", "[10 NaN 9 NaN]"},
+		{"1,99\n2,99\n3,30\n", "4,99\n", "[NaN NaN 30 NaN]"},
+		{"1,30\n2,99\n3,31\n", "4,99\n5,99\n", "[30 99 31 99 99]"},
+	} {
+		read, _, err := grow("t,y\n"+c.first, "t,y\n"+c.more, Terms{})
+		if err != nil || !strings.Contains(columnsOf(read), c.want) {
+			t.Errorf("%q and then %q gave %+v, %v", c.first, c.more, read, err)
+		}
+	}
+}
+
 func TestAppendedRowsAreReadAsTheFirstFileWas(t *testing.T) {
 	t.Parallel()
 	read, _, err := grow("d;y;note\n30/01/2024;1,5;fine\n31/01/2024;2;odd\n", "d;y;note\n01/02/2024;1,250;7\n",

@@ -61,7 +61,7 @@ func (r *reader) markMissing(s *survey, values []float64) error {
 		}
 		counts[label] += len(s.others[text])
 	}
-	s.extent = r.dropSentinels(values, s.extent, counts)
+	r.dropSentinels(s, values, counts)
 	for _, word := range slices.Sorted(maps.Keys(counts)) {
 		if counts[word] < len(values) || r.form.settled() {
 			r.Notes.Add("missing_code", "Read %s as missing in %s (%s).",
@@ -82,6 +82,11 @@ func (r *reader) isAside(s *survey, values []float64) bool {
 }
 
 type extent struct{ low, high float64 }
+
+func (e *extent) include(v float64) {
+	e.low = min(e.low, v)
+	e.high = max(e.high, v)
+}
 
 func formatNumber(v float64) string {
 	if math.Abs(v) >= 1e15 {
@@ -106,9 +111,9 @@ func isSentinel(v float64) bool {
 		v <= -888 && (strings.Trim(digits, "8") == "" || strings.Trim(digits, "7") == "")
 }
 
-// dropSentinels blanks the values that the options call missing, and each sentinel that stands
-// far outside the column's other values. It returns their extent, with that of those seen before.
-func (r *reader) dropSentinels(values []float64, seen extent, dropped map[string]int) extent {
+// dropSentinels blanks the values that the options call missing, and each sentinel that stands far outside the
+// column's other values. The survey remembers each sentinel, as a code or within its extent, so appends read it alike.
+func (r *reader) dropSentinels(s *survey, values []float64, dropped map[string]int) {
 	asNumbers := func(texts []string) (all []float64) {
 		for _, text := range texts {
 			all = append(all, plainNumber(text))
@@ -122,14 +127,23 @@ func (r *reader) dropSentinels(values []float64, seen extent, dropped map[string
 		if slices.Contains(named, v) || isSentinel(v) && !slices.Contains(kept, v) {
 			suspects[v]++
 		} else if !math.IsNaN(v) {
-			seen = extent{min(seen.low, v), max(seen.high, v)}
+			s.include(v)
 		}
 	}
-	for v, n := range suspects {
-		if !slices.Contains(named, v) && !standsApart(v, n, seen) {
+	others := s.extent
+	for _, v := range slices.Sorted(maps.Keys(suspects)) {
+		code := formatNumber(v)
+		isKnown := slices.Contains(s.words, code)
+		// A reading that is taken for a code raises no alert, so an append's first 99 is believed.
+		isFirst99 := r.form.settled() && v > 0 && v < 100 && suspects[v] == 1 && !isKnown
+		if !slices.Contains(named, v) && (isFirst99 || !standsApart(v, suspects[v] > 1 || isKnown, others)) {
+			s.include(v)
 			delete(suspects, v)
-		} else {
-			dropped[formatNumber(v)] = n
+			continue
+		}
+		dropped[code] = suspects[v]
+		if !isKnown {
+			s.words = append(slices.Clone(s.words), code)
 		}
 	}
 	for i := 0; i < len(values) && len(suspects) > 0; i++ {
@@ -137,16 +151,15 @@ func (r *reader) dropSentinels(values []float64, seen extent, dropped map[string
 			values[i] = math.NaN()
 		}
 	}
-	return seen
 }
 
-func standsApart(v float64, count int, others extent) bool {
+func standsApart(v float64, recurs bool, others extent) bool {
 	span := others.high - others.low
 	switch {
 	case v < 0:
 		return others.low >= 0 || others.low-v > span && v < 2*others.low
 	case v < 100: // One 99 may well be a peak.
-		return (count > 1 || v > 5*others.high) && span >= 0 && v-others.high > 2*span && v > 2*others.high
+		return (recurs || v > 5*others.high) && span >= 0 && v-others.high > 2*span && v > 2*others.high
 	}
 	return span >= 0 && v-others.high > 1.5*span && v > 2*others.high
 }

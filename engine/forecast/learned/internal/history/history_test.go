@@ -2,6 +2,7 @@ package history
 
 import (
 	"math"
+	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -18,6 +19,34 @@ func TestAWarpIsUndoneOnBothSidesOfItsKnee(t *testing.T) {
 		w.UndoAll(all[:], z-1, 0.5, []float32{2})
 		if math.Abs(w.Undo(z)-y) > 1e-9*(1+y) || math.Abs(all[0]-y) > 1e-3*(1+y) {
 			t.Errorf("%g comes back as %g and %g", y, w.Undo(z), all[0])
+		}
+	}
+}
+
+func TestOnlyAFallWithUndiminishedNoiseIgnoresZero(t *testing.T) {
+	t.Parallel()
+	const tries, mostWrong = 200, 10
+	r := rand.New(rand.NewPCG(1, 2))
+	for name, c := range map[string]struct {
+		noise   func(level float64) float64
+		ignores bool
+	}{
+		"a temperature": {func(float64) float64 { return 1 }, true},
+		"an amount":     {func(level float64) float64 { return level / 5 }, false},
+	} {
+		var wrong int
+		for range tries {
+			values := make([]float64, 100)
+			for step := range values {
+				level := 27 - float64(step)/4
+				values[step] = math.Abs(level + c.noise(level)*r.NormFloat64())
+			}
+			if ignoresZero(values) != c.ignores {
+				wrong++
+			}
+		}
+		if wrong > mostWrong {
+			t.Errorf("%s is misjudged %d times in %d", name, wrong, tries)
 		}
 	}
 }

@@ -3,6 +3,8 @@ package history
 import (
 	"math"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/prequel/prequel/engine/table"
 )
 
@@ -125,6 +127,7 @@ func supportOf(past Past) Support {
 // It has come down towards zero with its noise undiminished, and has not lingered there.
 func ignoresZero(values []float64) bool {
 	const recent, fewest, longestStay = 12, 30, 15
+	const mostElasticity = 0.3 // A count's is 0.5.
 	var newer, older struct{ level, noise, count float64 }
 	next := math.NaN()
 	for t := len(values) - 1; t >= 0; t-- {
@@ -143,16 +146,28 @@ func ignoresZero(values []float64) bool {
 		}
 		next = v
 	}
-	noise := newer.noise / newer.count
-	levelRatio := newer.level / newer.count / (older.level / older.count)
-	if older.count < fewest || !(levelRatio < 0.5) || noise < 1.2*math.Cbrt(levelRatio)*older.noise/older.count {
+	hasFallen := newer.level/newer.count < older.level/older.count/2
+	if older.count < fewest || !hasFallen {
 		return false
 	}
 	var near int
 	for _, v := range values {
-		if v < noise {
+		if v < newer.noise/newer.count {
 			near++
 		}
 	}
-	return near < longestStay
+	return near < longestStay && noiseElasticity(values) < mostElasticity
+}
+
+// noiseElasticity is about the power of the level by which the size of a change grows, for values that are not negative.
+func noiseElasticity(values []float64) float64 {
+	var logLevels, sizes []float64
+	for t := 1; t < len(values); t++ {
+		if sum := values[t] + values[t-1]; sum > 0 {
+			logLevels = append(logLevels, math.Log(sum))
+			sizes = append(sizes, math.Abs(values[t]-values[t-1]))
+		}
+	}
+	_, slope := stat.LinearRegression(logLevels, sizes, nil, false)
+	return slope / stat.Mean(sizes, nil)
 }
