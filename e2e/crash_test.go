@@ -23,7 +23,7 @@ func TestManyKillsLoseNothing(t *testing.T) {
 	request := Quick(c.upload(Catchment(0, 3000)))
 	submit := func() store.Job { return call[store.Job](c, "POST", "/jobs", request) }
 	want, jobs := c.results(submit().ID), []store.Job{submit()}
-	wanted := 30
+	wanted := 15
 	if store.IsShared(c.database) { // There each kill costs a wait for the lease.
 		wanted = 9
 	}

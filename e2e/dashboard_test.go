@@ -90,13 +90,20 @@ func TestTheDemoUpdatesItselfAndGoesOnAfterARestart(t *testing.T) {
 	s.await(fmt.Sprintf(`!["", %q].includes(document.querySelector("#score-basis").innerText)`, before))
 }
 
-func TestLorenz96IsAClickFromTheDemoAndSurvivesACrash(t *testing.T) {
+func TestLorenz96IsAClickFromTheDemo(t *testing.T) {
 	s := newSession(t, "--demo")
 	s.await(`document.querySelector("#demo button").onclick`)
 	s.click("#demo button")
 	s.awaitText("h1", "Lorenz-96")
 	s.awaitText(".title .badge", "Running")
-	s.await(`document.querySelector("#learning").open && ` + everyChartIsDrawn)
+	s.await(`document.querySelector("#learning").open`)
+}
+
+func TestARunningJobsPageSurvivesACrash(t *testing.T) {
+	s := newSession(t)
+	s.open("/jobs/" + s.start(Quick(s.client.upload(Catchment(0, 30000)), "thin=100")))
+	s.awaitText(".title .badge", "Running")
+	s.await(everyChartIsDrawn)
 
 	s.crash()
 	s.awaitText("#offline", "connection dropped")

@@ -12,7 +12,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -33,6 +35,10 @@ var buildFolder string
 func TestMain(m *testing.M) {
 	if flag.Parse(); testing.Short() {
 		return
+	}
+	// These tests mostly wait for a page or a server, so more can run at once than there are cores.
+	if parallel := flag.Lookup("test.parallel"); parallel.Value.String() == parallel.DefValue {
+		Check(parallel.Value.Set(strconv.Itoa(runtime.GOMAXPROCS(0) + 1)))
 	}
 	buildFolder = Must(os.MkdirTemp("", "prequel-e2e"))
 	defer func() { Check(os.RemoveAll(buildFolder)) }()

@@ -83,11 +83,13 @@ func follow(t *testing.T, page, language, address string, interpreter ...string)
 }
 
 func TestTheTutorialsPrintWhatTheyShow(t *testing.T) {
+	t.Parallel()
 	Program(t, "jq")
 	Program(t, "curl")
 	for _, path := range Must(filepath.Glob("../docs/tutorials/*.md")) {
 		page := strings.TrimPrefix(path, "../docs/")
 		t.Run(filepath.Base(page), func(t *testing.T) {
+			t.Parallel()
 			follow(t, page, "sh", newCluster(t, "").address, "bash", "-eu")
 		})
 	}

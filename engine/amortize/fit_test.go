@@ -124,7 +124,7 @@ func TestGroupsAreCheckedAlongTheirOwnTimesAndAgainstAFixedPrior(t *testing.T) {
 			file += fmt.Sprintf("s%d,%d,%g\n", site, time, level+noise)
 		}
 	}
-	a := run(t, makeJob(model, "", file)).Answers[0]
+	a := run(t, makeJob(model, `"samples": 200`, file)).Answers[0]
 	if !strings.HasSuffix(a.Statistic, "autocorrelation") || !strings.Contains(a.Conflict, "u[s5] far into the lower") {
 		t.Errorf("%+v %s", a.Fit, a.Conflict)
 	}

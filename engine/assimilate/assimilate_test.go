@@ -127,7 +127,8 @@ func TestKnownCovariatesAreReadAtEachLead(t *testing.T) {
 	})
 	for _, name := range []string{"gru", "linear"} {
 		job := makeJob(t, table, 2, fmt.Sprintf(
-			`{"model": %q, "features": "levels", "known": "x", "horizon": 3, "window": 1, "chain_length": 8}`, name))
+			`{"model": %q, "features": "levels", "known": "x", "horizon": 3, "window": 1, "chains": 2,
+				"chain_length": 8, "backtest_every": 50}`, name))
 		_, last := runJob(t, job)
 		drawn, err := job.Forecast(t.Context(), last, 0)
 		if err != nil || len(drawn.Forecasts()) != 1+3 {

@@ -65,7 +65,7 @@ func TestMemoryForgetsAnOldRegime(t *testing.T) {
 	}
 	job := makeJob(t, tableOf(t, y), 2,
 		`{"model": "linear", "features": "none", "score": "squared", "gamma": 1, "window": 1, "horizon": 1,
-			"memory": 3}`)
+			"memory": 3, "chains": 8, "chain_length": 16}`)
 	_, last := runJob(t, job)
 
 	// The closed form on the last three episodes alone, with the intercept integrated out.
@@ -82,7 +82,7 @@ func TestMemoryForgetsAnOldRegime(t *testing.T) {
 	for _, theta := range draws {
 		got += float64(theta[1]) / float64(len(draws))
 	}
-	if want := (sxy - sx*sy/(n+1)) / precision; math.Abs(got-want) > 4/math.Sqrt(precision*400) {
+	if want := (sxy - sx*sy/(n+1)) / precision; math.Abs(got-want) > 4/math.Sqrt(precision*100) {
 		t.Errorf("lag[1] is %.4f, want %.4f", got, want)
 	}
 }

@@ -139,7 +139,7 @@ func TestSeriesShareTheirParametersAndOutliersDragOnlyTheLikelihood(t *testing.T
 	}
 	const ramp = "a ~ normal(0, 1); state x = 0; next x = x + a; observe y ~ normal(x, 1)"
 	slopeBy := func(score string) assimilate.Marginal {
-		text := formulaSettings(ramp, `"horizon": 1, "backtest_every": 50, "score": "`+score+`"`)
+		text := formulaSettings(ramp, `"horizon": 1, "backtest_every": 50, "chains": 4, "score": "`+score+`"`)
 		outcomes, _ := runJob(t, makeJob(t, Must(ingest.Read(file, ingest.Options{})), 2, text))
 		return outcomes[len(outcomes)-1].Record.Quantities[0]
 	}

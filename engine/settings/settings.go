@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/prequel/prequel/engine/fault"
 )
@@ -80,8 +81,20 @@ type Key struct {
 	field reflect.StructField
 }
 
+// keysByType holds each struct's keys, since reading its tags takes longer than reading a small file.
+var keysByType sync.Map
+
 // Keys lists the settings of a struct, in its order.
 func Keys[T any]() []Key {
+	keys, isKept := keysByType.Load(reflect.TypeFor[T]())
+	if !isKept {
+		keys = readKeys[T]()
+		keysByType.Store(reflect.TypeFor[T](), keys)
+	}
+	return slices.Clone(keys.([]Key))
+}
+
+func readKeys[T any]() []Key {
 	types := map[reflect.Kind]string{
 		reflect.Int: "integer", reflect.Float64: "number", reflect.Bool: "boolean", reflect.String: "string",
 		reflect.Slice: "array",

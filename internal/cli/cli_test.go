@@ -83,7 +83,7 @@ func TestRecordedSettingsGiveTheSameBytesAgain(t *testing.T) {
 func TestRunLeavesNoStaleResultAndSparesItsInput(t *testing.T) {
 	Slow(t)
 	workspace(t)
-	prequel(t, 0, "run data.csv --settings quick.json --out .")
+	prequel(t, 0, "run data.csv --settings quick.json --only forecast.csv --out .")
 	_, said := prequel(t, 0, "run data.csv --settings quick.json --set known=rain --out .")
 	if _, err := os.Stat("forecast.csv"); err == nil || !strings.Contains(said, `"rain"`) {
 		t.Errorf("forecast.csv is still there, or the lacking column is not named: %s", said)

@@ -43,7 +43,8 @@ func TestARunRemovesOnlyItsOwnFilesAsItLeftThem(t *testing.T) {
 	Slow(t)
 	workspace(t)
 	plant("out/issued.csv")
-	prequel(t, 0, "run data.csv --settings quick.json --set holdout=30 --out out")
+	prequel(t, 0, "run data.csv --settings quick.json --set holdout=30 --out out "+
+		"--only holdout.csv --only holdout_scores.svg")
 	plant("out/holdout.csv")
 	prequel(t, 0, "run data.csv --settings quick.json --out out")
 	expectUntouched(t, "out/issued.csv", "out/holdout.csv")
@@ -79,7 +80,7 @@ func TestNothingOfAnEarlierExperimentPassesForTheNewRuns(t *testing.T) {
 	Check(os.WriteFile("grid.json", []byte(`{"seeds": [1, 2]}`), 0o600))
 	prequel(t, 0, "run data.csv --experiment grid.json --settings quick.json --set holdout=30 --out out")
 	plant("out/run-002/notes.txt")
-	prequel(t, 0, "run data.csv --settings quick.json --out out/mine")
+	prequel(t, 0, "run data.csv --settings quick.json --only metrics.csv --out out/mine")
 	prequel(t, 0, "run data.csv --settings quick.json --out out")
 	expectUntouched(t, "out/run-002/notes.txt")
 	for path, stays := range map[string]bool{
