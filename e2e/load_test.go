@@ -88,7 +88,7 @@ func BenchmarkTwoHundredListeners(b *testing.B) {
 	b.ReportMetric(float64(received.Load()), "events")
 }
 
-// The lorenz96 preset on ten times its rows, through the server. Its first 100 episodes are the preset's own run.
+// Lorenz-96 on 120,000 rows, through the server. The sampler is small, so that any growth in the server's own work shows.
 func BenchmarkLongSeries(b *testing.B) {
 	c := newCluster(b, Database(b))
 	c.serve()
@@ -96,7 +96,9 @@ func BenchmarkLongSeries(b *testing.B) {
 	Check(simulate.Systems["lorenz96"].WriteCSV(b.Context(), &file, 120_000, 1))
 	d := call[store.Dataset](c, "POST", "/datasets", file.Bytes())
 	began := time.Now()
-	job := call[store.Job](c, "POST", "/jobs", map[string]any{"preset": "lorenz96", "dataset": d.ID})
+	job := call[store.Job](c, "POST", "/jobs", map[string]any{
+		"preset": "lorenz96", "dataset": d.ID, "islands": 1, "carry_steps": 0, "thin": 1, "max_stages": 3,
+	})
 	ends, memory, events := []float64{0}, 0.0, 0
 	for conn := c.listen(job.ID); len(ends) <= job.Progress.Episodes; events++ {
 		var e struct{ Type string }
@@ -106,7 +108,7 @@ func BenchmarkLongSeries(b *testing.B) {
 		}
 	}
 	last := len(ends) - 1
-	b.ReportMetric(ends[last]/ends[100], "times-the-preset")
+	b.ReportMetric(ends[last]/ends[100], "times-the-first-100")
 	b.ReportMetric((ends[last/2+100]-ends[last/2-100])/200, "middle-s/episode")
 	b.ReportMetric((ends[last]-ends[last-200])/200, "late-s/episode")
 	b.ReportMetric(memory, "MiB")

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"encoding/json"
 	"fmt"
 	"time"
 
@@ -35,7 +36,8 @@ func SilenceInWords(age time.Duration, newest string) string {
 // for the whole job can allow more. It is 0 for data with no dates.
 func LongestSilence(job store.Job, o *overview.Overview, rules []store.Rule) (time.Duration, error) {
 	const weekend, week, longestStep = 3 * 24 * time.Hour, 7 * 24 * time.Hour, 50 * 365 * 24 * time.Hour
-	s, err := ForecastSettings(job)
+	var s struct{ Horizon int } // Decoding every setting would take most of a board's time.
+	err := json.Unmarshal(job.Settings, &s)
 	if err != nil || o.Step == 0 {
 		return 0, err
 	}
