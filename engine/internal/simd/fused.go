@@ -29,6 +29,14 @@ func AddRoot(sum, square, weight []float32, a float32) {
 	active.addRoot(sum, square[:len(sum)], weight[:len(sum)], a)
 }
 
+// AddPinball scores a quantile that lies width*distance from a median, when the outcome lies gap from that. The loss
+// has the slope under where the quantile is under the outcome, and else the slope over. It adds the loss, and its
+// derivatives by the median and by the log of the width.
+func AddPinball(loss, byShift, byWidth, gap, width, distance []float32, under, over float32) {
+	n := len(loss)
+	active.addPinball(loss, byShift[:n], byWidth[:n], gap[:n], width[:n], distance[:n], under, over)
+}
+
 // Kick ends a step of Langevin dynamics, whose first half has moved theta:
 //
 //	momentum = decay * (decay*momentum + sd*noise - clamp(step*(force + pull), ±limit))

@@ -69,6 +69,9 @@ func addWeightedGapAVX2(sum, x, y, weight []float32)
 func addRootAVX2(sum, square, weight []float32, a float32)
 
 //go:noescape
+func addPinballAVX2(loss, byShift, byWidth, gap, width, distance []float32, under, over float32)
+
+//go:noescape
 func kickAVX2(theta, momentum, squares, force, pull, step, noise, sd []float32, unit, decay, limit float32)
 
 //go:noescape
@@ -98,6 +101,7 @@ var avx2 = kernels{
 	addSquaredGap:   addSquaredGapAVX2,
 	addWeightedGap:  addWeightedGapAVX2,
 	addRoot:         addRootAVX2,
+	addPinball:      addPinballAVX2,
 	kick:            kickAVX2,
 	adam:            adamAVX2,
 	multiply:        multiplyAVX2,
@@ -170,6 +174,9 @@ func addWeightedGapAVX512(sum, x, y, weight []float32)
 func addRootAVX512(sum, square, weight []float32, a float32)
 
 //go:noescape
+func addPinballAVX512(loss, byShift, byWidth, gap, width, distance []float32, under, over float32)
+
+//go:noescape
 func kickAVX512(theta, momentum, squares, force, pull, step, noise, sd []float32, unit, decay, limit float32)
 
 //go:noescape
@@ -199,6 +206,7 @@ var avx512 = kernels{
 	addSquaredGap:   addSquaredGapAVX512,
 	addWeightedGap:  addWeightedGapAVX512,
 	addRoot:         addRootAVX512,
+	addPinball:      addPinballAVX512,
 	kick:            kickAVX512,
 	adam:            adamAVX512,
 	multiply:        multiplyAVX512,

@@ -69,6 +69,9 @@ func addWeightedGapNEON(sum, x, y, weight []float32)
 func addRootNEON(sum, square, weight []float32, a float32)
 
 //go:noescape
+func addPinballNEON(loss, byShift, byWidth, gap, width, distance []float32, under, over float32)
+
+//go:noescape
 func kickNEON(theta, momentum, squares, force, pull, step, noise, sd []float32, unit, decay, limit float32)
 
 //go:noescape
@@ -98,6 +101,7 @@ var neon = kernels{
 	addSquaredGap:   addSquaredGapNEON,
 	addWeightedGap:  addWeightedGapNEON,
 	addRoot:         addRootNEON,
+	addPinball:      addPinballNEON,
 	kick:            kickNEON,
 	adam:            adamNEON,
 	multiply:        multiplyNEON,

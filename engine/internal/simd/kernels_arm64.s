@@ -1873,6 +1873,85 @@ by1:
 done1:
 	RET
 
+TEXT ·addPinballNEON(SB), NOSPLIT, $0-152
+	MOVD loss_base+0(FP), R3
+	MOVD byShift_base+24(FP), R4
+	MOVD byWidth_base+48(FP), R5
+	MOVD gap_base+72(FP), R6
+	MOVD width_base+96(FP), R7
+	MOVD distance_base+120(FP), R8
+	FMOVS under+144(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS over+148(FP), F1
+	VDUP V1.S[0], V1.S4
+	MOVD ZR, R0
+	MOVD loss_len+8(FP), R1
+	MOVD $table<>(SB), R2
+	FMOVQ 0(R2), F31
+by4:
+	CMP $4, R1
+	BLT done4
+	FMOVQ (R7), F2
+	FMOVQ (R8), F3
+	WORD $0x6e23dc44 // mul 4, 2, 3
+	FMOVQ (R6), F2
+	WORD $0x6ea2e483 // greater 3, 4, 2
+	WORD $0x6e601c23 // select 3, 1, 0
+	WORD $0x4ea2d485 // sub 5, 4, 2
+	FMOVQ (R3), F2
+	WORD $0x4ea21c46 // or 6, 2, 2
+	WORD $0x4e25cc66 // accumulate 6, 3, 5
+	FMOVQ (R4), F2
+	WORD $0x4e23d445 // add 5, 2, 3
+	FMOVQ (R5), F2
+	WORD $0x4ea21c47 // or 7, 2, 2
+	WORD $0x4e24cc67 // accumulate 7, 3, 4
+	FMOVQ F6, (R3)
+	FMOVQ F5, (R4)
+	FMOVQ F7, (R5)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	ADD $4, R0
+	SUB $4, R1
+	B by4
+done4:
+by1:
+	CMP $1, R1
+	BLT done1
+	FMOVS (R7), F2
+	FMOVS (R8), F3
+	WORD $0x6e23dc44 // mul 4, 2, 3
+	FMOVS (R6), F2
+	WORD $0x6ea2e483 // greater 3, 4, 2
+	WORD $0x6e601c23 // select 3, 1, 0
+	WORD $0x4ea2d485 // sub 5, 4, 2
+	FMOVS (R3), F2
+	WORD $0x4ea21c46 // or 6, 2, 2
+	WORD $0x4e25cc66 // accumulate 6, 3, 5
+	FMOVS (R4), F2
+	WORD $0x4e23d445 // add 5, 2, 3
+	FMOVS (R5), F2
+	WORD $0x4ea21c47 // or 7, 2, 2
+	WORD $0x4e24cc67 // accumulate 7, 3, 4
+	FMOVS F6, (R3)
+	FMOVS F5, (R4)
+	FMOVS F7, (R5)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	ADD $1, R0
+	SUB $1, R1
+	B by1
+done1:
+	RET
+
 TEXT ·kickNEON(SB), NOSPLIT, $0-204
 	MOVD theta_base+0(FP), R3
 	MOVD momentum_base+24(FP), R4

@@ -21,6 +21,8 @@ type product struct {
 	baseRow    int
 	a          []float32
 	aRow, aCol int
+	// Only the columns [from, to) of c are computed.
+	from, to int
 }
 
 // cover has a function in assembly compute some columns from j on, and returns the next.
@@ -68,6 +70,14 @@ func AddStridedTransposedProduct(c Matrix, a []float32, stride int, b Matrix) {
 	multiply(product{c: c, b: b, base: c.Data, baseRow: c.Cols, a: a[:(b.Rows-1)*stride+c.Rows], aRow: 1, aCol: stride})
 }
 
+// AddTransposedProductWithin adds aᵀ*b to the columns [from, to) of c.
+func AddTransposedProductWithin(c, a, b Matrix, from, to int) {
+	mustFit(a.Cols == c.Rows && a.Rows == b.Rows && from >= 0 && to <= c.Cols)
+	multiplyWithin(product{
+		c: c, b: b, base: c.Data, baseRow: c.Cols, a: a.Data[:a.Rows*a.Cols], aRow: 1, aCol: a.Cols, from: from, to: to,
+	})
+}
+
 // AddRows adds every row of m to sum.
 func AddRows(sum []float32, m Matrix) {
 	multiply(product{c: Matrix{1, len(sum), sum}, b: m, base: sum, a: one})
@@ -94,6 +104,11 @@ func Transpose(dst, src Matrix) {
 }
 
 func multiply(p product) {
+	p.to = p.c.Cols
+	multiplyWithin(p)
+}
+
+func multiplyWithin(p product) {
 	mustFit(p.b.Cols == p.c.Cols && len(p.b.Data) == p.b.Rows*p.b.Cols && len(p.c.Data) == p.c.Rows*p.c.Cols)
 	if len(p.b.Data) > 0 && len(p.c.Data) > 0 {
 		active.multiply(p)
@@ -114,4 +129,20 @@ func Widened(x []float32) []float64 {
 		wide[i] = float64(v)
 	}
 	return wide
+}
+
+// Dot reads as many values of y as x has. Unlike gonum's, its bits do not depend on where they lie in memory.
+func Dot(x, y []float32) float32 {
+	y = y[:len(x)]
+	var a, b, c, d float32
+	for ; len(x) >= 4 && len(y) >= 4; x, y = x[4:], y[4:] {
+		a += x[0] * y[0]
+		b += x[1] * y[1]
+		c += x[2] * y[2]
+		d += x[3] * y[3]
+	}
+	for i, v := range x {
+		a += v * y[i]
+	}
+	return a + b + c + d
 }

@@ -109,6 +109,18 @@ var portable = kernels{
 			sum[i], square[i] = sum[i]+a*weight[i]*root, a*weight[i]/(root+1e-20)
 		}
 	},
+	addPinball: func(loss, byShift, byWidth, gap, width, distance []float32, under, over float32) {
+		for i := range loss {
+			offset := width[i] * distance[i]
+			slope := under
+			if gap[i] < offset {
+				slope = over
+			}
+			loss[i] += slope * (offset - gap[i])
+			byShift[i] += slope
+			byWidth[i] += slope * offset
+		}
+	},
 	kick: func(theta, momentum, squares, force, pull, step, noise, sd []float32, unit, decay, limit float32) {
 		for i := range theta {
 			momentum[i] = decay *
@@ -140,11 +152,11 @@ func inFloat64(f func(float64) float64) func(dst, x []float32) {
 
 func multiplyPortable(p product) {
 	for i := range p.c.Rows {
-		sum := p.c.Row(i)
-		copy(sum, p.base[i*p.baseRow:])
+		sum := p.c.Row(i)[p.from:p.to]
+		copy(sum, p.base[i*p.baseRow+p.from:])
 		for k := range p.b.Rows {
 			left := p.a[i*p.aRow+k*p.aCol]
-			right := p.b.Row(k)[:len(sum)]
+			right := p.b.Row(k)[p.from:][:len(sum)]
 			for j := range sum {
 				sum[j] += left * right[j]
 			}

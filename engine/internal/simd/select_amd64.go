@@ -14,13 +14,13 @@ func available() (all []kernels) {
 }
 
 func multiplyAVX2(p product) {
-	for j := 0; j < p.c.Cols; {
+	for j := p.from; j < p.to; {
 		j = p.narrowPanel(j)
 	}
 }
 
 func (p *product) narrowPanel(j int) int {
-	switch left := p.c.Cols - j; {
+	switch left := p.to - j; {
 	case left >= 16:
 		return p.cover(panel16AVX2, j, 16)
 	case left >= 8:
@@ -31,8 +31,8 @@ func (p *product) narrowPanel(j int) int {
 }
 
 func multiplyAVX512(p product) {
-	for j := 0; j < p.c.Cols; {
-		switch left := p.c.Cols - j; {
+	for j := p.from; j < p.to; {
+		switch left := p.to - j; {
 		case left >= 64:
 			j = p.cover(panel64AVX512, j, 64)
 		case left >= 32:

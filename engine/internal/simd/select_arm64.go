@@ -3,8 +3,8 @@ package simd
 func available() []kernels { return []kernels{neon, portable} }
 
 func multiplyNEON(p product) {
-	for j := 0; j < p.c.Cols; {
-		switch left := p.c.Cols - j; {
+	for j := p.from; j < p.to; {
+		switch left := p.to - j; {
 		case left >= 16:
 			j = p.cover(panel16NEON, j, 16)
 		case left >= 8:

@@ -25,6 +25,8 @@ type kernels struct {
 	uniforms           func(dst []float32, low, high float32)
 	blend, gruBackward func(a, b, c, d, e, f []float32)
 
+	addPinball func(loss, byShift, byWidth, gap, width, distance []float32, under, over float32)
+
 	kick func(theta, momentum, squares, force, pull, step, noise, sd []float32, unit, decay, limit float32)
 	adam func(theta, first, second, grad []float32, rate, shrink float32)
 

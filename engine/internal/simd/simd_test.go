@@ -47,6 +47,9 @@ func TestElementwiseKernelsMatchThePortableOnes(t *testing.T) {
 		"addSquaredGap":  func(k kernels, v slices) { k.addSquaredGap(v[0], v[1], v[2]) },
 		"addWeightedGap": func(k kernels, v slices) { k.addWeightedGap(v[0], v[1], v[2], v[3]) },
 		"addRoot":        func(k kernels, v slices) { k.addRoot(v[0], positive(v[1]), v[2], -0.7) },
+		"addPinball": func(k kernels, v slices) {
+			k.addPinball(v[0], v[2], v[3], v[1], v[4], v[5], -0.3, 0.7)
+		},
 		"kick": func(k kernels, v slices) {
 			k.kick(v[0], v[2], v[3], v[1], v[4], v[5], v[6], v[7], 0.3, 0.9, 2)
 		},

@@ -54,6 +54,12 @@ var elementwiseKernels = []kernel{
 		return []vec{mulAdd(root, weight, v[0]), div(weight, add(root, number(1e-20)))}
 	}},
 
+	{"addPinball", "loss byShift byWidth gap width distance", "under over", func(v []vec) []vec {
+		gap, offset := v[3], mul(v[4], v[5])
+		slope := ifLess(gap, offset, v[7], v[6])
+		return []vec{mulAdd(slope, sub(offset, gap), v[0]), add(v[1], slope), mulAdd(slope, offset, v[2])}
+	}},
+
 	{"kick", "theta momentum squares force pull step noise sd", "unit decay limit", func(v []vec) []vec {
 		theta := v[0]
 		momentum := v[1]
