@@ -101,8 +101,8 @@ func TestASharedLinkIsLiveUntilItIsRevoked(t *testing.T) {
 	s.click("#grant button")
 	s.awaitText("#grants", "A link")
 	link, share := s.value("#granted input"), s.value("#grants button")
-	s.click("#sign-out")
 	s.expectInConsole("401", "Clear-Site-Data", "Password forms")
+	s.click("#sign-out")
 	s.awaitText("h1", "Sign in")
 
 	s.do(chromedp.Navigate(link))
