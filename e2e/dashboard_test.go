@@ -31,7 +31,7 @@ func TestAFileGoesFromUploadToADownloadedPosterior(t *testing.T) {
 	s.await(`document.querySelector("#learning").open && ` + everyChartIsDrawn)
 	posterior := Must(csv.NewReader(bytes.NewReader(s.download(`[data-file="posterior.csv"]`, "posterior.csv"))).
 		ReadAll())
-	if len(posterior) != 1+32 || posterior[0][0] != ".chain" {
+	if len(posterior) != 1+384 || posterior[0][0] != ".chain" {
 		t.Errorf("the posterior has %d rows, and starts %q", len(posterior), posterior[0][:4])
 	}
 	Must(png.Decode(bytes.NewReader(s.download(`[data-file="ess.png"]`, "ess.png"))))

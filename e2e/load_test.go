@@ -88,7 +88,7 @@ func BenchmarkTwoHundredListeners(b *testing.B) {
 	b.ReportMetric(float64(received.Load()), "events")
 }
 
-// Lorenz-96 on 120,000 rows, through the server. The sampler is small, so that any growth in the server's own work shows.
+// Lorenz-96 on 120,000 rows, through the server. The sampler is small, so any growth in the server's work shows.
 func BenchmarkLongSeries(b *testing.B) {
 	c := newCluster(b, Database(b))
 	c.serve()

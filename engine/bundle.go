@@ -27,7 +27,7 @@ It also has any forecasts of covariates as they were issued.
 results/ holds the tables as of the episode in bundle.json.
 `
 
-const bundleFormat = 2
+const bundleFormat = 3
 
 // The members that hold a bundle's tables.
 const (

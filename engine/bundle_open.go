@@ -59,6 +59,9 @@ func OpenBundle(data []byte) (*Bundle, error) {
 	if m.Format == 0 {
 		values = upgrade.Format1Job(values)
 	}
+	if upgrade.HadAdapter(values) {
+		values = upgrade.WithoutAdapter(values)
+	}
 	b.Episode = m.Episode
 	b.isOld = m.Format < bundleFormat
 	keys := Keys(KindNamed(settings.Text(values["kind"])).Name)

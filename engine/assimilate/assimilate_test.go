@@ -169,7 +169,19 @@ func TestAForecastGoesAsFarAsTheKnownCovariates(t *testing.T) {
 // forBothDefaults runs a test with the settings of a small GRU, and of the learned model.
 func forBothDefaults(t *testing.T, test func(t *testing.T, model string)) {
 	t.Run("gru", func(t *testing.T) { test(t, quick) })
-	t.Run("learned", func(t *testing.T) { test(t, `"max_stages": 3, "thin": 2, "forecast_draws": 64`) })
+	t.Run("learned", func(t *testing.T) { test(t, `"chains": 4, "forecast_draws": 64`) })
+}
+
+// textOf has all that some outcomes hold.
+func textOf(outcomes ...assimilate.Outcome) (text string) {
+	for _, out := range outcomes {
+		if out.State.Fit != nil {
+			text += string(Must(out.State.Fit.Encode()))
+			out.State.Fit = nil
+		}
+		text += fmt.Sprint(out)
+	}
+	return text
 }
 
 func TestResultsDoNotDependOnThreads(t *testing.T) {
@@ -178,7 +190,7 @@ func TestResultsDoNotDependOnThreads(t *testing.T) {
 		table, text := tableOf(t, autoregression(260, 1)), `{"horizon": 2, "holdout": 40, `+model+`}`
 		one, _ := runJob(t, makeJob(t, table, 1, text))
 		several, _ := runJob(t, makeJob(t, table, 3, text))
-		if fmt.Sprint(one) != fmt.Sprint(several) {
+		if textOf(one...) != textOf(several...) {
 			t.Error("the outcomes differ")
 		}
 	})
@@ -201,7 +213,7 @@ func expectHashesToCoverEpisodes(t *testing.T, model string) {
 	otherOutcomes, _ := runJob(t, other)
 	for i, hash := range other.InputHashes() {
 		sameHash := hash == whole.InputHashes()[i]
-		sameOutcome := fmt.Sprint(outcomes[i]) == fmt.Sprint(otherOutcomes[i])
+		sameOutcome := textOf(outcomes[i]) == textOf(otherOutcomes[i])
 		if sameHash != (i < 2) || sameOutcome != sameHash {
 			t.Errorf("episode %d: same hash %t, same outcome %t", i+1, sameHash, sameOutcome)
 		}

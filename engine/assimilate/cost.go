@@ -24,12 +24,13 @@ const (
 type costing struct {
 	Plan
 	forecast.Cost
-	forecaster forecast.Forecaster
-	parameters float64
+	forecaster  forecast.Forecaster
+	parameters  float64
+	judgedEvery int
 }
 
 func (j *Job) costing() costing {
-	return costing{j.Plan, j.Drawer.Cost(), j.Forecaster, float64(j.Forecaster.Layout().Size())}
+	return costing{j.Plan, j.Drawer.Cost(), j.Forecaster, float64(j.Forecaster.Layout().Size()), judgedEvery(j)}
 }
 
 // Cost estimates the whole job's work, including that of writing its files.
@@ -106,7 +107,7 @@ func (c costing) backtested() float64 {
 // methodSeconds is the time of scoring and backtesting a mixture.
 func (c costing) methodSeconds(members, holdoutMembers int) float64 {
 	draws := c.Settings.ForecastDraws
-	return c.judged(c.Episode)*c.originSeconds(members, draws/4) +
+	return c.judged(max(c.Episode/c.judgedEvery, 1))*c.originSeconds(members, draws/4) +
 		c.judged(c.Holdout)*c.originSeconds(holdoutMembers, draws/4) +
 		c.backtested()*c.originSeconds(members, draws)
 }

@@ -182,6 +182,7 @@ func (s *Settings) takeSamplerAdvice(advice forecast.Advice) {
 		s.Size = s.Or(advice.ShiftedSampler)
 	}
 	s.Size = s.Or(advice.Sampler)
+	s.Leapfrogs = cmp.Or(s.Leapfrogs, advice.Leapfrogs)
 }
 
 // fitSampler fills in what follows from the forecaster, and checks that the sampler can serve it.
@@ -189,15 +190,15 @@ func (s *Settings) fitSampler(f forecast.Forecaster, asksToCarry bool) error {
 	const mostExact = 64
 	hasGradient, parameters := is[forecast.Differentiable](f), f.Layout().Size()
 	readable, isReadable := f.(forecast.Readable)
-	s.Fill(hasGradient, isReadable && len(readable.Coefficients()) <= mostExact)
+	s.Fill(hasGradient, is[forecast.Pooled](f) || isReadable && len(readable.Coefficients()) <= mostExact)
 	kernel := s.NewKernel()
 	if kernel.Exact() || s.Islands == 1 {
 		s.Spread = cmp.Or(s.Spread, 1)
 	}
 	particles := s.Islands * s.Particles()
 	switch {
-	case !is[forecast.Scored](f) && !is[forecast.Batched](f):
-		return fmt.Errorf("the forecaster %s has no loss: it is neither Scored nor Batched", f.Traits().Name)
+	case !is[forecast.Scored](f) && !is[forecast.Batched](f) && !is[forecast.Pooled](f):
+		return fmt.Errorf("the forecaster %s has no loss: it is not Scored, Batched or Pooled", f.Traits().Name)
 	case !hasGradient && (kernel.NeedsGradient() || s.HasBaseline("finetuned") || s.HasBaseline("offline")):
 		return fault.Invalidf("this forecaster has no gradient, so it takes only kernel=metropolis, " +
 			"and neither of the baselines finetuned and offline")
@@ -206,8 +207,8 @@ func (s *Settings) fitSampler(f forecast.Forecaster, asksToCarry bool) error {
 			"set that kernel, or carry_steps=0", s.Kernel)
 	case s.Vary == "biases" && !slices.Contains(sharedWeights(f), 0):
 		return fault.Invalidf("vary=biases is for a network, and this forecaster has no biases")
-	case s.Asymptotics && (s.Kernel != "hmc" || parameters < 2 || parameters > 200):
-		return fault.Invalidf("asymptotics needs an exact posterior of 2 to 200 parameters; " +
+	case s.Asymptotics && (s.Kernel != "hmc" || is[forecast.Pooled](f) || parameters < 2 || parameters > 200):
+		return fault.Invalidf("asymptotics needs an exact posterior of 2 to 200 coefficients; " +
 			"use model=linear with kernel=hmc, or turn it off")
 	case float64(particles)*float64(parameters) > maxValues:
 		return fault.Invalidf("%d particles of %d parameters are more than the limit of %d values; "+

@@ -11,16 +11,37 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// learning is a job's examples, and the sampler of their loss.
+// learning is the sampler of a job's loss, and which examples that loss has.
 type learning struct {
 	*smc.Sampler
 	// examples are in the order of their last lead. Those of episode e end at episodeEnds[e].
 	examples    []forecast.Origin
 	episodeEnds []int
+	// fit, unless it is nil, has the examples instead.
+	fit forecast.Fit
 }
 
+func (j *Job) newSampler() *smc.Sampler {
+	return &smc.Sampler{
+		Prior: j.Prior(), Kernel: j.Settings.NewKernel(), Size: j.Settings.Size,
+		AdamShift: adamShift(j), Pool: j.Pool, FixedNoise: j.Seed.At(fixedNoiseStream),
+	}
+}
+
+// learningIn returns the learning of the episode that ends in a state.
+func (j *Job) learningIn(s State) *learning {
+	if s.Fit == nil {
+		return j.learning()
+	}
+	l := &learning{Sampler: j.newSampler(), fit: s.Fit}
+	l.Loss = s.Fit.Loss()
+	return l
+}
+
+// newLearning is for a forecaster that is not pooled, whose examples are the same in every state.
 func newLearning(j *Job) *learning {
-	l := &learning{episodeEnds: []int{0}, examples: make([]forecast.Origin, 0, int(j.costing().examples()))}
+	l := &learning{Sampler: j.newSampler(), episodeEnds: []int{0}}
+	l.examples = make([]forecast.Origin, 0, int(j.costing().examples()))
 	for episode := 1; episode <= j.Episodes(); episode++ {
 		for _, at := range j.observedOrigins(episode) {
 			if j.Forecaster.Trains(at) {
@@ -29,10 +50,6 @@ func newLearning(j *Job) *learning {
 		}
 		l.episodeEnds = append(l.episodeEnds, len(l.examples))
 	}
-	l.Sampler = &smc.Sampler{
-		Prior: j.Prior(), Kernel: j.Settings.NewKernel(), Size: j.Settings.Size,
-		AdamShift: adamShift(j), Pool: j.Pool, FixedNoise: j.Seed.At(fixedNoiseStream),
-	}
 	switch f := j.Forecaster.(type) {
 	case forecast.Batched:
 		l.Batches = f.Batches(l.examples)
@@ -40,6 +57,21 @@ func newLearning(j *Job) *learning {
 		l.Loss = f.Loss(l.examples)
 	}
 	return l
+}
+
+// advance takes a pooled forecaster's fit through some episodes. Any other has none.
+func (j *Job) advance(ctx context.Context, before forecast.Fit, first, last int) (forecast.Fit, error) {
+	pooled, ok := j.Forecaster.(forecast.Pooled)
+	if !ok {
+		return nil, nil
+	}
+	var since int
+	if j.Settings.Memory > 0 {
+		since = max(first-j.Settings.Memory, 0) * j.Episode
+	}
+	from, _ := j.StepsOf(first)
+	_, to := j.StepsOf(last)
+	return pooled.Advance(ctx, j.Pool, before, since, from, to)
 }
 
 // warmUp has the forecaster work out every series' features on all the threads, and not one by one when asked.
@@ -90,10 +122,30 @@ func (j *Job) checkExamples() error {
 }
 
 // hasLearned is false until some episode has had an example.
-func (l *learning) hasLearned(s State) bool { return l.episodeEnds[s.Episode] > 0 }
+func (j *Job) hasLearned(s State) bool {
+	if s.Fit == nil {
+		return s.Episode > 0 && j.learning().episodeEnds[s.Episode] > 0
+	}
+	_, _, all := s.Fit.Examples()
+	return all > 0
+}
+
+// remembered is the examples that the posterior of a state rests on.
+func (l *learning) remembered(s State, memory int) (examples smc.Block) {
+	blocks := slices.DeleteFunc(l.blocks(s.Gammas, memory), func(b smc.Block) bool { return b.End == 0 })
+	return smc.Block{From: blocks[0].From, To: blocks[len(blocks)-1].To}
+}
 
 // blocks weighs the episodes that are remembered. It tempers the newest in, and one beyond the memory out.
 func (l *learning) blocks(gammas []float64, memory int) []smc.Block {
+	if l.fit != nil {
+		forgotten, known, all := l.fit.Examples()
+		gamma := gammas[len(gammas)-1] // which never changes
+		return []smc.Block{
+			{To: forgotten, Start: gamma}, {From: forgotten, To: known, Start: gamma, End: gamma},
+			{From: known, To: all, End: gamma},
+		}
+	}
 	blocks := make([]smc.Block, len(gammas))
 	for i, gamma := range gammas {
 		blocks[i] = smc.Block{From: l.episodeEnds[i], To: l.episodeEnds[i+1], Start: gamma, End: gamma}

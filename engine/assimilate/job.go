@@ -4,6 +4,7 @@ package assimilate
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 
 	"github.com/prequel/prequel/engine/fault"
@@ -142,7 +143,7 @@ func (j *Job) Prior() smc.Prior {
 
 // Posterior returns draws of equal weight from each island.
 func (j *Job) Posterior(s State) [][][]float32 {
-	return smc.EqualDraws(s.Islands, j.Seed.At(exportStream).At(s.Episode))
+	return smc.EqualDraws(slices.Concat(s.Islands, s.Superseded), j.Seed.At(exportStream).At(s.Episode))
 }
 
 // Mixture is the predictive distribution of some members of the posterior, as many from each island.
@@ -150,7 +151,9 @@ func (j *Job) Mixture(s State, members int) forecast.Mixture {
 	if s.Islands == nil {
 		return j.pretrained()
 	}
-	mix := forecast.Mixture{Spread: j.spread(s), Noise: j.pointNoise(s), Persistence: s.Persistence.Factor()}
+	mix := forecast.Mixture{
+		Spread: j.spread(s), Noise: j.pointNoise(s), Persistence: s.Persistence.Factor(), Fit: s.Fit,
+	}
 	for i, island := range s.Islands {
 		key := j.Seed.At(memberStream).At(s.Episode).At(i)
 		mix.Members = append(mix.Members, island.Draws(members/len(s.Islands), key)...)

@@ -16,6 +16,8 @@ type split struct {
 	name     string
 	from, to int
 	key      random.Key
+	// every is the spacing of the origins that may be scored.
+	every int
 }
 
 // sorters keep their working memory from one origin to the next.
@@ -30,9 +32,18 @@ func mostJudged(task *forecast.Task) int {
 	return max(1, 30_000/(task.Horizon*len(task.Targets)))
 }
 
+// judgedEvery has a pooled forecaster's episodes scored at the backtest's origins alone. All of them would take most of
+// its time.
+func judgedEvery(j *Job) int {
+	if is[forecast.Pooled](j.Forecaster) {
+		return j.Settings.BacktestEvery
+	}
+	return 1
+}
+
 // judgedOrigins leave out groups, which would outweigh their members in any average.
 func judgedOrigins(task *forecast.Task, on split) []forecast.Origin {
-	origins := slices.DeleteFunc(task.Origins(on.from, on.to, 1), func(at forecast.Origin) bool {
+	origins := slices.DeleteFunc(task.Origins(on.from, on.to, on.every), func(at forecast.Origin) bool {
 		return task.Series[at.Series].IsGroup()
 	})
 	count, most := float64(len(origins)), float64(mostJudged(task))

@@ -24,7 +24,7 @@ func TestWhichModelAJobGets(t *testing.T) {
 	t.Parallel()
 	data := tableOf(t, autoregression(60, 1))
 	for text, want := range map[string]string{
-		`{}`: "learned", `{"trust_outliers": true}`: "learned", `{"adapter_width": 4}`: "learned",
+		`{}`: "learned", `{"trust_outliers": true}`: "learned", `{"experts": ["gp"]}`: "learned",
 		`{"model": "gru", "hidden": 16}`: "gru", `{"model": "learned", "hidden": 16}`: "learned",
 	} {
 		if got := makeJob(t, data, 1, text).Settings.Model; got != want {

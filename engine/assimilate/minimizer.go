@@ -47,7 +47,7 @@ func (l *learning) minimise(
 
 // wholeLoss is the data's term of the posterior after an episode, on the noise that an exact kernel fixes.
 func (j *Job) wholeLoss(s State) (loss optimize.Loss, examples []int) {
-	l := j.learning()
+	l := j.learningIn(s)
 	examples, weights := smc.Examples(l.blocks(s.Gammas, j.Settings.Memory))
 	return func(ctx context.Context, theta, grad []float32) (value float64, err error) {
 		err = j.Pool.Each(ctx, 1, func(slot, _ int) error {
@@ -79,7 +79,7 @@ func (j *Job) Minimizer(ctx context.Context, s State) ([]float32, error) {
 	}
 	adam := optimize.Adam{Steps: 2 * j.Settings.AdamSteps, Rate: j.Settings.AdamRate / 3}
 	remembered := smc.Block{From: examples[0], To: examples[len(examples)-1] + 1}
-	return j.learning().minimise(ctx, adam, start, remembered, j.Seed.At(baselineStream).At(0))
+	return j.learningIn(s).minimise(ctx, adam, start, remembered, j.Seed.At(baselineStream).At(0))
 }
 
 // Asymptotics set the posterior beside its Bernstein-von Mises limit: the normal at the loss

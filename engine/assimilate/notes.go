@@ -65,6 +65,12 @@ func (j noter) seriesNotes(series int) (notes note.Notes) {
 		notes.Add("horizon_cut", "The forecast%s covers %d of the %d time steps, since the known covariates end at %s.",
 			of, leads, j.Horizon, j.Timeline.Label(at.Step+leads-1))
 	}
+	for k, name := range j.Known {
+		if j.IsDrawn(series, k) {
+			notes.Add("future_blank", "Some future values of %s%s are blank. The forecast draws them from that "+
+				"column's past, and so is wider.", note.Quote(name), of)
+		}
+	}
 	for target, name := range j.Targets {
 		if chance := forecast.JumpChance(j.Forecaster, at, target); chance > 0 {
 			notes.Add("outlier_doubted", "The newest %s%s, %g at %s, jumps far beyond any change before it. "+
@@ -87,10 +93,10 @@ func (j noter) outsideNotes(series int) (notes note.Notes) {
 		if len(seen) == 0 {
 			continue
 		}
-		future := values.Between(at.Step, at.Step+leads)
+		future := slices.DeleteFunc(slices.Clone(values.Between(at.Step, at.Step+leads)), math.IsNaN)
 		low, high := slices.Min(seen), slices.Max(seen)
 		margin := (high - low) / 10
-		if slices.Min(future) < low-margin || slices.Max(future) > high+margin {
+		if slices.ContainsFunc(future, func(v float64) bool { return v < low-margin || v > high+margin }) {
 			notes.Add("future_outside", "Future values of %s%s lie outside the %g to %g that the model has seen, "+
 				"and it may well understate their effect.", note.Quote(name), of, low, high)
 		}

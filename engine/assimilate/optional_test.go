@@ -22,7 +22,7 @@ func TestEachModelMeetsItsOptionalInterfaces(t *testing.T) {
 		"Readable": meets[forecast.Readable], "Weighted": meets[forecast.Weighted], "Steep": meets[forecast.Steep],
 		"Persistent": meets[forecast.Persistent], "Preparer": meets[forecast.Preparer],
 		"Foresighted": meets[forecast.Foresighted], "Doubter": meets[forecast.Doubter],
-		"Mechanism": meets[forecast.Mechanism],
+		"Mechanism": meets[forecast.Mechanism], "Pooled": meets[forecast.Pooled],
 	}
 	const network = "Differentiable Weighted Preparer Foresighted Doubter"
 	series, grid := tableOf(t, autoregression(60, 1)), Must(ingest.Read(Drift(0, 60), ingest.Options{}))
@@ -31,7 +31,7 @@ func TestEachModelMeetsItsOptionalInterfaces(t *testing.T) {
 		forecast.Forecaster
 		want string
 	}{
-		{makeJob(t, series, 1, `{}`).Forecaster, "Differentiable Weighted Pretrained Persistent Doubter"},
+		{makeJob(t, series, 1, `{}`).Forecaster, "Differentiable Pooled Pretrained Persistent Doubter"},
 		{makeJob(t, series, 1, `{"model": "gru"}`).Forecaster, network},
 		{makeJob(t, series, 1, `{"model": "linear"}`).Forecaster, network + " Readable"},
 		{makeJob(t, grid, 1, `{"horizon": 1}`).Forecaster, network + " Steep"},

@@ -42,7 +42,10 @@ func encodeRecord(r Record) ([]byte, error) {
 		Episode: r.Episode, Gamma: r.Gamma, Spread: r.Spread, Disagreement: r.Disagreement,
 		Metrics: blob.Each(r.Metrics, storeMetric), Stages: smc.StoreStages(r.Stages),
 		Asymptotics: (*storedAsymptotics)(r.Asymptotics),
-		Quantities:  blob.Each(r.Quantities, func(m Marginal) storedMarginal { return storedMarginal(m) }),
+		Quantities:  storeMarginals(r.Quantities),
+		Experts: blob.Each(r.Experts, func(e ExpertRecord) storedExpert {
+			return storedExpert{e.Name, e.Error, blob.Each(e.Weights, storeMarginals)}
+		}),
 	})
 }
 
@@ -53,7 +56,10 @@ func decodeRecord(data []byte) (Record, error) {
 		Episode: s.Episode, Gamma: s.Gamma, Spread: s.Spread, Disagreement: s.Disagreement,
 		Metrics: blob.Each(s.Metrics, storedMetric.restored), Stages: smc.RestoreStages(s.Stages),
 		Asymptotics: (*Asymptotics)(s.Asymptotics),
-		Quantities:  blob.Each(s.Quantities, func(m storedMarginal) Marginal { return Marginal(m) }),
+		Quantities:  restoreMarginals(s.Quantities),
+		Experts: blob.Each(s.Experts, func(e storedExpert) ExpertRecord {
+			return ExpertRecord{e.Name, e.Error, blob.Each(e.Weights, restoreMarginals)}
+		}),
 	}, err
 }
 

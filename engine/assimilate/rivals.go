@@ -99,12 +99,8 @@ func (r rivals) learn(ctx context.Context, out *Outcome) error {
 	}
 	err := r.runBanks(ctx, out)
 	if err == nil && s.HasBaseline("finetuned") {
-		ends := r.learning().episodeEnds
-		remembered := smc.Block{To: ends[episode]}
-		if s.Memory > 0 && episode > s.Memory {
-			remembered.From = ends[episode-s.Memory]
-		}
-		b.Finetuned, err = r.fit(ctx, b.Finetuned, remembered, s.AdamSteps, key.At(0))
+		l := r.learningIn(out.State)
+		b.Finetuned, err = r.fit(ctx, l, b.Finetuned, l.remembered(out.State, s.Memory), s.AdamSteps, key.At(0))
 	}
 	if err == nil && s.HasBaseline("offline") && episode == 1 {
 		b.OfflineMetrics, err = r.scoreOffline(ctx, key.At(1))
@@ -141,7 +137,14 @@ func (r rivals) runBanks(ctx context.Context, out *Outcome) error {
 
 func (r rivals) scoreOffline(ctx context.Context, key random.Key) ([]Metric, error) {
 	steps := r.Settings.AdamSteps * min(r.Episodes(), mostOfflineEpisodes)
-	fitted, err := r.fit(ctx, forecast.Mixture{}, smc.Block{To: len(r.learning().examples)}, steps, key)
+	last := State{Gammas: slices.Repeat([]float64{1}, r.Episodes())}
+	var err error
+	last.Fit, err = r.advance(ctx, nil, 1, r.Episodes())
+	if err != nil {
+		return nil, err
+	}
+	l := r.learningIn(last)
+	fitted, err := r.fit(ctx, l, forecast.Mixture{}, l.remembered(last, 0), steps, key)
 	if err != nil {
 		return nil, err
 	}
@@ -151,14 +154,14 @@ func (r rivals) scoreOffline(ctx context.Context, key random.Key) ([]Metric, err
 
 // fit takes one network further by Adam. With none to start from, it takes the prior's first particle.
 func (r rivals) fit(
-	ctx context.Context, start forecast.Mixture, examples smc.Block, steps int, key random.Key,
+	ctx context.Context, l *learning, start forecast.Mixture, examples smc.Block, steps int, key random.Key,
 ) (forecast.Mixture, error) {
 	if start.Members == nil {
-		start.Members = r.learning().Prior.Draws(1, r.Seed.At(priorStream).At(0))
+		start.Members = l.Prior.Draws(1, r.Seed.At(priorStream).At(0))
 	}
 	adam := optimize.Adam{Steps: steps, Rate: r.Settings.AdamRate, Decay: r.Settings.AdamDecay}
-	theta, err := r.learning().minimise(ctx, adam, start.Members[0], examples, key)
-	fitted := forecast.Mixture{Members: [][]float32{theta}, Spread: 1}
+	theta, err := l.minimise(ctx, adam, start.Members[0], examples, key)
+	fitted := forecast.Mixture{Members: [][]float32{theta}, Spread: 1, Fit: l.fit}
 	if err == nil && r.Scoring.Score == "squared" {
 		fitted.Noise, err = r.residualSD(ctx, theta, examples)
 	}

@@ -18,7 +18,7 @@ type Settings struct {
 
 	Planning
 
-	Model string `json:"model" auto:"program with a forecaster; unet for a whole grid; else learned" doc:"The forecaster: a pretrained network with an adapter, a generative recurrent network, a linear one whose coefficients can be read, a generative U-net for fields, or your own model as a formula or a program."`
+	Model string `json:"model" auto:"program with a forecaster; unet for a whole grid; else learned" doc:"The forecaster: a pool of a pretrained network and experts that learn from the data, a generative recurrent network, a linear one whose coefficients can be read, a generative U-net for fields, or your own model as a formula or a program."`
 	// ModelValues are the values of every model's own keys. Each model takes its own, and passes over the rest.
 	ModelValues settings.Values `json:"-"`
 	// OwnModel, unless it is nil, is a Go program's model, and takes the place of Model and ModelValues.

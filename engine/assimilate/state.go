@@ -13,6 +13,8 @@ type State struct {
 	Episode int
 	Islands []smc.Island
 	Gammas  []float64 // of each episode so far
+	// Fit is nil unless the forecaster is pooled.
+	Fit forecast.Fit
 	// TypicalLoss is the running mean that the automatic gamma rests on; 0 until there is one.
 	TypicalLoss float64
 	LogSpread   float64 // of the automatic spread
@@ -20,6 +22,10 @@ type State struct {
 	Persistence forecast.Persistence
 	// Blends say, for each grouping, how the groups' two forecasts have fared.
 	Blends []hierarchy.BlendStats
+
+	// Superseded, unless it is nil, takes the place of Islands and Fit. It is the posterior of an earlier revision of a
+	// pretrained forecaster, which can be read but cannot forecast or learn.
+	Superseded []smc.Island
 
 	// Digest is the hash of the checkpoint that the state was read from, and otherwise empty.
 	Digest string
@@ -43,7 +49,8 @@ type Record struct {
 	Disagreement float64      `json:"disagreement"`
 	Asymptotics  *Asymptotics `json:"-"`
 	// Quantities are the marginals of what the forecaster reports, after the episode.
-	Quantities []Marginal `json:"-"`
+	Quantities []Marginal     `json:"-"`
+	Experts    []ExpertRecord `json:"-"`
 }
 
 // Metric scores one method on one part of the data.

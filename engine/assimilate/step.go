@@ -27,12 +27,15 @@ type stepper struct{ *Job }
 func (j stepper) step(
 	ctx context.Context, before State, report func(smc.Stage), executor kind.Executor,
 ) (Outcome, error) {
+	if before.Superseded != nil {
+		return Outcome{}, kind.ErrOtherForecaster
+	}
 	if err := j.warmUp(ctx); err != nil {
 		return Outcome{}, err
 	}
 	episode := before.Episode + 1
 	if episode == 1 {
-		before.Islands = j.learning().Start(j.Seed.At(priorStream))
+		before.Islands = j.newSampler().Start(j.Seed.At(priorStream))
 	}
 	out := Outcome{
 		State:  before,
@@ -47,9 +50,16 @@ func (j stepper) step(
 	}
 
 	var err error
-	plan := j.planEpisode(before, out.State.Gammas)
-	out.State.Islands, out.Record.Stages, err = j.learning().TemperWith(
-		ctx, plan, before.Islands, report, forIslands(executor))
+	out.State.Fit, err = j.advance(ctx, before.Fit, episode, episode)
+	if err != nil {
+		return out, err
+	}
+	if out.State.Fit != nil { // Another process would lack it, and the islands take little time.
+		executor = kind.Alone
+	}
+	l := j.learningIn(out.State)
+	plan := j.planEpisode(l, before, out.State.Gammas)
+	out.State.Islands, out.Record.Stages, err = l.TemperWith(ctx, plan, before.Islands, report, forIslands(executor))
 	if errors.Is(err, smc.ErrDiverged) {
 		return out, j.explainDivergence(ctx, before, err)
 	}
@@ -74,11 +84,10 @@ func (j stepper) explainDivergence(ctx context.Context, before State, diverged e
 	return cmp.Or(err, diverged)
 }
 
-func (j stepper) planEpisode(before State, gammas []float64) smc.Plan {
-	l := j.learning()
+func (j stepper) planEpisode(l *learning, before State, gammas []float64) smc.Plan {
 	plan := smc.Plan{Blocks: l.blocks(gammas, j.Settings.Memory), Key: j.Seed.At(temperStream).At(len(gammas))}
 	// On the way from the prior, only a steep loss has a bound on its stages.
-	if l.hasLearned(before) {
+	if j.hasLearned(before) {
 		plan.MaxStages = j.Settings.MaxStages
 	} else if steep, ok := j.Forecaster.(forecast.Steep); ok {
 		plan.MaxStages = steep.FirstStages(j.Settings.MaxStages)
@@ -90,7 +99,7 @@ func (j stepper) planEpisode(before State, gammas []float64) smc.Plan {
 func (j stepper) forecastEpisode(ctx context.Context, before State, out *Outcome) error {
 	episode := out.Record.Episode
 	from, to := j.StepsOf(episode)
-	next := split{name: "next", from: from, to: to, key: j.Seed.At(nextStream).At(episode)}
+	next := split{name: "next", from: from, to: to, key: j.Seed.At(nextStream).At(episode), every: judgedEvery(j.Job)}
 	outcomes, err := j.score(ctx, before, j.Members(), next, &out.Record)
 	if err != nil {
 		return err
@@ -108,13 +117,13 @@ func (j stepper) forecastEpisode(ctx context.Context, before State, out *Outcome
 	for _, f := range out.Backtest {
 		out.Record.Disagreement += f.Disagreement / float64(len(out.Backtest))
 	}
-	if err != nil || !j.learning().hasLearned(before) { // The prior's errors say nothing of the posterior's.
+	if err != nil || !j.hasLearned(before) { // The prior's errors say nothing of the posterior's.
 		return err
 	}
 	// Each island learns noise as wide as its own errors. Pooling cancels part of those errors and also adds
 	// the islands' disagreement to the spread, so the plain mixture is too wide.
 	out.State.LogSpread = metric.Recalibrate(before.LogSpread, outcomes)
-	if j.Settings.Gamma == 0 {
+	if j.Settings.Gamma == 0 && before.Fit == nil {
 		out.State.TypicalLoss, err = j.updateTypicalLoss(ctx, before)
 	}
 	return err
@@ -123,11 +132,12 @@ func (j stepper) forecastEpisode(ctx context.Context, before State, out *Outcome
 // review does all that comes after an episode is learned.
 func (j stepper) review(ctx context.Context, out *Outcome) error {
 	out.Record.Quantities = j.SummariseQuantities(out.State)
+	out.Record.Experts = j.summariseExperts(out.State)
 	err := rivals(j).learn(ctx, out)
 	if err == nil && j.Holdout > 0 {
 		_, err = j.score(ctx, out.State, j.holdoutMembers(), j.holdoutSplit(), &out.Record)
 	}
-	if err == nil && j.Settings.Asymptotics && j.learning().hasLearned(out.State) {
+	if err == nil && j.Settings.Asymptotics && j.hasLearned(out.State) {
 		out.Record.Asymptotics, err = j.asymptotics(ctx, out.State)
 	}
 	return err
@@ -135,7 +145,7 @@ func (j stepper) review(ctx context.Context, out *Outcome) error {
 
 func (j *Job) holdoutSplit() split {
 	from, to := j.HeldOut()
-	return split{name: "holdout", from: from, to: to, key: j.Seed.At(HoldoutStream)}
+	return split{name: "holdout", from: from, to: to, key: j.Seed.At(HoldoutStream), every: 1}
 }
 
 // score records the metrics of the posterior and the baselines on a split, and returns the posterior's outcomes.

@@ -38,6 +38,8 @@ type storedState struct {
 	}
 	Leanings    []storedBlendStats // The field keeps the name that it was stored under.
 	Persistence struct{ Sum, Weight float64 }
+	// Fit serves the finetuned baseline too. FrozenFit is the frozen one's.
+	Fit, FrozenFit []byte
 }
 
 type storedBlendStats struct{ Products, Squares float64 }
@@ -65,6 +67,13 @@ type storedRecord struct {
 	Stages                      []smc.StoredStage
 	Asymptotics                 *storedAsymptotics
 	Quantities                  []storedMarginal
+	Experts                     []storedExpert
+}
+
+type storedExpert struct {
+	Name    string
+	Error   float64
+	Weights [][]storedMarginal
 }
 
 type storedMarginal struct {
@@ -125,7 +134,27 @@ func (j *Job) EncodeState(s State) ([]byte, error) {
 			return storedCandidate{c.EnKF, c.PastCRPS, c.LogSpread}
 		})
 	}
+	var err, frozenErr error
+	stored.Fit, err = encodeFit(s.Fit)
+	stored.FrozenFit, frozenErr = encodeFit(s.Baselines.Frozen.Fit)
+	if err := cmp.Or(err, frozenErr); err != nil {
+		return nil, err
+	}
 	return stateFormat.Encode(stored)
+}
+
+func encodeFit(fit forecast.Fit) ([]byte, error) {
+	if fit == nil {
+		return nil, nil
+	}
+	return fit.Encode()
+}
+
+func (j *Job) decodeFit(data []byte) (forecast.Fit, error) {
+	if data == nil {
+		return nil, nil
+	}
+	return j.Forecaster.(forecast.Pooled).DecodeFit(data)
 }
 
 // DecodeState is the inverse of EncodeState. No checkpoint gives the state before the first episode.
@@ -136,6 +165,11 @@ func (j *Job) DecodeState(checkpoint []byte) (State, error) {
 	stored, err := stateFormat.Decode(checkpoint)
 	if err != nil {
 		return State{}, err
+	}
+	digest := fmt.Sprintf("%x", sha256.Sum256(checkpoint))
+	if !stored.isMadeBy(j) && j.IsPretrained() {
+		islands := blob.Each(stored.Islands, smc.RestoreIsland)
+		return State{Episode: stored.Episode, Superseded: islands, Digest: digest}, nil
 	}
 	if !stored.isMadeBy(j) {
 		return State{}, kind.ErrOtherForecaster
@@ -148,7 +182,7 @@ func (j *Job) DecodeState(checkpoint []byte) (State, error) {
 		Blends: blob.Each(stored.Leanings, func(l storedBlendStats) hierarchy.BlendStats {
 			return hierarchy.BlendStats(l)
 		}),
-		Digest: fmt.Sprintf("%x", sha256.Sum256(checkpoint)),
+		Digest: digest,
 		Baselines: Baselines{
 			Frozen: b.Frozen.restored(), Finetuned: b.Finetuned.restored(),
 			OfflineMetrics: blob.Each(b.OfflineMetrics, storedMetric.restored), Banks: map[string]baseline.Bank{},
@@ -159,7 +193,11 @@ func (j *Job) DecodeState(checkpoint []byte) (State, error) {
 			return baseline.Candidate{EnKF: c.EnKF, PastCRPS: c.PastCRPS, LogSpread: c.LogSpread}
 		})
 	}
-	return s, nil
+	var frozenErr error
+	s.Fit, err = j.decodeFit(stored.Fit)
+	s.Baselines.Finetuned.Fit = s.Fit
+	s.Baselines.Frozen.Fit, frozenErr = j.decodeFit(stored.FrozenFit)
+	return s, cmp.Or(err, frozenErr)
 }
 
 // isMadeBy reports whether a state's weights are those of the job's forecaster, as far as the state tells.
@@ -192,4 +230,12 @@ func storeMetric(m Metric) storedMetric {
 func (s storedMetric) restored() Metric {
 	blocks := blob.Each(s.Blocks, func(b storedBlock) metric.Block { return metric.Block(b) })
 	return Metric{Method: s.Method, Split: s.Split, Scores: metric.Scores(s.Scores), Blocks: blocks}
+}
+
+func storeMarginals(all []Marginal) []storedMarginal {
+	return blob.Each(all, func(m Marginal) storedMarginal { return storedMarginal(m) })
+}
+
+func restoreMarginals(all []storedMarginal) []Marginal {
+	return blob.Each(all, func(m storedMarginal) Marginal { return Marginal(m) })
 }

@@ -11,6 +11,9 @@ import (
 
 // gamma is the weight of the next episode's losses.
 func (j stepper) gamma(s State) float64 {
+	if f, ok := j.Forecaster.(forecast.Pooled); ok && j.Settings.Gamma == 0 {
+		return f.Gamma()
+	}
 	if f, ok := j.Forecaster.(forecast.Weighted); ok && j.Settings.Gamma == 0 {
 		return f.ExampleWorth() * j.stepGamma(s)
 	}

@@ -30,6 +30,7 @@ type Advice struct {
 	Periods                   []float64
 	ScoreDraws, ForecastDraws int
 	Sampler                   smc.Size
+	Leapfrogs                 int
 	// CarrySteps, unless they are 0, suit a model that is too large to learn by its kernel. Its particles then differ
 	// only in their biases, and ShiftedSampler takes the place of Sampler.
 	CarrySteps     int
@@ -44,7 +45,7 @@ type Advice struct {
 // Forecaster is a model that has been fitted to the shape of a task. Its parameters are a flat vector, theta.
 // It is safe for concurrent use, if calls that run at the same time have different slots.
 //
-// It must also be Scored or Batched, which gives its loss. The other interfaces in optional.go are its own choice.
+// It must also be Scored, Batched or Pooled, which gives its loss. The interfaces in optional.go are its own choice.
 type Forecaster interface {
 	Traits() Traits
 	// Layout names the parameters, and gives the scale of each one's prior, which is centred on 0.
@@ -111,6 +112,8 @@ type Mixture struct {
 	// Persistence, unless it is 0, multiplies the odds of the part of a lead's variance that it shares with the other
 	// leads. Only a Persistent forecaster reads it.
 	Persistence float64
+	// Fit is what a Pooled forecaster's experts have learned, or nil.
+	Fit Fit
 }
 
 // Request asks for paths from the origins at the places [From, To) of a list. An origin's noise follows

@@ -1,6 +1,7 @@
 package forecast
 
-// A job finds out what a model or a forecaster can do by asking for these interfaces, and those in mechanism.go.
+// A job finds out what a model or a forecaster can do by asking for these interfaces, and those in mechanism.go and
+// pooled.go.
 
 // EventModel is a Model that reads a task's Categories, and its series' Holidays, Censored and Static.
 type EventModel interface {
@@ -10,7 +11,6 @@ type EventModel interface {
 
 // Differentiable is a forecaster whose Loss can give a gradient. Any other moves by the Metropolis kernel alone.
 type Differentiable interface {
-	Scored
 	// GradientSeconds is the time of one example's loss and gradient, on one core.
 	GradientSeconds() float64
 }

@@ -54,7 +54,7 @@ func (t *Task) HasVintages() bool {
 	return false
 }
 
-// Scenarios are equally likely, and are nil if no covariate had been forecast by an origin.
+// Scenarios are equally likely, and are nil if no covariate had been forecast by an origin, or is drawn there.
 func (t *Task) Scenarios(at Origin) []Scenario {
 	byKnown := make([][][]float64, len(t.Known))
 	var count int
@@ -81,6 +81,9 @@ func (t *Task) courses(at Origin, k int) (courses [][]float64) {
 	s := &t.Series[at.Series]
 	if s.IsGroup() {
 		return t.meanCourses(at, k)
+	}
+	if at.Step == t.NewestOrigin(at.Series).Step && t.IsDrawn(at.Series, k) {
+		return t.drawnCourses(at, k)
 	}
 	if k >= len(s.Vintages) {
 		return nil

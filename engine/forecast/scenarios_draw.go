@@ -5,7 +5,7 @@ import "context"
 // WithScenarios makes a forecaster's paths run through a task's Scenarios. The result is only for drawing, and
 // meets none of the optional interfaces.
 func WithScenarios(task *Task, f Forecaster) Forecaster {
-	if !task.HasVintages() {
+	if !task.HasVintages() && !task.drawsAny() {
 		return f
 	}
 	return scenarioDrawer{f, task}

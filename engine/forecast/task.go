@@ -57,6 +57,7 @@ type Task struct {
 	Scoring       Scoring
 	// FillsBlanks says that the forecaster needs no known covariate's value before a series' Reach.
 	FillsBlanks bool
+	drawsBlanks bool
 	// Noise names the draws of a forecaster that carries a random state, and those that several series share.
 	Noise random.Key
 }

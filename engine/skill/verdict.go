@@ -11,7 +11,7 @@ import (
 
 // Finding is one sentence of the verdict.
 type Finding struct {
-	Topic string `json:"topic" enum:"evidence,accuracy,prior,bias,mean,intervals,total,islands,simulations,calibration,verdicts"`
+	Topic string `json:"topic" enum:"evidence,accuracy,prior,experts,bias,mean,intervals,total,islands,simulations,calibration,verdicts"`
 	Tone  string `json:"tone" enum:"good,warn,unknown"`
 	Text  string `json:"text"`
 }
@@ -102,7 +102,7 @@ func (a *assessment) judgePrior() Finding {
 			"from that of the learned prior alone.", percent)}
 	}
 	return Finding{"prior", "warn", fmt.Sprintf("Learning from this data has raised the error by %.0f%%, from that "+
-		"of the learned prior alone. A lower prior_scale keeps closer to it.", -percent)}
+		"of the learned prior alone. To forecast by that, set experts=prior.", -percent)}
 }
 
 // judgeMeans finds what no quantile shows: a long tail that puts the mean far from what happens.

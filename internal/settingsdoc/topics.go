@@ -47,7 +47,7 @@ var topics = map[string][]topic{
 			"The forecaster",
 			"See [the learned model](../method/learned.md) and the [other " +
 				"forecasters](../method/forecasters.md).",
-			"model adapter_width example_share features window hidden head noise",
+			"model experts example_share features window hidden head noise",
 		},
 		{
 			"Your own model",

@@ -46,7 +46,7 @@ type Forecast struct {
 	Model              string
 	Islands, Particles int
 
-	Follows, IsField, IsPretrained, HasCoefficients bool
+	Follows, IsField, IsPretrained, HasCoefficients, HasExperts bool
 	// HasKnown is about covariates that are known in advance, and HasInputs about any covariates or holidays.
 	HasKnown, HasInputs                      bool
 	HasBaselines, HasHoldout, HasAsymptotics bool
@@ -76,6 +76,7 @@ func forecastOf(work *forecasting.Work) *Forecast {
 	f.IsField = work.Grid != nil
 	f.IsPretrained = work.IsPretrained()
 	f.HasCoefficients = work.HasCoefficients()
+	f.HasExperts = work.HasExperts()
 	if m := work.Mechanism; m != nil {
 		f.Mechanism = &Mechanism{settings.Text(work.Settings.ModelValues["formula"]), m.Quantities(), m.Hidden()}
 	}

@@ -1,18 +1,22 @@
 package worker
 
 import (
+	"archive/zip"
 	"bytes"
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/kind"
+	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
@@ -57,6 +61,10 @@ func (r rig) expectToGoOn(job store.Job, folder string) {
 	growing := map[string]string{
 		"assimilate": "metrics.csv", "control": "returns.csv", "amortize": "losses.csv",
 	}[job.Kind]
+	awaitsRefit := func(n note.Note) bool { return n.Code == "awaiting_refit" }
+	if slices.ContainsFunc(job.Notes, awaitsRefit) { // Its scores are about to be redone.
+		growing = "issued.csv"
+	}
 	before := r.files(job)[growing]
 	provisional := []byte("none")
 	if job.Follow {
@@ -73,10 +81,13 @@ func (r rig) expectToGoOn(job store.Job, folder string) {
 	}
 	job = r.await(job, ended)
 	after := r.files(job)[growing]
-	if job.State != store.Succeeded || len(after) <= len(before) {
+	if job.State != store.Succeeded || len(after) <= len(before) || slices.ContainsFunc(job.Notes, awaitsRefit) {
 		r.Errorf("%+v\nhad\n%s\nand has\n%s", job, before, after)
 	}
 	for line := range bytes.Lines(before) {
+		if growing == "issued.csv" { // The last cell is the outcome, which may have come since.
+			line = line[:bytes.LastIndexByte(line, ',')]
+		}
 		if !bytes.HasPrefix(line, provisional) && !bytes.Contains(after, line) {
 			r.Errorf("%s has lost the row %s", job.Name, line)
 		}
@@ -92,6 +103,25 @@ func rigFrom(t *testing.T, path string) rig {
 		Check(os.WriteFile(address, Must(os.ReadFile(path)), 0o600))
 	}
 	return rigAt(t, address)
+}
+
+func TestAStoredAdapterKeepsItsPosteriorAndItsJobStillForecasts(t *testing.T) {
+	t.Parallel()
+	Slow(t)
+	r := rigFrom(t, "testdata/schema17/prequel.sqlite")
+	jobs := Must(r.store.Jobs(t.Context(), "", store.Page{Limit: 99}))
+	files := r.files(jobs[slices.IndexFunc(jobs, func(job store.Job) bool { return job.Name == "shop" })])
+	bundle := Must(zip.OpenReader("testdata/schema17/shop.zip"))
+	defer func() { Check(bundle.Close()) }()
+	for _, name := range []string{"posterior.csv", "backtest.csv"} {
+		if !bytes.Equal(files[name], Must(fs.ReadFile(bundle, "results/"+name))) {
+			t.Errorf("%s has changed", name)
+		}
+	}
+	lines := func(file []byte) int { return bytes.Count(file, []byte("\n")) }
+	if lines(files["forecast.csv"]) != lines(Must(fs.ReadFile(bundle, "results/forecast.csv"))) {
+		t.Errorf("the forecast is %s", files["forecast.csv"])
+	}
 }
 
 func TestAStoredExperimentIsStillComparedWithItsBaselines(t *testing.T) {

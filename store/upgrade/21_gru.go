@@ -1,10 +1,6 @@
 package upgrade
 
-import (
-	"encoding/json"
-
-	"github.com/prequel/prequel/engine/settings"
-)
+import "github.com/prequel/prequel/engine/settings"
 
 // requestGRUByName lets a job be cloned that got the GRU by setting one of its keys, or another score.
 func requestGRUByName(tx session) error {
@@ -12,12 +8,8 @@ func requestGRUByName(tx session) error {
 		if stored.Model != "gru" {
 			return nil
 		}
-		text, err := tx.value(`SELECT requested FROM jobs WHERE id = $1`, id)
-		if err != nil {
-			return err
-		}
 		var requested settings.Values
-		if err := json.Unmarshal(text, &requested); err != nil {
+		if err := tx.decode(&requested, `SELECT requested FROM jobs WHERE id = $1`, id); err != nil {
 			return err
 		}
 		requested["model"] = settings.Literal("gru")

@@ -24,6 +24,15 @@ func (s session) value(query string, args ...any) (value []byte, err error) {
 	return value, err
 }
 
+// decode is value for one that is JSON.
+func (s session) decode(into any, query string, args ...any) error {
+	text, err := s.value(query, args...)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, into)
+}
+
 // each visits the rows of a query for an id and a value. It reads them all first, so visit may run queries.
 func (s session) each(query string, visit func(id string, value []byte) error, args ...any) error {
 	rows, err := s.tx.QueryContext(s.ctx, s.translate(query), args...)

@@ -32,6 +32,7 @@ func Migrations(translate func(query string) string) []*goose.Migration {
 		numbered(17, completeSettings("control", format.SearchAlone)),
 		numbered(19, upgradeWatching),
 		numbered(21, requestGRUByName),
+		numbered(22, replaceAdapters),
 	}
 }
 

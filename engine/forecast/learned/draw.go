@@ -78,13 +78,7 @@ func (f *forecaster) drawTarget(
 ) {
 	s := &w.scratch
 	s.Release(0)
-	changes := make([]simd.Matrix, len(request.Members))
-	for i, theta := range request.Members {
-		changes[i] = s.Matrix(len(o.rows), changeCount)
-		mark := s.Mark()
-		copy(changes[i].Data, f.adapters[target].forward(s, theta, o.inputs).changes.Data)
-		s.Release(mark)
-	}
+	changes := f.changesOf(s, request.Mixture, at, target, o)
 	joint := newCopula(s, w.paths.Draws, stream)
 	if request.IsJoint && f.hasCompany() {
 		m := f.multipliers.get(w.paths.Draws, f.task.Horizon, f.task.Noise.At(multiplierStream))
@@ -94,7 +88,7 @@ func (f *forecaster) drawTarget(
 	for lead := range w.paths.Leads {
 		cell, mark := w.paths.Cell(lead, target), s.Mark()
 		m := marginal{o, &o.rows[lead], changes, lead}
-		link := m.link().Scaled(cmp.Or(request.Persistence, 1))
+		link := m.Link.Scaled(cmp.Or(request.Persistence, 1))
 		m.fill(s, cell, joint.scores(link, at.Step, lead+1), float32(request.Spread))
 		s.Release(mark)
 		if size, chance := f.pasts.jump(at, target); chance > 0 {
@@ -110,6 +104,29 @@ func (f *forecaster) drawTarget(
 	}
 }
 
+// changesOf has the pool's first outputs under each member of a mixture, with a column for each lead. The width is a
+// factor, and no longer its log.
+func (f *forecaster) changesOf(
+	s *nn.Scratch, mix forecast.Mixture, at forecast.Origin, target int, o *networkOutput,
+) []simd.Matrix {
+	fit := f.fitOf(mix.Fit)
+	entries := f.keptEntriesOf(s, fit.experts, at, target, o)
+	record := fit.records[subject{at.Series, target}]
+	for i := range entries.Rows {
+		record.enter(f.pool, entries.Row(i))
+	}
+	entries = s.Transposed(entries)
+	all := s.Matrix(len(mix.Members)*fixedOutputs, entries.Cols)
+	changes, mark := make([]simd.Matrix, len(mix.Members)), s.Mark()
+	for i, theta := range mix.Members {
+		changes[i] = all.Slice(i*fixedOutputs, (i+1)*fixedOutputs)
+		copy(changes[i].Data, f.pool.combine(s, f.pool.coefficients(s, theta), entries).Data)
+		simd.Exp(changes[i].Row(outLogWidth), changes[i].Row(outLogWidth))
+		s.Release(mark)
+	}
+	return changes
+}
+
 // marginal is the forecast of one target at one lead, by some members that each make an equal share of the draws.
 type marginal struct {
 	*networkOutput
@@ -118,20 +135,9 @@ type marginal struct {
 	lead    int
 }
 
-// link is the members' mean.
-func (m marginal) link() prior.Link {
-	var mean [changeCount]float32
-	for _, changes := range m.changes {
-		for k, v := range changes.Row(m.lead) {
-			mean[k] += v / float32(len(m.changes))
-		}
-	}
-	return m.row.link(mean[:])
-}
-
 // fill turns standard normal scores, which it overwrites, into values.
 func (m marginal) fill(s *nn.Scratch, cell []float64, scores []float32, spread float32) {
-	const widest, farthest = 20, 60 // an adapter's factor, and its shift in spreads
+	const widest = 20
 	each := len(cell) / len(m.changes)
 	var levels []float32
 	if m.support.HasLow || m.support.HasHigh {
@@ -139,16 +145,12 @@ func (m marginal) fill(s *nn.Scratch, cell []float64, scores []float32, spread f
 	}
 	x := m.distances(s, scores)
 	for member := range m.changes {
-		changes := m.changes[member].Row(m.lead)
-		below, above := widths(changes)
-		median := m.Quantiles[prior.Median] + m.spread*min(max(changes[byShift], -farthest), farthest)
-		own, negative := x[member*each:][:each], scores[:each]
-		simd.Clamp(negative, own, -math.MaxFloat32, 0)
-		simd.Sub(own, own, negative)
-		simd.Scale(own, own, spread*min(above, widest))
-		simd.AddScaled(own, own, negative, spread*min(below, widest))
-		for i := range own {
-			own[i] += median
+		changes := &m.changes[member]
+		median := m.Quantiles[prior.Median] + m.spread*changes.Row(outShift)[m.lead]
+		width := spread * min(changes.Row(outLogWidth)[m.lead], widest)
+		own := x[member*each:][:each]
+		for i, distance := range own {
+			own[i] = median + width*distance
 		}
 	}
 	m.warp.UndoAll(cell, m.centre, m.unit, x)
@@ -176,9 +178,17 @@ func (m marginal) setAtomsAside(s *nn.Scratch, scores []float32) []float32 {
 	}
 	simd.Sigmoid(levels, levels)
 	each := len(scores) / len(m.changes)
+	chances := prior.Chances(m.Odds, &m.support)
+	highShare := chances[prior.High] / max(1-chances[prior.Low], 1e-20) // of the draws that are not low
+	if m.support.OnlyAtoms {
+		highShare = 1
+	}
 	for member := range m.changes {
-		chances := prior.Chances(m.odds(m.changes[member].Row(m.lead)), &m.support)
-		low, factor := float32(chances[prior.Low]), float32(2/max(1-chances[prior.Low]-chances[prior.High], 1e-20))
+		var lowChance float64
+		if m.support.HasLow {
+			lowChance = 1 / (1 + math.Exp(-float64(m.changes[member].Row(outLowOdds)[m.lead])))
+		}
+		low, factor := float32(lowChance), float32(2/max((1-lowChance)*(1-highShare), 1e-20))
 		for i := member * each; i < (member+1)*each; i++ {
 			levels[i] = (levels[i]-low)*factor - 1
 		}

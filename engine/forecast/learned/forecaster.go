@@ -1,29 +1,38 @@
 package learned
 
 import (
+	"math"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/prequel/prequel/engine/cache"
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/forecast/learned/internal/events"
+	"github.com/prequel/prequel/engine/forecast/learned/internal/expert"
+	"github.com/prequel/prequel/engine/forecast/learned/internal/expert/gaussian"
 	"github.com/prequel/prequel/engine/forecast/learned/internal/history"
 	"github.com/prequel/prequel/engine/forecast/learned/internal/prior"
 	"github.com/prequel/prequel/engine/internal/nn"
 	"github.com/prequel/prequel/engine/random"
 )
 
-// forecaster has an adapter for each target, which all series share.
+// forecaster pools the pretrained network with some experts. All series and targets share its parameters.
 type forecaster struct {
 	Model
-	task     *forecast.Task
-	inputs   inputs
-	pasts    *pasts
-	layout   nn.Layout
-	adapters []adapter
+	task           *forecast.Task
+	pasts          *pasts
+	describer      *expert.Describer
+	experts        []expert.Expert
+	pool           *pool
+	layout         nn.Layout
+	observedBefore func() []int
 
 	workspaces []func() *workspace // by slot
 	// outputs are kept since an episode's origins are forecast from several times over.
 	outputs     *cache.Cache[forecast.Origin, []networkOutput]
+	entries     *cache.Cache[entriesKey, []float32]
+	lastDecoded atomic.Pointer[fittedExperts]
 	multipliers multiplierCache
 }
 
@@ -31,17 +40,22 @@ type forecaster struct {
 type workspace struct {
 	analysis history.Analysis
 	batch    prior.Batch
-	// preparing is for the pretrained network, which may run while an adapter's work is in scratch.
+	// preparing is for the pretrained network, which may run while other work is in scratch.
 	preparing, scratch nn.Scratch
 	paths              forecast.Paths
 }
 
-func newForecaster(m Model, task *forecast.Task, inputs inputs, threads int) *forecaster {
-	f := &forecaster{Model: m, task: task, inputs: inputs, pasts: newPasts(task, m.TrustOutliers)}
+func newForecaster(m Model, task *forecast.Task, threads int) *forecaster {
+	f := &forecaster{Model: m, task: task, pasts: newPasts(task, m.TrustOutliers), describer: expert.NewDescriber(task)}
 	f.outputs = cache.New[forecast.Origin, []networkOutput](mostCachedBytes)
-	for _, target := range task.Targets {
-		f.adapters = append(f.adapters, newAdapter(&f.layout, target, inputs, m.AdapterWidth))
+	f.observedBefore = sync.OnceValue(func() []int { return countObserved(task) })
+	f.entries = cache.New[entriesKey, []float32](mostEntriesBytes)
+	for _, learner := range learners {
+		if slices.Contains(m.Experts, learner.name) {
+			f.experts = append(f.experts, learner.make(f))
+		}
 	}
+	f.pool = newPool(&f.layout, m.Experts[1:])
 	for range threads {
 		f.workspaces = append(f.workspaces, sync.OnceValue(func() *workspace { return new(workspace) }))
 	}
@@ -56,11 +70,12 @@ func (f *forecaster) Traits() forecast.Traits {
 // WeightsDigest implements forecast.Pretrained.
 func (*forecaster) WeightsDigest() string { return prior.Digest() }
 
-// ExampleWorth implements forecast.Weighted. Neighbouring origins are scored on many of the same outcomes, so each
-// says less than an independent one.
-func (f *forecaster) ExampleWorth() float64 {
+// Gamma implements forecast.Pooled. The loss is in units of the network's usual error, so one independent example would
+// have about 1.5. But the leads and targets of one origin, and neighbouring origins, share much of their error.
+func (f *forecaster) Gamma() float64 {
 	overlap := f.ExampleShare * float64(f.task.Horizon-1) / exampleLeads
-	return 1 / (1 + overlap)
+	together := float64(min(f.task.Horizon, exampleLeads)) * math.Sqrt(float64(len(f.task.Targets)))
+	return 1.5 / (together * (1 + overlap))
 }
 
 // Layout implements forecast.Forecaster.
@@ -72,9 +87,11 @@ func keyOf(at forecast.Origin) random.Key { return random.Key(at.Series).At(at.S
 // Trains implements forecast.Forecaster.
 func (f *forecaster) Trains(at forecast.Origin) bool {
 	const fewestSteps = 4
-	return at.Step >= f.task.Series[at.Series].First+fewestSteps &&
-		float64(keyOf(at)>>11)*0x1p-53 < f.ExampleShare
+	return at.Step >= f.task.Series[at.Series].First+fewestSteps && uniform(keyOf(at)) < f.ExampleShare
 }
+
+// uniform turns a key into a number in [0, 1).
+func uniform(key random.Key) float64 { return float64(key>>11) * 0x1p-53 }
 
 // JumpChance implements forecast.Doubter.
 func (f *forecaster) JumpChance(at forecast.Origin, target int) float64 {
@@ -83,38 +100,40 @@ func (f *forecaster) JumpChance(at forecast.Origin, target int) float64 {
 }
 
 // GradientSeconds implements forecast.Differentiable.
-func (f *forecaster) GradientSeconds() float64 { return 2.5 * f.Cost().Loss }
+func (f *forecaster) GradientSeconds() float64 { return 1.3 * f.Cost().Loss }
 
 // Cost implements forecast.Forecaster. Its figures are fitted to the runs in docs/reference/limits.md.
 func (f *forecaster) Cost() forecast.Cost {
 	const (
 		originSeconds = 25e-6
-		stepSeconds   = 80e-9 // of the window, and for each covariate half as much again
-		leadSeconds   = 2e-6
-		weightSeconds = 0.05e-9
-		rowBytes      = 120
+		stepSeconds   = 120e-9 // of the window, and for each covariate a third as much again
+		leadSeconds   = 6e-6
+		memberSeconds = 0.4e-6
+		refitSeconds  = 0.8
 		eventSeconds  = 0.5e-6
 		eventBytes    = 40
 	)
 	t := f.task
-	targets, leads := float64(len(t.Targets)), float64(min(t.Horizon, exampleLeads))
-	window := float64(min(f.pasts.span, t.Observations()/len(t.Series)/2))
-	analysis := targets * (originSeconds + stepSeconds*window*(1+float64(len(f.inputs.outside))/2))
-	adapting := targets * (60e-9 + weightSeconds*float64(f.layout.Size())/targets)
-	examples := f.ExampleShare * float64(t.Observations())
-	bytesInLead := targets * float64(4*f.inputs.width()+rowBytes)
+	targets, observations := float64(len(t.Targets)), float64(t.Observations())
+	window := min(float64(f.pasts.span), observations/float64(2*len(t.Series)))
+	analysis := targets * (originSeconds + stepSeconds*window*(1+float64(len(t.Known)+len(t.Past))/3))
+	cases := min(mostCases, observations*targets*float64(t.Horizon))
+	refits := 5 + 3*math.Log(max(observations*targets*float64(t.Horizon)/mostCases, 1))
+	refits = min(refits, 4.5*math.Log(max(float64(t.Training())/12, 1)))
 	var eventful float64 // values
 	if events.Concern(t) {
-		eventful = targets * float64(t.Observations())
+		eventful = targets * observations
 	}
 	return forecast.Cost{
-		Share: f.ExampleShare, Loss: leads * adapting,
-		Features: examples*(analysis+leads*targets*leadSeconds) + eventful*eventSeconds,
+		Share: min(f.ExampleShare*exampleLeads*targets, mostExamples/observations), Loss: 8e-9,
+		Features: f.ExampleShare*observations*(analysis+exampleLeads*targets*leadSeconds) + eventful*eventSeconds +
+			refits*refitSeconds*cases/mostCases,
 		Origin: func(members, _ int) float64 {
-			return analysis/2 + float64(t.Horizon)*(targets*leadSeconds/2+float64(members)*adapting)
+			return analysis + targets*(float64(t.Horizon)*leadSeconds+float64(members)*memberSeconds)
 		},
-		HeldBytes: examples*(leads*bytesInLead+150*targets) + eventful*eventBytes +
-			min(mostCachedBytes, float64(t.Observations()*t.Horizon)*bytesInLead),
+		HeldBytes: eventful*eventBytes + 13*cases*float64(f.describer.Width()) +
+			min(gaussian.MostBytes, 16*window*window*float64(len(t.Series))) +
+			min(mostCachedBytes+mostEntriesBytes, observations*targets*float64(t.Horizon)*rowBytes),
 		ScratchBytes: func(int) float64 { return 4e6 + 8e3*float64(t.Horizon) },
 	}
 }

@@ -1,11 +1,12 @@
-// Package learned is the model "learned": a network that was pretrained on simulated series is the centre of the
-// prior, and the parameters are those of a small adapter on top of it.
+// Package learned is the model "learned". It pools a network that was pretrained on simulated series with experts that
+// learn from the data itself. Its parameters say how far each is believed, and how their pooled forecast is corrected.
 package learned
 
 import (
 	"cmp"
 	"math"
 	"math/big"
+	"slices"
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/forecast"
@@ -17,9 +18,9 @@ const FewestSteps = 5
 
 // Model is a forecast.Model. See package settings for the tags.
 type Model struct {
-	TrustOutliers bool    `json:"trust_outliers"`
-	AdapterWidth  int     `json:"adapter_width" min:"1" max:"256" auto:"24 with covariates or several targets, else 8" doc:"Hidden units in the learned model's adapter."`
-	ExampleShare  float64 `json:"example_share" above:"0" max:"1" auto:"1, or enough for 30,000 origins" doc:"The share of all origins that the learned model learns from."`
+	TrustOutliers bool     `json:"trust_outliers"`
+	Experts       []string `json:"experts" enum:"prior,trees,direct,lasso,gp" auto:"all of them" doc:"The experts that the learned model pools. It always has prior, the pretrained network."`
+	ExampleShare  float64  `json:"example_share" above:"0" max:"1" auto:"1, or enough for 3,000 forecasts of a target" doc:"The share of all origins at which the learned model tries its experts."`
 }
 
 // Suits implements forecast.Model.
@@ -41,7 +42,7 @@ func (*Model) EventColumns(roles forecast.Roles) []string { return roles.Known }
 func (*Model) Advise(task *forecast.Task) forecast.Advice {
 	advice := forecast.Advice{
 		FewestSteps: FewestSteps, BacktestEvery: backtestSpacing(task), Spread: 1,
-		Sampler: smc.Size{Chains: 1, ChainLength: 16, Thin: 6, Batch: 16, MaxStages: 6},
+		Sampler: smc.Size{Chains: 12, ChainLength: 16}, Leapfrogs: 1,
 	}
 	if task.Periods == nil && task.Timeline.IsCalendar() { // Each is taken up once the series is long enough.
 		advice.Periods = []float64{}
@@ -74,13 +75,16 @@ func backtestSpacing(task *forecast.Task) int {
 
 // New implements forecast.Model.
 func (m *Model) New(task *forecast.Task, threads int) (forecast.Forecaster, error) {
-	const mostExamples = 30_000
-	share := min(1, mostExamples/float64(task.Observations()*len(task.Targets)))
+	const mostOrigins = 3000
+	share := min(1, mostOrigins/float64(task.Observations()*len(task.Targets)))
 	m.ExampleShare = cmp.Or(m.ExampleShare, math.Ceil(share*1e4)/1e4)
-	inputs := newInputs(task)
-	if len(inputs.outside) > 0 {
-		m.AdapterWidth = cmp.Or(m.AdapterWidth, 24)
+	chosen := []string{priorName}
+	for _, learner := range learners {
+		if m.Experts == nil || slices.Contains(m.Experts, learner.name) {
+			chosen = append(chosen, learner.name)
+		}
 	}
-	m.AdapterWidth = cmp.Or(m.AdapterWidth, 8)
-	return newForecaster(*m, task, inputs, threads), nil
+	m.Experts = chosen
+	task.DrawBlanks()
+	return newForecaster(*m, task, threads), nil
 }

@@ -1,6 +1,7 @@
 package learned
 
 import (
+	"math"
 	"slices"
 	"sync"
 
@@ -15,6 +16,7 @@ type pasts struct {
 	task     *forecast.Task
 	periods  []float64
 	span     int
+	cycle    int                 // the shortest, or else a few steps
 	calendar func() history.Past // with a Clock and Dates for every step
 	// doubts are by series and target.
 	doubts []func() [][]doubt
@@ -25,6 +27,10 @@ type pasts struct {
 func newPasts(task *forecast.Task, trustOutliers bool) *pasts {
 	p := &pasts{task: task, periods: slices.Sorted(slices.Values(task.Periods))}
 	p.span = history.Span(p.periods)
+	p.cycle = 4
+	if len(p.periods) > 0 && p.periods[0] < 50 {
+		p.cycle = int(math.Round(p.periods[0]))
+	}
 	p.calendar = sync.OnceValue(func() (all history.Past) {
 		all.Clock = make([]float64, task.Steps+task.Horizon+1)
 		for step := range all.Clock {
@@ -94,16 +100,22 @@ func (p *pasts) values(series, target, from, to int) []float64 {
 	return values
 }
 
+// own returns the values that are read of a target that has begun.
+func (p *pasts) own(at forecast.Origin, target int) []float64 {
+	first := p.task.Series[at.Series].FirstOf(target)
+	for from := max(first, at.Step-p.span); ; from = max(first, from-p.span) {
+		values := p.values(at.Series, target, from, at.Step)
+		if slices.ContainsFunc(values, table.Observed) { // Or else it has been silent for longer than the span.
+			return values
+		}
+	}
+}
+
 // of returns the past of a target that has begun.
 func (p *pasts) of(at forecast.Origin, target int) (past history.Past) {
 	s := &p.task.Series[at.Series]
-	first := s.FirstOf(target)
-	from := max(first, at.Step-p.span)
-	past.Values = p.values(at.Series, target, from, at.Step)
-	for !slices.ContainsFunc(past.Values, table.Observed) { // It has been silent for longer than the span.
-		from = max(first, from-p.span)
-		past.Values = p.values(at.Series, target, from, at.Step)
-	}
+	past.Values = p.own(at, target)
+	first, from := s.FirstOf(target), at.Step-len(past.Values)
 	if from == first && !s.IsGroup() {
 		borrowed := p.borrow(at, target, past.Values)
 		if borrowed != nil {
@@ -117,7 +129,9 @@ func (p *pasts) of(at forecast.Origin, target int) (past history.Past) {
 		if p.events != nil {
 			values = p.events[target]().PlainKnown(at.Series, from, values)
 		}
-		past.Known = append(past.Known, values)
+		if isRelevant(past.Values, values, p.cycle) {
+			past.Known = append(past.Known, values)
+		}
 	}
 	calendar := p.calendar()
 	past.Clock = calendar.Clock[from:end]

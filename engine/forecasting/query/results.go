@@ -7,7 +7,9 @@ import (
 
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/upgrade"
 )
 
 // Results are a job's results as of its newest checkpoint.
@@ -36,7 +38,14 @@ func (r Results) Posterior(s report.Selection) ([][][]float32, *nn.Layout, error
 		draws, layout := r.Job.quantityPosterior(state)
 		return draws, layout, err
 	}
-	return r.Job.Posterior(state), r.Job.Forecaster.Layout(), err
+	j, layout := r.Job, r.Job.Forecaster.Layout()
+	if state.Superseded != nil {
+		layout = upgrade.AdapterLayout(j.Targets, j.Known, j.Past, j.Periods, len(state.Superseded[0].Particles[0]))
+	}
+	if layout == nil {
+		return nil, nil, kind.ErrOtherForecaster
+	}
+	return j.Posterior(state), layout, err
 }
 
 // EachForecast visits every series that can be forecast from its newest observation.

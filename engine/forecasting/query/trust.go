@@ -38,6 +38,11 @@ func (r Results) Trust(s report.Selection) (Trust, error) {
 		s.Target, basis = skill.WholeGrid, basis+" It pools all the cells."
 	}
 	trust := Trust{basis, skill.Assess(r.Job.Task, recorded, s.Target)}
+	if err == nil && !s.Issued && (!s.OneSeries || len(r.Job.Series) == 1) {
+		var believed []skill.Finding
+		believed, err = r.judgeExperts(s.Target)
+		trust.Findings = append(trust.Findings, believed...)
+	}
 	if err != nil || r.Job.Mechanism == nil || r.Archive.Episode() == 0 {
 		return trust, err
 	}

@@ -26,6 +26,7 @@ type lacks struct {
 	forecast, paths, grid, holdout, issues         string
 	workbook, series                               string
 	coefficients, gradient, asymptotics, mechanism string
+	experts                                        string
 }
 
 func lacksOf(j *query.Job) (no lacks) {
@@ -54,6 +55,11 @@ func lacksOf(j *query.Job) (no lacks) {
 	}
 	if _, ok := j.Forecaster.(forecast.Differentiable); !ok {
 		no.gradient = "this job's model has no gradient to minimise its loss by"
+	}
+	no.experts = "this job's model pools no experts; the learned one does"
+	if j.HasExperts() {
+		no.experts = ""
+		no.gradient = "the weights that would minimise a pool's loss may be infinite; see weights.csv"
 	}
 	if j.Mechanism == nil {
 		no.mechanism = "this job's model is not a formula or a program"
@@ -94,6 +100,7 @@ func Catalogue(r query.Results) report.Catalogue {
 			{Name: "pit.csv", Description: "PIT histogram", Figure: true, Write: skills.writePIT},
 			file("metrics.csv", "Scores by episode", episodes.writeMetrics, ""),
 		},
+		report.MarkAbsent(no.experts, expertFiles{r}.files()),
 		report.MarkAbsent(no.mechanism, mechanismFiles{r}.files()),
 		report.MarkAbsent(no.forecast, report.FigureFiles(forecastChart, forecasts.drawForecast)),
 		report.FigureFiles(leadErrorChart, skills.drawByLead("CRPS", 0, crps)),

@@ -50,7 +50,7 @@ var (
 )
 
 // Charts are all the charts that a job can have.
-var Charts = slices.Concat(ScoreCharts, Health, []report.Chart{
+var Charts = slices.Concat(ScoreCharts, Health, ExpertCharts, []report.Chart{
 	forecastChart, leadErrorChart, leadCoverageChart, pitChart, coefficientsChart, backtestChart, concentrationChart,
 	normalityChart, mapsChart, holdoutScoresChart, nextScoresChart, report.ESSChart, report.TemperingChart,
 	parametersChart, pairsChart, statesChart,

@@ -3,6 +3,7 @@ package resultfile
 import (
 	"context"
 	"io"
+	"maps"
 	"slices"
 
 	"github.com/prequel/prequel/engine/assimilate"
@@ -22,7 +23,7 @@ func (r episodeFiles) sampler() report.Sampler {
 	}
 }
 
-// EpisodeCharts returns the ScoreCharts and the Health charts, by name.
+// EpisodeCharts returns the ScoreCharts, the Health charts and any ExpertCharts, by name.
 func EpisodeCharts(r query.Results) (map[string]report.Lines, error) { return episodeFiles{r}.charts() }
 
 // ScoreCharts are the charts of the scores in each episode.
@@ -92,6 +93,9 @@ func (r episodeFiles) charts() (map[string]report.Lines, error) {
 	}
 	records, err := assimilate.RecordPart.All(r.Archive)
 	charts["agreement"] = agreementLines(records, r.Job.Settings.Islands)
+	if r.Job.HasExperts() {
+		maps.Copy(charts, expertLines(r.Job, records))
+	}
 	for _, score := range query.Scores {
 		l := scoreLines(score, records, r.Job.Settings.Baselines, "")
 		if len(r.Job.Targets)*len(r.Job.Series) > 1 {

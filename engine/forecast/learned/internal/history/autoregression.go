@@ -79,7 +79,7 @@ func (a *Analysis) regress() {
 	outside := a.outsideTerms()
 	a.warpedRegression = a.autoregress(a.adjusted, outside, func(_ int, v float64) float64 { return v })
 	a.plainRegression = a.warpedRegression
-	if a.covariates.effect == nil || a.Warp.width == 0 {
+	if a.covariates.effect == nil || a.Warp.Width == 0 {
 		return
 	}
 	plain := a.floats.zeros(a.steps)

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// mostCovariates bounds the covariates that are regressed on. The adapters read all.
+	// mostCovariates bounds the covariates that are regressed on. The experts read all.
 	mostCovariates = 16
 	// A state is the values of the first few covariates that have only two.
 	mostFlags  = 3

@@ -74,7 +74,7 @@ func (a *Analysis) shownCycles() (shown [2]*cycle) {
 // DescribeOrigin appends the origin's features, of which there are OriginFeatures.
 func (a *Analysis) DescribeOrigin(f *Features) {
 	l, s := &a.level, a.Support
-	f.addFlags(s.Whole, s.Least >= 0, s.OnlyAtoms, a.Warp.width > 0, a.past.Dates != nil, a.calendar != nil,
+	f.addFlags(s.Whole, s.Least >= 0, s.OnlyAtoms, a.Warp.Width > 0, a.past.Dates != nil, a.calendar != nil,
 		a.covariates.effect != nil, len(a.past.Periods) > 0)
 	f.addCounts(float64(a.steps)/8, float64(len(l.values))/8, float64(a.steps-1-a.newest), l.pace-1)
 	newest := a.Warp.Undo(a.warped[a.newest])

@@ -60,12 +60,11 @@ type Analysis struct {
 	Support Support
 	Warp    Warp
 
-	past     Past
-	steps    int       // before the origin
-	warped   []float64 // NaN at gaps, and at the support's low atom
-	newest   int       // the last step with a warped value
-	mean, sd float64   // of the warped values
-	hasGaps  bool
+	past    Past
+	steps   int       // before the origin
+	warped  []float64 // NaN at gaps, and at the support's low atom
+	newest  int       // the last step with a warped value
+	hasGaps bool
 	// adjusted is warped less effect, which goes on to the horizon.
 	adjusted, effect []float64
 
@@ -102,7 +101,6 @@ func (a *Analysis) Analyse(past Past) {
 	a.readCovariates()
 	a.decompose(periods, lag)
 	a.measureLevel()
-	a.measureRange()
 	a.regress()
 	a.low = a.countAtom(a.Support.HasLow, a.Support.Low)
 	a.high = a.countAtom(a.Support.HasHigh, a.Support.High)

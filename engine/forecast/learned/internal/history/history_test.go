@@ -12,7 +12,7 @@ import (
 
 func TestAWarpIsUndoneOnBothSidesOfItsKnee(t *testing.T) {
 	t.Parallel()
-	w := Warp{centre: 50, width: 80, knee: 3}
+	w := Warp{Centre: 50, Width: 80, Knee: 3}
 	for _, y := range []float64{0, 1, 50, 209, 211, 1e6} {
 		z := w.Apply(y)
 		var all [1]float64
@@ -28,18 +28,18 @@ func TestOnlyAFallWithUndiminishedNoiseIgnoresZero(t *testing.T) {
 	const tries, mostWrong = 200, 10
 	r := rand.New(rand.NewPCG(1, 2))
 	for name, c := range map[string]struct {
-		noise   func(level float64) float64
+		value   func(step, noise float64) float64
 		ignores bool
 	}{
-		"a temperature": {func(float64) float64 { return 1 }, true},
-		"an amount":     {func(level float64) float64 { return level / 5 }, false},
+		"a temperature": {func(step, noise float64) float64 { return 27 - step/4 + noise }, true},
+		"an amount":     {func(step, noise float64) float64 { return (27 - step/4) * (1 + noise/5) }, false},
+		"a steep decay": {func(step, noise float64) float64 { return math.Exp(20 - step/4 + noise/20) }, false},
 	} {
 		var wrong int
 		for range tries {
 			values := make([]float64, 100)
 			for step := range values {
-				level := 27 - float64(step)/4
-				values[step] = math.Abs(level + c.noise(level)*r.NormFloat64())
+				values[step] = math.Abs(c.value(float64(step), r.NormFloat64()))
 			}
 			if ignoresZero(values) != c.ignores {
 				wrong++

@@ -66,7 +66,7 @@ func (a *Analysis) rules(step int, distance float64) [Rules]float64 {
 	l := &a.level
 	// This one carries the drift on in the values' own units, where the others would compound it.
 	drift := l.lines[2].drift
-	if a.Warp.width > 0 {
+	if a.Warp.Width > 0 {
 		drift = math.Log(max(1+distance*a.plainDrift(), 0.1)) / distance
 	}
 	var repeated, shifted [2]float64

@@ -6,22 +6,6 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// Range gives the mean of the warped values, their sd, which is above 0, and the newest.
-func (a *Analysis) Range() (mean, sd, newest float64) { return a.mean, a.sd, a.warped[a.newest] }
-
-func (a *Analysis) measureRange() {
-	var count, sum, squares float64
-	for _, v := range a.warped {
-		if table.Observed(v) {
-			count++
-			sum += v
-			squares += v * v
-		}
-	}
-	a.mean = sum / count
-	a.sd = max(math.Sqrt(max(squares/count-a.mean*a.mean, 0)), a.level.unit)
-}
-
 // IsClosed is true of a lead whose phase of some cycle has never had a value, beyond what chance gaps would explain.
 func (a *Analysis) IsClosed(ahead int) bool {
 	for i := range a.cycles {

@@ -1,9 +1,9 @@
 package history
 
 import (
+	"cmp"
 	"math"
-
-	"gonum.org/v1/gonum/stat"
+	"slices"
 
 	"github.com/prequel/prequel/engine/table"
 )
@@ -159,15 +159,24 @@ func ignoresZero(values []float64) bool {
 	return near < longestStay && noiseElasticity(values) < mostElasticity
 }
 
-// noiseElasticity is about the power of the level by which the size of a change grows, for values that are not negative.
+// noiseElasticity is about the power of the level by which the size of a change grows. It sets the lowest third of the
+// levels against the rest. No value may be negative.
 func noiseElasticity(values []float64) float64 {
-	var logLevels, sizes []float64
+	type change struct{ level, size float64 }
+	var changes []change
 	for t := 1; t < len(values); t++ {
-		if sum := values[t] + values[t-1]; sum > 0 {
-			logLevels = append(logLevels, math.Log(sum))
-			sizes = append(sizes, math.Abs(values[t]-values[t-1]))
+		if level := values[t] + values[t-1]; level > 0 {
+			changes = append(changes, change{level, math.Abs(values[t] - values[t-1])})
 		}
 	}
-	_, slope := stat.LinearRegression(logLevels, sizes, nil, false)
-	return slope / stat.Mean(sizes, nil)
+	slices.SortFunc(changes, func(a, b change) int { return cmp.Compare(a.level, b.level) })
+	meanOf := func(some []change) (mean change) {
+		for _, c := range some {
+			mean.level += c.level / float64(len(some))
+			mean.size += c.size / float64(len(some))
+		}
+		return mean
+	}
+	low, rest := meanOf(changes[:len(changes)/3]), meanOf(changes[len(changes)/3:])
+	return math.Log(rest.size/low.size) / math.Log(rest.level/low.level)
 }

@@ -10,21 +10,21 @@ import (
 // Warp evens out noise that grows with a series' level. It is log(1 + (y - centre)/width), and goes on as a
 // straight line above a knee, so that no forecast can explode. With a width of 0 it only takes away the centre.
 type Warp struct {
-	centre, width, knee float64
+	Centre, Width, Knee float64
 	// elasticity is how the noise grows with the level, from 0 for not at all to 1 for in proportion.
 	elasticity float64
 }
 
 // Apply warps a value.
 func (w Warp) Apply(y float64) float64 {
-	if w.width == 0 {
-		return y - w.centre
+	if w.Width == 0 {
+		return y - w.Centre
 	}
 	const leastShare = 1e-4
-	share := 1 + (y-w.centre)/w.width
+	share := 1 + (y-w.Centre)/w.Width
 	switch {
-	case share > w.knee:
-		return math.Log(w.knee) + share/w.knee - 1
+	case share > w.Knee:
+		return math.Log(w.Knee) + share/w.Knee - 1
 	case share < leastShare:
 		share = leastShare
 	}
@@ -33,32 +33,32 @@ func (w Warp) Apply(y float64) float64 {
 
 // Undo is the inverse of Apply.
 func (w Warp) Undo(z float64) float64 {
-	if w.width == 0 {
-		return z + w.centre
+	if w.Width == 0 {
+		return z + w.Centre
 	}
 	return w.fromExp(z, math.Exp(z))
 }
 
 func (w *Warp) fromExp(z, exp float64) float64 {
-	if exp > w.knee {
-		exp = w.knee * (1 + z - math.Log(w.knee))
+	if exp > w.Knee {
+		exp = w.Knee * (1 + z - math.Log(w.Knee))
 	}
-	return w.centre + w.width*(exp-1)
+	return w.Centre + w.Width*(exp-1)
 }
 
 // Slope is the slope of Undo, as a multiple of its slope at the series' mean.
 func (w *Warp) Slope(z float64) float64 {
-	if w.width == 0 {
+	if w.Width == 0 {
 		return 1
 	}
-	return min(math.Exp(z), w.knee)
+	return min(math.Exp(z), w.Knee)
 }
 
 // UndoAll sets dst to Undo(centre + unit*x).
 func (w *Warp) UndoAll(dst []float64, centre, unit float64, x []float32) {
-	if w.width == 0 {
+	if w.Width == 0 {
 		for i, v := range x {
-			dst[i] = w.centre + centre + unit*float64(v)
+			dst[i] = w.Centre + centre + unit*float64(v)
 		}
 		return
 	}
@@ -91,7 +91,7 @@ func (a *Analysis) warpValues(lag int) {
 		a.newest = 0
 		a.warped[0] = a.Support.Low + 1
 	}
-	a.Warp = Warp{centre: a.warped[a.newest]}
+	a.Warp = Warp{Centre: a.warped[a.newest]}
 	if a.Support.Least >= 0 {
 		a.Warp = fitWarp(a.warped, lag)
 	}
@@ -126,18 +126,18 @@ func fitWarp(values []float64, lag int) Warp {
 			products += x * y
 		}
 	}
-	w := Warp{centre: total / count, elasticity: usual}
+	w := Warp{Centre: total / count, elasticity: usual}
 	if spread := levels - ratio(level*level, pairs); pairs > 3 && spread > 0 && size > 0 {
 		slope := (products - level*size/pairs) / spread
 		variance := max(sizes-size*size/pairs, 0) / spread / (pairs - 2) * (level / size) * (level / size)
 		w.elasticity += (slope*level/size - usual) * usualVariance / (usualVariance + 2*variance)
 	}
 	w.elasticity = clamp(w.elasticity, 0, 0.98)
-	if w.elasticity > 0.1 && w.centre > 0 && (largest > (1+leastVariation)*w.centre || count < 5) {
-		w.width = w.centre / w.elasticity
-		w.knee = 2 * (1 + (largest-w.centre)/w.width)
+	if w.elasticity > 0.1 && w.Centre > 0 && (largest > (1+leastVariation)*w.Centre || count < 5) {
+		w.Width = w.Centre / w.elasticity
+		w.Knee = 2 * (1 + (largest-w.Centre)/w.Width)
 	} else {
-		w.centre = largest // A constant is then warped to exactly 0.
+		w.Centre = largest // A constant is then warped to exactly 0.
 	}
 	return w
 }

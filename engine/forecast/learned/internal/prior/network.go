@@ -11,8 +11,7 @@ import (
 const (
 	originWidth = 256
 	leadWidth   = 128
-	// Hidden is the width of the last layer, which adapters read.
-	Hidden = 64
+	lastWidth   = 64
 )
 
 // The origin's features go through two layers. Those scale and shift the first of three that read a lead's features.
@@ -23,8 +22,8 @@ var (
 	modulation = dense("modulation", originWidth, 2*leadWidth, 0.5)
 	lead1      = dense("lead.1", history.LeadFeatures, leadWidth, 1)
 	lead2      = dense("lead.2", leadWidth, leadWidth, 1.5)
-	lead3      = dense("lead.3", leadWidth, Hidden, 1.5)
-	output     = dense("output", Hidden, outputs, 0.02)
+	lead3      = dense("lead.3", leadWidth, lastWidth, 1.5)
+	output     = dense("output", lastWidth, outputs, 0.02)
 )
 
 func dense(name string, inputs, outputs int, gain float64) nn.Dense {
@@ -62,14 +61,11 @@ type layer struct{ inputs, sums simd.Matrix }
 
 // Pass is a batch's way through the network. It lasts as long as its scratch memory.
 type Pass struct {
-	// Hidden has a row for each lead.
-	Hidden simd.Matrix
-
 	batch                          *Batch
 	origin1, origin2, lead2, lead3 layer
 	summary, modulations           simd.Matrix
 	lead1                          layer
-	unmodulated, outputs           simd.Matrix
+	unmodulated, hidden, outputs   simd.Matrix
 }
 
 // Forward takes a batch through the network with some weights.
@@ -96,8 +92,8 @@ func Forward(s *nn.Scratch, weights []float32, b *Batch) Pass {
 		simd.MulAdd(sums, p.unmodulated.Row(i), by, by[leadWidth:])
 		simd.Add(sums, sums, p.unmodulated.Row(i))
 	}
-	p.Hidden = through(lead3, through(lead2, activate(p.lead1.sums), &p.lead2), &p.lead3)
-	p.outputs = output.Forward(s, weights, p.Hidden)
+	p.hidden = through(lead3, through(lead2, activate(p.lead1.sums), &p.lead2), &p.lead3)
+	p.outputs = output.Forward(s, weights, p.hidden)
 	return p
 }
 
@@ -118,7 +114,7 @@ func (p *Pass) backward(s *nn.Scratch, weights, grad []float32, byOutputs simd.M
 		simd.SiLUBackward(before.Data, before.Data, sumsBefore.Data)
 		return before
 	}
-	by := back(output, p.Hidden, byOutputs, p.lead3.sums)
+	by := back(output, p.hidden, byOutputs, p.lead3.sums)
 	by = back(lead3, p.lead3.inputs, by, p.lead2.sums)
 	by = back(lead2, p.lead2.inputs, by, p.lead1.sums)
 	byModulations := s.Zeros(p.modulations.Rows, p.modulations.Cols)
