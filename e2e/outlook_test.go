@@ -111,6 +111,29 @@ func TestAForecastIsShownBeforeAnyEpisodeAndThenWhatThePosteriorAdds(t *testing.
 	}
 }
 
+func TestThePageSaysWhatIsMeasuredWhatAPriceDoesAndWhichExpertIsBelieved(t *testing.T) {
+	s := newSession(t)
+	file, total := []byte("date,sold,price\n"), 0
+	for day := range 207 {
+		total += 20 + day*day%11
+		sold := fmt.Sprint(total)
+		if day >= 200 {
+			sold = ""
+		}
+		file = fmt.Appendf(file, "%s,%s,%g\n", Day(day), sold, 2.5+float64(day/150)/10)
+	}
+	dataset := settings.Literal(strings.TrimPrefix(s.client.upload(file), "dataset="))
+	s.open("/jobs/" + s.finish(s.start(settings.Values{"dataset": dataset, "quantity": []byte(`"running_total"`)})))
+	s.awaitText("#forecast-meaning", "is forecast as a running total")
+	s.click("#future summary")
+	s.awaitText("#future-levers", "cannot tell which way it acts")
+	s.click("#why summary")
+	s.awaitText("#why", "A rise of 10% in")
+	for _, chart := range []string{"weights", "expert_errors"} {
+		s.awaitText(`[data-chart="`+chart+`"]`, "Gaussian process")
+	}
+}
+
 func TestAZoomOutlastsNewResults(t *testing.T) {
 	s := newSession(t)
 	data := s.openRiver("follow=true")

@@ -63,6 +63,13 @@ func schemaOf(key settings.Key) *huma.Schema {
 		}
 		schema = &huma.Schema{Type: "array", Items: schema}
 	}
+	if key.Type == "object" {
+		schema.Type = "array"
+		if key.Enum != nil {
+			schema.Type = "string"
+		}
+		schema = &huma.Schema{OneOf: []*huma.Schema{{Type: "object", AdditionalProperties: schema}, schema}}
+	}
 	if key.Default != "" {
 		_ = json.Unmarshal(settings.Literal(key.Default), &schema.Default) // A literal is always JSON.
 	}

@@ -114,7 +114,7 @@ func forecastSection(f *view.Forecast, d view.Dataset) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "'s chance</summary><div class=\"scroll\" tabindex=\"0\"><table class=\"list columns\"><tbody></tbody></table></div></details></div><a id=\"save-forecast\" class=\"button primary\" aria-disabled=\"true\">Download forecast</a></section></div><p id=\"forecast-warning\" class=\"notice\" hidden></p>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "'s chance</summary><div class=\"scroll\" tabindex=\"0\"><table class=\"list columns\"><tbody></tbody></table></div></details></div><a id=\"save-forecast\" class=\"button primary\" aria-disabled=\"true\">Download forecast</a></section></div><p id=\"forecast-meaning\" class=\"caption\" hidden></p><p id=\"forecast-warning\" class=\"notice\" hidden></p>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -125,7 +125,7 @@ func forecastSection(f *view.Forecast, d view.Dataset) templ.Component {
 			}
 		}
 		if f.HasKnown {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<details id=\"future\" class=\"card\"><summary>Future inputs, and what if</summary><form class=\"stack\" autocomplete=\"off\"><p class=\"caption\">The forecast rests on these values. Change them to see what would happen; the dataset stays as it is. An empty cell of numbers repeats the one above.</p><div class=\"scroll\" tabindex=\"0\"><table class=\"list columns\"></table></div>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<details id=\"future\" class=\"card\"><summary>Future inputs, and what if</summary><form class=\"stack\" autocomplete=\"off\"><p class=\"caption\">The forecast rests on these values. Change them to see what would happen; the dataset stays as it is. An empty cell of numbers repeats the one above.</p><div class=\"scroll\" tabindex=\"0\"><table class=\"list columns\"></table></div><p id=\"future-levers\" class=\"caption\" hidden></p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -238,7 +238,7 @@ func coefficientSection() templ.Component {
 		var templ_7745c5c3_Var7 string
 		templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(chart.Caption)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `forecast.templ`, Line: 98, Col: 45}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `forecast.templ`, Line: 100, Col: 45}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 		if templ_7745c5c3_Err != nil {
@@ -285,7 +285,7 @@ func mapSection(d view.Dataset) templ.Component {
 		var templ_7745c5c3_Var9 string
 		templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(stepNoun(d.Summary))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `forecast.templ`, Line: 108, Col: 29}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `forecast.templ`, Line: 110, Col: 29}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 		if templ_7745c5c3_Err != nil {
@@ -306,7 +306,7 @@ func mapSection(d view.Dataset) templ.Component {
 		var templ_7745c5c3_Var10 string
 		templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(chart.Caption)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `forecast.templ`, Line: 115, Col: 45}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `forecast.templ`, Line: 117, Col: 45}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 		if templ_7745c5c3_Err != nil {

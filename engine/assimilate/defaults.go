@@ -70,6 +70,8 @@ func (s *Settings) checkPlanning(knowsEvents, isDeclared bool) (err error) {
 	case !knowsEvents && (s.Holidays != "" || s.Censored != "" || len(s.Static) > 0):
 		return fault.Invalidf("holidays, censored and static are for model=learned, and this job's model is %s",
 			s.Model)
+	case !knowsEvents && !s.IsEmpty():
+		return fault.Invalidf("quantity, bounds and effects are for model=learned, and this job's model is %s", s.Model)
 	case isDeclared && len(s.Groups) > 0:
 		return fault.Invalidf("groups: a model of your own describes one series, and cannot forecast a sum of several")
 	}
@@ -136,6 +138,7 @@ func (s *Settings) describe(task *forecast.Task) {
 	task.Holdout = s.Holdout
 	task.Periods = s.Periods
 	task.AllowNegative = s.AllowNegative
+	task.Meanings = s.Meanings
 	task.Scoring = s.Scoring
 }
 

@@ -23,7 +23,8 @@ func (j noter) all() note.Notes {
 		ofSeries = append(ofSeries, j.seriesNotes(able[i])...)
 	}
 	notes := append(j.obstacleNotes(len(able)), ofSeries[:min(len(ofSeries), mostOfSeries)]...)
-	notes = slices.Concat(notes, j.categoryNotes(), j.groupNotes(), j.impossibleNotes())
+	notes = slices.Concat(j.quantityNotes(), notes, j.launchNotes(), j.holidayNotes(), j.categoryNotes())
+	notes = slices.Concat(notes, j.groupNotes(), j.impossibleNotes())
 	if j.Episodes() == 1 && j.Holdout == 0 {
 		notes.Add("one_episode", "All the data fits in one episode, so no forecast can be checked against "+
 			"a later one. "+
@@ -165,7 +166,7 @@ func (j noter) groupNotes() (notes note.Notes) {
 	var silent, lacking []string
 	for series := 0; series < len(j.Series) && j.Groupings != nil; series++ {
 		switch s := &j.Series[series]; {
-		case s.IsGroup() || s.End == 0:
+		case s.IsGroup() || s.End == 0 && !s.IsLaunch:
 		case !j.IsActive(forecast.Origin{Series: series, Step: j.Length}):
 			silent = append(silent, s.Name)
 		case j.LeadsKnown(series) < j.LeadsKnown(s.Groups[0]):

@@ -23,6 +23,7 @@ func TestEachModelMeetsItsOptionalInterfaces(t *testing.T) {
 		"Persistent": meets[forecast.Persistent], "Preparer": meets[forecast.Preparer],
 		"Foresighted": meets[forecast.Foresighted], "Doubter": meets[forecast.Doubter],
 		"Mechanism": meets[forecast.Mechanism], "Pooled": meets[forecast.Pooled],
+		"Interpreter": meets[forecast.Interpreter],
 	}
 	const network = "Differentiable Weighted Preparer Foresighted Doubter"
 	series, grid := tableOf(t, autoregression(60, 1)), Must(ingest.Read(Drift(0, 60), ingest.Options{}))
@@ -31,7 +32,7 @@ func TestEachModelMeetsItsOptionalInterfaces(t *testing.T) {
 		forecast.Forecaster
 		want string
 	}{
-		{makeJob(t, series, 1, `{}`).Forecaster, "Differentiable Pooled Pretrained Persistent Doubter"},
+		{makeJob(t, series, 1, `{}`).Forecaster, "Differentiable Pooled Pretrained Persistent Doubter Foresighted Interpreter"},
 		{makeJob(t, series, 1, `{"model": "gru"}`).Forecaster, network},
 		{makeJob(t, series, 1, `{"model": "linear"}`).Forecaster, network + " Readable"},
 		{makeJob(t, grid, 1, `{"horizon": 1}`).Forecaster, network + " Steep"},

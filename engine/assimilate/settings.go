@@ -15,6 +15,7 @@ type Settings struct {
 	forecast.Roles
 	Horizon       int  `json:"horizon" min:"1" max:"1000" auto:"a natural stretch for the time step, such as 24 hours, 7 days or 12 months; 3 for a grid; less for short series" doc:"Time steps to forecast."`
 	AllowNegative bool `json:"allow_negative" doc:"Let a series that has never been negative get negative forecasts."`
+	forecast.Meanings
 
 	Planning
 

@@ -9,21 +9,24 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// DrawBlanks lets a forecast go as far as any known covariate does. Where another is blank, the newest forecast draws
-// its values, and so is wider.
+// DrawBlanks lets a forecast go as far as any known covariate does, in its own series or, for rows that are all blank, in
+// another. Where one is blank, the newest forecast draws its values, and so is wider.
 func (t *Task) DrawBlanks() {
 	t.FillsBlanks = true
 	t.drawsBlanks = true
+	var furthest int
+	for _, s := range t.Series {
+		for _, covariate := range s.Known {
+			_, end := covariate.Span()
+			furthest = max(furthest, end)
+		}
+	}
 	for i := range t.Series {
 		s := &t.Series[i]
 		if len(s.Known) == 0 {
 			continue
 		}
-		s.Reach = 0
-		for _, covariate := range s.Known {
-			_, end := covariate.Span()
-			s.Reach = max(s.Reach, end)
-		}
+		s.Reach = min(furthest, s.Known[0].End())
 		for k, codes := range s.Codes {
 			if t.Categories[k].Ordinary != "" {
 				s.Reach = min(s.Reach, codes.End())

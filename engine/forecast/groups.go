@@ -114,6 +114,7 @@ func (t *Task) fillGroup(group *Series) {
 	var reach int
 	for _, member := range group.Members {
 		reach = max(reach, t.Series[member].Reach)
+		group.IsLaunch = group.IsLaunch || group.End == 0 && t.Series[member].IsLaunch
 	}
 	group.Reach = min(group.Reach, reach)
 }
@@ -155,9 +156,12 @@ func (t *Task) Week() int {
 func (t *Task) patience() int { return max(t.Week(), 3) }
 
 // IsActive is true of a series that has had a value in the week before an origin, or in three steps if that is longer.
-// A group is while any member is.
+// A group is while any member is, and so is a launch.
 func (t *Task) IsActive(at Origin) bool {
 	s := &t.Series[at.Series]
+	if s.IsLaunch {
+		return t.isLaunchedAt(at)
+	}
 	if s.IsGroup() {
 		return at.Step > s.First && slices.ContainsFunc(s.Members, func(member int) bool {
 			return t.IsActive(Origin{Series: member, Step: at.Step})
@@ -172,13 +176,16 @@ func (t *Task) IsActive(at Origin) bool {
 }
 
 // Turnover is the share of a group's recent size that comes from members which have lately joined or left it. Its own
-// history does not tell of its future as far as that is above 0.
+// history does not tell of its future as far as that is above 0. A launch counts as a member of the usual size.
 func (t *Task) Turnover(at Origin) float64 {
 	const weeks = 8
 	group := &t.Series[at.Series]
 	from := max(at.Step-weeks*t.patience(), group.First+1)
-	var size, changed float64
+	var size, changed, launches float64
 	for _, member := range group.Members {
+		if t.isLaunchedAt(Origin{Series: member, Step: at.Step}) {
+			launches++
+		}
 		was, is := t.IsActive(Origin{Series: member, Step: from}), t.IsActive(Origin{Series: member, Step: at.Step})
 		var sum, count float64
 		for _, v := range t.Series[member].Targets[0].Between(min(from, at.Step)-1, at.Step) {
@@ -192,7 +199,7 @@ func (t *Task) Turnover(at Origin) float64 {
 			changed += sum / max(count, 1)
 		}
 	}
-	return orElse(changed/size, 0)
+	return orElse(changed/size, 0) + launches/float64(len(group.Members))
 }
 
 // Sum adds up one column of a group's members. Where a member has a gap or a lower bound, its value a week before

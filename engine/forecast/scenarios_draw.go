@@ -1,11 +1,15 @@
 package forecast
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
-// WithScenarios makes a forecaster's paths run through a task's Scenarios. The result is only for drawing, and
-// meets none of the optional interfaces.
+// WithScenarios makes a forecaster's paths run through a task's Scenarios, and draws a launch from the items that are
+// like it. The result is only for drawing, and meets none of the optional interfaces.
 func WithScenarios(task *Task, f Forecaster) Forecaster {
-	if !task.HasVintages() && !task.drawsAny() {
+	hasLaunch := slices.ContainsFunc(task.Series, func(s Series) bool { return s.IsLaunch })
+	if !task.HasVintages() && !task.drawsAny() && !hasLaunch {
 		return f
 	}
 	return scenarioDrawer{f, task}
@@ -31,14 +35,15 @@ func (d scenarioDrawer) Cost() Cost {
 	return cost
 }
 
-// Draw deals the draws out to the scenarios in turn, so that each member of the mixture meets many.
+// Draw deals the draws out to an origin's alternatives in turn, so that each member of the mixture meets many.
 func (d scenarioDrawer) Draw(ctx context.Context, slot int, request Request, visit func(int, Paths)) error {
 	draws := request.DrawsEach * len(request.Members)
 	paths := NewPaths(d.task.Horizon, len(d.task.Targets), draws)
 	for i := request.From; i < request.To; i++ {
-		scenarios := d.task.Scenarios(request.Origins[i])
-		scenarios = scenarios[:min(len(scenarios), draws)]
-		if scenarios == nil {
+		at := request.Origins[i]
+		alternatives := d.alternatives(at)
+		alternatives = alternatives[:min(len(alternatives), draws)]
+		if alternatives == nil {
 			one := request
 			one.From = i
 			one.To = i + 1
@@ -47,33 +52,47 @@ func (d scenarioDrawer) Draw(ctx context.Context, slot int, request Request, vis
 			}
 			continue
 		}
-		for place := range scenarios {
-			part := request.partFor(i, scenarios, place)
+		for place := range alternatives {
+			part := request.partFor(i, alternatives, place)
 			err := d.Forecaster.Draw(ctx, slot, part, func(_ int, drawn Paths) {
-				paths.deal(drawn, place, len(scenarios))
+				paths.deal(drawn, place, len(alternatives))
 			})
 			if err != nil {
 				return err
 			}
+		}
+		if d.task.isLaunchedAt(at) {
+			d.task.adaptToLaunch(paths, at, len(alternatives), request.Key.At(i).At(-1), d.Forecaster)
 		}
 		visit(i, paths)
 	}
 	return nil
 }
 
-// partFor asks for the draws from the origin at i that fall to the scenario at a place.
-func (r Request) partFor(i int, scenarios []Scenario, place int) Request {
-	draws, at := r.DrawsEach*len(r.Members), r.Origins[i]
-	at.Scenario = &scenarios[place]
+// alternatives are the origins that stand in for one, if any do.
+func (d scenarioDrawer) alternatives(at Origin) (all []Origin) {
+	if d.task.isLaunchedAt(at) {
+		return d.task.modelsOf(at)
+	}
+	for _, scenario := range d.task.Scenarios(at) {
+		at.Scenario = &scenario
+		all = append(all, at)
+	}
+	return all
+}
+
+// partFor asks for the draws from the origin at i that fall to the alternative at a place.
+func (r Request) partFor(i int, alternatives []Origin, place int) Request {
+	draws := r.DrawsEach * len(r.Members)
 	part := r
-	part.Origins = []Origin{at}
+	part.Origins = alternatives[place : place+1]
 	part.From = 0
 	part.To = 1
 	part.Key = r.Key.At(i).At(place)
 	part.DrawsEach = 1
-	part.FirstDraw = place * draws / len(scenarios)
+	part.FirstDraw = place * draws / len(alternatives)
 	part.Members = nil
-	for draw := place; draw < draws; draw += len(scenarios) {
+	for draw := place; draw < draws; draw += len(alternatives) {
 		part.Members = append(part.Members, r.Members[draw/r.DrawsEach])
 	}
 	return part

@@ -44,6 +44,9 @@ type Task struct {
 	Series         []Series
 	// YesNo says, of each target, whether its file gave it as yes and no.
 	YesNo []bool
+	// Units are what the file wrote after each target's numbers, such as %.
+	Units []string
+	Meanings
 	// Steps is the number of time steps in the table. Length is the number up to the newest observation of a target.
 	Steps, Length int
 
@@ -84,6 +87,9 @@ type Series struct {
 	Begins int
 	// Reach is the first step that no forecast can cover, for lack of a known covariate.
 	Reach int
+	// IsLaunch is true of an item that has no value yet, and is forecast from the items that are like it, and of a
+	// group that has only such.
+	IsLaunch bool
 
 	firsts, firstNegatives []int // by target
 }
@@ -109,8 +115,13 @@ func NewTask(data *table.Table, roles Roles) (*Task, error) {
 		}
 		columns = append(columns, column)
 	}
+	units := map[string]string{}
+	for _, c := range data.Summary.Columns {
+		units[c.Name] = c.Unit
+	}
 	for _, name := range roles.Targets {
 		t.YesNo = append(t.YesNo, slices.Contains(data.YesNo, name))
+		t.Units = append(t.Units, units[name])
 	}
 	for place, source := range data.Series {
 		values := make([]table.Values, len(columns))
@@ -132,7 +143,9 @@ func NewTask(data *table.Table, roles Roles) (*Task, error) {
 		t.Series = append(t.Series, s)
 		t.Length = max(t.Length, s.End)
 	}
-	return t, cmp.Or(t.readStatic(data), t.readCensored(data), t.readHolidays(data))
+	err := cmp.Or(t.readStatic(data), t.readCensored(data), t.readHolidays(data))
+	t.findLaunches()
+	return t, err
 }
 
 func (s *Series) measure() {
@@ -144,11 +157,7 @@ func (s *Series) measure() {
 		s.First = min(s.First, first)
 		s.End = max(s.End, end)
 		s.firsts = append(s.firsts, first)
-		firstNegative := math.MaxInt
-		if i := slices.IndexFunc(target.Data, func(v float64) bool { return v < 0 }); i >= 0 {
-			firstNegative = target.Start + i
-		}
-		s.firstNegatives = append(s.firstNegatives, firstNegative)
+		s.firstNegatives = append(s.firstNegatives, firstNegative(target))
 	}
 	s.Begins = s.First
 	for _, covariate := range slices.Concat(s.Known, s.Past) {
@@ -160,6 +169,13 @@ func (s *Series) measure() {
 		_, end := covariate.Span()
 		s.Reach = min(s.Reach, end)
 	}
+}
+
+func firstNegative(values table.Values) int {
+	if i := slices.IndexFunc(values.Data, func(v float64) bool { return v < 0 }); i >= 0 {
+		return values.Start + i
+	}
+	return math.MaxInt
 }
 
 // FirstOf is the step of a target's first observation.
@@ -220,17 +236,17 @@ func (t *Task) Origins(from, to, every int) (origins []Origin) {
 }
 
 // NewestOrigin returns the origin just after a series' newest observation. With groups, all series that are still
-// active have the same one, so that their forecasts add up.
+// active have the same one, so that their forecasts add up. A launch has it too.
 func (t *Task) NewestOrigin(series int) Origin {
-	if at := (Origin{Series: series, Step: t.Length}); t.Groupings != nil && t.IsActive(at) {
+	if at := (Origin{Series: series, Step: t.Length}); t.Series[series].IsLaunch || t.Groupings != nil && t.IsActive(at) {
 		return at
 	}
 	return Origin{Series: series, Step: t.Series[series].End}
 }
 
-// HasBegun reports whether a target has been observed before an origin.
+// HasBegun reports whether a target has been observed before an origin, or is being launched there.
 func (t *Task) HasBegun(at Origin, target int) bool {
-	return at.Step > t.Series[at.Series].firsts[target]
+	return at.Step > t.Series[at.Series].firsts[target] || t.isLaunchedAt(at)
 }
 
 // Observation returns a target's value at a step, or NaN.

@@ -1,47 +1,14 @@
-// Package holiday says which steps of a timeline are public holidays, or lie around one.
+// Package holiday says which steps of a timeline are holidays, or lie around one.
 package holiday
 
 import (
-	"maps"
-	"slices"
 	"sort"
 	"strings"
 	"time"
 
-	"github.com/rickar/cal/v2"
-
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/table"
 )
-
-// In the machine's own zone a clock change at midnight could move a date.
-func init() { cal.DefaultLoc = time.UTC }
-
-// Place is the code of a country or a region whose holidays are known. The empty one has none.
-type Place string
-
-// Places lists all the codes, in order.
-func Places() []string { return slices.Sorted(maps.Keys(places)) }
-
-// Find reads a code such as US or DE-BY, in any case.
-func Find(text string) (Place, error) {
-	code := strings.ReplaceAll(strings.ToUpper(strings.TrimSpace(text)), "_", "-")
-	if code == "UK" {
-		code = "GB"
-	}
-	if places[code] != nil {
-		return Place(code), nil
-	}
-	country, _, _ := strings.Cut(code, "-")
-	hint := "give an ISO 3166 code; the countries are "
-	isOther := func(other string) bool { return strings.Contains(other, "-") }
-	if places[country] != nil {
-		hint = "for that country there are "
-		isOther = func(other string) bool { return !strings.HasPrefix(other, country) }
-	}
-	return "", fault.Invalidf("no holidays are known for %s; %s%s",
-		fault.Quote(text), hint, strings.Join(slices.DeleteFunc(Places(), isOther), ", "))
-}
 
 // Mark ties a step to a holiday. The zero value is for an ordinary step.
 type Mark struct {
@@ -50,6 +17,10 @@ type Mark struct {
 	Offset int
 	// IsBridge is true of a lone working day between the holiday and a weekend.
 	IsBridge bool
+	// IsOccasion is true of a holiday that matters to trade and is no day off, such as Black Friday.
+	IsOccasion bool
+	// IsAway is true of the month in which a moving feast usually falls, in a year when it does not.
+	IsAway bool
 }
 
 const day = 24 * time.Hour
@@ -79,58 +50,37 @@ func IsByDay(timeline table.Timeline) bool {
 
 // Marks has one for each of the steps [from, to) of a timeline that Suits.
 func (p Place) Marks(timeline table.Timeline, from, to int) []Mark {
-	dates := p.dates(timeline.Clock(from).Year()-1, timeline.Clock(to).Year()+1)
 	marks := make([]Mark, to-from)
-	if !IsByDay(timeline) {
-		markLongSteps(marks, timeline, from, dates)
-		return marks
-	}
-	byDay := markDays(dates)
-	for i := range marks {
-		marks[i] = byDay[timeline.Clock(from+i).Truncate(day)]
+	firstYear, lastYear := timeline.Clock(from).Year()-1, timeline.Clock(to).Year()+1
+	switch {
+	case IsByDay(timeline):
+		byDay := markDays(p.datesIn(firstYear, lastYear))
+		for i := range marks {
+			marks[i] = byDay[timeline.Clock(from+i).Truncate(day)]
+		}
+	case timeline.Step() == "P1M":
+		byMonth := markMonths(p.datesIn(p.Years()))
+		for i := range marks {
+			marks[i] = byMonth[monthOf(timeline.Clock(from+i))]
+		}
+	default:
+		markWeeks(marks, timeline, from, mainDays(p.datesIn(firstYear, lastYear)))
 	}
 	return marks
 }
 
-// date is one holiday in one year.
-type date struct {
-	time.Time
-	name string
-	// changesMonth is true of a holiday such as Easter.
-	changesMonth bool
-}
-
-// dates has the days that are taken off in place of a holiday at a weekend too.
-func (p Place) dates(firstYear, lastYear int) (all []date) {
-	const earlyEasterYear, lateEasterYear = 2008, 2011
-	for _, shared := range places[string(p)] {
-		h := *shared // Some rules write to their holiday.
-		changesMonth := h.Func(&h, earlyEasterYear).Month() != h.Func(&h, lateEasterYear).Month()
-		for year := firstYear; year <= lastYear; year++ {
-			actual, observed := h.Calc(year)
-			if !actual.IsZero() {
-				all = append(all, date{midnight(actual), h.Name, changesMonth})
-			}
-			if !observed.Equal(actual) {
-				all = append(all, date{midnight(observed), h.Name + " (observed)", changesMonth})
-			}
-		}
-	}
-	return all
-}
-
-func midnight(t time.Time) time.Time {
-	return time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC)
-}
-
-// markDays gives each day to the nearest holiday within three, and of two as near to the one that is to come.
+// markDays gives each day to the nearest holiday within three, and of two as near to the one that is to come. A day off
+// comes before an occasion.
 func markDays(dates []date) map[time.Time]Mark {
 	marks := map[time.Time]Mark{}
 	for _, offset := range []int{0, -1, 1, -2, 2, -3, 3} {
-		for _, d := range dates {
-			near := d.AddDate(0, 0, offset)
-			if _, isTaken := marks[near]; !isTaken {
-				marks[near] = Mark{d.name, offset, isBridge(near, offset)}
+		for _, isOccasion := range []bool{false, true} {
+			for _, d := range dates {
+				near := d.AddDate(0, 0, offset)
+				if _, isTaken := marks[near]; !isTaken && d.isOccasion == isOccasion {
+					isBridge := !isOccasion && isBridge(near, offset)
+					marks[near] = Mark{Holiday: d.name, Offset: offset, IsBridge: isBridge, IsOccasion: isOccasion}
+				}
 			}
 		}
 	}
@@ -145,29 +95,42 @@ func isBridge(near time.Time, offset int) bool {
 	return offset == -1 && near.Weekday() == time.Monday || offset == 1 && near.Weekday() == time.Friday
 }
 
-// markLongSteps marks the week of each holiday and those next to it. Of months it marks only those of the holidays
-// that move between months, since the yearly cycle has the others.
-func markLongSteps(marks []Mark, timeline table.Timeline, from int, dates []date) {
-	isMonthly := timeline.Step() == "P1M"
-	start := func(i int) time.Time {
-		t := midnight(timeline.Clock(from + i))
-		if isMonthly {
-			return t.AddDate(0, 0, 1-t.Day())
+// mainDays keeps one day of each feast that lasts several, since a long step has room for one mark. That is Easter
+// Sunday, Christmas Day or New Year's Day where the feast has it, and else its first day off but an eve.
+func mainDays(dates []date) (main []date) {
+	const longestFeast = 4 * day
+	rank := func(d date) int {
+		switch {
+		case d.name == "Easter Sunday" || d.YearDay() == 1 || d.Month() == time.December && d.Day() == 25:
+			return 2
+		case d.isOccasion || strings.HasSuffix(d.name, " Eve"):
+			return 0
 		}
-		return t
+		return 1
 	}
-	offsets := []int{0, -1, 1}
-	if isMonthly {
-		offsets = offsets[:1]
-		dates = slices.DeleteFunc(dates, func(d date) bool { return !d.changesMonth })
+	for _, d := range dates {
+		switch {
+		case d.isExtra:
+		case main == nil || d.Sub(main[len(main)-1].Time) > longestFeast:
+			main = append(main, d)
+		case rank(d) > rank(main[len(main)-1]):
+			main[len(main)-1] = d
+		}
 	}
+	return main
+}
+
+// markWeeks marks the step that holds each date, and those next to it.
+func markWeeks(marks []Mark, timeline table.Timeline, from int, dates []date) {
 	const margin = 2 // steps beyond each end
-	for _, offset := range offsets {
+	for _, offset := range []int{0, -1, 1} {
 		for _, d := range dates {
-			later := sort.Search(len(marks)+2*margin, func(i int) bool { return start(i - margin).After(d.Time) })
+			later := sort.Search(len(marks)+2*margin, func(i int) bool {
+				return timeline.Clock(from + i - margin).Truncate(day).After(d.Time)
+			})
 			i := later - margin - 1 + offset
 			if i >= 0 && i < len(marks) && marks[i].Holiday == "" {
-				marks[i] = Mark{Holiday: d.name, Offset: offset}
+				marks[i] = Mark{Holiday: d.name, Offset: offset, IsOccasion: d.isOccasion}
 			}
 		}
 	}

@@ -1,93 +1,174 @@
 package holiday
 
 import (
+	"archive/zip"
+	"bytes"
+	"cmp"
+	_ "embed" // The table is part of the program.
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"maps"
 	"slices"
+	"strings"
+	"sync"
+	"time"
 
-	"github.com/rickar/cal/v2"
-	"github.com/rickar/cal/v2/ar"
-	"github.com/rickar/cal/v2/at"
-	"github.com/rickar/cal/v2/au"
-	"github.com/rickar/cal/v2/be"
-	"github.com/rickar/cal/v2/bg"
-	"github.com/rickar/cal/v2/bj"
-	"github.com/rickar/cal/v2/br"
-	"github.com/rickar/cal/v2/ca"
-	"github.com/rickar/cal/v2/ch"
-	"github.com/rickar/cal/v2/cy"
-	"github.com/rickar/cal/v2/cz"
-	"github.com/rickar/cal/v2/de"
-	"github.com/rickar/cal/v2/dk"
-	"github.com/rickar/cal/v2/ee"
-	"github.com/rickar/cal/v2/es"
-	"github.com/rickar/cal/v2/fi"
-	"github.com/rickar/cal/v2/fr"
-	"github.com/rickar/cal/v2/gb"
-	"github.com/rickar/cal/v2/gr"
-	"github.com/rickar/cal/v2/hr"
-	"github.com/rickar/cal/v2/hu"
-	"github.com/rickar/cal/v2/ie"
-	"github.com/rickar/cal/v2/is"
-	"github.com/rickar/cal/v2/it"
-	"github.com/rickar/cal/v2/jp"
-	"github.com/rickar/cal/v2/ke"
-	"github.com/rickar/cal/v2/lt"
-	"github.com/rickar/cal/v2/lu"
-	"github.com/rickar/cal/v2/lv"
-	"github.com/rickar/cal/v2/mt"
-	"github.com/rickar/cal/v2/mw"
-	"github.com/rickar/cal/v2/mx"
-	"github.com/rickar/cal/v2/nc"
-	"github.com/rickar/cal/v2/nl"
-	"github.com/rickar/cal/v2/no"
-	"github.com/rickar/cal/v2/nz"
-	"github.com/rickar/cal/v2/pl"
-	"github.com/rickar/cal/v2/pt"
-	"github.com/rickar/cal/v2/ro"
-	"github.com/rickar/cal/v2/rs"
-	"github.com/rickar/cal/v2/ru"
-	"github.com/rickar/cal/v2/se"
-	"github.com/rickar/cal/v2/si"
-	"github.com/rickar/cal/v2/sk"
-	"github.com/rickar/cal/v2/th"
-	"github.com/rickar/cal/v2/ua"
-	"github.com/rickar/cal/v2/us"
-	"github.com/rickar/cal/v2/za"
+	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/table"
 )
 
-// places have their ISO 3166 codes. A region's list includes its country's holidays.
-var places = map[string][]*cal.Holiday{
-	"AR": ar.Holidays, "AT": at.Holidays, "BE": be.Holidays, "BG": bg.Holidays, "BJ": bj.Holidays,
-	"BR": br.Holidays, "CA": ca.Holidays, "CH": ch.Holidays, "CY": cy.Holidays, "CZ": cz.Holidays,
-	"DE": de.Holidays, "DK": dk.Holidays, "EE": ee.Holidays, "ES": es.Holidays, "FI": fi.Holidays,
-	"FR": fr.Holidays, "GB": gb.Holidays, "GR": gr.Holidays, "HR": hr.Holidays, "HU": hu.Holidays,
-	"IE": ie.Holidays, "IS": is.Holidays, "IT": it.Holidays, "JP": jp.Holidays, "KE": ke.Holidays,
-	"LT": lt.Holidays, "LU": lu.Holidays, "LV": lv.Holidays, "MT": mt.Holidays, "MW": mw.Holidays,
-	"MX": mx.Holidays, "NC": nc.Holidays, "NL": nl.Holidays, "NO": no.Holidays, "NZ": nz.Holidays,
-	"PL": pl.Holidays, "PT": pt.Holidays, "RO": ro.Holidays, "RS": rs.Holidays, "RU": ru.Holidays,
-	"SE": se.Holidays, "SI": si.Holidays, "SK": sk.Holidays, "TH": th.Holidays, "UA": ua.Holidays,
-	"US": us.Holidays, "ZA": za.Holidays,
+// stored is written by generate/table.py, from the Python package holidays (MIT licence).
+//
+//go:embed table.zip
+var stored []byte
 
-	"AU": commonTo(au.HolidaysNSW, au.HolidaysQLD, au.HolidaysVIC, au.HolidaysWA),
-
-	"AU-ACT": au.HolidaysACT, "AU-NSW": au.HolidaysNSW, "AU-NT": au.HolidaysNT, "AU-QLD": au.HolidaysQLD,
-	"AU-SA": au.HolidaysSA, "AU-TAS": au.HolidaysTAS, "AU-VIC": au.HolidaysVIC, "AU-WA": au.HolidaysWA,
-
-	"CH-ZH": ch.HolidaysZH, "CH-BE": ch.HolidaysBE, "CH-LU": ch.HolidaysLU, "CH-UR": ch.HolidaysUR,
-	"CH-SZ": ch.HolidaysSZ, "CH-OW": ch.HolidaysOW, "CH-NW": ch.HolidaysNW, "CH-GL": ch.HolidaysGL,
-	"CH-ZG": ch.HolidaysZG, "CH-FR": ch.HolidaysFR, "CH-SO": ch.HolidaysSO, "CH-BS": ch.HolidaysBS,
-	"CH-BL": ch.HolidaysBL, "CH-SH": ch.HolidaysSH, "CH-AR": ch.HolidaysAR, "CH-AI": ch.HolidaysAI,
-	"CH-SG": ch.HolidaysSG, "CH-GR": ch.HolidaysGR, "CH-AG": ch.HolidaysAG, "CH-TG": ch.HolidaysTG,
-	"CH-VD": ch.HolidaysVD, "CH-TI": ch.HolidaysTI, "CH-VS": ch.HolidaysVS, "CH-NE": ch.HolidaysNE,
-	"CH-GE": ch.HolidaysGE, "CH-JU": ch.HolidaysJU,
-
-	"DE-BW": de.HolidaysBW, "DE-BY": de.HolidaysBY, "DE-BE": de.HolidaysBE, "DE-BB": de.HolidaysBB,
-	"DE-HB": de.HolidaysHB, "DE-HH": de.HolidaysHH, "DE-HE": de.HolidaysHE, "DE-MV": de.HolidaysMV,
-	"DE-NI": de.HolidaysNI, "DE-NW": de.HolidaysNW, "DE-RP": de.HolidaysRP, "DE-SL": de.HolidaysSL,
-	"DE-SN": de.HolidaysSN, "DE-ST": de.HolidaysST, "DE-SH": de.HolidaysSH, "DE-TH": de.HolidaysTH,
+type country struct {
+	Name      string `json:"name"`
+	FirstYear int    `json:"first_year"`
+	LastYear  int    `json:"last_year"`
+	DaysOff   days   `json:"days_off"`
+	Occasions days   `json:"occasions"`
+	Regions   map[string]struct {
+		Adds  days `json:"adds"`
+		Lacks days `json:"lacks"`
+	} `json:"regions"`
 }
 
-func commonTo(lists ...[]*cal.Holiday) []*cal.Holiday {
-	return slices.DeleteFunc(slices.Clone(lists[0]), func(h *cal.Holiday) bool {
-		return slices.ContainsFunc(lists, func(list []*cal.Holiday) bool { return !slices.Contains(list, h) })
+// days has each name's dates, as the days from the one before. The first counts from 1970.
+type days map[string][]int
+
+// countries are by their ISO 3166 codes. Each is read when it is first needed.
+var countries = sync.OnceValue(func() map[string]func() country {
+	archive, err := zip.NewReader(bytes.NewReader(stored), int64(len(stored)))
+	if err != nil {
+		panic(err)
+	}
+	all := map[string]func() country{}
+	for _, file := range archive.File {
+		all[file.Name] = sync.OnceValue(func() (c country) {
+			text, err := fs.ReadFile(archive, file.Name)
+			if err := cmp.Or(err, json.Unmarshal(text, &c)); err != nil {
+				panic(err)
+			}
+			return c
+		})
+	}
+	return all
+})
+
+// Place is the code of a country or a region whose holidays are known. The empty one has none.
+type Place string
+
+// Places lists all the codes, in order.
+func Places() (codes []string) {
+	for _, code := range slices.Sorted(maps.Keys(countries())) {
+		codes = append(codes, placesIn(code)...)
+	}
+	return codes
+}
+
+// placesIn lists a country and its regions, or nothing if it is unknown.
+func placesIn(code string) []string {
+	if countries()[code] == nil {
+		return nil
+	}
+	codes := []string{code}
+	for _, region := range slices.Sorted(maps.Keys(countries()[code]().Regions)) {
+		codes = append(codes, code+"-"+region)
+	}
+	return codes
+}
+
+// Find reads a code such as US or DE-BY, in any case.
+func Find(text string) (Place, error) {
+	code := strings.ReplaceAll(strings.ToUpper(strings.TrimSpace(text)), "_", "-")
+	if code == "UK" {
+		code = "GB"
+	}
+	country, _, _ := strings.Cut(code, "-")
+	known := placesIn(country)
+	switch {
+	case slices.Contains(known, code):
+		return Place(code), nil
+	case known == nil:
+		return "", fault.Invalidf("no holidays are known for %s; give a country's ISO 3166 code, such as US or CN",
+			fault.Quote(text))
+	}
+	return "", fault.Invalidf("no holidays are known for %s; for that country there are %s",
+		fault.Quote(text), strings.Join(known, ", "))
+}
+
+func (p Place) split() (c country, region string) {
+	code, region, _ := strings.Cut(string(p), "-")
+	if read := countries()[code]; read != nil {
+		c = read()
+	}
+	return c, region
+}
+
+// Country is its name in English.
+func (p Place) Country() string {
+	c, _ := p.split()
+	return c.Name
+}
+
+// Years are the first and the last whose holidays are known.
+func (p Place) Years() (first, last int) {
+	c, _ := p.split()
+	return c.FirstYear, c.LastYear
+}
+
+// date is one holiday in one year.
+type date struct {
+	time.Time
+	name       string
+	isOccasion bool
+	// isExtra is true of a day that is taken off in place of another, and of a feast's days after its first.
+	isExtra bool
+}
+
+// datesIn returns those of some years, in order.
+func (p Place) datesIn(firstYear, lastYear int) (all []date) {
+	c, code := p.split()
+	listed := func(some days, isOccasion bool) (dates []date) {
+		for name, steps := range some {
+			var count int64
+			for _, step := range steps {
+				count += int64(step)
+				if t := time.UnixMicro(count * table.Day).UTC(); t.Year() >= firstYear && t.Year() <= lastYear {
+					dates = append(dates, date{t, name, isOccasion, strings.HasSuffix(name, "(observed)")})
+				}
+			}
+		}
+		return dates
+	}
+	lacks := listed(c.Regions[code].Lacks, false)
+	all = slices.DeleteFunc(listed(c.DaysOff, false), func(d date) bool { return slices.Contains(lacks, d) })
+	all = slices.Concat(all, listed(c.Regions[code].Adds, false), listed(c.Occasions, true))
+	slices.SortStableFunc(all, func(a, b date) int {
+		return cmp.Or(a.Compare(b.Time), cmp.Compare(len(a.name), len(b.name)), cmp.Compare(a.name, b.name))
 	})
+	numberRuns(all)
+	return all
+}
+
+// numberRuns gives each later day of a feast that lasts several a name of its own.
+func numberRuns(dates []date) {
+	type run struct {
+		last   time.Time
+		length int
+	}
+	runs := map[string]run{}
+	for i, d := range dates {
+		r := runs[d.name]
+		if d.Sub(r.last) != day {
+			r.length = 0
+		}
+		runs[d.name] = run{d.Time, r.length + 1}
+		if r.length > 0 && !d.isExtra {
+			dates[i].name = fmt.Sprintf("%s, day %d", d.name, r.length+1)
+			dates[i].isExtra = true
+		}
+	}
 }

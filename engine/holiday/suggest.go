@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"gonum.org/v1/gonum/stat"
@@ -12,7 +13,7 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// Suggest lists the few places on whose holidays a column's sum over all series stands out most, the likeliest first.
+// Suggest lists the few places on whose days off a column's sum over all series stands out most, the likeliest first.
 // It lists none unless that is beyond chance. The timeline must be one that IsByDay.
 func Suggest(data *table.Table, column int) []string {
 	const most, needed = 3, 4 // The last is in standard errors.
@@ -20,21 +21,27 @@ func Suggest(data *table.Table, column int) []string {
 	if len(dates) == 0 {
 		return nil
 	}
+	byDate := map[time.Time]float64{}
+	for i, date := range dates {
+		byDate[date] = oddness[i]
+	}
 	scores := map[string]float64{}
-	for code := range places {
-		marks := markDays(Place(code).dates(dates[0].Year(), dates[len(dates)-1].Year()))
-		var sum, count float64
-		for i, date := range dates {
-			if mark := marks[date]; mark.Holiday != "" && mark.Offset == 0 {
-				sum += oddness[i]
-				count++
+	for _, code := range Places() {
+		daysOff := map[time.Time]bool{}
+		var sum float64
+		for _, d := range Place(code).datesIn(dates[0].Year(), dates[len(dates)-1].Year()) {
+			if odd, exists := byDate[d.Time]; exists && !d.isOccasion && !daysOff[d.Time] {
+				daysOff[d.Time] = true
+				sum += odd
 			}
 		}
-		if score := sum / math.Sqrt(count); score > needed {
+		// A region must do better than its country, which comes before it.
+		country, _, _ := strings.Cut(code, "-")
+		if score := sum / math.Sqrt(float64(len(daysOff))); score > max(needed, scores[country]) {
 			scores[code] = score
 		}
 	}
-	codes := slices.DeleteFunc(Places(), func(code string) bool { return scores[code] == 0 })
+	codes := slices.Sorted(maps.Keys(scores))
 	slices.SortStableFunc(codes, func(a, b string) int { return cmp.Compare(scores[b], scores[a]) })
 	return codes[:min(len(codes), most)]
 }

@@ -53,13 +53,10 @@ func (r *reader) markMissing(s *survey, values []float64) error {
 				"missing value, or leave the column out with ignore", r.Place(s.others[text][0], s.column),
 				fault.Quote(text))
 		}
-		label := text
-		if cell.HasDigit(text) && strings.ContainsAny(text[:1], "<>") {
-			label = text[:1] + "…" // Bounds may be many.
-		} else if !slices.Contains(s.words, text) {
+		if !slices.Contains(s.words, text) {
 			s.words = append(slices.Clone(s.words), strings.Clone(text))
 		}
-		counts[label] += len(s.others[text])
+		counts[text] += len(s.others[text])
 	}
 	r.dropSentinels(s, values, counts)
 	for _, word := range slices.Sorted(maps.Keys(counts)) {
@@ -185,7 +182,7 @@ func (r *reader) noteMixedText(s *survey) {
 			example = min(example, rows[0])
 		}
 	}
-	if s.numbers > 0 && example < r.Rows() {
+	if s.numbers > len(s.bounded) && example < r.Rows() {
 		r.Notes.Add("mixed_text", "%s has numbers but also much text, such as %s on line %d; "+
 			"if that stands for missing values, set missing.",
 			note.Quote(r.Names[s.column]), note.Quote(r.Cell(example, s.column)), r.Line(example))

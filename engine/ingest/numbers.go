@@ -40,7 +40,7 @@ type survey struct {
 	// The first row that fits only a point, only a comma, and both but with different values; or -1.
 	onlyPoint, onlyComma, either int
 	numbers                      int
-	flagged                      []int
+	flagged, bounded             []int
 	others                       map[string][]int // the rows of each cell that is no number
 }
 
@@ -96,6 +96,11 @@ func (r *reader) readNumbers() error {
 			r.Notes.Add("flags_dropped", "Dropped the flags from %s of %s, such as %s.",
 				note.Count(len(s.flagged), "value"), note.Quote(name), note.Quote(r.Cell(s.flagged[0], s.column)))
 		}
+		if s.bounded != nil {
+			r.Notes.Add("bounds_read", "%s has %s such as %s. One below a limit is read as half of it, and one above "+
+				"as the limit.", note.Quote(name), note.Count(len(s.bounded), "bound"),
+				note.Quote(r.Cell(s.bounded[0], s.column)))
+		}
 		r.form.columns[name] = s.columnForm
 		r.columns = append(r.columns, numbers{name, values})
 		r.summaries = append(r.summaries, table.Summarise(name, s.kind, len(values), values))
@@ -122,8 +127,10 @@ func (r *reader) newColumnForm(column int) columnForm {
 	if len(cells) > 0 {
 		number := strings.TrimRightFunc(cells[0], func(c rune) bool { return !unicode.IsDigit(c) })
 		unit := cells[0][len(number):]
-		if !cell.IsNumber(cells[0]) && cell.IsNumber(number) && unitForm.MatchString(unit) &&
-			every(cells, func(text string) bool { return strings.HasSuffix(text, unit) }) {
+		isShared := every(cells, func(text string) bool { return strings.HasSuffix(text, unit) })
+		if isShared && strings.TrimSpace(unit) == "%" {
+			f.unit = unit
+		} else if isShared && !cell.IsNumber(cells[0]) && cell.IsNumber(number) && unitForm.MatchString(unit) {
 			f.unit = unit
 			r.Notes.Add("unit_dropped", "Dropped the unit %s from %s.",
 				note.Quote(strings.TrimSpace(unit)), note.Quote(name))
@@ -193,6 +200,12 @@ func (r *reader) survey(column int, f columnForm) *survey {
 			point, comma = cell.Number(cell.Unflagged(text))
 			if !math.IsNaN(point) || !math.IsNaN(comma) {
 				s.flagged = append(s.flagged, row)
+			}
+		}
+		if math.IsNaN(point) && math.IsNaN(comma) && !slices.Contains(r.options.Missing, text) {
+			point, comma = cell.Bound(strings.TrimSuffix(text, f.unit))
+			if !math.IsNaN(point) || !math.IsNaN(comma) {
+				s.bounded = append(s.bounded, row)
 			}
 		}
 		if math.IsNaN(point) && r.form.settled() && r.Delimiter == 0 {

@@ -3,6 +3,7 @@ package ingest
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/table"
@@ -20,6 +21,9 @@ func (a *assembly) summarise() {
 				a.Summary.Columns[i] = table.Summarise(s.Name, columnType, a.countRows(), a.Numbers(column)...)
 			}
 		}
+	}
+	for i, c := range a.Summary.Columns {
+		a.Summary.Columns[i].Unit = strings.TrimSpace(first.form.columns[c.Name].unit)
 	}
 	a.YesNo = slices.DeleteFunc(slices.Clone(a.Columns), func(name string) bool {
 		return !first.form.columns[name].yesNo && !first.form.columns[name].ticked

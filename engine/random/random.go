@@ -16,6 +16,9 @@ func (k Key) At(i int) Key {
 }
 
 // mix is one round of SplitMix64, a bijection that spreads every bit.
+// Uniform is the one number in [0, 1) that a key stands for.
+func (k Key) Uniform() float64 { return float64(k>>11) * 0x1p-53 }
+
 func mix(x uint64) uint64 {
 	x += 0x9e3779b97f4a7c15
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9

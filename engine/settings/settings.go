@@ -3,7 +3,7 @@
 // The tags are json, doc, default, enum, min, max and above (an exclusive minimum). A field with
 // an auto tag, which says how its value is worked out, is zero until then and accepts "auto";
 // where 0 is a value too, it is a *float64.
-// Embedded structs lend their fields.
+// Embedded structs lend their fields. A map has a value for each of some columns.
 package settings
 
 import (
@@ -20,6 +20,9 @@ import (
 
 	"github.com/prequel/prequel/engine/fault"
 )
+
+// All stands for every column, in a setting that is a map. A value that comes alone is put under it.
+const All = "*"
 
 // Values are settings as a user gave them.
 type Values map[string]json.RawMessage
@@ -72,7 +75,7 @@ func Merge(layers ...Values) Values {
 // Key describes one setting.
 type Key struct {
 	Name, Doc       string
-	Type            string // integer, number, boolean, string or array
+	Type            string // integer, number, boolean, string, array or object
 	Items           string // of an array: string, number, or array for lists of strings
 	Default, Auto   string
 	Enum            []string
@@ -97,7 +100,7 @@ func Keys[T any]() []Key {
 func readKeys[T any]() []Key {
 	types := map[reflect.Kind]string{
 		reflect.Int: "integer", reflect.Float64: "number", reflect.Bool: "boolean", reflect.String: "string",
-		reflect.Slice: "array",
+		reflect.Slice: "array", reflect.Map: "object",
 	}
 	var keys []Key
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
@@ -248,6 +251,8 @@ func (k Key) set(field reflect.Value, value json.RawMessage) bool {
 	case "string":
 		field.SetString(Text(value))
 		return !composite(value) && (len(k.Enum) == 0 || slices.Contains(k.Enum, Text(value)))
+	case "object":
+		return k.setMap(field, Literal(Text(value)))
 	case "array":
 		items := k.itemsOf(value)
 		field.Set(reflect.MakeSlice(field.Type(), len(items), len(items)))
@@ -272,6 +277,21 @@ func (k Key) set(field reflect.Value, value json.RawMessage) bool {
 	}
 	field.SetInt(int64(v))
 	return float64(field.Int()) == v
+}
+
+func (k Key) setMap(field reflect.Value, value json.RawMessage) bool {
+	if value[0] != '{' {
+		value = fmt.Appendf(nil, "{%q:%s}", All, value)
+	}
+	if json.Unmarshal(value, field.Addr().Interface()) != nil {
+		return false
+	}
+	for _, item := range field.Seq2() {
+		if len(k.Enum) > 0 && !slices.Contains(k.Enum, item.String()) {
+			return false
+		}
+	}
+	return true
 }
 
 // itemsOf takes one value for a list of one. Numbers may also come as text, the way people type them:
@@ -303,13 +323,16 @@ func (k Key) Allowed() string {
 	if len(k.Enum) > 0 && k.Type == "array" {
 		return "a list of any of " + strings.Join(k.Enum, ", ")
 	}
+	if len(k.Enum) > 0 && k.Type == "object" {
+		return "an object that gives columns one of " + strings.Join(k.Enum, ", ")
+	}
 	if len(k.Enum) > 0 {
 		return "one of " + strings.Join(k.Enum, ", ")
 	}
 	words := map[string]string{
 		"integer": "a whole number", "number": "a number", "boolean": "true or false", "string": "text",
 		"array string": "a list of names", "array number": "a list of numbers",
-		"array array": "a list of lists of names",
+		"array array": "a list of lists of names", "object": "an object that gives columns a list of numbers",
 	}[strings.TrimSpace(k.Type+" "+k.Items)]
 	plain := func(v *float64) string { return strconv.FormatFloat(*v, 'f', -1, 64) }
 	switch {

@@ -32,6 +32,7 @@ type StoredSeries struct {
 type storedColumn struct {
 	Name  string `json:"name"`
 	Type  string `json:"type"`
+	Unit  string `json:"unit,omitempty"`
 	YesNo bool   `json:"yes_no,omitempty"`
 	// Levels are the texts of a category, whose values are places among them.
 	Levels []string `json:"levels,omitempty"`
@@ -88,7 +89,7 @@ func (t *Table) Layout(columns []string) Layout {
 }
 
 func (t *Table) storedColumn(c ColumnSummary) storedColumn {
-	stored := storedColumn{Name: c.Name, Type: c.Type, YesNo: slices.Contains(t.YesNo, c.Name)}
+	stored := storedColumn{Name: c.Name, Type: c.Type, Unit: c.Unit, YesNo: slices.Contains(t.YesNo, c.Name)}
 	if category := t.category(c.Name); category >= 0 {
 		stored.Levels = t.Categories[category].Levels
 	}
@@ -212,6 +213,7 @@ func (l Layout) describe(t *Table) {
 		if t.Summary.Columns[i].Type != Empty {
 			t.Summary.Columns[i].Type = c.Type
 		}
+		t.Summary.Columns[i].Unit = c.Unit
 		if c.YesNo {
 			t.YesNo = append(t.YesNo, c.Name)
 		}

@@ -41,6 +41,7 @@ type SeriesSummary struct {
 type ColumnSummary struct {
 	Name    string   `json:"name"`
 	Type    string   `json:"type" enum:"number,id,time,text,empty" doc:"Columns of type id and time hold numbers too, but are used only if given a role."`
+	Unit    string   `json:"unit,omitempty" doc:"What the file wrote after each number, such as % or mm."`
 	Missing int      `json:"missing"`
 	Min     *float64 `json:"min,omitempty"`
 	Mean    *float64 `json:"mean,omitempty"`

@@ -36,7 +36,7 @@ var topics = map[string][]topic{
 			"What to forecast",
 			"A job of this kind forecasts. Most jobs need only these keys, which " +
 				"[Forecasting](../tasks/forecasting.md) explains.",
-			"targets known past horizon follow periods allow_negative trust_outliers",
+			"targets known past horizon follow periods quantity bounds effects allow_negative trust_outliers",
 		},
 		{
 			"Planning",

@@ -56,7 +56,8 @@ export function settingsOf(form) {
 /** Puts a job's settings into a form's fields. */
 export function fillSettings(form, settings) {
   for (const field of form.querySelectorAll("[data-type]")) {
-    const value = settings[field.name];
+    let value = settings[field.name];
+    if (value && field.dataset.type === "object") value = JSON.stringify(value);
     field.value = value === "auto" && field.tagName !== "SELECT" ? "" : [value ?? []].flat().join(", ");
     if (field.selectedIndex < 0) field.selectedIndex = 0; // It is the default.
   }

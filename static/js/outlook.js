@@ -63,7 +63,7 @@ export function connectOutlook(path, chart, chosen, canForecast) {
     showTotal({});
     showOrder({});
     showChances({});
-    for (const note of ["#forecast-warning", "#forecast-state"]) show(find(note), "");
+    for (const note of ["#forecast-meaning", "#forecast-warning", "#forecast-state"]) show(find(note), "");
     offer();
   }
 
@@ -85,6 +85,8 @@ export function connectOutlook(path, chart, chosen, canForecast) {
     if (!answer) return clear("This series has no observation of this target.");
     chart.show(forecastPicture(answer.chart, thresholds[0]));
     find('[data-chart="forecast"] h2').textContent = `Forecast of ${answer.target}`;
+    show(find("#forecast-meaning"), answer.quantity && `“${answer.target}” is forecast as ${answer.quantity}.`);
+    if (whatIf) show(find("#future-levers"), (answer.levers ?? []).map((lever) => lever.text).join(" "));
     showTotal(answer);
     showOrder(answer, Boolean(inputs));
     showChances(answer);

@@ -8,7 +8,7 @@ import { sumTable } from "./sums.js";
 
 /**
  * @typedef {{name: string, kind: string, against: string, adds: number[]}} Effect
- * @typedef {{times: string[], horizons: number[], mean: number[], rest: number[], effects: Effect[]}} Reasons
+ * @typedef {{times: string[], horizons: number[], mean: number[], rest: number[], effects: Effect[], levers?: {text: string}[]}} Reasons
  */
 
 /**
@@ -64,7 +64,7 @@ export function connectWhy(path, chosen) {
     draw(reasons) {
       shown = reasons;
       table.replaceChildren(...tableOf(reasons));
-      caption.textContent = captionOf(reasons.effects);
+      caption.textContent = [captionOf(reasons.effects), ...(reasons.levers ?? []).map((/** @type {{text: string}} */ lever) => lever.text)].join(" ");
     },
     clear(message) {
       shown = undefined;

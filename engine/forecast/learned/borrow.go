@@ -47,16 +47,6 @@ func (p *pasts) borrow(at forecast.Origin, target int, own []float64) []float64 
 	return borrowed
 }
 
-// likeness counts the static columns in which two series agree.
-func likeness(a, b *forecast.Series) (count int) {
-	for k, value := range a.Static {
-		if value != "" && value == b.Static[k] {
-			count++
-		}
-	}
-	return count
-}
-
 // donors returns series that have never been negative, and go back to a step. They are the most alike in the static
 // columns, and the nearest in size come first.
 func (p *pasts) donors(at forecast.Origin, target int, own []float64, from int) (donors []donor) {
@@ -71,7 +61,7 @@ func (p *pasts) donors(at forecast.Origin, target int, own []float64, from int) 
 		if s.IsGroup() || s.FirstOf(target) > from || s.WasNegative(target, at.Step) {
 			continue
 		}
-		alike := likeness(&p.task.Series[at.Series], s)
+		alike := forecast.Likeness(&p.task.Series[at.Series], s)
 		if alike < best || alike == best && len(donors) >= mostCandidates {
 			continue
 		}

@@ -59,6 +59,9 @@ func (f *forecaster) drawFrom(w *workspace, request forecast.Request, place int)
 				return forecast.ErrNotFinite
 			}
 		}
+		if at.Step > f.stage.given.Series[at.Series].FirstOf(target) {
+			f.stage.undo(w.paths, at, target)
+		}
 	}
 	return nil
 }
@@ -89,12 +92,12 @@ func (f *forecaster) drawTarget(
 		cell, mark := w.paths.Cell(lead, target), s.Mark()
 		m := marginal{o, &o.rows[lead], changes, lead}
 		link := m.Link.Scaled(cmp.Or(request.Persistence, 1))
-		m.fill(s, cell, joint.scores(link, at.Step, lead+1), float32(request.Spread))
-		s.Release(mark)
+		levels := m.fill(s, cell, joint.scores(link, at.Step, lead+1), float32(request.Spread))
 		if size, chance := f.pasts.jump(at, target); chance > 0 {
 			outlier.Follow(cell, size, chance, o.support.Least)
-			m.support.Confine(cell)
 		}
+		m.confine(cell, levels)
+		s.Release(mark)
 		if lifts != nil && !lifts[lead].IsNone() {
 			shared := f.task.Noise.At(eventStream).At(target + len(f.task.Targets)*request.FirstDraw)
 			own := request.Key.At(-1 - at.Series).At(target)
@@ -135,11 +138,11 @@ type marginal struct {
 	lead    int
 }
 
-// fill turns standard normal scores, which it overwrites, into values.
-func (m marginal) fill(s *nn.Scratch, cell []float64, scores []float32, spread float32) {
+// fill turns standard normal scores, which it overwrites, into values that do not yet heed the support. It returns
+// their levels if there are atoms.
+func (m marginal) fill(s *nn.Scratch, cell []float64, scores []float32, spread float32) (levels []float32) {
 	const widest = 20
 	each := len(cell) / len(m.changes)
-	var levels []float32
 	if m.support.HasLow || m.support.HasHigh {
 		levels = m.setAtomsAside(s, scores)
 	}
@@ -157,6 +160,11 @@ func (m marginal) fill(s *nn.Scratch, cell []float64, scores []float32, spread f
 	for i := 0; i < len(cell) && m.isSizeless; i++ {
 		cell[i] = min(max(cell[i], -1), 1)
 	}
+	return levels
+}
+
+// confine moves draws into the support, and those with levels outside (-1, 1) to the atoms.
+func (m marginal) confine(cell []float64, levels []float32) {
 	m.support.Confine(cell)
 	for i, level := range levels {
 		if level < -1 {

@@ -34,9 +34,9 @@ type fit struct {
 
 type pendingExample struct {
 	subject
-	step  int
-	scale scale
-	row   []float32
+	origin, step int
+	scale        scale
+	row          []float32
 }
 
 // Examples implements forecast.Fit.
@@ -140,7 +140,8 @@ func (f *forecaster) pendingFrom(w *workspace, experts *fittedExperts, at foreca
 				scoring[atDistances+k] = (r.Quantiles[scored.knot] - r.Quantiles[prior.Median]) / r.spread
 			}
 			row := slices.Concat(entries.Row(i), scoring[:])
-			all = append(all, pendingExample{subject{at.Series, target}, at.Step + r.ahead - 1, o.scaleOf(r), row})
+			of := subject{at.Series, target}
+			all = append(all, pendingExample{of, at.Step, at.Step + r.ahead - 1, o.scaleOf(r), row})
 		}
 	}
 	return all
@@ -167,7 +168,7 @@ func (f *forecaster) sampleLeads(at forecast.Origin, most int) []int {
 // settle makes an example of a forecast, unless its step is a gap.
 func (f *fit) settle(p pendingExample) {
 	pool := f.forecaster.pool
-	miss, isLow, ok := f.forecaster.outcome(p.subject, p.step, p.scale)
+	miss, isLow, ok := f.forecaster.outcome(forecast.Origin{Series: p.series, Step: p.origin}, p.target, p.step, p.scale)
 	if !ok {
 		return
 	}

@@ -20,6 +20,8 @@ import (
 // forecaster pools the pretrained network with some experts. All series and targets share its parameters.
 type forecaster struct {
 	Model
+	stage *firstStage
+	// task is the easy one, without its levers.
 	task           *forecast.Task
 	pasts          *pasts
 	describer      *expert.Describer
@@ -45,8 +47,15 @@ type workspace struct {
 	paths              forecast.Paths
 }
 
-func newForecaster(m Model, task *forecast.Task, threads int) *forecaster {
-	f := &forecaster{Model: m, task: task, pasts: newPasts(task, m.TrustOutliers), describer: expert.NewDescriber(task)}
+func newForecaster(m Model, stage *firstStage, threads int) *forecaster {
+	easy := stage.easy()
+	task := stage.withoutLevers(easy)
+	f := &forecaster{Model: m, stage: stage, task: task, describer: expert.NewDescriber(task)}
+	f.pasts = newPasts(task, stage.ofItems, m.TrustOutliers)
+	for target := 0; target < len(task.Targets) && events.Concern(easy, stage.levers); target++ {
+		record := func() *events.Record { return events.New(easy, target, stage.levers) }
+		f.pasts.events = append(f.pasts.events, sync.OnceValue(record))
+	}
 	f.outputs = cache.New[forecast.Origin, []networkOutput](mostCachedBytes)
 	f.observedBefore = sync.OnceValue(func() []int { return countObserved(task) })
 	f.entries = cache.New[entriesKey, []float32](mostEntriesBytes)
@@ -87,11 +96,8 @@ func keyOf(at forecast.Origin) random.Key { return random.Key(at.Series).At(at.S
 // Trains implements forecast.Forecaster.
 func (f *forecaster) Trains(at forecast.Origin) bool {
 	const fewestSteps = 4
-	return at.Step >= f.task.Series[at.Series].First+fewestSteps && uniform(keyOf(at)) < f.ExampleShare
+	return at.Step >= f.task.Series[at.Series].First+fewestSteps && keyOf(at).Uniform() < f.ExampleShare
 }
-
-// uniform turns a key into a number in [0, 1).
-func uniform(key random.Key) float64 { return float64(key>>11) * 0x1p-53 }
 
 // JumpChance implements forecast.Doubter.
 func (f *forecaster) JumpChance(at forecast.Origin, target int) float64 {
@@ -121,7 +127,7 @@ func (f *forecaster) Cost() forecast.Cost {
 	refits := 5 + 3*math.Log(max(observations*targets*float64(t.Horizon)/mostCases, 1))
 	refits = min(refits, 4.5*math.Log(max(float64(t.Training())/12, 1)))
 	var eventful float64 // values
-	if events.Concern(t) {
+	if f.pasts.events != nil {
 		eventful = targets * observations
 	}
 	return forecast.Cost{

@@ -154,7 +154,8 @@ func TestAtomsGetTheirChancesAndTheRestKeepsItsShape(t *testing.T) {
 	cell := make([]float64, draws)
 	s := new(nn.Scratch)
 	changes := simd.Matrix{Rows: fixedOutputs, Cols: 1, Data: []float32{0, 1, float32(o.leadOf(&r).LowOdds)}}
-	marginal{&o, &r, []simd.Matrix{changes}, 0}.fill(s, cell, scores, 1)
+	m := marginal{&o, &r, []simd.Matrix{changes}, 0}
+	m.confine(cell, m.fill(s, cell, scores, 1))
 	belowTop := slices.DeleteFunc(cell, func(v float64) bool { return v == 100 })
 	high := 1 - float64(len(belowTop))/draws
 	between := slices.DeleteFunc(belowTop, func(v float64) bool { return v == 0 })

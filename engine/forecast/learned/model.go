@@ -86,5 +86,9 @@ func (m *Model) New(task *forecast.Task, threads int) (forecast.Forecaster, erro
 	}
 	m.Experts = chosen
 	task.DrawBlanks()
-	return newForecaster(*m, task, threads), nil
+	stage, err := newFirstStage(task)
+	if err != nil {
+		return nil, err
+	}
+	return newForecaster(*m, stage, threads), nil
 }

@@ -113,15 +113,15 @@ func (o *networkOutput) scaleOf(r *row) scale {
 
 // outcome returns a value's distance from the median, in spreads, or NaN if it is at an atom. A whole number is blurred
 // over the values that round to it. It is false for a gap, and for a value that no correction could have reached.
-func (f *forecaster) outcome(of subject, step int, s scale) (miss float32, isLow, ok bool) {
+func (f *forecaster) outcome(at forecast.Origin, target, step int, s scale) (miss float32, isLow, ok bool) {
 	const farthest = 30 // Beyond that, an outcome would only swamp the others.
-	y := f.pasts.plain(of.series, of.target).At(step)
+	y := f.pasts.seenFrom(at, target, step, s.support.Whole)
 	isLow = s.support.HasLow && y == s.support.Low
 	if isLow || s.support.HasHigh && y == s.support.High {
 		return float32(math.NaN()), isLow, true
 	}
 	if s.support.Whole {
-		y += uniform(keyOf(forecast.Origin{Series: of.series, Step: step}).At(-1-of.target)) - 0.5
+		y += keyOf(forecast.Origin{Series: at.Series, Step: step}).At(-1-target).Uniform() - 0.5
 	}
 	miss = float32(min(max((s.warp.Apply(y)-s.median)/s.spread, -farthest), farthest))
 	return miss, false, table.Observed(y) && s.spread > 0 && !s.support.OnlyAtoms
@@ -170,7 +170,7 @@ func (f *forecaster) outputsAt(w *workspace, at forecast.Origin) []networkOutput
 	}
 	all := make([]networkOutput, len(f.task.Targets))
 	for target := range all {
-		if !f.task.HasBegun(at, target) {
+		if at.Step <= f.task.Series[at.Series].FirstOf(target) {
 			continue
 		}
 		all[target] = f.runNetwork(w, at, target, aheads)

@@ -8,24 +8,26 @@ import (
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/forecast/learned/internal/events"
 	"github.com/prequel/prequel/engine/forecast/learned/internal/history"
+	"github.com/prequel/prequel/engine/quantity"
 	"github.com/prequel/prequel/engine/table"
 )
 
 // pasts cuts what is known at each origin out of a task.
 type pasts struct {
-	task     *forecast.Task
-	periods  []float64
-	span     int
-	cycle    int                 // the shortest, or else a few steps
-	calendar func() history.Past // with a Clock and Dates for every step
+	task       *forecast.Task
+	quantities []quantity.Quantity // by target
+	periods    []float64
+	span       int
+	cycle      int                 // the shortest, or else a few steps
+	calendar   func() history.Past // with a Clock and Dates for every step
 	// doubts are by series and target.
 	doubts []func() [][]doubt
 	// events are by target, and nil for a task that has none.
 	events []func() *events.Record
 }
 
-func newPasts(task *forecast.Task, trustOutliers bool) *pasts {
-	p := &pasts{task: task, periods: slices.Sorted(slices.Values(task.Periods))}
+func newPasts(task *forecast.Task, quantities []quantity.Quantity, trustOutliers bool) *pasts {
+	p := &pasts{task: task, quantities: quantities, periods: slices.Sorted(slices.Values(task.Periods))}
 	p.span = history.Span(p.periods)
 	p.cycle = 4
 	if len(p.periods) > 0 && p.periods[0] < 50 {
@@ -37,13 +39,10 @@ func newPasts(task *forecast.Task, trustOutliers bool) *pasts {
 			all.Clock[step] = task.Timeline.ClockStep(step)
 		}
 		if task.Timeline.Step() == "P1D" {
-			all.Dates = history.DatesOf(task.Timeline, len(all.Clock))
+			all.Dates = history.DatesOf(task.Timeline.Clock, len(all.Clock))
 		}
 		return all
 	})
-	for target := 0; target < len(task.Targets) && events.Concern(task); target++ {
-		p.events = append(p.events, sync.OnceValue(func() *events.Record { return events.New(task, target) }))
-	}
 	for series := range task.Series {
 		p.doubts = append(p.doubts, sync.OnceValue(func() [][]doubt {
 			all := make([][]doubt, len(task.Targets))
@@ -79,10 +78,10 @@ func (p *pasts) isWithheld(at forecast.Origin, target, ahead int) bool {
 	return p.events != nil && table.Observed(p.task.Observation(at.Series, target, before))
 }
 
-// jump returns the jump of a target's newest reading, if it is passed over.
+// jump returns the jump of a target's newest reading, if it is passed over. A total has gone on from its own.
 func (p *pasts) jump(at forecast.Origin, target int) (size, chance float64) {
 	for _, d := range p.doubts[at.Series]()[target] {
-		if d.step == at.Step-1 {
+		if d.step == at.Step-1 && !p.quantities[target].IsTotal() {
 			return d.size, d.chance
 		}
 	}
@@ -97,7 +96,19 @@ func (p *pasts) values(series, target, from, to int) []float64 {
 			values = d.amend(values, from)
 		}
 	}
-	return values
+	if p.events == nil {
+		return values
+	}
+	return p.events[target]().AtNewestLevers(values, from, forecast.Origin{Series: series, Step: to}, isWhole(values))
+}
+
+// seenFrom returns a later value as the forecast from an origin is of it.
+func (p *pasts) seenFrom(at forecast.Origin, target, step int, staysWhole bool) float64 {
+	y := p.plain(at.Series, target).At(step)
+	if p.events == nil {
+		return y
+	}
+	return p.events[target]().AtNewestLevers([]float64{y}, step, at, staysWhole)[0]
 }
 
 // own returns the values that are read of a target that has begun.
@@ -129,7 +140,7 @@ func (p *pasts) of(at forecast.Origin, target int) (past history.Past) {
 		if p.events != nil {
 			values = p.events[target]().PlainKnown(at.Series, from, values)
 		}
-		if isRelevant(past.Values, values, p.cycle) {
+		if isRelevant(past.Values, values, p.cycle, len(s.Known)) {
 			past.Known = append(past.Known, values)
 		}
 	}
@@ -141,6 +152,7 @@ func (p *pasts) of(at forecast.Origin, target int) (past history.Past) {
 	past.Horizon = p.task.Horizon
 	past.Periods = p.periods
 	past.Signed = p.task.Floor(at, target) < 0
+	past.IsAmount = p.quantities[target].EasyIsAmount()
 	past.YesNo = p.task.YesNo[target]
 	return past
 }

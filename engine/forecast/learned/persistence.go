@@ -19,7 +19,7 @@ func (f *forecaster) UpdatePersistence(
 		// Series err together, so their number counts only to a power.
 		seriesPower = 0.8
 	)
-	t := tallyTotals(f.task, backtest, end)
+	t := tallyTotals(f.stage.given, backtest, end)
 	shared := t.shared / t.count
 	if !(shared > 0) {
 		return before

@@ -8,8 +8,9 @@ import (
 
 // isRelevant is true of a known covariate whose changes have gone with a target's beyond chance: at once, a step later,
 // or over a cycle. The network would take any other's chance likeness for an effect. The experts still see them all.
-func isRelevant(target, covariate []float64, cycle int) bool {
-	const beyondChance = 2.7 // standard errors
+func isRelevant(target, covariate []float64, cycle, covariates int) bool {
+	const alone = 2.7                                                        // standard errors
+	beyondChance := math.Sqrt(alone*alone + 2*math.Log(float64(covariates))) // Among more, there are more flukes.
 	return evidence(target, covariate, 1, 0) > beyondChance || evidence(target, covariate, 1, 1) > beyondChance ||
 		evidence(target, covariate, cycle, 0) > beyondChance
 }

@@ -36,7 +36,7 @@ type storedRecord struct {
 }
 
 type storedPending struct {
-	Series, Target, Step                int
+	Series, Target, Origin, Step        int
 	Centre, Width, Knee, Median, Spread float64
 	Whole, HasLow, HasHigh, OnlyAtoms   bool
 	Low, High                           float64
@@ -57,7 +57,7 @@ func (f *fit) Encode() ([]byte, error) {
 	stored.Pending = blob.Each(f.pending, func(p pendingExample) storedPending {
 		w, s := p.scale.warp, p.scale.support
 		return storedPending{
-			p.series, p.target, p.step, w.Centre, w.Width, w.Knee, p.scale.median, p.scale.spread,
+			p.series, p.target, p.origin, p.step, w.Centre, w.Width, w.Knee, p.scale.median, p.scale.spread,
 			s.Whole, s.HasLow, s.HasHigh, s.OnlyAtoms, s.Low, s.High, p.row,
 		}
 	})
@@ -120,5 +120,6 @@ func (p storedPending) restored() pendingExample {
 	support := history.Support{
 		Whole: p.Whole, HasLow: p.HasLow, HasHigh: p.HasHigh, OnlyAtoms: p.OnlyAtoms, Low: p.Low, High: p.High,
 	}
-	return pendingExample{subject{p.Series, p.Target}, p.Step, scale{warp, support, p.Median, p.Spread}, p.Row}
+	of := subject{p.Series, p.Target}
+	return pendingExample{of, p.Origin, p.Step, scale{warp, support, p.Median, p.Spread}, p.Row}
 }

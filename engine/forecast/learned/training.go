@@ -79,7 +79,7 @@ func (f *forecaster) sampleSubjects(step int) (all []subject) {
 			}
 		}
 	}
-	rank := func(s subject) float64 { return uniform(random.Key(step).At(s.series).At(s.target)) }
+	rank := func(s subject) float64 { return random.Key(step).At(s.series).At(s.target).Uniform() }
 	slices.SortFunc(all, func(a, b subject) int { return cmp.Compare(rank(a), rank(b)) })
 	return all[:min(len(all), most)]
 }
@@ -96,7 +96,7 @@ func (f *forecaster) sampleLessons(since, step, observations int) (all []lesson)
 			for origin := max(since, min(first, step)+fewestBefore); origin < step; origin++ {
 				lateness := float64(origin-since) / float64(step-since)
 				at := forecast.Origin{Series: series, Step: origin}
-				if (share >= 1 || uniform(key.At(origin)) < share*(0.2+1.6*lateness)) && f.isAlive(at, target) {
+				if (share >= 1 || key.At(origin).Uniform() < share*(0.2+1.6*lateness)) && f.isAlive(at, target) {
 					all = append(all, lesson{at: at, target: target})
 				}
 			}
@@ -121,7 +121,7 @@ func (f *forecaster) fillLesson(w *workspace, l *lesson, lags expert.Lags, mostL
 	l.features = make([]float32, 0, len(s.Features.Data))
 	for i := range o.rows {
 		r := &o.rows[i]
-		miss, isLow, ok := f.outcome(subject{l.at.Series, l.target}, l.at.Step+r.ahead-1, o.scaleOf(r))
+		miss, isLow, ok := f.outcome(l.at, l.target, l.at.Step+r.ahead-1, o.scaleOf(r))
 		if ok {
 			c := expert.Case{Lead: s.Leads[i], Target: l.target, Miss: miss, IsLow: isLow, Weight: r.weight}
 			l.cases = append(l.cases, c)

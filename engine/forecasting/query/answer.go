@@ -38,6 +38,8 @@ type Answer struct {
 	Thresholds []Chances            `json:"thresholds,omitempty"`
 	Paths      [][]float64          `json:"paths,omitempty"`
 	Chart      *report.Fan          `json:"chart,omitempty"`
+	Quantity   string               `json:"quantity,omitempty" doc:"What the target is taken to measure, in words."`
+	Levers     []forecast.Lever     `json:"levers,omitempty" doc:"The effect of each covariate that seldom changes, such as a price."`
 	Warning    string               `json:"warning,omitempty"`
 
 	forecasts []forecast.Summary
@@ -109,6 +111,10 @@ func answerOf(j *Job, q Question, drawn SeriesForecast, total forecast.Summary, 
 		Quantiles: map[string][]float64{}, Total: map[string]float64{"mean": total.Mean},
 		TotalTo: j.Timeline.Label(j.LastOfTotal(total.Series, q.LeadTime)),
 		Paths:   drawn.Paths(total.Target, q.Paths), forecasts: j.scorable(forecasts),
+	}
+	a.Levers = forecast.LeversOf(j.Forecaster, drawn.At, total.Target, a.Target)
+	if measured := j.Quantity(total.Target); measured != nil && !j.YesNo[total.Target] {
+		a.Quantity = measured.String()
 	}
 	names := assimilate.QuantileNames(drawn.extra)
 	for i, v := range assimilate.QuantilesOf(total) {

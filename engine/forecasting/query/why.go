@@ -18,13 +18,14 @@ import (
 
 // Reasons say why the newest forecast of one target of one series is what it is.
 type Reasons struct {
-	Series   string    `json:"series"`
-	Target   string    `json:"target"`
-	Times    []string  `json:"times"`
-	Horizons []int     `json:"horizons" doc:"How many time steps ahead each of the times is."`
-	Mean     []float64 `json:"mean"`
-	Effects  []Effect  `json:"effects"`
-	Rest     []float64 `json:"rest" doc:"The mean less all the effects: the level and the seasons."`
+	Series   string           `json:"series"`
+	Target   string           `json:"target"`
+	Times    []string         `json:"times"`
+	Horizons []int            `json:"horizons" doc:"How many time steps ahead each of the times is."`
+	Mean     []float64        `json:"mean"`
+	Effects  []Effect         `json:"effects"`
+	Rest     []float64        `json:"rest" doc:"The mean less all the effects: the level and the seasons."`
+	Levers   []forecast.Lever `json:"levers,omitempty" doc:"The effect of each covariate that seldom changes, such as a price."`
 }
 
 // Effect is what one thing adds to a forecast's mean, with all else as it is.
@@ -56,6 +57,7 @@ func (r Results) Why(ctx context.Context, s report.Selection) (Reasons, error) {
 		reasons.Horizons = append(reasons.Horizons, lead+1)
 		reasons.Mean = append(reasons.Mean, stat.Mean(drawn.paths.Cell(lead, s.Target), nil))
 	}
+	reasons.Levers = forecast.LeversOf(j.Forecaster, drawn.At, s.Target, reasons.Target)
 	reasons.Rest = slices.Clone(reasons.Mean)
 	reasons.Effects, err = e.effects(ctx)
 	for _, effect := range reasons.Effects {

@@ -34,6 +34,26 @@ func Number(text string) (point, comma float64) {
 	return point, sign * withMark(body, ',')
 }
 
+// Bound is Number for a cell such as <0.5 or ≥100. Below a positive limit it gives half of that, so that such cells stay
+// below the limit and apart from any zeros, and whole if they stand for counts. Otherwise it gives the limit.
+func Bound(text string) (point, comma float64) {
+	limit := strings.TrimLeft(text, "<>≤≥=")
+	if !strings.ContainsAny(text[:len(text)-len(limit)], "<>≤≥") {
+		return math.NaN(), math.NaN()
+	}
+	within := func(v float64) float64 {
+		switch {
+		case v <= 0 || strings.ContainsAny(text, ">≥"):
+			return v
+		case v > 2 && v == math.Floor(v):
+			return math.Floor(v / 2)
+		}
+		return v / 2
+	}
+	point, comma = Number(limit)
+	return within(point), within(comma)
+}
+
 // IsNumber reports whether a cell is a number under either decimal mark.
 func IsNumber(text string) bool {
 	point, comma := Number(text)

@@ -88,6 +88,7 @@ func (r *Record) Lifts(at forecast.Origin, withoutHolidays []string) []Lift {
 		events = slices.DeleteFunc(events, func(e *event) bool { return slices.Contains(withoutHolidays, e.holiday) })
 		lifts[lead] = r.itemLift(events, at, at.Step+lead)
 	}
+	r.addLevers(lifts, at)
 	return lifts
 }
 

@@ -1,4 +1,5 @@
-// Package events learns what holidays and the levels of known categories do to a target, from all series at once.
+// Package events learns what holidays, the levels of known categories and levers do to a target, from all series at
+// once.
 //
 // It goes through the steps in order. It sets each value against a simple baseline, and pools those ratios over the
 // series into each event's effect. It then takes that effect out of the value, and fills in what a censored one
@@ -19,9 +20,9 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// Concern reports whether a task has anything for this package to do.
-func Concern(task *forecast.Task) bool {
-	return task.Holidays != "" || task.Censored != "" || task.Categories != nil
+// Concern reports whether a task with some levers has anything for this package to do.
+func Concern(task *forecast.Task, levers []Lever) bool {
+	return levers != nil || task.Holidays != "" || task.Censored != "" || task.Categories != nil
 }
 
 // Record is what has been learned of one target, as of every step. It is safe for concurrent use.
@@ -35,6 +36,7 @@ type Record struct {
 	byPlace map[holiday.Place][]*event // by step, and nil at an ordinary one
 	byCode  [][]*event                 // by category and level, and nil for the ordinary one
 	items   []item                     // by series
+	levers  []leverRecord
 	isPanel bool
 }
 
@@ -49,7 +51,7 @@ type item struct {
 }
 
 // New goes through a task.
-func New(task *forecast.Task, target int) *Record {
+func New(task *forecast.Task, target int, levers []Lever) *Record {
 	r := &Record{task: task, target: target, items: make([]item, len(task.Series))}
 	r.listEvents()
 	r.listKinds()
@@ -62,6 +64,7 @@ func New(task *forecast.Task, target int) *Record {
 			r.Plain[series] = r.sumOf(s)
 		}
 	}
+	r.measureLevers(levers)
 	return r
 }
 
@@ -142,7 +145,8 @@ func (h holidayEvents) familyOf(slot holidaySlot) *family {
 		priorSD = 0.2
 	}
 	if h.families[slot] == nil {
-		h.families[slot] = &family{priorSD: priorSD, isDayOff: slot.Offset == 0, isBridge: slot.IsBridge}
+		isDayOff := slot.Offset == 0 && !slot.IsOccasion
+		h.families[slot] = &family{priorSD: priorSD, isDayOff: isDayOff, isBridge: slot.IsBridge}
 	}
 	return h.families[slot]
 }

@@ -44,7 +44,7 @@ func recordOf(days int, isSigned bool, withFlyer func(v float64) float64) *Recor
 	task.Horizon = 2
 	task.AllowNegative = isSigned
 	Check(task.AddTexts(data, roles, roles.Known))
-	return New(task, 0)
+	return New(task, 0, nil)
 }
 
 func doubled(v float64) float64 { return 2 * v }

@@ -34,9 +34,9 @@ type atom struct {
 	value  float64
 	rates  [len(atomMemories)]share
 	usual  float64
-	// run is how long it has now been at the atom or away from it. The longest are among the earlier runs.
-	run, longestAt, longestAway, changes float64
-	isAt                                 bool
+	// run is how long it has now been at the atom or away from it. The longest is among the earlier runs.
+	run, longestAt, changes float64
+	isAt                    bool
 	// sinceLaunch leaves out a run at the start.
 	sinceLaunch share
 	byPhase     [2][]float64 // pairs of hits and counts, for the first cycle and the last
@@ -109,9 +109,7 @@ func (m *atom) add(hit float64) {
 		m.sinceLaunch.count++
 	}
 	if m.run > 0 && m.isAt != (hit == 1) {
-		if !m.isAt {
-			m.longestAway = max(m.longestAway, m.run)
-		} else if m.changes > 0 {
+		if m.isAt && m.changes > 0 {
 			m.longestAt = max(m.longestAt, m.run)
 		}
 		m.changes++

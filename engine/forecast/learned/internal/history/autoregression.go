@@ -8,12 +8,12 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// autoregression predicts each change of a series from its earlier ones and from the covariates.
+// autoregression predicts each change of a series from its earlier ones.
 // All is in the warped values' units.
 type autoregression struct {
 	forecasts []float64 // by lead
-	// driven is the part of each lead that the covariates add, and growth how much its error has grown since the first.
-	driven, growth []float64
+	// growth is how much each lead's error has grown since the first.
+	growth []float64
 	// miss is the mean size of its recent one-step errors, and newestMiss the last of them.
 	miss, newestMiss float64
 }
@@ -59,25 +59,10 @@ func (a *Analysis) ownTerms(k tracks) []term {
 	return terms
 }
 
-func (a *Analysis) outsideTerms() (terms []term) {
-	for k, values := range a.covariates.values {
-		plain, bent := a.scratch.Vector(len(values)), a.scratch.Vector(len(values))
-		for t, v := range values {
-			plain[t] = float32(v)
-			bent[t] = float32(math.Sqrt(1+v*v) - 1.3)
-		}
-		terms = append(terms, term{plain, 0}, term{plain, 1})
-		if !a.covariates.isFlag[k] && a.steps > 20*len(a.covariates.values) {
-			terms = append(terms, term{plain, 2}, term{bent, 0}, term{bent, 1})
-		}
-	}
-	return terms
-}
-
-// regress fits a second autoregression, to the values as they are, where covariates may add and not multiply.
+// regress fits a second autoregression, to the values as they are, where there are covariates. Their effect may
+// add and then fade, as rain's does on a river.
 func (a *Analysis) regress() {
-	outside := a.outsideTerms()
-	a.warpedRegression = a.autoregress(a.adjusted, outside, func(_ int, v float64) float64 { return v })
+	a.warpedRegression = a.autoregress(a.adjusted, func(_ int, v float64) float64 { return v })
 	a.plainRegression = a.warpedRegression
 	if a.covariates.effect == nil || a.Warp.Width == 0 {
 		return
@@ -92,13 +77,13 @@ func (a *Analysis) regress() {
 			least = v
 		}
 	}
-	a.plainRegression = a.autoregress(plain, outside, func(t int, v float64) float64 {
+	a.plainRegression = a.autoregress(plain, func(t int, v float64) float64 {
 		return math.Log(max(v, least/2)) - a.covariates.effect[t]
 	})
 }
 
 // autoregress takes a function that turns a value of the series at a step into an adjusted one.
-func (a *Analysis) autoregress(series []float64, outside []term, adjust func(int, float64) float64) autoregression {
+func (a *Analysis) autoregress(series []float64, adjust func(int, float64) float64) autoregression {
 	horizon := a.past.Horizon
 	own := a.newTracks(a.steps + horizon)
 	mean, size := fillTracks(own, series)
@@ -107,8 +92,6 @@ func (a *Analysis) autoregress(series []float64, outside []term, adjust func(int
 		ones[t] = 1
 	}
 	terms := append(a.ownTerms(own), term{ones, 0})
-	ownCount := len(terms) - 1
-	terms = append(terms, outside...)
 
 	first := min(a.steps, slices.MaxFunc(terms, func(x, y term) int { return x.lag - y.lag }).lag)
 	r := a.newRegression(a.steps-first, len(terms))
@@ -120,9 +103,7 @@ func (a *Analysis) autoregress(series []float64, outside []term, adjust func(int
 	}
 	coefficients := a.solve(&r)
 
-	fit := autoregression{
-		forecasts: a.floats.zeros(horizon), driven: a.floats.zeros(horizon), growth: a.floats.zeros(horizon),
-	}
+	fit := autoregression{forecasts: a.floats.zeros(horizon), growth: a.errorGrowth(coefficients)}
 	const judged = 120
 	from := max(first, a.steps-judged)
 	fitted := a.scratch.Zeros(1, a.steps-from).Data
@@ -151,13 +132,6 @@ func (a *Analysis) autoregress(series []float64, outside []term, adjust func(int
 		if t >= a.steps {
 			fit.forecasts[t-a.steps] = adjust(t, mean+size*v)
 		}
-	}
-	a.traceResponses(&fit, coefficients[:ownCount], func(t int) float64 {
-		return predict(outside, coefficients[ownCount+1:], t)
-	})
-	for lead := range fit.driven {
-		t := a.steps + lead
-		fit.driven[lead] = fit.forecasts[lead] - adjust(t, mean+size*(float64(own.fromMean[t])-fit.driven[lead]))
 	}
 	return fit
 }
@@ -210,27 +184,20 @@ func predict(terms []term, coefficients []float64, t int) (change float64) {
 	return change
 }
 
-// traceResponses follows one error through the leads, and then the covariates' pushes.
-func (a *Analysis) traceResponses(fit *autoregression, coefficients []float64, push func(t int) float64) {
+// errorGrowth follows one error through the leads.
+func (a *Analysis) errorGrowth(coefficients []float64) []float64 {
 	const largest = 100
-	horizon := a.past.Horizon
-	trace := func(push func(lead int) float64) []float32 {
-		k := a.newTracks(horizon + 1)
-		terms := a.ownTerms(k)
-		for t := 1; t <= horizon; t++ {
-			next := float64(k.fromMean[t-1]) + predict(terms, coefficients, t) + push(t-1)
-			k.set(t, float32(clamp(next, -largest, largest)))
+	growth := a.floats.zeros(a.past.Horizon)
+	k := a.newTracks(len(growth) + 1)
+	terms := a.ownTerms(k)
+	response, squares := 1.0, 0.0
+	for lead := range growth {
+		if lead > 0 {
+			response = clamp(response+predict(terms, coefficients, lead+1), -largest, largest)
 		}
-		return k.fromMean[1:]
+		k.set(lead+1, float32(response))
+		squares += response * response
+		growth[lead] = math.Sqrt(squares)
 	}
-	var squares float64
-	for lead, v := range trace(func(lead int) float64 { return float64(1 - min(lead, 1)) }) {
-		squares += float64(v * v)
-		fit.growth[lead] = math.Sqrt(squares)
-	}
-	if a.covariates.effect != nil {
-		for lead, v := range trace(func(lead int) float64 { return push(a.steps + lead) }) {
-			fit.driven[lead] = float64(v)
-		}
-	}
+	return growth
 }

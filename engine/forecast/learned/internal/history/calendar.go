@@ -28,12 +28,12 @@ func (d Date) IsSameDay(other Date) bool { return d[byDayOfYear] == other[byDayO
 // dateBins is more than any grouping has.
 const dateBins = 12*35 + 1
 
-// DatesOf groups some days in a row. Weekends may be left out.
-func DatesOf(timeline table.Timeline, steps int) []Date {
+// DatesOf groups the days of some steps. Weekends may be left out.
+func DatesOf(dayOf func(step int) time.Time, steps int) []Date {
 	const edge = 3 // steps at each end of a month
 	days := make([]time.Time, steps+2*edge)
 	for i := range days {
-		days[i] = timeline.Clock(i - edge)
+		days[i] = dayOf(i - edge)
 	}
 	dates := make([]Date, steps)
 	for t := range dates {
@@ -59,22 +59,22 @@ func DatesOf(timeline table.Timeline, steps int) []Date {
 	return dates
 }
 
-// fitCalendar looks for the few days that stand out each time they come round, and reports whether there are any.
+// fitCalendar looks for the few days that stand out each time they come round.
 // It takes the grouping that explains most, then the next, since the 31st is also a month's end.
-func (a *Analysis) fitCalendar() bool {
+func (a *Analysis) fitCalendar() {
 	const fewestSteps, width, mostRounds = 60, 15, 3
+	a.calendar = nil
 	if a.past.Dates == nil || a.steps < fewestSteps {
-		return false
+		return
 	}
 	deviations := a.deviations(width)
 	effect := a.floats.zeros(len(a.effect))
-	var found bool
 	for range mostRounds {
 		grouping, effects := a.bestGrouping(deviations)
 		if effects == nil {
 			break
 		}
-		found = true
+		a.calendar = effect
 		for t := range effect {
 			effect[t] += effects[a.past.Dates[t][grouping]]
 		}
@@ -82,15 +82,7 @@ func (a *Analysis) fitCalendar() bool {
 			deviations[t] -= effects[a.past.Dates[t][grouping]]
 		}
 	}
-	if !found {
-		return false
-	}
 	a.takeOut(effect)
-	for t, v := range a.calendar {
-		effect[t] += v
-	}
-	a.calendar = effect
-	return true
 }
 
 // bestGrouping returns the effects of its bins, or nil if none is beyond chance.

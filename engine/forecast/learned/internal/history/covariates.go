@@ -17,9 +17,10 @@ const (
 // covariates are the known covariates, to the horizon.
 type covariates struct {
 	values [][]float64 // standardised
-	isFlag []bool
-	states []int32   // nil if there is no flag
-	effect []float64 // the part of it that comes at once; nil with no covariate
+	states []int32     // nil if there is no flag
+	effect []float64   // nil with no covariate
+	// explained is the share of the changes' variance that the effect accounts for.
+	explained float64
 }
 
 // Standardise fills dst with values in units of the sd of the first few, about their mean. Gaps are filled forward.
@@ -67,7 +68,7 @@ func Standardise(dst, values []float64, seen int) (different int) {
 }
 
 func (a *Analysis) readCovariates() {
-	c := covariates{values: a.covariates.values[:0], isFlag: a.covariates.isFlag[:0]}
+	c := covariates{values: a.covariates.values[:0]}
 	var flags int
 	for _, known := range a.past.Known {
 		values := a.floats.zeros(len(known))
@@ -76,7 +77,6 @@ func (a *Analysis) readCovariates() {
 			continue
 		}
 		c.values = append(c.values, values)
-		c.isFlag = append(c.isFlag, different == 2)
 		if different > 2 || flags == mostFlags {
 			continue
 		}
@@ -115,5 +115,6 @@ func (a *Analysis) fitCovariates(lag int) {
 			c.effect[t] += coefficient * v
 		}
 	}
+	c.explained = r.explained
 	a.takeOut(c.effect)
 }

@@ -10,10 +10,9 @@ import (
 // cycle is a profile over a period, of which the first few harmonics have a trust of their own.
 type cycle struct {
 	profile
-	period      float64
-	lag         int
-	smoothTrust float64
-	means       []float64 // of the bins, at full trust
+	period float64
+	lag    int
+	means  []float64 // of the bins, at full trust
 	// left is what the effect leaves of the deviations.
 	left   []float64
 	closed []bool // by bin, or nil
@@ -43,13 +42,13 @@ func (a *Analysis) fitCycle(period float64) {
 		}
 	}
 	smooth, sharp := a.floats.zeros(lag+2), a.floats.zeros(lag)
-	c.smoothTrust = c.merge(smooth[1:lag+1], smoothHalves)
+	smoothTrust := c.merge(smooth[1:lag+1], smoothHalves)
 	c.trust = c.merge(sharp, c.halves)
 	smooth[0] = smooth[lag]
 	smooth[lag+1] = smooth[1]
 	for t, bin := range bins {
 		slope := (smooth[bin+2] - smooth[bin]) / 2
-		c.effect[t] = c.smoothTrust*(smooth[bin+1]+offsets[t]*slope) + c.trust*sharp[bin]
+		c.effect[t] = smoothTrust*(smooth[bin+1]+offsets[t]*slope) + c.trust*sharp[bin]
 	}
 	for t := range c.left {
 		c.left[t] -= c.effect[t]
@@ -57,9 +56,6 @@ func (a *Analysis) fitCycle(period float64) {
 	a.takeOut(c.effect)
 	c.closed = a.findClosed(&c)
 	a.cycles = append(a.cycles, c)
-	if len(a.cycles) == 1 && a.covariates.states != nil {
-		a.fitByState(c)
-	}
 }
 
 // harmonics keeps the first few of each half.
@@ -83,25 +79,6 @@ func (a *Analysis) harmonics(halves [2][]float64, count int) [2][]float64 {
 		}
 	}
 	return smooth
-}
-
-// fitByState lets a cycle have another shape in each state of the covariates, as on working days and others.
-func (a *Analysis) fitByState(c cycle) {
-	bins := a.indices.zeros(len(c.bins))
-	for t, bin := range c.bins {
-		bins[t] = bin*stateCount + a.covariates.states[t]
-	}
-	p := a.newProfile(bins, c.lag*stateCount, c.left, c.lag)
-	means := a.floats.zeros(c.lag * stateCount)
-	p.trust = p.merge(means, p.halves)
-	for t, bin := range bins {
-		p.effect[t] = p.trust * means[bin]
-	}
-	for t := range c.left {
-		c.left[t] -= p.effect[t]
-	}
-	a.takeOut(p.effect)
-	a.byState = p
 }
 
 // before returns the step that is some cycles before another, counting only the cycles before the origin. It follows

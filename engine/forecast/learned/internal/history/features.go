@@ -6,58 +6,39 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// The numbers of features. A change to any feature calls for new weights.
-const (
-	OriginFeatures = 138
-	LeadFeatures   = 84
-)
-
-// Features is a list that is being filled.
-type Features []float32
-
-// Add appends values that are of moderate size.
-func (f *Features) Add(values ...float64) {
-	for _, v := range values {
-		*f = append(*f, float32(v))
-	}
+// OriginFeatures describe a past as a whole. Those of a cycle or an atom that it lacks are 0.
+type OriginFeatures struct {
+	kind   kindFeatures
+	level  levelFeatures
+	steps  stepFeatures
+	change changeFeatures
+	// cycles are the shortest and the longest.
+	cycles      [2]cycleFeatures
+	covariates  struct{ count, explained float32 }
+	regressions [2]struct{ miss, newestMiss float32 } // the warped one and the plain one
+	low, high   atomFeatures
 }
 
-// AddSquashed appends values in some unit. Large ones grow only as their fourth root, and to a limit.
-func (f *Features) AddSquashed(unit float64, values ...float64) {
-	const largest = 300
-	for _, v := range values {
-		x := clamp(v/unit, -largest, largest)
-		*f = append(*f, float32(math.Copysign(2.5*(math.Sqrt(math.Sqrt(1+2*math.Abs(x)))-1), x)))
-	}
-}
-
-// addSizes appends the logs of some sizes in a unit.
-func (f *Features) addSizes(unit float64, sizes ...float64) {
-	for _, size := range sizes {
-		f.Add(math.Log(clamp(size/unit, 0.01, 1000)))
-	}
-}
-
-func (f *Features) addCounts(counts ...float64) {
-	for _, count := range counts {
-		f.Add(math.Log(1+count) / 2)
-	}
-}
-
-func (f *Features) addFlags(flags ...bool) {
-	for _, flag := range flags {
-		if flag {
-			f.Add(1)
-		} else {
-			f.Add(0)
+// DescribeOrigin sets features that are 0.
+func (a *Analysis) DescribeOrigin(f *OriginFeatures) {
+	unit := a.level.unit
+	a.describeKind(&f.kind)
+	a.describeLevel(&f.level)
+	a.describeSteps(&f.steps)
+	f.change = a.level.change.describe(unit)
+	for i, c := range a.shownCycles() {
+		if c != nil {
+			a.describeCycle(&f.cycles[i], c)
 		}
 	}
-}
-
-func (f *Features) addZeros(count int) {
-	for range count {
-		f.Add(0)
+	f.covariates.count = logCount(float64(len(a.covariates.values)))
+	f.covariates.explained = float32(2 * a.covariates.explained)
+	for i, fit := range a.regressions() {
+		f.regressions[i].miss = logSize(fit.miss, unit)
+		f.regressions[i].newestMiss = squash(fit.newestMiss, unit)
 	}
+	a.low.describe(&f.low)
+	a.high.describe(&f.high)
 }
 
 // shownCycles are the first and the last. Either may be nil.
@@ -71,75 +52,104 @@ func (a *Analysis) shownCycles() (shown [2]*cycle) {
 	return shown
 }
 
-// DescribeOrigin appends the origin's features, of which there are OriginFeatures.
-func (a *Analysis) DescribeOrigin(f *Features) {
+func (a *Analysis) regressions() [2]*autoregression {
+	return [2]*autoregression{&a.warpedRegression, &a.plainRegression}
+}
+
+// kindFeatures say what sort of series it is, and how much of it there is.
+type kindFeatures struct {
+	isWhole, isAmount, onlyAtoms       float32
+	isDaily, hasCovariates, hasPeriods float32
+	steps, values, fewValues, silence  float32
+	elasticity, noiseOverValue         float32
+}
+
+func (a *Analysis) describeKind(f *kindFeatures) {
 	l, s := &a.level, a.Support
-	f.addFlags(s.Whole, s.Least >= 0, s.OnlyAtoms, a.Warp.Width > 0, a.past.Dates != nil, a.calendar != nil,
-		a.covariates.effect != nil, len(a.past.Periods) > 0)
-	f.addCounts(float64(a.steps)/8, float64(len(l.values))/8, float64(a.steps-1-a.newest), l.pace-1)
 	newest := a.Warp.Undo(a.warped[a.newest])
 	noise := a.Warp.Undo(a.warped[a.newest]+l.unit) - newest
-	f.Add(a.Warp.elasticity, 3/float64(len(l.values)+2), math.Log(clamp(noise/math.Abs(newest), 1e-4, 10))/3+1)
-	if s.Whole {
-		f.Add(1/math.Sqrt(max(math.Abs(newest), 1)), min(1/noise, 3))
-	} else {
-		f.addZeros(2)
+	*f = kindFeatures{
+		isWhole:        flag(s.Whole),
+		isAmount:       flag(s.Least >= 0),
+		onlyAtoms:      flag(s.OnlyAtoms),
+		isDaily:        flag(a.past.Dates != nil),
+		hasCovariates:  flag(a.covariates.effect != nil),
+		hasPeriods:     flag(len(a.past.Periods) > 0),
+		steps:          logCount(float64(a.steps) / 8),
+		values:         logCount(float64(len(l.values)) / 8),
+		fewValues:      3 / float32(len(l.values)+2),
+		silence:        logCount(float64(a.steps - 1 - a.newest)),
+		elasticity:     float32(a.Warp.elasticity),
+		noiseOverValue: float32(math.Log(clamp(noise/math.Abs(newest), 1e-4, 10))/3 + 1),
 	}
-	a.describeLevel(f)
-	a.describeChanges(f)
-	for _, c := range a.shownCycles() {
-		a.describeCycle(f, c)
-	}
-	f.Add(a.byState.trust)
-	f.addSizes(l.unit, a.warpedRegression.miss, a.plainRegression.miss)
-	f.AddSquashed(l.unit, a.warpedRegression.newestMiss, a.plainRegression.newestMiss)
-	a.low.describe(f)
-	a.high.describe(f)
 }
 
-func (a *Analysis) describeLevel(f *Features) {
+// levelFeatures trace the adjusted series, from its newest value.
+type levelFeatures struct {
+	recent [12]float32
+	// earlier are means of ever longer stretches before those.
+	earlier        [7]float32
+	smoothedMisses [len(smoothings)]float32
+	lines          [len(lineMemories)]struct{ slope, drift, miss float32 }
+	reaches        [reachCount - 1]float32
+	wanders        [reachCount]float32
+}
+
+func (a *Analysis) describeLevel(f *levelFeatures) {
 	l := &a.level
 	last := len(l.values) - 1
-	for back := 1; back <= 12; back++ {
-		f.AddSquashed(l.reach(float64(back)), l.values[max(last-back, 0)])
+	for k := range f.recent {
+		f.recent[k] = squash(l.values[max(last-1-k, 0)], l.reach(float64(1+k)))
 	}
-	for from, to := 12, 18; from < 200; from, to = to, 3*to/2 {
-		block := l.values[max(last-to, 0) : max(last-from, 0)+1]
+	from := len(f.recent)
+	for k := range f.earlier {
+		to := 3 * from / 2
+		stretch := l.values[max(last-to, 0) : max(last-from, 0)+1]
 		var sum float64
-		for _, v := range block {
+		for _, v := range stretch {
 			sum += v
 		}
-		f.AddSquashed(l.reach(float64(from)), sum/float64(len(block)))
+		f.earlier[k] = squash(sum/float64(len(stretch)), l.reach(float64(from)))
+		from = to
 	}
-	for _, miss := range l.smoothedMisses {
-		f.Add(3 * math.Log(clamp(miss/l.unit, 0.3, 4)))
+	for k, miss := range l.smoothedMisses {
+		f.smoothedMisses[k] = float32(3 * math.Log(clamp(miss/l.unit, 0.3, 4)))
 	}
 	for k, line := range l.lines {
-		f.AddSquashed(l.wanders[0]/float64(2*k+2), line.slope, line.drift)
-		f.addSizes(l.unit, line.miss)
+		usualSlope := l.wanders[0] / float64(2*k+2)
+		f.lines[k].slope = squash(line.slope, usualSlope)
+		f.lines[k].drift = squash(line.drift, usualSlope)
+		f.lines[k].miss = logSize(line.miss, l.unit)
 	}
-	for k := 1; k < len(l.reaches); k++ {
-		f.addSizes(l.unit, l.reaches[k], l.wanders[k])
+	for k, reach := range l.reaches[1:] {
+		f.reaches[k] = logSize(reach, l.unit)
 	}
-	f.addSizes(l.unit, l.wanders[0])
+	for k, wander := range l.wanders {
+		f.wanders[k] = logSize(wander, l.unit)
+	}
 }
 
-// describeChanges tells how the one-step changes depend on each other, and what their distribution is like.
-func (a *Analysis) describeChanges(f *Features) {
+// stepFeatures tell how the one-step changes depend on each other, and what their distribution is like.
+type stepFeatures struct {
+	correlations           [4]float32
+	risingShare, levelSkew float32
+	cubes, roots           float32
+	recentSizes            [3]float32
+	repeatedShare          float32
+}
+
+func (a *Analysis) describeSteps(f *stepFeatures) {
 	l := &a.level
-	changes := a.floats.zeros(len(l.values) - 1)
-	sizes := a.floats.zeros(len(changes))
-	var squares, cubes, roots, rises, skew, spread float64
-	var recent [3]share
-	for i := range changes {
-		change := l.values[i+1] - l.values[i]
-		x := (change - l.lines[2].drift) / l.wanders[0]
-		changes[i] = clamp(x, -4, 4)
-		sizes[i] = math.Abs(changes[i]) - 1
-		squares += x * x
-		cubes += changes[i] * changes[i] * changes[i]
+	steps := a.floats.zeros(len(l.values) - 1)
+	var cubes, roots, rises, skew, spread float64
+	var recent [len(f.recentSizes)]share
+	for i := range steps {
+		step := l.values[i+1] - l.values[i]
+		x := (step - l.lines[2].drift) / l.wanders[0]
+		steps[i] = clamp(x, -4, 4)
+		cubes += steps[i] * steps[i] * steps[i]
 		roots += math.Sqrt(math.Abs(x))
-		if change > 0 {
+		if step > 0 {
 			rises++
 		}
 		for k, kept := range [...]float64{0.6, 0.85, 0.95} {
@@ -149,58 +159,82 @@ func (a *Analysis) describeChanges(f *Features) {
 		skew += gap * math.Abs(gap)
 		spread += gap * gap
 	}
-	count := max(float64(len(changes)), 1)
-	for lag := 1; lag <= 4; lag++ {
-		f.Add(2 * correlation(changes, lag))
+	count := max(float64(len(steps)), 1)
+	for k := range f.correlations {
+		f.correlations[k] = float32(2 * correlation(steps, 1+k))
 	}
-	f.Add(2*correlation(sizes, 1), 4*rises/count-2, 2*ratio(skew, spread))
-	f.AddSquashed(count, cubes)
-	f.addSizes(count, squares, roots)
-	for _, r := range recent {
-		f.addSizes(1, ratio(r.hits, r.count))
+	f.risingShare = float32(4*rises/count - 2)
+	f.levelSkew = float32(2 * ratio(skew, spread))
+	f.cubes = squash(cubes, count)
+	f.roots = logSize(roots, count)
+	for k, r := range recent {
+		f.recentSizes[k] = logSize(ratio(r.hits, r.count), 1)
 	}
+	f.repeatedShare = float32(2 * a.repeatedShare())
+}
+
+// repeatedShare is that of the recent values which are the same as the one before.
+func (a *Analysis) repeatedShare() float64 {
 	var repeats, pairs float64
 	for t := max(1, a.steps-100); t < a.steps; t++ {
-		if change := a.warped[t] - a.warped[t-1]; table.Observed(change) {
+		if step := a.warped[t] - a.warped[t-1]; table.Observed(step) {
 			pairs++
-			if change == 0 {
+			if step == 0 {
 				repeats++
 			}
 		}
 	}
-	f.Add(2 * ratio(repeats, pairs))
+	return ratio(repeats, pairs)
 }
 
-func (a *Analysis) describeCycle(f *Features, c *cycle) {
-	if c == nil {
-		f.addZeros(11)
-		return
-	}
-	var size, left, slip, squares float64
+type cycleFeatures struct {
+	exists, period, fewCycles, trust float32
+	// These are of the newest cycle: its effect, what that leaves, and how the remainder goes with the last one's.
+	size, left, withLastCycle float32
+}
+
+func (a *Analysis) describeCycle(f *cycleFeatures, c *cycle) {
+	var size, left float64
 	for t := a.steps - c.lag; t < a.steps; t++ {
 		size += math.Abs(c.effect[t])
 		left += math.Abs(orZero(c.left[t]))
-		slip += orZero(c.left[t]) * c.effect[t]
-		squares += c.effect[t] * c.effect[t]
 	}
-	cycles := float64(a.steps) / c.period
-	f.Add(1, math.Log(c.period)/2-1, 2/cycles, c.trust, c.smoothTrust)
-	f.AddSquashed(a.level.unit*c.period, size, left)
-	f.AddSquashed(0.3, ratio(slip, squares))
-	f.Add(2*correlation(c.left, c.lag), 2*correlation(c.left, 2*c.lag), correlation(c.left, 1))
+	*f = cycleFeatures{
+		exists:        1,
+		period:        float32(math.Log(c.period)/2 - 1),
+		fewCycles:     float32(2 * c.period / float64(a.steps)),
+		trust:         float32(c.trust),
+		size:          squash(size, a.level.unit*c.period),
+		left:          squash(left, a.level.unit*c.period),
+		withLastCycle: float32(2 * correlation(c.left, c.lag)),
+	}
 }
 
-func (m *atom) describe(f *Features) {
+type atomFeatures struct {
+	exists, isAt                      float32
+	rates                             [len(atomMemories)]float32
+	rateSinceLaunch                   float32
+	run, longestAt, changes, clumping float32
+	unevenness                        [2]float32 // over each cycle
+}
+
+func (m *atom) describe(f *atomFeatures) {
 	if !m.exists {
-		f.addZeros(16)
 		return
 	}
-	f.addFlags(true, m.isAt)
-	for _, rate := range m.rates {
-		f.Add(rate.logOdds(0.5) / 2)
+	*f = atomFeatures{
+		exists:          1,
+		isAt:            flag(m.isAt),
+		rateSinceLaunch: float32(m.sinceLaunch.logOdds(0.5) / 2),
+		run:             logCount(m.run),
+		longestAt:       logCount(m.longestAt),
+		changes:         logCount(m.changes),
+		clumping:        logSize(m.changes+1, 2*m.sinceLaunch.count*m.usual*(1-m.usual)+1),
 	}
-	f.Add(m.sinceLaunch.logOdds(0.5) / 2)
-	f.addCounts(m.run, m.longestAt, m.longestAway, m.changes, m.sinceLaunch.count)
-	f.AddSquashed(3, m.unevenness(m.byPhase[0]), m.unevenness(m.byPhase[1]))
-	f.addSizes(1, (m.changes+1)/(2*m.sinceLaunch.count*m.usual*(1-m.usual)+1))
+	for k, rate := range m.rates {
+		f.rates[k] = float32(rate.logOdds(0.5) / 2)
+	}
+	for k, pairs := range m.byPhase {
+		f.unevenness[k] = squash(m.unevenness(pairs), 3)
+	}
 }

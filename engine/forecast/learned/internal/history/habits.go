@@ -2,7 +2,6 @@ package history
 
 import (
 	"math"
-	"slices"
 
 	"github.com/prequel/prequel/engine/table"
 )
@@ -55,7 +54,7 @@ func (h *habit) belief() float64 {
 
 // FindHabits finds no habit in a series with no atom, or with a known flag, which may say that a day is otherwise.
 func (a *Analysis) FindHabits() (all Habits) {
-	if !a.Support.HasLow && !a.Support.HasHigh || slices.Contains(a.covariates.isFlag, true) {
+	if !a.Support.HasLow && !a.Support.HasHigh || a.covariates.states != nil {
 		return all
 	}
 	all.byLead = make([]habit, a.past.Horizon)

@@ -24,8 +24,8 @@ type Past struct {
 	Dates []Date
 	// Periods are in rising order. Those that the Values are too short for are passed over.
 	Periods []float64
-	// Signed says that values may be negative, and YesNo that they can only be 0 or 1.
-	Signed, YesNo bool
+	// Signed says that values may be negative, IsAmount that they cannot, and YesNo that they can only be 0 or 1.
+	Signed, IsAmount, YesNo bool
 }
 
 // Between returns the past of an origin, from a step on. The past that it is cut from must reach that far.
@@ -70,7 +70,6 @@ type Analysis struct {
 
 	covariates covariates
 	cycles     []cycle
-	byState    profile
 	calendar   []float64 // its effect, or nil
 	level      level
 	// The autoregressions are of the warped values, and of the values as they are.
@@ -119,32 +118,21 @@ func usablePeriods(periods []float64, steps int) []float64 {
 	return periods
 }
 
-// decompose takes the effects out one after another. If the calendar has any, they have blurred the cycles,
-// which are then fitted again.
+// decompose takes the effects out one after another. The calendar's come before the year's, which would take them for
+// its own.
 func (a *Analysis) decompose(periods []float64, lag int) {
+	const month = 30
 	a.adjusted = a.floats.zeros(a.steps)
+	copy(a.adjusted, a.warped)
 	a.effect = a.floats.zeros(a.steps + a.past.Horizon)
-	a.calendar = nil
-	for again := false; ; again = true {
-		copy(a.adjusted, a.warped)
-		clear(a.effect)
-		if again {
-			a.takeOut(a.calendar)
-		}
-		a.fitCovariates(lag)
-		a.cycles = a.cycles[:0]
-		a.byState = profile{}
-		var short int
-		for ; short < len(periods) && (a.past.Dates == nil || periods[short] < 30); short++ {
-			a.fitCycle(periods[short])
-		}
-		if a.fitCalendar() && !again {
-			continue
-		}
-		for _, period := range periods[short:] {
-			a.fitCycle(period)
-		}
-		return
+	a.fitCovariates(lag)
+	a.cycles = a.cycles[:0]
+	for ; len(periods) > 0 && periods[0] < month; periods = periods[1:] {
+		a.fitCycle(periods[0])
+	}
+	a.fitCalendar()
+	for _, period := range periods {
+		a.fitCycle(period)
 	}
 }
 

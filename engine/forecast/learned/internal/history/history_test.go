@@ -2,7 +2,6 @@ package history
 
 import (
 	"math"
-	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -23,38 +22,10 @@ func TestAWarpIsUndoneOnBothSidesOfItsKnee(t *testing.T) {
 	}
 }
 
-func TestOnlyAFallWithUndiminishedNoiseIgnoresZero(t *testing.T) {
-	t.Parallel()
-	const tries, mostWrong = 200, 10
-	r := rand.New(rand.NewPCG(1, 2))
-	for name, c := range map[string]struct {
-		value   func(step, noise float64) float64
-		ignores bool
-	}{
-		"a temperature": {func(step, noise float64) float64 { return 27 - step/4 + noise }, true},
-		"an amount":     {func(step, noise float64) float64 { return (27 - step/4) * (1 + noise/5) }, false},
-		"a steep decay": {func(step, noise float64) float64 { return math.Exp(20 - step/4 + noise/20) }, false},
-	} {
-		var wrong int
-		for range tries {
-			values := make([]float64, 100)
-			for step := range values {
-				values[step] = math.Abs(c.value(float64(step), r.NormFloat64()))
-			}
-			if ignoresZero(values) != c.ignores {
-				wrong++
-			}
-		}
-		if wrong > mostWrong {
-			t.Errorf("%s is misjudged %d times in %d", name, wrong, tries)
-		}
-	}
-}
-
 func TestDatesAreGroupedByTheRealCalendar(t *testing.T) {
 	t.Parallel()
 	first := time.Date(2023, 1, 1, 0, 0, 0, 0, time.UTC)
-	dates := DatesOf(table.Every(24*time.Hour, first), 800)
+	dates := DatesOf(table.Every(24*time.Hour, first).Clock, 800)
 	on := func(day string) Date {
 		return dates[int(Must(time.Parse(time.DateOnly, day)).Sub(first).Hours()/24)]
 	}

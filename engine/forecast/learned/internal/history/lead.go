@@ -1,16 +1,6 @@
 package history
 
-import (
-	"math"
-
-	"github.com/prequel/prequel/engine/table"
-)
-
-// The numbers of a Lead's simple forecasts, and of its corrections.
-const (
-	Rules       = 18
-	Corrections = 24
-)
+import "math"
 
 // Lead is what the network chooses among for one step ahead.
 type Lead struct {
@@ -19,41 +9,51 @@ type Lead struct {
 	// A value x stands for the warped value Centre + Unit*x. The centre assumes that the adjusted series stays put.
 	// The unit is 0 for a series that has never changed.
 	Centre, Unit float64
-	// Rules are simple forecasts, to be averaged. Corrections may be added to that in any amounts.
-	Rules       [Rules]float32
-	Corrections [Corrections]float32
+	Rules        [RuleCount]float32
+	Corrections  [CorrectionCount]float32
 }
 
-// DescribeLead appends a lead's features, of which there are LeadFeatures. The first lead is 1 ahead.
-func (a *Analysis) DescribeLead(f *Features, ahead int) Lead {
-	l := &a.level
-	step := a.steps + ahead - 1
-	distance := float64(step-a.newest) / l.pace // in values
-	lead := Lead{Ahead: ahead, Centre: l.newest + a.effect[step], Unit: l.reach(distance)}
+// LeadFeatures describe one step ahead. Those of a cycle or an atom that the series lacks are 0.
+type LeadFeatures struct {
+	rules       Rules
+	corrections Corrections
 
-	const farthest, largestCorrection = 50, 3
-	for k, v := range a.rules(step, distance) {
-		lead.Rules[k] = float32(clamp(v/lead.Unit, -farthest, farthest))
-		f.AddSquashed(lead.Unit, v)
+	ahead, nearness, distance, distanceOverPast, stepUnit float32
+	regressionMisses                                      [2]float32
+	// These are distances: to the support's edges, and between whole numbers.
+	toLow, toHigh, toNextWhole float32
+	phases                     [2]phaseFeatures
+	low, high                  atomLeadFeatures
+}
+
+// DescribeLead sets features that are 0. The first lead is 1 ahead.
+func (a *Analysis) DescribeLead(f *LeadFeatures, ahead int) Lead {
+	l := &a.level
+	p := leadPlace{step: a.steps + ahead - 1}
+	p.distance = float64(p.step-a.newest) / l.pace
+	p.unit = l.reach(p.distance)
+	for i, c := range a.shownCycles() {
+		if c != nil {
+			p.phases[i] = a.phaseAt(c, p.step)
+			a.describePhase(&f.phases[i], c, &p.phases[i], p.step)
+		}
 	}
-	for k, v := range a.corrections(step, distance) {
-		x := v / lead.Unit
-		lead.Corrections[k] = float32(x / math.Sqrt(1+x*x/(largestCorrection*largestCorrection)))
-		f.AddSquashed(lead.Unit, v)
+	lead := Lead{Ahead: ahead, Centre: l.newest + a.effect[p.step], Unit: p.unit}
+	a.setRules(&f.rules, &p)
+	a.setCorrections(&f.corrections, &p)
+	lead.take(numbersFrom(&f.rules, 1), numbersFrom(&f.corrections, 1))
+
+	f.ahead = float32(math.Log(float64(ahead)) / 2)
+	f.nearness = 1 / float32(ahead)
+	f.distance = float32(math.Log(p.distance) / 2)
+	f.distanceOverPast = squash(p.distance, float64(len(l.values))/4)
+	f.stepUnit = logSize(l.unit, p.unit)
+	for i, fit := range a.regressions() {
+		f.regressionMisses[i] = logSize(fit.miss*fit.growth[ahead-1], p.unit)
 	}
-	f.Add(math.Log(float64(ahead))/2, 1/float64(ahead), math.Log(distance)/2)
-	f.AddSquashed(float64(len(l.values))/4, distance)
-	f.addSizes(lead.Unit, l.unit)
-	for _, fit := range []*autoregression{&a.warpedRegression, &a.plainRegression} {
-		f.addSizes(lead.Unit, fit.miss*fit.growth[ahead-1])
-		f.AddSquashed(lead.Unit, fit.driven[ahead-1])
-	}
-	a.describeBounds(f, lead)
-	for _, c := range a.shownCycles() {
-		a.describePhase(f, c, step)
-	}
-	a.describeAtom(f, &a.low, step)
-	a.describeAtom(f, &a.high, step)
+	a.describeBounds(f, &lead)
+	a.describeAtom(&f.low, &a.low, p.step)
+	a.describeAtom(&f.high, &a.high, p.step)
 	if l.isConstant {
 		lead.Centre = 0
 		lead.Unit = 0
@@ -61,155 +61,84 @@ func (a *Analysis) DescribeLead(f *Features, ahead int) Lead {
 	return lead
 }
 
-// rules are measured from the lead's centre.
-func (a *Analysis) rules(step int, distance float64) [Rules]float64 {
-	l := &a.level
-	// This one carries the drift on in the values' own units, where the others would compound it.
-	drift := l.lines[2].drift
-	if a.Warp.Width > 0 {
-		drift = math.Log(max(1+distance*a.plainDrift(), 0.1)) / distance
+// take keeps the rules and the corrections within limits, and leaves them squashed, as features.
+func (l *Lead) take(rules, corrections []float32) {
+	const farthest, largestCorrection = 50, 3
+	for k, v := range rules {
+		l.Rules[k] = min(max(v, -farthest), farthest)
+		rules[k] = squash(float64(v), 1)
 	}
-	var repeated, shifted [2]float64
-	for i, c := range a.shownCycles() {
-		if c == nil {
-			continue
-		}
-		if t := c.before(step, 1, a.steps); t >= 0 {
-			repeated[i] = orZero(a.warped[t] - a.effect[step] - l.newest + a.outsideEffect(step) - a.outsideEffect(t))
-			if then := a.newest - (step - t); then >= 0 {
-				shifted[i] = orZero(a.adjusted[t] - a.adjusted[then])
-			}
-		}
-	}
-	along := func(k int) float64 { return l.lines[k].level + distance*l.lines[k].slope }
-	return [Rules]float64{
-		l.smoothed[0], l.smoothed[1], l.smoothed[2], l.smoothed[3], l.mean, l.median,
-		along(0), along(1), along(2), along(3), distance * drift,
-		a.warpedRegression.forecasts[step-a.steps] - l.newest, a.plainRegression.forecasts[step-a.steps] - l.newest,
-		repeated[0], repeated[1], shifted[0], shifted[1], 0,
+	for k, v := range corrections {
+		l.Corrections[k] = v / float32(math.Sqrt(float64(1+v*v/(largestCorrection*largestCorrection))))
+		corrections[k] = squash(float64(v), 1)
 	}
 }
 
-// plainDrift is the mean change of the last few dozen values before they were warped, as a share of the newest.
-func (a *Analysis) plainDrift() float64 {
-	l := &a.level
-	span := min(len(l.values)-1, 48)
-	return ratio(1-math.Exp(l.values[len(l.values)-1-span]), float64(span))
-}
-
-// outsideEffect is the part of the effect that does not come round with the cycles.
-func (a *Analysis) outsideEffect(step int) float64 {
-	return at(a.covariates.effect, step) + at(a.calendar, step) + at(a.byState.effect, step)
-}
-
-// at returns an effect's value at a step. A nil effect stands for none.
-func at(effect []float64, step int) float64 {
-	if effect == nil {
-		return 0
-	}
-	return effect[step]
-}
-
-func (a *Analysis) corrections(step int, distance float64) (all [Corrections]float64) {
-	l := &a.level
-	damped := distance / (1 + distance/4)
-	list := append(all[:0],
-		damped*l.lines[0].drift, damped*l.lines[1].slope, distance*l.lines[1].drift, distance*l.lines[2].slope,
-		distance*l.lines[3].drift, at(a.covariates.effect, step), at(a.covariates.effect, a.newest),
-		at(a.calendar, step), at(a.byState.effect, step), a.effect[step]-a.effect[a.newest],
-	)
-	for _, c := range a.shownCycles() {
-		if c == nil {
-			break
-		}
-		// What was left over at this phase in the last cycle, in the last three and in the last eight, and around it.
-		var sums [3]share
-		var around float64
-		for back := 1; back <= 8; back++ {
-			t := c.before(step, back, a.steps)
-			if t < 0 {
-				break
-			}
-			for k, cycles := range [...]int{1, 3, 8} {
-				if back <= cycles && table.Observed(c.left[t]) {
-					sums[k] = share{sums[k].hits + c.left[t], sums[k].count + 1}
-				}
-			}
-			if back <= 2 {
-				around += (orZero(c.left[max(t-1, 0)]) + orZero(c.left[min(t+1, a.steps-1)])) / 4
-			}
-		}
-		list = append(list, c.effect[step], c.effect[a.newest], c.means[c.bins[step]]-c.effect[step], around,
-			sums[0].hits, ratio(sums[1].hits, sums[1].count), ratio(sums[2].hits, sums[2].count))
-	}
-	return all
-}
-
-// describeBounds tells where the support's edges lie.
-func (a *Analysis) describeBounds(f *Features, lead Lead) {
+func (a *Analysis) describeBounds(f *LeadFeatures, lead *Lead) {
 	s := a.Support
 	least := s.Low
 	if s.Whole {
 		least += 0.5
+		f.toNextWhole = squash(a.Warp.Apply(a.Warp.Undo(lead.Centre)+1)-lead.Centre, lead.Unit)
 	}
-	f.AddSquashed(3*lead.Unit, a.Warp.Apply(least)-lead.Centre)
+	f.toLow = squash(a.Warp.Apply(least)-lead.Centre, 3*lead.Unit)
 	if s.HasHigh {
-		f.AddSquashed(lead.Unit, a.Warp.Apply(s.High)-lead.Centre)
-	} else {
-		f.Add(0)
-	}
-	if s.Whole {
-		f.AddSquashed(lead.Unit, a.Warp.Apply(a.Warp.Undo(lead.Centre)+1)-lead.Centre)
-	} else {
-		f.Add(0)
+		f.toHigh = squash(a.Warp.Apply(s.High)-lead.Centre, lead.Unit)
 	}
 }
 
-// describePhase tells how far round a cycle the lead is, and how noisy its phase has been.
-func (a *Analysis) describePhase(f *Features, c *cycle, step int) {
-	if c == nil {
-		f.addZeros(5)
-		return
-	}
-	var noise share
-	for back := 1; back <= 16; back++ {
-		t := c.before(step, back, a.steps)
-		if t < 0 {
-			break
-		}
-		if table.Observed(c.left[t]) {
-			noise = share{noise.hits + math.Abs(c.left[t]), noise.count + 1}
-		}
+// phaseFeatures tell how far round a cycle the lead is, and how its phase has behaved.
+type phaseFeatures struct {
+	turns, fewCycles, noise, steepness float32
+	change                             changeFeatures
+}
+
+func (a *Analysis) describePhase(f *phaseFeatures, c *cycle, p *phase, step int) {
+	const judged = 16 // cycles
+	unit := a.level.unit
+	noise := share{unit / 2, 1}
+	for _, v := range p.newest(judged) {
+		noise = share{noise.hits + math.Abs(v), noise.count + 1}
 	}
 	turns := float64(step-a.newest) / c.period
-	f.Add(math.Cos(2*math.Pi*turns), min(turns, 3), 1/(1+noise.count))
-	f.addSizes(a.level.unit, (noise.hits+a.level.unit/2)/(noise.count+1))
-	f.AddSquashed(a.level.unit, math.Abs(c.effect[step]-c.effect[step-1]))
+	*f = phaseFeatures{
+		turns:     float32(min(turns, 3)),
+		fewCycles: float32(1 / noise.count),
+		noise:     logSize(noise.hits/noise.count, unit),
+		steepness: squash(math.Abs(c.effect[step]-c.effect[step-1]), unit),
+		change:    p.change.describe(unit),
+	}
 }
 
-func (a *Analysis) describeAtom(f *Features, m *atom, step int) {
+// atomLeadFeatures tell how often the series has been at an atom at steps like the lead.
+type atomLeadFeatures struct {
+	byPhase         [2]shareFeatures
+	byState, byDate shareFeatures
+	wasAt           [2]float32 // one cycle before
+}
+
+type shareFeatures struct{ logOdds, surprise float32 }
+
+func (a *Analysis) describeAtom(f *atomLeadFeatures, m *atom, step int) {
 	if !m.exists {
-		f.addZeros(10)
 		return
 	}
-	var shares [4]share
-	var wasAt [2]bool
+	describe := func(s share) shareFeatures {
+		return shareFeatures{float32(s.logOdds(m.usual) / 3), squash(s.surprise(m.usual), 3)}
+	}
+	unknown := describe(share{})
+	*f = atomLeadFeatures{byPhase: [2]shareFeatures{unknown, unknown}, byState: unknown, byDate: unknown}
 	for i, c := range a.shownCycles() {
 		if c != nil {
-			shares[i] = shareIn(m.byPhase[i], int(c.bins[step]))
+			f.byPhase[i] = describe(shareIn(m.byPhase[i], int(c.bins[step])))
 			t := c.before(step, 1, a.steps)
-			wasAt[i] = t >= 0 && a.past.Values[t] == m.value
+			f.wasAt[i] = flag(t >= 0 && a.past.Values[t] == m.value)
 		}
 	}
 	if a.covariates.states != nil {
-		shares[2] = m.byState[a.covariates.states[step]]
+		f.byState = describe(m.byState[a.covariates.states[step]])
 	}
 	if a.past.Dates != nil {
-		shares[3] = m.onDate(&a.past.Dates[step])
+		f.byDate = describe(m.onDate(&a.past.Dates[step]))
 	}
-	for _, s := range shares {
-		f.Add(s.logOdds(m.usual) / 3)
-		f.AddSquashed(3, s.surprise(m.usual))
-	}
-	f.addFlags(wasAt[:]...)
 }

@@ -10,6 +10,9 @@ import (
 // longestLevel is how many of the newest adjusted values a level rests on.
 const longestLevel = 320
 
+// reachCount is the number of distances at which the usual change is measured.
+const reachCount = 7
+
 var (
 	smoothings = [...]float64{0.55, 0.3, 0.12, 0.04}
 	// lineMemories are the shares of weight that a fitted line keeps at each step.
@@ -25,12 +28,13 @@ type level struct {
 	// unit is the usual size of a change. reaches are the usual changes over 1, 2, 4 and so on values, and wanders the
 	// same without the drift.
 	unit             float64
-	reaches, wanders [7]float64
+	reaches, wanders [reachCount]float64
 	isConstant       bool
 
 	smoothed, smoothedMisses [len(smoothings)]float64
 	mean, median             float64
 	lines                    [len(lineMemories)]line
+	change                   change
 }
 
 // line is fitted to the values, and drift to their changes. Both are for each value, not each step.
@@ -52,6 +56,7 @@ func (a *Analysis) measureLevel() {
 	l.smooth()
 	l.fitLines()
 	l.measureReaches(a.leastUnit(&l))
+	l.change = a.findChange(l.values, l.unit/8)
 	a.level = l
 }
 

@@ -18,6 +18,8 @@ type regression struct {
 	cases   float64
 	// outcomes are kept until they are scaled to fit a float32.
 	outcomes []float64
+	// explained is the share of the outcomes' squares that the solution accounts for.
+	explained float64
 }
 
 func (a *Analysis) newRegression(cases, regressors int) regression {
@@ -75,9 +77,9 @@ func (a *Analysis) solve(r *regression) []float64 {
 		}
 		vector := blas64.Vector{N: k, Inc: 1, Data: coefficients}
 		blas64.Trsv(blas.Trans, triangle, vector)
-		explained := blas64.Dot(vector, vector) / float64(gram.Row(k)[k])
+		r.explained = blas64.Dot(vector, vector) / float64(gram.Row(k)[k])
 		blas64.Trsv(blas.NoTrans, triangle, vector)
-		unexplained = max(1-explained, float64(k)/(r.cases+float64(k))/4)
+		unexplained = max(1-r.explained, float64(k)/(r.cases+float64(k))/4)
 		if unexplained > 0.5 {
 			break
 		}

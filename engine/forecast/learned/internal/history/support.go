@@ -1,10 +1,9 @@
 package history
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
+	"github.com/prequel/prequel/engine/quantity"
 	"github.com/prequel/prequel/engine/table"
 )
 
@@ -105,7 +104,7 @@ func supportOf(past Past) Support {
 	if past.YesNo || lowest == 0 && top.value == 1 && s.Whole && top.count >= fewestOfTwo {
 		return Support{Whole: true, HasLow: true, HasHigh: true, High: 1, OnlyAtoms: true}
 	}
-	if !past.Signed && lowest >= 0 && (zeros > 2 || !ignoresZero(past.Values)) {
+	if !past.Signed && lowest >= 0 && (past.IsAmount || zeros > 2 || !quantity.IgnoresZero(past.Values)) {
 		s.Least = 0
 	}
 	switch {
@@ -121,62 +120,4 @@ func supportOf(past Past) Support {
 		s.High = top.value
 	}
 	return s
-}
-
-// ignoresZero is true of a series that has never been negative, but may well be, like a temperature in autumn.
-// It has come down towards zero with its noise undiminished, and has not lingered there.
-func ignoresZero(values []float64) bool {
-	const recent, fewest, longestStay = 12, 30, 15
-	const mostElasticity = 0.3 // A count's is 0.5.
-	var newer, older struct{ level, noise, count float64 }
-	next := math.NaN()
-	for t := len(values) - 1; t >= 0; t-- {
-		v := values[t]
-		if !table.Observed(v) {
-			continue
-		}
-		part := &older
-		if newer.count < recent {
-			part = &newer
-		}
-		if table.Observed(next) {
-			part.level += v
-			part.noise += math.Abs(v - next)
-			part.count++
-		}
-		next = v
-	}
-	hasFallen := newer.level/newer.count < older.level/older.count/2
-	if older.count < fewest || !hasFallen {
-		return false
-	}
-	var near int
-	for _, v := range values {
-		if v < newer.noise/newer.count {
-			near++
-		}
-	}
-	return near < longestStay && noiseElasticity(values) < mostElasticity
-}
-
-// noiseElasticity is about the power of the level by which the size of a change grows. It sets the lowest third of the
-// levels against the rest. No value may be negative.
-func noiseElasticity(values []float64) float64 {
-	type change struct{ level, size float64 }
-	var changes []change
-	for t := 1; t < len(values); t++ {
-		if level := values[t] + values[t-1]; level > 0 {
-			changes = append(changes, change{level, math.Abs(values[t] - values[t-1])})
-		}
-	}
-	slices.SortFunc(changes, func(a, b change) int { return cmp.Compare(a.level, b.level) })
-	meanOf := func(some []change) (mean change) {
-		for _, c := range some {
-			mean.level += c.level / float64(len(some))
-			mean.size += c.size / float64(len(some))
-		}
-		return mean
-	}
-	low, rest := meanOf(changes[:len(changes)/3]), meanOf(changes[len(changes)/3:])
-	return math.Log(rest.size/low.size) / math.Log(rest.level/low.level)
 }

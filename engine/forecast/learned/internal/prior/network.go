@@ -17,10 +17,10 @@ const (
 // The origin's features go through two layers. Those scale and shift the first of three that read a lead's features.
 var (
 	layout     nn.Layout
-	origin1    = dense("origin.1", history.OriginFeatures, originWidth, 1)
+	origin1    = dense("origin.1", history.OriginWidth, originWidth, 1)
 	origin2    = dense("origin.2", originWidth, originWidth, 1.5)
 	modulation = dense("modulation", originWidth, 2*leadWidth, 0.5)
-	lead1      = dense("lead.1", history.LeadFeatures, leadWidth, 1)
+	lead1      = dense("lead.1", history.LeadWidth, leadWidth, 1)
 	lead2      = dense("lead.2", leadWidth, leadWidth, 1.5)
 	lead3      = dense("lead.3", leadWidth, lastWidth, 1.5)
 	output     = dense("output", lastWidth, outputs, 0.02)
@@ -32,10 +32,11 @@ func dense(name string, inputs, outputs int, gain float64) nn.Dense {
 
 // Batch is some leads of some origins. It keeps its memory when it is reset.
 type Batch struct {
-	originFeatures, leadFeatures history.Features
-	Leads                        []history.Lead
-	origins                      []int // of each lead
-	Supports                     []history.Support
+	originFeatures []history.OriginFeatures
+	leadFeatures   []history.LeadFeatures
+	Leads          []history.Lead
+	origins        []int // of each lead
+	Supports       []history.Support
 }
 
 // Reset empties the batch.
@@ -45,13 +46,15 @@ func (b *Batch) Reset() {
 
 // AddOrigin starts another origin.
 func (b *Batch) AddOrigin(a *history.Analysis) {
-	a.DescribeOrigin(&b.originFeatures)
+	b.originFeatures = append(b.originFeatures, history.OriginFeatures{})
+	a.DescribeOrigin(&b.originFeatures[len(b.Supports)])
 	b.Supports = append(b.Supports, a.Support)
 }
 
 // AddLead adds one to the newest origin.
 func (b *Batch) AddLead(a *history.Analysis, ahead int) *history.Lead {
-	b.Leads = append(b.Leads, a.DescribeLead(&b.leadFeatures, ahead))
+	b.leadFeatures = append(b.leadFeatures, history.LeadFeatures{})
+	b.Leads = append(b.Leads, a.DescribeLead(&b.leadFeatures[len(b.Leads)], ahead))
 	b.origins = append(b.origins, len(b.Supports)-1)
 	return &b.Leads[len(b.Leads)-1]
 }
@@ -80,11 +83,11 @@ func Forward(s *nn.Scratch, weights []float32, b *Batch) Pass {
 		return activate(l.sums)
 	}
 	p := Pass{batch: b}
-	x := simd.Matrix{Rows: len(b.Supports), Cols: history.OriginFeatures, Data: b.originFeatures}
+	x := simd.Matrix{Rows: len(b.Supports), Cols: history.OriginWidth, Data: history.Numbers(b.originFeatures)}
 	p.summary = through(origin2, through(origin1, x, &p.origin1), &p.origin2)
 	p.modulations = modulation.Forward(s, weights, p.summary)
 
-	p.lead1.inputs = simd.Matrix{Rows: len(b.Leads), Cols: history.LeadFeatures, Data: b.leadFeatures}
+	p.lead1.inputs = simd.Matrix{Rows: len(b.Leads), Cols: history.LeadWidth, Data: history.Numbers(b.leadFeatures)}
 	p.unmodulated = lead1.Forward(s, weights, p.lead1.inputs)
 	p.lead1.sums = s.Matrix(len(b.Leads), leadWidth)
 	for i, origin := range b.origins {

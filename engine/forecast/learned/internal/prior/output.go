@@ -10,9 +10,9 @@ import (
 // The places of the network's outputs for one lead. Those up to atCorrections are logs.
 const (
 	atRules       = 0
-	atGaps        = atRules + history.Rules
+	atGaps        = atRules + history.RuleCount
 	atCorrections = atGaps + Knots - 1
-	atShift       = atCorrections + history.Corrections
+	atShift       = atCorrections + history.CorrectionCount
 	atOdds        = atShift + 1
 	atLink        = atOdds + 2
 	outputs       = 64

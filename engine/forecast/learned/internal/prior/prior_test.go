@@ -25,16 +25,12 @@ func TestEverySimulatedSeriesHasModerateFeatures(t *testing.T) {
 	var s shard
 	for key := range random.Key(300) {
 		s.fill(key)
-		if len(s.originFeatures) != len(s.Supports)*history.OriginFeatures ||
-			len(s.leadFeatures) != len(s.Leads)*history.LeadFeatures {
-			t.Fatalf("an origin has %d features, and a lead %d",
-				len(s.originFeatures)/len(s.Supports), len(s.leadFeatures)/len(s.Leads))
+		origins, leads := history.Numbers(s.originFeatures), history.Numbers(s.leadFeatures)
+		if i := slices.IndexFunc(origins, isWild); i >= 0 {
+			t.Fatalf("batch %d: %+v", key, s.originFeatures[i/history.OriginWidth])
 		}
-		if i := slices.IndexFunc(s.originFeatures, isWild); i >= 0 {
-			t.Fatalf("batch %d: feature %d of an origin is %g", key, i%history.OriginFeatures, s.originFeatures[i])
-		}
-		if i := slices.IndexFunc(s.leadFeatures, isWild); i >= 0 {
-			t.Fatalf("batch %d: feature %d of a lead is %g", key, i%history.LeadFeatures, s.leadFeatures[i])
+		if i := slices.IndexFunc(leads, isWild); i >= 0 {
+			t.Fatalf("batch %d: %+v", key, s.leadFeatures[i/history.LeadWidth])
 		}
 	}
 }

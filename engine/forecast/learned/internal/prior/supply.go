@@ -5,6 +5,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/prequel/prequel/engine/forecast/learned/internal/history"
 	"github.com/prequel/prequel/engine/forecast/learned/internal/synthetic"
 	"github.com/prequel/prequel/engine/random"
@@ -86,6 +89,26 @@ func anniversary(series synthetic.Series, r *rand.Rand) int {
 	return 0
 }
 
+// afterABreak moves some origins on to the first before which the level has clearly moved, or
+// else the last. Such origins are rare too, and are also chosen by the past alone.
+func afterABreak(series synthetic.Series, origin int, r *rand.Rand) int {
+	const clearly, stride = 2.5, 5 // usual changes, and steps
+	length := 3 + r.IntN(20)
+	if r.IntN(4) > 0 || origin < 4*length {
+		return origin
+	}
+	for t := origin; t <= len(series.Values)-series.Horizon; t += stride {
+		values := series.Values[t-4*length : t]
+		change := floats.Distance(values[1:], values[:len(values)-1], 1) / float64(len(values)-1)
+		early, middle := stat.Mean(values[:length], nil), stat.Mean(values[2*length:3*length], nil)
+		late := stat.Mean(values[3*length:], nil)
+		if math.Abs(late-middle) > clearly*change && math.Abs(middle-early) < change {
+			return t
+		}
+	}
+	return len(series.Values) - series.Horizon // To go back would tell that no break is coming.
+}
+
 // add takes a few leads from one origin of a series. That is mostly late, and now and then very early.
 func (s *supply) add(series synthetic.Series, r *rand.Rand) {
 	const mostKept, leads = 40_000, 6
@@ -93,7 +116,7 @@ func (s *supply) add(series synthetic.Series, r *rand.Rand) {
 	if r.IntN(20) == 0 {
 		share = r.Float64() * r.Float64() / 2
 	}
-	origin := 1 + int(share*float64(len(series.Values)-series.Horizon))
+	origin := afterABreak(series, 1+int(share*float64(len(series.Values)-series.Horizon)), r)
 	aheads := make([]int, leads)
 	for i := range aheads {
 		aheads[i] = 1 + int(float64(series.Horizon)*math.Pow(r.Float64(), 1.3))

@@ -11,10 +11,10 @@ type drivers struct{ inflow, open []float64 }
 
 // addCovariates gives some series a few, of which some have no effect.
 func (m *maker) addCovariates() (d drivers) {
-	if m.steps < 30 || !m.chance(0.22) {
+	if m.steps < 30 || !m.chance(0.28) {
 		return d
 	}
-	for range 1 + m.IntN(3) {
+	for range int(m.logUniform(1, 7)) {
 		var values []float64
 		switch kind := m.Float64(); {
 		case kind < 0.35:
@@ -86,10 +86,11 @@ func (m *maker) showers() []float64 {
 	return values
 }
 
-// respond adds a covariate's effect, which may be bent, late, or spread over some steps.
+// respond adds a covariate's effect, which may be bent, late, spread over some steps, or stronger at some
+// times than at others.
 func (m *maker) respond(values []float64) {
 	mean, sd := stat.PopMeanStdDev(values, nil)
-	if sd == 0 || m.chance(0.2) {
+	if sd == 0 || m.chance(0.3) {
 		return
 	}
 	size := min(m.size*m.logUniform(0.3, 8), 0.6) * m.sign(0.5)
@@ -97,11 +98,12 @@ func (m *maker) respond(values []float64) {
 	memory := m.sometimes(0.35, 0.2, 0.95)
 	lag := m.IntN(3) * m.IntN(2) * m.IntN(2)
 	variation := m.sometimes(0.5, 0.05, 0.4)
+	drift, strength := m.sometimes(0.5, 0.15, 1), m.autoregressive(m.logUniform(10, 300), m.NormFloat64)
 	var effect float64
 	for t := lag; t < m.steps; t++ {
 		x := min((values[t-lag]-mean)/sd, 5)
 		effect = memory*effect + math.Sqrt(1-memory*memory)*(x+bend*math.Abs(x))*(1+variation*m.NormFloat64())
-		m.signal[t] += size * effect
+		m.signal[t] += size * effect * (1 + drift*strength[t])
 	}
 }
 

@@ -148,6 +148,9 @@ func (m *maker) addZeros() {
 	if m.chance(fleeting) {
 		m.fill(0, m.IntN(m.steps), 0)
 	}
+	if m.chance(0.03) {
+		m.riseFromNothing()
+	}
 	if m.chance(fleeting + 0.02) {
 		m.fill(m.IntN(m.steps), m.steps, 0)
 	}
@@ -157,6 +160,11 @@ func (m *maker) addZeros() {
 	if m.chance(0.03) {
 		for range 1 + m.IntN(4) {
 			m.fill(m.IntN(m.steps), int(m.logUniform(1, 20)), 0)
+		}
+	}
+	if m.chance(0.08) { // A reading is lost, and written as 0.
+		for range 1 + m.IntN(2) {
+			m.Values[m.IntN(m.steps)] = 0
 		}
 	}
 	if m.chance(0.04) {
@@ -173,6 +181,17 @@ func (m *maker) addZeros() {
 	if m.Dates != nil && m.chance(0.12) {
 		for range 1 + m.IntN(8) {
 			m.markDays(func(t int, _ float64) { m.Values[t] = 0 })
+		}
+	}
+}
+
+// riseFromNothing starts a series at 0, and brings it to its full size over some steps.
+func (m *maker) riseFromNothing() {
+	length, power := m.logUniform(5, 2*float64(m.steps)), m.uniform(0.7, 2)
+	for t, v := range m.Values[:min(int(length), m.steps)] {
+		m.Values[t] = v * math.Pow(float64(t)/length, power)
+		if v == math.Floor(v) {
+			m.Values[t] = math.Round(m.Values[t])
 		}
 	}
 }

@@ -17,11 +17,32 @@ func (m *maker) addSeasons() {
 		case m.chance(0.68):
 			m.addCycle(period, size)
 		}
+		if 6*period < float64(m.steps) && m.chance(0.2) {
+			m.changePattern(period, size)
+		}
 	}
 	if m.Dates != nil && m.chance(0.4) {
 		for range 1 + m.IntN(6) {
 			m.markDays(func(t int, effect float64) { m.signal[t] += effect })
 		}
+	}
+}
+
+// changePattern gives a cycle another profile from some step on: at a few points of it, or all round.
+func (m *maker) changePattern(period, size float64) {
+	n := int(math.Round(period))
+	change := m.shape(n)
+	size = min(size*m.logUniform(0.4, 3), 0.8)
+	if m.chance(0.6) {
+		clear(change)
+		start, effect := m.IntN(n), 2*m.sign(0.4)
+		for i := range 1 + m.IntN(max(n/3, 1)) {
+			change[(start+i)%n] = effect
+		}
+	}
+	for t := max(m.IntN(m.steps), m.IntN(m.steps)); t < m.steps; t++ {
+		turns := (m.Clock[t] + 1e-6) / period
+		m.signal[t] += size * change[int((turns-math.Floor(turns))*float64(n))]
 	}
 }
 

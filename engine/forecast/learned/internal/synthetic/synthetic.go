@@ -10,7 +10,6 @@ import (
 
 	"github.com/prequel/prequel/engine/forecast/learned/internal/history"
 	"github.com/prequel/prequel/engine/random"
-	"github.com/prequel/prequel/engine/table"
 )
 
 // Series has all its steps' values, covariates, clock and dates, as a history.Past would.
@@ -49,8 +48,17 @@ var clock = sync.OnceValue(func() []float64 {
 	return steps
 })
 
-var dates = sync.OnceValue(func() []history.Date {
-	return history.DatesOf(table.Every(24*time.Hour, time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC)), 2*mostSteps)
+// dates are by the number of days in a week that have a step.
+var dates = sync.OnceValue(func() map[int][]history.Date {
+	all := map[int][]history.Date{}
+	for _, days := range []int{5, 7} {
+		const weeksBefore = 2 // DatesOf looks a few steps back.
+		all[days] = history.DatesOf(func(step int) time.Time {
+			step += weeksBefore * days
+			return time.Date(2001, 1, 1+step/days*7+step%days, 0, 0, 0, 0, time.UTC) // The first is a Monday.
+		}, 2*mostSteps)
+	}
+	return all
 })
 
 // maker makes one series. Its parts add up in signal, which is like the log of the values.
@@ -74,6 +82,9 @@ func New(key random.Key) Series {
 		m.addMarket()
 	case kind < 0.13:
 		m.addDynamics()
+	case kind < 0.21 && m.perYear != 1 && m.perYear != 4:
+		m.addRegimes()
+		m.addSeasons()
 	case m.perYear > 1000 && m.chance(0.3):
 		m.addLoad()
 	case m.chance(m.economic):
@@ -111,7 +122,7 @@ func (m *maker) chooseTime() {
 	start := m.IntN(mostSteps)
 	m.Clock = clock()[start:][:m.steps]
 	if m.perYear == 365 || m.perYear == 261 {
-		m.Dates = dates()[start:][:m.steps]
+		m.Dates = dates()[int(m.periods[0])][start:][:m.steps]
 	}
 }
 

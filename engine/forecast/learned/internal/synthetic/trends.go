@@ -81,6 +81,21 @@ func (m *maker) addWandering() {
 	m.addNoise(m.size * m.logUniform(0.15, 1.5))
 }
 
+// addRegimes is a level that holds, and then jumps to another, as when a contract starts or a meter is moved.
+func (m *maker) addRegimes() {
+	m.size = m.logUniform(0.01, 0.25)
+	jumpChance := m.logUniform(0.5, 5) / float64(m.steps)
+	jump := min(m.size*m.logUniform(2, 8), 0.8)
+	var level float64
+	for t := range m.signal {
+		if m.chance(jumpChance) {
+			level += jump * m.uniform(0.5, 1.5) * m.sign(0.5)
+		}
+		m.signal[t] += level
+	}
+	m.addNoise(m.size)
+}
+
 // addLoad is like the demand for power: smooth, and driven by spells of weather that change its peaks most.
 func (m *maker) addLoad() {
 	perDay := m.Periods[0]
@@ -218,7 +233,7 @@ func (m *maker) addDynamics() {
 
 // addEvents adds lasting jumps, and spikes that pass at once or over some steps.
 func (m *maker) addEvents() {
-	jumpChance := m.sometimes(0.2, 0.3, 3) / float64(m.steps)
+	jumpChance := m.sometimes(0.33, 0.5, 5) / float64(m.steps)
 	spikeChance := m.sometimes(0.25, 0.003, 0.06)
 	size := min(m.size*m.logUniform(2, 10), 1.2)
 	upward := m.Float64()
