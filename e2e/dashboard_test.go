@@ -59,8 +59,12 @@ func TestAFileGoesFromUploadToADownloadedPosterior(t *testing.T) {
 func TestBadInputIsExplainedAndCanBeCured(t *testing.T) {
 	s := newSession(t)
 	s.expectInConsole("/api/v1/datasets?", "/api/v1/jobs")
+	s.upload("gauge.csv", []byte("d,y\n"))
+	s.awaitText("#upload-error", "no rows of data")
 	s.upload("gauge.csv", []byte("d,y\n2024-01-01,1\n2024-01-02,2,3\n2024-01-03,4\n"))
-	s.awaitText("#upload-error", "Line 3 has 3 fields")
+	s.awaitText(".question", "3 has 3 fields")
+	s.awaitText("#sheet tbody", "2024-01-02")
+	s.open("/")
 	s.upload("gauge.csv", []byte("d,y\n01/02/2024,1\n03/02/2024,-999\n"))
 	s.awaitText("#choices", "3 February 2024")
 	s.click("#choices button")

@@ -71,6 +71,47 @@ func TestATillsExportBecomesAnOrderQuantity(t *testing.T) {
 	}
 }
 
+// germanTill has dates with no clock times. In each store, tea sells 12 a day and caviar one in three days.
+func germanTill() []byte {
+	r := rand.New(rand.NewPCG(1, 2))
+	file := []byte("Datum;Bon;Zahlart;Filiale;Artikel;Menge;Einzelpreis;Aktion;Ausverkauft\n")
+	for day := range 200 {
+		for _, store := range []string{"Nord", "Süd"} {
+			for item, name := range []string{"Tee", "Kaviar"} {
+				for range int(distuv.Poisson{Lambda: []float64{12, 1.0 / 3}[item], Src: r}.Rand()) {
+					file = fmt.Appendf(file, "%s;%d;%s;%s;%s;1;%d,99;%s;nein\n", Day(day), len(file),
+						[]string{"bar", "Karte"}[r.IntN(2)], store, name, 4+50*item+day/120,
+						[]string{"", "Prospekt"}[day/7%5/4])
+				}
+			}
+		}
+	}
+	return file
+}
+
+func TestTheFirstAnswersOrderASlowItemRightly(t *testing.T) {
+	s := newSession(t)
+	s.upload("kasse.csv", germanTill())
+	s.awaitText("#choices button", "4 series of 200 steps")
+	s.click("#choices button")
+	for column, role := range map[string]string{
+		"Menge": "targets", "Einzelpreis": "past", "Aktion": "past", "Ausverkauft": "censored",
+	} {
+		s.awaitValue(fmt.Sprintf("[data-column=%q]", column), role)
+	}
+	s.fill(`[name="horizon"]`, "14")
+	s.click("#start .primary")
+	s.awaitText("h1 .badge", "Succeeded")
+	s.pick("#series", "Nord / Kaviar")
+	s.unfold("#order")
+	s.fill("#stock", "0")
+	s.awaitText("#quantity-detail", Day(213))
+	// A fortnight is Poisson with a mean of 4.7, whose 95% point is 8. Without its zeros it would be about 19.
+	if quantity := Must(strconv.ParseFloat(strings.TrimSpace(s.text("#quantity")), 64)); math.Abs(quantity-9) > 3 {
+		t.Errorf("the order is of %g", quantity)
+	}
+}
+
 func TestAShopsPageExplainsItsNumberAndSortsItsSeries(t *testing.T) {
 	s := newSession(t)
 	data := s.client.upload(Shop(0, 140, 7))

@@ -57,7 +57,7 @@ func OpenBundle(data []byte) (*Bundle, error) {
 		return nil, fault.Invalidf("a newer Prequel made this bundle (format %d); upgrade", m.Format)
 	}
 	if m.Format == 0 {
-		values = upgrade.Format1Job(values)
+		values = upgrade.SummingAll(upgrade.Format1Job(values))
 	}
 	if upgrade.HadAdapter(values) {
 		values = upgrade.WithoutAdapter(values)
@@ -153,7 +153,9 @@ func (b *Bundle) readUploads(m manifest) error {
 	if err != nil {
 		return err
 	}
-	b.Inputs.Table, err = b.Settings.ReadConfig(b.Inputs.Attachment).Read(uploads...)
+	config := b.Settings.ReadConfig(b.Inputs.Attachment)
+	config.IsStored = true
+	b.Inputs.Table, err = config.Read(uploads...)
 	return err
 }
 

@@ -51,6 +51,8 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "POST", "/datasets/{id}/rollback", 200, "Undo appended rows", h.rollBack)
 	takesSettings(route(a, "PUT", "/datasets/{id}/options", 200, "Read a dataset differently", h.rereadDataset).Put,
 		settingsSchema(settings.Keys[ingest.Options]()))
+	route(a, "GET", "/datasets/{id}/schema", 200, "Get the schema of a dataset", h.getSchema)
+	route(a, "GET", "/datasets/{id}/sheet", 200, "Show the first file under its schema", h.getSheet)
 	route(a, "GET", "/datasets/{id}/versions", 200, "List the versions of a dataset", h.listVersions)
 	route(a, "GET", "/datasets/{id}/uploads/{version}", 200, "Download an upload", h.getUpload)
 	route(a, "GET", "/datasets/{id}/preview", 200, "Preview a column", h.previewDataset)

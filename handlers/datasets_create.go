@@ -10,7 +10,7 @@ import (
 func (h *Handlers) createDataset(ctx context.Context, in *struct {
 	Raw
 	Name  string `query:"name" maxLength:"200" doc:"A name to show in lists. Default: the file's name, or that of its first column."`
-	Draft bool   `query:"draft" doc:"Store an ambiguous file too, with its question, to be answered by setting its options."`
+	Draft bool   `query:"draft" doc:"Store a file that is ambiguous, or whose table is not found, with its question. Setting its options answers that."`
 },
 ) (*reply[store.Dataset], error) {
 	upload, err := readUpload(in.request, "name", "draft")

@@ -11,6 +11,7 @@ import (
 func (h *Handlers) rereadDataset(ctx context.Context, in *struct {
 	Raw
 	ByID
+	Draft bool `query:"draft" doc:"Let a draft take options under which it still cannot be read. The fault becomes its question."`
 },
 ) (*reply[store.Dataset], error) {
 	values, err := readSettings(in.request)
@@ -21,5 +22,5 @@ func (h *Handlers) rereadDataset(ctx context.Context, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	return answer(h.Catalog.Reread(ctx, in.ID, options))
+	return answer(h.Catalog.Reread(ctx, in.ID, options, in.Draft))
 }

@@ -42,6 +42,16 @@ func TestAnOldJobKeepsReadingItsFileAsItDid(t *testing.T) {
 	}
 }
 
+func TestAnOldJobGoesOnAddingUpEveryColumn(t *testing.T) {
+	t.Parallel()
+	job, _ := upgradedJob(t, `{"kind": "assimilate", "duplicates": "sum"}`, `{}`)
+	options := Must(settings.Pick[ingest.Options](Must(settings.Parse(job.Settings))))
+	read := Must(ingest.Read([]byte("day,y,price\n2024-01-01,1,5\n2024-01-01,2,5\n2024-01-02,1,5\n"), options))
+	if price := read.Series[0].Values(1).At(0); price != 10 {
+		t.Errorf("the price is %g", price)
+	}
+}
+
 func TestAnOldJobThatGotTheGRUByItsKeysAsksForItByName(t *testing.T) {
 	t.Parallel()
 	address := Database(t)

@@ -78,7 +78,7 @@ func Home(jobs []view.Job, allowed []string) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<strong>Drop a file here, or <span class=\"link\">choose one</span></strong> <span class=\"muted\">CSV, text, xlsx or Parquet, as it came: a row for each time, and a column of dates if you have one. Or fields as NetCDF.</span>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<strong>Drop a file here, or <span class=\"link\">choose one</span></strong> <span class=\"muted\">CSV, text, xlsx, JSON or Parquet, as it came: a row for each time, and a column of dates if you have one. Or fields as NetCDF.</span>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

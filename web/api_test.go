@@ -171,7 +171,7 @@ func TestADraftKeepsItsBytesUntilItsQuestionIsAnswered(t *testing.T) {
 	s.expect(s.send("POST", "/api/v1/jobs", Quick("dataset="+d.ID)), 422, "duplicates=sum")
 	s.expect(s.send("GET", "/datasets", nil), 200, "Has a question")
 	s.expect(s.send("PUT", "/api/v1/datasets/"+d.ID+"/options", object{"time": "when"}), 422, "no column")
-	d = call[store.Dataset](s, "PUT", "/datasets/"+d.ID+"/options", d.Question.Choices[1].Options)
+	d = call[store.Dataset](s, "PUT", "/datasets/"+d.ID+"/options", d.Question.Choices[0].Options)
 	if d.Question != nil || d.Rows != 70 || d.Options.Duplicates != "mean" {
 		t.Errorf("%+v", d)
 	}

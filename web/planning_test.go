@@ -161,6 +161,30 @@ func TestAShopThatGrowsByAppendsGetsTheForecastOfOneUpload(t *testing.T) {
 	}
 }
 
+func TestALaunchKeepsItsDateInAWhatIfAndAnExplanation(t *testing.T) {
+	t.Parallel()
+	Slow(t)
+	s := newServer(t)
+	file := []byte("date,item,kind,sales,price\n")
+	for day := range 64 {
+		sales := fmt.Sprint(40 + day%3)
+		if day >= 60 {
+			sales = ""
+		}
+		file = fmt.Appendf(file, "%s,old,milk,%s,2\n", Day(day), sales)
+	}
+	file = fmt.Appendf(file, "%s,new,milk,,2\n", Day(63))
+	path := "/jobs/" + s.finish(call[store.Job](s, "POST", "/jobs", object{
+		"dataset": call[store.Dataset](s, "POST", "/datasets?series=item", file).ID, "targets": []string{"sales"},
+		"known": []string{"price"}, "static": []string{"kind"}, "groups": [][]string{{}}, "horizon": 4,
+	})).ID
+	if why := call[query.Reasons](s, "GET", path+"/why?series=total", nil); math.Abs(why.Effects[0].Total) > 5 {
+		t.Errorf("a price that never changes adds %v", why.Effects[0].Adds)
+	}
+	whatIf := object{"series": "new", "future": object{"price": []int{1, 1, 1, 1}}}
+	s.expect(s.send("POST", "/api/v1"+path+"/forecast", whatIf), 422, "no value yet")
+}
+
 func TestAPlanCanBeClearedAndAKindChangedOnlyInWhole(t *testing.T) {
 	t.Parallel()
 	Slow(t)

@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"net/http"
 	"os"
@@ -167,10 +168,7 @@ func TestWhatAPublisherSaysOfItsAnswerIsHeeded(t *testing.T) {
 				_, _ = w.Write(River(62))
 			})})
 	}
-	for _, header := range [][2]string{
-		{"Link", `<?page=1>; rel="first", <?page=2>; rel="next"`}, {"Content-Range", "0-61/500"},
-		{"Content-Range", "items 62-123/*"},
-	} {
+	for _, header := range [][2]string{{"Content-Range", "0-61/500"}, {"Content-Range", "items 62-123/*"}} {
 		if src := answer(200, header[0], header[1]); !strings.Contains(src.Error, "one page") {
 			t.Errorf("%q gave %+v", header, src)
 		}
@@ -195,6 +193,44 @@ func TestWhatAPublisherSaysOfItsAnswerIsHeeded(t *testing.T) {
 	s.awaitAlert(failure, store.Firing)
 	if src := s.settled(d); !src.Gone || src.NextTry != nil || src.Failures != 1 {
 		t.Errorf("a file that is gone gave %+v", src)
+	}
+}
+
+func TestASourceFollowsItsPagesButOnlyWhereItMay(t *testing.T) {
+	t.Parallel()
+	s := newServer(t)
+	// publish has three pages of one row each. A function says in each of the first two where the next is.
+	publish := func(pointer func(w http.ResponseWriter, next int) string) fields {
+		return fields{"every": "PT1H", "location": s.outside.Handle("/open/flow.json",
+			func(w http.ResponseWriter, r *http.Request) {
+				page, _ := strconv.Atoi(cmp.Or(r.FormValue("page"), r.FormValue("cursor"), "1"))
+				var member string
+				if page < 3 {
+					member = pointer(w, page+1)
+				}
+				_, _ = fmt.Fprintf(w, `{%s "rows": [{"date": %q, "flow": %d}]}`, member, Day(page), 10*page)
+			})}
+	}
+	inBody := func(format string) func(http.ResponseWriter, int) string {
+		return func(_ http.ResponseWriter, next int) string { return strings.ReplaceAll(format, "N", fmt.Sprint(next)) }
+	}
+	for _, pointer := range []func(http.ResponseWriter, int) string{
+		func(w http.ResponseWriter, next int) string {
+			w.Header().Set("Link", fmt.Sprintf(`<?page=1>; rel="first", <?page=%d>; rel="next"`, next))
+			return ""
+		},
+		inBody(`"links": [{"rel": "next", "href": "flow.json?page=N"}],`), inBody(`"next_cursor": "N",`),
+		func(_ http.ResponseWriter, next int) string { return fmt.Sprintf(`"page": %d, "pages": 3,`, next-1) },
+	} {
+		s.expectRows(call[store.Dataset](s, "POST", "/sources", publish(pointer)).ID, 3)
+	}
+	for member, want := range map[string]string{
+		`"next": "/closed/flow.json?page=N",`: "further page", `"has_more": true,`: "only one page",
+		`"next": "?page=1",`: "over 500 pages",
+	} {
+		if answer := s.send("POST", "/api/v1/sources", publish(inBody(member))); !strings.Contains(answer.body, want) {
+			t.Errorf("%s gave %s", member, answer.body)
+		}
 	}
 }
 

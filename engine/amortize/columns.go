@@ -53,7 +53,7 @@ func (r *columns) find(name string) (string, error) {
 			break
 		}
 		if !r.inModel(c.Name) && (strings.EqualFold(strings.TrimSpace(bare), name) ||
-			name == formula.Time && ingest.TimeName.MatchString(c.Name) && !r.isWideName(c.Name)) {
+			name == formula.Time && ingest.IsTimeName(c.Name) && !r.isWideName(c.Name)) {
 			like = append(like, c.Name)
 		}
 	}
@@ -137,7 +137,7 @@ func (r *columns) rows(names []string) [][][]float64 {
 // timeColumn returns a column that says when rows were measured, and that the model has no use for.
 func (r *columns) timeColumn() string {
 	for _, c := range r.data.Summary.Columns {
-		if ingest.TimeName.MatchString(c.Name) && !r.inModel(c.Name) && !r.isWideName(c.Name) {
+		if ingest.IsTimeName(c.Name) && !r.inModel(c.Name) && !r.isWideName(c.Name) {
 			return c.Name
 		}
 	}

@@ -57,7 +57,7 @@ func (r *columns) header(names []string) (ordered []string, times []float64, err
 	slices.SortStableFunc(ordered, func(a, b string) int {
 		return cmp.Compare(numbers[slices.Index(names, a)], numbers[slices.Index(names, b)])
 	})
-	counting := len(names) == r.model.Design.Rows && !ingest.TimeName.MatchString(prefix)
+	counting := len(names) == r.model.Design.Rows && !ingest.IsTimeName(prefix)
 	for i, t := range times {
 		counting = counting && t == float64(i)+min(times[0], 1)
 	}

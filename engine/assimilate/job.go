@@ -84,7 +84,7 @@ func New(s Settings, seed random.Key, data *table.Table, pool *parallel.Pool) (*
 	if knowsEvents {
 		events = eventModel.EventColumns(s.Roles)
 	}
-	if err := cmp.Or(s.checkPlanning(knowsEvents, declared != nil), s.Meanings.Check(task)); err != nil {
+	if err := cmp.Or(s.checkPlanning(knowsEvents, declared != nil), s.CheckMeanings(task)); err != nil {
 		return nil, err
 	}
 	if err := s.extendTask(task, data, events); err != nil {

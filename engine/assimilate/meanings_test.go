@@ -162,7 +162,9 @@ func TestAPricesEffectIsMeasuredAroundItsChanges(t *testing.T) {
 		}
 		dearer := slices.Repeat([]any{1.1 * job.Series[0].Known[0].At(at.Step)}, horizon)
 		whatIf := Must(job.WithFuture("a", map[string][]any{"price": dearer}))
-		total := func(job *query.Job) float64 { return Must(job.Forecast(t.Context(), last, 0)).Totals(horizon)[0].Mean }
+		total := func(job *query.Job) float64 {
+			return Must(job.Forecast(t.Context(), last, 0)).Totals(horizon)[0].Mean
+		}
 		if change := 100 * (total(whatIf)/total(job) - 1); math.Abs(change-lever.Mean) > 1.5 {
 			t.Errorf("%s: the what-if changes sales by %.1f%%. %s", name, change, lever.Text)
 		}
@@ -176,7 +178,8 @@ func TestALaunchIsForecastFromItsKindAndCountsInItsGroup(t *testing.T) {
 	for day := range days {
 		for item := range 12 {
 			kind, rate := []string{"tea", "milk"}[item%2], []float64{3, 40}[item%2]*(0.75+float64(item/2)/10)
-			file = fmt.Appendf(file, "%s,%c,%s,%g\n", Day(day), 'a'+item, kind, distuv.Poisson{Lambda: rate, Src: r}.Rand())
+			file = fmt.Appendf(file, "%s,%c,%s,%g\n", Day(day), 'a'+item, kind,
+				distuv.Poisson{Lambda: rate, Src: r}.Rand())
 		}
 	}
 	for day := days + firstPlanned; day < days+horizon; day++ {
@@ -226,7 +229,8 @@ func TestALastingChangeIsBelieved(t *testing.T) {
 			return c.before(day) + 4*r.NormFloat64()
 		})
 		const saturday = 5
-		day, median := lastDay.AddDate(0, 0, saturday), finalPaths(t, data, 0, sparseBacktest).Forecasts()[saturday].Quantiles[9]
+		day, median := lastDay.AddDate(0, 0, saturday),
+			finalPaths(t, data, 0, sparseBacktest).Forecasts()[saturday].Quantiles[9]
 		if share := (median - c.before(day)) / (c.after(day) - c.before(day)); math.Abs(share-1) > 0.25 {
 			t.Errorf("%s: the median has come %.2f of the way", name, share)
 		}

@@ -21,7 +21,8 @@ func (j noter) quantityNotes() (notes note.Notes) {
 	const most = 4
 	for target := 0; target < len(j.Targets) && len(notes) < most && j.Quantity(target) != nil; target++ {
 		q, name := j.Quantity(target), note.Quote(j.Targets[target])
-		if !q.IsDeclared && !slices.Contains([]quantity.Kind{quantity.Signed, quantity.Amount, quantity.Count}, q.Kind) {
+		if !q.IsDeclared && !slices.Contains([]quantity.Kind{quantity.Signed, quantity.Amount, quantity.Count},
+			q.Kind) {
 			notes.Add("quantity_found", "%s is forecast as %s. If it is not one, set quantity.", name, q.String())
 		}
 		if q.Corrections > 0 {

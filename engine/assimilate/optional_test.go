@@ -32,7 +32,8 @@ func TestEachModelMeetsItsOptionalInterfaces(t *testing.T) {
 		forecast.Forecaster
 		want string
 	}{
-		{makeJob(t, series, 1, `{}`).Forecaster, "Differentiable Pooled Pretrained Persistent Doubter Foresighted Interpreter"},
+		{makeJob(t, series, 1, `{}`).Forecaster,
+			"Differentiable Pooled Pretrained Persistent Doubter Foresighted Interpreter"},
 		{makeJob(t, series, 1, `{"model": "gru"}`).Forecaster, network},
 		{makeJob(t, series, 1, `{"model": "linear"}`).Forecaster, network + " Readable"},
 		{makeJob(t, grid, 1, `{"horizon": 1}`).Forecaster, network + " Steep"},

@@ -2,11 +2,13 @@ package assimilate
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/hint"
 	"github.com/prequel/prequel/engine/holiday"
 	"github.com/prequel/prequel/engine/table"
 )
@@ -15,21 +17,70 @@ import (
 // run ahead of the others by the horizon, in trailing rows, are known in advance, and the rest of those that vary
 // are targets. A horizon of 0 is the default one.
 func DefaultRoles(data *table.Table, taken []string, horizon int) (targets, known []string) {
+	targets, known, arePeers := defaultRoles(data, taken, horizon)
+	if arePeers {
+		return slices.DeleteFunc(data.Variables(), func(name string) bool {
+			return !slices.Contains(targets, name) && !slices.Contains(known, name)
+		}), nil
+	}
+	return targets, known
+}
+
+// defaultRoles also says if the columns that run ahead may as well be peers of a target that has ended early.
+func defaultRoles(data *table.Table, taken []string, horizon int) (targets, known []string, arePeers bool) {
 	free := slices.DeleteFunc(data.Variables(), func(name string) bool {
 		return slices.Contains(taken, name) || !data.Summary.IsMeasured(name)
 	})
-	if slices.ContainsFunc(free, data.Summary.Varies) {
-		free = slices.DeleteFunc(free, func(name string) bool { return !data.Summary.Varies(name) })
-	}
+	free = preferring(free, data.Summary.Varies)
+	free = preferring(free, func(name string) bool { // A latitude differs only between series.
+		_, changes := data.Static(name)
+		return len(data.Series) == 1 || changes != nil
+	})
 	known = data.RunningAhead(free, cmp.Or(horizon, DefaultHorizon(data, data.Steps)))
 	targets = slices.DeleteFunc(free, func(name string) bool { return slices.Contains(known, name) })
-	return targets, known
+	isUnlike := func(name string) bool { return kindOfColumn(data, name) != kindOfColumn(data, targets[0]) }
+	arePeers = len(targets) > 0 && len(known) > len(targets) && !slices.ContainsFunc(known, isUnlike)
+	return preferring(targets, data.Summary.IsSummed), known, arePeers // Beside a day's sales, its price is no target.
+}
+
+// preferring keeps the names that meet a test, if any do.
+func preferring(names []string, meets func(string) bool) []string {
+	if !slices.ContainsFunc(names, meets) {
+		return names
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !meets(name) })
+}
+
+// columnKind is the same for columns that seem to measure one thing, as those of several shops do.
+type columnKind struct {
+	hints              hint.Hint
+	isWhole, takesMany bool
+}
+
+func kindOfColumn(data *table.Table, name string) columnKind {
+	const fewest = 12
+	const telling = hint.Input | hint.Target | hint.Total | hint.Amount | hint.Price | hint.Level | hint.Temperature |
+		hint.Promotion
+	kind, seen := columnKind{hints: hint.Of(name) & telling, isWhole: true}, map[float64]bool{}
+	for _, v := range data.Series[0].Numbers[slices.Index(data.Columns, name)] {
+		if table.Observed(v) && len(seen) < fewest {
+			seen[v] = true
+			kind.isWhole = kind.isWhole && v == math.Floor(v)
+		}
+	}
+	kind.takesMany = len(seen) == fewest
+	return kind
 }
 
 // chooseRoles fills in the roles that were left open, and checks that every named column exists and has one role.
 func (s *Settings) chooseRoles(data *table.Table) error {
 	if len(s.Targets) == 0 {
-		targets, known := DefaultRoles(data, s.Inputs(), s.Horizon)
+		targets, known, arePeers := defaultRoles(data, s.Inputs(), s.Horizon)
+		if arePeers && s.Known == nil {
+			return fault.Invalidf("%s go on after %s has ended, and look like it. Set targets to the columns to "+
+				"forecast, and known to any whose future values these are",
+				fault.List(known), fault.List(targets))
+		}
 		s.Targets = targets
 		if s.Known == nil {
 			s.Known = known

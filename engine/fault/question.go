@@ -16,11 +16,12 @@ type Question struct {
 type Choice struct {
 	Label   string         `json:"label"`
 	Options map[string]any `json:"options" doc:"The reading options that give this answer."`
+	Outcome string         `json:"outcome,omitempty" doc:"What a draft would be read as, under this answer."`
 }
 
 // Answer returns a choice that sets one option.
 func Answer(label, option string, value any) Choice {
-	return Choice{label, map[string]any{option: value}}
+	return Choice{Label: label, Options: map[string]any{option: value}}
 }
 
 // Ask returns a Question. Its text names the options too, for those who see no choices.

@@ -9,8 +9,8 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// DrawBlanks lets a forecast go as far as any known covariate does, in its own series or, for rows that are all blank, in
-// another. Where one is blank, the newest forecast draws its values, and so is wider.
+// DrawBlanks lets a forecast go as far as any known covariate does, in its own series or, for rows that are all blank,
+// in another. Where one is blank, the newest forecast draws its values, and so is wider.
 func (t *Task) DrawBlanks() {
 	t.FillsBlanks = true
 	t.drawsBlanks = true

@@ -56,8 +56,8 @@ func (t *Task) modelsOf(at Origin) (models []Origin) {
 	return models[:min(len(models), most)]
 }
 
-// adaptToLaunch takes paths that were drawn from some models. A few say little of how far the next may lie from them, so
-// each path of an amount gets a factor of its own. The steps before the launch's first row are closed.
+// adaptToLaunch takes paths that were drawn from some models. A few say little of how far the next may lie from them,
+// so each path of an amount gets a factor of its own. The steps before the launch's first row are closed.
 func (t *Task) adaptToLaunch(paths Paths, at Origin, models int, key random.Key, f Forecaster) {
 	const usualSD = 0.6 // of the log of one item's size over another's
 	sd := usualSD / math.Sqrt(float64(models))

@@ -14,14 +14,14 @@ import (
 // Meanings are what a user declares about the columns. See package settings for the tags.
 type Meanings struct {
 	quantity.Settings
-	Effects map[string]string `json:"effects,omitempty" enum:"positive,negative" doc:"The sign of a known covariate's effect, where you know it, as in {\"price\": \"negative\"}."`
+	Effects map[string]string `json:"effects,omitempty" values:"positive,negative" doc:"The sign of a known covariate's effect, where you know it, as in {\"price\": \"negative\"}."`
 }
 
 // IsEmpty is true if nothing is declared.
 func (m Meanings) IsEmpty() bool { return len(m.Quantity)+len(m.Bounds)+len(m.Effects) == 0 }
 
-// Check refuses a name that does not have the role that it needs in a task.
-func (m Meanings) Check(task *Task) error {
+// CheckMeanings refuses a name that does not have the role that it needs in a task.
+func (m Meanings) CheckMeanings(task *Task) error {
 	for _, name := range slices.Sorted(maps.Keys(m.Effects)) {
 		if name == settings.All || !slices.Contains(task.Known, name) {
 			return fault.Invalidf(`effects gives signs to known covariates of numbers, as in {"price": "negative"}; `+

@@ -238,7 +238,8 @@ func (t *Task) Origins(from, to, every int) (origins []Origin) {
 // NewestOrigin returns the origin just after a series' newest observation. With groups, all series that are still
 // active have the same one, so that their forecasts add up. A launch has it too.
 func (t *Task) NewestOrigin(series int) Origin {
-	if at := (Origin{Series: series, Step: t.Length}); t.Series[series].IsLaunch || t.Groupings != nil && t.IsActive(at) {
+	if at := (Origin{Series: series, Step: t.Length}); t.Series[series].IsLaunch ||
+		t.Groupings != nil && t.IsActive(at) {
 		return at
 	}
 	return Origin{Series: series, Step: t.Series[series].End}

@@ -62,7 +62,8 @@ func TestEveryHourOfAHolidayAndItsWholeWeekAreMarked(t *testing.T) {
 		t.Errorf("the hours are %v", hours)
 	}
 	weeks := Place("US").Marks(table.Every(7*day, dateOf("2025-08-11")), 0, 5)
-	want := []Mark{{}, {}, {Holiday: "Labor Day", Offset: -1}, {Holiday: "Labor Day"}, {Holiday: "Labor Day", Offset: 1}}
+	want := []Mark{{}, {}, {Holiday: "Labor Day", Offset: -1}, {Holiday: "Labor Day"},
+		{Holiday: "Labor Day", Offset: 1}}
 	if !slices.Equal(weeks, want) {
 		t.Errorf("the weeks are %v", weeks)
 	}
@@ -99,8 +100,10 @@ func TestMonthsAreMarkedWhereAFeastHasLeftItsUsualOne(t *testing.T) {
 func TestTheCodesOfEarlierReleasesAreKnown(t *testing.T) {
 	for code := range strings.FieldsSeq(`AR AT AU BE BG BJ BR CA CH CY CZ DE DK EE ES FI FR GB GR HR HU IE IS IT JP KE
 		LT LU LV MT MW MX NC NL NO NZ PL PT RO RS RU SE SI SK TH UA US ZA AU-ACT AU-NSW AU-NT AU-QLD AU-SA AU-TAS AU-VIC
-		AU-WA CH-ZH CH-BE CH-LU CH-UR CH-SZ CH-OW CH-NW CH-GL CH-ZG CH-FR CH-SO CH-BS CH-BL CH-SH CH-AR CH-AI CH-SG CH-GR
-		CH-AG CH-TG CH-VD CH-TI CH-VS CH-NE CH-GE CH-JU DE-BW DE-BY DE-BE DE-BB DE-HB DE-HH DE-HE DE-MV DE-NI DE-NW DE-RP
+		AU-WA CH-ZH CH-BE CH-LU CH-UR CH-SZ CH-OW CH-NW CH-GL CH-ZG CH-FR CH-SO CH-BS CH-BL CH-SH CH-AR CH-AI CH-SG
+		CH-GR
+		CH-AG CH-TG CH-VD CH-TI CH-VS CH-NE CH-GE CH-JU DE-BW DE-BY DE-BE DE-BB DE-HB DE-HH DE-HE DE-MV DE-NI DE-NW
+		DE-RP
 		DE-SL DE-SN DE-ST DE-SH DE-TH`) {
 		if _, err := Find(code); err != nil {
 			t.Error(err)

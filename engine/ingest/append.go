@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest/schema"
 	"github.com/prequel/prequel/engine/table"
 )
 
@@ -62,7 +63,7 @@ func (d *Dataset) Append(upload Upload, terms Terms) (a Appended, err error) {
 	}
 	a.Growth = newComparison(d, a.Dataset, terms).growth()
 	unlike := d.unlike(a.Dataset, reported, terms.Known)
-	if unlike == "" && part.form.time == nil && upload.Options.FirstRow == 0 {
+	if unlike == "" && part.schema.Time.Columns == nil && upload.Options.FirstRow == 0 {
 		unlike = d.echoIn(a.Dataset)
 	}
 	if unlike == "" && hasReadings {
@@ -102,23 +103,24 @@ func checkTimes(was, is table.Timeline, steps int, fixedStart bool) error {
 // that has no target in either.
 func (d *Dataset) clearedPlans(p *Part, terms Terms) (names []string) {
 	stepAt := sync.OnceValue(d.stepsByTime)
-	for _, c := range p.categories {
-		for row := 0; row < len(c.codes) && slices.Contains(terms.Known, c.name); row++ {
-			series := int(p.seriesOf[row])
-			step, isKnown := stepAt()[clockTimeAt(p.times, int(p.timeOf[row]))]
-			if c.codes[row] != table.NoLevel || !isKnown || !d.hasRow(series, step) ||
-				d.recorded.Text(series, c.name, step) == "" {
+	for _, c := range p.Categories {
+		for row := 0; row < len(c.Codes) && slices.Contains(terms.Known, c.Name); row++ {
+			series := int(p.Series[row])
+			step, isKnown := stepAt()[clockTimeAt(p.Times, int(p.timeOf[row]))]
+			if c.Codes[row] != table.NoLevel || !isKnown || !d.hasRow(series, step) ||
+				d.recorded.Text(series, c.Name, step) == "" {
 				continue
 			}
 			isObserved := func(target string) bool {
-				column, own := slices.Index(d.Columns, target), slices.IndexFunc(p.columns, func(n numbers) bool {
-					return n.name == target
+				column := slices.Index(d.Columns, target)
+				own := slices.IndexFunc(p.Numbers, func(n schema.Numbers) bool {
+					return n.Name == target
 				})
 				return column >= 0 && table.Observed(d.recorded.Series[series].Values(column).At(step)) ||
-					own >= 0 && table.Observed(p.columns[own].values[row])
+					own >= 0 && table.Observed(p.Numbers[own].Values[row])
 			}
 			if !slices.ContainsFunc(terms.Targets, isObserved) {
-				names = append(names, c.name)
+				names = append(names, c.Name)
 				break
 			}
 		}
@@ -130,13 +132,13 @@ func (d *Dataset) clearedPlans(p *Part, terms Terms) (names []string) {
 // repeat it, or 0. That is the first if the file is the whole history, even with a few corrections.
 func (d *Dataset) repeatedFrom(p *Part) int {
 	const fewest, longestOverlap = 5, 10_000
-	if p.form.time != nil {
+	if p.schema.Time.Columns != nil {
 		return 0
 	}
-	if matched, all := d.matches(p, 0); all >= min(fewest, d.Steps) && 10*matched >= 9*all && len(p.seriesOf) > 2 {
+	if matched, all := d.matches(p, 0); all >= min(fewest, d.Steps) && 10*matched >= 9*all && len(p.Series) > 2 {
 		return 1
 	}
-	for start := max(1, d.Steps-min(len(p.seriesOf), longestOverlap)); start <= d.Steps-fewest &&
+	for start := max(1, d.Steps-min(len(p.Series), longestOverlap)); start <= d.Steps-fewest &&
 		len(d.Series) == 1; start++ {
 		if matched, all := d.matches(p, start); all >= fewest && matched == all {
 			return start + 1
@@ -148,14 +150,14 @@ func (d *Dataset) repeatedFrom(p *Part) int {
 // matches lays each series of a part over the dataset's from a step on, and counts the values that agree. It counts
 // only those that differ from the one before, since a run of equal values would fit anywhere. It gives up early.
 func (d *Dataset) matches(p *Part, start int) (matched, all int) {
-	for i, column := range placesIn(d.recorded, p.columns) {
+	for i, column := range placesIn(d.recorded, p.Numbers) {
 		steps := slices.Repeat([]int{start}, len(d.Series))
 		before := table.Gaps(len(d.Series))
-		for row, series := range p.seriesOf {
+		for row, series := range p.Series {
 			if column < 0 || int(series) >= len(d.Series) {
 				continue
 			}
-			is := p.columns[i].values[row]
+			is := p.Numbers[i].Values[row]
 			was := d.recorded.Series[series].Values(column).At(steps[series])
 			if table.Observed(is) && table.Observed(was) && (is != was || is != before[series]) {
 				all++

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest/schema"
 	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/table"
 )
@@ -27,10 +28,11 @@ func (config ReadConfig) Assemble(parts []*Part) (*Dataset, error) {
 	}
 	a := &assembly{Dataset: &Dataset{Table: new(table.Table), config: config, parts: parts}}
 	steps := a.layOut()
-	if err := checkSpacing(a.Table, steps, gaps); err != nil {
-		return nil, err
+	lengths := a.measureSeries()
+	if err := checkSpacing(a.Table, steps, lengths, gaps); err != nil {
+		return nil, cmp.Or(parts[0].doubt, err) // Its answer may be the cure.
 	}
-	a.allocate()
+	a.allocate(lengths)
 	a.placeNumbers()
 	if err := a.placeVintages(); err != nil {
 		return nil, err
@@ -42,16 +44,19 @@ func (config ReadConfig) Assemble(parts []*Part) (*Dataset, error) {
 		return nil, err
 	}
 	a.Summary.Published = a.notes.Publish()
-	isOfWords := config.Sets && len(parts[0].form.categories) > 0
+	isOfWords := config.Sets && len(parts[0].schema.Names(table.Text)) > 0
 	if !isOfWords && !slices.ContainsFunc(a.Variables(), a.Summary.IsMeasured) {
 		firstNotes := a.Summary.Sentences[:min(5, len(a.notes))]
 		err := fault.Invalidf("no column holds numbers to forecast; the columns are %s. %s",
-			fault.List(parts[0].form.names), strings.Join(firstNotes, " "))
+			fault.List(parts[0].schema.Names()), strings.Join(firstNotes, " "))
 		// A question leaves a draft, which a model of words can read.
 		if slices.Equal(config.Options.Time, []string{"none"}) {
 			err = fault.Ask([]fault.Choice{}, "%v", err)
 		}
 		return nil, err
+	}
+	if a.doubt = parts[0].doubt; a.doubt == nil && parts[0].isNew && gaps == "" {
+		a.doubt = a.doubtGaps(zeros.columns)
 	}
 	a.placeCategories()
 	sum, err := hashOf(parts)
@@ -61,10 +66,10 @@ func (config ReadConfig) Assemble(parts []*Part) (*Dataset, error) {
 }
 
 func timesOf(parts []*Part) table.Times {
-	all := table.Times{Calendar: parts[0].times.Calendar, Zone: parts[0].times.Zone}
+	all := table.Times{Calendar: parts[0].Times.Calendar, Zone: parts[0].Times.Zone}
 	for _, part := range parts {
-		all.Shown = append(all.Shown, part.times.Shown...)
-		all.Offsets = append(all.Offsets, part.times.Offsets...)
+		all.Shown = append(all.Shown, part.Times.Shown...)
+		all.Offsets = append(all.Offsets, part.Times.Offsets...)
 	}
 	return all
 }
@@ -76,21 +81,21 @@ func (a *assembly) layOut() []int64 {
 	a.Steps = int(slices.Max(steps) + 1)
 	rest := steps
 	for _, part := range a.parts {
-		a.steps = append(a.steps, rest[:len(part.times.Shown)])
-		rest = rest[len(part.times.Shown):]
+		a.steps = append(a.steps, rest[:len(part.Times.Shown)])
+		rest = rest[len(part.Times.Shown):]
 	}
 
 	first := a.parts[0]
-	for _, c := range first.columns {
-		a.Columns = append(a.Columns, c.name)
+	for _, c := range first.Numbers {
+		a.Columns = append(a.Columns, c.Name)
 	}
-	a.Grid = first.form.grid
+	a.Grid = first.schema.Grid
 	if a.Grid != nil {
 		a.Series = make([]table.Series, 1)
 		return steps
 	}
-	a.Keys = first.form.seriesColumns
-	if first.form.stacked {
+	a.Keys = first.schema.Series.Keys
+	if first.schema.Series.AreColumns {
 		a.Keys = []string{"column"}
 	}
 	for _, key := range keysOf(a.parts) {
@@ -99,20 +104,26 @@ func (a *assembly) layOut() []int64 {
 	return steps
 }
 
-// allocate gives each series the steps from its first row to its last.
-func (a *assembly) allocate() {
+// measureSeries gives each series its start, and returns the number of steps from there to its last row.
+func (a *assembly) measureSeries() (lengths []int) {
 	starts := slices.Repeat([]int{math.MaxInt}, len(a.Series))
 	ends := make([]int, len(a.Series))
 	for p, part := range a.parts {
-		for row, series := range part.seriesOf {
+		for row, series := range part.Series {
 			step := int(a.steps[p][part.timeOf[row]])
 			starts[series] = min(starts[series], step)
 			ends[series] = max(ends[series], step+1)
 		}
 	}
 	for i := range a.Series {
-		length := ends[i] - starts[i]
 		a.Series[i].Start = starts[i]
+		lengths = append(lengths, ends[i]-starts[i])
+	}
+	return lengths
+}
+
+func (a *assembly) allocate(lengths []int) {
+	for i, length := range lengths {
 		a.Series[i].Numbers = slices.Collect(slices.Chunk(table.Gaps(length*len(a.Columns)), length))
 		a.occupied = append(a.occupied, make([]bool, length))
 	}
@@ -121,19 +132,19 @@ func (a *assembly) allocate() {
 // locate returns the series of a part's row, and the row's place in that series' lists.
 func (a *assembly) locate(p, row int) (series, place int) {
 	part := a.parts[p]
-	series = int(part.seriesOf[row])
+	series = int(part.Series[row])
 	return series, int(a.steps[p][part.timeOf[row]]) - a.Series[series].Start
 }
 
 func (a *assembly) placeNumbers() {
 	for p, part := range a.parts {
-		for row := range part.seriesOf {
+		for row := range part.Series {
 			series, place := a.locate(p, row)
 			a.occupied[series][place] = true
 		}
-		for i, column := range placesIn(a.Table, part.columns) {
-			for row, v := range part.columns[i].values {
-				if (table.Observed(v) || part.erases) && !issueAt(part.issues, row).isForecast {
+		for i, column := range placesIn(a.Table, part.Numbers) {
+			for row, v := range part.Numbers[i].Values {
+				if (table.Observed(v) || part.erases) && !schema.IssueAt(part.Issues, row).IsForecast {
 					series, place := a.locate(p, row)
 					a.Series[series].Numbers[column][place] = v
 				}

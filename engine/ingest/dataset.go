@@ -1,7 +1,8 @@
-// Package ingest reads the files that people have into tables: text in any dialect, workbooks, Parquet and NetCDF.
+// Package ingest reads the files that people have into tables: text in any dialect, workbooks, JSON, Parquet and
+// NetCDF. Package sheet finds the table in a file, package infer proposes its schema, and package schema applies that.
 //
-// A dataset is a first file and any that were appended to it. Each is read once, into a Part, and what was
-// decided in reading one binds those after it. The table is put together from the parts alone.
+// A dataset is a first file and any that were appended to it. Each is read once, into a Part, and the
+// schema of one binds those after it. The table is put together from the parts alone.
 package ingest
 
 import (
@@ -9,10 +10,9 @@ import (
 	"crypto/sha256"
 	"encoding"
 	"hash"
-	"slices"
-	"strings"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest/schema"
 	"github.com/prequel/prequel/engine/ingest/sheet"
 	"github.com/prequel/prequel/engine/table"
 )
@@ -47,10 +47,8 @@ type ReadConfig struct {
 	Texts []string `json:"texts,omitempty"`
 	// IsGrouped says that a data set's rows have ids of their own, so only a column `dataset` tells data sets apart.
 	IsGrouped bool `json:"grouped,omitempty"`
-}
-
-func hasName(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+	// IsStored says that the files have been in use, so that Open passes over any Doubt.
+	IsStored bool `json:"-"`
 }
 
 // Dataset is a table, with all that it takes to append to it. Nothing changes it.
@@ -64,9 +62,13 @@ type Dataset struct {
 	steps    [][]int64 // of each part's times
 	// occupied says, by series and from its Start, which steps some file had a row for.
 	occupied [][]bool
+	// states are like occupied, but nil unless some steps may be zeros. reach is then the step after the newest amount.
+	states   [][]stepState
+	reach    int
 	gathered map[string]gatheredCategory
 	issued   map[string]issuedValues // by column
 	filled   map[filledCell]bool
+	doubt    error
 }
 
 // Read returns the table in one file. An error names the place and the cure.
@@ -93,8 +95,19 @@ func (config ReadConfig) Open(uploads ...Upload) (*Dataset, error) {
 		}
 		parts = append(parts, part)
 	}
-	return config.Assemble(parts)
+	d, err := config.Assemble(parts)
+	if err == nil && d.doubt != nil && !config.IsStored {
+		return nil, d.doubt
+	}
+	return d, err
 }
+
+// Doubt is a question about the first file that a user who has just brought it must answer, or nil. A dataset that has
+// been in use goes on without an answer.
+func (d *Dataset) Doubt() error { return d.doubt }
+
+// Schema is that of its newest file, which binds the next.
+func (d *Dataset) Schema() *schema.Schema { return d.parts[len(d.parts)-1].schema }
 
 // Next reads the upload that comes after some parts.
 func (config ReadConfig) Next(earlier []*Part, upload Upload) (*Part, error) {
@@ -105,16 +118,16 @@ func (config ReadConfig) Next(earlier []*Part, upload Upload) (*Part, error) {
 			return nil, err
 		}
 	}
-	before := formAfter(earlier)
-	read, err := readRows(upload, config, before)
+	given := config.givenFor(upload, earlier)
+	r, err := read(upload.File, given)
 	if err != nil {
 		return nil, err
 	}
-	if len(earlier) > 0 && (read.stamps.Offsets != nil) != (earlier[0].times.Offsets != nil) {
+	if len(earlier) > 0 && (r.Times.Offsets != nil) != (earlier[0].Times.Offsets != nil) {
 		return nil, fault.Invalidf(
 			"the rows' times must have a time zone if the dataset's do, and not otherwise; leave out timezone")
 	}
-	part := newPart(read, len(before.keys))
+	part := newPart(r, len(given.Known.Keys))
 	part.gaps = upload.Options.Gaps
 	part.erases = cmp.Or(upload.Options.Blanks, config.Options.Blanks) == "erase"
 	part.cleared = upload.Options.Cleared

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,6 +55,8 @@ var (
 		{"Year|Month", "2006|January", ""},
 	}
 )
+
+var looksLikeACode = regexp.MustCompile(`^-?(9+|8+|7+)0*$|999`)
 
 func writeNumber(v float64, decimals int, mark, thousands string) string {
 	whole, fraction, _ := strings.Cut(strconv.FormatFloat(math.Abs(v), 'f', decimals, 64), ".")
@@ -122,7 +125,8 @@ func TestEveryDialectReadsBackTheSame(t *testing.T) {
 				v := Must(strconv.ParseFloat(strconv.FormatFloat(size*(0.5+r.NormFloat64()), 'f', decimals, 64),
 					64)) + 0
 				text := writeNumber(v, decimals, marks[0], marks[1])
-				if i > 2 && r.IntN(8) == 0 || isSentinel(v) {
+				if i > 2 && r.IntN(8) == 0 || looksLikeACode.MatchString(strings.NewReplacer(marks[0], "", marks[1],
+					"").Replace(text)) {
 					v, text = math.NaN(), blank
 				}
 				want[c], row = append(want[c], v), append(row, text)

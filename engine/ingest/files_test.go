@@ -206,7 +206,7 @@ func TestBadFilesNameThePlaceAndQuestionsCanBeAnswered(t *testing.T) {
 		"":                                  {"empty", false},
 		"date,y":                            {"no rows", false},
 		"\x00\x01\x02":                      {"not text", false},
-		`[{"y": 1}]`:                        {"JSON", false},
+		`[{"y": 1}`:                         {"JSON", false},
 		"a,b|x,y":                           {"no column holds numbers", false},
 		"t,y|1,2||2,3,4|3,5":                {"line 4 has 3 fields", false},
 		"t,y,z|1,2,3|2,3|3,4,5":             {"line 3 has 2 fields", false},
@@ -341,6 +341,9 @@ func FuzzRead(f *testing.F) {
 		f.Add([]byte(strings.ReplaceAll(sample[0], "|", "\n")), sample[1])
 	}
 	f.Add(parquetFile(), "")
+	f.Add(zipped([]byte("t,y\n1,2\n2,3\n"), "a.csv", "b.csv"), "file=a.csv")
+	f.Add([]byte(",y\n2020,\na,1\nb,2\n2021,\na,3\nb,4\n\n\n,y\n2022,\na,1\n"), "")
+	f.Add([]byte("id,d_1,d_2,d_3,d_4,d_5,d_6\na,1,2,3,4,5,6\n\n\nid,d_7\na,7"), "gaps=zero_to_now")
 	f.Fuzz(func(t *testing.T, file []byte, optionText string) {
 		values := settings.Values{}
 		for _, pair := range strings.Fields(optionText) {
@@ -352,6 +355,7 @@ func FuzzRead(f *testing.F) {
 			options = Options{}
 		}
 		first, more, _ := bytes.Cut(file, []byte("\n\n\n"))
+		_, _ = ReadConfig{Options: options}.Overlay(first)
 		uploads := []Upload{{File: first}, {File: more}}[:1+min(1, len(more))]
 		read, err := ReadConfig{Options: options}.Read(uploads...)
 		if err != nil {

@@ -1,10 +1,8 @@
 package ingest
 
 import (
-	"cmp"
-	"regexp"
+	"math"
 	"slices"
-	"strings"
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/note"
@@ -13,13 +11,15 @@ import (
 
 // checkSpacing refuses a timeline that is too large to hold. Unless the gaps option says that gaps
 // are meant, it also doubts one that is nearly all gaps, or whose first or last time stands far apart.
-func checkSpacing(t *table.Table, stepOf []int64, gaps string) error {
+func checkSpacing(t *table.Table, stepOf []int64, lengths []int, gaps string) error {
 	columns := len(t.Columns)
 	meant := []fault.Choice{
 		fault.Answer("The steps between are missing", "gaps", "missing"),
 		fault.Answer("The steps between are zero", "gaps", "zero"),
 	}
-	steps := slices.Compact(slices.Sorted(slices.Values(stepOf)))
+	steps := slices.Clone(stepOf)
+	slices.Sort(steps)
+	steps = slices.Compact(steps)
 	if n := len(steps); n > 2 && gaps == "" {
 		for _, end := range [][2]int64{{steps[n-1], steps[n-2]}, {steps[0], steps[1]}} {
 			if gap := max(end[0]-end[1], end[1]-end[0]); gap > 300 && 3*gap > steps[n-1] {
@@ -30,7 +30,11 @@ func checkSpacing(t *table.Table, stepOf []int64, gaps string) error {
 		}
 	}
 	const sparsest = 10 // steps for each time that has a row
-	if t.Steps > max(sparsest*len(steps), 400) && gaps == "" {
+	var spanned int     // by the series, which may lie years apart
+	for _, length := range lengths {
+		spanned += length
+	}
+	if min(t.Steps, spanned) > max(sparsest*len(steps), 400) && gaps == "" {
 		return fault.Ask(append(meant, fault.Answer("Ignore the times and take the rows in order", "time", "none")),
 			"the times are not evenly spaced: %d of them would need %d steps of %s between %s and %s; "+
 				"correct any mistyped time, set step to round them, "+
@@ -46,184 +50,88 @@ func checkSpacing(t *table.Table, stepOf []int64, gaps string) error {
 	return nil
 }
 
-// zeros are the steps with no row that are read as zero, in some columns.
-type zeros struct {
-	columns []int
-	steps   [][]int // by series
-}
-
-// uncountedName matches the names of columns that still have a value when nothing is counted.
-var uncountedName = regexp.MustCompile(`(?i)price|preis|prix|precio|temp(eratur|$|[^\pL])|stock|inventory|balance|` +
-	`(^|[^\pL])rate($|[^\pL])`)
-
-// countedColumns are those that gaps=zero is for.
-func (a *assembly) countedColumns() (columns []int, err error) {
-	for _, name := range a.config.Options.Counted {
-		column, err := a.Column(name)
-		if err != nil && a.Summary.Column(name).Type != table.Empty {
-			return nil, fault.Invalidf("counted: %v", err)
-		}
-		if err == nil {
-			columns = append(columns, column)
-		}
-	}
-	for column := 0; column < len(a.Columns) && len(a.config.Options.Counted) == 0; column++ {
-		name := a.Columns[column]
-		if a.Grid != nil || a.config.Options.Gaps == "zero_everywhere" || len(a.Columns) == 1 ||
-			a.Summary.IsMeasured(name) && !uncountedName.MatchString(name) {
-			columns = append(columns, column)
-		}
-	}
-	return columns, nil
-}
-
-// meantAsZero says, for each step of each series, what the upload that first spanned it said of its gaps.
-func (a *assembly) meantAsZero() [][]bool {
-	isZero := make([][]bool, len(a.Series))
-	spanned := make([][2]int, len(a.Series)) // the places [from, to) so far
-	for i := range isZero {
-		isZero[i] = make([]bool, len(a.occupied[i]))
-	}
-	for p, part := range a.parts {
-		meant := a.config.Options.Gaps == "zero_everywhere" ||
-			strings.HasPrefix(cmp.Or(part.gaps, a.config.Options.Gaps), "zero")
-		for row := range part.seriesOf {
-			series, place := a.locate(p, row)
-			span := &spanned[series]
-			if span[1] == 0 {
-				*span = [2]int{place, place}
-			}
-			for ; span[0] > place; span[0]-- {
-				isZero[series][span[0]-1] = meant
-			}
-			for ; span[1] <= place; span[1]++ {
-				isZero[series][span[1]] = meant
-			}
-		}
-	}
-	return isZero
-}
-
-// findZeros also notes what becomes of the steps with no row.
-func (a *assembly) findZeros() (z zeros, err error) {
-	z.columns, err = a.countedColumns()
-	if err != nil {
-		return z, err
-	}
-	isZero := a.meantAsZero()
-	var present int // No later step has happened, as far as the counted columns tell.
-	for _, s := range a.Series {
-		for _, column := range z.columns {
-			_, end := s.Values(column).Span()
-			present = max(present, end)
-		}
-	}
-	z.steps = make([][]int, len(a.Series))
+// noteMissing tells of the steps with no row that are not read as zero.
+func (a *assembly) noteMissing(z zeros) {
 	var missing, longest, longestStart int
-	for i, s := range a.Series {
+	for series, s := range a.Series {
 		var run int
-		for place, hasRow := range a.occupied[i] {
-			step := s.Start + place
-			run++
-			switch {
-			case hasRow:
+		for place, hasRow := range a.occupied[series] {
+			if _, isZero := slices.BinarySearch(z.steps[series], s.Start+place); hasRow || isZero {
 				run = 0
-			case isZero[i][place] && step < present:
-				z.steps[i] = append(z.steps[i], step)
-				run = 0
-			default:
-				missing++
+				continue
 			}
-			if run > longest {
-				longest = run
-				longestStart = step + 1 - run
+			missing++
+			if run++; run > longest {
+				longest, longestStart = run, s.Start+place+1-run
 			}
 		}
 	}
-	if a.config.Options.Gaps == "zero_to_now" || a.config.Options.Gaps == "zero_everywhere" {
-		a.lengthenToPresent(&z)
-	}
-	a.noteZeros(z)
 	if missing > 0 {
 		a.notes.Add("gaps_missing",
 			"Treated %s with no row as missing; the longest run is %d, from %s. If they mean zero, set gaps=zero.",
 			note.Count(missing, "time step"), longest, a.Timeline.Label(longestStart))
 	}
-	return z, nil
 }
 
-func (a *assembly) noteZeros(z zeros) {
-	count := len(slices.Concat(z.steps...))
-	var names note.List
-	for _, column := range z.columns {
-		names = append(names, a.Columns[column])
-	}
-	if a.Grid != nil {
-		names = a.Variables()
-	}
-	switch {
-	case count > 0 && names == nil:
-		a.notes.Add("nothing_counted", "No column looks like one that is counted, so gaps=zero changes nothing. "+
-			"Name some in counted.")
-	case count > 0:
-		a.notes.Add("gaps_zero", "Took %s with no row as zero in %s.", note.Count(count, "time step"), names)
-	}
-}
-
-// lengthenToPresent gives each series zeros after its last row, up to the newest step that any has filled in whole.
-func (a *assembly) lengthenToPresent(z *zeros) {
-	var present int
-	for _, s := range a.Series {
-		whole := a.Steps
-		for column := range a.Columns {
-			if _, end := s.Values(column).Span(); end > 0 {
-				whole = min(whole, end)
+// doubtGaps asks if the steps with no row look like zeros that were not written: a counted column is never zero, and
+// has scattered gaps among values that come close to it.
+func (a *assembly) doubtGaps(counted []int) error {
+	const fewestGaps = 5
+	form := a.parts[0].schema
+	for _, column := range counted {
+		name := a.Columns[column]
+		isZero := func(values []float64) bool { return slices.Contains(values, 0) }
+		if a.Grid != nil || !form.Column(name).IsCounted || slices.ContainsFunc(a.Numbers(column), isZero) {
+			continue
+		}
+		for series, s := range a.Series {
+			if !slices.Contains(a.occupied[series], false) {
+				continue
+			}
+			values := slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(s.Numbers[column]), math.IsNaN)))
+			isFraction := func(v float64) bool { return v != math.Floor(v) }
+			isSummed := form.Duplicates == "sum"
+			if len(values) == 0 || values[len(values)/10] < 0 || !isSummed && slices.ContainsFunc(values, isFraction) {
+				continue
+			}
+			gaps := a.countScatteredGaps(series)
+			isSmall := values[len(values)/10] <= 2 || isSummed
+			isLumpy := 2*values[0] <= values[len(values)/2]
+			if gaps >= fewestGaps && (isSmall && 30*gaps >= len(values) || isLumpy && 4*gaps >= len(values)) {
+				return fault.Ask([]fault.Choice{
+					fault.Answer("There was none: they are zero", "gaps", "zero_to_now"),
+					fault.Answer("They were not recorded: they are missing", "gaps", "missing"),
+				}, "%s is never zero, and %s%s have no row. Was there none on those, or was it not recorded? Set "+
+					"gaps=zero_to_now if they are zero, or gaps=missing", fault.Quote(name),
+					fault.Count(len(a.occupied[series])-countTrue(a.occupied[series]), "time step"), ofSeries(&s))
 			}
 		}
-		present = max(present, whole)
 	}
-	for i, s := range a.Series {
-		for step := s.End(); step < present; step++ {
-			z.steps[i] = append(z.steps[i], step)
-		}
-	}
+	return nil
 }
 
-// fillZeros gives the dataset a table with them, and keeps the one without.
-func (a *assembly) fillZeros(z zeros) {
-	a.recorded = a.Table
-	var changes []table.Change
-	for i, steps := range z.steps {
-		for k := 0; k < len(z.columns) && steps != nil; k++ {
-			values := table.Values{Start: steps[0]}
-			values.Data = slices.Clone(a.Series[i].Values(z.columns[k]).Between(steps[0], steps[len(steps)-1]+1))
-			for _, step := range steps {
-				values.Data[step-values.Start] = 0
-			}
-			changes = append(changes, table.Change{Series: i, Column: z.columns[k], Values: values})
+// countScatteredGaps counts a series' runs of steps with no row, so that an outage is one. It passes over the times of
+// the week at which the series never has a row.
+func (a *assembly) countScatteredGaps(series int) (gaps int) {
+	slotOf := func(place int) int64 {
+		if stride := a.Timeline.Stride(); !a.Timeline.IsCalendar() || stride == 0 || stride > day {
+			return 0
+		}
+		return a.Timeline.Clock(a.Series[series].Start+place).UnixMicro() % (7 * day)
+	}
+	isOpen := map[int64]bool{}
+	for place, hasRow := range a.occupied[series] {
+		if hasRow {
+			isOpen[slotOf(place)] = true
 		}
 	}
-	if changes == nil {
-		return
-	}
-	a.Table = a.recorded.With(changes...)
-	a.holdTexts(z)
-	if len(a.config.Options.Counted) == 0 && a.config.Options.Gaps != "zero_everywhere" {
-		a.Recorded = a.recorded
-	}
-}
-
-// holdTexts gives each step that is read as zero the texts of the one before. With a blank there, every day of a
-// promotion would seem to have had a sale.
-func (a *assembly) holdTexts(z zeros) {
-	for i, steps := range z.steps {
-		s := &a.Series[i]
-		for k := 0; k < len(s.Codes) && steps != nil; k++ {
-			codes := slices.Clone(s.Codes[k])
-			for _, step := range steps {
-				codes[step-s.Start] = codes[step-s.Start-1]
-			}
-			s.Codes[k] = codes
+	var isInGap bool
+	for place, hasRow := range a.occupied[series] {
+		if !hasRow && !isInGap && isOpen[slotOf(place)] {
+			gaps++
+			isInGap = true
 		}
+		isInGap = isInGap && !hasRow
 	}
+	return gaps
 }

@@ -8,12 +8,19 @@ import (
 	"strings"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest/schema"
 	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/table"
 )
 
 // MaxGridCells bounds one field.
 const MaxGridCells = 65_536
+
+// gridReader gives a reading a column for each cell of a grid.
+type gridReader struct {
+	reading
+	options Options
+}
 
 // field is a gridded variable as a file has it.
 type field struct {
@@ -118,36 +125,31 @@ func (f field) find(g *table.Grid) (rows, columns []int, err error) {
 }
 
 // takeField makes a column of each cell.
-func (r *reader) takeField(f field) (err error) {
+func (r *gridReader) takeField(f field) (err error) {
 	var rows, columns []int
-	if r.form.grid != nil {
-		rows, columns, err = f.find(r.form.grid)
+	if r.Schema.Grid != nil {
+		rows, columns, err = f.find(r.Schema.Grid)
 	} else {
 		rows, columns, err = f.cutOut(r.options)
 	}
 	if err != nil {
 		return err
 	}
-	if r.form.grid == nil {
-		r.form.grid = f.gridOf(rows, columns)
+	if r.Schema.Grid == nil {
+		r.Schema.Grid = f.gridOf(rows, columns)
 	}
 	if cells := len(rows) * len(columns); cells > MaxGridCells || cells*f.times*len(f.layers) > table.MaxValues {
 		return fault.New(fault.TooLarge, "%d times of %d by %d cells are beyond the limit of %d cells or %d values; "+
 			"cut out a box with latitudes and longitudes",
 			f.times, len(rows), len(columns), MaxGridCells, table.MaxValues)
 	}
-	r.columns = make([]numbers, r.form.grid.Columns())
-	r.count = f.times
-	r.series = make([]int, f.times)
-	r.lines = nil
-	for time := range f.times {
-		r.lines = append(r.lines, time+1)
-	}
-	for i := range r.columns {
-		r.columns[i] = numbers{r.form.grid.CellName(i), table.Gaps(f.times)}
-		at, cell := f.layers[i/r.form.grid.Cells()], i%r.form.grid.Cells()
+	r.Numbers = make([]schema.Numbers, r.Schema.Grid.Columns())
+	r.Keys, r.Series = nil, make([]int32, f.times)
+	for i := range r.Numbers {
+		r.Numbers[i] = schema.Numbers{Name: r.Schema.Grid.CellName(i), Values: table.Gaps(f.times)}
+		at, cell := f.layers[i/r.Schema.Grid.Cells()], i%r.Schema.Grid.Cells()
 		for time := 0; time < f.times && at != nil; time++ {
-			r.columns[i].values[time] = at(time, rows[cell/len(columns)], columns[cell%len(columns)])
+			r.Numbers[i].Values[time] = at(time, rows[cell/len(columns)], columns[cell%len(columns)])
 		}
 	}
 	return nil
@@ -173,15 +175,15 @@ func choose(option, of, given string, choices []string, same func(choice string)
 }
 
 // covariates are those that the first upload asked for.
-func (r *reader) covariates() []string {
-	if r.form.grid != nil {
-		return r.form.grid.Covariates
+func (r *gridReader) covariates() []string {
+	if r.Schema.Grid != nil {
+		return r.Schema.Grid.Covariates
 	}
 	return r.options.Covariates
 }
 
 // addCovariates gives a field a layer for each, from among some variables that the file has.
-func (r *reader) addCovariates(f *field, names []string, layerOf func(place int) (layer, error)) error {
+func (r *gridReader) addCovariates(f *field, names []string, layerOf func(place int) (layer, error)) error {
 	if len(r.covariates()) > mostCovariates {
 		return fault.Invalidf("covariates: a grid can have up to %d", mostCovariates)
 	}
@@ -193,7 +195,7 @@ func (r *reader) addCovariates(f *field, names []string, layerOf func(place int)
 			err = fault.Invalidf("covariates: %s is named twice, there or as the variable", fault.Quote(name))
 		case place >= 0:
 			at, err = layerOf(place)
-		case r.form.grid == nil:
+		case r.Schema.Grid == nil:
 			err = fault.Invalidf("covariates: the file has no %s on this grid, only %s", fault.Quote(name),
 				fault.List(names))
 		default:
@@ -209,10 +211,10 @@ func (r *reader) addCovariates(f *field, names []string, layerOf func(place int)
 }
 
 // chooseVariable passes over the covariates, unless one is named as the variable.
-func (r *reader) chooseVariable(names []string) (int, error) {
+func (r *gridReader) chooseVariable(names []string) (int, error) {
 	given := r.options.Variable
-	if r.form.grid != nil {
-		given = cmp.Or(given, r.form.grid.Variable)
+	if r.Schema.Grid != nil {
+		given = cmp.Or(given, r.Schema.Grid.Variable)
 	}
 	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		return slices.Contains(r.covariates(), name)
@@ -224,18 +226,18 @@ func (r *reader) chooseVariable(names []string) (int, error) {
 }
 
 // chooseLevel keeps an appended file to the dataset's level. The name is as a message gives it.
-func (r *reader) chooseLevel(name string, levels []float64) (int, error) {
+func (r *gridReader) chooseLevel(name string, levels []float64) (int, error) {
 	var choices []string
 	for _, level := range levels {
 		choices = append(choices, strconv.FormatFloat(level, 'f', -1, 32))
 	}
-	given := cmp.Or(r.form.level, r.options.Level)
+	given := cmp.Or(r.Schema.Level, r.options.Level)
 	wanted, err := strconv.ParseFloat(given, 32)
 	i, err := choose("level", " along "+name, given, choices, func(choice string) bool {
 		return err == nil && choice == strconv.FormatFloat(wanted, 'f', -1, 32)
 	})
 	if err == nil {
-		r.form.level = choices[i]
+		r.Schema.Level = choices[i]
 		r.Notes.Add("level_chosen", "Took %s along %s.", choices[i], name)
 	}
 	return i, err

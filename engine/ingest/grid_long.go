@@ -2,74 +2,42 @@ package ingest
 
 import (
 	"math"
-	"regexp"
 	"slices"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/hint"
 	"github.com/prequel/prequel/engine/ingest/cell"
+	"github.com/prequel/prequel/engine/ingest/schema"
 	"github.com/prequel/prequel/engine/table"
 )
 
-var levelColumn = regexp.MustCompile(`(?i)^(level|lev|plev|pressure_level|isobaricInhPa)$`)
-
-// findGrid takes latitude, longitude and any level for the series, where their values make a lattice
-// and the user has named no series. Scattered stations make none.
-func (r *reader) findGrid() error {
-	latitude := slices.IndexFunc(r.Names, latitudeName.MatchString)
-	longitude := slices.IndexFunc(r.Names, longitudeName.MatchString)
-	if r.form.settled() || r.form.time == nil || len(r.options.Series) > 0 || latitude < 0 || longitude < 0 {
-		return nil
-	}
-	rows := map[string]bool{}
-	columns := map[string]bool{}
-	places := map[[2]string]bool{}
-	for row := range r.Rows() {
-		place := [2]string{r.Cell(row, latitude), r.Cell(row, longitude)}
-		rows[place[0]], columns[place[1]], places[place] = true, true, true
-	}
-	n := len(places)
-	if len(rows) > 1 && len(columns) > 1 && 2*n >= 3*max(len(rows), len(columns)) && 10*n >= len(rows)*len(columns) {
-		r.form.longGrid = true
-		r.options.Series = []string{r.Names[latitude], r.Names[longitude]}
-		if level := slices.IndexFunc(r.Names, levelColumn.MatchString); level >= 0 {
-			r.options.Series = append(r.options.Series, r.Names[level])
+// axis reads one part of the series' keys. It returns its values, in the direction of the file's, and each series'
+// place among them.
+func (r *gridReader) axis(part int) (values []float64, places []int, err error) {
+	name := r.Schema.Series.Keys[part]
+	var parsed []float64
+	for _, key := range r.Keys {
+		v, comma := cell.Number(key[part])
+		if math.IsNaN(v) || r.options.Decimal == "comma" || math.Abs(v) > 720 && math.Abs(comma) <= 720 {
+			v = comma
 		}
+		if math.IsNaN(v) {
+			return nil, nil, fault.Invalidf("column %s: %s is not a number", fault.Quote(name), fault.Quote(key[part]))
+		}
+		parsed = append(parsed, v)
 	}
-	return nil
-}
-
-// axis reads one of the columns that place a row. It returns its values, in the direction of the
-// file's, and each row's place among them.
-func (r *reader) axis(name string) (values []float64, places []int, err error) {
-	column := r.column(name)
-	parsed := make([]float64, r.Rows())
-	first := map[float64]int{}
-	for row := range parsed {
-		point, comma := cell.Number(r.label(row, column))
-		parsed[row] = point
-		if math.IsNaN(point) || r.options.Decimal == "comma" || math.Abs(point) > 720 && math.Abs(comma) <= 720 {
-			parsed[row] = comma
-		}
-		if math.IsNaN(parsed[row]) {
-			return nil, nil, fault.Invalidf("%s: %s is not a number",
-				r.Place(row, column), fault.Quote(r.Cell(row, column)))
-		}
-		if _, seen := first[parsed[row]]; !seen {
-			first[parsed[row]] = row
-			values = append(values, parsed[row])
-		}
-	}
-	slices.Sort(values)
-	if longitudeName.MatchString(name) {
+	values = slices.Compact(slices.Sorted(slices.Values(parsed)))
+	if hint.Has(name, hint.Longitude) {
 		values = westToEast(values)
-	} else if first[values[0]] > first[values[len(values)-1]] {
+	} else if slices.Index(parsed, values[0]) > slices.Index(parsed, values[len(values)-1]) {
 		slices.Reverse(values)
 	}
+	placeOf := map[float64]int{}
 	for i, v := range values {
-		first[v] = i
+		placeOf[v] = i
 	}
 	for _, v := range parsed {
-		places = append(places, first[v])
+		places = append(places, placeOf[v])
 	}
 	return values, places, nil
 }
@@ -86,79 +54,55 @@ func westToEast(sorted []float64) []float64 {
 }
 
 // pivot turns a row for each time and place into a row for each time.
-func (r *reader) pivot() error {
-	if !r.form.longGrid {
-		return nil
-	}
+func (r *gridReader) pivot() error {
 	var names []string
-	measured := slices.DeleteFunc(r.columns, func(c numbers) bool {
-		return r.form.columns[c.name].kind != "number" || c.name == "number" || c.name == versionName
+	measured := slices.DeleteFunc(r.Numbers, func(c schema.Numbers) bool {
+		return r.Schema.Column(c.Name).Type != table.Number || c.Name == "number" || c.Name == versionName
 	})
 	for _, c := range measured {
-		names = append(names, c.name)
+		names = append(names, c.Name)
 	}
 	if names == nil {
-		return fault.Invalidf("no column holds numbers besides %s", fault.List(r.form.places()))
+		return fault.Invalidf("no column holds numbers besides %s", fault.List(r.Schema.Index()))
 	}
 	variable, err := r.chooseVariable(names)
+	var values [3][]float64
+	var places [3][]int
+	for part := 0; part < len(r.Schema.Series.Keys) && err == nil; part++ {
+		values[part], places[part], err = r.axis(part)
+	}
+	var level int
+	if values[2] != nil && err == nil {
+		level, err = r.chooseLevel(fault.Quote(r.Schema.Series.Keys[2]), values[2])
+	}
 	if err != nil {
 		return err
 	}
-	var values [3][]float64
-	var places [3][]int
-	for i, name := range r.form.seriesColumns {
-		values[i], places[i], err = r.axis(name)
-		if err != nil {
-			return err
-		}
-	}
-	level := 0
-	if values[2] != nil {
-		level, err = r.chooseLevel(fault.Quote(r.form.seriesColumns[2]), values[2])
-		if err != nil {
-			return err
-		}
-	}
 
-	// Rows that shared a time and a place have been combined by now, so each is found by its line.
-	rowOf := map[int]int{}
-	times := map[int64]int{}
-	byPlace := map[[3]int32]int{}
-	all := r.stamps
-	for row := range r.Rows() {
-		rowOf[r.Line(row)] = row
+	timeOf := make([]int32, len(r.Series))
+	for row := range timeOf {
+		timeOf[row] = int32(row)
 	}
-	r.stamps.Shown, r.stamps.Offsets = nil, nil
-	for i, line := range r.lines {
-		if _, seen := times[all.Instant(i)]; !seen {
-			times[all.Instant(i)] = len(times)
-			r.stamps.Shown = append(r.stamps.Shown, all.Shown[i])
-			if all.Offsets != nil {
-				r.stamps.Offsets = append(r.stamps.Offsets, all.Offsets[i])
-			}
-		}
-		if row := rowOf[line]; values[2] == nil || places[2][row] == level {
-			byPlace[[3]int32{
-				int32(times[all.Instant(i)]), int32(places[0][row]), int32(places[1][row]),
-			}] = i
+	r.Times = distinctTimes(r.Times, timeOf)
+	rowOf := map[[3]int32]int{}
+	for row, series := range r.Series {
+		if values[2] == nil || places[2][series] == level {
+			rowOf[[3]int32{timeOf[row], int32(places[0][series]), int32(places[1][series])}] = row
 		}
 	}
 	layerOf := func(column int) (layer, error) {
-		return func(time, row, across int) float64 {
-			if i, given := byPlace[[3]int32{int32(time), int32(row), int32(across)}]; given {
-				return measured[column].values[i]
+		return func(time, down, across int) float64 {
+			if row, isGiven := rowOf[[3]int32{int32(time), int32(down), int32(across)}]; isGiven {
+				return measured[column].Values[row]
 			}
 			return math.NaN()
 		}, nil
 	}
 	own, _ := layerOf(variable)
-	f := field{table.Grid{Variable: names[variable], Latitudes: values[0], Longitudes: values[1]}, len(times),
+	f := field{table.Grid{Variable: names[variable], Latitudes: values[0], Longitudes: values[1]}, len(r.Times.Shown),
 		[]layer{own}}
 	if err := r.addCovariates(&f, names, layerOf); err != nil {
 		return err
 	}
-	count := r.count
-	err = r.takeField(f)
-	r.count = count
-	return err
+	return r.takeField(f)
 }

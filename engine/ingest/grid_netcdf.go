@@ -11,13 +11,11 @@ import (
 	"time"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/hint"
+	"github.com/prequel/prequel/engine/ingest/infer"
+	"github.com/prequel/prequel/engine/ingest/schema"
 	"github.com/prequel/prequel/engine/netcdf"
 	"github.com/prequel/prequel/engine/table"
-)
-
-var (
-	latitudeName  = regexp.MustCompile(`(?i)^(lat|latitude|degrees?_?n(orth)?)$`)
-	longitudeName = regexp.MustCompile(`(?i)^(lon|long|lng|longitude|degrees?_?e(ast)?)$`)
 )
 
 // axes places a variable's time, latitude and longitude among its dimensions, or has -1.
@@ -40,12 +38,12 @@ func (all coordinates) axesOf(v *netcdf.Variable) axes {
 			return all.along(d) && is(all[d.Name])
 		})
 	}
-	named := func(form *regexp.Regexp) func(*netcdf.Variable) bool {
+	named := func(h hint.Hint) func(*netcdf.Variable) bool {
 		return func(c *netcdf.Variable) bool {
-			return slices.ContainsFunc([]string{c.Name, c.Texts["units"], c.Texts["standard_name"]}, form.MatchString)
+			return slices.ContainsFunc([]string{c.Name, c.Texts["units"], c.Texts["standard_name"]}, h.Test)
 		}
 	}
-	return axes{place((*netcdf.Variable).IsTime), place(named(latitudeName)), place(named(longitudeName))}
+	return axes{place((*netcdf.Variable).IsTime), place(named(hint.Latitude)), place(named(hint.Longitude))}
 }
 
 func (a axes) complete() bool {
@@ -53,11 +51,27 @@ func (a axes) complete() bool {
 		a.latitude != a.longitude
 }
 
-// readNetCDF reads one variable at one level.
-func (r *reader) readNetCDF(file []byte) (err error) {
-	if r.form.settled() && !r.form.netCDF {
-		return fault.Invalidf("the dataset was read from a table, so its further rows must be a table too, not NetCDF")
+// readNetCDF needs no sheet, since the format describes itself.
+func readNetCDF(file []byte, given infer.Given) (reading, error) {
+	if given.Earlier != nil && !given.Earlier.IsNetCDF {
+		return reading{}, fault.Invalidf("the dataset was read from a table, so its further rows must be " +
+			"a table too, not NetCDF")
 	}
+	form := *cmp.Or(given.Earlier, &schema.Schema{IsNetCDF: true})
+	r := gridReader{reading{infer.Proposal{Schema: &form}, new(schema.Rows)}, given.Options}
+	if err := r.readVariable(file); err != nil {
+		return reading{}, err
+	}
+	timeline, err := infer.Timeline(*r.Rows, r.Schema, given)
+	r.Notes = append(r.Notes, timeline.Notes...)
+	r.Count = len(r.Series)
+	r.Round(form.Time.Rounding)
+	r.Combine(&form)
+	return r.reading, err
+}
+
+// readVariable reads one variable at one level.
+func (r *gridReader) readVariable(file []byte) error {
 	variables, err := netcdf.Read(file, MaxBytes)
 	if err != nil {
 		return err
@@ -107,12 +121,11 @@ func (r *reader) readNetCDF(file []byte) (err error) {
 	if f.times > MaxRows {
 		return fault.New(fault.TooLarge, "the file is beyond the limit of %d times", MaxRows)
 	}
-	r.form.netCDF = true
-	r.form.time = []timeColumn{{name: along(a.time).Name}}
+	r.Schema.Time.Columns = []schema.TimeColumn{{Name: along(a.time).Name, Part: schema.Date}}
 	if err := r.readMoments(along(a.time)); err != nil {
 		return err
 	}
-	if !r.form.calendar {
+	if !r.Schema.Time.IsCalendar {
 		f.Calendar = strings.ToLower(along(a.time).Texts["calendar"])
 	}
 	if err := r.takeField(f); err != nil {
@@ -141,7 +154,7 @@ func netCDFLayer(v *netcdf.Variable, a axes, index []int) layer {
 }
 
 // addNetCDFCovariates reads the covariates on the dimensions of the main variable, and at its level.
-func (r *reader) addNetCDFCovariates(
+func (r *gridReader) addNetCDFCovariates(
 	f *field, variables []*netcdf.Variable, main *netcdf.Variable, a axes, mainIndex []int,
 ) error {
 	axesIn := func(v *netcdf.Variable) axes {
@@ -172,10 +185,10 @@ func (r *reader) addNetCDFCovariates(
 
 // blankInvalid takes values outside the variable's valid range as missing, if they are one or two
 // codes. More than that show a range that has gone stale, as it does when units are converted.
-func (r *reader) blankInvalid(v *netcdf.Variable) {
+func (r *gridReader) blankInvalid(v *netcdf.Variable) {
 	var codes []float64
-	for _, c := range r.columns[:r.form.grid.Cells()] {
-		for _, value := range c.values {
+	for _, c := range r.Numbers[:r.Schema.Grid.Cells()] {
+		for _, value := range c.Values {
 			if !v.Valid(value) && !slices.Contains(codes, value) {
 				codes = append(codes, value)
 				if len(codes) > 2 {
@@ -188,10 +201,10 @@ func (r *reader) blankInvalid(v *netcdf.Variable) {
 	}
 	for _, code := range codes {
 		r.Notes.Add("invalid_missing", "Took %g, which lies outside the valid range, as missing.", code)
-		for _, c := range r.columns[:r.form.grid.Cells()] {
-			for i := range c.values {
-				if c.values[i] == code {
-					c.values[i] = math.NaN()
+		for _, c := range r.Numbers[:r.Schema.Grid.Cells()] {
+			for i := range c.Values {
+				if c.Values[i] == code {
+					c.Values[i] = math.NaN()
 				}
 			}
 		}
@@ -213,7 +226,7 @@ var levelName = regexp.MustCompile(`(?i)lev|pressure|isobaric|height|depth`)
 
 // placeOtherDimensions returns an index with the level filled in. That is the one further dimension
 // which is longer than 1, or else one that is named like a level.
-func (r *reader) placeOtherDimensions(v *netcdf.Variable, a axes, all coordinates) (index []int, err error) {
+func (r *gridReader) placeOtherDimensions(v *netcdf.Variable, a axes, all coordinates) (index []int, err error) {
 	index, level := make([]int, len(v.Dimensions)), -1
 	for i, d := range v.Dimensions {
 		switch long := level >= 0 && v.Dimensions[level].Length > 1; {
@@ -241,14 +254,14 @@ func (r *reader) placeOtherDimensions(v *netcdf.Variable, a axes, all coordinate
 }
 
 // checkOnlyLevel is for a variable with no dimension of levels. Its file may give the one that it is at.
-func (r *reader) checkOnlyLevel(all coordinates) (err error) {
+func (r *gridReader) checkOnlyLevel(all coordinates) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		if len(all[name].Dimensions) == 0 && levelName.MatchString(name) {
 			_, err = r.chooseLevel(all.describe(name), []float64{all[name].At()})
 			return err
 		}
 	}
-	if level := cmp.Or(r.form.level, r.options.Level); level != "" {
+	if level := cmp.Or(r.Schema.Level, r.options.Level); level != "" {
 		r.Notes.Add("level_assumed", "The file does not say what level it is at, so it is taken to be %s.", level)
 	}
 	return nil
@@ -262,7 +275,7 @@ func (all coordinates) describe(name string) string {
 }
 
 // readMoments gives dates, unless the calendar has days that ours lacks and the steps are shorter than months.
-func (r *reader) readMoments(v *netcdf.Variable) error {
+func (r *gridReader) readMoments(v *netcdf.Variable) error {
 	moments, err := v.Moments()
 	if err != nil {
 		return err
@@ -274,25 +287,26 @@ func (r *reader) readMoments(v *netcdf.Variable) error {
 		monthly = monthly && math.Abs(m.Days-moments[i].Days) >= 27
 		sameDay = sameDay && m.Day == first.Day
 	}
-	if !r.form.settled() {
-		r.form.calendar = monthly || !slices.Contains([]string{"360_day", "all_leap", "366_day"}, calendar)
+	if r.Schema.Grid == nil {
+		r.Schema.Time.IsCalendar = monthly || !slices.Contains([]string{"360_day", "all_leap", "366_day"}, calendar)
 		if monthly && sameDay && r.options.Step == "" { // The middles of months fall at noon or at midnight.
-			r.form.rounding = rounding{months: 1, offset: int64(first.Day-1)*day + first.Clock.Microseconds()}
+			r.Schema.Time.Rounding = schema.Rounding{Months: 1, Offset: int64(first.Day-1)*day +
+				first.Clock.Microseconds()}
 		}
 	}
-	r.stamps.Calendar = r.form.calendar
+	r.Times.Calendar = r.Schema.Time.IsCalendar
 	for _, m := range moments {
-		if !r.form.calendar {
-			r.stamps.Shown = append(r.stamps.Shown, int64(math.Round(m.Days*float64(second))))
+		if !r.Schema.Time.IsCalendar {
+			r.Times.Shown = append(r.Times.Shown, int64(math.Round(m.Days*float64(table.Second))))
 			continue
 		}
 		t, exists := m.Time()
 		if !exists {
 			t = time.Date(m.Year, time.Month(m.Month), 28, 0, 0, 0, 0, time.UTC)
 		}
-		r.stamps.Shown = append(r.stamps.Shown, t.UnixMicro())
+		r.Times.Shown = append(r.Times.Shown, t.UnixMicro())
 	}
-	if !r.form.calendar {
+	if !r.Schema.Time.IsCalendar {
 		r.Notes.Add("calendar_numbered", "The calendar is %s, so times are given as days since the year 0. "+
 			"For seasons, set periods.", calendar)
 	} else if (calendar == "noleap" || calendar == "365_day") && !monthly {

@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/hint"
+	"github.com/prequel/prequel/engine/ingest/schema"
 	"github.com/prequel/prequel/engine/table"
 )
 
@@ -102,8 +105,9 @@ func (c comparison) growth() Growth {
 		c.count(&g, at, becomes[i], expected[at] || isForecast)
 	}
 	part := c.grown.parts[len(c.old.parts)]
-	for _, of := range part.issues {
-		if of.isForecast {
+	c.countTexts(&g, part)
+	for _, of := range part.Issues {
+		if of.IsForecast {
 			g.Forecasts++
 		}
 	}
@@ -111,7 +115,7 @@ func (c comparison) growth() Growth {
 		g.Replaced = len(c.old.filled) - len(c.grown.filled)
 	}
 	if g == (Growth{}) {
-		g.Texts = len(part.seriesOf)
+		g.Texts = len(part.Series)
 	}
 	return g
 }
@@ -138,15 +142,60 @@ func (c comparison) count(g *Growth, at cellAt, is float64, wasExpected bool) {
 	default:
 		g.Revised++
 	}
+	c.noteRevision(g, at, c.old.Columns[at.column],
+		fmt.Sprint(c.old.recorded.Series[at.series].Values(at.column).At(at.step)),
+		becomes)
+}
+
+func (c comparison) noteRevision(g *Growth, at cellAt, name, was, is string) {
 	if c.isRecent(at) {
 		g.recent++
-		return
+	} else if g.firstRevision == "" {
+		g.firstRevision = fmt.Sprintf("%s%s at %s from %s to %s", fault.Quote(name), ofSeries(&c.old.Series[at.series]),
+			c.old.Timeline.Label(at.step), was, is)
 	}
-	if g.firstRevision == "" {
-		s := &c.old.recorded.Series[at.series]
-		g.firstRevision = fmt.Sprintf("%s%s at %s from %g to %s", fault.Quote(c.old.Columns[at.column]), ofSeries(s),
-			c.old.Timeline.Label(at.step), s.Values(at.column).At(at.step), becomes)
+}
+
+// countTexts counts the changes to past values of text that a forecast may read. A text is past once it has come in one
+// row with a target's value. Any other is a plan or a remark, and may change freely.
+func (c comparison) countTexts(g *Growth, part *Part) {
+	stepAt := sync.OnceValue(c.old.stepsByTime)
+	for _, category := range part.Categories {
+		name := category.Name
+		if !slices.Contains(c.Known, name) && !hint.Has(name, hint.Promotion) {
+			continue
+		}
+		isPast := sync.OnceValue(func() map[cellAt]bool { return c.pastTexts(name) })
+		for row, series := range part.Series {
+			step, isKnown := stepAt()[clockTimeAt(part.Times, int(part.timeOf[row]))]
+			at := cellAt{int(series), -1, step}
+			if !isKnown || !c.old.hasRow(at.series, step) {
+				continue
+			}
+			was, is := c.old.recorded.Text(at.series, name, step), c.grown.recorded.Text(at.series, name, c.steps[step])
+			if was != is && isPast()[at] {
+				g.Revised++
+				c.noteRevision(g, at, name, fault.Quote(was), fault.Quote(is))
+			}
+		}
 	}
+}
+
+func (c comparison) pastTexts(name string) map[cellAt]bool {
+	isPast := map[cellAt]bool{}
+	for p, part := range c.old.parts {
+		if !slices.ContainsFunc(part.Categories, func(c schema.Category) bool { return c.Name == name }) {
+			continue
+		}
+		for _, column := range part.Numbers {
+			for row := 0; row < len(column.Values) && slices.Contains(c.Targets, column.Name); row++ {
+				if table.Observed(column.Values[row]) {
+					isPast[cellAt{int(part.Series[row]), -1, int(c.old.steps[p][part.timeOf[row]])}] = true
+				}
+			}
+		}
+	}
+	return isPast
 }
 
 // isRecent is true of a value within the terms' ReviseWithin of its series' newest reading.
@@ -179,12 +228,12 @@ func (c comparison) expectations(cells []cellAt) map[cellAt]bool {
 	}
 	present := make([]int, len(c.old.Series))
 	for p, part := range c.old.parts {
-		places := placesIn(c.old.recorded, part.columns)
+		places := placesIn(c.old.recorded, part.Numbers)
 		eachValue := func(visit func(cellAt)) {
 			for i, column := range places {
-				for row, v := range part.columns[i].values {
+				for row, v := range part.Numbers[i].Values {
 					if column >= 0 && table.Observed(v) {
-						visit(cellAt{int(part.seriesOf[row]), column, int(c.old.steps[p][part.timeOf[row]])})
+						visit(cellAt{int(part.Series[row]), column, int(c.old.steps[p][part.timeOf[row]])})
 					}
 				}
 			}

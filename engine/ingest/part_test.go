@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -37,9 +38,9 @@ func TestAStoredPartReadsLikeItsFileAndBindsTheNext(t *testing.T) {
 		upload := Upload{File: []byte(strings.ReplaceAll(sample[0], "|", "\n"))}
 		d := Must(config.Open(upload))
 		again := restored(d)
-		if whole(again.Table) != whole(d.Table) || fmt.Sprint(again.parts[0].form) != fmt.Sprint(d.parts[0].form) {
+		if whole(again.Table) != whole(d.Table) || !reflect.DeepEqual(again.Schema(), d.Schema()) {
 			t.Errorf("%s was\n%s\n%+v\nand is\n%s\n%+v",
-				name, whole(d.Table), d.parts[0].form, whole(again.Table), again.parts[0].form)
+				name, whole(d.Table), d.Schema(), whole(again.Table), again.Schema())
 		}
 	}
 }

@@ -25,7 +25,7 @@ func TestFilesFromPythonReadAsItsLibrariesReadThem(t *testing.T) {
 	folder := t.TempDir()
 	Execute(t, folder, Python(t), Must(filepath.Abs("testdata/write.py")))
 	Program(t, "nccopy")
-	for _, pattern := range []string{"*.parquet", "*.nc"} {
+	for _, pattern := range []string{"*.parquet", "*.nc", "*.json"} {
 		paths := Must(filepath.Glob(filepath.Join(folder, pattern)))
 		if len(paths) == 0 {
 			t.Errorf("nothing matches %s", pattern)

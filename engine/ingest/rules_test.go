@@ -38,7 +38,7 @@ func TestNoRowIsDroppedAndNoSeriesMergedUnasked(t *testing.T) {
 	const years = "name,2018,2019,2020,2021,2022,2023|"
 	for _, c := range []struct{ name, file, options, want string }{
 		{"two sensors", logOf("sensor_id"), "step=P1D duplicates=mean", "[warm damp] state=21] [50"},
-		{"two labels", logOf("what"), "step=P1D duplicates=mean", "series=none"},
+		{"two labels", logOf("what"), "step=P1D duplicates=mean", "[warm damp] state=21] [50"},
 		{"flags", years + "A,1,2,: c,4,5,6|B,1 e,2 e,3 e,4 e,5 e,7 e|C,3,2,1,3,2,1", "",
 			"[A B C] value=1 2 NaN 4 5 6] [1 2 3 4 5 7] [3"},
 		{"a name", years + "A,1,2,3,4,5,6|B,1,1,1,1,1,1|Total Fitness,9,8,9,8,9,8", "", "[A B Total Fitness]"},
@@ -129,6 +129,11 @@ func TestAnAppendSaysWhatItChangesOrAsks(t *testing.T) {
 			"1 new row, 1 new value."},
 		{"summed", "d,y|2020-01-01,1|2020-01-01,1|2020-01-02,1|2020-01-02,4", "duplicates=sum",
 			"d,y|2020-01-03,7|2020-01-03,7", "", "1 new row, 1 new value."},
+		{"a plan with no clock", "d,time,y|2020-01-01,09:10,1|2020-01-01,11:40,1|2020-01-02,10:05,1",
+			"step=P1D duplicates=sum", "d,y|2020-01-03,7", "", "1 new row, 1 new value."},
+		{"another fraction", lines("time,y", 30, func(i int) string {
+			return fmt.Sprint(1709251200+3600*i, ".781,", i)
+		}), "", "time,y|1709359200.112,7", "", "1 new row, 1 new value."},
 		{"one cell", across, "", "id,2020-07|a,7", "", "1 new row, 1 new value."},
 		{"values like years", across, "", "id,2020-07|a,2001|Total Fitness,1950", "", "2 new rows, 2 new values."},
 		{"like a sum", across, "", "id,2020-07|a,7|Total Fitness,7", "", "2 new rows, 2 new values."},

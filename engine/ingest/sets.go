@@ -8,22 +8,22 @@ import (
 	"strings"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/hint"
 	"github.com/prequel/prequel/engine/ingest/cell"
 	"github.com/prequel/prequel/engine/ingest/sheet"
 )
 
-var (
-	// setName matches the names of columns that say which data set a row belongs to.
-	setName = regexp.MustCompile(
-		`(?i)^\.?(data[ _.]?set|set|id|subject|patient|participant|animal|unit|run|simulation|sim|experiment|` +
-			`replicate|well)([ _.]?(id|no|number))?$`)
-	// TimeName matches the names of columns that say when a row was measured.
-	TimeName = regexp.MustCompile(
-		`(?i)^(t|times?|timestamp|date|datetime|years?|months?|weeks?|days?|hours?|hrs?|minutes?|seconds)($|[ _.(\[])`)
-)
-
 // IsSetName is true of the names of columns that say which data set a row belongs to.
-func IsSetName(name string) bool { return setName.MatchString(name) }
+func IsSetName(name string) bool {
+	return hint.Has(setSuffix.ReplaceAllString(name, "$1"), hint.DataSet)
+}
+
+var setSuffix = regexp.MustCompile(`(?i)(.)[ _.]?(id|no|number)$`)
+
+// IsTimeName is true of the names of columns that say when a row was measured, such as "time" or "hours since dose".
+func IsTimeName(name string) bool { return hint.Has(firstWord.FindString(name), hint.Elapsed) }
+
+var firstWord = regexp.MustCompile(`^[^ _.(\[]*`)
 
 // setOptions returns the options under which a file of data sets is read, each set as a series in the file's
 // order. In a first file it looks for the column that names them, unless the options give one.
@@ -34,9 +34,13 @@ func (config ReadConfig) setOptions(upload Upload, earlier []*Part) (Options, er
 		return options, nil
 	}
 	given := options.Over(config.Options)
-	ofSheet := given.ofSheet()
+	ofSheet := given.OfSheet()
 	ofSheet.Words = config.Texts
-	s, err := sheet.Read(upload.File, ofSheet)
+	raw, err := sheet.Unpack(upload.File, ofSheet)
+	if err != nil {
+		return options, err
+	}
+	s, err := findTable(raw, ofSheet)
 	if err != nil {
 		return options, err
 	}
@@ -56,7 +60,7 @@ func (config ReadConfig) setOptions(upload Upload, earlier []*Part) (Options, er
 
 // hasNumberedHeader is true of a first row such as "id,0.5,1,2" or "0,1,2,3", which a pivot leaves.
 func hasNumberedHeader(s *sheet.Sheet) bool {
-	if first := s.Cell(0, 0); first == "" || setName.MatchString(first) {
+	if first := s.Cell(0, 0); first == "" || IsSetName(first) {
 		return true
 	}
 	start, _ := cell.Integer(s.Cell(0, 0))
@@ -72,16 +76,17 @@ func (config ReadConfig) findSetColumn(s *sheet.Sheet, names []string) ([]string
 	var named, texts []string
 	var choices []fault.Choice
 	for column, name := range names {
+		isOwnName := func(other string) bool { return strings.EqualFold(other, name) }
 		switch cells := slices.DeleteFunc(s.Sample(column), cell.MeansMissing); {
-		case hasName(config.Reserved, name) || TimeName.MatchString(name):
-		case strings.EqualFold(name, "dataset"):
+		case slices.ContainsFunc(config.Reserved, isOwnName) || IsTimeName(name):
+		case isOwnName("dataset"):
 			return []string{name}, nil
 		case config.IsGrouped:
-		case setName.MatchString(name):
+		case IsSetName(name):
 			named = append(named, name)
 			choices = append(choices, fault.Answer("One for each "+name, "series", []string{name}))
 		case len(cells) > 0 && !slices.ContainsFunc(cells, cell.IsNumber) &&
-			(column == 0 || column == 1 && idName.MatchString(names[0])):
+			(column == 0 || column == 1 && hint.Has(names[0], hint.ID)):
 			texts = append(texts, name)
 		}
 	}

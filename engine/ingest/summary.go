@@ -12,24 +12,26 @@ import (
 // summarise describes the table as the files have it, before any gaps are filled.
 func (a *assembly) summarise() {
 	first := a.parts[0]
-	a.Summary = table.Summary{Rows: first.fileRows, Steps: a.Steps, Columns: slices.Clone(first.summaries)}
-	if len(a.parts) > 1 || first.issues != nil {
-		a.Summary.Rows += a.countRows() - len(first.seriesOf)
+	a.Summary = table.Summary{Rows: first.Count, Steps: a.Steps, Columns: slices.Clone(first.summaries)}
+	if len(a.parts) > 1 || first.Issues != nil {
+		a.Summary.Rows += a.countRows() - len(first.Series)
 		for i, s := range a.Summary.Columns {
 			if column := slices.Index(a.Columns, s.Name); column >= 0 {
-				columnType := cmp.Or(first.form.columns[s.Name].kind, table.Number)
+				columnType := cmp.Or(first.schema.Column(s.Name).Type, table.Number)
 				a.Summary.Columns[i] = table.Summarise(s.Name, columnType, a.countRows(), a.Numbers(column)...)
 			}
 		}
 	}
 	for i, c := range a.Summary.Columns {
-		a.Summary.Columns[i].Unit = strings.TrimSpace(first.form.columns[c.Name].unit)
+		form := first.schema.Column(c.Name)
+		a.Summary.Columns[i].Unit = strings.TrimSpace(form.Unit)
+		a.Summary.Columns[i].Aggregate = form.Aggregate
 	}
 	a.YesNo = slices.DeleteFunc(slices.Clone(a.Columns), func(name string) bool {
-		return !first.form.columns[name].yesNo && !first.form.columns[name].ticked
+		return a.Grid != nil || first.schema.Column(name).YesNo == ""
 	})
-	if first.form.time != nil {
-		a.Summary.Time = a.SummariseTime(first.form.timeNames())
+	if first.schema.Time.Columns != nil {
+		a.Summary.Time = a.SummariseTime(first.schema.Time.Names())
 	}
 	if a.Keys != nil {
 		a.Summary.Series = &table.SeriesSummary{Columns: a.Keys, Names: a.SeriesNames()}
@@ -68,7 +70,7 @@ func (a *assembly) addNotes() {
 		}
 	}
 	// One series has each time once, in the order of its rows.
-	if len(a.Series) == 1 && a.parts[0].issues == nil && !slices.IsSorted(a.steps[0]) {
+	if len(a.Series) == 1 && a.parts[0].Issues == nil && !slices.IsSorted(a.steps[0]) {
 		a.notes.Add("rows_sorted", "Sorted the rows by time.")
 	}
 	if a.Timeline.SkipsWeekends() {

@@ -9,6 +9,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/hint"
 	"github.com/prequel/prequel/engine/ingest/cell"
 	"github.com/prequel/prequel/engine/table"
 )
@@ -16,7 +17,7 @@ import (
 // reportedIn lists the series that a part has any row of.
 func reportedIn(p *Part) map[int]bool {
 	reported := map[int]bool{}
-	for _, series := range p.seriesOf {
+	for _, series := range p.Series {
 		reported[int(series)] = true
 	}
 	return reported
@@ -143,7 +144,7 @@ func (d *Dataset) strangerIn(grown *Dataset, known []string) string {
 
 // isMeantToStay is false of a remark, and of a time such as that of an export.
 func isMeantToStay(name, label string) bool {
-	return !remarkName.MatchString(name) && !cell.IsTime(label) && !isMonth(label)
+	return !hint.Has(name, hint.Remark) && !cell.IsTime(label) && !cell.IsMonth(label)
 }
 
 // echoIn is for a dataset with no time column. It finds new rows that start as the old ones do, in half their values.
@@ -196,7 +197,7 @@ func (d *Dataset) labelsOf(series int, c table.ColumnSummary) (labels []string) 
 	if c.Type == table.ID {
 		for _, v := range d.recorded.Series[series].Numbers[slices.Index(d.Columns, c.Name)] {
 			if table.Observed(v) {
-				add(formatNumber(v))
+				add(cell.Format(v))
 			}
 		}
 	}

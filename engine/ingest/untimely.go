@@ -4,15 +4,16 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/prequel/prequel/engine/ingest/schema"
 	"github.com/prequel/prequel/engine/table"
 )
 
 // newestReading is the instant of a part's last row that has a target.
 func (p *Part) newestReading(targets []string) (instant int64, exists bool) {
-	for _, c := range p.columns {
-		for row := 0; row < len(c.values) && slices.Contains(targets, c.name); row++ {
-			at := p.times.Instant(int(p.timeOf[row]))
-			if table.Observed(c.values[row]) && !issueAt(p.issues, row).isForecast && (!exists || at > instant) {
+	for _, c := range p.Numbers {
+		for row := 0; row < len(c.Values) && slices.Contains(targets, c.Name); row++ {
+			at := p.Times.Instant(int(p.timeOf[row]))
+			if table.Observed(c.Values[row]) && !schema.IssueAt(p.Issues, row).IsForecast && (!exists || at > instant) {
 				instant, exists = at, true
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"sort"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest/schema"
 	"github.com/prequel/prequel/engine/table"
 )
 
@@ -20,8 +21,8 @@ type issueKey struct {
 // issuedValues are the forecast values of one column, by forecast and member.
 type issuedValues map[issueKey]map[string]*table.Values
 
-func (all issuedValues) at(series int, of issue, step int) float64 {
-	if values := all[issueKey{series, of.time}][of.member]; values != nil {
+func (all issuedValues) at(series int, of schema.Issue, step int) float64 {
+	if values := all[issueKey{series, of.Time}][of.Member]; values != nil {
 		return values.At(step)
 	}
 	return math.NaN()
@@ -54,11 +55,11 @@ func (a *assembly) gatherIssued() error {
 	a.filled = map[filledCell]bool{}
 	var count int
 	for p, part := range a.parts {
-		for row, of := range part.issues {
+		for row, of := range part.Issues {
 			step := int(a.steps[p][part.timeOf[row]])
-			for _, c := range part.columns {
-				if of.isForecast && table.Observed(c.values[row]) {
-					count += set(a.memberOf(c.name, int(part.seriesOf[row]), of), step, c.values[row])
+			for _, c := range part.Numbers {
+				if of.IsForecast && table.Observed(c.Values[row]) {
+					count += set(a.memberOf(c.Name, int(part.Series[row]), of), step, c.Values[row])
 				}
 			}
 			if count > table.MaxValues {
@@ -71,8 +72,8 @@ func (a *assembly) gatherIssued() error {
 }
 
 // memberOf returns a forecast's values, which it adds if they are new.
-func (a *assembly) memberOf(column string, series int, of issue) *table.Values {
-	key := issueKey{series, of.time}
+func (a *assembly) memberOf(column string, series int, of schema.Issue) *table.Values {
+	key := issueKey{series, of.Time}
 	if a.issued[column] == nil {
 		a.issued[column] = issuedValues{}
 	}
@@ -80,10 +81,10 @@ func (a *assembly) memberOf(column string, series int, of issue) *table.Values {
 		a.issued[column][key] = map[string]*table.Values{}
 	}
 	members := a.issued[column][key]
-	if members[of.member] == nil {
-		members[of.member] = new(table.Values)
+	if members[of.Member] == nil {
+		members[of.Member] = new(table.Values)
 	}
-	return members[of.member]
+	return members[of.Member]
 }
 
 // set lengthens some values as far as it must, and says by how many.
@@ -137,8 +138,8 @@ func (d *Dataset) isFilled(series, column, step int) bool {
 
 // changesVintage reports whether a further part's row of a forecast has a value that the dataset lacks.
 func (d *Dataset) changesVintage(p *Part, row, step int) bool {
-	return slices.ContainsFunc(p.columns, func(c numbers) bool {
-		v := c.values[row]
-		return table.Observed(v) && v != d.issued[c.name].at(int(p.seriesOf[row]), p.issues[row], step)
+	return slices.ContainsFunc(p.Numbers, func(c schema.Numbers) bool {
+		v := c.Values[row]
+		return table.Observed(v) && v != d.issued[c.Name].at(int(p.Series[row]), p.Issues[row], step)
 	})
 }

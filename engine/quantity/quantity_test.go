@@ -31,7 +31,8 @@ type example struct {
 
 func timelineOf(step string) table.Timeline {
 	times := map[string]string{
-		"hour": "2020-01-01 00:00,1\n2020-01-01 01:00,2\n2020-01-01 02:00,3", "day": "2020-01-03,1\n2020-01-04,2\n2020-01-05,3",
+		"hour":  "2020-01-01 00:00,1\n2020-01-01 01:00,2\n2020-01-01 02:00,3",
+		"day":   "2020-01-03,1\n2020-01-04,2\n2020-01-05,3",
 		"month": "2012-01-31,1\n2012-02-29,2\n2012-03-31,3", "year": "1960-01-01,1\n1961-01-01,2\n1962-01-01,3",
 	}
 	return Must(ingest.Read([]byte("time,y\n"+times[step]), ingest.Options{})).Timeline
@@ -132,7 +133,7 @@ func TestEachKindIsFoundFromItsValues(t *testing.T) {
 	for name, e := range examples {
 		found := map[Kind]int{}
 		for seed := range uint64(tries) {
-			found[Must(Settings{}.Of(e.column(seed), false)).Kind]++
+			found[Must(Settings{}.QuantityOf(e.column(seed), false)).Kind]++
 		}
 		if found[e.kind] < tries-mostWrong {
 			t.Errorf("%s is taken for %v", name, found)
@@ -155,7 +156,7 @@ func TestUndoingTheEasyValuesGivesTheValuesBack(t *testing.T) {
 	for name, e := range examples {
 		for seed := range uint64(20) {
 			c, r := e.column(seed), rand.New(rand.NewPCG(seed, 2))
-			q := Must(Settings{}.Of(c, false))
+			q := Must(Settings{}.QuantityOf(c, false))
 			values, origin := withGaps(c, r), 1+r.IntN(horizon)
 			leads := make([][]float64, min(horizon, e.steps-origin))
 			for lead, v := range q.Easy(values).Between(origin, origin+len(leads)) {
@@ -165,7 +166,8 @@ func TestUndoingTheEasyValuesGivesTheValuesBack(t *testing.T) {
 			}
 			q.Undo(leads, values, origin)
 			for lead, draws := range leads {
-				if want := values.At(origin + lead); draws != nil && !(math.Abs(draws[0]-want) < 1e-9*(1+math.Abs(want))) {
+				if want := values.At(origin + lead); draws != nil &&
+					!(math.Abs(draws[0]-want) < 1e-9*(1+math.Abs(want))) {
 					t.Fatalf("%s, seed %d: %g comes back as %g", name, seed, want, draws[0])
 				}
 			}
@@ -179,7 +181,7 @@ func TestNoDrawLeavesItsKindsSupport(t *testing.T) {
 	for name, e := range examples {
 		for seed := range uint64(20) {
 			c, r := e.column(seed), rand.New(rand.NewPCG(seed, 3))
-			q := Must(Settings{}.Of(c, false))
+			q := Must(Settings{}.QuantityOf(c, false))
 			values, origin := withGaps(c, r), 1+r.IntN(e.steps)
 			leads := make([][]float64, horizon)
 			for lead := range leads {
@@ -235,7 +237,7 @@ func TestWhatIsDeclaredOverrulesOrIsRefused(t *testing.T) {
 		var q Quantity
 		s, err := settings.Decode[Settings](values)
 		if err == nil {
-			q, err = s.Of(examples["a running total"].column(1), false)
+			q, err = s.QuantityOf(examples["a running total"].column(1), false)
 		}
 		got := fmt.Sprint(err)
 		if err == nil {

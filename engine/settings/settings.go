@@ -3,7 +3,7 @@
 // The tags are json, doc, default, enum, min, max and above (an exclusive minimum). A field with
 // an auto tag, which says how its value is worked out, is zero until then and accepts "auto";
 // where 0 is a value too, it is a *float64.
-// Embedded structs lend their fields. A map has a value for each of some columns.
+// Embedded structs lend their fields. A map has a value for each of some columns, and the tag values in place of enum.
 package settings
 
 import (
@@ -121,8 +121,9 @@ func readKeys[T any]() []Key {
 		keys = append(keys, Key{
 			Name: name, Doc: field.Tag.Get("doc"), Type: types[kind],
 			Default: field.Tag.Get("default"), Auto: field.Tag.Get("auto"),
-			Enum: strings.FieldsFunc(field.Tag.Get("enum"), func(r rune) bool { return r == ',' }),
-			Min:  bound("min"), Above: bound("above"), Max: bound("max"),
+			Enum: strings.FieldsFunc(field.Tag.Get("enum")+field.Tag.Get("values"),
+				func(r rune) bool { return r == ',' }),
+			Min: bound("min"), Above: bound("above"), Max: bound("max"),
 			field: field,
 		})
 		if field.Type.Kind() == reflect.Slice {

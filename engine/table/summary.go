@@ -7,7 +7,8 @@ import (
 	"github.com/prequel/prequel/engine/note"
 )
 
-// Summary says how a file was read. It counts rows as they stand in the file, before gaps are filled.
+// Summary says how a file was read. It counts rows as they stand in the file, and describes columns once the rows of
+// each time are combined, before gaps are filled.
 type Summary struct {
 	Rows    int             `json:"rows"`
 	Steps   int             `json:"steps" doc:"Time steps from the first row to the last, gaps included."`
@@ -39,13 +40,14 @@ type SeriesSummary struct {
 
 // ColumnSummary describes a column other than time.
 type ColumnSummary struct {
-	Name    string   `json:"name"`
-	Type    string   `json:"type" enum:"number,id,time,text,empty" doc:"Columns of type id and time hold numbers too, but are used only if given a role."`
-	Unit    string   `json:"unit,omitempty" doc:"What the file wrote after each number, such as % or mm."`
-	Missing int      `json:"missing"`
-	Min     *float64 `json:"min,omitempty"`
-	Mean    *float64 `json:"mean,omitempty"`
-	Max     *float64 `json:"max,omitempty"`
+	Name      string   `json:"name"`
+	Type      string   `json:"type" enum:"number,id,time,text,empty" doc:"Columns of type id and time hold numbers too, but are used only if given a role."`
+	Unit      string   `json:"unit,omitempty" doc:"What the file wrote after each number, such as % or mm."`
+	Aggregate string   `json:"aggregate,omitempty" doc:"How the rows of one time were combined, if any were to be."`
+	Missing   int      `json:"missing"`
+	Min       *float64 `json:"min,omitempty"`
+	Mean      *float64 `json:"mean,omitempty"`
+	Max       *float64 `json:"max,omitempty"`
 }
 
 // The types of a column.
@@ -67,6 +69,9 @@ func (s Summary) Column(name string) ColumnSummary {
 
 // IsMeasured reports whether a column holds numbers that measure something.
 func (s Summary) IsMeasured(name string) bool { return s.Column(name).Type == Number }
+
+// IsSummed is true of a column whose rows of one time were added up.
+func (s Summary) IsSummed(name string) bool { return s.Column(name).Aggregate == "sum" }
 
 // Varies reports whether a column is measured, and has more than one value.
 func (s Summary) Varies(name string) bool {

@@ -25,6 +25,15 @@ var (
 // Format1Reading has the answers that format 1 took for granted in reading a file.
 var Format1Reading = ingest.Options{Case: "ignore", Suffix: "multiply", Percent: "fraction", ExtraRows: "skip"}
 
+// SummingAll returns some settings or reading options under which duplicates=sum adds up every column, prices too, as
+// it did up to format 2.
+func SummingAll(stored settings.Values) settings.Values {
+	if settings.Text(stored["duplicates"]) != "sum" {
+		return stored
+	}
+	return settings.Merge(stored, settings.Values{"aggregate": settings.Literal(`{"*":"sum"}`)})
+}
+
 // Format1Job returns the settings under which a job of format 1 gives the results that it gave.
 func Format1Job(stored settings.Values) settings.Values {
 	upgraded := settings.Merge(stored, Format1Inference(stored))

@@ -42,7 +42,7 @@ func (c *Catalog) tryAppend(
 	if err != nil {
 		return d, growth, err
 	}
-	old, err := c.read(ctx, ownReading(d))
+	old, err := c.readSettled(ctx, d)
 	if err != nil {
 		return d, growth, err
 	}

@@ -87,7 +87,11 @@ func (c *Catalog) readInput(ctx context.Context, from input, config ingest.ReadC
 	r := reading{id: from.ID, version: from.Version, config: config, isEarlier: from.isEarlier}
 	if from.generated == nil {
 		r.trial = from.trial && r.configKey() != ownReading(from.Dataset).configKey()
-		return c.read(ctx, r)
+		read, err := c.read(ctx, r)
+		if err == nil && (r.trial || from.trial && from.Question != nil) {
+			err = read.Doubt()
+		}
+		return read, err
 	}
 	r.id = fmt.Sprintf("%x", sha256.Sum256(from.generated))
 	return cached(c.cache, r.cacheKey(), 0, func() (*ingest.Dataset, error) {

@@ -45,7 +45,7 @@ func (r reading) newestPart(d *ingest.Dataset) (store.Part, error) {
 
 // Table returns a dataset's newest version, under its own reading options.
 func (c *Catalog) Table(ctx context.Context, d store.Dataset) (*table.Table, error) {
-	read, err := c.read(ctx, ownReading(d))
+	read, err := c.readSettled(ctx, d)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func (c *Catalog) assemble(ctx context.Context, r reading) (*ingest.Dataset, err
 		}
 	}
 	d, err := r.config.Assemble(parts)
-	if err != nil || r.trial {
+	if err != nil || r.trial || d.Doubt() != nil { // A stored part is taken to have had its doubts answered.
 		return d, err
 	}
 	for i, s := range stored {

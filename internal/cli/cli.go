@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +16,6 @@ import (
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/settings"
-	"github.com/prequel/prequel/engine/table"
 )
 
 type commands struct {
@@ -100,11 +100,14 @@ func readInput(path string) ([]byte, error) {
 		return nil, fault.Invalidf("%v", err)
 	}
 	defer func() { _ = f.Close() }()
-	data, err := io.ReadAll(io.LimitReader(f, ingest.MaxBytes+1))
-	if err != nil {
+	var data bytes.Buffer
+	if info, err := f.Stat(); err == nil {
+		data.Grow(int(min(info.Size(), ingest.MaxBytes)) + 2*bytes.MinRead)
+	}
+	if _, err := data.ReadFrom(io.LimitReader(f, ingest.MaxBytes+1)); err != nil {
 		return nil, fault.Invalidf("%v", err)
 	}
-	return data, nil
+	return data.Bytes(), nil
 }
 
 func readFormula(path string) (string, error) {
@@ -112,12 +115,12 @@ func readFormula(path string) (string, error) {
 	return strings.TrimPrefix(string(data), "\uFEFF"), err
 }
 
-func readTable(path string, options ingest.Options) (*table.Table, error) {
+func readDataset(path string, options ingest.Options) (*ingest.Dataset, error) {
 	file, err := readInput(path)
 	if err != nil {
 		return nil, err
 	}
-	data, err := ingest.Read(file, options)
+	data, err := ingest.ReadConfig{Options: options}.Open(ingest.Upload{File: file})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 
 	"github.com/prequel/prequel/engine"
+	"github.com/prequel/prequel/engine/ingest/schema"
+	"github.com/prequel/prequel/engine/table"
 )
 
 type inspectCommand struct {
@@ -20,12 +22,15 @@ func (cmd inspectCommand) Run(c console) error {
 	if err != nil {
 		return err
 	}
-	table, err := readTable(cmd.File, s.Options)
+	d, err := readDataset(cmd.File, s.Options)
 	if err != nil {
 		return err
 	}
 	encoder := json.NewEncoder(c.out)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(table.Summary)
+	return encoder.Encode(struct {
+		table.Summary
+		Schema *schema.Schema `json:"schema"`
+	}{d.Summary, d.Schema()})
 }

@@ -6,9 +6,6 @@ import (
 	"io"
 	"net/http"
 	"path"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -44,9 +41,18 @@ type refusal struct {
 
 func (r refusal) Unwrap() error { return r.error }
 
+func refusalOf(response *http.Response, asked string, isGone bool) error {
+	status := response.StatusCode
+	return refusal{
+		fault.Invalidf("asked for %s, the publisher answered with the status %d %s", asked, status,
+			http.StatusText(status)),
+		duration.RetryAfter(response.Header), isGone,
+	}
+}
+
 // download gives a file with no marks if it has not changed, and one with no content if the publisher has nothing.
 func (s Sources) download(ctx context.Context, src store.Source) (f file, err error) {
-	response, err := s.request(ctx, src)
+	response, err := s.request(ctx, src, src.Location, src.Seen)
 	if err != nil {
 		return f, err
 	}
@@ -57,13 +63,7 @@ func (s Sources) download(ctx context.Context, src store.Source) (f file, err er
 	case status == http.StatusNoContent:
 		return file{marks: map[string]string{digestMark: "", "ETag": "", "Last-Modified": ""}}, nil
 	case status != http.StatusOK:
-		return f, refusal{
-			fault.Invalidf("the publisher answered with the status %d %s", status, http.StatusText(status)),
-			duration.RetryAfter(response.Header), status == http.StatusGone,
-		}
-	case isPartial(response.Header):
-		return f, fault.Invalidf("the publisher sent only one page of its rows; use a URL that gives them all at " +
-			"once, as by asking for fewer days or for a larger page")
+		return f, refusalOf(response, "the file", status == http.StatusGone)
 	case response.ContentLength > ingest.MaxBytes:
 		return f, ingest.ErrTooManyBytes
 	}
@@ -72,13 +72,20 @@ func (s Sources) download(ctx context.Context, src store.Source) (f file, err er
 		return f, err
 	}
 	f.encoding = encodingOf(f.content, response.Header)
+	first := f.content
+	if f.content, err = s.addPages(ctx, src, page{response.Request.URL, response.Header, first}); err != nil {
+		return f, err
+	}
 	f.name = path.Base(response.Request.URL.Path)
 	if f.name == "/" || f.name == "." {
 		f.name = response.Request.URL.Hostname()
 	}
 	f.marks = map[string]string{digestMark: digestOf(f.content)}
 	for described := range conditions {
-		f.marks[described] = response.Header.Get(described)
+		f.marks[described] = ""
+		if len(f.content) == len(first) { // A later page may change while the first does not.
+			f.marks[described] = response.Header.Get(described)
+		}
 	}
 	// A date has no fractions, so a file may change again within the second in which it was sent.
 	if f.marks["Last-Modified"] == response.Header.Get("Date") {
@@ -86,29 +93,6 @@ func (s Sources) download(ctx context.Context, src store.Source) (f file, err er
 	}
 	f.isSame = f.marks[digestMark] == src.Seen[digestMark]
 	return f, nil
-}
-
-var (
-	nextPage     = regexp.MustCompile(`(?i)>[^<]*;\s*rel\s*=\s*"?([^";,]* )?next\b`)
-	contentRange = regexp.MustCompile(`(\d+)-(\d+)/(\d+|\*)`)
-)
-
-// isPartial is true of a reply that says that it is one page of several. APIs count rows in Content-Range, from 0.
-func isPartial(header http.Header) bool {
-	if slices.ContainsFunc(header.Values("Link"), nextPage.MatchString) {
-		return true
-	}
-	bounds := contentRange.FindStringSubmatch(header.Get("Content-Range"))
-	if bounds == nil {
-		return false
-	}
-	first, _ := strconv.Atoi(bounds[1])
-	last, _ := strconv.Atoi(bounds[2])
-	total, err := strconv.Atoi(bounds[3])
-	if err != nil { // The publisher has not counted.
-		return first > 0
-	}
-	return last-first+1 < total
 }
 
 const utf8Name = "utf-8"
@@ -123,10 +107,17 @@ func encodingOf(content []byte, header http.Header) string {
 	return name
 }
 
-func (s Sources) request(ctx context.Context, src store.Source) (*http.Response, error) {
-	u, err := s.Allowed.URL(src.Location)
+// request asks for a source's location, or for a further page of it, unless that is still as some marks describe it.
+func (s Sources) request(
+	ctx context.Context, src store.Source, location string, seen map[string]string,
+) (*http.Response, error) {
+	first, err := s.Allowed.URL(src.Location)
 	if err != nil {
 		return nil, err
+	}
+	u, err := s.Allowed.URL(location)
+	if err != nil {
+		return nil, fmt.Errorf("it has a further page, and %w", err)
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
 	if err != nil {
@@ -134,12 +125,12 @@ func (s Sources) request(ctx context.Context, src store.Source) (*http.Response,
 	}
 	request.Header.Set("User-Agent", "Prequel/"+engine.Version())
 	for described, asking := range conditions {
-		if value := src.Seen[described]; value != "" {
+		if value := seen[described]; value != "" {
 			request.Header.Set(asking, value)
 		}
 	}
 	secretName, secret, hasSecret := strings.Cut(src.Header, ":")
-	if hasSecret {
+	if hasSecret && allow.Origin(u) == allow.Origin(first) {
 		request.Header.Set(secretName, strings.TrimSpace(secret))
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()

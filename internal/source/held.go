@@ -1,10 +1,8 @@
 package source
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"maps"
 	"net/http"
 	"slices"
@@ -73,8 +71,7 @@ func (s Sources) appendFile(ctx context.Context, src store.Source, f file, accep
 
 func checkNoPage(content []byte) error {
 	kind := http.DetectContentType(content)
-	isJSON := bytes.HasPrefix(content, []byte("{")) && json.Valid(content)
-	if isJSON || strings.HasPrefix(kind, "text/html") || strings.HasPrefix(kind, "text/xml") {
+	if strings.HasPrefix(kind, "text/html") || strings.HasPrefix(kind, "text/xml") {
 		return fault.Invalidf("it is a web page or a message and not a table, perhaps one that tells of an error")
 	}
 	return nil

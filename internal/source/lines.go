@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"github.com/prequel/prequel/engine/fault"
@@ -13,9 +14,16 @@ import (
 // errCutOff doubts a text that stops within a line, since its last number may have lost some digits.
 var errCutOff = fault.Coded(cutOff, fault.Invalidf("it stops within a line, so it may be only half written"))
 
-// lastLine is what follows a text's last line break. It is empty for a file that is no text.
+func isText(file []byte) bool { return strings.HasPrefix(http.DetectContentType(file), "text/") }
+
+var jsonStart = regexp.MustCompile(`^\x{feff}?\s*(\{|\[\s*[\[{"\]])`)
+
+func isJSON(file []byte) bool { return jsonStart.Match(file) }
+
+// lastLine is what follows a text's last line break. It is empty for a file that is no text, and for JSON, which cannot
+// be read if it is cut off.
 func lastLine(file []byte) []byte {
-	if !strings.HasPrefix(http.DetectContentType(file), "text/") {
+	if !isText(file) || isJSON(file) {
 		return nil
 	}
 	start := bytes.LastIndexAny(file, "\r\n") + 1

@@ -1,36 +1,53 @@
 package view
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/prequel/prequel/engine/assimilate"
+	"github.com/prequel/prequel/engine/hint"
 	"github.com/prequel/prequel/engine/table"
 )
 
-var soldOutName = regexp.MustCompile(`(?i)sold.?out|stock.?out|out.?of.?stock|censored`)
-
 // defaultRoles are those that the form first offers, by column. They are what a job that names none gets, with those
-// that the file suggests for a flag of being sold out and for its columns of text.
+// that the file suggests for a flag of being sold out, for prices and promotions, and for its columns of text.
 func defaultRoles(data *table.Table) map[string]string {
 	roles := map[string]string{}
+	isFlag := func(name string) bool {
+		c := data.Summary.Column(name)
+		return hint.Has(name, hint.SoldOut) && c.Min != nil && *c.Min >= 0 && *c.Max <= 1
+	}
 	var taken []string
-	if flag := slices.IndexFunc(data.YesNo, soldOutName.MatchString); flag >= 0 && len(data.Columns) > 1 {
-		taken = data.YesNo[flag : flag+1]
+	if flag := slices.IndexFunc(data.Columns, isFlag); flag >= 0 && len(data.Columns) > 1 {
+		taken = data.Columns[flag : flag+1]
 		roles[taken[0]] = "censored"
 	}
 	targets, known := assimilate.DefaultRoles(data, taken, suppliedHorizon(data))
+	isLever := func(name string) bool {
+		return hint.Has(name, hint.Price|hint.Promotion) && !hint.Has(name, hint.Total)
+	}
+	var levers []string
+	if slices.ContainsFunc(targets, func(name string) bool { return hint.Has(name, hint.Amount) && !isLever(name) }) {
+		targets = slices.DeleteFunc(targets, isLever)
+		levers = slices.DeleteFunc(slices.Concat(data.Columns, data.Texts()), func(name string) bool {
+			_, changes := data.Static(name)
+			return !isLever(name) || changes == nil && !comesAndGoes(data, name)
+		})
+	}
 	for _, name := range data.Texts() {
 		_, changes := data.Static(name)
 		if (changes != nil || comesAndGoes(data, name)) && isPlanned(data, name, targets) {
 			known = append(known, name)
 		}
 	}
-	for role, names := range map[string][]string{"targets": targets, "known": known, "static": data.Attributes} {
+	give := func(role string, names []string) {
 		for _, name := range names {
 			roles[name] = role
 		}
 	}
+	give("past", levers) // unless they have been planned
+	give("targets", targets)
+	give("known", known)
+	give("static", data.Attributes)
 	return roles
 }
 

@@ -78,8 +78,9 @@ func staticColumns(data *table.Table) []string {
 
 // groupColumns leave out a key that is the only one, since each of its groups would be one series.
 func groupColumns(data *table.Table) []string {
-	isOnlyKey := func(name string) bool { return slices.Equal(data.Keys, []string{name}) }
-	return slices.DeleteFunc(staticColumns(data), isOnlyKey)
+	return slices.DeleteFunc(staticColumns(data), func(name string) bool {
+		return slices.Equal(data.Keys, []string{name}) || comesAndGoes(data, name)
+	})
 }
 
 // placeColumns are those whose first value is the code of a place.

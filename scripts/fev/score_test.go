@@ -24,7 +24,8 @@ func TestNoiseIsScoredNearItsBestPossibleLoss(t *testing.T) {
 		}
 		d.series = append(d.series, rows)
 	}
-	noise := task{Horizon: horizon, Seasonality: 1, Targets: []string{"y"}, Cutoffs: []any{-2.0 * horizon, -1.0 * horizon}}
+	noise := task{Horizon: horizon, Seasonality: 1, Targets: []string{"y"},
+		Cutoffs: []any{-2.0 * horizon, -1.0 * horizon}}
 	loss, coverage, err := noise.score(t.Context(), d, nil)
 	Check(err)
 	// A normal quantile's mean pinball loss is the density there, and the mean change is 2 over the root of pi.

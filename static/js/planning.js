@@ -74,7 +74,7 @@ export function connectHolidays(dataset) {
   for (const option of options) {
     option.textContent = placeName(option.value);
   }
-  group.append(...options.sort((a, b) => a.text.localeCompare(b.text, "en")));
+  group.append(...options.sort((a, b) => a.text.slice(0, -1).localeCompare(b.text.slice(0, -1), "en")));
   const button = document.querySelector("#suggest");
   button?.addEventListener("click", () => {
     act(button, document.querySelector("#start-error"), () => suggest(dataset, holidays));

@@ -1,35 +1,39 @@
 // A dataset's reading options: the answers to its question, and the form that overrules a decision.
 import { api, leave } from "./api.js";
 import { act, element, find, settingsOf } from "./dom.js";
+import { showSheet } from "./sheet.js";
 
 const dataset = JSON.parse(find("#dataset").textContent);
 const form = find("#options");
 
-const reread = (control, options) =>
-  act(control, find("#reading-error"), async () => {
-    await api("PUT", `/datasets/${dataset.id}/options`, options);
+const reread = (control, options, alert = find("#reading-error")) =>
+  act(control, alert, async () => {
+    await api("PUT", `/datasets/${dataset.id}/options?draft=true`, options);
     await leave();
   });
 
-for (const [name, value] of Object.entries(dataset.options)) form.elements[name].value = [value].flat().join(", ");
+const written = (value) => (value.constructor === Object ? JSON.stringify(value) : [value].flat().join(", "));
+for (const [name, value] of Object.entries(dataset.options)) form.elements[name].value = written(value);
 form.onsubmit = (event) => {
   event.preventDefault();
   // A field that is untouched keeps its list whole, even if an item has a comma in it.
-  const untouched = Object.entries(dataset.options).filter(([name, value]) => form.elements[name].value === [value].flat().join(", "));
-  reread(form.querySelector("button"), { ...settingsOf(form), ...Object.fromEntries(untouched) });
+  const untouched = Object.entries(dataset.options).filter(([name, value]) => form.elements[name].value === written(value));
+  reread(form.querySelector("button"), { ...settingsOf(form), ...Object.fromEntries(untouched) }, find("#options-error"));
 };
 
 if (dataset.question) {
   const choices = [...dataset.question.choices];
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
   if (dataset.question.code === "clock_change" && timeZone.includes("/")) choices.unshift({ label: `The clock is that of ${timeZone}`, options: { timezone: timeZone } });
-  const button = ({ label, options }) => {
+  const button = ({ label, options, outcome }) => {
     const answered = { ...dataset.options, ...options };
-    for (const list of ["missing", "ignore"]) if (options[list]) answered[list] = [...(dataset.options[list] ?? []), ...options[list]];
-    return element("button", { type: "button", onclick: ({ target }) => reread(target, answered) }, label);
+    for (const list of ["missing", "ignore", "keep"]) if (options[list]) answered[list] = [...(dataset.options[list] ?? []), ...options[list]];
+    return element("button", { type: "button", onclick: ({ currentTarget }) => reread(currentTarget, answered) }, label, element("small", {}, outcome ?? ""));
   };
   find("#choices").replaceChildren(...choices.map(button));
 }
+
+showSheet(dataset, reread);
 
 find("#delete").onclick = ({ target }) =>
   act(target, find("#page-error"), async () => {

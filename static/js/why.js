@@ -64,7 +64,10 @@ export function connectWhy(path, chosen) {
     draw(reasons) {
       shown = reasons;
       table.replaceChildren(...tableOf(reasons));
-      caption.textContent = [captionOf(reasons.effects), ...(reasons.levers ?? []).map((/** @type {{text: string}} */ lever) => lever.text)].join(" ");
+      caption.textContent = [
+        captionOf(reasons.effects),
+        ...(reasons.levers ?? []).map((/** @type {{text: string}} */ lever) => lever.text),
+      ].join(" ");
     },
     clear(message) {
       shown = undefined;

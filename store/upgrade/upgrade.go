@@ -33,6 +33,7 @@ func Migrations(translate func(query string) string) []*goose.Migration {
 		numbered(19, upgradeWatching),
 		numbered(21, requestGRUByName),
 		numbered(22, replaceAdapters),
+		numbered(23, pinSums),
 	}
 }
 

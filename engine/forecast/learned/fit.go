@@ -168,7 +168,8 @@ func (f *forecaster) sampleLeads(at forecast.Origin, most int) []int {
 // settle makes an example of a forecast, unless its step is a gap.
 func (f *fit) settle(p pendingExample) {
 	pool := f.forecaster.pool
-	miss, isLow, ok := f.forecaster.outcome(forecast.Origin{Series: p.series, Step: p.origin}, p.target, p.step, p.scale)
+	miss, isLow, ok := f.forecaster.outcome(forecast.Origin{Series: p.series, Step: p.origin}, p.target, p.step,
+		p.scale)
 	if !ok {
 		return
 	}

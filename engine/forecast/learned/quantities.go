@@ -29,7 +29,7 @@ func newFirstStage(task *forecast.Task) (*firstStage, error) {
 				column.Series = append(column.Series, task.Series[i].Targets[target])
 			}
 		}
-		q, err := task.Meanings.Of(column, task.AllowNegative)
+		q, err := task.QuantityOf(column, task.AllowNegative)
 		if err != nil {
 			return nil, err
 		}

@@ -189,8 +189,8 @@ func (j *Job) withFutureOf(old *table.Table) (*Job, error) {
 	}
 	origins, oldNames := map[int]int{}, old.SeriesNames()
 	for _, item := range j.itemsOf("") {
-		if source := j.Series[item].Source; source < len(oldNames) && oldNames[source] == j.Series[item].Name {
-			origins[source] = j.NewestOrigin(item).Step
+		if s := &j.Series[item]; !s.IsLaunch && s.Source < len(oldNames) && oldNames[s.Source] == s.Name {
+			origins[s.Source] = j.NewestOrigin(item).Step
 		}
 	}
 	data := j.data.With()

@@ -106,7 +106,9 @@ func standingOf(p assimilate.Plan, series, target int, record seriesRecord) over
 	}
 	_, end := p.Series[series].Targets[target].Span()
 	if end == 0 {
-		s.Raise("no values", staleSeverity)
+		if !p.Series[series].IsLaunch {
+			s.Raise("no values", staleSeverity)
+		}
 		return s
 	}
 	age := p.Length - end

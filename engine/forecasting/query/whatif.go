@@ -65,7 +65,13 @@ func (j *Job) WithFuture(series string, future map[string][]any) (*Job, error) {
 	}
 	origins := map[int]int{} // by the items' places in the table
 	for _, item := range j.itemsOf(series) {
-		origins[j.Series[item].Source] = j.NewestOrigin(item).Step
+		switch s := &j.Series[item]; {
+		case !s.IsLaunch:
+			origins[s.Source] = j.NewestOrigin(item).Step
+		case s.Name == series:
+			return nil, fault.Invalidf("future: %s has no value yet, and is forecast from the items that are "+
+				"like it, so its own covariates make no difference", fault.Quote(series))
+		}
 	}
 	data := j.data
 	for _, name := range slices.Sorted(maps.Keys(future)) {

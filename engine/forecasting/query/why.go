@@ -163,7 +163,7 @@ func (e explainer) holidays() (names []string) {
 func (e explainer) withoutCovariate(effect Effect, offset, steps int) absence {
 	starts := map[int]int{}
 	for _, at := range e.origins {
-		if !e.Series[at.Series].IsGroup() {
+		if s := &e.Series[at.Series]; !s.IsGroup() && !s.IsLaunch { // A launch is drawn from other items.
 			starts[e.Series[at.Series].Source] = at.Step + offset
 		}
 	}

@@ -1,7 +1,8 @@
 package cell
 
 import (
-	"strconv"
+	"math"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -28,40 +29,44 @@ func compactClock(n number) (Clock, bool) {
 	return newClock(n.value/10000, n.value/100%100, float64(n.value%100))
 }
 
-// leading cuts off the characters of a set that a text starts with.
-func leading(text, set string) (head, rest string) {
-	rest = strings.TrimLeft(text, set)
-	return text[:len(text)-len(rest)], rest
+// leadingNumber cuts off the digits that a text starts with.
+func leadingNumber(text string) (value, digits int, rest string) {
+	for ; digits < len(text) && isDigit(text[digits]); digits++ {
+		value = 10*value + int(text[digits]-'0')
+	}
+	return value, digits, text[digits:]
 }
 
 // ParseClock reads H:MM, with seconds, AM or PM, and a zone if it has them.
 func ParseClock(text string) (c Clock, ok bool) {
-	const digits = "0123456789"
-	hours, rest := leading(text, digits)
+	hour, hourDigits, rest := leadingNumber(text)
 	rest, ok = strings.CutPrefix(rest, ":")
-	if !ok || hours == "" || len(hours) > 2 {
+	if !ok || hourDigits == 0 || hourDigits > 2 {
 		return c, false
 	}
-	minutes, rest := leading(rest, digits)
+	minute, minuteDigits, rest := leadingNumber(rest)
 	var seconds float64
-	if after, ok := strings.CutPrefix(rest, ":"); ok {
-		var err error
-		text, rest = leading(after, digits+".,")
-		seconds, err = strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
-		if err != nil || strings.HasSuffix(text, ",") {
+	if after, hasSeconds := strings.CutPrefix(rest, ":"); hasSeconds {
+		var whole, digits int
+		if whole, digits, rest = leadingNumber(after); digits == 0 || digits > 2 {
 			return c, false
 		}
+		seconds = float64(whole)
+		if len(rest) > 1 && (rest[0] == '.' || rest[0] == ',') && isDigit(rest[1]) {
+			whole, digits, rest = leadingNumber(rest[1:])
+			seconds += float64(whole) / math.Pow10(digits)
+		}
 	}
-	hour, _ := Integer(hours)
-	minute, _ := Integer(minutes)
 	c, ok = newClock(hour, minute, seconds)
-	if !ok || len(minutes) != 2 {
+	if !ok || minuteDigits != 2 {
 		return c, false
 	}
 	if rest == "" {
 		return c, true
 	}
-	rest, _, _ = strings.Cut(rest, "(") // A zone's name may follow its offset.
+	if name := strings.IndexAny(rest, "([]"); name >= 0 { // A zone's name may follow its offset.
+		rest = rest[:name]
+	}
 	for _, word := range strings.Fields(strings.ToLower(strings.ReplaceAll(rest, ".", ""))) {
 		if word == "am" || word == "pm" {
 			ok = ok && c.setHalfDay(word)
@@ -92,7 +97,9 @@ func (c *Clock) setZone(word string) bool {
 		}
 		return true
 	}
-	sign, digits := leading(strings.TrimPrefix(strings.TrimPrefix(word, "utc"), "gmt"), "+-")
+	word = strings.TrimPrefix(strings.TrimPrefix(word, "utc"), "gmt")
+	digits := strings.TrimLeft(word, "+-")
+	sign := word[:len(word)-len(digits)]
 	digits = strings.Replace(digits, ":", "", 1)
 	n, isNumber := Integer(digits)
 	offset, fits := compactClock(number{n, len(digits)})
@@ -103,9 +110,21 @@ func (c *Clock) setZone(word string) bool {
 	return len(sign) == 1 && isNumber && len(digits) <= 4 && fits && offset.Since <= 15*time.Hour
 }
 
-// IsTime reports whether a cell is a date or a time of day.
-func IsTime(text string) bool {
-	_, isDate := ParseDate(text)
-	_, isClock := ParseClock(text)
-	return isDate || isClock
+var dottedTime = regexp.MustCompile(`^([01]?\d|2[0-4])\.[0-5]\d(\.[0-5]\d)?$`)
+
+// ParseAnyClock is for a column that is known to hold times of day, where 14.30 is one too.
+func ParseAnyClock(text string) (Clock, bool) {
+	if !strings.Contains(text, ":") && dottedTime.MatchString(text) {
+		text = strings.ReplaceAll(text, ".", ":")
+	}
+	return ParseClock(text)
 }
+
+// IsClock reports whether ParseClock reads a cell.
+func IsClock(text string) bool {
+	_, ok := ParseClock(text)
+	return ok
+}
+
+// IsTime reports whether a cell is a date or a time of day.
+func IsTime(text string) bool { return IsDate(text) || IsClock(text) }

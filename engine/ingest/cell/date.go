@@ -14,6 +14,7 @@ type Date struct {
 	Numbers   [3]int
 	Open      bool
 	ShortYear bool // of two digits
+	Months    int  // in its period, if that is a quarter or a half-year
 	Clock
 }
 
@@ -48,26 +49,94 @@ func WeekStart(year, week int, first time.Weekday) (time.Time, bool) {
 
 // ParseDate reads a date that is more than a bare run of digits, which could as well be a number.
 func ParseDate(text string) (d Date, ok bool) {
+	if d, ok := parseISO(text); ok {
+		return d, true
+	}
 	if start, end, isRange := strings.Cut(text, " - "); isRange && len(start) >= 8 && HasDigit(end) {
 		text = start // A period goes by its start.
 	}
-	text = withColons(withoutWeekday(text))
-	if colon := strings.IndexByte(text, ':'); colon >= 0 {
-		// A colon after a compact date only joins it to a compact time.
-		if start := len(strings.TrimRight(text[:colon], "0123456789")); colon-start <= 2 {
-			d.Clock, ok = ParseClock(text[start:])
-			if !ok {
-				return d, false
-			}
-			text = text[:start]
-		}
-	}
+	text, d.Clock, ok = cutClock(withColons(withoutWeekday(text)))
 	var t tokens
-	if len(text) > 60 || !t.read(text) {
+	if !ok || len(text) > 60 || !t.read(text) {
 		return d, false
 	}
 	ok = t.date(&d, text)
 	return d, ok
+}
+
+// ParseAnyDate is for a column that is known to hold dates, where a run of digits is one too.
+func ParseAnyDate(text string) (Date, bool) {
+	if d, ok := ParseDate(text); ok {
+		return d, true
+	}
+	return ParseCompact(text)
+}
+
+// parseISO is a short cut for the commonest form, 2024-01-31 with any time of day.
+func parseISO(text string) (d Date, ok bool) {
+	if len(text) < 10 || text[4] != '-' || text[7] != '-' {
+		return d, false
+	}
+	for i, part := range [...]string{text[:4], text[5:7], text[8:10]} {
+		var rest string
+		if d.Numbers[i], _, rest = leadingNumber(part); rest != "" {
+			return d, false
+		}
+	}
+	if len(text) == 10 {
+		return d, true
+	}
+	d.Clock, ok = ParseClock(text[11:])
+	return d, ok && (text[10] == 'T' || text[10] == ' ')
+}
+
+// cutClock takes a time of day out of a date, wherever it stands: "Wed May 1 14:00:00 UTC 2024" leaves "Wed May 1
+// 2024".
+func cutClock(text string) (date string, c Clock, ok bool) {
+	if len(text) > 100 {
+		return text, c, false
+	}
+	for colon := range len(text) {
+		if text[colon] != ':' {
+			continue
+		}
+		start := len(strings.TrimRight(text[:colon], "0123456789"))
+		if colon-start > 2 { // The colon joins a date to its time.
+			continue
+		}
+		for end := len(text); end > colon; end = strings.LastIndexByte(text[:end], ' ') {
+			if c, ok = ParseClock(text[start:end]); ok {
+				return text[:start] + text[end:], c, true
+			}
+		}
+		return text, c, false
+	}
+	return text, c, true
+}
+
+var spannedYear = regexp.MustCompile(`^(\d{4}) ?[-/–] ?(\d\d|\d{4})$`)
+
+// SpannedYear reads a financial year or a season, such as 2023/24, as its first year.
+func SpannedYear(text string) (year int, ok bool) {
+	match := spannedYear.FindStringSubmatch(text)
+	if match == nil {
+		return 0, false
+	}
+	year, _ = Integer(match[1])
+	next, _ := Integer(match[2])
+	return year, (year+1-next)%100 == 0
+}
+
+// IsDate reports whether ParseDate reads a cell.
+func IsDate(text string) bool {
+	_, ok := ParseDate(text)
+	return ok
+}
+
+// IsYear reports whether a cell is a whole number that may be a year.
+func IsYear(text string) bool {
+	year, ok := Integer(text)
+	return ok && year >= 1600 && year <= 2300
 }
 
 var (
@@ -135,13 +204,15 @@ type number struct{ value, digits int }
 
 // tokens are the parts of a date.
 type tokens struct {
-	numbers       [4]number
-	count         int
-	month         int // by name
-	monthAt       int // how many numbers come before that name
-	quarter, week bool
-	utc           bool
-	halfDay       string
+	numbers [4]number
+	count   int
+	month   int // by name
+	monthAt int // how many numbers come before that name
+	week    bool
+	// months is the length of the period that a letter names, as Q does a quarter.
+	months  int
+	utc     bool
+	halfDay string
 }
 
 func (t *tokens) read(text string) bool {
@@ -149,13 +220,12 @@ func (t *tokens) read(text string) bool {
 		switch end := strings.IndexFunc(text, func(r rune) bool { return !unicode.IsLetter(r) }); {
 		case isDigit(text[0]):
 			var n number
-			for ; n.digits < len(text) && isDigit(text[n.digits]); n.digits++ {
-				n.value = 10*n.value + int(text[n.digits]-'0')
-			}
+			n.value, n.digits, text = leadingNumber(text)
 			if t.count == len(t.numbers) || n.digits > 8 {
 				return false
 			}
-			t.numbers[t.count], t.count, text = n, t.count+1, text[n.digits:]
+			t.numbers[t.count] = n
+			t.count++
 		case end != 0:
 			if end < 0 {
 				end = len(text)
@@ -164,7 +234,7 @@ func (t *tokens) read(text string) bool {
 				return false
 			}
 			text = text[end:]
-		case strings.IndexByte("-/., _:'", text[0]) >= 0:
+		case strings.IndexByte("-/., _:'@[", text[0]) >= 0:
 			text = text[1:]
 		default:
 			rest := strings.TrimLeftFunc(text, unicode.IsSpace)
@@ -181,8 +251,10 @@ func (t *tokens) readWord(word string) bool {
 	switch {
 	case months[word] > 0 && t.month == 0:
 		t.month, t.monthAt = months[word], t.count
-	case word == "q" || word == "w":
-		t.quarter, t.week = word == "q", word == "w"
+	case word == "w":
+		t.week = true
+	case periodLetters[word] > 0:
+		t.months = periodLetters[word]
 	case word == "z" || word == "utc":
 		t.utc = true
 	case word == "am" || word == "pm":
@@ -221,11 +293,12 @@ func (t *tokens) date(d *Date, text string) (ok bool) {
 		return ok
 	case len(n) == 2 && isYear(0) && isShort(1):
 		d.Numbers = [3]int{n[0].value, n[1].value, 1}
-		if t.quarter {
-			d.Numbers[1] = 3*n[1].value - 2
+		if d.Months = t.months; t.months > 0 {
+			d.Numbers[1] = t.months*(n[1].value-1) + 1
 		}
 		return d.Numbers[1] <= 12 && !IsNumber(text) && !strings.Contains(text, ",")
-	case len(n) == 3 && isShort(1) && !t.week && !t.quarter && !strings.Contains(strings.TrimRight(text, ", "), ","):
+	case len(n) == 3 && isShort(1) && !t.week && (t.months == 0 || d.Given) &&
+		!strings.Contains(strings.TrimRight(text, ", "), ","):
 		d.Numbers, d.Open, d.ShortYear = [3]int{n[0].value, n[1].value, n[2].value}, !isYear(0),
 			isShort(0) && isShort(2)
 		return isYear(0) && isShort(2) || isShort(0) && (isYear(2) || n[2].digits == 2)

@@ -14,6 +14,9 @@ const largest = 1e100
 
 // Number returns a cell's value if the decimal mark is a point, and if it is a comma; NaN where it has none.
 func Number(text string) (point, comma float64) {
+	if point, comma, isSimple := simpleNumber(text); isSimple {
+		return point, comma
+	}
 	body, sign := text, 1.0
 	if !isPlain(text) {
 		body, sign = undress(text)
@@ -34,8 +37,58 @@ func Number(text string) (point, comma float64) {
 	return point, sign * withMark(body, ',')
 }
 
-// Bound is Number for a cell such as <0.5 or ≥100. Below a positive limit it gives half of that, so that such cells stay
-// below the limit and apart from any zeros, and whole if they stand for counts. Otherwise it gives the limit.
+// simpleNumber is a short cut for up to 15 digits with a minus and a point, as most cells are. Such digits and their
+// power of ten are exact, so their quotient is rounded correctly.
+func simpleNumber(text string) (point, comma float64, ok bool) {
+	body, isNegative := strings.CutPrefix(text, "-")
+	if body == "" || len(body) > 15 {
+		return 0, 0, false
+	}
+	digits, mark := 0, -1
+	for i := range len(body) {
+		switch {
+		case isDigit(body[i]):
+			digits = 10*digits + int(body[i]-'0')
+		case body[i] == '.' && mark < 0 && i > 0:
+			mark = i
+		default:
+			return 0, 0, false
+		}
+	}
+	whole := float64(digits)
+	if isNegative {
+		whole = -whole
+	}
+	if mark < 0 {
+		return whole, whole, true
+	}
+	decimals := len(body) - 1 - mark
+	if decimals == 3 && mark <= 3 && body[0] != '0' { // The point may separate thousands.
+		return whole / 1000, whole, true
+	}
+	return whole / math.Pow10(decimals), math.NaN(), true
+}
+
+// Plain reads a number that has no separators of thousands, as one in a time column or an option does.
+func Plain(text string) float64 {
+	point, comma := Number(text)
+	mark := strings.IndexByte(text, ',')
+	if mark >= 0 && (math.IsNaN(point) || comma < 1 || !strings.Contains(text, ".") && len(text)-mark != 4) {
+		return comma
+	}
+	return point
+}
+
+// Format writes a number so that Plain reads it back.
+func Format(v float64) string {
+	if math.Abs(v) >= 1e15 {
+		return strconv.FormatFloat(v, 'g', -1, 64)
+	}
+	return strconv.FormatFloat(v, 'f', -1, 64)
+}
+
+// Bound is Number for a cell such as <0.5 or ≥100. Below a positive limit it gives half of that, so that such cells
+// stay below the limit and apart from any zeros, and whole if they stand for counts. Otherwise it gives the limit.
 func Bound(text string) (point, comma float64) {
 	limit := strings.TrimLeft(text, "<>≤≥=")
 	if !strings.ContainsAny(text[:len(text)-len(limit)], "<>≤≥") {

@@ -30,8 +30,12 @@ oct october okt oktober octobre octubre ott ottobre out outubro
 nov november novembre noviembre novembro
 dec december dez dezember déc décembre decembre dic diciembre dicembre dezembro`)
 
+// periodLetters name quarters, trimesters and half-years, which have so many months. A T also stands before a clock
+// time.
+var periodLetters = map[string]int{"q": 3, "t": 3, "k": 3, "s": 6, "h": 6}
+
 // fillers may stand in a date and add nothing to it.
-var fillers = wordSet(`t m st nd rd th er of de at um 年 月 日 년 월 일
+var fillers = wordSet(`m st nd rd th er of de at um 年 月 日 년 월 일
 mon tue tues wed thu thur thurs fri sat sun monday tuesday wednesday thursday friday saturday sunday
 mo di mi do fr sa so montag dienstag mittwoch donnerstag freitag samstag sonntag
 lundi mardi mercredi jeudi vendredi samedi dimanche lunes martes miércoles jueves viernes sábado domingo
@@ -56,6 +60,15 @@ func Month(text string) (int, bool) {
 	month, ok := months[strings.ToLower(strings.TrimSuffix(text, "."))]
 	return month, ok
 }
+
+// IsMonth reports whether Month reads a cell.
+func IsMonth(text string) bool {
+	_, ok := Month(text)
+	return ok
+}
+
+// IsTick is true of a mark that stands for yes, where a blank stands for no.
+func IsTick(text string) bool { return text == "x" || text == "X" || text == "✓" }
 
 // Truth reads yes or no, as 1 or 0.
 func Truth(text string) (float64, bool) {

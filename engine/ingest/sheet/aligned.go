@@ -8,21 +8,19 @@ import (
 )
 
 func splitAtBlanks(text string) (records []record, err error) {
-	number, cells := 0, 0
+	cells := newCells(len(text), 0)
+	var number int
 	for line := range strings.Lines(text) {
 		var fields []string
 		for field := range strings.FieldsSeq(line) {
 			fields = append(fields, strings.Trim(field, `"`))
 			if len(fields) > MaxColumns {
-				return nil, checkSize(0, int64(len(fields)), 0)
+				break
 			}
 		}
-		number, cells = number+1, cells+len(fields)
-		records, err = addRecord(records, number, fields)
+		number++
+		records, err = cells.add(records, number, fields)
 		if err != nil {
-			return nil, err
-		}
-		if err := checkSize(0, 0, int64(cells)); err != nil {
 			return nil, err
 		}
 	}
@@ -31,31 +29,30 @@ func splitAtBlanks(text string) (records []record, err error) {
 
 // realign mends what splitting at blanks gets wrong where columns are aligned: names or cells
 // with a space in them, and cells that are empty. It changes nothing that it cannot improve.
-func realign(records []record, text string) []record {
+func realign(records []record, text string) {
 	l, found := newLayout(records)
 	if !found {
-		return records
+		return
 	}
-	first, last := l.body(records)
+	first, last := l.body(records, false)
 	header := first - 1
 	for header > 0 && isRule(records[header]) {
 		header--
 	}
-	uneven := func(r record) bool { return len(r.fields) != l.width && !isComment(r) && !isRule(r) }
+	uneven := func(r record) bool { return r.width() != l.width && !isComment(r) && !isRule(r) }
 	if header < 0 || isComment(records[header]) {
 		header = first
 	}
 	table := records[header : last+1]
 	// A date with its time of day can make up for a name of two words, and so hide both.
 	if !slices.ContainsFunc(table, uneven) && l.clockColumn() < 0 {
-		return records
+		return
 	}
 	// Without the line above, which may be a title, the rows alone may still line up.
 	if !cutAtGutters(table, strings.Split(text, "\n")) && !joinClocks(table, l) &&
 		slices.ContainsFunc(records[first:last+1], uneven) {
 		cutAtGutters(records[first:last+1], strings.Split(text, "\n"))
 	}
-	return records
 }
 
 // clockColumn is the second of two columns of times, or -1.
@@ -69,12 +66,12 @@ func (l layout) clockColumn() int {
 // joinClocks mends a header that has one name for a date and the time of day after it.
 func joinClocks(table []record, l layout) bool {
 	date := l.clockColumn() - 1
-	if date < 0 || len(table[0].fields) != l.width-1 {
+	if date < 0 || table[0].width() != l.width-1 {
 		return false
 	}
 	for i, r := range table[1:] {
-		if len(r.fields) > date+1 {
-			table[i+1].fields = slices.Replace(r.fields, date, date+2, r.fields[date]+" "+r.fields[date+1])
+		if r.width() > date+1 {
+			table[i+1] = r.with(slices.Replace(r.fields(), date, date+2, r.at(date)+" "+r.at(date+1)))
 		}
 	}
 	return true
@@ -99,7 +96,7 @@ func cutAtGutters(table []record, lines []string) bool {
 	}
 	cut := make([][]string, len(table))
 	for i, r := range table {
-		cut[i] = r.fields
+		cut[i] = r.fields()
 		if isComment(r) || isRule(r) {
 			continue
 		}
@@ -108,14 +105,14 @@ func cutAtGutters(table []record, lines []string) bool {
 		for c := range cut[i] {
 			cut[i][c] = strings.TrimSpace(string(line[min(starts[c], len(line)):min(starts[c+1], len(line))]))
 			words := strings.Fields(cut[i][c])
-			namedDate := cell.IsTime(cut[i][c]) && slices.ContainsFunc(words, isMonth)
+			namedDate := cell.IsTime(cut[i][c]) && slices.ContainsFunc(words, cell.IsMonth)
 			if i > 0 && len(words) > 1 && slices.ContainsFunc(words, cell.IsNumber) && !namedDate {
 				return false
 			}
 		}
 	}
 	for i := range table {
-		table[i].fields = cut[i]
+		table[i] = table[i].with(cut[i])
 	}
 	return true
 }
@@ -126,7 +123,7 @@ func columnStarts(inked []bool, header []rune, rows []record, lines []string) (s
 	has := func(line []rune, from, to int) bool {
 		return strings.TrimSpace(string(line[min(from, len(line)):min(to, len(line))])) != ""
 	}
-	sample := slices.DeleteFunc(spread(rows), func(r record) bool { return isComment(r) || isRule(r) })
+	sample := slices.DeleteFunc(sampleOf(rows), func(r record) bool { return isComment(r) || isRule(r) })
 	previousEnd := 0
 	previousWhole := true
 	for from := 0; from < len(inked); from++ {
@@ -146,5 +143,3 @@ func columnStarts(inked []bool, header []rune, rows []record, lines []string) (s
 	}
 	return append(starts, len(inked))
 }
-
-func isMonth(text string) bool { _, ok := cell.Month(text); return ok }

@@ -2,7 +2,6 @@ package sheet
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -51,9 +50,9 @@ func fitOf(sample string, delimiter rune) (f fit) {
 		counts = cell.IsNumber // A whole row can pass for a date with a time of day.
 	}
 	f.width = commonestWidth(records)
-	for _, r := range spread(records) {
+	for _, r := range sampleOf(records) {
 		var values, filled float64
-		for _, field := range r.fields {
+		for _, field := range r.fields() {
 			if field != "" && !cell.MeansMissing(field) {
 				filled++
 			}
@@ -63,24 +62,25 @@ func fitOf(sample string, delimiter rune) (f fit) {
 		}
 		if values > 0 && !isComment(r) {
 			f.valued++
-			if slices.ContainsFunc(r.fields, isGlued) {
+			if r.has(isGlued) {
 				f.glued++
 			}
-			if len(r.fields) == f.width {
+			if r.width() == f.width {
 				f.lines, f.values = f.lines+1, f.values+values/filled
 			}
 		}
 	}
 	isRow := func(i int) bool {
-		return i >= len(records) || len(records[i].fields) == f.width && holdsValue(records[i])
+		return i >= len(records) || records[i].width() == f.width && holdsValue(records[i])
 	}
 	for i := 1; i < len(records); i++ {
 		// A header may hold a value too, such as a year, but it holds fewer than the rows.
-		if isRow(i) && isRow(i+1) && (!isRow(i-1) || i == 1 && countValues(records[0]) < countValues(records[1])) {
+		if isRow(i) && isRow(i+1) && (!isRow(i-1) ||
+			i == 1 && records[0].countOf(isValue) < records[1].countOf(isValue)) {
 			above := records[i-1]
-			if !slices.ContainsFunc(above.fields, isGlued) &&
-				(len(above.fields) == f.width || !isComment(above) && !holdsValue(above)) {
-				f.above = len(records[i-1].fields)
+			if !above.has(isGlued) &&
+				(above.width() == f.width || !isComment(above) && !holdsValue(above)) {
+				f.above = records[i-1].width()
 			}
 			break
 		}
@@ -91,15 +91,6 @@ func fitOf(sample string, delimiter rune) (f fit) {
 func isGlued(field string) bool {
 	words := strings.Fields(field)
 	return len(words) > 1 && cell.IsNumber(words[len(words)-1]) && isValue(words[len(words)-2])
-}
-
-func countValues(r record) (n int) {
-	for _, field := range r.fields {
-		if isValue(field) {
-			n++
-		}
-	}
-	return n
 }
 
 // guessDelimiter trusts tabs, semicolons and bars wherever they make rows. Commas and spaces also

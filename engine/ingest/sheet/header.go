@@ -10,12 +10,13 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/prequel/prequel/engine/hint"
 	"github.com/prequel/prequel/engine/note"
 )
 
 // headerNames takes a record as a header, even if it is marked as a comment.
 func headerNames(r record) []string {
-	names := slices.Clone(r.fields)
+	names := r.fields()
 	if isComment(r) && names[0] != "#" {
 		names[0] = strings.TrimSpace(strings.TrimLeft(names[0], "#/"))
 	}
@@ -28,13 +29,10 @@ func headerNames(r record) []string {
 	return names
 }
 
-var (
-	timeName = regexp.MustCompile(`(?i)dat[eu]|time|day|month|year|zeit|fecha|^(t|ds)$`)
-	unitName = regexp.MustCompile(
-		`^[(\[].*[)\]]$|^(?i:[kcmµ]?[mgslw]|[kmg]wh?|[hk]?pa|[ckf]|mbar|sec|yr|mo|dy|hr|mn|nmi|days|hours|` +
-			`deg.?|units?|usd|eur|cfs|ppm|ft|in|mph|kts?|count|float|int|string|-|\S{1,4}/\S{1,4}|(yy|dd|mm|` +
-			`hh)[ymdh]*[-/.:][-/.:ymdhs ]*)$|^[°%]`)
-)
+var unitName = regexp.MustCompile(
+	`^[(\[].*[)\]]$|^(?i:[kcmµ]?[mgslw]|[kmg]wh?|[hk]?pa|[ckf]|mbar|sec|yr|mo|dy|hr|mn|nmi|days|hours|` +
+		`deg.?|units?|usd|eur|cfs|ppm|ft|in|mph|kts?|count|float|int|string|-|\S{1,4}/\S{1,4}|(yy|dd|mm|` +
+		`hh)[ymdh]*[-/.:][-/.:ymdhs ]*)$|^[°%]`)
 
 // findHeader returns which of the records just above the rows best names their columns, or -1.
 // The others there may be a title or give units.
@@ -42,9 +40,7 @@ func (l layout) findHeader(above []record) int {
 	const nearest = 6
 	best, bestScore := -1, 0
 	for i := len(above) - 1; i >= max(0, len(above)-nearest); i-- {
-		if isComment(above[i]) && above[i].fields[0] == "#" && len(above[i].fields) == l.width+1 {
-			above[i].fields = append([]string{"#" + above[i].fields[1]}, above[i].fields[2:]...)
-		}
+		above[i] = l.joinHash(above[i])
 		score := l.headerScore(above[i])
 		if score > bestScore {
 			best, bestScore = i, score
@@ -58,9 +54,17 @@ func (l layout) findHeader(above []record) int {
 	return best
 }
 
+// joinHash mends a header whose mark of a comment has been split off as a field.
+func (l layout) joinHash(r record) record {
+	if r.at(0) != "#" || r.width() != l.width+1 {
+		return r
+	}
+	return r.with(append([]string{"#" + r.at(1)}, r.fields()[2:]...))
+}
+
 func isUnits(r record) bool {
-	filled := slices.DeleteFunc(headerNames(r), func(name string) bool { return name == "" })
-	return 2*len(slices.DeleteFunc(slices.Clone(filled), unitName.MatchString)) <= len(filled)
+	names := filled(headerNames(r))
+	return 2*len(slices.DeleteFunc(slices.Clone(names), unitName.MatchString)) <= len(names)
 }
 
 // headerScore is 0 for a record that cannot be the header, and otherwise rises with its distinct names.
@@ -86,10 +90,11 @@ func (l layout) headerScore(r record) (score int) {
 		!r.mayLackRowNames() {
 		return 0
 	}
-	score = 10 + 2*len(
-		slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(names[:min(len(names), l.width)]),
-			func(name string) bool { return name == "" })))))
-	if time := max(0, slices.Index(l.kinds, timeKind)); time < len(names) && timeName.MatchString(names[time]) {
+	score = 10 + 2*countDistinct(filled(names[:min(len(names), l.width)]))
+	if _, numbers, _ := l.agreement(r); numbers > 0 { // A row of totals has as many different cells as the header.
+		score -= min(numbers, score-1)
+	}
+	if time := max(0, l.time); time < len(names) && hint.Has(names[time], hint.Time) {
 		score += 3
 	}
 	if isUnits(r) {
@@ -102,32 +107,29 @@ func (l layout) headerScore(r record) (score int) {
 }
 
 // mayLackRowNames reports whether a lone field is a name and not a title.
-func (r record) mayLackRowNames() bool { return !strings.Contains(r.fields[0], " ") }
+func (r record) mayLackRowNames() bool { return !strings.Contains(r.at(0), " ") }
 
 // fitNames gives every column a name of its own, and drops those with neither name nor content.
-func (s *Sheet) fitNames(l layout) error {
+func (s *Sheet) fitNames(width int) error {
 	s.Unnamed = s.Names == nil
 	if s.Unnamed {
-		s.Names = make([]string, l.width)
+		s.Names = make([]string, width)
 		s.Notes.Add("no_header", "Found no header, so the columns are numbered.")
-	} else if len(s.Names) == l.width-1 && s.Delimiter != ',' && s.numbersRows() {
+	} else if len(s.Names) == width-1 && s.Delimiter != ',' && s.numbersRows() {
 		s.Names = slices.Insert(s.Names, 0, "") // R leaves out the name of its row numbers, except with commas.
 	}
 	if s.Delimiter == 0 {
 		for _, r := range s.records {
-			s.Names = append(s.Names, make([]string, max(0, len(r.fields)-len(s.Names)))...)
+			s.Names = append(s.Names, make([]string, max(0, r.width()-len(s.Names)))...)
 		}
 	}
 	if err := s.checkWidths(); err != nil {
 		return err
 	}
-	var used []int
-	for column, name := range s.Names {
-		if name != "" || slices.ContainsFunc(s.records, func(r record) bool { return r.at(column) != "" }) {
-			used = append(used, column)
-		}
+	for field := range s.Names {
+		s.fields = append(s.fields, field)
 	}
-	s.keep(used)
+	s.dropWhere(func(column int) bool { return s.Names[column] == "" && s.All(column, isEmpty) })
 	taken := map[string]bool{}
 	for column, name := range s.Names {
 		if name == "" {
@@ -141,57 +143,24 @@ func (s *Sheet) fitNames(l layout) error {
 			s.Notes.Add("repeated_name", "Two columns are named %s, so the later one is %s.",
 				note.Quote(name), note.Quote(s.Names[column]))
 		}
-		s.Names[column] = strings.Clone(s.Names[column])
+		s.Names[column] = strings.Clone(strings.ToValidUTF8(s.Names[column], "\ufffd"))
 	}
 	return nil
 }
 
 func (s *Sheet) numbersRows() bool {
 	for row, r := range s.records {
-		if r.at(0) != strconv.Itoa(row+1) || r.fields[len(r.fields)-1] == "" {
+		if r.at(0) != strconv.Itoa(row+1) || r.at(r.width()-1) == "" {
 			return false
 		}
 	}
 	return true
 }
 
-// Drop takes out the columns that have some names.
-func (s *Sheet) Drop(names []string) {
-	var kept []int
-	for column, name := range s.Names {
-		if !slices.Contains(names, name) {
-			kept = append(kept, column)
-		}
-	}
-	s.keep(kept)
-}
-
-// keep drops all but some columns, which are in order.
-func (s *Sheet) keep(columns []int) {
-	pick := func(r record) []string {
-		kept := r.fields[:0]
-		for _, column := range columns {
-			if column < len(r.fields) {
-				kept = append(kept, r.fields[column])
-			}
-		}
-		return kept
-	}
-	if len(columns) < len(s.Names) {
-		s.Names = pick(record{fields: s.Names})
-		for i, r := range s.records {
-			s.records[i].fields = pick(r)
-		}
-	}
-}
-
 // joinedNames adds to a header's names those of a row next to it, if it takes both to tell the
 // columns apart. A name in the upper row holds until the next, as over merged cells.
 func joinedNames(above []record, header int) []string {
-	repeats := func(names []string) bool {
-		filled := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" })
-		return len(slices.Compact(slices.Sorted(slices.Values(filled)))) < len(filled)
-	}
+	repeats := func(names []string) bool { return countDistinct(filled(names)) < len(filled(names)) }
 	names := headerNames(above[header])
 	for _, upper := range []int{header - 1, header} {
 		if !repeats(names) || upper < 0 || upper+1 >= len(above) {

@@ -1,7 +1,6 @@
 package sheet
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -33,6 +32,8 @@ func kindOf(text string) kind {
 type layout struct {
 	width int
 	kinds []kind
+	// time is the column of times that has the fewest blanks, or -1.
+	time int
 	// topLine is the line of the first record that is full enough to be the header.
 	topLine int
 }
@@ -47,18 +48,18 @@ func (l layout) kindAt(r record, column int) kind {
 	return k
 }
 
-func holdsValue(r record) bool { return !isComment(r) && slices.ContainsFunc(r.fields, isValue) }
+func holdsValue(r record) bool { return !isComment(r) && r.has(isValue) }
 
 // commonestWidth is over the records that hold a value. Of equally common ones it takes the last
 // to appear, since titles come before the table.
 func commonestWidth(records []record) (width int) {
 	counts := map[int]int{}
-	for _, r := range spread(records) {
+	for _, r := range sampleOf(records) {
 		if holdsValue(r) {
 			// Prose may hold a number too, but a row holds more.
-			counts[len(r.fields)] += min(3, countValues(r))
-			if counts[len(r.fields)] >= counts[width] {
-				width = len(r.fields)
+			counts[r.width()] += min(3, r.countOf(isValue))
+			if counts[r.width()] >= counts[width] {
+				width = r.width()
 			}
 		}
 	}
@@ -69,32 +70,32 @@ func newLayout(records []record) (l layout, found bool) {
 	l.width = commonestWidth(records)
 	for _, r := range records {
 		l.topLine = r.line
-		blanks := len(slices.DeleteFunc(slices.Clone(r.fields), func(field string) bool { return field != "" }))
-		if !isComment(r) && 2*(len(r.fields)-blanks) > l.width {
+		if !isComment(r) && 2*r.countOf(isFilled) > l.width {
 			break
 		}
 	}
-	counts := make([]map[kind]int, l.width)
-	for _, r := range spread(records) {
-		for column := 0; column < l.width && len(r.fields) == l.width; column++ {
-			if column == 0 && !holdsValue(r) {
-				break
-			}
-			if counts[column] == nil {
-				counts[column] = map[kind]int{}
-			}
-			counts[column][kindOf(r.fields[column])]++
+	counts := make([][timeKind + 1]int, l.width)
+	for _, r := range sampleOf(records) {
+		// A header of dates would outvote a few rows that have blanks.
+		if r.width() != l.width || !holdsValue(r) || 2*r.countOf(cell.IsDate) > max(l.width, 2*fewestPeriods) {
+			continue
+		}
+		for column := range l.width {
+			counts[column][l.kindAt(r, column)]++
 		}
 	}
-	for _, c := range counts {
-		delete(c, emptyKind)
+	l.time = -1
+	for column, c := range counts {
 		commonest := emptyKind
-		for _, k := range slices.Sorted(maps.Keys(c)) {
-			if c[k] >= c[commonest] {
+		for k := textKind; k <= timeKind; k++ {
+			if c[k] > 0 && (commonest == emptyKind || c[k] >= c[commonest]) {
 				commonest = k
 			}
 		}
 		l.kinds = append(l.kinds, commonest)
+		if commonest == timeKind && (l.time < 0 || c[timeKind] > counts[l.time][timeKind]+1) {
+			l.time = column
+		}
 	}
 	if l.hasRecurringName(records) {
 		l.kinds[0] = textKind
@@ -105,7 +106,7 @@ func newLayout(records []record) (l layout, found bool) {
 // isNamedRow reports whether a record is a row but for one word in the first column, where the others have a number.
 // With no times in the table, that may be an id among numbered ones.
 func (l layout) isNamedRow(r record) bool {
-	if len(r.fields) != l.width || l.width < 2 || l.kinds[0] != numberKind || slices.Contains(l.kinds, timeKind) {
+	if r.width() != l.width || l.width < 2 || l.kinds[0] != numberKind || l.time >= 0 {
 		return false
 	}
 	_, numbers, texts := l.agreement(r)
@@ -115,7 +116,7 @@ func (l layout) isNamedRow(r record) bool {
 
 // hasRecurringName tells such rows from titles and footers, whose words differ, and from a repeated header.
 func (l layout) hasRecurringName(records []record) bool {
-	for i := 1; i < len(records); i++ {
+	for i := 1; i < len(records) && l.time < 0; i++ {
 		if records[i].at(0) == records[i-1].at(0) && l.isNamedRow(records[i]) && l.isNamedRow(records[i-1]) {
 			return true
 		}
@@ -141,11 +142,11 @@ func (l layout) agreement(r record) (times, numbers, texts int) {
 
 // isRow reports whether a record is surely a row of the table.
 func (l layout) isRow(r record) bool {
-	if isComment(r) || isTotal(r) || 2*len(r.fields) < l.width || len(r.fields) == 1 && l.width > 1 {
+	if isComment(r) || isTotal(r) || 2*r.width() < l.width || r.width() == 1 && l.width > 1 {
 		return false
 	}
 	times, numbers, texts := l.agreement(r)
-	if slices.Contains(l.kinds, timeKind) {
+	if l.time >= 0 {
 		return times > 0
 	}
 	return numbers > texts
@@ -158,12 +159,12 @@ func (l layout) mayBeRow(r record) bool {
 		return l.isRow(r)
 	}
 	_, numbers, texts := l.agreement(r)
-	if time := slices.Index(l.kinds, timeKind); time >= 0 {
-		text := r.at(time)
-		return numbers > 0 && (text == "" || cell.HasDigit(text) && len(r.fields) == l.width)
+	if l.time >= 0 {
+		text := r.at(l.time)
+		return numbers > 0 && (text == "" || cell.HasDigit(text) && r.width() == l.width)
 	}
-	return len(r.fields) == l.width && texts == 0 && l.kinds[0] != textKind ||
-		numbers > 0 && l.kinds[0] == numberKind && cell.IsNumber(r.fields[0])
+	return r.width() == l.width && texts == 0 && l.kinds[0] != textKind ||
+		numbers > 0 && l.kinds[0] == numberKind && cell.IsNumber(r.at(0))
 }
 
 // isBlankRow reports whether a record has an id of text and no values, in a table with no times. A footer has more
@@ -172,14 +173,14 @@ func (l layout) isBlankRow(r, neighbour record) bool {
 	_, _, texts := l.agreement(r)
 	id := r.at(0)
 	isLikeID := len(strings.Fields(id)) <= len(strings.Fields(neighbour.at(0)))+1 && !strings.Contains(id, ":")
-	return len(r.fields) == l.width && texts == 0 && id != "" && isLikeID && !slices.Contains(l.kinds, timeKind) &&
+	return r.width() == l.width && texts == 0 && id != "" && isLikeID && l.time < 0 &&
 		!isComment(r) && !isTotal(r) && !isRule(r)
 }
 
 func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
 
-// body returns the first and the last record of the table's rows.
-func (l layout) body(records []record) (first, last int) {
+// body returns the first and the last record of the table's rows. isUnderHeader says that the records start there.
+func (l layout) body(records []record, isUnderHeader bool) (first, last int) {
 	for last = len(records) - 1; last > 0 && !l.isRow(records[last]); {
 		last--
 	}
@@ -187,7 +188,7 @@ func (l layout) body(records []record) (first, last int) {
 	for first < last {
 		ahead := records[first:min(first+6, last+1)]
 		if l.isRow(records[first]) && !slices.ContainsFunc(ahead, func(r record) bool {
-			return l.isHeader(r) && !slices.ContainsFunc(records[:first], r.equals)
+			return !isUnderHeader && l.isHeader(r) && !slices.ContainsFunc(records[:first], r.equals)
 		}) {
 			break
 		}
@@ -218,8 +219,6 @@ func (l layout) body(records []record) (first, last int) {
 	return first, last
 }
 
-func (r record) equals(other record) bool { return slices.Equal(r.fields, other.fields) }
-
 // isHeader reports whether a record has text over every column of values.
 func (l layout) isHeader(r record) bool {
 	times, numbers, texts := l.agreement(r)
@@ -230,16 +229,16 @@ func (l layout) isHeader(r record) bool {
 func isComment(r record) bool {
 	first := r.at(0)
 	return (strings.HasPrefix(first, "#") || strings.HasPrefix(first, "//")) &&
-		(first == "#" || !cell.MeansMissing(first) || len(r.fields) == 1) && !isNumbered(r) && !r.ownSeries
+		(first == "#" || !cell.MeansMissing(first) || r.width() == 1) && !isNumbered(r) && !r.ownSeries
 }
 
 // isNumbered tells a row that starts "#12" from a comment.
 func isNumbered(r record) bool {
-	return len(r.fields) > 1 && len(r.fields[0]) > 1 && isDigits(r.fields[0][1:])
+	return r.width() > 1 && len(r.at(0)) > 1 && isDigits(r.at(0)[1:])
 }
 
 // isRule reports whether a record is a line drawn with dashes or the like.
 func isRule(r record) bool {
 	return strings.Trim(r.at(0), "-=+_:") == "" && len(r.at(0)) > 1 &&
-		strings.Trim(strings.Join(r.fields, ""), "-=+_: |") == ""
+		strings.Trim(strings.Join(r.fields(), ""), "-=+_: |") == ""
 }

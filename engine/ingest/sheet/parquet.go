@@ -13,13 +13,16 @@ import (
 	"github.com/prequel/prequel/engine/note"
 )
 
-// readParquet writes a Parquet file's values as text, which loses nothing and lets one reader serve all formats.
-func readParquet(file []byte) (s *Sheet, err error) {
+// UnnamedIndex is the name that pandas gives an index that has none.
+const UnnamedIndex = "__index_level_0__"
+
+// openParquet writes a Parquet file's values as text, which loses nothing and lets one reader serve all formats.
+func (raw *Raw) openParquet() (err error) {
 	defer survive("Parquet", &err)
-	f, err := parquet.OpenFile(bytes.NewReader(file), int64(len(file)), parquet.SkipPageIndex(true),
+	f, err := parquet.OpenFile(bytes.NewReader(raw.Content), int64(len(raw.Content)), parquet.SkipPageIndex(true),
 		parquet.SkipBloomFilters(true))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	paths := f.Schema().Columns()
 	var expanded int64
@@ -27,53 +30,52 @@ func readParquet(file []byte) (s *Sheet, err error) {
 		expanded += group.TotalByteSize
 	}
 	if expanded > MaxBytes {
-		return nil, ErrTooManyBytes
+		return ErrTooManyBytes
 	}
 	if err := checkSize(f.NumRows(), int64(len(paths)), f.NumRows()*int64(len(paths))); err != nil {
-		return nil, err
+		return err
 	}
 
-	s = &Sheet{}
 	hints := hintsOf(f)
-	r := parquetReader{Sheet: s, room: MaxBytes}
+	r := parquetReader{cells: newCells(0, 0)}
 	for _, path := range paths {
 		leaf, _ := f.Schema().Lookup(path...)
 		if leaf.MaxRepetitionLevel > 0 {
-			return nil, fault.Invalidf("column %s holds lists; save the table with one value in each cell",
+			return fault.Invalidf("column %s holds lists; save the table with one value in each cell",
 				fault.Quote(path[0]))
 		}
-		s.Names = append(s.Names, strings.TrimSpace(strings.Join(path, ".")))
+		raw.names = append(raw.names, strings.TrimSpace(strings.Join(path, ".")))
 		r.writers = append(r.writers, writerOf(leaf.Node.Type(), hints[path[0]]))
 		if hints[path[0]].durationUnit > 0 {
-			s.Notes.Add("durations", "Read the durations in column %s as %s.", note.Quote(path[0]), "seconds")
+			raw.notes.Add("durations", "Read the durations in column %s as %s.", note.Quote(path[0]), "seconds")
 		}
 	}
+	r.index = slices.Index(raw.names, UnnamedIndex)
+	r.moveIndexFirst(raw.names)
 	for _, group := range f.RowGroups() {
 		if err := r.addRowGroup(group); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	if len(s.records) == 0 {
-		return nil, fault.Invalidf("the file has no rows of data")
-	}
-	s.moveIndexFirst()
-	return s, s.fitNames(layout{width: len(paths)})
+	raw.records = r.records
+	return nil
 }
 
 type parquetReader struct {
-	*Sheet
+	cells   *cells
+	records []record
 	writers []func(parquet.Value) string
-	// room is how many more bytes of text the file may give. A dictionary lets a small one repeat a long text.
-	room int
+	index   int // the column of the UnnamedIndex, or -1
 }
 
 func (r *parquetReader) addRowGroup(group parquet.RowGroup) error {
 	rows, buffer := group.Rows(), make([]parquet.Row, 256)
 	defer func() { _ = rows.Close() }() // It reads from memory.
+	fields := make([]string, len(r.writers))
 	for {
 		n, err := rows.ReadRows(buffer)
 		for _, row := range buffer[:n] {
-			if err := r.addRow(row); err != nil {
+			if err := r.addRow(row, fields); err != nil {
 				return err
 			}
 		}
@@ -87,36 +89,29 @@ func (r *parquetReader) addRowGroup(group parquet.RowGroup) error {
 	}
 }
 
-func (r *parquetReader) addRow(row parquet.Row) error {
-	fields := make([]string, len(r.writers))
+// addRow keeps one that is all nulls, since it is a step like any other.
+func (r *parquetReader) addRow(row parquet.Row, fields []string) error {
+	clear(fields)
+	room := 3*MaxBytes - r.cells.text.Len() // A dictionary lets a small file repeat a long text.
 	for _, v := range row {
-		if v.IsNull() {
-			continue
+		if !v.IsNull() {
+			fields[v.Column()] = strings.TrimSpace(r.writers[v.Column()](v))
+			room -= len(fields[v.Column()])
 		}
-		if v.Kind() == parquet.ByteArray || v.Kind() == parquet.FixedLenByteArray {
-			r.room -= len(v.ByteArray())
-		}
-		if r.room < 0 {
+		if room < 0 {
 			return ErrTooManyBytes
 		}
-		fields[v.Column()] = strings.TrimSpace(r.writers[v.Column()](v))
 	}
-	r.records = append(r.records, record{line: len(r.records) + 1, fields: fields})
+	r.moveIndexFirst(fields)
+	r.records = append(r.records, r.cells.record(len(r.records)+1, fields))
 	return nil
 }
 
-// UnnamedIndex is the name that pandas gives an index that has none.
-const UnnamedIndex = "__index_level_0__"
-
 // moveIndexFirst puts it where pandas writes it in CSV.
-func (s *Sheet) moveIndexFirst() {
-	index := slices.Index(s.Names, UnnamedIndex)
-	if index < 0 {
-		return
-	}
-	for _, r := range append([]record{{fields: s.Names}}, s.records...) {
-		moved := r.fields[index]
-		copy(r.fields[1:], r.fields[:index])
-		r.fields[0] = moved
+func (r *parquetReader) moveIndexFirst(fields []string) {
+	if r.index > 0 {
+		moved := fields[r.index]
+		copy(fields[1:], fields[:r.index])
+		fields[0] = moved
 	}
 }

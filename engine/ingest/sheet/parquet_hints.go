@@ -16,15 +16,15 @@ import (
 	"github.com/prequel/prequel/engine/ingest/cell"
 )
 
-// hint is what Arrow and pandas record of a column, since Parquet's own types cannot say it.
-type hint struct {
+// columnHint is what Arrow and pandas record of a column, since Parquet's own types cannot say it.
+type columnHint struct {
 	zone         *time.Location
 	durationUnit time.Duration
 	period       func(ordinal int64) time.Time // its start
 }
 
 // hintsOf returns the hints that pandas and Arrow leave, by the columns' names. Other writers leave none.
-func hintsOf(f *parquet.File) map[string]hint {
+func hintsOf(f *parquet.File) map[string]columnHint {
 	hints := arrowHints(f)
 	var described struct {
 		Columns []struct {
@@ -36,7 +36,7 @@ func hintsOf(f *parquet.File) map[string]hint {
 	_ = json.Unmarshal([]byte(text), &described)
 	for _, c := range described.Columns {
 		if match := periodType.FindStringSubmatch(c.Type); match != nil {
-			hints[c.Name] = hint{period: periodStart(match[1], match[2])}
+			hints[c.Name] = columnHint{period: periodStart(match[1], match[2])}
 		}
 	}
 	return hints
@@ -99,9 +99,9 @@ func (t arrowTable) text(place int) string {
 }
 
 // arrowHints reads the copy of its own schema that Arrow keeps in a file. It panics if that is damaged.
-func arrowHints(f *parquet.File) map[string]hint {
+func arrowHints(f *parquet.File) map[string]columnHint {
 	const framing = 8
-	hints := map[string]hint{}
+	hints := map[string]columnHint{}
 	encoded, _ := f.Lookup("ARROW:schema")
 	message, _ := base64.StdEncoding.DecodeString(encoded)
 	if !bytes.HasPrefix(message, []byte("\xff\xff\xff\xff")) {
@@ -113,12 +113,12 @@ func arrowHints(f *parquet.File) map[string]hint {
 		field := schema.at(schema.Vector(fields) + flatbuffers.UOffsetT(4*i))
 		switch field.GetByteSlot(slot(fieldTypeCode), 0) {
 		case timestampCode:
-			hints[field.text(fieldName)] = hint{zone: zoneNamed(field.child(fieldType).text(timestampZone))}
+			hints[field.text(fieldName)] = columnHint{zone: zoneNamed(field.child(fieldType).text(timestampZone))}
 		case durationCode:
 			units := []time.Duration{time.Second, time.Millisecond, time.Microsecond, time.Nanosecond}
 			duration := field.child(fieldType)
 			unit := duration.GetInt16Slot(slot(durationUnit), 1)
-			hints[field.text(fieldName)] = hint{durationUnit: units[unit]}
+			hints[field.text(fieldName)] = columnHint{durationUnit: units[unit]}
 		}
 	}
 	return hints

@@ -13,7 +13,7 @@ import (
 )
 
 // writerOf returns what writes a column's values as text.
-func writerOf(t parquet.Type, h hint) func(parquet.Value) string {
+func writerOf(t parquet.Type, h columnHint) func(parquet.Value) string {
 	const naive = "2006-01-02 15:04:05.999999"
 	if h.period != nil {
 		return func(v parquet.Value) string { return h.period(v.Int64()).Format(naive) }

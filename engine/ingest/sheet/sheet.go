@@ -3,14 +3,8 @@
 package sheet
 
 import (
-	"archive/zip"
-	"bytes"
-	"compress/gzip"
 	"fmt"
-	"io"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/note"
@@ -37,156 +31,198 @@ func checkSize(rows, columns, cells int64) error {
 	return nil
 }
 
+// The layouts of a table: time runs down its rows, or across its columns.
+const (
+	Down   = "down"
+	Across = "across"
+)
+
+// Position says where a file's table is.
+type Position struct {
+	File      string `json:"file,omitempty" doc:"The file within a zip."`
+	Sheet     string `json:"sheet,omitempty"`
+	Path      string `json:"path,omitempty" doc:"Where JSON has its rows."`
+	Delimiter string `json:"delimiter,omitempty"`
+	Header    int    `json:"header,omitempty" doc:"The line that names the columns."`
+	FirstLine int    `json:"first_line,omitempty"`
+	LastLine  int    `json:"last_line,omitempty"`
+	Layout    string `json:"layout,omitempty" enum:"down,across" doc:"Which way time runs."`
+	Headings  bool   `json:"headings,omitempty" doc:"A line of one cell is a heading, which holds for the rows beneath it."`
+}
+
 // Options are the reading options that this package takes. Empty means "work it out".
 type Options struct {
-	Encoding, Delimiter, Sheet string
-	Header                     int // its line
-	// Timeless leaves dates across the top as the names of columns.
+	// Position is as far as it is known. Its first and last line are always worked out.
+	Position
+	Encoding string
+	// Earlier is nil unless the file is appended to others.
+	Earlier *Earlier
+	// Timeless says that no column is to be the time.
 	Timeless bool
-	// Across says that an earlier file had them there, so that one date is enough to tell.
-	Across bool
-	// FirstName is the name of the first column in such a file, and tells the header from the rows.
-	FirstName string
-	// Keys name the series of earlier files. Their rows are never totals.
-	Keys [][]string
 	// Words name the columns whose cells are names, whatever they look like.
 	Words []string
-	// Timed says that earlier files had a time column, which shows if this one's fields are out of place.
-	Timed bool
 	// SkipExtraRows passes over rows of numbers around the table, and those that are named like totals.
 	SkipExtraRows bool
 	// Fractions gives a workbook's percentages as it stores them, and not as it shows them.
 	Fractions bool
 }
 
+// Earlier is what a dataset's files so far tell about the next.
+type Earlier struct {
+	Names []string
+	// Keys name their series, whose rows are never totals.
+	Keys    [][]string
+	HasTime bool
+}
+
 // Sheet is a table of trimmed text.
 type Sheet struct {
-	Names []string // all different
+	Position Position
+	Names    []string // all different
 	// Unnamed says that the file has no header, so that the names are made up.
 	Unnamed bool
 	// Delimiter is 0 where the format keeps numbers as numbers, and so writes them with a decimal point.
 	Delimiter rune
-	// Melted says that time ran across the columns.
-	Melted bool
 	// Notes are the decisions taken in reading it.
 	Notes note.Notes
 
 	records []record
+	// fields says which of a record's fields each column is.
+	fields []int
+	// headings, if there are any, are by record.
+	headings []string
+	// periods, where time runs across, each make a row of every record.
+	periods []period
+	coded   map[int]*Coded // by field
 }
 
-// record is one row. It may have fewer fields than the table has columns.
-type record struct {
-	line   int
-	fields []string
-	// ownSeries says that it only seems to be a total or a comment.
-	ownSeries bool
-}
-
-func (r record) at(column int) string {
-	if column >= len(r.fields) {
-		return ""
-	}
-	return r.fields[column]
-}
+// The fields of the columns that are not in the records.
+const (
+	headingField = -1 - iota
+	periodField
+	valueField
+)
 
 // Rows is the number of rows of data.
-func (s *Sheet) Rows() int { return len(s.records) }
+func (s *Sheet) Rows() int { return len(s.records) * s.RowsOfALine() }
+
+// RowsOfALine is 1 unless time runs across the columns.
+func (s *Sheet) RowsOfALine() int { return max(1, len(s.periods)) }
 
 // Line is where a row stands in the file, from 1.
-func (s *Sheet) Line(row int) int { return s.records[row].line }
+func (s *Sheet) Line(row int) int { return s.records[row/s.RowsOfALine()].line }
 
 // Cell returns one cell.
-func (s *Sheet) Cell(row, column int) string { return s.records[row].at(column) }
+func (s *Sheet) Cell(row, column int) string {
+	field := s.fields[column]
+	if s.periods != nil {
+		p := s.periods[row%len(s.periods)]
+		row /= len(s.periods)
+		switch field {
+		case periodField:
+			return p.time
+		case valueField:
+			field = p.field
+		}
+	}
+	if field == headingField {
+		return s.headings[row]
+	}
+	return s.records[row].at(field)
+}
+
+// Column returns the place of a name, or -1.
+func (s *Sheet) Column(name string) int { return slices.Index(s.Names, name) }
 
 // Place names a cell for a message.
 func (s *Sheet) Place(row, column int) string {
 	return fmt.Sprintf("line %d, column %s", s.Line(row), fault.Quote(s.Names[column]))
 }
 
-// Sample returns some of a column's cells that are not empty, spread over its length.
+// SampleRows are a few hundred, spread over the table's length.
+func (s *Sheet) SampleRows() []int { return spread(s.Rows()) }
+
+// Sample returns a column's cells in the SampleRows, but for those that are empty.
 func (s *Sheet) Sample(column int) (cells []string) {
-	for _, r := range spread(s.records) {
-		if text := r.at(column); text != "" {
-			cells = append(cells, text)
+	for _, row := range s.SampleRows() {
+		cells = append(cells, s.Cell(row, column))
+	}
+	return slices.DeleteFunc(cells, isEmpty)
+}
+
+// All reports whether every cell of a column meets a test.
+func (s *Sheet) All(column int, meets func(string) bool) bool {
+	for row := range s.Rows() {
+		if !meets(s.Cell(row, column)) {
+			return false
 		}
 	}
-	return cells
+	return true
 }
 
-// spread picks a few hundred records. They come in short runs, so that no cycle in the rows can hide.
-func spread(records []record) (picked []record) {
-	const runs, length = 40, 7
-	for from := 0; from < len(records); from += max(length, len(records)/runs) {
-		picked = append(picked, records[from:min(from+length, len(records))]...)
-	}
-	return picked
+// Coded is a column as places among its different cells. It must not be changed.
+type Coded struct {
+	// Levels are in the order in which they first appear.
+	Levels []string
+	Codes  []int32
 }
 
-// Read finds the table in a file. An error names the place and the cure.
-func Read(file []byte, options Options) (*Sheet, error) {
-	file, err := Decompress(file)
-	if err != nil {
-		return nil, err
+// Code returns nil if a column has more than some different cells.
+func (s *Sheet) Code(column, most int) *Coded {
+	c := s.coded[s.fields[column]]
+	if c == nil {
+		c = &Coded{Codes: make([]int32, s.Rows())}
+		codes := map[string]int32{}
+		for row := 0; row < len(c.Codes) && len(c.Levels) <= most; row++ {
+			text := s.Cell(row, column)
+			code, isSeen := codes[text]
+			if !isSeen {
+				code = int32(len(c.Levels))
+				codes[text] = code
+				c.Levels = append(c.Levels, text)
+			}
+			c.Codes[row] = code
+		}
 	}
-	var s *Sheet
-	switch {
-	case bytes.HasPrefix(file, []byte(zipMagic)):
-		s, err = readWorkbook(file, options)
-	case bytes.HasPrefix(file, []byte("PAR1")) && bytes.HasSuffix(file, []byte("PAR1")):
-		s, err = readParquet(file)
-	case bytes.HasPrefix(file, []byte("\xd0\xcf\x11\xe0")):
-		err = fault.Invalidf("this is an old .xls workbook, or one with a password; save it as .xlsx or CSV")
-	default:
-		s, err = readText(file, options)
+	if len(c.Levels) > most {
+		return nil
 	}
-	if err != nil {
-		return nil, err
-	}
-	if !options.Timeless {
-		s.meltPeriods(options.Across)
-	}
-	return s, nil
+	s.coded[s.fields[column]] = c
+	return c
 }
 
-const zipMagic = "PK\x03\x04"
-
-// Decompress opens a gzip file, or a zip archive of one file. It leaves any other as it is.
-func Decompress(file []byte) ([]byte, error) {
-	var content io.Reader
-	var err error
-	switch {
-	case len(file) > MaxBytes:
-		return nil, ErrTooManyBytes
-	case bytes.HasPrefix(file, []byte("\x1f\x8b")):
-		content, err = gzip.NewReader(bytes.NewReader(file))
-	case bytes.HasPrefix(file, []byte(zipMagic)):
-		content, err = onlyMember(file)
-	}
-	if err == nil && content != nil {
-		file, err = io.ReadAll(io.LimitReader(content, MaxBytes+1))
-	}
-	if err != nil {
-		return nil, fault.Invalidf("the compressed file cannot be read: %v", err)
-	}
-	if len(file) > MaxBytes {
-		return nil, ErrTooManyBytes
-	}
-	return file, nil
+// Drop takes out the columns that have some names.
+func (s *Sheet) Drop(names []string) {
+	s.dropWhere(func(column int) bool { return slices.Contains(names, s.Names[column]) })
 }
 
-// onlyMember returns nil for a workbook, which is a zip archive too.
-func onlyMember(file []byte) (io.Reader, error) {
-	archive, err := zip.NewReader(bytes.NewReader(file), int64(len(file)))
-	if err != nil || slices.ContainsFunc(archive.File,
-		func(f *zip.File) bool { return f.Name == "[Content_Types].xml" }) {
-		return nil, err
+// DropRows takes some out of a table whose time runs down, and says how many.
+func (s *Sheet) DropRows(isDropped func(row int) bool) int {
+	var records []record
+	var headings []string
+	for row, r := range s.records {
+		if isDropped(row) {
+			continue
+		}
+		records = append(records, r)
+		if s.headings != nil {
+			headings = append(headings, s.headings[row])
+		}
 	}
-	members := slices.DeleteFunc(archive.File, func(f *zip.File) bool {
-		return f.FileInfo().IsDir() || strings.HasPrefix(path.Base(f.Name), ".")
-	})
-	if len(members) != 1 {
-		return nil, fmt.Errorf("it holds %d files; unpack it and use the one with the observations, or save a "+
-			"spreadsheet as .xlsx or CSV", len(members))
+	dropped := len(s.records) - len(records)
+	s.records, s.headings = records, headings
+	clear(s.coded)
+	return dropped
+}
+
+func (s *Sheet) dropWhere(isDropped func(column int) bool) {
+	var names []string
+	var fields []int
+	for column, name := range s.Names {
+		if !isDropped(column) {
+			names = append(names, name)
+			fields = append(fields, s.fields[column])
+		}
 	}
-	return members[0].Open()
+	s.Names, s.fields = names, fields
 }

@@ -14,32 +14,32 @@ import (
 	"github.com/prequel/prequel/engine/fault"
 )
 
-func readText(file []byte, options Options) (*Sheet, error) {
-	text, err := decode(file, options.Encoding)
+func (raw *Raw) openText(options Options) error {
+	text, err := decode(raw.Content, options.Encoding)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	start := strings.TrimSpace(text)
-	if strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[{") || strings.HasPrefix(start, "<!") ||
-		strings.HasPrefix(start, "<?") {
-		return nil, fault.Invalidf("this is JSON, XML or a web page, not a table; save the data as CSV")
+	if options.Encoding == "" && !utf8.Valid(raw.Content) && !bytes.ContainsRune(raw.Content, 0) {
+		raw.notes.Add("encoding_guessed", "Read the text as Windows-1252; if names look garbled, set encoding.")
 	}
-	delimiter, err := chooseDelimiter(text, options.Delimiter)
+	if start := strings.TrimSpace(text); strings.HasPrefix(start, "<!") || strings.HasPrefix(start, "<?") {
+		return fault.Invalidf("this is XML or a web page, not a table; save the data as CSV or JSON")
+	}
+	if options.Delimiter == "" && isJSON(text) {
+		return raw.openJSON(text, options)
+	}
+	raw.delimiter, err = chooseDelimiter(text, options.Delimiter)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	records, err := split(text, delimiter)
-	if err != nil {
-		return nil, err
+	if raw.delimiter != noDelimiter {
+		raw.position.Delimiter = string(raw.delimiter)
 	}
-	if delimiter == ' ' {
-		records = realign(records, text)
+	raw.records, err = split(text, raw.delimiter)
+	if err == nil && raw.delimiter == ' ' {
+		realign(raw.records, text)
 	}
-	s := &Sheet{Delimiter: delimiter}
-	if options.Encoding == "" && !utf8.Valid(file) && !bytes.ContainsRune(file, 0) {
-		s.Notes.Add("encoding_guessed", "Read the text as Windows-1252; if names look garbled, set encoding.")
-	}
-	return s, s.locateWithWords(records, options)
+	return err
 }
 
 // decode returns the file as text with plain line ends.
@@ -54,8 +54,10 @@ func decode(file []byte, name string) (string, error) {
 		return "", fault.Invalidf("encoding: %s is not known; try utf-8, utf-16le, windows-1250, windows-1251, "+
 			"shift_jis or gbk", fault.Quote(name))
 	}
-	decoded, err := encoding.NewDecoder().Bytes(file)
-	text := strings.TrimRight(strings.ReplaceAll(string(decoded), "\ufeff", ""), "\x00\x1a")
+	var decoded strings.Builder
+	decoded.Grow(len(file))
+	_, err := io.Copy(&decoded, encoding.NewDecoder().Reader(bytes.NewReader(file)))
+	text := strings.TrimRight(strings.ReplaceAll(decoded.String(), "\ufeff", ""), "\x00\x1a")
 	if err != nil || strings.ContainsRune(text, 0) {
 		return "", fault.Invalidf("the file is not text; save it as CSV, or if it is UTF-16 with no byte order " +
 			"mark, set encoding=utf-16le")
@@ -68,14 +70,17 @@ func split(text string, delimiter rune) (records []record, err error) {
 	if delimiter == ' ' {
 		return splitAtBlanks(text)
 	}
-	if err := checkSize(0, 0, int64(strings.Count(text, string(delimiter)))); err != nil {
+	delimiters, lines := strings.Count(text, string(delimiter)), min(strings.Count(text, "\n"), len(text)/8, MaxRows)+1
+	if err := checkSize(0, 0, int64(delimiters)); err != nil {
 		return nil, err
 	}
-	records = make([]record, 0, min(strings.Count(text, "\n"), len(text)/8, MaxRows)+1)
+	cells := newCells(len(text), delimiters+lines)
+	records = make([]record, 0, lines)
 	r := csv.NewReader(strings.NewReader(text))
 	r.Comma = delimiter
 	r.FieldsPerRecord = -1
 	r.LazyQuotes = true
+	r.ReuseRecord = true
 	r.TrimLeadingSpace = delimiter != '\t'
 	for {
 		fields, err := r.Read()
@@ -91,11 +96,11 @@ func split(text string, delimiter rune) (records []record, err error) {
 				"remove it, or close it on that line", line)
 		}
 		// In a file of one column, that is how pandas writes a missing value.
-		if len(records) > 0 && len(records[len(records)-1].fields) == 1 &&
+		if len(records) > 0 && records[len(records)-1].width() == 1 &&
 			strings.HasSuffix(strings.TrimSuffix(text[:r.InputOffset()], "\n"), "\n\"\"") {
 			fields = []string{"NA"}
 		}
-		records, err = addRecord(records, line, fields)
+		records, err = cells.add(records, line, fields)
 		if err != nil {
 			return nil, err
 		}
@@ -105,25 +110,11 @@ func split(text string, delimiter rune) (records []record, err error) {
 // swallowsRows reports whether a quoted field runs on over lines that are rows of the table.
 func swallowsRows(field string, delimiter rune, fields int) bool {
 	_, rest, several := strings.Cut(field, "\n")
+	if !several {
+		return false
+	}
 	second, _, _ := strings.Cut(rest, "\n")
 	parts := strings.Split(second, string(delimiter))
-	return several && len(parts) >= fields && slices.ContainsFunc(parts, isValue) &&
+	return len(parts) >= fields && slices.ContainsFunc(parts, isValue) &&
 		(len(parts) > 1 || strings.Count(rest, "\n") > 3)
-}
-
-// addRecord trims the fields, and leaves out a record that has nothing in them.
-func addRecord(records []record, line int, fields []string) ([]record, error) {
-	blank := true
-	for i, field := range fields {
-		fields[i] = strings.TrimSpace(field)
-		blank = blank && fields[i] == ""
-	}
-	if blank {
-		return records, nil
-	}
-	// A spreadsheet may pad its rows with thousands of empty cells.
-	for len(fields) > MaxColumns && fields[len(fields)-1] == "" {
-		fields = fields[:len(fields)-1]
-	}
-	return append(records, record{line: line, fields: fields}), checkSize(int64(len(records)), int64(len(fields)), 0)
 }

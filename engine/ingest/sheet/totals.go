@@ -18,28 +18,28 @@ var totalWords = []string{
 
 // isTotal reports whether a record starts with a label such as "Total", and holds no time.
 func isTotal(r record) bool {
-	i := slices.IndexFunc(r.fields, func(field string) bool { return field != "" })
-	if r.ownSeries || i < 0 || isDigits(r.fields[i][:1]) {
+	i := r.find(isFilled)
+	if r.ownSeries || i < 0 || isDigits(r.at(i)[:1]) {
 		return false
 	}
-	label := strings.ToLower(strings.TrimRight(r.fields[i], ":. "))
+	label := strings.ToLower(strings.TrimRight(r.at(i), ":. "))
 	return (slices.Contains(totalWords, label) || strings.HasPrefix(label, "total ") ||
 		strings.HasSuffix(label, " total")) &&
-		slices.ContainsFunc(r.fields, cell.IsNumber) && !slices.ContainsFunc(r.fields, cell.IsTime)
+		r.has(cell.IsNumber) && !r.has(cell.IsTime)
 }
 
 // spareSeries marks the records that are labelled like totals where the others have their series' names, and
 // that do not sum those others up, or are known as series already.
 func (l layout) spareSeries(records []record, keys [][]string) {
-	if slices.Contains(l.kinds, timeKind) {
+	if l.time >= 0 {
 		return
 	}
 	for i, r := range records {
-		if !isTotal(r) || len(r.fields) != l.width {
+		if !isTotal(r) || r.width() != l.width {
 			continue
 		}
-		label := slices.IndexFunc(r.fields, func(field string) bool { return field != "" })
-		isKnown := slices.ContainsFunc(keys, func(key []string) bool { return slices.Contains(key, r.fields[label]) })
+		label := r.find(isFilled)
+		isKnown := slices.ContainsFunc(keys, func(key []string) bool { return slices.Contains(key, r.at(label)) })
 		records[i].ownSeries = isKnown || label == slices.Index(l.kinds, textKind) && !l.sumsUp(r, records[:i])
 	}
 }
@@ -52,7 +52,7 @@ func (l layout) spareHashed(records []record, keys [][]string) {
 	}
 	var names map[string]bool
 	for i, r := range records {
-		if !isComment(r) || r.line < l.topLine || len(r.fields) != l.width {
+		if !isComment(r) || r.line < l.topLine || r.width() != l.width {
 			continue
 		}
 		if _, numbers, texts := l.agreement(r); numbers == 0 || texts > 0 {
@@ -120,7 +120,7 @@ func (l layout) isStatistic(total record, above []record, column int, comma bool
 		}
 		sum, count := floats.Sum(values), float64(len(values))
 		statistics := []float64{sum}
-		if !strings.Contains(strings.ToLower(strings.Join(total.fields, " ")), "total") {
+		if !strings.Contains(strings.ToLower(strings.Join(total.fields(), " ")), "total") {
 			statistics = append(statistics, sum/count, floats.Min(values), floats.Max(values), count)
 		}
 		if slices.ContainsFunc(statistics, func(v float64) bool { return math.Abs(got-v) <= 0.01*math.Abs(v) }) {

@@ -12,27 +12,25 @@ func (s *Sheet) locateWithWords(records []record, options Options) error {
 	if header < 0 {
 		return s.locate(records, options)
 	}
-	own := map[int][]string{} // by line
-	for i := header + 1; i < len(records); i++ {
-		r := &records[i]
-		if len(r.fields) <= slices.Max(columns) || isComment(*r) || isRule(*r) || isTotal(*r) ||
+	masked := slices.Clone(records)
+	for i, r := range records {
+		if i <= header || r.width() <= slices.Max(columns) || isComment(r) || isRule(r) || isTotal(r) ||
 			r.equals(records[header]) {
 			continue
 		}
-		own[r.line] = r.fields
-		r.fields = slices.Clone(r.fields)
+		fields := r.fields()
 		for _, column := range columns {
-			if r.fields[column] != "" {
-				r.fields[column] = "1"
+			if fields[column] != "" {
+				fields[column] = "1"
 			}
 		}
+		masked[i] = r.with(fields)
 	}
 	options.Header = records[header].line
-	err := s.locate(records, options)
+	err := s.locate(masked, options)
 	for i, r := range s.records {
-		if fields, isMasked := own[r.line]; isMasked {
-			s.records[i].fields = fields[:min(len(fields), len(r.fields))]
-		}
+		own, _ := findLine(records, r.line)
+		s.records[i].first = records[own].first
 	}
 	return err
 }
@@ -42,7 +40,7 @@ func findWords(records []record, options Options) (header int, columns []int) {
 	for i := 0; i < len(records) && len(options.Words) > 0; i++ {
 		columns = columns[:0]
 		for _, word := range options.Words {
-			columns = append(columns, slices.IndexFunc(records[i].fields, func(name string) bool {
+			columns = append(columns, records[i].find(func(name string) bool {
 				return strings.EqualFold(name, word)
 			}))
 		}

@@ -9,7 +9,6 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/prequel/prequel/engine/fault"
-	"github.com/prequel/prequel/engine/note"
 )
 
 // survive turns a panic of a library, on a file that is damaged, into an error.
@@ -23,52 +22,46 @@ func survive(format string, err *error) {
 	}
 }
 
-// readWorkbook reads the named sheet, or else the visible one with the longest table.
-func readWorkbook(file []byte, options Options) (best *Sheet, err error) {
-	wanted := options.Sheet
+// openWorkbook reads the named sheet, or else the visible one with the longest table.
+func (raw *Raw) openWorkbook(options Options) (err error) {
 	defer survive("xlsx", &err)
 	// A sheet's XML takes many times the bytes of the same table as CSV.
-	book, err := excelize.OpenReader(bytes.NewReader(file), excelize.Options{UnzipSizeLimit: 4 * MaxBytes})
+	book, err := excelize.OpenReader(bytes.NewReader(raw.Content), excelize.Options{UnzipSizeLimit: 4 * MaxBytes})
 	if err != nil && strings.Contains(err.Error(), "unzip size exceeds") {
-		return nil, ErrTooManyBytes
+		return ErrTooManyBytes
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { _ = book.Close() }() // It only removes temporary files.
 	names := book.GetSheetList()
-	if wanted != "" && !slices.Contains(names, wanted) {
-		return nil, fault.Invalidf("sheet: there is no sheet %s%s; the sheets are %s",
-			fault.Quote(wanted), fault.Suggest(wanted, names), fault.List(names))
+	chosen, err := chosenBy("sheet", options.Sheet, names)
+	if err != nil {
+		return err
 	}
-	var chosen string
-	var faultiest error
+	var candidates []candidate
+	var longest *worksheet
 	most := -1
-	for _, name := range names {
-		if visible, _ := book.GetSheetVisible(name); name != wanted && (wanted != "" || !visible) {
+	for i, name := range names {
+		candidates = append(candidates, candidate{"The sheet " + name, name, -1})
+		if visible, _ := book.GetSheetVisible(name); i != chosen && (chosen >= 0 || !visible) {
 			continue
 		}
-		page, err := readWorksheet(book, file, name, options.Fractions)
+		page, err := readWorksheet(book, raw.Content, name, options.Fractions)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		records := page.records
-		if n := len(slices.DeleteFunc(slices.Clone(records), func(r record) bool { return !holdsValue(r) })); n > most {
-			best = &Sheet{Notes: page.notes}
-			chosen = name
-			most = n
-			faultiest = best.locateWithWords(records, options)
+		rows := countRows(page.records)
+		candidates[i].size = float64(rows)
+		if rows > most {
+			longest, most = page, rows
 		}
 	}
-	if best == nil {
-		return nil, fault.Invalidf("the workbook has no visible sheet; set sheet to one of %s", fault.List(names))
+	if longest == nil {
+		return fault.Invalidf("the workbook has no visible sheet; set sheet to one of %s", fault.List(names))
 	}
-	if faultiest != nil {
-		return nil, fmt.Errorf("sheet %s: %w", fault.Quote(chosen), faultiest)
-	}
-	if len(names) > 1 && wanted == "" {
-		best.Notes.Add("sheet_chosen", "Read the sheet %s, which has the most rows; "+
-			"set sheet to read another of %s.", note.Quote(chosen), note.List(names))
-	}
-	return best, nil
+	raw.position.Sheet = names[raw.offer("sheet", candidates, chosen, 1)]
+	raw.records = longest.records
+	raw.notes = slices.Concat(raw.notes, longest.notes)
+	return nil
 }

@@ -1,7 +1,6 @@
 package sheet
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"sort"
@@ -17,6 +16,8 @@ import (
 type worksheet struct {
 	records []record
 	notes   note.Notes
+	// lines are the records while they are being changed.
+	lines []line
 
 	formats   formats
 	fractions bool
@@ -24,6 +25,11 @@ type worksheet struct {
 	formulas   []place
 	calculated bool
 	durations  map[int][]place // by column
+}
+
+type line struct {
+	number int
+	fields []string
 }
 
 // place is a cell's line, from 1, and its column, from 0.
@@ -53,6 +59,11 @@ func readWorksheet(book *excelize.File, file []byte, name string, fractions bool
 	if err == nil && properties.FullCalcOnLoad != nil && *properties.FullCalcOnLoad && !w.calculated {
 		w.blankFormulas()
 	}
+	cells := newCells(0, 0)
+	for i := 0; i < len(w.lines) && err == nil; i++ {
+		w.records, err = cells.add(w.records, w.lines[i].number, w.lines[i].fields)
+	}
+	w.lines = nil
 	return w, err
 }
 
@@ -63,34 +74,38 @@ func (w *worksheet) readRows(book *excelize.File, name string, markup *markup) e
 	}
 	defer func() { _ = rows.Close() }() // It only closes a temporary file.
 	var width int
-	for line := 1; rows.Next(); line++ {
+	for number := 1; rows.Next(); number++ {
 		fields, err := rows.Columns(excelize.Options{RawCellValue: true})
 		if err != nil {
 			return err
 		}
-		cells, err := markup.cellsOf(line)
+		cells, err := markup.cellsOf(number)
 		if err != nil {
 			return err
 		}
 		for _, c := range cells {
-			w.convert(fields, line, c)
+			w.convert(fields, number, c)
 		}
-		width = max(width, len(fields))
-		w.records, err = addRecord(w.records, line, fields)
-		err = cmp.Or(err, checkSize(int64(line), 0, int64(len(w.records)*width)))
-		if err != nil {
+		if slices.ContainsFunc(fields, isFilled) {
+			width = max(width, len(fields))
+			w.lines = append(w.lines, line{number, fields})
+		}
+		if err := checkSize(int64(number), 0, int64(len(w.lines)*width)); err != nil {
 			return err
 		}
 	}
-	for i, r := range w.records { // A workbook leaves out a row's last empty cells.
-		w.records[i].fields = slices.Concat(r.fields, make([]string, width-len(r.fields)))
+	for i, l := range w.lines { // A workbook leaves out a row's last empty cells.
+		w.lines[i].fields = slices.Concat(l.fields, make([]string, width-len(l.fields)))
 	}
 	return rows.Error()
 }
 
 // convert rewrites one field as what its number format makes it.
 func (w *worksheet) convert(fields []string, line int, c markedCell) {
-	text := record{fields: fields}.at(c.column)
+	var text string
+	if c.column < len(fields) {
+		text = fields[c.column]
+	}
 	if c.hasFormula && (text == "0" || text == "" && c.isNumber) {
 		w.formulas = append(w.formulas, place{line, c.column})
 	} else if c.hasFormula {
@@ -112,11 +127,11 @@ func (w *worksheet) convert(fields []string, line int, c markedCell) {
 
 // field returns nil where the sheet has none.
 func (w *worksheet) field(at place) *string {
-	i, found := slices.BinarySearchFunc(w.records, at.line, func(r record, line int) int { return r.line - line })
-	if !found || at.column >= len(w.records[i].fields) {
+	i, found := slices.BinarySearchFunc(w.lines, at.line, func(l line, number int) int { return l.number - number })
+	if !found || at.column >= len(w.lines[i].fields) {
 		return nil
 	}
-	return &w.records[i].fields[at.column]
+	return &w.lines[i].fields[at.column]
 }
 
 // fillMergedTimes gives a date to every row that its cell spans. A number that is merged stays in one.
@@ -126,12 +141,12 @@ func (w *worksheet) fillMergedTimes(ranges [][2]place) {
 		if top == nil || !cell.IsTime(*top) {
 			continue
 		}
-		first := sort.Search(len(w.records), func(i int) bool { return w.records[i].line > corners[0].line })
-		for _, r := range w.records[first:] {
-			if r.line > corners[1].line {
+		first := sort.Search(len(w.lines), func(i int) bool { return w.lines[i].number > corners[0].line })
+		for _, l := range w.lines[first:] {
+			if l.number > corners[1].line {
 				break
 			}
-			r.fields[corners[0].column] = *top
+			l.fields[corners[0].column] = *top
 		}
 	}
 }

@@ -1,6 +1,6 @@
 """Writes files with pandas, xarray and XlsxWriter into the working folder.
 
-Beside each NAME.parquet or NAME.nc goes NAME.csv, with what the library itself reads from it.
+Beside each NAME.parquet, NAME.nc or NAME.json goes NAME.csv, with the same table as the library has it.
 """
 
 import numpy as np
@@ -38,6 +38,12 @@ for frequency in "D", "W", "M", "Q", "Y", "h":
         pd.DataFrame({"period": pd.period_range("2001-01-01", periods=ROWS, freq=frequency), "y": values}),
         lambda frame: frame.assign(period=frame.period.dt.start_time),
     )
+
+frame = pd.DataFrame({"y": values, "z": np.where(values < 9, np.nan, -values)}, index=days.rename("date"))
+for orient in "columns", "index", "split", "table", "records", "lines":
+    kept = frame.reset_index() if orient in ("records", "lines") else frame
+    kept.to_json(f"{orient}_.json", orient=orient.replace("lines", "records"), lines=orient == "lines", date_format="iso")
+    frame.to_csv(f"{orient}_.csv")
 
 pd.DataFrame({"y": np.zeros(6_000_000, "int8")}).to_parquet("expands.pq", row_group_size=100_000)
 

@@ -16,7 +16,7 @@ import (
 
 func main() {
 	seed := flag.Uint64("seed", 1, "the seed of the simulations and of the first weights")
-	steps := flag.Int("steps", 100_000, "the steps of training")
+	steps := flag.Int("steps", 200_000, "the steps of training")
 	out := flag.String("out", "engine/forecast/learned/internal/prior/weights.bin", "the file to write")
 	flag.Parse()
 	weights, err := prior.Train(context.Background(), random.Key(*seed), *steps, parallel.NewPool(0),

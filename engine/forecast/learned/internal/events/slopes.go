@@ -111,7 +111,8 @@ func (r *Record) appendTrials(trials []trial, l *leverRecord, series int) []tria
 type window struct{ series, start, length, back int }
 
 // means are of the steps at which both stretches have a value.
-func (w window) means(values table.Values) (before, after, count float64) {
+func (w window) means(values table.Values) (before, after float64) {
+	var count float64
 	for step := w.start; step < w.start+w.length; step++ {
 		if earlier, later := values.At(step-w.back), values.At(step); table.Observed(earlier + later) {
 			before += earlier
@@ -119,11 +120,11 @@ func (w window) means(values table.Values) (before, after, count float64) {
 			count++
 		}
 	}
-	return before / count, after / count, count
+	return before / count, after / count
 }
 
 func (w window) moveOf(l *leverRecord) float64 {
-	before, after, _ := w.means(l.positions[w.series])
+	before, after := w.means(l.positions[w.series])
 	return after - before
 }
 
@@ -133,7 +134,7 @@ func (r *Record) slopeIn(w window, l *leverRecord) belief {
 	const earlierWindows, fewest, farthest = 16, 3, 9 // The last is in variances.
 	it := r.itemLift(nil, forecast.Origin{Series: w.series, Step: w.start + w.length}, w.start)
 	riseOver := func(w window) float64 {
-		before, after, _ := w.means(r.Plain[w.series])
+		before, after := w.means(r.Plain[w.series])
 		if it.isSigned {
 			return (after - before) / it.unit
 		}

@@ -10,8 +10,8 @@ import (
 
 // Rules are simple forecasts of one lead, which the network averages. They are measured from the lead's centre.
 type Rules struct {
-	// newest is always 0, since the centre is the newest value.
-	newest                    float32
+	// The first is the newest value, which is the centre, and so always 0.
+	_                         float32
 	smoothed                  [len(smoothings)]float32
 	mean, median, sinceChange float32
 	lines                     [len(lineMemories)]float32

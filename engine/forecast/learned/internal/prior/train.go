@@ -64,6 +64,9 @@ func clip(grad []float32, usual float64) float64 {
 	}
 	norm = math.Sqrt(norm)
 	switch {
+	case math.IsNaN(norm) || math.IsInf(norm, 0): // One batch in some hundred thousand overflows.
+		clear(grad)
+		return usual
 	case usual == 0:
 		return norm
 	case norm > 1.5*usual:

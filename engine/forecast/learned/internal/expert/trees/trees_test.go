@@ -25,7 +25,8 @@ func TestTheTreesLearnAShiftAWidthAndTheOddsOfZeroAndOutlastStorage(t *testing.T
 		training.Features.Data = append(training.Features.Data, float32(flag))
 	}
 	fitted := Must(Expert{}.Decode(Must(Must(Expert{}.Fit(t.Context(), training, nil)).Encode())))
-	s := &expert.Situation{Leads: make([]expert.Lead, 2), Features: simd.Matrix{Rows: 2, Cols: 1, Data: []float32{0, 1}}}
+	s := &expert.Situation{Leads: make([]expert.Lead, 2),
+		Features: simd.Matrix{Rows: 2, Cols: 1, Data: []float32{0, 1}}}
 	opinions := make([]expert.Opinion, 2)
 	Expert{}.Forecast(nil, fitted, s, opinions)
 
