@@ -118,6 +118,8 @@ func TestTheSchemaThatExplainsTheMostIsChosen(t *testing.T) {
 		{"a customary code", daily("d,y", 40, func(i int) string { return fmt.Sprint(i%9 - i/30*(77+i%9)) }), "",
 			"2 NaN"},
 		{"another code", daily("d,y", 40, func(i int) string { return fmt.Sprint(i - i/30*(200+i)) }), "", "keep=-200"},
+		{"one frost", daily("d,y", 40, func(i int) string { return fmt.Sprint(max(-2.06, 94-float64(i/4*11))) }), "",
+			"6 -2.06"},
 		{"returns", daily("d,y", 40, func(i int) string { return fmt.Sprint(i%13 - 1) }), "", "y=-1 0 1"},
 		{"a padded measurement", "d,wind|2024-01-01,090|2024-01-02,180", "", "wind=90 180"},
 		{"codes", "d,area,y|2024-01-01,007,1|2024-01-02,07,2", "", "P1D y=1 2"},

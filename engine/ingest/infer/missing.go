@@ -183,8 +183,8 @@ func standsApart(v float64, recurs bool, others extent) bool {
 	return span >= 0 && v-others.high > 1.5*span && v > 2*others.high
 }
 
-// doubtLowest asks about a negative value that recurs, and is the only one, or lies far below all the others. Returns
-// of -1 among counts are no such case, since the next value is close.
+// doubtLowest asks about a negative value that recurs, and is whole and the only one, or lies far below all the others.
+// Returns of -1 among counts are no such case, since the next value is close. Nor is one frost of -2.06 in many series.
 func (in *inference) doubtLowest(s *survey, values []float64, all extent, suspects map[float64]int) error {
 	const fewestRows, fewestOthers = 3, 10
 	if all.low >= 0 || names(in.options.Keep, all.low) {
@@ -203,7 +203,8 @@ func (in *inference) doubtLowest(s *survey, values []float64, all extent, suspec
 		}
 	}
 	gap := next - all.low
-	isApart := gap > all.high-next || next >= 0 && (gap > 2 || !areWhole && gap >= 1)
+	isLoneCode := all.low == math.Floor(all.low) && next >= 0 && (gap > 2 || !areWhole && gap >= 1)
+	isApart := isLoneCode || gap > all.high-next
 	if rows.count < fewestRows || len(others) < fewestOthers || !isApart {
 		return nil
 	}
