@@ -28,7 +28,7 @@ func (m Meanings) CheckMeanings(task *Task) error {
 				"%s is none", fault.Quote(name))
 		}
 	}
-	return m.Settings.Check(task.Targets)
+	return m.Check(task.Targets)
 }
 
 // Interpreter is a forecaster that finds what its targets measure, and what its levers do to them.

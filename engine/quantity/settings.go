@@ -27,8 +27,8 @@ func (s Settings) Check(targets []string) error {
 	return nil
 }
 
-// QuantityOf returns what is declared of a column, or else found. Unless it is declared otherwise, one that may be negative is
-// Signed.
+// QuantityOf returns what is declared of a column, or else found. Unless it is declared otherwise, one that may be
+// negative is Signed.
 func (s Settings) QuantityOf(c Column, mayBeNegative bool) (Quantity, error) {
 	kind := cmp.Or(s.Quantity[c.Name], s.Quantity[settings.All])
 	low, high, isBounded, err := s.boundsOf(c.Name)
