@@ -16,10 +16,16 @@ func TestNoiseIsScoredNearItsBestPossibleLoss(t *testing.T) {
 	Slow(t)
 	const series, steps, horizon = 60, 120, 10
 	r, d := rand.New(rand.NewPCG(1, 2)), &data{header: []string{"id", "time", "y"}}
+	const outcomes, relativeSD = 2 * series * horizon, 0.7
+	var trueCoverage float64 // of these outcomes, by the interval that they were drawn from
 	for id := range series {
 		var rows [][]string
 		for step := range steps {
-			y := strconv.FormatFloat(50+r.NormFloat64(), 'f', 3, 64)
+			z := r.NormFloat64()
+			if step >= steps-2*horizon && math.Abs(z) < distuv.UnitNormal.Quantile(0.9) {
+				trueCoverage += 1.0 / outcomes
+			}
+			y := strconv.FormatFloat(50+z, 'f', 3, 64)
 			rows = append(rows, []string{"s" + strconv.Itoa(id), Day(step), y})
 		}
 		d.series = append(d.series, rows)
@@ -33,8 +39,10 @@ func TestNoiseIsScoredNearItsBestPossibleLoss(t *testing.T) {
 	for decile := 1; decile <= 9; decile++ {
 		best += 2 * distuv.UnitNormal.Prob(distuv.UnitNormal.Quantile(float64(decile)/10)) / 9 * math.SqrtPi / 2
 	}
-	const outcomes, relativeSD = 2 * series * horizon, 0.7
-	if math.Abs(loss/best-1) > 3*relativeSD/math.Sqrt(outcomes) || math.Abs(coverage-0.8) > 3*0.4/math.Sqrt(outcomes) {
-		t.Errorf("the loss is %.3f against %.3f, and the coverage %.2f", loss, best, coverage)
+	if math.Abs(loss/best-1) > 3*relativeSD/math.Sqrt(outcomes) {
+		t.Errorf("the loss is %.3f against %.3f", loss, best)
+	}
+	if math.Abs(coverage-trueCoverage) > 3*0.4/math.Sqrt(outcomes) {
+		t.Errorf("the coverage is %.3f against %.3f", coverage, trueCoverage)
 	}
 }
