@@ -80,7 +80,9 @@ func (j *Job) judgeFit(ctx context.Context, slot int, n *Network, d formula.Data
 		a.Fit = fitByLikelihood(m, d, draws, spaced(all, fitDraws))
 	}
 	if a.Grade == PoorFit && a.Verdict == Amortized {
-		a.Failure += " The draws are the network's alone, so the fault may be its own."
+		a.Verdict = Unreliable
+		a.Reason = strings.TrimSpace(a.Reason + " The network's draws do not give data like it. Since no likelihood " +
+			"has corrected them, the fault may be the network's or the model's.")
 	}
 	return nil
 }

@@ -70,14 +70,15 @@ var presets = []kind.Preset{
 		Name: "sbibm-sir", Title: "sbibm: SIR", Departures: sbibmDepartures,
 		Summary: "A benchmark task: two rates of an epidemic from ten counts, by plain NPE. " +
 			"It is written as a formula.",
-		Values: withFormula("sir.model", `{"epochs": 100, "dropout": 0, `+sbibm+`}`),
+		Values: withFormula("sir.model", `{"epochs": 250, "layers": 2, "rate": 0.002, "dropout": 0, `+sbibm+`}`),
 	},
 	{
 		Name: "sbibm-slcp", Title: "sbibm: SLCP", Departures: append([]string{"The four points are summarised as a " +
 			"set, whatever their order."}, sbibmDepartures...),
 		Summary: "A benchmark task with a simple likelihood and a posterior of four modes in five dimensions, " +
 			"by plain NPE.",
-		Values: kind.MustParse(`{"simulator": "slcp", "epochs": 60, "dropout": 0.05, ` + sbibm + `}`),
+		Values: kind.MustParse(
+			`{"simulator": "slcp", "epochs": 100, "rate": 0.003, "decay": 0.1, "dropout": 0, ` + sbibm + `}`),
 	},
 }
 

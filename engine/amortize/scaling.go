@@ -25,8 +25,10 @@ func fitScale(values []float64) (s Scale) {
 	slices.Sort(values)
 	s.Whole = !slices.ContainsFunc(values, func(v float64) bool { return v != math.Floor(v) })
 	switch {
-	case s.Whole && values[0] >= 0: // Among counts, 1 differs from 2 as much as 100 does from 200.
-		s.Bend = 1
+	case s.Whole && values[0] >= 0: // A step from 0 to 1 then looks as large as a high count's Poisson noise.
+		s.Bend = max(1, math.Sqrt(metric.Quantile(values, 0.9)))
+	case isMultiplicative(values): // So far above the bend, asinh is a logarithm.
+		s.Bend = values[0] / 1e6
 	case values[0] < values[len(values)-1] && !(stat.ExKurtosis(values, nil) < 2):
 		s.Centre = metric.Quantile(values, 0.5)
 		for tail := 0.25; s.Bend == 0; tail /= 2 {
@@ -42,6 +44,20 @@ func fitScale(values []float64) (s Scale) {
 		s.SD = 1
 	}
 	return s
+}
+
+// isMultiplicative is true of rising values that are positive, skewed, and less skewed as logarithms. On any other
+// scale the smallest would all look alike.
+func isMultiplicative(values []float64) bool {
+	const tiniest = 1e-100
+	if values[0] < tiniest {
+		return false
+	}
+	logs := make([]float64, len(values))
+	for i, v := range values {
+		logs[i] = math.Log(v)
+	}
+	return stat.Skew(values, nil) > max(1, math.Abs(stat.Skew(logs, nil)))
 }
 
 func (s Scale) apply(v float64) float64 {

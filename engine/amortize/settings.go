@@ -31,6 +31,7 @@ type Settings struct {
 	Batch         int      `json:"batch" min:"2" max:"4096" default:"64" doc:"Simulations in a step of Adam."`
 	Rate          float64  `json:"rate" above:"0" max:"1" default:"0.005" doc:"The learning rate, which falls to zero along a cosine."`
 	Dropout       *float64 `json:"dropout" min:"0" max:"0.5" auto:"0.03 up to 1,024 simulations, less in proportion beyond, and 0 with fresh ones" doc:"The share of hidden units that are silenced in the maximum-likelihood terms."`
+	Decay         float64  `json:"decay,omitempty" min:"0" max:"10" doc:"The weight decay of AdamW, which can help a network that learns its simulations by heart."`
 	EarlyStopping bool     `json:"early_stopping" default:"true" doc:"Keep the weights that did best on held-out simulations, not the last. Fresh simulations need none."`
 	Layers        int      `json:"layers" min:"1" max:"32" default:"4" doc:"Coupling layers of a flow, each of which updates every coordinate."`
 	Hidden        int      `json:"hidden" min:"2" max:"1024" default:"32" doc:"Units in each of the two hidden layers of a conditioner."`

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	. "github.com/prequel/prequel/internal/fixture"
 )
@@ -60,6 +61,27 @@ func TestDataFarInTheTailsOfEveryPriorGetsTheExactPosterior(t *testing.T) {
 				mean, sd := sharpReading(c.logPrior, y, noise)
 				expectNormal(t, answer, Sampled, mean, sd, 200)
 			})
+		}
+	}
+}
+
+// The level's posterior is all but that of the logarithms' mean, whose sd is 7%.
+func TestASimulatorsDataFarDownALognormalPriorIsRightOrUnreliable(t *testing.T) {
+	t.Parallel()
+	Slow(t)
+	const formula = "m ~ lognormal(0, 1)\nrows 20\ndraw z ~ normal(0, 1)\nobserve y = m * exp(0.3 * z)"
+	levels, file := []float64{-2, -4, -6}, "dataset,y\n"
+	for _, level := range levels {
+		for row := range 20 {
+			z := distuv.UnitNormal.Quantile((float64(row) + 0.5) / 20)
+			file += fmt.Sprintf("at%g,%g\n", level, math.Exp(level+0.3*z))
+		}
+	}
+	answers := run(t, makeJob(formula, `"method": "npe", "epochs": 30, "hidden": 16, "samples": 1000`, file)).Answers
+	for i, a := range answers {
+		isRight := math.Abs(math.Log(float64(a.Parameters[0].Mean))-levels[i]) < 3*0.07
+		if a.Verdict == Amortized && !isRight || i == 0 && a.Verdict != Amortized {
+			t.Errorf("at %.4f: %+v", math.Exp(levels[i]), a)
 		}
 	}
 }

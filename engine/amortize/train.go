@@ -99,7 +99,7 @@ func (t *trainer) runEpoch(ctx context.Context, consistent bool, epoch int) (mea
 	if *s.Fresh { // Each epoch loses another number of simulations, and the learning rate counts steps.
 		batches = min((len(t.data.training)+s.Batch-1)/s.Batch, len(order))
 	}
-	adam := optimize.Adam{Steps: s.Epochs * batches, Rate: s.Rate}
+	adam := optimize.Adam{Steps: s.Epochs * batches, Rate: s.Rate, Decay: s.Decay}
 	grad := make([]float32, len(weights))
 	skipped := 0
 	for b := range batches {

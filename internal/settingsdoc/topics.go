@@ -99,7 +99,7 @@ var topics = map[string][]topic{
 		{
 			"The network and its training",
 			"See [The network](../method/amortized.md#the-network).",
-			"simulations fresh epochs batch rate dropout early_stopping layers hidden bins summary " +
+			"simulations fresh epochs batch rate decay dropout early_stopping layers hidden bins summary " +
 				"moments references",
 		},
 		{
