@@ -64,6 +64,9 @@ func OpenBundle(data []byte) (*Bundle, error) {
 	}
 	b.Episode = m.Episode
 	b.isOld = m.Format < bundleFormat
+	if b.isOld && upgrade.IsUNet(values) {
+		values = upgrade.OneScaleForAllCells(values)
+	}
 	keys := Keys(KindNamed(settings.Text(values["kind"])).Name)
 	b.Settings, err = StoredSettings(settings.WithDefaults(values, keys)) // Someone may have taken a key out.
 	if err != nil {

@@ -52,6 +52,16 @@ func TestAnOldJobGoesOnAddingUpEveryColumn(t *testing.T) {
 	}
 }
 
+func TestAnOldUNetKeepsOneScaleForAllCells(t *testing.T) {
+	t.Parallel()
+	for model, want := range map[string]string{"unet": "levels", "gru": "auto"} {
+		job, _ := upgradedJob(t, `{"kind": "assimilate", "features": "auto", "model": "`+model+`"}`, `{}`)
+		if got := settings.Text(Must(settings.Parse(job.Settings))["features"]); got != want {
+			t.Errorf("the %s has features=%s", model, got)
+		}
+	}
+}
+
 func TestAnOldJobThatGotTheGRUByItsKeysAsksForItByName(t *testing.T) {
 	t.Parallel()
 	address := Database(t)

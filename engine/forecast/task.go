@@ -92,6 +92,7 @@ type Series struct {
 	IsLaunch bool
 
 	firsts, firstNegatives []int // by target
+	firstOfNegatives       int   // of any target
 }
 
 // Origin is a point from which to forecast: Step steps of a series are known.
@@ -152,12 +153,15 @@ func (s *Series) measure() {
 	s.First = math.MaxInt
 	s.firsts = nil
 	s.firstNegatives = nil
+	s.firstOfNegatives = math.MaxInt
 	for _, target := range s.Targets {
 		first, end := target.Span()
 		s.First = min(s.First, first)
 		s.End = max(s.End, end)
 		s.firsts = append(s.firsts, first)
-		s.firstNegatives = append(s.firstNegatives, firstNegative(target))
+		negative := firstNegative(target)
+		s.firstNegatives = append(s.firstNegatives, negative)
+		s.firstOfNegatives = min(s.firstOfNegatives, negative)
 	}
 	s.Begins = s.First
 	for _, covariate := range slices.Concat(s.Known, s.Past) {
@@ -265,9 +269,11 @@ func (t *Task) Newest(at Origin, target int) float64 {
 	return math.NaN()
 }
 
-// Floor is 0 until a target has been seen to be negative. A forecast goes below it only on evidence.
+// Floor is 0 until a target has been seen to be negative, or any cell of its grid. A forecast goes below it only on
+// evidence.
 func (t *Task) Floor(at Origin, target int) float64 {
-	if t.AllowNegative || t.Series[at.Series].WasNegative(target, at.Step) {
+	s := &t.Series[at.Series]
+	if t.AllowNegative || s.WasNegative(target, at.Step) || t.Grid != nil && s.firstOfNegatives < at.Step {
 		return math.Inf(-1)
 	}
 	return 0

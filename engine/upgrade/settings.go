@@ -34,6 +34,14 @@ func SummingAll(stored settings.Values) settings.Values {
 	return settings.Merge(stored, settings.Values{"aggregate": settings.Literal(`{"*":"sum"}`)})
 }
 
+// IsUNet is true of the recorded settings of a job that forecasts a whole grid.
+func IsUNet(stored settings.Values) bool { return settings.Text(stored["model"]) == "unet" }
+
+// OneScaleForAllCells returns such settings with the features that a U-net had up to format 2.
+func OneScaleForAllCells(stored settings.Values) settings.Values {
+	return settings.Merge(stored, settings.Values{"features": settings.Literal("levels")})
+}
+
 // Format1Job returns the settings under which a job of format 1 gives the results that it gave.
 func Format1Job(stored settings.Values) settings.Values {
 	upgraded := settings.Merge(stored, Format1Inference(stored))

@@ -34,6 +34,7 @@ func Migrations(translate func(query string) string) []*goose.Migration {
 		numbered(21, requestGRUByName),
 		numbered(22, replaceAdapters),
 		numbered(23, pinSums),
+		numbered(24, pinGridFeatures),
 	}
 }
 

@@ -14,14 +14,19 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// encoder shows a network a grid's newest field and its last changes, where each cell lies, which are
-// observed, the season, and each covariate's newest field and last change. Its output is the next change.
+// encoder shows a network a grid's newest field and its last changes, where each cell lies, which are observed, the
+// season, and each covariate's newest field and last change. Its output is how far each cell lands from where its
+// climate expects it, in that climate's scale.
 type encoder struct {
 	*forecast.Task
-	window     int
-	wraps      bool
+	window int
+	wraps  bool
+	// byCell gives each cell a climate of its own, which the network sees, and keeps amounts from going below zero.
+	// Without it, every cell's climate is persistence.
+	byCell     bool
 	scaled     func() *scaled
 	covariates func() []*scaled
+	climates   func() [][]climate // by episode and cell
 }
 
 // scaled is the grid in the network's units. All cells share one scale for levels and one for changes, from
@@ -29,6 +34,7 @@ type encoder struct {
 type scaled struct {
 	mean, sd, change float64
 	levels           simd.Matrix // by step and cell: standardised, and filled forward
+	firstEnd         int         // where that episode ends
 }
 
 // The channels that come after the window's, and before two for each period.
@@ -39,8 +45,13 @@ const (
 	placeChannels
 )
 
-func newEncoder(task *forecast.Task, window int, wraps bool) *encoder {
-	e := &encoder{Task: task, window: window, wraps: wraps}
+// climateChannels come last.
+const climateChannels = 2
+
+func newEncoder(task *forecast.Task, m *Model) *encoder {
+	e := &encoder{
+		Task: task, window: m.Window, wraps: m.Wrap && task.Grid.CirclesTheGlobe(), byCell: m.Features == "auto",
+	}
 	e.scaled = sync.OnceValue(func() *scaled { return e.scale(e.cells()) })
 	e.covariates = sync.OnceValue(func() (all []*scaled) {
 		for _, cells := range e.GridCovariates {
@@ -48,7 +59,37 @@ func newEncoder(task *forecast.Task, window int, wraps bool) *encoder {
 		}
 		return all
 	})
+	e.climates = sync.OnceValue(func() [][]climate {
+		s := e.scaled()
+		if !e.byCell {
+			return [][]climate{slices.Repeat([]climate{s.persistence()}, len(e.Targets))}
+		}
+		return s.climatesByEpisode(e.cells(), e.Episode, s.firstEnd)
+	})
 	return e
+}
+
+func (e *encoder) climatesAt(origin int) []climate {
+	all := e.climates()
+	return all[min(origin/e.Episode, len(all)-1)]
+}
+
+// lowestLevel is the least that the network's draws of a cell can be.
+func (e *encoder) lowestLevel(at forecast.Origin, cell int) float32 {
+	if !e.byCell {
+		return float32(math.Inf(-1))
+	}
+	s := e.scaled()
+	return float32((e.Floor(at, cell) - s.mean) / s.sd)
+}
+
+// noiseOffset gives an untrained network the spread of each cell's climate, which a short record is too little to
+// learn. With one scale for all cells it starts with little noise, since a field's errors are mostly smooth.
+func (e *encoder) noiseOffset() float32 {
+	if e.byCell {
+		return 0.54
+	}
+	return -2.5
 }
 
 func (e *encoder) cells() []table.Values { return e.Series[0].Targets }
@@ -74,7 +115,7 @@ func (e *encoder) scale(cells []table.Values) *scaled {
 	}
 	values = slices.DeleteFunc(values, math.IsNaN)
 	changes = slices.DeleteFunc(changes, math.IsNaN)
-	s := new(scaled)
+	s := &scaled{firstEnd: end}
 	if len(values) > 0 {
 		s.mean, s.sd = stat.PopMeanStdDev(values, nil)
 	}
@@ -109,6 +150,9 @@ func (e *encoder) Shape() network.Shape {
 	channels := e.window + placeChannels + 2*len(e.Periods) + 2*len(e.GridCovariates)
 	if e.wraps {
 		channels++
+	}
+	if e.byCell {
+		channels += climateChannels
 	}
 	return network.Shape{
 		Window: channels, Wraps: e.wraps, Horizon: 1, Targets: e.Targets, Step: e.Targets,
@@ -164,6 +208,20 @@ func (e *encoder) encode(b *network.Batch, i, origin, newest int, before func(la
 			columns[cell] = float32(sin)
 			channel(next)[cell] = float32(cos)
 		}
+		next++
+	}
+	if e.byCell {
+		e.writeClimates(channel(next), channel(next+1), before(1), newest+1)
+	}
+}
+
+// writeClimates writes how unusual each level is for its cell, and how large that cell's scale is.
+func (e *encoder) writeClimates(anomalies, sizes, levels []float32, origin int) {
+	usual := e.scaled().persistence().scale
+	softened := func(x float32) float32 { return x / (1 + max(x, -x)/4) }
+	for cell, c := range e.climatesAt(origin) {
+		anomalies[cell] = softened((levels[cell] - c.mean) / c.sd)
+		sizes[cell] = 2 * (c.scale - usual) / (c.scale + usual)
 	}
 }
 
@@ -171,18 +229,28 @@ func (e *encoder) Encode(b *network.Batch, i int, at forecast.Origin) {
 	s := e.scaled()
 	e.encode(b, i, at.Step, at.Step-1, func(lag int) []float32 { return s.level(at.Step - lag) })
 	observed, newest := b.Observed.Row(i), s.level(at.Step-1)
-	for cell, values := range e.cells() {
-		observed[cell] = float32((values.At(at.Step) - s.value(newest[cell])) / s.change)
+	cells := e.cells()
+	for cell, c := range e.climatesAt(at.Step) {
+		units := s.units(c, newest[cell])
+		observed[cell] = float32((cells[cell].At(at.Step) - units.Centre) / units.Scale)
+		floor := (e.lowestLevel(at, cell) - c.expected(newest[cell])) / c.scale
+		if floor > -farthestFloor {
+			b.Censor(i, cell, floor)
+		}
 	}
 }
 
-// value puts a level back in the data's units.
-func (s *scaled) value(level float32) float64 { return s.mean + s.sd*float64(level) }
+// farthestFloor is how many scales below its expected value a cell's draws are taken to reach.
+const farthestFloor = 10
 
-// Units are of the change since the origin, at any lead.
+func (s *scaled) units(c climate, newest float32) forecast.Units {
+	return forecast.Units{Centre: s.mean + s.sd*float64(c.expected(newest)), Scale: s.sd * float64(c.scale)}
+}
+
+// Units are those of the first lead, at any lead.
 func (e *encoder) Units(at forecast.Origin, _, cell int) forecast.Units {
 	s := e.scaled()
-	return forecast.Units{Centre: s.value(s.level(at.Step - 1)[cell]), Scale: s.change}
+	return s.units(e.climatesAt(at.Step)[cell], s.level(at.Step - 1)[cell])
 }
 
 func (e *encoder) Trains(at forecast.Origin) bool { return at.Step >= e.window }
@@ -192,43 +260,7 @@ func (*encoder) Jump(forecast.Origin, int) (size, chance float64) { return 0, 0 
 func (*encoder) Constants() []float64 { return nil }
 
 func (e *encoder) Cost() network.EncoderCost {
-	const valueSeconds = 10e-9
+	const valueSeconds, climateBytes = 15e-9, 20
 	values := float64(e.Steps * e.Grid.Columns())
-	return network.EncoderCost{Prepare: valueSeconds * values, Bytes: 4 * values}
-}
-
-// rollout is some paths from one origin, as examples whose newest fields are the draws so far.
-type rollout struct {
-	*encoder
-	origin int
-	paths  [][][]float32 // by path and lead
-}
-
-func newRollout(e *encoder, at forecast.Origin, paths int) *rollout {
-	return &rollout{e, at.Step, make([][][]float32, paths)}
-}
-
-func (r *rollout) before(path, lag int) []float32 {
-	lead := len(r.paths[path]) - lag
-	if lead >= 0 {
-		return r.paths[path][lead]
-	}
-	return r.scaled().level(r.origin + lead)
-}
-
-// Fill implements network.Examples. It observes nothing.
-func (r *rollout) Fill(b *network.Batch, i, path int) {
-	r.encode(b, i, r.origin+len(r.paths[path]), r.origin-1, func(lag int) []float32 { return r.before(path, lag) })
-}
-
-// extend adds a network's output to a path. A cell that has never been observed stays as it was in training.
-func (r *rollout) extend(path int, changes []float32) {
-	s := r.scaled()
-	next := slices.Clone(r.before(path, 1))
-	for cell, start := range s.level(r.origin - 1) {
-		if start != 0 || table.Observed(r.cells()[cell].At(r.origin-1)) {
-			next[cell] += changes[cell] * float32(s.change/s.sd)
-		}
-	}
-	r.paths[path] = append(r.paths[path], next)
+	return network.EncoderCost{Prepare: valueSeconds * values, Bytes: (4 + climateBytes/float64(e.Episode)) * values}
 }

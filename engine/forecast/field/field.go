@@ -57,19 +57,19 @@ func weatherCycles(task *forecast.Task) []float64 {
 
 // New implements forecast.Model.
 func (m *Model) New(task *forecast.Task, threads int) (forecast.Forecaster, error) {
-	if m.Features != "auto" {
-		return nil, fault.Invalidf("features: model unet has its own, which are auto")
+	if m.Features == "none" {
+		return nil, fault.Invalidf("features: model unet scales its fields, by auto or by levels")
 	}
 	m.Window = cmp.Or(m.Window, 3)
 	if err := network.CheckWindow(task, m.Window); err != nil {
 		return nil, err
 	}
-	encoder := newEncoder(task, m.Window, m.Wrap && task.Grid.CirclesTheGlobe())
+	encoder := newEncoder(task, m)
 	oneStep, err := network.New(task, network.Design{
 		Traits:  forecast.Traits{Name: "unet", OriginsAtOnce: 1},
 		Encoder: encoder,
 		Build: func(shape network.Shape, noises int) network.Network {
-			return newUNet(shape, widths{channels: m.Hidden, latent: m.Noise, noises: noises})
+			return newUNet(shape, widths{m.Hidden, m.Noise, noises, encoder.noiseOffset()})
 		},
 	}, threads)
 	if task.Horizon == 1 {
@@ -98,12 +98,12 @@ func (r rolling) Cost() forecast.Cost {
 
 func (r rolling) Draw(ctx context.Context, slot int, request forecast.Request, visit func(int, forecast.Paths)) error {
 	for i := request.From; i < request.To; i++ {
-		changes, err := r.rollOut(ctx, slot, request, i)
+		outputs, err := r.rollOut(ctx, slot, request, i)
 		if err != nil {
 			return err
 		}
-		paths := forecast.NewPaths(r.encoder.Horizon, len(r.encoder.Targets), changes.Cols)
-		if err := r.Decode(paths, changes, request.Origins[i], request.Spread); err != nil {
+		paths := forecast.NewPaths(r.encoder.Horizon, len(r.encoder.Targets), outputs.Cols)
+		if err := r.Decode(paths, outputs, request.Origins[i], request.Spread); err != nil {
 			return err
 		}
 		visit(i, paths)
@@ -111,27 +111,25 @@ func (r rolling) Draw(ctx context.Context, slot int, request forecast.Request, v
 	return nil
 }
 
-// rollOut returns the changes since one origin, with a row for each lead and cell, and a column for each path.
+// rollOut returns the draws from one origin, in its Units, with a row for each lead and cell, and a column for each
+// path.
 func (r rolling) rollOut(ctx context.Context, slot int, request forecast.Request, i int) (simd.Matrix, error) {
 	horizon, cells := r.encoder.Horizon, len(r.encoder.Targets)
 	draws := request.DrawsEach * len(request.Members)
-	changes := simd.Matrix{Rows: horizon * cells, Cols: draws, Data: make([]float32, horizon*cells*draws)}
+	outputs := simd.Matrix{Rows: horizon * cells, Cols: draws, Data: make([]float32, horizon*cells*draws)}
 	paths := newRollout(r.encoder, request.Origins[i], draws)
 	for path := range draws {
 		member := forecast.Mixture{Members: request.Members[path/request.DrawsEach:][:1], Noise: request.Noise}
 		for lead := range horizon {
 			step := r.Runner(slot).Sample(member, paths, []int{path}, 1, request.Key.At(i).At(lead)).Data
 			paths.extend(path, step)
-			for cell, change := range step {
-				if lead > 0 {
-					change += changes.Row((lead-1)*cells + cell)[path]
-				}
-				changes.Row(lead*cells + cell)[path] = change
+			for cell, output := range step {
+				outputs.Row(lead*cells + cell)[path] = output
 			}
 		}
 		if err := ctx.Err(); err != nil {
-			return changes, err
+			return outputs, err
 		}
 	}
-	return changes, nil
+	return outputs, nil
 }

@@ -13,6 +13,8 @@ type widths struct {
 	channels int // at full resolution; the two coarser levels have twice as many
 	latent   int // channels of noise at each coarser level
 	noises   int // with none it forecasts one point
+	// noiseOffset is about the inverse softplus of the independent noise's scale, before any learning.
+	noiseOffset float32
 }
 
 // unet is a U-net (Ronneberger, Fischer and Brox 2015).
@@ -146,9 +148,6 @@ func eachCell(x nn.Images, visit func(k int, pixel []float32)) {
 	}
 }
 
-// noiseOffset starts the independent noise small, since a field's errors are mostly smooth.
-const noiseOffset = -2.5
-
 func (u *unet) Forward(s *nn.Scratch, theta []float32, b *network.Batch, z network.Noise) simd.Matrix {
 	l, cells := &u.layers, u.pixels(0)
 	input := s.Blank(b.Size, u.shape.Height, u.shape.Width, u.shape.Window)
@@ -177,7 +176,7 @@ func (u *unet) Forward(s *nn.Scratch, theta []float32, b *network.Batch, z netwo
 	scale := s.Vector(fine.Count * cells)
 	eachCell(u.outputs, func(k int, pixel []float32) {
 		draws.Data[k] = pixel[0]
-		scale[k] = pixel[1] + noiseOffset
+		scale[k] = pixel[1] + u.noiseOffset
 	})
 	if u.noises > 0 {
 		simd.Softplus(scale, scale)
@@ -189,7 +188,7 @@ func (u *unet) Forward(s *nn.Scratch, theta []float32, b *network.Batch, z netwo
 func (u *unet) Backward(s *nn.Scratch, theta, grad []float32, _ *network.Batch, z network.Noise, dDraws simd.Matrix) {
 	l, dScale := &u.layers, s.Zeros(1, len(dDraws.Data)).Data
 	if u.noises > 0 {
-		eachCell(u.outputs, func(k int, pixel []float32) { dScale[k] = pixel[1] + noiseOffset })
+		eachCell(u.outputs, func(k int, pixel []float32) { dScale[k] = pixel[1] + u.noiseOffset })
 		simd.Sigmoid(dScale, dScale)
 		simd.Mul(dScale, dScale, z.Added[0].Data)
 		simd.Mul(dScale, dScale, dDraws.Data)
