@@ -97,7 +97,8 @@ func BenchmarkLongSeries(b *testing.B) {
 	d := call[store.Dataset](c, "POST", "/datasets", file.Bytes())
 	began := time.Now()
 	job := call[store.Job](c, "POST", "/jobs", map[string]any{
-		"preset": "lorenz96", "dataset": d.ID, "islands": 1, "carry_steps": 0, "thin": 1, "max_stages": 3,
+		"preset": "lorenz96-smc", "dataset": d.ID, "islands": 1, "chains": 1, "chain_length": 8, "thin": 1,
+		"max_stages": 3,
 	})
 	ends, memory, events := []float64{0}, 0.0, 0
 	for conn := c.listen(job.ID); len(ends) <= job.Progress.Episodes; events++ {

@@ -95,7 +95,8 @@ func TestEveryModelAndScoreLearnsAnAutoregression(t *testing.T) {
 			if scores.Split != "holdout" || math.Abs(float64(scores.CRPS)/best-1) > 3*0.75/math.Sqrt(holdout)+0.04 {
 				t.Errorf("%+v, and the best CRPS is %.3f", scores, best)
 			}
-			if math.Abs(float64(scores.Coverage90)-0.9) > 3*0.3/math.Sqrt(holdout)+0.03 {
+			// The coverage errs by the luck of the rows that set the spread, as well as by that of the holdout.
+			if math.Abs(float64(scores.Coverage90)-0.9) > 3*0.3*math.Sqrt(1.0/holdout+1.0/800)+0.03 {
 				t.Errorf("coverage %.3f", scores.Coverage90)
 			}
 			want := unit / (2 * best)

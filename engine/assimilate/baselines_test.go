@@ -30,14 +30,19 @@ func TestBaselinesReachWhatTheyShouldAndLeaveThePosteriorAlone(t *testing.T) {
 		"model": "gru", "holdout": 2000, "forecast_draws": 256, "allow_negative": true, "frozen_after": 2`
 	table := tableOf(t, autoregression(600+holdout, 1))
 	outcomes, last := runJob(t,
-		makeJob(t, table, 2, settings+`, "baselines": ["naive", "frozen", "finetuned", "offline"]}`))
+		makeJob(t, table, 2, settings+`, "baselines": ["naive", "frozen", "finetuned", "ensemble", "offline"]}`))
 	final := outcomes[len(outcomes)-1].Record
 	for method, want := range map[string]float64{
 		"naive": math.Sqrt(2 / 1.8 / math.Pi), "finetuned": 1 / math.SqrtPi, "offline": 1 / math.SqrtPi,
+		"ensemble": 1 / math.SqrtPi,
 	} {
 		if got := crpsOf(final, method, "holdout"); math.Abs(got/want-1) > 3*0.75/math.Sqrt(holdout)+0.02 {
 			t.Errorf("%s: CRPS %.3f, want %.3f", method, got, want)
 		}
+	}
+	if networks := last.Baselines.Ensemble.Members; len(networks) != len(last.Islands) ||
+		slices.Equal(networks[0], networks[1]) {
+		t.Errorf("the ensemble has %d networks, or they are alike", len(networks))
 	}
 	frozen := crpsOf(final, "frozen", "holdout")
 	then := crpsOf(outcomes[1].Record, "posterior", "holdout")

@@ -135,6 +135,8 @@ func (c costing) baselineSeconds() (seconds float64) {
 			seconds += float64(min(c.Episodes(), mostOfflineEpisodes)) * training
 		case "finetuned":
 			seconds += float64(c.Episodes())*training + c.methodSeconds(1, 1)
+		case "ensemble":
+			seconds += c.samplerSeconds() + c.methodSeconds(s.Islands, s.Islands)
 		case "naive", "climatology", "frozen":
 			seconds += c.methodSeconds(1, 1)
 		default:

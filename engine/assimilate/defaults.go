@@ -193,7 +193,8 @@ func (s *Settings) fitSampler(f forecast.Forecaster, asksToCarry bool) error {
 	const mostExact = 64
 	hasGradient, parameters := is[forecast.Differentiable](f), f.Layout().Size()
 	readable, isReadable := f.(forecast.Readable)
-	s.Fill(hasGradient, is[forecast.Pooled](f) || isReadable && len(readable.Coefficients()) <= mostExact)
+	wantsExact := is[forecast.Pooled](f) || isReadable && len(readable.Coefficients()) <= mostExact
+	s.Fill(s.Episode, hasGradient, wantsExact)
 	kernel := s.NewKernel()
 	if kernel.Exact() || s.Islands == 1 {
 		s.Spread = cmp.Or(s.Spread, 1)
@@ -202,9 +203,9 @@ func (s *Settings) fitSampler(f forecast.Forecaster, asksToCarry bool) error {
 	switch {
 	case !is[forecast.Scored](f) && !is[forecast.Batched](f) && !is[forecast.Pooled](f):
 		return fmt.Errorf("the forecaster %s has no loss: it is not Scored, Batched or Pooled", f.Traits().Name)
-	case !hasGradient && (kernel.NeedsGradient() || s.HasBaseline("finetuned") || s.HasBaseline("offline")):
+	case !hasGradient && (kernel.NeedsGradient() || slices.ContainsFunc(trainedBaselines, s.HasBaseline)):
 		return fault.Invalidf("this forecaster has no gradient, so it takes only kernel=metropolis, " +
-			"and neither of the baselines finetuned and offline")
+			"and none of the baselines finetuned, ensemble and offline")
 	case asksToCarry && s.Kernel != "preconditioned": // Recorded settings never do: Fill has set the steps to 0.
 		return fault.Invalidf("carry_steps is for kernel=preconditioned, and this job's kernel is %s; "+
 			"set that kernel, or carry_steps=0", s.Kernel)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/note"
+	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/table"
 )
 
@@ -30,9 +31,19 @@ func (j noter) all() note.Notes {
 			"a later one. "+
 			"Lower episode to get scores.")
 	}
-	if f, ok := j.Forecaster.(forecast.Readable); ok && !j.Settings.NewKernel().Exact() {
+	return append(notes, j.SamplerNotes()...)
+}
+
+// SamplerNotes say how the posterior falls short of an exact one, whatever its stages turn out to be.
+func (j *Job) SamplerNotes() (notes note.Notes) {
+	f, isReadable := j.Forecaster.(forecast.Readable)
+	switch {
+	case j.Settings.NewKernel().Exact():
+	case isReadable && *j.Settings.CarrySteps == 0:
 		notes.Add("approximate_coefficients", "These %d coefficients are sampled only approximately. "+
 			"To read them, set kernel=hmc, which is exact but slower.", len(f.Coefficients()))
+	default:
+		notes = append(notes, report.Approximate(*j.Settings.CarrySteps))
 	}
 	return notes
 }

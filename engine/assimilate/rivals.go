@@ -1,6 +1,7 @@
 package assimilate
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -8,7 +9,9 @@ import (
 	"github.com/prequel/prequel/engine/baseline"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/optimize"
+	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/smc"
 )
@@ -21,6 +24,9 @@ const PriorMethod = "prior"
 
 // mostOfflineEpisodes bounds the episodes for which the offline baseline takes AdamSteps.
 const mostOfflineEpisodes = 100
+
+// trainedBaselines are those that Adam fits.
+var trainedBaselines = []string{"finetuned", "ensemble", "offline"}
 
 // banks names the job's Kalman baselines, in order.
 func (r rivals) banks() []string {
@@ -53,6 +59,7 @@ func (r rivals) sources(b Baselines, known int) []namedSource {
 		{"climatology", baseline.Climatology(r.Task, known, r.Pool)},
 		{"frozen", r.Source(b.Frozen)},
 		{"finetuned", r.Source(b.Finetuned)},
+		{"ensemble", r.Source(b.Ensemble)},
 	}
 	return slices.DeleteFunc(all, func(s namedSource) bool { return !r.Settings.HasBaseline(s.name) })
 }
@@ -75,20 +82,6 @@ func (r rivals) backtest(
 	return backtests, nil
 }
 
-func (r rivals) score(ctx context.Context, b Baselines, on split) (metrics []Metric, err error) {
-	for _, source := range r.sources(b, on.from) {
-		outcomes, err := r.judge(ctx, source.Source, on)
-		if err != nil {
-			return nil, err
-		}
-		metrics = append(metrics, metricsOf(r.Task, source.name, on, outcomes)...)
-	}
-	if on.name == "holdout" {
-		metrics = append(metrics, b.OfflineMetrics...)
-	}
-	return metrics, nil
-}
-
 // learn brings them up to the end of an episode that the posterior has learned.
 func (r rivals) learn(ctx context.Context, out *Outcome) error {
 	s, b := r.Settings, &out.State.Baselines
@@ -100,12 +93,36 @@ func (r rivals) learn(ctx context.Context, out *Outcome) error {
 	err := r.runBanks(ctx, out)
 	if err == nil && s.HasBaseline("finetuned") {
 		l := r.learningIn(out.State)
-		b.Finetuned, err = r.fit(ctx, l, b.Finetuned, l.remembered(out.State, s.Memory), s.AdamSteps, key.At(0))
+		examples := l.remembered(out.State, s.Memory)
+		b.Finetuned, err = r.fit(ctx, l, b.Finetuned.Members, examples, s.AdamSteps, key.At(0))
+	}
+	if err == nil && s.HasBaseline("ensemble") {
+		b.Ensemble, err = r.trainEnsemble(ctx, out, key.At(2))
 	}
 	if err == nil && s.HasBaseline("offline") && episode == 1 {
 		b.OfflineMetrics, err = r.scoreOffline(ctx, key.At(1))
 	}
 	return err
+}
+
+// trainEnsemble gives a network for each island as many gradients as an island has had in an episode.
+func (r rivals) trainEnsemble(ctx context.Context, out *Outcome, key random.Key) (forecast.Mixture, error) {
+	l, before := r.learningIn(out.State), out.State.Baselines.Ensemble
+	steps := l.Gradients(l.blocks(out.State.Gammas, r.Settings.Memory), out.Record.Stages)
+	keys := make([]random.Key, l.Islands)
+	for i := range keys {
+		keys[i] = key.At(i)
+	}
+	after, err := r.fit(ctx, l, before.Members, l.remembered(out.State, r.Settings.Memory), steps, keys...)
+	after.Spread = cmp.Or(before.Spread, r.spread(State{}))
+	return after, err
+}
+
+// recalibrate sets the ensemble's spread by its forecasts of an episode, as the posterior's is set.
+func (r rivals) recalibrate(b *Baselines, outcomes [][]metric.Outcome) {
+	if r.Settings.Spread == 0 && outcomes != nil {
+		b.Ensemble.Spread = math.Exp(metric.Recalibrate(math.Log(b.Ensemble.Spread), outcomes))
+	}
 }
 
 // runBanks takes the Kalman baselines through an episode, and records their forecasts of it.
@@ -144,7 +161,7 @@ func (r rivals) scoreOffline(ctx context.Context, key random.Key) ([]Metric, err
 		return nil, err
 	}
 	l := r.learningIn(last)
-	fitted, err := r.fit(ctx, l, forecast.Mixture{}, l.remembered(last, 0), steps, key)
+	fitted, err := r.fit(ctx, l, nil, l.remembered(last, 0), steps, key)
 	if err != nil {
 		return nil, err
 	}
@@ -152,18 +169,21 @@ func (r rivals) scoreOffline(ctx context.Context, key random.Key) ([]Metric, err
 	return metricsOf(r.Task, "offline", r.holdoutSplit(), outcomes), err
 }
 
-// fit takes one network further by Adam. With none to start from, it takes the prior's first particle.
+// fit takes a network for each key further by Adam. With none to start from, it takes the islands' first particles.
 func (r rivals) fit(
-	ctx context.Context, l *learning, start forecast.Mixture, examples smc.Block, steps int, key random.Key,
+	ctx context.Context, l *learning, starts [][]float32, examples smc.Block, steps int, keys ...random.Key,
 ) (forecast.Mixture, error) {
-	if start.Members == nil {
-		start.Members = l.Prior.Draws(1, r.Seed.At(priorStream).At(0))
+	for i := len(starts); i < len(keys); i++ {
+		starts = append(starts, l.Prior.Draws(1, r.Seed.At(priorStream).At(i))...)
 	}
 	adam := optimize.Adam{Steps: steps, Rate: r.Settings.AdamRate, Decay: r.Settings.AdamDecay}
-	theta, err := l.minimise(ctx, adam, start.Members[0], examples, key)
-	fitted := forecast.Mixture{Members: [][]float32{theta}, Spread: 1, Fit: l.fit}
+	fitted := forecast.Mixture{Members: make([][]float32, len(keys)), Spread: 1, Fit: l.fit}
+	err := parallel.Concurrently(ctx, len(keys), func(ctx context.Context, i int) (err error) {
+		fitted.Members[i], err = l.minimise(ctx, adam, starts[i], examples, keys[i])
+		return err
+	})
 	if err == nil && r.Scoring.Score == "squared" {
-		fitted.Noise, err = r.residualSD(ctx, theta, examples)
+		fitted.Noise, err = r.residualSD(ctx, fitted.Members[0], examples)
 	}
 	return fitted, err
 }

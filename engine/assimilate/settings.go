@@ -64,7 +64,7 @@ type Weighing struct {
 
 // Rivals are the settings of the baselines.
 type Rivals struct {
-	Baselines     []string `json:"baselines" enum:"naive,climatology,frozen,finetuned,offline,enkf,enkf-inflated,wolf" doc:"Other methods to score beside the posterior."`
+	Baselines     []string `json:"baselines" enum:"naive,climatology,frozen,finetuned,ensemble,offline,enkf,enkf-inflated,wolf" doc:"Other methods to score beside the posterior."`
 	FrozenAfter   int      `json:"frozen_after" min:"1" max:"1000000" auto:"a tenth of the episodes" doc:"The episode after which the frozen baseline stops learning."`
 	AdamSteps     int      `json:"adam_steps" min:"1" max:"1000000" default:"500" doc:"Steps of the finetuned baseline in each episode. offline takes as many for each episode, up to 100, at once."`
 	AdamRate      float64  `json:"adam_rate" above:"0" max:"1" default:"0.003" doc:"Their learning rate, which falls to zero along a cosine."`

@@ -33,9 +33,9 @@ type State struct {
 
 // Baselines is the state of the methods that the posterior is compared with.
 type Baselines struct {
-	Frozen, Finetuned forecast.Mixture
-	OfflineMetrics    []Metric // which never change
-	Banks             map[string]baseline.Bank
+	Frozen, Finetuned, Ensemble forecast.Mixture
+	OfflineMetrics              []Metric // which never change
+	Banks                       map[string]baseline.Bank
 }
 
 // Record is what is kept of an episode once its particles are gone.

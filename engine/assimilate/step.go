@@ -122,7 +122,8 @@ func (j stepper) forecastEpisode(ctx context.Context, before State, out *Outcome
 	}
 	// Each island learns noise as wide as its own errors. Pooling cancels part of those errors and also adds
 	// the islands' disagreement to the spread, so the plain mixture is too wide.
-	out.State.LogSpread = metric.Recalibrate(before.LogSpread, outcomes)
+	out.State.LogSpread = metric.Recalibrate(before.LogSpread, outcomes["posterior"])
+	rivals(j).recalibrate(&out.State.Baselines, outcomes["ensemble"])
 	if j.Settings.Gamma == 0 && before.Fit == nil {
 		out.State.TypicalLoss, err = j.updateTypicalLoss(ctx, before)
 	}
@@ -148,16 +149,22 @@ func (j *Job) holdoutSplit() split {
 	return split{name: "holdout", from: from, to: to, key: j.Seed.At(HoldoutStream), every: 1}
 }
 
-// score records the metrics of the posterior and the baselines on a split, and returns the posterior's outcomes.
+// score records the metrics of the posterior and the baselines on a split, and returns their outcomes by method.
 func (j stepper) score(
 	ctx context.Context, s State, members int, on split, record *Record,
-) ([][]metric.Outcome, error) {
-	outcomes, err := j.judge(ctx, j.Source(j.Mixture(s, members)), on)
-	if err != nil {
-		return nil, err
+) (map[string][][]metric.Outcome, error) {
+	sources := []namedSource{{"posterior", j.Source(j.Mixture(s, members))}}
+	outcomes := map[string][][]metric.Outcome{}
+	for _, source := range append(sources, rivals(j).sources(s.Baselines, on.from)...) {
+		judged, err := j.judge(ctx, source.Source, on)
+		if err != nil {
+			return nil, err
+		}
+		outcomes[source.name] = judged
+		record.Metrics = append(record.Metrics, metricsOf(j.Task, source.name, on, judged)...)
 	}
-	record.Metrics = append(record.Metrics, metricsOf(j.Task, "posterior", on, outcomes)...)
-	metrics, err := rivals(j).score(ctx, s.Baselines, on)
-	record.Metrics = append(record.Metrics, metrics...)
-	return outcomes, err
+	if on.name == "holdout" {
+		record.Metrics = append(record.Metrics, s.Baselines.OfflineMetrics...)
+	}
+	return outcomes, nil
 }

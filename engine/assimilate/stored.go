@@ -32,13 +32,13 @@ type storedState struct {
 	Gammas                 []float64
 	TypicalLoss, LogSpread float64
 	Baselines              struct {
-		Frozen, Finetuned storedMixture
-		OfflineMetrics    []storedMetric
-		Filters           map[string][]storedCandidate
+		Frozen, Finetuned, Ensemble storedMixture
+		OfflineMetrics              []storedMetric
+		Filters                     map[string][]storedCandidate
 	}
 	Leanings    []storedBlendStats // The field keeps the name that it was stored under.
 	Persistence struct{ Sum, Weight float64 }
-	// Fit serves the finetuned baseline too. FrozenFit is the frozen one's.
+	// Fit serves the finetuned baseline and the ensemble too. FrozenFit is the frozen one's.
 	Fit, FrozenFit []byte
 }
 
@@ -127,6 +127,7 @@ func (j *Job) EncodeState(s State) ([]byte, error) {
 	b := &stored.Baselines
 	b.Frozen = storeMixture(s.Baselines.Frozen)
 	b.Finetuned = storeMixture(s.Baselines.Finetuned)
+	b.Ensemble = storeMixture(s.Baselines.Ensemble)
 	b.OfflineMetrics = blob.Each(s.Baselines.OfflineMetrics, storeMetric)
 	b.Filters = map[string][]storedCandidate{}
 	for name, bank := range s.Baselines.Banks {
@@ -184,7 +185,7 @@ func (j *Job) DecodeState(checkpoint []byte) (State, error) {
 		}),
 		Digest: digest,
 		Baselines: Baselines{
-			Frozen: b.Frozen.restored(), Finetuned: b.Finetuned.restored(),
+			Frozen: b.Frozen.restored(), Finetuned: b.Finetuned.restored(), Ensemble: b.Ensemble.restored(),
 			OfflineMetrics: blob.Each(b.OfflineMetrics, storedMetric.restored), Banks: map[string]baseline.Bank{},
 		},
 	}
@@ -196,6 +197,7 @@ func (j *Job) DecodeState(checkpoint []byte) (State, error) {
 	var frozenErr error
 	s.Fit, err = j.decodeFit(stored.Fit)
 	s.Baselines.Finetuned.Fit = s.Fit
+	s.Baselines.Ensemble.Fit = s.Fit
 	s.Baselines.Frozen.Fit, frozenErr = j.decodeFit(stored.FrozenFit)
 	return s, cmp.Or(err, frozenErr)
 }

@@ -1,10 +1,14 @@
 package control
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sort"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/report"
 )
 
@@ -33,7 +37,7 @@ var returnCharts = []report.Chart{
 	},
 }
 
-// learning is one method's results in some jobs, by job and episode.
+// learning is one method's results in some jobs, by job and episode. Episode 0 is before any learning.
 type learning struct {
 	Label string
 	Runs  [][]Result
@@ -44,6 +48,10 @@ func learningOf(method string, jobs ...[]Record) learning {
 	l := learning{MethodLabel(method), make([][]Result, len(jobs))}
 	for job, records := range jobs {
 		for _, record := range records {
+			if record.Episode == 1 { // A record of format 2 has no untrained result.
+				unknown := &Result{Return: math.NaN(), Distance: metric.Value(math.NaN())}
+				l.Runs[job] = []Result{*cmp.Or(record.Untrained, unknown)}
+			}
 			if i := slices.IndexFunc(record.Results, func(r Result) bool { return r.Method == method }); i >= 0 {
 				l.Runs[job] = append(l.Runs[job], record.Results[i])
 			}
@@ -88,6 +96,7 @@ func returnLines(curves []learning) map[string]report.Lines {
 	slices.Sort(steps)
 	x := []float64{}
 	byEpisode := report.NewLines("Return", episodes)
+	floats.AddConst(-1, byEpisode.X)
 	for part := range slices.Chunk(slices.Compact(steps), 1+len(steps)/mostPoints) {
 		x = append(x, part[0])
 	}

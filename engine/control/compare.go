@@ -69,7 +69,7 @@ func (all contenders) Fill(c *experiment.Comparison, _ string) {
 	c.Basis = "In evaluation runs."
 	if curves != nil {
 		c.Basis += fmt.Sprintf(" The table's return and distance are at %.0f real steps, where the shortest run "+
-			"ends; one whose first episode took longer has none. Its return by episode is after the last.", common)
+			"ends. Its return by episode is after the last.", common)
 	}
 	for i, curve := range curves {
 		spread := func(of func(run []Result) float64) experiment.Spread {
@@ -81,7 +81,7 @@ func (all contenders) Fill(c *experiment.Comparison, _ string) {
 		}
 		c.Rows[i].Scores = map[string]experiment.Spread{
 			"return_by_steps":   spread(func(run []Result) float64 { return atSteps(run, common, returnOf) }),
-			"return_by_episode": spread(func(run []Result) float64 { return run[c.Rows[i].Episodes-1].Return }),
+			"return_by_episode": spread(func(run []Result) float64 { return run[c.Rows[i].Episodes].Return }),
 			"distance":          spread(func(run []Result) float64 { return atSteps(run, common, distanceOf) }),
 		}
 	}

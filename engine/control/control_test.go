@@ -105,6 +105,11 @@ func TestThePendulumBalancesLongBeforeTheModelFreeAgent(t *testing.T) {
 	if ets := records[3].Results[0]; ets.Return < 900 || lead < 900 || len(ets.Angles) != 300 {
 		t.Errorf("ets balances %g steps at last, and %g more than model-free in all", ets.Return, lead)
 	}
+	stored := Must(decodeRecord(Must(encodeRecord(records[0]))))
+	curve := learningOf("ets", append([]Record{stored}, records[1:]...)).Runs[0]
+	if len(curve) != 5 || curve[0].RealSteps != 0 || !(curve[0].Return > 0 && curve[0].Return < 200) {
+		t.Errorf("the chart has %d points, and before any learning the pole stands for %g", len(curve), curve[0].Return)
+	}
 }
 
 // The best policy reaches 1 in four steps and stays, for a return of 49.8. Standing still earns 37.5.

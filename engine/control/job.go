@@ -74,6 +74,8 @@ type Record struct {
 	Gamma   float64     `json:"gamma"`
 	Results []Result    `json:"results"`
 	Stages  []smc.Stage `json:"-"` // of the first method
+	// Untrained, in the first episode's record, is how every agent's policy did before any learning.
+	Untrained *Result `json:"-"`
 }
 
 // Result is how a method's policy does after an episode.
@@ -141,14 +143,14 @@ func (j *Job) Play(ctx context.Context, s *State, onStage func(smc.Stage)) (reco
 		return record, err
 	}
 	defer env.Close()
-	s.Episode++
-	if s.Episode == 1 {
-		s.World.Spec = env.Spec()
-		s.Agents = make([]Agent, len(j.Settings.Methods))
-		for i := range s.Agents {
-			s.Agents[i].Policy = j.learner(env.Spec()).first(env.Spec())
+	if s.Episode == 0 {
+		record.Untrained, err = j.begin(ctx, env, s)
+		if err != nil {
+			return record, err
 		}
-	} else if env.Spec() != s.World.Spec {
+	}
+	s.Episode++
+	if env.Spec() != s.World.Spec {
 		return record, fmt.Errorf("the environment has changed since the job began: it was %+v, and is %+v",
 			s.World.Spec, env.Spec())
 	}
@@ -163,7 +165,19 @@ func (j *Job) Play(ctx context.Context, s *State, onStage func(smc.Stage)) (reco
 		s.World.Targets = scalingOf(x.Steps(), s.World.Observations+1, x.target)
 	}
 
-	return j.learnAndEvaluate(ctx, env, s, onStage)
+	err = j.learnAndEvaluate(ctx, env, s, &record, onStage)
+	return record, err
+}
+
+// begin gives every agent the same first policy, and evaluates that.
+func (j *Job) begin(ctx context.Context, env environment.Environment, s *State) (*Result, error) {
+	s.World.Spec = env.Spec()
+	s.Agents = make([]Agent, len(j.Settings.Methods))
+	for i := range s.Agents {
+		s.Agents[i].Policy = j.learner(env.Spec()).first(env.Spec())
+	}
+	untrained, err := j.evaluate(ctx, env, s, 0)
+	return &untrained, err
 }
 
 // gather adds an episode to an agent's experience: one run or, where episodes have a set length, as many as fill it.
@@ -187,11 +201,13 @@ func (j *Job) gather(ctx context.Context, env environment.Environment, act actor
 }
 
 func (j *Job) learnAndEvaluate(
-	ctx context.Context, env environment.Environment, s *State, onStage func(smc.Stage),
-) (Record, error) {
-	record := Record{Episode: s.Episode, Gamma: j.Settings.Gamma, Results: make([]Result, len(s.Agents))}
+	ctx context.Context, env environment.Environment, s *State, record *Record, onStage func(smc.Stage),
+) error {
+	record.Episode = s.Episode
+	record.Gamma = j.Settings.Gamma
+	record.Results = make([]Result, len(s.Agents))
 	var evaluating sync.Mutex
-	err := parallel.Concurrently(ctx, len(s.Agents), func(ctx context.Context, agent int) (err error) {
+	return parallel.Concurrently(ctx, len(s.Agents), func(ctx context.Context, agent int) (err error) {
 		if agent == 0 {
 			record.Stages, err = j.learn(ctx, s, agent, onStage)
 		} else {
@@ -205,7 +221,6 @@ func (j *Job) learnAndEvaluate(
 		record.Results[agent], err = j.evaluate(ctx, env, s, agent)
 		return err
 	})
-	return record, err
 }
 
 // behaviour is how an agent plays the episode that it will learn from. The random episodes are the same for all agents.

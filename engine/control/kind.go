@@ -50,7 +50,21 @@ func (w *Work) InputHash(episode int) string {
 }
 
 // Notes implements kind.Work.
-func (*Work) Notes() note.Notes { return nil }
+func (w *Work) Notes() note.Notes {
+	if w.Settings.Methods[0] == ModelFree {
+		return nil
+	}
+	return note.Notes{report.Approximate(w.Settings.CarrySteps)}
+}
+
+// Findings implements kind.Work.
+func (*Work) Findings(checkpoint []byte) (note.Notes, error) {
+	state, err := decodeState(checkpoint)
+	if err != nil {
+		return nil, err
+	}
+	return report.MostlyForced(state.Agents[0].Islands), nil
+}
 
 // Cost implements kind.Work. It finds out the size of the environment, or why that cannot be used here.
 func (w *Work) Cost(ctx context.Context) (kind.Cost, error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/internal/csv"
 	"github.com/prequel/prequel/engine/internal/nn"
+	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/report"
 )
 
@@ -60,21 +61,24 @@ func (c Results) files() report.Catalogue {
 		{Name: "transitions.csv", Description: "All the real experience", Write: c.writeTransitions},
 	}
 	ofModel := slices.Concat(
-		report.Posterior(c.posterior).Files(), c.sampler().Files(), report.ChartFiles(healthCharts, c.episodeCharts),
+		report.Posterior(c.posterior).Files(false), c.sampler().Files(),
+		report.ChartFiles(healthCharts, c.episodeCharts),
 	)
 	return slices.Concat(tables, report.ChartFiles(returnCharts, c.episodeCharts), report.MarkAbsent(noModel, ofModel))
 }
 
-func (c Results) posterior(s report.Selection) ([][][]float32, *nn.Layout, error) {
+func (c Results) posterior(s report.Selection) (sample report.Sample, err error) {
 	state, err := report.State(c.Archive, s.Episode, decodeState)
 	if err != nil {
-		return nil, nil, err
+		return sample, err
 	}
 	if state.Episode < c.Job.Settings.RandomEpisodes {
-		return nil, nil, fault.Invalidf("episode %d is one of the random ones, before there is a model", state.Episode)
+		return sample, fault.Invalidf("episode %d is one of the random ones, before there is a model", state.Episode)
 	}
-	draws, layout := c.Job.Posterior(state)
-	return draws, layout, nil
+	sample.Islands, sample.Layout = c.Job.Posterior(state)
+	sample.Caveats = note.Notes{report.Approximate(c.Job.Settings.CarrySteps)}
+	sample.Caveats = append(sample.Caveats, report.MostlyForced(state.Agents[0].Islands)...)
+	return sample, nil
 }
 
 func (c Results) writeReturns(_ context.Context, w io.Writer, _ report.Selection) error {

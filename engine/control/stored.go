@@ -82,10 +82,11 @@ func restorePolicy(stored storedPolicy) Policy {
 }
 
 type storedRecord struct {
-	Episode int
-	Gamma   float64
-	Results []storedResult
-	Stages  []smc.StoredStage
+	Episode   int
+	Gamma     float64
+	Results   []storedResult
+	Stages    []smc.StoredStage
+	Untrained *storedResult
 }
 
 type storedResult struct {
@@ -124,11 +125,13 @@ func decodeState(checkpoint []byte) (State, error) {
 
 func encodeRecord(r Record) ([]byte, error) {
 	results := blob.Each(r.Results, func(result Result) storedResult { return storedResult(result) })
-	return recordFormat.Encode(storedRecord{r.Episode, r.Gamma, results, smc.StoreStages(r.Stages)})
+	untrained := (*storedResult)(r.Untrained)
+	return recordFormat.Encode(storedRecord{r.Episode, r.Gamma, results, smc.StoreStages(r.Stages), untrained})
 }
 
 func decodeRecord(data []byte) (Record, error) {
 	stored, err := recordFormat.Decode(data)
 	results := blob.Each(stored.Results, func(result storedResult) Result { return Result(result) })
-	return Record{stored.Episode, stored.Gamma, results, smc.RestoreStages(stored.Stages)}, err
+	untrained := (*Result)(stored.Untrained)
+	return Record{stored.Episode, stored.Gamma, results, smc.RestoreStages(stored.Stages), untrained}, err
 }

@@ -66,7 +66,7 @@ func (p *Posterior) Update(ctx context.Context, values ...float64) error {
 		return !table.Observed(values[at.Step]) || !forecaster.Trains(at)
 	})
 	settings := smc.Settings{Size: p.Size}
-	settings.Fill(false, true)
+	settings.Fill(1, false, true)
 	sampler := smc.Sampler{
 		Prior: smc.NewPrior(forecaster.Layout().PriorSD(), 0), Loss: forecaster.Loss(examples),
 		Kernel: settings.NewKernel(), Size: settings.Size, Pool: parallel.NewPool(0),

@@ -14,6 +14,7 @@ import (
 	"github.com/prequel/prequel/engine/forecasting/resultfile"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/kind"
+	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/engine/smc"
@@ -97,6 +98,15 @@ func (w *Work) StepWith(
 	}
 	step.Checkpoint, err = w.EncodeState(out.State)
 	return step, err
+}
+
+// Findings implements kind.Work.
+func (w *Work) Findings(checkpoint []byte) (note.Notes, error) {
+	if w.Settings.NewKernel().Exact() { // It forces no stage.
+		return nil, nil
+	}
+	state, err := w.DecodeState(checkpoint)
+	return report.MostlyForced(state.Islands), err
 }
 
 // Files implements kind.Work.

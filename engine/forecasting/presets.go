@@ -49,14 +49,22 @@ func overPreset(preset, given settings.Values) settings.Values {
 }
 
 const lorenzNetwork = `"model": "gru", "features": "levels", "horizon": 1, "window": 10, "hidden": 32, "head": 64,
-	"draws": 8, "episode": 100, "islands": 4, "chains": 1, "chain_length": 8, "max_stages": 3, "carry_steps": 850`
+	"draws": 8, "episode": 100, "islands": 4, "chains": 2, "chain_length": 16, "thin": 1, "max_stages": 16`
+
+const carriedLorenzNetwork = lorenzNetwork + `, "carry_steps": 1200`
+
+var lorenzData = generated(simulate.Systems["lorenz96"].WriteCSV, 12000)
 
 var lorenzDepartures = []string{
-	"Adam carries each island, and its particles move by the preconditioned kernel, not by Algorithm 1 as printed. " +
-		"examples/santa.json runs that.",
+	"Its particles move by the preconditioned kernel, not by Algorithm 1 as printed. examples/santa.json runs that.",
 	"The source gives no network widths, prior, gamma or particle counts. Those here are this project's.",
 	"Four islands are pooled and their spread is recalibrated; set islands=1 for one plain posterior predictive.",
 }
+
+const carriedDeparture = "Adam carries each island. The preset lorenz96-smc does without it, as the source does."
+
+const offlineDeparture = "The dashed line, the source's \"maximum achievable\", is the same network fitted by " +
+	"AdamW to all training rows."
 
 // FieldPreset is the preset for a grid.
 var FieldPreset = kind.Preset{
@@ -100,19 +108,25 @@ var presets = []kind.Preset{
 		Name: "lorenz96", Title: "Lorenz-96: learning from episodes",
 		Summary: "A network learns a chaotic toy atmosphere a hundred rows at a time, and overtakes the same " +
 			"network fitted to all rows at once.",
-		Departures: append(slices.Clone(lorenzDepartures), "The dashed line, the source's \"maximum achievable\", is "+
-			"the same network fitted by AdamW to all training rows."),
-		Data:   generated(simulate.Systems["lorenz96"].WriteCSV, 12000),
-		Values: kind.MustParse(`{` + lorenzNetwork + `, "holdout": 2000, "baselines": ["offline"]}`),
+		Departures: append(slices.Clone(lorenzDepartures), carriedDeparture, offlineDeparture),
+		Data:       lorenzData,
+		Values:     kind.MustParse(`{` + carriedLorenzNetwork + `, "holdout": 2000, "baselines": ["offline"]}`),
+	},
+	{
+		Name: "lorenz96-smc", Title: "Lorenz-96: by the sampler alone",
+		Summary:    "The talk's own method: sequential Monte Carlo on all the network's weights, with no optimiser.",
+		Departures: append(slices.Clone(lorenzDepartures), offlineDeparture),
+		Data:       lorenzData,
+		Values:     kind.MustParse(`{` + lorenzNetwork + `, "holdout": 2000, "baselines": ["offline"]}`),
 	},
 	{
 		Name: "lorenz96-enkf", Title: "Lorenz-96: against Kalman filters",
 		Summary: "The same network, against the filters that weather services use, when those are given equations " +
 			"that are not quite right.",
-		Departures: append(slices.Clone(lorenzDepartures), "The filters have 100 members and redraw the forcing at "+
-			"every step. The inflated filter and WoLF are not in the source."),
+		Departures: append(slices.Clone(lorenzDepartures), carriedDeparture, "The filters have 100 members and "+
+			"redraw the forcing at every step. The inflated filter and WoLF are not in the source."),
 		Data:   generated(simulate.Systems["lorenz96"].WriteCSV, 10000),
-		Values: kind.MustParse(`{` + lorenzNetwork + `, "baselines": ["enkf", "enkf-inflated", "wolf"]}`),
+		Values: kind.MustParse(`{` + carriedLorenzNetwork + `, "baselines": ["enkf", "enkf-inflated", "wolf"]}`),
 	},
 	{
 		Name: "lorenz63", Title: "Lorenz-63",

@@ -26,6 +26,8 @@ type Work interface {
 	InputHash(episode int) string
 	// Notes are what a user should know about the results.
 	Notes() note.Notes
+	// Findings are the further notes that learning up to a checkpoint has given.
+	Findings(checkpoint []byte) (note.Notes, error)
 	// Cost is estimated from shapes, and does none of the work.
 	Cost(ctx context.Context) (Cost, error)
 	// HeldBytes is about the most memory that it keeps between episodes, besides its table.
@@ -50,6 +52,9 @@ type Work interface {
 
 // Plain gives a Work that embeds it the answers of one that has no series, and follows nothing.
 type Plain struct{}
+
+// Findings implements Work.
+func (Plain) Findings([]byte) (note.Notes, error) { return nil, nil }
 
 // Issue implements Work.
 func (Plain) Issue(context.Context, []byte) ([]byte, error) { return nil, nil }

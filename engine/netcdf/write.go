@@ -4,6 +4,9 @@ import "encoding/binary"
 
 // Writer builds a file in the classic format, with no record dimension. The zero value is empty.
 type Writer struct {
+	// Comment, unless it is empty, is the global attribute of that name.
+	Comment string
+
 	dimensions []Dimension
 	variables  []written
 }
@@ -93,22 +96,30 @@ func (f *Writer) header(offset int) []byte {
 		numbers(len(s))
 		header = padded(append(header, s...))
 	}
+	attributes := func(pairs ...string) {
+		numbers(attributeList*min(1, len(pairs)), len(pairs)/2)
+		for ; len(pairs) > 0; pairs = pairs[2:] {
+			text(pairs[0])
+			numbers(charType)
+			text(pairs[1])
+		}
+	}
 	numbers(0, dimensionList, len(f.dimensions)) // no records
 	for _, d := range f.dimensions {
 		text(d.Name)
 		numbers(d.Length)
 	}
-	numbers(0, 0, variableList, len(f.variables)) // no global attributes
+	if f.Comment == "" {
+		attributes()
+	} else {
+		attributes("comment", f.Comment)
+	}
+	numbers(variableList, len(f.variables))
 	for _, v := range f.variables {
 		text(v.name)
 		numbers(len(v.dimensions))
 		numbers(v.dimensions...)
-		numbers(attributeList*min(1, len(v.attributes)), len(v.attributes)/2)
-		for a := v.attributes; len(a) > 0; a = a[2:] {
-			text(a[0])
-			numbers(charType)
-			text(a[1])
-		}
+		attributes(v.attributes...)
 		numbers(v.kind, len(v.data), offset)
 		offset += len(v.data)
 	}

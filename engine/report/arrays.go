@@ -19,35 +19,33 @@ type posteriorArray struct {
 	values []float32
 }
 
-func (p Posterior) arrays(s Selection) ([]posteriorArray, error) {
-	islands, layout, err := p(s)
-	if err != nil {
-		return nil, err
-	}
-	var arrays []posteriorArray
-	for _, block := range layout.Arrays() {
-		a := posteriorArray{Array: block, shape: []int{len(islands), len(islands[0])}}
+func (s Sample) arrays() (arrays []posteriorArray) {
+	for _, block := range s.Layout.Arrays() {
+		a := posteriorArray{Array: block, shape: []int{len(s.Islands), len(s.Islands[0])}}
 		for _, axis := range block.Axes {
 			a.shape = append(a.shape, len(axis))
 		}
-		for _, draws := range islands {
+		for _, draws := range s.Islands {
 			for _, theta := range draws {
 				a.values = append(a.values, block.In(theta).Data...)
 			}
 		}
 		arrays = append(arrays, a)
 	}
-	return arrays, nil
+	return arrays
 }
 
 // writeNPZ writes NumPy's archive: a zip of version 1.0 .npy files.
 func (p Posterior) writeNPZ(_ context.Context, w io.Writer, s Selection) error {
-	arrays, err := p.arrays(s)
+	sample, err := p(s)
 	if err != nil {
 		return err
 	}
 	archive := zip.NewWriter(w)
-	for _, a := range arrays {
+	if err := archive.SetComment(sample.comment()); err != nil {
+		return err
+	}
+	for _, a := range sample.arrays() {
 		const magic, alignment = "\x93NUMPY\x01\x00", 64
 		header := fmt.Sprintf("{'descr': '<f4', 'fortran_order': False, 'shape': (%s)}",
 			strings.ReplaceAll(strings.Trim(fmt.Sprint(a.shape), "[]"), " ", ", "))
@@ -66,11 +64,12 @@ func (p Posterior) writeNPZ(_ context.Context, w io.Writer, s Selection) error {
 }
 
 func (p Posterior) writeNetCDF(_ context.Context, w io.Writer, s Selection) error {
-	arrays, err := p.arrays(s)
+	sample, err := p(s)
 	if err != nil {
 		return err
 	}
-	var file netcdf.Writer
+	file := netcdf.Writer{Comment: sample.comment()}
+	arrays := sample.arrays()
 	sampling := []int{file.Numbered("chain", arrays[0].shape[0]), file.Numbered("draw", arrays[0].shape[1])}
 	for _, a := range arrays {
 		dimensions := sampling[:2:2]

@@ -57,17 +57,22 @@ func (a AdamShift) meanSquare(values []float32) float64 {
 // steps make fewer, the learning rate falls with their root, since the mode then moves less.
 const mostPasses = 20
 
+// shiftBy returns the run of Adam that carries an island on an urn's examples.
+func (s *Sampler) shiftBy(u *urn) optimize.Adam {
+	mostSteps := mostPasses * u.count / float64(s.Batch)
+	steps := min(s.AdamShift.Steps, int(mostSteps))
+	return optimize.Adam{Steps: steps, Rate: s.AdamShift.Rate * math.Sqrt(float64(steps)/mostSteps)}
+}
+
 // shift moves all ancestors by as much as Adam moves the first. If that diverges, they stay.
 func (s *Sampler) shift(
 	ctx context.Context, blocks []Block, ancestors [][]float32, key random.Key,
 ) ([][]float32, error) {
 	u := newUrn(blocks, 1)
-	mostSteps := mostPasses * u.count / float64(s.Batch)
-	steps := min(s.AdamShift.Steps, int(mostSteps))
-	if steps == 0 {
+	adam := s.shiftBy(&u)
+	if adam.Steps == 0 {
 		return ancestors, nil
 	}
-	adam := optimize.Adam{Steps: steps, Rate: s.AdamShift.Rate * math.Sqrt(float64(steps)/mostSteps)}
 	theta, grad := slices.Clone(ancestors[0]), make([]float32, len(ancestors[0]))
 	err := s.Pool.InTurns(ctx, 1, func(turn *parallel.Turn, _ int) error {
 		batch, stream := newMiniBatch(s.Loss, &u, s.Batch), key.Stream()

@@ -1,13 +1,16 @@
 package smc
 
-import "cmp"
+import (
+	"cmp"
+	"math"
+)
 
 // Size says how many particles there are, and how much work moves them. See package settings for the tags.
 type Size struct {
 	Islands     int     `json:"islands" min:"1" max:"64" default:"2" doc:"Independent samplers, pooled with equal weight."`
 	Chains      int     `json:"chains" min:"1" max:"4096" auto:"2; 4 for santa; 16 for hmc and metropolis; 12 for learned; 1 for unet; 64 for program" doc:"Ancestors resampled at each stage (M)."`
 	ChainLength int     `json:"chain_length" min:"2" max:"4096" auto:"16; 8 for santa and unet; 32 for hmc and metropolis, but 16 for learned and formula, and 4 for program" doc:"States kept from each chain (P). An island has M × P particles."`
-	Thin        int     `json:"thin" min:"1" max:"10000" auto:"3; 6 for santa; 1 for hmc; up to 50 for a unet that is not carried" doc:"Kernel steps between kept states."`
+	Thin        int     `json:"thin" min:"1" max:"10000" auto:"0.7 times the root of episode, and at least 3; 6 for santa; 3 for metropolis; 1 for hmc; up to 50 for a unet that is not carried" doc:"Kernel steps between kept states."`
 	Batch       int     `json:"batch" min:"1" max:"65536" auto:"32; 8 for unet" doc:"Examples in a mini-batch (B), for a kernel that takes them."`
 	ESSTarget   float64 `json:"ess_target" min:"0.01" max:"0.99" default:"0.5" doc:"The fraction of an island's particles to which each stage lowers the effective sample size."`
 	MaxStages   int     `json:"max_stages" min:"1" max:"5000" auto:"16; 12 for unet, or 6 if it is not carried" doc:"The most stages in an episode, for a kernel on mini-batches. The first episode may have more."`
@@ -33,7 +36,7 @@ func (s Size) Or(other Size) Size {
 type Settings struct {
 	Kernel string `json:"kernel" enum:"preconditioned,hmc,santa,metropolis" auto:"hmc for learned and for a linear model of up to 64 parameters, metropolis for a forecaster with no gradient, else preconditioned" doc:"How particles move."`
 	Size
-	Friction      float64 `json:"friction" above:"0" max:"2" default:"0.1" doc:"The preconditioned kernel's friction in each step."`
+	Friction      float64 `json:"friction" above:"0" max:"2" default:"0.2" doc:"The preconditioned kernel's friction in each step."`
 	StepScale     float64 `json:"step_scale" above:"0" max:"10" default:"0.005" doc:"Its squared step, as a fraction of a weight's estimated posterior variance."`
 	StepCurvature float64 `json:"step_curvature" above:"0" max:"4" default:"0.25" doc:"Its bound on the squared step times the top curvature."`
 	CarrySteps    *int    `json:"carry_steps" min:"0" max:"1000000" auto:"0; up to 1,200 for unet" doc:"Under that kernel, the steps of Adam that carry each island in an episode, in at most 20 passes over the data."`
@@ -44,7 +47,7 @@ type Settings struct {
 }
 
 // Fill chooses what is left open. Where a loss has a gradient, exactness is only worth its cost if it is wanted.
-func (s *Settings) Fill(hasGradient, wantsExact bool) {
+func (s *Settings) Fill(episode int, hasGradient, wantsExact bool) {
 	switch {
 	case s.Kernel != "":
 	case !hasGradient:
@@ -61,9 +64,11 @@ func (s *Settings) Fill(hasGradient, wantsExact bool) {
 		s.Vary = "all"
 	}
 	s.Leapfrogs = cmp.Or(s.Leapfrogs, 3)
-	// A network learns by the length of its chains, and hardly by their number.
+	// A network learns by the length of its chains, and hardly by their number. An episode's stages grow with the root
+	// of its steps. If each stage's chains do too, the work for a step is the same in episodes of any size.
+	thin := max(3, int(0.7*math.Sqrt(float64(episode))))
 	usual := map[string]Size{
-		"preconditioned": {Chains: 2, ChainLength: 16, Thin: 3},
+		"preconditioned": {Chains: 2, ChainLength: 16, Thin: thin},
 		"santa":          {Chains: 4, ChainLength: 8, Thin: 6},
 		"hmc":            {Chains: 16, ChainLength: 32, Thin: 1},
 		"metropolis":     {Chains: 16, ChainLength: 32, Thin: 3},

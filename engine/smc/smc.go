@@ -16,6 +16,8 @@ type Island struct {
 	// LogEvidence estimates the log of the prior's mean of exp(-sum w loss).
 	LogEvidence float64
 	Tuning      Tuning
+	// Stages counts those that it has been through under a limit, and Forced those of them that were forced.
+	Stages, Forced int
 }
 
 // Tuning is what a kernel learns in one stage for the next.
@@ -149,7 +151,6 @@ func (s *Sampler) temperIsland(
 		plan.MaxStages = 0
 	}
 	change := listExamples(plan.Blocks, func(b Block) float64 { return b.End - b.Start })
-	tuning := island.Tuning
 	t := tempering[[]float32]{essTarget: s.ESSTarget, maxStages: plan.MaxStages}
 	t.losses = func(ctx context.Context, stage int, particles [][]float32) ([]float64, error) {
 		// All particles meet the same noise, or else the weights would measure noise.
@@ -167,7 +168,7 @@ func (s *Sampler) temperIsland(
 		ctx context.Context, stage Stage, from population[[]float32],
 	) (moved [][]float32, health Health, err error) {
 		keys := plan.keysOf(place, stage.Stage)
-		weighted := Island{from.particles, from.logWeights, from.logEvidence, tuning}
+		weighted := Island{Particles: from.particles, LogWeights: from.logWeights, Tuning: island.Tuning}
 		m := move{s, plan.Blocks, stage.Temperature, weighted, weighted.Draws(s.Chains, keys.resample), keys.move}
 		if stage.Temperature == 1 && s.AdamShift.Steps > 0 {
 			m.ancestors, err = s.shift(ctx, plan.Blocks, m.ancestors, keys.shift)
@@ -175,15 +176,43 @@ func (s *Sampler) temperIsland(
 				return nil, Health{}, err
 			}
 		}
-		moved, tuning, health, err = s.Kernel.move(ctx, m)
+		moved, island.Tuning, health, err = s.Kernel.move(ctx, m)
 		return moved, health, err
 	}
 	t.report = func(stage Stage, _ []float64) {
+		if plan.MaxStages > 0 {
+			island.Stages++
+		}
+		if stage.Forced {
+			island.Forced++
+		}
 		stage.Island = place + 1
 		report(stage)
 	}
 	p, err := t.run(ctx, population[[]float32]{island.Particles, island.LogWeights, island.LogEvidence})
-	return Island{p.particles, p.logWeights, p.logEvidence, tuning}, err
+	island.Particles = p.particles
+	island.LogWeights = p.logWeights
+	island.LogEvidence = p.logEvidence
+	return island, err
+}
+
+// Gradients is the work of an island's moves in some stages of a plan, as a number of gradients on mini-batches.
+func (s *Sampler) Gradients(blocks []Block, stages []Stage) int {
+	u := newUrn(blocks, 1)
+	each := float64(s.Chains * (s.ChainLength - 1) * s.Thin)
+	if s.Kernel.Exact() {
+		each *= u.count / float64(s.Batch)
+	}
+	if hmc, ok := s.Kernel.(HMC); ok {
+		each *= float64(hmc.Leapfrogs)
+	}
+	var total float64
+	for _, stage := range stages {
+		if stage.Moved {
+			total += each
+		}
+	}
+	return int(total/float64(s.Islands)) + s.shiftBy(&u).Steps
 }
 
 // Losses returns the losses of some particles, each with the noise that is named for its place.

@@ -179,7 +179,7 @@ func TestTheKernelThatShipsEndsNearTheExactPosterior(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	shipped.Fill(true, false)
+	shipped.Fill(100, true, false)
 	s := newSampler(problem.loss, dim, shipped.NewKernel(), 0, 0, 2)
 	s.Size = shipped.Size
 	all := s.Start(1)

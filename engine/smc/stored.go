@@ -18,16 +18,20 @@ type StoredIsland struct {
 		LeapfrogStep    float64
 		WalkStep        float64
 	}
+	Stages, Forced int
 }
 
 // StoreIsland returns the stored form of an island, which shares its particles.
 func StoreIsland(is Island) StoredIsland {
-	return StoredIsland{Packed: is.Particles, LogWeights: is.LogWeights, LogEvidence: is.LogEvidence, Tuning: is.Tuning}
+	return StoredIsland{
+		Packed: is.Particles, LogWeights: is.LogWeights, LogEvidence: is.LogEvidence, Tuning: is.Tuning,
+		Stages: is.Stages, Forced: is.Forced,
+	}
 }
 
 // RestoreIsland is the inverse of StoreIsland.
 func RestoreIsland(s StoredIsland) Island {
-	return Island{slices.Concat(s.Particles, s.Packed), s.LogWeights, s.LogEvidence, s.Tuning}
+	return Island{slices.Concat(s.Particles, s.Packed), s.LogWeights, s.LogEvidence, s.Tuning, s.Stages, s.Forced}
 }
 
 // StoredStage is a Stage as an episode's record has it.

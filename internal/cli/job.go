@@ -35,6 +35,13 @@ func runJob(ctx context.Context, c console, job *engine.Job, episodes int, out f
 		}
 		_ = bar.Add(1)
 	}
+	findings, err := report.State(archive, 0, job.Findings)
+	if err != nil {
+		return nil, err
+	}
+	for _, note := range findings {
+		c.sayf("%s", note.Text)
+	}
 	files := job.Files(archive)
 	return archive, out.fill(func(name string, w io.Writer) error {
 		file, err := files.Find(name)

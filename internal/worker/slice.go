@@ -133,6 +133,11 @@ func (s *slice) run(ctx context.Context, episode int, checkpoint []byte) error {
 	if err != nil {
 		return err
 	}
+	findings, err := s.job.Findings(checkpoint)
+	if err != nil {
+		return err
+	}
+	s.plan.Notes = append(s.plan.Notes, findings...)
 	return s.journal.lease.Succeed(ctx, s.plan, issue)
 }
 

@@ -235,7 +235,7 @@ func TestAJobWhoseForecasterHasChangedKeepsItsResultsAndRefitsOnNewRows(t *testi
 			catalog.Consent{})
 		Check(err)
 		job = r.await(job, ended)
-		if job.State != store.Succeeded || len(job.Notes) != 1 || job.Notes[0].Code != "refitted" {
+		if job.State != store.Succeeded || len(job.Notes) != 2 || job.Notes[1].Code != "refitted" {
 			t.Fatalf("%+v", job)
 		}
 	}

@@ -24,14 +24,14 @@ type Coefficient struct {
 
 // Coefficients summarises the posterior of every weight after the selected episode.
 func (r Results) Coefficients(s report.Selection) ([]Coefficient, error) {
-	islands, layout, err := r.Posterior(s)
+	sample, err := r.Posterior(s)
 	if err != nil {
 		return nil, err
 	}
-	draws := slices.Concat(islands...)
+	draws := slices.Concat(sample.Islands...)
 	var all []Coefficient
 	values := make([]float64, len(draws))
-	for i, name := range layout.Names() {
+	for i, name := range sample.Layout.Names() {
 		for k, theta := range draws {
 			values[k] = float64(theta[i])
 		}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/prequel/prequel/engine/assimilate"
-	"github.com/prequel/prequel/engine/internal/nn"
 	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/upgrade"
@@ -32,20 +31,26 @@ func (r Results) newestState() (assimilate.State, error) {
 }
 
 // Posterior returns each island's draws after the selected episode, and their names. A mechanism's are its quantities.
-func (r Results) Posterior(s report.Selection) ([][][]float32, *nn.Layout, error) {
+func (r Results) Posterior(s report.Selection) (sample report.Sample, err error) {
 	state, err := r.State(s.Episode)
-	if r.Job.Mechanism != nil {
-		draws, layout := r.Job.quantityPosterior(state)
-		return draws, layout, err
+	if err != nil {
+		return sample, err
 	}
-	j, layout := r.Job, r.Job.Forecaster.Layout()
+	j := r.Job
+	sample.Caveats = append(j.SamplerNotes(), report.MostlyForced(state.Islands)...)
+	if j.Mechanism != nil {
+		sample.Islands, sample.Layout = j.quantityPosterior(state)
+		return sample, nil
+	}
+	sample.Islands, sample.Layout = j.Posterior(state), j.Forecaster.Layout()
 	if state.Superseded != nil {
-		layout = upgrade.AdapterLayout(j.Targets, j.Known, j.Past, j.Periods, len(state.Superseded[0].Particles[0]))
+		size := len(state.Superseded[0].Particles[0])
+		sample.Layout = upgrade.AdapterLayout(j.Targets, j.Known, j.Past, j.Periods, size)
 	}
-	if layout == nil {
-		return nil, nil, kind.ErrOtherForecaster
+	if sample.Layout == nil {
+		return sample, kind.ErrOtherForecaster
 	}
-	return j.Posterior(state), layout, err
+	return sample, nil
 }
 
 // EachForecast visits every series that can be forecast from its newest observation.

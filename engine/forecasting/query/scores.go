@@ -49,7 +49,7 @@ func (s Score) At(r assimilate.Record, method, split string) float64 {
 func MethodLabel(method string) string {
 	return map[string]string{
 		"posterior": "Posterior", "naive": "Persistence", "climatology": "Climatology", "frozen": "Frozen",
-		"finetuned": "Fine-tuned", "offline": "Offline fit", "enkf": "EnKF", "enkf-inflated": "EnKF, inflated",
-		"wolf": "WoLF",
+		"finetuned": "Fine-tuned", "ensemble": "Ensemble", "offline": "Offline fit", "enkf": "EnKF",
+		"enkf-inflated": "EnKF, inflated", "wolf": "WoLF",
 	}[method]
 }

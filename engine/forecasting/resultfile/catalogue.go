@@ -91,7 +91,7 @@ func Catalogue(r query.Results) report.Catalogue {
 			file("holdout.csv", "One-step forecasts of the held-out steps", forecasts.writeHoldout, no.holdout),
 			served("skill.csv", "Scores by lead, beside simple rules", skills.writeSkill, ""),
 		},
-		report.Posterior(r.Posterior).Files(),
+		report.Posterior(r.Posterior).Files(r.Job.Settings.NewKernel().Exact()),
 		[]report.File{
 			file("coefficients.csv", "Each coefficient's mean and interval",
 				weights.writeCoefficients, no.coefficients),
