@@ -33,11 +33,22 @@ const lostHelp = `(async () => {
 	return [...lost.map(String), ...unhelped];
 })()`
 
-// expectAccessible tries the page with every section open: light on a desktop, and dark on a phone.
+// expectAccessible tries every view of the page.
 func (s *session) expectAccessible() {
 	s.Helper()
+	s.expectViewAccessible()
+	const otherViews = `[...document.querySelectorAll(".views a:not([aria-current])")].map((link) => link.dataset.name)`
+	for _, name := range evaluate[[]string](s, otherViews) {
+		s.view(name)
+		s.expectViewAccessible()
+	}
+}
+
+// expectViewAccessible tries what is on show with every section open: light on a desktop, and dark on a phone.
+func (s *session) expectViewAccessible() {
+	s.Helper()
 	path := Must(chromedp.Run(s.tab, chromedp.Location()))
-	s.await(`[...document.querySelectorAll("details")].every((section) => (section.open = true))`)
+	s.await(`[...document.querySelectorAll("details:not(.save)")].every((section) => (section.open = true))`)
 	for theme, width := range map[string]int64{"light": 1300, "dark": 360} {
 		s.do(chromedp.EmulateViewport(width, 800))
 		s.await(fmt.Sprintf(`document.documentElement.dataset.theme = %q`, theme))
@@ -84,7 +95,8 @@ func TestEveryPagePassesAxe(t *testing.T) {
 	for _, visit := range [][2]string{
 		{"/start", ".gallery"}, {"/board", ".board .card"}, {"/jobs", "table"}, {"/datasets", "table"},
 		{"/datasets/" + river[len("dataset="):], ".uplot"}, {"/datasets/" + draft.ID, "#choices button"},
-		{following, "#findings li"}, {shop + "/series", "#series-list tbody tr"}, {job(own), "#states .uplot"},
+		{following, "#findings li"}, {shop + "/series", "#series-list tbody tr"},
+		{job(own) + "?view=learning", "#states .uplot"},
 		{job(Quick(s.client.upload(Drift(0, 60)), "model=unet", "horizon=1")), ".map:not([hidden])"},
 		{"/inference", ".uplot"}, {job(QuickInference()), "#sets td"}, {job(agents), "#files li"},
 		{"/experiments", "form"}, {"/experiments/" + experiment.ID, "#scores td"}, {"/tokens", "form"},
@@ -129,5 +141,7 @@ func TestTheMainFlowNeedsNoMouse(t *testing.T) {
 	s.tabTo("[data-known]")
 	s.do(chromedp.KeyEvent("9" + kb.Enter))
 	s.awaitText("#forecast-state", "What if")
+	s.tabTo(`.views [data-name="files"]`)
+	s.do(chromedp.KeyEvent(kb.Enter))
 	s.tabTo("#files a")
 }

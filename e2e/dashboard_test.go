@@ -26,9 +26,9 @@ func TestAFileGoesFromUploadToADownloadedPosterior(t *testing.T) {
 	s.awaitText(".title .badge", "Succeeded")
 	s.awaitText("#episode-count", "5 of 5 episodes")
 	s.do(chromedp.Reload())
-	s.await(`!document.querySelector("#learning").open && ` + everyChartIsDrawn)
-	s.click("#learning summary")
-	s.await(`document.querySelector("#learning").open && ` + everyChartIsDrawn)
+	s.await(everyChartIsDrawn)
+	s.view("learning")
+	s.await(everyChartIsDrawn)
 	posterior := Must(csv.NewReader(bytes.NewReader(s.download(`[data-file="posterior.csv"]`, "posterior.csv"))).
 		ReadAll())
 	if len(posterior) != 1+384 || posterior[0][0] != ".chain" {
@@ -100,7 +100,7 @@ func TestLorenz96IsAClickFromTheDemo(t *testing.T) {
 	s.click("#demo button")
 	s.awaitText("h1", "Lorenz-96")
 	s.awaitText(".title .badge", "Running")
-	s.await(`document.querySelector("#learning").open`)
+	s.reach(`[data-chart="tempering"] .u-over`)
 }
 
 func TestARunningJobsPageSurvivesACrash(t *testing.T) {
@@ -132,8 +132,10 @@ func TestAForecastAnswersWhatIfAndFollowsNewRows(t *testing.T) {
 	s.typeIn(`[name="horizon"]`, "2"+kb.Enter)
 	s.awaitText(".title .badge", "Succeeded")
 	s.awaitText(".outlook", "needs future inputs")
+	s.view("record")
 	s.awaitText("#findings", "beats a naive forecast")
 	s.awaitText("#basis", "as forecast perfectly")
+	s.view("forecast")
 
 	s.do(chromedp.SendKeys(chromedp.CSS("#threshold"), "1000"),
 		chromedp.SendKeys(chromedp.CSS("[data-known]"), "8"+kb.Enter))

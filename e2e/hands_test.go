@@ -154,6 +154,12 @@ func (s *session) unfold(selector string) {
 	}
 }
 
+// view goes to one of the views of a job's page.
+func (s *session) view(name string) {
+	s.Helper()
+	s.click(fmt.Sprintf(".views [data-name=%q]", name))
+}
+
 // upload gives a file to the page's drop zone.
 func (s *session) upload(name string, content []byte) {
 	s.Helper()
@@ -170,9 +176,13 @@ func (s *session) choose(selector, name string, content []byte) {
 	s.do(chromedp.SetUploadFiles(chromedp.CSS(selector), []string{path}))
 }
 
-// download clicks a link and returns the file that the browser saves.
+// download clicks a link, after the menu that it is in if any, and returns the file that the browser saves.
 func (s *session) download(selector, name string) (content []byte) {
-	s.await(fmt.Sprintf("document.querySelector(%q).href", selector))
+	s.Helper()
+	s.await(first(selector) + ".href")
+	if menu := first(selector) + `.closest(".save")`; evaluate[bool](s, "Boolean("+menu+")") {
+		s.press(menu + `.querySelector("summary")`)
+	}
 	s.click(selector)
 	Eventually("the download of "+name, func() bool {
 		content, _ = os.ReadFile(filepath.Join(s.folder, name))

@@ -213,9 +213,9 @@ func (s *session) expectNoSidewaysScrolling() {
 	s.await(`document.documentElement.scrollWidth <= document.documentElement.clientWidth`)
 }
 
-// everyChartIsDrawn holds once each chart's canvas has some strongly coloured pixels.
+// everyChartIsDrawn holds once the canvas of each chart on show has some strongly coloured pixels.
 const everyChartIsDrawn = `document.querySelector(".chart") &&
-	[...document.querySelectorAll(".chart:not(#formula-editor[hidden] *, details:not([open]) *)")].every((chart) => {
+	[...document.querySelectorAll(".chart:not([hidden] *, details:not([open]) *)")].every((chart) => {
 	const canvas = chart.querySelector("canvas");
 	const pixels = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
 	return pixels.some((red, i) => i % 4 === 0 && pixels[i + 3] > 100 && Math.abs(pixels[i + 2] - red) > 100);

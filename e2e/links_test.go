@@ -32,6 +32,7 @@ func TestTheMainDownloadIsOfTheChosenEpisode(t *testing.T) {
 	s := newSession(t)
 	job := s.finish(s.start(Quick(s.client.upload(Catchment(0, 300)), "baselines=naive")))
 	s.open("/jobs/" + job)
+	s.view("files")
 	s.pick(".kept", "2")
 	s.do(chromedp.Reload())
 	const button = `.title [data-file="posterior.csv"]`

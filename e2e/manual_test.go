@@ -102,6 +102,7 @@ func TestThePageOnRPrintsWhatItShows(t *testing.T) {
 func TestHelpLeadsToItsParagraphAndTheManualCanBeSearched(t *testing.T) {
 	s := newSession(t)
 	data := s.openRiver()
+	s.view("record")
 	s.click(`[data-chart="pit"] .help`)
 	s.awaitText(":target + p", "probability integral transform")
 

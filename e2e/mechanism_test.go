@@ -26,6 +26,7 @@ func TestAFormulaIsCheckedAsItIsTypedAndThenShowsItsParameters(t *testing.T) {
 	s.click("#start .primary")
 
 	s.awaitText(".title .badge", "Succeeded")
+	s.view("learning")
 	s.await(`document.querySelectorAll("#parameters canvas").length === 3 && document.querySelector("#states canvas")`)
 	s.await(`document.querySelector('[data-figure="pairs"]').naturalWidth > 0`)
 	rows := Must(csv.NewReader(bytes.NewReader(s.download(`[data-file="posterior.csv"]`, "posterior.csv"))).ReadAll())
@@ -37,7 +38,7 @@ func TestAFormulaIsCheckedAsItIsTypedAndThenShowsItsParameters(t *testing.T) {
 	s.click(`.title a[href*="clone"]`)
 	s.await(`document.querySelector("#prior canvas") && document.querySelector("#formula").value.includes("ratio")`)
 
-	s.open(job)
+	s.open(job + "?view=learning")
 	s.await(`document.querySelector("#parameters canvas")`)
 	s.click("#challenge")
 	s.awaitText("main", "model=learned")

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -100,8 +99,10 @@ func TestAForecastIsShownBeforeAnyEpisodeAndThenWhatThePosteriorAdds(t *testing.
 	call[store.Job](s.client, "POST", "/jobs/"+slow+"/cancel", nil)
 
 	s.open("/jobs/" + s.start(settings.Values{"dataset": dataset}))
+	s.view("record")
 	s.awaitText("main", "learned prior alone")
 	s.awaitText(`[data-chart="lead_crps"]`, "Prior alone")
+	s.view("forecast")
 	s.click("#future summary")
 	s.click("#future .primary")
 	s.awaitText("#forecast-state", "What if")
@@ -129,49 +130,9 @@ func TestThePageSaysWhatIsMeasuredWhatAPriceDoesAndWhichExpertIsBelieved(t *test
 	s.awaitText("#future-levers", "cannot tell which way it acts")
 	s.click("#why summary")
 	s.awaitText("#why", "A rise of 10% in")
+	s.view("learning")
 	for _, chart := range []string{"weights", "expert_errors"} {
 		s.awaitText(`[data-chart="`+chart+`"]`, "Gaussian process")
-	}
-}
-
-func TestAZoomOutlastsNewResults(t *testing.T) {
-	s := newSession(t)
-	data := s.openRiver("follow=true")
-	s.unfold("#learning")
-	s.await(everyChartIsDrawn)
-	const chart = `[data-chart="ess"] `
-	var box struct{ X, Y, Width float64 }
-	locate := func() {
-		box = evaluate[struct{ X, Y, Width float64 }](s, fmt.Sprintf(`{
-			const plot = document.querySelector(%q);
-			plot.scrollIntoView({ block: "center" });
-			plot.getBoundingClientRect().toJSON();
-		}`, chart+".u-over"))
-	}
-	// newest reads the episode at the chart's right edge off its tooltip.
-	newest := func() (episode int) {
-		locate()
-		for _, inset := range []float64{4, 2} {
-			s.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, box.X+box.Width-inset, box.Y+50))
-		}
-		s.awaitText(chart+".chart-tip", "Episode")
-		Must(fmt.Sscanf(s.text(chart+".chart-tip"), "Episode %d", &episode))
-		return episode
-	}
-	locate()
-	s.do(chromedp.DragAndDropXY(box.X+5, box.Y+50, box.X+box.Width/2, box.Y+50))
-	zoomed := newest()
-
-	call[any](s.client, "POST", "/datasets/"+data+"/rows",
-		append(Catchment(300, 500), Day(500)+",,0\n"+Day(501)+",,0\n"...))
-	s.awaitText("#episode-count", "10 of 10")
-	s.awaitText("#score-basis", Day(499))
-	if after := newest(); after != zoomed || zoomed > 4 {
-		t.Errorf("the zoom ended at episode %d, and now at %d", zoomed, after)
-	}
-	s.do(chromedp.MouseClickXY(box.X+50, box.Y+50, chromedp.ClickCount(2)))
-	if whole := newest(); whole != 10 {
-		t.Errorf("after a double click, the chart ends at episode %d", whole)
 	}
 }
 

@@ -58,7 +58,8 @@ func TestWhateverIsTypedIntoAFormNothingCoversItsControls(t *testing.T) {
 	following := s.finish(s.start(RiverSettings(dataset)))
 	for _, visit := range [][2]string{
 		{"/start", ".gallery"}, {"/inference", ".uplot"}, {"/datasets/" + dataset, ".uplot"},
-		{"/datasets/" + dataset + "?own", "#own-model"}, {"/jobs/" + following, "#findings li"},
+		{"/datasets/" + dataset + "?own", "#own-model"}, {"/jobs/" + following, "#total"},
+		{"/jobs/" + following + "?view=alerts", "#grant"},
 		{"/jobs/" + following + "/series", "tbody tr"}, {"/jobs/" + s.finish(s.start(QuickInference())), "#sets td"},
 		{"/experiments", "form"}, {"/tokens", "form"}, {"/board", ".board .card"},
 	} {

@@ -36,6 +36,7 @@ func TestFromAnAgencysURLToAFloodAlert(t *testing.T) {
 	s.awaitText(".title .badge", "Succeeded")
 	job := evaluate[string](s, "location.pathname")
 
+	s.view("alerts")
 	s.click("#new-alert summary")
 	s.typeIn("#level", "40")
 	s.awaitText("#rehearsal", "of them rightly")
@@ -97,7 +98,7 @@ func TestASharedLinkIsLiveUntilItIsRevoked(t *testing.T) {
 	s.await(`!document.querySelector("#grants li")`)
 
 	s.open("/jobs/" + job)
-	s.click("#shares summary")
+	s.view("alerts")
 	s.click("#grant button")
 	s.awaitText("#grants", "A link")
 	link, share := s.value("#granted input"), s.value("#grants button")

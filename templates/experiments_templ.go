@@ -401,20 +401,20 @@ func modelsCard() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 32, "<section id=\"models\" class=\"card stack\" hidden><header class=\"card-head\"><h2>Which model?</h2><span class=\"save\"><a data-file=\"")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 32, "<section id=\"models\" class=\"card stack\" hidden><header class=\"card-head\"><h2>Which model?</h2><a class=\"button\" data-file=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var17 string
 		templ_7745c5c3_Var17, templ_7745c5c3_Err = templruntime.NewAttributeExpression(experiment.ModelsFile).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `experiments.templ`, Line: 141, Col: 58}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `experiments.templ`, Line: 141, Col: 54}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var17)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 33, "\" aria-disabled=\"true\" aria-label=\"The models as CSV\">CSV</a></span></header><div class=\"scroll\" tabindex=\"0\"><table id=\"models-over-all\" class=\"list columns\"></table></div><p class=\"caption\">The probability is that a model is the true one of these, if each was as likely beforehand. It rests on the evidence, which depends on the priors; ± is its Monte Carlo error. Leave-one-out scores how well each row is foretold from the others, and higher is better. A gap within twice its ± is no real gap. The best of several models can still fit poorly.</p><div id=\"models-by-set\"><h3>Each data set alone</h3><div class=\"scroll\" tabindex=\"0\"><table class=\"list columns\"></table></div><p id=\"models-left-out\" class=\"caption\" hidden>The CSV has the rest.</p></div></section>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 33, "\" aria-disabled=\"true\" aria-label=\"Download the models as CSV\">Download</a></header><div class=\"scroll\" tabindex=\"0\"><table id=\"models-over-all\" class=\"list columns\"></table></div><p class=\"caption\">The probability is that a model is the true one of these, if each was as likely beforehand. It rests on the evidence, which depends on the priors; ± is its Monte Carlo error. Leave-one-out scores how well each row is foretold from the others, and higher is better. A gap within twice its ± is no real gap. The best of several models can still fit poorly.</p><div id=\"models-by-set\"><h3>Each data set alone</h3><div class=\"scroll\" tabindex=\"0\"><table class=\"list columns\"></table></div><p id=\"models-left-out\" class=\"caption\" hidden>The CSV has the rest.</p></div></section>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

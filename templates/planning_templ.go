@@ -209,7 +209,7 @@ func planningFields(form view.StartForm) templ.Component {
 }
 
 // orderFields turn a total into a quantity. order.js fills them.
-func orderFields() templ.Component {
+func orderFields(isOffered bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -226,7 +226,17 @@ func orderFields() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "<details id=\"order\"><summary>How much to order</summary><div class=\"pair\"><label class=\"field\">Chance of enough, % <input id=\"service\" type=\"number\" min=\"50\" max=\"99.9\" step=\"0.1\" value=\"95\"></label> <label class=\"field\">In stock <input id=\"stock\" type=\"number\" min=\"0\" step=\"any\" placeholder=\"0\" autocomplete=\"off\"></label></div><p id=\"quantity\" class=\"figure\" role=\"status\">–</p><p id=\"quantity-detail\" class=\"caption\"></p><p id=\"order-files\" class=\"caption\">Such totals for every series, from the dataset's own inputs: <a data-file=\"forecast.xlsx\">workbook</a> or <a data-file=\"totals.csv\">CSV</a>.</p><p id=\"order-what-if\" class=\"caption\" hidden>This is for your what-if. To get it in the files of all series' totals, add those inputs to the dataset.</p>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "<details id=\"order\"")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		if !isOffered {
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, " hidden")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		}
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "><summary>How much to order</summary><div class=\"pair\"><label class=\"field\">Chance of enough, % <input id=\"service\" type=\"number\" min=\"50\" max=\"99.9\" step=\"0.1\" value=\"95\"></label> <label class=\"field\">In stock <input id=\"stock\" type=\"number\" min=\"0\" step=\"any\" placeholder=\"0\" autocomplete=\"off\"></label></div><p id=\"quantity\" class=\"figure\" role=\"status\">–</p><p id=\"quantity-detail\" class=\"caption\"></p><p id=\"order-files\" class=\"caption\">Such totals for every series, from the dataset's own inputs: <a data-file=\"forecast.xlsx\">workbook</a> or <a data-file=\"totals.csv\">CSV</a>.</p><p id=\"order-what-if\" class=\"caption\" hidden>This is for your what-if. To get it in the files of all series' totals, add those inputs to the dataset.</p>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -234,7 +244,7 @@ func orderFields() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, "</details>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "</details>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -260,7 +270,7 @@ func whySection() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<details id=\"why\" class=\"card\"><summary>Why this number</summary><div class=\"stack\"><p class=\"caption\" role=\"status\"></p><div class=\"scroll\" tabindex=\"0\"><table class=\"list columns\"></table></div>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "<details id=\"why\" class=\"card\"><summary>Why this number</summary><div class=\"stack\"><p class=\"caption\" role=\"status\"></p><div class=\"scroll\" tabindex=\"0\"><table class=\"list columns\"></table></div>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -268,7 +278,7 @@ func whySection() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "</div></details>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "</div></details>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -293,7 +303,7 @@ func leadTimeField(f *view.Forecast) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "<input id=\"lead-time\" type=\"number\" min=\"1\" max=\"")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "<input id=\"lead-time\" type=\"number\" min=\"1\" max=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -306,7 +316,7 @@ func leadTimeField(f *view.Forecast) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "\" value=\"")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 28, "\" value=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -319,7 +329,7 @@ func leadTimeField(f *view.Forecast) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "\" aria-label=\"Lead time\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 29, "\" aria-label=\"Lead time\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

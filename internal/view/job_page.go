@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/prequel/prequel/engine"
@@ -10,6 +11,7 @@ import (
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/control"
 	"github.com/prequel/prequel/engine/forecasting"
+	"github.com/prequel/prequel/engine/hint"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/settings"
 )
@@ -50,6 +52,8 @@ type Forecast struct {
 	// HasKnown is about covariates that are known in advance, and HasInputs about any covariates or holidays.
 	HasKnown, HasInputs                      bool
 	HasBaselines, HasHoldout, HasAsymptotics bool
+	// IsOrdered says that the targets may be goods that someone orders.
+	IsOrdered bool
 	// Mechanism is nil unless the model is the user's own.
 	Mechanism *Mechanism
 }
@@ -67,7 +71,13 @@ func forecastOfSettings(s assimilate.Settings) *Forecast {
 		Islands: s.Islands, Particles: s.Particles(), Follows: s.Follow,
 		HasKnown: len(s.Known) > 0, HasInputs: len(s.Known)+len(s.Past) > 0 || s.Holidays != "",
 		HasBaselines: len(s.Baselines) > 0, HasHoldout: s.Holdout > 0, HasAsymptotics: s.Asymptotics,
+		IsOrdered: s.Censored != "" || s.LeadTime > 0 || slices.ContainsFunc(s.Targets, mayNameGoods),
 	}
+}
+
+// mayNameGoods is true of a target such as "units sold", and of one whose name says nothing.
+func mayNameGoods(target string) bool {
+	return hint.Of(target)&(hint.Amount|hint.Target) != 0 || target == "value"
 }
 
 func forecastOf(work *forecasting.Work) *Forecast {

@@ -15,8 +15,6 @@ import (
 type Job struct {
 	ID, Name, State   string
 	Episode, Episodes int
-	// IsLearning says that it has episodes left to watch.
-	IsLearning bool
 	CreatedAt  time.Time
 	// JSON is the job as the API gives it, for the page's script.
 	JSON any
@@ -26,7 +24,6 @@ func jobOf(job store.Job) Job {
 	progress := job.Progress
 	return Job{
 		ID: job.ID, Name: job.Name, State: string(job.State), Episode: progress.Episode, Episodes: progress.Episodes,
-		IsLearning: job.State != store.Succeeded && progress.Episode < progress.Episodes-1,
 		CreatedAt:  job.CreatedAt, JSON: job,
 	}
 }

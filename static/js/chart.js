@@ -1,5 +1,6 @@
 import { element, sentence } from "./dom.js";
 import { clockTime, number } from "./format.js";
+import { rangeAfterKey, zoomHelp } from "./zoom.js";
 
 /**
  * @typedef {object} Mark One series of a chart.
@@ -47,14 +48,22 @@ export class Chart {
   #given;
   #overlay = () => [];
   #form = "";
-  /** The range of x that the reader has dragged over. It outlasts new data. */
+  /** A chart that is not on show waits to be drawn until it is. */
+  #isStale = false;
+  /** The range of x that the reader has zoomed to. It outlasts new data. */
   #zoom;
   #tip = element("div", { className: "chart-tip", hidden: true });
 
   constructor(box) {
     this.#box = box;
-    new ResizeObserver(() => this.#plot?.setSize(this.#size())).observe(box);
-    addEventListener("themechange", () => this.#plot && this.#build());
+    box.tabIndex = 0;
+    box.ariaDescription = zoomHelp;
+    new ResizeObserver(() => this.#fit()).observe(box);
+    addEventListener("themechange", () => {
+      this.#form = "";
+      if (this.#given) this.show(this.#given);
+    });
+    box.addEventListener("keydown", (event) => this.#zoomByKey(event));
     box.addEventListener("dblclick", () => (this.#zoom = undefined), { capture: true });
     this.showEmpty("Loading…");
   }
@@ -62,19 +71,21 @@ export class Chart {
   /** Says why there is nothing to draw. */
   showEmpty(message) {
     this.#plot?.destroy();
-    this.#plot = undefined;
+    this.#plot = this.#given = undefined;
     this.#box.replaceChildren(element("p", { className: "chart-empty" }, sentence(message)));
   }
 
   /** @param {(picture: Picture) => Mark[]} marksOf Further marks, for the picture on show and all later ones. */
   overlay(marksOf) {
     this.#overlay = marksOf;
-    if (this.#plot) this.show(this.#given);
+    if (this.#given) this.show(this.#given);
   }
 
   /** @param {Picture} given */
   show(given) {
     this.#given = given;
+    this.#isStale = this.#box.clientWidth === 0;
+    if (this.#isStale) return;
     const picture = { ...given, marks: [...given.marks, ...this.#overlay(given)] };
     const form = JSON.stringify([picture.calendar, picture.marks.map((m) => [m.label, m.style, m.colour, m.beneath])]);
     this.#picture = picture;
@@ -82,6 +93,22 @@ export class Chart {
     if (this.#plot && form === this.#form) this.#plot.setData(this.#data());
     else this.#build();
     this.#form = form;
+  }
+
+  #fit() {
+    if (this.#box.clientWidth === 0) return;
+    if (this.#isStale && this.#given) this.show(this.#given);
+    this.#plot?.setSize(this.#size());
+  }
+
+  #zoomByKey(event) {
+    if (!this.#plot || this.#picture.xRange) return;
+    const { x } = this.#picture;
+    const range = rangeAfterKey(event, [this.#plot.scales.x.min, this.#plot.scales.x.max], x);
+    if (!range) return;
+    event.preventDefault();
+    this.#zoom = range[1] - range[0] < x.at(-1) - x[0] ? range : undefined;
+    this.#plot.setScale("x", { min: range[0], max: range[1] });
   }
 
   #size() {

@@ -13,6 +13,7 @@ import { fanPicture, leadPicture, pitPicture } from "./pictures.js";
 import { showScores } from "./status.js";
 import { connectSurprises } from "./surprises.js";
 import { showCoefficients, showVerdict } from "./trust.js";
+import { connectViews } from "./views.js";
 import { keepFields } from "./visit.js";
 import { connectWhy } from "./why.js";
 
@@ -20,6 +21,7 @@ for (const [name, value] of new URLSearchParams(location.search)) {
   const list = ["series", "target"].includes(name) && find(`#${name}`);
   if (list && [...list.options].some((option) => option.value === value)) list.value = value;
 }
+connectViews();
 keepFields("#series, #target, #source, #threshold, #direction, #lead-time, #service");
 const live = connectLive({ onResults: refreshResults, onSlide: showEpisode });
 const { path, draw } = live;
