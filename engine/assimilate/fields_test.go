@@ -109,3 +109,22 @@ func TestEachCellKeepsItsOwnClimate(t *testing.T) {
 		}
 	}
 }
+
+func TestAGridThatWarmsIsNotPulledBackToItsOldMean(t *testing.T) {
+	t.Parallel()
+	Slow(t)
+	const days, horizon = 120, 5
+	r, file := newSource(), []byte("time,lat,lon,warmth\n")
+	for day := range days {
+		for cell := range 9 {
+			file = fmt.Appendf(file, "%s,%d,%d,%.2f\n", Day(day), 53-cell/3, cell%3, float64(day)/10+r.NormFloat64()/3)
+		}
+	}
+	job := makeJob(t, Must(ingest.Read(file, ingest.Options{})), 2, `{"horizon": 5, "periods": []}`)
+	_, state := runJob(t, job)
+	last := slices.Concat(Must(job.Draws(t.Context(), state, days+horizon-1))...)
+	// The nine newest values are known to a ninth.
+	if mean := stat.Mean(last, nil); mean < float64(days-1)/10-3.0/9 {
+		t.Errorf("after a rise to %.1f, the forecast is %.2f", float64(days-1)/10, mean)
+	}
+}

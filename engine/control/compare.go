@@ -69,7 +69,8 @@ func (all contenders) Fill(c *experiment.Comparison, _ string) {
 	c.Basis = "In evaluation runs."
 	if curves != nil {
 		c.Basis += fmt.Sprintf(" The table's return and distance are at %.0f real steps, where the shortest run "+
-			"ends. Its return by episode is after the last.", common)
+			"ends. Between episodes, and within the first, they are interpolated. Its return by episode is after "+
+			"the last.", common)
 	}
 	for i, curve := range curves {
 		spread := func(of func(run []Result) float64) experiment.Spread {

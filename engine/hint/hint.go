@@ -116,7 +116,7 @@ var words = map[Hint]string{
 	Total: `total subtotal sum gross net revenue turnover umsatz summe gesamt gesamtpreis montant
 		importe importo`,
 	Amount: `quantity qty units amount sales sold count demand menge anzahl stück absatz betrag quantité
-		orders shipments qté cantidad unidades quantità aantal`,
+		qté cantidad unidades quantità aantal`,
 	Price: `price prices unitprice unitcost preis einzelpreis stückpreis verkaufspreis prix precio
 		prezzo preço prijs pu`,
 	Level: `stock inventory balance rate percent percentage pct share ratio bestand lagerbestand taux

@@ -35,7 +35,7 @@ type Posterior func(Selection) (Sample, error)
 func (p Posterior) Files(isExact bool) []File {
 	description := "Posterior samples of every parameter"
 	if !isExact {
-		description = "The particles' weights, which only approximate the posterior"
+		description = "Approximate posterior samples of every parameter"
 	}
 	return []File{
 		{Name: "posterior.csv", Description: description, Write: p.writeCSV},

@@ -77,7 +77,8 @@ func forecastOfSettings(s assimilate.Settings) *Forecast {
 
 // mayNameGoods is true of a target such as "units sold", and of one whose name says nothing.
 func mayNameGoods(target string) bool {
-	return hint.Of(target)&(hint.Amount|hint.Target) != 0 || target == "value"
+	others := []string{"value", "orders", "shipments"}
+	return hint.Of(target)&(hint.Amount|hint.Target) != 0 || slices.Contains(others, strings.ToLower(target))
 }
 
 func forecastOf(work *forecasting.Work) *Forecast {

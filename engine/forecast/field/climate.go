@@ -41,6 +41,14 @@ func (r *record) isShort() bool {
 	return r.count < fewest
 }
 
+// wanders is true unless the record shows that a cell comes back to its mean, by Dickey and Fuller's test at 5%. To
+// pull a trend, a part of a season or a new level back to an old mean would cost more with each lead.
+func (r *record) wanders() bool {
+	const critical = 14
+	slope := r.xy / r.xx
+	return slope > 0.5 && r.count*(1-slope) < critical
+}
+
 // climatesByEpisode returns the cells' climates for the origins in each episode, and in the one after the last. They
 // rest on the episodes before it, but the first that has values, which ends at firstEnd, rests on itself.
 func (s *scaled) climatesByEpisode(cells []table.Values, episode, firstEnd int) (all [][]climate) {
@@ -87,10 +95,15 @@ func (s *scaled) climatesOf(records []record) []climate {
 			slope += (r.xy/r.xx - usualSlope) * r.count / (r.count + slopeSteps)
 		}
 		slope = min(max(slope, 0), 1)
+		intercept := r.meanY - slope*r.meanX
+		if r.wanders() {
+			slope = 1
+			intercept = 0
+		}
 		squares := max(r.yy-2*slope*r.xy+slope*slope*r.xx, 0)
 		climates[i] = climate{
 			mean: float32(r.meanY), sd: float32(math.Sqrt((r.yy + lent) / r.count)),
-			intercept: float32(r.meanY - slope*r.meanX), slope: float32(slope),
+			intercept: float32(intercept), slope: float32(slope),
 			scale: float32(math.Sqrt((squares + lent) / r.count)),
 		}
 	}

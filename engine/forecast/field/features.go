@@ -87,7 +87,7 @@ func (e *encoder) lowestLevel(at forecast.Origin, cell int) float32 {
 // learn. With one scale for all cells it starts with little noise, since a field's errors are mostly smooth.
 func (e *encoder) noiseOffset() float32 {
 	if e.byCell {
-		return 0.54
+		return 0.54 // whose softplus is 1
 	}
 	return -2.5
 }

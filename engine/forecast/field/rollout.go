@@ -42,7 +42,8 @@ func (r *rollout) extend(path int, outputs []float32) {
 	for cell, c := range climates {
 		level := c.expected(next[cell]) + c.scale*outputs[cell]
 		outputs[cell] = (level - c.expected(start[cell])) / c.scale
-		if start[cell] != 0 || table.Observed(r.cells()[cell].At(r.origin.Step-1)) {
+		hasBegun := start[cell] != 0 || table.Observed(r.cells()[cell].At(r.origin.Step-1)) // Until then it is 0.
+		if hasBegun {
 			next[cell] = max(level, r.lowestLevel(r.origin, cell))
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 // Settings choose the features. See package settings for the tags.
 type Settings struct {
-	Features      string `json:"features" enum:"auto,levels,none" default:"auto" doc:"What the forecaster sees: scaled changes, seasons and the calendar; lags standardised by the first episode; or lags as they are."`
+	Features      string `json:"features" enum:"auto,levels,none" default:"auto" doc:"What the forecaster sees: scaled changes, seasons and the calendar; lags standardised by the first episode; or lags as they are. For unet, auto gives each cell its own climate, and levels gives all one scale."`
 	TrustOutliers bool   `json:"trust_outliers" doc:"Under auto features, believe at once a reading that jumps ten times further than any before it."`
 	Window        int    `json:"window" min:"1" max:"2000" auto:"16, less for short series" doc:"Time steps that the forecaster reads."`
 }
