@@ -108,7 +108,7 @@ func New(s Settings, seed random.Key, data *table.Table, pool *parallel.Pool) (*
 	if advice.FewestSteps == 0 {
 		err = j.checkExamples()
 	}
-	if err := cmp.Or(err, j.checkForecastSize(), rivals{j}.check()); err != nil {
+	if err := cmp.Or(err, j.checkForecastSize(), baseliner{j}.check()); err != nil {
 		return nil, err
 	}
 	return j, nil

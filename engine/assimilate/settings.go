@@ -32,7 +32,7 @@ type Settings struct {
 	forecast.Scoring
 	Weighing
 	smc.Settings
-	Rivals
+	Comparing
 	Asymptotics bool `json:"asymptotics" doc:"After each episode, set the posterior beside its Bernstein-von Mises limit; for the hmc kernel."`
 }
 
@@ -62,8 +62,8 @@ type Weighing struct {
 	PriorFreedom int     `json:"prior_freedom" min:"1" max:"100" default:"4" doc:"Degrees of freedom of the student prior."`
 }
 
-// Rivals are the settings of the baselines.
-type Rivals struct {
+// Comparing has the settings of the baselines.
+type Comparing struct {
 	Baselines     []string `json:"baselines" enum:"naive,climatology,frozen,finetuned,ensemble,offline,enkf,enkf-inflated,wolf" doc:"Other methods to score beside the posterior."`
 	FrozenAfter   int      `json:"frozen_after" min:"1" max:"1000000" auto:"a tenth of the episodes" doc:"The episode after which the frozen baseline stops learning."`
 	AdamSteps     int      `json:"adam_steps" min:"1" max:"1000000" default:"500" doc:"Steps of the finetuned baseline in each episode. offline takes as many for each episode, up to 100, at once."`
@@ -73,7 +73,7 @@ type Rivals struct {
 }
 
 // HasBaseline reports whether the job scores a baseline.
-func (r Rivals) HasBaseline(baseline string) bool { return slices.Contains(r.Baselines, baseline) }
+func (c Comparing) HasBaseline(baseline string) bool { return slices.Contains(c.Baselines, baseline) }
 
 // Tuned is a positive number, or 0 where the job sets it for each episode.
 type Tuned float64

@@ -106,7 +106,7 @@ func (j stepper) forecastEpisode(ctx context.Context, before State, out *Outcome
 	}
 	origins := j.Origins(from, to, j.Settings.BacktestEvery)
 	key := j.Seed.At(BacktestStream).At(episode)
-	out.BaselineBacktests, err = rivals(j).backtest(ctx, before.Baselines, from, origins, key)
+	out.BaselineBacktests, err = baseliner(j).backtest(ctx, before.Baselines, from, origins, key)
 	if err != nil {
 		return err
 	}
@@ -123,7 +123,7 @@ func (j stepper) forecastEpisode(ctx context.Context, before State, out *Outcome
 	// Each island learns noise as wide as its own errors. Pooling cancels part of those errors and also adds
 	// the islands' disagreement to the spread, so the plain mixture is too wide.
 	out.State.LogSpread = metric.Recalibrate(before.LogSpread, outcomes["posterior"])
-	rivals(j).recalibrate(&out.State.Baselines, outcomes["ensemble"])
+	baseliner(j).recalibrate(&out.State.Baselines, outcomes["ensemble"])
 	if j.Settings.Gamma == 0 && before.Fit == nil {
 		out.State.TypicalLoss, err = j.updateTypicalLoss(ctx, before)
 	}
@@ -134,7 +134,7 @@ func (j stepper) forecastEpisode(ctx context.Context, before State, out *Outcome
 func (j stepper) review(ctx context.Context, out *Outcome) error {
 	out.Record.Quantities = j.SummariseQuantities(out.State)
 	out.Record.Experts = j.summariseExperts(out.State)
-	err := rivals(j).learn(ctx, out)
+	err := baseliner(j).learn(ctx, out)
 	if err == nil && j.Holdout > 0 {
 		_, err = j.score(ctx, out.State, j.holdoutMembers(), j.holdoutSplit(), &out.Record)
 	}
@@ -155,7 +155,7 @@ func (j stepper) score(
 ) (map[string][][]metric.Outcome, error) {
 	sources := []namedSource{{"posterior", j.Source(j.Mixture(s, members))}}
 	outcomes := map[string][][]metric.Outcome{}
-	for _, source := range append(sources, rivals(j).sources(s.Baselines, on.from)...) {
+	for _, source := range append(sources, baseliner(j).sources(s.Baselines, on.from)...) {
 		judged, err := j.judge(ctx, source.Source, on)
 		if err != nil {
 			return nil, err

@@ -40,7 +40,7 @@ func overPreset(preset, given settings.Values) settings.Values {
 	s, err := settings.Pick[assimilate.Settings](values)
 	if err == nil && given["baselines"] == nil && s.Holdout == 0 && s.HasBaseline("offline") {
 		others := slices.DeleteFunc(s.Baselines, func(name string) bool { return name == "offline" })
-		values["baselines"] = settings.Encode(assimilate.Rivals{Baselines: others})["baselines"]
+		values["baselines"] = settings.Encode(assimilate.Comparing{Baselines: others})["baselines"]
 	}
 	if err == nil && given["carry_steps"] == nil && s.Kernel != "" && s.Kernel != "preconditioned" {
 		delete(values, "carry_steps")

@@ -16,8 +16,8 @@ import (
 	"github.com/prequel/prequel/engine/smc"
 )
 
-// rivals takes a job's baselines through its episodes.
-type rivals struct{ *Job }
+// baseliner takes a job's baselines through its episodes.
+type baseliner struct{ *Job }
 
 // PriorMethod names the backtest of a pretrained forecaster by itself, which the verdict compares with.
 const PriorMethod = "prior"
@@ -29,12 +29,12 @@ const mostOfflineEpisodes = 100
 var trainedBaselines = []string{"finetuned", "ensemble", "offline"}
 
 // banks names the job's Kalman baselines, in order.
-func (r rivals) banks() []string {
+func (r baseliner) banks() []string {
 	names := slices.Compact(slices.Sorted(slices.Values(r.Settings.Baselines)))
 	return slices.DeleteFunc(names, func(name string) bool { return baseline.NewBank(name) == nil })
 }
 
-func (r rivals) check() error {
+func (r baseliner) check() error {
 	if r.Settings.HasBaseline("offline") && r.Holdout == 0 {
 		return fault.Invalidf("baselines: offline is fitted to all the training rows, so only held-out ones " +
 			"can score it; set holdout, or leave it out")
@@ -53,7 +53,7 @@ type namedSource struct {
 }
 
 // sources returns the baselines that can forecast from any origin, with what they know before a step.
-func (r rivals) sources(b Baselines, known int) []namedSource {
+func (r baseliner) sources(b Baselines, known int) []namedSource {
 	all := []namedSource{
 		{"naive", baseline.Naive(r.Task, known, r.Pool)},
 		{"climatology", baseline.Climatology(r.Task, known, r.Pool)},
@@ -65,7 +65,7 @@ func (r rivals) sources(b Baselines, known int) []namedSource {
 }
 
 // backtest forecasts from some origins at a step or later, with the noise that the posterior has.
-func (r rivals) backtest(
+func (r baseliner) backtest(
 	ctx context.Context, b Baselines, from int, origins []forecast.Origin, key random.Key,
 ) (backtests []BaselineBacktest, err error) {
 	sources := r.sources(b, from)
@@ -83,7 +83,7 @@ func (r rivals) backtest(
 }
 
 // learn brings them up to the end of an episode that the posterior has learned.
-func (r rivals) learn(ctx context.Context, out *Outcome) error {
+func (r baseliner) learn(ctx context.Context, out *Outcome) error {
 	s, b := r.Settings, &out.State.Baselines
 	episode := out.State.Episode
 	key := r.Seed.At(baselineStream).At(episode)
@@ -106,7 +106,7 @@ func (r rivals) learn(ctx context.Context, out *Outcome) error {
 }
 
 // trainEnsemble gives a network for each island as many gradients as an island has had in an episode.
-func (r rivals) trainEnsemble(ctx context.Context, out *Outcome, key random.Key) (forecast.Mixture, error) {
+func (r baseliner) trainEnsemble(ctx context.Context, out *Outcome, key random.Key) (forecast.Mixture, error) {
 	l, before := r.learningIn(out.State), out.State.Baselines.Ensemble
 	steps := l.Gradients(l.blocks(out.State.Gammas, r.Settings.Memory), out.Record.Stages)
 	keys := make([]random.Key, l.Islands)
@@ -119,14 +119,14 @@ func (r rivals) trainEnsemble(ctx context.Context, out *Outcome, key random.Key)
 }
 
 // recalibrate sets the ensemble's spread by its forecasts of an episode, as the posterior's is set.
-func (r rivals) recalibrate(b *Baselines, outcomes [][]metric.Outcome) {
+func (r baseliner) recalibrate(b *Baselines, outcomes [][]metric.Outcome) {
 	if r.Settings.Spread == 0 && outcomes != nil {
 		b.Ensemble.Spread = math.Exp(metric.Recalibrate(math.Log(b.Ensemble.Spread), outcomes))
 	}
 }
 
 // runBanks takes the Kalman baselines through an episode, and records their forecasts of it.
-func (r rivals) runBanks(ctx context.Context, out *Outcome) error {
+func (r baseliner) runBanks(ctx context.Context, out *Outcome) error {
 	number := out.State.Episode
 	episode := baseline.Episode{
 		Task: r.Task, Number: number, Members: r.Settings.FilterMembers, Key: r.Seed.At(filterStream).At(number),
@@ -152,7 +152,7 @@ func (r rivals) runBanks(ctx context.Context, out *Outcome) error {
 	return nil
 }
 
-func (r rivals) scoreOffline(ctx context.Context, key random.Key) ([]Metric, error) {
+func (r baseliner) scoreOffline(ctx context.Context, key random.Key) ([]Metric, error) {
 	steps := r.Settings.AdamSteps * min(r.Episodes(), mostOfflineEpisodes)
 	last := State{Gammas: slices.Repeat([]float64{1}, r.Episodes())}
 	var err error
@@ -170,7 +170,7 @@ func (r rivals) scoreOffline(ctx context.Context, key random.Key) ([]Metric, err
 }
 
 // fit takes a network for each key further by Adam. With none to start from, it takes the islands' first particles.
-func (r rivals) fit(
+func (r baseliner) fit(
 	ctx context.Context, l *learning, starts [][]float32, examples smc.Block, steps int, keys ...random.Key,
 ) (forecast.Mixture, error) {
 	for i := len(starts); i < len(keys); i++ {
@@ -189,7 +189,7 @@ func (r rivals) fit(
 }
 
 // residualSD is the root mean squared error of a point forecaster.
-func (r rivals) residualSD(ctx context.Context, theta []float32, on smc.Block) (sd float32, err error) {
+func (r baseliner) residualSD(ctx context.Context, theta []float32, on smc.Block) (sd float32, err error) {
 	l := r.learning()
 	on.End = 1
 	examples, weights := smc.Examples([]smc.Block{on})
