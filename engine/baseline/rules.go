@@ -28,7 +28,8 @@ type ruleKey struct{ series, target, lead, known int }
 // ruleHistory is how many origins a rule learns from.
 const ruleHistory = 500
 
-// Rules are the last value, then the mean, and then the last cycle of each period that fits twice in the data.
+// Rules are the last value, the mean, the last cycle of each period that fits twice in the data, and exponential
+// smoothing.
 func Rules(task *forecast.Task) []*Rule {
 	rules := []*Rule{
 		{
@@ -47,6 +48,7 @@ func Rules(task *forecast.Task) []*Rule {
 			rules = append(rules, seasonal(task, int(math.Round(period))))
 		}
 	}
+	rules = append(rules, exponentialSmoothing(task))
 	for _, r := range rules {
 		r.task = task
 		r.errors = map[ruleKey]*forecast.Quantiles{}

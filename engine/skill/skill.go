@@ -18,7 +18,7 @@ type Scores struct {
 	Coverage90 metric.Value `json:"coverage90"`
 }
 
-// Contest sets the model beside its rivals, on the same cases.
+// Contest sets the model beside the simple rules, on the same cases.
 type Contest struct {
 	Cases int     `json:"cases"`
 	Model Scores  `json:"model"`
@@ -30,7 +30,7 @@ type Contest struct {
 // Report is the skill of one target's forecasts, over all series.
 type Report struct {
 	Target   string    `json:"target"`
-	BestRule string    `json:"best_rule" doc:"What that rule guesses: the last value, the mean, or the value a cycle before."`
+	BestRule string    `json:"best_rule" doc:"What that rule guesses: the last value, the mean, the value a cycle before, or exponential smoothing."`
 	Leads    []Contest `json:"leads"`
 	All      Contest   `json:"all" doc:"Over all leads."`
 	Total    Contest   `json:"total" doc:"Of the total over the horizon."`

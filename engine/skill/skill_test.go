@@ -162,9 +162,10 @@ func TestTheVerdictSeesACycleAndAWrongMean(t *testing.T) {
 			forecasts = append(forecasts, f)
 		}
 		report := Assess(task, Recorded{Forecasts: forecasts}, 0)
-		// The last cycle's value has twice the error's variance. The ratio's standard error is about 0.04.
+		// The last cycle's value has twice the error's variance, and smoothing learns the cycle better than that. The
+		// ratio's standard error is about 0.04.
 		ratio := float64(report.All.Best.CRPS / report.All.Model.CRPS)
-		if report.BestRule != "the value 7 steps before" || math.Abs(ratio-math.Sqrt2) > 0.16 {
+		if report.BestRule != "exponential smoothing" || ratio < 1-0.12 || ratio > math.Sqrt2-0.12 {
 			t.Errorf("the best rule is %s, with %.2f times the CRPS", report.BestRule, ratio)
 		}
 		if got := findingOn("mean", report).Text; got != says {
