@@ -124,7 +124,8 @@ func TestAShopsPageExplainsItsNumberAndSortsItsSeries(t *testing.T) {
 	s.click("#why summary")
 	s.awaitText("#why thead", "promotion")
 	s.awaitText("#why thead", "Memorial Day")
-	s.await(`document.querySelector("#why tbody tr:nth-child(3) td:nth-child(3)").innerText.match(/^\+(4|5)\d/)`)
+	s.await(`document.querySelector("#why tbody tr:nth-child(3)").cells[[...document.querySelectorAll("#why thead th")]
+		.findIndex((heading) => heading.innerText === "promotion")].innerText.match(/^\+(4|5)\d/)`)
 
 	s.open("/jobs/" + job + "/series")
 	s.click(`[data-sort="total"] button`)

@@ -143,3 +143,21 @@ func BenchmarkPanel(b *testing.B) {
 		})
 	}
 }
+
+// Three years of a shop's series, with 50 cutoffs and with none, in turn.
+func BenchmarkCutoffs(b *testing.B) {
+	data := Must(ingest.Read(Shop(0, 1100, 7), ingest.Options{}))
+	var seconds [2]float64
+	for b.Loop() {
+		for i, windows := range []string{"windows=0", "windows=50"} {
+			start := time.Now()
+			s := Must(ParseSettings(ShopSettings(windows)))
+			job := Must(NewJob(s, kind.Inputs{Table: data}, parallel.NewPool(0)))
+			for archive := new(Memory); archive.Episode() < job.Episodes(); {
+				Check(archive.Advance(b.Context(), job, func(kind.Event) {}))
+			}
+			seconds[i] += time.Since(start).Seconds()
+		}
+	}
+	b.ReportMetric(seconds[1]/seconds[0], "times-one-fit")
+}

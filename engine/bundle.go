@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"io"
 	"path"
 	"slices"
@@ -34,6 +35,9 @@ const (
 	dataMember        = "data.csv"
 	simulationsMember = "simulations.csv"
 )
+
+// rivalsMember holds any rivals' forecasts.
+const rivalsMember = "rivals.json"
 
 // manifest is bundle.json.
 type manifest struct {
@@ -97,6 +101,9 @@ func (j *Job) writeBundle(ctx context.Context, w io.Writer, results report.Archi
 	}
 	if j.inputs.Network != nil {
 		addBytes(kind.NetworkFile, j.inputs.Network)
+	}
+	if j.inputs.Rivals != nil {
+		add(rivalsMember, func(w io.Writer) error { return json.NewEncoder(w).Encode(j.inputs.Rivals) })
 	}
 	addJSON("bundle.json", m)
 	addJSON("settings.json", j.Settings.Standalone())

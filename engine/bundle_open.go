@@ -16,6 +16,7 @@ import (
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/rival"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/engine/table"
 	"github.com/prequel/prequel/engine/upgrade"
@@ -104,6 +105,12 @@ func (b *Bundle) readInputs(m manifest) error {
 	b.Inputs.Network, err = b.read(kind.NetworkFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
+	}
+	if err := b.decode(rivalsMember, &b.Inputs.Rivals); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if slices.ContainsFunc(b.Inputs.Rivals, func(f rival.Forecast) bool { return !f.IsSound() }) {
+		return errors.New(rivalsMember + " has a forecast whose levels do not fit its values")
 	}
 	if len(m.Uploads) > 0 {
 		return b.readUploads(m)

@@ -49,7 +49,12 @@ func NewJob(s Settings, in kind.Inputs, pool *parallel.Pool) (*Job, error) {
 func (j *Job) Files(archive report.Archive) report.Catalogue {
 	provenance := func() (any, error) { return j.provenanceOf(archive) }
 	bundle := func(ctx context.Context, w io.Writer) error { return j.writeBundle(ctx, w, archive) }
-	return j.Work.Files(archive).Completed(archive, j.Settings, provenance, bundle)
+	files := j.Work.Files(archive)
+	if j.Settings.ReadsData() {
+		summary := func() (any, error) { return j.Summary(), nil }
+		files = append(files, report.JSONFile("data.json", "How the data was read", summary))
+	}
+	return files.Completed(archive, j.Settings, provenance, bundle)
 }
 
 // FilesAfter are those that there will be after some episodes, for their names alone.

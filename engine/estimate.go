@@ -30,7 +30,10 @@ func (j *Job) Estimate(ctx context.Context) (Estimate, error) {
 }
 
 // Bytes is about the most memory that the job holds between episodes.
-func (j *Job) Bytes() int64 { return j.inputs.Table.Bytes() + int64(min(j.HeldBytes(), 1e18)) }
+func (j *Job) Bytes() int64 {
+	const rivalBytes = 300
+	return j.inputs.Table.Bytes() + int64(min(j.HeldBytes(), 1e18)) + rivalBytes*int64(len(j.inputs.Rivals))
+}
 
 // Then is the estimate of one job after another.
 func (e Estimate) Then(next Estimate) Estimate {

@@ -53,6 +53,7 @@ func (s Settings) MarshalJSON() ([]byte, error) {
 // Links are the settings of a kind that the program around it acts on. A kind may have any of them.
 type Links struct {
 	Follow         bool     `json:"follow"`
+	Combine        bool     `json:"combine"`
 	Targets        []string `json:"targets"`
 	Known          []string `json:"known"`
 	Past           []string `json:"past"`

@@ -79,6 +79,7 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "DELETE", "/jobs/{id}", 204, "Delete a job", h.deleteJob)
 	route(a, "POST", "/jobs/{id}/cancel", 200, "Cancel a job", h.cancelJob)
 	route(a, "POST", "/jobs/{id}/resume", 200, "Resume a job", h.resumeJob)
+	takesFile(route(a, "POST", "/jobs/{id}/rivals", 200, "Add the forecasts of rivals", h.addRivals))
 	route(a, "GET", "/jobs/{id}/events", 200, "List events", h.listEvents)
 	route(a, "GET", "/jobs/{id}/files", 200, "List result files", h.listFiles)
 	route(a, "GET", "/jobs/{id}/files/{name}", 200, "Download a result file", h.getFile)

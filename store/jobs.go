@@ -29,18 +29,20 @@ func (s State) Active() bool { return s == Queued || s == Running }
 
 // Job is a job's record.
 type Job struct {
-	ID             string          `json:"id"`
-	Kind           string          `json:"kind"`
-	Name           string          `json:"name" doc:"The name in its settings, or else that of its dataset or environment."`
-	State          State           `json:"state" enum:"queued,running,succeeded,failed,cancelled"`
-	Error          string          `json:"error,omitempty"`
-	Progress       Progress        `json:"progress"`
-	Dataset        string          `json:"dataset" doc:"Empty for a control job."`
-	DatasetVersion int             `json:"dataset_version" doc:"The version that its results are of."`
-	NewestVersion  int             `json:"newest_dataset_version"`
-	Follow         bool            `json:"-"`
-	Settings       json.RawMessage `json:"settings" doc:"Every setting, with automatic values filled in."`
-	Requested      json.RawMessage `json:"requested" doc:"The same without the automatic values, to start a similar job from."`
+	ID             string   `json:"id"`
+	Kind           string   `json:"kind"`
+	Name           string   `json:"name" doc:"The name in its settings, or else that of its dataset or environment."`
+	State          State    `json:"state" enum:"queued,running,succeeded,failed,cancelled"`
+	Error          string   `json:"error,omitempty"`
+	Progress       Progress `json:"progress"`
+	Dataset        string   `json:"dataset" doc:"Empty for a control job."`
+	DatasetVersion int      `json:"dataset_version" doc:"The version that its results are of."`
+	NewestVersion  int      `json:"newest_dataset_version"`
+	Follow         bool     `json:"-"`
+	// Revision counts the times that its attachment has been replaced.
+	Revision  int             `json:"-"`
+	Settings  json.RawMessage `json:"settings" doc:"Every setting, with automatic values filled in."`
+	Requested json.RawMessage `json:"requested" doc:"The same without the automatic values, to start a similar job from."`
 	note.Published
 	CreatedAt time.Time `json:"created_at"`
 }
@@ -55,7 +57,7 @@ type Progress struct {
 const (
 	jobColumns = `j.id, coalesce(d.name, ''), j.state, j.error, j.episode, j.episodes, j.episode_millis,
 		coalesce(j.dataset_id, ''), j.dataset_version, coalesce(d.version, 0), j.follow, j.settings, j.requested,
-		j.notes, j.created_at`
+		j.notes, j.created_at, j.revision`
 	fromJobs   = ` FROM jobs j LEFT JOIN datasets d ON d.id = j.dataset_id `
 	selectJobs = `SELECT ` + jobColumns + fromJobs
 )
@@ -65,7 +67,7 @@ func scanJob(row scanner) (j Job, err error) {
 	var pace, created int64
 	if err := row.Scan(&j.ID, &j.Name, &j.State, &j.Error, &j.Progress.Episode, &j.Progress.Episodes, &pace,
 		&j.Dataset, &j.DatasetVersion, &j.NewestVersion, &j.Follow, &settings, &requested, &notes,
-		&created); err != nil {
+		&created, &j.Revision); err != nil {
 		return j, err
 	}
 	if j.State == Running {
@@ -206,15 +208,6 @@ func (s session) addJob(n NewJob) (id string, err error) {
 		_, err = s.exec(`INSERT INTO attachments (job_id, content) VALUES ($1, $2)`, id, n.Attachment)
 	}
 	return id, err
-}
-
-// Attachment returns nil for a job that has none.
-func (s *Store) Attachment(ctx context.Context, job string) ([]byte, error) {
-	content, err := single[[]byte](s.read(ctx).row(`SELECT content FROM attachments WHERE job_id = $1`, job))
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil, nil
-	}
-	return content, err
 }
 
 // setState records a change of state and its event. It ends any lease. A job that has ended forgets

@@ -89,6 +89,7 @@ func (r baseliner) learn(ctx context.Context, out *Outcome) error {
 	key := r.Seed.At(baselineStream).At(episode)
 	if s.HasBaseline("frozen") && episode <= s.FrozenAfter {
 		b.Frozen = r.Mixture(out.State, r.holdoutMembers())
+		b.Frozen.Adjuster = nil
 	}
 	err := r.runBanks(ctx, out)
 	if err == nil && s.HasBaseline("finetuned") {

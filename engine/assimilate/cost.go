@@ -123,7 +123,11 @@ func (c costing) scoringSeconds() float64 {
 	if is[forecast.Pretrained](c.forecaster) {
 		seconds += c.backtested() * c.originSeconds(1, c.Settings.ForecastDraws)
 	}
-	return seconds
+	further := len(c.Settings.Cutoffs)*len(c.Series) + len(c.Settings.Rivals)/c.Horizon
+	if c.Settings.Surprises == "all" {
+		further += c.Observations()
+	}
+	return seconds + float64(further)*c.originSeconds(c.Members(), c.Settings.ForecastDraws)
 }
 
 func (c costing) baselineSeconds() (seconds float64) {

@@ -79,6 +79,17 @@ func (s *Settings) checkPlanning(knowsEvents, isDeclared bool) (err error) {
 	return cmp.Or(err, s.CheckLeadTime(s.LeadTime))
 }
 
+// checkEvaluation refuses what the task has no use for.
+func (s *Settings) checkEvaluation(task *forecast.Task) error {
+	switch {
+	case s.TotalsBy != "" && !task.Timeline.IsCalendar():
+		return fault.Invalidf("totals_by is for data with dates; use lead_time")
+	case task.Grid != nil && (s.TotalsBy != "" || s.Surprises == "all" || s.Combine):
+		return fault.Invalidf("totals_by, surprises and combine are for series, and not for a whole grid")
+	}
+	return nil
+}
+
 // CheckLeadTime refuses a lead time beyond the horizon.
 func (s *Settings) CheckLeadTime(steps int) error {
 	if steps > s.Horizon {

@@ -21,7 +21,7 @@ func (p Plan) WeighedLeads() []int {
 	return slices.Compact([]int{1, int(math.Round(math.Sqrt(float64(p.Horizon)))), p.Horizon})
 }
 
-// summariseExperts is nil unless the forecaster is pooled.
+// summariseExperts is nil unless the forecaster is pooled. Any rivals that it is combined with come last.
 func (j *Job) summariseExperts(s State) (all []ExpertRecord) {
 	pooled, ok := j.Forecaster.(forecast.Pooled)
 	if !ok {
@@ -30,13 +30,31 @@ func (j *Job) summariseExperts(s State) (all []ExpertRecord) {
 	for k, loss := range pooled.Errors(s.Fit) {
 		all = append(all, ExpertRecord{pooled.Experts()[k], loss, make([][]Marginal, len(j.Targets))})
 	}
+	for _, name := range s.Rivals.Names {
+		all = append(all, ExpertRecord{name, math.NaN(), make([][]Marginal, len(j.Targets))})
+	}
 	members := j.Mixture(s, j.Members()).Members
 	for target := range j.Targets {
 		for _, ahead := range j.WeighedLeads() {
-			for k, draws := range pooled.Weights(s.Fit, members, target, ahead) {
+			weights := withRivals(pooled.Weights(s.Fit, members, target, ahead), s.Rivals.Weights(ahead, j.Horizon))
+			for k, draws := range weights {
 				all[k].Weights[target] = append(all[k].Weights[target], MarginalOf(draws))
 			}
 		}
 	}
 	return all
+}
+
+// withRivals leaves the experts, draw by draw, the weight that the rivals do not take.
+func withRivals(experts, rivals [][]float64) [][]float64 {
+	for _, draws := range experts {
+		for i := range draws {
+			left := 1.0
+			for _, theirs := range rivals {
+				left -= theirs[i%len(theirs)]
+			}
+			draws[i] *= left
+		}
+	}
+	return append(experts, rivals...)
 }

@@ -27,6 +27,7 @@ func (j *Job) InputHashes() []string {
 	for i := range hashes {
 		from, to := j.StepsOf(i + 1)
 		buffer = appendSteps(j.Task, buffer, from, to)
+		buffer = j.appendRivals(buffer, from, to)
 		sum := sha256.Sum256(buffer)
 		hashes[i] = hex.EncodeToString(sum[:16])
 		buffer = append(buffer[:0], sum[:]...)

@@ -12,6 +12,7 @@ import (
 	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/random"
+	"github.com/prequel/prequel/engine/rival"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/engine/smc"
 	"github.com/prequel/prequel/engine/table"
@@ -35,6 +36,9 @@ const (
 	HiddenStream
 	roundingStream
 	PastStream
+	cutoffStream
+	rivalStream
+	surpriseStream
 )
 
 // Job is some settings applied to one version of a dataset. It holds no progress, and is safe for concurrent
@@ -43,10 +47,14 @@ type Job struct {
 	Plan
 	// Forecaster takes the known covariates as the table has them.
 	Forecaster forecast.Forecaster
-	// Drawer is the same forecaster, but its paths run through any issued forecasts of the covariates.
+	// Drawer is the same forecaster, but its paths run through any issued forecasts of the covariates, and heed a
+	// mixture's Adjuster.
 	Drawer forecast.Forecaster
 	Seed   random.Key
 	Pool   *parallel.Pool
+	// Cutoffs are the origins that follow those of the settings, in order.
+	Cutoffs []int
+	Rivals  func() *rival.Set
 
 	learning    func() *learning
 	fingerprint func() forecast.Fingerprint
@@ -84,7 +92,8 @@ func New(s Settings, seed random.Key, data *table.Table, pool *parallel.Pool) (*
 	if knowsEvents {
 		events = eventModel.EventColumns(s.Roles)
 	}
-	if err := cmp.Or(s.checkPlanning(knowsEvents, declared != nil), s.CheckMeanings(task)); err != nil {
+	err = cmp.Or(s.checkPlanning(knowsEvents, declared != nil), s.checkEvaluation(task), s.CheckMeanings(task))
+	if err != nil {
 		return nil, err
 	}
 	if err := s.extendTask(task, data, events); err != nil {
@@ -102,13 +111,14 @@ func New(s Settings, seed random.Key, data *table.Table, pool *parallel.Pool) (*
 	}
 
 	j := &Job{Plan: Plan{task, s}, Forecaster: forecaster, Seed: seed, Pool: pool, knowsEvents: knowsEvents}
-	j.Drawer = forecast.WithScenarios(task, forecaster)
+	j.Drawer = rival.Drawer{Forecaster: forecast.WithScenarios(task, forecaster)}
+	j.Rivals = sync.OnceValue(func() *rival.Set { return rival.NewSet(task, s.Rivals) })
 	j.learning = sync.OnceValue(func() *learning { return newLearning(j) })
 	j.fingerprint = sync.OnceValue(func() forecast.Fingerprint { return forecast.FingerprintOf(forecaster) })
 	if advice.FewestSteps == 0 {
 		err = j.checkExamples()
 	}
-	if err := cmp.Or(err, j.checkForecastSize(), baseliner{j}.check()); err != nil {
+	if err := cmp.Or(err, j.checkForecastSize(), baseliner{j}.check(), j.chooseCutoffs()); err != nil {
 		return nil, err
 	}
 	return j, nil
@@ -153,6 +163,7 @@ func (j *Job) Mixture(s State, members int) forecast.Mixture {
 	}
 	mix := forecast.Mixture{
 		Spread: j.spread(s), Noise: j.pointNoise(s), Persistence: s.Persistence.Factor(), Fit: s.Fit,
+		Adjuster: j.adjuster(s),
 	}
 	for i, island := range s.Islands {
 		key := j.Seed.At(memberStream).At(s.Episode).At(i)

@@ -14,6 +14,8 @@ var (
 	RecordPart    = report.Part[Record]{Name: report.RecordPart, Decode: decodeRecord}
 	BacktestPart  = report.Part[[]forecast.Summary]{Name: "backtest", Decode: decodeSummaries}
 	BaselinesPart = report.Part[[]BaselineBacktest]{Name: "baselines", Decode: decodeBaselines}
+	CutoffsPart   = report.Part[[]forecast.Summary]{Name: "cutoffs", Decode: decodeSummaries}
+	SurprisesPart = report.Part[[]Reading]{Name: "surprises", Decode: decodeReadings}
 )
 
 // StagesPart is the records, as far as the sampler's files read them.
@@ -33,7 +35,20 @@ func (out Outcome) Encode() (map[string][]byte, error) {
 	if out.BaselineBacktests != nil {
 		results[BaselinesPart.Name] = baselines
 	}
-	return results, errors.Join(recordErr, backtestErr, baselinesErr)
+	var cutoffsErr, surprisesErr error
+	if out.Cutoffs != nil {
+		results[CutoffsPart.Name], cutoffsErr = encodeSummaries(out.Cutoffs)
+	}
+	if out.Surprises != nil {
+		stored := blob.Each(out.Surprises, func(r Reading) storedReading { return storedReading(r) })
+		results[SurprisesPart.Name], surprisesErr = readingsFormat.Encode(stored)
+	}
+	return results, errors.Join(recordErr, backtestErr, baselinesErr, cutoffsErr, surprisesErr)
+}
+
+func decodeReadings(data []byte) ([]Reading, error) {
+	stored, err := readingsFormat.Decode(data)
+	return blob.Each(stored, func(s storedReading) Reading { return Reading(s) }), err
 }
 
 // encodeRecord returns a record as it is stored.

@@ -74,6 +74,10 @@ func kindOfColumn(data *table.Table, name string) columnKind {
 
 // chooseRoles fills in the roles that were left open, and checks that every named column exists and has one role.
 func (s *Settings) chooseRoles(data *table.Table) error {
+	if s.FindKnown && s.Known == nil {
+		s.Known = s.columnsAhead(data)
+	}
+	s.FindKnown = false // What it has found is recorded.
 	if len(s.Targets) == 0 {
 		targets, known, arePeers := defaultRoles(data, s.Inputs(), s.Horizon)
 		if arePeers && s.Known == nil {
@@ -96,6 +100,44 @@ func (s *Settings) chooseRoles(data *table.Table) error {
 		s.Holidays = string(place)
 	}
 	return s.chooseLevels(data)
+}
+
+// columnsAhead lists the columns with no role that change within a series, and go on after the targets have ended.
+// With no targets, they go on after all those that end before the table does.
+func (s *Settings) columnsAhead(data *table.Table) (ahead []string) {
+	names := slices.Concat(data.Columns, data.Texts())
+	ends := make([]int, len(names))
+	var newest int
+	for i, name := range names {
+		ends[i] = endOf(data, name)
+		if slices.Contains(s.Targets, name) || len(s.Targets) == 0 && ends[i] < data.Steps {
+			newest = max(newest, ends[i])
+		}
+	}
+	for i, name := range names {
+		_, changes := data.Static(name)
+		isFree := !slices.Contains(s.Targets, name) && !slices.Contains(s.Inputs(), name)
+		if newest > 0 && ends[i] > newest && changes != nil && isFree {
+			ahead = append(ahead, name)
+		}
+	}
+	return ahead
+}
+
+// endOf is the step after a column's newest value in any series.
+func endOf(data *table.Table, name string) (end int) {
+	if data.IsText(name) {
+		_, bySeries := data.Coded(name)
+		for _, codes := range bySeries {
+			end = max(end, codes.End())
+		}
+		return end
+	}
+	for i := range data.Series {
+		_, own := data.Series[i].Values(slices.Index(data.Columns, name)).Span()
+		end = max(end, own)
+	}
+	return end
 }
 
 // CheckDescriptions says why a table's series cannot be described and grouped as the settings ask, or is nil.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/rival"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/engine/smc"
 )
@@ -17,7 +18,10 @@ type Settings struct {
 	AllowNegative bool `json:"allow_negative" doc:"Let a series that has never been negative get negative forecasts."`
 	forecast.Meanings
 
+	FindKnown bool `json:"find_known,omitempty" doc:"Take every column that changes over time, and has values after the targets' newest, as known in advance."`
+
 	Planning
+	Evaluation
 
 	Model string `json:"model" auto:"program with a forecaster; unet for a whole grid; else learned" doc:"The forecaster: a pool of a pretrained network and experts that learn from the data, a generative recurrent network, a linear one whose coefficients can be read, a generative U-net for fields, or your own model as a formula or a program."`
 	// ModelValues are the values of every model's own keys. Each model takes its own, and passes over the rest.
@@ -41,6 +45,17 @@ type Planning struct {
 	Groups    [][]string `json:"groups,omitempty" doc:"Lists of key or static columns to sum over. [[], [\"store\"]] adds the series total, store=A, store=B and so on to every forecast."`
 	Quantiles []float64  `json:"quantiles,omitempty" min:"0.001" max:"0.999" doc:"Levels to give besides the 19, each as a column such as q0.99."`
 	LeadTime  int        `json:"lead_time,omitempty" min:"1" max:"1000" auto:"the horizon" doc:"The time steps that totals.csv sums over."`
+	TotalsBy  string     `json:"totals_by,omitempty" enum:"P1D,P1W,P1M,P3M,P1Y" doc:"Give totals.csv a row for each day, week, month, quarter or year of the calendar, with what has been observed of it."`
+}
+
+// Evaluation says which past forecasts are kept, and what becomes of rivals.
+type Evaluation struct {
+	Cutoffs   []string `json:"cutoffs,omitempty" doc:"Times to forecast from for cross_validation.csv. Each is that of the last row that its forecast knows."`
+	Windows   int      `json:"windows,omitempty" min:"0" max:"10000" doc:"The number of cutoffs, a horizon apart and up to the end, in place of their times."`
+	Combine   bool     `json:"combine,omitempty" doc:"Let each rival's forecasts move the job's own, by the weight that the rival has earned."`
+	Surprises string   `json:"surprises,omitempty" enum:"recent,all" doc:"With all, surprises.csv covers the whole history, for any job."`
+	// Rivals are the forecasts that were made elsewhere.
+	Rivals []rival.Forecast `json:"-"`
 }
 
 // Schedule says what is learned when, and which forecasts are written.

@@ -5,6 +5,7 @@ import (
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/hierarchy"
 	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/rival"
 	"github.com/prequel/prequel/engine/smc"
 )
 
@@ -22,6 +23,8 @@ type State struct {
 	Persistence forecast.Persistence
 	// Blends say, for each grouping, how the groups' two forecasts have fared.
 	Blends []hierarchy.BlendStats
+	// Rivals is empty unless the job combines them.
+	Rivals rival.Posterior
 
 	// Superseded, unless it is nil, takes the place of Islands and Fit. It is the posterior of an earlier revision of a
 	// pretrained forecaster, which can be read but cannot forecast or learn.
@@ -85,4 +88,8 @@ type Outcome struct {
 	Record            Record
 	Backtest          []forecast.Summary
 	BaselineBacktests []BaselineBacktest
+	// Cutoffs are the forecasts from the job's own cutoffs, and from those of its rivals. They and the Surprises are
+	// nil only if the job keeps none, since an empty list must replace what an earlier pass has stored.
+	Cutoffs   []forecast.Summary
+	Surprises []Reading
 }

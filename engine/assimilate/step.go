@@ -33,7 +33,7 @@ func (j stepper) step(
 	if err := j.warmUp(ctx); err != nil {
 		return Outcome{}, err
 	}
-	episode := before.Episode + 1
+	episode, published := before.Episode+1, before // Before any episode, a pretrained model forecasts by its centre.
 	if episode == 1 {
 		before.Islands = j.newSampler().Start(j.Seed.At(priorStream))
 	}
@@ -47,6 +47,13 @@ func (j stepper) step(
 		if err := j.forecastEpisode(ctx, before, &out); err != nil {
 			return out, err
 		}
+	}
+
+	if err := j.forecastCutoffs(ctx, published, &out); err != nil {
+		return out, err
+	}
+	if err := j.findSurprises(ctx, published, &out); err != nil {
+		return out, err
 	}
 
 	var err error

@@ -11,6 +11,7 @@ import (
 	"github.com/prequel/prequel/engine/internal/blob"
 	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/metric"
+	"github.com/prequel/prequel/engine/rival"
 	"github.com/prequel/prequel/engine/smc"
 )
 
@@ -20,6 +21,7 @@ var (
 	recordFormat    = blob.Format[storedRecord]{Version: 1}
 	summariesFormat = blob.Format[[]storedSummary]{Version: 1}
 	baselinesFormat = blob.Format[[]storedBacktest]{Version: 1}
+	readingsFormat  = blob.Format[[]storedReading]{Version: 1}
 )
 
 type storedState struct {
@@ -40,6 +42,13 @@ type storedState struct {
 	Persistence struct{ Sum, Weight float64 }
 	// Fit serves the finetuned baseline and the ensemble too. FrozenFit is the frozen one's.
 	Fit, FrozenFit []byte
+	Rivals         *rival.StoredPosterior
+}
+
+type storedReading struct {
+	Series, Step, Target int
+	Mean, TailChance     float64
+	IsStuck              bool
 }
 
 type storedBlendStats struct{ Products, Squares float64 }
@@ -121,8 +130,8 @@ func (j *Job) EncodeState(s State) ([]byte, error) {
 		Revision: j.fingerprint().Revision, Digest: j.fingerprint().Digest,
 		Episode: s.Episode, Islands: blob.Each(s.Islands, smc.StoreIsland), Gammas: s.Gammas,
 		TypicalLoss: s.TypicalLoss, LogSpread: s.LogSpread,
-		Persistence: s.Persistence,
-		Leanings:    blob.Each(s.Blends, func(l hierarchy.BlendStats) storedBlendStats { return storedBlendStats(l) }),
+		Persistence: s.Persistence, Rivals: rival.StorePosterior(s.Rivals),
+		Leanings: blob.Each(s.Blends, func(l hierarchy.BlendStats) storedBlendStats { return storedBlendStats(l) }),
 	}
 	b := &stored.Baselines
 	b.Frozen = storeMixture(s.Baselines.Frozen)
@@ -179,7 +188,7 @@ func (j *Job) DecodeState(checkpoint []byte) (State, error) {
 	s := State{
 		Episode: stored.Episode, Islands: blob.Each(stored.Islands, smc.RestoreIsland), Gammas: stored.Gammas,
 		TypicalLoss: stored.TypicalLoss, LogSpread: stored.LogSpread,
-		Persistence: stored.Persistence,
+		Persistence: stored.Persistence, Rivals: rival.RestorePosterior(stored.Rivals),
 		Blends: blob.Each(stored.Leanings, func(l storedBlendStats) hierarchy.BlendStats {
 			return hierarchy.BlendStats(l)
 		}),

@@ -34,7 +34,7 @@ func (p Plan) Summarise(at forecast.Origin, paths forecast.Paths, leads int, ext
 		for target := range paths.Targets {
 			if p.HasBegun(at, target) && !paths.IsClosed(lead, target) {
 				s := forecast.Summary{Series: at.Series, Origin: at.Step, Lead: lead + 1, Target: target}
-				all = append(all, p.summary(s, paths.Cell(lead, target), extra))
+				all = append(all, p.Summary(s, paths.Cell(lead, target), extra))
 			}
 		}
 	}
@@ -53,13 +53,13 @@ func (p Plan) Totals(at forecast.Origin, paths forecast.Paths, leads int, extra 
 			floats.Add(totals, paths.Cell(lead, target))
 		}
 		s := forecast.Summary{Series: at.Series, Origin: at.Step, Lead: forecast.Total, Target: target}
-		all = append(all, p.summary(s, totals, extra))
+		all = append(all, p.Summary(s, totals, extra))
 	}
 	return all
 }
 
-// summary fills a summary in from some draws, which it reorders.
-func (p Plan) summary(s forecast.Summary, draws, extra []float64) forecast.Summary {
+// Summary fills a summary in from some draws, which it reorders.
+func (p Plan) Summary(s forecast.Summary, draws, extra []float64) forecast.Summary {
 	sorter := sorters.Get().(*metric.Sorter)
 	defer sorters.Put(sorter)
 	s.Mean, s.Disagreement = meanAndDisagreement(draws, p.Settings.Islands)

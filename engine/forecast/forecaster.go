@@ -114,6 +114,13 @@ type Mixture struct {
 	Persistence float64
 	// Fit is what a Pooled forecaster's experts have learned, or nil.
 	Fit Fit
+	// Adjuster may be nil. A forecaster leaves it to the job.
+	Adjuster Adjuster
+}
+
+// Adjuster changes the paths from an origin once they have been drawn.
+type Adjuster interface {
+	Adjust(at Origin, paths Paths)
 }
 
 // Request asks for paths from the origins at the places [From, To) of a list. An origin's noise follows

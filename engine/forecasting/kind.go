@@ -16,6 +16,8 @@ import (
 	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/rival"
+	"github.com/prequel/prequel/engine/rival/rivalfile"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/engine/smc"
 	"github.com/prequel/prequel/engine/table"
@@ -46,12 +48,25 @@ func Open(r kind.Request) (*Work, error) {
 		return nil, err
 	}
 	s.Programs = r.Programs
+	s.Rivals = r.Rivals
 	job, err := assimilate.New(s, r.Seed, r.Table, r.Pool)
 	if err != nil {
 		return nil, err
 	}
 	data := r.Table.AsRecorded(job.Settings.Inputs())
 	return &Work{query.NewJob(job, data), data, sync.OnceValue(job.InputHashes)}, nil
+}
+
+// ReadRivals matches the forecasts in a file to the job's cases.
+func (w *Work) ReadRivals(upload ingest.Upload) ([]rival.Forecast, rivalfile.Reading, error) {
+	if w.Grid != nil {
+		return nil, rivalfile.Reading{}, fault.Invalidf("rivals are for series, and not for a whole grid")
+	}
+	job := rivalfile.Job{Task: w.Task, Keys: w.data.Keys, Inputs: w.Settings.Inputs(), WhyNoForecast: w.WhyNoForecast}
+	if times := w.data.Summary.Time; times != nil && len(times.Columns) == 1 {
+		job.TimeColumns = times.Columns
+	}
+	return rivalfile.Read(upload.File, upload.Name, job)
 }
 
 // Recorded implements kind.Work.

@@ -11,7 +11,7 @@ import (
 
 // Finding is one sentence of the verdict.
 type Finding struct {
-	Topic string `json:"topic" enum:"evidence,accuracy,prior,experts,bias,mean,intervals,total,islands,simulations,calibration,verdicts"`
+	Topic string `json:"topic" enum:"evidence,accuracy,prior,experts,rivals,bias,mean,intervals,total,islands,simulations,calibration,verdicts"`
 	Tone  string `json:"tone" enum:"good,warn,unknown"`
 	Text  string `json:"text"`
 }

@@ -58,5 +58,9 @@ func findingOfReading(rule store.Rule, r query.Surprise) finding {
 	mean, _ := strconv.ParseFloat(fmt.Sprintf("%.3g", r.Mean), 64) // It was just written.
 	f.text = fmt.Sprintf("At %s, %s was %s, where about %s was expected.", table.ShortLabel(r.Time),
 		f.inWords(), numberInWords(r.Observed), numberInWords(mean))
+	if r.IsStuck {
+		f.text = fmt.Sprintf("At %s, %s was still %s, so its feed may be stuck.", table.ShortLabel(r.Time),
+			f.inWords(), numberInWords(r.Observed))
+	}
 	return f
 }

@@ -113,7 +113,7 @@ func (c *Catalog) entriesOf(
 ) (entries []*BoardEntry, err error) {
 	o := &overview.Overview{Rows: []overview.SeriesRow{overview.Blank()}}
 	if f.Overview.Version > 0 {
-		o, err = c.storedOverview(ctx, f.Job.ID, f.Overview.Version)
+		o, err = c.storedOverview(ctx, f.Job, f.Overview.Version)
 	}
 	if fault.KindOf(err) == fault.NotFound { // It has just been deleted.
 		return nil, nil

@@ -4,6 +4,7 @@ package catalog
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/amortize"
@@ -83,6 +84,7 @@ func (c *Catalog) Open(ctx context.Context, job store.Job, version int) (*engine
 }
 
 func (c *Catalog) open(ctx context.Context, key string, job store.Job, from input) (*engine.Job, error) {
+	key = fmt.Sprint(key, " ", job.Revision)
 	return cached(c.cacheFor(from.isEarlier), key, from.Version, func() (*engine.Job, error) {
 		ctx := context.WithoutCancel(ctx)
 		s, err := Settings(job)

@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/fault"
@@ -20,9 +21,9 @@ func (c *Catalog) Overview(ctx context.Context, job store.Job) (*overview.Overvi
 	case err != nil:
 		return nil, err
 	case stamp.Version >= job.NewestVersion || stamp.Version > 0 && !hasCaughtUp:
-		return c.storedOverview(ctx, job.ID, stamp.Version)
+		return c.storedOverview(ctx, job, stamp.Version)
 	case hasCaughtUp:
-		return cached(c.cache, overviewKey(job.ID), job.NewestVersion, func() (*overview.Overview, error) {
+		return cached(c.cache, overviewKey(job), job.NewestVersion, func() (*overview.Overview, error) {
 			return c.buildOverview(context.WithoutCancel(ctx), job.ID)
 		})
 	}
@@ -42,11 +43,11 @@ func (c *Catalog) ListSeries(ctx context.Context, id string, q overview.Query) (
 	return all.List(q)
 }
 
-func overviewKey(job string) string { return "overview " + job }
+func overviewKey(job store.Job) string { return fmt.Sprint("overview ", job.ID, " ", job.Revision) }
 
-func (c *Catalog) storedOverview(ctx context.Context, job string, version int) (*overview.Overview, error) {
+func (c *Catalog) storedOverview(ctx context.Context, job store.Job, version int) (*overview.Overview, error) {
 	return cached(c.cache, overviewKey(job), version, func() (*overview.Overview, error) {
-		content, err := c.store.Overview(context.WithoutCancel(ctx), job)
+		content, err := c.store.Overview(context.WithoutCancel(ctx), job.ID)
 		if err != nil {
 			return nil, err
 		}

@@ -39,7 +39,7 @@ func (cmd runCommand) runExperiment(ctx context.Context, c console) error {
 	results := make([]*experiment.Result, len(runs))
 	var total engine.Estimate
 	for i, run := range runs {
-		job, estimate, err := cmd.prepare(ctx, run.Values, pool, tables)
+		job, estimate, err := cmd.prepare(ctx, c, run.Values, pool, tables)
 		if err != nil {
 			return fmt.Errorf("%s: %w", run.Label, err)
 		}

@@ -30,6 +30,7 @@ type runCommand struct {
 	Formula     string      `placeholder:"FILE" xor:"formula" help:"A model to infer the parameters of, or with model=formula to forecast by; or the priors of your simulations."`
 	Simulations string      `placeholder:"FILE" xor:"simulations" help:"Your own simulations, to train on."`
 	From        string      `placeholder:"DIR" xor:"formula,simulations" help:"The results of a trained job, to answer the data sets in FILE with."`
+	Rivals      []string    `sep:"none" placeholder:"FILE" help:"Other forecasts of the same data, to score beside the job's own; may be repeated."`
 	Threads     uint16      `placeholder:"N" help:"Threads to use (default: one for each core)."`
 	Out         string      `required:"" placeholder:"DIR" help:"The folder for the result files."`
 	Only        []string    `placeholder:"NAME" xor:"only" help:"Write only these result files, which is quicker; may be repeated."`
@@ -46,7 +47,7 @@ func (cmd runCommand) Run(ctx context.Context, c console) error {
 		return err
 	}
 	pool := parallel.NewPool(int(cmd.Threads))
-	job, estimate, err := cmd.prepare(ctx, values, pool, map[string]*table.Table{})
+	job, estimate, err := cmd.prepare(ctx, c, values, pool, map[string]*table.Table{})
 	if err != nil {
 		return err
 	}
@@ -65,7 +66,8 @@ func (cmd runCommand) Run(ctx context.Context, c console) error {
 	}
 	c.sayf("This should take %s.", estimate.InWords(pool.Size()))
 	known := job.Settings.Links().Known
-	if known != nil && values["known"] == nil && job.Settings.Preset == "" && !job.Settings.Own.Has("formula") {
+	isAsked := values["known"] != nil || values["find_known"] != nil
+	if known != nil && !isAsked && job.Settings.Preset == "" && !job.Settings.Own.Has("formula") {
 		c.sayf("Took %s as known in advance, since the last rows give only their values. "+
 			"To overrule that, set targets.",
 			fault.List(known))
@@ -124,7 +126,7 @@ func (cmd runCommand) values(base settings.Values) (settings.Values, error) {
 
 // prepare reads the data once for each way of reading it, and keeps it in tables.
 func (cmd runCommand) prepare(
-	ctx context.Context, values settings.Values, pool *parallel.Pool, tables map[string]*table.Table,
+	ctx context.Context, c console, values settings.Values, pool *parallel.Pool, tables map[string]*table.Table,
 ) (job *engine.Job, estimate engine.Estimate, err error) {
 	s, err := cmd.parse(values)
 	if err != nil {
@@ -138,8 +140,25 @@ func (cmd runCommand) prepare(
 	if err != nil {
 		return nil, estimate, err
 	}
+	for _, path := range cmd.Rivals {
+		if job, err = addRivals(c, job, path); err != nil {
+			return nil, estimate, fmt.Errorf("%s: %w", path, err)
+		}
+	}
 	estimate, err = cmd.limits().Admit(ctx, job)
 	return job, estimate, err
+}
+
+func addRivals(c console, job *engine.Job, path string) (*engine.Job, error) {
+	file, err := readInput(path)
+	if err != nil {
+		return nil, err
+	}
+	job, reading, err := job.WithRivals(ingest.Upload{File: file, Name: filepath.Base(path)})
+	for _, note := range reading.Notes {
+		c.sayf("%s: %s", path, note.Text)
+	}
+	return job, err
 }
 
 func (cmd runCommand) parse(values settings.Values) (engine.Settings, error) {
@@ -204,7 +223,7 @@ func (cmd runCommand) inputs() []string {
 	if cmd.From != "" {
 		return []string{cmd.File, cmd.networkPath()}
 	}
-	return []string{cmd.File, cmd.Simulations}
+	return append([]string{cmd.File, cmd.Simulations}, cmd.Rivals...)
 }
 
 func (cmd runCommand) networkPath() string {

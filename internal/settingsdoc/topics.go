@@ -36,12 +36,18 @@ var topics = map[string][]topic{
 			"What to forecast",
 			"A job of this kind forecasts. Most jobs need only these keys, which " +
 				"[Forecasting](../tasks/forecasting.md) explains.",
-			"targets known past horizon follow periods quantity bounds effects allow_negative trust_outliers",
+			"targets known find_known past horizon follow periods quantity bounds effects allow_negative " +
+				"trust_outliers",
 		},
 		{
 			"Planning",
 			"See [Planning from many series](../tasks/planning.md).",
-			"levels static censored holidays groups quantiles lead_time",
+			"levels static censored holidays groups quantiles lead_time totals_by",
+		},
+		{
+			"Past forecasts and rivals",
+			"See [Proving it on your data](../tasks/evaluation.md).",
+			"cutoffs windows combine surprises",
 		},
 		{
 			"The forecaster",

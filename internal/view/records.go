@@ -15,7 +15,7 @@ import (
 type Job struct {
 	ID, Name, State   string
 	Episode, Episodes int
-	CreatedAt  time.Time
+	CreatedAt         time.Time
 	// JSON is the job as the API gives it, for the page's script.
 	JSON any
 }
@@ -24,7 +24,7 @@ func jobOf(job store.Job) Job {
 	progress := job.Progress
 	return Job{
 		ID: job.ID, Name: job.Name, State: string(job.State), Episode: progress.Episode, Episodes: progress.Episodes,
-		CreatedAt:  job.CreatedAt, JSON: job,
+		CreatedAt: job.CreatedAt, JSON: job,
 	}
 }
 

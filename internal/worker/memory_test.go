@@ -10,6 +10,7 @@ import (
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/kind"
+	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/internal/catalog"
 	. "github.com/prequel/prequel/internal/fixture"
@@ -82,7 +83,7 @@ func TestASmallJobPassesThoseThatHoldTheMemoryOrWaitForIt(t *testing.T) {
 	Eventually("one to wait", func() bool {
 		notes := slices.Concat(Must(r.store.Job(t.Context(), first.ID)).Notes,
 			Must(r.store.Job(t.Context(), second.ID)).Notes)
-		return len(notes) == 1 && notes[0].Code == "waiting_for_memory"
+		return len(slices.DeleteFunc(notes, func(n note.Note) bool { return n.Code != "waiting_for_memory" })) == 1
 	})
 	if small := r.await(r.submit(Catchment(0, 150)), ended); small.State != store.Succeeded {
 		t.Errorf("%+v", small)

@@ -10,6 +10,7 @@ import { connectMaps } from "./maps.js";
 import { connectMechanism } from "./mechanism.js";
 import { connectOutlook } from "./outlook.js";
 import { fanPicture, leadPicture, pitPicture } from "./pictures.js";
+import { connectRivals } from "./rivals.js";
 import { showScores } from "./status.js";
 import { connectSurprises } from "./surprises.js";
 import { showCoefficients, showVerdict } from "./trust.js";
@@ -38,13 +39,17 @@ const refreshBacktest = throttled(100, async () => {
   if (live.charts.backtest) draw("backtest", fanPicture(await api("GET", `${path}/backtest?${new URLSearchParams({ ...chosen(), episode })}`)));
 }, clearBacktest);
 
+const showRivals = connectRivals(path, live.charts.rivals, refreshResults);
+
 function clearTrust(message) {
+  showRivals({});
   showVerdict({ findings: [], basis: message });
   for (const name of ["lead_crps", "lead_coverage", "pit"]) live.charts[name].showEmpty(message);
 }
 const refreshTrust = throttled(1000, async () => {
   const trust = await api("GET", `${path}/skill?${new URLSearchParams(chosen())}`);
   showVerdict(trust);
+  showRivals(trust);
   draw("lead_crps", leadPicture(trust, "crps"));
   draw("lead_coverage", leadPicture(trust, "coverage90"));
   draw("pit", pitPicture(trust));
@@ -55,7 +60,7 @@ const refreshForecast = find("#maps") ? connectMaps(path) : connectOutlook(path,
 
 const refreshMechanism = connectMechanism(live.job, chosen);
 const refreshAttention = connectAttention(path, live.job, chosen);
-const refreshWhy = connectWhy(path, chosen);
+const refreshWhy = connectWhy(path, chosen, live.charts.components);
 const refreshChanges = connectChanges(path, chosen);
 const showSurprises = connectSurprises([live.charts.forecast, live.charts.backtest], (query) => api("GET", `${path}/surprises?${new URLSearchParams(query)}`));
 connectGrants({ path: `${path}/shares`, describe: () => "It shows this forecast.", fields: () => ({}) });

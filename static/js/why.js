@@ -4,22 +4,25 @@ import { api } from "./api.js";
 import { moment } from "./format.js";
 import { loadOnDemand } from "./on_demand.js";
 import { leadSteps } from "./order.js";
+import { linesPicture } from "./pictures.js";
 import { sumTable } from "./sums.js";
 
 /**
  * @typedef {{name: string, kind: string, against: string, adds: number[]}} Effect
- * @typedef {{times: string[], horizons: number[], mean: number[], rest: number[], effects: Effect[], levers?: {text: string}[]}} Reasons
+ * @typedef {{name: string, adds: number[]}} Part
+ * @typedef {{times: string[], horizons: number[], mean: number[], parts: Part[], effects: Effect[], levers?: {text: string}[]}} Reasons
  */
 
 /**
  * It covers the lead time, as the total that it explains does.
  * @param {Reasons} reasons
  */
-function tableOf({ times, horizons, mean, rest, effects }) {
+function tableOf({ times, horizons, mean, parts, effects }) {
   const count = horizons.filter((horizon) => horizon <= (leadSteps() ?? horizon)).length;
+  const [level, ...cycles] = parts.filter(({ adds }, i) => i === 0 || adds.some((value) => value !== 0));
   const columns = [
-    { title: "Level and seasons", values: rest },
-    ...effects.map(({ name, adds }) => ({ title: name, values: adds, isTerm: true })),
+    { title: "Level", values: level.adds },
+    ...[...cycles, ...effects].map(({ name, adds }) => ({ title: name, values: adds, isTerm: true })),
     { title: "Mean", values: mean },
   ];
   return sumTable(
@@ -31,7 +34,7 @@ function tableOf({ times, horizons, mean, rest, effects }) {
 /** @param {Effect[]} effects */
 function captionOf(effects) {
   if (effects.length === 0) {
-    return "No holiday falls on or near these times.";
+    return "Each column is what one cycle adds to the level. No covariate or holiday acts on these times.";
   }
   const sets = effects.map(({ name, kind, against }) =>
     kind === "together" ? "The overlap corrects for things that multiply." : `“${name}” is set against ${against}.`,
@@ -42,9 +45,10 @@ function captionOf(effects) {
 /**
  * @param {string} path The job's, in the API.
  * @param {() => {series: string, target: string}} chosen
+ * @param {import("./chart.js").Chart} chart
  * @returns {() => void} Refreshes the table, if it is open. It does nothing on a page that has none.
  */
-export function connectWhy(path, chosen) {
+export function connectWhy(path, chosen, chart) {
   const box = /** @type {HTMLDetailsElement | null} */ (document.querySelector("#why"));
   if (!box) {
     return () => {};
@@ -64,6 +68,12 @@ export function connectWhy(path, chosen) {
     draw(reasons) {
       shown = reasons;
       table.replaceChildren(...tableOf(reasons));
+      const picture = linesPicture(reasons.charts[1]);
+      if (picture) {
+        chart.show(picture);
+      } else {
+        chart.showEmpty("Nothing adds to the level.");
+      }
       caption.textContent = [
         captionOf(reasons.effects),
         ...(reasons.levers ?? []).map((/** @type {{text: string}} */ lever) => lever.text),
@@ -73,6 +83,7 @@ export function connectWhy(path, chosen) {
       shown = undefined;
       table.replaceChildren();
       caption.textContent = message;
+      chart.showEmpty(message);
     },
   });
 }

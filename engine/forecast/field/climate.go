@@ -82,7 +82,8 @@ func (s *scaled) climatesOf(records []record) []climate {
 		}
 	}
 	usualSlope /= max(moving, 1)
-	lent := spreadSteps * math.Pow(s.change/s.sd, 2)
+	usualChange := s.change / s.sd
+	lent := spreadSteps * (usualChange * usualChange)
 
 	climates := make([]climate, len(records))
 	for i, r := range records {

@@ -27,10 +27,11 @@ func ExpertLabel(name string) string {
 // ShownLead is the place, among the WeighedLeads, of the one that charts and the verdict tell of.
 func (j *Job) ShownLead() int { return len(j.WeighedLeads()) / 2 }
 
-// judgeExperts says which two experts are believed most for a target, if there are several.
+// judgeExperts says which two experts are believed most for a target, if there are several. Yes and no have no median
+// for weights to move, and the weights of a job that combines are told with its rivals.
 func (r Results) judgeExperts(target int) (findings []skill.Finding, err error) {
 	episode := r.Archive.Episode()
-	if episode == 0 || !r.Job.HasExperts() || r.Job.YesNo[target] { // Yes and no have no median for weights to move.
+	if episode == 0 || !r.Job.HasExperts() || r.Job.Settings.Combine || r.Job.YesNo[target] {
 		return nil, nil
 	}
 	err = assimilate.RecordPart.Each(r.Archive, episode, episode, func(record assimilate.Record) error {

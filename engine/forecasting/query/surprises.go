@@ -5,13 +5,9 @@ import (
 	"context"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/forecast"
-	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/report"
-	"github.com/prequel/prequel/engine/table"
 )
 
 // Surprise sets one reading against the forecast from the step before it.
@@ -23,16 +19,34 @@ type Surprise struct {
 	Observed   float64 `json:"observed"`
 	Mean       float64 `json:"mean"`
 	TailChance float64 `json:"tail_chance" doc:"That of a reading at least as far out, on its side."`
+	IsStuck    bool    `json:"stuck" doc:"The reading repeats the one before, for longer than the series usually does."`
 }
 
 // IsNotable is true of a reading that is rare enough to be listed and marked.
-func (s Surprise) IsNotable() bool { return s.TailChance < 0.005 }
+func (s Surprise) IsNotable() bool { return s.TailChance < assimilate.NotableChance }
 
 // Surprises returns the notable readings among the last 365 steps, or among fewer if those would take long.
 func (r Results) Surprises(ctx context.Context, s report.Selection) ([]Surprise, error) {
 	const mostSteps = 365
 	all, err := r.Readings(ctx, s, From(r.Job.Length-mostSteps))
 	return slices.DeleteFunc(all, func(s Surprise) bool { return !s.IsNotable() }), err
+}
+
+// AllSurprises returns the notable readings that a job with surprises=all has kept, in the order of series and time.
+func (r Results) AllSurprises(s report.Selection) (all []Surprise, err error) {
+	var kept []assimilate.Reading
+	err = assimilate.SurprisesPart.Each(r.Archive, 1, r.Archive.Episode(), func(readings []assimilate.Reading) error {
+		kept = append(kept, readings...)
+		return nil
+	})
+	slices.SortStableFunc(kept, func(a, b assimilate.Reading) int { return a.Series - b.Series })
+	for _, reading := range kept {
+		isChosen := (!s.OneSeries || reading.Series == s.Series) && (!s.OneTarget || reading.Target == s.Target)
+		if isChosen && reading.Series < len(r.Job.Series) {
+			all = append(all, surpriseOf(r.Job.Plan, reading))
+		}
+	}
+	return all, err
 }
 
 // Readings judges the chosen readings, as many of the latest as is quick, and always each series' newest. They are in
@@ -60,24 +74,18 @@ func (r Results) Readings(ctx context.Context, s report.Selection, isChosen Choi
 	err := past.each(ctx, origins, func(i int, paths forecast.Paths) {
 		at := origins[i]
 		for _, target := range targets {
-			y := p.Observation(at.Series, target, at.Step)
-			if isWanted(at, target) && table.Observed(y) && p.HasBegun(at, target) && !paths.IsClosed(0, target) {
-				byOrigin[i] = append(byOrigin[i], surpriseOf(p, at, target, paths.Cell(0, target)))
+			if reading, ok := p.JudgeReading(at, target, paths); ok && isWanted(at, target) {
+				byOrigin[i] = append(byOrigin[i], surpriseOf(p, reading))
 			}
 		}
 	})
 	return append([]Surprise{}, slices.Concat(byOrigin...)...), err
 }
 
-func surpriseOf(p assimilate.Plan, at forecast.Origin, target int, draws []float64) Surprise {
-	y := p.Observation(at.Series, target, at.Step)
-	below, above := metric.TailChances(draws, y)
-	if p.Series[at.Series].IsCensored(at.Step) {
-		below = 1
-	}
+func surpriseOf(p assimilate.Plan, r assimilate.Reading) Surprise {
 	return Surprise{
-		Series: p.Series[at.Series].Name, Target: p.Targets[target],
-		Time: p.Timeline.Label(at.Step), X: p.Timeline.Position(at.Step),
-		Observed: y, Mean: stat.Mean(draws, nil), TailChance: min(below, above),
+		Series: p.Series[r.Series].Name, Target: p.Targets[r.Target],
+		Time: p.Timeline.Label(r.Step), X: p.Timeline.Position(r.Step),
+		Observed: p.Observation(r.Series, r.Target, r.Step), Mean: r.Mean, TailChance: r.TailChance, IsStuck: r.IsStuck,
 	}
 }

@@ -16,6 +16,8 @@ import (
 type Trust struct {
 	Basis string `json:"basis" doc:"Which forecasts were scored, and what that takes for granted."`
 	skill.Report
+	Rivals     []skill.Rivalry `json:"rivals,omitempty" doc:"Each on the cases that it has forecast, whatever the source."`
+	RivalChart *report.Lines   `json:"rival_chart,omitempty"`
 }
 
 // Trust scores the recent backtest or, if the selection says so, the forecasts that the job has issued.
@@ -37,7 +39,10 @@ func (r Results) Trust(s report.Selection) (Trust, error) {
 	if r.Job.Grid != nil && !s.OneTarget {
 		s.Target, basis = skill.WholeGrid, basis+" It pools all the cells."
 	}
-	trust := Trust{basis, skill.Assess(r.Job.Task, recorded, s.Target)}
+	trust := Trust{Basis: basis, Report: skill.Assess(r.Job.Task, recorded, s.Target)}
+	if err == nil {
+		err = r.judgeRivals(s, &trust)
+	}
 	if err == nil && !s.Issued && (!s.OneSeries || len(r.Job.Series) == 1) {
 		var believed []skill.Finding
 		believed, err = r.judgeExperts(s.Target)

@@ -26,7 +26,7 @@ type lacks struct {
 	forecast, paths, grid, holdout, issues         string
 	workbook, series                               string
 	coefficients, gradient, asymptotics, mechanism string
-	experts                                        string
+	experts, cutoffs, rivals, components           string
 }
 
 func lacksOf(j *query.Job) (no lacks) {
@@ -49,6 +49,16 @@ func lacksOf(j *query.Job) (no lacks) {
 	}
 	if !j.Settings.Follow {
 		no.issues = "this job does not follow its dataset; set follow"
+	}
+	if !j.HasRivals() {
+		no.rivals = "this job has been given no rivals"
+	}
+	if j.Cutoffs == nil && !j.HasRivals() {
+		no.cutoffs = "this job has no cutoffs; set cutoffs or windows"
+	}
+	no.components = no.forecast
+	if j.Grid != nil || j.Mechanism != nil {
+		no.components = "only the forecast of a series by a general model is split into parts"
 	}
 	if !j.HasCoefficients() {
 		no.coefficients = "this job's model has no coefficients to read; the linear one has"
@@ -86,11 +96,13 @@ func Catalogue(r query.Results) report.Catalogue {
 			file("series.csv", "Each series' recent record, the worst first", forecasts.writeSeries, no.series),
 			file("paths.csv", "Joint sample paths of the forecast", forecasts.writePaths, no.paths),
 			served("issued.csv", "Every forecast issued, and what then happened", forecasts.writeIssued, no.issues),
-			served("surprises.csv", "Recent readings that were not expected", forecasts.writeSurprises, no.issues),
+			forecasts.surprises(no),
 			file("backtest.csv", "Forecasts as they would have been made", forecasts.writeBacktest, ""),
 			file("holdout.csv", "One-step forecasts of the held-out steps", forecasts.writeHoldout, no.holdout),
 			served("skill.csv", "Scores by lead, beside simple rules", skills.writeSkill, ""),
 		},
+		evaluationFiles{r}.files(no),
+		report.MarkAbsent(no.components, componentFiles{r}.files()),
 		report.Posterior(r.Posterior).Files(r.Job.Settings.NewKernel().Exact()),
 		[]report.File{
 			file("coefficients.csv", "Each coefficient's mean and interval",

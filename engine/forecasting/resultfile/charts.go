@@ -15,7 +15,7 @@ var (
 	leadErrorChart = report.Chart{
 		Name: "lead_crps", Data: "skill.csv", Title: "Error by lead time",
 		Caption: "CRPS, in the data's units. The model earns its keep where it is below the best simple " +
-			"rule: the last value, the mean, or the value a cycle before.",
+			"rule: the last value, the mean, the value a cycle before, or exponential smoothing.",
 	}
 	leadCoverageChart = report.Chart{
 		Name: "lead_coverage", Data: "skill.csv", Title: "Coverage by lead time",
@@ -53,5 +53,5 @@ var (
 var Charts = slices.Concat(ScoreCharts, Health, ExpertCharts, []report.Chart{
 	forecastChart, leadErrorChart, leadCoverageChart, pitChart, coefficientsChart, backtestChart, concentrationChart,
 	normalityChart, mapsChart, holdoutScoresChart, nextScoresChart, report.ESSChart, report.TemperingChart,
-	parametersChart, pairsChart, statesChart,
+	parametersChart, pairsChart, statesChart, rivalsChart, componentsChart,
 })

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
+	"unicode"
 
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
@@ -75,12 +75,20 @@ func expertLines(j *query.Job, records []assimilate.Record) map[string]report.Li
 		label += ", for " + j.Targets[0]
 	}
 	weights, errors := report.NewLines(label, len(records)), report.NewLines("Relative error", len(records))
-	for k := 0; len(records) > 0 && k < len(records[0].Experts); k++ {
-		name := query.ExpertLabel(records[0].Experts[k].Name)
-		band := report.Curve{Label: strings.ToUpper(name[:1]) + name[1:]}
-		errors.Add(band, func(i int) []float64 { return []float64{records[i].Experts[k].Error} })
+	for k := 0; len(records) > 0 && k < len(records[len(records)-1].Experts); k++ {
+		name := []rune(query.ExpertLabel(records[len(records)-1].Experts[k].Name))
+		band := report.Curve{Label: string(unicode.ToUpper(name[0])) + string(name[1:])}
+		errors.Add(band, func(i int) []float64 {
+			if k >= len(records[i].Experts) { // It is a rival that came later.
+				return nil
+			}
+			return []float64{records[i].Experts[k].Error}
+		})
 		for _, record := range records {
-			m := record.Experts[k].Weights[0][j.ShownLead()]
+			var m assimilate.Marginal
+			if k < len(record.Experts) {
+				m = record.Experts[k].Weights[0][j.ShownLead()]
+			}
 			band.Low = append(band.Low, metric.Value(m.Quantiles[0]))
 			band.Y = append(band.Y, metric.Value(m.Mean))
 			band.High = append(band.High, metric.Value(m.Quantiles[len(m.Quantiles)-1]))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strconv"
 
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/fault"
@@ -91,6 +92,9 @@ func (r forecastFiles) writeTotals(ctx context.Context, w io.Writer, s report.Se
 	if err != nil {
 		return err
 	}
+	if r.Job.Settings.TotalsBy != "" && s.LeadTime == 0 {
+		return forecastFiles{results}.writePeriodTotals(ctx, w)
+	}
 	all, err := results.NewestForecasts(ctx, s.LeadTime)
 	out, timeline := csv.NewWriter(w, totalsHeader(results.Job)...), r.Job.Timeline
 	for _, of := range all {
@@ -101,6 +105,16 @@ func (r forecastFiles) writeTotals(ctx context.Context, w io.Writer, s report.Se
 		}
 	}
 	return out.CloseAfter(err)
+}
+
+func (r forecastFiles) writePeriodTotals(ctx context.Context, w io.Writer) error {
+	out, timeline := csv.NewWriter(w, append(totalsHeader(r.Job), "observed", "complete")...), r.Job.Timeline
+	return out.CloseAfter(r.EachPeriodTotal(ctx, func(t query.PeriodTotal) {
+		out.Text(r.Job.Series[t.Series].Name, r.Job.Targets[t.Target])
+		out.Plain(timeline.Label(t.From)).Plain(timeline.Label(t.To))
+		out.Numbers(t.Mean).Numbers(assimilate.QuantilesOf(t.Summary)...)
+		out.Numbers(t.Observed).Plain(strconv.FormatBool(t.IsComplete)).EndRow()
+	}))
 }
 
 func (r forecastFiles) writePaths(ctx context.Context, w io.Writer, _ report.Selection) error {
@@ -136,13 +150,28 @@ func (r forecastFiles) writeSeries(ctx context.Context, w io.Writer, _ report.Se
 	return out.CloseAfter(err)
 }
 
-func (r forecastFiles) writeSurprises(ctx context.Context, w io.Writer, s report.Selection) error {
-	all, err := r.Surprises(ctx, s)
-	out := csv.NewWriter(w, "series", "target", "time", "observed", "mean", "tail_chance")
-	for _, s := range all {
-		out.Text(s.Series, s.Target).Plain(s.Time).Numbers(s.Observed, s.Mean, s.TailChance).EndRow()
+// surprises has all that the job has kept, or else the recent ones of a job that follows its dataset.
+func (r forecastFiles) surprises(no lacks) report.File {
+	if r.Job.Settings.Surprises == "all" {
+		all := func(_ context.Context, s report.Selection) ([]query.Surprise, error) { return r.AllSurprises(s) }
+		return file("surprises.csv", "The readings that were not expected", surprisesWriter(all), "")
 	}
-	return out.CloseAfter(err)
+	if no.issues != "" {
+		no.issues += ", or surprises=all"
+	}
+	return served("surprises.csv", "Recent readings that were not expected", surprisesWriter(r.Surprises), no.issues)
+}
+
+func surprisesWriter(find func(context.Context, report.Selection) ([]query.Surprise, error)) writeFunc {
+	return func(ctx context.Context, w io.Writer, selection report.Selection) error {
+		all, err := find(ctx, selection)
+		out := csv.NewWriter(w, "series", "target", "time", "observed", "mean", "tail_chance", "stuck")
+		for _, s := range all {
+			out.Text(s.Series, s.Target).Plain(s.Time).Numbers(s.Observed, s.Mean, s.TailChance)
+			out.Plain(strconv.FormatBool(s.IsStuck)).EndRow()
+		}
+		return out.CloseAfter(err)
+	}
 }
 
 func (r forecastFiles) drawForecast(ctx context.Context, s report.Selection, f *figure.Figure) error {

@@ -1,0 +1,32 @@
+package skill
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/prequel/prequel/engine/rival"
+)
+
+// Two forecasters are equally good, and the four leads of an origin all repeat one difference.
+func TestADifferencesIntervalCoversItsTruthThoughLeadsGoTogether(t *testing.T) {
+	const trials, origins, horizon = 2000, 8, 4
+	r := rand.New(rand.NewPCG(1, 2))
+	var covered float64
+	for range trials {
+		var cases []pairedCase
+		for origin := range origins {
+			miss := 10 + r.NormFloat64()
+			for lead := range horizon {
+				cell := rival.Cell{Origin: origin * horizon, Lead: lead + 1}
+				cases = append(cases, pairedCase{Cell: cell, miss: miss, theirMiss: 10})
+			}
+		}
+		if d := (Rivalry{Measure: "mae"}).duel(cases, horizon); d.Low < 0 && d.High > 0 {
+			covered += 1.0 / trials
+		}
+	}
+	if math.Abs(covered-0.95) > 3*math.Sqrt(0.95*0.05/trials) {
+		t.Errorf("the 95%% intervals cover %.3f", covered)
+	}
+}
