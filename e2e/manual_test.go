@@ -88,6 +88,9 @@ func TestTheTutorialsPrintWhatTheyShow(t *testing.T) {
 	Program(t, "curl")
 	for _, path := range Must(filepath.Glob("../docs/tutorials/*.md")) {
 		page := strings.TrimPrefix(path, "../docs/")
+		if blocksOf(page, "python") != "" { // TestThePythonClient follows it.
+			continue
+		}
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
 			follow(t, page, "sh", newCluster(t, "").address, "bash", "-eu")

@@ -44,4 +44,7 @@ func TestThePythonClient(t *testing.T) {
 		c.serve()
 		follow(t, "tasks/python.md", "python", c.address, python)
 	})
+	t.Run("prints what its tutorial shows, beside StatsForecast", func(t *testing.T) {
+		follow(t, "tutorials/your-model.md", "python", "", python)
+	})
 }

@@ -2,6 +2,7 @@
 
 import ipaddress
 import time
+from collections import deque
 from collections.abc import Mapping, Sequence
 from types import TracebackType
 from typing import Any, Self
@@ -13,10 +14,10 @@ from tqdm.auto import tqdm
 from prequel.errors import PrequelError
 from prequel.layout import Layout
 from prequel.results import LEVELS, Columns, Levels, Results
-from prequel.roles import needs_roles, roles_of
-from prequel.upload import Data, Upload, to_json, upload_of
+from prequel.upload import Data, Frame, Upload, roles_of, to_json, upload_of
 
 _SECONDS_BETWEEN_POLLS = 0.25
+_APPENDS_TO_DRAW = 400
 
 
 def _is_this_machine(host: str) -> bool:
@@ -50,11 +51,11 @@ class Client:
     def close(self) -> None:
         self._http.close()
 
-    def upload(self, data: Data, name: str = "", *, future: pd.DataFrame | None = None, **options: Any) -> "Dataset":
+    def upload(self, data: Data, name: str = "", *, future: "Frame | None" = None, **options: Any) -> "Dataset":
         """Makes a dataset of a data frame or a file. Any other keyword is a reading option."""
         upload = upload_of(data, future)
         query = upload.options | options | {"name": name or upload.name}
-        return Dataset(self, self._send("POST", "/datasets", upload.content, query).json()["id"], upload)
+        return Dataset(self, self._post("/datasets", upload, query)["id"], upload)
 
     def infer(self, data: Data, **settings: Any) -> "Job":
         """Starts a job that gives each data set in `data` a posterior, by a `formula` or the network of `from_job`."""
@@ -76,6 +77,13 @@ class Client:
         """Makes any call of the API, with a path such as "/forecasts?limit=5", and returns its JSON."""
         response = self._send(method, path, None if body is None else to_json(body), query)
         return response.json() if response.content else None
+
+    def _post(self, path: str, upload: Upload, query: Mapping[str, Any]) -> Any:
+        texts = {key: to_json(value).decode() if isinstance(value, dict) else value for key, value in query.items()}
+        try:
+            return self._send("POST", path, upload.content, texts).json()
+        except PrequelError as error:
+            raise PrequelError(upload.with_rows(str(error)), error.status, error.code) from error
 
     def _send(self, method: str, path: str, content: bytes | None, query: Mapping[str, Any]) -> httpx.Response:
         try:
@@ -101,6 +109,7 @@ class Dataset:
         self.id = id
         self._uploads = [first] if first else []  # and then the newest
         self._keys = pd.DataFrame()  # of the series in all appended frames
+        self._appended: deque[pd.DataFrame] = deque(maxlen=_APPENDS_TO_DRAW)
 
     def __repr__(self) -> str:
         return f"<Dataset {self.client.url}/datasets/{self.id}>"
@@ -109,27 +118,32 @@ class Dataset:
         """How it was read: its version, times, series, columns and notes."""
         return self.client.call("GET", f"/datasets/{self.id}")
 
-    def append(self, data: Data, *, future: pd.DataFrame | None = None, **options: Any) -> str:
+    def append(self, data: Data, *, future: "Frame | None" = None, **options: Any) -> str:
         """Adds rows, and says what changed. Keywords are `revise`, `confirm`, `dry_run` and the reading options."""
         upload = upload_of(data, future)
         query = {"name": upload.name, "decimal": upload.options.get("decimal")} | options
         given = {key: value for key, value in query.items() if value}
-        answer = self.client._send("POST", f"/datasets/{self.id}/rows", upload.content, given).json()
+        answer = self.client._post(f"/datasets/{self.id}/rows", upload, given)
         if upload.frame is not None and self._uploads and not options.get("dry_run"):
             self._uploads[1:] = [upload]
+            self._appended.append(upload.frame)
             keys = upload.frame.filter(answer.get("series", {}).get("columns") or [])
             self._keys = pd.concat([self._keys, keys]).drop_duplicates()
         return str(answer["change_in_words"])
 
-    def start(self, **settings: Any) -> "Job":
+    def start(self, *, rivals: "Data | None" = None, **settings: Any) -> "Job":
         """Starts a job on it. With `follow=True`, the job takes in all rows that are appended later."""
         if isinstance(settings.get("from_job"), Job):
             settings["from_job"] = settings["from_job"].wait().id
-        roles = {}
-        if self._uploads and needs_roles(self._uploads[0], settings):
-            roles = roles_of(self._uploads, self._layout(), settings)
-        job = self.client.call("POST", "/jobs", roles | settings | {"dataset": self.id})
-        return Job(self.client, job["id"], self)
+        request = roles_of(self._uploads, settings) | settings | {"dataset": self.id}
+        job = Job(self.client, self.client.call("POST", "/jobs", request)["id"], self)
+        if rivals is not None:
+            try:
+                job.add_rivals(rivals)
+            except PrequelError:
+                job.delete()
+                raise
+        return job
 
     def delete(self) -> None:
         """Its jobs must be deleted first."""
@@ -137,8 +151,7 @@ class Dataset:
 
     def _layout(self) -> Layout:
         summary = self.describe()
-        frames = [upload.frame for upload in self._uploads[:1] if upload.frame is not None] + [self._keys]
-        return Layout.of(summary, summary["options"].get("timezone"), frames)
+        return Layout.of(summary, summary["options"].get("timezone"), next(iter(self._uploads), None), self._keys)
 
 
 class Job(Results):
@@ -175,7 +188,7 @@ class Job(Results):
         level: Levels = LEVELS,
         quantiles: Levels = None,
         what_if: "Mapping[str, Sequence[float | str]] | pd.DataFrame | None" = None,
-    ) -> pd.DataFrame:
+    ) -> Any:
         """As `prequel.forecast`, from the newest row. `what_if` has other coming values of known covariates."""
         wanted = Columns(level, quantiles)
         answer = self.ask(quantiles=wanted.quantiles, future={} if what_if is None else dict(what_if.items()))
@@ -192,6 +205,15 @@ class Job(Results):
         self.wait()
         return self.client.call("POST", f"/jobs/{self.id}/forecast", request)
 
+    def add_rivals(self, rivals: "Data | Job", name: str = "") -> list[str]:
+        """Scores other forecasts beside its own, and says what was left out. `name` is for a job, or for its tables."""
+        if isinstance(rivals, Job):
+            answer = self.client.call("POST", f"/jobs/{self.id}/rivals", from_job=rivals.wait().id, name=name)
+            return list(answer["notes"])
+        upload = upload_of(rivals)
+        answer = self.client._post(f"/jobs/{self.id}/rivals", upload, {"name": name or upload.name})
+        return [upload.with_rows(note) for note in answer["notes"]]
+
     def file(self, name: str) -> bytes:
         self.wait()
         return self.client._send("GET", f"/jobs/{self.id}/files/{name}", None, {}).content
@@ -207,3 +229,17 @@ class Job(Results):
 
     def _layout(self) -> Layout:
         return (self._dataset or self.client.dataset(self.describe()["dataset"]))._layout()
+
+    def _frames(self) -> list[pd.DataFrame]:
+        if self._dataset is None:
+            return []
+        first = [upload.frame for upload in self._dataset._uploads[:1] if upload.frame is not None]
+        return [*first, *self._dataset._appended]
+
+    def _sentences(self) -> list[str]:
+        job = self.describe()
+        sentences = [f"{job['name']}: {job['state']}.", *job["notes"]]
+        if job["kind"] != "assimilate" or job["progress"]["episode"] == 0:
+            return sentences
+        verdict = self.client.call("GET", f"/jobs/{self.id}/skill")
+        return [*sentences, *(finding["text"] for finding in verdict["findings"]), verdict["basis"]]

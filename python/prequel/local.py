@@ -14,8 +14,7 @@ import pandas as pd
 from prequel.errors import PrequelError
 from prequel.layout import Layout
 from prequel.results import LEVELS, Columns, Levels, Results
-from prequel.roles import needs_roles, roles_of
-from prequel.upload import Data, Settings, Upload, to_json, upload_of
+from prequel.upload import Data, Frame, Settings, Upload, roles_of, to_json, upload_of
 
 
 def forecast(
@@ -24,27 +23,71 @@ def forecast(
     *,
     level: Levels = LEVELS,
     quantiles: Levels = None,
-    future: pd.DataFrame | None = None,
+    future: "Frame | None" = None,
+    rivals: "Data | None" = None,
     **settings: Any,
-) -> pd.DataFrame:
+) -> Any:
     """Forecasts a data frame or a file, and returns a row for each series and time.
 
     A target `y` gets its mean in `y`, each interval of `level` in `y-lo-90` and `y-hi-90`, and each of the `quantiles`
-    in a column such as `y-q-99`. `future` has the coming values of covariates. Any other keyword is a setting.
+    in a column such as `y-q-99`. `future` has the coming values of covariates. `rivals` are other forecasts, for
+    `combine=True`. Any other keyword is a setting.
     """
     if horizon is not None:
         settings["horizon"] = horizon
     settings["quantiles"] = Columns(level, quantiles).quantiles
-    results = Run(upload_of(data, future), settings, ["--only", "forecast.csv", "--only", "settings.json"])
+    results = Run(upload_of(data, future), settings, _only("forecast.csv"), rivals)
     return results.forecast(level, quantiles)
 
 
+def cross_validation(
+    data: Data,
+    horizon: int | None = None,
+    *,
+    level: Levels = LEVELS,
+    quantiles: Levels = None,
+    rivals: "Data | None" = None,
+    **settings: Any,
+) -> Any:
+    """Forecasts from past times, each by nothing later, and returns the forecasts with their outcomes as Nixtla does.
+
+    The times are the `cutoffs`, or the last few `windows`, or else those of the `rivals`. A frame of rivals, such as
+    StatsForecast's `cross_validation` gives, has its columns added.
+    """
+    if horizon is not None:
+        settings["horizon"] = horizon
+    if rivals is None and "cutoffs" not in settings:
+        settings.setdefault("windows", 1)
+    wanted = Columns(level, quantiles)
+    settings["quantiles"] = wanted.quantiles
+    results = Run(upload_of(data), settings, _only("cross_validation.csv"), rivals)
+    layout, ours = results._layout(), results._past_forecasts(wanted)
+    theirs = results._rivals.frame if results._rivals else None
+    keys = [name for name in ours if name in (*layout.series_columns, layout.time, "cutoff", "target")]
+    if theirs is not None and set(keys) <= set(theirs):
+        added = theirs.drop(columns=[name for name in ours if name in theirs and name not in keys])
+        added = added.astype({name: ours[name].dtype for name in keys if not pd.api.types.is_string_dtype(ours[name])})
+        ours = ours.merge(added.drop_duplicates(keys, keep="last"), how="left", on=keys)
+    ours.attrs["notes"] = results.notes
+    return layout.give(ours)
+
+
 def run(
-    data: "Data | None" = None, *, future: pd.DataFrame | None = None, from_job: "Run | None" = None, **settings: Any
+    data: "Data | None" = None,
+    *,
+    future: "Frame | None" = None,
+    rivals: "Data | None" = None,
+    from_job: "Run | None" = None,
+    **settings: Any,
 ) -> "Run":
     """Runs any job, and returns its results. `from_job` is an earlier run whose network is to answer the data."""
     flags = ["--from", str(from_job.folder)] if from_job else []
-    return Run(None if data is None else upload_of(data, future), settings, flags)
+    return Run(None if data is None else upload_of(data, future), settings, flags, rivals)
+
+
+def _only(table: str) -> list[str]:
+    """The flags that write one table, and what it takes to read that."""
+    return ["--only", f"{table},settings.json,data.json"]
 
 
 class Run(Results):
@@ -53,25 +96,27 @@ class Run(Results):
     `notes` has what the program said: its decisions, its warnings and its verdict.
     """
 
-    def __init__(self, upload: Upload | None, settings: Settings, flags: list[str]) -> None:
+    def __init__(self, upload: Upload | None, settings: Settings, flags: list[str], rivals: "Data | None") -> None:
         self._home = Path(tempfile.mkdtemp(prefix="prequel-"))
         weakref.finalize(self, shutil.rmtree, self._home, ignore_errors=True)
         self.folder = self._home / "results"
         self._upload = upload
+        self._rivals = None if rivals is None else upload_of(rivals)
         self._settings = settings
-        self._read_layout: Layout | None = None
         arguments = ["run", "--settings", "settings.json", "--out", self.folder.name, *flags]
         if upload:
-            self._settings = upload.options | settings
+            self._settings = roles_of([upload], settings) | upload.options | settings
             (self._home / "data").write_bytes(upload.content)
             arguments.append("data")
-            if needs_roles(upload, settings):
-                self._settings = roles_of([upload], self._layout(), settings) | self._settings
+        if self._rivals:
+            (self._home / "rival").write_bytes(self._rivals.content)
+            arguments += ["--rivals", "rival"]
         (self._home / "settings.json").write_bytes(to_json(self._settings))
-        # The first line is an estimate of the time, and the last names the folder.
-        self.notes = self._call(arguments).stderr.splitlines()[1:-1]
+        # One line is an estimate of the time, and the last names the folder.
+        said = self._call(arguments).stderr.splitlines()[:-1]
+        self.notes = [self._with_rows(line) for line in said if not line.startswith("This should take")]
 
-    def forecast(self, level: Levels = LEVELS, quantiles: Levels = None) -> pd.DataFrame:
+    def forecast(self, level: Levels = LEVELS, quantiles: Levels = None) -> Any:
         """As `prequel.forecast`. Quantiles other than multiples of 0.05 must be in the run's setting `quantiles`."""
         settings = json.loads(self.file("settings.json"))
         return self._shape(self._read("forecast"), Columns(level, quantiles), settings, self.notes)
@@ -82,23 +127,25 @@ class Run(Results):
         return (self.folder / name).read_bytes()
 
     def _layout(self) -> Layout:
-        if self._upload is None:
-            return Layout.of({}, None, [])
-        if self._read_layout is None:
-            arguments = ["inspect", "data"]
-            for key, value in self._settings.items():
-                arguments += ["--set", f"{key}={to_json(value).decode()}"]
-            summary = json.loads(self._call(arguments).stdout)
-            frames = [] if self._upload.frame is None else [self._upload.frame]
-            self._read_layout = Layout.of(summary, self._settings.get("timezone"), frames)
-        return self._read_layout
+        summary = json.loads(self.file("data.json")) if self._upload else {}
+        return Layout.of(summary, self._settings.get("timezone"), self._upload)
+
+    def _frames(self) -> list[pd.DataFrame]:
+        return [] if self._upload is None or self._upload.frame is None else [self._upload.frame]
+
+    def _sentences(self) -> list[str]:
+        return self.notes
+
+    def _with_rows(self, message: str) -> str:
+        upload = self._rivals if message.startswith("rival: ") else self._upload
+        return upload.with_rows(message) if upload else message
 
     def _call(self, arguments: list[str]) -> subprocess.CompletedProcess[str]:
         command = [_program(), *arguments]
         done = subprocess.run(command, cwd=self._home, capture_output=True, encoding="utf-8", check=False)
         if done.returncode != 0:
             _, _, message = done.stderr.partition("prequel: ")
-            cause = message.removeprefix("data: ").strip()
+            cause = self._with_rows(message).removeprefix("data: ").strip()
             raise PrequelError(cause or f"prequel ended with the status {done.returncode}: {done.stderr}")
         return done
 

@@ -1,5 +1,6 @@
 """What a finished job gives, whether it ran here or on a server."""
 
+import html
 import importlib.metadata
 import io
 import tempfile
@@ -7,22 +8,27 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from prequel import plots
 from prequel.errors import PrequelError
 from prequel.layout import Layout
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Levels: TypeAlias = float | Sequence[float] | None
 
 LEVELS = (80, 90)
-_TEXT_COLUMNS = ("series", "target", "time", "from", "to", ".dataset")
+_TEXT_COLUMNS = ("series", "target", "time", "from", "to", "cutoff", "rival", "part", "expert", ".dataset")
+_MODEL = "Prequel"  # its column in Nixtla's layout
 
 
 class Results(ABC):
-    """The manual's page on results describes each file."""
+    """The manual's page on results describes each file. Frames are of Polars if the data was, and else of pandas."""
 
     @abstractmethod
     def file(self, name: str) -> bytes:
@@ -31,10 +37,77 @@ class Results(ABC):
     @abstractmethod
     def _layout(self) -> Layout: ...
 
-    def table(self, name: str) -> pd.DataFrame:
+    @abstractmethod
+    def _frames(self) -> list[pd.DataFrame]:
+        """The data, as far as it was given as frames."""
+
+    @abstractmethod
+    def _sentences(self) -> list[str]:
+        """What there is to say of it now."""
+
+    def _repr_html_(self) -> str:
+        return "<ul>" + "".join(f"<li>{html.escape(sentence)}</li>" for sentence in self._sentences()) + "</ul>"
+
+    def table(self, name: str) -> Any:
         """A result table, such as "totals" or "backtest", with the data's own series and times."""
-        table = self._read(name)
-        return self._layout().restore(table) if "series" in table else table
+        table, layout = self._read(name), self._layout()
+        return layout.give(layout.restore(table) if "series" in table else table)
+
+    def cross_validation(self, level: Levels = LEVELS, quantiles: Levels = None) -> Any:
+        """The forecasts from the job's cutoffs, or else from its rivals' cutoffs, in Nixtla's layout."""
+        return self._layout().give(self._past_forecasts(Columns(level, quantiles)))
+
+    def plot(
+        self,
+        kind: Literal["forecast", "backtest", "components", "weights"] = "forecast",
+        series: Any = None,
+        target: str | None = None,
+        ax: "Axes | None" = None,
+    ) -> "Axes":
+        """Draws one series and target, by default the first. It needs the packages of prequel-client[plot]."""
+        import matplotlib.pyplot as plt
+
+        if kind not in ("forecast", "backtest", "components", "weights"):
+            raise ValueError(f"kind is forecast, backtest, components or weights, and not {kind!r}")
+        rows, target = _choose(self._read(kind), "target", target)
+        axes = ax or plt.subplots(figsize=(9, 4), layout="constrained")[1]
+        if kind == "weights":
+            plots.draw_weights(axes, rows)
+        else:
+            rows, series = _choose(rows.fillna({"series": ""}), "series", series)
+            rows = rows.assign(time=_drawable(self._layout().times(rows["time"])))
+            axes.set_ylabel(target)
+            axes.set_title(series)
+            if kind == "components":
+                plots.draw_components(axes, rows)
+            else:
+                draw = plots.draw_forecast if kind == "forecast" else plots.draw_backtest
+                draw(axes, rows, self._observed(series, target))
+        axes.legend()
+        return axes
+
+    def _observed(self, series: str, target: str) -> "pd.Series[float]":
+        layout = self._layout()
+        needed = {layout.time, target, *layout.series_columns}
+        frames = [layout.rows_of(frame, series) for frame in self._frames() if needed <= set(frame)]
+        if not frames:
+            return pd.Series(dtype=float)
+        rows = pd.concat(frames).dropna(subset=target).drop_duplicates(layout.time, keep="last")
+        times = rows[layout.time]
+        times = pd.to_datetime(times) if pd.api.types.is_string_dtype(times.dtype) else _drawable(times)
+        return pd.Series(rows[target].to_numpy(dtype=float), index=pd.Index(times)).sort_index()
+
+    def _past_forecasts(self, wanted: "Columns") -> pd.DataFrame:
+        rows = self._read("cross_validation")
+        wanted.check(rows)
+        targets = rows["target"].unique()
+        outcomes = (
+            {targets[0]: rows["observed"]} if len(targets) == 1 else {"target": rows["target"], "y": rows["observed"]}
+        )
+        values = {_MODEL + suffix: rows[source] for source, suffix in wanted.suffixes}
+        keys = self._layout().restore(rows[["series", "time", "cutoff"]])
+        order = rows.assign(first=rows["series"].factorize()[0]).sort_values("first", kind="stable").index
+        return pd.concat([keys, pd.DataFrame(outcomes | values)], axis=1).loc[order].reset_index(drop=True)
 
     def posterior(self) -> Any:
         """The posterior's draws, as the installed ArviZ takes them. It needs the packages of prequel-client[arviz].
@@ -62,13 +135,9 @@ class Results(ABC):
             table[column] = table[column].str.replace(r"^'(?=[=+\-@\t\r])", "", regex=True)
         return table
 
-    def _shape(
-        self, rows: pd.DataFrame, wanted: "Columns", settings: Mapping[str, Any], notes: list[str]
-    ) -> pd.DataFrame:
+    def _shape(self, rows: pd.DataFrame, wanted: "Columns", settings: Mapping[str, Any], notes: list[str]) -> Any:
         """Turns the rows of forecast.csv into one for each series and time, with Nixtla's names."""
-        lacking = [source for source, _ in wanted.suffixes if source not in rows]
-        if lacking:
-            raise PrequelError(f"the job has no {', '.join(lacking)}; ask for those with its setting quantiles")
+        wanted.check(rows)
         layout = self._layout()
         rows = rows.fillna({"series": ""}).set_index(["series", "time"])
         steps = rows.index.unique()
@@ -81,7 +150,20 @@ class Results(ABC):
         _warn_of_lacking_steps(keys["series"], layout.series_names or [""], settings["horizon"], notes)
         shaped = pd.concat([layout.restore(keys), pd.DataFrame(values)], axis=1)
         shaped.attrs["notes"] = notes
-        return shaped
+        return layout.give(shaped)
+
+
+def _choose(rows: pd.DataFrame, column: str, name: Any) -> tuple[pd.DataFrame, str]:
+    """The rows with a name in a column, or with the first there is."""
+    names = list(rows[column].unique())
+    chosen = names[0] if name is None and names else str(name)
+    if chosen not in names:
+        raise PrequelError(f"there is nothing to draw for the {column} {chosen!r}; there is for {names[:5]}")
+    return rows[rows[column] == chosen], chosen
+
+
+def _drawable(times: "pd.Series[Any]") -> "pd.Series[Any]":
+    return times.dt.to_timestamp() if isinstance(times.dtype, pd.PeriodDtype) else times
 
 
 def _warn_of_lacking_steps(names: "pd.Series[Any]", all_names: Sequence[str], horizon: int, notes: list[str]) -> None:
@@ -106,6 +188,12 @@ class Columns:
         self.quantiles = sorted({round(chance, 6) for chance, _ in named})
         # Each has the name of a column of forecast.csv, and what it adds to a target's name.
         self.suffixes = [("mean", ""), *((f"q{round(chance, 6):g}", suffix) for chance, suffix in named)]
+
+    def check(self, rows: pd.DataFrame) -> None:
+        """Refuses a table that lacks any."""
+        lacking = [source for source, _ in self.suffixes if source not in rows]
+        if lacking:
+            raise PrequelError(f"the job has no {', '.join(lacking)}; ask for those with its setting quantiles")
 
 
 def _listed(levels: Levels) -> list[float]:

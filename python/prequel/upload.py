@@ -3,19 +3,27 @@
 import json
 import os
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
-Data: TypeAlias = "pd.DataFrame | pd.Series[Any] | str | os.PathLike[str]"
+if TYPE_CHECKING:
+    import polars as pl
+
+Frame: TypeAlias = "pd.DataFrame | pl.DataFrame"
+Data: TypeAlias = "Frame | pd.Series[Any] | str | os.PathLike[str]"
 Settings: TypeAlias = dict[str, Any]
 
 # The names of Nixtla's columns.
 SERIES = "unique_id"
 TIME = "ds"
 TARGET = "y"
+
+# With any of these, the model says what the columns are for.
+_MODEL_KEYS = {"formula", "forecaster", "simulator", "from_job", "preset"}
 
 
 @dataclass(frozen=True)
@@ -28,28 +36,62 @@ class Upload:
     # It ends with the rows of `future`.
     frame: pd.DataFrame | None = None
     future: pd.DataFrame | None = None
+    # The frame's own index, and the types of a frame that came from Polars.
+    labels: "pd.Index[Any] | None" = None
+    polars_schema: Mapping[str, Any] | None = None
+
+    def with_rows(self, message: str) -> str:
+        """Names the frame's rows where a message names the lines of the file."""
+        if self.labels is None:
+            return message
+        labels = self.labels
+
+        def row(line: re.Match[str]) -> str:
+            place = int(line[0]) - 1
+            if place >= len(labels):
+                return f"{place - len(labels)} of future"
+            return str(place) if str(labels[place]) == str(place) else f"{place} (index {labels[place]})"
+
+        def rows(lines: re.Match[str]) -> str:
+            return "row" + re.sub(r"\d+", row, lines[1])
+
+        return re.sub(r"\bline(s? \d+(?: and \d+)?)", rows, message)
 
 
-def upload_of(data: Data, future: pd.DataFrame | None = None) -> Upload:
+def upload_of(data: Data, future: "Frame | None" = None) -> Upload:
     """A path is read as it is. The rows of `future` follow those of a frame."""
-    if not isinstance(data, pd.DataFrame | pd.Series):
+    if isinstance(data, str | os.PathLike):
         if future is not None:
             raise ValueError("future goes with a data frame; in a file, put the future values in the last rows")
         return Upload(Path(data).read_bytes(), Path(data).name)
-    frame = _flat(data)
+    schema = None if isinstance(data, pd.DataFrame | pd.Series) else data.schema
+    given = _in_pandas(data)
+    frame, coming = _flat(given), None
     if future is not None:
-        future = _flat(future)
-        if SERIES in frame and SERIES not in future:
-            future = frame[[SERIES]].drop_duplicates().merge(future, how="cross")
-        refuse_targets_in(future, [TARGET] if TIME in frame else [])
-        frame = pd.concat([frame, future], ignore_index=True)
+        coming = _flat(_in_pandas(future))
+        if SERIES in frame and SERIES not in coming:
+            coming = frame[[SERIES]].drop_duplicates().merge(coming, how="cross")
+        _refuse_targets_in(coming, [TARGET] if TIME in frame else [])
+        frame = pd.concat([frame, coming], ignore_index=True)
     for name in {SERIES, TIME} & set(frame):
         if frame[name].isna().any():
             raise ValueError(f"some rows have no {name}")
-    return Upload(_csv_of(frame), "", _options_of(frame), frame, future)
+    return Upload(_parquet_of(frame), "", _options_of(frame), frame, coming, given.index, schema)
 
 
-def refuse_targets_in(future: pd.DataFrame, targets: list[str]) -> None:
+def roles_of(uploads: Sequence[Upload], settings: Mapping[str, Any]) -> Settings:
+    """What the frames say of their columns: that Nixtla's `y` is the target, and that coming values are known."""
+    if not uploads or uploads[0].frame is None or _MODEL_KEYS & settings.keys():
+        return {}
+    targets = settings.get("targets") or ([TARGET] if {TIME, TARGET} <= set(uploads[0].frame) else [])
+    futures = [upload.future for upload in uploads if upload.future is not None]
+    for future in futures:
+        _refuse_targets_in(future, [targets] if isinstance(targets, str) else targets)
+    roles: Settings = {"targets": targets} if targets else {}
+    return roles | ({"find_known": True} if targets or futures else {})
+
+
+def _refuse_targets_in(future: pd.DataFrame, targets: Sequence[str]) -> None:
     """Their values would be taken for observations."""
     for name in targets:
         if name in future and future[name].notna().any():
@@ -57,14 +99,20 @@ def refuse_targets_in(future: pd.DataFrame, targets: list[str]) -> None:
 
 
 def to_json(value: Any) -> bytes:
-    """Also takes the numbers and arrays of NumPy and pandas."""
+    """Also takes times, and the numbers and arrays of NumPy and pandas."""
     return json.dumps(value, default=_plain, allow_nan=False).encode()
 
 
 def _plain(value: Any) -> Any:
+    if hasattr(value, "isoformat"):
+        return value.isoformat()
     if not hasattr(value, "tolist"):
         raise TypeError(f"a setting cannot be a {type(value).__name__}")
     return value.tolist()
+
+
+def _in_pandas(data: "Frame | pd.Series[Any]") -> "pd.DataFrame | pd.Series[Any]":
+    return data if isinstance(data, pd.DataFrame | pd.Series) else data.to_pandas()
 
 
 def _flat(data: "pd.DataFrame | pd.Series[Any]") -> pd.DataFrame:
@@ -97,14 +145,22 @@ def _time_columns(frame: pd.DataFrame) -> list[str]:
     return [TIME] if TIME in frame else [name for name in frame.columns if _holds_times(frame[name])]
 
 
-def _csv_of(frame: pd.DataFrame) -> bytes:
-    """Times come first, since a line that starts with a name such as "#1" could be a comment."""
+def _holds_codes(values: "pd.Series[Any]") -> bool:
+    """Is true of text that could be taken for numbers, such as "007"."""
+    distinct: list[Any] = list(values.dropna().unique()) if values.dtype.kind in "OU" else []
+    return len(distinct) > 0 and all(isinstance(value, str) and value.isdigit() for value in distinct)
+
+
+def _parquet_of(frame: pd.DataFrame) -> bytes:
+    """Times come first, since a row that starts with a name such as "#1" could be a comment."""
     times = _time_columns(frame)
     written = frame[times + [name for name in frame.columns if name not in times]].copy()
-    for name in times:
+    for name in written.columns:
         if isinstance(written[name].dtype, pd.PeriodDtype):
             written[name] = written[name].dt.to_timestamp()
-    return written.to_csv(index=False).encode()
+        elif written[name].dtype == object:  # It may mix types, which Parquet cannot.
+            written[name] = written[name].astype("string")
+    return written.to_parquet(index=False)
 
 
 def _options_of(frame: pd.DataFrame) -> Settings:
@@ -112,6 +168,8 @@ def _options_of(frame: pd.DataFrame) -> Settings:
     options: Settings = {"decimal": "point", "case": "keep"}
     if TIME in frame:
         options["time"] = [TIME]
+        texts = [name for name in frame if name not in (SERIES, TIME, TARGET) and _holds_codes(frame[name])]
+        options |= {"types": dict.fromkeys(texts, "text")} if texts else {}
     if SERIES in frame:
         options["series"] = [SERIES]
     for name in _time_columns(frame)[:1]:
