@@ -121,7 +121,7 @@ func TestARivalIsScoredOnTheSameCases(t *testing.T) {
 	for _, row := range recordsOf(s.download(job, "cross_validation.csv")) {
 		for day := 60; day < 120; day++ {
 			if row["time"] == midnight(day) && row["cutoff"] == midnight(day-1-day%2) {
-				ours += math.Abs(numberOf(row["q0.5"])-sales[day]) / 60
+				ours += math.Abs(numberOf(row["mean"])-sales[day]) / 60
 				theirs += math.Abs(knowable[day]-sales[day]) / 60
 			}
 		}
@@ -160,6 +160,27 @@ func TestAPastForecastKnowsNothingAfterItsCutoff(t *testing.T) {
 		if isSame := row["mean"] == first[i]["mean"]; isSame != (i < 6) || len(first) != 9 {
 			t.Errorf("%v became %v", first[i], row)
 		}
+	}
+}
+
+func TestAPeriodsTotalOwnsUpToAGapAndItsGroupStillAddsUp(t *testing.T) {
+	t.Parallel()
+	s := newServer(t)
+	file := []byte("date,shop,sales\n")
+	for day := range 100 {
+		file = fmt.Appendf(file, "%s,a,%d\n", Day(day), 100+day%3)
+		if day < 82 || day > 93 { // The gap starts over a week before the last month does.
+			file = fmt.Appendf(file, "%s,b,%d\n", Day(day), 200+day%3)
+		}
+	}
+	job := s.startOn(file, map[string]any{"horizon": 31, "totals_by": "P1M", "groups": [][]string{{}}})
+	begun := map[string]map[string]string{}
+	for _, row := range slices.Backward(recordsOf(s.download(job, "totals.csv"))) {
+		begun[row["series"]] = row
+	}
+	left := numberOf(begun["total"]["mean"]) - numberOf(begun["a"]["mean"]) - numberOf(begun["b"]["mean"])
+	if math.Abs(left) > 1e-6 || begun["a"]["complete"] != "true" || begun["b"]["complete"] != "false" {
+		t.Errorf("%v", begun)
 	}
 }
 

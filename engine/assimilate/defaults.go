@@ -84,10 +84,19 @@ func (s *Settings) checkEvaluation(task *forecast.Task) error {
 	switch {
 	case s.TotalsBy != "" && !task.Timeline.IsCalendar():
 		return fault.Invalidf("totals_by is for data with dates; use lead_time")
+	case s.TotalsBy != "" && daysIn(s.TotalsBy) < daysIn(task.Timeline.Step()):
+		return fault.Invalidf("totals_by is %s, which is shorter than the time step of %s", s.TotalsBy,
+			task.Timeline.Step())
 	case task.Grid != nil && (s.TotalsBy != "" || s.Surprises == "all" || s.Combine):
 		return fault.Invalidf("totals_by, surprises and combine are for series, and not for a whole grid")
 	}
 	return nil
+}
+
+// daysIn is the rough length of an ISO 8601 duration.
+func daysIn(duration string) float64 {
+	months, fixed := table.ParseDuration(duration)
+	return 31*float64(months) + fixed.Hours()/24
 }
 
 // CheckLeadTime refuses a lead time beyond the horizon.

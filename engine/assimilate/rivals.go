@@ -51,7 +51,7 @@ func (j *Job) appendRivals(buffer []byte, from, to int) []byte {
 		for cell := 0; cell < j.Horizon*len(j.Targets) && j.Settings.Combine; cell++ {
 			place := rival.Cell{Series: at.Series, Origin: at.Step, Lead: 1 + cell%j.Horizon, Target: cell / j.Horizon}
 			for _, f := range j.Rivals().At(place) {
-				buffer = fmt.Appendf(buffer, "%d %q %v;", cell, f.Rival, f.Point())
+				buffer = fmt.Appendf(buffer, "%d %q %v;", cell, f.Rival, f.Point)
 			}
 		}
 	}

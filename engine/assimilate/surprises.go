@@ -39,10 +39,21 @@ func (p Plan) JudgeReading(at forecast.Origin, target int, paths forecast.Paths)
 	if run := chanceOfRun(values, at.Step); run < NotableChance && !series.IsCensored(at.Step) {
 		r.TailChance = min(r.TailChance, run)
 		r.IsStuck = true
-	} else if chanceOfRun(values, at.Step-1) < NotableChance { // The forecast has rested on a stuck feed.
+	} else if hasRecovered(values, at.Step) {
 		r.TailChance = 0.5
 	}
 	return r, true
+}
+
+// hasRecovered is true of a value that ends a stuck run, and is like those before. Its forecast rested on that run.
+func hasRecovered(values table.Values, step int) bool {
+	const history = 200
+	if chanceOfRun(values, step-1) >= NotableChance {
+		return false
+	}
+	value, earlier := values.At(step), values.Between(max(step-history, 0), step)
+	return slices.ContainsFunc(earlier, func(v float64) bool { return v <= value }) &&
+		slices.ContainsFunc(earlier, func(v float64) bool { return v >= value })
 }
 
 // chanceOfRun is that of a run of one value that is as long as the one up to a step, by the runs before it. It is 1

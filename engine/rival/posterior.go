@@ -63,7 +63,7 @@ func distance(value, median, spread float64) float64 {
 func (p *Posterior) opinionsOf(forecasts []*Forecast, median, spread float64) (all []Opinion) {
 	for _, f := range forecasts {
 		if k := slices.Index(p.Names, f.Rival); k >= 0 {
-			all = append(all, Opinion{k, distance(f.Point(), median, spread)})
+			all = append(all, Opinion{k, distance(f.Point, median, spread)})
 		}
 	}
 	return all

@@ -32,34 +32,61 @@ type Subject struct {
 // Forecast is one rival's forecast of one value.
 type Forecast struct {
 	Subject
-	// Levels rise, and include 0.5, which is the point forecast. Values has the quantile at each.
-	Levels []float64 `json:"levels"`
-	Values []float64 `json:"values"`
+	// Point is the median if that is among the Levels, and is otherwise taken for a mean.
+	Point float64 `json:"point"`
+	// Levels rise, and Values has the quantile at each.
+	Levels []float64 `json:"levels,omitempty"`
+	Values []float64 `json:"values,omitempty"`
 }
-
-// Point is the median.
-func (f *Forecast) Point() float64 { return f.Values[slices.Index(f.Levels, 0.5)] }
 
 // IsSound is false of one that no file could have given.
 func (f *Forecast) IsSound() bool {
-	return len(f.Levels) == len(f.Values) && slices.Contains(f.Levels, 0.5) && slices.IsSorted(f.Levels)
+	isLevel := func(level float64) bool { return level > 0 && level < 1 }
+	return len(f.Levels) == len(f.Values) && slices.IsSorted(f.Levels) &&
+		(f.Levels == nil || isLevel(f.Levels[0]) && isLevel(f.Levels[len(f.Levels)-1]))
 }
 
 // HasIntervals is false of a point forecast.
-func (f *Forecast) HasIntervals() bool { return len(f.Levels) > 1 }
+func (f *Forecast) HasIntervals() bool {
+	return slices.ContainsFunc(f.Levels, func(level float64) bool { return level != 0.5 })
+}
 
-// Quantiles lie on straight lines between the given ones, against the normal scores of their levels. It must have
-// intervals.
+// Quantiles are drawn through the given ones and the point. It must have intervals.
 func (f *Forecast) Quantiles() (q forecast.Quantiles) {
-	score := distuv.UnitNormal.Quantile
+	levels, values := f.Levels, f.Values
+	if middle, hasMedian := slices.BinarySearch(levels, 0.5); !hasMedian {
+		levels = slices.Insert(slices.Clone(levels), middle, 0.5)
+		values = slices.Sorted(slices.Values(append(slices.Clone(values), f.Point)))
+	}
 	for i := range q {
-		level := forecast.QuantileLevel(i)
-		above, _ := slices.BinarySearch(f.Levels, level)
-		above = min(max(above, 1), len(f.Levels)-1)
-		low, high := score(f.Levels[above-1]), score(f.Levels[above])
-		q[i] = f.Values[above-1] + (f.Values[above]-f.Values[above-1])*(score(level)-low)/(high-low)
+		q[i] = quantileAt(forecast.QuantileLevel(i), levels, values)
 	}
 	return q
+}
+
+// quantileAt lies on a straight line through two of some quantiles, against the normal scores of their levels.
+func quantileAt(level float64, levels, values []float64) float64 {
+	score := distuv.UnitNormal.Quantile
+	above, _ := slices.BinarySearch(levels, level)
+	above = min(max(above, 1), len(levels)-1)
+	low, high := score(levels[above-1]), score(levels[above])
+	return values[above-1] + (values[above]-values[above-1])*(score(level)-low)/(high-low)
+}
+
+// Like cuts a job's own forecast down to what the rival has given, so that both can be scored alike.
+func (f *Forecast) Like(own *forecast.Summary) Forecast {
+	var levels forecast.Quantiles
+	for i := range levels {
+		levels[i] = forecast.QuantileLevel(i)
+	}
+	like := Forecast{Point: own.Mean, Levels: f.Levels}
+	for _, level := range f.Levels {
+		like.Values = append(like.Values, quantileAt(level, levels[:], own.Quantiles[:]))
+	}
+	if median := slices.Index(f.Levels, 0.5); median >= 0 {
+		like.Point = like.Values[median]
+	}
+	return like
 }
 
 // Merge adds some forecasts to others. One takes the place of an earlier one with the same subject.

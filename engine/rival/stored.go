@@ -9,17 +9,18 @@ import (
 type StoredForecast struct {
 	Rival, Series, Target string
 	Cutoff, Time          int64
+	Point                 float64
 	Levels, Values        []float64
 }
 
 // StoreForecast returns the stored form.
 func StoreForecast(f Forecast) StoredForecast {
-	return StoredForecast{f.Rival, f.Series, f.Target, f.Cutoff, f.Time, f.Levels, f.Values}
+	return StoredForecast{f.Rival, f.Series, f.Target, f.Cutoff, f.Time, f.Point, f.Levels, f.Values}
 }
 
 // RestoreForecast is the inverse of StoreForecast.
 func RestoreForecast(s StoredForecast) Forecast {
-	return Forecast{Subject{s.Rival, s.Series, s.Target, s.Cutoff, s.Time}, s.Levels, s.Values}
+	return Forecast{Subject{s.Rival, s.Series, s.Target, s.Cutoff, s.Time}, s.Point, s.Levels, s.Values}
 }
 
 // StoredPosterior is a Posterior as a checkpoint has it.

@@ -17,7 +17,7 @@ import (
 // Duel sets the model against one rival, on the cases that both have forecast.
 type Duel struct {
 	Cases     int          `json:"cases"`
-	MAE       metric.Value `json:"mae" doc:"Of the median."`
+	MAE       metric.Value `json:"mae" doc:"Of the mean, or of the median if the rival gives one."`
 	RivalMAE  metric.Value `json:"rival_mae"`
 	CRPS      metric.Value `json:"crps"`
 	RivalCRPS metric.Value `json:"rival_crps" doc:"Null unless the rival has intervals in every case."`
@@ -60,11 +60,13 @@ func Rivalries(task *forecast.Task, set *rival.Set, forecasts []forecast.Summary
 			continue
 		}
 		for _, theirs := range set.At(rival.CellOf(f)) {
+			ours := theirs.Like(&f)
 			c := pairedCase{
-				Cell: rival.CellOf(f), miss: math.Abs(y - f.Quantiles[len(f.Quantiles)/2]),
-				theirMiss: math.Abs(y - theirs.Point()), crps: quantileCRPS(f.Quantiles, y), theirCRPS: math.NaN(),
+				Cell: rival.CellOf(f), miss: math.Abs(y - ours.Point), theirMiss: math.Abs(y - theirs.Point),
+				crps: quantileCRPS(f.Quantiles, y), theirCRPS: math.NaN(),
 			}
 			if theirs.HasIntervals() {
+				c.crps = quantileCRPS(ours.Quantiles(), y)
 				c.theirCRPS = quantileCRPS(theirs.Quantiles(), y)
 			}
 			byRival[theirs.Rival] = append(byRival[theirs.Rival], c)
@@ -162,6 +164,13 @@ func (r Rivalry) Finding() Finding {
 		tone = "warn"
 		verb = "loses to"
 	}
-	return Finding{"rivals", tone, fmt.Sprintf("The model %s %s: on the same %s, its error (%s) is %.0f%% %s.",
-		verb, name, fault.Count(d.Cases, "case"), measure, math.Abs(100*float64(d.Difference)/theirs), side)}
+	size := "about the same"
+	if percent := math.Abs(100 * float64(d.Difference) / theirs); percent >= 1 {
+		size = fmt.Sprintf("%.0f%% %s", percent, side)
+	} else {
+		tone = "unknown"
+		verb = "ties with"
+	}
+	return Finding{"rivals", tone, fmt.Sprintf("The model %s %s: on the same %s, its error (%s) is %s.",
+		verb, name, fault.Count(d.Cases, "case"), measure, size)}
 }

@@ -154,7 +154,11 @@ func addRivals(c console, job *engine.Job, path string) (*engine.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	job, reading, err := job.WithRivals(ingest.Upload{File: file, Name: filepath.Base(path)})
+	name, folder := filepath.Base(path), filepath.Base(filepath.Dir(path))
+	if slices.Contains([]string{"backtest.csv", "cross_validation.csv", "forecast.csv"}, name) && folder != "." {
+		name = folder + ".csv" // They are one job's.
+	}
+	job, reading, err := job.WithRivals(ingest.Upload{File: file, Name: name})
 	for _, note := range reading.Notes {
 		c.sayf("%s: %s", path, note.Text)
 	}

@@ -230,6 +230,10 @@ class Job(Results):
     def _layout(self) -> Layout:
         return (self._dataset or self.client.dataset(self.describe()["dataset"]))._layout()
 
+    def _has_rivals(self) -> bool:
+        files = self.client.call("GET", f"/jobs/{self.id}/files")["files"]
+        return any(file["name"] == "rival_forecasts.csv" for file in files)
+
     def _frames(self) -> list[pd.DataFrame]:
         if self._dataset is None:
             return []

@@ -51,25 +51,16 @@ def cross_validation(
 ) -> Any:
     """Forecasts from past times, each by nothing later, and returns the forecasts with their outcomes as Nixtla does.
 
-    The times are the `cutoffs`, or the last few `windows`, or else those of the `rivals`. A frame of rivals, such as
-    StatsForecast's `cross_validation` gives, has its columns added.
+    The times are the `cutoffs`, or the last few `windows`, or else those of the `rivals`, whose columns are added.
+    StatsForecast's `cross_validation` gives such a frame.
     """
     if horizon is not None:
         settings["horizon"] = horizon
     if rivals is None and "cutoffs" not in settings:
         settings.setdefault("windows", 1)
-    wanted = Columns(level, quantiles)
-    settings["quantiles"] = wanted.quantiles
-    results = Run(upload_of(data), settings, _only("cross_validation.csv"), rivals)
-    layout, ours = results._layout(), results._past_forecasts(wanted)
-    theirs = results._rivals.frame if results._rivals else None
-    keys = [name for name in ours if name in (*layout.series_columns, layout.time, "cutoff", "target")]
-    if theirs is not None and set(keys) <= set(theirs):
-        added = theirs.drop(columns=[name for name in ours if name in theirs and name not in keys])
-        added = added.astype({name: ours[name].dtype for name in keys if not pd.api.types.is_string_dtype(ours[name])})
-        ours = ours.merge(added.drop_duplicates(keys, keep="last"), how="left", on=keys)
-    ours.attrs["notes"] = results.notes
-    return layout.give(ours)
+    settings["quantiles"] = Columns(level, quantiles).quantiles
+    tables = "cross_validation.csv" if rivals is None else "cross_validation.csv,rival_forecasts.csv"
+    return Run(upload_of(data), settings, _only(tables), rivals).cross_validation(level, quantiles)
 
 
 def run(
@@ -85,9 +76,9 @@ def run(
     return Run(None if data is None else upload_of(data, future), settings, flags, rivals)
 
 
-def _only(table: str) -> list[str]:
-    """The flags that write one table, and what it takes to read that."""
-    return ["--only", f"{table},settings.json,data.json"]
+def _only(tables: str) -> list[str]:
+    """The flags that write some tables, and what it takes to read those."""
+    return ["--only", f"{tables},settings.json,data.json"]
 
 
 class Run(Results):
@@ -129,6 +120,9 @@ class Run(Results):
     def _layout(self) -> Layout:
         summary = json.loads(self.file("data.json")) if self._upload else {}
         return Layout.of(summary, self._settings.get("timezone"), self._upload)
+
+    def _has_rivals(self) -> bool:
+        return self._rivals is not None
 
     def _frames(self) -> list[pd.DataFrame]:
         return [] if self._upload is None or self._upload.frame is None else [self._upload.frame]

@@ -38,6 +38,9 @@ class Results(ABC):
     def _layout(self) -> Layout: ...
 
     @abstractmethod
+    def _has_rivals(self) -> bool: ...
+
+    @abstractmethod
     def _frames(self) -> list[pd.DataFrame]:
         """The data, as far as it was given as frames."""
 
@@ -55,7 +58,19 @@ class Results(ABC):
 
     def cross_validation(self, level: Levels = LEVELS, quantiles: Levels = None) -> Any:
         """The forecasts from the job's cutoffs, or else from its rivals' cutoffs, in Nixtla's layout."""
-        return self._layout().give(self._past_forecasts(Columns(level, quantiles)))
+        rows, wanted, layout = self._read("cross_validation"), Columns(level, quantiles), self._layout()
+        wanted.check(rows)
+        rows = rows.iloc[rows["series"].factorize()[0].argsort(kind="stable")].reset_index(drop=True)
+        targets = rows["target"].unique()
+        values = (
+            {targets[0]: rows["observed"]} if len(targets) == 1 else {"target": rows["target"], "y": rows["observed"]}
+        )
+        values |= {_MODEL + suffix: rows[source] for source, suffix in wanted.suffixes}
+        if self._has_rivals():
+            values |= _columns_of_rivals(self._read("rival_forecasts"), rows)
+        past = pd.concat([layout.restore(rows[["series", "time", "cutoff"]]), pd.DataFrame(values)], axis=1)
+        past.attrs["notes"] = self._sentences()
+        return layout.give(past)
 
     def plot(
         self,
@@ -96,18 +111,6 @@ class Results(ABC):
         times = rows[layout.time]
         times = pd.to_datetime(times) if pd.api.types.is_string_dtype(times.dtype) else _drawable(times)
         return pd.Series(rows[target].to_numpy(dtype=float), index=pd.Index(times)).sort_index()
-
-    def _past_forecasts(self, wanted: "Columns") -> pd.DataFrame:
-        rows = self._read("cross_validation")
-        wanted.check(rows)
-        targets = rows["target"].unique()
-        outcomes = (
-            {targets[0]: rows["observed"]} if len(targets) == 1 else {"target": rows["target"], "y": rows["observed"]}
-        )
-        values = {_MODEL + suffix: rows[source] for source, suffix in wanted.suffixes}
-        keys = self._layout().restore(rows[["series", "time", "cutoff"]])
-        order = rows.assign(first=rows["series"].factorize()[0]).sort_values("first", kind="stable").index
-        return pd.concat([keys, pd.DataFrame(outcomes | values)], axis=1).loc[order].reset_index(drop=True)
 
     def posterior(self) -> Any:
         """The posterior's draws, as the installed ArviZ takes them. It needs the packages of prequel-client[arviz].
@@ -151,6 +154,18 @@ class Results(ABC):
         shaped = pd.concat([layout.restore(keys), pd.DataFrame(values)], axis=1)
         shaped.attrs["notes"] = notes
         return layout.give(shaped)
+
+
+def _columns_of_rivals(theirs: pd.DataFrame, cases: pd.DataFrame) -> "dict[str, pd.Series[float]]":
+    """Gives each rival's points and quantiles a column, with a row for each of the cases."""
+    keys = ["series", "cutoff", "time", "target"]
+    columns = {}
+    for (rival, level), own in theirs.fillna({"level": 0.0}).groupby(["rival", "level"]):
+        name = f"{rival} (rival)" if rival == _MODEL else str(rival)
+        width = round(200 * (float(str(level)) - 0.5), 4)
+        suffix = {-100.0: "", 0.0: "-median"}.get(width, f"-{'lo' if width < 0 else 'hi'}-{abs(width):g}")
+        columns[name + suffix] = cases[keys].merge(own, how="left", on=keys)["value"]
+    return columns
 
 
 def _choose(rows: pd.DataFrame, column: str, name: Any) -> tuple[pd.DataFrame, str]:

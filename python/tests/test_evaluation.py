@@ -79,3 +79,14 @@ def test_a_rival_that_is_dated_too_late_is_refused_by_its_row(panel):
 def test_codes_stay_text(client, panel):
     columns = client.upload(panel(DAYS).assign(zip=["01067", "10115"] * 80)).describe()["columns"]
     assert {column["name"]: column["type"] for column in columns}["zip"] == "text"
+
+
+def test_it_ties_with_its_own_forecasts_however_the_rival_names_its_keys():
+    days = pd.date_range("2024-01-01", periods=150, tz="Europe/Berlin")
+    data = pd.DataFrame({"day": days, "sales": np.random.default_rng(1).poisson(0.4, len(days))})
+    own = prequel.cross_validation(data, 3, windows=30, level=[90])
+    rivals = own.rename(columns={"day": "ds"}).assign(ds=own["day"].dt.date, cutoff=own["cutoff"].dt.date)
+    for columns in rivals, rivals.drop(columns=["Prequel-lo-90", "Prequel-hi-90"]):
+        got = prequel.cross_validation(data, 3, rivals=columns)
+        assert np.allclose(got["Prequel (rival)"], own["Prequel"])
+        assert any('ties with "Prequel"' in note for note in got.attrs["notes"])

@@ -60,14 +60,20 @@ func (sf SeriesForecast) periodTotals() (all []PeriodTotal) {
 // periodTotal is that of the period whose first forecast step is given.
 func (sf SeriesForecast) periodTotal(target, step int) PeriodTotal {
 	series, period := &sf.plan.Series[sf.At.Series], sf.periodOf(step)
-	values := series.Targets[target]
+	items := []int{sf.At.Series}
+	if series.IsGroup() { // It has no value at a step at which any member lacks one.
+		items = series.Members
+	}
 	t := PeriodTotal{From: step, To: step - 1, IsComplete: true}
 	for t.From > series.FirstOf(target) && sf.periodOf(t.From-1) == period {
 		t.From--
-		if y := values.At(t.From); table.Observed(y) {
-			t.Observed += y
-		} else if table.Observed(values.At(t.From - sf.plan.Week())) { // It is a gap, and not a closed step.
-			t.IsComplete = false
+		for _, item := range items {
+			values := sf.plan.Series[item].Targets[target]
+			if y := values.At(t.From); table.Observed(y) {
+				t.Observed += y
+			} else if isGap(values, t.From, sf.plan.Week()) {
+				t.IsComplete = false
+			}
 		}
 	}
 	sums := slices.Repeat([]float64{t.Observed}, sf.paths.Draws)
@@ -78,4 +84,15 @@ func (sf SeriesForecast) periodTotal(target, step int) PeriodTotal {
 	t.IsComplete = t.IsComplete && sf.periodOf(t.From-1) != period && sf.periodOf(t.To+1) != period
 	t.Summary = sf.plan.Summary(forecast.Summary{Series: sf.At.Series, Target: target}, sums, sf.extra)
 	return t
+}
+
+// isGap tells a step with no value from a closed one, by whether its point of the week has had one within a year.
+func isGap(values table.Values, step, week int) bool {
+	const weeks = 53
+	for back := 1; back <= weeks; back++ {
+		if table.Observed(values.At(step - back*week)) {
+			return true
+		}
+	}
+	return false
 }

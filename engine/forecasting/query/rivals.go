@@ -12,6 +12,7 @@ import (
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/rival"
 	"github.com/prequel/prequel/engine/skill"
 )
 
@@ -45,30 +46,52 @@ func (r Results) Rivalries(s report.Selection) ([]skill.Rivalry, error) {
 
 // judgeRivals adds the rivals to a verdict.
 func (r Results) judgeRivals(s report.Selection, trust *Trust) (err error) {
+	if r.Job.Settings.Combine && !r.Job.HasRivals() {
+		trust.addOnRivals("The job has been given no rivals to combine.")
+	}
 	trust.Rivals, err = r.Rivalries(s)
 	if err != nil || !r.Job.HasRivals() || r.Archive.Episode() == 0 {
 		return err
 	}
 	trust.RivalChart = new(RivalLines(trust.Rivals, r.Job.Horizon))
 	for _, name := range r.Job.Rivals().Names {
-		finding := skill.Finding{
-			Topic: "rivals", Tone: "unknown", Text: "No forecast of " + fault.Quote(name) + " has been scored yet.",
-		}
 		if k := slices.IndexFunc(trust.Rivals, func(r skill.Rivalry) bool { return r.Rival == name }); k >= 0 {
-			finding = trust.Rivals[k].Finding()
+			trust.Findings = append(trust.Findings, trust.Rivals[k].Finding())
+		} else {
+			trust.addOnRivals("No forecast of %s has been scored yet.", fault.Quote(name))
 		}
-		trust.Findings = append(trust.Findings, finding)
 	}
 	if !r.Job.Settings.Combine {
 		return nil
 	}
 	state, err := r.State(0)
 	for k, weights := range state.Rivals.Weights(r.Job.WeighedLeads()[r.Job.ShownLead()], r.Job.Horizon) {
-		text := fmt.Sprintf("Where all rivals have a forecast, %s has %.0f%% of the model's weight.",
-			fault.Quote(state.Rivals.Names[k]), 100*stat.Mean(weights, nil))
-		trust.Findings = append(trust.Findings, skill.Finding{Topic: "rivals", Tone: "unknown", Text: text})
+		name := state.Rivals.Names[k]
+		trust.addOnRivals("Where all rivals have a forecast, %s has %.0f%% of the model's weight.", fault.Quote(name),
+			100*stat.Mean(weights, nil))
+		if !r.Job.isInNewest(name, s) {
+			trust.addOnRivals("%s has no forecast from the newest row, and so has no part in the newest forecast.",
+				fault.Quote(name))
+		}
 	}
 	return err
+}
+
+func (t *Trust) addOnRivals(format string, args ...any) {
+	t.Findings = append(t.Findings, skill.Finding{Topic: "rivals", Tone: "unknown", Text: fmt.Sprintf(format, args...)})
+}
+
+// isInNewest reports whether a rival has forecast any lead from the newest origin of any chosen series.
+func (j *Job) isInNewest(name string, s report.Selection) bool {
+	for _, series := range j.chosenSeries(s) {
+		for lead := range j.Horizon {
+			cell := rival.Cell{Series: series, Origin: j.NewestOrigin(series).Step, Lead: lead + 1, Target: s.Target}
+			if slices.ContainsFunc(j.Rivals().At(cell), func(f *rival.Forecast) bool { return f.Rival == name }) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // RivalLines has the model's error as a multiple of each rival's, by lead.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/engine/internal/csv"
 	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/engine/rival"
 	"github.com/prequel/prequel/engine/skill"
 )
 
@@ -28,6 +30,7 @@ func (r evaluationFiles) files(no lacks) []report.File {
 	ofRivals := append([]report.File{
 		file("rivals.csv", "Scores against each rival, by lead", r.writeByLead, ""),
 		file("rivals_by_series.csv", "The same by series", r.writeBySeries, ""),
+		file("rival_forecasts.csv", "The rivals' own forecasts of those cases", r.writeTheirs, ""),
 	}, report.InEachFormat(rivalsChart, r.writeChart)...)
 	cutoffs := file("cross_validation.csv", "Forecasts from the cutoffs, with outcomes", r.writeCutoffs, no.cutoffs)
 	return append([]report.File{cutoffs}, report.MarkAbsent(no.rivals, ofRivals)...)
@@ -44,8 +47,7 @@ func (r evaluationFiles) writeCutoffs(ctx context.Context, w io.Writer, _ report
 			if f.Lead == forecast.Total || !isChosen || f.Origin > j.Series[f.Series].End {
 				continue
 			}
-			out.Text(j.Series[f.Series].Name).Plain(j.Timeline.Label(f.Origin - 1)).Plain(j.Timeline.Label(f.Step()))
-			out.Text(j.Targets[f.Target]).Numbers(j.Outcome(f), f.Mean).Numbers(assimilate.QuantilesOf(f)...).EndRow()
+			r.startRow(out, f).Numbers(j.Outcome(f), f.Mean).Numbers(assimilate.QuantilesOf(f)...).EndRow()
 		}
 		return out.Err()
 	}
@@ -60,6 +62,28 @@ func (r evaluationFiles) writeCutoffs(ctx context.Context, w io.Writer, _ report
 		}))
 	}
 	return out.CloseAfter(err)
+}
+
+// writeTheirs has a row for each point forecast, with no level, and one for each quantile.
+func (r evaluationFiles) writeTheirs(_ context.Context, w io.Writer, _ report.Selection) error {
+	out := csv.NewWriter(w, "series", "cutoff", "time", "target", "rival", "level", "value")
+	return out.CloseAfter(r.EachCutoff(func(forecasts []forecast.Summary) error {
+		for _, own := range forecasts {
+			for _, theirs := range r.Job.Rivals().At(rival.CellOf(own)) {
+				r.startRow(out, own).Text(theirs.Rival).Numbers(math.NaN(), theirs.Point).EndRow()
+				for i, level := range theirs.Levels {
+					r.startRow(out, own).Text(theirs.Rival).Numbers(level, theirs.Values[i]).EndRow()
+				}
+			}
+		}
+		return out.Err()
+	}))
+}
+
+func (r evaluationFiles) startRow(out *csv.Writer, f forecast.Summary) *csv.Writer {
+	j := r.Job
+	out.Text(j.Series[f.Series].Name).Plain(j.Timeline.Label(f.Origin - 1)).Plain(j.Timeline.Label(f.Step()))
+	return out.Text(j.Targets[f.Target])
 }
 
 func (r evaluationFiles) writeByLead(_ context.Context, w io.Writer, _ report.Selection) error {

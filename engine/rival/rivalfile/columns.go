@@ -26,6 +26,8 @@ type columns struct {
 type model struct {
 	name    string
 	byLevel map[float64]int
+	// point is the column of its median, or else its plain one.
+	point int
 }
 
 // firstOf returns the place of the first of some names that the file has, whatever its case.
@@ -119,25 +121,26 @@ func (c *columns) add(column string, place int, fileName string) {
 	k := slices.IndexFunc(c.models, func(m model) bool { return m.name == name })
 	if k < 0 {
 		k = len(c.models)
-		c.models = append(c.models, model{name, map[float64]int{}})
+		c.models = append(c.models, model{name: name, byLevel: map[float64]int{}})
 	}
 	c.models[k].byLevel[math.Round(level*1e6)/1e6] = place
 }
 
-// check leaves each model with its point forecast at the level 0.5.
+// check takes each model's point forecast out of its levels.
 func (c *columns) check() error {
 	if c.models == nil {
 		return fault.Invalidf("no column has forecasts; add one for each model, under the model's name")
 	}
-	for _, m := range c.models {
+	for k, m := range c.models {
 		plain, hasPlain := m.byLevel[unlevelled]
-		_, hasMedian := m.byLevel[0.5]
+		median, hasMedian := m.byLevel[0.5]
 		if !hasPlain && !hasMedian {
 			return fault.Invalidf("%s has intervals, but no point forecast", fault.Quote(m.name))
 		}
 		delete(m.byLevel, unlevelled)
-		if !hasMedian {
-			m.byLevel[0.5] = plain
+		c.models[k].point = plain
+		if hasMedian {
+			c.models[k].point = median
 		}
 		for level := range m.byLevel {
 			if level <= 0 || level >= 1 {

@@ -112,7 +112,17 @@ type reader struct {
 
 // forecastsOf passes over a row in which the model has no point forecast.
 func (r reader) forecastsOf(m model) (all []rival.Forecast, err error) {
-	levels, number := slices.Sorted(maps.Keys(m.byLevel)), r.numberReader(m.byLevel[0.5])
+	levels, number := slices.Sorted(maps.Keys(m.byLevel)), r.numberReader(m.point)
+	read := func(row, column int) (value float64, isGiven bool) {
+		text := r.sheet.Cell(row, column)
+		value = number(text)
+		isGiven = !math.IsNaN(value) && !math.IsInf(value, 0)
+		if !isGiven && err == nil && text != "" && !cell.MeansMissing(text) {
+			err = fault.Invalidf("%s: %s is not a number, or is too large", r.sheet.Place(row, column),
+				fault.Quote(text))
+		}
+		return value, isGiven
+	}
 	for row, c := range r.cells {
 		if r.reasons[row] != "" {
 			continue
@@ -122,22 +132,18 @@ func (r reader) forecastsOf(m model) (all []rival.Forecast, err error) {
 			Cutoff: r.task.Timeline.Instant(c.Origin - 1), Time: r.task.Timeline.Instant(c.Origin + c.Lead - 1),
 		}}
 		for _, level := range levels {
-			text := r.sheet.Cell(row, m.byLevel[level])
-			switch value := number(text); {
-			case !math.IsNaN(value) && !math.IsInf(value, 0):
+			if value, isGiven := read(row, m.byLevel[level]); isGiven {
 				f.Levels = append(f.Levels, level)
 				f.Values = append(f.Values, value)
-			case text != "" && !cell.MeansMissing(text):
-				return nil, fault.Invalidf("%s: %s is not a number", r.sheet.Place(row, m.byLevel[level]),
-					fault.Quote(text))
 			}
 		}
 		slices.Sort(f.Values) // Quantiles that were estimated one by one may cross.
-		if f.IsSound() {
+		var hasPoint bool
+		if f.Point, hasPoint = read(row, m.point); hasPoint {
 			all = append(all, f)
 		}
 	}
-	return all, nil
+	return all, err
 }
 
 // numberReader takes the decimal mark under which more of a column is numbers, or else under which it lies nearer to

@@ -41,7 +41,7 @@ func TestAFileGivesTheSameForecastHoweverItIsSaved(t *testing.T) {
 	} {
 		all, _, err := Read([]byte(file), "mine.csv", job)
 		found := rival.NewSet(job.Task, all).At(rival.Cell{Origin: 11, Lead: 2})
-		if err != nil || len(all) != 1 || len(found) != 1 || found[0].Rival != "mine" || found[0].Point() != 1201.5 {
+		if err != nil || len(all) != 1 || len(found) != 1 || found[0].Rival != "mine" || found[0].Point != 1201.5 {
 			t.Errorf("%s: %+v, %v", name, all, err)
 		}
 	}
