@@ -154,7 +154,7 @@ func (e *explainer) withoutCovariate(effect Effect, offset, steps int) absence {
 		}
 	} else {
 		column, _ := e.data.Column(effect.Name) // A covariate is a column.
-		isAmount := *e.data.Summary.Column(effect.Name).Min == 0
+		isAmount := lowestOf(e.data.Numbers(column)) == 0
 		effect.Against = "its usual value"
 		if isAmount {
 			effect.Against = "none"
@@ -166,6 +166,19 @@ func (e *explainer) withoutCovariate(effect Effect, offset, steps int) absence {
 		}
 	}
 	return absence{effect, change}
+}
+
+// lowestOf passes over gaps.
+func lowestOf(bySeries [][]float64) float64 {
+	lowest := math.Inf(1)
+	for _, values := range bySeries {
+		for _, v := range values {
+			if v < lowest {
+				lowest = v
+			}
+		}
+	}
+	return lowest
 }
 
 func (e *explainer) usual(source, column, origin int, isAmount bool) float64 {
