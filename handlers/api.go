@@ -96,7 +96,8 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "GET", "/jobs/{id}/coefficients", 200, "Chart the coefficients",
 		resultsView(h, query.Results.ClearestCoefficients))
 	route(a, "GET", "/jobs/{id}/parameters", 200, "Chart the parameters", resultsView(h, query.Results.Parameters))
-	route(a, "GET", "/jobs/{id}/states", 200, "Chart the hidden states", h.getStates)
+	route(a, "GET", "/jobs/{id}/states", 200, "Chart the hidden states", h.getStates(false))
+	route(a, "GET", "/jobs/{id}/smoothed", 200, "Chart the hidden states, given all the data", h.getStates(true))
 	route(a, "GET", "/jobs/{id}/maps", 200, "List the steps that have maps", newestView(h, mapSteps))
 	route(a, "GET", "/jobs/{id}/inference", 200, "Get the verdicts and diagnostics", h.getInference)
 	route(a, "GET", "/jobs/{id}/charts", 200, "Chart the episodes", h.getCharts)

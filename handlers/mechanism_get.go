@@ -31,7 +31,9 @@ func (h *Handlers) simulatePrior(ctx context.Context, in *struct {
 	return answer(work.SimulatePrior(ctx, selection))
 }
 
-func (h *Handlers) getStates(ctx context.Context, in *Selecting) (*reply[[]report.Fan], error) {
-	states := func(r query.Results, s report.Selection) ([]report.Fan, error) { return r.States(ctx, s) }
-	return resultsView(h, states)(ctx, in)
+func (h *Handlers) getStates(isSmoothed bool) func(context.Context, *Selecting) (*reply[[]report.Fan], error) {
+	return func(ctx context.Context, in *Selecting) (*reply[[]report.Fan], error) {
+		states := func(r query.Results, s report.Selection) ([]report.Fan, error) { return r.States(ctx, s, isSmoothed) }
+		return resultsView(h, states)(ctx, in)
+	}
 }

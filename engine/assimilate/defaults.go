@@ -55,13 +55,17 @@ func (s *Settings) newGridTask(data *table.Table) (*forecast.Task, error) {
 	return task, nil
 }
 
-// extendTask adds what needs the horizon: the covariates of text, and the groups.
+// extendTask adds what needs the horizon: the covariates of text, the groups, and the nowcast.
 func (s *Settings) extendTask(task *forecast.Task, data *table.Table, events []string) error {
 	data = data.AsRecorded(s.Inputs())
 	if err := task.AddTexts(data, s.Roles, events); err != nil {
 		return err
 	}
-	return task.AddGroups(data, s.Groups)
+	if err := task.AddGroups(data, s.Groups); err != nil {
+		return err
+	}
+	task.AddRevisions()
+	return nil
 }
 
 // checkPlanning refuses what the job's model cannot use, and puts the quantiles in order.

@@ -45,7 +45,14 @@ func appendSteps(task *forecast.Task, buffer []byte, from, to int) []byte {
 			continue
 		}
 		buffer = binary.AppendVarint(buffer, int64(i))
-		for _, values := range slices.Concat(series.Targets, series.Past) {
+		for target, values := range series.Targets {
+			if task.Revisions != nil {
+				buffer = appendReports(task, buffer, i, target, from, to)
+			} else {
+				buffer = appendValues(buffer, values, from, to)
+			}
+		}
+		for _, values := range series.Past {
 			buffer = appendValues(buffer, values, from, to)
 		}
 		for _, values := range series.Known {
@@ -59,6 +66,26 @@ func appendSteps(task *forecast.Task, buffer []byte, from, to int) []byte {
 		buffer = appendValues(buffer, values, from, to)
 	}
 	return buffer
+}
+
+// appendReports appends the reports that the origins up to the step to are the first to know, and their values then.
+func appendReports(task *forecast.Task, buffer []byte, series, target, from, to int) []byte {
+	if task.Series[series].IsGroup() {
+		return buffer
+	}
+	since, until := math.Inf(-1), math.Inf(-1)
+	if from > 0 {
+		since = task.Revisions.TimeOf(from)
+	}
+	for origin := from; origin <= to; origin++ {
+		until = max(until, task.Revisions.TimeOf(origin))
+	}
+	for _, r := range task.Series[series].Reports[target] {
+		if r.Time > since && r.Time <= until {
+			buffer = appendValues(buffer, table.Values{Data: []float64{float64(r.Step), r.Time, r.Value}}, 0, 3)
+		}
+	}
+	return appendValues(buffer, table.Values{Start: from, Data: task.ReportedBefore(series, target, from, to)}, from, to)
 }
 
 // appendPlanning appends nothing for a job that has no text, holidays, censoring or groups.

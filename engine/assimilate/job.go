@@ -47,8 +47,8 @@ type Job struct {
 	Plan
 	// Forecaster takes the known covariates as the table has them.
 	Forecaster forecast.Forecaster
-	// Drawer is the same forecaster, but its paths run through any issued forecasts of the covariates, and heed a
-	// mixture's Adjuster.
+	// Drawer is the same forecaster, but its paths start from draws of any nowcast, run through any issued forecasts of
+	// the covariates, and heed a mixture's Adjuster.
 	Drawer forecast.Forecaster
 	Seed   random.Key
 	Pool   *parallel.Pool
@@ -56,6 +56,7 @@ type Job struct {
 	Cutoffs []int
 	Rivals  func() *rival.Set
 
+	build       func(*forecast.Task) (forecast.Forecaster, error)
 	learning    func() *learning
 	fingerprint func() forecast.Fingerprint
 	knowsEvents bool
@@ -99,7 +100,8 @@ func New(s Settings, seed random.Key, data *table.Table, pool *parallel.Pool) (*
 	if err := s.extendTask(task, data, events); err != nil {
 		return nil, err
 	}
-	forecaster, err := model.New(task, pool.Size())
+	build := builderOf(model, pool.Size())
+	forecaster, err := build(task)
 	if err != nil {
 		return nil, err
 	}
@@ -110,8 +112,8 @@ func New(s Settings, seed random.Key, data *table.Table, pool *parallel.Pool) (*
 		return nil, err
 	}
 
-	j := &Job{Plan: Plan{task, s}, Forecaster: forecaster, Seed: seed, Pool: pool, knowsEvents: knowsEvents}
-	j.Drawer = rival.Drawer{Forecaster: forecast.WithScenarios(task, forecaster)}
+	j := &Job{Plan: Plan{task, s}, Forecaster: forecaster, Seed: seed, Pool: pool, build: build, knowsEvents: knowsEvents}
+	j.Drawer = j.newDrawer(true)
 	j.Rivals = sync.OnceValue(func() *rival.Set { return rival.NewSet(task, s.Rivals) })
 	j.learning = sync.OnceValue(func() *learning { return newLearning(j) })
 	j.fingerprint = sync.OnceValue(func() forecast.Fingerprint { return forecast.FingerprintOf(forecaster) })

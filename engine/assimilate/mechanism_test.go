@@ -112,7 +112,7 @@ func TestHiddenStatesAreThoseOfTheKalmanFilter(t *testing.T) {
 			}
 			_, want := kalman(append(slices.Clone(y), math.NaN(), math.NaN()), got.Mean)
 			var misses, widths []float64
-			Check(job.FollowHidden(t.Context(), last, 0, job.Members(), func(step int, hidden []assimilate.Marginal) {
+			Check(job.FollowHidden(t.Context(), last, query.Following{Members: job.Members()}, func(step int, hidden []assimilate.Marginal) {
 				misses = append(misses, math.Abs(hidden[0].Mean-want[step].Mu)/want[step].Sigma)
 				widths = append(widths, hidden[0].SD/want[step].Sigma)
 			}))

@@ -163,7 +163,8 @@ func (s Settings) checkGridCovariates(data *table.Table) error {
 
 // Inputs are the names in every role but the targets'. The name in holidays may be a place, and no column.
 func (s *Settings) Inputs() []string {
-	names := slices.Concat(s.Known, s.Past, s.Static, []string{s.Censored, s.Holidays}, slices.Concat(s.Groups...))
+	names := slices.Concat(s.Known, s.Past, s.Static, s.Indices, slices.Concat([]string{s.Censored, s.Holidays},
+		slices.Concat(s.Groups...)))
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
@@ -240,5 +241,6 @@ func (s *Settings) takeRoles(roles forecast.Roles, data *table.Table) error {
 	}
 	s.Targets = roles.Targets
 	s.Known = roles.Known
+	s.Indices = roles.Indices
 	return nil
 }

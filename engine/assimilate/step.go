@@ -18,7 +18,11 @@ import (
 func (j *Job) Assimilate(
 	ctx context.Context, before State, report func(smc.Stage), executor kind.Executor,
 ) (Outcome, error) {
-	return stepper{j}.step(ctx, before, report, executor)
+	then, err := j.asOfEpisode(before.Episode + 1)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return stepper{then}.step(ctx, before, report, executor)
 }
 
 // stepper takes a job's posterior through an episode.
@@ -61,7 +65,7 @@ func (j stepper) step(
 	if err != nil {
 		return out, err
 	}
-	if out.State.Fit != nil { // Another process would lack it, and the islands take little time.
+	if out.State.Fit != nil || j.Revisions != nil { // Another process would lack the fit, or the data as it stood.
 		executor = kind.Alone
 	}
 	l := j.learningIn(out.State)

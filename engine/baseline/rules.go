@@ -17,6 +17,8 @@ type Rule struct {
 	Name  string
 	task  *forecast.Task
 	guess func(at forecast.Origin, target, lead int) float64
+	// weight is how far the guess moves with the value some steps before the origin, from 1.
+	weight func(at forecast.Origin, target, lead, back int) float64
 	// alike is the first lead that is as hard to guess as another.
 	alike  func(lead int) int
 	errors map[ruleKey]*forecast.Quantiles
@@ -33,14 +35,16 @@ const ruleHistory = 500
 func Rules(task *forecast.Task) []*Rule {
 	rules := []*Rule{
 		{
-			Name:  "the last value",
-			guess: func(at forecast.Origin, target, _ int) float64 { return task.Newest(at, target) },
-			alike: func(lead int) int { return lead },
+			Name:   "the last value",
+			guess:  func(at forecast.Origin, target, _ int) float64 { return task.Newest(at, target) },
+			weight: func(_ forecast.Origin, _, _, back int) float64 { return oneIf(back == 1) },
+			alike:  func(lead int) int { return lead },
 		},
 		{ // Its errors are the values themselves.
-			Name:  "the mean",
-			guess: func(forecast.Origin, int, int) float64 { return 0 },
-			alike: func(int) int { return 1 },
+			Name:   "the mean",
+			guess:  func(forecast.Origin, int, int) float64 { return 0 },
+			weight: func(forecast.Origin, int, int, int) float64 { return 0 },
+			alike:  func(int) int { return 1 },
 		},
 	}
 	for _, period := range task.Periods {
@@ -62,7 +66,8 @@ func seasonal(task *forecast.Task, period int) *Rule {
 		guess: func(at forecast.Origin, target, lead int) float64 {
 			return task.Observation(at.Series, target, at.Step-period+(lead-1)%period)
 		},
-		alike: func(lead int) int { return 1 + (lead-1)/period*period },
+		weight: func(_ forecast.Origin, _, lead, back int) float64 { return oneIf(back == period-(lead-1)%period) },
+		alike:  func(lead int) int { return 1 + (lead-1)/period*period },
 	}
 }
 
@@ -73,6 +78,30 @@ func (r *Rule) guessOf(s forecast.Summary) (total float64) {
 	}
 	for lead := range r.task.Horizon {
 		total += r.guess(s.At(), s.Target, lead+1)
+	}
+	return total
+}
+
+func oneIf(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+// hindsight is how far a guess owes to reports that came after its origin. The rule may know only the nowcast, as the
+// model does.
+func (r *Rule) hindsight(s forecast.Summary) (total float64) {
+	first, last := s.Lead, s.Lead
+	if s.Lead == forecast.Total {
+		first = 1
+		last = r.task.Horizon
+	}
+	for _, e := range r.task.Estimates(s.At(), s.Target) {
+		change := r.task.Observation(s.Series, s.Target, e.Step) - e.Expected()
+		for lead := first; lead <= last && e.Step < s.Origin && table.Observed(change); lead++ {
+			total += change * r.weight(s.At(), s.Target, lead, s.Origin-e.Step)
+		}
 	}
 	return total
 }
@@ -88,7 +117,7 @@ func (r *Rule) Quantiles(s forecast.Summary) (quantiles forecast.Quantiles, ok b
 		errors = r.pastErrors(key)
 		r.errors[key] = errors
 	}
-	guess := r.guessOf(s)
+	guess := r.guessOf(s) - r.hindsight(s)
 	if errors == nil || !table.Observed(guess) {
 		return quantiles, false
 	}

@@ -150,14 +150,21 @@ func smooth(task *forecast.Task, series, target int) *smoothed {
 // exponentialSmoothing is the rule that stands for automatic ETS.
 func exponentialSmoothing(task *forecast.Task) *Rule {
 	fitted := map[[2]int]*smoothed{}
+	fit := func(series, target int) *smoothed {
+		key := [2]int{series, target}
+		if fitted[key] == nil {
+			fitted[key] = smooth(task, series, target)
+		}
+		return fitted[key]
+	}
 	return &Rule{
 		Name: "exponential smoothing",
 		guess: func(at forecast.Origin, target, lead int) float64 {
-			key := [2]int{at.Series, target}
-			if fitted[key] == nil {
-				fitted[key] = smooth(task, at.Series, target)
-			}
-			return fitted[key].guess(at.Step, lead)
+			return fit(at.Series, target).guess(at.Step, lead)
+		},
+		weight: func(at forecast.Origin, target, _, back int) float64 { // by way of the level alone
+			alpha := fit(at.Series, target).alpha
+			return alpha * math.Pow(1-alpha, float64(back-1))
 		},
 		alike: func(lead int) int { return lead },
 	}

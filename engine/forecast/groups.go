@@ -98,12 +98,7 @@ func groupNames(data *table.Table, columns []string) ([]string, error) {
 
 // fillGroup gives it the sums of its members' targets, and the means of their covariates.
 func (t *Task) fillGroup(group *Series) {
-	for target := range t.Targets {
-		sum := t.Sum(group, func(member int) (values, censored table.Values) {
-			return t.Series[member].Targets[target], t.Series[member].Censored
-		})
-		group.Targets = append(group.Targets, sum)
-	}
+	t.sumTargets(group)
 	for k := range t.Known {
 		group.Known = append(group.Known, t.meanOf(group, func(s *Series) table.Values { return s.Known[k] }))
 	}
@@ -117,6 +112,16 @@ func (t *Task) fillGroup(group *Series) {
 		group.IsLaunch = group.IsLaunch || group.End == 0 && t.Series[member].IsLaunch
 	}
 	group.Reach = min(group.Reach, reach)
+}
+
+func (t *Task) sumTargets(group *Series) {
+	group.Targets = nil
+	for target := range t.Targets {
+		sum := t.Sum(group, func(member int) (values, censored table.Values) {
+			return t.Series[member].Targets[target], t.Series[member].Censored
+		})
+		group.Targets = append(group.Targets, sum)
+	}
 }
 
 func (t *Task) meanOf(group *Series, column func(*Series) table.Values) table.Values {

@@ -20,6 +20,8 @@ type Mechanism interface {
 	Batched
 	Reporter
 	Fallible
+	// QuantitiesOf picks those of the Quantities that bear on a series. Every series has as many.
+	QuantitiesOf(series int) []int
 	// Hidden names the states, and then what is reported of them.
 	Hidden() []string
 	// Follow takes some particles through a series. It visits each step in turn.
@@ -48,7 +50,9 @@ type Course struct {
 	Thetas            [][]float32
 	Series, Seen, End int
 	DrawsEach         int
-	Key               random.Key
+	// IsSmoothed gives each step before Seen the hidden values that follow from all those observations, and no targets.
+	IsSmoothed bool
+	Key        random.Key
 }
 
 // Impossibility is an observation, and the line of the model that cannot give it.

@@ -52,10 +52,10 @@ func (d scenarioDrawer) Draw(ctx context.Context, slot int, request Request, vis
 			}
 			continue
 		}
-		for place := range alternatives {
-			part := request.partFor(i, alternatives, place)
-			err := d.Forecaster.Draw(ctx, slot, part, func(_ int, drawn Paths) {
-				paths.deal(drawn, place, len(alternatives))
+		deal := dealing{hands: len(alternatives), run: 1}
+		for hand, alternative := range alternatives {
+			err := d.Forecaster.Draw(ctx, slot, deal.request(request, i, alternative, hand), func(_ int, drawn Paths) {
+				deal.place(&paths, drawn, hand)
 			})
 			if err != nil {
 				return err
@@ -79,34 +79,4 @@ func (d scenarioDrawer) alternatives(at Origin) (all []Origin) {
 		all = append(all, at)
 	}
 	return all
-}
-
-// partFor asks for the draws from the origin at i that fall to the alternative at a place.
-func (r Request) partFor(i int, alternatives []Origin, place int) Request {
-	draws := r.DrawsEach * len(r.Members)
-	part := r
-	part.Origins = alternatives[place : place+1]
-	part.From = 0
-	part.To = 1
-	part.Key = r.Key.At(i).At(place)
-	part.DrawsEach = 1
-	part.FirstDraw = place * draws / len(alternatives)
-	part.Members = nil
-	for draw := place; draw < draws; draw += len(alternatives) {
-		part.Members = append(part.Members, r.Members[draw/r.DrawsEach])
-	}
-	return part
-}
-
-// deal puts some draws at every nth place, from a first.
-func (p *Paths) deal(drawn Paths, first, n int) {
-	p.Closed = append(p.Closed[:0], drawn.Closed...)
-	for lead := range p.Leads {
-		for target := range p.Targets {
-			cell := p.Cell(lead, target)
-			for k, v := range drawn.Cell(lead, target) {
-				cell[first+k*n] = v
-			}
-		}
-	}
 }

@@ -19,6 +19,8 @@ type Roles struct {
 	Static   []string   `json:"static,omitempty" doc:"Columns that describe a series and do not change. A new series borrows from those that are like it."`
 	Censored string     `json:"censored,omitempty" doc:"A column that is true where the value is only a lower bound, as sales are when sold out."`
 	Holidays string     `json:"holidays,omitempty" doc:"A country or region, such as US or DE-BY, or a column that holds one for each series."`
+	// Indices are the columns that a declared model indexes its parameters by.
+	Indices []string `json:"-"`
 }
 
 // MostPeriods bounds a task's periods.
@@ -47,6 +49,9 @@ type Task struct {
 	// Units are what the file wrote after each target's numbers, such as %.
 	Units []string
 	Meanings
+	// Revisions is nil unless some target gets revised. OpenSteps is then how many of the last steps are a nowcast.
+	Revisions *Revisions
+	OpenSteps int
 	// Steps is the number of time steps in the table. Length is the number up to the newest observation of a target.
 	Steps, Length int
 
@@ -58,6 +63,8 @@ type Task struct {
 	Periods       []float64
 	AllowNegative bool
 	Scoring       Scoring
+	// Describe returns each item's one value of a column, as table.Table.Static does.
+	Describe func(column string) ([]string, error)
 	// FillsBlanks says that the forecaster needs no known covariate's value before a series' Reach.
 	FillsBlanks bool
 	drawsBlanks bool
@@ -71,6 +78,8 @@ type Series struct {
 	Targets, Known, Past []table.Values
 	// Vintages are by known covariate. Those at the end that have none may be left out.
 	Vintages [][]table.Vintage
+	// Reports are by target. A group has none.
+	Reports [][]table.Report
 	// Codes has a list for each of the Categories, and Static a value for each column in that role.
 	Codes  []table.Codes
 	Static []string
@@ -107,7 +116,7 @@ type Origin struct {
 func NewTask(data *table.Table, roles Roles) (*Task, error) {
 	roles.Known = slices.DeleteFunc(slices.Clone(roles.Known), data.IsText)
 	roles.Past = slices.DeleteFunc(slices.Clone(roles.Past), data.IsText)
-	t := &Task{Roles: roles, Timeline: data.Timeline, Steps: data.Steps}
+	t := &Task{Roles: roles, Timeline: data.Timeline, Steps: data.Steps, Describe: data.Static}
 	var columns []int
 	for _, name := range slices.Concat(roles.Targets, roles.Known, roles.Past) {
 		column, err := data.Column(name)
@@ -139,6 +148,10 @@ func NewTask(data *table.Table, roles Roles) (*Task, error) {
 		}
 		for k := 0; k < len(roles.Known) && len(source.Vintages) > 0; k++ {
 			s.Vintages = append(s.Vintages, source.Vintages[roles.Known[k]])
+		}
+		s.Reports = make([][]table.Report, len(roles.Targets))
+		for target := 0; target < len(roles.Targets) && len(source.Reports) > 0; target++ {
+			s.Reports[target] = source.Reports[roles.Targets[target]]
 		}
 		s.measure()
 		t.Series = append(t.Series, s)

@@ -18,8 +18,11 @@ type Dynamics struct {
 	IsHeld []bool
 	// Lags is the furthest that it reads back in an observed column.
 	Lags int
+	// StateLags is how many of the carried columns, at their end, are lags of states.
+	StateLags int
 
-	model  *Model // of the priors
+	groups [][]int32 // of each series, by lookup
+	model  *Model    // of the priors
 	hidden []vector
 	time   int          // its slot
 	inputs []inputSlot  // at every lag that is read
@@ -45,13 +48,15 @@ type formula struct {
 func (f *formula) exists() bool { return f.arguments != nil }
 
 // movement says how a state starts and changes.
-type movement struct{ start, next, slope, jump formula }
+type movement struct {
+	start, next, slope, jump formula
+	lagColumns
+}
 
 type observation struct {
 	formula
-	// Its lags are that many columns from firstLag on, the newest first.
-	firstLag, lags int
-	most           float64 // that any parameters allow
+	lagColumns
+	most float64 // that any parameters allow
 }
 
 // QuantitiesAt returns the Parameters whose priors have the normal scores z, and then the Reports.

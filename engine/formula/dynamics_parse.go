@@ -1,7 +1,7 @@
 package formula
 
 import (
-	"fmt"
+	"cmp"
 	"math"
 	"slices"
 
@@ -21,8 +21,10 @@ type dynamicsBuilder struct {
 	*builder
 	made *Dynamics
 	// vectors are the names and the lags whose values differ between members.
-	vectors    map[string]vector
-	lagged     map[ast.Node]vector
+	vectors map[string]vector
+	lagged  map[ast.Node]vector
+	// delays are the calls of delay, written out.
+	delays     map[ast.Node]ast.Node
 	isExternal bool
 	// isSimulator lets it have a design, as a Model does.
 	isSimulator bool
@@ -43,7 +45,7 @@ func parseDynamics(text string, isExternal bool) (*Dynamics, error) {
 func newDynamicsBuilder(isExternal bool) *dynamicsBuilder {
 	b := &dynamicsBuilder{
 		builder: newBuilder(), made: &Dynamics{}, vectors: map[string]vector{}, lagged: map[ast.Node]vector{},
-		isExternal: isExternal,
+		delays: map[ast.Node]ast.Node{}, isExternal: isExternal,
 	}
 	b.lag = b.compileLag
 	return b
@@ -51,13 +53,13 @@ func newDynamicsBuilder(isExternal bool) *dynamicsBuilder {
 
 func (b *dynamicsBuilder) parse(text string) (*Dynamics, error) {
 	d := b.made
-	d.time, _ = b.declare(statement{name: Time}, ofInputs) // It is the first name.
+	d.time, _ = b.declareGiven(statement{name: Time}) // It is the first name.
 	err := b.build(text,
 		pass{
 			rowsLine: b.refuse, drawLine: b.refuse, nextLine: b.refuse, slopeLine: b.refuse, jumpLine: b.refuse,
 			inputLine: b.declareColumn, observeLine: b.declareColumn, stateLine: b.declareHidden,
-			initialLine: b.declareHidden, levelsLine: b.refuse, priorLine: refuseIndex, definitionLine: refuseIndex,
-			reportLine: refuseIndex,
+			initialLine: b.declareHidden, levelsLine: b.refuse, priorLine: b.checkIndex, definitionLine: b.checkIndex,
+			reportLine: b.checkIndex,
 		},
 		pass{priorLine: b.addPrior, definitionLine: b.define, reportLine: b.report, drawLine: b.addDraw},
 		pass{
@@ -65,7 +67,7 @@ func (b *dynamicsBuilder) parse(text string) (*Dynamics, error) {
 			observeLine: b.observe, inputLine: b.setInput,
 		},
 	)
-	if err != nil {
+	if err := cmp.Or(err, b.listIndices(d.Observed), b.checkIndexed()); err != nil {
 		return nil, err
 	}
 	if len(d.Observed) == 0 {
@@ -78,13 +80,7 @@ func (b *dynamicsBuilder) parse(text string) (*Dynamics, error) {
 	for _, name := range d.Hidden {
 		d.hidden = append(d.hidden, b.vectors[name])
 	}
-	d.carried = len(d.states)
-	for i := range d.observations {
-		o := &d.observations[i]
-		o.firstLag = d.carried
-		d.carried += o.lags
-		d.Lags = max(d.Lags, o.lags)
-	}
+	d.layOutLags()
 	return d, nil
 }
 
@@ -103,9 +99,9 @@ func (b *dynamicsBuilder) refuse(s statement) error {
 	return nil
 }
 
-func refuseIndex(s statement) error {
-	if s.index != nil {
-		return s.errorf("an index is only for inference, in a model that has no states and no lags")
+func (b *dynamicsBuilder) checkIndex(s statement) error {
+	if s.index != nil && (b.isExternal || b.isSimulator) {
+		return s.errorf("an index is for a formula that forecasts, or for inference by one with no states and no lags")
 	}
 	return nil
 }
@@ -121,14 +117,16 @@ func (b *dynamicsBuilder) declareColumn(s statement) error {
 		return s.errorf("say how it is observed, as in `observe %s ~ normal(x, 1)`", s.name)
 	case s.kind == observeLine:
 		d.Observed = append(d.Observed, s.name)
-		d.observations = append(d.observations, observation{lags: int(truth(b.isExternal)), most: math.Inf(1)})
+		d.observations = append(d.observations, observation{most: math.Inf(1)})
+		d.observations[len(d.Observed)-1].lags = int(truth(b.isExternal))
 		return nil
 	case s.name == Time:
 		return s.errorf("in this model t counts the steps, from 1 at the first row; remove this line")
 	case s.right != "" && !b.isSimulator:
 		return s.errorf("an input takes its values from the data; for a constant, leave out the word input")
 	}
-	slot, err := b.declare(s, ofInputs)
+	slot, err := b.declareGiven(s)
+	b.program.inputs = append(b.program.inputs, slot)
 	d.inputs = append(d.inputs, inputSlot{slot: slot, input: len(d.Inputs)})
 	d.Inputs = append(d.Inputs, s.name)
 	d.IsHeld = append(d.IsHeld, b.isExternal)
@@ -207,6 +205,9 @@ func (b *dynamicsBuilder) boundTrials(name string, trials compiled) {
 
 // define works out a value that differs between members only when it is read, and then once until they change.
 func (b *dynamicsBuilder) define(s statement) error {
+	if s.index != nil {
+		return b.addDefinition(s)
+	}
 	f, err := b.formulaOf(s, "", ofStates)
 	if err == nil {
 		err = b.addDefinition(s)
@@ -233,9 +234,9 @@ func (b *dynamicsBuilder) report(s statement) error {
 	if err := b.define(s); err != nil {
 		return err
 	}
-	if named := b.variables[s.name]; named.level <= ofParameters {
+	if named := b.variables[s.name]; named.level <= ofParameters || s.index != nil {
 		b.made.Reports = append(b.made.Reports, s.name)
-		b.program.reports = append(b.program.reports, definition{name: s.name, slot: named.slot})
+		b.program.reports = append(b.program.reports, b.program.fixed[len(b.program.fixed)-1])
 	} else {
 		b.followed = append(b.followed, s.name)
 	}
@@ -292,50 +293,4 @@ func (b *dynamicsBuilder) observe(s statement) error {
 	}
 	b.made.observations[slices.Index(b.made.Observed, s.name)].formula = f
 	return err
-}
-
-func (b *dynamicsBuilder) compileLag(c *compiler, call ast.Node) expression {
-	d := b.made
-	name, back := lagOf(call)
-	observed, input := slices.Index(d.Observed, name), slices.Index(d.Inputs, name)
-	switch {
-	case observed < 0 && input < 0 || back < 1 || back > LongestLag:
-		return c.fail(call, "it is written lag(y) or lag(y, 7), with an observed column or an input, and from 1 to "+
-			"%d steps", LongestLag)
-	case c.most < ofInputs || observed >= 0 && c.most < ofStates:
-		return c.fail(call, "%s cannot depend on a lag", c.role)
-	case observed >= 0 && b.isExternal && back > 1:
-		return c.fail(call, "a program has only the newest observation; keep earlier ones as states")
-	case observed >= 0:
-		c.level = ofStates
-		d.observations[observed].lags = max(d.observations[observed].lags, back)
-		b.lagged[call] = func(e *Ensemble) []float64 { return e.columns[e.observations[observed].firstLag+back-1] }
-		return func([]float64) float64 { return math.NaN() }
-	}
-	c.level = max(c.level, ofInputs)
-	lagged := statement{name: fmt.Sprintf("lag(%s, %d)", name, back)}
-	if slot, err := b.declare(lagged, ofInputs); err == nil { // Otherwise an earlier line has read it.
-		d.inputs = append(d.inputs, inputSlot{slot, input, back})
-	}
-	slot := b.variables[lagged.name].slot
-	return func(v []float64) float64 { return v[slot] }
-}
-
-// lagOf returns the column and the steps that a call of lag names. It gives no name, or 0 steps, for a call that is not
-// well formed.
-func lagOf(call ast.Node) (name string, back int) {
-	_, arguments := callOf(call)
-	if len(arguments) == 0 || len(arguments) > 2 {
-		return "", 0
-	}
-	if column, isName := arguments[0].(*ast.IdentifierNode); isName {
-		name = column.Value
-	}
-	if len(arguments) == 1 {
-		return name, 1
-	}
-	if steps, isWhole := arguments[1].(*ast.IntegerNode); isWhole {
-		back = steps.Value
-	}
-	return name, back
 }

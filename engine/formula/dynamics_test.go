@@ -22,7 +22,7 @@ func started(t *testing.T, text string, size int, inputs ...[]float64) *Ensemble
 		t.Fatal(err)
 	}
 	e := d.NewEnsemble()
-	e.Start([]float64{0}, size, NewInputs(inputs), make([]float64, len(d.Observed)), 1)
+	e.Start(d.Settle(d.FromNormal([]float64{0})), 0, size, NewInputs(inputs), make([]float64, len(d.Observed)), 1)
 	return e
 }
 

@@ -24,10 +24,10 @@ type Ensemble struct {
 	solver    solver
 	noise     noise
 
-	scratch, changed, operands [][]float64
-	solved                     []int // the states that have differential equations
-	wide, row                  []float64
-	uniforms                   []float32
+	scratch, changed, earlier, operands [][]float64
+	solved                              []int // the states that have differential equations
+	wide, row                           []float64
+	uniforms                            []float32
 }
 
 // progress is all that an ensemble needs to go on.
@@ -57,28 +57,35 @@ func (d *Dynamics) NewEnsemble() *Ensemble {
 		Dynamics: d, progress: progress{columns: make([][]float64, d.carried+len(d.draws)+len(d.observations))},
 		known: make([]knownValue, d.definitions), arguments: make([][][]float64, len(d.observations)),
 		scratch: make([][]float64, d.registers), changed: make([][]float64, len(d.states)),
+		earlier: make([][]float64, len(d.states)),
 	}
 }
 
-// Start draws the states at time 0, under the parameters whose priors have the normal scores z.
-// Before the first step, every lag of an observed column is its value in first.
-func (e *Ensemble) Start(z []float64, size int, inputs *Inputs, first []float64, key random.Key) {
-	e.startAt(e.model.FromNormal(z), size, inputs, first, key)
+// Settled is some parameters, with all that follows from them alone. It never changes.
+type Settled struct{ values []float64 }
+
+// Settle takes the Parameters' own values.
+func (d *Dynamics) Settle(theta []float64) Settled {
+	return Settled{d.model.program.start(theta).values}
 }
 
-func (e *Ensemble) startAt(theta []float64, size int, inputs *Inputs, first []float64, key random.Key) {
-	values := e.model.program.start(theta).values
-	e.progress = progress{Size: size, values: values, columns: e.columns}
+// Start draws the states of one series at time 0. Before the first step, every lag of a state is its value then, and
+// every lag of an observed column is its value in first.
+func (e *Ensemble) Start(parameters Settled, series, size int, inputs *Inputs, first []float64, key random.Key) {
+	assign(&e.values, parameters.values)
+	e.progress = progress{Size: size, values: e.values, columns: e.columns}
+	for k, l := range e.model.program.lookups {
+		e.values[l.slot] = float64(e.groups[series][k])
+	}
 	e.given = inputs
 	e.setInputs(inputs.held)
 	e.forgetStep()
 	for i, o := range e.observations {
-		for lag := range o.lags {
-			assign(&e.columns[o.firstLag+lag], first[i:i+1])
-		}
+		o.fill(e.columns, first[i:i+1])
 	}
 	for i := range e.states {
 		e.evaluate(&e.states[i].start, &e.columns[i], key)
+		e.states[i].fill(e.columns, e.columns[i])
 	}
 }
 
@@ -170,17 +177,13 @@ func (e *Ensemble) HasDrawn() bool { return e.hasDrawn }
 func (e *Ensemble) Remember(observed []float64) {
 	e.hasDrawn = false
 	for i, o := range e.observations {
-		if o.lags == 0 {
-			continue
-		}
-		lags, newest := e.Columns()[o.firstLag:][:o.lags], observed[i:i+1]
+		newest := observed[i : i+1]
 		if math.IsNaN(newest[0]) {
 			newest = e.Drawn()[i]
 		}
-		oldest := lags[o.lags-1]
-		copy(lags[1:], lags)
-		lags[0] = oldest
-		assign(&lags[0], newest)
+		if o.lags > 0 {
+			o.push(e.Columns(), newest)
+		}
 	}
 }
 

@@ -206,10 +206,17 @@ func (c *compiler) name(n *ast.IdentifierNode) expression {
 		return c.fail(n, "%s cannot depend on %s", c.role, fault.Quote(n.Value))
 	}
 	c.level = max(c.level, named.level)
+	c.markRead(named)
 	c.timed = c.timed || named.timed
 	c.reads = append(c.reads, named.reads...)
 	c.readsMoving = c.readsMoving || named.level > ofParameters && !slices.Contains(c.program.inputs, named.slot)
 	return func(v []float64) float64 { return v[named.slot] }
+}
+
+func (c *compiler) markRead(named variable) {
+	if c.kind != priorLine {
+		c.program.isRead[named.slot] = true
+	}
 }
 
 func (c *compiler) operator(n *ast.BinaryNode) expression {
@@ -243,7 +250,7 @@ func (c *compiler) call(node ast.Node) expression {
 	name, arguments := callOf(node)
 	one, two := unary[name], binary[name]
 	switch {
-	case name == "lag" && c.lag != nil:
+	case (name == "lag" || name == "delay") && c.lag != nil:
 		return c.lag(c, node)
 	case one != nil && len(arguments) == 1:
 		x := c.compile(arguments[0])

@@ -116,6 +116,7 @@ func (c *compiler) placeOf(n *ast.MemberNode) func(v []float64) int {
 		c.fail(n.Node, "%s cannot depend on the indexed %s, unless it has an index too", c.role, fault.Quote(name))
 		return nil
 	}
+	c.markRead(named)
 	group := d.slot
 	if d != c.own || !slices.Equal(columns, d.columns) {
 		user := c.statement

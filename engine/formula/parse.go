@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"math"
@@ -27,13 +28,13 @@ type builder struct {
 	states    map[string]int
 	rows      statement
 	values    [][]float64 // of each input in the design
-	// lag compiles a call of the function lag. It is nil where there are no time steps.
+	// lag compiles a call of lag or delay. It is nil where there are no time steps.
 	lag func(*compiler, ast.Node) expression
 }
 
 func newBuilder() *builder {
 	return &builder{
-		Model:     &Model{Levels: map[string][]string{}, program: &program{time: -1}},
+		Model:     &Model{Levels: map[string][]string{}, program: &program{time: -1, isRead: map[int]bool{}}},
 		variables: map[string]variable{}, states: map[string]int{},
 	}
 }
@@ -79,7 +80,7 @@ func Parse(text string) (*Model, error) {
 		pass{slopeLine: b.needStart, levelsLine: b.nameOutcomes},
 	)
 	if err == nil {
-		err = b.listIndices()
+		err = cmp.Or(b.listIndices(b.Observed), b.checkGradient())
 	}
 	if err != nil {
 		return nil, err
@@ -89,12 +90,10 @@ func Parse(text string) (*Model, error) {
 	return b.Model, nil
 }
 
-// listIndices also refuses what an indexed model cannot have.
-func (b *builder) listIndices() error {
-	p := b.program
-	for _, l := range p.lookups {
+func (b *builder) listIndices(observed []string) error {
+	for _, l := range b.program.lookups {
 		for _, column := range l.columns {
-			if slices.Contains(b.Observed, column) {
+			if slices.Contains(observed, column) {
 				return l.statement.errorf("%s is observed, and so cannot be an index", fault.Quote(column))
 			}
 			if !slices.Contains(b.Indices, column) {
@@ -102,7 +101,12 @@ func (b *builder) listIndices() error {
 			}
 		}
 	}
-	if b.IsIndexed() && (p.states != nil || p.observations == nil || !p.hasDensity()) {
+	return nil
+}
+
+// checkGradient refuses what an indexed model for inference cannot have.
+func (b *builder) checkGradient() error {
+	if p := b.program; b.IsIndexed() && (p.states != nil || p.observations == nil || !p.hasDensity()) {
 		return b.IndexErrorf("", "indexed parameters are sampled by their gradient, so the model needs observations "+
 			"that all have distributions, and no draw and no differential equation")
 	}
@@ -127,8 +131,13 @@ func (b *builder) declareAs(s statement, named variable) (slot int, err error) {
 	return named.slot, err
 }
 
+// declareGiven declares an input, or time.
+func (b *builder) declareGiven(s statement) (slot int, err error) {
+	return b.declareAs(s, variable{level: ofInputs, timed: s.name == Time, reads: []int{b.program.slots}})
+}
+
 func (b *builder) declareInput(s statement) error {
-	slot, err := b.declareAs(s, variable{level: ofInputs, timed: s.name == Time, reads: []int{b.program.slots}})
+	slot, err := b.declareGiven(s)
 	if s.name == Time {
 		b.program.time = len(b.Inputs)
 	}

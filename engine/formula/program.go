@@ -21,6 +21,9 @@ type program struct {
 	forced        bool         // some equation depends on time itself
 	breaks        []expression // the times at which one may switch
 
+	// isRead has the slots that some line other than a prior names.
+	isRead map[int]bool
+
 	dimensions []*dimension
 	lookups    []lookup
 	spreads    []*spread

@@ -18,8 +18,12 @@ func (e *Ensemble) Step(key random.Key) {
 		e.evaluate(&e.draws[i], &e.columns[e.carried+i], key)
 	}
 	for i := range e.states {
-		if m := &e.states[i]; m.next.exists() {
+		m := &e.states[i]
+		if m.next.exists() {
 			e.evaluate(&m.next, &e.changed[i], key)
+		}
+		if m.lags > 0 {
+			assign(&e.earlier[i], e.columns[i])
 		}
 	}
 	if e.Failure == nil && e.isSolved() {
@@ -29,6 +33,7 @@ func (e *Ensemble) Step(key random.Key) {
 		if e.states[i].next.exists() {
 			e.columns[i], e.changed[i] = e.changed[i], e.columns[i]
 		}
+		e.states[i].push(e.columns, e.earlier[i])
 	}
 	e.moment++
 	e.jump()

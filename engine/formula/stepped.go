@@ -13,7 +13,7 @@ import (
 	"github.com/prequel/prequel/engine/random"
 )
 
-var lagCall = regexp.MustCompile(`\blag\s*\(`)
+var lagCall = regexp.MustCompile(`\b(lag|delay)\s*\(`)
 
 // takesSteps is true of a text that has states or lags.
 func takesSteps(text string) bool {
@@ -95,7 +95,7 @@ func (s *stepped) inputsOf(d Data) *Inputs {
 // start returns an ensemble of one member, to be put back.
 func (s *stepped) start(theta []float64, inputs *Inputs, key random.Key) *Ensemble {
 	e := s.ensembles.Get().(*Ensemble)
-	e.startAt(theta, 1, inputs, make([]float64, len(s.Observed)), key)
+	e.Start(s.Settle(theta), 0, 1, inputs, make([]float64, len(s.Observed)), key)
 	return e
 }
 

@@ -54,6 +54,8 @@ func (b *dynamicsBuilder) vectorOf(c *compiler, node ast.Node) vector {
 	switch {
 	case name == "lag":
 		return b.lagged[node]
+	case name == "delay":
+		return b.vectorOf(c, b.delays[node])
 	case len(arguments) == 1:
 		return b.mapped(b.vectorOf(c, arguments[0]), unary[name])
 	}

@@ -39,6 +39,7 @@ func (config ReadConfig) Assemble(parts []*Part) (*Dataset, error) {
 	}
 	a.summarise()
 	a.dropEmptyColumns()
+	a.placeReports()
 	zeros, err := a.findZeros()
 	if err != nil {
 		return nil, err

@@ -23,10 +23,10 @@ type Growth struct {
 	Revised   int `json:"revised" doc:"Past values that were corrected."`
 	Withdrawn int `json:"withdrawn" doc:"Values that were erased."`
 	Texts     int `json:"texts" doc:"Old rows in which only some text changed."`
-	Forecasts int `json:"forecasts" doc:"Rows of forecasts that were kept as they were issued."`
+	Forecasts int `json:"forecasts" doc:"Rows of forecasts or reports that were kept as they were issued."`
 
 	firstRevision string
-	// recent counts the revised and withdrawn values that lie within the terms' ReviseWithin.
+	// recent counts the revised and withdrawn values that are accepted without Revise.
 	recent int
 }
 
@@ -39,7 +39,7 @@ func (g Growth) InWords() string {
 	}{
 		{g.Rows, "new row", ""}, {g.Filled, "new value", ""}, {g.Replaced, "expected value", " replaced"},
 		{g.Revised, "past value", " corrected"}, {g.Withdrawn, "value", " withdrawn"}, {g.Texts, "row", " relabelled"},
-		{g.Forecasts, "row", " of forecasts"},
+		{g.Forecasts, "row", " kept as issued"},
 	} {
 		if c.count > 0 {
 			parts = append(parts, fault.Count(c.count, c.noun)+c.ending)
@@ -100,9 +100,13 @@ func (c comparison) growth() Growth {
 	}
 	expected := c.expectations(changed)
 	for i, at := range changed {
-		isForecast := c.old.isFilled(at.series, at.column, at.step) &&
-			!slices.Contains(c.Targets, old.Columns[at.column])
-		c.count(&g, at, becomes[i], expected[at] || isForecast)
+		wasIssued := c.old.isFilled(at.series, at.column, at.step)
+		if wasIssued && slices.Contains(c.Targets, old.Columns[at.column]) { // A later report needs no leave.
+			g.Revised++
+			g.recent++
+			continue
+		}
+		c.count(&g, at, becomes[i], expected[at] || wasIssued)
 	}
 	part := c.grown.parts[len(c.old.parts)]
 	c.countTexts(&g, part)

@@ -106,7 +106,7 @@ func read(file []byte, given infer.Given) (r reading, err error) {
 
 // knownIn describes some parts. Unless firstRow is 0, further rows with no time start there.
 func knownIn(parts []*Part, firstRow int) schema.Known {
-	known := schema.Known{Keys: keysOf(parts), NewSteps: max(firstRow-1, 0)}
+	known := schema.Known{Keys: keysOf(parts), NewSteps: max(firstRow-1, 0), Lateness: latenessIn(parts)}
 	known.Steps = slices.Repeat([]int{known.NewSteps}, len(known.Keys))
 	if firstRow > 0 || parts[0].schema.Time.Columns != nil {
 		return known

@@ -26,6 +26,9 @@ func (Metropolis) NeedsGradient() bool { return false }
 
 func (Metropolis) move(ctx context.Context, m move) ([][]float32, Tuning, Health, error) {
 	data := listExamples(m.blocks, func(b Block) float64 { return b.weightAt(m.temperature) })
+	if m.Batches != nil && m.Batches.Parts != nil {
+		return m.Batches.Parts.move(ctx, m, data)
+	}
 	stepSize := cmp.Or(m.island.Tuning.WalkStep, firstWalkStep(len(m.Prior.scale)))
 	var guides [][]float64
 	for _, theta := range m.island.Draws(m.Particles(), m.key.At(-1)) {

@@ -21,6 +21,8 @@ type Batches struct {
 	// Size is the most particles in one call.
 	Size int
 	Loss func(ctx context.Context, slot int, thetas [][]float32, examples []int, weights []float32) ([]float64, error)
+	// Parts, unless it is nil, lets the kernel move many parameters at once.
+	Parts *Parts
 }
 
 // Block is a run of examples whose weight goes from Start to End as the temperature goes from 0 to 1.

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -27,6 +28,7 @@ type StoredSeries struct {
 	Steps      int      `json:"steps"`
 
 	Vintages map[string][]storedVintage `json:"vintages,omitempty"`
+	Reports  map[string][]string        `json:"reports,omitempty"`
 }
 
 type storedColumn struct {
@@ -62,7 +64,7 @@ func (t *Table) Layout(columns []string) Layout {
 	}
 	for i, s := range t.Series {
 		stored := StoredSeries{Key: s.Key, Start: s.Start, Steps: s.End() - s.Start,
-			Vintages: s.storedVintages(columns)}
+			Vintages: s.storedVintages(columns), Reports: s.storedReports(columns)}
 		for _, name := range l.Attributes {
 			stored.Attributes = append(stored.Attributes, t.Text(i, name, s.Start))
 		}
@@ -152,7 +154,7 @@ func (l Layout) Table(next func(row []float64) error) (*Table, error) {
 		}
 		all[i] = Series{Key: stored.Key, Start: stored.Start, Numbers: numbers, Attributes: stored.Attributes}
 		all[i].Vintages, err = restoreVintages(stored.Vintages)
-		if err != nil {
+		if err := cmp.Or(err, all[i].restoreReports(stored.Reports)); err != nil {
 			return nil, err
 		}
 	}

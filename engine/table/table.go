@@ -59,6 +59,8 @@ type Series struct {
 	Attributes []string
 	// Vintages are by column, oldest first. Where a column has no reading, its Numbers have the newest one's Mean.
 	Vintages map[string][]Vintage
+	// Reports are by column, for those whose values get revised, in the order of CompareReports. Numbers have the last.
+	Reports map[string][]Report
 }
 
 // Name joins the parts of the key. It is empty for a series with no key.

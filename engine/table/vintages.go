@@ -47,7 +47,10 @@ func (t *Table) HasVintages(column string) bool {
 }
 
 func (s *Series) vintageBytes() (bytes int) {
-	const listBytes = 32
+	const listBytes, reportBytes = 32, 24
+	for _, reports := range s.Reports {
+		bytes += reportBytes * len(reports)
+	}
 	for _, vintages := range s.Vintages {
 		for _, v := range vintages {
 			for _, member := range v.Members {

@@ -39,7 +39,7 @@ func (as Alerts) Rehearse(ctx context.Context, job string, rule store.Rule) (r R
 		if isThreshold(rule) {
 			lists, err := work.Results(archive).PastRisks(ctx, selection, meets(rule))
 			r = rehearseThreshold(rule, lists)
-			r.Text += work.CovariateBasis(work.Length - r.Forecasts/max(len(lists), 1))
+			r.Text += work.BacktestBasis(work.Length - r.Forecasts/max(len(lists), 1))
 			return err
 		}
 		readings, err := work.Results(archive).Readings(ctx, selection, query.From(work.Episode))

@@ -89,7 +89,10 @@ func forecastOf(work *forecasting.Work) *Forecast {
 	f.HasCoefficients = work.HasCoefficients()
 	f.HasExperts = work.HasExperts()
 	if m := work.Mechanism; m != nil {
-		f.Mechanism = &Mechanism{settings.Text(work.Settings.ModelValues["formula"]), m.Quantities(), m.Hidden()}
+		f.Mechanism = &Mechanism{Formula: settings.Text(work.Settings.ModelValues["formula"]), Hidden: m.Hidden()}
+		for _, k := range m.QuantitiesOf(0) {
+			f.Mechanism.Quantities = append(f.Mechanism.Quantities, m.Quantities()[k])
+		}
 	}
 	return f
 }

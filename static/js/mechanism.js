@@ -11,6 +11,7 @@ import { fanPicture, linesPicture } from "./pictures.js";
 /** @param {string} id */
 function panelsOf(id) {
   return [...document.querySelectorAll(`#${id} .panels > div`)].map((panel) => ({
+    name: /** @type {Text} */ (panel.querySelector("h3")?.firstChild),
     figures: /** @type {HTMLElement} */ (panel.querySelector("h3 span")),
     chart: new Chart(panel.querySelector(".chart")),
   }));
@@ -38,11 +39,12 @@ export function connectMechanism(job, chosen) {
   button.onclick = () => act(button, document.getElementById("page-error"), () => challenge(job()));
   const path = `/jobs/${job().id}`;
   const parameters = panelsOf("parameters");
-  const states = panelsOf("states");
+  const ofSeries = () => new URLSearchParams({ series: chosen().series });
 
   const refreshParameters = throttled(500, async () => {
-    const charts = await api("GET", `${path}/parameters`);
-    for (const [i, { figures, chart }] of parameters.entries()) {
+    const charts = await api("GET", `${path}/parameters?${ofSeries()}`);
+    for (const [i, { name, figures, chart }] of parameters.entries()) {
+      name.data = `${charts[i].y_label} `;
       const [median, low, high] = ["y", "low", "high"].map((key) => charts[i].curves[0][key].at(-1));
       const [middle, from, to] = [median, low, high].map((value) => number(value, (high - low) / 20));
       figures.textContent = median === null ? "" : `${middle} (${from} to ${to})`;
@@ -50,22 +52,27 @@ export function connectMechanism(job, chosen) {
     }
   });
 
-  /** @param {string} message */
-  function clearStates(message) {
-    for (const { chart } of states) chart.showEmpty(message);
-  }
-  async function drawStates() {
-    if (job().progress.episode === 0) return clearStates("This fills in as episodes are assimilated.");
-    const fans = await api("GET", `${path}/states?${new URLSearchParams({ series: chosen().series })}`);
-    for (const [i, { chart }] of states.entries()) {
-      const picture = /** @type {import("./chart.js").Picture} */ (fanPicture(fans[i]));
-      chart.show({ ...picture, marks: picture.marks.filter((mark) => mark.style !== "dot") });
+  /** @param {string} id The card's, which is also the end of its route. */
+  function refresherOf(id) {
+    const panels = panelsOf(id);
+    /** @param {string} message */
+    function clear(message) {
+      for (const { chart } of panels) chart.showEmpty(message);
     }
+    async function draw() {
+      if (panels.length === 0) return;
+      if (job().progress.episode === 0) return clear("This fills in as episodes are assimilated.");
+      const fans = await api("GET", `${path}/${id}?${ofSeries()}`);
+      for (const [i, { chart }] of panels.entries()) {
+        const picture = /** @type {import("./chart.js").Picture} */ (fanPicture(fans[i]));
+        chart.show({ ...picture, marks: picture.marks.filter((mark) => mark.style !== "dot") });
+      }
+    }
+    return throttled(2000, draw, clear);
   }
-  const refreshStates = throttled(2000, drawStates, clearStates);
+  const refreshers = [refreshParameters, refresherOf("states"), refresherOf("smoothed")];
 
   return () => {
-    refreshParameters();
-    if (states.length > 0) refreshStates();
+    for (const refresh of refreshers) refresh();
   };
 }

@@ -56,8 +56,12 @@ func (*Model) Advise(task *forecast.Task) forecast.Advice {
 func (m *Model) New(task *forecast.Task, threads int) (forecast.Forecaster, error) {
 	const operationSeconds = 1e-9
 	m.Members = cmp.Or(m.Members, filter.UsualMembers)
+	dynamics, err := filter.Bind(m.dynamics, task)
+	if err != nil {
+		return nil, err
+	}
 	return filter.New(filter.Model{
-		Name: "formula", Dynamics: m.dynamics, Members: m.Members, Batch: 1, Step: step,
+		Name: "formula", Identity: m.Formula, Dynamics: dynamics, Members: m.Members, Batch: 1, Step: step,
 		MemberSeconds: operationSeconds * float64(m.dynamics.Operations()),
 	}, task, threads), nil
 }

@@ -97,8 +97,8 @@ func (*Model) Advise(task *forecast.Task) forecast.Advice {
 func (m *Model) New(task *forecast.Task, threads int) (forecast.Forecaster, error) {
 	m.Members = cmp.Or(m.Members, filter.UsualMembers)
 	return filter.New(filter.Model{
-		Name: "program", Dynamics: m.dynamics, Members: m.Members, Batch: batch, Step: m.stepper().step,
-		MemberSeconds: 50e-9, CallSeconds: 150e-6,
+		Name: "program", Identity: [...]any{m.programs, m.Forecaster, m.Formula}, Dynamics: m.dynamics,
+		Members: m.Members, Batch: batch, Step: m.stepper().step, MemberSeconds: 50e-9, CallSeconds: 150e-6,
 	}, task, threads), nil
 }
 

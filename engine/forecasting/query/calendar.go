@@ -77,6 +77,9 @@ func (sf SeriesForecast) periodTotal(target, step int) PeriodTotal {
 		}
 	}
 	sums := slices.Repeat([]float64{t.Observed}, sf.paths.Draws)
+	for known := t.From; known < step; known++ {
+		sf.plan.AddNowcastErrors(sums, sf.At.Series, target, known)
+	}
 	for t.To+1 < sf.At.Step+sf.paths.Leads && sf.periodOf(t.To+1) == period {
 		t.To++
 		floats.Add(sums, sf.paths.Cell(t.To-sf.At.Step, target))

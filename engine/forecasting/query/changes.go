@@ -125,7 +125,7 @@ func successionOf(p assimilate.Plan, series, target int, origins []int, before, 
 		s.X = append(s.X, p.Timeline.Position(step))
 		s.Before = append(s.Before, metric.Value(old))
 		s.After = append(s.After, metric.Value(current))
-		s.Observed = append(s.Observed, metric.Value(p.Observation(series, target, step)))
+		s.Observed = append(s.Observed, metric.Value(p.Reported(series, target, step)))
 	}
 	return s
 }

@@ -19,12 +19,13 @@ func newFan(j *Job, s report.Selection, from, to int, byStep map[int]*forecast.S
 		if f != nil && before != nil && f.Origin != before.Origin && before.Lead > 1 && step > from {
 			fan.Add((timeline.Position(step-1)+timeline.Position(step))/2, math.NaN(), nil)
 		}
-		fan.Add(timeline.Position(step), j.Observation(s.Series, s.Target, step), f)
+		fan.Add(timeline.Position(step), j.Reported(s.Series, s.Target, step), f)
 	}
 	return fan
 }
 
-// forecastFan shows the latest observations of one target, and then its forecasts spreading out from the last.
+// forecastFan shows the latest observations of one target, and then its forecasts spreading out from the last, or
+// from the first that may still be revised.
 func forecastFan(j *Job, forecasts []forecast.Summary) report.Fan {
 	first, horizon := forecasts[0], j.Horizon
 	newest := j.Observation(first.Series, first.Target, first.Origin-1)
@@ -34,6 +35,9 @@ func forecastFan(j *Job, forecasts []forecast.Summary) report.Fan {
 			Origin:    first.Origin,
 			Quantiles: forecast.Quantiles(slices.Repeat([]float64{newest}, forecast.QuantileCount)),
 		}
+	}
+	for _, f := range j.Nowcast(first.Series, first.Target) {
+		byStep[f.Step()] = &f
 	}
 	for i, f := range forecasts {
 		if f.Lead != forecast.Total {

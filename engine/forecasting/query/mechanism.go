@@ -21,14 +21,14 @@ func (r Results) QuantitiesByEpisode() ([][]assimilate.Marginal, error) {
 	return all, err
 }
 
-// Parameters are a chart for each of a mechanism's quantities.
-func (r Results) Parameters(report.Selection) (charts []report.Lines, err error) {
+// Parameters are a chart for each of a mechanism's quantities that bears on a series.
+func (r Results) Parameters(s report.Selection) (charts []report.Lines, err error) {
 	if r.Job.Mechanism == nil {
 		return nil, errNoMechanism
 	}
 	all, err := r.QuantitiesByEpisode()
-	for k, name := range r.Job.Mechanism.Quantities() {
-		chart := report.Lines{XLabel: "Episode", YLabel: name}
+	for _, k := range r.Job.Mechanism.QuantitiesOf(s.Series) {
+		chart := report.Lines{XLabel: "Episode", YLabel: r.Job.Mechanism.Quantities()[k]}
 		var band report.Curve
 		for episode, marginals := range all {
 			q := marginals[k].Quantiles
@@ -44,7 +44,7 @@ func (r Results) Parameters(report.Selection) (charts []report.Lines, err error)
 }
 
 // States are a chart of the newest steps for each of a mechanism's hidden values.
-func (r Results) States(ctx context.Context, s report.Selection) ([]report.Fan, error) {
+func (r Results) States(ctx context.Context, s report.Selection, isSmoothed bool) ([]report.Fan, error) {
 	const mostSteps, mostMembers = 1000, 32
 	j := r.Job
 	if j.Mechanism == nil {
@@ -62,7 +62,8 @@ func (r Results) States(ctx context.Context, s report.Selection) ([]report.Fan, 
 	if j.Series[s.Series].End == 0 {
 		return nil, j.Obstacle(s.Series)
 	}
-	err = j.FollowHidden(ctx, state, s.Series, members, func(step int, marginals []assimilate.Marginal) {
+	of := Following{Series: s.Series, Members: members, IsSmoothed: isSmoothed}
+	err = j.FollowHidden(ctx, state, of, func(step int, marginals []assimilate.Marginal) {
 		for k := 0; k < len(fans) && step >= j.Series[s.Series].End-mostSteps; k++ {
 			fans[k].Add(j.Timeline.Position(step), math.NaN(), &forecast.Summary{Quantiles: marginals[k].Quantiles})
 		}
@@ -96,17 +97,24 @@ func (j *Job) follow(ctx context.Context, course forecast.Course, visit func(int
 	return j.Pool.Each(ctx, 1, func(slot, _ int) error { return j.Mechanism.Follow(ctx, slot, course, visit) })
 }
 
-// FollowHidden visits each step of a series: filtered up to its newest observation, and forecast beyond it.
+// Following says whose hidden values to follow, and by how many particles.
+type Following struct {
+	Series, Members int
+	// IsSmoothed has each step's values rest on the later observations too.
+	IsSmoothed bool
+}
+
+// FollowHidden visits each step of a series: filtered or smoothed up to its newest observation, and forecast beyond it.
 func (j *Job) FollowHidden(
-	ctx context.Context, s assimilate.State, series, members int, visit func(int, []assimilate.Marginal),
+	ctx context.Context, s assimilate.State, of Following, visit func(int, []assimilate.Marginal),
 ) error {
-	end := j.Series[series].End
+	series, end := of.Series, j.Series[of.Series].End
 	if end == 0 {
 		return nil
 	}
 	course := forecast.Course{
-		Thetas: j.Mixture(s, members).Members, Series: series, Seen: end, End: end + j.LeadsKnown(series),
-		DrawsEach: max(1, j.Settings.ForecastDraws/j.Members()),
+		Thetas: j.Mixture(s, of.Members).Members, Series: series, Seen: end, End: end + j.LeadsKnown(series),
+		DrawsEach: max(1, j.Settings.ForecastDraws/j.Members()), IsSmoothed: of.IsSmoothed,
 	}
 	marginals := make([]assimilate.Marginal, len(j.Mechanism.Hidden()))
 	return j.follow(ctx, course, func(step int, hidden, _ [][]float64) {

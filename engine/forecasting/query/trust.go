@@ -90,17 +90,20 @@ func backtestBasis(r Results, series []int) string {
 	stretch := fmt.Sprintf("the last %d time steps", to-from)
 	switch {
 	case latest.first > latest.last:
-		return "From the backtest, which starts with the second episode." + r.Job.CovariateBasis(start)
+		return "From the backtest, which starts with the second episode." + r.Job.BacktestBasis(start)
 	case earliest != latest || latest.last < r.Archive.Episode():
 		stretch = fmt.Sprintf("up to %d time steps before each series' own end", to-from)
 	}
 	return "From the backtest over " + stretch + ", each forecast made before its outcome was seen." +
-		r.Job.CovariateBasis(start)
+		r.Job.BacktestBasis(start)
 }
 
-// CovariateBasis says what a backtest from a step on has known of the covariates' future. Each sentence starts with a
-// space.
-func (j *Job) CovariateBasis(from int) (sentences string) {
+// BacktestBasis says what a backtest from a step on has known of revisions, and of the covariates' future. Each sentence
+// starts with a space.
+func (j *Job) BacktestBasis(from int) (sentences string) {
+	if j.Revisions != nil {
+		sentences = " It uses only the reports that had come by then."
+	}
 	var perfect []string
 	for _, name := range j.Settings.Known {
 		first := math.MaxInt

@@ -24,7 +24,7 @@ func IsForecast(name string) bool {
 // lacks has, for each thing that some files need, why a job lacks it, or else nothing.
 type lacks struct {
 	forecast, paths, grid, holdout, issues         string
-	workbook, series                               string
+	nowcast, workbook, series                      string
 	coefficients, gradient, asymptotics, mechanism string
 	experts, cutoffs, rivals, components           string
 }
@@ -43,6 +43,9 @@ func lacksOf(j *query.Job) (no lacks) {
 	no.workbook = no.paths
 	if !fitsWorkbook(j) {
 		no.workbook = "the forecast has more rows than a worksheet holds; use forecast.csv and totals.csv"
+	}
+	if j.Revisions == nil {
+		no.nowcast = "this job's targets are not known to get revised; give each report's date, and set issued"
 	}
 	if j.Holdout == 0 {
 		no.holdout = "this job holds nothing out; set holdout"
@@ -91,6 +94,7 @@ func Catalogue(r query.Results) report.Catalogue {
 		[]report.File{
 			file("forecast.csv", "The forecast from the newest observation", forecasts.writeForecast, no.forecast),
 			file("forecast.nc", "The same as fields, with joint draws, for xarray", fields.writeFields, no.grid),
+			file("nowcast.csv", "What the newest reports will become", forecasts.writeNowcast, no.nowcast),
 			file("totals.csv", "Its sum over the horizon, or over a lead time", forecasts.writeTotals, no.paths),
 			file("forecast.xlsx", "The totals and the forecast as a workbook", forecasts.writeWorkbook, no.workbook),
 			file("series.csv", "Each series' recent record, the worst first", forecasts.writeSeries, no.series),

@@ -53,5 +53,5 @@ var (
 var Charts = slices.Concat(ScoreCharts, Health, ExpertCharts, []report.Chart{
 	forecastChart, leadErrorChart, leadCoverageChart, pitChart, coefficientsChart, backtestChart, concentrationChart,
 	normalityChart, mapsChart, holdoutScoresChart, nextScoresChart, report.ESSChart, report.TemperingChart,
-	parametersChart, pairsChart, statesChart, rivalsChart, componentsChart,
+	parametersChart, pairsChart, statesChart, smoothedChart, rivalsChart, componentsChart,
 })

@@ -68,7 +68,7 @@ func (r forecastFiles) writeIssued(_ context.Context, w io.Writer, _ report.Sele
 	return out.CloseAfter(r.EachIssue(func(version int, forecasts []forecast.Summary) {
 		for _, f := range forecasts {
 			if f.Lead != forecast.Total {
-				r.startRow(out, f).Integers(version).Numbers(r.Job.Observation(f.Series, f.Target, f.Step())).EndRow()
+				r.startRow(out, f).Integers(version).Numbers(r.Job.Reported(f.Series, f.Target, f.Step())).EndRow()
 			}
 		}
 	}))
@@ -81,6 +81,21 @@ func (r forecastFiles) writeForecast(ctx context.Context, w io.Writer, _ report.
 		err = r.addForecasts(out, all[i].Forecasts)
 	}
 	return out.CloseAfter(err)
+}
+
+func (r forecastFiles) writeNowcast(_ context.Context, w io.Writer, _ report.Selection) error {
+	j, out := r.Job, r.newForecastTable(w, "reported")
+	for series := range j.Series {
+		origin := j.NewestOrigin(series).Step
+		for target := range j.Targets {
+			for _, f := range j.Nowcast(series, target) {
+				f.Lead = f.Step() - origin + 1
+				f.Origin = origin
+				r.startRow(out, f).Numbers(j.Reported(series, target, f.Step())).EndRow()
+			}
+		}
+	}
+	return out.CloseAfter(nil)
 }
 
 func totalsHeader(j *query.Job) []string {

@@ -11,6 +11,7 @@ import (
 	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/engine/internal/csv"
 	"github.com/prequel/prequel/engine/internal/figure"
+	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/report"
 )
 
@@ -32,6 +33,11 @@ var (
 		Caption: "Each step's states, given the observations up to that step and the newest posterior. Past the last " +
 			"observation they are forecasts.",
 	}
+	smoothedChart = report.Chart{
+		Name: "smoothed", Data: "smoothed.csv", Title: "Hidden states in hindsight",
+		Caption: "Each step's states, given all the observations, later ones too. This is the best account of what " +
+			"happened, and is narrower and less late than what was known at the time.",
+	}
 )
 
 func (r mechanismFiles) files() []report.File {
@@ -39,12 +45,13 @@ func (r mechanismFiles) files() []report.File {
 	if m := r.Job.Mechanism; m != nil && len(m.Hidden()) == 0 {
 		stateless = "this job's model has no hidden state"
 	}
-	table := report.File{Name: "states.csv", Description: "Hidden states, filtered and forecast", Write: r.writeStates}
+	filtered, smoothed := stateFiles{r.Results, statesChart, false}, stateFiles{r.Results, smoothedChart, true}
 	return slices.Concat(
 		[]report.File{{Name: "parameters.csv", Description: "Each parameter by episode", Write: r.writeParameters}},
 		report.InEachFormat(parametersChart, r.drawParameters),
 		report.InEachFormat(pairsChart, r.drawPairs),
-		report.MarkAbsent(stateless, append(report.InEachFormat(statesChart, r.drawStates), table)),
+		report.MarkAbsent(stateless, filtered.files("Hidden states, filtered and forecast")),
+		report.MarkAbsent(stateless, smoothed.files("Hidden states, given all the data")),
 	)
 }
 
@@ -81,40 +88,65 @@ func (r mechanismFiles) drawPairs(_ context.Context, w io.Writer, format string,
 		return err
 	}
 	const apart = 7919 // a prime, which mixes the islands and the chains in the first points
-	columns := r.Job.QuantityDraws(state)
-	for k, draws := range columns {
-		columns[k] = make([]float64, len(draws))
-		for i := range draws {
-			columns[k][i] = draws[i*apart%len(draws)]
+	all, parameters := r.Job.QuantityDraws(state), r.Job.Forecaster.Layout().Names()
+	var names []string
+	var columns [][]float64
+	for _, k := range r.Job.Mechanism.QuantitiesOf(s.Series) {
+		if k >= len(parameters) {
+			break
 		}
+		column := make([]float64, len(all[k]))
+		for i := range column {
+			column[i] = all[k][i*apart%len(column)]
+		}
+		names = append(names, parameters[k])
+		columns = append(columns, column)
 	}
-	return figure.WritePairs(w, format, r.Job.Forecaster.Layout().Names(), columns)
+	return figure.WritePairs(w, format, names, columns)
 }
 
-func (r mechanismFiles) writeStates(ctx context.Context, w io.Writer, _ report.Selection) error {
+// stateFiles writes the hidden states, filtered or smoothed.
+type stateFiles struct {
+	query.Results
+	chart      report.Chart
+	isSmoothed bool
+}
+
+func (r stateFiles) files(description string) []report.File {
+	return append(report.InEachFormat(r.chart, r.draw), file(r.chart.Data, description, r.write, ""))
+}
+
+// write follows as many series at a time as there are threads.
+func (r stateFiles) write(ctx context.Context, w io.Writer, _ report.Selection) error {
 	state, err := r.State(0)
-	if err != nil {
-		return err
-	}
 	j := r.Job
 	header := append([]string{"series", "time", "state", "mean"}, assimilate.QuantileNames(nil)...)
 	out := csv.NewWriter(w, header...)
-	for series := 0; series < len(j.Series) && err == nil; series++ {
-		err = j.FollowHidden(ctx, state, series, j.Members(), func(step int, marginals []assimilate.Marginal) {
-			for k, name := range j.Mechanism.Hidden() {
-				out.Text(j.Series[series].Name).Plain(j.Timeline.Label(step)).Text(name)
-				out.Numbers(marginals[k].Mean).Numbers(marginals[k].Quantiles[:]...).EndRow()
-			}
+	for first := 0; first < len(j.Series) && err == nil; first += j.Pool.Size() {
+		found := make([][]assimilate.Marginal, min(j.Pool.Size(), len(j.Series)-first))
+		err = parallel.Concurrently(ctx, len(found), func(ctx context.Context, i int) error {
+			of := query.Following{Series: first + i, Members: j.Members(), IsSmoothed: r.isSmoothed}
+			return j.FollowHidden(ctx, state, of, func(_ int, marginals []assimilate.Marginal) {
+				found[i] = append(found[i], marginals...)
+			})
 		})
+		names := j.Mechanism.Hidden()
+		for i, marginals := range found {
+			series := &j.Series[first+i]
+			for k, m := range marginals {
+				out.Text(series.Name).Plain(j.Timeline.Label(series.Begins + k/len(names))).Text(names[k%len(names)])
+				out.Numbers(m.Mean).Numbers(m.Quantiles[:]...).EndRow()
+			}
+		}
 	}
 	return out.CloseAfter(err)
 }
 
-func (r mechanismFiles) drawStates(ctx context.Context, w io.Writer, format string, s report.Selection) error {
+func (r stateFiles) draw(ctx context.Context, w io.Writer, format string, s report.Selection) error {
 	if r.Job.Series[s.Series].End == 0 {
-		return figure.WritePanels(w, format, figure.New(statesChart.Title))
+		return figure.WritePanels(w, format, figure.New(r.chart.Title))
 	}
-	fans, err := r.States(ctx, s)
+	fans, err := r.States(ctx, s, r.isSmoothed)
 	if err != nil {
 		return err
 	}

@@ -120,7 +120,7 @@ func (in *inference) waysAsForecasts() (choices []fault.Choice) {
 	}
 	for _, column := range in.freeColumns() {
 		if name := in.Sheet.Names[column]; every(in.Sheet.Sample(column), cell.IsDate) {
-			choice := fault.Answer("They are forecasts, issued at the times in "+name, "issued", name)
+			choice := fault.Answer("They are forecasts or reports, issued at the times in "+name, "issued", name)
 			if member := slices.IndexFunc(in.Sheet.Names, hint.Member.Test); member >= 0 {
 				choice.Options["member"] = in.Sheet.Names[member]
 			}

@@ -39,6 +39,8 @@ type Known struct {
 	// Steps has the number of each series' last row, where rows have no time. NewSteps is that of any other series.
 	Steps    []int
 	NewSteps int
+	// Lateness has that of each column, over all those files.
+	Lateness map[string]int
 }
 
 // Reader applies a schema to a sheet. Its steps are exported so that a schema can be tried before it is whole.
@@ -58,6 +60,9 @@ func Apply(s *sheet.Sheet, schema *Schema, known Known) (*Rows, error) {
 		}
 	}
 	r.dateIssues()
+	if err := r.checkReports(); err != nil {
+		return nil, err
+	}
 	r.Round(schema.Time.Rounding)
 	r.Combine(schema)
 	if schema.Series.AreColumns {

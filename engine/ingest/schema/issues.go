@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"math"
 	"strings"
 
@@ -10,7 +11,7 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// Issue says which forecast a row belongs to. The zero value is for a row of readings.
+// Issue says which forecast or report a row belongs to. The zero value is for a row of readings.
 type Issue struct {
 	IsForecast bool
 	// Time is on the clock of the rows' Instant.
@@ -113,4 +114,31 @@ func (r *Rows) Moments() []int64 {
 		all[row] = numbers[m]
 	}
 	return all
+}
+
+// Lateness is how many more of a column's values were issued after their own times than before. Above 0 they are
+// reports, and otherwise forecasts.
+func (r *Rows) Lateness(values []float64, instantOf func(row int) int64) (lateness int) {
+	for row := 0; row < len(values) && r.Issues != nil; row++ {
+		if issue := r.Issues[row]; issue.IsForecast && table.Observed(values[row]) {
+			lateness += cmp.Compare(issue.Time, instantOf(row))
+		}
+	}
+	return lateness
+}
+
+// checkReports refuses a value that is dated before its own time, in a column of reports.
+func (r *Reader) checkReports() error {
+	for _, c := range r.Numbers {
+		if r.Known.Lateness[c.Name]+r.Lateness(c.Values, r.Times.Instant) <= 0 {
+			continue
+		}
+		for row, issue := range r.Issues {
+			if issue.IsForecast && table.Observed(c.Values[row]) && issue.Time < r.Times.Instant(row) {
+				return r.misfit(row, r.Sheet.Column(r.Schema.Issued), "this report of %s is dated before the time that "+
+					"it is for; correct one of the two", fault.Quote(c.Name))
+			}
+		}
+	}
+	return nil
 }

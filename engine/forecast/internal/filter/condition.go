@@ -64,8 +64,11 @@ func (c *conditioner) weigh(e *formula.Ensemble, observed []float64, isWatched b
 	const farthest = 4 // sds
 	c.columns = c.columns[:0]
 	c.spans = c.spans[:0]
-	c.take(e.Carried()...)
-	if len(c.columns) > min(mostTransformed, e.Size/4) || slices.ContainsFunc(c.spans, span.isCoarse) {
+	carried, most := e.Carried(), min(mostTransformed, e.Size/4)
+	c.take(carried[:len(carried)-e.StateLags]...)
+	isTooMany := len(c.columns) > most
+	c.take(carried[len(carried)-e.StateLags:]...)
+	if isTooMany || slices.ContainsFunc(c.spans, span.isCoarse) {
 		c.normalise()
 		c.resampleAlong(e, c.columns[0], key)
 		return
@@ -79,7 +82,7 @@ func (c *conditioner) weigh(e *formula.Ensemble, observed []float64, isWatched b
 	if isWatched {
 		c.take(e.Columns()[len(e.Carried()) : len(e.Columns())-len(observed)]...)
 	}
-	c.transformer.reset()
+	c.transformer.reset(most)
 	for i, column := range c.columns {
 		c.transformer.move(column, c.weights, c.spans[i], key.At(i))
 	}

@@ -19,13 +19,13 @@ func (f *filter) Draw(ctx context.Context, slot int, request forecast.Request, v
 		Leads: f.task.Horizon, Targets: len(f.Observed), Draws: request.DrawsEach * len(request.Members),
 	}
 	paths.Values = buffer.Resize(&w.values, paths.Leads*paths.Targets*paths.Draws)
+	points := f.pointsOf(request.Members)
 	for i := request.From; i < request.To; i++ {
 		at, key := request.Origins[i], request.Key.At(i)
-		r := f.begin(slot, at.Series, request.Members, at.Step)
-		if err := r.advance(ctx, at.Step, nil, nil); err != nil {
+		r, err := f.beginAt(ctx, slot, at, points)
+		if err != nil {
 			return err
 		}
-		r.keep(at.Step, atNewestOrigin)
 		r.thin(request.DrawsEach, key.At(-1))
 		r.takeScenario(at)
 		for lead := range paths.Leads {
@@ -42,6 +42,17 @@ func (f *filter) Draw(ctx context.Context, slot int, request forecast.Request, v
 		visit(i, paths)
 	}
 	return nil
+}
+
+// beginAt takes in the observations before an origin. Its snapshot comes before any that may yet be revised.
+func (f *filter) beginAt(ctx context.Context, slot int, at forecast.Origin, points []point) (*run, error) {
+	settled := at.Step - f.task.OpenSteps
+	r := f.begin(slot, at.Series, points, settled)
+	if err := r.advance(ctx, settled, nil, nil); err != nil {
+		return nil, err
+	}
+	r.keep(settled, atNewestOrigin)
+	return r, r.advance(ctx, at.Step, nil, nil)
 }
 
 // takeScenario gives the rest of the run the inputs of an origin's scenario, if the origin has one.
@@ -125,14 +136,24 @@ func (r *run) mend(paths forecast.Paths, spread float64) error {
 func (f *filter) Follow(
 	ctx context.Context, slot int, course forecast.Course, visit func(step int, hidden, targets [][]float64),
 ) error {
-	r := f.begin(slot, course.Series, course.Thetas, 0)
+	points, from := f.pointsOf(course.Thetas), f.task.Series[course.Series].Begins
+	if course.IsSmoothed {
+		if err := f.smooth(ctx, slot, course, points, visit); err != nil {
+			return err
+		}
+		from = course.Seen
+	}
+	r := f.begin(slot, course.Series, points, from)
+	if err := r.advance(ctx, from, nil, nil); err != nil {
+		return err
+	}
 	r.isWatched = true
 	columns := make([][]float64, len(f.Hidden())+len(f.Observed))
 	hidden, targets := columns[:len(f.Hidden())], columns[len(f.Hidden()):]
 	for i := range columns {
 		columns[i] = make([]float64, course.DrawsEach*len(course.Thetas))
 	}
-	for step := r.series.Begins; step < course.End; step++ {
+	for step := from; step < course.End; step++ {
 		if step == max(course.Seen, r.series.Begins) {
 			r.thin(course.DrawsEach, course.Key.At(-1))
 		}

@@ -20,6 +20,8 @@ import (
 // Model is what a filter runs.
 type Model struct {
 	Name string
+	// Identity is comparable, and the same for models that take the same steps.
+	Identity any
 	*formula.Dynamics
 	// Members is the size of an ensemble, and Batch the most ensembles that a loss steps together.
 	Members, Batch int
@@ -74,7 +76,7 @@ func Check(d *formula.Dynamics, task *forecast.Task) error {
 
 // Roles are the columns that a model names.
 func Roles(d *formula.Dynamics) forecast.Roles {
-	return forecast.Roles{Targets: d.Observed, Known: d.Inputs}
+	return forecast.Roles{Targets: d.Observed, Known: d.Inputs, Indices: d.Indices()}
 }
 
 // filter is a forecast.Mechanism. Its task's targets and known covariates are in the order that the model has them in.
@@ -86,21 +88,21 @@ type filter struct {
 	isLog      bool
 	series     []func() *series
 	workspaces []workspace // by slot
-	snapshots  snapshots
+	hierarchy  hierarchy
 }
 
 // New returns the forecaster of a model, and takes next to no memory. It lets the task's forecasts reach as far as the
 // inputs that are held.
 func New(m Model, task *forecast.Task, threads int) forecast.Mechanism {
 	f := &filter{Model: m, task: task, isLog: task.Scoring.Score == "log", workspaces: make([]workspace, threads)}
-	f.snapshots = newSnapshots()
+	f.hierarchy = newHierarchy(m.Dynamics, len(task.Series))
 	for _, name := range m.Parameters {
 		f.layout.Add(name, 1, nil, nil)
 	}
 	task.FillsBlanks = true
 	for number := range task.Series {
 		task.Series[number].Reach = f.reachOf(&task.Series[number])
-		f.series = append(f.series, sync.OnceValue(func() *series { return newSeries(task, number) }))
+		f.series = append(f.series, sync.OnceValue(func() *series { return f.newSeries(number) }))
 	}
 	return f
 }
@@ -126,8 +128,12 @@ func (f *filter) Trains(at forecast.Origin) bool {
 	return at.Step >= f.task.Series[at.Series].First+f.Lags
 }
 
-// Constants are the first values of the columns that begin late, which the steps before them read.
+// Constants are the first values of the columns that begin late, which the steps before them read. With indexed
+// parameters they also count those, since a new group brings more.
 func (f *filter) Constants() (constants []float64) {
+	if f.IsIndexed() {
+		constants = append(constants, float64(len(f.Parameters)))
+	}
 	for _, s := range f.task.Series {
 		read := s.Known
 		if f.Lags > 0 {
@@ -168,6 +174,7 @@ func (f *filter) Impossible() (found []forecast.Impossibility) {
 
 func (f *filter) Cost() forecast.Cost {
 	const judgingSeconds, stepSeconds, sharpening = 30e-9, 300e-9, 3 // the last for an ensemble that grows
+	const snapshotted = 20_000                                       // particles and proposals
 	members := float64(f.Members)
 	if f.isLog {
 		members *= sharpening
@@ -180,7 +187,8 @@ func (f *filter) Cost() forecast.Cost {
 			each := 2*step + horizon*stepSeconds
 			return float64(particles)*each + horizon*(float64(draws)*f.MemberSeconds+f.CallSeconds)
 		},
-		HeldBytes: mostSnapshotBytes + float64(16*f.task.Observations()*(len(f.Inputs)+len(f.Observed))),
+		HeldBytes: min(mostSnapshotBytes, snapshotted*members*float64(8*f.Width()*len(f.task.Series))) +
+			float64(24*f.task.Observations()*(len(f.Inputs)+len(f.Observed))),
 		ScratchBytes: func(int) float64 {
 			const particles = 128 // of a forecast
 			return particles * members * float64(8*f.Width())

@@ -35,17 +35,10 @@ func (c *conditioner) nudge(e *formula.Ensemble, target int, y, share, reach flo
 	return math.Abs(y-mean-gap) / sd
 }
 
-// shift keeps counts whole and regimes within their range, and keeps an amount from turning negative.
+// shift keeps a column within its limits, and keeps counts whole.
 func shift(column, drawn []float64, y, gain float64, key random.Key) {
 	before := spanOf(column)
-	floor, ceiling := math.Inf(-1), math.Inf(1)
-	switch {
-	case before.isCoarse():
-		floor = before.low
-		ceiling = before.high
-	case before.low >= 0:
-		floor = before.low / 100
-	}
+	floor, ceiling := before.limits()
 	for i := range column {
 		column[i] = min(max(column[i]+gain*(y-drawn[i]), floor), ceiling)
 	}

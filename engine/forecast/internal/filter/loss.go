@@ -3,7 +3,6 @@ package filter
 import (
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
@@ -21,37 +20,72 @@ type weightedStep struct {
 
 // Batches takes examples in the order of their steps.
 func (f *filter) Batches(origins []forecast.Origin) *smc.Batches {
-	// No origin comes before a series' first observation, so its first example stands for that one too.
-	firstExamples := map[int]int{}
+	l := loss{f, origins, map[int]int{}}
 	for example, at := range slices.Backward(origins) {
-		firstExamples[at.Series] = example
+		l.firstExamples[at.Series] = example
 	}
-	loss := func(
-		ctx context.Context, slot int, thetas [][]float32, examples []int, weights []float32,
-	) ([]float64, error) {
-		bySeries := map[int][]weightedStep{}
-		for i, example := range examples {
-			at, weight := origins[example], float64(weights[i])
-			if f.Lags == 0 && firstExamples[at.Series] == example {
-				bySeries[at.Series] = []weightedStep{{f.task.Series[at.Series].First, weight}}
-			}
-			bySeries[at.Series] = append(bySeries[at.Series], weightedStep{at.Step, weight})
-		}
-		losses := make([]float64, len(thetas))
-		for _, series := range slices.Sorted(maps.Keys(bySeries)) {
-			if err := f.addLosses(ctx, slot, series, thetas, bySeries[series], losses); err != nil {
-				return nil, err
-			}
-		}
-		return losses, nil
+	batches := &smc.Batches{Size: f.Batch, Loss: l.total}
+	if f.IsIndexed() {
+		batches.Parts = &smc.Parts{Losses: l.bySeries, Sweeps: f.hierarchy.sweeps(), Complete: f.Complete}
 	}
-	return &smc.Batches{Size: f.Batch, Loss: loss}
+	return batches
 }
 
-func (f *filter) addLosses(
-	ctx context.Context, slot, series int, thetas [][]float32, steps []weightedStep, losses []float64,
-) error {
-	r := f.begin(slot, series, thetas, steps[0].step)
+// loss is that of some examples.
+type loss struct {
+	*filter
+	origins []forecast.Origin
+	// firstExamples are by series. No origin comes before a series' first observation, so its first example stands for
+	// that one too.
+	firstExamples map[int]int
+}
+
+// stepsOf sorts some examples by series.
+func (l loss) stepsOf(examples []int, weights []float32) [][]weightedStep {
+	bySeries := make([][]weightedStep, len(l.task.Series))
+	for i, example := range examples {
+		at, weight := l.origins[example], float64(weights[i])
+		if l.Lags == 0 && l.firstExamples[at.Series] == example {
+			bySeries[at.Series] = []weightedStep{{l.task.Series[at.Series].First, weight}}
+		}
+		bySeries[at.Series] = append(bySeries[at.Series], weightedStep{at.Step, weight})
+	}
+	return bySeries
+}
+
+func (l loss) total(
+	ctx context.Context, slot int, thetas [][]float32, examples []int, weights []float32,
+) ([]float64, error) {
+	points, losses := l.pointsOf(thetas), make([]float64, len(thetas))
+	for series, steps := range l.stepsOf(examples, weights) {
+		if steps == nil {
+			continue
+		}
+		if err := l.begin(slot, series, points, steps[0].step).addLosses(ctx, steps, losses); err != nil {
+			return nil, err
+		}
+	}
+	return losses, nil
+}
+
+func (l loss) bySeries(
+	ctx context.Context, slot int, theta []float32, examples []int, weights []float32,
+) ([]float64, error) {
+	points, losses := l.pointsOf([][]float32{theta}), make([]float64, len(l.task.Series))
+	for series, steps := range l.stepsOf(examples, weights) {
+		if steps == nil {
+			continue
+		}
+		r := l.begin(slot, series, points, steps[0].step)
+		r.isFleeting = true
+		if err := r.addLosses(ctx, steps, losses[series:series+1]); err != nil {
+			return nil, err
+		}
+	}
+	return losses, nil
+}
+
+func (r *run) addLosses(ctx context.Context, steps []weightedStep, losses []float64) error {
 	end := steps[len(steps)-1].step + 1
 	weightAt := func(step int) (weight float64) {
 		if step == steps[0].step {
@@ -76,7 +110,7 @@ func (f *filter) Diagnose(ctx context.Context, slot int, thetas [][]float32, end
 		if s.End == 0 {
 			continue
 		}
-		r := f.begin(slot, series, thetas, 0)
+		r := f.begin(slot, series, f.pointsOf(thetas), 0)
 		if err := r.advance(ctx, min(end, s.End), nil, nil); err != nil {
 			return err
 		}

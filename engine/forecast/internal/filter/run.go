@@ -2,7 +2,6 @@ package filter
 
 import (
 	"context"
-	"hash/fnv"
 	"math"
 
 	"github.com/prequel/prequel/engine/formula"
@@ -24,15 +23,36 @@ type run struct {
 	*filter
 	*workspace
 	series    *series
+	number    int // of the series
 	particles []particle
 	// isWatched says that values are read between the steps.
 	isWatched bool
+	// isFleeting says that no later run will have the same particles, so that it keeps no snapshot.
+	isFleeting bool
 }
 
 type particle struct {
 	*formula.Ensemble
-	name  string
+	name  particleName
 	noise random.Key
+	// trail is nil unless its steps are to be smoothed.
+	trail *trail
+}
+
+// point is a particle's parameters in every form that a run needs.
+type point struct {
+	theta   []float32
+	values  []float64
+	settled formula.Settled
+}
+
+func (f *filter) pointsOf(thetas [][]float32) []point {
+	points := make([]point, len(thetas))
+	for i, theta := range thetas {
+		values := f.FromNormal(simd.Widened(theta))
+		points[i] = point{theta, values, f.Settle(values)}
+	}
+	return points
 }
 
 // These are the children of a step's key.
@@ -43,29 +63,31 @@ const (
 )
 
 // begin gives each particle an ensemble at a step or before it.
-func (f *filter) begin(slot, number int, thetas [][]float32, step int) *run {
+func (f *filter) begin(slot, number int, points []point, step int) *run {
 	w, s := &f.workspaces[slot], f.series[number]()
-	r := &run{filter: f, workspace: w, series: s, particles: make([]particle, len(thetas))}
-	for len(w.ensembles) < len(thetas) {
+	r := &run{filter: f, workspace: w, series: s, number: number, particles: make([]particle, len(points))}
+	for len(w.ensembles) < len(points) {
 		w.ensembles = append(w.ensembles, f.NewEnsemble())
 	}
-	for i, theta := range thetas {
-		p := particle{w.ensembles[i], nameOf(theta, number), f.task.Noise.At(number)}
+	for i, at := range points {
+		p := &r.particles[i]
+		*p = particle{Ensemble: w.ensembles[i], name: f.nameOf(at, number), noise: f.task.Noise.At(number)}
 		if f.isLog {
 			// Noise of its own for each theta is fresh for each proposal and kept for each particle, which makes
 			// the sampler exact (Andrieu and Roberts 2009).
-			hash := fnv.New64a()
-			hash.Write([]byte(p.name))
-			p.noise = p.noise.At(int(hash.Sum64()))
+			p.noise = p.noise.At(f.hierarchy.hashOf(at, number))
 		}
-		if snapshot := f.snapshots.latest(p.name, step-s.Begins); snapshot != nil {
+		if snapshot := latestSnapshot(p.name, step-s.Begins, s); snapshot != nil {
 			p.Restore(snapshot, s.inputs)
 		} else {
-			p.Start(simd.Widened(theta), f.Members, s.inputs, s.firsts, p.noise.At(-1))
+			r.start(p, at)
 		}
-		r.particles[i] = p
 	}
 	return r
+}
+
+func (r *run) start(p *particle, at point) {
+	p.Start(at.settled, r.number, r.Members, r.series.inputs, r.series.firsts, p.noise.At(-1))
 }
 
 func (r *run) stepOf(p *particle) int { return r.series.Begins + p.T }
@@ -83,7 +105,7 @@ func (r *run) advance(ctx context.Context, end int, weightAt func(step int) floa
 		if step%stepsBetweenChecks == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if step == episode*r.task.Episode && step > r.series.Begins {
+		if step == episode*r.task.Episode && step > r.series.Begins && !r.isFleeting {
 			r.keep(step, episode%2)
 		}
 		var weight float64
@@ -101,7 +123,7 @@ func (r *run) advance(ctx context.Context, end int, weightAt func(step int) floa
 func (r *run) keep(step, place int) {
 	for i := range r.particles {
 		if p := &r.particles[i]; r.stepOf(p) == step {
-			r.snapshots.put(p.name, place, p.Snapshot())
+			putSnapshot(p.name, place, p.Snapshot(), r.series)
 		}
 	}
 }
@@ -120,6 +142,8 @@ func (r *run) assimilate(ctx context.Context, step int, weight float64, losses [
 			continue
 		}
 		key := p.noise.At(step)
+		p.trail.predict(p.Ensemble, r.isLog)
+		r.conditioner.picks = r.conditioner.picks[:0]
 		var loss float64
 		if weight != 0 && !r.isLog {
 			loss = r.scorer.energy(p.Drawn(), r.observed, r.series, step, key.At(scoreStream))
@@ -132,7 +156,9 @@ func (r *run) assimilate(ctx context.Context, step int, weight float64, losses [
 		if weight != 0 {
 			losses[i] += weight * loss
 		}
+		p.trail.condition(p.Ensemble, r.conditioner.picks)
 		p.Remember(r.observed)
+		p.trail.finish(p.Ensemble)
 	}
 	return nil
 }

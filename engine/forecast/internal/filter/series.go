@@ -2,9 +2,11 @@ package filter
 
 import (
 	"math"
+	"slices"
 
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/formula"
+	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/table"
 )
 
@@ -15,15 +17,32 @@ type series struct {
 	firsts []float64 // each target's first value
 	// perUnit has, for each target from Begins on, one over its unit there. It is 0 where there is none.
 	perUnit [][]float64
+	// digests have, for each number of steps, a hash of all the data that an ensemble has read by then.
+	digests []random.Key
 }
 
-func newSeries(task *forecast.Task, number int) *series {
+func (f *filter) newSeries(number int) *series {
+	task := f.task
 	s := &series{Series: &task.Series[number]}
 	end := max(task.Steps, s.Begins) + task.Horizon
 	s.inputs = inputsFrom(task, forecast.Origin{Series: number}, end)
 	for target, values := range s.Targets {
 		s.firsts = append(s.firsts, values.At(s.FirstOf(target)))
 		s.perUnit = append(s.perUnit, inverseUnits(values.Between(s.Begins, end)))
+	}
+	digest := random.Key(s.Begins)
+	take := func(v float64) { digest = digest.At(int(math.Float64bits(v))) }
+	for _, first := range s.firsts {
+		take(first)
+	}
+	for step := s.Begins; step <= end; step++ {
+		s.digests = append(s.digests, digest)
+		for _, values := range slices.Concat(s.Targets, s.Known) {
+			take(values.At(step))
+		}
+		for k := range s.Known {
+			take(s.inputs.At(k, step-s.Begins+1))
+		}
 	}
 	return s
 }

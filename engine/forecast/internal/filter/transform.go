@@ -34,6 +34,17 @@ func spanOf(column []float64) span {
 // isCoarse is true of a few whole numbers, such as regimes, whose shape a mean and a variance do not tell.
 func (s span) isCoarse() bool { return s.isWhole && s.high > s.low && s.high-s.low < 4 }
 
+// limits keep regimes within their range, and an amount from turning negative.
+func (s span) limits() (floor, ceiling float64) {
+	switch {
+	case s.isCoarse():
+		return s.low, s.high
+	case s.low >= 0:
+		return s.low / 100, math.Inf(1)
+	}
+	return math.Inf(-1), math.Inf(1)
+}
+
 // transformer moves members so that, with equal weights, they have the means and covariances that they had with
 // unequal ones (Tödter and Ahrens 2015). Unlike resampling, that is continuous in the weights. It takes one column
 // after another, by Gram-Schmidt, so that a later one changes nothing in those before it.
@@ -42,9 +53,13 @@ type transformer struct {
 	// weights. Both have one vector for each column.
 	plain, tilted []float64
 	weighted      []float64
+	// room is how many more columns the later ones are to follow. Any others get only their own means and variances,
+	// and their covariances with those.
+	room int
 }
 
-func (t *transformer) reset() {
+func (t *transformer) reset(room int) {
+	t.room = room
 	t.plain = t.plain[:0]
 	t.tilted = t.tilted[:0]
 }
@@ -74,6 +89,11 @@ func (t *transformer) move(column, weights []float64, within span, key random.Ke
 	sd := math.Sqrt(floats.Dot(floats.MulTo(weighted, tilted, weights), tilted))
 	standardise(tilted, sd, least)
 	floats.AddScaled(column, sd, plain)
+	t.room--
+	if t.room < 0 {
+		t.plain = t.plain[:earlier]
+		t.tilted = t.tilted[:earlier]
+	}
 
 	for i, v := range column {
 		column[i] = min(max(v, within.low), within.high)
