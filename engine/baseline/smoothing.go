@@ -80,12 +80,25 @@ func (s *smoothed) guess(origin, lead int) float64 {
 	if t < s.period || t >= len(s.level) {
 		return math.NaN()
 	}
-	damped := damping * (1 - math.Pow(damping, float64(lead))) / (1 - damping)
-	guess := float64(s.level[t]) + damped*float64(s.trend[t]) + float64(s.season[t+(lead-1)%s.period])
+	guess := float64(s.level[t]) + dampedSteps(lead)*float64(s.trend[t]) + float64(s.season[t+(lead-1)%s.period])
 	if s.isLog {
 		return math.Exp(guess)
 	}
 	return guess
+}
+
+func dampedSteps(lead int) float64 { return damping * (1 - math.Pow(damping, float64(lead))) / (1 - damping) }
+
+// weight is how far a guess moves with the value some steps before its origin, by way of the level and the trend.
+func (s smoothing) weight(lead, back int) float64 {
+	level, trend := s.alpha, s.beta*s.alpha
+	for range back - 1 {
+		trend *= damping
+		miss := -(level + trend)
+		level += trend + s.alpha*miss
+		trend += s.beta * s.alpha * miss
+	}
+	return level + dampedSteps(lead)*trend
 }
 
 // chooseSmoothing changes one thing at a time. A part must lower the squared error as Akaike's criterion asks.
@@ -162,9 +175,8 @@ func exponentialSmoothing(task *forecast.Task) *Rule {
 		guess: func(at forecast.Origin, target, lead int) float64 {
 			return fit(at.Series, target).guess(at.Step, lead)
 		},
-		weight: func(at forecast.Origin, target, _, back int) float64 { // by way of the level alone
-			alpha := fit(at.Series, target).alpha
-			return alpha * math.Pow(1-alpha, float64(back-1))
+		weight: func(at forecast.Origin, target, lead, back int) float64 {
+			return fit(at.Series, target).weight(lead, back)
 		},
 		alike: func(lead int) int { return lead },
 	}

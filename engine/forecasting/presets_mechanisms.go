@@ -21,6 +21,15 @@ var mechanismPresets = []kind.Preset{
 		Values:  withFormula("epidemic.model", `{"horizon": 21}`),
 	},
 	{
+		Name: "regions", Title: "Your own model: regions with late reports",
+		Summary: "Four regions' admissions come in over several days. A renewal model follows each one's reproduction " +
+			"number, and is combined with the default forecaster.",
+		Data: generated(simulate.WriteAdmissionsCSV, 60),
+		Values: withFormula("renewal.model", `{"issued": "reported", "horizon": 7, "episode": 10, "combine": true,
+			"quantiles": [0.01, 0.025, 0.975, 0.99]}`),
+		Rival: kind.MustParse(`{"name": "default", "horizon": 7, "episode": 10}`),
+	},
+	{
 		Name: "bucket", Title: "Your own model: a bucket with snow",
 		Summary: "Rain and melted snow fill a store that drains into a river. The snowpack is never measured.",
 		Data:    generated(simulate.WriteSnowyRiverCSV, 500),

@@ -17,6 +17,8 @@ type Preset struct {
 
 	// Data is nil unless it has some of its own.
 	Data func(context.Context) ([]byte, error)
+	// Rival, if any, has the settings of a job whose forecasts of that Data are given to this one as a rival's.
+	Rival settings.Values
 	// Needs says what data it must be given, if it can make none.
 	Needs string
 	// Experiment, if any, names the file in package examples that makes its talk's comparison.
@@ -37,7 +39,8 @@ func (p Preset) Example(ctx context.Context) (ingest.Upload, error) {
 	switch {
 	case p.Data != nil:
 		file, err := p.Data(ctx)
-		return ingest.Upload{File: file}, err
+		options, _ := settings.Pick[ingest.Options](p.Values) // They are our own.
+		return ingest.Upload{File: file, Options: options}, err
 	case p.Needs != "":
 		return ingest.Upload{}, fault.Invalidf("the preset %s needs a file: %s", p.Name, p.Needs)
 	}

@@ -24,7 +24,8 @@ type Island struct {
 type Tuning struct {
 	GradientSquares []float32 // preconditioned: the mean of f^2 / (sum w)^2
 	LeapfrogStep    float64   // hmc
-	WalkStep        float64   // metropolis
+	// These are for metropolis: the lengths of its two kinds of proposal, and the mean square of a step, in sds.
+	WalkStep, Reach, Jump float64
 }
 
 // Draws returns n particles of equal weight. They share storage with the island.

@@ -131,8 +131,8 @@ func (s StaticSampler) newWalker() mover {
 			},
 			energy: func(p point) float64 { return p.energy(temperature) },
 		}
-		points, acceptance, err := w.run(ctx, ancestors, key)
-		stepSize = nextWalkStep(stepSize, acceptance)
+		points, record, err := w.run(ctx, ancestors, key)
+		stepSize = nextWalkStep(stepSize, record.walked)
 		return points, err
 	}
 }

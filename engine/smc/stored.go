@@ -14,9 +14,9 @@ type StoredIsland struct {
 	LogWeights  []float64
 	LogEvidence float64
 	Tuning      struct {
-		GradientSquares []float32
-		LeapfrogStep    float64
-		WalkStep        float64
+		GradientSquares       []float32
+		LeapfrogStep          float64
+		WalkStep, Reach, Jump float64
 	}
 	Stages, Forced int
 }

@@ -1,14 +1,12 @@
 package catalog
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/ingest"
-	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/rival/rivalfile"
 	"github.com/prequel/prequel/store"
 )
@@ -58,22 +56,8 @@ func (c *Catalog) tryAddingRivals(
 // unless it is given one.
 func (c *Catalog) AddRivalJob(ctx context.Context, id, other, name string) (rivalfile.Reading, error) {
 	var uploads []ingest.Upload
-	err := c.Read(ctx, other, func(job *engine.Job, archive store.Archive) error {
-		if _, err := job.Forecasts(); err != nil {
-			return err
-		}
-		for _, file := range job.Files(archive).Present() {
-			if file.Name != "backtest.csv" && file.Name != "forecast.csv" {
-				continue
-			}
-			var content bytes.Buffer
-			if err := file.Write(ctx, &content, report.Selection{}); err != nil {
-				return err
-			}
-			upload := ingest.Upload{File: content.Bytes(), Name: cmp.Or(name, archive.Job.Name) + ".csv"}
-			uploads = append([]ingest.Upload{upload}, uploads...) // The backtest comes first.
-		}
-		_, err := job.Files(archive).Find("backtest.csv")
+	err := c.Read(ctx, other, func(job *engine.Job, archive store.Archive) (err error) {
+		uploads, err = job.AsRival(ctx, archive, cmp.Or(name, archive.Job.Name))
 		return err
 	})
 	if err != nil {

@@ -70,17 +70,22 @@ func (c *Catalog) Try(ctx context.Context, values settings.Values) (job *engine.
 // plan prepares runs to be stored. If they are on a preset's data, it stores that.
 func (c *Catalog) plan(ctx context.Context, runs []experiment.Run) (jobs []store.NewJob, d store.Dataset, err error) {
 	var recorded, requested []engine.Settings
+	var first *engine.Job
 	from, err := c.check(ctx, runs, func(run checkedRun) {
 		jobs = append(jobs, store.NewJob{
 			Plan: PlanOf(run.job, 0), Follow: run.job.Settings.Links().Follow, CoreSeconds: run.estimate.CoreSeconds,
 		})
+		first = cmp.Or(first, run.job)
 		recorded = append(recorded, run.job.Settings)
 		requested = append(requested, run.requested)
 	})
+	if err == nil && from.generated != nil {
+		first, err = first.WithPresetRival(ctx, c.pool)
+	}
 	if err != nil {
 		return nil, d, err
 	}
-	attachment, err := from.attachment.Encode()
+	attachment, err := first.Attachment().Encode()
 	d = from.Dataset
 	if err == nil && from.generated != nil {
 		d, err = c.AddDataset(ctx, d.Name, ingest.Upload{File: from.generated, Options: from.Options}, false)

@@ -137,6 +137,9 @@ func (cmd runCommand) prepare(
 		return nil, estimate, err
 	}
 	job, err = engine.NewJob(s, inputs, pool)
+	if err == nil && cmd.File == "" {
+		job, err = job.WithPresetRival(ctx, pool)
+	}
 	if err != nil {
 		return nil, estimate, err
 	}
