@@ -137,7 +137,11 @@ func (s *Settings) complete(task *forecast.Task, advice forecast.Advice) {
 		usualDraws = 4
 	}
 	values := training * len(task.Series) * len(task.Targets)
-	s.Episode = cmp.Or(s.Episode, advice.Episode, min(100, max(10, training/5)))
+	const usualEpisode = 100
+	if s.Follow { // Each append redoes the last episode.
+		advice.Episode = min(advice.Episode, usualEpisode)
+	}
+	s.Episode = cmp.Or(s.Episode, advice.Episode, min(usualEpisode, max(10, training/5)))
 	s.BacktestEvery = cmp.Or(s.BacktestEvery, advice.BacktestEvery, backtestSpacing(values, s.Horizon))
 	s.ForecastDraws = cmp.Or(s.ForecastDraws, advice.ForecastDraws, 1024)
 	s.Draws = cmp.Or(s.Draws, advice.ScoreDraws, usualDraws)

@@ -87,7 +87,9 @@ func (s *smoothed) guess(origin, lead int) float64 {
 	return guess
 }
 
-func dampedSteps(lead int) float64 { return damping * (1 - math.Pow(damping, float64(lead))) / (1 - damping) }
+func dampedSteps(lead int) float64 {
+	return damping * (1 - math.Pow(damping, float64(lead))) / (1 - damping)
+}
 
 // weight is how far a guess moves with the value some steps before its origin, by way of the level and the trend.
 func (s smoothing) weight(lead, back int) float64 {

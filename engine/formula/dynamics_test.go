@@ -37,6 +37,10 @@ func TestWhatEachLineSeesInAStep(t *testing.T) {
 		"input u; state x = 0; x += u; observe y = x":                             {0, 10, 10, 40},
 		"observe y = 1 + lag(y) + 100 * lag(y, 2)":                                {1, 8, 709, 810},
 		"x(0) = 0; x' = t > 1.5 ? 2 * t : 0; observe y = x":                       {0, 1.75, 6.75, 13.75},
+		"state x = 5; next x = x + 1; observe y = 10 * x + lag(x, 2)":             {65, 75, 86, 97},
+		"state x = 1; next x = delay(x, 1, 1); observe y = x":                     {2, 3, 5, 8},
+		"x(0) = 0; x' = 1; observe y = delay(x, 100, 10, a)":                      {100, 210, 321, 432},
+		"input u; observe y = delay(u, 1, 0, 0.1)":                                {11, 11, 11, 31},
 		"state n = 0; next n = n + 1; x(0) = 0; x' = n; observe y = x":            {0, 1, 3, 6},
 	} {
 		e := started(t, text, 4, input)
@@ -198,20 +202,24 @@ func TestAFailureNamesItsStepAndLine(t *testing.T) {
 func TestMistakesInDynamicsArePointedAt(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
-		"next x = 1; observe y = a":                      `line 2, column 1: "x" needs a value at time 0`,
-		"state x = 0; next x = 1; x' = 1; observe y = x": "line 4, column 1: \"x\" can have a next line or",
-		"state x = 0; state x = 1; observe y = x":        "defined twice",
-		"state x = z; state z = 0; observe y = x":        `a value at time 0 cannot depend on "z"`,
-		"state x = 0; observe y = lag(x)":                "line 3, column 13: it is written lag(y)",
-		"observe y = lag(y, 0)":                          "from 1 to 1000 steps",
-		"b ~ normal(lag(y), 1); observe y = b":           "cannot depend on a lag",
-		"observe y = a * y":                              "\"lag(y)\"",
-		"observe y":                                      "say how it is observed",
-		"input t; observe y = a":                         "t counts the steps",
-		"observe y ~ poisson(a) T[1, ]":                  "a count cannot be truncated",
-		"observe y ~ normal(a, 1) T[0, b]":               `line 2, column 31: "b" is not defined`,
-		"b ~ normal(0, 1) T[2, 1]; observe y = b":        "room between its bounds",
-		"state x = 0":                                    "it needs a column to forecast",
+		"next x = 1; observe y = a":                       `line 2, column 1: "x" needs a value at time 0`,
+		"state x = 0; next x = 1; x' = 1; observe y = x":  "line 4, column 1: \"x\" can have a next line or",
+		"state x = 0; state x = 1; observe y = x":         "defined twice",
+		"state x = z; state z = 0; observe y = x":         `a value at time 0 cannot depend on "z"`,
+		"state x = 0; z = x; observe y = lag(z)":          "line 4, column 13: it is written lag(y)",
+		"state x = 0; observe y = delay(x)":               "line 3, column 13: it is written delay(x,",
+		"observe y = delay(y, 1, 2)":                      "is still to be observed",
+		"state x = 0; state z = lag(x); observe y = z":    "cannot depend on a lag",
+		"b[region] ~ normal(t, 1); observe y = b[region]": "line 2, column 1: \"b\" has one value for each group",
+		"observe y = lag(y, 0)":                           "from 1 to 1000 steps",
+		"b ~ normal(lag(y), 1); observe y = b":            "cannot depend on a lag",
+		"observe y = a * y":                               "\"lag(y)\"",
+		"observe y":                                       "say how it is observed",
+		"input t; observe y = a":                          "t counts the steps",
+		"observe y ~ poisson(a) T[1, ]":                   "a count cannot be truncated",
+		"observe y ~ normal(a, 1) T[0, b]":                `line 2, column 31: "b" is not defined`,
+		"b ~ normal(0, 1) T[2, 1]; observe y = b":         "room between its bounds",
+		"state x = 0":                                     "it needs a column to forecast",
 	} {
 		_, err := ParseDynamics("a ~ normal(1, 1)\n" + strings.ReplaceAll(text, "; ", "\n"))
 		if err == nil || !strings.Contains(err.Error(), want) {

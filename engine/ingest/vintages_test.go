@@ -21,7 +21,7 @@ func TestEveryVintageIsKeptAndAReadingBeatsThemAll(t *testing.T) {
 	terms := Terms{Targets: []string{"flow"}, Known: []string{"rain"}}
 	for _, c := range []struct{ rows, change, want string }{
 		{ensembleFile, "Nothing new.", "[1 2 4 0] [{1 [{1 [9 9]}]} {2 [{2 [2 0]} {2 [6]}]}]"},
-		{"date,made,rain|2024-05-03,2024-04-30,5", "1 row of forecasts.", "[1 2 4 0] [{0 [{2 [5]}]} {1"},
+		{"date,made,rain|2024-05-03,2024-04-30,5", "1 row kept as issued.", "[1 2 4 0] [{0 [{2 [5]}]} {1"},
 		{"date,rain|2024-05-03,4", "1 expected value replaced.", "[1 2 4 0]"},
 		{"date,made,rain|2024-05-03,2024-05-03,8|2024-05-04,2024-05-03,3", "1 expected value replaced", "[1 2 4 3]"},
 	} {

@@ -49,11 +49,12 @@ func (n Noise) Of(place int) random.Key {
 // UsualMembers is the default size of an ensemble.
 const UsualMembers = 64
 
-// Advice is what any model of this sort has. Its episodes are short, since they cost little and show more.
+// Advice is what any model of this sort has. Its episodes are short, since they cost little and show more. But
+// a model that fits poorly moves in each, over all the steps before, so a long series has no more of them.
 func Advice(task *forecast.Task, size smc.Size) forecast.Advice {
-	const fewestSteps, episodes = 5, 20
+	const fewestSteps, episodes, longest = 5, 20, 1000
 	return forecast.Advice{
-		Episode: min(100, max(fewestSteps, task.Training()/episodes)), FewestSteps: fewestSteps, Sampler: size,
+		Episode: min(longest, max(fewestSteps, task.Training()/episodes)), FewestSteps: fewestSteps, Sampler: size,
 	}
 }
 

@@ -1,0 +1,61 @@
+package ingest
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/prequel/prequel/engine/table"
+	. "github.com/prequel/prequel/internal/fixture"
+)
+
+const reportsFile = "date,reported,cases|2024-05-01,2024-05-01,2|2024-05-01,2024-05-02,5|2024-05-01,2024-05-03,5|" +
+	"2024-05-02,2024-05-02 12:00,3|2024-05-03,2024-05-03,1"
+
+func TestEachChangeOfAReportIsKeptAndNeedsNoLeave(t *testing.T) {
+	t.Parallel()
+	d := Must(ReadConfig{Options: optionsOf("issued=reported")}.Open(uploadOf(reportsFile, "")))
+	grown := Must(d.Append(uploadOf("date,reported,cases|2024-05-03,2024-05-04,6|2024-05-02,,7", ""),
+		Terms{Targets: []string{"cases"}}))
+	const want = "[5 7 6] [{0 0 2} {0 1 5} {1 1.5 3} {1 +Inf 7} {2 2 1} {2 3 6}]"
+	stored, step := grown.Stored("cases"), 0
+	restored := Must(grown.Layout([]string{"cases"}).Table(func(row []float64) error {
+		row[0] = stored(0, step)
+		step++
+		return nil
+	}))
+	for _, data := range []*table.Table{grown.Table, restored} {
+		if got := fmt.Sprint(data.Series[0].Numbers[0], data.Series[0].Reports["cases"]); got != want {
+			t.Errorf("the table has %s", got)
+		}
+	}
+}
+
+func TestAReportFromBeforeItsOwnTimeIsRefusedByLine(t *testing.T) {
+	t.Parallel()
+	const early = "2024-05-04,2024-05-03,9"
+	config := ReadConfig{Options: optionsOf("issued=reported")}
+	_, inFirst := config.Open(uploadOf(reportsFile+"|"+early, ""))
+	_, inAppend := Must(config.Open(uploadOf(reportsFile, ""))).Append(uploadOf("date,reported,cases|"+early, ""), Terms{})
+	for line, err := range map[int]error{7: inFirst, 2: inAppend} {
+		if want := fmt.Sprintf(`line %d, column "reported": this report`, line); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("line %d: %v", line, err)
+		}
+	}
+}
+
+func TestRevisionsBecomeReportsOnceTheyAreAHabit(t *testing.T) {
+	t.Parallel()
+	d := Must(ReadConfig{}.Open(uploadOf("date,y|"+Day(0)+",10|"+Day(1)+",10|"+Day(2)+",5", "")))
+	for day := 3; day < 6; day++ {
+		if d.Series[0].Reports != nil {
+			t.Errorf("%d corrections are taken for a habit", day-3)
+		}
+		rows := fmt.Sprintf("date,y|%s,10|%s,5", Day(day-1), Day(day))
+		d = Must(d.Append(uploadOf(rows, ""), Terms{Targets: []string{"y"}, Revise: true})).Dataset
+	}
+	const want = "[{0 2 10} {1 2 10} {2 2 5} {2 3 10} {3 3 5} {3 4 10} {4 4 5} {4 5 10} {5 5 5}]"
+	if got := fmt.Sprint(d.Series[0].Reports["y"]); got != want {
+		t.Errorf("the reports are %s", got)
+	}
+}

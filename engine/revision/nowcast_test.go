@@ -1,0 +1,138 @@
+package revision
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/prequel/prequel/engine/table"
+)
+
+// reported makes a series of some steps. valuesOf gives a step's value at each age, of which the last is final.
+func reported(steps int, valuesOf func(step int) []float64) (s Series, finals []float64) {
+	for step := range steps {
+		values := valuesOf(step)
+		finals = append(finals, values[len(values)-1])
+		values = values[:min(len(values), steps-step)]
+		for age, v := range values {
+			s.Reports = append(s.Reports, table.Report{Step: step, Time: float64(step + age), Value: v})
+		}
+		s.Newest.Data = append(s.Newest.Data, values[len(values)-1])
+	}
+	return s, finals
+}
+
+// thinned reports each of a Poisson count with some chance at each age, and all that are left after those.
+func thinned(r *rand.Rand, mean float64, chances ...float64) (values []float64) {
+	all := distuv.Poisson{Lambda: mean, Src: r}.Rand()
+	var known float64
+	for _, chance := range chances {
+		if known < all && chance > 0 {
+			known += distuv.Binomial{N: all - known, P: chance, Src: r}.Rand()
+		}
+		values = append(values, known)
+	}
+	return append(values, all)
+}
+
+func newest(t *testing.T, week int, all ...Series) (estimates []Estimate) {
+	t.Helper()
+	for _, own := range NewHistory(all, week).Nowcast(math.Inf(1)) {
+		if len(own) == 0 {
+			t.Fatal("a series has no nowcast")
+		}
+		estimates = append(estimates, own[len(own)-1])
+	}
+	return estimates
+}
+
+func TestIntervalsHoldTheFinalValuesAsOftenAsTheySay(t *testing.T) {
+	t.Parallel()
+	const trials = 300
+	for name, valuesOf := range map[string]func(r *rand.Rand, step int) []float64{
+		"steady counts": func(r *rand.Rand, _ int) []float64 { return thinned(r, 500, 0.15, 0.4, 0.6) },
+		"a wave": func(r *rand.Rand, step int) []float64 {
+			return thinned(r, 200*math.Exp(2*math.Sin(float64(step)/8)), 0.3, 0.5)
+		},
+		"revised growth": func(r *rand.Rand, _ int) []float64 {
+			first := r.NormFloat64()
+			return []float64{first, first + 0.2 + 0.3*r.NormFloat64()}
+		},
+	} {
+		r := rand.New(rand.NewPCG(1, 2))
+		var covered, above float64
+		for range trials {
+			s, finals := reported(40+r.IntN(50), func(step int) []float64 { return valuesOf(r, step) })
+			e := newest(t, 7, s)[0]
+			draws, final := slices.Sorted(slices.Values(e.Draws(400, 1))), finals[len(finals)-1]
+			if final >= draws[40] && final <= draws[359] {
+				covered += 1.0 / trials
+			}
+			if final > e.Expected() {
+				above += 1.0 / trials
+			}
+		}
+		if math.Abs(covered-0.8) > 3.5*math.Sqrt(0.8*0.2/trials) || math.Abs(above-0.5) > 3.5*math.Sqrt(0.25/trials) {
+			t.Errorf("%s: the 80%% intervals hold %.2f, and %.2f are above the nowcast", name, covered, above)
+		}
+	}
+}
+
+func TestSundaysAndSlowRegionsHaveRatesOfTheirOwn(t *testing.T) {
+	t.Parallel()
+	r := rand.New(rand.NewPCG(1, 2))
+	for steps := 60; steps < 67; steps++ {
+		s, _ := reported(steps, func(step int) []float64 {
+			if step%7 == 0 {
+				return thinned(r, 1000, 0, 0.9)
+			}
+			return thinned(r, 1000, 0.5, 0.9)
+		})
+		if got := newest(t, 7, s)[0].Expected(); math.Abs(got-1000) > 150 {
+			t.Errorf("on day %d of the week the nowcast is %g", (steps-1)%7, got)
+		}
+	}
+	var regions []Series
+	for _, chance := range []float64{0.2, 0.5, 0.9} {
+		s, _ := reported(40, func(int) []float64 { return thinned(r, 1000, chance) })
+		regions = append(regions, s)
+	}
+	for i, e := range newest(t, 1, regions...) {
+		if math.Abs(e.Expected()-1000) > 200 {
+			t.Errorf("region %d has reported %g, and its nowcast is %g", i, e.Reported, e.Expected())
+		}
+	}
+}
+
+func TestASlipOfThePenAndItsCorrectionTeachNothing(t *testing.T) {
+	t.Parallel()
+	for _, slip := range []float64{1e6, 1} {
+		s, _ := reported(40, func(step int) []float64 {
+			if step == 30 {
+				return []float64{slip, 100}
+			}
+			return []float64{50, 100}
+		})
+		e := newest(t, 1, s)[0]
+		if mean := stat.Mean(e.Draws(1000, 1), nil); e.Expected() != 100 || math.Abs(mean-100) > 10 {
+			t.Errorf("after a slip of %g the nowcast is %g, and its mean %g", slip, e.Expected(), mean)
+		}
+	}
+}
+
+func TestOneRestatementOpensNoValue(t *testing.T) {
+	t.Parallel()
+	s, _ := reported(40, func(step int) []float64 {
+		if step < 30 {
+			return append(slices.Repeat([]float64{100}, 30-step), 120)
+		}
+		return []float64{120}
+	})
+	if got := NewHistory([]Series{s}, 1).Nowcast(math.Inf(1))[0]; got != nil {
+		t.Errorf("there is a nowcast: %v", got)
+	}
+}
