@@ -45,6 +45,23 @@ func (s span) limits() (floor, ceiling float64) {
 	return math.Inf(-1), math.Inf(1)
 }
 
+// widened leaves room on each side, without which a column that gets no fresh noise could only ever narrow.
+// An amount stays one, and so does a share.
+func (s span) widened() (floor, ceiling float64) {
+	room := (s.high - s.low) / 8
+	floor, ceiling = s.low-room, s.high+room
+	if s.low >= 0 {
+		floor = max(floor, s.low/2)
+	}
+	if s.low >= 0 && s.high <= 1 {
+		ceiling = min(ceiling, (s.high+1)/2)
+	}
+	if s.isWhole {
+		return math.Ceil(floor), math.Floor(ceiling)
+	}
+	return floor, ceiling
+}
+
 // transformer moves members so that, with equal weights, they have the means and covariances that they had with
 // unequal ones (Tödter and Ahrens 2015). Unlike resampling, that is continuous in the weights. It takes one column
 // after another, by Gram-Schmidt, so that a later one changes nothing in those before it.
@@ -64,7 +81,7 @@ func (t *transformer) reset(room int) {
 	t.tilted = t.tilted[:0]
 }
 
-// move keeps a column within its range, and whole if it was.
+// move keeps a column near its range, and whole if it was.
 func (t *transformer) move(column, weights []float64, within span, key random.Key) {
 	n, earlier := len(column), len(t.plain)
 	t.plain = append(t.plain, column...)
@@ -95,8 +112,9 @@ func (t *transformer) move(column, weights []float64, within span, key random.Ke
 		t.tilted = t.tilted[:earlier]
 	}
 
+	floor, ceiling := within.widened()
 	for i, v := range column {
-		column[i] = min(max(v, within.low), within.high)
+		column[i] = min(max(v, floor), ceiling)
 	}
 	if within.isWhole {
 		roundFairly(column, key)
