@@ -44,3 +44,20 @@ func TestAFormulaIsCheckedAsItIsTypedAndThenShowsItsParameters(t *testing.T) {
 	s.awaitText("main", "model=learned")
 	s.awaitText("main", "model=formula")
 }
+
+func TestTheExampleOfRegionsShowsItsNowcastAndEachRegionInHindsight(t *testing.T) {
+	s := newSession(t)
+	s.open("/start")
+	s.click(`[data-preset="regions"]`)
+	s.awaitText(".title .badge", "Succeeded")
+	s.awaitText("main", "says what they will become")
+	s.view("learning")
+	s.awaitText("#parameters", "start[north]")
+	s.await(`document.querySelectorAll("#smoothed canvas").length === 3`)
+	s.pick("#series", "south")
+	s.awaitText("#parameters", "start[south]")
+	s.view("files")
+	if nowcast := s.download(`[data-file="nowcast.csv"]`, "nowcast.csv"); bytes.Count(nowcast, []byte("\nsouth,")) != 3 {
+		t.Errorf("three days are open, and the nowcast is\n%s", nowcast)
+	}
+}

@@ -60,7 +60,7 @@ type Evaluation struct {
 
 // Schedule says what is learned when, and which forecasts are written.
 type Schedule struct {
-	Episode       int   `json:"episode" min:"1" max:"1000000" auto:"100, less for short series; 365 for unet" doc:"Time steps that are assimilated together."`
+	Episode       int   `json:"episode" min:"1" max:"1000000" auto:"100, less for short series; 365 for unet; for formula a twentieth of the steps, up to 1000, or 100 if it follows" doc:"Time steps that are assimilated together."`
 	Memory        int   `json:"memory" min:"0" max:"1000000" doc:"Episodes that the posterior remembers, for a process that drifts; 0 is all."`
 	Holdout       int   `json:"holdout" min:"0" max:"5000000" doc:"Final time steps that are kept out, and scored after every episode."`
 	BacktestEvery int   `json:"backtest_every" min:"1" max:"1000000" auto:"1, or more where the file would be large" doc:"Time steps between the origins in backtest.csv."`

@@ -10,7 +10,7 @@ type Size struct {
 	Islands     int     `json:"islands" min:"1" max:"64" default:"2" doc:"Independent samplers, pooled with equal weight."`
 	Chains      int     `json:"chains" min:"1" max:"4096" auto:"2; 4 for santa; 16 for hmc and metropolis; 12 for learned; 1 for unet; 64 for program" doc:"Ancestors resampled at each stage (M)."`
 	ChainLength int     `json:"chain_length" min:"2" max:"4096" auto:"16; 8 for santa and unet; 32 for hmc and metropolis, but 16 for learned and formula, and 4 for program" doc:"States kept from each chain (P). An island has M × P particles."`
-	Thin        int     `json:"thin" min:"1" max:"10000" auto:"0.7 times the root of episode, and at least 3; 6 for santa; 3 for metropolis; 1 for hmc; for unet 3, or up to 50 if it is not carried" doc:"Kernel steps between kept states."`
+	Thin        int     `json:"thin" min:"1" max:"10000" auto:"0.7 times the root of episode, and at least 3; 6 for santa; up to 3 for metropolis; 1 for hmc; for unet 3, or up to 50 if it is not carried" doc:"Kernel steps between kept states."`
 	Batch       int     `json:"batch" min:"1" max:"65536" auto:"32; 8 for unet" doc:"Examples in a mini-batch (B), for a kernel that takes them."`
 	ESSTarget   float64 `json:"ess_target" min:"0.01" max:"0.99" default:"0.5" doc:"The fraction of an island's particles to which each stage lowers the effective sample size."`
 	MaxStages   int     `json:"max_stages" min:"1" max:"5000" auto:"16; 12 for unet, or 6 if it is not carried" doc:"The most stages in an episode, for a kernel on mini-batches. The first episode may have more."`
