@@ -100,6 +100,7 @@ func TestEveryPagePassesAxe(t *testing.T) {
 		{job(Quick(s.client.upload(Drift(0, 60)), "model=unet", "horizon=1")), ".map:not([hidden])"},
 		{"/inference", ".uplot"}, {job(QuickInference()), "#sets td"}, {job(agents), "#files li"},
 		{"/experiments", "form"}, {"/experiments/" + experiment.ID, "#scores td"}, {"/tokens", "form"},
+		{"/storage", "table"},
 		{"/docs/tutorials/shop.md", "pre"}, {"/docs/search?q=flood", ".hits li"},
 		{shared, ".uplot"}, {"/jobs/none", ".empty"}, {"/login", "form"},
 	} {

@@ -13,8 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/prequel/prequel/internal/alert"
 	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
@@ -146,34 +144,6 @@ type board struct {
 	Forecasts []struct {
 		Times    []string
 		UpToDate bool `json:"up_to_date"`
-	}
-}
-
-// Each day the agency publishes its whole file, and the day ends when the board has the new forecast. A threshold and
-// a surprise are judged meanwhile.
-func BenchmarkAYearOfFetches(b *testing.B) {
-	const days, month = 365, 30
-	c, site := newCluster(b, Database(b)), NewSite(b)
-	c.serve(allowing(site)...)
-	job := c.watchRiver(site, "P1D")
-	for _, rule := range []fields{{"above": 40}, {"surprise": 0.001}} {
-		rule["webhook"] = site.URL + "/hooks/all"
-		call[store.Alert](c, "POST", "/jobs/"+job.ID+"/alerts", rule)
-	}
-	var milliseconds, memory []float64
-	for day := range days {
-		site.Publish("/open/flow.csv", River(201+day, 1, float64(day%20), 1))
-		start := time.Now()
-		call[any](c, "POST", "/datasets/"+job.Dataset+"/source/fetch", nil)
-		Eventually("the day's forecast", func() bool {
-			return strings.HasPrefix(call[board](c, "GET", "/forecasts", nil).Forecasts[0].Times[0], Day(201+day))
-		})
-		milliseconds = append(milliseconds, time.Since(start).Seconds()*1000)
-		memory = append(memory, c.residentMiB())
-	}
-	for _, m := range []int{1, 4, 8, 12} {
-		b.ReportMetric(stat.Mean(milliseconds[(m-1)*month:m*month], nil), fmt.Sprintf("month%02d-ms/day", m))
-		b.ReportMetric(slices.Max(memory[(m-1)*month:m*month]), fmt.Sprintf("month%02d-MiB", m))
 	}
 }
 

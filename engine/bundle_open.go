@@ -46,7 +46,7 @@ func OpenBundle(data []byte) (*Bundle, error) {
 	if err != nil {
 		return nil, damaged(err)
 	}
-	b := &Bundle{files: files, budget: 4 * ingest.MaxBytes}
+	b := &Bundle{files: files, budget: 2 * ingest.MaxBytes}
 	var m manifest
 	var values settings.Values
 	err = cmp.Or(b.decode("bundle.json", &m), b.decode("settings.json", &values),

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/prequel/prequel/engine/kind"
+	"github.com/prequel/prequel/engine/report"
 )
 
 // Memory is a report.Archive that keeps a job's steps in memory. The zero value is empty.
@@ -40,7 +41,7 @@ func (m *Memory) Checkpoint(episode int) ([]byte, error) {
 }
 
 // Issues implements report.Archive. A job with no server issues nothing.
-func (m *Memory) Issues(func(int, []byte) error) error { return nil }
+func (m *Memory) Issues() ([]report.Issue, error) { return nil, nil }
 
 // Results implements report.Archive.
 func (m *Memory) Results(part string, first, last int, visit func([]byte) error) error {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"mime"
 	"net/http"
+	"reflect"
 	"regexp"
 	"strings"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/settings"
+	"github.com/prequel/prequel/internal/catalog"
 )
 
 // APIPrefix is the path under which the REST API is mounted.
@@ -83,7 +85,7 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "GET", "/jobs/{id}/events", 200, "List events", h.listEvents)
 	route(a, "GET", "/jobs/{id}/files", 200, "List result files", h.listFiles)
 	route(a, "GET", "/jobs/{id}/files/{name}", 200, "Download a result file", h.getFile)
-	route(a, "POST", "/jobs/{id}/forecast", 200, "Ask for a forecast", h.forecast)
+	streams[catalog.Forecast](a, route(a, "POST", "/jobs/{id}/forecast", 200, "Ask for a forecast", h.forecast).Post)
 	route(a, "GET", "/jobs/{id}/forecast", 200, "Get the newest forecast", h.getForecast)
 	route(a, "GET", "/jobs/{id}/changes", 200, "Explain how a forecast changed", h.getChanges)
 	route(a, "GET", "/jobs/{id}/surprises", 200, "List the surprising readings", newestView(h, surprises))
@@ -129,6 +131,9 @@ func (h *Handlers) MountAPI(router chi.Router) {
 	route(a, "GET", "/comparison", 200, "Compare jobs", h.getComparison)
 	route(a, "GET", "/comparison/files/{name}", 200, "Download a comparison", h.getComparisonFile)
 
+	route(a, "GET", "/storage", 200, "Show what takes the room", h.getStorage)
+	route(a, "POST", "/storage/prune", 200, "Drop old data", h.prune)
+
 	route(a, "POST", "/demo/hold", 204, "Hold the demonstration for a moment", h.holdDemo)
 	h.document = a.OpenAPI()
 	describeStream(h.document)
@@ -168,11 +173,21 @@ func route[In, Out any](
 		out, err := handle(ctx, in)
 		if err != nil {
 			status, detail := a.explain(ctx, err)
-			return nil, newProblem(status, detail, fault.CodeOf(err))
+			problem := newProblem(status, detail, fault.CodeOf(err))
+			if status == http.StatusTooManyRequests {
+				return nil, huma.ErrorWithHeaders(problem, http.Header{"Retry-After": {"5"}})
+			}
+			return nil, problem
 		}
 		return out, nil
 	})
 	return a.OpenAPI().Paths[path]
+}
+
+// streams documents the JSON that an operation writes by itself.
+func streams[Body any](a api, operation *huma.Operation) {
+	schema := a.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Body](), true, "")
+	operation.Responses["200"].Content = map[string]*huma.MediaType{"application/json": {Schema: schema}}
 }
 
 // reply is a JSON response.

@@ -7,14 +7,7 @@ import (
 	"github.com/prequel/prequel/store"
 )
 
-type grantKey struct{}
-
-// WithGrant marks a request as made with a token other than the server's own.
-func WithGrant(ctx context.Context, g store.Grant) context.Context {
-	return context.WithValue(ctx, grantKey{}, g)
-}
-
-func isOwner(ctx context.Context) bool { return ctx.Value(grantKey{}) == nil }
+func isOwner(ctx context.Context) bool { return store.CallerOf(ctx).Kind != store.TokenCaller }
 
 // ownerOnly refuses an option to other tokens, on a route that they may otherwise use.
 func ownerOnly(ctx context.Context, option string, isSet bool) error {

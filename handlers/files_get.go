@@ -1,9 +1,12 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"io"
+	"maps"
 	"net/http"
-	"os"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -11,11 +14,10 @@ import (
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/internal/admission"
 	"github.com/prequel/prequel/store"
 )
 
-// getFile builds the whole file before sending any of it, so that a failure gets its proper
-// status and a slow client holds no transaction open.
 func (h *Handlers) getFile(ctx context.Context, in *struct {
 	Selecting
 	Waiting
@@ -29,31 +31,45 @@ func (h *Handlers) getFile(ctx context.Context, in *struct {
 			return nil, err
 		}
 	}
-	spool, err := os.CreateTemp("", "prequel-download")
+	request := fmt.Sprintf("%#v %q %d", in.Selecting, in.Name, in.Version)
+	header := http.Header{"Content-Disposition": {`attachment; filename="` + in.Name + `"`}}
+	return h.spool(ctx, in.ID, request, header, func(ctx context.Context, out *admission.Draft) error {
+		return h.Catalog.ReadFile(ctx, in.ID, in.Name, in.Version,
+			func(job *engine.Job, archive store.Archive, file report.File) error {
+				selection, err := in.selection(job, archive)
+				if err = cmp.Or(err, out.Restart()); err != nil {
+					return err
+				}
+				out.ContentType = file.ContentType
+				return file.Write(ctx, out, selection)
+			})
+	})
+}
+
+// spool builds a whole answer before sending any of it, so that a failure gets its proper status.
+func (h *Handlers) spool(
+	ctx context.Context, job, request string, header http.Header, build func(context.Context, *admission.Draft) error,
+) (*huma.StreamResponse, error) {
+	built, err := h.Catalog.Spool(ctx, job, request, build)
 	if err != nil {
-		return nil, err
-	}
-	_ = os.Remove(spool.Name()) // The open file stays, and not even a crash leaves it behind.
-	var file report.File
-	err = h.Catalog.ReadFile(ctx, in.ID, in.Name, in.Version,
-		func(job *engine.Job, archive store.Archive, found report.File) error {
-			selection, err := in.selection(job, archive)
-			if err != nil {
-				return err
-			}
-			file = found
-			return file.Write(ctx, spool, selection)
-		})
-	if err != nil {
-		_ = spool.Close()
 		return nil, err
 	}
 	return &huma.StreamResponse{Body: func(ctx huma.Context) {
-		defer func() { _ = spool.Close() }()
-		r, w := humachi.Unwrap(ctx)
-		w.Header().Set("Content-Type", file.ContentType)
-		w.Header().Set("Content-Disposition", `attachment; filename="`+file.Name+`"`)
-		r.Header.Del("Range") // The file changes while the job runs, so parts of it may not fit together.
-		http.ServeContent(w, r, "", time.Time{}, spool)
+		defer built.Release()
+		_, w := humachi.Unwrap(ctx)
+		maps.Copy(w.Header(), header)
+		w.Header().Set("Content-Type", built.ContentType)
+		w.Header().Set("Content-Length", fmt.Sprint(built.Size()))
+		sendSteadily(w, built)
 	}}, nil
+}
+
+// sendSteadily drops a client that stops reading, which would otherwise keep its answer on the disk for ever.
+func sendSteadily(w http.ResponseWriter, content io.Reader) {
+	const pieceBytes, patience = 256 << 10, 2 * time.Minute
+	connection := http.NewResponseController(w)
+	for err := error(nil); err == nil; {
+		_ = connection.SetWriteDeadline(time.Now().Add(patience)) // Only a test's writer has none.
+		_, err = io.CopyN(w, content, pieceBytes)
+	}
 }

@@ -17,6 +17,7 @@ type board struct {
 	Forecasts []*catalog.BoardEntry `json:"forecasts"`
 	Count     int                   `json:"count" doc:"Of those on all pages."`
 	Concerns  int                   `json:"concerns" doc:"How many of those need attention."`
+	Trouble   string                `json:"trouble,omitempty" doc:"What stops all the watching, or soon will: a disk that is full or nearly so."`
 }
 
 func (h *Handlers) listForecasts(ctx context.Context, in *struct {
@@ -30,7 +31,7 @@ func (h *Handlers) listForecasts(ctx context.Context, in *struct {
 	entries = slices.DeleteFunc(entries, func(e *catalog.BoardEntry) bool {
 		return !matches(strings.Join([]string{e.JobName, e.Series, e.Target}, " "))
 	})
-	page := board{Forecasts: []*catalog.BoardEntry{}, Count: len(entries)}
+	page := board{Forecasts: []*catalog.BoardEntry{}, Count: len(entries), Trouble: h.Catalog.Disk(ctx).Trouble()}
 	for i, e := range entries {
 		if e.NeedsAttention() {
 			page.Concerns++

@@ -49,6 +49,8 @@ func (h *Handlers) explain(ctx context.Context, err error) (int, string) {
 		return http.StatusConflict, err.Error()
 	case fault.Forbidden:
 		return http.StatusForbidden, err.Error()
+	case fault.Busy:
+		return http.StatusTooManyRequests, err.Error()
 	case fault.NoSpace:
 		return http.StatusInsufficientStorage, err.Error()
 	}

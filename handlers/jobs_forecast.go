@@ -2,11 +2,15 @@ package handlers
 
 import (
 	"context"
+	"encoding/json"
 	"time"
+
+	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/prequel/prequel/engine/forecasting"
 	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/engine/report"
+	"github.com/prequel/prequel/internal/admission"
 	"github.com/prequel/prequel/internal/catalog"
 	"github.com/prequel/prequel/store"
 )
@@ -23,14 +27,25 @@ func (h *Handlers) forecast(ctx context.Context, in *struct {
 	Waiting
 	Body *catalog.ForecastRequest
 },
-) (*reply[catalog.Forecast], error) {
+) (*huma.StreamResponse, error) {
 	if in.Body == nil {
 		in.Body = &catalog.ForecastRequest{}
 	}
 	if err := ownerOnly(ctx, "keep", in.Body.Keep); err != nil {
 		return nil, err
 	}
-	return answer(h.Catalog.Forecast(ctx, in.ID, *in.Body, in.patience()))
+	if !in.Body.Partial {
+		if err := h.Catalog.Await(ctx, in.ID, in.patience()); err != nil {
+			return nil, err
+		}
+	}
+	request, err := json.Marshal(in.Body)
+	if err != nil {
+		return nil, err
+	}
+	return h.spool(ctx, in.ID, string(request), nil, func(ctx context.Context, out *admission.Draft) error {
+		return h.Catalog.WriteForecast(ctx, in.ID, *in.Body, out)
+	})
 }
 
 func (h *Handlers) getForecast(ctx context.Context, in *Choosing) (*reply[catalog.Forecast], error) {

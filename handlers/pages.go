@@ -22,6 +22,7 @@ func (h *Handlers) MountPages(router chi.Router) {
 	router.Get("/board", templ.Handler(templates.Board()).ServeHTTP)
 	router.Get("/start", h.page(h.startPage))
 	router.Get("/tokens", h.page(h.tokensPage))
+	router.Get("/storage", h.page(h.storagePage))
 	router.Get("/datasets", h.page(h.datasetsPage))
 	router.Get("/datasets/{id}", h.page(h.datasetPage))
 	router.Get("/inference", h.page(h.inferencePage))

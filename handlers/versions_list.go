@@ -19,5 +19,8 @@ type versionQuery struct {
 
 func (h *Handlers) listVersions(ctx context.Context, in *versionQuery) (*reply[versionList], error) {
 	versions, next, err := h.Catalog.Versions(ctx, in.ID, in.Before, in.Limit)
+	for i := 0; i < len(versions) && !isOwner(ctx); i++ {
+		versions[i].TokenName = ""
+	}
 	return answer(versionList{versions, next}, err)
 }

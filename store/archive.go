@@ -1,47 +1,111 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
-	"time"
+	"slices"
+	"sync/atomic"
 
 	"github.com/prequel/prequel/engine/fault"
 )
 
 // Archive is a job and its stored results as of one moment. It implements report.Archive.
+//
+// It holds no connection. It has a copy of the newest episode, which the next append replaces, and reads the earlier
+// ones as they are wanted. Those change only if the job replays, and the archive is then out of date.
 type Archive struct {
 	Job Job
-	tx  session
+	// RecentBytes is the size of the newest checkpoint, and of the results of the last few episodes.
+	RecentBytes int64
+
+	db         session
+	replays    int
+	isOutdated *atomic.Bool
+	kept       []int
+	checkpoint []byte
+	results    map[string][]byte // by part
 }
 
-// ReadArchive calls use with an archive that is valid until use returns.
+var errOutdated = fault.New(fault.Conflict, "the job keeps learning again from earlier rows; ask again")
+
+// ReadArchive calls use with an archive. If that goes out of date meanwhile, it calls use again with a new one.
 func (s *Store) ReadArchive(ctx context.Context, job string, use func(Archive) error) error {
-	return s.snapshot(ctx, func(tx session) error {
-		j, err := tx.job(job)
-		if err != nil {
+	const tries = 4
+	for range tries {
+		a := Archive{db: s.read(ctx), isOutdated: new(atomic.Bool)}
+		err := s.snapshot(ctx, func(tx session) error { return a.copyNewest(tx, job) })
+		if err == nil {
+			err = use(a)
+		}
+		if !a.isOutdated.Load() {
 			return err
 		}
-		return use(Archive{j, tx})
-	})
+	}
+	return errOutdated
+}
+
+func (a *Archive) copyNewest(tx session, job string) (err error) {
+	const recentEpisodes = `job_id = $1 AND episode > j.episode - 16`
+	row := tx.row(`SELECT `+jobColumns+`, j.replays, `+bytesIn("results", "content", recentEpisodes)+fromJobs+
+		`WHERE j.id = $1`, job)
+	a.Job, err = scanJob(withMore{row, []any{&a.replays, &a.RecentBytes}})
+	if err != nil {
+		return orNotFound(err, "job", job)
+	}
+	a.kept, err = list(tx, single[int], `SELECT episode FROM checkpoints WHERE job_id = $1 ORDER BY episode`, job)
+	if err == nil && slices.Contains(a.kept, a.Episode()) {
+		a.checkpoint, err = tx.checkpoint(job, a.Episode())
+	}
+	if err != nil {
+		return err
+	}
+	a.RecentBytes += int64(len(a.checkpoint))
+	a.results = map[string][]byte{}
+	return tx.each(func(row scanner) error {
+		var part string
+		var content []byte
+		err := row.Scan(&part, &content)
+		a.results[part] = content
+		return err
+	}, `SELECT part, content FROM results WHERE job_id = $1 AND episode = $2`, job, a.Episode())
+}
+
+func (a Archive) outdate() error {
+	a.isOutdated.Store(true)
+	return errOutdated
+}
+
+// confirm comes after a read of earlier episodes, and fails if they may have been replaced.
+func (a Archive) confirm() error {
+	replays, err := single[int](a.db.row(`SELECT replays FROM jobs WHERE id = $1`, a.Job.ID))
+	if err == nil && replays != a.replays {
+		return a.outdate()
+	}
+	return orNotFound(err, "job", a.Job.ID)
 }
 
 // Episode is the newest finished episode.
 func (a Archive) Episode() int { return a.Job.Progress.Episode }
 
 // Kept lists the episodes whose checkpoints are kept.
-func (a Archive) Kept() ([]int, error) {
-	return list(a.tx, single[int], `SELECT episode FROM checkpoints WHERE job_id = $1 ORDER BY episode`, a.Job.ID)
-}
+func (a Archive) Kept() ([]int, error) { return slices.Clone(a.kept), nil }
 
 // Checkpoint is the state after an episode.
 func (a Archive) Checkpoint(episode int) ([]byte, error) {
-	content, err := a.tx.checkpoint(a.Job.ID, episode)
+	if !slices.Contains(a.kept, episode) {
+		return nil, fault.New(fault.NotFound, "the posterior after episode %d is not kept; those kept are %v", episode,
+			a.kept)
+	}
+	if episode == a.Episode() {
+		return a.checkpoint, nil
+	}
+	content, err := a.db.checkpoint(a.Job.ID, episode)
 	if errors.Is(err, sql.ErrNoRows) {
-		kept, err := a.Kept()
-		return nil, cmp.Or(err, fault.New(fault.NotFound, "the posterior after episode %d is not kept; "+
-			"those kept are %v", episode, kept))
+		return nil, a.outdate()
+	}
+	if err == nil {
+		err = a.confirm()
 	}
 	return content, err
 }
@@ -50,80 +114,44 @@ func (s session) checkpoint(job string, episode int) ([]byte, error) {
 	return single[[]byte](s.row(`SELECT content FROM checkpoints WHERE job_id = $1 AND episode = $2`, job, episode))
 }
 
+const ofPart = ` FROM results WHERE job_id = $1 AND part = $2 AND episode BETWEEN $3 AND $4 ORDER BY episode`
+
 // Results visits one part of the episodes from first to last, in order.
 func (a Archive) Results(part string, first, last int, visit func([]byte) error) error {
-	return a.tx.each(func(row scanner) error {
-		content, err := single[[]byte](row)
-		if err != nil {
-			return err
+	ends, err := a.batchEnds(part, first, min(last, a.Episode()-1))
+	for i, from := 0, first; i < len(ends) && err == nil; i++ {
+		var batch [][]byte
+		batch, err = list(a.db, single[[]byte], `SELECT content`+ofPart, a.Job.ID, part, from, ends[i])
+		if err == nil {
+			err = a.confirm()
 		}
-		return visit(content)
-	}, `SELECT content FROM results WHERE job_id = $1 AND part = $2 AND episode BETWEEN $3 AND $4 ORDER BY episode`,
-		a.Job.ID, part, first, last)
-}
-
-// Issues visits the forecasts that the job has issued, oldest first, but for those from versions that were rolled back.
-func (a Archive) Issues(visit func(version int, forecasts []byte) error) error {
-	return a.tx.each(func(row scanner) error {
-		var version int
-		var content []byte
-		if err := row.Scan(&version, &content); err != nil {
-			return err
+		for k := 0; k < len(batch) && err == nil; k++ {
+			err = visit(batch[k])
 		}
-		return visit(version, content)
-	}, lineage+`SELECT dataset_version, content FROM issues
-		WHERE job_id = $3 AND dataset_version IN (SELECT version FROM lineage) ORDER BY seq`, a.Job.Dataset,
-		a.Job.DatasetVersion, a.Job.ID)
-}
-
-// IssueBy returns the job's first forecast from the newest version up to one that it has issued any from, and that
-// version. It is 0 if there is none. The version may have been undone since.
-func (a Archive) IssueBy(latest int) (version int, forecasts []byte, err error) {
-	err = a.tx.row(`SELECT dataset_version, content FROM issues WHERE job_id = $1 AND dataset_version <= $2
-		ORDER BY dataset_version DESC, seq LIMIT 1`, a.Job.ID, latest).Scan(&version, &forecasts)
-	if errors.Is(err, sql.ErrNoRows) {
-		return 0, nil, nil
+		from = ends[i] + 1
 	}
-	return version, forecasts, err
-}
-
-// Arrival is a version of a job's dataset, and when it came.
-type Arrival struct {
-	Version   int       `json:"version"`
-	CreatedAt time.Time `json:"created_at"`
-	Name      string    `json:"name" doc:"That of its file, if it is known."`
-	IsUndo    bool      `json:"undo" doc:"Whether it went back to an earlier version."`
-	// Parent is the version that it was made from, or went back to.
-	Parent int `json:"-"`
-	// IsIssued says that the job has issued a forecast from it.
-	IsIssued bool `json:"-"`
-}
-
-// Arrivals lists the newest versions of the job's dataset, newest first.
-func (a Archive) Arrivals(limit int) ([]Arrival, error) {
-	scan := func(row scanner) (v Arrival, err error) {
-		var created int64
-		err = row.Scan(&v.Version, &v.Parent, &created, &v.Name, &v.IsUndo, &v.IsIssued)
-		v.CreatedAt = time.UnixMilli(created).UTC()
-		return v, err
+	if newest, exists := a.results[part]; exists && err == nil && first <= a.Episode() && a.Episode() <= last {
+		err = visit(newest)
 	}
-	return list(a.tx, scan, `SELECT version, parent, created_at, name, length(content) = 0,
-		version IN (SELECT dataset_version FROM issues WHERE job_id = $1)
-		FROM uploads WHERE dataset_id = $2 ORDER BY version DESC LIMIT $3`, a.Job.ID, a.Job.Dataset, limit)
-}
-
-// AddIssue keeps a forecast that a job has issued from a version of its dataset.
-func (s *Store) AddIssue(ctx context.Context, job string, version int, forecasts []byte) error {
-	return s.write(ctx, func(tx session) error {
-		if _, err := tx.lockedJob(job); err != nil {
-			return err
-		}
-		return tx.addIssue(job, version, forecasts)
-	})
-}
-
-func (s session) addIssue(job string, version int, forecasts []byte) error {
-	_, err := s.exec(`INSERT INTO issues (job_id, seq, dataset_version, content)
-		VALUES ($1, (SELECT coalesce(max(seq), 0) + 1 FROM issues WHERE job_id = $1), $2, $3)`, job, version, forecasts)
 	return err
+}
+
+// batchEnds divides some episodes into batches whose results take a few megabytes, and returns the last of each.
+func (a Archive) batchEnds(part string, first, last int) (ends []int, err error) {
+	const batchBytes = 4 << 20
+	if first > last {
+		return nil, nil
+	}
+	var bytes int
+	err = a.db.each(func(row scanner) error {
+		var episode, size int
+		err := row.Scan(&episode, &size)
+		bytes += size
+		if bytes > batchBytes && episode < last {
+			ends = append(ends, episode)
+			bytes = 0
+		}
+		return err
+	}, `SELECT episode, length(content)`+ofPart, a.Job.ID, part, first, last)
+	return append(ends, last), err
 }

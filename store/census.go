@@ -8,6 +8,7 @@ type Census struct {
 	Leased   int // jobs that a worker is at right now
 	Episodes int // finished, over all jobs
 	Bytes    int64
+	Disk     Disk
 
 	Sources  []SourceHealth
 	Readings []ReadingAge
@@ -55,6 +56,7 @@ func (s *Store) Census(ctx context.Context) (c Census, err error) {
 			NOW - CASE WHEN succeeded_at > 0 THEN succeeded_at ELSE created_at END, failures FROM sources`)
 	}
 	if err == nil {
+		c.Disk = s.Disk(ctx)
 		c.Bytes, err = s.size(ctx)
 	}
 	return c, err

@@ -59,13 +59,17 @@ func (s *Store) AddDataset(
 	ctx context.Context, name string, upload ingest.Upload, reading Reading,
 ) (d Dataset, err error) {
 	id := newID()
+	file, err := s.read(ctx).packUpload(id, upload.File)
+	if err != nil {
+		return d, err
+	}
 	err = s.write(ctx, func(tx session) error {
 		if _, err := tx.exec(
 			`INSERT INTO datasets (id, name, options, version, summary, created_at) VALUES ($1, $2, $3, 1, $4, $5)`,
 			id, name, jsonText(upload.Options), jsonText(reading), now()); err != nil {
 			return err
 		}
-		err := tx.addUpload(id, NewVersion{Number: 1, Upload: ingest.Upload{File: upload.File, Name: upload.Name}})
+		err := tx.addUpload(id, NewVersion{Number: 1, Upload: ingest.Upload{Name: upload.Name}}, file)
 		if err != nil {
 			return err
 		}
@@ -100,6 +104,10 @@ type NewVersion struct {
 
 // AddVersion makes a dataset's next one. It queues the following jobs that had caught up.
 func (s *Store) AddVersion(ctx context.Context, id string, v NewVersion) (d Dataset, err error) {
+	file, err := s.read(ctx).packUpload(id, v.Upload.File)
+	if err != nil {
+		return d, err
+	}
 	err = s.write(ctx, func(tx session) error {
 		n, err := tx.exec(`UPDATE datasets SET version = $2, summary = $3 WHERE id = $1 AND version = $2 - 1`, id,
 			v.Number, jsonText(v.Summary))
@@ -108,7 +116,7 @@ func (s *Store) AddVersion(ctx context.Context, id string, v NewVersion) (d Data
 		} else if n == 0 {
 			return ErrOvertaken
 		}
-		if err := tx.addUpload(id, v); err != nil {
+		if err := tx.addUpload(id, v, file); err != nil {
 			return err
 		}
 		if err := tx.addParts(id, v.Parts); err != nil {

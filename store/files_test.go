@@ -67,7 +67,7 @@ func contents(t *testing.T, s *Store, job Job) string {
 	add := func(content []byte) error { _, err := all.Write(content); return err }
 	Check(s.ReadArchive(t.Context(), job.ID, func(a Archive) error {
 		return errors.Join(add([]byte(jsonText(a.Job))), add(Must(a.Checkpoint(1))), a.Results("part", 1, 9, add),
-			a.Issues(func(_ int, content []byte) error { return add(content) }))
+			add(Must(Must(a.Issues())[0].Read())))
 	}))
 	uploads, err := s.Uploads(t.Context(), job.Dataset, 2)
 	return fmt.Sprint(all.String(), uploads, err, Must(s.Token(t.Context())),

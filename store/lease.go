@@ -105,6 +105,9 @@ type Step struct {
 	Took       time.Duration
 }
 
+// setEpisode makes $2 a job's newest episode. If that goes back, the job's open archives are out of date.
+const setEpisode = `episode = $2, replays = replays + CASE WHEN $2 < episode THEN 1 ELSE 0 END`
+
 // SaveStep commits an episode's checkpoint, results and events together, in place of any that
 // the job had from that episode on. It keeps the last three checkpoints and those at powers of two.
 func (l *Lease) SaveStep(ctx context.Context, step Step) error {
@@ -117,14 +120,14 @@ func (l *Lease) SaveStep(ctx context.Context, step Step) error {
 		}
 		exec(`DELETE FROM checkpoints
 			WHERE job_id = $1 AND (episode >= $2 OR episode <= $2 - 3 AND (episode & (episode - 1)) <> 0)`)
-		exec(`INSERT INTO checkpoints (job_id, episode, input_hash, content) VALUES ($1, $2, $3, $4)`, step.InputHash,
-			step.Checkpoint)
+		exec(`INSERT INTO checkpoints (job_id, episode, input_hash, content, created_at) VALUES ($1, $2, $3, $4, NOW)`,
+			step.InputHash, step.Checkpoint)
 		for part, content := range step.Results {
 			exec(`DELETE FROM results WHERE job_id = $1 AND part = $3 AND episode >= $2`, part)
 			exec(`INSERT INTO results (job_id, episode, part, content) VALUES ($1, $2, $3, $4)`, part, content)
 		}
 		// The first episode is slower than the rest, so the mean starts afresh at the second.
-		exec(`UPDATE jobs SET episode = $2, episode_millis =
+		exec(`UPDATE jobs SET `+setEpisode+`, episode_millis =
 			CASE WHEN $2 <= CAST(2 AS BIGINT) THEN $3 ELSE (4 * episode_millis + $3) / 5 END WHERE id = $1`,
 			step.Took.Milliseconds())
 		if err != nil {
@@ -172,7 +175,8 @@ func (l *Lease) Succeed(ctx context.Context, plan Plan, issue []byte) error {
 		// A rollback may have left fewer episodes than the job had done.
 		for _, query := range []string{
 			`DELETE FROM checkpoints WHERE job_id = $1 AND episode > $2`,
-			`DELETE FROM results WHERE job_id = $1 AND episode > $2`, `UPDATE jobs SET episode = $2 WHERE id = $1`,
+			`DELETE FROM results WHERE job_id = $1 AND episode > $2`,
+			`UPDATE jobs SET ` + setEpisode + ` WHERE id = $1`,
 		} {
 			if _, err := tx.exec(query, id, plan.Episodes); err != nil {
 				return err

@@ -141,3 +141,10 @@ func (s *Store) ReopenChannel(ctx context.Context, alert string, channel Channel
 		return tx.deleteRefusal(alert, channel)
 	})
 }
+
+// ClosedChannels tells which receivers have asked to be left alone just now.
+func (s *Store) ClosedChannels(ctx context.Context) (isClosed func(alert string, channel Channel) bool, err error) {
+	closed, err := list(s.read(ctx), single[string],
+		`SELECT alert_id || ' ' || channel FROM refusals WHERE not_before > NOW`)
+	return func(alert string, channel Channel) bool { return slices.Contains(closed, alert+" "+string(channel)) }, err
+}

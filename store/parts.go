@@ -9,6 +9,17 @@ type Part struct {
 	Content    []byte // nil if it is not stored
 }
 
+// fromParts follows lineage, and takes the read configuration as $3.
+const fromParts = ` FROM uploads u
+	LEFT JOIN parts p ON p.dataset_id = u.dataset_id AND p.read_config = $3 AND p.version = u.version
+	WHERE u.dataset_id = $1 AND u.version IN (SELECT version FROM lineage)
+	AND coalesce(u.file_bytes, length(u.content)) > 0`
+
+// HasParts reports whether all the Parts of a version are stored.
+func (s *Store) HasParts(ctx context.Context, id string, version int, readConfig string) (bool, error) {
+	return single[bool](s.read(ctx).row(lineage+`SELECT count(*) = count(p.version)`+fromParts, id, version, readConfig))
+}
+
 // Parts returns a part for each upload that a version is made of, in order.
 func (s *Store) Parts(ctx context.Context, id string, version int, readConfig string) ([]Part, error) {
 	scan := func(row scanner) (Part, error) {
@@ -16,10 +27,8 @@ func (s *Store) Parts(ctx context.Context, id string, version int, readConfig st
 		err := row.Scan(&part.Version, &part.Content)
 		return part, err
 	}
-	parts, err := list(s.read(ctx), scan, lineage+`SELECT u.version, p.content FROM uploads u
-		LEFT JOIN parts p ON p.dataset_id = u.dataset_id AND p.read_config = $3 AND p.version = u.version
-		WHERE u.dataset_id = $1 AND u.version IN (SELECT version FROM lineage) AND length(u.content) > 0
-		ORDER BY u.version`, id, version, readConfig)
+	parts, err := list(s.read(ctx), scan, lineage+`SELECT u.version, p.content`+fromParts+` ORDER BY u.version`, id,
+		version, readConfig)
 	if err == nil && len(parts) == 0 {
 		err = noSuchVersion(id, version)
 	}

@@ -73,4 +73,6 @@ func (b postgres) size(ctx context.Context) (int64, error) {
 	return single[int64](b.reader.QueryRowContext(ctx, `SELECT pg_database_size(current_database())`))
 }
 
+func (postgres) space() (free, total float64, isKnown bool) { return 0, 0, false }
+
 func (postgres) release() error { return nil }

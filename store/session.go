@@ -41,6 +41,7 @@ func (s *Store) write(ctx context.Context, work func(tx session) error) (err err
 		}
 	}
 	if isFull(err) {
+		s.disk.isSuspect.Store(true)
 		return fmt.Errorf("%w (%w)", ErrDiskFull, err)
 	}
 	return err

@@ -15,6 +15,7 @@ import (
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
+	"golang.org/x/sys/unix"
 
 	"github.com/prequel/prequel/engine/fault"
 )
@@ -156,6 +157,13 @@ func (b *sqlite) size(context.Context) (bytes int64, _ error) {
 		}
 	}
 	return bytes, nil
+}
+
+func (b *sqlite) space() (free, total float64, isKnown bool) {
+	var disk unix.Statfs_t
+	err := unix.Statfs(b.path, &disk)
+	return float64(disk.Bavail) * float64(disk.Bsize), float64(disk.Blocks) * float64(disk.Bsize),
+		err == nil && disk.Blocks > 0
 }
 
 func (b *sqlite) release() error { return b.lock.Unlock() }

@@ -26,6 +26,7 @@ type Store struct {
 	backend
 	pools
 	queue *river.Client[*sql.Tx] // only inserts
+	disk  diskWatch
 }
 
 // pools are bounded, so no call may wait for a pool that it already holds a connection of.
@@ -50,6 +51,8 @@ type backend interface {
 	// shrink gives the space of deleted rows back.
 	shrink(ctx context.Context) error
 	size(ctx context.Context) (bytes int64, err error)
+	// space gives the bytes of the disk, and those that are free.
+	space() (free, total float64, isKnown bool)
 	release() error
 }
 

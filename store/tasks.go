@@ -42,8 +42,12 @@ func (r Round) InsertOpts() river.InsertOpts {
 }
 
 const (
-	// isDue also holds of a task whose worker has died.
-	isDue     = `(busy_until = 0 AND due_at <= NOW OR busy_until > 0 AND busy_until < NOW)`
+	// mostAtAHost is how many tasks of one kind, on all workers, may talk to one host at once.
+	mostAtAHost = "2"
+	// isDue also holds of a task whose worker has died, and not of one whose host is busy. $1 is the kind.
+	isDue = `(busy_until = 0 AND due_at <= NOW OR busy_until > 0 AND busy_until < NOW) AND host NOT IN (
+		SELECT host FROM background_tasks WHERE kind = $1 AND host <> '' AND busy_until >= NOW
+		GROUP BY host HAVING count(*) >= ` + mostAtAHost + `)`
 	endClaims = `UPDATE background_tasks SET busy_until = 1 WHERE busy_until > 0`
 	// never is when a claimed task is due, unless it is asked for again meanwhile.
 	never = int64(math.MaxInt64)
@@ -53,7 +57,8 @@ const (
 func (s *Store) schedule(tx session, kind TaskKind, subjects ...string) error {
 	for _, subject := range subjects {
 		_, err := tx.exec(`INSERT INTO background_tasks (kind, subject, due_at) VALUES ($1, $2, NOW)
-			ON CONFLICT (kind, subject) DO UPDATE SET due_at = excluded.due_at`, kind, subject)
+			ON CONFLICT (kind, subject) DO UPDATE SET due_at = excluded.due_at,
+				host = CASE WHEN background_tasks.busy_until = 0 THEN '' ELSE background_tasks.host END`, kind, subject)
 		if err != nil {
 			return err
 		}
@@ -117,6 +122,23 @@ func (t *BackgroundTask) write(ctx context.Context, work func(tx session) error)
 		}
 		return work(tx)
 	})
+}
+
+// ErrHostBusy means that a task is to be given up at once. It is not claimed again until its host has room.
+var ErrHostBusy = errors.New("other tasks are talking to the host")
+
+// TalkTo comes before a task talks to a host, so that a slow host holds up only its own tasks.
+func (t *BackgroundTask) TalkTo(ctx context.Context, host string) error {
+	var hasRoom bool
+	err := t.write(ctx, func(tx session) error {
+		return tx.row(`UPDATE background_tasks SET host = $3 WHERE kind = $1 AND subject = $2
+			RETURNING (SELECT count(*) FROM background_tasks other WHERE other.kind = $1 AND other.subject <> $2
+				AND other.host = $3 AND other.busy_until >= NOW) < `+mostAtAHost, t.Kind, t.Subject, host).Scan(&hasRoom)
+	})
+	if err == nil && !hasRoom {
+		return ErrHostBusy
+	}
+	return err
 }
 
 // Renew keeps the claim for another term.

@@ -39,7 +39,15 @@ func Board() templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<header class=\"title\"><div><h1>Board</h1><p id=\"count\" class=\"muted\" role=\"status\">Loading…</p></div><div class=\"actions\"><input id=\"search\" type=\"search\" placeholder=\"Search by name\" aria-label=\"Search by name\" maxlength=\"200\" autocomplete=\"off\"> <a class=\"button primary\" href=\"/start\">New forecast</a></div></header><div id=\"board\" class=\"board\"></div><div class=\"actions\"><button id=\"previous\" type=\"button\" hidden>Previous</button> <button id=\"next\" type=\"button\" hidden>Next</button></div><p class=\"caption\">Each card has the newest forecast of a job that follows its dataset, with a 90% interval. The error is that of its recent forecasts, and below 1 it beats the best simple rule. The page keeps itself up to date.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<header class=\"title\"><div><h1>Board</h1><p id=\"count\" class=\"muted\" role=\"status\">Loading…</p></div><div class=\"actions\"><input id=\"search\" type=\"search\" placeholder=\"Search by name\" aria-label=\"Search by name\" maxlength=\"200\" autocomplete=\"off\"> <a class=\"button primary\" href=\"/start\">New forecast</a></div></header>")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = alert("trouble").Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<div id=\"board\" class=\"board\"></div><div class=\"actions\"><button id=\"previous\" type=\"button\" hidden>Previous</button> <button id=\"next\" type=\"button\" hidden>Next</button></div><p class=\"caption\">Each card has the newest forecast of a job that follows its dataset, with a 90% interval. The error is that of its recent forecasts, and below 1 it beats the best simple rule. The page keeps itself up to date.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -75,7 +75,7 @@ func (a access) require(router chi.Routes, h *handlers.Handlers) guard {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			r, linked := withoutLinkedToken(r)
 			if linked == "" && a.isOwner(r) {
-				next.ServeHTTP(w, r)
+				next.ServeHTTP(w, madeBy(r, store.Caller{Kind: store.OwnerCaller}))
 				return
 			}
 			token, isPresent := bearerToken(r)
@@ -92,10 +92,14 @@ func (a access) require(router chi.Routes, h *handlers.Handlers) guard {
 			case !reaches(g, router, r):
 				handlers.WriteProblem(w, http.StatusForbidden, limitsInWords[g.Scope])
 			default:
-				next.ServeHTTP(w, r.WithContext(handlers.WithGrant(r.Context(), g)))
+				next.ServeHTTP(w, madeBy(r, store.Caller{Kind: store.TokenCaller, Grant: g}))
 			}
 		})
 	}
+}
+
+func madeBy(r *http.Request, caller store.Caller) *http.Request {
+	return r.WithContext(store.WithCaller(r.Context(), caller))
 }
 
 func askForToken(w http.ResponseWriter, r *http.Request) {

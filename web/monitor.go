@@ -33,6 +33,7 @@ type monitor struct {
 	streams, leased, episodes, stored prometheus.Gauge
 	firing, unjudged                  prometheus.Gauge
 	undelivered, refusing             prometheus.Gauge
+	disk, diskFree                    *prometheus.GaugeVec
 
 	// scraping keeps one scrape from seeing the gauges of sources and readings while another fills them.
 	scraping                              sync.Mutex
@@ -54,6 +55,10 @@ func newMonitor(db *store.Store, h *handlers.Handlers) *monitor {
 	m.streams, m.leased = gauge("websockets", "Open on this server."), gauge("jobs_leased", "Jobs that a worker is at.")
 	m.episodes, m.stored = gauge("episodes", "Finished episodes of the jobs in the database."),
 		gauge("database_bytes", "The size of the database.")
+	m.disk = add.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "disk_state", Help: "1 for the state that the database's disk is in.",
+	}, []string{"state"})
+	m.diskFree = add.NewGaugeVec(prometheus.GaugeOpts{Name: "disk_free_bytes", Help: "The room on a SQLite file's disk."}, nil)
 	m.firing = gauge("alerts_firing", "Alerts that fire for some series.")
 	m.unjudged = gauge("alerts_unjudged", "Alerts that cannot be judged, in whole or in part.")
 	m.refusing = gauge("receivers_refusing", "Webhooks and addresses that did not get their last message.")
@@ -123,6 +128,13 @@ func (m *monitor) record(census store.Census) {
 	m.leased.Set(float64(census.Leased))
 	m.episodes.Set(float64(census.Episodes))
 	m.stored.Set(float64(census.Bytes))
+	for _, state := range []store.DiskState{store.DiskOK, store.DiskLow, store.DiskFull} {
+		m.disk.WithLabelValues(string(state)).Set(0)
+	}
+	m.disk.WithLabelValues(string(census.Disk.State)).Set(1)
+	if free := census.Disk.FreeBytes; free != nil {
+		m.diskFree.WithLabelValues().Set(float64(*free))
+	}
 	m.firing.Set(float64(census.Firing))
 	m.undelivered.Set(float64(census.Undelivered))
 	m.unjudged.Set(float64(census.Unjudged))

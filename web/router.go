@@ -2,7 +2,6 @@
 package web
 
 import (
-	"fmt"
 	"net/http"
 	"net/url"
 
@@ -50,13 +49,7 @@ func NewRouter(config Config, db *store.Store, h *handlers.Handlers) (chi.Router
 		handlers.Refuse(w, r, http.StatusMethodNotAllowed, "this path does not take that method")
 	})
 
-	router.Get("/healthz", func(w http.ResponseWriter, r *http.Request) {
-		if err := db.Ping(r.Context()); err != nil {
-			handlers.WriteProblem(w, http.StatusServiceUnavailable, "the database does not answer")
-			return
-		}
-		_, _ = fmt.Fprintln(w, "ok")
-	})
+	router.Get("/healthz", health(db))
 	router.With(middleware.Compress(5)).
 		Get("/static/*", http.StripPrefix("/static", http.FileServerFS(static.Files)).ServeHTTP)
 	router.Get("/login", access.login)

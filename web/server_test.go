@@ -45,6 +45,7 @@ type server struct {
 	router  chi.Router
 	logPath string
 	store   *store.Store
+	catalog *catalog.Catalog
 	// outside is where it may fetch from and post to, and inbox a folder that it may read.
 	outside *Site
 	inbox   string
@@ -74,7 +75,7 @@ func newMailingServer(t *testing.T, mailer *alert.Mailer) server {
 		Catalog: jobs, Sources: sources, Alerts: alerts, Log: log, Public: config.Public,
 		Tokens: grants.Tokens{Tokens: Must(db.TokensUnder(t.Context(), token)), Catalog: jobs},
 	}))
-	s := server{t, httptest.NewServer(router), router, logFile.Name(), db, outside, inbox}
+	s := server{t, httptest.NewServer(router), router, logFile.Name(), db, jobs, outside, inbox}
 	s.Client().CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 	ctx, stop := context.WithCancel(context.Background())

@@ -124,32 +124,6 @@ func decodeBaselines(data []byte) ([]BaselineBacktest, error) {
 	}), err
 }
 
-// EncodeIssue returns an issued forecast as it is stored.
-func (p Plan) EncodeIssue(all []forecast.Summary) ([]byte, error) {
-	stored := storeSummaries(all)
-	for i := 0; i < len(stored) && p.Groupings != nil; i++ {
-		stored[i].Name = p.Series[stored[i].Series].Name
-	}
-	return summariesFormat.Encode(stored)
-}
-
-// DecodeIssue is the inverse of encodeIssue. It takes the places of the series by their names, and leaves out a group
-// that is no more.
-func (p Plan) DecodeIssue(data []byte) (all []forecast.Summary, err error) {
-	places := p.Places()
-	stored, err := summariesFormat.Decode(data)
-	for _, s := range stored {
-		place, exists := places[s.Name]
-		if s.Name != "" {
-			s.Series = place
-		}
-		if s.Name == "" || exists {
-			all = append(all, s.restored())
-		}
-	}
-	return all, err
-}
-
 // Places returns the place of each series, by its name.
 func (p Plan) Places() map[string]int {
 	places := map[string]int{}

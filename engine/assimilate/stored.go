@@ -114,8 +114,7 @@ type storedSummary struct {
 	Quantiles                    [19]float64
 	Extra                        []float64
 	Disagreement                 float64
-	// Name is the name of the series, in the issued forecasts of a job with groups. A correction to a static column can
-	// give a series another place there.
+	// Name is as in storedIssued, and is only in the forecasts that the first two releases issued.
 	Name string
 }
 

@@ -18,6 +18,7 @@ const (
 	Conflict              // a request that the present state rules out
 	NoSpace               // a full disk
 	Forbidden             // what the operator has not allowed, or a token may not do
+	Busy                  // more at once than the server takes from one caller
 )
 
 type marked struct {

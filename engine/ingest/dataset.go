@@ -17,11 +17,8 @@ import (
 	"github.com/prequel/prequel/engine/table"
 )
 
-// The limits on what is read.
-const (
-	MaxBytes = sheet.MaxBytes
-	MaxRows  = sheet.MaxRows
-)
+// MaxBytes is the limit on a file.
+const MaxBytes = sheet.MaxBytes
 
 // ErrTooManyBytes refuses a file beyond MaxBytes.
 var ErrTooManyBytes = sheet.ErrTooManyBytes

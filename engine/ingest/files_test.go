@@ -15,6 +15,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest/sheet"
 	"github.com/prequel/prequel/engine/settings"
 	"github.com/prequel/prequel/engine/table"
 	. "github.com/prequel/prequel/internal/fixture"
@@ -323,7 +324,7 @@ func TestFilesBeyondTheLimitsAreRefused(t *testing.T) {
 	}{
 		"expanding": {gzipped(slices.Repeat([][]byte{make([]byte, 1<<20)}, MaxBytes>>20+1)...), ""},
 		"columns":   {bytes.Repeat([]byte(strings.Repeat("1,", 6000)+"1\n"), 3), ""},
-		"cells":     {bytes.Repeat([]byte(strings.Repeat("1,", 999)+"1\n"), table.MaxValues/999+1), ""},
+		"cells":     {bytes.Repeat([]byte(strings.Repeat("1,", 999)+"1\n"), sheet.MaxCells/999+1), ""},
 		"steps": {
 			[]byte("t,y\n2024-01-01 00:00:00,1\n2024-01-01 00:00:01,1\n2025-01-01 00:00:00,1"), "gaps=missing",
 		},

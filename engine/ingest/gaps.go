@@ -42,10 +42,10 @@ func checkSpacing(t *table.Table, stepOf []int64, lengths []int, gaps string) er
 				"rows in order",
 			len(steps), t.Steps, t.Timeline.Step(), t.Timeline.Label(0), t.Timeline.Label(t.Steps-1))
 	}
-	if t.Steps > MaxRows || float64(t.Steps)*float64(len(t.Series))*float64(max(columns, 1)) > table.MaxValues {
+	if t.Steps > table.MaxSteps || float64(t.Steps)*float64(len(t.Series))*float64(max(columns, 1)) > table.MaxValues {
 		return fault.New(fault.TooLarge, "%d time steps of %s, for %d series and %s, are beyond the limit of %d "+
 			"steps or %d values; set a longer step, or keep fewer rows, series or columns",
-			t.Steps, t.Timeline.Step(), len(t.Series), fault.Count(columns, "column"), MaxRows, table.MaxValues)
+			t.Steps, t.Timeline.Step(), len(t.Series), fault.Count(columns, "column"), table.MaxSteps, table.MaxValues)
 	}
 	return nil
 }

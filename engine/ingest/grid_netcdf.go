@@ -14,6 +14,7 @@ import (
 	"github.com/prequel/prequel/engine/hint"
 	"github.com/prequel/prequel/engine/ingest/infer"
 	"github.com/prequel/prequel/engine/ingest/schema"
+	"github.com/prequel/prequel/engine/ingest/sheet"
 	"github.com/prequel/prequel/engine/netcdf"
 	"github.com/prequel/prequel/engine/table"
 )
@@ -72,7 +73,7 @@ func readNetCDF(file []byte, given infer.Given) (reading, error) {
 
 // readVariable reads one variable at one level.
 func (r *gridReader) readVariable(file []byte) error {
-	variables, err := netcdf.Read(file, MaxBytes)
+	variables, err := netcdf.Read(file, sheet.MaxNestedBytes)
 	if err != nil {
 		return err
 	}
@@ -118,8 +119,8 @@ func (r *gridReader) readVariable(file []byte) error {
 		func(v float64) bool { return !(math.Abs(v) <= 720) }) {
 		return fault.Invalidf("some latitude or longitude is missing, or is not in degrees")
 	}
-	if f.times > MaxRows {
-		return fault.New(fault.TooLarge, "the file is beyond the limit of %d times", MaxRows)
+	if f.times > table.MaxSteps {
+		return fault.New(fault.TooLarge, "the file is beyond the limit of %d times", table.MaxSteps)
 	}
 	r.Schema.Time.Columns = []schema.TimeColumn{{Name: along(a.time).Name, Part: schema.Date}}
 	if err := r.readMoments(along(a.time)); err != nil {

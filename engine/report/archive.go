@@ -19,10 +19,17 @@ type Archive interface {
 	Kept() ([]int, error)
 	// Checkpoint is the state after an episode, if that has been kept.
 	Checkpoint(episode int) ([]byte, error)
-	// Issues visits the forecasts that the job has issued, oldest first, with the dataset's version then.
-	Issues(visit func(version int, forecasts []byte) error) error
+	// Issues lists the forecasts that the job has issued, oldest first.
+	Issues() ([]Issue, error)
 	// Results visits one part of the episodes from first to last, in order.
 	Results(part string, first, last int, visit func([]byte) error) error
+}
+
+// Issue is one forecast that a job has issued.
+type Issue struct {
+	// Version is that of the dataset then.
+	Version int
+	Read    func() ([]byte, error)
 }
 
 // Selection chooses what a figure shows, or which posterior a file holds. The zero value is the

@@ -21,7 +21,7 @@ const steps, horizon = 6000, 2
 // mean plus a shift, and an sd of width times the right one.
 func reportOn(persistence, width, shift, disagreement float64, origins int) Report {
 	task, forecasts := forecastsOf(persistence, width, shift, disagreement, origins)
-	return Assess(task, Recorded{Forecasts: forecasts}, 0)
+	return assess(task, recorded{Forecasts: forecasts})
 }
 
 func forecastsOf(persistence, width, shift, disagreement float64, origins int) (*forecast.Task, []forecast.Summary) {
@@ -128,10 +128,10 @@ func TestTheVerdictSaysWhatThePosteriorAdds(t *testing.T) {
 	t.Parallel()
 	task, right := forecastsOf(0.6, 1, 0, 0, 2000)
 	_, shifted := forecastsOf(0.6, 1, 1, 0, 2000)
-	for tone, recorded := range map[string]Recorded{
+	for tone, both := range map[string]recorded{
 		"good": {right, shifted}, "warn": {shifted, right}, "unknown": {right, right}, "": {right, nil},
 	} {
-		if got := findingOn("prior", Assess(task, recorded, 0)); got.Tone != tone {
+		if got := findingOn("prior", assess(task, both)); got.Tone != tone {
 			t.Errorf("want the tone %q, got %+v", tone, got)
 		}
 	}
@@ -161,7 +161,7 @@ func TestTheVerdictSeesACycleAndAWrongMean(t *testing.T) {
 			}
 			forecasts = append(forecasts, f)
 		}
-		report := Assess(task, Recorded{Forecasts: forecasts}, 0)
+		report := assess(task, recorded{Forecasts: forecasts})
 		// The last cycle's value has twice the error's variance, and smoothing learns the cycle better than that. The
 		// ratio's standard error is about 0.04.
 		ratio := float64(report.All.Best.CRPS / report.All.Model.CRPS)
@@ -197,7 +197,7 @@ func TestManySeriesMakeUpForFewOrigins(t *testing.T) {
 		task := Must(forecast.NewTask(Must(table.New(table.Numbered(), []string{"id"}, roles.Targets, all...)), roles))
 		task.Horizon = 1
 		task.Episode = 10
-		if found := Assess(task, Recorded{Forecasts: forecasts}, 0).Findings[0]; found.Topic != topic {
+		if found := assess(task, recorded{Forecasts: forecasts}).Findings[0]; found.Topic != topic {
 			t.Errorf("%d series: %s", count, found.Text)
 		}
 	}
@@ -217,4 +217,17 @@ func TestIntervalsAreCalledRightOnlyOnEvidence(t *testing.T) {
 			t.Errorf("%+v gives %+v", c, f)
 		}
 	}
+}
+
+type recorded struct{ Forecasts, Prior []forecast.Summary }
+
+func assess(task *forecast.Task, r recorded) Report {
+	a := NewAssessment(task, 0)
+	for _, f := range r.Forecasts {
+		a.Add(f)
+	}
+	for _, f := range r.Prior {
+		a.AddPrior(f)
+	}
+	return a.Report()
 }

@@ -55,7 +55,11 @@ func Stand(task *forecast.Task, recent []forecast.Summary, earlier Errors) Stand
 	if len(recent) == 0 {
 		return s
 	}
-	a := assess(task, Recorded{Forecasts: recent}, recent[0].Target)
+	a := NewAssessment(task, recent[0].Target)
+	for _, f := range recent {
+		a.Add(f)
+	}
+	a.conclude()
 	all := &a.all
 	if all.cases == 0 {
 		return s

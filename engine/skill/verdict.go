@@ -22,7 +22,7 @@ const DisagreementLimit = 0.3
 // fewestStretches is the least evidence on which a verdict is given.
 const fewestStretches = 5
 
-func (a *assessment) findings() []Finding {
+func (a *Assessment) findings() []Finding {
 	all, total, stretches := &a.all, &a.byLead[forecast.Total], a.stretches
 	if len(stretches) < fewestStretches {
 		return []Finding{{"evidence", "unknown", "Too few forecasts have been checked against observations to say " +
@@ -61,7 +61,7 @@ func (a *assessment) findings() []Finding {
 }
 
 // gainOver is how much lower the model's CRPS is than a rival's, and whether that is beyond chance either way.
-func (a *assessment) gainOver(rival func(*tally) float64) (percent float64, isClear bool) {
+func (a *Assessment) gainOver(rival func(*tally) float64) (percent float64, isClear bool) {
 	gain := func(t *tally) float64 { return rival(t) - t.model.crps }
 	if gain(&a.all) == 0 {
 		return 0, false
@@ -71,7 +71,7 @@ func (a *assessment) gainOver(rival func(*tally) float64) (percent float64, isCl
 	return percent, math.Abs(percent) >= 1 && math.Abs(gain(&a.all))/a.all.cases > 2*uncertainty
 }
 
-func (a *assessment) judgeAccuracy() Finding {
+func (a *Assessment) judgeAccuracy() Finding {
 	percent, isClear := a.gainOver(func(t *tally) float64 { return t.rules[a.best].crps })
 	rival := fmt.Sprintf("a naive forecast from %s, which is the best of the simple rules", a.rules[a.best].Name)
 	say := func(tone, verb, format string, args ...any) Finding {
@@ -91,7 +91,7 @@ func (a *assessment) judgeAccuracy() Finding {
 }
 
 // judgePrior tells what the posterior adds.
-func (a *assessment) judgePrior() Finding {
+func (a *Assessment) judgePrior() Finding {
 	percent, isClear := a.gainOver(func(t *tally) float64 { return t.prior.crps })
 	switch {
 	case !isClear || a.all.prior.crps == 0:
@@ -106,7 +106,7 @@ func (a *assessment) judgePrior() Finding {
 }
 
 // judgeMeans finds what no quantile shows: a long tail that puts the mean far from what happens.
-func (a *assessment) judgeMeans() []Finding {
+func (a *Assessment) judgeMeans() []Finding {
 	const farthest = 1.3
 	all := &a.all
 	factor := all.means / all.outcomes

@@ -8,7 +8,10 @@ import (
 )
 
 // MaxValues bounds a table's time steps times its series times its columns.
-const MaxValues = 30_000_000
+const MaxValues = 40_000_000
+
+// MaxSteps bounds its time steps alone.
+const MaxSteps = 5_000_000
 
 // Table is some series with the same columns. Once it is shared, nothing may change it.
 type Table struct {

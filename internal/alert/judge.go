@@ -97,7 +97,9 @@ func (j *judgement) judgeResults(ctx context.Context) error {
 	if j.job.State != store.Succeeded {
 		return errCatchingUp
 	}
+	before := *j
 	return j.Catalog.ReadNewest(ctx, j.job.ID, func(work *forecasting.Work, archive store.Archive) error {
+		*j = before // This may be a second try.
 		if archive.Job.State != store.Succeeded {
 			return errCatchingUp
 		}

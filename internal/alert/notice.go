@@ -35,10 +35,13 @@ const (
 	testState     = "test"     // It only tries the channels.
 	unjudgedState = "unjudged" // Something keeps the rule from being judged.
 	judgedState   = "judged"   // That has ended.
+	warningState  = "warning"  // Something soon will.
 )
 
 // headings are for the states whose own names would puzzle a reader.
-var headings = map[string]string{unjudgedState: "cannot be judged", judgedState: "can be judged again"}
+var headings = map[string]string{
+	unjudgedState: "cannot be judged", judgedState: "can be judged again", warningState: "at risk",
+}
 
 // mostApart is how many changes at once get a message each. More share one.
 const mostApart = 10

@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/internal/allow"
 	"github.com/prequel/prequel/internal/duration"
 	"github.com/prequel/prequel/store"
 )
@@ -58,6 +60,9 @@ func (as Alerts) try(ctx context.Context, task *store.BackgroundTask, m *store.M
 	if err != nil {
 		return 0, err
 	}
+	if err := task.TalkTo(ctx, as.hostOf(a, m.Channel)); err != nil {
+		return 0, err
+	}
 	failure := as.deliver(ctx, a, *m)
 	if failure == nil {
 		log.Info("a message was delivered")
@@ -73,6 +78,14 @@ func (as Alerts) try(ctx context.Context, task *store.BackgroundTask, m *store.M
 	}
 	log.Warn("a message could not be delivered, and waits", "error", failure)
 	return duration.Backoff(m.Attempts+1, firstPause, longestPause), nil
+}
+
+// hostOf names who answers a channel. For mail that is the recipient's domain, since a relay may wait for it.
+func (as Alerts) hostOf(a store.Alert, channel store.Channel) string {
+	if u, err := as.Allowed.URL(a.Webhook); channel == store.Webhook && err == nil {
+		return allow.Origin(u)
+	}
+	return string(channel[strings.LastIndex(string(channel), "@")+1:])
 }
 
 func (as Alerts) deliver(ctx context.Context, a store.Alert, m store.Message) error {

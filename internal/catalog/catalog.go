@@ -14,6 +14,7 @@ import (
 	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/parallel"
 	"github.com/prequel/prequel/engine/settings"
+	"github.com/prequel/prequel/internal/admission"
 	"github.com/prequel/prequel/store"
 )
 
@@ -27,6 +28,10 @@ type Catalog struct {
 	cache      *versionCache
 	// earlier holds versions that are compared with the newest, so that neither evicts the other.
 	earlier *versionCache
+
+	memory *admission.Memory
+	lines  admission.Lines
+	spools admission.Spools
 }
 
 // New returns a catalog whose jobs share a pool of threads. It takes no new job beyond the limits.
@@ -34,6 +39,7 @@ func New(s *store.Store, pool *parallel.Pool, limits engine.Limits, registered k
 	return &Catalog{
 		Records: s, store: s, pool: pool, limits: limits, registered: registered,
 		cache: newVersionCache(cacheBytes), earlier: newVersionCache(earlierCacheBytes),
+		memory: admission.NewMemory(limits.MemoryBytes, engine.ProgramBytes),
 	}
 }
 
@@ -107,9 +113,10 @@ func (c *Catalog) storedAttachment(ctx context.Context, job store.Job) (kind.Att
 	return kind.DecodeAttachment(stored)
 }
 
-// Read calls use with a job, and what it has stored as of its newest checkpoint.
+// Read calls use with a job, and what it has stored as of its newest checkpoint. It does so again if the job
+// replays meanwhile.
 func (c *Catalog) Read(ctx context.Context, id string, use func(*engine.Job, store.Archive) error) error {
-	return c.store.ReadArchive(ctx, id, func(archive store.Archive) error {
+	return c.readArchive(ctx, id, func(archive store.Archive) error {
 		job, err := c.Open(ctx, archive.Job, archive.Job.DatasetVersion)
 		if err != nil {
 			return err

@@ -27,7 +27,7 @@ func (c *Catalog) Compare(ctx context.Context, jobs []store.Job, split string) (
 		return experiment.Comparison{}, err
 	}
 	for i, result := range contest.Results {
-		err := c.store.ReadArchive(ctx, result.ID,
+		err := c.readArchive(ctx, result.ID,
 			func(archive store.Archive) error { return contest.Read(i, archive) })
 		if err != nil {
 			return experiment.Comparison{}, err

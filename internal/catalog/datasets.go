@@ -39,6 +39,11 @@ func outcomeOf(
 func (c *Catalog) AddDataset(
 	ctx context.Context, name string, upload ingest.Upload, draft bool,
 ) (store.Dataset, error) {
+	leave, err := c.admitUpload(ctx, "", upload)
+	if err != nil {
+		return store.Dataset{}, err
+	}
+	defer leave()
 	config := ingest.ReadConfig{Options: upload.Options}
 	read, err := config.Open(ingest.Upload{File: upload.File})
 	if err != nil && !draft {

@@ -22,19 +22,19 @@ func isBehind(job store.Job) bool {
 func (c *Catalog) ReadFile(
 	ctx context.Context, id, name string, version int, use func(*engine.Job, store.Archive, report.File) error,
 ) error {
-	return c.store.ReadArchive(ctx, id, func(archive store.Archive) error {
+	return c.readArchive(ctx, id, func(archive store.Archive) error {
 		stored := archive.Job
 		if version != 0 && version != stored.DatasetVersion && version != stored.NewestVersion {
 			return fault.Invalidf("version must be %d, which the job has learned from, or %d, the dataset's newest",
 				stored.DatasetVersion, stored.NewestVersion)
 		}
 		fromNewest := resultfile.IsForecast(name) && isBehind(stored) && version != stored.DatasetVersion
-		version = stored.DatasetVersion
+		opened := stored.DatasetVersion
 		if fromNewest {
-			version = stored.NewestVersion
+			opened = stored.NewestVersion
 		}
 		var file report.File
-		job, err := c.Open(ctx, stored, version)
+		job, err := c.Open(ctx, stored, opened)
 		if err == nil {
 			file, err = job.Files(archive).Find(name)
 		}

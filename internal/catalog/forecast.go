@@ -1,14 +1,19 @@
 package catalog
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/forecasting"
 	"github.com/prequel/prequel/engine/forecasting/query"
 	"github.com/prequel/prequel/engine/note"
+	"github.com/prequel/prequel/internal/admission"
 	"github.com/prequel/prequel/store"
 )
 
@@ -56,7 +61,7 @@ func (c *Catalog) Await(ctx context.Context, id string, patience time.Duration) 
 
 // ReadNewest calls use with a job on its dataset's newest version, and with what it has stored.
 func (c *Catalog) ReadNewest(ctx context.Context, id string, use func(*forecasting.Work, store.Archive) error) error {
-	return c.store.ReadArchive(ctx, id, func(archive store.Archive) error {
+	return c.readArchive(ctx, id, func(archive store.Archive) error {
 		job, err := c.Open(ctx, archive.Job, archive.Job.NewestVersion)
 		if err != nil {
 			return err
@@ -69,42 +74,81 @@ func (c *Catalog) ReadNewest(ctx context.Context, id string, use func(*forecasti
 	})
 }
 
-// Forecast answers a request once the job has caught up, or at once if the request says so.
-func (c *Catalog) Forecast(
-	ctx context.Context, id string, request ForecastRequest, patience time.Duration,
-) (f Forecast, err error) {
-	if !request.Partial {
-		if err := c.Await(ctx, id, patience); err != nil {
-			return f, err
-		}
-	}
+// WriteForecast answers a request from the posterior as far as the job has got. It writes a Forecast as JSON, one
+// series at a time.
+func (c *Catalog) WriteForecast(ctx context.Context, id string, request ForecastRequest, out *admission.Draft) error {
+	var version int
 	var issue []byte
-	err = c.ReadNewest(ctx, id, func(work *forecasting.Work, archive store.Archive) error {
+	err := c.ReadNewest(ctx, id, func(work *forecasting.Work, archive store.Archive) error {
 		supposed, err := work.WithFuture(request.Series, request.Future)
 		if err != nil {
 			return err
 		}
-		job, results := archive.Job, query.Results{Job: supposed, Archive: archive}
-		if request.Keep && !results.Job.Settings.Follow {
+		if request.Keep && !supposed.Settings.Follow {
 			return fault.Invalidf("keep is for a job that follows its dataset; start one with follow set")
 		}
-		f.DatasetVersion = job.NewestVersion
-		f.UpToDate = job.State == store.Succeeded && job.DatasetVersion == job.NewestVersion
-		notes := results.Job.Notes()
-		if !f.UpToDate {
-			notes = append(notes, staleNote(job))
+		list, err := beginAnswers(out, forecastOf(archive.Job, supposed))
+		if err != nil {
+			return err
 		}
-		f.Published = notes.Publish()
-		f.Forecasts, err = results.Answer(ctx, request.Question)
+		var kept []forecast.Summary
+		err = supposed.Results(archive).EachAnswer(ctx, request.Question, func(a query.Answer) error {
+			if request.Keep {
+				kept = append(kept, a.Issued()...)
+			}
+			return list.add(a)
+		})
 		if err == nil && request.Keep {
-			issue, err = results.Issue(f.Forecasts)
+			version = archive.Job.NewestVersion
+			issue, err = supposed.EncodeIssue(kept)
 		}
-		return err
+		return cmp.Or(err, list.end())
 	})
 	if err != nil || !request.Keep {
-		return f, err
+		return err
 	}
-	return f, c.store.AddIssue(ctx, id, f.DatasetVersion, issue)
+	return c.store.AddIssue(ctx, id, version, issue)
+}
+
+// forecastOf has no answers yet.
+func forecastOf(stored store.Job, job *query.Job) Forecast {
+	f := Forecast{DatasetVersion: stored.NewestVersion, Forecasts: []query.Answer{}}
+	f.UpToDate = stored.State == store.Succeeded && stored.DatasetVersion == stored.NewestVersion
+	notes := job.Notes()
+	if !f.UpToDate {
+		notes = append(notes, staleNote(stored))
+	}
+	f.Published = notes.Publish()
+	return f
+}
+
+// answerList writes the list that ends a Forecast's JSON.
+type answerList struct {
+	out       *admission.Draft
+	separator string
+}
+
+const endOfAnswers = "]}"
+
+func beginAnswers(out *admission.Draft, f Forecast) (*answerList, error) {
+	start, err := json.Marshal(f)
+	if err = cmp.Or(err, out.Restart()); err != nil {
+		return nil, err
+	}
+	out.ContentType = "application/json"
+	_, err = out.Write(bytes.TrimSuffix(start, []byte(endOfAnswers)))
+	return &answerList{out: out}, err
+}
+
+func (l *answerList) add(a query.Answer) error {
+	_, err := l.out.WriteString(l.separator)
+	l.separator = ","
+	return cmp.Or(err, json.NewEncoder(l.out).Encode(a))
+}
+
+func (l *answerList) end() error {
+	_, err := l.out.WriteString(endOfAnswers + "\n")
+	return err
 }
 
 func staleNote(job store.Job) note.Note {
@@ -117,17 +161,17 @@ func staleNote(job store.Job) note.Note {
 }
 
 // ChartedForecast is the forecast of one series and target, with its chart, as far as the job has got.
-func (c *Catalog) ChartedForecast(ctx context.Context, id, series, target string) (Forecast, error) {
-	request := ForecastRequest{Partial: true}
-	request.Chart = true
-	err := c.ReadNewest(ctx, id, func(work *forecasting.Work, _ store.Archive) error {
+func (c *Catalog) ChartedForecast(ctx context.Context, id, series, target string) (f Forecast, err error) {
+	err = c.ReadNewest(ctx, id, func(work *forecasting.Work, archive store.Archive) error {
 		selection, err := work.Select(series, target)
-		request.Series = work.Series[selection.Series].Name
-		request.Target = work.Targets[selection.Target]
+		if err != nil {
+			return err
+		}
+		f = forecastOf(archive.Job, work.Job)
+		f.Forecasts, err = work.Results(archive).Answer(ctx, query.Question{
+			Series: work.Series[selection.Series].Name, Target: work.Targets[selection.Target], Chart: true,
+		})
 		return err
 	})
-	if err != nil {
-		return Forecast{}, err
-	}
-	return c.Forecast(ctx, id, request, 0)
+	return f, err
 }

@@ -24,7 +24,8 @@ func (c *Catalog) Overview(ctx context.Context, job store.Job) (*overview.Overvi
 		return c.storedOverview(ctx, job, stamp.Version)
 	case hasCaughtUp:
 		return cached(c.cache, overviewKey(job), job.NewestVersion, func() (*overview.Overview, error) {
-			return c.buildOverview(context.WithoutCancel(ctx), job.ID)
+			// Others may be waiting for it, so it waits in no one's line.
+			return c.buildOverview(store.WithCaller(context.WithoutCancel(ctx), store.Caller{}), job.ID)
 		})
 	}
 	return c.buildOverview(ctx, job.ID)

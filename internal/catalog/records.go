@@ -18,6 +18,9 @@ type Records interface {
 	DeleteDataset(ctx context.Context, id string) error
 	Upload(ctx context.Context, id string, version int) (ingest.Upload, error)
 
+	Usage(ctx context.Context) (store.Usage, error)
+	Disk(ctx context.Context) store.Disk
+
 	Job(ctx context.Context, id string) (store.Job, error)
 	Jobs(ctx context.Context, dataset string, page store.Page) ([]store.Job, error)
 	AnyFollower(ctx context.Context) (bool, error)

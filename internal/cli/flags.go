@@ -3,6 +3,7 @@ package cli
 import (
 	"log/slog"
 	"runtime"
+	"runtime/debug"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -25,7 +26,17 @@ func (b *byteCount) UnmarshalText(text []byte) error {
 }
 
 type memoryFlag struct {
-	MaxMemory byteCount `default:"4GiB" placeholder:"SIZE" help:"The memory that the jobs running at once may take, by their estimates (default: ${default}; 0 is no limit)."`
+	MaxMemory byteCount `default:"4GiB" placeholder:"SIZE" help:"The memory that the jobs and requests under way may take, by their estimates (default: ${default}; 0 is no limit)."`
+}
+
+// AfterApply is called by the flag parser. Near the limit, it has garbage collected before the heap grows. A limit
+// that is hardly more than the caches would leave the collector no rest.
+func (f memoryFlag) AfterApply() error {
+	const least = 512 << 20
+	if f.MaxMemory >= least {
+		debug.SetMemoryLimit(int64(f.MaxMemory) / 10 * 9)
+	}
+	return nil
 }
 
 type limitFlags struct {

@@ -92,6 +92,11 @@ func (cmd serveCommand) Run(ctx context.Context, c console) (err error) {
 		group.Go(func() error { return feed(running, river, log) })
 	}
 	group.Go(func() error { return serveHTTP(running, listener, router, log) })
+	group.Go(func() error { return cmd.beat(running, db, log) })
+	group.Go(func() error {
+		services.Alerts.WatchDisk(running)
+		return nil
+	})
 	if !cmd.NoJobs {
 		group.Go(func() error { return worker.Run(running, services, cmd.turns(pool)) })
 	}

@@ -5,9 +5,9 @@ import (
 
 	"github.com/prequel/prequel/engine/amortize"
 	"github.com/prequel/prequel/engine/fault"
-	"github.com/prequel/prequel/engine/ingest"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/simulate"
+	"github.com/prequel/prequel/engine/table"
 )
 
 type simulateCommand struct {
@@ -27,15 +27,15 @@ func (cmd simulateCommand) Run(ctx context.Context, c console) error {
 	if !isKnown || cmd.Formula != "" {
 		return fault.Invalidf("name one thing to simulate: lorenz96, lorenz63, or a model with --formula")
 	}
-	if cmd.Rows < 1 || cmd.Rows > ingest.MaxRows {
-		return fault.Invalidf("--rows must be from 1 to %d", ingest.MaxRows)
+	if cmd.Rows < 1 || cmd.Rows > table.MaxSteps {
+		return fault.Invalidf("--rows must be from 1 to %d", table.MaxSteps)
 	}
 	return system.WriteCSV(ctx, c.out, cmd.Rows, random.Key(cmd.Seed))
 }
 
 func (cmd simulateCommand) writePrior(ctx context.Context, c console) error {
-	if cmd.Sets < 1 || cmd.Sets > ingest.MaxRows {
-		return fault.Invalidf("--sets must be from 1 to %d", ingest.MaxRows)
+	if cmd.Sets < 1 || cmd.Sets > table.MaxSteps {
+		return fault.Invalidf("--sets must be from 1 to %d", table.MaxSteps)
 	}
 	text, err := readFormula(cmd.Formula)
 	var like []byte

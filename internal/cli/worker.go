@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/internal/catalog"
@@ -34,5 +36,8 @@ func (cmd workerCommand) Run(ctx context.Context, c console) error {
 	log.Info("the worker has started", "version", engine.Version(), "code_path", engine.CodePath(),
 		"threads", pool.Size())
 	jobs := catalog.New(db, pool, engine.Limits{MemoryBytes: int64(cmd.MaxMemory)}, cmd.registered())
-	return errors.Join(worker.Run(ctx, outside.services(db, jobs, log), cmd.turns(pool)), db.Close())
+	group, running := errgroup.WithContext(ctx)
+	group.Go(func() error { return cmd.beat(running, db, log) })
+	group.Go(func() error { return worker.Run(running, outside.services(db, jobs, log), cmd.turns(pool)) })
+	return errors.Join(group.Wait(), db.Close())
 }

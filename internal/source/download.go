@@ -154,6 +154,7 @@ func (s Sources) request(
 	if err != nil {
 		return nil, fault.Invalidf("the file could not be fetched: %v", allow.Cause(err))
 	}
+	response.Body = paced(response.Body)
 	return response, nil
 }
 

@@ -55,6 +55,11 @@ func (s Sources) Fetch(ctx context.Context, task *store.BackgroundTask) (time.Du
 	if err != nil || d.Question != nil { // A draft waits for its answer.
 		return firstRetry, err
 	}
+	if u, refusal := s.Allowed.URL(src.Location); refusal == nil {
+		if err := task.TalkTo(ctx, allow.Origin(u)); err != nil {
+			return 0, err
+		}
+	}
 	held, wait, err := s.takeFiles(ctx, task, &src)
 	if err == nil {
 		err = task.EndFetch(ctx, src, held)

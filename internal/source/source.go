@@ -142,7 +142,7 @@ func (s Sources) NewDataset(ctx context.Context, r SourceRequest) (store.Dataset
 			p.options.Encoding = cmp.Or(p.options.Encoding, f.encoding)
 		}
 		upload := ingest.Upload{File: wholeLines(f.content), Name: f.name, Options: p.options}
-		d, err := s.Catalog.AddDataset(ctx, f.name, upload, true)
+		d, err := s.Catalog.AddDataset(asSource(ctx), f.name, upload, true)
 		if err != nil {
 			return d, err
 		}
@@ -154,4 +154,9 @@ func (s Sources) NewDataset(ctx context.Context, r SourceRequest) (store.Dataset
 		return d, err
 	}
 	return store.Dataset{}, fault.Invalidf("the location has no file yet")
+}
+
+// asSource has a dataset's history name its source, whoever asked for the fetch.
+func asSource(ctx context.Context) context.Context {
+	return store.WithCaller(ctx, store.Caller{Kind: store.SourceCaller})
 }

@@ -60,6 +60,9 @@ type Version struct {
 	// HasFile is false for an undo, and FileName may be unknown.
 	HasFile  bool
 	FileName string
+	IsPruned bool
+	// MadeBy is in words, and may be unknown.
+	MadeBy string
 	// Change says what it did, in words.
 	Change    string
 	InForce   bool
@@ -69,8 +72,20 @@ type Version struct {
 func versionOf(v store.Version) Version {
 	return Version{
 		Number: v.Version, Parent: v.Parent, HasFile: v.Bytes > 0, FileName: v.Name, Change: changeOf(v),
-		InForce: v.InForce, CreatedAt: v.CreatedAt,
+		InForce: v.InForce, CreatedAt: v.CreatedAt, IsPruned: v.Pruned, MadeBy: makerOf(v),
 	}
+}
+
+func makerOf(v store.Version) string {
+	switch v.MadeBy {
+	case store.OwnerCaller:
+		return "The server's token"
+	case store.TokenCaller:
+		return "The token “" + v.TokenName + "”"
+	case store.SourceCaller:
+		return "Its source"
+	}
+	return ""
 }
 
 func changeOf(v store.Version) (words string) {

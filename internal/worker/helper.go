@@ -15,6 +15,7 @@ import (
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/kind"
 	"github.com/prequel/prequel/engine/parallel"
+	"github.com/prequel/prequel/internal/admission"
 	"github.com/prequel/prequel/store"
 )
 
@@ -25,13 +26,12 @@ type helper struct {
 	Config
 	id string
 	// queue is shared by the workers that would compute the same bytes.
-	queue  string
-	memory *memory
+	queue string
 }
 
-func newHelper(s Services, config Config, m *memory) *helper {
+func newHelper(s Services, config Config) *helper {
 	build := sha256.Sum256([]byte(engine.Version() + engine.CodePath()))
-	return &helper{Services: s, Config: config, id: rand.Text(), queue: fmt.Sprintf("subtasks-%.8x", build), memory: m}
+	return &helper{Services: s, Config: config, id: rand.Text(), queue: fmt.Sprintf("subtasks-%.8x", build)}
 }
 
 // standBy has the worker draw subtasks' tickets whenever it runs no jobs, until ctx ends.
@@ -116,7 +116,7 @@ func (h *helper) do(ctx context.Context, id string) error {
 	if err := (engine.Limits{MemoryBytes: h.Catalog.Limits().MemoryBytes}).Check(estimate); err != nil {
 		return err
 	}
-	release, err := h.memory.reserve(ctx, estimate, func() error { return nil })
+	release, err := h.Catalog.Memory().Reserve(ctx, estimate.MemoryBytes-engine.ProgramBytes, admission.Silently)
 	if err != nil {
 		return err
 	}

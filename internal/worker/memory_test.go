@@ -3,9 +3,7 @@ package worker
 import (
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
-	"testing/synctest"
 
 	"github.com/prequel/prequel/engine"
 	"github.com/prequel/prequel/engine/ingest"
@@ -16,33 +14,6 @@ import (
 	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
 )
-
-func TestJobsThatDoNotFitTogetherTakeTurns(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		m := newMemory(engine.ProgramBytes + 100)
-		reserve := func(bytes int64) func() {
-			estimate := engine.Estimate{MemoryBytes: engine.ProgramBytes + bytes}
-			return Must(m.reserve(t.Context(), estimate, func() error { return nil }))
-		}
-		first, second := reserve(60), reserve(40)
-		var running atomic.Bool
-		go func() {
-			defer reserve(500)()
-			running.Store(true)
-		}()
-		for _, release := range []func(){first, second} {
-			synctest.Wait()
-			if running.Load() || !m.isWanted() {
-				t.Error("a large job runs beside another, or does not ask it to make way")
-			}
-			release()
-		}
-		synctest.Wait()
-		if !running.Load() {
-			t.Error("it does not run alone either")
-		}
-	})
-}
 
 func TestAFollowingJobStopsWhenItsDatasetOutgrowsTheLimit(t *testing.T) {
 	t.Parallel()

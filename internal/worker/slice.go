@@ -157,7 +157,7 @@ func (s *slice) makeWayIfDue(ctx context.Context) error {
 		return nil
 	}
 	waiting, err := s.store.AnyWaiting(ctx, s.lane)
-	if err == nil && (waiting || s.memory.isWanted()) {
+	if err == nil && (waiting || s.catalog.Memory().IsWanted()) {
 		return errMakeWay
 	}
 	return err

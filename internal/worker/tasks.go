@@ -39,8 +39,8 @@ func newTaskWorker(s Services, config Config) *taskWorker {
 	return &taskWorker{Services: s, Config: config, kinds: map[store.TaskKind]taskKind{
 		store.OverviewTask: {prepareOverview, config.LongJobs},
 		store.JudgeTask:    {s.Alerts.Judge, config.LongJobs},
-		store.FetchTask:    {s.Sources.Fetch, 8},
-		store.SendTask:     {s.Alerts.Send, 8},
+		store.FetchTask:    {s.Sources.Fetch, 16},
+		store.SendTask:     {s.Alerts.Send, 32},
 	}}
 }
 
@@ -98,7 +98,7 @@ func (w *taskWorker) finish(ctx context.Context, task *store.BackgroundTask) err
 	}
 	pause, err := w.doClaimed(ctx, task)
 	switch {
-	case ctx.Err() != nil: // The worker is stopping, and another is to take it up.
+	case ctx.Err() != nil, errors.Is(err, store.ErrHostBusy): // It is taken up again as soon as it can be.
 		pause = time.Millisecond
 	case errors.Is(err, store.ErrLeaseLost):
 		return err

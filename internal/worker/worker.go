@@ -61,7 +61,6 @@ type worker struct {
 	room     *semaphore.Weighted
 	suspects atomic.Int32 // that wait for it
 	running  atomic.Int32 // jobs
-	memory   *memory
 	helper   *helper
 }
 
@@ -78,9 +77,9 @@ type Services struct {
 func Run(ctx context.Context, s Services, config Config) error {
 	w := &worker{
 		Config: config, store: s.Store, catalog: s.Catalog, log: s.Log,
-		room: semaphore.NewWeighted(wholeRoom), memory: newMemory(s.Catalog.Limits().MemoryBytes),
+		room: semaphore.NewWeighted(wholeRoom),
 	}
-	w.helper = newHelper(s, config, w.memory)
+	w.helper = newHelper(s, config)
 	queues := &river.Config{
 		Workers: river.NewWorkers(),
 		Queues: map[string]river.QueueConfig{

@@ -1,7 +1,7 @@
 export const apiPrefix = "/api/v1";
 
 /** Its status is 0 if the server did not answer, and `passing` says that the same request may succeed later. */
-const failure = (status, message, code) => Object.assign(new Error(message), { status, code, passing: [0, 502, 503, 504].includes(status) });
+const failure = (status, message, code) => Object.assign(new Error(message), { status, code, passing: [0, 429, 502, 503, 504].includes(status) });
 
 /**
  * Calls the REST API, and throws the server's own explanation if it refuses.

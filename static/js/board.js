@@ -1,7 +1,7 @@
 // @ts-check
 // The board: a card for each forecast that is kept up to date.
 import { api } from "./api.js";
-import { element, sentence } from "./dom.js";
+import { element, sentence, show } from "./dom.js";
 import { ageInWords } from "./durations.js";
 import { moment, number, percent } from "./format.js";
 import { input, part, redraw } from "./parts.js";
@@ -105,7 +105,8 @@ function countInWords(count, concerns) {
 
 async function load() {
   const query = new URLSearchParams({ search: search.value, offset: String(offset), limit: String(pageLength) });
-  const { forecasts, count, concerns } = await api("GET", `/forecasts?${query}`);
+  const { forecasts, count, concerns, trouble } = await api("GET", `/forecasts?${query}`);
+  show(part("#trouble"), trouble);
   redraw(part("#board"), forecasts.map(cardOf));
   const words = countInWords(count, concerns);
   if (part("#count").textContent !== words) {

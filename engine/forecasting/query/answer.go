@@ -56,9 +56,19 @@ type Chances struct {
 
 // Answer forecasts from the newest observation, with the newest posterior.
 func (r Results) Answer(ctx context.Context, q Question) ([]Answer, error) {
+	answers := []Answer{}
+	err := r.EachAnswer(ctx, q, func(a Answer) error {
+		answers = append(answers, a)
+		return nil
+	})
+	return answers, err
+}
+
+// EachAnswer is Answer for an answer that may be too large to hold.
+func (r Results) EachAnswer(ctx context.Context, q Question, visit func(Answer) error) error {
 	chosen, err := r.Job.Select(q.Series, q.Target)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	wanted := r.Job.Forecastable()
 	if q.Series != "" || wanted == nil {
@@ -68,24 +78,24 @@ func (r Results) Answer(ctx context.Context, q Question) ([]Answer, error) {
 	settings := r.Job.Settings
 	if len(wanted)*len(r.Job.Targets)*settings.Horizon*
 		(min(q.Paths, settings.ForecastDraws)+2*len(q.Thresholds)) > mostValues {
-		return nil, fault.Invalidf("the answer would hold more than %d values; "+
+		return fault.Invalidf("the answer would hold more than %d values; "+
 			"ask for fewer paths, or name one series", mostValues)
 	}
 	state, err := r.newestState()
 	if err = cmp.Or(err, r.Job.Obstacle(wanted[0]), settings.CheckLeadTime(q.LeadTime)); err != nil {
-		return nil, err
+		return err
 	}
 	extra, err := assimilate.ExtraLevels(slices.Concat(settings.Quantiles, q.Quantiles))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	answers := []Answer{}
 	answer := func(sf SeriesForecast) []Answer { return answersOf(r.Job, q, sf, chosen) }
-	err = mapForecasts(ctx, r.Job, state, wanted, extra, answer, func(some []Answer) error {
-		answers = append(answers, some...)
-		return nil
+	return mapForecasts(ctx, r.Job, state, wanted, extra, answer, func(some []Answer) (err error) {
+		for i := 0; i < len(some) && err == nil; i++ {
+			err = visit(some[i])
+		}
+		return err
 	})
-	return answers, err
 }
 
 // answersOf returns an answer for each chosen target that has been observed.
@@ -149,14 +159,8 @@ func answerOf(j *Job, q Question, drawn SeriesForecast, total forecast.Summary, 
 	return a
 }
 
-// Issue encodes answers for an archive's Issues.
-func (r Results) Issue(answers []Answer) ([]byte, error) {
-	var all []forecast.Summary
-	for _, a := range answers {
-		all = append(all, a.forecasts...)
-	}
-	return r.Job.EncodeIssue(all)
-}
+// Issued are the forecasts that an answer adds to a job's record, if it is kept.
+func (a Answer) Issued() []forecast.Summary { return a.forecasts }
 
 // atLevels picks, from the quantiles at some levels, the quantiles at the wanted levels.
 func atLevels(quantiles, levels, wanted []float64) (picked []float64) {

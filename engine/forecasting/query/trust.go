@@ -6,10 +6,8 @@ import (
 	"slices"
 
 	"github.com/prequel/prequel/engine/fault"
-	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/report"
 	"github.com/prequel/prequel/engine/skill"
-	"github.com/prequel/prequel/engine/table"
 )
 
 // Trust says how one target's forecasts have fared.
@@ -22,24 +20,22 @@ type Trust struct {
 
 // Trust scores the recent backtest or, if the selection says so, the forecasts that the job has issued.
 func (r Results) Trust(s report.Selection) (Trust, error) {
-	recorded, basis, err := recordedForecasts(r, s)
+	if r.Job.Grid != nil && !s.OneTarget {
+		s.Target = skill.WholeGrid
+	}
+	assessment := skill.NewAssessment(r.Job.Task, s.Target)
+	basis, err := r.assess(s, assessment)
 	if !s.OneSeries && len(r.Job.Series) > 1 {
-		isScored := map[int]bool{}
-		for _, f := range recorded.Forecasts {
-			if f.Target == s.Target && table.Observed(r.Job.Outcome(f)) {
-				isScored[f.Series] = true
-			}
-		}
-		basis += " It pools " + someSeries(r.Job.Plan, len(isScored)) + ", so the largest weigh most in the error."
+		basis += " It pools " + someSeries(r.Job.Plan, assessment.Series()) + ", so the largest weigh most in the error."
 	}
 	if r.Job.Censored != "" {
 		basis += " Where an outcome is only a lower bound, it is filled in from the model's own forecast, " +
 			"which flatters the model."
 	}
-	if r.Job.Grid != nil && !s.OneTarget {
-		s.Target, basis = skill.WholeGrid, basis+" It pools all the cells."
+	if s.Target == skill.WholeGrid {
+		basis += " It pools all the cells."
 	}
-	trust := Trust{Basis: basis, Report: skill.Assess(r.Job.Task, recorded, s.Target)}
+	trust := Trust{Basis: basis, Report: assessment.Report()}
 	if err == nil {
 		err = r.judgeRivals(s, &trust)
 	}
@@ -59,24 +55,20 @@ func (r Results) Trust(s report.Selection) (Trust, error) {
 	return trust, nil
 }
 
-func recordedForecasts(r Results, s report.Selection) (recorded skill.Recorded, basis string, err error) {
-	isOther := func(series int) bool {
-		return s.OneSeries && series != s.Series || !s.OneSeries && r.Job.Series[series].IsGroup()
+// assess adds the forecasts that a selection is judged by, and says which they are.
+func (r Results) assess(s report.Selection, assessment *skill.Assessment) (basis string, err error) {
+	chosen := r.Job.chosenSeries(s)
+	if !s.OneSeries {
+		chosen = slices.DeleteFunc(chosen, func(series int) bool { return r.Job.Series[series].IsGroup() })
 	}
 	if s.Issued {
-		issued, err := newestIssues(r)
-		recorded.Forecasts = slices.DeleteFunc(issued, func(f forecast.Summary) bool { return isOther(f.Series) })
-		return recorded, "From the forecasts that this job issued, as far as their outcomes have arrived.", err
+		return r.eachJudgedIssue(chosen, assessment.Add)
 	}
-	chosen := slices.DeleteFunc(r.Job.chosenSeries(s), isOther)
-	err = eachJudgedForecast(r, chosen, func(f forecast.Summary) { recorded.Forecasts = append(recorded.Forecasts, f) })
+	err = eachJudgedForecast(r, chosen, assessment.Add)
 	if err == nil && r.Job.IsPretrained() {
-		err = eachJudgedPrior(r, chosen, func(f forecast.Summary) { recorded.Prior = append(recorded.Prior, f) })
+		err = eachJudgedPrior(r, chosen, assessment.AddPrior)
 	}
-	if len(recorded.Prior) != len(recorded.Forecasts) { // Another version's forecaster made some of them.
-		recorded.Prior = nil
-	}
-	return recorded, backtestBasis(r, chosen), err
+	return backtestBasis(r, chosen), err
 }
 
 // backtestBasis says on which steps some series are judged.
@@ -126,30 +118,4 @@ func (j *Job) BacktestBasis(from int) (sentences string) {
 			"them will do worse.", fault.List(perfect))
 	}
 	return sentences
-}
-
-// EachIssue visits each forecast that the job has issued, with the dataset's version at the time.
-func (r Results) EachIssue(visit func(version int, forecasts []forecast.Summary)) error {
-	return r.Archive.Issues(func(version int, data []byte) error {
-		forecasts, err := r.Job.DecodeIssue(data)
-		visit(version, forecasts)
-		return err
-	})
-}
-
-// newestIssues keeps, of the forecasts issued from one origin, the last: the one that people acted on.
-func newestIssues(r Results) (all []forecast.Summary, err error) {
-	places := map[[4]int]int{}
-	err = r.EachIssue(func(_ int, forecasts []forecast.Summary) {
-		for _, f := range forecasts {
-			key := [4]int{f.Series, f.Origin, f.Lead, f.Target}
-			if i, seen := places[key]; seen {
-				all[i] = f
-			} else {
-				places[key] = len(all)
-				all = append(all, f)
-			}
-		}
-	})
-	return all, err
 }

@@ -92,7 +92,7 @@ func (r *parquetReader) addRowGroup(group parquet.RowGroup) error {
 // addRow keeps one that is all nulls, since it is a step like any other.
 func (r *parquetReader) addRow(row parquet.Row, fields []string) error {
 	clear(fields)
-	room := 3*MaxBytes - r.cells.text.Len() // A dictionary lets a small file repeat a long text.
+	room := MaxBytes - r.cells.text.Len() // A dictionary lets a small file repeat a long text.
 	for _, v := range row {
 		if !v.IsNull() {
 			fields[v.Column()] = strings.TrimSpace(r.writers[v.Column()](v))

@@ -51,7 +51,7 @@ func (c *cells) add(records []record, line int, fields []string) ([]record, erro
 	for len(fields) > MaxColumns && fields[len(fields)-1] == "" {
 		fields = fields[:len(fields)-1]
 	}
-	if c.text.Len()+bytes > 3*MaxBytes { // A format may repeat one text in many cells.
+	if c.text.Len()+bytes > MaxBytes { // A format may repeat one text in many cells.
 		return nil, ErrTooManyBytes
 	}
 	if err := checkSize(int64(len(records)), int64(len(fields)), int64(len(c.ends)-len(records))); err != nil {

@@ -8,15 +8,16 @@ import (
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/note"
-	"github.com/prequel/prequel/engine/table"
 )
 
 // The limits on what is read.
 const (
-	MaxBytes   = 256 << 20 // of a file, and of what a compressed one expands to
-	MaxRows    = 5_000_000
-	MaxColumns = 5000
-	MaxCells   = table.MaxValues
+	MaxBytes = 1 << 30 // of a file, and of what a compressed one expands to
+	// MaxNestedBytes is for JSON and for the values in NetCDF, which take several times more memory to read.
+	MaxNestedBytes = 256 << 20
+	MaxRows        = 32_000_000
+	MaxColumns     = 5000
+	MaxCells       = 100_000_000
 )
 
 // ErrTooManyBytes refuses a file beyond MaxBytes.

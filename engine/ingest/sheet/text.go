@@ -26,6 +26,10 @@ func (raw *Raw) openText(options Options) error {
 		return fault.Invalidf("this is XML or a web page, not a table; save the data as CSV or JSON")
 	}
 	if options.Delimiter == "" && isJSON(text) {
+		if len(text) > MaxNestedBytes {
+			return fault.New(fault.TooLarge, "the file is beyond the limit of %d MiB for JSON; save it as CSV or Parquet",
+				MaxNestedBytes>>20)
+		}
 		return raw.openJSON(text, options)
 	}
 	raw.delimiter, err = chooseDelimiter(text, options.Delimiter)

@@ -26,7 +26,7 @@ func survive(format string, err *error) {
 func (raw *Raw) openWorkbook(options Options) (err error) {
 	defer survive("xlsx", &err)
 	// A sheet's XML takes many times the bytes of the same table as CSV.
-	book, err := excelize.OpenReader(bytes.NewReader(raw.Content), excelize.Options{UnzipSizeLimit: 4 * MaxBytes})
+	book, err := excelize.OpenReader(bytes.NewReader(raw.Content), excelize.Options{UnzipSizeLimit: MaxBytes})
 	if err != nil && strings.Contains(err.Error(), "unzip size exceeds") {
 		return ErrTooManyBytes
 	}
