@@ -81,6 +81,11 @@ func (c *Catalog) Reread(ctx context.Context, id string, options ingest.Options,
 	if err != nil {
 		return d, err
 	}
+	leave, err := c.admitUpload(ctx, id, first)
+	if err != nil {
+		return d, err
+	}
+	defer leave()
 	d.Options = options
 	r := ownReading(d)
 	read, err := c.read(ctx, r)
@@ -102,10 +107,16 @@ func (c *Catalog) Overlay(ctx context.Context, id string) (*ingest.Overlay, erro
 	}
 	r := ownReading(d)
 	return cached(c.cache, "overlay of "+r.cacheKey(), 0, func() (*ingest.Overlay, error) {
-		first, err := c.store.Upload(context.WithoutCancel(ctx), id, 1)
+		ctx := context.WithoutCancel(ctx)
+		first, err := c.store.Upload(ctx, id, 1)
 		if err != nil {
 			return nil, err
 		}
+		leave, err := c.admitUpload(ctx, id, first)
+		if err != nil {
+			return nil, err
+		}
+		defer leave()
 		return r.config.Overlay(first.File)
 	})
 }

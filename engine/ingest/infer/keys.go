@@ -65,8 +65,9 @@ func (in *inference) findKeys() ([]int, error) {
 	if labels == nil && !areRepeated {
 		return nil, nil
 	}
+	k.order = make([]int32, rows)
 	for row := range rows {
-		k.order = append(k.order, int32(row))
+		k.order[row] = int32(row)
 	}
 	slices.SortFunc(k.order, func(a, b int32) int { return cmp.Or(cmp.Compare(k.moments[a], k.moments[b]), int(a-b)) })
 	k.whole = k.splitBy()
@@ -121,9 +122,9 @@ func (s split) isUnique() bool { return 50*s.repeats <= len(s.groups) }
 
 // regularity is the share of the steps within series that are about as long as the usual one.
 func (k *keySearch) regularity(s split) (share float64, usual int64) {
-	var steps []int64
+	steps := make([]int64, 0, len(k.order))
 	k.eachStep(s, func(before, row int32) { steps = append(steps, k.moments[row]-k.moments[before]) })
-	if steps == nil {
+	if len(steps) == 0 {
 		return 0, 0
 	}
 	slices.Sort(steps)

@@ -48,7 +48,15 @@ func (l layout) kindAt(r record, column int) kind {
 	return k
 }
 
-func holdsValue(r record) bool { return !isComment(r) && r.has(isValue) }
+// holdsValue looks from the right, where the numbers mostly are. Names and times take far longer to tell.
+func holdsValue(r record) bool {
+	for column := r.width() - 1; column >= 0; column-- {
+		if isValue(r.at(column)) {
+			return !isComment(r)
+		}
+	}
+	return false
+}
 
 // commonestWidth is over the records that hold a value. Of equally common ones it takes the last
 // to appear, since titles come before the table.
