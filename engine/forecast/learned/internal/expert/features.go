@@ -3,6 +3,7 @@ package expert
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/forecast/learned/internal/history"
@@ -13,13 +14,15 @@ import (
 // Describer turns situations into features. A feature is NaN where it has no value.
 //
 // They come in three runs. Own features are values of the target, as distances from the network's median in spreads.
-// Outside features are values of other columns, in their own sds. The context says when and of what the forecast is.
+// Outside features are values of other columns, in their own sds, and the growth of all the series together.
+// The context says when and of what the forecast is.
 type Describer struct {
 	task *forecast.Task
 	// periods are the two shortest and the longest.
 	periods []float64
 	// others counts the columns that are read up to the origin: the past covariates, and then any targets.
 	others int
+	panels []func() panel // by target
 }
 
 // The numbers of features for the newest values, each period, each known covariate and each other column.
@@ -51,6 +54,9 @@ func NewDescriber(task *forecast.Task) *Describer {
 	if len(task.Targets) > 1 && len(task.Targets) <= mostLinkedTargets {
 		d.others += len(task.Targets)
 	}
+	for target := range task.Targets {
+		d.panels = append(d.panels, sync.OnceValue(func() panel { return panelOf(task, target) }))
+	}
 	return d
 }
 
@@ -58,7 +64,9 @@ func NewDescriber(task *forecast.Task) *Describer {
 func (d *Describer) Own() int { return levelFeatures + cycleFeatures*len(d.periods) }
 
 // Outside is the number of outside features. The context follows them.
-func (d *Describer) Outside() int { return knownFeatures*len(d.task.Known) + otherFeatures*d.others }
+func (d *Describer) Outside() int {
+	return knownFeatures*len(d.task.Known) + otherFeatures*d.others + panelFeatures
+}
 
 // Width is the number of all features.
 func (d *Describer) Width() int {
@@ -164,6 +172,7 @@ func (d *Describer) Describe(scratch *nn.Scratch, s *Situation, lags Lags) {
 		history.Standardise(past, d.column(s.At.Series, k).Between(from, s.At.Step), len(past))
 		d.addOther(rows, s, track{past, len(past)}, lags[s.Target][k])
 	}
+	d.addPanel(rows, s, sd)
 	d.addContext(rows, s, mean, sd)
 }
 

@@ -77,6 +77,16 @@ func New(key random.Key) Series {
 	m := maker{Rand: rand.New(new(key.Stream()))}
 	m.chooseTime()
 	m.signal = make([]float64, m.steps)
+	if m.chance(waveChances[m.perYear]) {
+		m.makeWaves()
+	} else {
+		m.makeFromParts()
+	}
+	m.damage()
+	return m.Series
+}
+
+func (m *maker) makeFromParts() {
 	switch kind := m.Float64(); {
 	case kind < 0.07:
 		m.addMarket()
@@ -98,8 +108,6 @@ func New(key random.Key) Series {
 	drivers := m.addCovariates()
 	m.observe()
 	m.applyDrivers(drivers)
-	m.damage()
-	return m.Series
 }
 
 func (m *maker) chooseTime() {

@@ -202,7 +202,7 @@ func (m *maker) addDynamics() {
 			x := rate * (float64(t) - middle)
 			m.signal[t] = x - (1+decline)*math.Log1p(math.Exp(x))
 		}
-	case 2: // Waves, as of an epidemic.
+	case 2: // Large, slow swings.
 		m.add(m.uniform(0.7, 2.5), m.smooth(m.logUniform(4, 40)))
 		m.addSeasons()
 	case 3: // A running total.
