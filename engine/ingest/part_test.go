@@ -92,7 +92,7 @@ func TestSeriesKeepTheirOwnStepsKeysAttributesAndCategories(t *testing.T) {
 	read := Must(Read([]byte(file), Options{Time: []string{"t"}, Series: []string{"store", "item"}}))
 	got := fmt.Sprint(read.Keys, read.Attributes, read.Categories, read.Series)
 	want := "[store item] [region] [{offer [none half]}] " +
-		"[{[north tea] 0 [[5 6 7]] [[0 1 0]] [coast] map[]} {[south tea] 2 [[8 9]] [[-1 1]] [hills] map[]}]"
+		"[{[north tea] 0 [[5 6 7]] [[0 1 0]] [coast] map[] map[]} {[south tea] 2 [[8 9]] [[-1 1]] [hills] map[] map[]}]"
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

@@ -269,7 +269,7 @@ func TestEachSeriesIsJudgedUpToItsOwnEnd(t *testing.T) {
 		t.Errorf("its backtest shows %v", fan.Median)
 	}
 
-	early := runOn(t, file, 13, "series=market", "model=linear", "episode=50")
+	early := runOn(t, file, 15, "series=market", "model=linear", "episode=50")
 	trust := Must(Must(early.job.Forecasts()).Results(early.archive).Trust(report.Selection{}))
 	if !strings.Contains(trust.Basis, "2 of the 3 series") {
 		t.Errorf("before the third market has begun, the basis is: %s", trust.Basis)

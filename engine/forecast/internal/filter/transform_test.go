@@ -26,6 +26,7 @@ func TestATransformGivesTheWeightedMomentsAndKeepsASum(t *testing.T) {
 	before := [][]float64{x, y, rest}
 	var after [][]float64
 	var moving transformer
+	moving.reset(len(before))
 	for _, column := range before {
 		moved := slices.Clone(column)
 		moving.move(moved, shares, span{low: -200, high: 200}, 1)
