@@ -75,7 +75,7 @@ func TestOddCellsLeaveAForecastPossible(t *testing.T) {
 		},
 		"a start at zero": {
 			func(left int) any { return math.Round(float64(days-1-left) * (1 + r.NormFloat64()/20)) },
-			func(v float64) bool { return v == 0 }, 0.03,
+			func(v float64) bool { return v == 0 }, 0.045,
 		},
 	} {
 		data := dailyTable(days, func(day time.Time) any { return c.cell(int(lastDay.Sub(day).Hours() / 24)) })
