@@ -31,6 +31,11 @@ func (h *Handlers) appendRows(ctx context.Context, in *struct {
 	if err := cmp.Or(ownerOnly(ctx, "revise", in.Revise), ownerOnly(ctx, "dry_run", in.DryRun)); err != nil {
 		return nil, err
 	}
+	leave, err := h.Catalog.AwaitTurn(ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
 	upload, err := readUpload(in.request, "name", "revise", "confirm", "dry_run")
 	if err != nil {
 		return nil, err

@@ -13,6 +13,11 @@ func (h *Handlers) createDataset(ctx context.Context, in *struct {
 	Draft bool   `query:"draft" doc:"Store a file that is ambiguous, or whose table is not found, with its question. Setting its options answers that."`
 },
 ) (*reply[store.Dataset], error) {
+	leave, err := h.Catalog.AwaitTurn(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
 	upload, err := readUpload(in.request, "name", "draft")
 	if err != nil {
 		return nil, err

@@ -1,7 +1,6 @@
 package handlers
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -37,9 +36,10 @@ func (h *Handlers) getFile(ctx context.Context, in *struct {
 		return h.Catalog.ReadFile(ctx, in.ID, in.Name, in.Version,
 			func(job *engine.Job, archive store.Archive, file report.File) error {
 				selection, err := in.selection(job, archive)
-				if err = cmp.Or(err, out.Restart()); err != nil {
+				if err != nil {
 					return err
 				}
+				out.Restart()
 				out.ContentType = file.ContentType
 				return file.Write(ctx, out, selection)
 			})
@@ -59,7 +59,7 @@ func (h *Handlers) spool(
 		_, w := humachi.Unwrap(ctx)
 		maps.Copy(w.Header(), header)
 		w.Header().Set("Content-Type", built.ContentType)
-		w.Header().Set("Content-Length", fmt.Sprint(built.Size()))
+		w.Header().Set("Content-Length", fmt.Sprint(built.Size))
 		sendSteadily(w, built)
 	}}, nil
 }

@@ -17,6 +17,11 @@ func (h *Handlers) addRivals(ctx context.Context, in *struct {
 	if in.FromJob != "" {
 		return answer(h.Catalog.AddRivalJob(ctx, in.ID, in.FromJob, in.Name))
 	}
+	leave, err := h.Catalog.AwaitTurn(ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
 	upload, err := readUpload(in.request, "name")
 	if err != nil {
 		return nil, err

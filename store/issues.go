@@ -62,7 +62,8 @@ func (a Archive) Arrivals(limit int) ([]Arrival, error) {
 	}
 	return list(a.db, scan, `SELECT version, parent, created_at, name, `+fileBytes+` = 0,
 		version IN (SELECT dataset_version FROM issues WHERE job_id = $1)
-		FROM uploads WHERE dataset_id = $2 ORDER BY version DESC LIMIT $3`, a.Job.ID, a.Job.Dataset, limit)
+		FROM uploads WHERE dataset_id = $2 AND version <= $3 ORDER BY version DESC LIMIT $4`,
+		a.Job.ID, a.Job.Dataset, a.Job.NewestVersion, limit)
 }
 
 // AddIssue keeps a forecast that a job has issued from a version of its dataset.

@@ -17,11 +17,15 @@ type Pruning struct {
 	DryRun bool
 }
 
-// oldUploads spares the first, which has the schema, and any that a younger one is packed against.
-const oldUploads = `dataset_id = $2 AND version > 1 AND version <= $3 AND created_at < $1 AND length(content) > 0
-	AND version NOT IN (SELECT base FROM uploads WHERE dataset_id = $2 AND (created_at >= $1 OR version > $3))`
+// isOldInForce takes the arguments of lineage, and the time as $3.
+const isOldInForce = `(created_at < $3 AND version IN (` + lineage + `SELECT version FROM lineage))`
 
-// PruneUploads drops the files of a dataset's versions up to one. Their parts and their places in its history stay.
+// oldUploads spares the first, which has the schema; those that are undone, whose parts may not be stored; and any that
+// one which stays is packed against.
+const oldUploads = `dataset_id = $1 AND version > 1 AND length(content) > 0 AND ` + isOldInForce + `
+	AND version NOT IN (SELECT base FROM uploads WHERE dataset_id = $1 AND NOT ` + isOldInForce + `)`
+
+// PruneUploads drops the files that make up a version of a dataset. Their parts and their places in its history stay.
 func (s *Store) PruneUploads(ctx context.Context, dataset string, version int, p Pruning) (Dropped, error) {
 	const drop = `UPDATE uploads SET file_bytes = ` + fileBytes + `, content = substr(content, 1, 0), base = 0`
 	lock := func(tx session) error { return tx.lock("datasets", dataset, forUpdate) }
@@ -51,11 +55,11 @@ func (s *Store) PruneIssues(ctx context.Context, p Pruning) (Dropped, error) {
 	return s.prune(ctx, p, noLock, "issues", `DELETE FROM issues`, condition)
 }
 
-// prune applies a statement to the rows of a table that meet a condition, whose $1 is the pruning's time.
+// prune applies a statement to the rows of a table that meet a condition. The pruning's time is its last argument.
 func (s *Store) prune(
-	ctx context.Context, p Pruning, lock func(session) error, table, statement, condition string, more ...any,
+	ctx context.Context, p Pruning, lock func(session) error, table, statement, condition string, args ...any,
 ) (dropped Dropped, err error) {
-	args := append([]any{p.Before.UnixMilli()}, more...)
+	args = append(args, p.Before.UnixMilli())
 	count := func(tx session) error {
 		return tx.row(`SELECT count(*), CAST(coalesce(sum(length(content)), 0) AS BIGINT) FROM `+table+` WHERE `+
 			condition, args...).Scan(&dropped.Count, &dropped.Bytes)

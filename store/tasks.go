@@ -129,12 +129,16 @@ var ErrHostBusy = errors.New("other tasks are talking to the host")
 
 // TalkTo comes before a task talks to a host, so that a slow host holds up only its own tasks.
 func (t *BackgroundTask) TalkTo(ctx context.Context, host string) error {
-	var hasRoom bool
 	err := t.write(ctx, func(tx session) error {
-		return tx.row(`UPDATE background_tasks SET host = $3 WHERE kind = $1 AND subject = $2
-			RETURNING (SELECT count(*) FROM background_tasks other WHERE other.kind = $1 AND other.subject <> $2
-				AND other.host = $3 AND other.busy_until >= NOW) < `+mostAtAHost, t.Kind, t.Subject, host).Scan(&hasRoom)
+		_, err := tx.exec(`UPDATE background_tasks SET host = $3 WHERE kind = $1 AND subject = $2`, t.Kind, t.Subject, host)
+		return err
 	})
+	if err != nil {
+		return err
+	}
+	// This follows the commit, so that of several who come at once the last sees all the others.
+	hasRoom, err := single[bool](t.store.read(ctx).row(`SELECT count(*) <= `+mostAtAHost+` FROM background_tasks
+		WHERE kind = $1 AND host = $2 AND busy_until >= NOW`, t.Kind, host))
 	if err == nil && !hasRoom {
 		return ErrHostBusy
 	}

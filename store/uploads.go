@@ -21,7 +21,7 @@ type packedFile struct {
 }
 
 // packUpload packs a file against a recent base of about its size. It makes a new base once the changes to that one
-// would have taken more room than it does, so daily exports take little more than their new rows.
+// would have taken more room than it does.
 func (s session) packUpload(dataset string, file []byte) (p packedFile, err error) {
 	const worthPacking = 2 << 10
 	if len(file) < worthPacking {
@@ -44,6 +44,9 @@ func (s session) packUpload(dataset string, file []byte) (p packedFile, err erro
 	}
 	for _, b := range bases {
 		earlier, err := s.upload(dataset, b.version)
+		if fault.CodeOf(err) == "pruned" { // That has just happened.
+			break
+		}
 		if err != nil {
 			return p, err
 		}

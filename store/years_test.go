@@ -88,6 +88,18 @@ func TestPruningSparesWhatIsYoungOrNeeded(t *testing.T) {
 	}
 }
 
+func TestPruningSparesAnUploadThatCanBeRedoneAndItsBase(t *testing.T) {
+	t.Parallel()
+	s, ctx := open(t), t.Context()
+	files := [][]byte{export(2, 300), export(9, 300), export(9, 301)}
+	d := addExports(t, s, files)
+	d = Must(s.AddVersion(ctx, d.ID, NewVersion{Number: 4, Parent: 2}))
+	dropped := Must(s.PruneUploads(ctx, d.ID, d.Version, Pruning{Before: time.Now().Add(time.Hour)}))
+	if dropped.Count > 0 || !bytes.Equal(Must(s.Upload(ctx, d.ID, 3)).File, files[2]) {
+		t.Errorf("dropped %+v", dropped)
+	}
+}
+
 func TestAnArchiveHoldsNoConnectionAndIsReadAgainOnlyAfterAReplay(t *testing.T) {
 	t.Parallel()
 	for redone, want := range map[int]string{3: "a1a2a3 1", 2: "a1b2b3b4 2"} {

@@ -77,7 +77,7 @@ func Storage(s view.Storage) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, " <form id=\"prune\" class=\"card stack\"><h2>Drop old data</h2><label class=\"field\">Older than, in days <input id=\"days\" type=\"number\" min=\"1\" max=\"36500\" step=\"1\" value=\"365\" required></label> <label><input type=\"checkbox\" name=\"drop\" value=\"uploads\"> Uploaded files. Their rows stay, but cannot be read in another way.</label> <label><input type=\"checkbox\" name=\"drop\" value=\"checkpoints\"> Checkpoints. A correction to old rows then takes longer to learn.</label> <label><input type=\"checkbox\" name=\"drop\" value=\"issued\"> Issued forecasts. They leave the job's record for good.</label>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, " <form id=\"prune\" class=\"card stack\"><h2>Drop old data</h2><label class=\"field\">Older than, in days <input id=\"days\" type=\"number\" min=\"1\" max=\"9999\" step=\"1\" value=\"365\" required></label> <label><input type=\"checkbox\" name=\"drop\" value=\"uploads\"> Uploaded files. Their rows stay, but cannot be read in another way.</label> <label><input type=\"checkbox\" name=\"drop\" value=\"checkpoints\"> Checkpoints. A correction to old rows then takes longer to learn.</label> <label><input type=\"checkbox\" name=\"drop\" value=\"issued\"> Issued forecasts. They leave the job's record for good.</label>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -49,9 +50,11 @@ func TestEqualRequestsShareOneAnswerThoughTheFirstHangsUp(t *testing.T) {
 		build := func(ctx context.Context, d *Draft) error {
 			builds.Add(1)
 			<-ready
-			Must(d.WriteString("a first try, which is longer"))
-			Check(errors.Join(d.Flush(), d.Restart()))
-			Must(d.WriteString("the answer"))
+			Must(io.WriteString(d, strings.Repeat("a first try, which is longer", 100_000)))
+			d.Restart()
+			for range 200_000 {
+				Must(io.WriteString(d, "the answer"))
+			}
 			return ctx.Err()
 		}
 		first, hangUp := context.WithCancel(t.Context())
@@ -62,8 +65,8 @@ func TestEqualRequestsShareOneAnswerThoughTheFirstHangsUp(t *testing.T) {
 			readers.Go(func() {
 				answer := Must(spools.Get(t.Context(), "key", build))
 				defer answer.Release()
-				if got := string(Must(io.ReadAll(answer))); got != "the answer" {
-					t.Errorf("got %q", got)
+				if got := string(Must(io.ReadAll(answer))); got != strings.Repeat("the answer", 200_000) {
+					t.Errorf("got %d bytes, and not %d: %.40s", len(got), answer.Size, got)
 				}
 			})
 		}

@@ -27,11 +27,11 @@ type Consent struct {
 func (c *Catalog) Append(
 	ctx context.Context, id string, upload ingest.Upload, consent Consent,
 ) (store.Dataset, ingest.Growth, error) {
-	leave, err := c.admitUpload(ctx, id, upload)
+	release, err := c.reserveToRead(ctx, upload)
 	if err != nil {
 		return store.Dataset{}, ingest.Growth{}, err
 	}
-	defer leave()
+	defer release()
 	for {
 		d, growth, err := c.tryAppend(ctx, id, upload, consent)
 		if !errors.Is(err, store.ErrOvertaken) {

@@ -39,11 +39,11 @@ func outcomeOf(
 func (c *Catalog) AddDataset(
 	ctx context.Context, name string, upload ingest.Upload, draft bool,
 ) (store.Dataset, error) {
-	leave, err := c.admitUpload(ctx, "", upload)
+	release, err := c.reserveToRead(ctx, upload)
 	if err != nil {
 		return store.Dataset{}, err
 	}
-	defer leave()
+	defer release()
 	config := ingest.ReadConfig{Options: upload.Options}
 	read, err := config.Open(ingest.Upload{File: upload.File})
 	if err != nil && !draft {
@@ -81,11 +81,11 @@ func (c *Catalog) Reread(ctx context.Context, id string, options ingest.Options,
 	if err != nil {
 		return d, err
 	}
-	leave, err := c.admitUpload(ctx, id, first)
+	release, err := c.reserveToRead(ctx, first)
 	if err != nil {
 		return d, err
 	}
-	defer leave()
+	defer release()
 	d.Options = options
 	r := ownReading(d)
 	read, err := c.read(ctx, r)
@@ -112,11 +112,11 @@ func (c *Catalog) Overlay(ctx context.Context, id string) (*ingest.Overlay, erro
 		if err != nil {
 			return nil, err
 		}
-		leave, err := c.admitUpload(ctx, id, first)
+		release, err := c.reserveToRead(ctx, first)
 		if err != nil {
 			return nil, err
 		}
-		defer leave()
+		defer release()
 		return r.config.Overlay(first.File)
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"io"
 	"time"
 
 	"github.com/prequel/prequel/engine"
@@ -132,22 +133,23 @@ const endOfAnswers = "]}"
 
 func beginAnswers(out *admission.Draft, f Forecast) (*answerList, error) {
 	start, err := json.Marshal(f)
-	if err = cmp.Or(err, out.Restart()); err != nil {
+	if err != nil {
 		return nil, err
 	}
+	out.Restart()
 	out.ContentType = "application/json"
 	_, err = out.Write(bytes.TrimSuffix(start, []byte(endOfAnswers)))
 	return &answerList{out: out}, err
 }
 
 func (l *answerList) add(a query.Answer) error {
-	_, err := l.out.WriteString(l.separator)
+	_, err := io.WriteString(l.out, l.separator)
 	l.separator = ","
 	return cmp.Or(err, json.NewEncoder(l.out).Encode(a))
 }
 
 func (l *answerList) end() error {
-	_, err := l.out.WriteString(endOfAnswers + "\n")
+	_, err := io.WriteString(l.out, endOfAnswers+"\n")
 	return err
 }
 

@@ -14,6 +14,11 @@ import (
 // AddRivals gives a job the forecasts in some files, or none of them. The job then goes over the episodes that they
 // bear on. The answer is of the first file.
 func (c *Catalog) AddRivals(ctx context.Context, id string, uploads ...ingest.Upload) (rivalfile.Reading, error) {
+	release, err := c.reserveToRead(ctx, uploads...)
+	if err != nil {
+		return rivalfile.Reading{}, err
+	}
+	defer release()
 	for {
 		reading, err := c.tryAddingRivals(ctx, id, uploads)
 		if !errors.Is(err, store.ErrRevised) {

@@ -72,10 +72,13 @@ func (all contenders) Splits() []string {
 func (all contenders) Read(place int, archive report.Archive) error {
 	r := all[place]
 	records, err := assimilate.RecordPart.All(archive)
+	if err != nil {
+		return err
+	}
 	r.Episodes = min(r.Episodes, len(records)) // The job may have moved on since the stretch was chosen.
 	r.records = records[:r.Episodes]
-	if err != nil || r.stretch.Steps() == 0 {
-		return err
+	if r.stretch.Steps() == 0 {
+		return nil
 	}
 	posterior, err := query.ScorePosterior(r.plan, archive, r.stretch)
 	if err != nil {

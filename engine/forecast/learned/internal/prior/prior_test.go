@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/prequel/prequel/engine/forecast/learned/internal/history"
+	"github.com/prequel/prequel/engine/forecast/learned/internal/synthetic"
 	"github.com/prequel/prequel/engine/internal/gradcheck"
 	"github.com/prequel/prequel/engine/internal/nn"
 	"github.com/prequel/prequel/engine/internal/simd"
@@ -136,7 +137,9 @@ func TestTrainingGivesTheSameWeightsAtAnyThreadCount(t *testing.T) {
 	t.Parallel()
 	Slow(t)
 	train := func(threads int) []float32 {
-		return Must(Train(t.Context(), 1, 5, parallel.NewPool(threads), func(int, float64) {}))
+		weights, phase := FirstWeights(1), Phase{Seed: 1, Steps: 5, Rate: 0.002, Simulate: synthetic.NewOrWaves}
+		Check(phase.Train(t.Context(), weights, parallel.NewPool(threads), func(int, float64) {}))
+		return weights
 	}
 	if !slices.Equal(train(1), train(3)) {
 		t.Error("the weights differ")

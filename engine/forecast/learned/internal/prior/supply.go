@@ -42,6 +42,7 @@ func (e *examples) appendOne(one *examples) {
 
 // supply keeps the newest examples, and uses each about twice, since making one costs far more than learning it.
 type supply struct {
+	simulate func(random.Key) synthetic.Series
 	kept     []examples
 	made     int
 	analysis history.Analysis
@@ -52,7 +53,7 @@ func (s *supply) draw(into *examples, origins int, key random.Key) {
 	const fewest, uses, originsInSeries = 2000, 2, 3
 	r := rand.New(new(key.Stream()))
 	for wanted := max(fewest, s.made+origins/uses); s.made < wanted; {
-		series := synthetic.New(random.Key(r.Uint64()))
+		series := s.simulate(random.Key(r.Uint64()))
 		for range originsInSeries {
 			s.add(series, r)
 		}

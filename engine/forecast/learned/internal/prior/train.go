@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/prequel/prequel/engine/forecast/learned/internal/synthetic"
 	"github.com/prequel/prequel/engine/internal/nn"
 	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/optimize"
@@ -19,24 +20,38 @@ const (
 	originsInAShard = 128
 )
 
-// Train returns weights that have taken some steps of AdamW on simulated series.
-// It reports the mean loss of every thousand.
-func Train(
-	ctx context.Context, seed random.Key, steps int, pool *parallel.Pool, report func(step int, loss float64),
-) ([]float32, error) {
-	const rate, warmUp, reportEvery = 0.002, 200, 1000
-	weights := smc.NewPrior(layout.PriorSD(), 0).Draws(1, seed.At(0))[0]
+// Phase is one run of AdamW on simulated series.
+type Phase struct {
+	Seed     random.Key
+	Steps    int
+	Rate     float64
+	Simulate func(random.Key) synthetic.Series
+}
+
+// FirstWeights are random.
+func FirstWeights(seed random.Key) []float32 {
+	return smc.NewPrior(layout.PriorSD(), 0).Draws(1, seed.At(0))[0]
+}
+
+// Train takes some weights through the phase. It reports the mean loss of every thousand steps.
+func (p Phase) Train(
+	ctx context.Context, weights []float32, pool *parallel.Pool, report func(step int, loss float64),
+) error {
+	const warmUp, reportEvery = 200, 1000
 	var all [shards]shard
+	for i := range all {
+		all[i].supply.simulate = p.Simulate
+	}
 	var moments optimize.Moments
 	var loss, usualNorm float64
-	for step := 1; step <= steps; step++ {
+	for step := 1; step <= p.Steps; step++ {
 		err := pool.Each(ctx, shards, func(_, i int) error {
-			all[i].fill(seed.At(step).At(i))
+			all[i].fill(p.Seed.At(step).At(i))
 			all[i].differentiate(weights)
 			return nil
 		})
 		if err != nil {
-			return nil, err
+			return err
 		}
 		grad := all[0].grad
 		for i := range all {
@@ -46,14 +61,14 @@ func Train(
 			}
 		}
 		usualNorm = clip(grad, usualNorm)
-		adam := optimize.Adam{Steps: steps, Rate: rate * min(1, float64(step)/warmUp), Decay: 0.02}
+		adam := optimize.Adam{Steps: p.Steps, Rate: p.Rate * min(1, float64(step)/warmUp), Decay: 0.02}
 		adam.Step(weights, grad, &moments)
 		if step%reportEvery == 0 {
 			report(step, loss)
 			loss = 0
 		}
 	}
-	return weights, nil
+	return nil
 }
 
 // clip shortens a gradient that is far longer than usual, and returns the usual length with it taken in.

@@ -73,11 +73,16 @@ type maker struct {
 }
 
 // New returns the series that a key names.
-func New(key random.Key) Series {
+func New(key random.Key) Series { return simulate(key, false) }
+
+// NewOrWaves is New, but now and then gives the waves of an epidemic.
+func NewOrWaves(key random.Key) Series { return simulate(key, true) }
+
+func simulate(key random.Key, hasWaves bool) Series {
 	m := maker{Rand: rand.New(new(key.Stream()))}
 	m.chooseTime()
 	m.signal = make([]float64, m.steps)
-	if m.chance(waveChances[m.perYear]) {
+	if hasWaves && m.chance(waveChances[m.perYear]) {
 		m.makeWaves()
 	} else {
 		m.makeFromParts()
