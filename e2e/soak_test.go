@@ -123,7 +123,7 @@ func BenchmarkRoutes(b *testing.B) {
 		call[any](c, "GET", "/jobs/"+job+"/series", nil)
 		kill(server)
 		c.serve()
-		paths := []string{"/jobs/J", "/jobs/J/series", "/datasets/D", "/board", "/jobs", "/datasets", "/storage", "/metrics"}
+		paths := strings.Fields("/jobs/J /jobs/J/series /datasets/D /board /jobs /datasets /storage /metrics")
 		for _, route := range strings.Fields(`forecasts datasets/D/preview?column=sales datasets/D/roles datasets/D/sheet
 			datasets/D/holidays?column=sales jobs/J/forecast jobs/J/skill
 			jobs/J/skill?series=s1 jobs/J/scores jobs/J/charts

@@ -130,7 +130,8 @@ var ErrHostBusy = errors.New("other tasks are talking to the host")
 // TalkTo comes before a task talks to a host, so that a slow host holds up only its own tasks.
 func (t *BackgroundTask) TalkTo(ctx context.Context, host string) error {
 	err := t.write(ctx, func(tx session) error {
-		_, err := tx.exec(`UPDATE background_tasks SET host = $3 WHERE kind = $1 AND subject = $2`, t.Kind, t.Subject, host)
+		_, err := tx.exec(`UPDATE background_tasks SET host = $3 WHERE kind = $1 AND subject = $2`,
+			t.Kind, t.Subject, host)
 		return err
 	})
 	if err != nil {

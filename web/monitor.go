@@ -58,7 +58,9 @@ func newMonitor(db *store.Store, h *handlers.Handlers) *monitor {
 	m.disk = add.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "disk_state", Help: "1 for the state that the database's disk is in.",
 	}, []string{"state"})
-	m.diskFree = add.NewGaugeVec(prometheus.GaugeOpts{Name: "disk_free_bytes", Help: "The room on a SQLite file's disk."}, nil)
+	m.diskFree = add.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "disk_free_bytes", Help: "The room on a SQLite file's disk.",
+	}, nil)
 	m.firing = gauge("alerts_firing", "Alerts that fire for some series.")
 	m.unjudged = gauge("alerts_unjudged", "Alerts that cannot be judged, in whole or in part.")
 	m.refusing = gauge("receivers_refusing", "Webhooks and addresses that did not get their last message.")

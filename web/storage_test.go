@@ -34,7 +34,8 @@ func TestAHistorySaysWhoMadeEachVersion(t *testing.T) {
 	}
 	s.expect(s.send("GET", "/datasets/"+id, nil), 200, "The token “Logger”", "Its source")
 	reader := call[granted](s, "POST", "/tokens", fields{"name": "Report", "scope": "read"})
-	if r := s.sendAs(reader, "GET", "/datasets/"+id+"/versions", nil); r.status != 200 || strings.Contains(r.body, "Logger") {
+	r := s.sendAs(reader, "GET", "/datasets/"+id+"/versions", nil)
+	if r.status != 200 || strings.Contains(r.body, "Logger") {
 		t.Errorf("a lesser token gets %d %s", r.status, r.body)
 	}
 }

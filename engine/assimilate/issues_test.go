@@ -27,7 +27,8 @@ func TestAnIssuedForecastKeepsItsDigitsInLessRoom(t *testing.T) {
 	} {
 		var all []forecast.Summary
 		for i := range 300 {
-			f := forecast.Summary{Series: i / 100, Origin: 5000, Lead: i % 100, Mean: r.Float64(), Disagreement: r.Float64()}
+			f := forecast.Summary{Series: i / 100, Origin: 5000, Lead: i % 100, Mean: r.Float64()}
+			f.Disagreement = r.Float64()
 			for k := range f.Quantiles {
 				f.Quantiles[k] = c.value(float64(k-9)/5 + r.Float64()/5)
 			}
@@ -45,7 +46,8 @@ func TestAnIssuedForecastKeepsItsDigitsInLessRoom(t *testing.T) {
 		}
 		for _, data := range [][]byte{stored, first} {
 			second := Must(p.IssueDecoder(func(series int) bool { return series == 1 })(data))
-			if !slices.EqualFunc(Must(p.DecodeIssue(data)), all, isSame) || !slices.EqualFunc(second, all[100:200], isSame) {
+			if !slices.EqualFunc(Must(p.DecodeIssue(data)), all, isSame) ||
+				!slices.EqualFunc(second, all[100:200], isSame) {
 				t.Errorf("%s: format %d gives other forecasts", name, data[0])
 			}
 		}

@@ -112,7 +112,9 @@ func New(s Settings, seed random.Key, data *table.Table, pool *parallel.Pool) (*
 		return nil, err
 	}
 
-	j := &Job{Plan: Plan{task, s}, Forecaster: forecaster, Seed: seed, Pool: pool, build: build, knowsEvents: knowsEvents}
+	j := &Job{
+		Plan: Plan{task, s}, Forecaster: forecaster, Seed: seed, Pool: pool, build: build, knowsEvents: knowsEvents,
+	}
 	j.Drawer = j.newDrawer(true)
 	j.Rivals = sync.OnceValue(func() *rival.Set { return rival.NewSet(task, s.Rivals) })
 	j.learning = sync.OnceValue(func() *learning { return newLearning(j) })

@@ -113,7 +113,8 @@ func TestHiddenStatesAreThoseOfTheKalmanFilter(t *testing.T) {
 			}
 			_, want := kalman(append(slices.Clone(y), math.NaN(), math.NaN()), got.Mean)
 			var misses, widths []float64
-			Check(job.FollowHidden(t.Context(), last, query.Following{Members: job.Members()}, func(step int, hidden []assimilate.Marginal) {
+			of := query.Following{Members: job.Members()}
+			Check(job.FollowHidden(t.Context(), last, of, func(step int, hidden []assimilate.Marginal) {
 				misses = append(misses, math.Abs(hidden[0].Mean-want[step].Mu)/want[step].Sigma)
 				widths = append(widths, hidden[0].SD/want[step].Sigma)
 			}))

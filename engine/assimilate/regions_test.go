@@ -173,7 +173,8 @@ func TestAFilterIsCarriedOnlyOverTheSameData(t *testing.T) {
 	}
 	before := forecastOf("carried")
 	y[28] += 5
-	if after := forecastOf("carried"); reflect.DeepEqual(after, before) || !reflect.DeepEqual(after, forecastOf("fresh")) {
+	after := forecastOf("carried")
+	if reflect.DeepEqual(after, before) || !reflect.DeepEqual(after, forecastOf("fresh")) {
 		t.Error("a corrected value does not give what a fresh filter does")
 	}
 }

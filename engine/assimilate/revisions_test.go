@@ -84,7 +84,8 @@ func TestALaterReportChangesNoEarlierForecast(t *testing.T) {
 			}
 		}
 		later := slices.IndexFunc(backtests[0], func(f forecast.Summary) bool { return f.Origin > day })
-		if !reflect.DeepEqual(backtests[0][:later], backtests[1][:later]) || backtests[0][later].Mean == backtests[1][later].Mean {
+		if !reflect.DeepEqual(backtests[0][:later], backtests[1][:later]) ||
+			backtests[0][later].Mean == backtests[1][later].Mean {
 			t.Errorf("%s: the backtests do not part at the origin after the report", name)
 		}
 		if hashes[0][2] != hashes[1][2] || hashes[0][3] == hashes[1][3] {

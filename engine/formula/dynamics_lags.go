@@ -70,7 +70,8 @@ func (b *dynamicsBuilder) compileDelay(c *compiler, call ast.Node) expression {
 	sum := placed(&ast.BinaryNode{Operator: "*", Left: arguments[1], Right: arguments[0]})
 	for i, weight := range arguments[2:] {
 		lag := placed(&ast.CallNode{
-			Callee: &ast.IdentifierNode{Value: "lag"}, Arguments: []ast.Node{arguments[0], &ast.IntegerNode{Value: i + 1}},
+			Callee:    &ast.IdentifierNode{Value: "lag"},
+			Arguments: []ast.Node{arguments[0], &ast.IntegerNode{Value: i + 1}},
 		})
 		term := placed(&ast.BinaryNode{Operator: "*", Left: weight, Right: lag})
 		sum = placed(&ast.BinaryNode{Operator: "+", Left: sum, Right: term})

@@ -75,7 +75,8 @@ func (a *assembly) datedReports(column string) [][]table.Report {
 				}
 				time = times[of.Time]
 			}
-			bySeries[series] = append(bySeries[series], table.Report{Step: step, Time: max(time, float64(step)), Value: v})
+			report := table.Report{Step: step, Time: max(time, float64(step)), Value: v}
+			bySeries[series] = append(bySeries[series], report)
 		})
 	}
 	return bySeries

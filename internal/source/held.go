@@ -61,7 +61,8 @@ func (s Sources) appendFile(ctx context.Context, src store.Source, f file, accep
 	if d.Options.Encoding == "" || f.encoding == utf8Name { // The dataset's may be what was declared of its first file.
 		p.options.Encoding = cmp.Or(p.options.Encoding, f.encoding)
 	}
-	_, _, err = s.Catalog.Append(asSource(ctx), src.Dataset, ingest.Upload{File: f.content, Name: f.name, Options: p.options},
+	upload := ingest.Upload{File: f.content, Name: f.name, Options: p.options}
+	_, _, err = s.Catalog.Append(asSource(ctx), src.Dataset, upload,
 		catalog.Consent{
 			Revise: slices.Contains(accepted, revisesPast), Confirm: slices.Contains(accepted, unlikeDataset),
 			ReviseWithin: p.reviseWithin, Now: time.Now(),

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/report"
 )
 
 // EachIssue visits each forecast that the job has issued, with the dataset's version at the time.
@@ -13,14 +14,14 @@ func (r Results) EachIssue(visit func(version int, forecasts []forecast.Summary)
 	decode := r.Job.IssueDecoder(func(int) bool { return true })
 	for i := 0; i < len(issues) && err == nil; i++ {
 		var forecasts []forecast.Summary
-		forecasts, err = readIssue(issues[i].Read, decode)
+		forecasts, err = readIssue(issues[i], decode)
 		visit(issues[i].Version, forecasts)
 	}
 	return err
 }
 
-func readIssue(read func() ([]byte, error), decode func([]byte) ([]forecast.Summary, error)) ([]forecast.Summary, error) {
-	data, err := read()
+func readIssue(issue report.Issue, decode func([]byte) ([]forecast.Summary, error)) ([]forecast.Summary, error) {
+	data, err := issue.Read()
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +55,7 @@ func (r Results) eachJudgedIssue(series []int, visit func(forecast.Summary)) (ba
 		return "", err
 	}
 	for _, issue := range slices.Backward(issues) {
-		forecasts, err := readIssue(issue.Read, decode)
+		forecasts, err := readIssue(issue, decode)
 		if err != nil {
 			return "", err
 		}
@@ -67,7 +68,8 @@ func (r Results) eachJudgedIssue(series []int, visit func(forecast.Summary)) (ba
 			}
 			isAllOld = isAllOld && f.Origin < from
 		}
-		if isAllOld && (len(series) == 1 || hasSeveralSeries(forecasts)) { // A kept answer may be of one that has ended.
+		// An old forecast of just one series may be a kept answer about one that has ended.
+		if isAllOld && (len(series) == 1 || hasSeveralSeries(forecasts)) {
 			return fmt.Sprintf("From the forecasts that this job issued in the last %d time steps, as far as their "+
 				"outcomes have arrived.", end-from), nil
 		}

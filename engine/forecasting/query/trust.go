@@ -26,7 +26,8 @@ func (r Results) Trust(s report.Selection) (Trust, error) {
 	assessment := skill.NewAssessment(r.Job.Task, s.Target)
 	basis, err := r.assess(s, assessment)
 	if !s.OneSeries && len(r.Job.Series) > 1 {
-		basis += " It pools " + someSeries(r.Job.Plan, assessment.Series()) + ", so the largest weigh most in the error."
+		basis += " It pools " + someSeries(r.Job.Plan, assessment.Series()) +
+			", so the largest weigh most in the error."
 	}
 	if r.Job.Censored != "" {
 		basis += " Where an outcome is only a lower bound, it is filled in from the model's own forecast, " +

@@ -132,7 +132,8 @@ func (in *inference) findForecasts() error {
 		return err
 	}
 	forecasts := slices.DeleteFunc(slices.Clone(in.Issues), func(of schema.Issue) bool { return !of.IsForecast })
-	in.notes.Add("forecasts_kept", "Kept %s as forecasts or reports, each as it was issued.", note.Count(len(forecasts), "row"))
+	in.notes.Add("forecasts_kept", "Kept %s as forecasts or reports, each as it was issued.",
+		note.Count(len(forecasts), "row"))
 	return nil
 }
 

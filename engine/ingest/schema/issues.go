@@ -135,8 +135,9 @@ func (r *Reader) checkReports() error {
 		}
 		for row, issue := range r.Issues {
 			if issue.IsForecast && table.Observed(c.Values[row]) && issue.Time < r.Times.Instant(row) {
-				return r.misfit(row, r.Sheet.Column(r.Schema.Issued), "this report of %s is dated before the time that "+
-					"it is for; correct one of the two", fault.Quote(c.Name))
+				return r.misfit(row, r.Sheet.Column(r.Schema.Issued),
+					"this report of %s is dated before the time that "+
+						"it is for; correct one of the two", fault.Quote(c.Name))
 			}
 		}
 	}

@@ -27,8 +27,8 @@ func (raw *Raw) openText(options Options) error {
 	}
 	if options.Delimiter == "" && isJSON(text) {
 		if len(text) > MaxNestedBytes {
-			return fault.New(fault.TooLarge, "the file is beyond the limit of %d MiB for JSON; save it as CSV or Parquet",
-				MaxNestedBytes>>20)
+			return fault.New(fault.TooLarge,
+				"the file is beyond the limit of %d MiB for JSON; save it as CSV or Parquet", MaxNestedBytes>>20)
 		}
 		return raw.openJSON(text, options)
 	}

@@ -86,7 +86,8 @@ func newHierarchy(d *formula.Dynamics, series int) hierarchy {
 // bytesOf has the values that a series reads and, for one with no parameter of its own, all that its noise rests on.
 func (h hierarchy) bytesOf(at point, series int) string {
 	if h.own[series] == nil {
-		bytes, _ := binary.Append(binary.AppendUvarint(nil, uint64(series)), binary.LittleEndian, at.theta) // It takes floats.
+		bytes := binary.AppendUvarint(nil, uint64(series))
+		bytes, _ = binary.Append(bytes, binary.LittleEndian, at.theta) // It takes floats.
 		return string(bytes)
 	}
 	var bytes []byte

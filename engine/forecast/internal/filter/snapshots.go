@@ -40,7 +40,8 @@ const atNewestOrigin = 2
 func latestSnapshot(name particleName, steps int, s *series) (best *formula.Snapshot) {
 	all, _ := snapshots.Get(name)
 	for _, kept := range all {
-		if kept.Snapshot != nil && kept.T <= steps && kept.digest == s.digests[kept.T] && (best == nil || kept.T > best.T) {
+		isOnTheWay := kept.Snapshot != nil && kept.T <= steps && kept.digest == s.digests[kept.T]
+		if isOnTheWay && (best == nil || kept.T > best.T) {
 			best = kept.Snapshot
 		}
 	}
