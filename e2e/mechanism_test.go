@@ -57,7 +57,8 @@ func TestTheExampleOfRegionsShowsItsNowcastAndEachRegionInHindsight(t *testing.T
 	s.pick("#series", "south")
 	s.awaitText("#parameters", "start[south]")
 	s.view("files")
-	if nowcast := s.download(`[data-file="nowcast.csv"]`, "nowcast.csv"); bytes.Count(nowcast, []byte("\nsouth,")) != 3 {
+	nowcast := s.download(`[data-file="nowcast.csv"]`, "nowcast.csv")
+	if bytes.Count(nowcast, []byte("\nsouth,")) != 3 {
 		t.Errorf("three days are open, and the nowcast is\n%s", nowcast)
 	}
 }

@@ -124,8 +124,8 @@ func BenchmarkRoutes(b *testing.B) {
 		kill(server)
 		c.serve()
 		paths := strings.Fields("/jobs/J /jobs/J/series /datasets/D /board /jobs /datasets /storage /metrics")
-		for _, route := range strings.Fields(`forecasts datasets/D/preview?column=sales datasets/D/roles datasets/D/sheet
-			datasets/D/holidays?column=sales jobs/J/forecast jobs/J/skill
+		for _, route := range strings.Fields(`forecasts datasets/D/preview?column=sales datasets/D/roles
+			datasets/D/sheet datasets/D/holidays?column=sales jobs/J/forecast jobs/J/skill
 			jobs/J/skill?series=s1 jobs/J/scores jobs/J/charts
 			jobs/J/backtest jobs/J/why jobs/J/future jobs/J/surprises jobs/J/series jobs/J/files jobs/J/events
 			jobs/J/files/forecast.csv jobs/J/files/backtest.csv jobs/J/files/issued.csv`) {

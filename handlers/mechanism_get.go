@@ -33,7 +33,9 @@ func (h *Handlers) simulatePrior(ctx context.Context, in *struct {
 
 func (h *Handlers) getStates(isSmoothed bool) func(context.Context, *Selecting) (*reply[[]report.Fan], error) {
 	return func(ctx context.Context, in *Selecting) (*reply[[]report.Fan], error) {
-		states := func(r query.Results, s report.Selection) ([]report.Fan, error) { return r.States(ctx, s, isSmoothed) }
+		states := func(r query.Results, s report.Selection) ([]report.Fan, error) {
+			return r.States(ctx, s, isSmoothed)
+		}
 		return resultsView(h, states)(ctx, in)
 	}
 }

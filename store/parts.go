@@ -17,7 +17,8 @@ const fromParts = ` FROM uploads u
 
 // HasParts reports whether all the Parts of a version are stored.
 func (s *Store) HasParts(ctx context.Context, id string, version int, readConfig string) (bool, error) {
-	return single[bool](s.read(ctx).row(lineage+`SELECT count(*) = count(p.version)`+fromParts, id, version, readConfig))
+	const query = lineage + `SELECT count(*) = count(p.version)` + fromParts
+	return single[bool](s.read(ctx).row(query, id, version, readConfig))
 }
 
 // Parts returns a part for each upload that a version is made of, in order.

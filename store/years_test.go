@@ -65,7 +65,8 @@ func TestPruningSparesWhatIsYoungOrNeeded(t *testing.T) {
 		Check(errors.Join(lease.SaveStep(ctx, stepOf(episode, "a")), s.AddIssue(ctx, job.ID, 1, []byte("issue"))))
 	}
 	// Checkpoint 2 is from before they had times, and is as young as its job.
-	Must(s.writer.ExecContext(ctx, `UPDATE uploads SET created_at = 1 WHERE version < 5; UPDATE issues SET created_at = 1;
+	Must(s.writer.ExecContext(ctx, `UPDATE uploads SET created_at = 1 WHERE version < 5;
+		UPDATE issues SET created_at = 1;
 		UPDATE checkpoints SET created_at = CASE WHEN episode = 2 THEN 0 ELSE 1 END`))
 	for i, want := range []string{"2 2 6", "2 2 6", "0 0 0"} {
 		p := Pruning{Before: time.Now().Add(-time.Hour), DryRun: i == 0}

@@ -60,7 +60,8 @@ func TestAJobGoesOnAsBeforeOnceItsPastIsPruned(t *testing.T) {
 		t.Errorf("foresaw %+v, dropped %+v, and went from %+v to %+v", foreseen, pruned, before, after)
 	}
 	s.expect(s.send("GET", handlers.APIPrefix+"/datasets/"+job.Dataset+"/uploads/2", nil), 409, "pruned")
-	s.expect(s.send("POST", handlers.APIPrefix+"/storage/prune", fields{"older_than": "old", "drop": request.Drop}), 422)
+	request.OlderThan = "old"
+	s.expect(s.send("POST", handlers.APIPrefix+"/storage/prune", request), 422, "older_than")
 
 	call[any](s, "POST", "/datasets/"+job.Dataset+"/rollback", nil)
 	corrected := withFlow(River(204, 1, 1, 1), 50, "12")
@@ -88,7 +89,8 @@ func TestACrowdedLinkIsTurnedAwayAndHoldsUpNoOneElse(t *testing.T) {
 	replies := make(chan response, crowd)
 	for i := range crowd - 2 {
 		go func() {
-			replies <- s.sendAs(share, "GET", fmt.Sprintf("/jobs/%s/files/totals.csv?quantile=0.%03d", job.ID, 10+i), nil)
+			path := fmt.Sprintf("/jobs/%s/files/totals.csv?quantile=0.%03d", job.ID, 10+i)
+			replies <- s.sendAs(share, "GET", path, nil)
 		}()
 	}
 	for range crowd - served {

@@ -85,7 +85,8 @@ func appendReports(task *forecast.Task, buffer []byte, series, target, from, to 
 			buffer = appendValues(buffer, table.Values{Data: []float64{float64(r.Step), r.Time, r.Value}}, 0, 3)
 		}
 	}
-	return appendValues(buffer, table.Values{Start: from, Data: task.ReportedBefore(series, target, from, to)}, from, to)
+	reported := table.Values{Start: from, Data: task.ReportedBefore(series, target, from, to)}
+	return appendValues(buffer, reported, from, to)
 }
 
 // appendPlanning appends nothing for a job that has no text, holidays, censoring or groups.

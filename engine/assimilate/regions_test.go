@@ -166,7 +166,8 @@ func TestAFilterIsCarriedOnlyOverTheSameData(t *testing.T) {
 	t.Parallel()
 	y := noisyAutoregression(30)
 	forecastOf := func(comment string) any {
-		text := formulaSettings(hiddenAutoregression+"observe y ~ normal(x, 1) # "+comment, `"horizon": 1, "episode": 10`)
+		text := formulaSettings(hiddenAutoregression+"observe y ~ normal(x, 1) # "+comment,
+			`"horizon": 1, "episode": 10`)
 		job := makeJob(t, tableOf(t, y), 1, text)
 		state := job.PriorState()
 		return Must(job.Forecast(t.Context(), state, 0)).Forecasts()

@@ -22,8 +22,8 @@ var mechanismPresets = []kind.Preset{
 	},
 	{
 		Name: "regions", Title: "Your own model: regions with late reports",
-		Summary: "Four regions' admissions come in over several days. A renewal model follows each one's reproduction " +
-			"number, and is combined with the default forecaster.",
+		Summary: "Four regions' admissions come in over several days. A renewal model follows each one's " +
+			"reproduction number, and is combined with the default forecaster.",
 		Data: generated(simulate.WriteAdmissionsCSV, 60),
 		Values: withFormula("renewal.model", `{"issued": "reported", "horizon": 7, "episode": 10, "combine": true,
 			"quantiles": [0.01, 0.025, 0.975, 0.99]}`),

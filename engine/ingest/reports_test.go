@@ -36,9 +36,11 @@ func TestAReportFromBeforeItsOwnTimeIsRefusedByLine(t *testing.T) {
 	const early = "2024-05-04,2024-05-03,9"
 	config := ReadConfig{Options: optionsOf("issued=reported")}
 	_, inFirst := config.Open(uploadOf(reportsFile+"|"+early, ""))
-	_, inAppend := Must(config.Open(uploadOf(reportsFile, ""))).Append(uploadOf("date,reported,cases|"+early, ""), Terms{})
+	first := Must(config.Open(uploadOf(reportsFile, "")))
+	_, inAppend := first.Append(uploadOf("date,reported,cases|"+early, ""), Terms{})
 	for line, err := range map[int]error{7: inFirst, 2: inAppend} {
-		if want := fmt.Sprintf(`line %d, column "reported": this report`, line); !strings.Contains(fmt.Sprint(err), want) {
+		want := fmt.Sprintf(`line %d, column "reported": this report`, line)
+		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("line %d: %v", line, err)
 		}
 	}

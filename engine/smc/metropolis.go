@@ -13,10 +13,10 @@ import (
 	"github.com/prequel/prequel/engine/random"
 )
 
-// Metropolis needs no gradient, and takes all the data. Most of its proposals are draws from a distribution that is fitted
-// to the island's particles. The rest are by differential evolution (ter Braak 2006): along the difference of two
-// particles, and now and then by all of it, from mode to mode. The lengths of both kinds, and that of the chains, are
-// tuned between stages. It suits up to some tens of parameters, or more if the loss has Parts.
+// Metropolis needs no gradient, and takes all the data. Most of its proposals are draws from a distribution that is
+// fitted to the island's particles. The rest are by differential evolution (ter Braak 2006): along the difference of
+// two particles, and now and then by all of it, from mode to mode. The lengths of both kinds, and that of the chains,
+// are tuned between stages. It suits up to some tens of parameters, or more if the loss has Parts.
 type Metropolis struct{}
 
 // Exact implements Kernel.
@@ -62,7 +62,8 @@ func (Metropolis) move(ctx context.Context, m move) ([][]float32, Tuning, Health
 		particles = append(particles, converted[float32](p.z))
 	}
 	tuning := Tuning{
-		WalkStep: nextWalkStep(stepSize, record.walked), Reach: nextWalkStep(w.reach, record.drawn), Jump: record.jump(),
+		WalkStep: nextWalkStep(stepSize, record.walked), Reach: nextWalkStep(w.reach, record.drawn),
+		Jump: record.jump(),
 	}
 	return particles, tuning, Health{Acceptance: record.walked.plus(record.drawn).share()}, err
 }

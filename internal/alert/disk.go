@@ -45,7 +45,9 @@ func (as Alerts) WatchDisk(ctx context.Context) {
 }
 
 // tellOfDisk returns what the receivers know afterwards. It leaves out those who rightly think that all is well.
-func (as Alerts) tellOfDisk(ctx context.Context, disk store.Disk, before map[receiver]*diskNews) map[receiver]*diskNews {
+func (as Alerts) tellOfDisk(
+	ctx context.Context, disk store.Disk, before map[receiver]*diskNews,
+) map[receiver]*diskNews {
 	const retryPause = time.Minute
 	receivers, err := as.receivers(ctx)
 	if err != nil {
@@ -104,7 +106,8 @@ func (as Alerts) diskNotice(a store.Alert, disk store.Disk) Notice {
 		Type: "disk." + string(disk.State), Timestamp: time.Now().UTC(), Alert: a.ID, Name: "Every alert", Job: a.Job,
 		State: state, Cause: store.ServerCause, Count: 1,
 	}
-	n.Text = n.title() + "\n" + cmp.Or(disk.Trouble(), "The database's disk has room again. Resume any job that failed.")
+	const mended = "The database's disk has room again. Resume any job that failed."
+	n.Text = n.title() + "\n" + cmp.Or(disk.Trouble(), mended)
 	if as.Site != nil {
 		n.URL = (&url.URL{Scheme: as.Site.Scheme, Host: as.Site.Host, Path: "/storage"}).String()
 		n.Text += "\n" + n.URL

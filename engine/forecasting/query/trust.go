@@ -91,8 +91,8 @@ func backtestBasis(r Results, series []int) string {
 		r.Job.BacktestBasis(start)
 }
 
-// BacktestBasis says what a backtest from a step on has known of revisions, and of the covariates' future. Each sentence
-// starts with a space.
+// BacktestBasis says what a backtest from a step on has known of revisions, and of the covariates' future. Each
+// sentence starts with a space.
 func (j *Job) BacktestBasis(from int) (sentences string) {
 	if j.Revisions != nil {
 		sentences = " It uses only the reports that had come by then."

@@ -10,8 +10,8 @@ import (
 var (
 	forecastChart = report.Chart{
 		Name: "forecast", Data: "forecast.csv", Title: "Forecast",
-		Caption: "Half of the time the outcome should fall in the inner band, and nine times in ten in the outer one. " +
-			"A band over values that have been reported says what they will become.",
+		Caption: "Half of the time the outcome should fall in the inner band, and nine times in ten in the outer " +
+			"one. A band over values that have been reported says what they will become.",
 	}
 	leadErrorChart = report.Chart{
 		Name: "lead_crps", Data: "skill.csv", Title: "Error by lead time",

@@ -136,7 +136,9 @@ func (h hierarchy) sweeps() []smc.Sweep {
 
 // sweep moves some parameters of a level. Series that share one of that level are in one group.
 func (h hierarchy) sweep(level int, isChosen func(formula.Place) bool) smc.Sweep {
-	s := smc.Sweep{HoldsValues: true, GroupOfPart: make([]int, len(h.own)), GroupOfParameter: make([]int, len(h.places))}
+	s := smc.Sweep{
+		HoldsValues: true, GroupOfPart: make([]int, len(h.own)), GroupOfParameter: make([]int, len(h.places)),
+	}
 	for series := 0; series < len(h.own) && level > 0; series++ {
 		s.GroupOfPart[series] = series
 	}
