@@ -43,7 +43,7 @@ func (p Plan) DecodeIssue(data []byte) ([]forecast.Summary, error) {
 	return p.IssueDecoder(func(int) bool { return true })(data)
 }
 
-// IssueDecoder returns a DecodeIssue that gives only some series.
+// IssueDecoder returns a DecodeIssue that gives only some series. Each call reuses the memory of the last.
 func (p Plan) IssueDecoder(isWanted func(series int) bool) func([]byte) ([]forecast.Summary, error) {
 	places := p.Places()
 	find := func(series int, name string) (place int, exists bool) {
@@ -53,7 +53,9 @@ func (p Plan) IssueDecoder(isWanted func(series int) bool) func([]byte) ([]forec
 		place, exists = places[name]
 		return place, exists && isWanted(place)
 	}
-	return func(data []byte) (all []forecast.Summary, err error) {
+	var all []forecast.Summary
+	return func(data []byte) ([]forecast.Summary, error) {
+		all = all[:0]
 		if len(data) > 0 && data[0] == summariesFormat.Version {
 			stored, err := summariesFormat.Decode(data)
 			for _, s := range stored {
@@ -79,7 +81,7 @@ func (p Plan) IssueDecoder(isWanted func(series int) bool) func([]byte) ([]forec
 const unrounded = -1
 
 // decimalsFor keeps seven digits of the largest of some values, and five of their range. That is far finer than their
-// Monte Carlo error, and takes a third of the room.
+// Monte Carlo error, and takes under half the room.
 func decimalsFor(values []float64) int {
 	const mostDigits, mostDecimals = 15, 22 // that a float64 holds exactly
 	low, high := slices.Min(values), slices.Max(values)

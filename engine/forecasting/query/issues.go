@@ -8,7 +8,8 @@ import (
 	"github.com/prequel/prequel/engine/report"
 )
 
-// EachIssue visits each forecast that the job has issued, with the dataset's version at the time.
+// EachIssue visits each forecast that the job has issued, with the dataset's version at the time. The forecasts
+// last only until visit returns.
 func (r Results) EachIssue(visit func(version int, forecasts []forecast.Summary)) error {
 	issues, err := r.Archive.Issues()
 	decode := r.Job.IssueDecoder(func(int) bool { return true })
