@@ -93,14 +93,16 @@ function cardOf(entry) {
 /**
  * @param {number} count
  * @param {number} concerns
+ * @param {boolean} hasTrouble Whether all the watching is in trouble, so that no all-clear may be given.
  */
-function countInWords(count, concerns) {
+function countInWords(count, concerns, hasTrouble) {
   if (count === 0) {
     return search.value ? "No forecast matches." : "No job follows its dataset yet. Start one, and it shows here.";
   }
   const range = count > pageLength ? `${offset + 1} to ${Math.min(offset + pageLength, count)} of ` : "";
   const attention = `${concerns === 0 ? "None" : number(concerns, 1)} ${concerns > 1 ? "need" : "needs"} attention.`;
-  return `${range}${number(count, 1)} ${count > 1 ? "forecasts" : "forecast"}. ${attention}`;
+  const total = `${range}${number(count, 1)} ${count > 1 ? "forecasts" : "forecast"}.`;
+  return hasTrouble && concerns === 0 ? total : `${total} ${attention}`;
 }
 
 async function load() {
@@ -108,7 +110,7 @@ async function load() {
   const { forecasts, count, concerns, trouble } = await api("GET", `/forecasts?${query}`);
   show(part("#trouble"), trouble);
   redraw(part("#board"), forecasts.map(cardOf));
-  const words = countInWords(count, concerns);
+  const words = countInWords(count, concerns, Boolean(trouble));
   if (part("#count").textContent !== words) {
     part("#count").textContent = words;
   }
