@@ -58,6 +58,27 @@ func TestACancelledExperimentIsNotFinishedAndCanBeResumed(t *testing.T) {
 	}
 }
 
+func TestATableKeepsItsOrderWhileItsJobsGoOn(t *testing.T) {
+	s := newSession(t)
+	spec := experiment.Spec{
+		Settings: Quick(s.client.upload(Catchment(0, 300)), "thin=20"),
+		Grid:     map[string][]json.RawMessage{"hidden": {json.RawMessage("2"), json.RawMessage("10")}},
+	}
+	page := "/experiments/" + call[store.Experiment](s.client, "POST", "/experiments", spec).ID
+	call[store.Experiment](s.client, "POST", page+"/cancel", nil)
+	s.open(page)
+	for range 2 {
+		s.clickOn("#scores th button", "hidden")
+	}
+	// Once there are scores, the standing takes the first column.
+	s.click("#resume")
+	s.await(`document.querySelector("#scores .badge") && document.querySelector("#cancel").hidden`)
+	if sorted := s.text(`#scores [aria-sort="descending"]`); sorted != "hidden" {
+		t.Errorf("the table is sorted by %s", sorted)
+	}
+	s.awaitText("#scores tbody td:nth-child(3)", "10")
+}
+
 func TestALineThatAnotherRunsAlongStillShows(t *testing.T) {
 	s := newSession(t)
 	data := s.client.upload(Catchment(0, 300))

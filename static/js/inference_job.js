@@ -41,7 +41,7 @@ function showSets() {
       remember("data set", place);
       showSets();
     };
-    return element("button", { className: "sort link", ariaCurrent: place === chosen || null, onclick }, dataset);
+    return element("button", { className: "sort link", value: place, ariaCurrent: place === chosen || null, onclick }, dataset);
   };
   const verdict = ({ verdict, reason }) => element("span", { className: `badge ${verdict}`, title: reason }, verdict === "smc" ? "SMC" : verdict);
   const fit = ({ fit, fit_reason }) => element("span", { className: `badge fit-${fit}`, title: fit_reason }, fit);

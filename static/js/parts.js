@@ -17,7 +17,7 @@ export function select(selector) {
 }
 
 /**
- * Replaces only the children that differ, so that the others keep their focus and selection.
+ * Replaces only the children that differ, so that the others keep their focus, their selection and a click under way.
  * @param {Element} parent
  * @param {Element[]} children
  */
