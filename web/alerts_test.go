@@ -261,6 +261,32 @@ func TestAReadingFiresThoughItIsDoubtedAndNoDoubtedOneResolves(t *testing.T) {
 	}
 }
 
+func TestTheZerosOfAGaugeThatFailsInAFloodDoNotResolve(t *testing.T) {
+	t.Parallel()
+	Slow(t)
+	s := newServer(t)
+	r := rand.New(rand.NewPCG(5, 6))
+	file := []byte("date,level\n")
+	for day := range 200 { // Whole numbers often repeat, so a few zeros are not yet a stuck feed.
+		file = fmt.Appendf(file, "%s,%.0f\n", Day(day), 10+r.NormFloat64()/2)
+	}
+	job := s.follow(file)
+	a := s.addAlert(job, fields{"above": 15})
+	for i, level := range []string{"17", "0", "0", "0", "0"} {
+		s.feed(job, []byte("date,level\n"+Day(200+i)+","+level+"\n"))
+		Eventually("the reading to be judged", func() bool {
+			return Must(s.store.Alert(t.Context(), a.ID)).SeenVersion == s.finish(job).NewestVersion
+		})
+		if judged := Must(s.store.Alert(t.Context(), a.ID)); judged.State != store.Firing {
+			t.Fatalf("reading %d leaves it %s", i, judged.State)
+		}
+	}
+	for day := 205; day < 209; day++ {
+		s.feed(job, []byte("date,level\n"+Day(day)+",10\n"))
+	}
+	s.awaitAlert(a, store.Resolved)
+}
+
 func TestALateOrCorrectedReadingFiresAndTheWorstIsNamed(t *testing.T) {
 	t.Parallel()
 	Slow(t)

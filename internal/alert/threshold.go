@@ -119,7 +119,7 @@ func findingsOfThreshold(rule store.Rule, recent query.Recent, risk *query.Risk)
 		now.text = newest + ", but there is no forecast of " + now.inWords() + "."
 	case now.level == far && recent.IsDoubted:
 		now.level = near
-		now.text += " " + newest + ", and is in doubt until the next one comes." + silentInWords(recent.Newest)
+		now.text += " " + newest + ", and is in doubt until a later one confirms it." + silentInWords(recent.Newest)
 	case now.level == far:
 		now.text += " " + newest + "." + silentInWords(recent.Newest)
 	}

@@ -2,6 +2,7 @@ package query
 
 import (
 	"math"
+	"slices"
 
 	"github.com/prequel/prequel/engine/assimilate"
 	"github.com/prequel/prequel/engine/forecast"
@@ -29,8 +30,8 @@ type Recent struct {
 	Crossings []Reading
 	// WasBack says that the newest reading of that version did not meet the condition.
 	WasBack bool
-	// IsDoubted says that the forecast passes over the newest reading as an outlier, or that it may yet meet the
-	// condition.
+	// IsDoubted says that the forecast passes over the newest reading as an outlier, that its gauge may have failed,
+	// or that it may yet meet the condition.
 	IsDoubted bool
 }
 
@@ -49,7 +50,8 @@ func (j *Job) Recents(s report.Selection, earlier *Job, meets func(float64) bool
 			recent := Recent{Series: j.Series[series].Name, Target: j.Targets[target], WasBack: true}
 			recent.Newest = j.reading(series, target, end-1, meets)
 			jumpChance := forecast.JumpChance(j.Forecaster, forecast.Origin{Series: series, Step: end}, target)
-			recent.IsDoubted = jumpChance > 0 || recent.Newest.MayMeet
+			mayHaveFailed := endsInFirstZeros(j.Series[series].Targets[target], j.firstRecentStep())
+			recent.IsDoubted = jumpChance > 0 || mayHaveFailed || recent.Newest.MayMeet
 			for step := earlier.firstRecentStep(); step < end; step++ {
 				if reading := j.reading(series, target, step, meets); reading.Meets && !didMeet(step) {
 					recent.Crossings = append(recent.Crossings, reading)
@@ -63,6 +65,14 @@ func (j *Job) Recents(s report.Selection, earlier *Job, meets func(float64) bool
 		}
 	}
 	return all
+}
+
+// endsInFirstZeros is true of values that were all positive, and have been zero since some step from the earliest on.
+// A gauge that has failed gives such zeros, so they do not confirm each other.
+func endsInFirstZeros(values table.Values, earliest int) bool {
+	first := slices.IndexFunc(values.Data, func(v float64) bool { return v <= 0 })
+	isNonzero := func(v float64) bool { return table.Observed(v) && v != 0 }
+	return first > 0 && values.Start+first >= earliest && !slices.ContainsFunc(values.Data[first:], isNonzero)
 }
 
 // recentSteps is how long a reading is news, and a series with no reading is taken to be late and not ended.
