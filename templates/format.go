@@ -98,9 +98,8 @@ func advancedKeys(k *kind.Kind) []settings.Key {
 // setOptionKeys are the reading options that bear on a file of data sets, which has no time column and no grid.
 func setOptionKeys() []settings.Key {
 	return settings.Without(settings.Keys[ingest.Options](), "time", "date_order", "timezone", "step", "duplicates",
-		"gaps", "counted", "aggregate", "layout", "blanks", "cleared", "first_row", "issued", "member", "variable",
-		"covariates", "level",
-		"latitudes", "longitudes")
+		"gaps", "counted", "aggregate", "layout", "blanks", "cleared", "first_row", "issued", "reports", "member",
+		"variable", "covariates", "level", "latitudes", "longitudes")
 }
 
 // listKeys names the settings that take a list, with spaces between them.

@@ -24,8 +24,8 @@ func (j noter) all() note.Notes {
 		ofSeries = append(ofSeries, j.seriesNotes(able[i])...)
 	}
 	notes := append(j.obstacleNotes(len(able)), ofSeries[:min(len(ofSeries), mostOfSeries)]...)
-	notes = slices.Concat(j.quantityNotes(), notes, j.launchNotes(), j.holidayNotes(), j.categoryNotes())
-	notes = slices.Concat(notes, j.groupNotes(), j.impossibleNotes())
+	notes = slices.Concat(j.quantityNotes(), j.revisionNotes(), notes, j.launchNotes(), j.holidayNotes())
+	notes = slices.Concat(notes, j.categoryNotes(), j.groupNotes(), j.impossibleNotes())
 	if j.Episodes() == 1 && j.Holdout == 0 {
 		notes.Add("one_episode", "All the data fits in one episode, so no forecast can be checked against "+
 			"a later one. "+

@@ -4,7 +4,9 @@ import (
 	"sync"
 
 	"github.com/prequel/prequel/engine/forecast"
+	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/rival"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // builderOf makes a model's forecasters for other versions of a job's task. A model fills in its own settings as it
@@ -41,4 +43,18 @@ func (j *Job) asOfEpisode(episode int) (*Job, error) {
 	then.Drawer = then.newDrawer(false)
 	then.learning = sync.OnceValue(func() *learning { return newLearning(&then) })
 	return &then, nil
+}
+
+// revisionNotes say how far back the nowcast reaches, so that one that is lacking does not go unnoticed.
+func (j noter) revisionNotes() (notes note.Notes) {
+	switch {
+	case j.Revisions == nil:
+	case j.OpenSteps == 0:
+		notes.Add("nothing_open", "The reports show no habit of revising recent values, so those are taken as they "+
+			"stand, and there is no nowcast.")
+	default:
+		notes.Add("values_open", "Values from %s on may still be revised, so the forecast starts from a nowcast of "+
+			"them.", table.ShortLabel(j.Timeline.Label(j.Length-j.OpenSteps)))
+	}
+	return notes
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/stat/distuv"
@@ -46,6 +47,9 @@ func TestLateReportsAreNoFall(t *testing.T) {
 	for name, text := range revisedModels {
 		job := makeJob(t, lateReports(40, asReported), 2, text)
 		outcomes, last := runJob(t, job)
+		if notes := fmt.Sprint(job.Notes()); !strings.Contains(notes, Day(37)) {
+			t.Errorf("%s: the notes are %s", name, notes)
+		}
 		for series := range job.Series {
 			usual := 500 * float64(max(len(job.Series[series].Members), 1))
 			all := slices.Concat(Must(job.Forecast(t.Context(), last, series)).Forecasts(), job.Nowcast(series, 0),

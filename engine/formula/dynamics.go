@@ -31,8 +31,9 @@ type Dynamics struct {
 	states       []movement
 	draws        []formula
 	observations []observation
-	// An ensemble's columns are the states, the lags, the draws and the observations. It carries the first two.
-	carried, registers, definitions int
+	// An ensemble's columns are the states, the lags, the draws, the forgotten lags and the observations. It carries
+	// the first two.
+	columnCount, carried, registers, definitions int
 }
 
 type inputSlot struct{ slot, input, back int }
@@ -56,7 +57,9 @@ type movement struct {
 type observation struct {
 	formula
 	lagColumns
-	most float64 // that any parameters allow
+	// forgotten is the column of the lag that was the oldest in the newest step, if it has any.
+	forgotten int
+	most      float64 // that any parameters allow
 }
 
 // QuantitiesAt returns the Parameters whose priors have the normal scores z, and then the Reports.
@@ -87,7 +90,7 @@ func (d *Dynamics) Operations() int {
 }
 
 // Width is how many values an ensemble holds for each member.
-func (d *Dynamics) Width() int { return d.registers + 2*d.carried + len(d.draws) + len(d.observations) }
+func (d *Dynamics) Width() int { return d.registers + d.carried + d.columnCount }
 
 func (d *Dynamics) isSolved() bool {
 	return slices.ContainsFunc(d.states, func(m movement) bool { return m.slope.exists() })

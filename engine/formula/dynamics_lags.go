@@ -33,10 +33,22 @@ func (b *dynamicsBuilder) compileLag(c *compiler, call ast.Node) expression {
 		b.lagged[call] = func(e *Ensemble) []float64 { return e.columns[e.states[state].firstLag+back-1] }
 	default:
 		d.observations[observed].lags = max(d.observations[observed].lags, back)
-		b.lagged[call] = func(e *Ensemble) []float64 { return e.columns[e.observations[observed].firstLag+back-1] }
+		b.lagged[call] = func(e *Ensemble) []float64 { return e.observedLag(observed, back) }
 	}
 	c.level = ofStates
 	return func([]float64) float64 { return math.NaN() }
+}
+
+// observedLag counts back from the newest step, also once that step's own observation has joined the lags.
+func (e *Ensemble) observedLag(observed, back int) []float64 {
+	switch o := &e.observations[observed]; {
+	case e.hasDrawn || e.T == 0:
+		return e.columns[o.firstLag+back-1]
+	case back < o.lags:
+		return e.columns[o.firstLag+back]
+	default:
+		return e.columns[o.forgotten]
+	}
 }
 
 func (b *dynamicsBuilder) compileInputLag(c *compiler, input, back int) expression {
@@ -114,6 +126,14 @@ func (d *Dynamics) layOutLags() {
 		d.carried += m.lags
 		d.StateLags += m.lags
 	}
+	d.columnCount = d.carried + len(d.draws)
+	for i := range d.observations {
+		if o := &d.observations[i]; o.lags > 0 {
+			o.forgotten = d.columnCount
+			d.columnCount++
+		}
+	}
+	d.columnCount += len(d.observations)
 }
 
 // lagColumns are some columns of an ensemble, from firstLag on and the newest first.

@@ -54,6 +54,18 @@ func TestWhatEachLineSeesInAStep(t *testing.T) {
 	}
 }
 
+func TestAReportSeesTheLagsThatItsStepSaw(t *testing.T) {
+	t.Parallel()
+	e := started(t, "report r = lag(y) + 100 * lag(y, 2); observe y ~ normal(r, 1)", 4)
+	for step, want := range []float64{0, 1, 102, 203} {
+		e.Step(random.Key(step))
+		e.Remember([]float64{float64(step + 1)})
+		if got := e.HiddenValues(0)[0]; got != want {
+			t.Errorf("step %d reports %g, not %g", step+1, got, want)
+		}
+	}
+}
+
 func TestEachMemberWorksOutAnExpressionForItself(t *testing.T) {
 	t.Parallel()
 	e := started(t, "draw z ~ normal(0, 1); w = z > 0 ? sqrt(z) : -z^2; observe y = min(w, a) / 2 + (z < w) - z^3; "+

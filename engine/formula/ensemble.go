@@ -54,7 +54,7 @@ type knownValue struct {
 // NewEnsemble returns an ensemble to Start or Restore.
 func (d *Dynamics) NewEnsemble() *Ensemble {
 	return &Ensemble{
-		Dynamics: d, progress: progress{columns: make([][]float64, d.carried+len(d.draws)+len(d.observations))},
+		Dynamics: d, progress: progress{columns: make([][]float64, d.columnCount)},
 		known: make([]knownValue, d.definitions), arguments: make([][][]float64, len(d.observations)),
 		scratch: make([][]float64, d.registers), changed: make([][]float64, len(d.states)),
 		earlier: make([][]float64, len(d.states)),
@@ -182,6 +182,7 @@ func (e *Ensemble) Remember(observed []float64) {
 			newest = e.Drawn()[i]
 		}
 		if o.lags > 0 {
+			assign(&e.columns[o.forgotten], e.columns[o.firstLag+o.lags-1])
 			o.push(e.Columns(), newest)
 		}
 	}

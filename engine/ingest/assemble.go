@@ -63,6 +63,9 @@ func (config ReadConfig) Assemble(parts []*Part) (*Dataset, error) {
 	sum, err := hashOf(parts)
 	a.SHA256 = hex.EncodeToString(sum.Sum(nil))
 	a.fillZeros(zeros)
+	for i := 0; i < len(zeros.columns) && a.states != nil && a.Grid == nil; i++ {
+		a.reportZeros(zeros.columns[i])
+	}
 	return a.Dataset, err
 }
 

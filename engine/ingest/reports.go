@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"sort"
@@ -16,13 +17,12 @@ func (a *assembly) placeReports() {
 	for column := 0; column < len(a.Columns) && a.Grid == nil; column++ {
 		var bySeries [][]table.Report
 		switch name := a.Columns[column]; {
-		case lateness[name] > 0:
+		case a.issued[name] != nil && lateness[name] >= 0:
 			bySeries = a.datedReports(name)
 		case a.isOftenRevised(name):
 			bySeries = a.uploadedReports(name)
 		}
 		for i, reports := range bySeries {
-			slices.SortStableFunc(reports, table.CompareReports)
 			s := &a.Series[i]
 			if s.Reports == nil {
 				s.Reports = map[string][]table.Report{}
@@ -66,7 +66,11 @@ func (a *assembly) eachValue(p int, column string, visit func(row, series, step 
 func (a *assembly) datedReports(column string) [][]table.Report {
 	bySeries := make([][]table.Report, len(a.Series))
 	times := map[int64]float64{}
+	// lags have, for each step, by how many steps the finals lagged in the upload that first had one of it.
+	lags := map[int]int{}
+	var newest int
 	for p, part := range a.parts {
+		var finals []int
 		a.eachValue(p, column, func(row, series, step int, v float64) {
 			time := math.Inf(1)
 			if of := schema.IssueAt(part.Issues, row); of.IsForecast {
@@ -74,12 +78,91 @@ func (a *assembly) datedReports(column string) [][]table.Report {
 					times[of.Time] = a.inSteps(of.Time)
 				}
 				time = times[of.Time]
+				newest = max(newest, step)
+			} else {
+				finals = append(finals, step)
 			}
 			report := table.Report{Step: step, Time: max(time, float64(step)), Value: v}
 			bySeries[series] = append(bySeries[series], report)
 		})
+		slices.Sort(finals)
+		for _, step := range finals {
+			if _, exists := lags[step]; !exists {
+				lags[step] = max(newest-finals[len(finals)-1], 0)
+			}
+		}
+	}
+	arrivals := arrivalsOf(bySeries, a.Steps)
+	for i := range bySeries {
+		bySeries[i] = lastOfEachTime(bySeries[i])
+		if a.Schema().Column(column).HasAdditions {
+			accumulate(bySeries[i])
+		}
+		dateFinals(bySeries[i], arrivals, lags)
 	}
 	return bySeries
+}
+
+// arrivalsOf has, for each step, the time at which any series first reported it or a later one. One more entry is +Inf.
+func arrivalsOf(bySeries [][]table.Report, steps int) []float64 {
+	arrivals := slices.Repeat([]float64{math.Inf(1)}, steps+1)
+	for _, reports := range bySeries {
+		for _, r := range reports {
+			arrivals[r.Step] = min(arrivals[r.Step], r.Time)
+		}
+	}
+	for step := steps - 1; step >= 0; step-- {
+		arrivals[step] = min(arrivals[step], arrivals[step+1])
+	}
+	return arrivals
+}
+
+// accumulate turns additions into totals. A final value is one already.
+func accumulate(reports []table.Report) {
+	for i := 1; i < len(reports); i++ {
+		if r := &reports[i]; r.Step == reports[i-1].Step && !math.IsInf(r.Time, 1) {
+			r.Value += reports[i-1].Value
+		}
+	}
+}
+
+// dateFinals lets a backtest, and the nowcast, learn from the final values that follow dated ones. Each is taken to
+// have lagged as far as the newest of its upload did, and to have come after the last dated one.
+func dateFinals(reports []table.Report, arrivals []float64, lags map[int]int) {
+	for i := 1; i < len(reports); i++ {
+		if r, before := &reports[i], reports[i-1]; r.Step == before.Step && math.IsInf(r.Time, 1) {
+			next := sort.Search(len(arrivals), func(step int) bool { return arrivals[step] > before.Time })
+			r.Time = arrivals[min(max(r.Step+lags[r.Step], next), len(arrivals)-1)]
+		}
+	}
+}
+
+// reportZeros is for a column in which a step with no row means zero. Each of its steps then stood at zero from its
+// arrival until its first row came.
+func (a *assembly) reportZeros(column int) {
+	name := a.Columns[column]
+	bySeries := make([][]table.Report, len(a.Series))
+	for i, s := range a.Series {
+		bySeries[i] = s.Reports[name]
+	}
+	arrivals := arrivalsOf(bySeries, a.Steps)
+	for i, reports := range bySeries {
+		s, recorded := &a.Series[i], a.recorded.Series[i].Values(column)
+		var all []table.Report
+		for step := s.Start; step < s.End() && !math.IsInf(arrivals[step], 1); step++ {
+			first, hasReport := slices.BinarySearchFunc(reports, step, func(r table.Report, step int) int {
+				return r.Step - step
+			})
+			isFilled := s.Values(column).At(step) == 0 && !table.Observed(recorded.At(step))
+			if hasReport && reports[first].Time > arrivals[step] || !hasReport && isFilled {
+				all = append(all, table.Report{Step: step, Time: arrivals[step]})
+			}
+		}
+		if all != nil {
+			s.Reports = maps.Clone(s.Reports)
+			s.Reports[name] = changesIn(lastOfEachTime(append(all, reports...)))
+		}
+	}
 }
 
 // inSteps places an instant on the timeline.
@@ -141,15 +224,22 @@ func (a *assembly) uploadedReports(column string) [][]table.Report {
 			}
 		})
 	}
+	for i := range bySeries {
+		bySeries[i] = lastOfEachTime(bySeries[i])
+	}
 	return bySeries
 }
 
-// changesIn takes reports in order. It keeps the last of each time, unless that says nothing new.
+// lastOfEachTime puts reports in order, and keeps the last of those that share a step and a time.
+func lastOfEachTime(reports []table.Report) []table.Report {
+	slices.Reverse(reports)
+	slices.SortStableFunc(reports, table.CompareReports)
+	return slices.CompactFunc(reports, func(a, b table.Report) bool { return table.CompareReports(a, b) == 0 })
+}
+
+// changesIn takes reports in order. It keeps those that say something new.
 func changesIn(reports []table.Report) (changes []table.Report) {
-	for i, r := range reports {
-		if i+1 < len(reports) && table.CompareReports(r, reports[i+1]) == 0 {
-			continue
-		}
+	for _, r := range reports {
 		isFinal := math.IsInf(r.Time, 1)
 		isNews := !isFinal && table.Observed(r.Value) // A value that was final at once needs no report.
 		if last := len(changes) - 1; last >= 0 && changes[last].Step == r.Step {

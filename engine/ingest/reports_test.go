@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/table"
 	. "github.com/prequel/prequel/internal/fixture"
 )
@@ -17,7 +18,7 @@ func TestEachChangeOfAReportIsKeptAndNeedsNoLeave(t *testing.T) {
 	d := Must(ReadConfig{Options: optionsOf("issued=reported")}.Open(uploadOf(reportsFile, "")))
 	grown := Must(d.Append(uploadOf("date,reported,cases|2024-05-03,2024-05-04,6|2024-05-02,,7", ""),
 		Terms{Targets: []string{"cases"}}))
-	const want = "[5 7 6] [{0 0 2} {0 1 5} {1 1.5 3} {1 +Inf 7} {2 2 1} {2 3 6}]"
+	const want = "[5 7 6] [{0 0 2} {0 1 5} {1 1.5 3} {1 2 7} {2 2 1} {2 3 6}]"
 	stored, step := grown.Stored("cases"), 0
 	restored := Must(grown.Layout([]string{"cases"}).Table(func(row []float64) error {
 		row[0] = stored(0, step)
@@ -59,5 +60,68 @@ func TestRevisionsBecomeReportsOnceTheyAreAHabit(t *testing.T) {
 	const want = "[{0 2 10} {1 2 10} {2 2 5} {2 3 10} {3 3 5} {3 4 10} {4 4 5} {4 5 10} {5 5 5}]"
 	if got := fmt.Sprint(d.Series[0].Reports["y"]); got != want {
 		t.Errorf("the reports are %s", got)
+	}
+}
+
+// reportsOf writes the first series' values and reports.
+func reportsOf(d *Dataset) string {
+	return fmt.Sprint(d.Series[0].Numbers[0], d.Series[0].Reports["cases"])
+}
+
+func TestALedgerIsAskedAboutAndThenAddedUp(t *testing.T) {
+	t.Parallel()
+	file := "date,reported,cases"
+	for day := range 8 {
+		file += fmt.Sprintf("|%s,%[1]s,20|%[1]s,%[1]s,30|%[1]s,%s,10", Day(day), Day(day+1))
+	}
+	_, err := ReadConfig{Options: optionsOf("issued=reported duplicates=sum")}.Open(uploadOf(file, ""))
+	if question := fault.QuestionOf(err); question == nil || question.Choices[0].Options["reports"] != "additions" {
+		t.Fatal(err)
+	}
+	config := ReadConfig{Options: optionsOf("issued=reported duplicates=sum reports=additions")}
+	later := uploadOf("date,reported,cases|"+Day(0)+","+Day(9)+",5", "")
+	d := Must(Must(config.Open(uploadOf(file, ""))).Append(later, Terms{Targets: []string{"cases"}})).Dataset
+	if got := reportsOf(d); !strings.HasPrefix(got, "[65 60 60 60 60 60 60 60] [{0 0 50} {0 1 60} {0 9 65} {1 1 50}") {
+		t.Errorf("the table has %s", got)
+	}
+}
+
+func TestOnlyAdditionsCanBeCombinedIntoLongerSteps(t *testing.T) {
+	t.Parallel()
+	file := "date,reported,cases"
+	for day := range 70 {
+		file += fmt.Sprintf("|%s,%[1]s,1|%[1]s,%s,2|%[1]s,%[3]s,3", Day(day), Day(day+1), Day(day+2))
+	}
+	const options = "issued=reported step=P7D duplicates=sum"
+	_, err := ReadConfig{Options: optionsOf(options)}.Open(uploadOf(file, ""))
+	if !strings.Contains(fmt.Sprint(err), "cannot be combined into longer steps") {
+		t.Error(err)
+	}
+	d := Must(ReadConfig{Options: optionsOf(options + " reports=additions")}.Open(uploadOf(file, "")))
+	if got := d.Series[0].Numbers[0][3]; got != 7*6 {
+		t.Errorf("a week has %g", got)
+	}
+}
+
+func TestFinalValuesAreDatedByHowFarTheyLag(t *testing.T) {
+	t.Parallel()
+	file := "date,reported,cases"
+	for day := range 4 {
+		file += fmt.Sprintf("|%s,%[1]s,4", Day(day))
+	}
+	file += "|" + Day(0) + ",,10|" + Day(1) + ",,11"
+	d := Must(ReadConfig{Options: optionsOf("issued=reported")}.Open(uploadOf(file, "")))
+	if got := reportsOf(d); got != "[10 11 4 4] [{0 0 4} {0 2 10} {1 1 4} {1 3 11} {2 2 4} {3 3 4}]" {
+		t.Errorf("the table has %s", got)
+	}
+}
+
+func TestAnUnwrittenZeroIsAReportToo(t *testing.T) {
+	t.Parallel()
+	const file = "date,region,reported,cases|2024-05-01,a,2024-05-01,1|2024-05-02,a,2024-05-03,2|" +
+		"2024-05-01,b,2024-05-02,1|2024-05-02,b,2024-05-02,1|2024-05-03,b,2024-05-03,1"
+	d := Must(ReadConfig{Options: optionsOf("issued=reported series=region gaps=zero_to_now")}.Open(uploadOf(file, "")))
+	if got := reportsOf(d); got != "[1 2 0] [{0 0 1} {1 1 0} {1 2 2} {2 2 0}]" {
+		t.Errorf("the table has %s", got)
 	}
 }

@@ -112,14 +112,19 @@ func (a *assembly) vintageOf(time int64, members map[string]*table.Values) table
 	return v
 }
 
+// fillFromVintages gives a step with no reading its newest issue's value, or the sum of all if those are additions.
 func (a *assembly) fillFromVintages(series, column int) {
 	values := a.Series[series].Values(column)
+	hasAdditions := a.Schema().Column(a.Columns[column]).HasAdditions
 	for _, v := range slices.Backward(a.Series[series].Vintages[a.Columns[column]]) {
 		first, end := v.Span()
 		for step := first; step < end; step++ {
-			if !table.Observed(values.At(step)) {
+			switch {
+			case !table.Observed(values.At(step)):
 				values.Data[step-values.Start] = v.Mean(step)
 				a.filled[filledCell{series, a.Columns[column], step}] = true
+			case hasAdditions && a.isFilled(series, column, step) && table.Observed(v.Mean(step)):
+				values.Data[step-values.Start] += v.Mean(step)
 			}
 		}
 	}

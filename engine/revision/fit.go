@@ -6,105 +6,13 @@ import (
 	"slices"
 )
 
-// openValue is a value that may be revised.
-type openValue struct {
-	reported float64
-	// level is the size of the values just before it.
-	level float64
-}
-
-// revised is an earlier open value, and how it has changed since.
-type revised struct {
-	openValue
-	series int
-	// isSameDay says that it was reported on the same day of the week as the newest.
-	isSameDay bool
-	change    float64
-}
-
-// rule expects a change in proportion to a base. With the reported value as its base it is the chain ladder, and with
-// the level it is the method of Bornhuetter and Ferguson. The base blends the two.
-type rule struct {
-	byReported, byLevel, rate float64
-}
-
-func (r rule) base(v openValue) float64 { return r.byReported*v.reported + r.byLevel*v.level }
-
-// size is what an error is taken to grow with.
-func (r rule) size(v openValue) float64 {
-	return (math.Abs(v.reported+r.rate*r.base(v)) + v.level) / 2
-}
-
-// noiseAt grows faster than that of a count, and slower than that of a share.
-func noiseAt(size float64) float64 { return math.Sqrt(size * math.Sqrt(size)) }
-
-// miss sums the rule's errors on some cases, each in units that owe nothing to the rule.
-func (r rule) miss(cases []revised) (sum float64) {
-	for _, c := range cases {
-		if size := max(math.Abs(c.reported), math.Abs(c.reported+c.change), c.level); size > 0 {
-			sum += math.Abs(c.change-r.rate*r.base(c.openValue)) / noiseAt(size)
-		}
-	}
-	return sum
-}
-
-// fitRule tries a few blends. The reported value keeps some say if it has any size, since it alone can tell of a surge.
-func fitRule(cases []revised, isSigned bool) (best rule) {
-	var reported, level float64
-	for _, c := range cases {
-		reported += c.reported
-		level += c.level
-	}
-	if isSigned || reported == 0 || level == 0 {
-		return rule{byLevel: 1}.withRate(cases)
-	}
-	least := math.Inf(1)
-	for _, share := range []float64{0, 0.25, 0.5, 0.75} {
-		r := rule{byReported: 1 - share, byLevel: share * reported / level}.withRate(cases)
-		if miss := r.miss(cases); miss < 0.98*least {
-			best = r
-			least = miss
-		}
-	}
-	return best
-}
-
-// withRate takes a mean of the changes over their bases. It clips the extremes of both, so that a slip of the pen and
-// its correction count for little.
-func (r rule) withRate(cases []revised) rule {
-	var rates, bases []float64
-	for _, c := range cases {
-		if base := r.base(c.openValue); base > 0 {
-			rates = append(rates, c.change/base)
-			bases = append(bases, base)
-		}
-	}
-	clip(rates)
-	clip(bases)
-	var total float64
-	for i, base := range bases {
-		total += base
-		r.rate += (rates[i] - r.rate) * base / total
-	}
-	return r
-}
-
-// clip brings the highest and the lowest few values in to the next.
-func clip(values []float64) {
-	const fewest, share = 5, 50
-	if len(values) < fewest {
-		return
-	}
-	sorted := slices.Sorted(slices.Values(values))
-	few := 1 + len(values)/share
-	for i, v := range values {
-		values[i] = min(max(v, sorted[few]), sorted[len(values)-1-few])
-	}
-}
-
 // fitted is what the cases of one age have taught.
 type fitted struct {
 	rule
+	isSigned, onlyRises bool
+	// ladder goes by the reported value alone. The rule has mostly been within usualGap of it, in units of noise.
+	ladder   rule
+	usualGap float64
 	// ownRates add to the rule's rate, by series.
 	ownRates map[int]float64
 	// bySize has all the errors in order of their sizes, and bySeries has each series' own.
@@ -114,26 +22,45 @@ type fitted struct {
 
 type pastError struct{ size, error float64 }
 
-// fit takes cases in the order of their series. It keeps to those of the same day of the week, if they clearly differ.
-func fit(cases []revised, isSigned bool) *fitted {
-	const fewest = 2
-	f := &fitted{rule: fitRule(cases, isSigned), bySeries: map[int][]pastError{}}
-	sameDay := slices.DeleteFunc(slices.Clone(cases), func(c revised) bool { return !c.isSameDay })
-	if n := float64(len(sameDay)); n >= fewest && len(sameDay) < len(cases) {
-		own := fitRule(sameDay, isSigned)
-		if own.miss(sameDay)*(n+2)/(n-1) < f.miss(sameDay) {
-			f.rule = own
-			cases = sameDay
-		}
+// fit takes cases in the order of their series, and is nil if they tell of no change. If they clearly differ, it keeps
+// to those that had been revised or not, as the value has, and then to those of the same day of the week.
+func fit(cases []revised, isFirst bool) *fitted {
+	if len(cases) < fewestCases {
+		return nil
 	}
+	f := &fitted{rule: fitRule(cases), isSigned: isSigned(cases), bySeries: map[int][]pastError{}}
+	cases = f.narrow(cases, func(c revised) bool { return c.isFirst == isFirst })
+	cases = f.narrow(cases, func(c revised) bool { return c.isSameDay })
+	if !slices.ContainsFunc(cases, func(c revised) bool { return c.change != 0 }) {
+		return nil
+	}
+	f.onlyRises = !slices.ContainsFunc(cases, func(c revised) bool { return c.change < 0 })
 	f.fitOwnRates(cases)
 	for _, c := range cases {
-		e := pastError{f.size(c.openValue), c.change - f.change(c.series, c.openValue)}
+		e := pastError{f.size(c.openValue), c.change + c.toCome - f.change(c.series, c.openValue)}
 		f.bySize = append(f.bySize, e)
 		f.bySeries[c.series] = append(f.bySeries[c.series], e)
 	}
+	f.fitLadder(cases)
 	slices.SortStableFunc(f.bySize, func(a, b pastError) int { return cmp.Compare(a.size, b.size) })
 	return f
+}
+
+const fewestCases = 2
+
+// narrow takes the rule of some of the cases, and returns those, if it suits them far better than chance would have it.
+func (f *fitted) narrow(cases []revised, isLike func(revised) bool) []revised {
+	const caution = 12
+	like := slices.DeleteFunc(slices.Clone(cases), func(c revised) bool { return !isLike(c) })
+	if len(like) < fewestCases || len(like) == len(cases) {
+		return cases
+	}
+	own := fitRule(like)
+	if own.miss(like)*(1+caution/math.Pow(float64(len(like)-1), 1.5)) >= f.miss(like) {
+		return cases
+	}
+	f.rule = own
+	return like
 }
 
 // fitOwnRates shrinks each series' departure from the rule, by how much of the departures chance would explain.
@@ -169,6 +96,42 @@ func (f *fitted) fitOwnRates(cases []revised) {
 	for i := 0; i < len(all) && between > 0; i++ {
 		f.ownRates[all[i].series] = all[i].rate * between / (between + all[i].variance)
 	}
+}
+
+func (f *fitted) fitLadder(cases []revised) {
+	f.ladder = f.rule
+	if f.byReported > 0 {
+		f.ladder = rule{byReported: 1}.withRate(cases)
+	}
+	gaps := make([]float64, len(cases))
+	for i, c := range cases {
+		if size := f.size(c.openValue); size > 0 {
+			gaps[i] = math.Abs(f.gap(c.openValue)) / noiseAt(size)
+		}
+	}
+	slices.Sort(gaps)
+	f.usualGap = gaps[len(gaps)*3/4]
+}
+
+// gap is how much more the chain ladder expects than the rule does.
+func (f *fitted) gap(v openValue) float64 { return f.ladder.rate*f.ladder.base(v) - f.rate*f.base(v) }
+
+// predict returns a value's change, and some errors of that. Where a value is unusually far from its level, the series
+// has turned or the report is at fault. Two errors in three then go by the report, and the third by the rule.
+func (f *fitted) predict(series int, v openValue) (change float64, errors []float64) {
+	const unusual = 1.6
+	var excess float64
+	if gap, usual := f.gap(v), unusual*f.usualGap*noiseAt(f.size(v)); math.Abs(gap) > usual {
+		excess = gap * (1 - math.Pow(usual/gap, 4))
+	}
+	errors = f.errorsFor(series, v)
+	for i := range errors {
+		errors[i] += excess / 3
+		if i%3 == 1 {
+			errors[i] -= excess
+		}
+	}
+	return f.change(series, v) + 2*excess/3, errors
 }
 
 func (f *fitted) change(series int, v openValue) float64 {

@@ -5,7 +5,6 @@ package revision
 import (
 	"math"
 	"slices"
-	"sort"
 
 	"github.com/prequel/prequel/engine/table"
 )
@@ -25,8 +24,10 @@ type History struct {
 	week int
 	// issues are the times of the reports, in order.
 	issues []float64
-	// rounds are the steps of time in which there have been any, in order.
+	clock  clock
 	rounds []round
+	// revising are the places of the rounds in which some value changed, in order.
+	revising []int
 }
 
 // indexed finds a step's reports.
@@ -36,24 +37,17 @@ type indexed struct {
 	starts []int32
 	// firstFraction is the time at which it first had a value that is not whole, and firstNegative one below 0.
 	firstFraction, firstNegative float64
+	clock                        clock
 }
-
-// round is the revisions in one step of time.
-type round struct {
-	step int
-	// shares are by age. Each is the size of the changes over that of the values.
-	shares [oldestAge + 1]float32
-}
-
-// oldestAge bounds the steps for which a value may stay open.
-const oldestAge = 120
 
 // NewHistory takes the number of steps in a week, where the day may matter, and otherwise 1.
 func NewHistory(series []Series, week int) *History {
 	h := &History{week: week}
 	isIssue := map[float64]bool{}
-	for _, s := range series {
+	var newest []table.Report
+	for i, s := range series {
 		h.series = append(h.series, index(s))
+		newest = append(newest, h.series[i].clock...)
 		for _, r := range s.Reports {
 			if !isIssue[r.Time] && !isFinal(r) {
 				isIssue[r.Time] = true
@@ -62,6 +56,8 @@ func NewHistory(series []Series, week int) *History {
 		}
 	}
 	slices.Sort(h.issues)
+	h.clock = clockOf(newest)
+	h.rounds = roundsOf(h.clock)
 	h.measureRounds()
 	return h
 }
@@ -69,7 +65,7 @@ func NewHistory(series []Series, week int) *History {
 func isFinal(r table.Report) bool { return math.IsInf(r.Time, 1) }
 
 func index(s Series) indexed {
-	in := indexed{s, make([]int32, len(s.Newest.Data)+1), math.Inf(1), math.Inf(1)}
+	in := indexed{s, make([]int32, len(s.Newest.Data)+1), math.Inf(1), math.Inf(1), clockOf(slices.Clone(s.Reports))}
 	for _, r := range s.Reports {
 		in.starts[r.Step-s.Newest.Start+1]++
 		if r.Value != math.Floor(r.Value) && table.Observed(r.Value) {
@@ -110,64 +106,6 @@ func (s *indexed) valueAt(step int, time float64) float64 {
 	}
 	r, _ := s.latest(step, time)
 	return r.Value
-}
-
-func (h *History) measureRounds() {
-	places := map[int]int{}
-	for _, time := range h.issues {
-		if _, exists := places[int(time)]; !exists {
-			places[int(time)] = len(h.rounds)
-			h.rounds = append(h.rounds, round{step: int(time)})
-		}
-	}
-	var revised [][2]int // a round and an age
-	for _, s := range h.series {
-		for i, r := range s.Reports {
-			if i == 0 || s.Reports[i-1].Step != r.Step || isFinal(r) || int(r.Time)-r.Step > oldestAge {
-				continue
-			}
-			if change := math.Abs(r.Value - s.Reports[i-1].Value); change > 0 {
-				place, age := places[int(r.Time)], int(r.Time)-r.Step
-				if h.rounds[place].shares[age] == 0 {
-					revised = append(revised, [2]int{place, age})
-				}
-				h.rounds[place].shares[age] += float32(change)
-			}
-		}
-	}
-	for _, at := range revised {
-		r, age := &h.rounds[at[0]], at[1]
-		var size float64
-		for i := range h.series {
-			if v := h.series[i].valueAt(r.step-age, endOf(r.step)); table.Observed(v) {
-				size += math.Abs(v)
-			}
-		}
-		r.shares[age] /= float32(size)
-	}
-}
-
-// endOf is the last time within a step.
-func endOf(step int) float64 { return math.Nextafter(float64(step+1), 0) }
-
-// openAge is the oldest at which values have often been revised before a step, or -1 if there is none. One restatement
-// of the whole past makes no habit.
-func (h *History) openAge(step int) int {
-	const recentRounds, fewest, leastShare = 28, 2, 0.002
-	end := sort.Search(len(h.rounds), func(i int) bool { return h.rounds[i].step > step })
-	recent := h.rounds[max(end-recentRounds, 0):end]
-	for age := oldestAge; age >= 0; age-- {
-		var count int
-		for i := range recent {
-			if recent[i].shares[age] > leastShare {
-				count++
-			}
-		}
-		if count >= max(fewest, len(recent)/7) {
-			return age
-		}
-	}
-	return -1
 }
 
 // FirstReported is the time at which any series first had a report of a step, or +Inf.

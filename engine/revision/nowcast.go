@@ -2,114 +2,106 @@ package revision
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
-
-	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/table"
 )
-
-// Estimate is what a value that may still be revised will become.
-type Estimate struct {
-	Step int
-	// Reported is the value so far.
-	Reported float64
-
-	mean, least float64
-	isWhole     bool
-	// errors are those of earlier values of the same age, at this one's size.
-	errors []float64
-}
-
-// Expected is the best guess, and is a value that the series could have.
-func (e *Estimate) Expected() float64 { return e.Confine(e.mean) }
-
-// Confine returns the nearest value that the series could have.
-func (e *Estimate) Confine(v float64) float64 {
-	if e.isWhole {
-		v = math.Round(v)
-	}
-	return max(v, e.least)
-}
-
-// Draws go through the past errors in order, so those of several series move together as they have done. They are
-// wider than the past errors by as much as those are few.
-func (e *Estimate) Draws(n int, key random.Key) []float64 {
-	source := rand.New(new(key.Stream()))
-	cases := float64(len(e.errors))
-	doubt := math.Sqrt(stat.MomentAbout(2, e.errors, 0, nil) / cases)
-	variances := distuv.ChiSquared{K: max(cases-1, 3), Src: source}
-	draws := make([]float64, n)
-	for i := range draws {
-		miss := e.errors[i%len(e.errors)] + doubt*source.NormFloat64()
-		draws[i] = e.Confine(e.mean + miss*math.Sqrt((variances.K+1)/variances.Rand()))
-	}
-	return draws
-}
-
-// Bytes is about how much memory it holds.
-func (e *Estimate) Bytes() int { return 64 + 8*len(e.errors) }
 
 // nowcaster works through the open steps from the oldest, so that each can learn from the estimates of those before.
 type nowcaster struct {
 	*History
-	// time is that which is asked for, and issue that of the last report by then.
-	time, issue float64
-	age         int // the oldest that is open
-	// earlier are the issues that came a whole number of steps before this one, the newest first.
-	earlier   []earlierIssue
+	time      float64
+	age       int // the oldest that is open
 	estimates [][]Estimate
 }
 
+// cohort is the series that last reported in one round. Their values are as old as they were then.
+type cohort struct {
+	*round
+	members []int
+	// earlier are the issues that came as far into the rounds before, the newest first.
+	earlier []earlierIssue
+}
+
 type earlierIssue struct {
-	back int
+	*round
 	time float64
 }
 
 // Nowcast has, for each series, the estimates of its open steps in order. It uses only the reports up to a time.
 func (h *History) Nowcast(time float64) [][]Estimate {
-	n := nowcaster{History: h, time: time, issue: h.IssueBefore(math.Nextafter(time, math.Inf(1)))}
+	n := nowcaster{History: h, time: time, age: h.openAge(h.roundAt(time))}
 	n.estimates = make([][]Estimate, len(h.series))
-	if math.IsInf(n.issue, -1) {
+	cohorts := n.cohorts()
+	if cohorts == nil {
 		return n.estimates
 	}
-	now := int(n.issue)
-	n.age = h.openAge(now)
-	n.findEarlier()
-	for step := max(now-n.age, 0); step <= now; step++ {
-		n.estimate(step)
+	for step := max(cohorts[0].step-n.age, 0); step <= cohorts[len(cohorts)-1].step; step++ {
+		for _, c := range cohorts {
+			if age := c.step - step; age >= 0 && age <= n.age {
+				n.estimate(c, step)
+			}
+		}
 	}
 	return n.estimates
 }
 
-// findEarlier looks further back where the series are few.
-func (n *nowcaster) findEarlier() {
-	const enoughCases, fewest, most, farthest = 2000, 14, 56, 1000
-	wanted := min(max(enoughCases/len(n.series), fewest), most)
-	for back := 1; back <= farthest && len(n.earlier) < wanted; back++ {
-		then := n.issue - float64(back)
-		place, _ := slices.BinarySearch(n.issues, then)
-		nearest := n.issues[place]
-		if place > 0 && then-n.issues[place-1] < nearest-then {
-			nearest = n.issues[place-1]
-		}
-		if math.Abs(nearest-then) <= 0.5 {
-			n.earlier = append(n.earlier, earlierIssue{back, nearest})
+// cohorts come in the order of their rounds, and leave out the series that have long been silent.
+func (n *nowcaster) cohorts() (all []cohort) {
+	const longestSilence = 28 // rounds
+	members := map[int][]int{}
+	for series := range n.series {
+		place := n.roundAt(n.series[series].clock.latest(n.time))
+		members[place] = append(members[place], series)
+	}
+	newest := n.roundAt(n.time)
+	for place := max(newest-longestSilence, 0); place <= newest; place++ {
+		if members[place] != nil {
+			all = append(all, cohort{&n.rounds[place], members[place], n.earlierIssues(place)})
 		}
 	}
+	return all
+}
+
+// earlierIssues looks further back where the series are few.
+func (n *nowcaster) earlierIssues(place int) (earlier []earlierIssue) {
+	const enoughCases, fewest, most = 2000, 14, 56
+	wanted := min(max(enoughCases/len(n.series), fewest), most)
+	now := &n.rounds[place]
+	wait := n.clock.latest(min(now.end, n.time)) - now.start
+	for i := place - 1; i >= max(place-wanted, 0); i-- {
+		then := &n.rounds[i]
+		earlier = append(earlier, earlierIssue{then, min(n.nearestIssue(then.start+wait), then.end)})
+	}
+	return earlier
+}
+
+// nearestIssue allows for steps that differ in length, as months do.
+func (n *nowcaster) nearestIssue(time float64) float64 {
+	next, _ := slices.BinarySearch(n.issues, time)
+	before := n.IssueBefore(time)
+	if next < len(n.issues) && n.issues[next] <= n.time && n.issues[next]-time < time-before {
+		return n.issues[next]
+	}
+	return before
+}
+
+// estimateOf is nil for a step that is not open.
+func (n *nowcaster) estimateOf(series, step int) *Estimate {
+	own := n.estimates[series]
+	if i, found := slices.BinarySearchFunc(own, step, func(e Estimate, step int) int { return e.Step - step }); found {
+		return &own[i]
+	}
+	return nil
 }
 
 // settled is a step's estimate if it has one, and otherwise its value once it was no longer open.
 func (n *nowcaster) settled(series, step int) float64 {
-	own := n.estimates[series]
-	if i, found := slices.BinarySearchFunc(own, step, func(e Estimate, step int) int { return e.Step - step }); found {
-		return own[i].mean
+	if e := n.estimateOf(series, step); e != nil {
+		return e.mean
 	}
 	s := &n.series[series]
-	if v := s.valueAt(step, min(endOf(step+n.age), n.time)); table.Observed(v) {
+	if v := s.valueAt(step, min(n.endOf(step+n.age), n.time)); table.Observed(v) {
 		return v
 	}
 	return s.valueAt(step, n.time)
@@ -118,63 +110,75 @@ func (n *nowcaster) settled(series, step int) float64 {
 // openValueOf describes a value as it has been reported, beside the settled ones before it.
 func (n *nowcaster) openValueOf(series int, r table.Report) openValue {
 	const steps = 3
+	v := openValue{reported: r.Value, level: math.Abs(r.Value)}
+	v.isFirst = r.Time == n.series[series].reportsOf(r.Step)[0].Time
 	var sum, count float64
 	for back := 1; back <= steps; back++ {
-		if v := n.settled(series, r.Step-back); table.Observed(v) {
-			sum += math.Abs(v)
+		if before := n.settled(series, r.Step-back); table.Observed(before) {
+			sum += math.Abs(before)
 			count++
 		}
 	}
-	if count == 0 {
-		return openValue{r.Value, math.Abs(r.Value)}
+	if count > 0 {
+		v.level = sum / count
 	}
-	return openValue{r.Value, sum / count}
+	return v
 }
 
-// casesLike are the values that were as old at an earlier issue as a step's are now.
-func (n *nowcaster) casesLike(step int) (cases []revised) {
+// casesLike are the values that were as old at an earlier issue as a step's are in a cohort. Their series had reported
+// in that round too.
+func (n *nowcaster) casesLike(c cohort, step int) (cases []revised) {
 	for series := range n.series {
 		s := &n.series[series]
-		for _, then := range n.earlier {
-			reports := s.reportsOf(step - then.back)
-			if len(reports) == 0 || reports[0].Time >= min(then.time+0.99, n.issue) {
+		for _, then := range c.earlier {
+			back := c.step - then.step
+			r, exists := s.latest(step-back, then.time)
+			if !exists || s.clock.latest(then.time) < then.start {
 				continue
 			}
-			r, _ := s.latest(step-then.back, max(then.time, reports[0].Time))
-			if change := n.settled(series, r.Step) - r.Value; table.Observed(change) {
-				cases = append(cases, revised{n.openValueOf(series, r), series, then.back%n.week == 0, change})
+			like := revised{openValue: n.openValueOf(series, r), series: series, isSameDay: back%n.week == 0}
+			like.change = n.settled(series, r.Step) - r.Value
+			if e := n.estimateOf(series, r.Step); e != nil {
+				like.toCome = e.errors[back%len(e.errors)]
+			}
+			if table.Observed(like.change) {
+				cases = append(cases, like)
 			}
 		}
 	}
 	return cases
 }
 
-func (n *nowcaster) estimate(step int) {
-	cases := n.casesLike(step)
-	if len(cases) < 2 || !slices.ContainsFunc(cases, func(c revised) bool { return c.change != 0 }) {
-		return
-	}
-	isSigned := slices.ContainsFunc(n.series, func(s indexed) bool { return s.firstNegative <= n.issue })
-	onlyRises := !slices.ContainsFunc(cases, func(c revised) bool { return c.change < 0 })
-	f := fit(cases, isSigned)
-	for series := range n.series {
+func (n *nowcaster) estimate(c cohort, step int) {
+	cases := n.casesLike(c, step)
+	fits := map[bool]*fitted{} // by isFirst
+	for _, series := range c.members {
 		s := &n.series[series]
 		r, exists := s.latest(step, n.time)
 		if !exists || isFinal(r) || !table.Observed(r.Value) {
 			continue
 		}
 		v := n.openValueOf(series, r)
-		e := Estimate{
-			Step: step, Reported: r.Value, mean: r.Value + f.change(series, v), errors: f.errorsFor(series, v),
-			isWhole: s.firstFraction > n.issue,
+		f, isFitted := fits[v.isFirst]
+		if !isFitted {
+			f = fit(cases, v.isFirst)
+			fits[v.isFirst] = f
 		}
+		if f == nil {
+			continue
+		}
+		change, errors := f.predict(series, v)
+		e := Estimate{Step: step, Reported: r.Value, errors: errors, isWhole: !isBy(s.firstFraction, n.time)}
 		switch {
-		case isSigned:
+		case f.isSigned || isBy(s.firstNegative, n.time):
 			e.least = math.Inf(-1)
-		case onlyRises:
+		case f.onlyRises:
 			e.least = r.Value
 		}
-		e.mean = max(e.mean, e.least)
+		e.mean = max(r.Value+change, e.least)
 		n.estimates[series] = append(n.estimates[series], e)
 	}
 }
+
+// isBy reports whether something has happened by a time. What never happens does so at +Inf.
+func isBy(when, time float64) bool { return when <= time && !math.IsInf(when, 1) }

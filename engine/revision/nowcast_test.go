@@ -124,6 +124,105 @@ func TestASlipOfThePenAndItsCorrectionTeachNothing(t *testing.T) {
 	}
 }
 
+// steady has 500 a step, of which 30%, 70%, 90% and then all are known.
+func steady(r *rand.Rand, steps int) Series {
+	s, _ := reported(steps, func(int) []float64 { return thinned(r, 500, 0.3, 4.0/7, 2.0/3) })
+	return s
+}
+
+// without leaves out some reports, and the steps that then have none at the end.
+func without(s Series, isLeftOut func(table.Report) bool) Series {
+	s.Reports = slices.DeleteFunc(s.Reports, isLeftOut)
+	s.Newest.Data = s.Newest.Data[:s.Reports[len(s.Reports)-1].Step+1]
+	for _, r := range s.Reports {
+		s.Newest.Data[r.Step] = r.Value
+	}
+	return s
+}
+
+func TestAValueIsAsOldAsItWasWhenItsSeriesLastReported(t *testing.T) {
+	t.Parallel()
+	redated := func(s Series, by float64, isChosen func(table.Report) bool) Series {
+		for i, report := range s.Reports {
+			if isChosen(report) {
+				s.Reports[i].Time += by
+			}
+		}
+		slices.SortFunc(s.Reports, table.CompareReports)
+		return s
+	}
+	for name, change := range map[string]func(Series) Series{
+		"a mistyped year": func(s Series) Series {
+			return redated(s, 365, func(r table.Report) bool { return r.Step == 20 && r.Time == 23 })
+		},
+		"a correction after the last issue": func(s Series) Series {
+			return redated(s, 7, func(r table.Report) bool { return r.Step == 90 && r.Time == 93 })
+		},
+		"a late release": func(s Series) Series {
+			return redated(s, 0.9, func(r table.Report) bool { return r.Time == 99 })
+		},
+		"a missed report": func(s Series) Series {
+			return without(s, func(r table.Report) bool { return r.Time == 99 })
+		},
+		"a week's silence": func(s Series) Series {
+			return without(s, func(r table.Report) bool { return r.Time > 92 })
+		},
+	} {
+		r := rand.New(rand.NewPCG(1, 2))
+		for _, all := range [][]Series{{change(steady(r, 100))}, {change(steady(r, 100)), steady(r, 100)}} {
+			for series, e := range newest(t, 7, all...) {
+				// The chain ladder's sd is 500 / sqrt(150).
+				if math.Abs(e.Expected()-500) > 3*41 || e.Step != all[series].Newest.End()-1 {
+					t.Errorf("%s: series %d of %d has %g at step %d", name, series, len(all), e.Expected(), e.Step)
+				}
+			}
+		}
+	}
+}
+
+func TestValuesStayOpenUntilTheBooksAreClosed(t *testing.T) {
+	t.Parallel()
+	r := rand.New(rand.NewPCG(1, 2))
+	for _, steps := range []int{182, 195, 208} {
+		s, finals := reported(steps, func(step int) []float64 {
+			values := thinned(r, 500, 0.6)
+			return append(slices.Repeat(values[:1], 30-step%30), values[1])
+		})
+		s.Reports = slices.CompactFunc(s.Reports, func(a, b table.Report) bool {
+			return a.Step == b.Step && a.Value == b.Value
+		})
+		got := slices.Clone(s.Newest.Data)
+		for _, e := range NewHistory([]Series{s}, 7).Nowcast(math.Inf(1))[0] {
+			got[e.Step] = e.Expected()
+		}
+		for step, final := range finals {
+			// The chain ladder's sd is about 18, and a closed step has none.
+			if miss := math.Abs(got[step] - final); miss > 4*18 || step < 180 && miss > 0 {
+				t.Errorf("after %d steps, step %d has %g for %g", steps, step, got[step], final)
+			}
+		}
+	}
+}
+
+func TestTheNowcastFollowsASurgeEvenAfterARefund(t *testing.T) {
+	t.Parallel()
+	const trials = 100
+	r := rand.New(rand.NewPCG(1, 2))
+	var ratio float64
+	for range trials {
+		s, finals := reported(60, func(step int) []float64 {
+			if step == 10 {
+				return []float64{-5, 500}
+			}
+			return thinned(r, 500*math.Pow(1.15, max(float64(step-52), 0)), 0.3, 4.0/7, 2.0/3)
+		})
+		ratio += newest(t, 7, s)[0].Expected() / finals[59] / trials
+	}
+	if math.Abs(ratio-1) > 0.06 { // The level before it alone would be a fifth too low.
+		t.Errorf("the nowcast is %.2f of the truth", ratio)
+	}
+}
+
 func TestOneRestatementOpensNoValue(t *testing.T) {
 	t.Parallel()
 	s, _ := reported(40, func(step int) []float64 {

@@ -23,7 +23,7 @@ var topics = map[string][]topic{
 			"Reading added rows",
 			"See [Keeping up to date](../tasks/appending.md) and [Forecasts of " +
 				"covariates](../tasks/vintages.md).",
-			"blanks cleared first_row issued member",
+			"blanks cleared first_row issued reports member",
 		},
 		{
 			"Reading a grid",

@@ -43,6 +43,8 @@ type inference struct {
 	given   Given
 	notes   note.Notes
 	doubt   error
+	// unrounded are the rows' times as they are shown before settleStep, if some rows have a date of issue.
+	unrounded []int64
 }
 
 // Schema proposes one for a sheet, from which it drops the columns that are to be ignored. With an error it returns as
@@ -52,7 +54,7 @@ func Schema(s *sheet.Sheet, given Given) (Proposal, error) {
 	in.Schema.Table = s.Position
 	in.notes = slices.Clone(s.Notes)
 	return in.run(in.checkNames, in.settleTime, in.findForecasts, in.settleSeries, in.settleZone, in.settleStep,
-		in.settleColumns, in.settleDuplicates)
+		in.settleColumns, in.settleDuplicates, in.settleReports)
 }
 
 // Timeline is for rows that were read from no sheet. It settles how their times are rounded and their repeats combined.

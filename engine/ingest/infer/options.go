@@ -42,8 +42,9 @@ type Options struct {
 	Cleared   []string          `json:"cleared,omitempty" doc:"For appended rows: the columns of text in which a blank takes the place of the dataset's text." auto:"a known covariate, if the file has a blank for a value that was planned"`
 	FirstRow  int               `json:"first_row,omitempty" min:"1" max:"5000000" doc:"For appended rows with no time column: the row of each series that they start at." auto:"after the last, unless the file repeats the dataset's rows"`
 
-	Issued string `json:"issued,omitempty" doc:"A column that says when a row's values were forecast or reported. It is empty in a row of final readings."`
-	Member string `json:"member,omitempty" doc:"A column that numbers the members of an ensemble forecast."`
+	Issued  string `json:"issued,omitempty" doc:"A column that says when a row's values were forecast or reported. It is empty in a row of final readings."`
+	Reports string `json:"reports,omitempty" enum:"totals,additions" doc:"Whether a late report has the whole amount so far, or only what was added on its date of issue." auto:"totals, but ask if they often fall"`
+	Member  string `json:"member,omitempty" doc:"A column that numbers the members of an ensemble forecast."`
 
 	Variable   string    `json:"variable,omitempty" doc:"Of a grid: the variable to read." auto:"the only one"`
 	Covariates []string  `json:"covariates,omitempty" doc:"Of a grid: further variables that the forecast is to read, such as terrain or another field."`

@@ -38,6 +38,9 @@ func (in *inference) settleStep() (err error) {
 	default:
 		*g, err = in.findRounding()
 	}
+	if in.Issues != nil {
+		in.unrounded = slices.Clone(in.Times.Shown)
+	}
 	if moved := in.Round(*g); moved > 0 {
 		timeline, _ := in.Times.Fit()
 		in.notes.Add("times_rounded", "Rounded the times of %s to steps of %s.", note.Count(moved, "row"),

@@ -127,19 +127,53 @@ func (r *Rows) Lateness(values []float64, instantOf func(row int) int64) (latene
 	return lateness
 }
 
-// checkReports refuses a value that is dated before its own time, in a column of reports.
+// HasReports is true of a column whose values are mostly issued after their own times, in this file and those before.
+func (r *Reader) HasReports(c Numbers) bool {
+	return r.Known.Lateness[c.Name]+r.Lateness(c.Values, r.Times.Instant) > 0
+}
+
 func (r *Reader) checkReports() error {
 	for _, c := range r.Numbers {
-		if r.Known.Lateness[c.Name]+r.Lateness(c.Values, r.Times.Instant) <= 0 {
+		if !r.HasReports(c) {
 			continue
 		}
-		for row, issue := range r.Issues {
-			if issue.IsForecast && table.Observed(c.Values[row]) && issue.Time < r.Times.Instant(row) {
-				return r.misfit(row, r.Sheet.Column(r.Schema.Issued),
-					"this report of %s is dated before the time that "+
-						"it is for; correct one of the two", fault.Quote(c.Name))
-			}
+		if err := cmp.Or(r.checkDates(c), r.checkRounding(c)); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+// checkDates refuses a report that is dated before its own time.
+func (r *Reader) checkDates(c Numbers) error {
+	for row, issue := range r.Issues {
+		if issue.IsForecast && table.Observed(c.Values[row]) && issue.Time < r.Times.Instant(row) {
+			return r.misfit(row, r.Sheet.Column(r.Schema.Issued), "this report of %s is dated before the time that "+
+				"it is for; correct one of the two", fault.Quote(c.Name))
+		}
+	}
+	return nil
+}
+
+// checkRounding refuses to combine the totals of several times. An issue may leave out those that have not changed, and
+// an earlier file's are no longer known apart.
+func (r *Reader) checkRounding(c Numbers) error {
+	if r.Schema.Time.Rounding == (Rounding{}) || r.Schema.Column(c.Name).HasAdditions {
+		return nil
+	}
+	timeIn := map[[2]int64]int64{} // by series and step
+	for row, issue := range r.Issues {
+		if !issue.IsForecast || !table.Observed(c.Values[row]) {
+			continue
+		}
+		shown := r.Times.Shown[row]
+		step := [2]int64{int64(r.Series[row]), r.Schema.Time.Rounding.Of(shown)}
+		if other, exists := timeIn[step]; exists && other != shown {
+			return fault.Invalidf("step: the late reports of %s cannot be combined into longer steps, since an issue "+
+				"may leave out the times that it does not revise. Leave out step, and ask the job for totals by week "+
+				"or month; or set reports=additions if each row has only what was added", fault.Quote(c.Name))
+		}
+		timeIn[step] = shown
 	}
 	return nil
 }

@@ -86,10 +86,11 @@ type ColumnForm struct {
 	Decimal string   `json:"decimal,omitempty" enum:"point,comma" doc:"Absent until some cell has shown it."`
 	Missing []string `json:"missing,omitempty" doc:"The words and numbers that stand for a missing value."`
 	// IsLenient is for a column that nobody would forecast, so that an odd cell in it need not hold up the file.
-	IsLenient bool      `json:"lenient,omitempty" doc:"Any other text among its numbers is missing too."`
-	IsCounted bool      `json:"counted,omitempty" doc:"It adds up over rows, and is zero when nothing is counted."`
-	Aggregate string    `json:"aggregate,omitempty" enum:"sum,mean,first,last,max" doc:"How rows of one time are combined."`
-	Range     []float64 `json:"range,omitempty" doc:"Its lowest and highest value so far."`
+	IsLenient    bool      `json:"lenient,omitempty" doc:"Any other text among its numbers is missing too."`
+	IsCounted    bool      `json:"counted,omitempty" doc:"It adds up over rows, and is zero when nothing is counted."`
+	Aggregate    string    `json:"aggregate,omitempty" enum:"sum,mean,first,last,max" doc:"How rows of one time are combined."`
+	HasAdditions bool      `json:"additions,omitempty" doc:"Each of its reports has only what was added since the last."`
+	Range        []float64 `json:"range,omitempty" doc:"Its lowest and highest value so far."`
 }
 
 // HoldsNumbers is true of a column that is read as numbers.
