@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/prequel/prequel/engine/internal/buffer"
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/random"
 )
 
@@ -199,6 +200,9 @@ func (e *Ensemble) Fail(line int, format string, args ...any) {
 // of a value.
 func (e *Ensemble) check(line int, name string, column []float64) {
 	const largest = 1e100
+	if simd.Dot64(column, column) < largest*largest {
+		return
+	}
 	for _, v := range column {
 		if !(math.Abs(v) < largest) {
 			e.Fail(line, "%s became %.3g", name, v)

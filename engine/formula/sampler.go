@@ -15,6 +15,8 @@ type sampler struct {
 	name     string
 	from     func(a []float64, n *noise) float64
 	supports func(x float64) bool
+	// logDensities, unless it is nil, is a quick way to those of a supported value under all members.
+	logDensities quickDensity
 	// isNormal says that the family's values are normal or, if isOfLogs, that their logs are.
 	isNormal, isOfLogs bool
 }
@@ -70,6 +72,8 @@ func samplerOf(d draw, isTruncated bool) *sampler {
 	s.isNormal = (s.isOfLogs || d.name == "normal") && !isTruncated
 	if isTruncated {
 		s.name = "truncated " + d.name
+	} else {
+		s.logDensities = quickDensities[d.name]
 	}
 	if s.from == nil || isTruncated {
 		s.from = func(a []float64, n *noise) float64 { return d.fromNormal(a, n.normal) }

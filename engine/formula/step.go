@@ -97,11 +97,12 @@ func (e *Ensemble) draw(f *formula, out []float64, key random.Key) {
 	simd.Uniforms(uniforms, uint64(key))
 	simd.UniformToNormal(normals, uniforms)
 	if a := e.operands; f.family.isNormal && len(a[1]) == 1 && a[1][0] >= 0 { // The commonest spare the calls.
+		sd := a[1][0]
 		for i, mean := range widened(&e.wide, a[0], n) {
-			out[i] = mean + a[1][0]*float64(normals[i])
+			out[i] = mean + sd*float64(normals[i])
 		}
-		for i := 0; i < n && f.family.isOfLogs; i++ {
-			out[i] = math.Exp(out[i])
+		if f.family.isOfLogs {
+			simd.Exp64(out, out)
 		}
 		return
 	}
@@ -127,17 +128,7 @@ func (e *Ensemble) draw(f *formula, out []float64, key random.Key) {
 func (e *Ensemble) LogDensities(observed int, value float64) []float64 {
 	family, a := e.observations[observed].family, e.arguments[observed]
 	out := buffer.Resize(&e.wide, len(slices.MaxFunc(a, func(x, y []float64) int { return len(x) - len(y) })))
-	if family.isNormal && len(a[1]) == 1 && a[1][0] > 0 && family.supports(value) {
-		sd := a[1][0]
-		peak := -math.Log(sd * math.Sqrt(2*math.Pi))
-		if family.isOfLogs {
-			value = math.Log(value)
-			peak -= value
-		}
-		for i, mean := range a[0] {
-			z := (value - mean) / sd
-			out[i] = peak - z*z/2
-		}
+	if family.logDensities != nil && family.supports(value) && family.logDensities(out, a, value) {
 		return out
 	}
 	row := buffer.Resize(&e.row, len(a)+1)

@@ -2,9 +2,9 @@ package formula
 
 import (
 	"github.com/expr-lang/expr/ast"
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/prequel/prequel/engine/internal/buffer"
+	"github.com/prequel/prequel/engine/internal/simd"
 )
 
 // vector computes a value for each member of an ensemble, or one for all of them if they agree. A model with little
@@ -37,16 +37,12 @@ func (b *dynamicsBuilder) vectorOf(c *compiler, node ast.Node) vector {
 		if n.Operator == "+" {
 			return b.vectorOf(c, n.Node)
 		}
-		return b.mapped(b.vectorOf(c, n.Node), func(x float64) float64 { return -x })
+		return b.mapped(b.vectorOf(c, n.Node), func(dst, x []float64) { simd.Affine64(dst, x, -1, 0) })
 	case *ast.BinaryNode:
 		if power, isWhole := n.Right.(*ast.IntegerNode); isWhole && power.Value == 2 && n.Operator == "^" {
-			return b.mapped(b.vectorOf(c, n.Left), func(x float64) float64 { return x * x })
+			return b.mapped(b.vectorOf(c, n.Left), func(dst, x []float64) { simd.Mul64(dst, x, x) })
 		}
-		combine := wholeOperators[n.Operator]
-		if combine == nil {
-			combine = pairwise(operators[n.Operator])
-		}
-		return b.combined(b.vectorOf(c, n.Left), b.vectorOf(c, n.Right), combine)
+		return b.combined(b.vectorOf(c, n.Left), b.vectorOf(c, n.Right), combinationOf(n.Operator, operators))
 	case *ast.ConditionalNode:
 		return b.chosen(b.vectorOf(c, n.Cond), b.vectorOf(c, n.Exp1), b.vectorOf(c, n.Exp2))
 	}
@@ -57,9 +53,9 @@ func (b *dynamicsBuilder) vectorOf(c *compiler, node ast.Node) vector {
 	case name == "delay":
 		return b.vectorOf(c, b.delays[node])
 	case len(arguments) == 1:
-		return b.mapped(b.vectorOf(c, arguments[0]), unary[name])
+		return b.mapped(b.vectorOf(c, arguments[0]), mappingOf(name))
 	}
-	return b.combined(b.vectorOf(c, arguments[0]), b.vectorOf(c, arguments[1]), pairwise(binary[name]))
+	return b.combined(b.vectorOf(c, arguments[0]), b.vectorOf(c, arguments[1]), combinationOf(name, binary))
 }
 
 // complementOf is one minus a chance, or nil if a subtraction is the best way there is.
@@ -68,33 +64,49 @@ func (b *dynamicsBuilder) complementOf(c *compiler, node ast.Node) vector {
 		return b.shared(c.oneMinus(node))
 	}
 	if name, arguments := callOf(node); name == "logistic" {
-		return b.mapped(b.vectorOf(c, arguments[0]), func(x float64) float64 { return logistic(-x) })
+		return b.mapped(b.vectorOf(c, arguments[0]), simd.Each64(func(x float64) float64 { return logistic(-x) }))
 	}
 	return nil
 }
 
-// combination sets dst from two vectors of its own length, and returns it.
-type combination func(dst, x, y []float64) []float64
+// A mapping sets dst from a vector of its own length, and a combination from two.
+type (
+	mapping     func(dst, x []float64)
+	combination func(dst, x, y []float64)
+)
 
-var wholeOperators = map[string]combination{"+": floats.AddTo, "-": floats.SubTo, "*": floats.MulTo, "/": floats.DivTo}
+var (
+	mappingKernels     = map[string]mapping{"exp": simd.Exp64, "log": simd.Log64, "sqrt": simd.Sqrt64}
+	combinationKernels = map[string]combination{
+		"+": simd.Add64, "-": simd.Sub64, "*": simd.Mul64, "/": simd.Div64, "min": simd.Min64, "max": simd.Max64,
+	}
+)
 
-func pairwise(f func(x, y float64) float64) combination {
-	return func(dst, x, y []float64) []float64 {
+func mappingOf(name string) mapping {
+	if kernel, exists := mappingKernels[name]; exists {
+		return kernel
+	}
+	return simd.Each64(unary[name])
+}
+
+func combinationOf(name string, functions map[string]func(x, y float64) float64) combination {
+	if kernel, exists := combinationKernels[name]; exists {
+		return kernel
+	}
+	f := functions[name]
+	return func(dst, x, y []float64) {
 		for i := range dst {
 			dst[i] = f(x[i], y[i])
 		}
-		return dst
 	}
 }
 
-func (b *dynamicsBuilder) mapped(operand vector, f func(float64) float64) vector {
+func (b *dynamicsBuilder) mapped(operand vector, apply mapping) vector {
 	register := b.newRegister()
 	return func(e *Ensemble) []float64 {
 		x := operand(e)
 		out := buffer.Resize(&e.scratch[register], len(x))
-		for i, v := range x {
-			out[i] = f(v)
-		}
+		apply(out, x)
 		return out
 	}
 }
@@ -104,7 +116,9 @@ func (b *dynamicsBuilder) combined(left, right vector, combine combination) vect
 	return func(e *Ensemble) []float64 {
 		x, y := left(e), right(e)
 		n := max(len(x), len(y))
-		return combine(buffer.Resize(&e.scratch[register], n), widened(&e.wide, x, n), widened(&e.wide, y, n))
+		out := buffer.Resize(&e.scratch[register], n)
+		combine(out, widened(&e.wide, x, n), widened(&e.wide, y, n))
+		return out
 	}
 }
 
@@ -129,8 +143,6 @@ func widened(spare *[]float64, column []float64, n int) []float64 {
 		return column
 	}
 	wide := buffer.Resize(spare, n)
-	for i := range wide {
-		wide[i] = column[0]
-	}
+	simd.Fill64(wide, column[0])
 	return wide
 }

@@ -2,6 +2,7 @@ package smc
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/prequel/prequel/engine/parallel"
@@ -220,15 +221,28 @@ func (s *Sampler) Gradients(blocks []Block, stages []Stage) int {
 func (s *Sampler) Losses(
 	ctx context.Context, thetas [][]float32, examples []int, weights []float32, noise func(i int) random.Key,
 ) ([]float64, error) {
-	losses := make([]float64, len(thetas))
-	size := s.batchSize()
-	err := s.Pool.Each(ctx, (len(thetas)+size-1)/size, func(slot, batch int) error {
+	distinct := thetas
+	if s.Batches != nil { // Its noise is its own, so a state that a chain has stayed in need be judged only once.
+		distinct = slices.CompactFunc(slices.Clone(thetas), slices.Equal)
+	}
+	found, size := make([]float64, len(distinct)), s.batchSize()
+	err := s.Pool.Each(ctx, (len(distinct)+size-1)/size, func(slot, batch int) error {
 		from := batch * size
-		some := thetas[from:min(from+size, len(thetas))]
-		found, err := s.batchLosses(ctx, slot, some, weighted{examples, weights}, noise(from))
-		copy(losses[from:], found)
+		some := distinct[from:min(from+size, len(distinct))]
+		losses, err := s.batchLosses(ctx, slot, some, weighted{examples, weights}, noise(from))
+		copy(found[from:], losses)
 		return err
 	})
+	if len(distinct) == len(thetas) {
+		return found, err
+	}
+	losses := make([]float64, len(thetas))
+	for i, theta := range thetas {
+		if i > 0 && !slices.Equal(theta, thetas[i-1]) {
+			found = found[1:]
+		}
+		losses[i] = found[0]
+	}
 	return losses, err
 }
 

@@ -105,6 +105,7 @@ var avx2 = kernels{
 	kick:            kickAVX2,
 	adam:            adamAVX2,
 	multiply:        multiplyAVX2,
+	doubles:         avx2Doubles,
 }
 
 //go:noescape
@@ -210,6 +211,141 @@ var avx512 = kernels{
 	kick:            kickAVX512,
 	adam:            adamAVX512,
 	multiply:        multiplyAVX512,
+	doubles:         avx512Doubles,
+}
+
+//go:noescape
+func add64AVX2(dst, x, y []float64)
+
+//go:noescape
+func sub64AVX2(dst, x, y []float64)
+
+//go:noescape
+func mul64AVX2(dst, x, y []float64)
+
+//go:noescape
+func div64AVX2(dst, x, y []float64)
+
+//go:noescape
+func min64AVX2(dst, x, y []float64)
+
+//go:noescape
+func max64AVX2(dst, x, y []float64)
+
+//go:noescape
+func addScaled64AVX2(dst, x, y []float64, a float64)
+
+//go:noescape
+func affine64AVX2(dst, x []float64, a, b float64)
+
+//go:noescape
+func clamp64AVX2(dst, x []float64, low, high float64)
+
+//go:noescape
+func fill64AVX2(dst []float64, a float64)
+
+//go:noescape
+func sqrt64AVX2(dst, x []float64)
+
+//go:noescape
+func exp64AVX2(dst, x []float64)
+
+//go:noescape
+func log64AVX2(dst, x []float64)
+
+//go:noescape
+func addSquaredGap64AVX2(sum, x, y []float64)
+
+//go:noescape
+func dot64AVX2(x, y []float64) float64
+
+//go:noescape
+func extremes64AVX2(x []float64) (low, high float64)
+
+var avx2Doubles = doubles{
+	add:           add64AVX2,
+	sub:           sub64AVX2,
+	mul:           mul64AVX2,
+	div:           div64AVX2,
+	min:           min64AVX2,
+	max:           max64AVX2,
+	addScaled:     addScaled64AVX2,
+	affine:        affine64AVX2,
+	clamp:         clamp64AVX2,
+	fill:          fill64AVX2,
+	sqrt:          sqrt64AVX2,
+	exp:           exp64AVX2,
+	log:           log64AVX2,
+	addSquaredGap: addSquaredGap64AVX2,
+	dot:           dot64AVX2,
+	extremes:      extremes64AVX2,
+}
+
+//go:noescape
+func add64AVX512(dst, x, y []float64)
+
+//go:noescape
+func sub64AVX512(dst, x, y []float64)
+
+//go:noescape
+func mul64AVX512(dst, x, y []float64)
+
+//go:noescape
+func div64AVX512(dst, x, y []float64)
+
+//go:noescape
+func min64AVX512(dst, x, y []float64)
+
+//go:noescape
+func max64AVX512(dst, x, y []float64)
+
+//go:noescape
+func addScaled64AVX512(dst, x, y []float64, a float64)
+
+//go:noescape
+func affine64AVX512(dst, x []float64, a, b float64)
+
+//go:noescape
+func clamp64AVX512(dst, x []float64, low, high float64)
+
+//go:noescape
+func fill64AVX512(dst []float64, a float64)
+
+//go:noescape
+func sqrt64AVX512(dst, x []float64)
+
+//go:noescape
+func exp64AVX512(dst, x []float64)
+
+//go:noescape
+func log64AVX512(dst, x []float64)
+
+//go:noescape
+func addSquaredGap64AVX512(sum, x, y []float64)
+
+//go:noescape
+func dot64AVX512(x, y []float64) float64
+
+//go:noescape
+func extremes64AVX512(x []float64) (low, high float64)
+
+var avx512Doubles = doubles{
+	add:           add64AVX512,
+	sub:           sub64AVX512,
+	mul:           mul64AVX512,
+	div:           div64AVX512,
+	min:           min64AVX512,
+	max:           max64AVX512,
+	addScaled:     addScaled64AVX512,
+	affine:        affine64AVX512,
+	clamp:         clamp64AVX512,
+	fill:          fill64AVX512,
+	sqrt:          sqrt64AVX512,
+	exp:           exp64AVX512,
+	log:           log64AVX512,
+	addSquaredGap: addSquaredGap64AVX512,
+	dot:           dot64AVX512,
+	extremes:      extremes64AVX512,
 }
 
 //go:noescape

@@ -4,7 +4,8 @@ import "math"
 
 // portable runs on any processor, and is the reference that the vector kernels are tested against.
 var portable = kernels{
-	name: "portable",
+	name:    "portable",
+	doubles: portableDoubles,
 	add: func(dst, x, y []float32) {
 		for i := range dst {
 			dst[i] = x[i] + y[i]

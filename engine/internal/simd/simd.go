@@ -1,4 +1,4 @@
-// Package simd holds the float32 vector and matrix kernels.
+// Package simd holds the vector and matrix kernels. Those whose names end in 64 are for float64.
 //
 // Elementwise functions overwrite dst and read len(dst) elements of each input; dst may be
 // one of the inputs. Activations keep NaN, so that divergence stays visible. Each result
@@ -31,6 +31,7 @@ type kernels struct {
 	adam func(theta, first, second, grad []float32, rate, shrink float32)
 
 	multiply func(product)
+	doubles  doubles
 }
 
 // active is the fastest implementation that this processor runs.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/prequel/prequel/engine/formula"
 	"github.com/prequel/prequel/engine/internal/buffer"
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/metric"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/smc"
@@ -111,15 +112,15 @@ func (c *conditioner) flatten() (power float64) {
 	const tries = 6
 	c.logs = append(c.logs[:0], c.weights...)
 	wanted := float64(len(c.logs)) / 3
+	_, top := simd.Extremes64(c.logs)
 	power = 1
 	for try := 1; ; try++ {
-		c.normalise()
-		effective := 1 / floats.Dot(c.weights, c.weights)
+		exponentiate(c.weights, c.logs, top, power)
+		effective := 1 / simd.Dot64(c.weights, c.weights)
 		if effective >= wanted || try == tries {
 			return power
 		}
 		power *= effective / wanted
-		floats.ScaleTo(c.weights, power, c.logs)
 	}
 }
 
@@ -145,7 +146,7 @@ func (c *conditioner) byLikelihood(e *formula.Ensemble, observed []float64, firs
 		return logMean
 	}
 	size := e.Size
-	e.Variance += floats.Dot(c.weights, c.weights) - 1/float64(size)
+	e.Variance += simd.Dot64(c.weights, c.weights) - 1/float64(size)
 	if e.Variance > mostVariance && size < mostGrowth*first {
 		size *= 2
 		e.Variance = 0
@@ -170,14 +171,19 @@ func (c *conditioner) add(logs []float64) {
 
 // normalise turns the log weights into weights that sum to 1, and returns the log of their mean before.
 func (c *conditioner) normalise() float64 {
-	top := slices.Max(c.weights)
-	var sum float64
-	for i, log := range c.weights {
-		c.weights[i] = math.Exp(log - top)
-		sum += c.weights[i]
-	}
-	floats.Scale(1/sum, c.weights)
-	return top + math.Log(sum/float64(len(c.weights)))
+	_, top := simd.Extremes64(c.weights)
+	return top + math.Log(exponentiate(c.weights, c.weights, top, 1)/float64(len(c.weights)))
+}
+
+// exponentiate sets weights that sum to 1 from a power of some log weights. It returns their sum before, in units of
+// the highest.
+func exponentiate(weights, logs []float64, highest, power float64) (sum float64) {
+	simd.Affine64(weights, logs, 1, -highest)
+	simd.Affine64(weights, weights, power, 0)
+	simd.Exp64(weights, weights)
+	sum = floats.Sum(weights)
+	simd.Affine64(weights, weights, 1/sum, 0)
+	return sum
 }
 
 // resample replaces the members by size copies of them, each about as often as its weight says.

@@ -3,11 +3,11 @@ package filter
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/prequel/prequel/engine/formula"
 	"github.com/prequel/prequel/engine/internal/buffer"
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/random"
 )
 
@@ -20,8 +20,8 @@ func (c *conditioner) nudge(e *formula.Ensemble, target int, y, share, reach flo
 	drawn := buffer.Resize(&c.drawn, e.Size)
 	copy(drawn, e.Drawn()[target])
 	mean := stat.Mean(drawn, nil)
-	floats.AddConst(-mean, drawn)
-	squares := floats.Dot(drawn, drawn)
+	simd.Affine64(drawn, drawn, 1, -mean)
+	squares := simd.Dot64(drawn, drawn)
 	if squares <= 1e-24*mean*mean {
 		return 0
 	}
@@ -29,7 +29,7 @@ func (c *conditioner) nudge(e *formula.Ensemble, target int, y, share, reach flo
 	gap := min(max(y-mean, -reach*sd), reach*sd)
 	for i, column := range e.Columns() {
 		if differs(column) {
-			shift(column, drawn, gap, share*floats.Dot(column, drawn)/squares, key.At(i))
+			shift(column, drawn, gap, share*simd.Dot64(column, drawn)/squares, key.At(i))
 		}
 	}
 	return math.Abs(y-mean-gap) / sd
@@ -39,9 +39,9 @@ func (c *conditioner) nudge(e *formula.Ensemble, target int, y, share, reach flo
 func shift(column, drawn []float64, y, gain float64, key random.Key) {
 	before := spanOf(column)
 	floor, ceiling := before.limits()
-	for i := range column {
-		column[i] = min(max(column[i]+gain*(y-drawn[i]), floor), ceiling)
-	}
+	simd.AddScaled64(column, column, drawn, -gain)
+	simd.Affine64(column, column, 1, gain*y)
+	simd.Clamp64(column, column, floor, ceiling)
 	if before.isWhole {
 		roundFairly(column, key)
 	}

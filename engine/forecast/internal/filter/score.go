@@ -1,11 +1,13 @@
 package filter
 
 import (
-	"math"
 	"math/bits"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/prequel/prequel/engine/formula"
 	"github.com/prequel/prequel/engine/internal/buffer"
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/random"
 	"github.com/prequel/prequel/engine/table"
 )
@@ -18,7 +20,7 @@ type scorer struct {
 	order []int
 	// errors are the members' errors in one target, in that order, and go round to the first few again.
 	errors []float64
-	// squares are the squares of each member's distance from the observation, and then from each of its partners.
+	// squares are those of the members' distances from the observation, and then from each partner in turn.
 	squares []float64
 }
 
@@ -30,36 +32,28 @@ func (s *scorer) energy(drawn [][]float64, observed []float64, in *series, step 
 		n = max(n, len(column))
 	}
 	s.shuffle(n, key)
-	clear(buffer.Resize(&s.squares, (1+partners)*n))
+	squares := buffer.Resize(&s.squares, (1+partners)*n)
+	clear(squares)
 	errors := buffer.Resize(&s.errors, n+partners)
 	for target, y := range observed {
 		if !table.Observed(y) {
 			continue
 		}
-		perUnit := in.perUnit[target][step-in.Begins]
+		column, perUnit := drawn[target], in.perUnit[target][step-in.Begins]
 		for i, member := range s.order {
-			errors[i] = perUnit * (formula.Of(drawn[target], member) - y)
+			errors[i] = perUnit * (formula.Of(column, member) - y)
 		}
 		for i := range partners {
 			errors[n+i] = errors[i%n]
 		}
-		for i, e := range errors[:n] {
-			squares := (*[1 + partners]float64)(s.squares[(1+partners)*i:])
-			squares[0] += e * e
-			for k, other := range (*[partners]float64)(errors[i+1:]) {
-				squares[1+k] += (e - other) * (e - other)
-			}
+		for k := 1; k <= partners; k++ {
+			simd.AddSquaredGap64(squares[k*n:][:n], errors, errors[k:])
 		}
+		simd.Mul64(errors, errors, errors)
+		simd.Add64(squares[:n], squares, errors)
 	}
-	var misses, spreads float64
-	for i := range n {
-		squares := (*[1 + partners]float64)(s.squares[(1+partners)*i:])
-		misses += math.Sqrt(squares[0])
-		for _, square := range squares[1:] {
-			spreads += math.Sqrt(square)
-		}
-	}
-	return (2*misses - spreads/partners) / float64(n)
+	simd.Sqrt64(squares, squares)
+	return (2*floats.Sum(squares[:n]) - floats.Sum(squares[n:])/partners) / float64(n)
 }
 
 func (s *scorer) shuffle(n int, key random.Key) {

@@ -2,10 +2,12 @@ package filter
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/prequel/prequel/engine/internal/buffer"
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/random"
 )
 
@@ -19,16 +21,9 @@ type span struct {
 }
 
 func spanOf(column []float64) span {
-	s := span{column[0], column[0], true}
-	for _, v := range column {
-		if v < s.low {
-			s.low = v
-		} else if v > s.high {
-			s.high = v
-		}
-		s.isWhole = s.isWhole && v == math.Floor(v)
-	}
-	return s
+	isFraction := func(v float64) bool { return v != math.Floor(v) }
+	low, high := simd.Extremes64(column)
+	return span{low, high, !slices.ContainsFunc(column, isFraction)}
 }
 
 // isCoarse is true of a few whole numbers, such as regimes, whose shape a mean and a variance do not tell.
@@ -87,25 +82,25 @@ func (t *transformer) move(column, weights []float64, within span, key random.Ke
 	t.plain = append(t.plain, column...)
 	t.tilted = append(t.tilted, column...)
 	plain, tilted := t.plain[earlier:], t.tilted[earlier:]
-	mean := floats.Dot(column, weights)
-	floats.AddConst(-floats.Sum(column)/float64(n), plain)
-	floats.AddConst(-mean, tilted)
-	for i := range column {
-		column[i] = mean
-	}
-	weighted := floats.MulTo(buffer.Resize(&t.weighted, n), tilted, weights)
+	mean := simd.Dot64(column, weights)
+	simd.Affine64(plain, plain, 1, -floats.Sum(column)/float64(n))
+	simd.Affine64(tilted, tilted, 1, -mean)
+	simd.Fill64(column, mean)
+	weighted := buffer.Resize(&t.weighted, n)
+	simd.Mul64(weighted, tilted, weights)
 	for from := 0; from < earlier; from += n {
 		earlierPlain, earlierTilted := t.plain[from:][:n], t.tilted[from:][:n]
-		floats.AddScaled(plain, -floats.Dot(plain, earlierPlain)/float64(n), earlierPlain)
-		loading := floats.Dot(weighted, earlierTilted)
-		floats.AddScaled(tilted, -loading, earlierTilted)
-		floats.AddScaled(column, loading, earlierPlain)
+		shared, loading := simd.Dot64(plain, earlierPlain)/float64(n), simd.Dot64(weighted, earlierTilted)
+		simd.AddScaled64(plain, plain, earlierPlain, -shared)
+		simd.AddScaled64(tilted, tilted, earlierTilted, -loading)
+		simd.AddScaled64(column, column, earlierPlain, loading)
 	}
 	least := 1e-6 * (within.high - within.low)
-	standardise(plain, math.Sqrt(floats.Dot(plain, plain)/float64(n)), least)
-	sd := math.Sqrt(floats.Dot(floats.MulTo(weighted, tilted, weights), tilted))
+	standardise(plain, math.Sqrt(simd.Dot64(plain, plain)/float64(n)), least)
+	simd.Mul64(weighted, tilted, weights)
+	sd := math.Sqrt(simd.Dot64(weighted, tilted))
 	standardise(tilted, sd, least)
-	floats.AddScaled(column, sd, plain)
+	simd.AddScaled64(column, column, plain, sd)
 	t.room--
 	if t.room < 0 {
 		t.plain = t.plain[:earlier]
@@ -113,9 +108,7 @@ func (t *transformer) move(column, weights []float64, within span, key random.Ke
 	}
 
 	floor, ceiling := within.widened()
-	for i, v := range column {
-		column[i] = min(max(v, floor), ceiling)
-	}
+	simd.Clamp64(column, column, floor, ceiling)
 	if within.isWhole {
 		roundFairly(column, key)
 	}
@@ -124,7 +117,7 @@ func (t *transformer) move(column, weights []float64, within span, key random.Ke
 // standardise makes zeros of a column that has nothing of its own.
 func standardise(residuals []float64, sd, least float64) {
 	if sd > least {
-		floats.Scale(1/sd, residuals)
+		simd.Affine64(residuals, residuals, 1/sd, 0)
 	} else {
 		clear(residuals)
 	}

@@ -7,18 +7,18 @@ import (
 	"strings"
 )
 
-// vec is a formula for a vector of 32-bit lanes.
+// vec is a formula for a vector.
 type vec = *node
 
 type node struct {
 	op        string
 	arguments []vec
-	value     uint32 // a constant's bits, a shift's length, or the place of a slice or a scalar
+	value     uint64 // a constant's bits, a shift's length, or the place of a slice or a scalar
 }
 
 func apply(op string, arguments ...vec) vec { return &node{op: op, arguments: arguments} }
-func shift(op string, x vec, by uint32) vec { return &node{op, []vec{x}, by} }
-func bits(pattern uint32) vec               { return &node{op: "constant", value: pattern} }
+func shift(op string, x vec, by uint64) vec { return &node{op, []vec{x}, by} }
+func bits(pattern uint32) vec               { return bits64(uint64(pattern)<<32 | uint64(pattern)) }
 func number(v float32) vec                  { return bits(math.Float32bits(v)) }
 
 func add(x, y vec) vec       { return apply("add", x, y) }
@@ -47,20 +47,20 @@ func (k kernel) scalarNames() []string { return strings.Fields(k.scalars) }
 
 const sliceBytes = 24
 
-func (k kernel) parameters() (list string, bytes int) {
-	list = strings.Join(k.sliceNames(), ", ") + " []float32"
+func (k kernel) signature(elementBytes int) (list string, bytes int) {
+	list = fmt.Sprint(strings.Join(k.sliceNames(), ", "), " []float", 8*elementBytes)
 	if k.scalars != "" {
-		list += ", " + strings.Join(k.scalarNames(), ", ") + " float32"
+		list += fmt.Sprint(", ", strings.Join(k.scalarNames(), ", "), " float", 8*elementBytes)
 	}
-	return list, sliceBytes*len(k.sliceNames()) + 4*len(k.scalarNames())
+	return "(" + list + ")", sliceBytes*len(k.sliceNames()) + elementBytes*len(k.scalarNames())
 }
 
 func (k kernel) length() string { return k.sliceNames()[0] + "_len+8(FP)" }
 func (k kernel) base(i int) string {
 	return fmt.Sprintf("%s_base+%d(FP)", k.sliceNames()[i], sliceBytes*i)
 }
-func (k kernel) scalar(i int) string {
-	return fmt.Sprintf("%s+%d(FP)", k.scalarNames()[i], sliceBytes*len(k.sliceNames())+4*i)
+func (k kernel) scalar(i, elementBytes int) string {
+	return fmt.Sprintf("%s+%d(FP)", k.scalarNames()[i], sliceBytes*len(k.sliceNames())+elementBytes*i)
 }
 
 // compile has a target compute each node into a register that is none of its arguments', and then
@@ -71,7 +71,7 @@ func (k kernel) compile(registers int, compute func(n vec, to int, from []int), 
 	uses := map[vec]int{}
 	busy := make([]bool, registers)
 	for i := range k.sliceNames() {
-		inputs = append(inputs, &node{op: "load", value: uint32(i)})
+		inputs = append(inputs, &node{op: "load", value: uint64(i)})
 	}
 	for i := range k.scalarNames() {
 		scalar := apply("scalar")

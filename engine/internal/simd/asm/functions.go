@@ -49,7 +49,7 @@ func normal(x vec) vec {
 
 // uniform is as in package simd's portable kernels.
 func uniform(low, high vec) vec {
-	fold := func(x vec, by uint32) vec { return apply("xor", x, shift("shiftRight", x, by)) }
+	fold := func(x vec, by uint64) vec { return apply("xor", x, shift("shiftRight", x, by)) }
 	scramble := func(x vec) vec {
 		return apply("mulInt", fold(apply("mulInt", fold(x, 16), bits(0x85ebca6b)), 13), bits(0xc2b2ae35))
 	}

@@ -54,7 +54,7 @@ func (a neon) elementwise(k kernel) {
 		a.emit("MOVD %s, R%d", k.base(i), firstPointer+i)
 	}
 	for i := range k.scalarNames() {
-		a.emit("FMOVS %s, F%d", k.scalar(i), i)
+		a.emit("FMOVS %s, F%d", k.scalar(i, 4), i)
 		a.emit("VDUP V%d.S[0], V%[1]d.S4", i)
 	}
 	a.emit("MOVD ZR, R0")

@@ -1,11 +1,36 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // x86 compiles for AVX2 with FMA, on 8 lanes, or for AVX-512, on 16.
 type x86 struct {
 	*source
 	lanes int
+	// isDouble says that an element takes two lanes.
+	isDouble bool
+}
+
+func (x x86) elementBytes() int {
+	if x.isDouble {
+		return 8
+	}
+	return 4
+}
+
+var toDouble = strings.NewReplacer(
+	"PS ", "PD ", "SS ", "SD ", "VPADDD", "VPADDQ", "VPSUBD", "VPSUBQ", "VPSLLD", "VPSLLQ", "VPSRLD", "VPSRLQ",
+)
+
+// emitOnElements takes an instruction for single precision, and emits it for that of the elements.
+func (x x86) emitOnElements(format string, args ...any) {
+	line := fmt.Sprintf(format, args...)
+	if x.isDouble {
+		line = toDouble.Replace(line)
+	}
+	x.emit("%s", line)
 }
 
 var x86Instructions = map[string]string{
@@ -60,26 +85,26 @@ func (x x86) compute(n vec, register int, arguments []int) {
 	from := func(i int) string { return x.vector(arguments[i]) }
 	switch instruction := x86Instructions[n.op]; {
 	case n.op == "constant":
-		x.emit("VBROADCASTSS table<>+%d(SB), %s", x.constantAt(n.value), to)
+		x.emitOnElements("VBROADCASTSS table<>+%d(SB), %s", x.constantAt(n.value), to)
 	case n.op == "position":
-		x.emit("VMOVD AX, X%d", register)
-		x.emit("VPBROADCASTD X%d, %s", register, to)
-		x.emit("VPADDD table<>+%d(SB), %s, %[2]s", laneNumbersAt, to)
+		x.emitOnElements("VMOVD AX, X%d", register)
+		x.emitOnElements("VPBROADCASTD X%d, %s", register, to)
+		x.emitOnElements("VPADDD table<>+%d(SB), %s, %[2]s", laneNumbersAt, to)
 	case n.op == "mulAdd":
-		x.emit("VMOVAPS %s, %s", from(2), to)
-		x.emit("VFMADD231PS %s, %s, %s", from(1), from(0), to)
+		x.emitOnElements("VMOVAPS %s, %s", from(2), to)
+		x.emitOnElements("VFMADD231PS %s, %s, %s", from(1), from(0), to)
 	case n.op == "ifLess" && x.lanes == 8:
-		x.emit("VCMPPS $1, %s, %s, %s", from(1), from(0), to)
-		x.emit("VBLENDVPS %s, %s, %s, %[1]s", to, from(2), from(3))
+		x.emitOnElements("VCMPPS $1, %s, %s, %s", from(1), from(0), to)
+		x.emitOnElements("VBLENDVPS %s, %s, %s, %[1]s", to, from(2), from(3))
 	case n.op == "ifLess":
-		x.emit("VCMPPS $1, %s, %s, K2", from(1), from(0))
-		x.emit("VBLENDMPS %s, %s, K2, %s", from(2), from(3), to)
+		x.emitOnElements("VCMPPS $1, %s, %s, K2", from(1), from(0))
+		x.emitOnElements("VBLENDMPS %s, %s, K2, %s", from(2), from(3), to)
 	case n.value > 0:
-		x.emit("%s $%d, %s, %s", instruction, n.value, from(0), to)
+		x.emitOnElements("%s $%d, %s, %s", instruction, n.value, from(0), to)
 	case len(arguments) == 1:
-		x.emit("%s %s, %s", instruction, from(0), to)
+		x.emitOnElements("%s %s, %s", instruction, from(0), to)
 	default:
-		x.emit("%s %s, %s, %s", instruction, from(1), from(0), to)
+		x.emitOnElements("%s %s, %s, %s", instruction, from(1), from(0), to)
 	}
 }
 
@@ -89,9 +114,9 @@ func (x x86) elementwise(k kernel) {
 		x.emit("MOVQ %s, %s", k.base(i), pointers[i])
 	}
 	for i := range k.scalarNames() {
-		x.emit("VBROADCASTSS %s, %s", k.scalar(i), x.vector(i))
+		x.emitOnElements("VBROADCASTSS %s, %s", k.scalar(i, x.elementBytes()), x.vector(i))
 	}
-	body := func(masked bool) {
+	x.loop(k.length(), func(masked bool) {
 		address := func(slice int) string { return "(" + pointers[slice] + ")(AX*4)" }
 		k.compile(x86Registers, func(n vec, to int, from []int) {
 			if n.op == "load" {
@@ -100,8 +125,17 @@ func (x x86) elementwise(k kernel) {
 				x.compute(n, to, from)
 			}
 		}, func(slice, from int) { x.store(from, address(slice), masked) })
+	})
+	x.emit("VZEROUPPER")
+	x.emit("RET")
+}
+
+// loop emits a body for whole vectors, and again for the masked rest. AX counts the lanes that are done.
+func (x x86) loop(length string, body func(masked bool)) {
+	x.emit("MOVQ %s, CX", length)
+	if x.isDouble {
+		x.emit("ADDQ CX, CX")
 	}
-	x.emit("MOVQ %s, CX", k.length())
 	x.emit("XORQ AX, AX")
 	x.emit("loop:")
 	x.emit("CMPQ CX, $%d", x.lanes)
@@ -116,8 +150,6 @@ func (x x86) elementwise(k kernel) {
 	x.mask("CX")
 	body(true)
 	x.emit("done:")
-	x.emit("VZEROUPPER")
-	x.emit("RET")
 }
 
 // panel covers its rows with tiles of the given heights, which stay in registers over the whole depth.
