@@ -54,7 +54,7 @@ func (*Model) Advise(task *forecast.Task) forecast.Advice {
 
 // New implements forecast.Model.
 func (m *Model) New(task *forecast.Task, threads int) (forecast.Forecaster, error) {
-	const operationSeconds = 1e-9
+	const operationSeconds = 0.5e-9
 	m.Members = cmp.Or(m.Members, filter.UsualMembers)
 	dynamics, err := filter.Bind(m.dynamics, task)
 	if err != nil {

@@ -174,7 +174,7 @@ func (f *filter) Impossible() (found []forecast.Impossibility) {
 }
 
 func (f *filter) Cost() forecast.Cost {
-	const judgingSeconds, stepSeconds, sharpening = 30e-9, 300e-9, 3 // the last for an ensemble that grows
+	const judgingSeconds, stepSeconds, sharpening = 15e-9, 300e-9, 3 // the last for an ensemble that grows
 	const snapshotted = 20_000                                       // particles and proposals
 	members := float64(f.Members)
 	if f.isLog {
