@@ -19,12 +19,14 @@ func JointRequest(mix forecast.Mixture, at forecast.Origin, draws int, key rando
 // Reconciler draws as the job does in a state.
 func (j *Job) Reconciler(s State, draws int, key random.Key) hierarchy.Reconciler {
 	mix := j.Mixture(s, j.Members())
+	adjuster := mix.Adjuster
+	mix.Adjuster = nil
 	draw := func(ctx context.Context, slot int, at forecast.Origin, paths *forecast.Paths) error {
 		keep := func(_ int, drawn forecast.Paths) { paths.Set(drawn) }
 		return j.Drawer.Draw(ctx, slot, JointRequest(mix, at, draws, key), keep)
 	}
 	return hierarchy.Reconciler{
-		Task: j.Task, Pool: j.Pool, Draw: draw, Blends: s.Blends, Key: j.Seed.At(roundingStream),
+		Task: j.Task, Pool: j.Pool, Draw: draw, Adjuster: adjuster, Blends: s.Blends, Key: j.Seed.At(roundingStream),
 	}
 }
 

@@ -52,7 +52,7 @@ func Split(task *forecast.Task, at forecast.Origin, target int, leads []int, val
 		parts[0].Adds = localLine(leads, rest, periods[0])
 	}
 	floats.Sub(rest, parts[0].Adds)
-	if len(periods) > 0 && float64(task.Horizon) >= periods[0] {
+	if len(periods) > 0 && float64(task.Horizon) >= 2*periods[0] { // In one turn, anything would look like a cycle.
 		cycle{task.Timeline, periods[0]}.takeUp(parts[1].Adds, rest, at.Step, leads)
 	}
 	return append(parts, Part{Rest, rest})

@@ -208,8 +208,8 @@ func (t *Task) Turnover(at Origin) float64 {
 }
 
 // Sum adds up one column of a group's members. Where a member has a gap or a lower bound, its value a week before
-// stands in, or with no week its last of three. For a lower bound, that may itself be a stand-in. The sum is a gap
-// where stand-ins would make up over a fifth of it.
+// stands in, or with no week its last of three; one that only rises goes on rising. For a lower bound, that may itself
+// be a stand-in. The sum is a gap where stand-ins would make up over a fifth of it.
 func (t *Task) Sum(group *Series, column func(member int) (values, censored table.Values)) table.Values {
 	const mostGuessed = 0.2
 	type part struct {
@@ -250,12 +250,38 @@ func (t *Task) Sum(group *Series, column func(member int) (values, censored tabl
 }
 
 func standIn(values table.Values, step, week, patience int) float64 {
+	if v := risenOn(values, step, patience); table.Observed(v) {
+		return v
+	}
 	for back := week; back <= patience; back += week {
 		if v := values.At(step - back); table.Observed(v) {
 			return v
 		}
 	}
 	return math.NaN()
+}
+
+// risenOn carries on a series that has lately only risen, as a meter does. It is NaN for any other.
+func risenOn(values table.Values, step, patience int) float64 {
+	const steps, fewestRises = 14, 8
+	last := step - 1
+	for last > step-patience && !table.Observed(values.At(last)) {
+		last--
+	}
+	first, rises := last, 0
+	for k := last - 1; k >= last-steps; k-- {
+		switch v := values.At(k); {
+		case v > values.At(first):
+			return math.NaN()
+		case v < values.At(first):
+			rises++
+			first = k
+		}
+	}
+	if rises < fewestRises {
+		return math.NaN()
+	}
+	return values.At(last) + (values.At(last)-values.At(first))*float64(step-last)/float64(last-first)
 }
 
 func orElse(v, otherwise float64) float64 {

@@ -147,7 +147,7 @@ func (o *Reconciled) correctGroup(ctx context.Context, slot, series int, weight 
 	at, g := forecast.Origin{Series: series, Step: o.step}, o.groups[series]
 	g.steadiness = max(1-o.Task.Turnover(at)/mostTurnover, 0)
 	var direct forecast.Paths
-	if err := o.Draw(ctx, slot, at, &direct); err != nil {
+	if err := o.drawAdjusted(ctx, slot, at, &direct); err != nil {
 		return err
 	}
 	g.paths.Closed = direct.Closed

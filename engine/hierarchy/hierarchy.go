@@ -24,6 +24,8 @@ type Reconciler struct {
 	// Draw fills some paths, whose memory it may reuse, with the forecaster's own joint draws. They must be the same
 	// each time that an origin is asked for.
 	Draw func(ctx context.Context, slot int, at forecast.Origin, paths *forecast.Paths) error
+	// Adjuster may be nil. It gets an item's paths last, so that a group which knows nothing of it cannot undo it.
+	Adjuster forecast.Adjuster
 	// Blends are by grouping. Those that are lacking are zero.
 	Blends []BlendStats
 	// Key names the noise with which whole numbers are rounded.
@@ -149,8 +151,22 @@ func (o *Reconciled) addUp(ctx context.Context, members []member, withRoom bool)
 
 // Unreconciled returns the forecaster's own paths, which are the caller's to keep.
 func (r Reconciler) Unreconciled(ctx context.Context, at forecast.Origin) (paths forecast.Paths, err error) {
-	err = r.Pool.Each(ctx, 1, func(slot, _ int) error { return r.Draw(ctx, slot, at, &paths) })
+	err = r.Pool.Each(ctx, 1, func(slot, _ int) error { return r.drawAdjusted(ctx, slot, at, &paths) })
 	return paths, err
+}
+
+func (r Reconciler) drawAdjusted(ctx context.Context, slot int, at forecast.Origin, paths *forecast.Paths) error {
+	err := r.Draw(ctx, slot, at, paths)
+	if err == nil {
+		r.adjust(at, *paths)
+	}
+	return err
+}
+
+func (r Reconciler) adjust(at forecast.Origin, paths forecast.Paths) {
+	if r.Adjuster != nil {
+		r.Adjuster.Adjust(at, paths)
+	}
 }
 
 // Paths returns the paths of any series, which are the caller's to keep. One that is not active at the step is

@@ -88,6 +88,45 @@ func TestAGroupGetsTheBlendAndItsMembersShareTheChangeByTheirVariances(t *testin
 	}
 }
 
+// raiser adds 100 to the paths of one series.
+type raiser int
+
+func (r raiser) Adjust(at forecast.Origin, paths forecast.Paths) {
+	for i := 0; i < len(paths.Values) && at.Series == int(r); i++ {
+		paths.Values[i] += 100
+	}
+}
+
+func TestAnItemsAdjustmentReachesItsGroupAndNoOtherItem(t *testing.T) {
+	t.Parallel()
+	r := reconcilerOf(shopTask(nil), 1, drawNormal)
+	plain := Must(r.Reconcile(t.Context(), origin, nil))
+	r.Adjuster = raiser(1)
+	adjusted := Must(r.Reconcile(t.Context(), origin, nil))
+	for series, want := range []float64{100, 100, 0, 0, 0} {
+		got := pathsOf(t, adjusted, series).Values[0] - pathsOf(t, plain, series).Values[0]
+		if math.Abs(got-want) > 1e-9 {
+			t.Errorf("series %d moves by %g", series, got)
+		}
+	}
+}
+
+func TestALateMeterGoesOnRisingInItsGroup(t *testing.T) {
+	t.Parallel()
+	file := "date,meter,reading\n"
+	for day := range 30 {
+		for meter := 0; meter < 6 && (meter < 5 || day < 28); meter++ {
+			file += fmt.Sprintf("%s,%c,%d\n", Day(day), 'a'+meter, 1000+30*day)
+		}
+	}
+	data := Must(ingest.Read([]byte(file), ingest.Options{}))
+	task := Must(forecast.NewTask(data, forecast.Roles{Targets: []string{"reading"}}))
+	Check(task.AddGroups(data, [][]string{nil}))
+	if got := task.Observation(0, 0, 29); got != 6*(1000+30*29) {
+		t.Errorf("the total is %g", got)
+	}
+}
+
 // The outcome 4 lies 0.4 of the way from the summed forecast to the direct one.
 func TestTheEvidenceIsARegressionOnOutcomesThatHaveArrived(t *testing.T) {
 	t.Parallel()

@@ -68,6 +68,7 @@ func (o *Reconciled) drawCorrected(ctx context.Context, slot int, m *member) err
 			draws[i] = limits.confine(v)
 		}
 	}
+	o.adjust(forecast.Origin{Series: m.series, Step: o.step}, m.paths)
 	return nil
 }
 

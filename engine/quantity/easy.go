@@ -15,7 +15,7 @@ func (q *Quantity) Easy(values table.Values) table.Values {
 		return values
 	}
 	easy := table.Values{Start: values.Start, Data: make([]float64, len(values.Data))}
-	m := newMeter()
+	m := newMeter(values)
 	for i, v := range values.Data {
 		step := values.Start + i
 		if v < 0 && q.Corrections > 0 {

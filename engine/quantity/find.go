@@ -17,7 +17,8 @@ var (
 	differences  = strings.Fields("profit net balance change growth return returns margin anomaly difference price")
 	amounts      = strings.Fields("µg μg ug mg ppm ppb pm2 pm25 pm10 no2 so2 o3 mm kg cases deaths")
 	shares       = strings.Fields("% percent percentage pct humidity rh uptime occupancy utilization utilisation")
-	totals       = strings.Fields("cum cumul cumulative cumulated running odometer ytd qtd mtd")
+	totals       = strings.Fields("cum cumul cumulative cumulated running odometer")
+	periods      = map[string]Kind{"wtd": WeekToDate, "mtd": MonthToDate, "qtd": QuarterToDate, "ytd": YearToDate}
 
 	word = regexp.MustCompile(`%|[°\pL\d]+`)
 )
@@ -27,8 +28,10 @@ type survey struct {
 	*Column
 	words                          []string
 	count, negatives, rises, falls int
-	lowest, highest                float64
-	isWhole                        bool
+	// Of the falls, dropouts are those to zero, and slides those straight after another.
+	dropouts, slides int
+	lowest, highest  float64
+	isWhole          bool
 	// times are of every step, and the one before the first.
 	times func() []time.Time
 }
@@ -43,18 +46,18 @@ func surveyOf(c *Column) *survey {
 	})
 	s.lowest, s.highest = math.Inf(1), math.Inf(-1)
 	for _, values := range c.Series {
-		last := math.NaN()
+		before, last := math.NaN(), math.NaN()
 		for _, v := range values.Data {
 			if table.Observed(v) {
-				s.add(v, last)
-				last = v
+				s.add(v, last, before)
+				before, last = last, v
 			}
 		}
 	}
 	return s
 }
 
-func (s *survey) add(v, last float64) {
+func (s *survey) add(v, last, before float64) {
 	s.count++
 	s.lowest = min(s.lowest, v)
 	s.highest = max(s.highest, v)
@@ -67,6 +70,11 @@ func (s *survey) add(v, last float64) {
 	}
 	if v < last {
 		s.falls++
+	}
+	if v < last && v == 0 {
+		s.dropouts++
+	} else if v < last && last < before {
+		s.slides++
 	}
 }
 
@@ -178,7 +186,7 @@ func countCorrections(values []float64) int {
 // change of its ceiling so often that anything else would have passed it.
 func (s *survey) ceiling() float64 {
 	const fewestNear, nearForEachBeyond = 20, 40
-	isNamed := s.isNamed(shares) && s.countOutside(math.Inf(-1), 100) <= mostOdd(s.count)
+	isNamed := s.isNamed(shares) && s.countOutside(math.Inf(-1), 100) <= mostOdd(s.count) && !s.staysAbove(105)
 	switch {
 	case isNamed && s.highest <= 1 && !s.isNamed([]string{"%"}) && !s.isWhole:
 		return 1
@@ -189,11 +197,24 @@ func (s *survey) ceiling() float64 {
 		if s.highest < 0.9*ceiling || ceiling == 1 && s.isWhole {
 			continue
 		}
-		if near, beyond := s.approachesTo(ceiling); near >= fewestNear && beyond <= near/nearForEachBeyond {
+		if near, beyond := s.approachesTo(ceiling); near >= fewestNear && beyond <= near/nearForEachBeyond &&
+			!s.staysAbove(1.05*ceiling) {
 			return ceiling
 		}
 	}
 	return 0
+}
+
+// staysAbove is true if two readings in a row have been above some value, which a slip of the pen does not explain.
+func (s *survey) staysAbove(limit float64) bool {
+	for _, values := range s.Series {
+		for i := 1; i < len(values.Data); i++ {
+			if values.Data[i] > limit && values.Data[i-1] > limit {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // approachesTo counts the values beyond a ceiling, and those below it from which a rise as large as a recent change

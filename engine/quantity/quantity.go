@@ -128,12 +128,16 @@ func (q *Quantity) String() string {
 		return "a sum that goes with its number of days"
 	case SumOfWorkdays:
 		return "a sum that goes with its number of days from Monday to Friday"
+	case DayToDate:
+		return fmt.Sprintf("a total that starts again each day at %02d:00", q.calendar.first)
+	case MonthToDate:
+		return fmt.Sprintf("a total that starts again on day %d of each month", q.calendar.first+1)
 	case WeekToDate:
 		return "a total that starts again each " + time.Weekday(q.calendar.first).String()
 	case YearToDate:
 		return "a total that starts again each " + time.Month(q.calendar.first+1).String()
 	}
-	return "a total that starts again each " + string(q.Kind[:len(q.Kind)-len("_to_date")])
+	return "a total that starts again each quarter"
 }
 
 func (q *Quantity) boundsInWords(usualLow float64) (words string) {

@@ -111,6 +111,33 @@ var examples = map[string]example{
 			}
 			return last + poisson(r, 2)
 		}},
+	"a meter with dropouts": {"y", "day", 300, RunningTotal,
+		func(_ *rand.Rand, step int, _ time.Time, _ float64) float64 {
+			if step%25 == 24 && step > horizon*2 {
+				return 0
+			}
+			return 5000 + 60*float64(step/2)
+		}},
+	"subscribers who start to leave": {"y", "day", 300, Count,
+		func(r *rand.Rand, step int, _ time.Time, last float64) float64 {
+			if step > 295 {
+				return last - 40
+			}
+			return last + poisson(r, 5)
+		}},
+	"a percentage of a plan": {"pct", "day", 300, Amount, func(r *rand.Rand, step int, _ time.Time, _ float64) float64 {
+		return 85 + 40*float64(step/297) + 4*r.NormFloat64()
+	}},
+	"a bill from the 15th":   {"y", "day", 100, MonthToDate, restarting(func(t time.Time) bool { return t.Day() == 15 })},
+	"a day in another zone":  {"y", "hour", 200, DayToDate, restarting(func(t time.Time) bool { return t.Hour() == 22 })},
+	"the first year to date": {"sales_ytd", "day", 200, YearToDate, restarting(func(time.Time) bool { return false })},
+	"a month with a fixed charge": {"cost_mtd", "day", 100, MonthToDate,
+		func(r *rand.Rand, step int, t time.Time, last float64) float64 {
+			if t.Day() == 1 || step == 0 {
+				return 5000
+			}
+			return last + 10*r.ExpFloat64()
+		}},
 	"a day's yield": {"y", "hour", 200, DayToDate, restarting(func(t time.Time) bool { return t.Hour() == 0 })},
 	"a week from Sunday": {"y", "day", 100, WeekToDate,
 		restarting(func(t time.Time) bool { return t.Weekday() == time.Sunday })},
@@ -210,11 +237,35 @@ func TestAnOddReadingOfATotalIsNeitherARiseNorBelievedAtOnce(t *testing.T) {
 		{10, 12, 14, 16, 0}:   "[NaN 2 2 2 NaN] [18 18 1]",
 		{50, 52, 3, 5, 7}:     "[NaN 2 NaN 2 2] [8 8 8]",
 		{10, 12, 14, 900, 18}: "[NaN 2 2 886 2] [19 19 19]",
+		{10, 12, 0, 0, 18}:    "[NaN 2 NaN NaN 2] [19 19 19]",
+		{50, 52, 40, 30, 20}:  "[NaN 2 NaN NaN NaN] [32 32 21]",
 	} {
 		past, leads := table.Values{Data: values[:]}, [][]float64{{1, 1, 1}}
 		q.Undo(leads, past, len(values))
 		if got := fmt.Sprint(q.Easy(past).Data, leads[0]); got != want {
 			t.Errorf("%v gives %s", values, got)
+		}
+	}
+}
+
+func TestALeapIsDoubtedAndACatchUpSpreadOut(t *testing.T) {
+	t.Parallel()
+	q := Quantity{Kind: RunningTotal, High: math.Inf(1)}
+	for ending, want := range map[[4]float64]string{
+		{60, 62, 64, 660}:   "[2 2 2 NaN] [66 66 661]",
+		{60, 62, 640, 66}:   "[2 2 NaN 2] [67 67 67]",
+		{60, 962, 964, 966}: "[2 NaN 2 2] [967 967 967]",
+		{58, 58, 58, 66}:    "[0 0 0 2] [67 67 67]",
+	} {
+		var past table.Values
+		for step := range 30 {
+			past.Data = append(past.Data, 2*float64(step))
+		}
+		past.Data = append(past.Data, ending[:]...)
+		leads := [][]float64{{1, 1, 1}}
+		q.Undo(leads, past, past.End())
+		if got := fmt.Sprint(q.Easy(past).Data[30:], leads[0]); got != want {
+			t.Errorf("%v gives %s", ending, got)
 		}
 	}
 }

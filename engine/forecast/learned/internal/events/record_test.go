@@ -13,6 +13,7 @@ import (
 
 	"github.com/prequel/prequel/engine/forecast"
 	"github.com/prequel/prequel/engine/ingest"
+	"github.com/prequel/prequel/engine/table"
 	. "github.com/prequel/prequel/internal/fixture"
 )
 
@@ -129,5 +130,16 @@ func TestACensoredValueIsFilledInFromATruncatedNormal(t *testing.T) {
 	}
 	if v := series.fillIn(usualLevel-3*noiseSD, expected, source); !math.IsNaN(v) {
 		t.Errorf("a bound that says next to nothing gives %g", v)
+	}
+}
+
+func TestALoneWildPriceIsPassedOver(t *testing.T) {
+	t.Parallel()
+	var got []float64
+	for _, position := range (Lever{}).positionsOf(table.Values{Data: []float64{8, 800, 8, 10, 1, 1, 1}}).Data {
+		got = append(got, math.Round(math.Exp(position)))
+	}
+	if !slices.Equal(got, []float64{8, 8, 8, 10, 10, 1, 1}) {
+		t.Errorf("the prices are taken as %v", got)
 	}
 }

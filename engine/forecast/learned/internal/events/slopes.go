@@ -71,11 +71,15 @@ func (r *Record) measureLevers(levers []Lever) {
 	}
 }
 
+// positionsOf takes a lone move beyond the farthest for a slip of the pen, such as a decimal point out of place.
 func (l Lever) positionsOf(values table.Values) table.Values {
 	positions := table.Values{Start: values.Start, Data: make([]float64, len(values.Data))}
-	last, position := math.NaN(), math.NaN()
+	last, position, isDoubted := math.NaN(), math.NaN(), false
 	for i, v := range values.Data {
-		if v != last && table.Observed(v) {
+		if table.Observed(v) {
+			isDoubted = !isDoubted && v != last && math.Abs(l.position(v)-position) > farthestMove
+		}
+		if v != last && table.Observed(v) && !isDoubted {
 			last = v
 			position = l.position(v)
 		}
