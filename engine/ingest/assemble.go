@@ -22,6 +22,9 @@ type assembly struct {
 // Assemble puts the rows of some parts in time order on a regular timeline, with NaN in the gaps.
 // Where parts overlap, a later value replaces an earlier one, and a blank replaces nothing unless its part erases.
 func (config ReadConfig) Assemble(parts []*Part) (*Dataset, error) {
+	if parts[0].schema.IsLedger() { // It has no row for a step in which nothing has been booked.
+		config.Options.Gaps = cmp.Or(config.Options.Gaps, parts[0].gaps, "zero_to_now")
+	}
 	gaps := config.Options.Gaps
 	for _, part := range parts {
 		gaps = cmp.Or(gaps, part.gaps)

@@ -99,8 +99,10 @@ func (c comparison) growth() Growth {
 		}
 	}
 	expected := c.expectations(changed)
+	part := c.grown.parts[len(c.old.parts)]
+	isLowered := c.old.Schema().IsLedger() && c.old.lowersAddition(part)
 	for i, at := range changed {
-		wasIssued := c.old.isFilled(at.series, at.column, at.step)
+		wasIssued := c.old.isFilled(at.series, at.column, at.step) && !isLowered
 		if wasIssued && slices.Contains(c.Targets, old.Columns[at.column]) { // A later report needs no leave.
 			g.Revised++
 			g.recent++
@@ -108,7 +110,6 @@ func (c comparison) growth() Growth {
 		}
 		c.count(&g, at, becomes[i], expected[at] || wasIssued)
 	}
-	part := c.grown.parts[len(c.old.parts)]
 	c.countTexts(&g, part)
 	for _, of := range part.Issues {
 		if of.IsForecast {

@@ -95,10 +95,10 @@ func (a *assembly) datedReports(column string) [][]table.Report {
 	arrivals := arrivalsOf(bySeries, a.Steps)
 	for i := range bySeries {
 		bySeries[i] = lastOfEachTime(bySeries[i])
-		if a.Schema().Column(column).HasAdditions {
-			accumulate(bySeries[i])
-		}
 		dateFinals(bySeries[i], arrivals, lags)
+		if rule := a.Schema().Column(column).AcrossIssues; rule != "" {
+			accumulate(bySeries[i], rule)
+		}
 	}
 	return bySeries
 }
@@ -115,15 +115,6 @@ func arrivalsOf(bySeries [][]table.Report, steps int) []float64 {
 		arrivals[step] = min(arrivals[step], arrivals[step+1])
 	}
 	return arrivals
-}
-
-// accumulate turns additions into totals. A final value is one already.
-func accumulate(reports []table.Report) {
-	for i := 1; i < len(reports); i++ {
-		if r := &reports[i]; r.Step == reports[i-1].Step && !math.IsInf(r.Time, 1) {
-			r.Value += reports[i-1].Value
-		}
-	}
 }
 
 // dateFinals lets a backtest, and the nowcast, learn from the final values that follow dated ones. Each is taken to
@@ -146,6 +137,9 @@ func (a *assembly) reportZeros(column int) {
 		bySeries[i] = s.Reports[name]
 	}
 	arrivals := arrivalsOf(bySeries, a.Steps)
+	if a.Schema().Column(name).AcrossIssues == "sum" && a.zerosReachThePresent() {
+		arrivals = a.bookingArrivals()
+	}
 	for i, reports := range bySeries {
 		s, recorded := &a.Series[i], a.recorded.Series[i].Values(column)
 		var all []table.Report

@@ -79,9 +79,28 @@ func TestALedgerIsAskedAboutAndThenAddedUp(t *testing.T) {
 		t.Fatal(err)
 	}
 	config := ReadConfig{Options: optionsOf("issued=reported duplicates=sum reports=additions")}
-	later := uploadOf("date,reported,cases|"+Day(0)+","+Day(9)+",5", "")
-	d := Must(Must(config.Open(uploadOf(file, ""))).Append(later, Terms{Targets: []string{"cases"}})).Dataset
-	if got := reportsOf(d); !strings.HasPrefix(got, "[65 60 60 60 60 60 60 60] [{0 0 50} {0 1 60} {0 9 65} {1 1 50}") {
+	first := Must(config.Open(uploadOf(file, "")))
+	add := func(row string) (Appended, error) {
+		return first.Append(uploadOf("date,reported,cases|"+row, ""), Terms{Targets: []string{"cases"}})
+	}
+	got := reportsOf(Must(add(Day(0) + "," + Day(9) + ",5")).Dataset)
+	if !strings.HasPrefix(got, "[65 60 60 60 60 60 60 60 0 0] [{0 0 50} {0 1 60} {0 9 65} {1 1 50}") {
+		t.Errorf("the table has %s", got)
+	}
+	for row, want := range map[string]string{Day(7) + "," + Day(8) + ",1": "revise", Day(7) + ",,1": "has no date"} {
+		if _, err := add(row); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: %v", row, err)
+		}
+	}
+}
+
+func TestALedgerTakesAPricesMeanAndADateOfBookingForItsWholeDay(t *testing.T) {
+	t.Parallel()
+	const file = "date,reported,units,price|2024-05-01 07:00,2024-05-01,1,8|2024-05-01 09:00,2024-05-02,2,10|" +
+		"2024-05-02 10:00,2024-05-02,4,9"
+	options := optionsOf("time=date issued=reported step=P1D duplicates=sum reports=additions")
+	d := Must(ReadConfig{Options: options}.Open(uploadOf(file, "")))
+	if got := fmt.Sprint(d.Series[0].Numbers); got != "[[3 4] [9 9]]" {
 		t.Errorf("the table has %s", got)
 	}
 }

@@ -112,19 +112,23 @@ func (a *assembly) vintageOf(time int64, members map[string]*table.Values) table
 	return v
 }
 
-// fillFromVintages gives a step with no reading its newest issue's value, or the sum of all if those are additions.
+// fillFromVintages gives a step with no reading its newest issue's value or, in a ledger, that of all its issues.
 func (a *assembly) fillFromVintages(series, column int) {
-	values := a.Series[series].Values(column)
-	hasAdditions := a.Schema().Column(a.Columns[column]).HasAdditions
-	for _, v := range slices.Backward(a.Series[series].Vintages[a.Columns[column]]) {
+	values, name := a.Series[series].Values(column), a.Columns[column]
+	rule := cmp.Or(a.Schema().Column(name).AcrossIssues, "last")
+	earlier := map[int]int{} // issues, by step
+	for _, v := range a.Series[series].Vintages[name] {
 		first, end := v.Span()
 		for step := first; step < end; step++ {
+			mean, into := v.Mean(step), &values.Data[step-values.Start]
 			switch {
-			case !table.Observed(values.At(step)):
-				values.Data[step-values.Start] = v.Mean(step)
-				a.filled[filledCell{series, a.Columns[column], step}] = true
-			case hasAdditions && a.isFilled(series, column, step) && table.Observed(v.Mean(step)):
-				values.Data[step-values.Start] += v.Mean(step)
+			case !table.Observed(*into):
+				*into = mean
+				a.filled[filledCell{series, name, step}] = true
+				earlier[step] = 1
+			case earlier[step] > 0 && table.Observed(mean):
+				*into = schema.Fold(rule, *into, earlier[step], mean)
+				earlier[step]++
 			}
 		}
 	}

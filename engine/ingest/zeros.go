@@ -57,6 +57,9 @@ func (a *assembly) present() int {
 		}
 		present = min(present, end)
 	}
+	if a.Schema().IsLedger() {
+		return a.bookedUntil(present)
+	}
 	return present
 }
 
@@ -135,6 +138,10 @@ func (a *assembly) findZeros() (z zeros, err error) {
 	return z, nil
 }
 
+func (a *assembly) zerosReachThePresent() bool {
+	return a.config.Options.Gaps == "zero_to_now" || a.config.Options.Gaps == "zero_everywhere"
+}
+
 func (a *assembly) placeZeros(z zeros) {
 	amounts := slices.DeleteFunc(slices.Clone(z.columns), func(column int) bool { // A flag may be planned.
 		c := a.Summary.Column(a.Columns[column])
@@ -148,7 +155,7 @@ func (a *assembly) placeZeros(z zeros) {
 		newest = max(newest, a.endOf(series, z.columns))
 	}
 	var late map[int]int
-	if gaps := a.config.Options.Gaps; gaps == "zero_to_now" || gaps == "zero_everywhere" {
+	if a.zerosReachThePresent() {
 		present = a.present()
 		late = a.findLate(ends, firstReach, present)
 	}

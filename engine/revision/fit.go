@@ -29,8 +29,8 @@ func fit(cases []revised, isFirst bool) *fitted {
 		return nil
 	}
 	f := &fitted{rule: fitRule(cases), isSigned: isSigned(cases), bySeries: map[int][]pastError{}}
-	cases = f.narrow(cases, func(c revised) bool { return c.isFirst == isFirst })
-	cases = f.narrow(cases, func(c revised) bool { return c.isSameDay })
+	cases = f.narrow(cases, fewestCases, func(c revised) bool { return c.isFirst == isFirst })
+	cases = f.narrow(cases, fewestWeeks, func(c revised) bool { return c.isSameDay })
 	if !slices.ContainsFunc(cases, func(c revised) bool { return c.change != 0 }) {
 		return nil
 	}
@@ -46,13 +46,13 @@ func fit(cases []revised, isFirst bool) *fitted {
 	return f
 }
 
-const fewestCases = 2
+const fewestCases, fewestWeeks = 2, 4
 
 // narrow takes the rule of some of the cases, and returns those, if it suits them far better than chance would have it.
-func (f *fitted) narrow(cases []revised, isLike func(revised) bool) []revised {
+func (f *fitted) narrow(cases []revised, fewest int, isLike func(revised) bool) []revised {
 	const caution = 12
 	like := slices.DeleteFunc(slices.Clone(cases), func(c revised) bool { return !isLike(c) })
-	if len(like) < fewestCases || len(like) == len(cases) {
+	if len(like) < fewest || len(like) == len(cases) {
 		return cases
 	}
 	own := fitRule(like)
@@ -100,7 +100,7 @@ func (f *fitted) fitOwnRates(cases []revised) {
 
 func (f *fitted) fitLadder(cases []revised) {
 	f.ladder = f.rule
-	if f.byReported > 0 {
+	if f.byReported > 0 && !isSparse(cases) {
 		f.ladder = rule{byReported: 1}.withRate(cases)
 	}
 	gaps := make([]float64, len(cases))

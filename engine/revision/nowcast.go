@@ -68,7 +68,9 @@ func (n *nowcaster) earlierIssues(place int) (earlier []earlierIssue) {
 	const enoughCases, fewest, most = 2000, 14, 56
 	wanted := min(max(enoughCases/len(n.series), fewest), most)
 	now := &n.rounds[place]
-	wait := n.clock.latest(min(now.end, n.time)) - now.start
+	// Only within a step's length do reports of older steps show how far the round has got. A later one may be a stray.
+	until := min(now.end, n.time)
+	wait := max(n.clock.latest(until), n.IssueBefore(min(now.start+1, math.Nextafter(until, math.Inf(1))))) - now.start
 	for i := place - 1; i >= max(place-wanted, 0); i-- {
 		then := &n.rounds[i]
 		earlier = append(earlier, earlierIssue{then, min(n.nearestIssue(then.start+wait), then.end)})

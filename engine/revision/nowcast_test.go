@@ -82,6 +82,29 @@ func TestIntervalsHoldTheFinalValuesAsOftenAsTheySay(t *testing.T) {
 	}
 }
 
+func TestAShortRecordGivesNoIntervalFarNarrowerThanChanceAllows(t *testing.T) {
+	t.Parallel()
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		// What is still to come is a Poisson count of 350, so the 90% interval is at least 61 wide.
+		draws := slices.Sorted(slices.Values(newest(t, 7, steady(r, 18))[0].Draws(400, 1)))
+		if width := draws[379] - draws[20]; width < 61.0/3 {
+			t.Fatalf("an interval is %g wide", width)
+		}
+	}
+}
+
+func TestOneEarlyCaseIsNoSurge(t *testing.T) {
+	t.Parallel()
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 100 {
+		s, _ := reported(80, func(int) []float64 { return thinned(r, 40, 0.01) })
+		if got := newest(t, 7, s)[0].Expected(); math.Abs(got-40) > 5*math.Sqrt(40) {
+			t.Fatalf("a first report of %g gives %g", s.Newest.Data[79], got)
+		}
+	}
+}
+
 func TestSundaysAndSlowRegionsHaveRatesOfTheirOwn(t *testing.T) {
 	t.Parallel()
 	r := rand.New(rand.NewPCG(1, 2))

@@ -62,8 +62,20 @@ func isSigned(cases []revised) bool {
 	return negative > max(1, len(cases)/10)
 }
 
+// isSparse is true where so little has been reported that it is often nothing. One early case then tells of no surge.
+func isSparse(cases []revised) bool {
+	var zeros int
+	for _, c := range cases {
+		if c.reported == 0 {
+			zeros++
+		}
+	}
+	return 4*zeros > len(cases)
+}
+
 // fitRule tries a few blends. The reported value keeps some say if it has any size, since it alone can tell of a surge.
 func fitRule(cases []revised) (best rule) {
+	const fewestForAChoice = 6
 	var reported, level float64
 	for _, c := range cases {
 		reported += c.reported
@@ -72,8 +84,14 @@ func fitRule(cases []revised) (best rule) {
 	if isSigned(cases) || reported <= 0 || level == 0 {
 		return rule{byLevel: 1}.withRate(cases)
 	}
-	least := math.Inf(1)
-	for _, share := range []float64{0, 0.25, 0.5, 0.75} {
+	least, shares := math.Inf(1), []float64{0, 0.25, 0.5, 0.75}
+	switch {
+	case len(cases) < fewestForAChoice:
+		shares = []float64{0.5}
+	case isSparse(cases):
+		shares = []float64{1, 0.95, 0.75, 0.5, 0}
+	}
+	for _, share := range shares {
 		r := rule{byReported: 1 - share, byLevel: share * reported / level}.withRate(cases)
 		if miss := r.miss(cases); miss < 0.98*least {
 			best = r

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/prequel/prequel/engine/fault"
-	"github.com/prequel/prequel/engine/ingest/schema"
 	"github.com/prequel/prequel/engine/table"
 )
 
@@ -20,32 +19,35 @@ func (in *inference) settleReports() error {
 			return err
 		}
 	}
-	var counted []schema.Numbers
+	var isAnyAdded bool
 	for _, c := range in.Numbers {
-		form := in.Schema.Column(c.Name)
+		form := &in.Schema.Columns[slices.Index(in.Schema.Names(), c.Name)]
 		isSummed := form.Aggregate == "sum" || form.Aggregate == "" && form.IsCounted
-		if isSummed && in.HasReports(c) {
-			counted = append(counted, c)
-		}
-	}
-	for _, c := range counted {
 		switch {
+		case !in.HasReports(c):
+		case rule == "additions" && isSummed:
+			form.AcrossIssues = "sum"
+			isAnyAdded = true
 		case rule == "additions":
-			in.Schema.Columns[slices.Index(in.Schema.Names(), c.Name)].HasAdditions = true
-		case in.oftenFalls(c.Values):
-			choices := []fault.Choice{
-				fault.Answer("Each has what was added on that date", "reports", "additions"),
-				fault.Answer("Each has the whole amount so far", "reports", "totals"),
-			}
-			return fault.Ask(choices, "later reports of %s are often far below earlier ones of the same time. If each "+
-				"has only what was added, as in a ledger, set reports=additions; if each has the whole amount so "+
-				"far, set reports=totals", fault.Quote(c.Name))
+			form.AcrossIssues = form.Aggregate
+		case isSummed && in.oftenFalls(c.Values):
+			return askAdditions(c.Name)
 		}
 	}
-	if rule == "additions" && counted == nil {
+	if rule == "additions" && !isAnyAdded {
 		return fault.Invalidf("reports: no column is both reported late and counted; name one in aggregate, as a sum")
 	}
 	return nil
+}
+
+func askAdditions(column string) error {
+	choices := []fault.Choice{
+		fault.Answer("Each has what was added on that date", "reports", "additions"),
+		fault.Answer("Each has the whole amount so far", "reports", "totals"),
+	}
+	return fault.Ask(choices, "later reports of %s are often far below earlier ones of the same time. If each has only "+
+		"what was added, as in a ledger, set reports=additions; if each has the whole amount so far, set reports=totals",
+		fault.Quote(column))
 }
 
 // oftenFalls is true if a quarter of the times that are reported more than once end far below their highest report.

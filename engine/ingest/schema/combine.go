@@ -78,17 +78,28 @@ func combine(values []float64, firstOf, repeats []int32, rule string) {
 	for _, row := range repeats {
 		switch v, into := values[row], &values[firstOf[row]]; {
 		case math.IsNaN(v):
-		case math.IsNaN(*into) || rule == "last":
+		case math.IsNaN(*into):
 			*into = v
-		case rule == "sum":
-			*into += v
-		case rule == "max":
-			*into = max(*into, v)
-		case rule == "mean":
+		default:
 			others[firstOf[row]]++
-			*into += (v - *into) / float64(others[firstOf[row]]+1)
+			*into = Fold(rule, *into, int(others[firstOf[row]]), v)
 		}
 	}
+}
+
+// Fold combines one more value with what some number of earlier ones have come to.
+func Fold(rule string, sofar float64, count int, v float64) float64 {
+	switch rule {
+	case "last":
+		return v
+	case "sum":
+		return sofar + v
+	case "max":
+		return max(sofar, v)
+	case "mean":
+		return sofar + (v-sofar)/float64(count+1)
+	}
+	return sofar
 }
 
 // KeepValues leaves only some rows in all but the Times.

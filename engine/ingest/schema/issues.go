@@ -129,12 +129,18 @@ func (r *Rows) Lateness(values []float64, instantOf func(row int) int64) (latene
 
 // HasReports is true of a column whose values are mostly issued after their own times, in this file and those before.
 func (r *Reader) HasReports(c Numbers) bool {
-	return r.Known.Lateness[c.Name]+r.Lateness(c.Values, r.Times.Instant) > 0
+	return r.Known.Lateness[c.Name]+r.Lateness(c.Values, r.startOf) > 0
+}
+
+// startOf is the instant at which a row's step starts. A date of issue with no clock time is thus not before its day.
+func (r *Reader) startOf(row int) int64 {
+	shown := r.Times.Shown[row]
+	return r.Times.Instant(row) - max(shown-r.Schema.Time.Rounding.Of(shown), 0)
 }
 
 func (r *Reader) checkReports() error {
 	for _, c := range r.Numbers {
-		if !r.HasReports(c) {
+		if !r.HasReports(c) && r.Schema.Column(c.Name).AcrossIssues == "" {
 			continue
 		}
 		if err := cmp.Or(r.checkDates(c), r.checkRounding(c)); err != nil {
@@ -144,12 +150,18 @@ func (r *Reader) checkReports() error {
 	return nil
 }
 
-// checkDates refuses a report that is dated before its own time.
+// checkDates refuses a report that is dated before its own time, and an addition that has no date.
 func (r *Reader) checkDates(c Numbers) error {
-	for row, issue := range r.Issues {
-		if issue.IsForecast && table.Observed(c.Values[row]) && issue.Time < r.Times.Instant(row) {
-			return r.misfit(row, r.Sheet.Column(r.Schema.Issued), "this report of %s is dated before the time that "+
-				"it is for; correct one of the two", fault.Quote(c.Name))
+	issued, isAdded := r.Sheet.Column(r.Schema.Issued), r.Schema.Column(c.Name).AcrossIssues == "sum"
+	for row, v := range c.Values {
+		switch issue := IssueAt(r.Issues, row); {
+		case !table.Observed(v):
+		case issue.IsForecast && issue.Time < r.startOf(row):
+			return r.misfit(row, issued, "this report of %s is dated before the time that it is for; correct one of "+
+				"the two", fault.Quote(c.Name))
+		case !issue.IsForecast && isAdded:
+			return r.misfit(row, max(issued, 0), "this addition to %s has no date in %s; give it one, or leave the "+
+				"row out until it has", fault.Quote(c.Name), fault.Quote(r.Schema.Issued))
 		}
 	}
 	return nil
@@ -158,7 +170,7 @@ func (r *Reader) checkDates(c Numbers) error {
 // checkRounding refuses to combine the totals of several times. An issue may leave out those that have not changed, and
 // an earlier file's are no longer known apart.
 func (r *Reader) checkRounding(c Numbers) error {
-	if r.Schema.Time.Rounding == (Rounding{}) || r.Schema.Column(c.Name).HasAdditions {
+	if r.Schema.Time.Rounding == (Rounding{}) || r.Schema.IsLedger() {
 		return nil
 	}
 	timeIn := map[[2]int64]int64{} // by series and step

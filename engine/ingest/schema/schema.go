@@ -89,7 +89,7 @@ type ColumnForm struct {
 	IsLenient    bool      `json:"lenient,omitempty" doc:"Any other text among its numbers is missing too."`
 	IsCounted    bool      `json:"counted,omitempty" doc:"It adds up over rows, and is zero when nothing is counted."`
 	Aggregate    string    `json:"aggregate,omitempty" enum:"sum,mean,first,last,max" doc:"How rows of one time are combined."`
-	HasAdditions bool      `json:"additions,omitempty" doc:"Each of its reports has only what was added since the last."`
+	AcrossIssues string    `json:"across_issues,omitempty" enum:"sum,mean,first,last,max" doc:"In a ledger, how its reports of one time are combined."`
 	Range        []float64 `json:"range,omitempty" doc:"Its lowest and highest value so far."`
 }
 
@@ -104,6 +104,11 @@ func (s *Schema) Column(name string) ColumnForm {
 		return s.Columns[i]
 	}
 	return ColumnForm{}
+}
+
+// IsLedger is true if the rows have only what was added on their dates of issue.
+func (s *Schema) IsLedger() bool {
+	return slices.ContainsFunc(s.Columns, func(c ColumnForm) bool { return c.AcrossIssues != "" })
 }
 
 // Names are those of the Columns, or of those that have one of some types.
