@@ -128,8 +128,10 @@ var examples = map[string]example{
 	"a percentage of a plan": {"pct", "day", 300, Amount, func(r *rand.Rand, step int, _ time.Time, _ float64) float64 {
 		return 85 + 40*float64(step/297) + 4*r.NormFloat64()
 	}},
-	"a bill from the 15th":   {"y", "day", 100, MonthToDate, restarting(func(t time.Time) bool { return t.Day() == 15 })},
-	"a day in another zone":  {"y", "hour", 200, DayToDate, restarting(func(t time.Time) bool { return t.Hour() == 22 })},
+	"a bill from the 15th": {"y", "day", 100, MonthToDate,
+		restarting(func(t time.Time) bool { return t.Day() == 15 })},
+	"a day in another zone": {"y", "hour", 200, DayToDate,
+		restarting(func(t time.Time) bool { return t.Hour() == 22 })},
 	"the first year to date": {"sales_ytd", "day", 200, YearToDate, restarting(func(time.Time) bool { return false })},
 	"a month with a fixed charge": {"cost_mtd", "day", 100, MonthToDate,
 		func(r *rand.Rand, step int, t time.Time, last float64) float64 {

@@ -45,9 +45,9 @@ func askAdditions(column string) error {
 		fault.Answer("Each has what was added on that date", "reports", "additions"),
 		fault.Answer("Each has the whole amount so far", "reports", "totals"),
 	}
-	return fault.Ask(choices, "later reports of %s are often far below earlier ones of the same time. If each has only "+
-		"what was added, as in a ledger, set reports=additions; if each has the whole amount so far, set reports=totals",
-		fault.Quote(column))
+	return fault.Ask(choices, "later reports of %s are often far below earlier ones of the same time. If each has "+
+		"only what was added, as in a ledger, set reports=additions; if each has the whole amount so far, set "+
+		"reports=totals", fault.Quote(column))
 }
 
 // oftenFalls is true if a quarter of the times that are reported more than once end far below their highest report.
