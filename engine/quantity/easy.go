@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/prequel/prequel/engine/internal/simd"
 	"github.com/prequel/prequel/engine/table"
 )
 
@@ -71,17 +72,10 @@ func (q *Quantity) confine(draws []float64, rounds bool) {
 		low = math.Ceil(low)
 		high = math.Floor(high)
 	}
-	for i, v := range draws {
-		if rounds {
-			v = math.Round(v)
-		}
-		if v < low {
-			v = low
-		} else if v > high {
-			v = high
-		}
-		draws[i] = v
+	for i := 0; i < len(draws) && rounds; i++ {
+		draws[i] = math.Round(draws[i])
 	}
+	simd.Clamp64(draws, draws, low, high)
 }
 
 // undoLogOdds gives the bounds back exactly.

@@ -27,3 +27,17 @@ func TestABreakIsFoundWithItsSizeAndItsEvidence(t *testing.T) {
 		t.Errorf("the break is %+v", c)
 	}
 }
+
+func TestWarpingManyValuesIsWarpingEach(t *testing.T) {
+	t.Parallel()
+	values := []float64{-50, 0, 9, 10, 14, 30, 1000, math.NaN()}
+	for _, w := range []Warp{{Centre: 10}, {Centre: 10, Width: 8, Knee: 3}} {
+		warped := append([]float64(nil), values...)
+		w.applyAll(warped, make([]float64, len(values)))
+		for i, v := range values {
+			if want := w.Apply(v); math.Abs(warped[i]-want) > 1e-12 || math.IsNaN(want) != math.IsNaN(warped[i]) {
+				t.Errorf("%v turns %g into %g, not %g", w, v, warped[i], want)
+			}
+		}
+	}
+}

@@ -15,12 +15,13 @@ type Warp struct {
 	elasticity float64
 }
 
+const leastShare = 1e-4
+
 // Apply warps a value.
 func (w Warp) Apply(y float64) float64 {
 	if w.Width == 0 {
 		return y - w.Centre
 	}
-	const leastShare = 1e-4
 	share := 1 + (y-w.Centre)/w.Width
 	switch {
 	case share > w.Knee:
@@ -29,6 +30,20 @@ func (w Warp) Apply(y float64) float64 {
 		share = leastShare
 	}
 	return math.Log(share)
+}
+
+// applyAll is Apply for some values in place, which may be NaN. It overwrites as many spare ones.
+func (w Warp) applyAll(values, spare []float64) {
+	simd.Affine64(values, values, 1, -w.Centre)
+	if w.Width == 0 {
+		return
+	}
+	simd.Affine64(values, values, 1/w.Width, 1)
+	simd.Affine64(spare, values, 1/w.Knee, -1)
+	simd.Clamp64(spare, spare, 0, math.Inf(1))
+	simd.Clamp64(values, values, leastShare, w.Knee)
+	simd.Log64(values, values)
+	simd.Add64(values, values, spare)
 }
 
 // Undo is the inverse of Apply.
@@ -95,11 +110,7 @@ func (a *Analysis) warpValues(lag int) {
 	if a.Support.Least >= 0 {
 		a.Warp = fitWarp(a.warped, lag)
 	}
-	for t, v := range a.warped {
-		if table.Observed(v) {
-			a.warped[t] = a.Warp.Apply(v)
-		}
-	}
+	a.Warp.applyAll(a.warped, a.floats.zeros(a.steps))
 }
 
 // fitWarp regresses the size of the changes over a lag on the level.
