@@ -28,10 +28,11 @@ type survey struct {
 	*Column
 	words                          []string
 	count, negatives, rises, falls int
-	// Of the falls, dropouts are those to zero, and slides those straight after another.
-	dropouts, slides int
-	lowest, highest  float64
-	isWhole          bool
+	// Of the falls, dropouts are those to zeros after which it goes on as before, and slides those with no rise
+	// since another.
+	dropouts, slides, zeros int
+	lowest, highest         float64
+	isWhole                 bool
 	// times are of every step, and the one before the first.
 	times func() []time.Time
 }
@@ -46,10 +47,14 @@ func surveyOf(c *Column) *survey {
 	})
 	s.lowest, s.highest = math.Inf(1), math.Inf(-1)
 	for _, values := range c.Series {
+		// before is the last value that differed from the newest.
 		before, last := math.NaN(), math.NaN()
 		for _, v := range values.Data {
-			if table.Observed(v) {
-				s.add(v, last, before)
+			if !table.Observed(v) {
+				continue
+			}
+			s.add(v, last, before)
+			if v != last {
 				before, last = last, v
 			}
 		}
@@ -71,9 +76,12 @@ func (s *survey) add(v, last, before float64) {
 	if v < last {
 		s.falls++
 	}
-	if v < last && v == 0 {
+	switch {
+	case v == 0:
+		s.zeros++
+	case last == 0 && v >= before:
 		s.dropouts++
-	} else if v < last && last < before {
+	case v < last && last < before:
 		s.slides++
 	}
 }

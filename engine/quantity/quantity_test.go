@@ -118,6 +118,12 @@ var examples = map[string]example{
 			}
 			return 5000 + 60*float64(step/2)
 		}},
+	"rare events": {"y", "day", 900, Amount, func(r *rand.Rand, _ int, _ time.Time, _ float64) float64 {
+		return float64(r.IntN(25)/24) * r.ExpFloat64()
+	}},
+	"days since an accident": {"y", "day", 600, Count, func(r *rand.Rand, _ int, _ time.Time, last float64) float64 {
+		return (last + 1) * float64(min(r.IntN(20), 1))
+	}},
 	"subscribers who start to leave": {"y", "day", 300, Count,
 		func(r *rand.Rand, step int, _ time.Time, last float64) float64 {
 			if step > 295 {

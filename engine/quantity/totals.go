@@ -19,7 +19,7 @@ func (s *survey) isRunningTotal() bool {
 	}
 	isSlow := s.Timeline.IsCalendar() && s.Timeline.Clock(1).Sub(s.Timeline.Clock(0)) > 31*24*time.Hour
 	falls := s.falls
-	if 10*s.dropouts <= s.count {
+	if 10*s.zeros <= s.count {
 		falls -= s.dropouts
 	}
 	if isSlow || s.rises < fewestRises || falls > mostOdd(s.rises) || falls > 0 && s.rises < fewestForAFall {
