@@ -135,7 +135,7 @@ func TestTheLossIsTheEnergyScoreOfTheDraws(t *testing.T) {
 			want += 2 * (math.Abs(x-y) - x*float64(2*i+1-draws)/draws) / draws / r.unit
 		}
 		scoring[atMiss] = float32((y - r.centre) / r.unit)
-		got := p.pageLoss(new(nn.Scratch), &p.pagesOf(example)[0], []float32{1}, p.centre, simd.Matrix{})
+		got := p.pageLoss(new(nn.Scratch), p.pageOf(example), []float32{1}, p.centre, simd.Matrix{})
 		if math.Abs(got/want-1) > 0.15 { // Four quantiles stand for an integral.
 			t.Errorf("at %g the loss is %.3f, and the draws score %.3f", y, got, want)
 		}

@@ -2,6 +2,7 @@ package learned
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/prequel/prequel/engine/forecast/learned/internal/prior"
 	"github.com/prequel/prequel/engine/internal/nn"
@@ -44,16 +45,22 @@ type page struct {
 // paddedInputs takes in some of what follows the inputs in an example, since products are quickest in eights.
 func (p *pool) paddedInputs() int { return (p.inputs() + 7) / 8 * 8 }
 
-func (p *pool) pagesOf(examples simd.Matrix) (pages []page) {
-	var memory nn.Scratch // that is never released
+// pagesOf makes each page when it is first read. Most episodes read only the newest.
+func (p *pool) pagesOf(examples simd.Matrix) (pages []func() *page) {
 	for from := 0; from < examples.Rows; from += pageSize {
-		all := memory.Transposed(examples.Slice(from, min(from+pageSize, examples.Rows)))
-		one := page{entries: all.Slice(0, p.entryWidth()), scoring: all.Slice(p.entryWidth(), all.Rows)}
-		one.inputs = memory.Transposed(all.Slice(0, p.paddedInputs()))
-		one.hasAtoms = slices.Max(one.scoring.Row(atAtomWeight)) > 0
-		pages = append(pages, one)
+		some := examples.Slice(from, min(from+pageSize, examples.Rows))
+		pages = append(pages, sync.OnceValue(func() *page { return p.pageOf(some) }))
 	}
 	return pages
+}
+
+func (p *pool) pageOf(examples simd.Matrix) *page {
+	memory := nn.NewScratch(examples.Rows*(examples.Cols+p.paddedInputs()), 2)
+	all := memory.Transposed(examples)
+	one := &page{entries: all.Slice(0, p.entryWidth()), scoring: all.Slice(p.entryWidth(), all.Rows)}
+	one.inputs = memory.Transposed(all.Slice(0, p.paddedInputs()))
+	one.hasAtoms = slices.Max(one.scoring.Row(atAtomWeight)) > 0
+	return one
 }
 
 // Loss implements forecast.Fit. It takes no draws, and so has no use for noise.
@@ -77,7 +84,7 @@ func (f *fit) Loss() smc.Loss {
 		mark := s.Mark()
 		for i := range pages {
 			if isUsed[i] > 0 {
-				loss += p.pageLoss(s, &pages[i], byExample[i*pageSize:], coefficients, byCoefficients)
+				loss += p.pageLoss(s, pages[i](), byExample[i*pageSize:], coefficients, byCoefficients)
 				s.Release(mark)
 			}
 		}

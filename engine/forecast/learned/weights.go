@@ -59,10 +59,10 @@ func (f *forecaster) Errors(given forecast.Fit) []float64 {
 			coefficients.Row(fixedOutputs + believed)[inOne] = certain
 		}
 		for i := range pages {
-			entries := &pages[i].entries
+			entries := &pages[i]().entries
 			weights := s.Vector(entries.Cols)
 			simd.Sub(weights, entries.Row(inOne), entries.Row(p.absenceOf(present)))
-			loss += p.pageLoss(&s, &pages[i], weights, coefficients, simd.Matrix{})
+			loss += p.pageLoss(&s, pages[i](), weights, coefficients, simd.Matrix{})
 		}
 		return loss
 	}

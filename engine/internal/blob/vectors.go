@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"sync"
 )
 
 // Vectors are of one length, and are stored exactly, in about half of gob's usual room if each is near the last,
@@ -16,6 +17,12 @@ import (
 type Vectors [][]float32
 
 const places = 4
+
+// packers are kept, since each takes about a megabyte.
+var packers = sync.Pool{New: func() any {
+	packer, _ := flate.NewWriter(nil, flate.HuffmanOnly) // The level is valid.
+	return packer
+}}
 
 // GobEncode implements gob.GobEncoder.
 func (v Vectors) GobEncode() ([]byte, error) {
@@ -36,17 +43,16 @@ func (v Vectors) GobEncode() ([]byte, error) {
 		above = vector
 	}
 	packed := bytes.NewBuffer(binary.AppendUvarint(binary.AppendUvarint(nil, uint64(len(v))), uint64(width)))
-	packer, err := flate.NewWriter(packed, flate.HuffmanOnly)
-	if err != nil {
-		return nil, err
-	}
+	packer := packers.Get().(*flate.Writer)
+	defer packers.Put(packer)
+	packer.Reset(packed)
 	for plane := range slices.Chunk(planes, max(count, 1)) {
-		_, err = packer.Write(plane)
+		_, err := packer.Write(plane)
 		if err = errors.Join(err, packer.Flush()); err != nil {
 			return nil, err
 		}
 	}
-	err = packer.Close()
+	err := packer.Close()
 	return packed.Bytes(), err
 }
 
