@@ -132,6 +132,9 @@ func dateFinals(reports []table.Report, arrivals []float64, lags map[int]int) {
 // arrival until its first row came.
 func (a *assembly) reportZeros(column int) {
 	name := a.Columns[column]
+	if !slices.ContainsFunc(a.Series, func(s table.Series) bool { return s.Reports[name] != nil }) {
+		return
+	}
 	bySeries := make([][]table.Report, len(a.Series))
 	for i, s := range a.Series {
 		bySeries[i] = s.Reports[name]

@@ -51,26 +51,23 @@ func (r rule) miss(cases []revised) (sum float64) {
 	return sum
 }
 
-// isSigned is true of values that are often negative, and not only by a refund here and there.
-func isSigned(cases []revised) bool {
-	var negative int
+func countReported(cases []revised, isCounted func(reported float64) bool) (count int) {
 	for _, c := range cases {
-		if c.reported < 0 {
-			negative++
+		if isCounted(c.reported) {
+			count++
 		}
 	}
-	return negative > max(1, len(cases)/10)
+	return count
+}
+
+// isSigned is true of values that are often negative, and not only by a refund here and there.
+func isSigned(cases []revised) bool {
+	return countReported(cases, func(v float64) bool { return v < 0 }) > max(1, len(cases)/10)
 }
 
 // isSparse is true where so little has been reported that it is often nothing. One early case then tells of no surge.
 func isSparse(cases []revised) bool {
-	var zeros int
-	for _, c := range cases {
-		if c.reported == 0 {
-			zeros++
-		}
-	}
-	return 4*zeros > len(cases)
+	return 4*countReported(cases, func(v float64) bool { return v == 0 }) > len(cases)
 }
 
 // fitRule tries a few blends. The reported value keeps some say if it has any size, since it alone can tell of a surge.
