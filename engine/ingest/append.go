@@ -52,6 +52,7 @@ func (d *Dataset) Append(upload Upload, terms Terms) (a Appended, err error) {
 	}
 	reported := reportedIn(part)
 	newest, hasReadings := part.newestReading(terms.Targets)
+	lost := d.lostEntry(part)
 	part.keepRows(d.changedBy(part))
 	a.Upload = upload
 	a.Dataset, err = d.config.Assemble(append(slices.Clone(d.parts), part))
@@ -62,7 +63,7 @@ func (d *Dataset) Append(upload Upload, terms Terms) (a Appended, err error) {
 		return a, err
 	}
 	a.Growth = newComparison(d, a.Dataset, terms).growth()
-	unlike := d.unlike(a.Dataset, reported, terms.Known)
+	unlike := cmp.Or(lost, d.unlike(a.Dataset, reported, terms.Known))
 	if unlike == "" && part.schema.Time.Columns == nil && upload.Options.FirstRow == 0 {
 		unlike = d.echoIn(a.Dataset)
 	}

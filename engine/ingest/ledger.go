@@ -75,3 +75,45 @@ func (d *Dataset) lowersAddition(p *Part) bool {
 	}
 	return false
 }
+
+// lostEntry tells of an addition that a further part lacks, though it repeats most of the others of its series, times
+// and dates of issue. That one has been moved or deleted, and would stay. It is empty if there is none.
+func (d *Dataset) lostEntry(p *Part) string {
+	if !d.Schema().IsLedger() {
+		return ""
+	}
+	type entry struct {
+		issueKey
+		step int
+	}
+	stepAt, given, hasSeries := d.stepsByTime(), map[entry]bool{}, map[int]bool{}
+	from, to, firstStep := int64(math.MaxInt64), int64(math.MinInt64), math.MaxInt
+	for row, of := range p.Issues {
+		if step, isKnown := stepAt[clockTimeAt(p.Times, int(p.timeOf[row]))]; isKnown && of.IsForecast {
+			given[entry{issueKey{int(p.Series[row]), of.Time}, step}] = true
+			hasSeries[int(p.Series[row])] = true
+			from = min(from, of.Time)
+			to = max(to, of.Time)
+			firstStep = min(firstStep, step)
+		}
+	}
+	var repeated int
+	var lost []int // steps
+	for i, earlier := range d.parts {
+		for row, of := range earlier.Issues {
+			e := entry{issueKey{int(earlier.Series[row]), of.Time}, int(d.steps[i][earlier.timeOf[row]])}
+			switch {
+			case !of.IsForecast || !hasSeries[e.series] || of.Time < from || of.Time > to || e.step < firstStep:
+			case given[e]:
+				repeated++
+			default:
+				lost = append(lost, e.step)
+			}
+		}
+	}
+	if lost == nil || repeated <= len(lost) {
+		return ""
+	}
+	return "the file repeats the ledger, but lacks an entry for " + table.ShortLabel(d.Timeline.Label(lost[0])) +
+		". That would still count; to take it back or move it, keep its row and book its negative"
+}

@@ -87,6 +87,14 @@ func TestALedgerIsAskedAboutAndThenAddedUp(t *testing.T) {
 	if !strings.HasPrefix(got, "[65 60 60 60 60 60 60 60 0 0] [{0 0 50} {0 1 60} {0 9 65} {1 1 50}") {
 		t.Errorf("the table has %s", got)
 	}
+	whole := strings.TrimPrefix(file, "date,reported,cases|")
+	if _, err := add(whole); err != nil {
+		t.Errorf("the same ledger again: %v", err)
+	}
+	moved := strings.Replace(whole, Day(3)+","+Day(4), Day(3)+","+Day(5), 1)
+	if _, err := add(moved); !strings.Contains(fmt.Sprint(err), "lacks an entry for "+Day(3)) {
+		t.Errorf("a moved entry: %v", err)
+	}
 	for row, want := range map[string]string{Day(7) + "," + Day(8) + ",1": "revise", Day(7) + ",,1": "has no date"} {
 		if _, err := add(row); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: %v", row, err)

@@ -17,6 +17,7 @@ var (
 	differences  = strings.Fields("profit net balance change growth return returns margin anomaly difference price")
 	amounts      = strings.Fields("µg μg ug mg ppm ppb pm2 pm25 pm10 no2 so2 o3 mm kg cases deaths")
 	shares       = strings.Fields("% percent percentage pct humidity rh uptime occupancy utilization utilisation")
+	percentages  = strings.Fields("percent percentage pct")
 	totals       = strings.Fields("cum cumul cumulative cumulated running odometer")
 	periods      = map[string]Kind{"wtd": WeekToDate, "mtd": MonthToDate, "qtd": QuarterToDate, "ytd": YearToDate}
 
@@ -195,8 +196,13 @@ func countCorrections(values []float64) int {
 func (s *survey) ceiling() float64 {
 	const fewestNear, nearForEachBeyond = 20, 40
 	isNamed := s.isNamed(shares) && s.countOutside(math.Inf(-1), 100) <= mostOdd(s.count) && !s.staysAbove(105)
+	isPercent := s.isNamed([]string{"%"})
+	if !isPercent && s.isNamed(percentages) { // Fractions may be called so too, and show by pressing against 1.
+		near, _ := s.approachesTo(1)
+		isPercent = near < fewestNear
+	}
 	switch {
-	case isNamed && s.highest <= 1 && !s.isNamed([]string{"%"}) && !s.isWhole:
+	case isNamed && s.highest <= 1 && !isPercent && !s.isWhole:
 		return 1
 	case isNamed:
 		return 100

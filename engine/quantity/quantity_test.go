@@ -278,6 +278,21 @@ func TestALeapIsDoubtedAndACatchUpSpreadOut(t *testing.T) {
 	}
 }
 
+func TestAPercentageThatHasStayedUnderOneMayPassIt(t *testing.T) {
+	t.Parallel()
+	for want, next := range map[float64]process{
+		100: func(r *rand.Rand, step int, _ time.Time, _ float64) float64 {
+			return 0.3 + 0.003*float64(step) + 0.01*r.NormFloat64()
+		},
+		1: func(r *rand.Rand, _ int, _ time.Time, _ float64) float64 { return 1 - 0.02*r.ExpFloat64() },
+	} {
+		column := example{"churn_pct", "day", 200, Share, next}.column(1)
+		if got := Must(Settings{}.QuantityOf(column, false)).High; got != want {
+			t.Errorf("the bound is %g, not %g", got, want)
+		}
+	}
+}
+
 func TestWhatIsDeclaredOverrulesOrIsRefused(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
