@@ -86,7 +86,6 @@ func TestEveryPagePassesAxe(t *testing.T) {
 		s.finish(run.ID)
 	}
 	draft := call[store.Dataset](s.client, "POST", "/datasets?draft=true", []byte("d,y\n01/02/2024,1\n03/02/2024,2\n"))
-	const wandering = "s ~ halfnormal(3)\nstate x = 5\nnext x ~ normal(x, s)\nobserve flow ~ normal(x, 1)"
 	own := settings.Merge(settings.Values{"dataset": Quick(river)["dataset"]},
 		settings.Encode(map[string]any{"model": "formula", "formula": wandering, "members": 8}))
 	agents := settings.Encode(map[string]any{"environment": "pendulum", "episodes": 2, "thin": 2, "evaluations": 1})

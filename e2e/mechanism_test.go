@@ -3,12 +3,17 @@ package e2e
 import (
 	"bytes"
 	"encoding/csv"
+	"net/url"
 	"slices"
 	"testing"
 
+	"github.com/prequel/prequel/engine/settings"
 	. "github.com/prequel/prequel/internal/fixture"
 	"github.com/prequel/prequel/store"
 )
+
+// wandering is a formula for Catchment.
+const wandering = "s ~ halfnormal(3)\nstate x = 5\nnext x ~ normal(x, s)\nobserve flow ~ normal(x, 1)"
 
 func TestAFormulaIsCheckedAsItIsTypedAndThenShowsItsParameters(t *testing.T) {
 	s := newSession(t)
@@ -60,5 +65,22 @@ func TestTheExampleOfRegionsShowsItsNowcastAndEachRegionInHindsight(t *testing.T
 	nowcast := s.download(`[data-file="nowcast.csv"]`, "nowcast.csv")
 	if bytes.Count(nowcast, []byte("\nsouth,")) != 3 {
 		t.Errorf("three days are open, and the nowcast is\n%s", nowcast)
+	}
+}
+
+// Most checkpoints are dropped as a job goes on, so a request for the newest figure must not name its episode.
+func TestAFigureLoadsThoughTheJobHasGoneOnSinceThePageAsked(t *testing.T) {
+	s := newSession(t)
+	data := call[store.Dataset](s.client, "POST", "/datasets", Catchment(0, 70)).ID
+	job := s.finish(s.start(settings.Encode(map[string]any{
+		"dataset": data, "model": "formula", "formula": wandering, "members": 8, "episode": 10, "follow": true,
+	})))
+	s.open("/jobs/" + job + "?view=learning")
+	s.await(`document.querySelector('[data-figure="pairs"]').naturalWidth > 0`)
+	asked := Must(url.Parse(evaluate[string](s, `document.querySelector('[data-figure="pairs"]').src`)))
+	call[any](s.client, "POST", "/datasets/"+data+"/rows", Catchment(70, 130))
+	Eventually("later episodes", func() bool { return s.client.job(job).Progress.Episode >= 12 })
+	if _, err := s.client.try("GET", asked.RequestURI(), nil); err != nil {
+		t.Error(err)
 	}
 }

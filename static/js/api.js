@@ -1,5 +1,12 @@
 export const apiPrefix = "/api/v1";
 
+/**
+ * The query for a job's newest figure. The server ignores it, and the browser fetches the figure again whenever it
+ * changes. To name the episode would ask for a checkpoint that a running job may have dropped by then.
+ * @param {...(number | string)} counts
+ */
+export const newestAfter = (...counts) => ({ after: counts.join("-") });
+
 /** Its status is 0 if the server did not answer, and `passing` says that the same request may succeed later. */
 const failure = (status, message, code) => Object.assign(new Error(message), { status, code, passing: [0, 429, 502, 503, 504].includes(status) });
 

@@ -1,5 +1,5 @@
 // The links to a job's result files. A link works only while the job has its file.
-import { api, apiPrefix } from "./api.js";
+import { api, apiPrefix, newestAfter } from "./api.js";
 import { element, find } from "./dom.js";
 import { recall, remember } from "./visit.js";
 
@@ -55,8 +55,7 @@ export async function listFiles({ id, settings, progress }) {
     for (const label of document.querySelectorAll("[data-kept] span")) label.textContent = episode ? `\u00a0after episode ${episode}` : "";
     for (const image of document.querySelectorAll("[data-figure]:not(#answered *, #diagnosed *)")) {
       if (!present.has(`${image.dataset.figure}.svg`)) continue;
-      // The episode in the address makes the browser fetch each new figure.
-      const query = { episode: (image.dataset.figure === "normality" && episode) || progress.episode };
+      const query = image.dataset.figure === "normality" && episode ? { episode } : newestAfter(progress.episode);
       const address = addressOf(`${image.dataset.figure}.svg`, query);
       if (image.complete && !image.src.endsWith(address)) image.src = address;
       image.onload = () => {

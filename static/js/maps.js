@@ -1,5 +1,5 @@
 // A grid's maps, with the slider that chooses their time step.
-import { api } from "./api.js";
+import { api, newestAfter } from "./api.js";
 import { find, throttled } from "./dom.js";
 import { addressOf, pointLink } from "./downloads.js";
 
@@ -9,8 +9,7 @@ export function connectMaps(path) {
   let steps, episode, moved;
 
   const redraw = throttled(0, async () => {
-    // The episode in the address makes the browser fetch each new figure.
-    const query = { step: slider.value, episode, of: slider.max };
+    const query = { step: slider.value, ...newestAfter(episode, slider.max) };
     for (const link of document.querySelectorAll("#maps a[data-file]")) pointLink(link, query);
     const next = Object.assign(new Image(), { src: addressOf("maps.svg", query) });
     // The old maps stay until the new ones are ready.

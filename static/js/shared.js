@@ -1,6 +1,6 @@
 // @ts-check
 // The page of a shared link: one job's newest forecast.
-import { api, apiPrefix } from "./api.js";
+import { api, apiPrefix, newestAfter } from "./api.js";
 import { Chart } from "./chart.js";
 import { element, show } from "./dom.js";
 import { moment, number } from "./format.js";
@@ -89,8 +89,7 @@ const reload = poll(5, async () => {
     showSurprises(job, chosen.series, chosen.target);
     await showForecast(chosen);
   } else if (map && job.progress.episode > 0) {
-    // The episode in the address makes the browser fetch each new figure.
-    const query = { partial: "true", episode: String(job.progress.episode), of: String(job.newest_dataset_version) };
+    const query = { partial: "true", ...newestAfter(job.progress.episode, job.newest_dataset_version) };
     map.src = apiPrefix + addressOf("/files/maps.svg", query);
     map.hidden = false;
   }
