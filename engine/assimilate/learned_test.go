@@ -87,6 +87,36 @@ func TestDaysOfTheCalendarAreForecastOnTheirDay(t *testing.T) {
 	}
 }
 
+func TestAShortSeasonStartsAndEndsAsInEarlierYears(t *testing.T) {
+	t.Parallel()
+	Slow(t)
+	const length, sales = 20, 200
+	for name, c := range map[string]struct{ days, startsIn int }{
+		"the third starts":  {800, 3},
+		"the fourth starts": {1150, 3},
+		"the fourth ends":   {1150, 4 - length},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newSource()
+			start := lastDay.AddDate(0, 0, c.startsIn)
+			truth := func(day time.Time) float64 {
+				since := day.Sub(start.AddDate(day.Year()-start.Year(), 0, 0)).Hours() / 24
+				if since < 0 || since >= length {
+					return 0
+				}
+				return sales
+			}
+			data := dailyTable(c.days, func(day time.Time) any { return int(truth(day) * (0.9 + 0.2*r.Float64())) })
+			for _, f := range finalPaths(t, data, 0, sparseBacktest).Forecasts()[1:] {
+				if day := lastDay.AddDate(0, 0, f.Lead); math.Abs(f.Quantiles[9]-truth(day)) > 0.15*sales {
+					t.Errorf("%s has a median of %.0f, not %.0f", day.Format(time.DateOnly), f.Quantiles[9], truth(day))
+				}
+			}
+		})
+	}
+}
+
 func TestDrawsAreValuesThatTheSeriesCanHave(t *testing.T) {
 	t.Parallel()
 	Slow(t)

@@ -172,6 +172,7 @@ func (f *forecaster) entriesOf(
 			if opinions[k] == nil {
 				return nil
 			}
+			opinions[k][i].Shift *= 1 - o.rows[i].seasonWeight // An expert goes by the weeks before the season.
 			return &opinions[k][i]
 		})
 	}

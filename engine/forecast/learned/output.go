@@ -30,8 +30,13 @@ type row struct {
 	ahead          int
 	centre, unit   float64
 	spread, weight float32
-	isClosed       bool
+	// seasonWeight is the share of the median that comes from the season of a year before.
+	seasonWeight float32
+	isClosed     bool
 }
+
+// median is warped.
+func (r *row) median() float64 { return r.centre + r.unit*float64(r.Quantiles[prior.Median]) }
 
 // spreadOf is the unit in which a forecast is corrected and scored.
 func spreadOf(d *prior.Distribution) float32 { return d.Spread() + 0.02 }
@@ -39,7 +44,7 @@ func spreadOf(d *prior.Distribution) float32 { return d.Spread() + 0.02 }
 // weightUnder takes a score from spreads to the data's own units, over the series' usual error.
 func (r *row) weightUnder(warp history.Warp) float32 {
 	const most = 6 // Beyond that, a few wild cases would decide everything.
-	slope := warp.Slope(r.centre + r.unit*float64(r.Quantiles[prior.Median]))
+	slope := warp.Slope(r.median())
 	return float32(min(slope*float64(r.spread), most))
 }
 
@@ -72,8 +77,11 @@ func extremesOf(values []float64) (low, high float64) {
 	return low, high
 }
 
-// follow amends the odds of the atoms by a series' habits.
+// follow amends the centre and the odds of the atoms by a series' habits.
 func (r *row) follow(habits *history.Habits, support *history.Support) {
+	size, weight := habits.Season(r.ahead)
+	r.centre += weight * (size - r.median())
+	r.seasonWeight = float32(weight)
 	atoms := prior.Chances(r.Odds, support)
 	chances := [...]float64{atoms[prior.Low], atoms[prior.High], 1 - atoms[prior.Low] - atoms[prior.High]}
 	if habits.Amend(&chances, r.ahead) {
@@ -85,10 +93,7 @@ func (r *row) follow(habits *history.Habits, support *history.Support) {
 
 // leadOf is a row as the experts see it.
 func (o *networkOutput) leadOf(r *row) expert.Lead {
-	lead := expert.Lead{
-		Ahead: r.ahead, Median: r.centre + r.unit*float64(r.Quantiles[prior.Median]),
-		Spread: r.unit * float64(r.spread), LowOdds: math.NaN(),
-	}
+	lead := expert.Lead{Ahead: r.ahead, Median: r.median(), Spread: r.unit * float64(r.spread), LowOdds: math.NaN()}
 	if o.support.HasLow {
 		low := prior.Chances(r.Odds, &o.support)[prior.Low]
 		lead.LowOdds = math.Log((low + leastChance) / (1 - low + leastChance))

@@ -15,10 +15,11 @@ const (
 )
 
 // Habits are the days of the calendar, and the points of a cycle, at which a series has lately always stood
-// otherwise than around them: rent on the 1st, or a shop that has begun to close on Sundays. The network is slow to
-// believe those, so they amend its chances, and are no part of its features.
+// otherwise than around them: rent on the 1st, or a shop that has begun to close on Sundays. A season is a habit of
+// the year. The network is slow to believe those, so they amend its forecast, and are no part of its features.
 type Habits struct {
 	byLead []habit
+	season []seasonalLead // by lead, or nil
 	// chanceCaps has a cap on the chance of each standing that has only ever come by habit, and otherwise 0.
 	chanceCaps [standings]float64
 }
@@ -58,6 +59,7 @@ func (a *Analysis) FindHabits() (all Habits) {
 		return all
 	}
 	all.byLead = make([]habit, a.past.Horizon)
+	all.season = a.findSeason()
 	r := a.newStandingRecord()
 	for i := range a.cycles {
 		if c := &a.cycles[i]; c.period == float64(c.lag) {
@@ -158,6 +160,10 @@ func (all *Habits) Amend(chances *[standings]float64, ahead int) (changed bool) 
 		}
 		chances[standing] = chance
 		changed = true
+	}
+	if all.season != nil && all.season[ahead-1].weight > 0 {
+		s := all.season[ahead-1]
+		set(atLow, chances[atLow]+s.weight*(s.lowChance-chances[atLow]))
 	}
 	const leastBelief = 0.05
 	h := &all.byLead[ahead-1]
