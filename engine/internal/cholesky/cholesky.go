@@ -10,7 +10,7 @@ import (
 // panelRows is how many rows one matrix product brings up to date. The kernels take them six at a time.
 const panelRows = 36
 
-// Factor is a matrix K = UᵀU. It holds U in its upper triangle and Uᵀ in its lower, so that both solves run along rows.
+// Factor is a matrix K = UᵀU. It holds U in its upper triangle.
 // Its first rows and columns are, to the bit, the factor of the first rows and columns of K.
 type Factor struct{ simd.Matrix }
 
@@ -33,7 +33,6 @@ func New(k simd.Matrix, leastVariance float32) Factor {
 			simd.Scale(row, row, float32(1/math.Sqrt(float64(row[0]))))
 		}
 	}
-	mirror(k)
 	return Factor{k}
 }
 
@@ -44,20 +43,6 @@ func columnsOf(memory []float32, m simd.Matrix, from, to int, factor float32) si
 		simd.Scale(part.Row(i), m.Row(i)[from:], factor)
 	}
 	return part
-}
-
-// mirror copies the upper triangle to the lower, in strips that fit the cache.
-func mirror(m simd.Matrix) {
-	const strip = 16
-	n := m.Rows
-	for from := 0; from < n; from += strip {
-		for j := from + 1; j < n; j++ {
-			lower := m.Data[j*n+from : j*n+min(from+strip, j)]
-			for i := range lower {
-				lower[i] = m.Data[(from+i)*n+j]
-			}
-		}
-	}
 }
 
 // Solve replaces y with K⁻¹y, by as many of the first rows and columns of K as y has values. A NaN in y stands for the
@@ -76,8 +61,7 @@ func (f Factor) Solve(y []float32) (squares float64) {
 	}
 	for i := n - 1; i >= 0; i-- {
 		row := f.Row(i)
-		y[i] /= row[i]
-		simd.AddScaled(y[:i], y, row, -y[i])
+		y[i] = (y[i] - simd.Dot(y[i+1:], row[i+1:n])) / row[i]
 	}
 	return squares
 }
@@ -105,12 +89,12 @@ func (f Factor) inverseOfLower(memory []float32) simd.Matrix {
 		minusAbove := columnsOf(memory, f.Slice(0, from), from, to, -1)
 		simd.AddTransposedProductWithin(root.Slice(from, to), minusAbove, root.Slice(0, from), 0, from)
 		for i := from; i < to; i++ {
-			row, lower := root.Row(i)[:i+1], f.Row(i)
+			row := root.Row(i)[:i+1]
 			row[i] = 1
 			for j := from; j < i; j++ {
-				simd.AddScaled(row[:j+1], row, root.Row(j), -lower[j])
+				simd.AddScaled(row[:j+1], row, root.Row(j), -f.Row(j)[i])
 			}
-			simd.Scale(row, row, 1/lower[i])
+			simd.Scale(row, row, 1/f.Row(i)[i])
 		}
 	}
 	return root

@@ -105,6 +105,7 @@ var avx2 = kernels{
 	kick:            kickAVX2,
 	adam:            adamAVX2,
 	multiply:        multiplyAVX2,
+	dot:             dotAVX2,
 	doubles:         avx2Doubles,
 }
 
@@ -211,8 +212,15 @@ var avx512 = kernels{
 	kick:            kickAVX512,
 	adam:            adamAVX512,
 	multiply:        multiplyAVX512,
+	dot:             dotAVX512,
 	doubles:         avx512Doubles,
 }
+
+//go:noescape
+func dotAVX2(x, y []float32) float32
+
+//go:noescape
+func dotAVX512(x, y []float32) float32
 
 //go:noescape
 func add64AVX2(dst, x, y []float64)

@@ -105,6 +105,7 @@ var neon = kernels{
 	kick:            kickNEON,
 	adam:            adamNEON,
 	multiply:        multiplyNEON,
+	dot:             dotPortable,
 	doubles:         portableDoubles,
 }
 

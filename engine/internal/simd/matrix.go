@@ -132,17 +132,4 @@ func Widened(x []float32) []float64 {
 }
 
 // Dot reads as many values of y as x has. Unlike gonum's, its bits do not depend on where they lie in memory.
-func Dot(x, y []float32) float32 {
-	y = y[:len(x)]
-	var a, b, c, d float32
-	for ; len(x) >= 4 && len(y) >= 4; x, y = x[4:], y[4:] {
-		a += x[0] * y[0]
-		b += x[1] * y[1]
-		c += x[2] * y[2]
-		d += x[3] * y[3]
-	}
-	for i, v := range x {
-		a += v * y[i]
-	}
-	return a + b + c + d
-}
+func Dot(x, y []float32) float32 { return active.dot(x, y[:len(x)]) }

@@ -139,6 +139,7 @@ var portable = kernels{
 		}
 	},
 	multiply: multiplyPortable,
+	dot:      dotPortable,
 }
 
 var sigmoidPortable = inFloat64(func(x float64) float64 { return 1 / (1 + math.Exp(-x)) })
@@ -163,4 +164,18 @@ func multiplyPortable(p product) {
 			}
 		}
 	}
+}
+
+func dotPortable(x, y []float32) float32 {
+	var a, b, c, d float32
+	for ; len(x) >= 4 && len(y) >= 4; x, y = x[4:], y[4:] {
+		a += x[0] * y[0]
+		b += x[1] * y[1]
+		c += x[2] * y[2]
+		d += x[3] * y[3]
+	}
+	for i, v := range x {
+		a += v * y[i]
+	}
+	return a + b + c + d
 }

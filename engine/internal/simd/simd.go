@@ -31,6 +31,7 @@ type kernels struct {
 	adam func(theta, first, second, grad []float32, rate, shrink float32)
 
 	multiply func(product)
+	dot      func(x, y []float32) float32
 	doubles  doubles
 }
 

@@ -31,6 +31,7 @@ func TestElementwiseKernelsMatchThePortableOnes(t *testing.T) {
 		"scale":        func(k kernels, v slices) { k.scale(v[0], v[1], -1.5) },
 		"addScaled":    func(k kernels, v slices) { k.addScaled(v[0], v[1], v[2], 0.3) },
 		"clamp":        func(k kernels, v slices) { k.clamp(v[0], v[1], -2, 3) },
+		"dot":          func(k kernels, v slices) { v[0][:1][0] = k.dot(v[2], v[3]) },
 		"relu":         func(k kernels, v slices) { k.relu(v[0], v[1]) },
 		"sigmoid":      func(k kernels, v slices) { k.sigmoid(v[0], v[1]) },
 		"exp":          func(k kernels, v slices) { k.exp(v[0], v[1]) },

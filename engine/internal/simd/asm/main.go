@@ -76,7 +76,7 @@ func (s *source) write(architecture string) {
 }
 
 // addKernels compiles every elementwise kernel, and declares the table of them.
-func (s *source) addKernels(table, name, suffix, doubles string, compile func(kernel)) {
+func (s *source) addKernels(table, name, suffix, dot, doubles string, compile func(kernel)) {
 	var fields string
 	for _, k := range elementwiseKernels {
 		signature, bytes := k.signature(4)
@@ -84,8 +84,8 @@ func (s *source) addKernels(table, name, suffix, doubles string, compile func(ke
 		compile(k)
 		fields += fmt.Sprintf("%s: %[1]s%s,\n", k.name, suffix)
 	}
-	s.declare("var %s = kernels{\nname: %q,\n%smultiply: multiply%s,\ndoubles: %s,\n}\n",
-		table, name, fields, suffix, doubles)
+	s.declare("var %s = kernels{\nname: %q,\n%smultiply: multiply%s,\ndot: %s,\ndoubles: %s,\n}\n",
+		table, name, fields, suffix, dot, doubles)
 }
 
 func main() {
@@ -93,9 +93,11 @@ func main() {
 	narrow := x86{source: amd64, lanes: 8}
 	wide := x86{source: amd64, lanes: 16}
 	arm := neon{arm64}
-	amd64.addKernels("avx2", "avx2+fma", "AVX2", "avx2Doubles", narrow.elementwise)
-	amd64.addKernels("avx512", "avx512", "AVX512", "avx512Doubles", wide.elementwise)
-	arm64.addKernels("neon", "neon", "NEON", "portableDoubles", arm.elementwise)
+	amd64.addKernels("avx2", "avx2+fma", "AVX2", "dotAVX2", "avx2Doubles", narrow.elementwise)
+	amd64.addKernels("avx512", "avx512", "AVX512", "dotAVX512", "avx512Doubles", wide.elementwise)
+	arm64.addKernels("neon", "neon", "NEON", "dotPortable", "portableDoubles", arm.elementwise)
+	narrow.dot("dotAVX2")
+	wide.dot("dotAVX512")
 	narrow.addDoubles("avx2Doubles", "AVX2")
 	wide.addDoubles("avx512Doubles", "AVX512")
 
