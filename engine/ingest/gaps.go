@@ -1,10 +1,10 @@
 package ingest
 
 import (
-	"math"
 	"slices"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/ingest/infer"
 	"github.com/prequel/prequel/engine/note"
 	"github.com/prequel/prequel/engine/table"
 )
@@ -76,7 +76,6 @@ func (a *assembly) noteMissing(z zeros) {
 // doubtGaps asks if the steps with no row look like zeros that were not written: a counted column is never zero, and
 // has scattered gaps among values that come close to it.
 func (a *assembly) doubtGaps(counted []int) error {
-	const fewestGaps = 5
 	form := a.parts[0].schema
 	for _, column := range counted {
 		name := a.Columns[column]
@@ -88,16 +87,7 @@ func (a *assembly) doubtGaps(counted []int) error {
 			if !slices.Contains(a.occupied[series], false) {
 				continue
 			}
-			values := slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(s.Numbers[column]), math.IsNaN)))
-			isFraction := func(v float64) bool { return v != math.Floor(v) }
-			isSummed := form.Duplicates == "sum"
-			if len(values) == 0 || values[len(values)/10] < 0 || !isSummed && slices.ContainsFunc(values, isFraction) {
-				continue
-			}
-			gaps := a.countScatteredGaps(series)
-			isSmall := values[len(values)/10] <= 2 || isSummed
-			isLumpy := 2*values[0] <= values[len(values)/2]
-			if gaps >= fewestGaps && (isSmall && 30*gaps >= len(values) || isLumpy && 4*gaps >= len(values)) {
+			if infer.LookLikeZeros(a.countScatteredGaps(series), s.Numbers[column], form.Duplicates == "sum") {
 				return fault.Ask([]fault.Choice{
 					fault.Answer("There was none: they are zero", "gaps", "zero_to_now"),
 					fault.Answer("They were not recorded: they are missing", "gaps", "missing"),

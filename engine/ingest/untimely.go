@@ -57,6 +57,32 @@ func (d *Dataset) earlyIn(grown *Dataset, terms Terms) string {
 	return ""
 }
 
+// coarserIn finds new readings that are all some steps apart, where nearly every step has had one. They may be weekly
+// totals among days.
+func (d *Dataset) coarserIn(grown *Dataset, terms Terms) string {
+	const fewestReadings, fewestApart = 3, 3
+	had := d.stepsWithReadings(terms.Targets)
+	had = had[:lastTrue(had)+1]
+	if 10*countTrue(had) < 9*len(had) || len(had) < 20 || grown.parts[len(d.parts)].gaps != "" {
+		return ""
+	}
+	var steps []int
+	for step, has := range grown.stepsWithReadings(terms.Targets) {
+		if !has || step < len(had) {
+			continue
+		}
+		if len(steps) > 0 && step-steps[len(steps)-1] < fewestApart {
+			return ""
+		}
+		steps = append(steps, step)
+	}
+	if len(steps) < fewestReadings {
+		return ""
+	}
+	return fmt.Sprintf("its readings lie steps apart, as %s and %s do, so they may be of longer periods than the "+
+		"dataset's %s", grown.Timeline.Label(steps[0]), grown.Timeline.Label(steps[1]), d.Timeline.Step())
+}
+
 // staleIn finds a file that would put older expectations in the place of newer ones, as a cached copy does. It takes
 // the instant of the file's newest reading.
 func (d *Dataset) staleIn(g Growth, newestInFile int64, terms Terms) string {

@@ -35,6 +35,8 @@ type Rivalry struct {
 	Leads   []Duel `json:"leads"`
 	// Series are by their places.
 	Series map[int]Duel `json:"-"`
+	// squaredRatio is the model's squared error over the rival's, if that has only means. Otherwise it is 0.
+	squaredRatio float64
 }
 
 // TheirError is the rival's, by the measure.
@@ -49,6 +51,7 @@ func (r Rivalry) TheirError(d Duel) float64 {
 type pairedCase struct {
 	rival.Cell
 	miss, theirMiss, crps, theirCRPS float64
+	isMedian                         bool
 }
 
 // Rivalries scores some of the model's forecasts of a target against each rival that has made the same ones.
@@ -63,7 +66,7 @@ func Rivalries(task *forecast.Task, set *rival.Set, forecasts []forecast.Summary
 			ours := theirs.Like(&f)
 			c := pairedCase{
 				Cell: rival.CellOf(f), miss: math.Abs(y - ours.Point), theirMiss: math.Abs(y - theirs.Point),
-				crps: quantileCRPS(f.Quantiles, y), theirCRPS: math.NaN(),
+				crps: quantileCRPS(f.Quantiles, y), theirCRPS: math.NaN(), isMedian: slices.Contains(theirs.Levels, 0.5),
 			}
 			if theirs.HasIntervals() {
 				c.crps = quantileCRPS(ours.Quantiles(), y)
@@ -94,11 +97,23 @@ func rivalryOf(task *forecast.Task, name string, cases []pairedCase) Rivalry {
 		cases = items
 	}
 	r.All = r.duel(cases, task.Horizon)
+	if r.Measure == "mae" && !cases[0].isMedian {
+		r.squaredRatio = squaredRatio(cases)
+	}
 	byLead := groupBy(cases, func(c pairedCase) int { return c.Lead })
 	for lead := range task.Horizon {
 		r.Leads = append(r.Leads, r.duel(byLead[lead+1], task.Horizon))
 	}
 	return r
+}
+
+func squaredRatio(cases []pairedCase) float64 {
+	var ours, theirs float64
+	for _, c := range cases {
+		ours += c.miss * c.miss
+		theirs += c.theirMiss * c.theirMiss
+	}
+	return ours / theirs
 }
 
 func groupBy(cases []pairedCase, keyOf func(pairedCase) int) map[int][]pairedCase {
@@ -170,6 +185,12 @@ func (r Rivalry) Finding() Finding {
 	} else {
 		tone = "unknown"
 		verb = "ties with"
+	}
+	// The absolute error is least at the median, so on skewed counts it favours a forecast that runs low.
+	if tone != "unknown" && r.squaredRatio > 0 && (r.squaredRatio > 1) != (d.Difference > 0) {
+		tone = "unknown"
+		verb = "cannot be ranked against"
+		size += fmt.Sprintf(", but its squared error, which a mean aims at, is %.0f%% of the rival's", 100*r.squaredRatio)
 	}
 	return Finding{"rivals", tone, fmt.Sprintf("The model %s %s: on the same %s, its error (%s) is %s.",
 		verb, name, fault.Count(d.Cases, "case"), measure, size)}

@@ -142,6 +142,7 @@ func IsYear(text string) bool {
 var (
 	// Two or three letters may be a weekday in some language, if a whole date in numbers follows them.
 	weekdayFirst = regexp.MustCompile(`^(\pL+)\.?,? +(\d{1,4}[-/.]\d\d?[-/.]\d{2,4}\b.*)$`)
+	dayRange     = regexp.MustCompile(`(^| )\d\d? ?- ?\d\d?[, ]`) // as in "Jan 1-28, 2024"
 	dottedClock  = regexp.MustCompile(`^(.*[-/. ]\d{2,4},?[ T](?:klo |kl\.? )?)(\d\d?\.\d\d(?:\.\d\d)?)$`)
 )
 
@@ -251,7 +252,7 @@ func (t *tokens) readWord(word string) bool {
 	switch {
 	case months[word] > 0 && t.month == 0:
 		t.month, t.monthAt = months[word], t.count
-	case word == "w":
+	case weekWords[word] > 0:
 		t.week = true
 	case periodLetters[word] > 0:
 		t.months = periodLetters[word]
@@ -270,6 +271,9 @@ func (t *tokens) date(d *Date, text string) (ok bool) {
 	n := t.numbers[:t.count]
 	// A number left over after the day is a time of day with no colon.
 	if wanted := t.wanted(); len(n) == wanted+1 && !d.Given {
+		if t.month > 0 && dayRange.MatchString(text) {
+			return false
+		}
 		d.Clock, ok = compactClock(n[wanted])
 		if !ok || !d.setHalfDay(t.halfDay) {
 			return false

@@ -35,7 +35,7 @@ dec december dez dezember déc décembre decembre dic diciembre dicembre dezembr
 var periodLetters = map[string]int{"q": 3, "t": 3, "k": 3, "s": 6, "h": 6}
 
 // fillers may stand in a date and add nothing to it.
-var fillers = wordSet(`m st nd rd th er of de at um 年 月 日 년 월 일
+var fillers = wordSet(`m mm 月份 st nd rd th er of de at um 年 月 日 년 월 일
 mon tue tues wed thu thur thurs fri sat sun monday tuesday wednesday thursday friday saturday sunday
 mo di mi do fr sa so montag dienstag mittwoch donnerstag freitag samstag sonntag
 lundi mardi mercredi jeudi vendredi samedi dimanche lunes martes miércoles jueves viernes sábado domingo
@@ -50,6 +50,7 @@ var zoneHours = map[string]int64{
 }
 
 var (
+	weekWords    = wordSet("w wk week cw kw")
 	truths       = wordSet("no n false nein non falsch faux off\nyes y true ja oui si sí wahr vrai on")
 	missingWords = wordSet("na n/a n.a. n.a nan -nan null none nil missing unknown inf -inf infinity nd n.d. " +
 		"+inf k.a. x <na> \\n")
@@ -66,6 +67,9 @@ func IsMonth(text string) bool {
 	_, ok := Month(text)
 	return ok
 }
+
+// IsEmpty is true of a blank and of a dash, which may stand for zero.
+func IsEmpty(text string) bool { return text == "" || text == "-" || text == "–" || text == "—" }
 
 // IsTick is true of a mark that stands for yes, where a blank stands for no.
 func IsTick(text string) bool { return text == "x" || text == "X" || text == "✓" }

@@ -27,6 +27,8 @@ type survey struct {
 	onlyPoint, onlyComma, either sighting
 	flagged, bounded             sighting
 	numbers                      int
+	// hasSigns says that some number has a currency or a percent sign.
+	hasSigns bool
 	// words are the cells that are no numbers.
 	words map[string]sighting
 }
@@ -144,7 +146,7 @@ func (in *inference) numericForm(column int, given string) schema.ColumnForm {
 	case every(s.Sample(column), cell.IsTick) && !s.All(column, cell.IsTick):
 		form.YesNo = schema.Ticks
 		in.notes.Add("ticks", "Read the ticks in %s as 1, and its blanks as 0.", note.Quote(name))
-	case every(cells, isTruth):
+	case every(cells, isTruth) && (len(distinct(cells)) > 1 || !slices.ContainsFunc(s.Sample(column), cell.IsTick)):
 		form.YesNo = schema.YesNo
 		in.notes.Add("yes_no", "Read yes and no in %s as 1 and 0.", note.Quote(name))
 	case len(cells) > 0:
@@ -203,7 +205,7 @@ func (in *inference) settleSuffix(column int, form *schema.ColumnForm) error {
 		case in.options.Suffix == "unit" || letter == "K" && hint.Has(form.Name, hint.Temperature):
 			form.Unit = letter
 			in.notes.Add("unit_dropped", "Dropped the unit %s from %s.", note.Quote(letter), note.Quote(form.Name))
-		case !strings.ContainsFunc(cells[0], func(c rune) bool { return unicode.Is(unicode.Sc, c) }):
+		case currencyOf(cells[0]) == "":
 			choices := []fault.Choice{
 				fault.Answer("It means "+factor, "suffix", "multiply"), fault.Answer("It is a unit", "suffix", "unit"),
 			}
@@ -248,6 +250,7 @@ func (in *inference) survey(column int, form *schema.ColumnForm) *survey {
 			s.bounded = s.bounded.with(row)
 		}
 		s.numbers++
+		s.hasSigns = s.hasSigns || strings.HasSuffix(text, "%") || currencyOf(text) != ""
 	}
 	return s
 }

@@ -45,6 +45,11 @@ func (in *inference) settleMark(s *survey, shown string) error {
 		if mark = cmp.Or(s.form.Decimal, shown, in.customaryMark(s)); mark == "" {
 			return in.askMark(s, s.either.first)
 		}
+		// No sum of money has three decimals, though the price of a litre may.
+		text := in.Sheet.Cell(s.either.first, s.column)
+		if v := cell.Plain(text); s.form.Decimal == "" && shown == "" && currencyOf(text) != "" && v >= 10 && v < 1000 {
+			in.suspect(in.askMark(s, s.either.first))
+		}
 	}
 	s.form.Decimal = mark
 	if s.either.count == 0 {

@@ -53,6 +53,7 @@ func Schema(s *sheet.Sheet, given Given) (Proposal, error) {
 	in := newInference(s, given)
 	in.Schema.Table = s.Position
 	in.notes = slices.Clone(s.Notes)
+	in.suspect(s.Doubt)
 	return in.run(in.checkNames, in.settleTime, in.findForecasts, in.settleSeries, in.settleZone, in.settleStep,
 		in.settleColumns, in.settleDuplicates, in.settleReports)
 }
@@ -71,6 +72,7 @@ func newInference(s *sheet.Sheet, given Given) *inference {
 	next := *cmp.Or(given.Earlier, new(schema.Schema))
 	next.Columns = slices.Clone(next.Columns)
 	next.Issued, next.Member, next.Duplicates, next.Gaps = o.Issued, o.Member, o.Duplicates, o.Gaps
+	next.Empty = o.Empty
 	next.Time.Timezone = o.Timezone
 	next.Series.IgnoresCase = o.Case == "ignore"
 	return &inference{

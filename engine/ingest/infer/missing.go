@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -52,6 +53,7 @@ func (in *inference) settleMissing(s *survey) error {
 	if err != nil {
 		return err
 	}
+	in.suspect(cmp.Or(in.doubtEmpties(s, values), in.doubtCurrency(s), in.doubtFractions(s)))
 	counts := in.findCodes(s, values)
 	slip := s.firstWord(func(word string) bool { return in.meansMissing(s, word) })
 	if form.IsLenient = slip != "" && in.isAside(s); slip != "" && !form.IsLenient {
@@ -71,7 +73,8 @@ func (in *inference) settleMissing(s *survey) error {
 	isKept := func(code string) bool { return cell.IsNumber(code) && names(in.options.Keep, cell.Plain(code)) }
 	form.Missing = distinct(slices.AppendSeq(slices.DeleteFunc(slices.Clone(form.Missing), isKept), maps.Keys(counts)))
 	for _, word := range slices.Sorted(maps.Keys(counts)) {
-		if counts[word] < len(values) || in.earlier != nil {
+		isZero := in.options.Empty == "zero" && form.IsCounted && cell.IsEmpty(word)
+		if !isZero && (counts[word] < len(values) || in.earlier != nil) {
 			in.notes.Add("missing_code", "Read %s as missing in %s (%s).",
 				note.Quote(word), note.Quote(form.Name), note.Count(counts[word], "row"))
 		}

@@ -14,7 +14,7 @@ import (
 type Options struct {
 	Time       []string `json:"time,omitempty" doc:"The time column, several such as year and month, or \"none\" to take the rows in order." auto:"dates, their parts, or a column that counts steps"`
 	Series     []string `json:"series,omitempty" doc:"In a long file, the columns that say which series a row belongs to, or \"none\". \"columns\" takes each column of numbers as a series." auto:"those that make repeated times unique"`
-	Sheet      string   `json:"sheet,omitempty" doc:"The sheet of a workbook." auto:"the one with the most rows"`
+	Sheet      string   `json:"sheet,omitempty" doc:"The sheet of a workbook, or * for all those that have the same header as the longest." auto:"the one with the most rows"`
 	File       string   `json:"file,omitempty" doc:"The file within a zip." auto:"the one that is a table, or is ten times as large as any other"`
 	Path       string   `json:"path,omitempty" doc:"Where JSON has its rows, such as /data/result/*/values. A * stands for every item." auto:"the list with times that has the most numbers"`
 	Layout     string   `json:"layout,omitempty" enum:"down,across" doc:"Whether time runs down the rows or across the columns." auto:"across, if the columns are named by dates or by numbered steps"`
@@ -23,10 +23,13 @@ type Options struct {
 	Encoding   string   `json:"encoding,omitempty" doc:"The text's encoding, such as windows-1251." auto:"UTF-8, UTF-16 or Windows-1252"`
 	Decimal    string   `json:"decimal,omitempty" enum:"point,comma" doc:"The decimal mark. The other one then separates thousands." auto:"whichever fits"`
 	DateOrder  string   `json:"date_order,omitempty" enum:"dmy,mdy,ymd" doc:"Whether 01/02/03 has its day, month or year first." auto:"whichever fits the whole column"`
+	YearStart  int      `json:"year_start,omitempty" min:"1" max:"52" doc:"The month or the week with which a financial year or a season starts, where the year has a column of its own." auto:"the one at which the rows' year changes"`
+	YearNamed  string   `json:"year_named,omitempty" enum:"start,end" doc:"Whether such a year has the number of the calendar year in which it starts, or in which it ends." auto:"start for one such as 2023/24, and otherwise ask"`
 	Timezone   string   `json:"timezone,omitempty" doc:"The zone of the file's clock, such as Europe/Berlin, so that its clock changes are understood."`
 	Step       string   `json:"step,omitempty" doc:"Round times down to this ISO 8601 duration, such as PT1H, P1D, P7D or P1M." auto:"the step that the times have"`
 	Duplicates string   `json:"duplicates,omitempty" enum:"sum,mean,first,last" doc:"What to make of rows with the same time. sum adds up only what is counted." auto:"drop a few exact copies, and otherwise ask"`
 	Gaps       string   `json:"gaps,omitempty" enum:"missing,zero,zero_to_now,zero_everywhere" doc:"What a time step with no row means. zero is for the counted columns, between a series' first row and its last. zero_to_now goes on to the newest row of any series, and zero_everywhere does that in all columns." auto:"missing, but ask if a time looks mistyped or zeros seem to be left out"`
+	Empty      string   `json:"empty,omitempty" enum:"missing,zero" doc:"What a blank or a dash means in a counted column. Blanks after the newest count are plans, and stay missing." auto:"missing, but ask if zeros seem to be left out"`
 	Missing    []string `json:"missing,omitempty" doc:"More words or numbers that stand for a missing value."`
 	Keep       []string `json:"keep,omitempty" doc:"Numbers, such as -999, that are real although they look like codes for a missing value."`
 

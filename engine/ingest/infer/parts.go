@@ -53,9 +53,12 @@ func partOf(s *sheet.Sheet, column int, taken map[schema.TimePart]int, isChosen 
 	name, cells := s.Names[column], s.Sample(column)
 	hints := hint.Of(name)
 	isNamed := isChosen || hints&hint.Time != 0
-	isWeek := func(text string) bool { return fits(schema.YearAndWeek)(text) && fits(schema.Week)(text[4:]) }
+	isWeek := func(text string) bool {
+		n, ok := schema.YearAndWeek.Read(text)
+		return ok && n%100 >= 1 && n%100 <= 53
+	}
 	switch {
-	case every(cells, isWeek) && (hints&hint.Weeks != 0 || isNamed && !mostly(cells, isCompact)):
+	case every(cells, isWeek) && (hints&hint.Weeks != 0 || isNamed && every(cells, isWhole) && !mostly(cells, isCompact)):
 		return schema.YearAndWeek
 	case len(cells) > 1 && every(cells, isSpannedYear) && s.All(column, isSpannedYear):
 		return schema.SpannedYear
@@ -63,6 +66,8 @@ func partOf(s *sheet.Sheet, column int, taken map[schema.TimePart]int, isChosen 
 		return schema.Date
 	case mostly(cells, cell.IsClock):
 		return schema.Clock
+	case every(cells, fits(schema.HalfDay)):
+		return schema.HalfDay
 	}
 	for _, p := range numberedParts {
 		isSlipOrFits := func(text string) bool { return !cell.IsNumber(text) || fits(p.part)(text) }

@@ -23,7 +23,7 @@ func (in *inference) settleTime() (err error) {
 		form.Columns, err = in.chosenTime()
 	default:
 		if form.Columns = in.findTime(); form.Columns == nil {
-			return in.doubtNoTime()
+			in.suspect(in.doubtNoTime())
 		}
 	}
 	if err != nil || form.Columns == nil {
@@ -31,9 +31,15 @@ func (in *inference) settleTime() (err error) {
 	}
 	if in.earlier == nil {
 		in.describeTime()
+		in.settleYear()
 	}
 	if err := in.readTimes(); err != nil {
 		if err = in.dropLongerPeriods(err); err != nil {
+			return err
+		}
+	}
+	if in.earlier == nil {
+		if err := in.settleMidnight(); err != nil {
 			return err
 		}
 	}

@@ -20,6 +20,7 @@ type Schema struct {
 	Member     string `json:"member,omitempty" doc:"The column that numbers the members of an ensemble."`
 	Duplicates string `json:"duplicates,omitempty" doc:"How rows of one time are combined, where a column does not say."`
 	Gaps       string `json:"gaps,omitempty" doc:"What a step with no row means, if that has been said."`
+	Empty      string `json:"empty,omitempty" doc:"What a blank or a dash means in a counted column, if that has been said."`
 
 	Grid     *table.Grid `json:"grid,omitempty"`
 	Level    string      `json:"level,omitempty"`
@@ -28,15 +29,17 @@ type Schema struct {
 
 // TimeForm is how the rows' times are written.
 type TimeForm struct {
-	Columns       []TimeColumn `json:"columns"`
-	IsCalendar    bool         `json:"calendar,omitempty" doc:"They are dates, and not only numbers of steps."`
-	HasOffsets    bool         `json:"offsets,omitempty" doc:"Each says how far it is from UTC."`
-	DateOrder     string       `json:"date_order,omitempty" enum:"dmy,mdy,ymd"`
-	Weeks         string       `json:"weeks,omitempty" enum:"monday,sunday,january" doc:"Where numbered weeks start."`
-	PeriodsInADay int          `json:"periods_in_a_day,omitempty"`
-	Timezone      string       `json:"timezone,omitempty"`
-	IsPeriodEnd   bool         `json:"period_ends,omitempty" doc:"The clock changes one step late."`
-	Rounding      Rounding     `json:"rounding,omitzero"`
+	Columns         []TimeColumn  `json:"columns"`
+	IsCalendar      bool          `json:"calendar,omitempty" doc:"They are dates, and not only numbers of steps."`
+	HasOffsets      bool          `json:"offsets,omitempty" doc:"Each says how far it is from UTC."`
+	DateOrder       string        `json:"date_order,omitempty" enum:"dmy,mdy,ymd"`
+	Weeks           string        `json:"weeks,omitempty" enum:"monday,sunday,january" doc:"Where numbered weeks start."`
+	PeriodsInADay   int           `json:"periods_in_a_day,omitempty"`
+	Timezone        string        `json:"timezone,omitempty"`
+	IsPeriodEnd     bool          `json:"period_ends,omitempty" doc:"The clock changes one step late."`
+	MidnightEndsDay bool          `json:"midnight_ends_day,omitempty" doc:"00:00 stands for 24:00."`
+	Year            FinancialYear `json:"year,omitzero" doc:"Absent where the years start in January."`
+	Rounding        Rounding      `json:"rounding,omitzero"`
 }
 
 // TimeColumn is a column that gives the time, or a part of it.
@@ -79,12 +82,13 @@ const (
 
 // ColumnForm is how a column is written, and what it holds.
 type ColumnForm struct {
-	Name    string   `json:"name"`
-	Type    string   `json:"type" enum:"index,number,id,time,text,prose" doc:"An index gives the time or names the series. Prose is not kept."`
-	YesNo   string   `json:"yes_no,omitempty" enum:"words,ticks"`
-	Unit    string   `json:"unit,omitempty" doc:"What follows each number."`
-	Decimal string   `json:"decimal,omitempty" enum:"point,comma" doc:"Absent until some cell has shown it."`
-	Missing []string `json:"missing,omitempty" doc:"The words and numbers that stand for a missing value."`
+	Name       string   `json:"name"`
+	Type       string   `json:"type" enum:"index,number,id,time,text,prose" doc:"An index gives the time or names the series. Prose is not kept."`
+	YesNo      string   `json:"yes_no,omitempty" enum:"words,ticks"`
+	Unit       string   `json:"unit,omitempty" doc:"What follows each number."`
+	Currencies string   `json:"currencies,omitempty" doc:"The signs that its cells have had."`
+	Decimal    string   `json:"decimal,omitempty" enum:"point,comma" doc:"Absent until some cell has shown it."`
+	Missing    []string `json:"missing,omitempty" doc:"The words and numbers that stand for a missing value."`
 	// IsLenient is for a column that nobody would forecast, so that an odd cell in it need not hold up the file.
 	IsLenient    bool      `json:"lenient,omitempty" doc:"Any other text among its numbers is missing too."`
 	IsCounted    bool      `json:"counted,omitempty" doc:"It adds up over rows, and is zero when nothing is counted."`

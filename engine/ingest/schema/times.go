@@ -40,6 +40,7 @@ const (
 	Clock       TimePart = "clock"
 	HHMM        TimePart = "time of day"       // 0130
 	PeriodOfDay TimePart = "period of the day" // from 1
+	HalfDay     TimePart = "half of the day"   // am or pm
 )
 
 // IsWholeDate is true of a part that needs no other to give the day.
@@ -49,19 +50,29 @@ func (p TimePart) IsWholeDate() bool {
 
 // IsOfTheDay is true of a part that gives the time of day, or some of it.
 func (p TimePart) IsOfTheDay() bool {
-	return slices.Contains([]TimePart{Hour, Minute, Second, Clock, HHMM, PeriodOfDay}, p)
+	return slices.Contains([]TimePart{Hour, Minute, Second, Clock, HHMM, PeriodOfDay, HalfDay}, p)
 }
 
 var ranges = map[TimePart][2]int{
 	Year: {0, 2300}, Quarter: {1, 4}, Month: {1, 12}, Week: {1, 53}, Day: {1, 31}, DayOfYear: {1, 366}, Hour: {0, 24},
 	Minute: {0, 59}, Second: {0, 60}, HHMM: {0, 2400}, YearAndWeek: {160001, 230053}, PeriodOfDay: {1, 300},
+	HalfDay: {0, 1},
 }
 
 // Read gives the number in a cell of a part that is a whole number.
 func (p TimePart) Read(text string) (n int, ok bool) {
 	n, ok = cell.Integer(strings.TrimLeft(text, "QWM"))
-	if !ok && p == Month {
+	switch {
+	case p == HalfDay:
+		n = slices.Index([]string{"am", "pm"}, strings.ToLower(strings.ReplaceAll(text, ".", "")))
+		ok = true
+	case ok:
+	case p == Month:
 		n, ok = cell.Month(text)
+	case p == Year:
+		n, ok = cell.SpannedYear(text)
+	case p == YearAndWeek && len(text) == len("2024-05"):
+		n, ok = cell.Integer(strings.Replace(text, "-", "", 1))
 	}
 	return n, ok && n >= ranges[p][0] && n <= ranges[p][1]
 }
@@ -82,7 +93,14 @@ func (r *Reader) ReadTimes() (err error) {
 	if err != nil {
 		return err
 	}
-	return r.addTimeOfDay()
+	if err := r.addTimeOfDay(); err != nil {
+		return err
+	}
+	err = r.addHalfDays()
+	if form.MidnightEndsDay {
+		r.endDaysAtMidnight()
+	}
+	return err
 }
 
 // columnOf returns the sheet's column that has a part, or -1.
@@ -182,6 +200,9 @@ func (r *Reader) readParts() error {
 		for row, year := range years {
 			years[row] = widen(year)
 		}
+	}
+	if err := r.toCalendarYears(years); err != nil {
+		return err
 	}
 	if r.columnOf(Week) >= 0 {
 		return r.readWeeks(Week, years)

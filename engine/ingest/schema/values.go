@@ -100,7 +100,35 @@ func (r *Reader) readValues() error {
 			r.Categories = append(r.Categories, r.readCategory(column, form))
 		}
 	}
+	if r.Schema.Empty == "zero" {
+		r.zeroEmpties()
+	}
 	return nil
+}
+
+// zeroEmpties passes over the blanks that come after all the counted values, since those rows are plans.
+func (r *Reader) zeroEmpties() {
+	counted := slices.DeleteFunc(slices.Clone(r.Numbers), func(c Numbers) bool {
+		form := r.Schema.Column(c.Name)
+		return !form.IsCounted || form.Range != nil && form.Range[1] <= 1 && len(r.Numbers) > 1 // a flag
+	})
+	newest := int64(math.MinInt64)
+	for _, c := range counted {
+		for row, v := range c.Values {
+			if table.Observed(v) {
+				newest = max(newest, r.Times.Shown[row])
+			}
+		}
+	}
+	for _, c := range r.Numbers {
+		column := r.Sheet.Column(c.Name)
+		for row := 0; row < len(c.Values) && r.Schema.Column(c.Name).IsCounted; row++ {
+			text := r.Sheet.Cell(row, column)
+			if cell.IsEmpty(text) && (text != "" || r.Times.Shown[row] <= newest) && !IssueAt(r.Issues, row).IsForecast {
+				c.Values[row] = 0
+			}
+		}
+	}
 }
 
 func (r *Reader) readCategory(column int, form ColumnForm) Category {

@@ -61,9 +61,12 @@ func (raw *Raw) openMember(options Options) (io.Reader, error) {
 	}
 	var names []string
 	var candidates []candidate
+	var sections []section
 	for _, member := range members {
+		size, start := judge(member, options)
 		names = append(names, member.Name)
-		candidates = append(candidates, candidate{"The file " + member.Name, member.Name, sizeOf(member, options)})
+		candidates = append(candidates, candidate{"The file " + member.Name, member.Name, size})
+		sections = append(sections, section{name: member.Name, header: sectionOf("", start).header})
 	}
 	chosen, err := chosenBy("file", options.File, names)
 	if err != nil {
@@ -71,26 +74,29 @@ func (raw *Raw) openMember(options Options) (io.Reader, error) {
 	}
 	chosen = raw.offer("file", candidates, chosen, margin)
 	raw.position.File = names[chosen]
+	if alike := alikeSections(sections, sections[chosen]); options.File == "" && len(alike) > 1 {
+		raw.doubt = askAmong("file", alike, nil, "and then append the others")
+	}
 	return members[chosen].Open()
 }
 
-// sizeOf judges a member by its name or by its start. Notes and pictures have no size.
-func sizeOf(member *zip.File, options Options) float64 {
+// judge goes by a member's name, or by its first records, which it returns. Notes and pictures have no size.
+func judge(member *zip.File, options Options) (size float64, first []record) {
 	const sampled = 1 << 16
-	size := float64(member.UncompressedSize64)
+	size = float64(member.UncompressedSize64)
 	if slices.Contains([]string{".xlsx", ".parquet", ".nc", ".json", ".jsonl"},
 		strings.ToLower(path.Ext(member.Name))) {
-		return size
+		return size, nil
 	}
 	content, err := member.Open()
 	if err != nil {
-		return 0
+		return 0, nil
 	}
 	start, _ := io.ReadAll(io.LimitReader(content, sampled)) // Reading it whole will tell of any damage.
 	sample := &Raw{Content: start}
 	if sample.openText(Options{Encoding: options.Encoding}) != nil ||
 		2*countRows(sample.records) < len(sample.records) {
-		return 0
+		return 0, nil
 	}
-	return size
+	return size, sample.records
 }

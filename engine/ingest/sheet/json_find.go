@@ -56,7 +56,8 @@ func findLists(documents []gjson.Result) (candidates []candidate) {
 
 // visit tallies a value, which stands for some like it. isDated says that one on its path had a time.
 func (f *finder) visit(value, parent gjson.Result, path []string, isDated bool, weight float64) {
-	if isScalar(value) || isList(value) && parent.IsArray() { // Those are a cell and a row.
+	isInRow := slices.Contains(path, each) && isCells(value)
+	if isScalar(value) || isList(value) && parent.IsArray() || isInRow { // Those are a cell, a row and some cells.
 		return
 	}
 	f.count(value, parent, path, isDated && value.IsArray() && !isList(value), weight)

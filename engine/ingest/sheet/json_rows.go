@@ -58,10 +58,33 @@ func isList(value gjson.Result) bool {
 	return (value.IsArray() || isAxis(value)) && first.Exists() && isScalar(first)
 }
 
-// flatten appends a scalar, or those within an object, under names such as "country.id". It leaves out lists.
+// isCells is true of a few values that are each wrapped in an object, as in [{"v": 3}, {"v": 5}].
+func isCells(value gjson.Result) bool {
+	const mostCells = 20
+	var count int
+	for _, item := range value.ForEach {
+		if count++; !value.IsArray() || count > mostCells || !item.IsObject() {
+			return false
+		}
+		for key, member := range item.ForEach {
+			if key.Str != "v" && key.Str != "value" || !isScalar(member) {
+				return false
+			}
+		}
+	}
+	return count > 0
+}
+
+// flatten appends a scalar, or those within an object, under names such as "country.id". It leaves out lists, but for
+// those of cells.
 func flatten(row []field, name string, value gjson.Result) []field {
 	if isScalar(value) {
 		return append(row, field{name: cmp.Or(name, "value"), text: textOf(value)})
+	}
+	if isCells(value) {
+		for i, item := range value.Array() {
+			row = flatten(row, fmt.Sprint(name, ".", i+1), firstIn(item))
+		}
 	}
 	if !value.IsObject() || name != "" && isAxis(value) {
 		return row
@@ -188,6 +211,8 @@ func namesOfTuple(first []gjson.Result, parent gjson.Result) (names []string, is
 	}
 	if startsWithTime && len(names) == 2 {
 		names[1] = "value"
+	} else if len(names) == 2 && cell.Plain(textOf(first[1])) > 1e9 { // Graphite puts the time last.
+		names = []string{"value", "time"}
 	}
 	return names, false
 }

@@ -21,6 +21,8 @@ type Raw struct {
 	notes    note.Notes
 	// question asks which of the Tables is meant. The likeliest has been opened.
 	question error
+	// doubt is such a question about a table that may only be the largest of its kind.
+	doubt error
 
 	records   []record
 	delimiter rune
@@ -48,7 +50,8 @@ func (raw *Raw) Table(options Options) (*Sheet, error) {
 	if raw.names == nil {
 		records = raw.chooseStacked(options)
 	}
-	s := &Sheet{Position: raw.position, Delimiter: raw.delimiter, Notes: raw.notes, coded: map[int]*Coded{}}
+	s := &Sheet{Position: raw.position, Delimiter: raw.delimiter, Notes: raw.notes, Doubt: raw.doubt}
+	s.coded = map[int]*Coded{}
 	var err error
 	switch {
 	case raw.names == nil:

@@ -86,6 +86,8 @@ type Sheet struct {
 	Delimiter rune
 	// Notes are the decisions taken in reading it.
 	Notes note.Notes
+	// Doubt is a question that only a new upload is asked.
+	Doubt error
 
 	records []record
 	// fields says which of a record's fields each column is.

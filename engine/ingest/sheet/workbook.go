@@ -36,11 +36,14 @@ func (raw *Raw) openWorkbook(options Options) (err error) {
 	defer func() { _ = book.Close() }() // It only removes temporary files.
 	names := book.GetSheetList()
 	chosen, err := chosenBy("sheet", options.Sheet, names)
-	if err != nil {
+	if options.Sheet == each {
+		chosen = -1
+	} else if err != nil {
 		return err
 	}
 	var candidates []candidate
 	var longest *worksheet
+	var sections []section
 	most := -1
 	for i, name := range names {
 		candidates = append(candidates, candidate{"The sheet " + name, name, -1})
@@ -51,6 +54,7 @@ func (raw *Raw) openWorkbook(options Options) (err error) {
 		if err != nil {
 			return err
 		}
+		sections = append(sections, sectionOf(name, page.records))
 		rows := countRows(page.records)
 		candidates[i].size = float64(rows)
 		if rows > most {
@@ -60,8 +64,17 @@ func (raw *Raw) openWorkbook(options Options) (err error) {
 	if longest == nil {
 		return fault.Invalidf("the workbook has no visible sheet; set sheet to one of %s", fault.List(names))
 	}
-	raw.position.Sheet = names[raw.offer("sheet", candidates, chosen, 1)]
-	raw.records = longest.records
+	alike := alikeSections(sections, sectionOf("", longest.records))
+	if options.Sheet == each && alike != nil {
+		raw.position.Sheet, raw.records = each, joinSections(alike)
+	} else {
+		raw.position.Sheet, raw.records = names[raw.offer("sheet", candidates, chosen, 1)], longest.records
+	}
+	if options.Sheet == "" && len(alike) > 1 {
+		all := fault.Answer("All the sheets with these columns", "sheet", each)
+		raw.Tables = append(raw.Tables, all)
+		raw.doubt = askAmong("sheet", alike, []fault.Choice{all}, "or to * for them all")
+	}
 	raw.notes = slices.Concat(raw.notes, longest.notes)
 	return nil
 }

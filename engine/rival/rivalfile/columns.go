@@ -61,12 +61,15 @@ func findColumns(s *sheet.Sheet, job Job, fileName string) (c columns, err error
 	others := slices.Concat(job.Inputs, job.Task.Targets,
 		[]string{"y", "observed", "origin", "dataset_version", "index", sheet.UnnamedIndex})
 	for place, name := range s.Names {
-		switch {
+		switch bound := unlevelledBound.FindStringSubmatch(name); {
 		case slices.Contains(taken, place) || slices.Contains(others, name) || countsRows(s, place):
 		case s.All(place, func(text string) bool { return !cell.IsNumber(text) }):
 			c.words = append(c.words, name)
+		case bound != nil && (bound[1] == "" || slices.Contains(s.Names, bound[1])):
+			return c, fault.Invalidf("%s does not say how likely its interval is; name an 80%% interval's columns "+
+				"NAME-lo-80 and NAME-hi-80, where NAME has the point forecast", fault.Quote(name))
 		default:
-			c.add(name, place, fileName)
+			c.add(name, place, fileName, levelsAreFractions(s.Names))
 		}
 	}
 	return c, c.check()
@@ -96,23 +99,35 @@ func countsRows(s *sheet.Sheet, column int) bool {
 func isLetter(r rune) bool { return r >= 'a' && r <= 'z' || r > 127 }
 
 var (
-	nixtlaQuantile = regexp.MustCompile(`^(.+)-(lo|hi|q)-(\d+(?:\.\d+)?)$`)
-	ownQuantile    = regexp.MustCompile(`^q(0\.\d+)$`)
+	nixtlaQuantile  = regexp.MustCompile(`^(.+)-(lo|hi|q)-(\d+(?:\.\d+)?)$`)
+	ownQuantile     = regexp.MustCompile(`^q?(0\.\d+)$`)
+	unlevelledBound = regexp.MustCompile(`(?i)^(?:(.+)[-_. ])?(?:lower|upper|lwr|upr|lo|hi)$`)
 )
+
+// levelsAreFractions is true of names such as m-lo-0.8, where none has a level above 1.
+func levelsAreFractions(names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool {
+		parts := nixtlaQuantile.FindStringSubmatch(name)
+		return parts != nil && cell.Plain(parts[3]) >= 1
+	})
+}
 
 // unlevelled is where a model has its plain column, which is the point forecast unless a median is given.
 const unlevelled = 0
 
-func (c *columns) add(column string, place int, fileName string) {
+func (c *columns) add(column string, place int, fileName string, isFraction bool) {
 	name, level := column, float64(unlevelled)
 	if parts := nixtlaQuantile.FindStringSubmatch(column); parts != nil {
 		percent, _ := strconv.ParseFloat(parts[3], 64) // The pattern has checked it.
+		if isFraction {
+			percent *= 100
+		}
 		name = parts[1]
 		level = map[string]float64{"lo": 0.5 - percent/200, "hi": 0.5 + percent/200, "q": percent / 100}[parts[2]]
 	} else if parts := ownQuantile.FindStringSubmatch(column); parts != nil {
 		name = fileName
 		level, _ = strconv.ParseFloat(parts[1], 64)
-	} else if column == "mean" {
+	} else if column == "mean" || column == "predictions" {
 		name = fileName
 	} else if stem, isMedian := strings.CutSuffix(column, "-median"); isMedian {
 		name = stem

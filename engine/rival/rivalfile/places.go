@@ -31,6 +31,9 @@ type placement struct {
 	matched int
 }
 
+// betweenSteps is why a row is left out whose cutoff is one of the data's times.
+const betweenSteps = "the time lies between the data's steps"
+
 // placeRows reads the dates in the order under which more rows match.
 func placeRows(s *sheet.Sheet, c columns, job Job) (placement, error) {
 	p := placer{Job: job, sheet: s, columns: c, order: "dmy", places: map[string]int{}}
@@ -72,7 +75,7 @@ func (p placer) all() (all placement, err error) {
 // place gives a reason if a row matches no case. That is the end of a sentence about several rows.
 func (p placer) place(row int) (c rival.Cell, reason string, err error) {
 	task := p.Task
-	cutoff, step, isOnSteps, err := p.steps(row)
+	cutoff, step, offSteps, err := p.steps(row)
 	series, hasSeries := p.seriesOf(row)
 	c = rival.Cell{Series: series, Origin: cutoff + 1, Lead: step - cutoff}
 	if p.target >= 0 {
@@ -84,8 +87,8 @@ func (p placer) place(row int) (c rival.Cell, reason string, err error) {
 		reason = "the job has no such series"
 	case c.Target < 0:
 		reason = "the job has no such target"
-	case !isOnSteps:
-		reason = "the time or the cutoff is not one of the data's"
+	case offSteps != "":
+		reason = offSteps
 	case c.Lead > task.Horizon:
 		reason = fmt.Sprintf("the time is beyond the job's horizon of %d", task.Horizon)
 	default:
@@ -114,21 +117,19 @@ func (p placer) seriesOf(row int) (series int, exists bool) {
 }
 
 // steps refuses a forecast that is dated after its outcome. A cutoff may lie a little beyond the rows that have come.
-func (p placer) steps(row int) (cutoff, step int, isOnSteps bool, err error) {
+func (p placer) steps(row int) (cutoff, step int, offSteps string, err error) {
 	const room = 1000
 	timeline, steps := p.Task.Timeline, p.Task.Steps+room
 	forecastTime, err := p.moment(row, p.time)
 	if err != nil {
-		return 0, 0, false, err
+		return 0, 0, "", err
 	}
-	step, isOnSteps = timeline.Find(forecastTime, steps)
-	var isAhead bool
+	step, isTimeOnStep := timeline.Find(forecastTime, steps)
+	isAhead, isOnStep := false, isTimeOnStep
 	if p.cutoff >= 0 {
 		var cutoffTime table.Moment
-		var isOnStep bool
 		cutoffTime, err = p.moment(row, p.cutoff)
 		cutoff, isOnStep = timeline.Find(cutoffTime, steps)
-		isOnSteps = isOnSteps && isOnStep
 		isAhead = forecastTime.Shown-forecastTime.Offset > cutoffTime.Shown-cutoffTime.Offset
 	} else {
 		lead, _ := cell.Integer(p.sheet.Cell(row, p.horizon))
@@ -140,7 +141,12 @@ func (p placer) steps(row int) (cutoff, step int, isOnSteps bool, err error) {
 			"outcome. A cutoff is the time of the last row that was known", p.sheet.Line(row),
 			p.sheet.Cell(row, p.time))
 	}
-	return cutoff, step, isOnSteps && cutoff >= 0, err
+	if !isOnStep || cutoff < 0 {
+		offSteps = "the time or the cutoff is not one of the data's"
+	} else if !isTimeOnStep {
+		offSteps = betweenSteps
+	}
+	return cutoff, step, offSteps, err
 }
 
 func (p placer) moment(row, column int) (table.Moment, error) {

@@ -52,6 +52,11 @@ func Read(file []byte, name string, job Job) ([]rival.Forecast, Reading, error) 
 	if placed.matched == 0 {
 		return nil, Reading{}, fault.Invalidf("no row matches a case. %s", strings.TrimSuffix(notes[0].Text, "."))
 	}
+	between := len(slices.DeleteFunc(slices.Clone(placed.reasons), func(r string) bool { return r != betweenSteps }))
+	if between > placed.matched {
+		return nil, Reading{}, fault.Invalidf("most of the times lie between the data's steps of %s; add the "+
+			"forecasts up to those steps, as the data's rows are", job.Task.Timeline.Step())
+	}
 	if c.words != nil {
 		notes.Add("rivals_without_numbers", "These columns have no numbers, and are no rivals: %s.", note.List(c.words))
 	}
@@ -123,6 +128,8 @@ func (r reader) forecastsOf(m model) (all []rival.Forecast, err error) {
 		}
 		return value, isGiven
 	}
+	type given struct{ row, place int }
+	seen := map[rival.Cell]given{}
 	for row, c := range r.cells {
 		if r.reasons[row] != "" {
 			continue
@@ -139,8 +146,16 @@ func (r reader) forecastsOf(m model) (all []rival.Forecast, err error) {
 		}
 		slices.Sort(f.Values) // Quantiles that were estimated one by one may cross.
 		var hasPoint bool
-		if f.Point, hasPoint = read(row, m.point); hasPoint {
+		if f.Point, hasPoint = read(row, m.point); !hasPoint {
+			continue
+		}
+		if first, isSeen := seen[c]; !isSeen {
+			seen[c] = given{row, len(all)}
 			all = append(all, f)
+		} else if all[first.place].Point != f.Point {
+			return nil, fault.Invalidf("%s: line %d has another forecast of the same time from the same cutoff; give "+
+				"each model, and each of its quantiles, a column of its own", r.sheet.Place(row, m.point),
+				r.sheet.Line(first.row))
 		}
 	}
 	return all, err

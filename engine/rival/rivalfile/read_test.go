@@ -84,15 +84,31 @@ func TestABadFileIsRefusedWithItsCause(t *testing.T) {
 	}
 }
 
+func TestALayoutThatWouldBeMisreadIsRefused(t *testing.T) {
+	const row = "\nA,2024-01-12,2024-01-11,"
+	for _, c := range []struct{ file, cause string }{
+		{"model,forecast" + row + "good,1200" + row + "bad,900", "line 2 has another forecast"},
+		{"yhat,yhat_lower,yhat_upper" + row + "1200,1100,1300", "NAME-lo-80"},
+		{"m" + row + "50\nA,2024-01-12 01:00,2024-01-11,50\nA,2024-01-12 02:00,2024-01-11,50", "between the data's steps"},
+	} {
+		_, _, err := Read([]byte("shop,day,cutoff,"+c.file), "", shops())
+		if err == nil || !strings.Contains(err.Error(), c.cause) {
+			t.Errorf("%q gives %v", c.file, err)
+		}
+	}
+}
+
 func TestANormalRivalsQuantilesFollowFromOneInterval(t *testing.T) {
 	normal := distuv.Normal{Mu: 1200, Sigma: 10}
-	file := fmt.Sprintf("shop,day,cutoff,m,m-lo-80,m-hi-80\nA,2024-01-13,2024-01-11,1200,%g,%g\n",
-		normal.Quantile(0.1), normal.Quantile(0.9))
-	all, _, err := Read([]byte(file), "", shops())
-	Check(err)
-	for i, got := range all[0].Quantiles() {
-		if want := normal.Quantile(forecast.QuantileLevel(i)); math.Abs(got-want) > 1e-6 {
-			t.Errorf("quantile %d is %g, and not %g", i, got, want)
+	for _, names := range []string{"m,m-lo-80,m-hi-80", "m,m-lo-0.8,m-hi-0.8", "m,m-q-0.1,m-q-0.9", "mean,0.1,0.9"} {
+		file := fmt.Sprintf("shop,day,cutoff,%s\nA,2024-01-13,2024-01-11,1200,%g,%g\n",
+			names, normal.Quantile(0.1), normal.Quantile(0.9))
+		all, _, err := Read([]byte(file), "", shops())
+		Check(err)
+		for i, got := range all[0].Quantiles() {
+			if want := normal.Quantile(forecast.QuantileLevel(i)); math.Abs(got-want) > 1e-6 {
+				t.Errorf("%s: quantile %d is %g, and not %g", names, i, got, want)
+			}
 		}
 	}
 }
