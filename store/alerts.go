@@ -81,6 +81,7 @@ type Case struct {
 	Cause  Cause     `json:"cause,omitempty" doc:"For a rule on failure: job, source or forecast."`
 	Text   string    `json:"text" doc:"Why, as it stood when it was last judged."`
 	Since  time.Time `json:"since"`
+	Step   int       `json:"step,omitempty" doc:"For a threshold: the time step, from 0, at which the forecast last warned most."`
 }
 
 // SourceFailed is all that lesser tokens are told of a source's error, which may quote its location or its file.

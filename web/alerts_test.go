@@ -218,6 +218,27 @@ func TestARuleThatCannotBeJudgedSaysSo(t *testing.T) {
 	s.awaitAlert(a, store.Quiet)
 }
 
+func TestAFloodDoesNotResolveBecauseTheForecastStopsShortOfIt(t *testing.T) {
+	t.Parallel()
+	Slow(t)
+	s := newServer(t)
+	job := s.river("horizon=7")
+	s.feed(job, River(200, 1, 1, 1, 1, 1, 25, 1))
+	a := s.addAlert(job, fields{"above": 45, "chance": 0.3})
+	s.awaitAlert(a, store.Firing)
+	withdrawn := []byte(Header)
+	for day := 202; day < 207; day++ {
+		withdrawn = fmt.Appendf(withdrawn, "%s,,\n", Day(day))
+	}
+	call[any](s, "POST", "/datasets/"+job.Dataset+"/rows?blanks=erase&revise=true", withdrawn)
+	s.awaitProblem(a, "only 2 of its 7 time steps")
+	if held := call[store.Alert](s, "GET", a.path, nil); held.State != store.Firing {
+		t.Errorf("without the storm's day it is %+v", held)
+	}
+	s.feed(job, River(200, 1, 1, 1, 1, 1, 1))
+	s.awaitAlert(a, store.Resolved)
+}
+
 // gauges has two series of levels near 10, of which the second ends some days before the first.
 func gauges(days, silent int) []byte {
 	r := rand.New(rand.NewPCG(5, 6))

@@ -117,6 +117,31 @@ func TestAShortSeasonStartsAndEndsAsInEarlierYears(t *testing.T) {
 	}
 }
 
+func TestAPosteriorFromBeforeAStepDoesNotPullTheForecastBack(t *testing.T) {
+	t.Parallel()
+	Slow(t)
+	const sd, step, daysSince = 5, 40, 15
+	r := newSource()
+	truth := func(day time.Time) float64 {
+		week := 100 + 20*math.Sin(2*math.Pi*float64(day.Weekday())/7)
+		if day.After(lastDay.AddDate(0, 0, -daysSince)) {
+			return week + step
+		}
+		return week
+	}
+	job := makeJob(t, dailyTable(450, func(day time.Time) any { return truth(day) + sd*r.NormFloat64() }), 2,
+		`{"backtest_every": 50, "episode": 100}`)
+	outcomes, _ := runJob(t, job)
+	var bias float64
+	leads := Must(job.Forecast(t.Context(), outcomes[3].State, 0)).Forecasts()[1:]
+	for _, f := range leads {
+		bias += (f.Mean - truth(lastDay.AddDate(0, 0, f.Lead))) / float64(len(leads))
+	}
+	if math.Abs(bias) > sd {
+		t.Errorf("it is off by %.1f", bias)
+	}
+}
+
 func TestDrawsAreValuesThatTheSeriesCanHave(t *testing.T) {
 	t.Parallel()
 	Slow(t)

@@ -51,7 +51,7 @@ func TestConventionsOfTimeAndOfValuesAreReadOrAskedAbout(t *testing.T) {
 		{"unknown labels", newestFirst("okres,y", "tydzień %d 2024"), "", "time=none"},
 		{"part of a month", "x,Jan 2023,Feb 2023,Mar 2023,Apr 2023,May 2023,Jun 2023,\"Jul 1-28, 2023\"|" +
 			"a,1,2,3,4,5,6,1|b,6,5,4,3,2,1,1", "", "value=1 2 3 4 5 6] [6"},
-		{"side by side", daily("d,a,d,b", 9, func(i int) string { return "1," + Day(30+i) + ",2" }), "", "side by side"},
+		{"side by side", daily("d,a,d,b", 9, func(i int) string { return "1," + Day(30+i) + ",2" }), "", "by side"},
 		{"a pivot table", pivot, "", "empty=zero or empty=missing"},
 		{"its zeros", pivot + "|" + Day(60) + ",,|" + Day(61) + ",1,1", "empty=zero", "tea=1 0 2 0 1 0"},
 		{"a plan", "t,y,price|1,2,5|2,,|3,1,5|4,,6", "empty=zero", "y=2 0 1 NaN price=5 NaN 5 6"},
@@ -62,7 +62,7 @@ func TestConventionsOfTimeAndOfValuesAreReadOrAskedAbout(t *testing.T) {
 		{"a currency each", "shop,t,y|a,1,$5|b,1,£3|a,2,$6|b,2,£4", "time=t", "y=5 6] [3 4"},
 		{"fractions", "t,y|1,40%|2,45%|3,0.42", "", "looks like a fraction"},
 		{"x and y", "t,mode,v|1,x,5|2,y,6|3,x,7|4,y,8", "", "1 1 v=5 6 7 8"},
-		{"the time last", `{"datapoints": [[5, 1704067200], [2, 1704070800], [6, 1704074400]]}`, "", "PT1H value=5 2 6"},
+		{"time last", `{"datapoints": [[5, 1704067200], [2, 1704070800], [6, 1704074400]]}`, "", "PT1H value=5 2 6"},
 		{"wrapped cells", lines("", 9, func(i int) string {
 			return fmt.Sprintf(`{"rows": [{"f": [{"v": %q}, {"v": "%d"}]}]}`, Day(i), i*i)
 		}), "", "2020-01-01 P1D f.2=0 1 4"},

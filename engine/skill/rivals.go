@@ -190,7 +190,8 @@ func (r Rivalry) Finding() Finding {
 	if tone != "unknown" && r.squaredRatio > 0 && (r.squaredRatio > 1) != (d.Difference > 0) {
 		tone = "unknown"
 		verb = "cannot be ranked against"
-		size += fmt.Sprintf(", but its squared error, which a mean aims at, is %.0f%% of the rival's", 100*r.squaredRatio)
+		size += fmt.Sprintf(", but its squared error, which a mean aims at, is %.0f%% of the rival's",
+			100*r.squaredRatio)
 	}
 	return Finding{"rivals", tone, fmt.Sprintf("The model %s %s: on the same %s, its error (%s) is %s.",
 		verb, name, fault.Count(d.Cases, "case"), measure, size)}

@@ -44,6 +44,8 @@ type finding struct {
 	// chance is the chance of passing the threshold, or of a surprising reading. reading is a value that has passed the
 	// threshold.
 	chance, reading *float64
+	// step is the one that a forecast warns of, or 0.
+	step int
 	// isAgain makes it news even to a case that fires.
 	isAgain bool
 }
@@ -72,6 +74,9 @@ func advance(before []store.Case, findings []finding, now time.Time) (after []st
 			begun = append(begun, f)
 		case isFiring && f.text != "":
 			after[place].Text = f.text
+		}
+		if f.level == met && f.step > 0 {
+			after[places[f.subject]].Step = f.step
 		}
 	}
 	after = slices.DeleteFunc(after, func(c store.Case) bool {

@@ -64,9 +64,11 @@ func (j *judgement) judgeThreshold(ctx context.Context, r query.Results, selecti
 	for _, recent := range r.Job.Recents(selection, earlier, meets(rule)) {
 		s := subject{series: recent.Series, target: recent.Target}
 		recent.IsDoubted = recent.IsDoubted || surprising[s]
-		j.findings = append(j.findings, findingsOfThreshold(rule, recent, riskOf[s])...)
+		findings := findingsOfThreshold(rule, recent, riskOf[s])
+		j.holdUnseen(&findings[len(findings)-1], riskOf[s], r.Job)
+		j.findings = append(j.findings, findings...)
 		if hasAnyForecast && !isSilent[s] {
-			j.obstacles = append(j.obstacles, findingOfForecast(s, riskOf[s] != nil))
+			j.obstacles = append(j.obstacles, findingOfForecast(s, riskOf[s], r.Job.Horizon))
 		}
 	}
 	return nil
@@ -87,12 +89,34 @@ func (j *judgement) surprisingNewest(
 	return surprising, err
 }
 
-func findingOfForecast(s subject, exists bool) finding {
+// holdUnseen keeps a case from ending because the forecast stops short of the step that it warned of.
+func (j *judgement) holdUnseen(now *finding, risk *query.Risk, job *query.Job) {
+	if now.level != far || risk.Leads == job.Horizon {
+		return
+	}
+	for _, c := range j.alert.Cases {
+		if subjectOf(c) == now.subject && c.Step >= risk.Origin+risk.Leads {
+			now.level = near
+			now.text += " But the forecast no longer reaches " + table.ShortLabel(job.Timeline.Label(c.Step)) + "."
+		}
+	}
+}
+
+// findingOfForecast is met if there is none, or one of under a third of the horizon. It is far from a half on.
+func findingOfForecast(s subject, risk *query.Risk, horizon int) finding {
 	s.cause = store.ForecastCause
-	if exists {
+	switch {
+	case risk == nil:
+		return finding{subject: s, level: met, text: "There is no forecast of " + s.inWords() + "."}
+	case 2*risk.Leads >= horizon:
 		return finding{subject: s, level: far, text: "There is a forecast of " + s.inWords() + " again."}
 	}
-	return finding{subject: s, level: met, text: "There is no forecast of " + s.inWords() + "."}
+	f := finding{subject: s, text: fmt.Sprintf("The forecast of %s has only %d of its %d time steps, since the known "+
+		"covariates end there.", s.inWords(), risk.Leads, horizon)}
+	if 3*risk.Leads < horizon {
+		f.level = met
+	}
+	return f
 }
 
 // findingsOfThreshold ends with how one series and target stands now. Before that comes the worst reading that has
@@ -102,6 +126,9 @@ func findingsOfThreshold(rule store.Rule, recent query.Recent, risk *query.Risk)
 	if risk != nil {
 		now.level = levelOfChance(rule, risk.Chance)
 		now.chance = &risk.Chance
+		if now.level == met {
+			now.step = risk.Step
+		}
 		now.text = riskInWords(rule, now.subject, *risk)
 	}
 	if recent.Crossings != nil && !rule.ForecastOnly {

@@ -16,8 +16,9 @@ var topics = map[string][]topic{
 			"Reading a file",
 			"These reading options overrule what Prequel would work out. [Input files](files.md) explains " +
 				"them.",
-			"time series file sheet path header layout delimiter encoding decimal date_order year_start year_named timezone " +
-				"step duplicates aggregate gaps empty types missing keep counted ignore case suffix percent extra_rows",
+			"time series file sheet path header layout delimiter encoding decimal date_order year_start " +
+				"year_named timezone step duplicates aggregate gaps empty types missing keep counted ignore case " +
+				"suffix percent extra_rows",
 		},
 		{
 			"Reading added rows",

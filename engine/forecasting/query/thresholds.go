@@ -13,8 +13,11 @@ import (
 type Risk struct {
 	Series, Target string
 	Chance         float64
-	// Time is the time of the likeliest lead.
+	// Time and Step are those of the likeliest lead.
 	Time string
+	Step int
+	// Leads are forecast from the step Origin on. They are fewer than the horizon if a known covariate ends.
+	Origin, Leads int
 }
 
 // Risks returns the risks in the newest forecasts. A series that cannot be forecast has none.
@@ -35,7 +38,8 @@ func (r Results) Risks(ctx context.Context, s report.Selection, meets func(float
 				likeliest := sf.At.Step + sf.OpenLeads(target)[slices.Index(each, slices.Max(each))]
 				risks = append(risks, Risk{
 					Series: p.Series[sf.At.Series].Name, Target: p.Targets[target],
-					Chance: ever, Time: p.Timeline.Label(likeliest),
+					Chance: ever, Time: p.Timeline.Label(likeliest), Step: likeliest,
+					Origin: sf.At.Step, Leads: p.LeadsKnown(sf.At.Series),
 				})
 			}
 		}

@@ -63,7 +63,8 @@ func (r Results) assess(s report.Selection, assessment *skill.Assessment) (basis
 		chosen = slices.DeleteFunc(chosen, func(series int) bool { return r.Job.Series[series].IsGroup() })
 	}
 	if s.Issued {
-		return r.eachJudgedIssue(chosen, assessment.Add)
+		basis, err = r.eachJudgedIssue(chosen, assessment.Add)
+		return basis + " The simple rules read the rows as they are now, so a later correction favours them.", err
 	}
 	err = eachJudgedForecast(r, chosen, assessment.Add)
 	if err == nil && r.Job.IsPretrained() {

@@ -58,7 +58,8 @@ func partOf(s *sheet.Sheet, column int, taken map[schema.TimePart]int, isChosen 
 		return ok && n%100 >= 1 && n%100 <= 53
 	}
 	switch {
-	case every(cells, isWeek) && (hints&hint.Weeks != 0 || isNamed && every(cells, isWhole) && !mostly(cells, isCompact)):
+	case every(cells, isWeek) &&
+		(hints&hint.Weeks != 0 || isNamed && every(cells, isWhole) && !mostly(cells, isCompact)):
 		return schema.YearAndWeek
 	case len(cells) > 1 && every(cells, isSpannedYear) && s.All(column, isSpannedYear):
 		return schema.SpannedYear

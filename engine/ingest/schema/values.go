@@ -124,7 +124,8 @@ func (r *Reader) zeroEmpties() {
 		column := r.Sheet.Column(c.Name)
 		for row := 0; row < len(c.Values) && r.Schema.Column(c.Name).IsCounted; row++ {
 			text := r.Sheet.Cell(row, column)
-			if cell.IsEmpty(text) && (text != "" || r.Times.Shown[row] <= newest) && !IssueAt(r.Issues, row).IsForecast {
+			isPlan := text == "" && r.Times.Shown[row] > newest || IssueAt(r.Issues, row).IsForecast
+			if cell.IsEmpty(text) && !isPlan {
 				c.Values[row] = 0
 			}
 		}

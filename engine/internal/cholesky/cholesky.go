@@ -48,6 +48,13 @@ func columnsOf(memory []float32, m simd.Matrix, from, to int, factor float32) si
 // Solve replaces y with K⁻¹y, by as many of the first rows and columns of K as y has values. A NaN in y stands for the
 // value that those before it lead one to expect. It returns yᵀK⁻¹y.
 func (f Factor) Solve(y []float32) (squares float64) {
+	squares = f.Whiten(y)
+	f.SolveWhitened(y)
+	return squares
+}
+
+// Whiten is the first half of Solve. It leaves each value's surprise after those before it, in standard deviations.
+func (f Factor) Whiten(y []float32) (squares float64) {
 	n := len(y)
 	expected := make([]float32, n)
 	for i, v := range y {
@@ -59,11 +66,16 @@ func (f Factor) Solve(y []float32) (squares float64) {
 		squares += float64(y[i] * y[i])
 		simd.AddScaled(expected[i:], expected[i:], row, y[i])
 	}
+	return squares
+}
+
+// SolveWhitened is the second half of Solve.
+func (f Factor) SolveWhitened(y []float32) {
+	n := len(y)
 	for i := n - 1; i >= 0; i-- {
 		row := f.Row(i)
 		y[i] = (y[i] - simd.Dot(y[i+1:], row[i+1:n])) / row[i]
 	}
-	return squares
 }
 
 // Inverse returns a matrix whose upper triangle is that of K⁻¹.

@@ -89,7 +89,7 @@ func TestALayoutThatWouldBeMisreadIsRefused(t *testing.T) {
 	for _, c := range []struct{ file, cause string }{
 		{"model,forecast" + row + "good,1200" + row + "bad,900", "line 2 has another forecast"},
 		{"yhat,yhat_lower,yhat_upper" + row + "1200,1100,1300", "NAME-lo-80"},
-		{"m" + row + "50\nA,2024-01-12 01:00,2024-01-11,50\nA,2024-01-12 02:00,2024-01-11,50", "between the data's steps"},
+		{"m" + row + "50\nA,2024-01-12 01:00,2024-01-11,50\nA,2024-01-12 02:00,2024-01-11,50", "lie between"},
 	} {
 		_, _, err := Read([]byte("shop,day,cutoff,"+c.file), "", shops())
 		if err == nil || !strings.Contains(err.Error(), c.cause) {

@@ -218,17 +218,44 @@ func (e *Expert) Forecast(scratch *nn.Scratch, fit expert.Fitted, s *expert.Situ
 	}
 	alpha, covariances, spare := scratch.Vector(seen), scratch.Vector(seen), scratch.Vector(seen)
 	standardise(alpha, values, mean, sd)
-	factor.Solve(alpha)
+	factor.Whiten(alpha)
+	lean := leanOf(alpha)
+	factor.SolveWhitened(alpha)
 	inputs := e.inputsOf(s.At, from, key.anchor, s.At.Step+e.task.Horizon)
 	for i, lead := range s.Leads {
 		place := seen + lead.Ahead - 1
 		first := len(f.alone) - 1 - place
 		f.kernel.covariances(covariances, spare, f.alone[first:], f.withInputs[first:], inputs, place, 0)
-		opinions[i].Shift = float32((mean + sd*float64(simd.Dot(covariances, alpha)) - lead.Median) / lead.Spread)
+		shift := (mean + sd*float64(simd.Dot(covariances, alpha)) - lead.Median) / lead.Spread
+		if shift*lean < 0 { // After a step in the level, the process goes on expecting the old one.
+			shift /= 1 + math.Pow(lean/halvingLean, 6)
+		}
+		opinions[i].Shift = float32(shift)
 		if s.ClockJump(s.At.Step-seen/3, s.At.Step+lead.Ahead-1) != 0 { // Its cycles count steps, and would be late.
 			opinions[i].Shift = float32(math.NaN())
 		}
 	}
+}
+
+// halvingLean is the lean at which an opinion against it counts half.
+const halvingLean = 5
+
+// leanOf is how far a run of the newest surprises lies to one side, in standard errors.
+func leanOf(surprises []float32) float64 {
+	const longestRun = 64
+	var sum, lean float64
+	for run := 1; run <= min(longestRun, len(surprises)); run++ {
+		sum += float64(surprises[len(surprises)-run])
+		if own := sum / math.Sqrt(float64(run)); math.Abs(own) > math.Abs(lean) {
+			lean = own
+		}
+	}
+	var sizes float64
+	for _, v := range surprises {
+		sizes += math.Abs(float64(v))
+	}
+	sd := math.Sqrt(math.Pi/2) * sizes / float64(len(surprises))
+	return lean / sd
 }
 
 var format = blob.Format[storedFit]{Version: 1}
