@@ -40,6 +40,18 @@ func TestConventionsOfTimeAndOfValuesAreReadOrAskedAbout(t *testing.T) {
 		{"by month, then year", lines("year,month,y", 24, func(i int) string {
 			return fmt.Sprint(2020+i%2, ",", 1+i/2, ",", 12*(i%2)+i/2)
 		}), "", "2020-01-01 P1M y=0 1 2"},
+		{"winters, newest first", lines("season,week,y", 66, func(i int) string {
+			return fmt.Sprint(2022-i/33, "/", 23-i/33, ",", 1+(71-i%33)%52, ",", 65-i)
+		}), "", "2021-10-04 P7D y=0 1 2"},
+		{"months in the calendar's order", lines("year,month,y", 24, func(i int) string {
+			return fmt.Sprint(2020+i/12, "/", 21+i/12, ",", 1+i%12, ",", i)
+		}), "", "Set year_start"},
+		{"a month of each season", lines("season,month,y", 9, func(i int) string {
+			return fmt.Sprint(2010+i, "/", 11+i, ",", 1+i%3, ",", i)
+		}), "", "2010-01-01 P1Y"},
+		{"a shift", hours("date,time,shift,y", "2006-01-02,15:04", func(at time.Time, clock string) string {
+			return clock + []string{",AM", ",PM"}[at.Hour()/14]
+		}), "", "2024-01-01 PT1H y=0 1 2 3 4 5 6 7 8 9 10 11 12 13"},
 		{"midnight last", hours("date,time,y", "15:04", func(at time.Time, _ string) string {
 			return at.Format("2006-01-02,") + at.Add(time.Hour).Format("15:04")
 		}), "", "2024-01-01T01:00:00 PT1H y=0 1 2"},
@@ -54,13 +66,14 @@ func TestConventionsOfTimeAndOfValuesAreReadOrAskedAbout(t *testing.T) {
 		{"side by side", daily("d,a,d,b", 9, func(i int) string { return "1," + Day(30+i) + ",2" }), "", "by side"},
 		{"a pivot table", pivot, "", "empty=zero or empty=missing"},
 		{"its zeros", pivot + "|" + Day(60) + ",,|" + Day(61) + ",1,1", "empty=zero", "tea=1 0 2 0 1 0"},
-		{"a plan", "t,y,price|1,2,5|2,,|3,1,5|4,,6", "empty=zero", "y=2 0 1 NaN price=5 NaN 5 6"},
+		{"a plan", "t,y,price,ads|1,2,5,9|2,,,8|3,1,5,7|4,,6,9", "empty=zero", "y=2 0 1 NaN price=5 NaN 5 6"},
 		{"no time", "y,z|2,1|-,3|1,2", "empty=zero", "y=2 0 1"},
 		{"pesos", "t,y|1,$513.590|2,$98.100|3,$644.250", "", "decimal=comma for 513590"},
 		{"fuel", "t,y|1,$3.459|2,$3.519|3,$3.499", "", "y=3.459"},
 		{"two currencies", "t,y|1,$5|2,$6|3,¥900", "", "another currency"},
 		{"a currency each", "shop,t,y|a,1,$5|b,1,£3|a,2,$6|b,2,£4", "time=t", "y=5 6] [3 4"},
 		{"fractions", "t,y|1,40%|2,45%|3,0.42", "", "looks like a fraction"},
+		{"a series of fractions", "id,t,y|a,1,40%|b,1,0.2|a,2,45%|b,2,0.3", "time=t", "y=40 45] [0.2 0.3"},
 		{"x and y", "t,mode,v|1,x,5|2,y,6|3,x,7|4,y,8", "", "1 1 v=5 6 7 8"},
 		{"time last", `{"datapoints": [[5, 1704067200], [2, 1704070800], [6, 1704074400]]}`, "", "PT1H value=5 2 6"},
 		{"wrapped cells", lines("", 9, func(i int) string {
@@ -110,6 +123,7 @@ func TestSheetsWithOneHeaderAreAskedAboutAndJoined(t *testing.T) {
 			for i := range 4 - k {
 				Check(book.SetSheetRow(name, fmt.Sprint("A", 2+i), &[]any{Day(k*c.apart + i), 10*k + i}))
 			}
+			Check(book.SetCellValue(name, "A9", "Source: the till"))
 		}
 		file := Must(book.WriteToBuffer()).Bytes()
 		if _, err := Read(file, Options{}); fault.QuestionOf(err) == nil {

@@ -66,7 +66,8 @@ func Rivalries(task *forecast.Task, set *rival.Set, forecasts []forecast.Summary
 			ours := theirs.Like(&f)
 			c := pairedCase{
 				Cell: rival.CellOf(f), miss: math.Abs(y - ours.Point), theirMiss: math.Abs(y - theirs.Point),
-				crps: quantileCRPS(f.Quantiles, y), theirCRPS: math.NaN(), isMedian: slices.Contains(theirs.Levels, 0.5),
+				crps: quantileCRPS(f.Quantiles, y), theirCRPS: math.NaN(),
+				isMedian: slices.Contains(theirs.Levels, 0.5),
 			}
 			if theirs.HasIntervals() {
 				c.crps = quantileCRPS(ours.Quantiles(), y)

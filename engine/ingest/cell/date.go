@@ -142,7 +142,7 @@ func IsYear(text string) bool {
 var (
 	// Two or three letters may be a weekday in some language, if a whole date in numbers follows them.
 	weekdayFirst = regexp.MustCompile(`^(\pL+)\.?,? +(\d{1,4}[-/.]\d\d?[-/.]\d{2,4}\b.*)$`)
-	dayRange     = regexp.MustCompile(`(^| )\d\d? ?- ?\d\d?[, ]`) // as in "Jan 1-28, 2024"
+	dayRange     = regexp.MustCompile(`\d ?- ?\d\d?, |^\d\d?-\d\d? `) // as in "Jan 1-28, 2024"
 	dottedClock  = regexp.MustCompile(`^(.*[-/. ]\d{2,4},?[ T](?:klo |kl\.? )?)(\d\d?\.\d\d(?:\.\d\d)?)$`)
 )
 

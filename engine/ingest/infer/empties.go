@@ -3,7 +3,6 @@ package infer
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/ingest/cell"
@@ -50,11 +49,12 @@ func (in *inference) doubtEmpties(s *survey, values []float64) error {
 			own.ones++
 		}
 	}
-	isPivot := strings.EqualFold(in.Sheet.Names[len(in.Sheet.Names)-1], "Grand Total")
+	areSums := in.Sheet.IsPivot()
 	for _, own := range all {
-		// An instrument leaves blanks too, so those need more than a dash does: a count that is often 1.
-		isCount := isPivot || in.Sheet.Cell(own.gaps.first, s.column) != "" || 12*own.ones >= len(own.values)
-		if isCount && LookLikeZeros(own.gaps.count, own.values, isPivot) {
+		hasDash := in.Sheet.Cell(own.gaps.first, s.column) != ""
+		isOftenOne := 12*own.ones >= len(own.values)
+		// An instrument leaves blanks too, so those need a further sign.
+		if (areSums || hasDash || isOftenOne) && LookLikeZeros(own.gaps.count, own.values, areSums) {
 			return fault.Ask([]fault.Choice{
 				fault.Answer("There was none: they are zero", "empty", "zero"),
 				fault.Answer("They were not recorded: they are missing", "empty", "missing"),

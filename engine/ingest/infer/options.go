@@ -23,13 +23,13 @@ type Options struct {
 	Encoding   string   `json:"encoding,omitempty" doc:"The text's encoding, such as windows-1251." auto:"UTF-8, UTF-16 or Windows-1252"`
 	Decimal    string   `json:"decimal,omitempty" enum:"point,comma" doc:"The decimal mark. The other one then separates thousands." auto:"whichever fits"`
 	DateOrder  string   `json:"date_order,omitempty" enum:"dmy,mdy,ymd" doc:"Whether 01/02/03 has its day, month or year first." auto:"whichever fits the whole column"`
-	YearStart  int      `json:"year_start,omitempty" min:"1" max:"52" doc:"The month or the week with which a financial year or a season starts, where the year has a column of its own." auto:"the one at which the rows' year changes"`
+	YearStart  int      `json:"year_start,omitempty" min:"1" max:"52" doc:"The month or the week with which a financial year or a season starts, where the year has a column of its own." auto:"as the order of the rows shows"`
 	YearNamed  string   `json:"year_named,omitempty" enum:"start,end" doc:"Whether such a year has the number of the calendar year in which it starts, or in which it ends." auto:"start for one such as 2023/24, and otherwise ask"`
 	Timezone   string   `json:"timezone,omitempty" doc:"The zone of the file's clock, such as Europe/Berlin, so that its clock changes are understood."`
 	Step       string   `json:"step,omitempty" doc:"Round times down to this ISO 8601 duration, such as PT1H, P1D, P7D or P1M." auto:"the step that the times have"`
 	Duplicates string   `json:"duplicates,omitempty" enum:"sum,mean,first,last" doc:"What to make of rows with the same time. sum adds up only what is counted." auto:"drop a few exact copies, and otherwise ask"`
 	Gaps       string   `json:"gaps,omitempty" enum:"missing,zero,zero_to_now,zero_everywhere" doc:"What a time step with no row means. zero is for the counted columns, between a series' first row and its last. zero_to_now goes on to the newest row of any series, and zero_everywhere does that in all columns." auto:"missing, but ask if a time looks mistyped or zeros seem to be left out"`
-	Empty      string   `json:"empty,omitempty" enum:"missing,zero" doc:"What a blank or a dash means in a counted column. Blanks after the newest count are plans, and stay missing." auto:"missing, but ask if zeros seem to be left out"`
+	Empty      string   `json:"empty,omitempty" enum:"missing,zero" doc:"What a blank or a dash means in a counted column. Blanks after its newest value stay missing." auto:"missing, but ask if zeros seem to be left out"`
 	Missing    []string `json:"missing,omitempty" doc:"More words or numbers that stand for a missing value."`
 	Keep       []string `json:"keep,omitempty" doc:"Numbers, such as -999, that are real although they look like codes for a missing value."`
 

@@ -57,9 +57,10 @@ func partOf(s *sheet.Sheet, column int, taken map[schema.TimePart]int, isChosen 
 		n, ok := schema.YearAndWeek.Read(text)
 		return ok && n%100 >= 1 && n%100 <= 53
 	}
+	areDigits := every(cells, isWhole)
 	switch {
-	case every(cells, isWeek) &&
-		(hints&hint.Weeks != 0 || isNamed && every(cells, isWhole) && !mostly(cells, isCompact)):
+	case every(cells, isWeek) && areDigits && (hints&hint.Weeks != 0 || isNamed && !mostly(cells, isCompact)),
+		every(cells, isWeek) && hints&hint.Week != 0:
 		return schema.YearAndWeek
 	case len(cells) > 1 && every(cells, isSpannedYear) && s.All(column, isSpannedYear):
 		return schema.SpannedYear
@@ -67,7 +68,7 @@ func partOf(s *sheet.Sheet, column int, taken map[schema.TimePart]int, isChosen 
 		return schema.Date
 	case mostly(cells, cell.IsClock):
 		return schema.Clock
-	case every(cells, fits(schema.HalfDay)):
+	case isChosen && every(cells, fits(schema.HalfDay)):
 		return schema.HalfDay
 	}
 	for _, p := range numberedParts {

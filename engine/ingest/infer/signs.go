@@ -7,6 +7,7 @@ import (
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/ingest/cell"
+	"github.com/prequel/prequel/engine/table"
 )
 
 // currencyOf returns a cell's currency sign, or "".
@@ -46,32 +47,45 @@ func (in *inference) doubtCurrency(s *survey) error {
 	return doubt
 }
 
-// doubtFractions asks about a column of percentages in which some cells are written as fractions of 1.
+// doubtFractions asks about a series of percentages whose other cells are all written as fractions of 1.
 func (in *inference) doubtFractions(s *survey) error {
-	if !s.hasSigns && in.earlier == nil {
+	const large = 2 // per cent
+	wasLarge := strings.Contains(s.form.Unit, "%") && in.earlier != nil && extentOf(s.form).high > large
+	if !s.hasSigns && !wasLarge {
 		return nil
 	}
-	var fractions sighting
-	hasLarge := strings.Contains(s.form.Unit, "%") && extentOf(s.form).high > 2
-	for row := 0; row < in.Sheet.Rows() && (hasLarge || s.hasSigns); row++ {
-		text := in.Sheet.Cell(row, s.column)
-		switch v := math.Abs(cell.Plain(text)); {
+	type series struct {
+		fractions              sighting
+		hasLarge, hasBareLarge bool
+	}
+	all := make([]series, max(1, len(in.Keys)))
+	for row := range in.Sheet.Rows() {
+		own, text := &all[in.Series[row]], in.Sheet.Cell(row, s.column)
+		v := math.Abs(cell.Plain(text))
+		switch {
 		case strings.HasSuffix(text, "%"):
-			hasLarge = hasLarge || v > 2
+			own.hasLarge = own.hasLarge || v > large
 		case v > 1:
-			return nil
+			own.hasBareLarge = true
 		case v > 0:
-			fractions = fractions.with(row)
+			own.fractions = own.fractions.with(row)
 		}
 	}
-	if !hasLarge || fractions.count == 0 {
-		return nil
+	for _, own := range all {
+		if (own.hasLarge || wasLarge) && !own.hasBareLarge && own.fractions.count > 0 {
+			return in.askUnit(s, own.fractions.first, "looks like a fraction, among percentages")
+		}
 	}
-	return in.askUnit(s, fractions.first, "looks like a fraction, among percentages")
+	return nil
 }
 
+// askUnit returns nil if the option types has said that the column holds numbers.
 func (in *inference) askUnit(s *survey, row int, trouble string) error {
-	return fault.Ask([]fault.Choice{fault.Answer("Leave that column out", "ignore", []string{s.form.Name})},
-		"%s: %s %s; write them all alike, or leave the column out with ignore", in.Sheet.Place(row, s.column),
-		fault.Quote(in.Sheet.Cell(row, s.column)), trouble)
+	if ofColumn(in.options.Types, s.form.Name) == table.Number {
+		return nil
+	}
+	asNumbers := fault.Answer("Read the numbers as they stand", "types", map[string]string{s.form.Name: table.Number})
+	return fault.Ask([]fault.Choice{asNumbers}, "%s: %s %s; write them all alike, or name the column as a number in "+
+		"types to read them as they stand", in.Sheet.Place(row, s.column), fault.Quote(in.Sheet.Cell(row, s.column)),
+		trouble)
 }

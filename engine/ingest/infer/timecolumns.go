@@ -70,7 +70,8 @@ func (in *inference) findTime() (time []schema.TimeColumn) {
 		return isFound
 	}
 	if len(dates) == 1 && has(schema.SpannedYear) && !has(schema.Year) &&
-		(has(schema.Month) || has(schema.Week) || has(schema.Quarter)) {
+		(has(schema.Month) || has(schema.Week) || has(schema.Quarter)) &&
+		s.Code(found[schema.SpannedYear], s.Rows()/2) != nil { // The years repeat.
 		found[schema.Year], dates = found[schema.SpannedYear], nil
 	}
 	take := func(parts ...schema.TimePart) bool {
@@ -91,8 +92,9 @@ func (in *inference) findTime() (time []schema.TimeColumn) {
 		}
 		if len(time) == 1 {
 			take(schema.PeriodOfDay)
-		} else if time[len(time)-1].Part.IsOfTheDay() {
-			take(schema.HalfDay)
+		}
+		if half := findHalfDay(s, time); half >= 0 {
+			time = append(time, schema.TimeColumn{Name: s.Names[half], Part: schema.HalfDay})
 		}
 	}
 	hasMonth := has(schema.Month)
@@ -177,7 +179,7 @@ func (in *inference) bestDate(dates []schema.TimeColumn) schema.TimeColumn {
 				"which date does a row count for? Set time to %s or to %s", fault.Quote(best.Name),
 				fault.Quote(d.Name)))
 		}
-		if d.Name == all[0].Name+" (2)" && !slices.Equal(d.times, all[0].times) {
+		if d.Name == all[0].Name+" (2)" && d.times != nil && !slices.Equal(d.times, all[0].times) {
 			in.suspect(fault.Ask([]fault.Choice{fault.Answer("Read all by "+best.Name, "time", []string{best.Name})},
 				"two columns are named %s and have different dates, as if two tables stood side by side; give each a "+
 					"file of its own, or set time to the one that dates all the values", fault.Quote(all[0].Name)))
@@ -288,19 +290,23 @@ func (in *inference) findCounter() []schema.TimeColumn {
 // yearInText matches a short label that has a year beside a word or another number, as in "grudzień 2023".
 var yearInText = regexp.MustCompile(`^(.{0,14}[\pL /_-](19|20)\d\d|(19|20)\d\d[\pL /_-].{0,14})$`)
 
+var twoNumbers = regexp.MustCompile(`\d\D+\d`)
+
 // doubtNoTime asks before rows are taken in order, if a column looks like time that cannot be read.
 // The file might run backwards, or have gaps.
 func (in *inference) doubtNoTime() error {
 	for column, name := range in.Sheet.Names {
 		cells := in.Sheet.Sample(column)
 		lacksYear := mostly(cells, func(text string) bool { return !cell.IsNumber(text) && cell.IsDate(text+" 2000") })
-		isUnread := hint.Has(name, hint.Time|hint.Quarter|hint.Weeks) && mostly(cells, func(text string) bool {
+		isUnread := hint.Has(name, hint.Time) && mostly(cells, func(text string) bool {
 			return cell.HasDigit(text) && !cell.IsNumber(text) && !cell.IsClock(text)
 		})
 		isDigits := hint.Has(name, hint.Cycle) && every(cells, within(160000, 230000)) ||
 			hint.Has(name, hint.Date) && every(cells, isWhole) && mostly(cells, within(10000, 1e8))
+		isPeriod := hint.Has(name, hint.Quarter|hint.Weeks) && mostly(cells, twoNumbers.MatchString) &&
+			!mostly(cells, cell.IsNumber)
 		hasYears := mostly(cells, yearInText.MatchString) && 2*len(distinct(cells)) > min(len(cells), 10)
-		if lacksYear || isUnread || isDigits || hasYears {
+		if lacksYear || isUnread || isDigits || isPeriod || hasYears {
 			return fault.Ask([]fault.Choice{fault.Answer("Take the rows in order, oldest first", "time", "none")},
 				"column %s looks like the time, but %s is not a date that can be read for sure; write the dates in "+
 					"full, such as 2024-01-31, or set time=none if the rows run from oldest to newest without gaps",

@@ -31,7 +31,9 @@ func (in *inference) settleTime() (err error) {
 	}
 	if in.earlier == nil {
 		in.describeTime()
-		in.settleYear()
+		if err := in.settleYear(); err != nil {
+			return err
+		}
 	}
 	if err := in.readTimes(); err != nil {
 		if err = in.dropLongerPeriods(err); err != nil {
@@ -101,6 +103,9 @@ func (in *inference) describeTime() {
 			form.PeriodsInADay = periodsInADay(in.Sheet, column)
 			in.notes.Add("periods_of_day", "Took %s as numbering the %d periods of a day, each dated by its start.",
 				note.Quote(c.Name), form.PeriodsInADay)
+		case schema.HalfDay:
+			in.notes.Add("half_days", "Took the hours as those of a clock of twelve, with AM or PM in %s.",
+				note.Quote(c.Name))
 		case schema.SpannedYear:
 			in.notes.Add("spanned_years", "Took %s as a year, dated at the start of its first calendar year.",
 				note.Quote(in.Sheet.Cell(0, column)))

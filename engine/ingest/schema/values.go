@@ -106,26 +106,24 @@ func (r *Reader) readValues() error {
 	return nil
 }
 
-// zeroEmpties passes over the blanks that come after all the counted values, since those rows are plans.
+// zeroEmpties passes over the blanks after a column's newest value, which may be still to come. A pivot table has none
+// such.
 func (r *Reader) zeroEmpties() {
-	counted := slices.DeleteFunc(slices.Clone(r.Numbers), func(c Numbers) bool {
-		form := r.Schema.Column(c.Name)
-		return !form.IsCounted || form.Range != nil && form.Range[1] <= 1 && len(r.Numbers) > 1 // a flag
-	})
-	newest := int64(math.MinInt64)
-	for _, c := range counted {
+	for _, c := range r.Numbers {
+		if !r.Schema.Column(c.Name).IsCounted {
+			continue
+		}
+		newest := int64(math.MinInt64)
 		for row, v := range c.Values {
-			if table.Observed(v) {
+			if table.Observed(v) || r.Sheet.IsPivot() {
 				newest = max(newest, r.Times.Shown[row])
 			}
 		}
-	}
-	for _, c := range r.Numbers {
 		column := r.Sheet.Column(c.Name)
-		for row := 0; row < len(c.Values) && r.Schema.Column(c.Name).IsCounted; row++ {
+		for row := range c.Values {
 			text := r.Sheet.Cell(row, column)
-			isPlan := text == "" && r.Times.Shown[row] > newest || IssueAt(r.Issues, row).IsForecast
-			if cell.IsEmpty(text) && !isPlan {
+			isToCome := text == "" && r.Times.Shown[row] > newest || IssueAt(r.Issues, row).IsForecast
+			if cell.IsEmpty(text) && !isToCome {
 				c.Values[row] = 0
 			}
 		}

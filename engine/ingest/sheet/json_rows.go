@@ -211,7 +211,7 @@ func namesOfTuple(first []gjson.Result, parent gjson.Result) (names []string, is
 	}
 	if startsWithTime && len(names) == 2 {
 		names[1] = "value"
-	} else if len(names) == 2 && cell.Plain(textOf(first[1])) > 1e9 { // Graphite puts the time last.
+	} else if len(names) == 2 && parent.Get("datapoints").Exists() { // Graphite puts the time last.
 		names = []string{"value", "time"}
 	}
 	return names, false

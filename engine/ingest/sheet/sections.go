@@ -10,7 +10,7 @@ import (
 type section struct {
 	name   string
 	header []string
-	// records start with the header.
+	// records start with the header, and have no footer.
 	records []record
 }
 
@@ -21,7 +21,7 @@ func sectionOf(name string, records []record) section {
 	}
 	header := blocks[0].header
 	start := slices.IndexFunc(records, func(r record) bool { return r.line == header.line })
-	return section{name, header.fields(), records[start:]}
+	return section{name, header.fields(), records[start:blocks[len(blocks)-1].end]}
 }
 
 func alikeSections(all []section, to section) (alike []section) {

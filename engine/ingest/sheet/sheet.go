@@ -5,6 +5,7 @@ package sheet
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/note"
@@ -108,6 +109,9 @@ const (
 
 // Rows is the number of rows of data.
 func (s *Sheet) Rows() int { return len(s.records) * s.RowsOfALine() }
+
+// IsPivot is true of a spreadsheet's pivot table, whose last column adds up the others.
+func (s *Sheet) IsPivot() bool { return strings.EqualFold(s.Names[len(s.Names)-1], "Grand Total") }
 
 // RowsOfALine is 1 unless time runs across the columns.
 func (s *Sheet) RowsOfALine() int { return max(1, len(s.periods)) }

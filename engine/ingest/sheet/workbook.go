@@ -9,6 +9,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/prequel/prequel/engine/fault"
+	"github.com/prequel/prequel/engine/note"
 )
 
 // survive turns a panic of a library, on a file that is damaged, into an error.
@@ -64,11 +65,12 @@ func (raw *Raw) openWorkbook(options Options) (err error) {
 	if longest == nil {
 		return fault.Invalidf("the workbook has no visible sheet; set sheet to one of %s", fault.List(names))
 	}
+	raw.records = longest.records
 	alike := alikeSections(sections, sectionOf("", longest.records))
-	if options.Sheet == each && alike != nil {
-		raw.position.Sheet, raw.records = each, joinSections(alike)
+	if options.Sheet == each {
+		err = raw.joinSheets(alike, len(sections), options.Earlier)
 	} else {
-		raw.position.Sheet, raw.records = names[raw.offer("sheet", candidates, chosen, 1)], longest.records
+		raw.position.Sheet = names[raw.offer("sheet", candidates, chosen, 1)]
 	}
 	if options.Sheet == "" && len(alike) > 1 {
 		all := fault.Answer("All the sheets with these columns", "sheet", each)
@@ -76,5 +78,21 @@ func (raw *Raw) openWorkbook(options Options) (err error) {
 		raw.doubt = askAmong("sheet", alike, []fault.Choice{all}, "or to * for them all")
 	}
 	raw.notes = slices.Concat(raw.notes, longest.notes)
+	return err
+}
+
+// joinSheets takes a lone sheet's name as a heading only where the earlier files' names were.
+func (raw *Raw) joinSheets(alike []section, visible int, earlier *Earlier) error {
+	raw.position.Sheet = each
+	switch {
+	case len(alike) < 2 && visible > 1 && earlier == nil:
+		return fault.Invalidf("sheet: no two sheets have one header over rows of times; read one of them, and append " +
+			"the others")
+	case len(alike) < visible && visible > 1:
+		raw.notes.Add("sheets_left_out", "Left out %s with other columns.", note.Count(visible-len(alike), "sheet"))
+	}
+	if len(alike) > 1 || alike != nil && earlier != nil && slices.Contains(earlier.Names, "heading") {
+		raw.records = joinSections(alike)
+	}
 	return nil
 }

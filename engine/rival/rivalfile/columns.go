@@ -69,7 +69,7 @@ func findColumns(s *sheet.Sheet, job Job, fileName string) (c columns, err error
 			return c, fault.Invalidf("%s does not say how likely its interval is; name an 80%% interval's columns "+
 				"NAME-lo-80 and NAME-hi-80, where NAME has the point forecast", fault.Quote(name))
 		default:
-			c.add(name, place, fileName, levelsAreFractions(s.Names))
+			c.add(s.Names, place, fileName)
 		}
 	}
 	return c, c.check()
@@ -104,22 +104,23 @@ var (
 	unlevelledBound = regexp.MustCompile(`(?i)^(?:(.+)[-_. ])?(?:lower|upper|lwr|upr|lo|hi)$`)
 )
 
-// levelsAreFractions is true of names such as m-lo-0.8, where none has a level above 1.
-func levelsAreFractions(names []string) bool {
+// levelsAreFractions is true of a model with columns such as m-lo-0.8, and none of a level above 1.
+func levelsAreFractions(names []string, model string) bool {
 	return !slices.ContainsFunc(names, func(name string) bool {
 		parts := nixtlaQuantile.FindStringSubmatch(name)
-		return parts != nil && cell.Plain(parts[3]) >= 1
+		return parts != nil && parts[1] == model && cell.Plain(parts[3]) >= 1
 	})
 }
 
 // unlevelled is where a model has its plain column, which is the point forecast unless a median is given.
 const unlevelled = 0
 
-func (c *columns) add(column string, place int, fileName string, isFraction bool) {
+func (c *columns) add(names []string, place int, fileName string) {
+	column := names[place]
 	name, level := column, float64(unlevelled)
 	if parts := nixtlaQuantile.FindStringSubmatch(column); parts != nil {
 		percent, _ := strconv.ParseFloat(parts[3], 64) // The pattern has checked it.
-		if isFraction {
+		if levelsAreFractions(names, parts[1]) {
 			percent *= 100
 		}
 		name = parts[1]
@@ -127,7 +128,7 @@ func (c *columns) add(column string, place int, fileName string, isFraction bool
 	} else if parts := ownQuantile.FindStringSubmatch(column); parts != nil {
 		name = fileName
 		level, _ = strconv.ParseFloat(parts[1], 64)
-	} else if column == "mean" || column == "predictions" {
+	} else if column == "mean" {
 		name = fileName
 	} else if stem, isMedian := strings.CutSuffix(column, "-median"); isMedian {
 		name = stem

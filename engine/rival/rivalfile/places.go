@@ -125,11 +125,11 @@ func (p placer) steps(row int) (cutoff, step int, offSteps string, err error) {
 		return 0, 0, "", err
 	}
 	step, isTimeOnStep := timeline.Find(forecastTime, steps)
-	isAhead, isOnStep := false, isTimeOnStep
+	isAhead, isCutoffOnStep := false, true
 	if p.cutoff >= 0 {
 		var cutoffTime table.Moment
 		cutoffTime, err = p.moment(row, p.cutoff)
-		cutoff, isOnStep = timeline.Find(cutoffTime, steps)
+		cutoff, isCutoffOnStep = timeline.Find(cutoffTime, steps)
 		isAhead = forecastTime.Shown-forecastTime.Offset > cutoffTime.Shown-cutoffTime.Offset
 	} else {
 		lead, _ := cell.Integer(p.sheet.Cell(row, p.horizon))
@@ -141,7 +141,7 @@ func (p placer) steps(row int) (cutoff, step int, offSteps string, err error) {
 			"outcome. A cutoff is the time of the last row that was known", p.sheet.Line(row),
 			p.sheet.Cell(row, p.time))
 	}
-	if !isOnStep || cutoff < 0 {
+	if !isCutoffOnStep || cutoff < 0 {
 		offSteps = "the time or the cutoff is not one of the data's"
 	} else if !isTimeOnStep {
 		offSteps = betweenSteps

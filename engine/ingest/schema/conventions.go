@@ -39,7 +39,8 @@ func (r *Reader) addHalfDays() error {
 	const half = table.Day / 2
 	return r.eachNumber(HalfDay, func(row, n int) bool {
 		since := sinceMidnight(r.Times.Shown[row])
-		r.Times.Shown[row] += since%half + int64(n)*half - since
+		midnight := r.Times.Shown[row] - since
+		r.Times.Shown[row] = midnight + int64(n)*half + since%half
 		return true
 	})
 }
