@@ -117,6 +117,41 @@ func TestAShortSeasonStartsAndEndsAsInEarlierYears(t *testing.T) {
 	}
 }
 
+func TestAShopThatHasBegunToOpenOnSundaysOpensOnEachOfThem(t *testing.T) {
+	t.Parallel()
+	Slow(t)
+	r := newSource()
+	data := dailyTable(500, func(day time.Time) any {
+		if day.Weekday() == time.Sunday && day.Before(lastDay.AddDate(0, 0, -21)) {
+			return 0
+		}
+		return 90 + r.IntN(20)
+	})
+	for _, f := range finalPaths(t, data, 0, `{"backtest_every": 50, "horizon": 28}`).Forecasts()[1:] {
+		if f.Quantiles[9] < 80 {
+			t.Errorf("lead %d has a median of %.0f", f.Lead, f.Quantiles[9])
+		}
+	}
+}
+
+func TestOneOddDayIsNotExpectedAgainAWeekLater(t *testing.T) {
+	t.Parallel()
+	Slow(t)
+	r := newSource()
+	truth := func(day time.Time) float64 { return 800 + 100*float64(day.Weekday()) }
+	data := dailyTable(500, func(day time.Time) any {
+		if day.Equal(lastDay.AddDate(0, 0, -2)) {
+			return truth(day) / 5
+		}
+		return truth(day) + 30*r.NormFloat64()
+	})
+	for _, f := range finalPaths(t, data, 0, sparseBacktest).Forecasts()[1:] {
+		if want := truth(lastDay.AddDate(0, 0, f.Lead)); math.Abs(f.Quantiles[9]/want-1) > 0.1 {
+			t.Errorf("lead %d has a median of %.0f, not %.0f", f.Lead, f.Quantiles[9], want)
+		}
+	}
+}
+
 func TestAPosteriorFromBeforeAStepDoesNotPullTheForecastBack(t *testing.T) {
 	t.Parallel()
 	Slow(t)

@@ -17,8 +17,8 @@ import (
 
 func main() {
 	seed := flag.Uint64("seed", 1, "the seed of the simulations and of the first weights")
-	steps := flag.Int("steps", 200_000, "the steps of the first phase; the second has a tenth as many")
-	from := flag.String("from", "", "a file of weights that takes the place of the first phase")
+	steps := flag.Int("steps", 200_000, "the steps of the first phase, to which those of the others are in proportion")
+	from := flag.String("from", "", "a file of weights that takes the place of all but the last phase")
 	out := flag.String("out", "engine/forecast/learned/internal/prior/weights.bin", "the file to write")
 	flag.Parse()
 	if err := pretrain(random.Key(*seed), *steps, *from, *out); err != nil {
@@ -26,15 +26,16 @@ func main() {
 	}
 }
 
-// pretrain adds epidemics in a short second phase, which leaves the rest of what the network knows nearly as it is.
+// pretrain adds rare series in two short phases, which leave the rest of what the network knows nearly as it is.
 func pretrain(seed random.Key, steps int, from, out string) error {
 	weights := prior.FirstWeights(seed)
 	phases := []prior.Phase{
-		{Seed: seed, Steps: steps, Rate: 0.002, Simulate: synthetic.New},
-		{Seed: seed.At(-1), Steps: steps / 10, Rate: 0.0002, Simulate: synthetic.NewOrWaves},
+		{Seed: seed, Steps: steps, Rate: 0.002, Simulate: synthetic.Usual.New},
+		{Seed: seed.At(-1), Steps: steps / 10, Rate: 0.0002, Simulate: synthetic.WithWaves.New},
+		{Seed: seed.At(-2), Steps: steps / 20, Rate: 0.0001, Simulate: synthetic.WithMishaps.New},
 	}
 	if from != "" {
-		phases = phases[1:]
+		phases = phases[len(phases)-1:]
 		if err := readWeights(from, weights); err != nil {
 			return err
 		}

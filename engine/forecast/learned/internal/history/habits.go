@@ -64,6 +64,7 @@ func (a *Analysis) FindHabits() (all Habits) {
 	for i := range a.cycles {
 		if c := &a.cycles[i]; c.period == float64(c.lag) {
 			r.findHabits(&all, c.bins, c.lag, 0)
+			r.allowFor(c.lag)
 		}
 	}
 	if a.past.Dates != nil {
@@ -118,6 +119,18 @@ func (a *Analysis) newStandingRecord() standingRecord {
 		r.usual[t] = (around[own] - 1 + 0.25) / (float64(len(steps)) - around[standings] - 1 + 0.5)
 	}
 	return r
+}
+
+// allowFor makes a standing usual where it is so at its point of the nearby cycles. Closed Sundays are then no habit of
+// each month's last Sunday, which would outlast theirs.
+func (r *standingRecord) allowFor(lag int) {
+	for t, own := range r.standings {
+		for _, near := range [...]int{t - 2*lag, t + lag} {
+			if near >= 0 && near+lag < len(r.standings) && r.standings[near] == own && r.standings[near+lag] == own {
+				r.usual[t] = 1
+			}
+		}
+	}
 }
 
 // findHabits takes the bins from firstBin on, and keeps for each lead the habit that it believes most.

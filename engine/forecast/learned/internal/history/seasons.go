@@ -20,6 +20,7 @@ type seasonalLead struct {
 // A lead has weight so far as the years agree, the present is like them, and they foretell a change.
 func (a *Analysis) findSeason() (byLead []seasonalLead) {
 	const stepsPerReach, noEvidence, fullEvidence, mostWeight = 100, 0.2, 0.7, 0.97
+	const overdue, overdueWeight = 0.75, 0.8
 	if len(a.cycles) == 0 || a.low.changes == 0 {
 		return nil
 	}
@@ -43,19 +44,41 @@ func (a *Analysis) findSeason() (byLead []seasonalLead) {
 	usualNow := a.meanOfYears(smooth, year, recent)
 	unusual := smooth[recent] - usualNow
 	likeness := 1 - unusual*unusual // A few stray sales leave it high.
+	growth := a.growthOf(sizes, year)
 	byLead = make([]seasonalLead, a.past.Horizon)
 	for lead := range byLead {
 		step, s := a.steps+lead, &byLead[lead]
+		if unusual > overdue || a.low.isAt && a.low.run > year.period { // It has sold out, or has been given up.
+			*s = seasonalLead{1, math.NaN(), overdueWeight}
+			continue
+		}
 		s.lowChance = clamp(a.meanOfYears(smooth, year, step)+sharpTrust*a.meanOfYears(sharp, year, step), 0, 1)
 		justAfter := a.meanOfYears(smooth, year, min(step+reach+1, len(a.effect)-1))
 		change := max(math.Abs(s.lowChance-usualNow), math.Abs(justAfter-usualNow))
 		s.weight = clamp((orZero(trust*likeness*change)-noEvidence)/(fullEvidence-noEvidence), 0, mostWeight)
 		s.size = math.NaN()
 		if t := a.yearsBefore(year, step, 1); t >= 0 && t < a.steps {
-			s.size = sizes[t]
+			s.size = sizes[t] + growth
 		}
 	}
 	return byLead
+}
+
+// growthOf is the smaller of the last two yearly changes in some sizes, or 0 unless they go the same way.
+func (a *Analysis) growthOf(sizes []float64, year *cycle) float64 {
+	var sums, counts [2]float64
+	for t := max(a.steps-2*year.lag, year.lag); t < a.steps; t++ {
+		if change := sizes[t] - sizes[t-year.lag]; table.Observed(change) {
+			back := (a.steps - 1 - t) / year.lag
+			sums[back] += change
+			counts[back]++
+		}
+	}
+	newer, older := ratio(sums[0], counts[0]), ratio(sums[1], counts[1])
+	if newer*older <= 0 {
+		return 0
+	}
+	return math.Copysign(min(math.Abs(newer), math.Abs(older)), newer)
 }
 
 // lows is 1 at the low atom and 0 at any other value.

@@ -23,7 +23,7 @@ func isWild(v float32) bool { return !(math.Abs(float64(v)) < 100) }
 func TestEverySimulatedSeriesHasModerateFeatures(t *testing.T) {
 	t.Parallel()
 	Slow(t)
-	s := shard{supply: supply{simulate: synthetic.NewOrWaves}}
+	s := shard{supply: supply{simulate: synthetic.WithMishaps.New}}
 	for key := range random.Key(300) {
 		s.fill(key)
 		origins, leads := history.Numbers(s.originFeatures), history.Numbers(s.leadFeatures)
@@ -41,7 +41,7 @@ func TestTheShippedWeightsAreCalibratedOnFreshSimulations(t *testing.T) {
 	t.Parallel()
 	const origins = 2000
 	var e examples
-	(&supply{simulate: synthetic.New}).draw(&e, origins, 77)
+	(&supply{simulate: synthetic.Usual.New}).draw(&e, origins, 77)
 	pass := Forward(new(nn.Scratch), Weights(), &e.Batch)
 	if i := slices.IndexFunc(pass.outputs.Data, isWild); i >= 0 {
 		t.Errorf("output %d is %g", i%outputs, pass.outputs.Data[i])
@@ -72,7 +72,7 @@ func TestTheNetworksGradientMatchesFiniteDifferences(t *testing.T) {
 	t.Parallel()
 	const directions = 12
 	var e examples
-	(&supply{simulate: synthetic.New}).draw(&e, 4, 1)
+	(&supply{simulate: synthetic.Usual.New}).draw(&e, 4, 1)
 	stream := random.Key(2).Stream()
 	normals := func(n int) []float32 {
 		values := make([]float32, n)
@@ -137,7 +137,7 @@ func TestTrainingGivesTheSameWeightsAtAnyThreadCount(t *testing.T) {
 	t.Parallel()
 	Slow(t)
 	train := func(threads int) []float32 {
-		weights, phase := FirstWeights(1), Phase{Seed: 1, Steps: 5, Rate: 0.002, Simulate: synthetic.NewOrWaves}
+		weights, phase := FirstWeights(1), Phase{Seed: 1, Steps: 5, Rate: 0.002, Simulate: synthetic.WithMishaps.New}
 		Check(phase.Train(t.Context(), weights, parallel.NewPool(threads), func(int, float64) {}))
 		return weights
 	}
@@ -148,7 +148,7 @@ func TestTrainingGivesTheSameWeightsAtAnyThreadCount(t *testing.T) {
 
 func BenchmarkTrainingStep(b *testing.B) {
 	weights := smc.NewPrior(layout.PriorSD(), 0).Draws(1, 1)[0]
-	s := shard{supply: supply{simulate: synthetic.NewOrWaves}}
+	s := shard{supply: supply{simulate: synthetic.WithMishaps.New}}
 	for key := random.Key(0); b.Loop(); key++ {
 		s.fill(key)
 		s.differentiate(weights)

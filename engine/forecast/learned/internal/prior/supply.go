@@ -125,6 +125,9 @@ func (s *supply) add(series synthetic.Series, r *rand.Rand) {
 	if step := anniversary(series, r); step > aheads[0] && step-aheads[0]+series.Horizon < len(series.Values) {
 		origin = step - aheads[0] + 1
 	}
+	if from, to := series.Focus[0], series.Focus[1]; to > 0 && r.IntN(4) > 0 {
+		origin = min(max(from+int(float64(to-from)*math.Pow(r.Float64(), 1.5)), 1), len(series.Values)-series.Horizon)
+	}
 	slices.Sort(aheads)
 	past := series.Between(max(0, origin-history.Span(series.Periods)), origin)
 	if !slices.ContainsFunc(past.Values, table.Observed) {

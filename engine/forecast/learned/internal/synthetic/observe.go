@@ -135,7 +135,7 @@ func (m *maker) damage() {
 		m.fill(m.IntN(m.steps), int(m.logUniform(2, float64(m.steps)/3+2)), math.NaN())
 	}
 	if m.chance(0.02) {
-		m.closePhases(math.NaN())
+		m.closePhases(math.NaN(), 0, m.steps)
 	}
 }
 
@@ -176,7 +176,7 @@ func (m *maker) addZeros() {
 		}
 	}
 	if m.chance(0.03) || m.perYear > 300 && m.chance(0.1) {
-		m.closePhases(0)
+		m.closePhases(0, 0, m.steps)
 	}
 	if m.Dates != nil && m.chance(0.12) {
 		for range 1 + m.IntN(8) {
@@ -202,8 +202,8 @@ func (m *maker) fill(start, length int, value float64) {
 	}
 }
 
-// closePhases gives a part of a cycle one value, as at night or on Sundays.
-func (m *maker) closePhases(value float64) {
+// closePhases gives a part of a cycle one value in the steps [from, to), as at night or on Sundays.
+func (m *maker) closePhases(value float64, from, to int) {
 	if len(m.Periods) == 0 {
 		return
 	}
@@ -214,7 +214,7 @@ func (m *maker) closePhases(value float64) {
 	start := m.uniform(0, period)
 	length := max(1, period*m.uniform(0.1, 0.6))
 	exceptions := m.sometimes(0.2, 0.005, 0.1)
-	for t := range m.Values {
+	for t := from; t < to; t++ {
 		if math.Mod(m.Clock[t]+start, period) < length && !m.chance(exceptions) {
 			m.Values[t] = value
 		}

@@ -12,8 +12,12 @@ import (
 	"github.com/prequel/prequel/engine/random"
 )
 
-// Series has all its steps' values, covariates, clock and dates, as a history.Past would.
-type Series = history.Past
+// Series has all its steps' values, covariates, clock and dates.
+type Series struct {
+	history.Past
+	// Focus, unless it is zero, is a range of origins that have more to teach than the others.
+	Focus [2]int
+}
 
 // frequency is a kind of time step.
 type frequency struct {
@@ -72,20 +76,33 @@ type maker struct {
 	size float64
 }
 
+// Scope says which rare series are simulated too. Each takes in those before it.
+type Scope int
+
+// The scopes.
+const (
+	Usual Scope = iota
+	WithWaves
+	WithMishaps // and seasonal items
+)
+
 // New returns the series that a key names.
-func New(key random.Key) Series { return simulate(key, false) }
-
-// NewOrWaves is New, but now and then gives the waves of an epidemic.
-func NewOrWaves(key random.Key) Series { return simulate(key, true) }
-
-func simulate(key random.Key, hasWaves bool) Series {
+func (s Scope) New(key random.Key) Series {
 	m := maker{Rand: rand.New(new(key.Stream()))}
 	m.chooseTime()
 	m.signal = make([]float64, m.steps)
-	if hasWaves && m.chance(waveChances[m.perYear]) {
+	if s >= WithWaves && m.chance(waveChances[m.perYear]) {
 		m.makeWaves()
-	} else {
-		m.makeFromParts()
+		m.damage()
+		return m.Series
+	}
+	m.makeFromParts()
+	switch {
+	case s < WithMishaps:
+	case float64(m.steps) > 2.2*m.perYear && m.chance(seasonChances[m.perYear]):
+		m.confineToSeason()
+	case m.perYear != 1 && m.perYear != 4 && m.chance(mishapChance):
+		m.addMishap()
 	}
 	m.damage()
 	return m.Series
