@@ -61,8 +61,9 @@ func TestATillsExportBecomesAnOrderQuantity(t *testing.T) {
 	s.awaitText("#quantity-detail", Day(124))
 	s.await(`parseInt(document.querySelector("#quantity-detail").innerText) - 30 ===
 		Number(document.querySelector("#quantity").innerText)`)
-	// Five days are Poisson with a mean of 100, whose 95% point is 117. The level is known to about 4%.
-	if quantity := Must(strconv.ParseFloat(strings.TrimSpace(s.text("#quantity")), 64)); math.Abs(quantity-87) > 12 {
+	// Five days are Poisson with a mean of 100, whose 95% point is 117. The level is known only to about 4%, which
+	// raises that to 120, and moves it by 3.5 from sample to sample.
+	if quantity := Must(strconv.ParseFloat(strings.TrimSpace(s.text("#quantity")), 64)); math.Abs(quantity-90) > 14 {
 		t.Errorf("the order is of %g", quantity)
 	}
 	if totals := string(s.download(`#order [data-file="totals.csv"]`, "totals.csv")); !strings.Contains(totals,
