@@ -68,7 +68,7 @@ func (d *Dataset) Append(upload Upload, terms Terms) (a Appended, err error) {
 		unlike = d.echoIn(a.Dataset)
 	}
 	if unlike == "" && hasReadings {
-		unlike = cmp.Or(d.coarserIn(a.Dataset, terms), d.earlyIn(a.Dataset, terms), d.staleIn(a.Growth, newest, terms))
+		unlike = d.untimely(a, newest, terms)
 	}
 	if unlike != "" && !terms.Confirm {
 		return a, fault.Coded("unlike_dataset", fault.New(fault.Conflict,

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -41,34 +42,45 @@ func lastTrue(all []bool) (place int) {
 	return place
 }
 
-// earlyIn finds a new reading that is dated well after now, beyond a stretch with none. A forecast would start there.
-func (d *Dataset) earlyIn(grown *Dataset, terms Terms) string {
+// timing has the steps with readings before an append and after it.
+type timing struct {
+	before, after *Dataset
+	had, has      []bool
+}
+
+// untimely says how the times of an append's readings are suspect, or is empty. It takes the instant of the newest.
+func (d *Dataset) untimely(a Appended, newestInFile int64, terms Terms) string {
+	t := timing{d, a.Dataset, d.stepsWithReadings(terms.Targets), a.stepsWithReadings(terms.Targets)}
+	return cmp.Or(t.coarser(), t.early(terms), t.stale(a.Growth, newestInFile, terms))
+}
+
+// early finds a new reading that is dated well after now, beyond a stretch with none. A forecast would start there.
+func (t timing) early(terms Terms) string {
 	const slack = 36 * day / 24 // for clocks in any zone
-	if terms.Now.IsZero() || !grown.Timeline.IsCalendar() {
+	timeline := t.after.Timeline
+	if terms.Now.IsZero() || !timeline.IsCalendar() {
 		return ""
 	}
-	has, t := grown.stepsWithReadings(terms.Targets), grown.Timeline
-	before := d.Timeline.Instant(max(lastTrue(d.stepsWithReadings(terms.Targets)), 0))
-	for step := 2; step < len(has) && before <= terms.Now.UnixMicro()+slack; step++ {
-		if has[step] && !has[step-1] && t.Instant(step-1) > terms.Now.UnixMicro()+slack {
-			return fmt.Sprintf("it has a reading at %s, which is still to come", t.Label(step))
+	before := t.before.Timeline.Instant(max(lastTrue(t.had), 0))
+	for step := 2; step < len(t.has) && before <= terms.Now.UnixMicro()+slack; step++ {
+		if t.has[step] && !t.has[step-1] && timeline.Instant(step-1) > terms.Now.UnixMicro()+slack {
+			return fmt.Sprintf("it has a reading at %s, which is still to come", timeline.Label(step))
 		}
 	}
 	return ""
 }
 
-// coarserIn finds new readings that are all some steps apart, where nearly every step has had one. They may be weekly
+// coarser finds new readings that are all some steps apart, where nearly every step has had one. They may be weekly
 // totals among days.
-func (d *Dataset) coarserIn(grown *Dataset, terms Terms) string {
-	const fewestReadings, fewestApart = 3, 3
-	had := d.stepsWithReadings(terms.Targets)
-	had = had[:lastTrue(had)+1]
-	if 10*countTrue(had) < 9*len(had) || len(had) < 20 || grown.parts[len(d.parts)].gaps != "" {
+func (t timing) coarser() string {
+	const fewestReadings, fewestApart, fewestBefore = 3, 3, 20
+	end := lastTrue(t.had) + 1
+	if 10*countTrue(t.had) < 9*end || end < fewestBefore || t.after.parts[len(t.before.parts)].gaps != "" {
 		return ""
 	}
 	var steps []int
-	for step, has := range grown.stepsWithReadings(terms.Targets) {
-		if !has || step < len(had) {
+	for step := end; step < len(t.has); step++ {
+		if !t.has[step] {
 			continue
 		}
 		if len(steps) > 0 && step-steps[len(steps)-1] < fewestApart {
@@ -80,19 +92,18 @@ func (d *Dataset) coarserIn(grown *Dataset, terms Terms) string {
 		return ""
 	}
 	return fmt.Sprintf("its readings lie steps apart, as %s and %s do, so they may be of longer periods than the "+
-		"dataset's %s", grown.Timeline.Label(steps[0]), grown.Timeline.Label(steps[1]), d.Timeline.Step())
+		"dataset's %s", t.after.Timeline.Label(steps[0]), t.after.Timeline.Label(steps[1]), t.before.Timeline.Step())
 }
 
-// staleIn finds a file that would put older expectations in the place of newer ones, as a cached copy does. It takes
-// the instant of the file's newest reading.
-func (d *Dataset) staleIn(g Growth, newestInFile int64, terms Terms) string {
+// stale finds a file that would put older expectations in the place of newer ones, as a cached copy does.
+func (t timing) stale(g Growth, newestInFile int64, terms Terms) string {
 	if terms.Now.IsZero() || g.Replaced == 0 || g.Rows+g.Filled > 0 {
 		return ""
 	}
-	newest := lastTrue(d.stepsWithReadings(terms.Targets))
-	if newest < 0 || newestInFile >= d.Timeline.Instant(newest) {
+	newest := lastTrue(t.had)
+	if newest < 0 || newestInFile >= t.before.Timeline.Instant(newest) {
 		return ""
 	}
 	return fmt.Sprintf("its readings end before the dataset's do, at %s, and yet it would replace expected values, "+
-		"as an old copy would", d.Timeline.Label(newest))
+		"as an old copy would", t.before.Timeline.Label(newest))
 }

@@ -44,7 +44,7 @@ type finding struct {
 	// chance is the chance of passing the threshold, or of a surprising reading. reading is a value that has passed the
 	// threshold.
 	chance, reading *float64
-	// step is the one that a forecast warns of, or 0.
+	// step is the one that a forecast warns of, if that meets the condition, and otherwise 0.
 	step int
 	// isAgain makes it news even to a case that fires.
 	isAgain bool
@@ -75,7 +75,7 @@ func advance(before []store.Case, findings []finding, now time.Time) (after []st
 		case isFiring && f.text != "":
 			after[place].Text = f.text
 		}
-		if f.level == met && f.step > 0 {
+		if f.step > 0 {
 			after[places[f.subject]].Step = f.step
 		}
 	}

@@ -165,6 +165,9 @@ func (f *forecaster) entriesOf(
 				opinions[k] = make([]expert.Opinion, len(s.Leads))
 				f.experts[k].Forecast(scratch, fitted, s, opinions[k])
 			}
+			for i := range opinions[k] { // An expert goes by the weeks before the season.
+				opinions[k][i].Shift *= 1 - o.rows[i].seasonWeight
+			}
 		}
 	}
 	for i := range o.rows {
@@ -172,7 +175,6 @@ func (f *forecaster) entriesOf(
 			if opinions[k] == nil {
 				return nil
 			}
-			opinions[k][i].Shift *= 1 - o.rows[i].seasonWeight // An expert goes by the weeks before the season.
 			return &opinions[k][i]
 		})
 	}

@@ -21,7 +21,7 @@ func Number(text string) (point, comma float64) {
 	if !isPlain(text) {
 		body, sign = undress(text)
 	}
-	if body == "" && sign < 0 && strings.ContainsFunc(text, func(r rune) bool { return unicode.Is(unicode.Sc, r) }) {
+	if body == "" && sign < 0 && Currency(text) != "" {
 		return 0, 0 // Accountants write zero as "$ -".
 	}
 	if n := len(body) - 1; n > 0 && isDigit(body[n-1]) && strings.IndexByte("kKMB", body[n]) >= 0 {
@@ -105,6 +105,16 @@ func Bound(text string) (point, comma float64) {
 	}
 	point, comma = Number(limit)
 	return within(point), within(comma)
+}
+
+// Currency returns a cell's currency sign, or "".
+func Currency(text string) string {
+	for _, r := range text {
+		if (r == '$' || r > unicode.MaxASCII) && unicode.Is(unicode.Sc, r) {
+			return string(r)
+		}
+	}
+	return ""
 }
 
 // IsNumber reports whether a cell is a number under either decimal mark.

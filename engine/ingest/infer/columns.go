@@ -205,7 +205,7 @@ func (in *inference) settleSuffix(column int, form *schema.ColumnForm) error {
 		case in.options.Suffix == "unit" || letter == "K" && hint.Has(form.Name, hint.Temperature):
 			form.Unit = letter
 			in.notes.Add("unit_dropped", "Dropped the unit %s from %s.", note.Quote(letter), note.Quote(form.Name))
-		case currencyOf(cells[0]) == "":
+		case cell.Currency(cells[0]) == "":
 			choices := []fault.Choice{
 				fault.Answer("It means "+factor, "suffix", "multiply"), fault.Answer("It is a unit", "suffix", "unit"),
 			}
@@ -250,7 +250,7 @@ func (in *inference) survey(column int, form *schema.ColumnForm) *survey {
 			s.bounded = s.bounded.with(row)
 		}
 		s.numbers++
-		s.hasSigns = s.hasSigns || strings.HasSuffix(text, "%") || currencyOf(text) != ""
+		s.hasSigns = s.hasSigns || strings.HasSuffix(text, "%") || cell.Currency(text) != ""
 	}
 	return s
 }

@@ -11,20 +11,10 @@ import (
 	"github.com/prequel/prequel/engine/ingest/sheet"
 )
 
-// columnOf returns the sheet's column that has one of some parts of the time, and that part, or -1.
-func (in *inference) columnOf(parts ...schema.TimePart) (int, schema.TimePart) {
-	for _, c := range in.Schema.Time.Columns {
-		if slices.Contains(parts, c.Part) {
-			return in.Sheet.Column(c.Name), c.Part
-		}
-	}
-	return -1, ""
-}
-
 // settleYear finds a year that starts in another month or week than the first. One such as 2023/24 starts in 2023.
 func (in *inference) settleYear() error {
-	years, _ := in.columnOf(schema.Year)
-	periods, part := in.columnOf(schema.Month, schema.Week)
+	part := in.PeriodOfYear()
+	years, periods := in.ColumnOf(schema.Year), in.ColumnOf(part)
 	start := in.options.YearStart
 	if start > 0 && (periods < 0 || years < 0 || part == schema.Month && start > 12) {
 		return fault.Invalidf("year_start is a month from 1 to 12 or a week, for a file that has one column of years " +

@@ -47,7 +47,8 @@ func (in *inference) settleMark(s *survey, shown string) error {
 		}
 		// No sum of money has three decimals, though the price of a litre may.
 		text := in.Sheet.Cell(s.either.first, s.column)
-		if v := cell.Plain(text); s.form.Decimal == "" && shown == "" && currencyOf(text) != "" && v >= 10 && v < 1000 {
+		isCustomary := s.form.Decimal == "" && shown == ""
+		if v := cell.Plain(text); isCustomary && cell.Currency(text) != "" && v >= 10 && v < 1000 {
 			in.suspect(in.askMark(s, s.either.first))
 		}
 	}

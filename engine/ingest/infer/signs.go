@@ -3,22 +3,11 @@ package infer
 import (
 	"math"
 	"strings"
-	"unicode"
 
 	"github.com/prequel/prequel/engine/fault"
 	"github.com/prequel/prequel/engine/ingest/cell"
 	"github.com/prequel/prequel/engine/table"
 )
-
-// currencyOf returns a cell's currency sign, or "".
-func currencyOf(text string) string {
-	for _, r := range text {
-		if (r == '$' || r > unicode.MaxASCII) && unicode.Is(unicode.Sc, r) {
-			return string(r)
-		}
-	}
-	return ""
-}
 
 // doubtCurrency asks about a series with two currencies, and about appended rows with a new one.
 func (in *inference) doubtCurrency(s *survey) error {
@@ -28,7 +17,7 @@ func (in *inference) doubtCurrency(s *survey) error {
 	var doubt error
 	before, own := s.form.Currencies, make([]string, max(1, len(in.Keys)))
 	for row := range in.Sheet.Rows() {
-		sign, series := currencyOf(in.Sheet.Cell(row, s.column)), in.Series[row]
+		sign, series := cell.Currency(in.Sheet.Cell(row, s.column)), in.Series[row]
 		if sign == "" {
 			continue
 		}

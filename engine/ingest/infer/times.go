@@ -40,14 +40,10 @@ func (in *inference) settleTime() (err error) {
 			return err
 		}
 	}
-	if in.earlier == nil {
-		if err := in.settleMidnight(); err != nil {
-			return err
-		}
-	}
 	hasOffsets := in.Times.Offsets != nil
 	if in.earlier == nil {
 		form.IsCalendar, form.HasOffsets = in.Times.Calendar, hasOffsets
+		return in.settleMidnight()
 	}
 	if form.HasOffsets != hasOffsets && form.Timezone == "" && !form.Rounding.DropsClock() {
 		column := in.Sheet.Column(form.Columns[0].Name)

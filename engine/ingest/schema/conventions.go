@@ -14,16 +14,21 @@ const (
 	ByEnd   = "end"
 )
 
+// PeriodOfYear is the part in which a FinancialYear's start is counted.
+func (r *Reader) PeriodOfYear() TimePart {
+	if r.ColumnOf(Week) >= 0 {
+		return Week
+	}
+	return Month
+}
+
 // toCalendarYears takes the rows' years as they are written.
 func (r *Reader) toCalendarYears(years []int) error {
-	financial, part := r.Schema.Time.Year, Month
+	financial := r.Schema.Time.Year
 	if financial.Start <= 1 {
 		return nil
 	}
-	if r.columnOf(Week) >= 0 {
-		part = Week
-	}
-	return r.eachNumber(part, func(row, n int) bool {
+	return r.eachNumber(r.PeriodOfYear(), func(row, n int) bool {
 		if n < financial.Start {
 			years[row]++
 		}

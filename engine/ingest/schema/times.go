@@ -103,8 +103,8 @@ func (r *Reader) ReadTimes() (err error) {
 	return err
 }
 
-// columnOf returns the sheet's column that has a part, or -1.
-func (r *Reader) columnOf(part TimePart) int {
+// ColumnOf returns the sheet's column that has a part, or -1.
+func (r *Reader) ColumnOf(part TimePart) int {
 	for _, c := range r.Schema.Time.Columns {
 		if c.Part == part {
 			return r.Sheet.Column(c.Name)
@@ -122,7 +122,7 @@ func (r *Reader) badTime(row, column int, wanted string) error {
 }
 
 func (r *Reader) readWhole(part TimePart) error {
-	column := r.columnOf(part)
+	column := r.ColumnOf(part)
 	switch part {
 	case Date:
 		return r.readDates(column)
@@ -174,7 +174,7 @@ func newYear(year int) time.Time { return time.Date(year, 1, 1, 0, 0, 0, 0, time
 
 // eachNumber visits the rows of a part that is a whole number, if there is a column for it.
 func (r *Reader) eachNumber(part TimePart, visit func(row, n int) bool) error {
-	column := r.columnOf(part)
+	column := r.ColumnOf(part)
 	var n int
 	for row := 0; row < len(r.Times.Shown) && column >= 0; row++ {
 		text, ok := r.Sheet.Cell(row, column), true
@@ -204,7 +204,7 @@ func (r *Reader) readParts() error {
 	if err := r.toCalendarYears(years); err != nil {
 		return err
 	}
-	if r.columnOf(Week) >= 0 {
+	if r.ColumnOf(Week) >= 0 {
 		return r.readWeeks(Week, years)
 	}
 	for row, year := range years {
@@ -266,10 +266,10 @@ func (r *Reader) addTimeOfDay() error {
 			return err
 		}
 	}
-	if r.columnOf(PeriodOfDay) >= 0 {
+	if r.ColumnOf(PeriodOfDay) >= 0 {
 		return r.addPeriods()
 	}
-	column := r.columnOf(Clock)
+	column := r.ColumnOf(Clock)
 	for row := 0; row < r.Sheet.Rows() && column >= 0; row++ {
 		clock, ok := cell.ParseAnyClock(r.Sheet.Cell(row, column))
 		if !ok || !r.addClock(row, clock) {
@@ -307,7 +307,7 @@ func (r *Reader) addPeriods() error {
 			r.Times.Offsets[row] = zone.Offset(midnight - zone.Offset(midnight))
 		} else if n > count && question == nil {
 			question = &fault.Question{Code: "clock_change", Choices: []fault.Choice{},
-				Text: r.Sheet.Place(row, r.columnOf(PeriodOfDay)) + ": only a day on which the clock is put back has " +
+				Text: r.Sheet.Place(row, r.ColumnOf(PeriodOfDay)) + ": only a day on which the clock is put back has " +
 					"so many periods; set timezone to the file's zone, such as Europe/London"}
 		}
 		r.Times.Shown[row] += int64(n-1) * table.Day / int64(count)

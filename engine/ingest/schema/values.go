@@ -109,13 +109,14 @@ func (r *Reader) readValues() error {
 // zeroEmpties passes over the blanks after a column's newest value, which may be still to come. A pivot table has none
 // such.
 func (r *Reader) zeroEmpties() {
+	isPivot := r.Sheet.IsPivot()
 	for _, c := range r.Numbers {
 		if !r.Schema.Column(c.Name).IsCounted {
 			continue
 		}
 		newest := int64(math.MinInt64)
 		for row, v := range c.Values {
-			if table.Observed(v) || r.Sheet.IsPivot() {
+			if table.Observed(v) || isPivot {
 				newest = max(newest, r.Times.Shown[row])
 			}
 		}

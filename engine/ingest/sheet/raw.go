@@ -82,10 +82,12 @@ type candidate struct {
 	size float64
 }
 
+// mostOffered bounds the tables that a question offers.
+const mostOffered = 12
+
 // offer lists some candidates among the Tables, and returns the one that an option has chosen, or else the largest.
 // That is in question unless it is some times as large as any other.
 func (raw *Raw) offer(option string, candidates []candidate, chosen int, margin float64) int {
-	const mostOffered = 12
 	if len(candidates) == 1 {
 		return 0
 	}

@@ -48,7 +48,6 @@ func joinSections(sections []section) (joined []record) {
 
 // askAmong offers each of some sections, after any other choices.
 func askAmong(option string, sections []section, choices []fault.Choice, otherwise string) error {
-	const mostOffered = 12
 	var names []string
 	for i, s := range sections {
 		names = append(names, s.name)

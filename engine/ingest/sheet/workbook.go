@@ -45,6 +45,7 @@ func (raw *Raw) openWorkbook(options Options) (err error) {
 	var candidates []candidate
 	var longest *worksheet
 	var sections []section
+	var ofLongest section
 	most := -1
 	for i, name := range names {
 		candidates = append(candidates, candidate{"The sheet " + name, name, -1})
@@ -55,18 +56,19 @@ func (raw *Raw) openWorkbook(options Options) (err error) {
 		if err != nil {
 			return err
 		}
-		sections = append(sections, sectionOf(name, page.records))
+		own := sectionOf(name, page.records)
+		sections = append(sections, own)
 		rows := countRows(page.records)
 		candidates[i].size = float64(rows)
 		if rows > most {
-			longest, most = page, rows
+			longest, ofLongest, most = page, own, rows
 		}
 	}
 	if longest == nil {
 		return fault.Invalidf("the workbook has no visible sheet; set sheet to one of %s", fault.List(names))
 	}
 	raw.records = longest.records
-	alike := alikeSections(sections, sectionOf("", longest.records))
+	alike := alikeSections(sections, ofLongest)
 	if options.Sheet == each {
 		err = raw.joinSheets(alike, len(sections), options.Earlier)
 	} else {

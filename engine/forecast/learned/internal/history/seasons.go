@@ -2,6 +2,7 @@ package history
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -35,23 +36,22 @@ func (a *Analysis) findSeason() (byLead []seasonalLead) {
 	if trust < noEvidence {
 		return nil
 	}
+	recent := max(0, a.steps-1-reach)
+	usualNow := a.meanOfYears(smooth, year, recent)
+	unusual := smooth[recent] - usualNow
+	if unusual > overdue || a.low.isAt && a.low.run > year.period { // It has sold out, or has been given up.
+		return slices.Repeat([]seasonalLead{{1, math.NaN(), overdueWeight}}, a.past.Horizon)
+	}
 	sharp := a.floats.zeros(a.steps)
 	for t := range sharp {
 		sharp[t] = lows[t] - smooth[t]
 	}
 	sharpTrust, sizes := a.repetition(sharp, year), a.meansAround(a.warped, reach)
-	recent := max(0, a.steps-1-reach)
-	usualNow := a.meanOfYears(smooth, year, recent)
-	unusual := smooth[recent] - usualNow
 	likeness := 1 - unusual*unusual // A few stray sales leave it high.
 	growth := a.growthOf(sizes, year)
 	byLead = make([]seasonalLead, a.past.Horizon)
 	for lead := range byLead {
 		step, s := a.steps+lead, &byLead[lead]
-		if unusual > overdue || a.low.isAt && a.low.run > year.period { // It has sold out, or has been given up.
-			*s = seasonalLead{1, math.NaN(), overdueWeight}
-			continue
-		}
 		s.lowChance = clamp(a.meanOfYears(smooth, year, step)+sharpTrust*a.meanOfYears(sharp, year, step), 0, 1)
 		justAfter := a.meanOfYears(smooth, year, min(step+reach+1, len(a.effect)-1))
 		change := max(math.Abs(s.lowChance-usualNow), math.Abs(justAfter-usualNow))
