@@ -117,6 +117,26 @@ func TestAShortSeasonStartsAndEndsAsInEarlierYears(t *testing.T) {
 	}
 }
 
+func TestASeasonThatSoldOutLastYearIsExpectedInFull(t *testing.T) {
+	t.Parallel()
+	Slow(t)
+	const length, soldOutAfter, sales = 60, 5, 200
+	r := newSource()
+	start := lastDay.AddDate(0, 0, 3)
+	data := dailyTable(1150, func(day time.Time) any {
+		since := day.Sub(start.AddDate(day.Year()-start.Year(), 0, 0)).Hours() / 24
+		if since < 0 || since >= length || day.Year() == start.Year()-1 && since >= soldOutAfter {
+			return 0
+		}
+		return int(sales * (0.9 + 0.2*r.Float64()))
+	})
+	for _, f := range finalPaths(t, data, 0, `{"backtest_every": 50, "horizon": 21}`).Forecasts()[3:] {
+		if math.Abs(f.Quantiles[9]/sales-1) > 0.2 {
+			t.Errorf("lead %d has a median of %.0f", f.Lead, f.Quantiles[9])
+		}
+	}
+}
+
 func TestAShopThatHasBegunToOpenOnSundaysOpensOnEachOfThem(t *testing.T) {
 	t.Parallel()
 	Slow(t)

@@ -167,6 +167,7 @@ func (f *forecaster) entriesOf(
 			}
 			for i := range opinions[k] { // An expert goes by the weeks before the season.
 				opinions[k][i].Shift *= 1 - o.rows[i].seasonWeight
+				opinions[k][i].Odds *= 1 - o.rows[i].seasonWeight
 			}
 		}
 	}

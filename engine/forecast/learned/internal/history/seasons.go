@@ -20,7 +20,7 @@ type seasonalLead struct {
 // findSeason is for a series that leaves its low atom for a part of each year, such as the sales of Christmas trees.
 // A lead has weight so far as the years agree, the present is like them, and they foretell a change.
 func (a *Analysis) findSeason() (byLead []seasonalLead) {
-	const stepsPerReach, noEvidence, fullEvidence, mostWeight = 100, 0.2, 0.7, 0.97
+	const stepsPerReach, noEvidence, fullEvidence, mostWeight = 100, 0.2, 0.5, 0.97
 	const overdue, overdueWeight = 0.75, 0.8
 	if len(a.cycles) == 0 || a.low.changes == 0 {
 		return nil
@@ -57,8 +57,10 @@ func (a *Analysis) findSeason() (byLead []seasonalLead) {
 		change := max(math.Abs(s.lowChance-usualNow), math.Abs(justAfter-usualNow))
 		s.weight = clamp((orZero(trust*likeness*change)-noEvidence)/(fullEvidence-noEvidence), 0, mostWeight)
 		s.size = math.NaN()
-		if t := a.yearsBefore(year, step, 1); t >= 0 && t < a.steps {
-			s.size = sizes[t] + growth
+		for years := 2; years > 0; years-- { // The last year has no size where it had sold out.
+			if t := a.yearsBefore(year, step, years); t >= 0 && t < a.steps && table.Observed(sizes[t]) {
+				s.size = sizes[t] + float64(years)*growth
+			}
 		}
 	}
 	return byLead
@@ -132,7 +134,7 @@ func (a *Analysis) repetition(values []float64, year *cycle) float64 {
 	return max(0, orZero(stat.Correlation(now, before, nil)))
 }
 
-// meanOfYears averages some values at a step's point of the earlier years, the recent ones most.
+// meanOfYears averages some values at a step's point of the earlier years.
 func (a *Analysis) meanOfYears(values []float64, year *cycle, step int) float64 {
 	var sum, total float64
 	for years := 1; ; years++ {
@@ -141,13 +143,13 @@ func (a *Analysis) meanOfYears(values []float64, year *cycle, step int) float64 
 			return sum / total
 		}
 		if t < len(values) && table.Observed(values[t]) {
-			sum += values[t] / float64(years)
-			total += 1 / float64(years)
+			sum += values[t]
+			total++
 		}
 	}
 }
 
-// Season returns the warped size of a lead by the year before, and the weight to give that. Both may be 0.
+// Season returns the warped size of a lead by the earlier years, and the weight to give that. Both may be 0.
 func (all *Habits) Season(ahead int) (size, weight float64) {
 	if all.season == nil || !table.Observed(all.season[ahead-1].size) {
 		return 0, 0
